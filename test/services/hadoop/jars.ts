@@ -1,0 +1,42 @@
+import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cachedFolder } from '../support/cache.ts';
+import { findTool, run } from '../support/tools.ts';
+
+const HADOOP_VERSION = '3.4.1';
+const DEPENDENCIES = [
+  `org.apache.hadoop:hadoop-common:${HADOOP_VERSION}`,
+  `org.apache.hadoop:hadoop-hdfs:${HADOOP_VERSION}`,
+  `org.apache.hadoop:hadoop-hdfs-client:${HADOOP_VERSION}`,
+  // Without a logging back end, a server that fails says nothing.
+  'org.slf4j:slf4j-reload4j:1.7.36',
+];
+
+// Without the versions that hadoop-project manages, Maven picks Jackson jars that do not fit together.
+const POM = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>springbok</groupId><artifactId>test-hadoop</artifactId><version>1</version>
+  <dependencyManagement><dependencies>
+    ${dependency(`org.apache.hadoop:hadoop-project:${HADOOP_VERSION}`, '<type>pom</type><scope>import</scope>')}
+  </dependencies></dependencyManagement>
+  <dependencies>${DEPENDENCIES.map((coordinates) => dependency(coordinates)).join('\n')}</dependencies>
+</project>`;
+
+function dependency(coordinates: string, extra = ''): string {
+  const [group, artifact, version] = coordinates.split(':');
+  const name = `<groupId>${group}</groupId><artifactId>${artifact}</artifactId>`;
+  return `<dependency>${name}<version>${version}</version>${extra}</dependency>`;
+}
+
+/** Fetches Apache Hadoop with Maven and returns the class path entry for its jars. */
+export async function hadoopJars(): Promise<string> {
+  const digest = createHash('sha256').update(POM).digest('hex').slice(0, 8);
+  const folder = await cachedFolder(`hadoop-${HADOOP_VERSION}-${digest}`, (cwd) => {
+    const maven = findTool('mvn', 'apt-get install maven');
+    writeFileSync(join(cwd, 'pom.xml'), POM);
+    const goal = ['dependency:copy-dependencies', '-DoutputDirectory=jars', '-DincludeScope=runtime'];
+    return run([maven, '--batch-mode', '--quiet', ...goal], { cwd });
+  });
+  return join(folder, 'jars', '*');
+}
