@@ -11,5 +11,5 @@ export type ServiceEnv<Name extends ServiceName> = Awaited<ReturnType<(typeof se
  * when a tool is missing it prints what to install and returns undefined, or throws if `CI` is set.
  */
 export function requireService<Name extends ServiceName>(name: Name): Promise<ServiceEnv<Name> | undefined> {
-  return unlessToolMissing(name, async () => (await up(name, currentTestRun())) as ServiceEnv<Name>);
+  return unlessToolMissing(name, () => up(name, currentTestRun()) as Promise<ServiceEnv<Name>>);
 }

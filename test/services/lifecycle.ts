@@ -53,7 +53,7 @@ export async function release(name: ServiceName, run: ProcessId): Promise<void> 
 
 async function startAfresh(name: ServiceName, remains: SavedState | undefined): Promise<State> {
   await discard(name, remains);
-  const sandbox = new Sandbox(name, (record) => save(name, { sandbox: record }));
+  const sandbox = new Sandbox(name, { onLaunch: (record) => save(name, { sandbox: record }) });
   try {
     const exports = await services[name].start(sandbox);
     return { sandbox: sandbox.record, exports, pinned: false, runs: [] };

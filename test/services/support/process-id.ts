@@ -11,9 +11,13 @@ export function identify(pid: number): ProcessId {
   return `${pid}@${startOf(pid) ?? 'exited'}`;
 }
 
+export function pidOf(id: ProcessId): number {
+  return Number.parseInt(id, 10);
+}
+
 export function isRunning(id: ProcessId): boolean {
-  const [pid, start] = id.split('@');
-  return start !== undefined && startOf(Number(pid)) === start;
+  const start = startOf(pidOf(id));
+  return start !== undefined && id === `${pidOf(id)}@${start}`;
 }
 
 /** Signals a process, if its pid still means the same one, and waits for it to go. */
@@ -28,7 +32,7 @@ export async function endProcess(id: ProcessId, signal: NodeJS.Signals): Promise
 
 function signalIfRunning(id: ProcessId, signal: NodeJS.Signals): void {
   try {
-    if (isRunning(id)) process.kill(Number.parseInt(id, 10), signal);
+    if (isRunning(id)) process.kill(pidOf(id), signal);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
   }

@@ -14,14 +14,20 @@ export interface SandboxRecord {
   processes: ProcessId[];
 }
 
-/** A scratch folder and the servers that run in it. They outlive this process until `destroySandbox`. */
+interface SandboxOptions {
+  /** Keeps the servers in this process group, so that Ctrl-C ends them too. Otherwise they outlive this process. */
+  attached?: boolean;
+  onLaunch?(record: SandboxRecord): void;
+}
+
+/** A scratch folder and the servers that run in it, until `destroySandbox`. */
 export class Sandbox {
   readonly folder: string;
   private readonly logs = new Map<ProcessId, string>();
 
   constructor(
     name: string,
-    private readonly onLaunch?: (record: SandboxRecord) => void,
+    private readonly options: SandboxOptions,
   ) {
     // Not in the cache: PostgreSQL runs as another user, who may not enter our home folder.
     this.folder = mkdtempSync(join(tmpdir(), `springbok-${name}-`));
@@ -44,7 +50,7 @@ export class Sandbox {
       ...options,
       env,
       cwd: this.folder,
-      detached: true,
+      detached: !this.options.attached,
       stdio: ['ignore', log, log],
     });
     closeSync(log);
@@ -52,7 +58,7 @@ export class Sandbox {
     child.unref();
     const id = identify(child.pid as number);
     this.logs.set(id, logFile);
-    this.onLaunch?.(this.record);
+    this.options.onLaunch?.(this.record);
     return id;
   }
 
