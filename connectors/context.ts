@@ -1,0 +1,37 @@
+import type { Column, Kernel, RowBuffer, StatementOptions } from '../kernel/index.ts';
+import type { FileCache } from './cache/file-cache.ts';
+import type { ScanMetrics } from './scan-metrics.ts';
+import type { FileInfo, StorageContext } from './storage/storage.ts';
+
+/** What a daemon lends a connector for one piece of work. */
+export interface ReadContext extends StorageContext {
+  readonly signal: AbortSignal;
+  readonly metrics: ScanMetrics;
+  readonly kernel: Kernel;
+  /** Pass these to every kernel call: they carry the signal and the query's time zone. */
+  readonly statement: StatementOptions;
+  readonly cache: FileCache;
+  /** A row buffer that is dropped with the clean-ups. */
+  createRowBuffer(columns: readonly Column[]): RowBuffer;
+  /** A path in a private folder, for a file that is removed with the clean-ups. */
+  scratchPath(): string;
+  /** Runs once the rows have been read, or the work has failed. */
+  onCleanUp(action: () => void | Promise<void>): void;
+}
+
+/** Asks for `Format.inspect` of one file. */
+export interface Inspection {
+  readonly format: string;
+  readonly file: FileInfo;
+  readonly options: Readonly<Record<string, unknown>>;
+}
+
+/** The coordinator's own daemon, for one query. */
+export interface PlanContext extends ReadContext {
+  /** Where relative paths start. */
+  readonly workingDirectory: string;
+  /** A folder for small things that outlive the process, such as inferred schemas. It may not exist yet. */
+  readonly stateDirectory: string;
+  /** Inspects files on the cluster's daemons, or here if it has none. The results are in the same order. */
+  inspectOnDaemons(inspections: readonly Inspection[]): Promise<unknown[]>;
+}

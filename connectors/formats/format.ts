@@ -1,0 +1,61 @@
+import type { Column } from '../../kernel/index.ts';
+import type { ScanRequest } from '../connector.ts';
+import type { ReadContext } from '../context.ts';
+import type { ByteRange, FileInfo } from '../storage/storage.ts';
+
+/** A `read_*` call's named options, with lower-case names. Values are plain JSON: a struct is an object. */
+export type FormatOptions = Readonly<Record<string, unknown>>;
+
+export interface InspectedFile<Profile> {
+  readonly file: FileInfo;
+  readonly profile: Profile;
+}
+
+/** The one schema of a table's files. */
+export interface MergedSchema<Layout> {
+  /** Names are unique whatever their letter case. There may be none, if no file has any content. */
+  readonly columns: readonly Column[];
+  readonly estimatedRows: number;
+  /** Plain JSON: whatever else `split` and `open` must know about the table as a whole. */
+  readonly layout: Layout;
+}
+
+export interface FilePiece<Piece> {
+  /** Plain JSON: all that `open` needs to know about this piece and its file. Profiles do not travel with it. */
+  readonly piece: Piece;
+  /** For EXPLAIN, such as `row groups 0-3`. Empty for a whole file. */
+  readonly label: string;
+  /** Where the piece lies. It belongs to the block that holds this range's midpoint. */
+  readonly range: ByteRange;
+  /** The bytes that reading it fetches. */
+  readonly bytes: number;
+}
+
+export interface FormatRead<Layout, Piece> {
+  readonly layout: Layout;
+  /** A subset of the merged columns, in the order wanted. It may be empty. */
+  readonly columns: readonly Column[];
+  /** At least one. Pieces of one file that are neighbours here may be read as one. */
+  readonly pieces: readonly { readonly file: FileInfo; readonly piece: Piece }[];
+  /**
+   * If present, it has a number for each piece, the same for all pieces of a file, and the SELECT ends with one more
+   * column that holds each row's number, as an INTEGER. Partition values and file names are looked up by it.
+   */
+  readonly fileNumbers?: readonly number[] | undefined;
+}
+
+/** A file format. It reaches bytes only through `storageFor` and the file cache, so it works on any storage. */
+export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
+  /** The options that it takes. Any other is refused before the format is called. */
+  readonly optionNames: readonly string[];
+  /** Whether `inspect` reads all of a file. Such profiles are kept on disk, and made on the daemons for large tables. */
+  readonly inspectsWholeFile: boolean;
+  /** Learns all that `merge` and `split` need from a file that is not empty, as plain JSON. Cached by file identity. */
+  inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<Profile>;
+  /** Columns match by name, and a column's type holds every file's values unchanged. */
+  merge(files: readonly InspectedFile<Profile>[], options: FormatOptions): MergedSchema<Layout>;
+  /** Cuts a file into pieces in their order, leaving out what the filters exclude. The request names only its columns. */
+  split(file: InspectedFile<Profile>, schema: MergedSchema<Layout>, request: ScanRequest): FilePiece<Piece>[];
+  /** As `Connector.open`. It adds the pieces' rows to `metrics.rowsScanned`. */
+  open(read: FormatRead<Layout, Piece>, context: ReadContext): Promise<string>;
+}

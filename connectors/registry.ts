@@ -1,0 +1,47 @@
+import { SpringbokError } from '../kernel/index.ts';
+import type { Connector, Source } from './connector.ts';
+
+interface SourceModule {
+  readonly connector: Connector;
+  createSource(name: string, url: string): Source;
+}
+
+// Drivers load on first use, which keeps the start quick.
+const SOURCE_MODULES: Readonly<Record<string, () => Promise<SourceModule>>> = {
+  mongodb: () => import('./mongodb/index.ts'),
+  postgres: () => import('./postgres/index.ts'),
+  mysql: () => import('./mysql/index.ts'),
+};
+
+const KIND_BY_SCHEME: ReadonlyMap<string, string> = new Map([
+  ['mongodb', 'mongodb'],
+  ['mongodb+srv', 'mongodb'],
+  ['postgres', 'postgres'],
+  ['postgresql', 'postgres'],
+  ['mysql', 'mysql'],
+  ['mariadb', 'mysql'],
+]);
+
+const usedConnectors = new Set<Connector>();
+
+export async function connectorNamed(name: string): Promise<Connector> {
+  const module = name === 'files' ? await import('./files/index.ts') : await SOURCE_MODULES[name]?.();
+  if (!module) throw new SpringbokError('INTERNAL', `There is no connector named ${name}`);
+  usedConnectors.add(module.connector);
+  return module.connector;
+}
+
+export async function closeConnectors(): Promise<void> {
+  await Promise.all([...usedConnectors].map((connector) => connector.close?.()));
+}
+
+/** Checks the URL's scheme at once, and gives what loads the driver and makes the source. */
+export function sourceFactory(name: string, url: string): () => Promise<Source> {
+  const scheme = /^([a-z][a-z0-9+]*):\/\//i.exec(url)?.[1]?.toLowerCase() ?? '';
+  const load = SOURCE_MODULES[KIND_BY_SCHEME.get(scheme) ?? ''];
+  if (!load) {
+    const message = `The URL of source '${name}' must start with mongodb://, postgres:// or mysql://`;
+    throw new SpringbokError('INVALID_QUERY', message);
+  }
+  return async () => (await load()).createSource(name, url);
+}

@@ -1,0 +1,55 @@
+import type { ScanMetrics } from '../scan-metrics.ts';
+
+/** One version of a file, as plain JSON. */
+export interface FileInfo {
+  /**
+   * An absolute local path, or `scheme://authority/path` with the path as the storage spells it, not percent-encoded.
+   * Only `http(s)` locations are true URLs.
+   */
+  readonly location: string;
+  readonly size: number;
+  /** Changes whenever the content may have: a file id or ETag, with the length and the time of modification. */
+  readonly identity: string;
+}
+
+export interface Entry extends FileInfo {
+  readonly kind: 'file' | 'directory';
+  /** The last part of the path. */
+  readonly name: string;
+  /** Milliseconds since 1970, where the storage knows it. */
+  readonly modified?: number | undefined;
+}
+
+/** From `start` up to but not including `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Block extends ByteRange {
+  /** As `ip:transferPort`. */
+  readonly dataNodes: readonly string[];
+}
+
+export interface StorageContext {
+  readonly signal: AbortSignal;
+  /** `read` counts its bytes here, under the storage's name. */
+  readonly metrics: ScanMetrics;
+  /** The DataNode beside this daemon, as `host:transferPort`. `auto` is whichever is on this host. */
+  readonly dataNode?: string | undefined;
+}
+
+/** Where files live. Every failure is a `SpringbokError` that names the location and holds no credential. */
+export interface Storage {
+  readonly name: string;
+  /** Undefined if nothing is there. On an object store, a prefix with objects under it is a directory. */
+  stat(location: string, context: StorageContext): Promise<Entry | undefined>;
+  /** A directory's own entries, all pages of them, hidden ones included, in any order. */
+  list(location: string, context: StorageContext): Promise<Entry[]>;
+  /** Exactly the bytes of the range, of exactly this version of the file, or else an error, at the latest at the end. */
+  read(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array>;
+  /** For storage with locality: the file's blocks in order. */
+  locate?(file: FileInfo, context: StorageContext): Promise<Block[]>;
+  /** Closes pooled connections. The storage may be used again afterwards. */
+  close?(): Promise<void>;
+}

@@ -1,0 +1,37 @@
+import { type Field, type RecordBatch, RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
+import { SpringbokError } from './errors.ts';
+
+/** `apache-arrow` merges fields by name, which would give two columns of one name the same type. */
+export function withUniqueNames(fields: readonly Field[]): Field[] {
+  const reserved = new Set(fields.map((field) => field.name));
+  const used = new Set<string>();
+  return fields.map((field) => {
+    let name = field.name;
+    for (let suffix = 1; used.has(name) || (name !== field.name && reserved.has(name)); suffix++) {
+      name = `${field.name}_${suffix}`;
+    }
+    used.add(name);
+    return name === field.name ? field : field.clone({ name });
+  });
+}
+
+/** Gives a batch as a whole Arrow IPC stream, in pieces that share the batch's memory. */
+export function encodeBatch(batch: RecordBatch): Uint8Array[] {
+  const pieces: Uint8Array[] = [];
+  class PieceWriter extends RecordBatchStreamWriter {
+    protected override _write(piece: Uint8Array | Int32Array): this {
+      if (piece.byteLength > 0) pieces.push(new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength));
+      return this;
+    }
+  }
+  const writer = new PieceWriter();
+  writer.write(batch);
+  writer.finish();
+  return pieces;
+}
+
+export function decodeBatch(bytes: Uint8Array): RecordBatch {
+  const [batch, another] = RecordBatchReader.from(bytes).readAll();
+  if (!batch || another) throw new SpringbokError('INTERNAL', 'Expected an Arrow stream of one batch');
+  return batch;
+}

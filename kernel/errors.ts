@@ -1,0 +1,44 @@
+export type ErrorCode =
+  /** The statement is at fault: its syntax, a name in it, an option or a cast. */
+  | 'INVALID_QUERY'
+  /** A file, table or source does not exist. */
+  | 'NOT_FOUND'
+  /** Stored data is damaged or ambiguous. */
+  | 'BAD_DATA'
+  | 'UNSUPPORTED'
+  | 'ACCESS_DENIED'
+  /** A source, daemon or coordinator did not answer. Another try may succeed. */
+  | 'UNAVAILABLE'
+  | 'LIMIT_EXCEEDED'
+  | 'CANCELLED'
+  | 'INTERNAL';
+
+/** An error whose message is written for the user and shown as it is, so it must hold no secret. */
+export class SpringbokError extends Error {
+  override readonly name = 'SpringbokError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function toSpringbokError(error: unknown): SpringbokError {
+  if (error instanceof SpringbokError) return error;
+  if (error instanceof Error && error.name === 'AbortError') return cancelled();
+  return new SpringbokError('INTERNAL', messageOf(error), { cause: error });
+}
+
+export function cancelled(): SpringbokError {
+  return new SpringbokError('CANCELLED', 'The query was cancelled');
+}
+
+/** Throws the failure that aborted the signal, so that a first cause is not hidden by the cancellations it set off. */
+export function throwIfCancelled(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw signal.reason instanceof SpringbokError ? signal.reason : cancelled();
+}

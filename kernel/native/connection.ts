@@ -1,0 +1,168 @@
+import * as arrow from 'apache-arrow';
+import { withUniqueNames } from '../arrow-batches.ts';
+import { SpringbokError, throwIfCancelled } from '../errors.ts';
+import type { Column } from '../sql-text.ts';
+import { ARRAY, SCHEMA, withExported } from './arrow-abi.ts';
+import { readData, readField } from './arrow-from-c.ts';
+import { destroySchema, fieldsOf } from './column-types.ts';
+import { destructor, kernelFunction, type Pointer, toText } from './library.ts';
+import { registerPlaceholderFunction } from './placeholders.ts';
+import { type Tokens, tokenize } from './tokenizer.ts';
+
+const connect = kernelFunction('connection_create', 'pointer', 'slot');
+const interrupt = kernelFunction('connection_interrupt', 'pointer');
+const configOf = kernelFunction('connection_get_config', 'pointer', 'slot');
+const setOption = kernelFunction('config_set_option_text', 'pointer', 'text', 'text', 'int');
+const parse = kernelFunction('parse_sql', 'pointer', 'cString', 'slot');
+const nextStatement = kernelFunction('statement_iterator_next', 'pointer', 'slot');
+const bind = kernelFunction('statement_bind', 'pointer', 'pointer', 'slot', 'pointer');
+const execute = kernelFunction(
+  'statement_execute_arrow',
+  ...(['pointer', 'pointer', 'pointer', 'pointer', 'count', 'count', 'slot'] as const),
+);
+const drain = kernelFunction('arrow_result_drain', 'pointer', 'outCount');
+const fetchArray = kernelFunction('arrow_result_fetch_array', 'pointer', 'pointer');
+const schemaOfResult = kernelFunction('arrow_result_get_schema', 'pointer', 'pointer');
+const destroyConnection = destructor('connection');
+const destroyIterator = destructor('statement_iterator');
+const destroyStatement = destructor('sql_statement');
+const destroyResult = destructor('arrow_result');
+
+const SESSION_SCOPE = 2;
+const BATCH_ROWS = 65_536;
+const INTERRUPT_INTERVAL_MS = 20;
+
+/** Runs one statement at a time, off the event loop. */
+export class Connection {
+  #handle: Pointer;
+  #busy = false;
+
+  constructor(instance: Pointer) {
+    this.#handle = connect.create(instance);
+  }
+
+  /** Sets an option for this connection alone. */
+  set(name: string, value: string): void {
+    setOption(configOf.create(this.#idleHandle()), toText(name), toText(value), SESSION_SCOPE);
+  }
+
+  tokenize(sql: string): Tokens {
+    return tokenize(this.#idleHandle(), sql);
+  }
+
+  /** Lets every connection of this database bind placeholder tables. */
+  enablePlaceholders(): void {
+    registerPlaceholderFunction(this.#idleHandle());
+  }
+
+  /** Runs a statement to its end, and gives the number of rows that it changed. */
+  async run(sql: string, signal?: AbortSignal): Promise<number> {
+    const end = this.#begin(signal);
+    let result = 0n;
+    try {
+      result = await this.#execute(sql, BATCH_ROWS, signal);
+      const changed: [number] = [0];
+      await drain.async(result, changed);
+      return changed[0];
+    } catch (error) {
+      throwIfCancelled(signal);
+      throw error;
+    } finally {
+      await end(result);
+    }
+  }
+
+  /** Streams a result with back-pressure. An empty result is one batch of no rows, so the schema always arrives. */
+  async *stream(sql: string, signal?: AbortSignal, batchRows = BATCH_ROWS): AsyncGenerator<arrow.RecordBatch> {
+    const end = this.#begin(signal);
+    let result = 0n;
+    try {
+      result = await this.#execute(sql, batchRows, signal);
+      const root = await withExported(SCHEMA, (struct) => schemaOfResult(result, struct), readField);
+      const schema = new arrow.Schema(withUniqueNames(root?.type.children ?? []));
+      const type = new arrow.Struct(schema.fields);
+      const toBatch = (array: Pointer): arrow.RecordBatch =>
+        new arrow.RecordBatch(schema, readData(array, type) as arrow.Data<arrow.Struct>);
+      for (let first = true; ; first = false) {
+        throwIfCancelled(signal);
+        const batch = await withExported(ARRAY, (struct) => fetchArray.async(result, struct), toBatch);
+        if (batch || first) yield batch ?? toBatch(0n);
+        if (!batch) return;
+      }
+    } catch (error) {
+      throwIfCancelled(signal);
+      throw error;
+    } finally {
+      await end(result);
+    }
+  }
+
+  /** Binds a query without running it. */
+  async describe(sql: string): Promise<Column[]> {
+    const end = this.#begin(undefined);
+    try {
+      const schema: [Pointer] = [0n];
+      await this.#withStatement(sql, (statement) => bind.async(this.#handle, statement, schema, null));
+      const columns = fieldsOf(schema[0]).map(({ name, type }) => ({ name, type }));
+      destroySchema(schema[0]);
+      return columns;
+    } finally {
+      await end(0n);
+    }
+  }
+
+  close(): void {
+    if (this.#handle === 0n) return;
+    destroyConnection(this.#idleHandle());
+    this.#handle = 0n;
+  }
+
+  #idleHandle(): Pointer {
+    if (this.#handle === 0n) throw new SpringbokError('INTERNAL', 'The kernel connection is closed');
+    if (this.#busy) throw new SpringbokError('INTERNAL', 'The kernel connection is still running a statement');
+    return this.#handle;
+  }
+
+  #begin(signal: AbortSignal | undefined): (result: Pointer) => Promise<void> {
+    throwIfCancelled(signal);
+    const handle = this.#idleHandle();
+    this.#busy = true;
+    let timer: NodeJS.Timeout | undefined;
+    // An interrupt is lost if it comes before the statement has started, so it is repeated.
+    const onAbort = (): void => {
+      interrupt(handle);
+      timer = setInterval(() => interrupt(handle), INTERRUPT_INTERVAL_MS).unref();
+    };
+    signal?.addEventListener('abort', onAbort, { once: true });
+    return async (result) => {
+      signal?.removeEventListener('abort', onAbort);
+      clearInterval(timer);
+      if (result !== 0n) await destroyResult.async(result);
+      this.#busy = false;
+    };
+  }
+
+  #execute(sql: string, batchRows: number, signal: AbortSignal | undefined): Promise<Pointer> {
+    return this.#withStatement(sql, (statement) => {
+      throwIfCancelled(signal);
+      return execute.createAsync(this.#handle, statement, null, null, 0, batchRows);
+    });
+  }
+
+  async #withStatement<T>(sql: string, use: (statement: Pointer) => Promise<T>): Promise<T> {
+    // The kernel would silently drop the text after a NUL.
+    if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
+    const iterator = await parse.createAsync(this.#handle, sql);
+    const statements: Pointer[] = [];
+    try {
+      statements.push(await nextStatement.createAsync(iterator));
+      statements.push(nextStatement.create(iterator));
+      const [statement, another] = statements;
+      if (!statement || another) throw new SpringbokError('INVALID_QUERY', 'Expected exactly one SQL statement');
+      return await use(statement);
+    } finally {
+      statements.forEach(destroyStatement);
+      destroyIterator(iterator);
+    }
+  }
+}

@@ -1,0 +1,174 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import koffi from 'koffi';
+import { cancelled, type ErrorCode, SpringbokError } from '../errors.ts';
+import { Semaphore } from '../semaphore.ts';
+
+/** A C pointer. None leaves `kernel/native/`. */
+export type Pointer = bigint;
+
+const MEGABYTE = 1024 * 1024;
+
+// The parser and binder recurse: koffi's default stacks overflow at 40 nested subqueries.
+koffi.config({ ...koffi.config(), sync_stack_size: 16 * MEGABYTE, async_stack_size: 16 * MEGABYTE });
+
+function libraryPath(): string {
+  const bindings = createRequire(import.meta.url).resolve('@duckdb/node-bindings');
+  const manifest = `@duckdb/node-bindings-${process.platform}-${process.arch}/package.json`;
+  const file = { darwin: 'libduckdb.dylib', win32: 'duckdb.dll' }[process.platform as string] ?? 'libduckdb.so';
+  return join(dirname(createRequire(bindings).resolve(manifest)), file);
+}
+
+const library = koffi.load(libraryPath());
+
+/** `duckdb_v2_str`: borrowed UTF-8 bytes. */
+export const TEXT = koffi.struct({ ptr: 'void *', len: 'uint64_t' });
+
+export interface Text {
+  ptr: Pointer | Buffer | null;
+  len: number;
+}
+
+export function toText(value: string): Text {
+  const bytes = Buffer.from(value);
+  return { ptr: bytes, len: bytes.length };
+}
+
+export function fromText({ ptr, len }: Text): string {
+  return len === 0 ? '' : Buffer.from(koffi.view(ptr, len)).toString();
+}
+
+type ParameterType =
+  'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'outInt' | 'bool' | 'outBool';
+
+const PARAMETER_TYPES = {
+  pointer: 'void *',
+  /** An output handle, or the slot that a destructor clears. */
+  slot: koffi.inout(koffi.pointer('void *')),
+  text: koffi.pointer(TEXT),
+  outText: koffi.out(koffi.pointer(TEXT)),
+  cString: 'const char *',
+  count: 'uint64_t',
+  outCount: koffi.out(koffi.pointer('uint64_t')),
+  int: 'int',
+  outInt: koffi.out(koffi.pointer('int')),
+  bool: 'bool',
+  outBool: koffi.out(koffi.pointer('bool')),
+};
+
+type ForeignFunction = ReturnType<typeof library.func>;
+
+function declare(name: string, parameters: readonly ParameterType[]): () => ForeignFunction {
+  let declared: ForeignFunction | undefined;
+  return () => {
+    declared ??= library.func(
+      `duckdb_v2_${name}`,
+      'int',
+      parameters.map((parameter) => PARAMETER_TYPES[parameter]),
+    );
+    return declared;
+  };
+}
+
+const errorText = declare('error_info_get_text', ['pointer', 'outText']);
+const errorDestroy = declare('error_info_destroy', ['slot']);
+
+const CODE_BY_PREFIX: Readonly<Record<string, ErrorCode>> = {
+  'Out of Memory': 'LIMIT_EXCEEDED',
+  Permission: 'ACCESS_DENIED',
+  IO: 'BAD_DATA',
+  INTERNAL: 'INTERNAL',
+  FATAL: 'INTERNAL',
+  'Not implemented': 'UNSUPPORTED',
+};
+
+function takeError(name: string, slot: [Pointer | null]): SpringbokError {
+  if (!slot[0]) return new SpringbokError('INTERNAL', `The kernel call ${name} failed`);
+  const text: Text = { ptr: null, len: 0 };
+  errorText()(slot[0], text);
+  const message = fromText(text);
+  errorDestroy()(slot);
+  const prefix = /^([\w ]+?) Error: /.exec(message)?.[1] ?? '';
+  return prefix === 'INTERRUPT' ? cancelled() : new SpringbokError(CODE_BY_PREFIX[prefix] ?? 'INVALID_QUERY', message);
+}
+
+// Kernel calls share libuv's pool with file and DNS work, which would freeze if they filled it.
+const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
+const backgroundCalls = new Semaphore(Math.max(1, Math.floor(poolSize * 0.75)));
+
+function inBackground(foreign: ForeignFunction, args: unknown[]): Promise<number> {
+  return backgroundCalls.run(
+    () =>
+      new Promise((resolve, reject) => {
+        foreign.async(...args, (error: unknown, status: number) => (error ? reject(error) : resolve(status)));
+      }),
+  );
+}
+
+/** A C function that reports failure through its last parameter. Callers omit that parameter. */
+export interface KernelFunction {
+  /** Runs on the event loop, so it is only for calls that neither compute nor wait for a lock. */
+  (...args: unknown[]): void;
+  async(...args: unknown[]): Promise<void>;
+  /** For a function whose last own parameter receives a new handle. */
+  create(...args: unknown[]): Pointer;
+  createAsync(...args: unknown[]): Promise<Pointer>;
+}
+
+export function kernelFunction(name: string, ...parameters: ParameterType[]): KernelFunction {
+  const foreign = declare(name, [...parameters, 'slot']);
+  const call = (...args: unknown[]): void => {
+    const error: [Pointer | null] = [null];
+    if (foreign()(...args, error) !== 0) throw takeError(name, error);
+  };
+  const callAsync = async (...args: unknown[]): Promise<void> => {
+    const error: [Pointer | null] = [null];
+    if ((await inBackground(foreign(), [...args, error])) !== 0) throw takeError(name, error);
+  };
+  return Object.assign(call, {
+    async: callAsync,
+    create(...args: unknown[]): Pointer {
+      const handle: [Pointer | null] = [null];
+      call(...args, handle);
+      return handle[0] ?? 0n;
+    },
+    async createAsync(...args: unknown[]): Promise<Pointer> {
+      const handle: [Pointer | null] = [null];
+      await callAsync(...args, handle);
+      return handle[0] ?? 0n;
+    },
+  });
+}
+
+export interface Destructor {
+  (handle: Pointer): void;
+  async(handle: Pointer): Promise<void>;
+}
+
+export function destructor(kind: string): Destructor {
+  const foreign = declare(`${kind}_destroy`, ['slot']);
+  return Object.assign((handle: Pointer): void => void foreign()([handle]), {
+    async: async (handle: Pointer): Promise<void> => void (await inBackground(foreign(), [[handle]])),
+  });
+}
+
+const errorSetCode = declare('error_info_set_code', ['pointer', 'int']);
+const errorSetText = declare('error_info_set_text', ['pointer', 'text']);
+const GENERIC_API_ERROR = 1;
+
+/**
+ * Registers a function that the kernel calls with `arity` pointers and an error slot. It runs on the event loop
+ * while the kernel's thread waits, and what it throws fails the kernel's statement.
+ */
+export function kernelCallback(arity: number, body: (...args: Pointer[]) => void): Pointer {
+  const prototype = koffi.proto('void', Array<string>(arity + 1).fill('void *'));
+  return koffi.register((...args: Pointer[]) => {
+    try {
+      body(...args.slice(0, arity));
+    } catch (error) {
+      const info = koffi.decode(args[arity], 'void *');
+      errorSetCode()(info, GENERIC_API_ERROR);
+      errorSetText()(info, toText(error instanceof Error ? error.message : String(error)));
+    }
+  }, koffi.pointer(prototype));
+}

@@ -1,0 +1,21 @@
+/** A column and its kernel type as SQL text, such as `DECIMAL(15,2)` or `STRUCT(city VARCHAR)[]`. */
+export interface Column {
+  readonly name: string;
+  readonly type: string;
+}
+
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+export function quoteText(text: string): string {
+  const quoted = `'${text.replaceAll("'", "''")}'`;
+  // The parser stops at a raw NUL.
+  return text.includes('\0') ? `(${quoted.replaceAll('\0', "' || chr(0) || '")})` : quoted;
+}
+
+/** A SELECT with these columns and no rows. */
+export function emptySelect(columns: readonly Column[]): string {
+  const list = columns.map(({ name, type }) => `CAST(NULL AS ${type}) AS ${quoteName(name)}`);
+  return `SELECT ${list.join(', ') || 'NULL'} WHERE false`;
+}
