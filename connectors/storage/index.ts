@@ -1,0 +1,42 @@
+import { cannotRead, checkRange } from './failures.ts';
+import { schemeOf } from './locations.ts';
+import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts';
+
+export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
+
+type Loader = () => Promise<{ storage: Storage }>;
+
+const loadLocal: Loader = () => import('./local.ts');
+const LOADERS = new Map<string, Loader>([]);
+
+const storagesInUse = new Set<Storage>();
+
+export async function storageFor(location: string): Promise<Storage> {
+  const scheme = schemeOf(location);
+  const load = scheme === undefined ? loadLocal : LOADERS.get(scheme);
+  if (!load) {
+    const known = [...LOADERS.keys()].map((name) => `${name}://`).join(', ');
+    throw cannotRead('UNSUPPORTED', location, `${scheme}:// is not a known storage. Use a local path or ${known}`);
+  }
+  const { storage } = await load();
+  storagesInUse.add(storage);
+  return storage;
+}
+
+/** The range in one buffer of its own. */
+export async function readBytes(file: FileInfo, range: ByteRange, context: StorageContext): Promise<Uint8Array> {
+  checkRange(file, range);
+  const storage = await storageFor(file.location);
+  const bytes = new Uint8Array(range.end - range.start);
+  let filled = 0;
+  for await (const chunk of storage.read(file, range, context)) {
+    bytes.set(chunk, filled);
+    filled += chunk.length;
+  }
+  return bytes;
+}
+
+/** Closes pooled connections. Storages may be used again afterwards. */
+export async function closeStorages(): Promise<void> {
+  await Promise.all([...storagesInUse].map((storage) => storage.close?.()));
+}

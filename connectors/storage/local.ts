@@ -1,0 +1,94 @@
+import type { BigIntStats } from 'node:fs';
+import { type FileHandle, lstat, open, readdir, stat } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
+import { countBytes } from '../scan-metrics.ts';
+import { cannotRead, checkRange, fileChanged, notFound } from './failures.ts';
+import { childLocation } from './locations.ts';
+import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
+
+const CHUNK_BYTES = 1 << 20;
+
+export const storage: Storage = { name: 'local', stat: statPath, list, read };
+
+async function statPath(location: string, { signal }: StorageContext): Promise<Entry | undefined> {
+  throwIfCancelled(signal);
+  try {
+    const stats = await stat(location, { bigint: true });
+    if (stats.isFile() || stats.isDirectory()) return entryOf(location, stats);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw explain(error, location);
+  }
+  throw cannotRead('UNSUPPORTED', location, 'it is a pipe, socket or device. Save its data to a file first');
+}
+
+async function list(location: string, { signal }: StorageContext): Promise<Entry[]> {
+  throwIfCancelled(signal);
+  try {
+    const names = await readdir(location);
+    const entries = await Promise.all(names.map((name) => listedEntry(childLocation(location, name))));
+    return entries.filter((entry) => entry !== undefined);
+  } catch (error) {
+    throw explain(error, location);
+  }
+}
+
+async function listedEntry(location: string): Promise<Entry | undefined> {
+  try {
+    // A broken link is listed as a file, so that a table that includes it fails instead of losing rows.
+    const stats = await stat(location, { bigint: true }).catch(() => lstat(location, { bigint: true }));
+    return stats.isFile() || stats.isDirectory() || stats.isSymbolicLink() ? entryOf(location, stats) : undefined;
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    if (location.includes('\uFFFD')) throw cannotRead('UNSUPPORTED', location, 'its name is not valid UTF-8');
+    return undefined;
+  }
+}
+
+async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
+  checkRange(file, range);
+  let handle: FileHandle | undefined;
+  try {
+    handle = await open(file.location);
+    for (let position = range.start; position < range.end; ) {
+      throwIfCancelled(signal);
+      const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, range.end - position));
+      const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
+      const identity = identityOf(await handle.stat({ bigint: true }));
+      if (bytesRead === 0 || identity !== file.identity) throw fileChanged(file.location);
+      position += bytesRead;
+      countBytes(metrics, storage.name, 'local', bytesRead);
+      yield buffer.subarray(0, bytesRead);
+    }
+  } catch (error) {
+    throw explain(error, file.location);
+  } finally {
+    await handle?.close();
+  }
+}
+
+function entryOf(location: string, stats: BigIntStats): Entry {
+  const kind = stats.isDirectory() ? 'directory' : 'file';
+  const size = kind === 'file' ? Number(stats.size) : 0;
+  const modified = Number(stats.mtimeMs);
+  return { location, kind, name: basename(location), size, identity: identityOf(stats), modified };
+}
+
+/** Programs can set the time of modification back, but not the time of change. */
+function identityOf(stats: BigIntStats): string {
+  return `${stats.ino}-${stats.size}-${stats.mtimeNs}-${stats.ctimeNs}`;
+}
+
+function isMissing(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+function explain(error: unknown, location: string): SpringbokError {
+  if (error instanceof SpringbokError) return error;
+  if (isMissing(error)) return notFound(location);
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === 'EACCES' || code === 'EPERM') return cannotRead('ACCESS_DENIED', location, 'permission denied');
+  return cannotRead('INVALID_QUERY', location, messageOf(error));
+}

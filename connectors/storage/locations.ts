@@ -1,0 +1,67 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { messageOf, SpringbokError } from '../../kernel/errors.ts';
+
+const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
+
+export interface RemoteLocation {
+  readonly scheme: string;
+  readonly authority: string;
+  /** Without the slash that follows the authority. */
+  readonly path: string;
+}
+
+/** In lower case. Undefined for a local path. */
+export function schemeOf(location: string): string | undefined {
+  return SCHEME.exec(location)?.[1]?.toLowerCase();
+}
+
+export function isLocal(location: string): boolean {
+  return schemeOf(location) === undefined;
+}
+
+function isWebAddress(location: string): boolean {
+  return /^https?:\/\//i.test(location);
+}
+
+/** Turns what a user typed into a location. */
+export function absoluteLocation(text: string, workingDirectory: string): string {
+  if (/^file:\//i.test(text)) return resolve(pathOfFileUrl(text));
+  if (!isLocal(text)) return text.replace(SCHEME, (scheme) => scheme.toLowerCase());
+  if (text === '~' || text.startsWith('~/')) return resolve(join(homedir(), text.slice(1)));
+  return resolve(workingDirectory, text);
+}
+
+function pathOfFileUrl(url: string): string {
+  try {
+    // A file URL has no query or fragment: `?` is a wildcard, and `#` or a lone `%` is part of a name.
+    return fileURLToPath(url.replace(/[?#]|%(?![0-9a-f]{2})/gi, encodeURIComponent));
+  } catch (error) {
+    throw new SpringbokError('INVALID_QUERY', `'${displayLocation(url)}' is not a local file: ${messageOf(error)}`);
+  }
+}
+
+export function childLocation(directory: string, name: string): string {
+  return directory.endsWith('/') ? `${directory}${name}` : `${directory}/${name}`;
+}
+
+/** Safe to show: no user or password, and no query string, where signed URLs keep their signature. */
+export function displayLocation(location: string): string {
+  const shown = location.replace(/^([a-z][a-z0-9+.-]*:\/\/)(?:[^/]*@|[^/:@[]*:(?!\d*(?:[/?#]|$))[^@]*@)/i, '$1');
+  return isWebAddress(shown) ? shown.replace(/[?#].*$/s, '') : shown;
+}
+
+/** Splits a location whose path is not percent-encoded, which `URL` would misread. */
+export function splitLocation(location: string): RemoteLocation {
+  const [authority = '', ...parts] = location.replace(SCHEME, '').split('/');
+  if (displayLocation(location) !== location) {
+    const message = `'${displayLocation(location)}': credentials go in the environment, not in the location`;
+    throw new SpringbokError('INVALID_QUERY', message);
+  }
+  return { scheme: schemeOf(location) ?? '', authority, path: parts.join('/') };
+}
+
+export function lastPart(path: string): string {
+  return path.split('/').findLast((part) => part !== '') ?? '';
+}
