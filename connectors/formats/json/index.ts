@@ -1,0 +1,3 @@
+import { kernelInferred } from '../text/kernel-inferred.ts';
+
+export const format = kernelInferred('read_json');
