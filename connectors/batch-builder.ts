@@ -1,0 +1,153 @@
+import * as arrow from 'apache-arrow';
+
+/**
+ * How a column travels to a row buffer, which casts it to the declared type: send decimals and the like as `text`.
+ *
+ * | Type | JavaScript value, besides null and undefined |
+ * |---|---|
+ * | `int32`, `float32`, `float64` | number |
+ * | `int64` | bigint, or a whole number |
+ * | `date` | days since 1970, as a number |
+ * | `timestamp`, `timestamptz`, `time` | microseconds since 1970 or midnight, as for `int64` |
+ * | `boolean`, `text`, `binary` | boolean, string, Uint8Array |
+ * | `list` | an array of its elements |
+ * | `struct` | an array of its fields' values, by position |
+ * | `map` | an array of `[key, value]` pairs |
+ */
+export type ValueType =
+  | keyof typeof FIXED_WIDTH_TYPES
+  | 'boolean'
+  | 'text'
+  | 'binary'
+  | { readonly list: ValueType }
+  | { readonly struct: readonly { readonly name: string; readonly type: ValueType }[] }
+  | { readonly map: readonly [key: ValueType, value: ValueType] };
+
+const FIXED_WIDTH_TYPES = {
+  int32: new arrow.Int32(),
+  int64: new arrow.Int64(),
+  float32: new arrow.Float32(),
+  float64: new arrow.Float64(),
+  date: new arrow.DateDay(),
+  time: new arrow.TimeMicrosecond(),
+  timestamp: new arrow.TimestampMicrosecond(),
+  timestamptz: new arrow.TimestampMicrosecond('UTC'),
+};
+
+/** Turns rows, each an array of values by position, into one unsliced batch. Values are not checked. */
+export function buildBatch(types: readonly ValueType[], rows: readonly (readonly unknown[])[]): arrow.RecordBatch {
+  const data = structData(
+    types.map((type, index) => ({ name: `c${index}`, type })),
+    rows,
+  );
+  return new arrow.RecordBatch(new arrow.Schema(data.type.children), data);
+}
+
+function dataOf(type: ValueType, values: readonly unknown[]): arrow.Data {
+  if (typeof type === 'object') {
+    if ('struct' in type) return structData(type.struct, values);
+    return 'list' in type ? listData(type.list, values) : mapData(type.map, values);
+  }
+  if (type === 'text') return textData(values as (string | null)[]);
+  if (type === 'binary') return binaryData(values as (Uint8Array | null)[]);
+  if (type === 'boolean') {
+    return arrow.makeData({ type: new arrow.Bool(), ...validity(values), data: bitmap(values, (value) => !!value) });
+  }
+  return fixedWidthData(FIXED_WIDTH_TYPES[type], values as (number | bigint | null)[]);
+}
+
+function bitmap(values: readonly unknown[], isSet: (value: unknown) => boolean): Uint8Array {
+  const bits = new Uint8Array(Math.ceil(values.length / 64) * 8);
+  for (let i = 0; i < values.length; i++) if (isSet(values[i])) (bits[i >> 3] as number) |= 1 << (i & 7);
+  return bits;
+}
+
+const isPresent = (value: unknown): boolean => value !== null && value !== undefined;
+
+function validity(values: readonly unknown[]): { length: number; nullCount: number; nullBitmap: Uint8Array | null } {
+  let nullCount = 0;
+  for (const value of values) if (!isPresent(value)) nullCount++;
+  return { length: values.length, nullCount, nullBitmap: nullCount > 0 ? bitmap(values, isPresent) : null };
+}
+
+function offsetsOf<T>(values: readonly (T | null)[], lengthOf: (value: T) => number): Int32Array {
+  const offsets = new Int32Array(values.length + 1);
+  let end = 0;
+  for (let i = 0; i < values.length; i++) {
+    if (isPresent(values[i])) end += lengthOf(values[i] as T);
+    offsets[i + 1] = end;
+  }
+  return offsets;
+}
+
+function fixedWidthData(type: arrow.DataType, values: readonly (number | bigint | null)[]): arrow.Data {
+  const data = new type.ArrayType(values.length);
+  if (data instanceof BigInt64Array) for (let i = 0; i < values.length; i++) data[i] = BigInt(values[i] ?? 0n);
+  else for (let i = 0; i < values.length; i++) data[i] = values[i] ?? 0;
+  return arrow.makeData({ type: type as arrow.Int, ...validity(values), data });
+}
+
+function textData(values: readonly (string | null)[]): arrow.Data {
+  const joined = values.join('');
+  let valueOffsets = offsetsOf(values, (value) => value.length);
+  let data = Buffer.from(joined);
+  // For ASCII, the usual case, the above is right with one call to the encoder in place of one a value.
+  if (data.length !== joined.length) {
+    data = Buffer.alloc(3 * joined.length);
+    let end = 0;
+    valueOffsets = offsetsOf(values, (value) => {
+      const written = data.write(value, end);
+      end += written;
+      return written;
+    });
+  }
+  return arrow.makeData({ type: new arrow.Utf8(), ...validity(values), valueOffsets, data });
+}
+
+function binaryData(values: readonly (Uint8Array | null)[]): arrow.Data {
+  const valueOffsets = offsetsOf(values, (value) => value.length);
+  const data = Buffer.concat(values.filter(isPresent) as Uint8Array[]);
+  return arrow.makeData({ type: new arrow.Binary(), ...validity(values), valueOffsets, data });
+}
+
+function structData(
+  fields: readonly { readonly name: string; readonly type: ValueType }[],
+  values: readonly unknown[],
+): arrow.Data<arrow.Struct> {
+  const rows = values as (readonly unknown[] | null)[];
+  const children = fields.map(({ type }, index) =>
+    dataOf(
+      type,
+      rows.map((row) => row?.[index]),
+    ),
+  );
+  const type = new arrow.Struct(fields.map(({ name }, index) => new arrow.Field(name, children[index]?.type, true)));
+  return arrow.makeData({ type: type as arrow.Struct, ...validity(values), children });
+}
+
+function flatten(values: readonly unknown[]): { elements: unknown[]; valueOffsets: Int32Array } {
+  const elements: unknown[] = [];
+  const valueOffsets = offsetsOf(values as (readonly unknown[] | null)[], (list) => {
+    for (const element of list) elements.push(element);
+    return list.length;
+  });
+  return { elements, valueOffsets };
+}
+
+function listData(elementType: ValueType, values: readonly unknown[]): arrow.Data {
+  const { elements, valueOffsets } = flatten(values);
+  const child = dataOf(elementType, elements);
+  const type = new arrow.List(new arrow.Field('item', child.type, true));
+  return arrow.makeData({ type, ...validity(values), valueOffsets, child });
+}
+
+function mapData([key, value]: readonly [ValueType, ValueType], values: readonly unknown[]): arrow.Data {
+  const { elements, valueOffsets } = flatten(values);
+  const fields = [
+    { name: 'key', type: key },
+    { name: 'value', type: value },
+  ];
+  const child = structData(fields, elements);
+  const type = new arrow.Map_(new arrow.Field('entries', child.type, false));
+  return arrow.makeData({ type, ...validity(values), valueOffsets, child });
+}
