@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { Semaphore, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import type { ReadContext } from '../../context.ts';
+import type { FileInfo } from '../../storage/storage.ts';
+import { checkUnpackedSize, MAX_HEAP_MEGABYTES, tooLarge } from './limits.ts';
+import type { Answers, Question, WorkerReply, WorkerRequest } from './protocol.ts';
+
+/** Long enough for the next workbook of a folder to find the thread warm, and short enough to give its heap back. */
+const IDLE_MILLISECONDS = 2000;
+
+/** A parsed workbook takes several times its unpacked size, so few are parsed at once. */
+const threads = new Semaphore(2);
+const idleThreads = new Map<Worker, NodeJS.Timeout>();
+
+function startThread(): Worker {
+  const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MEGABYTES } };
+  if (!import.meta.url.endsWith('.ts')) return new Worker(new URL('./worker/main.js', import.meta.url), options);
+  // Run from source, a thread does not inherit its parent's TypeScript loader.
+  const loader = JSON.stringify(import.meta.resolve('tsx/esm/api'));
+  const entry = JSON.stringify(new URL('./worker/main.ts', import.meta.url));
+  const start = `import(${loader}).then(({ register }) => { register(); return import(${entry}); })`;
+  return new Worker(start, { ...options, eval: true });
+}
+
+function takeThread(): Worker {
+  for (const [thread, timer] of idleThreads) {
+    clearTimeout(timer);
+    idleThreads.delete(thread);
+    thread.ref();
+    return thread;
+  }
+  return startThread();
+}
+
+function keepThread(thread: Worker): void {
+  const end = (): void => {
+    idleThreads.delete(thread);
+    void thread.terminate();
+  };
+  thread.unref();
+  idleThreads.set(thread, setTimeout(end, IDLE_MILLISECONDS).unref());
+}
+
+async function exchange(request: WorkerRequest, signal: AbortSignal): Promise<WorkerReply> {
+  throwIfCancelled(signal);
+  const thread = takeThread();
+  try {
+    thread.postMessage(request);
+    const [reply] = await once(thread, 'message', { signal });
+    keepThread(thread);
+    return reply;
+  } catch (error) {
+    await thread.terminate();
+    throwIfCancelled(signal);
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    throw tooLarge(request.location, 'reading it ran out of memory');
+  }
+}
+
+/** Waits for a free thread, but not past a cancellation. */
+function exchangeInTurn(request: WorkerRequest, signal: AbortSignal): Promise<WorkerReply> {
+  return new Promise((resolve, reject) => {
+    const leaveQueue = (): void => void exchange(request, signal).catch(reject);
+    signal.addEventListener('abort', leaveQueue, { once: true });
+    const turn = threads.run(() => {
+      signal.removeEventListener('abort', leaveQueue);
+      return exchange(request, signal);
+    });
+    turn.then(resolve, reject);
+  });
+}
+
+/** Parses a workbook on another thread, which a cancellation ends. */
+export async function askParser<Asked extends Question>(
+  file: FileInfo,
+  question: Asked,
+  context: ReadContext,
+): Promise<Answers[Asked['kind']]> {
+  checkUnpackedSize(file.location, file.size);
+  const path = await context.cache.fetch(file, undefined, context);
+  const reply = await exchangeInTurn({ path, location: file.location, question }, context.signal);
+  if ('error' in reply) throw new SpringbokError(reply.error.code, reply.error.message);
+  return reply.answer as Answers[Asked['kind']];
+}

@@ -1,0 +1,71 @@
+import type { CellObject } from '@e965/xlsx';
+import type { Kind } from '../column-type.ts';
+import { meaningOf } from './number-formats.ts';
+import { fromSerial } from './serial-dates.ts';
+import { DIGITS_MARK, UNKNOWN_MARK } from './xlsx-marks.ts';
+
+export interface CellValue {
+  readonly kind: Kind;
+  /** The value spelled plainly or, if it is unknown, the reason. */
+  readonly text: string;
+}
+
+const ERRORS: Readonly<Record<number, string>> = {
+  0: '#NULL!',
+  7: '#DIV/0!',
+  15: '#VALUE!',
+  23: '#REF!',
+  29: '#NAME?',
+  36: '#NUM!',
+  42: '#N/A',
+};
+
+export function address(row: number, column: number): string {
+  let letters = '';
+  for (let rest = column; rest >= 0; rest = Math.floor(rest / 26) - 1) {
+    letters = String.fromCharCode(65 + (rest % 26)) + letters;
+  }
+  return `${letters}${row + 1}`;
+}
+
+export function isFilled(cell: CellObject | undefined): cell is CellObject {
+  return cell !== undefined && cell !== null && (cell.t === 'e' || (cell.t !== 'z' && (cell.v ?? '') !== ''));
+}
+
+function unknown(error: string): CellValue {
+  const text = error
+    ? `holds the error ${error}`
+    : 'holds a formula with no saved result (open the workbook in a spreadsheet program and save it)';
+  return { kind: 'unknown', text };
+}
+
+function fromNumber(value: number): CellValue {
+  if (!Number.isFinite(value)) return { kind: 'unknown', text: 'holds no valid number' };
+  if (Number.isInteger(value) && Math.abs(value) < 2 ** 63) return { kind: 'integer', text: String(value) };
+  const text = String(value).replace(
+    /^(-?)(\d)\.?(\d*)e-(1?\d)$/,
+    (_, sign, first, rest, places) => `${sign}0.${'0'.repeat(places - 1)}${first}${rest}`,
+  );
+  return { kind: 'float', text };
+}
+
+function fromDigits(digits: string): CellValue {
+  if (String(Number(digits)) === digits) return fromNumber(Number(digits));
+  return { kind: BigInt.asIntN(64, BigInt(digits)) === BigInt(digits) ? 'longInteger' : 'text', text: digits };
+}
+
+function fromText(text: string): CellValue {
+  if (text.startsWith(UNKNOWN_MARK)) return unknown(text.slice(1));
+  if (text.startsWith(DIGITS_MARK)) return fromDigits(text.slice(1));
+  return { kind: 'text', text };
+}
+
+export function readCell(cell: CellObject, date1904: boolean): CellValue {
+  const { v: value } = cell;
+  if (cell.t === 'e') return unknown(ERRORS[value as number] ?? '#ERROR');
+  if (typeof value === 'boolean') return { kind: 'boolean', text: String(value) };
+  if (typeof value !== 'number') return fromText(String(value));
+  const meaning = meaningOf(cell.z);
+  if (meaning === 'number' || !Number.isFinite(value)) return fromNumber(value);
+  return fromSerial(value, meaning, date1904) ?? fromNumber(value);
+}

@@ -1,0 +1,76 @@
+import type { CellObject, WorkBook } from '@e965/xlsx';
+import { SpringbokError } from '../../../../kernel/errors.ts';
+import type { Area } from '../options.ts';
+import type { SheetInfo } from '../protocol.ts';
+import { address, isFilled } from './cells.ts';
+import { unreadable, type Workbook } from './workbook.ts';
+
+export interface Sheet {
+  readonly location: string;
+  readonly name: string;
+  /** Sparse in both directions. The dimensions that a sheet declares are often wrong, and are never used. */
+  readonly cells: readonly (readonly CellObject[])[];
+  readonly merges: readonly Area[];
+  readonly date1904: boolean;
+}
+
+const isHidden = (book: WorkBook, index: number): boolean => Boolean(book.Workbook?.Sheets?.[index]?.Hidden);
+
+function sheetAt(workbook: Workbook, parsed: WorkBook, index: number): Sheet {
+  const name = parsed.SheetNames[index] as string;
+  const sheet = parsed.Sheets[name] ?? workbook.parse(index).Sheets[name];
+  // SheetJS leaves out a sheet that it fails to parse.
+  if (!sheet) throw unreadable(workbook.location, `sheet '${name}' cannot be parsed`);
+  return {
+    location: workbook.location,
+    name,
+    cells: sheet['!type'] === 'chart' ? [] : (sheet['!data'] ?? []),
+    merges: (sheet['!merges'] ?? []).map(({ s, e }) => ({ top: s.r, left: s.c, bottom: e.r, right: e.c })),
+    date1904: Boolean(parsed.Workbook?.WBProps?.date1904),
+  };
+}
+
+function indexOfSheet(names: readonly string[], wanted: string | number): number {
+  if (typeof wanted === 'number') return wanted <= names.length ? wanted - 1 : names.indexOf(String(wanted));
+  const loosely = (name: string): string => name.trim().toLowerCase();
+  return names.includes(wanted) ? names.indexOf(wanted) : names.map(loosely).indexOf(loosely(wanted));
+}
+
+/** The wanted sheet, or else the first visible one that has a value. */
+export function chooseSheet(workbook: Workbook, wanted: string | number | undefined): Sheet {
+  const parsed = workbook.parse(typeof wanted === 'number' ? wanted - 1 : (wanted ?? 0));
+  const names = parsed.SheetNames;
+  if (names.length === 0) throw unreadable(workbook.location, 'it has no sheets');
+  if (wanted === undefined) {
+    for (const index of names.keys()) {
+      const sheet = isHidden(parsed, index) ? undefined : sheetAt(workbook, parsed, index);
+      if (sheet?.cells.some((row) => row?.some(isFilled))) return sheet;
+    }
+  }
+  const index = indexOfSheet(names, wanted ?? 1);
+  if (index >= 0) return sheetAt(workbook, parsed, index);
+  const missing = typeof wanted === 'number' ? wanted : `'${wanted}'`;
+  const list = names.map((name) => `'${name}'`).join(', ');
+  throw new SpringbokError('NOT_FOUND', `'${workbook.location}' has no sheet ${missing}. Its sheets are ${list}`);
+}
+
+function usedRange({ cells }: Sheet): string | null {
+  let [top, left, bottom, right] = [Infinity, Infinity, -1, -1];
+  cells.forEach((cellsOfRow, row) => {
+    cellsOfRow?.forEach((cell, column) => {
+      if (!isFilled(cell)) return;
+      [top, left, bottom, right] = [Math.min(top, row), Math.min(left, column), row, Math.max(right, column)];
+    });
+  });
+  return bottom < 0 ? null : `${address(top, left)}:${address(bottom, right)}`;
+}
+
+export function describeSheets(workbook: Workbook): SheetInfo[] {
+  const parsed = workbook.parse();
+  return parsed.SheetNames.map((name, index) => ({
+    name,
+    position: index + 1,
+    hidden: isHidden(parsed, index),
+    range: usedRange(sheetAt(workbook, parsed, index)),
+  }));
+}
