@@ -1,4 +1,5 @@
 import { type Data, DataType, type Field, type RecordBatch, TimeUnit, Vector } from 'apache-arrow';
+import { kernelTypeOf } from './kernel-types.ts';
 
 /**
  * A SQL value with nothing lost: 64-bit and wider integers are `bigint`; decimals, dates, times, timestamps and
@@ -9,9 +10,6 @@ export type Value =
 export type Row = Record<string, Value>;
 
 type Reader = (index: number) => Value;
-
-/** A field with this metadata key holds its kernel type, where the Arrow type alone cannot tell it. */
-export const KERNEL_TYPE_KEY = 'springbok:type';
 
 const DAYS_IN_400_YEARS = 146_097;
 const INFINITE_DATE = 2 ** 31 - 1;
@@ -92,7 +90,7 @@ function presentValueReader(data: Data, field: Field): Reader {
     const bytes = view();
     const unscaled = (i: number): bigint =>
       (bytes.getBigInt64(16 * i + 8, true) << 64n) | bytes.getBigUint64(16 * i, true);
-    const kernelType = field.metadata.get(KERNEL_TYPE_KEY);
+    const kernelType = kernelTypeOf(field);
     if (kernelType === 'HUGEINT') return unscaled;
     if (kernelType === 'UHUGEINT') return (i) => BigInt.asUintN(128, unscaled(i));
     return (i) => decimalText(unscaled(i), type.scale);

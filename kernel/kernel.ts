@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
 import { batchToRows, type Row } from './arrow-values.ts';
+import { mayLoseKernelTypes, noteKernelTypes } from './kernel-types.ts';
 import type { Connection } from './native/connection.ts';
 import { Database } from './native/database.ts';
-import type { RowBuffer } from './native/row-buffer.ts';
-import type { Tokens } from './native/tokenizer.ts';
+import type { BufferColumn, RowBuffer } from './native/row-buffer.ts';
 import type { Column } from './sql-text.ts';
 
 export interface KernelOptions {
@@ -31,11 +31,9 @@ export interface StreamOptions extends StatementOptions {
 /** The vectorised SQL engine inside a process. Each statement gets its own connection, so any number may overlap. */
 export class Kernel {
   readonly #database: Database;
-  readonly #tokenizer: Connection;
 
   private constructor(database: Database) {
     this.#database = database;
-    this.#tokenizer = database.connect();
   }
 
   static async open(options: KernelOptions = {}): Promise<Kernel> {
@@ -62,7 +60,14 @@ export class Kernel {
     const connection = this.#connect(options);
     try {
       if (options.lossless) connection.set('arrow_lossless_conversion', 'true');
-      yield* connection.stream(sql, options.signal, options.batchRows);
+      let isFirst = true;
+      for await (const batch of connection.stream(sql, options.signal, options.batchRows)) {
+        if (isFirst && options.lossless && mayLoseKernelTypes(batch)) {
+          noteKernelTypes(batch, await this.describe(sql, options));
+        }
+        isFirst = false;
+        yield batch;
+      }
     } finally {
       connection.close();
     }
@@ -80,21 +85,17 @@ export class Kernel {
     return this.#withConnection(options, (connection) => connection.describe(sql));
   }
 
-  tokenize(sql: string): Tokens {
-    return this.#tokenizer.tokenize(sql);
-  }
-
   /** The way in for Arrow batches. A column whose Arrow type differs from the declared one is cast when it is read. */
-  createRowBuffer(columns: readonly Column[]): RowBuffer {
+  createRowBuffer(columns: readonly BufferColumn[]): RowBuffer {
     return this.#database.createRowBuffer(columns);
   }
 
-  enablePlaceholders(): void {
-    this.#tokenizer.enablePlaceholders();
+  /** Lets statements bind the tables of `declarePlaceholder`. */
+  enablePlaceholders(): Promise<void> {
+    return this.#withConnection({}, async (connection) => connection.enablePlaceholders());
   }
 
   async close(): Promise<void> {
-    this.#tokenizer.close();
     await this.#database.close();
   }
 

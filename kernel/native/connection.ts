@@ -7,7 +7,6 @@ import { readData, readField } from './arrow-from-c.ts';
 import { destroySchema, fieldsOf } from './column-types.ts';
 import { destructor, kernelFunction, type Pointer, toText } from './library.ts';
 import { registerPlaceholderFunction } from './placeholders.ts';
-import { type Tokens, tokenize } from './tokenizer.ts';
 
 const connect = kernelFunction('connection_create', 'pointer', 'slot');
 const interrupt = kernelFunction('connection_interrupt', 'pointer');
@@ -44,10 +43,6 @@ export class Connection {
   /** Sets an option for this connection alone. */
   set(name: string, value: string): void {
     setOption(configOf.create(this.#idleHandle()), toText(name), toText(value), SESSION_SCOPE);
-  }
-
-  tokenize(sql: string): Tokens {
-    return tokenize(this.#idleHandle(), sql);
   }
 
   /** Lets every connection of this database bind placeholder tables. */

@@ -1,8 +1,7 @@
 import { SpringbokError } from '../errors.ts';
-import type { Column } from '../sql-text.ts';
 import { Connection } from './connection.ts';
 import { destructor, kernelFunction, type Pointer, toText } from './library.ts';
-import { RowBuffer, registerRowBuffers } from './row-buffer.ts';
+import { type BufferColumn, RowBuffer, registerRowBuffers } from './row-buffer.ts';
 
 const createEnvironment = kernelFunction('environment_create', 'slot');
 const createInstance = kernelFunction('instance_create_with_options', 'pointer', 'text', 'text', 'count', 'slot');
@@ -33,7 +32,7 @@ export class Database {
     return new Connection(this.#handle);
   }
 
-  createRowBuffer(columns: readonly Column[]): RowBuffer {
+  createRowBuffer(columns: readonly BufferColumn[]): RowBuffer {
     return new RowBuffer(columns, () => this.connect());
   }
 

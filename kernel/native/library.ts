@@ -38,8 +38,7 @@ export function fromText({ ptr, len }: Text): string {
   return len === 0 ? '' : Buffer.from(koffi.view(ptr, len)).toString();
 }
 
-type ParameterType =
-  'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'outInt' | 'bool' | 'outBool';
+type ParameterType = 'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'bool';
 
 const PARAMETER_TYPES = {
   pointer: 'void *',
@@ -51,9 +50,7 @@ const PARAMETER_TYPES = {
   count: 'uint64_t',
   outCount: koffi.out(koffi.pointer('uint64_t')),
   int: 'int',
-  outInt: koffi.out(koffi.pointer('int')),
   bool: 'bool',
-  outBool: koffi.out(koffi.pointer('bool')),
 };
 
 type ForeignFunction = ReturnType<typeof library.func>;

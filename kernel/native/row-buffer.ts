@@ -1,6 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { SpringbokError } from '../errors.ts';
-import { type Column, emptySelect, quoteName } from '../sql-text.ts';
+import { kernelTypeOf } from '../kernel-types.ts';
+import { emptySelect, quoteName } from '../sql-text.ts';
 import { ArrowLoan } from './arrow-to-c.ts';
 import { destroySchema, fieldsOf } from './column-types.ts';
 import type { Connection } from './connection.ts';
@@ -48,23 +49,30 @@ export function registerRowBuffers(instance: Pointer): void {
   destroyScan(scan);
 }
 
+export interface BufferColumn {
+  readonly name: string;
+  /** Leave it out for batches that another kernel streamed losslessly: they bring their own types. */
+  readonly type?: string;
+}
+
 /** Arrow batches taken into the kernel, where they count against its memory limit and spill beyond it. */
 export class RowBuffer {
   readonly #name = `springbok_rows_${nextId++}`;
-  readonly #columns: readonly Column[];
+  readonly #columns: readonly BufferColumn[];
   readonly #connect: () => Connection;
   /** The importer works in this connection's context, so the connection outlives it. */
   #connection: Connection | undefined;
   #importer = 0n;
   #collection = 0n;
   #appendState = 0n;
-  #importedTypes: readonly string[] = [];
+  /** For each column, the type to cast to, unless it was imported as that. */
+  #casts: readonly (string | undefined)[] = [];
   #arrowTypes: string | undefined;
   #appends: Promise<unknown> = Promise.resolve();
   #sealed = false;
   #rowCount = 0;
 
-  constructor(columns: readonly Column[], connect: () => Connection) {
+  constructor(columns: readonly BufferColumn[], connect: () => Connection) {
     this.#columns = columns;
     this.#connect = connect;
   }
@@ -86,10 +94,11 @@ export class RowBuffer {
     this.#sealed = true;
     await this.#appends;
     this.#closeImporter();
-    if (this.#collection === 0n) return emptySelect(this.#columns);
-    const list = this.#columns.map(({ name, type }, index) => {
+    if (this.#collection === 0n) return emptySelect(this.#columns.map(({ name, type = '"NULL"' }) => ({ name, type })));
+    const list = this.#columns.map(({ name }, index) => {
       const stored = `col${index + 1}`;
-      return `${this.#importedTypes[index] === type ? stored : `CAST(${stored} AS ${type})`} AS ${quoteName(name)}`;
+      const cast = this.#casts[index];
+      return `${cast ? `CAST(${stored} AS ${cast})` : stored} AS ${quoteName(name)}`;
     });
     return `SELECT ${list.join(', ')} FROM ${this.#name}`;
   }
@@ -106,7 +115,7 @@ export class RowBuffer {
   }
 
   async #append(batch: arrow.RecordBatch): Promise<void> {
-    if (batch.numRows === 0) return;
+    if (batch.numRows === 0 && this.#columns.every(({ type }) => type)) return;
     const arrowTypes = batch.schema.fields.map((field) => String(field.type)).join();
     if (this.#arrowTypes === undefined) {
       this.#arrowTypes = arrowTypes;
@@ -115,6 +124,7 @@ export class RowBuffer {
     if (arrowTypes !== this.#arrowTypes || batch.numCols !== this.#columns.length) {
       throw new SpringbokError('INTERNAL', `A batch of (${arrowTypes}) does not fit its table (${this.#arrowTypes})`);
     }
+    if (batch.numRows === 0) return;
     const loan = new ArrowLoan();
     feedImporter(this.#importer, loan.array(batch.data), true, true);
     let chunk = 0n;
@@ -152,7 +162,11 @@ export class RowBuffer {
     const imported = importerSchema.create(this.#importer);
     try {
       const fields = fieldsOf(imported);
-      this.#importedTypes = fields.map((field) => field.type);
+      this.#casts = schema.fields.map((field, index) => {
+        const wanted = this.#columns[index]?.type ?? kernelTypeOf(field);
+        // An aggregate state has no spelling in SQL. It stays the plain struct that it travelled as.
+        return wanted === fields[index]?.type || wanted === 'AGGREGATE_STATE' ? undefined : wanted;
+      });
       const types = BigUint64Array.from(fields, (field) => field.handle);
       this.#collection = createCollection.create(contextFactory.create(context), types, fields.length);
       return this.#collection;

@@ -1,0 +1,78 @@
+import { setMaxListeners } from 'node:events';
+
+export interface AbortScope {
+  readonly signal: AbortSignal;
+  abort(reason?: unknown): void;
+  /** Stops following the parents, which may live much longer. */
+  detach(): void;
+}
+
+/** A signal that is aborted with any of its parents, or by itself. */
+export function abortScope(...parents: ReadonlyArray<AbortSignal | undefined>): AbortScope {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const follow = (event: Event): void => controller.abort((event.target as AbortSignal).reason);
+  for (const parent of parents) {
+    if (parent?.aborted) controller.abort(parent.reason);
+    parent?.addEventListener('abort', follow, { once: true });
+  }
+  return {
+    signal: controller.signal,
+    abort: (reason) => controller.abort(reason),
+    detach(): void {
+      for (const parent of parents) parent?.removeEventListener('abort', follow);
+    },
+  };
+}
+
+/** Runs all jobs at once. The first failure cancels the others, and is thrown when all have stopped. */
+export async function runAll<Item, Result>(
+  items: readonly Item[],
+  signal: AbortSignal,
+  job: (item: Item, signal: AbortSignal, index: number) => Promise<Result>,
+): Promise<Result[]> {
+  const scope = abortScope(signal);
+  const failures: unknown[] = [];
+  const results = await Promise.all(
+    items.map((item, index) =>
+      job(item, scope.signal, index).catch((error: unknown) => {
+        failures.push(error);
+        scope.abort(error);
+      }),
+    ),
+  );
+  scope.detach();
+  if (failures.length > 0) throw failures[0];
+  return results as Result[];
+}
+
+/**
+ * Gives one stream after another, while the next ones already compute their first items. `inFlight` says how many may
+ * be open, from the number that have ended.
+ */
+export async function* concatenate<Item>(
+  streams: ReadonlyArray<(signal: AbortSignal) => AsyncIterable<Item>>,
+  inFlight: (ended: number) => number,
+  signal: AbortSignal,
+): AsyncGenerator<Item> {
+  const scope = abortScope(signal);
+  const open: Array<{ iterator: AsyncIterator<Item>; first: Promise<IteratorResult<Item>> }> = [];
+  try {
+    for (let ended = 0; ended < streams.length; ended++) {
+      for (const stream of streams.slice(ended + open.length, ended + inFlight(ended))) {
+        const iterator = stream(scope.signal)[Symbol.asyncIterator]();
+        const first = iterator.next();
+        // It is awaited in its turn.
+        first.catch(() => undefined);
+        open.push({ iterator, first });
+      }
+      const { iterator, first } = open[0] as (typeof open)[number];
+      for (let next = await first; !next.done; next = await iterator.next()) yield next.value;
+      open.shift();
+    }
+  } finally {
+    scope.abort();
+    scope.detach();
+    await Promise.allSettled(open.map(({ iterator }) => iterator.return?.()));
+  }
+}

@@ -1,0 +1,214 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RecordBatch } from 'apache-arrow';
+import type { FileCache } from '../connectors/cache/file-cache.ts';
+import { openFileCache } from '../connectors/cache/open-cache.ts';
+import type { Inspection } from '../connectors/context.ts';
+import { inspectFile } from '../connectors/files/index.ts';
+import { createReadContext } from '../connectors/read-context.ts';
+import { emptyScanMetrics } from '../connectors/scan-metrics.ts';
+import { storageFor } from '../connectors/storage/index.ts';
+import type { FileInfo } from '../connectors/storage/storage.ts';
+import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
+import { runAll } from './concurrency.ts';
+import { openExchange, type PullRows } from './exchange-input.ts';
+import { springbokHome } from './home.ts';
+import {
+  outputTable,
+  type QueryHeader,
+  type QueryReport,
+  type StoredOutput,
+  type Task,
+  type Worker,
+} from './protocol.ts';
+import { emptyReport, QueryState } from './query-state.ts';
+import { RemoteWorker } from './remote-worker.ts';
+import { type OpenContext, openScan } from './scan-input.ts';
+import { createScratchDirectory } from './scratch-directory.ts';
+import { parseSize } from './sizes.ts';
+
+export interface DaemonOptions {
+  readonly threads?: number | undefined;
+  /** A size such as `4GB`. Rows beyond it are spilled to disk. */
+  readonly memory?: string | undefined;
+  /** The size of the cache of remote files. */
+  readonly cacheSize?: string | undefined;
+}
+
+const DEFAULT_CACHE_SIZE = '10GB';
+const SAMPLE_ROWS = 1024;
+const PARALLEL_INSPECTIONS = 4;
+/** A request that was on its way when its query was released must not bring the query back. */
+const REMEMBERED_RELEASES = 10_000;
+
+/** Runs tasks: scans splits, pulls other daemons' rows, and has the kernel run each fragment over them. */
+export class Daemon implements Worker {
+  /** Tasks name their daemon by this. */
+  name = 'coordinator';
+  readonly #kernel: Kernel;
+  readonly #cache: FileCache;
+  readonly #scratchDirectory: string;
+  readonly #queries = new Map<string, QueryState>();
+  readonly #released = new Set<string>();
+
+  private constructor(kernel: Kernel, cache: FileCache, scratchDirectory: string) {
+    this.#kernel = kernel;
+    this.#cache = cache;
+    this.#scratchDirectory = scratchDirectory;
+  }
+
+  /** `cacheName` says which of this user's caches it takes, so that a restarted daemon finds its own again. */
+  static async start(cacheName: string, options: DaemonOptions): Promise<Daemon> {
+    const capacityBytes = parseSize(options.cacheSize ?? DEFAULT_CACHE_SIZE);
+    const memoryLimit = options.memory && `${parseSize(options.memory)}B`;
+    const scratchDirectory = await createScratchDirectory(springbokHome());
+    const kernel = await Kernel.open({
+      threads: options.threads,
+      memoryLimit,
+      spillDirectory: join(scratchDirectory, 'spill'),
+    });
+    const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
+    return new Daemon(kernel, cache, scratchDirectory);
+  }
+
+  /** Lends the kernel and the cache for one piece of a query's work. `cleanUp` must be called. */
+  openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string): OpenContext {
+    const state = this.#stateOf(query.id);
+    const task = state.beginTask(signal);
+    const { context, cleanUp } = createReadContext({
+      kernel: this.#kernel,
+      cache: this.#cache,
+      scratchDirectory: this.#scratchDirectory,
+      signal: task.signal,
+      settings: query.settings,
+      dataNode,
+      metrics: state.report.scan,
+    });
+    return { context, cleanUp: () => cleanUp().finally(task.end) };
+  }
+
+  async store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput> {
+    const state = this.#stateOf(query.id);
+    const startedAt = performance.now();
+    const table = outputTable(query.id, task.fragment);
+    const open = this.openContext(query, signal);
+    try {
+      const { statement } = open.context;
+      const select = await this.#openInputs(query, task, open);
+      state.tables.push(table);
+      const rows = await this.#kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
+      const work = state.workOf(task.fragment);
+      work.rows += rows;
+      work.elapsedMs += performance.now() - startedAt;
+      const [columns, rowBytes] = await Promise.all([
+        this.#kernel.describe(`FROM ${table}`),
+        rows > 0 ? this.#sampleRowBytes(table) : 0,
+      ]);
+      return { rows, bytes: Math.round(rows * rowBytes), types: columns.map(({ type }) => type) };
+    } finally {
+      await open.cleanUp();
+    }
+  }
+
+  async *stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
+    const work = this.#stateOf(query.id).workOf(task.fragment);
+    const startedAt = performance.now();
+    const open = this.openContext(query, signal);
+    try {
+      const select = await this.#openInputs(query, task, open);
+      for await (const batch of this.#kernel.stream(select, { ...open.context.statement, lossless })) {
+        if (!task.readsOutput) work.rows += batch.numRows;
+        work.bytesSent += batch.data.byteLength;
+        yield batch;
+      }
+    } finally {
+      if (!task.readsOutput) work.elapsedMs += performance.now() - startedAt;
+      await open.cleanUp();
+    }
+  }
+
+  inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]> {
+    const slots = new Semaphore(PARALLEL_INSPECTIONS);
+    return runAll(inspections, signal, (inspection, jobSignal) =>
+      slots.run(async () => {
+        const { context, cleanUp } = this.openContext(query, jobSignal);
+        return inspectFile(inspection, context).finally(cleanUp);
+      }),
+    );
+  }
+
+  async sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean> {
+    const context = { signal, metrics: emptyScanMetrics() };
+    const matches = files.map(async ({ location, identity }) => {
+      const entry = await (await storageFor(location)).stat(location, context).catch(() => undefined);
+      return entry?.identity === identity;
+    });
+    return (await Promise.all(matches)).every(Boolean);
+  }
+
+  async release(queryId: string): Promise<QueryReport> {
+    this.#released.add(queryId);
+    if (this.#released.size > REMEMBERED_RELEASES) this.#released.delete(this.#released.values().next().value ?? '');
+    const state = this.#queries.get(queryId);
+    if (!state) return emptyReport();
+    await state.stopTasks();
+    for (const table of state.tables.splice(0)) await this.#kernel.run(`DROP TABLE IF EXISTS ${table}`);
+    this.#queries.delete(queryId);
+    return state.report;
+  }
+
+  async releaseAll(): Promise<void> {
+    await Promise.all([...this.#queries.keys()].map((id) => this.release(id)));
+  }
+
+  async close(): Promise<void> {
+    await this.releaseAll();
+    await Promise.all([this.#cache.close(), this.#kernel.close()]);
+    await rm(this.#scratchDirectory, { recursive: true, force: true });
+  }
+
+  #stateOf(queryId: string): QueryState {
+    if (this.#released.has(queryId)) throw cancelled();
+    const state = this.#queries.get(queryId) ?? new QueryState();
+    this.#queries.set(queryId, state);
+    return state;
+  }
+
+  /** Readies all of a task's inputs at once, and gives its SELECT. They are freed with `open`. */
+  async #openInputs(query: QueryHeader, task: Task, open: OpenContext): Promise<string> {
+    const parts = await runAll(task.sql, open.context.signal, async (part, signal) => {
+      if (typeof part === 'string') return part;
+      const dataNode = part.kind === 'scan' ? part.dataNode : undefined;
+      const input = this.openContext(query, signal, dataNode);
+      open.context.onCleanUp(input.cleanUp);
+      return part.kind === 'scan'
+        ? openScan(part, input.context, () => this.openContext(query, signal, dataNode))
+        : openExchange(part, input.context, this.#pullRows(query));
+    });
+    return parts.join('');
+  }
+
+  #pullRows(query: QueryHeader): PullRows {
+    const { report } = this.#stateOf(query.id);
+    async function* counted(batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch> {
+      for await (const batch of batches) {
+        report.rowsReceived += batch.numRows;
+        report.bytesReceived += batch.data.byteLength;
+        yield batch;
+      }
+    }
+    return ({ from, task }, signal) =>
+      from.name === this.name
+        ? this.stream(query, task, true, signal)
+        : counted(new RemoteWorker(from).stream(query, task, true, signal));
+  }
+
+  async #sampleRowBytes(table: string): Promise<number> {
+    let [bytes, rows] = [0, 0];
+    for await (const batch of this.#kernel.stream(`FROM ${table} LIMIT ${SAMPLE_ROWS}`, { batchRows: SAMPLE_ROWS })) {
+      bytes += batch.data.byteLength;
+      rows += batch.numRows;
+    }
+    return bytes / rows;
+  }
+}

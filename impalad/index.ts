@@ -1,0 +1,12 @@
+export { type ChildDaemon, spawnDaemon } from './child-process.ts';
+export { type AbortScope, abortScope, runAll } from './concurrency.ts';
+export { Daemon, type DaemonOptions } from './daemon.ts';
+export { pullInOrder } from './exchange-input.ts';
+export { springbokHome, springbokVersion } from './home.ts';
+export { type Peer, postForFrames, postForJson, urlOfHostAndPort } from './http/client.ts';
+export type { StreamItem } from './http/frames.ts';
+export { type HttpServer, type ListenOptions, listen, type Routes } from './http/server.ts';
+export * from './protocol.ts';
+export { RemoteWorker } from './remote-worker.ts';
+export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
+export { workerRoutes } from './worker-routes.ts';

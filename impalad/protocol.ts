@@ -1,0 +1,120 @@
+import type { RecordBatch } from 'apache-arrow';
+import type { Inspection } from '../connectors/context.ts';
+import type { ScanMetrics } from '../connectors/scan-metrics.ts';
+import type { FileInfo } from '../connectors/storage/storage.ts';
+import type { Column } from '../kernel/index.ts';
+
+/** What every request of one query carries. */
+export interface QueryHeader {
+  readonly id: string;
+  /** Kernel settings that all nodes must share, such as `TimeZone`. */
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+/** One fragment's work on one daemon, as plain JSON. */
+export interface Task {
+  readonly fragment: number;
+  /** The pieces of a kernel SELECT. The daemon puts a SELECT of its rows in the place of each input. */
+  readonly sql: readonly SqlPart[];
+  /** The task only reads what the fragment has stored, so it counts as sending rather than as running. */
+  readonly readsOutput?: boolean;
+}
+
+export type SqlPart = string | ScanInput | ExchangeInput;
+
+export interface ScanInput {
+  readonly kind: 'scan';
+  readonly connector: string;
+  readonly scan: unknown;
+  readonly splits: readonly { readonly part: unknown; readonly cacheBytes: number }[];
+  /** The connector's columns, under the names that the fragment uses. */
+  readonly columns: readonly Column[];
+  readonly where?: string | undefined;
+  /** No split need be opened once this many rows have passed `where`. */
+  readonly limit?: number | undefined;
+  /** The DataNode that the scheduler paired this daemon with. */
+  readonly dataNode?: string | undefined;
+}
+
+export interface ExchangeInput {
+  readonly kind: 'exchange';
+  readonly columns: readonly string[];
+  readonly pulls: readonly Pull[];
+  /** Keeps the rows in the order of `pulls`. */
+  readonly ordered: boolean;
+  /** With `ordered`: no more need be pulled once this many rows have come. */
+  readonly limit?: number | undefined;
+}
+
+/** A task whose rows the consumer streams from the daemon that runs it. */
+export interface Pull {
+  readonly from: DaemonAddress;
+  readonly task: Task;
+}
+
+export interface DaemonAddress {
+  readonly name: string;
+  readonly url: string;
+  /** Every request to the daemon needs it, and only its coordinator is told it. */
+  readonly token: string;
+}
+
+export interface StoredOutput {
+  readonly rows: number;
+  /** About what the rows would take on the wire. */
+  readonly bytes: number;
+  readonly types: readonly string[];
+}
+
+export interface FragmentWork {
+  rows: number;
+  bytesSent: number;
+  elapsedMs: number;
+}
+
+/** What one query cost on one daemon. */
+export interface QueryReport {
+  /** The whole process's, from the query's first task to its end, so it includes queries that overlap it. */
+  cpuMs: number;
+  /** Taken from other processes as the input of a fragment. */
+  rowsReceived: number;
+  bytesReceived: number;
+  readonly scan: ScanMetrics;
+  readonly fragments: Record<number, FragmentWork>;
+}
+
+/** A daemon, in this process or another. */
+export interface Worker {
+  /** Runs a task into a table of the query's, which later tasks name as `outputTable` spells it. */
+  store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput>;
+  /** Runs a task as its rows are pulled. There is at least one batch. */
+  stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
+  inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]>;
+  /** Whether these very files are on its disk. */
+  sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean>;
+  /** Stops the query's tasks and frees all that it holds. */
+  release(queryId: string): Promise<QueryReport>;
+}
+
+export function outputTable(queryId: string, fragment: number): string {
+  return `output_${queryId}_${fragment}`;
+}
+
+/** What a daemon tells its coordinator, at first and then as its heartbeat. */
+export interface Heartbeat {
+  readonly address: DaemonAddress;
+  readonly version: string;
+  /** As `ip:transferPort`. Without it, the daemon's DataNode is one at `hostAddresses`. */
+  readonly dataNode?: string | undefined;
+  readonly hostAddresses: readonly string[];
+  readonly leaving?: boolean;
+}
+
+export interface HeartbeatReply {
+  /** It changes when the coordinator restarts, which has then forgotten its queries. */
+  readonly coordinatorId: string;
+}
+
+export const HEARTBEAT_INTERVAL_MS = 1000;
+/** Each side gives the other up after this long without a heartbeat. */
+export const HEARTBEAT_TIMEOUT_MS = 10_000;

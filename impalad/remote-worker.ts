@@ -1,0 +1,45 @@
+import type { RecordBatch } from 'apache-arrow';
+import type { Inspection } from '../connectors/context.ts';
+import type { FileInfo } from '../connectors/storage/storage.ts';
+import { type Peer, postForFrames, postForJson } from './http/client.ts';
+import {
+  type DaemonAddress,
+  HEARTBEAT_TIMEOUT_MS,
+  type QueryHeader,
+  type QueryReport,
+  type StoredOutput,
+  type Task,
+  type Worker,
+} from './protocol.ts';
+import type { InspectRequest, TaskRequest } from './worker-routes.ts';
+
+export class RemoteWorker implements Worker {
+  readonly #peer: Peer;
+
+  constructor({ name, url, token }: DaemonAddress) {
+    this.#peer = { description: `daemon ${name}`, url, token };
+  }
+
+  store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput> {
+    return postForJson(this.#peer, '/worker/store', { query, task } satisfies TaskRequest, signal);
+  }
+
+  async *stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
+    const request: TaskRequest = { query, task, lossless };
+    for await (const item of postForFrames(this.#peer, '/worker/stream', request, signal)) {
+      if ('batch' in item) yield item.batch;
+    }
+  }
+
+  inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]> {
+    return postForJson(this.#peer, '/worker/inspect', { query, inspections } satisfies InspectRequest, signal);
+  }
+
+  sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean> {
+    return postForJson(this.#peer, '/worker/sees', files, signal);
+  }
+
+  release(id: string): Promise<QueryReport> {
+    return postForJson(this.#peer, '/worker/release', { id }, AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS));
+  }
+}

@@ -1,0 +1,37 @@
+import type { Inspection } from '../connectors/context.ts';
+import type { FileInfo } from '../connectors/storage/storage.ts';
+import type { Routes } from './http/server.ts';
+import type { QueryHeader, Task, Worker } from './protocol.ts';
+
+export interface TaskRequest {
+  readonly query: QueryHeader;
+  readonly task: Task;
+  readonly lossless?: boolean;
+}
+
+export interface InspectRequest {
+  readonly query: QueryHeader;
+  readonly inspections: readonly Inspection[];
+}
+
+/** A worker's methods over HTTP. `RemoteWorker` is the other end. */
+export function workerRoutes(worker: Worker, token: string): Routes {
+  return {
+    'POST /worker/store': {
+      token,
+      handle: ({ query, task }: TaskRequest, signal) => worker.store(query, task, signal),
+    },
+    'POST /worker/stream': {
+      token,
+      async *handle({ query, task, lossless = true }: TaskRequest, signal) {
+        for await (const batch of worker.stream(query, task, lossless, signal)) yield { batch };
+      },
+    },
+    'POST /worker/inspect': {
+      token,
+      handle: ({ query, inspections }: InspectRequest, signal) => worker.inspect(query, inspections, signal),
+    },
+    'POST /worker/sees': { token, handle: (files: FileInfo[], signal) => worker.sees(files, signal) },
+    'POST /worker/release': { token, handle: ({ id }: { id: string }) => worker.release(id) },
+  };
+}
