@@ -1,0 +1,61 @@
+import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
+import { parameter, sql } from '../sql/statement.ts';
+import { remoteType } from './types.ts';
+
+const SYSTEM_DATABASES = ['information_schema', 'mysql', 'performance_schema', 'sys'];
+const GUESSED_VIEW_ROWS = 100_000;
+
+async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDescription> {
+  const about = async (list: string, view: string, ending = ''): Promise<(string | null)[][]> => {
+    const rows = await ask(sql`
+      SELECT TABLE_SCHEMA, TABLE_NAME, ${list} FROM information_schema.${view}
+      WHERE TABLE_SCHEMA = ${parameter(schema)} AND TABLE_NAME = ${parameter(table)} ${ending}`);
+    // The catalog may compare names without their letter case.
+    return rows.filter((row) => row[0] === schema && row[1] === table).map((row) => row.slice(2));
+  };
+  const [[kind, rowCount] = []] = await about('TABLE_TYPE, TABLE_ROWS', 'TABLES');
+  const indexes = await about('COLUMN_NAME, INDEX_NAME', 'STATISTICS', `AND SEQ_IN_INDEX = 1 AND INDEX_TYPE = 'BTREE'`);
+  const rows = await about(
+    `COLUMN_NAME, IS_NULLABLE, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE,
+      DATETIME_PRECISION, CHARACTER_SET_NAME, COLLATION_NAME`,
+    'COLUMNS',
+    'ORDER BY ORDINAL_POSITION',
+  );
+  const columns = rows.map((row) => {
+    const [remoteName, nullable, name, declaration, length, precision, scale, digits, characterSet, collation] = row;
+    const type = remoteType({
+      name: String(name),
+      isUnsigned: String(declaration).includes(' unsigned'),
+      length: Number(length),
+      precision: Number(precision),
+      scale: Number(scale),
+      fractionDigits: Number(digits),
+      characterSet: characterSet ?? '',
+      collation: collation ?? '',
+    });
+    return {
+      remoteName: String(remoteName),
+      type,
+      nullable: nullable !== 'NO' || kind === 'VIEW',
+      indexed: indexes.some(([column]) => column === remoteName),
+    };
+  });
+  return {
+    columns,
+    estimatedRows: Math.max(1, Number(rowCount ?? GUESSED_VIEW_ROWS)),
+    keyColumn: indexes.find(([, index]) => index === 'PRIMARY')?.[0] ?? undefined,
+  };
+}
+
+export const catalog: Catalog = {
+  async defaultSchemas(ask) {
+    return (await ask(sql`SELECT DATABASE()`)).flatMap(([database]) => database ?? []);
+  },
+  async tables(ask, name) {
+    const where = name === undefined ? '' : sql`WHERE TABLE_NAME = ${parameter(name)}`;
+    const rows = await ask(sql`SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES ${where} ORDER BY 1, 2`);
+    return rows.map(([schema, table]) => ({ schema: String(schema), table: String(table) }));
+  },
+  describe,
+  isSystemSchema: (schema) => SYSTEM_DATABASES.includes(schema),
+};

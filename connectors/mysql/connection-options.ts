@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import type { ConnectionOptions } from 'mysql2';
+import { SpringbokError } from '../../kernel/index.ts';
+
+const KNOWN_OPTIONS = ['user', 'password', 'socket', 'ssl-mode', 'ssl-ca', 'allowPublicKeyRetrieval', 'charset'];
+const SSL_MODES = ['DISABLED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'];
+
+function sslOptions(options: URLSearchParams): ConnectionOptions {
+  const caFile = options.get('ssl-ca');
+  const mode = options.get('ssl-mode')?.toUpperCase() ?? (caFile ? 'VERIFY_IDENTITY' : 'DISABLED');
+  if (!SSL_MODES.includes(mode)) {
+    throw new SpringbokError('INVALID_QUERY', `ssl-mode must be one of ${SSL_MODES.join(', ')}`);
+  }
+  if (mode === 'DISABLED') return {};
+  const checks = { rejectUnauthorized: mode !== 'REQUIRED', verifyIdentity: mode === 'VERIFY_IDENTITY' };
+  return { ssl: { ...checks, ...(caFile ? { ca: readFileSync(caFile) } : {}) } };
+}
+
+/** The driver's own URL options are not passed on: some would round values, and a misspelled one would drop TLS. */
+export function connectionOptions(url: URL): ConnectionOptions {
+  const options = url.searchParams;
+  if ([...options.keys()].some((name) => !KNOWN_OPTIONS.includes(name))) {
+    // The option goes unnamed, since it may be the tail of a password with a raw & in it.
+    throw new SpringbokError('INVALID_QUERY', `the URL has an option other than ${KNOWN_OPTIONS.join(', ')}`);
+  }
+  return {
+    host: url.hostname.replace(/^\[(.*)\]$/, '$1'),
+    port: Number(url.port),
+    socketPath: options.get('socket') ?? undefined,
+    user: options.get('user') ?? decodeURIComponent(url.username),
+    password: options.get('password') ?? decodeURIComponent(url.password),
+    database: decodeURIComponent(url.pathname.slice(1)),
+    allowPublicKeyRetrieval: options.get('allowPublicKeyRetrieval') === 'true',
+    ...sslOptions(options),
+    flags: ['-LOCAL_FILES'],
+    connectTimeout: 0,
+    keepAliveInitialDelay: 10_000,
+    // The server's limit on prepared statements is shared by all its clients.
+    maxPreparedStatements: 16,
+    rowsAsArray: true,
+    supportBigNumbers: true,
+    bigNumberStrings: true,
+    dateStrings: true,
+    jsonStrings: true,
+  };
+}

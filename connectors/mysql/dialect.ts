@@ -1,0 +1,57 @@
+import type { Decoding, Dialect } from '../sql/dialect.ts';
+import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
+import { catalog } from './catalog.ts';
+import { classify, MysqlSession } from './session.ts';
+import { decimalType, MAX_SORT_BYTES } from './types.ts';
+
+const MAX_MYSQL_DIGITS = 65;
+
+// A server's defaults could pad CHAR values, cut results short, or give up on a reader that has paused.
+const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = '', sql_auto_is_null = 0,
+  sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
+
+/** A zero date sorts before all others and is not NULL, just as -infinity. Other impossible dates have no match. */
+function moment(text: string, zone: string): string | undefined {
+  const day = (text.charCodeAt(8) - 48) * 10 + text.charCodeAt(9) - 48;
+  if (day >= 1 && day <= 28 && !text.startsWith('00', 5)) return text + zone;
+  if (!/[1-9]/.test(text)) return '-infinity';
+  return new Date(text.slice(0, 10)).getUTCDate() === day ? text + zone : undefined;
+}
+
+function decoding(kernelType: string): Decoding {
+  if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE|BOOLEAN)$/.test(kernelType)) return { arrow: 'number' };
+  if (kernelType === 'BLOB') return { arrow: 'bytes' };
+  if (kernelType !== 'DATE' && !kernelType.startsWith('TIMESTAMP')) return { arrow: 'text' };
+  const zone = kernelType === TIMESTAMP_WITH_ZONE ? '+00' : '';
+  return { arrow: 'text', convert: (text) => moment(text, zone) };
+}
+
+export const dialect: Dialect = {
+  connector: 'mysql',
+  schemaWord: 'database',
+  catalog,
+  // MariaDB has them switched off by default.
+  hasHashJoins: false,
+  begin: [SETTINGS, 'START TRANSACTION READ ONLY'],
+  createSession: (url) => new MysqlSession(url),
+  classify,
+  quote: (name) => `\`${name.replaceAll('`', '``')}\``,
+  placeholder: () => '?',
+  // IS NULL would also hold for a zero date in a NOT NULL column.
+  isNull: (expression) => `${expression} <=> NULL`,
+  sortTerm(key, descending, nullsFirst) {
+    const direction = descending ? ' DESC' : '';
+    // NULL is the least value here.
+    return nullsFirst === descending ? `${key} IS NULL${direction}, ${key}${direction}` : `${key}${direction}`;
+  },
+  digitCounts(value) {
+    const fraction = `SUBSTRING_INDEX(CONCAT(${value}, IF(LOCATE('.', ${value}), '', '.')), '.', -1)`;
+    return [
+      `LENGTH(TRIM(LEADING '0' FROM TRIM(LEADING '-' FROM SUBSTRING_INDEX(${value}, '.', 1))))`,
+      `LENGTH(${fraction})`,
+      `LENGTH(TRIM(TRAILING '0' FROM ${fraction}))`,
+    ];
+  },
+  totalType: (kernelType, scale) => decimalType(kernelType, MAX_MYSQL_DIGITS, scale),
+  decoding,
+};

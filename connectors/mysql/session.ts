@@ -1,0 +1,78 @@
+import type { Socket } from 'node:net';
+import mysql, { type Connection, type QueryError } from 'mysql2';
+import type { ErrorCode } from '../../kernel/index.ts';
+import type { Cell, Dialect, Session } from '../sql/dialect.ts';
+import { untilAborted } from '../sql/session-pool.ts';
+import type { Statement } from '../sql/statement.ts';
+import { connectionOptions } from './connection-options.ts';
+
+const WRONG_LOGIN = [1045, 1698];
+const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
+  ['ACCESS_DENIED', [1044, 1130, 1142, 1143, 1792]],
+  ['NOT_FOUND', [1049, 1146]],
+  ['UNAVAILABLE', [1040, 1053, 1203, 1205, 1213, 1226, 1317, 1927]],
+  ['LIMIT_EXCEEDED', [1969, 3024]],
+];
+
+export const classify: Dialect['classify'] = (error) => {
+  const { errno = 0 } = error as QueryError;
+  // Errors of the socket have a negative number or none.
+  if (errno <= 0) return { code: 'UNAVAILABLE' };
+  if (WRONG_LOGIN.includes(errno)) return { code: 'ACCESS_DENIED', hint: 'wrong user or password' };
+  return { code: ERROR_NUMBERS.find(([, numbers]) => numbers.includes(errno))?.[0] ?? 'INVALID_QUERY' };
+};
+
+export class MysqlSession implements Session {
+  readonly #url: URL;
+  readonly #connection: Connection;
+  readonly #broken = new AbortController();
+
+  constructor(url: URL) {
+    this.#url = url;
+    this.#connection = mysql.createConnection(connectionOptions(url));
+    // The driver tells a streaming statement nothing when its connection is lost.
+    this.#connection.on('error', (error) => this.#broken.abort(error));
+  }
+
+  get socket(): Socket {
+    return (this.#connection as Connection & { stream: Socket }).stream;
+  }
+
+  connect(): Promise<void> {
+    return this.#call((done) => this.#connection.connect(done));
+  }
+
+  run(text: string): Promise<void> {
+    return this.#call((done) => this.#connection.query(text, done));
+  }
+
+  stream({ text, values }: Statement, onRow: (row: readonly Cell[]) => void): Promise<void> {
+    return this.#call((done) => {
+      const command = this.#connection.execute(text, values as (string | number)[]);
+      command
+        .on('result', onRow as (row: unknown) => void)
+        .on('error', done)
+        .on('end', done);
+    });
+  }
+
+  async interrupt(signal: AbortSignal): Promise<void> {
+    const other = new MysqlSession(this.#url);
+    try {
+      await untilAborted(other.run(`KILL ${this.#connection.threadId}`), signal);
+    } finally {
+      other.socket.unref();
+      if (signal.aborted) other.socket.destroy();
+      else other.close();
+    }
+  }
+
+  close(): void {
+    this.#connection.end(() => undefined);
+  }
+
+  #call(start: (done: (error?: Error | null) => void) => void): Promise<void> {
+    const call = new Promise<void>((resolve, reject) => start((error) => (error ? reject(error) : resolve())));
+    return untilAborted(call, this.#broken.signal);
+  }
+}

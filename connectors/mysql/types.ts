@@ -1,0 +1,140 @@
+import {
+  type Binding,
+  comparableType,
+  integerRange,
+  type Lookup,
+  MAX_DECIMAL_DIGITS,
+  opaqueType,
+  type RemoteType,
+  TIMESTAMP_WITH_ZONE,
+  unchanged,
+  type Wrap,
+} from '../sql/remote-type.ts';
+import { joinSql, parameter, type Sql, sql } from '../sql/statement.ts';
+
+/** A column's type, from `information_schema.COLUMNS`. */
+export interface MysqlType {
+  readonly name: string;
+  readonly isUnsigned: boolean;
+  /** The most characters or bytes in a string. */
+  readonly length: number;
+  readonly precision: number;
+  readonly scale: number;
+  readonly fractionDigits: number;
+  readonly characterSet: string;
+  readonly collation: string;
+}
+
+/** The server sorts and groups by only this much of a value. */
+export const MAX_SORT_BYTES = 2100;
+const MAX_SORTED_LENGTH = 512;
+
+const INTEGERS: ReadonlyMap<string, readonly [string, number]> = new Map([
+  ['tinyint', ['TINYINT', 8]],
+  ['smallint', ['SMALLINT', 16]],
+  ['mediumint', ['INTEGER', 24]],
+  ['int', ['INTEGER', 32]],
+  ['bigint', ['BIGINT', 64]],
+]);
+const SPATIAL = /^(geometry|geom(etry)?collection|(multi)?(point|linestring|polygon))$/;
+/** In other character sets, one character can have two spellings, of which a constant would find only one. */
+const UNAMBIGUOUS_CHARACTER_SETS = /^(utf|ucs2|latin|ascii|cp125)/;
+
+function bind(one: (text: string) => Sql, accepts?: Binding['accepts']): Binding {
+  return { one, anyOf: (texts) => sql`IN (${joinSql(texts.map(one), ', ')})`, accepts };
+}
+
+/** Without the cast, the server would compare a number with the parameter's text as doubles. */
+const bindAs = (type: string, accepts?: Binding['accepts']): Binding =>
+  bind((text) => sql`CAST(${parameter(text)} AS ${type})`, accepts);
+
+const isFiniteMoment = (text: string): boolean => !text.endsWith('infinity');
+const fitsTimestamp = (text: string): boolean => text >= '1970-01-02' && text < '2038-01-19';
+const asUnsigned: Wrap = (reference) => `CAST(${reference} AS UNSIGNED)`;
+const asUtf8: Wrap = (reference) => `CONVERT(${reference} USING utf8mb4)`;
+
+export function decimalType(kernelType: string, precision: number, scale: number): RemoteType {
+  const max = 10n ** BigInt(precision) - 1n;
+  return comparableType(kernelType, bindAs(`DECIMAL(${precision},${scale})`), { range: { scale, min: -max, max } });
+}
+
+function integerType(kernelType: string, bits: number, unsigned: boolean, key: Wrap = unchanged): RemoteType {
+  const binding = bindAs(unsigned ? 'UNSIGNED' : 'SIGNED');
+  return comparableType(unsigned ? `U${kernelType}` : kernelType, binding, {
+    key,
+    range: integerRange(bits, unsigned),
+  });
+}
+
+function textLookup({ name, characterSet, collation }: MysqlType): Lookup {
+  const lookup = {
+    family: `${name === 'enum' || name === 'set' ? name : 'text'} ${collation}`,
+    exact: false,
+    column: unchanged,
+  };
+  if (!collation) return { ...lookup, family: name, binding: bind(parameter) };
+  // The server refuses to compare a column with text that its character set cannot spell, unless that is converted.
+  const converted = (text: string): Sql => sql`CONVERT(${parameter(text)} USING ${characterSet}) COLLATE ${collation}`;
+  const accepts = (text: string): boolean => UNAMBIGUOUS_CHARACTER_SETS.test(characterSet) || /^[\w .@-]*$/.test(text);
+  return { ...lookup, binding: bind(characterSet === 'utf8mb4' ? parameter : converted, accepts) };
+}
+
+/** Collations ignore case, accents or trailing spaces, so text is compared by its UTF-8 bytes. */
+function textType(kernelType: string, type: MysqlType): RemoteType {
+  const traits = {
+    key: (reference: string) => `CAST(${asUtf8(reference)} AS BINARY)`,
+    fromKey: asUtf8,
+    lookup: textLookup(type),
+    sorts: type.length <= MAX_SORTED_LENGTH,
+  };
+  return { ...comparableType(kernelType, bindAs('BINARY'), traits), value: type.collation ? unchanged : asUtf8 };
+}
+
+export function remoteType(type: MysqlType): RemoteType {
+  const { name, precision, scale, fractionDigits } = type;
+  const integer = INTEGERS.get(name);
+  if (integer) return integerType(...integer, type.isUnsigned);
+  switch (name) {
+    case 'decimal':
+      if (precision <= MAX_DECIMAL_DIGITS) return decimalType(`DECIMAL(${precision},${scale})`, precision, scale);
+      return { ...decimalType('VARCHAR', precision, scale), unbounded: { declaredScale: scale } };
+    case 'float':
+    case 'double': {
+      const isFiniteNumber = (text: string): boolean => Number.isFinite(Number(text));
+      return comparableType(
+        name.toUpperCase(),
+        bind((text) => parameter(Number(text)), isFiniteNumber),
+      );
+    }
+    case 'bit':
+      if (precision > 1) return integerType('BIGINT', 64, true, asUnsigned);
+      return comparableType(
+        'BOOLEAN',
+        bind((text) => parameter(text === 'true' ? 1 : 0)),
+        { key: asUnsigned },
+      );
+    case 'year':
+      // Compared with the column itself, 24 would mean 2024.
+      return integerType('SMALLINT', 16, false, (reference) => `CAST(${reference} AS SIGNED)`);
+    case 'date':
+      return comparableType('DATE', bindAs('DATE', isFiniteMoment));
+    case 'datetime':
+      return comparableType('TIMESTAMP', bindAs('DATETIME(6)', isFiniteMoment), { fractionDigits });
+    case 'timestamp':
+      return comparableType(TIMESTAMP_WITH_ZONE, bindAs('DATETIME(6)', fitsTimestamp), { fractionDigits });
+    case 'time':
+      return opaqueType('INTERVAL');
+    case 'json':
+      return opaqueType('JSON');
+    case 'uuid':
+      return textType('UUID', type);
+    case 'inet4':
+    case 'inet6':
+      return textType('VARCHAR', type);
+  }
+  if (SPATIAL.test(name)) return opaqueType('VARCHAR', (reference) => `ST_AsText(${reference})`);
+  if (type.collation && type.collation !== 'binary') return textType('VARCHAR', type);
+  if (!/binary|blob/.test(name)) return opaqueType('BLOB', (reference) => `CAST(${reference} AS BINARY)`);
+  const fromHex = bind((hex) => sql`UNHEX(${parameter(hex)})`);
+  return comparableType('BLOB', fromHex, { sorts: type.length <= MAX_SORTED_LENGTH });
+}

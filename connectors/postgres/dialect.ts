@@ -1,0 +1,37 @@
+import { quoteName } from '../../kernel/index.ts';
+import type { Dialect } from '../sql/dialect.ts';
+import { catalog } from './catalog.ts';
+import { decoding, parseArray } from './decoding.ts';
+import { classify, PostgresSession } from './session.ts';
+import { numericType } from './types.ts';
+
+// LOCAL, so that a pooler such as PgBouncer neither loses the settings nor passes them to another client.
+const BEGIN = `BEGIN READ ONLY;
+  SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres';
+  SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'`;
+
+export const dialect: Dialect = {
+  connector: 'postgres',
+  schemaWord: 'schema',
+  catalog,
+  hasHashJoins: true,
+  begin: [BEGIN],
+  createSession: (url) => new PostgresSession(url),
+  classify,
+  quote: quoteName,
+  placeholder: (position) => `$${position}`,
+  // IS NULL would also hold for a composite value whose fields are all NULL.
+  isNull: (expression) => `${expression} IS NOT DISTINCT FROM NULL`,
+  sortTerm: (key, descending, nullsFirst) =>
+    `${key}${descending ? ' DESC' : ''} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
+  digitCounts: (value) => [
+    // NaN and the infinities have no scale, and fit no DECIMAL.
+    `CASE WHEN scale(${value}) IS NOT NULL THEN length(ltrim(trunc(${value})::text, '-0'))
+      WHEN ${value} IS NOT NULL THEN 1000 END`,
+    `scale(${value})`,
+    `length(rtrim(split_part(${value}::text, '.', 2), '0'))`,
+  ],
+  totalType: numericType,
+  decoding,
+  parseArray,
+};

@@ -1,0 +1,68 @@
+import { type RowBuffer, toSpringbokError } from '../../kernel/index.ts';
+import type { Connector } from '../connector.ts';
+import type { ReadContext } from '../context.ts';
+import { countFetchedRows } from '../scan-metrics.ts';
+import type { Cell, Session } from './dialect.ts';
+import { type KeyRange, mergeNeighbours } from './key-ranges.ts';
+import { RowBatcher } from './row-batcher.ts';
+import { type SqlScan, scanStatement } from './scan.ts';
+import { type SessionPool, untilAborted } from './session-pool.ts';
+
+/** With this many batches waiting for the kernel, the socket is paused, which makes the server wait. */
+const MAX_WAITING_BATCHES = 2;
+
+export class SqlConnector implements Connector<SqlScan, KeyRange> {
+  readonly #pool: SessionPool;
+
+  constructor(pool: SessionPool) {
+    this.#pool = pool;
+  }
+
+  async open(scan: SqlScan, ranges: readonly KeyRange[], context: ReadContext): Promise<string> {
+    const buffer = context.createRowBuffer(scan.columns);
+    await this.#pool.use(scan.server, context.signal, async (session) => {
+      for (const range of mergeNeighbours(ranges)) await this.#copy(scan, range, session, buffer, context);
+    });
+    return buffer.seal();
+  }
+
+  async close(): Promise<void> {
+    this.#pool.closeIdle();
+  }
+
+  async #copy(
+    scan: SqlScan,
+    range: KeyRange,
+    session: Session,
+    buffer: RowBuffer,
+    context: ReadContext,
+  ): Promise<void> {
+    const { dialect } = this.#pool;
+    const batcher = new RowBatcher(scan, dialect);
+    const failure = new AbortController();
+    const fail = (error: unknown): void => failure.abort(toSpringbokError(error));
+    let waiting = 0;
+
+    const flush = async (): Promise<void> => {
+      const batch = batcher.take();
+      countFetchedRows(context.metrics, scan.server.name, batch.numRows);
+      if (++waiting >= MAX_WAITING_BATCHES) session.socket.pause();
+      await buffer.append(batch);
+      if (--waiting < MAX_WAITING_BATCHES) session.socket.resume();
+    };
+    let hasMisfit = false;
+    const onRow = (row: readonly Cell[]): void => {
+      if (hasMisfit) return;
+      try {
+        batcher.add(row);
+        if (batcher.isFull) flush().catch(fail);
+      } catch (error) {
+        hasMisfit = true;
+        fail(error);
+      }
+    };
+    await untilAborted(session.stream(scanStatement(scan, range, dialect), onRow), failure.signal);
+    await flush().catch(fail);
+    failure.signal.throwIfAborted();
+  }
+}

@@ -1,0 +1,85 @@
+import type { Socket } from 'node:net';
+import type { ErrorCode } from '../../kernel/index.ts';
+import type { RemoteType } from './remote-type.ts';
+import type { Sql, Statement } from './statement.ts';
+
+export type Cell = string | number | Uint8Array | null | readonly Cell[];
+
+/** One connection. A failure of the connection rejects whatever call is under way. */
+export interface Session {
+  readonly socket: Socket;
+  connect(): Promise<void>;
+  /** Runs a statement of our own, with no values and no result. */
+  run(text: string): Promise<void>;
+  /** Resolves only once the server has said that the result is complete. `onRow` must not throw. */
+  stream(statement: Statement, onRow: (row: readonly Cell[]) => void): Promise<void>;
+  /** Stops the running statement, through another connection. */
+  interrupt(signal: AbortSignal): Promise<void>;
+  close(): void;
+}
+
+/** Runs a query with a small result, and gives its values as text. */
+export type Ask = (query: Sql) => Promise<(string | null)[][]>;
+
+export interface TableName {
+  readonly schema: string;
+  readonly table: string;
+}
+
+export interface RemoteColumn {
+  /** As the server spells it. */
+  readonly remoteName: string;
+  readonly type: RemoteType;
+  readonly nullable: boolean;
+  /** Whether an index starts with it. */
+  readonly indexed: boolean;
+}
+
+export interface TableDescription {
+  readonly columns: readonly RemoteColumn[];
+  readonly estimatedRows: number;
+  /** The first column of the primary key. */
+  readonly keyColumn: string | undefined;
+}
+
+export interface Catalog {
+  /** Where a table's name alone is looked for, in order. */
+  defaultSchemas(ask: Ask): Promise<string[]>;
+  /** All tables and views. Given a name, it may leave out those that are not spelled so. */
+  tables(ask: Ask, name?: string): Promise<TableName[]>;
+  describe(ask: Ask, name: TableName): Promise<TableDescription>;
+  isSystemSchema(schema: string): boolean;
+}
+
+/** How a column's values get from the driver to Arrow. */
+export interface Decoding {
+  readonly arrow: 'text' | 'number' | 'bytes';
+  /** Respells a value for the kernel. Gives undefined if the kernel's type cannot hold it. */
+  readonly convert?: ((text: string) => Cell | undefined) | undefined;
+}
+
+/** All that differs between the SQL servers. */
+export interface Dialect {
+  readonly connector: string;
+  /** What the server calls the part of a name before the table. */
+  readonly schemaWord: string;
+  readonly catalog: Catalog;
+  /** Without them, a join needs an index or takes quadratic time. */
+  readonly hasHashJoins: boolean;
+  /** Statements that fix the session's formats and start a read-only transaction. */
+  readonly begin: readonly string[];
+  createSession(url: URL): Session;
+  /** The kind of a driver's error, and words to put before its message. */
+  classify(error: unknown): { readonly code: ErrorCode; readonly hint?: string };
+  quote(name: string): string;
+  placeholder(position: number): string;
+  isNull(expression: string): string;
+  sortTerm(key: string, descending: boolean, nullsFirst: boolean): string;
+  /** The digits of a decimal: before the point, after it, and after it without trailing zeros. */
+  digitCounts(expression: string): [string, string, string];
+  /** The type of a count or a sum, which has `scale` digits after the point on the server. */
+  totalType(kernelType: string, scale: number): RemoteType;
+  /** For a kernel type that is not a list. */
+  decoding(kernelType: string): Decoding;
+  parseArray?(text: string): Cell;
+}

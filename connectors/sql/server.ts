@@ -1,0 +1,28 @@
+import { SpringbokError } from '../../kernel/index.ts';
+
+/** A named source, as plain JSON. Its URL may hold a password. */
+export interface Server {
+  readonly name: string;
+  readonly url: string;
+}
+
+/** The one URL option that is ours and not the driver's. */
+export const MEASURE_OPTION = 'measure_decimals';
+
+export function parseServerUrl({ name, url }: Server): URL {
+  try {
+    const parsed = new URL(url);
+    decodeURIComponent(parsed.username + parsed.password + parsed.pathname);
+    // With a raw / ? or # in it, a password would be taken for a port and a path, and then shown.
+    if (!(parsed.pathname + parsed.search + parsed.hash).includes('@')) return parsed;
+  } catch {
+    // The parser's error would carry the URL.
+  }
+  const advice = 'Percent-encode any of @ / ? # % in its user, password and options';
+  throw new SpringbokError('INVALID_QUERY', `The URL of source '${name}' is not valid. ${advice}`);
+}
+
+/** Options are left out too, since they may hold a password. */
+export function withoutSecrets(url: URL): string {
+  return `${url.protocol}//${url.username ? `${url.username}@` : ''}${url.host}${url.pathname}`;
+}

@@ -1,0 +1,55 @@
+import { SpringbokError } from '../../kernel/index.ts';
+import type { ResolveRequest, Source, Table } from '../connector.ts';
+import type { PlanContext } from '../context.ts';
+import { findTable, sameLetters } from './find-table.ts';
+import { measureDecimals } from './measure-decimals.ts';
+import { withDistinctNames } from './relation.ts';
+import { MEASURE_OPTION, parseServerUrl, type Server, withoutSecrets } from './server.ts';
+import type { SessionPool } from './session-pool.ts';
+import { SqlTable } from './table.ts';
+
+export class SqlSource implements Source {
+  readonly displayUrl: string;
+  readonly #pool: SessionPool;
+  readonly #server: Server;
+  readonly #measuresEveryRow: boolean;
+
+  constructor(pool: SessionPool, server: Server) {
+    const url = parseServerUrl(server);
+    this.displayUrl = withoutSecrets(url);
+    this.#pool = pool;
+    this.#server = server;
+    this.#measuresEveryRow = url.searchParams.get(MEASURE_OPTION) === 'all';
+  }
+
+  resolve(path: readonly string[], _request: ResolveRequest, { signal }: PlanContext): Promise<Table> {
+    const { dialect } = this.#pool;
+    return this.#pool.inquire(this.#server, signal, async (ask) => {
+      const found = await findTable(this.#server.name, path, dialect, ask);
+      const name = `${this.#server.name}.${found.schema}.${found.table}`;
+      const from = `${dialect.quote(found.schema)}.${dialect.quote(found.table)}`;
+      const description = await dialect.catalog.describe(ask, found);
+      if (description.columns.length === 0) {
+        throw new SpringbokError('UNSUPPORTED', `${name} has no column that can be read`);
+      }
+      const measured = await measureDecimals(description, from, this.#measuresEveryRow, dialect, ask);
+      const columns = withDistinctNames(measured.map((column) => ({ ...column, name: column.remoteName })));
+      const key = columns.find(({ remoteName, nullable }) => remoteName === description.keyColumn && !nullable);
+      const { estimatedRows } = description;
+      return new SqlTable(this.#pool, this.#server, { name, from: [from], columns, estimatedRows, key });
+    });
+  }
+
+  async listTables(prefix: readonly string[], { signal }: PlanContext): Promise<string[][]> {
+    const { catalog } = this.#pool.dialect;
+    const tables = await this.#pool.inquire(this.#server, signal, (ask) => catalog.tables(ask));
+    return tables
+      .filter(({ schema }) => prefix.length > 0 || !catalog.isSystemSchema(schema))
+      .map(({ schema, table }) => [schema, table])
+      .filter((path) => prefix.every((part, index) => sameLetters(part, path[index] ?? '')));
+  }
+
+  async close(): Promise<void> {
+    this.#pool.closeIdle(this.#server);
+  }
+}
