@@ -121,8 +121,8 @@ function structData(
       rows.map((row) => row?.[index]),
     ),
   );
-  const type = new arrow.Struct(fields.map(({ name }, index) => new arrow.Field(name, children[index]?.type, true)));
-  return arrow.makeData({ type: type as arrow.Struct, ...validity(values), children });
+  const type = new arrow.Struct(children.map((child, i) => new arrow.Field(fields[i]?.name ?? '', child.type, true)));
+  return arrow.makeData({ type, ...validity(values), children });
 }
 
 function flatten(values: readonly unknown[]): { elements: unknown[]; valueOffsets: Int32Array } {

@@ -1,0 +1,76 @@
+import type { Document } from 'mongodb';
+import type { Column } from '../../kernel/index.ts';
+import { buildBatch } from '../batch-builder.ts';
+import type { Connector } from '../connector.ts';
+import { countFetchedRows } from '../scan-metrics.ts';
+import { decodeStages } from './pushdown/pipeline-text.ts';
+import { type Namespace, Server } from './server.ts';
+import { documentReader, type Reading, valueTypeOf } from './values/document-reader.ts';
+
+export interface MongoScan extends Namespace {
+  readonly source: string;
+  readonly url: string;
+  readonly table: string;
+  /** Encoded, and run one after another. */
+  readonly pipelines: readonly string[];
+  /** The first of the reading's fields. The rest are only checked. */
+  readonly columns: readonly Column[];
+  readonly reading: Reading;
+  /** For groups: how to check their `suspect`. */
+  readonly suspects?: Reading;
+  /** For an aggregate without groups: its result if no document matches. */
+  readonly emptyResult?: Document;
+  readonly splitCount: number;
+}
+
+/** Encoded stages that go before each pipeline. */
+export type MongoPart = string;
+
+const NO_COLUMN: Column = { name: 'present', type: 'BOOLEAN' };
+const servers = new Map<string, Server>();
+
+function serverOf({ source, url }: MongoScan): Server {
+  const key = JSON.stringify([source, url]);
+  const server = servers.get(key) ?? new Server(source, url);
+  servers.set(key, server);
+  return server;
+}
+
+function rowReader({ table, reading, suspects }: MongoScan): (document: Document) => unknown[] {
+  const read = documentReader(table, reading);
+  if (!suspects) return read;
+  const check = documentReader(table, suspects);
+  return (group) => {
+    if (group.suspect) check(group.suspect);
+    return read(group);
+  };
+}
+
+export const connector: Connector<MongoScan, MongoPart> = {
+  async open(scan, parts, context) {
+    const { columns, reading, emptyResult } = scan;
+    const buffer = context.createRowBuffer(columns.length > 0 ? columns : [NO_COLUMN]);
+    const types = reading.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
+    const read = rowReader(scan);
+    const append = (documents: readonly Document[]): Promise<void> =>
+      buffer.append(buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read)));
+
+    // One pass over the collection is quicker than all of its ranges through the index.
+    const ranges = parts.length === scan.splitCount ? [[]] : parts.map(decodeStages);
+    const pipelines = ranges.flatMap((range) => scan.pipelines.map((each) => [...range, ...decodeStages(each)]));
+    for (const pipeline of pipelines) {
+      for await (const documents of serverOf(scan).batches(scan, pipeline, context.signal, { useBigInt64: true })) {
+        countFetchedRows(context.metrics, scan.source, documents.length);
+        await append(documents);
+      }
+    }
+    if (emptyResult && buffer.rowCount === 0) await append([emptyResult]);
+    return buffer.seal();
+  },
+
+  async close() {
+    const open = [...servers.values()];
+    servers.clear();
+    await Promise.all(open.map((server) => server.close()));
+  },
+};

@@ -1,0 +1,39 @@
+import type { Document } from 'mongodb';
+import type { Collection } from './catalog.ts';
+import type { Server } from './server.ts';
+import { bsonTypeOf } from './values/bson-type.ts';
+
+const SPLIT_DOCUMENTS = 50_000;
+const SPLIT_BYTES = 32 << 20;
+const MAX_SPLITS = 32;
+const SAMPLES_PER_SPLIT = 20;
+
+/** Values of one family have one order in ranges. A double is left out, as it may be NaN. */
+const FAMILIES: Readonly<Record<string, string>> = {
+  int: 'number',
+  long: 'number',
+  string: 'string',
+  objectId: 'objectId',
+  date: 'date',
+  binData: 'binData',
+};
+
+/** Queries of which each document matches exactly one, or none if the collection is not worth splitting. */
+export async function idRanges(server: Server, collection: Collection, signal: AbortSignal): Promise<Document[]> {
+  const { documents = 0, bytes = 0 } = collection.size ?? {};
+  const count = Math.min(Math.floor(Math.max(documents / SPLIT_DOCUMENTS, bytes / SPLIT_BYTES)), MAX_SPLITS);
+  if (count < 2) return [];
+  const pipeline = [
+    { $sample: { size: count * SAMPLES_PER_SPLIT } },
+    { $project: { _id: 1 } },
+    { $bucketAuto: { groupBy: '$_id', buckets: count } },
+  ];
+  const starts: unknown[] = (await server.documents(collection, pipeline, signal)).slice(1).map(({ _id }) => _id.min);
+  const familyOf = (id: unknown): string | undefined => (id === null ? undefined : FAMILIES[bsonTypeOf(id)]);
+  const family = familyOf(starts[starts.length >> 1]);
+  if (!family) return [];
+  const bounds = starts.filter((id) => familyOf(id) === family);
+  // A range matches only its own family, so the first query takes all the others.
+  const ranges = bounds.map(($gte, index) => (index + 1 < bounds.length ? { $gte, $lt: bounds[index + 1] } : { $gte }));
+  return [{ $not: { $gte: bounds[0] } }, ...ranges].map((_id) => ({ _id }));
+}

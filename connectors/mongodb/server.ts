@@ -1,0 +1,138 @@
+import {
+  type AggregateOptions,
+  BSON,
+  type Document,
+  MongoClient,
+  MongoNetworkError,
+  MongoServerError,
+  MongoServerSelectionError,
+} from 'mongodb';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { invalidUrl } from './url.ts';
+
+export interface Namespace {
+  readonly database: string;
+  readonly collection: string;
+}
+
+const UNAUTHORIZED = 13;
+const AUTHENTICATION_FAILED = 18;
+const BATCH_DOCUMENTS = 8192;
+
+export const isUnauthorized = (error: unknown): boolean =>
+  error instanceof SpringbokError && error.code === 'ACCESS_DENIED';
+
+/** A pool of connections to one source. Its failures name the source and hold no secret. */
+export class Server {
+  readonly source: string;
+  readonly url: string;
+  #client: MongoClient | undefined;
+
+  constructor(source: string, url: string) {
+    this.source = source;
+    this.url = url;
+  }
+
+  /** The database that the URL names, if any. */
+  get database(): string | undefined {
+    return /^[^/]*\/\/[^/]*\/[^?]/.test(this.url) ? this.#open().options.dbName : undefined;
+  }
+
+  /** Gives up as soon as the signal aborts, even while the driver is still looking for the server. */
+  async call<T>(signal: AbortSignal, action: (client: MongoClient) => Promise<T>): Promise<T> {
+    throwIfCancelled(signal);
+    let onAbort = (): void => {};
+    const aborted = new Promise<never>((_, reject) => {
+      onAbort = (): void => reject(signal.reason);
+    });
+    signal.addEventListener('abort', onAbort);
+    try {
+      return await Promise.race([action(this.#open()), aborted]);
+    } catch (error) {
+      throwIfCancelled(signal);
+      throw this.#explain(error);
+    } finally {
+      signal.removeEventListener('abort', onAbort);
+    }
+  }
+
+  /** Streams a pipeline's documents. The server prepares the next batch while the caller works on this one. */
+  async *batches(
+    { database, collection }: Namespace,
+    pipeline: readonly Document[],
+    signal: AbortSignal,
+    options: AggregateOptions = {},
+  ): AsyncGenerator<Document[]> {
+    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, bsonRegExp: true, signal, ...options };
+    const cursor = await this.call(signal, async (client) =>
+      client
+        .db(database)
+        .collection(collection)
+        .aggregate([...pipeline], settings),
+    );
+    const fetch = (): Promise<boolean> => this.call(signal, () => cursor.hasNext());
+    try {
+      for (let more = fetch(); await more; ) {
+        const documents = await this.call(signal, async () => cursor.readBufferedDocuments());
+        more = fetch();
+        more.catch(() => undefined);
+        yield documents;
+      }
+      // A cursor that was closed by the signal looks like one that has ended.
+      throwIfCancelled(signal);
+    } finally {
+      await cursor.close();
+    }
+  }
+
+  /** For small results. Numbers keep their BSON types. */
+  async documents(
+    namespace: Namespace,
+    pipeline: readonly Document[],
+    signal: AbortSignal,
+    options: AggregateOptions = {},
+  ): Promise<Document[]> {
+    const batches: Document[][] = [];
+    for await (const batch of this.batches(namespace, pipeline, signal, { promoteValues: false, ...options })) {
+      batches.push(batch);
+    }
+    return batches.flat();
+  }
+
+  async close(): Promise<void> {
+    const client = this.#client;
+    this.#client = undefined;
+    await client?.close();
+  }
+
+  #open(): MongoClient {
+    try {
+      this.#client ??= new MongoClient(this.url);
+      return this.#client;
+    } catch (error) {
+      // The driver's other messages may quote the URL.
+      const unknownOption = /^options? [\w, ]+ not supported$/.exec(messageOf(error))?.[0];
+      throw invalidUrl(this.source, unknownOption ?? 'expected mongodb://user:password@host:port/database?options');
+    }
+  }
+
+  #explain(error: unknown): SpringbokError {
+    if (error instanceof SpringbokError) return error;
+    const source = `MongoDB source '${this.source}'`;
+    const cause = messageOf(error);
+    if (error instanceof MongoServerError && error.code === AUTHENTICATION_FAILED) {
+      return new SpringbokError('ACCESS_DENIED', `Authentication failed for ${source}: wrong user name or password`);
+    }
+    if (error instanceof MongoServerError && error.code === UNAUTHORIZED) {
+      // The rest repeats the whole command.
+      return new SpringbokError('ACCESS_DENIED', `${source} denied access: ${cause.split(' to execute command')[0]}`);
+    }
+    if (error instanceof BSON.BSONError) return new SpringbokError('BAD_DATA', `${source} sent bad data: ${cause}`);
+    const isUnreachable =
+      error instanceof MongoServerSelectionError || error instanceof MongoNetworkError || 'syscall' in Object(error);
+    return new SpringbokError(
+      'UNAVAILABLE',
+      `${isUnreachable ? `Cannot reach ${source}` : `${source} failed`}: ${cause}`,
+    );
+  }
+}

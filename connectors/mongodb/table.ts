@@ -1,0 +1,125 @@
+import type { Document } from 'mongodb';
+import { type Column, SpringbokError } from '../../kernel/index.ts';
+import type { AggregateRequest, ScanPlan, ScanRequest, Table } from '../connector.ts';
+import type { PlanContext } from '../context.ts';
+import type { Filter } from '../filter.ts';
+import type { MongoPart, MongoScan } from './connector.ts';
+import { idRanges } from './id-ranges.ts';
+import { type Grouping, pushGrouping } from './pushdown/group.ts';
+import { pushLimit } from './pushdown/limit.ts';
+import { matchAll, matchStages } from './pushdown/match.ts';
+import { encodeStages, pipelineText } from './pushdown/pipeline-text.ts';
+import type { StoredField, Target } from './pushdown/stored-field.ts';
+import { columnOf, type Field, fieldNamed, isPathName } from './schema/field.ts';
+import type { Server } from './server.ts';
+import type { Reading } from './values/document-reader.ts';
+
+type Rows = Pick<MongoScan, 'columns' | 'reading' | 'suspects' | 'emptyResult'>;
+
+const USUAL_GROUPS = 1000;
+
+/** Whether a filter is likely to keep most documents. For any other, ranges of `_id` could displace a better index. */
+const keepsMost = (filter: Filter): boolean =>
+  filter.kind === 'isNotNull' || filter.kind === 'notIn' || (filter.kind === 'compare' && filter.op === '<>');
+
+function readingOf(fields: readonly Field[], strict: readonly StoredField[], refusesOtherFields = false): Reading {
+  const checked = new Set(strict.map(({ root }) => root).filter((root) => !fields.includes(root)));
+  return { fields: [...fields, ...checked], strictPaths: strict.map(({ paths }) => paths[0]), refusesOtherFields };
+}
+
+export class CollectionTable implements Table {
+  readonly name: string;
+  readonly columns: readonly Column[];
+  readonly estimatedRows: number;
+  readonly #server: Server;
+  readonly #target: Target;
+  readonly #mentionedNames: ReadonlySet<string>;
+
+  constructor(server: Server, target: Target, mentionedNames: ReadonlySet<string>) {
+    this.name = target.collection.name;
+    this.columns = target.schema.fields.map(columnOf);
+    this.estimatedRows = target.schema.estimatedRows;
+    this.#server = server;
+    this.#target = target;
+    this.#mentionedNames = mentionedNames;
+  }
+
+  async planScan({ columns, filters, limit }: ScanRequest, { signal }: PlanContext): Promise<ScanPlan> {
+    const { collection, schema } = this.#target;
+    const fields = columns.map(({ name }) => this.#field(schema.fields, name));
+    const match = matchAll(this.#target, filters);
+    const limited = pushLimit(this.#target, match, limit);
+    const isStar =
+      new Set(fields).size === schema.fields.length &&
+      fields.some(({ name }) => !this.#mentionedNames.has(name.toLowerCase()));
+    const reading = readingOf(fields, limited?.fields ?? [], isStar);
+    const projection = isStar ? [] : this.#projection(reading.fields);
+    const pipelines = (limited?.pipelines ?? [matchStages(match.query)]).map((stages) => [...stages, ...projection]);
+    const isBroad = !limited && (!match.query || filters.every(keepsMost));
+    return this.#plan(pipelines, { columns, reading }, isBroad ? await idRanges(this.#server, collection, signal) : []);
+  }
+
+  pushAggregate(request: AggregateRequest): Table | undefined {
+    const grouping = pushGrouping(this.#target, request);
+    if (!grouping) return undefined;
+    const isGrouped = request.groupBy.length > 0;
+    return {
+      name: this.name,
+      columns: grouping.columns.map(({ name, type }) => ({ name, type })),
+      estimatedRows: isGrouped ? Math.min(this.estimatedRows, USUAL_GROUPS) : 1,
+      planScan: async ({ columns }) => this.#planGroups(grouping, columns, isGrouped),
+    };
+  }
+
+  #planGroups(grouping: Grouping, columns: readonly Column[], isGrouped: boolean): ScanPlan {
+    const all = grouping.columns.map(({ name, fieldType }) => ({
+      name,
+      spellings: [name],
+      bsonTypes: [],
+      type: fieldType,
+    }));
+    const fields = columns.map(({ name }) => this.#field(all, name));
+    const zeros = Object.fromEntries(grouping.columns.filter(({ isCount }) => isCount).map(({ name }) => [name, 0]));
+    const rows = { columns, reading: readingOf(fields, []), suspects: readingOf([], grouping.fields) };
+    return this.#plan([grouping.pipeline], isGrouped ? rows : { ...rows, emptyResult: zeros }, []);
+  }
+
+  #field(fields: readonly Field[], name: string): Field {
+    const field = fieldNamed(fields, name);
+    if (!field) throw new SpringbokError('INTERNAL', `${this.name} has no column '${name}'`);
+    return field;
+  }
+
+  #projection(fields: readonly Field[]): Document[] {
+    const stored = fields.flatMap(({ spellings }) => spellings);
+    if (!stored.every(isPathName)) return [];
+    // Beyond the sample a field may be spelt otherwise, which the reader can report only if it is sent.
+    const respelt = (this.#target.schema.sampled === undefined ? [] : stored)
+      .filter((name) => name !== '_id')
+      .flatMap((name) => [name.toLowerCase(), name.toUpperCase(), name.replace(/^./u, (first) => first.toUpperCase())]);
+    return [{ $project: Object.fromEntries(['_id', ...stored, ...respelt].map((name) => [name, 1])) }];
+  }
+
+  #plan(pipelines: readonly (readonly Document[])[], rows: Rows, ranges: Document[]): ScanPlan<MongoScan, MongoPart> {
+    const { database, collection, size } = this.#target.collection;
+    const { sampled } = this.#target.schema;
+    const { source, url } = this.#server;
+    const queries = ranges.length > 0 ? ranges : [undefined];
+    const splits = queries.map((query) => ({
+      part: encodeStages(matchStages(query)),
+      label: query ? `${collection} ${pipelineText(query)}` : collection,
+      bytes: Math.ceil((size?.bytes ?? this.estimatedRows) / queries.length),
+      cacheBytes: 0,
+    }));
+    const location = { source, url, database, collection, table: this.name };
+    return {
+      connector: 'mongodb',
+      scan: { ...location, ...rows, pipelines: pipelines.map(encodeStages), splitCount: splits.length },
+      splits,
+      notes: [
+        ...pipelines.map((pipeline) => `pipeline: ${pipelineText(pipeline)}`),
+        ...(sampled === undefined ? [] : [`columns inferred from ${sampled} documents`]),
+      ],
+    };
+  }
+}

@@ -1,0 +1,47 @@
+import { SpringbokError } from '../../kernel/index.ts';
+
+export interface SourceUrl {
+  /** Without the options that are ours. */
+  readonly driverUrl: string;
+  /** How many documents of a collection its columns are checked against, if the URL says so. */
+  readonly sampleSize: number | undefined;
+}
+
+export const WIDEN_SAMPLE = "Add sampleSize=all, or a larger number, to the options of the source's URL";
+
+export function invalidUrl(source: string, cause: string): SpringbokError {
+  return new SpringbokError('INVALID_QUERY', `The URL of source '${source}' is not valid: ${cause}`);
+}
+
+/** Drops the password, even one that was not escaped, and the options, of which several are secrets. */
+export function withoutSecrets(url: string): string {
+  const [, scheme = '', rest = ''] = /^(.*?:\/\/)?(.*)$/s.exec(url) ?? [];
+  const at = rest.lastIndexOf('@');
+  const user = at < 0 ? '' : `${rest.split(/[:@?]/)[0]}@`;
+  // After an option's `=`, an @ may be part of a secret.
+  if (/\?.*=/s.test(rest.slice(0, Math.max(at, 0)))) return `${scheme}${user}`;
+  return `${scheme}${user}${rest.slice(at + 1).split('?')[0]}`;
+}
+
+export function parseUrl(source: string, url: string): SourceUrl {
+  // The driver would take part of such a password for a host, and name it in its errors.
+  if (!/^[^/]*\/\/([^@/?]*@)?[^@]*$/.test(url)) {
+    throw invalidUrl(source, 'write @, / and ? in a password or an option as %40, %2F and %3F');
+  }
+  const [address = '', ...query] = url.replace(/^[^:]*/, (scheme) => scheme.toLowerCase()).split('?');
+  const options = query.join('?').split('&');
+  const ours = options.find((option) => /^sampleSize=/i.test(option));
+  const size = ours?.slice('sampleSize='.length);
+  if (size !== undefined && !/^(all|[1-9]\d{0,14})$/i.test(size)) {
+    throw invalidUrl(source, "sampleSize must be a positive whole number or 'all'");
+  }
+  const theirs = options.filter((option) => option !== ours && option !== '');
+  const has = (name: string): boolean => theirs.some((option) => option.toLowerCase().startsWith(name.toLowerCase()));
+  const defaults = Object.entries({ serverSelectionTimeoutMS: 4000, appName: 'springbok' })
+    .filter(([name]) => !has(name))
+    .map(([name, value]) => `${name}=${value}`);
+  return {
+    driverUrl: `${address}?${[...theirs, ...defaults].join('&')}`,
+    sampleSize: size === undefined ? undefined : Number(size) || Number.POSITIVE_INFINITY,
+  };
+}
