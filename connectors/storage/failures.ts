@@ -1,4 +1,4 @@
-import { type ErrorCode, SpringbokError } from '../../kernel/errors.ts';
+import { type ErrorCode, messageOf, SpringbokError } from '../../kernel/errors.ts';
 import { displayLocation } from './locations.ts';
 import type { ByteRange, FileInfo } from './storage.ts';
 
@@ -18,4 +18,23 @@ export function fileChanged(location: string): SpringbokError {
 export function checkRange(file: FileInfo, { start, end }: ByteRange): void {
   if (Number.isInteger(start) && Number.isInteger(end) && start >= 0 && start <= end && end <= file.size) return;
   throw cannotRead('BAD_DATA', file.location, `bytes ${start} to ${end} are not within its ${file.size} bytes`);
+}
+
+const NETWORK_REASONS: Readonly<Record<string, string>> = {
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'the connection was cut',
+  ENOTFOUND: 'unknown host',
+  EAI_AGAIN: 'unknown host',
+};
+
+/** One line. When a host has several addresses, Node's error has a code and no message. */
+export function reasonOf(error: unknown): string {
+  const code = (error as NodeJS.ErrnoException | undefined)?.code ?? '';
+  return NETWORK_REASONS[code] ?? (messageOf(error).split('\n')[0] || code);
+}
+
+export function codeForStatus(status: number): ErrorCode {
+  if (status === 401 || status === 403) return 'ACCESS_DENIED';
+  if (status === 404 || status === 410) return 'NOT_FOUND';
+  return status >= 500 || status === 408 || status === 429 ? 'UNAVAILABLE' : 'INVALID_QUERY';
 }

@@ -7,7 +7,20 @@ export { absoluteLocation, childLocation, displayLocation, isLocal } from './loc
 type Loader = () => Promise<{ storage: Storage }>;
 
 const loadLocal: Loader = () => import('./local.ts');
-const LOADERS = new Map<string, Loader>([]);
+const loadHdfs: Loader = () => import('./hdfs/index.ts');
+const loadS3: Loader = () => import('./s3.ts');
+const loadAzure: Loader = () => import('./azure.ts');
+const loadHttp: Loader = () => import('./http/index.ts');
+const LOADERS = new Map<string, Loader>([
+  ['hdfs', loadHdfs],
+  ['webhdfs', loadHdfs],
+  ['swebhdfs', loadHdfs],
+  ['s3', loadS3],
+  ['s3a', loadS3],
+  ['az', loadAzure],
+  ['https', loadHttp],
+  ['http', loadHttp],
+]);
 
 const storagesInUse = new Set<Storage>();
 

@@ -4,6 +4,8 @@ import { fileURLToPath } from 'node:url';
 import { messageOf, SpringbokError } from '../../kernel/errors.ts';
 
 const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
+/** Up to the authority's `@`, or from a colon that starts no port to the next `@`, since secret keys hold slashes. */
+const CREDENTIALS = /^([a-z][a-z0-9+.-]*:\/\/)(?:[^/]*@|[^/:@[]*:(?!\d*(?:[/?#]|$))[^@]*@)/i;
 
 export interface RemoteLocation {
   readonly scheme: string;
@@ -48,8 +50,9 @@ export function childLocation(directory: string, name: string): string {
 
 /** Safe to show: no user or password, and no query string, where signed URLs keep their signature. */
 export function displayLocation(location: string): string {
-  const shown = location.replace(/^([a-z][a-z0-9+.-]*:\/\/)(?:[^/]*@|[^/:@[]*:(?!\d*(?:[/?#]|$))[^@]*@)/i, '$1');
-  return isWebAddress(shown) ? shown.replace(/[?#].*$/s, '') : shown;
+  if (!isWebAddress(location)) return location.replace(CREDENTIALS, '$1');
+  const withoutQuery = (text: string): string => text.replace(/[?#].*$/s, '');
+  return withoutQuery((URL.canParse(location) ? withoutQuery(location) : location).replace(CREDENTIALS, '$1'));
 }
 
 /** Splits a location whose path is not percent-encoded, which `URL` would misread. */

@@ -1,0 +1,63 @@
+import type { Readable } from 'node:stream';
+import { SpringbokError } from '../../kernel/errors.ts';
+import { cannotRead, checkRange, reasonOf } from './failures.ts';
+import { backOff, waitFor } from './patience.ts';
+import type { ByteRange, FileInfo } from './storage.ts';
+
+const ATTEMPTS_WITHOUT_PROGRESS = 3;
+
+/** Only the server's silence counts towards the time-out, not the consumer's. */
+export async function* chunksOf(body: Readable, signal: AbortSignal): AsyncIterable<Buffer> {
+  const chunks = body[Symbol.asyncIterator]();
+  try {
+    for (;;) {
+      const { done, value } = await waitFor(signal, () => chunks.next());
+      if (done) return;
+      yield value;
+    }
+  } finally {
+    body.destroy();
+  }
+}
+
+/** Fails unless the body has exactly this length. */
+export async function* exactChunksOf(body: Readable, length: number, signal: AbortSignal): AsyncIterable<Buffer> {
+  let received = 0;
+  for await (const chunk of chunksOf(body, signal)) {
+    received += chunk.length;
+    if (received > length) throw new Error(`the reply is longer than the ${length} bytes asked for`);
+    yield chunk;
+  }
+  if (received < length) throw new Error(`the reply ended after ${received} of ${length} bytes`);
+}
+
+/** Reads a range, and asks again for the rest whenever a body is cut. A `SpringbokError` is final. */
+export async function* readResuming(
+  file: FileInfo,
+  range: ByteRange,
+  signal: AbortSignal,
+  open: (rest: ByteRange) => Promise<Readable>,
+): AsyncIterable<Uint8Array> {
+  checkRange(file, range);
+  let { start } = range;
+  for (let failures = 0; start < range.end; ) {
+    try {
+      const body = await open({ start, end: range.end });
+      for await (const chunk of exactChunksOf(body, range.end - start, signal)) {
+        start += chunk.length;
+        failures = 0;
+        yield chunk;
+      }
+    } catch (error) {
+      if (error instanceof SpringbokError) throw error;
+      if (++failures === ATTEMPTS_WITHOUT_PROGRESS || start === range.end) {
+        throw cannotRead('UNAVAILABLE', file.location, reasonOf(error));
+      }
+      await backOff(failures, signal);
+    }
+  }
+}
+
+export function rangeHeader({ start, end }: ByteRange): string {
+  return `bytes=${start}-${end - 1}`;
+}

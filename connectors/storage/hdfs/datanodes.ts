@@ -1,0 +1,66 @@
+import { throwIfCancelled } from '../../../kernel/errors.ts';
+import { waitFor } from '../patience.ts';
+import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost, splitAddress } from './hosts.ts';
+import { resolveTarget, type Target } from './target.ts';
+import { getJson } from './webhdfs.ts';
+
+const DISCOVERY_TIMEOUT_MS = 3000;
+
+interface LiveNode {
+  readonly xferaddr: string;
+  readonly adminState: string;
+}
+
+/**
+ * The live DataNodes on this host as sorted `ip:transferPort`, of the location's cluster or else of the default file
+ * system. Empty if no HDFS is configured or none answers.
+ */
+export async function dataNodesOnThisHost(
+  location = 'hdfs:///',
+  signal: AbortSignal = new AbortController().signal,
+): Promise<string[]> {
+  try {
+    const nodes = await waitFor(signal, (attempt) => liveNodes(location, attempt), DISCOVERY_TIMEOUT_MS);
+    const inService = nodes.filter(({ adminState }) => adminState !== 'Decommissioned');
+    return inService
+      .map(({ xferaddr }) => xferaddr)
+      .filter(isOnThisHost)
+      .sort();
+  } catch {
+    throwIfCancelled(signal);
+    return [];
+  }
+}
+
+/**
+ * Whether `replica`, an `ip:transferPort` from a block's locations, is the DataNode that this process was given:
+ * `auto`, `host` or `host:transferPort`.
+ */
+export async function isSameDataNode(configured: string, replica: string): Promise<boolean> {
+  if (configured === 'auto') return isOnThisHost(replica);
+  const [given, actual] = [splitAddress(configured), splitAddress(replica)];
+  if (given.port !== '' && given.port !== actual.port) return false;
+  const ips = await ipsOf(given.host);
+  if (ips.includes(actual.host)) return true;
+  // A DataNode that listens on every interface registers under the host's outward address.
+  return ips.some(isLoopback) && !isLoopback(actual.host) && ipsOfThisHost().includes(actual.host);
+}
+
+/** DataNodes report to every NameNode, so a standby's answer is as good as the active one's. */
+async function liveNodes(location: string, signal: AbortSignal): Promise<LiveNode[]> {
+  const target = await resolveTarget(location);
+  const race = new AbortController();
+  signal.addEventListener('abort', () => race.abort());
+  throwIfCancelled(signal);
+  const answers = target.nameNodes.map((address) => askForLiveNodes(target, address, race.signal));
+  return Promise.any(answers).finally(() => race.abort());
+}
+
+async function askForLiveNodes({ protocol, user }: Target, address: string, signal: AbortSignal): Promise<LiveNode[]> {
+  const query = new URLSearchParams({ get: 'Hadoop:service=NameNode,name=NameNodeInfo::LiveNodes', 'user.name': user });
+  const url = new URL(`${protocol}://${address}/jmx?${query}`);
+  const { beans } = await getJson<{ beans: [{ LiveNodes: string }] }>(url, signal);
+  const nodes = Object.values<LiveNode>(JSON.parse(beans[0].LiveNodes));
+  if (nodes.length === 0) throw new Error(`${address} knows no DataNode yet`);
+  return nodes;
+}

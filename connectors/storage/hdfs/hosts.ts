@@ -1,0 +1,48 @@
+import { lookup } from 'node:dns/promises';
+import { networkInterfaces } from 'node:os';
+import { ShortMemory } from './short-memory.ts';
+
+export interface Address {
+  readonly host: string;
+  /** Empty if there is none. */
+  readonly port: string;
+}
+
+const resolved = new ShortMemory<string[]>(30_000, 1000);
+const interfaces = new ShortMemory<string[]>(30_000, 1);
+
+export function splitAddress(address: string): Address {
+  const [, host = address, port = ''] = /^(.*):(\d+)$/.exec(address) ?? [];
+  return { host, port };
+}
+
+/** Empty for an unknown host. */
+export function ipsOf(host: string): Promise<string[]> {
+  return resolved.getOrLoad(host, async () => {
+    const found = await lookup(host.replace(/^\[|\]$/g, ''), { all: true }).catch(() => []);
+    return found.map(({ address }) => address);
+  });
+}
+
+export function ipsOfThisHost(): string[] {
+  const find = (): string[] => Object.values(networkInterfaces()).flatMap((all = []) => all.map((one) => one.address));
+  return interfaces.get('') ?? interfaces.set('', find());
+}
+
+export function isLoopback(ip: string): boolean {
+  return ip.startsWith('127.') || ip === '::1';
+}
+
+export function isOnThisHost(address: string): boolean {
+  const { host } = splitAddress(address);
+  return isLoopback(host) || ipsOfThisHost().includes(host);
+}
+
+/** Whether two `host:port` spellings name one server. */
+export async function isSameAddress(first: string, second: string): Promise<boolean> {
+  if (first.toLowerCase() === second.toLowerCase()) return true;
+  const [one, other] = [splitAddress(first), splitAddress(second)];
+  if (one.port !== other.port) return false;
+  const [ips, otherIps] = await Promise.all([ipsOf(one.host), ipsOf(other.host)]);
+  return ips.some((ip) => otherIps.includes(ip));
+}

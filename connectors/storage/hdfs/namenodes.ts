@@ -1,0 +1,66 @@
+import { SpringbokError } from '../../../kernel/errors.ts';
+import { cannotRead, reasonOf } from '../failures.ts';
+import { backOff, idleTimeoutMs, TimeoutError } from '../patience.ts';
+import type { Target } from './target.ts';
+import { getJson, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
+
+const ROUNDS_WITHOUT_AN_ANSWER = 3;
+const NOT_READY = /\b(Standby|ObserverRetryOnActive|Retriable|SafeMode)Exception\b/;
+
+/** The NameNode that last served each cluster. */
+const winners = new Map<string, string>();
+
+/** Asks whichever NameNode is active, and gives this field of its reply. Waits out a failover or safe mode. */
+export async function askNameNode<Reply>(
+  target: Target,
+  parameters: Parameters,
+  field: string,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const cluster = target.nameNodes.join();
+  const deadline = performance.now() + idleTimeoutMs();
+  for (let round = 1; ; round++) {
+    const failures = new Map<string, unknown>();
+    for (const address of new Set([winners.get(cluster) ?? [], target.nameNodes].flat())) {
+      try {
+        const reply = await getJson<Record<string, Reply>>(operationUrl(target, address, parameters), signal);
+        if (!reply[field]) throw new Refusal(200, '');
+        winners.set(cluster, address);
+        return reply[field];
+      } catch (error) {
+        const final = finalError(error, target);
+        if (!final) failures.set(address, error);
+        else if (final.code === 'NOT_FOUND') winners.set(cluster, address);
+        if (final) throw final;
+      }
+    }
+    const errors = [...failures.values()];
+    const worthAnotherRound = errors.some(isNotReady)
+      ? performance.now() < deadline
+      : round < ROUNDS_WITHOUT_AN_ANSWER && !errors.some((error) => error instanceof TimeoutError);
+    if (!worthAnotherRound) throw noNameNode(target, failures);
+    await backOff(round, signal);
+  }
+}
+
+export function forgetActiveNameNodes(): void {
+  winners.clear();
+}
+
+function isNotReady(error: unknown): boolean {
+  return error instanceof Refusal && NOT_READY.test(`${error.exception} ${error.message}`);
+}
+
+function finalError(error: unknown, target: Target): SpringbokError | undefined {
+  if (error instanceof SpringbokError) return error;
+  if (!(error instanceof Refusal)) return undefined;
+  const final = error.asFinalError(target);
+  if (final || isNotReady(error) || !error.exception || error.status >= 500) return final;
+  return cannotRead('INVALID_QUERY', target.location, reasonOf(error));
+}
+
+function noNameNode(target: Target, failures: ReadonlyMap<string, unknown>): SpringbokError {
+  const tried = [...failures].map(([address, error]) => `${address}: ${reasonOf(error)}`).join('; ');
+  const hint = target.guessed ? '. If its web port is another, set HADOOP_CONF_DIR or write webhdfs://host:port/' : '';
+  return cannotRead('UNAVAILABLE', target.location, `no NameNode is available (${tried})${hint}`);
+}

@@ -1,0 +1,54 @@
+import { SpringbokError } from '../../../kernel/errors.ts';
+import { cannotRead, fileChanged } from '../failures.ts';
+import { childLocation, lastPart } from '../locations.ts';
+import type { Entry, FileInfo } from '../storage.ts';
+import { askNameNode } from './namenodes.ts';
+import type { Target } from './target.ts';
+
+interface FileStatus {
+  readonly pathSuffix: string;
+  readonly type: 'FILE' | 'DIRECTORY' | 'SYMLINK';
+  readonly fileId: number;
+  readonly length: number;
+  readonly modificationTime: number;
+}
+
+interface DirectoryListing {
+  readonly partialListing: { readonly FileStatuses: { readonly FileStatus: readonly FileStatus[] } };
+  readonly remainingEntries: number;
+}
+
+export async function statTarget(target: Target, signal: AbortSignal): Promise<Entry | undefined> {
+  try {
+    const status = await askNameNode<FileStatus>(target, { op: 'GETFILESTATUS' }, 'FileStatus', signal);
+    return entryOf(target.location, lastPart(target.path), status);
+  } catch (error) {
+    if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return undefined;
+    throw error;
+  }
+}
+
+export async function listTarget(target: Target, signal: AbortSignal): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (;;) {
+    const last = entries.at(-1);
+    const parameters = { op: 'LISTSTATUS_BATCH', ...(last && { startAfter: last.name }) };
+    const page = await askNameNode<DirectoryListing>(target, parameters, 'DirectoryListing', signal);
+    for (const status of page.partialListing.FileStatuses.FileStatus) {
+      // A file lists as itself, without a name.
+      if (status.pathSuffix === '') throw cannotRead('NOT_FOUND', target.location, 'it is not a directory');
+      entries.push(entryOf(childLocation(target.location, status.pathSuffix), status.pathSuffix, status));
+    }
+    if (page.remainingEntries === 0) return entries;
+  }
+}
+
+export async function checkUnchanged(target: Target, file: FileInfo, signal: AbortSignal): Promise<void> {
+  if ((await statTarget(target, signal))?.identity !== file.identity) throw fileChanged(file.location);
+}
+
+function entryOf(location: string, name: string, status: FileStatus): Entry {
+  const { type, fileId, length: size, modificationTime: modified } = status;
+  const kind = type === 'DIRECTORY' ? 'directory' : 'file';
+  return { location, name, kind, size, modified, identity: `${fileId}-${size}-${modified}` };
+}

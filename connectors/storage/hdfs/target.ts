@@ -1,0 +1,105 @@
+import { userInfo } from 'node:os';
+import { posix } from 'node:path';
+import { cannotRead } from '../failures.ts';
+import { schemeOf, splitLocation } from '../locations.ts';
+import { HadoopConfiguration } from './configuration.ts';
+import { isSameAddress, splitAddress } from './hosts.ts';
+
+const DEFAULT_RPC_PORT = '8020';
+const DEFAULT_WEB_PORTS = { http: '9870', https: '9871' } as const;
+
+type Protocol = keyof typeof DEFAULT_WEB_PORTS;
+
+/** A location, resolved to what a WebHDFS request needs. */
+export interface Target {
+  readonly location: string;
+  readonly path: string;
+  readonly user: string;
+  readonly protocol: Protocol;
+  /** The `host:port` of each NameNode's web server. */
+  readonly nameNodes: readonly string[];
+  /** Whether the web port is a default that no setting confirms. */
+  readonly guessed: boolean;
+}
+
+interface NameNode {
+  readonly rpcAddress: string;
+  readonly webAddress: string;
+}
+
+interface NameService {
+  readonly name: string | undefined;
+  readonly nameNodes: readonly NameNode[];
+}
+
+export async function resolveTarget(location: string): Promise<Target> {
+  const { scheme, authority, path } = splitLocation(location);
+  const configuration = await HadoopConfiguration.load();
+  const cluster = authority ? { scheme, authority } : defaultFileSystem(configuration);
+  if (!cluster) {
+    const reason = 'it names no NameNode, and HADOOP_CONF_DIR gives no HDFS as fs.defaultFS. Write hdfs://host/path';
+    throw cannotRead('INVALID_QUERY', location, reason);
+  }
+  if (!URL.canParse(`http://${cluster.authority}`) || /[?#\\]/.test(cluster.authority)) {
+    throw cannotRead('INVALID_QUERY', location, `'${cluster.authority}' is not a host and port`);
+  }
+  const httpsOnly = cluster.scheme === 'hdfs' && configuration.get('dfs.http.policy')?.toUpperCase() === 'HTTPS_ONLY';
+  const protocol = httpsOnly || scheme === 'swebhdfs' || cluster.scheme === 'swebhdfs' ? 'https' : 'http';
+  const { host, port } = splitAddress(cluster.authority);
+  const isWebAddress = cluster.scheme !== 'hdfs' && port !== '';
+  const known = isWebAddress ? [cluster.authority] : await findNameNodes(configuration, cluster.authority, protocol);
+  return {
+    location,
+    path: posix.resolve('/', path),
+    user: process.env.HADOOP_USER_NAME || userInfo().username,
+    protocol,
+    nameNodes: known ?? [`${host}:${DEFAULT_WEB_PORTS[protocol]}`],
+    guessed: known === undefined,
+  };
+}
+
+function defaultFileSystem(configuration: HadoopConfiguration): { scheme: string; authority: string } | undefined {
+  const url = configuration.get('fs.defaultFS') ?? configuration.get('fs.default.name') ?? '';
+  return /^(s?web)?hdfs$/.test(schemeOf(url) ?? '') ? splitLocation(url) : undefined;
+}
+
+/** By the name of their service, or by the RPC address of any one of them. */
+async function findNameNodes(
+  configuration: HadoopConfiguration,
+  authority: string,
+  protocol: Protocol,
+): Promise<string[] | undefined> {
+  const services = nameServices(configuration, protocol).filter(({ nameNodes }) => nameNodes.length > 0);
+  const webAddresses = ({ nameNodes }: NameService): string[] => nameNodes.map(({ webAddress }) => webAddress);
+  const { host, port } = splitAddress(authority);
+  const named = services.find(({ name }) => name === host);
+  if (named) return webAddresses(named);
+  for (const service of services) {
+    for (const { rpcAddress } of service.nameNodes) {
+      const rpcPort = splitAddress(rpcAddress).port;
+      if (await isSameAddress(`${host}:${port || rpcPort}`, rpcAddress)) return webAddresses(service);
+    }
+  }
+  return undefined;
+}
+
+function nameServices(configuration: HadoopConfiguration, protocol: Protocol): NameService[] {
+  const nameNode = (suffix: string, defaultRpcAddress?: string): NameNode[] => {
+    const rpcAddress = configuration.get(`dfs.namenode.rpc-address${suffix}`) ?? defaultRpcAddress;
+    if (!rpcAddress) return [];
+    const rpc = splitAddress(rpcAddress);
+    const key = `dfs.namenode.${protocol}-address`;
+    const web = splitAddress(configuration.get(key + suffix) ?? configuration.get(key) ?? '');
+    // The wildcard says where the server listens, not where to find it.
+    const webHost = web.host === '' || web.host === '0.0.0.0' ? rpc.host : web.host;
+    const webAddress = `${webHost}:${web.port || DEFAULT_WEB_PORTS[protocol]}`;
+    return [{ rpcAddress: `${rpc.host}:${rpc.port || DEFAULT_RPC_PORT}`, webAddress }];
+  };
+  const services = configuration.list('dfs.nameservices').map((name) => {
+    const ids = configuration.list(`dfs.ha.namenodes.${name}`);
+    return { name, nameNodes: ids.length > 0 ? ids.flatMap((id) => nameNode(`.${name}.${id}`)) : nameNode(`.${name}`) };
+  });
+  const defaultAuthority = defaultFileSystem(configuration)?.authority;
+  const isService = services.some(({ name, nameNodes }) => name === defaultAuthority && nameNodes.length > 0);
+  return [...services, { name: undefined, nameNodes: nameNode('', isService ? undefined : defaultAuthority) }];
+}

@@ -1,0 +1,67 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
+
+export const CONNECT_TIMEOUT_MS = 3000;
+const DEFAULT_IDLE_SECONDS = 20;
+const MAX_IDLE_SECONDS = 86_400;
+
+/** How long a server may stay silent. */
+export function idleTimeoutMs(): number {
+  const seconds = Number(process.env.SPRINGBOK_STORAGE_TIMEOUT || DEFAULT_IDLE_SECONDS);
+  if (seconds > 0 && seconds <= MAX_IDLE_SECONDS) return seconds * 1000;
+  const message = `SPRINGBOK_STORAGE_TIMEOUT must be a number of seconds, above 0 and at most ${MAX_IDLE_SECONDS}`;
+  throw new SpringbokError('INVALID_QUERY', message);
+}
+
+export class TimeoutError extends Error {
+  constructor(what: string, milliseconds: number) {
+    super(`no ${what} within ${milliseconds / 1000} s`);
+  }
+}
+
+/** Returns the function that calls it off. Waiting input is handled first, so a busy event loop blames no server. */
+export function afterSilence(milliseconds: number, action: () => void): () => void {
+  let immediate: NodeJS.Immediate | undefined;
+  const timer = setTimeout(() => {
+    immediate = setImmediate(action);
+  }, milliseconds);
+  return () => {
+    clearTimeout(timer);
+    clearImmediate(immediate);
+  };
+}
+
+/** Fails as soon as the signal fires or the time is up, even if the work ignores the signal that it is given. */
+export async function waitFor<T>(
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<T>,
+  milliseconds: number = idleTimeoutMs(),
+): Promise<T> {
+  throwIfCancelled(signal);
+  const controller = new AbortController();
+  const abandoned = new Promise<never>((_, reject) => {
+    controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
+  });
+  const abandon = (): void => controller.abort();
+  const callOff = afterSilence(milliseconds, () => controller.abort(new TimeoutError('answer', milliseconds)));
+  // All reads of a query share its signal, and Node warns past ten listeners.
+  setMaxListeners(0, signal);
+  signal.addEventListener('abort', abandon);
+  try {
+    return await Promise.race([abandoned, work(controller.signal)]);
+  } catch (error) {
+    throwIfCancelled(signal);
+    throw error;
+  } finally {
+    callOff();
+    signal.removeEventListener('abort', abandon);
+  }
+}
+
+/** Waits about twice as long after each failure, up to two seconds. */
+export async function backOff(failures: number, signal: AbortSignal): Promise<void> {
+  const milliseconds = Math.min(50 * 2 ** failures, 2000) * (0.75 + Math.random() / 2);
+  setMaxListeners(0, signal);
+  await sleep(milliseconds, undefined, { signal }).catch(() => throwIfCancelled(signal));
+}
