@@ -1,33 +1,105 @@
-import { open } from 'node:fs/promises';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import type { ReadContext } from '../context.ts';
 import { countBytes } from '../scan-metrics.ts';
-import { storageFor } from '../storage/index.ts';
+import { checkRange, fileChanged, notFound } from '../storage/failures.ts';
+import { isLocal, storageFor } from '../storage/index.ts';
+import type { ByteRange, FileInfo } from '../storage/storage.ts';
+import { awaitDownloads, Download } from './download.ts';
 import type { FileCache } from './file-cache.ts';
+import { bridgeGaps, cutInto, normalize, subtract, totalBytes } from './ranges.ts';
+import type { SparseFile } from './sparse-file.ts';
+import { SparseStore } from './sparse-store.ts';
 
-export function openFileCache(options: { readonly directory: string; readonly capacityBytes: number }): FileCache {
-  return {
-    capacityBytes: options.capacityBytes,
-    async fetch(file, ranges = [{ start: 0, end: file.size }], context) {
-      if (file.location.startsWith('/')) {
-        for (const { start, end } of ranges) countBytes(context.metrics, 'local', 'local', end - start);
-        return file.location;
-      }
-      const storage = await storageFor(file.location);
-      const path = context.scratchPath();
-      const handle = await open(path, 'w', 0o600);
-      try {
-        await handle.truncate(file.size);
-        for (const range of ranges) {
-          let position = range.start;
-          for await (const bytes of storage.read(file, range, context)) {
-            await handle.write(bytes, 0, bytes.length, position);
-            position += bytes.length;
-          }
-        }
-      } finally {
-        await handle.close();
-      }
-      return path;
-    },
-    async close() {},
-  };
+const PARALLEL_DOWNLOADS = 12;
+const DOWNLOAD_BYTES = 16 << 20;
+
+export interface FileCacheOptions {
+  /** The same for each start of a daemon. It is first touched when a remote file is fetched. */
+  readonly directory: string;
+  readonly capacityBytes: number;
+}
+
+export function openFileCache(options: FileCacheOptions): FileCache {
+  return new DiskCache(options);
+}
+
+class DiskCache implements FileCache {
+  readonly capacityBytes: number;
+  readonly #directory: string;
+  readonly #slots = new Semaphore(PARALLEL_DOWNLOADS);
+  #store: SparseStore | undefined;
+
+  constructor({ directory, capacityBytes }: FileCacheOptions) {
+    this.#directory = directory;
+    this.capacityBytes = capacityBytes;
+  }
+
+  async fetch(file: FileInfo, ranges: readonly ByteRange[] | undefined, context: ReadContext): Promise<string> {
+    for (const range of ranges ?? []) checkRange(file, range);
+    const wanted = normalize(ranges ?? [{ start: 0, end: file.size }]);
+    const storage = await storageFor(file.location);
+    throwIfCancelled(context.signal);
+    if (isLocal(file.location)) {
+      const now = await storage.stat(file.location, context);
+      if (!now) throw notFound(file.location);
+      if (now.identity !== file.identity) throw fileChanged(file.location);
+      countBytes(context.metrics, storage.name, 'local', totalBytes(wanted));
+      return file.location;
+    }
+    try {
+      return await this.#fetchRemote(file, wanted, storage.name, context);
+    } catch (error) {
+      if (error instanceof SpringbokError) throw error;
+      throwIfCancelled(context.signal);
+      const message = `Cannot write to the file cache in '${this.#directory}': ${messageOf(error)}`;
+      throw new SpringbokError('UNAVAILABLE', message, { cause: error });
+    }
+  }
+
+  async close(): Promise<void> {
+    const store = this.#store;
+    this.#store = undefined;
+    await store?.close();
+  }
+
+  /** Nothing is awaited until the downloads are chosen, so no other fetch can come between. */
+  async #fetchRemote(file: FileInfo, wanted: ByteRange[], storage: string, context: ReadContext): Promise<string> {
+    if (!this.#store?.intact) this.#store = new SparseStore(this.#directory, this.capacityBytes);
+    const store = this.#store;
+    const copy = store.copyFor(file, wanted);
+    const askedBefore = copy.readers.get(context);
+    copy.readers.set(context, normalize([...(askedBefore ?? []), ...wanted]));
+    const shared = [...copy.downloads].filter(
+      ({ range, abandoned }) => !abandoned && totalBytes(subtract([range], wanted)) < range.end - range.start,
+    );
+    const underWay = [...copy.downloads].filter(({ abandoned }) => !abandoned).map(({ range }) => range);
+    const present = normalize([...copy.complete, ...underWay]);
+    const missing = subtract(bridgeGaps(subtract(wanted, present)), present);
+    store.reserve(copy, missing);
+    const started = missing
+      .flatMap((range) => cutInto(range, DOWNLOAD_BYTES))
+      .map((range) => this.#download(store, copy, file, range, context));
+    if (!askedBefore) {
+      context.onCleanUp(() => {
+        copy.readers.delete(context);
+        store.release(copy);
+        return store.settled();
+      });
+    }
+    await awaitDownloads([...shared, ...started], context.signal);
+    const hits = subtract(subtract(wanted, askedBefore ?? []), missing);
+    countBytes(context.metrics, storage, 'cached', totalBytes(hits));
+    return copy.path;
+  }
+
+  #download(store: SparseStore, copy: SparseFile, file: FileInfo, range: ByteRange, context: ReadContext): Download {
+    const onEnd = (complete: boolean): void => {
+      if (complete) copy.complete = normalize([...copy.complete, range]);
+      copy.downloads.delete(download);
+      store.release(copy);
+    };
+    const download = new Download({ file, range, path: copy.path, slots: this.#slots, context, onEnd });
+    copy.downloads.add(download);
+    return download;
+  }
 }

@@ -40,6 +40,7 @@ export interface FormatRead<Layout, Piece> {
   /**
    * If present, it has a number for each piece, the same for all pieces of a file, and the SELECT ends with one more
    * column that holds each row's number, as an INTEGER. Partition values and file names are looked up by it.
+   * With no columns wanted, it is the only one.
    */
   readonly fileNumbers?: readonly number[] | undefined;
 }

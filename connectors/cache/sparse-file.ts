@@ -1,0 +1,59 @@
+import { closeSync, ftruncateSync, openSync, statSync } from 'node:fs';
+import type { ByteRange } from '../storage/storage.ts';
+import type { Download } from './download.ts';
+import { normalize, totalBytes } from './ranges.ts';
+
+/** What even a nearly empty file takes on disk. */
+const OVERHEAD_BYTES = 4096;
+
+/** The local copy of parts of one version of a remote file. */
+export class SparseFile {
+  readonly key: string;
+  readonly path: string;
+  readonly size: number;
+  /** Only ranges that are fully written. */
+  complete: readonly ByteRange[];
+  readonly downloads = new Set<Download>();
+  /** Those who read it, each with the ranges that it has asked for. */
+  readonly readers = new Map<object, readonly ByteRange[]>();
+  /** Every range that was ever started, since a failed download takes room too. */
+  #reserved: readonly ByteRange[];
+
+  constructor(key: string, path: string, size: number, complete: readonly ByteRange[] = []) {
+    this.key = key;
+    this.path = path;
+    this.size = size;
+    this.complete = complete;
+    this.#reserved = complete;
+  }
+
+  get reserved(): readonly ByteRange[] {
+    return this.#reserved;
+  }
+
+  get diskBytes(): number {
+    return totalBytes(this.#reserved) + OVERHEAD_BYTES;
+  }
+
+  get inUse(): boolean {
+    return this.readers.size > 0 || this.downloads.size > 0;
+  }
+
+  create(): void {
+    const descriptor = openSync(this.path, 'wx', 0o600);
+    try {
+      ftruncateSync(descriptor, this.size);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  /** People and clean-up jobs delete caches without asking. */
+  exists(): boolean {
+    return statSync(this.path, { throwIfNoEntry: false })?.size === this.size;
+  }
+
+  reserve(ranges: readonly ByteRange[]): void {
+    this.#reserved = normalize([...this.#reserved, ...ranges]);
+  }
+}

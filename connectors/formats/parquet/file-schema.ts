@@ -1,0 +1,86 @@
+import { isUtf8 } from 'node:buffer';
+import { writeFile } from 'node:fs/promises';
+import { type Column, messageOf, throwIfCancelled } from '../../../kernel/index.ts';
+import { MemoryCache } from '../../cache/memory-cache.ts';
+import type { ReadContext } from '../../context.ts';
+import { withOwnCleanUps } from '../../read-context.ts';
+import { displayLocation, isLocal } from '../../storage/index.ts';
+import type { FileInfo } from '../../storage/storage.ts';
+import { kernelPath } from '../kernel-path.ts';
+import { damaged, type Footer, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
+import type { FileSchema, Leaf } from './profile.ts';
+import { domainOf } from './statistics.ts';
+import { foldName, parseType, type TypeTree } from './type-tree.ts';
+
+const knownSchemas = new MemoryCache<FileSchema>(32 << 20);
+
+/** Writers that always mark their text leave one of these. */
+const TYPED_WRITER_KEY = /^(ARROW:schema|org\.apache\.spark\.|parquet\.avro\.|avro\.schema|parquet\.proto\.|iceberg\.)/;
+
+export function leafNodes(footer: Footer): SchemaNode[] {
+  return footer.schema.slice(1).filter((node) => node.childCount === 0);
+}
+
+/** Impala and early Hive and Spark write text as bare bytes, which other writers use only for binary data. */
+export function holdsUnmarkedText(footer: Footer): boolean {
+  const nodes = leafNodes(footer);
+  const isBare = (node: SchemaNode): boolean => node.convertedType === undefined && node.logicalType === undefined;
+  const ofType = (type: string): SchemaNode[] => nodes.filter((node) => PHYSICAL_TYPES[node.physical ?? -1] === type);
+  if (!ofType('BINARY').some(isBare) || ofType('FIXED').some(isBare)) return false;
+  if (/^impala/i.test(footer.createdBy)) return true;
+  if (/^duckdb/i.test(footer.createdBy) || footer.metadataKeys.some((key) => TYPED_WRITER_KEY.test(key))) return false;
+  const UTF8 = 0;
+  if (nodes.some((node) => node.convertedType === UTF8)) return false;
+  const bare = new Set(ofType('BINARY').filter(isBare));
+  return footer.groups.every(({ chunks }) =>
+    chunks.every(({ statistics: { min, max } }, index) => {
+      return !bare.has(nodes[index] as SchemaNode) || [min, max].every((bound) => !bound || isUtf8(bound));
+    }),
+  );
+}
+
+/** Asks the kernel, once for each distinct schema, so that the types are exactly those that it will read. */
+export async function fileSchema(
+  file: FileInfo,
+  footer: Footer,
+  footerBytes: Uint8Array,
+  binaryAsText: boolean,
+  context: ReadContext,
+): Promise<FileSchema> {
+  const key = `${binaryAsText}${footer.schemaKey}`;
+  const known = knownSchemas.get(key);
+  if (known) return known;
+  const columns = await withOwnCleanUps(context, async ({ scratchPath, kernel, statement }) => {
+    const path = isLocal(file.location) ? file.location : scratchPath();
+    if (path !== file.location) await writeFile(path, [Buffer.from('PAR1'), footerBytes], { mode: 0o600 });
+    const call = `read_parquet(${kernelPath(path)}, hive_partitioning=false, binary_as_string=${binaryAsText})`;
+    return kernel.describe(`FROM ${call}`, statement).catch((error: unknown) => {
+      throwIfCancelled(context.signal);
+      const [reason = ''] = messageOf(error).split('\n');
+      throw damaged(file, reason.replaceAll(path, displayLocation(file.location)));
+    });
+  });
+  const schema = { columns, leaves: leavesOf(footer.schema, columns), binaryAsText };
+  knownSchemas.set(key, schema, key.length);
+  return schema;
+}
+
+/** Walks the file's schema and the kernel's types side by side. */
+function leavesOf(nodes: readonly SchemaNode[], columns: readonly Column[]): Leaf[] {
+  const leaves: Leaf[] = [];
+  let next = 1;
+  const visit = (column: number, type: TypeTree | undefined, path: readonly string[]): void => {
+    const node = nodes[next++] as SchemaNode;
+    if (node.childCount === 0) {
+      const plain = !node.repeated && type?.kind === 'scalar';
+      leaves.push(plain ? { column, path, domain: domainOf(node, type.name) } : { column });
+    }
+    const fields =
+      !node.repeated && type?.kind === 'struct' && type.fields.length === node.childCount ? type.fields : [];
+    for (let child = 0; child < node.childCount; child++) {
+      visit(column, fields[child]?.type, [...path, foldName(fields[child]?.name ?? '')]);
+    }
+  };
+  for (const [index, { name, type }] of columns.entries()) visit(index, parseType(type), [foldName(name)]);
+  return leaves;
+}

@@ -1,0 +1,148 @@
+import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { messageOf, type SpringbokError } from '../../../kernel/index.ts';
+import { cannotRead } from '../../storage/failures.ts';
+import { readBytes } from '../../storage/index.ts';
+import type { FileInfo, StorageContext } from '../../storage/storage.ts';
+
+/** The footer's length and the magic bytes. */
+const TRAILER_BYTES = 8;
+const MAGIC_BYTES = 4;
+const MAX_FOOTER_BYTES = 256 << 20;
+
+export interface SchemaNode {
+  readonly name: string;
+  /** An index into `PHYSICAL_TYPES`. A group has none. */
+  readonly physical: number | undefined;
+  readonly repeated: boolean;
+  readonly childCount: number;
+  readonly convertedType: number | undefined;
+  /** A Thrift union, whose one field tells the type. */
+  readonly logicalType: Thrift | undefined;
+}
+
+export interface RawStatistics {
+  readonly min: Uint8Array | undefined;
+  readonly max: Uint8Array | undefined;
+  /** From before the format defined an order for each type: they always compare as signed. */
+  readonly legacyMin: Uint8Array | undefined;
+  readonly legacyMax: Uint8Array | undefined;
+  readonly maxIsExact: boolean;
+  readonly nulls: number | undefined;
+  readonly nans: number | undefined;
+}
+
+export interface RawChunk {
+  readonly start: number;
+  readonly length: number;
+  readonly bloomStart: number | undefined;
+  readonly bloomLength: number | undefined;
+  readonly statistics: RawStatistics;
+}
+
+export interface Footer {
+  readonly start: number;
+  /** Depth first, the root first. */
+  readonly schema: readonly SchemaNode[];
+  /** Equal for two files only if their schemas are. */
+  readonly schemaKey: string;
+  readonly groups: ReadonlyArray<{ readonly rows: number; readonly chunks: readonly RawChunk[] }>;
+  readonly createdBy: string;
+  readonly metadataKeys: readonly string[];
+}
+
+/** A struct of parquet.thrift. hyparquet's own footer reader rounds statistics, so only its Thrift decoder is used. */
+export type Thrift = Readonly<Record<`field_${number}`, unknown>>;
+
+export const PHYSICAL_TYPES = ['BOOLEAN', 'INT32', 'INT64', 'INT96', 'FLOAT', 'DOUBLE', 'BINARY', 'FIXED'] as const;
+const REPEATED = 2;
+
+const bytesOf = (field: unknown): Uint8Array | undefined => (field instanceof Uint8Array ? field : undefined);
+const textOf = (field: unknown): string => Buffer.from(bytesOf(field) ?? []).toString();
+const countOf = (field: unknown): number | undefined => (Number(field) >= 0 ? Number(field) : undefined);
+
+export function damaged(file: FileInfo, reason: string): SpringbokError {
+  return cannotRead('BAD_DATA', file.location, reason);
+}
+
+/** The footer with its trailer, in one read if a guess that is small beside the file holds it, or else two. */
+export async function readFooterBytes(file: FileInfo, context: StorageContext): Promise<Buffer> {
+  const guess = Math.min(file.size, Math.max(1024, Math.min(Math.ceil(file.size / 128), 256 << 10)));
+  const tail = Buffer.from(await readBytes(file, { start: file.size - guess, end: file.size }, context));
+  const magic = tail.subarray(-MAGIC_BYTES).toString('latin1');
+  if (magic === 'PARE') throw cannotRead('UNSUPPORTED', file.location, 'encrypted Parquet is not supported');
+  if (magic !== 'PAR1' || file.size < MAGIC_BYTES + TRAILER_BYTES) {
+    throw damaged(file, 'it has no Parquet footer, so it is cut off, still being written or not Parquet');
+  }
+  const length = tail.readUInt32LE(guess - TRAILER_BYTES) + TRAILER_BYTES;
+  if (length > file.size - MAGIC_BYTES) throw damaged(file, 'its Parquet footer is damaged');
+  if (length > MAX_FOOTER_BYTES) throw cannotRead('LIMIT_EXCEEDED', file.location, 'its footer is over 256 MB');
+  if (length <= guess) return tail.subarray(guess - length);
+  return Buffer.concat([await readBytes(file, { start: file.size - length, end: file.size - guess }, context), tail]);
+}
+
+export function parseFooter(file: FileInfo, bytes: Uint8Array): Footer {
+  try {
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length - TRAILER_BYTES);
+    const root: Thrift = deserializeTCompactProtocol({ view, offset: 0 });
+    const metadata = ((root.field_5 ?? []) as Thrift[]).map(({ field_1, field_2 }) => ({
+      key: textOf(field_1),
+      value: field_2,
+    }));
+    // GeoParquet gives its columns their type in a metadata entry.
+    const typing = [root.field_2, metadata.find(({ key }) => key === 'geo')?.value];
+    return {
+      start: file.size - bytes.length,
+      schema: (root.field_2 as Thrift[]).map(schemaNode),
+      schemaKey: JSON.stringify(typing, (_, value) =>
+        value instanceof Uint8Array || typeof value === 'bigint' ? String(value) : value,
+      ),
+      groups: ((root.field_4 ?? []) as Thrift[]).map((group) => ({
+        rows: required(group.field_3),
+        chunks: (group.field_1 as Thrift[]).map(rawChunk),
+      })),
+      createdBy: textOf(root.field_6),
+      metadataKeys: metadata.map(({ key }) => key),
+    };
+  } catch (error) {
+    throw damaged(file, `its Parquet footer is damaged (${messageOf(error)})`);
+  }
+}
+
+function required(field: unknown): number {
+  const count = countOf(field);
+  if (count === undefined) throw new Error('a count or offset is missing');
+  return count;
+}
+
+function schemaNode(element: Thrift): SchemaNode {
+  return {
+    name: textOf(element.field_4),
+    physical: countOf(element.field_1),
+    repeated: element.field_3 === REPEATED,
+    childCount: countOf(element.field_5) ?? 0,
+    convertedType: countOf(element.field_6),
+    logicalType: element.field_10 as Thrift | undefined,
+  };
+}
+
+function rawChunk(chunk: Thrift): RawChunk {
+  const metadata = chunk.field_3 as Thrift;
+  const statistics = (metadata.field_12 ?? {}) as Thrift;
+  // Some writers put 0 for "no dictionary".
+  const dictionaryStart = countOf(metadata.field_11) ?? 0;
+  return {
+    start: dictionaryStart >= MAGIC_BYTES ? dictionaryStart : required(metadata.field_9),
+    length: required(metadata.field_7),
+    bloomStart: countOf(metadata.field_14) || undefined,
+    bloomLength: countOf(metadata.field_15),
+    statistics: {
+      legacyMax: bytesOf(statistics.field_1),
+      legacyMin: bytesOf(statistics.field_2),
+      nulls: countOf(statistics.field_3),
+      max: bytesOf(statistics.field_5),
+      min: bytesOf(statistics.field_6),
+      maxIsExact: statistics.field_7 === true,
+      nans: countOf(statistics.field_9),
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { totalBytes } from '../../cache/ranges.ts';
+import type { ReadContext } from '../../context.ts';
+import { booleanOption } from '../../files/options.ts';
+import type { FileInfo } from '../../storage/storage.ts';
+import type { FormatOptions } from '../format.ts';
+import { Extents } from './extents.ts';
+import { fileSchema, holdsUnmarkedText, leafNodes } from './file-schema.ts';
+import { damaged, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
+import type { Chunk, ParquetProfile } from './profile.ts';
+import { boundsOf, hasMisleadingBounds } from './statistics.ts';
+
+export async function inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<ParquetProfile> {
+  const forcedText = booleanOption(options, 'binary_as_string');
+  const bytes = await readFooterBytes(file, context);
+  const footer = parseFooter(file, bytes);
+  // Spark writes a file without columns for an empty frame, which the kernel refuses.
+  const schema =
+    footer.schema.length <= 1
+      ? { columns: [], leaves: [], binaryAsText: false }
+      : await fileSchema(file, footer, bytes, forcedText ?? holdsUnmarkedText(footer), context);
+  const nodes = leafNodes(footer);
+  const extents = new Extents(footer);
+  const groups = footer.groups.map((group, index) => ({ ...group, index })).filter(({ rows }) => rows > 0);
+  if (groups.some(({ chunks }) => chunks.length !== schema.leaves.length)) {
+    throw damaged(file, 'a row group does not have the columns of the schema');
+  }
+
+  const toChunk = (raw: RawChunk, leaf: number): Chunk => {
+    const range = extents.ofChunk(raw);
+    if (range.end > file.size) throw damaged(file, 'its footer describes more data than the file holds');
+    const { path, domain } = schema.leaves[leaf] ?? {};
+    if (!path) return range;
+    const bounds = domain && boundsOf(nodes[leaf] as SchemaNode, domain, raw.statistics);
+    return { ...range, nulls: raw.statistics.nulls, ...bounds };
+  };
+  const chunksOf = (leaf: number): RawChunk[] => footer.groups.flatMap(({ chunks }) => chunks[leaf] ?? []);
+  const misleading = schema.leaves.filter((_, leaf) =>
+    chunksOf(leaf).some(({ statistics }) => hasMisleadingBounds(nodes[leaf] as SchemaNode, statistics)),
+  );
+  return {
+    schema,
+    groups: groups.map(({ index, rows, chunks }) => ({ index, rows, chunks: chunks.map(toChunk) })),
+    footerStart: footer.start,
+    bloomBytes: nodes.map((_, leaf) => totalBytes(chunksOf(leaf).flatMap((raw) => extents.ofBloomFilter(raw) ?? []))),
+    misleadingColumns: [...new Set(misleading.map(({ column }) => column))],
+  };
+}

@@ -1,0 +1,61 @@
+import type { Column } from '../../../kernel/index.ts';
+import { displayLocation } from '../../storage/index.ts';
+import type { InspectedFile, MergedSchema } from '../format.ts';
+import { commonType, DOUBLE_DIGITS, groupByName } from './common-type.ts';
+import type { FileSchema, ParquetProfile } from './profile.ts';
+import { NULL_TYPE, parseType, printType } from './type-tree.ts';
+
+export interface ParquetLayout {
+  /** Columns that no one type can hold. Only a query that reads one fails. */
+  readonly conflicts: ReadonlyArray<{ readonly column: string; readonly message: string }>;
+}
+
+type File = InspectedFile<ParquetProfile>;
+type Occurrence = Column & { readonly location: string };
+
+export function merge(files: readonly File[]): MergedSchema<ParquetLayout> {
+  // A file without rows adds its columns, but its types are often guesses.
+  const filled = files.filter(({ profile }) => profile.groups.length > 0);
+  const typed = groupByName(occurrences(filled));
+  const conflicts: Array<{ column: string; message: string }> = [];
+  const columns = [...groupByName(occurrences(files))].map(([key, all]): Column => {
+    const { name } = all[0];
+    const variants = [...new Map((typed.get(key) ?? [all[0]]).map((found) => [found.type, found])).values()];
+    const [first] = variants as [Occurrence];
+    if (variants.length === 1 && !first.type.includes(NULL_TYPE)) return { name, type: first.type };
+    const trees = variants.map(({ type }) => parseType(type));
+    const common = commonType(trees, [key], (path) => filled.every(({ profile }) => fitsDouble(profile, path)));
+    if (!common) conflicts.push({ column: name, message: describeConflict(name, variants) });
+    return { name, type: printType(common ?? parseType(first.type)) };
+  });
+  const estimatedRows = files.flatMap(({ profile }) => profile.groups).reduce((sum, { rows }) => sum + rows, 0);
+  return { columns, estimatedRows, layout: { conflicts } };
+}
+
+function occurrences(files: readonly File[]): Occurrence[] {
+  const seen = new Set<FileSchema>();
+  return files.flatMap(({ file: { location }, profile: { schema } }) => {
+    if (seen.has(schema)) return [];
+    seen.add(schema);
+    return schema.columns.map((column) => ({ ...column, location }));
+  });
+}
+
+function fitsDouble({ schema, groups }: ParquetProfile, path: readonly string[]): boolean {
+  const index = schema.leaves.findIndex((leaf) => JSON.stringify(leaf.path) === JSON.stringify(path));
+  const domain = schema.leaves[index]?.domain;
+  if (domain?.kind !== 'exact') return true;
+  const limit = domain.scale === 0 ? 2n ** 53n : 10n ** BigInt(DOUBLE_DIGITS);
+  return groups.every(({ rows, chunks }) => {
+    const { min, max, nulls } = chunks[index] ?? {};
+    return nulls === rows || (min !== undefined && max !== undefined && BigInt(min) >= -limit && BigInt(max) <= limit);
+  });
+}
+
+function describeConflict(name: string, variants: readonly Occurrence[]): string {
+  const places = variants.slice(0, 4).map(({ type, location }) => `${type} in '${displayLocation(location)}'`);
+  const remedy = variants.some(({ type }) => type.includes('BLOB'))
+    ? 'If the bytes are text, use read_parquet(..., binary_as_string => true)'
+    : 'Read the files apart, and cast it';
+  return `Column "${name}" is ${places.join(' and ')}, and no type holds all its values unchanged. ${remedy}`;
+}

@@ -1,0 +1,45 @@
+import type { ReadContext } from '../../context.ts';
+import { mapBounded } from '../../files/map-bounded.ts';
+import type { FileInfo } from '../../storage/storage.ts';
+import type { FormatRead } from '../format.ts';
+import { fetchChunks } from './fetch.ts';
+import type { ParquetLayout } from './merge.ts';
+import { type FileScan, scanSql } from './scan-sql.ts';
+import type { ParquetPiece } from './split.ts';
+
+const PARALLEL_FILES = 16;
+
+interface Run {
+  readonly file: FileInfo;
+  readonly number: number | undefined;
+  /** In the file's order. */
+  readonly pieces: [ParquetPiece, ...ParquetPiece[]];
+}
+
+export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, context: ReadContext): Promise<string> {
+  const runs: Run[] = [];
+  for (const [index, { file, piece }] of read.pieces.entries()) {
+    const number = read.fileNumbers?.[index];
+    const last = runs.at(-1);
+    const continues = last?.file.location === file.location && last.number === number;
+    if (continues && (last.pieces.at(-1) as ParquetPiece).group < piece.group) last.pieces.push(piece);
+    else runs.push({ file, number, pieces: [piece] });
+    context.metrics.rowsScanned += piece.rows;
+  }
+  const scans = await mapBounded(runs, PARALLEL_FILES, async ({ file, number, pieces }): Promise<FileScan> => {
+    const { traits } = pieces[0];
+    return {
+      path: await fetchChunks(
+        file,
+        pieces.flatMap(({ ranges }) => ranges),
+        traits,
+        context,
+      ),
+      groups: pieces.length === traits.groupCount ? undefined : pieces.map(({ group }) => group),
+      rows: pieces.reduce((sum, { rows }) => sum + rows, 0),
+      number,
+      traits,
+    };
+  });
+  return scanSql(read.columns, scans);
+}

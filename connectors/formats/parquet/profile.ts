@@ -1,0 +1,57 @@
+import type { Column } from '../../../kernel/index.ts';
+
+/** How a leaf's bounds are spelled, and with which constants they can be compared. */
+export type Domain =
+  /** Integers, which count units of `10 ** -scale`. */
+  | { readonly kind: 'exact'; readonly scale: number }
+  | { readonly kind: 'float' }
+  /** One character for each byte, so that JavaScript's order is that of the bytes. */
+  | { readonly kind: 'text' }
+  | { readonly kind: 'boolean' }
+  /** Integers, which count units of this many nanoseconds since 1970. */
+  | { readonly kind: 'time' | 'instant'; readonly unit: number };
+
+/** A column chunk's place in the schema. */
+export interface Leaf {
+  /** An index into the file's columns. */
+  readonly column: number;
+  /** The folded names of the column and its struct fields. Absent within a list or map. */
+  readonly path?: readonly string[] | undefined;
+  readonly domain?: Domain | undefined;
+}
+
+export interface FileSchema {
+  /** As the kernel reads them. */
+  readonly columns: readonly Column[];
+  readonly leaves: readonly Leaf[];
+  readonly binaryAsText: boolean;
+}
+
+export interface Chunk {
+  readonly start: number;
+  readonly end: number;
+  readonly nulls?: number | undefined;
+  /** Bounds of all values but NaN, in the leaf's domain. */
+  readonly min?: string | undefined;
+  readonly max?: string | undefined;
+  readonly mayHaveNan?: true | undefined;
+}
+
+export interface RowGroup {
+  /** Its place in the file, in which empty row groups count too. */
+  readonly index: number;
+  readonly rows: number;
+  /** One for each leaf. */
+  readonly chunks: readonly Chunk[];
+}
+
+export interface ParquetProfile {
+  readonly schema: FileSchema;
+  /** Those that have rows. */
+  readonly groups: readonly RowGroup[];
+  readonly footerStart: number;
+  /** For each leaf, the bytes of its Bloom filters in all row groups. */
+  readonly bloomBytes: readonly number[];
+  /** The columns whose statistics the kernel would believe though they may be wrong. */
+  readonly misleadingColumns: readonly number[];
+}

@@ -1,0 +1,82 @@
+import type { Comparison, Filter, Literal } from '../../filter.ts';
+import { type Comparable, comparable, type Key } from './comparable.ts';
+import type { Chunk, Domain, FileSchema, RowGroup } from './profile.ts';
+import { foldName } from './type-tree.ts';
+
+type GroupTest = (group: RowGroup) => boolean;
+type LeafFilter = Exclude<Filter, { kind: 'and' | 'or' }>;
+
+/** A join's list of keys can be long, and is the same for every file. */
+const comparablesByList = new WeakMap<readonly Literal[], Map<string, Array<Comparable | undefined>>>();
+
+/** A test that is false only for a row group in which no row can satisfy the filter. */
+export function mayMatch(filter: Filter, schema: FileSchema): GroupTest {
+  if (!('filters' in filter)) return leafTest(filter, schema);
+  const tests = filter.filters.map((child) => mayMatch(child, schema));
+  return filter.kind === 'and'
+    ? (group) => tests.every((test) => test(group))
+    : (group) => tests.some((test) => test(group));
+}
+
+function leafTest(filter: LeafFilter, { columns, leaves }: FileSchema): GroupTest {
+  const path = filter.column.map(foldName);
+  if (!columns.some(({ name }) => foldName(name) === path[0])) return () => !needsValue(filter);
+  const index = leaves.findIndex(
+    (leaf) => leaf.path?.length === path.length && leaf.path.every((name, at) => name === path[at]),
+  );
+  const leaf = leaves[index];
+  if (!leaf) return () => true;
+  const boundsAllow = leaf.domain ? boundsTest(filter, leaf.domain) : () => true;
+  return ({ rows, chunks }) => {
+    const chunk = chunks[index] as Chunk;
+    if (filter.kind === 'isNull') return chunk.nulls !== 0;
+    if (chunk.nulls === rows) return !needsValue(filter);
+    return chunk.min === undefined || chunk.max === undefined || boundsAllow(chunk.min, chunk.max, chunk);
+  };
+}
+
+function needsValue(filter: LeafFilter): boolean {
+  return filter.kind !== 'isNull' && !(filter.kind === 'notIn' && filter.values.length === 0);
+}
+
+function boundsTest(filter: LeafFilter, domain: Domain): (min: string, max: string, chunk: Chunk) => boolean {
+  const test = (op: Comparison, constant: Comparable | undefined, min: string, max: string, chunk: Chunk): boolean => {
+    // NaN is outside the bounds, and greater than every number.
+    if (!constant || (chunk.mayHaveNan && (op === '>' || op === '>=' || op === '<>'))) return true;
+    return rangeAllows(op, constant.keyOf(min), constant.keyOf(max), constant.value);
+  };
+  if (filter.kind === 'compare') {
+    const constant = comparable(domain, filter.value);
+    return (min, max, chunk) => test(filter.op, constant, min, max, chunk);
+  }
+  if (!('values' in filter)) return () => true;
+  const constants = comparablesOf(filter.values, domain);
+  return filter.kind === 'in'
+    ? (min, max, chunk) => constants.some((constant) => test('=', constant, min, max, chunk))
+    : (min, max, chunk) => constants.every((constant) => test('<>', constant, min, max, chunk));
+}
+
+function comparablesOf(values: readonly Literal[], domain: Domain): Array<Comparable | undefined> {
+  const byDomain = comparablesByList.get(values) ?? new Map<string, Array<Comparable | undefined>>();
+  const key = JSON.stringify(domain);
+  const constants = byDomain.get(key) ?? values.map((value) => comparable(domain, value));
+  comparablesByList.set(values, byDomain.set(key, constants));
+  return constants;
+}
+
+function rangeAllows(op: Comparison, min: Key, max: Key, value: Key): boolean {
+  switch (op) {
+    case '=':
+      return min <= value && value <= max;
+    case '<>':
+      return min !== value || max !== value;
+    case '<':
+      return min < value;
+    case '<=':
+      return min <= value;
+    case '>':
+      return max > value;
+    case '>=':
+      return max >= value;
+  }
+}

@@ -1,0 +1,86 @@
+import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
+import { kernelPath } from '../kernel-path.ts';
+import type { FileTraits } from './split.ts';
+
+export interface FileScan {
+  readonly path: string;
+  /** In ascending order. Undefined for all row groups. */
+  readonly groups: readonly number[] | undefined;
+  readonly rows: number;
+  readonly number: number | undefined;
+  readonly traits: FileTraits;
+}
+
+type Batch = [FileScan, ...FileScan[]];
+
+/** Neighbouring files that are read in the same way share one call of the kernel's reader. */
+export function scanSql(columns: readonly Column[], scans: readonly FileScan[]): string {
+  const batches: Batch[] = [];
+  const wayOf = ({ groups, traits }: FileScan): string => `${traits.binaryAsText} ${groups}`;
+  for (const scan of scans) {
+    const last = batches.at(-1);
+    if (last && wayOf(last[0]) === wayOf(scan)) last.push(scan);
+    else batches.push([scan]);
+  }
+  return unionAll(batches.map((batch) => batchSql(columns, batch)));
+}
+
+/** Balanced, since the kernel limits a query's depth. */
+function unionAll(selects: readonly string[]): string {
+  if (selects.length === 1) return selects[0] as string;
+  const half = selects.length >>> 1;
+  return `(${unionAll(selects.slice(0, half))}) UNION ALL (${unionAll(selects.slice(half))})`;
+}
+
+function batchSql(columns: readonly Column[], batch: Batch): string {
+  const [{ groups, number, traits }] = batch;
+  const options = [`[${batch.map(({ path }) => kernelPath(path)).join(', ')}]`, 'hive_partitioning=false'];
+  // Without this, NaN is lost or found by chance: writers leave it out of their statistics.
+  options.push('can_have_nan=true');
+  if (traits.binaryAsText) options.push('binary_as_string=true');
+  const mapped = batch.some((scan) => scan.traits.needsSchema);
+  if (mapped) options.push(`schema=${schemaSql(columns)}`);
+  // The kernel would guess the size of all from the first file.
+  if (batch.length > 1 && !groups)
+    options.push(`explicit_cardinality=${batch.reduce((sum, { rows }) => sum + rows, 0)}`);
+
+  const misleading = new Set(batch.flatMap((scan) => scan.traits.misleading));
+  const list = columns.map(({ name, type }, position) => {
+    const stored = mapped ? `c${position}` : quoteName(name);
+    return misleading.has(position) ? hideStatistics(stored, type) : stored;
+  });
+  if (number !== undefined) list.push(fileNumberSql(batch.map((scan) => scan.number as number)));
+  const where = groups ? ` WHERE ${groupCondition(groups)}` : '';
+  return `SELECT ${list.join(', ') || 'NULL'} FROM read_parquet(${options.join(', ')})${where}`;
+}
+
+/** Columns get new names, which cannot hide the kernel's own. */
+function schemaSql(columns: readonly Column[]): string {
+  const listed = columns.length > 0 ? columns : [{ name: 'unread', type: 'VARCHAR' }];
+  const entries = listed.map(({ name, type }, position) => {
+    return `${quoteText(name)}: {name: 'c${position}', type: ${quoteText(type)}, default_value: NULL}`;
+  });
+  return `MAP {${entries.join(', ')}}`;
+}
+
+/** The same value, through a function about whose result the kernel infers nothing. */
+function hideStatistics(column: string, type: string): string {
+  return type === 'VARCHAR'
+    ? `(${column} || '')`
+    : `list_reduce([${column}], lambda first_value, other_value: first_value)`;
+}
+
+function fileNumberSql(numbers: readonly number[]): string {
+  const [first = 0] = numbers;
+  if (numbers.every((number) => number === first)) return `CAST(${first} AS INTEGER)`;
+  if (numbers.every((number, index) => number === first + index)) return `CAST(file_index AS INTEGER) + ${first}`;
+  return `CAST('[${numbers.join(',')}]' AS INTEGER[])[CAST(file_index AS INTEGER) + 1]`;
+}
+
+/** The kernel tests these against each row group's number before it reads any of its pages. */
+function groupCondition(groups: readonly number[]): string {
+  const first = groups[0] as number;
+  const last = groups.at(-1) as number;
+  if (last - first + 1 === groups.length) return `file_row_group_number BETWEEN ${first} AND ${last}`;
+  return `list_contains(CAST('[${groups.join(',')}]' AS UBIGINT[]), file_row_group_number)`;
+}

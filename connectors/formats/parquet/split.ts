@@ -1,0 +1,74 @@
+import { SpringbokError } from '../../../kernel/index.ts';
+import { normalize, totalBytes } from '../../cache/ranges.ts';
+import type { ScanRequest } from '../../connector.ts';
+import { isLocal } from '../../storage/index.ts';
+import type { ByteRange } from '../../storage/storage.ts';
+import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
+import type { ParquetLayout } from './merge.ts';
+import type { ParquetProfile } from './profile.ts';
+import { mayMatch } from './prune.ts';
+import { foldName } from './type-tree.ts';
+
+/** What all pieces of a file have in common. */
+export interface FileTraits {
+  /** How many row groups have rows. */
+  readonly groupCount: number;
+  readonly footerStart: number;
+  readonly binaryAsText: boolean;
+  /** Whether its columns must be mapped onto the table's. */
+  readonly needsSchema: boolean;
+  /** The requested leaves that have Bloom filters. */
+  readonly bloomLeaves: readonly number[];
+  /** The positions of the requested columns whose statistics the kernel must not use. */
+  readonly misleading: readonly number[];
+}
+
+export interface ParquetPiece {
+  readonly group: number;
+  readonly rows: number;
+  /** The requested columns' chunks. */
+  readonly ranges: readonly ByteRange[];
+  readonly traits: FileTraits;
+}
+
+/** The kernel's own columns, which a stored one of the same name would hide. */
+const VIRTUAL_COLUMNS = ['file_index', 'file_row_group_number'];
+
+export function split(
+  { file, profile }: InspectedFile<ParquetProfile>,
+  { layout }: MergedSchema<ParquetLayout>,
+  request: ScanRequest,
+): FilePiece<ParquetPiece>[] {
+  const conflict = layout.conflicts.find(({ column }) => request.columns.some(({ name }) => name === column));
+  if (conflict) throw new SpringbokError('BAD_DATA', conflict.message);
+
+  const { schema } = profile;
+  const indexByName = new Map(schema.columns.map(({ name }, index) => [foldName(name), index]));
+  const stored = request.columns.map(({ name }) => indexByName.get(foldName(name)) ?? -1);
+  const wanted = new Set(stored);
+  const leaves = schema.leaves.flatMap(({ column }, leaf) => (wanted.has(column) ? [leaf] : []));
+  const traits: FileTraits = {
+    groupCount: profile.groups.length,
+    footerStart: profile.footerStart,
+    binaryAsText: schema.binaryAsText,
+    needsSchema:
+      request.columns.some(({ type }, position) => schema.columns[stored[position] ?? -1]?.type !== type) ||
+      VIRTUAL_COLUMNS.some((name) => indexByName.has(name)),
+    bloomLeaves: leaves.filter((leaf) => profile.bloomBytes[leaf]),
+    misleading: stored.flatMap((column, position) => (profile.misleadingColumns.includes(column) ? [position] : [])),
+  };
+
+  const groups = profile.groups.filter(mayMatch({ kind: 'and', filters: request.filters }, schema));
+  const bloomBytes = leaves.reduce((sum, leaf) => sum + (profile.bloomBytes[leaf] ?? 0), 0);
+  const sharedBytes = file.size - profile.footerStart + (isLocal(file.location) ? 0 : bloomBytes);
+  return groups.map(({ index, rows, chunks }) => {
+    const ranges = normalize(leaves.flatMap((leaf) => chunks[leaf] ?? []));
+    const extent = normalize(chunks);
+    return {
+      piece: { group: index, rows, ranges, traits },
+      label: traits.groupCount === 1 ? '' : `row group ${index}`,
+      range: { start: extent[0]?.start ?? 0, end: extent.at(-1)?.end ?? 0 },
+      bytes: totalBytes(ranges) + Math.ceil(sharedBytes / groups.length),
+    };
+  });
+}

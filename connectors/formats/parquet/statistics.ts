@@ -1,0 +1,72 @@
+import { PHYSICAL_TYPES, type RawStatistics, type SchemaNode, type Thrift } from './footer.ts';
+import type { Chunk, Domain } from './profile.ts';
+
+const NANOSECONDS_IN_DAY = 86_400e9;
+const MAX_TEXT_BOUND = 64;
+/** A byte that UTF-8 never holds, so that it sorts after whatever may follow a prefix. */
+const AFTER_ANY_TEXT = '\xff';
+const TIMESTAMP_MILLIS = 9;
+const UNSIGNED_CONVERTED_TYPES = [11, 12, 13, 14];
+
+const physicalOf = (node: SchemaNode): string | undefined => PHYSICAL_TYPES[node.physical ?? -1];
+const isUnsigned = (node: SchemaNode): boolean => UNSIGNED_CONVERTED_TYPES.includes(node.convertedType ?? -1);
+
+/** Undefined where bounds are not used: the format gives INT96 and intervals no order, and others are rare in filters. */
+export function domainOf(node: SchemaNode, kernelType: string): Domain | undefined {
+  const physical = physicalOf(node);
+  const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(kernelType)?.[1];
+  if (scale !== undefined) return { kind: 'exact', scale: Number(scale) };
+  if (/^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$/.test(kernelType)) return { kind: 'exact', scale: 0 };
+  if (physical === 'FLOAT' || physical === 'DOUBLE') return { kind: 'float' };
+  if (kernelType === 'VARCHAR') return { kind: 'text' };
+  if (kernelType === 'BOOLEAN') return { kind: 'boolean' };
+  if (kernelType === 'DATE') return { kind: 'time', unit: NANOSECONDS_IN_DAY };
+  if (!kernelType.startsWith('TIMESTAMP') || physical !== 'INT64') return undefined;
+  return { kind: /TZ|ZONE/.test(kernelType) ? 'instant' : 'time', unit: timestampUnit(node) };
+}
+
+function timestampUnit(node: SchemaNode): number {
+  const unit = (node.logicalType?.field_8 as Thrift | undefined)?.field_2 as Thrift | undefined;
+  if (!unit) return node.convertedType === TIMESTAMP_MILLIS ? 1e6 : 1e3;
+  return unit.field_1 ? 1e6 : unit.field_2 ? 1e3 : 1;
+}
+
+/** Whether the chunk has only legacy bounds, which were found in an order that is not its type's. */
+export function hasMisleadingBounds(node: SchemaNode, { min, max, legacyMin, legacyMax }: RawStatistics): boolean {
+  const onlyLegacy = (legacyMin !== undefined && min === undefined) || (legacyMax !== undefined && max === undefined);
+  return onlyLegacy && (isUnsigned(node) || ['BINARY', 'FIXED', 'INT96'].includes(physicalOf(node) ?? ''));
+}
+
+export function boundsOf(node: SchemaNode, domain: Domain, statistics: RawStatistics): Partial<Chunk> {
+  const min = statistics.min ?? statistics.legacyMin;
+  const max = statistics.max ?? statistics.legacyMax;
+  if (!min || !max || hasMisleadingBounds(node, statistics)) return {};
+  if (domain.kind === 'text') {
+    const prefix = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, MAX_TEXT_BOUND)).toString('latin1');
+    const exact = statistics.maxIsExact && max.length <= MAX_TEXT_BOUND;
+    return { min: prefix(min), max: exact ? prefix(max) : prefix(max) + AFTER_ANY_TEXT };
+  }
+  const low = decodeNumber(node, Buffer.from(min));
+  const high = decodeNumber(node, Buffer.from(max));
+  // This also refuses NaN, which some writers let into the bounds.
+  if (low === undefined || high === undefined || !(low <= high)) return {};
+  const bounds = { min: String(low), max: String(high) };
+  return domain.kind === 'float' && statistics.nans !== 0 ? { ...bounds, mayHaveNan: true } : bounds;
+}
+
+function decodeNumber(node: SchemaNode, bytes: Buffer): number | bigint | undefined {
+  switch (`${physicalOf(node)}:${bytes.length}`) {
+    case 'BOOLEAN:1':
+      return bytes[0] === 0 ? 0 : 1;
+    case 'INT32:4':
+      return isUnsigned(node) ? bytes.readUInt32LE() : bytes.readInt32LE();
+    case 'INT64:8':
+      return isUnsigned(node) ? bytes.readBigUInt64LE() : bytes.readBigInt64LE();
+    case 'FLOAT:4':
+      return bytes.readFloatLE();
+    case 'DOUBLE:8':
+      return bytes.readDoubleLE();
+  }
+  const isDecimalBytes = bytes.length > 0 && ['BINARY', 'FIXED'].includes(physicalOf(node) ?? '');
+  return isDecimalBytes ? BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`)) : undefined;
+}
