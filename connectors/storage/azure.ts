@@ -3,7 +3,8 @@ import { BlobServiceClient, type ContainerClient, type RestError } from '@azure/
 import { SpringbokError } from '../../kernel/errors.ts';
 import { cannotRead, codeForStatus, reasonOf } from './failures.ts';
 import { splitLocation } from './locations.ts';
-import { ObjectStorage, type ObjectStore } from './object-storage.ts';
+import { ObjectStorage } from './object-storage.ts';
+import type { ObjectStore } from './object-store.ts';
 import type { Storage } from './storage.ts';
 
 const VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
@@ -79,7 +80,8 @@ const store: ObjectStore = {
       .getBlobClient(key)
       .download(start, end - start, options);
     // An error that comes before the first read is reported by that read, and must not go unhandled meanwhile.
-    return (reply.readableStreamBody as Readable).on('error', () => {});
+    const body = (reply.readableStreamBody as Readable).on('error', () => {});
+    return { body, etag: reply.etag, contentRange: reply.contentRange };
   },
 
   close() {

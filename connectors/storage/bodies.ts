@@ -31,7 +31,10 @@ export async function* exactChunksOf(body: Readable, length: number, signal: Abo
   if (received < length) throw new Error(`the reply ended after ${received} of ${length} bytes`);
 }
 
-/** Reads a range, and asks again for the rest whenever a body is cut. A `SpringbokError` is final. */
+/**
+ * Reads a range, and asks again for the rest whenever a body is cut. `open` must check that a body is of this version
+ * and starts at the right byte. A `SpringbokError` is final.
+ */
 export async function* readResuming(
   file: FileInfo,
   range: ByteRange,
@@ -50,9 +53,8 @@ export async function* readResuming(
       }
     } catch (error) {
       if (error instanceof SpringbokError) throw error;
-      if (++failures === ATTEMPTS_WITHOUT_PROGRESS || start === range.end) {
-        throw cannotRead('UNAVAILABLE', file.location, reasonOf(error));
-      }
+      if (start === range.end) return;
+      if (++failures === ATTEMPTS_WITHOUT_PROGRESS) throw cannotRead('UNAVAILABLE', file.location, reasonOf(error));
       await backOff(failures, signal);
     }
   }

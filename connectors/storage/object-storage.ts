@@ -4,41 +4,9 @@ import { countBytes } from '../scan-metrics.ts';
 import { readResuming } from './bodies.ts';
 import { cannotRead, fileChanged, notFound } from './failures.ts';
 import { childLocation, lastPart, splitLocation } from './locations.ts';
+import type { ObjectPart, ObjectStore, Page, StoredObject } from './object-store.ts';
 import { waitFor } from './patience.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
-
-export interface StoredObject {
-  readonly key: string;
-  readonly size: number;
-  readonly etag: string;
-  readonly modified: Date | undefined;
-}
-
-export interface PageRequest {
-  readonly prefix: string;
-  readonly token: string | undefined;
-  readonly limit: number | undefined;
-}
-
-/** One level of a listing. A page may be empty and still have a successor. */
-export interface Page {
-  readonly objects: readonly StoredObject[];
-  /** Each ends with a slash. */
-  readonly prefixes: readonly string[];
-  readonly nextToken: string | undefined;
-}
-
-/** What differs between S3 and Azure. The calls throw their SDK's errors. */
-export interface ObjectStore {
-  readonly name: string;
-  head(bucket: string, key: string, signal: AbortSignal): Promise<StoredObject>;
-  page(bucket: string, request: PageRequest, signal: AbortSignal): Promise<Page>;
-  /** Sends the quoted ETag as `If-Match`. */
-  open(bucket: string, key: string, etag: string, range: ByteRange, signal: AbortSignal): Promise<Readable>;
-  statusOf(error: unknown): number | undefined;
-  explain(error: unknown, location: string): SpringbokError;
-  close(): void;
-}
 
 /** Folders and files on top of flat keys. */
 export class ObjectStorage implements Storage {
@@ -110,13 +78,20 @@ export class ObjectStorage implements Storage {
 
   async #open(file: FileInfo, range: ByteRange, signal: AbortSignal): Promise<Readable> {
     const { bucket, key } = objectAt(file.location);
-    const etag = `"${file.identity.slice(file.identity.indexOf('-') + 1)}"`;
-    try {
-      return await waitFor(signal, (attempt) => this.#store.open(bucket, key, etag, range, attempt));
-    } catch (error) {
+    const etag = file.identity.slice(file.identity.indexOf('-') + 1);
+    const open = (attempt: AbortSignal): Promise<ObjectPart> =>
+      this.#store.open(bucket, key, `"${etag}"`, range, attempt);
+    const part = await waitFor(signal, open).catch((error: unknown) => {
       const isGoneOrReplaced = [404, 412, 416].includes(this.#store.statusOf(error) ?? 0);
       throw isGoneOrReplaced ? fileChanged(file.location) : this.#explain(error, file.location);
-    }
+    });
+    // Some servers that speak these protocols ignore If-Match or Range.
+    const isSameVersion = unquote(part.etag ?? '') === etag;
+    if (isSameVersion && (part.contentRange ?? 'bytes 0-').startsWith(`bytes ${range.start}-`)) return part.body;
+    part.body.destroy();
+    throw isSameVersion
+      ? cannotRead('UNSUPPORTED', file.location, 'the server ignores ranges')
+      : fileChanged(file.location);
   }
 
   async #isDirectory(location: string, signal: AbortSignal): Promise<boolean> {
@@ -161,9 +136,13 @@ function isEmpty({ objects, prefixes }: Page): boolean {
   return objects.length === 0 && prefixes.length === 0;
 }
 
+function unquote(etag: string): string {
+  return etag.replaceAll('"', '');
+}
+
 function fileEntry(location: string, { key, size, etag, modified }: StoredObject): Entry {
   // Listings and headers differ in whether they quote the ETag, and in how precise the time is.
-  const identity = `${size}-${etag.replaceAll('"', '')}`;
+  const identity = `${size}-${unquote(etag)}`;
   return { location, kind: 'file', name: lastPart(key), size, identity, modified: modified?.getTime() };
 }
 

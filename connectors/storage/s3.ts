@@ -4,7 +4,8 @@ import type { SpringbokError } from '../../kernel/errors.ts';
 import { rangeHeader } from './bodies.ts';
 import { cannotRead, codeForStatus, reasonOf } from './failures.ts';
 import { displayLocation, splitLocation } from './locations.ts';
-import { ObjectStorage, type ObjectStore } from './object-storage.ts';
+import { ObjectStorage } from './object-storage.ts';
+import type { ObjectStore } from './object-store.ts';
 import { CONNECT_TIMEOUT_MS } from './patience.ts';
 import type { Storage } from './storage.ts';
 
@@ -130,7 +131,7 @@ const store: ObjectStore = {
   async open(Bucket, Key, IfMatch, range, abortSignal) {
     const input = { Bucket, Key, IfMatch, Range: rangeHeader(range) };
     const reply = await currentClients().call(Bucket, (s3) => s3.getObject(input, { abortSignal }));
-    return reply.Body as Readable;
+    return { body: reply.Body as Readable, etag: reply.ETag, contentRange: reply.ContentRange };
   },
 
   close() {

@@ -29,9 +29,9 @@ export async function askNameNode<Reply>(
         return reply[field];
       } catch (error) {
         const final = finalError(error, target);
-        if (!final) failures.set(address, error);
-        else if (final.code === 'NOT_FOUND') winners.set(cluster, address);
+        if (final?.code === 'NOT_FOUND') winners.set(cluster, address);
         if (final) throw final;
+        failures.set(address, error);
       }
     }
     const errors = [...failures.values()];

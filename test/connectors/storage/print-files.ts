@@ -1,0 +1,8 @@
+import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { readBytes, storageFor } from '../../../connectors/storage/index.ts';
+
+const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
+for (const location of process.argv.slice(2)) {
+  const file = await (await storageFor(location)).stat(location, context);
+  if (file) process.stdout.write(await readBytes(file, { start: 0, end: file.size }, context));
+}
