@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
 import type { FormatOptions } from '../format.ts';
+import { badOption, choiceOption, flagOption, textOption } from '../text/options.ts';
 
 /** Rows and columns counted from 0, both ends included. */
 export interface Area {
@@ -9,8 +9,14 @@ export interface Area {
   readonly right: number;
 }
 
-/** The options that decide which cells make the table. */
-export interface Selection {
+/** How to read dates and numbers that are stored as text. */
+export interface Spelling {
+  readonly dateOrder?: 'dmy' | 'mdy' | undefined;
+  readonly decimalSeparator?: '.' | ',' | undefined;
+}
+
+/** The options that decide which cells make the table, and what they hold. */
+export interface Selection extends Spelling {
   /** A name, or a position counted from 1. */
   readonly sheet?: string | number | undefined;
   readonly range?: Area | undefined;
@@ -24,20 +30,19 @@ export interface ExcelOptions {
   readonly errorsAsNull: boolean;
 }
 
-export const OPTION_NAMES = ['sheet', 'range', 'header', 'all_varchar', 'errors_as_null', 'fill_merged'];
+export const OPTION_NAMES = [
+  'sheet',
+  'range',
+  'header',
+  'all_varchar',
+  'errors_as_null',
+  'fill_merged',
+  'dateformat',
+  'decimal_separator',
+];
 
 const LAST = Number.MAX_SAFE_INTEGER;
 const CORNER = /^\$?([A-Z]{1,3})?\$?([1-9]\d{0,6})?$/;
-
-function invalid(name: string, expected: string, value: unknown): SpringbokError {
-  return new SpringbokError('INVALID_QUERY', `The option ${name} must be ${expected}, not ${JSON.stringify(value)}`);
-}
-
-function flag(options: FormatOptions, name: string): boolean | undefined {
-  const value = options[name];
-  if (value === undefined || typeof value === 'boolean') return value;
-  throw invalid(name, 'true or false', value);
-}
 
 function parseCorner(text: string): { row: number | undefined; column: number | undefined } | undefined {
   const [, letters, digits] = CORNER.exec(text.trim().toUpperCase()) ?? [];
@@ -53,7 +58,7 @@ function parseRange(value: unknown): Area {
   const [start, end] = corners;
   const area = { top: start?.row ?? 0, left: start?.column ?? 0, bottom: end?.row ?? LAST, right: end?.column ?? LAST };
   if (!start || corners.length > 2 || corners.includes(undefined) || area.top > area.bottom || area.left > area.right) {
-    throw invalid('range', "cells such as 'B4:F20', 'B4:F', 'B:F' or 'B4'", value);
+    throw badOption('range', `cells such as 'B4:F20', 'B4:F', 'B:F' or 'B4', not '${value}'`);
   }
   return area;
 }
@@ -61,7 +66,15 @@ function parseRange(value: unknown): Area {
 function parseSheet(value: unknown): string | number | undefined {
   if (value === undefined || typeof value === 'string') return value;
   if (typeof value === 'number' && Number.isInteger(value) && value >= 1) return value;
-  throw invalid('sheet', 'a name or a position from 1', value);
+  throw badOption('sheet', 'a name, or a position from 1');
+}
+
+/** Separators and times of day need no telling, so only the order of day and month is taken from the format. */
+function parseDateOrder(format: string | undefined): Spelling['dateOrder'] {
+  if (format === undefined) return undefined;
+  const [, first] = /^%-?([dm])[-/.]%-?(?!\1)[dm][-/.]%Y/.exec(format) ?? [];
+  if (!first) throw badOption('dateformat', "'%d/%m/%Y' or '%m/%d/%Y'");
+  return first === 'd' ? 'dmy' : 'mdy';
 }
 
 export function parseOptions(options: FormatOptions): ExcelOptions {
@@ -69,10 +82,12 @@ export function parseOptions(options: FormatOptions): ExcelOptions {
     selection: {
       sheet: parseSheet(options.sheet),
       range: options.range === undefined ? undefined : parseRange(options.range),
-      header: flag(options, 'header'),
-      fillMerged: flag(options, 'fill_merged') ?? true,
+      header: flagOption(options, 'header'),
+      fillMerged: flagOption(options, 'fill_merged') ?? true,
+      dateOrder: parseDateOrder(textOption(options, 'dateformat')),
+      decimalSeparator: choiceOption(options, 'decimal_separator', ['.', ',']) as Spelling['decimalSeparator'],
     },
-    allVarchar: flag(options, 'all_varchar') ?? false,
-    errorsAsNull: flag(options, 'errors_as_null') ?? false,
+    allVarchar: flagOption(options, 'all_varchar') ?? false,
+    errorsAsNull: flagOption(options, 'errors_as_null') ?? false,
   };
 }

@@ -18,12 +18,20 @@ export interface SheetColumn {
   readonly problem?: string | undefined;
   /** One for every `BATCH_ROWS` rows. */
   readonly chunks: readonly TextChunk[];
+  /** If text cells spell numbers or dates: the chunks to cast, where the column's type is not VARCHAR. */
+  readonly typedChunks?: readonly TextChunk[] | undefined;
+  /** Why such text cells cannot be cast without a guess. */
+  readonly ambiguity?: string | undefined;
 }
 
 export interface SheetTable {
   readonly sheet: string;
   readonly rows: number;
   readonly columns: readonly SheetColumn[];
+}
+
+export function chunksOf(table: SheetTable): TextChunk[] {
+  return table.columns.flatMap(({ chunks, typedChunks = [] }) => [...chunks, ...typedChunks]);
 }
 
 export interface SheetInfo {

@@ -18,14 +18,16 @@ function batchOf(children: Data[], length: number): RecordBatch {
   return new RecordBatch(new Schema(fields), makeData({ type: new Struct(fields), length, children }));
 }
 
-function refuseUnknownValues(location: string, sheet: string, columns: readonly (SheetColumn | undefined)[]): void {
-  const column = columns.find((candidate) => candidate?.problem);
-  if (!column) return;
-  throw new SpringbokError(
-    'BAD_DATA',
-    `Cannot read column "${column.name}" of '${location}', sheet '${sheet}': ${column.problem}. ` +
-      'To read such cells as NULL, use read_excel(..., errors_as_null => true)',
-  );
+/** A column's chunks for its declared type. A cell that cannot be read fails only the queries that want its column. */
+function chunksFor(column: SheetColumn, type: string, options: ExcelOptions, place: string): readonly TextChunk[] {
+  const refusal = (reason: string): SpringbokError =>
+    new SpringbokError('BAD_DATA', `Cannot read column "${column.name}" of ${place}: ${reason}`);
+  if (column.problem && !options.errorsAsNull) {
+    throw refusal(`${column.problem}. To read such cells as NULL, use read_excel(..., errors_as_null => true)`);
+  }
+  if (type === 'VARCHAR') return column.chunks;
+  if (column.ambiguity) throw refusal(column.ambiguity);
+  return column.typedChunks ?? column.chunks;
 }
 
 export async function openSheets(read: FormatRead<ExcelOptions, null>, context: ReadContext): Promise<string> {
@@ -34,12 +36,14 @@ export async function openSheets(read: FormatRead<ExcelOptions, null>, context: 
   for (const [index, { file }] of read.pieces.entries()) {
     const table = await loadTable(file, read.layout.selection, context);
     const byName = new Map(table.columns.map((column) => [column.name.toLowerCase(), column]));
-    const columns = read.columns.map(({ name }) => byName.get(name.toLowerCase()));
-    if (!read.layout.errorsAsNull) refuseUnknownValues(file.location, table.sheet, columns);
+    const columns = read.columns.map(({ name, type }) => {
+      const column = byName.get(name.toLowerCase());
+      return column ? chunksFor(column, type, read.layout, `'${file.location}', sheet '${table.sheet}'`) : [];
+    });
     for (let start = 0; start < table.rows; start += BATCH_ROWS) {
       throwIfCancelled(context.signal);
       const length = Math.min(BATCH_ROWS, table.rows - start);
-      const children = columns.map((column) => textData(column?.chunks[start / BATCH_ROWS], length));
+      const children = columns.map((chunks) => textData(chunks[start / BATCH_ROWS], length));
       if (numbered) {
         const data = new Int32Array(length).fill(read.fileNumbers?.[index] ?? 0);
         children.push(makeData({ type: new Int32(), length, data }));

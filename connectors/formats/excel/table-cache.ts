@@ -2,7 +2,7 @@ import type { ReadContext } from '../../context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { Selection } from './options.ts';
 import { askParser } from './parser-thread.ts';
-import type { SheetTable } from './protocol.ts';
+import { chunksOf, type SheetTable } from './protocol.ts';
 
 const MAX_BYTES = 128 * 2 ** 20;
 /** What a column costs beside its buffers, so that many small tables are bounded too. */
@@ -11,10 +11,9 @@ const COLUMN_BYTES = 1024;
 /** The least recently used comes first. */
 const tables = new Map<string, SheetTable>();
 
-function bytesOf({ columns }: SheetTable): number {
-  const chunks = columns.flatMap((column) => column.chunks);
-  const overhead = COLUMN_BYTES * (columns.length + 1);
-  return chunks.reduce((sum, chunk) => sum + chunk.data.byteLength + chunk.valueOffsets.byteLength, overhead);
+function bytesOf(table: SheetTable): number {
+  const overhead = COLUMN_BYTES * (table.columns.length + 1);
+  return chunksOf(table).reduce((sum, chunk) => sum + chunk.data.byteLength + chunk.valueOffsets.byteLength, overhead);
 }
 
 const sizes = new WeakMap<SheetTable, number>();

@@ -1,8 +1,8 @@
 import type { CellObject } from '@e965/xlsx';
 import type { Kind } from '../column-type.ts';
-import { meaningOf } from './number-formats.ts';
-import { fromSerial } from './serial-dates.ts';
-import { DIGITS_MARK, UNKNOWN_MARK } from './xlsx-marks.ts';
+import { DIGITS_MARK, ISO_MARK, UNKNOWN_MARK } from './marks.ts';
+import { meaningOf, zeroPadded } from './number-formats.ts';
+import { fromIso, fromSerial } from './serial-dates.ts';
 
 export interface CellValue {
   readonly kind: Kind;
@@ -28,8 +28,10 @@ export function address(row: number, column: number): string {
   return `${letters}${row + 1}`;
 }
 
+/** A cell of nothing but spaces looks empty, and is how many people clear one. */
 export function isFilled(cell: CellObject | undefined): cell is CellObject {
-  return cell !== undefined && cell !== null && (cell.t === 'e' || (cell.t !== 'z' && (cell.v ?? '') !== ''));
+  if (!cell || cell.t === 'z') return false;
+  return typeof cell.v === 'string' ? /\S/.test(cell.v) : cell.t === 'e' || (cell.v ?? null) !== null;
 }
 
 function unknown(error: string): CellValue {
@@ -39,7 +41,7 @@ function unknown(error: string): CellValue {
   return { kind: 'unknown', text };
 }
 
-function fromNumber(value: number): CellValue {
+export function fromNumber(value: number): CellValue {
   if (!Number.isFinite(value)) return { kind: 'unknown', text: 'holds no valid number' };
   if (Number.isInteger(value) && Math.abs(value) < 2 ** 63) return { kind: 'integer', text: String(value) };
   const text = String(value).replace(
@@ -49,7 +51,7 @@ function fromNumber(value: number): CellValue {
   return { kind: 'float', text };
 }
 
-function fromDigits(digits: string): CellValue {
+export function fromDigits(digits: string): CellValue {
   if (String(Number(digits)) === digits) return fromNumber(Number(digits));
   return { kind: BigInt.asIntN(64, BigInt(digits)) === BigInt(digits) ? 'longInteger' : 'text', text: digits };
 }
@@ -57,6 +59,7 @@ function fromDigits(digits: string): CellValue {
 function fromText(text: string): CellValue {
   if (text.startsWith(UNKNOWN_MARK)) return unknown(text.slice(1));
   if (text.startsWith(DIGITS_MARK)) return fromDigits(text.slice(1));
+  if (text.startsWith(ISO_MARK)) return fromIso(text.slice(1)) ?? { kind: 'text', text: text.slice(1) };
   return { kind: 'text', text };
 }
 
@@ -65,6 +68,8 @@ export function readCell(cell: CellObject, date1904: boolean): CellValue {
   if (cell.t === 'e') return unknown(ERRORS[value as number] ?? '#ERROR');
   if (typeof value === 'boolean') return { kind: 'boolean', text: String(value) };
   if (typeof value !== 'number') return fromText(String(value));
+  const code = zeroPadded(value, cell.z);
+  if (code) return { kind: 'text', text: code };
   const meaning = meaningOf(cell.z);
   if (meaning === 'number' || !Number.isFinite(value)) return fromNumber(value);
   return fromSerial(value, meaning, date1904) ?? fromNumber(value);

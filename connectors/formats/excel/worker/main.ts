@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, SpringbokError } from '../../../../kernel/errors.ts';
-import type { WorkerReply, WorkerRequest } from '../protocol.ts';
+import { chunksOf, type WorkerReply, type WorkerRequest } from '../protocol.ts';
 import { chooseSheet, describeSheets } from './sheets.ts';
 import { buildTable } from './table.ts';
 import { openWorkbook, unreadable } from './workbook.ts';
@@ -18,8 +18,9 @@ async function replyTo({ path, location, question }: WorkerRequest): Promise<Wor
 
 function buffersOf(reply: WorkerReply): ArrayBuffer[] {
   if ('error' in reply || Array.isArray(reply.answer)) return [];
-  const chunks = reply.answer.columns.flatMap((column) => column.chunks);
-  return chunks.flatMap(({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer] as ArrayBuffer[]);
+  return chunksOf(reply.answer).flatMap(
+    ({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer] as ArrayBuffer[],
+  );
 }
 
 parentPort?.on('message', async (request: WorkerRequest) => {

@@ -20,3 +20,13 @@ export function meaningOf(format: string | number | undefined): Meaning {
   meanings.set(format, meaning);
   return meaning;
 }
+
+/** A code such as the postal code 02134, if a format like `00000` or `000-00-0000` gives it leading zeros. */
+export function zeroPadded(value: number, format: string | number | undefined): string | undefined {
+  if (typeof format !== 'string' || !format.startsWith('000') || !/^0+(\\?-0+)*$/.test(format)) return undefined;
+  const width = format.replace(/[^0]/g, '').length;
+  if (!Number.isSafeInteger(value) || value < 0 || String(value).length > width) return undefined;
+  const digits = [...String(value).padStart(width, '0')];
+  const code = format.replaceAll('\\', '').replace(/0/g, () => digits.shift() as string);
+  return code === String(value) ? undefined : code;
+}

@@ -34,3 +34,24 @@ export function fromSerial(serial: number, meaning: Meaning, date1904: boolean):
   const time = milliseconds - days * DAY;
   return time === 0 ? { kind: 'date', text: date } : { kind: 'timestamp', text: `${date} ${clockText(time)}` };
 }
+
+/** Reads `2024-03-01`, with or without a time of day. Undefined if there is no such day or time. */
+export function fromIsoMoment(text: string): CellValue | undefined {
+  const [, date, clock = '00:00:00', fraction = ''] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d{1,6})?)?$/.exec(text) ?? [];
+  const seconds = clock.length === 5 ? `${clock}:00` : clock;
+  if (!new Date(`${date}T${seconds}Z`).toJSON()?.startsWith(`${date}T${seconds}`)) return undefined;
+  const time = seconds + fraction.replace(/\.?0*$/, '');
+  return time === '00:00:00' ? { kind: 'date', text: `${date}` } : { kind: 'timestamp', text: `${date} ${time}` };
+}
+
+/** Reads the ISO 8601 value of a date or time cell: `2024-03-01T12:30:00`, `12:30:00` or `PT12H30M`. */
+export function fromIso(text: string): CellValue | undefined {
+  const span =
+    /^(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?$/.exec(text) ??
+    /^()()T?(\d\d):(\d\d):([\d.]+)Z?$/.exec(text);
+  if (!span) return fromIsoMoment(text.replace(/Z$/, '').replace(/(\.\d{6})\d+$/, '$1'));
+  const [days = 0, hours = 0, minutes = 0, seconds = 0] = span.slice(2).map((part) => Number(part ?? 0));
+  const serial = (span[1] ? -1 : 1) * (days + hours / 24 + minutes / 1440 + seconds / 86_400);
+  return fromSerial(serial, serial >= 0 && serial < 1 ? 'time' : 'duration', false);
+}

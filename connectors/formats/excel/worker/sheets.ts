@@ -14,6 +14,10 @@ export interface Sheet {
   readonly date1904: boolean;
 }
 
+const MAX_COVER_ROWS = 50;
+const COVER_NAME = /^(read.?me|notes?|cover( page| sheet)?|about|info(rmation)?|instructions|contents|title)$/i;
+const SENTENCE = /(\S\s+){4}[^?]*$/;
+
 const isHidden = (book: WorkBook, index: number): boolean => Boolean(book.Workbook?.Sheets?.[index]?.Hidden);
 
 function sheetAt(workbook: Workbook, parsed: WorkBook, index: number): Sheet {
@@ -36,16 +40,29 @@ function indexOfSheet(names: readonly string[], wanted: string | number): number
   return names.includes(wanted) ? names.indexOf(wanted) : names.map(loosely).indexOf(loosely(wanted));
 }
 
-/** The wanted sheet, or else the first visible one that has a value. */
+/** A short sheet of sentences or of notes by its name, with no two values side by side. */
+function isCover({ name, cells }: Sheet): boolean {
+  if (cells.length > MAX_COVER_ROWS) return false;
+  const rows = cells.map((row) => row?.filter(isFilled) ?? []).filter((row) => row.length > 0);
+  if (rows.some((row) => row.length > 1)) return false;
+  return rows.length === 1 || COVER_NAME.test(name.trim()) || SENTENCE.test(String(rows[0]?.[0]?.v));
+}
+
+/** The wanted sheet, or else the first visible one that has values and is no cover sheet. */
 export function chooseSheet(workbook: Workbook, wanted: string | number | undefined): Sheet {
   const parsed = workbook.parse(typeof wanted === 'number' ? wanted - 1 : (wanted ?? 0));
   const names = parsed.SheetNames;
   if (names.length === 0) throw unreadable(workbook.location, 'it has no sheets');
   if (wanted === undefined) {
+    let cover: Sheet | undefined;
     for (const index of names.keys()) {
-      const sheet = isHidden(parsed, index) ? undefined : sheetAt(workbook, parsed, index);
-      if (sheet?.cells.some((row) => row?.some(isFilled))) return sheet;
+      if (isHidden(parsed, index)) continue;
+      const sheet = sheetAt(workbook, parsed, index);
+      if (!sheet.cells.some((row) => row?.some(isFilled))) continue;
+      if (!isCover(sheet)) return sheet;
+      cover ??= sheet;
     }
+    if (cover) return cover;
   }
   const index = indexOfSheet(names, wanted ?? 1);
   if (index >= 0) return sheetAt(workbook, parsed, index);

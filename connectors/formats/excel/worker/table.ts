@@ -1,61 +1,71 @@
+import { SpringbokError } from '../../../../kernel/errors.ts';
 import type { Kind } from '../column-type.ts';
 import { checkCellCount } from '../limits.ts';
-import type { Selection } from '../options.ts';
-import { BATCH_ROWS, type SheetColumn, type SheetTable, type TextChunk } from '../protocol.ts';
-import { address, isFilled, readCell } from './cells.ts';
-import { filledColumns, filledRows, type Row } from './grid.ts';
+import type { Selection, Spelling } from '../options.ts';
+import type { SheetColumn, SheetTable } from '../protocol.ts';
+import { address } from './cells.ts';
+import { columnNames } from './column-names.ts';
+import { withoutExtraRows } from './extra-rows.ts';
+import { filledColumns, filledRows, fillMergedCells, type Row } from './grid.ts';
+import { findHeader, type Layout } from './header.ts';
 import type { Sheet } from './sheets.ts';
+import { agreedSpelling, readSpelledValues } from './spelled-values.ts';
+import { encodeChunks } from './text-chunks.ts';
 
-function encodeChunk(texts: readonly (string | undefined)[]): TextChunk {
-  const valueOffsets = new Int32Array(texts.length + 1);
-  const nullBitmap = new Uint8Array((texts.length + 7) >> 3);
-  const data = Buffer.allocUnsafeSlow(texts.reduce((sum, text) => sum + Buffer.byteLength(text ?? ''), 0));
-  let end = 0;
-  texts.forEach((text, row) => {
-    if (text !== undefined) {
-      end += data.write(text, end);
-      nullBitmap[row >> 3] = (nullBitmap[row >> 3] as number) | (1 << (row & 7));
-    }
-    valueOffsets[row + 1] = end;
-  });
-  return { valueOffsets, nullBitmap, data };
+type BuiltColumn = SheetColumn & { readonly proves: Spelling | undefined };
+
+function buildColumn(name: string, column: number, rows: readonly Row[], spelling: Spelling): BuiltColumn {
+  const values = rows.map((row) => row.value(column));
+  const spelled = readSpelledValues(values, spelling);
+  const kinds = new Set<Kind>();
+  for (const value of spelled?.values ?? values) if (value) kinds.add(value.kind);
+  const cellAt = (index: number): string => `cell ${address((rows[index] as Row).index, column)}`;
+  const unknown = values.findIndex((value) => value?.kind === 'unknown');
+  const doubt = spelled?.doubt;
+  return {
+    name,
+    kinds: [...kinds],
+    proves: spelled?.proves,
+    problem: unknown < 0 ? undefined : `${cellAt(unknown)} ${values[unknown]?.text}`,
+    chunks: encodeChunks(values),
+    typedChunks: spelled && encodeChunks(spelled.values),
+    ambiguity:
+      doubt &&
+      `the text '${values[doubt.index]?.text}' in ${cellAt(doubt.index)} can be read in two ways. ` +
+        `Give read_excel the option ${doubt.remedy}, or all_varchar => true`,
+  };
 }
 
-function buildColumn(name: string, column: number, rows: readonly Row[], sheet: Sheet): SheetColumn {
-  const kinds = new Set<Kind>();
-  let problem: string | undefined;
-  const textOf = (row: Row): string | undefined => {
-    const cell = row.cells[column];
-    if (!isFilled(cell)) return undefined;
-    const { kind, text } = readCell(cell, sheet.date1904);
-    kinds.add(kind);
-    if (kind !== 'unknown') return text;
-    problem ??= `cell ${address(row.index, column)} ${text}`;
-    return undefined;
-  };
-  const chunks: TextChunk[] = [];
-  for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-    chunks.push(encodeChunk(rows.slice(start, start + BATCH_ROWS).map(textOf)));
-  }
-  return { name, kinds: [...kinds], problem, chunks };
+/** With a range or without a header, every row that has a value is the user's. Otherwise the table is looked for. */
+function layOut(rows: readonly Row[], { range, header }: Selection): Layout {
+  if (header === false) return { body: rows };
+  if (range) return { header: rows[0], body: rows.slice(1) };
+  const layout = findHeader(rows, header === true);
+  return { ...layout, body: withoutExtraRows(layout.body) };
+}
+
+function checkHeader(header: Row, sheet: Sheet): void {
+  const column = header.filled.find((candidate) => header.value(candidate)?.kind === 'unknown');
+  if (column === undefined) return;
+  throw new SpringbokError(
+    'BAD_DATA',
+    `Cannot read the header of '${sheet.location}', sheet '${sheet.name}': cell ${address(header.index, column)} ` +
+      `${header.text(column)}. To leave it out, give read_excel a range, or header => false`,
+  );
 }
 
 export function buildTable(sheet: Sheet, selection: Selection): SheetTable {
-  const all = filledRows(sheet, selection.range);
-  const start = selection.range
-    ? 0
-    : Math.max(
-        all.findIndex((row) => row.filled.length > 1),
-        0,
-      );
-  const header = selection.header === false ? undefined : all[start];
-  const rows = all.slice(header ? start + 1 : 0);
-  const columns = filledColumns(header ? [header, ...rows] : rows);
-  checkCellCount(sheet.location, rows.length * columns.length);
-  const nameOf = (column: number, index: number): string => String(header?.cells[column]?.v ?? `column${index}`);
-  return {
-    sheet: sheet.name,
-    rows: rows.length,
-    columns: columns.map((column, index) => buildColumn(nameOf(column, index), column, rows, sheet)),
-  };
+  const layout = layOut(filledRows(sheet, selection.range), selection);
+  const { header, body } = layout;
+  if (header) checkHeader(header, sheet);
+  const columns = filledColumns(header ? [header, ...body] : body);
+  checkCellCount(sheet.location, body.length * columns.length);
+  if (selection.fillMerged) fillMergedCells(body, sheet);
+  const names = columnNames(layout, columns);
+  const build = (index: number, spelling: Spelling): BuiltColumn =>
+    buildColumn(names[index] as string, columns[index] as number, body, spelling);
+  const built = columns.map((_, index) => build(index, selection));
+  const proven = agreedSpelling(built.map((column) => column.proves));
+  const settled = built.map((column, index) => (column.ambiguity ? build(index, proven) : column));
+  return { sheet: sheet.name, rows: body.length, columns: settled };
 }

@@ -1,0 +1,57 @@
+import { DIGITS_MARK, expandWideReferences, ISO_MARK, LONG_INTEGER, UNKNOWN_MARK } from './marks.ts';
+
+/** A cell that has content. The match never runs into the next cell, so unclosed tags cost no more than others. */
+const CELL = /<((?:\w+:)?)c(\s[^<>]*)?(?<!\/)>([^<]*(?:<(?!\/?(?:\w+:)?c[\s>/])[^<]*)*)<\/\1c>/g;
+const FORMULA = /<(?:\w+:)?f[\s>/]/;
+const VALUE = /<(?:\w+:)?v(?:\s[^<>]*)?(?:\/>|>((?:<!\[CDATA\[.*?\]\]>|[^<]+)?)<)/s;
+const TYPE = /\st\s*=\s*["'](\w*)["']/;
+const ADDRESS = /\sr=/;
+const NEEDS_REPAIR = /<(?:\w+:)?f[\s>/]|\st\s*=\s*["'](?:e|d|str)["']|v>-?\d{16,}<|<(?:\w+:)?c(?:>| [^r])/;
+
+/**
+ * The text to put in place of a cell, if SheetJS would misread it. It reads a formula without a saved result as 0,
+ * forgets newer errors such as #SPILL!, rounds long integers, and unescapes a formula's text twice.
+ */
+function replacementText(type: string, content: string, zeroIsUnsaved: boolean): string | undefined {
+  const saved = VALUE.exec(content);
+  const value = saved?.[1] ?? '';
+  if (type === 'e') return UNKNOWN_MARK + value;
+  if (type === 'inlineStr') return undefined;
+  if (FORMULA.test(content) && (zeroIsUnsaved || !(type === 'str' ? saved : value))) return UNKNOWN_MARK;
+  if (type === 'str') return value;
+  if (type === 'd' && value) return ISO_MARK + value;
+  return type === 'n' && LONG_INTEGER.test(value) ? DIGITS_MARK + value : undefined;
+}
+
+function allFormulasAreZero(xml: string): boolean {
+  for (const [, , , content = ''] of xml.matchAll(CELL)) {
+    if (FORMULA.test(content) && (VALUE.exec(content)?.[1] || '0') !== '0') return false;
+  }
+  return true;
+}
+
+function repairCells(xml: string, awaitsCalculation: boolean): string {
+  // XlsxWriter saves 0 for every formula, and asks Excel to calculate on opening.
+  const zeroIsUnsaved = awaitsCalculation && allFormulasAreZero(xml);
+  return xml.replace(CELL, (cell, prefix: string, attributes = '', content: string) => {
+    const text = replacementText(TYPE.exec(attributes)?.[1] ?? 'n', content, zeroIsUnsaved);
+    const repaired =
+      text === undefined
+        ? cell
+        : `<${prefix}c${attributes.replace(TYPE, '')} t="inlineStr"><is><t>${text}</t></is></${prefix}c>`;
+    // In a cell without an address, SheetJS takes any r="..." in the text for one.
+    return ADDRESS.test(attributes) ? repaired : repaired.replace(/r=(["'])/g, 'r&#61;$1');
+  });
+}
+
+export function repairXlsx(parts: Map<string, Buffer>): void {
+  const awaitsCalculation = /fullCalcOnLoad=["'](1|true)/.test(parts.get('xl/workbook.xml')?.toString() ?? '');
+  for (const [name, part] of parts) {
+    if (!name.endsWith('.xml')) continue;
+    const original = part.toString('latin1');
+    let xml = expandWideReferences(original);
+    if (/<(\w+:)?sheetData>/.test(xml) && !/<\/(\w+:)?sheetData>/.test(xml)) throw new Error(`${name} is cut off`);
+    if (xml.includes('sheetData') && NEEDS_REPAIR.test(xml)) xml = repairCells(xml, awaitsCalculation);
+    if (xml !== original) parts.set(name, Buffer.from(xml, 'latin1'));
+  }
+}
