@@ -9,6 +9,8 @@ export interface Collection extends Namespace {
   readonly isView: boolean;
   /** Whether the server may compare its strings otherwise than by their bytes. */
   readonly isCollated: boolean;
+  /** Paths with a hashed index, which finds equal values and nothing else. */
+  readonly hashedPaths?: readonly string[];
   /** Estimates, absent for a view. */
   readonly size?: { readonly documents: number; readonly bytes: number };
   /** Changes when the collection is written to. Absent if the server does not tell. */
@@ -88,7 +90,26 @@ async function describe(server: Server, at: Namespace, isView: boolean, signal: 
   const isCollated = !info || (info.options?.collation?.locale ?? 'simple') !== 'simple';
   const collection = { ...at, name: `${server.source}.${at.database}.${at.collection}`, isView, isCollated };
   if (isView) return collection;
+  const [hashedPaths, statistics] = await Promise.all([
+    hashedPathsOf(server, at, signal),
+    statisticsOf(server, at, signal),
+  ]);
+  const version = statistics.version && `${info?.info?.uuid},${statistics.version}`;
+  return { ...collection, hashedPaths, size: statistics.size, version };
+}
 
+async function hashedPathsOf(server: Server, at: Namespace, signal: AbortSignal): Promise<string[]> {
+  const indexes = await server
+    .call(signal, (client) => client.db(at.database).collection(at.collection).indexes())
+    .catch(unlessUnauthorized);
+  return indexes.flatMap(({ key }) => Object.keys(key).filter((path) => key[path] === 'hashed'));
+}
+
+async function statisticsOf(
+  server: Server,
+  at: Namespace,
+  signal: AbortSignal,
+): Promise<Pick<Collection, 'size' | 'version'>> {
   const totals = {
     _id: null,
     documents: { $sum: '$storageStats.count' },
@@ -99,10 +120,10 @@ async function describe(server: Server, at: Namespace, isView: boolean, signal: 
   const [stats] = await server.documents(at, pipeline, signal, { promoteValues: true }).catch(unlessUnauthorized);
   if (stats) {
     const { documents, bytes, writes } = stats;
-    return { ...collection, size: { documents, bytes }, version: [info?.info?.uuid, documents, bytes, writes].join() };
+    return { size: { documents, bytes }, version: [documents, bytes, writes].join() };
   }
   const documents = await server.call(signal, (client) =>
     client.db(at.database).collection(at.collection).estimatedDocumentCount(),
   );
-  return { ...collection, size: { documents, bytes: documents * USUAL_DOCUMENT_BYTES } };
+  return { size: { documents, bytes: documents * USUAL_DOCUMENT_BYTES } };
 }

@@ -5,12 +5,11 @@ import type { Connector } from '../connector.ts';
 import { countFetchedRows } from '../scan-metrics.ts';
 import { decodeStages } from './pushdown/pipeline-text.ts';
 import { type Namespace, Server } from './server.ts';
-import { documentReader, type Reading, valueTypeOf } from './values/document-reader.ts';
+import { documentReader, type Origin, type Reading, valueTypeOf } from './values/document-reader.ts';
 
-export interface MongoScan extends Namespace {
+export interface MongoScan extends Namespace, Origin {
   readonly source: string;
   readonly url: string;
-  readonly table: string;
   /** Encoded, and run one after another. */
   readonly pipelines: readonly string[];
   /** The first of the reading's fields. The rest are only checked. */
@@ -36,10 +35,10 @@ function serverOf({ source, url }: MongoScan): Server {
   return server;
 }
 
-function rowReader({ table, reading, suspects }: MongoScan): (document: Document) => unknown[] {
-  const read = documentReader(table, reading);
+function rowReader({ reading, suspects, ...origin }: MongoScan): (document: Document) => unknown[] {
+  const read = documentReader(origin, reading);
   if (!suspects) return read;
-  const check = documentReader(table, suspects);
+  const check = documentReader(origin, suspects);
   return (group) => {
     if (group.suspect) check(group.suspect);
     return read(group);

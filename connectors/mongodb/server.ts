@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  type AbstractCursor,
   type AggregateOptions,
   BSON,
+  type ClientSession,
   type Document,
   MongoClient,
   MongoNetworkError,
@@ -18,9 +21,24 @@ export interface Namespace {
 const UNAUTHORIZED = 13;
 const AUTHENTICATION_FAILED = 18;
 const BATCH_DOCUMENTS = 8192;
+const ABANDON_WAIT_MS = 500;
 
 export const isUnauthorized = (error: unknown): boolean =>
   error instanceof SpringbokError && error.code === 'ACCESS_DENIED';
+
+/** Stops the server's work. The driver's own way leaves a cursor open if it is closed while a batch is on its way. */
+async function abandon(
+  client: MongoClient,
+  session: ClientSession,
+  cursor: AbstractCursor,
+  fetch: Promise<unknown>,
+): Promise<void> {
+  const kill = session.hasEnded ? undefined : client.db('admin').command({ killSessions: [session.id] });
+  const closed = Promise.allSettled([kill, fetch])
+    .then(() => cursor.close())
+    .then(() => session.endSession());
+  await Promise.race([closed.catch(() => undefined), sleep(ABANDON_WAIT_MS, undefined, { ref: false })]);
+}
 
 /** A pool of connections to one source. Its failures name the source and hold no secret. */
 export class Server {
@@ -63,25 +81,30 @@ export class Server {
     signal: AbortSignal,
     options: AggregateOptions = {},
   ): AsyncGenerator<Document[]> {
-    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, bsonRegExp: true, signal, ...options };
-    const cursor = await this.call(signal, async (client) =>
-      client
-        .db(database)
-        .collection(collection)
-        .aggregate([...pipeline], settings),
-    );
-    const fetch = (): Promise<boolean> => this.call(signal, () => cursor.hasNext());
+    throwIfCancelled(signal);
+    const client = this.#open();
+    const session = client.startSession({ causalConsistency: false });
+    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, bsonRegExp: true, session, ...options };
+    const cursor = client
+      .db(database)
+      .collection(collection)
+      .aggregate([...pipeline], settings);
+    let more = cursor.hasNext();
+    let hasEnded = false;
     try {
-      for (let more = fetch(); await more; ) {
+      while (await this.call(signal, () => more)) {
         const documents = await this.call(signal, async () => cursor.readBufferedDocuments());
-        more = fetch();
+        more = cursor.hasNext();
         more.catch(() => undefined);
         yield documents;
       }
-      // A cursor that was closed by the signal looks like one that has ended.
-      throwIfCancelled(signal);
+      // Closing the client closes its cursors, which then look as if they had ended.
+      if (this.#client !== client)
+        throw new SpringbokError('UNAVAILABLE', `MongoDB source '${this.source}' was closed`);
+      hasEnded = true;
     } finally {
-      await cursor.close();
+      if (hasEnded) await session.endSession();
+      else await abandon(client, session, cursor, more);
     }
   }
 

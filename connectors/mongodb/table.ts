@@ -111,7 +111,7 @@ export class CollectionTable implements Table {
       bytes: Math.ceil((size?.bytes ?? this.estimatedRows) / queries.length),
       cacheBytes: 0,
     }));
-    const location = { source, url, database, collection, table: this.name };
+    const location = { source, url, database, collection, table: this.name, isSampled: sampled !== undefined };
     return {
       connector: 'mongodb',
       scan: { ...location, ...rows, pipelines: pipelines.map(encodeStages), splitCount: splits.length },

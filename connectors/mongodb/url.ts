@@ -37,7 +37,7 @@ export function parseUrl(source: string, url: string): SourceUrl {
   }
   const theirs = options.filter((option) => option !== ours && option !== '');
   const has = (name: string): boolean => theirs.some((option) => option.toLowerCase().startsWith(name.toLowerCase()));
-  const defaults = Object.entries({ serverSelectionTimeoutMS: 4000, appName: 'springbok' })
+  const defaults = Object.entries({ serverSelectionTimeoutMS: 4000, connectTimeoutMS: 4000, appName: 'springbok' })
     .filter(([name]) => !has(name))
     .map(([name, value]) => `${name}=${value}`);
   return {

@@ -60,7 +60,9 @@ export function isOneOf(stored: StoredField, literals: readonly Literal[]): Cond
   const $in = literals.map((literal) => bsonValue(stored.field.type, literal));
   if ($in.includes(undefined)) return undefined;
   if ($in.length === 0) return { anyOf: [{ $in }], isExact: true };
-  return { anyOf: [{ $in }, ...twins(stored, literals), ...misfits(stored)], isExact: true };
+  // A hashed index cannot find a type, but it can find the misfits that would match in a text column.
+  const others = stored.isHashed ? [{ $in: literals.map(({ text }) => text) }] : misfits(stored);
+  return { anyOf: [{ $in }, ...twins(stored, literals), ...others], isExact: true };
 }
 
 /** With no literals, this is IS NOT NULL. */

@@ -23,6 +23,7 @@ export interface StoredField {
    */
   readonly exactTypes: readonly BsonType[] | undefined;
   readonly isCollated: boolean;
+  readonly isHashed: boolean;
   /** No index finds arrays, so they are looked for only where one may be. */
   readonly mayHoldArrays: boolean;
 }
@@ -71,6 +72,7 @@ export function storedField({ collection, schema }: Target, [first, ...rest]: Co
     paths: paths as [string, ...string[]],
     exactTypes: isExact ? types : undefined,
     isCollated,
+    isHashed: paths.some((path) => collection.hashedPaths?.includes(path)),
     mayHoldArrays: field.bsonTypes.includes('array') || (schema.sampled !== undefined && !isKey),
   };
 }

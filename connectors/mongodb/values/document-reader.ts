@@ -16,9 +16,16 @@ export interface Reading {
   readonly refusesOtherFields: boolean;
 }
 
+export interface Origin {
+  readonly table: string;
+  /** Whether its columns were inferred from only some of its documents. */
+  readonly isSampled: boolean;
+}
+
 /** Takes a value that is not NULL. */
 type Convert = (value: unknown) => unknown;
 
+const RUN_AGAIN = 'If it was written just now, run the query again';
 const SHOWN_CHARACTERS = 60;
 const abridge = (text: string): string =>
   text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}...` : text;
@@ -116,7 +123,7 @@ function fieldsReader(reading: Reading, prefix: string): (document: Document) =>
 }
 
 /** Gives what turns a document into a row for `buildBatch`. It throws rather than change or drop a value. */
-export function documentReader(table: string, reading: Reading): (document: Document) => unknown[] {
+export function documentReader({ table, isSampled }: Origin, reading: Reading): (document: Document) => unknown[] {
   const read = fieldsReader(reading, '');
   return (document) => {
     try {
@@ -124,7 +131,7 @@ export function documentReader(table: string, reading: Reading): (document: Docu
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;
       const which = document._id === undefined ? 'a document' : `the document with _id ${valueText(document._id)}`;
-      const advice = error.isOutsideSample ? `. ${WIDEN_SAMPLE}` : '';
+      const advice = error.isOutsideSample ? `. ${isSampled ? WIDEN_SAMPLE : RUN_AGAIN}` : '';
       const message = `In ${table}, field '${error.path.join('.')}' of ${which} ${error.message}${advice}`;
       throw new SpringbokError('BAD_DATA', message);
     }
