@@ -1,21 +1,30 @@
 import type { Readable } from 'node:stream';
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
 import { cannotRead, checkRange, reasonOf } from './failures.ts';
-import { backOff, waitFor } from './patience.ts';
+import { afterSilence, backOff, idleTimeoutMs, onAbort, TimeoutError } from './patience.ts';
 import type { ByteRange, FileInfo } from './storage.ts';
 
 const ATTEMPTS_WITHOUT_PROGRESS = 3;
 
 /** Only the server's silence counts towards the time-out, not the consumer's. */
 export async function* chunksOf(body: Readable, signal: AbortSignal): AsyncIterable<Buffer> {
-  const chunks = body[Symbol.asyncIterator]();
+  const milliseconds = idleTimeoutMs();
+  const giveUp = (): unknown => body.destroy(new TimeoutError('answer', milliseconds));
+  const stopListening = onAbort(signal, () => body.destroy());
+  let callOff = afterSilence(milliseconds, giveUp);
   try {
-    for (;;) {
-      const { done, value } = await waitFor(signal, () => chunks.next());
-      if (done) return;
-      yield value;
+    throwIfCancelled(signal);
+    for await (const chunk of body) {
+      callOff();
+      yield chunk;
+      callOff = afterSilence(milliseconds, giveUp);
     }
+  } catch (error) {
+    throwIfCancelled(signal);
+    throw error;
   } finally {
+    callOff();
+    stopListening();
     body.destroy();
   }
 }

@@ -3,6 +3,7 @@ import { schemeOf } from './locations.ts';
 import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts';
 
 export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
+export { mayDifferElsewhere } from './versions.ts';
 
 type Loader = () => Promise<{ storage: Storage }>;
 

@@ -23,7 +23,7 @@ export function isLocal(location: string): boolean {
   return schemeOf(location) === undefined;
 }
 
-function isWebAddress(location: string): boolean {
+export function isWebAddress(location: string): boolean {
   return /^https?:\/\//i.test(location);
 }
 

@@ -32,6 +32,14 @@ export function afterSilence(milliseconds: number, action: () => void): () => vo
   };
 }
 
+/** Returns the function that stops listening. */
+export function onAbort(signal: AbortSignal, action: () => void): () => void {
+  // All reads of a query share its signal, and Node warns past ten listeners.
+  setMaxListeners(0, signal);
+  signal.addEventListener('abort', action);
+  return () => signal.removeEventListener('abort', action);
+}
+
 /** Fails as soon as the signal fires or the time is up, even if the work ignores the signal that it is given. */
 export async function waitFor<T>(
   signal: AbortSignal,
@@ -43,11 +51,8 @@ export async function waitFor<T>(
   const abandoned = new Promise<never>((_, reject) => {
     controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
   });
-  const abandon = (): void => controller.abort();
   const callOff = afterSilence(milliseconds, () => controller.abort(new TimeoutError('answer', milliseconds)));
-  // All reads of a query share its signal, and Node warns past ten listeners.
-  setMaxListeners(0, signal);
-  signal.addEventListener('abort', abandon);
+  const stopListening = onAbort(signal, () => controller.abort());
   try {
     return await Promise.race([abandoned, work(controller.signal)]);
   } catch (error) {
@@ -55,7 +60,7 @@ export async function waitFor<T>(
     throw error;
   } finally {
     callOff();
-    signal.removeEventListener('abort', abandon);
+    stopListening();
   }
 }
 

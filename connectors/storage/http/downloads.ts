@@ -10,8 +10,8 @@ import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
 import { chunksOf } from '../bodies.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
 import type { ByteRange } from '../storage.ts';
+import { DIGEST_PREFIX } from '../versions.ts';
 
-export const DIGEST_PREFIX = 'sha256-';
 const MAX_GIB = 8;
 const CHUNK_BYTES = 1 << 20;
 const KEEP_MS = 5 * 60_000;

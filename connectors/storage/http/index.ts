@@ -5,7 +5,8 @@ import { rangeHeader, readResuming } from '../bodies.ts';
 import { cannotRead, checkRange, codeForStatus, fileChanged } from '../failures.ts';
 import { lastPart } from '../locations.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
-import { DIGEST_PREFIX, type Download, download, dropDownloads, encodingOf, findDownload } from './downloads.ts';
+import { isDownloaded } from '../versions.ts';
+import { type Download, download, dropDownloads, encodingOf, findDownload } from './downloads.ts';
 import { client, request, unexpectedStatus } from './request.ts';
 
 /** A time has whole seconds, so it tells versions apart only once it is safely in the past. */
@@ -52,7 +53,7 @@ async function stat(location: string, { signal }: StorageContext): Promise<Entry
 
 async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
   checkRange(file, range);
-  const chunks = file.identity.startsWith(DIGEST_PREFIX)
+  const chunks = isDownloaded(file)
     ? readDownloaded(file, range, signal)
     : readResuming(file, range, signal, (rest) => openRange(file, rest, signal));
   for await (const chunk of chunks) {

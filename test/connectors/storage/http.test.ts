@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { closeStorages, readBytes } from '../../../connectors/storage/index.ts';
+import { closeStorages, mayDifferElsewhere, readBytes } from '../../../connectors/storage/index.ts';
 import { freeAddress } from '../../services/support/network.ts';
 import { type Reply, selfSignedCertificate, sendReply, serve } from './servers.ts';
 import { LARGE, useEnv } from './suite.ts';
@@ -93,6 +93,8 @@ it('downloads once a file that differs on every request', async () => {
   const { url } = await host(() => ({ status: 200, body: `request ${++count}` }));
   expect(String(await t.readWhole(url))).toBe('request 1');
   expect(String(await t.readWhole(url))).toBe('request 2');
+  expect(mayDifferElsewhere(await t.fileAt(url))).toBe(true);
+  expect(mayDifferElsewhere(await t.fileAt((await host(tagged)).url))).toBe(false);
 });
 
 it('leaves a .gz file compressed although it is labelled as encoded', async () => {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readBytes } from '../../../connectors/storage/index.ts';
+import { readBytes, storageFor } from '../../../connectors/storage/index.ts';
 import { freeAddress } from '../../services/support/network.ts';
 import { faultProxy, type Intercept, never } from './servers.ts';
 import { LARGE, type Subject, storageSuite } from './suite.ts';
@@ -87,6 +87,21 @@ export function objectStorageSuite(subject: ObjectSubject) {
     const file = await t.fileAt(large);
     await interceptWith(async (_, forward) => ({ ...(await forward()), fault: { after: 0, kind: 'cut' } }));
     await t.expectFailure(readBytes(file, { start: 0, end: 10 }, t.newContext()), 'UNAVAILABLE', large);
+  });
+
+  it('leaves a silent body when cancelled', async () => {
+    const [file, controller] = [await t.fileAt(large), new AbortController()];
+    await interceptWith(async (_, forward) => ({ ...(await forward()), fault: { after: 10, kind: 'stall' } }));
+    t.stubEnv({ SPRINGBOK_STORAGE_TIMEOUT: '3600' });
+    const chunks = (await storageFor(large)).read(
+      file,
+      { start: 0, end: 20 },
+      t.newContext({ signal: controller.signal }),
+    );
+    const iterator = chunks[Symbol.asyncIterator]();
+    await iterator.next();
+    setImmediate(() => controller.abort());
+    await t.expectFailure(iterator.next(), 'CANCELLED');
   });
 
   it('leaves a silent server on a time-out or when cancelled', async () => {

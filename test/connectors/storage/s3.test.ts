@@ -35,6 +35,11 @@ describe.skipIf(!env)('S3', () => {
     expect(t.digest(await t.readWhole(`s3a://${Bucket}/large`))).toBe(t.digest(LARGE));
   });
 
+  it('addresses buckets by path on an endpoint that has a host name', async () => {
+    t.stubEnv({ AWS_ENDPOINT_URL: env.AWS_ENDPOINT_URL.replace('127.0.0.1', 'localhost') });
+    expect(await t.stat(large)).toMatchObject({ size: LARGE.length });
+  });
+
   it('takes its keys and region from a profile', async () => {
     const profile = `[profile lake]\nregion=eu-north-1\naws_access_key_id=${env.AWS_ACCESS_KEY_ID}
 aws_secret_access_key=${env.AWS_SECRET_ACCESS_KEY}\n`;

@@ -1,0 +1,14 @@
+import { isLocal, isWebAddress } from './locations.ts';
+import type { FileInfo } from './storage.ts';
+
+/** Starts the identity of a web file that was downloaded whole. */
+export const DIGEST_PREFIX = 'sha256-';
+
+export function isDownloaded({ location, identity }: FileInfo): boolean {
+  return isWebAddress(location) && identity.startsWith(DIGEST_PREFIX);
+}
+
+/** Another machine may lack this local file, and a web server may generate its reply anew for each request. */
+export function mayDifferElsewhere(file: FileInfo): boolean {
+  return isLocal(file.location) || isDownloaded(file);
+}
