@@ -1,7 +1,7 @@
 import type { ScanPlan, ScanRequest, Split } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, InspectedFile, MergedSchema } from '../formats/format.ts';
-import { isLocal } from '../storage/index.ts';
+import { isLocal, mayDifferElsewhere } from '../storage/index.ts';
 import type { FilesPart, FilesScan } from './connector.ts';
 import type { ListedFile } from './listing.ts';
 import { blocksOf, dataNodesOf } from './locality.ts';
@@ -50,7 +50,7 @@ export async function planScan(
       bytes,
       cacheBytes: local ? 0 : bytes,
       dataNodes: dataNodesOf(blocks, range),
-      localFile: local ? file : undefined,
+      localFile: mayDifferElsewhere(file) ? file : undefined,
     }));
   });
   const splits = splitsByFile.flat();
