@@ -6,8 +6,13 @@ import { repairOds } from './ods-repairs.ts';
 import { unzip } from './unzip.ts';
 import { repairXlsx } from './xlsx-repairs.ts';
 
+/** Exported by SheetJS, but missing from its type declarations. */
+interface Untyped {
+  parse_zip(container: unknown, options: SheetJs.ParsingOptions): SheetJs.WorkBook;
+}
+
 // Only the CommonJS build loads the code pages that old xls files need.
-const sheetJs: typeof SheetJs = createRequire(import.meta.url)('@e965/xlsx');
+const sheetJs: typeof SheetJs & Untyped = createRequire(import.meta.url)('@e965/xlsx');
 
 export interface Workbook {
   readonly location: string;

@@ -1,0 +1,59 @@
+import { Readable } from 'node:stream';
+import { promisify } from 'node:util';
+import { crc32, inflateRaw } from 'node:zlib';
+import { snappyUncompress } from 'hyparquet';
+import { SpringbokError } from '../../../kernel/index.ts';
+import { decompress } from '../text/decompress.ts';
+import { blockTooLarge, MAX_BLOCK_BYTES } from './errors.ts';
+
+export type Codec = (block: Buffer, location: string) => Uint8Array | Promise<Uint8Array>;
+
+async function inflate(block: Buffer): Promise<Buffer> {
+  try {
+    return await promisify(inflateRaw)(block, { maxOutputLength: MAX_BLOCK_BYTES, chunkSize: 1 << 17 });
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE' ? blockTooLarge() : error;
+  }
+}
+
+/** Snappy data starts with its unpacked length, and Avro adds a checksum of the unpacked bytes. */
+function unsnappy(block: Buffer): Uint8Array {
+  let length = 0;
+  for (const [index, byte] of block.subarray(0, 5).entries()) {
+    length += (byte & 127) * 128 ** index;
+    if (byte < 128) break;
+  }
+  if (length > MAX_BLOCK_BYTES) throw blockTooLarge();
+  const bytes = new Uint8Array(length);
+  snappyUncompress(block.subarray(0, -4), bytes);
+  if (crc32(bytes) !== block.readUInt32BE(block.length - 4)) throw new Error('the checksum is wrong');
+  return bytes;
+}
+
+async function unzstd(block: Buffer, location: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of decompress(Readable.from([block]), 'zstd', location)) {
+    length += chunk.length;
+    if (length > MAX_BLOCK_BYTES) throw blockTooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+const CODECS = new Map<string, Codec>([
+  ['null', (block) => block],
+  ['deflate', inflate],
+  ['snappy', unsnappy],
+  ['zstandard', unzstd],
+]);
+
+export function codecNamed(name: string, location: string): Codec {
+  const codec = CODECS.get(name);
+  if (codec) return codec;
+  const known = [...CODECS.keys()].join(', ');
+  throw new SpringbokError(
+    'UNSUPPORTED',
+    `Cannot read the Avro file '${location}': its codec is ${name.slice(0, 40)}, and only ${known} are supported`,
+  );
+}

@@ -1,0 +1,103 @@
+import { type Field, foldName, type TypeTree } from '../parquet/type-tree.ts';
+import type { Cursor } from './cursor.ts';
+import { readJson } from './json-text.ts';
+import { checkedTimestamp, MICROSECONDS_A_DAY } from './logical-types.ts';
+import type { Scalar } from './scalars.ts';
+import type { AvroType, Member } from './schema.ts';
+import { carrierOf, isNull, keepsBranchesApart } from './sql-types.ts';
+
+type Reader<T = unknown> = (cursor: Cursor) => T;
+
+function exactDouble(value: unknown, column: string): number {
+  const double = Number(value);
+  const isExact =
+    typeof value === 'string'
+      ? double.toFixed(value.split('.')[1]?.length ?? 0) === value ||
+        String(double) === value.replace(/(\..*?)0+$/, '$1')
+      : typeof value === 'number' || BigInt(double) === value;
+  if (!isExact) throw new Error(`"${column}" also holds floating-point numbers, and as one ${value} would be rounded`);
+  return double;
+}
+
+function scalarReader(type: Scalar, target: TypeTree, column: string): Reader {
+  const { read, text } = type;
+  if (isNull(type) || target.kind !== 'scalar' || target.name === type.type) return read;
+  if (carrierOf(target) === 'text') return (cursor) => text(read(cursor));
+  if (target.name === 'DOUBLE') return (cursor) => exactDouble(read(cursor), column);
+  if (type.type === 'DATE') return (cursor) => checkedTimestamp(BigInt(read(cursor) as number) * MICROSECONDS_A_DAY);
+  return read;
+}
+
+function skipper(type: AvroType): Reader {
+  switch (type.kind) {
+    case 'scalar':
+      return type.skip;
+    case 'recursion':
+      return (cursor) => readJson(type, cursor);
+    case 'record':
+      return recordReader(type.fields, []);
+    case 'union': {
+      const branches = type.branches.map((branch) => skipper(branch.type));
+      return (cursor) => cursor.pick(branches)(cursor);
+    }
+    default: {
+      const skipItem = skipper(type.item);
+      return (cursor) =>
+        cursor.eachItem(() => {
+          if (type.kind === 'map') cursor.skip(cursor.size());
+          skipItem(cursor);
+        });
+    }
+  }
+}
+
+function unionReader(branches: readonly Member[], target: TypeTree, column: string): Reader {
+  const fields = keepsBranchesApart(branches) && target.kind === 'struct' ? target.fields : undefined;
+  const readers = branches.map((branch) =>
+    fields && !isNull(branch.type) ? recordReader([branch], fields, column) : valueReader(branch.type, target, column),
+  );
+  return (cursor) => cursor.pick(readers)(cursor);
+}
+
+/** Reads a file's type as the table's, which holds it. */
+function valueReader(type: AvroType, target: TypeTree, column: string): Reader {
+  if (type.kind === 'scalar') return scalarReader(type, target, column);
+  if (type.kind === 'union') return unionReader(type.branches, target, column);
+  if (type.kind === 'record' && target.kind === 'struct') return recordReader(type.fields, target.fields, column);
+  if (type.kind === 'array' && target.kind === 'list') {
+    const readItem = valueReader(type.item, target.element, column);
+    return (cursor) => {
+      const items: unknown[] = [];
+      cursor.eachItem(() => items.push(readItem(cursor)));
+      return items;
+    };
+  }
+  if (type.kind === 'map' && target.kind === 'map') {
+    const readItem = valueReader(type.item, target.value, column);
+    return (cursor) => {
+      // The kernel allows no key twice. The last one wins, as in Avro's own readers.
+      const entries = new Map<string, unknown>();
+      cursor.eachItem(() => entries.set(cursor.string(), readItem(cursor)));
+      return [...entries];
+    };
+  }
+  return (cursor) => readJson(type, cursor);
+}
+
+/** Reads a record as the values of the wanted fields, by position. Its other fields are skipped. */
+export function recordReader(members: readonly Member[], wanted: readonly Field[], column?: string): Reader<unknown[]> {
+  const positions = new Map(wanted.map(({ name }, position) => [foldName(name), position]));
+  const steps = members.map(({ name, type }) => {
+    const position = positions.get(foldName(name)) ?? -1;
+    const field = wanted[position];
+    return { position, read: field ? valueReader(type, field.type, column ?? name) : skipper(type) };
+  });
+  return (cursor) => {
+    const values = new Array<unknown>(wanted.length);
+    for (const { position, read } of steps) {
+      const value = read(cursor);
+      if (position >= 0) values[position] = value;
+    }
+    return values;
+  };
+}

@@ -1,0 +1,83 @@
+import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { buildBatch } from '../../batch-builder.ts';
+import type { ReadContext } from '../../context.ts';
+import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import type { FormatRead } from '../format.ts';
+import { type Field, parseType } from '../parquet/type-tree.ts';
+import { readBlocks, readHeader } from './container.ts';
+import { Cursor } from './cursor.ts';
+import { fileError, LimitError } from './errors.ts';
+import { recordReader } from './readers.ts';
+import { carrierOf } from './sql-types.ts';
+
+/** A batch is decoded and built in one go, so these bound how long the event loop waits. */
+const BATCH_ROWS = 8192;
+const BATCH_BYTES = 512 << 10;
+
+const FILE_NUMBER = { name: 'springbok_file_number', type: 'INTEGER' };
+
+interface Run {
+  readonly file: FileInfo;
+  readonly range: ByteRange;
+  readonly fileNumber: number;
+}
+
+/** Joins neighbouring pieces of a file. */
+function runsOf({ pieces, fileNumbers }: FormatRead<null, ByteRange>): Run[] {
+  const runs: Run[] = [];
+  for (const [index, { file, piece }] of pieces.entries()) {
+    const last = runs.at(-1);
+    const continues = last?.file.location === file.location && last.range.end === piece.start;
+    if (continues) runs.pop();
+    const range = { start: continues ? last.range.start : piece.start, end: piece.end };
+    runs.push({ file, range, fileNumber: fileNumbers?.[index] ?? 0 });
+  }
+  return runs;
+}
+
+async function* rowBatches({ file, range }: Run, fields: Field[], context: ReadContext): AsyncGenerator<unknown[][]> {
+  const header = await readHeader(file, context);
+  const readRow = recordReader(header.record.fields, fields);
+  let batch: unknown[][] = [];
+  let batchBytes = 0;
+  for await (const { offset, rows, packed } of readBlocks(file, header, range, context)) {
+    try {
+      const cursor = new Cursor(await header.codec(packed, file.location));
+      cursor.claimItems(rows);
+      for (let row = 0; row < rows; row++) {
+        const start = cursor.position;
+        batch.push(readRow(cursor));
+        batchBytes += cursor.position - start;
+        if (batch.length < BATCH_ROWS && batchBytes < BATCH_BYTES) continue;
+        yield batch;
+        [batch, batchBytes] = [[], 0];
+      }
+      if (cursor.position !== cursor.bytes.length) throw new Error('bytes are left after the last row');
+    } catch (error) {
+      if (error instanceof SpringbokError || error instanceof LimitError) throw error;
+      throw new Error(`in the block at byte ${offset}, ${messageOf(error)}`, { cause: error });
+    }
+  }
+  if (batch.length > 0) yield batch;
+}
+
+export async function openAvro(read: FormatRead<null, ByteRange>, context: ReadContext): Promise<string> {
+  const fields = read.columns.map(({ name, type }) => ({ name, type: parseType(type) }));
+  const numbered = read.fileNumbers !== undefined || fields.length === 0;
+  const columns = numbered ? [...read.columns, FILE_NUMBER] : read.columns;
+  const carriers = columns.map(({ type }) => carrierOf(parseType(type)));
+  const buffer = context.createRowBuffer(columns);
+  for (const run of runsOf(read)) {
+    try {
+      for await (const rows of rowBatches(run, fields, context)) {
+        if (numbered) for (const row of rows) row.push(run.fileNumber);
+        await buffer.append(buildBatch(carriers, rows));
+        context.metrics.rowsScanned += rows.length;
+        throwIfCancelled(context.signal);
+      }
+    } catch (error) {
+      throw fileError(run.file.location, error);
+    }
+  }
+  return buffer.seal();
+}

@@ -1,0 +1,110 @@
+import { uniqueNames } from '../text/names.ts';
+import { LimitError, MAX_SCHEMA_DEPTH } from './errors.ts';
+import { logicalScalar } from './logical-types.ts';
+import { bytesScalar, PRIMITIVES, type Scalar, scalar } from './scalars.ts';
+
+export interface Member {
+  readonly name: string;
+  readonly type: AvroType;
+}
+
+export interface RecordType {
+  readonly kind: 'record';
+  readonly fields: Member[];
+}
+
+export type AvroType =
+  | Scalar
+  | RecordType
+  | { readonly kind: 'array' | 'map'; readonly item: AvroType }
+  | { readonly kind: 'union'; readonly branches: readonly Member[] }
+  /** A record within itself, which no SQL type can describe. */
+  | { readonly kind: 'recursion'; readonly record: RecordType };
+
+type Json = Readonly<Record<string, unknown>>;
+
+function listOf(value: unknown, what: string): unknown[] {
+  if (!Array.isArray(value)) throw new Error(`the schema has no list of ${what}`);
+  return value;
+}
+
+function membersOf(names: string[], types: AvroType[]): Member[] {
+  return uniqueNames(names).map((name, index) => ({ name, type: types[index] as AvroType }));
+}
+
+function withLogicalType<Plain extends AvroType>(plain: Plain, schema: Json): Plain | Scalar {
+  const logical = logicalScalar(schema);
+  // A value that is out of its logical type's range fails only the queries that read it.
+  return logical && plain.kind === 'scalar' ? { ...logical, skip: plain.skip } : plain;
+}
+
+function branchName(schema: unknown): string {
+  const name = typeof schema === 'string' ? schema : ((schema as Json).name ?? (schema as Json).type);
+  return String(name).replace(/^.*\./, '');
+}
+
+class SchemaParser {
+  readonly #named = new Map<string, AvroType>();
+  readonly #unfinished = new Set<AvroType>();
+
+  parse(schema: unknown, namespace: string, depth: number): AvroType {
+    if (depth > MAX_SCHEMA_DEPTH) throw new LimitError(`its schema is nested more than ${MAX_SCHEMA_DEPTH} deep`);
+    if (typeof schema === 'string') return this.#lookUp(schema, namespace);
+    if (Array.isArray(schema)) {
+      const types = schema.map((branch) => this.parse(branch, namespace, depth + 1));
+      return { kind: 'union', branches: membersOf(schema.map(branchName), types) };
+    }
+    if (typeof schema !== 'object' || schema === null) throw new Error('the schema lacks a type');
+    const { type, items, values } = schema as Json;
+    if (type === 'array' || type === 'map') {
+      return { kind: type, item: this.parse(type === 'array' ? items : values, namespace, depth + 1) };
+    }
+    if (['record', 'error', 'enum', 'fixed'].includes(type as string)) {
+      return this.#define(schema as Json, namespace, depth);
+    }
+    return withLogicalType(this.parse(type, namespace, depth + 1), schema as Json);
+  }
+
+  #lookUp(name: string, namespace: string): AvroType {
+    const type = PRIMITIVES.get(name) ?? this.#named.get(`${namespace}.${name}`) ?? this.#named.get(name);
+    if (!type) throw new Error(`the schema names the unknown type '${name}'`);
+    return this.#unfinished.has(type) ? { kind: 'recursion', record: type as RecordType } : type;
+  }
+
+  #define(schema: Json, enclosing: string, depth: number): AvroType {
+    const [name, given] = [String(schema.name), schema.namespace ?? enclosing];
+    const fullName = name.includes('.') || !given ? name : `${given}.${name}`;
+    const type: AvroType = namedScalar(schema) ?? { kind: 'record', fields: [] };
+    this.#named.set(fullName, type);
+    if (type.kind !== 'record') return type;
+    this.#unfinished.add(type);
+    const fields = listOf(schema.fields, 'fields') as Json[];
+    const types = fields.map((field) => this.parse(field.type, fullName.replace(/\.?[^.]*$/, ''), depth + 1));
+    for (const member of membersOf(
+      fields.map((field) => String(field.name)),
+      types,
+    ))
+      type.fields.push(member);
+    this.#unfinished.delete(type);
+    return type;
+  }
+}
+
+function namedScalar(schema: Json): Scalar | undefined {
+  if (schema.type === 'enum') {
+    const symbols = listOf(schema.symbols, 'symbols').map(String);
+    return scalar('VARCHAR', (cursor) => cursor.pick(symbols));
+  }
+  if (schema.type !== 'fixed') return undefined;
+  const size = Number(schema.size);
+  if (!Number.isInteger(size) || size < 0) throw new Error('a fixed type has no size');
+  return withLogicalType(bytesScalar(size), { ...schema, size });
+}
+
+/** A file's rows as a record. Values of any other type make one column, `value`. */
+export function parseSchema(text: string): RecordType {
+  const type = new SchemaParser().parse(JSON.parse(text), '', 0);
+  return type.kind === 'record' && type.fields.length > 0
+    ? type
+    : { kind: 'record', fields: [{ name: 'value', type }] };
+}

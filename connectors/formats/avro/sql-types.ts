@@ -1,0 +1,81 @@
+import type { ValueType } from '../../batch-builder.ts';
+import { commonType } from '../parquet/common-type.ts';
+import { type Field, NULL_TYPE, type TypeTree } from '../parquet/type-tree.ts';
+import { LimitError, MAX_SCHEMA_DEPTH, MAX_SCHEMA_TYPES } from './errors.ts';
+import type { AvroType, Member, RecordType } from './schema.ts';
+
+const scalarTree = (name: string): TypeTree => ({ kind: 'scalar', name });
+
+/** Longs and decimals may join doubles, because each value is checked when it is read. */
+export function holderOf(types: readonly TypeTree[]): TypeTree | undefined {
+  return commonType(types, ['value'], () => true);
+}
+
+export const isNull = (type: AvroType): boolean => type.kind === 'scalar' && type.type === NULL_TYPE;
+
+/** Whether a union becomes a struct with a field for each branch, since no one type holds them all. */
+export function keepsBranchesApart(branches: readonly Member[]): boolean {
+  const types = branches.map(({ type }) => type).filter((type) => !isNull(type));
+  if (types.length <= 1) return false;
+  const scalars = types.flatMap((type) => (type.kind === 'scalar' ? [scalarTree(type.type)] : []));
+  return scalars.length < types.length || !holderOf(scalars);
+}
+
+export function columnsOf(record: RecordType): Field[] {
+  let count = 0;
+  const fieldsOf = (members: readonly Member[], depth: number): Field[] =>
+    members.map(({ name, type }) => ({ name, type: treeOf(type, depth + 1) }));
+  const treeOf = (type: AvroType, depth: number): TypeTree => {
+    if (++count > MAX_SCHEMA_TYPES || depth > MAX_SCHEMA_DEPTH) {
+      throw new LimitError(`its schema has over ${MAX_SCHEMA_TYPES} types or is nested over ${MAX_SCHEMA_DEPTH} deep`);
+    }
+    switch (type.kind) {
+      case 'scalar':
+        return scalarTree(type.type);
+      case 'recursion':
+        return scalarTree('JSON');
+      case 'array':
+        return { kind: 'list', element: treeOf(type.item, depth + 1) };
+      case 'map':
+        return { kind: 'map', key: scalarTree('VARCHAR'), value: treeOf(type.item, depth + 1) };
+      case 'record':
+        return type.fields.length === 0 ? scalarTree('JSON') : { kind: 'struct', fields: fieldsOf(type.fields, depth) };
+      case 'union': {
+        const fields = fieldsOf(
+          type.branches.filter((branch) => !isNull(branch.type)),
+          depth,
+        );
+        if (keepsBranchesApart(type.branches)) return { kind: 'struct', fields };
+        return holderOf(fields.map((field) => field.type)) ?? scalarTree(NULL_TYPE);
+      }
+    }
+  };
+  return fieldsOf(record.fields, 0);
+}
+
+const CARRIERS: Readonly<Record<string, ValueType>> = {
+  BOOLEAN: 'boolean',
+  INTEGER: 'int32',
+  BIGINT: 'int64',
+  FLOAT: 'float32',
+  DOUBLE: 'float64',
+  BLOB: 'binary',
+  DATE: 'date',
+  TIME: 'time',
+  TIMESTAMP: 'timestamp',
+  'TIMESTAMP WITH TIME ZONE': 'timestamptz',
+};
+
+/** How values of a type travel to the kernel. */
+export function carrierOf(type: TypeTree): ValueType {
+  switch (type.kind) {
+    case 'scalar':
+      return CARRIERS[type.name] ?? 'text';
+    case 'list':
+      return { list: carrierOf(type.element) };
+    case 'map':
+      return { map: ['text', carrierOf(type.value)] };
+    case 'struct':
+      return { struct: type.fields.map(({ name, type }) => ({ name, type: carrierOf(type) })) };
+  }
+}
