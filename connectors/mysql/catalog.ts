@@ -25,7 +25,7 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
     const [remoteName, nullable, name, declaration, length, precision, scale, digits, characterSet, collation] = row;
     const type = remoteType({
       name: String(name),
-      isUnsigned: String(declaration).includes(' unsigned'),
+      declaration: String(declaration),
       length: Number(length),
       precision: Number(precision),
       scale: Number(scale),

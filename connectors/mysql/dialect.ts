@@ -2,13 +2,9 @@ import type { Decoding, Dialect } from '../sql/dialect.ts';
 import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
 import { catalog } from './catalog.ts';
 import { classify, MysqlSession } from './session.ts';
-import { decimalType, MAX_SORT_BYTES } from './types.ts';
+import { decimalType } from './types.ts';
 
 const MAX_MYSQL_DIGITS = 65;
-
-// A server's defaults could pad CHAR values, cut results short, or give up on a reader that has paused.
-const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = '', sql_auto_is_null = 0,
-  sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
 
 /** A zero date sorts before all others and is not NULL, just as -infinity. Other impossible dates have no match. */
 function moment(text: string, zone: string): string | undefined {
@@ -19,8 +15,8 @@ function moment(text: string, zone: string): string | undefined {
 }
 
 function decoding(kernelType: string): Decoding {
-  if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE|BOOLEAN)$/.test(kernelType)) return { arrow: 'number' };
-  if (kernelType === 'BLOB') return { arrow: 'bytes' };
+  if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE|BOOLEAN)$/.test(kernelType)) return { arrow: 'float64' };
+  if (kernelType === 'BLOB') return { arrow: 'binary' };
   if (kernelType !== 'DATE' && !kernelType.startsWith('TIMESTAMP')) return { arrow: 'text' };
   const zone = kernelType === TIMESTAMP_WITH_ZONE ? '+00' : '';
   return { arrow: 'text', convert: (text) => moment(text, zone) };
@@ -32,7 +28,7 @@ export const dialect: Dialect = {
   catalog,
   // MariaDB has them switched off by default.
   hasHashJoins: false,
-  begin: [SETTINGS, 'START TRANSACTION READ ONLY'],
+  begin: 'START TRANSACTION READ ONLY',
   createSession: (url) => new MysqlSession(url),
   classify,
   quote: (name) => `\`${name.replaceAll('`', '``')}\``,

@@ -5,6 +5,11 @@ import type { Cell, Dialect, Session } from '../sql/dialect.ts';
 import { untilAborted } from '../sql/session-pool.ts';
 import type { Statement } from '../sql/statement.ts';
 import { connectionOptions } from './connection-options.ts';
+import { MAX_SORT_BYTES } from './types.ts';
+
+// A server's defaults could pad CHAR values, cut results short, or give up on a reader that has paused.
+const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = '', sql_auto_is_null = 0,
+  sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
 
 const WRONG_LOGIN = [1045, 1698];
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
@@ -26,6 +31,7 @@ export class MysqlSession implements Session {
   readonly #url: URL;
   readonly #connection: Connection;
   readonly #broken = new AbortController();
+  #serverIdentity = '';
 
   constructor(url: URL) {
     this.#url = url;
@@ -38,15 +44,19 @@ export class MysqlSession implements Session {
     return (this.#connection as Connection & { stream: Socket }).stream;
   }
 
-  connect(): Promise<void> {
-    return this.#call((done) => this.#connection.connect(done));
+  async connect(): Promise<void> {
+    await this.#call((done) => this.#connection.connect(done));
+    await this.run(SETTINGS);
+    await this.stream({ text: 'SELECT @@hostname, @@port, @@server_id', values: [] }, (row) => {
+      this.#serverIdentity = row.join();
+    });
   }
 
   run(text: string): Promise<void> {
     return this.#call((done) => this.#connection.query(text, done));
   }
 
-  stream({ text, values }: Statement, onRow: (row: readonly Cell[]) => void): Promise<void> {
+  stream({ text, values }: Statement, onRow: (row: Cell[]) => void): Promise<void> {
     return this.#call((done) => {
       const command = this.#connection.execute(text, values as (string | number)[]);
       command
@@ -57,8 +67,12 @@ export class MysqlSession implements Session {
   }
 
   async interrupt(signal: AbortSignal): Promise<void> {
+    // After a restart, or behind a load balancer, our thread's number may be somebody else's.
+    if (this.#broken.signal.aborted) return;
     const other = new MysqlSession(this.#url);
     try {
+      await untilAborted(other.connect(), signal);
+      if (other.#serverIdentity !== this.#serverIdentity) return;
       await untilAborted(other.run(`KILL ${this.#connection.threadId}`), signal);
     } finally {
       other.socket.unref();

@@ -15,7 +15,8 @@ import { joinSql, parameter, type Sql, sql } from '../sql/statement.ts';
 /** A column's type, from `information_schema.COLUMNS`. */
 export interface MysqlType {
   readonly name: string;
-  readonly isUnsigned: boolean;
+  /** Such as `int(11) unsigned`. */
+  readonly declaration: string;
   /** The most characters or bytes in a string. */
   readonly length: number;
   readonly precision: number;
@@ -66,6 +67,16 @@ function integerType(kernelType: string, bits: number, unsigned: boolean, key: W
   });
 }
 
+function floatType({ name, declaration }: MysqlType): RemoteType {
+  const binding = bind(
+    (text) => parameter(Number(text)),
+    (text) => Number.isFinite(Number(text)),
+  );
+  // An index on a DOUBLE(7,2) rounds the constant that it looks for, so such a column is kept from its index.
+  const key: Wrap = declaration.includes('(') ? (reference) => `(${reference} + 0e0)` : unchanged;
+  return comparableType(name.toUpperCase(), binding, { key });
+}
+
 function textLookup({ name, characterSet, collation }: MysqlType): Lookup {
   const lookup = {
     family: `${name === 'enum' || name === 'set' ? name : 'text'} ${collation}`,
@@ -93,19 +104,14 @@ function textType(kernelType: string, type: MysqlType): RemoteType {
 export function remoteType(type: MysqlType): RemoteType {
   const { name, precision, scale, fractionDigits } = type;
   const integer = INTEGERS.get(name);
-  if (integer) return integerType(...integer, type.isUnsigned);
+  if (integer) return integerType(...integer, type.declaration.includes('unsigned'));
   switch (name) {
     case 'decimal':
       if (precision <= MAX_DECIMAL_DIGITS) return decimalType(`DECIMAL(${precision},${scale})`, precision, scale);
       return { ...decimalType('VARCHAR', precision, scale), unbounded: { declaredScale: scale } };
     case 'float':
-    case 'double': {
-      const isFiniteNumber = (text: string): boolean => Number.isFinite(Number(text));
-      return comparableType(
-        name.toUpperCase(),
-        bind((text) => parameter(Number(text)), isFiniteNumber),
-      );
-    }
+    case 'double':
+      return floatType(type);
     case 'bit':
       if (precision > 1) return integerType('BIGINT', 64, true, asUnsigned);
       return comparableType(

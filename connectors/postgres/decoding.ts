@@ -20,7 +20,7 @@ function interval(text: string): string | undefined {
 }
 
 export function decoding(kernelType: string): Decoding {
-  if (kernelType === 'BLOB') return { arrow: 'bytes', convert: (text) => Buffer.from(text.slice(2), 'hex') };
+  if (kernelType === 'BLOB') return { arrow: 'binary', convert: (text) => Buffer.from(text.slice(2), 'hex') };
   if (kernelType === 'DATE') return { arrow: 'text', convert: moveEra };
   if (kernelType.startsWith('TIMESTAMP')) return { arrow: 'text', convert: timestamp };
   return { arrow: 'text', convert: kernelType === 'INTERVAL' ? interval : undefined };

@@ -15,7 +15,7 @@ export const dialect: Dialect = {
   schemaWord: 'schema',
   catalog,
   hasHashJoins: true,
-  begin: [BEGIN],
+  begin: BEGIN,
   createSession: (url) => new PostgresSession(url),
   classify,
   quote: quoteName,

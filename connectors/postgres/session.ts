@@ -34,7 +34,7 @@ export const classify: Dialect['classify'] = (error) => {
 
 /** Hands rows over as the server's text, which the driver's own query would parse and copy. */
 class TextQuery extends pg.Query {
-  onRow: (row: readonly Cell[]) => void = () => undefined;
+  onRow: (row: Cell[]) => void = () => undefined;
 
   handleDataRow(message: { fields: Cell[] }): void {
     this.onRow(message.fields);
@@ -70,7 +70,7 @@ export class PostgresSession implements Session {
     await this.#client.query(text);
   }
 
-  stream({ text, values }: Statement, onRow: (row: readonly Cell[]) => void): Promise<void> {
+  stream({ text, values }: Statement, onRow: (row: Cell[]) => void): Promise<void> {
     return new Promise((resolve, reject) => {
       const query = new TextQuery({ text, values: [...values] });
       query.onRow = onRow;

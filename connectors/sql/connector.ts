@@ -51,7 +51,7 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
       if (--waiting < MAX_WAITING_BATCHES) session.socket.resume();
     };
     let hasMisfit = false;
-    const onRow = (row: readonly Cell[]): void => {
+    const onRow = (row: Cell[]): void => {
       if (hasMisfit) return;
       try {
         batcher.add(row);

@@ -12,7 +12,7 @@ export interface Session {
   /** Runs a statement of our own, with no values and no result. */
   run(text: string): Promise<void>;
   /** Resolves only once the server has said that the result is complete. `onRow` must not throw. */
-  stream(statement: Statement, onRow: (row: readonly Cell[]) => void): Promise<void>;
+  stream(statement: Statement, onRow: (row: Cell[]) => void): Promise<void>;
   /** Stops the running statement, through another connection. */
   interrupt(signal: AbortSignal): Promise<void>;
   close(): void;
@@ -53,7 +53,7 @@ export interface Catalog {
 
 /** How a column's values get from the driver to Arrow. */
 export interface Decoding {
-  readonly arrow: 'text' | 'number' | 'bytes';
+  readonly arrow: 'text' | 'float64' | 'binary';
   /** Respells a value for the kernel. Gives undefined if the kernel's type cannot hold it. */
   readonly convert?: ((text: string) => Cell | undefined) | undefined;
 }
@@ -66,8 +66,8 @@ export interface Dialect {
   readonly catalog: Catalog;
   /** Without them, a join needs an index or takes quadratic time. */
   readonly hasHashJoins: boolean;
-  /** Statements that fix the session's formats and start a read-only transaction. */
-  readonly begin: readonly string[];
+  /** Starts a read-only transaction. */
+  readonly begin: string;
   createSession(url: URL): Session;
   /** The kind of a driver's error, and words to put before its message. */
   classify(error: unknown): { readonly code: ErrorCode; readonly hint?: string };

@@ -1,13 +1,19 @@
-import { Field, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
+import type { RecordBatch } from 'apache-arrow';
 import { type Column, SpringbokError } from '../../kernel/index.ts';
-import { BytesWriter, type ColumnWriter, ListWriter, MisfitValue, NumberWriter } from './column-writers.ts';
+import { buildBatch, type ValueType } from '../batch-builder.ts';
 import type { Cell, Decoding, Dialect } from './dialect.ts';
 import { decimalShape, MAX_DECIMAL_DIGITS } from './remote-type.ts';
 import type { SqlScan } from './scan.ts';
 import { MEASURE_OPTION } from './server.ts';
 
-const BATCH_ROWS = 16_384;
+/** Small batches let the driver's rows die young, which spares the garbage collector. */
+const BATCH_ROWS = 2048;
 const BATCH_BYTES = 8 << 20;
+
+interface ColumnDecoding {
+  readonly arrow: ValueType;
+  readonly convert?: Decoding['convert'];
+}
 
 /** The kernel would round a decimal with too many digits, and has no NaN. */
 function decimalDecoding(precision: number, scale: number): Decoding {
@@ -15,13 +21,25 @@ function decimalDecoding(precision: number, scale: number): Decoding {
   return { arrow: 'text', convert: (text) => (fitting.test(text) ? text : undefined) };
 }
 
-function writerFor(type: string, dialect: Dialect, isItem = false): ColumnWriter {
-  if (type.endsWith('[]')) {
-    return new ListWriter(writerFor(type.slice(0, -2), dialect, true), isItem ? undefined : dialect.parseArray);
-  }
-  const decimal = decimalShape(type);
-  const decoding = decimal ? decimalDecoding(decimal.precision, decimal.scale) : dialect.decoding(type);
-  return decoding.arrow === 'number' ? new NumberWriter(decoding.convert) : new BytesWriter(decoding);
+/** A server need not keep to an array's declared number of dimensions. */
+function convertItems(cell: Cell, dimensions: number, convert: Decoding['convert']): Cell | undefined {
+  if (cell === null) return null;
+  if (typeof cell === 'string') return dimensions > 0 ? undefined : convert ? convert(cell) : cell;
+  if (dimensions === 0) return undefined;
+  const items = (cell as Cell[]).map((item) => convertItems(item, dimensions - 1, convert));
+  return items.includes(undefined) ? undefined : (items as Cell[]);
+}
+
+function decodingOf(type: string, dialect: Dialect): ColumnDecoding {
+  const [itemType = type, ...dimensions] = type.split('[]');
+  const decimal = decimalShape(itemType);
+  const item = decimal ? decimalDecoding(decimal.precision, decimal.scale) : dialect.decoding(itemType);
+  const { parseArray } = dialect;
+  if (dimensions.length === 0 || !parseArray) return item;
+  return {
+    arrow: dimensions.reduce<ValueType>((list) => ({ list }), item.arrow),
+    convert: (text) => convertItems(parseArray(text), dimensions.length, item.convert),
+  };
 }
 
 function misfitError(table: string, { name, type }: Column, value: string): SpringbokError {
@@ -36,44 +54,46 @@ function misfitError(table: string, { name, type }: Column, value: string): Spri
 /** Turns a driver's rows into Arrow batches. Most values stay text, which the kernel casts. */
 export class RowBatcher {
   readonly #scan: SqlScan;
-  readonly #dialect: Dialect;
-  #writers: ColumnWriter[];
-  #rows = 0;
+  readonly #types: readonly ValueType[];
+  readonly #converters: readonly Decoding['convert'][];
+  #rows: Cell[][] = [];
   #bytes = 0;
 
   constructor(scan: SqlScan, dialect: Dialect) {
+    const decodings = scan.columns.map(({ type }) => decodingOf(type, dialect));
     this.#scan = scan;
-    this.#dialect = dialect;
-    this.#writers = this.#newWriters();
+    this.#types = decodings.map(({ arrow }) => arrow);
+    this.#converters = decodings.map(({ convert }) => convert);
   }
 
   get isFull(): boolean {
-    return this.#rows >= BATCH_ROWS || this.#bytes >= BATCH_BYTES;
+    return this.#rows.length >= BATCH_ROWS || this.#bytes >= BATCH_BYTES;
   }
 
-  add(row: readonly Cell[]): void {
-    const writers = this.#writers;
-    let index = 0;
-    try {
-      for (; index < writers.length; index++) this.#bytes += (writers[index] as ColumnWriter).add(row[index] as Cell);
-    } catch (error) {
-      if (!(error instanceof MisfitValue)) throw error;
-      throw misfitError(this.#scan.table, this.#scan.columns[index] as Column, error.message);
+  /** Takes the row over, and changes it. */
+  add(row: Cell[]): void {
+    for (let index = 0; index < row.length; index++) {
+      const cell = row[index] as Cell;
+      if (cell === null) continue;
+      if (typeof cell === 'number') {
+        // The width of a computed integer is the server's choice.
+        if (this.#types[index] === 'text') row[index] = String(cell);
+        continue;
+      }
+      this.#bytes += cell.length;
+      const convert = this.#converters[index];
+      if (!convert) continue;
+      const value = convert(cell as string);
+      if (value === undefined) throw misfitError(this.#scan.table, this.#scan.columns[index] as Column, cell as string);
+      row[index] = value;
     }
-    this.#rows++;
+    this.#rows.push(row);
   }
 
   take(): RecordBatch {
-    const children = this.#writers.map((writer) => writer.finish());
-    const fields = children.map((child, index) => new Field(`c${index}`, child.type, true));
-    const data = makeData({ type: new Struct(fields), length: this.#rows, nullCount: 0, children });
-    this.#writers = this.#newWriters();
-    this.#rows = 0;
+    const batch = buildBatch(this.#types, this.#rows);
+    this.#rows = [];
     this.#bytes = 0;
-    return new RecordBatch(new Schema(fields), data);
-  }
-
-  #newWriters(): ColumnWriter[] {
-    return this.#scan.columns.map(({ type }) => writerFor(type, this.#dialect));
+    return batch;
   }
 }

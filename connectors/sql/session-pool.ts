@@ -109,10 +109,6 @@ export class SessionPool {
     }
   }
 
-  async #begin(session: Session): Promise<void> {
-    for (const statement of this.dialect.begin) await session.run(statement);
-  }
-
   async #reuse(idle: Sessions['idle'], signal: AbortSignal): Promise<Session | undefined> {
     const [session] = idle.keys();
     if (!session) return undefined;
@@ -120,7 +116,7 @@ export class SessionPool {
     idle.delete(session);
     session.socket.ref();
     try {
-      await untilAborted(withDeadline(this.#begin(session), REUSE_MS), signal);
+      await untilAborted(withDeadline(session.run(this.dialect.begin), REUSE_MS), signal);
       return session;
     } catch {
       // The server may have closed it meanwhile.
@@ -138,7 +134,7 @@ export class SessionPool {
       url.searchParams.delete(MEASURE_OPTION);
       const created = this.dialect.createSession(url);
       session = created;
-      const ready = created.connect().then(() => this.#begin(created));
+      const ready = created.connect().then(() => created.run(this.dialect.begin));
       await untilAborted(withDeadline(ready, CONNECT_MS), signal);
       return created;
     } catch (error) {

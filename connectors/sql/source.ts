@@ -30,6 +30,8 @@ export class SqlSource implements Source {
       const from = `${dialect.quote(found.schema)}.${dialect.quote(found.table)}`;
       const description = await dialect.catalog.describe(ask, found);
       if (description.columns.length === 0) {
+        // A broken view has no columns in the catalog. Reading it makes the server say why.
+        await ask([`SELECT 1 FROM ${from} LIMIT 0`]);
         throw new SpringbokError('UNSUPPORTED', `${name} has no column that can be read`);
       }
       const measured = await measureDecimals(description, from, this.#measuresEveryRow, dialect, ask);

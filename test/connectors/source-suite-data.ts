@@ -111,3 +111,10 @@ export function randomConditions(seed: number, count: number): string[] {
       .map(([not, left, op, right]) => `${not}(${left} ${op} ${right})`);
   return fc.sample(fc.oneof(leaf, combined(leaf), combined(combined(leaf))), { seed, numRuns: count, unbiased: true });
 }
+
+/** A DuckDB query that gives the table's rows. */
+export function selectOf({ columns, rows }: SuiteTable): string {
+  const values = rows.map((row) => `(${row.map((text) => (text === null ? 'NULL' : textLiteral(text))).join(', ')})`);
+  const list = columns.map(({ name, type }, index) => `col${index}::${type} AS ${name}`);
+  return `SELECT ${list.join(', ')} FROM (VALUES ${values.join(', ')})`;
+}

@@ -1,0 +1,73 @@
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import type { Table } from '../../../connectors/connector.ts';
+import { dialect } from '../../../connectors/mysql/dialect.ts';
+import { type SqlScan, scanStatement } from '../../../connectors/sql/scan.ts';
+import { requireService } from '../../services/index.ts';
+import { checkPasswords, connectionChecks, type ServerSql } from '../sql/connection-checks.ts';
+import { among, compare, LARGE_ROWS, scanChecks } from '../sql/scan-checks.ts';
+import { useDatabase } from '../sql/test-database.ts';
+
+const env = await requireService('mysql');
+
+const server: ServerSql = {
+  series: (count) => `seq_1_to_${count}`,
+  sleep: 'sleep(600)',
+  countSleepers: `SELECT count(*) FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE = 'User sleep'`,
+  createBump: 'CREATE FUNCTION bump() RETURNS int BEGIN INSERT INTO log VALUES (2); RETURN 2; END',
+};
+
+describe.skipIf(!env)('MySQL', () => {
+  const db = useDatabase(env?.TEST_MYSQL_URL);
+  beforeAll(async () => {
+    await db.run(`CREATE TABLE large (id int PRIMARY KEY, code varchar(9) UNIQUE, old varchar(9) CHARACTER SET latin1 UNIQUE, n int);
+      INSERT INTO large SELECT seq, concat('k', seq), concat('ä', seq), seq FROM ${server.series(LARGE_ROWS)};
+      ANALYZE TABLE large`);
+  });
+
+  it.each([
+    among('id', ['1', '2', '3.5'], 'DECIMAL(11,1)'),
+    among('code', ['k1', 'k2']),
+    compare('code', '=', 'k1'),
+    among('old', ['ä1', '😀']),
+  ])('lets an index find $column', async (filter) => {
+    const { scan } = await db.harness.plan(await db.table('large'), { filters: [filter] });
+    const { text, values } = scanStatement(scan as SqlScan, { index: 0 }, dialect);
+    const [[, , , access] = []] = await db.run(`EXPLAIN ${text}`, [...values]);
+    expect(access).toMatch(/^(const|ref|range)$/);
+  });
+
+  it('keeps a large join that no index serves', async () => {
+    const table = await db.table('large');
+    const joinOn = (key: string): Table | undefined => {
+      const side = { columns: ['id'], filters: [], keys: [key] };
+      return table.pushJoin?.({ type: 'inner', left: side, right: { ...side, table } });
+    };
+    expect(joinOn('n')).toBeUndefined();
+    const counted = joinOn('code')?.pushAggregate?.({ filters: [], groupBy: [], aggregates: [{ function: 'count' }] });
+    expect(await db.harness.scanRows(counted as Table)).toEqual([{ 'count(*)': BigInt(LARGE_ROWS) }]);
+  });
+
+  scanChecks(db, db.name, dialect.quote, server);
+  connectionChecks(db, server);
+
+  it('needs the database in a name unless the URL has one', async () => {
+    const url = env?.TEST_MYSQL_URL;
+    expect((await db.table([db.name, 'large'], url)).name).toBe(`db.${db.name}.large`);
+    await expect(db.table('large', url)).rejects.toThrow('db.large does not name a table. Write db.<database>.<table>');
+  });
+
+  it.each([
+    ['sslmode=require', 'the URL has an option other than'],
+    ['ssl-mode=maybe', 'ssl-mode must be one of'],
+    ['ssl-mode=required', 'secure connection'],
+  ])('does not connect in the clear when asked for %s', async (option, message) => {
+    await expect(db.table('large', `${db.url}?${option}`)).rejects.toThrow(message);
+  });
+
+  it('logs in with a password, and says when it is wrong', async () => {
+    const user = `'${db.name}'@'localhost'`;
+    await db.run(`CREATE USER ${user} IDENTIFIED BY 'p@ss/w:rd'; GRANT SELECT ON log TO ${user}`);
+    onTestFinished(async () => void (await db.run(`DROP USER ${user}`)));
+    await checkPasswords(db, Object.assign(new URL(db.url), { username: db.name }));
+  });
+});
