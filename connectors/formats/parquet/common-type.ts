@@ -21,16 +21,15 @@ const LADDERS = [
   ['TIME', 'TIME_NS'],
 ];
 export const DOUBLE_DIGITS = 15;
-const MAX_DECIMAL_DIGITS = 38;
+export const MAX_DECIMAL_DIGITS = 38;
 
 /** The narrowest type that holds every value of all these unchanged, if there is one. */
 export function commonType(all: readonly TypeTree[], path: readonly string[], fits: FitsDouble): TypeTree | undefined {
   const types = all.filter((type) => type.kind !== 'scalar' || type.name !== NULL_TYPE);
   if (types.length <= 1) return types[0] ?? all[0];
-  // Values within lists and maps have no bounds of their own, and no path matches this one.
-  const inner = (parts: TypeTree[]): TypeTree | undefined => commonType(parts, [], fits);
+  const inner = (parts: TypeTree[]): TypeTree | undefined => commonType(parts, path, fits);
   if (types.every((type) => type.kind === 'scalar')) {
-    const name = commonScalar([...new Set(types.map((type) => type.name))], () => path.length > 0 && fits(path));
+    const name = commonScalar([...new Set(types.map((type) => type.name))], () => fits(path));
     return name === undefined ? undefined : { kind: 'scalar', name };
   }
   if (types.every((type) => type.kind === 'list')) {
@@ -47,7 +46,7 @@ export function commonType(all: readonly TypeTree[], path: readonly string[], fi
   for (const [key, group] of groupByName(types.flatMap((type) => type.fields))) {
     const type = commonType(
       group.map((field) => field.type),
-      path.length > 0 ? [...path, key] : [],
+      [...path, key],
       fits,
     );
     if (!type) return undefined;

@@ -72,13 +72,14 @@ function leavesOf(nodes: readonly SchemaNode[], columns: readonly Column[]): Lea
   const visit = (column: number, type: TypeTree | undefined, path: readonly string[]): void => {
     const node = nodes[next++] as SchemaNode;
     if (node.childCount === 0) {
-      const plain = !node.repeated && type?.kind === 'scalar';
-      leaves.push(plain ? { column, path, domain: domainOf(node, type.name) } : { column });
+      const isPlain = !node.repeated && type?.kind === 'scalar';
+      leaves.push({ column, path, isPlain, domain: isPlain ? domainOf(node, type.name) : undefined });
     }
     const fields =
       !node.repeated && type?.kind === 'struct' && type.fields.length === node.childCount ? type.fields : [];
     for (let child = 0; child < node.childCount; child++) {
-      visit(column, fields[child]?.type, [...path, foldName(fields[child]?.name ?? '')]);
+      const field = fields[child];
+      visit(column, field?.type, field ? [...path, foldName(field.name)] : path);
     }
   };
   for (const [index, { name, type }] of columns.entries()) visit(index, parseType(type), [foldName(name)]);

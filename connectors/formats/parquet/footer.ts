@@ -16,6 +16,7 @@ export interface SchemaNode {
   readonly repeated: boolean;
   readonly childCount: number;
   readonly convertedType: number | undefined;
+  readonly precision: number | undefined;
   /** A Thrift union, whose one field tells the type. */
   readonly logicalType: Thrift | undefined;
 }
@@ -34,6 +35,9 @@ export interface RawStatistics {
 export interface RawChunk {
   readonly start: number;
   readonly length: number;
+  /** NULLs included. */
+  readonly values: number;
+  readonly isByteStreamSplit: boolean;
   readonly bloomStart: number | undefined;
   readonly bloomLength: number | undefined;
   readonly statistics: RawStatistics;
@@ -55,6 +59,7 @@ export type Thrift = Readonly<Record<`field_${number}`, unknown>>;
 
 export const PHYSICAL_TYPES = ['BOOLEAN', 'INT32', 'INT64', 'INT96', 'FLOAT', 'DOUBLE', 'BINARY', 'FIXED'] as const;
 const REPEATED = 2;
+const BYTE_STREAM_SPLIT = 9;
 
 const bytesOf = (field: unknown): Uint8Array | undefined => (field instanceof Uint8Array ? field : undefined);
 const textOf = (field: unknown): string => Buffer.from(bytesOf(field) ?? []).toString();
@@ -121,6 +126,7 @@ function schemaNode(element: Thrift): SchemaNode {
     repeated: element.field_3 === REPEATED,
     childCount: countOf(element.field_5) ?? 0,
     convertedType: countOf(element.field_6),
+    precision: countOf(element.field_8),
     logicalType: element.field_10 as Thrift | undefined,
   };
 }
@@ -133,6 +139,8 @@ function rawChunk(chunk: Thrift): RawChunk {
   return {
     start: dictionaryStart >= MAGIC_BYTES ? dictionaryStart : required(metadata.field_9),
     length: required(metadata.field_7),
+    values: required(metadata.field_5),
+    isByteStreamSplit: ((metadata.field_2 ?? []) as number[]).includes(BYTE_STREAM_SPLIT),
     bloomStart: countOf(metadata.field_14) || undefined,
     bloomLength: countOf(metadata.field_15),
     statistics: {

@@ -3,14 +3,18 @@ import type { ReadContext } from '../../context.ts';
 import { booleanOption } from '../../files/options.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatOptions } from '../format.ts';
+import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText, leafNodes } from './file-schema.ts';
-import { damaged, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
-import type { Chunk, ParquetProfile } from './profile.ts';
-import { boundsOf, hasMisleadingBounds } from './statistics.ts';
+import { damaged, PHYSICAL_TYPES, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
+import type { Chunk, Leaf, ParquetProfile } from './profile.ts';
+import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
+
+const DECODED_TYPE = /^(DECIMAL|FLOAT|BLOB|UUID|VARCHAR)/;
 
 export async function inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<ParquetProfile> {
   const forcedText = booleanOption(options, 'binary_as_string');
+  const mayRound = booleanOption(options, 'wide_decimals_as_double');
   const bytes = await readFooterBytes(file, context);
   const footer = parseFooter(file, bytes);
   // Spark writes a file without columns for an empty frame, which the kernel refuses.
@@ -28,20 +32,29 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
   const toChunk = (raw: RawChunk, leaf: number): Chunk => {
     const range = extents.ofChunk(raw);
     if (range.end > file.size) throw damaged(file, 'its footer describes more data than the file holds');
-    const { path, domain } = schema.leaves[leaf] ?? {};
-    if (!path) return range;
+    const { isPlain, domain } = schema.leaves[leaf] ?? {};
+    if (!isPlain) return range;
     const bounds = domain && boundsOf(nodes[leaf] as SchemaNode, domain, raw.statistics);
     return { ...range, nulls: raw.statistics.nulls, ...bounds };
   };
   const chunksOf = (leaf: number): RawChunk[] => footer.groups.flatMap(({ chunks }) => chunks[leaf] ?? []);
-  const misleading = schema.leaves.filter((_, leaf) =>
-    chunksOf(leaf).some(({ statistics }) => hasMisleadingBounds(nodes[leaf] as SchemaNode, statistics)),
-  );
+  const columnsWhere = (test: (node: SchemaNode, leaf: number) => boolean): number[] => [
+    ...new Set(schema.leaves.filter((_, leaf) => test(nodes[leaf] as SchemaNode, leaf)).map(({ column }) => column)),
+  ];
   return {
     schema,
     groups: groups.map(({ index, rows, chunks }) => ({ index, rows, chunks: chunks.map(toChunk) })),
     footerStart: footer.start,
     bloomBytes: nodes.map((_, leaf) => totalBytes(chunksOf(leaf).flatMap((raw) => extents.ofBloomFilter(raw) ?? []))),
-    misleadingColumns: [...new Set(misleading.map(({ column }) => column))],
+    wideLeaves: nodes.flatMap((node, leaf) => (chunksOf(leaf).every((raw) => fitsDouble(node, raw)) ? [] : [leaf])),
+    misleadingColumns: columnsWhere((node, leaf) =>
+      chunksOf(leaf).some((raw) => hasMisleadingBounds(node, raw.statistics)),
+    ),
+    undecodableColumns: columnsWhere(({ physical = -1 }, leaf) => {
+      const { column, path, isPlain } = schema.leaves[leaf] as Leaf;
+      const isTopLevel = isPlain && path.length === 1 && DECODED_TYPE.test(schema.columns[column]?.type ?? '');
+      return isTopLevel && PHYSICAL_TYPES[physical] === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
+    }),
+    roundedColumns: mayRound ? [] : columnsWhere(({ precision = 0 }) => precision > MAX_DECIMAL_DIGITS),
   };
 }

@@ -1,7 +1,7 @@
 import type { Column } from '../../../kernel/index.ts';
 import { displayLocation } from '../../storage/index.ts';
 import type { InspectedFile, MergedSchema } from '../format.ts';
-import { commonType, DOUBLE_DIGITS, groupByName } from './common-type.ts';
+import { commonType, groupByName } from './common-type.ts';
 import type { FileSchema, ParquetProfile } from './profile.ts';
 import { NULL_TYPE, parseType, printType } from './type-tree.ts';
 
@@ -41,15 +41,8 @@ function occurrences(files: readonly File[]): Occurrence[] {
   });
 }
 
-function fitsDouble({ schema, groups }: ParquetProfile, path: readonly string[]): boolean {
-  const index = schema.leaves.findIndex((leaf) => JSON.stringify(leaf.path) === JSON.stringify(path));
-  const domain = schema.leaves[index]?.domain;
-  if (domain?.kind !== 'exact') return true;
-  const limit = domain.scale === 0 ? 2n ** 53n : 10n ** BigInt(DOUBLE_DIGITS);
-  return groups.every(({ rows, chunks }) => {
-    const { min, max, nulls } = chunks[index] ?? {};
-    return nulls === rows || (min !== undefined && max !== undefined && BigInt(min) >= -limit && BigInt(max) <= limit);
-  });
+function fitsDouble({ schema, wideLeaves }: ParquetProfile, path: readonly string[]): boolean {
+  return !wideLeaves.some((leaf) => schema.leaves[leaf]?.path.every((name, at) => name === path[at]));
 }
 
 function describeConflict(name: string, variants: readonly Occurrence[]): string {

@@ -28,14 +28,18 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
   }
   const scans = await mapBounded(runs, PARALLEL_FILES, async ({ file, number, pieces }): Promise<FileScan> => {
     const { traits } = pieces[0];
+    const groups = pieces.map(({ group }) => group);
+    const path = await fetchChunks(
+      file,
+      pieces.flatMap(({ ranges }) => ranges),
+      traits,
+      context,
+    );
+    const decoder = traits.undecodable.length > 0 ? await import('./byte-stream-split.ts') : undefined;
     return {
-      path: await fetchChunks(
-        file,
-        pieces.flatMap(({ ranges }) => ranges),
-        traits,
-        context,
-      ),
-      groups: pieces.length === traits.groupCount ? undefined : pieces.map(({ group }) => group),
+      path,
+      groups: groups.length === traits.groupCount ? undefined : groups,
+      decoded: await decoder?.decodeSplitColumns(file, path, traits.undecodable, groups, context),
       rows: pieces.reduce((sum, { rows }) => sum + rows, 0),
       number,
       traits,

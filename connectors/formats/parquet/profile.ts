@@ -15,8 +15,10 @@ export type Domain =
 export interface Leaf {
   /** An index into the file's columns. */
   readonly column: number;
-  /** The folded names of the column and its struct fields. Absent within a list or map. */
-  readonly path?: readonly string[] | undefined;
+  /** The folded names of the column and its struct fields, as far as the first list or map. */
+  readonly path: readonly string[];
+  /** Whether the path leads to this very leaf, which then has one value for each row. */
+  readonly isPlain: boolean;
   readonly domain?: Domain | undefined;
 }
 
@@ -52,6 +54,12 @@ export interface ParquetProfile {
   readonly footerStart: number;
   /** For each leaf, the bytes of its Bloom filters in all row groups. */
   readonly bloomBytes: readonly number[];
+  /** The leaves with integers or decimals that DOUBLE may not hold exactly. */
+  readonly wideLeaves: readonly number[];
   /** The columns whose statistics the kernel would believe though they may be wrong. */
   readonly misleadingColumns: readonly number[];
+  /** The columns in an encoding that the kernel cannot decode. */
+  readonly undecodableColumns: readonly number[];
+  /** The columns with decimals that the kernel would round to DOUBLE, unless the user has allowed that. */
+  readonly roundedColumns: readonly number[];
 }

@@ -22,7 +22,7 @@ function leafTest(filter: LeafFilter, { columns, leaves }: FileSchema): GroupTes
   const path = filter.column.map(foldName);
   if (!columns.some(({ name }) => foldName(name) === path[0])) return () => !needsValue(filter);
   const index = leaves.findIndex(
-    (leaf) => leaf.path?.length === path.length && leaf.path.every((name, at) => name === path[at]),
+    (leaf) => leaf.isPlain && leaf.path.length === path.length && leaf.path.every((name, at) => name === path[at]),
   );
   const leaf = leaves[index];
   if (!leaf) return () => true;

@@ -1,11 +1,14 @@
 import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import { kernelPath } from '../kernel-path.ts';
 import type { FileTraits } from './split.ts';
+import { NULL_TYPE } from './type-tree.ts';
 
 export interface FileScan {
   readonly path: string;
   /** In ascending order. Undefined for all row groups. */
   readonly groups: readonly number[] | undefined;
+  /** A SELECT of the file's undecodable columns, with the same rows. */
+  readonly decoded: string | undefined;
   readonly rows: number;
   readonly number: number | undefined;
   readonly traits: FileTraits;
@@ -16,13 +19,14 @@ type Batch = [FileScan, ...FileScan[]];
 /** Neighbouring files that are read in the same way share one call of the kernel's reader. */
 export function scanSql(columns: readonly Column[], scans: readonly FileScan[]): string {
   const batches: Batch[] = [];
-  const wayOf = ({ groups, traits }: FileScan): string => `${traits.binaryAsText} ${groups}`;
+  const wayOf = ({ groups, decoded, traits }: FileScan): string =>
+    JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes]);
   for (const scan of scans) {
     const last = batches.at(-1);
     if (last && wayOf(last[0]) === wayOf(scan)) last.push(scan);
     else batches.push([scan]);
   }
-  return unionAll(batches.map((batch) => batchSql(columns, batch)));
+  return unionAll(batches.map((batch) => withDecoded(batchSql(columns, batch), columns, batch[0])));
 }
 
 /** Balanced, since the kernel limits a query's depth. */
@@ -39,35 +43,49 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
   options.push('can_have_nan=true');
   if (traits.binaryAsText) options.push('binary_as_string=true');
   const mapped = batch.some((scan) => scan.traits.needsSchema);
-  if (mapped) options.push(`schema=${schemaSql(columns)}`);
+  if (mapped) options.push(`schema=${schemaSql(columns, traits)}`);
   // The kernel would guess the size of all from the first file.
   if (batch.length > 1 && !groups)
     options.push(`explicit_cardinality=${batch.reduce((sum, { rows }) => sum + rows, 0)}`);
 
   const misleading = new Set(batch.flatMap((scan) => scan.traits.misleading));
   const list = columns.map(({ name, type }, position) => {
+    const ownType = traits.nestedTypes[position];
+    const isUnread = ownType === NULL_TYPE || traits.undecodable.some((column) => column.position === position);
+    if (isUnread) return `CAST(NULL AS ${type})`;
     const stored = mapped ? `c${position}` : quoteName(name);
-    return misleading.has(position) ? hideStatistics(stored, type) : stored;
+    const value = misleading.has(position) ? hideStatistics(stored) : stored;
+    return ownType ? `CAST(${value} AS ${type})` : value;
   });
   if (number !== undefined) list.push(fileNumberSql(batch.map((scan) => scan.number as number)));
   const where = groups ? ` WHERE ${groupCondition(groups)}` : '';
   return `SELECT ${list.join(', ') || 'NULL'} FROM read_parquet(${options.join(', ')})${where}`;
 }
 
+function withDecoded(select: string, columns: readonly Column[], { decoded, number, traits }: FileScan): string {
+  if (decoded === undefined) return select;
+  const names = columns.map((_, position) => `c${position}`);
+  const list = columns.map(({ type }, position) => {
+    const column = traits.undecodable.find((undecodable) => undecodable.position === position);
+    return column ? `CAST(decoded.${quoteName(column.name)} AS ${type})` : `others.c${position}`;
+  });
+  if (number !== undefined) list.push(fileNumberSql([number]));
+  return `SELECT ${list.join(', ')} FROM (${select}) AS others(${names.join(', ')}) POSITIONAL JOIN (${decoded}) AS decoded`;
+}
+
 /** Columns get new names, which cannot hide the kernel's own. */
-function schemaSql(columns: readonly Column[]): string {
+function schemaSql(columns: readonly Column[], { nestedTypes }: FileTraits): string {
   const listed = columns.length > 0 ? columns : [{ name: 'unread', type: 'VARCHAR' }];
   const entries = listed.map(({ name, type }, position) => {
-    return `${quoteText(name)}: {name: 'c${position}', type: ${quoteText(type)}, default_value: NULL}`;
+    const readType = nestedTypes[position] ?? type;
+    return `${quoteText(name)}: {name: 'c${position}', type: ${quoteText(readType)}, default_value: NULL}`;
   });
   return `MAP {${entries.join(', ')}}`;
 }
 
 /** The same value, through a function about whose result the kernel infers nothing. */
-function hideStatistics(column: string, type: string): string {
-  return type === 'VARCHAR'
-    ? `(${column} || '')`
-    : `list_reduce([${column}], lambda first_value, other_value: first_value)`;
+function hideStatistics(column: string): string {
+  return `list_reduce([${column}], lambda first_value, other_value: first_value)`;
 }
 
 function fileNumberSql(numbers: readonly number[]): string {

@@ -1,13 +1,14 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../../kernel/index.ts';
 import { normalize, totalBytes } from '../../cache/ranges.ts';
 import type { ScanRequest } from '../../connector.ts';
+import { cannotRead } from '../../storage/failures.ts';
 import { isLocal } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';
 import type { ParquetProfile } from './profile.ts';
 import { mayMatch } from './prune.ts';
-import { foldName } from './type-tree.ts';
+import { foldName, NULL_TYPE } from './type-tree.ts';
 
 /** What all pieces of a file have in common. */
 export interface FileTraits {
@@ -15,12 +16,19 @@ export interface FileTraits {
   readonly groupCount: number;
   readonly footerStart: number;
   readonly binaryAsText: boolean;
-  /** Whether its columns must be mapped onto the table's. */
+  /** Whether the kernel must map its columns onto the table's. */
   readonly needsSchema: boolean;
+  /**
+   * By position, its own types of the requested nested columns that differ from the table's. They are cast afterwards:
+   * when the kernel maps such a column and a query takes one field of it, the kernel fails an assertion.
+   */
+  readonly nestedTypes: Readonly<Record<number, string>>;
   /** The requested leaves that have Bloom filters. */
   readonly bloomLeaves: readonly number[];
   /** The positions of the requested columns whose statistics the kernel must not use. */
   readonly misleading: readonly number[];
+  /** The requested columns that the kernel cannot decode, as the file declares them. */
+  readonly undecodable: ReadonlyArray<Column & { readonly position: number }>;
 }
 
 export interface ParquetPiece {
@@ -46,16 +54,30 @@ export function split(
   const indexByName = new Map(schema.columns.map(({ name }, index) => [foldName(name), index]));
   const stored = request.columns.map(({ name }) => indexByName.get(foldName(name)) ?? -1);
   const wanted = new Set(stored);
+  const rounded = profile.roundedColumns.find((column) => wanted.has(column));
+  if (rounded !== undefined) {
+    const remedy = 'To round them, use read_parquet(..., wide_decimals_as_double => true)';
+    const reason = `column "${schema.columns[rounded]?.name}" has decimals of more than 38 digits. ${remedy}`;
+    throw cannotRead('UNSUPPORTED', file.location, reason);
+  }
   const leaves = schema.leaves.flatMap(({ column }, leaf) => (wanted.has(column) ? [leaf] : []));
+  const differing = request.columns.flatMap(({ type }, position) => {
+    const own = schema.columns[stored[position] ?? -1]?.type ?? NULL_TYPE;
+    return own === type ? [] : [{ position, own, nested: /^(STRUCT|MAP)\(|\]$/.test(type) }];
+  });
   const traits: FileTraits = {
     groupCount: profile.groups.length,
     footerStart: profile.footerStart,
     binaryAsText: schema.binaryAsText,
-    needsSchema:
-      request.columns.some(({ type }, position) => schema.columns[stored[position] ?? -1]?.type !== type) ||
-      VIRTUAL_COLUMNS.some((name) => indexByName.has(name)),
+    needsSchema: differing.some(({ nested }) => !nested) || VIRTUAL_COLUMNS.some((name) => indexByName.has(name)),
+    nestedTypes: Object.fromEntries(
+      differing.flatMap(({ nested, position, own }) => (nested ? [[position, own]] : [])),
+    ),
     bloomLeaves: leaves.filter((leaf) => profile.bloomBytes[leaf]),
     misleading: stored.flatMap((column, position) => (profile.misleadingColumns.includes(column) ? [position] : [])),
+    undecodable: stored.flatMap((column, position) =>
+      profile.undecodableColumns.includes(column) ? [{ ...(schema.columns[column] as Column), position }] : [],
+    ),
   };
 
   const groups = profile.groups.filter(mayMatch({ kind: 'and', filters: request.filters }, schema));

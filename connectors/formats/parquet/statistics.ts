@@ -1,4 +1,5 @@
-import { PHYSICAL_TYPES, type RawStatistics, type SchemaNode, type Thrift } from './footer.ts';
+import { DOUBLE_DIGITS } from './common-type.ts';
+import { PHYSICAL_TYPES, type RawChunk, type RawStatistics, type SchemaNode, type Thrift } from './footer.ts';
 import type { Chunk, Domain } from './profile.ts';
 
 const NANOSECONDS_IN_DAY = 86_400e9;
@@ -52,6 +53,14 @@ export function boundsOf(node: SchemaNode, domain: Domain, statistics: RawStatis
   if (low === undefined || high === undefined || !(low <= high)) return {};
   const bounds = { min: String(low), max: String(high) };
   return domain.kind === 'float' && statistics.nans !== 0 ? { ...bounds, mayHaveNan: true } : bounds;
+}
+
+/** Whether the chunk's integers or decimals, if it has any, are known to survive a trip through DOUBLE. */
+export function fitsDouble(node: SchemaNode, { values, statistics }: RawChunk): boolean {
+  if ((physicalOf(node) !== 'INT64' && !node.precision) || statistics.nulls === values) return true;
+  const limit = node.precision ? 10n ** BigInt(DOUBLE_DIGITS) : 2n ** 53n;
+  const { min, max } = boundsOf(node, { kind: 'exact', scale: 0 }, statistics);
+  return min !== undefined && max !== undefined && BigInt(min) >= -limit && BigInt(max) <= limit;
 }
 
 function decodeNumber(node: SchemaNode, bytes: Buffer): number | bigint | undefined {

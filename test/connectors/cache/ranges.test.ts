@@ -1,0 +1,35 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { MemoryCache } from '../../../connectors/cache/memory-cache.ts';
+import { bridgeGaps, normalize, subtract, totalBytes } from '../../../connectors/cache/ranges.ts';
+
+const ranges = fc.array(fc.tuple(fc.nat(200), fc.nat(40)).map(([start, length]) => ({ start, end: start + length })));
+const offsets = (list) => list.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, at) => start + at));
+
+test('subtracting ranges agrees with subtracting sets of offsets', () => {
+  const check = fc.property(ranges, ranges, (left, right) => {
+    const removed = new Set(offsets(right));
+    const expected = [...new Set(offsets(left))].filter((at) => !removed.has(at)).sort((a, b) => a - b);
+    expect(offsets(subtract(normalize(left), normalize(right)))).toEqual(expected);
+  });
+  fc.assert(check, { seed: 1 });
+});
+
+test('bridging keeps every byte and adds at most an eighth, in the narrowest gaps', () => {
+  const check = fc.property(ranges.map(normalize), (wanted) => {
+    expect(subtract(wanted, bridgeGaps(wanted))).toEqual([]);
+    expect(totalBytes(bridgeGaps(wanted))).toBeLessThanOrEqual(totalBytes(wanted) * 1.125);
+  });
+  fc.assert(check, { seed: 2 });
+  const [first, second, third] = [0, 130, 235].map((start) => ({ start, end: start + 80 }));
+  expect(bridgeGaps([first, second, third])).toEqual([first, { start: 130, end: 315 }]);
+});
+
+test('the memory cache forgets what was used least recently', () => {
+  const cache = new MemoryCache(10);
+  cache.set('a', 1, 4);
+  cache.set('b', 2, 4);
+  cache.get('a');
+  cache.set('c', 3, 4);
+  expect(['a', 'b', 'c'].map((key) => cache.get(key))).toEqual([1, undefined, 3]);
+});
