@@ -1,0 +1,108 @@
+import type { Example } from '../text/errors.ts';
+import { emptyRange, type NumberRange } from '../text/number-range.ts';
+import type { TextOptions } from '../text/options.ts';
+import { anyCase, anyOf, ISO_TIME, literal, whole } from '../text/patterns.ts';
+import { dateKind, knownDates } from './date-spellings.ts';
+import { knownNumbers, numberKinds } from './number-spellings.ts';
+import { trimSpaces } from './records.ts';
+
+/** All that matters about the values of one column of one file. */
+export interface Evidence {
+  /** The first value of each kind: each spelling of a number or a date, `text` and so on. */
+  readonly kinds: Record<string, Example>;
+  readonly range: NumberRange;
+}
+
+type Formats = Pick<TextOptions, 'dateFormat' | 'timestampFormat'>;
+
+/** These stand for a missing value among numbers, dates or booleans. In a column of text they are text. */
+export const MISSING = '(?:|NA|N/A|n/a|NULL|null|None)';
+export const FORMAT_KINDS = ['dateFormat', 'timestampFormat'] as const;
+
+// A kind's name holds a comma if its values can. No spelling holds the other signs.
+const SAFE_SIGNS = ',;|\t\x01\x1f';
+
+const FIXED_KINDS: ReadonlyMap<string, string> = new Map([
+  ['missing', MISSING],
+  ['boolean', anyOf([anyCase('true'), anyCase('false')])],
+  ['time', `${ISO_TIME}(?:\\.\\d{1,6})?`],
+]);
+const FIXED_MATCHERS = [...FIXED_KINDS].map(([kind, pattern]) => [kind, whole(pattern)] as const);
+
+function kindsOf(value: string, range: NumberRange, formats: Formats): string[] {
+  const format = FORMAT_KINDS.find((kind) => formats[kind]?.matcher.test(value));
+  if (format) {
+    // Digits such as 20240301 may yet turn out to be in a column of numbers.
+    numberKinds(value, range);
+    return [format];
+  }
+  const kind = FIXED_MATCHERS.find(([, matcher]) => matcher.test(value))?.[0] ?? dateKind(value);
+  return kind ? [kind] : (numberKinds(value, range) ?? ['text']);
+}
+
+export type ValueClass = 'missing' | 'text' | 'number' | 'other';
+
+export function classOf(value: string, formats: Formats): ValueClass {
+  const kinds = kindsOf(value.trim(), emptyRange(), formats);
+  if (value === '\\N' || kinds[0] === 'missing') return 'missing';
+  return kinds[0] === 'text' || kinds[0] === 'nan' ? 'text' : kinds.length > 1 ? 'number' : 'other';
+}
+
+/** Gathers a column's evidence. Most values are ruled out as known by one test. */
+export class ColumnObserver {
+  readonly evidence: Evidence = { kinds: {}, range: emptyRange() };
+  isText = false;
+  readonly #nulls: readonly string[];
+  readonly #formats: Formats;
+  readonly #mayBeText: boolean;
+  #known: RegExp | undefined;
+  #misses = 0;
+
+  /** If the column `mayBeText`, its first text settles that. Otherwise the other values' spellings still matter. */
+  constructor(nulls: readonly string[], formats: Formats, mayBeText: boolean) {
+    this.#mayBeText = mayBeText;
+    this.#nulls = nulls;
+    this.#formats = formats;
+  }
+
+  isKnown(value: string): boolean {
+    return this.isText || this.#known?.test(value) || this.#nulls.includes(value);
+  }
+
+  add(field: string, line: number): void {
+    const { kinds, range } = this.evidence;
+    const value = trimSpaces(field);
+    const scale = range.scale;
+    const found = this.#nulls.includes(value) ? ['null'] : kindsOf(value, range, this.#formats);
+    if (value !== field) found.push('padded');
+    // A copy, since a slice would keep all of the window's text alive.
+    const example = (): Example => ({ value: Buffer.from(value.slice(0, 80)).toString(), line });
+    for (const kind of found) kinds[kind] ??= example();
+    if (range.scale > scale) kinds['longest fraction'] = example();
+    this.isText = this.#mayBeText && 'text' in kinds;
+    // An outdated pattern is only slower, so it is compiled anew less and less often.
+    this.#misses++;
+    if (this.#misses % 4096 === 0 || (this.#misses >= 16 && Number.isInteger(Math.log2(this.#misses) / 2))) {
+      this.#known = whole(this.knownPattern());
+    }
+  }
+
+  /** Matches values that would add nothing. It leaves out the spellings that may hold `sign`. */
+  knownPattern(sign?: string): string {
+    const { kinds, range } = this.evidence;
+    const mayHoldSign = (kind: string): boolean =>
+      sign !== undefined &&
+      (!SAFE_SIGNS.includes(sign) ||
+        kind.includes(sign) ||
+        (FORMAT_KINDS.some((name) => name === kind) && Boolean(kinds[kind]?.value.includes(sign))));
+    const names = Object.keys(kinds).filter((kind) => !mayHoldSign(kind));
+    const formats = FORMAT_KINDS.flatMap((kind) => (names.includes(kind) ? (this.#formats[kind]?.pattern ?? []) : []));
+    const values = [
+      ...formats,
+      ...names.flatMap((kind) => FIXED_KINDS.get(kind) ?? knownDates(kind)),
+      ...knownNumbers(names, range),
+    ];
+    const padded = 'padded' in kinds && values.length > 0 ? [` *${anyOf(values)} *`] : values;
+    return anyOf([...padded, ...this.#nulls.map(literal)]);
+  }
+}

@@ -1,0 +1,90 @@
+import type { CsvOptions } from './options.ts';
+import { type CsvRecord, countFilled } from './records.ts';
+import { cellClass, columnClass, isTyped, type SampleRow, usualWidth } from './sample.ts';
+
+const ROWS_COMPARED = 20;
+const COLUMNS_COMPARED = 500;
+const MAX_TITLE_ROWS = 100;
+
+const isYear = (value = ''): boolean => /^ *(19|20)\d\d *$/.test(value);
+
+/** `sure` if the rows below show it, and `likely` if the row merely holds nothing but text. */
+export function headerLikeness(
+  rows: readonly CsvRecord[],
+  index: number,
+  options: CsvOptions,
+): 'sure' | 'likely' | 'no' {
+  const cells = rows[index]?.fields.slice(0, COLUMNS_COMPARED) ?? [];
+  const below = rows.slice(index + 1, index + 1 + ROWS_COMPARED);
+  let [names, values] = [0, 0];
+  for (const [column, cell] of cells.entries()) {
+    const [own, under] = [cellClass(cell, options), columnClass(below, column, options)];
+    if (own === 'text') names += isTyped(under) ? 1 : 0;
+    // Years and dates head the columns of a cross table.
+    else if (own === 'other' && under === 'number') names++;
+    else if (
+      isYear(cell) &&
+      under === 'number' &&
+      !below.some(({ fields }) => /^ *\d{4} *$/.test(fields[column] ?? ''))
+    )
+      names++;
+    else if (own !== 'missing') values++;
+  }
+  const years = cells.filter((cell) => isYear(cell)).map(Number);
+  const hasRunOfYears =
+    years.length > 1 && years.every((year, i) => i === 0 || Math.abs(year - (years[i - 1] ?? 0)) === 1);
+  if (
+    hasRunOfYears &&
+    years.length === values &&
+    below.some(({ fields }) => fields.filter((cell) => isYear(cell)).length < values)
+  )
+    return 'sure';
+  if (values > 0) return names > values ? 'likely' : 'no';
+  if (names > 0) return 'sure';
+  return cells.includes('\\N') ? 'no' : 'likely';
+}
+
+/** A comment, a code fence or a label such as `Exported:`. */
+const isRemark = ({ fields }: CsvRecord): boolean => /^(#|```|\/\/)|:\s*$/.test(fields[0] ?? '');
+
+/** How many of the first rows are titles and notes above the table. Only rows sparser than the header can be. */
+export function countTitleRows(rows: readonly SampleRow[], options: CsvOptions): number {
+  const width = usualWidth(rows);
+  const fits = ({ fields }: CsvRecord): boolean =>
+    fields.length === width || (width > 2 && fields.length === width - 1);
+  let titles = 0;
+  while (rows[titles] && isRemark(rows[titles] as SampleRow) && rows[titles]?.fields.length !== width) titles++;
+  if (width === 1) return rows[0]?.fields[0]?.startsWith('```') ? 1 : 0;
+  const firstCandidate = titles;
+  for (const [index, row] of rows.slice(0, MAX_TITLE_ROWS).entries()) {
+    const filled = countFilled(row);
+    const above = rows.slice(firstCandidate, index);
+    if (above.length === 0 || filled < 2 || !fits(row)) continue;
+    const margin = row.followsGap ? 1 : 2;
+    const isTitle = (title: CsvRecord): boolean => {
+      const cells = countFilled(title);
+      if (cells === 1) return title.fields[0] !== '' || filled > 2;
+      return cells <= filled - margin || (cells <= filled && isRemark(title) && !isRemark(row));
+    };
+    if (!above.every(isTitle)) continue;
+    const likeness = headerLikeness(rows, index, options);
+    const isPlain = row.followsGap || (filled > 2 && above.every((title) => countFilled(title) === 1));
+    const isPadded = above.every((title) => title.fields.length === width && countFilled(title) === 1);
+    if (likeness === 'sure' || (likeness === 'likely' && (isPlain || isPadded))) titles = index;
+    else if (likeness === 'no' && titles === firstCandidate && row.followsGap && !above.some(fits)) titles = index;
+  }
+  return titles;
+}
+
+const UNIT =
+  /^([([].{1,15}[)\]]|[%$€£°].?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|EUR|USD|GBP|-)$/;
+
+/** Whether a row under the header gives units, such as `kg` over a column of numbers. */
+export function isUnitsRow(row: CsvRecord, below: readonly CsvRecord[], options: CsvOptions): boolean {
+  const cells = [...row.fields.entries()].filter(([, cell]) => cell.trim() !== '');
+  if (!cells.every(([, cell]) => UNIT.test(cell.trim()))) return false;
+  const isAllNumbers = (column: number): boolean =>
+    below.length > 1 && below.every(({ fields }) => ['number', 'missing'].includes(cellClass(fields[column], options)));
+  const units = cells.filter(([, cell]) => cell.trim() !== '-');
+  return row.fields.length > 1 && units.length > 0 && units.every(([column]) => isAllNumbers(column));
+}

@@ -1,0 +1,113 @@
+import { SpringbokError } from '../../../kernel/index.ts';
+import type { FormatOptions } from '../format.ts';
+import { type Field, fieldsOption, parseType, typeText } from '../text/declared-type.ts';
+import { foldName } from '../text/names.ts';
+import {
+  badOption,
+  choiceOption,
+  countOption,
+  flagOption,
+  optionValue,
+  TEXT_OPTION_NAMES,
+  type TextOptions,
+  TYPES_OPTION,
+  textListOption,
+  textOption,
+  textOptions,
+} from '../text/options.ts';
+
+export interface CsvOptions extends TextOptions {
+  readonly delimiter: string | undefined;
+  readonly quote: string | undefined;
+  readonly escape: string | undefined;
+  readonly comment: string | undefined;
+  readonly header: boolean | undefined;
+  readonly skip: number | undefined;
+  readonly footer: number | undefined;
+  readonly trim: boolean | undefined;
+  readonly nullPadding: boolean | undefined;
+  readonly nulls: readonly string[] | undefined;
+  /** For the first columns, in order. */
+  readonly names: readonly string[];
+  /** Set if `names` are all the columns. */
+  readonly width: number | undefined;
+  readonly typesByName: readonly Field[];
+  readonly typesByPosition: readonly Field[];
+  readonly allText: boolean;
+  readonly decimalMark: '.' | ',' | undefined;
+}
+
+export const OPTION_NAMES: readonly string[] = [
+  ...TEXT_OPTION_NAMES,
+  ...['delim', 'sep', 'delimiter', 'quote', 'escape', 'comment', 'header', 'skip', 'footer', 'trim', 'null_padding'],
+  ...['nullstr', 'names', 'column_names', 'all_varchar', 'decimal_separator', 'thousands'],
+];
+
+function signOption(options: FormatOptions, name: string): string | undefined {
+  const sign = textOption(options, name);
+  if (sign === undefined || /^[!-~]?$/.test(sign)) return sign;
+  throw badOption(name, "one ASCII character, or '' for none");
+}
+
+function delimiterOption(options: FormatOptions): string | undefined {
+  // SQL strings have no escapes, so the usual spellings of a tab and of Ctrl-A are taken here.
+  const delimiter = textOption(options, 'delim', 'sep', 'delimiter')
+    ?.replace(/^\\t$/, '\t')
+    .replace(/^\\(001|x01|u0001)$/, '\x01');
+  if (delimiter === undefined || /^[^\r\n\0]{1,8}$/.test(delimiter)) return delimiter;
+  throw badOption('delim', '1 to 8 characters other than a line break');
+}
+
+function decimalMarkOption(options: FormatOptions): '.' | ',' | undefined {
+  const mark = choiceOption(options, 'decimal_separator', ['.', ',']) as '.' | ',' | undefined;
+  const thousands = choiceOption(options, 'thousands', [',', '.', ' ', "'", '']);
+  if (mark !== undefined && mark === thousands) throw badOption('thousands', 'different from decimal_separator');
+  return mark ?? (thousands === ',' ? '.' : thousands === '.' ? ',' : undefined);
+}
+
+export function csvOptions(options: FormatOptions): CsvOptions {
+  const columns = fieldsOption(options, 'columns');
+  const names = textListOption(options, 'names', 'column_names');
+  const types = optionValue(options, ...TYPES_OPTION);
+  const listed = Array.isArray(types) ? types : undefined;
+  if (columns && (names || types)) throw badOption('columns', 'given without names and types');
+  const typesByPosition =
+    columns ?? listed?.map((type, i) => ({ name: '', type: parseType(type, `column${i}`) })) ?? [];
+  const typesByName = listed ? [] : (fieldsOption(options, ...TYPES_OPTION) ?? []);
+  if ([...typesByName, ...typesByPosition].some(({ type }) => type.kind !== 'scalar')) {
+    throw new SpringbokError('UNSUPPORTED', 'A CSV column cannot be a list, struct or map. Read it as VARCHAR or JSON');
+  }
+  const [delimiter, quote, nulls] = [
+    delimiterOption(options),
+    signOption(options, 'quote'),
+    textListOption(options, 'nullstr'),
+  ];
+  if (delimiter?.includes((quote ?? '"') || '\0')) throw badOption('delim', 'free of the quote character');
+  if (nulls?.some((text) => /["\r\n\0]/.test(text))) throw badOption('nullstr', 'free of quotes and line breaks');
+  return {
+    ...textOptions(options),
+    delimiter,
+    quote,
+    nulls,
+    escape: signOption(options, 'escape'),
+    comment: signOption(options, 'comment') || undefined,
+    header: flagOption(options, 'header'),
+    skip: countOption(options, 'skip'),
+    footer: countOption(options, 'footer'),
+    trim: flagOption(options, 'trim'),
+    nullPadding: flagOption(options, 'null_padding'),
+    names: columns?.map(({ name }) => name) ?? names ?? [],
+    width: columns?.length,
+    typesByName,
+    typesByPosition,
+    allText: flagOption(options, 'all_varchar') ?? false,
+    decimalMark: decimalMarkOption(options),
+  };
+}
+
+export function declaredType(options: CsvOptions, name: string, position: number): string | undefined {
+  const folded = foldName(name);
+  const field =
+    options.typesByPosition[position] ?? options.typesByName.find((named) => foldName(named.name) === folded);
+  return field ? typeText(field.type) : options.allText ? 'VARCHAR' : undefined;
+}

@@ -1,0 +1,98 @@
+import { type Column, quoteText } from '../../../kernel/index.ts';
+import type { FilePiece, InspectedFile } from '../format.ts';
+import { badLine } from '../text/errors.ts';
+import { foldName } from '../text/names.ts';
+import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
+import { convert } from './column.ts';
+import { kernelKnows } from './csv-scanner.ts';
+import type { Evidence } from './evidence.ts';
+import type { CsvProfile } from './inspect.ts';
+import { csvOptions } from './options.ts';
+import { RecordReader } from './records.ts';
+import { isRow, misfit } from './row-rules.ts';
+import { type CsvLayout, fileColumns } from './schema.ts';
+
+export interface CsvReading extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'fields'> {
+  /** The type in which to read a field, by its position, where that is not VARCHAR. */
+  readonly types: Readonly<Record<number, string>>;
+  /** SQL for each requested column, over the fields `f0`, `f1` and so on. */
+  readonly columns: readonly string[];
+}
+
+export function splitCsv(
+  { file, profile }: InspectedFile<CsvProfile>,
+  layout: CsvLayout,
+  wanted: readonly Column[],
+): FilePiece<TextPiece<CsvReading>>[] {
+  const { dialect, hasHeader, fields } = profile;
+  const present = fileColumns(profile, csvOptions(layout.options), layout.habits);
+  const byName = new Map(present.map((column) => [foldName(column.name), column]));
+  const types: Record<number, string> = {};
+  const columns = wanted.map(({ name, type }) => {
+    const column = byName.get(foldName(name));
+    if (!column) return `CAST(NULL AS ${type})`;
+    const { position, interpretation, declared } = column;
+    const { doubt } = interpretation;
+    if (doubt && type !== 'VARCHAR') {
+      const asText = `types => {${quoteText(name)}: 'VARCHAR'}`;
+      const message = `in column '${name}', ${doubt.problem}. ${doubt.advice}, or read it as text with ${asText}`;
+      throw badLine(file.location, doubt.line, message);
+    }
+    const evidence = profile.columns[position]?.evidence as Evidence;
+    const examples = [...new Map(Object.values(evidence.kinds).map((found) => [found.value, found])).values()];
+    const { readAs, sql } = convert(
+      `f${position}`,
+      { type, isDeclared: declared !== undefined },
+      { evidence, interpretation, nulls: dialect.nulls },
+      { location: file.location, column: name, examples },
+    );
+    if (readAs !== 'VARCHAR') types[position] = readAs;
+    return sql;
+  });
+  const reading = { dialect, hasHeader, fields, types, columns };
+  return cutIntoPieces(profile.extent, reading, { start: profile.hasPlainStart, records: kernelKnows(dialect) });
+}
+
+// The kernel refuses a `nullstr` that holds the delimiter, so it is a control character.
+const STANDARD = { delimiter: '\x1e', quote: '"', escape: '"', lineEnd: '\n' };
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the signs of the standard form.
+const NEEDS_QUOTES = /["\r\n\x1e]/;
+const BUFFER_BYTES = 32_000_000;
+
+export const csvReader: PieceReader<CsvReading> = {
+  rewriter({ dialect, fields }, _file, rows) {
+    // Footers come last, so they are what is left when the rows have been written.
+    let wanted = rows;
+    return (window) => {
+      const reader = new RecordReader(window.text, window.last, dialect);
+      let output = '';
+      for (let record = reader.next(); record; record = reader.next()) {
+        if (wanted === 0 || !isRow(record, dialect) || misfit(record, fields.most, fields.fewest, dialect)) continue;
+        wanted--;
+        for (let index = 0; index < dialect.width; index++) {
+          const value = record.fields[index] ?? dialect.nulls[0] ?? '';
+          if (index > 0) output += STANDARD.delimiter;
+          output += index === 0 || NEEDS_QUOTES.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
+        }
+        output += STANDARD.lineEnd;
+      }
+      window.used = reader.position;
+      return output;
+    };
+  },
+
+  select({ reading, longestBytes }, form) {
+    const { dialect, hasHeader, types, columns } = reading;
+    const { delimiter, quote, escape: escaper, lineEnd } = form === 'rewritten' ? STANDARD : dialect;
+    const fields = Array.from({ length: dialect.width }, (_, index) => `f${index}: '${types[index] ?? 'VARCHAR'}'`);
+    const options = [
+      `columns = {${fields.join(', ')}}`,
+      `header = ${hasHeader && form === 'original'}`,
+      `delim = ${quoteText(delimiter)}, quote = ${quoteText(quote)}, escape = ${quoteText(quote && escaper)}`,
+      `new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}'`,
+      `nullstr = [${dialect.nulls.map(quoteText).join(', ')}]`,
+      `max_line_size = ${longestBytes}, buffer_size = ${Math.max(BUFFER_BYTES, 2 * longestBytes)}`,
+    ];
+    return { reader: 'read_csv', options: options.join(', '), columns };
+  },
+};

@@ -1,0 +1,25 @@
+import { type CsvRecord, isEmptyRecord } from './records.ts';
+import type { Dialect } from './table-start.ts';
+
+// Inspection and rewriting both go by these rules, so they agree on which records are rows.
+
+export function isRow(record: CsvRecord, { repeatedHeader, nulls }: Dialect): boolean {
+  // Where an empty field is a value, as in Hive's text, a record of empty fields is a row.
+  if (isEmptyRecord(record)) return record.fields.length > 1 && !nulls.includes('');
+  return !repeatedHeader?.every((name, index) => record.fields[index]?.trim() === name);
+}
+
+/** Why a record does not fit a table of `columns` columns, if it does not. */
+export function misfit(record: CsvRecord, columns: number, required: number, dialect: Dialect): string | undefined {
+  const { fields, fault } = record;
+  if (fault) return `${fault}. If the file quotes in another way, name it with the options quote and escape`;
+  if (fields.length >= required && fields.length <= columns) return undefined;
+  const counts = `${fields.length} field${fields.length === 1 ? '' : 's'}, and the table has ${required} column${required === 1 ? '' : 's'}`;
+  if (fields.length > columns && fields.slice(columns).some((field) => field.trim() !== '')) {
+    return `it has ${counts}. Put quotes around a value that holds the delimiter, or check the options delim and skip`;
+  }
+  if (fields.length < required && !dialect.padsRecords) {
+    return `it has ${counts}. The option null_padding => true reads missing fields as NULL, and footer => N drops the last N rows`;
+  }
+  return undefined;
+}

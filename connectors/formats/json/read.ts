@@ -1,0 +1,131 @@
+import { type Column, quoteName, quoteText, SpringbokError } from '../../../kernel/index.ts';
+import type { FilePiece, InspectedFile } from '../format.ts';
+import { type CastSite, checkedCast, respellDate } from '../text/checked-cast.ts';
+import { type DataType, type Field, typeText } from '../text/declared-type.ts';
+import { foldName } from '../text/names.ts';
+import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
+import type { JsonProfile } from './inspect.ts';
+import { JsonRecords } from './records.ts';
+import { fieldFor, writeValue } from './rewrite.ts';
+import type { JsonLayout } from './schema.ts';
+import type { Shape } from './shape.ts';
+
+export interface JsonReading extends Pick<JsonProfile, 'framing' | 'oneALine'> {
+  /** For each requested column, its type as the kernel's reader is to give it, and SQL over that. */
+  readonly columns: readonly { readonly name: string; readonly readAs: string; readonly sql: string }[];
+}
+
+/** Whether the keys of a file are spelled as the type spells them. */
+function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
+  if (type.kind === 'scalar') return true;
+  const others = [
+    shape.boolean,
+    shape.number,
+    shape.text,
+    type.kind === 'list' ? shape.members || shape.values : shape.items,
+  ];
+  if (!shape.opaque && others.some(Boolean)) {
+    const problem = `column '${site.column}' has values that do not fit the type ${typeText(type)}`;
+    throw new SpringbokError('BAD_DATA', `Cannot read '${site.location}': ${problem}`);
+  }
+  if (type.kind !== 'struct') {
+    const inner = [shape.items, shape.values, ...(shape.members ?? []).map((member) => member.shape)];
+    return inner.map((item) => !item || spellsAlike(item, type.item, site)).every(Boolean);
+  }
+  const members = (shape.members ?? []).map(({ key, shape: inner }) => {
+    const field = fieldFor(type.fields, key);
+    return (
+      !field || (spellsAlike(inner, field.type, { ...site, column: site.column || field.name }) && field.name === key)
+    );
+  });
+  return !shape.values && !shape.opaque && members.every(Boolean);
+}
+
+/** Applies `leaf` to every plain value within a nested one. */
+function mapLeaves(value: string, type: DataType, leaf: (value: string, type: string) => string, depth = 0): string {
+  if (type.kind === 'scalar') return leaf(value, type.name);
+  if (type.kind === 'struct') {
+    const fields = type.fields.map(({ name, type: inner }) => {
+      return `${quoteName(name)} := ${mapLeaves(`struct_extract(${value}, ${quoteText(name)})`, inner, leaf, depth)}`;
+    });
+    return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
+  }
+  const item = `"item ${depth}"`;
+  const each = (list: string): string =>
+    `list_transform(${list}, lambda ${item}: ${mapLeaves(item, type.item, leaf, depth + 1)})`;
+  return type.kind === 'list' ? each(value) : `map(map_keys(${value}), ${each(`map_values(${value})`)})`;
+}
+
+function columnReading({ name, type }: Field, layout: JsonLayout, location: string): JsonReading['columns'][number] {
+  const isDeclared = layout.declared.includes(foldName(name));
+  const isDate = (leaf: string): boolean => /^(DATE|TIMESTAMP)/.test(leaf);
+  const isChecked = (leaf: string): boolean =>
+    leaf !== 'JSON' && leaf !== 'VARCHAR' && (isDeclared || (layout.dateFormats.length > 0 && isDate(leaf)));
+  // The kernel would scale a fraction to a DECIMAL as a DOUBLE, which is exact only up to 15 digits.
+  const readAs = typeText(type, (leaf) => (isChecked(leaf) || leaf.startsWith('DECIMAL') ? 'VARCHAR' : leaf));
+  const convert = (value: string, leaf: string): string => {
+    const text = respellDate(value, isDate(leaf) ? layout.dateFormats : []);
+    return isChecked(leaf) ? checkedCast(value, text, leaf, { location, column: name }) : value;
+  };
+  const hasChecks = typeText(type, (leaf) => (isChecked(leaf) ? '' : leaf)) !== typeText(type);
+  const value = hasChecks ? mapLeaves(quoteName(name), type, convert) : quoteName(name);
+  return { name, readAs, sql: `CAST(${value} AS ${typeText(type)})` };
+}
+
+function recordType({ fields, keysAreColumns }: JsonLayout, names: readonly string[]): DataType | undefined {
+  return keysAreColumns
+    ? { kind: 'struct', fields: fields.filter(({ name }) => names.includes(name)) }
+    : fields[0]?.type;
+}
+
+export function splitJson(
+  { file, profile }: InspectedFile<JsonProfile>,
+  layout: JsonLayout,
+  wanted: readonly Column[],
+): FilePiece<TextPiece<JsonReading>>[] {
+  const { extent, framing, oneALine, shape } = profile;
+  const byName = new Map(layout.fields.map((field) => [field.name, field]));
+  const columns = wanted.map(({ name }) => columnReading(byName.get(name) as Field, layout, file.location));
+  const type = recordType(
+    layout,
+    wanted.map(({ name }) => name),
+  );
+  const site = { location: file.location, column: layout.keysAreColumns ? '' : 'json' };
+  const records = (!type || spellsAlike(shape, type, site)) && layout.keysAreColumns;
+  return cutIntoPieces(extent, { framing, oneALine, columns }, { start: extent.packing.markBytes === 0, records });
+}
+
+const OBJECT_BYTES = 16 << 20;
+
+export function jsonReader(layout: JsonLayout): PieceReader<JsonReading> {
+  return {
+    rewriter({ framing, columns }, file) {
+      const records = new JsonRecords(file.location, framing);
+      const type = recordType(
+        layout,
+        columns.map(({ name }) => name),
+      );
+      const key = JSON.stringify(layout.fields[0]?.name);
+      return (window) => {
+        let output = '';
+        records.read(window, (record) => {
+          const text = writeValue(record, type);
+          output += layout.keysAreColumns ? `${record === null ? '{}' : text}\n` : `{${key}:${text}}\n`;
+        });
+        return output;
+      };
+    },
+
+    select({ reading: { framing, oneALine, columns }, longestBytes }, form) {
+      const format =
+        form === 'rewritten' || oneALine ? 'newline_delimited' : framing.inArrays ? 'array' : 'unstructured';
+      const types = columns.map(({ name, readAs }) => `${quoteName(name)}: ${quoteText(readAs)}`);
+      const options = [
+        `columns = {${types.join(', ') || "unread: 'JSON'"}}`,
+        `format = '${format}', records = 'true'`,
+        `maximum_object_size = ${Math.max(OBJECT_BYTES, longestBytes)}`,
+      ];
+      return { reader: 'read_json', options: options.join(', '), columns: columns.map(({ sql }) => sql) };
+    },
+  };
+}

@@ -1,0 +1,41 @@
+import type { DataType, Field } from '../text/declared-type.ts';
+import { foldName } from '../text/names.ts';
+import { addNumber, emptyRange } from '../text/number-range.ts';
+import { JsonNumber, JsonObject, type JsonValue } from './parser.ts';
+
+const finders = new WeakMap<readonly Field[], (key: string) => Field | undefined>();
+
+/** The field that a key's values belong to. */
+export function fieldFor(fields: readonly Field[], key: string): Field | undefined {
+  let find = finders.get(fields);
+  if (!find) {
+    const exact = new Map(fields.map((field) => [field.key ?? field.name, field]));
+    const folded = new Map(fields.flatMap((field) => (field.key === undefined ? [[foldName(field.name), field]] : [])));
+    find = (wanted) => exact.get(wanted) ?? folded.get(foldName(wanted));
+    finders.set(fields, find);
+  }
+  return find(key);
+}
+
+/** Writes a value as strict JSON from which the kernel reads `type` unchanged: keys as the type spells them. */
+export function writeValue(value: JsonValue, type: DataType | undefined): string {
+  if (value instanceof JsonNumber) {
+    // The kernel parses fractions as DOUBLEs, so one with more digits goes as a string.
+    const isKept = value.text.length <= 15 && !/e/i.test(value.text);
+    return isKept || !/[.e]/i.test(value.text) || addNumber(emptyRange(), value.text) ? value.text : `"${value.text}"`;
+  }
+  if (Array.isArray(value)) {
+    return `[${value.map((item) => writeValue(item, type?.kind === 'list' ? type.item : undefined)).join(',')}]`;
+  }
+  if (!(value instanceof JsonObject)) return JSON.stringify(value);
+  const members: string[] = [];
+  for (const [index, key] of value.keys.entries()) {
+    const field =
+      type?.kind === 'struct'
+        ? fieldFor(type.fields, key)
+        : { name: key, type: type?.kind === 'map' ? type.item : undefined };
+    if (field)
+      members.push(`${JSON.stringify(field.name)}:${writeValue(value.values[index] as JsonValue, field.type)}`);
+  }
+  return `{${members.join(',')}}`;
+}

@@ -1,0 +1,92 @@
+import { SpringbokError } from '../../../kernel/index.ts';
+import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
+import { type DataType, type Field, requireColumns, scalar, typeText } from '../text/declared-type.ts';
+import { foldName, uniqueNames } from '../text/names.ts';
+import { numberType } from '../text/number-range.ts';
+import { totalRows } from '../text/pieces.ts';
+import type { JsonProfile } from './inspect.ts';
+import { type JsonOptions, jsonOptions } from './options.ts';
+import { type Member, mergeShapes, type Shape } from './shape.ts';
+
+export interface JsonLayout {
+  readonly fields: readonly Field[];
+  /** If not, the one field holds the whole record. */
+  readonly keysAreColumns: boolean;
+  /** The names of the fields whose types come from an option. */
+  readonly declared: readonly string[];
+  readonly dateFormats: readonly string[];
+}
+
+/** Keys that differ only in letter case are one field, unless some object has two of them. */
+function fieldsOf(members: readonly Member[], options: JsonOptions): Field[] {
+  const clashing = new Set(members.filter(({ clashes }) => clashes).map(({ key }) => foldName(key)));
+  const groups = new Map<string, Member>();
+  for (const { key, shape } of members) {
+    const id = clashing.has(foldName(key)) ? `=${key}` : `~${foldName(key)}`;
+    const same = groups.get(id);
+    groups.set(
+      id,
+      same ? { key: same.key, shape: mergeShapes(same.shape, shape, options.maxKeys.nested) } : { key, shape },
+    );
+  }
+  const names = uniqueNames([...groups.values()].map(({ key }) => key));
+  return [...groups.values()].map(({ key, shape }, index) => {
+    const name = names[index] as string;
+    return { name, type: typeOf(shape, options), key: name !== key || clashing.has(foldName(key)) ? key : undefined };
+  });
+}
+
+function typeOf(shape: Shape, options: JsonOptions): DataType {
+  const { boolean, number, text, items, members, values, opaque } = shape;
+  const kinds = [boolean, number, text, items, members, values].filter(Boolean).length;
+  if (opaque || members?.length === 0 || (kinds > 1 && (items || members || values))) return scalar('JSON');
+  if (items) return { kind: 'list', item: typeOf(items, options) };
+  if (values) return { kind: 'map', item: typeOf(values, options) };
+  if (members) return { kind: 'struct', fields: fieldsOf(members, options) };
+  if (kinds !== 1 || text === 'any') return scalar('VARCHAR');
+  if (text === 'dateFormat' || text === 'timestampFormat') return scalar(options[text]?.type ?? 'VARCHAR');
+  return scalar(number ? numberType(number) : (text ?? 'boolean').toUpperCase());
+}
+
+export function mergeJson(
+  files: readonly InspectedFile<JsonProfile>[],
+  given: FormatOptions,
+): MergedSchema<JsonLayout> {
+  const options = jsonOptions(given);
+  const { record, nested } = options.maxKeys;
+  const root = files.reduce<Shape>((all, { profile }) => mergeShapes(all, profile.shape, record, nested), {});
+  const estimatedRows = files.reduce((sum, { profile }) => sum + totalRows(profile.extent), 0);
+  const other = files.find(({ profile: { shape } }) => shape.boolean || shape.number || shape.text || shape.items);
+  if (other && (options.records ?? (options.columns?.length ?? 0) > 1)) {
+    const problem = 'some of its records are not objects. Pass records => false to read each as one value';
+    throw new SpringbokError('BAD_DATA', `Cannot read '${other.file.location}': ${problem}`);
+  }
+  const keysAreColumns = options.records !== false && !other && Boolean(options.columns ?? root.members?.length);
+  const whole = estimatedRows > 0 ? [{ name: 'json', type: typeOf(root, options) }] : [];
+  const found: Field[] = keysAreColumns ? fieldsOf(root.members ?? [], options) : whole;
+  const named = (fields: readonly Field[], name: string): Field | undefined =>
+    fields.find((field) => foldName(field.name) === foldName(name));
+  const chosen = options.columns?.slice(0, keysAreColumns ? undefined : 1).map((field) => {
+    const same = found.find(({ key }) => key === field.name) ?? named(found, field.name);
+    return { ...field, key: same?.key };
+  });
+  const fields = (chosen ?? found).map((field) => ({
+    ...field,
+    type: (named(options.types, field.name) ?? field).type,
+  }));
+  requireColumns(
+    options.types,
+    fields.map(({ name }) => name),
+    files[0]?.file.location ?? '',
+  );
+  return {
+    columns: fields.map(({ name, type }) => ({ name, type: typeText(type) })),
+    estimatedRows,
+    layout: {
+      fields,
+      keysAreColumns,
+      declared: [...(chosen ?? []), ...options.types].map(({ name }) => foldName(name)),
+      dateFormats: [options.timestampFormat, options.dateFormat].flatMap((format) => format?.text ?? []),
+    },
+  };
+}

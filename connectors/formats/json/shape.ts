@@ -1,0 +1,53 @@
+import { mergeRanges, type NumberRange } from '../text/number-range.ts';
+import { ISO_DATE, ISO_TIME } from '../text/patterns.ts';
+
+export type TextKind = 'date' | 'timestamp' | 'dateFormat' | 'timestampFormat' | 'any';
+
+export interface Member {
+  readonly key: string;
+  shape: Shape;
+  /** Set if one object had this key beside another that differs only in letter case. */
+  clashes?: boolean;
+}
+
+/** All that was found at one place in the records. With nothing set, that was only `null`. */
+export interface Shape {
+  boolean?: boolean | undefined;
+  number?: NumberRange | undefined;
+  text?: TextKind | undefined;
+  items?: Shape | undefined;
+  /** An object has `members`, in the order in which they first came, or if there are too many, `values`. */
+  members?: Member[] | undefined;
+  values?: Shape | undefined;
+  /** Set if it is too deep to look into. */
+  opaque?: boolean | undefined;
+}
+
+/** Strings get another type only if they then print as they were written. */
+export const TEXT_PATTERNS = { date: ISO_DATE, timestamp: `${ISO_DATE} ${ISO_TIME}` } as const;
+
+const either = <T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T): T | undefined =>
+  a !== undefined && b !== undefined ? merge(a, b) : (a ?? b);
+
+/** Gives a new shape, which may share parts with the two. */
+export function mergeShapes(a: Shape, b: Shape, maxKeys: number, maxNestedKeys = maxKeys): Shape {
+  const merge = (x: Shape, y: Shape): Shape => mergeShapes(x, y, maxNestedKeys);
+  const byKey = new Map<string, Member>();
+  for (const member of [...(a.members ?? []), ...(b.members ?? [])]) {
+    const same = byKey.get(member.key);
+    const clashes = Boolean(same?.clashes || member.clashes);
+    byKey.set(member.key, same ? { key: member.key, shape: merge(same.shape, member.shape), clashes } : member);
+  }
+  const members = [...byKey.values()];
+  const values = either(a.values, b.values, merge);
+  const isMap = values !== undefined || members.length > maxKeys;
+  return {
+    boolean: a.boolean || b.boolean,
+    number: either(a.number, b.number, mergeRanges),
+    text: either(a.text, b.text, (x, y) => (x === y ? x : 'any')),
+    items: either(a.items, b.items, merge),
+    members: !isMap && (a.members || b.members) ? members : undefined,
+    values: isMap ? members.reduce((all, { shape }) => merge(all, shape), values ?? {}) : undefined,
+    opaque: a.opaque || b.opaque,
+  };
+}

@@ -1,0 +1,117 @@
+import { quoteText, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import type { ReadContext } from '../../context.ts';
+import { kernelPath } from '../kernel-path.ts';
+import { literal } from './patterns.ts';
+import { type KnownLines, newSegment, type Scanner, type Segment } from './scanner.ts';
+import { readBytes, type TextFile } from './text-file.ts';
+import { type Position, TextWindow } from './windows.ts';
+
+export interface KernelScan {
+  readonly file: TextFile;
+  readonly scanner: Scanner;
+  readonly from: Position;
+  /** It stops at the first record boundary from this offset on. */
+  readonly until: number;
+  readonly segmentBytes: number;
+}
+
+interface Scanned {
+  readonly segments: readonly Segment[];
+  readonly next: Position;
+}
+
+// Past this, RE2's automaton outgrows its memory and is slower than the scanner.
+const MAX_PATTERN_LENGTH = 30_000;
+const MAX_MULTILINE_LENGTH = 1 << 16;
+const UNKNOWN_LINES_BEFORE_RESTART = 20_000;
+const MAX_ATTEMPTS = 4;
+
+/** Gives every line's length, and the text of those that are not known. */
+function linesSql(file: TextFile, { pattern, lineEnd, filler }: KnownLines): string {
+  const fillerCodes = [...filler].map((sign) => sign.codePointAt(0)).join(', ');
+  return `SELECT coalesce(strlen(line), 0)::INTEGER, CASE
+      WHEN line IS NULL THEN ''
+      WHEN unicode(line) IN (${fillerCodes}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
+      WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line END
+    FROM read_csv(${kernelPath(file.path)}, auto_detect = false, columns = {line: 'VARCHAR'}, header = false,
+      delim = chr(30), quote = '', escape = '', new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}',
+      compression = 'none', hive_partitioning = false)`;
+}
+
+async function attempt(
+  scan: KernelScan,
+  known: KnownLines,
+  context: ReadContext,
+): Promise<Scanned | 'again' | undefined> {
+  const { file, scanner, from, until, segmentBytes } = scan;
+  const endBytes = known.lineEnd.length;
+  let segment = newSegment(from.offset);
+  const segments = [segment];
+  let offset = file.packing.markBytes;
+  let line = from.line;
+  let unfinished = '';
+  let unknownLines = 0;
+  for await (const batch of context.kernel.stream(linesSql(file, known), { ...context.statement, batchRows: 32_768 })) {
+    const lengths: Int32Array = batch.getChildAt(0)?.toArray();
+    const texts = batch.getChildAt(1);
+    const allKnown = texts?.nullCount === batch.numRows;
+    for (let row = 0; row < batch.numRows; row++) {
+      const start = offset;
+      offset += (lengths[row] as number) + endBytes;
+      if (start < from.offset && offset > from.offset) return undefined;
+      if (start < from.offset || segment.end >= until) continue;
+      const text: string | null = allKnown ? null : texts?.get(row);
+      if (text === null) {
+        if (unfinished !== '') return undefined;
+        scanner.passRows?.();
+        segment.rows++;
+        line++;
+      } else {
+        unknownLines++;
+        const window = new TextWindow(unfinished + text + known.lineEnd, false, line);
+        scanner.scan(window, segment);
+        line = window.lineAt(window.used);
+        unfinished = window.text.slice(window.used);
+        if (unfinished.length > MAX_MULTILINE_LENGTH) return undefined;
+        if (unfinished !== '') continue;
+      }
+      segment.end = offset;
+      if (offset < until && offset - segment.start >= segmentBytes) {
+        segment = newSegment(offset);
+        segments.push(segment);
+      }
+    }
+    if (unknownLines > UNKNOWN_LINES_BEFORE_RESTART && offset < file.size / 2) {
+      if (scanner.knownLines()?.pattern !== known.pattern) return 'again';
+      unknownLines = 0;
+    }
+  }
+  // The offsets hold only if the lines account for every byte.
+  const expected = file.size + ((await endsWithLineEnd(file)) ? 0 : endBytes);
+  const isSound = offset === expected && segment.end >= until && segment.end <= file.size;
+  return isSound ? { segments, next: { offset: segment.end, line } } : undefined;
+}
+
+async function endsWithLineEnd(file: TextFile): Promise<boolean> {
+  for await (const bytes of readBytes(file, { start: file.size - 1, end: file.size })) return bytes[0] === 0x0a;
+  return false;
+}
+
+/**
+ * Has the kernel check each line, on all its threads, against what the scanner knows; only lines with something new
+ * reach the scanner. Gives undefined if the file does not suit that, or has a fault, which the scanner then finds.
+ */
+export async function scanInKernel(scan: KernelScan, context: ReadContext): Promise<Scanned | undefined> {
+  try {
+    for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
+      const known = scan.scanner.knownLines();
+      if (!known || known.pattern.length > MAX_PATTERN_LENGTH) break;
+      const result = await attempt(scan, known, context);
+      if (result !== 'again') return result;
+    }
+  } catch (error) {
+    throwIfCancelled(context.signal);
+    if (!(error instanceof SpringbokError)) throw error;
+  }
+  return undefined;
+}

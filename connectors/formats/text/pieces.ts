@@ -1,0 +1,123 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { quoteText } from '../../../kernel/index.ts';
+import type { ReadContext } from '../../context.ts';
+import { mapBounded } from '../../files/map-bounded.ts';
+import type { FileInfo } from '../../storage/storage.ts';
+import type { FilePiece, FormatRead } from '../format.ts';
+import { kernelPath } from '../kernel-path.ts';
+import type { Extent } from './scan-file.ts';
+import type { Segment } from './scanner.ts';
+import { isSeekable, readBytes, type TextFile } from './text-file.ts';
+import { readWindows, type TextWindow } from './windows.ts';
+
+export interface TextPiece<Reading> extends Omit<Extent, 'segments'> {
+  readonly segment: Segment;
+  /** The rows of the whole file, if the kernel can read it where it lies. */
+  readonly rowsInPlace: number | undefined;
+  readonly reading: Reading;
+}
+
+/** The file itself, a copy of some of its records, or those records written anew in one standard form. */
+export type InputForm = 'original' | 'excerpt' | 'rewritten';
+
+export interface PieceReader<Reading> {
+  /** Gives what turns each window into standard text, and sets its `used`. */
+  rewriter(reading: Reading, file: TextFile, rows: number): (window: TextWindow) => string;
+  /** The reader's name and options, and an expression for each requested column. */
+  select(piece: TextPiece<Reading>, form: InputForm): { reader: string; options: string; columns: readonly string[] };
+}
+
+export const totalRows = ({ segments }: Extent): number => segments.reduce((sum, { rows }) => sum + rows, 0);
+
+export function cutIntoPieces<Reading>(
+  { segments, ...extent }: Extent,
+  reading: Reading,
+  kernelReads: { readonly start: boolean; readonly records: boolean },
+): FilePiece<TextPiece<Reading>>[] {
+  const isLegible = kernelReads.records && extent.packing.encoding === 'utf-8';
+  const inPlace = isLegible && kernelReads.start && segments.every(({ tidy }) => tidy);
+  const rowsInPlace = inPlace ? totalRows({ ...extent, segments }) : undefined;
+  return segments
+    .filter(({ rows }) => rows > 0)
+    .map((segment) => ({
+      piece: { ...extent, segment: { ...segment, tidy: segment.tidy && isLegible }, rowsInPlace, reading },
+      label: segments.length > 1 ? `bytes ${segment.start}-${segment.end}` : '',
+      range: { start: segment.start, end: segment.end },
+      bytes: segment.end - segment.start,
+    }));
+}
+
+interface Run<Reading> {
+  readonly file: FileInfo;
+  readonly fileNumber: number | undefined;
+  piece: TextPiece<Reading>;
+}
+
+function joinNeighbours<Reading>({ pieces, fileNumbers }: FormatRead<unknown, TextPiece<Reading>>): Run<Reading>[] {
+  const runs: Run<Reading>[] = [];
+  for (const [index, { file, piece }] of pieces.entries()) {
+    const last = runs.at(-1);
+    const { start, end, rows, tidy } = piece.segment;
+    if (last?.file.location === file.location && last.piece.segment.end === start && last.piece.segment.tidy === tidy) {
+      last.piece = { ...piece, segment: { ...last.piece.segment, end, rows: last.piece.segment.rows + rows } };
+    } else runs.push({ file, piece, fileNumber: fileNumbers?.[index] });
+  }
+  return runs;
+}
+
+async function prepareInput<Reading>(
+  { file: info, piece }: Run<Reading>,
+  reader: PieceReader<Reading>,
+  context: ReadContext,
+): Promise<{ path: string; form: InputForm }> {
+  const { segment, packing, skip } = piece;
+  if (segment.rows === piece.rowsInPlace) {
+    return { path: await context.cache.fetch(info, undefined, context), form: 'original' };
+  }
+  const range = { start: segment.start, end: segment.end };
+  const file = { ...info, packing, signal: context.signal, path: await context.cache.fetch(info, [range], context) };
+  const form = segment.tidy && isSeekable(packing) ? 'excerpt' : 'rewritten';
+  async function* rewritten(): AsyncGenerator<string> {
+    const rewrite = reader.rewriter(piece.reading, file, segment.rows);
+    for await (const window of readWindows(file, { offset: range.start, skip, line: 1 }, range.end)) {
+      yield rewrite(window);
+    }
+  }
+  const path = context.scratchPath();
+  await pipeline(form === 'excerpt' ? readBytes(file, range) : rewritten(), createWriteStream(path));
+  return { path, form };
+}
+
+const PARALLEL_INPUTS = 4;
+
+/** A SELECT of the pieces' rows. Neighbouring files that are read alike share one call of the kernel's reader. */
+export async function openPieces<Reading>(
+  read: FormatRead<unknown, TextPiece<Reading>>,
+  reader: PieceReader<Reading>,
+  context: ReadContext,
+): Promise<string> {
+  const runs = joinNeighbours(read);
+  const inputs = await mapBounded(runs, PARALLEL_INPUTS, (run) => prepareInput(run, reader, context));
+  const calls: { head: string; tail: string; columns: string[]; paths: string[]; numbers: unknown[] }[] = [];
+  for (const [index, { path, form }] of inputs.entries()) {
+    const { piece, fileNumber } = runs[index] as Run<Reading>;
+    const select = reader.select(piece, form);
+    const compression =
+      form === 'original' && piece.packing.compression !== 'none' ? piece.packing.compression : 'uncompressed';
+    const tail = `${select.options}, compression = ${quoteText(compression)}, auto_detect = false, hive_partitioning = false`;
+    const last = calls.at(-1);
+    if (last?.tail !== tail || last.columns.join() !== select.columns.join()) {
+      calls.push({ head: select.reader, tail, columns: [...select.columns], paths: [], numbers: [] });
+    }
+    calls.at(-1)?.paths.push(kernelPath(path));
+    calls.at(-1)?.numbers.push(fileNumber);
+    context.metrics.rowsScanned += piece.segment.rows;
+  }
+  const selects = calls.map(({ head, tail, columns, paths, numbers }) => {
+    const number = numbers.length === 1 ? numbers[0] : `[${numbers.join(', ')}][file_index::BIGINT + 1]`;
+    const list = read.fileNumbers ? [...columns, `CAST(${number} AS INTEGER)`] : columns;
+    return `SELECT ${list.join(', ') || 'NULL'} FROM ${head}([${paths.join(', ')}], ${tail})`;
+  });
+  return selects.join(' UNION ALL ');
+}

@@ -1,0 +1,88 @@
+import type { ReadContext } from '../../context.ts';
+import { scanInKernel } from './kernel-scan.ts';
+import { newSegment, type Scanner, type Segment } from './scanner.ts';
+import { CHUNK_BYTES, isSeekable, type Packing, type TextFile } from './text-file.ts';
+import { type Position, readWindows } from './windows.ts';
+
+/** Where a file's records are. */
+export interface Extent {
+  readonly packing: Packing;
+  /** As in `Position`. */
+  readonly skip: number;
+  /** No record is longer. */
+  readonly longestBytes: number;
+  /** At least one. */
+  readonly segments: readonly Segment[];
+}
+
+export interface FileScan {
+  readonly file: TextFile;
+  readonly scanner: Scanner;
+  /** The text before the first record. */
+  readonly preamble: string;
+  readonly firstLine: number;
+  readonly pieceBytes: number;
+  /** False if a piece could not be read without what comes before it. */
+  readonly splittable: boolean;
+}
+
+const USUAL_RECORD_BYTES = 2 << 20;
+
+/** Joins neighbours until each has `bytes`. */
+export function joinSegments(segments: readonly Segment[], bytes = Number.POSITIVE_INFINITY): Segment[] {
+  const joined: Segment[] = [];
+  for (const segment of segments) {
+    const last = joined.at(-1);
+    if (last && (last.end - last.start < bytes || segment.start === segment.end)) {
+      last.end = segment.end;
+      last.rows += segment.rows;
+      last.tidy &&= segment.tidy;
+    } else joined.push({ ...segment });
+  }
+  return joined;
+}
+
+/** Shows the scanner a file's start and end, and all between them that the kernel cannot rule out as known. */
+export async function scanFile(scan: FileScan, context: ReadContext): Promise<Extent> {
+  const { file, scanner, preamble, pieceBytes } = scan;
+  const { packing } = file;
+  const seekable = isSeekable(packing);
+  const chunkBytes = Math.min(CHUNK_BYTES, pieceBytes);
+  const segments: Segment[] = [];
+  let longestBytes = USUAL_RECORD_BYTES;
+
+  /** Gives where it stopped, unless that is the end. */
+  const scanFrom = async (from: Position, until: number): Promise<Position | undefined> => {
+    let { offset } = from;
+    for await (const window of readWindows(file, from, file.size, chunkBytes)) {
+      const segment = newSegment(offset);
+      segments.push(segment);
+      scanner.scan(window, segment);
+      offset += Buffer.byteLength(window.text.slice(0, window.used));
+      segment.end = offset;
+      longestBytes = Math.max(longestBytes, 3 * window.text.length);
+      if (offset >= until && !window.last && window.text[window.used - 1] === '\n')
+        return { offset, line: window.lineAt(window.used) };
+    }
+    return undefined;
+  };
+
+  const skip = seekable ? 0 : preamble.length;
+  const offset = seekable ? packing.markBytes + Buffer.byteLength(preamble) : 0;
+  const isLarge = seekable && scan.splittable && file.size - offset > 8 * chunkBytes;
+  const from = await scanFrom({ offset, skip, line: scan.firstLine }, isLarge ? offset + 2 * chunkBytes : Infinity);
+  if (from) {
+    const until = file.size - chunkBytes;
+    const middle = await scanInKernel({ file, scanner, from, until, segmentBytes: chunkBytes }, context);
+    for (const segment of middle?.segments ?? []) segments.push(segment);
+    await scanFrom(middle?.next ?? from, Infinity);
+  }
+  const isSplit = seekable && scan.splittable;
+  const pieces = joinSegments(segments, isSplit ? pieceBytes : Infinity);
+  return {
+    packing,
+    skip,
+    longestBytes,
+    segments: isSplit ? pieces : pieces.map((all) => ({ ...all, end: file.size })),
+  };
+}

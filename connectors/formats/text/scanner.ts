@@ -1,0 +1,29 @@
+import type { TextWindow } from './windows.ts';
+
+/** A run of whole records. Its offsets mean something only in a seekable file. */
+export interface Segment {
+  readonly start: number;
+  end: number;
+  rows: number;
+  /** Whether the kernel's reader gives the right rows from these bytes as they are. */
+  tidy: boolean;
+}
+
+/** Describes lines that are each one tidy row, and hold nothing that the scanner has not seen already. */
+export interface KnownLines {
+  readonly pattern: string;
+  readonly lineEnd: string;
+  /** A line of nothing but these characters is never known. */
+  readonly filler: string;
+}
+
+/** Learns a file's schema from its records. Seeing a record twice changes nothing but the count of rows. */
+export interface Scanner {
+  /** Takes the window's whole records, and sets its `used`. */
+  scan(window: TextWindow, segment: Segment): void;
+  knownLines(): KnownLines | undefined;
+  /** Tells that rows which the scanner is not shown follow those that it has seen. */
+  passRows?(): void;
+}
+
+export const newSegment = (start: number): Segment => ({ start, end: start, rows: 0, tidy: true });

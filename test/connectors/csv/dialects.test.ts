@@ -1,0 +1,106 @@
+import { describe, expect, test } from 'vitest';
+import { useReader } from '../text/reading.ts';
+
+const { read } = useReader('csv');
+const CLEAN = ['id BIGINT|name VARCHAR|qty BIGINT', '1|Ana|5', '2|Bo|7'];
+
+describe('a table reads as the clean one', () => {
+  test.each(
+    Object.entries({
+      'with semicolons and CRLF': 'id;name;qty\r\n1;Ana;5\r\n2;Bo;7\r\n',
+      'with tabs and no last line end': 'id\tname\tqty\n1\tAna\t5\n2\tBo\t7',
+      'with bars and CR': 'id|name|qty\r1|Ana|5\r2|Bo|7\r',
+      'with mixed line ends': 'id,name,qty\r\n1,Ana,5\n2,Bo,7\r\n',
+      'with CR CR LF': 'id,name,qty\r\r\n1,Ana,5\r\r\n2,Bo,7\r\r\n',
+      'with a byte order mark and quotes': '\ufeff"id","name","qty"\n"1","Ana","5"\n"2","Bo","7"\n',
+      'in apostrophes': "'id','name','qty'\n1,'Ana',5\n2,'Bo',7\n",
+      'with a sep line': 'sep=;\nid;name;qty\n1;Ana;5\n2;Bo;7\n',
+      'with spaces after commas': 'id, name, qty\n1, "Ana", 5\n   \n2, Bo, 7\n',
+      'with spaces in the rows only': 'id,name,qty\n1, Ana, 5\n2, Bo, 7\n',
+      'in aligned columns': 'id | name | qty\n 1 | Ana  |   5\n 2 | Bo   |   7\n',
+      'with spaces after the names': 'id ,name ,qty \n1,Ana,5\n2,Bo,7\n',
+      'with blank lines': '\n\nid,name,qty\n\n1,Ana,5\n\n2,Bo,7\n\n\n',
+      'with rows of commas': 'id,name,qty\n1,Ana,5\n,,\n2,Bo,7\n,,\n',
+      'with Ctrl-Z': 'id,name,qty\r\n1,Ana,5\r\n2,Bo,7\r\n\x1a',
+      'with a comma after each row': 'id,name,qty\n1,Ana,5,\n2,Bo,7,\n',
+      'with empty columns on the right': 'id,name,qty,,\n1,Ana,5,,\n2,Bo,7,,\n',
+      'under a title': 'Stock, by person\n\nid,name,qty\n1,Ana,5\n2,Bo,7\n',
+      'under padded titles': 'Stock;;\nBy Finance, Oslo;;\nid;name;qty\n1;Ana;5\n2;Bo;7\n',
+      'under export details': 'Exported:,2024-01-01\nUser:,kim\nRows:,2\nid,name,qty\n1,Ana,5\n2,Bo,7\n',
+      'under comments': '# one, two\n# three\n# four\n# five\nid,name,qty\n1,Ana,5\n2,Bo,7\n',
+      'under group names': ',Person,\nid,name,qty\n1,Ana,5\n2,Bo,7\n',
+      'with a row of units': 'id,name,qty\n,,kg\n1,Ana,5\n2,Bo,7\n',
+      'in a code fence': '```csv\nid,name,qty\n1,Ana,5\n2,Bo,7\n```\n',
+      'above its total': 'id,name,qty\n1,Ana,5\n2,Bo,7\nTotal,,12\n',
+      'above a note': 'id,name,qty\n1,Ana,5\n2,Bo,7\n,,\nSource: the ledger,,\n',
+      'above a count': 'id|name|qty\n1|Ana|5\n2|Bo|7\n(2 rows)\n',
+      'joined with cat': 'id,name,qty\n1,Ana,5\n\ufeffid,name,qty\n2,Bo,7\n',
+    }),
+  )('%s', async (_, content) => expect(await read(content)).toEqual(CLEAN));
+
+  test.each<[string, object]>([
+    ['id name qty\n1 Ana 5\n2 Bo 7\n', { delim: ' ' }],
+    ['id::name::qty\n1::Ana::5\n2::Bo::7\n', { sep: '::' }],
+    ['id\tname\tqty\n1\tAna\t5\n2\tBo\t7\n', { delim: '\\t' }],
+    ['a,b,c\nx,y,z\nid,name,qty\n1,Ana,5\n2,Bo,7\n', { skip: 2 }],
+    ['1,Ana,5\n2,Bo,7\n', { names: ['id', 'name', 'qty'] }],
+    ['a,b,c\n1,Ana,5\n2,Bo,7\n', { columns: { id: 'bigint', name: 'text', qty: 'int8' } }],
+    ['id,name,qty\n1,Ana,5\n%3,Cy,9\n2,Bo,7\n', { comment: '%' }],
+    ['id,name,qty\n1,Ana,5\n2,Bo,7\nall,of,them\nend\n', { footer: 2 }],
+    ['id,name,qty\n1,Ana,5\n3,C,y,9\n2,Bo,7\n4', { ignore_errors: true }],
+    ['id,name,qty\n1, Ana ,5\n2,Bo,7\n', { trim: true }],
+  ])('%j with %j', async (content, options) => expect(await read(content, { ...options })).toEqual(CLEAN));
+});
+
+test.each<[string, string, string[]]>([
+  ['quoted line breaks', 'a,b\r\n1,"x\ny"\r\n2,"""q"",\r\n"\r\n', ['a BIGINT|b VARCHAR', '1|x\ny', '2|"q",\r\n']],
+  ['backslash escapes', 'a,b\n1,"say \\"hi\\", Bo"\n', ['a BIGINT|b VARCHAR', '1|say "hi", Bo']],
+  ['a backslash before a closing quote', 'a,b\n1,"C:\\"\n', ['a BIGINT|b VARCHAR', '1|C:\\']],
+  ['quotes within a value', 'a,b\n1,5" disk\n2,"Big" Joe\n', ['a BIGINT|b VARCHAR', '1|5" disk', '2|"Big" Joe']],
+  ['a TSV with a stray quote', 'a\tb\n1\t"x\n2\ty\n', ['a BIGINT|b VARCHAR', '1|"x', '2|y']],
+  ['spaces that belong to a value', 'a,b\n1, x \n2,y\n', ['a BIGINT|b VARCHAR', '1| x ', '2|y']],
+  ['a NUL in a value', 'a,b\n1,x\0\n', ['a BIGINT|b VARCHAR', '1|x\0']],
+  ['no header', '1,Ana\n2,Bo\n', ['column0 BIGINT|column1 VARCHAR', '1|Ana', '2|Bo']],
+  ['no header and a last bar', '1|Ana|\n2|Bo|\n', ['column0 BIGINT|column1 VARCHAR', '1|Ana', '2|Bo']],
+  ['no header and decimal commas', '1;2,5\n2;3,5\n', ['column0 BIGINT|column1 DECIMAL(18,1)', '1|2.5', '2|3.5']],
+  [
+    'no header and a code in the first row',
+    'X1,5\n2,6\n3,7\n',
+    ['column0 VARCHAR|column1 BIGINT', 'X1|5', '2|6', '3|7'],
+  ],
+  ['years as names', 'land,2023,2024\nNO,5,6\n', ['land VARCHAR|2023 BIGINT|2024 BIGINT', 'NO|5|6']],
+  ['a blank first name', ',x\n0,a\n1,b\n', ['column0 BIGINT|x VARCHAR', '0|a', '1|b']],
+  ['repeated names', 'a,A,a_1\n1,2,3\n', ['a BIGINT|A_2 BIGINT|a_1 BIGINT', '1|2|3']],
+  ['a name with a line break', '"a\nb",c\n1,2\n', ['a\nb BIGINT|c BIGINT', '1|2']],
+  ['only a header', 'a,b\n', ['a VARCHAR|b VARCHAR']],
+  ['one column', 'note\nx\n\n""\npaid; thanks\na, b\n', ['note VARCHAR', 'x', '∅', 'paid; thanks', 'a, b']],
+  ['one column of decimal commas', 'sum\n1,5\n2,25\n', ['sum DECIMAL(18,2)', '1.50', '2.25']],
+  ['a row named Total among others', 'a,b\nTotal,1\nShell,2\n', ['a VARCHAR|b BIGINT', 'Total|1', 'Shell|2']],
+  [
+    "Hive's text",
+    'a\x01"x\x01\n\\N\x01\x017\nc\n',
+    ['column0 VARCHAR|column1 VARCHAR|column2 BIGINT', 'a|"x|∅', '∅||7', 'c|∅|∅'],
+  ],
+])('reads %s', async (_, content, expected) => expect(await read(content)).toEqual(expected));
+
+test.each<[string, string | string[], RegExp]>([
+  ['an extra field', 'a,b\n1,"x\ny"\n\n2,y,z\n3,z\n', /part0.csv', line 5: it has 3 fields/],
+  ['a cut-off row', 'T\n\na,b,c\r\n1,x,2\r\n2,y', /line 5: it has 2 fields.*null_padding/],
+  ['an open quote', 'a,b\n1,x\n2,"y\n3,z\n', /line 3: a quote is opened/],
+  ['unquoted commas under one name', 'name\nSmith, J\nLund, K\n', /line 2: it has 2 fields/],
+  ['a total that does not add up', 'a,b\nx,1\ny,2\nTotal,9\n', /line 4.*footer => 1/],
+  ['a header in only some files', ['a,b\n1,2\n', '3,4\n'], /part0.*part1.*header => true/],
+  ['too many columns', `${'a,'.repeat(20_000)}a\n`, /20001 columns/],
+])('refuses %s', (_, content, message) => expect(read(content)).rejects.toThrow(message));
+
+test('pads short rows on request', async () => {
+  expect(await read('a,b\n1\n2,x\n', { null_padding: true })).toEqual(['a BIGINT|b VARCHAR', '1|∅', '2|x']);
+});
+
+test('matches columns by name across dialects', async () => {
+  const files = ['id,price\n1,30\n', 'Price;ID;tag\n2,5;2;x\n', 'id,late\n', 'id,price\n007,1\n'];
+  expect(await read(files)).toEqual([
+    'id VARCHAR|price DECIMAL(18,1)|tag VARCHAR|late VARCHAR',
+    ...['1|30.0|∅|∅', '2|2.5|x|∅', '007|1.0|∅|∅'],
+  ]);
+});
