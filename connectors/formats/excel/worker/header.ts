@@ -31,7 +31,9 @@ function namesGroups(row: Row, next: Row, below: Row | undefined): boolean {
 function startsWithDetails(rows: readonly Row[]): boolean {
   const end = rows.findIndex((row, position) => position > 0 && !follows(row, rows[position - 1]));
   const header = rows[end];
-  return Boolean(header?.isAllText && rows.slice(0, end).every(({ filled }) => filled.length < header.filled.length));
+  const isDetail = (row: Row): boolean => row.filled.length <= 2 || row.text(row.filled[0]).endsWith(':');
+  if (!header?.isAllText) return false;
+  return rows.slice(0, end).every((row) => isDetail(row) && row.filled.length < header.filled.length);
 }
 
 function isTitle(rows: readonly Row[], position: number, usual: readonly number[]): boolean {

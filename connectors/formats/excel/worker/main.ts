@@ -5,6 +5,9 @@ import { chooseSheet, describeSheets } from './sheets.ts';
 import { buildTable } from './table.ts';
 import { openWorkbook, unreadable } from './workbook.ts';
 
+// SheetJS prints remarks on styles that it does not know, which would end up among a query's results.
+console.log = console.error = (): void => {};
+
 async function replyTo({ path, location, question }: WorkerRequest): Promise<WorkerReply> {
   try {
     const workbook = await openWorkbook(path, location);

@@ -45,6 +45,9 @@ function repairCells(xml: string, location: string): string {
       const extent = cellTag.match(EXTENT)?.join('') ?? '';
       return `<table:table-cell${extent} office:value-type="string"><text:p>${text}</text:p></table:table-cell>`;
     }
+    // LibreOffice keeps the booleans of a converted workbook as numbers that it shows as words.
+    const truth = cell['office:value-type'] === 'float' && /^\s*<text:p>(TRUE|FALSE)</.exec(content)?.[1];
+    if (truth) return element.replace('"float"', `"boolean" office:boolean-value="${truth.toLowerCase()}"`);
     // SheetJS skips a value that has no paragraph to show it.
     return content.includes('<text:p')
       ? element
@@ -65,5 +68,7 @@ export function repairOds(parts: Map<string, Buffer>, location: string): boolean
   const xml = expandWideReferences(parts.get('content.xml')?.toString('latin1') ?? '');
   if (!xml.includes('</office:spreadsheet>')) throw new Error('it holds no whole spreadsheet');
   parts.set('content.xml', Buffer.from(repairCells(xml, location), 'latin1'));
+  // The standard makes this part optional, and SheetJS does not.
+  if (!parts.has('styles.xml')) parts.set('styles.xml', Buffer.from('<styles/>'));
   return hiddenSheets(xml);
 }
