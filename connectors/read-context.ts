@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -27,6 +28,8 @@ export interface OwnedReadContext {
 
 export function createReadContext(options: ReadContextOptions): OwnedReadContext {
   const { kernel, cache, scratchDirectory, signal, settings, dataNode, metrics = emptyScanMetrics() } = options;
+  // Many parallel reads listen to one signal, which Node would report as a leak.
+  setMaxListeners(0, signal);
   const actions: Array<() => void | Promise<void>> = [];
   let ended = false;
 

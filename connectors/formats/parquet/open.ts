@@ -1,5 +1,6 @@
 import type { ReadContext } from '../../context.ts';
 import { mapBounded } from '../../files/map-bounded.ts';
+import { isLocal } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatRead } from '../format.ts';
 import { fetchChunks } from './fetch.ts';
@@ -8,6 +9,8 @@ import { type FileScan, scanSql } from './scan-sql.ts';
 import type { ParquetPiece } from './split.ts';
 
 const PARALLEL_FILES = 16;
+/** Each partly read file may be a branch of the query, and the kernel plans thousands of branches slowly. */
+const MANY_FILES = 64;
 
 interface Run {
   readonly file: FileInfo;
@@ -26,6 +29,9 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
     else runs.push({ file, number, pieces: [piece] });
     context.metrics.rowsScanned += piece.rows;
   }
+  if (read.columns.length === 0 && !read.fileNumbers) {
+    return `SELECT NULL FROM repeat(true, num_rows=${read.pieces.reduce((sum, { piece }) => sum + piece.rows, 0)})`;
+  }
   const scans = await mapBounded(runs, PARALLEL_FILES, async ({ file, number, pieces }): Promise<FileScan> => {
     const { traits } = pieces[0];
     const groups = pieces.map(({ group }) => group);
@@ -36,9 +42,11 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
       context,
     );
     const decoder = traits.undecodable.length > 0 ? await import('./byte-stream-split.ts') : undefined;
+    // A local file has no holes, and the rows of its pruned groups fail the query's filters anyway.
+    const mayWiden = runs.length > MANY_FILES && isLocal(file.location) && !decoder;
     return {
       path,
-      groups: groups.length === traits.groupCount ? undefined : groups,
+      groups: groups.length === (mayWiden ? traits.keptCount : traits.groupCount) ? undefined : groups,
       decoded: await decoder?.decodeSplitColumns(file, path, traits.undecodable, groups, context),
       rows: pieces.reduce((sum, { rows }) => sum + rows, 0),
       number,

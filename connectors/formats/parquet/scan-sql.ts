@@ -59,7 +59,7 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
   });
   if (number !== undefined) list.push(fileNumberSql(batch.map((scan) => scan.number as number)));
   const where = groups ? ` WHERE ${groupCondition(groups)}` : '';
-  return `SELECT ${list.join(', ') || 'NULL'} FROM read_parquet(${options.join(', ')})${where}`;
+  return `SELECT ${list.join(', ')} FROM read_parquet(${options.join(', ')})${where}`;
 }
 
 function withDecoded(select: string, columns: readonly Column[], { decoded, number, traits }: FileScan): string {

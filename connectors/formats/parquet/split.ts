@@ -14,6 +14,8 @@ import { foldName, NULL_TYPE } from './type-tree.ts';
 export interface FileTraits {
   /** How many row groups have rows. */
   readonly groupCount: number;
+  /** How many of them the filters leave. */
+  readonly keptCount: number;
   readonly footerStart: number;
   readonly binaryAsText: boolean;
   /** Whether the kernel must map its columns onto the table's. */
@@ -65,8 +67,10 @@ export function split(
     const own = schema.columns[stored[position] ?? -1]?.type ?? NULL_TYPE;
     return own === type ? [] : [{ position, own, nested: /^(STRUCT|MAP)\(|\]$/.test(type) }];
   });
+  const groups = profile.groups.filter(mayMatch({ kind: 'and', filters: request.filters }, schema));
   const traits: FileTraits = {
     groupCount: profile.groups.length,
+    keptCount: groups.length,
     footerStart: profile.footerStart,
     binaryAsText: schema.binaryAsText,
     needsSchema: differing.some(({ nested }) => !nested) || VIRTUAL_COLUMNS.some((name) => indexByName.has(name)),
@@ -80,7 +84,6 @@ export function split(
     ),
   };
 
-  const groups = profile.groups.filter(mayMatch({ kind: 'and', filters: request.filters }, schema));
   const bloomBytes = leaves.reduce((sum, leaf) => sum + (profile.bloomBytes[leaf] ?? 0), 0);
   const sharedBytes = file.size - profile.footerStart + (isLocal(file.location) ? 0 : bloomBytes);
   return groups.map(({ index, rows, chunks }) => {

@@ -33,7 +33,9 @@ const server = createServer(async (request, response) => {
   if (refuse) return response.writeHead(403).end();
   requests.push(`${request.url} ${start}-${last + 1}`);
   response.writeHead(206, { etag: '"v1"', 'content-range': `bytes ${start}-${last}/${content.length}` });
-  response.on('close', () => void (abandoned += response.writableEnded ? 0 : 1));
+  response.on('close', () => {
+    if (!response.writableEnded) abandoned++;
+  });
   const middle = (start + last) >> 1;
   response.write(content.subarray(start, middle));
   refuse = gate !== undefined && !(await gate);

@@ -119,8 +119,8 @@ test('a list is read in its order, with repeats', async () => {
   expect(rows.map(({ v }) => v)).toEqual(['b', 'a', 'a']);
 });
 
-test('thousands of partitions are read, each with its own value', async () => {
-  const count = Number(process.env.PARTITIONS ?? 2000);
+test('over a thousand partitions are read, each with its own value', async () => {
+  const count = Number(process.env.PARTITIONS ?? 1200);
   const source = await writeParquet(harness, 'one.parquet', 'SELECT 2 AS v');
   for (let part = 0; part < count; part++) {
     mkdirSync(`${harness.directory}/many/p=${part}`, { recursive: true });

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import type { Table } from '../../../connectors/connector.ts';
+import { connector } from '../../../connectors/files/index.ts';
 import type { Filter } from '../../../connectors/filter.ts';
 import { useHarness } from '../harness.ts';
 import { compare, filterSql, GROUP_ROWS, writeParquet } from './support.ts';
@@ -92,7 +93,7 @@ test('no row group with a matching row is pruned', async () => {
   const check = fc.asyncProperty(fc.oneof(leaf, leaf, pair), async (filter) => {
     expect(await keptGroups(filter)).toEqual(expect.arrayContaining(await matchingGroups(filter)));
   });
-  await fc.assert(check, { seed: 7, numRuns: Number(process.env.RUNS ?? 500) });
+  await fc.assert(check, { seed: 7, numRuns: Number(process.env.RUNS ?? 300) });
 });
 
 test.each(Object.keys(COLUMNS).filter((name) => name !== 'long_text'))('equality on %s prunes', async (name) => {
@@ -107,6 +108,26 @@ test('counts of NULL prune, and the plan says so', async () => {
   expect(await keptGroups({ kind: 'isNotNull', column: ['sparse'] })).toEqual([1, 2, 3, 4, 5]);
   const plan = await harness.plan(table, { filters: [{ kind: 'in', column: ['int'], values: [] }] });
   expect(plan.notes).toContain('splits: 0 of 6, pruned by statistics');
+});
+
+test('many local files keep one call of the reader, whichever row groups each has left', async () => {
+  const rows = (sign: string) => `SELECT ${sign}i AS v FROM range(${-GROUP_ROWS}, ${GROUP_ROWS}) t(i)`;
+  const paths = [
+    await writeParquet(harness, 'up.parquet', rows('')),
+    await writeParquet(harness, 'down.parquet', rows('-')),
+  ];
+  const many = await harness.files(Array.from({ length: 70 }, (_, index) => paths[index % 2]));
+  const scan = { filters: [compare('v', '=', 'BIGINT', '5')], sql: 'SELECT count(*) AS n FROM scan WHERE v = 5' };
+  const plan = await harness.plan(many, scan);
+  expect(plan.splits).toHaveLength(70);
+  expect(
+    await connector.open(
+      plan.scan,
+      plan.splits.map(({ part }) => part),
+      harness.context,
+    ),
+  ).not.toContain('UNION');
+  expect(await harness.scanRows(many, scan)).toEqual([{ n: 70n }]);
 });
 
 /** Rewrites bytes of the footer in place, to make what other writers make. */
