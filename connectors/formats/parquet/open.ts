@@ -30,7 +30,7 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
     context.metrics.rowsScanned += piece.rows;
   }
   if (read.columns.length === 0 && !read.fileNumbers) {
-    return `SELECT NULL FROM repeat(true, num_rows=${read.pieces.reduce((sum, { piece }) => sum + piece.rows, 0)})`;
+    return `SELECT NULL FROM repeat(true, ${read.pieces.reduce((sum, { piece }) => sum + piece.rows, 0)})`;
   }
   const scans = await mapBounded(runs, PARALLEL_FILES, async ({ file, number, pieces }): Promise<FileScan> => {
     const { traits } = pieces[0];
