@@ -3,16 +3,20 @@ import type { ConnectionOptions } from 'mysql2';
 import { SpringbokError } from '../../kernel/index.ts';
 
 const KNOWN_OPTIONS = ['user', 'password', 'socket', 'ssl-mode', 'ssl-ca', 'allowPublicKeyRetrieval', 'charset'];
-const SSL_MODES = ['DISABLED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'];
+const SSL_MODES = ['DISABLED', 'PREFERRED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'];
+
+export function sslMode(options: URLSearchParams): string {
+  return options.get('ssl-mode')?.toUpperCase() ?? (options.has('ssl-ca') ? 'VERIFY_IDENTITY' : 'PREFERRED');
+}
 
 function sslOptions(options: URLSearchParams): ConnectionOptions {
   const caFile = options.get('ssl-ca');
-  const mode = options.get('ssl-mode')?.toUpperCase() ?? (caFile ? 'VERIFY_IDENTITY' : 'DISABLED');
+  const mode = sslMode(options);
   if (!SSL_MODES.includes(mode)) {
     throw new SpringbokError('INVALID_QUERY', `ssl-mode must be one of ${SSL_MODES.join(', ')}`);
   }
   if (mode === 'DISABLED') return {};
-  const checks = { rejectUnauthorized: mode !== 'REQUIRED', verifyIdentity: mode === 'VERIFY_IDENTITY' };
+  const checks = { rejectUnauthorized: mode.startsWith('VERIFY'), verifyIdentity: mode === 'VERIFY_IDENTITY' };
   return { ssl: { ...checks, ...(caFile ? { ca: readFileSync(caFile) } : {}) } };
 }
 

@@ -4,7 +4,7 @@ import type { ErrorCode } from '../../kernel/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
 import { untilAborted } from '../sql/session-pool.ts';
 import type { Statement } from '../sql/statement.ts';
-import { connectionOptions } from './connection-options.ts';
+import { connectionOptions, sslMode } from './connection-options.ts';
 import { MAX_SORT_BYTES } from './types.ts';
 
 // A server's defaults could pad CHAR values, cut results short, or give up on a reader that has paused.
@@ -29,15 +29,13 @@ export const classify: Dialect['classify'] = (error) => {
 
 export class MysqlSession implements Session {
   readonly #url: URL;
-  readonly #connection: Connection;
-  readonly #broken = new AbortController();
+  #connection!: Connection;
+  #broken!: AbortController;
   #serverIdentity = '';
 
   constructor(url: URL) {
     this.#url = url;
-    this.#connection = mysql.createConnection(connectionOptions(url));
-    // The driver tells a streaming statement nothing when its connection is lost.
-    this.#connection.on('error', (error) => this.#broken.abort(error));
+    this.#open();
   }
 
   get socket(): Socket {
@@ -45,7 +43,16 @@ export class MysqlSession implements Session {
   }
 
   async connect(): Promise<void> {
-    await this.#call((done) => this.#connection.connect(done));
+    try {
+      await this.#call((done) => this.#connection.connect(done));
+    } catch (error) {
+      const options = this.#url.searchParams;
+      if ((error as QueryError).code !== 'HANDSHAKE_NO_SSL_SUPPORT' || sslMode(options) !== 'PREFERRED') throw error;
+      options.set('ssl-mode', 'DISABLED');
+      this.socket.destroy();
+      this.#open();
+      return this.connect();
+    }
     await this.run(SETTINGS);
     await this.stream({ text: 'SELECT @@hostname, @@port, @@server_id', values: [] }, (row) => {
       this.#serverIdentity = row.join();
@@ -83,6 +90,14 @@ export class MysqlSession implements Session {
 
   close(): void {
     this.#connection.end(() => undefined);
+  }
+
+  #open(): void {
+    const broken = new AbortController();
+    this.#broken = broken;
+    this.#connection = mysql.createConnection(connectionOptions(this.#url));
+    // The driver tells a streaming statement nothing when its connection is lost.
+    this.#connection.on('error', (error) => broken.abort(error));
   }
 
   #call(start: (done: (error?: Error | null) => void) => void): Promise<void> {

@@ -60,7 +60,8 @@ export function decimalType(kernelType: string, precision: number, scale: number
 }
 
 function integerType(kernelType: string, bits: number, unsigned: boolean, key: Wrap = unchanged): RemoteType {
-  const binding = bindAs(unsigned ? 'UNSIGNED' : 'SIGNED');
+  // MySQL reads a parameter that is cast to UNSIGNED as a signed number.
+  const binding = bindAs(unsigned && bits === 64 ? 'DECIMAL(20,0)' : 'SIGNED');
   return comparableType(unsigned ? `U${kernelType}` : kernelType, binding, {
     key,
     range: integerRange(bits, unsigned),
@@ -85,7 +86,8 @@ function textLookup({ name, characterSet, collation }: MysqlType): Lookup {
   };
   if (!collation) return { ...lookup, family: name, binding: bind(parameter) };
   // The server refuses to compare a column with text that its character set cannot spell, unless that is converted.
-  const converted = (text: string): Sql => sql`CONVERT(${parameter(text)} USING ${characterSet}) COLLATE ${collation}`;
+  const converted = (text: string): Sql =>
+    sql`CONVERT(CAST(${parameter(text)} AS CHAR) USING ${characterSet}) COLLATE ${collation}`;
   const accepts = (text: string): boolean => UNAMBIGUOUS_CHARACTER_SETS.test(characterSet) || /^[\w .@-]*$/.test(text);
   return { ...lookup, binding: bind(characterSet === 'utf8mb4' ? parameter : converted, accepts) };
 }

@@ -18,7 +18,7 @@ export interface Constant {
 }
 
 const PLAIN_NUMBER = /^(-?)(\d*)(?:\.(\d+))?$/;
-const MOMENT = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:\.(\d+))?)?(?:([+-])(\d\d)(?::(\d\d))?(?::(\d\d))?)?$/;
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:\.(\d+))?)?(?:([+-])(\d\d)(?::(\d\d))?)?$/;
 const SPECIAL_FLOATS: Readonly<Record<string, number>> = { inf: Infinity, '-inf': -Infinity };
 
 const at = (text: string): Constant => ({ text, side: 'at' });
@@ -45,9 +45,10 @@ function floatConstant({ type, text }: Literal): Constant {
 /** Moments with a zone come out in UTC, which is the sessions' zone. */
 function momentConstant(text: string, dateOnly: boolean, fractionDigits: number): Constant | undefined {
   if (text === 'infinity' || text === '-infinity') return at(text);
-  const [, date, time = '00:00:00', fraction = '', sign, hours = 0, minutes = 0, seconds = 0] = MOMENT.exec(text) ?? [];
-  if (date === undefined) return undefined;
-  const offset = (sign === '-' ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+  const [, date, time = '00:00:00', fraction = '', sign, hours = 0, minutes = 0] = MOMENT.exec(text) ?? [];
+  // Until 1972, some zones had offsets with seconds, which the kernel does not print.
+  if (date === undefined || (sign && date < '1973')) return undefined;
+  const offset = (sign === '-' ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60);
   const utc = new Date(Date.parse(`${date}T${time}Z`) - offset * 1000).toISOString();
   if (!/^(?!0000)\d{4}-/.test(utc)) return undefined;
   const [day, clock] = [utc.slice(0, 10), utc.slice(11, 19)];

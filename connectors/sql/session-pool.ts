@@ -41,7 +41,9 @@ export class SessionPool {
   }
 
   /** Runs `work` in a read-only transaction. If it fails or is cancelled, the server's work is stopped. */
-  async use<T>(server: Server, signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+  async use<T>(server: Server, shared: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+    // Node warns of a leak when many scans listen to one signal.
+    const signal = AbortSignal.any([shared]);
     const sessions = this.#byUrl.get(server.url) ?? { permits: new Semaphore(MAX_SESSIONS), idle: new Map() };
     this.#byUrl.set(server.url, sessions);
     let started: Promise<T> | undefined;

@@ -55,7 +55,7 @@ function showList(values: readonly Parameter[]): string {
 
 /** Lines for EXPLAIN, with long lists abridged. */
 export function describeStatement({ text, values }: Statement): string[] {
-  const repeatedPlaceholders = /(?<=IN \()([^?]{0,20}\?[^?]{0,80}?)(?:, \1){10,}/g;
+  const repeatedPlaceholders = /(?<=IN \()([^?]{0,20}\?[^?]{0,100}?)(?:, \1){10,}/g;
   const abridged = text.replace(repeatedPlaceholders, (list, item: string) => {
     return `${item}, ... ${list.split('?').length - 2} more`;
   });

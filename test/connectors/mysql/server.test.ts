@@ -17,7 +17,7 @@ const server: ServerSql = {
 };
 
 describe.skipIf(!env)('MySQL', () => {
-  const db = useDatabase(env?.TEST_MYSQL_URL);
+  const db = useDatabase(env?.TEST_MYSQL_URL, 'CHARACTER SET utf8mb4');
   beforeAll(async () => {
     await db.run(`CREATE TABLE large (id int PRIMARY KEY, code varchar(9) UNIQUE, old varchar(9) CHARACTER SET latin1 UNIQUE, n int);
       INSERT INTO large SELECT seq, concat('k', seq), concat('ä', seq), seq FROM ${server.series(LARGE_ROWS)};
@@ -32,8 +32,8 @@ describe.skipIf(!env)('MySQL', () => {
   ])('lets an index find $column', async (filter) => {
     const { scan } = await db.harness.plan(await db.table('large'), { filters: [filter] });
     const { text, values } = scanStatement(scan as SqlScan, { index: 0 }, dialect);
-    const [[, , , access] = []] = await db.run(`EXPLAIN ${text}`, [...values]);
-    expect(access).toMatch(/^(const|ref|range)$/);
+    const [plan = []] = await db.run(`EXPLAIN ${text}`, [...values]);
+    expect(plan).toContainEqual(expect.stringMatching(/^(const|ref|range)$/));
   });
 
   it('keeps a large join that no index serves', async () => {

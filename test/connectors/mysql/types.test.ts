@@ -61,7 +61,7 @@ const CASES: TypeCase[] = [
 ];
 
 describe.skipIf(!env)('MySQL types', () => {
-  const db = useDatabase(env?.TEST_MYSQL_URL);
+  const db = useDatabase(env?.TEST_MYSQL_URL, 'CHARACTER SET utf8mb4');
   typeChecks(db, CASES);
 
   it.each(['2024-00-10', '2024-03-00', '2023-02-29', '2024-04-31'])('names the column that holds %s', async (date) => {

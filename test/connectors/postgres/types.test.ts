@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { requireService } from '../../services/index.ts';
+import { compare } from '../sql/scan-checks.ts';
 import { useDatabase } from '../sql/test-database.ts';
 import {
   comparableCase as of,
@@ -54,13 +55,7 @@ const CASES: TypeCase[] = [
     ["'0044-03-15 10:00 BC'", '0044-03-15 (BC) 10:00:00'],
     'infinity',
   ),
-  of(
-    'timestamptz',
-    'TIMESTAMP WITH TIME ZONE',
-    ["'2024-03-01 04:30-08'", '2024-03-01 18:00:00+05:30'],
-    '1900-01-01 05:21:10+05:21:10',
-    '-infinity',
-  ),
+  of('timestamptz', 'TIMESTAMP WITH TIME ZONE', ["'2024-03-01 04:30-08'", '2024-03-01 18:00:00+05:30'], '-infinity'),
   of('time', 'TIME', '00:00:00', '12:30:00.000001', '24:00:00'),
   opaque('timetz', 'TIME WITH TIME ZONE', '12:30:00+05:30'),
   opaque(
@@ -132,6 +127,14 @@ describe.skipIf(!env)('PostgreSQL types', () => {
       `DROP TABLE IF EXISTS odd; CREATE TABLE odd AS SELECT 1 id; ALTER TABLE odd ADD v ${declared} DEFAULT '${value}'`,
     );
     await expect(db.column('odd')).rejects.toThrow(`Column 'v' of db.public.odd holds ${value}, which does not fit`);
+  });
+
+  it('loses no row to an offset that the kernel prints without its seconds', async () => {
+    await db.run(`CREATE TABLE old AS SELECT 1 id, timestamptz '1900-01-01 00:00+00' v`);
+    const { type = '', texts } = await db.column('old');
+    expect(texts).toEqual(['1900-01-01 05:21:10+05:21']);
+    const filters = [compare('v', '=', String(texts[0]), type)];
+    expect(await db.harness.scanRows(await db.table('old'), { filters })).toHaveLength(1);
   });
 
   it('reads a negative scale, and one above the precision', async () => {
