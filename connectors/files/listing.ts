@@ -115,5 +115,7 @@ async function matchLocation(typed: string, context: PlanContext): Promise<Match
 /** `**.csv` is a common spelling of `**` and then `*.csv`. */
 function segmentsOf(pattern: string): string[] {
   const segments = pattern.split('/').filter((segment) => segment !== '');
+  // Access is granted by where a location starts, so its pattern must stay below that.
+  if (segments.includes('..')) throw new SpringbokError('INVALID_QUERY', "A pattern cannot climb with '..'");
   return segments.flatMap((segment) => (/^\*\*./.test(segment) ? ['**', segment.slice(1)] : [segment]));
 }

@@ -93,6 +93,7 @@ test.each([
   ['missing/*.csv', /No files match 'missing\/\*.csv'/],
   ['done', /no data files in 'done'/],
   ['empty.csv', /'empty.csv' is empty/],
+  ['g/s/{..,t}/a1.csv', /cannot climb/],
   ['', /cannot be empty/],
 ])('the location "%s" is a clear error', async (location, message) => {
   harness.write('done/_SUCCESS', '');

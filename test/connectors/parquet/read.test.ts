@@ -71,6 +71,17 @@ test('any row groups in any order give their own rows in that order', async () =
   expect(counted).toEqual(order.map(() => ({ n: GROUP_ROWS })));
 });
 
+test('odd column names and paths stay what they are', async () => {
+  const select = `SELECT 1 AS "É", 2 AS "é", 3 AS "a.b", 4 AS "it's ""x""", {'s[]': 5} AS "c0"`;
+  await writeParquet(harness, "o'dd [1]/a*?.parquet", select);
+  await writeParquet(harness, "o'dd [1]/abc.parquet", 'SELECT 6.5 AS "é"');
+  const rows = await harness.scanRows(await harness.files("o'dd [1]"));
+  expect(rows.map(Object.values)).toEqual([
+    [1, '2.0', 3, 4, { 's[]': 5 }],
+    [null, '6.5', null, null, null],
+  ]);
+});
+
 test('a local file that is replaced after planning is an error', async () => {
   await writeParquet(harness, 'swap.parquet', 'SELECT 1 AS a');
   const table = await harness.files('swap.parquet');
