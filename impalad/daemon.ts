@@ -90,7 +90,7 @@ export class Daemon implements Worker {
   async store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput> {
     const state = this.#stateOf(query.id);
     const startedAt = performance.now();
-    const table = outputTable(query.id, task.fragment);
+    const table = outputTable(query.id, task.fragment, task.partition);
     const open = this.openContext(query, signal);
     try {
       const { statement } = open.context;

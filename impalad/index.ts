@@ -7,6 +7,7 @@ export { type Peer, postForFrames, postForJson, urlOfHostAndPort } from './http/
 export type { StreamItem } from './http/frames.ts';
 export { type HttpServer, type ListenOptions, listen, type Routes } from './http/server.ts';
 export * from './protocol.ts';
+export { emptyReport } from './query-state.ts';
 export { RemoteWorker } from './remote-worker.ts';
 export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
 export { workerRoutes } from './worker-routes.ts';

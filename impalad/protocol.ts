@@ -14,6 +14,8 @@ export interface QueryHeader {
 /** One fragment's work on one daemon, as plain JSON. */
 export interface Task {
   readonly fragment: number;
+  /** Its position among the fragment's tasks. */
+  readonly partition: number;
   /** The pieces of a kernel SELECT. The daemon puts a SELECT of its rows in the place of each input. */
   readonly sql: readonly SqlPart[];
   /** The task only reads what the fragment has stored, so it counts as sending rather than as running. */
@@ -96,8 +98,8 @@ export interface Worker {
   release(queryId: string): Promise<QueryReport>;
 }
 
-export function outputTable(queryId: string, fragment: number): string {
-  return `output_${queryId}_${fragment}`;
+export function outputTable(queryId: string, fragment: number, partition: number): string {
+  return `output_${queryId}_${fragment}_${partition}`;
 }
 
 /** What a daemon tells its coordinator, at first and then as its heartbeat. */

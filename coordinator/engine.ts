@@ -1,0 +1,113 @@
+import { randomUUID } from 'node:crypto';
+import { closeConnectors } from '../connectors/registry.ts';
+import { closeStorages } from '../connectors/storage/index.ts';
+import {
+  advertisedUrl,
+  Daemon,
+  type DaemonOptions,
+  type Heartbeat,
+  type HttpServer,
+  type ListenOptions,
+  listen,
+  type Routes,
+  workerRoutes,
+} from '../impalad/index.ts';
+import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/index.ts';
+import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
+import type { Backend, ResultItem, StatementRequest } from './request.ts';
+import { Cluster } from './scheduler/cluster.ts';
+import { QueryRun, type RunOptions } from './scheduler/query-run.ts';
+import { Binder } from './sql/binder.ts';
+import { StatementRunner } from './statement-runner.ts';
+
+export interface EngineOptions extends DaemonOptions {
+  readonly sources?: SourceUrls | undefined;
+  /** Where relative paths start. By default, the process's folder at the time of each statement. */
+  readonly workingDirectory?: string | undefined;
+  /** The daemons will be this process's children. */
+  readonly sharesFiles?: boolean;
+}
+
+/** The kernel's errors quote the fragment's SQL and its column ids, which the user never wrote. */
+function forTheUser(error: SpringbokError): SpringbokError {
+  if (!/^[\w ]+ Error: /.test(error.message) || /^(Parser|Binder|Catalog) /.test(error.message)) return error;
+  const message = error.message.replace(/\s*\n\s*LINE \d+: .*$/s, '').replace(/(source column "?.*?)#\d+/, '$1');
+  return new SpringbokError(error.code, message, { cause: error });
+}
+
+// Storage and connector pools belong to the process, so only the last engine may close them.
+let openEngines = 0;
+
+/** A coordinator with its own daemon. With no other daemon registered, that one runs everything. */
+export class Engine implements Backend {
+  readonly cluster = new Cluster();
+  readonly #options: EngineOptions;
+  readonly #binder: Binder;
+  readonly #pool = new SourcePool();
+  readonly #timeZone: string;
+  #own: RunOptions['coordinator'];
+  #server: HttpServer | undefined;
+
+  private constructor(options: EngineOptions, binder: Binder, worker: Daemon, timeZone: string) {
+    this.#options = options;
+    this.#binder = binder;
+    this.#timeZone = timeZone;
+    const address = { name: worker.name, url: '', token: randomUUID() };
+    this.#own = { address, worker, hostAddresses: [], lost: new AbortController().signal };
+    openEngines++;
+  }
+
+  static async start(options: EngineOptions): Promise<Engine> {
+    for (const [name, url] of Object.entries(options.sources ?? {})) checkSource(name, url);
+    const [daemon, binder] = await Promise.all([Daemon.start('coordinator', options), Binder.open()]);
+    return new Engine(options, binder, daemon, await binder.evaluate("current_setting('TimeZone')", {}));
+  }
+
+  /** Lets daemons register, and pull the rows of files that only this process can see. */
+  async listen(options: ListenOptions, moreRoutes: Routes = {}): Promise<HttpServer> {
+    const { address, worker } = this.#own;
+    const routes: Routes = {
+      ...workerRoutes(worker, address.token),
+      'POST /heartbeat': { token: options.secret, handle: async (beat: Heartbeat) => this.cluster.onHeartbeat(beat) },
+      ...moreRoutes,
+    };
+    this.#server = await listen(routes, options);
+    this.#own = { ...this.#own, address: { ...address, url: advertisedUrl(this.#server) } };
+    return this.#server;
+  }
+
+  async *execute(request: StatementRequest, signal: AbortSignal): AsyncGenerator<ResultItem> {
+    const { settings } = request.state;
+    const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
+    const timeZone = settings.timeZone ?? this.#timeZone;
+    const run = {
+      cluster: this.cluster,
+      coordinator: this.#own,
+      sharesFiles,
+      settings,
+      timeZone,
+      workingDirectory,
+      signal,
+    };
+    try {
+      throwIfCancelled(signal);
+      yield* new StatementRunner(request, {
+        binder: this.#binder,
+        pool: this.#pool,
+        configuredSources: sources,
+        startRun: (onlyExplains) => new QueryRun({ ...run, onlyExplains }),
+      }).run();
+    } catch (error) {
+      throwIfCancelled(signal);
+      throw forTheUser(toSpringbokError(error));
+    }
+  }
+
+  /** Its statements must have ended, or have been cancelled. */
+  async close(): Promise<void> {
+    await this.#server?.close();
+    await Promise.all([this.#own.worker.close(), this.#pool.close()]);
+    await this.#binder.close();
+    if (--openEngines === 0) await Promise.all([closeConnectors(), closeStorages()]);
+  }
+}

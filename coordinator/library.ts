@@ -1,0 +1,70 @@
+import { type RecordBatch, Table } from 'apache-arrow';
+import { batchToRows, type Row } from '../kernel/index.ts';
+import type { QueryProfile } from './scheduler/profile.ts';
+import { Session, type SessionOptions } from './session.ts';
+import type { Parameters } from './sql/parameters.ts';
+
+export { type ErrorCode, type Row, SpringbokError, type Value } from '../kernel/index.ts';
+export type { Parameter } from './sql/parameters.ts';
+export type { Parameters, QueryProfile, SessionOptions as ConnectOptions };
+
+export interface QueryOptions {
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** The parameters may be left out, so the options may come second. */
+export type QueryArguments = [parameters?: Parameters, options?: QueryOptions] | [options: QueryOptions];
+
+function isOptions(value: Parameters | QueryOptions | undefined): value is QueryOptions {
+  const entries = value === undefined || Array.isArray(value) ? [] : Object.entries(value);
+  return entries.some(([key, item]) => key === 'signal' && (item === undefined || item instanceof AbortSignal));
+}
+
+export class Connection {
+  readonly #session: Session;
+  #profile: QueryProfile | undefined;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  /** What the last query that ran to its end cost. */
+  get profile(): QueryProfile | undefined {
+    return this.#profile;
+  }
+
+  /** The whole result, in memory. */
+  async query(sql: string, ...rest: QueryArguments): Promise<Table> {
+    const batches: RecordBatch[] = [];
+    for await (const batch of this.#batches(sql, rest)) batches.push(batch);
+    return batches[0] ? new Table(batches[0].schema, batches) : new Table();
+  }
+
+  /** The whole result as objects with exact values. */
+  async rows<T = Row>(sql: string, ...rest: QueryArguments): Promise<T[]> {
+    const batches: Row[][] = [];
+    for await (const batch of this.#batches(sql, rest)) batches.push(batchToRows(batch));
+    return batches.flat() as T[];
+  }
+
+  /** The query goes only as fast as its batches are taken, and stops when the loop is left. */
+  async *stream(sql: string, ...rest: QueryArguments): AsyncGenerator<RecordBatch> {
+    for await (const batch of this.#batches(sql, rest)) if (batch.numRows > 0) yield batch;
+  }
+
+  close(): Promise<void> {
+    return this.#session.close();
+  }
+
+  async *#batches(sql: string, [first, second]: QueryArguments): AsyncGenerator<RecordBatch> {
+    const [parameters, options] = isOptions(first) ? [undefined, first] : [first, second];
+    for await (const event of this.#session.execute(sql, { parameters, signal: options?.signal })) {
+      if (event.kind === 'batch') yield event.batch;
+      else if (event.kind === 'profile') this.#profile = event.profile;
+    }
+  }
+}
+
+export async function connect(options: SessionOptions = {}): Promise<Connection> {
+  return new Connection(await Session.open(options));
+}

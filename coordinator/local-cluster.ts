@@ -1,0 +1,38 @@
+import { randomUUID } from 'node:crypto';
+import { availableParallelism, totalmem } from 'node:os';
+import { spawnDaemon } from '../impalad/index.ts';
+import { Engine, type EngineOptions } from './engine.ts';
+import type { Backend } from './request.ts';
+
+const MEMORY_SHARE = 0.75;
+
+/** An engine with `count` daemon processes that live as long as it does, and share this machine's cores and memory. */
+export async function startLocalCluster(count: number, options: EngineOptions): Promise<Backend> {
+  const threads = options.threads ?? Math.max(1, Math.floor(availableParallelism() / count));
+  const memory = options.memory ?? `${Math.floor((totalmem() * MEMORY_SHARE) / count / 1e6)}MB`;
+  const secret = randomUUID();
+  const engine = await Engine.start({ ...options, sharesFiles: true });
+  const { host, port } = await engine.listen({ secret });
+  const ready = engine.cluster.reaches(count);
+  const daemons = Array.from({ length: count }, (_, index) => {
+    const name = `daemon-${index + 1}`;
+    const daemon = spawnDaemon({
+      name,
+      coordinator: `${host}:${port}`,
+      secret,
+      threads,
+      memory,
+      cacheSize: options.cacheSize,
+    });
+    void daemon.ended.then(() => engine.cluster.remove(name, 'has stopped'));
+    return daemon;
+  });
+  const close = async (): Promise<void> => {
+    await Promise.all(daemons.map((daemon) => daemon.stop()));
+    await engine.close();
+  };
+  const failure = await Promise.race([ready, ...daemons.map(({ ended }) => ended)]);
+  if (!failure) return { execute: (request, signal) => engine.execute(request, signal), close };
+  await close();
+  throw failure;
+}

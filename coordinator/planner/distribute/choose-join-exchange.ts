@@ -1,0 +1,60 @@
+import type { Join, JoinKey } from '../plan.ts';
+import { mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
+import { bytesOf, isInOnePlace, type Relation, type Runner } from './relation.ts';
+
+/** Every daemon holds a broadcast side in its hash table, so a larger one is shuffled if the join has keys. */
+const MAX_BROADCAST_BYTES = 256 * 1024 * 1024;
+/** What one more stored fragment and its requests cost, as bytes. */
+const FRAGMENT_COST = 256 * 1024;
+
+export type JoinExchange =
+  /** `side` goes to every task of the other side, which stays where it is. */
+  | { readonly kind: 'copy'; readonly side: Side }
+  /** Each side in `moves` is hashed by `keys`. Any other side already is. */
+  | { readonly kind: 'shuffle'; readonly keys: readonly JoinKey[]; readonly moves: readonly Side[] };
+
+/** The join keys that a side is already partitioned by, in the order of its hash. */
+function keysOfPartitioning(join: Join, { partitioning }: Relation, side: Side): JoinKey[] | undefined {
+  const keys = partitioning?.keys.flatMap((equal) => join.keys.find((key) => equal.includes(key[side])) ?? []);
+  return keys?.length === partitioning?.keys.length ? keys : undefined;
+}
+
+function shuffles(join: Join, sides: Sides<Relation>): JoinExchange[] {
+  const keeping = SIDES.flatMap((side): JoinExchange[] => {
+    const keys = keysOfPartitioning(join, sides[side], side);
+    if (!keys) return [];
+    const other = otherSide(side);
+    const { keys: otherKeys = [], types } = sides[other].partitioning ?? {};
+    const isAligned =
+      String(types) === String(sides[side].partitioning?.types) &&
+      otherKeys.every((equal, index) => keys[index] && equal.includes(keys[index][other]));
+    return [{ kind: 'shuffle', keys, moves: isAligned ? [] : [other] }];
+  });
+  return join.keys.length > 0 ? [...keeping, { kind: 'shuffle', keys: join.keys, moves: SIDES }] : [];
+}
+
+function copies(join: Join, sides: Sides<Relation>, runner: Runner): JoinExchange[] {
+  return SIDES.toReversed().flatMap((side): JoinExchange[] => {
+    const target = sides[otherSide(side)];
+    if (!isInOnePlace(target)) return mayCopy(join, side) ? [{ kind: 'copy', side }] : [];
+    // One copy suits any join, but the larger side is never funnelled to the smaller, nor anything to the coordinator.
+    const isSmaller = bytesOf(sides[side]) <= Math.max(bytesOf(target), FRAGMENT_COST);
+    return isSmaller && target.sites[0] !== runner.coordinator ? [{ kind: 'copy', side }] : [];
+  });
+}
+
+/** The bytes that daemons must take in. Copying a side costs its size for each task, and shuffling it its size once. */
+function costOf(exchange: JoinExchange, sides: Sides<Relation>): number {
+  const moving = (side: Side, times: number): number => bytesOf(sides[side]) * times + FRAGMENT_COST;
+  if (exchange.kind === 'shuffle') return exchange.moves.reduce((cost, side) => cost + moving(side, 1), 0);
+  const cost = moving(exchange.side, sides[otherSide(exchange.side)].sites.length);
+  return bytesOf(sides[exchange.side]) > MAX_BROADCAST_BYTES ? Number.MAX_SAFE_INTEGER + cost : cost;
+}
+
+/** The cheapest legal way to bring matching rows together, of the kind that is forced if there is one. */
+export function chooseJoinExchange(join: Join, sides: Sides<Relation>, runner: Runner): JoinExchange | undefined {
+  const all = [...shuffles(join, sides), ...copies(join, sides, runner)];
+  const forcedKind = { auto: undefined, broadcast: 'copy', shuffle: 'shuffle' }[runner.settings.joinDistribution];
+  const forced = all.filter(({ kind }) => kind === forcedKind);
+  return (forced.length > 0 ? forced : all).toSorted((a, b) => costOf(a, sides) - costOf(b, sides))[0];
+}

@@ -1,0 +1,85 @@
+import { type ColumnId, column, constant, type Expression, infix, toSql } from '../expression.ts';
+import type { Aggregate, AggregateCall, Assignment } from '../plan.ts';
+import { extend, idsOf } from '../plan-tree.ts';
+import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
+import { isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
+import { type SplitAggregate, splitAggregate } from './split-aggregate.ts';
+
+function onlyWhere(call: AggregateCall, conditions: readonly Expression[]): AggregateCall {
+  const all = [...conditions, ...(call.filter ? [call.filter] : [])];
+  return { ...call, filter: all.length > 0 ? infix('AND', all) : undefined };
+}
+
+/**
+ * First groups by the DISTINCT arguments as well, with a grouping set for each list of them, so that duplicates meet
+ * and no daemon needs all values of a group. Then aggregates what is left.
+ */
+export async function withoutDuplicates(
+  planning: Planning,
+  input: Relation,
+  node: Aggregate,
+  splits: readonly Split[],
+): Promise<Relation> {
+  const { ids } = planning;
+  const lists = new Map<string, Assignment[]>();
+  const listOf = ({ args, filter }: AggregateCall): ColumnId[] => {
+    const expressions = filter ? [...args, filter] : args;
+    const signature = expressions.map(toSql).join();
+    if (!lists.has(signature))
+      lists.set(
+        signature,
+        expressions.map((expression) => ({ id: ids.create('distinct'), expression })),
+      );
+    return idsOf(lists.get(signature));
+  };
+  const plain = splits.filter(({ call }) => !call.distinct);
+  const distinct = splits.filter(({ call }) => call.distinct).map(({ call }) => ({ call, list: listOf(call) }));
+  const copies = [...lists.values()].flat();
+  // The empty set gives the other aggregates their row even when there is no input.
+  const setLists = [...(plain.length > 0 && node.groups.length === 0 ? [[]] : []), ...[...lists.values()].map(idsOf)];
+  const setId = ids.create('set');
+  const isSet = (list: readonly ColumnId[] = []): Expression[] =>
+    setLists.length > 1 ? [infix('=', [column(setId), constant(groupingValue(idsOf(copies), list))])] : [];
+  const sets = {
+    sets: setLists.map((list) => [...node.groups, ...list]),
+    groupings: [{ id: setId, of: idsOf(copies) }],
+  };
+  const merge = plain.flatMap((split) => split.merge);
+  const inner = await inTwoPhases(
+    planning,
+    onTop(input, extend(input.plan, copies)),
+    {
+      groups: [...node.groups, ...idsOf(copies)],
+      calls: plain.flatMap((split) => split.partial),
+      ...(setLists.length > 1 && sets),
+    },
+    merge,
+    false,
+  );
+
+  const deduplicated = distinct.map(({ call, list }): Split => {
+    const [args, filter] = [
+      list.slice(0, call.args.length).map(column),
+      call.filter && column(list.at(-1) as ColumnId),
+    ];
+    return {
+      ...(splitAggregate(onlyWhere({ ...call, args, filter, distinct: false }, isSet(list)), ids) as SplitAggregate),
+      call,
+    };
+  });
+  const calls = [
+    ...merge.map((call) => onlyWhere(call, isSet(setLists[0]))),
+    ...deduplicated.flatMap((split) => split.partial),
+  ];
+  const all = [...plain, ...deduplicated];
+  const outer = isGroupedBy(inner, node.groups)
+    ? aggregateInPlace(inner, { groups: node.groups, calls })
+    : await inTwoPhases(
+        planning,
+        inner,
+        { groups: node.groups, calls },
+        all.flatMap((split) => split.merge),
+        false,
+      );
+  return finished(outer, node, all);
+}

@@ -1,0 +1,90 @@
+import { constant, isDeterministic } from '../expression.ts';
+import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
+import type { Aggregate, AggregateCall } from '../plan.ts';
+import { extend, outputsOf } from '../plan-tree.ts';
+import {
+  aggregateInPlace,
+  finished,
+  type Grouping,
+  groupingValue,
+  inTwoPhases,
+  type Split,
+} from './aggregate-phases.ts';
+import { withoutDuplicates } from './distinct-aggregates.ts';
+import { unionAll } from './distribute-set-operation.ts';
+import { bringTogether } from './exchanges.ts';
+import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
+import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
+import { splitAggregate } from './split-aggregate.ts';
+import { store } from './stored-rows.ts';
+
+function isOrderSensitive(calls: readonly AggregateCall[]): boolean {
+  return calls.some(({ name, orderBy = [] }) => ORDER_SENSITIVE_AGGREGATES.has(name) && orderBy.length === 0);
+}
+
+/** For grouping sets that cannot be computed in phases: one plain aggregate for each, over the same stored input. */
+async function setBySet(planning: Planning, input: Relation, node: Aggregate): Promise<Relation> {
+  const stored = await store(planning.runner, input);
+  const branches = [];
+  for (const set of node.sets ?? []) {
+    const grouped = await aggregate(planning, stored, { ...node, groups: set, sets: undefined, groupings: [] });
+    const constants = [
+      ...node.groups
+        .filter((id) => !set.includes(id))
+        .map((id) => ({ of: id, sql: `CAST(NULL AS ${stored.stored.columns.get(id)?.type || '"NULL"'})` })),
+      ...(node.groupings ?? []).map(({ id, of }) => ({ of: id, sql: `CAST(${groupingValue(of, set)} AS BIGINT)` })),
+    ].map(({ of, sql }) => ({ of, id: planning.ids.like(of), expression: constant(sql) }));
+    const columns = outputsOf(node).map((id) => constants.find(({ of }) => of === id)?.id ?? id);
+    branches.push({ relation: onTop(grouped, extend(grouped.plan, constants)), columns });
+  }
+  return unionAll(branches, outputsOf(node), false);
+}
+
+async function aggregate(planning: Planning, input: Relation, node: Aggregate): Promise<Relation> {
+  const { groups, sets, calls } = node;
+  if (
+    isGroupedBy(
+      input,
+      groups.filter((id) => sets?.every((set) => set.includes(id)) ?? true),
+    )
+  ) {
+    return aggregateInPlace(input, node);
+  }
+  const ordered = isOrderSensitive(calls);
+  const splits = calls.flatMap((call): Split[] => {
+    const split = splitAggregate(call, planning.ids);
+    return split ? [{ ...split, call }] : [];
+  });
+  const hasDistinct = calls.some((call) => call.distinct);
+  const hasRepeatedSet = new Set(sets?.map((set) => String(set.toSorted()))).size < (sets?.length ?? 0);
+  if (sets && (splits.length < calls.length || hasDistinct || hasRepeatedSet)) return setBySet(planning, input, node);
+  const isRepeatable = calls.every(({ args }) => args.every(isDeterministic));
+  if (splits.length < calls.length || (hasDistinct && (ordered || !isRepeatable))) {
+    return aggregateInPlace(await bringTogether(planning.runner, input, groups, ordered), node);
+  }
+  if (hasDistinct) return withoutDuplicates(planning, input, node, splits);
+  // Without the set's number, a NULL in the data would merge with a column that the set leaves out.
+  const groupings = [...(node.groupings ?? []), ...(sets ? [{ id: planning.ids.create('set'), of: groups }] : [])];
+  const partial: Grouping = { groups, sets, groupings, calls: splits.flatMap((split) => split.partial) };
+  return finished(
+    await inTwoPhases(
+      planning,
+      input,
+      partial,
+      splits.flatMap((split) => split.merge),
+      ordered,
+    ),
+    node,
+    splits,
+  );
+}
+
+export async function distributeAggregate(node: Aggregate, demand: Demand, planning: Planning): Promise<Relation> {
+  const filters = node.sets ? [] : filtersOn(demand.filters, node.groups);
+  const input = await planning.distribute(node.input, { keepsOrder: isOrderSensitive(node.calls), filters });
+  return aggregate(
+    planning,
+    isGroupedBy(input, node.groups) ? input : await dropUnmatchedRows(planning, input, filters),
+    node,
+  );
+}

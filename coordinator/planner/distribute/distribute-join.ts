@@ -1,0 +1,58 @@
+import type { Join, PlanNode } from '../plan.ts';
+import { childrenOf, someNode } from '../plan-tree.ts';
+import { filtersFrom, inheritedFilters } from './join-filters.ts';
+import { joinInOnePlace } from './join-in-place.ts';
+import { JoinPlacement } from './join-placement.ts';
+import { bySide, dropsUnmatched, otherSide, type Side } from './join-sides.ts';
+import { type Demand, IN_ORDER, type Planning, type Relation } from './relation.ts';
+import { dropUnmatchedRows } from './runtime-filters.ts';
+import { store } from './stored-rows.ts';
+
+function largestTable(node: PlanNode): number {
+  if (node.kind === 'shared') return largestTable(node.definition.plan);
+  return node.kind === 'scan' ? node.table.estimatedRows : Math.max(1, ...childrenOf(node).map(largestTable));
+}
+
+/** The optimiser puts the smaller side on the right, except in the joins that it cannot turn round. */
+function smallSideOf(join: Join): Side {
+  const isFixed = join.type === 'mark' || join.type === 'single' || join.method === 'asof';
+  return isFixed && largestTable(join.left) < largestTable(join.right) ? 'left' : 'right';
+}
+
+/** Runs the small side first. Its keys then prune the other side, and its real size decides how the two meet. */
+export async function distributeJoin(join: Join, demand: Demand, planning: Planning): Promise<Relation> {
+  const { runner } = planning;
+  if (join.method === 'positional') {
+    const left = await planning.distribute(join.left, IN_ORDER);
+    return joinInOnePlace(runner, join, { left, right: await planning.distribute(join.right, IN_ORDER) });
+  }
+  const small = smallSideOf(join);
+  const large = otherSide(small);
+  const filters = bySide((side) => inheritedFilters(join, side, demand.filters));
+  const beforeStoring = (side: Side, relation: Relation): Promise<Relation> =>
+    dropUnmatchedRows(planning, relation, filters[side]);
+
+  let first = await planning.distribute(join[small], { keepsOrder: false, filters: filters[small] });
+  const { runtimeFilters, pushdown } = runner.settings;
+  const gainsFromKeys =
+    runner.daemons.length > 1 ||
+    (pushdown && someNode(join[large], (node) => node.kind === 'scan' && !node.table.readsInPlace));
+  if (
+    runtimeFilters &&
+    gainsFromKeys &&
+    !planning.staysInOnePlace &&
+    join.keys.length > 0 &&
+    dropsUnmatched(join, large)
+  ) {
+    const stored = await store(runner, await beforeStoring(small, first));
+    filters[large].push(...filtersFrom(join, small, stored));
+    first = stored;
+  }
+  const second = await planning.distribute(join[large], { keepsOrder: false, filters: filters[large] });
+  return new JoinPlacement(
+    join,
+    bySide((side) => (side === small ? first : second)),
+    planning,
+    beforeStoring,
+  ).place();
+}

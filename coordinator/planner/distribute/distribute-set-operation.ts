@@ -1,0 +1,110 @@
+import type { SqlPart } from '../../../impalad/index.ts';
+import { quoteName } from '../../../kernel/index.ts';
+import type { ColumnId } from '../expression.ts';
+import type { SetOperation } from '../plan.ts';
+import { unique } from '../plan-tree.ts';
+import { renderTasks } from '../render-sql.ts';
+import { gather, isFew, shuffle } from './exchanges.ts';
+import { type Demand, isInOnePlace, type Planning, type Relation, type Runner, type Site } from './relation.ts';
+import { filtersOn, movedTo, probedColumn } from './runtime-filters.ts';
+import { store } from './stored-rows.ts';
+
+export interface PlacedBranch {
+  readonly relation: Relation;
+  readonly columns: readonly ColumnId[];
+}
+
+function sizeOf(branches: readonly PlacedBranch[]): Pick<Relation, 'rows' | 'unfilteredRows'> {
+  return {
+    rows: branches.reduce((sum, { relation }) => sum + relation.rows, 0),
+    unfilteredRows: branches.reduce((sum, { relation }) => sum + relation.unfilteredRows, 0),
+  };
+}
+
+/** Moves no row. Each daemon's tasks become one, unless their order must be kept. */
+export function unionAll(
+  branches: readonly PlacedBranch[],
+  outputs: readonly ColumnId[],
+  keepsOrder: boolean,
+): Relation {
+  const parts = branches.flatMap(({ relation: { plan, sites }, columns }) =>
+    renderTasks(plan, columns.map(quoteName), sites.length).map((sql, index) => ({ site: sites[index] as Site, sql })),
+  );
+  const tasks: Array<{ site: Site; sql: SqlPart[] }> = [];
+  for (const { site, sql } of parts) {
+    const task = (keepsOrder ? tasks.slice(-1) : tasks).find((candidate) => candidate.site === site);
+    if (task) task.sql.push(' UNION ALL (', ...sql, ')');
+    else tasks.push({ site, sql: ['(', ...sql, ')'] });
+  }
+  const shown = branches.map(({ relation }) => relation.plan);
+  return {
+    plan: { kind: 'input', outputs, selects: tasks.map(({ sql }) => sql), lines: ['UNION ALL'], shown },
+    sites: tasks.map(({ site }) => site),
+    ...sizeOf(branches),
+  };
+}
+
+/** The positions of the columns that a branch is partitioned by, in the order of its hash. */
+function partitionedPositions({ relation, columns }: PlacedBranch): number[] | undefined {
+  const positions = relation.partitioning?.keys.map((equal) => columns.findIndex((id) => equal.includes(id)));
+  return positions?.includes(-1) ? undefined : positions;
+}
+
+/** Puts equal rows of all branches in one task. */
+async function alignBranches(
+  runner: Runner,
+  branches: readonly PlacedBranch[],
+  distinct: boolean,
+): Promise<Relation[]> {
+  const relations = branches.map(({ relation }) => relation);
+  if (relations.every(isInOnePlace) && unique(relations.flatMap(({ sites }) => sites)).length === 1) return relations;
+  const kept = branches.map(partitionedPositions).find(Boolean);
+  const stays = (branch: PlacedBranch): boolean =>
+    kept !== undefined && String(partitionedPositions(branch)) === String(kept);
+  const measured: Relation[] = [];
+  for (const branch of branches) measured.push(stays(branch) ? branch.relation : await store(runner, branch.relation));
+  if (!kept && measured.every(({ rows }) => isFew(runner, rows))) {
+    return measured.map((relation) => gather(runner, relation, { to: runner.daemons[0] as Site }));
+  }
+  return Promise.all(
+    branches.map(async (branch, index) => {
+      if (stays(branch)) return branch.relation;
+      const keys = kept?.map((position) => branch.columns[position] as ColumnId) ?? branch.columns;
+      return shuffle(runner, await store(runner, measured[index] as Relation), keys, { distinct });
+    }),
+  );
+}
+
+export async function distributeSetOperation(
+  node: SetOperation,
+  demand: Demand,
+  planning: Planning,
+): Promise<Relation> {
+  const isUnion = node.op === 'UNION ALL';
+  const branches: PlacedBranch[] = [];
+  for (const { plan, columns } of node.branches) {
+    const filters = filtersOn(demand.filters, node.outputs).map((filter) =>
+      movedTo(filter, columns[node.outputs.indexOf(probedColumn(filter))] as ColumnId),
+    );
+    branches.push({
+      relation: await planning.distribute(plan, { keepsOrder: isUnion && demand.keepsOrder, filters }),
+      columns,
+    });
+  }
+  if (isUnion) return unionAll(branches, node.outputs, demand.keepsOrder);
+
+  const aligned = await alignBranches(planning.runner, branches, !node.op.endsWith('ALL'));
+  const { partitioning, sites, rows, unfilteredRows } = aligned[0] as Relation;
+  const toOutputs = (equal: readonly ColumnId[]): ColumnId[] =>
+    node.outputs.filter((_, position) => equal.includes(branches[0]?.columns[position] ?? ''));
+  return {
+    plan: {
+      ...node,
+      branches: node.branches.map((branch, index) => ({ ...branch, plan: (aligned[index] as Relation).plan })),
+    },
+    sites,
+    partitioning: partitioning && { ...partitioning, keys: partitioning.keys.map(toOutputs) },
+    rows,
+    unfilteredRows,
+  };
+}

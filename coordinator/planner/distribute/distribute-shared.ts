@@ -1,0 +1,46 @@
+import type { ColumnId } from '../expression.ts';
+import type { PlanNode, Recursion, Shared } from '../plan.ts';
+import { childrenOf, someNode, withChildren } from '../plan-tree.ts';
+import { gather } from './exchanges.ts';
+import { type Demand, NO_DEMAND, type Planning, type Relation, type Site } from './relation.ts';
+import { readStored, store } from './stored-rows.ts';
+
+/** Runs a shared subplan once, as it must if it calls `random()` or has a limit. It stays where it was computed. */
+export async function distributeShared(node: Shared, demand: Demand, planning: Planning): Promise<Relation> {
+  const { runner, sharedRelations } = planning;
+  const { definition, outputs } = node;
+  const relation =
+    sharedRelations.get(definition) ??
+    (await store(runner, await planning.distribute(definition.plan, { keepsOrder: demand.keepsOrder, filters: [] })));
+  sharedRelations.set(definition, relation);
+
+  const renamed = (id: ColumnId): ColumnId[] => outputs.filter((_, index) => definition.columns[index] === id);
+  const columns = new Map(
+    [...relation.stored.columns].flatMap(([id, stored]) => renamed(id).map((own) => [own, stored] as const)),
+  );
+  const stored = { ...relation.stored, columns };
+  const { partitioning } = relation;
+  return {
+    ...relation,
+    plan: readStored(runner, stored, outputs),
+    partitioning: partitioning && { ...partitioning, keys: partitioning.keys.map((equal) => equal.flatMap(renamed)) },
+    stored,
+  };
+}
+
+/** The steps run on one daemon. Whatever does not depend on them runs distributed first, and is gathered there once. */
+export async function distributeRecursion(node: Recursion, planning: Planning): Promise<Relation> {
+  const site = planning.runner.daemons[0] as Site;
+  let rows = 0;
+  const localize = async (part: PlanNode): Promise<PlanNode> => {
+    if (part !== node && !someNode(part, ({ kind }) => kind === 'recursionInput')) {
+      const relation = await planning.distribute(part, NO_DEMAND);
+      rows += relation.rows;
+      return gather(planning.runner, relation, { to: site }).plan;
+    }
+    const children: PlanNode[] = [];
+    for (const child of childrenOf(part)) children.push(await localize(child));
+    return withChildren(part, children);
+  };
+  return { plan: await localize(node), sites: [site], rows, unfilteredRows: Math.max(1, rows) };
+}

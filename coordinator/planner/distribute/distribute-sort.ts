@@ -1,0 +1,78 @@
+import { quoteText } from '../../../kernel/index.ts';
+import { display } from '../display.ts';
+import { call, constant, directionOf, type SortKey } from '../expression.ts';
+import type { Limit, PlanNode, Sort } from '../plan.ts';
+import { extend, narrow, outputsOf } from '../plan-tree.ts';
+import { gather, isFew, route } from './exchanges.ts';
+import { type Demand, IN_ORDER, isInOnePlace, NO_DEMAND, onTop, type Planning, type Relation } from './relation.ts';
+import { store, storedColumn } from './stored-rows.ts';
+
+const SAMPLED_KEYS_PER_DAEMON = 200;
+/** A longer key is cut in the sample. Any bytes will do as a boundary. */
+const SAMPLED_KEY_BYTES = 128;
+/** Beyond this, each daemon's first rows would be a funnel of their own, so all rows are sorted by range instead. */
+const MAX_TOP_ROWS = 1_000_000;
+
+/**
+ * Gives each daemon one range of the keys, with boundaries from a sample. Once each has sorted its range, merging the
+ * runs is reading them one after another. Rows with equal keys stay together.
+ */
+export async function partitionByRange(
+  { runner, ids }: Planning,
+  input: Relation,
+  keys: readonly SortKey[],
+): Promise<Relation> {
+  if (isInOnePlace(input)) return input;
+  const id = ids.create('sort_key');
+  const expression = call(
+    'create_sort_key',
+    ...keys.flatMap((key) => [key.expression, constant(quoteText(directionOf(key)))]),
+  );
+  const keyed = await store(runner, onTop(input, extend(input.plan, [{ id, expression }])));
+  const rows = { ...keyed, plan: narrow(keyed.plan, outputsOf(input.plan)) };
+  if (isFew(runner, keyed.rows)) return gather(runner, rows);
+
+  const key = storedColumn(keyed.stored, id).sql;
+  const step = Math.max(1, Math.floor(keyed.rows / (SAMPLED_KEYS_PER_DAEMON * runner.daemons.length)));
+  const samples = await runner.summarize<{ keys: string[] | null }>(
+    keyed,
+    (table) =>
+      `SELECT list(hex(${key})[:${2 * SAMPLED_KEY_BYTES}]) AS keys FROM ${table} WHERE hash(rowid) % ${step} = 0`,
+  );
+  const sorted = samples.flatMap((sample) => sample.keys ?? []).sort();
+  const boundary = (range: number): string =>
+    `from_hex('${sorted[Math.floor((sorted.length * range) / runner.daemons.length)] ?? ''}')`;
+  const where = (range: number): string =>
+    `${range === 0 ? 'true' : `${key} >= ${boundary(range)}`} AND ${range === runner.daemons.length - 1 ? 'true' : `${key} < ${boundary(range + 1)}`}`;
+  return route(runner, rows, runner.daemons, {
+    label: `range(${keys.map((one) => display(one.expression)).join(', ')})`,
+    where,
+  });
+}
+
+export async function distributeSort(node: Sort, demand: Demand, planning: Planning): Promise<Relation> {
+  const input = await planning.distribute(node.input, { ...demand, keepsOrder: false });
+  const ranges = await partitionByRange(planning, input, node.keys);
+  return onTop(ranges, { ...node, input: ranges.plan });
+}
+
+function sortUnder(node: PlanNode): Sort | undefined {
+  if (node.kind === 'project' && node.computed.length === 0) return sortUnder(node.input);
+  return node.kind === 'sort' ? node : undefined;
+}
+
+/** Each task keeps as many of its first rows as the limit could use, and one daemon takes the limit of those. */
+export async function distributeLimit(node: Limit, planning: Planning): Promise<Relation> {
+  const needed = node.rows + node.offset;
+  const sort = needed <= MAX_TOP_ROWS ? sortUnder(node.input) : undefined;
+  const limited = (input: Relation, limit: Limit): Relation => {
+    const plan: Limit = { ...limit, input: sort ? { ...sort, input: input.plan } : input.plan };
+    const rows = Math.min(input.rows, limit.rows * input.sites.length);
+    return onTop(input, plan, { rows, unfilteredRows: Math.max(1, rows) });
+  };
+  const input = await planning.distribute(sort?.input ?? node.input, sort ? NO_DEMAND : IN_ORDER);
+  const isBounded = needed < Infinity && !isInOnePlace(input);
+  const firstRows = isBounded ? limited(input, { ...node, rows: needed, offset: 0 }) : input;
+  const result = limited(gather(planning.runner, firstRows, isBounded && !sort ? { limit: needed } : {}), node);
+  return onTop(result, narrow(result.plan, outputsOf(node)));
+}

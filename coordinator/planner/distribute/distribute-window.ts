@@ -1,0 +1,60 @@
+import { column, infix, operatorOf, orderByPieces, toSql } from '../expression.ts';
+import type { Distinct, Window, WindowCall } from '../plan.ts';
+import { extend, narrow, outputsOf } from '../plan-tree.ts';
+import { partitionByRange } from './distribute-sort.ts';
+import { bringTogether } from './exchanges.ts';
+import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
+import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
+import { readStored, store } from './stored-rows.ts';
+
+function onlyNumbersRows({ partitionBy, calls }: Window): boolean {
+  const orders = new Set(calls.map(({ orderBy }) => toSql(operatorOf('ORDER BY', orderByPieces(orderBy)))));
+  const isNumbering = ({ name, orderBy, isBare }: WindowCall): boolean =>
+    isBare && (name === 'row_number' || (name === 'rank' && orderBy.length > 0));
+  return partitionBy.length === 0 && orders.size === 1 && calls.every(isNumbering);
+}
+
+/** Numbers all rows without gathering them: each task numbers its own, and adds the rows of the tasks before it. */
+async function numberRows(planning: Planning, input: Relation, node: Window): Promise<Relation> {
+  const { runner, ids } = planning;
+  const orderBy = node.calls[0]?.orderBy ?? [];
+  const rows = await store(runner, orderBy.length > 0 ? await partitionByRange(planning, input, orderBy) : input);
+  const rowsBefore = (partition: number): number =>
+    Math.round(rows.stored.partitionRows.slice(0, partition).reduce((sum, count) => sum + count, 0));
+  const offset = {
+    id: ids.create('rows_before'),
+    sql: (partition: number) => `CAST(${rowsBefore(partition)} AS BIGINT)`,
+  };
+  const own = node.calls.map((call) => ({ ...call, id: ids.like(call.id), result: call.id }));
+  const numbered: Window = {
+    ...node,
+    input: readStored(runner, rows.stored, outputsOf(input.plan), offset),
+    calls: own,
+  };
+  const totals = own.map(({ id, result }) => ({ id: result, expression: infix('+', [column(id), column(offset.id)]) }));
+  return onTop(rows, narrow(extend(numbered, totals), outputsOf(node)));
+}
+
+export async function distributeWindow(node: Window, demand: Demand, planning: Planning): Promise<Relation> {
+  const keepsOrder = node.calls.some(({ orderBy }) => orderBy.length === 0);
+  const filters = filtersOn(demand.filters, node.partitionBy);
+  let input = await planning.distribute(node.input, { keepsOrder, filters });
+  if (!isGroupedBy(input, node.partitionBy)) {
+    if (onlyNumbersRows(node)) return numberRows(planning, input, node);
+    input = await bringTogether(
+      planning.runner,
+      await dropUnmatchedRows(planning, input, filters),
+      node.partitionBy,
+      keepsOrder,
+    );
+  }
+  return onTop(input, { ...node, input: input.plan });
+}
+
+export async function distributeDistinct(node: Distinct, demand: Demand, planning: Planning): Promise<Relation> {
+  const keepsOrder = node.orderBy.length === 0;
+  const firstOfEach = (input: Relation): Relation => onTop(input, { ...node, input: input.plan });
+  const input = await planning.distribute(node.input, { keepsOrder, filters: filtersOn(demand.filters, node.keys) });
+  if (isGroupedBy(input, node.keys)) return firstOfEach(input);
+  return firstOfEach(await bringTogether(planning.runner, firstOfEach(input), node.keys, keepsOrder));
+}

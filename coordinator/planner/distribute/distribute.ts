@@ -1,0 +1,73 @@
+import { SpringbokError } from '../../../kernel/index.ts';
+import type { ColumnIds } from '../expression.ts';
+import type { PlanNode } from '../plan.ts';
+import { distributeAggregate } from './distribute-aggregate.ts';
+import { distributeJoin } from './distribute-join.ts';
+import { distributeScan } from './distribute-scan.ts';
+import { distributeSetOperation } from './distribute-set-operation.ts';
+import { distributeRecursion, distributeShared } from './distribute-shared.ts';
+import { distributeLimit, distributeSort } from './distribute-sort.ts';
+import { distributeDistinct, distributeWindow } from './distribute-window.ts';
+import { gather } from './exchanges.ts';
+import { type Demand, IN_ORDER, onTop, type Planning, type Relation, type Runner } from './relation.ts';
+import { belowProjection } from './runtime-filters.ts';
+
+const GUESSED_FILTER_SELECTIVITY = 0.5;
+
+async function distribute(node: PlanNode, demand: Demand, planning: Planning): Promise<Relation> {
+  switch (node.kind) {
+    case 'scan':
+      return distributeScan(node, demand, planning);
+    case 'generator': {
+      const rows = node.estimatedRows;
+      return { plan: node, sites: planning.runner.daemons.slice(0, 1), rows, unfilteredRows: Math.max(1, rows) };
+    }
+    case 'filter': {
+      const input = await planning.distribute(node.input, demand);
+      return onTop(input, { ...node, input: input.plan }, { rows: input.rows * GUESSED_FILTER_SELECTIVITY });
+    }
+    case 'project':
+    case 'lateral': {
+      const filters = node.kind === 'project' ? belowProjection(demand.filters, node.computed) : demand.filters;
+      const input = await planning.distribute(node.input, { ...demand, filters });
+      return onTop(input, { ...node, input: input.plan });
+    }
+    case 'sample': {
+      const input = gather(planning.runner, await planning.distribute(node.input, IN_ORDER));
+      return onTop(input, { ...node, input: input.plan });
+    }
+    case 'join':
+      return distributeJoin(node, demand, planning);
+    case 'aggregate':
+      return distributeAggregate(node, demand, planning);
+    case 'distinct':
+      return distributeDistinct(node, demand, planning);
+    case 'window':
+      return distributeWindow(node, demand, planning);
+    case 'sort':
+      return distributeSort(node, demand, planning);
+    case 'limit':
+      return distributeLimit(node, planning);
+    case 'setOperation':
+      return distributeSetOperation(node, demand, planning);
+    case 'shared':
+      return distributeShared(node, demand, planning);
+    case 'recursion':
+      return distributeRecursion(node, planning);
+    case 'input':
+    case 'recursionInput':
+      throw new SpringbokError('INTERNAL', `A ${node.kind} node cannot be distributed`);
+  }
+}
+
+/** Distribution works from the leaves up. It adds exchanges where a node needs them, and runs what feeds them. */
+export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: boolean): Planning {
+  const planning: Planning = {
+    runner,
+    ids,
+    staysInOnePlace,
+    sharedRelations: new Map(),
+    distribute: (node, demand) => distribute(node, demand, planning),
+  };
+  return planning;
+}

@@ -1,0 +1,150 @@
+import type { ExchangeInput, Pull, SqlPart } from '../../../impalad/index.ts';
+import { quoteName } from '../../../kernel/index.ts';
+import { type ColumnId, labelOf, separated } from '../expression.ts';
+import { outputsOf } from '../plan-tree.ts';
+import { type Fragment, isInOnePlace, type Relation, type Runner, type Site, type StoredRelation } from './relation.ts';
+import { closeFragment, fragmentName, selectStored, store, storedColumn } from './stored-rows.ts';
+
+/** Fewer rows than this go to one daemon, as a request between every two daemons would cost more than the work. */
+const FEW_ROWS = 5000;
+
+export interface Routing {
+  /** For EXPLAIN. */
+  readonly label: string;
+  /** The condition on the stored rows that a target takes. Without it, each takes all. */
+  where?(target: number): string;
+  readonly ordered?: boolean | undefined;
+  readonly distinct?: boolean | undefined;
+}
+
+export function isFew(runner: Runner, rows: number): boolean {
+  return rows <= FEW_ROWS && runner.settings.joinDistribution !== 'shuffle';
+}
+
+function exchangeInput(outputs: readonly ColumnId[], pulls: readonly Pull[], ordered: boolean): ExchangeInput {
+  return { kind: 'exchange', columns: outputs.length > 0 ? outputs : ['row'], pulls, ordered };
+}
+
+/** A fragment's tasks, to be run as their rows are pulled. */
+export function pullsOf({ id, sites, selects }: Fragment): Pull[] {
+  return sites.map(({ address }, partition) => ({
+    from: address,
+    task: { fragment: id, partition, sql: selects[partition] ?? [] },
+  }));
+}
+
+/** Each target pulls its share of the stored rows. Those that it stored itself never leave its kernel. */
+export function route(runner: Runner, source: StoredRelation, targets: readonly Site[], routing: Routing): Relation {
+  const { stored } = source;
+  const outputs = outputsOf(source.plan);
+  const items = outputs.map(
+    (id, index) => (routing.distinct && index === 0 ? 'DISTINCT ' : '') + storedColumn(stored, id).sql,
+  );
+  const selects = targets.map((target, index): SqlPart[] => {
+    const all = source.sites.map((site, partition) => {
+      const select =
+        selectStored(runner, stored, partition, items) + (routing.where ? ` WHERE ${routing.where(index)}` : '');
+      return { site, partition, select };
+    });
+    const filled = all.filter(({ partition }) => stored.partitionRows[partition] !== 0);
+    // One read is needed even if there are no rows, for the types.
+    const reads = filled.length > 0 ? filled : [all.find(({ site }) => site === target) ?? (all[0] as (typeof all)[0])];
+    const isLocal = ({ site }: (typeof all)[0]): boolean => site === target && !(routing.ordered && reads.length > 1);
+    const pulls = reads
+      .filter((read) => !isLocal(read))
+      .map(({ site, partition, select }) => ({
+        from: site.address,
+        task: { fragment: stored.fragment, partition, sql: [select], readsOutput: true },
+      }));
+    const remote = pulls.length > 0 ? [exchangeInput(outputs, pulls, Boolean(routing.ordered))] : [];
+    return separated<SqlPart>([...reads.filter(isLocal).map(({ select }) => select), ...remote], ' UNION ALL ');
+  });
+  return {
+    ...source,
+    plan: {
+      kind: 'input',
+      outputs,
+      selects,
+      lines: [`EXCHANGE ${routing.label} from ${fragmentName(stored.fragment)}`],
+    },
+    sites: targets,
+    partitioning: undefined,
+    stored: undefined,
+  };
+}
+
+/** The daemon that already has most of the rows. Failing that, daemons take turns. */
+function gatheringSite(runner: Runner, { sites, stored }: Relation, fragment: number): Site {
+  const fullest = stored && sites[stored.partitionRows.indexOf(Math.max(...stored.partitionRows))];
+  const candidates = runner.daemons.filter((daemon) => sites.includes(daemon));
+  return fullest && candidates.includes(fullest)
+    ? fullest
+    : (candidates[fragment % candidates.length] ?? (runner.daemons[0] as Site));
+}
+
+/** Brings all rows to one daemon, in their order. Producers that have not run yet stream their rows as they make them. */
+export function gather(runner: Runner, source: Relation, options: { to?: Site; limit?: number } = {}): Relation {
+  if (isInOnePlace(source) && (options.to ?? source.sites[0]) === source.sites[0]) return source;
+  if (source.stored) {
+    const site = options.to ?? gatheringSite(runner, source, source.stored.fragment);
+    return route(runner, source as StoredRelation, [site], { label: 'gather', ordered: true });
+  }
+  const outputs = outputsOf(source.plan);
+  const fragment = closeFragment(runner, source, outputs.map(quoteName));
+  const input = { ...exchangeInput(outputs, pullsOf(fragment), true), limit: options.limit };
+  return {
+    ...source,
+    plan: { kind: 'input', outputs, selects: [[input]], lines: [`EXCHANGE gather from ${fragmentName(fragment.id)}`] },
+    sites: [options.to ?? gatheringSite(runner, source, fragment.id)],
+    partitioning: undefined,
+  };
+}
+
+export function broadcast(runner: Runner, source: StoredRelation, targets: readonly Site[]): Relation {
+  return route(runner, source, targets, { label: 'broadcast' });
+}
+
+/** Equal VARIANT values may hash differently, so they take no part. */
+export function hashSql(source: StoredRelation, keys: readonly ColumnId[]): string {
+  const columns = keys.map((id) => storedColumn(source.stored, id)).filter(({ type }) => !/\bVARIANT\b/.test(type));
+  return `hash(${columns.map(({ sql }) => sql).join(', ') || '0'})`;
+}
+
+/** The kernel's hash tables use the lowest and the highest bits, which must stay evenly spread within a daemon. */
+export function bucketSql(runner: Runner, hash: string): string {
+  return `(${hash} >> 28) % ${runner.daemons.length}`;
+}
+
+export function hashLabel(keys: readonly ColumnId[]): string {
+  return `hash(${keys.map(labelOf).join(', ')})`;
+}
+
+export function shuffle(
+  runner: Runner,
+  source: StoredRelation,
+  keys: readonly ColumnId[],
+  options: Pick<Routing, 'ordered' | 'distinct'> = {},
+): Relation {
+  const bucket = bucketSql(runner, hashSql(source, keys));
+  const routing: Routing = { ...options, label: hashLabel(keys), where: (target) => `${bucket} = ${target}` };
+  const partitioning = { keys: keys.map((id) => [id]), types: keys.map((id) => storedColumn(source.stored, id).type) };
+  return { ...route(runner, source, runner.daemons, routing), partitioning };
+}
+
+/** Deals rows out evenly, whatever they hold. */
+export function spread(runner: Runner, source: StoredRelation): Relation {
+  const where = (target: number): string => `rowid % ${runner.daemons.length} = ${target}`;
+  return route(runner, source, runner.daemons, { label: 'round robin', where });
+}
+
+/** Puts all rows that agree on `keys` in one task. */
+export async function bringTogether(
+  runner: Runner,
+  source: Relation,
+  keys: readonly ColumnId[],
+  ordered: boolean,
+): Promise<Relation> {
+  if (keys.length === 0) return gather(runner, source);
+  const stored = await store(runner, source);
+  return isFew(runner, stored.rows) ? gather(runner, stored) : shuffle(runner, stored, keys, { ordered });
+}

@@ -1,0 +1,29 @@
+import { column } from '../expression.ts';
+import type { Join } from '../plan.ts';
+import { outputsOf } from '../plan-tree.ts';
+import { dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
+import type { StoredRelation } from './relation.ts';
+import { filtersOn, KeySet, movedTo, probedColumn, type RuntimeFilter } from './runtime-filters.ts';
+
+/** The filters from joins further up that may be applied to one side of this join. */
+export function inheritedFilters(join: Join, side: Side, filters: readonly RuntimeFilter[]): RuntimeFilter[] {
+  if (join.method === 'positional') return [];
+  // Dropping a row here may turn its partner into a row of NULLs, which the filter must then reject too.
+  const own = filtersOn(filters, outputsOf(join[side])).filter(
+    ({ keys }) => !keys.nullSafe || !isNullExtended(join, side),
+  );
+  const other = otherSide(side);
+  const acrossKeys = filters.flatMap((filter) =>
+    join.keys.filter((key) => key[other] === probedColumn(filter)).map((key) => movedTo(filter, key[side])),
+  );
+  // An as-of join would take the next row in time instead, and a scalar subquery would lose its check for a second row.
+  const choosesAmongRows = side === 'right' && (join.method === 'asof' || join.type === 'single');
+  return [...(choosesAmongRows ? [] : own), ...(mayCopy(join, side) ? acrossKeys : [])];
+}
+
+/** The filters that one side's stored keys put on the other side. */
+export function filtersFrom(join: Join, side: Side, relation: StoredRelation): RuntimeFilter[] {
+  const other = otherSide(side);
+  if (!dropsUnmatched(join, other)) return [];
+  return join.keys.map((key) => ({ probe: column(key[other]), keys: new KeySet(relation, key[side], key.nullSafe) }));
+}

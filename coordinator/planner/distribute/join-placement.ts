@@ -1,0 +1,118 @@
+import { type ColumnId, constant } from '../expression.ts';
+import type { Join, JoinKey } from '../plan.ts';
+import { extend, outputsOf } from '../plan-tree.ts';
+import { chooseJoinExchange } from './choose-join-exchange.ts';
+import { unionAll } from './distribute-set-operation.ts';
+import { broadcast, shuffle, spread } from './exchanges.ts';
+import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
+import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
+import { isInOnePlace, type Planning, type Relation, type StoredRelation } from './relation.ts';
+import { findSkew, isSkewed, NO_SKEW, shuffleAroundSkew } from './skewed-keys.ts';
+import { store, storedColumn } from './stored-rows.ts';
+
+/** A join without keys that compares more pairs than this is worth spreading over all daemons. */
+const MANY_PAIRS = 1e8;
+
+/** With no keys, a full join is a left join and then the right side's unmatched rows. */
+function fullJoinInTwoParts(planning: Planning, join: Join, { left, right }: Sides<StoredRelation>): Relation {
+  const { runner } = planning;
+  const matched = joinInPlace({ ...join, type: 'left' }, { left, right: broadcast(runner, right, left.sites) });
+  const unmatched = joinInPlace({ ...join, type: 'right_anti' }, { left: broadcast(runner, left, right.sites), right });
+  const nulls = outputsOf(left.plan).map((id) => ({
+    id: planning.ids.like(id),
+    expression: constant(`CAST(NULL AS ${storedColumn(left.stored, id).type || '"NULL"'})`),
+  }));
+  const outputs = outputsOf(matched.plan);
+  const padded = {
+    relation: { ...unmatched, plan: extend(unmatched.plan, nulls) },
+    columns: [...nulls.map(({ id }) => id), ...outputsOf(right.plan)],
+  };
+  return unionAll([{ relation: matched, columns: outputs }, padded], outputs, false);
+}
+
+/** Brings the rows of two sides together. A side is stored, and so measured, only once the choice would move it. */
+export class JoinPlacement {
+  readonly #join: Join;
+  readonly #planning: Planning;
+  readonly #sides: Record<Side, Relation>;
+  readonly #beforeStoring: (side: Side, relation: Relation) => Promise<Relation>;
+
+  constructor(
+    join: Join,
+    sides: Sides<Relation>,
+    planning: Planning,
+    beforeStoring: (side: Side, relation: Relation) => Promise<Relation>,
+  ) {
+    this.#join = join;
+    this.#sides = { ...sides };
+    this.#planning = planning;
+    this.#beforeStoring = beforeStoring;
+  }
+
+  async place(): Promise<Relation> {
+    const [join, sides, { runner }] = [this.#join, this.#sides, this.#planning];
+    const isHeavy = join.keys.length === 0 && sides.left.rows * sides.right.rows > MANY_PAIRS;
+    if (isHeavy && runner.daemons.length > 1 && !this.#planning.staysInOnePlace) {
+      const larger = sides.left.rows >= sides.right.rows ? 'left' : 'right';
+      const kept = SIDES.find((side) => !mayCopy(join, side)) ?? larger;
+      if (isInOnePlace(sides[kept])) sides[kept] = spread(runner, await this.#stored(kept));
+    }
+    const isTogether =
+      isInOnePlace(sides.left) && isInOnePlace(sides.right) && sides.left.sites[0] === sides.right.sites[0];
+    const mustShuffle = runner.settings.joinDistribution === 'shuffle' && runner.daemons.length > 1;
+    if (isTogether && (!mustShuffle || this.#planning.staysInOnePlace || join.keys.length === 0))
+      return joinInPlace(join, sides);
+
+    const exchange = chooseJoinExchange(join, sides, runner);
+    if (!exchange) {
+      if (join.type !== 'full' || join.method !== 'regular') return joinInOnePlace(runner, join, sides);
+      return fullJoinInTwoParts(this.#planning, join, await this.#bothStored());
+    }
+    const moves = exchange.kind === 'copy' ? [exchange.side] : exchange.moves;
+    const unmeasured = moves.find((side) => !sides[side].stored);
+    if (unmeasured) {
+      await this.#stored(unmeasured);
+      return this.place();
+    }
+    if (exchange.kind === 'shuffle') return this.#shuffle(exchange.keys, moves);
+    const copy = broadcast(runner, await this.#stored(exchange.side), sides[otherSide(exchange.side)].sites);
+    return joinInPlace(join, { ...sides, [exchange.side]: copy });
+  }
+
+  async #shuffle(keys: readonly JoinKey[], moves: readonly Side[]): Promise<Relation> {
+    const [join, sides, { runner }] = [this.#join, this.#sides, this.#planning];
+    const keysOf = (side: Side): ColumnId[] => keys.map((key) => key[side]);
+    const types = bySide((side) => {
+      const { stored, partitioning } = sides[side];
+      return String(
+        moves.includes(side) && stored ? keysOf(side).map((id) => storedColumn(stored, id).type) : partitioning?.types,
+      );
+    });
+    // Equal values of different types hash differently. The optimiser casts keys to one type, so this is a last guard.
+    if (types.left !== types.right) return joinInOnePlace(runner, join, sides);
+
+    const [left = NO_SKEW, right = NO_SKEW] = await Promise.all(
+      SIDES.map(async (side) =>
+        moves.includes(side) ? findSkew(runner, await this.#stored(side), keys, side) : NO_SKEW,
+      ),
+    );
+    if (isSkewed(left) || isSkewed(right)) {
+      return joinInPlace(join, shuffleAroundSkew(runner, join, keys, await this.#bothStored(), { left, right }));
+    }
+    const moved = (side: Side): Relation => shuffle(runner, sides[side] as StoredRelation, keysOf(side));
+    return joinInPlace(
+      join,
+      bySide((side) => (moves.includes(side) ? moved(side) : sides[side])),
+    );
+  }
+
+  async #stored(side: Side): Promise<StoredRelation> {
+    const stored = await store(this.#planning.runner, await this.#beforeStoring(side, this.#sides[side]));
+    this.#sides[side] = stored;
+    return stored;
+  }
+
+  async #bothStored(): Promise<Sides<StoredRelation>> {
+    return { left: await this.#stored('left'), right: await this.#stored('right') };
+  }
+}

@@ -1,0 +1,121 @@
+import type { ScanPlan, Split } from '../../../connectors/connector.ts';
+import type { PlanContext } from '../../../connectors/context.ts';
+import type { DaemonAddress, SqlPart, StoredOutput } from '../../../impalad/index.ts';
+import type { Settings } from '../../settings.ts';
+import type { ColumnId, ColumnIds } from '../expression.ts';
+import type { Branch, PlanNode } from '../plan.ts';
+import { outputsOf } from '../plan-tree.ts';
+import type { KeySet, RuntimeFilter } from './runtime-filters.ts';
+
+/** A daemon that tasks can be given to. */
+export interface Site {
+  readonly address: DaemonAddress;
+}
+
+/** Rows are on daemon `hash(keys) mod N`. Each key is a list of columns that hold equal values. */
+export interface Partitioning {
+  readonly keys: readonly (readonly ColumnId[])[];
+  /** The hash of a value depends on its type. */
+  readonly types: readonly string[];
+}
+
+export interface Stored {
+  readonly fragment: number;
+  readonly partitionRows: readonly number[];
+  readonly bytesPerValue: number;
+  readonly columns: ReadonlyMap<ColumnId, { readonly name: string; readonly type: string }>;
+}
+
+/**
+ * Rows in the making: the plan of a fragment that is still open, and a site for each of its tasks. The rows' order is
+ * that of the sites, then that within each task.
+ */
+export interface Relation {
+  readonly plan: PlanNode;
+  readonly sites: readonly Site[];
+  readonly partitioning?: Partitioning | undefined;
+  /** Counted if `stored` is set, else estimated. */
+  readonly rows: number;
+  /** What `rows` would be with no filter anywhere below. */
+  readonly unfilteredRows: number;
+  /** The plan only reads these tables. */
+  readonly stored?: Stored | undefined;
+  readonly filteredBy?: readonly KeySet[] | undefined;
+}
+
+export interface StoredRelation extends Relation {
+  readonly stored: Stored;
+}
+
+/** What the nodes above ask of a node. */
+export interface Demand {
+  /** They would show the order of unsorted rows, so a scan must keep that of its splits. */
+  readonly keepsOrder: boolean;
+  /** They drop the rows that fail these, so the node may drop them first. */
+  readonly filters: readonly RuntimeFilter[];
+}
+
+export const NO_DEMAND: Demand = { keepsOrder: false, filters: [] };
+export const IN_ORDER: Demand = { keepsOrder: true, filters: [] };
+
+export interface Fragment {
+  readonly id: number;
+  readonly plan: PlanNode;
+  readonly sites: readonly Site[];
+  /** For each site, the task's SELECT. */
+  readonly selects: readonly (readonly SqlPart[])[];
+}
+
+export interface ScanTask {
+  readonly site: Site;
+  readonly splits: readonly Split[];
+  readonly dataNode: string | undefined;
+}
+
+/** What planning needs from a scheduler. Planning and running alternate, so that choices rest on real sizes. */
+export interface Runner {
+  readonly queryId: string;
+  readonly settings: Settings;
+  /** The live daemons, or the coordinator's own if there are none. */
+  readonly daemons: readonly Site[];
+  readonly coordinator: Site;
+  readonly planContext: PlanContext;
+  addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
+  /** Runs each task into a table on its daemon. When only explaining, it runs nothing and gives undefined. */
+  store(fragment: Fragment): Promise<StoredOutput[] | undefined>;
+  /** The rows of a small query over each non-empty partition's table. When only explaining, there are none. */
+  summarize<Row>(relation: StoredRelation, select: (table: string) => string): Promise<Row[]>;
+  placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]>;
+}
+
+export interface Planning {
+  readonly runner: Runner;
+  readonly ids: ColumnIds;
+  /** Exchanges would lose collations, so a query with one gathers every table before it does anything else. */
+  readonly staysInOnePlace: boolean;
+  readonly sharedRelations: Map<Branch, StoredRelation>;
+  distribute(node: PlanNode, demand: Demand): Promise<Relation>;
+}
+
+const GUESSED_VALUE_BYTES = 12;
+
+export function bytesOf(relation: Relation): number {
+  const values = relation.rows * Math.max(1, outputsOf(relation.plan).length);
+  return values * (relation.stored?.bytesPerValue || GUESSED_VALUE_BYTES);
+}
+
+export function isInOnePlace(relation: Relation): boolean {
+  return relation.sites.length === 1;
+}
+
+/** Whether all rows that agree on these columns are in one task. */
+export function isGroupedBy(relation: Relation, columns: readonly ColumnId[]): boolean {
+  if (isInOnePlace(relation)) return true;
+  return relation.partitioning?.keys.every((equal) => equal.some((id) => columns.includes(id))) ?? false;
+}
+
+/** The relation with more work on top, in the same tasks. */
+export function onTop(input: Relation, plan: PlanNode, changes: Partial<Relation> = {}): Relation {
+  const onlyNarrows = plan.kind === 'project' && plan.computed.length === 0 && plan.input === input.plan;
+  return { ...input, plan, stored: onlyNarrows || plan === input.plan ? input.stored : undefined, ...changes };
+}

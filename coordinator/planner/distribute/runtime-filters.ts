@@ -1,0 +1,166 @@
+import type { ColumnPath, Filter } from '../../../connectors/filter.ts';
+import { isLiteralType } from '../connector-filters.ts';
+import {
+  type ColumnId,
+  cast,
+  column,
+  columnsOf,
+  constant,
+  type Expression,
+  labelOf,
+  operator,
+  renameColumns,
+} from '../expression.ts';
+import type { Aggregate, Assignment, Join } from '../plan.ts';
+import { filtered, narrow, outputsOf } from '../plan-tree.ts';
+import { broadcast, isFew } from './exchanges.ts';
+import { onTop, type Planning, type Relation, type Runner, type StoredRelation } from './relation.ts';
+import { fragmentName, store, storedColumn } from './stored-rows.ts';
+
+const MAX_LISTED_KEYS = 5000;
+/** With more rows than this, the keys are unlikely to be few enough to list. */
+const MAX_ROWS_TO_LIST = 50_000;
+const MAX_BLOOM_ROWS = 8_000_000;
+/** One hash function and 16 bits a key let about 6% of the other keys through. */
+const BLOOM_BITS_PER_KEY = 16;
+const MIN_BLOOM_BITS = 65_536;
+
+interface KeySummary {
+  readonly low: string | null;
+  readonly high: string | null;
+  readonly hasNull: boolean;
+  readonly listed: string[] | null;
+}
+
+/** The keys of a join's side that has already run. */
+export class KeySet {
+  readonly #side: StoredRelation;
+  readonly #key: ColumnId;
+  readonly nullSafe: boolean;
+  #summaries: Promise<KeySummary[]> | undefined;
+  #bloom: Promise<StoredRelation> | undefined;
+
+  constructor(side: StoredRelation, key: ColumnId, nullSafe: boolean) {
+    this.#side = side;
+    this.#key = key;
+    this.nullSafe = nullSafe;
+  }
+
+  get description(): string {
+    return `${labelOf(this.#key)} of ${fragmentName(this.#side.stored.fragment)}`;
+  }
+
+  /** For a connector: the list of keys if it is short, else their range on each daemon. */
+  async filterOn(runner: Runner, path: ColumnPath): Promise<Filter | undefined> {
+    const { sql, type } = storedColumn(this.#side.stored, this.#key);
+    if (!isLiteralType(type)) return undefined;
+    if (this.#side.rows === 0) return { kind: 'in', column: path, values: [] };
+    const list = `list(DISTINCT CAST(${sql} AS VARCHAR)) FILTER (WHERE ${sql} IS NOT NULL)[:${MAX_LISTED_KEYS + 1}]`;
+    this.#summaries ??= runner.summarize<KeySummary>(
+      this.#side,
+      (table) => `SELECT CAST(min(${sql}) AS VARCHAR) AS low, CAST(max(${sql}) AS VARCHAR) AS high,
+        count(${sql}) < count(*) AS "hasNull", ${this.#side.rows <= MAX_ROWS_TO_LIST ? list : 'NULL'} AS listed FROM ${table}`,
+    );
+    const summaries = await this.#summaries;
+    const present = summaries.filter(({ low }) => low !== null);
+    const texts = new Set(present.flatMap(({ listed }) => listed ?? []));
+    const bound = (op: '>=' | '<=', text: string | null): Filter => ({
+      kind: 'compare',
+      column: path,
+      op,
+      value: { type, text: text ?? '' },
+    });
+    const filters: Filter[] =
+      texts.size <= MAX_LISTED_KEYS && present.every(({ listed }) => listed)
+        ? [{ kind: 'in', column: path, values: [...texts].sort().map((text) => ({ type, text })) }]
+        : present.map(({ low, high }) => ({ kind: 'and', filters: [bound('>=', low), bound('<=', high)] }));
+    if (this.nullSafe && summaries.some(({ hasNull }) => hasNull)) filters.push({ kind: 'isNull', column: path });
+    return filters.length === 1 ? filters[0] : { kind: 'or', filters };
+  }
+
+  /** Whether a Bloom filter of these keys is likely to drop enough of a relation's rows. */
+  isWorthApplying(runner: Runner, relation: Relation): boolean {
+    const { rows, stored } = this.#side;
+    const isHashable = !/\bVARIANT\b/.test(storedColumn(stored, this.#key).type);
+    return isHashable && rows <= MAX_BLOOM_ROWS && 2 * rows < relation.rows && !isFew(runner, relation.rows);
+  }
+
+  /** Drops most of the rows whose `probe` is none of the keys. */
+  async apply({ runner, ids }: Planning, relation: Relation, probe: Expression): Promise<Relation> {
+    const size = 2 ** Math.ceil(Math.log2(Math.max(MIN_BLOOM_BITS, this.#side.rows * BLOOM_BITS_PER_KEY)));
+    const bitOf = (value: Expression): Expression =>
+      cast(operator('BIT', 'hash(', value, `) & ${size - 1}`), 'INTEGER');
+    const [part, bits] = [ids.create('bloom'), ids.create('bloom')];
+    const args = [bitOf(column(this.#key)), constant(0), constant(size - 1)];
+    const build: Aggregate = {
+      kind: 'aggregate',
+      input: this.#side.plan,
+      groups: [],
+      calls: [{ id: part, name: 'bitstring_agg', args }],
+    };
+    this.#bloom ??= store(runner, onTop(this.#side, build, { rows: this.#side.sites.length }));
+    const { plan: parts } = broadcast(runner, await this.#bloom, relation.sites);
+    const calls = [{ id: bits, name: 'bit_or', args: outputsOf(parts).map(column) }];
+    const right: Aggregate = { kind: 'aggregate', input: parts, groups: [], calls };
+    const joined: Join = {
+      kind: 'join',
+      type: 'inner',
+      method: 'regular',
+      left: relation.plan,
+      right,
+      conditions: [],
+      keys: [],
+    };
+    const passes = operator('BLOOM', 'get_bit(', column(bits), ', ', bitOf(probe), ') = 1');
+    return onTop(relation, narrow(filtered(joined, [passes]), outputsOf(relation.plan)), {
+      rows: relation.rows * Math.min(1, this.#side.rows / this.#side.unfilteredRows),
+      filteredBy: [...(relation.filteredBy ?? []), this],
+    });
+  }
+}
+
+/** Rows are of no use unless `probe`, a column or casts of one, is among the keys. */
+export interface RuntimeFilter {
+  readonly probe: Expression;
+  readonly keys: KeySet;
+}
+
+export function probedColumn({ probe }: RuntimeFilter): ColumnId {
+  return columnsOf(probe)[0] as ColumnId;
+}
+
+export function filtersOn(filters: readonly RuntimeFilter[], columns: readonly ColumnId[]): RuntimeFilter[] {
+  return filters.filter((filter) => columns.includes(probedColumn(filter)));
+}
+
+export function movedTo(filter: RuntimeFilter, id: ColumnId): RuntimeFilter {
+  return { ...filter, probe: renameColumns(filter.probe, () => id) };
+}
+
+/** Carries filters below a projection, through the casts that it computes. */
+export function belowProjection(filters: readonly RuntimeFilter[], computed: readonly Assignment[]): RuntimeFilter[] {
+  return filters.flatMap((filter) => {
+    const expression = computed.find(({ id }) => id === probedColumn(filter))?.expression;
+    if (!expression) return [filter];
+    if (expression.kind === 'column') return [movedTo(filter, expression.id)];
+    if (expression.kind !== 'cast' || expression.args[0].kind !== 'column' || filter.probe.kind !== 'column') return [];
+    // Further down, the cast meets rows that a filter in between would have spared it.
+    return expression.isTry && filter.keys.nullSafe ? [] : [{ ...filter, probe: { ...expression, isTry: true } }];
+  });
+}
+
+/** Call it before rows are stored for an exchange. */
+export async function dropUnmatchedRows(
+  planning: Planning,
+  relation: Relation,
+  filters: readonly RuntimeFilter[],
+): Promise<Relation> {
+  let result = relation;
+  if (planning.runner.daemons.length === 1 || relation.stored) return result;
+  for (const { keys, probe } of filtersOn(filters, outputsOf(relation.plan))) {
+    if (!result.filteredBy?.includes(keys) && keys.isWorthApplying(planning.runner, result)) {
+      result = await keys.apply(planning, result, probe);
+    }
+  }
+  return result;
+}

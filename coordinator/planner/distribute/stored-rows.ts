@@ -1,0 +1,63 @@
+import { outputTable } from '../../../impalad/index.ts';
+import { quoteName, SpringbokError } from '../../../kernel/index.ts';
+import type { ColumnId } from '../expression.ts';
+import type { Input } from '../plan.ts';
+import { outputsOf } from '../plan-tree.ts';
+import { renderTasks } from '../render-sql.ts';
+import type { Fragment, Relation, Runner, Stored, StoredRelation } from './relation.ts';
+
+export function fragmentName(id: number): string {
+  return `F${String(id).padStart(2, '0')}`;
+}
+
+/** Ends a relation's fragment, with `items` as its select list. */
+export function closeFragment(runner: Runner, { plan, sites }: Relation, items: readonly string[]): Fragment {
+  return runner.addFragment({ plan, sites, selects: renderTasks(plan, items, sites.length) });
+}
+
+export function storedColumn({ columns }: Stored, id: ColumnId): { readonly sql: string; readonly type: string } {
+  const column = columns.get(id);
+  if (!column) throw new SpringbokError('INTERNAL', `The column ${id} was not stored`);
+  return { sql: quoteName(column.name), type: column.type };
+}
+
+export function selectStored(runner: Runner, stored: Stored, partition: number, items: readonly string[]): string {
+  return `SELECT ${items.join(', ') || 'true'} FROM ${outputTable(runner.queryId, stored.fragment, partition)}`;
+}
+
+/** Each task reads what it stored itself. `extra` adds one more column, whose SQL may differ by partition. */
+export function readStored(
+  runner: Runner,
+  stored: Stored,
+  outputs: readonly ColumnId[],
+  extra?: { readonly id: ColumnId; sql(partition: number): string },
+): Input {
+  const items = outputs.map((id) => storedColumn(stored, id).sql);
+  return {
+    kind: 'input',
+    outputs: extra ? [...outputs, extra.id] : outputs,
+    selects: stored.partitionRows.map((_, partition) => [
+      selectStored(runner, stored, partition, extra ? [...items, extra.sql(partition)] : items),
+    ]),
+    lines: [`READ ${fragmentName(stored.fragment)} in place`],
+  };
+}
+
+/** Runs a relation into tables that stay on its daemons, where they spill if they must. Its size is then known. */
+export async function store(runner: Runner, relation: Relation): Promise<StoredRelation> {
+  if (relation.stored) return relation as StoredRelation;
+  const outputs = outputsOf(relation.plan);
+  const fragment = closeFragment(runner, relation, outputs.map(quoteName));
+  const results = await runner.store(fragment);
+  const partitionRows =
+    results?.map(({ rows }) => rows) ?? relation.sites.map(() => relation.rows / relation.sites.length);
+  const rows = partitionRows.reduce((sum, count) => sum + count, 0);
+  const bytes = results?.reduce((sum, result) => sum + result.bytes, 0) ?? 0;
+  const stored: Stored = {
+    fragment: fragment.id,
+    partitionRows,
+    bytesPerValue: bytes / Math.max(1, rows * Math.max(1, outputs.length)),
+    columns: new Map(outputs.map((id, index) => [id, { name: id, type: results?.[0]?.types[index] ?? '' }])),
+  };
+  return { ...relation, plan: readStored(runner, stored, outputs), rows, stored };
+}

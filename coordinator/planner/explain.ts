@@ -1,0 +1,97 @@
+import { display } from './display.ts';
+import type { Fragment } from './distribute/relation.ts';
+import { fragmentName } from './distribute/stored-rows.ts';
+import { type ColumnId, labelOf, type SortKey } from './expression.ts';
+import type { Aggregate, Join, PlanNode } from './plan.ts';
+import { childrenOf, unique } from './plan-tree.ts';
+import { aggregateExpression } from './render-sql.ts';
+
+const labels = (ids: readonly ColumnId[]): string => ids.map(labelOf).join(', ');
+
+function keysText(keys: readonly SortKey[]): string {
+  return keys
+    .map((key) => display(key.expression) + (key.descending ? ' DESC' : '') + (key.nullsFirst ? ' NULLS FIRST' : ''))
+    .join(', ');
+}
+
+function joinLines({ type, method, conditions }: Join): string[] {
+  const isCross = type === 'inner' && method === 'regular' && conditions.length === 0;
+  const words = [method === 'regular' ? [] : method, isCross ? 'cross' : type.replace('_', ' '), 'join'].flat();
+  return [words.join(' ').toUpperCase(), ...conditions.map((condition) => `on: ${display(condition)}`)];
+}
+
+function aggregateLines({ phase, groups, sets, calls }: Aggregate): string[] {
+  // The columns that only carry an argument's type are left out.
+  const shown = calls.filter(({ id }) => labelOf(id) !== 'type').map((call) => display(aggregateExpression(call)));
+  return [
+    `AGGREGATE${phase ? ` ${phase}` : ''}`,
+    ...(groups.length > 0 ? [`group by: ${sets?.map((set) => `(${labels(set)})`).join(', ') ?? labels(groups)}`] : []),
+    ...(shown.length > 0 ? [`output: ${shown.join(', ')}`] : []),
+  ];
+}
+
+/** A title and details. Nothing for a node that only drops or renames columns. */
+function linesOf(node: PlanNode): readonly string[] {
+  switch (node.kind) {
+    case 'input':
+      return node.lines;
+    case 'generator':
+      return [`GENERATE ${display(node.source)}`];
+    case 'filter':
+      return [`FILTER ${node.predicates.map(display).join(' AND ')}`];
+    case 'project': {
+      const computed = node.computed.filter(({ expression }) => expression.kind !== 'column');
+      return computed.length > 0 ? [`PROJECT ${computed.map(({ expression }) => display(expression)).join(', ')}`] : [];
+    }
+    case 'lateral':
+      return [`LATERAL ${display(node.generator.source)}`];
+    case 'join':
+      return joinLines(node);
+    case 'aggregate':
+      return aggregateLines(node);
+    case 'distinct':
+      return [`DISTINCT ON ${labels(node.keys)}`];
+    case 'window':
+      return ['WINDOW', ...node.calls.map(({ expression }) => display(expression))];
+    case 'sort':
+      return [`SORT ${keysText(node.keys)}`];
+    case 'limit':
+      return [
+        [node.rows < Infinity ? `LIMIT ${node.rows}` : [], node.offset > 0 ? `OFFSET ${node.offset}` : []]
+          .flat()
+          .join(' '),
+      ];
+    case 'sample':
+      return [node.clause];
+    case 'setOperation':
+      return [node.op];
+    case 'recursion':
+      return ['RECURSION'];
+    case 'recursionInput':
+      return ['READ the step before'];
+    case 'scan':
+    case 'shared':
+      return [node.kind.toUpperCase()];
+  }
+}
+
+function treeLines(node: PlanNode): string[] {
+  const [title, ...details] = linesOf(node);
+  const children = (node.kind === 'input' ? (node.shown ?? []) : childrenOf(node)).map(treeLines);
+  if (title === undefined) return children.flat();
+  const branches = children.flatMap((lines, index) => {
+    const [first, rest] = index === children.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
+    return lines.map((line, position) => (position === 0 ? first : rest) + line);
+  });
+  return [title, ...details.map((line) => `${children.length > 0 ? '│' : ' '} ${line}`), ...branches];
+}
+
+/** The fragments in the order in which they were planned, so each comes after those that it reads. */
+export function explainFragments(fragments: readonly Fragment[], notesOf: (fragment: Fragment) => string[]): string[] {
+  return fragments.flatMap((fragment, index) => {
+    const sites = unique(fragment.sites.map(({ address }) => address.name)).join(', ');
+    const role = index === fragments.length - 1 ? ', gives the result' : '';
+    const body = [...notesOf(fragment), ...treeLines(fragment.plan)].map((line) => `  ${line}`);
+    return [...(index > 0 ? [''] : []), `Fragment ${fragmentName(fragment.id)} on ${sites}${role}`, ...body];
+  });
+}

@@ -1,0 +1,103 @@
+import type { Table } from '../../connectors/connector.ts';
+import { type Column, quoteName, SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import type { Binder } from '../sql/binder.ts';
+import type { Edit } from '../sql/edited-sql.ts';
+import { applyEdits } from '../sql/edited-sql.ts';
+import type { QuerySyntax } from '../sql/syntax-tree.ts';
+import { startPlanning } from './distribute/distribute.ts';
+import { type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
+import { closeFragment } from './distribute/stored-rows.ts';
+import { type ColumnId, ColumnIds } from './expression.ts';
+import type { Branch } from './plan.ts';
+import { readQuery } from './read/read-query.ts';
+import { UnknownShape } from './read/unknown-shape.ts';
+import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
+import { findJoinKeys } from './rules/find-join-keys.ts';
+import { pruneColumns } from './rules/prune-columns.ts';
+import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
+import { pushLimitsIntoScans } from './rules/push-limits-into-scans.ts';
+import { planWholeQuery } from './whole-query.ts';
+
+/** A place in the query's text where a placeholder stands for a table. */
+export interface TablePlace extends Edit {
+  readonly placeholder: number;
+  readonly table: Table;
+  /** ` AS name`, unless the query gives an alias. */
+  readonly alias: string;
+}
+
+export interface BoundQuery {
+  readonly sql: string;
+  readonly syntax: QuerySyntax;
+  readonly places: readonly TablePlace[];
+  readonly columns: readonly Column[];
+}
+
+export interface PlacedQuery {
+  readonly relation: Relation;
+  readonly columns: readonly ColumnId[];
+}
+
+interface OptimizedQuery extends Branch {
+  readonly hasCollations: boolean;
+}
+
+async function readOptimized(
+  query: BoundQuery,
+  ids: ColumnIds,
+  binder: Binder,
+  options: StatementOptions,
+): Promise<OptimizedQuery> {
+  let syntax: QuerySyntax;
+  try {
+    syntax = await binder.parse(await binder.optimize(applyEdits(query.sql, query.places), options), options);
+  } catch (error) {
+    if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
+    // The query binds, so either its plan has no SQL form, or it fails again when it runs and says why.
+    throw new UnknownShape(error.message.split('\n', 1)[0]);
+  }
+  let hasCollations = false;
+  const branch = readQuery(syntax, {
+    ids,
+    tables: new Map(query.places.map(({ placeholder, table }) => [placeholder, table])),
+    ctes: new Map(),
+    onCollation: () => {
+      hasCollations = true;
+    },
+  });
+  return { ...branch, hasCollations };
+}
+
+async function placeQuery(query: BoundQuery, runner: Runner, binder: Binder): Promise<PlacedQuery> {
+  const ids = new ColumnIds();
+  if (query.places.length === 0) return planWholeQuery(query, startPlanning(runner, ids, true), 'it reads no table');
+  let optimized: OptimizedQuery;
+  try {
+    optimized = await readOptimized(query, ids, binder, runner.planContext.statement);
+  } catch (error) {
+    if (!(error instanceof UnknownShape)) throw error;
+    return planWholeQuery(query, startPlanning(runner, ids, true), `the planner cannot split it: ${error.message}`);
+  }
+  const { columns, hasCollations } = optimized;
+  const rewritten = findJoinKeys(pushFiltersIntoScans(dropOverriddenSorts(optimized.plan)), ids);
+  const plan = pushLimitsIntoScans(pruneColumns({ plan: rewritten, columns }).plan);
+  return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, IN_ORDER), columns };
+}
+
+/**
+ * Plans a query, running every fragment but the last on the way. The last one's tasks give the result in their order,
+ * with each column cast to its type in `resultTypes`, if it has one there.
+ */
+export async function planQuery(
+  query: BoundQuery,
+  resultTypes: ReadonlyArray<string | undefined>,
+  runner: Runner,
+  binder: Binder,
+): Promise<Fragment> {
+  const { relation, columns } = await placeQuery(query, runner, binder);
+  const items = columns.map((id, index) => {
+    const type = resultTypes[index];
+    return `${type ? `CAST(${quoteName(id)} AS ${type})` : quoteName(id)} AS ${quoteName(query.columns[index]?.name || `column${index}`)}`;
+  });
+  return closeFragment(runner, relation, items);
+}

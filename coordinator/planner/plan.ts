@@ -1,0 +1,215 @@
+import type { SortColumn, Table } from '../../connectors/connector.ts';
+import type { SqlPart } from '../../impalad/index.ts';
+import type { Column } from '../../kernel/index.ts';
+import type { ColumnId, Expression, SortKey } from './expression.ts';
+
+export type PlanNode =
+  | Scan
+  | Generator
+  | Input
+  | Filter
+  | Project
+  | Lateral
+  | Join
+  | Aggregate
+  | Distinct
+  | Window
+  | Sort
+  | Limit
+  | Sample
+  | SetOperation
+  | Shared
+  | Recursion
+  | RecursionInput;
+
+export interface Assignment {
+  readonly id: ColumnId;
+  readonly expression: Expression;
+}
+
+export interface Scan {
+  readonly kind: 'scan';
+  readonly table: Table;
+  readonly columns: readonly { readonly id: ColumnId; readonly source: Column }[];
+  readonly predicates: readonly Expression[];
+  /** A limit above the scan needs no more rows than this from any part of it. */
+  readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] };
+}
+
+/** Rows that the kernel makes itself: VALUES, a table function, or the one row of a SELECT without FROM. */
+export interface Generator {
+  readonly kind: 'generator';
+  /** A FROM item without its alias. */
+  readonly source: Expression;
+  readonly outputs: readonly ColumnId[];
+  readonly estimatedRows: number;
+}
+
+/** A leaf of a fragment: splits, stored rows or an exchange. Only distribution makes these. */
+export interface Input {
+  readonly kind: 'input';
+  readonly outputs: readonly ColumnId[];
+  /** For each of the fragment's tasks, a SELECT of `outputs` by position. */
+  readonly selects: readonly (readonly SqlPart[])[];
+  /** For EXPLAIN: a title, then details. */
+  readonly lines: readonly string[];
+  /** For EXPLAIN: the plans whose SQL is inside `selects`. */
+  readonly shown?: readonly PlanNode[];
+}
+
+export interface Filter {
+  readonly kind: 'filter';
+  readonly input: PlanNode;
+  readonly predicates: readonly Expression[];
+}
+
+export interface Project {
+  readonly kind: 'project';
+  readonly input: PlanNode;
+  /** Each uses the input's columns only. One that calls `unnest` multiplies rows, even if it is no output. */
+  readonly computed: readonly Assignment[];
+  readonly outputs: readonly ColumnId[];
+}
+
+/** Joins each row with the rows that a table function makes from it. */
+export interface Lateral {
+  readonly kind: 'lateral';
+  readonly input: PlanNode;
+  readonly generator: Generator;
+}
+
+export type JoinType =
+  | 'inner'
+  | 'left'
+  | 'right'
+  | 'full'
+  | 'semi'
+  | 'anti'
+  | 'right_semi'
+  | 'right_anti'
+  /** Adds a column that says whether the left row has a match: true, false or, as for `IN`, NULL. */
+  | 'mark'
+  /** A left join that fails on a second match, as a scalar subquery does. */
+  | 'single';
+
+export interface JoinKey {
+  readonly left: ColumnId;
+  readonly right: ColumnId;
+  readonly nullSafe: boolean;
+}
+
+export interface Join {
+  readonly kind: 'join';
+  readonly type: JoinType;
+  readonly method: 'regular' | 'asof' | 'positional';
+  readonly left: PlanNode;
+  readonly right: PlanNode;
+  /** The whole condition, keys included. Its order matters to a mark join. */
+  readonly conditions: readonly Expression[];
+  /** Rows whose keys differ have no bearing on each other, so both sides may be partitioned by any of these. */
+  readonly keys: readonly JoinKey[];
+  readonly marker?: ColumnId | undefined;
+}
+
+export interface AggregateCall {
+  readonly id: ColumnId;
+  readonly name: string;
+  readonly args: readonly Expression[];
+  readonly distinct?: boolean | undefined;
+  readonly filter?: Expression | undefined;
+  readonly orderBy?: readonly SortKey[] | undefined;
+  readonly exportState?: boolean | undefined;
+}
+
+export interface Aggregate {
+  readonly kind: 'aggregate';
+  readonly input: PlanNode;
+  readonly groups: readonly ColumnId[];
+  /** Grouping sets, if it is not simply all of `groups`. */
+  readonly sets?: readonly (readonly ColumnId[])[] | undefined;
+  /** The results of `GROUPING(...)`. */
+  readonly groupings?: readonly { readonly id: ColumnId; readonly of: readonly ColumnId[] }[] | undefined;
+  readonly calls: readonly AggregateCall[];
+  /** For EXPLAIN. */
+  readonly phase?: 'partial' | 'merge';
+}
+
+/** Keeps the first row of each key. */
+export interface Distinct {
+  readonly kind: 'distinct';
+  readonly input: PlanNode;
+  readonly keys: readonly ColumnId[];
+  readonly orderBy: readonly SortKey[];
+}
+
+export interface WindowCall extends Assignment {
+  readonly name: string;
+  readonly orderBy: readonly SortKey[];
+  /** It has no argument, filter or order of its own inside the call's brackets. */
+  readonly isBare: boolean;
+}
+
+export interface Window {
+  readonly kind: 'window';
+  readonly input: PlanNode;
+  /** The same for all calls. */
+  readonly partitionBy: readonly ColumnId[];
+  readonly calls: readonly WindowCall[];
+}
+
+export interface Sort {
+  readonly kind: 'sort';
+  readonly input: PlanNode;
+  readonly keys: readonly SortKey[];
+}
+
+export interface Limit {
+  readonly kind: 'limit';
+  readonly input: PlanNode;
+  /** Infinity if there is only an offset. */
+  readonly rows: number;
+  readonly offset: number;
+}
+
+/** A sample or a percentage limit, which needs all of its input in one place. */
+export interface Sample {
+  readonly kind: 'sample';
+  readonly input: PlanNode;
+  readonly clause: string;
+}
+
+/** A plan and the columns taken from it, by position. One may be taken twice. */
+export interface Branch {
+  readonly plan: PlanNode;
+  readonly columns: readonly ColumnId[];
+}
+
+export interface SetOperation {
+  readonly kind: 'setOperation';
+  readonly op: 'UNION ALL' | 'EXCEPT' | 'EXCEPT ALL' | 'INTERSECT' | 'INTERSECT ALL';
+  readonly branches: readonly Branch[];
+  readonly outputs: readonly ColumnId[];
+}
+
+/** One reading of a subplan that is computed once. All its readings hold the same `definition` object. */
+export interface Shared {
+  readonly kind: 'shared';
+  readonly definition: Branch;
+  readonly outputs: readonly ColumnId[];
+}
+
+export interface Recursion {
+  readonly kind: 'recursion';
+  readonly name: string;
+  readonly unionAll: boolean;
+  /** The first rows, and the step. */
+  readonly branches: readonly Branch[];
+  readonly outputs: readonly ColumnId[];
+}
+
+/** In a recursion's step, the rows of the step before. */
+export interface RecursionInput {
+  readonly kind: 'recursionInput';
+  readonly name: string;
+  readonly outputs: readonly ColumnId[];
+}

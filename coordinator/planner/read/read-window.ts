@@ -1,0 +1,63 @@
+import { quoteName } from '../../../kernel/index.ts';
+import type { ExpressionSyntax } from '../../sql/syntax-tree.ts';
+import { type ColumnId, column, type Expression, operatorOf, orderByPieces, separated } from '../expression.ts';
+import type { WindowCall } from '../plan.ts';
+import {
+  type ExpressionScope,
+  functionNameOf,
+  readArguments,
+  readExpression,
+  readSortKeys,
+} from './read-expression.ts';
+import { required, UnknownShape } from './unknown-shape.ts';
+
+type Pieces = Array<string | Expression>;
+
+function frameBound(bound: string, offset: ExpressionSyntax | undefined, scope: ExpressionScope): Pieces {
+  const [kind, direction] = bound.split('_');
+  if (kind === 'CURRENT') return ['CURRENT ROW'];
+  if (kind === 'UNBOUNDED') return [`UNBOUNDED ${direction}`];
+  return [readExpression(required(offset, `the window bound ${bound}`), scope), ` ${direction}`];
+}
+
+function frame(syntax: ExpressionSyntax, scope: ExpressionScope): Pieces {
+  const [start, end] = [required(syntax.start, 'a window frame'), required(syntax.end, 'a window frame')];
+  const excluded = (syntax.exclude_clause ?? 'NO_OTHER').replace('CURRENT_ROW', 'CURRENT ROW');
+  if (start === 'UNBOUNDED_PRECEDING' && end === 'CURRENT_ROW_RANGE' && excluded === 'NO_OTHER') return [];
+  const units = /_(ROWS|RANGE|GROUPS)\b/.exec(`${start} ${end}`)?.[1] ?? 'ROWS';
+  return [
+    ` ${units} BETWEEN `,
+    ...frameBound(start, syntax.start_expr, scope),
+    ' AND ',
+    ...frameBound(end, syntax.end_expr, scope),
+    excluded === 'NO_OTHER' ? '' : ` EXCLUDE ${excluded}`,
+  ];
+}
+
+export function readWindowCall(
+  id: ColumnId,
+  syntax: ExpressionSyntax,
+  partitionBy: readonly ColumnId[],
+  scope: ExpressionScope,
+): WindowCall {
+  if (syntax.arguments?.some(({ name }) => name)) throw new UnknownShape('a named argument of a window function');
+  const name = functionNameOf(syntax);
+  const orderBy = readSortKeys(syntax.orders, scope);
+  const inside: Pieces = [
+    ...(syntax.distinct ? ['DISTINCT '] : []),
+    ...separated(readArguments(syntax, scope), ', '),
+    ...orderByPieces(readSortKeys(syntax.arg_orders, scope)),
+    ...(syntax.ignore_nulls ? [' IGNORE NULLS'] : []),
+    ...(syntax.filter_expr ? [') FILTER (WHERE ', readExpression(syntax.filter_expr, scope)] : []),
+  ];
+  const expression = operatorOf('WINDOW', [
+    `${quoteName(name)}(`,
+    ...inside,
+    partitionBy.length > 0 ? ') OVER (PARTITION BY ' : ') OVER (',
+    ...separated(partitionBy.map(column), ', '),
+    ...orderByPieces(orderBy),
+    ...frame(syntax, scope),
+    ')',
+  ]);
+  return { id, name, expression, orderBy, isBare: inside.length === 0 };
+}

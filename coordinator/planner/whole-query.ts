@@ -1,0 +1,27 @@
+import type { SqlPart } from '../../impalad/index.ts';
+import { quoteName } from '../../kernel/index.ts';
+import { type Edit, spliceEdits } from '../sql/edited-sql.ts';
+import { IN_ORDER, type Planning, type Site } from './distribute/relation.ts';
+import type { Input, PlanNode } from './plan.ts';
+import type { BoundQuery, PlacedQuery } from './plan-query.ts';
+import { renderTasks } from './render-sql.ts';
+
+/** Runs the query as it was written, in one place, over its gathered tables. That is slower, and never wrong. */
+export async function planWholeQuery(query: BoundQuery, planning: Planning, reason: string): Promise<PlacedQuery> {
+  const { ids, runner } = planning;
+  const edits: Edit<SqlPart[]>[] = [];
+  const shown: PlanNode[] = [];
+  for (const { start, end, table, alias } of query.places) {
+    const columns = table.columns.map((source) => ({ id: ids.create(source.name), source }));
+    const { plan } = await planning.distribute({ kind: 'scan', table, columns, predicates: [] }, IN_ORDER);
+    const items = columns.map(({ id, source }) => `${quoteName(id)} AS ${quoteName(source.name)}`);
+    edits.push({ start, end, replacement: ['(', ...renderTasks(plan, items, 1).flat(), `)${alias}`] });
+    shown.push(plan);
+  }
+  const outputs = query.columns.map(({ name }) => ids.create(name));
+  // The line break ends a comment.
+  const select = [...spliceEdits(query.sql, edits).flat(), '\n'];
+  const plan: Input = { kind: 'input', outputs, selects: [select], lines: [`WHOLE QUERY, as ${reason}`], shown };
+  const site = query.places.length > 0 ? (runner.daemons[0] as Site) : runner.coordinator;
+  return { relation: { plan, sites: [site], rows: 1, unfilteredRows: 1 }, columns: outputs };
+}

@@ -1,0 +1,35 @@
+import type { StreamItem } from '../impalad/index.ts';
+import type { Column } from '../kernel/index.ts';
+import type { SourceUrls } from './catalog/sources.ts';
+import type { QueryProfile } from './scheduler/profile.ts';
+import type { Settings } from './settings.ts';
+
+/** What SET and ATTACH change. The client keeps it and sends it with each statement, so a server has no sessions. */
+export interface SessionState {
+  readonly settings: Settings;
+  readonly sources: SourceUrls;
+}
+
+/** `arrow` gives plain Arrow types. `text` has the kernel print every value. */
+export type OutputForm = 'arrow' | 'text';
+
+export interface StatementRequest {
+  readonly sql: string;
+  readonly state: SessionState;
+  readonly output: OutputForm;
+}
+
+export type Notice =
+  /** Comes before the batches. A plan is one column of lines, to be shown as they are. */
+  | { readonly kind: 'columns'; readonly columns: readonly Column[]; readonly isPlan: boolean }
+  /** Comes after the batches. */
+  | { readonly kind: 'profile'; readonly profile: QueryProfile }
+  | { readonly kind: 'state'; readonly state: SessionState };
+
+export type ResultItem = StreamItem<Notice>;
+
+/** An engine, in this process or behind a coordinator's port. */
+export interface Backend {
+  execute(request: StatementRequest, signal: AbortSignal): AsyncGenerator<ResultItem>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,113 @@
+import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import type { FragmentWork, QueryReport } from '../../impalad/index.ts';
+
+export interface DaemonProfile {
+  readonly name: string;
+  readonly dataNode?: string | undefined;
+  readonly cpuMs: number;
+  readonly rowsScanned: number;
+  readonly bytesRead: ByteCounts;
+  /** From other daemons. */
+  readonly rowsReceived: number;
+  readonly bytesReceived: number;
+}
+
+export interface FragmentProfile extends FragmentWork {
+  readonly id: number;
+  readonly daemons: ReadonlyArray<FragmentWork & { readonly name: string }>;
+}
+
+export interface QueryProfile {
+  readonly engine: 'mpp';
+  readonly elapsedMs: number;
+  readonly rows: number;
+  readonly retries: number;
+  /** Arrow bytes that fragments took from other processes. The result is not counted. */
+  readonly bytesShuffled: number;
+  /** From daemons: the result, the inputs of the coordinator's own fragments, and samples for planning. */
+  readonly rowsToCoordinator: number;
+  readonly bytesRead: ByteCounts;
+  readonly bytesReadByStorage: Readonly<Record<string, ByteCounts>>;
+  readonly rowsFetched: Readonly<Record<string, number>>;
+  /** Without a cluster, the one daemon is the coordinator's own. */
+  readonly daemons: readonly DaemonProfile[];
+  readonly coordinator: DaemonProfile;
+  readonly fragments: readonly FragmentProfile[];
+  /** The lines of EXPLAIN ANALYZE. */
+  readonly plan: readonly string[];
+}
+
+export interface NamedReport {
+  readonly name: string;
+  readonly dataNode?: string | undefined;
+  readonly report: QueryReport;
+}
+
+export interface RunTotals {
+  readonly elapsedMs: number;
+  readonly rows: number;
+  /** The result's and the samples' rows that came from other processes. */
+  readonly rowsPulled: number;
+  readonly fragmentIds: readonly number[];
+}
+
+const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number =>
+  items.reduce((total, item) => total + amountOf(item), 0);
+const tenths = (value: number): number => Math.round(value * 10) / 10;
+
+function totalBytes(byStorage: Readonly<Record<string, ByteCounts>>): ByteCounts {
+  const of = (origin: keyof ByteCounts): number => sum(Object.values(byStorage), (counts) => counts[origin]);
+  return { local: of('local'), remote: of('remote'), cached: of('cached') };
+}
+
+function daemonProfile({ name, dataNode, report }: NamedReport): DaemonProfile {
+  const { cpuMs, scan, rowsReceived, bytesReceived } = report;
+  return {
+    name,
+    dataNode,
+    cpuMs: tenths(cpuMs),
+    rowsScanned: scan.rowsScanned,
+    bytesRead: totalBytes(scan.bytesRead),
+    rowsReceived,
+    bytesReceived,
+  };
+}
+
+function fragmentProfile(id: number, reports: readonly NamedReport[]): FragmentProfile {
+  const daemons = reports.flatMap(({ name, report }) => {
+    const work = report.fragments[id];
+    return work ? [{ name, ...work, elapsedMs: tenths(work.elapsedMs) }] : [];
+  });
+  const elapsedMs = Math.max(0, ...daemons.map((work) => work.elapsedMs));
+  return {
+    id,
+    rows: sum(daemons, (work) => work.rows),
+    bytesSent: sum(daemons, (work) => work.bytesSent),
+    elapsedMs,
+    daemons,
+  };
+}
+
+export function buildProfile(
+  coordinator: NamedReport,
+  daemons: readonly NamedReport[],
+  totals: RunTotals,
+): Omit<QueryProfile, 'plan'> {
+  const all = [...daemons, coordinator];
+  const scan = emptyScanMetrics();
+  for (const { report } of all) addScanMetrics(scan, report.scan);
+  return {
+    engine: 'mpp',
+    elapsedMs: tenths(totals.elapsedMs),
+    rows: totals.rows,
+    retries: 0,
+    bytesShuffled: sum(all, ({ report }) => report.bytesReceived),
+    rowsToCoordinator: totals.rowsPulled + coordinator.report.rowsReceived,
+    bytesRead: totalBytes(scan.bytesRead),
+    bytesReadByStorage: scan.bytesRead,
+    rowsFetched: scan.rowsFetched,
+    daemons: (daemons.length > 0 ? daemons : [coordinator]).map(daemonProfile),
+    coordinator: daemonProfile(coordinator),
+    fragments: totals.fragmentIds.map((id) => fragmentProfile(id, all)),
+  };
+}

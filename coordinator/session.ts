@@ -1,0 +1,125 @@
+import type { RecordBatch } from 'apache-arrow';
+import { abortScope, type DaemonOptions } from '../impalad/index.ts';
+import { SpringbokError, throwIfCancelled } from '../kernel/index.ts';
+import { checkSource, type SourceUrls } from './catalog/sources.ts';
+import { Engine } from './engine.ts';
+import { startLocalCluster } from './local-cluster.ts';
+import type { Backend, Notice, OutputForm, ResultItem, SessionState } from './request.ts';
+import { remoteBackend } from './server/remote-backend.ts';
+import { DEFAULT_SETTINGS, withSetting } from './settings.ts';
+import { bindParameters, type Parameters } from './sql/parameters.ts';
+
+export interface SessionOptions extends DaemonOptions {
+  /** A running coordinator, as `HOST:PORT`. Without it, the engine is in this process. */
+  readonly coordinator?: string | undefined;
+  /** The coordinator's cluster secret. By default, `SPRINGBOK_SECRET`. */
+  readonly secret?: string | undefined;
+  /** Starts this many daemon processes for the life of the session. */
+  readonly daemons?: number | undefined;
+  /** URLs by name. */
+  readonly sources?: SourceUrls | undefined;
+  readonly dialect?: string | undefined;
+  /** As for SET. */
+  readonly settings?: Readonly<Record<string, string>> | undefined;
+  /** Where relative paths start, unless there is a `coordinator`. By default, the process's current folder. */
+  readonly workingDirectory?: string | undefined;
+}
+
+export interface ExecuteOptions {
+  readonly parameters?: Parameters | undefined;
+  readonly output?: OutputForm | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** A statement with a result gives its columns, at least one batch, and for a query its profile. Others give nothing. */
+export type ResultEvent = Exclude<Notice, { kind: 'state' }> | { readonly kind: 'batch'; readonly batch: RecordBatch };
+
+const MAX_LOCAL_DAEMONS = 64;
+
+function checkOptions({
+  coordinator,
+  daemons = 0,
+  threads = 1,
+  dialect = 'standard',
+  sources = {},
+}: SessionOptions): void {
+  const refuse = (message: string): never => {
+    throw new SpringbokError('INVALID_QUERY', message);
+  };
+  if (!Number.isInteger(daemons) || daemons < 0 || daemons > MAX_LOCAL_DAEMONS) {
+    refuse(`daemons must be a whole number from 0 to ${MAX_LOCAL_DAEMONS}`);
+  }
+  if (!Number.isInteger(threads) || threads < 1) refuse('threads must be a whole number above 0');
+  if (coordinator && daemons > 0) refuse('A running coordinator has its own daemons, so none can be started for it');
+  if (dialect !== 'standard') refuse(`The dialect '${dialect}' is not supported. The only one is standard`);
+  for (const [name, url] of Object.entries(sources)) checkSource(name, url);
+}
+
+/** One user's statements, with the settings and sources that they have set. Statements may overlap. */
+export class Session {
+  readonly #backend: Backend;
+  readonly #closing = abortScope();
+  readonly #running = new Set<AsyncGenerator<ResultItem>>();
+  #state: SessionState;
+  #closed: Promise<void> | undefined;
+
+  private constructor(backend: Backend, state: SessionState) {
+    this.#backend = backend;
+    this.#state = state;
+  }
+
+  static async open(options: SessionOptions = {}): Promise<Session> {
+    checkOptions(options);
+    const {
+      coordinator,
+      secret = process.env.SPRINGBOK_SECRET,
+      daemons,
+      sources = {},
+      settings = {},
+      ...engine
+    } = options;
+    const state: SessionState = {
+      settings: Object.entries(settings).reduce(
+        (all, [name, value]) => withSetting(all, name, value),
+        DEFAULT_SETTINGS,
+      ),
+      sources,
+    };
+    if (coordinator) return new Session(remoteBackend(coordinator, secret), state);
+    return new Session(await (daemons ? startLocalCluster(daemons, engine) : Engine.start(engine)), state);
+  }
+
+  /** Runs one statement as its events are read. Leaving the loop early stops it. */
+  async *execute(
+    sql: string,
+    { parameters, output = 'arrow', signal }: ExecuteOptions = {},
+  ): AsyncGenerator<ResultEvent> {
+    if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
+    const request = { sql: bindParameters(sql, parameters), state: this.#state, output };
+    const scope = abortScope(signal, this.#closing.signal);
+    const items = this.#backend.execute(request, scope.signal);
+    this.#running.add(items);
+    try {
+      for await (const item of items) {
+        if ('batch' in item) yield { kind: 'batch', batch: item.batch };
+        else if (item.message.kind === 'state') this.#state = item.message.state;
+        else yield item.message;
+        // `close` has ended the items, which must not look like the end of the rows.
+        throwIfCancelled(this.#closing.signal);
+      }
+    } finally {
+      this.#running.delete(items);
+      scope.detach();
+    }
+  }
+
+  /** Cancels what still runs, and stops the daemons that this session started. */
+  close(): Promise<void> {
+    this.#closed ??= (async (): Promise<void> => {
+      this.#closing.abort();
+      await Promise.allSettled([...this.#running].map((items) => items.return(undefined)));
+      await this.#backend.close();
+    })();
+    return this.#closed;
+  }
+}

@@ -1,0 +1,49 @@
+import { SpringbokError } from '../kernel/errors.ts';
+
+export interface Settings {
+  readonly engine: 'auto' | 'mpp';
+  readonly joinDistribution: 'auto' | 'broadcast' | 'shuffle';
+  /** Whether sources are given filters, limits, aggregates and joins. They are always given columns. */
+  readonly pushdown: boolean;
+  readonly runtimeFilters: boolean;
+  /** Without one, the coordinator's. */
+  readonly timeZone: string | undefined;
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  engine: 'auto',
+  joinDistribution: 'auto',
+  pushdown: true,
+  runtimeFilters: true,
+  timeZone: undefined,
+};
+
+const SWITCH = { true: true, on: true, 1: true, false: false, off: false, 0: false };
+
+/** By the name that SET takes: the field, and the values that it may have, unless it is free text. */
+const OPTIONS: ReadonlyMap<string, readonly [keyof Settings, Readonly<Record<string, unknown>>?]> = new Map([
+  ['engine', ['engine', { auto: 'auto', mpp: 'mpp' }]],
+  ['join_distribution', ['joinDistribution', { auto: 'auto', broadcast: 'broadcast', shuffle: 'shuffle' }]],
+  ['pushdown', ['pushdown', SWITCH]],
+  ['runtime_filters', ['runtimeFilters', SWITCH]],
+  ['timezone', ['timeZone']],
+]);
+
+/** Without a value, the setting goes back to its default. */
+export function withSetting(settings: Settings, name: string, value: string | undefined): Settings {
+  const [field, choices] = OPTIONS.get(name.toLowerCase()) ?? [];
+  if (!field) {
+    const known = [...OPTIONS.keys()].join(', ');
+    throw new SpringbokError('INVALID_QUERY', `There is no setting '${name}'. The settings are ${known}`);
+  }
+  if (value === undefined || !choices) return { ...settings, [field]: value ?? DEFAULT_SETTINGS[field] };
+  if (!Object.hasOwn(choices, value.toLowerCase())) {
+    const allowed = choices === SWITCH ? 'true or false' : Object.keys(choices).join(', ');
+    throw new SpringbokError('INVALID_QUERY', `${name} cannot be '${value}'. It takes ${allowed}`);
+  }
+  return { ...settings, [field]: choices[value.toLowerCase()] };
+}
+
+export function listSettings(settings: Settings): Array<[name: string, value: string]> {
+  return [...OPTIONS].map(([name, [field]]) => [name, String(settings[field] ?? '')]);
+}

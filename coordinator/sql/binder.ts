@@ -1,0 +1,108 @@
+import { type Column, Kernel, quoteText, SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import { applyEdits, type Edit, pointAt, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
+import { NO_PIVOT_VALUES } from './pivot-values.ts';
+import type { QuerySyntax } from './syntax-tree.ts';
+
+const DISABLED_OPTIMIZERS = [
+  // Turns a long IN list into a join, which no source can be asked for.
+  'in_clause',
+  // These suit one node only, and the planner has its own forms of them.
+  'distinct_aggregate_rewrite',
+  'grouping_sets',
+  // These need statistics or row ids, which a placeholder lacks. Each fragment's kernel applies them again.
+  'compressed_materialization',
+  'late_materialization',
+  'row_group_pruner',
+  'join_filter_pushdown',
+  'sampling_pushdown',
+];
+
+interface KernelComplaint {
+  readonly exception_type?: string;
+  readonly exception_message?: string;
+  readonly position?: string;
+}
+
+interface SerializedSql {
+  readonly error: boolean;
+  readonly error_type?: string;
+  readonly error_message?: string;
+  readonly position?: string;
+  readonly statements?: readonly { readonly node: QuerySyntax }[];
+}
+
+function complaintOf(error: SpringbokError): KernelComplaint | undefined {
+  try {
+    return JSON.parse(error.message.slice(error.message.indexOf('{'))) as KernelComplaint;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A kernel with no data and no file access, which parses, binds and optimises queries over placeholder tables. */
+export class Binder {
+  readonly #kernel: Kernel;
+
+  private constructor(kernel: Kernel) {
+    this.#kernel = kernel;
+  }
+
+  static async open(): Promise<Binder> {
+    const kernel = await Kernel.open({
+      threads: 1,
+      settings: { enable_external_access: 'false', disabled_optimizers: DISABLED_OPTIMIZERS.join() },
+    });
+    await kernel.enablePlaceholders();
+    await kernel.run(`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`);
+    return new Binder(kernel);
+  }
+
+  async parse(sql: string, options: StatementOptions): Promise<QuerySyntax> {
+    if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
+    const text = await this.evaluate(
+      `json_serialize_sql(${quoteText(sql)}, skip_null := true, skip_empty := true)`,
+      options,
+    );
+    const { error, error_type: type, error_message: message, position, statements } = JSON.parse(text) as SerializedSql;
+    if (!error && statements?.length === 1 && statements[0]) return statements[0].node;
+    if (type === 'not implemented' || !error) {
+      throw new SpringbokError('UNSUPPORTED', `This kind of statement is not supported: ${sql.slice(0, 60)}`);
+    }
+    const place = position === undefined ? '' : `\n\n${pointAt(sql, positionOfByte(sql, Number(position)))}`;
+    throw new SpringbokError('INVALID_QUERY', `Parser Error: ${message}${place}`);
+  }
+
+  /** The columns of `sql` with the edits made. An error points into `sql` as it was written. */
+  async describe(sql: string, edits: readonly Edit[], options: StatementOptions): Promise<Column[]> {
+    const edited = applyEdits(sql, edits);
+    try {
+      return await this.#kernel.describe(edited, {
+        ...options,
+        settings: { ...options.settings, errors_as_json: 'true' },
+      });
+    } catch (error) {
+      const complaint = error instanceof SpringbokError ? complaintOf(error) : undefined;
+      if (!complaint?.exception_message) throw error;
+      const position = positionBeforeEdits(positionOfByte(edited, Number(complaint.position)), edits);
+      const place = complaint.position === undefined ? '' : `\n\n${pointAt(sql, position)}`;
+      const message = `${complaint.exception_type} Error: ${complaint.exception_message}${place}`;
+      throw new SpringbokError(complaint.exception_type === 'Permission' ? 'ACCESS_DENIED' : 'INVALID_QUERY', message);
+    }
+  }
+
+  /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
+  async optimize(sql: string, options: StatementOptions): Promise<string> {
+    const [row] = await this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
+    return row?.explain_value ?? '';
+  }
+
+  /** The value of a constant expression, as text. */
+  async evaluate(expression: string, options: StatementOptions): Promise<string> {
+    const [row] = await this.#kernel.rows<{ value: string }>(`SELECT CAST(${expression} AS VARCHAR) AS value`, options);
+    return row?.value ?? 'null';
+  }
+
+  close(): Promise<void> {
+    return this.#kernel.close();
+  }
+}

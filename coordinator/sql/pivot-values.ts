@@ -1,0 +1,79 @@
+import { quoteText } from '../../kernel/index.ts';
+import { applyEdits, type Edit } from './edited-sql.ts';
+import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize } from './lexer.ts';
+import { startsQuery } from './spellings.ts';
+
+/** An ENUM of the binder's with no values, since an IN list cannot be empty. */
+export const NO_PIVOT_VALUES = 'springbok_no_values';
+
+const AFTER_PIVOT_COLUMNS = ['USING', 'GROUP', 'ORDER', 'LIMIT', 'OFFSET', 'UNION', 'EXCEPT', 'INTERSECT'];
+
+/** The tokens from `start` to the end of the brackets that it is in. */
+function restOfLevel(tokens: readonly Token[], start: number): Token[] {
+  const depth = tokens[start]?.depth ?? 0;
+  const end = tokens.findIndex((token, index) => index > start && token.depth < depth);
+  return tokens.slice(start, end < 0 ? undefined : end);
+}
+
+/** Wraps a query in every WITH clause that the token at `position` can see. */
+function withVisibleCtes(query: string, sql: string, tokens: readonly Token[], position: number): string {
+  let wrapped = query;
+  for (let start = position; start >= 0; start--) {
+    const isClause = isWord(tokens[start], 'WITH') && (start === 0 || tokens[start - 1]?.text === '(');
+    if (!isClause || start + restOfLevel(tokens, start).length <= position) continue;
+    let end: number | undefined;
+    for (let index = start; index < position; index++) {
+      if (tokens[index]?.text !== '(') continue;
+      const isBody = isWord(tokens[index - 1], 'AS', 'MATERIALIZED');
+      index = closingBracket(tokens, index);
+      if (!isBody || index > position) continue;
+      end = index;
+      if (tokens[index + 1]?.text !== ',') break;
+    }
+    if (end !== undefined) wrapped = `${textOf(sql, tokens.slice(start, end + 1))} SELECT * FROM (${wrapped})`;
+  }
+  return wrapped;
+}
+
+/** The first column of the PIVOT statement at `position` whose values are not listed: where they go, and their query. */
+function findOpenColumn(sql: string, tokens: readonly Token[], position: number): Edit | undefined {
+  const [pivot, ...rest] = restOfLevel(tokens, position);
+  const isOwn = (token: Token, ...words: string[]): boolean => token.depth === pivot?.depth && isWord(token, ...words);
+  const on = rest.findLastIndex((token) => isOwn(token, 'ON'));
+  if (on < 0) return undefined;
+  const after = rest.findIndex((token, index) => index > on && isOwn(token, ...AFTER_PIVOT_COLUMNS));
+  for (const column of splitAtCommas(rest.slice(on + 1, after < 0 ? undefined : after))) {
+    const end = column.at(-1)?.end ?? 0;
+    const listAt = column.findIndex((token) => isOwn(token, 'IN'));
+    const list = column.slice(listAt + 1);
+    if (listAt < 0) {
+      const [value, source] = [textOf(sql, column), textOf(sql, rest.slice(0, on))];
+      const query = `SELECT DISTINCT CAST(${value} AS VARCHAR) FROM ${source} WHERE (${value}) IS NOT NULL ORDER BY 1`;
+      return { start: end, end, replacement: query };
+    }
+    if (list[1]?.text !== '(' && startsQuery(list[1])) {
+      return { start: column[listAt]?.start ?? end, end, replacement: textOf(sql, list.slice(1, -1)) };
+    }
+  }
+  return undefined;
+}
+
+/** Lists the values of every PIVOT column that lacks them, since a query's columns must be known before it is planned. */
+export async function withPivotValues(
+  statement: string,
+  firstColumnOf: (query: string) => Promise<ReadonlyArray<string | null>>,
+): Promise<string> {
+  const tokens = tokenize(statement);
+  for (const [position, token] of tokens.entries()) {
+    const open = isWord(token, 'PIVOT', 'PIVOT_WIDER') ? findOpenColumn(statement, tokens, position) : undefined;
+    if (!open) continue;
+    // In the standard form, `t PIVOT (sum(x) FOR ...)`, the values are always listed.
+    const isStandard = restOfLevel(tokens, position + 2).some((t) => t.depth === token.depth + 1 && isWord(t, 'FOR'));
+    if (tokens[position + 1]?.text === '(' && isStandard) continue;
+    const values = await firstColumnOf(withVisibleCtes(open.replacement, statement, tokens, position));
+    const list = values.flatMap((value) => (value === null ? [] : [quoteText(value)]));
+    const replacement = list.length > 0 ? ` IN (${list.join(', ')})` : ` IN ${NO_PIVOT_VALUES}`;
+    return withPivotValues(applyEdits(statement, [{ ...open, replacement }]), firstColumnOf);
+  }
+  return statement;
+}

@@ -1,0 +1,8 @@
+import { type Column, quoteText } from '../../kernel/index.ts';
+
+/** A query that gives these rows. One JSON text parses much faster than a long VALUES list. */
+export function rowsAsQuery(columns: readonly Column[], rows: ReadonlyArray<readonly unknown[]>): string {
+  const records = rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]])));
+  const shape = [Object.fromEntries(columns.map(({ name, type }) => [name, type]))];
+  return `SELECT unnest(from_json_strict(${quoteText(JSON.stringify(records))}, ${quoteText(JSON.stringify(shape))}), recursive := true)`;
+}
