@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import type { ScanPlan, Split } from '../../connectors/connector.ts';
 import type { Inspection, PlanContext } from '../../connectors/context.ts';
-import { isLocal } from '../../connectors/storage/index.ts';
+import { isLocal, mayDifferElsewhere } from '../../connectors/storage/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import {
   type AbortScope,
@@ -179,7 +179,8 @@ export class QueryRun implements Runner {
   }
 
   async #daemonsThatSee(files: readonly FileInfo[]): Promise<readonly Member[]> {
-    if (files.length === 0 || this.#options.sharesFiles || this.daemons[0] === this.coordinator) return this.daemons;
+    const isShared = ({ location }: FileInfo): boolean => !!this.#options.sharesFiles && isLocal(location);
+    if (files.every(isShared) || this.daemons[0] === this.coordinator) return this.daemons;
     const distinct = [...new Map(files.map((file) => [file.location, file])).values()];
     const answers = await runAll(this.daemons, this.#scope.signal, ({ worker }, signal) =>
       worker.sees(distinct, signal),
@@ -190,7 +191,7 @@ export class QueryRun implements Runner {
 
   async #inspect(inspections: readonly Inspection[]): Promise<unknown[]> {
     const files = inspections.map(({ file }) => file);
-    const members = await this.#daemonsThatSee(files.filter(({ location }) => isLocal(location)));
+    const members = await this.#daemonsThatSee(files.filter(mayDifferElsewhere));
     const splits = files.map(({ size, location }) => ({
       part: undefined,
       label: location,

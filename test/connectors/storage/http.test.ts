@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { closeStorages, mayDifferElsewhere, readBytes } from '../../../connectors/storage/index.ts';
+import { connect } from '../../../coordinator/library.ts';
 import { freeAddress } from '../../services/support/network.ts';
 import { type Reply, selfSignedCertificate, sendReply, serve } from './servers.ts';
 import { LARGE, useEnv } from './suite.ts';
@@ -95,6 +96,16 @@ it('downloads once a file that differs on every request', async () => {
   expect(String(await t.readWhole(url))).toBe('request 2');
   expect(mayDifferElsewhere(await t.fileAt(url))).toBe(true);
   expect(mayDifferElsewhere(await t.fileAt((await host(tagged)).url))).toBe(false);
+});
+
+it('lets a cluster query a file that differs on every request', async () => {
+  let count = 0;
+  const { url } = await host(() => ({ status: 200, body: `name\nrequest ${++count}\n` }));
+  await t.withFiles({}, async (home) => {
+    t.stubEnv({ SPRINGBOK_HOME: home });
+    const db = await connect({ daemons: 2 });
+    expect(await db.rows(`FROM '${url}'`).finally(() => db.close())).toEqual([{ name: 'request 1' }]);
+  });
 });
 
 it('leaves a .gz file compressed although it is labelled as encoded', async () => {
