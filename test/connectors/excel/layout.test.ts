@@ -36,6 +36,7 @@ describe('finding the table', () => {
     ['years as names', 'region,2023,2024/North,1,2', 'region|2023|2024/North|1|2'],
     ['no header', 'Ann,4/Bo,6', 'column0|column1/Ann|4/Bo|6'],
     ['no header and a sparse first row', '1/2,3,4/5,6,7', 'column0|column1|column2/1|NULL|NULL/2|3|4/5|6|7'],
+    ['no header and dates as text', 'Ann,2024-01-02/Bo,2024-01-03', 'column0|column1/Ann|2024-01-02/Bo|2024-01-03'],
     ['one column', 'name/Ann//Bo', 'name/Ann/Bo'],
     ['only a header', 'name,age', 'name|age'],
   ])('loses nothing of %s', async (_, text, expected) => {

@@ -1,4 +1,6 @@
 import type { Row } from './grid.ts';
+import { spelledDate } from './spelled-dates.ts';
+import { spelledNumber } from './spelled-numbers.ts';
 
 const MAX_TITLE_ROWS = 30;
 const MAX_DETAIL_ROWS = 12;
@@ -51,13 +53,23 @@ function isTitle(rows: readonly Row[], position: number, usual: readonly number[
   return namesGroups(row, next, below) || startsWithDetails(rows.slice(position, position + MAX_DETAIL_ROWS));
 }
 
+/** Whether a cell and the one below it both hold a date as text, or both a number: that is data, not a name. */
+function spellsValues(row: Row, below: Row | undefined, column: number): boolean {
+  if (!below?.isText(column)) return false;
+  const texts = [row.text(column), below.text(column)];
+  return (
+    texts.every((text) => spelledDate(text, 'dmy') ?? spelledDate(text, 'mdy')) ||
+    texts.every((text) => spelledNumber(text, '.'))
+  );
+}
+
 /** Names are text, a run of years, or dates above numbers. */
 function looksLikeHeader(row: Row, below: Row | undefined): boolean {
   const isYear = (column: number): boolean => /^(19|20)\d\d$/.test(row.text(column));
   const isDate = (of: Row | undefined, column: number): boolean => /date|time/.test(of?.value(column)?.kind ?? '');
   const names = row.filled.filter(
     (column) =>
-      row.isText(column) ||
+      (row.isText(column) && !spellsValues(row, below, column)) ||
       row.value(column)?.kind === 'unknown' ||
       (isYear(column) && (row.filled.length > 1 || !below)) ||
       (isDate(row, column) && below?.value(column) && !isDate(below, column)),

@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
@@ -26,7 +25,9 @@ export async function unzip(bytes: Buffer, location: string): Promise<Map<string
   const parts = new Map<string, Buffer>();
   for (const entry of entries) {
     if (entry.isEncrypted()) throw new Error('a part is encrypted');
-    const content = await buffer(await openEntry(entry));
+    const content = Buffer.allocUnsafe(entry.uncompressedSize);
+    let filled = 0;
+    for await (const chunk of await openEntry(entry)) filled += (chunk as Buffer).copy(content, filled);
     if (crc32(content) !== entry.crc32) throw new Error(`wrong checksum in ${entry.fileName}`);
     parts.set(entry.fileName, content);
   }

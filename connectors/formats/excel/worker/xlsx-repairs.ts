@@ -2,6 +2,7 @@ import { DIGITS_MARK, expandWideReferences, ISO_MARK, LONG_INTEGER, UNKNOWN_MARK
 
 /** A cell that has content. The match never runs into the next cell, so unclosed tags cost no more than others. */
 const CELL = /<((?:\w+:)?)c(\s[^<>]*)?(?<!\/)>([^<]*(?:<(?!\/?(?:\w+:)?c[\s>/])[^<]*)*)<\/\1c>/g;
+const SLICE_BYTES = 1 << 16;
 const FORMULA = /<(?:\w+:)?f[\s>/]/;
 const VALUE = /<(?:\w+:)?v(?:\s[^<>]*)?(?:\/>|>((?:<!\[CDATA\[.*?\]\]>|[^<]+)?)<)/s;
 const TYPE = /\st\s*=\s*["'](\w*)["']/;
@@ -23,16 +24,28 @@ function replacementText(type: string, content: string, zeroIsUnsaved: boolean):
   return type === 'n' && LONG_INTEGER.test(value) ? DIGITS_MARK + value : undefined;
 }
 
-function allFormulasAreZero(xml: string): boolean {
-  for (const [, , , content = ''] of xml.matchAll(CELL)) {
-    if (FORMULA.test(content) && (VALUE.exec(content)?.[1] || '0') !== '0') return false;
+/** A part as Latin-1 text in slices of whole rows, since rewriting it at once takes several times its size. */
+function* slicesOf(part: Buffer): Generator<string> {
+  for (let start = 0; start < part.length; ) {
+    const found = part.indexOf('row><', start + SLICE_BYTES);
+    const end = found < 0 ? part.length : found + 'row>'.length;
+    yield part.toString('latin1', start, end);
+    start = end;
+  }
+}
+
+function allFormulasAreZero(part: Buffer): boolean {
+  for (const xml of slicesOf(part)) {
+    if (!FORMULA.test(xml)) continue;
+    for (const [, , , content = ''] of xml.matchAll(CELL)) {
+      if (FORMULA.test(content) && (VALUE.exec(content)?.[1] || '0') !== '0') return false;
+    }
   }
   return true;
 }
 
-function repairCells(xml: string, awaitsCalculation: boolean): string {
-  // XlsxWriter saves 0 for every formula, and asks Excel to calculate on opening.
-  const zeroIsUnsaved = awaitsCalculation && allFormulasAreZero(xml);
+function repairCells(xml: string, zeroIsUnsaved: boolean): string {
+  if (!NEEDS_REPAIR.test(xml)) return xml;
   return xml.replace(CELL, (cell, prefix: string, attributes = '', content: string) => {
     const text = replacementText(TYPE.exec(attributes)?.[1] ?? 'n', content, zeroIsUnsaved);
     const repaired =
@@ -48,10 +61,13 @@ export function repairXlsx(parts: Map<string, Buffer>): void {
   const awaitsCalculation = /fullCalcOnLoad=["'](1|true)/.test(parts.get('xl/workbook.xml')?.toString() ?? '');
   for (const [name, part] of parts) {
     if (!name.endsWith('.xml')) continue;
-    const original = part.toString('latin1');
-    let xml = expandWideReferences(original);
-    if (/<(\w+:)?sheetData>/.test(xml) && !/<\/(\w+:)?sheetData>/.test(xml)) throw new Error(`${name} is cut off`);
-    if (xml.includes('sheetData') && NEEDS_REPAIR.test(xml)) xml = repairCells(xml, awaitsCalculation);
-    if (xml !== original) parts.set(name, Buffer.from(xml, 'latin1'));
+    const isSheet = /<(\w+:)?worksheet[\s>]/.test(part.toString('latin1', 0, SLICE_BYTES));
+    if (isSheet && !/<\/(\w+:)?worksheet\s*>/.test(part.subarray(-SLICE_BYTES).toString('latin1')))
+      throw new Error(`${name} is cut off`);
+    // XlsxWriter saves 0 for every formula, and asks Excel to calculate on opening.
+    const zeroIsUnsaved = isSheet && awaitsCalculation && allFormulasAreZero(part);
+    const repair = (xml: string): Buffer =>
+      Buffer.from(expandWideReferences(isSheet ? repairCells(xml, zeroIsUnsaved) : xml), 'latin1');
+    parts.set(name, Buffer.concat(Array.from(slicesOf(part), repair)));
   }
 }
