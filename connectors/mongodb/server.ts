@@ -18,9 +18,13 @@ export interface Namespace {
   readonly collection: string;
 }
 
+export type ReadOptions = Pick<AggregateOptions, 'hint' | 'promoteValues' | 'useBigInt64'>;
+
 const UNAUTHORIZED = 13;
 const AUTHENTICATION_FAILED = 18;
-const BATCH_DOCUMENTS = 8192;
+const BATCH_DOCUMENTS = 4096;
+/** Decoding a whole batch at once would keep its objects alive long enough to burden the garbage collector. */
+const SLICE_DOCUMENTS = 512;
 const ABANDON_WAIT_MS = 500;
 
 export const isUnauthorized = (error: unknown): boolean =>
@@ -79,24 +83,28 @@ export class Server {
     { database, collection }: Namespace,
     pipeline: readonly Document[],
     signal: AbortSignal,
-    options: AggregateOptions = {},
+    { hint, ...numbers }: ReadOptions = {},
   ): AsyncGenerator<Document[]> {
     throwIfCancelled(signal);
     const client = this.#open();
     const session = client.startSession({ causalConsistency: false });
-    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, bsonRegExp: true, session, ...options };
+    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, raw: true, session, hint };
+    const decoding = { bsonRegExp: true, ...numbers };
     const cursor = client
       .db(database)
       .collection(collection)
-      .aggregate([...pipeline], settings);
+      .aggregate<Uint8Array>([...pipeline], settings);
     let more = cursor.hasNext();
     let hasEnded = false;
     try {
       while (await this.call(signal, () => more)) {
-        const documents = await this.call(signal, async () => cursor.readBufferedDocuments());
+        const batch = cursor.readBufferedDocuments();
         more = cursor.hasNext();
         more.catch(() => undefined);
-        yield documents;
+        for (let start = 0; start < batch.length; start += SLICE_DOCUMENTS) {
+          const slice = batch.slice(start, start + SLICE_DOCUMENTS);
+          yield await this.call(signal, async () => slice.map((bytes) => BSON.deserialize(bytes, decoding)));
+        }
       }
       // Closing the client closes its cursors, which then look as if they had ended.
       if (this.#client !== client)
@@ -113,7 +121,7 @@ export class Server {
     namespace: Namespace,
     pipeline: readonly Document[],
     signal: AbortSignal,
-    options: AggregateOptions = {},
+    options: ReadOptions = {},
   ): Promise<Document[]> {
     const batches: Document[][] = [];
     for await (const batch of this.batches(namespace, pipeline, signal, { promoteValues: false, ...options })) {

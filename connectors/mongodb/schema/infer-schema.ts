@@ -1,7 +1,7 @@
-import type { AggregateOptions, Document } from 'mongodb';
+import type { Document } from 'mongodb';
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { Collection } from '../catalog.ts';
-import type { Server } from '../server.ts';
+import type { ReadOptions, Server } from '../server.ts';
 import { type Field, isPathName } from './field.ts';
 import { unlike } from './json-schema.ts';
 import { Shape } from './shape.ts';
@@ -16,7 +16,7 @@ export interface Schema {
 /** A run of documents from one end of the collection. */
 interface Window {
   readonly stages: readonly Document[];
-  readonly options: AggregateOptions;
+  readonly options: ReadOptions;
 }
 
 const DEFAULT_SAMPLE_DOCUMENTS = 100_000;
