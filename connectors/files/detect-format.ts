@@ -1,11 +1,9 @@
-import { constants, gunzipSync } from 'node:zlib';
 import { SpringbokError } from '../../kernel/index.ts';
-import { MemoryCache } from '../cache/memory-cache.ts';
 import { cannotRead } from '../storage/failures.ts';
-import { readBytes } from '../storage/index.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
 import type { ListedFile } from './listing.ts';
 import { mapBounded } from './map-bounded.ts';
+import { sniff } from './sniff.ts';
 
 const EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
   parquet: ['parquet', 'parq', 'pq'],
@@ -22,9 +20,6 @@ const FORMAT_BY_EXTENSION = new Map(
 const REFUSED_FORMATS = ['ORC', 'SequenceFile', 'RCFile'];
 const READABLE_COMPRESSION = /\.(gz|gzip|zst|zstd)$/;
 const OTHER_COMPRESSION = /\.(bz2|snappy|sz|deflate|lz4|lzo|lzo_deflate|xz|br|zip|7z|tar|tgz)$/;
-const HEAD_BYTES = 512;
-
-const sniffedFormats = new MemoryCache<string>(200_000);
 
 /** The one format of a table's files. `named` is what a `read_*` function asked for, which overrules a file's name. */
 export async function detectFormat(
@@ -43,13 +38,13 @@ export async function detectFormat(
     return named && !byName && (format === 'csv' || format === 'json') ? named : format;
   });
   // Any text passes for CSV, so a README or a backup beside the data would add rows.
-  const kinds = files.map(({ name }, index) => {
+  const kinds = files.map(({ name, isNamed }, index) => {
     const extension = extensionOf(name);
     const foreign = /^[a-z]+$/.test(extension)
       ? !FORMAT_BY_EXTENSION.has(extension)
       : /^(readme|licen[cs]e)$/i.test(name);
     const isText = formats[index] === 'csv' || formats[index] === 'json';
-    return foreign && isText ? `${extension ? `.${extension}` : 'plain'} text` : formats[index];
+    return foreign && isText && !isNamed ? `${extension ? `.${extension}` : 'plain'} text` : formats[index];
   });
   const odd = kinds.findIndex((kind) => kind !== kinds[0]);
   if (odd < 0) return named ?? (formats[0] as string);
@@ -60,7 +55,8 @@ export async function detectFormat(
 
 function extensionOf(name: string): string {
   const bare = name.toLowerCase().replace(READABLE_COMPRESSION, '').replace(OTHER_COMPRESSION, '');
-  return /\.([^.]+)$/.exec(bare)?.[1] ?? '';
+  // Rotated files end with a number, as in `app.log.2`.
+  return /\.([^.]+)(\.\d+)?$/.exec(bare)?.[1] ?? '';
 }
 
 function formatByName(file: FileInfo, name: string): string | undefined {
@@ -69,36 +65,4 @@ function formatByName(file: FileInfo, name: string): string | undefined {
   // In `a.parquet.snappy` the suffix tells only how the pages are compressed.
   if (!packing || (format === 'parquet' && /snappy|lz4|br/.test(packing))) return format;
   throw cannotRead('UNSUPPORTED', file.location, `${packing} files are not supported. Unpack it, or use gzip or zstd`);
-}
-
-async function sniff(file: FileInfo, context: StorageContext): Promise<string> {
-  const key = JSON.stringify([file.location, file.identity]);
-  const format =
-    sniffedFormats.get(key) ??
-    formatOfHead(await readBytes(file, { start: 0, end: Math.min(HEAD_BYTES, file.size) }, context));
-  sniffedFormats.set(key, format);
-  return format;
-}
-
-function formatOfHead(bytes: Uint8Array): string {
-  const head = Buffer.from(bytes).toString('latin1');
-  // Text may begin with the same letters, as ORCHID does. Hive's text has the separators 1 to 3.
-  const isBinary = bytes.some((byte) => byte === 0 || (byte > 3 && byte < 9) || byte === 0x15);
-  if (isBinary && head.startsWith('PAR1')) return 'parquet';
-  if (isBinary && head.startsWith('ORC')) return 'ORC';
-  if (isBinary && head.startsWith('SEQ')) return 'SequenceFile';
-  if (isBinary && head.startsWith('RCF')) return 'RCFile';
-  if (head.startsWith('Obj\x01')) return 'avro';
-  if (head.startsWith('PK\x03\x04') || head.startsWith('\xd0\xcf\x11\xe0')) return 'excel';
-  const text = head.startsWith('\x1f\x8b') ? unzippedHead(bytes) : head;
-  return /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/.test(text) ? 'json' : 'csv';
-}
-
-function unzippedHead(bytes: Uint8Array): string {
-  try {
-    return gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }).toString('latin1', 0, HEAD_BYTES);
-  } catch {
-    // The format's own reader reports the damage.
-    return '';
-  }
 }

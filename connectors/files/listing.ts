@@ -4,6 +4,7 @@ import type { PlanContext } from '../context.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor } from '../storage/index.ts';
 import type { Entry, FileInfo } from '../storage/storage.ts';
 import { expandBraces, hasWildcards } from './glob.ts';
+import { refusalAbove } from './leftovers.ts';
 import { mapBounded } from './map-bounded.ts';
 import { sortNaturally } from './natural-order.ts';
 import { type Found, Walker } from './walker.ts';
@@ -12,6 +13,8 @@ import { type Found, Walker } from './walker.ts';
 export interface ListedFile {
   readonly file: FileInfo;
   readonly name: string;
+  /** Whether the user named this very file. */
+  readonly isNamed: boolean;
   /** Its path as the user would spell it, with no secret. */
   readonly shown: string;
   /** The folders between the location's fixed start and the file. */
@@ -39,7 +42,7 @@ export async function listTableFiles(typed: string, context: PlanContext): Promi
     places.filter(({ entry }) => entry.kind === 'file'),
     ({ names }) => names.join('/'),
   );
-  const refusal = files.find((place) => place.refusal)?.refusal;
+  const refusal = files.find((place) => place.refusal)?.refusal ?? (await refusalAbove(base, context));
   if (refusal) throw refusal;
   if (files.length === 0)
     throw new SpringbokError('NOT_FOUND', `There are no data files in '${displayLocation(typed)}'`);
@@ -58,7 +61,14 @@ export async function listTableFiles(typed: string, context: PlanContext): Promi
     .map(({ entry: { location, size, identity, name }, names }) => {
       const folders = names.slice(0, -1);
       const partitionFolders = [...inherited, ...folders.filter((folder) => PARTITION_FOLDER.test(folder))];
-      return { file: { location, size, identity }, name, shown: show(location), folders, partitionFolders };
+      return {
+        file: { location, size, identity },
+        name,
+        isNamed: base.kind === 'file',
+        shown: show(location),
+        folders,
+        partitionFolders,
+      };
     });
 }
 

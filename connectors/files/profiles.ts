@@ -11,7 +11,7 @@ const WORTH_SAVING_BYTES = 256 << 10;
 const WORTH_DISTRIBUTING_BYTES = 16 << 20;
 
 /** Weighed by the length of their JSON. */
-const recentProfiles = new MemoryCache<unknown>(128 << 20);
+const recentProfiles = new MemoryCache<unknown>(64 << 20);
 
 const keyOf = ({ format, file, options }: Inspection): string =>
   JSON.stringify([format, file.location, file.identity, file.size, options]);

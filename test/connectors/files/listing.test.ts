@@ -83,6 +83,11 @@ test.each([
   expect(await listed(`${folder}/p=1/a.parquet`)).toBe(`${folder}/p=1/a.parquet`);
 });
 
+test('so is one partition of a table with a log', async () => {
+  touch('lake/_delta_log/0.json lake/a=1/b=2/a.parquet');
+  await expect(listed('lake/a=1/b=2/*.parquet')).rejects.toThrow("lake' is a Delta Lake table");
+});
+
 test('ordinary folders with similar names are read', async () => {
   touch('plain/base_2024/a.csv plain/metadata/b.csv');
   expect(await listed('plain')).toBe('plain/base_2024/a.csv plain/metadata/b.csv');
@@ -137,6 +142,23 @@ describe('formats', () => {
   test.each(['b.json', 'README.md', 'README', 'b.csv.bak'])('%s beside a CSV file is an error', async (name) => {
     touch(`mixed-${name}/a.csv mixed-${name}/${name}`);
     await expect(formatOf(`mixed-${name}`)).rejects.toThrow(`/${name}' is`);
+  });
+
+  test('rotated files, and files named one by one, are no mixture', async () => {
+    touch('rotated/app.log rotated/app.log.1 rotated/app.log.2.gz other.csv');
+    expect(await formatOf('rotated')).toBe('csv');
+    const named = await Promise.all(
+      ['rotated/app.log', 'other.csv'].map((name) => listTableFiles(name, harness.context)),
+    );
+    expect(await detectFormat(named.flat(), undefined, harness.context)).toBe('csv');
+  });
+
+  test('JSON is found under zstd', async () => {
+    const path = join(harness.directory, 'events.zst');
+    await harness.kernel.run(
+      `COPY (SELECT hash(i) AS h FROM range(50000) t(i)) TO '${path}' (FORMAT json, COMPRESSION zstd)`,
+    );
+    expect(await formatOf(path)).toBe('json');
   });
 
   test('a named format overrules an extension, but not a mixture', async () => {
