@@ -98,17 +98,17 @@ export class CsvScanner implements Scanner {
     return { pattern: fields.join(literal(delimiter)), lineEnd, filler: `${delimiter}${quote} \t\u00a0\x1a` };
   }
 
-  #addRow(record: CsvRecord, segment: Segment, where: TextWindow | number): void {
+  #addRow(record: CsvRecord, segment: Segment, where: Pick<TextWindow, 'lineAt'>): void {
     const { dialect, namedFields } = this.#table;
-    const line = (): number => (typeof where === 'number' ? where : where.lineAt(record.start));
+
     const problem = misfit(record, this.columns.length, namedFields, dialect);
-    if (problem && !this.#options.ignoreErrors) throw badLine(this.#location, line(), problem);
+    if (problem && !this.#options.ignoreErrors) throw badLine(this.#location, where.lineAt(record.start), problem);
     const { fields } = record;
     if (problem || fields.length !== dialect.width) segment.tidy = false;
     if (problem) return;
     for (let index = Math.min(fields.length, this.columns.length) - 1; index >= 0; index--) {
       const column = this.columns[index] as ColumnObserver;
-      if (!column.isKnown(fields[index] as string)) column.add(fields[index] as string, line());
+      if (!column.isKnown(fields[index] as string)) column.add(fields[index] as string, where.lineAt(record.start));
     }
     segment.rows++;
     this.#rows++;
@@ -117,7 +117,7 @@ export class CsvScanner implements Scanner {
   #release(keep: number): void {
     while (this.#held.length > keep) {
       const { record, segment, line } = this.#held.shift() as HeldRecord;
-      this.#addRow(record, segment, line);
+      this.#addRow(record, segment, { lineAt: () => line });
     }
   }
 

@@ -22,10 +22,14 @@ export interface CsvRecord {
   fault?: string;
 }
 
-const [LF, CR, SPACE] = [10, 13, 32];
+const LF = 10;
+const CR = 13;
+const SPACE = 32;
+const BYTE_ORDER_MARK = 0xfeff;
 
 export const trimSpaces = (value: string): string => {
-  let [start, end] = [0, value.length];
+  let start = 0;
+  let end = value.length;
   while (value.charCodeAt(start) === SPACE) start++;
   while (end > start && value.charCodeAt(end - 1) === SPACE) end--;
   return value.slice(start, end);
@@ -56,8 +60,10 @@ export class RecordReader {
     const start = this.position;
     if (start >= text.length) return undefined;
     const record: CsvRecord = { fields: [], start, end: start, lineEnd: '', tidy: true, quoted: false };
-    const isComment = text[start] === this.#syntax.comment;
-    this.#at = start;
+    // Files that were joined with `cat` keep their byte order marks.
+    record.tidy = text.charCodeAt(start) !== BYTE_ORDER_MARK;
+    this.#at = record.tidy ? start : start + 1;
+    const isComment = this.#syntax.comment !== undefined && text[this.#at] === this.#syntax.comment;
     for (;;) {
       const field = isComment ? this.#unquoted(record) : (this.#quoted(record) ?? this.#unquoted(record));
       if (!isComment) record.fields.push(field);
@@ -87,7 +93,10 @@ export class RecordReader {
   }
 
   #unquoted(record: CsvRecord): string {
-    const [text, delimiter, quote, start] = [this.#text, this.#delimiter, this.#quote, this.#at];
+    const text = this.#text;
+    const delimiter = this.#delimiter;
+    const quote = this.#quote;
+    const start = this.#at;
     let at = start;
     for (; at < text.length; at++) {
       const code = text.charCodeAt(at);
@@ -105,7 +114,7 @@ export class RecordReader {
   /** Undefined if the field is not in quotes. */
   #quoted(record: CsvRecord): string | undefined {
     const text = this.#text;
-    const open = this.#skipSpaces(this.#at);
+    const open = text.charCodeAt(this.#at) === SPACE ? this.#skipSpaces(this.#at) : this.#at;
     if (text.charCodeAt(open) !== this.#quote) return undefined;
     const { quote, escape: escaper, delimiter } = this.#syntax;
     const escapeCode = escaper.charCodeAt(0);
@@ -136,9 +145,12 @@ export class RecordReader {
   }
 }
 
+const isVisibleAscii = (code: number): boolean => code > SPACE && code < 0x7f;
+
 /** Blank lines, comments, and the rows of bare delimiters that spreadsheets leave. A lone `""` is a value. */
 export function isEmptyRecord({ fields, quoted }: CsvRecord): boolean {
-  if (quoted && fields.length === 1) return false;
+  if ((quoted && fields.length === 1) || (fields[0] !== undefined && isVisibleAscii(fields[0].charCodeAt(0))))
+    return false;
   // biome-ignore lint/suspicious/noControlCharactersInRegex: DOS programs end a file with Ctrl-Z.
   return fields.every((field) => field === '' || /^[\s\x1a]+$/.test(field));
 }

@@ -28,10 +28,11 @@ const MAX_ATTEMPTS = 4;
 
 /** Gives every line's length, and the text of those that are not known. */
 function linesSql(file: TextFile, { pattern, lineEnd, filler }: KnownLines): string {
-  const fillerCodes = [...filler].map((sign) => sign.codePointAt(0)).join(', ');
+  // Not `IN`: the kernel may turn that into a join, which loses the order of the lines.
+  const startsWithFiller = [...filler].map((sign) => `prefix(line, ${quoteText(sign)})`).join(' OR ');
   return `SELECT coalesce(strlen(line), 0)::INTEGER, CASE
       WHEN line IS NULL THEN ''
-      WHEN unicode(line) IN (${fillerCodes}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
+      WHEN (${startsWithFiller}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
       WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line END
     FROM read_csv(${kernelPath(file.path)}, auto_detect = false, columns = {line: 'VARCHAR'}, header = false,
       delim = chr(30), quote = '', escape = '', new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}',
@@ -86,14 +87,15 @@ async function attempt(
       unknownLines = 0;
     }
   }
-  // The offsets hold only if the lines account for every byte.
-  const expected = file.size + ((await endsWithLineEnd(file)) ? 0 : endBytes);
-  const isSound = offset === expected && segment.end >= until && segment.end <= file.size;
-  return isSound ? { segments, next: { offset: segment.end, line } } : undefined;
+  // The offsets hold only if the lines account for every byte, and came in their order.
+  const expected = file.size + ((await followsLineEnd(file, file.size)) ? 0 : endBytes);
+  if (offset !== expected || segment.end < until || segment.end > file.size) return undefined;
+  for (const { end } of segments) if (!(await followsLineEnd(file, end))) return undefined;
+  return { segments, next: { offset: segment.end, line } };
 }
 
-async function endsWithLineEnd(file: TextFile): Promise<boolean> {
-  for await (const bytes of readBytes(file, { start: file.size - 1, end: file.size })) return bytes[0] === 0x0a;
+async function followsLineEnd(file: TextFile, offset: number): Promise<boolean> {
+  for await (const bytes of readBytes(file, { start: offset - 1, end: offset })) return bytes[0] === 0x0a;
   return false;
 }
 

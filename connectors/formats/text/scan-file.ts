@@ -29,7 +29,7 @@ export interface FileScan {
 const USUAL_RECORD_BYTES = 2 << 20;
 
 /** Joins neighbours until each has `bytes`. */
-export function joinSegments(segments: readonly Segment[], bytes = Number.POSITIVE_INFINITY): Segment[] {
+function joinSegments(segments: readonly Segment[], bytes: number): Segment[] {
   const joined: Segment[] = [];
   for (const segment of segments) {
     const last = joined.at(-1);
@@ -73,7 +73,7 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
   const from = await scanFrom({ offset, skip, line: scan.firstLine }, isLarge ? offset + 2 * chunkBytes : Infinity);
   if (from) {
     const until = file.size - chunkBytes;
-    const middle = await scanInKernel({ file, scanner, from, until, segmentBytes: chunkBytes }, context);
+    const middle = await scanInKernel({ file, scanner, from, until, segmentBytes: pieceBytes }, context);
     for (const segment of middle?.segments ?? []) segments.push(segment);
     await scanFrom(middle?.next ?? from, Infinity);
   }
