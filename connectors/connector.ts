@@ -10,6 +10,8 @@ export interface Table {
   /** Names are unique whatever their letter case, and there is at least one column. */
   readonly columns: readonly Column[];
   readonly estimatedRows: number;
+  /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
+  readonly unknownColumnAdvice?: string | undefined;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
   readonly readsInPlace?: boolean;
   /** Called just before the scan runs, with the filters that joins have yielded by then. It may be called again. */

@@ -12,6 +12,7 @@ import { encodeStages, pipelineText } from './pushdown/pipeline-text.ts';
 import type { StoredField, Target } from './pushdown/stored-field.ts';
 import { columnOf, type Field, fieldNamed, isPathName } from './schema/field.ts';
 import type { Server } from './server.ts';
+import { WIDEN_SAMPLE } from './url.ts';
 import type { Reading } from './values/document-reader.ts';
 
 type Rows = Pick<MongoScan, 'columns' | 'reading' | 'suspects' | 'emptyResult'>;
@@ -31,6 +32,7 @@ export class CollectionTable implements Table {
   readonly name: string;
   readonly columns: readonly Column[];
   readonly estimatedRows: number;
+  readonly unknownColumnAdvice: string | undefined;
   readonly #server: Server;
   readonly #target: Target;
   readonly #mentionedNames: ReadonlySet<string>;
@@ -39,6 +41,9 @@ export class CollectionTable implements Table {
     this.name = target.collection.name;
     this.columns = target.schema.fields.map(columnOf);
     this.estimatedRows = target.schema.estimatedRows;
+    const { sampled } = target.schema;
+    this.unknownColumnAdvice =
+      sampled === undefined ? undefined : `The columns of ${this.name} come from ${sampled} documents. ${WIDEN_SAMPLE}`;
     this.#server = server;
     this.#target = target;
     this.#mentionedNames = mentionedNames;

@@ -1,10 +1,18 @@
 import { runAll } from '../../impalad/index.ts';
-import { declarePlaceholder, PLACEHOLDER_FUNCTION, quoteName } from '../../kernel/index.ts';
+import { declarePlaceholder, PLACEHOLDER_FUNCTION, quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
 import { tokenize, unquote } from '../sql/lexer.ts';
 import { findTableReferences } from '../sql/table-references.ts';
 import { type Catalog, isTableFunction, resolveTable } from './resolve-table.ts';
+
+const UNKNOWN_COLUMN = /^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/;
+
+function withColumnAdvice(error: unknown, places: readonly TablePlace[]): unknown {
+  const advice = new Set(places.flatMap(({ table }) => table.unknownColumnAdvice ?? []));
+  if (advice.size === 0 || !(error instanceof SpringbokError) || !UNKNOWN_COLUMN.test(error.message)) return error;
+  return new SpringbokError(error.code, [error.message, ...advice].join('\n\n'));
+}
 
 /** Resolves a query's tables, each once however often it is named, and binds the query over placeholders for them. */
 export async function bindQuery(sql: string, environment: Omit<Catalog, 'mentionedNames'>): Promise<BoundQuery> {
@@ -36,5 +44,8 @@ export async function bindQuery(sql: string, environment: Omit<Catalog, 'mention
     context.onCleanUp(withdraw);
     return [{ ...one, placeholder: id, replacement: `${PLACEHOLDER_FUNCTION}(${id})${one.alias}` }];
   });
-  return { sql, syntax, places, columns: await binder.describe(sql, places, context.statement) };
+  const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {
+    throw withColumnAdvice(error, places);
+  });
+  return { sql, syntax, places, columns };
 }
