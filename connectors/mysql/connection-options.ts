@@ -42,8 +42,8 @@ export function connectionOptions(url: URL): ConnectionOptions {
     // The server's limit on prepared statements is shared by all its clients.
     maxPreparedStatements: 16,
     rowsAsArray: true,
+    // An integer comes as a number where that is exact, and else as text.
     supportBigNumbers: true,
-    bigNumberStrings: true,
     dateStrings: true,
     jsonStrings: true,
   };

@@ -16,6 +16,7 @@ function moment(text: string, zone: string): string | undefined {
 
 function decoding(kernelType: string): Decoding {
   if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE|BOOLEAN)$/.test(kernelType)) return { arrow: 'float64' };
+  if (kernelType === 'BIGINT') return { arrow: 'int64' };
   if (kernelType === 'BLOB') return { arrow: 'binary' };
   if (kernelType !== 'DATE' && !kernelType.startsWith('TIMESTAMP')) return { arrow: 'text' };
   const zone = kernelType === TIMESTAMP_WITH_ZONE ? '+00' : '';

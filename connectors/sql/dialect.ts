@@ -53,7 +53,7 @@ export interface Catalog {
 
 /** How a column's values get from the driver to Arrow. */
 export interface Decoding {
-  readonly arrow: 'text' | 'float64' | 'binary';
+  readonly arrow: 'text' | 'int64' | 'float64' | 'binary';
   /** Respells a value for the kernel. Gives undefined if the kernel's type cannot hold it. */
   readonly convert?: ((text: string) => Cell | undefined) | undefined;
 }

@@ -76,7 +76,7 @@ export class RowBatcher {
       const cell = row[index] as Cell;
       if (cell === null) continue;
       if (typeof cell === 'number') {
-        // The width of a computed integer is the server's choice.
+        // A driver may give the small values of a wide type as numbers.
         if (this.#types[index] === 'text') row[index] = String(cell);
         continue;
       }

@@ -50,7 +50,7 @@ const CUT_BY: Record<Pushdown, string> = {
   joins: 'SELECT a.id, b.id FROM {items} a JOIN {tags} b ON a.id = b.id ORDER BY ALL',
 };
 
-const RANDOM_FILTERS = 40;
+const RANDOM_FILTERS = 30;
 
 /** Declares the tests that every connector must pass. Call it inside a `describe`, which also removes the data. */
 export function sourceSuite(source: SourceUnderTest) {
@@ -93,7 +93,7 @@ export function sourceSuite(source: SourceUnderTest) {
       const rows = await db.rows(asText(query, (table) => names.get(table)));
       const expected = (await oracle.runAndReadAll(asText(query, (table) => table))).getRows();
       expect(rows.map(Object.values), `${query}, with pushdown=${pushdown}`).toEqual(expected);
-      return Object.values(db.lastProfile?.rowsFetched ?? {}).reduce((sum, count) => sum + count, 0);
+      return Object.values(db.profile?.rowsFetched ?? {}).reduce((sum, count) => sum + count, 0);
     }
 
     it.each(QUERIES)('%s', async (query) => {

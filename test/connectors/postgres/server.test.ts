@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { closeConnectors } from '../../../connectors/registry.ts';
+import { connect } from '../../../coordinator/library.ts';
 import { quoteName } from '../../../kernel/index.ts';
 import { requireService } from '../../services/index.ts';
 import { postgres } from '../../services/postgres.ts';
@@ -54,6 +55,20 @@ describe.skipIf(!env)('PostgreSQL', () => {
     expect(read).toBeGreaterThanOrEqual(3);
     expect(read).toBeLessThan(LARGE_ROWS / 100);
   });
+
+  it.each([0, 2])(
+    'reads under 1% of a table to join it with three keys of a CSV file, on %i daemons',
+    async (daemons) => {
+      const keys = db.harness.write('keys.csv', 'id\n7\n50000\n99999\n');
+      const before = await rowsReadByServer();
+      const engine = await connect({ daemons, sources: { db: db.url } });
+      const rows = await engine
+        .rows(`SELECT code FROM '${keys}' JOIN db.large USING (id) ORDER BY id`)
+        .finally(() => engine.close());
+      expect(rows).toEqual([{ code: 'k7' }, { code: 'k50000' }, { code: 'k99999' }]);
+      expect((await rowsReadByServer()) - before).toBeLessThan(LARGE_ROWS / 100);
+    },
+  );
 
   scanChecks(db, 'public', quoteName, server);
   connectionChecks(db, server);
