@@ -1,5 +1,6 @@
 export { batchToArrays, type Column, messageOf, SpringbokError } from '../kernel/index.ts';
 export { type Connection, connect } from './library.ts';
+export { writeSampleData } from './sample-data.ts';
 export type { QueryProfile } from './scheduler/profile.ts';
 export { type Coordinator, type CoordinatorOptions, startCoordinator } from './server/server.ts';
 export { type ResultEvent, Session, type SessionOptions } from './session.ts';
