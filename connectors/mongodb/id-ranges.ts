@@ -3,10 +3,12 @@ import type { Collection } from './catalog.ts';
 import type { Server } from './server.ts';
 import { bsonTypeOf } from './values/bson-type.ts';
 
-const SPLIT_DOCUMENTS = 50_000;
-const SPLIT_BYTES = 32 << 20;
+const SPLIT_DOCUMENTS = 10_000;
+const SPLIT_BYTES = 16 << 20;
 const MAX_SPLITS = 32;
 const SAMPLES_PER_SPLIT = 20;
+/** `$sample` reads the whole collection unless it takes under 5% of it. */
+const MIN_SPLIT_DOCUMENTS = 25 * SAMPLES_PER_SPLIT;
 
 /** Values of one family have one order in ranges. A double is left out, as it may be NaN. */
 const FAMILIES: Readonly<Record<string, string>> = {
@@ -21,7 +23,8 @@ const FAMILIES: Readonly<Record<string, string>> = {
 /** Queries of which each document matches exactly one, or none if the collection is not worth splitting. */
 export async function idRanges(server: Server, collection: Collection, signal: AbortSignal): Promise<Document[]> {
   const { documents = 0, bytes = 0 } = collection.size ?? {};
-  const count = Math.min(Math.floor(Math.max(documents / SPLIT_DOCUMENTS, bytes / SPLIT_BYTES)), MAX_SPLITS);
+  const wanted = Math.max(documents / SPLIT_DOCUMENTS, bytes / SPLIT_BYTES);
+  const count = Math.floor(Math.min(wanted, documents / MIN_SPLIT_DOCUMENTS, MAX_SPLITS));
   if (count < 2) return [];
   const pipeline = [
     { $sample: { size: count * SAMPLES_PER_SPLIT } },

@@ -53,6 +53,8 @@ export class Server {
   constructor(source: string, url: string) {
     this.source = source;
     this.url = url;
+    // This connects to nothing yet, but refuses a URL in which a password could pass for something else.
+    this.#open();
   }
 
   /** The database that the URL names, if any. */

@@ -4,7 +4,7 @@ import { type Collection, findCollection, listTables } from './catalog.ts';
 import { inferSchema, type Schema } from './schema/infer-schema.ts';
 import { Server } from './server.ts';
 import { CollectionTable } from './table.ts';
-import { parseUrl, withoutSecrets } from './url.ts';
+import { parseUrl } from './url.ts';
 
 interface StoredSchema {
   readonly schema: Schema;
@@ -22,8 +22,8 @@ export class MongoSource implements Source {
   readonly #schemas = new Map<string, StoredSchema>();
 
   constructor(name: string, url: string) {
-    const { driverUrl, sampleSize } = parseUrl(name, url);
-    this.displayUrl = withoutSecrets(url);
+    const { driverUrl, displayUrl, sampleSize } = parseUrl(name, url);
+    this.displayUrl = displayUrl;
     this.#server = new Server(name, driverUrl);
     this.#sampleSize = sampleSize;
   }

@@ -3,6 +3,8 @@ import { SpringbokError } from '../../kernel/index.ts';
 export interface SourceUrl {
   /** Without the options that are ours. */
   readonly driverUrl: string;
+  /** Without the password and the options, of which several are secrets. */
+  readonly displayUrl: string;
   /** How many documents of a collection its columns are checked against, if the URL says so. */
   readonly sampleSize: number | undefined;
 }
@@ -11,16 +13,6 @@ export const WIDEN_SAMPLE = "Add sampleSize=all, or a larger number, to the opti
 
 export function invalidUrl(source: string, cause: string): SpringbokError {
   return new SpringbokError('INVALID_QUERY', `The URL of source '${source}' is not valid: ${cause}`);
-}
-
-/** Drops the password, even one that was not escaped, and the options, of which several are secrets. */
-export function withoutSecrets(url: string): string {
-  const [, scheme = '', rest = ''] = /^(.*?:\/\/)?(.*)$/s.exec(url) ?? [];
-  const at = rest.lastIndexOf('@');
-  const user = at < 0 ? '' : `${rest.split(/[:@?]/)[0]}@`;
-  // After an option's `=`, an @ may be part of a secret.
-  if (/\?.*=/s.test(rest.slice(0, Math.max(at, 0)))) return `${scheme}${user}`;
-  return `${scheme}${user}${rest.slice(at + 1).split('?')[0]}`;
 }
 
 export function parseUrl(source: string, url: string): SourceUrl {
@@ -42,6 +34,7 @@ export function parseUrl(source: string, url: string): SourceUrl {
     .map(([name, value]) => `${name}=${value}`);
   return {
     driverUrl: `${address}?${[...theirs, ...defaults].join('&')}`,
+    displayUrl: address.replace(/:[^/]*@/, '@'),
     sampleSize: size === undefined ? undefined : Number(size) || Number.POSITIVE_INFINITY,
   };
 }

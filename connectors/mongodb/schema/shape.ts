@@ -6,6 +6,8 @@ import { columnNameOf, type Field, type FieldType } from './field.ts';
 /** Past these, a value is JSON text: such documents use their keys as data. */
 const MAX_NESTED_FIELDS = 500;
 const MAX_DEPTH = 20;
+/** Trailing zeros count, as in 1.50, but may not crowd out the digits before the point. */
+const MAX_PADDED_SCALE = 10;
 
 /** What has been seen at one place in a collection's documents. It only ever widens. */
 export class Shape {
@@ -79,7 +81,7 @@ export class Shape {
       return;
     }
     this.#wholeDigits = Math.max(this.#wholeDigits, digits.whole.length);
-    this.scale = Math.max(this.scale, Math.min(digits.fraction.length, MAX_DECIMAL_DIGITS));
+    this.scale = Math.max(this.scale, scale, Math.min(digits.fraction.length, MAX_PADDED_SCALE));
   }
 
   #observeChildren(value: unknown): void {

@@ -101,8 +101,9 @@ describe.skipIf(!env)('a MongoDB server', () => {
       sql: 'SELECT count(*) AS rows, sum(n)::BIGINT AS total FROM scan',
     };
     const parts = await harness.scanRows(table, scan);
-    expect(parts.map(({ rows }) => rows > 10_000)).toEqual([true, true]);
-    expect(parts[0].total + parts[1].total).toBe(BigInt((DOCUMENTS * (DOCUMENTS - 1)) / 2));
+    expect(parts.length).toBeGreaterThan(5);
+    expect(parts.every(({ rows }) => rows > 0 && rows < DOCUMENTS / 3)).toBe(true);
+    expect(parts.reduce((sum, { total }) => sum + total, 0n)).toBe(BigInt((DOCUMENTS * (DOCUMENTS - 1)) / 2));
     expect(metrics.rowsFetched).toEqual({ mongo: DOCUMENTS });
   });
 
@@ -201,7 +202,10 @@ describe.skipIf(!env)('a MongoDB server', () => {
   });
 
   test('the URL is shown without its password and options', () => {
-    const { displayUrl } = createSource('crm', 'mongodb://ann:pw@127.0.0.1:1,127.0.0.1:2/shop?proxyPassword=pw');
+    const { displayUrl } = createSource(
+      'crm',
+      'mongodb://ann:pw@127.0.0.1:1,127.0.0.1:2/shop?tlsCertificateKeyFilePassword=pw',
+    );
     expect(displayUrl).toBe('mongodb://ann@127.0.0.1:1,127.0.0.1:2/shop');
   });
 });

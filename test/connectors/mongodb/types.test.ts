@@ -62,6 +62,7 @@ describe.skipIf(!env)('MongoDB types', () => {
     ['more decimal places', decimal('1.5'), decimal('0.125'), 'DECIMAL(38,3)'],
     ['a wide long', [0.5, Long.fromInt(1)], [WIDE], 'DECIMAL(38,1)[]'],
     ['a double of 17 digits', [0.5, decimal('1')], [0.1 + 0.2], 'DECIMAL(38,17)[]'],
+    ['a long number after padded ones', decimal(`0.5${'0'.repeat(33)}`), decimal('1E+20'), 'DECIMAL(38,10)'],
     ['a value after nulls', null, 1, 'BIGINT'],
     ['an element after []', [], [1], 'BIGINT[]'],
     ['a field after {}', {}, { a: 1 }, 'STRUCT("a" BIGINT)'],
