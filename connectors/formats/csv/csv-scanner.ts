@@ -5,7 +5,7 @@ import type { TextWindow } from '../text/windows.ts';
 import { ColumnObserver } from './evidence.ts';
 import { addsUp, looksLikeNote, looksLikeTotal } from './footer.ts';
 import { type CsvOptions, declaredType } from './options.ts';
-import { type CsvRecord, RecordReader } from './records.ts';
+import { BLANKS, type CsvRecord, RecordReader } from './records.ts';
 import { isRow, misfit } from './row-rules.ts';
 import type { Dialect, TableStart } from './table-start.ts';
 
@@ -83,6 +83,8 @@ export class CsvScanner implements Scanner {
     const { dialect } = this.#table;
     const { delimiter, quote, escape: escaper, lineEnd, width, comment } = dialect;
     if (!this.#isTidy || dialect.trim || comment || this.#options.footer || !kernelKnows(dialect)) return undefined;
+    // With no typed column left, a repeated header would pass for a row.
+    if (dialect.repeatedHeader && this.columns.every(({ isText }) => isText)) return undefined;
     const [q, e] = [literal(quote), literal(escaper)];
     const text = [`[^${literal(delimiter)}${q}\\r\\x00]*`];
     if (quote) text.push(`${q}(?:[^${q}${e}\\x00]|${e}[${q}${e}])*${q}`);
@@ -90,12 +92,12 @@ export class CsvScanner implements Scanner {
       const column = this.columns[index];
       if (!column) return '';
       if (column.isText) return anyOf(text);
-      const known = column.knownPattern();
       // Without quotes, a spelling that holds the delimiter would be two fields.
-      const bare = column.knownPattern(delimiter);
-      return quote ? anyOf([bare, `${q}${known}${q}`]) : bare;
+      const bare = column.knownPattern({ without: delimiter });
+      const inQuotes = column.knownPattern({ nulls: dialect.quotedNulls || 'null' in column.evidence.kinds });
+      return quote ? anyOf([bare, `${q}${inQuotes}${q}`]) : bare;
     });
-    return { pattern: fields.join(literal(delimiter)), lineEnd, filler: `${delimiter}${quote} \t\u00a0\x1a` };
+    return { pattern: fields.join(literal(delimiter)), lineEnd, filler: `${delimiter}${quote}${BLANKS}` };
   }
 
   #addRow(record: CsvRecord, segment: Segment, where: Pick<TextWindow, 'lineAt'>): void {
@@ -109,6 +111,9 @@ export class CsvScanner implements Scanner {
     for (let index = Math.min(fields.length, this.columns.length) - 1; index >= 0; index--) {
       const column = this.columns[index] as ColumnObserver;
       if (!column.isKnown(fields[index] as string)) column.add(fields[index] as string, where.lineAt(record.start));
+    }
+    for (const index of dialect.quotedNulls ? [] : record.quoted) {
+      if (dialect.nulls.includes(fields[index] as string)) this.columns[index]?.addQuotedNull();
     }
     segment.rows++;
     this.#rows++;

@@ -34,7 +34,7 @@ function score(rows: readonly SampleRow[], delimiter: string, options: CsvOption
     (fields.length === width ||
       (index === 0 && fields.length > 1 && fields.length === width - 1 && table[1]?.fields.at(-1) === ''));
   const split = table.filter(
-    (row, index) => isRegular(row, index) && !row.fields.some((cell) => /^"|"$/.test(cell) && !row.quoted),
+    (row, index) => isRegular(row, index) && !row.fields.some((cell) => /^"|"$/.test(cell) && row.quoted.length === 0),
   );
   const share = (split.length + table.filter(isRegular).length) / (2 * rows.length);
   return [share, cells.filter((cell) => isTyped(cellClass(cell, options))).length / cells.length, width];

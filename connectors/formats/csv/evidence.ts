@@ -87,8 +87,13 @@ export class ColumnObserver {
     }
   }
 
-  /** Matches values that would add nothing. It leaves out the spellings that may hold `sign`. */
-  knownPattern(sign?: string): string {
+  /** In a column of text this is a value, so the kernel's reader cannot be left to make it NULL. */
+  addQuotedNull(): void {
+    this.evidence.kinds.null ??= { value: '', line: 0 };
+  }
+
+  /** Matches values that would add nothing. It leaves out the spellings that may hold the sign `without`. */
+  knownPattern({ without: sign, nulls = true }: { without?: string; nulls?: boolean } = {}): string {
     const { kinds, range } = this.evidence;
     const mayHoldSign = (kind: string): boolean =>
       sign !== undefined &&
@@ -103,6 +108,6 @@ export class ColumnObserver {
       ...knownNumbers(names, range),
     ];
     const padded = 'padded' in kinds && values.length > 0 ? [` *${anyOf(values)} *`] : values;
-    return anyOf([...padded, ...this.#nulls.map(literal)]);
+    return anyOf([...padded, ...(nulls ? this.#nulls.map(literal) : [])]);
   }
 }

@@ -79,12 +79,33 @@ export function countTitleRows(rows: readonly SampleRow[], options: CsvOptions):
 const UNIT =
   /^([([].{1,15}[)\]]|[%$€£°].?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|EUR|USD|GBP|-)$/;
 
-/** Whether a row under the header gives units, such as `kg` over a column of numbers. */
+const RULE = /^[-=+: ]*[-=]{2}[-=+: ]*$/;
+
+/** The columns in which the first rows have values, and none of them text. */
+function typedColumns(rows: readonly CsvRecord[], options: CsvOptions): number[] {
+  const columns = [...(rows[0]?.fields.slice(0, COLUMNS_COMPARED).keys() ?? [])];
+  return columns.filter((column) => {
+    const classes = rows.slice(0, ROWS_COMPARED).map(({ fields }) => cellClass(fields[column], options));
+    return classes.filter(isTyped).length > 1 && !classes.includes('text');
+  });
+}
+
+/** Whether a row under the header only underlines it or gives units, such as `kg` over a column of numbers. */
 export function isUnitsRow(row: CsvRecord, below: readonly CsvRecord[], options: CsvOptions): boolean {
-  const cells = [...row.fields.entries()].filter(([, cell]) => cell.trim() !== '');
-  if (!cells.every(([, cell]) => UNIT.test(cell.trim()))) return false;
-  const isAllNumbers = (column: number): boolean =>
-    below.length > 1 && below.every(({ fields }) => ['number', 'missing'].includes(cellClass(fields[column], options)));
-  const units = cells.filter(([, cell]) => cell.trim() !== '-');
-  return row.fields.length > 1 && units.length > 0 && units.every(([column]) => isAllNumbers(column));
+  const cells = [...row.fields.map((cell) => cell.trim()).entries()].filter(([, cell]) => cell !== '');
+  if (cells.every(([, cell]) => RULE.test(cell))) return true;
+  if (row.fields.length === 1 || !cells.every(([, cell]) => UNIT.test(cell))) return false;
+  const typed = typedColumns(below, options);
+  return (
+    cells.some(([column]) => typed.includes(column)) &&
+    cells.every(([column, cell]) => cell === '-' || typed.includes(column))
+  );
+}
+
+/** Whether a row is all text, and stands over several columns that hold none. */
+export function isSecondHeader(row: CsvRecord, below: readonly CsvRecord[], options: CsvOptions): boolean {
+  const isAllText = row.fields.slice(0, COLUMNS_COMPARED).every((cell) => cellClass(cell, options) === 'text');
+  const typed = isAllText ? typedColumns(below, options) : [];
+  // One word for all, such as `unknown`, is a value.
+  return new Set(typed.map((column) => row.fields[column])).size > 1;
 }

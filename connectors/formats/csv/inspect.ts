@@ -6,6 +6,7 @@ import { countLineBreaks, openTextFile, type TextFile } from '../text/text-file.
 import { CsvScanner } from './csv-scanner.ts';
 import type { Evidence } from './evidence.ts';
 import type { CsvOptions } from './options.ts';
+import { QUOTING_ADVICE } from './row-rules.ts';
 import { type Dialect, findTableStart } from './table-start.ts';
 
 export interface CsvProfile {
@@ -48,7 +49,7 @@ export async function inspectCsv(info: FileInfo, options: CsvOptions, context: R
     return await inspectWith(file, options, context);
   } catch (error) {
     // The first quote that shows a file's way of quoting may come anywhere.
-    if (!(error instanceof SpringbokError && error.message.includes('options quote and escape'))) throw error;
+    if (!(error instanceof SpringbokError && error.message.endsWith(QUOTING_ADVICE))) throw error;
     if (options.quote !== undefined || options.escape !== undefined) throw error;
     for (const other of [{ escape: '\\' }, { quote: '' }]) {
       const profile = await inspectWith(file, { ...options, ...other }, context).catch((again: unknown) => {

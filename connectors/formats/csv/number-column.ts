@@ -4,14 +4,23 @@ import type { NumberRange } from '../text/number-range.ts';
 import { literal } from '../text/patterns.ts';
 import type { Interpretation } from './column.ts';
 import type { Evidence } from './evidence.ts';
-import { CURRENCIES, NUMBER_SPELLINGS } from './number-spellings.ts';
+import { CURRENCIES, NUMBER_SPELLINGS, WIDE_SIGNS } from './number-spellings.ts';
 
 export type DecimalMark = '.' | ',';
 
 /** Codes, versions, addresses and names look like these too, so they are numbers only beside surer ones. */
 const DOUBTFUL = ['1e3', '1.234.567', '1 234', 'nan'];
 const KERNEL_SPELLINGS = ['integer', '1.234', '1.5', '1.5e3', '1e+3', '1e3', 'nan', 'bare', 'longest fraction'];
-const DECORATIONS = ['plus', 'long minus', 'brackets', 'trailing minus', 'bare', 'longest fraction', ...CURRENCIES];
+const DECORATIONS = [
+  'wide',
+  'plus',
+  'long minus',
+  'brackets',
+  'trailing minus',
+  'bare',
+  'longest fraction',
+  ...CURRENCIES,
+];
 
 export const isNumberKind = (kind: string): boolean => NUMBER_SPELLINGS.has(kind) || DECORATIONS.includes(kind);
 
@@ -77,7 +86,10 @@ export function interpretNumbers(
   };
 }
 
-function respellNumber(text: string, mark: DecimalMark, kinds: readonly string[]): string {
+function respellNumber(field: string, mark: DecimalMark, kinds: readonly string[]): string {
+  const text = kinds.includes('wide')
+    ? `translate(${field}, '${WIDE_SIGNS}', '${WIDE_SIGNS.normalize('NFKC')}')`
+    : field;
   const strays = `${mark === '.' ? ',' : '.'} '’\u00a0\u202f\u2009${CURRENCIES}`;
   const isSimple = kinds.every((kind) => ['1,5', '1,234', '1,5e3'].includes(kind) || KERNEL_SPELLINGS.includes(kind));
   let number =

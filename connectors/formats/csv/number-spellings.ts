@@ -90,12 +90,20 @@ const DECORATIONS: ReadonlyMap<string, readonly [string, string]> = new Map<stri
   ['trailing minus', ['', '-']],
 ]);
 
+/** As East Asian keyboards type them. */
+export const WIDE_SIGNS = '０１２３４５６７８９．，－';
+const [WIDE_DIGIT, WIDE_SIGN] = [/[０-９]/, new RegExp(`[${WIDE_SIGNS}]`, 'g')];
+
 const DECORATED = new RegExp(
   `^(\\()?([-+−])?(?:([${CURRENCIES}])[ \u00a0]?(-)?)?(.+?)(-)?(?:[ \u00a0]?([${CURRENCIES}]))?(\\))?$`,
 );
 
 /** The names of a number's spelling and decorations, with the number added to the range. None for other text. */
 export function numberKinds(value: string, range: NumberRange): string[] | undefined {
+  if (WIDE_DIGIT.test(value)) {
+    const narrow = value.replace(WIDE_SIGN, (sign) => sign.normalize('NFKC'));
+    return numberKinds(narrow, range)?.concat('wide');
+  }
   const parts = value.length > 500 ? null : DECORATED.exec(value);
   if (!parts) return undefined;
   const [, open, sign, before, innerMinus, body = '', trailingMinus, after, close] = parts;
@@ -126,8 +134,7 @@ export function knownNumbers(kinds: readonly string[], range: NumberRange): stri
   const amount = anyOf(finite);
   const currency = kinds.find((kind) => CURRENCIES.includes(kind));
   const sign = literal(currency ?? '');
-  const patterns = [`-?${anyOf(bodies)}`];
-  if (finite.length === 0) return patterns;
+  const patterns = kinds.includes('bare') ? [`-?${anyOf(bodies)}`] : [];
   if (currency) patterns.push(`-?${sign} ?${amount}`, `-?${amount}[ \u00a0]?${sign}`);
   for (const [name, [before, after]] of DECORATIONS) {
     if (kinds.includes(name)) patterns.push(`${before}${amount}${after}`);

@@ -25,6 +25,7 @@ export interface CsvOptions extends TextOptions {
   readonly skip: number | undefined;
   readonly footer: number | undefined;
   readonly trim: boolean | undefined;
+  readonly quotedNulls: boolean | undefined;
   readonly nullPadding: boolean | undefined;
   readonly nulls: readonly string[] | undefined;
   /** For the first columns, in order. */
@@ -40,7 +41,7 @@ export interface CsvOptions extends TextOptions {
 export const OPTION_NAMES: readonly string[] = [
   ...TEXT_OPTION_NAMES,
   ...['delim', 'sep', 'delimiter', 'quote', 'escape', 'comment', 'header', 'skip', 'footer', 'trim', 'null_padding'],
-  ...['nullstr', 'names', 'column_names', 'all_varchar', 'decimal_separator', 'thousands'],
+  ...['nullstr', 'allow_quoted_nulls', 'names', 'column_names', 'all_varchar', 'decimal_separator', 'thousands'],
 ];
 
 function signOption(options: FormatOptions, name: string): string | undefined {
@@ -70,6 +71,15 @@ export function csvOptions(options: FormatOptions): CsvOptions {
   const names = textListOption(options, 'names', 'column_names');
   const types = optionValue(options, ...TYPES_OPTION);
   const listed = Array.isArray(types) ? types : undefined;
+  // An object lists keys that are numbers first, wherever they were typed.
+  if (
+    columns &&
+    columns.length > 1 &&
+    !Array.isArray(options.columns) &&
+    /^(0|[1-9]\d*)$/.test(columns[0]?.name ?? '')
+  ) {
+    throw badOption('columns', 'free of names that are numbers. Give the options names and types as lists');
+  }
   if (columns && (names || types)) throw badOption('columns', 'given without names and types');
   const typesByPosition =
     columns ?? listed?.map((type, i) => ({ name: '', type: parseType(type, `column${i}`) })) ?? [];
@@ -95,6 +105,7 @@ export function csvOptions(options: FormatOptions): CsvOptions {
     skip: countOption(options, 'skip'),
     footer: countOption(options, 'footer'),
     trim: flagOption(options, 'trim'),
+    quotedNulls: flagOption(options, 'allow_quoted_nulls'),
     nullPadding: flagOption(options, 'null_padding'),
     names: columns?.map(({ name }) => name) ?? names ?? [],
     width: columns?.length,

@@ -1,4 +1,4 @@
-import { type Column, quoteText } from '../../../kernel/index.ts';
+import { type Column, quoteText, SpringbokError } from '../../../kernel/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
 import { badLine } from '../text/errors.ts';
 import { foldName } from '../text/names.ts';
@@ -8,9 +8,10 @@ import { kernelKnows } from './csv-scanner.ts';
 import type { Evidence } from './evidence.ts';
 import type { CsvProfile } from './inspect.ts';
 import { csvOptions } from './options.ts';
-import { RecordReader } from './records.ts';
+import { type CsvRecord, RecordReader } from './records.ts';
 import { isRow, misfit } from './row-rules.ts';
 import { type CsvLayout, fileColumns } from './schema.ts';
+import type { Dialect } from './table-start.ts';
 
 export interface CsvReading extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'fields'> {
   /** The type in which to read a field, by its position, where that is not VARCHAR. */
@@ -59,8 +60,20 @@ const STANDARD = { delimiter: '\x1e', quote: '"', escape: '"', lineEnd: '\n' };
 const NEEDS_QUOTES = /["\r\n\x1e]/;
 const BUFFER_BYTES = 32_000_000;
 
+/** It starts with a field that is never read, so that no record is a blank line. */
+function standardRecord({ fields, quoted }: CsvRecord, { width, nulls }: Dialect): string {
+  let line = '-';
+  for (let index = 0; index < width; index++) {
+    const value = fields[index] ?? nulls[0] ?? '';
+    const needsQuotes =
+      NEEDS_QUOTES.test(value) || (quoted.length > 0 && nulls.includes(value) && quoted.includes(index));
+    line += STANDARD.delimiter + (needsQuotes ? `"${value.replaceAll('"', '""')}"` : value);
+  }
+  return line + STANDARD.lineEnd;
+}
+
 export const csvReader: PieceReader<CsvReading> = {
-  rewriter({ dialect, fields }, _file, rows) {
+  rewriter({ dialect, fields }, file, rows) {
     // Footers come last, so they are what is left when the rows have been written.
     let wanted = rows;
     return (window) => {
@@ -69,13 +82,10 @@ export const csvReader: PieceReader<CsvReading> = {
       for (let record = reader.next(); record; record = reader.next()) {
         if (wanted === 0 || !isRow(record, dialect) || misfit(record, fields.most, fields.fewest, dialect)) continue;
         wanted--;
-        for (let index = 0; index < dialect.width; index++) {
-          const value = record.fields[index] ?? dialect.nulls[0] ?? '';
-          if (index > 0) output += STANDARD.delimiter;
-          output += index === 0 || NEEDS_QUOTES.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
-        }
-        output += STANDARD.lineEnd;
+        output += standardRecord(record, dialect);
       }
+      if (window.last && wanted > 0)
+        throw new SpringbokError('UNAVAILABLE', `'${file.location}' changed while it was being read`);
       window.used = reader.position;
       return output;
     };
@@ -86,11 +96,11 @@ export const csvReader: PieceReader<CsvReading> = {
     const { delimiter, quote, escape: escaper, lineEnd } = form === 'rewritten' ? STANDARD : dialect;
     const fields = Array.from({ length: dialect.width }, (_, index) => `f${index}: '${types[index] ?? 'VARCHAR'}'`);
     const options = [
-      `columns = {${fields.join(', ')}}`,
+      `columns = {${form === 'rewritten' ? "mark: 'VARCHAR', " : ''}${fields.join(', ')}}`,
       `header = ${hasHeader && form === 'original'}`,
       `delim = ${quoteText(delimiter)}, quote = ${quoteText(quote)}, escape = ${quoteText(quote && escaper)}`,
       `new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}'`,
-      `nullstr = [${dialect.nulls.map(quoteText).join(', ')}]`,
+      `nullstr = [${dialect.nulls.map(quoteText).join(', ')}], allow_quoted_nulls = ${dialect.quotedNulls}`,
       `max_line_size = ${longestBytes}, buffer_size = ${Math.max(BUFFER_BYTES, 2 * longestBytes)}`,
     ];
     return { reader: 'read_csv', options: options.join(', '), columns };

@@ -18,7 +18,8 @@ export interface CsvRecord {
   lineEnd: string;
   /** Whether it is strict RFC 4180, which the kernel's reader takes in the same way. */
   tidy: boolean;
-  quoted: boolean;
+  /** The positions of the fields that are in quotes. */
+  readonly quoted: number[];
   fault?: string;
 }
 
@@ -59,7 +60,7 @@ export class RecordReader {
     const text = this.#text;
     const start = this.position;
     if (start >= text.length) return undefined;
-    const record: CsvRecord = { fields: [], start, end: start, lineEnd: '', tidy: true, quoted: false };
+    const record: CsvRecord = { fields: [], start, end: start, lineEnd: '', tidy: true, quoted: [] };
     // Files that were joined with `cat` keep their byte order marks.
     record.tidy = text.charCodeAt(start) !== BYTE_ORDER_MARK;
     this.#at = record.tidy ? start : start + 1;
@@ -105,6 +106,8 @@ export class RecordReader {
       if (code === quote || code === 0) record.tidy = false;
     }
     this.#at = at;
+    // Exports write ="007" so that spreadsheets keep the zeros.
+    if (quote >= 0 && !record.tidy && /^="[^"]*"$/.test(text.slice(start, at))) return text.slice(start + 2, at - 1);
     if (!this.#syntax.trim) return text.slice(start, at);
     const value = trimSpaces(text.slice(start, at));
     if (value.length < at - start) record.tidy = false;
@@ -139,20 +142,26 @@ export class RecordReader {
       return undefined;
     }
     if (open > this.#at || end > at + 1) record.tidy = false;
-    record.quoted = true;
+    record.quoted.push(record.fields.length);
     this.#at = end;
     return value;
   }
 }
 
+/** Spaces, and the Ctrl-Z with which DOS programs end a file. */
+export const BLANKS = ' \t\u00a0\x1a';
+const BLANK_FIELD = new RegExp(`^[${BLANKS}]*$`);
+
 const isVisibleAscii = (code: number): boolean => code > SPACE && code < 0x7f;
 
 /** Blank lines, comments, and the rows of bare delimiters that spreadsheets leave. A lone `""` is a value. */
 export function isEmptyRecord({ fields, quoted }: CsvRecord): boolean {
-  if ((quoted && fields.length === 1) || (fields[0] !== undefined && isVisibleAscii(fields[0].charCodeAt(0))))
+  if (
+    (quoted.length === 1 && fields.length === 1) ||
+    (fields[0] !== undefined && isVisibleAscii(fields[0].charCodeAt(0)))
+  )
     return false;
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: DOS programs end a file with Ctrl-Z.
-  return fields.every((field) => field === '' || /^[\s\x1a]+$/.test(field));
+  return fields.every((field) => BLANK_FIELD.test(field));
 }
 
 export function countFilled({ fields }: CsvRecord): number {

@@ -9,10 +9,12 @@ export function isRow(record: CsvRecord, { repeatedHeader, nulls }: Dialect): bo
   return !repeatedHeader?.every((name, index) => record.fields[index]?.trim() === name);
 }
 
+export const QUOTING_ADVICE = 'If the file quotes in another way, name it with the options quote and escape';
+
 /** Why a record does not fit a table of `columns` columns, if it does not. */
 export function misfit(record: CsvRecord, columns: number, required: number, dialect: Dialect): string | undefined {
   const { fields, fault } = record;
-  if (fault) return `${fault}. If the file quotes in another way, name it with the options quote and escape`;
+  if (fault) return `${fault}. ${QUOTING_ADVICE}`;
   if (fields.length >= required && fields.length <= columns) return undefined;
   const counts = `${fields.length} field${fields.length === 1 ? '' : 's'}, and the table has ${required} column${required === 1 ? '' : 's'}`;
   if (fields.length > columns && fields.slice(columns).some((field) => field.trim() !== '')) {

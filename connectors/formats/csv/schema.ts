@@ -43,14 +43,18 @@ export function fileColumns(profile: CsvProfile, options: CsvOptions, table: Hab
 function requireSameHeading(files: readonly InspectedFile<CsvProfile>[]): void {
   const withRows = files.filter(({ profile }) => profile.columns.length > 0);
   const [named, bare] = [true, false].map((wanted) => withRows.find(({ profile }) => profile.hasHeader === wanted));
-  if (!named || !bare) return;
-  const problem = `'${named.file.location}' seems to start with a header and '${bare.file.location}' does not`;
+  const names = new Set(named?.profile.columns.map(({ name }) => foldName(name)));
+  // A first row of text passes for a header, until another file's first row shares nothing with it.
+  const other = bare ?? withRows.find(({ profile }) => !profile.columns.some(({ name }) => names.has(foldName(name))));
+  if (!named || !other) return;
+  const difference = bare ? 'does not' : 'has none of its names';
+  const problem = `'${named.file.location}' seems to start with a header and '${other.file.location}' ${difference}`;
   throw new SpringbokError('BAD_DATA', `${problem}. Pass header => true or header => false`);
 }
 
 export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: FormatOptions): MergedSchema<CsvLayout> {
   const options = csvOptions(given);
-  if (options.names.length === 0) requireSameHeading(files);
+  if (options.names.length === 0 && options.header === undefined) requireSameHeading(files);
   const profiles = files.map(({ profile }) => profile);
   const isOneWriter = new Set(profiles.map(({ dialect }) => dialect.delimiter)).size === 1;
   const habits = isOneWriter ? habitsOf(profiles) : {};

@@ -1,8 +1,8 @@
-import { pastLimit } from '../text/errors.ts';
+import { badLine, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import { countLineBreaks, readHead, type TextFile } from '../text/text-file.ts';
 import { findDelimiter, HIVE_DELIMITER, syntaxWith } from './delimiter.ts';
-import { countTitleRows, headerLikeness, isUnitsRow } from './header.ts';
+import { countTitleRows, headerLikeness, isSecondHeader, isUnitsRow } from './header.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
 import { columnClass, type Head, isTyped, sampleRows, usualWidth } from './sample.ts';
@@ -13,6 +13,8 @@ export interface Dialect extends Syntax {
   /** The number of fields in a tidy record. */
   readonly width: number;
   readonly nulls: readonly string[];
+  /** Whether `""` is NULL in a column of text. */
+  readonly quotedNulls: boolean;
   /** Whether a short record ends in NULLs. */
   readonly padsRecords: boolean;
   /** The header's fields, if it is to be dropped where it comes again, as in files that were joined with `cat`. */
@@ -34,6 +36,8 @@ export interface TableStart {
 }
 
 const MAX_COLUMNS = 20_000;
+/** As Hive, Impala and MapReduce name their files, which have no header. */
+const HADOOP_OUTPUT = /\/(\d{6}_\d+(_copy_\d+)?|part-([mr]-)?\d+|[^/]*_data\.\d+\.?)(\.gz|\.zst)?$/;
 const SAMPLE_ROWS = 300;
 const HEAD_LENGTHS = [1 << 18, 1 << 22, 1 << 26];
 
@@ -74,9 +78,15 @@ function describe(head: Head, location: string, options: CsvOptions): TableStart
   const cells = first?.fields.map((cell) => cell.trim()) ?? [];
   const spellsNames =
     options.names.length > 0 && options.names.every((name, i) => name.toLowerCase() === cells[i]?.toLowerCase());
-  const seemsHeader = spellsNames || likeness === 'sure' || (likeness === 'likely' && options.names.length === 0);
+  const mayLackHeader = options.names.length > 0 || HADOOP_OUTPUT.test(location);
+  const seemsHeader = spellsNames || likeness === 'sure' || (likeness === 'likely' && !mayLackHeader);
   const header = (options.header ?? seemsHeader) && !first?.fault ? first : undefined;
   const hasUnits = header && second && options.header === undefined && isUnitsRow(second, rows.slice(2, 30), options);
+  if (header && second && !hasUnits && options.header === undefined && isSecondHeader(second, rows.slice(2), options)) {
+    const line = 1 + countLineBreaks(head.text, 0, second.start);
+    const advice = `Pass skip => ${line - 1} if it holds the names, skip => ${line} and names => [...] to drop it, or header => true if it is data`;
+    throw badLine(location, line, `it looks like a second header row. ${advice}`);
+  }
   const body = rows.slice(header ? (hasUnits ? 2 : 1) : 0);
   const padsRecords = options.nullPadding ?? isHive;
   const widest = Math.max(0, ...rows.map(({ fields }) => fields.length));
@@ -96,15 +106,20 @@ function describe(head: Head, location: string, options: CsvOptions): TableStart
     lineEnd: first?.lineEnd || '\n',
     width: Math.max(fields, usualWidth(body) === fields + 1 ? fields + 1 : 0),
     nulls: options.nulls ?? (isHive ? ['\\N'] : ['', '\\N']),
+    // A writer that quotes only where it must means something by `""`.
+    quotedNulls:
+      options.quotedNulls ??
+      (fields === 1 || ((first?.quoted.length ?? 0) > 0 && first?.quoted.length === cells.length)),
     padsRecords,
     repeatedHeader: header && hasTypedColumn ? cells : undefined,
   };
+  const endsWithDelimiter = !isHive && fields > 1 && rows.every((row) => row.fields[fields - 1] === '');
   const lastNamed = given.findLastIndex((name) => name !== '') + 1;
   return {
     dialect,
     names: uniqueNames(given.map((name) => name.normalize())),
     hasHeader: header !== undefined,
-    namedFields: header ? lastNamed : Math.max(lastNamed, isHive ? fields : fields - 1, Math.min(fields, 1)),
+    namedFields: header ? lastNamed : Math.max(lastNamed, endsWithDelimiter ? fields - 1 : fields),
     preamble: head.text.slice(0, dataStart),
     isPlain:
       dataStart === 0 ||

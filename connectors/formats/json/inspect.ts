@@ -22,7 +22,7 @@ const MAX_PATHS = 500_000;
 
 /** An array holds the records, unless it is the first of several lines that are lists of plain values. */
 function startsWithArray(text: string): boolean {
-  const body = text.replace(/^(?:\s|\/\/[^\r\n]*|\/\*.*?\*\/){0,10000}/s, '');
+  const body = text.replace(/^(?:\s|(?:```|\/\/)[^\r\n]*|\/\*.*?\*\/){0,10000}/s, '');
   return body.startsWith('[') && !/^\[ *[^{\s\]][^\r\n]*\] *[\r\n]+\[/.test(body);
 }
 

@@ -32,13 +32,14 @@ export class JsonFault extends Error {
 const MAX_NESTING = 500;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.])|NaN|-?Infinity/y;
 const WORD = /[\w.+-]*/y;
-const COMMENT = /\/\/[^\r\n]*|\/\*.*?(?:\*\/|$)|\/$/sy;
+// A code fence, left by copying from a web page, counts as a comment.
+const COMMENT = /```[^\r\n]*|`+$|\/\/[^\r\n]*|\/\*.*?(?:\*\/|$)|\/$/sy;
 const WORDS: ReadonlyMap<string, JsonValue> = new Map([
   ['true', true],
   ['false', false],
   ['null', null],
 ]);
-const [QUOTE, BACKSLASH, COMMA, COLON, SLASH] = [0x22, 0x5c, 0x2c, 0x3a, 0x2f];
+const [QUOTE, BACKSLASH, COMMA, COLON, SLASH, BACKTICK] = [0x22, 0x5c, 0x2c, 0x3a, 0x2f, 0x60];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 /** Parses JSON, and also what Python and hand edits leave in it: NaN, comments, and commas at the end. */
@@ -57,7 +58,7 @@ export class JsonParser {
     for (;;) {
       const code = this.text.charCodeAt(this.at);
       if (code === 0x20 || code === 0x0a || code === 0x0d || code === 0x09) this.at++;
-      else if (code === SLASH && this.#take(COMMENT) !== undefined) this.tidy = false;
+      else if ((code === SLASH || code === BACKTICK) && this.#take(COMMENT) !== undefined) this.tidy = false;
       else return code;
     }
   }

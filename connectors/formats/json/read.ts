@@ -15,9 +15,10 @@ export interface JsonReading extends Pick<JsonProfile, 'framing' | 'oneALine'> {
   readonly columns: readonly { readonly name: string; readonly readAs: string; readonly sql: string }[];
 }
 
-/** Whether the keys of a file are spelled as the type spells them. */
+/** Whether the kernel reads this type rightly from a file of this shape, with its keys spelled as they are. */
 function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
-  if (type.kind === 'scalar') return true;
+  // As text, a fraction keeps its spelling, which the kernel's parser would change.
+  if (type.kind === 'scalar') return type.name !== 'VARCHAR' || !(shape.number?.scale || shape.number?.floating);
   const others = [
     shape.boolean,
     shape.number,

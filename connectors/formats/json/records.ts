@@ -87,7 +87,7 @@ export class JsonRecords {
     if (/\r[^\n]/.test(space)) parser.tidy = false;
     // At the end of the window, a comment or a CRLF may be cut.
     if (parser.at < window.text.length || window.last) window.used = parser.at;
-    else if (!space.includes('/')) window.used += lineStart;
+    else if (!/[/`]/.test(space)) window.used += lineStart;
   }
 
   /** Passes one sign that stands between records, if one is next. */

@@ -1,6 +1,9 @@
 // Patterns keep to the syntax that JavaScript and the kernel's RE2 share, and mean the same in both.
 
-export const anyOf = (patterns: readonly string[]): string => `(?:${patterns.join('|')})`;
+const NOTHING = '[^\\s\\S]';
+
+export const anyOf = (patterns: readonly string[]): string =>
+  patterns.length > 0 ? `(?:${patterns.join('|')})` : NOTHING;
 
 export const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 

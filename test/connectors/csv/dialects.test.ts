@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { useReader } from '../text/reading.ts';
 
-const { read } = useReader('csv');
+const { read, harness } = useReader('csv');
 const CLEAN = ['id BIGINT|name VARCHAR|qty BIGINT', '1|Ana|5', '2|Bo|7'];
 
 describe('a table reads as the clean one', () => {
@@ -30,6 +30,8 @@ describe('a table reads as the clean one', () => {
       'under comments': '# one, two\n# three\n# four\n# five\nid,name,qty\n1,Ana,5\n2,Bo,7\n',
       'under group names': ',Person,\nid,name,qty\n1,Ana,5\n2,Bo,7\n',
       'with a row of units': 'id,name,qty\n,,kg\n1,Ana,5\n2,Bo,7\n',
+      'with an underlined header': 'id | name | qty\n---+------+----\n 1 | Ana  |   5\n 2 | Bo   |   7\n',
+      'with formulas that guard values': 'id,name,qty\n="1",="Ana",5\n2,Bo,7\n',
       'in a code fence': '```csv\nid,name,qty\n1,Ana,5\n2,Bo,7\n```\n',
       'above its total': 'id,name,qty\n1,Ana,5\n2,Bo,7\nTotal,,12\n',
       'above a note': 'id,name,qty\n1,Ana,5\n2,Bo,7\n,,\nSource: the ledger,,\n',
@@ -59,6 +61,14 @@ test.each<[string, string, string[]]>([
   ['quotes within a value', 'a,b\n1,5" disk\n2,"Big" Joe\n', ['a BIGINT|b VARCHAR', '1|5" disk', '2|"Big" Joe']],
   ['a TSV with a stray quote', 'a\tb\n1\t"x\n2\ty\n', ['a BIGINT|b VARCHAR', '1|"x', '2|y']],
   ['spaces that belong to a value', 'a,b\n1, x \n2,y\n', ['a BIGINT|b VARCHAR', '1| x ', '2|y']],
+  [
+    'empty text beside NULL',
+    'a,b\n"",""\n1,""\n"",x\n2,\n3,"\\N"\n',
+    ['a BIGINT|b VARCHAR', '1|', '∅|x', '2|∅', '3|\\N'],
+  ],
+  ['empty text in a tidy file', 'a,b\n1,""\n"",x\n2,\n', ['a BIGINT|b VARCHAR', '1|', '∅|x', '2|∅']],
+  ['NULL where all is quoted', '"a","b"\n"1",""\n', ['a BIGINT|b VARCHAR', '1|∅']],
+  ['no header and a last column of NULL', '1,\\N\n2,\\N\n', ['column0 BIGINT|column1 VARCHAR', '1|∅', '2|∅']],
   ['a NUL in a value', 'a,b\n1,x\0\n', ['a BIGINT|b VARCHAR', '1|x\0']],
   ['no header', '1,Ana\n2,Bo\n', ['column0 BIGINT|column1 VARCHAR', '1|Ana', '2|Bo']],
   ['no header and a last bar', '1|Ana|\n2|Bo|\n', ['column0 BIGINT|column1 VARCHAR', '1|Ana', '2|Bo']],
@@ -90,8 +100,16 @@ test.each<[string, string | string[], RegExp]>([
   ['unquoted commas under one name', 'name\nSmith, J\nLund, K\n', /line 2: it has 2 fields/],
   ['a total that does not add up', 'a,b\nx,1\ny,2\nTotal,9\n', /line 4.*footer => 1/],
   ['a header in only some files', ['a,b\n1,2\n', '3,4\n'], /part0.*part1.*header => true/],
+  ['first rows with nothing in common', ['Ana,Oslo\nBo,Rome\n', 'Cy,Lyon\nDi,Bern\n'], /part1.*none of its names/],
+  ['two header rows', 'When,Sum\nday,total\n2024-01-01,1\n2024-01-02,2\n', /line 2: .*skip => 1/],
+  ['a cut-off row with no header', '1,a\n2,b\n3', /line 3: it has 1 field,/],
   ['too many columns', `${'a,'.repeat(20_000)}a\n`, /20001 columns/],
 ])('refuses %s', (_, content, message) => expect(read(content)).rejects.toThrow(message));
+
+test("a file named as Hive's are has no header", async () => {
+  const table = await harness.files(harness.write('hive/000000_0', 'Ana\nBo\n'));
+  expect(await harness.scanRows(table)).toEqual([{ column0: 'Ana' }, { column0: 'Bo' }]);
+});
 
 test('pads short rows on request', async () => {
   expect(await read('a,b\n1\n2,x\n', { null_padding: true })).toEqual(['a BIGINT|b VARCHAR', '1|∅', '2|x']);

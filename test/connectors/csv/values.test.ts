@@ -6,7 +6,7 @@ const { read } = useReader('csv');
 /** Reads values, separated by `|`, as a column of a file. */
 async function column(values: string, options = {}, delimiter = ',') {
   const rows = values.split('|').map((value, index) => `${index}${delimiter}"${value}"\n`);
-  const [heading, ...lines] = await read(`n${delimiter}v\n${rows.join('')}`, options, { columns: ['v'] });
+  const [heading, ...lines] = await read(`"n"${delimiter}"v"\n${rows.join('')}`, options, { columns: ['v'] });
   return `${heading?.slice(2)}: ${lines.join('|')}`;
 }
 
@@ -31,6 +31,7 @@ test.each([
   ['(1.5)|2.5-|−3|+4', 'DECIMAL(18,1): -1.5|-2.5|-3.0|4.0'],
   ['$1,250.00|-$3|($4.50)', 'DECIMAL(18,2): 1250.00|-3.00|-4.50'],
   ['1,5 €|2 €', 'DECIMAL(18,1): 1.5|2.0'],
+  ['１２．５|3', 'DECIMAL(18,1): 12.5|3.0'],
   ['TRUE|false|True', 'BOOLEAN: true|false|true'],
   ['2024-02-29|2024-3-1|0001-01-01', 'DATE: 2024-02-29|2024-03-01|0001-01-01'],
   ['1/2/2024|25/12/2024', 'DATE: 2024-02-01|2024-12-25'],
@@ -126,6 +127,7 @@ test.each<[object, RegExp]>([
   [{ types: { w: 'INT' } }, /column 'w'/],
   [{ types: { v: 'INT[]' } }, /cannot be a list/],
   [{ dateformat: '%Y-%Q' }, /cannot hold %Q/],
+  [{ columns: { n: 'INT', 2024: 'INT' } }, /names that are numbers/],
   [{ delim: '' }, /option delim/],
   [{ delim: ',', sep: ';' }, /only one of/],
   [{ skip: -1 }, /option skip/],

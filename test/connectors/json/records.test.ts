@@ -18,6 +18,7 @@ describe('records read alike', () => {
       'pretty-printed': '{\n  "id": 1,\n  "s": "a"\n}\n{\n  "id": 2,\n  "s": "b"\n}\n',
       'as a text sequence': '\x1e{"id":1,"s":"a"}\n\x1e{"id":2,"s":"b"}\n',
       'edited by hand': '// stock\n[{"id":1,"s":"a",}, /* new */\n{"id":2,"s":"\\u0062"},\n]',
+      'in a code fence': '```json\n[{"id":1,"s":"a"},{"id":2,"s":"b"}]\n```\n',
       'with keys in other cases': '{"id":1,"s":"a"}\n{"ID":2,"S":"b"}\n',
     }),
   )('%s', async (_, content) => {
@@ -47,6 +48,7 @@ test.each([
   ['1234567890123456.78|1.1', 'DECIMAL(38,2): 1234567890123456.78|1.10'],
   ['9007199254740993|0.00001', 'DECIMAL(38,5): 9007199254740993.00000|0.00001'],
   ['0.30000000000000004|1e-7|NaN|-Infinity', 'DOUBLE: 0.30000000000000004|1e-07|nan|-inf'],
+  ['1.10|"1.10"|1e3', 'VARCHAR: 1.10|1.10|1e3'],
   ['1e999|1', 'VARCHAR: 1e999|1'],
   ['501|"501"|true|0.123456789012345678901', 'VARCHAR: 501|501|true|0.123456789012345678901'],
   ['"007"|"true"|""|"\\ud83d\\ude00\t"', 'VARCHAR: 007|true||😀\t'],
