@@ -22,7 +22,7 @@ describe.skipIf(!env)('MongoDB as a source', () => {
   const mongo = useMongo(url);
   sourceSuite({
     sources: { mongo: url },
-    // BSON has no DATE, and the cast below keeps the suite's aggregate in the engine. queries.test.ts pushes one.
+    // BSON has no DATE, and the cast below keeps the suite's aggregate in the engine.
     pushes: ['filters', 'limits', 'topN', 'joinKeys'],
     async load({ name, columns, rows }) {
       // Every other NULL is a missing field.
