@@ -18,6 +18,7 @@ import type { Backend, ResultItem, StatementRequest } from './request.ts';
 import { Cluster } from './scheduler/cluster.ts';
 import { QueryRun, type RunOptions } from './scheduler/query-run.ts';
 import { Binder } from './sql/binder.ts';
+import { hidePasswords } from './sql/hide-passwords.ts';
 import { StatementRunner } from './statement-runner.ts';
 
 export interface EngineOptions extends DaemonOptions {
@@ -99,7 +100,7 @@ export class Engine implements Backend {
       }).run();
     } catch (error) {
       throwIfCancelled(signal);
-      throw forTheUser(toSpringbokError(error));
+      throw hidePasswords(forTheUser(toSpringbokError(error)), request.sql);
     }
   }
 

@@ -2,7 +2,14 @@ import { createRequire } from 'node:module';
 import { Command, type Option } from 'commander';
 import { resolveOptions } from './config-file.ts';
 import { reportError } from './messages.ts';
-import { coordinatorOptions, impaladOptions, shellOptions } from './options.ts';
+import {
+  type CoordinatorOptions,
+  coordinatorOptions,
+  type ImpaladOptions,
+  impaladOptions,
+  type ShellOptions,
+  shellOptions,
+} from './options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -51,12 +58,14 @@ export function createProgram(): Command {
   withOptions(program.command('coordinator'), coordinatorOptions())
     .description('serve queries, on the daemons that register')
     .action(async (_, command: Command) => {
-      await (await import('./commands/servers.ts')).runCoordinator(await resolveOptions(command));
+      const options = await resolveOptions<CoordinatorOptions>(command);
+      await (await import('./commands/servers.ts')).runCoordinator(options);
     });
   withOptions(program.command('impalad'), impaladOptions())
     .description('run one daemon of a cluster')
     .action(async (_, command: Command) => {
-      await (await import('./commands/servers.ts')).runImpalad(await resolveOptions(command));
+      const options = await resolveOptions<ImpaladOptions>(command);
+      await (await import('./commands/servers.ts')).runImpalad(options);
     });
   program
     .command('demo')
@@ -70,6 +79,7 @@ export function createProgram(): Command {
       const start = /^[^:]{0,40}/s.exec(stray)?.[0];
       program.error(`unknown command '${start}'. SQL goes in quotes after -q, and a script after -f`);
     }
-    await (await import('./commands/shell.ts')).runShell(await resolveOptions(program));
+    const options = await resolveOptions<ShellOptions>(program);
+    await (await import('./commands/shell.ts')).runShell(options);
   });
 }

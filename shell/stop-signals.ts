@@ -5,7 +5,10 @@ const CLEAN_UP_DEADLINE_MS = 5000;
  * Runs `work` with a signal that Ctrl-C and its like abort. Work that then returns has shut down in order. Work that
  * throws was cut short, so the process dies of the signal, which is how a calling script knows to stop as well.
  */
-export async function untilStopped(work: (stopping: AbortSignal) => Promise<void>): Promise<void> {
+export async function untilStopped(
+  work: (stopping: AbortSignal) => Promise<void>,
+  cleanUpMs = CLEAN_UP_DEADLINE_MS,
+): Promise<void> {
   const stopping = new AbortController();
   let received: NodeJS.Signals | undefined;
   // Not `process.exit`, which waits for running kernel calls.
@@ -17,7 +20,7 @@ export async function untilStopped(work: (stopping: AbortSignal) => Promise<void
   const stop = (name: NodeJS.Signals): void => {
     received ??= name;
     stopping.abort();
-    setTimeout(die, CLEAN_UP_DEADLINE_MS).unref();
+    setTimeout(die, cleanUpMs).unref();
   };
   for (const name of STOP_SIGNALS) process.on(name, stop);
   try {

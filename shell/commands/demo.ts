@@ -68,7 +68,10 @@ export async function showDemo(demo: Demo, folder: string, stopping: AbortSignal
 }
 
 /** Lends a folder of sample data, and leaves nothing behind: the engine's caches go there too. */
-export function withSampleData(use: (folder: string, stopping: AbortSignal) => Promise<void>): Promise<void> {
+export function withSampleData(
+  use: (folder: string, stopping: AbortSignal) => Promise<void>,
+  cleanUpMs?: number,
+): Promise<void> {
   return untilStopped(async (stopping) => {
     const folder = await mkdtemp(join(tmpdir(), 'springbok-demo-'));
     process.env.SPRINGBOK_HOME = join(folder, 'state');
@@ -80,7 +83,7 @@ export function withSampleData(use: (folder: string, stopping: AbortSignal) => P
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
-  });
+  }, cleanUpMs);
 }
 
 export function runDemo(): Promise<void> {
