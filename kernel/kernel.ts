@@ -1,5 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { batchToRows, type Row } from './arrow-values.ts';
+import { SpringbokError } from './errors.ts';
 import { mayLoseKernelTypes, noteKernelTypes } from './kernel-types.ts';
 import type { Connection } from './native/connection.ts';
 import { Database } from './native/database.ts';
@@ -14,6 +15,10 @@ export interface KernelOptions {
   readonly spillDirectory?: string | undefined;
   /** Further DuckDB settings for the whole database. */
   readonly settings?: Readonly<Record<string, string>>;
+  /** Lets statements bind the tables of `declarePlaceholder`. */
+  readonly bindsPlaceholders?: boolean;
+  /** Statements to run whenever the database is opened. */
+  readonly setUp?: readonly string[];
 }
 
 export interface StatementOptions {
@@ -28,26 +33,42 @@ export interface StreamOptions extends StatementOptions {
   readonly batchRows?: number;
 }
 
+async function openDatabase(options: KernelOptions, generation: number): Promise<Database> {
+  const database = await Database.open({
+    autoinstall_known_extensions: 'false',
+    autoload_known_extensions: 'false',
+    // Files are cached by identity above the kernel. Its own cache could keep a hole of a sparse file.
+    enable_external_file_cache: 'false',
+    temp_directory: options.spillDirectory ? `${options.spillDirectory}${generation || ''}` : '',
+    ...(options.threads === undefined ? {} : { threads: String(options.threads) }),
+    ...(options.memoryLimit === undefined ? {} : { memory_limit: options.memoryLimit }),
+    ...options.settings,
+  });
+  const connection = database.connect();
+  try {
+    if (options.bindsPlaceholders) connection.enablePlaceholders();
+    for (const statement of options.setUp ?? []) await connection.run(statement);
+  } finally {
+    connection.close();
+  }
+  return database;
+}
+
 /** The vectorised SQL engine inside a process. Each statement gets its own connection, so any number may overlap. */
 export class Kernel {
-  readonly #database: Database;
+  readonly #options: KernelOptions;
+  /** Row buffers of an invalidated database may still be in use, so it is closed only with the kernel. */
+  readonly #invalidated: Database[] = [];
+  #database: Database;
+  #recovery: Promise<void> = Promise.resolve();
 
-  private constructor(database: Database) {
+  private constructor(options: KernelOptions, database: Database) {
+    this.#options = options;
     this.#database = database;
   }
 
   static async open(options: KernelOptions = {}): Promise<Kernel> {
-    const database = await Database.open({
-      autoinstall_known_extensions: 'false',
-      autoload_known_extensions: 'false',
-      // Files are cached by identity above the kernel. Its own cache could keep a hole of a sparse file.
-      enable_external_file_cache: 'false',
-      temp_directory: options.spillDirectory ?? '',
-      ...(options.threads === undefined ? {} : { threads: String(options.threads) }),
-      ...(options.memoryLimit === undefined ? {} : { memory_limit: options.memoryLimit }),
-      ...options.settings,
-    });
-    return new Kernel(database);
+    return new Kernel(options, await openDatabase(options, 0));
   }
 
   /** Runs one statement to its end, and gives the number of rows that it wrote. */
@@ -68,6 +89,9 @@ export class Kernel {
         isFirst = false;
         yield batch;
       }
+    } catch (error) {
+      await this.#recoverFrom(error);
+      throw error;
     } finally {
       connection.close();
     }
@@ -90,13 +114,9 @@ export class Kernel {
     return this.#database.createRowBuffer(columns);
   }
 
-  /** Lets statements bind the tables of `declarePlaceholder`. */
-  enablePlaceholders(): Promise<void> {
-    return this.#withConnection({}, async (connection) => connection.enablePlaceholders());
-  }
-
   async close(): Promise<void> {
-    await this.#database.close();
+    await this.#recovery;
+    await Promise.all([this.#database, ...this.#invalidated].map((database) => database.close()));
   }
 
   #connect({ settings = {} }: StatementOptions): Connection {
@@ -114,8 +134,28 @@ export class Kernel {
     const connection = this.#connect(options);
     try {
       return await use(connection);
+    } catch (error) {
+      await this.#recoverFrom(error);
+      throw error;
     } finally {
       connection.close();
     }
+  }
+
+  /** After a failed assertion, DuckDB refuses every later statement. One query's fault must not end the daemon's use. */
+  async #recoverFrom(error: unknown): Promise<void> {
+    if (!(error instanceof SpringbokError) || error.code !== 'INTERNAL') return;
+    this.#recovery = this.#recovery.then(async () => {
+      const probe = this.#database.connect();
+      const isInvalidated = await probe.run('SELECT 1').then(
+        () => false,
+        () => true,
+      );
+      probe.close();
+      if (!isInvalidated) return;
+      this.#invalidated.push(this.#database);
+      this.#database = await openDatabase(this.#options, this.#invalidated.length);
+    });
+    await this.#recovery;
   }
 }

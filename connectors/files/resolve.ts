@@ -3,7 +3,7 @@ import type { Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, FormatOptions, InspectedFile } from '../formats/format.ts';
 import { formatNamed } from '../formats/index.ts';
-import { displayLocation } from '../storage/index.ts';
+import { displayLocation, isLocal } from '../storage/index.ts';
 import { detectFormat } from './detect-format.ts';
 import { listTableFiles } from './listing.ts';
 import { mapBounded } from './map-bounded.ts';
@@ -52,6 +52,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
     name,
     columns: [...schema.columns, ...pathColumns.map(({ name, type }) => ({ name, type }))],
     estimatedRows: schema.estimatedRows,
+    readsInPlace: partitions.length === 0 && listed.every(({ file }) => isLocal(file.location)),
     planScan: (scan, scanContext) => planScan(table, scan, scanContext),
   };
 }

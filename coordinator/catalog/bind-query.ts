@@ -1,6 +1,7 @@
 import { runAll } from '../../impalad/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION, quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
+import { withoutDrillFunctions } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
 import { tokenize, unquote } from '../sql/lexer.ts';
 import { findTableReferences } from '../sql/table-references.ts';
@@ -44,6 +45,8 @@ export async function bindQuery(sql: string, environment: Omit<Catalog, 'mention
     context.onCleanUp(withdraw);
     return [{ ...one, placeholder: id, replacement: `${PLACEHOLDER_FUNCTION}(${id})${one.alias}` }];
   });
+  const rewritten = await withoutDrillFunctions(sql, places, binder, context.statement);
+  if (rewritten) return bindQuery(rewritten, environment);
   const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {
     throw withColumnAdvice(error, places);
   });

@@ -8,13 +8,15 @@ import { startPlanning } from './distribute/distribute.ts';
 import { type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
 import { closeFragment } from './distribute/stored-rows.ts';
 import { type ColumnId, ColumnIds } from './expression.ts';
-import type { Branch } from './plan.ts';
+import type { Branch, PlanNode } from './plan.ts';
 import { readQuery } from './read/read-query.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
 import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
 import { findJoinKeys } from './rules/find-join-keys.ts';
+import { matchTextKeysWithNumbers } from './rules/match-text-keys-with-numbers.ts';
 import { pruneColumns } from './rules/prune-columns.ts';
 import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
+import { pushIntoSources } from './rules/push-into-sources.ts';
 import { pushLimitsIntoScans } from './rules/push-limits-into-scans.ts';
 import { planWholeQuery } from './whole-query.ts';
 
@@ -79,8 +81,18 @@ async function placeQuery(query: BoundQuery, runner: Runner, binder: Binder): Pr
     return planWholeQuery(query, startPlanning(runner, ids, true), `the planner cannot split it: ${error.message}`);
   }
   const { columns, hasCollations } = optimized;
-  const rewritten = findJoinKeys(pushFiltersIntoScans(dropOverriddenSorts(optimized.plan)), ids);
-  const plan = pushLimitsIntoScans(pruneColumns({ plan: rewritten, columns }).plan);
+  const prune = (plan: PlanNode): PlanNode => pruneColumns({ plan, columns }).plan;
+  const rules: Array<(plan: PlanNode) => PlanNode> = [
+    (plan) => matchTextKeysWithNumbers(plan, query.syntax),
+    dropOverriddenSorts,
+    pushFiltersIntoScans,
+    prune,
+    (plan) => (runner.settings.pushdown && !hasCollations ? pushIntoSources(plan, ids) : plan),
+    (plan) => findJoinKeys(plan, ids),
+    prune,
+    pushLimitsIntoScans,
+  ];
+  const plan = rules.reduce((rewritten, rule) => rule(rewritten), optimized.plan);
   return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, IN_ORDER), columns };
 }
 

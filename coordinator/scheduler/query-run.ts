@@ -93,6 +93,8 @@ export class QueryRun implements Runner {
   async summarize<Row>({ sites, stored }: StoredRelation, select: (table: string) => string): Promise<Row[]> {
     if (this.#options.onlyExplains) return [];
     const { fragment, partitionRows } = stored;
+    // Other zones print old instants with an offset that has lost its seconds.
+    const inUtc = { ...this.#header, settings: { TimeZone: 'UTC' } };
     const rows = await runAll(sites, this.#scope.signal, async ({ address }, signal, partition) => {
       if (partitionRows[partition] === 0) return [];
       const task = {
@@ -102,7 +104,7 @@ export class QueryRun implements Runner {
         readsOutput: true,
       };
       const batches = [];
-      for await (const batch of this.#pull({ from: address, task }, signal)) batches.push(batchToRows(batch));
+      for await (const batch of this.#pull({ from: address, task }, signal, inUtc)) batches.push(batchToRows(batch));
       return batches.flat();
     });
     return rows.flat() as Row[];
@@ -170,9 +172,9 @@ export class QueryRun implements Runner {
     return { ...profile, plan: [...plan, '', ...summaryLines(profile)] };
   }
 
-  async *#pull({ from, task }: Pull, signal: AbortSignal): AsyncGenerator<RecordBatch> {
+  async *#pull({ from, task }: Pull, signal: AbortSignal, header = this.#header): AsyncGenerator<RecordBatch> {
     const member = this.daemons.find(({ address }) => address === from) ?? this.coordinator;
-    for await (const batch of member.worker.stream(this.#header, task, false, signal)) {
+    for await (const batch of member.worker.stream(header, task, false, signal)) {
       if (member !== this.coordinator) this.#rowsPulled += batch.numRows;
       yield batch;
     }

@@ -9,6 +9,7 @@ const DISABLED_OPTIMIZERS = [
   // These suit one node only, and the planner has its own forms of them.
   'distinct_aggregate_rewrite',
   'grouping_sets',
+  'partial_aggregate_pushdown',
   // These need statistics or row ids, which a placeholder lacks. Each fragment's kernel applies them again.
   'compressed_materialization',
   'late_materialization',
@@ -16,6 +17,8 @@ const DISABLED_OPTIMIZERS = [
   'join_filter_pushdown',
   'sampling_pushdown',
 ];
+
+const DESCRIBE = 'DESCRIBE ';
 
 interface KernelComplaint {
   readonly exception_type?: string;
@@ -50,10 +53,10 @@ export class Binder {
   static async open(): Promise<Binder> {
     const kernel = await Kernel.open({
       threads: 1,
+      bindsPlaceholders: true,
+      setUp: [`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`],
       settings: { enable_external_access: 'false', disabled_optimizers: DISABLED_OPTIMIZERS.join() },
     });
-    await kernel.enablePlaceholders();
-    await kernel.run(`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`);
     return new Binder(kernel);
   }
 
@@ -76,15 +79,15 @@ export class Binder {
   async describe(sql: string, edits: readonly Edit[], options: StatementOptions): Promise<Column[]> {
     const edited = applyEdits(sql, edits);
     try {
-      return await this.#kernel.describe(edited, {
-        ...options,
-        settings: { ...options.settings, errors_as_json: 'true' },
-      });
-    } catch (error) {
+      return await this.#kernel.describe(edited, options);
+    } catch (bindError) {
+      // Only a statement that is run has its error's position reported, and DESCRIBE binds it in the same way.
+      const settings = { ...options.settings, errors_as_json: 'true' };
+      const error = await this.#kernel.run(DESCRIBE + edited, { ...options, settings }).catch((cause) => cause);
       const complaint = error instanceof SpringbokError ? complaintOf(error) : undefined;
-      if (!complaint?.exception_message) throw error;
-      const position = positionBeforeEdits(positionOfByte(edited, Number(complaint.position)), edits);
-      const place = complaint.position === undefined ? '' : `\n\n${pointAt(sql, position)}`;
+      if (!complaint?.exception_message) throw bindError;
+      const byte = Number(complaint.position) - DESCRIBE.length;
+      const place = byte >= 0 ? `\n\n${pointAt(sql, positionBeforeEdits(positionOfByte(edited, byte), edits))}` : '';
       const message = `${complaint.exception_type} Error: ${complaint.exception_message}${place}`;
       throw new SpringbokError(complaint.exception_type === 'Permission' ? 'ACCESS_DENIED' : 'INVALID_QUERY', message);
     }

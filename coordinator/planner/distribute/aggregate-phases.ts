@@ -1,9 +1,9 @@
 import type { ColumnId } from '../expression.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
+import type { SplitAggregate } from '../split-aggregate.ts';
 import { bringTogether } from './exchanges.ts';
 import { onTop, type Planning, type Relation } from './relation.ts';
-import type { SplitAggregate } from './split-aggregate.ts';
 
 export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };

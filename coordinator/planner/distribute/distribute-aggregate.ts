@@ -2,6 +2,7 @@ import { constant, isDeterministic } from '../expression.ts';
 import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
+import { splitAggregate } from '../split-aggregate.ts';
 import {
   aggregateInPlace,
   finished,
@@ -15,7 +16,6 @@ import { unionAll } from './distribute-set-operation.ts';
 import { bringTogether } from './exchanges.ts';
 import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
 import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
-import { splitAggregate } from './split-aggregate.ts';
 import { store } from './stored-rows.ts';
 
 function isOrderSensitive(calls: readonly AggregateCall[]): boolean {

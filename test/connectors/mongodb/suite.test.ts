@@ -1,5 +1,6 @@
 import { Decimal128, Double, Long } from 'mongodb';
-import { describe } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { connect } from '../../../coordinator/library.ts';
 import { requireService } from '../../services/index.ts';
 import { sourceSuite } from '../source-suite.ts';
 import { useMongo } from './support.ts';
@@ -32,5 +33,17 @@ describe.skipIf(!env)('MongoDB as a source', () => {
       const list = columns.map(({ name, type }) => (type === 'DATE' ? `${name}::DATE AS ${name}` : name));
       return `(SELECT ${list} FROM mongo.${mongo.db.databaseName}.${name})`;
     },
+  });
+
+  it('has the server group and count', async () => {
+    const documents = Array.from({ length: 900 }, (_, id) => ({ kind: `k${id % 3}`, n: id }));
+    await mongo.create(documents, {}, 'grouped');
+    const db = await connect({ sources: { mongo: url } });
+    const table = `mongo.${mongo.db.databaseName}.grouped`;
+    const rows = await db
+      .rows(`SELECT kind, count(*) AS documents, sum(n) AS total FROM ${table} GROUP BY kind ORDER BY kind`)
+      .finally(() => db.close());
+    expect(rows).toEqual([0, 1, 2].map((k) => ({ kind: `k${k}`, documents: 300n, total: BigInt(134_550 + 300 * k) })));
+    expect(db.profile?.rowsFetched).toEqual({ mongo: 3 });
   });
 });

@@ -9,7 +9,7 @@ export function suiteSource(
 ): SourceUnderTest {
   return {
     sources: { db: db.url },
-    pushes: ['filters', 'limits', 'topN', 'joinKeys'],
+    pushes: ['filters', 'limits', 'topN', 'joinKeys', 'aggregates', 'joins'],
     async load({ name, columns, rows }) {
       const list = columns.map((column) => `${column.name} ${declarations[column.type] ?? column.type}`);
       const values = rows.map((row) =>

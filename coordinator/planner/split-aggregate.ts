@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../kernel/index.ts';
 import {
   type ColumnIds,
   call,
@@ -11,8 +11,8 @@ import {
   operator,
   operatorOf,
   separated,
-} from '../expression.ts';
-import type { AggregateCall } from '../plan.ts';
+} from './expression.ts';
+import type { AggregateCall } from './plan.ts';
 
 /** An aggregate as phases. A merge gives the columns that it takes, so it may be repeated. */
 export interface SplitAggregate {
