@@ -1,4 +1,4 @@
-import { anyCase, anyOf, ISO_DATE, ISO_TIME, whole } from '../text/patterns.ts';
+import { anyCase, anyOf, ISO_DATE, whole } from '../text/patterns.ts';
 
 export interface DateSpelling {
   /** `strptime` formats, with `%1` and `%2` for the day and the month where their order is open. */
@@ -94,7 +94,7 @@ export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; rea
         formats: [' %I:%M %p', ' %I:%M:%S %p', ' %I:%M%p', ' %I:%M:%S%p'],
       },
       nanos: { pattern: `[ T]${SECONDS}\\.\\d{7,9}`, formats: [] },
-      zone: { pattern: `[ T]${ISO_TIME}(?:\\.\\d{1,6}0{0,3})?${ZONE}`, formats: [] },
+      zone: { pattern: `[ T]${HOUR}(?::[0-5]\\d(?:\\.\\d{1,6}0{0,3})?)?${ZONE}`, formats: [] },
     }),
   );
 

@@ -18,7 +18,9 @@ export function looksLikeTotal({ fields }: CsvRecord, options: CsvOptions): bool
 export function looksLikeNote(record: CsvRecord, width: number, followsGap: boolean): boolean {
   const [text = ''] = record.fields;
   if (record.fields.length === 1 && /^(```|\(\d+ rows?( affected)?\))$/.test(text)) return true;
-  return followsGap && width > 1 && countFilled(record) === 1 && /\S[ :] ?\S*\p{L}|\p{L}[ :]/u.test(text);
+  if (!followsGap || width === 1 || countFilled(record) > 1) return false;
+  // A row that has all its fields may be data, unless it reads like a remark.
+  return record.fields.length === 1 ? /\p{L}[ :]/u.test(text) : /\p{L}: |^[*#©]|(\S+ ){4}/u.test(text);
 }
 
 /** Whether a number in the record is the sum of its column. Unknown for a file that is longer than its head. */

@@ -8,6 +8,18 @@ const MAX_TITLE_ROWS = 100;
 
 const isYear = (value = ''): boolean => /^ *(19|20)\d\d *$/.test(value);
 
+/** Whether the row's numbers are years, months or positions in their order, and the next row's are not. */
+function countsUp(cells: readonly string[], next: readonly string[], options: CsvOptions): boolean {
+  const runIn = (row: readonly string[]): string[] => {
+    const numbers = row.slice(0, COLUMNS_COMPARED).filter((cell) => isTyped(cellClass(cell, options)));
+    return numbers.every((cell, i) => i === 0 || Math.abs(Number(cell) - Number(numbers[i - 1])) === 1) ? numbers : [];
+  };
+  const run = runIn(cells);
+  if (run.length < 2 || next.length === 0 || runIn(next).length >= run.length) return false;
+  const headsFractions = run[0] === '0' && run.length > 2 && next.some((cell) => /\d\.\d/.test(cell));
+  return run.every((cell) => isYear(cell)) || headsFractions || (run.length > 5 && Number(run[0]) <= 1);
+}
+
 /** `sure` if the rows below show it, and `likely` if the row merely holds nothing but text. */
 export function headerLikeness(
   rows: readonly CsvRecord[],
@@ -30,15 +42,7 @@ export function headerLikeness(
       names++;
     else if (own !== 'missing') values++;
   }
-  const years = cells.filter((cell) => isYear(cell)).map(Number);
-  const hasRunOfYears =
-    years.length > 1 && years.every((year, i) => i === 0 || Math.abs(year - (years[i - 1] ?? 0)) === 1);
-  if (
-    hasRunOfYears &&
-    years.length === values &&
-    below.some(({ fields }) => fields.filter((cell) => isYear(cell)).length < values)
-  )
-    return 'sure';
+  if (countsUp(cells, below[0]?.fields ?? [], options)) return 'sure';
   if (values > 0) return names > values ? 'likely' : 'no';
   if (names > 0) return 'sure';
   return cells.includes('\\N') ? 'no' : 'likely';
@@ -46,6 +50,15 @@ export function headerLikeness(
 
 /** A comment, a code fence or a label such as `Exported:`. */
 const isRemark = ({ fields }: CsvRecord): boolean => /^(#|```|\/\/)|:\s*$/.test(fields[0] ?? '');
+
+/** Whether these rows hold data of their own, unlike titles and labelled details. */
+function holdsTable(rows: readonly CsvRecord[], options: CsvOptions): boolean {
+  const wide = rows.filter((row) => countFilled(row) > 1 && !isRemark(row));
+  if (wide.some(({ fields }) => isTyped(cellClass(fields[0], options)))) return true;
+  const [, ...body] = wide;
+  const classes = new Set(body.map(({ fields }) => cellClass(fields[1], options)));
+  return body.length > 1 && classes.size === 1 && classes.has('number');
+}
 
 /** How many of the first rows are titles and notes above the table. Only rows sparser than the header can be. */
 export function countTitleRows(rows: readonly SampleRow[], options: CsvOptions): number {
@@ -66,7 +79,7 @@ export function countTitleRows(rows: readonly SampleRow[], options: CsvOptions):
       if (cells === 1) return title.fields[0] !== '' || filled > 2;
       return cells <= filled - margin || (cells <= filled && isRemark(title) && !isRemark(row));
     };
-    if (!above.every(isTitle)) continue;
+    if (!above.every(isTitle) || holdsTable(above, options)) continue;
     const likeness = headerLikeness(rows, index, options);
     const isPlain = row.followsGap || (filled > 2 && above.every((title) => countFilled(title) === 1));
     const isPadded = above.every((title) => title.fields.length === width && countFilled(title) === 1);

@@ -4,9 +4,10 @@ import { pastLimit } from '../text/errors.ts';
 import { type Extent, scanFile } from '../text/scan-file.ts';
 import type { Scanner } from '../text/scanner.ts';
 import { CHUNK_BYTES, openTextFile, readHead } from '../text/text-file.ts';
+import type { Folder } from './fold.ts';
 import { knownRecords } from './known-lines.ts';
 import type { JsonOptions } from './options.ts';
-import { JsonObject } from './parser.ts';
+import { JsonObject, type JsonValue } from './parser.ts';
 import { type Framing, JsonRecords } from './records.ts';
 import type { Shape } from './shape.ts';
 import { ShapeObserver } from './shape-observer.ts';
@@ -26,20 +27,43 @@ function startsWithArray(text: string): boolean {
   return body.startsWith('[') && !/^\[ *[^{\s\]][^\r\n]*\] *[\r\n]+\[/.test(body);
 }
 
+function objectOf(keys: readonly string[], value: JsonValue): JsonObject {
+  const object = new JsonObject();
+  for (const key of keys) {
+    object.keys.push(key);
+    object.values.push(value);
+  }
+  return object;
+}
+
+/** Shows each part of a large record as a record that holds only that part. Together they have its shape. */
+function observing(observer: ShapeObserver): Folder<readonly (string | undefined)[], void> {
+  const small = (value: JsonValue, path: readonly (string | undefined)[]): void =>
+    observer.add(
+      path.reduceRight<JsonValue>((inner, key) => (key === undefined ? [inner] : objectOf([key], inner)), value),
+    );
+  return {
+    root: [],
+    enter: (path, key) => [...path, key],
+    small,
+    large: (keys, _parts, path) => small(keys ? objectOf(keys, null) : [], path),
+  };
+}
+
 export async function inspectJson(info: FileInfo, options: JsonOptions, context: ReadContext): Promise<JsonProfile> {
   const file = await openTextFile(info, options, context);
   const { text } = await readHead(file, CHUNK_BYTES);
   const framing = { inArrays: options.unwrapsArrays ?? startsWithArray(text), ignoreErrors: options.ignoreErrors };
-  const records = new JsonRecords(file.location, framing);
+  const records = new JsonRecords(file, framing);
   const observer = new ShapeObserver(options);
+  const folder = observing(observer);
   const lineEnd = /\r?\n/.exec(text)?.[0] ?? '\n';
   const scanner: Scanner = {
-    scan(window, segment) {
+    async scan(window, segment) {
       observer.exact = true;
-      const isTidy = records.read(window, (record, start) => {
-        observer.add(record);
+      const isTidy = await records.read(window, folder, (_, start) => {
         segment.rows++;
-        if (!(record instanceof JsonObject)) segment.tidy = false;
+        if (window.text[start] !== '{') segment.tidy = false;
         if (observer.size <= MAX_PATHS) return;
         const problem = `its records have over ${MAX_PATHS} distinct paths of keys. The option maximum_depth keeps deep values as JSON`;
         throw pastLimit(file.location, window.lineAt(start), problem);

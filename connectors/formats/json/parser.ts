@@ -48,6 +48,7 @@ export class JsonParser {
   /** Becomes false at anything that the kernel's parser would refuse. */
   tidy = true;
   readonly text: string;
+  #limit = 0;
 
   constructor(text: string) {
     this.text = text;
@@ -63,15 +64,49 @@ export class JsonParser {
     }
   }
 
-  value(depth = 0): JsonValue {
+  /** Undefined, with nothing taken, for a list or an object that goes on past `length`. */
+  valueWithin(length: number, depth: number): JsonValue | undefined {
+    const start = this.at;
+    this.#limit = start + length;
+    const value = this.#value(depth);
+    if (value === undefined) this.at = start;
+    return value;
+  }
+
+  /** Enters a list or an object at this depth, and gives the code of the sign that closes it. */
+  open(depth: number): number {
+    const close = this.peek() === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_LIST;
+    if (depth > MAX_NESTING)
+      throw new JsonFault(`it nests deeper than the limit of ${MAX_NESTING} levels`, this.at, true);
+    this.at++;
+    return close;
+  }
+
+  /** Leaves the list or object if it has no more. */
+  hasItem(close: number): boolean {
+    if (this.peek() !== close) return true;
+    this.at++;
+    return false;
+  }
+
+  key(): string {
+    if (this.peek() !== QUOTE) throw this.unexpected('a key in double quotes');
+    const key = this.#string();
+    if (this.peek() !== COLON) throw this.unexpected("':'");
+    this.at++;
+    return key;
+  }
+
+  endItem(close: number): void {
+    const code = this.peek();
+    if (code === COMMA) this.at++;
+    else if (code !== close) throw this.unexpected(`',' or '${String.fromCharCode(close)}'`);
+  }
+
+  #value(depth: number): JsonValue | undefined {
     const code = this.peek();
     if (code === QUOTE) return this.#string();
-    if (code === OPEN_OBJECT || code === OPEN_LIST) {
-      if (depth >= MAX_NESTING)
-        throw new JsonFault(`it nests deeper than the limit of ${MAX_NESTING} levels`, this.at, true);
-      this.at++;
-      return code === OPEN_OBJECT ? this.#object(depth + 1) : this.#list(depth + 1);
-    }
+    if (code === OPEN_OBJECT || code === OPEN_LIST) return this.#container(depth + 1);
     const start = this.at;
     const number = this.#take(NUMBER);
     if (number !== undefined) return new JsonNumber(number);
@@ -95,34 +130,18 @@ export class JsonParser {
     return taken;
   }
 
-  #afterItem(close: number): void {
-    const code = this.peek();
-    if (code === COMMA) this.at++;
-    else if (code !== close) throw this.unexpected(`',' or '${String.fromCharCode(close)}'`);
-  }
-
-  #list(depth: number): JsonValue[] {
-    const items: JsonValue[] = [];
-    while (this.peek() !== CLOSE_LIST) {
-      items.push(this.value(depth));
-      this.#afterItem(CLOSE_LIST);
+  #container(depth: number): JsonValue | undefined {
+    const close = this.open(depth);
+    const object = close === CLOSE_OBJECT ? new JsonObject() : undefined;
+    const values = object?.values ?? [];
+    while (this.hasItem(close)) {
+      object?.keys.push(this.key());
+      const value = this.at > this.#limit ? undefined : this.#value(depth);
+      if (value === undefined) return undefined;
+      values.push(value);
+      this.endItem(close);
     }
-    this.at++;
-    return items;
-  }
-
-  #object(depth: number): JsonObject {
-    const object = new JsonObject();
-    for (let code = this.peek(); code !== CLOSE_OBJECT; code = this.peek()) {
-      if (code !== QUOTE) throw this.unexpected('a key in double quotes');
-      object.keys.push(this.#string());
-      if (this.peek() !== COLON) throw this.unexpected("':'");
-      this.at++;
-      object.values.push(this.value(depth));
-      this.#afterItem(CLOSE_OBJECT);
-    }
-    this.at++;
-    return object;
+    return object ?? values;
   }
 
   #string(): string {

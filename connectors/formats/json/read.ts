@@ -6,7 +6,7 @@ import { foldName } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
 import { JsonRecords } from './records.ts';
-import { fieldFor, writeValue } from './rewrite.ts';
+import { fieldFor, writing } from './rewrite.ts';
 import type { JsonLayout } from './schema.ts';
 import type { Shape } from './shape.ts';
 
@@ -101,17 +101,17 @@ const OBJECT_BYTES = 16 << 20;
 export function jsonReader(layout: JsonLayout): PieceReader<JsonReading> {
   return {
     rewriter({ framing, columns }, file) {
-      const records = new JsonRecords(file.location, framing);
+      const records = new JsonRecords(file, framing);
       const type = recordType(
         layout,
         columns.map(({ name }) => name),
       );
       const key = JSON.stringify(layout.fields[0]?.name);
-      return (window) => {
+      const folder = writing(type);
+      return async (window) => {
         let output = '';
-        records.read(window, (record) => {
-          const text = writeValue(record, type);
-          output += layout.keysAreColumns ? `${record === null ? '{}' : text}\n` : `{${key}:${text}}\n`;
+        await records.read(window, folder, (text) => {
+          output += layout.keysAreColumns ? `${text === 'null' ? '{}' : text}\n` : `{${key}:${text}}\n`;
         });
         return output;
       };

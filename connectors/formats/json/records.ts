@@ -1,6 +1,8 @@
-import { badLine, excerpt, pastLimit } from '../text/errors.ts';
+import { badLine, pastLimit } from '../text/errors.ts';
+import { pause, type TextFile } from '../text/text-file.ts';
 import type { TextWindow } from '../text/windows.ts';
-import { JsonFault, JsonObject, JsonParser, type JsonValue } from './parser.ts';
+import { type Folder, foldLarge, smallValue } from './fold.ts';
+import { JsonFault, JsonParser } from './parser.ts';
 
 export interface Framing {
   /** Whether the records are the items of outer arrays. */
@@ -12,40 +14,28 @@ export interface Framing {
 /** Between the records of a sequence: RS of RFC 7464, a byte order mark left by `cat`, and Ctrl-Z. */
 const STRAYS = ',\x1e\ufeff\x1a';
 
-function repeatedKey(value: JsonValue): string | undefined {
-  const isObject = value instanceof JsonObject;
-  if (!isObject && !Array.isArray(value)) return undefined;
-  if (isObject && value.keys.length > 1) {
-    const { keys } = value;
-    const seen = keys.length > 24 ? new Set<string>() : undefined;
-    const repeat = keys.find((key, index) => (seen ? seen.size === seen.add(key).size : keys.indexOf(key) < index));
-    if (repeat !== undefined) return repeat;
-  }
-  for (const item of isObject ? value.values : value) {
-    const repeat = typeof item === 'object' ? repeatedKey(item) : undefined;
-    if (repeat !== undefined) return repeat;
-  }
-  return undefined;
-}
-
 /** Finds the records in a file's text, window by window. */
 export class JsonRecords {
   /** Whether every record so far has had a line to itself. */
   oneALine: boolean;
-  readonly #location: string;
+  readonly #file: TextFile;
   readonly #framing: Framing;
   #place: 'outside' | 'before item' | 'after item' = 'outside';
   #arrays = 0;
   #lineHasRecord = false;
 
-  constructor(location: string, framing: Framing) {
-    this.#location = location;
+  constructor(file: TextFile, framing: Framing) {
+    this.#file = file;
     this.#framing = framing;
     this.oneALine = !framing.inArrays;
   }
 
   /** Passes on each whole record and sets the window's `used`. Tells whether the kernel can parse that text. */
-  read(window: TextWindow, take: (record: JsonValue, start: number) => void): boolean {
+  async read<Place, Result>(
+    window: TextWindow,
+    folder: Folder<Place, Result>,
+    take: (record: Result, start: number) => void,
+  ): Promise<boolean> {
     const { text, last } = window;
     const parser = new JsonParser(text);
     let lineEnd = -1;
@@ -56,10 +46,12 @@ export class JsonRecords {
       try {
         if (start >= text.length && (!last || this.#place === 'outside')) break;
         if (!this.#passPunctuation(parser)) {
-          const record = parser.value();
+          const value = smallValue(parser);
+          const record =
+            value === undefined
+              ? await foldLarge(parser, folder, () => pause(this.#file), folder.root, 1)
+              : folder.small(value, folder.root);
           if (parser.at >= text.length && !last) break;
-          const repeat = repeatedKey(record);
-          if (repeat !== undefined) throw new JsonFault(`the key ${excerpt(repeat)} comes twice in one object`, start);
           if (lineEnd < start) lineEnd = (text.indexOf('\n', start) + 1 || text.length + 1) - 1;
           if (this.#lineHasRecord || lineEnd < parser.at) this.oneALine = false;
           this.#lineHasRecord = true;
@@ -113,9 +105,13 @@ export class JsonRecords {
 
   #refusal(fault: JsonFault, start: number, window: TextWindow): Error {
     const [line, faultLine] = [window.lineAt(start), window.lineAt(Math.min(fault.at, window.text.length))];
-    if (fault.isLimit) return pastLimit(this.#location, line, fault.message);
+    if (fault.isLimit) return pastLimit(this.#file.location, line, fault.message);
     // A cut-off line shows only in the lines after it, so the record's own line comes first.
     const where = faultLine === line || fault.at >= window.text.length ? '' : ` on line ${faultLine}`;
-    return badLine(this.#location, line, `the record that starts here is not valid JSON: ${fault.message}${where}`);
+    return badLine(
+      this.#file.location,
+      line,
+      `the record that starts here is not valid JSON: ${fault.message}${where}`,
+    );
   }
 }

@@ -1,6 +1,7 @@
 import type { DataType, Field } from '../text/declared-type.ts';
 import { foldName } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
+import type { Folder } from './fold.ts';
 import { JsonNumber, JsonObject, type JsonValue } from './parser.ts';
 
 const finders = new WeakMap<readonly Field[], (key: string) => Field | undefined>();
@@ -18,25 +19,37 @@ export function fieldFor(fields: readonly Field[], key: string): Field | undefin
 }
 
 /** Writes a value as strict JSON from which the kernel reads `type` unchanged: keys as the type spells them. */
-export function writeValue(value: JsonValue, type: DataType | undefined): string {
+function writeValue(value: JsonValue, type: DataType | undefined): string {
   if (value instanceof JsonNumber) {
     if (type?.kind === 'scalar' && type.name === 'VARCHAR') return `"${value.text}"`;
     // The kernel parses fractions as DOUBLEs, so one with more digits goes as a string.
     const isKept = value.text.length <= 15 && !/e/i.test(value.text);
     return isKept || !/[.e]/i.test(value.text) || addNumber(emptyRange(), value.text) ? value.text : `"${value.text}"`;
   }
-  if (Array.isArray(value)) {
-    return `[${value.map((item) => writeValue(item, type?.kind === 'list' ? type.item : undefined)).join(',')}]`;
-  }
+  if (Array.isArray(value)) return `[${value.map((item) => writeValue(item, typeWithin(type, undefined))).join(',')}]`;
   if (!(value instanceof JsonObject)) return JSON.stringify(value);
-  const members: string[] = [];
-  for (const [index, key] of value.keys.entries()) {
-    const field =
-      type?.kind === 'struct'
-        ? fieldFor(type.fields, key)
-        : { name: key, type: type?.kind === 'map' ? type.item : undefined };
-    if (field)
-      members.push(`${JSON.stringify(field.name)}:${writeValue(value.values[index] as JsonValue, field.type)}`);
-  }
+  const parts = value.values.map((item, index) => writeValue(item, typeWithin(type, value.keys[index])));
+  return writeObject(value.keys, parts, type);
+}
+
+function typeWithin(type: DataType | undefined, key: string | undefined): DataType | undefined {
+  if (type?.kind === 'struct') return fieldFor(type.fields, key ?? '')?.type;
+  return type?.kind === 'scalar' ? undefined : type?.item;
+}
+
+function writeObject(keys: readonly string[], parts: readonly string[], type: DataType | undefined): string {
+  const members = keys.flatMap((key, index) => {
+    const name = type?.kind === 'struct' ? fieldFor(type.fields, key)?.name : key;
+    return name === undefined ? [] : `${JSON.stringify(name)}:${parts[index]}`;
+  });
   return `{${members.join(',')}}`;
+}
+
+export function writing(root: DataType | undefined): Folder<DataType | undefined, string> {
+  return {
+    root,
+    enter: typeWithin,
+    small: writeValue,
+    large: (keys, parts, type) => (keys ? writeObject(keys, parts, type) : `[${parts.join(',')}]`),
+  };
 }

@@ -3,7 +3,7 @@ import type { ReadContext } from '../../context.ts';
 import { kernelPath } from '../kernel-path.ts';
 import { literal } from './patterns.ts';
 import { type KnownLines, newSegment, type Scanner, type Segment } from './scanner.ts';
-import { readBytes, type TextFile } from './text-file.ts';
+import { CHUNK_BYTES, pause, readBytes, type TextFile } from './text-file.ts';
 import { type Position, TextWindow } from './windows.ts';
 
 export interface KernelScan {
@@ -24,6 +24,7 @@ interface Scanned {
 const MAX_PATTERN_LENGTH = 30_000;
 const MAX_MULTILINE_LENGTH = 1 << 16;
 const UNKNOWN_LINES_BEFORE_RESTART = 20_000;
+const BATCH_BYTES = 16 << 20;
 const MAX_ATTEMPTS = 4;
 
 /** Gives every line's length, and the text of those that are not known. */
@@ -52,7 +53,10 @@ async function attempt(
   let line = from.line;
   let unfinished = '';
   let unknownLines = 0;
-  for await (const batch of context.kernel.stream(linesSql(file, known), { ...context.statement, batchRows: 32_768 })) {
+  let checkedLine = line;
+  let unpaused = 0;
+  const batchRows = Math.min(32_768, Math.ceil(BATCH_BYTES / (from.offset / from.line)));
+  for await (const batch of context.kernel.stream(linesSql(file, known), { ...context.statement, batchRows })) {
     const lengths: Int32Array = batch.getChildAt(0)?.toArray();
     const texts = batch.getChildAt(1);
     const allKnown = texts?.nullCount === batch.numRows;
@@ -70,7 +74,12 @@ async function attempt(
       } else {
         unknownLines++;
         const window = new TextWindow(unfinished + text + known.lineEnd, false, line);
-        scanner.scan(window, segment);
+        await scanner.scan(window, segment);
+        unpaused += window.text.length;
+        if (unpaused > CHUNK_BYTES) {
+          unpaused = 0;
+          await pause(file);
+        }
         line = window.lineAt(window.used);
         unfinished = window.text.slice(window.used);
         if (unfinished.length > MAX_MULTILINE_LENGTH) return undefined;
@@ -84,7 +93,9 @@ async function attempt(
     }
     if (unknownLines > UNKNOWN_LINES_BEFORE_RESTART && offset < file.size / 2) {
       if (scanner.knownLines()?.pattern !== known.pattern) return 'again';
-      unknownLines = 0;
+      // Where most lines are unknown, the scanner alone is quicker.
+      if (line - checkedLine < 2 * unknownLines) return undefined;
+      [unknownLines, checkedLine] = [0, line];
     }
   }
   // The offsets hold only if the lines account for every byte, and came in their order.

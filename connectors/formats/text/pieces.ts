@@ -23,7 +23,7 @@ export type InputForm = 'original' | 'excerpt' | 'rewritten';
 
 export interface PieceReader<Reading> {
   /** Gives what turns each window into standard text, and sets its `used`. */
-  rewriter(reading: Reading, file: TextFile, rows: number): (window: TextWindow) => string;
+  rewriter(reading: Reading, file: TextFile, rows: number): (window: TextWindow) => string | Promise<string>;
   /** The reader's name and options, and an expression for each requested column. */
   select(piece: TextPiece<Reading>, form: InputForm): { reader: string; options: string; columns: readonly string[] };
 }

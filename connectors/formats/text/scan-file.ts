@@ -57,7 +57,7 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
     for await (const window of readWindows(file, from, file.size, chunkBytes)) {
       const segment = newSegment(offset);
       segments.push(segment);
-      scanner.scan(window, segment);
+      await scanner.scan(window, segment);
       offset += Buffer.byteLength(window.text.slice(0, window.used));
       segment.end = offset;
       longestBytes = Math.max(longestBytes, 3 * window.text.length);

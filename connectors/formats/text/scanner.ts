@@ -20,7 +20,7 @@ export interface KnownLines {
 /** Learns a file's schema from its records. Seeing a record twice changes nothing but the count of rows. */
 export interface Scanner {
   /** Takes the window's whole records, and sets its `used`. */
-  scan(window: TextWindow, segment: Segment): void;
+  scan(window: TextWindow, segment: Segment): void | Promise<void>;
   knownLines(): KnownLines | undefined;
   /** Tells that rows which the scanner is not shown follow those that it has seen. */
   passRows?(): void;

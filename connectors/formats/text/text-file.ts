@@ -108,6 +108,12 @@ async function undecodable(file: TextFile): Promise<SpringbokError> {
   return badLine(file.location, line, `the bytes are not valid ${encoding.toUpperCase()}. ${advice}`);
 }
 
+/** Lets the event loop run between two stretches of work. */
+export async function pause({ signal }: TextFile): Promise<void> {
+  await nextTurn();
+  throwIfCancelled(signal);
+}
+
 /** The text in chunks, each in its own turn of the event loop. Only a seekable file can be read in part. */
 export async function* readText(file: TextFile, range: ByteRange, chunkBytes = CHUNK_BYTES): AsyncGenerator<string> {
   const decoder = new TextDecoder(file.packing.encoding, { fatal: true, ignoreBOM: range.start > 0 });
@@ -116,8 +122,7 @@ export async function* readText(file: TextFile, range: ByteRange, chunkBytes = C
       for (let at = 0; at < bytes.length; at += chunkBytes) {
         // Without `stream`, Node 20 decodes windows-1252 as Latin-1.
         yield decoder.decode(bytes.subarray(at, at + chunkBytes), { stream: true });
-        await nextTurn();
-        throwIfCancelled(file.signal);
+        await pause(file);
       }
     }
     yield decoder.decode();

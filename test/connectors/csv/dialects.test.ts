@@ -79,6 +79,9 @@ test.each<[string, string, string[]]>([
     ['column0 VARCHAR|column1 BIGINT', 'X1|5', '2|6', '3|7'],
   ],
   ['years as names', 'land,2023,2024\nNO,5,6\n', ['land VARCHAR|2023 BIGINT|2024 BIGINT', 'NO|5|6']],
+  ['years over large numbers', 'land,1960,1961\nNO,,5460\n', ['land VARCHAR|1960 VARCHAR|1961 BIGINT', 'NO|∅|5460']],
+  ['positions as names', '0,1,2\n0.5,7,9\n', ['0 DECIMAL(18,1)|1 BIGINT|2 BIGINT', '0.5|7|9']],
+  ['a sparse last row', 'a,b\nAna,1\n\nBo Lund,\n', ['a VARCHAR|b BIGINT', 'Ana|1', 'Bo Lund|∅']],
   ['a blank first name', ',x\n0,a\n1,b\n', ['column0 BIGINT|x VARCHAR', '0|a', '1|b']],
   ['repeated names', 'a,A,a_1\n1,2,3\n', ['a BIGINT|A_2 BIGINT|a_1 BIGINT', '1|2|3']],
   ['a name with a line break', '"a\nb",c\n1,2\n', ['a\nb BIGINT|c BIGINT', '1|2']],
@@ -103,6 +106,7 @@ test.each<[string, string | string[], RegExp]>([
   ['first rows with nothing in common', ['Ana,Oslo\nBo,Rome\n', 'Cy,Lyon\nDi,Bern\n'], /part1.*none of its names/],
   ['two header rows', 'When,Sum\nday,total\n2024-01-01,1\n2024-01-02,2\n', /line 2: .*skip => 1/],
   ['a cut-off row with no header', '1,a\n2,b\n3', /line 3: it has 1 field,/],
+  ['two tables', 'a,b\nx,2\ny,4\n\nc,d,e\n5,6,7\n8,9,10\n1,2,3\n', /line 5: it has 3 fields/],
   ['too many columns', `${'a,'.repeat(20_000)}a\n`, /20001 columns/],
 ])('refuses %s', (_, content, message) => expect(read(content)).rejects.toThrow(message));
 

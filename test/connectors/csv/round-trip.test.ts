@@ -79,8 +79,8 @@ test('random tables in random dialects read back, whole and in pieces', async ()
     expect((await Promise.all(parts.map((part) => harness.readSplits(found, plan, part)))).flat()).toEqual(expected);
   });
   await fc.assert(property, {
-    seed: Number(process.env.SEED ?? 11),
-    numRuns: Number(process.env.RUNS ?? 60),
+    seed: 11,
+    numRuns: 60,
     endOnFailure: true,
   });
 });

@@ -98,6 +98,16 @@ test('objects with very many keys are maps', async () => {
   expect([whole[0], whole.at(-1)]).toEqual(['json MAP(VARCHAR, BIGINT)', '{k2499=2499}']);
 });
 
+test.each(['n', 'N'])('one large document is read in parts, with a last key of %s', async (key) => {
+  const items = `${'{"n":1,"s":"some text"},'.repeat(40_000)}{"${key}":0.5}`;
+  const found = await table(`{"e":1,"page":{"items":[${items}]},"E":2}`);
+  const sql = 'SELECT e, E_1, len(page.items) count, page.items[-1] "last" FROM scan';
+  expect(await harness.scanRows(found, { sql })).toEqual([
+    { e: 1n, E_1: 2n, count: 40_001n, last: { n: '0.5', s: null } },
+  ]);
+  await expect(table(`{"e":1,"page":[${items}],"e":2}`)).rejects.toThrow('"e" comes twice');
+});
+
 test('deep values keep their content', async () => {
   const [, row] = await read(`${'{"a":'.repeat(400)}"end"${'}'.repeat(400)}`);
   expect(row).toContain(`${'{"a":'.repeat(376)}"end"`);

@@ -59,8 +59,8 @@ test('random records in random layouts read back, whole and in pieces', async ()
     }
   });
   await fc.assert(property, {
-    seed: Number(process.env.SEED ?? 5),
-    numRuns: Number(process.env.RUNS ?? 50),
+    seed: 5,
+    numRuns: 50,
     endOnFailure: true,
   });
 });
