@@ -27,6 +27,7 @@ export function kernelKnows({ delimiter, lineEnd, quote, escape: escaper, nulls 
 
 export class CsvScanner implements Scanner {
   readonly columns: readonly ColumnObserver[];
+  hasQuotedLineBreaks = false;
   readonly #location: string;
   readonly #table: TableStart;
   readonly #options: CsvOptions;
@@ -87,7 +88,7 @@ export class CsvScanner implements Scanner {
     if (dialect.repeatedHeader && this.columns.every(({ isText }) => isText)) return undefined;
     const [q, e] = [literal(quote), literal(escaper)];
     const text = [`[^${literal(delimiter)}${q}\\r\\x00]*`];
-    if (quote) text.push(`${q}(?:[^${q}${e}\\x00]|${e}[${q}${e}])*${q}`);
+    if (quote) text.push(`${q}(?:[^${q}${e}\\r\\x00]|${e}[${q}${e}])*${q}`);
     const fields = Array.from({ length: width }, (_, index) => {
       const column = this.columns[index];
       if (!column) return '';
@@ -115,6 +116,7 @@ export class CsvScanner implements Scanner {
     for (const index of dialect.quotedNulls ? [] : record.quoted) {
       if (dialect.nulls.includes(fields[index] as string)) this.columns[index]?.addQuotedNull();
     }
+    this.hasQuotedLineBreaks ||= record.spansLines;
     segment.rows++;
     this.#rows++;
   }

@@ -14,6 +14,7 @@ export interface CsvProfile {
   readonly extent: Extent;
   readonly hasHeader: boolean;
   readonly hasPlainStart: boolean;
+  readonly hasQuotedLineBreaks: boolean;
   /** The most fields with values, and the fewest fields, that a row may have. */
   readonly fields: { readonly most: number; readonly fewest: number };
   /** In the order of the fields. */
@@ -38,6 +39,7 @@ async function inspectWith(file: TextFile, options: CsvOptions, context: ReadCon
     extent,
     hasHeader,
     hasPlainStart: table.isPlain,
+    hasQuotedLineBreaks: scanner.hasQuotedLineBreaks,
     fields: { most: names.length, fewest: namedFields },
     columns: columns.slice(0, Math.max(namedFields, lastUsed + 1)),
   };

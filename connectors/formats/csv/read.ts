@@ -13,7 +13,7 @@ import { isRow, misfit } from './row-rules.ts';
 import { type CsvLayout, fileColumns } from './schema.ts';
 import type { Dialect } from './table-start.ts';
 
-export interface CsvReading extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'fields'> {
+export interface CsvReading extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'hasQuotedLineBreaks' | 'fields'> {
   /** The type in which to read a field, by its position, where that is not VARCHAR. */
   readonly types: Readonly<Record<number, string>>;
   /** SQL for each requested column, over the fields `f0`, `f1` and so on. */
@@ -25,7 +25,7 @@ export function splitCsv(
   layout: CsvLayout,
   wanted: readonly Column[],
 ): FilePiece<TextPiece<CsvReading>>[] {
-  const { dialect, hasHeader, fields } = profile;
+  const { dialect, hasHeader, hasQuotedLineBreaks, fields } = profile;
   const present = fileColumns(profile, csvOptions(layout.options), layout.habits);
   const byName = new Map(present.map((column) => [foldName(column.name), column]));
   const types: Record<number, string> = {};
@@ -50,7 +50,7 @@ export function splitCsv(
     if (readAs !== 'VARCHAR') types[position] = readAs;
     return sql;
   });
-  const reading = { dialect, hasHeader, fields, types, columns };
+  const reading = { dialect, hasHeader, hasQuotedLineBreaks, fields, types, columns };
   return cutIntoPieces(profile.extent, reading, { start: profile.hasPlainStart, records: kernelKnows(dialect) });
 }
 
@@ -101,6 +101,8 @@ export const csvReader: PieceReader<CsvReading> = {
       `delim = ${quoteText(delimiter)}, quote = ${quoteText(quote)}, escape = ${quoteText(quote && escaper)}`,
       `new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}'`,
       `nullstr = [${dialect.nulls.map(quoteText).join(', ')}], allow_quoted_nulls = ${dialect.quotedNulls}`,
+      // The kernel's threads guess where records start, and fail where lines within quotes look like records.
+      `parallel = ${!reading.hasQuotedLineBreaks}`,
       `max_line_size = ${longestBytes}, buffer_size = ${Math.max(BUFFER_BYTES, 2 * longestBytes)}`,
     ];
     return { reader: 'read_csv', options: options.join(', '), columns };

@@ -20,6 +20,7 @@ export interface CsvRecord {
   tidy: boolean;
   /** The positions of the fields that are in quotes. */
   readonly quoted: number[];
+  spansLines: boolean;
   fault?: string;
 }
 
@@ -60,7 +61,7 @@ export class RecordReader {
     const text = this.#text;
     const start = this.position;
     if (start >= text.length) return undefined;
-    const record: CsvRecord = { fields: [], start, end: start, lineEnd: '', tidy: true, quoted: [] };
+    const record: CsvRecord = { fields: [], start, end: start, lineEnd: '', tidy: true, quoted: [], spansLines: false };
     // Files that were joined with `cat` keep their byte order marks.
     record.tidy = text.charCodeAt(start) !== BYTE_ORDER_MARK;
     this.#at = record.tidy ? start : start + 1;
@@ -131,6 +132,7 @@ export class RecordReader {
         from = ++at;
       } else if (code === this.#quote) break;
       else if (code === escapeCode || code === 0) record.tidy = false;
+      else if (code === LF || code === CR) record.spansLines = true;
     }
     value += text.slice(from, at);
     const end = at < text.length ? this.#skipSpaces(at + 1) : at;

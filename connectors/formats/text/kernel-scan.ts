@@ -60,6 +60,21 @@ async function attempt(
     const lengths: Int32Array = batch.getChildAt(0)?.toArray();
     const texts = batch.getChildAt(1);
     const allKnown = texts?.nullCount === batch.numRows;
+    const batchEnd = offset + sum(lengths) + batch.numRows * endBytes;
+    // The usual batch has nothing new and no boundary in it, and needs no look at its lines.
+    if (
+      allKnown &&
+      unfinished === '' &&
+      offset >= from.offset &&
+      batchEnd < Math.min(until, segment.start + segmentBytes)
+    ) {
+      scanner.passRows?.();
+      segment.rows += batch.numRows;
+      line += batch.numRows;
+      segment.end = batchEnd;
+      offset = batchEnd;
+      continue;
+    }
     for (let row = 0; row < batch.numRows; row++) {
       const start = offset;
       offset += (lengths[row] as number) + endBytes;
@@ -103,6 +118,12 @@ async function attempt(
   if (offset !== expected || segment.end < until || segment.end > file.size) return undefined;
   for (const { end } of segments) if (!(await followsLineEnd(file, end))) return undefined;
   return { segments, next: { offset: segment.end, line } };
+}
+
+function sum(lengths: Int32Array): number {
+  let total = 0;
+  for (let index = 0; index < lengths.length; index++) total += lengths[index] as number;
+  return total;
 }
 
 async function followsLineEnd(file: TextFile, offset: number): Promise<boolean> {

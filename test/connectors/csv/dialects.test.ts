@@ -115,6 +115,14 @@ test("a file named as Hive's are has no header", async () => {
   expect(await harness.scanRows(table)).toEqual([{ column0: 'Ana' }, { column0: 'Bo' }]);
 });
 
+test('reads a large file whose quoted lines look like records', async () => {
+  const table = await harness.files(
+    harness.write('nested.csv', `id,t\n${`1,"${'5,x\n'.repeat(100)}6,y"\n`.repeat(50_000)}`),
+  );
+  const sql = 'SELECT sum(id)::INT n, min(length(t))::INT shortest FROM scan';
+  expect(await harness.scanRows(table, { sql })).toEqual([{ n: 50_000, shortest: 403 }]);
+});
+
 test('pads short rows on request', async () => {
   expect(await read('a,b\n1\n2,x\n', { null_padding: true })).toEqual(['a BIGINT|b VARCHAR', '1|∅', '2|x']);
 });

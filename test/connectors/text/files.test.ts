@@ -81,6 +81,15 @@ describe.each([
     expect(found.estimatedRows).toBe(20_000);
   });
 
+  test('counts the rows and cuts the pieces of a file of many batches', async () => {
+    const found = await table(heading + lines(200_000, (i) => row(i, 'some text')), { piece_size: 2 << 20 });
+    const metrics = emptyScanMetrics();
+    const parts = await harness.scanRows(found, { sql: SUM, oneByOne: true, metrics });
+    expect(parts.length).toBeGreaterThan(1);
+    expect(parts.reduce((all, { total }) => all + (total as bigint), 0n)).toBe(19_999_900_000n);
+    expect([found.estimatedRows, metrics.rowsScanned]).toEqual([200_000, 200_000]);
+  });
+
   test('names the line of a fault in the middle of a large file', async () => {
     const content = `${heading}${lines(9000, (i) => (i === 4000 ? '' : i === 5000 ? row('1,2', 'x') : row(i, 'x')))}`;
     await expect(table(content, { piece_size: 1024 })).rejects.toThrow(`line ${heading ? 5002 : 5001}:`);
