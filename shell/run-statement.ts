@@ -38,7 +38,7 @@ export async function runStatement(
   await print(printer?.end?.() ?? [], signal);
   if (rows !== undefined && !options.quiet) {
     const seconds = ((performance.now() - startedAt) / 1000).toFixed(2);
-    say(`Fetched ${rows.toLocaleString('en-US')} ${rows === 1 ? 'row' : 'rows'} in ${seconds} s`);
+    say(`Fetched ${rows} ${rows === 1 ? 'row' : 'rows'} in ${seconds} s`);
   }
   if (profile && options.show_profiles) say(profile.plan.join('\n'));
   if (profile && options.profile_output) await saveProfile(profile, options.profile_output);

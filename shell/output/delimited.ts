@@ -1,111 +1,77 @@
-import type { Data, RecordBatch } from 'apache-arrow';
+import { type Data, Utf8, vectorFromArray } from 'apache-arrow';
 import { type Chunk, NULL_TEXT, type OutputFormat } from './printer.ts';
 
-const [QUOTE, LINE_FEED, CARRIAGE_RETURN] = [0x22, 0x0a, 0x0d];
+const QUOTE = 0x22;
+const LINE_FEED = 0x0a;
+const CARRIAGE_RETURN = 0x0d;
 const NULL_BYTES = Buffer.from(NULL_TEXT);
 
+/** A delimiter of several bytes shares its first with other characters. */
+function needsQuotes(value: Buffer, delimiter: Buffer): boolean {
+  return [QUOTE, LINE_FEED, CARRIAGE_RETURN, delimiter].some((special) => value.includes(special));
+}
+
+/** Gives the position after the closing quote. */
+function writeQuoted(text: Uint8Array, start: number, end: number, lines: Uint8Array, position: number): number {
+  let length = position;
+  lines[length++] = QUOTE;
+  for (let index = start; index < end; index++) {
+    if (text[index] === QUOTE) lines[length++] = QUOTE;
+    lines[length++] = text[index] as number;
+  }
+  lines[length++] = QUOTE;
+  return length;
+}
+
 /** Copies UTF-8 from Arrow's buffers straight into lines. Making a string of each value would be many times slower. */
-class LineWriter {
-  readonly #delimiter: Buffer;
-  /** By byte: whether it may call for quotes. */
-  readonly #isSuspect = new Uint8Array(256);
-  #bytes = Buffer.alloc(0);
-  #length = 0;
-
-  constructor(delimiter: string) {
-    this.#delimiter = Buffer.from(delimiter);
-    for (const byte of [QUOTE, LINE_FEED, CARRIAGE_RETURN, this.#delimiter[0] as number]) this.#isSuspect[byte] = 1;
-  }
-
-  /** Makes room for the worst case, in which every byte is a quote. */
-  begin(fields: number, textBytes: number): void {
-    this.#bytes = Buffer.allocUnsafe(2 * textBytes + fields * (NULL_BYTES.length + this.#delimiter.length));
-    this.#length = 0;
-  }
-
-  field(text: Uint8Array, start: number, end: number): void {
-    const bytes = this.#bytes;
-    const isSuspect = this.#isSuspect;
-    let length = this.#length;
-    let suspect = 0;
-    for (let index = start; index < end; index++) {
-      const byte = text[index] as number;
-      suspect |= isSuspect[byte] as number;
-      bytes[length++] = byte;
-    }
-    if (suspect && this.#needsQuotes(text, start, end)) this.#quoted(text, start, end);
-    else this.#length = length;
-  }
-
-  endField(isLast: boolean): void {
-    if (isLast) this.#bytes[this.#length++] = LINE_FEED;
-    else for (let i = 0; i < this.#delimiter.length; i++) this.#bytes[this.#length++] = this.#delimiter[i] as number;
-  }
-
-  lines(): Buffer {
-    return this.#bytes.subarray(0, this.#length);
-  }
-
-  /** A delimiter of several bytes shares its first with other characters. */
-  #needsQuotes(text: Uint8Array, start: number, end: number): boolean {
-    if (this.#delimiter.length === 1) return true;
-    const value = Buffer.from(text.buffer, text.byteOffset + start, end - start);
-    return [QUOTE, LINE_FEED, CARRIAGE_RETURN, this.#delimiter].some((special) => value.includes(special));
-  }
-
-  #quoted(text: Uint8Array, start: number, end: number): void {
-    const bytes = this.#bytes;
-    let length = this.#length;
-    bytes[length++] = QUOTE;
-    for (let index = start; index < end; index++) {
-      if (text[index] === QUOTE) bytes[length++] = QUOTE;
-      bytes[length++] = text[index] as number;
-    }
-    bytes[length++] = QUOTE;
-    this.#length = length;
-  }
-}
-
-function headerLine(writer: LineWriter, names: readonly string[]): Buffer {
-  writer.begin(names.length, Buffer.byteLength(names.join('')));
-  names.forEach((name, index) => {
-    writer.field(Buffer.from(name), 0, Buffer.byteLength(name));
-    writer.endField(index === names.length - 1);
-  });
-  return writer.lines();
-}
-
-function rowLines(writer: LineWriter, { data, numRows }: RecordBatch): Buffer {
-  const columns = data.children.map((column: Data) => ({
+function linesOf(data: readonly Data[], rows: number, delimiter: Buffer): Buffer {
+  const columns = data.map((column, index) => ({
     text: column.values as Uint8Array,
     offsets: column.valueOffsets as Int32Array,
     nullable: column.nullCount > 0 ? column : undefined,
+    ending: index < data.length - 1 ? delimiter : Buffer.of(LINE_FEED),
   }));
-  writer.begin(
-    numRows * columns.length,
-    columns.reduce((sum, { text }) => sum + text.length, 0),
-  );
-  for (let row = 0; row < numRows; row++) {
-    let remaining = columns.length;
-    for (const { text, offsets, nullable } of columns) {
-      if (nullable && !nullable.getValid(row)) writer.field(NULL_BYTES, 0, NULL_BYTES.length);
-      else writer.field(text, offsets[row] as number, offsets[row + 1] as number);
-      writer.endField(--remaining === 0);
+  // The worst case is that every byte is a quote.
+  const textBytes = columns.reduce((sum, { text }) => sum + text.length, 0);
+  const lines = Buffer.allocUnsafe(2 * textBytes + rows * columns.length * (NULL_BYTES.length + delimiter.length));
+  const callsForQuotes = new Uint8Array(256);
+  for (const byte of [QUOTE, LINE_FEED, CARRIAGE_RETURN, delimiter[0] as number]) callsForQuotes[byte] = 1;
+
+  let length = 0;
+  for (let row = 0; row < rows; row++) {
+    for (const { text, offsets, nullable, ending } of columns) {
+      if (nullable && !nullable.getValid(row)) {
+        for (const byte of NULL_BYTES) lines[length++] = byte;
+      } else {
+        const start = offsets[row] as number;
+        const end = offsets[row + 1] as number;
+        const position = length;
+        let suspect = 0;
+        for (let index = start; index < end; index++) {
+          const byte = text[index] as number;
+          suspect |= callsForQuotes[byte] as number;
+          lines[length++] = byte;
+        }
+        if (suspect && (delimiter.length === 1 || needsQuotes(lines.subarray(position, length), delimiter))) {
+          length = writeQuoted(text, start, end, lines, position);
+        }
+      }
+      for (let index = 0; index < ending.length; index++) lines[length++] = ending[index] as number;
     }
   }
-  return writer.lines();
+  return lines.subarray(0, length);
 }
 
 /** One line a row. A value is quoted, as in CSV, only if it holds the delimiter, a quote or a line break. */
-export function delimitedFormat(delimiter: string, hasHeader: boolean): OutputFormat {
+export function delimitedFormat(delimiterText: string, hasHeader: boolean): OutputFormat {
+  const delimiter = Buffer.from(delimiterText);
   return (columns) => {
-    const writer = new LineWriter(delimiter);
-    let header = hasHeader ? columns.map(({ name }) => name) : undefined;
+    let header = hasHeader ? columns.flatMap(({ name }) => vectorFromArray([name], new Utf8()).data) : undefined;
     return {
       *add(batch): Iterable<Chunk> {
-        if (header) yield headerLine(writer, header);
+        if (header) yield linesOf(header, 1, delimiter);
         header = undefined;
-        if (batch.numRows > 0) yield rowLines(writer, batch);
+        if (batch.numRows > 0) yield linesOf(batch.data.children, batch.numRows, delimiter);
       },
     };
   };
