@@ -102,7 +102,7 @@ export class Daemon implements Worker {
       work.elapsedMs += performance.now() - startedAt;
       const [columns, rowBytes] = await Promise.all([
         this.#kernel.describe(`FROM ${table}`),
-        rows > 0 ? this.#sampleRowBytes(table) : 0,
+        rows > SAMPLE_ROWS ? this.#sampleRowBytes(table) : 0,
       ]);
       return { rows, bytes: Math.round(rows * rowBytes), types: columns.map(({ type }) => type) };
     } finally {

@@ -63,7 +63,7 @@ export interface DaemonAddress {
 
 export interface StoredOutput {
   readonly rows: number;
-  /** About what the rows would take on the wire. */
+  /** About what the rows would take on the wire, or 0 if they are too few to be worth measuring. */
   readonly bytes: number;
   readonly types: readonly string[];
 }

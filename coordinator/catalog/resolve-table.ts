@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import type { ResolveRequest, Table } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
@@ -39,13 +38,21 @@ export function isTableFunction(name: string): boolean {
   return FORMAT_BY_FUNCTION.has(name) || name === SHEETS_FUNCTION;
 }
 
+/** `sales` for `data/sales.csv.gz`, `data/sales/` and `data/sales/*.parquet`. */
+function stemOf(location: string): string {
+  const stems = displayLocation(location)
+    .split('/')
+    .map((part) => part.split('.', 1)[0]);
+  return stems.findLast((stem) => stem && !/[*?[{]/.test(stem)) ?? 'files';
+}
+
 async function resolveName({ path, isQuoted }: NamedTarget, catalog: Catalog): Promise<Resolved> {
   const { pool, sourceUrls, context, mentionedNames } = catalog;
   const [first = '', ...rest] = path;
   const location = rest.length === 0 && isQuoted ? first : first.toLowerCase() === 'dfs' ? rest.join('.') : '';
   if (location) {
     const table = await resolveFiles({ locations: [location], options: {}, mentionedNames }, context);
-    return { table, name: posix.basename(location).split('.').find(Boolean) ?? 'files' };
+    return { table, name: stemOf(location) };
   }
   if (rest.length === 0 || !findSourceName(sourceUrls, first)) {
     const sources = Object.keys(sourceUrls).join(', ') || 'none';

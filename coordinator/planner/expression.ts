@@ -153,6 +153,11 @@ export function toSql(expression: Expression): string {
   }
 }
 
+/** A sort key without the mark of byte order, which changes nothing in a query that has no other collation. */
+export function bareKey({ expression }: SortKey): Expression {
+  return (expression.kind === 'operator' && expression.op === 'COLLATE C' && expression.args[0]) || expression;
+}
+
 export function directionOf({ descending, nullsFirst }: SortKey): string {
   return `${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
 }

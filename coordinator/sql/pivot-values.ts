@@ -1,5 +1,5 @@
 import { quoteText } from '../../kernel/index.ts';
-import { applyEdits, type Edit } from './edited-sql.ts';
+import { applyEdits } from './edited-sql.ts';
 import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize } from './lexer.ts';
 import { startsQuery } from './spellings.ts';
 
@@ -7,6 +7,14 @@ import { startsQuery } from './spellings.ts';
 export const NO_PIVOT_VALUES = 'springbok_no_values';
 
 const AFTER_PIVOT_COLUMNS = ['USING', 'GROUP', 'ORDER', 'LIMIT', 'OFFSET', 'UNION', 'EXCEPT', 'INTERSECT'];
+
+/** The text from `start` to `end` becomes `subject IN (the query's values)`. */
+interface OpenColumn {
+  readonly start: number;
+  readonly end: number;
+  readonly subject: string;
+  readonly query: string;
+}
 
 /** The tokens from `start` to the end of the brackets that it is in. */
 function restOfLevel(tokens: readonly Token[], start: number): Token[] {
@@ -35,8 +43,8 @@ function withVisibleCtes(query: string, sql: string, tokens: readonly Token[], p
   return wrapped;
 }
 
-/** The first column of the PIVOT statement at `position` whose values are not listed: where they go, and their query. */
-function findOpenColumn(sql: string, tokens: readonly Token[], position: number): Edit | undefined {
+/** The first column of the PIVOT statement at `position` whose values are not listed. */
+function findOpenColumn(sql: string, tokens: readonly Token[], position: number): OpenColumn | undefined {
   const [pivot, ...rest] = restOfLevel(tokens, position);
   const isOwn = (token: Token, ...words: string[]): boolean => token.depth === pivot?.depth && isWord(token, ...words);
   const on = rest.findLastIndex((token) => isOwn(token, 'ON'));
@@ -44,15 +52,18 @@ function findOpenColumn(sql: string, tokens: readonly Token[], position: number)
   const after = rest.findIndex((token, index) => index > on && isOwn(token, ...AFTER_PIVOT_COLUMNS));
   for (const column of splitAtCommas(rest.slice(on + 1, after < 0 ? undefined : after))) {
     const end = column.at(-1)?.end ?? 0;
-    const listAt = column.findIndex((token) => isOwn(token, 'IN'));
+    // After an operator, as in `a % 2 IN (0, 1)`, the kernel's parser takes IN as part of the expression.
+    const isOperator = (token: Token): boolean =>
+      token.depth === pivot?.depth && /^[^\p{L}\d_.()[\]'"]/u.test(token.text);
+    const listAt = column.findIndex((token) => isOwn(token, 'IN') || isOperator(token));
     const list = column.slice(listAt + 1);
-    if (listAt < 0) {
+    if (!isWord(column[listAt], 'IN')) {
       const [value, source] = [textOf(sql, column), textOf(sql, rest.slice(0, on))];
       const query = `SELECT DISTINCT CAST(${value} AS VARCHAR) FROM ${source} WHERE (${value}) IS NOT NULL ORDER BY 1`;
-      return { start: end, end, replacement: query };
+      return { start: column[0]?.start ?? end, end, subject: `(${value})`, query };
     }
     if (list[1]?.text !== '(' && startsQuery(list[1])) {
-      return { start: column[listAt]?.start ?? end, end, replacement: textOf(sql, list.slice(1, -1)) };
+      return { start: column[listAt]?.start ?? end, end, subject: '', query: textOf(sql, list.slice(1, -1)) };
     }
   }
   return undefined;
@@ -70,10 +81,13 @@ export async function withPivotValues(
     // In the standard form, `t PIVOT (sum(x) FOR ...)`, the values are always listed.
     const isStandard = restOfLevel(tokens, position + 2).some((t) => t.depth === token.depth + 1 && isWord(t, 'FOR'));
     if (tokens[position + 1]?.text === '(' && isStandard) continue;
-    const values = await firstColumnOf(withVisibleCtes(open.replacement, statement, tokens, position));
+    const values = await firstColumnOf(withVisibleCtes(open.query, statement, tokens, position));
     const list = values.flatMap((value) => (value === null ? [] : [quoteText(value)]));
     const replacement = list.length > 0 ? ` IN (${list.join(', ')})` : ` IN ${NO_PIVOT_VALUES}`;
-    return withPivotValues(applyEdits(statement, [{ ...open, replacement }]), firstColumnOf);
+    return withPivotValues(
+      applyEdits(statement, [{ ...open, replacement: open.subject + replacement }]),
+      firstColumnOf,
+    );
   }
   return statement;
 }

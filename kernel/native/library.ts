@@ -83,7 +83,7 @@ function takeError(name: string, slot: [Pointer | null]): SpringbokError {
   if (!slot[0]) return new SpringbokError('INTERNAL', `The kernel call ${name} failed`);
   const text: Text = { ptr: null, len: 0 };
   errorText()(slot[0], text);
-  const message = fromText(text);
+  const message = fromText(text).replace(/\s*Stack Trace:.*/s, '');
   errorDestroy()(slot);
   const prefix = /^([\w ]+?) Error: /.exec(message)?.[1] ?? '';
   return prefix === 'INTERRUPT' ? cancelled() : new SpringbokError(CODE_BY_PREFIX[prefix] ?? 'INVALID_QUERY', message);

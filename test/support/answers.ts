@@ -31,7 +31,11 @@ export async function openBareDuckDb(settings: Record<string, string> = {}) {
     async ask(sql: string): Promise<Answer> {
       const columns = (await connection.runAndReadAll(`DESCRIBE FROM (${sql}\n)`)).getRowsJS() as string[][];
       const rows = await connection.runAndReadAll(`SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (${sql}\n)`);
-      return { names: columns.map(([name]) => name), types: columns.map(([, type]) => type), rows: rows.getRowsJS() as TextRow[] };
+      return {
+        names: columns.map(([name]) => name),
+        types: columns.map(([, type]) => type),
+        rows: rows.getRowsJS() as TextRow[],
+      };
     },
     close() {
       connection.closeSync();
@@ -52,7 +56,15 @@ function isClose(a: string | null, b: string | null, type: string) {
 
 function sorted(rows: TextRow[], types: string[]) {
   const keyOf = (row: TextRow) =>
-    JSON.stringify(row.map((value, i) => (value !== null && isFloat(types[i]) ? Number(Number(value).toPrecision(6)).toFixed(6).replace(/^-(?=[0.]*$)/, '') : value)));
+    JSON.stringify(
+      row.map((value, i) =>
+        value !== null && isFloat(types[i])
+          ? Number(Number(value).toPrecision(6))
+              .toFixed(6)
+              .replace(/^-(?=[0.]*$)/, '')
+          : value,
+      ),
+    );
   return rows
     .map((row) => ({ row, key: keyOf(row) }))
     .sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : 0))
@@ -63,8 +75,13 @@ function sorted(rows: TextRow[], types: string[]) {
 export function difference(actual: Answer, expected: Answer, { ordered }: { ordered: boolean }) {
   const { types } = expected;
   if (String(actual.types) !== String(types)) return `types ${actual.types}, expected ${types}`;
-  if (actual.rows.length !== expected.rows.length) return `${actual.rows.length} rows, expected ${expected.rows.length}`;
+  if (actual.rows.length !== expected.rows.length)
+    return `${actual.rows.length} rows, expected ${expected.rows.length}`;
   const [got, wanted] = [actual, expected].map(({ rows }) => (ordered ? rows : sorted(rows, types)));
-  const index = got.findIndex((row, i) => !row.every((value, column) => isClose(value, wanted[i][column], types[column])));
-  return index < 0 ? undefined : `row ${index} is ${JSON.stringify(got[index])}, expected ${JSON.stringify(wanted[index])}`;
+  const index = got.findIndex(
+    (row, i) => !row.every((value, column) => isClose(value, wanted[i][column], types[column])),
+  );
+  return index < 0
+    ? undefined
+    : `row ${index} is ${JSON.stringify(got[index])}, expected ${JSON.stringify(wanted[index])}`;
 }

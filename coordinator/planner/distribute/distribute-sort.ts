@@ -1,6 +1,6 @@
 import { quoteText } from '../../../kernel/index.ts';
 import { display } from '../display.ts';
-import { call, constant, directionOf, type SortKey } from '../expression.ts';
+import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
 import type { Limit, PlanNode, Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
 import { gather, isFew, route } from './exchanges.ts';
@@ -13,6 +13,8 @@ const SAMPLED_KEY_BYTES = 128;
 /** Beyond this, each daemon's first rows would be a funnel of their own, so all rows are sorted by range instead. */
 const MAX_TOP_ROWS = 1_000_000;
 
+const textOf = (key: SortKey): string => `${toSql(bareKey(key))} ${directionOf(key)}`;
+
 /**
  * Gives each daemon one range of the keys, with boundaries from a sample. Once each has sorted its range, merging the
  * runs is reading them one after another. Rows with equal keys stay together.
@@ -22,11 +24,15 @@ export async function partitionByRange(
   input: Relation,
   keys: readonly SortKey[],
 ): Promise<Relation> {
-  if (isInOnePlace(input)) return input;
+  const texts = keys.map(textOf);
+  const startsTheKeys = input.ranges?.every((range, index) => textOf(range) === texts[index]);
+  if (isInOnePlace(input) || startsTheKeys) return input;
   const id = ids.create('sort_key');
+  // Short keys of fixed width would come out as integers. A last key of text makes them all bytes.
+  const parts = [...keys, { expression: constant("''"), descending: false, nullsFirst: false }];
   const expression = call(
     'create_sort_key',
-    ...keys.flatMap((key) => [key.expression, constant(quoteText(directionOf(key)))]),
+    ...parts.flatMap((key) => [key.expression, constant(quoteText(directionOf(key)))]),
   );
   const keyed = await store(runner, onTop(input, extend(input.plan, [{ id, expression }])));
   const rows = { ...keyed, plan: narrow(keyed.plan, outputsOf(input.plan)) };
@@ -44,10 +50,8 @@ export async function partitionByRange(
     `from_hex('${sorted[Math.floor((sorted.length * range) / runner.daemons.length)] ?? ''}')`;
   const where = (range: number): string =>
     `${range === 0 ? 'true' : `${key} >= ${boundary(range)}`} AND ${range === runner.daemons.length - 1 ? 'true' : `${key} < ${boundary(range + 1)}`}`;
-  return route(runner, rows, runner.daemons, {
-    label: `range(${keys.map((one) => display(one.expression)).join(', ')})`,
-    where,
-  });
+  const label = `range(${keys.map((one) => display(one.expression)).join(', ')})`;
+  return { ...route(runner, rows, runner.daemons, { label, where }), ranges: keys };
 }
 
 export async function distributeSort(node: Sort, demand: Demand, planning: Planning): Promise<Relation> {

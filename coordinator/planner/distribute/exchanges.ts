@@ -69,6 +69,7 @@ export function route(runner: Runner, source: StoredRelation, targets: readonly 
     },
     sites: targets,
     partitioning: undefined,
+    ranges: undefined,
     stored: undefined,
   };
 }
@@ -97,6 +98,7 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
     plan: { kind: 'input', outputs, selects: [[input]], lines: [`EXCHANGE gather from ${fragmentName(fragment.id)}`] },
     sites: [options.to ?? gatheringSite(runner, source, fragment.id)],
     partitioning: undefined,
+    ranges: undefined,
   };
 }
 

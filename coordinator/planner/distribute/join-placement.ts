@@ -17,7 +17,8 @@ const MANY_PAIRS = 1e8;
 function fullJoinInTwoParts(planning: Planning, join: Join, { left, right }: Sides<StoredRelation>): Relation {
   const { runner } = planning;
   const matched = joinInPlace({ ...join, type: 'left' }, { left, right: broadcast(runner, right, left.sites) });
-  const unmatched = joinInPlace({ ...join, type: 'right_anti' }, { left: broadcast(runner, left, right.sites), right });
+  const turned: Join = { ...join, type: 'anti', left: join.right, right: join.left };
+  const unmatched = joinInPlace(turned, { left: right, right: broadcast(runner, left, right.sites) });
   const nulls = outputsOf(left.plan).map((id) => ({
     id: planning.ids.like(id),
     expression: constant(`CAST(NULL AS ${storedColumn(left.stored, id).type || '"NULL"'})`),

@@ -2,7 +2,7 @@ import type { ScanPlan, Split } from '../../../connectors/connector.ts';
 import type { PlanContext } from '../../../connectors/context.ts';
 import type { DaemonAddress, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
-import type { ColumnId, ColumnIds } from '../expression.ts';
+import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { Branch, PlanNode } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
 import type { KeySet, RuntimeFilter } from './runtime-filters.ts';
@@ -34,6 +34,8 @@ export interface Relation {
   readonly plan: PlanNode;
   readonly sites: readonly Site[];
   readonly partitioning?: Partitioning | undefined;
+  /** Each task holds one range of these keys, and the tasks are in the order of their ranges. */
+  readonly ranges?: readonly SortKey[] | undefined;
   /** Counted if `stored` is set, else estimated. */
   readonly rows: number;
   /** What `rows` would be with no filter anywhere below. */

@@ -52,11 +52,13 @@ export async function store(runner: Runner, relation: Relation): Promise<StoredR
   const partitionRows =
     results?.map(({ rows }) => rows) ?? relation.sites.map(() => relation.rows / relation.sites.length);
   const rows = partitionRows.reduce((sum, count) => sum + count, 0);
-  const bytes = results?.reduce((sum, result) => sum + result.bytes, 0) ?? 0;
+  const measured = results?.filter(({ bytes }) => bytes > 0) ?? [];
+  const bytes = measured.reduce((sum, result) => sum + result.bytes, 0);
+  const measuredRows = measured.reduce((sum, result) => sum + result.rows, 0);
   const stored: Stored = {
     fragment: fragment.id,
     partitionRows,
-    bytesPerValue: bytes / Math.max(1, rows * Math.max(1, outputs.length)),
+    bytesPerValue: bytes / Math.max(1, measuredRows * Math.max(1, outputs.length)),
     columns: new Map(outputs.map((id, index) => [id, { name: id, type: results?.[0]?.types[index] ?? '' }])),
   };
   return { ...relation, plan: readStored(runner, stored, outputs), rows, stored };

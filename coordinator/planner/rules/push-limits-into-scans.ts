@@ -1,13 +1,13 @@
 import type { SortColumn } from '../../../connectors/connector.ts';
-import type { SortKey } from '../expression.ts';
+import { bareKey, type SortKey } from '../expression.ts';
 import type { PlanNode, Scan } from '../plan.ts';
 import { multipliesRows, rewriteBottomUp } from '../plan-tree.ts';
 
 function sortColumnsOf(keys: readonly SortKey[], scan: Scan): SortColumn[] | undefined {
-  const columns = keys.flatMap(({ expression, ...direction }) => {
-    const key = expression.kind === 'operator' && expression.op === 'COLLATE C' ? expression.args[0] : expression;
-    const source = scan.columns.find(({ id }) => key?.kind === 'column' && id === key.id)?.source;
-    return source ? [{ column: source.name, ...direction }] : [];
+  const columns = keys.flatMap((key) => {
+    const value = bareKey(key);
+    const source = scan.columns.find(({ id }) => value.kind === 'column' && id === value.id)?.source;
+    return source ? [{ column: source.name, descending: key.descending, nullsFirst: key.nullsFirst }] : [];
   });
   return columns.length === keys.length ? columns : undefined;
 }

@@ -1,0 +1,68 @@
+-- plain aggregates, with and without groups
+SELECT product, count(*), count(note), sum(amount), avg(amount), avg(id), min(note), max(day), bool_and(id > 5), bit_xor(id),
+  count_if(id % 2 = 0), sum(id) FILTER (WHERE note IS NULL), avg(day), product(1 + id % 2 * (id < 50)::INT)
+FROM {sales} GROUP BY ROLLUP (product)
+
+-- statistics
+SELECT stddev(id), var_pop(amount), sem(id), skewness(customer * customer), kurtosis(amount), corr(id, amount), covar_samp(id, customer),
+  regr_slope(amount, id), regr_count(amount, id), regr_r2(amount, id), fsum(id), favg(id), approx_count_distinct(note)
+FROM {sales}
+
+-- arg_min and arg_max over many types
+SELECT product, arg_max(note, id), arg_min(tags, id), arg_max(point, -id), arg_min(amount, 'k' || id), arg_max_null(note, id * 2.5),
+  arg_min(day, [id]), arg_max(product, id::HUGEINT), arg_max(id > 5, to_days(id::INT))
+FROM {sales} GROUP BY product
+
+-- a group for nearly every row
+SELECT id // 2, count(*), avg(amount) FROM {sales} GROUP BY 1
+
+-- several DISTINCT aggregates beside plain ones
+SELECT count(DISTINCT customer), sum(DISTINCT amount), avg(DISTINCT product), count(DISTINCT note) FILTER (WHERE id < 30), count(*), avg(id)
+FROM {sales}
+
+-- DISTINCT aggregates by group, and over no rows
+SELECT product, count(DISTINCT customer), count(DISTINCT product), max(id) FROM {sales} GROUP BY product
+UNION ALL SELECT -1, count(DISTINCT id), count(*), regr_count(id, id) FROM {nothing}
+
+-- grouping sets tell a NULL in the data from a column that is left out
+SELECT region, customer % 2, GROUPING(region), count(*) FROM {customers} GROUP BY CUBE (region, customer % 2)
+
+-- grouping sets with holistic aggregates, and a repeated set
+SELECT reason, median(id), count(DISTINCT customer) FROM {returns} GROUP BY GROUPING SETS ((reason), (reason), ())
+
+-- holistic and ordered aggregates
+SELECT customer, median(amount), quantile_cont(id, [0.1, 0.9]), string_agg(note, ',' ORDER BY id DESC), histogram(product), mad(id)
+FROM {sales} GROUP BY customer
+
+-- first, last and list follow the order of the files
+SELECT product, first(note), last(note), list(id)[:3] FROM {sales} GROUP BY product
+
+-- list follows the order of a sorted subquery
+SELECT product, list(id)[:5], first(id) FROM (FROM {sales} ORDER BY amount DESC, id) GROUP BY product
+
+-- groups of ENUM, struct and interval values sort by their own order
+-- ordered
+SELECT CAST(label AS ENUM('tea', 'cup', 'Tea', 'TEA', 'Cup')), (product % 2, 'x'), to_days(30 * (product % 2)::INT), count(*)
+FROM {products} GROUP BY ALL ORDER BY ALL
+
+-- equal values that are stored differently are one group
+-- row: 1 | 1
+SELECT count(DISTINCT CASE WHEN id < 12000 THEN INTERVAL 1 MONTH ELSE INTERVAL 30 DAYS END),
+  count(DISTINCT CASE WHEN id < 12000 THEN 0.0::DOUBLE ELSE -0.0::DOUBLE END)
+FROM {sales}
+
+-- groups with a collation
+SELECT lower(l), n FROM (SELECT label COLLATE nocase AS l, count(*) AS n FROM {products} GROUP BY 1)
+
+-- DISTINCT ON takes the first row in order
+SELECT DISTINCT ON (customer) customer, id FROM {sales} ORDER BY customer, amount DESC, id
+
+-- PIVOT finds its values
+PIVOT (SELECT reason, customer % 3 AS third, id FROM {returns}) ON reason USING sum(id), count(*) GROUP BY third
+
+-- PIVOT over a CTE, on two columns
+WITH p AS (FROM {products} WHERE product < 6) FROM (PIVOT p ON parent IN (0, 1), product % 2 USING count(*) GROUP BY label)
+
+-- standard PIVOT and UNPIVOT
+FROM (FROM (SELECT region, customer FROM {customers}) PIVOT (count(customer) FOR region IN (1 AS one, 2 AS two)))
+UNPIVOT (n FOR name IN (one, two))

@@ -1,0 +1,38 @@
+import { afterAll, describe, expect, it } from 'vitest';
+import { Session } from '../../coordinator/index.ts';
+import { ask, difference, openBareDuckDb } from '../support/answers.ts';
+import { ensureTpcds, ensureTpch } from './data.ts';
+import { overFiles } from './queries.ts';
+
+const SUITES = [
+  { name: 'TPC-H', count: 22, data: await ensureTpch(0.01), distributions: ['auto', 'shuffle'] },
+  {
+    name: 'TPC-DS',
+    count: 99,
+    data: await ensureTpcds(Number(process.env.TPCDS_SCALE ?? 0.1)),
+    distributions: [process.env.TPCDS_DISTRIBUTION ?? 'auto'],
+  },
+];
+
+const session = await Session.open({ daemons: 3 });
+const duckdb = await openBareDuckDb();
+afterAll(async () => {
+  await session.close();
+  duckdb.close();
+});
+
+for (const { name, count, data, distributions } of SUITES) {
+  describe.skipIf(!data).each(distributions)(`${name} on three daemons, join_distribution=%s`, (distribution) => {
+    it(`has all ${count} queries`, () => expect(data?.queries).toHaveLength(count));
+
+    it.each(data?.queries ?? [])('$name equals bare DuckDB', async (query) => {
+      const sql = overFiles(query.sql, data);
+      await ask(session, `SET join_distribution = ${distribution}`);
+      const [actual, expected] = await Promise.all([ask(session, sql), duckdb.ask(sql)]);
+      expect(difference(actual, expected, { ordered: true })).toBeUndefined();
+      expect(actual.profile.plan.join('\n')).not.toContain('WHOLE QUERY');
+      expect(actual.profile.rowsToCoordinator).toBeLessThan(actual.rows.length + 1000);
+      if (actual.rows.length > 0) expect(actual.profile.bytesShuffled).toBeGreaterThan(0);
+    });
+  });
+}
