@@ -7,8 +7,8 @@ import { removeFromHdfs, removeFromS3, uploadToHdfs, uploadToS3 } from '../suppo
 
 export type SixSourcesEnv = ServiceEnv<'hdfs'> & ServiceEnv<'s3'> & ServiceEnv<'mongodb'>;
 
-/** Between two and three row groups, so that a third of those straddle blocks. */
-export const BLOCK_SIZE = 512 * 1024;
+/** Two row groups of each file straddle blocks. Their far parts stay under a tenth of it, wherever the replicas fall. */
+export const BLOCK_SIZE = 640 * 1024;
 
 export function sixSourceJoin({ orders, customers, returns, rates = "read_excel('rates.xlsx', sheet => '2026')" }) {
   return `SELECT c.segment, r.region, count(*) AS orders, count(DISTINCT p.category) AS categories,
