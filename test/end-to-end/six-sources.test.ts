@@ -71,8 +71,9 @@ describe.skipIf(services.includes(undefined))('three daemons over HDFS, MinIO an
     const scanned = daemons.map(({ rowsScanned }) => rowsScanned);
     await annotate(JSON.stringify({ scanned, local, fetched, rowsToCoordinator }));
     expect(new Set(daemons.flatMap(({ dataNode }) => dataNode ?? [])).size).toBe(3);
-    // More than all the small tables together, so each daemon has read orders.
-    for (const rows of scanned) expect(rows).toBeGreaterThan(30_000);
+    // More than the small local files together, so each daemon has read orders from its DataNode.
+    for (const { bytesRead } of daemons) expect(bytesRead.local).toBeGreaterThan(100_000);
+    expect(scanned).not.toContain(0);
     expect(local / fetched).toBeGreaterThanOrEqual(0.9);
     expect(rowsToCoordinator).toBeLessThan(1000);
     expect(rowsFetched.mongo).toBeGreaterThanOrEqual(2000);
