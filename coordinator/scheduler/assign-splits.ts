@@ -16,7 +16,7 @@ export function assignSplits(splits: readonly Split[], dataNodes: ReadonlyArray<
   const weightOf = ({ bytes }: Split): number => bytes + SPLIT_OVERHEAD_BYTES;
   const share = splits.reduce((sum, split) => sum + weightOf(split), 0) / dataNodes.length;
   // Tables with few splits would otherwise all start on the first daemon.
-  const first = splits.length < dataNodes.length ? hashOf(splits[0]?.label ?? '') : 0;
+  const first = splits.length < dataNodes.length ? hashOf(splits[0]?.label.split('/').slice(-2).join() ?? '') : 0;
   const daemons = dataNodes.map((_, turn) => {
     const index = (first + turn) % dataNodes.length;
     return { index, dataNode: dataNodes[index], load: 0 };
