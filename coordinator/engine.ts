@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeConnectors } from '../connectors/registry.ts';
 import { closeStorages } from '../connectors/storage/index.ts';
 import {
+  abortScope,
   advertisedUrl,
   Daemon,
   type DaemonOptions,
@@ -14,9 +15,12 @@ import {
 } from '../impalad/index.ts';
 import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/index.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
+import { Notices } from './notices.ts';
 import type { Backend, ResultItem, StatementRequest } from './request.ts';
+import { Admission, type AdmissionLimits } from './scheduler/admission.ts';
 import { Cluster } from './scheduler/cluster.ts';
-import { QueryRun, type RunOptions } from './scheduler/query-run.ts';
+import { QueryExecutor } from './scheduler/query-executor.ts';
+import type { OwnMember } from './scheduler/query-scope.ts';
 import { Binder } from './sql/binder.ts';
 import { hidePasswords } from './sql/hide-passwords.ts';
 import { StatementRunner } from './statement-runner.ts';
@@ -27,6 +31,8 @@ export interface EngineOptions extends DaemonOptions {
   readonly workingDirectory?: string | undefined;
   /** The daemons will be this process's children. */
   readonly sharesFiles?: boolean;
+  /** Without these, every query starts at once. That suits one user, who may read several results side by side. */
+  readonly admission?: AdmissionLimits | undefined;
 }
 
 /** The kernel's errors quote the fragment's SQL and its column ids, which the user never wrote. */
@@ -46,7 +52,8 @@ export class Engine implements Backend {
   readonly #binder: Binder;
   readonly #pool = new SourcePool();
   readonly #timeZone: string;
-  #own: RunOptions['coordinator'];
+  readonly #admission: Admission | undefined;
+  #own: OwnMember;
   #server: HttpServer | undefined;
 
   private constructor(options: EngineOptions, binder: Binder, worker: Daemon, timeZone: string) {
@@ -54,7 +61,18 @@ export class Engine implements Backend {
     this.#binder = binder;
     this.#timeZone = timeZone;
     const address = { name: worker.name, url: '', token: randomUUID() };
-    this.#own = { address, worker, hostAddresses: [], lost: new AbortController().signal };
+    this.#own = {
+      address,
+      worker,
+      hostAddresses: [],
+      memoryBytes: worker.memoryBytes,
+      lost: new AbortController().signal,
+    };
+    const daemonMemory = (): number => {
+      const { members } = this.cluster;
+      return Math.min(...(members.length > 0 ? members : [worker]).map(({ memoryBytes }) => memoryBytes));
+    };
+    this.#admission = options.admission && new Admission(options.admission, daemonMemory);
     openEngines++;
   }
 
@@ -81,26 +99,34 @@ export class Engine implements Backend {
     const { settings } = request.state;
     const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
     const timeZone = settings.timeZone ?? this.#timeZone;
-    const run = {
+    const notices = new Notices();
+    const scope = abortScope(signal);
+    const limit = new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
+    const timer =
+      settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit), 1000 * settings.queryTimeout) : undefined;
+    const executor = new QueryExecutor({
       cluster: this.cluster,
       coordinator: this.#own,
+      binder: this.#binder,
+      admission: this.#admission,
+      expectsDaemons: this.#server !== undefined,
       sharesFiles,
       settings,
       timeZone,
       workingDirectory,
-      signal,
-    };
+      signal: scope.signal,
+      tell: (text) => notices.add(text),
+    });
     try {
       throwIfCancelled(signal);
-      yield* new StatementRunner(request, {
-        binder: this.#binder,
-        pool: this.#pool,
-        configuredSources: sources,
-        startRun: (onlyExplains) => new QueryRun({ ...run, onlyExplains }),
-      }).run();
+      const environment = { binder: this.#binder, pool: this.#pool, configuredSources: sources, executor };
+      yield* notices.among(new StatementRunner(request, environment).run(), () => scope.abort());
     } catch (error) {
-      throwIfCancelled(signal);
+      if (signal.aborted || scope.signal.reason === limit) throwIfCancelled(scope.signal);
       throw hidePasswords(forTheUser(toSpringbokError(error)), request.sql);
+    } finally {
+      clearTimeout(timer);
+      scope.detach();
     }
   }
 

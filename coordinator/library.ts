@@ -10,6 +10,8 @@ export type { Parameters, QueryProfile, SessionOptions as ConnectOptions };
 
 export interface QueryOptions {
   readonly signal?: AbortSignal | undefined;
+  /** Told when the query waits, runs a part again or falls back, and how far a MapReduce job is. */
+  readonly onInfo?: ((text: string) => void) | undefined;
 }
 
 /** The parameters may be left out, so the options may come second. */
@@ -17,7 +19,10 @@ export type QueryArguments = [parameters?: Parameters, options?: QueryOptions] |
 
 function isOptions(value: Parameters | QueryOptions | undefined): value is QueryOptions {
   const entries = value === undefined || Array.isArray(value) ? [] : Object.entries(value);
-  return entries.some(([key, item]) => key === 'signal' && (item === undefined || item instanceof AbortSignal));
+  return entries.some(
+    ([key, item]) =>
+      typeof item === 'function' || (key === 'signal' && (item === undefined || item instanceof AbortSignal)),
+  );
 }
 
 export class Connection {
@@ -61,6 +66,7 @@ export class Connection {
     for await (const event of this.#session.execute(sql, { parameters, signal: options?.signal })) {
       if (event.kind === 'batch') yield event.batch;
       else if (event.kind === 'profile') this.#profile = event.profile;
+      else if (event.kind === 'info') options?.onInfo?.(event.text);
     }
   }
 }

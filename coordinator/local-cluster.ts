@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { availableParallelism, totalmem } from 'node:os';
-import { spawnDaemon } from '../impalad/index.ts';
+import { availableParallelism } from 'node:os';
+import { machineMemory, spawnDaemon } from '../impalad/index.ts';
 import { Engine, type EngineOptions } from './engine.ts';
 import type { Backend } from './request.ts';
 
@@ -9,7 +9,7 @@ const MEMORY_SHARE = 0.75;
 /** An engine with `count` daemon processes that live as long as it does, and share this machine's cores and memory. */
 export async function startLocalCluster(count: number, options: EngineOptions): Promise<Backend> {
   const threads = options.threads ?? Math.max(1, Math.floor(availableParallelism() / count));
-  const memory = options.memory ?? `${Math.floor((totalmem() * MEMORY_SHARE) / count / 1e6)}MB`;
+  const memory = options.memory ?? `${Math.floor((machineMemory() * MEMORY_SHARE) / count / 1e6)}MB`;
   const secret = randomUUID();
   const engine = await Engine.start({ ...options, sharesFiles: true });
   const { host, port } = await engine.listen({ secret });

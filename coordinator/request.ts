@@ -24,6 +24,8 @@ export type Notice =
   | { readonly kind: 'columns'; readonly columns: readonly Column[]; readonly isPlan: boolean }
   /** Comes after the batches. */
   | { readonly kind: 'profile'; readonly profile: QueryProfile }
+  /** For the user, at any time: that the query waits, has fallen back, or how far a job is. */
+  | { readonly kind: 'info'; readonly text: string }
   | { readonly kind: 'state'; readonly state: SessionState };
 
 export type ResultItem = StreamItem<Notice>;

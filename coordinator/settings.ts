@@ -1,13 +1,15 @@
 import { SpringbokError } from '../kernel/errors.ts';
 
 export interface Settings {
-  readonly engine: 'auto' | 'mpp';
+  readonly engine: 'auto' | 'mpp' | 'mapreduce';
   readonly joinDistribution: 'auto' | 'broadcast' | 'shuffle';
   /** Whether sources are given filters, limits, aggregates and joins. They are always given columns. */
   readonly pushdown: boolean;
   readonly runtimeFilters: boolean;
   /** Without one, the coordinator's. */
   readonly timeZone: string | undefined;
+  /** In seconds, with time in the queue. 0 is no limit. */
+  readonly queryTimeout: number;
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -16,26 +18,45 @@ export const DEFAULT_SETTINGS: Settings = {
   pushdown: true,
   runtimeFilters: true,
   timeZone: undefined,
+  queryTimeout: 0,
 };
 
 const SWITCH = { true: true, on: true, 1: true, false: false, off: false, 0: false };
 
 /** By the name that SET takes: the field, and the values that it may have, unless it is free text. */
 const OPTIONS: ReadonlyMap<string, readonly [keyof Settings, Readonly<Record<string, unknown>>?]> = new Map([
-  ['engine', ['engine', { auto: 'auto', mpp: 'mpp' }]],
+  ['engine', ['engine', { auto: 'auto', mpp: 'mpp', mapreduce: 'mapreduce' }]],
   ['join_distribution', ['joinDistribution', { auto: 'auto', broadcast: 'broadcast', shuffle: 'shuffle' }]],
   ['pushdown', ['pushdown', SWITCH]],
   ['runtime_filters', ['runtimeFilters', SWITCH]],
   ['timezone', ['timeZone']],
+  ['query_timeout_s', ['queryTimeout']],
 ]);
+
+const ALIASES: ReadonlyMap<string, string> = new Map([
+  ['exec_time_limit_s', 'query_timeout_s'],
+  ['query_timeout', 'query_timeout_s'],
+]);
+
+/** A longer time would overflow a timer. */
+const MAX_TIMEOUT_SECONDS = 2_000_000;
+
+function secondsOf(name: string, value: string): number {
+  if (/^\d+(\.\d+)?$/.test(value) && Number(value) <= MAX_TIMEOUT_SECONDS) return Number(value);
+  throw new SpringbokError(
+    'INVALID_QUERY',
+    `${name} cannot be '${value}'. It takes seconds, from 0 to ${MAX_TIMEOUT_SECONDS}`,
+  );
+}
 
 /** Without a value, the setting goes back to its default. */
 export function withSetting(settings: Settings, name: string, value: string | undefined): Settings {
-  const [field, choices] = OPTIONS.get(name.toLowerCase()) ?? [];
+  const [field, choices] = OPTIONS.get(ALIASES.get(name.toLowerCase()) ?? name.toLowerCase()) ?? [];
   if (!field) {
     const known = [...OPTIONS.keys()].join(', ');
     throw new SpringbokError('INVALID_QUERY', `There is no setting '${name}'. The settings are ${known}`);
   }
+  if (field === 'queryTimeout' && value !== undefined) return { ...settings, queryTimeout: secondsOf(name, value) };
   if (value === undefined || !choices) return { ...settings, [field]: value ?? DEFAULT_SETTINGS[field] };
   if (!Object.hasOwn(choices, value.toLowerCase())) {
     const allowed = choices === SWITCH ? 'true or false' : Object.keys(choices).join(', ');

@@ -1,12 +1,11 @@
-import { batchToArrays, noteKernelTypes, SpringbokError } from '../kernel/index.ts';
+import type { PlanContext } from '../connectors/context.ts';
+import { batchToArrays, SpringbokError } from '../kernel/index.ts';
 import { bindQuery } from './catalog/bind-query.ts';
 import { filesQuery, sourcesQuery, tablesQuery, textColumns } from './catalog/show.ts';
 import { checkSource, findSourceName, type SourcePool, type SourceUrls } from './catalog/sources.ts';
-import { planQuery } from './planner/plan-query.ts';
 import type { OutputForm, ResultItem, SessionState, StatementRequest } from './request.ts';
-import { resultTypesOf } from './result-types.ts';
 import type { QueryProfile } from './scheduler/profile.ts';
-import type { QueryRun } from './scheduler/query-run.ts';
+import type { QueryExecutor, QuerySpec } from './scheduler/query-executor.ts';
 import { listSettings, withSetting } from './settings.ts';
 import type { Binder } from './sql/binder.ts';
 import { withPivotValues } from './sql/pivot-values.ts';
@@ -19,7 +18,7 @@ export interface StatementEnvironment {
   readonly pool: SourcePool;
   /** The engine's own sources, which every session has. */
   readonly configuredSources: SourceUrls;
-  startRun(onlyExplains: boolean): QueryRun;
+  readonly executor: QueryExecutor;
 }
 
 /** Runs one statement. */
@@ -54,39 +53,25 @@ export class StatementRunner {
       case 'showSources':
         return yield* this.#show(() => sourcesQuery(pool, this.#sourceUrls));
       case 'showTables':
-        return yield* this.#show((run) => tablesQuery(statement.prefix, pool, this.#sourceUrls, run.planContext));
+        return yield* this.#show((context) => tablesQuery(statement.prefix, pool, this.#sourceUrls, context));
       case 'showFiles':
-        return yield* this.#show((run) => filesQuery(statement.location, run.planContext));
+        return yield* this.#show((context) => filesQuery(statement.location, context));
     }
   }
 
-  async #plan(text: string, output: OutputForm, run: QueryRun) {
+  #prepare(text: string, output: OutputForm): QuerySpec {
     const { binder, pool } = this.#environment;
-    const sql = await withPivotValues(withKernelSpellings(text), (query) => this.#firstColumnOf(query));
-    const query = await bindQuery(sql, { binder, pool, sourceUrls: this.#sourceUrls, context: run.planContext });
     return {
-      columns: query.columns,
-      fragment: await planQuery(query, resultTypesOf(query.columns, output), run, binder),
+      output,
+      bind: async (context) => {
+        const sql = await withPivotValues(withKernelSpellings(text), (query) => this.#firstColumnOf(query));
+        return bindQuery(sql, { binder, pool, sourceUrls: this.#sourceUrls, context });
+      },
     };
   }
 
-  async *#query(sql: string, output: OutputForm, isPlan = false): AsyncGenerator<ResultItem, QueryProfile> {
-    const run = this.#environment.startRun(false);
-    let profile: QueryProfile;
-    try {
-      const { columns, fragment } = await this.#plan(sql, output, run);
-      let batches = 0;
-      for await (const batch of run.results(fragment)) {
-        // A query that fails at once shows no header.
-        if (batches++ === 0) yield { message: { kind: 'columns', columns, isPlan } };
-        else if (batch.numRows === 0) continue;
-        noteKernelTypes(batch, columns);
-        yield { batch };
-      }
-    } finally {
-      profile = await run.finish();
-    }
-    return profile;
+  #query(sql: string, output: OutputForm, isPlan = false): AsyncGenerator<ResultItem, QueryProfile> {
+    return this.#environment.executor.run(this.#prepare(sql, output), isPlan);
   }
 
   async *#explain(sql: string, analyze: boolean): AsyncGenerator<ResultItem> {
@@ -99,7 +84,7 @@ export class StatementRunner {
       profile = next.value;
       lines = profile.plan;
     } else {
-      lines = await this.#withRun(true, (run) => this.#plan(sql, 'arrow', run).then(() => run.explain()));
+      lines = await this.#environment.executor.explain(this.#prepare(sql, 'arrow'));
     }
     yield* this.#query(
       rowsAsQuery(
@@ -112,8 +97,8 @@ export class StatementRunner {
     if (profile) yield { message: { kind: 'profile', profile } };
   }
 
-  async *#show(queryOf: (run: QueryRun) => Promise<string>): AsyncGenerator<ResultItem> {
-    yield* this.#query(await this.#withRun(false, queryOf), this.#request.output);
+  async *#show(queryOf: (context: PlanContext) => Promise<string>): AsyncGenerator<ResultItem> {
+    yield* this.#query(await this.#environment.executor.withContext(queryOf), this.#request.output);
   }
 
   async #firstColumnOf(sql: string): Promise<Array<string | null>> {
@@ -124,14 +109,9 @@ export class StatementRunner {
     return values;
   }
 
-  async #withRun<T>(onlyExplains: boolean, use: (run: QueryRun) => Promise<T>): Promise<T> {
-    const run = this.#environment.startRun(onlyExplains);
-    return use(run).finally(() => run.finish());
-  }
-
   async #stateAfter(statement: Extract<Statement, { name: string }>): Promise<SessionState> {
     const { state } = this.#request;
-    const { binder, pool } = this.#environment;
+    const { binder, pool, executor } = this.#environment;
     const { name } = statement;
     if (statement.kind === 'set') {
       const settings = withSetting(state.settings, name, statement.value);
@@ -144,7 +124,7 @@ export class StatementRunner {
         throw new SpringbokError('INVALID_QUERY', `There is already a source named '${name}'`);
       }
       // A wrong address or password should fail now.
-      await this.#withRun(false, async (run) => (await pool.open(name, statement.url)).listTables([], run.planContext));
+      await executor.withContext(async (context) => (await pool.open(name, statement.url)).listTables([], context));
       return { ...state, sources: { ...state.sources, [name]: statement.url } };
     }
     const attached = findSourceName(state.sources, name);

@@ -13,19 +13,13 @@ import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
 import { runAll } from './concurrency.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { springbokHome } from './home.ts';
-import {
-  outputTable,
-  type QueryHeader,
-  type QueryReport,
-  type StoredOutput,
-  type Task,
-  type Worker,
-} from './protocol.ts';
+import type { QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
 import { emptyReport, QueryState } from './query-state.ts';
 import { RemoteWorker } from './remote-worker.ts';
 import { type OpenContext, openScan } from './scan-input.ts';
 import { createScratchDirectory } from './scratch-directory.ts';
-import { parseSize } from './sizes.ts';
+import { machineMemory, parseSize } from './sizes.ts';
+import { measureOutput, outputTable } from './stored-output.ts';
 
 export interface DaemonOptions {
   readonly threads?: number | undefined;
@@ -35,8 +29,10 @@ export interface DaemonOptions {
   readonly cacheSize?: string | undefined;
 }
 
+const DEFAULT_MEMORY_SHARE = 0.8;
+/** The rest is for Arrow batches on their way, and for what the kernel allocates without counting it. */
+const KERNEL_MEMORY_SHARE = 0.75;
 const DEFAULT_CACHE_SIZE = '10GB';
-const SAMPLE_ROWS = 1024;
 const PARALLEL_INSPECTIONS = 4;
 /** A request that was on its way when its query was released must not bring the query back. */
 const REMEMBERED_RELEASES = 10_000;
@@ -45,30 +41,33 @@ const REMEMBERED_RELEASES = 10_000;
 export class Daemon implements Worker {
   /** Tasks name their daemon by this. */
   name = 'coordinator';
+  readonly memoryBytes: number;
+  /** Private, and removed when the daemon ends. */
+  readonly scratchDirectory: string;
   readonly #kernel: Kernel;
   readonly #cache: FileCache;
-  readonly #scratchDirectory: string;
   readonly #queries = new Map<string, QueryState>();
   readonly #released = new Set<string>();
 
-  private constructor(kernel: Kernel, cache: FileCache, scratchDirectory: string) {
+  private constructor(kernel: Kernel, cache: FileCache, scratchDirectory: string, memoryBytes: number) {
+    this.memoryBytes = memoryBytes;
     this.#kernel = kernel;
     this.#cache = cache;
-    this.#scratchDirectory = scratchDirectory;
+    this.scratchDirectory = scratchDirectory;
   }
 
   /** `cacheName` says which of this user's caches it takes, so that a restarted daemon finds its own again. */
   static async start(cacheName: string, options: DaemonOptions): Promise<Daemon> {
     const capacityBytes = parseSize(options.cacheSize ?? DEFAULT_CACHE_SIZE);
-    const memoryLimit = options.memory && `${parseSize(options.memory)}B`;
+    const memoryBytes = options.memory ? parseSize(options.memory) : Math.floor(DEFAULT_MEMORY_SHARE * machineMemory());
     const scratchDirectory = await createScratchDirectory(springbokHome());
     const kernel = await Kernel.open({
       threads: options.threads,
-      memoryLimit,
+      memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
-    return new Daemon(kernel, cache, scratchDirectory);
+    return new Daemon(kernel, cache, scratchDirectory, memoryBytes);
   }
 
   /** Lends the kernel and the cache for one piece of a query's work. `cleanUp` must be called. */
@@ -78,7 +77,7 @@ export class Daemon implements Worker {
     const { context, cleanUp } = createReadContext({
       kernel: this.#kernel,
       cache: this.#cache,
-      scratchDirectory: this.#scratchDirectory,
+      scratchDirectory: this.scratchDirectory,
       signal: task.signal,
       settings: query.settings,
       dataNode,
@@ -90,7 +89,7 @@ export class Daemon implements Worker {
   async store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput> {
     const state = this.#stateOf(query.id);
     const startedAt = performance.now();
-    const table = outputTable(query.id, task.fragment, task.partition);
+    const table = outputTable(query.id, task);
     const open = this.openContext(query, signal);
     try {
       const { statement } = open.context;
@@ -100,11 +99,7 @@ export class Daemon implements Worker {
       const work = state.workOf(task.fragment);
       work.rows += rows;
       work.elapsedMs += performance.now() - startedAt;
-      const [columns, rowBytes] = await Promise.all([
-        this.#kernel.describe(`FROM ${table}`),
-        rows > SAMPLE_ROWS ? this.#sampleRowBytes(table) : 0,
-      ]);
-      return { rows, bytes: Math.round(rows * rowBytes), types: columns.map(({ type }) => type) };
+      return await measureOutput(this.#kernel, table, rows, statement);
     } finally {
       await open.cleanUp();
     }
@@ -157,14 +152,18 @@ export class Daemon implements Worker {
     return state.report;
   }
 
+  get queryIds(): string[] {
+    return [...this.#queries.keys()];
+  }
+
   async releaseAll(): Promise<void> {
-    await Promise.all([...this.#queries.keys()].map((id) => this.release(id)));
+    await Promise.all(this.queryIds.map((id) => this.release(id)));
   }
 
   async close(): Promise<void> {
     await this.releaseAll();
     await Promise.all([this.#cache.close(), this.#kernel.close()]);
-    await rm(this.#scratchDirectory, { recursive: true, force: true });
+    await rm(this.scratchDirectory, { recursive: true, force: true });
   }
 
   #stateOf(queryId: string): QueryState {
@@ -178,6 +177,7 @@ export class Daemon implements Worker {
   async #openInputs(query: QueryHeader, task: Task, open: OpenContext): Promise<string> {
     const parts = await runAll(task.sql, open.context.signal, async (part, signal) => {
       if (typeof part === 'string') return part;
+      if (part.kind === 'stored') return outputTable(query.id, part);
       const dataNode = part.kind === 'scan' ? part.dataNode : undefined;
       const input = this.openContext(query, signal, dataNode);
       open.context.onCleanUp(input.cleanUp);
@@ -201,14 +201,5 @@ export class Daemon implements Worker {
       from.name === this.name
         ? this.stream(query, task, true, signal)
         : counted(new RemoteWorker(from).stream(query, task, true, signal));
-  }
-
-  async #sampleRowBytes(table: string): Promise<number> {
-    let [bytes, rows] = [0, 0];
-    for await (const batch of this.#kernel.stream(`FROM ${table} LIMIT ${SAMPLE_ROWS}`, { batchRows: SAMPLE_ROWS })) {
-      bytes += batch.data.byteLength;
-      rows += batch.numRows;
-    }
-    return bytes / rows;
   }
 }

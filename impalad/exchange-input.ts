@@ -6,7 +6,7 @@ import type { ExchangeInput, Pull } from './protocol.ts';
 export type PullRows = (pull: Pull, signal: AbortSignal) => AsyncIterable<RecordBatch>;
 
 /** Streams the pulls in their order, with about one task open on each daemon. Under a limit it starts with one task. */
-export function pullInOrder(
+function pullInOrder(
   pulls: readonly Pull[],
   isLimited: boolean,
   pullRows: PullRows,

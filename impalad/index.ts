@@ -1,7 +1,6 @@
 export { type ChildDaemon, spawnDaemon } from './child-process.ts';
-export { type AbortScope, abortScope, runAll } from './concurrency.ts';
+export { type AbortScope, abortScope, concatenate, runAll } from './concurrency.ts';
 export { Daemon, type DaemonOptions } from './daemon.ts';
-export { pullInOrder } from './exchange-input.ts';
 export { springbokHome, springbokVersion } from './home.ts';
 export { type Peer, postForFrames, postForJson, urlOfHostAndPort } from './http/client.ts';
 export type { StreamItem } from './http/frames.ts';
@@ -10,4 +9,5 @@ export * from './protocol.ts';
 export { emptyReport } from './query-state.ts';
 export { RemoteWorker } from './remote-worker.ts';
 export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
+export { machineMemory } from './sizes.ts';
 export { workerRoutes } from './worker-routes.ts';

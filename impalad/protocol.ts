@@ -16,13 +16,25 @@ export interface Task {
   readonly fragment: number;
   /** Its position among the fragment's tasks. */
   readonly partition: number;
+  /** Tells the stored outputs of a task's runs apart. */
+  readonly attempt?: number;
   /** The pieces of a kernel SELECT. The daemon puts a SELECT of its rows in the place of each input. */
   readonly sql: readonly SqlPart[];
   /** The task only reads what the fragment has stored, so it counts as sending rather than as running. */
   readonly readsOutput?: boolean;
 }
 
-export type SqlPart = string | ScanInput | ExchangeInput;
+export type SqlPart = string | StoredInput | ScanInput | ExchangeInput;
+
+/** The table that an earlier task stored on this daemon. In the SQL it stands for the table's name. */
+export interface StoredInput {
+  readonly kind: 'stored';
+  readonly fragment: number;
+  readonly partition: number;
+  readonly attempt?: number;
+  /** Readers share the rows out by their position, so a rerun must give them in the same order. */
+  readonly byPosition?: boolean | undefined;
+}
 
 export interface ScanInput {
   readonly kind: 'scan';
@@ -66,6 +78,8 @@ export interface StoredOutput {
   /** About what the rows would take on the wire, or 0 if they are too few to be worth measuring. */
   readonly bytes: number;
   readonly types: readonly string[];
+  /** By these, a rerun is known to have given the same rows, and the same order. */
+  readonly checksum: { readonly rows: string; readonly order: string };
 }
 
 export interface FragmentWork {
@@ -87,7 +101,7 @@ export interface QueryReport {
 
 /** A daemon, in this process or another. */
 export interface Worker {
-  /** Runs a task into a table of the query's, which later tasks name as `outputTable` spells it. */
+  /** Runs a task into a table of the query's, which later tasks read as a `StoredInput`. */
   store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput>;
   /** Runs a task as its rows are pulled. There is at least one batch. */
   stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
@@ -95,11 +109,7 @@ export interface Worker {
   /** Whether these very files are on its disk. */
   sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean>;
   /** Stops the query's tasks and frees all that it holds. */
-  release(queryId: string): Promise<QueryReport>;
-}
-
-export function outputTable(queryId: string, fragment: number, partition: number): string {
-  return `output_${queryId}_${fragment}_${partition}`;
+  release(queryId: string, signal?: AbortSignal): Promise<QueryReport>;
 }
 
 /** What a daemon tells its coordinator, at first and then as its heartbeat. */
@@ -109,12 +119,20 @@ export interface Heartbeat {
   /** As `ip:transferPort`. Without it, the daemon's DataNode is one at `hostAddresses`. */
   readonly dataNode?: string | undefined;
   readonly hostAddresses: readonly string[];
-  readonly leaving?: boolean;
+  readonly memoryBytes: number;
+  /** The ids of the queries that it holds anything of. */
+  readonly queries: readonly string[];
+  /** A draining daemon finishes its queries and gets no new ones. */
+  readonly status: 'ready' | 'draining' | 'leaving';
 }
 
 export interface HeartbeatReply {
-  /** It changes when the coordinator restarts, which has then forgotten its queries. */
+  /** It changes when the coordinator restarts. */
   readonly coordinatorId: string;
+  /** Those of the daemon's queries that have ended, or that the coordinator has never heard of. */
+  readonly endedQueries: readonly string[];
+  /** Some query counts on this daemon, even if it has given it no task yet. */
+  readonly isNeeded: boolean;
 }
 
 export const HEARTBEAT_INTERVAL_MS = 1000;

@@ -2,15 +2,7 @@ import type { RecordBatch } from 'apache-arrow';
 import type { Inspection } from '../connectors/context.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import { type Peer, postForFrames, postForJson } from './http/client.ts';
-import {
-  type DaemonAddress,
-  HEARTBEAT_TIMEOUT_MS,
-  type QueryHeader,
-  type QueryReport,
-  type StoredOutput,
-  type Task,
-  type Worker,
-} from './protocol.ts';
+import type { DaemonAddress, QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
 import type { InspectRequest, TaskRequest } from './worker-routes.ts';
 
 export class RemoteWorker implements Worker {
@@ -39,7 +31,7 @@ export class RemoteWorker implements Worker {
     return postForJson(this.#peer, '/worker/sees', files, signal);
   }
 
-  release(id: string): Promise<QueryReport> {
-    return postForJson(this.#peer, '/worker/release', { id }, AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS));
+  release(id: string, signal?: AbortSignal): Promise<QueryReport> {
+    return postForJson(this.#peer, '/worker/release', { id }, signal);
   }
 }

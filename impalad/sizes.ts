@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { SpringbokError } from '../kernel/index.ts';
 
 /** Reads a size as the kernel does: `KB`, `MB`, `GB` and `TB` are powers of 1000, `KiB` and so on of 1024. */
@@ -6,4 +7,9 @@ export function parseSize(text: string): number {
   const bytes = Math.floor(Number(amount) * (binary ? 1024 : 1000) ** ('kmgt'.indexOf(prefix.toLowerCase()) + 1));
   if (!(bytes > 0)) throw new SpringbokError('INVALID_QUERY', `'${text}' is not a size such as 512MB or 4GB`);
   return bytes;
+}
+
+/** The machine's memory, or its container's limit if that is less. */
+export function machineMemory(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Infinity);
 }

@@ -39,6 +39,8 @@ export interface ServerOptions extends EngineOptions {
 
 export interface CoordinatorOptions extends ServerOptions {
   readonly source?: Pairs;
+  readonly max_running_queries?: number;
+  readonly max_queued_queries?: number;
 }
 
 export interface ImpaladOptions extends ServerOptions {
@@ -124,7 +126,17 @@ export const shellOptions = (): Option[] => [
   ...engineOptions(),
 ];
 
-export const coordinatorOptions = (): Option[] => [...serverOptions(DEFAULT_PORT), sourceOption(), ...engineOptions()];
+export const coordinatorOptions = (): Option[] => [
+  ...serverOptions(DEFAULT_PORT),
+  sourceOption(),
+  option(
+    '--max_running_queries <n>',
+    "large queries at once (default: what fits the daemons' memory)",
+    wholeNumber(1, 1000),
+  ),
+  option('--max_queued_queries <n>', 'queries that may wait; more are refused (default: 100)', wholeNumber(0, 100_000)),
+  ...engineOptions(),
+];
 
 export const impaladOptions = (): Option[] => [
   option('--coordinator <host:port>', 'the coordinator to register with (required)', coordinatorAddress),

@@ -31,6 +31,8 @@ export async function runStatement(
     } else if (event.kind === 'batch') {
       if (rows !== undefined) rows += event.batch.numRows;
       await print(printer?.add(event.batch) ?? [], signal);
+    } else if (event.kind === 'info') {
+      say(event.text);
     } else {
       profile = event.profile;
     }

@@ -96,20 +96,25 @@ async function placeQuery(query: BoundQuery, runner: Runner, binder: Binder): Pr
   return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, IN_ORDER), columns };
 }
 
-/**
- * Plans a query, running every fragment but the last on the way. The last one's tasks give the result in their order,
- * with each column cast to its type in `resultTypes`, if it has one there.
- */
+export interface ResultShape {
+  /** For each column, the type to cast it to, if any. */
+  readonly types: ReadonlyArray<string | undefined>;
+  /** One more column holds each row's hash, by which a rerun leaves out the rows that the client already has. */
+  readonly withRowHash: boolean;
+}
+
+/** Plans a query, running every fragment but the last on the way. The last one's tasks give the result in their order. */
 export async function planQuery(
   query: BoundQuery,
-  resultTypes: ReadonlyArray<string | undefined>,
+  shape: ResultShape,
   runner: Runner,
   binder: Binder,
 ): Promise<Fragment> {
   const { relation, columns } = await placeQuery(query, runner, binder);
-  const items = columns.map((id, index) => {
-    const type = resultTypes[index];
-    return `${type ? `CAST(${quoteName(id)} AS ${type})` : quoteName(id)} AS ${quoteName(query.columns[index]?.name || `column${index}`)}`;
+  const values = columns.map(quoteName);
+  const items = values.map((value, index) => {
+    const [type, name] = [shape.types[index], query.columns[index]?.name || `column${index}`];
+    return `${type ? `CAST(${value} AS ${type})` : value} AS ${quoteName(name)}`;
   });
-  return closeFragment(runner, relation, items);
+  return closeFragment(runner, relation, shape.withRowHash ? [...items, `hash(${values.join(', ')})`] : items);
 }

@@ -9,8 +9,8 @@ function hashOf(text: string): number {
 
 /**
  * Gives each split a daemon, by position in `dataNodes`. A split goes to a daemon beside one of its replicas if there is
- * one. Among those, it follows the split before it until that daemon has its share of the bytes, since neighbours are
- * read together, and otherwise goes to the one with the least. The result depends on nothing else, so caches stay useful.
+ * one. It follows the split before it, since neighbours are read together, until the replicas change or that daemon has
+ * its share of the bytes. Then it goes to the one with the least. Nothing else counts, so that caches stay useful.
  */
 export function assignSplits(splits: readonly Split[], dataNodes: ReadonlyArray<string | undefined>): number[] {
   const weightOf = ({ bytes }: Split): number => bytes + SPLIT_OVERHEAD_BYTES;
@@ -22,13 +22,16 @@ export function assignSplits(splits: readonly Split[], dataNodes: ReadonlyArray<
     return { index, dataNode: dataNodes[index], load: 0 };
   });
   let previous: (typeof daemons)[number] | undefined;
+  let previousChoice = '';
   return splits.map((split) => {
     const beside = daemons.filter(({ dataNode }) => dataNode !== undefined && split.dataNodes?.includes(dataNode));
     const candidates = beside.length > 0 ? beside : daemons;
-    if (!previous || !candidates.includes(previous) || previous.load + weightOf(split) / 2 > share) {
+    const choice = candidates.map(({ index }) => index).join();
+    if (!previous || choice !== previousChoice || previous.load + weightOf(split) / 2 > share) {
       previous = candidates.reduce((least, daemon) => (daemon.load < least.load ? daemon : least));
     }
     previous.load += weightOf(split);
+    previousChoice = choice;
     return previous.index;
   });
 }

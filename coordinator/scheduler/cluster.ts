@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import {
   HEARTBEAT_TIMEOUT_MS,
   type Heartbeat,
@@ -14,6 +15,7 @@ export interface Member extends Site {
   readonly worker: Worker;
   readonly dataNode?: string | undefined;
   readonly hostAddresses: readonly string[];
+  readonly memoryBytes: number;
   /** Aborted, with the cause, when the daemon is given up. */
   readonly lost: AbortSignal;
 }
@@ -22,45 +24,76 @@ interface Registration {
   readonly member: Member;
   readonly loss: AbortController;
   readonly expiry: NodeJS.Timeout;
+  isDraining: boolean;
 }
+
+const PROBE_TIMEOUT_MS = 1000;
 
 /** The daemons that are alive, by their heartbeats. */
 export class Cluster {
   readonly #id = randomUUID();
   readonly #registrations = new Map<string, Registration>();
+  readonly #membersByQuery = new Map<string, readonly Member[]>();
   readonly #knownDataNodes = new Set<string>();
   #onChange: (() => void) | undefined;
 
-  /** In the order of their names, so that a split goes to the same daemon, and its cache, each time. */
+  /** Those that take new queries, in the order of their names, so that a split finds the same cache each time. */
   get members(): Member[] {
     return [...this.#registrations.values()]
-      .map(({ member }) => member)
+      .flatMap(({ member, isDraining }) => (isDraining ? [] : [member]))
       .sort((a, b) => a.address.name.localeCompare(b.address.name, 'en', { numeric: true }));
   }
 
-  onHeartbeat({ address, version, dataNode, hostAddresses, leaving }: Heartbeat): HeartbeatReply {
+  /** Gives a query the daemons that it may use until `end`. A daemon that drains waits for that. */
+  enlist(queryId: string): { readonly members: readonly Member[]; end(): void } {
+    const { members } = this;
+    this.#membersByQuery.set(queryId, members);
+    return { members, end: () => void this.#membersByQuery.delete(queryId) };
+  }
+
+  onHeartbeat(heartbeat: Heartbeat): HeartbeatReply {
+    const { address, status, queries } = heartbeat;
     const known = this.#registrations.get(address.name);
     const isSameProcess = known?.member.address.token === address.token;
-    if (leaving) {
-      if (isSameProcess) this.remove(address.name, 'has shut down');
-    } else if (isSameProcess) {
+    if (isSameProcess) {
       known.expiry.refresh();
-    } else {
-      if (version !== springbokVersion()) {
-        const message = `The daemon has version ${version}, and its coordinator ${springbokVersion()}`;
-        throw new SpringbokError('UNSUPPORTED', message);
-      }
-      this.remove(address.name, 'has restarted');
-      const loss = new AbortController();
-      const member = { address, dataNode, hostAddresses, worker: new RemoteWorker(address), lost: loss.signal };
-      const expiry = setTimeout(
-        () => this.remove(address.name, 'has stopped sending heartbeats'),
-        HEARTBEAT_TIMEOUT_MS,
-      );
-      this.#registrations.set(address.name, { member, loss, expiry: expiry.unref() });
-      this.#onChange?.();
+      known.isDraining = status === 'draining';
+      if (status === 'leaving') this.remove(address.name, 'has shut down');
+    } else if (status === 'ready') {
+      this.#register(heartbeat);
     }
-    return { coordinatorId: this.#id };
+    const member = this.#registrations.get(address.name)?.member;
+    const isUsedBy = (members: readonly Member[] = []): boolean => members.some((enlisted) => enlisted === member);
+    return {
+      coordinatorId: this.#id,
+      endedQueries: queries.filter((id) => !isUsedBy(this.#membersByQuery.get(id))),
+      isNeeded: [...this.#membersByQuery.values()].some(isUsedBy),
+    };
+  }
+
+  #register({ address, version, dataNode, hostAddresses, memoryBytes }: Heartbeat): void {
+    if (version !== springbokVersion()) {
+      const message = `The daemon has version ${version}, and its coordinator ${springbokVersion()}`;
+      throw new SpringbokError('UNSUPPORTED', message);
+    }
+    this.remove(address.name, 'has restarted');
+    const loss = new AbortController();
+    const worker = new RemoteWorker(address);
+    const member = { address, dataNode, hostAddresses, memoryBytes, worker, lost: loss.signal };
+    const expiry = setTimeout(() => this.remove(address.name, 'has stopped sending heartbeats'), HEARTBEAT_TIMEOUT_MS);
+    setMaxListeners(0, loss.signal);
+    this.#registrations.set(address.name, { member, loss, expiry: expiry.unref(), isDraining: false });
+    this.#onChange?.();
+  }
+
+  /** Gives a daemon up at once if its port is closed. One that is only slow is left to its heartbeats. */
+  async probe(member: Member): Promise<void> {
+    const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+    const isGone = await member.worker.sees([], timeout).then(
+      () => false,
+      () => !timeout.aborted,
+    );
+    if (isGone && !member.lost.aborted) this.remove(member.address.name, 'does not answer');
   }
 
   remove(name: string, cause: string): void {

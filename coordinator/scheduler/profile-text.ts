@@ -1,6 +1,7 @@
 import type { FragmentProfile, QueryProfile } from './profile.ts';
 
-const count = (value: number): string => value.toLocaleString('en-US');
+// `toLocaleString` would load its locale data, which slows every start.
+const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
 
 function size(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));

@@ -18,10 +18,13 @@ export interface FragmentProfile extends FragmentWork {
 }
 
 export interface QueryProfile {
-  readonly engine: 'mpp';
+  readonly engine: 'mpp' | 'mapreduce';
   readonly elapsedMs: number;
   readonly rows: number;
+  /** How often a task, or the whole query, was run again. */
   readonly retries: number;
+  /** The part of `elapsedMs` spent waiting for admission. */
+  readonly queuedMs: number;
   /** Arrow bytes that fragments took from other processes. The result is not counted. */
   readonly bytesShuffled: number;
   /** From daemons: the result, the inputs of the coordinator's own fragments, and samples for planning. */
@@ -43,9 +46,7 @@ export interface NamedReport {
   readonly report: QueryReport;
 }
 
-export interface RunTotals {
-  readonly elapsedMs: number;
-  readonly rows: number;
+export interface RunTotals extends Pick<QueryProfile, 'engine' | 'elapsedMs' | 'queuedMs' | 'rows' | 'retries'> {
   /** The result's and the samples' rows that came from other processes. */
   readonly rowsPulled: number;
   readonly fragmentIds: readonly number[];
@@ -97,10 +98,11 @@ export function buildProfile(
   const scan = emptyScanMetrics();
   for (const { report } of all) addScanMetrics(scan, report.scan);
   return {
-    engine: 'mpp',
+    engine: totals.engine,
     elapsedMs: tenths(totals.elapsedMs),
     rows: totals.rows,
-    retries: 0,
+    retries: totals.retries,
+    queuedMs: tenths(totals.queuedMs),
     bytesShuffled: sum(all, ({ report }) => report.bytesReceived),
     rowsToCoordinator: totals.rowsPulled + coordinator.report.rowsReceived,
     bytesRead: totalBytes(scan.bytesRead),

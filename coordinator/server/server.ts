@@ -23,7 +23,7 @@ function completed({ sql, state, output = 'arrow' }: Partial<StatementRequest>):
 
 /** Serves clients and daemons on one port. */
 export async function startCoordinator(options: CoordinatorOptions): Promise<Coordinator> {
-  const engine = await Engine.start(options);
+  const engine = await Engine.start({ ...options, admission: options.admission ?? {} });
   try {
     const { host, port } = await engine.listen(options, {
       'GET /health': { handle: async () => ({ daemons: engine.cluster.members.length }) },

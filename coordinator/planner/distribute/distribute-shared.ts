@@ -22,7 +22,7 @@ export async function distributeShared(node: Shared, demand: Demand, planning: P
   const { partitioning } = relation;
   return {
     ...relation,
-    plan: readStored(runner, stored, outputs),
+    plan: readStored(stored, outputs),
     partitioning: partitioning && { ...partitioning, keys: partitioning.keys.map((equal) => equal.flatMap(renamed)) },
     stored,
   };

@@ -5,7 +5,7 @@ import type { Limit, PlanNode, Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
 import { gather, isFew, route } from './exchanges.ts';
 import { type Demand, IN_ORDER, isInOnePlace, NO_DEMAND, onTop, type Planning, type Relation } from './relation.ts';
-import { store, storedColumn } from './stored-rows.ts';
+import { store, storedColumn, summarize } from './stored-rows.ts';
 
 const SAMPLED_KEYS_PER_DAEMON = 200;
 /** A longer key is cut in the sample. Any bytes will do as a boundary. */
@@ -40,10 +40,11 @@ export async function partitionByRange(
 
   const key = storedColumn(keyed.stored, id).sql;
   const step = Math.max(1, Math.floor(keyed.rows / (SAMPLED_KEYS_PER_DAEMON * runner.daemons.length)));
-  const samples = await runner.summarize<{ keys: string[] | null }>(
+  const samples = await summarize<{ keys: string[] | null }>(
+    runner,
     keyed,
-    (table) =>
-      `SELECT list(hex(${key})[:${2 * SAMPLED_KEY_BYTES}]) AS keys FROM ${table} WHERE hash(rowid) % ${step} = 0`,
+    [`list(hex(${key})[:${2 * SAMPLED_KEY_BYTES}]) AS keys`],
+    `WHERE hash(rowid) % ${step} = 0`,
   );
   const sorted = samples.flatMap((sample) => sample.keys ?? []).sort();
   const boundary = (range: number): string =>
@@ -51,7 +52,7 @@ export async function partitionByRange(
   const where = (range: number): string =>
     `${range === 0 ? 'true' : `${key} >= ${boundary(range)}`} AND ${range === runner.daemons.length - 1 ? 'true' : `${key} < ${boundary(range + 1)}`}`;
   const label = `range(${keys.map((one) => display(one.expression)).join(', ')})`;
-  return { ...route(runner, rows, runner.daemons, { label, where }), ranges: keys };
+  return { ...route(rows, runner.daemons, { label, where }), ranges: keys };
 }
 
 export async function distributeSort(node: Sort, demand: Demand, planning: Planning): Promise<Relation> {

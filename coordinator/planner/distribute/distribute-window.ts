@@ -28,7 +28,7 @@ async function numberRows(planning: Planning, input: Relation, node: Window): Pr
   const own = node.calls.map((call) => ({ ...call, id: ids.like(call.id), result: call.id }));
   const numbered: Window = {
     ...node,
-    input: readStored(runner, rows.stored, outputsOf(input.plan), offset),
+    input: readStored(rows.stored, outputsOf(input.plan), offset),
     calls: own,
   };
   const totals = own.map(({ id, result }) => ({ id: result, expression: infix('+', [column(id), column(offset.id)]) }));

@@ -13,6 +13,8 @@ export interface Routing {
   readonly label: string;
   /** The condition on the stored rows that a target takes. Without it, each takes all. */
   where?(target: number): string;
+  /** The condition uses `rowid`. */
+  readonly byPosition?: boolean;
   readonly ordered?: boolean | undefined;
   readonly distinct?: boolean | undefined;
 }
@@ -34,7 +36,7 @@ export function pullsOf({ id, sites, selects }: Fragment): Pull[] {
 }
 
 /** Each target pulls its share of the stored rows. Those that it stored itself never leave its kernel. */
-export function route(runner: Runner, source: StoredRelation, targets: readonly Site[], routing: Routing): Relation {
+export function route(source: StoredRelation, targets: readonly Site[], routing: Routing): Relation {
   const { stored } = source;
   const outputs = outputsOf(source.plan);
   const items = outputs.map(
@@ -42,8 +44,13 @@ export function route(runner: Runner, source: StoredRelation, targets: readonly 
   );
   const selects = targets.map((target, index): SqlPart[] => {
     const all = source.sites.map((site, partition) => {
-      const select =
-        selectStored(runner, stored, partition, items) + (routing.where ? ` WHERE ${routing.where(index)}` : '');
+      const select = selectStored(
+        stored,
+        partition,
+        items,
+        routing.where && `WHERE ${routing.where(index)}`,
+        routing.byPosition,
+      );
       return { site, partition, select };
     });
     const filled = all.filter(({ partition }) => stored.partitionRows[partition] !== 0);
@@ -54,10 +61,11 @@ export function route(runner: Runner, source: StoredRelation, targets: readonly 
       .filter((read) => !isLocal(read))
       .map(({ site, partition, select }) => ({
         from: site.address,
-        task: { fragment: stored.fragment, partition, sql: [select], readsOutput: true },
+        task: { fragment: stored.fragment, partition, sql: select, readsOutput: true },
       }));
     const remote = pulls.length > 0 ? [exchangeInput(outputs, pulls, Boolean(routing.ordered))] : [];
-    return separated<SqlPart>([...reads.filter(isLocal).map(({ select }) => select), ...remote], ' UNION ALL ');
+    const selects = [...reads.filter(isLocal).map(({ select }) => select), ...remote];
+    return separated(selects, ' UNION ALL ').flat();
   });
   return {
     ...source,
@@ -88,7 +96,7 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
   if (isInOnePlace(source) && (options.to ?? source.sites[0]) === source.sites[0]) return source;
   if (source.stored) {
     const site = options.to ?? gatheringSite(runner, source, source.stored.fragment);
-    return route(runner, source as StoredRelation, [site], { label: 'gather', ordered: true });
+    return route(source as StoredRelation, [site], { label: 'gather', ordered: true });
   }
   const outputs = outputsOf(source.plan);
   const fragment = closeFragment(runner, source, outputs.map(quoteName));
@@ -102,8 +110,8 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
   };
 }
 
-export function broadcast(runner: Runner, source: StoredRelation, targets: readonly Site[]): Relation {
-  return route(runner, source, targets, { label: 'broadcast' });
+export function broadcast(source: StoredRelation, targets: readonly Site[]): Relation {
+  return route(source, targets, { label: 'broadcast' });
 }
 
 /** Equal VARIANT values may hash differently, so they take no part. */
@@ -130,13 +138,13 @@ export function shuffle(
   const bucket = bucketSql(runner, hashSql(source, keys));
   const routing: Routing = { ...options, label: hashLabel(keys), where: (target) => `${bucket} = ${target}` };
   const partitioning = { keys: keys.map((id) => [id]), types: keys.map((id) => storedColumn(source.stored, id).type) };
-  return { ...route(runner, source, runner.daemons, routing), partitioning };
+  return { ...route(source, runner.daemons, routing), partitioning };
 }
 
 /** Deals rows out evenly, whatever they hold. */
 export function spread(runner: Runner, source: StoredRelation): Relation {
   const where = (target: number): string => `rowid % ${runner.daemons.length} = ${target}`;
-  return route(runner, source, runner.daemons, { label: 'round robin', where });
+  return route(source, runner.daemons, { label: 'round robin', where, byPosition: true });
 }
 
 /** Puts all rows that agree on `keys` in one task. */

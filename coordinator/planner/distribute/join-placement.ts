@@ -15,10 +15,9 @@ const MANY_PAIRS = 1e8;
 
 /** With no keys, a full join is a left join and then the right side's unmatched rows. */
 function fullJoinInTwoParts(planning: Planning, join: Join, { left, right }: Sides<StoredRelation>): Relation {
-  const { runner } = planning;
-  const matched = joinInPlace({ ...join, type: 'left' }, { left, right: broadcast(runner, right, left.sites) });
+  const matched = joinInPlace({ ...join, type: 'left' }, { left, right: broadcast(right, left.sites) });
   const turned: Join = { ...join, type: 'anti', left: join.right, right: join.left };
-  const unmatched = joinInPlace(turned, { left: right, right: broadcast(runner, left, right.sites) });
+  const unmatched = joinInPlace(turned, { left: right, right: broadcast(left, right.sites) });
   const nulls = outputsOf(left.plan).map((id) => ({
     id: planning.ids.like(id),
     expression: constant(`CAST(NULL AS ${storedColumn(left.stored, id).type || '"NULL"'})`),
@@ -76,7 +75,7 @@ export class JoinPlacement {
       return this.place();
     }
     if (exchange.kind === 'shuffle') return this.#shuffle(exchange.keys, moves);
-    const copy = broadcast(runner, await this.#stored(exchange.side), sides[otherSide(exchange.side)].sites);
+    const copy = broadcast(await this.#stored(exchange.side), sides[otherSide(exchange.side)].sites);
     return joinInPlace(join, { ...sides, [exchange.side]: copy });
   }
 

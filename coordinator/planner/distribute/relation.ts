@@ -1,6 +1,6 @@
 import type { ScanPlan, Split } from '../../../connectors/connector.ts';
 import type { PlanContext } from '../../../connectors/context.ts';
-import type { DaemonAddress, SqlPart, StoredOutput } from '../../../impalad/index.ts';
+import type { DaemonAddress, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { Branch, PlanNode } from '../plan.ts';
@@ -76,7 +76,6 @@ export interface ScanTask {
 
 /** What planning needs from a scheduler. Planning and running alternate, so that choices rest on real sizes. */
 export interface Runner {
-  readonly queryId: string;
   readonly settings: Settings;
   /** The live daemons, or the coordinator's own if there are none. */
   readonly daemons: readonly Site[];
@@ -85,8 +84,8 @@ export interface Runner {
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
   /** Runs each task into a table on its daemon. When only explaining, it runs nothing and gives undefined. */
   store(fragment: Fragment): Promise<StoredOutput[] | undefined>;
-  /** The rows of a small query over each non-empty partition's table. When only explaining, there are none. */
-  summarize<Row>(relation: StoredRelation, select: (table: string) => string): Promise<Row[]>;
+  /** The few rows of these tasks, with instants printed in UTC. When only explaining, there are none. */
+  fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]>;
   placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]>;
 }
 

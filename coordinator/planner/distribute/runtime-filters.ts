@@ -15,7 +15,7 @@ import type { Aggregate, Assignment, Join } from '../plan.ts';
 import { filtered, narrow, outputsOf } from '../plan-tree.ts';
 import { broadcast, isFew } from './exchanges.ts';
 import { onTop, type Planning, type Relation, type Runner, type StoredRelation } from './relation.ts';
-import { fragmentName, store, storedColumn } from './stored-rows.ts';
+import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
 
 const MAX_LISTED_KEYS = 5000;
 /** With more rows than this, the keys are unlikely to be few enough to list. */
@@ -56,11 +56,12 @@ export class KeySet {
     if (!isLiteralType(type)) return undefined;
     if (this.#side.rows === 0) return { kind: 'in', column: path, values: [] };
     const list = `list(DISTINCT CAST(${sql} AS VARCHAR)) FILTER (WHERE ${sql} IS NOT NULL)[:${MAX_LISTED_KEYS + 1}]`;
-    this.#summaries ??= runner.summarize<KeySummary>(
-      this.#side,
-      (table) => `SELECT CAST(min(${sql}) AS VARCHAR) AS low, CAST(max(${sql}) AS VARCHAR) AS high,
-        count(${sql}) < count(*) AS "hasNull", ${this.#side.rows <= MAX_ROWS_TO_LIST ? list : 'NULL'} AS listed FROM ${table}`,
-    );
+    this.#summaries ??= summarize<KeySummary>(runner, this.#side, [
+      `CAST(min(${sql}) AS VARCHAR) AS low`,
+      `CAST(max(${sql}) AS VARCHAR) AS high`,
+      `count(${sql}) < count(*) AS "hasNull"`,
+      `${this.#side.rows <= MAX_ROWS_TO_LIST ? list : 'NULL'} AS listed`,
+    ]);
     const summaries = await this.#summaries;
     const present = summaries.filter(({ low }) => low !== null);
     const texts = new Set(present.flatMap(({ listed }) => listed ?? []));
@@ -99,7 +100,7 @@ export class KeySet {
       calls: [{ id: part, name: 'bitstring_agg', args }],
     };
     this.#bloom ??= store(runner, onTop(this.#side, build, { rows: this.#side.sites.length }));
-    const { plan: parts } = broadcast(runner, await this.#bloom, relation.sites);
+    const { plan: parts } = broadcast(await this.#bloom, relation.sites);
     const calls = [{ id: bits, name: 'bit_or', args: outputsOf(parts).map(column) }];
     const right: Aggregate = { kind: 'aggregate', input: parts, groups: [], calls };
     const joined: Join = {

@@ -2,7 +2,7 @@ import type { Join, JoinKey } from '../plan.ts';
 import { bucketSql, hashLabel, hashSql, isFew, route } from './exchanges.ts';
 import { bySide, dropsUnmatched, mayCopy, onlyTestsExistence, otherSide, type Side, type Sides } from './join-sides.ts';
 import type { Relation, Runner, StoredRelation } from './relation.ts';
-import { storedColumn } from './stored-rows.ts';
+import { storedColumn, summarize } from './stored-rows.ts';
 
 const SAMPLE_ROWS = 20_000;
 /** A key is hot if it alone would give a daemon this much of an even share on top of its own. */
@@ -52,11 +52,15 @@ export async function findSkew(
   const step = Math.ceil(relation.rows / SAMPLE_ROWS);
   const hotRows = Math.max(MIN_SAMPLED_ROWS, (HOT_SHARE * relation.rows) / step / runner.daemons.length);
   const { hash, isNull } = keySql(relation, keys, side);
-  const sampled = await runner.summarize<SampledKey>(
+  const sampled = await summarize<SampledKey>(
+    runner,
     relation,
-    (table) => `SELECT CASE WHEN ${isNull} THEN NULL ELSE ${hash} END AS hash, count(*) AS "rows",
-      count(DISTINCT ${dealtSql(runner)}) AS reached FROM ${table} WHERE hash(rowid) % ${step} = 0
-      GROUP BY 1 HAVING count(*) >= ${hotRows / relation.sites.length / 2}`,
+    [
+      `CASE WHEN ${isNull} THEN NULL ELSE ${hash} END AS hash`,
+      'count(*) AS "rows"',
+      `count(DISTINCT ${dealtSql(runner)}) AS reached`,
+    ],
+    `WHERE hash(rowid) % ${step} = 0 GROUP BY 1 HAVING count(*) >= ${hotRows / relation.sites.length / 2}`,
   );
   const totals = new Map<bigint | null, { rows: number; reachesAll: boolean }>();
   for (const key of sampled) {
@@ -106,6 +110,11 @@ export function shuffleAroundSkew(
         ELSE ${bucketSql(runner, hash)} = ${target} END`;
     };
     const label = `${hashLabel(keys.map((key) => key[side]))} around skewed keys`;
-    return route(runner, sides[side], runner.daemons, { label, where, distinct: onlyTestsExistence(join, side) });
+    return route(sides[side], runner.daemons, {
+      label,
+      where,
+      byPosition: true,
+      distinct: onlyTestsExistence(join, side),
+    });
   });
 }

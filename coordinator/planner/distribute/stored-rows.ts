@@ -1,4 +1,4 @@
-import { outputTable } from '../../../impalad/index.ts';
+import type { SqlPart } from '../../../impalad/index.ts';
 import { quoteName, SpringbokError } from '../../../kernel/index.ts';
 import type { ColumnId } from '../expression.ts';
 import type { Input } from '../plan.ts';
@@ -21,13 +21,41 @@ export function storedColumn({ columns }: Stored, id: ColumnId): { readonly sql:
   return { sql: quoteName(column.name), type: column.type };
 }
 
-export function selectStored(runner: Runner, stored: Stored, partition: number, items: readonly string[]): string {
-  return `SELECT ${items.join(', ') || 'true'} FROM ${outputTable(runner.queryId, stored.fragment, partition)}`;
+export function selectStored(
+  { fragment }: Stored,
+  partition: number,
+  items: readonly string[],
+  clauses = '',
+  byPosition = false,
+): SqlPart[] {
+  return [
+    `SELECT ${items.join(', ') || 'true'} FROM `,
+    { kind: 'stored', fragment, partition, byPosition },
+    ` ${clauses}`,
+  ];
+}
+
+/** The rows of a small query over each partition that has rows. `clauses` is what follows its FROM. */
+export function summarize<Row>(
+  runner: Runner,
+  { sites, stored }: StoredRelation,
+  items: readonly string[],
+  clauses = '',
+): Promise<Row[]> {
+  const pulls = sites.map(({ address }, partition) => ({
+    from: address,
+    task: {
+      fragment: stored.fragment,
+      partition,
+      sql: selectStored(stored, partition, items, clauses),
+      readsOutput: true,
+    },
+  }));
+  return runner.fetchRows<Row>(pulls.filter(({ task }) => stored.partitionRows[task.partition] !== 0));
 }
 
 /** Each task reads what it stored itself. `extra` adds one more column, whose SQL may differ by partition. */
 export function readStored(
-  runner: Runner,
   stored: Stored,
   outputs: readonly ColumnId[],
   extra?: { readonly id: ColumnId; sql(partition: number): string },
@@ -36,9 +64,9 @@ export function readStored(
   return {
     kind: 'input',
     outputs: extra ? [...outputs, extra.id] : outputs,
-    selects: stored.partitionRows.map((_, partition) => [
-      selectStored(runner, stored, partition, extra ? [...items, extra.sql(partition)] : items),
-    ]),
+    selects: stored.partitionRows.map((_, partition) =>
+      selectStored(stored, partition, extra ? [...items, extra.sql(partition)] : items),
+    ),
     lines: [`READ ${fragmentName(stored.fragment)} in place`],
   };
 }
@@ -61,5 +89,5 @@ export async function store(runner: Runner, relation: Relation): Promise<StoredR
     bytesPerValue: bytes / Math.max(1, measuredRows * Math.max(1, outputs.length)),
     columns: new Map(outputs.map((id, index) => [id, { name: id, type: results?.[0]?.types[index] ?? '' }])),
   };
-  return { ...relation, plan: readStored(runner, stored, outputs), rows, stored };
+  return { ...relation, plan: readStored(stored, outputs), rows, stored };
 }

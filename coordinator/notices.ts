@@ -1,0 +1,44 @@
+import type { ResultItem } from './request.ts';
+
+/** Messages for the user that come while a statement is busy. */
+export class Notices {
+  readonly #texts: string[] = [];
+  #onChange: (() => void) | undefined;
+
+  add(text: string): void {
+    this.#texts.push(text);
+    this.#onChange?.();
+  }
+
+  /** A statement's items, with each notice as soon as it is added. `cancel` must end a step that is under way. */
+  async *among(items: AsyncGenerator<ResultItem>, cancel: () => void): AsyncGenerator<ResultItem> {
+    try {
+      for (;;) {
+        const step = items.next();
+        let isSettled = false;
+        const settle = (): void => {
+          isSettled = true;
+          this.#onChange?.();
+        };
+        step.then(settle, settle);
+        while (!isSettled || this.#texts.length > 0) {
+          const text = this.#texts.shift();
+          if (text !== undefined) yield { message: { kind: 'info', text } };
+          else await this.#nextChange();
+        }
+        const next = await step;
+        if (next.done) return;
+        yield next.value;
+      }
+    } finally {
+      cancel();
+      await items.return(undefined);
+    }
+  }
+
+  #nextChange(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onChange = resolve;
+    });
+  }
+}

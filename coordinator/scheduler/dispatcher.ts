@@ -1,0 +1,226 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RecordBatch } from 'apache-arrow';
+import {
+  abortScope,
+  type DaemonAddress,
+  emptyReport,
+  type Pull,
+  type QueryHeader,
+  type QueryReport,
+  runAll,
+  type SqlPart,
+  type StoredInput,
+  type StoredOutput,
+  type Worker,
+} from '../../impalad/index.ts';
+import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import type { Member } from './cluster.ts';
+import type { QueryScope } from './query-scope.ts';
+
+/** Running single tasks again cannot give the right rows, but running the whole query again can. */
+export class RestartNeeded extends SpringbokError {
+  constructor(message: string) {
+    super('UNAVAILABLE', message);
+  }
+}
+
+/** A task has failed as often as it may. */
+export class RetriesUsedUp extends SpringbokError {
+  constructor(cause: SpringbokError) {
+    super('UNAVAILABLE', `${cause.message} (tried ${MAX_FAILURES} times)`, { cause });
+  }
+}
+
+/** Failures for which a lost daemon is to blame are not counted: there can only be so many. */
+const MAX_FAILURES = 3;
+const FIRST_BACK_OFF_MS = 100;
+
+interface Output {
+  readonly pull: Pull;
+  /** What the first run gave, which consumers may already have read. */
+  readonly original: StoredOutput;
+  copy: { readonly host: Member; readonly attempt: number; readonly result: StoredOutput };
+  rerun?: Promise<void> | undefined;
+}
+
+/** The daemons that one attempt depends on, and its count of failures so far. */
+export class Attempt {
+  readonly members = new Set<Member>();
+  failures = 0;
+}
+
+const keyOf = ({ fragment, partition }: Pick<StoredInput, 'fragment' | 'partition'>): string =>
+  `${fragment}/${partition}`;
+
+/**
+ * Sends one query's tasks to daemons, and sends them again when that fails. A plan names the daemons that were alive at
+ * its start. When one is lost another stands in for it, and makes its stored outputs anew as they are needed.
+ */
+export class Dispatcher {
+  retries = 0;
+  readonly #scope: QueryScope;
+  readonly #standIns = new Map<DaemonAddress, Member>();
+  readonly #unfit = new Set<Member>();
+  readonly #outputs = new Map<string, Output>();
+  readonly #used = new Set<Member>();
+  #attempts = 0;
+  #released: Promise<Array<readonly [Member, QueryReport]>> | undefined;
+
+  constructor(scope: QueryScope) {
+    this.#scope = scope;
+  }
+
+  /** For a daemon that cannot see all the files that others were given. */
+  neverStandIn(member: Member): void {
+    this.#unfit.add(member);
+  }
+
+  async store(pull: Pull, signal: AbortSignal): Promise<StoredOutput> {
+    const copy = await this.#storeCopy(pull, signal);
+    this.#outputs.set(keyOf(pull.task), { pull, original: copy.result, copy });
+    return copy.result;
+  }
+
+  /** Any other request, on the daemon or on its stand-in. */
+  request<T>(
+    address: DaemonAddress,
+    signal: AbortSignal,
+    send: (worker: Worker, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    return this.retrying(signal, async (attempt) => {
+      const host = this.#hostOf(address, attempt);
+      const scope = abortScope(signal, host.lost);
+      return send(host.worker, scope.signal).finally(scope.detach);
+    });
+  }
+
+  /** One attempt at a task's rows. The caller decides what a failure means for those that it has taken. */
+  async *stream(
+    pull: Pull,
+    attempt: Attempt,
+    signal: AbortSignal,
+    header: QueryHeader = this.#scope.header,
+  ): AsyncGenerator<RecordBatch> {
+    const { host, task } = await this.#locate(pull, attempt, signal);
+    const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
+    try {
+      yield* host.worker.stream(header, task, false, scope.signal);
+    } finally {
+      scope.detach();
+    }
+  }
+
+  async retrying<T>(signal: AbortSignal, action: (attempt: Attempt) => Promise<T>): Promise<T> {
+    for (const attempt = new Attempt(); ; ) {
+      try {
+        return await action(attempt);
+      } catch (error) {
+        await this.recover(error, attempt, signal);
+      }
+    }
+  }
+
+  /** Resolves when another attempt is worth making, and otherwise throws. The user's own errors are never retried. */
+  async recover(error: unknown, attempt: Attempt, signal: AbortSignal): Promise<void> {
+    throwIfCancelled(signal);
+    // A daemon that shuts down cancels its tasks.
+    const mayPass = error instanceof SpringbokError && (error.code === 'UNAVAILABLE' || error.code === 'CANCELLED');
+    if (!mayPass || error instanceof RestartNeeded || error instanceof RetriesUsedUp) throw error;
+    const { cluster, coordinator } = this.#scope.options;
+    const remote = [...attempt.members].filter((member) => member !== coordinator);
+    attempt.members.clear();
+    const isAnyLost = (): boolean => remote.some(({ lost }) => lost.aborted);
+    if (!isAnyLost()) await Promise.all(remote.map((member) => cluster.probe(member)));
+    if (!isAnyLost()) {
+      if (++attempt.failures >= MAX_FAILURES) throw new RetriesUsedUp(error);
+      await sleep(FIRST_BACK_OFF_MS * 4 ** (attempt.failures - 1), undefined, { signal }).catch(() =>
+        throwIfCancelled(signal),
+      );
+    }
+    this.retries++;
+  }
+
+  /** Frees the query on the other processes. One that misses this learns of it by its next heartbeat. */
+  releaseDaemons(): Promise<Array<readonly [Member, QueryReport]>> {
+    const { daemons, hasCluster, header } = this.#scope;
+    this.#released ??= Promise.all(
+      (hasCluster ? daemons : []).map(async (member) => {
+        const isHolding = this.#used.has(member) && !member.lost.aborted;
+        const report = isHolding
+          ? await member.worker.release(header.id, member.lost).catch(() => undefined)
+          : undefined;
+        return [member, report ?? emptyReport()] as const;
+      }),
+    );
+    return this.#released;
+  }
+
+  #hostOf(address: DaemonAddress, attempt: Attempt): Member {
+    const { daemons, options } = this.#scope;
+    let host =
+      this.#standIns.get(address) ?? daemons.find((member) => member.address === address) ?? options.coordinator;
+    if (host.lost.aborted) {
+      const burdenOf = (member: Member): number =>
+        [...this.#standIns.values()].filter((other) => other === member).length;
+      const fit = daemons.filter((member) => !member.lost.aborted && !this.#unfit.has(member));
+      const [standIn] = fit.sort((a, b) => burdenOf(a) - burdenOf(b));
+      const cause = (host.lost.reason as SpringbokError).message;
+      if (!standIn) throw new RestartNeeded(cause);
+      options.tell(`${cause}. Its work runs again on ${standIn.address.name}`);
+      this.#standIns.set(address, standIn);
+      this.retries++;
+      host = standIn;
+    }
+    attempt.members.add(host);
+    this.#used.add(host);
+    return host;
+  }
+
+  /** The task as it must be sent now: every daemon in it replaced by its stand-in, and every output that it reads there. */
+  async #locate(
+    { from, task }: Pull,
+    attempt: Attempt,
+    signal: AbortSignal,
+  ): Promise<{ host: Member; task: Pull['task'] }> {
+    const host = this.#hostOf(from, attempt);
+    const sql = await runAll(task.sql, signal, async (part): Promise<SqlPart> => {
+      if (typeof part === 'string') return part;
+      if (part.kind === 'stored') return { ...part, attempt: await this.#attemptOf(part, host) };
+      if (part.kind === 'scan')
+        return host.address === from ? part : { ...part, dataNode: this.#scope.placement.dataNodeOf(host) };
+      const located = await runAll(part.pulls, signal, (pull) => this.#locate(pull, attempt, signal));
+      return { ...part, pulls: located.map((pull) => ({ from: pull.host.address, task: pull.task })) };
+    });
+    return { host, task: { ...task, sql } };
+  }
+
+  async #attemptOf(input: StoredInput, host: Member): Promise<number> {
+    const output = this.#outputs.get(keyOf(input)) as Output;
+    if (output.copy.host !== host && !host.lost.aborted) {
+      // Other tasks wait for the same rerun, so it follows the query's signal and not this task's.
+      output.rerun ??= this.#storeCopy(output.pull, this.#scope.signal).then((copy) => {
+        output.copy = copy;
+        output.rerun = undefined;
+      });
+      await output.rerun;
+      return this.#attemptOf(input, host);
+    }
+    const [first, now] = [output.original.checksum, output.copy.result.checksum];
+    if (first.rows !== now.rows || (input.byPosition && first.order !== now.order)) {
+      throw new RestartNeeded('A daemon was lost, and its part of the query gave other rows when it ran again');
+    }
+    return output.copy.attempt;
+  }
+
+  #storeCopy(pull: Pull, signal: AbortSignal): Promise<Output['copy']> {
+    return this.retrying(signal, async (attempt) => {
+      const { host, task } = await this.#locate(pull, attempt, signal);
+      const number = ++this.#attempts;
+      const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
+      const result = await host.worker
+        .store(this.#scope.header, { ...task, attempt: number }, scope.signal)
+        .finally(scope.detach);
+      return { host, attempt: number, result };
+    });
+  }
+}

@@ -1,0 +1,24 @@
+import type { RecordBatch } from 'apache-arrow';
+import type { Fragment, Runner } from '../planner/distribute/relation.ts';
+import type { DeliveredRows } from './delivered-rows.ts';
+import type { NamedReport, QueryProfile } from './profile.ts';
+
+export interface ExecutionTotals {
+  readonly retries: number;
+  /** The result's and the samples' rows that came from other processes. */
+  readonly rowsPulled: number;
+  /** Reports of work that was not done by the query scope's daemons. They take the daemons' place in the profile. */
+  readonly reports?: readonly NamedReport[];
+}
+
+/** A scheduler's half of one try at a query. The planner drives it, and then the result is read from it. */
+export interface Execution extends Runner {
+  readonly engine: QueryProfile['engine'];
+  readonly fragments: readonly Fragment[];
+  /** Whether the last fragment must add each row's hash, for `delivered`. */
+  readonly needsRowHashes: boolean;
+  /** The last fragment's rows in the order of its tasks, with plain Arrow types, as at least one batch. */
+  results(fragment: Fragment, delivered: DeliveredRows): AsyncIterable<RecordBatch>;
+  /** Called once, however the try has ended, before its scope is closed. It must not throw. */
+  finish(): Promise<ExecutionTotals>;
+}

@@ -1,0 +1,126 @@
+import type { RecordBatch } from 'apache-arrow';
+import type { ScanPlan } from '../../connectors/connector.ts';
+import type { PlanContext } from '../../connectors/context.ts';
+import { concatenate, type Pull, runAll, type StoredOutput } from '../../impalad/index.ts';
+import { batchToRows } from '../../kernel/index.ts';
+import { pullsOf } from '../planner/distribute/exchanges.ts';
+import type { Fragment, ScanTask } from '../planner/distribute/relation.ts';
+import type { Settings } from '../settings.ts';
+import type { Member } from './cluster.ts';
+import type { DeliveredRows } from './delivered-rows.ts';
+import { Attempt } from './dispatcher.ts';
+import type { Execution, ExecutionTotals } from './execution.ts';
+import type { QueryScope } from './query-scope.ts';
+import { resumeResult } from './resume-result.ts';
+
+/** Runs fragments on the daemons. */
+export class MppExecution implements Execution {
+  readonly engine = 'mpp';
+  readonly fragments: Fragment[] = [];
+  readonly settings: Settings;
+  readonly daemons: readonly Member[];
+  readonly coordinator: Member;
+  readonly planContext: PlanContext;
+  readonly needsRowHashes: boolean;
+  readonly #scope: QueryScope;
+  readonly #onlyExplains: boolean;
+  #rowsPulled = 0;
+
+  constructor(scope: QueryScope, options: { readonly onlyExplains: boolean; readonly needsRowHashes: boolean }) {
+    this.#scope = scope;
+    this.#onlyExplains = options.onlyExplains;
+    this.needsRowHashes = options.needsRowHashes;
+    this.settings = scope.options.settings;
+    this.daemons = scope.daemons;
+    this.coordinator = scope.options.coordinator;
+    this.planContext = scope.planContext;
+  }
+
+  addFragment(draft: Omit<Fragment, 'id'>): Fragment {
+    const fragment = { ...draft, id: this.fragments.length + 1 };
+    this.fragments.push(fragment);
+    return fragment;
+  }
+
+  async store(fragment: Fragment): Promise<StoredOutput[] | undefined> {
+    if (this.#onlyExplains) return undefined;
+    return runAll(pullsOf(fragment), this.#scope.signal, (pull, signal) => this.#scope.dispatcher.store(pull, signal));
+  }
+
+  async fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]> {
+    if (this.#onlyExplains) return [];
+    const { dispatcher, header } = this.#scope;
+    // Other zones print old instants with an offset that has lost its seconds.
+    const inUtc = { ...header, settings: { TimeZone: 'UTC' } };
+    const rows = await runAll(pulls, this.#scope.signal, (pull, signal) =>
+      dispatcher.retrying(signal, async (attempt) => {
+        const batches = [];
+        for await (const batch of this.#counted(pull, dispatcher.stream(pull, attempt, signal, inUtc)))
+          batches.push(batchToRows(batch));
+        return batches.flat();
+      }),
+    );
+    return rows.flat() as Row[];
+  }
+
+  placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
+    return this.#scope.placement.placeSplits(scan, keepsOrder);
+  }
+
+  /** The rows go from their daemons to the client without entering the kernel here, unless a task has to resume. */
+  async *results(fragment: Fragment, delivered: DeliveredRows): AsyncGenerator<RecordBatch> {
+    const { dispatcher, signal } = this.#scope;
+    const pulls = pullsOf(fragment);
+    if (delivered.count > 0) return yield* this.#deliver(resumeResult(this.#scope, pulls, delivered, 0), delivered);
+
+    let current = { position: 0, start: 0, hasRows: false };
+    const attempts = pulls.map(() => new Attempt());
+    const attemptAt = (position: number): Attempt => attempts[position] as Attempt;
+    while (current.position < pulls.length) {
+      const streams = pulls
+        .slice(current.position)
+        .map((pull) => (pullSignal: AbortSignal) => this.#tagged(pull, attemptAt(pull.task.partition), pullSignal));
+      try {
+        for await (const { position, batch } of concatenate(streams, () => new Set(fragment.sites).size, signal)) {
+          if (!batch) current = { position: position + 1, start: delivered.count, hasRows: false };
+          else yield this.needsRowHashes ? await delivered.add(batch) : batch;
+          if (batch?.numRows) current.hasRows = true;
+        }
+      } catch (error) {
+        if (current.hasRows && !this.needsRowHashes) throw error;
+        await dispatcher.recover(error, attemptAt(current.position), signal);
+        if (!current.hasRows) continue;
+        const broken = pulls.slice(current.position, current.position + 1);
+        yield* this.#deliver(resumeResult(this.#scope, broken, delivered, current.start), delivered);
+        current = { position: current.position + 1, start: delivered.count, hasRows: false };
+      }
+    }
+  }
+
+  async finish(): Promise<ExecutionTotals> {
+    return { retries: this.#scope.dispatcher.retries, rowsPulled: this.#rowsPulled };
+  }
+
+  /** A task's batches, and then an item without one to mark its end. */
+  async *#tagged(
+    pull: Pull,
+    attempt: Attempt,
+    signal: AbortSignal,
+  ): AsyncGenerator<{ position: number; batch?: RecordBatch }> {
+    const position = pull.task.partition;
+    for await (const batch of this.#counted(pull, this.#scope.dispatcher.stream(pull, attempt, signal)))
+      yield { position, batch };
+    yield { position };
+  }
+
+  async *#counted({ from }: Pull, batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch> {
+    for await (const batch of batches) {
+      if (from !== this.coordinator.address) this.#rowsPulled += batch.numRows;
+      yield batch;
+    }
+  }
+
+  async *#deliver(batches: AsyncIterable<RecordBatch>, delivered: DeliveredRows): AsyncGenerator<RecordBatch> {
+    for await (const batch of batches) yield await delivered.add(batch);
+  }
+}

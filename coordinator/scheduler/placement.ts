@@ -1,0 +1,88 @@
+import type { ScanPlan, Split } from '../../connectors/connector.ts';
+import type { Inspection } from '../../connectors/context.ts';
+import { isLocal, mayDifferElsewhere } from '../../connectors/storage/index.ts';
+import type { FileInfo } from '../../connectors/storage/storage.ts';
+import { runAll } from '../../impalad/index.ts';
+import type { ScanTask } from '../planner/distribute/relation.ts';
+import { assignSplits } from './assign-splits.ts';
+import type { Member } from './cluster.ts';
+import type { QueryScope } from './query-scope.ts';
+
+/** Decides which daemon reads what for one query. */
+export class Placement {
+  readonly #scope: QueryScope;
+  #dataNodes = new Map<Member, string | undefined>();
+
+  constructor(scope: QueryScope) {
+    this.#scope = scope;
+  }
+
+  dataNodeOf(member: Member): string | undefined {
+    return this.#dataNodes.get(member);
+  }
+
+  /** One task a daemon, or, to keep the splits' order, one for each run of splits that share a daemon. */
+  async placeSplits({ splits }: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
+    const { daemons, options } = this.#scope;
+    const eligible = await this.#daemonsThatSee(splits.flatMap(({ localFile }) => localFile ?? []));
+    this.#dataNodes = options.cluster.pairWithDataNodes(
+      daemons,
+      new Set(splits.flatMap(({ dataNodes }) => dataNodes ?? [])),
+    );
+    const positions = assignSplits(
+      splits,
+      eligible.map((member) => this.dataNodeOf(member)),
+    );
+    const taskOn = (site: Member): ScanTask & { splits: Split[] } => ({
+      site,
+      splits: [],
+      dataNode: this.dataNodeOf(site),
+    });
+    const tasks = keepsOrder ? [] : eligible.map(taskOn);
+    splits.forEach((split, index) => {
+      const position = positions[index] as number;
+      const site = eligible[position] as Member;
+      if (keepsOrder && tasks.at(-1)?.site !== site) tasks.push(taskOn(site));
+      tasks.at(keepsOrder ? -1 : position)?.splits.push(split);
+    });
+    const busy = tasks.filter((task) => task.splits.length > 0);
+    return busy.length > 0 ? busy : [taskOn(daemons[0] as Member)];
+  }
+
+  async inspect(inspections: readonly Inspection[]): Promise<unknown[]> {
+    const { dispatcher, header, signal } = this.#scope;
+    const files = inspections.map(({ file }) => file);
+    const members = await this.#daemonsThatSee(files.filter(mayDifferElsewhere));
+    const splits = files.map(({ size, location }) => ({
+      part: undefined,
+      label: location,
+      bytes: size,
+      cacheBytes: size,
+    }));
+    const positions = assignSplits(
+      splits,
+      members.map(() => undefined),
+    );
+    const results = await runAll(members, signal, async ({ address }, jobSignal, position) => {
+      const own = inspections.filter((_, index) => positions[index] === position);
+      if (own.length === 0) return [];
+      return dispatcher.request(address, jobSignal, (worker, attemptSignal) =>
+        worker.inspect(header, own, attemptSignal),
+      );
+    });
+    return positions.map((position) => results[position]?.shift());
+  }
+
+  async #daemonsThatSee(files: readonly FileInfo[]): Promise<readonly Member[]> {
+    const { daemons, dispatcher, hasCluster, options, signal } = this.#scope;
+    if (!hasCluster || files.every(({ location }) => options.sharesFiles && isLocal(location))) return daemons;
+    const distinct = [...new Map(files.map((file) => [file.location, file])).values()];
+    const answers = await runAll(daemons, signal, ({ address }, jobSignal) =>
+      dispatcher.request(address, jobSignal, (worker, attemptSignal) => worker.sees(distinct, attemptSignal)),
+    );
+    const seeing = daemons.filter((_, index) => answers[index]);
+    if (seeing.length === 0) return [options.coordinator];
+    for (const member of daemons) if (!seeing.includes(member)) dispatcher.neverStandIn(member);
+    return seeing;
+  }
+}

@@ -1,0 +1,188 @@
+import type { PlanContext } from '../../connectors/context.ts';
+import { noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
+import { canFallBackToMapReduce, startMapReduce } from '../mapreduce/index.ts';
+import { explainFragments } from '../planner/explain.ts';
+import { type BoundQuery, planQuery } from '../planner/plan-query.ts';
+import type { OutputForm, ResultItem } from '../request.ts';
+import { resultTypesOf } from '../result-types.ts';
+import type { Binder } from '../sql/binder.ts';
+import type { Admission } from './admission.ts';
+import { DeliveredRows } from './delivered-rows.ts';
+import { RestartNeeded, RetriesUsedUp } from './dispatcher.ts';
+import type { Execution, ExecutionTotals } from './execution.ts';
+import { MppExecution } from './mpp-execution.ts';
+import { buildProfile, type NamedReport, type QueryProfile } from './profile.ts';
+import { fragmentNotes, summaryLines } from './profile-text.ts';
+import { QueryScope, type ScopeOptions } from './query-scope.ts';
+
+export interface ExecutorOptions extends ScopeOptions {
+  readonly binder: Binder;
+  readonly admission: Admission | undefined;
+  /** The engine takes daemons, so having none is a fault and not the way it was meant to run. */
+  readonly expectsDaemons: boolean;
+}
+
+export interface QuerySpec {
+  readonly output: OutputForm;
+  /** Called anew for each try. */
+  bind(context: PlanContext): Promise<BoundQuery>;
+}
+
+/** What outlives one try at a query. */
+interface Progress {
+  readonly startedAt: number;
+  readonly delivered: DeliveredRows;
+  queuedMs: number;
+  retries: number;
+  rows: number;
+  /** The types that the client was told. */
+  announced?: string;
+  query?: BoundQuery;
+  endTurn?: (() => void) | undefined;
+  fallsBack: boolean;
+}
+
+const MAX_RESTARTS = 3;
+
+function valuesIn({ places }: BoundQuery): number {
+  return places.reduce((sum, { table }) => sum + table.estimatedRows * table.columns.length, 0);
+}
+
+/** Takes one statement's queries through admission, onto an engine, and through restarts and the fallback. */
+export class QueryExecutor {
+  readonly #options: ExecutorOptions;
+
+  constructor(options: ExecutorOptions) {
+    this.#options = options;
+  }
+
+  async withContext<T>(use: (context: PlanContext) => Promise<T>): Promise<T> {
+    return this.#inScope((scope) => use(scope.planContext));
+  }
+
+  /** Plans with estimated sizes, and runs nothing. */
+  explain(spec: QuerySpec): Promise<string[]> {
+    return this.#inScope(async (scope) => {
+      const query = await spec.bind(scope.planContext);
+      const execution = await this.#startExecution(scope, query, {
+        onlyExplains: true,
+        fallsBack: false,
+        resumes: false,
+      });
+      const shape = { types: [], withRowHash: false };
+      await planQuery(query, shape, execution, this.#options.binder).finally(() => execution.finish());
+      return explainFragments(execution.fragments, () => []);
+    });
+  }
+
+  async *run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
+    const { coordinator, signal, tell } = this.#options;
+    const delivered = new DeliveredRows(coordinator.worker.scratchDirectory);
+    const progress: Progress = {
+      startedAt: performance.now(),
+      delivered,
+      queuedMs: 0,
+      retries: 0,
+      rows: 0,
+      fallsBack: false,
+    };
+    const endTurn = (): void => progress.endTurn?.();
+    signal.addEventListener('abort', endTurn, { once: true });
+    try {
+      for (let restarts = 0; ; restarts++) {
+        try {
+          return yield* this.#try(spec, isPlan, progress);
+        } catch (error) {
+          if (progress.fallsBack || !(error instanceof RestartNeeded || error instanceof RetriesUsedUp)) throw error;
+          const restartsAgain = error instanceof RestartNeeded && restarts < MAX_RESTARTS;
+          progress.fallsBack = !restartsAgain && progress.rows === 0 && (await this.#mayFallBack(progress.query));
+          if (!restartsAgain && !progress.fallsBack) throw error;
+          tell(`${error.message}. ${restartsAgain ? 'The query starts again' : 'Falling back to MapReduce'}`);
+          progress.retries++;
+        }
+      }
+    } finally {
+      signal.removeEventListener('abort', endTurn);
+      endTurn();
+      await delivered.close();
+    }
+  }
+
+  async *#try(spec: QuerySpec, isPlan: boolean, progress: Progress): AsyncGenerator<ResultItem, QueryProfile> {
+    const scope = new QueryScope(this.#options);
+    let execution: Execution | undefined;
+    let totals: ExecutionTotals | undefined;
+    let reports: NamedReport[];
+    try {
+      const query = await spec.bind(scope.planContext);
+      const { columns } = query;
+      progress.query = query;
+      await this.#awaitTurn(query, progress);
+      const resumes = progress.rows > 0;
+      execution = await this.#startExecution(scope, query, {
+        onlyExplains: false,
+        fallsBack: progress.fallsBack,
+        resumes,
+      });
+      const shape = { types: resultTypesOf(columns, spec.output), withRowHash: execution.needsRowHashes };
+      const fragment = await planQuery(query, shape, execution, this.#options.binder);
+      const types = JSON.stringify(columns);
+      for await (const batch of execution.results(fragment, progress.delivered)) {
+        // A query that fails at once shows no header.
+        if (progress.announced === undefined) yield { message: { kind: 'columns', columns, isPlan } };
+        else if (progress.announced !== types)
+          throw new SpringbokError('UNAVAILABLE', 'A table changed its columns while the query ran');
+        else if (batch.numRows === 0) continue;
+        progress.announced = types;
+        progress.rows += batch.numRows;
+        noteKernelTypes(batch, columns);
+        yield { batch };
+      }
+    } finally {
+      totals = await execution?.finish();
+      progress.retries += totals?.retries ?? 0;
+      reports = await scope.close();
+    }
+    const [own, ...daemons] = reports;
+    const profile = buildProfile(own as NamedReport, totals?.reports ?? daemons, {
+      ...progress,
+      engine: execution.engine,
+      elapsedMs: performance.now() - progress.startedAt,
+      rowsPulled: totals?.rowsPulled ?? 0,
+      fragmentIds: execution.fragments.map(({ id }) => id),
+    });
+    const plan = explainFragments(execution.fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
+    return { ...profile, plan: [...plan, '', ...summaryLines(profile)] };
+  }
+
+  async #awaitTurn(query: BoundQuery, progress: Progress): Promise<void> {
+    const { admission, signal, tell } = this.#options;
+    const queuedAt = performance.now();
+    progress.endTurn ??= await admission?.enter(valuesIn(query), signal, tell);
+    progress.queuedMs += performance.now() - queuedAt;
+  }
+
+  async #startExecution(
+    scope: QueryScope,
+    query: BoundQuery,
+    { onlyExplains, fallsBack, resumes }: { onlyExplains: boolean; fallsBack: boolean; resumes: boolean },
+  ): Promise<Execution> {
+    const { settings, tell } = this.#options;
+    const lacksDaemons = !scope.hasCluster && !fallsBack && !resumes && (await this.#mayFallBack(query));
+    if (lacksDaemons) tell('No daemon is alive. Falling back to MapReduce');
+    if (query.places.length > 0 && (settings.engine === 'mapreduce' || fallsBack || lacksDaemons)) {
+      return startMapReduce(scope, query, onlyExplains);
+    }
+    return new MppExecution(scope, { onlyExplains, needsRowHashes: scope.hasCluster || resumes });
+  }
+
+  async #mayFallBack(query: BoundQuery | undefined): Promise<boolean> {
+    const { expectsDaemons, settings } = this.#options;
+    return expectsDaemons && settings.engine === 'auto' && query !== undefined && canFallBackToMapReduce(query);
+  }
+
+  async #inScope<T>(use: (scope: QueryScope) => Promise<T>): Promise<T> {
+    const scope = new QueryScope(this.#options);
+    return use(scope).finally(() => scope.close());
+  }
+}

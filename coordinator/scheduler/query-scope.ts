@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { PlanContext } from '../../connectors/context.ts';
+import { type AbortScope, abortScope, type Daemon, type QueryHeader, springbokHome } from '../../impalad/index.ts';
+import type { Settings } from '../settings.ts';
+import type { Cluster, Member } from './cluster.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Placement } from './placement.ts';
+import type { NamedReport } from './profile.ts';
+
+export type OwnMember = Member & { readonly worker: Daemon };
+
+export interface ScopeOptions {
+  readonly cluster: Cluster;
+  readonly coordinator: OwnMember;
+  /** The daemons are this process's children, so they see its files. */
+  readonly sharesFiles: boolean;
+  readonly settings: Settings;
+  readonly timeZone: string;
+  readonly workingDirectory: string;
+  readonly signal: AbortSignal;
+  /** Shows the user a line while the query runs. */
+  tell(text: string): void;
+}
+
+/** One try at a query: its id, the daemons that were alive at its start, and all that it holds on them until `close`. */
+export class QueryScope {
+  readonly options: ScopeOptions;
+  readonly header: QueryHeader;
+  readonly planContext: PlanContext;
+  /** The live daemons, or the coordinator's own if there are none. */
+  readonly daemons: readonly Member[];
+  readonly dispatcher: Dispatcher;
+  readonly placement: Placement;
+  readonly #abort: AbortScope;
+  readonly #endings: Array<() => unknown>;
+  #reports: Promise<NamedReport[]> | undefined;
+
+  constructor(options: ScopeOptions) {
+    const id = randomUUID().replaceAll('-', '');
+    const { members, end } = options.cluster.enlist(id);
+    this.options = options;
+    this.header = { id, settings: { TimeZone: options.timeZone } };
+    this.daemons = members.length > 0 ? members : [options.coordinator];
+    this.#abort = abortScope(options.signal);
+    this.dispatcher = new Dispatcher(this);
+    this.placement = new Placement(this);
+    const { context, cleanUp } = options.coordinator.worker.openContext(this.header, this.signal);
+    this.#endings = [cleanUp, end];
+    this.planContext = {
+      ...context,
+      workingDirectory: options.workingDirectory,
+      stateDirectory: join(springbokHome(), 'schemas'),
+      inspectOnDaemons: (inspections) => this.placement.inspect(inspections),
+    };
+    // A client that has stopped reading would otherwise keep a cancelled query's rows on every daemon.
+    this.signal.addEventListener('abort', () => void this.dispatcher.releaseDaemons(), { once: true });
+  }
+
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  get hasCluster(): boolean {
+    return this.daemons[0] !== this.options.coordinator;
+  }
+
+  /** Stops whatever still runs and frees everything. Gives the coordinator's report, then each daemon's. */
+  close(): Promise<NamedReport[]> {
+    this.#reports ??= (async (): Promise<NamedReport[]> => {
+      const { coordinator } = this.options;
+      this.#abort.abort();
+      this.#abort.detach();
+      const reports = await this.dispatcher.releaseDaemons();
+      await Promise.allSettled(this.#endings.map(async (end) => end()));
+      const all = [[coordinator, await coordinator.worker.release(this.header.id)] as const, ...reports];
+      return all.map(([member, report]) => ({
+        name: member.address.name,
+        dataNode: this.placement.dataNodeOf(member),
+        report,
+      }));
+    })();
+    return this.#reports;
+  }
+}

@@ -1,0 +1,57 @@
+import type { RecordBatch } from 'apache-arrow';
+import type { Pull, SqlPart, Task } from '../../impalad/index.ts';
+import { batchToRows, quoteName, SpringbokError } from '../../kernel/index.ts';
+import type { DeliveredRows } from './delivered-rows.ts';
+import { Attempt } from './dispatcher.ts';
+import type { QueryScope } from './query-scope.ts';
+
+/** No fragment of a plan has this id. */
+const RESUMING_FRAGMENT = 0;
+let nextPartition = 0;
+
+/**
+ * Runs tasks of the last fragment again after the client has had some of their rows, from position `start` on, and gives
+ * the others. A rerun may order its rows differently, so they are matched by hash and not by position.
+ */
+export async function* resumeResult(
+  scope: QueryScope,
+  pulls: readonly Pull[],
+  delivered: DeliveredRows,
+  start: number,
+): AsyncGenerator<RecordBatch> {
+  const { dispatcher, options, planContext, signal } = scope;
+  const where = { fragment: RESUMING_FRAGMENT, partition: nextPartition++ };
+  const onCoordinator = (...sql: SqlPart[]): Pull => ({
+    from: options.coordinator.address,
+    task: { ...where, sql } satisfies Task,
+  });
+  const columns = delivered.names.map((_, index) => `c${index}`);
+  await dispatcher.store(
+    onCoordinator({ kind: 'exchange', columns: [...columns, 'hash'], pulls, ordered: true }),
+    signal,
+  );
+
+  const rerun: SqlPart = { kind: 'stored', ...where };
+  const given = await delivered.select(start, planContext);
+  const missing = onCoordinator(`SELECT count(*) AS count FROM (${given} EXCEPT ALL SELECT hash FROM `, rerun, ')');
+  for await (const batch of dispatcher.stream(missing, new Attempt(), signal)) {
+    if (!batchToRows(batch)[0]?.count) continue;
+    throw new SpringbokError(
+      'UNAVAILABLE',
+      'A daemon was lost after rows had been sent, and running its part again gave other rows, as random(), a LIMIT ' +
+        'without ORDER BY or a changed table does. Discard the rows so far, and run the query again',
+    );
+  }
+
+  const items = delivered.names.map((name, index) => `${columns[index]} AS ${quoteName(name)}`);
+  const rest = onCoordinator(
+    `SELECT ${items.join(', ')}, hash FROM `,
+    rerun,
+    ' WHERE rowid NOT IN (SELECT position FROM (SELECT rowid AS position, hash,',
+    ' row_number() OVER (PARTITION BY hash ORDER BY rowid) AS occurrence FROM ',
+    rerun,
+    `) JOIN (SELECT hash, count(*) AS times FROM (${given}) GROUP BY hash) USING (hash) WHERE occurrence <= times)`,
+    ' ORDER BY rowid',
+  );
+  yield* dispatcher.stream(rest, new Attempt(), signal);
+}
