@@ -40,9 +40,14 @@ class DiskCache implements FileCache {
     const storage = await storageFor(file.location);
     throwIfCancelled(context.signal);
     if (isLocal(file.location)) {
-      const now = await storage.stat(file.location, context);
-      if (!now) throw notFound(file.location);
-      if (now.identity !== file.identity) throw fileChanged(file.location);
+      const checkVersion = async (): Promise<void> => {
+        const now = await storage.stat(file.location, context);
+        if (!now) throw notFound(file.location);
+        if (now.identity !== file.identity) throw fileChanged(file.location);
+      };
+      await checkVersion();
+      // The kernel opens the file later, and would read whatever has taken its place by then.
+      context.onCleanUp(() => (context.signal.aborted ? undefined : checkVersion()));
       countBytes(context.metrics, storage.name, 'local', totalBytes(wanted));
       return file.location;
     }
@@ -80,10 +85,15 @@ class DiskCache implements FileCache {
       .flatMap((range) => cutInto(range, DOWNLOAD_BYTES))
       .map((range) => this.#download(store, copy, file, range, context));
     if (!askedBefore) {
-      context.onCleanUp(() => {
+      context.onCleanUp(async () => {
+        const wasDamaged = !copy.isIntact();
         copy.readers.delete(context);
         store.release(copy);
-        return store.settled();
+        await store.settled();
+        // Another try fetches the file anew.
+        if (wasDamaged && !context.signal.aborted) {
+          throw new SpringbokError('UNAVAILABLE', `A file in the cache '${this.#directory}' changed while it was read`);
+        }
       });
     }
     await awaitDownloads([...shared, ...started], context.signal);
@@ -96,6 +106,7 @@ class DiskCache implements FileCache {
     const onEnd = (complete: boolean): void => {
       if (complete) copy.complete = normalize([...copy.complete, range]);
       copy.downloads.delete(download);
+      copy.noteOwnWrites();
       store.release(copy);
     };
     const download = new Download({ file, range, path: copy.path, slots: this.#slots, context, onEnd });

@@ -18,6 +18,7 @@ export class SparseFile {
   readonly readers = new Map<object, readonly ByteRange[]>();
   /** Every range that was ever started, since a failed download takes room too. */
   #reserved: readonly ByteRange[];
+  #modified: bigint | undefined;
 
   constructor(key: string, path: string, size: number, complete: readonly ByteRange[] = []) {
     this.key = key;
@@ -25,6 +26,7 @@ export class SparseFile {
     this.size = size;
     this.complete = complete;
     this.#reserved = complete;
+    this.noteOwnWrites();
   }
 
   get reserved(): readonly ByteRange[] {
@@ -46,11 +48,17 @@ export class SparseFile {
     } finally {
       closeSync(descriptor);
     }
+    this.noteOwnWrites();
   }
 
-  /** People and clean-up jobs delete caches without asking. */
-  exists(): boolean {
-    return statSync(this.path, { throwIfNoEntry: false })?.size === this.size;
+  noteOwnWrites(): void {
+    this.#modified = statSync(this.path, { throwIfNoEntry: false, bigint: true })?.mtimeNs;
+  }
+
+  /** False once anything else has deleted, cut or written to it. */
+  isIntact(): boolean {
+    const now = statSync(this.path, { throwIfNoEntry: false, bigint: true });
+    return now?.size === BigInt(this.size) && (this.downloads.size > 0 || now.mtimeNs === this.#modified);
   }
 
   reserve(ranges: readonly ByteRange[]): void {

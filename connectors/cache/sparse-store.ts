@@ -39,7 +39,7 @@ export class SparseStore {
     const known = this.#current.get(key);
     if (known) {
       this.#current.delete(key);
-      if (known.exists() && !this.#outgrows(known, wanted)) {
+      if (known.isIntact() && !this.#outgrows(known, wanted)) {
         this.#current.set(key, known);
         return known;
       }

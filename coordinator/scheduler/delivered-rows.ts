@@ -7,6 +7,11 @@ import type { ReadContext } from '../../connectors/context.ts';
 const HASH_BYTES = 8;
 const HASHES_IN_MEMORY = 131_072;
 
+function hashesOf(batch: RecordBatch): Buffer {
+  const hashes: BigUint64Array = batch.data.children.at(-1)?.values;
+  return Buffer.from(hashes.slice(0, batch.numRows).buffer);
+}
+
 /** The hash of every row that the client has been given, in order. All but the latest are kept on disk. */
 export class DeliveredRows {
   count = 0;
@@ -24,13 +29,19 @@ export class DeliveredRows {
   /** Notes a batch whose last column holds its rows' hashes, and gives it without that column. */
   async add(batch: RecordBatch): Promise<RecordBatch> {
     const last = batch.numCols - 1;
-    const hashes: BigUint64Array = batch.data.children[last]?.values;
     const rows = batch.selectAt(Array.from({ length: last }, (_, index) => index));
-    this.#pending.push(new Uint8Array(hashes.slice(0, batch.numRows).buffer));
+    this.#pending.push(hashesOf(batch));
     this.count += batch.numRows;
     this.names = rows.schema.names as string[];
     if (this.count - this.#written > HASHES_IN_MEMORY) await this.#flush();
     return rows;
+  }
+
+  /** Whether a batch with hashes starts with the rows that were delivered from `position` on, as far as both go. */
+  async isRepeatedBy(batch: RecordBatch, position: number): Promise<boolean> {
+    const given = Buffer.alloc(Math.min(batch.numRows, this.count - position) * HASH_BYTES);
+    await (await this.#flush()).read(given, 0, given.length, position * HASH_BYTES);
+    return given.equals(hashesOf(batch).subarray(0, given.length));
   }
 
   /** A kernel SELECT of the hashes from position `start` on, as the column `hash`. */

@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Pull, SqlPart, Task } from '../../impalad/index.ts';
-import { batchToRows, quoteName, SpringbokError } from '../../kernel/index.ts';
+import { batchToRows, decodeBatch, encodeBatch, quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import { Attempt } from './dispatcher.ts';
 import type { QueryScope } from './query-scope.ts';
@@ -9,11 +9,42 @@ import type { QueryScope } from './query-scope.ts';
 const RESUMING_FRAGMENT = 0;
 let nextPartition = 0;
 
-/**
- * Runs tasks of the last fragment again after the client has had some of their rows, from position `start` on, and gives
- * the others. A rerun may order its rows differently, so they are matched by hash and not by position.
- */
-export async function* resumeResult(
+function withoutFirstRows(batch: RecordBatch, count: number): RecordBatch | undefined {
+  // The Arrow library writes slices of some nested types wrongly.
+  if (batch.schema.fields.some(({ type }) => type.children?.length)) return undefined;
+  return decodeBatch(Uint8Array.from(Buffer.concat(encodeBatch(batch.slice(count)))));
+}
+
+/** Streams on if the rerun starts with the delivered rows, as a scan or a sort does. If not, it gives nothing and false. */
+async function* resumeByPosition(
+  { dispatcher, signal }: QueryScope,
+  pulls: readonly Pull[],
+  delivered: DeliveredRows,
+  start: number,
+  attempt: Attempt,
+): AsyncGenerator<RecordBatch, boolean> {
+  const end = delivered.count;
+  let position = start;
+  for (const pull of pulls) {
+    for await (const batch of dispatcher.stream(pull, attempt, signal)) {
+      if (position >= end) {
+        yield batch;
+        continue;
+      }
+      if (!(await delivered.isRepeatedBy(batch, position))) return false;
+      if (position + batch.numRows > end) {
+        const rest = withoutFirstRows(batch, end - position);
+        if (!rest) return false;
+        yield rest;
+      }
+      position += batch.numRows;
+    }
+  }
+  return position >= end;
+}
+
+/** Takes in the whole rerun, and leaves out one row for each hash that was delivered. */
+async function* resumeByHash(
   scope: QueryScope,
   pulls: readonly Pull[],
   delivered: DeliveredRows,
@@ -54,4 +85,25 @@ export async function* resumeResult(
     ' ORDER BY rowid',
   );
   yield* dispatcher.stream(rest, new Attempt(), signal);
+}
+
+/**
+ * Runs tasks of the last fragment again after the client has had some of their rows, from position `start` on, and gives
+ * the other rows with their hashes. The caller must add each batch to `delivered` before it takes the next.
+ */
+export async function* resumeResult(
+  scope: QueryScope,
+  pulls: readonly Pull[],
+  delivered: DeliveredRows,
+  start: number,
+): AsyncGenerator<RecordBatch> {
+  for (const attempt = new Attempt(); ; ) {
+    try {
+      if (yield* resumeByPosition(scope, pulls, delivered, start, attempt)) return;
+      break;
+    } catch (error) {
+      await scope.dispatcher.recover(error, attempt, scope.signal);
+    }
+  }
+  yield* resumeByHash(scope, pulls, delivered, start);
 }

@@ -225,3 +225,18 @@ test('the cache recovers when its files or its folder are deleted', async () => 
   rmSync(directory, { recursive: true });
   expect(await read(cache, 'a')).toMatchObject({ cached: 0 });
 });
+
+test('a cached file that something else has written to is never trusted', async () => {
+  const cache = open();
+  const damage = async (path: string) => {
+    // A file's time of modification moves in steps of a few milliseconds.
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    writeFileSync(path, 'garbage', { flag: 'r+' });
+  };
+  await damage((await read(cache, 'a')).path);
+  expect(await read(cache, 'a')).toMatchObject({ cached: 0 });
+
+  const query = start(cache, 'a');
+  await damage(await query.path);
+  await expect(query.cleanUp()).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+});
