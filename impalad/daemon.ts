@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import type { FileCache } from '../connectors/cache/file-cache.ts';
@@ -32,6 +33,8 @@ export interface DaemonOptions {
 const DEFAULT_MEMORY_SHARE = 0.8;
 /** The rest is for Arrow batches on their way, and for what the kernel allocates without counting it. */
 const KERNEL_MEMORY_SHARE = 0.75;
+/** With less than this for each thread, the kernel fails where it should spill. */
+const BYTES_PER_THREAD = 125e6;
 const DEFAULT_CACHE_SIZE = '10GB';
 const PARALLEL_INSPECTIONS = 4;
 /** A request that was on its way when its query was released must not bring the query back. */
@@ -62,7 +65,8 @@ export class Daemon implements Worker {
     const memoryBytes = options.memory ? parseSize(options.memory) : Math.floor(DEFAULT_MEMORY_SHARE * machineMemory());
     const scratchDirectory = await createScratchDirectory(springbokHome());
     const kernel = await Kernel.open({
-      threads: options.threads,
+      threads:
+        options.threads ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD))),
       memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
     });
