@@ -1,9 +1,10 @@
 import { badLine, excerpt } from '../text/errors.ts';
+import { hasLongDoubles } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import type { KnownLines, Scanner, Segment } from '../text/scanner.ts';
 import type { TextWindow } from '../text/windows.ts';
 import { ColumnObserver } from './evidence.ts';
-import { addsUp, looksLikeNote, looksLikeTotal } from './footer.ts';
+import { isSureNote, isSureTotal, looksLikeNote, looksLikeTotal } from './footer.ts';
 import { type CsvOptions, declaredType } from './options.ts';
 import { BLANKS, type CsvRecord, RecordReader } from './records.ts';
 import { isRow, misfit } from './row-rules.ts';
@@ -98,7 +99,12 @@ export class CsvScanner implements Scanner {
       const inQuotes = column.knownPattern({ nulls: dialect.quotedNulls || 'null' in column.evidence.kinds });
       return quote ? anyOf([bare, `${q}${inQuotes}${q}`]) : bare;
     });
-    return { pattern: fields.join(literal(delimiter)), lineEnd, filler: `${delimiter}${quote}${BLANKS}` };
+    return {
+      pattern: fields.join(literal(delimiter)),
+      lineEnd,
+      filler: `${delimiter}${quote}${BLANKS}`,
+      hasLongDoubles: this.columns.some(({ evidence }) => hasLongDoubles(evidence.range)),
+    };
   }
 
   #addRow(record: CsvRecord, segment: Segment, where: Pick<TextWindow, 'lineAt'>): void {
@@ -129,12 +135,15 @@ export class CsvScanner implements Scanner {
   }
 
   #dropFooter(): void {
-    const [first] = this.#held;
-    const isSum = first?.isTotal && addsUp(first.record, this.#table, this.#rows);
-    if (first?.isTotal && !isSum) {
-      const problem = `the last row, ${excerpt(first.record.fields.join(this.#table.dialect.delimiter))}, may be a total`;
+    const [first, second] = this.#held;
+    const isSum = first?.isTotal && isSureTotal(first.record, this.#table, this.#rows);
+    // Further lines go with a note's first.
+    const next = isSum ? second : first;
+    if (next && !this.#options.footer && (next.isTotal || !isSureNote(next.record))) {
+      const row = excerpt(next.record.fields.join(this.#table.dialect.delimiter));
+      const problem = `${row} at the end may be a ${next.isTotal ? 'total' : 'note'}`;
       const advice = `Pass footer => ${this.#held.length} to drop it, or footer => 0 to read it as data`;
-      throw badLine(this.#location, first.line, `${problem}. ${advice}`);
+      throw badLine(this.#location, next.line, `${problem}. ${advice}`);
     }
     for (const { segment } of this.#held.splice(0)) segment.tidy = false;
   }

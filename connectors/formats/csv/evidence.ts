@@ -1,5 +1,5 @@
 import type { Example } from '../text/errors.ts';
-import { emptyRange, type NumberRange } from '../text/number-range.ts';
+import { emptyRange, isOtherLongNumber, type NumberRange } from '../text/number-range.ts';
 import type { TextOptions } from '../text/options.ts';
 import { anyCase, anyOf, ISO_TIME, literal, whole } from '../text/patterns.ts';
 import { dateKind, knownDates } from './date-spellings.ts';
@@ -66,7 +66,8 @@ export class ColumnObserver {
   }
 
   isKnown(value: string): boolean {
-    return this.isText || this.#known?.test(value) || this.#nulls.includes(value);
+    if (this.isText || this.#nulls.includes(value)) return true;
+    return this.#known?.test(value) === true && !isOtherLongNumber(value, this.evidence.range);
   }
 
   add(field: string, line: number): void {

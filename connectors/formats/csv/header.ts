@@ -1,3 +1,4 @@
+import { isUnit } from '../text/extra-rows.ts';
 import type { CsvOptions } from './options.ts';
 import { type CsvRecord, countFilled } from './records.ts';
 import { cellClass, columnClass, isTyped, type SampleRow, usualWidth } from './sample.ts';
@@ -89,8 +90,13 @@ export function countTitleRows(rows: readonly SampleRow[], options: CsvOptions):
   return titles;
 }
 
-const UNIT =
-  /^([([].{1,15}[)\]]|[%$€£°].?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|EUR|USD|GBP|-)$/;
+/** The first of the skipped rows that may be data: sparse rows of a table in which no value tells a header apart. */
+export function doubtfulTitle(rows: readonly CsvRecord[], titles: number, options: CsvOptions): CsvRecord | undefined {
+  const width = rows[titles]?.fields.length;
+  const wide = rows.slice(0, titles).filter((row) => row.fields.length === width && countFilled(row) > 1);
+  const unlabelled = wide.filter((row) => !isRemark(row));
+  return unlabelled.length > 1 && headerLikeness(rows, titles, options) !== 'sure' ? unlabelled[0] : undefined;
+}
 
 const RULE = /^[-=+: ]*[-=]{2}[-=+: ]*$/;
 
@@ -106,11 +112,11 @@ function typedColumns(rows: readonly CsvRecord[], options: CsvOptions): number[]
 /** Whether a row under the header only underlines it or gives units, such as `kg` over a column of numbers. */
 export function isUnitsRow(row: CsvRecord, below: readonly CsvRecord[], options: CsvOptions): boolean {
   const cells = [...row.fields.map((cell) => cell.trim()).entries()].filter(([, cell]) => cell !== '');
-  if (cells.every(([, cell]) => RULE.test(cell))) return true;
-  if (row.fields.length === 1 || !cells.every(([, cell]) => UNIT.test(cell))) return false;
+  if (cells.every(([, cell]) => RULE.test(cell) && (cells.length > 1 || cell.length > 2))) return true;
+  if (row.fields.length === 1 || !cells.every(([, cell]) => cell === '-' || isUnit(cell))) return false;
   const typed = typedColumns(below, options);
   return (
-    cells.some(([column]) => typed.includes(column)) &&
+    cells.some(([column, cell]) => cell !== '-' && typed.includes(column)) &&
     cells.every(([column, cell]) => cell === '-' || typed.includes(column))
   );
 }

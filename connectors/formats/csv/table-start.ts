@@ -2,7 +2,7 @@ import { badLine, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import { countLineBreaks, readHead, type TextFile } from '../text/text-file.ts';
 import { findDelimiter, HIVE_DELIMITER, syntaxWith } from './delimiter.ts';
-import { countTitleRows, headerLikeness, isSecondHeader, isUnitsRow } from './header.ts';
+import { countTitleRows, doubtfulTitle, headerLikeness, isSecondHeader, isUnitsRow } from './header.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
 import { columnClass, type Head, isTyped, sampleRows, usualWidth } from './sample.ts';
@@ -72,8 +72,16 @@ function describe(head: Head, location: string, options: CsvOptions): TableStart
   const sample = sampleRows(head, start, syntax, SAMPLE_ROWS);
   if (sample.length < 3 && !head.complete && head.text.length < (HEAD_LENGTHS.at(-1) ?? 0)) return undefined;
   const looksForTitles = options.skip === undefined && options.header !== false && !isHive;
-  const rows = sample.slice(looksForTitles ? countTitleRows(sample, options) : 0);
+  const titles = looksForTitles ? countTitleRows(sample, options) : 0;
+  const rows = sample.slice(titles);
   const [first, second] = rows;
+  const linesAbove = (row: CsvRecord): number => countLineBreaks(head.text, 0, row.start);
+  const doubtful = doubtfulTitle(sample, titles, options);
+  if (doubtful && first) {
+    const problem = `the table may start here or on line ${linesAbove(first) + 1}`;
+    const advice = `Pass skip => ${linesAbove(doubtful)} or skip => ${linesAbove(first)}`;
+    throw badLine(location, linesAbove(doubtful) + 1, `${problem}. ${advice}`);
+  }
   const likeness = isHive ? 'no' : headerLikeness(rows, 0, options);
   const cells = first?.fields.map((cell) => cell.trim()) ?? [];
   const spellsNames =
@@ -83,7 +91,7 @@ function describe(head: Head, location: string, options: CsvOptions): TableStart
   const header = (options.header ?? seemsHeader) && !first?.fault ? first : undefined;
   const hasUnits = header && second && options.header === undefined && isUnitsRow(second, rows.slice(2, 30), options);
   if (header && second && !hasUnits && options.header === undefined && isSecondHeader(second, rows.slice(2), options)) {
-    const line = 1 + countLineBreaks(head.text, 0, second.start);
+    const line = 1 + linesAbove(second);
     const advice = `Pass skip => ${line - 1} if it holds the names, skip => ${line} and names => [...] to drop it, or header => true if it is data`;
     throw badLine(location, line, `it looks like a second header row. ${advice}`);
   }

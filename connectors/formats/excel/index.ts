@@ -1,3 +1,4 @@
+import { SpringbokError } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { Format } from '../format.ts';
@@ -11,6 +12,7 @@ import { loadTable } from './table-cache.ts';
 export type { SheetInfo } from './protocol.ts';
 
 interface SheetProfile {
+  readonly sheet: string;
   readonly rows: number;
   readonly columns: readonly { readonly name: string; readonly kinds: readonly Kind[] }[];
 }
@@ -20,8 +22,8 @@ export const format: Format<SheetProfile, ExcelOptions, null> = {
   inspectsWholeFile: true,
 
   async inspect(file, options, context) {
-    const { rows, columns } = await loadTable(file, parseOptions(options).selection, context);
-    return { rows, columns: columns.map(({ name, kinds }) => ({ name, kinds })) };
+    const { sheet, rows, columns } = await loadTable(file, parseOptions(options).selection, context);
+    return { sheet, rows, columns: columns.map(({ name, kinds }) => ({ name, kinds })) };
   },
 
   merge(files, options) {
@@ -31,6 +33,12 @@ export const format: Format<SheetProfile, ExcelOptions, null> = {
       const column = merged.get(name.toLowerCase()) ?? { name, kinds: new Set() };
       for (const kind of kinds) column.kinds.add(kind);
       merged.set(name.toLowerCase(), column);
+    }
+    const [only] = files;
+    if (merged.size === 0 && only && files.length === 1) {
+      const where = `${layout.selection.range ? 'that range of ' : ''}sheet '${only.profile.sheet}'`;
+      const advice = 'excel_sheets lists the sheets and their ranges';
+      throw new SpringbokError('BAD_DATA', `Cannot read '${only.file.location}': ${where} is empty. ${advice}`);
     }
     const typeOf = (kinds: Set<Kind>): string => (layout.allVarchar ? 'VARCHAR' : columnType(kinds));
     return {

@@ -1,5 +1,5 @@
 import type { FormatOptions } from '../format.ts';
-import { badOption, choiceOption, flagOption, textOption } from '../text/options.ts';
+import { badOption, choiceOption, countOption, flagOption, textOption } from '../text/options.ts';
 
 /** Rows and columns counted from 0, both ends included. */
 export interface Area {
@@ -21,6 +21,8 @@ export interface Selection extends Spelling {
   readonly sheet?: string | number | undefined;
   readonly range?: Area | undefined;
   readonly header?: boolean | undefined;
+  /** Rows with values to leave out at the end. */
+  readonly footer?: number | undefined;
   readonly fillMerged: boolean;
 }
 
@@ -34,6 +36,7 @@ export const OPTION_NAMES = [
   'sheet',
   'range',
   'header',
+  'footer',
   'all_varchar',
   'errors_as_null',
   'fill_merged',
@@ -83,6 +86,7 @@ export function parseOptions(options: FormatOptions): ExcelOptions {
       sheet: parseSheet(options.sheet),
       range: options.range === undefined ? undefined : parseRange(options.range),
       header: flagOption(options, 'header'),
+      footer: countOption(options, 'footer'),
       fillMerged: flagOption(options, 'fill_merged') ?? true,
       dateOrder: parseDateOrder(textOption(options, 'dateformat')),
       decimalSeparator: choiceOption(options, 'decimal_separator', ['.', ',']) as Spelling['decimalSeparator'],

@@ -5,7 +5,7 @@ import { type Extent, scanFile } from '../text/scan-file.ts';
 import type { Scanner } from '../text/scanner.ts';
 import { CHUNK_BYTES, openTextFile, readHead } from '../text/text-file.ts';
 import type { Folder } from './fold.ts';
-import { knownRecords } from './known-lines.ts';
+import { holdsLongDoubles, knownRecords } from './known-lines.ts';
 import type { JsonOptions } from './options.ts';
 import { JsonObject, type JsonValue } from './parser.ts';
 import { type Framing, JsonRecords } from './records.ts';
@@ -72,7 +72,8 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
     },
     knownLines() {
       const pattern = records.oneALine ? knownRecords(observer.root) : undefined;
-      return pattern === undefined ? undefined : { pattern, lineEnd, filler: ' ' };
+      if (pattern === undefined) return undefined;
+      return { pattern, lineEnd, filler: ' ', hasLongDoubles: holdsLongDoubles(observer.root) };
     },
   };
   const { pieceBytes } = options;

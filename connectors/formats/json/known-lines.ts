@@ -1,5 +1,5 @@
 import { foldName } from '../text/names.ts';
-import { exponentPattern, fractionPatterns, integerPattern } from '../text/number-range.ts';
+import { exponentPattern, fractionPatterns, hasLongDoubles, integerPattern } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import { type Member, type Shape, TEXT_PATTERNS } from './shape.ts';
 
@@ -34,6 +34,11 @@ function valuePattern(shape: Shape, depth: number): string {
   }
   if (members && depth < MAX_DEPTH) patterns.push(...objectPattern(members, depth));
   return anyOf(patterns);
+}
+
+export function holdsLongDoubles({ number, items, members = [] }: Shape): boolean {
+  if ((number && hasLongDoubles(number)) || (items && holdsLongDoubles(items))) return true;
+  return members.some(({ shape }) => holdsLongDoubles(shape));
 }
 
 /** Matches, as programs usually write them, records that would add nothing to the shape. */

@@ -1,6 +1,7 @@
 import { quoteText, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../context.ts';
 import { kernelPath } from '../kernel-path.ts';
+import { holdsOtherLongNumber } from './number-range.ts';
 import { literal } from './patterns.ts';
 import { type KnownLines, newSegment, type Scanner, type Segment } from './scanner.ts';
 import { CHUNK_BYTES, pause, readBytes, type TextFile } from './text-file.ts';
@@ -28,13 +29,14 @@ const BATCH_BYTES = 16 << 20;
 const MAX_ATTEMPTS = 4;
 
 /** Gives every line's length, and the text of those that are not known. */
-function linesSql(file: TextFile, { pattern, lineEnd, filler }: KnownLines): string {
+function linesSql(file: TextFile, { pattern, lineEnd, filler, hasLongDoubles }: KnownLines): string {
   // Not `IN`: the kernel may turn that into a join, which loses the order of the lines.
   const startsWithFiller = [...filler].map((sign) => `prefix(line, ${quoteText(sign)})`).join(' OR ');
   return `SELECT coalesce(strlen(line), 0)::INTEGER, CASE
       WHEN line IS NULL THEN ''
       WHEN (${startsWithFiller}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
-      WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line END
+      WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line
+      ${hasLongDoubles ? `WHEN ${holdsOtherLongNumber('line')} THEN line` : ''} END
     FROM read_csv(${kernelPath(file.path)}, auto_detect = false, columns = {line: 'VARCHAR'}, header = false,
       delim = chr(30), quote = '', escape = '', new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}',
       compression = 'none', hive_partitioning = false)`;

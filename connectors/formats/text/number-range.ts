@@ -19,8 +19,8 @@ const PRINTED_DOUBLE_DIGITS = 17;
 const DECIMAL_DIGITS = 38;
 // Products of DECIMALs with a longer fraction soon overflow, so those columns are DOUBLE where that loses nothing.
 const MAX_PREFERRED_SCALE = 4;
-// So many in a row do not come by chance: a program printed the column from DOUBLEs.
-const PROOF_OF_DOUBLES = 1000;
+// After so many, it pays to have the kernel check long numbers.
+const USUAL_DOUBLES = 100;
 
 export function emptyRange(): NumberRange {
   return { digits: 0, scale: 0, beyondBigint: false, beyondDouble: false, floating: false, printedDoubles: 0 };
@@ -78,8 +78,26 @@ export function numberType(range: NumberRange): string {
 }
 
 const upTo = (digits: number): string => `(?:0|[1-9]\\d{0,${Math.min(digits, DECIMAL_DIGITS) - 1}})`;
-const trustedDigits = (range: NumberRange): number =>
-  range.printedDoubles >= PROOF_OF_DOUBLES && !range.beyondDouble ? PRINTED_DOUBLE_DIGITS : DOUBLE_DIGITS;
+
+/** If so, the patterns also match numbers of 16 and 17 digits. Each of those must still be shown to be a DOUBLE. */
+export const hasLongDoubles = (range: NumberRange): boolean =>
+  range.printedDoubles >= USUAL_DOUBLES && !range.beyondDouble;
+
+/** SQL for whether a line has a long number that is not a DOUBLE as programs print one. */
+export function holdsOtherLongNumber(line: string): string {
+  const numbers = `regexp_extract_all(${line}, '[0-9.]{${DOUBLE_DIGITS + 2},}(?:[eE][+-]?[0-9]+)?')`;
+  const double = 'TRY_CAST(long AS DOUBLE)';
+  const differs = `CASE WHEN NOT contains(long, '.') OR CAST(${double} AS VARCHAR) = long THEN false
+    ELSE printf('%.${PRINTED_DOUBLE_DIGITS}g', ${double}) IS DISTINCT FROM long END`;
+  return `len(list_filter(${numbers}, lambda long: ${differs})) > 0`;
+}
+
+/** Whether a value that the patterns match needs a closer look. */
+export const isOtherLongNumber = (value: string, range: NumberRange): boolean =>
+  value.length > DOUBLE_DIGITS + 1 && hasLongDoubles(range) && String(Number(value)) !== value;
+
+const knownDigits = (range: NumberRange, point: string): number =>
+  point !== ',' && hasLongDoubles(range) ? PRINTED_DOUBLE_DIGITS : DOUBLE_DIGITS;
 
 // The patterns match numbers without a sign that would not change the range's type.
 
@@ -87,12 +105,11 @@ export function integerPattern(range: NumberRange): string {
   return range.digits < 19 || range.beyondBigint ? upTo(wholeDigits(range)) : anyOf([upTo(18), '[1-8]\\d{18}']);
 }
 
-/** None of these is changed by a pass through a DOUBLE. */
 export function fractionPatterns(range: NumberRange, point: string): string[] {
   const { scale } = range;
   if (scale === 0) return [];
   if (wholeDigits(range) + scale <= DOUBLE_DIGITS) return [`${upTo(wholeDigits(range))}${point}\\d{1,${scale}}`];
-  const limit = trustedDigits(range);
+  const limit = knownDigits(range, point);
   const patterns: string[] = [];
   for (let zeros = 0; zeros < Math.min(scale, 5) && (zeros === 0 || scale > limit); zeros++) {
     patterns.push(`0${point}${'0'.repeat(zeros)}\\d{1,${Math.min(limit, scale - zeros)}}`);
@@ -105,5 +122,5 @@ export function fractionPatterns(range: NumberRange, point: string): string[] {
 }
 
 export function exponentPattern(range: NumberRange, point: string): string {
-  return `\\d(?:${point}\\d{1,${trustedDigits(range) - 1}}[eE][+-]?|[eE][+-])\\d\\d?`;
+  return `\\d(?:${point}\\d{1,${knownDigits(range, point) - 1}}[eE][+-]?|[eE][+-])\\d\\d?`;
 }

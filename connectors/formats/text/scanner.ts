@@ -15,6 +15,8 @@ export interface KnownLines {
   readonly lineEnd: string;
   /** A line of nothing but these characters is never known. */
   readonly filler: string;
+  /** Whether the pattern matches numbers that a DOUBLE may change. */
+  readonly hasLongDoubles: boolean;
 }
 
 /** Learns a file's schema from its records. Seeing a record twice changes nothing but the count of rows. */

@@ -21,6 +21,7 @@ describe('finding the table', () => {
     ['empty rows and columns', '/,team,,heads,spend//,Ops,,4,1.5/, /,Web,,7,3'],
     ['units', 'team,heads,spend/,-,(EUR)/Ops,4,1.5/Web,7,3'],
     ['a total', 'team,heads,spend/Ops,4,1.5/Web,7,3/Total,11,4.5'],
+    ['a repeated header', 'team,heads,spend/Ops,4,1.5//team,heads,spend/Web,7,3'],
     ['subtotals', 'team,heads,spend/Ops,4,1.5/Ops Total,4,1.5/Web,7,3/Web Total,7,3/Grand Total,11,4.5'],
     ['a note', 'team,heads,spend/Ops,4,1.5/Web,7,3//Source: payroll'],
   ])('passes over %s', async (_, text) => {
@@ -28,7 +29,9 @@ describe('finding the table', () => {
   });
 
   it.each([
-    ['a company named Total', 'firm,wells/Shell,4/Total,7', 'firm|wells/Shell|4/Total|7'],
+    ['a company named Total', 'firm,wells/Shell,4/Total,7/BP,2', 'firm|wells/Shell|4/Total|7/BP|2'],
+    ['a first row of dashes', 'a,b/-,-/1,2', 'a|b/-|-/1|2'],
+    ['a first row of placeholders', 'a,b/,(none)/x,2', 'a|b/NULL|(none)/x|2'],
     ['a sparse last row', 'name,age/Ann,4//Bo Li', 'name|age/Ann|4/Bo Li|NULL'],
     ['a data frame with an index', ',city/0,Oslo/1,Rome', 'column0|city/0|Oslo/1|Rome'],
     ['a header with gaps', 'name/Ann,4,5/Bo,6,7', 'name|column1|column2/Ann|4|5/Bo|6|7'],
@@ -41,6 +44,27 @@ describe('finding the table', () => {
     ['only a header', 'name,age', 'name|age'],
   ])('loses nothing of %s', async (_, text, expected) => {
     expect(await read(text)).toBe(expected);
+  });
+
+  it.each([
+    ['firm,wells/Shell,100/BP,200/Total,300', /row 4, .*may be a total.*footer => 1/],
+    ['firm,wells/Shell,4/Total,4/BP,9', /row 3, .*may be a total.*footer => 0/],
+    ['firm,wells,year/Shell,1203,2024/BP,14,2023/Total,1217,2022', /row 4, .*may be a total/],
+    ['id,n/1,4/2,5//pending order', /row 5, .*may be a note.*footer => 1/],
+    ['Region,Sales,Costs/name,net,gross/N,1,2/S,3,4', /row 2, .*second header row.*range => 'A2'/],
+    ['a,b,c/x,1,2//d,e,f/y,3,4/z,5,6', /row 4, .*second table/],
+    ['item,qty/x,1/y,2//a,b,c/1,2,3', /row 1, .*start of the table.*range => 'A5'/],
+    ['name,team/Ann,Web//Bo,Ops,late/Cy,Web,x', /row 1, .*start of the table/],
+  ])('does not guess about %s', (text, message) => expect(read(text)).rejects.toThrow(message));
+
+  it('takes the footer that it is given', async () => {
+    expect(await read('firm,wells/Shell,4/Total,4', { footer: 0 })).toBe('firm|wells/Shell|4/Total|4');
+    expect(await read('firm,wells/Shell,4/Total,4', { footer: 1 })).toBe('firm|wells/Shell|4');
+  });
+
+  it.each([{ v: 3 }, {}])('knows a total by its formula, with the saved result %j', async (saved) => {
+    const rows = [...grid('firm,wells/Shell,1/BP,2'), ['Total', { t: 'n', ...saved, f: 'SUM(B2:B3)' }]];
+    expect(await lines(harness, workbook(rows))).toEqual(['firm VARCHAR|wells BIGINT', 'Shell|1', 'BP|2']);
   });
 
   it('names repeated columns by their merged groups', async () => {
@@ -92,6 +116,10 @@ describe('sheets', () => {
     expect(await lines(harness, book)).toEqual(['a BIGINT', '1']);
     expect(await lines(harness, book, { sheet: 'q1' })).toEqual(['a BIGINT', '1']);
     expect(await lines(harness, book, { sheet: 4 })).toEqual(['b BIGINT|c BIGINT', '2|3']);
+  });
+
+  it('names one that is empty', async () => {
+    await expect(lines(harness, book, { sheet: 1 })).rejects.toThrow("sheet 'Empty' is empty");
   });
 
   it('lists them when one is missing', async () => {

@@ -59,6 +59,16 @@ describe.each([
     }
   });
 
+  test("verifies zstd's checksum, past a frame that is to be skipped", async () => {
+    const hex = {
+      csv: '28b52ffd04584100006e2c730a312c780ae88f79d7',
+      json: '28b52ffd04588100007b226e223a312c2273223a2278227d0ae9f81189',
+    }[format];
+    const skipped = '502a4d1802000000ffff';
+    expect(await read(Buffer.from(skipped + hex, 'hex'))).toEqual(expected('x'));
+    await expect(read(Buffer.from(hex.replace('31', '32'), 'hex'))).rejects.toThrow(/zstd .*the checksum is wrong/);
+  });
+
   test('reads a piece by its own bytes, and all pieces in place', async () => {
     const found = await table(large, { piece_size: 20_000 });
     const plan = await harness.plan(found);

@@ -70,6 +70,15 @@ describe.each([
       (error) => [error.code],
     );
 
+  test.each([{}, { piece_size: 4096 }])(
+    'a long decimal among printed doubles is not rounded, with %j',
+    async (options) => {
+      const doubles = Array.from({ length: 2000 }, (_, index) => String(1 + index / 2003));
+      expect((await outcome(doubles, options)).at(-1)).toBe('n BIGINT|v DOUBLE');
+      expect(await outcome([...doubles, '1.0000000000000001', ...doubles], options)).toContain('1|1.0000000000000001');
+    },
+  );
+
   // Values that match a pattern of known values are never looked at, so the patterns must let nothing new through.
   test('one rare value among many counts as it does among few', async () => {
     const near = (center: number) =>

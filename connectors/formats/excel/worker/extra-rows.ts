@@ -1,24 +1,37 @@
+import {
+  addsUp,
+  type Claim,
+  isSentence,
+  isSureTotalLabel,
+  isTotalLabel,
+  isUnit,
+  isWordedAsNote,
+  provesTotal,
+} from '../../text/extra-rows.ts';
+import { doubtfulRow } from './doubts.ts';
 import type { Row } from './grid.ts';
+import type { Layout } from './header.ts';
 
-const UNIT = /^(\(\D+\)|\[\D+\]|\p{Sc}|%|°[CF]|[kmc]?[gml]|m[²³]|m?s|min|h|kWh?|lbs?|pcs|units|days|EUR|USD|GBP)$/u;
-const TOTAL = /^(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totaal|totale|合計|合计|总计|(.+) total):?$/i;
-const NOTE = /^([*†©#] |\*|(sources?|notes?)\s*:|(generated|exported|printed|created) (on|by|at|from)\b)/i;
 const MAX_NOTE_ROWS = 20;
-
-function numberAt(row: Row | undefined, column: number): number | undefined {
-  const value = row?.value(column);
-  return value?.kind === 'integer' || value?.kind === 'float' ? Number(value.text) : undefined;
-}
 
 function withoutUnits(rows: readonly Row[]): readonly Row[] {
   const [first, second] = rows;
   if (!first?.isAllText || !second) return rows;
   const units = first.filled.filter((column) => !/^-+$/.test(first.text(column)));
-  const isUnit = (column: number): boolean => UNIT.test(first.text(column)) && numberAt(second, column) !== undefined;
-  return units.every(isUnit) ? rows.slice(1) : rows;
+  const isRule = first.filled.length > 1 && first.filled.every((column) => /^--+$/.test(first.text(column)));
+  const headsNumbers = (column: number): boolean => isUnit(first.text(column)) && second.number(column) !== undefined;
+  return isRule || (units.length > 0 && units.every(headsNumbers)) ? rows.slice(1) : rows;
 }
 
-/** Notes are lone texts after the last empty row, which are worded as notes or stand below values that are not text. */
+/** A printed report repeats its header on each page. Only in a table of text could that row be data. */
+function withoutRepeats(rows: readonly Row[], header: Row | undefined): readonly Row[] {
+  if (!header || rows.slice(0, 20).every((row) => row.isAllText)) return rows;
+  const repeats = (row: Row): boolean =>
+    row.filled.length === header.filled.length && row.filled.every((at) => row.text(at) === header.text(at));
+  return header.isAllText ? rows.filter((row) => !repeats(row)) : rows;
+}
+
+/** Notes are lone texts after the last empty row. */
 function withoutNotes(rows: readonly Row[]): readonly Row[] {
   let end = rows.length;
   while (end > 0 && rows[end - 1]?.filled.length === 1 && rows[end - 1]?.isAllText) end--;
@@ -26,46 +39,59 @@ function withoutNotes(rows: readonly Row[]): readonly Row[] {
   const [note, last] = [rows[start], rows[end - 1]];
   if (!note || !last || last.filled.length < 2 || rows.length - start > MAX_NOTE_ROWS) return rows;
   const column = note.filled[0] as number;
-  const isSentenceBelowValues =
-    note.text(column).includes(' ') && rows.slice(0, end).every((row) => !row.isText(column));
-  return NOTE.test(note.text(column)) || isSentenceBelowValues ? rows.slice(0, start) : rows;
+  const text = note.text(column);
+  if (isWordedAsNote(text) && column <= (last.filled[0] as number)) return rows.slice(0, start);
+  const isOutOfPlace = text.includes(' ') && rows.slice(0, end).every((row) => !row.isText(column));
+  if (!isOutOfPlace && !isSentence(text)) return rows;
+  throw doubtfulRow(note, 'a note', `footer => ${rows.length - start} to drop it, or footer => 0 to read it as data`);
 }
+
+const namesGroup = (row: Row, above: Row): boolean =>
+  /^(.+) total:?$/i.exec(row.text(row.filled[0]))?.[1] === above.text(row.filled[0]);
 
 /** Whether a row's only text is `Total` or the like, or `North Total` below a row of North. */
-function isLabelledTotal(row: Row, above: Row | undefined): boolean {
-  const [first, second] = row.filled;
+function isLabelledTotal(row: Row, above: Row): boolean {
   // Most rows are told apart here, before all their cells are read.
-  const label = second === undefined || !above ? null : TOTAL.exec(row.text(first));
-  if (!label || row.filled.slice(1).some((column) => row.isText(column))) return false;
-  return label[1] === undefined || label[1] === above?.text(first);
+  if (row.filled.length < 2 || !(isTotalLabel(row.text(row.filled[0])) || namesGroup(row, above))) return false;
+  return !row.filled.slice(1).some((column) => row.isText(column));
 }
 
-function addsUp(total: Row, rows: readonly Row[]): boolean {
-  return total.filled.some((column) => {
-    const claimed = numberAt(total, column);
-    if (!claimed) return total.value(column)?.kind === 'unknown';
-    const sum = rows.reduce((partial, row) => partial + (numberAt(row, column) ?? 0), 0);
-    // A total that was typed or exported may be rounded to cents.
-    return Math.abs(sum - claimed) <= 0.005 + 1e-12 * Math.abs(claimed);
-  });
+function claimsOf(total: Row, rows: readonly Row[]): Claim[] {
+  return total.filled.slice(1).map((column) => ({
+    amount: total.number(column) ?? Number.NaN,
+    terms: rows.map((row) => row.number(column) ?? 0),
+  }));
 }
 
-/** A row is a total only if it says so and holds the sum of the rows since the last total, or of all rows. */
-function withoutTotals(rows: readonly Row[]): readonly Row[] {
+/** A total sums the rows since the last total or, at the end, all rows. */
+function withoutTotals(rows: readonly Row[], notes: number): readonly Row[] {
   const kept: Row[] = [];
   let groupStart = 0;
   for (const [position, row] of rows.entries()) {
-    if (!isLabelledTotal(row, kept.at(-1))) kept.push(row);
-    else {
-      const isTotal = addsUp(row, kept.slice(groupStart)) || (position === rows.length - 1 && addsUp(row, kept));
-      if (!isTotal) kept.push(row);
-      groupStart = kept.length;
+    const above = kept.at(-1);
+    if (!above || !isLabelledTotal(row, above)) {
+      kept.push(row);
+      continue;
     }
+    const isLast = position === rows.length - 1;
+    const readings = [kept.slice(groupStart), ...(isLast ? [kept] : [])].map((terms) => claimsOf(row, terms));
+    const hasSureLabel = isSureTotalLabel(row.text(row.filled[0])) || namesGroup(row, above);
+    if (!row.sumsAbove && !readings.some((claims) => provesTotal(claims, hasSureLabel))) {
+      const asData = 'footer => 0 to read it as data';
+      if (isLast) throw doubtfulRow(row, 'a total', `footer => ${notes + 1} to drop it, or ${asData}`);
+      if (readings.flat().some((claim) => claim.amount !== 0 && addsUp(claim)))
+        throw doubtfulRow(row, 'a total', asData);
+      kept.push(row);
+    }
+    groupStart = kept.length;
   }
   return kept;
 }
 
-/** Leaves out what is written for the eye: a row of units, totals that would count twice, and notes at the foot. */
-export function withoutExtraRows(body: readonly Row[]): readonly Row[] {
-  return withoutTotals(withoutNotes(withoutUnits(body)));
+/** Leaves out what is written for the eye: units, repeated headers, totals that would count twice, and notes. */
+export function withoutExtraRows({ header, body }: Layout, footer: number | undefined): readonly Row[] {
+  const rows = header ? withoutRepeats(withoutUnits(body), header) : body;
+  if (footer !== undefined) return rows;
+  const aboveNotes = withoutNotes(rows);
+  return withoutTotals(aboveNotes, rows.length - aboveNotes.length);
 }

@@ -1,32 +1,46 @@
 import type { CellObject } from '@e965/xlsx';
 import { checkCellCount } from '../limits.ts';
 import type { Area } from '../options.ts';
-import { type CellValue, isFilled, readCell } from './cells.ts';
+import { address, type CellValue, isFilled, readCell } from './cells.ts';
 import type { Sheet } from './sheets.ts';
 
 /** A row that has a value. */
 export class Row {
+  readonly sheet: Sheet;
   /** Its place in the sheet, from 0. */
   readonly index: number;
   /** The columns that have values of their own, in order. */
   readonly filled: readonly number[];
   readonly #cells: CellObject[];
-  readonly #date1904: boolean;
 
   constructor(sheet: Sheet, index: number, filled: readonly number[]) {
     this.index = index;
     this.filled = filled;
     this.#cells = sheet.cells[index] as CellObject[];
-    this.#date1904 = sheet.date1904;
+    this.sheet = sheet;
   }
 
   value(column: number): CellValue | undefined {
     const cell = this.#cells[column];
-    return isFilled(cell) ? readCell(cell, this.#date1904) : undefined;
+    return isFilled(cell) ? readCell(cell, this.sheet.date1904) : undefined;
   }
 
   text(column: number | undefined): string {
     return (column === undefined ? undefined : this.value(column)?.text.trim()) ?? '';
+  }
+
+  number(column: number): number | undefined {
+    const value = this.value(column);
+    return value?.kind === 'integer' || value?.kind === 'float' ? Number(value.text) : undefined;
+  }
+
+  /** Whether a formula in it adds up cells of its own column, as `SUM(B2:B9)` or `SUBTOTAL(109,[qty])` do. */
+  get sumsAbove(): boolean {
+    return this.filled.some((column) => {
+      const letters = address(0, column).slice(0, -1);
+      const ownColumn = `\\$?${letters}\\$?\\d+`;
+      return new RegExp(`^(SUBTOTAL\\(|SUM\\(${ownColumn}[:,]${ownColumn})`, 'i').test(this.#cells[column]?.f ?? '');
+    });
   }
 
   isText(column: number): boolean {

@@ -5,6 +5,7 @@ import type { Selection, Spelling } from '../options.ts';
 import type { SheetColumn, SheetTable } from '../protocol.ts';
 import { address } from './cells.ts';
 import { columnNames } from './column-names.ts';
+import { checkOneHeader, checkTitles } from './doubts.ts';
 import { withoutExtraRows } from './extra-rows.ts';
 import { filledColumns, filledRows, fillMergedCells, type Row } from './grid.ts';
 import { findHeader, type Layout } from './header.ts';
@@ -37,11 +38,15 @@ function buildColumn(name: string, column: number, rows: readonly Row[], spellin
 }
 
 /** With a range or without a header, every row that has a value is the user's. Otherwise the table is looked for. */
-function layOut(rows: readonly Row[], { range, header }: Selection): Layout {
+function layOut(filled: readonly Row[], { range, header, footer }: Selection): Layout {
+  const rows = footer ? filled.slice(0, -footer) : filled;
   if (header === false) return { body: rows };
   if (range) return { header: rows[0], body: rows.slice(1) };
   const layout = findHeader(rows, header === true);
-  return { ...layout, body: withoutExtraRows(layout.body) };
+  checkTitles(rows, layout);
+  const body = withoutExtraRows(layout, footer);
+  if (header === undefined && layout.header) checkOneHeader(body);
+  return { ...layout, body };
 }
 
 function checkHeader(header: Row, sheet: Sheet): void {

@@ -26,14 +26,14 @@ const COMPOUND_FILE_SIGNATURE = 'd0cf11e0';
 const LOCAL_DATE_FORMATS = [27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58, 71, 72, 73, 74, 77, 81];
 const LOCAL_TIME_FORMATS = [32, 33, 34, 35, 75, 76, 78, 80];
 
-function parsingOptions(sheets?: number | string): SheetJs.ParsingOptions {
+function parsingOptions(sheets?: number | string, cellFormula = false): SheetJs.ParsingOptions {
   let completed: unknown;
   return {
     ...(sheets === undefined ? {} : { sheets }),
     dense: true,
     cellText: false,
     cellHTML: false,
-    cellFormula: false,
+    cellFormula,
     // SheetJS lacks the local formats, and resets its table when it starts. It asks for this before each look-up.
     get cellNF() {
       const formats = sheetJs.SSF.get_table();
@@ -86,5 +86,7 @@ export async function openWorkbook(path: string, location: string): Promise<Work
   if (!parts.has('[Content_Types].xml')) throw unreadable(location, 'it is another kind of zip file');
   repairXlsx(parts);
   const container = containerOf(parts);
-  return { location, parse: (sheet) => sheetJs.parse_zip(container, parsingOptions(sheet)) };
+  // The repairs leave no formulas in an xlsx file but sums.
+  const withFormulas = parts.has('xl/workbook.xml');
+  return { location, parse: (sheet) => sheetJs.parse_zip(container, parsingOptions(sheet, withFormulas)) };
 }

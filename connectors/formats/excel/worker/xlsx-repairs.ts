@@ -4,6 +4,7 @@ import { DIGITS_MARK, expandWideReferences, ISO_MARK, LONG_INTEGER, UNKNOWN_MARK
 const CELL = /<((?:\w+:)?)c(\s[^<>]*)?(?<!\/)>([^<]*(?:<(?!\/?(?:\w+:)?c[\s>/])[^<]*)*)<\/\1c>/g;
 const SLICE_BYTES = 1 << 16;
 const FORMULA = /<(?:\w+:)?f[\s>/]/;
+const WHOLE_FORMULA = /<((?:\w+:)?f)(?:\s[^<>]*)?(?:\/>|>([^<]*)<\/\1>)/;
 const VALUE = /<(?:\w+:)?v(?:\s[^<>]*)?(?:\/>|>((?:<!\[CDATA\[.*?\]\]>|[^<]+)?)<)/s;
 const TYPE = /\st\s*=\s*["'](\w*)["']/;
 const ADDRESS = /\sr=/;
@@ -48,10 +49,13 @@ function repairCells(xml: string, zeroIsUnsaved: boolean): string {
   if (!NEEDS_REPAIR.test(xml)) return xml;
   return xml.replace(CELL, (cell, prefix: string, attributes = '', content: string) => {
     const text = replacementText(TYPE.exec(attributes)?.[1] ?? 'n', content, zeroIsUnsaved);
+    // A sum tells a row of totals. Other formulas would only slow SheetJS down.
+    const [formula = '', , source = ''] = WHOLE_FORMULA.exec(content) ?? [];
+    const sum = /^(SUM|SUBTOTAL)\(/i.test(source) ? `<f>${source}</f>` : '';
     const repaired =
       text === undefined
-        ? cell
-        : `<${prefix}c${attributes.replace(TYPE, '')} t="inlineStr"><is><t>${text}</t></is></${prefix}c>`;
+        ? cell.replace(formula, () => sum)
+        : `<${prefix}c${attributes.replace(TYPE, '')} t="inlineStr">${sum}<is><t>${text}</t></is></${prefix}c>`;
     // In a cell without an address, SheetJS takes any r="..." in the text for one.
     return ADDRESS.test(attributes) ? repaired : repaired.replace(/r=(["'])/g, 'r&#61;$1');
   });
