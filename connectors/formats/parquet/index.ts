@@ -6,7 +6,7 @@ import type { ParquetProfile } from './profile.ts';
 import { type ParquetPiece, split } from './split.ts';
 
 export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
-  optionNames: ['binary_as_string', 'wide_decimals_as_double'],
+  optionNames: ['binary_as_string', 'int96_as', 'wide_decimals_as_double'],
   inspectsWholeFile: false,
   inspect,
   merge,

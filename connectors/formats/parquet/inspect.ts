@@ -7,6 +7,7 @@ import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText, leafNodes } from './file-schema.ts';
 import { damaged, PHYSICAL_TYPES, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
+import { int96Reading } from './int96.ts';
 import type { Chunk, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 
@@ -18,10 +19,11 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
   const bytes = await readFooterBytes(file, context);
   const footer = parseFooter(file, bytes);
   // Spark writes a file without columns for an empty frame, which the kernel refuses.
-  const schema =
+  const stored =
     footer.schema.length <= 1
       ? { columns: [], leaves: [], binaryAsText: false }
       : await fileSchema(file, footer, bytes, forcedText ?? holdsUnmarkedText(footer), context);
+  const { schema, columns: int96Columns } = int96Reading(footer, stored, options);
   const nodes = leafNodes(footer);
   const extents = new Extents(footer);
   const groups = footer.groups.map((group, index) => ({ ...group, index })).filter(({ rows }) => rows > 0);
@@ -55,6 +57,7 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
       const isTopLevel = isPlain && path.length === 1 && DECODED_TYPE.test(schema.columns[column]?.type ?? '');
       return isTopLevel && PHYSICAL_TYPES[physical] === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
     }),
+    int96Columns,
     roundedColumns: mayRound ? [] : columnsWhere(({ precision = 0 }) => precision > MAX_DECIMAL_DIGITS),
   };
 }

@@ -1,6 +1,6 @@
 import type { ReadContext } from '../../context.ts';
 import { mapBounded } from '../../files/map-bounded.ts';
-import { isLocal } from '../../storage/index.ts';
+import { displayLocation, isLocal } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatRead } from '../format.ts';
 import { fetchChunks } from './fetch.ts';
@@ -46,6 +46,7 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
     const mayWiden = runs.length > MANY_FILES && isLocal(file.location) && !decoder;
     return {
       path,
+      location: displayLocation(file.location),
       groups: groups.length === (mayWiden ? traits.keptCount : traits.groupCount) ? undefined : groups,
       decoded: await decoder?.decodeSplitColumns(file, path, traits.undecodable, groups, context),
       rows: pieces.reduce((sum, { rows }) => sum + rows, 0),

@@ -60,6 +60,8 @@ export interface ParquetProfile {
   readonly misleadingColumns: readonly number[];
   /** The columns in an encoding that the kernel cannot decode. */
   readonly undecodableColumns: readonly number[];
+  /** The INT96 columns whose values their type may not hold. */
+  readonly int96Columns: readonly number[];
   /** The columns with decimals that the kernel would round to DOUBLE, unless the user has allowed that. */
   readonly roundedColumns: readonly number[];
 }

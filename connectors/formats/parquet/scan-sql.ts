@@ -1,10 +1,13 @@
 import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import { kernelPath } from '../kernel-path.ts';
+import { INT96_PARTS, int96Sql } from './int96.ts';
 import type { FileTraits } from './split.ts';
 import { NULL_TYPE } from './type-tree.ts';
 
 export interface FileScan {
   readonly path: string;
+  /** As users know the file. */
+  readonly location: string;
   /** In ascending order. Undefined for all row groups. */
   readonly groups: readonly number[] | undefined;
   /** A SELECT of the file's undecodable columns, with the same rows. */
@@ -20,7 +23,7 @@ type Batch = [FileScan, ...FileScan[]];
 export function scanSql(columns: readonly Column[], scans: readonly FileScan[]): string {
   const batches: Batch[] = [];
   const wayOf = ({ groups, decoded, traits }: FileScan): string =>
-    JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes]);
+    JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes, traits.int96]);
   for (const scan of scans) {
     const last = batches.at(-1);
     if (last && wayOf(last[0]) === wayOf(scan)) last.push(scan);
@@ -42,6 +45,7 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
   // Without this, NaN is lost or found by chance: writers leave it out of their statistics.
   options.push('can_have_nan=true');
   if (traits.binaryAsText) options.push('binary_as_string=true');
+  if (traits.int96.length > 0) options.push("int96_as='struct'");
   const mapped = batch.some((scan) => scan.traits.needsSchema);
   if (mapped) options.push(`schema=${schemaSql(columns, traits)}`);
   // The kernel would guess the size of all from the first file.
@@ -54,6 +58,7 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
     const isUnread = ownType === NULL_TYPE || traits.undecodable.some((column) => column.position === position);
     if (isUnread) return `CAST(NULL AS ${type})`;
     const stored = mapped ? `c${position}` : quoteName(name);
+    if (traits.int96.includes(position)) return int96Sql(stored, name, type, locationSql(batch));
     const value = misleading.has(position) ? hideStatistics(stored) : stored;
     return ownType ? `CAST(${value} AS ${type})` : value;
   });
@@ -74,10 +79,10 @@ function withDecoded(select: string, columns: readonly Column[], { decoded, numb
 }
 
 /** Columns get new names, which cannot hide the kernel's own. */
-function schemaSql(columns: readonly Column[], { nestedTypes }: FileTraits): string {
+function schemaSql(columns: readonly Column[], { nestedTypes, int96 }: FileTraits): string {
   const listed = columns.length > 0 ? columns : [{ name: 'unread', type: 'VARCHAR' }];
   const entries = listed.map(({ name, type }, position) => {
-    const readType = nestedTypes[position] ?? type;
+    const readType = int96.includes(position) ? INT96_PARTS : (nestedTypes[position] ?? type);
     return `${quoteText(name)}: {name: 'c${position}', type: ${quoteText(readType)}, default_value: NULL}`;
   });
   return `MAP {${entries.join(', ')}}`;
@@ -86,6 +91,10 @@ function schemaSql(columns: readonly Column[], { nestedTypes }: FileTraits): str
 /** The same value, through a function about whose result the kernel infers nothing. */
 function hideStatistics(column: string): string {
   return `list_reduce([${column}], lambda first_value, other_value: first_value)`;
+}
+
+function locationSql(batch: Batch): string {
+  return `[${batch.map(({ location }) => quoteText(location)).join(', ')}][CAST(file_index AS INTEGER) + 1]`;
 }
 
 function fileNumberSql(numbers: readonly number[]): string {

@@ -29,6 +29,8 @@ export interface FileTraits {
   readonly bloomLeaves: readonly number[];
   /** The positions of the requested columns whose statistics the kernel must not use. */
   readonly misleading: readonly number[];
+  /** The positions of the requested columns that are read in parts, and checked. */
+  readonly int96: readonly number[];
   /** The requested columns that the kernel cannot decode, as the file declares them. */
   readonly undecodable: ReadonlyArray<Column & { readonly position: number }>;
 }
@@ -79,6 +81,7 @@ export function split(
     ),
     bloomLeaves: leaves.filter((leaf) => profile.bloomBytes[leaf]),
     misleading: stored.flatMap((column, position) => (profile.misleadingColumns.includes(column) ? [position] : [])),
+    int96: stored.flatMap((column, position) => (profile.int96Columns.includes(column) ? [position] : [])),
     undecodable: stored.flatMap((column, position) =>
       profile.undecodableColumns.includes(column) ? [{ ...(schema.columns[column] as Column), position }] : [],
     ),

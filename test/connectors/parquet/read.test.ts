@@ -147,8 +147,20 @@ test('decimals of more than 38 digits are rounded only on request', async () => 
   ]);
 });
 
-const corpus = process.env.SPRINGBOK_PARQUET_CORPUS;
-describe.skipIf(!corpus)('the samples in SPRINGBOK_PARQUET_CORPUS', () => {
+test('INT96 loses neither far years nor, unless asked to, nanoseconds', async () => {
+  const read = async (name: string, options = {}) => {
+    const table = await harness.files(join(import.meta.dirname, `fixtures/int96-${name}.parquet`), options);
+    return (await harness.scanRows(table, { sql: 'SELECT t::VARCHAR AS t FROM scan' })).map(({ t }) => t);
+  };
+  expect(await read('micros')).toEqual(['1969-12-31 23:59:59.999999', null, '9999-12-31 23:59:59']);
+  await expect(read('nanos')).rejects.toThrow(/int96-nanos.parquet': column "t" has nanoseconds.*int96_as/);
+  expect(await read('nanos', { int96_as: 'timestamp_ns' })).toEqual(['2024-03-01 12:30:00.123456789']);
+  expect(await read('nanos', { int96_as: 'timestamp' })).toEqual(['2024-03-01 12:30:00.123456']);
+  await expect(read('micros', { int96_as: 'timestamp_ns' })).rejects.toThrow('a year outside 1678 to 2261');
+});
+
+const corpus = process.env.SPRINGBOK_CORPUS && join(process.env.SPRINGBOK_CORPUS, 'parquet');
+describe.skipIf(!corpus)('the samples in SPRINGBOK_CORPUS', () => {
   const lines = corpus ? readFileSync(join(corpus, 'expected.tsv'), 'utf8').trim().split('\n') : [];
   test.each(lines.map((line) => line.split('\t')))('%s has %s rows', async (name, count) => {
     const table = await harness.files(join(corpus, name));
