@@ -7,6 +7,7 @@ import type { Kernel } from '../kernel/index.ts';
 import type { FileCache } from './cache/file-cache.ts';
 import type { ReadContext } from './context.ts';
 import { emptyScanMetrics, type ScanMetrics } from './scan-metrics.ts';
+import type { Access } from './storage/index.ts';
 
 export interface ReadContextOptions {
   readonly kernel: Kernel;
@@ -17,6 +18,7 @@ export interface ReadContextOptions {
   /** The kernel's settings for every statement, such as `TimeZone`. */
   readonly settings?: Readonly<Record<string, string>> | undefined;
   readonly dataNode?: string | undefined;
+  readonly access?: Access | undefined;
   readonly metrics?: ScanMetrics | undefined;
 }
 
@@ -58,6 +60,7 @@ export function createReadContext(options: ReadContextOptions): OwnedReadContext
     signal,
     metrics,
     dataNode,
+    access: options.access,
     statement: { signal, settings },
     onCleanUp,
     createRowBuffer(columns) {

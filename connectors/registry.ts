@@ -1,5 +1,6 @@
 import { SpringbokError } from '../kernel/index.ts';
 import type { Connector, Source } from './connector.ts';
+import { schemeOf } from './storage/locations.ts';
 
 interface SourceModule {
   readonly connector: Connector;
@@ -35,10 +36,13 @@ export async function closeConnectors(): Promise<void> {
   await Promise.all([...usedConnectors].map((connector) => connector.close?.()));
 }
 
+export function isSourceUrl(url: string): boolean {
+  return KIND_BY_SCHEME.has(schemeOf(url) ?? '');
+}
+
 /** Checks the URL's scheme at once, and gives what loads the driver and makes the source. */
 export function sourceFactory(name: string, url: string): () => Promise<Source> {
-  const scheme = /^([a-z][a-z0-9+]*):\/\//i.exec(url)?.[1]?.toLowerCase() ?? '';
-  const load = SOURCE_MODULES[KIND_BY_SCHEME.get(scheme) ?? ''];
+  const load = SOURCE_MODULES[KIND_BY_SCHEME.get(schemeOf(url) ?? '') ?? ''];
   if (!load) {
     const message = `The URL of source '${name}' must start with mongodb://, postgres:// or mysql://`;
     throw new SpringbokError('INVALID_QUERY', message);

@@ -1,19 +1,25 @@
 import { randomUUID } from 'node:crypto';
+import { join, resolve } from 'node:path';
 import { closeConnectors } from '../connectors/registry.ts';
-import { closeStorages } from '../connectors/storage/index.ts';
+import { type Access, closeStorages } from '../connectors/storage/index.ts';
 import {
   abortScope,
   advertisedUrl,
   Daemon,
   type DaemonOptions,
   type Heartbeat,
+  type HeartbeatReply,
   type HttpServer,
   type ListenOptions,
   listen,
   type Routes,
+  springbokHome,
   workerRoutes,
 } from '../impalad/index.ts';
 import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/index.ts';
+import type { AllowList } from './access/allow-list.ts';
+import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
+import { RunningQueries } from './access/running-queries.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
 import { Notices } from './notices.ts';
 import type { Backend, ResultItem, StatementRequest } from './request.ts';
@@ -33,6 +39,10 @@ export interface EngineOptions extends DaemonOptions {
   readonly sharesFiles?: boolean;
   /** Without these, every query starts at once. That suits one user, who may read several results side by side. */
   readonly admission?: AdmissionLimits | undefined;
+  /** All that a server's clients may reach. Without it, statements have the access of the process. */
+  readonly allowList?: AllowList | undefined;
+  /** Files that no client may read, even in an allowed folder. */
+  readonly secretFiles?: readonly string[] | undefined;
 }
 
 /** The kernel's errors quote the fragment's SQL and its column ids, which the user never wrote. */
@@ -42,8 +52,17 @@ function forTheUser(error: SpringbokError): SpringbokError {
   return new SpringbokError(error.code, message, { cause: error });
 }
 
+function accessOf({ allowList, secretFiles = [] }: EngineOptions, { scratchDirectory }: Daemon): Access | undefined {
+  const state = ['cache', 'schemas', 'scratch'].map((name) => join(springbokHome(), name));
+  const deny = [...state, scratchDirectory, ...secretFiles].map((path) => resolve(path));
+  return allowList && { allow: allowList.locations, deny };
+}
+
 // Storage and connector pools belong to the process, so only the last engine may close them.
 let openEngines = 0;
+
+/** Aborts a statement's scope when nothing else has: not its client, its time limit or KILL QUERY. */
+const ENDED = Symbol('ended');
 
 /** A coordinator with its own daemon. With no other daemon registered, that one runs everything. */
 export class Engine implements Backend {
@@ -51,6 +70,8 @@ export class Engine implements Backend {
   readonly #options: EngineOptions;
   readonly #binder: Binder;
   readonly #pool = new SourcePool();
+  readonly #running = new RunningQueries();
+  readonly #access: Access | undefined;
   readonly #timeZone: string;
   readonly #admission: Admission | undefined;
   #own: OwnMember;
@@ -60,6 +81,7 @@ export class Engine implements Backend {
     this.#options = options;
     this.#binder = binder;
     this.#timeZone = timeZone;
+    this.#access = accessOf(options, worker);
     const address = { name: worker.name, url: '', token: randomUUID() };
     this.#own = {
       address,
@@ -79,7 +101,9 @@ export class Engine implements Backend {
   static async start(options: EngineOptions): Promise<Engine> {
     for (const [name, url] of Object.entries(options.sources ?? {})) checkSource(name, url);
     const [daemon, binder] = await Promise.all([Daemon.start('coordinator', options), Binder.open()]);
-    return new Engine(options, binder, daemon, await binder.evaluate("current_setting('TimeZone')", {}));
+    const engine = new Engine(options, binder, daemon, await binder.evaluate("current_setting('TimeZone')", {}));
+    if (engine.#access) await daemon.confine(engine.#access);
+    return engine;
   }
 
   /** Lets daemons register, and pull the rows of files that only this process can see. */
@@ -87,7 +111,7 @@ export class Engine implements Backend {
     const { address, worker } = this.#own;
     const routes: Routes = {
       ...workerRoutes(worker, address.token),
-      'POST /heartbeat': { token: options.secret, handle: async (beat: Heartbeat) => this.cluster.onHeartbeat(beat) },
+      'POST /heartbeat': { token: options.secret, handle: async (beat: Heartbeat) => this.#onHeartbeat(beat) },
       ...moreRoutes,
     };
     this.#server = await listen(routes, options);
@@ -95,7 +119,18 @@ export class Engine implements Backend {
     return this.#server;
   }
 
-  async *execute(request: StatementRequest, signal: AbortSignal): AsyncGenerator<ResultItem> {
+  #onHeartbeat(beat: Heartbeat): HeartbeatReply {
+    // Tasks carry rows and the sources' passwords, so one plain daemon would undo the others' TLS.
+    if (!beat.address.url.startsWith(`${this.#server?.scheme}://`)) {
+      throw new SpringbokError('ACCESS_DENIED', 'A coordinator and its daemons must all have --tls_cert, or none');
+    }
+    return { ...this.cluster.onHeartbeat(beat), access: this.#access };
+  }
+
+  /** `user` is who has logged in, unless that is the operator. */
+  async *execute(request: StatementRequest, signal: AbortSignal, user?: string): AsyncGenerator<ResultItem> {
+    const { allowList } = this.#options;
+    checkSqlLimits(request.sql, allowList ? MAX_SERVED_SQL_MIB : MAX_OWN_SQL_MIB);
     const { settings } = request.state;
     const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
     const timeZone = settings.timeZone ?? this.#timeZone;
@@ -111,6 +146,7 @@ export class Engine implements Backend {
       admission: this.#admission,
       expectsDaemons: this.#server !== undefined,
       sharesFiles,
+      access: this.#access && { ...this.#access, user },
       settings,
       timeZone,
       workingDirectory,
@@ -119,13 +155,22 @@ export class Engine implements Backend {
     });
     try {
       throwIfCancelled(signal);
-      const environment = { binder: this.#binder, pool: this.#pool, configuredSources: sources, executor };
-      yield* notices.among(new StatementRunner(request, environment).run(), () => scope.abort());
+      const otherQueries = this.#running.add(request.sql, user, scope);
+      const environment = {
+        binder: this.#binder,
+        pool: this.#pool,
+        configuredSources: sources,
+        executor,
+        otherQueries,
+        allowList,
+      };
+      yield* notices.among(new StatementRunner(request, environment).run(), () => scope.abort(ENDED));
     } catch (error) {
-      if (signal.aborted || scope.signal.reason === limit) throwIfCancelled(scope.signal);
+      if (scope.signal.reason !== ENDED || signal.aborted) throwIfCancelled(scope.signal);
       throw hidePasswords(forTheUser(toSpringbokError(error)), request.sql);
     } finally {
       clearTimeout(timer);
+      scope.abort(ENDED);
       scope.detach();
     }
   }

@@ -1,4 +1,6 @@
 export { batchToArrays, type Column, messageOf, SpringbokError } from '../kernel/index.ts';
+export { createToken, hashPassword, hashToken } from './access/credentials.ts';
+export type { Users } from './access/logins.ts';
 export { type Connection, connect } from './library.ts';
 export { writeSampleData } from './sample-data.ts';
 export type { QueryProfile } from './scheduler/profile.ts';

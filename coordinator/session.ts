@@ -5,15 +5,13 @@ import { checkSource, type SourceUrls } from './catalog/sources.ts';
 import { Engine } from './engine.ts';
 import { startLocalCluster } from './local-cluster.ts';
 import type { Backend, Notice, OutputForm, ResultItem, SessionState } from './request.ts';
-import { remoteBackend } from './server/remote-backend.ts';
+import { type RemoteOptions, remoteBackend } from './server/remote-backend.ts';
 import { DEFAULT_SETTINGS, withSetting } from './settings.ts';
 import { bindParameters, type Parameters } from './sql/parameters.ts';
 
-export interface SessionOptions extends DaemonOptions {
+export interface SessionOptions extends DaemonOptions, RemoteOptions {
   /** A running coordinator, as `HOST:PORT`. Without it, the engine is in this process. */
   readonly coordinator?: string | undefined;
-  /** The coordinator's cluster secret. By default, `SPRINGBOK_SECRET`. */
-  readonly secret?: string | undefined;
   /** Starts this many daemon processes for the life of the session. */
   readonly daemons?: number | undefined;
   /** URLs by name. */
@@ -70,14 +68,7 @@ export class Session {
 
   static async open(options: SessionOptions = {}): Promise<Session> {
     checkOptions(options);
-    const {
-      coordinator,
-      secret = process.env.SPRINGBOK_SECRET,
-      daemons,
-      sources = {},
-      settings = {},
-      ...engine
-    } = options;
+    const { coordinator, daemons, sources = {}, settings = {}, ...engine } = options;
     const state: SessionState = {
       settings: Object.entries(settings).reduce(
         (all, [name, value]) => withSetting(all, name, value),
@@ -85,7 +76,7 @@ export class Session {
       ),
       sources,
     };
-    if (coordinator) return new Session(remoteBackend(coordinator, secret), state);
+    if (coordinator) return new Session(remoteBackend(coordinator, options), state);
     return new Session(await (daemons ? startLocalCluster(daemons, engine) : Engine.start(engine)), state);
   }
 

@@ -65,6 +65,11 @@ export function withSetting(settings: Settings, name: string, value: string | un
   return { ...settings, [field]: choices[value.toLowerCase()] };
 }
 
+/** As `withSetting`, by the name of the field. */
+export function withField(settings: Settings, field: string, value: string): Settings {
+  return withSetting(settings, [...OPTIONS].find(([, [own]]) => own === field)?.[0] ?? field, value);
+}
+
 export function listSettings(settings: Settings): Array<[name: string, value: string]> {
   return [...OPTIONS].map(([name, [field]]) => [name, String(settings[field] ?? '')]);
 }

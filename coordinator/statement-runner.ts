@@ -1,5 +1,7 @@
 import type { PlanContext } from '../connectors/context.ts';
 import { batchToArrays, SpringbokError } from '../kernel/index.ts';
+import { type AllowList, checkMayAttach } from './access/allow-list.ts';
+import type { OtherQueries } from './access/running-queries.ts';
 import { bindQuery } from './catalog/bind-query.ts';
 import { filesQuery, sourcesQuery, tablesQuery, textColumns } from './catalog/show.ts';
 import { checkSource, findSourceName, type SourcePool, type SourceUrls } from './catalog/sources.ts';
@@ -19,6 +21,9 @@ export interface StatementEnvironment {
   /** The engine's own sources, which every session has. */
   readonly configuredSources: SourceUrls;
   readonly executor: QueryExecutor;
+  readonly otherQueries: OtherQueries;
+  /** Set on a server. */
+  readonly allowList: AllowList | undefined;
 }
 
 /** Runs one statement. */
@@ -34,8 +39,9 @@ export class StatementRunner {
   }
 
   async *run(): AsyncGenerator<ResultItem> {
-    const { pool } = this.#environment;
+    const { pool, otherQueries } = this.#environment;
     const { output, state } = this.#request;
+    for (const [name, url] of Object.entries(state.sources)) this.#checkAllowed(name, url);
     const statement = parseStatement(this.#request.sql);
     switch (statement.kind) {
       case 'query':
@@ -48,6 +54,10 @@ export class StatementRunner {
       case 'detach':
         yield { message: { kind: 'state', state: await this.#stateAfter(statement) } };
         return;
+      case 'kill':
+        return otherQueries.kill(statement.id);
+      case 'showQueries':
+        return yield* this.#show(async () => otherQueries.listing());
       case 'showSettings':
         return yield* this.#show(async () => rowsAsQuery(textColumns('name', 'value'), listSettings(state.settings)));
       case 'showSources':
@@ -57,6 +67,12 @@ export class StatementRunner {
       case 'showFiles':
         return yield* this.#show((context) => filesQuery(statement.location, context));
     }
+  }
+
+  /** A client that shares the server's configuration file brings the server's own sources. */
+  #checkAllowed(name: string, url: string): void {
+    const { allowList, configuredSources } = this.#environment;
+    if (allowList && configuredSources[name] !== url) checkMayAttach(name, url, allowList);
   }
 
   #prepare(text: string, output: OutputForm): QuerySpec {
@@ -120,6 +136,7 @@ export class StatementRunner {
     }
     if (statement.kind === 'attach') {
       checkSource(name, statement.url);
+      this.#checkAllowed(name, statement.url);
       if (findSourceName(this.#sourceUrls, name)) {
         throw new SpringbokError('INVALID_QUERY', `There is already a source named '${name}'`);
       }

@@ -8,12 +8,14 @@ import type { Inspection } from '../connectors/context.ts';
 import { inspectFile } from '../connectors/files/index.ts';
 import { createReadContext } from '../connectors/read-context.ts';
 import { emptyScanMetrics } from '../connectors/scan-metrics.ts';
-import { storageFor } from '../connectors/storage/index.ts';
+import { type Access, storageFor } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
 import { runAll } from './concurrency.ts';
+import { confineKernel } from './confine-kernel.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { springbokHome } from './home.ts';
+import { readRowsFile } from './mapreduce/rows-file.ts';
 import type { QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
 import { emptyReport, QueryState } from './query-state.ts';
 import { RemoteWorker } from './remote-worker.ts';
@@ -51,6 +53,7 @@ export class Daemon implements Worker {
   readonly #cache: FileCache;
   readonly #queries = new Map<string, QueryState>();
   readonly #released = new Set<string>();
+  #confinedTo: Access | undefined;
 
   private constructor(kernel: Kernel, cache: FileCache, scratchDirectory: string, memoryBytes: number) {
     this.memoryBytes = memoryBytes;
@@ -74,6 +77,13 @@ export class Daemon implements Worker {
     return new Daemon(kernel, cache, scratchDirectory, memoryBytes);
   }
 
+  /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */
+  async confine(access: Access): Promise<void> {
+    if (this.#confinedTo) return;
+    this.#confinedTo = access;
+    await confineKernel(this.#kernel, [...access.allow, this.scratchDirectory, join(springbokHome(), 'cache')]);
+  }
+
   /** Lends the kernel and the cache for one piece of a query's work. `cleanUp` must be called. */
   openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string): OpenContext {
     const state = this.#stateOf(query.id);
@@ -84,6 +94,7 @@ export class Daemon implements Worker {
       scratchDirectory: this.scratchDirectory,
       signal: task.signal,
       settings: query.settings,
+      access: query.access,
       dataNode,
       metrics: state.report.scan,
     });
@@ -137,7 +148,7 @@ export class Daemon implements Worker {
   }
 
   async sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean> {
-    const context = { signal, metrics: emptyScanMetrics() };
+    const context = { signal, metrics: emptyScanMetrics(), access: this.#confinedTo };
     const matches = files.map(async ({ location, identity }) => {
       const entry = await (await storageFor(location)).stat(location, context).catch(() => undefined);
       return entry?.identity === identity;
@@ -201,9 +212,11 @@ export class Daemon implements Worker {
         yield batch;
       }
     }
-    return ({ from, task }, signal) =>
-      from.name === this.name
+    return ({ from, task, file }, signal) => {
+      if (file) return counted(readRowsFile(file, signal));
+      return from.name === this.name
         ? this.stream(query, task, true, signal)
         : counted(new RemoteWorker(from).stream(query, task, true, signal));
+    };
   }
 }

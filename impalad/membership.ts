@@ -76,6 +76,7 @@ export class Membership {
         heartbeat,
         AbortSignal.timeout(timeoutMs),
       );
+      if (reply.access) await this.#daemon.confine(reply.access);
       // Freeing a query waits for its tasks to stop, which must not hold up the next heartbeat.
       for (const id of reply.endedQueries) this.#daemon.release(id).catch(() => undefined);
       return reply;

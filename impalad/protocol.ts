@@ -1,6 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Inspection } from '../connectors/context.ts';
 import type { ScanMetrics } from '../connectors/scan-metrics.ts';
+import type { Access } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import type { Column } from '../kernel/index.ts';
 
@@ -9,6 +10,8 @@ export interface QueryHeader {
   readonly id: string;
   /** Kernel settings that all nodes must share, such as `TimeZone`. */
   readonly settings: Readonly<Record<string, string>>;
+  /** Set for a server's client: what it may read, and as whom. */
+  readonly access?: Access | undefined;
 }
 
 /** One fragment's work on one daemon, as plain JSON. */
@@ -64,6 +67,8 @@ export interface ExchangeInput {
 export interface Pull {
   readonly from: DaemonAddress;
   readonly task: Task;
+  /** The task has already run, in a MapReduce job, and this file holds its rows. */
+  readonly file?: FileInfo;
 }
 
 export interface DaemonAddress {
@@ -80,6 +85,8 @@ export interface StoredOutput {
   readonly types: readonly string[];
   /** By these, a rerun is known to have given the same rows, and the same order. */
   readonly checksum: { readonly rows: string; readonly order: string };
+  /** The task has not run yet, so `rows` is a guess above 0. */
+  readonly isEstimated?: boolean;
 }
 
 export interface FragmentWork {
@@ -133,6 +140,8 @@ export interface HeartbeatReply {
   readonly endedQueries: readonly string[];
   /** Some query counts on this daemon, even if it has given it no task yet. */
   readonly isNeeded: boolean;
+  /** What the coordinator's clients may read, if it serves any. */
+  readonly access?: Access | undefined;
 }
 
 export const HEARTBEAT_INTERVAL_MS = 1000;

@@ -4,8 +4,9 @@ import { hostname, networkInterfaces } from 'node:os';
 import { messageOf, SpringbokError } from '../kernel/index.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
 import { springbokVersion } from './home.ts';
-import { type Peer, urlOfHostAndPort } from './http/client.ts';
-import { type HttpServer, type ListenOptions, listen, urlOf } from './http/server.ts';
+import type { Peer } from './http/client.ts';
+import { type HttpServer, listen } from './http/server.ts';
+import { checkListenOptions, type ListenOptions, urlOf, urlOfHostAndPort } from './http/transport.ts';
 import { Membership } from './membership.ts';
 import type { DaemonAddress } from './protocol.ts';
 import { workerRoutes } from './worker-routes.ts';
@@ -31,12 +32,12 @@ export interface Impalad {
 }
 
 /** Where peers reach a server. One that listens on every interface goes by its host's name. */
-export function advertisedUrl({ host, port }: HttpServer): string {
-  return urlOf(host === '0.0.0.0' || host === '::' ? hostname() : host, port);
+export function advertisedUrl({ scheme, host, port }: HttpServer): string {
+  return urlOf(scheme, host === '0.0.0.0' || host === '::' ? hostname() : host, port);
 }
 
 async function resolveDataNode(hostAndPort: string): Promise<string> {
-  const { hostname: host, port } = new URL(urlOfHostAndPort(hostAndPort));
+  const { hostname: host, port } = new URL(urlOfHostAndPort(hostAndPort, { disableTls: true }));
   try {
     return `${(await lookup(host, 4)).address}:${port}`;
   } catch (error) {
@@ -46,9 +47,10 @@ async function resolveDataNode(hostAndPort: string): Promise<string> {
 
 /** Starts a daemon with its HTTP server. It registers in the background, and waits for a coordinator that is not up. */
 export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
+  checkListenOptions(options);
   const coordinator: Peer = {
     description: `the coordinator at ${options.coordinator}`,
-    url: urlOfHostAndPort(options.coordinator),
+    url: urlOfHostAndPort(options.coordinator, { ...options, tls: Boolean(options.cert) }),
     token: options.secret,
   };
   const dataNode = options.dataNode && (await resolveDataNode(options.dataNode));

@@ -56,7 +56,7 @@ async function openDatabase(options: KernelOptions, generation: number): Promise
 
 /** The vectorised SQL engine inside a process. Each statement gets its own connection, so any number may overlap. */
 export class Kernel {
-  readonly #options: KernelOptions;
+  #options: KernelOptions;
   /** Row buffers of an invalidated database may still be in use, so it is closed only with the kernel. */
   readonly #invalidated: Database[] = [];
   #database: Database;
@@ -69,6 +69,12 @@ export class Kernel {
 
   static async open(options: KernelOptions = {}): Promise<Kernel> {
     return new Kernel(options, await openDatabase(options, 0));
+  }
+
+  /** Runs statements now, and again whenever the database has to be opened anew. */
+  async extendSetUp(statements: readonly string[]): Promise<void> {
+    this.#options = { ...this.#options, setUp: [...(this.#options.setUp ?? []), ...statements] };
+    for (const statement of statements) await this.run(statement);
   }
 
   /** Runs one statement to its end, and gives the number of rows that it wrote. */

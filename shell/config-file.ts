@@ -64,8 +64,13 @@ function parseConfig(text: string, program: Command): OptionValues {
       if (typeof value !== 'string') throw new Error('"secret" must be text');
       return [key, value];
     }
+    if (key === 'users') {
+      if (!isObject(value)) throw new Error('"users" must be an object of names and their hashes');
+      return [key, value];
+    }
     const option = known.find((candidate) => candidate.attributeName() === key);
     if (!option || key === 'config' || key === 'version') throw new Error(`there is no option "${key}"`);
+    if (key === 'allow') return [key, [value].flat().flatMap((place) => parseValue(key, place, option))];
     return [key, parseValue(key, value, option)];
   });
   return Object.fromEntries(entries);
@@ -91,6 +96,7 @@ export async function resolveOptions<Options>(command: Command): Promise<Options
     ...flags,
     ...Object.fromEntries(Object.entries(file).filter(([name]) => !isOverruled(name))),
     source: { ...file.source, ...flags.source },
+    allow: [...(file.allow ?? []), ...(flags.allow ?? [])],
     query_option: { ...file.query_option, ...flags.query_option },
     secret: process.env.SPRINGBOK_SECRET || file.secret,
   } as Options;

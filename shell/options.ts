@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import type { Users } from '../coordinator/index.ts';
 
 export const DEFAULT_PORT = 21050;
 
@@ -10,6 +11,9 @@ export interface EngineOptions {
   readonly threads?: number;
   readonly memory?: string;
   readonly cache_size?: string;
+  readonly config?: string;
+  readonly ca_cert?: string;
+  readonly disable_tls?: boolean;
   /** From the environment or the configuration file. A flag would show it to every user of the machine. */
   readonly secret?: string | undefined;
 }
@@ -26,6 +30,8 @@ export interface ShellOptions extends EngineOptions {
   readonly show_profiles?: boolean;
   readonly profile_output?: string;
   readonly impalad?: string;
+  readonly user?: string;
+  readonly ssl?: boolean;
   readonly daemons?: number;
   readonly source?: Pairs;
   readonly dialect?: string;
@@ -35,10 +41,14 @@ export interface ShellOptions extends EngineOptions {
 export interface ServerOptions extends EngineOptions {
   readonly host: string;
   readonly port?: number;
+  readonly tls_cert?: string;
+  readonly tls_key?: string;
 }
 
 export interface CoordinatorOptions extends ServerOptions {
   readonly source?: Pairs;
+  readonly allow?: readonly string[];
+  readonly users?: Users;
   readonly max_running_queries?: number;
   readonly max_queued_queries?: number;
 }
@@ -102,9 +112,19 @@ const engineOptions = (): Option[] => [
 const sourceOption = (): Option =>
   option('--source <name=url>', 'a mongodb://, postgres:// or mysql:// source (repeatable)', pairs('NAME=URL'));
 
+const trustOptions = (): Option[] => [
+  option('--ca_cert <file>', "the authority that signs the servers' certificates, as PEM"),
+  option('--disable_tls', 'beyond loopback, send secrets and rows in the clear'),
+];
+
 const serverOptions = (port: number): Option[] => [
-  option('--host <host>', 'address to listen on; beyond loopback it needs SPRINGBOK_SECRET').default('127.0.0.1'),
+  option('--host <host>', 'address to listen on; beyond loopback it needs SPRINGBOK_SECRET and TLS').default(
+    '127.0.0.1',
+  ),
   option('--port <port>', 'port to listen on; 0 takes a free one', wholeNumber(0, 65_535)).default(port),
+  option('--tls_cert <file>', "this server's certificate, as PEM"),
+  option('--tls_key <file>', 'its private key, as PEM'),
+  ...trustOptions(),
 ];
 
 export const shellOptions = (): Option[] => [
@@ -119,6 +139,9 @@ export const shellOptions = (): Option[] => [
   option('-p, --show_profiles', "print each query's plan and costs on standard error"),
   option('--profile_output <file>', "write the last query's profile as JSON"),
   option('-i, --impalad <host:port>', 'use a running coordinator', coordinatorAddress).conflicts(OWN_ENGINE_OPTIONS),
+  option('-u, --user <name>', 'with -i, log in; the password is SPRINGBOK_PASSWORD, or is asked for'),
+  option('--ssl', 'with -i, use TLS on loopback too'),
+  ...trustOptions(),
   option('--daemons <n>', 'start this many daemons for the life of the command', wholeNumber(0, 64)),
   sourceOption(),
   option('--dialect <name>', 'the SQL dialect (default: standard)'),
@@ -128,6 +151,11 @@ export const shellOptions = (): Option[] => [
 
 export const coordinatorOptions = (): Option[] => [
   ...serverOptions(DEFAULT_PORT),
+  option<string[]>(
+    '--allow <path_or_url>',
+    'let clients read this and all below it (repeatable; default: nothing)',
+    (place, earlier = []) => [...earlier, nonEmpty(place)],
+  ),
   sourceOption(),
   option(
     '--max_running_queries <n>',

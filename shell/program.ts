@@ -19,7 +19,7 @@ Examples:
   springbok --daemons 3 -q "SELECT count(*) FROM 'hdfs://namenode/warehouse/orders'"
 
 A cluster:
-  springbok coordinator
+  springbok coordinator --allow /data
   springbok impalad --coordinator 127.0.0.1:21050
   springbok -i 127.0.0.1:21050`;
 
@@ -67,6 +67,14 @@ export function createProgram(): Command {
       const options = await resolveOptions<ImpaladOptions>(command);
       await (await import('./commands/servers.ts')).runImpalad(options);
     });
+  program
+    .command('hash-password')
+    .description("read a password from standard input, and print its hash for the coordinator's users")
+    .action(async () => (await import('./commands/credentials.ts')).runHashPassword());
+  program
+    .command('new-token')
+    .description("print a new token, and its hash for the coordinator's users")
+    .action(async () => (await import('./commands/credentials.ts')).runNewToken());
   program
     .command('demo')
     .description('join Parquet, CSV, JSON and Excel sample data on two daemons')

@@ -14,7 +14,7 @@ const workingDirectory = mkdtempSync(join(tmpdir(), 'springbok-library-'));
 writeFileSync(join(workingDirectory, 'towns.csv'), "id,town\n1,Oslo\n2,L'Aquila\n");
 let coordinator: Coordinator;
 beforeAll(async () => {
-  coordinator = await startCoordinator({ workingDirectory, secret: 'sesame' });
+  coordinator = await startCoordinator({ workingDirectory, allow: ['.'], secret: 'sesame' });
 });
 afterAll(async () => {
   await coordinator.close();

@@ -3,7 +3,7 @@ import type { Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, FormatOptions, InspectedFile } from '../formats/format.ts';
 import { formatNamed } from '../formats/index.ts';
-import { displayLocation, isLocal } from '../storage/index.ts';
+import { checkPermission, displayLocation, isLocal } from '../storage/index.ts';
 import { detectFormat } from './detect-format.ts';
 import { listTableFiles } from './listing.ts';
 import { mapBounded } from './map-bounded.ts';
@@ -32,6 +32,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
 
   const listed = (await mapBounded(locations, 8, (location) => listTableFiles(location, context))).flat();
   if (listed.length === 0) throw noColumns();
+  await mapBounded(listed, 16, ({ file }) => checkPermission(file, context));
   const formatName = await detectFormat(listed, request.format, context);
   const format = await formatNamed(formatName);
   const options = formatOptions(request.options, formatName, format.optionNames);
@@ -53,6 +54,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
     columns: [...schema.columns, ...pathColumns.map(({ name, type }) => ({ name, type }))],
     estimatedRows: schema.estimatedRows,
     readsInPlace: partitions.length === 0 && listed.every(({ file }) => isLocal(file.location)),
+    isOnHdfs: listed.some(({ file }) => /^(s?web)?hdfs:/.test(file.location)),
     planScan: (scan, scanContext) => planScan(table, scan, scanContext),
   };
 }

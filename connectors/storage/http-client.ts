@@ -2,14 +2,14 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http'
 import https from 'node:https';
 import { afterSilence, CONNECT_TIMEOUT_MS, TimeoutError, waitFor } from './patience.ts';
 
-/** Pooled GET requests. Unlike `fetch`, it leaves redirects and content encodings to the caller. */
+/** Pooled requests without a body. Unlike `fetch`, it leaves redirects and content encodings to the caller. */
 export class HttpClient {
   readonly #plain = new http.Agent({ keepAlive: true });
   readonly #secure = new https.Agent({ keepAlive: true });
 
   /** Resolves with the headers. The caller must read or destroy the body. */
-  get(url: URL, headers: OutgoingHttpHeaders, signal: AbortSignal): Promise<IncomingMessage> {
-    return waitFor(signal, (attempt) => this.#send(url, headers, attempt));
+  get(url: URL, headers: OutgoingHttpHeaders, signal: AbortSignal, method = 'GET'): Promise<IncomingMessage> {
+    return waitFor(signal, (attempt) => this.#send(url, headers, attempt, method));
   }
 
   close(): void {
@@ -17,17 +17,18 @@ export class HttpClient {
     this.#secure.destroy();
   }
 
-  #send(url: URL, headers: OutgoingHttpHeaders, signal: AbortSignal): Promise<IncomingMessage> {
+  #send(url: URL, headers: OutgoingHttpHeaders, signal: AbortSignal, method: string): Promise<IncomingMessage> {
     const [{ get }, agent] = url.protocol === 'https:' ? [https, this.#secure] : [http, this.#plain];
     return new Promise((resolve, reject) => {
       let answered = false;
-      const request = get(url, { agent, headers, signal }, (response) => {
+      const request = get(url, { agent, headers, signal, method }, (response) => {
         answered = true;
         resolve(response);
       });
       request.on('error', (error: NodeJS.ErrnoException) => {
         // The server closed a pooled connection just as it was taken.
-        if (request.reusedSocket && error.code === 'ECONNRESET' && !answered) resolve(this.#send(url, headers, signal));
+        if (request.reusedSocket && error.code === 'ECONNRESET' && !answered)
+          resolve(this.#send(url, headers, signal, method));
         else reject(error);
       });
       request.once('socket', (socket) => {

@@ -1,7 +1,9 @@
+import { guarded } from './access/guarded-storage.ts';
 import { cannotRead, checkRange } from './failures.ts';
 import { schemeOf } from './locations.ts';
 import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts';
 
+export type { Access } from './access/access.ts';
 export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
 export { mayDifferElsewhere } from './versions.ts';
 
@@ -34,7 +36,11 @@ export async function storageFor(location: string): Promise<Storage> {
   }
   const { storage } = await load();
   storagesInUse.add(storage);
-  return storage;
+  return guarded(storage);
+}
+
+export async function checkPermission(file: FileInfo, context: StorageContext): Promise<void> {
+  await (await storageFor(file.location)).checkPermission?.(file, context);
 }
 
 /** The range in one buffer of its own. */

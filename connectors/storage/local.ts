@@ -1,8 +1,10 @@
-import type { BigIntStats } from 'node:fs';
-import { type FileHandle, lstat, open, readdir, stat } from 'node:fs/promises';
-import { basename } from 'node:path';
+import type { BigIntStats, Dirent } from 'node:fs';
+import { type FileHandle, lstat, open, readdir, realpath, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
 import { countBytes } from '../scan-metrics.ts';
+import { type Access, mayRead } from './access/access.ts';
+import { isWithin, spellingsOf } from './access/local-paths.ts';
 import { cannotRead, checkRange, fileChanged, notFound } from './failures.ts';
 import { childLocation } from './locations.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
@@ -23,15 +25,32 @@ async function statPath(location: string, { signal }: StorageContext): Promise<E
   throw cannotRead('UNSUPPORTED', location, 'it is a pipe, socket or device. Save its data to a file first');
 }
 
-async function list(location: string, { signal }: StorageContext): Promise<Entry[]> {
+async function list(location: string, { signal, access }: StorageContext): Promise<Entry[]> {
   throwIfCancelled(signal);
   try {
-    const names = await readdir(location);
-    const entries = await Promise.all(names.map((name) => listedEntry(childLocation(location, name))));
+    const children = await readdir(location, { withFileTypes: true });
+    const closed = access ? await closedNames(location, children, access) : new Set();
+    const entries = await Promise.all(
+      children.map(({ name }) => (closed.has(name) ? closedEntry : listedEntry)(childLocation(location, name))),
+    );
     return entries.filter((entry) => entry !== undefined);
   } catch (error) {
     throw explain(error, location);
   }
+}
+
+async function closedNames(folder: string, children: readonly Dirent[], access: Access): Promise<Set<string>> {
+  const [real, denied] = await Promise.all([realpath(folder), spellingsOf(access.deny)]);
+  const closed = children.map(async (child) => {
+    const path = join(real, child.name);
+    return (child.isSymbolicLink() ? !(await mayRead(path, access)) : isWithin(path, denied)) ? [child.name] : [];
+  });
+  return new Set((await Promise.all(closed)).flat());
+}
+
+/** Whatever it is, it shows as a folder: that tells nothing of it, and a table that may include it is refused. */
+async function closedEntry(location: string): Promise<Entry> {
+  return { location, kind: 'directory', name: basename(location), size: 0, identity: 'closed' };
 }
 
 async function listedEntry(location: string): Promise<Entry | undefined> {

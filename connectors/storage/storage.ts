@@ -1,4 +1,5 @@
 import type { ScanMetrics } from '../scan-metrics.ts';
+import type { Access } from './access/access.ts';
 
 /** One version of a file, as plain JSON. */
 export interface FileInfo {
@@ -37,6 +38,8 @@ export interface StorageContext {
   readonly metrics: ScanMetrics;
   /** The DataNode beside this daemon, as `host:transferPort`. `auto` is whichever is on this host. */
   readonly dataNode?: string | undefined;
+  /** Set for a server's client. */
+  readonly access?: Access | undefined;
 }
 
 /** Where files live. Every failure is a `SpringbokError` that names the location and holds no credential. */
@@ -50,6 +53,8 @@ export interface Storage {
   read(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array>;
   /** For storage with locality: the file's blocks in order. */
   locate?(file: FileInfo, context: StorageContext): Promise<Block[]>;
+  /** For storage that knows users: throws unless this one may read the file now. What is cached of it proves nothing. */
+  checkPermission?(file: FileInfo, context: StorageContext): Promise<void>;
   /** Closes pooled connections. The storage may be used again afterwards. */
   close?(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { runAll } from '../../impalad/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION, quoteName, SpringbokError } from '../../kernel/index.ts';
+import { checkCalls, checkResolved } from '../access/check-query.ts';
 import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
 import { withoutDrillFunctions } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
@@ -19,6 +20,7 @@ function withColumnAdvice(error: unknown, places: readonly TablePlace[]): unknow
 export async function bindQuery(sql: string, environment: Omit<Catalog, 'mentionedNames'>): Promise<BoundQuery> {
   const { binder, context } = environment;
   const syntax = await binder.parse(sql, context.statement);
+  if (context.access) checkCalls(syntax, isTableFunction);
   const references = findTableReferences(sql, syntax, isTableFunction);
   const names = tokenize(sql).filter(({ kind }) => kind === 'word' || kind === 'name');
   const catalog: Catalog = {
@@ -45,6 +47,15 @@ export async function bindQuery(sql: string, environment: Omit<Catalog, 'mention
     context.onCleanUp(withdraw);
     return [{ ...one, placeholder: id, replacement: `${PLACEHOLDER_FUNCTION}(${id})${one.alias}` }];
   });
+  if (context.access) {
+    const edited = applyEdits(sql, places);
+    const tree = places.length > 0 ? await binder.parse(edited, context.statement) : syntax;
+    checkResolved(
+      edited,
+      tree,
+      places.map(({ placeholder }) => placeholder),
+    );
+  }
   const rewritten = await withoutDrillFunctions(sql, places, binder, context.statement);
   if (rewritten) return bindQuery(rewritten, environment);
   const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {

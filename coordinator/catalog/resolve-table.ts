@@ -1,8 +1,9 @@
 import type { ResolveRequest, Table } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
-import { absoluteLocation, displayLocation, storageFor } from '../../connectors/storage/index.ts';
+import { absoluteLocation, checkPermission, displayLocation, storageFor } from '../../connectors/storage/index.ts';
 import { messageOf, SpringbokError } from '../../kernel/index.ts';
+import { checkResolved } from '../access/check-query.ts';
 import type { Binder } from '../sql/binder.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget, NamedTarget } from '../sql/table-references.ts';
@@ -66,8 +67,11 @@ async function resolveName({ path, isQuoted }: NamedTarget, catalog: Catalog): P
 async function valueOfArgument(sql: string, target: FunctionTarget, { binder, context }: Catalog): Promise<unknown> {
   // A bare word, as in `types = {id: VARCHAR}`, is text.
   const quoted = sql.replace(/^[a-z_]\w*$/i, (word) => (/^(true|false|null)$/i.test(word) ? word : `'${word}'`));
+  const expression = `to_json(${quoted})`;
   try {
-    return JSON.parse(await binder.evaluate(`to_json(${quoted})`, context.statement));
+    const query = `SELECT ${expression}`;
+    if (context.access) checkResolved(query, await binder.parse(query, context.statement), []);
+    return JSON.parse(await binder.evaluate(expression, context.statement));
   } catch (error) {
     context.signal.throwIfAborted();
     const cause = messageOf(error).split('\n', 1)[0];
@@ -79,6 +83,7 @@ async function sheetsQuery(location: string, context: PlanContext): Promise<stri
   const absolute = absoluteLocation(location, context.workingDirectory);
   const file = await (await storageFor(absolute)).stat(absolute, context);
   if (file?.kind !== 'file') throw new SpringbokError('NOT_FOUND', `There is no file at ${displayLocation(absolute)}`);
+  await checkPermission(file, context);
   const { listSheets } = await import('../../connectors/formats/excel/index.ts');
   const columns = Object.entries({ name: 'VARCHAR', position: 'INTEGER', hidden: 'BOOLEAN', range: 'VARCHAR' });
   return rowsAsQuery(

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { PlanContext } from '../../connectors/context.ts';
+import type { Access } from '../../connectors/storage/index.ts';
 import { type AbortScope, abortScope, type Daemon, type QueryHeader, springbokHome } from '../../impalad/index.ts';
 import type { Settings } from '../settings.ts';
 import type { Cluster, Member } from './cluster.ts';
@@ -16,6 +17,7 @@ export interface ScopeOptions {
   /** The daemons are this process's children, so they see its files. */
   readonly sharesFiles: boolean;
   readonly settings: Settings;
+  readonly access?: Access | undefined;
   readonly timeZone: string;
   readonly workingDirectory: string;
   readonly signal: AbortSignal;
@@ -40,7 +42,7 @@ export class QueryScope {
     const id = randomUUID().replaceAll('-', '');
     const { members, end } = options.cluster.enlist(id);
     this.options = options;
-    this.header = { id, settings: { TimeZone: options.timeZone } };
+    this.header = { id, settings: { TimeZone: options.timeZone }, access: options.access };
     this.daemons = members.length > 0 ? members : [options.coordinator];
     this.#abort = abortScope(options.signal);
     this.dispatcher = new Dispatcher(this);

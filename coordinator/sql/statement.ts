@@ -9,7 +9,8 @@ export type Statement =
   | { readonly kind: 'set'; readonly name: string; readonly value: string | undefined }
   | { readonly kind: 'attach'; readonly name: string; readonly url: string }
   | { readonly kind: 'detach'; readonly name: string }
-  | { readonly kind: 'showSettings' | 'showSources' }
+  | { readonly kind: 'showSettings' | 'showSources' | 'showQueries' }
+  | { readonly kind: 'kill'; readonly id: string }
   | { readonly kind: 'showTables'; readonly prefix: readonly string[] }
   | { readonly kind: 'showFiles'; readonly location: string };
 
@@ -39,6 +40,7 @@ function parseShow([subject, preposition, ...rest]: readonly Token[]): Statement
   const place = isWord(preposition, 'IN', 'FROM') ? rest : undefined;
   const path = place && dottedName(place);
   if (isWord(subject, 'SOURCES') && !preposition) return { kind: 'showSources' };
+  if (isWord(subject, 'QUERIES') && !preposition) return { kind: 'showQueries' };
   if (isWord(subject, 'TABLES') && (!preposition || path)) return { kind: 'showTables', prefix: path ?? [] };
   if (isWord(subject, 'FILES')) {
     if (!preposition) return { kind: 'showFiles', location: '.' };
@@ -46,13 +48,18 @@ function parseShow([subject, preposition, ...rest]: readonly Token[]): Statement
     if (dfs?.toLowerCase() === 'dfs' && location) return { kind: 'showFiles', location };
     if (place?.length === 1 && place[0]) return { kind: 'showFiles', location: unquote(place[0]) };
   }
-  return expected("SHOW SOURCES, SHOW TABLES [IN source[.database]] or SHOW FILES [IN 'path']");
+  return expected("SHOW SOURCES, SHOW QUERIES, SHOW TABLES [IN source[.database]] or SHOW FILES [IN 'path']");
 }
 
 function parseAttach(tokens: readonly Token[]): Statement {
   const [url, as, name, extra] = isWord(tokens[0], 'DATABASE') ? tokens.slice(1) : tokens;
   if (url?.kind !== 'string' || !isWord(as, 'AS') || !isName(name) || extra) expected("ATTACH 'url' AS name");
   return { kind: 'attach', name: unquote(name), url: unquote(url) };
+}
+
+function parseKill([subject, id, extra]: readonly Token[]): Statement {
+  if (!isWord(subject, 'QUERY') || id?.kind !== 'string' || extra) expected("KILL QUERY 'id'");
+  return { kind: 'kill', id: unquote(id) };
 }
 
 const KNOWN_BUT_UNSUPPORTED =
@@ -74,6 +81,7 @@ export function parseStatement(sql: string): Statement {
   }
   if (isWord(first, 'SET')) return parseSet(sql, rest);
   if (isWord(first, 'SHOW')) return parseShow(rest);
+  if (isWord(first, 'KILL')) return parseKill(rest);
   if (isWord(first, 'ATTACH')) return parseAttach(rest);
   if (isWord(first, 'RESET', 'UNSET', 'DETACH')) {
     const name = rest.length === 1 && isName(rest[0]) ? unquote(rest[0]) : expected(`${first.text.toUpperCase()} name`);

@@ -1,4 +1,5 @@
-import { Agent, type IncomingMessage, request } from 'node:http';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import { type ErrorBody, readFrames, type StreamItem } from './frames.ts';
@@ -8,30 +9,51 @@ export interface Peer {
   readonly description: string;
   readonly url: string;
   readonly token?: string | undefined;
+  readonly login?: { readonly user: string; readonly password: string };
+  /** As PEM, the authorities that may have signed its certificate. */
+  readonly ca?: string | undefined;
 }
 
-const agent = new Agent({ keepAlive: true, noDelay: true });
+const POOL = { keepAlive: true, noDelay: true };
+const plainAgent = new http.Agent(POOL);
+// Stated, so that no environment variable can turn it off.
+const secureAgent = new https.Agent({ ...POOL, rejectUnauthorized: true });
+let clusterAuthorities: string | undefined;
 
-export function urlOfHostAndPort(hostAndPort: string): string {
-  const url = /^http:\/\//.test(hostAndPort) ? hostAndPort : `http://${hostAndPort}`;
-  if (!URL.canParse(url) || !/:\d+\/?$/.test(url)) {
-    throw new SpringbokError('INVALID_QUERY', `'${hostAndPort}' is not an address of the form HOST:PORT`);
-  }
-  return url;
+/** A process serves one cluster, whose members' certificates these authorities sign. */
+export function trustForCluster(ca: string): void {
+  clusterAuthorities = ca;
+}
+
+function authorizationOf({ login, token }: Peer): { authorization?: string } {
+  if (login) return { authorization: `Basic ${Buffer.from(`${login.user}:${login.password}`).toString('base64')}` };
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
+function causeOf(error: unknown, { url }: Peer): string {
+  const { code = messageOf(error) } = error as NodeJS.ErrnoException;
+  if (/CERT|UNABLE_TO_VERIFY/.test(code))
+    return `its certificate is not trusted (${code}). --ca_cert names the authority that signs it`;
+  if (code === 'EPROTO' || code === 'ERR_SSL_WRONG_VERSION_NUMBER')
+    return 'it does not speak TLS. --disable_tls connects in the clear';
+  const mayWantTls = messageOf(error) === 'socket hang up' && url.startsWith('http:');
+  return mayWantTls ? `${code}. If it speaks TLS, give --ssl or --ca_cert` : code;
 }
 
 function failure(peer: Peer, error: unknown, signal: AbortSignal | undefined): SpringbokError {
   const timedOut = (signal?.reason as Error | undefined)?.name === 'TimeoutError';
   if (!timedOut) throwIfCancelled(signal);
   if (error instanceof SpringbokError) return error;
-  const cause = timedOut ? 'no answer in time' : ((error as NodeJS.ErrnoException).code ?? messageOf(error));
+  const cause = timedOut ? 'no answer in time' : causeOf(error, peer);
   return new SpringbokError('UNAVAILABLE', `Cannot reach ${peer.description}: ${cause}`);
 }
 
 async function post(peer: Peer, path: string, body: unknown, signal?: AbortSignal): Promise<IncomingMessage> {
-  const headers = { 'content-type': 'application/json', ...(peer.token && { authorization: `Bearer ${peer.token}` }) };
+  const headers = { 'content-type': 'application/json', ...authorizationOf(peer) };
+  const [{ request }, agent] = peer.url.startsWith('https:') ? [https, secureAgent] : [http, plainAgent];
+  const ca = peer.ca ?? clusterAuthorities;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(new URL(path, peer.url), { method: 'POST', agent, headers, signal }, resolve)
+    request(new URL(path, peer.url), { method: 'POST', agent, headers, signal, ca }, resolve)
       .on('error', reject)
       .end(JSON.stringify(body));
   });

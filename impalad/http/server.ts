@@ -1,34 +1,39 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { type ErrorCode, messageOf, SpringbokError } from '../../kernel/index.ts';
+import { checkOrigin, checkToken, readBody } from './admit-request.ts';
+import { trustForCluster } from './client.ts';
 import { errorBody, FRAMES_CONTENT_TYPE, type StreamItem, writeFrames } from './frames.ts';
+import { checkListenOptions, type ListenOptions } from './transport.ts';
 
 export interface Route {
   /** The bearer token that a request needs, if any. */
   readonly token?: string | undefined;
+  /** In place of a token: gives the user whom the Authorization header stands for, or throws. */
+  identify?(authorization: string, signal: AbortSignal): Promise<string | undefined>;
+  /** The largest request. */
+  readonly maxMiB?: number;
   /** Gives JSON, or a stream of rows. The signal is aborted when the client goes away. */
-  handle(body: never, signal: AbortSignal): Promise<unknown> | AsyncIterable<StreamItem<unknown>>;
+  handle(
+    body: never,
+    signal: AbortSignal,
+    user: string | undefined,
+  ): Promise<unknown> | AsyncIterable<StreamItem<unknown>>;
 }
 
 /** By method and path, such as `GET /health`. */
 export type Routes = Readonly<Record<string, Route>>;
 
-export interface ListenOptions {
-  readonly host?: string | undefined;
-  readonly port?: number | undefined;
-  /** The cluster secret. Without one, the server is for this machine alone. */
-  readonly secret?: string | undefined;
-}
-
 export interface HttpServer {
+  readonly scheme: 'http' | 'https';
   readonly host: string;
   readonly port: number;
   close(): Promise<void>;
 }
 
-const MAX_REQUEST_BYTES = 256 * 1024 * 1024;
+const MAX_REQUEST_MIB = 256;
 const STATUS_BY_CODE: Partial<Record<ErrorCode, number>> = {
   ACCESS_DENIED: 403,
   NOT_FOUND: 404,
@@ -36,41 +41,6 @@ const STATUS_BY_CODE: Partial<Record<ErrorCode, number>> = {
   INTERNAL: 500,
   UNAVAILABLE: 503,
 };
-
-export function isLoopback(host: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(host);
-}
-
-export function urlOf(host: string, port: number): string {
-  return `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
-
-function checkAccess(request: IncomingMessage, route: Route, hasSecret: boolean): void {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  if (route.token && !timingSafeEqual(digest(request.headers.authorization ?? ''), digest(`Bearer ${route.token}`))) {
-    throw new SpringbokError('ACCESS_DENIED', 'The cluster secret (SPRINGBOK_SECRET) is missing or wrong');
-  }
-  // Either header gives away a web page that has its browser call this machine.
-  const { host = '', origin } = request.headers;
-  if ((origin && origin !== `http://${host}`) || (!hasSecret && !isLoopback(host.replace(/:\d+$/, '')))) {
-    throw new SpringbokError('ACCESS_DENIED', 'Requests from another origin are refused');
-  }
-}
-
-async function readBody(request: IncomingMessage): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    length += chunk.length;
-    if (length > MAX_REQUEST_BYTES) throw new SpringbokError('LIMIT_EXCEEDED', 'The request is larger than 256 MiB');
-    chunks.push(chunk);
-  }
-  try {
-    return length === 0 ? {} : JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    throw new SpringbokError('INVALID_QUERY', 'The request is not JSON');
-  }
-}
 
 function sendJson(response: ServerResponse, status: number, body: unknown): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
@@ -83,8 +53,12 @@ async function serve(routes: Routes, hasSecret: boolean, request: IncomingMessag
     const name = `${request.method} ${request.url?.split('?')[0]}`;
     const route = routes[name];
     if (!route) throw new SpringbokError('NOT_FOUND', `There is no ${name} here`);
-    checkAccess(request, route, hasSecret);
-    const reply = route.handle((await readBody(request)) as never, clientGone.signal);
+    checkOrigin(request, hasSecret);
+    const { authorization = '' } = request.headers;
+    if (route.token) checkToken(authorization, route.token);
+    const user = await route.identify?.(authorization, clientGone.signal);
+    const body = await readBody(request, route.maxMiB ?? MAX_REQUEST_MIB);
+    const reply = route.handle(body as never, clientGone.signal, user);
     if (Symbol.asyncIterator in reply) {
       await writeFrames(response.writeHead(200, { 'content-type': FRAMES_CONTENT_TYPE }), reply, clientGone.signal);
     } else {
@@ -92,16 +66,25 @@ async function serve(routes: Routes, hasSecret: boolean, request: IncomingMessag
     }
   } catch (error) {
     const body = errorBody(error);
+    request.resume();
     sendJson(response, STATUS_BY_CODE[body.code] ?? 400, body);
+  }
+}
+
+function serverFor({ cert, key }: ListenOptions, listener: RequestListener): Server {
+  if (!cert) return createServer({ noDelay: true }, listener);
+  try {
+    return createSecureServer({ noDelay: true, cert, key }, listener);
+  } catch (error) {
+    throw new SpringbokError('INVALID_QUERY', `Cannot use the TLS certificate and key: ${messageOf(error)}`);
   }
 }
 
 export async function listen(routes: Routes, options: ListenOptions): Promise<HttpServer> {
   const { host = '127.0.0.1', port = 0, secret } = options;
-  if (!secret && !isLoopback(host)) {
-    throw new SpringbokError('ACCESS_DENIED', `Listening on ${host} needs a cluster secret: set SPRINGBOK_SECRET`);
-  }
-  const server = createServer({ noDelay: true }, (request, response) => {
+  checkListenOptions(options);
+  if (options.ca) trustForCluster(options.ca);
+  const server = serverFor(options, (request, response) => {
     void serve(routes, Boolean(secret), request, response);
   });
   // Closing an idle connection could race with a peer's next request on it.
@@ -112,6 +95,7 @@ export async function listen(routes: Routes, options: ListenOptions): Promise<Ht
     throw new SpringbokError('UNAVAILABLE', `Cannot listen on ${host}:${port}: ${messageOf(error)}`);
   }
   return {
+    scheme: options.cert ? 'https' : 'http',
     host,
     port: (server.address() as AddressInfo).port,
     async close(): Promise<void> {

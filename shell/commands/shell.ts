@@ -2,8 +2,10 @@ import { Session, splitStatements } from '../../coordinator/index.ts';
 import { reportError } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
 import { OutputClosed } from '../output/standard-output.ts';
+import { readPem } from '../pem-files.ts';
 import { isQuit, Repl } from '../repl.ts';
 import { runStatement } from '../run-statement.ts';
+import { readSecretLine } from '../secret-input.ts';
 import { untilStopped } from '../stop-signals.ts';
 import { readText } from '../text-file.ts';
 
@@ -32,12 +34,23 @@ async function runScript(session: Session, statements: string[], options: ShellO
   }
 }
 
+async function askedPassword({ impalad, user }: ShellOptions): Promise<string | undefined> {
+  const isGiven = process.env.SPRINGBOK_PASSWORD || process.env.SPRINGBOK_TOKEN;
+  return impalad && user && !isGiven && process.stdin.isTTY ? readSecretLine(`Password for ${user}: `) : undefined;
+}
+
 export async function runShell(options: ShellOptions): Promise<void> {
+  const password = await askedPassword(options);
   const statements = await givenStatements(options);
   await untilStopped(async (stopping) => {
     const session = await Session.open({
       coordinator: options.impalad,
       secret: options.secret,
+      user: options.user,
+      password,
+      tls: options.ssl,
+      ca: options.impalad && (await readPem(options.ca_cert, 'CA certificate')),
+      disableTls: options.disable_tls,
       daemons: options.daemons,
       threads: options.threads,
       memory: options.memory,

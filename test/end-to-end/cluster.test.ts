@@ -16,7 +16,8 @@ describe('a coordinator and daemons as separate processes', async () => {
   const [daemonFolder, coordinatorFolder] = ['daemon', 'coordinator'].map((name) => join(folder, name));
   for (const path of [daemonFolder, join(coordinatorFolder, 'sales')]) mkdirSync(path, { recursive: true });
   for (const part of [0, 1, 2, 3]) write(`coordinator/sales/${part}.csv`, `shop,amount\n1,${part}\n2,10\n`);
-  write('secret.json', JSON.stringify({ secret: env.SPRINGBOK_SECRET }));
+  const allow = process.platform === 'linux' ? ['.', '/proc/self/cwd'] : '.';
+  write('secret.json', JSON.stringify({ secret: env.SPRINGBOK_SECRET, allow }));
 
   const daemons: Running[] = [];
   let coordinator: Running;

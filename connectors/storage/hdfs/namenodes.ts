@@ -10,12 +10,26 @@ const NOT_READY = /\b(Standby|ObserverRetryOnActive|Retriable|SafeMode)Exception
 /** The NameNode that last served each cluster. */
 const winners = new Map<string, string>();
 
-/** Asks whichever NameNode is active, and gives this field of its reply. Waits out a failover or safe mode. */
-export async function askNameNode<Reply>(
+/** Gives this field of the active NameNode's reply. */
+export function askNameNode<Reply>(
   target: Target,
   parameters: Parameters,
   field: string,
   signal: AbortSignal,
+): Promise<Reply> {
+  return callNameNode(target, parameters, signal, async (url) => {
+    const reply = await getJson<Record<string, Reply>>(url, signal);
+    if (!reply[field] && reply[field] !== false) throw new Refusal(200, '');
+    return reply[field] as Reply;
+  });
+}
+
+/** Calls whichever NameNode is active. Waits out a failover or safe mode. */
+export async function callNameNode<Reply>(
+  target: Target,
+  parameters: Parameters,
+  signal: AbortSignal,
+  call: (url: URL) => Promise<Reply>,
 ): Promise<Reply> {
   const cluster = target.nameNodes.join();
   const deadline = performance.now() + idleTimeoutMs();
@@ -23,10 +37,9 @@ export async function askNameNode<Reply>(
     const failures = new Map<string, unknown>();
     for (const address of new Set([winners.get(cluster) ?? [], target.nameNodes].flat())) {
       try {
-        const reply = await getJson<Record<string, Reply>>(operationUrl(target, address, parameters), signal);
-        if (!reply[field]) throw new Refusal(200, '');
+        const reply = await call(operationUrl(target, address, parameters));
         winners.set(cluster, address);
-        return reply[field];
+        return reply;
       } catch (error) {
         const final = finalError(error, target);
         if (final?.code === 'NOT_FOUND') winners.set(cluster, address);

@@ -2,8 +2,9 @@ import { SpringbokError } from '../../../kernel/errors.ts';
 import { cannotRead, fileChanged } from '../failures.ts';
 import { childLocation, lastPart } from '../locations.ts';
 import type { Entry, FileInfo } from '../storage.ts';
-import { askNameNode } from './namenodes.ts';
+import { askNameNode, callNameNode } from './namenodes.ts';
 import type { Target } from './target.ts';
+import { getText } from './webhdfs.ts';
 
 interface FileStatus {
   readonly pathSuffix: string;
@@ -41,6 +42,11 @@ export async function listTarget(target: Target, signal: AbortSignal): Promise<E
     }
     if (page.remainingEntries === 0) return entries;
   }
+}
+
+/** A file's status needs no permission on the file itself. */
+export async function checkReadable(target: Target, signal: AbortSignal): Promise<void> {
+  await callNameNode(target, { op: 'CHECKACCESS', fsaction: 'r--' }, signal, (url) => getText(url, signal));
 }
 
 export async function checkUnchanged(target: Target, file: FileInfo, signal: AbortSignal): Promise<void> {

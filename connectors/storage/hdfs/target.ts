@@ -15,6 +15,8 @@ export interface Target {
   readonly location: string;
   readonly path: string;
   readonly user: string;
+  /** Whether the user is a server's client, and not the process's own. */
+  readonly isLogin: boolean;
   readonly protocol: Protocol;
   /** The `host:port` of each NameNode's web server. */
   readonly nameNodes: readonly string[];
@@ -32,7 +34,7 @@ interface NameService {
   readonly nameNodes: readonly NameNode[];
 }
 
-export async function resolveTarget(location: string): Promise<Target> {
+export async function resolveTarget(location: string, login?: string): Promise<Target> {
   const { scheme, authority, path } = splitLocation(location);
   const configuration = await HadoopConfiguration.load();
   const cluster = authority ? { scheme, authority } : defaultFileSystem(configuration);
@@ -51,7 +53,8 @@ export async function resolveTarget(location: string): Promise<Target> {
   return {
     location,
     path: posix.resolve('/', path),
-    user: process.env.HADOOP_USER_NAME || userInfo().username,
+    isLogin: login !== undefined,
+    user: login || process.env.HADOOP_USER_NAME || userInfo().username,
     protocol,
     nameNodes: known ?? [`${host}:${DEFAULT_WEB_PORTS[protocol]}`],
     guessed: known === undefined,

@@ -8,6 +8,8 @@ import type { Target } from './target.ts';
 
 export type Parameters = Readonly<Record<string, string | number>>;
 
+const METHODS: Readonly<Record<string, string>> = { CREATE: 'PUT', MKDIRS: 'PUT', RENAME: 'PUT', DELETE: 'DELETE' };
+
 export const client = new HttpClient();
 
 /** The server answered, but not with what was asked for. */
@@ -25,14 +27,14 @@ export class Refusal extends Error {
   }
 
   /** Undefined if another server or another try might do better. */
-  asFinalError({ location }: Target): SpringbokError | undefined {
+  asFinalError({ location, isLogin }: Target): SpringbokError | undefined {
     const [reason = ''] = this.message.split('\n');
     if (this.exception === 'FileNotFoundException') return notFound(location);
     if (this.status === 401) {
       return cannotRead('UNSUPPORTED', location, 'the cluster demands authentication, and Kerberos is not supported');
     }
     if (/^(AccessControl|Authorization|Security)Exception$/.test(this.exception) && !/StandbyException/.test(reason)) {
-      return cannotRead('ACCESS_DENIED', location, `${reason}. HADOOP_USER_NAME sets the user`);
+      return cannotRead('ACCESS_DENIED', location, isLogin ? reason : `${reason}. HADOOP_USER_NAME sets the user`);
     }
     return undefined;
   }
@@ -47,13 +49,17 @@ export function operationUrl(target: Target, address: string, parameters: Parame
 }
 
 export async function getBody(url: URL, signal: AbortSignal): Promise<IncomingMessage> {
-  const response = await client.get(url, {}, signal);
+  const response = await client.get(url, {}, signal, METHODS[url.searchParams.get('op') ?? '']);
   if (response.statusCode === 200) return response;
   throw new Refusal(response.statusCode ?? 0, await text(chunksOf(response, signal)));
 }
 
+export async function getText(url: URL, signal: AbortSignal): Promise<string> {
+  return text(chunksOf(await getBody(url, signal), signal));
+}
+
 export async function getJson<Reply>(url: URL, signal: AbortSignal): Promise<Reply> {
-  const body = await text(chunksOf(await getBody(url, signal), signal));
+  const body = await getText(url, signal);
   const reply = parseJson<Reply>(body);
   if (!reply) throw new Refusal(200, body);
   return reply;

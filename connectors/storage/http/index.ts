@@ -33,8 +33,8 @@ export const storage: Storage = {
 };
 
 /** Asks for one byte. HEAD would not show whether ranges work, and signed URLs refuse it. */
-async function stat(location: string, { signal }: StorageContext): Promise<Entry | undefined> {
-  const probe = await request(location, { range: 'bytes=0-0', 'cache-control': 'no-cache' }, signal);
+async function stat(location: string, context: StorageContext): Promise<Entry | undefined> {
+  const probe = await request(location, { range: 'bytes=0-0', 'cache-control': 'no-cache' }, context);
   const entry = {
     location,
     kind: 'file',
@@ -47,36 +47,37 @@ async function stat(location: string, { signal }: StorageContext): Promise<Entry
   if (![200, 206, 416].includes(status)) throw unexpectedStatus(probe, location);
   const { size, identity } =
     (tellsVersionsApart(probe) && partOf(probe, location)) ||
-    (await (status === 200 ? download(probe, location, signal) : downloadAfresh(location, signal)));
+    (await (status === 200 ? download(probe, location, context.signal) : downloadAfresh(location, context)));
   return { ...entry, size, identity };
 }
 
-async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
+async function* read(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array> {
+  const { signal, metrics } = context;
   checkRange(file, range);
   const chunks = isDownloaded(file)
-    ? readDownloaded(file, range, signal)
-    : readResuming(file, range, signal, (rest) => openRange(file, rest, signal));
+    ? readDownloaded(file, range, context)
+    : readResuming(file, range, signal, (rest) => openRange(file, rest, context));
   for await (const chunk of chunks) {
     countBytes(metrics, storage.name, 'remote', chunk.length);
     yield chunk;
   }
 }
 
-async function* readDownloaded(file: FileInfo, range: ByteRange, signal: AbortSignal): AsyncIterable<Uint8Array> {
-  if (!findDownload(file.identity)) await downloadAfresh(file.location, signal);
+async function* readDownloaded(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array> {
+  if (!findDownload(file.identity)) await downloadAfresh(file.location, context);
   const copy = findDownload(file.identity);
   if (!copy) throw fileChanged(file.location);
-  yield* copy.read(range, signal);
+  yield* copy.read(range, context.signal);
 }
 
-async function downloadAfresh(location: string, signal: AbortSignal): Promise<Download> {
-  const response = await request(location, { 'cache-control': 'no-cache' }, signal);
+async function downloadAfresh(location: string, context: StorageContext): Promise<Download> {
+  const response = await request(location, { 'cache-control': 'no-cache' }, context);
   if (response.statusCode !== 200) throw unexpectedStatus(response, location);
-  return download(response, location, signal);
+  return download(response, location, context.signal);
 }
 
-async function openRange(file: FileInfo, range: ByteRange, signal: AbortSignal): Promise<IncomingMessage> {
-  const response = await request(file.location, { range: rangeHeader(range) }, signal);
+async function openRange(file: FileInfo, range: ByteRange, context: StorageContext): Promise<IncomingMessage> {
+  const response = await request(file.location, { range: rangeHeader(range) }, context);
   const status = response.statusCode ?? 0;
   const part = partOf(response, file.location);
   if (part?.identity === file.identity && part.start === range.start) return response;

@@ -1,8 +1,10 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { SpringbokError } from '../../../kernel/errors.ts';
+import { mayRead, notAllowed } from '../access/access.ts';
 import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { HttpClient } from '../http-client.ts';
 import { backOff, TimeoutError } from '../patience.ts';
+import type { StorageContext } from '../storage.ts';
 
 const MAX_REDIRECTS = 10;
 const ATTEMPTS = 3;
@@ -15,12 +17,12 @@ export const client = new HttpClient();
 export async function request(
   location: string,
   headers: OutgoingHttpHeaders,
-  signal: AbortSignal,
+  context: StorageContext,
 ): Promise<IncomingMessage> {
   if (!URL.canParse(location)) throw cannotRead('INVALID_QUERY', location, 'it is not a valid URL');
   for (let attempt = 1; ; attempt++) {
     try {
-      const response = await followRedirects(location, { ...COMMON_HEADERS, ...headers }, signal);
+      const response = await followRedirects(location, { ...COMMON_HEADERS, ...headers }, context);
       if (codeForStatus(response.statusCode ?? 0) !== 'UNAVAILABLE') return response;
       const error = unexpectedStatus(response, location);
       if (attempt === ATTEMPTS) throw error;
@@ -30,7 +32,7 @@ export async function request(
         throw cannotRead('UNAVAILABLE', location, reasonOf(error));
       }
     }
-    await backOff(attempt, signal);
+    await backOff(attempt, context.signal);
   }
 }
 
@@ -43,7 +45,7 @@ export function unexpectedStatus(response: IncomingMessage, location: string): S
 async function followRedirects(
   location: string,
   headers: OutgoingHttpHeaders,
-  signal: AbortSignal,
+  { signal, access }: StorageContext,
 ): Promise<IncomingMessage> {
   let url = new URL(location);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -54,6 +56,7 @@ async function followRedirects(
     if (next.protocol !== 'https:' && next.protocol !== url.protocol) {
       throw cannotRead('ACCESS_DENIED', location, `it redirects from ${url.protocol}// to ${next.protocol}//`);
     }
+    if (!(await mayRead(next.href, access))) throw notAllowed(location, 'it redirects to a place');
     // A password is for its own server only.
     if (next.origin === url.origin) Object.assign(next, { username: url.username, password: url.password });
     url = next;

@@ -1,0 +1,53 @@
+import { stat } from 'node:fs/promises';
+import { isSourceUrl } from '../../connectors/registry.ts';
+import { absoluteLocation, displayLocation, isLocal, storageFor } from '../../connectors/storage/index.ts';
+import { SpringbokError } from '../../kernel/index.ts';
+
+/** The places that an operator has opened to a server's clients. */
+export interface AllowList {
+  /** Absolute paths and storage URLs. */
+  readonly locations: readonly string[];
+  /** Databases that clients may attach, with credentials of their own. */
+  readonly databases: readonly string[];
+}
+
+/** Strict, so that no driver can find another host in it than we do. */
+const CREDENTIALS = /(?<=^[a-z+]+:\/\/)[^@/?#\\\s]*@/i;
+const DATABASE_NAME = /^[\w-]*$/;
+
+async function problemWith(location: string): Promise<string | undefined> {
+  if (isLocal(location))
+    return stat(location).then(
+      () => undefined,
+      ({ code }: NodeJS.ErrnoException) => (code === 'ENOENT' ? 'it does not exist' : `it cannot be reached (${code})`),
+    );
+  if (CREDENTIALS.test(location)) return 'it must hold no user or password';
+  if (/^(?!hdfs:)[^/]*\/\/(\/|$)/.test(location)) return 'it names no host or bucket';
+  if (location.includes('*')) return 'it must name a folder or a file, with no wildcard';
+  if (!isSourceUrl(location)) await storageFor(location);
+  return undefined;
+}
+
+export async function readAllowList(typed: readonly string[], workingDirectory: string): Promise<AllowList> {
+  const all = typed.map((text) => absoluteLocation(text, workingDirectory));
+  for (const [index, location] of all.entries()) {
+    const problem = typed[index] === '' ? 'it is empty' : await problemWith(location);
+    if (problem)
+      throw new SpringbokError('INVALID_QUERY', `Cannot allow '${displayLocation(typed[index] ?? '')}': ${problem}`);
+  }
+  return { locations: all.filter((location) => !isSourceUrl(location)), databases: all.filter(isSourceUrl) };
+}
+
+/** A URL's options can name other hosts and the server's own files, so they must be those that the operator wrote. */
+function isSameDatabase(url: string, allowed: string): boolean {
+  const server = /^[^/]*\/\/[^/?]*(?=\/?$)/.exec(allowed)?.[0];
+  if (server === undefined) return url === allowed;
+  return url === server || (url.startsWith(`${server}/`) && DATABASE_NAME.test(url.slice(server.length + 1)));
+}
+
+export function checkMayAttach(name: string, url: string, { databases }: AllowList): void {
+  if (databases.some((allowed) => isSameDatabase(url.replace(CREDENTIALS, ''), allowed))) return;
+  const advice =
+    'Its operator can add it with springbok coordinator --source NAME=URL, or let clients attach it with --allow URL';
+  throw new SpringbokError('ACCESS_DENIED', `The source '${name}' is outside what this server allows. ${advice}`);
+}

@@ -1,0 +1,47 @@
+import { SpringbokError } from '../../kernel/index.ts';
+import { checkSource, type SourceUrls } from '../catalog/sources.ts';
+import type { StatementRequest } from '../request.ts';
+import { DEFAULT_SETTINGS, type Settings, withField } from '../settings.ts';
+
+const MAX_SOURCES = 100;
+const MAX_TEXT_LENGTH = 4096;
+
+function refuse(problem: string): never {
+  throw new SpringbokError('INVALID_QUERY', `The request ${problem}`);
+}
+
+function fieldsOf(value: unknown, name: string, known?: readonly string[]): Record<string, unknown> {
+  if (value === undefined) return {};
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) refuse(`needs an object as ${name}`);
+  const unknown = known && Object.keys(value).find((key) => !known.includes(key));
+  if (unknown !== undefined) refuse(`has the unknown key "${unknown.slice(0, 60)}" in ${name}`);
+  return value as Record<string, unknown>;
+}
+
+function textOf(value: unknown, name: string): string {
+  const text = typeof value === 'object' ? undefined : String(value);
+  return text !== undefined && text.length <= MAX_TEXT_LENGTH ? text : refuse(`needs a short value in ${name}`);
+}
+
+function readSettings(value: unknown): Settings {
+  return Object.entries(fieldsOf(value, '"settings"', Object.keys(DEFAULT_SETTINGS))).reduce(
+    (settings, [field, given]) => withField(settings, field, textOf(given, '"settings"')),
+    DEFAULT_SETTINGS,
+  );
+}
+
+function readSources(value: unknown): SourceUrls {
+  const sources = Object.entries(fieldsOf(value, '"sources"'));
+  if (sources.length > MAX_SOURCES) refuse(`has more than ${MAX_SOURCES} sources`);
+  for (const [name, url] of sources) checkSource(textOf(name, '"sources"'), textOf(url, '"sources"'));
+  return Object.fromEntries(sources) as SourceUrls;
+}
+
+/** Builds a request anew from what a client sent, by the rules of SET and ATTACH. Only "sql" is required. */
+export function readRequest(body: unknown): StatementRequest {
+  const { sql, state, output = 'arrow' } = fieldsOf(body, 'its body', ['sql', 'state', 'output']);
+  if (typeof sql !== 'string') refuse('has no "sql" text');
+  if (output !== 'arrow' && output !== 'text') refuse('needs "arrow" or "text" as "output"');
+  const { settings, sources } = fieldsOf(state, '"state"', ['settings', 'sources']);
+  return { sql, output, state: { settings: readSettings(settings), sources: readSources(sources) } };
+}

@@ -1,0 +1,18 @@
+import { kernelPath } from '../connectors/formats/kernel-path.ts';
+import { spellingsOf } from '../connectors/storage/access/local-paths.ts';
+import { type Kernel, quoteText } from '../kernel/index.ts';
+
+const SETTINGS_OF_ONE_STATEMENT = ['TimeZone', 'arrow_lossless_conversion'];
+
+/** The second line of defence, behind the checks of each query and each path. URLs never reach the kernel. */
+export async function confineKernel(kernel: Kernel, locations: readonly string[]): Promise<void> {
+  // The kernel checks a path both with its wildcards escaped and as it is.
+  const paths = (await spellingsOf(locations)).flatMap((path) => [quoteText(path), kernelPath(path)]);
+  await kernel.extendSetUp([
+    `SET allowed_directories = [${paths.join(', ')}]`,
+    `SET allowed_paths = [${paths.join(', ')}]`,
+    `SET allowed_configs = [${SETTINGS_OF_ONE_STATEMENT.map(quoteText).join(', ')}]`,
+    'SET enable_external_access = false',
+    'SET lock_configuration = true',
+  ]);
+}

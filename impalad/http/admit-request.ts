@@ -1,0 +1,42 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { TLSSocket } from 'node:tls';
+import { SpringbokError } from '../../kernel/index.ts';
+import { isLoopback } from './transport.ts';
+
+/** Either header gives away a web page that has its browser call this machine. */
+export function checkOrigin({ headers, socket }: IncomingMessage, hasSecret: boolean): void {
+  const { host = '', origin } = headers;
+  const isForeign = origin !== undefined && origin !== `${socket instanceof TLSSocket ? 'https' : 'http'}://${host}`;
+  if (isForeign || (!hasSecret && !isLoopback(host.replace(/:\d+$/, '')))) {
+    throw new SpringbokError('ACCESS_DENIED', 'Requests from another origin are refused');
+  }
+}
+
+export function checkToken(authorization: string, token: string): void {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  if (!timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) {
+    throw new SpringbokError('ACCESS_DENIED', 'The cluster secret (SPRINGBOK_SECRET) is missing or wrong');
+  }
+}
+
+export async function readBody(request: IncomingMessage, maxMiB: number): Promise<unknown> {
+  const checkLength = (bytes: number): void => {
+    if (bytes > maxMiB * 2 ** 20)
+      throw new SpringbokError('LIMIT_EXCEEDED', `The request is larger than ${maxMiB} MiB`);
+  };
+  checkLength(Number(request.headers['content-length'] ?? 0));
+  const chunks: Buffer[] = [];
+  let length = 0;
+  // The connection must outlive a refusal, or the client would never hear it.
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    length += chunk.length;
+    checkLength(length);
+    chunks.push(chunk);
+  }
+  try {
+    return length === 0 ? {} : JSON.parse(Buffer.concat(chunks).toString());
+  } catch {
+    throw new SpringbokError('INVALID_QUERY', 'The request is not JSON');
+  }
+}
