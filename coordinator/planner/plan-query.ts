@@ -3,7 +3,7 @@ import { type Column, quoteName, SpringbokError, type StatementOptions } from '.
 import type { Binder } from '../sql/binder.ts';
 import type { Edit } from '../sql/edited-sql.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
-import type { QuerySyntax } from '../sql/syntax-tree.ts';
+import { expressionDepthOf, type QuerySyntax } from '../sql/syntax-tree.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
 import { closeFragment } from './distribute/stored-rows.ts';
@@ -44,12 +44,16 @@ interface OptimizedQuery extends Branch {
   readonly hasCollations: boolean;
 }
 
+/** The time that the kernel takes to write a plan as SQL grows with the cube of this. At 200 it is seconds. */
+const MAX_EXPRESSION_DEPTH = 150;
+
 async function readOptimized(
   query: BoundQuery,
   ids: ColumnIds,
   binder: Binder,
   options: StatementOptions,
 ): Promise<OptimizedQuery> {
+  if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
   let syntax: QuerySyntax;
   try {
     syntax = await binder.parse(await binder.optimize(applyEdits(query.sql, query.places), options), options);

@@ -147,6 +147,8 @@ export interface WindowCall extends Assignment {
   readonly orderBy: readonly SortKey[];
   /** It has no argument, filter or order of its own inside the call's brackets. */
   readonly isBare: boolean;
+  /** Set if it is a plain aggregate of its whole partition. */
+  readonly asAggregate?: AggregateCall | undefined;
 }
 
 export interface Window {
@@ -171,11 +173,13 @@ export interface Limit {
   readonly offset: number;
 }
 
-/** A sample or a percentage limit, which needs all of its input in one place. */
+/** A sample or a percentage limit. */
 export interface Sample {
   readonly kind: 'sample';
   readonly input: PlanNode;
   readonly clause: string;
+  /** Without a seed, each task can draw a share of its own rows, or its candidates for a fixed number. */
+  readonly draws?: 'share' | { readonly rows: number } | undefined;
 }
 
 /** A plan and the columns taken from it, by position. One may be taken twice. */

@@ -1,4 +1,11 @@
-import { type Column, Kernel, quoteText, SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import {
+  type Column,
+  cancelled,
+  Kernel,
+  quoteText,
+  SpringbokError,
+  type StatementOptions,
+} from '../../kernel/index.ts';
 import { applyEdits, type Edit, pointAt, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
 import type { QuerySyntax } from './syntax-tree.ts';
@@ -40,6 +47,14 @@ function complaintOf(error: SpringbokError): KernelComplaint | undefined {
   } catch {
     return undefined;
   }
+}
+
+function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(cancelled());
+    signal?.addEventListener('abort', leave, { once: true });
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', leave));
+  });
 }
 
 /** A kernel with no data and no file access, which parses, binds and optimises queries over placeholder tables. */
@@ -95,7 +110,9 @@ export class Binder {
 
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
   async optimize(sql: string, options: StatementOptions): Promise<string> {
-    const [row] = await this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
+    const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
+    // Folding a constant and laying the SQL out cannot be interrupted, so a cancelled query leaves them to end alone.
+    const [row] = await unlessCancelled(exported, options.signal);
     return row?.explain_value ?? '';
   }
 

@@ -11,13 +11,13 @@ export interface Token {
 // The kernel's own tokenizer does not know backticks, and a client of a remote coordinator has no kernel.
 const TOKEN = new RegExp(
   [
-    /(?<skip>\s+|--[^\n]*)/,
+    /(?<skip>[\s\u200b-\u200f\u2060]+|--[^\n\r]*)/,
     /(?<comment>\/\*)/,
     /(?<string>[eE]'(?:[^'\\]+|\\.|'')*'?|[xXbB]?'[^']*(?:''[^']*)*'?|(?<tag>\$(?:[\p{L}_][\p{L}\d_]*)?\$).*?(?:\k<tag>|$))/u,
     /(?<name>"[^"]*(?:""[^"]*)*"?|`[^`]*(?:``[^`]*)*`?)/,
     /(?<parameter>\?\d*|\$[\p{L}\d_]+)/u,
     /(?<number>(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][+-]?\d+)?)/,
-    /(?<word>[A-Za-z_\u{80}-\u{10ffff}][\w$\u{80}-\u{10ffff}]*)/u,
+    /(?<word>(?!\$)(?:[\w$]|[^\p{ASCII}\s\u200b-\u200f\u2060])+)/u,
     /(?<symbol>.)/,
   ]
     .map(({ source }) => source)

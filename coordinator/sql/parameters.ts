@@ -46,14 +46,14 @@ export function bindParameters(sql: string, parameters: Parameters = []): string
   const values = new Map(
     Array.isArray(parameters)
       ? parameters.map((value, index) => [String(index + 1), value])
-      : Object.entries(parameters),
+      : Object.entries(parameters).map(([name, value]) => [name.toLowerCase(), value]),
   );
   const unused = new Set(values.keys());
   let lastPosition = 0;
   const edits = tokenize(sql)
     .filter(({ kind }) => kind === 'parameter')
     .map(({ text, start, end }) => {
-      const key = text.slice(1) || String(lastPosition + 1);
+      const key = text.slice(1).toLowerCase() || String(lastPosition + 1);
       lastPosition = Math.max(lastPosition, Number(key) || 0);
       unused.delete(key);
       // The spaces keep a constant from merging with a neighbour, as in E'...' or --1.

@@ -48,14 +48,16 @@ function findOpenColumn(sql: string, tokens: readonly Token[], position: number)
   const [pivot, ...rest] = restOfLevel(tokens, position);
   const isOwn = (token: Token, ...words: string[]): boolean => token.depth === pivot?.depth && isWord(token, ...words);
   const on = rest.findLastIndex((token) => isOwn(token, 'ON'));
-  if (on < 0) return undefined;
+  const count = (...words: string[]): number => rest.filter((token) => isOwn(token, ...words)).length;
+  const joinsByUsing = rest.filter((token, index) => isOwn(token, 'USING') && rest[index + 1]?.text === '(').length;
+  if (on < 0 || count('ON') <= count('JOIN') - count('CROSS', 'NATURAL', 'POSITIONAL') - joinsByUsing) return undefined;
   const after = rest.findIndex((token, index) => index > on && isOwn(token, ...AFTER_PIVOT_COLUMNS));
   for (const column of splitAtCommas(rest.slice(on + 1, after < 0 ? undefined : after))) {
     const end = column.at(-1)?.end ?? 0;
     // After an operator, as in `a % 2 IN (0, 1)`, the kernel's parser takes IN as part of the expression.
     const isOperator = (token: Token): boolean =>
       token.depth === pivot?.depth && /^[^\p{L}\d_.()[\]'"]/u.test(token.text);
-    const listAt = column.findIndex((token) => isOwn(token, 'IN') || isOperator(token));
+    const listAt = column.findIndex((token) => isOwn(token, 'IN', 'CASE', 'NOT') || isOperator(token));
     const list = column.slice(listAt + 1);
     if (!isWord(column[listAt], 'IN')) {
       const [value, source] = [textOf(sql, column), textOf(sql, rest.slice(0, on))];
@@ -76,7 +78,9 @@ export async function withPivotValues(
 ): Promise<string> {
   const tokens = tokenize(statement);
   for (const [position, token] of tokens.entries()) {
-    const open = isWord(token, 'PIVOT', 'PIVOT_WIDER') ? findOpenColumn(statement, tokens, position) : undefined;
+    const isName = tokens[position - 1]?.text === '.' || isWord(tokens[position - 1], 'AS');
+    const open =
+      isWord(token, 'PIVOT', 'PIVOT_WIDER') && !isName ? findOpenColumn(statement, tokens, position) : undefined;
     if (!open) continue;
     // In the standard form, `t PIVOT (sum(x) FOR ...)`, the values are always listed.
     const isStandard = restOfLevel(tokens, position + 2).some((t) => t.depth === token.depth + 1 && isWord(t, 'FOR'));

@@ -3,6 +3,7 @@ import { applyEdits, type Edit } from './edited-sql.ts';
 import { isWord, type Token, tokenize, unquote } from './lexer.ts';
 
 const QUERY_WORDS = ['SELECT', 'WITH', 'FROM', 'VALUES', 'PIVOT', 'UNPIVOT', 'PIVOT_WIDER', 'PIVOT_LONGER'];
+const SET_WORDS = ['UNION', 'EXCEPT', 'INTERSECT', 'ALL', 'DISTINCT'];
 const DESCRIBING_WORDS = ['DESCRIBE', 'DESC', 'SUMMARIZE'];
 
 export function startsQuery(token: Token | undefined): boolean {
@@ -19,15 +20,19 @@ function editsAt(tokens: readonly Token[], index: number): Edit[] {
   if (opensQuery && next && isWord(token, ...DESCRIBING_WORDS) && !startsQuery(next)) {
     return replace(`${token.text} FROM`);
   }
-  if ((opensQuery || isWord(previous, ...DESCRIBING_WORDS)) && isWord(token, 'TABLE')) return replace('FROM');
+  if ((opensQuery || isWord(previous, ...DESCRIBING_WORDS, ...SET_WORDS)) && isWord(token, 'TABLE'))
+    return replace('FROM');
   return [];
 }
 
 /** Rewrites what the kernel's parser does not know, such as Hive's and Drill's backticks, into what it does. */
 export function withKernelSpellings(sql: string): string {
   const tokens = tokenize(sql);
-  return applyEdits(
-    sql,
-    tokens.flatMap((_, index) => editsAt(tokens, index)),
-  );
+  // The parser would take out no-break and other wide spaces itself, and its positions would then no longer be ours.
+  const spaces = tokens.flatMap(({ start: end }, index): Edit[] => {
+    const start = tokens[index - 1]?.end ?? 0;
+    const gap = sql.slice(start, end);
+    return /[^\p{ASCII}]/u.test(gap) ? [{ start, end, replacement: gap.replace(/[^\p{ASCII}]/gu, ' ') }] : [];
+  });
+  return applyEdits(sql, [...spaces, ...tokens.flatMap((_, index) => editsAt(tokens, index))]);
 }

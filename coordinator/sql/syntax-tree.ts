@@ -122,3 +122,17 @@ export function visitSyntax(root: unknown, visit: (node: Readonly<Record<string,
     for (const child of Object.values(node)) pending.push(child);
   }
 }
+
+/** How deeply the deepest expression nests, within its own query. */
+export function expressionDepthOf(root: QuerySyntax): number {
+  let deepest = 0;
+  const pending: Array<[unknown, number]> = [[root, 0]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [node, outer] = next;
+    if (typeof node !== 'object' || node === null) continue;
+    const depth = 'class' in node ? outer + 1 : 'cte_map' in node ? 0 : outer;
+    deepest = Math.max(deepest, depth);
+    for (const child of Object.values(node)) pending.push([child, depth]);
+  }
+  return deepest;
+}

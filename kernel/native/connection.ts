@@ -1,11 +1,11 @@
 import * as arrow from 'apache-arrow';
 import { withUniqueNames } from '../arrow-batches.ts';
-import { SpringbokError, throwIfCancelled } from '../errors.ts';
+import { cancelled, SpringbokError, throwIfCancelled } from '../errors.ts';
 import type { Column } from '../sql-text.ts';
 import { ARRAY, SCHEMA, withExported } from './arrow-abi.ts';
 import { readData, readField } from './arrow-from-c.ts';
 import { destroySchema, fieldsOf } from './column-types.ts';
-import { destructor, kernelFunction, type Pointer, toText } from './library.ts';
+import { destructor, HAS_SMALL_POOL, kernelFunction, type Pointer, toText } from './library.ts';
 import { registerPlaceholderFunction } from './placeholders.ts';
 
 const connect = kernelFunction('connection_create', 'pointer', 'slot');
@@ -21,6 +21,8 @@ const execute = kernelFunction(
 );
 const drain = kernelFunction('arrow_result_drain', 'pointer', 'outCount');
 const fetchArray = kernelFunction('arrow_result_fetch_array', 'pointer', 'pointer');
+const step = kernelFunction('arrow_result_step', 'pointer', 'pointer', 'outInt');
+const waitForStep = kernelFunction('arrow_result_wait', 'pointer');
 const schemaOfResult = kernelFunction('arrow_result_get_schema', 'pointer', 'pointer');
 const destroyConnection = destructor('connection');
 const destroyIterator = destructor('statement_iterator');
@@ -30,6 +32,19 @@ const destroyResult = destructor('arrow_result');
 const SESSION_SCOPE = 2;
 const BATCH_ROWS = 65_536;
 const INTERRUPT_INTERVAL_MS = 20;
+
+const STEP = { waiting: 0, cancelled: 3 } as const;
+
+/** As `fetchArray`, in bounded steps between which other statements get the thread. */
+async function fetchArrayInSteps(result: Pointer, array: Pointer): Promise<void> {
+  const status: [number] = [STEP.waiting];
+  for (await step.async(result, array, status); status[0] === STEP.waiting; await step.async(result, array, status)) {
+    await waitForStep.async(result);
+  }
+  if (status[0] === STEP.cancelled) throw cancelled();
+}
+
+const fetchNext = HAS_SMALL_POOL ? fetchArrayInSteps : fetchArray.async;
 
 /** Runs one statement at a time, off the event loop. */
 export class Connection {
@@ -52,6 +67,11 @@ export class Connection {
 
   /** Runs a statement to its end, and gives the number of rows that it changed. */
   async run(sql: string, signal?: AbortSignal): Promise<number> {
+    if (HAS_SMALL_POOL) {
+      let changed = 0;
+      for await (const batch of this.stream(sql, signal)) changed += Number(batch.getChild('Count')?.get(0) ?? 0);
+      return changed;
+    }
     const end = this.#begin(signal);
     let result = 0n;
     try {
@@ -80,7 +100,7 @@ export class Connection {
         new arrow.RecordBatch(schema, readData(array, type) as arrow.Data<arrow.Struct>);
       for (let first = true; ; first = false) {
         throwIfCancelled(signal);
-        const batch = await withExported(ARRAY, (struct) => fetchArray.async(result, struct), toBatch);
+        const batch = await withExported(ARRAY, (struct) => fetchNext(result, struct), toBatch);
         if (batch || first) yield batch ?? toBatch(0n);
         if (!batch) return;
       }

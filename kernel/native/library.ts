@@ -38,7 +38,8 @@ export function fromText({ ptr, len }: Text): string {
   return len === 0 ? '' : Buffer.from(koffi.view(ptr, len)).toString();
 }
 
-type ParameterType = 'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'bool';
+type ParameterType =
+  'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'outInt' | 'bool';
 
 const PARAMETER_TYPES = {
   pointer: 'void *',
@@ -50,6 +51,7 @@ const PARAMETER_TYPES = {
   count: 'uint64_t',
   outCount: koffi.out(koffi.pointer('uint64_t')),
   int: 'int',
+  outInt: koffi.out(koffi.pointer('int')),
   bool: 'bool',
 };
 
@@ -91,6 +93,8 @@ function takeError(name: string, slot: [Pointer | null]): SpringbokError {
 
 // Kernel calls share libuv's pool with file and DNS work, which would freeze if they filled it.
 const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
+/** With so few threads, long statements must take turns, or three of them would keep all others waiting. */
+export const HAS_SMALL_POOL = poolSize < 16;
 const backgroundCalls = new Semaphore(Math.max(1, Math.floor(poolSize * 0.75)));
 
 function inBackground(foreign: ForeignFunction, args: unknown[]): Promise<number> {

@@ -66,3 +66,7 @@ WITH p AS (FROM {products} WHERE product < 6) FROM (PIVOT p ON parent IN (0, 1),
 -- standard PIVOT and UNPIVOT
 FROM (FROM (SELECT region, customer FROM {customers}) PIVOT (count(customer) FOR region IN (1 AS one, 2 AS two)))
 UNPIVOT (n FOR name IN (one, two))
+
+-- PIVOT on a CASE, and over a join with no pivot column
+FROM (PIVOT {products} ON CASE WHEN label IN ('Tea', 'tea') THEN 'x' ELSE 'y' END USING count(*) GROUP BY parent)
+NATURAL JOIN (PIVOT {products} a JOIN {customers} c ON a.product = c.customer USING sum(region) AS regions GROUP BY parent)

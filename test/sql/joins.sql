@@ -68,3 +68,14 @@ SELECT customer, name FROM codes JOIN {customers} ON note = customer ORDER BY 1
 -- a cast that the user wrote keeps its meaning
 -- error: Could not convert string
 SELECT count(*) FROM {products} p JOIN {customers} c ON CAST(p.label AS BIGINT) = c.customer
+
+-- a hot key's hash is shared by a key that has no match
+SELECT count(*), count(s.x) FROM (SELECT CAST(product - 1 AS DECIMAL(38,0)) AS x FROM {products}) p
+LEFT JOIN (SELECT CAST(CASE WHEN id % 2 = 0 THEN -1 ELSE id END AS DECIMAL(38,0)) AS x FROM {sales}) s USING (x)
+
+-- a hot list shares its hash with NULL
+SELECT count(*), count(s.tags) FROM (SELECT CASE WHEN product > 0 THEN [NULL::BIGINT] END AS tags FROM {products}) p
+LEFT JOIN {sales} s ON p.tags IS NOT DISTINCT FROM s.tags
+
+-- EXISTS with keys of different widths
+SELECT count(*) FROM {sales} s WHERE EXISTS (FROM {products} p WHERE p.product = s.customer AND p.parent <> s.product)

@@ -70,3 +70,10 @@ DESCRIBE {products}
 
 -- SUMMARIZE, without its estimated quantiles
 SELECT * EXCLUDE (q25, q50, q75, std), round(std::DOUBLE, 4) FROM (SUMMARIZE SELECT id, amount, note, day FROM {sales})
+
+-- a sample by percentage has about its size
+-- row: true
+SELECT count(*) BETWEEN 2000 AND 2800 FROM (FROM {sales} USING SAMPLE 10% (bernoulli))
+
+-- TABLE after a set operation, and the word pivot as a name
+SELECT a.pivot FROM (SELECT product AS pivot FROM (FROM {products} UNION ALL TABLE {products})) a JOIN {products} b ON a.pivot = b.parent

@@ -40,3 +40,14 @@ SELECT id, note FROM {sales} ORDER BY note NULLS LAST, id DESC LIMIT 20 OFFSET 1
 -- a sort with a collation
 -- ordered
 SELECT product FROM {products} ORDER BY label COLLATE nocase, product
+
+-- totals over all rows
+SELECT id, amount / sum(amount) OVER (), count(DISTINCT note) FILTER (WHERE id < 20) OVER (), median(id) OVER () FROM {sales}
+
+-- a sort with an offset alone
+-- ordered
+SELECT id FROM {sales} ORDER BY amount, id OFFSET 9001
+
+-- a limit too large to gather
+-- ordered
+SELECT id, n FROM {sales}, range(60) t(n) ORDER BY n, id LIMIT 30 OFFSET 1000000

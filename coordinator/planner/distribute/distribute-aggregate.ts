@@ -18,6 +18,9 @@ import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from '.
 import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
 import { store } from './stored-rows.ts';
 
+/** The most that `GROUPING` takes. */
+const MAX_GROUPING_COLUMNS = 63;
+
 function isOrderSensitive(calls: readonly AggregateCall[]): boolean {
   return calls.some(({ name, orderBy = [] }) => ORDER_SENSITIVE_AGGREGATES.has(name) && orderBy.length === 0);
 }
@@ -40,7 +43,7 @@ async function setBySet(planning: Planning, input: Relation, node: Aggregate): P
   return unionAll(branches, outputsOf(node), false);
 }
 
-async function aggregate(planning: Planning, input: Relation, node: Aggregate): Promise<Relation> {
+export async function aggregate(planning: Planning, input: Relation, node: Aggregate): Promise<Relation> {
   const { groups, sets, calls } = node;
   if (
     isGroupedBy(
@@ -57,9 +60,16 @@ async function aggregate(planning: Planning, input: Relation, node: Aggregate): 
   });
   const hasDistinct = calls.some((call) => call.distinct);
   const hasRepeatedSet = new Set(sets?.map((set) => String(set.toSorted()))).size < (sets?.length ?? 0);
-  if (sets && (splits.length < calls.length || hasDistinct || hasRepeatedSet)) return setBySet(planning, input, node);
+  if (sets && (splits.length < calls.length || hasDistinct || hasRepeatedSet || groups.length > MAX_GROUPING_COLUMNS))
+    return setBySet(planning, input, node);
+  const distinctColumns = calls.flatMap(({ distinct, args, filter }) =>
+    distinct ? [args, filter ?? []].flat() : [],
+  ).length;
   const isRepeatable = calls.every(({ args }) => args.every(isDeterministic));
-  if (splits.length < calls.length || (hasDistinct && (ordered || !isRepeatable))) {
+  if (
+    splits.length < calls.length ||
+    (hasDistinct && (ordered || !isRepeatable || distinctColumns > MAX_GROUPING_COLUMNS))
+  ) {
     return aggregateInPlace(await bringTogether(planning.runner, input, groups, ordered), node);
   }
   if (hasDistinct) return withoutDuplicates(planning, input, node, splits);

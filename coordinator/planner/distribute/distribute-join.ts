@@ -8,9 +8,15 @@ import { type Demand, IN_ORDER, type Planning, type Relation } from './relation.
 import { dropUnmatchedRows } from './runtime-filters.ts';
 import { store } from './stored-rows.ts';
 
+const largestTables = new WeakMap<PlanNode, number>();
+
+/** Remembered, since a chain of shared subplans would otherwise be walked once for every path through it. */
 function largestTable(node: PlanNode): number {
-  if (node.kind === 'shared') return largestTable(node.definition.plan);
-  return node.kind === 'scan' ? node.table.estimatedRows : Math.max(1, ...childrenOf(node).map(largestTable));
+  if (node.kind === 'scan') return node.table.estimatedRows;
+  const inputs = node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
+  const rows = largestTables.get(node) ?? Math.max(1, ...inputs.map(largestTable));
+  largestTables.set(node, rows);
+  return rows;
 }
 
 /** The optimiser puts the smaller side on the right, except in the joins that it cannot turn round. */

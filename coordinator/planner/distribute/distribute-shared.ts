@@ -11,7 +11,11 @@ export async function distributeShared(node: Shared, demand: Demand, planning: P
   const { definition, outputs } = node;
   const relation =
     sharedRelations.get(definition) ??
-    (await store(runner, await planning.distribute(definition.plan, { keepsOrder: demand.keepsOrder, filters: [] })));
+    (await store(
+      runner,
+      await planning.distribute(definition.plan, { keepsOrder: demand.keepsOrder, filters: [] }),
+      planning.staysInOnePlace ? 'collations' : undefined,
+    ));
   sharedRelations.set(definition, relation);
 
   const renamed = (id: ColumnId): ColumnId[] => outputs.filter((_, index) => definition.columns[index] === id);

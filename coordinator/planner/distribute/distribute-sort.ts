@@ -1,17 +1,15 @@
 import { quoteText } from '../../../kernel/index.ts';
 import { display } from '../display.ts';
 import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
-import type { Limit, PlanNode, Sort } from '../plan.ts';
+import type { Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
 import { gather, isFew, route } from './exchanges.ts';
-import { type Demand, IN_ORDER, isInOnePlace, NO_DEMAND, onTop, type Planning, type Relation } from './relation.ts';
+import { type Demand, isInOnePlace, onTop, type Planning, type Relation } from './relation.ts';
 import { store, storedColumn, summarize } from './stored-rows.ts';
 
 const SAMPLED_KEYS_PER_DAEMON = 200;
 /** A longer key is cut in the sample. Any bytes will do as a boundary. */
 const SAMPLED_KEY_BYTES = 128;
-/** Beyond this, each daemon's first rows would be a funnel of their own, so all rows are sorted by range instead. */
-const MAX_TOP_ROWS = 1_000_000;
 
 const textOf = (key: SortKey): string => `${toSql(bareKey(key))} ${directionOf(key)}`;
 
@@ -59,25 +57,4 @@ export async function distributeSort(node: Sort, demand: Demand, planning: Plann
   const input = await planning.distribute(node.input, { ...demand, keepsOrder: false });
   const ranges = await partitionByRange(planning, input, node.keys);
   return onTop(ranges, { ...node, input: ranges.plan });
-}
-
-function sortUnder(node: PlanNode): Sort | undefined {
-  if (node.kind === 'project' && node.computed.length === 0) return sortUnder(node.input);
-  return node.kind === 'sort' ? node : undefined;
-}
-
-/** Each task keeps as many of its first rows as the limit could use, and one daemon takes the limit of those. */
-export async function distributeLimit(node: Limit, planning: Planning): Promise<Relation> {
-  const needed = node.rows + node.offset;
-  const sort = needed <= MAX_TOP_ROWS ? sortUnder(node.input) : undefined;
-  const limited = (input: Relation, limit: Limit): Relation => {
-    const plan: Limit = { ...limit, input: sort ? { ...sort, input: input.plan } : input.plan };
-    const rows = Math.min(input.rows, limit.rows * input.sites.length);
-    return onTop(input, plan, { rows, unfilteredRows: Math.max(1, rows) });
-  };
-  const input = await planning.distribute(sort?.input ?? node.input, sort ? NO_DEMAND : IN_ORDER);
-  const isBounded = needed < Infinity && !isInOnePlace(input);
-  const firstRows = isBounded ? limited(input, { ...node, rows: needed, offset: 0 }) : input;
-  const result = limited(gather(planning.runner, firstRows, isBounded && !sort ? { limit: needed } : {}), node);
-  return onTop(result, narrow(result.plan, outputsOf(node)));
 }

@@ -1,8 +1,9 @@
 import { column, infix, operatorOf, orderByPieces, toSql } from '../expression.ts';
-import type { Distinct, Window, WindowCall } from '../plan.ts';
+import type { AggregateCall, Distinct, Join, Window, WindowCall } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
+import { aggregate } from './distribute-aggregate.ts';
 import { partitionByRange } from './distribute-sort.ts';
-import { bringTogether } from './exchanges.ts';
+import { bringTogether, broadcast } from './exchanges.ts';
 import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
 import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
 import { readStored, store } from './stored-rows.ts';
@@ -18,7 +19,11 @@ function onlyNumbersRows({ partitionBy, calls }: Window): boolean {
 async function numberRows(planning: Planning, input: Relation, node: Window): Promise<Relation> {
   const { runner, ids } = planning;
   const orderBy = node.calls[0]?.orderBy ?? [];
-  const rows = await store(runner, orderBy.length > 0 ? await partitionByRange(planning, input, orderBy) : input);
+  const rows = await store(
+    runner,
+    orderBy.length > 0 ? await partitionByRange(planning, input, orderBy) : input,
+    'counts',
+  );
   const rowsBefore = (partition: number): number =>
     Math.round(rows.stored.partitionRows.slice(0, partition).reduce((sum, count) => sum + count, 0));
   const offset = {
@@ -35,12 +40,32 @@ async function numberRows(planning: Planning, input: Relation, node: Window): Pr
   return onTop(rows, narrow(extend(numbered, totals), outputsOf(node)));
 }
 
+/** Computes aggregates over all rows as ordinary ones, and gives their one row to every task. */
+async function attachTotals(planning: Planning, input: Relation, calls: readonly AggregateCall[]): Promise<Relation> {
+  const rows = await store(planning.runner, input);
+  const totals = await aggregate(planning, rows, { kind: 'aggregate', input: rows.plan, groups: [], calls });
+  const { plan: right } = broadcast(await store(planning.runner, totals), rows.sites);
+  const joined: Join = {
+    kind: 'join',
+    type: 'inner',
+    method: 'regular',
+    left: rows.plan,
+    right,
+    conditions: [],
+    keys: [],
+  };
+  return onTop(rows, joined);
+}
+
 export async function distributeWindow(node: Window, demand: Demand, planning: Planning): Promise<Relation> {
   const keepsOrder = node.calls.some(({ orderBy }) => orderBy.length === 0);
   const filters = filtersOn(demand.filters, node.partitionBy);
   let input = await planning.distribute(node.input, { keepsOrder, filters });
   if (!isGroupedBy(input, node.partitionBy)) {
     if (onlyNumbersRows(node)) return numberRows(planning, input, node);
+    const totals = node.calls.flatMap(({ asAggregate }) => asAggregate ?? []);
+    if (node.partitionBy.length === 0 && totals.length === node.calls.length)
+      return attachTotals(planning, input, totals);
     input = await bringTogether(
       planning.runner,
       await dropUnmatchedRows(planning, input, filters),

@@ -3,13 +3,13 @@ import type { ColumnIds } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
 import { distributeAggregate } from './distribute-aggregate.ts';
 import { distributeJoin } from './distribute-join.ts';
+import { distributeLimit, distributeSample } from './distribute-limit.ts';
 import { distributeScan } from './distribute-scan.ts';
 import { distributeSetOperation } from './distribute-set-operation.ts';
 import { distributeRecursion, distributeShared } from './distribute-shared.ts';
-import { distributeLimit, distributeSort } from './distribute-sort.ts';
+import { distributeSort } from './distribute-sort.ts';
 import { distributeDistinct, distributeWindow } from './distribute-window.ts';
-import { gather } from './exchanges.ts';
-import { type Demand, IN_ORDER, onTop, type Planning, type Relation, type Runner } from './relation.ts';
+import { type Demand, onTop, type Planning, type Relation, type Runner } from './relation.ts';
 import { belowProjection } from './runtime-filters.ts';
 
 const GUESSED_FILTER_SELECTIVITY = 0.5;
@@ -32,10 +32,8 @@ async function distribute(node: PlanNode, demand: Demand, planning: Planning): P
       const input = await planning.distribute(node.input, { ...demand, filters });
       return onTop(input, { ...node, input: input.plan });
     }
-    case 'sample': {
-      const input = gather(planning.runner, await planning.distribute(node.input, IN_ORDER));
-      return onTop(input, { ...node, input: input.plan });
-    }
+    case 'sample':
+      return distributeSample(node, planning);
     case 'join':
       return distributeJoin(node, demand, planning);
     case 'aggregate':

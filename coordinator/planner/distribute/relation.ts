@@ -22,6 +22,8 @@ export interface Partitioning {
 export interface Stored {
   readonly fragment: number;
   readonly partitionRows: readonly number[];
+  /** The runner has put the fragment off, so `partitionRows` are guesses above 0. */
+  readonly isEstimated: boolean;
   readonly bytesPerValue: number;
   readonly columns: ReadonlyMap<ColumnId, { readonly name: string; readonly type: string }>;
 }
@@ -74,6 +76,13 @@ export interface ScanTask {
   readonly dataNode: string | undefined;
 }
 
+/** What a runner must know before it puts a fragment off, or keeps its rows outside a kernel. */
+export interface StoreRequest {
+  readonly estimatedRows: number;
+  /** `counts`: the result depends on the exact number of rows. `collations`: they are lost if the rows travel. */
+  readonly needs?: 'counts' | 'collations' | undefined;
+}
+
 /** What planning needs from a scheduler. Planning and running alternate, so that choices rest on real sizes. */
 export interface Runner {
   readonly settings: Settings;
@@ -83,7 +92,7 @@ export interface Runner {
   readonly planContext: PlanContext;
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
   /** Runs each task into a table on its daemon. When only explaining, it runs nothing and gives undefined. */
-  store(fragment: Fragment): Promise<StoredOutput[] | undefined>;
+  store(fragment: Fragment, request: StoreRequest): Promise<StoredOutput[] | undefined>;
   /** The few rows of these tasks, with instants printed in UTC. When only explaining, there are none. */
   fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]>;
   placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]>;

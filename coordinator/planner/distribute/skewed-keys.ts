@@ -1,3 +1,4 @@
+import { isLiteralType } from '../connector-filters.ts';
 import type { Join, JoinKey } from '../plan.ts';
 import { bucketSql, hashLabel, hashSql, isFew, route } from './exchanges.ts';
 import { bySide, dropsUnmatched, mayCopy, onlyTestsExistence, otherSide, type Side, type Sides } from './join-sides.ts';
@@ -30,13 +31,27 @@ export function isSkewed({ hasManyNulls, hotKeys }: Skew): boolean {
   return hasManyNulls || hotKeys.size > 0;
 }
 
-function keySql(relation: StoredRelation, keys: readonly JoinKey[], side: Side): { hash: string; isNull: string } {
-  const strict = keys.filter(({ nullSafe }) => !nullSafe).map((key) => storedColumn(relation.stored, key[side]).sql);
+/** For other types, such as lists, the kernel gives unequal values like `[]` and NULL the same hash. */
+const isToldApartByHash = (type: string): boolean => isLiteralType(type) && type !== 'FLOAT' && type !== 'DOUBLE';
+
+/** `hash` is the shuffle's. `identity` is a hash under which different keys of `isToldApartByHash` types do not meet. */
+function keySql(
+  relation: StoredRelation,
+  keys: readonly JoinKey[],
+  side: Side,
+): Record<'hash' | 'identity' | 'isNull', string> {
+  const columns = keys.map((key) => ({ ...key, ...storedColumn(relation.stored, key[side]) }));
   const hash = hashSql(
     relation,
     keys.map((key) => key[side]),
   );
-  return { hash, isNull: `(${strict.map((sql) => `${sql} IS NULL`).join(' OR ') || 'false'})` };
+  // The kernel folds the halves of a 128-bit value together, which gives 0 and -1 the same hash.
+  const texts = columns
+    .filter(({ type }) => /^(U?HUGEINT|UUID|DECIMAL\(.*\))$/.test(type))
+    .map(({ sql }) => `CAST(${sql} AS VARCHAR)`);
+  const nullTests = columns.filter(({ nullSafe }) => !nullSafe).map(({ sql }) => `${sql} IS NULL`);
+  const identity = texts.length > 0 ? `hash(${hash}, ${texts.join(', ')})` : hash;
+  return { hash, identity, isNull: `(${nullTests.join(' OR ') || 'false'})` };
 }
 
 const dealtSql = (runner: Runner): string => bucketSql(runner, 'hash(rowid)');
@@ -51,12 +66,12 @@ export async function findSkew(
   if (isFew(runner, relation.rows) || relation.rows < MIN_SAMPLED_ROWS) return NO_SKEW;
   const step = Math.ceil(relation.rows / SAMPLE_ROWS);
   const hotRows = Math.max(MIN_SAMPLED_ROWS, (HOT_SHARE * relation.rows) / step / runner.daemons.length);
-  const { hash, isNull } = keySql(relation, keys, side);
+  const { identity, isNull } = keySql(relation, keys, side);
   const sampled = await summarize<SampledKey>(
     runner,
     relation,
     [
-      `CASE WHEN ${isNull} THEN NULL ELSE ${hash} END AS hash`,
+      `CASE WHEN ${isNull} THEN NULL ELSE ${identity} END AS hash`,
       'count(*) AS "rows"',
       `count(DISTINCT ${dealtSql(runner)}) AS reached`,
     ],
@@ -78,11 +93,10 @@ export async function findSkew(
 }
 
 /** The hot keys whose rows on this side are dealt out evenly, while the other side's are copied to every daemon. */
-function dealtKeys(join: Join, keys: readonly JoinKey[], skews: Sides<Skew>, side: Side): bigint[] {
+function dealtKeys(join: Join, matchesByHash: boolean, skews: Sides<Skew>, side: Side): bigint[] {
   const other = otherSide(side);
   // A copy of a preserved row does no harm if it is sure to find a match, and so is never reported as unmatched.
-  const matchesByKeyAlone = join.method === 'regular' && keys.length === join.conditions.length;
-  const isSafeIfMatched = matchesByKeyAlone && ['left', 'right', 'full'].includes(join.type);
+  const isSafeIfMatched = matchesByHash && ['left', 'right', 'full'].includes(join.type);
   return [...skews[side].hotKeys].flatMap(([hash, { rows, reachesAll }]) => {
     const otherRows = skews[other].hotKeys.get(hash)?.rows ?? 0;
     const isHeavier = onlyTestsExistence(join, other) || rows > otherRows || (rows === otherRows && side === 'left');
@@ -98,11 +112,15 @@ export function shuffleAroundSkew(
   sides: Sides<StoredRelation>,
   skews: Sides<Skew>,
 ): Sides<Relation> {
-  const dealt = bySide((side) => dealtKeys(join, keys, skews, side));
+  const matchesByHash =
+    join.method === 'regular' &&
+    keys.length === join.conditions.length &&
+    keys.every(({ left }) => isToldApartByHash(storedColumn(sides.left.stored, left).type));
+  const dealt = bySide((side) => dealtKeys(join, matchesByHash, skews, side));
   return bySide((side) => {
-    const { hash, isNull } = keySql(sides[side], keys, side);
+    const { hash, identity, isNull } = keySql(sides[side], keys, side);
     const isAmong = (hashes: readonly bigint[]): string =>
-      hashes.length > 0 ? `${hash} IN (${hashes.map((value) => `'${value}'::UBIGINT`).join(', ')})` : 'false';
+      hashes.length > 0 ? `${identity} IN (${hashes.map((value) => `'${value}'::UBIGINT`).join(', ')})` : 'false';
     const where = (target: number): string => {
       const isDealtHere = `${dealtSql(runner)} = ${target}`;
       return `CASE WHEN ${isNull} THEN ${dropsUnmatched(join, side) ? 'false' : isDealtHere}

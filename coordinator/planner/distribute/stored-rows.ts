@@ -4,7 +4,7 @@ import type { ColumnId } from '../expression.ts';
 import type { Input } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
-import type { Fragment, Relation, Runner, Stored, StoredRelation } from './relation.ts';
+import type { Fragment, Relation, Runner, Stored, StoredRelation, StoreRequest } from './relation.ts';
 
 export function fragmentName(id: number): string {
   return `F${String(id).padStart(2, '0')}`;
@@ -72,11 +72,15 @@ export function readStored(
 }
 
 /** Runs a relation into tables that stay on its daemons, where they spill if they must. Its size is then known. */
-export async function store(runner: Runner, relation: Relation): Promise<StoredRelation> {
-  if (relation.stored) return relation as StoredRelation;
+export async function store(
+  runner: Runner,
+  relation: Relation,
+  needs?: StoreRequest['needs'],
+): Promise<StoredRelation> {
+  if (relation.stored && !(relation.stored.isEstimated && needs === 'counts')) return relation as StoredRelation;
   const outputs = outputsOf(relation.plan);
   const fragment = closeFragment(runner, relation, outputs.map(quoteName));
-  const results = await runner.store(fragment);
+  const results = await runner.store(fragment, { estimatedRows: relation.rows, needs });
   const partitionRows =
     results?.map(({ rows }) => rows) ?? relation.sites.map(() => relation.rows / relation.sites.length);
   const rows = partitionRows.reduce((sum, count) => sum + count, 0);
@@ -86,6 +90,7 @@ export async function store(runner: Runner, relation: Relation): Promise<StoredR
   const stored: Stored = {
     fragment: fragment.id,
     partitionRows,
+    isEstimated: results?.some(({ isEstimated }) => isEstimated) ?? false,
     bytesPerValue: bytes / Math.max(1, measuredRows * Math.max(1, outputs.length)),
     columns: new Map(outputs.map((id, index) => [id, { name: id, type: results?.[0]?.types[index] ?? '' }])),
   };

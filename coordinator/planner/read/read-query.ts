@@ -1,5 +1,5 @@
 import { type CteSyntax, type QuerySyntax, type TableSyntax, visitSyntax } from '../../sql/syntax-tree.ts';
-import type { ColumnId } from '../expression.ts';
+import { type ColumnId, isDeterministic } from '../expression.ts';
 import type { Branch, PlanNode, SetOperation } from '../plan.ts';
 import { someNode } from '../plan-tree.ts';
 import { type ReadContext, scopeOf } from './read-context.ts';
@@ -28,10 +28,20 @@ function hasOpenRecursion(plan: PlanNode): boolean {
   return someNode(plan, (node) => node.kind === 'recursionInput' && !isClosed(node.name));
 }
 
+function isWholeTable(plan: PlanNode): boolean {
+  if (plan.kind !== 'project') return plan.kind === 'scan';
+  return plan.computed.every(({ expression }) => isDeterministic(expression)) && isWholeTable(plan.input);
+}
+
 function readCte({ key, value }: CteSyntax, owner: QuerySyntax, context: ReadContext): ReadContext {
   const definition = readQuery(value.query_node, context);
   const readings = countReadings(key, owner) - countReadings(key, value.query_node);
   if (readings === 1) return withCte(context, key, () => definition);
+  // The optimiser shares a correlated subquery's outer side. If that is a whole table, reading it twice is cheaper than
+  // storing it, and lets a join's keys prune each reading.
+  if (key.startsWith('__duckdb_delim') && isWholeTable(definition.plan)) {
+    return withCte(context, key, () => readQuery(value.query_node, context));
+  }
   if (hasOpenRecursion(definition.plan)) throw new UnknownShape('a shared subquery inside a recursion');
   return withCte(context, key, () => {
     const outputs = newOutputs(definition, context);

@@ -1,6 +1,6 @@
 import type { ExpressionSyntax, QuerySyntax, SampleSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, column, columnsOf, conjunctsOf, type Expression, labelOf } from '../expression.ts';
-import type { Branch, PlanNode, WindowCall } from '../plan.ts';
+import type { Branch, PlanNode, Sample, WindowCall } from '../plan.ts';
 import { extend, filtered, unique } from '../plan-tree.ts';
 import { AggregateReader } from './read-aggregate.ts';
 import { ComputedColumns, type ReadContext, scopeOf } from './read-context.ts';
@@ -10,10 +10,16 @@ import { readModifiers } from './read-modifiers.ts';
 import { readWindowCall } from './read-window.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 
-function sampleClause({ sample_size: size, is_percentage: isPercentage, method, seed }: SampleSyntax): string {
+function sampleOf(
+  input: PlanNode,
+  { sample_size: size, is_percentage: isPercentage, method, seed }: SampleSyntax,
+): Sample {
   if (!Number.isSafeInteger(seed)) throw new UnknownShape('a large sample seed');
-  const amount = `${size.value} ${isPercentage ? 'PERCENT' : 'ROWS'}`;
-  return `USING SAMPLE ${method}(${amount})${seed < 0 ? '' : ` REPEATABLE (${seed})`}`;
+  const clause = `USING SAMPLE ${method}(${size.value} ${isPercentage ? 'PERCENT' : 'ROWS'})`;
+  if (seed >= 0) return { kind: 'sample', input, clause: `${clause} REPEATABLE (${seed})` };
+  // A reservoir promises an exact count, which shares of each task would round away.
+  const draws = method === 'Reservoir' ? !isPercentage && { rows: size.value } : isPercentage && 'share';
+  return { kind: 'sample', input, clause, draws: draws || undefined };
 }
 
 /** Takes a SELECT's window calls out into one node for each way of partitioning. */
@@ -68,7 +74,7 @@ export function readSelect(select: QuerySyntax, context: ReadContext): Branch {
 
   const source = readFrom(from, context);
   let plan = source.plan;
-  if (select.sample) plan = { kind: 'sample', input: plan, clause: sampleClause(select.sample) };
+  if (select.sample) plan = sampleOf(plan, select.sample);
   if (select.where_clause) {
     plan = filtered(plan, conjunctsOf(readExpression(select.where_clause, scopeOf(source.columns, context))));
   }

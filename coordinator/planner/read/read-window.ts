@@ -1,6 +1,7 @@
 import { quoteName } from '../../../kernel/index.ts';
 import type { ExpressionSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, column, type Expression, operatorOf, orderByPieces, separated } from '../expression.ts';
+import { AGGREGATE_FUNCTIONS, ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { WindowCall } from '../plan.ts';
 import {
   type ExpressionScope,
@@ -59,5 +60,20 @@ export function readWindowCall(
     ...frame(syntax, scope),
     ')',
   ]);
-  return { id, name, expression, orderBy, isBare: inside.length === 0 };
+  const coversAll =
+    orderBy.length === 0 &&
+    syntax.start === 'UNBOUNDED_PRECEDING' &&
+    /^(UNBOUNDED_FOLLOWING|CURRENT_ROW_RANGE)$/.test(syntax.end ?? '');
+  const isPlain = coversAll && syntax.exclude_clause === 'NO_OTHER' && !syntax.arg_orders && !syntax.ignore_nulls;
+  const asAggregate =
+    isPlain && AGGREGATE_FUNCTIONS.has(name) && !ORDER_SENSITIVE_AGGREGATES.has(name)
+      ? {
+          id,
+          name,
+          args: readArguments(syntax, scope),
+          distinct: syntax.distinct,
+          filter: syntax.filter_expr && readExpression(syntax.filter_expr, scope),
+        }
+      : undefined;
+  return { id, name, expression, orderBy, isBare: inside.length === 0, asAggregate };
 }

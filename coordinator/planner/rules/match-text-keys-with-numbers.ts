@@ -1,23 +1,23 @@
 import { type ExpressionSyntax, type QuerySyntax, visitSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, cast, type Expression, infix, operator, rewrite, toSql } from '../expression.ts';
 import type { Join, PlanNode } from '../plan.ts';
-import { childrenOf, rewriteBottomUp } from '../plan-tree.ts';
+import { rewriteBottomUp, unique } from '../plan-tree.ts';
 
 const NUMBER_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(\d+,\d+\)|FLOAT|DOUBLE)$/;
 
-/** For each column that holds a table's text unchanged, the names of the table columns that it comes from. */
-function findTextColumns(node: PlanNode, found: Map<ColumnId, string[]>): void {
+/** Notes, for each column that holds a table's text unchanged, the names of the table columns that it comes from. */
+function noteTextColumns(node: PlanNode, found: Map<ColumnId, string[]>): PlanNode {
   const branches = node.kind === 'shared' ? [node.definition] : node.kind === 'setOperation' ? node.branches : [];
-  for (const child of node.kind === 'shared' ? [node.definition.plan] : childrenOf(node)) findTextColumns(child, found);
   if (node.kind === 'scan') {
     for (const { id, source } of node.columns)
       if (source.type === 'VARCHAR') found.set(id, [source.name.toLowerCase()]);
   } else if (node.kind === 'shared' || node.kind === 'setOperation') {
     node.outputs.forEach((id, index) => {
       const names = branches.flatMap(({ columns }) => found.get(columns[index] ?? '') ?? []);
-      if (names.length > 0) found.set(id, names);
+      if (names.length > 0) found.set(id, unique(names));
     });
   }
+  return node;
 }
 
 /**
@@ -48,7 +48,7 @@ function numberSpelledBy(text: Expression, type: string): Expression {
 /** Lets a key that is text in one source and a number in another join: text that is not the number matches nothing. */
 export function matchTextKeysWithNumbers(plan: PlanNode, syntax: QuerySyntax): PlanNode {
   const textColumns = new Map<ColumnId, string[]>();
-  findTextColumns(plan, textColumns);
+  rewriteBottomUp(plan, (node) => noteTextColumns(node, textColumns));
   if (textColumns.size === 0) return plan;
   const isCastByUser = explicitCastsIn(syntax);
   const replacements = new Map<string, Expression>();
