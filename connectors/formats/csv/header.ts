@@ -116,7 +116,7 @@ export function isUnitsRow(row: CsvRecord, below: readonly CsvRecord[], options:
   if (row.fields.length === 1 || !cells.every(([, cell]) => cell === '-' || isUnit(cell))) return false;
   const typed = typedColumns(below, options);
   return (
-    cells.some(([column, cell]) => cell !== '-' && typed.includes(column)) &&
+    cells.some(([column]) => typed.includes(column)) &&
     cells.every(([column, cell]) => cell === '-' || typed.includes(column))
   );
 }

@@ -30,7 +30,7 @@ describe('finding the table', () => {
 
   it.each([
     ['a company named Total', 'firm,wells/Shell,4/Total,7/BP,2', 'firm|wells/Shell|4/Total|7/BP|2'],
-    ['a first row of dashes', 'a,b/-,-/1,2', 'a|b/-|-/1|2'],
+    ['one column that starts with dashes', 'sign/--/++', 'sign/--/++'],
     ['a first row of placeholders', 'a,b/,(none)/x,2', 'a|b/NULL|(none)/x|2'],
     ['a sparse last row', 'name,age/Ann,4//Bo Li', 'name|age/Ann|4/Bo Li|NULL'],
     ['a data frame with an index', ',city/0,Oslo/1,Rome', 'column0|city/0|Oslo/1|Rome'],

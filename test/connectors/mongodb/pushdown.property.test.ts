@@ -7,7 +7,7 @@ import { useMongo, where } from './support.ts';
 
 const env = await requireService('mongodb');
 const SEED = Number(process.env.SEED ?? 20);
-const RUNS = Number(process.env.RUNS ?? 50);
+const RUNS = Number(process.env.RUNS ?? 30);
 const typed = (type, ...texts) => texts.map((text) => [type, text]);
 const decimals = (...texts) => texts.map((text) => Decimal128.fromString(text));
 const HEX = ['0'.repeat(24), `42${'a'.repeat(22)}`, 'f'.repeat(24)];

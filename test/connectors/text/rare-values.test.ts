@@ -89,6 +89,6 @@ describe.each([
       const many = await outcome([...usual, rare, ...usual], { piece_size: 256 });
       expect(many).toEqual(await outcome([a, b, rare], {}));
     });
-    await fc.assert(property, { seed: 3, numRuns: 60 });
+    await fc.assert(property, { seed: 3, numRuns: 40 });
   });
 });

@@ -18,9 +18,10 @@ function withoutUnits(rows: readonly Row[]): readonly Row[] {
   const [first, second] = rows;
   if (!first?.isAllText || !second) return rows;
   const units = first.filled.filter((column) => !/^-+$/.test(first.text(column)));
-  const isRule = first.filled.length > 1 && first.filled.every((column) => /^--+$/.test(first.text(column)));
+  // Dashes alone hold no value, as an empty row holds none, unless the table is of one column of text.
+  if (units.length === 0 && second.filled.length === 1 && second.isAllText) return rows;
   const headsNumbers = (column: number): boolean => isUnit(first.text(column)) && second.number(column) !== undefined;
-  return isRule || (units.length > 0 && units.every(headsNumbers)) ? rows.slice(1) : rows;
+  return units.every(headsNumbers) ? rows.slice(1) : rows;
 }
 
 /** A printed report repeats its header on each page. Only in a table of text could that row be data. */
