@@ -2,13 +2,15 @@ import { Session } from '../coordinator/index.ts';
 import { ask, difference, openBareDuckDb } from '../test/support/answers.ts';
 import { ensureTpch } from '../test/tpc/data.ts';
 import { overFiles } from '../test/tpc/queries.ts';
+import { childDaemons, megabytesOf } from './processes.ts';
 
-// How evenly TPC-H spreads over daemons: npx tsx bench/distribution.ts [SCALE] [DAEMONS]
+// How evenly TPC-H spreads over daemons, and in how much memory (Linux):
+// npx tsx bench/distribution.ts [SCALE] [DAEMONS] [MEMORY]
 
-const [scale = 1, daemons = 4] = process.argv.slice(2).map(Number);
+const [scale = 1, daemons = 4] = process.argv.slice(2, 4).map(Number);
 const data = await ensureTpch(scale);
 if (!data) process.exit(1);
-const session = await Session.open({ daemons });
+const session = await Session.open({ daemons, memory: process.argv[4] });
 const duckdb = await openBareDuckDb();
 const percentOfLargest = (amounts: number[]): number =>
   Math.round((100 * Math.max(...amounts)) / amounts.reduce((sum, amount) => sum + amount));
@@ -32,5 +34,6 @@ for (const query of data.queries) {
 }
 console.table(table);
 console.log(`Over all queries, the busiest daemon used ${percentOfLargest(totalCpu)}% of the daemons' CPU time.`);
+console.log(`Peak resident memory of the daemons, in MB: ${childDaemons().map((pid) => megabytesOf(pid, 'VmHWM'))}`);
 await session.close();
 duckdb.close();

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect } from '../coordinator/index.ts';
+import { childDaemons, megabytesOf } from './processes.ts';
 
 // Memory while a large result streams from three daemons to a client (Linux): npx tsx bench/streaming.ts [ROWS]
 
@@ -16,19 +17,16 @@ const copy = `COPY (SELECT i AS id, 'row ' || i AS name FROM range(${rows}) t(i)
 execFileSync(process.execPath, ['--input-type=module', '-e', write, copy]);
 
 const db = await connect({ daemons: 3 });
-const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ');
-const peakMegabytes = (pid: string): number =>
-  Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1000);
 
 const table: object[] = [];
 let streamed = 0;
 for await (const batch of db.stream(`FROM '${file}'`)) {
   streamed += batch.numRows;
   if (streamed < ((table.length + 1) * rows) / 5) continue;
-  const daemons = Math.max(...children.map(peakMegabytes));
+  const daemons = Math.max(...childDaemons().map((pid) => megabytesOf(pid, 'VmHWM')));
   table.push({
     rows: streamed,
-    'client and coordinator, peak MB': peakMegabytes('self'),
+    'client and coordinator, peak MB': megabytesOf('self', 'VmHWM'),
     'largest daemon, peak MB': daemons,
   });
 }
