@@ -14,6 +14,8 @@ export interface Table {
   readonly unknownColumnAdvice?: string | undefined;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
   readonly readsInPlace?: boolean;
+  /** Some of its files are on HDFS. */
+  readonly isOnHdfs?: boolean;
   /** Called just before the scan runs, with the filters that joins have yielded by then. It may be called again. */
   planScan(request: ScanRequest, context: PlanContext): Promise<ScanPlan>;
   /**

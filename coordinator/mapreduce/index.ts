@@ -1,17 +1,16 @@
-import { SpringbokError } from '../../kernel/index.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
 import type { Execution } from '../scheduler/execution.ts';
 import type { QueryScope } from '../scheduler/query-scope.ts';
 
 /** Whether YARN is configured and the query reads HDFS. */
-export async function canFallBackToMapReduce(_query: BoundQuery): Promise<boolean> {
-  return false;
+export async function canFallBackToMapReduce({ places }: BoundQuery): Promise<boolean> {
+  if (!places.some(({ table }) => table.isOnHdfs)) return false;
+  const { isYarnConfigured } = await import('./hadoop/settings.ts');
+  return isYarnConfigured();
 }
 
-export async function startMapReduce(
-  _scope: QueryScope,
-  _query: BoundQuery,
-  _onlyExplains: boolean,
-): Promise<Execution> {
-  throw new SpringbokError('UNSUPPORTED', 'The MapReduce engine is not available');
+export async function startMapReduce(scope: QueryScope, query: BoundQuery, onlyExplains: boolean): Promise<Execution> {
+  const { readHadoopSettings } = await import('./hadoop/settings.ts');
+  const { MapReduceExecution } = await import('./execution.ts');
+  return new MapReduceExecution(scope, query, await readHadoopSettings(), onlyExplains);
 }

@@ -5,15 +5,18 @@ import { mysql } from './mysql.ts';
 import { postgres } from './postgres.ts';
 import { s3 } from './s3.ts';
 import type { Sandbox } from './support/sandbox.ts';
+import { yarn } from './yarn.ts';
 
 export type Exports = Record<string, string>;
 
-interface Service {
+export interface Service {
+  /** The service that it runs on. Its own exports include that one's. */
+  base?: 'hdfs';
   /** Installs what is missing, starts the servers in the sandbox and resolves once they take requests. */
-  start(sandbox: Sandbox): Promise<Exports>;
+  start(sandbox: Sandbox, base: Exports): Promise<Exports>;
 }
 
-export const services = { hdfs, s3, mongodb, postgres, mysql, azure } satisfies Record<string, Service>;
+export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, azure } satisfies Record<string, Service>;
 
 export type ServiceName = keyof typeof services;
 

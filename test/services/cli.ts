@@ -23,7 +23,8 @@ if (!command || !names.every(isServiceName)) {
   process.exit(2);
 }
 
-for (const name of names.length > 0 ? names : serviceNames) {
+// In the catalog's order, so that the exports of yarn replace those of hdfs.
+for (const name of serviceNames.filter((known) => names.length === 0 || names.includes(known))) {
   // One service that cannot start should not withhold the others.
   await command(name).catch((error: Error) => {
     console.error(`${name}: ${error.message}`);

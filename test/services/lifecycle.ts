@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { type Exports, type ServiceName, services } from './catalog.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { type Exports, type Service, type ServiceName, services } from './catalog.ts';
 import { cachePath } from './support/cache.ts';
 import { withLock } from './support/lock.ts';
 import { isRunning, type ProcessId } from './support/process-id.ts';
@@ -10,6 +11,8 @@ export const TEST_RUN_VARIABLE = 'SPRINGBOK_TEST_RUN';
 interface State {
   sandbox: SandboxRecord;
   exports: Exports;
+  /** The exports of its base service. They change if that is restarted. */
+  base?: Exports;
   /** Asked for outside a test run, so only `down` stops it. */
   pinned: boolean;
   /** The test runs that use it. Runs may overlap, so the last one to finish stops it. */
@@ -24,10 +27,12 @@ export function currentTestRun(): ProcessId | undefined {
 }
 
 /** Makes sure that a service runs: until `run` releases it or, without a run, until `down`. */
-export function up(name: ServiceName, run?: ProcessId): Promise<Exports> {
+export async function up(name: ServiceName, run?: ProcessId): Promise<Exports> {
+  const service: Service = services[name];
+  const base = service.base ? await up(service.base, run) : {};
   return withState(name, async (saved) => {
     const healthy = saved && 'exports' in saved && saved.sandbox.processes.every(isRunning);
-    const state = healthy ? saved : await startAfresh(name, saved);
+    const state = healthy && isDeepStrictEqual(saved.base ?? {}, base) ? saved : await startAfresh(name, base, saved);
     if (!run) state.pinned = true;
     else if (!state.runs.includes(run)) state.runs.push(run);
     save(name, state);
@@ -51,12 +56,12 @@ export async function release(name: ServiceName, run: ProcessId): Promise<void> 
   });
 }
 
-async function startAfresh(name: ServiceName, remains: SavedState | undefined): Promise<State> {
+async function startAfresh(name: ServiceName, base: Exports, remains: SavedState | undefined): Promise<State> {
   await discard(name, remains);
   const sandbox = new Sandbox(name, { onLaunch: (record) => save(name, { sandbox: record }) });
   try {
-    const exports = await services[name].start(sandbox);
-    return { sandbox: sandbox.record, exports, pinned: false, runs: [] };
+    const exports = await services[name].start(sandbox, base);
+    return { sandbox: sandbox.record, exports, base, pinned: false, runs: [] };
   } catch (error) {
     await discard(name, { sandbox: sandbox.record });
     throw error;

@@ -25,11 +25,11 @@ export class HadoopConfiguration {
   readonly #properties = new Map<string, Property>();
 
   /** From `HADOOP_CONF_DIR`. Empty if that is not set. */
-  static load(): Promise<HadoopConfiguration> {
+  static load(siteFiles: readonly string[] = SITE_FILES): Promise<HadoopConfiguration> {
     const folder = process.env.HADOOP_CONF_DIR ?? '';
-    return configurations.getOrLoad(folder, async () => {
+    return configurations.getOrLoad(join(folder, ...siteFiles), async () => {
       const configuration = new HadoopConfiguration();
-      const paths = folder ? SITE_FILES.map((name) => join(folder, name)) : [];
+      const paths = folder ? siteFiles.map((name) => join(folder, name)) : [];
       for (const path of paths.filter((candidate) => existsSync(candidate))) await configuration.#addFile(path, 0);
       return configuration;
     });

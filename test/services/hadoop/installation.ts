@@ -1,6 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { LOOPBACK } from '../support/network.ts';
 import type { ProcessId } from '../support/process-id.ts';
 import type { Sandbox } from '../support/sandbox.ts';
@@ -36,7 +36,7 @@ log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 export class HadoopInstallation {
   private constructor(
     readonly sandbox: Sandbox,
-    private readonly java: string,
+    readonly java: string,
     private readonly jars: string,
   ) {}
 
@@ -59,7 +59,11 @@ export class HadoopInstallation {
     return { HADOOP_CONF_DIR: this.confDir, HADOOP_USER_NAME, HADOOP_CLASSPATH: this.confDir + delimiter + this.jars };
   }
 
-  writeSite(site: 'core' | 'hdfs', settings: Settings): void {
+  get jvmFlags(): string[] {
+    return [...JVM_FLAGS, `-Djdk.net.hosts.file=${this.sandbox.path('hosts')}`];
+  }
+
+  writeSite(site: 'core' | 'hdfs' | 'yarn' | 'mapred', settings: Settings): void {
     const properties = Object.entries(settings).map(
       ([name, value]) => `  <property><name>${name}</name><value>${escapeXml(String(value))}</value></property>\n`,
     );
@@ -69,7 +73,9 @@ export class HadoopInstallation {
 
   /** Starts a server. `settings` apply to it alone, on top of the site files. */
   launch(name: string, mainClass: string, settings: Settings): Promise<ProcessId> {
-    return this.sandbox.launch(name, this.command(mainClass, settings), { env: this.env });
+    // A NodeManager starts its containers with $JAVA_HOME/bin/java.
+    const env = { ...this.env, JAVA_HOME: dirname(dirname(realpathSync(this.java))) };
+    return this.sandbox.launch(name, this.command(mainClass, settings), { env });
   }
 
   run(mainClass: string, args: string[], settings: Settings = {}): Promise<string> {
@@ -79,8 +85,7 @@ export class HadoopInstallation {
   private command(mainClass: string, settings: Settings): Command {
     return [
       this.java,
-      ...JVM_FLAGS,
-      `-Djdk.net.hosts.file=${this.sandbox.path('hosts')}`,
+      ...this.jvmFlags,
       `-Djava.io.tmpdir=${this.sandbox.folder}`,
       ...['-cp', this.env.HADOOP_CLASSPATH],
       `org.apache.hadoop.${mainClass}`,

@@ -5,10 +5,20 @@ import { cachedFolder } from '../support/cache.ts';
 import { findTool, run } from '../support/tools.ts';
 
 const HADOOP_VERSION = '3.4.1';
+const MODULES = [
+  'common',
+  'hdfs',
+  'hdfs-client',
+  'yarn-server-resourcemanager',
+  'yarn-server-nodemanager',
+  'yarn-server-timelineservice',
+  'mapreduce-client-app',
+  'mapreduce-client-jobclient',
+];
 const DEPENDENCIES = [
-  `org.apache.hadoop:hadoop-common:${HADOOP_VERSION}`,
-  `org.apache.hadoop:hadoop-hdfs:${HADOOP_VERSION}`,
-  `org.apache.hadoop:hadoop-hdfs-client:${HADOOP_VERSION}`,
+  ...MODULES.map((name) => `org.apache.hadoop:hadoop-${name}:${HADOOP_VERSION}`),
+  // Only a client and a mapper that starts a process, which fit any release of the line.
+  'org.apache.hadoop:hadoop-streaming:3.4.2',
   // Without a logging back end, a server that fails says nothing.
   'org.slf4j:slf4j-reload4j:1.7.36',
 ];
