@@ -15,6 +15,9 @@ export const CLOSED_SCALAR_FUNCTIONS: ReadonlySet<string> = new Set([
   ...['current_connection_id', 'current_query_id', 'current_transaction_id', 'txid_current'],
   // These parse or bind text that nothing has checked.
   ...['json_serialize_plan', 'json_serialize_sql', 'json_deserialize_sql', 'duckdb_format_sql'],
+  // A deeply nested JSON value overflows the kernel's stack in these, as in a cast to VARIANT, and ends the process.
+  ...['json_contains', 'variant_group_array'],
+  // These change what queries share.
   ...['nextval', 'currval', 'setval', 'write_log'],
 ]);
 
@@ -42,6 +45,7 @@ export function checkCalls(syntax: QuerySyntax, isOurs: (functionName: string) =
     const type = typeof node.type === 'string' ? node.type : '';
     if (type.endsWith('_NODE') && !READING_NODES.has(type)) refuse(`${type.split('_')[0]} in a query`);
     if (type === 'SHOW_REF' && !node.query) refuse('SHOW in a query');
+    if (type === 'TYPE' && /^variant$/i.test(String(node.type_name))) refuse('A cast to VARIANT');
     if (type === 'TABLE_FUNCTION') {
       const name = nameOf(node.function as ExpressionSyntax);
       if (!OPEN_TABLE_FUNCTIONS.has(name) && !isOurs(name)) refuse(`The table function ${name}`);

@@ -1,16 +1,51 @@
 import { SpringbokError } from '../../kernel/index.ts';
-import { tokenize } from '../sql/lexer.ts';
+import { isWord, type Token, tokenize } from '../sql/lexer.ts';
 
 /** A server's one thread reads every client's SQL. */
 export const MAX_SERVED_SQL_MIB = 1;
 export const MAX_OWN_SQL_MIB = 16;
-const MAX_BRACKET_DEPTH = 200;
+
+// The kernel has a limit on depth too, but on some shapes it works for minutes, deaf to a cancel, before it applies it.
+const MAX_DEPTH = 200;
+const MAX_CHAIN = 1000;
+const MAX_FROMS_AND_SELECTS = 5000;
+
+const OPERATOR_WORDS = ['IS', 'ISNULL', 'NOTNULL', 'NOT', 'COLLATE', 'AT', 'ARRAY', 'LAMBDA', 'DESCRIBE', 'SUMMARIZE'];
+const CHAIN_ENDS = ['AND', 'OR', 'WHEN', 'THEN', 'ELSE', 'SELECT', 'JOIN', 'WHERE'];
+
+function refuse(problem: string): never {
+  throw new SpringbokError('LIMIT_EXCEEDED', `The statement ${problem}`);
+}
+
+const isSign = (token: Token | undefined): boolean => token?.kind === 'symbol' && !'(){}].,'.includes(token.text);
+
+/** `||` and `::` are two tokens each. */
+function startsOperator(token: Token, previous: Token | undefined): boolean {
+  return isSign(token) ? !isSign(previous) || previous?.end !== token.start : isWord(token, ...OPERATOR_WORDS);
+}
+
+function checkNesting(tokens: readonly Token[]): void {
+  /** For each open bracket and CASE, the operators so far in its present expression. */
+  const chains = [0];
+  for (const [index, token] of tokens.entries()) {
+    const previous = tokens[index - 1];
+    const isKeyword = previous?.text !== '.' && !isWord(previous, 'AS');
+    const last = chains.length - 1;
+    if (token.text === ',' || isWord(token, ...CHAIN_ENDS)) chains[last] = 0;
+    else if (startsOperator(token, previous)) chains[last] = (chains[last] ?? 0) + 1;
+    if ((chains[last] ?? 0) > MAX_CHAIN) refuse(`has more than ${MAX_CHAIN} operators in a row`);
+    if (/^[([{]$/.test(token.text) || (isKeyword && isWord(token, 'CASE'))) chains.push(0);
+    else if (last > 0 && (/^[)\]}]$/.test(token.text) || (isKeyword && isWord(token, 'END')))) chains.pop();
+    if (Math.max(token.depth, chains.length - 1) > MAX_DEPTH)
+      refuse(`nests brackets or CASE more than ${MAX_DEPTH} deep`);
+  }
+}
 
 export function checkSqlLimits(sql: string, maxMiB: number): void {
-  if (Buffer.byteLength(sql) > maxMiB * 2 ** 20) {
-    throw new SpringbokError('LIMIT_EXCEEDED', `The statement is larger than ${maxMiB} MiB`);
-  }
-  if (tokenize(sql).some(({ depth }) => depth > MAX_BRACKET_DEPTH)) {
-    throw new SpringbokError('LIMIT_EXCEEDED', `The statement nests brackets more than ${MAX_BRACKET_DEPTH} deep`);
+  if (Buffer.byteLength(sql) > maxMiB * 2 ** 20) refuse(`is larger than ${maxMiB} MiB`);
+  const tokens = tokenize(sql);
+  checkNesting(tokens);
+  if (tokens.filter((token) => isWord(token, 'SELECT', 'FROM', 'JOIN')).length > MAX_FROMS_AND_SELECTS) {
+    refuse(`has more than ${MAX_FROMS_AND_SELECTS} SELECTs, FROMs and JOINs`);
   }
 }

@@ -1,7 +1,7 @@
 import { SpringbokError } from '../../kernel/index.ts';
 
 // Digits and a slash are a port, with the @ somewhere in the path.
-const URL_PASSWORD = /(?<=:\/\/[^\s:/@']{0,256}:)(?!\d+\/)[^\s']+(?=@)|(?<=[?&]password=)[^\s'&]+/gi;
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@']{0,256}:)(?!\d+\/)[^\s']{1,2048}(?=@)|(?<=[?&]password=)[^\s'&]+/gi;
 
 export function withoutPasswords(text: string): string {
   return text.replace(URL_PASSWORD, '***');

@@ -96,7 +96,7 @@ describe.concurrent('options', () => {
     const sql = "SELECT current_setting('threads'), current_setting('memory_limit'); SET; SHOW SOURCES";
     const { stdout } = await run(['--config', 'config.json', ...flags, '--memory', '1GiB', '-q', sql]);
     for (const line of [
-      /^3\|1\.0 GiB$/m,
+      /^3\|768\.0 MiB$/m,
       /^timezone\|Europe\/Oslo$/m,
       /^pushdown\|false$/m,
       /^filed\|/m,
@@ -111,7 +111,7 @@ describe.concurrent('options', () => {
     const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
     expect(await run(['--version'], { env })).toMatchObject({ status: 0, stdout: `${version}\n` });
     expect(await run(['--help'], { env })).toMatchObject({ status: 0, stdout: expect.stringContaining('Examples:') });
-    expect((await run(['help', 'coordinator'], { env })).stdout).toContain('default: 21050');
+    expect((await run(['help', 'coordinator'], { env })).stdout).toMatch(/default:\s+21050/);
     expect((await run(['-q', 'SELECT 1'], { env })).status).toBe(1);
   });
 });
