@@ -13,6 +13,7 @@ import type { FileInfo } from '../connectors/storage/storage.ts';
 import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
 import { runAll } from './concurrency.ts';
 import { confineKernel } from './confine-kernel.ts';
+import { blameDamagedSplit } from './damaged-split.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { springbokHome } from './home.ts';
 import { readRowsFile } from './mapreduce/rows-file.ts';
@@ -115,6 +116,8 @@ export class Daemon implements Worker {
       work.rows += rows;
       work.elapsedMs += performance.now() - startedAt;
       return await measureOutput(this.#kernel, table, rows, statement);
+    } catch (error) {
+      throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));
     } finally {
       await open.cleanUp();
     }
@@ -131,6 +134,8 @@ export class Daemon implements Worker {
         work.bytesSent += batch.data.byteLength;
         yield batch;
       }
+    } catch (error) {
+      throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));
     } finally {
       if (!task.readsOutput) work.elapsedMs += performance.now() - startedAt;
       await open.cleanUp();

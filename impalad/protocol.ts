@@ -43,7 +43,7 @@ export interface ScanInput {
   readonly kind: 'scan';
   readonly connector: string;
   readonly scan: unknown;
-  readonly splits: readonly { readonly part: unknown; readonly cacheBytes: number }[];
+  readonly splits: readonly { readonly part: unknown; readonly label: string; readonly cacheBytes: number }[];
   /** The connector's columns, under the names that the fragment uses. */
   readonly columns: readonly Column[];
   readonly where?: string | undefined;

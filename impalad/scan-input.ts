@@ -12,7 +12,7 @@ export interface OpenContext {
 
 let nextTableId = 1;
 
-async function selectFrom(input: ScanInput, splits: Splits, context: ReadContext): Promise<string> {
+export async function selectSplits(input: ScanInput, splits: Splits, context: ReadContext): Promise<string> {
   const connector = await connectorNamed(input.connector);
   const parts = splits.map(({ part }) => part);
   const rows = parts.length > 0 ? await connector.open(input.scan, parts, context) : emptySelect(input.columns);
@@ -41,7 +41,7 @@ export async function openScan(input: ScanInput, context: ReadContext, openWave:
   const { limit = Infinity } = input;
   let maxCount = limit === Infinity ? Infinity : 1;
   if (nextWave(input.splits, maxCount, maxBytes).length === input.splits.length) {
-    return selectFrom(input, input.splits, context);
+    return selectSplits(input, input.splits, context);
   }
 
   const { kernel, statement } = context;
@@ -53,7 +53,7 @@ export async function openScan(input: ScanInput, context: ReadContext, openWave:
     const write = rest === input.splits ? `CREATE TABLE ${table} AS` : `INSERT INTO ${table}`;
     const wave = openWave();
     try {
-      const select = await selectFrom(input, splits, wave.context);
+      const select = await selectSplits(input, splits, wave.context);
       rows += await kernel.run(`${write} ${select}${limit === Infinity ? '' : ` LIMIT ${limit - rows}`}`, statement);
     } finally {
       await wave.cleanUp();

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, describe, expect, it, vi } from 'vitest';
@@ -92,6 +92,17 @@ describe('faults that lose no daemon', () => {
     vi.restoreAllMocks();
     vi.spyOn(RemoteWorker.prototype, 'store').mockImplementation(async () => cut());
     await expect(ask(session, GROUPED_JOIN)).rejects.toThrow('ECONNRESET (tried 3 times)');
+  });
+
+  it('names the file and row group of a damaged page', async () => {
+    const file = await table('damaged', 'FROM range(100000) t(id)');
+    const descriptor = openSync(`${folder}/damaged.parquet`, 'r+');
+    writeSync(descriptor, Buffer.alloc(40, 0xff), 0, 40, 4);
+    closeSync(descriptor);
+    await expect(ask(session, `SELECT sum(id) FROM ${file}`)).rejects.toMatchObject({
+      code: 'BAD_DATA',
+      message: expect.stringContaining('damaged.parquet row group 0, which may be damaged'),
+    });
   });
 
   it('fails clearly when a local file is replaced in mid-query', async () => {

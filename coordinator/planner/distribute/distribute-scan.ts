@@ -62,7 +62,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     kind: 'scan',
     connector: scanPlan.connector,
     scan: scanPlan.scan,
-    splits: splits.map(({ part, cacheBytes }) => ({ part, cacheBytes })),
+    splits: splits.map(({ part, label, cacheBytes }) => ({ part, label, cacheBytes })),
     columns: scan.columns.map(({ id, source }) => ({ name: id, type: source.type })),
     where: predicates.map(toSql).join(' AND '),
     limit: scan.limit?.orderBy.length === 0 ? scan.limit.rows : undefined,

@@ -1,0 +1,26 @@
+import { messageOf, SpringbokError } from '../kernel/index.ts';
+import type { Task } from './protocol.ts';
+import { type OpenContext, selectSplits } from './scan-input.ts';
+
+/** What the kernel says of a page that it cannot decode, without naming the file. */
+const DECODING_FAILURE =
+  /^Invalid Error: |^(Invalid Input|IO) Error: .*(parquet|page|compress|dictionary|encod|corrupt)/i;
+
+/** If a task may have failed on damaged data, reads its splits one by one, and gives an error that names the one at fault. */
+export async function blameDamagedSplit(error: unknown, task: Task, open: () => OpenContext): Promise<unknown> {
+  if (!(error instanceof SpringbokError) || !DECODING_FAILURE.test(error.message)) return error;
+  for (const input of task.sql) {
+    if (typeof input === 'string' || input.kind !== 'scan' || input.connector !== 'files') continue;
+    for (const split of input.splits) {
+      const { context, cleanUp } = open();
+      const failure = await selectSplits({ ...input, where: undefined }, [split], context)
+        .then((rows) => context.kernel.run(`SELECT max(hash(*COLUMNS(*))) FROM (${rows})`, context.statement))
+        .then(() => undefined, messageOf);
+      await cleanUp().catch(() => undefined);
+      if (context.signal.aborted) return error;
+      if (failure)
+        return new SpringbokError('BAD_DATA', `Cannot read ${split.label}, which may be damaged: ${failure}`);
+    }
+  }
+  return error;
+}
