@@ -1,10 +1,9 @@
 // Runs TPC-H from HDFS as MapReduce jobs on the test cluster, and compares each answer with bare DuckDB's.
 // Usage, after a build: npx tsx bench/mapreduce.ts [--scale 0.01] [--parallel 2] [q01 q02 ...]
-import { randomUUID } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { mapBounded } from '../connectors/files/map-bounded.ts';
 import { Session } from '../coordinator/index.ts';
-import { tpchOnHdfs } from '../test/mapreduce/support.ts';
+import { tpchOnHdfs, uniqueFolder } from '../test/mapreduce/support.ts';
 import { requireService } from '../test/services/index.ts';
 import { ask, difference, openBareDuckDb } from '../test/support/answers.ts';
 import { removeFromHdfs } from '../test/support/upload.ts';
@@ -19,7 +18,7 @@ const [env, local] = await Promise.all([requireService('yarn'), ensureTpch(Numbe
 if (!env || !local) process.exit(1);
 Object.assign(process.env, env);
 
-const folder = `/bench/mapreduce-${randomUUID()}`;
+const folder = uniqueFolder();
 const session = await Session.open({ settings: { engine: 'mapreduce' } });
 const duckdb = await openBareDuckDb();
 try {

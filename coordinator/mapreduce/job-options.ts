@@ -41,6 +41,8 @@ export function streamingOptions({ name, tags, directory, archives }: JobNames, 
     'mapreduce.map.memory.mb': settings.containerMegabytes,
     'mapreduce.map.java.opts': '-Xmx200m -XX:+UseSerialGC -XX:TieredStopAtLevel=1',
     'mapreduce.map.speculative': false,
+    // Tasks that run inside the ApplicationMaster get no second attempt.
+    'mapreduce.job.ubertask.enable': false,
     'mapreduce.map.failures.maxpercent': 0,
     'mapreduce.input.lineinputformat.linespermap': 1,
     'mapreduce.output.fileoutputformat.compress': false,

@@ -84,13 +84,13 @@ export class JobRunner {
   }
 
   #shipRuntime(signal: AbortSignal): Promise<string> {
-    const { options, planContext } = this.#scope;
+    const { options } = this.#scope;
     const places = {
       directory: `${this.#settings.directory}/runtime`,
       scratch: this.#scratch.location,
       localScratch: options.coordinator.worker.scratchDirectory,
     };
-    this.#archives ??= shipRuntime(places, { ...planContext, signal }, options.tell);
+    this.#archives ??= shipRuntime(places, signal, options.tell);
     return this.#archives;
   }
 

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
-import type { PlanContext } from '../../connectors/context.ts';
+import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { storage } from '../../connectors/storage/hdfs/index.ts';
 import { makePrivateDirectory, renameUnlessTaken, writePrivateFile } from '../../connectors/storage/hdfs/write.ts';
 import { runAll, springbokVersion } from '../../impalad/index.ts';
@@ -87,13 +87,13 @@ export interface RuntimePlaces {
 /** Puts Node, the dependencies and this package on HDFS, unless they are there. Gives Hadoop's `-archives` list. */
 export async function shipRuntime(
   places: RuntimePlaces,
-  context: PlanContext,
+  querySignal: AbortSignal,
   tell: (text: string) => void,
 ): Promise<string> {
   const archives = await Promise.all([nodeArchive(), codeArchive()]);
-  const links = await runAll(archives, context.signal, async ({ name, link, entries }, signal) => {
+  const links = await runAll(archives, querySignal, async ({ name, link, entries }, signal) => {
     const location = `${places.directory}/${name}.tar.gz`;
-    if (await storage.stat(location, context)) return `${location}#${link}`;
+    if (await storage.stat(location, { signal, metrics: emptyScanMetrics() })) return `${location}#${link}`;
     tell(`Copying ${name} to HDFS, once for this version`);
     const [path, partial] = [join(places.localScratch, randomUUID()), `${places.scratch}/${name}`];
     try {

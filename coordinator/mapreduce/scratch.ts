@@ -25,6 +25,7 @@ export function listFolder(location: string, signal: AbortSignal): Promise<Entry
 /** A query's private folder on HDFS. One that is not renewed belongs to a crashed query, and another removes it. */
 export class Scratch {
   readonly location: string;
+  readonly #directory: string;
   readonly #parent: string;
   readonly #queryId: string;
   readonly #yarn: ResourceManager;
@@ -33,6 +34,7 @@ export class Scratch {
   #renewal: Promise<unknown> | undefined;
 
   constructor(directory: string, queryId: string, yarn: ResourceManager) {
+    this.#directory = directory;
     this.#parent = `${directory}/scratch`;
     this.#queryId = queryId;
     this.#yarn = yarn;
@@ -54,10 +56,14 @@ export class Scratch {
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    await makePrivateDirectory(this.location, signal).catch((error: SpringbokError) => {
+    await makePrivateDirectory(this.#directory, signal).catch((error: SpringbokError) => {
       if (error.code !== 'ACCESS_DENIED') throw error;
-      throw new SpringbokError(error.code, `${error.message}, and springbok.mapreduce.directory the folder`);
+      throw new SpringbokError(
+        error.code,
+        `${error.message}. The Hadoop setting springbok.mapreduce.directory moves the folder`,
+      );
     });
+    await makePrivateDirectory(this.location, signal);
     // Replacing a file moves its folder's time, by the NameNode's clock.
     this.#timer = setInterval(() => {
       this.#renewal = writeTextFile(`${this.location}/alive`, '', signal).catch(() => undefined);

@@ -8,9 +8,6 @@ import { outputsOf } from '../planner/plan-tree.ts';
 import type { JobRunner } from './job-runner.ts';
 import { type BuiltWork, buildWork, type Sources, type StoredSource } from './work-builder.ts';
 
-/** Up to this many consumers each read a producer's whole file. More get a file each, from a job that splits it. */
-const MAX_READERS_OF_ALL = 2;
-
 const keyOf = ({ fragment, partition, readsOutput, sql }: Task): string =>
   `${fragment} ${partition} ${readsOutput ? JSON.stringify(sql) : ''}`;
 
@@ -91,7 +88,8 @@ export class Stages implements Sources {
     for (const ofFragment of groupBy(missing, ({ task }) => task.fragment)) {
       const byProducer = groupBy(ofFragment, ({ task }) => task.partition);
       const { fragment, readsOutput } = (ofFragment[0] as Pull).task;
-      const isSplit = this.#written.has(fragment) && byProducer.some(({ length }) => length > MAX_READERS_OF_ALL);
+      // Else each consumer would read the whole of every producer's file, to keep only its own share.
+      const isSplit = this.#written.has(fragment) && byProducer.some(({ length }) => length > 1);
       if (!readsOutput) this.#keep(ofFragment, await this.run(ofFragment, 'exchange'));
       else if (isSplit) await this.#split(byProducer);
     }

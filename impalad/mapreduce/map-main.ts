@@ -32,6 +32,7 @@ async function run({ query, daemon: options, work, directory }: MapSpec): Promis
   try {
     const daemon = await Daemon.start('map', options);
     daemon.name = options.name;
+    if (query.access) await daemon.confine(query.access);
     const outputs = await runWork(daemon, query, work, `${directory}/${attempt}`, signal);
     return { outputs, report: await daemon.release(query.id) };
   } catch (error) {

@@ -11,6 +11,11 @@ import { statTarget } from './namespace.ts';
 import { resolveTarget } from './target.ts';
 import { type Parameters, Refusal } from './webhdfs.ts';
 
+interface Ownership {
+  readonly owner: string;
+  readonly permission: string;
+}
+
 const UPLOAD_ATTEMPTS = 5;
 /** A DataNode is silent for as long as it takes to replace a dead one in its pipeline. */
 const UPLOAD_PATIENCE = 6;
@@ -29,9 +34,16 @@ async function change<Reply>(
   }
 }
 
-/** Only its owner may enter it. Missing parents are made too. */
+/** Only this user may enter it. One that is already there must be so too, or its files could be anyone's. */
 export async function makePrivateDirectory(location: string, signal: AbortSignal): Promise<void> {
+  // HDFS would give missing parents the same permission.
+  await change(location.replace(/[^/]+$/, ''), { op: 'MKDIRS' }, 'boolean', signal);
   await change(location, { op: 'MKDIRS', permission: 700 }, 'boolean', signal);
+  const { owner, permission } = await change<Ownership>(location, { op: 'GETFILESTATUS' }, 'FileStatus', signal);
+  const { user } = await resolveTarget(location);
+  if (owner === user && permission.endsWith('700')) return;
+  const message = `Cannot write '${location}': it must belong to ${user} with permission 700, not to ${owner} with ${permission}`;
+  throw new SpringbokError('ACCESS_DENIED', message);
 }
 
 /** Removes a file or a whole directory, if it is there. */
