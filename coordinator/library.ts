@@ -18,6 +18,8 @@ export interface QueryOptions {
 export type QueryArguments = [parameters?: Parameters, options?: QueryOptions] | [options: QueryOptions];
 
 function isOptions(value: Parameters | QueryOptions | undefined): value is QueryOptions {
+  // An AbortController has its signal on its prototype.
+  if (value instanceof AbortController) return true;
   const entries = value === undefined || Array.isArray(value) ? [] : Object.entries(value);
   return entries.some(
     ([key, item]) =>

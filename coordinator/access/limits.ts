@@ -7,6 +7,8 @@ export const MAX_OWN_SQL_MIB = 16;
 
 // The kernel has a limit on depth too, but on some shapes it works for minutes, deaf to a cancel, before it applies it.
 const MAX_DEPTH = 200;
+/** Subqueries in FROM are not among those shapes, and query builders do nest them. */
+const MAX_SUBQUERY_DEPTH = 1000;
 const MAX_CHAIN = 1000;
 const MAX_FROMS_AND_SELECTS = 5000;
 
@@ -25,19 +27,23 @@ function startsOperator(token: Token, previous: Token | undefined): boolean {
 }
 
 function checkNesting(tokens: readonly Token[]): void {
-  /** For each open bracket and CASE, the operators so far in its present expression. */
-  const chains = [0];
+  /** For each open bracket and CASE: the operators so far in its present expression, and how deep it is. */
+  const levels = [{ chain: 0, depth: 0 }];
   for (const [index, token] of tokens.entries()) {
     const previous = tokens[index - 1];
     const isKeyword = previous?.text !== '.' && !isWord(previous, 'AS');
-    const last = chains.length - 1;
-    if (token.text === ',' || isWord(token, ...CHAIN_ENDS)) chains[last] = 0;
-    else if (startsOperator(token, previous)) chains[last] = (chains[last] ?? 0) + 1;
-    if ((chains[last] ?? 0) > MAX_CHAIN) refuse(`has more than ${MAX_CHAIN} operators in a row`);
-    if (/^[([{]$/.test(token.text) || (isKeyword && isWord(token, 'CASE'))) chains.push(0);
-    else if (last > 0 && (/^[)\]}]$/.test(token.text) || (isKeyword && isWord(token, 'END')))) chains.pop();
-    if (Math.max(token.depth, chains.length - 1) > MAX_DEPTH)
-      refuse(`nests brackets or CASE more than ${MAX_DEPTH} deep`);
+    const level = levels.at(-1) as (typeof levels)[number];
+    if (token.text === ',' || isWord(token, ...CHAIN_ENDS)) level.chain = 0;
+    else if (startsOperator(token, previous)) level.chain++;
+    if (level.chain > MAX_CHAIN) refuse(`has more than ${MAX_CHAIN} operators in a row`);
+    if (/^[([{]$/.test(token.text) || (isKeyword && isWord(token, 'CASE'))) {
+      const isDerivedTable = isWord(previous, 'FROM') && isWord(tokens[index + 1], 'SELECT', 'FROM');
+      levels.push({ chain: 0, depth: level.depth + (isDerivedTable ? 0 : 1) });
+    } else if (levels.length > 1 && (/^[)\]}]$/.test(token.text) || (isKeyword && isWord(token, 'END')))) {
+      levels.pop();
+    }
+    if (level.depth > MAX_DEPTH) refuse(`nests brackets or CASE more than ${MAX_DEPTH} deep`);
+    if (token.depth > MAX_SUBQUERY_DEPTH) refuse(`nests subqueries more than ${MAX_SUBQUERY_DEPTH} deep`);
   }
 }
 

@@ -5,6 +5,7 @@ import {
   quoteText,
   SpringbokError,
   type StatementOptions,
+  throwIfCancelled,
 } from '../../kernel/index.ts';
 import { applyEdits, type Edit, pointAt, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
@@ -49,6 +50,7 @@ function complaintOf(error: SpringbokError): KernelComplaint | undefined {
   }
 }
 
+/** Binding, folding constants and laying SQL out cannot be interrupted, so a cancelled query leaves them to end alone. */
 function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   return new Promise((resolve, reject) => {
     const leave = (): void => reject(cancelled());
@@ -94,8 +96,9 @@ export class Binder {
   async describe(sql: string, edits: readonly Edit[], options: StatementOptions): Promise<Column[]> {
     const edited = applyEdits(sql, edits);
     try {
-      return await this.#kernel.describe(edited, options);
+      return await unlessCancelled(this.#kernel.describe(edited, options), options.signal);
     } catch (bindError) {
+      throwIfCancelled(options.signal);
       // Only a statement that is run has its error's position reported, and DESCRIBE binds it in the same way.
       const settings = { ...options.settings, errors_as_json: 'true' };
       const error = await this.#kernel.run(DESCRIBE + edited, { ...options, settings }).catch((cause) => cause);
@@ -111,7 +114,6 @@ export class Binder {
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
   async optimize(sql: string, options: StatementOptions): Promise<string> {
     const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
-    // Folding a constant and laying the SQL out cannot be interrupted, so a cancelled query leaves them to end alone.
     const [row] = await unlessCancelled(exported, options.signal);
     return row?.explain_value ?? '';
   }
