@@ -52,16 +52,16 @@ describe('local storage', () => {
 
 describe('locations', () => {
   it.each([
-    ['data/../a.csv', '/work/a.csv'],
+    ['data/../a.csv', '/base/a.csv'],
     ['/data/', '/data'],
     ['~/a.csv', `${homedir()}/a.csv`],
-    ['~a.csv', '/work/~a.csv'],
-    ['t=10:00/a.csv', '/work/t=10:00/a.csv'],
+    ['~a.csv', '/base/~a.csv'],
+    ['t=10:00/a.csv', '/base/t=10:00/a.csv'],
     ['file:///my%20data/100%/#?.csv', '/my data/100%/#?.csv'],
     ['file:/data/a.csv', '/data/a.csv'],
     ['S3://Bucket/a%20b/', 's3://Bucket/a%20b/'],
   ])('makes %s absolute', (text, location) => {
-    expect(absoluteLocation(text, '/work')).toBe(location);
+    expect(absoluteLocation(text, '/base')).toBe(location);
   });
 
   it.each([

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { readBytes } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';
 import { removeFromS3, uploadToS3, withS3 } from '../../support/upload.ts';
 import { objectStorageSuite } from './object-suite.ts';
@@ -65,6 +66,18 @@ aws_secret_access_key=${env.AWS_SECRET_ACCESS_KEY}\n`;
     });
     expect(t.digest(await t.readWhole(large))).toBe(t.digest(LARGE));
     expect(regions).toEqual(['us-east-1', 'eu-west-1', 'eu-west-1']);
+  });
+
+  it('retries when it is told to slow down, but not for ever', async () => {
+    const file = await t.fileAt(large);
+    let refusals = 2;
+    await interceptWith((_, forward) =>
+      refusals-- > 0 ? { status: 503, body: '<Error><Code>SlowDown</Code><Message>Busy</Message></Error>' } : forward(),
+    );
+    const read = () => readBytes(file, { start: 0, end: file.size }, t.newContext());
+    expect(t.digest(await read())).toBe(t.digest(LARGE));
+    refusals = Infinity;
+    await t.expectFailure(read(), 'UNAVAILABLE', large);
   });
 
   it('lists every page', async () => {
