@@ -4,7 +4,7 @@ import { acceptsConnections, freePort, LOOPBACK } from './support/network.ts';
 import type { Sandbox } from './support/sandbox.ts';
 
 export const mongodb = {
-  async start(sandbox: Sandbox, moreFlags: readonly string[] = []) {
+  async start(sandbox: Sandbox, { requiresLogin = false } = {}) {
     const mongod = await condaProgram('mongodb', '8.0.23', 'mongod');
     const port = await freePort();
     mkdirSync(sandbox.path('data'));
@@ -16,7 +16,7 @@ export const mongodb = {
       '--nounixsocket',
       '--wiredTigerCacheSizeGB=0.5',
       '--setParameter=diagnosticDataCollectionEnabled=false',
-      ...moreFlags,
+      ...(requiresLogin ? ['--auth'] : []),
     ]);
     await sandbox.waitUntil(() => acceptsConnections(port));
     return { TEST_MONGODB_URL: `mongodb://${LOOPBACK}:${port}` };

@@ -12,7 +12,7 @@ import { useMongo, where } from './support.ts';
 
 // A server of this file's own: it demands passwords, and nothing else moves its counters.
 const sandbox = new Sandbox('mongodb-auth', { attached: true });
-const env = await unlessToolMissing('mongodb', () => mongodb.start(sandbox, ['--auth']));
+const env = await unlessToolMissing('mongodb', () => mongodb.start(sandbox, { requiresLogin: true }));
 if (env) afterAll(() => destroySandbox(sandbox.record));
 else await destroySandbox(sandbox.record);
 
