@@ -100,6 +100,10 @@ async function placeQuery(query: BoundQuery, runner: Runner, binder: Binder): Pr
   return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, IN_ORDER), columns };
 }
 
+/** In other types, unequal values share a hash: 0 and -1 as 128-bit numbers do, and so do `[]` and NULL. */
+const HASHED_APART =
+  /^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\(([1-9]|1[0-8]),\d+\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|BLOB|DATE|TIME[A-Z_ ]*)$/;
+
 export interface ResultShape {
   /** For each column, the type to cast it to, if any. */
   readonly types: ReadonlyArray<string | undefined>;
@@ -120,5 +124,8 @@ export async function planQuery(
     const [type, name] = [shape.types[index], query.columns[index]?.name || `column${index}`];
     return `${type ? `CAST(${value} AS ${type})` : value} AS ${quoteName(name)}`;
   });
-  return closeFragment(runner, relation, shape.withRowHash ? [...items, `hash(${values.join(', ')})`] : items);
+  const hashed = values.map((value, index) =>
+    HASHED_APART.test(query.columns[index]?.type ?? '') ? value : `CAST(${value} AS VARCHAR)`,
+  );
+  return closeFragment(runner, relation, shape.withRowHash ? [...items, `hash(${hashed.join(', ')})`] : items);
 }

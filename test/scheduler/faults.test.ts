@@ -152,9 +152,9 @@ describe('a lost daemon', () => {
   );
 
   it('killed after rows have reached the client loses and doubles none that come in another order', async () => {
-    // Equal rows, in a new order each time.
-    const rowsOf = `SELECT id % 1000 AS n FROM ${facts}, range(3)`;
-    const sql = `SELECT n, repeat('x', 200) || n FROM (${rowsOf}) ORDER BY n // 500, random()`;
+    // Equal rows, in a new order each time. The kernel gives two of the values one hash.
+    const rowsOf = `SELECT CAST(id % 4 - 1 AS HUGEINT) AS n FROM ${facts}, range(3)`;
+    const sql = `SELECT n, repeat('x', 200) FROM (${rowsOf}) ORDER BY random()`;
     const { rows, retries } = await readThrough(sql, FAULTS.killed);
     const expected = await duckdb.ask(rowsOf);
     expect(difference({ ...expected, rows }, expected, { ordered: false })).toBeUndefined();
