@@ -108,10 +108,8 @@ describe('faults that lose no daemon', () => {
   it('fails clearly when a local file is replaced in mid-query', async () => {
     const file = await table('replaced', 'FROM range(100000) t(id)');
     await table('replacement', 'FROM range(5) t(id)');
-    const replace = () => renameSync(`${folder}/replacement.parquet`, `${folder}/replaced.parquet`);
-    await expect(readThrough(`SELECT id, repeat('x', 1000) || id FROM ${file}`, replace)).rejects.toThrow(
-      /replaced\.parquet.* changed/,
-    );
+    atFragment(1, () => renameSync(`${folder}/replacement.parquet`, `${folder}/replaced.parquet`));
+    await expect(ask(session, `SELECT DISTINCT id FROM ${file}`)).rejects.toThrow(/replaced\.parquet.* changed/);
   });
 });
 
