@@ -32,7 +32,8 @@ for (const { name, count, data, distributions } of SUITES) {
       expect(difference(actual, expected, { ordered: true })).toBeUndefined();
       expect(actual.profile.plan.join('\n')).not.toContain('WHOLE QUERY');
       expect(actual.profile.rowsToCoordinator).toBeLessThan(actual.rows.length + 1000);
-      if (actual.rows.length > 0) expect(actual.profile.bytesShuffled).toBeGreaterThan(0);
+      // A filter that no row passes at this scale leaves nothing to exchange.
+      if (actual.rows.flat().some((value) => value !== null)) expect(actual.profile.bytesShuffled).toBeGreaterThan(0);
     });
   });
 }
