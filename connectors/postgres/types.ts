@@ -87,13 +87,15 @@ function declaredNumeric(modifier: number): RemoteType {
 /** Text that is no label would be an error as an enum, so the server picks the labels that match. */
 function enumLookup({ sqlName }: PostgresType): Lookup {
   const labels = `SELECT e FROM unnest(enum_range(NULL::${sqlName})) e WHERE e::text`;
+  // The planner can work this out ahead, unlike a subquery or a cast of each element, and so sees that a label is rare.
+  const labelTexts = `enum_range(NULL::${sqlName})::text::text[]`;
   const { one, anyOf } = bindAs('text');
   return {
     family: sqlName,
     exact: true,
     column: (reference) => `${reference}::${sqlName}`,
     binding: {
-      one: (text) => sql`(${labels} = ${one(text)})`,
+      one: (text) => sql`(CASE WHEN ${one(text)} = ANY(${labelTexts}) THEN ${one(text)}::${sqlName} END)`,
       anyOf: (texts) => sql`= ANY(ARRAY(${labels} ${anyOf(texts)}))`,
     },
   };

@@ -27,7 +27,9 @@ describe.skipIf(!env)('PostgreSQL', () => {
         WITH (autovacuum_enabled = false);
       INSERT INTO large SELECT seq, 'k' || seq, 'k' || seq, CASE WHEN seq < 4 THEN 'rare' ELSE 'common' END::state, seq * 0.01
         FROM ${server.series(LARGE_ROWS)};
-      CREATE INDEX ON large (fixed); CREATE INDEX ON large (state); ANALYZE large`);
+      CREATE INDEX ON large (fixed); CREATE INDEX ON large (state);
+      -- As when the sample misses the rare label.
+      ALTER TABLE large ALTER state SET (n_distinct = 1); ANALYZE large`);
   });
 
   /** A backend reports its counters when it exits. */
@@ -54,6 +56,10 @@ describe.skipIf(!env)('PostgreSQL', () => {
     const read = (await rowsReadByServer()) - before;
     expect(read).toBeGreaterThanOrEqual(3);
     expect(read).toBeLessThan(LARGE_ROWS / 100);
+  });
+
+  it.each(['rar', 'RARE', '', '{rare}', 'NULL'])("finds no row for '%s', which is no label", async (text) => {
+    expect(await db.harness.scanRows(await db.table('large'), { filters: [compare('state', '=', text)] })).toEqual([]);
   });
 
   it.each([0, 2])(
