@@ -35,6 +35,8 @@ export interface EngineOptions extends DaemonOptions {
   readonly sources?: SourceUrls | undefined;
   /** Where relative paths start. By default, the process's folder at the time of each statement. */
   readonly workingDirectory?: string | undefined;
+  /** The folder or URL for the files of new tables. By default, `warehouse` in the state folder. */
+  readonly warehouse?: string | undefined;
   /** The daemons will be this process's children. */
   readonly sharesFiles?: boolean;
   /** Without these, every query starts at once. That suits one user, who may read several results side by side. */

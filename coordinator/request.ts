@@ -17,6 +17,17 @@ export interface StatementRequest {
   readonly sql: string;
   readonly state: SessionState;
   readonly output: OutputForm;
+  readonly wantsProgress?: boolean | undefined;
+  /** A query's rows become the session's table `_`. */
+  readonly keepsResult?: boolean | undefined;
+}
+
+/** What a running statement has done so far. The totals grow as more of its scans are planned. */
+export interface Progress {
+  readonly splitsDone: number;
+  readonly splitsTotal: number;
+  readonly rowsScanned: number;
+  readonly bytesRead: number;
 }
 
 export type Notice =
@@ -26,6 +37,8 @@ export type Notice =
   | { readonly kind: 'profile'; readonly profile: QueryProfile }
   /** For the user, at any time: that the query waits, has fallen back, or how far a job is. */
   | { readonly kind: 'info'; readonly text: string }
+  /** At any time, a few times a second, if the request asks for it. */
+  | { readonly kind: 'progress'; readonly progress: Progress }
   | { readonly kind: 'state'; readonly state: SessionState };
 
 export type ResultItem = StreamItem<Notice>;

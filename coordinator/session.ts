@@ -4,9 +4,9 @@ import { SpringbokError, throwIfCancelled } from '../kernel/index.ts';
 import { checkSource, type SourceUrls } from './catalog/sources.ts';
 import { Engine } from './engine.ts';
 import { startLocalCluster } from './local-cluster.ts';
-import type { Backend, Notice, OutputForm, ResultItem, SessionState } from './request.ts';
+import type { Backend, Notice, OutputForm, ResultItem, SessionState, StatementRequest } from './request.ts';
 import { type RemoteOptions, remoteBackend } from './server/remote-backend.ts';
-import { DEFAULT_SETTINGS, withSetting } from './settings.ts';
+import { DEFAULT_SETTINGS, type Settings, withSetting } from './settings.ts';
 import { bindParameters, type Parameters } from './sql/parameters.ts';
 
 export interface SessionOptions extends DaemonOptions, RemoteOptions {
@@ -17,13 +17,15 @@ export interface SessionOptions extends DaemonOptions, RemoteOptions {
   /** URLs by name. */
   readonly sources?: SourceUrls | undefined;
   readonly dialect?: string | undefined;
+  /** The folder or URL for the files of new tables, unless there is a `coordinator`. */
+  readonly warehouse?: string | undefined;
   /** As for SET. */
   readonly settings?: Readonly<Record<string, string>> | undefined;
   /** Where relative paths start, unless there is a `coordinator`. By default, the process's current folder. */
   readonly workingDirectory?: string | undefined;
 }
 
-export interface ExecuteOptions {
+export interface ExecuteOptions extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult'> {
   readonly parameters?: Parameters | undefined;
   readonly output?: OutputForm | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -34,13 +36,7 @@ export type ResultEvent = Exclude<Notice, { kind: 'state' }> | { readonly kind: 
 
 const MAX_LOCAL_DAEMONS = 64;
 
-function checkOptions({
-  coordinator,
-  daemons = 0,
-  threads = 1,
-  dialect = 'standard',
-  sources = {},
-}: SessionOptions): void {
+function checkOptions({ coordinator, daemons = 0, threads = 1, sources = {} }: SessionOptions): void {
   const refuse = (message: string): never => {
     throw new SpringbokError('INVALID_QUERY', message);
   };
@@ -49,7 +45,6 @@ function checkOptions({
   }
   if (!Number.isInteger(threads) || threads < 1) refuse('threads must be a whole number above 0');
   if (coordinator && daemons > 0) refuse('A running coordinator has its own daemons, so none can be started for it');
-  if (dialect !== 'standard') refuse(`The dialect '${dialect}' is not supported. The only one is standard`);
   for (const [name, url] of Object.entries(sources)) checkSource(name, url);
 }
 
@@ -68,11 +63,11 @@ export class Session {
 
   static async open(options: SessionOptions = {}): Promise<Session> {
     checkOptions(options);
-    const { coordinator, daemons, sources = {}, settings = {}, ...engine } = options;
+    const { coordinator, daemons, sources = {}, settings = {}, dialect, ...engine } = options;
     const state: SessionState = {
       settings: Object.entries(settings).reduce(
         (all, [name, value]) => withSetting(all, name, value),
-        DEFAULT_SETTINGS,
+        withSetting(DEFAULT_SETTINGS, 'dialect', dialect),
       ),
       sources,
     };
@@ -80,13 +75,28 @@ export class Session {
     return new Session(await (daemons ? startLocalCluster(daemons, engine) : Engine.start(engine)), state);
   }
 
+  /** A session on an engine that others share. Closing it leaves `backend` to close only what it holds for this one. */
+  static over(backend: Backend, settings: Settings = DEFAULT_SETTINGS): Session {
+    return new Session(backend, { settings, sources: {} });
+  }
+
+  get settings(): Settings {
+    return this.#state.settings;
+  }
+
   /** Runs one statement as its events are read. Leaving the loop early stops it. */
   async *execute(
     sql: string,
-    { parameters, output = 'arrow', signal }: ExecuteOptions = {},
+    { parameters, output = 'arrow', signal, wantsProgress, keepsResult }: ExecuteOptions = {},
   ): AsyncGenerator<ResultEvent> {
     if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
-    const request = { sql: bindParameters(sql, parameters), state: this.#state, output };
+    const request = {
+      sql: bindParameters(sql, parameters, this.settings.dialect),
+      state: this.#state,
+      output,
+      wantsProgress,
+      keepsResult,
+    };
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);
     this.#running.add(items);

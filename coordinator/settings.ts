@@ -1,6 +1,11 @@
 import { SpringbokError } from '../kernel/errors.ts';
 
+export type Dialect = 'standard' | 'impala';
+
 export interface Settings {
+  readonly dialect: Dialect;
+  /** Where a table's name starts from if it names no database: one of the catalog's, or `source.database`. */
+  readonly database: string;
   readonly engine: 'auto' | 'mpp' | 'mapreduce';
   readonly joinDistribution: 'auto' | 'broadcast' | 'shuffle';
   /** Whether sources are given filters, limits, aggregates and joins. They are always given columns. */
@@ -13,6 +18,8 @@ export interface Settings {
 }
 
 export const DEFAULT_SETTINGS: Settings = {
+  dialect: 'standard',
+  database: 'default',
   engine: 'auto',
   joinDistribution: 'auto',
   pushdown: true,
@@ -25,6 +32,8 @@ const SWITCH = { true: true, on: true, 1: true, false: false, off: false, 0: fal
 
 /** By the name that SET takes: the field, and the values that it may have, unless it is free text. */
 const OPTIONS: ReadonlyMap<string, readonly [keyof Settings, Readonly<Record<string, unknown>>?]> = new Map([
+  ['database', ['database']],
+  ['dialect', ['dialect', { standard: 'standard', impala: 'impala' }]],
   ['engine', ['engine', { auto: 'auto', mpp: 'mpp', mapreduce: 'mapreduce' }]],
   ['join_distribution', ['joinDistribution', { auto: 'auto', broadcast: 'broadcast', shuffle: 'shuffle' }]],
   ['pushdown', ['pushdown', SWITCH]],

@@ -2,18 +2,18 @@ import type { PlanContext } from '../connectors/context.ts';
 import { batchToArrays, SpringbokError } from '../kernel/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import type { OtherQueries } from './access/running-queries.ts';
-import { bindQuery } from './catalog/bind-query.ts';
 import { filesQuery, sourcesQuery, tablesQuery, textColumns } from './catalog/show.ts';
 import { checkSource, findSourceName, type SourcePool, type SourceUrls } from './catalog/sources.ts';
 import type { OutputForm, ResultItem, SessionState, StatementRequest } from './request.ts';
 import type { QueryProfile } from './scheduler/profile.ts';
 import type { QueryExecutor, QuerySpec } from './scheduler/query-executor.ts';
-import { listSettings, withSetting } from './settings.ts';
+import { type Dialect, listSettings, withSetting } from './settings.ts';
+import { bindUserQuery } from './sql/bind-user-query.ts';
 import type { Binder } from './sql/binder.ts';
-import { withPivotValues } from './sql/pivot-values.ts';
 import { rowsAsQuery } from './sql/rows-as-query.ts';
-import { withKernelSpellings } from './sql/spellings.ts';
 import { parseStatement, type Statement } from './sql/statement.ts';
+import type { StatementContext } from './statement-context.ts';
+import { runWrite } from './writes/index.ts';
 
 export interface StatementEnvironment {
   readonly binder: Binder;
@@ -42,10 +42,18 @@ export class StatementRunner {
     const { pool, otherQueries } = this.#environment;
     const { output, state } = this.#request;
     for (const [name, url] of Object.entries(state.sources)) this.#checkAllowed(name, url);
-    const statement = parseStatement(this.#request.sql);
+    const statement = parseStatement(this.#request.sql, state.settings.dialect);
     switch (statement.kind) {
       case 'query':
-        yield { message: { kind: 'profile', profile: yield* this.#query(statement.sql, output) } };
+        yield {
+          message: {
+            kind: 'profile',
+            profile: yield* this.#query(statement.sql, output, false, state.settings.dialect),
+          },
+        };
+        return;
+      case 'write':
+        yield { message: { kind: 'profile', profile: await runWrite(statement.sql, this.#statementContext()) } };
         return;
       case 'explain':
         return yield* this.#explain(statement.sql, statement.analyze);
@@ -75,32 +83,51 @@ export class StatementRunner {
     if (allowList && configuredSources[name] !== url) checkMayAttach(name, url, allowList);
   }
 
-  #prepare(text: string, output: OutputForm): QuerySpec {
-    const { binder, pool } = this.#environment;
+  #statementContext(): StatementContext {
+    const { binder, pool, executor } = this.#environment;
     return {
-      output,
-      bind: async (context) => {
-        const sql = await withPivotValues(withKernelSpellings(text), (query) => this.#firstColumnOf(query));
-        return bindQuery(sql, { binder, pool, sourceUrls: this.#sourceUrls, context });
-      },
+      settings: this.#request.state.settings,
+      executor,
+      queryEnvironment: (context) => ({
+        catalog: { binder, pool, sourceUrls: this.#sourceUrls, context },
+        firstColumnOf: (query) => this.#firstColumnOf(query),
+      }),
+      findWriteTarget: async ([sourceName = '', ...path]) => ({
+        kind: 'source',
+        sourceName,
+        source: await pool.named(this.#sourceUrls, sourceName),
+        path,
+      }),
     };
   }
 
-  #query(sql: string, output: OutputForm, isPlan = false): AsyncGenerator<ResultItem, QueryProfile> {
-    return this.#environment.executor.run(this.#prepare(sql, output), isPlan);
+  #prepare(text: string, output: OutputForm, dialect: Dialect): QuerySpec {
+    const { queryEnvironment } = this.#statementContext();
+    return { output, bind: (context) => bindUserQuery(text, dialect, queryEnvironment(context)) };
+  }
+
+  #query(
+    sql: string,
+    output: OutputForm,
+    isPlan = false,
+    dialect: Dialect = 'standard',
+  ): AsyncGenerator<ResultItem, QueryProfile> {
+    return this.#environment.executor.run(this.#prepare(sql, output, dialect), isPlan);
   }
 
   async *#explain(sql: string, analyze: boolean): AsyncGenerator<ResultItem> {
     let profile: QueryProfile | undefined;
     let lines: readonly string[];
     if (analyze) {
-      const results = this.#query(sql, 'arrow');
+      const results = this.#query(sql, 'arrow', false, this.#request.state.settings.dialect);
       let next = await results.next();
       while (!next.done) next = await results.next();
       profile = next.value;
       lines = profile.plan;
     } else {
-      lines = await this.#environment.executor.explain(this.#prepare(sql, 'arrow'));
+      lines = await this.#environment.executor.explain(
+        this.#prepare(sql, 'arrow', this.#request.state.settings.dialect),
+      );
     }
     yield* this.#query(
       rowsAsQuery(

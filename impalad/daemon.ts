@@ -24,6 +24,7 @@ import { type OpenContext, openScan } from './scan-input.ts';
 import { createScratchDirectory } from './scratch-directory.ts';
 import { machineMemory, parseSize } from './sizes.ts';
 import { measureOutput, outputTable } from './stored-output.ts';
+import { writeToSink } from './write/sink.ts';
 
 export interface DaemonOptions {
   readonly threads?: number | undefined;
@@ -205,7 +206,8 @@ export class Daemon implements Worker {
         ? openScan(part, input.context, () => this.openContext(query, signal, dataNode))
         : openExchange(part, input.context, this.#pullRows(query));
     });
-    return parts.join('');
+    const select = parts.join('');
+    return task.sink ? writeToSink(select, task.sink, open.context) : select;
   }
 
   #pullRows(query: QueryHeader): PullRows {

@@ -4,6 +4,7 @@ import type { ScanMetrics } from '../connectors/scan-metrics.ts';
 import type { Access } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import type { Column } from '../kernel/index.ts';
+import type { Sink } from './write/sink.ts';
 
 /** What every request of one query carries. */
 export interface QueryHeader {
@@ -25,6 +26,8 @@ export interface Task {
   readonly sql: readonly SqlPart[];
   /** The task only reads what the fragment has stored, so it counts as sending rather than as running. */
   readonly readsOutput?: boolean;
+  /** The rows go there, and the task's own rows say what it wrote. */
+  readonly sink?: Sink | undefined;
 }
 
 export type SqlPart = string | StoredInput | ScanInput | ExchangeInput;

@@ -33,7 +33,7 @@ export async function runStatement(
       await print(printer?.add(event.batch) ?? [], signal);
     } else if (event.kind === 'info') {
       say(event.text);
-    } else {
+    } else if (event.kind === 'profile') {
       profile = event.profile;
     }
   }

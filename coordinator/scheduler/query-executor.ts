@@ -10,9 +10,9 @@ import type { Admission } from './admission.ts';
 import { DeliveredRows } from './delivered-rows.ts';
 import { RestartNeeded, RetriesUsedUp } from './dispatcher.ts';
 import type { Execution, ExecutionTotals } from './execution.ts';
+import { finishProfile } from './finish-profile.ts';
 import { MppExecution } from './mpp-execution.ts';
-import { buildProfile, type NamedReport, type QueryProfile } from './profile.ts';
-import { fragmentNotes, summaryLines } from './profile-text.ts';
+import type { NamedReport, QueryProfile } from './profile.ts';
 import { QueryScope, type ScopeOptions } from './query-scope.ts';
 
 export interface ExecutorOptions extends ScopeOptions {
@@ -143,16 +143,7 @@ export class QueryExecutor {
       progress.retries += totals?.retries ?? 0;
       reports = await scope.close();
     }
-    const [own, ...daemons] = reports;
-    const profile = buildProfile(own as NamedReport, totals?.reports ?? daemons, {
-      ...progress,
-      engine: execution.engine,
-      elapsedMs: performance.now() - progress.startedAt,
-      rowsPulled: totals?.rowsPulled ?? 0,
-      fragmentIds: execution.fragments.map(({ id }) => id),
-    });
-    const plan = explainFragments(execution.fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
-    return { ...profile, plan: [...plan, '', ...summaryLines(profile)] };
+    return finishProfile(scope, execution, { ...progress, totals, reports });
   }
 
   async #awaitTurn(query: BoundQuery, progress: Progress): Promise<void> {

@@ -39,9 +39,16 @@ function readSources(value: unknown): SourceUrls {
 
 /** Builds a request anew from what a client sent, by the rules of SET and ATTACH. Only "sql" is required. */
 export function readRequest(body: unknown): StatementRequest {
-  const { sql, state, output = 'arrow' } = fieldsOf(body, 'its body', ['sql', 'state', 'output']);
+  const known = ['sql', 'state', 'output', 'wantsProgress', 'keepsResult'];
+  const { sql, state, output = 'arrow', wantsProgress, keepsResult } = fieldsOf(body, 'its body', known);
   if (typeof sql !== 'string') refuse('has no "sql" text');
   if (output !== 'arrow' && output !== 'text') refuse('needs "arrow" or "text" as "output"');
   const { settings, sources } = fieldsOf(state, '"state"', ['settings', 'sources']);
-  return { sql, output, state: { settings: readSettings(settings), sources: readSources(sources) } };
+  return {
+    sql,
+    output,
+    wantsProgress: wantsProgress === true,
+    keepsResult: keepsResult === true,
+    state: { settings: readSettings(settings), sources: readSources(sources) },
+  };
 }

@@ -1,3 +1,5 @@
+import type { Dialect } from '../settings.ts';
+
 export interface Token {
   /** A `name` is quoted, in double quotes or backticks. A `word` is a keyword or a plain name. */
   readonly kind: 'word' | 'name' | 'string' | 'number' | 'parameter' | 'symbol';
@@ -40,7 +42,7 @@ function endOfComment(sql: string, start: number): number {
 }
 
 /** Leaves out white space and comments. A string, name or comment that is never closed runs to the end as one token. */
-export function tokenize(sql: string): Token[] {
+export function tokenize(sql: string, _dialect: Dialect = 'standard'): Token[] {
   const tokens: Token[] = [];
   let depth = 0;
   for (let start = 0, end = 0; start < sql.length; start = end) {

@@ -1,5 +1,6 @@
 import { SpringbokError } from '../../kernel/errors.ts';
 import { quoteName, quoteText } from '../../kernel/sql-text.ts';
+import type { Dialect } from '../settings.ts';
 import { applyEdits } from './edited-sql.ts';
 import { tokenize } from './lexer.ts';
 
@@ -42,7 +43,7 @@ function constantOf(value: Parameter | undefined, name: string): string {
 }
 
 /** Writes the values into the statement as constants, since only a query without parameters can be planned. */
-export function bindParameters(sql: string, parameters: Parameters = []): string {
+export function bindParameters(sql: string, parameters: Parameters = [], dialect: Dialect = 'standard'): string {
   const values = new Map(
     Array.isArray(parameters)
       ? parameters.map((value, index) => [String(index + 1), value])
@@ -50,7 +51,7 @@ export function bindParameters(sql: string, parameters: Parameters = []): string
   );
   const unused = new Set(values.keys());
   let lastPosition = 0;
-  const edits = tokenize(sql)
+  const edits = tokenize(sql, dialect)
     .filter(({ kind }) => kind === 'parameter')
     .map(({ text, start, end }) => {
       const key = text.slice(1).toLowerCase() || String(lastPosition + 1);

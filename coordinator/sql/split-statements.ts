@@ -1,3 +1,4 @@
+import type { Dialect } from '../settings.ts';
 import { type Token, textOf, tokenize } from './lexer.ts';
 
 export interface SplitScript {
@@ -7,10 +8,10 @@ export interface SplitScript {
   readonly rest: string | undefined;
 }
 
-export function splitStatements(script: string): SplitScript {
+export function splitStatements(script: string, dialect: Dialect = 'standard'): SplitScript {
   const complete: string[] = [];
   let pending: Token[] = [];
-  for (const token of tokenize(script)) {
+  for (const token of tokenize(script, dialect)) {
     if (token.text !== ';') {
       pending.push(token);
     } else if (pending.length > 0) {

@@ -1,9 +1,11 @@
 import { SpringbokError } from '../../kernel/index.ts';
+import type { Dialect } from '../settings.ts';
 import { isWord, type Token, textOf, tokenize, unquote } from './lexer.ts';
 import { startsQuery } from './spellings.ts';
 
 export type Statement =
   | { readonly kind: 'query'; readonly sql: string }
+  | { readonly kind: 'write'; readonly sql: string }
   | { readonly kind: 'explain'; readonly sql: string; readonly analyze: boolean }
   /** Without a value, it resets. */
   | { readonly kind: 'set'; readonly name: string; readonly value: string | undefined }
@@ -65,8 +67,8 @@ function parseKill([subject, id, extra]: readonly Token[]): Statement {
 const KNOWN_BUT_UNSUPPORTED =
   /^(ALTER|BEGIN|CALL|COMMIT|COMPUTE|COPY|CREATE|DELETE|DROP|INSERT|INSTALL|INVALIDATE|LOAD|MERGE|PRAGMA|REFRESH|ROLLBACK|TRUNCATE|UPDATE|USE)$/i;
 
-export function parseStatement(sql: string): Statement {
-  const all = tokenize(sql);
+export function parseStatement(sql: string, dialect: Dialect): Statement {
+  const all = tokenize(sql, dialect);
   const tokens = all.slice(0, all.findLastIndex(({ text }) => text !== ';') + 1);
   const [first, ...rest] = tokens;
   if (!first || tokens.some(({ text }) => text === ';')) {
@@ -79,6 +81,8 @@ export function parseStatement(sql: string): Statement {
       ? { kind: 'explain', sql: textOf(sql, query), analyze }
       : expected('EXPLAIN [ANALYZE] query');
   }
+  const isInsert = isWord(first, 'WITH') && tokens.some((token) => token.depth === 0 && isWord(token, 'INSERT'));
+  if (isInsert || isWord(first, 'INSERT', 'COPY')) return { kind: 'write', sql: sql.slice(0, tokens.at(-1)?.end) };
   if (isWord(first, 'SET')) return parseSet(sql, rest);
   if (isWord(first, 'SHOW')) return parseShow(rest);
   if (isWord(first, 'KILL')) return parseKill(rest);

@@ -1,0 +1,44 @@
+import type { Column } from '../../kernel/index.ts';
+
+/** How a declared table's files are written. */
+export type StoredFormat =
+  | { readonly name: 'parquet' | 'avro' | 'json' }
+  /** Hive's delimited text: columns by position, and no quotes. */
+  | {
+      readonly name: 'text';
+      readonly fieldDelimiter: string;
+      readonly collectionDelimiter: string;
+      readonly mapKeyDelimiter: string;
+      readonly escape?: string | undefined;
+      readonly nullText: string;
+      readonly headerLines: number;
+    }
+  /** Hive's OpenCSVSerde: columns by position, with quotes. */
+  | {
+      readonly name: 'csv';
+      readonly fieldDelimiter: string;
+      readonly quote: string;
+      readonly escape: string;
+      readonly headerLines: number;
+    };
+
+export interface DeclaredPartition {
+  /** One for each partition column, as text that casts to its type. */
+  readonly values: ReadonlyArray<string | null>;
+  readonly location: string;
+  /** By default, the table's. */
+  readonly format?: StoredFormat | undefined;
+}
+
+/** A table whose columns are declared rather than inferred. Its folder may be empty, or not exist yet. */
+export interface DeclaredTable {
+  /** For plans and errors. */
+  readonly name: string;
+  /** Those that the files hold, with the kernel's types. The partition columns follow them. */
+  readonly columns: readonly Column[];
+  readonly partitionColumns: readonly Column[];
+  readonly location: string;
+  readonly format: StoredFormat;
+  /** Partitions besides the folders under `location`. Each takes the place of the folder with the same values. */
+  readonly partitions: readonly DeclaredPartition[];
+}

@@ -1,0 +1,32 @@
+import { explainFragments } from '../planner/explain.ts';
+import type { Execution, ExecutionTotals } from './execution.ts';
+import { buildProfile, type NamedReport, type QueryProfile } from './profile.ts';
+import { fragmentNotes, summaryLines } from './profile-text.ts';
+import type { QueryScope } from './query-scope.ts';
+
+export interface Outcome {
+  readonly startedAt: number;
+  readonly queuedMs: number;
+  readonly retries: number;
+  readonly rows: number;
+  readonly totals: ExecutionTotals | undefined;
+  /** The coordinator's, then each daemon's. */
+  readonly reports: readonly NamedReport[];
+}
+
+/** The profile of a query whose last try has ended. */
+export function finishProfile(_scope: QueryScope, execution: Execution, outcome: Outcome): QueryProfile {
+  const { totals, reports, startedAt, queuedMs, retries, rows } = outcome;
+  const [own, ...daemons] = reports;
+  const profile = buildProfile(own as NamedReport, totals?.reports ?? daemons, {
+    queuedMs,
+    retries,
+    rows,
+    engine: execution.engine,
+    elapsedMs: performance.now() - startedAt,
+    rowsPulled: totals?.rowsPulled ?? 0,
+    fragmentIds: execution.fragments.map(({ id }) => id),
+  });
+  const plan = explainFragments(execution.fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
+  return { ...profile, plan: [...plan, '', ...summaryLines(profile)] };
+}
