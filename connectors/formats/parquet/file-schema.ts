@@ -44,16 +44,17 @@ export async function fileSchema(
   file: FileInfo,
   footer: Footer,
   footerBytes: Uint8Array,
-  binaryAsText: boolean,
+  { binaryAsText, int96InParts }: { readonly binaryAsText: boolean; readonly int96InParts: boolean },
   context: ReadContext,
 ): Promise<FileSchema> {
-  const key = `${binaryAsText}${footer.schemaKey}`;
+  const options = `binary_as_string=${binaryAsText}${int96InParts ? ", int96_as='struct'" : ''}`;
+  const key = options + footer.schemaKey;
   const known = knownSchemas.get(key);
   if (known) return known;
   const columns = await withOwnCleanUps(context, async ({ scratchPath, kernel, statement }) => {
     const path = isLocal(file.location) ? file.location : scratchPath();
     if (path !== file.location) await writeFile(path, [Buffer.from('PAR1'), footerBytes], { mode: 0o600 });
-    const call = `read_parquet(${kernelPath(path)}, hive_partitioning=false, binary_as_string=${binaryAsText})`;
+    const call = `read_parquet(${kernelPath(path)}, hive_partitioning=false, ${options})`;
     return kernel.describe(`FROM ${call}`, statement).catch((error: unknown) => {
       throwIfCancelled(context.signal);
       const [reason = ''] = messageOf(error).split('\n');

@@ -8,7 +8,7 @@ import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText, leafNodes } from './file-schema.ts';
 import { damaged, PHYSICAL_TYPES, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
 import { int96Reading } from './int96.ts';
-import type { Chunk, Leaf, ParquetProfile } from './profile.ts';
+import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 
 const DECODED_TYPE = /^(DECIMAL|FLOAT|BLOB|UUID|VARCHAR)/;
@@ -18,12 +18,12 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
   const mayRound = booleanOption(options, 'wide_decimals_as_double');
   const bytes = await readFooterBytes(file, context);
   const footer = parseFooter(file, bytes);
+  const binaryAsText = forcedText ?? holdsUnmarkedText(footer);
+  const schemaWith = (int96InParts: boolean): Promise<FileSchema> =>
+    fileSchema(file, footer, bytes, { binaryAsText, int96InParts }, context);
   // Spark writes a file without columns for an empty frame, which the kernel refuses.
-  const stored =
-    footer.schema.length <= 1
-      ? { columns: [], leaves: [], binaryAsText: false }
-      : await fileSchema(file, footer, bytes, forcedText ?? holdsUnmarkedText(footer), context);
-  const { schema, columns: int96Columns } = int96Reading(footer, stored, options);
+  const stored = footer.schema.length <= 1 ? { columns: [], leaves: [], binaryAsText: false } : await schemaWith(false);
+  const { schema, columns: int96Columns } = await int96Reading(footer, stored, options, () => schemaWith(true));
   const nodes = leafNodes(footer);
   const extents = new Extents(footer);
   const groups = footer.groups.map((group, index) => ({ ...group, index })).filter(({ rows }) => rows > 0);

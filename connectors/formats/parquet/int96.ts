@@ -1,42 +1,91 @@
-import { quoteText } from '../../../kernel/index.ts';
+import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import type { FormatOptions } from '../format.ts';
-import { badOption, choiceOption } from '../text/options.ts';
+import { choiceOption } from '../text/options.ts';
 import { leafNodes } from './file-schema.ts';
 import { type Footer, PHYSICAL_TYPES } from './footer.ts';
-import type { FileSchema } from './profile.ts';
+import type { FileSchema, Int96Column } from './profile.ts';
+import { parseType, printType, type TypeTree } from './type-tree.ts';
 
 // INT96 holds nanoseconds in any year. TIMESTAMP lacks the nanoseconds, and TIMESTAMP_NS the years after 2262.
-
-/** As the kernel reads one with nothing lost. */
-export const INT96_PARTS = 'STRUCT("date" DATE, "time" TIME_NS)';
+// So the kernel reads each as a struct of a date and a time, which is checked and put together here.
 
 export interface Int96Reading {
   readonly schema: FileSchema;
-  /** The columns to read in parts. */
-  readonly columns: readonly number[];
+  /** The columns to read in parts, by their index. */
+  readonly columns: Readonly<Record<number, Int96Column>>;
 }
 
-export function int96Reading(footer: Footer, schema: FileSchema, options: FormatOptions): Int96Reading {
+export async function int96Reading(
+  footer: Footer,
+  schema: FileSchema,
+  options: FormatOptions,
+  schemaInParts: () => Promise<FileSchema>,
+): Promise<Int96Reading> {
   const wanted = choiceOption(options, 'int96_as', ['timestamp', 'timestamp_ns']);
-  const nodes = leafNodes(footer);
-  const leaves = schema.leaves.filter((_, leaf) => PHYSICAL_TYPES[nodes[leaf]?.physical ?? -1] === 'INT96');
+  const hasInt96 = leafNodes(footer).some(({ physical = -1 }) => PHYSICAL_TYPES[physical] === 'INT96');
   // Spark keeps only microseconds.
   const hasNoNanoseconds = footer.metadataKeys.some((key) => key.startsWith('org.apache.spark.'));
-  // The kernel's option would change nested timestamps too.
-  const hasNested = leaves.some(({ isPlain, path }) => !isPlain || path.length > 1);
-  if (hasNested && wanted === 'timestamp_ns') throw badOption('int96_as', "'timestamp' for a file with nested INT96");
-  if (wanted === 'timestamp' || hasNested || (hasNoNanoseconds && !wanted)) return { schema, columns: [] };
-  const columns = leaves.map(({ column }) => column);
-  if (!wanted) return { schema, columns };
-  const typed = schema.columns.map((column, at) =>
-    columns.includes(at) ? { ...column, type: 'TIMESTAMP_NS' } : column,
-  );
-  return { schema: { ...schema, columns: typed }, columns };
+  if (!hasInt96 || wanted === 'timestamp' || (hasNoNanoseconds && !wanted)) return { schema, columns: {} };
+  const inParts = (await schemaInParts()).columns;
+  const columns: Record<number, Int96Column> = {};
+  const typed = schema.columns.map((column, index) => {
+    const partsType = inParts[index]?.type ?? column.type;
+    if (partsType === column.type) return column;
+    const type = wanted ? printType(withNanoseconds(parseType(column.type), parseType(partsType))) : column.type;
+    columns[index] = { type, partsType };
+    return { ...column, type };
+  });
+  return { schema: wanted ? { ...schema, columns: typed } : schema, columns };
+}
+
+function withNanoseconds(type: TypeTree, parts: TypeTree): TypeTree {
+  if (type.kind === 'list' && parts.kind === 'list') {
+    return { ...type, element: withNanoseconds(type.element, parts.element) };
+  }
+  if (type.kind === 'map' && parts.kind === 'map') {
+    return { ...type, key: withNanoseconds(type.key, parts.key), value: withNanoseconds(type.value, parts.value) };
+  }
+  if (type.kind === 'struct' && parts.kind === 'struct') {
+    const fields = type.fields.map(({ name, type: own }, at) => ({
+      name,
+      type: withNanoseconds(own, parts.fields[at]?.type ?? own),
+    }));
+    return { ...type, fields };
+  }
+  return parts.kind === 'struct' ? { kind: 'scalar', name: 'TIMESTAMP_NS' } : type;
+}
+
+/** A column's value from its parts, as the table's type. */
+export function int96Sql(stored: string, own: Int96Column, column: Column, locationSql: string): string {
+  const visit = (value: string, type: TypeTree, parts: TypeTree, depth: number): string => {
+    if (printType(type) === printType(parts)) return value;
+    const item = `int96_item${depth}`;
+    if (type.kind === 'list' && parts.kind === 'list') {
+      return `list_transform(${value}, lambda ${item}: ${visit(item, type.element, parts.element, depth + 1)})`;
+    }
+    if (type.kind === 'map' && parts.kind === 'map') {
+      const key = visit(`${item}."key"`, type.key, parts.key, depth + 1);
+      const mapped = visit(`${item}."value"`, type.value, parts.value, depth + 1);
+      return `map_from_entries(list_transform(map_entries(${value}), lambda ${item}: {k: ${key}, v: ${mapped}}))`;
+    }
+    if (type.kind === 'struct' && parts.kind === 'struct') {
+      const fields = type.fields.map(({ name, type: field }, at) => {
+        const part = `struct_extract_at(${value}, ${at + 1})`;
+        return `${quoteName(name)} := ${visit(part, field, parts.fields[at]?.type ?? field, depth)}`;
+      });
+      return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
+    }
+    return timestampSql(value, column.name, printType(type), locationSql);
+  };
+  const type = parseType(own.type);
+  return type.kind === 'scalar'
+    ? timestampSql(stored, column.name, column.type, locationSql)
+    : `CAST(${visit(stored, type, parseType(own.partsType), 0)} AS ${column.type})`;
 }
 
 /** The timestamp from its parts, or an error if the type would change it. */
-export function int96Sql(parts: string, column: string, type: string, locationSql: string): string {
-  const [date, time] = [`${parts}."date"`, `${parts}."time"`];
+function timestampSql(parts: string, column: string, type: string, locationSql: string): string {
+  const [date, time] = [`(${parts})."date"`, `(${parts})."time"`];
   const refusal = (problem: string): string =>
     `error('Cannot read ''' || ${locationSql} || ${quoteText(`': column "${column}" ${problem}`)})`;
   if (type === 'TIMESTAMP_NS') {

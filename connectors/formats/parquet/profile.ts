@@ -47,6 +47,12 @@ export interface RowGroup {
   readonly chunks: readonly Chunk[];
 }
 
+export interface Int96Column {
+  readonly type: string;
+  /** With a struct of a date and a time in the place of each INT96. */
+  readonly partsType: string;
+}
+
 export interface ParquetProfile {
   readonly schema: FileSchema;
   /** Those that have rows. */
@@ -61,7 +67,7 @@ export interface ParquetProfile {
   /** The columns in an encoding that the kernel cannot decode. */
   readonly undecodableColumns: readonly number[];
   /** The INT96 columns whose values their type may not hold. */
-  readonly int96Columns: readonly number[];
+  readonly int96Columns: Readonly<Record<number, Int96Column>>;
   /** The columns with decimals that the kernel would round to DOUBLE, unless the user has allowed that. */
   readonly roundedColumns: readonly number[];
 }

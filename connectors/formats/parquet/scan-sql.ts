@@ -1,6 +1,6 @@
 import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import { kernelPath } from '../kernel-path.ts';
-import { INT96_PARTS, int96Sql } from './int96.ts';
+import { int96Sql } from './int96.ts';
 import type { FileTraits } from './split.ts';
 import { NULL_TYPE } from './type-tree.ts';
 
@@ -45,7 +45,7 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
   // Without this, NaN is lost or found by chance: writers leave it out of their statistics.
   options.push('can_have_nan=true');
   if (traits.binaryAsText) options.push('binary_as_string=true');
-  if (traits.int96.length > 0) options.push("int96_as='struct'");
+  if (Object.keys(traits.int96).length > 0) options.push("int96_as='struct'");
   const mapped = batch.some((scan) => scan.traits.needsSchema);
   if (mapped) options.push(`schema=${schemaSql(columns, traits)}`);
   // The kernel would guess the size of all from the first file.
@@ -58,7 +58,8 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
     const isUnread = ownType === NULL_TYPE || traits.undecodable.some((column) => column.position === position);
     if (isUnread) return `CAST(NULL AS ${type})`;
     const stored = mapped ? `c${position}` : quoteName(name);
-    if (traits.int96.includes(position)) return int96Sql(stored, name, type, locationSql(batch));
+    const int96 = traits.int96[position];
+    if (int96) return int96Sql(stored, int96, { name, type }, locationSql(batch));
     const value = misleading.has(position) ? hideStatistics(stored) : stored;
     return ownType ? `CAST(${value} AS ${type})` : value;
   });
@@ -82,7 +83,7 @@ function withDecoded(select: string, columns: readonly Column[], { decoded, numb
 function schemaSql(columns: readonly Column[], { nestedTypes, int96 }: FileTraits): string {
   const listed = columns.length > 0 ? columns : [{ name: 'unread', type: 'VARCHAR' }];
   const entries = listed.map(({ name, type }, position) => {
-    const readType = int96.includes(position) ? INT96_PARTS : (nestedTypes[position] ?? type);
+    const readType = int96[position]?.partsType ?? nestedTypes[position] ?? type;
     return `${quoteText(name)}: {name: 'c${position}', type: ${quoteText(readType)}, default_value: NULL}`;
   });
   return `MAP {${entries.join(', ')}}`;

@@ -6,7 +6,7 @@ import { isLocal } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';
-import type { ParquetProfile } from './profile.ts';
+import type { Int96Column, ParquetProfile } from './profile.ts';
 import { mayMatch } from './prune.ts';
 import { foldName, NULL_TYPE } from './type-tree.ts';
 
@@ -29,8 +29,8 @@ export interface FileTraits {
   readonly bloomLeaves: readonly number[];
   /** The positions of the requested columns whose statistics the kernel must not use. */
   readonly misleading: readonly number[];
-  /** The positions of the requested columns that are read in parts, and checked. */
-  readonly int96: readonly number[];
+  /** By position, the requested columns that are read in parts, and checked. */
+  readonly int96: Readonly<Record<number, Int96Column>>;
   /** The requested columns that the kernel cannot decode, as the file declares them. */
   readonly undecodable: ReadonlyArray<Column & { readonly position: number }>;
 }
@@ -81,7 +81,12 @@ export function split(
     ),
     bloomLeaves: leaves.filter((leaf) => profile.bloomBytes[leaf]),
     misleading: stored.flatMap((column, position) => (profile.misleadingColumns.includes(column) ? [position] : [])),
-    int96: stored.flatMap((column, position) => (profile.int96Columns.includes(column) ? [position] : [])),
+    int96: Object.fromEntries(
+      stored.flatMap((column, position) => {
+        const own = profile.int96Columns[column];
+        return own ? [[position, own]] : [];
+      }),
+    ),
     undecodable: stored.flatMap((column, position) =>
       profile.undecodableColumns.includes(column) ? [{ ...(schema.columns[column] as Column), position }] : [],
     ),

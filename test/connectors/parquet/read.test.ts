@@ -159,6 +159,24 @@ test('INT96 loses neither far years nor, unless asked to, nanoseconds', async ()
   await expect(read('micros', { int96_as: 'timestamp_ns' })).rejects.toThrow('a year outside 1678 to 2261');
 });
 
+test.each([
+  ['t', '1970-01-01 00:00:00'],
+  ['s', "{'n': 1, 'at': '@'}"],
+  ['l', "[[{'at': '@'}, NULL, {'at': NULL}], NULL]"],
+  ['m', "{'@'='@'}"],
+])('INT96 in the column %s of a file with nested ones is not cut either', async (column, shape) => {
+  const read = async (name: string, options = {}) => {
+    const table = await harness.files(join(import.meta.dirname, `fixtures/int96-nested-${name}.parquet`), options);
+    const rows = await harness.scanRows(table, { columns: [column], sql: `SELECT ${column}::VARCHAR AS v FROM scan` });
+    return rows.map(({ v }) => v);
+  };
+  const rowsWith = (moment: string) => [shape.replaceAll('@', moment), null];
+  expect(await read('micros')).toEqual(rowsWith('9999-12-31 23:59:59.000001'));
+  expect(await read('nanos', { int96_as: 'timestamp_ns' })).toEqual(rowsWith('2024-03-01 12:30:00.123456789'));
+  expect(await read('nanos', { int96_as: 'timestamp' })).toEqual(rowsWith('2024-03-01 12:30:00.123456'));
+  if (column !== 't') await expect(read('nanos')).rejects.toThrow(`column "${column}" has nanoseconds`);
+});
+
 const corpus = process.env.SPRINGBOK_CORPUS && join(process.env.SPRINGBOK_CORPUS, 'parquet');
 describe.skipIf(!corpus)('the samples in SPRINGBOK_CORPUS', () => {
   const lines = corpus ? readFileSync(join(corpus, 'expected.tsv'), 'utf8').trim().split('\n') : [];
