@@ -2,9 +2,7 @@ import type { BoundQuery } from '../planner/plan-query.ts';
 import type { Execution } from '../scheduler/execution.ts';
 import type { QueryScope } from '../scheduler/query-scope.ts';
 
-/** Whether YARN is configured and the query reads HDFS. */
-export async function canFallBackToMapReduce({ places }: BoundQuery): Promise<boolean> {
-  if (!places.some(({ table }) => table.isOnHdfs)) return false;
+export async function hasYarn(): Promise<boolean> {
   const { isYarnConfigured } = await import('./hadoop/settings.ts');
   return isYarnConfigured();
 }

@@ -1,6 +1,6 @@
 import type { PlanContext } from '../../connectors/context.ts';
 import { noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
-import { canFallBackToMapReduce, startMapReduce } from '../mapreduce/index.ts';
+import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { type BoundQuery, planQuery } from '../planner/plan-query.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
@@ -46,6 +46,15 @@ const MAX_RESTARTS = 3;
 
 function valuesIn({ places }: BoundQuery): number {
   return places.reduce((sum, { table }) => sum + table.estimatedRows * table.columns.length, 0);
+}
+
+function readsHdfs({ places }: BoundQuery): boolean {
+  return places.some(({ table }) => table.isOnHdfs);
+}
+
+/** Has the coordinator inspect files itself. */
+function withoutDaemons({ planContext, options, header, signal }: QueryScope): PlanContext {
+  return { ...planContext, inspectOnDaemons: (all) => options.coordinator.worker.inspect(header, all, signal) };
 }
 
 /** Takes one statement's queries through admission, onto an engine, and through restarts and the fallback. */
@@ -95,7 +104,7 @@ export class QueryExecutor {
         } catch (error) {
           if (progress.fallsBack || !(error instanceof RestartNeeded || error instanceof RetriesUsedUp)) throw error;
           const restartsAgain = error instanceof RestartNeeded && restarts < MAX_RESTARTS;
-          progress.fallsBack = !restartsAgain && progress.rows === 0 && (await this.#mayFallBack(progress.query));
+          progress.fallsBack = !restartsAgain && progress.rows === 0 && (await this.#mayFallBack(spec, progress));
           if (!restartsAgain && !progress.fallsBack) throw error;
           tell(`${error.message}. ${restartsAgain ? 'The query starts again' : 'Falling back to MapReduce'}`);
           progress.retries++;
@@ -114,7 +123,7 @@ export class QueryExecutor {
     let totals: ExecutionTotals | undefined;
     let reports: NamedReport[];
     try {
-      const query = await spec.bind(scope.planContext);
+      const query = await spec.bind(progress.fallsBack ? withoutDaemons(scope) : scope.planContext);
       const { columns } = query;
       progress.query = query;
       await this.#awaitTurn(query, progress);
@@ -159,7 +168,7 @@ export class QueryExecutor {
     { onlyExplains, fallsBack, resumes }: { onlyExplains: boolean; fallsBack: boolean; resumes: boolean },
   ): Promise<Execution> {
     const { settings, tell } = this.#options;
-    const lacksDaemons = !scope.hasCluster && !fallsBack && !resumes && (await this.#mayFallBack(query));
+    const lacksDaemons = !scope.hasCluster && !fallsBack && !resumes && readsHdfs(query) && (await this.#hasFallback());
     if (lacksDaemons) tell('No daemon is alive. Falling back to MapReduce');
     if (query.places.length > 0 && (settings.engine === 'mapreduce' || fallsBack || lacksDaemons)) {
       return startMapReduce(scope, query, onlyExplains);
@@ -167,9 +176,15 @@ export class QueryExecutor {
     return new MppExecution(scope, { onlyExplains, needsRowHashes: scope.hasCluster || resumes });
   }
 
-  async #mayFallBack(query: BoundQuery | undefined): Promise<boolean> {
+  async #hasFallback(): Promise<boolean> {
     const { expectsDaemons, settings } = this.#options;
-    return expectsDaemons && settings.engine === 'auto' && query !== undefined && canFallBackToMapReduce(query);
+    return expectsDaemons && settings.engine === 'auto' && hasYarn();
+  }
+
+  async #mayFallBack(spec: QuerySpec, { query }: Progress): Promise<boolean> {
+    if (!(await this.#hasFallback())) return false;
+    // The daemons may have failed while they inspected its tables, so that what it reads is not yet known.
+    return readsHdfs(query ?? (await this.#inScope((scope) => spec.bind(withoutDaemons(scope)))));
   }
 
   async #inScope<T>(use: (scope: QueryScope) => Promise<T>): Promise<T> {

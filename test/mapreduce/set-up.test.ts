@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Session } from '../../coordinator/index.ts';
 import { dependenciesOf } from '../../coordinator/mapreduce/package-files.ts';
 import { requireService } from '../services/index.ts';
@@ -72,5 +72,18 @@ describe.skipIf(!env)('without a working YARN', async () => {
     const { stdout, stderr } = await run(['-i', coordinator, '-B', '-q', query]);
     expect(stdout, stderr).toBe('3\n');
     expect(stderr).not.toContain('MapReduce');
+  });
+
+  it('falls back when the daemons cannot inspect a table', async () => {
+    // Only files of this size are inspected on the daemons.
+    write('large.csv', `n,text\n${`1,${'x'.repeat(1021)}\n`.repeat(17_000)}`);
+    await uploadToHdfs(env, join(local, 'large.csv'), `${path}.large.csv`);
+    onTestFinished(() => removeFromHdfs(env, `${path}.large.csv`));
+    const args = ['coordinator', '--port', '0', '--allow', 'hdfs:///'];
+    const coordinator = await start(args, { env: { ...env, HADOOP_CONF_DIR: yarn } }).address();
+    const HADOOP_CONF_DIR = configurationWith(yarn, local, { 'dfs.namenode.http-address': address });
+    await start(['impalad', '--coordinator', coordinator], { env: { HADOOP_CONF_DIR } }).says(/Registered/);
+    const { stderr } = await run(['-i', coordinator, '-q', `SELECT sum(n) FROM 'hdfs://${path}.large.csv'`]);
+    expect(stderr).toMatch(/\(tried 3 times\)\. Falling back to MapReduce.*No YARN ResourceManager is available/s);
   });
 });
