@@ -25,6 +25,8 @@ export interface StatementOptions {
   readonly signal?: AbortSignal | undefined;
   /** DuckDB settings for this statement alone, such as `TimeZone`. */
   readonly settings?: Readonly<Record<string, string>> | undefined;
+  /** Is given what reads how far the statement is, from 0 to 1, while it runs. */
+  readonly watch?: ((shareDone: () => number) => void) | undefined;
 }
 
 export interface StreamOptions extends StatementOptions {
@@ -125,10 +127,11 @@ export class Kernel {
     await Promise.all([this.#database, ...this.#invalidated].map((database) => database.close()));
   }
 
-  #connect({ settings = {} }: StatementOptions): Connection {
+  #connect({ settings = {}, watch }: StatementOptions): Connection {
     const connection = this.#database.connect();
     try {
       for (const [name, value] of Object.entries(settings)) connection.set(name, value);
+      watch?.(connection.trackProgress());
     } catch (error) {
       connection.close();
       throw error;

@@ -4,6 +4,8 @@ import type { ByteRange, FileInfo } from '../storage/storage.ts';
 /** A daemon's bounded cache of remote files, each a sparse local file with its bytes at their original offsets. */
 export interface FileCache {
   readonly capacityBytes: number;
+  /** 0 until the first remote file is fetched. */
+  readonly usedBytes: number;
   /**
    * A local path at which these ranges, or else the whole file, can be read until the context's clean-ups run.
    * A local file is read in place. The path's name tells nothing of the format, and the kernel's readers would expand

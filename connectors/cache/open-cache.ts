@@ -34,6 +34,10 @@ class DiskCache implements FileCache {
     this.capacityBytes = capacityBytes;
   }
 
+  get usedBytes(): number {
+    return this.#store?.bytes ?? 0;
+  }
+
   async fetch(file: FileInfo, ranges: readonly ByteRange[] | undefined, context: ReadContext): Promise<string> {
     for (const range of ranges ?? []) checkRange(file, range);
     const wanted = normalize(ranges ?? [{ start: 0, end: file.size }]);

@@ -28,6 +28,10 @@ export class SparseStore {
     this.#evict(0);
   }
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   /** False once somebody has deleted the folder. */
   get intact(): boolean {
     return existsSync(join(this.#folder.path, this.#folder.lockName));

@@ -10,6 +10,7 @@ import { registerPlaceholderFunction } from './placeholders.ts';
 
 const connect = kernelFunction('connection_create', 'pointer', 'slot');
 const interrupt = kernelFunction('connection_interrupt', 'pointer');
+const progressOf = kernelFunction('connection_progress_get', 'pointer', 'outDouble', 'outCount', 'outCount');
 const configOf = kernelFunction('connection_get_config', 'pointer', 'slot');
 const setOption = kernelFunction('config_set_option_text', 'pointer', 'text', 'text', 'int');
 const parse = kernelFunction('parse_sql', 'pointer', 'cString', 'slot');
@@ -58,6 +59,17 @@ export class Connection {
   /** Sets an option for this connection alone. */
   set(name: string, value: string): void {
     setOption(configOf.create(this.#idleHandle()), toText(name), toText(value), SESSION_SCOPE);
+  }
+
+  /** Gives what reads the share of a running statement that is done. That is 0 at any other time. */
+  trackProgress(): () => number {
+    this.set('enable_progress_bar', 'true');
+    this.set('enable_progress_bar_print', 'false');
+    return () => {
+      const percentage: [number] = [0];
+      if (this.#busy) progressOf(this.#handle, percentage, [0], [0]);
+      return Math.max(0, percentage[0]) / 100;
+    };
   }
 
   /** Lets every connection of this database bind placeholder tables. */

@@ -38,8 +38,7 @@ export function fromText({ ptr, len }: Text): string {
   return len === 0 ? '' : Buffer.from(koffi.view(ptr, len)).toString();
 }
 
-type ParameterType =
-  'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'outInt' | 'bool';
+type ParameterType = keyof typeof PARAMETER_TYPES;
 
 const PARAMETER_TYPES = {
   pointer: 'void *',
@@ -52,6 +51,7 @@ const PARAMETER_TYPES = {
   outCount: koffi.out(koffi.pointer('uint64_t')),
   int: 'int',
   outInt: koffi.out(koffi.pointer('int')),
+  outDouble: koffi.out(koffi.pointer('double')),
   bool: 'bool',
 };
 
