@@ -14,6 +14,11 @@ const SOURCE_MODULES: Readonly<Record<string, () => Promise<SourceModule>>> = {
   mysql: () => import('./mysql/index.ts'),
 };
 
+const FILE_MODULES: Readonly<Record<string, () => Promise<Pick<SourceModule, 'connector'>>>> = {
+  files: () => import('./files/index.ts'),
+  tables: () => import('./tables/index.ts'),
+};
+
 const KIND_BY_SCHEME: ReadonlyMap<string, string> = new Map([
   ['mongodb', 'mongodb'],
   ['mongodb+srv', 'mongodb'],
@@ -26,7 +31,7 @@ const KIND_BY_SCHEME: ReadonlyMap<string, string> = new Map([
 const usedConnectors = new Set<Connector>();
 
 export async function connectorNamed(name: string): Promise<Connector> {
-  const module = name === 'files' ? await import('./files/index.ts') : await SOURCE_MODULES[name]?.();
+  const module = await (FILE_MODULES[name] ?? SOURCE_MODULES[name])?.();
   if (!module) throw new SpringbokError('INTERNAL', `There is no connector named ${name}`);
   usedConnectors.add(module.connector);
   return module.connector;

@@ -7,6 +7,8 @@ const FRESH_MS = 60_000;
 
 const knownBlocks = new MemoryCache<{ readonly blocks: readonly Block[]; readonly time: number }>(200_000);
 
+export const isOnHdfs = (location: string): boolean => /^(s?web)?hdfs:/.test(location);
+
 export async function blocksOf(file: FileInfo, context: StorageContext): Promise<readonly Block[]> {
   const storage = await storageFor(file.location);
   if (!storage.locate) return [];

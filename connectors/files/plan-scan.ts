@@ -27,40 +27,30 @@ export async function planScan(
   request: ScanRequest,
   context: PlanContext,
 ): Promise<ScanPlan<FilesScan, FilesPart>> {
-  const { format, schema, files, pathColumns, fillers } = table;
+  const { schema, files, pathColumns, fillers } = table;
   const pathByName = new Map([...pathColumns, ...fillers].map((column) => [column.name, column]));
   const isStored = (name: string): boolean => !pathColumns.some((column) => column.name === name);
   const storedRequest = narrow(request, isStored, (name) => !pathByName.has(name));
   const fromPath = request.columns.flatMap(({ name }) => pathByName.get(name) ?? []);
 
   const kept = await pruneFiles(files.length, pathColumns, request, context);
-  let unfilteredCount = 0;
-  const splitsByFile = await mapBounded(kept, PARALLEL_LOOKUPS, async (index): Promise<Split<FilesPart>[]> => {
-    const listed = files[index] as FileTable['files'][number];
-    const { file, shown } = listed;
-    const pieces = format.split(listed, schema, storedRequest);
-    const isFiltered = storedRequest.filters.length > 0;
-    unfilteredCount += (isFiltered ? format.split(listed, schema, { ...storedRequest, filters: [] }) : pieces).length;
-    const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
-    const local = isLocal(file.location);
-    const values = fromPath.map((column) => column.values[index] ?? null);
-    return pieces.map(({ piece, label, range, bytes }) => ({
-      part: { file, fileIndex: index, values, piece },
-      label: label ? `${shown} ${label}` : shown,
-      bytes,
-      cacheBytes: local ? 0 : bytes,
-      dataNodes: dataNodesOf(blocks, range),
-      localFile: mayDifferElsewhere(file) ? file : undefined,
-    }));
+  const planned = await mapBounded(kept, PARALLEL_LOOKUPS, (fileIndex) => {
+    const values = fromPath.map((column) => column.values[fileIndex] ?? null);
+    return splitFile(
+      files[fileIndex] as FileTable['files'][number],
+      table,
+      storedRequest,
+      { fileIndex, values },
+      context,
+    );
   });
-  const splits = splitsByFile.flat();
+  const splits = planned.flatMap((file) => file.splits);
 
   const notes = [`format: ${table.formatName}`];
   notes.push(
     kept.length < files.length ? `files: ${kept.length} of ${files.length}, pruned by path` : `files: ${files.length}`,
   );
-  if (splits.length < unfilteredCount)
-    notes.push(`splits: ${splits.length} of ${unfilteredCount}, pruned by statistics`);
+  notes.push(...statisticsNotes(planned));
   const scan: FilesScan = {
     format: table.formatName,
     layout: schema.layout,
@@ -74,8 +64,42 @@ export async function planScan(
   return { connector: 'files', scan, splits, notes };
 }
 
+interface FileSplits {
+  readonly splits: ReadonlyArray<Split<FilesPart>>;
+  /** How many there would be without the filters. */
+  readonly unfilteredCount: number;
+}
+
+export async function splitFile(
+  listed: InspectedFile<unknown> & Pick<ListedFile, 'shown'>,
+  { format, schema }: Pick<FileTable, 'format' | 'schema'>,
+  request: ScanRequest,
+  place: Pick<FilesPart, 'fileIndex' | 'values'>,
+  context: PlanContext,
+): Promise<FileSplits> {
+  const { file, shown } = listed;
+  const pieces = format.split(listed, schema, request);
+  const unfiltered = request.filters.length > 0 ? format.split(listed, schema, { ...request, filters: [] }) : pieces;
+  const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
+  const splits = pieces.map(({ piece, label, range, bytes }) => ({
+    part: { file, ...place, piece },
+    label: label ? `${shown} ${label}` : shown,
+    bytes,
+    cacheBytes: isLocal(file.location) ? 0 : bytes,
+    dataNodes: dataNodesOf(blocks, range),
+    localFile: mayDifferElsewhere(file) ? file : undefined,
+  }));
+  return { splits, unfilteredCount: unfiltered.length };
+}
+
+export function statisticsNotes(files: readonly FileSplits[]): string[] {
+  const kept = files.reduce((sum, { splits }) => sum + splits.length, 0);
+  const all = files.reduce((sum, { unfilteredCount }) => sum + unfilteredCount, 0);
+  return kept < all ? [`splits: ${kept} of ${all}, pruned by statistics`] : [];
+}
+
 /** The request as the format may see it: its own columns, and conditions on those whose values are all its own. */
-function narrow(
+export function narrow(
   request: ScanRequest,
   isStored: (name: string) => boolean,
   isOwn: (name: string) => boolean,

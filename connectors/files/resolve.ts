@@ -6,6 +6,7 @@ import { formatNamed } from '../formats/index.ts';
 import { checkPermission, displayLocation, isLocal } from '../storage/index.ts';
 import { detectFormat } from './detect-format.ts';
 import { listTableFiles } from './listing.ts';
+import { isOnHdfs } from './locality.ts';
 import { mapBounded } from './map-bounded.ts';
 import { formatOptions } from './options.ts';
 import { fileNameColumns, type PathColumn, partitionColumns } from './path-columns.ts';
@@ -54,7 +55,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
     columns: [...schema.columns, ...pathColumns.map(({ name, type }) => ({ name, type }))],
     estimatedRows: schema.estimatedRows,
     readsInPlace: partitions.length === 0 && listed.every(({ file }) => isLocal(file.location)),
-    isOnHdfs: listed.some(({ file }) => /^(s?web)?hdfs:/.test(file.location)),
+    isOnHdfs: listed.some(({ file }) => isOnHdfs(file.location)),
     planScan: (scan, scanContext) => planScan(table, scan, scanContext),
   };
 }

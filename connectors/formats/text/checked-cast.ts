@@ -34,6 +34,11 @@ function isUnchanged(text: string, type: string): string {
   return conditions.join(' AND ');
 }
 
+/** A condition that the type holds the value which the text spells. */
+export function fitsType(text: string, type: string): string {
+  return `TRY_CAST(${text} AS ${type}) IS NOT NULL AND ${isUnchanged(text, type)}`;
+}
+
 export function misfitError(original: string, type: string, { location, column, examples = [] }: CastSite): string {
   const lines = examples.map(({ value, line }) => `WHEN ${quoteText(value)} THEN ', line ${line}'`);
   const parts = [
@@ -49,7 +54,7 @@ export function misfitError(original: string, type: string, { location, column, 
 export function checkedCast(original: string, text: string, type: string, site: CastSite): string {
   if (type === 'VARCHAR') return original;
   return `CASE WHEN ${text} IS NULL THEN NULL
-    WHEN TRY_CAST(${text} AS ${type}) IS NOT NULL AND ${isUnchanged(text, type)} THEN TRY_CAST(${text} AS ${type})
+    WHEN ${fitsType(text, type)} THEN TRY_CAST(${text} AS ${type})
     ELSE ${misfitError(original, type, site)} END`;
 }
 

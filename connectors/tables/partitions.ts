@@ -1,0 +1,105 @@
+import { SpringbokError } from '../../kernel/index.ts';
+import type { PlanContext } from '../context.ts';
+import { type ListedFile, listTableFiles } from '../files/listing.ts';
+import { mapBounded } from '../files/map-bounded.ts';
+import { type PathValue, parsePartitionFolder } from '../files/partition-values.ts';
+import { absoluteLocation, displayLocation } from '../storage/index.ts';
+import type { FileInfo } from '../storage/storage.ts';
+import type { DeclaredTable, StoredFormat } from './declared-table.ts';
+import { castPartitions } from './partition-values.ts';
+
+export interface Partition {
+  /** In the canonical text of their types. */
+  readonly values: readonly PathValue[];
+  /** Where folders spell the same values in several ways, the first of them. */
+  readonly location: string;
+  readonly format: StoredFormat;
+  readonly files: readonly FileInfo[];
+}
+
+export const PARALLEL_LISTINGS = 16;
+
+/** A folder that is empty or missing has no files. One that vanishes while it is listed is still an error. */
+export async function filesIn(location: string, context: PlanContext): Promise<ListedFile[]> {
+  try {
+    return await listTableFiles(location, context);
+  } catch (error) {
+    if (error instanceof SpringbokError && /^There (are no data files|is no file or folder)/.test(error.message))
+      return [];
+    throw error;
+  }
+}
+
+/** The partitions that have files or are declared, sorted by their values. A table without any has one, with no values. */
+export async function listPartitions(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
+  const { name, location, format, partitionColumns } = table;
+  const listed = await filesIn(location, context);
+  if (partitionColumns.length === 0) return [{ values: [], location, format, files: listed.map(({ file }) => file) }];
+
+  const folderOf = (typed: string): string => absoluteLocation(typed, context.workingDirectory).replace(/\/+$/, '');
+  const claimed = new Set(table.partitions.map((partition) => folderOf(partition.location)));
+  const declared = await mapBounded(table.partitions, PARALLEL_LISTINGS, async (partition): Promise<Partition> => {
+    const own = (await filesIn(partition.location, context)).filter((file) => !liesIn(claimed, file, 1));
+    return { ...partition, format: partition.format ?? format, files: own.map(({ file }) => file) };
+  });
+  const unclaimed = listed.filter((file) => !liesIn(claimed, file, 0));
+  const all = [...declared, ...partitionFolders(table, unclaimed)];
+  const spelled = all.map(({ values, location }) => ({ values, origin: displayLocation(location) }));
+  const cast = await castPartitions(name, partitionColumns, spelled, context);
+
+  const byRank = new Map<number, Partition>();
+  const declaredRanks = new Set(cast.slice(0, declared.length).map(({ rank }) => rank));
+  for (const [index, { values, rank }] of cast.entries()) {
+    if (index >= declared.length && declaredRanks.has(rank)) continue;
+    const partition = all[index] as Partition;
+    const same = byRank.get(rank);
+    byRank.set(rank, same ? { ...same, files: [...same.files, ...partition.files] } : { ...partition, values });
+  }
+  return [...byRank].sort(([a], [b]) => a - b).map(([, partition]) => partition);
+}
+
+/** The location of the folder that is `depth` levels below where the file's listing began. */
+function folderAt({ file, folders }: ListedFile, depth: number): string {
+  return file.location
+    .split('/')
+    .slice(0, depth - folders.length - 1)
+    .join('/');
+}
+
+/** A declared partition may lie within the table's folder or another partition's, and its files must count once. */
+function liesIn(locations: ReadonlySet<string>, file: ListedFile, fromDepth: number): boolean {
+  if (locations.size === 0) return false;
+  for (let depth = fromDepth; depth <= file.folders.length; depth++) {
+    if (locations.has(folderAt(file, depth))) return true;
+  }
+  return false;
+}
+
+function partitionFolders(
+  { name, partitionColumns, format }: DeclaredTable,
+  files: readonly ListedFile[],
+): Partition[] {
+  const byLocation = new Map<string, Partition & { files: FileInfo[] }>();
+  for (const listed of files) {
+    const parts = listed.folders.slice(0, partitionColumns.length).map(parsePartitionFolder);
+    const fits = partitionColumns.every(
+      (column, level) =>
+        listed.folders[level]?.includes('=') && parts[level]?.name.toLowerCase() === column.name.toLowerCase(),
+    );
+    if (!fits) {
+      const layout = partitionColumns.map((column) => `${column.name}=.../`).join('');
+      const problem = `'${listed.shown}' is not in a partition's folder, ${layout}. Move it, or add its folder as a partition`;
+      throw new SpringbokError('BAD_DATA', `Cannot read table ${name}: ${problem}`);
+    }
+    const location = folderAt(listed, partitionColumns.length);
+    const partition = byLocation.get(location) ?? {
+      values: parts.map(({ value }) => value),
+      location,
+      format,
+      files: [],
+    };
+    byLocation.set(location, partition);
+    partition.files.push(listed.file);
+  }
+  return [...byLocation.values()];
+}

@@ -1,0 +1,35 @@
+import type { Column } from '../../kernel/index.ts';
+import { foldName } from '../formats/parquet/type-tree.ts';
+import type { Reading } from './connector.ts';
+import { conversionSql } from './conversion.ts';
+import type { StoredFile } from './stored-files.ts';
+
+/** The name under which a row's file is known, as in Hive. */
+export const FILE_COLUMN: Column = { name: 'input__file__name', type: 'VARCHAR' };
+
+/** For each requested column, the file's own one, if it has any. */
+export function storedColumns({ schema }: StoredFile, requested: readonly Column[]): Array<Column | undefined> {
+  const byName = new Map(schema.columns.map((column) => [foldName(column.name), column]));
+  return requested.map(({ name }) => byName.get(foldName(name)));
+}
+
+/** A partition column takes the partition's value even if the file has a column of its name, as in Hive. */
+export function readingOf(file: StoredFile, requested: readonly Column[], pathNames: ReadonlySet<string>): Reading {
+  const own = storedColumns(file, requested);
+  const columns: Array<Reading['scan']['columns'][number]> = [];
+  const add = ({ name, type }: Column, fromPath: boolean): string =>
+    `c${columns.push({ name, type, stored: !fromPath, fromPath }) - 1}`;
+  const converts = requested.some(({ name, type }, at) => !pathNames.has(name) && (own[at]?.type ?? type) !== type);
+  const fileSql = converts ? add(FILE_COLUMN, true) : 'NULL';
+  const list = requested.map((column, position) => {
+    const stored = own[position];
+    if (pathNames.has(column.name)) return add(column, true);
+    if (!stored) return `CAST(NULL AS ${column.type})`;
+    return conversionSql(add(stored, false), stored.type, column.type, {
+      column: column.name,
+      fileSql,
+      isText: file.isText,
+    });
+  });
+  return { scan: { format: file.formatName, layout: file.schema.layout, columns }, list };
+}

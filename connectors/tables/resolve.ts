@@ -1,0 +1,51 @@
+import { type Column, emptySelect } from '../../kernel/index.ts';
+import type { ResolveRequest, Table } from '../connector.ts';
+import type { PlanContext } from '../context.ts';
+import { isOnHdfs } from '../files/locality.ts';
+import { isLocal } from '../storage/index.ts';
+import type { DeclaredTable } from './declared-table.ts';
+import { estimateRows } from './estimate.ts';
+import { listPartitions, type Partition } from './partitions.ts';
+import { type PartitionedTable, planScan } from './plan-scan.ts';
+import { FILE_COLUMN } from './reading.ts';
+
+/** The columns with their types spelled as the kernel prints them, which is how files' types are known. */
+export async function respellTypes(columns: readonly Column[], context: PlanContext): Promise<Column[]> {
+  if (columns.length === 0) return [];
+  const described = await context.kernel.describe(emptySelect(columns), context.statement);
+  return columns.map(({ name }, position) => ({ name, type: (described[position] as Column).type }));
+}
+
+export function visibleColumns({ columns, partitionColumns }: PartitionedTable, request: ResolveRequest): Column[] {
+  const all = [...columns, ...partitionColumns];
+  const isTaken = all.some(({ name }) => name.toLowerCase() === FILE_COLUMN.name);
+  return request.mentionedNames.has(FILE_COLUMN.name) && !isTaken ? [...all, FILE_COLUMN] : all;
+}
+
+/** Lists the table's files now. Only those of the partitions that a scan keeps are opened. */
+export async function resolveDeclared(
+  declared: DeclaredTable,
+  request: ResolveRequest,
+  context: PlanContext,
+): Promise<Table> {
+  const [columns, partitionColumns] = await Promise.all([
+    respellTypes(declared.columns, context),
+    respellTypes(declared.partitionColumns, context),
+  ]);
+  const partitions = await listPartitions({ ...declared, partitionColumns }, context);
+  const table: PartitionedTable = {
+    columns,
+    partitionColumns,
+    values: partitions.map(({ values }) => values),
+    load: async (indexes) => indexes.map((index) => partitions[index] as Partition),
+  };
+  const files = partitions.flatMap((partition) => partition.files);
+  return {
+    name: declared.name,
+    columns: visibleColumns(table, request),
+    estimatedRows: await estimateRows(partitions, columns, context),
+    readsInPlace: partitionColumns.length === 0 && files.every(({ location }) => isLocal(location)),
+    isOnHdfs: files.some(({ location }) => isOnHdfs(location)),
+    planScan: (scan, scanContext) => planScan(table, scan, scanContext),
+  };
+}
