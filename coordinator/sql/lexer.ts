@@ -1,39 +1,76 @@
+import { quoteText } from '../../kernel/sql-text.ts';
 import type { Dialect } from '../settings.ts';
 
 export interface Token {
-  /** A `name` is quoted, in double quotes or backticks. A `word` is a keyword or a plain name. */
+  /** A `name` is quoted, in backticks or, in the standard dialect, double quotes. A `word` is a keyword or a plain name. */
   readonly kind: 'word' | 'name' | 'string' | 'number' | 'parameter' | 'symbol';
   readonly text: string;
   readonly start: number;
   readonly end: number;
   /** How many brackets are open around it. A bracket itself is outside. */
   readonly depth: number;
+  /** What a string of the impala dialect stands for. */
+  readonly value?: string;
 }
 
+const SKIP = /(?<skip>[\s\u200b-\u200f\u2060]+|--[^\n\r]*)/;
+const PARAMETER = /(?<parameter>\?\d*|\$[\p{L}\d_]+)/u;
+const WORD = /(?<word>(?!\$)(?:[\w$]|[^\p{ASCII}\s\u200b-\u200f\u2060])+)/u;
+const SYMBOL = /(?<symbol>.)/;
+
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'suy');
+
 // The kernel's own tokenizer does not know backticks, and a client of a remote coordinator has no kernel.
-const TOKEN = new RegExp(
-  [
-    /(?<skip>[\s\u200b-\u200f\u2060]+|--[^\n\r]*)/,
+const TOKEN: Readonly<Record<Dialect, RegExp>> = {
+  standard: anyOf(
+    SKIP,
     /(?<comment>\/\*)/,
     /(?<string>[eE]'(?:[^'\\]+|\\.|'')*'?|[xXbB]?'[^']*(?:''[^']*)*'?|(?<tag>\$(?:[\p{L}_][\p{L}\d_]*)?\$).*?(?:\k<tag>|$))/u,
     /(?<name>"[^"]*(?:""[^"]*)*"?|`[^`]*(?:``[^`]*)*`?)/,
-    /(?<parameter>\?\d*|\$[\p{L}\d_]+)/u,
+    PARAMETER,
     /(?<number>(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][+-]?\d+)?)/,
-    /(?<word>(?!\$)(?:[\w$]|[^\p{ASCII}\s\u200b-\u200f\u2060])+)/u,
-    /(?<symbol>.)/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'suy',
-);
+    WORD,
+    SYMBOL,
+  ),
+  impala: anyOf(
+    SKIP,
+    /(?<comment>\/\*)/,
+    /(?<string>'(?:[^'\\]+|\\.?)*'?|"(?:[^"\\]+|\\.?)*"?)/,
+    /(?<name>`[^`]*(?:``[^`]*)*`?)/,
+    PARAMETER,
+    // A name may start with digits.
+    /(?<number>\d+\.\d*(?:[eE][+-]?\d+)?|\.?\d+(?:[eE][+-]?\d+)?(?!\w))/,
+    WORD,
+    SYMBOL,
+  ),
+};
+
+/** In a LIKE pattern `\%` and `\_` still need their backslash. Any other escaped character stands for itself. */
+const ESCAPES: Readonly<Record<string, string>> = {
+  0: '\0',
+  b: '\b',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  Z: '\x1a',
+  '%': '\\%',
+  _: '\\_',
+};
+
+function withoutEscapes(text: string): string {
+  return text.replace(/\\(?:u([\da-fA-F]{4})|([01][0-7]{2})|(.))/gs, (_, hex?: string, octal?: string, other = '') => {
+    if (hex) return String.fromCharCode(Number.parseInt(hex, 16));
+    return octal ? String.fromCharCode(Number.parseInt(octal, 8)) : (ESCAPES[other] ?? other);
+  });
+}
 
 const KINDS = ['string', 'name', 'parameter', 'number', 'word', 'symbol'] as const;
 
-/** Block comments nest. */
-function endOfComment(sql: string, start: number): number {
-  const marks = /\/\*|\*\//g;
-  marks.lastIndex = start;
-  let open = 0;
+/** Block comments nest in the standard dialect only. */
+function endOfComment(sql: string, start: number, dialect: Dialect): number {
+  const marks = dialect === 'standard' ? /\/\*|\*\//g : /\*\//g;
+  marks.lastIndex = start + 2;
+  let open = 1;
   for (let mark = marks.exec(sql); mark; mark = marks.exec(sql)) {
     open += mark[0] === '/*' ? 1 : -1;
     if (open === 0) return marks.lastIndex;
@@ -42,19 +79,22 @@ function endOfComment(sql: string, start: number): number {
 }
 
 /** Leaves out white space and comments. A string, name or comment that is never closed runs to the end as one token. */
-export function tokenize(sql: string, _dialect: Dialect = 'standard'): Token[] {
+export function tokenize(sql: string, dialect: Dialect = 'standard'): Token[] {
   const tokens: Token[] = [];
+  const pattern = TOKEN[dialect];
   let depth = 0;
   for (let start = 0, end = 0; start < sql.length; start = end) {
-    TOKEN.lastIndex = start;
-    const groups = TOKEN.exec(sql)?.groups ?? {};
-    end = groups.comment ? endOfComment(sql, start) : TOKEN.lastIndex;
+    pattern.lastIndex = start;
+    const groups = pattern.exec(sql)?.groups ?? {};
+    end = groups.comment ? endOfComment(sql, start, dialect) : pattern.lastIndex;
     if (end < 0) return [...tokens, { kind: 'symbol', text: sql.slice(start), start, end: sql.length, depth }];
     const kind = KINDS.find((candidate) => groups[candidate] !== undefined);
     if (!kind) continue;
     const text = sql.slice(start, end);
     if (kind === 'symbol' && ')]}'.includes(text)) depth--;
-    tokens.push({ kind, text, start, end, depth });
+    const token = { kind, text, start, end, depth };
+    const hasEscapes = kind === 'string' && dialect === 'impala';
+    tokens.push(hasEscapes ? { ...token, value: withoutEscapes(text.slice(1, -1)) } : token);
     if (kind === 'symbol' && '([{'.includes(text)) depth++;
   }
   return tokens;
@@ -65,10 +105,16 @@ export function isWord(token: Token | undefined, ...words: readonly string[]): b
 }
 
 /** What a word, a quoted name or a plain string stands for. */
-export function unquote({ kind, text }: Token): string {
+export function unquote({ kind, text, value }: Token): string {
+  if (value !== undefined) return value;
   const quote = text.charAt(0);
   if ((kind !== 'name' && kind !== 'string') || !'\'"`'.includes(quote)) return text;
   return text.slice(1, -1).replaceAll(quote + quote, quote);
+}
+
+/** The string that a dialect reads as this text. */
+export function quoteString(text: string, dialect: Dialect): string {
+  return dialect === 'standard' ? quoteText(text) : `'${text.replace(/['\\]/g, '\\$&').replaceAll('\0', '\\000')}'`;
 }
 
 /** The position of the bracket that closes the one at `open`, or the number of tokens if none does. */

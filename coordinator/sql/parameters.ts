@@ -1,8 +1,7 @@
 import { SpringbokError } from '../../kernel/errors.ts';
-import { quoteName, quoteText } from '../../kernel/sql-text.ts';
 import type { Dialect } from '../settings.ts';
 import { applyEdits } from './edited-sql.ts';
-import { tokenize } from './lexer.ts';
+import { quoteString, tokenize } from './lexer.ts';
 
 export type Parameter =
   | null
@@ -22,11 +21,11 @@ function refuse(message: string): never {
   throw new SpringbokError('INVALID_QUERY', message);
 }
 
-function constantOf(value: Parameter | undefined, name: string): string {
+function constantOf(value: Parameter | undefined, name: string, dialect: Dialect): string {
   if (value === undefined) refuse(`No value was given for the parameter ${name}`);
   if (value === null) return 'NULL';
   // A bare string takes the type that its place needs, such as DATE.
-  if (typeof value === 'string') return quoteText(value);
+  if (typeof value === 'string') return quoteString(value, dialect);
   if (typeof value === 'boolean') return String(value);
   if (typeof value === 'bigint' && BigInt.asIntN(128, value) !== value) return `CAST('${value}' AS BIGNUM)`;
   if (typeof value === 'bigint' || Number.isSafeInteger(value)) return `(${value})`;
@@ -36,9 +35,11 @@ function constantOf(value: Parameter | undefined, name: string): string {
     return `CAST('${value.toISOString()}' AS TIMESTAMPTZ)`;
   }
   if (value instanceof Uint8Array) return `from_hex('${Buffer.from(value).toString('hex')}')`;
-  if (Array.isArray(value)) return `[${value.map((item) => constantOf(item, name)).join(', ')}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => constantOf(item, name, dialect)).join(', ')}]`;
   if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) refuse(`The parameter ${name} is no SQL value`);
-  const fields = Object.entries(value).map(([key, item]) => `${quoteName(key)} := ${constantOf(item, name)}`);
+  const fields = Object.entries(value).map(
+    ([key, item]) => `\`${key.replaceAll('`', '``')}\` := ${constantOf(item, name, dialect)}`,
+  );
   return `struct_pack(${fields.join(', ')})`;
 }
 
@@ -58,7 +59,7 @@ export function bindParameters(sql: string, parameters: Parameters = [], dialect
       lastPosition = Math.max(lastPosition, Number(key) || 0);
       unused.delete(key);
       // The spaces keep a constant from merging with a neighbour, as in E'...' or --1.
-      return { start, end, replacement: ` ${constantOf(values.get(key), `$${key}`)} ` };
+      return { start, end, replacement: ` ${constantOf(values.get(key), `$${key}`, dialect)} ` };
     });
   for (const key of unused) refuse(`The statement has no parameter $${key}`);
   return applyEdits(sql, edits);
