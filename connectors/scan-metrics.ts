@@ -25,6 +25,10 @@ export function countBytes(metrics: ScanMetrics, storage: string, origin: keyof 
   metrics.bytesRead[storage][origin] += bytes;
 }
 
+export function sumOfBytes({ bytesRead }: ScanMetrics): number {
+  return Object.values(bytesRead).reduce((sum, { local, remote, cached }) => sum + local + remote + cached, 0);
+}
+
 /** Counts rows from a named source as both fetched and scanned. */
 export function countFetchedRows(metrics: ScanMetrics, source: string, rows: number): void {
   metrics.rowsFetched[source] = (metrics.rowsFetched[source] ?? 0) + rows;

@@ -23,6 +23,7 @@ import { RunningQueries } from './access/running-queries.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
 import { Notices } from './notices.ts';
 import type { Backend, ResultItem, StatementRequest } from './request.ts';
+import { Activity } from './scheduler/activity.ts';
 import { Admission, type AdmissionLimits } from './scheduler/admission.ts';
 import { Cluster } from './scheduler/cluster.ts';
 import { QueryExecutor } from './scheduler/query-executor.ts';
@@ -132,7 +133,7 @@ export class Engine implements Backend {
   /** `user` is who has logged in, unless that is the operator. */
   async *execute(request: StatementRequest, signal: AbortSignal, user?: string): AsyncGenerator<ResultItem> {
     const { allowList } = this.#options;
-    checkSqlLimits(request.sql, allowList ? MAX_SERVED_SQL_MIB : MAX_OWN_SQL_MIB);
+    checkSqlLimits(request.sql, allowList ? MAX_SERVED_SQL_MIB : MAX_OWN_SQL_MIB, request.state.settings.dialect);
     const { settings } = request.state;
     const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
     const timeZone = settings.timeZone ?? this.#timeZone;
@@ -141,6 +142,9 @@ export class Engine implements Backend {
     const limit = new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
     const timer =
       settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit), 1000 * settings.queryTimeout) : undefined;
+    const activity = new Activity(request.wantsProgress === true);
+    if (activity.tracksProgress)
+      void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
     const executor = new QueryExecutor({
       cluster: this.cluster,
       coordinator: this.#own,
@@ -153,6 +157,7 @@ export class Engine implements Backend {
       timeZone,
       workingDirectory,
       signal: scope.signal,
+      activity,
       tell: (text) => notices.add(text),
     });
     try {

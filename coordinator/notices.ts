@@ -1,12 +1,19 @@
-import type { ResultItem } from './request.ts';
+import type { Notice, Progress, ResultItem } from './request.ts';
 
 /** Messages for the user that come while a statement is busy. */
 export class Notices {
   readonly #texts: string[] = [];
+  /** Only the latest is worth sending. */
+  #progress: Progress | undefined;
   #onChange: (() => void) | undefined;
 
   add(text: string): void {
     this.#texts.push(text);
+    this.#onChange?.();
+  }
+
+  setProgress(progress: Progress): void {
+    this.#progress = progress;
     this.#onChange?.();
   }
 
@@ -22,8 +29,8 @@ export class Notices {
         };
         step.then(settle, settle);
         while (!isSettled || this.#texts.length > 0) {
-          const text = this.#texts.shift();
-          if (text !== undefined) yield { message: { kind: 'info', text } };
+          const notice = this.#take();
+          if (notice) yield { message: notice };
           else await this.#nextChange();
         }
         const next = await step;
@@ -34,6 +41,14 @@ export class Notices {
       cancel();
       await items.return(undefined);
     }
+  }
+
+  #take(): Notice | undefined {
+    const text = this.#texts.shift();
+    if (text !== undefined) return { kind: 'info', text };
+    const progress = this.#progress;
+    this.#progress = undefined;
+    return progress && { kind: 'progress', progress };
   }
 
   #nextChange(): Promise<void> {

@@ -2,7 +2,12 @@ import { kernelPath } from '../connectors/formats/kernel-path.ts';
 import { spellingsOf } from '../connectors/storage/access/local-paths.ts';
 import { type Kernel, quoteText } from '../kernel/index.ts';
 
-const SETTINGS_OF_ONE_STATEMENT = ['TimeZone', 'arrow_lossless_conversion'];
+const SETTINGS_OF_ONE_STATEMENT = [
+  'TimeZone',
+  'arrow_lossless_conversion',
+  'enable_progress_bar',
+  'enable_progress_bar_print',
+];
 
 /** The second line of defence, behind the checks of each query and each path. URLs never reach the kernel. */
 export async function confineKernel(kernel: Kernel, locations: readonly string[]): Promise<void> {

@@ -7,23 +7,22 @@ import { openFileCache } from '../connectors/cache/open-cache.ts';
 import type { Inspection } from '../connectors/context.ts';
 import { inspectFile } from '../connectors/files/index.ts';
 import { createReadContext } from '../connectors/read-context.ts';
-import { emptyScanMetrics } from '../connectors/scan-metrics.ts';
+import { addScanMetrics, emptyScanMetrics, type ScanMetrics } from '../connectors/scan-metrics.ts';
 import { type Access, storageFor } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
 import { runAll } from './concurrency.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { blameDamagedSplit } from './damaged-split.ts';
-import { openExchange, type PullRows } from './exchange-input.ts';
 import { springbokHome } from './home.ts';
-import { readRowsFile } from './mapreduce/rows-file.ts';
-import type { QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
+import { measureKernel } from './measure-kernel.ts';
+import type { DaemonStatus, QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
 import { emptyReport, QueryState } from './query-state.ts';
-import { RemoteWorker } from './remote-worker.ts';
-import { type OpenContext, openScan } from './scan-input.ts';
+import type { OpenContext } from './scan-input.ts';
 import { createScratchDirectory } from './scratch-directory.ts';
 import { machineMemory, parseSize } from './sizes.ts';
 import { measureOutput, outputTable } from './stored-output.ts';
+import { openInputs, type RunningTask, watchedBy } from './task-inputs.ts';
 import { writeToSink } from './write/sink.ts';
 
 export interface DaemonOptions {
@@ -55,6 +54,12 @@ export class Daemon implements Worker {
   readonly #cache: FileCache;
   readonly #queries = new Map<string, QueryState>();
   readonly #released = new Set<string>();
+  readonly #totals = {
+    runningTasks: 0,
+    endedTasks: { done: 0, stopped: 0, failed: 0 },
+    scan: emptyScanMetrics(),
+    bytesReceived: 0,
+  };
   #confinedTo: Access | undefined;
 
   private constructor(kernel: Kernel, cache: FileCache, scratchDirectory: string, memoryBytes: number) {
@@ -87,7 +92,7 @@ export class Daemon implements Worker {
   }
 
   /** Lends the kernel and the cache for one piece of a query's work. `cleanUp` must be called. */
-  openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string): OpenContext {
+  openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string, metrics?: ScanMetrics): OpenContext {
     const state = this.#stateOf(query.id);
     const task = state.beginTask(signal);
     const { context, cleanUp } = createReadContext({
@@ -98,7 +103,7 @@ export class Daemon implements Worker {
       settings: query.settings,
       access: query.access,
       dataNode,
-      metrics: state.report.scan,
+      metrics: metrics ?? state.costs.scan,
     });
     return { context, cleanUp: () => cleanUp().finally(task.end) };
   }
@@ -107,39 +112,46 @@ export class Daemon implements Worker {
     const state = this.#stateOf(query.id);
     const startedAt = performance.now();
     const table = outputTable(query.id, task);
-    const open = this.openContext(query, signal);
+    const running = this.#beginTask(query, task, signal);
+    let outcome: 'done' | 'failed' = 'done';
     try {
-      const { statement } = open.context;
-      const select = await this.#openInputs(query, task, open);
+      const { statement } = running.open.context;
+      const select = await this.#selectOf(task, running);
       state.tables.push(table);
       const rows = await this.#kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
       const work = state.workOf(task.fragment);
       work.rows += rows;
       work.elapsedMs += performance.now() - startedAt;
-      return await measureOutput(this.#kernel, table, rows, statement);
+      running.record.rows = rows;
+      return await measureOutput(this.#kernel, table, rows, { ...statement, watch: undefined });
     } catch (error) {
+      outcome = 'failed';
       throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));
     } finally {
-      await open.cleanUp();
+      await this.#endTask(running, outcome);
     }
   }
 
   async *stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
     const work = this.#stateOf(query.id).workOf(task.fragment);
     const startedAt = performance.now();
-    const open = this.openContext(query, signal);
+    const running = this.#beginTask(query, task, signal);
+    let outcome: 'done' | 'failed' | 'stopped' = 'stopped';
     try {
-      const select = await this.#openInputs(query, task, open);
-      for await (const batch of this.#kernel.stream(select, { ...open.context.statement, lossless })) {
+      const select = await this.#selectOf(task, running);
+      for await (const batch of this.#kernel.stream(select, { ...running.open.context.statement, lossless })) {
         if (!task.readsOutput) work.rows += batch.numRows;
         work.bytesSent += batch.data.byteLength;
+        running.record.rows += batch.numRows;
         yield batch;
       }
+      outcome = 'done';
     } catch (error) {
+      outcome = 'failed';
       throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));
     } finally {
       if (!task.readsOutput) work.elapsedMs += performance.now() - startedAt;
-      await open.cleanUp();
+      await this.#endTask(running, outcome);
     }
   }
 
@@ -169,8 +181,27 @@ export class Daemon implements Worker {
     if (!state) return emptyReport();
     await state.stopTasks();
     for (const table of state.tables.splice(0)) await this.#kernel.run(`DROP TABLE IF EXISTS ${table}`);
-    this.#queries.delete(queryId);
-    return state.report;
+    const report = state.report(true);
+    if (this.#queries.delete(queryId)) {
+      addScanMetrics(this.#totals.scan, report.scan);
+      this.#totals.bytesReceived += report.bytesReceived;
+    }
+    return report;
+  }
+
+  async peek(queryId: string, withRuns: boolean): Promise<QueryReport> {
+    return this.#queries.get(queryId)?.report(withRuns) ?? emptyReport();
+  }
+
+  async status(): Promise<DaemonStatus> {
+    const { threads, ...kernel } = await measureKernel(this.#kernel);
+    return {
+      ...structuredClone(this.#totals),
+      memory: { limit: this.memoryBytes, resident: process.memoryUsage.rss(), ...kernel },
+      cache: { capacity: this.#cache.capacityBytes, used: this.#cache.usedBytes },
+      threads,
+      queries: this.#queries.size,
+    };
   }
 
   get queryIds(): string[] {
@@ -194,36 +225,26 @@ export class Daemon implements Worker {
     return state;
   }
 
-  /** Readies all of a task's inputs at once, and gives its SELECT. They are freed with `open`. */
-  async #openInputs(query: QueryHeader, task: Task, open: OpenContext): Promise<string> {
-    const parts = await runAll(task.sql, open.context.signal, async (part, signal) => {
-      if (typeof part === 'string') return part;
-      if (part.kind === 'stored') return outputTable(query.id, part);
-      const dataNode = part.kind === 'scan' ? part.dataNode : undefined;
-      const input = this.openContext(query, signal, dataNode);
-      open.context.onCleanUp(input.cleanUp);
-      return part.kind === 'scan'
-        ? openScan(part, input.context, () => this.openContext(query, signal, dataNode))
-        : openExchange(part, input.context, this.#pullRows(query));
-    });
-    const select = parts.join('');
-    return task.sink ? writeToSink(select, task.sink, open.context) : select;
+  /** The caller must call `#endTask`. */
+  #beginTask(query: QueryHeader, task: Task, signal: AbortSignal): RunningTask {
+    const state = this.#stateOf(query.id);
+    const { context, cleanUp } = this.openContext(query, signal);
+    const record = state.record(task);
+    const statement = watchedBy(record.gauge, query, context.statement);
+    this.#totals.runningTasks++;
+    return { host: this, query, costs: state.costs, record, open: { context: { ...context, statement }, cleanUp } };
   }
 
-  #pullRows(query: QueryHeader): PullRows {
-    const { report } = this.#stateOf(query.id);
-    async function* counted(batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch> {
-      for await (const batch of batches) {
-        report.rowsReceived += batch.numRows;
-        report.bytesReceived += batch.data.byteLength;
-        yield batch;
-      }
-    }
-    return ({ from, task, file }, signal) => {
-      if (file) return counted(readRowsFile(file, signal));
-      return from.name === this.name
-        ? this.stream(query, task, true, signal)
-        : counted(new RemoteWorker(from).stream(query, task, true, signal));
-    };
+  async #selectOf(task: Task, running: RunningTask): Promise<string> {
+    const select = await openInputs(task, running);
+    return task.sink ? writeToSink(select, task.sink, running.open.context) : select;
+  }
+
+  #endTask({ record, open }: RunningTask, outcome: keyof DaemonStatus['endedTasks']): Promise<void> {
+    const ending = outcome === 'failed' && open.context.signal.aborted ? 'stopped' : outcome;
+    record.end(ending);
+    this.#totals.runningTasks--;
+    this.#totals.endedTasks[ending]++;
+    return open.cleanUp();
   }
 }

@@ -6,11 +6,15 @@ import { type OpenContext, selectSplits } from './scan-input.ts';
 const DECODING_FAILURE =
   /^Invalid Error: |^(Invalid Input|IO) Error: .*(parquet|page|compress|dictionary|encod|corrupt)/i;
 
+const FILE_CONNECTORS = ['files', 'tables'];
+
 /** If a task may have failed on damaged data, reads its splits one by one, and gives an error that names the one at fault. */
 export async function blameDamagedSplit(error: unknown, task: Task, open: () => OpenContext): Promise<unknown> {
   if (!(error instanceof SpringbokError) || !DECODING_FAILURE.test(error.message)) return error;
+  // Our own checks name the file already.
+  if (error.message.includes("Cannot read '")) return error;
   for (const input of task.sql) {
-    if (typeof input === 'string' || input.kind !== 'scan' || input.connector !== 'files') continue;
+    if (typeof input === 'string' || input.kind !== 'scan' || !FILE_CONNECTORS.includes(input.connector)) continue;
     for (const split of input.splits) {
       const { context, cleanUp } = open();
       const failure = await selectSplits({ ...input, where: undefined }, [split], context)

@@ -13,6 +13,8 @@ export interface QueryHeader {
   readonly settings: Readonly<Record<string, string>>;
   /** Set for a server's client: what it may read, and as whom. */
   readonly access?: Access | undefined;
+  /** Has the kernel tell how far each task is. Without it, a task's splits count only when it ends. */
+  readonly tracksProgress?: boolean | undefined;
 }
 
 /** One fragment's work on one daemon, as plain JSON. */
@@ -98,6 +100,32 @@ export interface FragmentWork {
   elapsedMs: number;
 }
 
+/** What a scan read, or what an exchange took from other processes. */
+export interface InputWork {
+  rows: number;
+  bytes: number;
+}
+
+/** Milliseconds since 1970, with a fraction. It never jumps. */
+export const wallClock = (): number => performance.timeOrigin + performance.now();
+
+/** One run of a task, other than one that only sends stored rows. */
+export interface TaskRun extends Pick<Task, 'fragment' | 'partition'> {
+  readonly startedAt: number;
+  readonly elapsedMs: number;
+  readonly rows: number;
+  /** `stopped`: its rows were no longer wanted. */
+  readonly outcome: 'running' | 'done' | 'stopped' | 'failed';
+  /** By their positions in the task's SQL. */
+  readonly inputs: Readonly<Record<number, InputWork>>;
+}
+
+export interface ScanProgress {
+  readonly splitsDone: number;
+  readonly rowsScanned: number;
+  readonly bytesRead: number;
+}
+
 /** What one query cost on one daemon. */
 export interface QueryReport {
   /** The whole process's, from the query's first task to its end, so it includes queries that overlap it. */
@@ -107,6 +135,29 @@ export interface QueryReport {
   bytesReceived: number;
   readonly scan: ScanMetrics;
   readonly fragments: Record<number, FragmentWork>;
+  readonly progress: ScanProgress;
+  readonly runs: readonly TaskRun[];
+  /** By the clock of `runs`. */
+  readonly madeAt: number;
+}
+
+/** A daemon at this moment. The counts run from its start. */
+export interface DaemonStatus {
+  readonly memory: {
+    readonly limit: number;
+    /** Of the whole process. */
+    readonly resident: number;
+    readonly kernel: number;
+    readonly spilled: number;
+  };
+  readonly cache: { readonly capacity: number; readonly used: number };
+  readonly threads: number;
+  readonly queries: number;
+  readonly runningTasks: number;
+  readonly endedTasks: Readonly<Record<Exclude<TaskRun['outcome'], 'running'>, number>>;
+  /** Of the queries that have ended. */
+  readonly scan: ScanMetrics;
+  readonly bytesReceived: number;
 }
 
 /** A daemon, in this process or another. */
@@ -118,6 +169,9 @@ export interface Worker {
   inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]>;
   /** Whether these very files are on its disk. */
   sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean>;
+  /** The report of a query that goes on. */
+  peek(queryId: string, withRuns: boolean, signal?: AbortSignal): Promise<QueryReport>;
+  status(signal?: AbortSignal): Promise<DaemonStatus>;
   /** Stops the query's tasks and frees all that it holds. */
   release(queryId: string, signal?: AbortSignal): Promise<QueryReport>;
 }

@@ -1,19 +1,24 @@
-import { emptyScanMetrics } from '../connectors/scan-metrics.ts';
+import { addScanMetrics, emptyScanMetrics, sumOfBytes } from '../connectors/scan-metrics.ts';
 import { throwIfCancelled } from '../kernel/index.ts';
 import { abortScope } from './concurrency.ts';
-import type { FragmentWork, QueryReport } from './protocol.ts';
+import { type FragmentWork, type QueryReport, type ScanProgress, type Task, wallClock } from './protocol.ts';
+import { TaskRecord } from './work-record.ts';
 
 export function emptyReport(): QueryReport {
-  return { cpuMs: 0, rowsReceived: 0, bytesReceived: 0, scan: emptyScanMetrics(), fragments: {} };
+  const progress = { splitsDone: 0, rowsScanned: 0, bytesRead: 0 };
+  const scan = emptyScanMetrics();
+  return { cpuMs: 0, rowsReceived: 0, bytesReceived: 0, scan, fragments: {}, progress, runs: [], madeAt: wallClock() };
 }
 
 /** One query's running tasks, stored outputs and costs on one daemon. */
 export class QueryState {
-  readonly report = emptyReport();
+  /** Its `scan` is what was read outside any task's splits, as for inferring a schema. */
+  readonly costs = emptyReport();
   readonly tables: string[] = [];
   readonly #cpuAtStart = process.cpuUsage();
   readonly #released = abortScope();
   readonly #tasks = new Set<Promise<void>>();
+  readonly #records: TaskRecord[] = [];
 
   /** The task's signal is also aborted by the query's release, which waits for `end`. */
   beginTask(signal: AbortSignal): { readonly signal: AbortSignal; end(): void } {
@@ -34,15 +39,35 @@ export class QueryState {
     };
   }
 
+  record(task: Task): TaskRecord {
+    const record = new TaskRecord(task);
+    if (!task.readsOutput) this.#records.push(record);
+    return record;
+  }
+
   workOf(fragment: number): FragmentWork {
-    this.report.fragments[fragment] ??= { rows: 0, bytesSent: 0, elapsedMs: 0 };
-    return this.report.fragments[fragment];
+    this.costs.fragments[fragment] ??= { rows: 0, bytesSent: 0, elapsedMs: 0 };
+    return this.costs.fragments[fragment];
   }
 
   async stopTasks(): Promise<void> {
     this.#released.abort();
     await Promise.all(this.#tasks);
+  }
+
+  report(withRuns: boolean): QueryReport {
     const { user, system } = process.cpuUsage(this.#cpuAtStart);
-    this.report.cpuMs = (user + system) / 1000;
+    const readings = this.#records.flatMap(({ readings }) => readings.map(([, reading]) => reading));
+    const scan = emptyScanMetrics();
+    for (const metrics of [this.costs.scan, ...readings.map(({ metrics }) => metrics)]) addScanMetrics(scan, metrics);
+    const parts = readings.map(({ progress }) => progress);
+    const total = (key: keyof ScanProgress): number => parts.reduce((sum, part) => sum + part[key], 0);
+    const progress = {
+      splitsDone: total('splitsDone'),
+      rowsScanned: total('rowsScanned'),
+      bytesRead: total('bytesRead') + sumOfBytes(this.costs.scan),
+    };
+    const runs = withRuns ? this.#records.map(({ run }) => run) : [];
+    return { ...this.costs, cpuMs: (user + system) / 1000, scan, progress, runs, madeAt: wallClock() };
   }
 }

@@ -2,7 +2,16 @@ import type { RecordBatch } from 'apache-arrow';
 import type { Inspection } from '../connectors/context.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import { type Peer, postForFrames, postForJson } from './http/client.ts';
-import type { DaemonAddress, QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
+import {
+  type DaemonAddress,
+  type DaemonStatus,
+  type QueryHeader,
+  type QueryReport,
+  type StoredOutput,
+  type Task,
+  type Worker,
+  wallClock,
+} from './protocol.ts';
 import type { InspectRequest, TaskRequest } from './worker-routes.ts';
 
 export class RemoteWorker implements Worker {
@@ -32,6 +41,23 @@ export class RemoteWorker implements Worker {
   }
 
   release(id: string, signal?: AbortSignal): Promise<QueryReport> {
-    return postForJson(this.#peer, '/worker/release', { id }, signal);
+    return this.#report('/worker/release', { id }, signal);
+  }
+
+  peek(id: string, withRuns: boolean, signal?: AbortSignal): Promise<QueryReport> {
+    return this.#report('/worker/peek', { id, withRuns }, signal);
+  }
+
+  status(signal?: AbortSignal): Promise<DaemonStatus> {
+    return postForJson(this.#peer, '/worker/status', {}, signal);
+  }
+
+  /** A report is made between the request and the reply, which shows how far the daemon's clock is off at least. */
+  async #report(path: string, request: unknown, signal: AbortSignal | undefined): Promise<QueryReport> {
+    const sentAt = wallClock();
+    const report = await postForJson<QueryReport>(this.#peer, path, request, signal);
+    const madeAt = Math.min(wallClock(), Math.max(sentAt, report.madeAt));
+    const runs = report.runs.map((run) => ({ ...run, startedAt: run.startedAt + madeAt - report.madeAt }));
+    return { ...report, runs, madeAt };
   }
 }

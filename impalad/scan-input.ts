@@ -1,6 +1,6 @@
 import type { ReadContext } from '../connectors/context.ts';
 import { connectorNamed } from '../connectors/registry.ts';
-import { emptySelect, quoteName } from '../kernel/index.ts';
+import { emptySelect, quoteName, type StatementOptions } from '../kernel/index.ts';
 import type { ScanInput } from './protocol.ts';
 
 type Splits = ScanInput['splits'];
@@ -8,6 +8,11 @@ type Splits = ScanInput['splits'];
 export interface OpenContext {
   readonly context: ReadContext;
   cleanUp(): Promise<void>;
+}
+
+export interface Wave extends OpenContext {
+  /** For the statement that reads the wave. */
+  readonly statement: StatementOptions;
 }
 
 let nextTableId = 1;
@@ -35,7 +40,11 @@ function nextWave(splits: Splits, maxCount: number, maxBytes: number): Splits {
  * Gives a SELECT of a scan's rows. Splits that fit the file cache together are read by the fragment itself. Otherwise,
  * and under a limit, they are read in waves into a table that can spill, each wave freeing the cache for the next.
  */
-export async function openScan(input: ScanInput, context: ReadContext, openWave: () => OpenContext): Promise<string> {
+export async function openScan(
+  input: ScanInput,
+  context: ReadContext,
+  openWave: (splits: number) => Wave,
+): Promise<string> {
   // The other half is for the fragment's other scans, and for other queries.
   const maxBytes = context.cache.capacityBytes / 2;
   const { limit = Infinity } = input;
@@ -44,17 +53,20 @@ export async function openScan(input: ScanInput, context: ReadContext, openWave:
     return selectSplits(input, input.splits, context);
   }
 
-  const { kernel, statement } = context;
+  const { kernel } = context;
   const table = `scanned_${nextTableId++}`;
   context.onCleanUp(async () => void (await kernel.run(`DROP TABLE IF EXISTS ${table}`)));
   let rows = 0;
   for (let rest = input.splits; rest === input.splits || (rest.length > 0 && rows < limit); maxCount *= 2) {
     const splits = nextWave(rest, maxCount, maxBytes);
     const write = rest === input.splits ? `CREATE TABLE ${table} AS` : `INSERT INTO ${table}`;
-    const wave = openWave();
+    const wave = openWave(splits.length);
     try {
       const select = await selectSplits(input, splits, wave.context);
-      rows += await kernel.run(`${write} ${select}${limit === Infinity ? '' : ` LIMIT ${limit - rows}`}`, statement);
+      rows += await kernel.run(
+        `${write} ${select}${limit === Infinity ? '' : ` LIMIT ${limit - rows}`}`,
+        wave.statement,
+      );
     } finally {
       await wave.cleanUp();
     }

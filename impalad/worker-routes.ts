@@ -32,6 +32,11 @@ export function workerRoutes(worker: Worker, token: string): Routes {
       handle: ({ query, inspections }: InspectRequest, signal) => worker.inspect(query, inspections, signal),
     },
     'POST /worker/sees': { token, handle: (files: FileInfo[], signal) => worker.sees(files, signal) },
+    'POST /worker/peek': {
+      token,
+      handle: ({ id, withRuns }: { id: string; withRuns: boolean }) => worker.peek(id, withRuns),
+    },
+    'POST /worker/status': { token, handle: () => worker.status() },
     'POST /worker/release': { token, handle: ({ id }: { id: string }) => worker.release(id) },
   };
 }

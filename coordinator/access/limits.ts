@@ -1,4 +1,5 @@
 import { SpringbokError } from '../../kernel/index.ts';
+import type { Dialect } from '../settings.ts';
 import { isWord, type Token, tokenize } from '../sql/lexer.ts';
 
 /** A server's one thread reads every client's SQL. */
@@ -47,9 +48,9 @@ function checkNesting(tokens: readonly Token[]): void {
   }
 }
 
-export function checkSqlLimits(sql: string, maxMiB: number): void {
+export function checkSqlLimits(sql: string, maxMiB: number, dialect: Dialect = 'standard'): void {
   if (Buffer.byteLength(sql) > maxMiB * 2 ** 20) refuse(`is larger than ${maxMiB} MiB`);
-  const tokens = tokenize(sql);
+  const tokens = tokenize(sql, dialect);
   checkNesting(tokens);
   if (tokens.filter((token) => isWord(token, 'SELECT', 'FROM', 'JOIN')).length > MAX_FROMS_AND_SELECTS) {
     refuse(`has more than ${MAX_FROMS_AND_SELECTS} SELECTs, FROMs and JOINs`);

@@ -75,11 +75,30 @@ function linesOf(node: PlanNode): readonly string[] {
   }
 }
 
-function treeLines(node: PlanNode): string[] {
+export interface ShownOperator {
+  readonly node: PlanNode;
+  readonly title: string;
+  readonly details: readonly string[];
+  readonly children: readonly ShownOperator[];
+}
+
+const operatorsByPlan = new WeakMap<PlanNode, readonly ShownOperator[]>();
+
+function shownOperators(node: PlanNode): ShownOperator[] {
   const [title, ...details] = linesOf(node);
-  const children = (node.kind === 'input' ? (node.shown ?? []) : childrenOf(node)).map(treeLines);
-  if (title === undefined) return children.flat();
-  const branches = children.flatMap((lines, index) => {
+  const children = (node.kind === 'input' ? (node.shown ?? []) : childrenOf(node)).flatMap(shownOperators);
+  return title === undefined ? children : [{ node, title, details, children }];
+}
+
+/** The top of a plan as people see it. Both its text and its graph need this, so it is kept. */
+export function operatorsOf(plan: PlanNode): readonly ShownOperator[] {
+  const operators = operatorsByPlan.get(plan) ?? shownOperators(plan);
+  operatorsByPlan.set(plan, operators);
+  return operators;
+}
+
+function treeLines({ title, details, children }: ShownOperator): string[] {
+  const branches = children.map(treeLines).flatMap((lines, index) => {
     const [first, rest] = index === children.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
     return lines.map((line, position) => (position === 0 ? first : rest) + line);
   });
@@ -91,7 +110,7 @@ export function explainFragments(fragments: readonly Fragment[], notesOf: (fragm
   return fragments.flatMap((fragment, index) => {
     const sites = unique(fragment.sites.map(({ address }) => address.name)).join(', ');
     const role = index === fragments.length - 1 ? ', gives the result' : '';
-    const body = [...notesOf(fragment), ...treeLines(fragment.plan)].map((line) => `  ${line}`);
+    const body = [...notesOf(fragment), ...operatorsOf(fragment.plan).flatMap(treeLines)].map((line) => `  ${line}`);
     return [...(index > 0 ? [''] : []), `Fragment ${fragmentName(fragment.id)} on ${sites}${role}`, ...body];
   });
 }

@@ -16,6 +16,7 @@ import {
 import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { Member } from './cluster.ts';
 import type { QueryScope } from './query-scope.ts';
+import { Sending, SentTasks } from './sent-tasks.ts';
 
 /** Running single tasks again cannot give the right rows, but running the whole query again can. */
 export class RestartNeeded extends SpringbokError {
@@ -58,6 +59,7 @@ const keyOf = ({ fragment, partition }: Pick<StoredInput, 'fragment' | 'partitio
  */
 export class Dispatcher {
   retries = 0;
+  readonly sentTasks = new SentTasks();
   readonly #scope: QueryScope;
   readonly #standIns = new Map<DaemonAddress, Member>();
   readonly #unfit = new Set<Member>();
@@ -68,6 +70,11 @@ export class Dispatcher {
 
   constructor(scope: QueryScope) {
     this.#scope = scope;
+  }
+
+  /** Those that have been sent any of the query's work, and are not lost. */
+  get busyDaemons(): Member[] {
+    return [...this.#used].filter(({ lost }) => !lost.aborted);
   }
 
   /** For a daemon that cannot see all the files that others were given. */
@@ -101,11 +108,18 @@ export class Dispatcher {
     signal: AbortSignal,
     header: QueryHeader = this.#scope.header,
   ): AsyncGenerator<RecordBatch> {
-    const { host, task } = await this.#locate(pull, attempt, signal);
+    const sending = new Sending();
+    const { host, task } = await this.#locate(pull, attempt, sending, signal);
+    this.sentTasks.start(sending);
     const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
     try {
-      yield* host.worker.stream(header, task, false, scope.signal);
+      for await (const batch of host.worker.stream(header, task, false, scope.signal)) {
+        sending.rows += batch.numRows;
+        yield batch;
+      }
+      sending.end(true);
     } finally {
+      sending.end(false);
       scope.detach();
     }
   }
@@ -180,15 +194,17 @@ export class Dispatcher {
   async #locate(
     { from, task }: Pull,
     attempt: Attempt,
+    sending: Sending,
     signal: AbortSignal,
   ): Promise<{ host: Member; task: Pull['task'] }> {
     const host = this.#hostOf(from, attempt);
+    sending.add(host, task);
     const sql = await runAll(task.sql, signal, async (part): Promise<SqlPart> => {
       if (typeof part === 'string') return part;
       if (part.kind === 'stored') return { ...part, attempt: await this.#attemptOf(part, host) };
       if (part.kind === 'scan')
         return host.address === from ? part : { ...part, dataNode: this.#scope.placement.dataNodeOf(host) };
-      const located = await runAll(part.pulls, signal, (pull) => this.#locate(pull, attempt, signal));
+      const located = await runAll(part.pulls, signal, (pull) => this.#locate(pull, attempt, sending, signal));
       return { ...part, pulls: located.map((pull) => ({ from: pull.host.address, task: pull.task })) };
     });
     return { host, task: { ...task, sql } };
@@ -214,13 +230,20 @@ export class Dispatcher {
 
   #storeCopy(pull: Pull, signal: AbortSignal): Promise<Output['copy']> {
     return this.retrying(signal, async (attempt) => {
-      const { host, task } = await this.#locate(pull, attempt, signal);
+      const sending = new Sending();
+      const { host, task } = await this.#locate(pull, attempt, sending, signal);
       const number = ++this.#attempts;
       const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
-      const result = await host.worker
-        .store(this.#scope.header, { ...task, attempt: number }, scope.signal)
-        .finally(scope.detach);
-      return { host, attempt: number, result };
+      this.sentTasks.start(sending);
+      try {
+        const result = await host.worker.store(this.#scope.header, { ...task, attempt: number }, scope.signal);
+        sending.rows = result.rows;
+        sending.end(true);
+        return { host, attempt: number, result };
+      } finally {
+        sending.end(false);
+        scope.detach();
+      }
     });
   }
 }

@@ -15,7 +15,7 @@ export interface Outcome {
 }
 
 /** The profile of a query whose last try has ended. */
-export function finishProfile(_scope: QueryScope, execution: Execution, outcome: Outcome): QueryProfile {
+export function finishProfile(scope: QueryScope, execution: Execution, outcome: Outcome): QueryProfile {
   const { totals, reports, startedAt, queuedMs, retries, rows } = outcome;
   const [own, ...daemons] = reports;
   const profile = buildProfile(own as NamedReport, totals?.reports ?? daemons, {
@@ -28,5 +28,7 @@ export function finishProfile(_scope: QueryScope, execution: Execution, outcome:
     fragmentIds: execution.fragments.map(({ id }) => id),
   });
   const plan = explainFragments(execution.fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
-  return { ...profile, plan: [...plan, '', ...summaryLines(profile)] };
+  scope.fragments = execution.fragments;
+  scope.addReports(totals?.reports ?? []);
+  return { ...profile, ...scope.options.activity.picture(scope), plan: [...plan, '', ...summaryLines(profile)] };
 }

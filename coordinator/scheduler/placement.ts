@@ -10,6 +10,8 @@ import type { QueryScope } from './query-scope.ts';
 
 /** Decides which daemon reads what for one query. */
 export class Placement {
+  /** Of all the scans that have been placed. */
+  splitCount = 0;
   readonly #scope: QueryScope;
   #dataNodes = new Map<Member, string | undefined>();
 
@@ -24,6 +26,7 @@ export class Placement {
   /** One task a daemon, or, to keep the splits' order, one for each run of splits that share a daemon. */
   async placeSplits({ splits }: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
     const { daemons, options } = this.#scope;
+    this.splitCount += splits.length;
     const eligible = await this.#daemonsThatSee(splits.flatMap(({ localFile }) => localFile ?? []));
     this.#dataNodes = options.cluster.pairWithDataNodes(
       daemons,

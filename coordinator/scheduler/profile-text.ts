@@ -1,4 +1,4 @@
-import type { FragmentProfile, QueryProfile } from './profile.ts';
+import type { FragmentProfile, ProfileFigures } from './profile.ts';
 
 // `toLocaleString` would load its locale data, which slows every start.
 const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
@@ -14,7 +14,7 @@ export function fragmentNotes(fragment: FragmentProfile | undefined): string[] {
   );
 }
 
-export function summaryLines(profile: Omit<QueryProfile, 'plan'>): string[] {
+export function summaryLines(profile: ProfileFigures): string[] {
   const { rows, elapsedMs, bytesShuffled, rowsToCoordinator, daemons, rowsFetched } = profile;
   return [
     `Total: ${count(rows)} rows in ${elapsedMs} ms, ${size(bytesShuffled)} shuffled, ${count(rowsToCoordinator)} rows to the coordinator`,

@@ -1,5 +1,6 @@
 import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import type { FragmentWork, QueryReport } from '../../impalad/index.ts';
+import type { QueryPicture } from './activity.ts';
 
 export interface DaemonProfile {
   readonly name: string;
@@ -17,7 +18,7 @@ export interface FragmentProfile extends FragmentWork {
   readonly daemons: ReadonlyArray<FragmentWork & { readonly name: string }>;
 }
 
-export interface QueryProfile {
+export interface QueryProfile extends QueryPicture {
   readonly engine: 'mpp' | 'mapreduce';
   readonly elapsedMs: number;
   readonly rows: number;
@@ -40,6 +41,8 @@ export interface QueryProfile {
   readonly plan: readonly string[];
 }
 
+export type ProfileFigures = Omit<QueryProfile, 'plan' | keyof QueryPicture>;
+
 export interface NamedReport {
   readonly name: string;
   readonly dataNode?: string | undefined;
@@ -54,7 +57,7 @@ export interface RunTotals extends Pick<QueryProfile, 'engine' | 'elapsedMs' | '
 
 const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number =>
   items.reduce((total, item) => total + amountOf(item), 0);
-const tenths = (value: number): number => Math.round(value * 10) / 10;
+export const tenths = (value: number): number => Math.round(value * 10) / 10;
 
 function totalBytes(byStorage: Readonly<Record<string, ByteCounts>>): ByteCounts {
   const of = (origin: keyof ByteCounts): number => sum(Object.values(byStorage), (counts) => counts[origin]);
@@ -93,7 +96,7 @@ export function buildProfile(
   coordinator: NamedReport,
   daemons: readonly NamedReport[],
   totals: RunTotals,
-): Omit<QueryProfile, 'plan'> {
+): ProfileFigures {
   const all = [...daemons, coordinator];
   const scan = emptyScanMetrics();
   for (const { report } of all) addScanMetrics(scan, report.scan);

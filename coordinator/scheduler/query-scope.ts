@@ -2,8 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { PlanContext } from '../../connectors/context.ts';
 import type { Access } from '../../connectors/storage/index.ts';
-import { type AbortScope, abortScope, type Daemon, type QueryHeader, springbokHome } from '../../impalad/index.ts';
+import {
+  type AbortScope,
+  abortScope,
+  type Daemon,
+  type QueryHeader,
+  type QueryReport,
+  springbokHome,
+  wallClock,
+} from '../../impalad/index.ts';
+import type { Fragment } from '../planner/distribute/relation.ts';
 import type { Settings } from '../settings.ts';
+import type { Activity } from './activity.ts';
 import type { Cluster, Member } from './cluster.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Placement } from './placement.ts';
@@ -21,9 +31,13 @@ export interface ScopeOptions {
   readonly timeZone: string;
   readonly workingDirectory: string;
   readonly signal: AbortSignal;
+  readonly activity: Activity;
   /** Shows the user a line while the query runs. */
   tell(text: string): void;
 }
+
+/** A daemon that is frozen must not hold up the news of the others. */
+const PEEK_TIMEOUT_MS = 1000;
 
 /** One try at a query: its id, the daemons that were alive at its start, and all that it holds on them until `close`. */
 export class QueryScope {
@@ -34,6 +48,11 @@ export class QueryScope {
   readonly daemons: readonly Member[];
   readonly dispatcher: Dispatcher;
   readonly placement: Placement;
+  readonly openedAt = wallClock();
+  closedAt: number | undefined;
+  /** Those of its execution, which adds to them as it goes. */
+  fragments: readonly Fragment[] = [];
+  readonly #latest = new Map<string, NamedReport>();
   readonly #abort: AbortScope;
   readonly #endings: Array<() => unknown>;
   #reports: Promise<NamedReport[]> | undefined;
@@ -42,7 +61,12 @@ export class QueryScope {
     const id = randomUUID().replaceAll('-', '');
     const { members, end } = options.cluster.enlist(id);
     this.options = options;
-    this.header = { id, settings: { TimeZone: options.timeZone }, access: options.access };
+    this.header = {
+      id,
+      settings: { TimeZone: options.timeZone },
+      access: options.access,
+      tracksProgress: options.activity.tracksProgress,
+    };
     this.daemons = members.length > 0 ? members : [options.coordinator];
     this.#abort = abortScope(options.signal);
     this.dispatcher = new Dispatcher(this);
@@ -55,6 +79,7 @@ export class QueryScope {
       stateDirectory: join(springbokHome(), 'schemas'),
       inspectOnDaemons: (inspections) => this.placement.inspect(inspections),
     };
+    options.activity.add(this);
     // A client that has stopped reading would otherwise keep a cancelled query's rows on every daemon.
     this.signal.addEventListener('abort', () => void this.dispatcher.releaseDaemons(), { once: true });
   }
@@ -67,6 +92,28 @@ export class QueryScope {
     return this.daemons[0] !== this.options.coordinator;
   }
 
+  /** The latest from each process. */
+  get reports(): NamedReport[] {
+    return [...this.#latest.values()];
+  }
+
+  addReports(reports: readonly NamedReport[]): void {
+    for (const named of reports) this.#latest.set(named.name, named);
+  }
+
+  /** Brings `reports` up to date while the query runs. */
+  async peek(withRuns: boolean): Promise<void> {
+    if (this.signal.aborted) return;
+    const members = new Set([this.options.coordinator, ...this.dispatcher.busyDaemons]);
+    const timeout = AbortSignal.timeout(PEEK_TIMEOUT_MS);
+    const ask = async (member: Member): Promise<void> => {
+      const report = await member.worker.peek(this.header.id, withRuns, timeout);
+      const runs = withRuns ? report.runs : (this.#latest.get(member.address.name)?.report.runs ?? []);
+      if (!this.signal.aborted) this.addReports([this.#named(member, { ...report, runs })]);
+    };
+    await Promise.allSettled([...members].map(ask));
+  }
+
   /** Stops whatever still runs and frees everything. Gives the coordinator's report, then each daemon's. */
   close(): Promise<NamedReport[]> {
     this.#reports ??= (async (): Promise<NamedReport[]> => {
@@ -76,12 +123,15 @@ export class QueryScope {
       const reports = await this.dispatcher.releaseDaemons();
       await Promise.allSettled(this.#endings.map(async (end) => end()));
       const all = [[coordinator, await coordinator.worker.release(this.header.id)] as const, ...reports];
-      return all.map(([member, report]) => ({
-        name: member.address.name,
-        dataNode: this.placement.dataNodeOf(member),
-        report,
-      }));
+      const named = all.map(([member, report]) => this.#named(member, report));
+      this.addReports(named);
+      this.closedAt = wallClock();
+      return named;
     })();
     return this.#reports;
+  }
+
+  #named(member: Member, report: QueryReport): NamedReport {
+    return { name: member.address.name, dataNode: this.placement.dataNodeOf(member), report };
   }
 }

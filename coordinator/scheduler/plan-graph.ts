@@ -1,0 +1,88 @@
+import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
+import type { Fragment } from '../planner/distribute/relation.ts';
+import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
+import { type NamedReport, tenths } from './profile.ts';
+
+export interface GraphOperator {
+  readonly title: string;
+  readonly details: readonly string[];
+  /** Its inputs, as positions in the fragment's list. */
+  readonly inputs: readonly number[];
+  /** The fragments whose rows it takes. */
+  readonly reads: readonly number[];
+  /** What a scan has opened, before its filters. */
+  readonly scanned?: InputWork | undefined;
+  /** What an exchange took from other processes. */
+  readonly received?: InputWork | undefined;
+}
+
+export interface GraphFragment {
+  readonly id: number;
+  /** Each comes after its inputs. */
+  readonly operators: readonly GraphOperator[];
+  readonly tasks: number;
+  readonly rows: number;
+  readonly bytesSent: number;
+  /** On its slowest daemon. */
+  readonly elapsedMs: number;
+}
+
+/** Each fragment comes after those that it reads. */
+export type PlanGraph = readonly GraphFragment[];
+
+type Input = Exclude<SqlPart, string>;
+
+function fragmentsReadBy(input: Input): number[] {
+  if (input.kind === 'scan') return [];
+  return input.kind === 'stored' ? [input.fragment] : input.pulls.map(({ task }) => task.fragment);
+}
+
+function workByInput({ selects }: Fragment, runs: Iterable<TaskRun>): Map<SqlPart, InputWork[]> {
+  const all = new Map<SqlPart, InputWork[]>();
+  for (const { partition, inputs } of runs) {
+    for (const [position, work] of Object.entries(inputs)) {
+      const part = selects[partition]?.[Number(position)] ?? '';
+      all.set(part, [...(all.get(part) ?? []), work]);
+    }
+  }
+  return all;
+}
+
+function listOperators(fragment: Fragment, runs: Iterable<TaskRun>): GraphOperator[] {
+  const work = workByInput(fragment, runs);
+  const list: GraphOperator[] = [];
+  const add = ({ title, details, children, node }: ShownOperator): number => {
+    const inputs = children.map(add);
+    const parts = node.kind === 'input' && !node.shown ? node.selects.flat() : [];
+    const own = parts.filter((part) => typeof part !== 'string');
+    const total = (kind: Input['kind']): InputWork | undefined => {
+      const amounts = own.flatMap((part) => (part.kind === kind && work.get(part)) || []);
+      const sum = (key: keyof InputWork): number => amounts.reduce((all, amount) => all + amount[key], 0);
+      return amounts.length > 0 ? { rows: sum('rows'), bytes: sum('bytes') } : undefined;
+    };
+    const reads = [...new Set(own.flatMap(fragmentsReadBy))];
+    return list.push({ title, details, inputs, reads, scanned: total('scan'), received: total('exchange') }) - 1;
+  };
+  operatorsOf(fragment.plan).forEach(add);
+  return list;
+}
+
+/** Where a task ran more than once, its last run counts. */
+export function planGraphOf(fragments: readonly Fragment[], reports: readonly NamedReport[]): PlanGraph {
+  const lastRuns = new Map(fragments.map(({ id }) => [id, new Map<number, TaskRun & { daemon: string }>()]));
+  const runs = reports.flatMap(({ name, report }) => report.runs.map((run) => ({ ...run, daemon: name })));
+  for (const run of runs.sort((a, b) => a.startedAt - b.startedAt)) lastRuns.get(run.fragment)?.set(run.partition, run);
+  return fragments.map((fragment) => {
+    const own = [...(lastRuns.get(fragment.id)?.values() ?? [])];
+    const busyMs = new Map<string, number>();
+    for (const { daemon, elapsedMs } of own) busyMs.set(daemon, (busyMs.get(daemon) ?? 0) + elapsedMs);
+    return {
+      id: fragment.id,
+      operators: listOperators(fragment, own),
+      tasks: fragment.sites.length,
+      rows: own.reduce((sum, { rows }) => sum + rows, 0),
+      bytesSent: reports.reduce((sum, { report }) => sum + (report.fragments[fragment.id]?.bytesSent ?? 0), 0),
+      elapsedMs: tenths(Math.max(0, ...busyMs.values())),
+    };
+  });
+}

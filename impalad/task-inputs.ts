@@ -1,0 +1,92 @@
+import type { RecordBatch } from 'apache-arrow';
+import type { ScanMetrics } from '../connectors/scan-metrics.ts';
+import type { StatementOptions } from '../kernel/index.ts';
+import { runAll } from './concurrency.ts';
+import { openExchange, type PullRows } from './exchange-input.ts';
+import { readRowsFile } from './mapreduce/rows-file.ts';
+import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from './protocol.ts';
+import { RemoteWorker } from './remote-worker.ts';
+import { type OpenContext, openScan, type Wave } from './scan-input.ts';
+import { outputTable } from './stored-output.ts';
+import { Gauge, type TaskRecord } from './work-record.ts';
+
+/** The daemon that runs a task. */
+export interface TaskHost {
+  readonly name: string;
+  openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string, metrics?: ScanMetrics): OpenContext;
+  stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
+}
+
+export interface RunningTask {
+  readonly host: TaskHost;
+  readonly query: QueryHeader;
+  readonly costs: QueryReport;
+  readonly record: TaskRecord;
+  /** Its inputs are freed with this. */
+  readonly open: OpenContext;
+}
+
+export function watchedBy(gauge: Gauge, query: QueryHeader, statement: StatementOptions): StatementOptions {
+  return query.tracksProgress ? { ...statement, watch: gauge.watch } : statement;
+}
+
+function readScan(input: ScanInput, position: number, signal: AbortSignal, running: RunningTask): Promise<string> {
+  const { host, query, record, open } = running;
+  const reading = record.addReading(position, input.splits.length);
+  const whole = host.openContext(query, signal, input.dataNode, reading.metrics);
+  open.context.onCleanUp(whole.cleanUp);
+  return openScan(input, reading.observe(whole.context), (splits): Wave => {
+    const gauge = new Gauge();
+    const part = record.addReading(position, splits, gauge);
+    const { context, cleanUp } = host.openContext(query, signal, input.dataNode, part.metrics);
+    reading.splits -= splits;
+    return {
+      context: part.observe(context),
+      statement: watchedBy(gauge, query, context.statement),
+      cleanUp: () => cleanUp().finally(() => gauge.finish()),
+    };
+  });
+}
+
+function pullRows({ host, query, costs }: RunningTask, received: InputWork): PullRows {
+  async function* counted(batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch> {
+    for await (const batch of batches) {
+      const { length: rows, byteLength: bytes } = batch.data;
+      costs.rowsReceived += rows;
+      costs.bytesReceived += bytes;
+      received.rows += rows;
+      received.bytes += bytes;
+      yield batch;
+    }
+  }
+  return ({ from, task, file }, signal) => {
+    if (file) return counted(readRowsFile(file, signal));
+    return from.name === host.name
+      ? host.stream(query, task, true, signal)
+      : counted(new RemoteWorker(from).stream(query, task, true, signal));
+  };
+}
+
+function readExchange(
+  input: ExchangeInput,
+  position: number,
+  signal: AbortSignal,
+  running: RunningTask,
+): Promise<string> {
+  const { host, query, record, open } = running;
+  const { context, cleanUp } = host.openContext(query, signal);
+  open.context.onCleanUp(cleanUp);
+  return openExchange(input, context, pullRows(running, record.receivedAt(position)));
+}
+
+/** Readies all of a task's inputs at once, and gives its SELECT. */
+export async function openInputs(task: Task, running: RunningTask): Promise<string> {
+  const parts = await runAll(task.sql, running.open.context.signal, async (part, signal, position) => {
+    if (typeof part === 'string') return part;
+    if (part.kind === 'stored') return outputTable(running.query.id, part);
+    return part.kind === 'scan'
+      ? readScan(part, position, signal, running)
+      : readExchange(part, position, signal, running);
+  });
+  return parts.join('');
+}

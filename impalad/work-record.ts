@@ -1,0 +1,102 @@
+import type { ReadContext } from '../connectors/context.ts';
+import { emptyScanMetrics, sumOfBytes } from '../connectors/scan-metrics.ts';
+import type { RowBuffer } from '../kernel/index.ts';
+import { type InputWork, type ScanProgress, type Task, type TaskRun, wallClock } from './protocol.ts';
+
+/** How far the kernel is with some statements, from 0 to 1. It never goes back. */
+export class Gauge {
+  #readers: Array<() => number> = [];
+  #most = 0;
+
+  readonly watch = (shareDone: () => number): void => void this.#readers.push(shareDone);
+
+  get share(): number {
+    this.#most = Math.max(this.#most, ...this.#readers.map((read) => read()));
+    return this.#most;
+  }
+
+  finish(): void {
+    this.#readers = [];
+    this.#most = 1;
+  }
+}
+
+/** Splits that one kernel statement reads. */
+export class Reading {
+  readonly metrics = emptyScanMetrics();
+  splits: number;
+  readonly #gauge: Gauge;
+  readonly #buffers: RowBuffer[] = [];
+
+  constructor(splits: number, gauge: Gauge) {
+    this.splits = splits;
+    this.#gauge = gauge;
+  }
+
+  /** The context for its connector, whose decoded rows then count as they come. */
+  observe(context: ReadContext): ReadContext {
+    const createRowBuffer: ReadContext['createRowBuffer'] = (columns) => {
+      const buffer = context.createRowBuffer(columns);
+      this.#buffers.push(buffer);
+      return buffer;
+    };
+    return { ...context, createRowBuffer };
+  }
+
+  /** What the kernel reads from a file by itself is counted whole when it is opened, so only a share of it is done. */
+  get progress(): ScanProgress {
+    const { share } = this.#gauge;
+    const { rowsScanned, bytesRead } = this.metrics;
+    const decoded = this.#buffers.reduce((sum, { rowCount }) => sum + rowCount, 0);
+    const inPlace = Object.values(bytesRead).reduce((sum, { cached }) => sum + cached, bytesRead.local?.local ?? 0);
+    return {
+      splitsDone: Math.floor(share * this.splits),
+      rowsScanned: Math.min(rowsScanned, Math.max(decoded, Math.floor(share * rowsScanned))),
+      bytesRead: sumOfBytes(this.metrics) - Math.ceil((1 - share) * inPlace),
+    };
+  }
+}
+
+/** One run of a task on this daemon. Its inputs go by their positions in the task's SQL. */
+export class TaskRecord {
+  readonly gauge = new Gauge();
+  readonly readings: Array<readonly [position: number, reading: Reading]> = [];
+  rows = 0;
+  readonly #task: Pick<Task, 'fragment' | 'partition'>;
+  readonly #received = new Map<number, InputWork>();
+  readonly #startedAt = wallClock();
+  #end: { readonly at: number; readonly outcome: TaskRun['outcome'] } | undefined;
+
+  constructor({ fragment, partition }: Task) {
+    this.#task = { fragment, partition };
+  }
+
+  addReading(position: number, splits: number, gauge = this.gauge): Reading {
+    const reading = new Reading(splits, gauge);
+    this.readings.push([position, reading]);
+    return reading;
+  }
+
+  /** For counting what an exchange takes from other processes. */
+  receivedAt(position: number): InputWork {
+    const work = { rows: 0, bytes: 0 };
+    this.#received.set(position, work);
+    return work;
+  }
+
+  end(outcome: TaskRun['outcome']): void {
+    if (outcome === 'done') this.gauge.finish();
+    this.#end = { at: wallClock(), outcome };
+  }
+
+  get run(): TaskRun {
+    const inputs: Record<number, InputWork> = Object.fromEntries(this.#received);
+    for (const [position, { metrics }] of this.readings) {
+      const { rows = 0, bytes = 0 } = inputs[position] ?? {};
+      inputs[position] = { rows: rows + metrics.rowsScanned, bytes: bytes + sumOfBytes(metrics) };
+    }
+    const { at = wallClock(), outcome = 'running' } = this.#end ?? {};
+    const startedAt = this.#startedAt;
+    return { ...this.#task, startedAt, elapsedMs: at - startedAt, rows: this.rows, outcome, inputs };
+  }
+}
