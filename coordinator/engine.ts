@@ -142,7 +142,7 @@ export class Engine implements Backend {
     const limit = new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
     const timer =
       settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit), 1000 * settings.queryTimeout) : undefined;
-    const activity = new Activity(request.wantsProgress === true);
+    const activity = new Activity(randomUUID(), request.wantsProgress === true);
     if (activity.tracksProgress)
       void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
     const executor = new QueryExecutor({

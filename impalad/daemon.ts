@@ -16,6 +16,8 @@ import { confineKernel } from './confine-kernel.ts';
 import { blameDamagedSplit } from './damaged-split.ts';
 import { springbokHome } from './home.ts';
 import { measureKernel } from './measure-kernel.ts';
+import { logQueryEnd, logTaskEnd } from './operations/daemon-log.ts';
+import { type Log, NO_LOG } from './operations/log.ts';
 import type { DaemonStatus, QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
 import { emptyReport, QueryState } from './query-state.ts';
 import type { OpenContext } from './scan-input.ts';
@@ -47,6 +49,7 @@ const REMEMBERED_RELEASES = 10_000;
 export class Daemon implements Worker {
   /** Tasks name their daemon by this. */
   name = 'coordinator';
+  log: Log = NO_LOG;
   readonly memoryBytes: number;
   /** Private, and removed when the daemon ends. */
   readonly scratchDirectory: string;
@@ -94,6 +97,7 @@ export class Daemon implements Worker {
   /** Lends the kernel and the cache for one piece of a query's work. `cleanUp` must be called. */
   openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string, metrics?: ScanMetrics): OpenContext {
     const state = this.#stateOf(query.id);
+    state.statementId = query.statementId;
     const task = state.beginTask(signal);
     const { context, cleanUp } = createReadContext({
       kernel: this.#kernel,
@@ -114,6 +118,7 @@ export class Daemon implements Worker {
     const table = outputTable(query.id, task);
     const running = this.#beginTask(query, task, signal);
     let outcome: 'done' | 'failed' = 'done';
+    let failure: unknown;
     try {
       const { statement } = running.open.context;
       const select = await this.#selectOf(task, running);
@@ -125,10 +130,10 @@ export class Daemon implements Worker {
       running.record.rows = rows;
       return await measureOutput(this.#kernel, table, rows, { ...statement, watch: undefined });
     } catch (error) {
-      outcome = 'failed';
+      [outcome, failure] = ['failed', error];
       throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));
     } finally {
-      await this.#endTask(running, outcome);
+      await this.#endTask(running, outcome, failure);
     }
   }
 
@@ -137,6 +142,7 @@ export class Daemon implements Worker {
     const startedAt = performance.now();
     const running = this.#beginTask(query, task, signal);
     let outcome: 'done' | 'failed' | 'stopped' = 'stopped';
+    let failure: unknown;
     try {
       const select = await this.#selectOf(task, running);
       for await (const batch of this.#kernel.stream(select, { ...running.open.context.statement, lossless })) {
@@ -147,11 +153,11 @@ export class Daemon implements Worker {
       }
       outcome = 'done';
     } catch (error) {
-      outcome = 'failed';
+      [outcome, failure] = ['failed', error];
       throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));
     } finally {
       if (!task.readsOutput) work.elapsedMs += performance.now() - startedAt;
-      await this.#endTask(running, outcome);
+      await this.#endTask(running, outcome, failure);
     }
   }
 
@@ -185,6 +191,7 @@ export class Daemon implements Worker {
     if (this.#queries.delete(queryId)) {
       addScanMetrics(this.#totals.scan, report.scan);
       this.#totals.bytesReceived += report.bytesReceived;
+      logQueryEnd(this.log, state.statementId, report);
     }
     return report;
   }
@@ -240,9 +247,14 @@ export class Daemon implements Worker {
     return task.sink ? writeToSink(select, task.sink, running.open.context) : select;
   }
 
-  #endTask({ record, open }: RunningTask, outcome: keyof DaemonStatus['endedTasks']): Promise<void> {
+  #endTask(
+    { query, record, open }: RunningTask,
+    outcome: keyof DaemonStatus['endedTasks'],
+    failure: unknown,
+  ): Promise<void> {
     const ending = outcome === 'failed' && open.context.signal.aborted ? 'stopped' : outcome;
     record.end(ending);
+    logTaskEnd(this.log, query.statementId, record.run, failure);
     this.#totals.runningTasks--;
     this.#totals.endedTasks[ending]++;
     return open.cleanUp();

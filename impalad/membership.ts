@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError } from '../kernel/index.ts';
 import type { Daemon } from './daemon.ts';
 import { type Peer, postForJson } from './http/client.ts';
+import type { Log } from './operations/log.ts';
 import { HEARTBEAT_INTERVAL_MS, HEARTBEAT_TIMEOUT_MS, type Heartbeat, type HeartbeatReply } from './protocol.ts';
 
 type Identity = Omit<Heartbeat, 'memoryBytes' | 'queries' | 'status'>;
@@ -16,13 +17,13 @@ export class Membership {
   readonly #coordinator: Peer;
   readonly #identity: Identity;
   readonly #daemon: Daemon;
-  readonly #log: (message: string) => void;
+  readonly #log: Log;
   readonly #left = new AbortController();
   #status: Heartbeat['status'] = 'ready';
   /** One heartbeat at a time, so that an older status never follows a newer one. */
   #lastBeat: Promise<unknown> = Promise.resolve();
 
-  constructor(coordinator: Peer, identity: Identity, daemon: Daemon, log: (message: string) => void) {
+  constructor(coordinator: Peer, identity: Identity, daemon: Daemon, log: Log) {
     this.#coordinator = coordinator;
     this.#identity = identity;
     this.#daemon = daemon;
@@ -38,11 +39,12 @@ export class Membership {
       try {
         const { coordinatorId } = await this.#beat(HEARTBEAT_TIMEOUT_MS);
         if (coordinatorId !== registeredWith || isWaiting)
-          this.#log(`Registered with ${this.#coordinator.description}`);
+          this.#log(`Registered with ${this.#coordinator.description}`, { event: 'registered' });
         [registeredWith, lastReplyAt, isWaiting] = [coordinatorId, performance.now(), false];
       } catch (error) {
         if (!(error instanceof SpringbokError) || error.code !== 'UNAVAILABLE') throw error;
-        if (!isWaiting) this.#log(`${error.message}. Waiting for it.`);
+        if (!isWaiting)
+          this.#log(`${error.message}. Waiting for it.`, { event: 'coordinator_unreachable', level: 'warn' });
         isWaiting = true;
         if (performance.now() - lastReplyAt > HEARTBEAT_TIMEOUT_MS) await this.#daemon.releaseAll();
       }

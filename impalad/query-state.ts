@@ -14,6 +14,7 @@ export function emptyReport(): QueryReport {
 export class QueryState {
   /** Its `scan` is what was read outside any task's splits, as for inferring a schema. */
   readonly costs = emptyReport();
+  statementId: string | undefined;
   readonly tables: string[] = [];
   readonly #cpuAtStart = process.cpuUsage();
   readonly #released = abortScope();

@@ -5,9 +5,12 @@ import { messageOf, SpringbokError } from '../kernel/index.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
 import { springbokVersion } from './home.ts';
 import type { Peer } from './http/client.ts';
-import { type HttpServer, listen } from './http/server.ts';
+import { type HttpServer, listen, type Routes } from './http/server.ts';
 import { checkListenOptions, type ListenOptions, urlOf, urlOfHostAndPort } from './http/transport.ts';
 import { Membership } from './membership.ts';
+import { daemonFamilies } from './operations/daemon-metrics.ts';
+import { type Log, NO_LOG } from './operations/log.ts';
+import { sendMetrics } from './operations/metrics.ts';
 import type { DaemonAddress } from './protocol.ts';
 import { workerRoutes } from './worker-routes.ts';
 
@@ -18,7 +21,7 @@ export interface ImpaladOptions extends DaemonOptions, ListenOptions {
   readonly dataNode?: string | undefined;
   /** By default, its address. */
   readonly name?: string | undefined;
-  readonly log?: ((message: string) => void) | undefined;
+  readonly log?: Log | undefined;
 }
 
 export interface Impalad {
@@ -57,7 +60,18 @@ export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
   const cacheName = options.name ?? `impalad-${dataNode?.replace(':', '-') ?? options.port ?? 0}`;
   const daemon = await Daemon.start(cacheName, options);
   const token = randomUUID();
-  const server = await listen(workerRoutes(daemon, token), options).catch(async (error: unknown) => {
+  const { log = NO_LOG } = options;
+  daemon.log = log;
+  const routes: Routes = {
+    ...workerRoutes(daemon, token),
+    'GET /metrics': {
+      token: options.secret,
+      maxMiB: 0,
+      respond: async ({ response }) =>
+        sendMetrics(response, daemonFamilies(new Map([[daemon.name, await daemon.status()]]))),
+    },
+  };
+  const server = await listen(routes, options, log).catch(async (error: unknown) => {
     await daemon.close();
     throw error;
   });
@@ -66,7 +80,7 @@ export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
   daemon.name = address.name;
   const hostAddresses = Object.values(networkInterfaces()).flatMap((list = []) => list.map((one) => one.address));
   const identity = { address, version: springbokVersion(), dataNode, hostAddresses };
-  const membership = new Membership(coordinator, identity, daemon, options.log ?? (() => undefined));
+  const membership = new Membership(coordinator, identity, daemon, log);
   return {
     url,
     running: membership.keep(),

@@ -15,12 +15,14 @@ export interface QueryPicture {
 
 /** The tries that one statement has made, for those who watch it. */
 export class Activity {
+  readonly id: string;
   readonly tracksProgress: boolean;
   readonly startedAt = wallClock();
   readonly #scopes: QueryScope[] = [];
   #progress: Progress = { splitsDone: 0, splitsTotal: 0, rowsScanned: 0, bytesRead: 0 };
 
-  constructor(tracksProgress: boolean) {
+  constructor(id: string, tracksProgress: boolean) {
+    this.id = id;
     this.tracksProgress = tracksProgress;
   }
 

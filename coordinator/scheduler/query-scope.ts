@@ -63,6 +63,7 @@ export class QueryScope {
     this.options = options;
     this.header = {
       id,
+      statementId: options.activity.id,
       settings: { TimeZone: options.timeZone },
       access: options.access,
       tracksProgress: options.activity.tracksProgress,

@@ -31,7 +31,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
       'POST /statement': {
         maxMiB: MAX_REQUEST_MIB,
         identify: (authorization, signal) => logins.identify(authorization, signal),
-        handle: (body: unknown, signal, user) => engine.execute(readRequest(body), signal, user),
+        handle: (body: unknown, signal, { user }) => engine.execute(readRequest(body), signal, user),
       },
     });
     return { host, port, close: () => engine.close() };

@@ -20,7 +20,7 @@ export function checkToken(authorization: string, token: string): void {
   }
 }
 
-export async function readBody(request: IncomingMessage, maxMiB: number): Promise<unknown> {
+export async function readBody(request: IncomingMessage, maxMiB: number): Promise<Buffer> {
   const checkLength = (bytes: number): void => {
     if (bytes > maxMiB * 2 ** 20)
       throw new SpringbokError('LIMIT_EXCEEDED', `The request is larger than ${maxMiB} MiB`);
@@ -34,8 +34,12 @@ export async function readBody(request: IncomingMessage, maxMiB: number): Promis
     checkLength(length);
     chunks.push(chunk);
   }
+  return Buffer.concat(chunks);
+}
+
+export function parseJson(body: Buffer): unknown {
   try {
-    return length === 0 ? {} : JSON.parse(Buffer.concat(chunks).toString());
+    return body.length === 0 ? {} : JSON.parse(body.toString());
   } catch {
     throw new SpringbokError('INVALID_QUERY', 'The request is not JSON');
   }

@@ -1,0 +1,119 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type ErrorCode, messageOf, SpringbokError } from '../../kernel/index.ts';
+import type { Log } from '../operations/log.ts';
+import { checkOrigin, checkToken, parseJson, readBody } from './admit-request.ts';
+import { errorBody, FRAMES_CONTENT_TYPE, type StreamItem, writeFrames } from './frames.ts';
+
+/** A request that has been let in. */
+export interface Call {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly body: Buffer;
+  /** Aborted when the client goes away. */
+  readonly signal: AbortSignal;
+  readonly user: string | undefined;
+  /** What stands for `:id` in the route's path. */
+  readonly id: string;
+}
+
+interface Guard {
+  /** The bearer token that a request needs, if any. */
+  readonly token?: string | undefined;
+  /** In place of a token: gives the user whom the Authorization header stands for, or throws. */
+  identify?(authorization: string, signal: AbortSignal): Promise<string | undefined>;
+  /** The largest request. */
+  readonly maxMiB?: number;
+}
+
+interface JsonRoute extends Guard {
+  /** Takes JSON. Gives JSON, or a stream of rows. */
+  handle(body: never, signal: AbortSignal, call: Call): Promise<unknown> | AsyncIterable<StreamItem<unknown>>;
+}
+
+interface RawRoute extends Guard {
+  /** Writes the response itself. If it throws after it has begun, the connection is cut. */
+  respond(call: Call): Promise<void>;
+}
+
+/** By method and path, such as `GET /health`. In a path, `:id` stands for a UUID. */
+export type Routes = Readonly<Record<string, JsonRoute | RawRoute>>;
+
+interface Site {
+  readonly routes: Routes;
+  readonly hasSecret: boolean;
+  readonly log: Log;
+}
+
+const MAX_REQUEST_MIB = 256;
+const UUID = /(?<=\/)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?=\/|$)/;
+const STATUS_BY_CODE: Partial<Record<ErrorCode, number>> = {
+  ACCESS_DENIED: 403,
+  NOT_FOUND: 404,
+  LIMIT_EXCEEDED: 413,
+  INTERNAL: 500,
+  UNAVAILABLE: 503,
+};
+/** No browser keeps an answer, takes it for a script or a page, or lets another site embed it. */
+const COMMON_HEADERS = Object.entries({
+  'cache-control': 'no-store',
+  'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
+  'cross-origin-resource-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+});
+
+function sendJson(response: ServerResponse, status: number, body: unknown): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+}
+
+async function answer(route: JsonRoute | RawRoute, call: Call): Promise<void> {
+  if ('respond' in route) return route.respond(call);
+  const { response, signal } = call;
+  const reply = route.handle(parseJson(call.body) as never, signal, call);
+  if (!(Symbol.asyncIterator in reply)) return sendJson(response, 200, await reply);
+  await writeFrames(response.writeHead(200, { 'content-type': FRAMES_CONTENT_TYPE }), reply, signal);
+}
+
+export async function serve(
+  { routes, hasSecret, log }: Site,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const clientGone = new AbortController();
+  const { signal } = clientGone;
+  response.on('close', () => response.writableFinished || clientGone.abort());
+  for (const [header, value] of COMMON_HEADERS) response.setHeader(header, value);
+  const path = request.url?.split('?')[0] ?? '';
+  const name = `${request.method} ${path.replace(UUID, ':id')}`;
+  let stage: 'routing' | 'origin' | 'login' | 'admitted' = 'routing';
+  try {
+    const route = routes[name];
+    if (!route) throw new SpringbokError('NOT_FOUND', `There is no ${name} here`);
+    stage = 'origin';
+    checkOrigin(request, hasSecret);
+    stage = 'login';
+    const { authorization = '' } = request.headers;
+    if (route.token) checkToken(authorization, route.token);
+    const user = await route.identify?.(authorization, signal);
+    stage = 'admitted';
+    const body = await readBody(request, route.maxMiB ?? MAX_REQUEST_MIB);
+    await answer(route, { request, response, body, signal, user, id: UUID.exec(path)?.[0] ?? '' });
+  } catch (error) {
+    request.resume();
+    // What has been written still goes out, but not the chunk that would mark its end.
+    if (response.headersSent) return response.socket?.destroySoon();
+    const body = errorBody(error);
+    if (stage === 'origin' || stage === 'login') {
+      const client = request.socket.remoteAddress;
+      log('Refused a request', {
+        event: 'request_refused',
+        level: 'warn',
+        request: name,
+        client,
+        error: messageOf(error),
+      });
+    }
+    // Not Basic, for which a browser would put its own dialog over the page's.
+    if (stage === 'login') response.setHeader('www-authenticate', 'Bearer');
+    sendJson(response, stage === 'login' ? 401 : (STATUS_BY_CODE[body.code] ?? 400), body);
+  }
+}
