@@ -2,6 +2,7 @@ import type { Column } from '../kernel/index.ts';
 import type { PlanContext, ReadContext } from './context.ts';
 import type { Filter } from './filter.ts';
 import type { FileInfo } from './storage/storage.ts';
+import type { DeclaredTable } from './tables/declared-table.ts';
 
 /** A table as one query sees it. Its columns and its files are fixed when it is resolved. */
 export interface Table {
@@ -10,6 +11,8 @@ export interface Table {
   /** Names are unique whatever their letter case, and there is at least one column. */
   readonly columns: readonly Column[];
   readonly estimatedRows: number;
+  /** By column name, from COMPUTE STATS. */
+  readonly distinctCounts?: ReadonlyMap<string, number> | undefined;
   /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
   readonly unknownColumnAdvice?: string | undefined;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
@@ -112,6 +115,8 @@ export interface Source {
   readonly displayUrl: string;
   /** `path` is what follows the source's name, as typed. Throws NOT_FOUND if there is no such table. */
   resolve(path: readonly string[], request: ResolveRequest, context: PlanContext): Promise<Table>;
+  /** For a source whose tables are files: the table's definition, with every partition. */
+  declare?(path: readonly string[], context: PlanContext): Promise<DeclaredTable>;
   /** The paths of all tables under `prefix`, which may be empty. */
   listTables(prefix: readonly string[], context: PlanContext): Promise<string[][]>;
   close(): Promise<void>;

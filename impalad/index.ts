@@ -13,6 +13,7 @@ export { readJsonFile, writeTextFile } from './mapreduce/small-files.ts';
 export * from './protocol.ts';
 export { emptyReport } from './query-state.ts';
 export { RemoteWorker } from './remote-worker.ts';
+export { createScratchDirectory } from './scratch-directory.ts';
 export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
 export { machineMemory } from './sizes.ts';
 export { workerRoutes } from './worker-routes.ts';

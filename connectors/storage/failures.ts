@@ -6,6 +6,16 @@ export function cannotRead(code: ErrorCode, location: string, reason: string): S
   return new SpringbokError(code, `Cannot read '${displayLocation(location)}': ${reason}`);
 }
 
+export function cannotWrite(code: ErrorCode, location: string, reason: string): SpringbokError {
+  return new SpringbokError(code, `Cannot write '${displayLocation(location)}': ${reason}`);
+}
+
+/** For the failures of code that reads and writes share. */
+export function asWriteFailure(error: unknown): never {
+  if (!(error instanceof SpringbokError && error.message.startsWith('Cannot read'))) throw error;
+  throw new SpringbokError(error.code, error.message.replace('read', 'write'));
+}
+
 export function notFound(location: string): SpringbokError {
   return cannotRead('NOT_FOUND', location, 'it does not exist');
 }

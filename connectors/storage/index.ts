@@ -1,7 +1,9 @@
 import { guarded } from './access/guarded-storage.ts';
-import { cannotRead, checkRange } from './failures.ts';
+import { guardedWriter } from './access/guarded-writer.ts';
+import { asWriteFailure, cannotRead, cannotWrite, checkRange } from './failures.ts';
 import { schemeOf } from './locations.ts';
 import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts';
+import type { StorageWriter } from './writer.ts';
 
 export type { Access } from './access/access.ts';
 export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
@@ -37,6 +39,22 @@ export async function storageFor(location: string): Promise<Storage> {
   const { storage } = await load();
   storagesInUse.add(storage);
   return guarded(storage);
+}
+
+const WRITER_LOADERS: Readonly<Record<string, () => Promise<{ writer: StorageWriter }>>> = {
+  local: () => import('./local-writer.ts'),
+  hdfs: () => import('./hdfs/writer.ts'),
+  s3: () => import('./s3-writer.ts'),
+};
+
+export async function writerFor(location: string): Promise<StorageWriter> {
+  const load = WRITER_LOADERS[(await storageFor(location).catch(asWriteFailure)).name];
+  if (load) return guardedWriter((await load()).writer);
+  throw cannotWrite(
+    'UNSUPPORTED',
+    location,
+    `${schemeOf(location)}:// is read-only. Use a local path, hdfs:// or s3://`,
+  );
 }
 
 export async function checkPermission(file: FileInfo, context: StorageContext): Promise<void> {

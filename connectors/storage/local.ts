@@ -43,7 +43,8 @@ async function closedNames(folder: string, children: readonly Dirent[], access: 
   const [real, denied] = await Promise.all([realpath(folder), spellingsOf(access.deny)]);
   const closed = children.map(async (child) => {
     const path = join(real, child.name);
-    return (child.isSymbolicLink() ? !(await mayRead(path, access)) : isWithin(path, denied)) ? [child.name] : [];
+    const isDoubtful = child.isSymbolicLink() || isWithin(path, denied);
+    return isDoubtful && !(await mayRead(path, access)) ? [child.name] : [];
   });
   return new Set((await Promise.all(closed)).flat());
 }

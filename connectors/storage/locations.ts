@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { messageOf, SpringbokError } from '../../kernel/errors.ts';
 
@@ -46,6 +46,12 @@ function pathOfFileUrl(url: string): string {
 
 export function childLocation(directory: string, name: string): string {
   return directory.endsWith('/') ? `${directory}${name}` : `${directory}/${name}`;
+}
+
+/** The top of a storage is its own parent. */
+export function parentLocation(location: string): string {
+  const [, root = '', path = ''] = /^((?:[^/]*\/\/[^/]*)?)(.*)$/s.exec(location) ?? [];
+  return root + posix.dirname(path || '/');
 }
 
 /** Safe to show: no user or password, and no query string, where signed URLs keep their signature. */

@@ -120,7 +120,7 @@ export class ObjectStorage implements Storage {
   }
 }
 
-function objectAt(location: string): { bucket: string; key: string } {
+export function objectAt(location: string): { bucket: string; key: string } {
   const { authority, path } = splitLocation(location);
   if (!/^[\w.$-]+$/.test(authority)) {
     throw cannotRead('INVALID_QUERY', location, `'${authority}' is not the name of a bucket or container`);

@@ -3,6 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
 
 export const CONNECT_TIMEOUT_MS = 3000;
+/** An upload may take this many times the usual silence: a DataNode may be replacing a dead one in its pipeline. */
+export const UPLOAD_PATIENCE = 6;
+const CLEAN_UP_MS = 30_000;
 const DEFAULT_IDLE_SECONDS = 20;
 const MAX_IDLE_SECONDS = 86_400;
 
@@ -12,6 +15,11 @@ export function idleTimeoutMs(): number {
   if (seconds > 0 && seconds <= MAX_IDLE_SECONDS) return seconds * 1000;
   const message = `SPRINGBOK_STORAGE_TIMEOUT must be a number of seconds, above 0 and at most ${MAX_IDLE_SECONDS}`;
   throw new SpringbokError('INVALID_QUERY', message);
+}
+
+/** For removing what a failed or cancelled write has left. */
+export function cleanUpSignal(): AbortSignal {
+  return AbortSignal.timeout(CLEAN_UP_MS);
 }
 
 export class TimeoutError extends Error {

@@ -52,7 +52,7 @@ class Clients {
 
 const clientsBySettings = new Map<string, Clients>();
 
-function currentClients(): Clients {
+export function currentClients(): Clients {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const settings = JSON.stringify(Object.entries(process.env).filter(([name]) => name.startsWith('AWS_')));
   const clients = clientsBySettings.get(settings) ?? new Clients();
@@ -64,7 +64,12 @@ function newClient(settings: S3ClientConfig): S3 {
   // The engine bounds its own reads. A queue for sockets would count against the time to connect.
   const agent = { maxSockets: Number.POSITIVE_INFINITY };
   const requestHandler = { connectionTimeout: CONNECT_TIMEOUT_MS, httpAgent: agent, httpsAgent: agent };
-  return new S3({ ...settings, requestHandler, responseChecksumValidation: 'WHEN_REQUIRED' });
+  // An upload's signature already covers its bytes, and not every server takes the SDK's other checksums.
+  const checksums = {
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+    responseChecksumValidation: 'WHEN_REQUIRED',
+  } as const;
+  return new S3({ ...settings, requestHandler, ...checksums });
 }
 
 /** Only the SDK knows all the variables and profile entries that give these. */
@@ -77,11 +82,11 @@ async function readDefaults(): Promise<{ region: string; endpoint: string | unde
   };
 }
 
-function statusOf(error: unknown): number | undefined {
+export function statusOf(error: unknown): number | undefined {
   return (error as SdkError).$metadata?.httpStatusCode;
 }
 
-function explain(error: unknown, location: string): SpringbokError {
+export function explain(error: unknown, location: string): SpringbokError {
   const { name } = error as SdkError;
   const status = statusOf(error);
   const keys = 'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE';

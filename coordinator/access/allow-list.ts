@@ -1,14 +1,16 @@
 import { stat } from 'node:fs/promises';
 import { isSourceUrl } from '../../connectors/registry.ts';
-import { absoluteLocation, displayLocation, isLocal, storageFor } from '../../connectors/storage/index.ts';
+import { absoluteLocation, displayLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 
 /** The places that an operator has opened to a server's clients. */
 export interface AllowList {
-  /** Absolute paths and storage URLs. */
+  /** Absolute paths and storage URLs that may be read. */
   readonly locations: readonly string[];
   /** Databases that clients may attach, with credentials of their own. */
   readonly databases: readonly string[];
+  /** Those of the locations that may be written, and the databases that may be. */
+  readonly writable: readonly string[];
 }
 
 /** Strict, so that no driver can find another host in it than we do. */
@@ -28,14 +30,31 @@ async function problemWith(location: string): Promise<string | undefined> {
   return undefined;
 }
 
-export async function readAllowList(typed: readonly string[], workingDirectory: string): Promise<AllowList> {
+async function readPlaces(typed: readonly string[], workingDirectory: string): Promise<string[]> {
   const all = typed.map((text) => absoluteLocation(text, workingDirectory));
   for (const [index, location] of all.entries()) {
     const problem = typed[index] === '' ? 'it is empty' : await problemWith(location);
     if (problem)
       throw new SpringbokError('INVALID_QUERY', `Cannot allow '${displayLocation(typed[index] ?? '')}': ${problem}`);
   }
-  return { locations: all.filter((location) => !isSourceUrl(location)), databases: all.filter(isSourceUrl) };
+  return all;
+}
+
+/** A location that may be written may be read too. A database that may be written is not thereby open to ATTACH. */
+export async function readAllowList(
+  allow: readonly string[],
+  workingDirectory: string,
+  allowWrite: readonly string[] = [],
+): Promise<AllowList> {
+  const readable = await readPlaces(allow, workingDirectory);
+  const writable = await readPlaces(allowWrite, workingDirectory);
+  for (const place of writable) {
+    if (!isSourceUrl(place)) await writerFor(place);
+    else if (place.includes('?'))
+      throw new SpringbokError('INVALID_QUERY', `Cannot allow writing '${place.split('?')[0]}': leave out its options`);
+  }
+  const locations = [...readable, ...writable].filter((location) => !isSourceUrl(location));
+  return { locations, databases: readable.filter(isSourceUrl), writable };
 }
 
 /** A URL's options can name other hosts and the server's own files, so they must be those that the operator wrote. */

@@ -23,7 +23,7 @@ function readsTheSame(part: SqlPart): boolean {
   if (part.kind === 'exchange')
     return part.pulls.every(({ task }) => !task.readsOutput || task.sql.every(readsTheSame));
   // A file's version is checked at each read, but a database may change between two.
-  return part.connector === 'files' && part.limit === undefined && readsTheSame(part.where ?? '');
+  return ['files', 'tables'].includes(part.connector) && part.limit === undefined && readsTheSame(part.where ?? '');
 }
 
 /** Whether each of several consumers may compute the fragment for itself, and get the same rows. */

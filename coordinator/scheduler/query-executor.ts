@@ -133,6 +133,7 @@ export class QueryExecutor {
         fallsBack: progress.fallsBack,
         resumes,
       });
+      scope.fragments = execution.fragments;
       const shape = { types: resultTypesOf(columns, spec.output), withRowHash: execution.needsRowHashes };
       const fragment = await planQuery(query, shape, execution, this.#options.binder);
       const types = JSON.stringify(columns);

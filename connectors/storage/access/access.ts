@@ -1,21 +1,36 @@
 import type { SpringbokError } from '../../../kernel/errors.ts';
-import { cannotRead } from '../failures.ts';
+import { cannotRead, cannotWrite } from '../failures.ts';
 import { isLocal } from '../locations.ts';
 import { allowsPath } from './local-paths.ts';
 import { allowsUrl } from './urls.ts';
 
-/** What a server's client may read, as plain JSON. A query without it has the access of the process. */
+/** What a server's client may read and write, as plain JSON. A query without it has the access of the process. */
 export interface Access {
   /** Absolute paths and URLs, each with all that is below it. */
   readonly allow: readonly string[];
+  /** Those of them that may be written too, and the URLs of the databases that may be. By default, none. */
+  readonly allowWrite?: readonly string[] | undefined;
+  /** Local folders that one statement may read and write wherever they lie, as for its session's temporary tables. */
+  readonly own?: readonly string[] | undefined;
   /** Absolute paths that stay closed even below an allowed one: the server's secrets, caches and spilled rows. */
   readonly deny: readonly string[];
-  /** Who has logged in. HDFS is read under this name. */
+  /** Who has logged in. HDFS is read and written under this name. */
   readonly user?: string | undefined;
 }
 
+const NOWHERE: readonly string[] = [];
+
+async function allows(location: string, allow: readonly string[], { own, deny }: Access): Promise<boolean> {
+  if (!isLocal(location)) return allowsUrl(location, allow);
+  return (await allowsPath(location, allow, deny)) || (own !== undefined && allowsPath(location, own, NOWHERE));
+}
+
 export async function mayRead(location: string, access: Access | undefined): Promise<boolean> {
-  return !access || (isLocal(location) ? allowsPath(location, access) : allowsUrl(location, access.allow));
+  return !access || allows(location, access.allow, access);
+}
+
+export async function mayWrite(location: string, access: Access | undefined): Promise<boolean> {
+  return !access || allows(location, access.allowWrite ?? NOWHERE, access);
 }
 
 /** It is the same whether or not anything is there. */
@@ -26,4 +41,10 @@ export function notAllowed(location: string, subject = 'it is'): SpringbokError 
 
 export async function checkAllowed(location: string, access: Access | undefined): Promise<void> {
   if (!(await mayRead(location, access))) throw notAllowed(location);
+}
+
+export async function checkMayWrite(location: string, access: Access | undefined): Promise<void> {
+  if (await mayWrite(location, access)) return;
+  const advice = 'Its operator can allow a place with springbok coordinator --allow_write PATH_OR_URL';
+  throw cannotWrite('ACCESS_DENIED', location, `it is outside what this server lets its clients write. ${advice}`);
 }

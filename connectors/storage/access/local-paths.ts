@@ -1,7 +1,6 @@
 import { lstat, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { isLocal } from '../locations.ts';
-import type { Access } from './access.ts';
 
 const spellingsByList = new WeakMap<readonly string[], Promise<string[]>>();
 
@@ -32,7 +31,7 @@ export function spellingsOf(locations: readonly string[]): Promise<string[]> {
 const MAX_PATH_LENGTH = 4096;
 
 /** The disk is asked only about a path that is written as an allowed one, so nothing is learnt of any other. */
-export async function allowsPath(path: string, { allow, deny }: Access): Promise<boolean> {
+export async function allowsPath(path: string, allow: readonly string[], deny: readonly string[]): Promise<boolean> {
   const allowed = await spellingsOf(allow);
   if (path.length > MAX_PATH_LENGTH || !isWithin(resolve(path), allowed)) return false;
   const destination = await destinationOf(path);

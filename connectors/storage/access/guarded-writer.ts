@@ -1,0 +1,38 @@
+import { cannotWrite } from '../failures.ts';
+import { isLocal } from '../locations.ts';
+import type { StorageContext } from '../storage.ts';
+import type { StorageWriter } from '../writer.ts';
+import { checkMayWrite } from './access.ts';
+import { destinationOf, isWithin, spellingsOf } from './local-paths.ts';
+
+/** Refuses, before the storage is asked anything, every location that the context's access does not let it write. */
+export function guardedWriter(writer: StorageWriter): StorageWriter {
+  const guard =
+    (method: Exclude<keyof StorageWriter, 'put' | 'move'>) => async (location: string, context: StorageContext) => {
+      await checkMayWrite(location, context.access);
+      await writer[method](location, context);
+    };
+  return {
+    removeFile: guard('removeFile'),
+    removeFolderIfEmpty: guard('removeFolderIfEmpty'),
+    makeSharedFolder: guard('makeSharedFolder'),
+    checkWritable: guard('checkWritable'),
+    async put(location, content, mode, context) {
+      await checkMayWrite(location, context.access);
+      return writer.put(location, content, mode, context);
+    },
+    async move(location, target, context) {
+      await checkMayWrite(location, context.access);
+      await checkMayWrite(target, context.access);
+      return writer.move(location, target, context);
+    },
+    async removeTree(location, context) {
+      const { access } = context;
+      await checkMayWrite(location, access);
+      const tree = access && isLocal(location) ? [(await destinationOf(location)) ?? location] : [];
+      if ((await spellingsOf(access?.deny ?? [])).some((path) => isWithin(path, tree)))
+        throw cannotWrite('ACCESS_DENIED', location, "it holds the server's own files");
+      await writer.removeTree(location, context);
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
+import { SpringbokError } from '../../../kernel/errors.ts';
+import { asWriteFailure, cannotWrite } from '../failures.ts';
+import { childLocation, parentLocation } from '../locations.ts';
+import { cleanUpSignal } from '../patience.ts';
+import type { Entry, StorageContext } from '../storage.ts';
+import { TEMPORARY_PREFIX, withWriteId } from '../write-ids.ts';
+import { type Content, type PutMode, type StorageWriter, sizeOf } from '../writer.ts';
+import { askNameNode, callNameNode } from './namenodes.ts';
+import { statTarget } from './namespace.ts';
+import { resolveTarget, type Target } from './target.ts';
+import { upload } from './upload.ts';
+import { getText, type Parameters } from './webhdfs.ts';
+
+const MOVE_ATTEMPTS = 3;
+
+const targetOf = (location: string, { access }: StorageContext): Promise<Target> =>
+  resolveTarget(location, access?.user);
+
+async function call(location: string, parameters: Parameters, context: StorageContext): Promise<void> {
+  const { signal } = context;
+  const target = await targetOf(location, context);
+  await callNameNode(target, parameters, signal, (url) => getText(url, signal)).catch(asWriteFailure);
+}
+
+async function stat(location: string, context: StorageContext): Promise<Entry | undefined> {
+  return statTarget(await targetOf(location, context), context.signal).catch(asWriteFailure);
+}
+
+/** With options, a refusal is an error, and a folder at the target does not swallow the file. */
+async function rename(location: string, target: string, replaces: boolean, context: StorageContext): Promise<void> {
+  const { path: destination } = await targetOf(target, context);
+  await call(location, { op: 'RENAME', destination, renameoptions: replaces ? 'OVERWRITE' : 'NONE' }, context);
+}
+
+const removeFile: StorageWriter['removeFile'] = (location, context) => call(location, { op: 'DELETE' }, context);
+
+async function put(location: string, content: Content, mode: PutMode, context: StorageContext): Promise<boolean> {
+  const open = (): Readable =>
+    content instanceof Uint8Array ? Readable.from([content]) : createReadStream(content.path);
+  const uploadTo = async (place: string): Promise<Entry['identity']> =>
+    (await upload(await targetOf(place, context), { size: sizeOf(content), open }, context.signal)).identity;
+  if (mode === 'unique') return uploadTo(location).then(() => true);
+  return withWriteId(async (id) => {
+    const temporary = childLocation(parentLocation(location), TEMPORARY_PREFIX + id);
+    let identity: string | undefined;
+    try {
+      identity = await uploadTo(temporary);
+      await rename(temporary, location, mode === 'replace', context);
+      return true;
+    } catch (error) {
+      const patient = { ...context, signal: cleanUpSignal() };
+      await removeFile(temporary, patient).catch(() => undefined);
+      // A rename whose reply was lost fails when it is repeated.
+      const there = identity === undefined ? undefined : await stat(location, patient);
+      if (there && (there.identity === identity || mode === 'create')) return there.identity === identity;
+      throw error;
+    }
+  });
+}
+
+async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await rename(location, target, false, context);
+      return true;
+    } catch (error) {
+      if (!(await stat(location, context))) return false;
+      if (attempt === MOVE_ATTEMPTS) throw error;
+      await call(parentLocation(target), { op: 'MKDIRS' }, context);
+    }
+  }
+}
+
+async function checkWritable(folder: string, context: StorageContext): Promise<void> {
+  const entry = await stat(folder, context);
+  if (!entry) return checkWritable(parentLocation(folder), context);
+  if (entry.kind === 'file') throw cannotWrite('INVALID_QUERY', folder, 'a file is in the place of a folder');
+  await call(folder, { op: 'CHECKACCESS', fsaction: '-wx' }, context);
+}
+
+export const writer: StorageWriter = {
+  put,
+  move,
+  removeFile,
+  checkWritable,
+  removeTree: (location, context) => call(location, { op: 'DELETE', recursive: 'true' }, context),
+
+  async removeFolderIfEmpty(location, context) {
+    await removeFile(location, context).catch((error: unknown) => {
+      if (!(error instanceof SpringbokError && /is non empty/.test(error.message))) throw error;
+    });
+  },
+
+  async makeSharedFolder(location, context) {
+    const parent = parentLocation(location);
+    await call(parent, { op: 'MKDIRS' }, context);
+    const [target, status] = [await targetOf(parent, context), { op: 'GETFILESTATUS' }];
+    const { permission } = await askNameNode<{ permission: string }>(target, status, 'FileStatus', context.signal);
+    await call(location, { op: 'MKDIRS', permission }, context);
+  },
+};

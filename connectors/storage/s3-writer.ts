@@ -1,0 +1,117 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import type { CompletedPart, S3 } from '@aws-sdk/client-s3';
+import { SpringbokError } from '../../kernel/errors.ts';
+import { mapBounded } from '../files/map-bounded.ts';
+import { asWriteFailure } from './failures.ts';
+import { objectAt } from './object-storage.ts';
+import { cleanUpSignal, idleTimeoutMs, UPLOAD_PATIENCE, waitFor } from './patience.ts';
+import { currentClients, explain, statusOf } from './s3.ts';
+import type { StorageContext } from './storage.ts';
+import { type Content, type PutMode, type StorageWriter, sizeOf } from './writer.ts';
+
+const PART_BYTES = 16 << 20;
+const MAX_PARTS = 10_000;
+const PARALLEL_PARTS = 2;
+const PARALLEL_DELETES = 16;
+/** The second is for a write that raced with another. */
+const TAKEN = [412, 409];
+
+interface Place {
+  readonly Bucket: string;
+  readonly Key: string;
+}
+
+type Request<Reply> = (s3: S3, place: Place, options: { abortSignal: AbortSignal }) => Promise<Reply>;
+
+/** Undefined if S3 answers with one of the expected statuses. */
+async function send<Reply>(
+  location: string,
+  signal: AbortSignal,
+  request: Request<Reply>,
+  expected: readonly number[] = [],
+): Promise<Reply | undefined> {
+  const { bucket: Bucket, key: Key } = objectAt(location);
+  const attempt = (abortSignal: AbortSignal): Promise<Reply> =>
+    currentClients().call(Bucket, (s3) => request(s3, { Bucket, Key }, { abortSignal }));
+  try {
+    return await waitFor(signal, attempt, UPLOAD_PATIENCE * idleTimeoutMs());
+  } catch (error) {
+    if (expected.includes(statusOf(error) ?? 0)) return undefined;
+    return asWriteFailure(error instanceof SpringbokError ? error : explain(error, location));
+  }
+}
+
+/** The SDK repeats a failed request only if its body is in memory. */
+async function bytesOf(content: Content, start: number, length: number): Promise<Uint8Array> {
+  if (content instanceof Uint8Array) return content.subarray(start, start + length);
+  return buffer(createReadStream(content.path, { start, end: start + length - 1, highWaterMark: 1 << 20 }));
+}
+
+async function put(location: string, content: Content, mode: PutMode, { signal }: StorageContext): Promise<boolean> {
+  const size = sizeOf(content);
+  const partBytes = Math.max(PART_BYTES, Math.ceil(size / MAX_PARTS));
+  const [IfNoneMatch, taken] = mode === 'create' ? ['*', TAKEN] : [undefined, []];
+  if (size <= partBytes) {
+    const Body = await bytesOf(content, 0, partBytes);
+    const request: Request<unknown> = (s3, place, options) => s3.putObject({ ...place, Body, IfNoneMatch }, options);
+    return (await send(location, signal, request, taken)) !== undefined;
+  }
+  const begun = await send(location, signal, (s3, place, options) => s3.createMultipartUpload(place, options));
+  const UploadId = begun?.UploadId;
+  let isComplete = false;
+  try {
+    const numbers = Array.from({ length: Math.ceil(size / partBytes) }, (_, index) => index + 1);
+    const Parts = await mapBounded(numbers, PARALLEL_PARTS, async (PartNumber): Promise<CompletedPart> => {
+      const part = { UploadId, PartNumber, Body: await bytesOf(content, (PartNumber - 1) * partBytes, partBytes) };
+      const reply = await send(location, signal, (s3, place, options) => s3.uploadPart({ ...place, ...part }, options));
+      return { PartNumber, ETag: reply?.ETag };
+    });
+    const complete: Request<unknown> = (s3, place, options) =>
+      s3.completeMultipartUpload({ ...place, UploadId, IfNoneMatch, MultipartUpload: { Parts } }, options);
+    isComplete = (await send(location, signal, complete, taken)) !== undefined;
+    return isComplete;
+  } finally {
+    const abort: Request<unknown> = (s3, place, options) => s3.abortMultipartUpload({ ...place, UploadId }, options);
+    if (!isComplete) await send(location, cleanUpSignal(), abort).catch(() => undefined);
+  }
+}
+
+async function removeFile(location: string, { signal }: StorageContext): Promise<void> {
+  await send(location, signal, (s3, place, options) => s3.deleteObject(place, options), [404]);
+}
+
+async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
+  const { bucket, key } = objectAt(location);
+  const CopySource = [bucket, ...key.split('/')].map(encodeURIComponent).join('/');
+  const copy: Request<unknown> = (s3, place, options) => s3.copyObject({ ...place, CopySource }, options);
+  if (!(await send(target, context.signal, copy, [404]))) return false;
+  await removeFile(location, context);
+  return true;
+}
+
+async function removeTree(location: string, context: StorageContext): Promise<void> {
+  const folder = location.replace(/\/*$/, '/');
+  let ContinuationToken: string | undefined;
+  do {
+    const list = (s3: S3, { Bucket, Key }: Place, options: { abortSignal: AbortSignal }) =>
+      s3.listObjectsV2({ Bucket, Prefix: Key, ContinuationToken }, options);
+    const page = await send(folder, context.signal, list, [404]);
+    const names = (page?.Contents ?? []).map(({ Key = '' }) => Key.slice(objectAt(folder).key.length));
+    await mapBounded(names, PARALLEL_DELETES, (name) => removeFile(folder + name, context));
+    ContinuationToken = page?.NextContinuationToken;
+  } while (ContinuationToken);
+}
+
+/** A folder is only a prefix of keys, which some tools mark with an empty object. */
+export const writer: StorageWriter = {
+  put,
+  move,
+  removeFile,
+  removeTree,
+  removeFolderIfEmpty: async (location, context) => {
+    if (objectAt(location).key !== '') await removeFile(location.replace(/\/*$/, '/'), context);
+  },
+  makeSharedFolder: async () => undefined,
+  checkWritable: async () => undefined,
+};

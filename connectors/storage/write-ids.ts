@@ -1,0 +1,40 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+
+/** When it began, the host, the process, and a random part. */
+const WRITE_ID = /^(\d{13})-([0-9a-f]{8})-(\d{1,10})-[0-9a-f]{12}$/;
+const HOST = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+/** The processes of other hosts cannot be seen from here. */
+const LONGEST_WRITE_MS = 24 * 3600 * 1000;
+
+export const TEMPORARY_PREFIX = '.springbok-';
+
+const ownWrites = new Set<string>();
+
+/** Runs `work` under a name for what it stages, by which others can tell later that it has ended. */
+export async function withWriteId<T>(work: (id: string) => Promise<T>): Promise<T> {
+  const id = `${Date.now()}-${HOST}-${process.pid}-${randomBytes(6).toString('hex')}`;
+  ownWrites.add(id);
+  try {
+    return await work(id);
+  } finally {
+    ownWrites.delete(id);
+  }
+}
+
+export function isWriteId(text: string): boolean {
+  return WRITE_ID.test(text);
+}
+
+/** A write that is wrongly taken for ended loses what it has staged, and then fails with nothing changed. */
+export function hasEnded(id: string): boolean {
+  const [, startedAt, host, pid] = WRITE_ID.exec(id) ?? [];
+  if (startedAt === undefined || ownWrites.has(id)) return false;
+  if (Date.now() - Number(startedAt) > LONGEST_WRITE_MS) return true;
+  if (host !== HOST) return false;
+  try {
+    return Number(pid) === process.pid || !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}

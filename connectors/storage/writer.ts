@@ -1,0 +1,29 @@
+import type { StorageContext } from './storage.ts';
+
+/** Bytes, or a file of this process's own. */
+export type Content = Uint8Array | { readonly path: string; readonly size: number };
+
+/**
+ * `unique`: nobody else knows the name, so the file may show before it is whole. With the others it appears whole or
+ * not at all, and of several that create one name at once, exactly one succeeds.
+ */
+export type PutMode = 'unique' | 'create' | 'replace';
+
+/** Changes a storage. Each call may be repeated, or made by two processes at once. Missing folders above are made. */
+export interface StorageWriter {
+  /** False if the mode is `create` and the name is taken. A `unique` file's folder must exist. */
+  put(location: string, content: Content, mode: PutMode, context: StorageContext): Promise<boolean>;
+  /** False if there is no such file, as when it has been moved before. */
+  move(location: string, target: string, context: StorageContext): Promise<boolean>;
+  removeFile(location: string, context: StorageContext): Promise<void>;
+  removeFolderIfEmpty(location: string, context: StorageContext): Promise<void>;
+  removeTree(location: string, context: StorageContext): Promise<void>;
+  /** A folder that all may write who may write the one above it. */
+  makeSharedFolder(location: string, context: StorageContext): Promise<void>;
+  /** Throws if it can be told beforehand that files cannot be put in this folder, which need not exist yet. */
+  checkWritable(folder: string, context: StorageContext): Promise<void>;
+}
+
+export function sizeOf(content: Content): number {
+  return content instanceof Uint8Array ? content.length : content.size;
+}
