@@ -10,6 +10,7 @@ export * from './mapreduce/protocol.ts';
 export { readRowsFile } from './mapreduce/rows-file.ts';
 export { runWork } from './mapreduce/run-work.ts';
 export { readJsonFile, writeTextFile } from './mapreduce/small-files.ts';
+export * from './operations/index.ts';
 export * from './protocol.ts';
 export { emptyReport } from './query-state.ts';
 export { RemoteWorker } from './remote-worker.ts';
