@@ -20,17 +20,25 @@ export async function sniff(file: FileInfo, context: StorageContext): Promise<st
   return format;
 }
 
-async function formatOfHead(read: (length: number) => Promise<Buffer>): Promise<string> {
-  const bytes = await read(HEAD_BYTES);
-  let head = bytes.toString('latin1');
+/** The format that these first bytes show, unless they may be text or packed text. */
+export function binaryFormatOf(bytes: Buffer): string | undefined {
+  const head = bytes.toString('latin1', 0, 4);
   // Text may begin with the same letters, as ORCHID does. Hive's text has the separators 1 to 3.
-  const isBinary = bytes.some((byte) => byte === 0 || (byte > 3 && byte < 9) || byte === 0x15);
+  const isBinary = bytes.subarray(0, HEAD_BYTES).some((byte) => byte === 0 || (byte > 3 && byte < 9) || byte === 0x15);
   if (isBinary && head.startsWith('PAR1')) return 'parquet';
   if (isBinary && head.startsWith('ORC')) return 'ORC';
   if (isBinary && head.startsWith('SEQ')) return 'SequenceFile';
   if (isBinary && head.startsWith('RCF')) return 'RCFile';
   if (head.startsWith('Obj\x01')) return 'avro';
   if (head.startsWith('PK\x03\x04') || head.startsWith('\xd0\xcf\x11\xe0')) return 'excel';
+  return undefined;
+}
+
+async function formatOfHead(read: (length: number) => Promise<Buffer>): Promise<string> {
+  const bytes = await read(HEAD_BYTES);
+  const binary = binaryFormatOf(bytes);
+  if (binary) return binary;
+  let head = bytes.toString('latin1');
   if (head.startsWith('\x1f\x8b')) head = gzipHead(bytes);
   else if (head.startsWith('\x28\xb5\x2f\xfd')) head = await zstdHead(await read(ZSTD_HEAD_BYTES));
   return JSON_START.test(head) ? 'json' : 'csv';

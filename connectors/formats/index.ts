@@ -6,6 +6,7 @@ const FORMAT_MODULES: ReadonlyMap<string, () => Promise<{ readonly format: Forma
   Object.entries({
     parquet: () => import('./parquet/index.ts'),
     csv: () => import('./csv/index.ts'),
+    delimited: () => import('./delimited/index.ts'),
     json: () => import('./json/index.ts'),
     excel: () => import('./excel/index.ts'),
     avro: () => import('./avro/index.ts'),

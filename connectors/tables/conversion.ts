@@ -85,10 +85,23 @@ function convertScalar(value: string, from: string, to: string, isText: boolean)
 function convertText(value: string, to: string, isText: boolean): Cast {
   if (to === 'BLOB') return isText ? unlessNull(`TRY(from_base64(${value}))`) : { result: `encode(${value})` };
   const result = `TRY_CAST(${value} AS ${to})`;
-  // Java prints more digits than a FLOAT needs, so the nearest one is what was written.
-  const isNearest = isText && (to === 'FLOAT' || to === 'DOUBLE');
-  const isInRange = `(isfinite(${result}) OR (${result} IS NOT NULL AND NOT regexp_matches(${value}, '\\d')))`;
-  return { result, isKept: isNearest ? isInRange : fitsType(value, to) };
+  if (isText && (to === 'FLOAT' || to === 'DOUBLE')) {
+    // Java prints more digits than a FLOAT needs, so the nearest one is what was written.
+    return {
+      result,
+      isKept: `CASE WHEN isfinite(${result}) THEN true ELSE ${result} IS NOT NULL AND NOT regexp_matches(${value}, '\\d') END`,
+    };
+  }
+  if (to === 'TIMESTAMP') {
+    // Spark spells an instant with its session's offset.
+    const hasOffset = `regexp_matches(${value}, ':[\\d.]+ ?[+-]\\d')`;
+    const instant = `make_timestamp(epoch_us(TRY_CAST(${value} AS TIMESTAMPTZ)))`;
+    return {
+      result: `CASE WHEN ${hasOffset} THEN ${instant} ELSE ${result} END`,
+      isKept: `CASE WHEN ${hasOffset} THEN ${fitsType(value, 'TIMESTAMP WITH TIME ZONE')} ELSE ${fitsType(value, to)} END`,
+    };
+  }
+  return { result, isKept: fitsType(value, to) };
 }
 
 /** Whether every number of one type is a value of the other. */

@@ -1,26 +1,8 @@
 import type { Column } from '../../kernel/index.ts';
+import type { CsvSyntax, TextSyntax } from '../formats/delimited/syntax.ts';
 
 /** How a declared table's files are written. */
-export type StoredFormat =
-  | { readonly name: 'parquet' | 'avro' | 'json' }
-  /** Hive's delimited text: columns by position, and no quotes. */
-  | {
-      readonly name: 'text';
-      readonly fieldDelimiter: string;
-      readonly collectionDelimiter: string;
-      readonly mapKeyDelimiter: string;
-      readonly escape?: string | undefined;
-      readonly nullText: string;
-      readonly headerLines: number;
-    }
-  /** Hive's OpenCSVSerde: columns by position, with quotes. */
-  | {
-      readonly name: 'csv';
-      readonly fieldDelimiter: string;
-      readonly quote: string;
-      readonly escape: string;
-      readonly headerLines: number;
-    };
+export type StoredFormat = { readonly name: 'parquet' | 'avro' | 'json' } | TextSyntax | CsvSyntax;
 
 export interface DeclaredPartition {
   /** One for each partition column, as text that casts to its type. */

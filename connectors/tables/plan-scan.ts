@@ -36,7 +36,8 @@ export async function planScan(
     values: values.map((own) => own[at] ?? null),
   }));
   const kept = values.length === 0 ? [] : await pruneFiles(values.length, pathColumns, request, context);
-  const files = await inspectPartitions(await table.load(kept, context), columns, context);
+  const partitions = await table.load(kept, context);
+  const files = await inspectPartitions(partitions, columns, context);
 
   const storedNames = new Set(columns.map(({ name }) => name));
   const isStored = (name: string): boolean => storedNames.has(name);
@@ -70,7 +71,7 @@ export async function planScan(
     };
   });
 
-  const formats = [...new Set(files.map(({ formatName }) => formatName))];
+  const formats = [...new Set(partitions.map(({ format }) => format.name))];
   const notes = [
     ...(formats.length > 0 ? [`format: ${formats.join(', ')}`] : []),
     ...(partitionColumns.length > 0 ? [`partitions: ${kept.length} of ${values.length}`] : []),

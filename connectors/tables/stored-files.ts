@@ -2,8 +2,11 @@ import type { Column } from '../../kernel/index.ts';
 import type { PlanContext } from '../context.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { profilesOf } from '../files/profiles.ts';
-import type { Format, InspectedFile, MergedSchema } from '../formats/format.ts';
+import type { Format, FormatOptions, InspectedFile, MergedSchema } from '../formats/format.ts';
 import { formatNamed } from '../formats/index.ts';
+import { mapScalars } from '../formats/map-scalars.ts';
+import type { ParquetProfile } from '../formats/parquet/profile.ts';
+import { foldName, parseType, printType } from '../formats/parquet/type-tree.ts';
 import { checkPermission } from '../storage/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { StoredFormat } from './declared-table.ts';
@@ -16,19 +19,47 @@ export interface StoredFile extends InspectedFile<unknown> {
   readonly isText: boolean;
 }
 
+/** The JSON reader checks these itself. It gives any other value as text, which is converted as a text file's is. */
+const JSON_SCALAR = /^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DOUBLE|DECIMAL\(.*\)|JSON)$/;
+
+/** What tells a text format the columns. Parquet and Avro files have their own. */
+function textOptions(stored: StoredFormat, columns: readonly Column[]): FormatOptions | undefined {
+  if (stored.name === 'text' || stored.name === 'csv') return { syntax: stored, columns };
+  if (stored.name !== 'json') return undefined;
+  const readAs = (name: string, isKey: boolean): string => (!isKey && JSON_SCALAR.test(name) ? name : 'VARCHAR');
+  const read = columns.map(({ name, type }) => ({ name, type: printType(mapScalars(parseType(type), readAs)) }));
+  return { columns: read, records: 'true' };
+}
+
+/** INT96 has nanoseconds and any year, so it is read as whichever kind of timestamp is declared. */
+function withDeclaredPrecision(file: StoredFile, columns: readonly Column[]): StoredFile {
+  const precise = columns.filter(({ type }) => type === 'TIMESTAMP_NS').map(({ name }) => foldName(name));
+  if (file.formatName !== 'parquet' || precise.length === 0) return file;
+  const { int96Columns } = file.profile as ParquetProfile;
+  const own = file.schema.columns.map((column, position) =>
+    int96Columns[position]?.type === 'TIMESTAMP' && precise.includes(foldName(column.name))
+      ? { ...column, type: 'TIMESTAMP_NS' }
+      : column,
+  );
+  return { ...file, schema: { ...file.schema, columns: own } };
+}
+
 export async function inspectStored(
   files: readonly FileInfo[],
   stored: StoredFormat,
-  _columns: readonly Column[],
+  columns: readonly Column[],
   context: PlanContext,
 ): Promise<StoredFile[]> {
-  const formatName = stored.name;
+  const formatName = stored.name === 'text' || stored.name === 'csv' ? 'delimited' : stored.name;
   const format = await formatNamed(formatName);
   await mapBounded(files, 16, (file) => checkPermission(file, context));
   const inspections = files.map((file) => ({ format: formatName, file, options: {} }));
   const profiles = await profilesOf(inspections, format.inspectsWholeFile, context);
-  return files.map((file, index) => {
-    const inspected = { file, profile: profiles[index] };
-    return { ...inspected, formatName, format, schema: format.merge([inspected], {}), isText: false };
+  const inspected = files.map((file, index) => ({ file, profile: profiles[index] }));
+  const options = textOptions(stored, columns);
+  const shared = options && format.merge(inspected, options);
+  return inspected.map((file) => {
+    const schema = shared ?? format.merge([file], {});
+    return withDeclaredPrecision({ ...file, formatName, format, schema, isText: shared !== undefined }, columns);
   });
 }

@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { crc32, inflateRaw } from 'node:zlib';
 import { snappyUncompress } from 'hyparquet';
 import { SpringbokError } from '../../../kernel/index.ts';
+import { snappyLength } from '../snappy.ts';
 import { decompress } from '../text/decompress.ts';
 import { blockTooLarge, MAX_BLOCK_BYTES } from './errors.ts';
 
@@ -16,13 +17,9 @@ async function inflate(block: Buffer): Promise<Buffer> {
   }
 }
 
-/** Snappy data starts with its unpacked length, and Avro adds a checksum of the unpacked bytes. */
+/** Avro adds a checksum of the unpacked bytes. */
 function unsnappy(block: Buffer): Uint8Array {
-  let length = 0;
-  for (const [index, byte] of block.subarray(0, 5).entries()) {
-    length += (byte & 127) * 128 ** index;
-    if (byte < 128) break;
-  }
+  const length = snappyLength(block);
   if (length > MAX_BLOCK_BYTES) throw blockTooLarge();
   const bytes = new Uint8Array(length);
   snappyUncompress(block.subarray(0, -4), bytes);

@@ -1,5 +1,6 @@
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
+import { cutEvenly } from '../cut-evenly.ts';
 import type { Format, InspectedFile } from '../format.ts';
 import { groupByName } from '../parquet/common-type.ts';
 import { type Field, printType } from '../parquet/type-tree.ts';
@@ -58,14 +59,6 @@ export const format: Format<AvroProfile, null, ByteRange> = {
     };
   },
 
-  split({ file, profile: { pieceBytes } }) {
-    const count = Math.ceil(file.size / pieceBytes);
-    return Array.from({ length: count }, (_, index) => {
-      const range = { start: index * pieceBytes, end: Math.min((index + 1) * pieceBytes, file.size) };
-      const label = count === 1 ? '' : `bytes ${range.start}-${range.end}`;
-      return { piece: range, label, range, bytes: range.end - range.start };
-    });
-  },
-
+  split: ({ file, profile }) => cutEvenly(file, profile.pieceBytes),
   open: openAvro,
 };

@@ -1,7 +1,8 @@
 import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../context.ts';
-import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import type { ByteRange } from '../../storage/storage.ts';
+import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
 import { type Field, parseType } from '../parquet/type-tree.ts';
 import { readBlocks, readHeader } from './container.ts';
@@ -14,28 +15,11 @@ import { carrierOf } from './sql-types.ts';
 const BATCH_ROWS = 8192;
 const BATCH_BYTES = 512 << 10;
 
-const FILE_NUMBER = { name: 'springbok_file_number', type: 'INTEGER' };
-
-interface Run {
-  readonly file: FileInfo;
-  readonly range: ByteRange;
-  readonly fileNumber: number;
-}
-
-/** Joins neighbouring pieces of a file. */
-function runsOf({ pieces, fileNumbers }: FormatRead<null, ByteRange>): Run[] {
-  const runs: Run[] = [];
-  for (const [index, { file, piece }] of pieces.entries()) {
-    const last = runs.at(-1);
-    const continues = last?.file.location === file.location && last.range.end === piece.start;
-    if (continues) runs.pop();
-    const range = { start: continues ? last.range.start : piece.start, end: piece.end };
-    runs.push({ file, range, fileNumber: fileNumbers?.[index] ?? 0 });
-  }
-  return runs;
-}
-
-async function* rowBatches({ file, range }: Run, fields: Field[], context: ReadContext): AsyncGenerator<unknown[][]> {
+async function* rowBatches(
+  { file, range }: Run<ByteRange>,
+  fields: Field[],
+  context: ReadContext,
+): AsyncGenerator<unknown[][]> {
   const header = await readHeader(file, context);
   const readRow = recordReader(header.record.fields, fields);
   let batch: unknown[][] = [];

@@ -1,22 +1,23 @@
 import { pipeline, Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import { createUnzip } from 'node:zlib';
 import { messageOf, SpringbokError } from '../../../kernel/index.ts';
 import type { Compression } from './options.ts';
 import { unzstd } from './zstd.ts';
 
-function gunzip(input: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+/** Reads gzip, and the zlib streams of Hadoop's `.deflate` files. */
+function unzip(input: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
   // A failure reaches the reader through the last stream.
-  return pipeline(Readable.from(input), createGunzip({ chunkSize: 1 << 18 }), () => {});
+  return pipeline(Readable.from(input), createUnzip({ chunkSize: 1 << 18 }), () => {});
 }
 
 export async function* decompress(
   input: AsyncIterable<Uint8Array>,
-  compression: Compression,
+  compression: Compression | 'deflate',
   location: string,
 ): AsyncGenerator<Uint8Array> {
   if (compression === 'none') return yield* input;
   try {
-    yield* compression === 'gzip' ? gunzip(input) : unzstd(input);
+    yield* compression === 'zstd' ? unzstd(input) : unzip(input);
   } catch (error) {
     if (error instanceof SpringbokError) throw error;
     const problem = `its ${compression} data is cut off or damaged (${messageOf(error)})`;

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { container, long, record, string } from '../avro/containers.ts';
 import { useHarness } from '../harness.ts';
 import { tablesOn } from './support.ts';
 
@@ -23,7 +25,7 @@ describe("a declared table's Parquet files", () => {
       { id: 2n, name: 'two', items: null },
       { id: null, name: null, items: null },
     ]);
-    expect(await read(table, { sql: 'SELECT items[1].b FROM scan WHERE id = 1' })).toMatchObject([{}]);
+    expect(await read(table, { sql: 'SELECT items[1].b AS b FROM scan WHERE id = 1' })).toEqual([{ b: 1n }]);
   });
 
   it.each([
@@ -72,4 +74,20 @@ describe("a declared table's Parquet files", () => {
       /Cannot read '.*\/data': ".*" in column 'v', stored as .* does not fit/,
     );
   });
+});
+
+it('reads INT96 as the kind of timestamp that is declared', async () => {
+  harness.write('int96/f', readFileSync(new URL('../parquet/fixtures/int96-nanos.parquet', import.meta.url)));
+  const [{ name }] = (await harness.files('int96')).columns.filter(({ type }) => type === 'TIMESTAMP');
+  expect((await texts(declare('int96', { [name]: 'TIMESTAMP_NS' }))).join()).toMatch(/\.\d{9}/);
+  await expect(texts(declare('int96', { [name]: 'TIMESTAMP' }))).rejects.toThrow(/has nanoseconds/);
+});
+
+it('matches and converts Avro in the same way', async () => {
+  const schema = record({ N: 'long', extra: 'long', Inner: record({ S: 'string' }, 'Inner') });
+  harness.write('avro/f', container(schema, [[1, long(300), long(0), string('x')]]));
+  const table = (n: string) =>
+    declare('avro', { n, inner: 'STRUCT(gone DATE, s VARCHAR)' }, { format: { name: 'avro' } });
+  expect(await read(table('SMALLINT'))).toEqual([{ n: 300, inner: { gone: null, s: 'x' } }]);
+  await expect(read(table('TINYINT'))).rejects.toThrow(/avro\/f': "300" in column 'n', stored as BIGINT/);
 });

@@ -1,0 +1,33 @@
+import type { ByteRange, FileInfo } from '../storage/storage.ts';
+import type { FilePiece, FormatRead } from './format.ts';
+
+/** For a format whose reader finds the first record of any range by itself. */
+export function cutEvenly({ size }: FileInfo, pieceBytes: number): FilePiece<ByteRange>[] {
+  const count = Math.ceil(size / pieceBytes);
+  return Array.from({ length: count }, (_, index) => {
+    const range = { start: index * pieceBytes, end: Math.min((index + 1) * pieceBytes, size) };
+    const label = count === 1 ? '' : `bytes ${range.start}-${range.end}`;
+    return { piece: range, label, range, bytes: range.end - range.start };
+  });
+}
+
+export const FILE_NUMBER = { name: 'springbok_file_number', type: 'INTEGER' };
+
+export interface Run<Piece> {
+  readonly file: FileInfo;
+  readonly range: Piece;
+  readonly fileNumber: number;
+}
+
+/** Joins neighbouring pieces of a file. */
+export function runsOf<Piece extends ByteRange>({ pieces, fileNumbers }: FormatRead<unknown, Piece>): Run<Piece>[] {
+  const runs: Run<Piece>[] = [];
+  for (const [index, { file, piece }] of pieces.entries()) {
+    const last = runs.at(-1);
+    const continues = last?.file.location === file.location && last.range.end === piece.start;
+    if (continues) runs.pop();
+    const range = { ...piece, start: continues ? last.range.start : piece.start };
+    runs.push({ file, range, fileNumber: fileNumbers?.[index] ?? 0 });
+  }
+  return runs;
+}

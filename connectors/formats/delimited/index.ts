@@ -1,0 +1,39 @@
+import type { Column } from '../../../kernel/index.ts';
+import { cutEvenly } from '../cut-evenly.ts';
+import type { Format } from '../format.ts';
+import { parseType, printType } from '../parquet/type-tree.ts';
+import { type DelimitedProfile, inspectDelimited } from './inspect.ts';
+import { asText } from './nested.ts';
+import { type DelimitedLayout, type DelimitedPiece, openDelimited } from './scan.ts';
+import { checkSyntax } from './syntax.ts';
+
+const PIECE_BYTES = 16 << 20;
+
+/**
+ * The text of declared tables. A row is a line, so a file is split without being read. `merge` takes the layout as its
+ * options, and gives every value as text, within the lists, maps and structs that are declared.
+ */
+export const format: Format<DelimitedProfile, DelimitedLayout, DelimitedPiece> = {
+  optionNames: ['syntax', 'columns'],
+  inspectsWholeFile: false,
+  inspect: (file, _options, context) => inspectDelimited(file, context),
+
+  merge(files, options) {
+    const { syntax, columns } = options as unknown as DelimitedLayout;
+    checkSyntax(syntax);
+    const typeOf = ({ type }: Column): string =>
+      syntax.name === 'text' ? printType(asText(parseType(type))) : 'VARCHAR';
+    return {
+      columns: columns.map((column) => ({ name: column.name, type: typeOf(column) })),
+      estimatedRows: files.reduce((sum, { profile }) => sum + profile.estimatedRows, 0),
+      layout: { syntax, columns },
+    };
+  },
+
+  split({ file, profile: { codec } }) {
+    const pieceBytes = codec === 'none' ? PIECE_BYTES : file.size;
+    return cutEvenly(file, pieceBytes).map((piece) => ({ ...piece, piece: { ...piece.range, codec } }));
+  },
+
+  open: openDelimited,
+};

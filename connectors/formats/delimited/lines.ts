@@ -1,0 +1,73 @@
+import { buffer } from 'node:stream/consumers';
+import type { ReadContext } from '../../context.ts';
+import { cannotRead } from '../../storage/failures.ts';
+import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
+import { readBytes } from '../text/text-file.ts';
+import { type Codec, unpack } from './unpack.ts';
+
+// As in Hadoop, a line ends with LF, CRLF or CR, and belongs to the piece in which it starts.
+const LF = 0x0a;
+const CR = 0x0d;
+const MAX_LINE_BYTES = MAX_RECORD_MEGABYTES << 20;
+const FIRST_LOOK_BYTES = 16 << 10;
+
+const tooLong = ({ location }: FileInfo): Error =>
+  cannotRead('LIMIT_EXCEEDED', location, `a line is longer than the limit of ${MAX_RECORD_MEGABYTES} MB`);
+
+async function* bytesOf(file: FileInfo, range: ByteRange, context: ReadContext): AsyncGenerator<Uint8Array> {
+  if (range.start >= range.end) return;
+  const path = await context.cache.fetch(file, [range], context);
+  yield* readBytes({ ...file, path, signal: context.signal }, range);
+}
+
+/** Calls `take` for each line. The last needs no line end. */
+export function eachLine(bytes: Buffer, take: (start: number, end: number) => void): void {
+  const find = (byte: number, from: number): number => (bytes.indexOf(byte, from) + 1 || bytes.length + 1) - 1;
+  let [lf, cr] = [-1, -1];
+  for (let start = 0; start < bytes.length; ) {
+    if (lf < start) lf = find(LF, start);
+    if (cr < start) cr = find(CR, start);
+    const end = Math.min(lf, cr);
+    take(start, end);
+    start = lf === cr + 1 ? end + 2 : end + 1;
+  }
+}
+
+/** Where the first line that starts at or after the offset does. */
+async function lineStartFrom(file: FileInfo, offset: number, context: ReadContext): Promise<number> {
+  if (offset === 0 || offset >= file.size) return offset;
+  for (let length = FIRST_LOOK_BYTES; length <= MAX_LINE_BYTES; length *= 4) {
+    const range = { start: offset - 1, end: Math.min(offset + length, file.size) };
+    const bytes = await buffer(bytesOf(file, range, context));
+    const end = bytes.findIndex((byte) => byte === LF || byte === CR);
+    if (end >= 0 && end + 1 < bytes.length) return offset + end + (bytes[end] === CR && bytes[end + 1] === LF ? 1 : 0);
+    if (range.end === file.size) return file.size;
+  }
+  throw tooLong(file);
+}
+
+/** The lines that start in the range, in blocks of whole lines. A packed file can only be read whole. */
+export async function* lineBlocks(
+  file: FileInfo,
+  range: ByteRange,
+  codec: Codec,
+  context: ReadContext,
+): AsyncGenerator<Buffer> {
+  const start = await lineStartFrom(file, range.start, context);
+  const end = await lineStartFrom(file, range.end, context);
+  let open: Uint8Array[] = [];
+  let openBytes = 0;
+  for await (const chunk of unpack(bytesOf(file, { start, end }, context), codec, file.location)) {
+    // A CR at the very end may be half of a CRLF.
+    const cut = chunk.lastIndexOf(LF) + 1 || chunk.subarray(0, -1).lastIndexOf(CR) + 1;
+    if (cut > 0) {
+      yield Buffer.concat([...open, chunk.subarray(0, cut)]);
+      [open, openBytes] = [[], 0];
+    }
+    open.push(chunk.subarray(cut));
+    openBytes += chunk.length - cut;
+    if (openBytes > MAX_LINE_BYTES) throw tooLong(file);
+  }
+  if (openBytes > 0) yield Buffer.concat(open);
+}

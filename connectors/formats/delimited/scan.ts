@@ -1,0 +1,115 @@
+import * as arrow from 'apache-arrow';
+import { type Column, throwIfCancelled } from '../../../kernel/index.ts';
+import { buildBatch } from '../../batch-builder.ts';
+import type { ReadContext } from '../../context.ts';
+import { cannotRead } from '../../storage/failures.ts';
+import type { ByteRange } from '../../storage/storage.ts';
+import { carrierOf } from '../avro/sql-types.ts';
+import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
+import type { FormatRead } from '../format.ts';
+import { parseType, type TypeTree } from '../parquet/type-tree.ts';
+import { lineReader, type Target } from './fields.ts';
+import { eachLine, lineBlocks } from './lines.ts';
+import { asText, emptyIsNull, nestedReader } from './nested.ts';
+import { LineFault, type Syntax } from './syntax.ts';
+import { TextColumn } from './text-column.ts';
+import type { Codec } from './unpack.ts';
+
+export interface DelimitedLayout {
+  readonly syntax: Syntax;
+  /** All that a line holds, with their declared types. */
+  readonly columns: readonly Column[];
+}
+
+export type DelimitedPiece = ByteRange & { readonly codec: Codec };
+
+interface Wanted {
+  readonly name: string;
+  readonly position: number;
+  readonly type: TypeTree;
+  readonly readNested: ((text: string | null) => unknown) | undefined;
+}
+
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+
+export async function openDelimited(
+  read: FormatRead<DelimitedLayout, DelimitedPiece>,
+  context: ReadContext,
+): Promise<string> {
+  const { syntax, columns } = read.layout;
+  const wanted = read.columns.map(({ name }): Wanted => {
+    const position = columns.findIndex((column) => column.name === name);
+    const type = parseType((columns[position] as Column).type);
+    const isNested = type.kind !== 'scalar' && syntax.name === 'text';
+    return { name, position, type, readNested: isNested ? nestedReader(type, syntax) : undefined };
+  });
+  const isNumbered = read.fileNumbers !== undefined || wanted.length === 0;
+  const buffer = context.createRowBuffer(isNumbered ? [...read.columns, FILE_NUMBER] : read.columns);
+  for (const run of runsOf(read)) {
+    try {
+      for await (const { data, rows } of readRun(run, syntax, wanted, context)) {
+        if (isNumbered)
+          data.push(arrow.makeData({ type: new arrow.Int32(), data: new Int32Array(rows).fill(run.fileNumber) }));
+        await buffer.append(batchOf(data, rows));
+        context.metrics.rowsScanned += rows;
+        throwIfCancelled(context.signal);
+      }
+    } catch (error) {
+      throw error instanceof LineFault ? cannotRead('BAD_DATA', run.file.location, error.message) : error;
+    }
+  }
+  return buffer.seal();
+}
+
+async function* readRun(
+  { file, range }: Run<DelimitedPiece>,
+  syntax: Syntax,
+  wanted: readonly Wanted[],
+  context: ReadContext,
+): AsyncGenerator<{ data: arrow.Data[]; rows: number }> {
+  const skipsBlankLines = syntax.name === 'csv' && syntax.nullText !== undefined;
+  let isFileStart = range.start === 0;
+  let headerLines = isFileStart ? syntax.headerLines : 0;
+  for await (const block of lineBlocks(file, range, range.codec, context)) {
+    const bytes = isFileStart && block.subarray(0, 3).equals(BYTE_ORDER_MARK) ? block.subarray(3) : block;
+    isFileStart = false;
+    const targets: Array<Target | undefined> = [];
+    for (const { position, type, readNested } of wanted) {
+      while (targets.length < position) targets.push(undefined);
+      targets[position] = { column: new TextColumn(emptyIsNull(type)), isNested: readNested !== undefined };
+    }
+    const readLine = lineReader(bytes, syntax, targets);
+    let rows = 0;
+    eachLine(bytes, (start, end) => {
+      if (start === end && skipsBlankLines) return;
+      if (headerLines > 0) headerLines--;
+      else {
+        readLine(start, end);
+        rows++;
+      }
+    });
+    const data = wanted.map(({ name, position, type, readNested }) => {
+      const texts = (targets[position] as Target).column.toData(name);
+      if (!readNested) return texts;
+      const values = stringsOf(texts).map((text) => [readNested(text)]);
+      return buildBatch([carrierOf(asText(type))], values).data.children[0] as arrow.Data;
+    });
+    if (rows > 0) yield { data, rows };
+  }
+  if (headerLines > 0 && range.end < file.size) throw new LineFault(`its header is longer than ${range.end} bytes`);
+}
+
+/** Arrow's own decoder would drop a byte order mark that starts a value. */
+function stringsOf(texts: arrow.Data<arrow.Utf8>): Array<string | null> {
+  const { values, valueOffsets, length } = texts;
+  const bytes = Buffer.from(values.buffer, values.byteOffset, values.length);
+  return Array.from({ length }, (_, row) =>
+    texts.getValid(row) ? bytes.toString('utf8', valueOffsets[row], valueOffsets[row + 1]) : null,
+  );
+}
+
+function batchOf(children: arrow.Data[], length: number): arrow.RecordBatch {
+  const fields = children.map(({ type }, index) => new arrow.Field(`c${index}`, type, true));
+  const data = arrow.makeData({ type: new arrow.Struct(fields), length, nullCount: 0, children });
+  return new arrow.RecordBatch(new arrow.Schema(fields), data);
+}
