@@ -29,7 +29,7 @@ async function writeWhole(path: string, content: Content): Promise<void> {
 
 async function put(path: string, content: Content, mode: PutMode, signal: AbortSignal): Promise<boolean> {
   const folder = dirname(path);
-  if (mode === 'unique') {
+  if (mode === 'direct') {
     await writeWhole(path, content);
     await flush(folder);
     return true;

@@ -4,14 +4,14 @@ import type { StorageContext } from './storage.ts';
 export type Content = Uint8Array | { readonly path: string; readonly size: number };
 
 /**
- * `unique`: nobody else knows the name, so the file may show before it is whole. With the others it appears whole or
+ * `direct`: the file may show before it is whole. With the others it appears whole or
  * not at all, and of several that create one name at once, exactly one succeeds.
  */
-export type PutMode = 'unique' | 'create' | 'replace';
+export type PutMode = 'direct' | 'create' | 'replace';
 
 /** Changes a storage. Each call may be repeated, or made by two processes at once. Missing folders above are made. */
 export interface StorageWriter {
-  /** False if the mode is `create` and the name is taken. A `unique` file's folder must exist. */
+  /** False if the mode is `create` and the name is taken. A `direct` file's folder must exist. */
   put(location: string, content: Content, mode: PutMode, context: StorageContext): Promise<boolean>;
   /** False if there is no such file, as when it has been moved before. */
   move(location: string, target: string, context: StorageContext): Promise<boolean>;

@@ -41,7 +41,7 @@ async function put(location: string, content: Content, mode: PutMode, context: S
     content instanceof Uint8Array ? Readable.from([content]) : createReadStream(content.path);
   const uploadTo = async (place: string): Promise<Entry['identity']> =>
     (await upload(await targetOf(place, context), { size: sizeOf(content), open }, context.signal)).identity;
-  if (mode === 'unique') return uploadTo(location).then(() => true);
+  if (mode === 'direct') return uploadTo(location).then(() => true);
   return withWriteId(async (id) => {
     const temporary = childLocation(parentLocation(location), TEMPORARY_PREFIX + id);
     let identity: string | undefined;

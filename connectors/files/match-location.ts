@@ -1,0 +1,66 @@
+import { SpringbokError } from '../../kernel/index.ts';
+import type { PlanContext } from '../context.ts';
+import type { CommittedView } from '../storage/commit/view.ts';
+import { absoluteLocation, displayLocation, isLocal, storageFor } from '../storage/index.ts';
+import { isWebAddress } from '../storage/locations.ts';
+import type { Entry } from '../storage/storage.ts';
+import { expandBraces, hasWildcards } from './glob.ts';
+import { mapBounded } from './map-bounded.ts';
+import { type Found, Walker } from './walker.ts';
+
+export interface Matches {
+  readonly walker: Walker;
+  /** The folder or file that the location names, or else the folder in which its wildcards begin. */
+  readonly base: Entry;
+  readonly found: readonly Found[];
+  readonly isPattern: boolean;
+}
+
+export async function matchLocation(typed: string, context: PlanContext, view?: CommittedView): Promise<Matches> {
+  if (typed.trim() === '' || typed.includes('\0')) {
+    throw new SpringbokError('INVALID_QUERY', 'A path cannot be empty or hold a NUL character');
+  }
+  const location = absoluteLocation(typed, context.workingDirectory);
+  const stored = await storageFor(location);
+  const storage = view?.over(stored) ?? stored;
+  const walker = new Walker(storage, context);
+  const [, root = '', path = ''] = /^((?:[^/]*\/\/[^/]*)?)(.*)$/s.exec(location) ?? [];
+  const segments = path.split('/').filter((segment) => segment !== '');
+  const upTo = (count: number): string => `${root}/${segments.slice(0, count).join('/')}`;
+
+  // A real name wins over its reading as a pattern.
+  let patternStart = isWebAddress(location) ? -1 : segments.findIndex(hasWildcards);
+  while (patternStart >= 0 && (await statUnlessTooLong(upTo(patternStart + 1)))) {
+    const after = patternStart;
+    patternStart = segments.findIndex((segment, index) => index > after && hasWildcards(segment));
+  }
+  const isPattern = patternStart >= 0;
+  const base = await storage.stat(isPattern ? upTo(patternStart) : location, context);
+  const start = base && { entry: base, names: [] };
+  if (start && !isPattern) return { walker, base, found: [start], isPattern };
+  if (start) {
+    const patterns = expandBraces(segments.slice(patternStart).join('/'));
+    const found = (await mapBounded(patterns, 8, (pattern) => walker.match(start, segmentsOf(pattern)))).flat();
+    if (found.length > 0) return { walker, base, found, isPattern };
+  }
+  const shown = displayLocation(typed);
+  const where = isLocal(location) && location !== typed ? ` (looked for ${location})` : '';
+  throw new SpringbokError(
+    'NOT_FOUND',
+    isPattern ? `No files match '${shown}'` : `There is no file or folder '${shown}'${where}`,
+  );
+
+  /** A long list in braces is no name, and asking for it would be an error. */
+  async function statUnlessTooLong(candidate: string): Promise<Entry | undefined> {
+    const name = candidate.slice(candidate.lastIndexOf('/') + 1);
+    return Buffer.byteLength(name) > 255 ? undefined : storage.stat(candidate, context);
+  }
+}
+
+/** `**.csv` is a common spelling of `**` and then `*.csv`. */
+function segmentsOf(pattern: string): string[] {
+  const segments = pattern.split('/').filter((segment) => segment !== '');
+  // Access is granted by where a location starts, so its pattern must stay below that.
+  if (segments.includes('..')) throw new SpringbokError('INVALID_QUERY', "A pattern cannot climb with '..'");
+  return segments.flatMap((segment) => (/^\*\*./.test(segment) ? ['**', segment.slice(1)] : [segment]));
+}

@@ -1,0 +1,123 @@
+import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
+import { mapBounded } from '../../files/map-bounded.ts';
+import { cannotWrite } from '../failures.ts';
+import { displayLocation } from '../locations.ts';
+import { backOff, cleanUpSignal } from '../patience.ts';
+import type { StorageContext } from '../storage.ts';
+import { hasEnded, withWriteId } from '../write-ids.ts';
+import { type Change, checkPossible, checkStaged } from './change.ts';
+import { awaitWriter, counts, finish, PARALLEL_CHANGES } from './finish.ts';
+import { append, type Head, markDone, type RecordDraft, readHead } from './log.ts';
+
+const MAX_ATTEMPTS = 100;
+
+/** The commit may yet prove to count, so what it has staged must stay. */
+export class OutcomeUnknown extends SpringbokError {
+  constructor(root: string, cause: unknown) {
+    const advice = 'It is there either whole or not at all. Look before you run the statement again';
+    super(
+      'UNAVAILABLE',
+      `It is not known whether the write to '${displayLocation(root)}' was committed (${messageOf(cause)}). ${advice}`,
+    );
+  }
+}
+
+/** An empty commit in the place where another might otherwise still land. */
+function fence(head: Head, context: StorageContext): Promise<void> {
+  return withWriteId((write) => append(head, { write }, context));
+}
+
+/** The log with its last commit finished, or given up if its leader never committed. */
+async function settle(root: string, context: StorageContext): Promise<Head> {
+  for (;;) {
+    const head = await awaitWriter(root, context, true);
+    if (head.isDone || !head.record) return head;
+    const { leader } = head.record;
+    const leading = leader ? await readHead(leader.root, context, true) : head;
+    if (leader && leading.number === leader.number - 1) await fence(leading, context);
+    else if (counts(head.record, leading)) await finish(head, context, 'writer');
+    else await markDone(head, context);
+  }
+}
+
+function draftOf(write: string, { add, remove }: Change, { entries }: Head): RecordDraft {
+  return { write, add, remove, discard: entries.map(({ name }) => name).filter(hasEnded) };
+}
+
+/** The commit point. Gives the log after it, or undefined if another write took the number. */
+async function decide(before: Head, draft: RecordDraft, context: StorageContext): Promise<Head | undefined> {
+  const failure: unknown = await append(before, draft, context).catch((error) => error);
+  const mayYetLand = failure instanceof SpringbokError && failure.code === 'UNAVAILABLE';
+  let after: Head;
+  try {
+    if (mayYetLand) await fence(before, context);
+    after = await readHead(before.root, context, true);
+  } catch (error) {
+    throw new OutcomeUnknown(before.root, failure ?? error);
+  }
+  const writes = after.record ? [after.record.write, ...after.record.earlier] : [];
+  const taker = writes[after.number - before.number - 1];
+  if (taker === draft.write) return after;
+  if (failure && !mayYetLand) throw failure;
+  if (taker === undefined && after.number > before.number) throw new OutcomeUnknown(before.root, 'many followed it');
+  return undefined;
+}
+
+/** The first folder's record decides. The others get theirs before it, which keeps other writes out of them. */
+async function tryCommit(
+  write: string,
+  changes: readonly Change[],
+  heads: readonly Head[],
+  context: StorageContext,
+): Promise<Head | undefined> {
+  const drafts = changes.map((change, index) => draftOf(write, change, heads[index] as Head));
+  const [head, ...others] = heads as [Head, ...Head[]];
+  const leader = { root: head.root, number: head.number + 1 };
+  const prepared: Head[] = [];
+  const giveUp = (): Promise<unknown> =>
+    Promise.allSettled(prepared.map((follower) => markDone(follower, { ...context, signal: cleanUpSignal() })));
+  try {
+    await mapBounded(others, PARALLEL_CHANGES, async (before, index) => {
+      await append(before, { ...(drafts[index + 1] as RecordDraft), leader }, context);
+      const after = await readHead(before.root, context);
+      if (after.record?.write === write) prepared.push(after);
+    });
+    throwIfCancelled(context.signal);
+    const draft = { ...(drafts[0] as RecordDraft), followers: others.map(({ root }) => root) };
+    const after = prepared.length === others.length ? await decide(head, draft, uncancellable(context)) : undefined;
+    if (!after) await giveUp();
+    return after;
+  } catch (error) {
+    if (!(error instanceof OutcomeUnknown)) await giveUp();
+    throw error;
+  }
+}
+
+function uncancellable(context: StorageContext): StorageContext {
+  return { ...context, signal: new AbortController().signal };
+}
+
+/**
+ * Makes all the changes or none. `validate` runs when no other commit can come between it and this one. Gives the
+ * failure, if there is one, that left the commit for the next reader or writer to finish.
+ */
+export async function commit(
+  write: string,
+  changes: readonly Change[],
+  validate: () => Promise<void>,
+  context: StorageContext,
+): Promise<unknown> {
+  if (!changes[0]) return validate();
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const heads = await mapBounded(changes, PARALLEL_CHANGES, ({ root }) => settle(root, context));
+    await validate();
+    for (const change of changes)
+      await Promise.all([checkPossible(change, context), checkStaged(write, change, context)]);
+    const after = await tryCommit(write, changes, heads, context);
+    // If another commit has followed already, its writer has finished this one.
+    if (after && after.record?.write !== write) return undefined;
+    if (after) return finish(after, uncancellable(context), 'writer').catch((error) => error);
+    await backOff(Math.min(attempt - 2, 2), context.signal);
+  }
+  throw cannotWrite('UNAVAILABLE', changes[0].root, 'other writes keep coming before this one. Nothing was changed');
+}

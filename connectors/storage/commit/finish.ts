@@ -1,0 +1,104 @@
+import { posix } from 'node:path';
+import { mapBounded } from '../../files/map-bounded.ts';
+import { checkMayWrite } from '../access/access.ts';
+import { cannotRead } from '../failures.ts';
+import { storageFor, writerFor } from '../index.ts';
+import { childLocation, isLocal } from '../locations.ts';
+import { backOff } from '../patience.ts';
+import type { StorageContext } from '../storage.ts';
+import { hasEnded, TEMPORARY_PREFIX } from '../write-ids.ts';
+import { type Head, isSameState, listLog, markDone, numberOf, readHead, stagedFile, stagingOf } from './log.ts';
+import { type CommitRecord, versionOf } from './record.ts';
+
+export const PARALLEL_CHANGES = 16;
+/** After this, others lend a hand. That is safe, since every step may be made twice. */
+const WAIT_FOR_WRITER_MS = 2000;
+const LONG_AGO_MS = 60_000;
+
+export function lostFile(root: string, path: string): Error {
+  const advice = 'To give that commit up, remove the folder _springbok, and the files that its last record adds';
+  return cannotRead('BAD_DATA', root, `its last commit is unfinished, and its file ${path} is gone. ${advice}`);
+}
+
+/** The log once the writer of its last commit has finished, has ended, or has had its time. */
+export async function awaitWriter(root: string, context: StorageContext, needsRecord = false): Promise<Head> {
+  const deadline = performance.now() + WAIT_FOR_WRITER_MS;
+  for (let round = -2; ; round++) {
+    const head = await readHead(root, context, needsRecord);
+    if (head.isDone || !head.record || hasEnded(head.record.write) || performance.now() > deadline) return head;
+    if (head.entries.every(({ modified = Infinity }) => Date.now() - modified > LONG_AGO_MS)) return head;
+    await backOff(Math.min(round, 1), context.signal);
+  }
+}
+
+/** Whether a record counts. The head is its leader's, if it has one. */
+export function counts({ leader, write }: CommitRecord, head: Head): boolean {
+  return !leader || (head.number === leader.number && head.record?.write === write);
+}
+
+function foldersAbove(paths: readonly string[]): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let folder = posix.dirname(path); folder !== '.'; folder = posix.dirname(folder)) folders.add(folder);
+  }
+  return folders;
+}
+
+async function changeFiles(root: string, { write, add, remove }: CommitRecord, context: StorageContext): Promise<void> {
+  const [storage, writer] = [await storageFor(root), await writerFor(root)];
+  await mapBounded(add, PARALLEL_CHANGES, async (path) => {
+    const target = childLocation(root, path);
+    if (await writer.move(stagedFile(stagingOf(root, write), path), target, context)) return;
+    if (!(await storage.stat(target, context))) throw lostFile(root, path);
+  });
+  await mapBounded(remove, PARALLEL_CHANGES, async ({ path, version }) => {
+    const location = childLocation(root, path);
+    const file = version === undefined ? undefined : await storage.stat(location, context);
+    if (version === (file && versionOf(file))) await writer.removeFile(location, context);
+  });
+  const filled = foldersAbove(add);
+  const emptied = [...foldersAbove(remove.map(({ path }) => path))].filter((folder) => !filled.has(folder));
+  const depthOf = (folder: string): number => folder.split('/').length;
+  for (const depth of [...new Set(emptied.map(depthOf))].sort((a, b) => b - a)) {
+    const level = emptied.filter((folder) => depthOf(folder) === depth);
+    await mapBounded(level, PARALLEL_CHANGES, (folder) =>
+      writer.removeFolderIfEmpty(childLocation(root, folder), context).catch(() => undefined),
+    );
+  }
+}
+
+/** What cannot be removed now is tried again by the next commit. */
+async function tidy(head: Head, { write, discard }: CommitRecord, context: StorageContext): Promise<void> {
+  const writer = await writerFor(head.root);
+  const stagings = [write, ...discard].map((id) => writer.removeTree(stagingOf(head.root, id), context));
+  await Promise.allSettled(stagings);
+  await markDone(head, context);
+  const spent = head.entries.filter(
+    (entry) => (numberOf(entry) ?? Infinity) < head.number || hasEnded(entry.name.slice(TEMPORARY_PREFIX.length)),
+  );
+  await Promise.allSettled(spent.map(({ location }) => writer.removeFile(location, context)));
+}
+
+/** Whoever made the folder also made its log, so a mere reader of it follows no link out of it. */
+async function asReaderOf(root: string, context: StorageContext): Promise<StorageContext> {
+  await checkMayWrite(root, context.access);
+  if (!isLocal(root)) return context;
+  return { ...context, access: { deny: [], ...context.access, allow: [root], allowWrite: [root] } };
+}
+
+/** Carries out a record that counts. Any number of processes may do so at once, and stop anywhere. */
+export async function finish(head: Head, context: StorageContext, role: 'reader' | 'writer'): Promise<void> {
+  const { root, record } = head;
+  if (head.isDone || !record) return;
+  const own = role === 'reader' ? await asReaderOf(root, context) : context;
+  try {
+    await changeFiles(root, record, own);
+    for (const follower of record.followers ?? []) {
+      const led = await readHead(follower, context);
+      if (led.record?.leader && led.record.write === record.write) await finish(led, context, role);
+    }
+    await tidy(head, record, own);
+  } catch (error) {
+    if (isSameState(head, await listLog(root, context))) throw error;
+  }
+}

@@ -1,0 +1,84 @@
+import { SpringbokError } from '../../../kernel/errors.ts';
+import { readBytes, storageFor, writerFor } from '../index.ts';
+import { childLocation, lastPart } from '../locations.ts';
+import type { Entry, StorageContext } from '../storage.ts';
+import { type CommitRecord, parseRecord, RECORD_FORMAT } from './record.ts';
+
+/** Hive, Spark and Impala pass over a name that starts so. */
+export const LOG_FOLDER = '_springbok';
+
+const NUMBERED = /^(\d{10})\.(commit|done)$/;
+const READ_ATTEMPTS = 5;
+export const REMEMBERED_WRITES = 64;
+
+/**
+ * Where a folder's log stands. A commit takes the next number, once the one before it is done, by creating its record.
+ * Only the highest number counts, and its record is never removed.
+ */
+export interface Head {
+  readonly root: string;
+  /** 0 before the first commit. */
+  readonly number: number;
+  readonly isDone: boolean;
+  readonly entries: readonly Entry[];
+  /** Present unless the commit is done, or else if it was asked for. */
+  readonly record?: CommitRecord | undefined;
+}
+
+export const logOf = (root: string): string => childLocation(root, LOG_FOLDER);
+export const stagingOf = (root: string, writeId: string): string => `${logOf(root)}/${writeId}`;
+/** Its ending keeps it from a pattern such as `**.parquet`. */
+export const stagedFile = (staging: string, path: string): string => `${staging}/${lastPart(path)}.staged`;
+export const numberOf = ({ name }: Entry): number | undefined => Number(NUMBERED.exec(name)?.[1]) || undefined;
+
+const nameOf = (number: number, ending: 'commit' | 'done'): string => `${String(number).padStart(10, '0')}.${ending}`;
+
+export function orNothing(error: unknown): never[] {
+  if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return [];
+  throw error;
+}
+
+export async function listLog(root: string, context: StorageContext): Promise<Head> {
+  const entries = await (await storageFor(root)).list(logOf(root), context).catch(orNothing);
+  const number = entries.reduce((highest, entry) => Math.max(highest, numberOf(entry) ?? 0), 0);
+  return { root, number, entries, isDone: number === 0 || entries.some(({ name }) => name === nameOf(number, 'done')) };
+}
+
+export async function readHead(root: string, context: StorageContext, needsRecord = false): Promise<Head> {
+  for (let attempt = 1; ; attempt++) {
+    const head = await listLog(root, context);
+    const file = head.entries.find(({ name }) => name === nameOf(head.number, 'commit'));
+    if (!file || (head.isDone && !needsRecord)) return head;
+    try {
+      const bytes = await readBytes(file, { start: 0, end: file.size }, context);
+      return { ...head, record: parseRecord(bytes, file.location) };
+    } catch (error) {
+      // A later commit may have removed it since it was listed.
+      const mayPass = error instanceof SpringbokError && (error.code === 'NOT_FOUND' || error.code === 'BAD_DATA');
+      if (!mayPass || attempt === READ_ATTEMPTS) throw error;
+    }
+  }
+}
+
+export function isSameState(one: Head, other: Head): boolean {
+  return one.number === other.number && one.isDone === other.isDone;
+}
+
+export type RecordDraft = Pick<CommitRecord, 'write'> & Partial<Omit<CommitRecord, 'format' | 'earlier'>>;
+
+/** Tries to take the next number. Only a later look at the log tells whether that counts. */
+export async function append(
+  { root, number, record }: Head,
+  draft: RecordDraft,
+  context: StorageContext,
+): Promise<void> {
+  const earlier = record ? [record.write, ...record.earlier].slice(0, REMEMBERED_WRITES) : [];
+  const next: CommitRecord = { format: RECORD_FORMAT, earlier, add: [], remove: [], discard: [], ...draft };
+  const location = `${logOf(root)}/${nameOf(number + 1, 'commit')}`;
+  await (await writerFor(root)).put(location, Buffer.from(JSON.stringify(next)), 'create', context);
+}
+
+export async function markDone({ root, number }: Head, context: StorageContext): Promise<void> {
+  const writer = await writerFor(root);
+  await writer.put(`${logOf(root)}/${nameOf(number, 'done')}`, new Uint8Array(), 'direct', context);
+}

@@ -1,0 +1,73 @@
+import { cannotRead } from '../failures.ts';
+import { isLocal } from '../locations.ts';
+import type { FileInfo } from '../storage.ts';
+import { isWriteId } from '../write-ids.ts';
+
+export const RECORD_FORMAT = 1;
+
+/** One commit of a folder's, as stored. Its paths are relative to that folder. */
+export interface CommitRecord {
+  readonly format: typeof RECORD_FORMAT;
+  readonly write: string;
+  /** The writes of the commits before it, the latest first. */
+  readonly earlier: readonly string[];
+  /** Each is staged under its last name. */
+  readonly add: readonly string[];
+  /** A file that has another version by now is someone else's, and stays. */
+  readonly remove: ReadonlyArray<{ readonly path: string; readonly version?: string | undefined }>;
+  /** The writes whose staging is abandoned. */
+  readonly discard: readonly string[];
+  /** In a write to several folders: this record counts only if that commit is of the same write. */
+  readonly leader?: { readonly root: string; readonly number: number } | undefined;
+  /** The folders whose records this one decides. They are finished before it is. */
+  readonly followers?: readonly string[] | undefined;
+}
+
+const OWN_FILE = /(^|\/)part-\d{13}-[0-9a-f]{12}-[\w-]+(\.\w+)+$/;
+
+/** No two writes give a file the same name, and names sort by the time of their write. */
+export function filePrefixOf(writeId: string): string {
+  return `part-${writeId.replace(/-.*-/, '-')}`;
+}
+
+export function isOwnFile(path: string): boolean {
+  return OWN_FILE.test(path);
+}
+
+/** Other programs use their names again. A local file stays the same when it is moved, or its mode is changed. */
+export function versionOf({ location, identity }: FileInfo): string | undefined {
+  if (isOwnFile(location)) return undefined;
+  return isLocal(location) ? identity.split('-').slice(1, -1).join('-') : identity;
+}
+
+const isText = (value: unknown): value is string => typeof value === 'string';
+const isListOf = <Item>(list: readonly Item[], check: (item: Item) => boolean): boolean =>
+  Array.isArray(list) && list.every(check);
+const staysInside = (path: string): boolean => isText(path) && !/(^|\/)\.\.?(\/|$)|^\/|^$|\0/.test(path);
+
+function isValid({ write, earlier, add, remove, discard, leader, followers = [] }: CommitRecord): boolean {
+  return (
+    isWriteId(write) &&
+    isListOf(earlier, isText) &&
+    isListOf(add, (path) => staysInside(path) && isOwnFile(path)) &&
+    isListOf(remove, (file) => staysInside(file?.path) && (isText(file.version) || isOwnFile(file.path))) &&
+    isListOf(discard, isWriteId) &&
+    isListOf(followers, isText) &&
+    (leader === undefined || (isText(leader?.root) && Number.isInteger(leader.number) && followers.length === 0))
+  );
+}
+
+export function parseRecord(bytes: Uint8Array, location: string): CommitRecord {
+  let record: CommitRecord | undefined;
+  try {
+    record = JSON.parse(Buffer.from(bytes).toString());
+  } catch {
+    // It is refused below.
+  }
+  if (record && record.format > RECORD_FORMAT) {
+    const problem = `it has format ${Number(record.format)}, which needs a newer Springbok. This one knows format ${RECORD_FORMAT}`;
+    throw cannotRead('UNSUPPORTED', location, problem);
+  }
+  if (record?.format === RECORD_FORMAT && isValid(record)) return record;
+  throw cannotRead('BAD_DATA', location, 'this record of a commit is damaged');
+}

@@ -1,0 +1,128 @@
+import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
+import { mapBounded } from '../../files/map-bounded.ts';
+import { isWebAddress, lastPart, parentLocation } from '../locations.ts';
+import type { Entry, Storage, StorageContext } from '../storage.ts';
+import { awaitWriter, counts, finish, PARALLEL_CHANGES } from './finish.ts';
+import { type Head, isSameState, LOG_FOLDER, listLog, orNothing, readHead } from './log.ts';
+import { Overlay } from './overlay.ts';
+import { isOwnFile } from './record.ts';
+
+/** Where a folder is to a listing. Only one that is `found` surely has a log. */
+type Place = 'above' | 'start' | 'found';
+
+const isPartition = (location: string): boolean => lastPart(location).includes('=');
+const trimmed = (location: string): string => location.replace(/(?<=[^/:])\/+$/, '');
+
+/** The folders above a partition's, any of which may be its table's. */
+function foldersAbove(location: string): string[] {
+  const parent = parentLocation(location);
+  return isPartition(location) && parent !== location ? [parent, ...foldersAbove(parent)] : [];
+}
+
+/** Lists folders as of the commits that they had when each log was first looked at, and knows if one has moved on. */
+export class CommittedView {
+  readonly #context: StorageContext;
+  readonly #watches = new Map<string, Promise<void>>();
+  readonly #seen: Array<{ readonly head: Head; readonly context: StorageContext }> = [];
+  /** The folders whose logs have been seen, or seen not to be there. */
+  readonly #known = new Set<string>();
+  readonly #listed = new Set<string>();
+  readonly #overlay = new Overlay();
+
+  constructor(context: StorageContext) {
+    this.#context = context;
+  }
+
+  over(storage: Storage): Storage {
+    return {
+      ...storage,
+      stat: (location) => this.#stat(storage, location),
+      list: (location) =>
+        isWebAddress(location) ? storage.list(location, this.#context) : this.#list(storage, location),
+    };
+  }
+
+  /** A folder that has had a commit since it was first looked at. */
+  async changedRoot(): Promise<string | undefined> {
+    const changed = await mapBounded(this.#seen, PARALLEL_CHANGES, async ({ head, context }) =>
+      isSameState(head, await listLog(head.root, context)) ? [] : [head.root],
+    );
+    return changed.flat()[0];
+  }
+
+  async #stat(storage: Storage, location: string): Promise<Entry | undefined> {
+    if (isWebAddress(location)) return storage.stat(location, this.#context);
+    let entry = await storage.stat(location, this.#context);
+    // An unfinished commit may still have to make this partition's folder.
+    if (!entry && (await this.#watchAbove(trimmed(location)))) entry = await storage.stat(location, this.#context);
+    const shown = this.#overlay.apply(parentLocation(location), entry ? [entry] : []);
+    return entry ? shown.find((one) => one === entry) : shown.find(({ name }) => name === lastPart(location));
+  }
+
+  async #list(storage: Storage, location: string): Promise<Entry[]> {
+    const folder = trimmed(location);
+    const isStart = !isPartition(folder) && !this.#listed.has(parentLocation(folder));
+    await Promise.all([this.#watchAbove(folder), isStart ? this.#watch(folder, 'start') : this.#watches.get(folder)]);
+    const list = (): Promise<Entry[]> =>
+      storage
+        .list(location, this.#context)
+        .catch((error) => (this.#overlay.addsTo(folder) ? orNothing(error) : Promise.reject(error)));
+    const isWatched = this.#known.has(folder);
+    let entries = await list();
+    if (!isWatched && entries.some(({ name }) => name === LOG_FOLDER)) {
+      await this.#watch(folder, 'found');
+      entries = await list();
+    }
+    this.#listed.add(folder);
+    if (entries.some(({ name }) => isOwnFile(name))) this.#expectNoLog([folder, ...foldersAbove(folder)]);
+    return this.#overlay.apply(folder, entries);
+  }
+
+  /** These files' table had no log when it was listed, so its first commit may be passing. */
+  #expectNoLog(folders: readonly string[]): void {
+    const root = folders.at(-1) as string;
+    if (folders.some((folder) => this.#watches.has(folder))) return;
+    this.#watches.set(root, Promise.resolve());
+    this.#seen.push({ head: { root, number: 0, isDone: true, entries: [] }, context: this.#context });
+  }
+
+  async #watchAbove(folder: string): Promise<boolean> {
+    const above = foldersAbove(folder).filter((root) => this.#watches.has(root) || !this.#listed.has(root));
+    await Promise.all(above.map((root) => this.#watch(root, 'above')));
+    return above.length > 0;
+  }
+
+  #watch(root: string, place: Place): Promise<void> {
+    const watching = (place !== 'found' && this.#watches.get(root)) || this.#look(root, place);
+    this.#watches.set(root, watching);
+    return watching;
+  }
+
+  async #look(root: string, place: Place): Promise<void> {
+    const { access } = this.#context;
+    // A server may have opened only one partition to its clients, whose state is still in its table's log.
+    const context =
+      place === 'above' && access
+        ? { ...this.#context, access: { ...access, allow: [...access.allow, root] } }
+        : this.#context;
+    const listed = await listLog(root, context).catch((error: unknown) => {
+      if (place === 'found' || !(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
+    });
+    if (!listed) return;
+    const head = listed.isDone ? listed : await awaitWriter(root, context);
+    const record = head.isDone ? undefined : head.record;
+    const leading = record?.leader && (await readHead(record.leader.root, context, true));
+    const isCommitted = record !== undefined && counts(record, leading ?? head);
+    const isFinished =
+      isCommitted &&
+      (await finish(head, context, 'reader').then(
+        () => true,
+        () => false,
+      ));
+    throwIfCancelled(context.signal);
+    this.#seen.push({ head: { ...head, isDone: head.isDone || isFinished }, context });
+    if (leading && !isCommitted) this.#seen.push({ head: leading, context });
+    if (isCommitted && !isFinished) await this.#overlay.include(root, record, context);
+    this.#known.add(root);
+  }
+}
