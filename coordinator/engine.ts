@@ -11,6 +11,7 @@ import {
   type HeartbeatReply,
   type HttpServer,
   type ListenOptions,
+  type Log,
   listen,
   type Routes,
   springbokHome,
@@ -19,7 +20,7 @@ import {
 import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/index.ts';
 import type { AllowList } from './access/allow-list.ts';
 import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
-import { RunningQueries } from './access/running-queries.ts';
+import { ENDED, RunningQueries, type RunningQuery } from './access/running-queries.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
 import { Notices } from './notices.ts';
 import type { Backend, ResultItem, StatementRequest } from './request.ts';
@@ -46,6 +47,9 @@ export interface EngineOptions extends DaemonOptions {
   readonly allowList?: AllowList | undefined;
   /** Files that no client may read, even in an allowed folder. */
   readonly secretFiles?: readonly string[] | undefined;
+  readonly log?: Log | undefined;
+  /** Stands between every statement and its client. */
+  readonly watch?: ((query: RunningQuery, items: AsyncIterable<ResultItem>) => AsyncIterable<ResultItem>) | undefined;
 }
 
 /** The kernel's errors quote the fragment's SQL and its column ids, which the user never wrote. */
@@ -58,18 +62,17 @@ function forTheUser(error: SpringbokError): SpringbokError {
 function accessOf({ allowList, secretFiles = [] }: EngineOptions, { scratchDirectory }: Daemon): Access | undefined {
   const state = ['cache', 'schemas', 'scratch'].map((name) => join(springbokHome(), name));
   const deny = [...state, scratchDirectory, ...secretFiles].map((path) => resolve(path));
-  return allowList && { allow: allowList.locations, deny };
+  return allowList && { allow: allowList.locations, allowWrite: allowList.writable, deny };
 }
 
 // Storage and connector pools belong to the process, so only the last engine may close them.
 let openEngines = 0;
 
-/** Aborts a statement's scope when nothing else has: not its client, its time limit or KILL QUERY. */
-const ENDED = Symbol('ended');
+export type ExecutionLabels = Partial<Pick<RunningQuery, 'id' | 'isBackground'>>;
 
 /** A coordinator with its own daemon. With no other daemon registered, that one runs everything. */
 export class Engine implements Backend {
-  readonly cluster = new Cluster();
+  readonly cluster: Cluster;
   readonly #options: EngineOptions;
   readonly #binder: Binder;
   readonly #pool = new SourcePool();
@@ -81,6 +84,7 @@ export class Engine implements Backend {
   #server: HttpServer | undefined;
 
   private constructor(options: EngineOptions, binder: Binder, worker: Daemon, timeZone: string) {
+    this.cluster = new Cluster(options.log);
     this.#options = options;
     this.#binder = binder;
     this.#timeZone = timeZone;
@@ -109,6 +113,10 @@ export class Engine implements Backend {
     return engine;
   }
 
+  get ownDaemon(): OwnMember {
+    return this.#own;
+  }
+
   /** Lets daemons register, and pull the rows of files that only this process can see. */
   async listen(options: ListenOptions, moreRoutes: Routes = {}): Promise<HttpServer> {
     const { address, worker } = this.#own;
@@ -117,7 +125,7 @@ export class Engine implements Backend {
       'POST /heartbeat': { token: options.secret, handle: async (beat: Heartbeat) => this.#onHeartbeat(beat) },
       ...moreRoutes,
     };
-    this.#server = await listen(routes, options);
+    this.#server = await listen(routes, options, this.#options.log);
     this.#own = { ...this.#own, address: { ...address, url: advertisedUrl(this.#server) } };
     return this.#server;
   }
@@ -131,18 +139,30 @@ export class Engine implements Backend {
   }
 
   /** `user` is who has logged in, unless that is the operator. */
-  async *execute(request: StatementRequest, signal: AbortSignal, user?: string): AsyncGenerator<ResultItem> {
+  async *execute(
+    request: StatementRequest,
+    signal: AbortSignal,
+    user?: string,
+    { id = randomUUID(), isBackground = false }: ExecutionLabels = {},
+  ): AsyncGenerator<ResultItem> {
+    const scope = abortScope(signal);
+    const activity = new Activity(id, request.wantsProgress === true);
+    const isQueued = (): boolean => this.#admission?.holds(scope.signal) ?? false;
+    const query = { id, user, sql: request.sql, started: new Date(), scope, activity, isBackground, isQueued };
+    const items = this.#run(request, query, signal);
+    yield* this.#options.watch?.(query, items) ?? items;
+  }
+
+  async *#run(request: StatementRequest, query: RunningQuery, signal: AbortSignal): AsyncGenerator<ResultItem> {
     const { allowList } = this.#options;
-    checkSqlLimits(request.sql, allowList ? MAX_SERVED_SQL_MIB : MAX_OWN_SQL_MIB, request.state.settings.dialect);
+    const { user, scope, activity } = query;
     const { settings } = request.state;
     const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
     const timeZone = settings.timeZone ?? this.#timeZone;
     const notices = new Notices();
-    const scope = abortScope(signal);
     const limit = new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
     const timer =
       settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit), 1000 * settings.queryTimeout) : undefined;
-    const activity = new Activity(randomUUID(), request.wantsProgress === true);
     if (activity.tracksProgress)
       void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
     const executor = new QueryExecutor({
@@ -162,7 +182,8 @@ export class Engine implements Backend {
     });
     try {
       throwIfCancelled(signal);
-      const otherQueries = this.#running.add(request.sql, user, scope);
+      checkSqlLimits(request.sql, allowList ? MAX_SERVED_SQL_MIB : MAX_OWN_SQL_MIB, settings.dialect);
+      const otherQueries = this.#running.add(query);
       const environment = {
         binder: this.#binder,
         pool: this.#pool,

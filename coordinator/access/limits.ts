@@ -48,8 +48,12 @@ function checkNesting(tokens: readonly Token[]): void {
   }
 }
 
-export function checkSqlLimits(sql: string, maxMiB: number, dialect: Dialect = 'standard'): void {
+export function checkSqlSize(sql: string, maxMiB: number): void {
   if (Buffer.byteLength(sql) > maxMiB * 2 ** 20) refuse(`is larger than ${maxMiB} MiB`);
+}
+
+export function checkSqlLimits(sql: string, maxMiB: number, dialect: Dialect = 'standard'): void {
+  checkSqlSize(sql, maxMiB);
   const tokens = tokenize(sql, dialect);
   checkNesting(tokens);
   if (tokens.filter((token) => isWord(token, 'SELECT', 'FROM', 'JOIN')).length > MAX_FROMS_AND_SELECTS) {

@@ -1,16 +1,31 @@
-import { randomUUID } from 'node:crypto';
 import type { AbortScope } from '../../impalad/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
+import type { Activity } from '../scheduler/activity.ts';
 import { withoutPasswords } from '../sql/hide-passwords.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 
-interface RunningQuery {
+export interface RunningQuery {
   readonly id: string;
   /** Undefined for the operator, who sees every query. */
   readonly user: string | undefined;
   readonly sql: string;
   readonly started: Date;
   readonly scope: AbortScope;
+  readonly activity: Activity;
+  /** A program asked for it, as for completion, so it is left out of the past queries. */
+  readonly isBackground: boolean;
+  isQueued(): boolean;
+}
+
+/** Aborts a statement's scope when nothing else has: not its client, its time limit or KILL QUERY. */
+export const ENDED = Symbol('ended');
+
+export function isCancelled({ scope: { signal } }: RunningQuery): boolean {
+  return signal.aborted && signal.reason !== ENDED;
+}
+
+export function maySee(user: string | undefined, owner: string | null | undefined): boolean {
+  return user === undefined || owner === user;
 }
 
 /** One statement's view of the others. */
@@ -21,6 +36,8 @@ export interface OtherQueries {
 }
 
 const SHOWN_SQL_LENGTH = 1000;
+/** A password is known only by what follows it, so text is cut this much later at first. */
+const PASSWORD_ROOM = 100_000;
 const COLUMNS = Object.entries({ id: 'VARCHAR', user: 'VARCHAR', started: 'TIMESTAMPTZ', sql: 'VARCHAR' }).map(
   ([name, type]) => ({ name, type }),
 );
@@ -30,17 +47,17 @@ export class RunningQueries {
   readonly #queries = new Set<RunningQuery>();
 
   /** Lists a statement until its scope is aborted, which must happen when it ends. */
-  add(sql: string, user: string | undefined, scope: AbortScope): OtherQueries {
-    const own: RunningQuery = { id: randomUUID(), user, sql, started: new Date(), scope };
+  add(own: RunningQuery): OtherQueries {
+    const { user, scope } = own;
     if (!scope.signal.aborted) this.#queries.add(own);
     scope.signal.addEventListener('abort', () => this.#queries.delete(own), { once: true });
     const visible = (): RunningQuery[] =>
-      [...this.#queries].filter((query) => query !== own && (user === undefined || query.user === user));
+      [...this.#queries].filter((query) => query !== own && maySee(user, query.user));
     return {
       listing: () =>
         rowsAsQuery(
           COLUMNS,
-          visible().map(({ id, user, started, sql }) => [id, user ?? null, started, excerptOf(sql)]),
+          visible().map(({ id, user, started, sql }) => [id, user ?? null, started, excerptOf(sql, SHOWN_SQL_LENGTH)]),
         ),
       kill(id): void {
         const query = visible().find((candidate) => candidate.id === id);
@@ -53,6 +70,6 @@ export class RunningQueries {
 }
 
 /** The way through bytes mends a surrogate pair that was cut, which the kernel's JSON reader would refuse. */
-function excerptOf(sql: string): string {
-  return Buffer.from(withoutPasswords(sql).slice(0, SHOWN_SQL_LENGTH)).toString();
+export function excerptOf(text: string, length: number): string {
+  return Buffer.from(withoutPasswords(text.slice(0, length + PASSWORD_ROOM)).slice(0, length)).toString();
 }

@@ -1,17 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wallClock } from '../../impalad/index.ts';
 import type { Progress } from '../request.ts';
-import { type PlanGraph, planGraphOf } from './plan-graph.ts';
+import type { QueryPicture } from './picture.ts';
+import { planGraphOf } from './plan-graph.ts';
 import type { QueryScope } from './query-scope.ts';
-import { type TimelineSpan, timelineOf } from './timeline.ts';
+import { timelineOf } from './timeline.ts';
 
 const PROGRESS_INTERVAL_MS = 200;
-
-/** How a query has run so far. */
-export interface QueryPicture {
-  readonly graph: PlanGraph;
-  readonly timeline: readonly TimelineSpan[];
-}
 
 /** The tries that one statement has made, for those who watch it. */
 export class Activity {

@@ -22,6 +22,7 @@ type Lane = 'small' | 'large';
 
 interface Waiter {
   readonly lane: Lane;
+  readonly signal: AbortSignal;
   admit(): void;
 }
 
@@ -55,6 +56,7 @@ export class Admission {
       };
       const waiter: Waiter = {
         lane,
+        signal,
         admit: () => {
           signal.removeEventListener('abort', leave);
           resolve(this.#take(lane));
@@ -63,6 +65,11 @@ export class Admission {
       signal.addEventListener('abort', leave, { once: true });
       this.#queue.add(waiter);
     });
+  }
+
+  /** Whether the query that entered with this signal is in the queue. */
+  holds(signal: AbortSignal): boolean {
+    return [...this.#queue].some((waiter) => waiter.signal === signal);
   }
 
   #hasRoom(lane: Lane): boolean {

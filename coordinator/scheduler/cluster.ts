@@ -4,6 +4,8 @@ import {
   HEARTBEAT_TIMEOUT_MS,
   type Heartbeat,
   type HeartbeatReply,
+  type Log,
+  NO_LOG,
   RemoteWorker,
   springbokVersion,
   type Worker,
@@ -28,20 +30,33 @@ interface Registration {
 }
 
 const PROBE_TIMEOUT_MS = 1000;
+const SHUT_DOWN = 'has shut down';
 
 /** The daemons that are alive, by their heartbeats. */
 export class Cluster {
+  /** How many have been given up, other than by shutting down in order. */
+  losses = 0;
   readonly #id = randomUUID();
   readonly #registrations = new Map<string, Registration>();
   readonly #membersByQuery = new Map<string, readonly Member[]>();
   readonly #knownDataNodes = new Set<string>();
+  readonly #log: Log;
   #onChange: (() => void) | undefined;
+
+  constructor(log: Log = NO_LOG) {
+    this.#log = log;
+  }
 
   /** Those that take new queries, in the order of their names, so that a split finds the same cache each time. */
   get members(): Member[] {
     return [...this.#registrations.values()]
       .flatMap(({ member, isDraining }) => (isDraining ? [] : [member]))
       .sort((a, b) => a.address.name.localeCompare(b.address.name, 'en', { numeric: true }));
+  }
+
+  /** Those that only finish their queries. */
+  get draining(): Member[] {
+    return [...this.#registrations.values()].flatMap(({ member, isDraining }) => (isDraining ? [member] : []));
   }
 
   /** Gives a query the daemons that it may use until `end`. A daemon that drains waits for that. */
@@ -58,7 +73,7 @@ export class Cluster {
     if (isSameProcess) {
       known.expiry.refresh();
       known.isDraining = status === 'draining';
-      if (status === 'leaving') this.remove(address.name, 'has shut down');
+      if (status === 'leaving') this.remove(address.name, SHUT_DOWN);
     } else if (status === 'ready') {
       this.#register(heartbeat);
     }
@@ -83,6 +98,7 @@ export class Cluster {
     const expiry = setTimeout(() => this.remove(address.name, 'has stopped sending heartbeats'), HEARTBEAT_TIMEOUT_MS);
     setMaxListeners(0, loss.signal);
     this.#registrations.set(address.name, { member, loss, expiry: expiry.unref(), isDraining: false });
+    this.#log('A daemon has joined', { event: 'daemon_joined', daemon: address.name, dataNode });
     this.#onChange?.();
   }
 
@@ -98,9 +114,16 @@ export class Cluster {
 
   remove(name: string, cause: string): void {
     const registration = this.#registrations.get(name);
-    clearTimeout(registration?.expiry);
+    if (!registration) return;
+    clearTimeout(registration.expiry);
+    if (cause === SHUT_DOWN) {
+      this.#log('A daemon has left', { event: 'daemon_left', daemon: name });
+    } else {
+      this.losses++;
+      this.#log('A daemon is lost', { event: 'daemon_lost', level: 'warn', daemon: name, cause });
+    }
     this.#registrations.delete(name);
-    registration?.loss.abort(new SpringbokError('UNAVAILABLE', `Daemon ${name} ${cause}`));
+    registration.loss.abort(new SpringbokError('UNAVAILABLE', `Daemon ${name} ${cause}`));
   }
 
   reaches(count: number): Promise<void> {

@@ -1,34 +1,8 @@
 import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
 import type { Fragment } from '../planner/distribute/relation.ts';
 import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
+import type { GraphOperator, PlanGraph } from './picture.ts';
 import { type NamedReport, tenths } from './profile.ts';
-
-export interface GraphOperator {
-  readonly title: string;
-  readonly details: readonly string[];
-  /** Its inputs, as positions in the fragment's list. */
-  readonly inputs: readonly number[];
-  /** The fragments whose rows it takes. */
-  readonly reads: readonly number[];
-  /** What a scan has opened, before its filters. */
-  readonly scanned?: InputWork | undefined;
-  /** What an exchange took from other processes. */
-  readonly received?: InputWork | undefined;
-}
-
-export interface GraphFragment {
-  readonly id: number;
-  /** Each comes after its inputs. */
-  readonly operators: readonly GraphOperator[];
-  readonly tasks: number;
-  readonly rows: number;
-  readonly bytesSent: number;
-  /** On its slowest daemon. */
-  readonly elapsedMs: number;
-}
-
-/** Each fragment comes after those that it reads. */
-export type PlanGraph = readonly GraphFragment[];
 
 type Input = Exclude<SqlPart, string>;
 

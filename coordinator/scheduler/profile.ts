@@ -1,6 +1,6 @@
 import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import type { FragmentWork, QueryReport } from '../../impalad/index.ts';
-import type { QueryPicture } from './activity.ts';
+import type { QueryPicture } from './picture.ts';
 
 export interface DaemonProfile {
   readonly name: string;
@@ -59,7 +59,7 @@ const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number =>
   items.reduce((total, item) => total + amountOf(item), 0);
 export const tenths = (value: number): number => Math.round(value * 10) / 10;
 
-function totalBytes(byStorage: Readonly<Record<string, ByteCounts>>): ByteCounts {
+export function totalBytes(byStorage: Readonly<Record<string, ByteCounts>>): ByteCounts {
   const of = (origin: keyof ByteCounts): number => sum(Object.values(byStorage), (counts) => counts[origin]);
   return { local: of('local'), remote: of('remote'), cached: of('cached') };
 }

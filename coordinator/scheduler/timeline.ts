@@ -1,20 +1,7 @@
 import type { TaskRun } from '../../impalad/index.ts';
+import type { TimelineSpan } from './picture.ts';
 import { tenths } from './profile.ts';
 import type { QueryScope } from './query-scope.ts';
-
-/** One run of one task. */
-export interface TimelineSpan {
-  readonly daemon: string;
-  readonly fragment: number;
-  /** From the start of the statement. */
-  readonly startMs: number;
-  readonly elapsedMs: number;
-  readonly rows: number;
-  /** `lost`: its daemon was given up while it ran. */
-  readonly outcome: TaskRun['outcome'] | 'lost';
-  /** The task had run before, or the whole query had. */
-  readonly isRetry: boolean;
-}
 
 export type NamedRun = Omit<TaskRun, 'outcome' | 'inputs'> & Pick<TimelineSpan, 'daemon' | 'outcome'>;
 

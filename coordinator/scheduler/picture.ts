@@ -1,0 +1,53 @@
+// The web page's code takes these types too, so this file imports nothing.
+
+interface Amount {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+export interface GraphOperator {
+  readonly title: string;
+  readonly details: readonly string[];
+  /** Its inputs, as positions in the fragment's list. */
+  readonly inputs: readonly number[];
+  /** The fragments whose rows it takes. */
+  readonly reads: readonly number[];
+  /** What a scan has opened, before its filters. */
+  readonly scanned?: Amount | undefined;
+  /** What an exchange took from other processes. */
+  readonly received?: Amount | undefined;
+}
+
+export interface GraphFragment {
+  readonly id: number;
+  /** Each comes after its inputs. */
+  readonly operators: readonly GraphOperator[];
+  readonly tasks: number;
+  readonly rows: number;
+  readonly bytesSent: number;
+  /** On its slowest daemon. */
+  readonly elapsedMs: number;
+}
+
+/** Each fragment comes after those that it reads. */
+export type PlanGraph = readonly GraphFragment[];
+
+/** One run of one task. */
+export interface TimelineSpan {
+  readonly daemon: string;
+  readonly fragment: number;
+  /** From the start of the statement. */
+  readonly startMs: number;
+  readonly elapsedMs: number;
+  readonly rows: number;
+  /** `stopped`: its rows were no longer wanted. `lost`: its daemon was given up while it ran. */
+  readonly outcome: 'running' | 'done' | 'stopped' | 'failed' | 'lost';
+  /** The task had run before, or the whole query had. */
+  readonly isRetry: boolean;
+}
+
+/** How a query has run so far. */
+export interface QueryPicture {
+  readonly graph: PlanGraph;
+  readonly timeline: readonly TimelineSpan[];
+}
