@@ -14,6 +14,8 @@ export interface NamedTarget {
   readonly kind: 'name';
   readonly path: readonly string[];
   readonly isQuoted: boolean;
+  /** Whether it is written as a string, which is always a path. */
+  readonly isString: boolean;
 }
 
 export interface FunctionTarget {
@@ -91,7 +93,7 @@ export function findTableReferences(
     }
     const target: TableReference['target'] =
       functionName === undefined
-        ? { kind: 'name', path, isQuoted: tokens[last]?.kind !== 'word' }
+        ? { kind: 'name', path, isQuoted: tokens[last]?.kind !== 'word', isString: tokens[last]?.kind === 'string' }
         : functionTarget(functionName, sql, tokens.slice(open + 1, last));
     references.set(start, { start, end, hasAlias: Boolean(table.alias), target });
   }
