@@ -1,9 +1,21 @@
-export { batchToArrays, type Column, messageOf, SpringbokError } from '../kernel/index.ts';
+import type { Coordinator, CoordinatorOptions } from './server/server.ts';
+
+export { batchToArrays, type Column, messageOf, SpringbokError, type Value } from '../kernel/index.ts';
 export { createToken, hashPassword, hashToken } from './access/credentials.ts';
 export type { Users } from './access/logins.ts';
+export { type BinaryFormat, binaryExporter, type Chunk, type Exporter, type WriteChunk } from './export/index.ts';
 export { type Connection, connect } from './library.ts';
+export type { Progress } from './request.ts';
 export { writeSampleData } from './sample-data.ts';
 export type { QueryProfile } from './scheduler/profile.ts';
-export { type Coordinator, type CoordinatorOptions, startCoordinator } from './server/server.ts';
 export { type ResultEvent, Session, type SessionOptions } from './session.ts';
+export type { Dialect } from './settings.ts';
+export { withoutPasswords } from './sql/hide-passwords.ts';
+export { closingBracket, isWord, quoteString, type Token, textOf, tokenize, unquote } from './sql/lexer.ts';
 export { splitStatements } from './sql/split-statements.ts';
+export type { Coordinator, CoordinatorOptions };
+
+/** A server's code loads on demand, so that a single query does not wait for it. */
+export async function startCoordinator(options: CoordinatorOptions): Promise<Coordinator> {
+  return (await import('./server/server.ts')).startCoordinator(options);
+}

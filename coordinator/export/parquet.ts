@@ -1,0 +1,66 @@
+import { createReadStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RecordBatch } from 'apache-arrow';
+import { createScratchDirectory, springbokHome } from '../../impalad/index.ts';
+import { type Column, Kernel, quoteText, type RowBuffer } from '../../kernel/index.ts';
+import { resultTypesOf } from '../result-types.ts';
+import { storedTypeOf } from '../writes/stored-type.ts';
+import type { Exporter, WriteChunk } from './exporter.ts';
+
+/** Parquet holds these exactly. A table avoids them only because Hive does not know them. */
+const KEPT_TYPE = /^(TIME|UUID|JSON|U(TINY|SMALL|BIG)INT|UINTEGER)$/;
+
+/** Rows beyond it wait on disk. */
+const MEMORY_LIMIT = '1GB';
+const COPY_CHUNK_BYTES = 1 << 20;
+
+/** One result with plain Arrow types. It has a kernel of its own, as the query's may be on another machine. */
+export class ParquetExporter implements Exporter {
+  readonly #write: WriteChunk;
+  readonly #signal: AbortSignal;
+  #columns: readonly Column[] = [];
+  #open: { readonly folder: string; readonly kernel: Kernel; readonly rows: RowBuffer } | undefined;
+
+  constructor(write: WriteChunk, signal: AbortSignal) {
+    this.#write = write;
+    this.#signal = signal;
+  }
+
+  begin(columns: readonly Column[]): void {
+    const sentTypes = resultTypesOf(columns, 'arrow');
+    this.#columns = columns.map(({ name, type: ownType }, index) => {
+      const type = sentTypes[index] ?? ownType;
+      return { name, type: KEPT_TYPE.test(type) ? type : storedTypeOf({ name, type }) };
+    });
+  }
+
+  async add(batch: RecordBatch): Promise<void> {
+    if (!this.#open) {
+      const folder = await createScratchDirectory(springbokHome());
+      const kernel = await Kernel.open({
+        threads: 2,
+        memoryLimit: MEMORY_LIMIT,
+        spillDirectory: join(folder, 'spill'),
+      });
+      this.#open = { folder, kernel, rows: kernel.createRowBuffer(this.#columns) };
+    }
+    await this.#open.rows.append(batch);
+  }
+
+  async end(): Promise<void> {
+    if (!this.#open) return;
+    const { folder, kernel, rows } = this.#open;
+    const file = join(folder, 'result.parquet');
+    await kernel.run(`COPY (${await rows.seal()}) TO ${quoteText(file)} (FORMAT parquet)`, { signal: this.#signal });
+    for await (const chunk of createReadStream(file, { highWaterMark: COPY_CHUNK_BYTES })) await this.#write(chunk);
+  }
+
+  async close(): Promise<void> {
+    if (!this.#open) return;
+    const { folder, kernel, rows } = this.#open;
+    await rows.drop();
+    await kernel.close();
+    await rm(folder, { recursive: true, force: true });
+  }
+}
