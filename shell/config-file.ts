@@ -1,5 +1,8 @@
 import type { Command, Option, OptionValues } from 'commander';
-import { OWN_ENGINE_OPTIONS, type Pairs } from './options.ts';
+import { repeated } from './flag-values.ts';
+import { OWN_ENGINE_OPTIONS } from './flags.ts';
+import type { Pairs } from './options.ts';
+import { formatOfFile } from './output/format-names.ts';
 import { readText } from './text-file.ts';
 
 /** The flags that are repeated on a command line are objects in the file. */
@@ -8,14 +11,21 @@ const PAIR_KEYS: ReadonlyMap<string, string> = new Map([
   ['source', 'source'],
   ['query_options', 'query_option'],
   ['query_option', 'query_option'],
+  ['variables', 'var'],
+  ['var', 'var'],
 ]);
 
 /** Of two options that exclude each other, a flag for one sets aside the file's other. */
 const RIVALS: ReadonlyArray<readonly [string, string]> = [
   ['query', 'query_file'],
   ['delimited', 'vertical'],
+  ['format', 'delimited'],
+  ['format', 'vertical'],
   ...OWN_ENGINE_OPTIONS.map((name) => ['impalad', name] as const),
 ];
+
+/** A file's extension on the command line wins over these in the file. */
+const FORMAT_OPTIONS = ['format', 'delimited', 'output_delimiter'];
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -70,7 +80,7 @@ function parseConfig(text: string, program: Command): OptionValues {
     }
     const option = known.find((candidate) => candidate.attributeName() === key);
     if (!option || key === 'config' || key === 'version') throw new Error(`there is no option "${key}"`);
-    if (key === 'allow') return [key, [value].flat().flatMap((place) => parseValue(key, place, option))];
+    if (option.parseArg === repeated) return [key, [value].flat().flatMap((place) => parseValue(key, place, option))];
     return [key, parseValue(key, value, option)];
   });
   return Object.fromEntries(entries);
@@ -91,13 +101,17 @@ export async function resolveOptions<Options>(command: Command): Promise<Options
   const file = flags.config ? await readConfig(flags.config, command.parent ?? command) : {};
   const isFlagged = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
   const isOverruled = (name: string): boolean =>
-    isFlagged(name) || RIVALS.some((rivals) => rivals.includes(name) && rivals.some(isFlagged));
+    isFlagged(name) ||
+    RIVALS.some((rivals) => rivals.includes(name) && rivals.some(isFlagged)) ||
+    (FORMAT_OPTIONS.includes(name) && isFlagged('output_file') && formatOfFile(flags.output_file) !== undefined);
   return {
     ...flags,
     ...Object.fromEntries(Object.entries(file).filter(([name]) => !isOverruled(name))),
     source: { ...file.source, ...flags.source },
     allow: [...(file.allow ?? []), ...(flags.allow ?? [])],
+    allow_write: [...(file.allow_write ?? []), ...(flags.allow_write ?? [])],
     query_option: { ...file.query_option, ...flags.query_option },
+    var: { ...file.var, ...flags.var },
     secret: process.env.SPRINGBOK_SECRET || file.secret,
   } as Options;
 }

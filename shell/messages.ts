@@ -1,13 +1,27 @@
 import { getSystemErrorMap } from 'node:util';
 import { printableLines } from './output/printable.ts';
+import { colorsFor } from './terminal/colors.ts';
+import { clearStatus } from './terminal/status-line.ts';
+
+const colors = colorsFor(process.stderr);
+
+function writeLine(line: string): void {
+  clearStatus();
+  process.stderr.write(`${line}\n`);
+}
 
 /** Everything but results goes to standard error. Messages quote data, so they are made harmless too. */
 export function say(message: string): void {
-  process.stderr.write(`${printableLines(message)}\n`);
+  writeLine(printableLines(message));
+}
+
+/** For what a reader may pass over, such as a timing. */
+export function remark(message: string): void {
+  writeLine(colors.dim(printableLines(message)));
 }
 
 export function reportError(error: unknown): void {
-  say(`ERROR: ${error instanceof Error ? error.message : error}`);
+  writeLine(`${colors.red('ERROR:')} ${printableLines(String(error instanceof Error ? error.message : error))}`);
 }
 
 /** A system call's failure in words, such as `no such file or directory`. */

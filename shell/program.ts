@@ -1,20 +1,16 @@
 import { createRequire } from 'node:module';
 import { Command, type Option } from 'commander';
 import { resolveOptions } from './config-file.ts';
+import { coordinatorOptions, impaladOptions, shellOptions } from './flags.ts';
 import { reportError } from './messages.ts';
-import {
-  type CoordinatorOptions,
-  coordinatorOptions,
-  type ImpaladOptions,
-  impaladOptions,
-  type ShellOptions,
-  shellOptions,
-} from './options.ts';
+import type { CoordinatorOptions, ImpaladOptions, ShellOptions } from './options.ts';
 
 const EXAMPLES = `
 Examples:
   springbok -q "SELECT region, sum(total) FROM 'orders/*.parquet' GROUP BY ALL"
-  springbok -B --print_header --output_delimiter=, -f report.sql > report.csv
+  springbok -q "FROM 'sales.csv' JOIN 'targets.xlsx' USING (rep_id)" -o joined.xlsx
+  springbok --var year=2026 -f report.sql -o report.csv
+  springbok --format jsonl -q "FROM 'events.parquet'" | head
   springbok --source mongo=mongodb://localhost:27017 -q "FROM mongo.shop.customers LIMIT 5"
   springbok --daemons 3 -q "SELECT count(*) FROM 'hdfs://namenode/warehouse/orders'"
 

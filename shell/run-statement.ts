@@ -1,10 +1,15 @@
 import { writeFile } from 'node:fs/promises';
-import type { QueryProfile, Session } from '../coordinator/index.ts';
-import { causeOf, say } from './messages.ts';
-import type { ShellOptions } from './options.ts';
-import { formatFor, planFormat } from './output/formats.ts';
-import type { Printer } from './output/printer.ts';
-import { print } from './output/standard-output.ts';
+import type { QueryProfile, ResultEvent } from '../coordinator/index.ts';
+import { abortScope } from '../impalad/index.ts';
+import { rowsText } from './amounts.ts';
+import { causeOf, remark, say } from './messages.ts';
+import { type Destination, PagerClosed } from './output/destination.ts';
+import { ProgressBar } from './progress-bar.ts';
+import type { Shell } from './shell.ts';
+import { movesCursor } from './terminal/size.ts';
+
+/** When the reader has seen enough, the query gets this long to end, so that it has a row count and becomes `_`. */
+const GRACE_MS = 1000;
 
 async function saveProfile(profile: QueryProfile, file: string): Promise<void> {
   await writeFile(file, `${JSON.stringify(profile, null, 2)}\n`).catch((error: unknown) => {
@@ -12,37 +17,97 @@ async function saveProfile(profile: QueryProfile, file: string): Promise<void> {
   });
 }
 
-/** Prints one statement's result, and gives its profile if it has one. */
-export async function runStatement(
-  session: Session,
-  sql: string,
-  options: ShellOptions,
-  signal: AbortSignal,
-): Promise<QueryProfile | undefined> {
-  const format = await formatFor(options);
-  const startedAt = performance.now();
-  let printer: Printer | undefined;
-  let profile: QueryProfile | undefined;
-  let rows: number | undefined;
-  for await (const event of session.execute(sql, { output: 'text', signal })) {
+/** Takes one statement's events to their destination. */
+class ResultReader {
+  /** Unless the statement has no result, or that is a plan. */
+  rows: number | undefined;
+  hasResult = false;
+  profile: QueryProfile | undefined;
+  /** Aborts when the grace is over. */
+  readonly patience = new AbortController();
+  readonly #destination: Destination;
+  readonly #bar: ProgressBar | undefined;
+  #grace: NodeJS.Timeout | undefined;
+
+  constructor(destination: Destination, bar: ProgressBar | undefined) {
+    this.#destination = destination;
+    this.#bar = bar;
+    destination.onShow = () => bar?.stop();
+  }
+
+  async read(events: AsyncIterable<ResultEvent>): Promise<void> {
+    try {
+      for await (const event of events) await this.#take(event);
+      if (this.hasResult) await this.#show(() => this.#destination.end());
+    } finally {
+      clearTimeout(this.#grace);
+      this.#bar?.stop();
+      await this.#destination.leaveScreen();
+    }
+  }
+
+  async #take(event: ResultEvent): Promise<void> {
     if (event.kind === 'columns') {
-      printer = (event.isPlan ? planFormat : format)(event.columns);
-      rows = event.isPlan ? undefined : 0;
+      this.hasResult = true;
+      this.rows = event.isPlan ? undefined : 0;
+      this.#destination.begin(event.columns, event.isPlan);
     } else if (event.kind === 'batch') {
-      if (rows !== undefined) rows += event.batch.numRows;
-      await print(printer?.add(event.batch) ?? [], signal);
+      if (this.rows !== undefined) this.rows += event.batch.numRows;
+      if (this.#bar) this.#bar.rowsReceived = this.rows ?? 0;
+      await this.#show(() => this.#destination.add(event.batch));
+    } else if (event.kind === 'progress') {
+      if (this.#bar) this.#bar.progress = event.progress;
     } else if (event.kind === 'info') {
       say(event.text);
     } else if (event.kind === 'profile') {
-      profile = event.profile;
+      this.profile = event.profile;
     }
   }
-  await print(printer?.end?.() ?? [], signal);
-  if (rows !== undefined && !options.quiet) {
-    const seconds = ((performance.now() - startedAt) / 1000).toFixed(2);
-    say(`Fetched ${rows} ${rows === 1 ? 'row' : 'rows'} in ${seconds} s`);
+
+  async #show(write: () => Promise<void>): Promise<void> {
+    try {
+      if (!this.#grace) await write();
+    } catch (error) {
+      if (!(error instanceof PagerClosed)) throw error;
+      this.#grace = setTimeout(() => this.patience.abort(), GRACE_MS);
+    }
   }
-  if (profile && options.show_profiles) say(profile.plan.join('\n'));
-  if (profile && options.profile_output) await saveProfile(profile, options.profile_output);
-  return profile;
+}
+
+/** Runs one statement on the engine, writes its result, and tells how it went. */
+export async function runStatement(
+  shell: Shell,
+  sql: string,
+  destination: Destination,
+  signal: AbortSignal,
+): Promise<void> {
+  const { session, options, keepsResults } = shell;
+  const wantsProgress = movesCursor(process.stderr) && !options.quiet && !options.disable_live_progress;
+  const startedAt = performance.now() - destination.readingMs;
+  const reader = new ResultReader(destination, wantsProgress ? new ProgressBar() : undefined);
+  const scope = abortScope(signal, reader.patience.signal);
+  try {
+    await reader.read(
+      session.execute(sql, {
+        output: destination.values,
+        signal: scope.signal,
+        wantsProgress,
+        keepsResult: keepsResults,
+      }),
+    );
+  } catch (error) {
+    if (!reader.patience.signal.aborted || signal.aborted) throw error;
+    return say(`Stopped after ${rowsText(reader.rows ?? 0)}. The query did not end, so _ is not its result`);
+  } finally {
+    scope.detach();
+  }
+  const { rows, profile, hasResult } = reader;
+  const seconds = `${((performance.now() - destination.readingMs - startedAt) / 1000).toFixed(2)} s`;
+  if (rows !== undefined && !options.quiet) remark(`Fetched ${rowsText(rows)} in ${seconds}`);
+  if (!hasResult && shell.prompt && !options.quiet) remark(`Done in ${seconds}`);
+  if (hasResult) shell.lastListing = profile && rows !== undefined ? undefined : sql;
+  if (!profile) return;
+  shell.lastProfile = profile;
+  if (options.show_profiles) say(profile.plan.join('\n'));
+  if (options.profile_output) await saveProfile(profile, options.profile_output);
 }

@@ -1,6 +1,13 @@
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const CLEAN_UP_DEADLINE_MS = 5000;
 
+let onInterrupt: (() => void) | undefined;
+
+/** From now on SIGINT calls `handler`, and stops nothing. */
+export function divertInterrupts(handler: () => void): void {
+  onInterrupt = handler;
+}
+
 /**
  * Runs `work` with a signal that Ctrl-C and its like abort. Work that then returns has shut down in order. Work that
  * throws was cut short, so the process dies of the signal, which is how a calling script knows to stop as well.
@@ -18,6 +25,10 @@ export async function untilStopped(
   };
   // npm and other wrappers pass on a signal that has already reached us, so a second one means nothing.
   const stop = (name: NodeJS.Signals): void => {
+    if (name === 'SIGINT' && onInterrupt) {
+      onInterrupt();
+      return;
+    }
     received ??= name;
     stopping.abort();
     setTimeout(die, cleanUpMs).unref();

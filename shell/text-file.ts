@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { homedir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { causeOf } from './messages.ts';
 
@@ -11,4 +12,9 @@ export async function readText(path: string, role: string): Promise<string> {
     const cause = error instanceof TypeError ? 'it is not UTF-8 text. Save it as UTF-8' : causeOf(error);
     throw new Error(`Cannot read the ${role} ${path === '-' ? 'on standard input' : path}: ${cause}`);
   }
+}
+
+/** A path typed at the prompt has passed through no other shell. */
+export function withHomeFolder(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
 }

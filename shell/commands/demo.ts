@@ -2,9 +2,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type QueryProfile, Session, type SessionOptions, writeSampleData } from '../../coordinator/index.ts';
+import { countText } from '../amounts.ts';
+import { printOwnTable } from '../output/own-table.ts';
 import { OutputClosed, print } from '../output/standard-output.ts';
-import { TablePrinter } from '../output/table.ts';
-import { runStatement } from '../run-statement.ts';
+import { ScriptRunner } from '../script/script-runner.ts';
+import { Shell } from '../shell.ts';
 import { untilStopped } from '../stop-signals.ts';
 
 export interface Demo extends Pick<SessionOptions, 'daemons' | 'sources'> {
@@ -27,24 +29,19 @@ ORDER BY revenue_eur DESC
 LIMIT 8`,
 };
 
-function* sharesOf({ daemons, rowsToCoordinator }: QueryProfile): Iterable<string> {
-  const count = (value: number): string => Math.round(value).toLocaleString('en-US');
+async function printShares({ daemons, rowsToCoordinator }: QueryProfile, signal: AbortSignal): Promise<void> {
   const total = daemons.reduce((sum, { rowsScanned }) => sum + rowsScanned, 0);
-  const amounts = ['rows scanned', 'share', 'local bytes', 'remote bytes', 'CPU ms'];
-  const table = new TablePrinter([
-    { name: 'daemon', type: 'VARCHAR' },
-    ...amounts.map((name) => ({ name, type: 'BIGINT' })),
+  const rows = daemons.map(({ name, rowsScanned, bytesRead, cpuMs }) => [
+    name,
+    countText(rowsScanned),
+    `${countText((100 * rowsScanned) / total)}%`,
+    ...[bytesRead.local, bytesRead.remote, cpuMs].map(countText),
   ]);
-  yield* table.addRows(
-    daemons.map(({ name, rowsScanned, bytesRead, cpuMs }) => [
-      name,
-      count(rowsScanned),
-      `${count((100 * rowsScanned) / total)}%`,
-      ...[bytesRead.local, bytesRead.remote, cpuMs].map(count),
-    ]),
+  await printOwnTable(['daemon', 'rows scanned', 'share', 'local bytes', 'remote bytes', 'CPU ms'], 1, rows, signal);
+  await print(
+    [`The daemons scanned ${countText(total)} rows, and sent ${countText(rowsToCoordinator)} to the coordinator.\n`],
+    signal,
   );
-  yield* table.end();
-  yield `The daemons scanned ${count(total)} rows, and sent ${count(rowsToCoordinator)} to the coordinator.\n`;
 }
 
 /** Shows the SQL, the plan, the result and each daemon's share. Relative paths start in `folder`. */
@@ -55,13 +52,15 @@ export async function showDemo(demo: Demo, folder: string, stopping: AbortSignal
   await heading('SQL');
   await print([`${sql};\n`], stopping);
   const session = await Session.open({ ...cluster, workingDirectory: folder });
+  const shell = new Shell(session, {});
+  const run = (text: string): Promise<void> => new ScriptRunner(shell, stopping).run([{ text }]);
   try {
     await heading('Plan');
-    await runStatement(session, `EXPLAIN ${sql}`, {}, stopping);
+    await run(`EXPLAIN ${sql}`);
     await heading('Result');
-    const profile = await runStatement(session, sql, {}, stopping);
+    await run(sql);
     await heading("Each daemon's share");
-    if (profile) await print(sharesOf(profile), stopping);
+    if (shell.lastProfile) await printShares(shell.lastProfile, stopping);
   } finally {
     await session.close();
   }

@@ -1,6 +1,5 @@
-import { startCoordinator } from '../../coordinator/index.ts';
-import { startImpalad } from '../../impalad/index.ts';
-import { say } from '../messages.ts';
+import { messageOf, startCoordinator } from '../../coordinator/index.ts';
+import { createLog, type Log, startImpalad } from '../../impalad/index.ts';
 import type { CoordinatorOptions, ImpaladOptions, ServerOptions } from '../options.ts';
 import { readPem } from '../pem-files.ts';
 import { untilStopped, whenAborted } from '../stop-signals.ts';
@@ -19,22 +18,45 @@ async function commonSettings(options: ServerOptions) {
   return { host, port, secret, threads, memory, cacheSize: cache_size, cert, key, ca, disableTls: disable_tls };
 }
 
+/** All that a server says is an entry of its log, so that a program can read every line. */
+async function serve(
+  { log_format, log_level }: ServerOptions,
+  work: (log: Log, stopping: AbortSignal) => Promise<void>,
+  cleanUpMs?: number,
+): Promise<void> {
+  const log = createLog({ format: log_format, level: log_level, write: (line) => process.stderr.write(line) });
+  await untilStopped((stopping) => work(log, stopping), cleanUpMs).catch((error: unknown) => {
+    if (log_format !== 'json') throw error;
+    log(messageOf(error), { event: 'failed', level: 'error' });
+    process.exitCode = 1;
+  });
+}
+
 export function runCoordinator(options: CoordinatorOptions): Promise<void> {
-  return untilStopped(async (stopping) => {
+  return serve(options, async (log, stopping) => {
     const admission = { maxRunning: options.max_running_queries, maxQueued: options.max_queued_queries };
-    const { source: sources, allow, users } = options;
+    const { source: sources, allow, allow_write: allowWrite, users, warehouse } = options;
     const secretFiles = [options.config, options.tls_key].filter((path) => path !== undefined);
     const coordinator = await startCoordinator({
       ...(await commonSettings(options)),
       sources,
       admission,
       allow,
+      allowWrite,
+      log,
       users,
+      warehouse,
       secretFiles,
     });
     const { host, port } = coordinator;
-    say(`Coordinator listening on ${host.includes(':') ? `[${host}]` : host}:${port}`);
-    if (!allow?.length) say('Clients can read no file or URL. --allow PATH_OR_URL opens one');
+    log(`Coordinator listening on ${host.includes(':') ? `[${host}]` : host}:${port}`, { event: 'listening' });
+    log(`The web page is at ${coordinator.url}`, { event: 'web_page' });
+    if (!allow?.length && !allowWrite?.length) {
+      log('Clients can read no file or URL. --allow PATH_OR_URL opens one', {
+        event: 'nothing_allowed',
+        level: 'warn',
+      });
+    }
     await whenAborted(stopping);
     await coordinator.close();
   });
@@ -43,20 +65,24 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
 export async function runImpalad(options: ImpaladOptions): Promise<void> {
   const { coordinator, datanode } = options;
   if (!coordinator) throw new Error('A daemon needs its coordinator: give --coordinator HOST:PORT');
-  await untilStopped(async (stopping) => {
-    const impalad = await startImpalad({
-      ...(await commonSettings(options)),
-      coordinator,
-      dataNode: datanode,
-      log: say,
-    });
-    say(`Daemon listening on ${new URL(impalad.url).host}`);
-    try {
-      await Promise.race([impalad.running, whenAborted(stopping)]);
-      say('Draining: finishing the queries that use this daemon');
-      await impalad.drain(AbortSignal.timeout(DRAIN_LIMIT_MS));
-    } finally {
-      await impalad.close();
-    }
-  }, DRAIN_LIMIT_MS + CLOSE_LIMIT_MS);
+  await serve(
+    options,
+    async (log, stopping) => {
+      const impalad = await startImpalad({
+        ...(await commonSettings(options)),
+        coordinator,
+        dataNode: datanode,
+        log,
+      });
+      log(`Daemon listening on ${new URL(impalad.url).host}`, { event: 'listening' });
+      try {
+        await Promise.race([impalad.running, whenAborted(stopping)]);
+        log('Draining: finishing the queries that use this daemon', { event: 'draining' });
+        await impalad.drain(AbortSignal.timeout(DRAIN_LIMIT_MS));
+      } finally {
+        await impalad.close();
+      }
+    },
+    DRAIN_LIMIT_MS + CLOSE_LIMIT_MS,
+  );
 }

@@ -4,7 +4,6 @@ import { type Chunk, NULL_TEXT, type OutputFormat } from './printer.ts';
 const QUOTE = 0x22;
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
-const NULL_BYTES = Buffer.from(NULL_TEXT);
 
 /** A delimiter of several bytes shares its first with other characters. */
 function needsQuotes(value: Buffer, delimiter: Buffer): boolean {
@@ -24,7 +23,7 @@ function writeQuoted(text: Uint8Array, start: number, end: number, lines: Uint8A
 }
 
 /** Copies UTF-8 from Arrow's buffers straight into lines. Making a string of each value would be many times slower. */
-function linesOf(data: readonly Data[], rows: number, delimiter: Buffer): Buffer {
+function linesOf(data: readonly Data[], rows: number, delimiter: Buffer, nullBytes: Buffer): Buffer {
   const columns = data.map((column, index) => ({
     text: column.values as Uint8Array,
     offsets: column.valueOffsets as Int32Array,
@@ -33,7 +32,9 @@ function linesOf(data: readonly Data[], rows: number, delimiter: Buffer): Buffer
   }));
   // The worst case is that every byte is a quote.
   const textBytes = columns.reduce((sum, { text }) => sum + text.length, 0);
-  const lines = Buffer.allocUnsafe(2 * textBytes + rows * columns.length * (NULL_BYTES.length + delimiter.length));
+  const lines = Buffer.allocUnsafe(
+    2 * textBytes + rows * columns.length * (Math.max(nullBytes.length, 2) + delimiter.length),
+  );
   const callsForQuotes = new Uint8Array(256);
   for (const byte of [QUOTE, LINE_FEED, CARRIAGE_RETURN, delimiter[0] as number]) callsForQuotes[byte] = 1;
 
@@ -41,7 +42,7 @@ function linesOf(data: readonly Data[], rows: number, delimiter: Buffer): Buffer
   for (let row = 0; row < rows; row++) {
     for (const { text, offsets, nullable, ending } of columns) {
       if (nullable && !nullable.getValid(row)) {
-        for (const byte of NULL_BYTES) lines[length++] = byte;
+        for (const byte of nullBytes) lines[length++] = byte;
       } else {
         const start = offsets[row] as number;
         const end = offsets[row + 1] as number;
@@ -52,7 +53,9 @@ function linesOf(data: readonly Data[], rows: number, delimiter: Buffer): Buffer
           suspect |= callsForQuotes[byte] as number;
           lines[length++] = byte;
         }
-        if (suspect && (delimiter.length === 1 || needsQuotes(lines.subarray(position, length), delimiter))) {
+        const isSpecial =
+          suspect && (delimiter.length === 1 || needsQuotes(lines.subarray(position, length), delimiter));
+        if (isSpecial || (start === end && nullBytes.length === 0)) {
           length = writeQuoted(text, start, end, lines, position);
         }
       }
@@ -62,16 +65,19 @@ function linesOf(data: readonly Data[], rows: number, delimiter: Buffer): Buffer
   return lines.subarray(0, length);
 }
 
-/** One line a row. A value is quoted, as in CSV, only if it holds the delimiter, a quote or a line break. */
-export function delimitedFormat(delimiterText: string, hasHeader: boolean): OutputFormat {
-  const delimiter = Buffer.from(delimiterText);
+/**
+ * One line a row. A value is quoted, as in CSV, only if it holds the delimiter, a quote or a line break. If NULL is
+ * written as nothing, empty text is quoted too.
+ */
+export function delimitedFormat(delimiterText: string, hasHeader: boolean, nullText = NULL_TEXT): OutputFormat {
+  const [delimiter, nullBytes] = [Buffer.from(delimiterText), Buffer.from(nullText)];
   return (columns) => {
     let header = hasHeader ? columns.flatMap(({ name }) => vectorFromArray([name], new Utf8()).data) : undefined;
     return {
       *add(batch): Iterable<Chunk> {
-        if (header) yield linesOf(header, 1, delimiter);
+        if (header) yield linesOf(header, 1, delimiter, nullBytes);
         header = undefined;
-        if (batch.numRows > 0) yield linesOf(batch.data.children, batch.numRows, delimiter);
+        if (batch.numRows > 0) yield linesOf(batch.data.children, batch.numRows, delimiter, nullBytes);
       },
     };
   };

@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
-import type { Column } from '../../coordinator/index.ts';
+import { batchToArrays, type Chunk, type Column } from '../../coordinator/index.ts';
 
-export type Chunk = string | Uint8Array;
+export type { Chunk };
 
-/** Turns one result, whose values are all text already, into output. */
+/** Turns one result into text. */
 export interface Printer {
   add(batch: RecordBatch): Iterable<Chunk>;
   /** Called only when the result is complete. */
@@ -12,4 +12,26 @@ export interface Printer {
 
 export type OutputFormat = (columns: readonly Column[]) => Printer;
 
+export type TextRow = ReadonlyArray<string | null>;
+
 export const NULL_TEXT = 'NULL';
+
+const CHUNK_LENGTH = 64 * 1024;
+
+/** For a batch whose values the kernel has printed. */
+export const textRowsOf = (batch: RecordBatch): TextRow[] => batchToArrays(batch) as TextRow[];
+
+export const isNumberType = (type: string): boolean =>
+  /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))$/.test(type);
+
+/** The text of a whole batch could be longer than a string may be. */
+export function* inChunks<Row>(rows: readonly Row[], textOf: (row: Row) => string): Iterable<string> {
+  let text = '';
+  for (const row of rows) {
+    text += textOf(row);
+    if (text.length < CHUNK_LENGTH) continue;
+    yield text;
+    text = '';
+  }
+  yield text;
+}

@@ -1,4 +1,7 @@
 import { causeOf } from '../messages.ts';
+import { colorsFor } from '../terminal/colors.ts';
+import { sizeOf } from '../terminal/size.ts';
+import type { TableScreen } from './fitted-table.ts';
 import type { Chunk } from './printer.ts';
 
 /** The reader has all that it wants, as in `| head`. That is no failure. */
@@ -25,4 +28,10 @@ function write(chunk: Chunk, signal: AbortSignal): Promise<void> {
 /** Waits for the reader to take each chunk, which holds the query back, but not past a cancellation. */
 export async function print(chunks: Iterable<Chunk>, signal: AbortSignal): Promise<void> {
   for (const chunk of chunks) if (chunk.length > 0) await write(chunk, signal);
+}
+
+/** Measures the terminal anew for each table. */
+export function tableScreen(isAtPrompt: boolean): () => TableScreen {
+  const advice = isAtPrompt ? 'End with \\G to see everything.' : 'Add -E to see everything.';
+  return () => ({ width: sizeOf(process.stdout).columns, colors: colorsFor(process.stdout), advice });
 }

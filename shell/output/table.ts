@@ -1,18 +1,17 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../../coordinator/index.ts';
-import { cellsOf, padded, widthOf } from './cells.ts';
+import { padded, widthOf } from '../terminal/width.ts';
 import { printable } from './printable.ts';
-import type { Printer } from './printer.ts';
+import { isNumberType, NULL_TEXT, type Printer, type TextRow, textRowsOf } from './printer.ts';
 
 /** Rows are measured, then printed, this many at a time. */
-const PAGE_ROWS = 1000;
+export const PAGE_ROWS = 1000;
 /** A longer value is printed whole, but the other rows are not padded to match it. */
 const MAX_COLUMN_WIDTH = 200;
-const NUMBER_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))$/;
 
 type Cells = readonly string[];
 
-/** A box whose columns widen, under a new rule, when a later page needs it. */
+/** The table for a pipe or a file. No value is cut, and its columns widen under a new rule when a later page needs it. */
 export class TablePrinter implements Printer {
   readonly #names: Cells;
   readonly #alignsRight: readonly boolean[];
@@ -22,16 +21,18 @@ export class TablePrinter implements Printer {
 
   constructor(columns: readonly Column[]) {
     this.#names = columns.map(({ name }) => printable(name));
-    this.#alignsRight = columns.map(({ type }) => NUMBER_TYPE.test(type));
+    this.#alignsRight = columns.map(({ type }) => isNumberType(type));
     this.#widths = columns.map(() => 0);
   }
 
   add(batch: RecordBatch): Iterable<string> {
-    return this.addRows(cellsOf(batch));
+    return this.addRows(textRowsOf(batch));
   }
 
-  *addRows(rows: readonly Cells[]): Iterable<string> {
-    for (const row of rows) if (this.#waiting.push(row) === PAGE_ROWS) yield this.#page();
+  *addRows(rows: readonly TextRow[]): Iterable<string> {
+    for (const row of rows) {
+      if (this.#waiting.push(row.map((value) => printable(value ?? NULL_TEXT))) === PAGE_ROWS) yield this.#page();
+    }
   }
 
   *end(): Iterable<string> {

@@ -1,0 +1,52 @@
+import type { QueryProfile } from '../../coordinator/index.ts';
+import { countText, rowsText, sizeText } from '../amounts.ts';
+import { printOwnTable } from '../output/own-table.ts';
+import { printableLines } from '../output/printable.ts';
+import { print } from '../output/standard-output.ts';
+import type { Builtin, BuiltinContext } from './index.ts';
+
+function lastProfile(argument: string, { shell }: BuiltinContext): QueryProfile {
+  if (argument) throw new Error('It takes no argument, and is about the last query. See also EXPLAIN ANALYZE query');
+  if (!shell.lastProfile) throw new Error('No query has run to its end yet');
+  return shell.lastProfile;
+}
+
+export const profile: Builtin = (argument, context) =>
+  print([`${printableLines(lastProfile(argument, context).plan.join('\n'))}\n`], context.signal);
+
+/** A fragment whose most time or rows are far above its mean has skew. */
+export const summary: Builtin = async (argument, context) => {
+  const { fragments, daemons, engine, rows, elapsedMs, queuedMs, bytesShuffled, retries } = lastProfile(
+    argument,
+    context,
+  );
+  const { signal } = context;
+  const fragmentRows = fragments.map(({ id, daemons: parts, ...all }) => [
+    String(id),
+    ...[
+      parts.length,
+      parts.reduce((sum, part) => sum + part.elapsedMs, 0) / Math.max(1, parts.length),
+      all.elapsedMs,
+      all.rows,
+      Math.max(0, ...parts.map((part) => part.rows)),
+    ].map(countText),
+    sizeText(all.bytesSent),
+  ]);
+  await printOwnTable(
+    ['fragment', 'daemons', 'mean ms', 'most ms', 'rows', 'most rows', 'sent'],
+    1,
+    fragmentRows,
+    signal,
+  );
+  const daemonRows = daemons.map(({ name, cpuMs, rowsScanned, bytesRead: { local, remote, cached } }) => [
+    name,
+    ...[cpuMs, rowsScanned].map(countText),
+    ...[local, remote, cached].map(sizeText),
+  ]);
+  await printOwnTable(['daemon', 'CPU ms', 'rows scanned', 'local', 'remote', 'cached'], 1, daemonRows, signal);
+  const time = `${countText(elapsedMs)} ms (${countText(queuedMs)} queued)`;
+  await print(
+    [`${rowsText(rows)} in ${time} on ${engine}. Shuffled: ${sizeText(bytesShuffled)}. Retries: ${retries}\n`],
+    signal,
+  );
+};

@@ -1,0 +1,13 @@
+import type { Key } from '../terminal/keyboard.ts';
+import type { Size } from '../terminal/size.ts';
+import type { Styles } from './layout.ts';
+
+/** Something below the text that sees the keys first, for as long as it is open. */
+export interface Overlay {
+  /** After `passed` it is closed too, and the key does what it always does. */
+  take(key: Key): 'taken' | 'closed' | 'passed';
+  /** None is as wide as the terminal. */
+  footer(size: Size): string[];
+  /** Changes how the text above is shown. */
+  mark?(styles: Styles): void;
+}
