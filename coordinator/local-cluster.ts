@@ -7,7 +7,10 @@ import type { Backend } from './request.ts';
 const MEMORY_SHARE = 0.75;
 
 /** An engine with `count` daemon processes that live as long as it does, and share this machine's cores and memory. */
-export async function startLocalCluster(count: number, options: EngineOptions): Promise<Backend> {
+export async function startLocalCluster(
+  count: number,
+  options: EngineOptions,
+): Promise<Backend & { readonly engine: Engine }> {
   const threads = options.threads ?? Math.max(1, Math.floor(availableParallelism() / count));
   const memory = options.memory ?? `${Math.floor((machineMemory() * MEMORY_SHARE) / count / 1e6)}MB`;
   const secret = randomUUID();
@@ -32,7 +35,7 @@ export async function startLocalCluster(count: number, options: EngineOptions): 
     await engine.close();
   };
   const failure = await Promise.race([ready, ...daemons.map(({ ended }) => ended)]);
-  if (!failure) return { execute: (request, signal) => engine.execute(request, signal), close };
+  if (!failure) return { engine, execute: (request, signal) => engine.execute(request, signal), close };
   await close();
   throw failure;
 }

@@ -4,8 +4,12 @@ import type { SourceUrls } from './catalog/sources.ts';
 import type { QueryProfile } from './scheduler/profile.ts';
 import type { Settings } from './settings.ts';
 
-/** What SET and ATTACH change. The client keeps it and sends it with each statement, so a server has no sessions. */
+/** What SET, USE and ATTACH change. The client keeps it and sends it with each statement. */
 export interface SessionState {
+  /** Random. By it the engine finds the session's temporary tables, which are all that it keeps of a session. */
+  readonly id?: string | undefined;
+  /** So that one that the engine has lost is an error, and not the stored table of the same name. */
+  readonly temporaryNames?: readonly string[] | undefined;
   readonly settings: Settings;
   readonly sources: SourceUrls;
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
 import { abortScope, type DaemonOptions } from '../impalad/index.ts';
 import { SpringbokError, throwIfCancelled } from '../kernel/index.ts';
@@ -35,6 +36,7 @@ export interface ExecuteOptions extends Pick<StatementRequest, 'wantsProgress' |
 export type ResultEvent = Exclude<Notice, { kind: 'state' }> | { readonly kind: 'batch'; readonly batch: RecordBatch };
 
 const MAX_LOCAL_DAEMONS = 64;
+const DISCARD_PATIENCE_MS = 2000;
 
 function checkOptions({ coordinator, daemons = 0, threads = 1, sources = {} }: SessionOptions): void {
   const refuse = (message: string): never => {
@@ -54,11 +56,12 @@ export class Session {
   readonly #closing = abortScope();
   readonly #running = new Set<AsyncGenerator<ResultItem>>();
   #state: SessionState;
+  #keepsResults = false;
   #closed: Promise<void> | undefined;
 
   private constructor(backend: Backend, state: SessionState) {
     this.#backend = backend;
-    this.#state = state;
+    this.#state = { ...state, id: randomUUID() };
   }
 
   static async open(options: SessionOptions = {}): Promise<Session> {
@@ -97,6 +100,7 @@ export class Session {
       wantsProgress,
       keepsResult,
     };
+    this.#keepsResults ||= keepsResult === true;
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);
     this.#running.add(items);
@@ -114,13 +118,25 @@ export class Session {
     }
   }
 
-  /** Cancels what still runs, and stops the daemons that this session started. */
+  /** Cancels what still runs, drops temporary tables, and stops the daemons that this session started. */
   close(): Promise<void> {
     this.#closed ??= (async (): Promise<void> => {
       this.#closing.abort();
       await Promise.allSettled([...this.#running].map((items) => items.return(undefined)));
+      if (this.#keepsResults || this.#state.temporaryNames?.length) await this.#discardTemporary();
       await this.#backend.close();
     })();
     return this.#closed;
+  }
+
+  /** A coordinator that does not hear of it drops them later by itself. */
+  async #discardTemporary(): Promise<void> {
+    const request: StatementRequest = { sql: 'DISCARD TEMPORARY', state: this.#state, output: 'arrow' };
+    const items = this.#backend.execute(request, AbortSignal.timeout(DISCARD_PATIENCE_MS));
+    try {
+      while (!(await items.next()).done);
+    } catch (error) {
+      if (!(error instanceof SpringbokError)) throw error;
+    }
   }
 }

@@ -1,25 +1,27 @@
 import type { PlanContext } from '../connectors/context.ts';
-import { batchToArrays, SpringbokError } from '../kernel/index.ts';
+import { SpringbokError } from '../kernel/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import type { OtherQueries } from './access/running-queries.ts';
-import { filesQuery, sourcesQuery, tablesQuery, textColumns } from './catalog/show.ts';
+import { keepResult } from './catalog/last-result.ts';
+import type { NameScope } from './catalog/locate.ts';
+import type { SessionCatalog } from './catalog/session-catalog.ts';
 import { checkSource, findSourceName, type SourcePool, type SourceUrls } from './catalog/sources.ts';
-import type { OutputForm, ResultItem, SessionState, StatementRequest } from './request.ts';
+import type { ResultItem, SessionState, StatementRequest } from './request.ts';
 import type { QueryProfile } from './scheduler/profile.ts';
-import type { QueryExecutor, QuerySpec } from './scheduler/query-executor.ts';
-import { type Dialect, listSettings, withSetting } from './settings.ts';
-import { bindUserQuery } from './sql/bind-user-query.ts';
+import type { QueryExecutor } from './scheduler/query-executor.ts';
+import { listSettings, withSetting } from './settings.ts';
 import type { Binder } from './sql/binder.ts';
 import { rowsAsQuery } from './sql/rows-as-query.ts';
 import { parseStatement, type Statement } from './sql/statement.ts';
-import type { StatementContext } from './statement-context.ts';
-import { runWrite } from './writes/index.ts';
+import { textColumns } from './sql/text-columns.ts';
+import { type StatementQueries, statementQueries } from './statement-queries.ts';
 
 export interface StatementEnvironment {
   readonly binder: Binder;
   readonly pool: SourcePool;
   /** The engine's own sources, which every session has. */
   readonly configuredSources: SourceUrls;
+  readonly tables: SessionCatalog;
   readonly executor: QueryExecutor;
   readonly otherQueries: OtherQueries;
   /** Set on a server. */
@@ -30,31 +32,36 @@ export interface StatementEnvironment {
 export class StatementRunner {
   readonly #request: StatementRequest;
   readonly #environment: StatementEnvironment;
-  readonly #sourceUrls: SourceUrls;
+  readonly #names: NameScope;
+  readonly #queries: StatementQueries;
 
   constructor(request: StatementRequest, environment: StatementEnvironment) {
+    const { settings, sources } = request.state;
     this.#request = request;
     this.#environment = environment;
-    this.#sourceUrls = { ...environment.configuredSources, ...request.state.sources };
+    this.#names = {
+      tables: environment.tables,
+      sourceUrls: { ...environment.configuredSources, ...sources },
+      database: settings.database,
+    };
+    this.#queries = statementQueries({ ...environment, settings, names: this.#names });
   }
 
   async *run(): AsyncGenerator<ResultItem> {
-    const { pool, otherQueries } = this.#environment;
-    const { output, state } = this.#request;
+    const { otherQueries } = this.#environment;
+    const { state, keepsResult } = this.#request;
     for (const [name, url] of Object.entries(state.sources)) this.#checkAllowed(name, url);
     const statement = parseStatement(this.#request.sql, state.settings.dialect);
     switch (statement.kind) {
       case 'query':
-        yield {
-          message: {
-            kind: 'profile',
-            profile: yield* this.#query(statement.sql, output, false, state.settings.dialect),
-          },
-        };
+        return yield* keepsResult ? this.#keep(this.#query(statement.sql)) : this.#query(statement.sql);
+      case 'write': {
+        const { runWrite } = await import('./writes/index.ts');
+        yield { message: { kind: 'profile', profile: await runWrite(statement.sql, this.#queries) } };
         return;
-      case 'write':
-        yield { message: { kind: 'profile', profile: await runWrite(statement.sql, this.#statementContext()) } };
-        return;
+      }
+      case 'ddl':
+        return yield* this.#ddl(statement.sql);
       case 'explain':
         return yield* this.#explain(statement.sql, statement.analyze);
       case 'set':
@@ -65,15 +72,9 @@ export class StatementRunner {
       case 'kill':
         return otherQueries.kill(statement.id);
       case 'showQueries':
-        return yield* this.#show(async () => otherQueries.listing());
+        return yield* this.#show(otherQueries.listing());
       case 'showSettings':
-        return yield* this.#show(async () => rowsAsQuery(textColumns('name', 'value'), listSettings(state.settings)));
-      case 'showSources':
-        return yield* this.#show(() => sourcesQuery(pool, this.#sourceUrls));
-      case 'showTables':
-        return yield* this.#show((context) => tablesQuery(statement.prefix, pool, this.#sourceUrls, context));
-      case 'showFiles':
-        return yield* this.#show((context) => filesQuery(statement.location, context));
+        return yield* this.#show(rowsAsQuery(textColumns('name', 'value'), listSettings(state.settings)));
     }
   }
 
@@ -83,73 +84,69 @@ export class StatementRunner {
     if (allowList && configuredSources[name] !== url) checkMayAttach(name, url, allowList);
   }
 
-  #statementContext(): StatementContext {
-    const { binder, pool, executor } = this.#environment;
-    return {
-      settings: this.#request.state.settings,
-      executor,
-      queryEnvironment: (context) => ({
-        catalog: { binder, pool, sourceUrls: this.#sourceUrls, context },
-        firstColumnOf: (query) => this.#firstColumnOf(query),
-      }),
-      findWriteTarget: async ([sourceName = '', ...path]) => ({
-        kind: 'source',
-        sourceName,
-        source: await pool.named(this.#sourceUrls, sourceName),
-        path,
-      }),
-    };
+  async *#query(sql: string): AsyncGenerator<ResultItem> {
+    const { output, state } = this.#request;
+    const spec = this.#queries.specOf(sql, output, state.settings.dialect);
+    yield { message: { kind: 'profile', profile: yield* this.#environment.executor.run(spec, false) } };
   }
 
-  #prepare(text: string, output: OutputForm, dialect: Dialect): QuerySpec {
-    const { queryEnvironment } = this.#statementContext();
-    return { output, bind: (context) => bindUserQuery(text, dialect, queryEnvironment(context)) };
+  /** For a query of our own making. */
+  async *#show(sql: string, isPlan = false): AsyncGenerator<ResultItem> {
+    yield* this.#environment.executor.run(this.#queries.specOf(sql, this.#request.output, 'standard'), isPlan);
   }
 
-  #query(
-    sql: string,
-    output: OutputForm,
-    isPlan = false,
-    dialect: Dialect = 'standard',
-  ): AsyncGenerator<ResultItem, QueryProfile> {
-    return this.#environment.executor.run(this.#prepare(sql, output, dialect), isPlan);
-  }
-
-  async *#explain(sql: string, analyze: boolean): AsyncGenerator<ResultItem> {
-    let profile: QueryProfile | undefined;
-    let lines: readonly string[];
-    if (analyze) {
-      const results = this.#query(sql, 'arrow', false, this.#request.state.settings.dialect);
-      let next = await results.next();
-      while (!next.done) next = await results.next();
-      profile = next.value;
-      lines = profile.plan;
-    } else {
-      lines = await this.#environment.executor.explain(
-        this.#prepare(sql, 'arrow', this.#request.state.settings.dialect),
-      );
+  async *#keep(items: AsyncGenerator<ResultItem>): AsyncGenerator<ResultItem> {
+    const { tables, executor } = this.#environment;
+    const { state, output } = this.#request;
+    await tables.keepTemporary();
+    if (state.id === undefined) yield { message: { kind: 'state', state: tables.noteIn(state) } };
+    // The context must stay open while the caller takes the items.
+    let close = (): void => undefined;
+    let closed: Promise<void> | undefined;
+    const context = await new Promise<PlanContext>((resolve, reject) => {
+      closed = executor
+        .withContext(
+          (opened) =>
+            new Promise<void>((done) => {
+              close = done;
+              resolve(opened);
+            }),
+        )
+        .catch(reject);
+    });
+    try {
+      yield* keepResult(items, output, tables.temporary, context);
+    } finally {
+      close();
+      await closed;
     }
-    yield* this.#query(
-      rowsAsQuery(
-        textColumns('plan'),
-        lines.map((line) => [line]),
-      ),
-      this.#request.output,
-      true,
-    );
+  }
+
+  async *#ddl(sql: string): AsyncGenerator<ResultItem> {
+    const { tables, executor } = this.#environment;
+    const { state } = this.#request;
+    const { runDdl } = await import('./ddl/index.ts');
+    const outcome = await executor.withContext((context) => runDdl(sql, { ...this.#queries, ...this.#names, context }));
+    const { query, info, profile, database = state.settings.database } = outcome;
+    if (query !== undefined) return yield* this.#show(query);
+    yield { message: { kind: 'state', state: tables.noteIn({ ...state, settings: { ...state.settings, database } }) } };
+    if (info) yield { message: { kind: 'info', text: info } };
     if (profile) yield { message: { kind: 'profile', profile } };
   }
 
-  async *#show(queryOf: (context: PlanContext) => Promise<string>): AsyncGenerator<ResultItem> {
-    yield* this.#query(await this.#environment.executor.withContext(queryOf), this.#request.output);
-  }
-
-  async #firstColumnOf(sql: string): Promise<Array<string | null>> {
-    const values: Array<string | null> = [];
-    for await (const item of this.#query(sql, 'text')) {
-      if ('batch' in item) for (const [value] of batchToArrays(item.batch)) values.push(value as string | null);
+  async *#explain(sql: string, analyze: boolean): AsyncGenerator<ResultItem> {
+    const { executor } = this.#environment;
+    const spec = this.#queries.specOf(sql, 'arrow', this.#request.state.settings.dialect);
+    let profile: QueryProfile | undefined;
+    if (analyze) {
+      const results = executor.run(spec, false);
+      let next = await results.next();
+      while (!next.done) next = await results.next();
+      profile = next.value;
     }
-    return values;
+    const rows = (profile?.plan ?? (await executor.explain(spec))).map((line) => [line]);
+    yield* this.#show(rowsAsQuery(textColumns('plan'), rows), true);
+    if (profile) yield { message: { kind: 'profile', profile } };
   }
 
   async #stateAfter(statement: Extract<Statement, { name: string }>): Promise<SessionState> {
@@ -164,7 +161,7 @@ export class StatementRunner {
     if (statement.kind === 'attach') {
       checkSource(name, statement.url);
       this.#checkAllowed(name, statement.url);
-      if (findSourceName(this.#sourceUrls, name)) {
+      if (findSourceName(this.#names.sourceUrls, name)) {
         throw new SpringbokError('INVALID_QUERY', `There is already a source named '${name}'`);
       }
       // A wrong address or password should fail now.

@@ -12,6 +12,8 @@ const ownLocks = new Set<string>();
 export interface LockedFolder {
   readonly path: string;
   readonly lockName: string;
+  /** The marks of processes that died holding it. */
+  readonly staleLocks: readonly string[];
   release(): void;
 }
 
@@ -21,16 +23,31 @@ export function lockFolder(directory: string): LockedFolder {
     const path = join(directory, String(slot));
     mkdirSync(path, { recursive: true, mode: 0o700 });
     chmodSync(path, 0o700);
-    // Each claimant first leaves its mark and then looks for others, so two can both give way but never both win.
-    const lockName = `lock-${process.pid}-${HOST}-${randomUUID()}`;
-    writeFileSync(join(path, lockName), '', { mode: 0o600 });
-    ownLocks.add(lockName);
-    const release = (): void => {
-      rmSync(join(path, lockName), { force: true });
-      ownLocks.delete(lockName);
-    };
-    if (!readdirSync(path).some((name) => name !== lockName && isLiveLock(name))) return { path, lockName, release };
-    release();
+    const lock = tryToLock(path);
+    if (lock) return lock;
+  }
+}
+
+/** Each claimant first leaves its mark and then looks for others, so two can both give way but never both win. */
+export function tryToLock(path: string): LockedFolder | undefined {
+  const lockName = `lock-${process.pid}-${HOST}-${randomUUID()}`;
+  writeFileSync(join(path, lockName), '', { mode: 0o600 });
+  ownLocks.add(lockName);
+  const release = (): void => {
+    rmSync(join(path, lockName), { force: true });
+    ownLocks.delete(lockName);
+  };
+  const others = readdirSync(path).filter((name) => name !== lockName && LOCK_NAME.test(name));
+  if (!others.some(isLiveLock)) return { path, lockName, release, staleLocks: others };
+  release();
+  return undefined;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }
 
@@ -39,10 +56,5 @@ function isLiveLock(name: string): boolean {
   if (pid === undefined) return false;
   // A home folder may be shared with other machines, whose processes cannot be checked from here.
   if (host !== HOST) return true;
-  if (Number(pid) === process.pid) return ownLocks.has(name);
-  try {
-    return process.kill(Number(pid), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
+  return Number(pid) === process.pid ? ownLocks.has(name) : isRunning(Number(pid));
 }

@@ -1,4 +1,11 @@
-/** A map that forgets its least recently used values once their weights pass a limit. */
+const caches = new Set<{ forget(isStale: (key: string) => boolean): void }>();
+
+/** Empties this process's caches of all that they know of the files at or below some locations, or of everything. */
+export function forgetCached(locations?: readonly string[]): void {
+  for (const cache of caches) cache.forget((key) => locations?.some((location) => key.includes(location)) ?? true);
+}
+
+/** A map that forgets its least recently used values once their weights pass a limit. It lives as long as the process. */
 export class MemoryCache<Value> {
   readonly #entries = new Map<string, { readonly value: Value; readonly weight: number }>();
   readonly #limit: number;
@@ -6,6 +13,11 @@ export class MemoryCache<Value> {
 
   constructor(limit: number) {
     this.#limit = limit;
+    caches.add(this);
+  }
+
+  forget(isStale: (key: string) => boolean): void {
+    for (const key of this.#entries.keys()) if (isStale(key)) this.#delete(key);
   }
 
   get(key: string): Value | undefined {

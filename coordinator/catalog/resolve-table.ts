@@ -1,118 +1,95 @@
 import type { ResolveRequest, Table } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
-import { absoluteLocation, checkPermission, displayLocation, storageFor } from '../../connectors/storage/index.ts';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
-import { checkResolved } from '../access/check-query.ts';
+import { SpringbokError } from '../../kernel/index.ts';
+import type { QueryEnvironment } from '../sql/bind-user-query.ts';
 import type { Binder } from '../sql/binder.ts';
-import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget, NamedTarget } from '../sql/table-references.ts';
-import { findSourceName, type SourcePool, type SourceUrls } from './sources.ts';
+import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from './definitions.ts';
+import { expandView } from './expand-view.ts';
+import { informationQuery } from './information-schema.ts';
+import { lastResultQuery } from './last-result.ts';
+import { locate, type NameScope, type OwnPlace, type Place, relationAt } from './locate.ts';
+import { noSuchTable } from './not-found.ts';
+import type { SourcePool } from './sources.ts';
+import { resolveStored } from './stored-table.ts';
+import { resolveFunction, stemOf } from './table-functions.ts';
+import { LAST_RESULT } from './temporary-space.ts';
 
-export interface Catalog extends ResolveRequest {
+export { isTableFunction } from './table-functions.ts';
+
+export interface Catalog extends ResolveRequest, NameScope {
   readonly binder: Binder;
   readonly pool: SourcePool;
-  readonly sourceUrls: SourceUrls;
   readonly context: PlanContext;
+  /** The views that are being expanded. */
+  readonly outerViews?: readonly string[];
+  /** By id. Translating a view binds the views below it, which would otherwise be translated again at each level. */
+  readonly expandedViews: Map<string, string>;
+  /** Runs a query of the standard dialect, with the names and paths of `scope`. */
+  firstColumnOf(sql: string, scope: Omit<Catalog, 'mentionedNames'>): Promise<Array<string | null>>;
 }
 
 /** A table, or a query that stands in its place, and the name that it goes by if it has no alias. */
 export type Resolved = { readonly name: string } & ({ readonly table: Table } | { readonly query: string });
 
-const FORMAT_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
-  ['read_parquet', 'parquet'],
-  ['parquet_scan', 'parquet'],
-  ['read_csv', 'csv'],
-  ['read_csv_auto', 'csv'],
-  ['read_json', 'json'],
-  ['read_json_auto', 'json'],
-  ['read_ndjson', 'json'],
-  ['read_ndjson_auto', 'json'],
-  ['read_excel', 'excel'],
-  ['read_xlsx', 'excel'],
-  ['read_avro', 'avro'],
-]);
-
-const SHEETS_FUNCTION = 'excel_sheets';
-
-export function isTableFunction(name: string): boolean {
-  return FORMAT_BY_FUNCTION.has(name) || name === SHEETS_FUNCTION;
+export function queryEnvironmentOf(catalog: Omit<Catalog, 'mentionedNames'>): QueryEnvironment {
+  return { catalog, firstColumnOf: (sql) => catalog.firstColumnOf(sql, catalog) };
 }
 
-/** `sales` for `data/sales.csv.gz`, `data/sales/` and `data/sales/*.parquet`. */
-function stemOf(location: string): string {
-  const stems = displayLocation(location)
-    .split('/')
-    .map((part) => part.split('.', 1)[0]);
-  return stems.findLast((stem) => stem && !/[*?[{]/.test(stem)) ?? 'files';
-}
+/** A name in double quotes or backticks that has one of these is a path. */
+const PATH_CHARACTER = /[./\\*~]/;
 
-async function resolveName({ path, isQuoted }: NamedTarget, catalog: Catalog): Promise<Resolved> {
-  const { pool, sourceUrls, context, mentionedNames } = catalog;
+/** Whether a name means files, or else which table. */
+export async function findNamed(
+  { path, isQuoted, isString }: NamedTarget & { readonly isString?: boolean },
+  scope: NameScope,
+): Promise<Place | { readonly kind: 'files'; readonly location: string }> {
   const [first = '', ...rest] = path;
-  const location = rest.length === 0 && isQuoted ? first : first.toLowerCase() === 'dfs' ? rest.join('.') : '';
-  if (location) {
-    const table = await resolveFiles({ locations: [location], options: {}, mentionedNames }, context);
-    return { table, name: stemOf(location) };
-  }
-  if (rest.length === 0 || !findSourceName(sourceUrls, first)) {
-    const sources = Object.keys(sourceUrls).join(', ') || 'none';
-    const hint = `Put a file's or folder's path in single quotes, or start with a source's name (sources: ${sources})`;
-    throw new SpringbokError('NOT_FOUND', `There is no table named ${path.join('.')}. ${hint}`);
-  }
-  const source = await pool.named(sourceUrls, first);
-  return { table: await source.resolve(rest, { mentionedNames }, context), name: rest.at(-1) ?? first };
+  if (rest.length > 0 && first.toLowerCase() === 'dfs') return { kind: 'files', location: rest.join('.') };
+  const isBare = rest.length === 0;
+  if (isBare && (isString || PATH_CHARACTER.test(first))) return { kind: 'files', location: first };
+  const place = await locate(path, scope);
+  const mayBeFolder = isBare && isQuoted && place.kind === 'own' && place.database !== TEMPORARY_DATABASE;
+  return mayBeFolder && place.database !== INFORMATION_SCHEMA && !(await relationAt(place, scope))
+    ? { kind: 'files', location: first }
+    : place;
 }
 
-async function valueOfArgument(sql: string, target: FunctionTarget, { binder, context }: Catalog): Promise<unknown> {
-  // A bare word, as in `types = {id: VARCHAR}`, is text.
-  const quoted = sql.replace(/^[a-z_]\w*$/i, (word) => (/^(true|false|null)$/i.test(word) ? word : `'${word}'`));
-  const expression = `to_json(${quoted})`;
-  try {
-    const query = `SELECT ${expression}`;
-    if (context.access) checkResolved(query, await binder.parse(query, context.statement), []);
-    return JSON.parse(await binder.evaluate(expression, context.statement));
-  } catch (error) {
-    context.signal.throwIfAborted();
-    const cause = messageOf(error).split('\n', 1)[0];
-    throw new SpringbokError('INVALID_QUERY', `The arguments of ${target.name} must be constants: ${cause}`);
+async function resolveOwn(place: OwnPlace, typed: string, catalog: Catalog): Promise<Resolved> {
+  const { database, name } = place;
+  if (database === TEMPORARY_DATABASE && catalog.hidesTemporary) {
+    throw new SpringbokError('INVALID_QUERY', `A stored view cannot read the temporary table ${name}`);
   }
+  const { lastResult } = catalog.tables.temporary;
+  if (database === TEMPORARY_DATABASE && name === LAST_RESULT && lastResult) {
+    return { name, query: lastResultQuery(lastResult) };
+  }
+  const query = database === INFORMATION_SCHEMA && informationQuery(name, await catalog.tables.databases());
+  if (query) return { name, query };
+  for (let relation = await relationAt(place, catalog); relation; ) {
+    if (relation.kind === 'view') return { name, query: await expandView(place, relation, catalog) };
+    const [outcome] = await Promise.allSettled([resolveStored(database, relation, catalog)]);
+    // A table leaves the catalog before its files go, so they were all there if it is still listed.
+    const listed = relation.id;
+    relation = await relationAt(place, catalog);
+    if (relation?.id !== listed) continue;
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return { name, table: outcome.value };
+  }
+  throw await noSuchTable(place, typed, catalog);
 }
 
-async function sheetsQuery(location: string, context: PlanContext): Promise<string> {
-  const absolute = absoluteLocation(location, context.workingDirectory);
-  const file = await (await storageFor(absolute)).stat(absolute, context);
-  if (file?.kind !== 'file') throw new SpringbokError('NOT_FOUND', `There is no file at ${displayLocation(absolute)}`);
-  await checkPermission(file, context);
-  const { listSheets } = await import('../../connectors/formats/excel/index.ts');
-  const columns = Object.entries({ name: 'VARCHAR', position: 'INTEGER', hidden: 'BOOLEAN', range: 'VARCHAR' });
-  return rowsAsQuery(
-    columns.map(([name, type]) => ({ name, type })),
-    (await listSheets(file, context)).map(({ name, position, hidden, range }) => [name, position, hidden, range]),
-  );
-}
-
-async function resolveFunction(target: FunctionTarget, catalog: Catalog): Promise<Resolved> {
-  const { name, positional, named } = target;
-  const { context, mentionedNames } = catalog;
-  const locations = positional.length === 1 ? [await valueOfArgument(positional[0] ?? '', target, catalog)].flat() : [];
-  if (locations.length === 0 || !locations.every((location) => typeof location === 'string')) {
-    throw new SpringbokError('INVALID_QUERY', `${name} takes a path or a list of paths, then options as name => value`);
+async function resolveName(target: NamedTarget, catalog: Catalog): Promise<Resolved> {
+  const { pool, sourceUrls, context, mentionedNames } = catalog;
+  const place = await findNamed(target, catalog);
+  if (place.kind === 'own') return resolveOwn(place, target.path.join('.'), catalog);
+  if (place.kind === 'files') {
+    const table = await resolveFiles({ locations: [place.location], options: {}, mentionedNames }, context);
+    return { table, name: stemOf(place.location) };
   }
-  if (name === SHEETS_FUNCTION) {
-    if (locations.length > 1 || named.length > 0) throw new SpringbokError('INVALID_QUERY', `${name} takes one path`);
-    return { name, query: await sheetsQuery(locations[0] ?? '', context) };
-  }
-  const entries = await Promise.all(
-    named.map(async ([key, sql]) => [key, await valueOfArgument(sql, target, catalog)]),
-  );
-  const request = {
-    locations,
-    format: FORMAT_BY_FUNCTION.get(name),
-    options: Object.fromEntries(entries),
-    mentionedNames,
-  };
-  return { name, table: await resolveFiles(request, context) };
+  const source = await pool.named(sourceUrls, place.source);
+  return { table: await source.resolve(place.path, { mentionedNames }, context), name: place.path.at(-1) ?? '' };
 }
 
 export function resolveTable(target: NamedTarget | FunctionTarget, catalog: Catalog): Promise<Resolved> {

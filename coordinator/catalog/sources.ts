@@ -1,15 +1,16 @@
 import type { Source } from '../../connectors/connector.ts';
 import { sourceFactory } from '../../connectors/registry.ts';
 import { SpringbokError } from '../../kernel/index.ts';
+import { CATALOG_NAME } from './definitions.ts';
 
 /** URLs by source name. */
 export type SourceUrls = Readonly<Record<string, string>>;
 
 export function checkSource(name: string, url: string): void {
-  if (!/^[\p{L}_][\p{L}\d_-]*$/u.test(name) || name.toLowerCase() === 'dfs') {
+  if (!/^[\p{L}_][\p{L}\d_-]*$/u.test(name) || ['dfs', CATALOG_NAME].includes(name.toLowerCase())) {
     throw new SpringbokError(
       'INVALID_QUERY',
-      'A source needs a name of letters, digits and underscores, other than dfs',
+      'A source needs a name of letters, digits and underscores, other than dfs and springbok',
     );
   }
   sourceFactory(name, url);

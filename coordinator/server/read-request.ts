@@ -1,9 +1,10 @@
 import { SpringbokError } from '../../kernel/index.ts';
 import { checkSource, type SourceUrls } from '../catalog/sources.ts';
-import type { StatementRequest } from '../request.ts';
+import type { SessionState, StatementRequest } from '../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withField } from '../settings.ts';
 
 const MAX_SOURCES = 100;
+const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const MAX_TEXT_LENGTH = 4096;
 
 function refuse(problem: string): never {
@@ -37,18 +38,35 @@ function readSources(value: unknown): SourceUrls {
   return Object.fromEntries(sources) as SourceUrls;
 }
 
+function readState(value: unknown): SessionState {
+  const {
+    settings,
+    sources,
+    id,
+    temporaryNames = [],
+  } = fieldsOf(value, '"state"', ['settings', 'sources', 'id', 'temporaryNames']);
+  if (id !== undefined && (typeof id !== 'string' || !SESSION_ID.test(id)))
+    refuse('needs a random UUID as the "id" of its "state"');
+  if (!Array.isArray(temporaryNames)) refuse('needs a list as "temporaryNames"');
+  return {
+    settings: readSettings(settings),
+    sources: readSources(sources),
+    id,
+    temporaryNames: temporaryNames.map((name) => textOf(name, '"temporaryNames"')),
+  };
+}
+
 /** Builds a request anew from what a client sent, by the rules of SET and ATTACH. Only "sql" is required. */
 export function readRequest(body: unknown): StatementRequest {
   const known = ['sql', 'state', 'output', 'wantsProgress', 'keepsResult'];
   const { sql, state, output = 'arrow', wantsProgress, keepsResult } = fieldsOf(body, 'its body', known);
   if (typeof sql !== 'string') refuse('has no "sql" text');
   if (output !== 'arrow' && output !== 'text') refuse('needs "arrow" or "text" as "output"');
-  const { settings, sources } = fieldsOf(state, '"state"', ['settings', 'sources']);
   return {
     sql,
     output,
     wantsProgress: wantsProgress === true,
     keepsResult: keepsResult === true,
-    state: { settings: readSettings(settings), sources: readSources(sources) },
+    state: readState(state),
   };
 }

@@ -11,10 +11,10 @@ export type Statement =
   | { readonly kind: 'set'; readonly name: string; readonly value: string | undefined }
   | { readonly kind: 'attach'; readonly name: string; readonly url: string }
   | { readonly kind: 'detach'; readonly name: string }
-  | { readonly kind: 'showSettings' | 'showSources' | 'showQueries' }
+  | { readonly kind: 'showSettings' | 'showQueries' }
   | { readonly kind: 'kill'; readonly id: string }
-  | { readonly kind: 'showTables'; readonly prefix: readonly string[] }
-  | { readonly kind: 'showFiles'; readonly location: string };
+  /** Shows or changes the catalog. */
+  | { readonly kind: 'ddl'; readonly sql: string };
 
 /** The statement is not echoed, as it may hold a password. */
 function expected(form: string): never {
@@ -23,12 +23,6 @@ function expected(form: string): never {
 
 const isName = (token: Token | undefined): token is Token => token?.kind === 'word' || token?.kind === 'name';
 
-function dottedName(tokens: readonly Token[]): string[] | undefined {
-  const isValid =
-    tokens.length % 2 === 1 && tokens.every((token, i) => (i % 2 === 0 ? isName(token) : token.text === '.'));
-  return isValid ? tokens.filter(isName).map(unquote) : undefined;
-}
-
 function parseSet(sql: string, tokens: readonly Token[]): Statement {
   const [name, equals, ...value] = tokens;
   if (!name || (isWord(name, 'ALL') && !equals)) return { kind: 'showSettings' };
@@ -36,21 +30,6 @@ function parseSet(sql: string, tokens: readonly Token[]): Statement {
     return { kind: 'set', name: 'timezone', value: unquote(value[0]) };
   if (!isName(name) || !(equals?.text === '=' || isWord(equals, 'TO')) || !value[0]) expected('SET name = value');
   return { kind: 'set', name: unquote(name), value: value.length === 1 ? unquote(value[0]) : textOf(sql, value) };
-}
-
-function parseShow([subject, preposition, ...rest]: readonly Token[]): Statement {
-  const place = isWord(preposition, 'IN', 'FROM') ? rest : undefined;
-  const path = place && dottedName(place);
-  if (isWord(subject, 'SOURCES') && !preposition) return { kind: 'showSources' };
-  if (isWord(subject, 'QUERIES') && !preposition) return { kind: 'showQueries' };
-  if (isWord(subject, 'TABLES') && (!preposition || path)) return { kind: 'showTables', prefix: path ?? [] };
-  if (isWord(subject, 'FILES')) {
-    if (!preposition) return { kind: 'showFiles', location: '.' };
-    const [dfs, location] = path?.length === 2 ? path : [];
-    if (dfs?.toLowerCase() === 'dfs' && location) return { kind: 'showFiles', location };
-    if (place?.length === 1 && place[0]) return { kind: 'showFiles', location: unquote(place[0]) };
-  }
-  return expected("SHOW SOURCES, SHOW QUERIES, SHOW TABLES [IN source[.database]] or SHOW FILES [IN 'path']");
 }
 
 function parseAttach(tokens: readonly Token[]): Statement {
@@ -64,8 +43,31 @@ function parseKill([subject, id, extra]: readonly Token[]): Statement {
   return { kind: 'kill', id: unquote(id) };
 }
 
-const KNOWN_BUT_UNSUPPORTED =
-  /^(ALTER|BEGIN|CALL|COMMIT|COMPUTE|COPY|CREATE|DELETE|DROP|INSERT|INSTALL|INVALIDATE|LOAD|MERGE|PRAGMA|REFRESH|ROLLBACK|TRUNCATE|UPDATE|USE)$/i;
+const DDL_WORDS = [
+  ...['CREATE', 'ALTER', 'DROP', 'TRUNCATE', 'COMMENT', 'USE', 'SHOW', 'DISCARD'],
+  ...['COMPUTE', 'ANALYZE', 'REFRESH', 'INVALIDATE', 'MSCK'],
+];
+
+const NO_ROW_CHANGES = 'Files are not changed in place: use INSERT OVERWRITE';
+const NO_TRANSACTIONS = 'Each statement is a transaction of its own';
+const UNSUPPORTED: Readonly<Record<string, string>> = {
+  ...{ UPDATE: NO_ROW_CHANGES, DELETE: NO_ROW_CHANGES, MERGE: NO_ROW_CHANGES, UPSERT: NO_ROW_CHANGES },
+  ...{ BEGIN: NO_TRANSACTIONS, START: NO_TRANSACTIONS, COMMIT: NO_TRANSACTIONS, ROLLBACK: NO_TRANSACTIONS },
+  ...{
+    LOAD: "To add a file's rows to a table, use INSERT INTO table SELECT * FROM 'file'",
+    INSTALL: '',
+    PRAGMA: '',
+    CALL: '',
+  },
+  ...{ GRANT: '', REVOKE: '' },
+};
+
+/** `DESCRIBE` of a query, and of a table in the standard dialect, is a query that the kernel answers. */
+function describesTable([first, second, third]: readonly Token[], dialect: Dialect): boolean {
+  if (!isWord(first, 'DESCRIBE', 'DESC')) return false;
+  const hasQualifier = isWord(second, 'FORMATTED', 'EXTENDED', 'DATABASE', 'SCHEMA') && isName(third);
+  return hasQualifier || dialect === 'impala';
+}
 
 export function parseStatement(sql: string, dialect: Dialect): Statement {
   const all = tokenize(sql, dialect);
@@ -74,6 +76,7 @@ export function parseStatement(sql: string, dialect: Dialect): Statement {
   if (!first || tokens.some(({ text }) => text === ';')) {
     throw new SpringbokError('INVALID_QUERY', `Expected one statement, and found ${first ? 'several' : 'none'}`);
   }
+  const text = sql.slice(0, tokens.at(-1)?.end);
   if (isWord(first, 'EXPLAIN')) {
     const analyze = isWord(rest[0], 'ANALYZE', 'ANALYSE');
     const query = rest.slice(analyze ? 1 : 0);
@@ -82,21 +85,23 @@ export function parseStatement(sql: string, dialect: Dialect): Statement {
       : expected('EXPLAIN [ANALYZE] query');
   }
   const isInsert = isWord(first, 'WITH') && tokens.some((token) => token.depth === 0 && isWord(token, 'INSERT'));
-  if (isInsert || isWord(first, 'INSERT', 'COPY')) return { kind: 'write', sql: sql.slice(0, tokens.at(-1)?.end) };
+  if (isInsert || isWord(first, 'INSERT', 'COPY')) return { kind: 'write', sql: text };
   if (isWord(first, 'SET')) return parseSet(sql, rest);
-  if (isWord(first, 'SHOW')) return parseShow(rest);
+  if (isWord(first, 'SHOW') && isWord(rest[0], 'QUERIES') && rest.length === 1) return { kind: 'showQueries' };
+  if (isWord(first, ...DDL_WORDS) || describesTable(tokens, dialect)) return { kind: 'ddl', sql: text };
   if (isWord(first, 'KILL')) return parseKill(rest);
   if (isWord(first, 'ATTACH')) return parseAttach(rest);
   if (isWord(first, 'RESET', 'UNSET', 'DETACH')) {
     const name = rest.length === 1 && isName(rest[0]) ? unquote(rest[0]) : expected(`${first.text.toUpperCase()} name`);
     return isWord(first, 'DETACH') ? { kind: 'detach', name } : { kind: 'set', name, value: undefined };
   }
-  if (KNOWN_BUT_UNSUPPORTED.test(first.text)) {
+  const word = first.text.toUpperCase();
+  if (Object.hasOwn(UNSUPPORTED, word)) {
     throw new SpringbokError(
       'UNSUPPORTED',
-      `${first.text.toUpperCase()} statements are not supported: Springbok only reads`,
+      [`${word} statements are not supported`, UNSUPPORTED[word]].filter(Boolean).join('. '),
     );
   }
   // Anything else is the kernel parser's to accept, or to complain about.
-  return { kind: 'query', sql: sql.slice(0, tokens.at(-1)?.end) };
+  return { kind: 'query', sql: text };
 }

@@ -139,9 +139,19 @@ for (const [product, { server, schema, sent, user, fill }] of Object.entries(SOU
     test('ATTACH adds a source, whose tables can be listed and described', async () => {
       await attach(`${name}:${PASSWORD}`, 'shop');
       expect(await lines('SHOW SOURCES', 1)).toEqual(['shop']);
-      expect(await lines(`SHOW TABLES IN shop.${schema}`)).toEqual([`shop ${schema} items`]);
-      expect(await lines('SHOW TABLES')).toContain(`shop ${schema} items`);
+      expect(await lines(`SHOW TABLES IN shop.${schema}`)).toEqual(['items']);
+      expect(await lines('SHOW DATABASES IN shop', 1)).toContain(schema);
+      expect(await lines('SHOW TABLES')).toContain(`shop.${schema}.items`);
       expect((await lines(`DESCRIBE SHOP.${schema}.Items`, 2)).slice(-2)).toEqual(['id BIGINT', 'tag VARCHAR']);
+    });
+
+    test('USE makes its tables known by their own names', async () => {
+      await expect(db.rows('USE shop.nowhere')).rejects.toMatchObject({ code: 'NOT_FOUND' });
+      await db.rows(`USE shop.${schema}`);
+      expect(await lines('SHOW TABLES')).toEqual(['items']);
+      expect(await lines(`SELECT count(*) FROM items, ${schema}.items other`)).toEqual(['9']);
+      await expect(db.rows('DROP TABLE items')).rejects.toMatchObject({ code: 'UNSUPPORTED' });
+      await db.rows('USE default');
     });
 
     test('EXPLAIN shows what is sent', async () => {

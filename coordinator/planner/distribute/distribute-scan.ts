@@ -6,10 +6,10 @@ import { display } from '../display.ts';
 import { columnsOf, renameColumns, toSql } from '../expression.ts';
 import type { Scan } from '../plan.ts';
 import { idsOf, unique } from '../plan-tree.ts';
+import { estimateScan } from './estimate-scan.ts';
 import { gather } from './exchanges.ts';
 import type { Demand, Planning, Relation, ScanTask, Site } from './relation.ts';
 
-const GUESSED_SELECTIVITY = 0.4;
 const SHOWN_SPLITS = 12;
 
 function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: boolean): ScanRequest {
@@ -81,7 +81,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const relation: Relation = {
     plan: { kind: 'input', outputs: idsOf(scan.columns), selects: tasks.map((task) => [inputOf(task)]), lines },
     sites: tasks.map(({ site }) => site),
-    rows: table.estimatedRows * GUESSED_SELECTIVITY ** Math.min(predicates.length, 3),
+    rows: estimateScan(scan),
     unfilteredRows: Math.max(1, table.estimatedRows),
   };
   return planning.staysInOnePlace ? gather(runner, relation, { to: runner.daemons[0] as Site }) : relation;

@@ -1,0 +1,97 @@
+import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type LockedFolder, tryToLock } from '../../connectors/cache/folder-lock.ts';
+import { messageOf, Semaphore, SpringbokError } from '../../kernel/index.ts';
+import { type CatalogData, type CatalogStore, DEFAULT_DATABASE } from './definitions.ts';
+
+/** Raise it with any change of the stored types, migrate older data in `#parse`, and keep a fixture of each version. */
+const FORMAT_VERSION = 1;
+const LOCK_PATIENCE_MS = 20_000;
+
+/** The catalog as one JSON file. It is replaced whole, so readers take no lock. */
+export class CatalogFile implements CatalogStore {
+  readonly #directory: string;
+  readonly #path: string;
+  readonly #writer = new Semaphore(1);
+  #last: { readonly text: string | undefined; readonly data: CatalogData } | undefined;
+
+  constructor(directory: string) {
+    this.#directory = directory;
+    this.#path = join(directory, 'catalog.json');
+  }
+
+  async read(): Promise<CatalogData> {
+    const text = await this.#readText();
+    if (!this.#last || this.#last.text !== text) this.#last = { text, data: this.#parse(text) };
+    return this.#last.data;
+  }
+
+  update<T>(change: (data: CatalogData) => T): Promise<T> {
+    return this.#writer.run(async () => {
+      const lock = await this.#lock().catch((error: unknown) => this.#cannot('change', error));
+      try {
+        const data = this.#parse(await this.#readText());
+        const result = change(data);
+        const text = `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...data }, null, 1)}\n`;
+        await this.#replace(text).catch((error: unknown) => this.#cannot('change', error));
+        return result;
+      } finally {
+        lock.release();
+      }
+    });
+  }
+
+  #readText(): Promise<string | undefined> {
+    return readFile(this.#path, 'utf8').catch((error: NodeJS.ErrnoException) =>
+      error.code === 'ENOENT' || error.code === 'ENOTDIR' ? undefined : this.#cannot('read', error),
+    );
+  }
+
+  #parse(text: string | undefined): CatalogData {
+    if (text === undefined) return { databases: [{ name: DEFAULT_DATABASE, relations: [] }], looseFolders: [] };
+    let stored: Partial<CatalogData> & { formatVersion?: unknown };
+    try {
+      stored = JSON.parse(text) ?? {};
+    } catch {
+      stored = {};
+    }
+    const { formatVersion, databases, looseFolders } = stored;
+    if (typeof formatVersion === 'number' && formatVersion > FORMAT_VERSION) {
+      const versions = `format version ${formatVersion}, and this Springbok reads up to ${FORMAT_VERSION}`;
+      throw new SpringbokError('UNSUPPORTED', `The catalog '${this.#path}' has ${versions}. Upgrade Springbok`);
+    }
+    if (formatVersion !== FORMAT_VERSION || !Array.isArray(databases) || !Array.isArray(looseFolders)) {
+      throw new SpringbokError('BAD_DATA', `The catalog '${this.#path}' is damaged. Restore it, or move it away`);
+    }
+    return { databases, looseFolders };
+  }
+
+  async #lock(): Promise<LockedFolder> {
+    await mkdir(this.#directory, { recursive: true, mode: 0o700 });
+    for (const deadline = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadline; await sleep(40 * Math.random())) {
+      const lock = tryToLock(this.#directory);
+      if (!lock) continue;
+      // Another process may get the dead one's id, and would then seem to hold the lock.
+      await Promise.allSettled(lock.staleLocks.map((name) => rm(join(this.#directory, name))));
+      return lock;
+    }
+    throw new Error('another process holds it. If none does, delete the lock- files beside it');
+  }
+
+  async #replace(text: string): Promise<void> {
+    const draftPath = `${this.#path}.draft`;
+    const draft = await open(draftPath, 'w', 0o600);
+    await draft
+      .writeFile(text)
+      .then(() => draft.sync())
+      .finally(() => draft.close());
+    await rename(draftPath, this.#path);
+    const directory = await open(this.#directory);
+    await directory.sync().finally(() => directory.close());
+  }
+
+  #cannot(action: string, error: unknown): never {
+    throw new SpringbokError('UNAVAILABLE', `Cannot ${action} the catalog '${this.#path}': ${messageOf(error)}`);
+  }
+}

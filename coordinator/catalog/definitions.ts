@@ -1,0 +1,127 @@
+import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared-table.ts';
+import type { Column } from '../../kernel/index.ts';
+import type { Dialect } from '../settings.ts';
+
+// The stored catalog is these types as JSON. A change to them needs a new format version: see catalog-file.ts.
+
+export interface ColumnDefinition extends Column {
+  readonly comment?: string | undefined;
+}
+
+export interface ColumnStatistics {
+  readonly name: string;
+  readonly distinct: number;
+  readonly nulls: number;
+}
+
+export interface Statistics {
+  readonly rows: number;
+  /** Of the files that were counted, by which the rows are scaled as the table grows. */
+  readonly bytes: number;
+  readonly columns: readonly ColumnStatistics[];
+  readonly partitions: ReadonlyArray<{
+    readonly values: ReadonlyArray<string | null>;
+    readonly rows: number;
+    readonly bytes: number;
+  }>;
+}
+
+/** A partition that was added by name. Those that have files under the table's folder need no entry. */
+export interface AddedPartition {
+  readonly values: ReadonlyArray<string | null>;
+  readonly location?: string | undefined;
+}
+
+interface Definition {
+  /** Tells it from an earlier one of the same name. */
+  readonly id: string;
+  name: string;
+  comment?: string | undefined;
+  columns: ColumnDefinition[];
+  properties: Record<string, string>;
+  /** In ISO 8601. */
+  readonly created: string;
+}
+
+export interface TableDefinition extends Definition {
+  readonly kind: 'table';
+  /** Its files are not the catalog's to delete. */
+  isExternal: boolean;
+  partitionColumns: ColumnDefinition[];
+  location: string;
+  format: StoredFormat;
+  partitions: AddedPartition[];
+  /** In lower case. Old files still hold these, so a new column of such a name would not be NULL in them. */
+  droppedColumns: string[];
+  statistics?: Statistics | undefined;
+}
+
+export interface ViewDefinition extends Definition {
+  readonly kind: 'view';
+  /** As it was written. */
+  readonly sql: string;
+  /** What the query called its columns then, so that a `*` keeps its meaning. */
+  readonly queryColumns: readonly string[];
+  readonly dialect: Dialect;
+  /** Where its names and its relative paths start. */
+  readonly database: string;
+  readonly workingDirectory: string;
+}
+
+export type Relation = TableDefinition | ViewDefinition;
+
+export interface Database {
+  readonly name: string;
+  comment?: string | undefined;
+  /** For new tables. By default, a folder of the warehouse. */
+  location?: string | undefined;
+  relations: Relation[];
+}
+
+/** A folder that a process is filling for a new table, or is deleting. It is deleted for it if the process has died. */
+export interface LooseFolder {
+  readonly location: string;
+  readonly host: string;
+  readonly pid: number;
+}
+
+export interface CatalogData {
+  databases: Database[];
+  looseFolders: LooseFolder[];
+}
+
+export interface CatalogStore {
+  /** Must not be changed. */
+  read(): Promise<CatalogData>;
+  /** `change` alters the newest data in place. All of it is kept, or none if it throws. */
+  update<T>(change: (data: CatalogData) => T): Promise<T>;
+}
+
+export const CATALOG_NAME = 'springbok';
+export const DEFAULT_DATABASE = 'default';
+export const TEMPORARY_DATABASE = 'temp';
+export const INFORMATION_SCHEMA = 'information_schema';
+
+export function findDatabase(data: CatalogData, name: string): Database | undefined {
+  return data.databases.find((database) => database.name === name);
+}
+
+export function findRelation(database: Database | undefined, name: string): Relation | undefined {
+  return database?.relations.find((relation) => relation.name === name);
+}
+
+export function allColumnsOf(relation: Relation): ColumnDefinition[] {
+  return relation.kind === 'view' ? relation.columns : [...relation.columns, ...relation.partitionColumns];
+}
+
+export function declare(database: string, table: TableDefinition): DeclaredTable {
+  const plain = ({ name, type }: Column): Column => ({ name, type });
+  return {
+    name: `${database}.${table.name}`,
+    columns: table.columns.map(plain),
+    partitionColumns: table.partitionColumns.map(plain),
+    location: table.location,
+    format: table.format,
+    partitions: table.partitions.flatMap(({ values, location }) => (location ? [{ values, location }] : [])),
+  };
+}

@@ -1,0 +1,104 @@
+import { SpringbokError } from '../../kernel/index.ts';
+import {
+  CATALOG_NAME,
+  findDatabase,
+  findRelation,
+  INFORMATION_SCHEMA,
+  type Relation,
+  TEMPORARY_DATABASE,
+} from './definitions.ts';
+import type { SessionCatalog } from './session-catalog.ts';
+import { findSourceName, type SourceUrls } from './sources.ts';
+
+/** What gives a name its meaning. */
+export interface NameScope {
+  readonly tables: SessionCatalog;
+  readonly sourceUrls: SourceUrls;
+  /** As the setting has it. */
+  readonly database: string;
+  /** Set inside a stored view, which means the same to every session. */
+  readonly hidesTemporary?: boolean;
+}
+
+export interface OwnPlace {
+  readonly kind: 'own';
+  readonly database: string;
+  readonly name: string;
+}
+
+export interface SourcePlace {
+  readonly kind: 'source';
+  readonly source: string;
+  /** What follows the source's name. */
+  readonly path: readonly string[];
+}
+
+export type Place = OwnPlace | SourcePlace;
+export type DatabasePlace = Omit<OwnPlace, 'name'> | SourcePlace;
+
+async function isOwnDatabase(name: string, { tables }: NameScope): Promise<boolean> {
+  return name === INFORMATION_SCHEMA || findDatabase(await tables.storeOf(name).read(), name) !== undefined;
+}
+
+export async function relationAt({ database, name }: OwnPlace, { tables }: NameScope): Promise<Relation | undefined> {
+  return findRelation(findDatabase(await tables.storeOf(database).read(), database), name);
+}
+
+export async function currentDatabase(scope: NameScope): Promise<DatabasePlace> {
+  const [first = '', ...rest] = scope.database.split('.');
+  const database = scope.database.toLowerCase();
+  const source = findSourceName(scope.sourceUrls, first);
+  if (!source || (await isOwnDatabase(database, scope))) return { kind: 'own', database };
+  return { kind: 'source', source, path: rest.length > 0 ? [rest.join('.')] : [] };
+}
+
+/** What `USE` and `SHOW TABLES IN` name. It may not exist. */
+export async function locateDatabase(path: readonly string[], scope: NameScope): Promise<DatabasePlace> {
+  const [first = '', ...rest] = path;
+  const database = path.at(-1)?.toLowerCase() ?? '';
+  if (rest.length === 1 && first.toLowerCase() === CATALOG_NAME) return { kind: 'own', database };
+  if (rest.length === 0 && (await isOwnDatabase(database, scope))) return { kind: 'own', database };
+  const source = findSourceName(scope.sourceUrls, first);
+  if (source) return { kind: 'source', source, path: rest };
+  const current = await currentDatabase(scope);
+  if (current.kind === 'source' && rest.length === 0) return { ...current, path };
+  return { kind: 'own', database: path.join('.').toLowerCase() };
+}
+
+/** Where a table of this name is, or would be made. */
+export async function locate(path: readonly string[], scope: NameScope): Promise<Place> {
+  const [first = '', ...rest] = path;
+  const name = path.at(-1)?.toLowerCase() ?? '';
+  if (rest.length === 0) {
+    const { temporary, lostNames } = scope.tables;
+    if (!scope.hidesTemporary && [...temporary.names, ...lostNames].includes(name)) {
+      return { kind: 'own', database: TEMPORARY_DATABASE, name };
+    }
+    return inDatabase(await currentDatabase(scope), first);
+  }
+  const own: OwnPlace = { kind: 'own', database: path.at(-2)?.toLowerCase() ?? '', name };
+  if (rest.length === 2 && first.toLowerCase() === CATALOG_NAME) return own;
+  const source = findSourceName(scope.sourceUrls, first);
+  if (source && rest.length === 1 && (await relationAt(own, scope))) {
+    const choice = `Write ${CATALOG_NAME}.${own.database}.${name} for the one, or the source's schema too for the other`;
+    throw new SpringbokError('INVALID_QUERY', `${first} is both a database and a source. ${choice}`);
+  }
+  if (source) return { kind: 'source', source, path: rest };
+  if (rest.length > 1) {
+    const sources = Object.keys(scope.sourceUrls).join(', ') || 'none';
+    const message = `There is no table named ${path.join('.')}: ${first} is not a source (sources: ${sources})`;
+    throw new SpringbokError('NOT_FOUND', message);
+  }
+  const current = await currentDatabase(scope);
+  return current.kind === 'source' && !(await isOwnDatabase(own.database, scope)) ? { ...current, path } : own;
+}
+
+export function inDatabase(database: DatabasePlace, name: string): Place {
+  return database.kind === 'own'
+    ? { ...database, name: name.toLowerCase() }
+    : { ...database, path: [...database.path, name] };
+}
+
+export function showPlace(place: Place): string {
+  return (place.kind === 'own' ? [place.database, place.name] : [place.source, ...place.path]).join('.');
+}

@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { childLocation } from '../../connectors/storage/index.ts';
+import type { SessionState } from '../request.ts';
+import { type CatalogStore, type Database, DEFAULT_DATABASE, TEMPORARY_DATABASE } from './definitions.ts';
+import type { TemporarySpace } from './temporary-space.ts';
+import type { Warehouse } from './warehouse.ts';
+
+/** The stored catalog and one session's temporary tables, for one statement. */
+export class SessionCatalog {
+  /** Temporary tables that the session has made and this engine no longer has, as after a restart. */
+  lostNames: readonly string[];
+  /** The session's own folders, which no other client may reach. */
+  readonly ownFolders: string[];
+  readonly #warehouse: Warehouse;
+  readonly #user: string | undefined;
+  readonly #session: string;
+  #temporary: TemporarySpace;
+
+  constructor(warehouse: Warehouse, state: SessionState, user: string | undefined) {
+    this.#warehouse = warehouse;
+    this.#user = user;
+    this.#session = state.id ?? randomUUID();
+    this.#temporary = warehouse.temporarySpaces.open(user, this.#session);
+    this.ownFolders = [this.#temporary.folder];
+    const names = new Set(this.#temporary.names);
+    this.lostNames = (state.temporaryNames ?? []).filter((name) => !names.has(name));
+  }
+
+  get temporary(): TemporarySpace {
+    return this.#temporary;
+  }
+
+  get stored(): CatalogStore {
+    return this.#warehouse.catalog;
+  }
+
+  storeOf(database: string): CatalogStore {
+    return database === TEMPORARY_DATABASE ? this.#temporary : this.stored;
+  }
+
+  /** The stored databases, and then the temporary one. */
+  async databases(): Promise<Database[]> {
+    return [...(await this.stored.read()).databases, ...(await this.#temporary.read()).databases];
+  }
+
+  /** Where its new tables go, in Hive's layout. */
+  folderOf({ name, location }: Database): string {
+    const root = this.#warehouse.location;
+    return location ?? (name === DEFAULT_DATABASE ? root : childLocation(root, `${name}.db`));
+  }
+
+  /** To be called before anything is put into the temporary space. */
+  async keepTemporary(): Promise<void> {
+    this.#temporary = await this.#warehouse.temporarySpaces.keep(this.#user, this.#session, this.#temporary);
+    this.ownFolders[0] = this.#temporary.folder;
+  }
+
+  /** Whether it was one of the lost names. */
+  forgetLost(name: string): boolean {
+    const wasLost = this.lostNames.includes(name);
+    this.lostNames = this.lostNames.filter((other) => other !== name);
+    return wasLost;
+  }
+
+  async discardTemporary(): Promise<void> {
+    await this.#warehouse.temporarySpaces.discard(this.#user, this.#session);
+    this.#temporary = this.#warehouse.temporarySpaces.open(this.#user, this.#session);
+    this.lostNames = [];
+  }
+
+  /** The state with what the client must remember of its temporary tables. */
+  noteIn(state: SessionState): SessionState {
+    const temporaryNames = [...new Set([...this.#temporary.names, ...this.lostNames])];
+    return { ...state, id: this.#session, temporaryNames };
+  }
+}

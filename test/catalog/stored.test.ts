@@ -1,0 +1,101 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
+import { type Connection, connect } from '../../coordinator/library.ts';
+import { run, workspace } from './support.ts';
+
+const { folder, home, write } = workspace();
+const catalogFile = join(home, 'catalog/catalog.json');
+const command = join(import.meta.dirname, '../../dist/shell/bin.cjs');
+let db: Connection;
+
+beforeAll(async () => {
+  db = await connect({ workingDirectory: folder });
+});
+beforeEach(() => {
+  for (const name of ['catalog', 'warehouse']) rmSync(join(home, name), { recursive: true, force: true });
+});
+afterAll(() => db.close());
+
+test('a catalog of format version 1 opens whole', async () => {
+  const fixture = join(import.meta.dirname, 'fixtures/version-1');
+  cpSync(fixture, join(folder, 'old'), { recursive: true });
+  write(
+    'home/catalog/catalog.json',
+    readFileSync(join(fixture, 'catalog.json'), 'utf8').replaceAll('/ROOT', join(folder, 'old')),
+  );
+  const check = async () => {
+    expect(await run(db, 'SHOW DATABASES')).toEqual(['default ', 'shop Sales']);
+    expect(await run(db, 'FROM shop.orders ORDER BY id')).toEqual(['1 9.50 2025', '2 20.00 2026']);
+    expect(await run(db, 'FROM notes ORDER BY id')).toEqual(['1 a,b 1', '2 null 2']);
+    expect(await run(db, 'FROM shop.summary')).toEqual(['29.50 north']);
+    expect(await run(db, 'SHOW COLUMN STATS shop.orders')).toContain('id INT 2 0');
+    expect((await db.rows('SHOW PARTITIONS shop.orders')).map((row) => `${row.year} ${row['#rows']}`)).toEqual([
+      '2025 1',
+      '2026 1',
+      '2027 0',
+    ]);
+    expect(await run(db, 'DESCRIBE FORMATTED shop.orders')).toEqual(
+      expect.arrayContaining(['total DECIMAL(9,2) In euros', 'team finance ', 'Table Type: MANAGED_TABLE ']),
+    );
+    await expect(run(db, 'ALTER TABLE shop.orders ADD COLUMN gone INT')).rejects.toThrow('dropped column');
+  };
+  await check();
+  await run(db, 'CREATE TABLE added (n INT)');
+  await check();
+});
+
+test.each([
+  ['{"formatVersion": 2, "other": []}', /format version 2.*Upgrade/],
+  ['{"formatVersion": 1, "databases": [', /is damaged/],
+  ['', /is damaged/],
+])('the catalog %j is refused and left as it is, and files can still be read', async (text, message) => {
+  write('home/catalog/catalog.json', text);
+  write('a.csv', 'n\n1\n');
+  for (const sql of ['SHOW TABLES', 'CREATE DATABASE d', 'CREATE TABLE t (n INT)', 'FROM t']) {
+    await expect(run(db, sql)).rejects.toThrow(message);
+  }
+  expect(readFileSync(catalogFile, 'utf8')).toBe(text);
+  expect(await run(db, "FROM 'a.csv'")).toEqual(['1']);
+});
+
+test('shells that change the catalog at once lose nothing, and only one makes each table', async () => {
+  const numbers = Array.from({ length: 15 }, (_, number) => number);
+  const scriptOf = (shell: string) =>
+    numbers
+      .map(
+        (n) =>
+          `CREATE VIEW ${shell}${n} AS SELECT ${n}; CREATE TABLE IF NOT EXISTS both${n} AS SELECT '${shell}' AS maker;`,
+      )
+      .join('');
+  await Promise.all(['a', 'b'].map((shell) => promisify(execFile)(process.execPath, [command, '-q', scriptOf(shell)])));
+  expect(await run(db, 'SHOW TABLES')).toHaveLength(45);
+  expect(await run(db, `SELECT count(*) FROM (${numbers.map((n) => `FROM both${n}`).join(' UNION ALL ')})`)).toEqual([
+    '15',
+  ]);
+  expect(readdirSync(join(home, 'warehouse'))).toHaveLength(15);
+});
+
+test('what a killed shell was making is no table, and the next change removes its folder and its lock', async () => {
+  const child = spawn(process.execPath, [
+    command,
+    '-q',
+    'CREATE TABLE endless AS SELECT range AS n FROM range(10000000000000)',
+  ]);
+  try {
+    await vi.waitUntil(() => existsSync(catalogFile), { timeout: 60_000 });
+  } finally {
+    child.kill('SIGKILL');
+  }
+  await once(child, 'exit');
+  write('home/warehouse/endless/part.parquet', 'as if its commit had begun');
+  const [{ host }] = JSON.parse(readFileSync(catalogFile, 'utf8')).looseFolders;
+  writeFileSync(join(home, 'catalog', `lock-${child.pid}-${Buffer.from(host).toString('hex')}-0`), '');
+  expect(await run(db, 'SHOW TABLES')).toEqual([]);
+  await run(db, 'CREATE TABLE other AS SELECT 1 AS n');
+  expect(readdirSync(join(home, 'warehouse'))).toEqual(['other']);
+  expect(readdirSync(join(home, 'catalog'))).toEqual(['catalog.json']);
+});
