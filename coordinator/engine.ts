@@ -21,7 +21,9 @@ import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/in
 import type { AllowList } from './access/allow-list.ts';
 import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './access/running-queries.ts';
+import { SessionCatalog } from './catalog/session-catalog.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
+import { Warehouse } from './catalog/warehouse.ts';
 import { Notices } from './notices.ts';
 import type { Backend, ResultItem, StatementRequest } from './request.ts';
 import { Activity } from './scheduler/activity.ts';
@@ -59,10 +61,14 @@ function forTheUser(error: SpringbokError): SpringbokError {
   return new SpringbokError(error.code, message, { cause: error });
 }
 
-function accessOf({ allowList, secretFiles = [] }: EngineOptions, { scratchDirectory }: Daemon): Access | undefined {
-  const state = ['cache', 'schemas', 'scratch'].map((name) => join(springbokHome(), name));
+function accessOf(options: EngineOptions, { scratchDirectory }: Daemon, warehouse: Warehouse): Access | undefined {
+  const { allowList, secretFiles = [] } = options;
+  const state = ['cache', 'catalog', 'history', 'schemas', 'scratch'].map((name) => join(springbokHome(), name));
   const deny = [...state, scratchDirectory, ...secretFiles].map((path) => resolve(path));
-  return allowList && { allow: allowList.locations, allowWrite: allowList.writable, deny };
+  const { location } = warehouse;
+  return (
+    allowList && { allow: [...allowList.locations, location], allowWrite: [...allowList.writable, location], deny }
+  );
 }
 
 // Storage and connector pools belong to the process, so only the last engine may close them.
@@ -77,6 +83,7 @@ export class Engine implements Backend {
   readonly #binder: Binder;
   readonly #pool = new SourcePool();
   readonly #running = new RunningQueries();
+  readonly #warehouse: Warehouse;
   readonly #access: Access | undefined;
   readonly #timeZone: string;
   readonly #admission: Admission | undefined;
@@ -88,7 +95,8 @@ export class Engine implements Backend {
     this.#options = options;
     this.#binder = binder;
     this.#timeZone = timeZone;
-    this.#access = accessOf(options, worker);
+    this.#warehouse = new Warehouse(options, worker.scratchDirectory);
+    this.#access = accessOf(options, worker, this.#warehouse);
     const address = { name: worker.name, url: '', token: randomUUID() };
     this.#own = {
       address,
@@ -165,6 +173,7 @@ export class Engine implements Backend {
       settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit), 1000 * settings.queryTimeout) : undefined;
     if (activity.tracksProgress)
       void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
+    const tables = new SessionCatalog(this.#warehouse, request.state, user);
     const executor = new QueryExecutor({
       cluster: this.cluster,
       coordinator: this.#own,
@@ -172,7 +181,7 @@ export class Engine implements Backend {
       admission: this.#admission,
       expectsDaemons: this.#server !== undefined,
       sharesFiles,
-      access: this.#access && { ...this.#access, user },
+      access: this.#access && { ...this.#access, user, own: tables.ownFolders },
       settings,
       timeZone,
       workingDirectory,
@@ -188,6 +197,7 @@ export class Engine implements Backend {
         binder: this.#binder,
         pool: this.#pool,
         configuredSources: sources,
+        tables,
         executor,
         otherQueries,
         allowList,
