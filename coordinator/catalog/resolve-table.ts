@@ -42,7 +42,7 @@ const PATH_CHARACTER = /[./\\*~]/;
 
 /** Whether a name means files, or else which table. */
 export async function findNamed(
-  { path, isQuoted, isString }: NamedTarget & { readonly isString?: boolean },
+  { path, isQuoted, isString }: NamedTarget,
   scope: NameScope,
 ): Promise<Place | { readonly kind: 'files'; readonly location: string }> {
   const [first = '', ...rest] = path;

@@ -38,7 +38,8 @@ export function fromText({ ptr, len }: Text): string {
   return len === 0 ? '' : Buffer.from(koffi.view(ptr, len)).toString();
 }
 
-type ParameterType = keyof typeof PARAMETER_TYPES;
+type ParameterType =
+  'pointer' | 'slot' | 'text' | 'outText' | 'cString' | 'count' | 'outCount' | 'int' | 'outInt' | 'outDouble' | 'bool';
 
 const PARAMETER_TYPES = {
   pointer: 'void *',
