@@ -117,6 +117,8 @@ export interface Source {
   resolve(path: readonly string[], request: ResolveRequest, context: PlanContext): Promise<Table>;
   /** For a source whose tables are files: the table's definition, with every partition. */
   declare?(path: readonly string[], context: PlanContext): Promise<DeclaredTable>;
+  /** For a source that can be written. */
+  openWriter?(path: readonly string[], context: PlanContext): Promise<TableWriter>;
   /** The paths of all tables under `prefix`, which may be empty. */
   listTables(prefix: readonly string[], context: PlanContext): Promise<string[][]>;
   close(): Promise<void>;
@@ -125,4 +127,20 @@ export interface Source {
 export interface ResolveRequest {
   /** Every identifier in the statement, in lower case. It tells which optional or rare columns are wanted. */
   readonly mentionedNames: ReadonlySet<string>;
+}
+
+export interface WritableColumn extends Column {
+  /** How many digits the source keeps after the point, where the type does not say. */
+  readonly fractionDigits?: number | undefined;
+  /** Kernel SQL that spells a value of the column's type as the source reads it. */
+  toText(value: string): string;
+}
+
+export type AddRows = (columns: readonly WritableColumn[], rows: ReadonlyArray<ReadonlyArray<string | null>>) => Promise<void>;
+
+export interface TableWriter {
+  readonly name: string;
+  readonly columns: readonly WritableColumn[];
+  /** Commits all that `work` adds, after removing the table's rows if it `empties`, or else changes nothing. */
+  transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T>;
 }

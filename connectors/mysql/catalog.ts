@@ -1,6 +1,6 @@
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, sql } from '../sql/statement.ts';
-import { remoteType } from './types.ts';
+import { remoteType, writtenAs } from './types.ts';
 
 const SYSTEM_DATABASES = ['information_schema', 'mysql', 'performance_schema', 'sys'];
 const GUESSED_VIEW_ROWS = 100_000;
@@ -23,7 +23,7 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
   );
   const columns = rows.map((row) => {
     const [remoteName, nullable, name, declaration, length, precision, scale, digits, characterSet, collation] = row;
-    const type = remoteType({
+    const type = {
       name: String(name),
       declaration: String(declaration),
       length: Number(length),
@@ -32,10 +32,11 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
       fractionDigits: Number(digits),
       characterSet: characterSet ?? '',
       collation: collation ?? '',
-    });
+    };
     return {
       remoteName: String(remoteName),
-      type,
+      type: remoteType(type),
+      ...writtenAs(type),
       nullable: nullable !== 'NO' || kind === 'VIEW',
       indexed: indexes.some(([column]) => column === remoteName),
     };

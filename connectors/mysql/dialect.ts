@@ -3,6 +3,7 @@ import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
 import { catalog } from './catalog.ts';
 import { classify, MysqlSession } from './session.ts';
 import { decimalType } from './types.ts';
+import { writing } from './writing.ts';
 
 const MAX_MYSQL_DIGITS = 65;
 
@@ -30,6 +31,7 @@ export const dialect: Dialect = {
   // MariaDB has them switched off by default.
   hasHashJoins: false,
   begin: 'START TRANSACTION READ ONLY',
+  writing,
   createSession: (url) => new MysqlSession(url),
   classify,
   quote: (name) => `\`${name.replaceAll('`', '``')}\``,

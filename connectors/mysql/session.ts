@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
-import mysql, { type Connection, type QueryError } from 'mysql2';
-import type { ErrorCode } from '../../kernel/index.ts';
+import mysql, { type Connection, type QueryError, type ResultSetHeader, type RowDataPacket } from 'mysql2';
+import { type ErrorCode, SpringbokError } from '../../kernel/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
 import { untilAborted } from '../sql/session-pool.ts';
 import type { Statement } from '../sql/statement.ts';
@@ -11,6 +11,7 @@ import { MAX_SORT_BYTES } from './types.ts';
 const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = '', sql_auto_is_null = 0,
   sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
 
+const UNSAFE_FOR_BINARY_LOG = 1592;
 const WRONG_LOGIN = [1045, 1698];
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
   ['ACCESS_DENIED', [1044, 1130, 1142, 1143, 1792]],
@@ -71,6 +72,29 @@ export class MysqlSession implements Session {
         .on('error', done)
         .on('end', done);
     });
+  }
+
+  async insert(text: string, values: ReadonlyArray<string | null>): Promise<void> {
+    let warningStatus = 0;
+    await this.#call((done) =>
+      this.#connection.execute<ResultSetHeader>(text, [...values], (error, result) => {
+        warningStatus = result?.warningStatus ?? 0;
+        done(error);
+      }),
+    );
+    // The session is not in strict mode, which would still only note some of the values that it changes.
+    if (warningStatus > 0) {
+      let warnings: RowDataPacket[] = [];
+      await this.#call((done) =>
+        this.#connection.query<RowDataPacket[]>('SHOW WARNINGS', (error, rows) => {
+          warnings = rows;
+          done(error);
+        }),
+      );
+      const change = warnings.find((warning) => warning[1] !== UNSAFE_FOR_BINARY_LOG);
+      if (change) throw new SpringbokError('BAD_DATA', `The server would not store a value as it is: ${change[2]}`);
+    }
+    this.#connection.unprepare(text);
   }
 
   async interrupt(signal: AbortSignal): Promise<void> {

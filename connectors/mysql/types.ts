@@ -1,3 +1,4 @@
+import type { RemoteColumn } from '../sql/dialect.ts';
 import {
   type Binding,
   comparableType,
@@ -145,4 +146,13 @@ export function remoteType(type: MysqlType): RemoteType {
   if (!/binary|blob/.test(name)) return opaqueType('BLOB', (reference) => `CAST(${reference} AS BINARY)`);
   const fromHex = bind((hex) => sql`UNHEX(${parameter(hex)})`);
   return comparableType('BLOB', fromHex, { sorts: type.length <= MAX_SORTED_LENGTH });
+}
+
+export function writtenAs(type: MysqlType): Pick<RemoteColumn, 'fractionDigits' | 'fromText'> {
+  const { name, declaration, scale, fractionDigits } = type;
+  if (/^(datetime|timestamp|time)$/.test(name)) return { fractionDigits };
+  if (/^(float|double)$/.test(name)) return declaration.includes(',') ? { fractionDigits: scale } : {};
+  if (name === 'bit') return { fromText: (text) => `CAST(CAST(${text} AS DECIMAL(20,0)) AS UNSIGNED)` };
+  if (SPATIAL.test(name)) return { fromText: (text) => `ST_GeomFromText(${text})` };
+  return remoteType(type).kernelType === 'BLOB' ? { fromText: (hex) => `UNHEX(${hex})` } : {};
 }

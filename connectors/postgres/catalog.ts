@@ -1,7 +1,7 @@
 import { quoteName } from '../../kernel/index.ts';
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, type Sql, sql } from '../sql/statement.ts';
-import { remoteType } from './types.ts';
+import { fractionDigitsOf, remoteType } from './types.ts';
 
 /** One row a readable column. Each step of the recursion unwraps a domain or an array. */
 function columnsQuery(table: string): Sql {
@@ -56,6 +56,7 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
       type: remoteType(type, database),
       nullable: notNull !== 't',
       indexed: primary !== null,
+      fractionDigits: fractionDigitsOf(type),
       isKey: primary === 't',
     };
   });

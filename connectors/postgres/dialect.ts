@@ -4,6 +4,7 @@ import { catalog } from './catalog.ts';
 import { decoding, parseArray } from './decoding.ts';
 import { classify, PostgresSession } from './session.ts';
 import { numericType } from './types.ts';
+import { writing } from './writing.ts';
 
 // LOCAL, so that a pooler such as PgBouncer neither loses the settings nor passes them to another client.
 const BEGIN = `BEGIN READ ONLY;
@@ -16,6 +17,7 @@ export const dialect: Dialect = {
   catalog,
   hasHashJoins: true,
   begin: BEGIN,
+  writing,
   createSession: (url) => new PostgresSession(url),
   classify,
   quote: quoteName,

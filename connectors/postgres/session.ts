@@ -79,6 +79,10 @@ export class PostgresSession implements Session {
     });
   }
 
+  async insert(text: string, values: ReadonlyArray<string | null>): Promise<void> {
+    await this.#client.query(text, [...values]);
+  }
+
   /** The protocol's cancel request needs no login, so it works even when the server has no connection to spare. */
   async interrupt(signal: AbortSignal): Promise<void> {
     const { host, port, processID, secretKey } = this.#client as pg.Client & { processID: number; secretKey: number };

@@ -148,3 +148,10 @@ export function remoteType(type: PostgresType, database: DatabaseTraits): Remote
   const value: Wrap = (reference) => (cast ? `${reference}${cast}[]` : reference);
   return opaqueType(scalar.kernelType + '[]'.repeat(type.dimensions), value);
 }
+
+export function fractionDigitsOf({ name, modifier }: PostgresType): number | undefined {
+  if (modifier < 0) return undefined;
+  if (name === 'numeric') return declaredNumeric(modifier).unbounded?.declaredScale;
+  // An interval's higher bits name its fields.
+  return /^(time|interval)/.test(name) ? Math.min(modifier & 0xffff, 6) : undefined;
+}

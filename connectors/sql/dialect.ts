@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { ErrorCode } from '../../kernel/index.ts';
-import type { RemoteType } from './remote-type.ts';
+import type { RemoteType, Wrap } from './remote-type.ts';
 import type { Sql, Statement } from './statement.ts';
 
 export type Cell = string | number | Uint8Array | null | readonly Cell[];
@@ -13,6 +13,8 @@ export interface Session {
   run(text: string): Promise<void>;
   /** Resolves only once the server has said that the result is complete. `onRow` must not throw. */
   stream(statement: Statement, onRow: (row: Cell[]) => void): Promise<void>;
+  /** Runs a statement that adds rows. It fails unless the server has stored each value as it was given. */
+  insert(text: string, values: ReadonlyArray<string | null>): Promise<void>;
   /** Stops the running statement, through another connection. */
   interrupt(signal: AbortSignal): Promise<void>;
   close(): void;
@@ -33,6 +35,10 @@ export interface RemoteColumn {
   readonly nullable: boolean;
   /** Whether an index starts with it. */
   readonly indexed: boolean;
+  /** How many digits it keeps after the point, where its kernel type does not say. */
+  readonly fractionDigits?: number | undefined;
+  /** What to insert for a parameter that holds a value's text, if not the parameter itself. */
+  readonly fromText?: Wrap | undefined;
 }
 
 export interface TableDescription {
@@ -58,6 +64,15 @@ export interface Decoding {
   readonly convert?: ((text: string) => Cell | undefined) | undefined;
 }
 
+export interface Writing {
+  /** Starts a transaction that may write. */
+  readonly begin: string;
+  /** Kernel SQL that spells a value as the server reads it. */
+  textOf(value: string, kernelType: string): string;
+  /** Throws if a write to the table could not be undone. */
+  checkTable(ask: Ask, name: TableName): Promise<void>;
+}
+
 /** All that differs between the SQL servers. */
 export interface Dialect {
   readonly connector: string;
@@ -68,6 +83,7 @@ export interface Dialect {
   readonly hasHashJoins: boolean;
   /** Starts a read-only transaction. */
   readonly begin: string;
+  readonly writing: Writing;
   createSession(url: URL): Session;
   /** The kind of a driver's error, and words to put before its message. */
   classify(error: unknown): { readonly code: ErrorCode; readonly hint?: string };

@@ -40,7 +40,7 @@ export class SessionPool {
     this.dialect = dialect;
   }
 
-  /** Runs `work` in a read-only transaction. If it fails or is cancelled, the server's work is stopped. */
+  /** Runs `work` in the dialect's transaction, which is rolled back unless it commits. If it fails or is cancelled, the server's work is stopped. */
   async use<T>(server: Server, shared: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
     // Node warns of a leak when many scans listen to one signal.
     const signal = AbortSignal.any([shared]);

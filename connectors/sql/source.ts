@@ -1,16 +1,19 @@
 import { SpringbokError } from '../../kernel/index.ts';
-import type { ResolveRequest, Source, Table } from '../connector.ts';
+import type { ResolveRequest, Source, Table, TableWriter } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { findTable, sameLetters } from './find-table.ts';
 import { measureDecimals } from './measure-decimals.ts';
 import { withDistinctNames } from './relation.ts';
 import { MEASURE_OPTION, parseServerUrl, type Server, withoutSecrets } from './server.ts';
-import type { SessionPool } from './session-pool.ts';
+import { SessionPool } from './session-pool.ts';
 import { SqlTable } from './table.ts';
+import { SqlTableWriter } from './table-writer.ts';
 
 export class SqlSource implements Source {
   readonly displayUrl: string;
   readonly #pool: SessionPool;
+  /** Apart from the others: a write holds its connection while its query may need theirs. */
+  readonly #writingPool: SessionPool;
   readonly #server: Server;
   readonly #measuresEveryRow: boolean;
 
@@ -18,6 +21,7 @@ export class SqlSource implements Source {
     const url = parseServerUrl(server);
     this.displayUrl = withoutSecrets(url);
     this.#pool = pool;
+    this.#writingPool = new SessionPool({ ...pool.dialect, begin: pool.dialect.writing.begin });
     this.#server = server;
     this.#measuresEveryRow = url.searchParams.get(MEASURE_OPTION) === 'all';
   }
@@ -42,6 +46,16 @@ export class SqlSource implements Source {
     });
   }
 
+  openWriter(path: readonly string[], { signal }: PlanContext): Promise<TableWriter> {
+    const { dialect } = this.#pool;
+    return this.#pool.inquire(this.#server, signal, async (ask) => {
+      const found = await findTable(this.#server.name, path, dialect, ask);
+      await dialect.writing.checkTable(ask, found);
+      const { columns } = await dialect.catalog.describe(ask, found);
+      return new SqlTableWriter(this.#writingPool, this.#server, found, columns);
+    });
+  }
+
   async listTables(prefix: readonly string[], { signal }: PlanContext): Promise<string[][]> {
     const { catalog } = this.#pool.dialect;
     const tables = await this.#pool.inquire(this.#server, signal, (ask) => catalog.tables(ask));
@@ -53,5 +67,6 @@ export class SqlSource implements Source {
 
   async close(): Promise<void> {
     this.#pool.closeIdle(this.#server);
+    this.#writingPool.closeIdle();
   }
 }

@@ -38,3 +38,7 @@ export function hasEnded(id: string): boolean {
     return (error as NodeJS.ErrnoException).code === 'ESRCH';
   }
 }
+
+export function isAbandonedTemporary(name: string): boolean {
+  return name.startsWith(TEMPORARY_PREFIX) && hasEnded(name.slice(TEMPORARY_PREFIX.length));
+}

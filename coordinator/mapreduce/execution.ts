@@ -6,6 +6,7 @@ import {
   abortScope,
   type Pull,
   readRowsFile,
+  type SinkReport,
   type StoredOutput,
   type Task,
 } from '../../impalad/index.ts';
@@ -83,6 +84,10 @@ export class MapReduceExecution implements Execution {
     const rows = [];
     for await (const batch of this.#rowsOf(pulls)) rows.push(batchToRows(batch));
     return rows.flat() as Row[];
+  }
+
+  write(pulls: readonly Pull[]): Promise<SinkReport[]> {
+    return this.fetchRows(pulls);
   }
 
   results(fragment: Fragment): AsyncIterable<RecordBatch> {

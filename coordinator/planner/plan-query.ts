@@ -5,7 +5,7 @@ import type { Edit } from '../sql/edited-sql.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
 import { expressionDepthOf, type QuerySyntax } from '../sql/syntax-tree.ts';
 import { startPlanning } from './distribute/distribute.ts';
-import { type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
+import { type Demand, type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
 import { closeFragment } from './distribute/stored-rows.ts';
 import { type ColumnId, ColumnIds } from './expression.ts';
 import type { Branch, PlanNode } from './plan.ts';
@@ -33,6 +33,11 @@ export interface BoundQuery {
   readonly syntax: QuerySyntax;
   readonly places: readonly TablePlace[];
   readonly columns: readonly Column[];
+}
+
+/** A column of a query, with the SQL that stands for its value. */
+export interface Selected extends Column {
+  readonly sql: string;
 }
 
 export interface PlacedQuery {
@@ -74,7 +79,7 @@ async function readOptimized(
   return { ...branch, hasCollations };
 }
 
-async function placeQuery(query: BoundQuery, runner: Runner, binder: Binder): Promise<PlacedQuery> {
+export async function placeQuery(query: BoundQuery, demand: Demand, runner: Runner, binder: Binder): Promise<PlacedQuery> {
   const ids = new ColumnIds();
   if (query.places.length === 0) return planWholeQuery(query, startPlanning(runner, ids, true), 'it reads no table');
   let optimized: OptimizedQuery;
@@ -97,7 +102,7 @@ async function placeQuery(query: BoundQuery, runner: Runner, binder: Binder): Pr
     pushLimitsIntoScans,
   ];
   const plan = rules.reduce((rewritten, rule) => rule(rewritten), optimized.plan);
-  return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, IN_ORDER), columns };
+  return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, demand), columns };
 }
 
 /** In other types, unequal values share a hash: 0 and -1 as 128-bit numbers do, and so do `[]` and NULL. */
@@ -107,6 +112,8 @@ const HASHED_APART =
 export interface ResultShape {
   /** For each column, the type to cast it to, if any. */
   readonly types: ReadonlyArray<string | undefined>;
+  /** Gives the SQL for each column instead. */
+  readonly convert?: ((column: Selected, index: number) => string) | undefined;
   /** One more column holds each row's hash, by which a rerun leaves out the rows that the client already has. */
   readonly withRowHash: boolean;
 }
@@ -118,11 +125,12 @@ export async function planQuery(
   runner: Runner,
   binder: Binder,
 ): Promise<Fragment> {
-  const { relation, columns } = await placeQuery(query, runner, binder);
+  const { relation, columns } = await placeQuery(query, IN_ORDER, runner, binder);
   const values = columns.map(quoteName);
   const items = values.map((value, index) => {
     const [type, name] = [shape.types[index], query.columns[index]?.name || `column${index}`];
-    return `${type ? `CAST(${value} AS ${type})` : value} AS ${quoteName(name)}`;
+    const converted = shape.convert?.({ ...(query.columns[index] as Column), sql: value }, index);
+    return `${converted ?? (type ? `CAST(${value} AS ${type})` : value)} AS ${quoteName(name)}`;
   });
   const hashed = values.map((value, index) =>
     HASHED_APART.test(query.columns[index]?.type ?? '') ? value : `CAST(${value} AS VARCHAR)`,

@@ -1,4 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
+import type { Pull, SinkReport } from '../../impalad/index.ts';
 import type { Fragment, Runner } from '../planner/distribute/relation.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import type { NamedReport, QueryProfile } from './profile.ts';
@@ -19,6 +20,8 @@ export interface Execution extends Runner {
   readonly needsRowHashes: boolean;
   /** The last fragment's rows in the order of its tasks, with plain Arrow types, as at least one batch. */
   results(fragment: Fragment, delivered: DeliveredRows): AsyncIterable<RecordBatch>;
+  /** Runs tasks that have sinks, each again from its start if it fails, and gives their reports. */
+  write(pulls: readonly Pull[]): Promise<SinkReport[]>;
   /** Called once, however the try has ended, before its scope is closed. It must not throw. */
   finish(): Promise<ExecutionTotals>;
 }

@@ -1,7 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { ScanPlan } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { concatenate, type Pull, runAll, type StoredOutput } from '../../impalad/index.ts';
+import { concatenate, type Pull, type QueryHeader, runAll, type SinkReport, type StoredOutput } from '../../impalad/index.ts';
 import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/distribute/exchanges.ts';
 import type { Fragment, ScanTask } from '../planner/distribute/relation.ts';
@@ -49,13 +49,20 @@ export class MppExecution implements Execution {
 
   async fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]> {
     if (this.#onlyExplains) return [];
-    const { dispatcher, header } = this.#scope;
     // Other zones print old instants with an offset that has lost its seconds.
-    const inUtc = { ...header, settings: { TimeZone: 'UTC' } };
+    return this.#fetch(pulls, { ...this.#scope.header, settings: { TimeZone: 'UTC' } });
+  }
+
+  write(pulls: readonly Pull[]): Promise<SinkReport[]> {
+    return this.#fetch(pulls, this.#scope.header);
+  }
+
+  async #fetch<Row>(pulls: readonly Pull[], header: QueryHeader): Promise<Row[]> {
+    const { dispatcher } = this.#scope;
     const rows = await runAll(pulls, this.#scope.signal, (pull, signal) =>
       dispatcher.retrying(signal, async (attempt) => {
         const batches = [];
-        for await (const batch of this.#counted(pull, dispatcher.stream(pull, attempt, signal, inUtc)))
+        for await (const batch of this.#counted(pull, dispatcher.stream(pull, attempt, signal, header)))
           batches.push(batchToRows(batch));
         return batches.flat();
       }),

@@ -1,8 +1,10 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import { noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
+import type { WrittenFile } from '../../impalad/index.ts';
+import { type Column, noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
 import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
-import { type BoundQuery, planQuery } from '../planner/plan-query.ts';
+import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';
+import { type Destination, planWrite } from '../planner/plan-write.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
 import { resultTypesOf } from '../result-types.ts';
 import type { Binder } from '../sql/binder.ts';
@@ -26,6 +28,13 @@ export interface QuerySpec {
   readonly output: OutputForm;
   /** Called anew for each try. */
   bind(context: PlanContext): Promise<BoundQuery>;
+  readonly convert?: ResultShape['convert'];
+}
+
+/** A query whose rows go to a destination. Its result is the files that were written. */
+interface WriteSpec extends QuerySpec {
+  destinationOf(columns: readonly Column[]): Promise<Destination>;
+  files: readonly WrittenFile[];
 }
 
 /** What outlives one try at a query. */
@@ -63,6 +72,16 @@ export class QueryExecutor {
 
   constructor(options: ExecutorOptions) {
     this.#options = options;
+  }
+
+  readonly tell = (text: string): void => this.#options.tell(text);
+
+  /** Runs a query into a destination, which is asked for anew for each try. */
+  async write(bind: QuerySpec['bind'], destinationOf: WriteSpec['destinationOf']): Promise<{ profile: QueryProfile; files: readonly WrittenFile[] }> {
+    const spec: WriteSpec = { output: 'arrow', bind, destinationOf, files: [] };
+    // It yields nothing.
+    const { value } = await this.run(spec, false).next();
+    return { profile: value as QueryProfile, files: spec.files };
   }
 
   async withContext<T>(use: (context: PlanContext) => Promise<T>): Promise<T> {
@@ -124,7 +143,6 @@ export class QueryExecutor {
     let reports: NamedReport[];
     try {
       const query = await spec.bind(progress.fallsBack ? withoutDaemons(scope) : scope.planContext);
-      const { columns } = query;
       progress.query = query;
       await this.#awaitTurn(query, progress);
       const resumes = progress.rows > 0;
@@ -134,7 +152,19 @@ export class QueryExecutor {
         resumes,
       });
       scope.fragments = execution.fragments;
-      const shape = { types: resultTypesOf(columns, spec.output), withRowHash: execution.needsRowHashes };
+      if ('destinationOf' in spec) await this.#write(spec as WriteSpec, query, execution, progress);
+      else yield* this.#results(spec, query, execution, isPlan, progress);
+    } finally {
+      totals = await execution?.finish();
+      progress.retries += totals?.retries ?? 0;
+      reports = await scope.close();
+    }
+    return finishProfile(scope, execution, { ...progress, totals, reports });
+  }
+
+  async *#results(spec: QuerySpec, query: BoundQuery, execution: Execution, isPlan: boolean, progress: Progress): AsyncGenerator<ResultItem> {
+    const { columns } = query;
+      const shape = { types: resultTypesOf(columns, spec.output), convert: spec.convert, withRowHash: execution.needsRowHashes };
       const fragment = await planQuery(query, shape, execution, this.#options.binder);
       const types = JSON.stringify(columns);
       for await (const batch of execution.results(fragment, progress.delivered)) {
@@ -148,12 +178,12 @@ export class QueryExecutor {
         noteKernelTypes(batch, columns);
         yield { batch };
       }
-    } finally {
-      totals = await execution?.finish();
-      progress.retries += totals?.retries ?? 0;
-      reports = await scope.close();
-    }
-    return finishProfile(scope, execution, { ...progress, totals, reports });
+  }
+
+  async #write(spec: WriteSpec, query: BoundQuery, execution: Execution, progress: Progress): Promise<void> {
+    const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution, this.#options.binder);
+    spec.files = (await execution.write(pulls)).flatMap(({ files }): WrittenFile[] => JSON.parse(files));
+    progress.rows = spec.files.reduce((sum, { rows }) => sum + rows, 0);
   }
 
   async #awaitTurn(query: BoundQuery, progress: Progress): Promise<void> {

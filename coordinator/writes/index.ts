@@ -1,44 +1,31 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import { cannotWrite } from '../../connectors/storage/failures.ts';
-import { writerFor } from '../../connectors/storage/index.ts';
-import type { DeclaredTable } from '../../connectors/tables/declared-table.ts';
-import { SpringbokError } from '../../kernel/index.ts';
+import type { DeclaredTable } from '../../connectors/tables/index.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import type { StatementContext } from '../statement-context.ts';
-import { folderAt } from './places.ts';
+import type { PartitionPattern } from './table-layout.ts';
 
 export { storedTypeOf } from './stored-type.ts';
 
-function notYet(): never {
-  throw new SpringbokError('UNSUPPORTED', 'Writes are not supported');
-}
+// Most processes never write.
+const load = (): Promise<typeof import('./statements.ts')> => import('./statements.ts');
 
 /** Runs an INSERT, a `WITH ... INSERT` or a COPY, in the session's dialect. */
-export async function runWrite(_sql: string, _statement: StatementContext): Promise<QueryProfile> {
-  return notYet();
+export async function runWrite(sql: string, statement: StatementContext): Promise<QueryProfile> {
+  return (await load()).runWrite(sql, statement);
+}
+
+/** Adds a query's rows to a table by position, its partition columns last. The query is in the session's dialect. */
+export async function appendQuery(table: DeclaredTable, sql: string, statement: StatementContext): Promise<QueryProfile> {
+  return (await load()).appendQuery(table, sql, statement);
+}
+
+/** Removes the rows of the partitions that match, in one commit. */
+export async function removeRows(table: DeclaredTable, partition: PartitionPattern, statement: StatementContext): Promise<void> {
+  const { removePartitions } = await load();
+  await statement.executor.withContext((context) => removePartitions(table, partition, statement, context));
 }
 
 /** Removes a table's folder with all that it holds. It need not exist. */
 export async function removeFolder(location: string, context: PlanContext): Promise<void> {
-  const folder = folderAt(location, context);
-  if (folder.endsWith('/')) throw cannotWrite('INVALID_QUERY', folder, 'the top of a storage is never removed');
-  await (await writerFor(folder)).removeTree(folder, context);
-}
-
-/** Removes the rows of the partitions that match, in one commit. Undefined matches any value. */
-export async function removeRows(
-  _table: DeclaredTable,
-  _partition: ReadonlyArray<string | null | undefined>,
-  _statement: StatementContext,
-): Promise<void> {
-  return notYet();
-}
-
-/** Adds a query's rows to a table by position, its partition columns last. The query is in the session's dialect. */
-export async function appendQuery(
-  _table: DeclaredTable,
-  _sql: string,
-  _statement: StatementContext,
-): Promise<QueryProfile> {
-  return notYet();
+  await (await load()).removeFolder(location, context);
 }

@@ -1,6 +1,10 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import { cannotWrite } from '../../connectors/storage/failures.ts';
-import { absoluteLocation, isLocal } from '../../connectors/storage/index.ts';
+import { refusalAbove, refusalOf } from '../../connectors/files/leftovers.ts';
+import { checkMayWrite } from '../../connectors/storage/access/access.ts';
+import { LOG_FOLDER, orNothing } from '../../connectors/storage/commit/log.ts';
+import type { Entry } from '../../connectors/storage/storage.ts';
+import { asWriteFailure, cannotWrite } from '../../connectors/storage/failures.ts';
+import { absoluteLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { splitLocation } from '../../connectors/storage/locations.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 
@@ -16,3 +20,22 @@ export function folderAt(typed: string, { workingDirectory }: PlanContext): stri
     throw cannotWrite('INVALID_QUERY', location, "a URL cannot have '.' or '..' in its path");
   return `${scheme}://${authority}/${names.join('/')}`;
 }
+
+/** Throws unless the statement may write there. Gives what is there now. */
+export async function checkMayChange(location: string, context: PlanContext): Promise<Entry | undefined> {
+  if (location.split('/').some((name) => name.toLowerCase() === LOG_FOLDER))
+    throw cannotWrite('INVALID_QUERY', location, `the name ${LOG_FOLDER} is kept for the records of commits`);
+  await checkMayWrite(location, context.access);
+  await writerFor(location);
+  return (await storageFor(location)).stat(location, context).catch(asWriteFailure);
+}
+
+/** Files that are added to a Delta Lake table and its like would not count, and others may not be removed. */
+export async function checkIsPlain(folder: Entry, context: PlanContext): Promise<void> {
+  if (folder.kind === 'file') throw cannotWrite('INVALID_QUERY', folder.location, 'it is a file, and a folder is needed');
+  const storage = await storageFor(folder.location);
+  const list = (location: string): Promise<Entry[]> => storage.list(location, context).catch(orNothing);
+  const refusal = (await refusalOf(folder.location, await list(folder.location), list)) ?? (await refusalAbove(folder, context));
+  if (refusal) throw refusal;
+}
+

@@ -1,4 +1,5 @@
 import type { Field, TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
+import { quoteText } from '../../kernel/index.ts';
 import { closingBracket, splitAtCommas, type Token, textOf, tokenize, unquote } from '../sql/lexer.ts';
 
 /** Any type as the kernel prints it. An array is taken as a list, and a tuple as a struct whose fields have no names. */
@@ -19,3 +20,9 @@ export function readType(text: string): TypeTree {
   };
   return read(tokenize(text));
 }
+
+/** The SQL of a struct's field. A tuple's have no names. */
+export function fieldOf(value: string, { name }: { readonly name: string }, index: number): string {
+  return name === '' ? `struct_extract(${value}, ${index + 1})` : `struct_extract(${value}, ${quoteText(name)})`;
+}
+

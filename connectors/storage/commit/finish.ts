@@ -6,7 +6,7 @@ import { storageFor, writerFor } from '../index.ts';
 import { childLocation, isLocal } from '../locations.ts';
 import { backOff } from '../patience.ts';
 import type { StorageContext } from '../storage.ts';
-import { hasEnded, TEMPORARY_PREFIX } from '../write-ids.ts';
+import { hasEnded, isAbandonedTemporary } from '../write-ids.ts';
 import { type Head, isSameState, listLog, markDone, numberOf, readHead, stagedFile, stagingOf } from './log.ts';
 import { type CommitRecord, versionOf } from './record.ts';
 
@@ -74,7 +74,7 @@ async function tidy(head: Head, { write, discard }: CommitRecord, context: Stora
   await Promise.allSettled(stagings);
   await markDone(head, context);
   const spent = head.entries.filter(
-    (entry) => (numberOf(entry) ?? Infinity) < head.number || hasEnded(entry.name.slice(TEMPORARY_PREFIX.length)),
+    (entry) => (numberOf(entry) ?? Infinity) < head.number || isAbandonedTemporary(entry.name),
   );
   await Promise.allSettled(spent.map(({ location }) => writer.removeFile(location, context)));
 }

@@ -1,0 +1,26 @@
+import { SpringbokError } from '../../kernel/index.ts';
+import type { Writing } from '../sql/dialect.ts';
+import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
+import { parameter, sql } from '../sql/statement.ts';
+
+function textOf(value: string, kernelType: string): string {
+  if (kernelType === 'BLOB') return `hex(${value})`;
+  if (kernelType === 'BOOLEAN') return `CAST(CAST(${value} AS INTEGER) AS VARCHAR)`;
+  return `CAST(${kernelType === TIMESTAMP_WITH_ZONE ? `timezone('UTC', ${value})` : value} AS VARCHAR)`;
+}
+
+export const writing: Writing = {
+  begin: 'START TRANSACTION',
+  textOf,
+
+  async checkTable(ask, { schema, table }) {
+    const rows = await ask(sql`
+      SELECT t.TABLE_NAME, t.ENGINE, e.TRANSACTIONS FROM information_schema.TABLES t
+      LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE
+      WHERE t.TABLE_SCHEMA = ${parameter(schema)} AND t.TABLE_NAME = ${parameter(table)}`);
+    const [, engine, hasTransactions] = rows.find(([name]) => name === table) ?? [];
+    if (hasTransactions === 'YES') return;
+    const kind = engine ? `${engine} has no transactions` : 'it is a view, whose tables may have no transactions';
+    throw new SpringbokError('UNSUPPORTED', `Cannot write ${schema}.${table}: ${kind}, so a failure would leave a part of the rows`);
+  },
+};

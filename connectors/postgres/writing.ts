@@ -1,0 +1,20 @@
+import type { Writing } from '../sql/dialect.ts';
+
+function textOf(value: string, kernelType: string): string {
+  if (kernelType === 'BLOB') return `'\\x' || hex(${value})`;
+  const text = `CAST(${value} AS VARCHAR)`;
+  if (/^(DATE|TIMESTAMP[A-Z ]*)$/.test(kernelType)) return `regexp_replace(${text}, ' \\(BC\\)(.*)', '\\1 BC')`;
+  if (!kernelType.endsWith('[]')) return text;
+  const element = kernelType.slice(0, -'[]'.length);
+  const item = `springbok_element_${kernelType.length}`;
+  const content = textOf(item, element);
+  const quoted = element.endsWith('[]') ? content : `'"' || replace(replace(${content}, '\\', '\\\\'), '"', '\\"') || '"'`;
+  const items = `array_to_string(list_transform(${value}, lambda ${item}: coalesce(${quoted}, 'NULL')), ',')`;
+  return `CASE WHEN ${value} IS NOT NULL THEN concat('{', ${items}, '}') END`;
+}
+
+export const writing: Writing = {
+  begin: `BEGIN; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres'`,
+  textOf,
+  checkTable: async () => undefined,
+};

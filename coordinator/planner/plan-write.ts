@@ -1,0 +1,38 @@
+import type { FileInfo } from '../../connectors/storage/storage.ts';
+import type { Pull, Sink } from '../../impalad/index.ts';
+import { quoteName } from '../../kernel/index.ts';
+import type { Binder } from '../sql/binder.ts';
+import { gather, pullsOf } from './distribute/exchanges.ts';
+import { IN_ORDER, NO_DEMAND, type Runner, type Site } from './distribute/relation.ts';
+import { closeFragment } from './distribute/stored-rows.ts';
+import { type BoundQuery, placeQuery, type Selected } from './plan-query.ts';
+
+/** Where a query's rows go instead of the client. */
+export interface Destination {
+  /** The select list that the sink gets. */
+  select(columns: readonly Selected[]): string[];
+  sinkOf(position: number): Sink;
+  /** Who writes: any daemon, those that see this local file or folder, or one task on the coordinator. */
+  readonly writers: 'any' | FileInfo | 'coordinator';
+}
+
+async function writersOf({ writers }: Destination, runner: Runner): Promise<readonly Site[]> {
+  if (writers === 'any') return runner.daemons;
+  if (writers === 'coordinator') return [runner.coordinator];
+  const splits = runner.daemons.map(() => ({ part: undefined, label: '', bytes: 1, cacheBytes: 0, localFile: writers }));
+  const tasks = await runner.placeSplits({ connector: '', scan: undefined, splits, notes: [] }, false);
+  return tasks.map(({ site }) => site);
+}
+
+/** As `planQuery`. Each task of the last fragment writes its rows where it has them, if it can. */
+export async function planWrite(query: BoundQuery, destination: Destination, runner: Runner, binder: Binder): Promise<Pull[]> {
+  const writers = await writersOf(destination, runner);
+  const isOneTask = destination.writers === 'coordinator';
+  // To keep the order of unsorted rows, a scan needs many tasks, and each would leave a file.
+  const { relation, columns } = await placeQuery(query, isOneTask ? IN_ORDER : NO_DEMAND, runner, binder);
+  const mayStay = !isOneTask && relation.sites.every((site) => site === runner.coordinator || writers.includes(site));
+  const rows = mayStay ? relation : gather(runner, relation, { to: writers[0] as Site });
+  const selected = query.columns.map((column, index) => ({ ...column, sql: quoteName(columns[index] as string) }));
+  const fragment = closeFragment(runner, rows, destination.select(selected));
+  return pullsOf(fragment).map(({ from, task }) => ({ from, task: { ...task, sink: destination.sinkOf(task.partition) } }));
+}

@@ -1,0 +1,87 @@
+import type { PlanContext } from '../../connectors/context.ts';
+import { listTableFolder } from '../../connectors/files/listing.ts';
+import type { PathValue } from '../../connectors/files/partition-values.ts';
+import { alreadyExists, cannotWrite } from '../../connectors/storage/failures.ts';
+import { storageFor, writerFor } from '../../connectors/storage/index.ts';
+import { parentLocation } from '../../connectors/storage/locations.ts';
+import { isAbandonedTemporary } from '../../connectors/storage/write-ids.ts';
+import type { Selected } from '../planner/plan-query.ts';
+import type { StatementContext } from '../statement-context.ts';
+import { findColumn, invalid } from './assign-columns.ts';
+import { type CopyOptions, readCopyOptions } from './copy-options.ts';
+import { exactCast } from './exact-cast.ts';
+import { type Holding, writeFolder } from './folder-write.ts';
+import type { Copy } from './parse-copy.ts';
+import { partitionFolder } from './partition-keys.ts';
+import { checkMayChange, folderAt } from './places.ts';
+import { type Layout, stageQuery, unplanned, type Written, writeQuery } from './stage-query.ts';
+import { storedTypeOf } from './stored-type.ts';
+
+function layoutOf({ format, partitionBy }: CopyOptions): Layout {
+  const asStored = (column: Selected): Selected => {
+    const stored = { name: column.name, type: storedTypeOf(column) };
+    return { ...stored, sql: exactCast(column, stored) };
+  };
+  return (columns) => {
+    const twice = columns.find(({ name }, index) => columns.findIndex((other) => other.name.toLowerCase() === name.toLowerCase()) < index);
+    if (twice) invalid(`The query has two columns named '${twice.name}'. Rename one with AS`);
+    const keys = partitionBy.map((name) => findColumn(columns, name) ?? invalid(`PARTITION_BY names '${name}', and the query has no such column`));
+    if (new Set(keys).size < keys.length) invalid('PARTITION_BY names a column twice');
+    const stored = columns.filter((column) => !keys.includes(column));
+    if (stored.length === 0) invalid('PARTITION_BY must leave at least one column for the files');
+    return { keys, stored: format === 'parquet' ? stored.map(asStored) : stored };
+  };
+}
+
+/** What a killed COPY left beside its file. */
+async function removeAbandoned(folder: string, context: PlanContext): Promise<void> {
+  const [storage, writer] = [await storageFor(folder), await writerFor(folder)];
+  if (storage.name === 's3') return;
+  for (const { name, location } of await storage.list(folder, context)) {
+    if (isAbandonedTemporary(name)) await writer.removeFile(location, context);
+  }
+}
+
+async function copyToFile(query: string, location: string, options: CopyOptions, statement: StatementContext, context: PlanContext): Promise<Written> {
+  const { encoding, mode } = options;
+  const layout = layoutOf(options);
+  const select = (columns: readonly Selected[]): string[] => encoding.select(layout(columns).stored);
+  await removeAbandoned(parentLocation(location), context).catch(() => undefined);
+  return writeQuery(query, statement, async (columns) => {
+    select(unplanned(columns));
+    const sink = { kind: 'file', location, encoding: encoding.options, replaces: mode === 'overwrite' } as const;
+    return { select, writers: 'coordinator', sinkOf: () => sink };
+  });
+}
+
+async function replaceableFiles(root: string, { mode }: CopyOptions, context: PlanContext): Promise<Holding[]> {
+  const listed = await listTableFolder(root, context);
+  if (mode === 'create' && listed.length > 0)
+    throw cannotWrite('INVALID_QUERY', root, 'it already holds files. Add (OVERWRITE) to replace them, or (APPEND) to add to them');
+  // A slip of the path must not cost a whole tree.
+  const stranger = listed.find(({ folders }) => folders.some((name) => !name.includes('=')));
+  if (stranger) throw cannotWrite('INVALID_QUERY', root, `OVERWRITE replaces a table's files, and '${stranger.shown}' is in a folder that is no partition`);
+  return [{ values: [], root, files: listed.map(({ file }) => file) }];
+}
+
+function copyToFolder(query: string, root: string, options: CopyOptions, statement: StatementContext, context: PlanContext): Promise<Written> {
+  const { encoding, mode, partitionBy } = options;
+  const staging = { encoding, layout: layoutOf(options), root, otherRoots: {}, keepsEmptyFile: mode !== 'append' };
+  const plan = {
+    root,
+    otherRoots: [],
+    stage: (write: string) => stageQuery(query, { ...staging, write }, statement, context),
+    placeOf: (values: readonly PathValue[]) => ({ root, folder: partitionFolder(partitionBy, values) }),
+    replacing: mode === 'append' ? undefined : { list: () => replaceableFiles(root, options, context), replaces: () => true },
+  };
+  return writeFolder(plan, context, statement.executor.tell);
+}
+
+export async function runCopy(copy: Copy, statement: StatementContext, context: PlanContext): Promise<Written> {
+  const location = folderAt(copy.target, context);
+  const existing = await checkMayChange(location, context);
+  const options = readCopyOptions(copy, existing?.kind);
+  if (options.isFolder) return copyToFolder(copy.query, location, options, statement, context);
+  if (existing && options.mode === 'create') throw alreadyExists(location);
+  return copyToFile(copy.query, location, options, statement, context);
+}

@@ -1,0 +1,53 @@
+import { isFloat } from '../../connectors/sql/remote-type.ts';
+import type { DeclaredTable } from '../../connectors/tables/index.ts';
+import { quoteName, SpringbokError } from '../../kernel/index.ts';
+import type { Selected } from '../planner/plan-query.ts';
+import { hiveTextEncoding } from './hive-text.ts';
+import { refusing } from './refuse-values.ts';
+
+/** How rows become a file. */
+export interface Encoding {
+  /** For the kernel's COPY. */
+  readonly options: readonly string[];
+  readonly extension: string;
+  /** The select list for these columns, which fails on a value that the format cannot hold. */
+  select(columns: readonly Selected[]): string[];
+}
+
+const named = (sql: string, { name }: Selected): string => `${sql} AS ${quoteName(name)}`;
+
+function isLostInParquet(value: string, type: string): string | undefined {
+  return type === 'INTERVAL' ? `(microsecond(${value}) % 1000 <> 0 OR hour(${value}) >= 1193)` : undefined;
+}
+
+function isLostInJson(value: string, type: string): string | undefined {
+  return isFloat(type) ? `NOT isfinite(${value})` : undefined;
+}
+
+export const PARQUET: Encoding = {
+  options: ['FORMAT parquet'],
+  extension: 'parquet',
+  select: (columns) =>
+    columns.map((column) => named(refusing(column, isLostInParquet, "Parquet's intervals have whole milliseconds, up to 1,193 hours"), column)),
+};
+
+export const JSON_LINES: Encoding = {
+  options: ['FORMAT json'],
+  extension: 'json',
+  select: (columns) => columns.map((column) => named(refusing(column, isLostInJson, 'JSON has no such number'), column)),
+};
+
+export const CSV: Encoding = {
+  options: ['FORMAT csv'],
+  extension: 'csv',
+  select: (columns) => columns.map((column) => named(column.sql, column)),
+};
+
+export function encodingOf({ name, format, columns }: DeclaredTable): Encoding {
+  if (format.name === 'parquet') return PARQUET;
+  if (format.name === 'json') return JSON_LINES;
+  if (format.name === 'text' && format.headerLines <= 1) return hiveTextEncoding(format, columns);
+  const kind = format.name === 'text' ? 'text with several header lines' : format.name === 'csv' ? 'quoted CSV' : 'Avro';
+  const advice = 'Parquet, JSON and delimited text can be';
+  throw new SpringbokError('UNSUPPORTED', `Table ${name} is stored as ${kind}, which cannot be written. ${advice}`);
+}
