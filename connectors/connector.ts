@@ -136,7 +136,10 @@ export interface WritableColumn extends Column {
   toText(value: string): string;
 }
 
-export type AddRows = (columns: readonly WritableColumn[], rows: ReadonlyArray<ReadonlyArray<string | null>>) => Promise<void>;
+export type AddRows = (
+  columns: readonly WritableColumn[],
+  rows: ReadonlyArray<ReadonlyArray<string | null>>,
+) => Promise<void>;
 
 export interface TableWriter {
   readonly name: string;

@@ -18,5 +18,5 @@ export { createScratchDirectory } from './scratch-directory.ts';
 export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
 export { machineMemory } from './sizes.ts';
 export { workerRoutes } from './worker-routes.ts';
-export type { FolderSink, Sink, SinkReport, WrittenFile } from './write/sink.ts';
 export { checkPartitionCount } from './write/partition-limit.ts';
+export type { FolderSink, Sink, SinkReport, TaskOutcome, WrittenFile } from './write/sink.ts';

@@ -21,6 +21,9 @@ export const writing: Writing = {
     const [, engine, hasTransactions] = rows.find(([name]) => name === table) ?? [];
     if (hasTransactions === 'YES') return;
     const kind = engine ? `${engine} has no transactions` : 'it is a view, whose tables may have no transactions';
-    throw new SpringbokError('UNSUPPORTED', `Cannot write ${schema}.${table}: ${kind}, so a failure would leave a part of the rows`);
+    throw new SpringbokError(
+      'UNSUPPORTED',
+      `Cannot write ${schema}.${table}: ${kind}, so a failure would leave a part of the rows`,
+    );
   },
 };

@@ -8,7 +8,9 @@ function textOf(value: string, kernelType: string): string {
   const element = kernelType.slice(0, -'[]'.length);
   const item = `springbok_element_${kernelType.length}`;
   const content = textOf(item, element);
-  const quoted = element.endsWith('[]') ? content : `'"' || replace(replace(${content}, '\\', '\\\\'), '"', '\\"') || '"'`;
+  const quoted = element.endsWith('[]')
+    ? content
+    : `'"' || replace(replace(${content}, '\\', '\\\\'), '"', '\\"') || '"'`;
   const items = `array_to_string(list_transform(${value}, lambda ${item}: coalesce(${quoted}, 'NULL')), ',')`;
   return `CASE WHEN ${value} IS NOT NULL THEN concat('{', ${items}, '}') END`;
 }

@@ -1,8 +1,8 @@
 import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { AddRows, TableWriter, WritableColumn } from '../connector.ts';
 import { onAbort } from '../storage/patience.ts';
-import { unchanged } from './remote-type.ts';
 import type { RemoteColumn, Session, TableName } from './dialect.ts';
+import { unchanged } from './remote-type.ts';
 import type { Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 
@@ -66,7 +66,10 @@ export class SqlTableWriter implements TableWriter {
       if (committed) return committed.result;
       if (!(isCommitting && error instanceof SpringbokError && error.code === 'UNAVAILABLE')) throw error;
       const advice = 'It is there either whole or not at all. Look before you run the statement again';
-      throw new SpringbokError('UNAVAILABLE', `It is not known whether the write to ${this.name} was committed (${error.message}). ${advice}`);
+      throw new SpringbokError(
+        'UNAVAILABLE',
+        `It is not known whether the write to ${this.name} was committed (${error.message}). ${advice}`,
+      );
     } finally {
       stopListening();
     }

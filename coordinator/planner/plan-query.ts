@@ -79,7 +79,12 @@ async function readOptimized(
   return { ...branch, hasCollations };
 }
 
-export async function placeQuery(query: BoundQuery, demand: Demand, runner: Runner, binder: Binder): Promise<PlacedQuery> {
+export async function placeQuery(
+  query: BoundQuery,
+  demand: Demand,
+  runner: Runner,
+  binder: Binder,
+): Promise<PlacedQuery> {
   const ids = new ColumnIds();
   if (query.places.length === 0) return planWholeQuery(query, startPlanning(runner, ids, true), 'it reads no table');
   let optimized: OptimizedQuery;

@@ -19,13 +19,24 @@ export interface Destination {
 async function writersOf({ writers }: Destination, runner: Runner): Promise<readonly Site[]> {
   if (writers === 'any') return runner.daemons;
   if (writers === 'coordinator') return [runner.coordinator];
-  const splits = runner.daemons.map(() => ({ part: undefined, label: '', bytes: 1, cacheBytes: 0, localFile: writers }));
+  const splits = runner.daemons.map(() => ({
+    part: undefined,
+    label: '',
+    bytes: 1,
+    cacheBytes: 0,
+    localFile: writers,
+  }));
   const tasks = await runner.placeSplits({ connector: '', scan: undefined, splits, notes: [] }, false);
   return tasks.map(({ site }) => site);
 }
 
 /** As `planQuery`. Each task of the last fragment writes its rows where it has them, if it can. */
-export async function planWrite(query: BoundQuery, destination: Destination, runner: Runner, binder: Binder): Promise<Pull[]> {
+export async function planWrite(
+  query: BoundQuery,
+  destination: Destination,
+  runner: Runner,
+  binder: Binder,
+): Promise<Pull[]> {
   const writers = await writersOf(destination, runner);
   const isOneTask = destination.writers === 'coordinator';
   // To keep the order of unsorted rows, a scan needs many tasks, and each would leave a file.
@@ -34,5 +45,8 @@ export async function planWrite(query: BoundQuery, destination: Destination, run
   const rows = mayStay ? relation : gather(runner, relation, { to: writers[0] as Site });
   const selected = query.columns.map((column, index) => ({ ...column, sql: quoteName(columns[index] as string) }));
   const fragment = closeFragment(runner, rows, destination.select(selected));
-  return pullsOf(fragment).map(({ from, task }) => ({ from, task: { ...task, sink: destination.sinkOf(task.partition) } }));
+  return pullsOf(fragment).map(({ from, task }) => ({
+    from,
+    task: { ...task, sink: destination.sinkOf(task.partition) },
+  }));
 }

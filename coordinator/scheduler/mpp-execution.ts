@@ -1,7 +1,14 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { ScanPlan } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { concatenate, type Pull, type QueryHeader, runAll, type SinkReport, type StoredOutput } from '../../impalad/index.ts';
+import {
+  concatenate,
+  type Pull,
+  type QueryHeader,
+  runAll,
+  type SinkReport,
+  type StoredOutput,
+} from '../../impalad/index.ts';
 import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/distribute/exchanges.ts';
 import type { Fragment, ScanTask } from '../planner/distribute/relation.ts';

@@ -1,5 +1,5 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import type { WrittenFile } from '../../impalad/index.ts';
+import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
 import { type Column, noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
 import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
@@ -77,7 +77,10 @@ export class QueryExecutor {
   readonly tell = (text: string): void => this.#options.tell(text);
 
   /** Runs a query into a destination, which is asked for anew for each try. */
-  async write(bind: QuerySpec['bind'], destinationOf: WriteSpec['destinationOf']): Promise<{ profile: QueryProfile; files: readonly WrittenFile[] }> {
+  async write(
+    bind: QuerySpec['bind'],
+    destinationOf: WriteSpec['destinationOf'],
+  ): Promise<{ profile: QueryProfile; files: readonly WrittenFile[] }> {
     const spec: WriteSpec = { output: 'arrow', bind, destinationOf, files: [] };
     // It yields nothing.
     const { value } = await this.run(spec, false).next();
@@ -162,28 +165,40 @@ export class QueryExecutor {
     return finishProfile(scope, execution, { ...progress, totals, reports });
   }
 
-  async *#results(spec: QuerySpec, query: BoundQuery, execution: Execution, isPlan: boolean, progress: Progress): AsyncGenerator<ResultItem> {
+  async *#results(
+    spec: QuerySpec,
+    query: BoundQuery,
+    execution: Execution,
+    isPlan: boolean,
+    progress: Progress,
+  ): AsyncGenerator<ResultItem> {
     const { columns } = query;
-      const shape = { types: resultTypesOf(columns, spec.output), convert: spec.convert, withRowHash: execution.needsRowHashes };
-      const fragment = await planQuery(query, shape, execution, this.#options.binder);
-      const types = JSON.stringify(columns);
-      for await (const batch of execution.results(fragment, progress.delivered)) {
-        // A query that fails at once shows no header.
-        if (progress.announced === undefined) yield { message: { kind: 'columns', columns, isPlan } };
-        else if (progress.announced !== types)
-          throw new SpringbokError('UNAVAILABLE', 'A table changed its columns while the query ran');
-        else if (batch.numRows === 0) continue;
-        progress.announced = types;
-        progress.rows += batch.numRows;
-        noteKernelTypes(batch, columns);
-        yield { batch };
-      }
+    const shape = {
+      types: resultTypesOf(columns, spec.output),
+      convert: spec.convert,
+      withRowHash: execution.needsRowHashes,
+    };
+    const fragment = await planQuery(query, shape, execution, this.#options.binder);
+    const types = JSON.stringify(columns);
+    for await (const batch of execution.results(fragment, progress.delivered)) {
+      // A query that fails at once shows no header.
+      if (progress.announced === undefined) yield { message: { kind: 'columns', columns, isPlan } };
+      else if (progress.announced !== types)
+        throw new SpringbokError('UNAVAILABLE', 'A table changed its columns while the query ran');
+      else if (batch.numRows === 0) continue;
+      progress.announced = types;
+      progress.rows += batch.numRows;
+      noteKernelTypes(batch, columns);
+      yield { batch };
+    }
   }
 
   async #write(spec: WriteSpec, query: BoundQuery, execution: Execution, progress: Progress): Promise<void> {
     const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution, this.#options.binder);
-    spec.files = (await execution.write(pulls)).flatMap(({ files }): WrittenFile[] => JSON.parse(files));
-    progress.rows = spec.files.reduce((sum, { rows }) => sum + rows, 0);
+    const outcomes = (await execution.write(pulls)).map(({ outcome }): TaskOutcome => JSON.parse(outcome));
+    progress.rows = outcomes.reduce((sum, { rows }) => sum + rows, 0);
+    // An empty file is of use only if there is no other.
+    spec.files = outcomes.flatMap(({ rows, files }) => (rows > 0 || progress.rows === 0 ? files : []));
   }
 
   async #awaitTurn(query: BoundQuery, progress: Progress): Promise<void> {

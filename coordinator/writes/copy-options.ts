@@ -15,11 +15,29 @@ const OWN_OPTIONS = ['FORMAT', 'PARTITION_BY', 'OVERWRITE', 'APPEND', 'PER_THREA
 /** All that reaches the kernel. Its other options name files, or change what a path means. */
 const KERNEL_OPTIONS: Readonly<Record<FormatName, readonly string[]>> = {
   parquet: ['COMPRESSION', 'COMPRESSION_LEVEL', 'ROW_GROUP_SIZE', 'FILE_SIZE_BYTES'],
-  csv: ['COMPRESSION', 'HEADER', 'DELIMITER', 'QUOTE', 'ESCAPE', 'NULLSTR', 'DATEFORMAT', 'TIMESTAMPFORMAT', 'FILE_SIZE_BYTES'],
+  csv: [
+    'COMPRESSION',
+    'HEADER',
+    'DELIMITER',
+    'QUOTE',
+    'ESCAPE',
+    'NULLSTR',
+    'DATEFORMAT',
+    'TIMESTAMPFORMAT',
+    'FILE_SIZE_BYTES',
+  ],
   json: ['COMPRESSION', 'ARRAY', 'DATEFORMAT', 'TIMESTAMPFORMAT', 'FILE_SIZE_BYTES'],
 };
-const SYNONYMS: ReadonlyMap<string, string> = new Map([['DELIM', 'DELIMITER'], ['SEP', 'DELIMITER'], ['NULL', 'NULLSTR'], ['CODEC', 'COMPRESSION']]);
-const COMPRESSED: ReadonlyMap<string, string> = new Map([['gzip', 'gz'], ['zstd', 'zst']]);
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ['DELIM', 'DELIMITER'],
+  ['SEP', 'DELIMITER'],
+  ['NULL', 'NULLSTR'],
+  ['CODEC', 'COMPRESSION'],
+]);
+const COMPRESSED: ReadonlyMap<string, string> = new Map([
+  ['gzip', 'gz'],
+  ['zstd', 'zst'],
+]);
 
 export interface CopyOptions {
   readonly encoding: Encoding;
@@ -32,7 +50,10 @@ export interface CopyOptions {
 const formatNamed = (name: string): FormatName | undefined => FORMATS.find(([pattern]) => pattern.test(name))?.[1];
 
 /** `existing` is what is at the target now. */
-export function readCopyOptions({ target, options: typed }: Copy, existing: 'file' | 'directory' | undefined): CopyOptions {
+export function readCopyOptions(
+  { target, options: typed }: Copy,
+  existing: 'file' | 'directory' | undefined,
+): CopyOptions {
   const options = new Map([...typed].map(([name, values]) => [SYNONYMS.get(name) ?? name, values]));
   const one = (name: string): string | undefined => {
     const values = options.get(name);
@@ -40,17 +61,26 @@ export function readCopyOptions({ target, options: typed }: Copy, existing: 'fil
   };
   const flag = (name: string): boolean => {
     const value = one(name) ?? 'false';
-    return /^(true|1|on)$/i.test(value) || (!/^(false|0|off)$/i.test(value) && invalid(`The option ${name} is true or false`));
+    return (
+      /^(true|1|on)$/i.test(value) ||
+      (!/^(false|0|off)$/i.test(value) && invalid(`The option ${name} is true or false`))
+    );
   };
   const [, extension, packing] = /[^/]\.([a-z][a-z\d]*?)(?:\.(gz|zst))?$/.exec(target.toLowerCase()) ?? [];
   const partitionBy = options.get('PARTITION_BY') ?? [];
-  const isMany = partitionBy.length > 0 || flag('PER_THREAD_OUTPUT') || flag('APPEND') || options.has('FILE_SIZE_BYTES');
+  const isMany =
+    partitionBy.length > 0 || flag('PER_THREAD_OUTPUT') || flag('APPEND') || options.has('FILE_SIZE_BYTES');
   const isFolder = isMany || target.endsWith('/') || (existing ? existing === 'directory' : extension === undefined);
   const named = one('FORMAT')?.toLowerCase();
-  const format = named === undefined ? (formatNamed(extension ?? '') ?? (isFolder ? 'parquet' : undefined)) : formatNamed(named);
-  if (!format) invalid(`COPY writes Parquet, CSV and JSON. End the name so, or add (FORMAT parquet), (FORMAT csv) or (FORMAT json)`);
+  const format =
+    named === undefined ? (formatNamed(extension ?? '') ?? (isFolder ? 'parquet' : undefined)) : formatNamed(named);
+  if (!format)
+    invalid(
+      `COPY writes Parquet, CSV and JSON. End the name so, or add (FORMAT parquet), (FORMAT csv) or (FORMAT json)`,
+    );
   if (flag('OVERWRITE') && flag('APPEND')) invalid('Choose either OVERWRITE or APPEND');
-  if (options.has('PARTITION_BY') && partitionBy.length === 0) invalid('PARTITION_BY needs columns, as in PARTITION_BY (year, month)');
+  if (options.has('PARTITION_BY') && partitionBy.length === 0)
+    invalid('PARTITION_BY needs columns, as in PARTITION_BY (year, month)');
   const known = [...OWN_OPTIONS, ...KERNEL_OPTIONS[format]];
   const unknown = [...options.keys()].find((name) => !known.includes(name));
   if (unknown) invalid(`COPY to ${format} has no option ${unknown}. It has ${known.join(', ')}`);
@@ -63,9 +93,21 @@ export function readCopyOptions({ target, options: typed }: Copy, existing: 'fil
   const passed = KERNEL_OPTIONS[format].flatMap((name) => {
     const value = one(name);
     if (value?.includes('\0')) invalid(`The option ${name} cannot hold a NUL character`);
-    return value === undefined ? [] : [`${name} ${name.includes('_') && /^\d+$/.test(value) ? value : quoteText(value)}`];
+    return value === undefined
+      ? []
+      : [`${name} ${name.includes('_') && /^\d+$/.test(value) ? value : quoteText(value)}`];
   });
   const base = ENCODINGS[format];
-  const encoding = { ...base, options: [...base.options, ...passed], extension: ending ? `${base.extension}.${ending}` : base.extension };
-  return { encoding, format, partitionBy, isFolder, mode: flag('OVERWRITE') ? 'overwrite' : flag('APPEND') ? 'append' : 'create' };
+  const encoding = {
+    ...base,
+    options: [...base.options, ...passed],
+    extension: ending ? `${base.extension}.${ending}` : base.extension,
+  };
+  return {
+    encoding,
+    format,
+    partitionBy,
+    isFolder,
+    mode: flag('OVERWRITE') ? 'overwrite' : flag('APPEND') ? 'append' : 'create',
+  };
 }

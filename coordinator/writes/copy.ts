@@ -23,9 +23,13 @@ function layoutOf({ format, partitionBy }: CopyOptions): Layout {
     return { ...stored, sql: exactCast(column, stored) };
   };
   return (columns) => {
-    const twice = columns.find(({ name }, index) => columns.findIndex((other) => other.name.toLowerCase() === name.toLowerCase()) < index);
+    const twice = columns.find(
+      ({ name }, index) => columns.findIndex((other) => other.name.toLowerCase() === name.toLowerCase()) < index,
+    );
     if (twice) invalid(`The query has two columns named '${twice.name}'. Rename one with AS`);
-    const keys = partitionBy.map((name) => findColumn(columns, name) ?? invalid(`PARTITION_BY names '${name}', and the query has no such column`));
+    const keys = partitionBy.map(
+      (name) => findColumn(columns, name) ?? invalid(`PARTITION_BY names '${name}', and the query has no such column`),
+    );
     if (new Set(keys).size < keys.length) invalid('PARTITION_BY names a column twice');
     const stored = columns.filter((column) => !keys.includes(column));
     if (stored.length === 0) invalid('PARTITION_BY must leave at least one column for the files');
@@ -42,7 +46,13 @@ async function removeAbandoned(folder: string, context: PlanContext): Promise<vo
   }
 }
 
-async function copyToFile(query: string, location: string, options: CopyOptions, statement: StatementContext, context: PlanContext): Promise<Written> {
+async function copyToFile(
+  query: string,
+  location: string,
+  options: CopyOptions,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<Written> {
   const { encoding, mode } = options;
   const layout = layoutOf(options);
   const select = (columns: readonly Selected[]): string[] => encoding.select(layout(columns).stored);
@@ -57,14 +67,29 @@ async function copyToFile(query: string, location: string, options: CopyOptions,
 async function replaceableFiles(root: string, { mode }: CopyOptions, context: PlanContext): Promise<Holding[]> {
   const listed = await listTableFolder(root, context);
   if (mode === 'create' && listed.length > 0)
-    throw cannotWrite('INVALID_QUERY', root, 'it already holds files. Add (OVERWRITE) to replace them, or (APPEND) to add to them');
+    throw cannotWrite(
+      'INVALID_QUERY',
+      root,
+      'it already holds files. Add (OVERWRITE) to replace them, or (APPEND) to add to them',
+    );
   // A slip of the path must not cost a whole tree.
   const stranger = listed.find(({ folders }) => folders.some((name) => !name.includes('=')));
-  if (stranger) throw cannotWrite('INVALID_QUERY', root, `OVERWRITE replaces a table's files, and '${stranger.shown}' is in a folder that is no partition`);
+  if (stranger)
+    throw cannotWrite(
+      'INVALID_QUERY',
+      root,
+      `OVERWRITE replaces a table's files, and '${stranger.shown}' is in a folder that is no partition`,
+    );
   return [{ values: [], root, files: listed.map(({ file }) => file) }];
 }
 
-function copyToFolder(query: string, root: string, options: CopyOptions, statement: StatementContext, context: PlanContext): Promise<Written> {
+function copyToFolder(
+  query: string,
+  root: string,
+  options: CopyOptions,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<Written> {
   const { encoding, mode, partitionBy } = options;
   const staging = { encoding, layout: layoutOf(options), root, otherRoots: {}, keepsEmptyFile: mode !== 'append' };
   const plan = {
@@ -72,7 +97,8 @@ function copyToFolder(query: string, root: string, options: CopyOptions, stateme
     otherRoots: [],
     stage: (write: string) => stageQuery(query, { ...staging, write }, statement, context),
     placeOf: (values: readonly PathValue[]) => ({ root, folder: partitionFolder(partitionBy, values) }),
-    replacing: mode === 'append' ? undefined : { list: () => replaceableFiles(root, options, context), replaces: () => true },
+    replacing:
+      mode === 'append' ? undefined : { list: () => replaceableFiles(root, options, context), replaces: () => true },
   };
   return writeFolder(plan, context, statement.executor.tell);
 }

@@ -28,13 +28,19 @@ export const PARQUET: Encoding = {
   options: ['FORMAT parquet'],
   extension: 'parquet',
   select: (columns) =>
-    columns.map((column) => named(refusing(column, isLostInParquet, "Parquet's intervals have whole milliseconds, up to 1,193 hours"), column)),
+    columns.map((column) =>
+      named(
+        refusing(column, isLostInParquet, "Parquet's intervals have whole milliseconds, up to 1,193 hours"),
+        column,
+      ),
+    ),
 };
 
 export const JSON_LINES: Encoding = {
   options: ['FORMAT json'],
   extension: 'json',
-  select: (columns) => columns.map((column) => named(refusing(column, isLostInJson, 'JSON has no such number'), column)),
+  select: (columns) =>
+    columns.map((column) => named(refusing(column, isLostInJson, 'JSON has no such number'), column)),
 };
 
 export const CSV: Encoding = {
@@ -47,7 +53,8 @@ export function encodingOf({ name, format, columns }: DeclaredTable): Encoding {
   if (format.name === 'parquet') return PARQUET;
   if (format.name === 'json') return JSON_LINES;
   if (format.name === 'text' && format.headerLines <= 1) return hiveTextEncoding(format, columns);
-  const kind = format.name === 'text' ? 'text with several header lines' : format.name === 'csv' ? 'quoted CSV' : 'Avro';
+  const kind =
+    format.name === 'text' ? 'text with several header lines' : format.name === 'csv' ? 'quoted CSV' : 'Avro';
   const advice = 'Parquet, JSON and delimited text can be';
   throw new SpringbokError('UNSUPPORTED', `Table ${name} is stored as ${kind}, which cannot be written. ${advice}`);
 }

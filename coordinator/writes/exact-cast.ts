@@ -16,7 +16,11 @@ const digitsOf = (value: string): string => `trim(regexp_replace(${asText(value)
 
 function alwaysFits(from: string, to: string): boolean {
   if (to === 'VARCHAR') return from !== 'BLOB';
-  if (to === 'DOUBLE') return /^(FLOAT|U?(TINYINT|SMALLINT|INTEGER))$/.test(from) || (decimalShape(from)?.precision ?? Infinity) <= DOUBLE_DIGITS;
+  if (to === 'DOUBLE')
+    return (
+      /^(FLOAT|U?(TINYINT|SMALLINT|INTEGER))$/.test(from) ||
+      (decimalShape(from)?.precision ?? Infinity) <= DOUBLE_DIGITS
+    );
   const width = SIGNED_INTEGERS.indexOf(from.replace(/^U/, ''));
   return width >= 0 && width < SIGNED_INTEGERS.indexOf(to);
 }
@@ -27,7 +31,8 @@ function attempt(value: string, from: string, to: string): readonly [cast: strin
   if (from === 'BLOB' && to === 'VARCHAR') return [`decode(${value})`, `try(decode(${value})) IS NOT NULL`];
   if (from === 'VARCHAR' && to === 'BLOB') return [`encode(${value})`, 'true'];
   if (to === 'JSON') return [direct, `${direct} IS NOT NULL`];
-  const isThroughText = TEXTUAL.test(from) || (isFloat(from) && decimalShape(to)) || (from === 'TIME' && to === 'INTERVAL');
+  const isThroughText =
+    TEXTUAL.test(from) || (isFloat(from) && decimalShape(to)) || (from === 'TIME' && to === 'INTERVAL');
   if (isThroughText) return [fromText, fitsType(asText(value), to)];
   const comesBack = (cast: string): string => `TRY_CAST(${cast} AS ${from}) = ${value}`;
   if (!isFloat(to) || from === 'BOOLEAN' || isInteger(from)) return [direct, comesBack(direct)];
@@ -46,7 +51,8 @@ export function exactCast(source: Selected, target: Column): string {
   const cast = (value: string, from: TypeTree, to: TypeTree, depth: number): string => {
     const type = printType(to);
     const item = `springbok_item_${depth}`;
-    if (JSON.stringify(from) === JSON.stringify(to) || (from.kind === 'scalar' && from.name === '"NULL"')) return `CAST(${value} AS ${type})`;
+    if (JSON.stringify(from) === JSON.stringify(to) || (from.kind === 'scalar' && from.name === '"NULL"'))
+      return `CAST(${value} AS ${type})`;
     if (from.kind === 'scalar' && to.kind === 'scalar') {
       if (alwaysFits(from.name, type)) return `CAST(${value} AS ${type})`;
       const [converted, isKept] = attempt(value, from.name, type);
@@ -57,12 +63,16 @@ export function exactCast(source: Selected, target: Column): string {
     if (from.kind === 'list' && to.kind === 'list')
       return `list_transform(${value}, lambda ${item}: ${cast(item, from.element, to.element, depth + 1)})`;
     if (from.kind === 'map' && to.kind === 'map') {
-      const [key, content] = (['key', 'value'] as const).map((part) => cast(fieldOf(item, { name: part }, 0), from[part], to[part], depth + 1));
+      const [key, content] = (['key', 'value'] as const).map((part) =>
+        cast(fieldOf(item, { name: part }, 0), from[part], to[part], depth + 1),
+      );
       return `map_from_entries(list_transform(map_entries(${value}), lambda ${item}: {'key': ${key}, 'value': ${content}}))`;
     }
     if (from.kind !== 'struct' || to.kind !== 'struct' || from.fields.length !== to.fields.length) return refuse();
     const fields = to.fields.map(({ name, type: fieldType }, position) => {
-      const index = from.fields.findIndex((field, at) => (field.name === '' ? at === position : field.name.toLowerCase() === name.toLowerCase()));
+      const index = from.fields.findIndex((field, at) =>
+        field.name === '' ? at === position : field.name.toLowerCase() === name.toLowerCase(),
+      );
       const field = from.fields[index] ?? refuse();
       return `${quoteName(name)} := ${cast(fieldOf(value, field, index), field.type, fieldType, depth)}`;
     });
@@ -70,4 +80,3 @@ export function exactCast(source: Selected, target: Column): string {
   };
   return cast(source.sql, readType(source.type), readType(target.type), 0);
 }
-

@@ -22,7 +22,10 @@ async function openWriter({ source, sourceName, path }: SourceTarget, context: P
   }
   if (await mayWrite(displayLocation(source.displayUrl), context.access)) return source.openWriter(path, context);
   const advice = 'Its operator can allow that with springbok coordinator --allow_write URL';
-  throw new SpringbokError('ACCESS_DENIED', `This server does not let its clients write to the source '${sourceName}'. ${advice}`);
+  throw new SpringbokError(
+    'ACCESS_DENIED',
+    `This server does not let its clients write to the source '${sourceName}'. ${advice}`,
+  );
 }
 
 /** The value as the server's text. Servers round a fraction that is too long without a word. */
@@ -35,7 +38,12 @@ function textFor(given: Selected, column: TargetColumn): string {
 }
 
 /** The query runs as any other does, and its rows go through one connection, in one transaction. */
-export async function exportRows(target: SourceTarget, insert: Insert, statement: StatementContext, context: PlanContext): Promise<QueryProfile> {
+export async function exportRows(
+  target: SourceTarget,
+  insert: Insert,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<QueryProfile> {
   const { executor, settings, queryEnvironment } = statement;
   const writer = await openWriter(target, context);
   let targets: readonly TargetColumn[] = [];

@@ -43,7 +43,12 @@ export interface FolderWrite<Result extends Staged = Staged> {
   stage(write: string): Promise<Result>;
   placeOf(values: readonly PathValue[]): Place;
   /** Absent if files are only added. */
-  readonly replacing?: { list(): Promise<readonly Holding[]>; replaces(values: readonly PathValue[], written: ReadonlySet<string>): boolean } | undefined;
+  readonly replacing?:
+    | {
+        list(): Promise<readonly Holding[]>;
+        replaces(values: readonly PathValue[], written: ReadonlySet<string>): boolean;
+      }
+    | undefined;
 }
 
 type Draft = Change & { add: string[]; remove: Array<Change['remove'][number]> };
@@ -62,7 +67,11 @@ function changesOf(plan: FolderWrite, files: readonly WrittenFile[], replaced: r
     changeOf(root).add.push(folder ? `${folder}/${name}` : name);
   }
   for (const { root, files: old } of replaced) {
-    for (const file of old) changeOf(root).remove.push({ path: file.location.slice(childLocation(root, '').length), version: versionOf(file) });
+    for (const file of old)
+      changeOf(root).remove.push({
+        path: file.location.slice(childLocation(root, '').length),
+        version: versionOf(file),
+      });
   }
   return [...changes.values()];
 }
@@ -76,7 +85,12 @@ async function dropStaging(roots: readonly string[], write: string, context: Pla
   }).catch(() => undefined);
 }
 
-async function tryWrite<Result extends Staged>(plan: FolderWrite<Result>, write: string, context: PlanContext, tell: (text: string) => void): Promise<Result> {
+async function tryWrite<Result extends Staged>(
+  plan: FolderWrite<Result>,
+  write: string,
+  context: PlanContext,
+  tell: (text: string) => void,
+): Promise<Result> {
   const { root, replacing } = plan;
   let unused = [root, ...plan.otherRoots];
   try {
@@ -86,9 +100,12 @@ async function tryWrite<Result extends Staged>(plan: FolderWrite<Result>, write:
     const result = await plan.stage(write);
     const { files } = result;
     const written = new Set(files.map(({ partition }) => keyOf(partition)));
-    const replacedOf = (all: readonly Holding[] = []): Holding[] => all.filter(({ values }) => replacing?.replaces(values, written));
+    const replacedOf = (all: readonly Holding[] = []): Holding[] =>
+      all.filter(({ values }) => replacing?.replaces(values, written));
     const versionsOf = (all?: readonly Holding[]): string =>
-      JSON.stringify(replacedOf(all).flatMap((holding) => holding.files.map((file) => [file.location, versionOf(file)])));
+      JSON.stringify(
+        replacedOf(all).flatMap((holding) => holding.files.map((file) => [file.location, versionOf(file)])),
+      );
     const changes = changesOf(plan, files, replacedOf(before));
     const validate = async (): Promise<void> => {
       if (versionsOf(await replacing?.list()) === versionsOf(before)) return;
@@ -96,7 +113,10 @@ async function tryWrite<Result extends Staged>(plan: FolderWrite<Result>, write:
     };
     const unfinished = await commit(write, changes, validate, context);
     unused = changes.some((change) => change.root === root) ? [] : [root];
-    if (unfinished) tell(`The write is committed, and the next use of '${displayLocation(root)}' will finish it: ${messageOf(unfinished)}`);
+    if (unfinished)
+      tell(
+        `The write is committed, and the next use of '${displayLocation(root)}' will finish it: ${messageOf(unfinished)}`,
+      );
     return result;
   } catch (error) {
     if (error instanceof OutcomeUnknown) unused = [];
@@ -107,7 +127,11 @@ async function tryWrite<Result extends Staged>(plan: FolderWrite<Result>, write:
 }
 
 /** Stages, then commits. A write that replaces files starts again if another has changed them meanwhile. */
-export async function writeFolder<Result extends Staged>(plan: FolderWrite<Result>, context: PlanContext, tell: (text: string) => void): Promise<Result> {
+export async function writeFolder<Result extends Staged>(
+  plan: FolderWrite<Result>,
+  context: PlanContext,
+  tell: (text: string) => void,
+): Promise<Result> {
   const existing = await checkMayChange(plan.root, context);
   if (existing) await checkIsPlain(existing, context);
   for (let tries = 1; ; tries++) {
@@ -119,7 +143,8 @@ export async function writeFolder<Result extends Staged>(plan: FolderWrite<Resul
         continue;
       }
       const writer = await writerFor(plan.root);
-      if (!existing) await writer.removeFolderIfEmpty(plan.root, { ...context, signal: cleanUpSignal() }).catch(() => undefined);
+      if (!existing)
+        await writer.removeFolderIfEmpty(plan.root, { ...context, signal: cleanUpSignal() }).catch(() => undefined);
       throw error;
     }
   }

@@ -26,15 +26,21 @@ function fieldText({ sql, name, type }: Selected, format: TextFormat): string {
     if (level < separators.length) return quoteText(separators[level] as string);
     throw new SpringbokError('UNSUPPORTED', `Column '${name}' is nested too deeply for delimited text`);
   };
-  const refuse = (value: string, problem: string): string => refusal(value, name, `${problem}. Store the table as Parquet`);
+  const refuse = (value: string, problem: string): string =>
+    refusal(value, name, `${problem}. Store the table as Parquet`);
 
   const scalar = (value: string, scalarType: string, level: number): string => {
     const text = scalarText(value, scalarType);
     const special = separators.slice(0, level).map(quoteText);
-    const holdsAny = (marks: readonly string[]): string => marks.map((mark) => `contains(${text}, ${mark})`).join(' OR ');
+    const holdsAny = (marks: readonly string[]): string =>
+      marks.map((mark) => `contains(${text}, ${mark})`).join(' OR ');
     const mark = format.escape === undefined ? undefined : quoteText(format.escape);
-    const escaped = mark ? [mark, ...new Set(special)].reduce((done, one) => `replace(${done}, ${one}, ${mark} || ${one})`, text) : text;
-    const holdsDelimiter = mark ? '' : `WHEN ${holdsAny(special)} THEN ${refuse(value, 'it holds a delimiter, and the table has no ESCAPED BY')}`;
+    const escaped = mark
+      ? [mark, ...new Set(special)].reduce((done, one) => `replace(${done}, ${one}, ${mark} || ${one})`, text)
+      : text;
+    const holdsDelimiter = mark
+      ? ''
+      : `WHEN ${holdsAny(special)} THEN ${refuse(value, 'it holds a delimiter, and the table has no ESCAPED BY')}`;
     return `CASE WHEN ${holdsAny(['chr(10)', 'chr(13)'])} THEN ${refuse(value, 'delimited text cannot hold a line break')}
       ${holdsDelimiter} ELSE ${escaped} END`;
   };
@@ -50,7 +56,9 @@ function fieldText({ sql, name, type }: Selected, format: TextFormat): string {
       const fields = tree.fields.map((one, index) => field(fieldOf(value, one, index), one.type, level + 1));
       return `concat_ws(${separatorAt(level)}, ${fields.join(', ')})`;
     }
-    const parts = (['key', 'value'] as const).map((part) => field(fieldOf(item, { name: part }, 0), tree[part], level + 2));
+    const parts = (['key', 'value'] as const).map((part) =>
+      field(fieldOf(item, { name: part }, 0), tree[part], level + 2),
+    );
     return joined(`map_entries(${value})`, level, item, `concat_ws(${separatorAt(level + 1)}, ${parts.join(', ')})`);
   };
   const field = (value: string, tree: TypeTree, level: number): string =>
@@ -66,7 +74,9 @@ export function hiveTextEncoding(format: TextFormat, columns: readonly Column[])
     extension: 'txt',
     select(selected) {
       const fields = selected.map((column) => fieldText(column, format));
-      return [`concat_ws(${quoteText(format.fieldDelimiter)}, ${fields.join(', ')}) AS ${quoteName(format.headerLines > 0 ? header : 'line')}`];
+      return [
+        `concat_ws(${quoteText(format.fieldDelimiter)}, ${fields.join(', ')}) AS ${quoteName(format.headerLines > 0 ? header : 'line')}`,
+      ];
     },
   };
 }

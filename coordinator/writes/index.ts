@@ -15,12 +15,20 @@ export async function runWrite(sql: string, statement: StatementContext): Promis
 }
 
 /** Adds a query's rows to a table by position, its partition columns last. The query is in the session's dialect. */
-export async function appendQuery(table: DeclaredTable, sql: string, statement: StatementContext): Promise<QueryProfile> {
+export async function appendQuery(
+  table: DeclaredTable,
+  sql: string,
+  statement: StatementContext,
+): Promise<QueryProfile> {
   return (await load()).appendQuery(table, sql, statement);
 }
 
 /** Removes the rows of the partitions that match, in one commit. */
-export async function removeRows(table: DeclaredTable, partition: PartitionPattern, statement: StatementContext): Promise<void> {
+export async function removeRows(
+  table: DeclaredTable,
+  partition: PartitionPattern,
+  statement: StatementContext,
+): Promise<void> {
   const { removePartitions } = await load();
   await statement.executor.withContext((context) => removePartitions(table, partition, statement, context));
 }

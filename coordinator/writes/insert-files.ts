@@ -22,13 +22,20 @@ async function canonicalText(text: PathValue, column: Column, context: PlanConte
   return (await context.kernel.rows<{ text: PathValue }>(query, context.statement))[0]?.text ?? null;
 }
 
-async function fixedValues(table: DeclaredTable, { partition }: Insert, statement: StatementContext, context: PlanContext): Promise<PartitionPattern> {
+async function fixedValues(
+  table: DeclaredTable,
+  { partition }: Insert,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<PartitionPattern> {
   const environment = statement.queryEnvironment(context);
   const pattern: Array<PathValue | undefined> = table.partitionColumns.map(() => undefined);
   for (const { name, value } of partition) {
     const column = partitionColumnNamed(table, name);
     if (value === undefined) continue;
-    const [text = null] = await environment.firstColumnOf(await toKernelSql(`SELECT (${value})`, statement.settings.dialect, environment));
+    const [text = null] = await environment.firstColumnOf(
+      await toKernelSql(`SELECT (${value})`, statement.settings.dialect, environment),
+    );
     pattern[table.partitionColumns.indexOf(column)] = await canonicalText(text, column, context);
   }
   return pattern;
@@ -49,7 +56,12 @@ function layoutOf(table: DeclaredTable, insert: Insert, fixed: PartitionPattern)
   };
 }
 
-export async function insertFiles(declared: DeclaredTable, insert: Insert, statement: StatementContext, context: PlanContext): Promise<Written> {
+export async function insertFiles(
+  declared: DeclaredTable,
+  insert: Insert,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<Written> {
   const places = await TableLayout.of(declared, context);
   const { table } = places;
   const encoding = encodingOf(table);
@@ -71,7 +83,12 @@ export async function insertFiles(declared: DeclaredTable, insert: Insert, state
   return writeFolder(plan, context, statement.executor.tell);
 }
 
-export async function removePartitions(declared: DeclaredTable, typed: PartitionPattern, statement: StatementContext, context: PlanContext): Promise<void> {
+export async function removePartitions(
+  declared: DeclaredTable,
+  typed: PartitionPattern,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<void> {
   const places = await TableLayout.of(declared, context);
   const { location, partitionColumns } = places.table;
   const pattern = await Promise.all(

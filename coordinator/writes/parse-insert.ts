@@ -25,7 +25,10 @@ export const isName = (token: Token | undefined): token is Token => token?.kind 
 function valuesOf(sql: string, tokens: readonly Token[]): string {
   const rows = splitAtCommas(tokens.slice(2, -1));
   const isRow = (row: readonly Token[]): boolean =>
-    row[0]?.text === '(' && closingBracket(row, 0) === row.length - 1 && !startsQuery(row[1]) && splitAtCommas(row.slice(1, -1)).length > 1;
+    row[0]?.text === '(' &&
+    closingBracket(row, 0) === row.length - 1 &&
+    !startsQuery(row[1]) &&
+    splitAtCommas(row.slice(1, -1)).length > 1;
   const isWrapped = closingBracket(tokens, 1) === tokens.length - 1 && rows.length > 0 && rows.every(isRow);
   return isWrapped ? `VALUES ${textOf(sql, tokens.slice(2, -1))}` : textOf(sql, tokens);
 }
@@ -45,7 +48,8 @@ export function parseInsert(sql: string, dialect: Dialect): Insert & { readonly 
     return tokens[open]?.text === '(' && tokens[close] ? splitAtCommas(tokens.slice(open + 1, close)) : syntaxError();
   };
   const takeHints = (): void => {
-    while (tokens[next]?.text === '[' && HINT.test(tokens[next + 1]?.text ?? '')) next = closingBracket(tokens, next) + 1;
+    while (tokens[next]?.text === '[' && HINT.test(tokens[next + 1]?.text ?? ''))
+      next = closingBracket(tokens, next) + 1;
   };
   const takeColumns = (): string[] | undefined => {
     if (tokens[next]?.text !== '(' || startsQuery(tokens[next + 1])) return undefined;
@@ -76,6 +80,7 @@ export function parseInsert(sql: string, dialect: Dialect): Insert & { readonly 
   if (!startsQuery(rest[0])) syntaxError();
   const body = isWord(rest[0], 'VALUES') ? valuesOf(sql, rest) : textOf(sql, rest);
   const lead = textOf(sql, tokens.slice(0, start));
-  const query = start === 0 ? body : `${lead} ${isWord(rest[0], 'SELECT') ? body : `SELECT * FROM (${body}) AS inserted`}`;
+  const query =
+    start === 0 ? body : `${lead} ${isWord(rest[0], 'SELECT') ? body : `SELECT * FROM (${body}) AS inserted`}`;
   return { table, overwrites, columns, partition, query };
 }

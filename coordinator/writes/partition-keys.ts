@@ -16,8 +16,13 @@ export const isFreeText = ({ type }: Column): boolean => !PLAIN_TEXT.test(type);
 
 /** A partition column's value as the text that names its folder. */
 export function keyText({ sql, name, type }: Selected): string {
-  if (NO_KEY.test(type)) throw new SpringbokError('UNSUPPORTED', `Column '${name}' cannot name partitions: it has the type ${type}`);
-  if (/^[._]/.test(name)) throw new SpringbokError('INVALID_QUERY', `Column '${name}' cannot name partitions: folders that start so are hidden`);
+  if (NO_KEY.test(type))
+    throw new SpringbokError('UNSUPPORTED', `Column '${name}' cannot name partitions: it has the type ${type}`);
+  if (/^[._]/.test(name))
+    throw new SpringbokError(
+      'INVALID_QUERY',
+      `Column '${name}' cannot name partitions: folders that start so are hidden`,
+    );
   const text = `CAST(${sql} AS VARCHAR)`;
   if (!isFreeText({ name, type })) return text;
   const asNull = `in Hive's layout that partition is NULL's. To mean NULL, write nullif(${name}, '')`;

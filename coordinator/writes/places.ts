@@ -2,10 +2,10 @@ import type { PlanContext } from '../../connectors/context.ts';
 import { refusalAbove, refusalOf } from '../../connectors/files/leftovers.ts';
 import { checkMayWrite } from '../../connectors/storage/access/access.ts';
 import { LOG_FOLDER, orNothing } from '../../connectors/storage/commit/log.ts';
-import type { Entry } from '../../connectors/storage/storage.ts';
 import { asWriteFailure, cannotWrite } from '../../connectors/storage/failures.ts';
 import { absoluteLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { splitLocation } from '../../connectors/storage/locations.ts';
+import type { Entry } from '../../connectors/storage/storage.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 
 /** A place to write, in its one spelling: absolute, and with a slash at its end only if it is the top of a storage. */
@@ -32,10 +32,11 @@ export async function checkMayChange(location: string, context: PlanContext): Pr
 
 /** Files that are added to a Delta Lake table and its like would not count, and others may not be removed. */
 export async function checkIsPlain(folder: Entry, context: PlanContext): Promise<void> {
-  if (folder.kind === 'file') throw cannotWrite('INVALID_QUERY', folder.location, 'it is a file, and a folder is needed');
+  if (folder.kind === 'file')
+    throw cannotWrite('INVALID_QUERY', folder.location, 'it is a file, and a folder is needed');
   const storage = await storageFor(folder.location);
   const list = (location: string): Promise<Entry[]> => storage.list(location, context).catch(orNothing);
-  const refusal = (await refusalOf(folder.location, await list(folder.location), list)) ?? (await refusalAbove(folder, context));
+  const refusal =
+    (await refusalOf(folder.location, await list(folder.location), list)) ?? (await refusalAbove(folder, context));
   if (refusal) throw refusal;
 }
-

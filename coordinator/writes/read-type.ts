@@ -25,4 +25,3 @@ export function readType(text: string): TypeTree {
 export function fieldOf(value: string, { name }: { readonly name: string }, index: number): string {
   return name === '' ? `struct_extract(${value}, ${index + 1})` : `struct_extract(${value}, ${quoteText(name)})`;
 }
-

@@ -23,10 +23,12 @@ export function refusing(
       const condition = holdsBad(item, element, depth + 1);
       return condition && `len(list_filter(${list}, lambda ${item}: ${condition})) > 0`;
     };
-    const anyOf = (conditions: ReadonlyArray<string | undefined>): string | undefined => conditions.filter(Boolean).join(' OR ') || undefined;
+    const anyOf = (conditions: ReadonlyArray<string | undefined>): string | undefined =>
+      conditions.filter(Boolean).join(' OR ') || undefined;
     if (tree.kind === 'scalar') return isBad(value, tree.name);
     if (tree.kind === 'list') return inList(value, tree.element);
-    if (tree.kind === 'map') return anyOf([inList(`map_keys(${value})`, tree.key), inList(`map_values(${value})`, tree.value)]);
+    if (tree.kind === 'map')
+      return anyOf([inList(`map_keys(${value})`, tree.key), inList(`map_values(${value})`, tree.value)]);
     return anyOf(tree.fields.map((field, index) => holdsBad(fieldOf(value, field, index), field.type, depth)));
   };
   const condition = holdsBad(sql, readType(type), 0);

@@ -32,10 +32,15 @@ export interface Staging extends Pick<FolderSink, 'write' | 'root' | 'otherRoots
   readonly layout: Layout;
 }
 
-export const unplanned = (columns: readonly Column[]): Selected[] => columns.map((column) => ({ ...column, sql: 'NULL' }));
+export const unplanned = (columns: readonly Column[]): Selected[] =>
+  columns.map((column) => ({ ...column, sql: 'NULL' }));
 
 /** Runs a query of the session's dialect into a destination. */
-export function writeQuery(sql: string, statement: StatementContext, destinationOf: (columns: readonly Column[]) => Promise<Destination>): Promise<Written> {
+export function writeQuery(
+  sql: string,
+  statement: StatementContext,
+  destinationOf: (columns: readonly Column[]) => Promise<Destination>,
+): Promise<Written> {
   const { executor, settings, queryEnvironment } = statement;
   return executor.write((context) => bindUserQuery(sql, settings.dialect, queryEnvironment(context)), destinationOf);
 }
@@ -46,12 +51,19 @@ async function writersOf({ root, otherRoots, write }: Staging, context: PlanCont
   return (await (await storageFor(root)).stat(stagingOf(root, write), context)) ?? 'coordinator';
 }
 
-export async function stageQuery(sql: string, staging: Staging, statement: StatementContext, context: PlanContext): Promise<Written> {
+export async function stageQuery(
+  sql: string,
+  staging: Staging,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<Written> {
   const { encoding, layout, write, root, otherRoots } = staging;
   const keyColumn = (index: number): string => `springbok key ${index}`;
   const select: Destination['select'] = (columns) => {
     const { stored, keys } = layout(columns);
-    const texts = keys.flatMap((key, index) => ('sql' in key ? [`${keyText(key)} AS ${quoteName(keyColumn(index))}`] : []));
+    const texts = keys.flatMap((key, index) =>
+      'sql' in key ? [`${keyText(key)} AS ${quoteName(keyColumn(index))}`] : [],
+    );
     return [...encoding.select(stored), ...texts];
   };
   const hasSize = encoding.options.some((option) => option.startsWith('FILE_SIZE_BYTES'));
@@ -62,7 +74,15 @@ export async function stageQuery(sql: string, staging: Staging, statement: State
     const partitionBy = layout(unplanned(columns)).keys.map((key, index) =>
       'sql' in key ? { column: keyColumn(index), isFreeText: isFreeText(key) } : key,
     );
-    const sink = { kind: 'folder', encoding: options, extension: encoding.extension, write, root, otherRoots, partitionBy } as const;
+    const sink = {
+      kind: 'folder',
+      encoding: options,
+      extension: encoding.extension,
+      write,
+      root,
+      otherRoots,
+      partitionBy,
+    } as const;
     return {
       select,
       writers: await writersOf(staging, context),
@@ -70,5 +90,5 @@ export async function stageQuery(sql: string, staging: Staging, statement: State
     };
   });
   checkPartitionCount(new Set(files.map(({ partition }) => keyOf(partition))).size);
-  return { profile, files: files.some(({ rows }) => rows > 0) ? files.filter(({ rows }) => rows > 0) : files };
+  return { profile, files };
 }

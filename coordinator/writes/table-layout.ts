@@ -54,7 +54,12 @@ export class TableLayout {
   rootOf(values: readonly PathValue[]): string {
     const own = this.#declared.get(keyOf(values))?.location ?? this.table.location;
     const start = childLocation(this.table.location, '');
-    const isBelow = own.startsWith(start) && own.slice(start.length).split('/').every((name) => name.includes('='));
+    const isBelow =
+      own.startsWith(start) &&
+      own
+        .slice(start.length)
+        .split('/')
+        .every((name) => name.includes('='));
     return isBelow ? this.table.location : own;
   }
 
@@ -65,9 +70,16 @@ export class TableLayout {
     if (declared?.format && !isDeepStrictEqual(plain(declared.format), plain(format)))
       throw cannotWrite('UNSUPPORTED', declared.location, `this partition has another format than its table ${name}`);
     if (declared) return { root, folder: declared.location.slice(childLocation(root, '').length) };
-    const folder = partitionFolder(partitionColumns.map((column) => column.name.toLowerCase()), values);
+    const folder = partitionFolder(
+      partitionColumns.map((column) => column.name.toLowerCase()),
+      values,
+    );
     if (!this.#claimed.has(childLocation(root, folder))) return { root, folder };
-    throw cannotWrite('INVALID_QUERY', childLocation(root, folder), `it is the location of another partition of ${name}`);
+    throw cannotWrite(
+      'INVALID_QUERY',
+      childLocation(root, folder),
+      `it is the location of another partition of ${name}`,
+    );
   }
 
   async holdings(): Promise<Holding[]> {

@@ -9,40 +9,48 @@ import { alreadyExists, cannotWrite } from '../../connectors/storage/failures.ts
 import { writerFor } from '../../connectors/storage/index.ts';
 import { quoteText, throwIfCancelled } from '../../kernel/index.ts';
 import { type EncodedFile, encode, encodeFolder } from './encode.ts';
-import type { FileSink, FolderSink, Sink, WrittenFile } from './sink.ts';
+import type { FileSink, FolderSink, Sink, TaskOutcome } from './sink.ts';
 
 const PARALLEL_UPLOADS = 8;
 /** S3 moves no larger object in one request. */
 const MAX_STAGED_BYTES = 5 * 2 ** 30;
 
-async function writeFile(select: string, sink: FileSink, context: ReadContext): Promise<WrittenFile[]> {
+async function writeFile(select: string, sink: FileSink, context: ReadContext): Promise<TaskOutcome> {
   const { location, encoding, replaces } = sink;
-  const [file] = (await encode(select, encoding, context.scratchPath(), context)) as [EncodedFile];
-  const isPut = await (await writerFor(location)).put(location, file, replaces ? 'replace' : 'create', context);
+  const { rows, files } = await encode(select, encoding, context.scratchPath(), context);
+  const isPut = await (await writerFor(location)).put(
+    location,
+    files[0] as EncodedFile,
+    replaces ? 'replace' : 'create',
+    context,
+  );
   if (!isPut) throw alreadyExists(location);
-  return [{ name: location, rows: file.rows, partition: [] }];
+  return { rows, files: [] };
 }
 
-async function stageFiles(select: string, sink: FolderSink, context: ReadContext): Promise<WrittenFile[]> {
+async function stageFiles(select: string, sink: FolderSink, context: ReadContext): Promise<TaskOutcome> {
   const { write, position, extension } = sink;
-  const files = (await encodeFolder(select, sink, context)).filter(({ rows }) => rows > 0 || sink.keepsEmptyFile);
-  const rootOf = ({ partition }: (typeof files)[number]): string => sink.otherRoots[JSON.stringify(partition)] ?? sink.root;
+  const { rows, files } = await encodeFolder(select, sink, context);
+  if (rows === 0 && !sink.keepsEmptyFile) return { rows, files: [] };
+  const rootOf = ({ partition }: (typeof files)[number]): string =>
+    sink.otherRoots[JSON.stringify(partition)] ?? sink.root;
   for (const root of new Set(files.map(rootOf))) if (root !== sink.root) await makeStaging(root, write, context);
   // An earlier run of this task may have been given up, and still be writing.
   const run = randomBytes(4).toString('hex');
   const padded = (number: number): string => String(number).padStart(5, '0');
-  return mapBounded(files, PARALLEL_UPLOADS, async (file, index) => {
+  const staged = await mapBounded(files, PARALLEL_UPLOADS, async (file, index) => {
     throwIfCancelled(context.signal);
     const root = rootOf(file);
     if (file.size > MAX_STAGED_BYTES) throw cannotWrite('LIMIT_EXCEEDED', root, 'one of its files would exceed 5 GiB');
     const name = `${filePrefixOf(write)}-${padded(position)}-${padded(index)}-${run}.${extension}`;
     await (await writerFor(root)).put(stagedFile(stagingOf(root, write), name), file, 'direct', context);
     await rm(file.path);
-    return { name, rows: file.rows, partition: file.partition };
+    return { name, partition: file.partition };
   });
+  return { rows, files: staged };
 }
 
 export async function deliver(select: string, sink: Sink, context: ReadContext): Promise<string> {
-  const files = await (sink.kind === 'file' ? writeFile(select, sink, context) : stageFiles(select, sink, context));
-  return `SELECT ${quoteText(JSON.stringify(files))} AS files`;
+  const outcome = await (sink.kind === 'file' ? writeFile(select, sink, context) : stageFiles(select, sink, context));
+  return `SELECT ${quoteText(JSON.stringify(outcome))} AS outcome`;
 }

@@ -1,7 +1,8 @@
+import { stat } from 'node:fs/promises';
 import { dirname, relative, sep } from 'node:path';
 import type { ReadContext } from '../../connectors/context.ts';
-import { parsePartitionFolder } from '../../connectors/files/partition-values.ts';
 import { sortNaturally } from '../../connectors/files/natural-order.ts';
+import { parsePartitionFolder } from '../../connectors/files/partition-values.ts';
 import { quoteName, quoteText } from '../../kernel/index.ts';
 import { checkPartitionCount, withinLimit } from './partition-limit.ts';
 import type { FolderSink, PartitionKey } from './sink.ts';
@@ -13,22 +14,27 @@ const HEX_DIGITS = 170;
 export interface EncodedFile {
   readonly path: string;
   readonly size: number;
-  readonly rows: number;
 }
 
-interface CopiedFile {
-  readonly filename: string;
-  readonly count: bigint;
-  readonly file_size_bytes: bigint;
+interface Encoded<File> {
+  readonly rows: number;
+  readonly files: readonly File[];
 }
 
 /** The kernel only ever writes to a scratch path of ours. */
-export async function encode(select: string, options: readonly string[], path: string, context: ReadContext): Promise<EncodedFile[]> {
-  const sql = `COPY (${select}\n) TO ${quoteText(path)} (${[...options, 'RETURN_STATS'].join(', ')})`;
-  const files = await context.kernel.rows<CopiedFile>(sql, context.statement);
-  return sortNaturally(files, ({ filename }) => filename).map(({ filename, count, file_size_bytes }) => {
-    return { path: filename, size: Number(file_size_bytes), rows: Number(count) };
-  });
+export async function encode(
+  select: string,
+  options: readonly string[],
+  path: string,
+  context: ReadContext,
+): Promise<Encoded<EncodedFile>> {
+  const sql = `COPY (${select}\n) TO ${quoteText(path)} (${[...options, 'RETURN_FILES'].join(', ')})`;
+  const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
+  const files = sortNaturally(copied?.Files ?? [], (file) => file).map(async (file) => ({
+    path: file,
+    size: (await stat(file)).size,
+  }));
+  return { rows: Number(copied?.Count), files: await Promise.all(files) };
 }
 
 function foldersOf({ column, isFreeText }: PartitionKey): string[] {
@@ -41,19 +47,21 @@ export async function encodeFolder(
   select: string,
   { encoding, partitionBy }: FolderSink,
   context: ReadContext,
-): Promise<Array<EncodedFile & { readonly partition: Array<string | null> }>> {
+): Promise<Encoded<EncodedFile & { readonly partition: Array<string | null> }>> {
   const folder = context.scratchPath();
   const keys = partitionBy.filter((key) => 'column' in key);
   const levels = keys.flatMap(foldersOf).map((sql, index) => ({ sql, name: `springbok_key_${index}` }));
   const keyed = `SELECT * EXCLUDE (${keys.map(({ column }) => quoteName(column)).join(', ')}),
     ${levels.map(({ sql, name }) => `${sql} AS ${name}`).join(', ')} FROM (${select}\n)`;
   const options = [...encoding, `PARTITION_BY (${levels.map(({ name }) => name).join(', ')})`];
-  const files = await (keys.length === 0
+  const { rows, files } = await (keys.length === 0
     ? encode(select, encoding, folder, context)
     : withinLimit(folder, context, (limited) => encode(keyed, options, folder, limited)));
   checkPartitionCount(new Set(files.map(({ path }) => dirname(path))).size);
-  return files.map((file) => {
-    const texts = relative(folder, file.path).split(sep).map((name) => parsePartitionFolder(name).value);
+  const placed = files.map((file) => {
+    const texts = relative(folder, file.path)
+      .split(sep)
+      .map((name) => parsePartitionFolder(name).value);
     const partition = partitionBy.map((key) => {
       if ('value' in key) return key.value;
       const parts = texts.splice(0, foldersOf(key).length);
@@ -61,4 +69,5 @@ export async function encodeFolder(
     });
     return { ...file, partition };
   });
+  return { rows, files: placed };
 }

@@ -17,7 +17,11 @@ export function checkPartitionCount(count: number): void {
 }
 
 /** Stops the kernel before a key with endless values has filled the disk with folders. */
-export async function withinLimit<T>(folder: string, context: ReadContext, work: (context: ReadContext) => Promise<T>): Promise<T> {
+export async function withinLimit<T>(
+  folder: string,
+  context: ReadContext,
+  work: (context: ReadContext) => Promise<T>,
+): Promise<T> {
   const scope = abortScope(context.signal);
   let isCounting = false;
   const timer = setInterval(async () => {
@@ -38,4 +42,3 @@ export async function withinLimit<T>(folder: string, context: ReadContext, work:
     scope.detach();
   }
 }
-

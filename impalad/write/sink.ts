@@ -39,13 +39,18 @@ export interface FolderSink {
 
 export interface WrittenFile {
   readonly name: string;
-  readonly rows: number;
   readonly partition: ReadonlyArray<string | null>;
 }
 
-/** A sink's task gives one such row. It holds the JSON of its `WrittenFile`s. */
+export interface TaskOutcome {
+  readonly rows: number;
+  readonly files: readonly WrittenFile[];
+}
+
+/** The one row of a sink's task. */
 export interface SinkReport {
-  readonly files: string;
+  /** As JSON. */
+  readonly outcome: string;
 }
 
 /** Writes the rows of `select`, and gives a SELECT of what was written. */
