@@ -1,8 +1,7 @@
-import { advertisedUrl, checkListenOptions, type ListenOptions } from '../../impalad/index.ts';
+import { advertisedUrl, checkListenOptions, type ListenOptions, NO_LOG } from '../../impalad/index.ts';
 import { readAllowList } from '../access/allow-list.ts';
 import { Logins, type Users } from '../access/logins.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
-import { readRequest } from './read-request.ts';
 
 export interface CoordinatorOptions extends Omit<EngineOptions, 'sharesFiles' | 'allowList' | 'watch'>, ListenOptions {
   /** The paths and URLs that clients may read. By default, none. */
@@ -20,8 +19,8 @@ export interface Coordinator {
   close(): Promise<void>;
 }
 
-/** Room for the longest statement, however JSON escapes it. */
-const MAX_REQUEST_MIB = 8;
+/** A web server lists nothing, and its URL may hold a signature. */
+const canBeListed = (location: string): boolean => !/^https?:/i.test(location);
 
 /** Serves clients and daemons on one port. */
 export async function startCoordinator(options: CoordinatorOptions): Promise<Coordinator> {
@@ -32,15 +31,20 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     options.workingDirectory ?? process.cwd(),
     options.allowWrite,
   );
-  const engine = await Engine.start({ ...options, allowList, admission: options.admission ?? {} });
+  // Only a server needs these, and the command starts sooner without them.
+  const [{ clientRoutes }, { Monitor }] = await Promise.all([import('./client-routes.ts'), import('./monitor.ts')]);
+  const monitor = new Monitor(options.log ?? NO_LOG);
+  const engine = await Engine.start({
+    ...options,
+    allowList,
+    admission: options.admission ?? {},
+    watch: (query, items) => monitor.watch(query, items),
+  });
   try {
+    const folders = [...new Set(allowList.locations)].filter(canBeListed);
     const server = await engine.listen(options, {
+      ...clientRoutes(engine, monitor, { logins, needsLogin: Boolean(options.secret), folders }),
       'GET /health': { maxMiB: 0, handle: async () => ({ daemons: engine.cluster.members.length }) },
-      'POST /statement': {
-        maxMiB: MAX_REQUEST_MIB,
-        identify: (authorization, signal) => logins.identify(authorization, signal),
-        handle: (body: unknown, signal, { user }) => engine.execute(readRequest(body), signal, user),
-      },
     });
     return { host: server.host, port: server.port, url: advertisedUrl(server), close: () => engine.close() };
   } catch (error) {
