@@ -11,6 +11,7 @@ interface SourceModule {
 const SOURCE_MODULES: Readonly<Record<string, () => Promise<SourceModule>>> = {
   mongodb: () => import('./mongodb/index.ts'),
   postgres: () => import('./postgres/index.ts'),
+  hive: () => import('./hive/index.ts'),
   mysql: () => import('./mysql/index.ts'),
 };
 
@@ -26,6 +27,7 @@ const KIND_BY_SCHEME: ReadonlyMap<string, string> = new Map([
   ['postgresql', 'postgres'],
   ['mysql', 'mysql'],
   ['mariadb', 'mysql'],
+  ['thrift', 'hive'],
 ]);
 
 const usedConnectors = new Set<Connector>();
@@ -49,7 +51,7 @@ export function isSourceUrl(url: string): boolean {
 export function sourceFactory(name: string, url: string): () => Promise<Source> {
   const load = SOURCE_MODULES[KIND_BY_SCHEME.get(schemeOf(url) ?? '') ?? ''];
   if (!load) {
-    const message = `The URL of source '${name}' must start with mongodb://, postgres:// or mysql://`;
+    const message = `The URL of source '${name}' must start with mongodb://, postgres://, mysql:// or thrift://`;
     throw new SpringbokError('INVALID_QUERY', message);
   }
   return async () => (await load()).createSource(name, url);

@@ -11,9 +11,10 @@ export type PathValue = string | null;
 /** A folder's `name=value`, with Hive's escapes undone. */
 export function parsePartitionFolder(folder: string): { name: string; value: PathValue } {
   const cut = folder.indexOf('=');
-  const text = folder.slice(cut + 1);
-  return { name: unescapeName(folder.slice(0, cut)), value: text === HIVE_NULL ? null : unescapeName(text) };
+  return { name: unescapeName(folder.slice(0, cut)), value: partitionValue(unescapeName(folder.slice(cut + 1))) };
 }
+
+export const partitionValue = (text: string): PathValue => (text === HIVE_NULL ? null : text);
 
 function unescapeName(text: string): string {
   return text.replace(/(%[0-9a-f]{2})+/gi, (escapes) => {

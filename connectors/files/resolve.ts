@@ -3,6 +3,7 @@ import type { Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, FormatOptions, InspectedFile } from '../formats/format.ts';
 import { formatNamed } from '../formats/index.ts';
+import { atOneMoment } from '../storage/commit/moment.ts';
 import { checkPermission, displayLocation, isLocal } from '../storage/index.ts';
 import { detectFormat } from './detect-format.ts';
 import { listTableFiles } from './listing.ts';
@@ -31,7 +32,9 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
   const name = locations.slice(0, LOCATIONS_IN_NAME).map(displayLocation).join(', ') + more;
   const noColumns = (): SpringbokError => new SpringbokError('BAD_DATA', `'${name}' is empty, so it has no columns`);
 
-  const listed = (await mapBounded(locations, 8, (location) => listTableFiles(location, context))).flat();
+  const listed = await atOneMoment(context, async (moment) =>
+    (await mapBounded(locations, 8, (location) => listTableFiles(location, moment))).flat(),
+  );
   if (listed.length === 0) throw noColumns();
   await mapBounded(listed, 16, ({ file }) => checkPermission(file, context));
   const formatName = await detectFormat(listed, request.format, context);

@@ -3,6 +3,7 @@ import type { Connector } from '../connector.ts';
 import { type FilesPart, type FilesScan, connector as files } from '../files/connector.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { unionAll } from '../formats/union-all.ts';
+import { withOpenedFolders } from './opened-folders.ts';
 
 /** How files of one format and one schema are read. */
 export interface Reading {
@@ -15,6 +16,8 @@ export interface Reading {
 export interface TableScan {
   readonly columns: readonly Column[];
   readonly readings: readonly Reading[];
+  /** As in `DeclaredTable`. */
+  readonly openedFolders?: readonly string[] | undefined;
 }
 
 export interface TablePart extends FilesPart {
@@ -25,7 +28,8 @@ export interface TablePart extends FilesPart {
 const PARALLEL_RUNS = 4;
 
 export const connector: Connector<TableScan, TablePart> = {
-  async open({ columns, readings }, parts, context) {
+  async open({ columns, readings, openedFolders }, parts, given) {
+    const context = withOpenedFolders(given, openedFolders);
     if (parts.length === 0) return emptySelect(columns);
     const runs: Array<[TablePart, ...TablePart[]]> = [];
     for (const part of parts) {

@@ -4,6 +4,13 @@ import type { CsvSyntax, TextSyntax } from '../formats/delimited/syntax.ts';
 /** How a declared table's files are written. */
 export type StoredFormat = { readonly name: 'parquet' | 'avro' | 'json' } | TextSyntax | CsvSyntax;
 
+export interface DeclaredColumn extends Column {
+  /** A CHAR, whose trailing spaces do not count. */
+  readonly isPadded?: boolean;
+  /** Its writer gives it a value other than NULL in a file that lacks it, so such a file is refused. */
+  readonly hasDefault?: boolean;
+}
+
 export interface DeclaredPartition {
   /** One for each partition column, as text that casts to its type. */
   readonly values: ReadonlyArray<string | null>;
@@ -17,10 +24,16 @@ export interface DeclaredTable {
   /** For plans and errors. */
   readonly name: string;
   /** Those that the files hold, with the kernel's types. The partition columns follow them. */
-  readonly columns: readonly Column[];
+  readonly columns: readonly DeclaredColumn[];
   readonly partitionColumns: readonly Column[];
   readonly location: string;
   readonly format: StoredFormat;
   /** Partitions besides the folders under `location`. Each takes the place of the folder with the same values. */
   readonly partitions: readonly DeclaredPartition[];
+  /** From COMPUTE STATS. The estimate is then this times the bytes of its files, and no file is opened for it. */
+  readonly rowsPerByte?: number | undefined;
+  /** For a metastore's table: `partitions` are all that it has, whatever folders there are. */
+  readonly ignoresFolders?: boolean;
+  /** For a metastore's table: folders that it may read though a server does not allow them. Never store or copy these. */
+  readonly openedFolders?: readonly string[];
 }

@@ -1,11 +1,13 @@
 import { SpringbokError } from '../../kernel/index.ts';
 import type { PlanContext } from '../context.ts';
-import { type ListedFile, listTableFiles } from '../files/listing.ts';
+import { type ListedFile, listTableFolder } from '../files/listing.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { type PathValue, parsePartitionFolder } from '../files/partition-values.ts';
+import { atOneMoment } from '../storage/commit/moment.ts';
 import { absoluteLocation, displayLocation } from '../storage/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { DeclaredTable, StoredFormat } from './declared-table.ts';
+import { withOpenedFolders } from './opened-folders.ts';
 import { castPartitions } from './partition-values.ts';
 
 export interface Partition {
@@ -17,29 +19,22 @@ export interface Partition {
   readonly files: readonly FileInfo[];
 }
 
-export const PARALLEL_LISTINGS = 16;
-
-/** A folder that is empty or missing has no files. One that vanishes while it is listed is still an error. */
-export async function filesIn(location: string, context: PlanContext): Promise<ListedFile[]> {
-  try {
-    return await listTableFiles(location, context);
-  } catch (error) {
-    if (error instanceof SpringbokError && /^There (are no data files|is no file or folder)/.test(error.message))
-      return [];
-    throw error;
-  }
-}
+const PARALLEL_LISTINGS = 16;
 
 /** The partitions that have files or are declared, sorted by their values. A table without any has one, with no values. */
-export async function listPartitions(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
-  const { name, location, format, partitionColumns } = table;
-  const listed = await filesIn(location, context);
+export function listPartitions(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
+  return atOneMoment(withOpenedFolders(context, table.openedFolders), (moment) => partitionsOf(table, moment));
+}
+
+async function partitionsOf(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
+  const { name, location, format, partitionColumns, ignoresFolders } = table;
+  const listed = ignoresFolders ? [] : await listTableFolder(location, context);
   if (partitionColumns.length === 0) return [{ values: [], location, format, files: listed.map(({ file }) => file) }];
 
   const folderOf = (typed: string): string => absoluteLocation(typed, context.workingDirectory).replace(/\/+$/, '');
-  const claimed = new Set(table.partitions.map((partition) => folderOf(partition.location)));
+  const claimed = new Set(ignoresFolders ? [] : table.partitions.map((partition) => folderOf(partition.location)));
   const declared = await mapBounded(table.partitions, PARALLEL_LISTINGS, async (partition): Promise<Partition> => {
-    const own = (await filesIn(partition.location, context)).filter((file) => !liesIn(claimed, file, 1));
+    const own = (await listTableFolder(partition.location, context)).filter((file) => !liesIn(claimed, file, 1));
     return { ...partition, format: partition.format ?? format, files: own.map(({ file }) => file) };
   });
   const unclaimed = listed.filter((file) => !liesIn(claimed, file, 0));
@@ -47,15 +42,16 @@ export async function listPartitions(table: DeclaredTable, context: PlanContext)
   const spelled = all.map(({ values, location }) => ({ values, origin: displayLocation(location) }));
   const cast = await castPartitions(name, partitionColumns, spelled, context);
 
-  const byRank = new Map<number, Partition>();
+  const merged = new Map<string, Partition & { rank: number }>();
   const declaredRanks = new Set(cast.slice(0, declared.length).map(({ rank }) => rank));
   for (const [index, { values, rank }] of cast.entries()) {
     if (index >= declared.length && declaredRanks.has(rank)) continue;
     const partition = all[index] as Partition;
-    const same = byRank.get(rank);
-    byRank.set(rank, same ? { ...same, files: [...same.files, ...partition.files] } : { ...partition, values });
+    const key = JSON.stringify([rank, partition.format]);
+    const same = merged.get(key);
+    merged.set(key, same ? { ...same, files: [...same.files, ...partition.files] } : { ...partition, values, rank });
   }
-  return [...byRank].sort(([a], [b]) => a - b).map(([, partition]) => partition);
+  return [...merged.values()].sort((a, b) => a.rank - b.rank).map(({ rank: _rank, ...partition }) => partition);
 }
 
 /** The location of the folder that is `depth` levels below where the file's listing began. */

@@ -7,15 +7,17 @@ import { narrow, splitFile, statisticsNotes } from '../files/plan-scan.ts';
 import { pruneFiles } from '../files/prune-files.ts';
 import { displayLocation } from '../storage/index.ts';
 import type { Reading, TablePart, TableScan } from './connector.ts';
-import type { StoredFormat } from './declared-table.ts';
+import type { DeclaredColumn, StoredFormat } from './declared-table.ts';
+import { withOpenedFolders } from './opened-folders.ts';
 import type { Partition } from './partitions.ts';
-import { FILE_COLUMN, readingOf, storedColumns } from './reading.ts';
+import { readingOf, storedColumns } from './reading.ts';
 import { inspectStored, type StoredFile } from './stored-files.ts';
 
 /** A table whose partitions' values are known, and whose files need not be until a scan keeps them. */
 export interface PartitionedTable {
-  readonly columns: readonly Column[];
+  readonly columns: readonly DeclaredColumn[];
   readonly partitionColumns: readonly Column[];
+  readonly openedFolders?: readonly string[] | undefined;
   /** Of each partition. */
   readonly values: ReadonlyArray<readonly PathValue[]>;
   load(indexes: readonly number[], context: PlanContext): Promise<Partition[]>;
@@ -28,34 +30,36 @@ const PARALLEL_LOOKUPS = 16;
 export async function planScan(
   table: PartitionedTable,
   request: ScanRequest,
-  context: PlanContext,
+  given: PlanContext,
 ): Promise<ScanPlan<TableScan, TablePart>> {
-  const { columns, partitionColumns, values } = table;
+  const { columns, partitionColumns, values, openedFolders } = table;
+  const context = withOpenedFolders(given, openedFolders);
   const pathColumns = partitionColumns.map((column, at) => ({
     ...column,
     values: values.map((own) => own[at] ?? null),
   }));
   const kept = values.length === 0 ? [] : await pruneFiles(values.length, pathColumns, request, context);
-  const partitions = await table.load(kept, context);
+  const partitions = await table.load(kept, given);
   const files = await inspectPartitions(partitions, columns, context);
 
-  const storedNames = new Set(columns.map(({ name }) => name));
-  const isStored = (name: string): boolean => storedNames.has(name);
-  const storedRequest = { ...narrow(request, isStored, isStored), limit: undefined };
-  const pathNames = new Set(request.columns.map(({ name }) => name).filter((name) => !isStored(name)));
+  const declared = new Map(columns.map((column) => [column.name, column]));
+  const isStored = (name: string): boolean => declared.has(name);
+  // A file's statistics are of its values with their padding.
+  const isComparable = (name: string): boolean => isStored(name) && !declared.get(name)?.isPadded;
+  const storedRequest = { ...narrow(request, isStored, isComparable), limit: undefined };
   const readings: Reading[] = [];
   const numberByKey = new Map<string, number>();
   const planned = await mapBounded(files, PARALLEL_LOOKUPS, async (file, fileIndex) => {
     const own = storedColumns(file, storedRequest.columns);
     const key = JSON.stringify([file.formatName, file.schema.layout, own]);
-    const reading = numberByKey.get(key) ?? readings.push(readingOf(file, request.columns, pathNames)) - 1;
+    const reading = numberByKey.get(key) ?? readings.push(readingOf(file, request.columns, declared)) - 1;
     numberByKey.set(key, reading);
     const shown = displayLocation(file.file.location);
     const pathValues = (readings[reading] as Reading).scan.columns
       .filter(({ fromPath }) => fromPath)
       .map((column) => {
         const position = partitionColumns.findIndex(({ name }) => name === column.name);
-        return column.name === FILE_COLUMN.name ? shown : (file.values[position] ?? null);
+        return position < 0 ? shown : (file.values[position] ?? null);
       });
     const ownRequest = { ...storedRequest, columns: own.flatMap((column) => column ?? []) };
     const { splits, unfilteredCount } = await splitFile(
@@ -78,7 +82,7 @@ export async function planScan(
     `files: ${files.length}`,
     ...statisticsNotes(planned),
   ];
-  const scan = { columns: request.columns, readings };
+  const scan = { columns: request.columns, readings, openedFolders };
   return { connector: 'tables', scan, splits: planned.flatMap(({ splits }) => splits), notes };
 }
 

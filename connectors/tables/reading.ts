@@ -1,7 +1,9 @@
 import type { Column } from '../../kernel/index.ts';
 import { foldName } from '../formats/parquet/type-tree.ts';
+import { cannotRead } from '../storage/failures.ts';
 import type { Reading } from './connector.ts';
 import { conversionSql } from './conversion.ts';
+import type { DeclaredColumn } from './declared-table.ts';
 import type { StoredFile } from './stored-files.ts';
 
 /** The name under which a row's file is known, as in Hive. */
@@ -14,22 +16,29 @@ export function storedColumns({ schema }: StoredFile, requested: readonly Column
 }
 
 /** A partition column takes the partition's value even if the file has a column of its name, as in Hive. */
-export function readingOf(file: StoredFile, requested: readonly Column[], pathNames: ReadonlySet<string>): Reading {
+export function readingOf(
+  file: StoredFile,
+  requested: readonly Column[],
+  declared: ReadonlyMap<string, DeclaredColumn>,
+): Reading {
   const own = storedColumns(file, requested);
   const columns: Array<Reading['scan']['columns'][number]> = [];
   const add = ({ name, type }: Column, fromPath: boolean): string =>
     `c${columns.push({ name, type, stored: !fromPath, fromPath }) - 1}`;
-  const converts = requested.some(({ name, type }, at) => !pathNames.has(name) && (own[at]?.type ?? type) !== type);
+  const converts = requested.some(({ name, type }, at) => declared.has(name) && (own[at]?.type ?? type) !== type);
   const fileSql = converts ? add(FILE_COLUMN, true) : 'NULL';
   const list = requested.map((column, position) => {
     const stored = own[position];
-    if (pathNames.has(column.name)) return add(column, true);
+    const traits = declared.get(column.name);
+    if (!traits) return add(column, true);
+    if (traits.hasDefault && (!stored || file.isText)) {
+      const problem = `it may lack column '${column.name}', whose default value is not supported`;
+      throw cannotRead('UNSUPPORTED', file.file.location, problem);
+    }
     if (!stored) return `CAST(NULL AS ${column.type})`;
-    return conversionSql(add(stored, false), stored.type, column.type, {
-      column: column.name,
-      fileSql,
-      isText: file.isText,
-    });
+    const site = { column: column.name, fileSql, isText: file.isText };
+    const value = conversionSql(add(stored, false), stored.type, column.type, site);
+    return traits.isPadded ? `rtrim(${value}, ' ')` : value;
   });
   return { scan: { format: file.formatName, layout: file.schema.layout, columns }, list };
 }

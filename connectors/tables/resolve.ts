@@ -3,21 +3,25 @@ import type { ResolveRequest, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { isOnHdfs } from '../files/locality.ts';
 import { isLocal } from '../storage/index.ts';
-import type { DeclaredTable } from './declared-table.ts';
+import type { DeclaredColumn, DeclaredTable } from './declared-table.ts';
 import { estimateRows } from './estimate.ts';
+import { withOpenedFolders } from './opened-folders.ts';
 import { listPartitions, type Partition } from './partitions.ts';
 import { type PartitionedTable, planScan } from './plan-scan.ts';
 import { FILE_COLUMN } from './reading.ts';
 
 /** The columns with their types spelled as the kernel prints them, which is how files' types are known. */
-export async function respellTypes(columns: readonly Column[], context: PlanContext): Promise<Column[]> {
+export async function respellTypes(
+  columns: readonly DeclaredColumn[],
+  context: PlanContext,
+): Promise<DeclaredColumn[]> {
   if (columns.length === 0) return [];
   const described = await context.kernel.describe(emptySelect(columns), context.statement);
-  return columns.map(({ name }, position) => ({ name, type: (described[position] as Column).type }));
+  return columns.map((column, position) => ({ ...column, type: (described[position] as Column).type }));
 }
 
 export function visibleColumns({ columns, partitionColumns }: PartitionedTable, request: ResolveRequest): Column[] {
-  const all = [...columns, ...partitionColumns];
+  const all = [...columns, ...partitionColumns].map(({ name, type }) => ({ name, type }));
   const isTaken = all.some(({ name }) => name.toLowerCase() === FILE_COLUMN.name);
   return request.mentionedNames.has(FILE_COLUMN.name) && !isTaken ? [...all, FILE_COLUMN] : all;
 }
@@ -36,6 +40,7 @@ export async function resolveDeclared(
   const table: PartitionedTable = {
     columns,
     partitionColumns,
+    openedFolders: declared.openedFolders,
     values: partitions.map(({ values }) => values),
     load: async (indexes) => indexes.map((index) => partitions[index] as Partition),
   };
@@ -43,7 +48,11 @@ export async function resolveDeclared(
   return {
     name: declared.name,
     columns: visibleColumns(table, request),
-    estimatedRows: await estimateRows(partitions, columns, context),
+    estimatedRows: await estimateRows(
+      partitions,
+      { ...declared, columns },
+      withOpenedFolders(context, declared.openedFolders),
+    ),
     readsInPlace: partitionColumns.length === 0 && files.every(({ location }) => isLocal(location)),
     isOnHdfs: files.some(({ location }) => isOnHdfs(location)),
     planScan: (scan, scanContext) => planScan(table, scan, scanContext),

@@ -1,5 +1,6 @@
 import { azure } from './azure.ts';
 import { hdfs } from './hdfs.ts';
+import { hive } from './hive.ts';
 import { mongodb } from './mongodb.ts';
 import { mysql } from './mysql.ts';
 import { postgres } from './postgres.ts';
@@ -16,7 +17,7 @@ export interface Service {
   start(sandbox: Sandbox, base: Exports): Promise<Exports>;
 }
 
-export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, azure } satisfies Record<string, Service>;
+export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, azure, hive } satisfies Record<string, Service>;
 
 export type ServiceName = keyof typeof services;
 

@@ -107,7 +107,10 @@ function csvReader(bytes: Buffer, delimiter: Buffer, syntax: CsvSyntax, targets:
         const problem = end === undefined ? 'is not closed on its line' : 'is closed in the middle of a field';
         throw new LineFault(`a quote ${problem}: ${excerpt(bytes.toString('utf8', lineStart, lineEnd))}`);
       }
-      const isNull = start > lineEnd || (!isQuoted && nullText !== undefined && spells(bytes, start, end, nullText));
+      const isNull =
+        start > lineEnd ||
+        (nullText !== undefined &&
+          (start === end || (isQuoted ? column?.drop(nullText) : spells(bytes, start, end, nullText))));
       if (!isQuoted && !isNull) column?.append(bytes, start, end);
       column?.endValue(isNull);
       start = end + delimiter.length;

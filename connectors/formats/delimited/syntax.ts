@@ -18,7 +18,7 @@ export interface CsvSyntax {
   readonly quote: string;
   readonly escape: string;
   readonly headerLines: number;
-  /** Spark's CSV has such a text, which is NULL unless it is quoted, and no row for a blank line. */
+  /** Only Spark's CSV has this. An empty field is then NULL too, and a blank line is no row. */
   readonly nullText?: string | undefined;
 }
 

@@ -27,6 +27,14 @@ export class TextColumn {
     this.#length = length;
   }
 
+  /** Takes back the value that is being gathered, if it is this one. */
+  drop(value: Buffer): boolean {
+    const start = this.#offsets[this.#rows] as number;
+    if (this.#length - start !== value.length || !value.equals(this.#bytes.subarray(start, this.#length))) return false;
+    this.#length = start;
+    return true;
+  }
+
   endValue(isNull = false): void {
     const row = this.#rows++;
     if (this.#rows === this.#offsets.length) {

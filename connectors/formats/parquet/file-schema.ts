@@ -52,7 +52,8 @@ export async function fileSchema(
   const known = knownSchemas.get(key);
   if (known) return known;
   const columns = await withOwnCleanUps(context, async ({ scratchPath, kernel, statement }) => {
-    const path = isLocal(file.location) ? file.location : scratchPath();
+    // A server's kernel may be shut out of a file that a metastore's table opens.
+    const path = isLocal(file.location) && !context.access ? file.location : scratchPath();
     if (path !== file.location) await writeFile(path, [Buffer.from('PAR1'), footerBytes], { mode: 0o600 });
     const call = `read_parquet(${kernelPath(path)}, hive_partitioning=false, ${options})`;
     return kernel.describe(`FROM ${call}`, statement).catch((error: unknown) => {

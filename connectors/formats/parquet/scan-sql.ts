@@ -1,5 +1,6 @@
 import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import { kernelPath } from '../kernel-path.ts';
+import { unionAll } from '../union-all.ts';
 import { int96Sql } from './int96.ts';
 import type { FileTraits } from './split.ts';
 import { NULL_TYPE } from './type-tree.ts';
@@ -30,13 +31,6 @@ export function scanSql(columns: readonly Column[], scans: readonly FileScan[]):
     else batches.push([scan]);
   }
   return unionAll(batches.map((batch) => withDecoded(batchSql(columns, batch), columns, batch[0])));
-}
-
-/** Balanced, since the kernel limits a query's depth. */
-function unionAll(selects: readonly string[]): string {
-  if (selects.length === 1) return selects[0] as string;
-  const half = selects.length >>> 1;
-  return `(${unionAll(selects.slice(0, half))}) UNION ALL (${unionAll(selects.slice(half))})`;
 }
 
 function batchSql(columns: readonly Column[], batch: Batch): string {

@@ -12,6 +12,7 @@ export type TypeTree =
   | { readonly kind: 'struct'; readonly fields: readonly Field[] };
 
 const FIELD_NAME = /"((?:[^"]|"")*)" |([^ ]+) /y;
+const LIST_SUFFIX = /(\[\d*\])?/y;
 const SCALAR = /[^,()[]+(?:\((?:'(?:[^']|'')*'|[^')])*\))?/y;
 
 /** The kernel matches names whatever the case of their ASCII letters. */
@@ -52,7 +53,7 @@ export function parseType(text: string): TypeTree {
   };
   const type = (): TypeTree => {
     let result = element();
-    while (skip('[]')) result = { kind: 'list', element: result };
+    while (match(LIST_SUFFIX)[0]) result = { kind: 'list', element: result };
     return result;
   };
   return type();

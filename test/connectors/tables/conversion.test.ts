@@ -48,6 +48,7 @@ describe("a declared table's Parquet files", () => {
     ['MAP {1: [1.0]}', 'MAP(BIGINT, INTEGER[])', '{1=[1]}'],
     ['NULL::MAP(INT, INT)', 'MAP(BIGINT, BIGINT)', null],
     ['NULL::INTEGER', 'STRUCT(a INTEGER)', null],
+    ['[1, 2]', 'BIGINT[2]', '[1, 2]'],
     ["'b'", "ENUM('a', 'b')", 'b'],
   ])('give %s as %s', async (value, type, text) => {
     expect(await convert(value, type)).toBe(text);

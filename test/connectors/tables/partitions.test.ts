@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { listPartitions } from '../../../connectors/tables/index.ts';
 import { useHarness } from '../harness.ts';
@@ -19,6 +19,9 @@ describe('a declared table', () => {
     await parquet('growing/day=2024-03-01/000000_0', 'SELECT 1 AS id');
     expect(await texts(table)).toEqual([['1', '2024-03-01']]);
     expect((await resolve(table)).estimatedRows).toBe(1);
+    expect((await resolve({ ...table, rowsPerByte: 2 })).estimatedRows).toBe(
+      2 * statSync(path('growing/day=2024-03-01/000000_0')).size,
+    );
   });
 
   it('casts partition values, and sorts them by type', async () => {

@@ -19,12 +19,20 @@ export async function condaProgram(name: string, version: string, program: strin
   return emulator ? [...emulator, path] : [path];
 }
 
+/** Unpacks a conda-forge package without those that it depends on, and returns its folder. */
+export async function condaFiles(name: string, version: string): Promise<string> {
+  const folder = await cachedFolder(`${name}-${version}`, (target) =>
+    install(`${name}=${version}`, join(target, 'env'), '--no-deps'),
+  );
+  return join(folder, 'env');
+}
+
 function x86Emulator(): Command {
   if (!existsSync(X86_LIBRARIES)) throw new MissingToolError('The x86_64 C library', EMULATOR_REMEDY);
   return [findTool('qemu-x86_64', EMULATOR_REMEDY), '-L', X86_LIBRARIES];
 }
 
-function install(spec: string, prefix: string): Promise<string> {
+function install(spec: string, prefix: string, ...flags: string[]): Promise<string> {
   const micromamba = findTool('micromamba', 'follow the installation page of the Mamba manual, and put it on PATH');
   const create: Command = [
     micromamba,
@@ -41,5 +49,5 @@ function install(spec: string, prefix: string): Promise<string> {
   // micromamba cannot detect the C library of a foreign platform.
   const env = process.arch === 'x64' ? {} : { CONDA_OVERRIDE_GLIBC: '2.36' };
   // Installations share micromamba's package cache.
-  return withLock(cachePath('micromamba'), () => run([...create, spec], { env }));
+  return withLock(cachePath('micromamba'), () => run([...create, ...flags, spec], { env }));
 }
