@@ -14,8 +14,8 @@ export interface SessionState {
   readonly sources: SourceUrls;
 }
 
-/** `arrow` gives plain Arrow types. `text` has the kernel print every value. */
-export type OutputForm = 'arrow' | 'text';
+/** `arrow` gives plain Arrow types. `text` has the kernel print every value. A function names each type's cast. */
+export type OutputForm = 'arrow' | 'text' | ((kernelType: string) => string);
 
 export interface StatementRequest {
   readonly sql: string;
@@ -24,6 +24,8 @@ export interface StatementRequest {
   readonly wantsProgress?: boolean | undefined;
   /** A query's rows become the session's table `_`. */
   readonly keepsResult?: boolean | undefined;
+  /** In the engine's process: hears a query's columns once it is bound, which may be long before its first rows. */
+  readonly onBound?: ((columns: readonly Column[]) => void) | undefined;
 }
 
 /** What a running statement has done so far. The totals grow as more of its scans are planned. */

@@ -16,10 +16,16 @@ const TYPE_NAME = new RegExp(
   'g',
 );
 
+const CASTS = {
+  arrow: (type: string): string => type.replace(TYPE_NAME, (name) => PORTABLE_TYPES[name] ?? name),
+  text: (): string => 'VARCHAR',
+};
+
 /** For each column, the type that it is cast to for the client, if it needs a cast. */
 export function resultTypesOf(columns: readonly Column[], output: OutputForm): Array<string | undefined> {
+  const castOf = typeof output === 'function' ? output : CASTS[output];
   return columns.map(({ type }) => {
-    const wanted = output === 'text' ? 'VARCHAR' : type.replace(TYPE_NAME, (name) => PORTABLE_TYPES[name] ?? name);
+    const wanted = castOf(type);
     return wanted === type ? undefined : wanted;
   });
 }

@@ -26,7 +26,9 @@ export interface SessionOptions extends DaemonOptions, RemoteOptions {
   readonly workingDirectory?: string | undefined;
 }
 
-export interface ExecuteOptions extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult'> {
+export interface ExecuteOptions extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult' | 'onBound'> {
+  /** Settings for this statement alone. */
+  readonly overrides?: Partial<Settings> | undefined;
   readonly parameters?: Parameters | undefined;
   readonly output?: OutputForm | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -90,24 +92,19 @@ export class Session {
   /** Runs one statement as its events are read. Leaving the loop early stops it. */
   async *execute(
     sql: string,
-    { parameters, output = 'arrow', signal, wantsProgress, keepsResult }: ExecuteOptions = {},
+    { parameters, output = 'arrow', signal, overrides = {}, ...wishes }: ExecuteOptions = {},
   ): AsyncGenerator<ResultEvent> {
     if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
-    const request = {
-      sql: bindParameters(sql, parameters, this.settings.dialect),
-      state: this.#state,
-      output,
-      wantsProgress,
-      keepsResult,
-    };
-    this.#keepsResults ||= keepsResult === true;
+    const state = { ...this.#state, settings: { ...this.settings, ...overrides } };
+    const request = { ...wishes, sql: bindParameters(sql, parameters, state.settings.dialect), state, output };
+    this.#keepsResults ||= wishes.keepsResult === true;
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);
     this.#running.add(items);
     try {
       for await (const item of items) {
         if ('batch' in item) yield { kind: 'batch', batch: item.batch };
-        else if (item.message.kind === 'state') this.#state = item.message.state;
+        else if (item.message.kind === 'state') this.#takeState(item.message.state, state.settings);
         else yield item.message;
         // `close` has ended the items, which must not look like the end of the rows.
         throwIfCancelled(this.#closing.signal);
@@ -116,6 +113,16 @@ export class Session {
       this.#running.delete(items);
       scope.detach();
     }
+  }
+
+  /** Takes only the settings that the statement changed: not its overrides, nor what another has set since it began. */
+  #takeState(state: SessionState, before: Settings): void {
+    const fields = Object.keys(DEFAULT_SETTINGS) as Array<keyof Settings>;
+    const changed = fields.filter((field) => state.settings[field] !== before[field]);
+    this.#state = {
+      ...state,
+      settings: { ...this.settings, ...Object.fromEntries(changed.map((field) => [field, state.settings[field]])) },
+    };
   }
 
   /** Cancels what still runs, drops temporary tables, and stops the daemons that this session started. */

@@ -85,9 +85,14 @@ export class StatementRunner {
   }
 
   async *#query(sql: string): AsyncGenerator<ResultItem> {
-    const { output, state } = this.#request;
+    const { output, state, onBound } = this.#request;
     const spec = this.#queries.specOf(sql, output, state.settings.dialect);
-    yield { message: { kind: 'profile', profile: yield* this.#environment.executor.run(spec, false) } };
+    const bind: typeof spec.bind = async (context) => {
+      const query = await spec.bind(context);
+      onBound?.(query.columns);
+      return query;
+    };
+    yield { message: { kind: 'profile', profile: yield* this.#environment.executor.run({ ...spec, bind }, false) } };
   }
 
   /** For a query of our own making. */
