@@ -2,64 +2,97 @@ import { runAll } from '../../impalad/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION, quoteName, SpringbokError } from '../../kernel/index.ts';
 import { checkCalls, checkResolved } from '../access/check-query.ts';
 import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
-import { withoutDrillFunctions } from '../sql/drill-functions.ts';
+import { drillFunctionEdits } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
-import { tokenize, unquote } from '../sql/lexer.ts';
-import { findTableReferences } from '../sql/table-references.ts';
-import { type Catalog, isTableFunction, resolveTable } from './resolve-table.ts';
+import { type Token, tokenize, unquote } from '../sql/lexer.ts';
+import { PlacedError, withEdits } from '../sql/placed-error.ts';
+import { findTableReferences, type TableReference } from '../sql/table-references.ts';
+import { type Catalog, isTableFunction, type Resolved, resolveTable } from './resolve-table.ts';
 
 const UNKNOWN_COLUMN = /^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/;
 
-function withColumnAdvice(error: unknown, places: readonly TablePlace[]): unknown {
-  const advice = new Set(places.flatMap(({ table }) => table.unknownColumnAdvice ?? []));
-  if (advice.size === 0 || !(error instanceof SpringbokError) || !UNKNOWN_COLUMN.test(error.message)) return error;
+function withColumnAdvice(error: unknown, sql: string, places: readonly TablePlace[]): unknown {
+  const advice = [...new Set(places.flatMap(({ table }) => table.unknownColumnAdvice ?? []))];
+  if (advice.length === 0 || !(error instanceof SpringbokError) || !UNKNOWN_COLUMN.test(error.message)) return error;
+  if (error instanceof PlacedError) return new PlacedError(sql, { ...error.complaint, advice });
   return new SpringbokError(error.code, [error.message, ...advice].join('\n\n'));
 }
 
-/** Resolves a query's tables, each once however often it is named, and binds the query over placeholders for them. */
-export async function bindQuery(sql: string, environment: Omit<Catalog, 'mentionedNames'>): Promise<BoundQuery> {
-  const { binder, context } = environment;
-  const syntax = await binder.parse(sql, context.statement);
-  if (context.access) checkCalls(syntax, isTableFunction);
-  const references = findTableReferences(sql, syntax, isTableFunction);
-  const names = tokenize(sql).filter(({ kind }) => kind === 'word' || kind === 'name');
-  const catalog: Catalog = {
-    ...environment,
-    mentionedNames: new Set(names.map((name) => unquote(name).toLowerCase())),
-  };
+/** Binds one query and parts of it over placeholders. Each table is resolved once, however often it is named. */
+export class QueryBinder {
+  readonly #environment: Omit<Catalog, 'mentionedNames'>;
+  readonly #mentionedNames = new Set<string>();
+  readonly #resolved = new Map<string, Resolved>();
 
-  const targets = [...new Map(references.map(({ target }) => [JSON.stringify(target), target]))];
-  const resolved = new Map(
-    await runAll(targets, context.signal, async ([key, target]) => [key, await resolveTable(target, catalog)] as const),
-  );
-  const found = references.flatMap(({ start, end, hasAlias, target }) => {
-    const result = resolved.get(JSON.stringify(target));
-    return result ? [{ ...result, start, end, alias: hasAlias ? '' : ` AS ${quoteName(result.name)}` }] : [];
-  });
-  const inlined = found.flatMap((one) =>
-    'query' in one ? [{ ...one, replacement: `(${one.query})${one.alias}` }] : [],
-  );
-  if (inlined.length > 0) return bindQuery(applyEdits(sql, inlined), environment);
-
-  const places = found.flatMap((one): TablePlace[] => {
-    if (!('table' in one)) return [];
-    const { id, withdraw } = declarePlaceholder(one.table);
-    context.onCleanUp(withdraw);
-    return [{ ...one, placeholder: id, replacement: `${PLACEHOLDER_FUNCTION}(${id})${one.alias}` }];
-  });
-  if (context.access) {
-    const edited = applyEdits(sql, places);
-    const tree = places.length > 0 ? await binder.parse(edited, context.statement) : syntax;
-    checkResolved(
-      edited,
-      tree,
-      places.map(({ placeholder }) => placeholder),
-    );
+  /** `tokens` are those of the whole query. */
+  constructor(tokens: readonly Token[], environment: Omit<Catalog, 'mentionedNames'>) {
+    this.#environment = environment;
+    this.#mention(tokens);
   }
-  const rewritten = await withoutDrillFunctions(sql, places, binder, context.statement);
-  if (rewritten) return bindQuery(rewritten, environment);
-  const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {
-    throw withColumnAdvice(error, places);
-  });
-  return { sql, syntax, places, columns };
+
+  /** `sql` is the kernel's own, and an error points into it. */
+  async bind(sql: string): Promise<BoundQuery> {
+    const { binder, context } = this.#environment;
+    const syntax = await binder.parse(sql, context.statement);
+    if (context.access) checkCalls(syntax, isTableFunction);
+    const found = await this.#resolve(sql, findTableReferences(sql, syntax, isTableFunction));
+    const inlined = found.flatMap((one) =>
+      'query' in one ? [{ ...one, replacement: `(${one.query})${one.alias}` }] : [],
+    );
+    for (const { query } of inlined) this.#mention(tokenize(query));
+    if (inlined.length > 0) return withEdits(sql, inlined, (edited) => this.bind(edited));
+
+    const places = found.flatMap((one): TablePlace[] => {
+      if (!('table' in one)) return [];
+      const { id, withdraw } = declarePlaceholder(one.table);
+      context.onCleanUp(withdraw);
+      return [{ ...one, placeholder: id, replacement: `${PLACEHOLDER_FUNCTION}(${id})${one.alias}` }];
+    });
+    if (context.access) {
+      const parse = (edited: string): Promise<typeof syntax> => binder.parse(edited, context.statement);
+      const tree = places.length > 0 ? await withEdits(sql, places, parse) : syntax;
+      const placeholders = places.map(({ placeholder }) => placeholder);
+      checkResolved(applyEdits(sql, places), tree, placeholders);
+    }
+    const drillEdits = await drillFunctionEdits(sql, places, binder, context.statement);
+    if (drillEdits.length > 0) return withEdits(sql, drillEdits, (edited) => this.bind(edited));
+    const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {
+      throw withColumnAdvice(error, sql, places);
+    });
+    return { sql, syntax, places, columns };
+  }
+
+  /** A table's columns may depend on the names that a query mentions, and a view brings more of them. */
+  #mention(tokens: readonly Token[]): void {
+    const known = this.#mentionedNames.size;
+    for (const token of tokens) {
+      if (token.kind === 'word' || token.kind === 'name') this.#mentionedNames.add(unquote(token).toLowerCase());
+    }
+    if (this.#mentionedNames.size === known) return;
+    for (const [key, resolved] of this.#resolved) if ('table' in resolved) this.#resolved.delete(key);
+  }
+
+  async #resolve(
+    sql: string,
+    references: readonly TableReference[],
+  ): Promise<Array<Resolved & { start: number; end: number; alias: string }>> {
+    const catalog: Catalog = { ...this.#environment, mentionedNames: this.#mentionedNames };
+    const resolveOne = ({ target, start }: TableReference): Promise<Resolved> =>
+      resolveTable(target, catalog).catch((error: unknown) => {
+        if (!(error instanceof SpringbokError) || error.code !== 'NOT_FOUND') throw error;
+        throw new PlacedError(sql, { code: error.code, problem: error.message, position: start });
+      });
+    const byTarget = [...new Map(references.toReversed().map((one) => [JSON.stringify(one.target), one]))];
+    const resolved = new Map(
+      await runAll(byTarget.toReversed(), catalog.context.signal, async ([key, reference]) => {
+        const result = this.#resolved.get(key) ?? (await resolveOne(reference));
+        this.#resolved.set(key, result);
+        return [key, result] as const;
+      }),
+    );
+    return references.map(({ start, end, hasAlias, target }) => {
+      const result = resolved.get(JSON.stringify(target)) as Resolved;
+      return { ...result, start, end, alias: hasAlias ? '' : ` AS ${quoteName(result.name)}` };
+    });
+  }
 }

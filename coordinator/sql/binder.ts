@@ -7,8 +7,9 @@ import {
   type StatementOptions,
   throwIfCancelled,
 } from '../../kernel/index.ts';
-import { applyEdits, type Edit, pointAt, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
+import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
+import { PlacedError } from './placed-error.ts';
 import type { QuerySyntax } from './syntax-tree.ts';
 
 const DISABLED_OPTIMIZERS = [
@@ -88,8 +89,9 @@ export class Binder {
     if (type === 'not implemented' || !error) {
       throw new SpringbokError('UNSUPPORTED', `This kind of statement is not supported: ${sql.slice(0, 60)}`);
     }
-    const place = position === undefined ? '' : `\n\n${pointAt(sql, positionOfByte(sql, Number(position)))}`;
-    throw new SpringbokError('INVALID_QUERY', `Parser Error: ${message}${place}`);
+    const problem = `Parser Error: ${message}`;
+    if (position === undefined) throw new SpringbokError('INVALID_QUERY', problem);
+    throw new PlacedError(sql, { code: 'INVALID_QUERY', problem, position: positionOfByte(sql, Number(position)) });
   }
 
   /** The columns of `sql` with the edits made. An error points into `sql` as it was written. */
@@ -105,9 +107,10 @@ export class Binder {
       const complaint = error instanceof SpringbokError ? complaintOf(error) : undefined;
       if (!complaint?.exception_message) throw bindError;
       const byte = Number(complaint.position) - DESCRIBE.length;
-      const place = byte >= 0 ? `\n\n${pointAt(sql, positionBeforeEdits(positionOfByte(edited, byte), edits))}` : '';
-      const message = `${complaint.exception_type} Error: ${complaint.exception_message}${place}`;
-      throw new SpringbokError(complaint.exception_type === 'Permission' ? 'ACCESS_DENIED' : 'INVALID_QUERY', message);
+      const problem = `${complaint.exception_type} Error: ${complaint.exception_message}`;
+      const code = complaint.exception_type === 'Permission' ? 'ACCESS_DENIED' : 'INVALID_QUERY';
+      if (!(byte >= 0)) throw new SpringbokError(code, problem);
+      throw new PlacedError(sql, { code, problem, position: positionBeforeEdits(positionOfByte(edited, byte), edits) });
     }
   }
 

@@ -72,15 +72,15 @@ function combinations(
 }
 
 /**
- * Rewrites Drill's `KVGEN(map)` and `FLATTEN(list)`, or gives undefined if there are none. What they mean depends on the
+ * Edits that take the place of Drill's `KVGEN(map)` and `FLATTEN(list)`, if there are any. What they mean depends on the
  * argument's type: on a list of lists, `flatten` stays the kernel's own function. `tables` makes the query bind.
  */
-export async function withoutDrillFunctions(
+export async function drillFunctionEdits(
   sql: string,
   tables: readonly Edit[],
   binder: Binder,
   options: StatementOptions,
-): Promise<string | undefined> {
+): Promise<Edit[]> {
   const calls = findCalls(sql);
   const wrappings = new Map<DrillCall, Wrapping>();
   const edits = (): Edit[] => calls.flatMap((call, index) => editsOf(call, wrappings.get(call) ?? probe(index)));
@@ -102,7 +102,7 @@ export async function withoutDrillFunctions(
     wrappings.set(call, call.isFlatten ? flattening : await kvgenWrapping(type, binder, options));
   }
   const changed = calls.filter((call) => wrappings.get(call) !== KEPT);
-  if (changed.length === 0) return undefined;
+  if (changed.length === 0) return [];
 
   const unnested = changed.filter(({ isFlatten }) => isFlatten);
   const argumentOf = ({ open, close }: DrillCall): string => {
@@ -113,5 +113,5 @@ export async function withoutDrillFunctions(
     const siblings = unnested.filter(({ select }) => select === call.select);
     if (siblings.length > 1) wrappings.set(call, combinations(call, siblings, argumentOf));
   }
-  return applyEdits(sql, edits());
+  return edits();
 }

@@ -1,6 +1,7 @@
 import type { Dialect } from '../settings.ts';
+import { FORMS, SHARED_NAMES } from './dialect/functions/index.ts';
 
-/** The functions that a dialect has beyond the kernel's own. */
+/** The functions that a dialect has beyond the kernel's own. Both have the same ones. */
 export function addedFunctionNames(_dialect: Dialect): readonly string[] {
-  return ['kvgen'];
+  return [...[...FORMS.keys()].filter((name) => !SHARED_NAMES.has(name)), 'kvgen'].sort();
 }

@@ -1,5 +1,5 @@
 import { quoteText } from '../../kernel/index.ts';
-import { applyEdits } from './edited-sql.ts';
+import type { Edit } from './edited-sql.ts';
 import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize } from './lexer.ts';
 import { startsQuery } from './spellings.ts';
 
@@ -71,11 +71,11 @@ function findOpenColumn(sql: string, tokens: readonly Token[], position: number)
   return undefined;
 }
 
-/** Lists the values of every PIVOT column that lacks them, since a query's columns must be known before it is planned. */
-export async function withPivotValues(
+/** Lists the values of the first PIVOT column that lacks them, since a query's columns must be known before it is planned. */
+export async function nextPivotValues(
   statement: string,
   firstColumnOf: (query: string) => Promise<ReadonlyArray<string | null>>,
-): Promise<string> {
+): Promise<Edit | undefined> {
   const tokens = tokenize(statement);
   for (const [position, token] of tokens.entries()) {
     const isName = tokens[position - 1]?.text === '.' || isWord(tokens[position - 1], 'AS');
@@ -88,10 +88,7 @@ export async function withPivotValues(
     const values = await firstColumnOf(withVisibleCtes(open.query, statement, tokens, position));
     const list = values.flatMap((value) => (value === null ? [] : [quoteText(value)]));
     const replacement = list.length > 0 ? ` IN (${list.join(', ')})` : ` IN ${NO_PIVOT_VALUES}`;
-    return withPivotValues(
-      applyEdits(statement, [{ ...open, replacement: open.subject + replacement }]),
-      firstColumnOf,
-    );
+    return { start: open.start, end: open.end, replacement: open.subject + replacement };
   }
-  return statement;
+  return undefined;
 }

@@ -1,5 +1,5 @@
 import { quoteName } from '../../kernel/index.ts';
-import { applyEdits, type Edit } from './edited-sql.ts';
+import type { Edit } from './edited-sql.ts';
 import { isWord, type Token, tokenize, unquote } from './lexer.ts';
 
 const QUERY_WORDS = ['SELECT', 'WITH', 'FROM', 'VALUES', 'PIVOT', 'UNPIVOT', 'PIVOT_WIDER', 'PIVOT_LONGER'];
@@ -25,8 +25,8 @@ function editsAt(tokens: readonly Token[], index: number): Edit[] {
   return [];
 }
 
-/** Rewrites what the kernel's parser does not know, such as Hive's and Drill's backticks, into what it does. */
-export function withKernelSpellings(sql: string): string {
+/** Edits that turn what the kernel's parser does not know, such as Hive's and Drill's backticks, into what it does. */
+export function kernelSpellings(sql: string): Edit[] {
   const tokens = tokenize(sql);
   // The parser would take out no-break and other wide spaces itself, and its positions would then no longer be ours.
   const spaces = tokens.flatMap(({ start: end }, index): Edit[] => {
@@ -34,5 +34,5 @@ export function withKernelSpellings(sql: string): string {
     const gap = sql.slice(start, end);
     return /[^\p{ASCII}]/u.test(gap) ? [{ start, end, replacement: gap.replace(/[^\p{ASCII}]/gu, ' ') }] : [];
   });
-  return applyEdits(sql, [...spaces, ...tokens.flatMap((_, index) => editsAt(tokens, index))]);
+  return [...spaces, ...tokens.flatMap((_, index) => editsAt(tokens, index))];
 }

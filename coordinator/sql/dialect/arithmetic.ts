@@ -1,0 +1,109 @@
+import { once } from './once.ts';
+import { cast, type Sql, sql, typed } from './sql.ts';
+import {
+  type Decimal,
+  decimalOf,
+  decimalType,
+  INTEGERS,
+  integerRankOf,
+  isDecimal,
+  isFloat,
+  isInteger,
+  isNumber,
+  MAX_PRECISION,
+  type Operand,
+} from './types.ts';
+
+/** The kernel keeps a decimal of up to this many digits in 64 bits, and lets a result overflow rather than widen it. */
+const NARROW_PRECISION = 18;
+const MIN_REDUCED_SCALE = 6;
+const BIGINT_RANK = INTEGERS.indexOf('BIGINT');
+
+export const as = (operand: Operand, type: string): Sql => (operand.type === type ? operand : cast(operand, type));
+
+/** Past 38 digits Impala gives up those after the point, down to six. */
+export function fitted(whole: number, scale: number): Decimal {
+  if (whole + scale <= MAX_PRECISION) return { precision: whole + scale, scale };
+  return { precision: MAX_PRECISION, scale: Math.max(MAX_PRECISION - whole, Math.min(scale, MIN_REDUCED_SCALE)) };
+}
+
+export function nullIfZero(value: Sql): Sql {
+  const isSafe = value.literal?.kind === 'number' && Number(value.literal.value) !== 0;
+  return isSafe ? value : once([value], (number) => sql`CASE WHEN ${number} <> 0 THEN ${number} END`);
+}
+
+/** The digits of a decimal without its point. */
+function unscaled(operand: Operand): Sql {
+  const { precision, scale } = decimalOf(operand);
+  if (scale === 0) return cast(operand, 'HUGEINT');
+  if (precision + scale >= MAX_PRECISION) return cast(sql`replace(CAST(${operand} AS VARCHAR), '.', '')`, 'HUGEINT');
+  const widened = cast(operand, decimalType({ precision: precision + scale, scale }));
+  return cast(sql`${widened} * CAST(1${'0'.repeat(scale)} AS DECIMAL(${scale + 1},0))`, 'HUGEINT');
+}
+
+/** The kernel would divide as DOUBLE. Whole numbers are divided to one digit more, which the cast then rounds away. */
+export function decimalQuotient(dividend: Operand, divisor: Operand, result: Decimal): Sql {
+  const scale = Math.min(result.scale + 1, MAX_PRECISION);
+  const shift = scale + decimalOf(divisor).scale - decimalOf(dividend).scale;
+  const digits = sql`${unscaled(dividend)} * CAST(1${'0'.repeat(shift)} AS HUGEINT) // ${unscaled(divisor)}`;
+  const unit = `CAST('1e-${scale}' AS DECIMAL(${MAX_PRECISION},${scale}))`;
+  return cast(sql`CAST(${digits} AS DECIMAL(${MAX_PRECISION},0)) * ${unit}`, decimalType(result));
+}
+
+function decimalArithmetic(operator: string, left: Operand, right: Operand): Sql {
+  const [a, b] = [decimalOf(left), decimalOf(right)];
+  const [wholeA, wholeB] = [a.precision - a.scale, b.precision - b.scale];
+  if (operator === '/') {
+    return decimalQuotient(
+      left,
+      right,
+      fitted(wholeA + b.scale, Math.max(MIN_REDUCED_SCALE, a.scale + b.precision + 1)),
+    );
+  }
+  const scale = operator === '*' ? a.scale + b.scale : Math.max(a.scale, b.scale);
+  const whole = { '*': wholeA + wholeB + 1, '%': Math.min(wholeA, wholeB) }[operator] ?? Math.max(wholeA, wholeB) + 1;
+  const result = fitted(whole, scale);
+  const isWidened = result.precision > NARROW_PRECISION && Math.max(a.precision, b.precision) <= NARROW_PRECISION;
+  const first = as(left, decimalType(isWidened ? { ...a, precision: NARROW_PRECISION + 1 } : a));
+  return cast(sql`${first} ${operator} ${as(right, decimalType(b))}`, decimalType(result));
+}
+
+/** The narrowest type that holds all of some integers, or the one after it. BIGINT does not widen. */
+export function commonInteger(operands: readonly Operand[], isWidened = false): string {
+  const rank = Math.max(...operands.map(integerRankOf));
+  return INTEGERS[isWidened && rank < BIGINT_RANK ? rank + 1 : rank] as string;
+}
+
+/** Impala's `+ - * / %` between numbers, where they are not the kernel's. */
+export function arithmetic(operator: string, left: Operand, right: Operand): Sql | undefined {
+  const types = [left.type, right.type];
+  if (!types.every(isNumber)) return undefined;
+  if (types.some(isFloat)) {
+    if (operator === '%') return sql`(${left} % ${nullIfZero(right)})`;
+    return types.includes('DOUBLE') ? undefined : typed('DOUBLE', sql`(${cast(left, 'DOUBLE')} ${operator} ${right})`);
+  }
+  if (types.some(isDecimal)) return decimalArithmetic(operator, left, right);
+  if (operator === '/') return undefined;
+  const type = commonInteger([left, right], operator !== '%');
+  const second = operator === '%' ? cast(nullIfZero(right), type) : as(right, type);
+  return typed(type, sql`(${as(left, type)} ${operator} ${second})`);
+}
+
+/** DIV. Impala takes integers only, and Hive cuts the quotient of other numbers. */
+export function integerQuotient(left: Operand, right: Operand): Sql {
+  const types = [left.type, right.type];
+  if (types.some(isFloat)) return cast(sql`trunc(${left} / ${nullIfZero(right)})`, 'BIGINT');
+  if (!types.some(isDecimal)) return sql`(${left} // ${nullIfZero(right)})`;
+  const type = decimalType({
+    precision: MAX_PRECISION,
+    scale: Math.max(decimalOf(left).scale, decimalOf(right).scale),
+  });
+  const [dividend, divisor] = [left, right].map((operand) => unscaled({ ...cast(operand, type), type })) as [Sql, Sql];
+  return cast(sql`${dividend} // ${nullIfZero(divisor)}`, 'BIGINT');
+}
+
+export function bitwise(operator: string, left: Operand, right: Operand): Sql {
+  const type = isInteger(left.type) && isInteger(right.type) ? commonInteger([left, right]) : undefined;
+  const [a, b] = type ? [as(left, type), as(right, type)] : [left, right];
+  return { ...(operator === '^' ? sql`xor(${a}, ${b})` : sql`(${a} ${operator} ${b})`), type };
+}

@@ -1,0 +1,69 @@
+import { nullIfZero } from '../arithmetic.ts';
+import { asTime } from '../date-arithmetic.ts';
+import { type Sql, separated, sql, text } from '../sql.ts';
+import {
+  decimalOf,
+  decimalType,
+  INTEGERS,
+  integerRankOf,
+  isDecimal,
+  isInteger,
+  isTime,
+  type Operand,
+} from '../types.ts';
+import { type Form, scalar } from './rule.ts';
+
+function decode(subject: Operand, ...rest: Operand[]): Sql {
+  const arms = rest.flatMap((result, index) =>
+    index % 2 === 1 ? [sql`WHEN ${subject} IS NOT DISTINCT FROM ${rest[index - 1] as Sql} THEN ${result}`] : [],
+  );
+  return sql`CASE ${separated(arms, ' ')} ELSE ${rest.length % 2 === 1 ? (rest.at(-1) as Sql) : 'NULL'} END`;
+}
+
+/** The kernel passes over NULLs. */
+function extreme(name: string): Form {
+  return scalar(`${name}(value...)`, (...operands) => {
+    const values = operands.some(({ type }) => isTime(type)) ? operands.map(asTime) : operands;
+    const present = values.map((value) => sql`${value} IS NOT NULL`);
+    return sql`CASE WHEN ${separated(present, ' AND ')} THEN ${name}(${separated(values)}) END`;
+  });
+}
+
+const IMPALA_TYPES: Readonly<Record<string, string>> = {
+  INTEGER: 'INT',
+  VARCHAR: 'STRING',
+  BLOB: 'BINARY',
+  TIMESTAMP_NS: 'TIMESTAMP',
+  '"NULL"': 'BOOLEAN',
+};
+
+function typeName(value: Operand): Sql {
+  const isNumeral = value.literal?.kind === 'number';
+  const integer = isNumeral && isInteger(value.type) ? INTEGERS[integerRankOf(value)] : undefined;
+  const type = integer ?? (isDecimal(value.type) ? decimalType(decimalOf(value)) : value.type);
+  // The operand stays, as it may be an aggregate.
+  return sql`CASE WHEN ${value} IS NULL OR true THEN ${text(IMPALA_TYPES[type] ?? type)} END`;
+}
+
+export const CONDITIONS: readonly Form[] = [
+  scalar('nvl isnull(any, any)', (value, other) => sql`coalesce(${value}, ${other})`),
+  scalar('isnull nullvalue(any)', (value) => sql`${value} IS NULL`),
+  scalar('isnotnull nonnullvalue(any)', (value) => sql`${value} IS NOT NULL`),
+  scalar(
+    'nvl2(any, any, any)',
+    (value, set, unset) => sql`CASE WHEN ${value} IS NOT NULL THEN ${set} ELSE ${unset} END`,
+  ),
+  // The kernel's own evaluates its first operand twice.
+  scalar('nullif(any, any)', (value, other) => sql`CASE WHEN ${value} = ${other} THEN NULL ELSE ${value} END`),
+  scalar('zeroifnull(number)', (value) => sql`coalesce(${value}, CAST(0 AS ${value.type}))`),
+  scalar('nullifzero(number)', nullIfZero),
+  scalar('istrue(boolean)', (value) => sql`${value} IS TRUE`),
+  scalar('isnottrue(boolean)', (value) => sql`${value} IS NOT TRUE`),
+  scalar('isfalse(boolean)', (value) => sql`${value} IS FALSE`),
+  scalar('isnotfalse(boolean)', (value) => sql`${value} IS NOT FALSE`),
+  scalar('decode(any, any, any...)', decode),
+  extreme('greatest'),
+  extreme('least'),
+  scalar('typeof(value)', typeName),
+  scalar('uuid()', () => sql`CAST(uuid() AS VARCHAR)`),
+];

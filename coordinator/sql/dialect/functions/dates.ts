@@ -1,0 +1,102 @@
+import { intervalOf, plusInterval } from '../date-arithmetic.ts';
+import { type DatePattern, readJavaPattern } from '../date-patterns.ts';
+import { parseTime, printTime } from '../date-text.ts';
+import { cast, type Sql, sql, typed } from '../sql.ts';
+import { isZoned, type Operand } from '../types.ts';
+import { chosen, constantText, type Form, scalar } from './rule.ts';
+
+const DEFAULT_PATTERN = 'yyyy-MM-dd HH:mm:ss';
+const WEEKDAYS = Object.fromEntries(
+  'sunday monday tuesday wednesday thursday friday saturday'.split(' ').flatMap((name, index) => [
+    [name, index],
+    [name.slice(0, 3), index],
+  ]),
+);
+
+const patternOf = (pattern: Sql | undefined): DatePattern =>
+  readJavaPattern(pattern ? constantText(pattern, 'A date pattern') : DEFAULT_PATTERN);
+const dateOf = (time: Sql): Sql => cast(time, 'DATE');
+const fromSeconds = (seconds: Sql): Sql =>
+  typed('TIMESTAMP', sql`make_timestamp(CAST(${seconds} AS BIGINT) * 1000000)`);
+const isMonthEnd = (time: Sql): Sql => sql`${dateOf(time)} = last_day(${dateOf(time)})`;
+
+/** Rounded down. */
+export function secondsSinceEpoch(time: Operand): Sql {
+  const micros = time.type === 'TIMESTAMP_NS' ? sql`make_timestamp(epoch_ns(${time}) // 1000)` : time;
+  return typed('BIGINT', sql`(epoch_us(date_trunc('second', ${micros})) // 1000000)`);
+}
+
+function plus(time: Operand, sign: string, amount: Sql, unit: string): Sql {
+  if (unit === 'NANOSECOND') return sql`make_timestamp_ns(epoch_ns(${time}) ${sign} ${amount})`;
+  const moved = plusInterval(time, sign, intervalOf(amount, unit), unit);
+  if (unit !== 'MONTH') return moved;
+  // The end of a month stays the end of a month.
+  const toMonthEnd = sql`CASE WHEN ${isMonthEnd(time)} THEN last_day(${dateOf(moved)}) - ${dateOf(moved)} ELSE 0 END`;
+  return plusInterval({ ...moved, type: time.type }, '+', intervalOf(toMonthEnd, 'DAY'), 'DAY');
+}
+
+const OTHER_NAMES: Readonly<Record<string, string>> = {
+  months_add: ' add_months',
+  days_add: ' date_add adddate',
+  days_sub: ' date_sub subdate',
+};
+
+const ADDITIONS = 'year month week day hour minute second millisecond microsecond nanosecond'
+  .split(' ')
+  .flatMap((unit) =>
+    Object.entries({ add: '+', sub: '-' }).map(([suffix, sign]) => {
+      const name = `${unit}s_${suffix}`;
+      return scalar(`${name}${OTHER_NAMES[name] ?? ''}(time, integer)`, (time, amount) =>
+        plus(time, sign, amount, unit.toUpperCase()),
+      );
+    }),
+  );
+
+function plusWrittenInterval(sign: string): (time: Operand, interval: Operand) => Sql {
+  return (time, interval) => plusInterval(time, sign, interval, interval.unit ?? 'SECOND');
+}
+
+function monthsBetween(later: Operand, earlier: Operand): Sql {
+  const days = sql`CASE WHEN ${isMonthEnd(later)} AND ${isMonthEnd(earlier)} THEN 0 ELSE day(${later}) - day(${earlier}) END`;
+  return typed('DOUBLE', sql`date_diff('month', ${dateOf(earlier)}, ${dateOf(later)}) + ${days} / 31`);
+}
+
+const inUtc = (time: Operand): Sql => (isZoned(time.type) ? time : sql`timezone('UTC', CAST(${time} AS TIMESTAMP))`);
+
+export const DATES: readonly Form[] = [
+  ...ADDITIONS,
+  scalar('date_add(time, interval)', plusWrittenInterval('+')),
+  scalar('date_sub(time, interval)', plusWrittenInterval('-')),
+  scalar('datediff(time, time)', (later, earlier) => cast(sql`${dateOf(later)} - ${dateOf(earlier)}`, 'INTEGER')),
+  scalar('months_between(time, time)', monthsBetween),
+  scalar('int_months_between(time, time)', (later, earlier) =>
+    cast(sql`trunc(${monthsBetween(later, earlier)})`, 'INTEGER'),
+  ),
+  scalar(
+    'date_cmp timestamp_cmp(time, time)',
+    (a, b) => sql`CAST(${a} > ${b} AS INTEGER) - CAST(${a} < ${b} AS INTEGER)`,
+  ),
+  scalar('last_day(time)', (time) => cast(sql`last_day(${dateOf(time)})`, time.type)),
+  scalar('next_day(time, text)', (time, day) =>
+    plus(time, '+', sql`(${chosen(day, 'The day', WEEKDAYS)} + 6 - dayofweek(${time})) % 7 + 1`, 'DAY'),
+  ),
+  scalar('now current_timestamp()', () => cast('now()', 'TIMESTAMP')),
+  scalar('utc_timestamp()', () => sql`timezone('UTC', now())`),
+  scalar('to_date(time)', (time) => cast(dateOf(time), 'VARCHAR')),
+  scalar('to_date(text, text)', (value, pattern) => dateOf(parseTime(value, patternOf(pattern)))),
+  scalar('to_timestamp(integer)', fromSeconds),
+  scalar('to_timestamp(text, text)', (value, pattern) => parseTime(value, patternOf(pattern))),
+  scalar('from_timestamp date_format to_char(time, text)', (time, pattern) => printTime(time, patternOf(pattern))),
+  scalar('from_unixtime(integer, text?)', (seconds, pattern) => printTime(fromSeconds(seconds), patternOf(pattern))),
+  scalar('unix_timestamp(time?)', (time) => secondsSinceEpoch(time ?? { ...sql`now()`, type: '' })),
+  scalar('unix_timestamp(text, text)', (value, pattern) =>
+    secondsSinceEpoch({ ...parseTime(value, patternOf(pattern)), type: 'TIMESTAMP' }),
+  ),
+  scalar('utc_to_unix_micros(time)', (time) => sql`epoch_us(${time})`),
+  scalar('unix_micros_to_utc_timestamp(integer)', (micros) => sql`make_timestamp(CAST(${micros} AS BIGINT))`),
+  scalar('from_utc_timestamp(time, text)', (time, zone) => sql`timezone(${zone}, ${inUtc(time)})`),
+  scalar(
+    'to_utc_timestamp(time, text)',
+    (time, zone) => sql`timezone('UTC', timezone(${zone}, timezone('UTC', ${inUtc(time)})))`,
+  ),
+];

@@ -1,0 +1,47 @@
+import type { Dialect } from '../../../settings.ts';
+import { AGGREGATES } from './aggregates.ts';
+import { BITS } from './bits.ts';
+import { COLLECTIONS } from './collections.ts';
+import { CONDITIONS } from './conditions.ts';
+import { DATE_PARTS } from './date-parts.ts';
+import { DATES } from './dates.ts';
+import { NUMBERS } from './numbers.ts';
+import type { Form } from './rule.ts';
+import { SEARCHES } from './searches.ts';
+import { STRINGS } from './strings.ts';
+
+/** The kernel has functions of these names too. In the standard dialect a call that it accepts keeps its meaning. */
+export const SHARED_NAMES: ReadonlySet<string> = new Set(
+  `abs avg ceil ceiling chr concat concat_ws corr count current_timestamp date_add date_part date_sub date_trunc datediff
+   day dayname dayofmonth dayofweek dayofyear decode extract factorial floor fmod greatest group_concat hex hour instr
+   jaro_similarity jaro_winkler_similarity last_day least left length log lpad ltrim map millisecond minute mod month
+   monthname now nullif quarter regexp_escape regexp_extract regexp_replace right round rpad rtrim second sign split
+   split_part substr substring sum to_timestamp trim trunc typeof unhex uuid week weekofyear year`.split(/\s+/),
+);
+
+/** Impala or Hive has these names for something else than the kernel does. */
+export const REFUSED_IN_IMPALA: ReadonlyMap<string, string> = new Map([
+  ['hash', "Hive's hash values are not reproduced"],
+  ['histogram', 'Use width_bucket with GROUP BY'],
+  ['damerau_levenshtein', 'Use levenshtein'],
+  ...['current_database', 'current_catalog', 'user', 'current_user', 'session_user', 'version'].map(
+    (name) => [name, 'SET lists the settings of this session'] as const,
+  ),
+]);
+
+export const FORMS = new Map<string, Form[]>();
+for (const form of [CONDITIONS, NUMBERS, BITS, STRINGS, SEARCHES, DATES, DATE_PARTS, COLLECTIONS, AGGREGATES].flat()) {
+  for (const name of form.names) FORMS.set(name, [...(FORMS.get(name) ?? []), form]);
+}
+
+export interface FoundFunction {
+  readonly forms: readonly Form[];
+  readonly isKernelFirst: boolean;
+}
+
+/** A string says why the function is refused. Without either, the name is the kernel's alone. */
+export function findFunction(name: string, dialect: Dialect): FoundFunction | string | undefined {
+  const forms = FORMS.get(name);
+  if (forms) return { forms, isKernelFirst: dialect === 'standard' && SHARED_NAMES.has(name) };
+  return dialect === 'impala' ? REFUSED_IN_IMPALA.get(name) : undefined;
+}

@@ -1,0 +1,115 @@
+import { withVariables } from '../once.ts';
+import { cast, type Sql, sequence, sql, text } from '../sql.ts';
+import type { Operand } from '../types.ts';
+import { chosen, constantInteger, constantText, type Form, Misuse, scalar } from './rule.ts';
+
+/** Matches may overlap. A negative start counts from the end, and searches backwards. */
+function occurrence(...operands: Sql[]): Sql {
+  const found = withVariables(operands, (value, wanted, start, nth = sequence([1])) => {
+    const last = sql`length(${value}) + 1`;
+    const positions = sql`CASE WHEN ${start} > 0 THEN range(${start}, ${last}) WHEN ${start} < 0 THEN range(${last} + ${start}, 0, -1) ELSE [] END`;
+    const matches = sql`list_filter(${positions}, lambda _at: substring(${value}, _at, length(${wanted})) = ${wanted})`;
+    const isKnown = sql`(${value} || ${wanted}) IS NOT NULL AND ${start} IS NOT NULL`;
+    const position = sql`CASE WHEN ${isKnown} AND ${nth} > 0 THEN coalesce(${matches}[${nth}], 0) END`;
+    if (operands.length < 4 || Number(nth.literal?.value) > 0) return position;
+    return sql`CASE WHEN ${nth} <= 0 THEN error('The occurrence that instr looks for must be 1 or more') ELSE ${position} END`;
+  });
+  return cast(found, 'INTEGER');
+}
+
+const firstPosition = (value: Sql, wanted: Sql): Sql => cast(sql`instr(${value}, ${wanted})`, 'INTEGER');
+
+function locate(wanted: Operand, value: Operand, start?: Operand): Sql {
+  if (!start) return firstPosition(value, wanted);
+  const found = sql`instr(substring(${value}, greatest(${start}, 1)), ${wanted})`;
+  return cast(
+    sql`CASE WHEN ${found} > 0 AND ${start} BETWEEN 1 AND length(${value}) THEN ${found} + ${start} - 1 ELSE ${found} * ${start} * 0 END`,
+    'INTEGER',
+  );
+}
+
+function field(value: Operand, delimiter: Operand, position: Operand): Sql {
+  // From the end, delimiters that overlap are found in other places.
+  const backwards = sql`reverse(string_split(reverse(${value}), reverse(${delimiter}))[- ${position}])`;
+  const forwards = sql`string_split(${value}, ${delimiter})[${position}]`;
+  const isPlain = delimiter.literal?.value.length === 1 || Number(position.literal?.value) > 0;
+  const piece = isPlain ? forwards : sql`CASE WHEN ${position} < 0 THEN ${backwards} ELSE ${forwards} END`;
+  const atZero =
+    Number(position.literal?.value ?? 0) !== 0
+      ? ''
+      : sql`WHEN ${position} = 0 THEN error('split_part counts fields from 1, or from -1')`;
+  return sql`CASE WHEN ${value} IS NULL OR ${delimiter} IS NULL OR ${position} IS NULL THEN NULL ${atZero} WHEN ${delimiter} = '' THEN ${value} ELSE coalesce(${piece}, '') END`;
+}
+
+/** The pattern with Impala's match options written into it. */
+function withOptions(pattern: Sql, options: Sql | undefined): Sql {
+  const letters = options ? constantText(options, 'The match options') : '';
+  if (/[^cimn]/.test(letters)) throw new Misuse('The match options are c, i, m and n');
+  const flags = [/i[^c]*$/.test(letters) && 'i', letters.includes('m') && 'm', letters.includes('n') && 's']
+    .filter(Boolean)
+    .join('');
+  return flags ? sql`'(?${flags})' || ${pattern}` : pattern;
+}
+
+const AUTHORITY = '^.*?://';
+const URL_PARTS: Readonly<Record<string, string>> = {
+  protocol: '^(.*?)://',
+  authority: `${AUTHORITY}([^/?]*)`,
+  userinfo: `${AUTHORITY}([^/?@]*)@`,
+  host: `${AUTHORITY}(?:[^/?@]*@)?([^/?:]*)`,
+  path: `${AUTHORITY}[^/]*([^?#]*)`,
+  file: `${AUTHORITY}[^/]*([^#]*)`,
+  query: `${AUTHORITY}[^?]*\\?([^#]*)`,
+  ref: `${AUTHORITY}[^#]*#(.*)`,
+};
+
+function urlPart(url: Operand, part: Operand, key?: Operand): Sql {
+  const pattern = chosen(part, 'The part of a URL', URL_PARTS);
+  if (key && pattern !== URL_PARTS.query) return cast('NULL', 'VARCHAR');
+  return sql`regexp_extract_all(trim(${url}, ' '), ${key ? sql`'[?&]' || regexp_escape(${key}) || '=([^&#]*)'` : text(pattern)}, 1)[1]`;
+}
+
+/** Text that is no JSON gives NULL. A wildcard that finds several values gives a JSON array. */
+export function jsonValue(json: Sql, path: Sql): Sql {
+  const written = path.literal?.value;
+  const kernelPath = written ? text(written.replace(/\s+/g, '').replace(/\['([^'"]*)'\]/g, '."$1"')) : path;
+  const value = sql`json_extract_string(${json}, ${kernelPath})`;
+  const several = sql`CASE WHEN len(${value}) > 1 THEN CAST(to_json(json_extract(${json}, ${kernelPath})) AS VARCHAR) ELSE ${value}[1] END`;
+  return sql`CASE WHEN json_valid(${json}) THEN ${written?.includes('*') ? several : value} END`;
+}
+
+export const SEARCHES: readonly Form[] = [
+  scalar('instr(text, text)', firstPosition),
+  scalar('instr(text, text, integer, integer?)', occurrence),
+  scalar('locate(text, text, integer?)', locate),
+  scalar(
+    'find_in_set(text, text)',
+    (wanted, list) =>
+      sql`CASE WHEN ${wanted} IS NOT NULL AND ${list} IS NOT NULL THEN coalesce(list_position(string_split(regexp_replace(${list}, ',$', ''), ','), ${wanted}), 0) END`,
+  ),
+  scalar('split_part(text, text, integer)', field),
+  scalar('split(text, text)', (value, pattern) => sql`regexp_split_to_array(${value}, ${pattern})`),
+  scalar('substring_index(text, text, integer)', (value, delimiter, count) => {
+    const pieces = sql`string_split(${value}, ${delimiter})`;
+    return sql`CASE WHEN ${count} = 0 OR ${delimiter} = '' THEN left(${value}, 0) ELSE array_to_string(CASE WHEN ${count} < 0 THEN ${pieces}[${count}:] ELSE ${pieces}[:${count}] END, ${delimiter}) END`;
+  }),
+  scalar(
+    'regexp_like(text, text, text?)',
+    (value, pattern, options) => sql`regexp_matches(${value}, ${withOptions(pattern, options)})`,
+  ),
+  // Without a group it is the first in Hive, and the whole match in the kernel.
+  scalar('regexp_extract(text, text, integer?)', (value, pattern, group) => {
+    const index = group ? constantInteger(group, 'The number of the group') : 1;
+    return index < 0 ? sql`left(${value} || ${pattern}, 0)` : sql`regexp_extract(${value}, ${pattern}, ${index})`;
+  }),
+  scalar(
+    'regexp_replace(text, text, text)',
+    (value, pattern, by) => sql`regexp_replace(${value}, ${pattern}, ${by}, 'g')`,
+  ),
+  scalar('regexp_match_count(text, text)', (value, pattern) =>
+    cast(sql`len(regexp_extract_all(${value}, ${pattern}))`, 'INTEGER'),
+  ),
+  scalar('regexp_escape(text)', (value) => sql`regexp_replace(${value}, '[-.\\+*?[^\]$(){}=!<>|:]', '\\\0', 'g')`),
+  scalar('parse_url(text, text, text?)', urlPart),
+  scalar('get_json_object(text, text)', jsonValue),
+];

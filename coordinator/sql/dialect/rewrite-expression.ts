@@ -1,0 +1,122 @@
+import { isVolatileFunction } from '../../planner/functions.ts';
+import { type Token, unquote } from '../lexer.ts';
+import { intervalOf } from './date-arithmetic.ts';
+import type { ExpressionNode, NodeOf } from './expression-syntax.ts';
+import { ExpressionParser } from './parse-expression.ts';
+import { rewriteCall } from './rewrite-call.ts';
+import { rewriteCast } from './rewrite-cast.ts';
+import { rewriteOperator } from './rewrite-operator.ts';
+import { rewriteQuery } from './rewrite-query.ts';
+import { innerScope, type Scope, typeOfName } from './scope.ts';
+import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
+import { cast, type Sql, sequence, sql } from './sql.ts';
+import { NULL_TYPE, typeOfNumber } from './types.ts';
+
+function rewriteLiteral(node: Span, source: Source): Sql {
+  const copy = { ...source.copy(node), weight: 1 };
+  const token = source.tokens[node.end - 1] as Token;
+  if (token.kind === 'number') {
+    const value = source.written(node).replace(/[ _]/g, '');
+    return { ...copy, literal: { kind: 'number', value }, type: typeOfNumber(value) };
+  }
+  if (source.is(node.start, 'NULL')) return { ...copy, literal: { kind: 'null', value: '' }, type: NULL_TYPE };
+  if (source.is(node.start, 'TRUE', 'FALSE')) return { ...copy, type: 'BOOLEAN' };
+  // The field of an EXTRACT is a word.
+  const isText = token.kind === 'word' || /^['"]/.test(token.text);
+  return isText ? { ...copy, literal: { kind: 'text', value: unquote(token) }, type: 'VARCHAR' } : copy;
+}
+
+function rewriteName(node: Span, scope: Scope): Sql {
+  const { source } = scope;
+  const path = source.find(node, (index) => !source.is(index, '.')).map((index) => source.nameAt(index));
+  if (source.isImpala && source.is(node.start, 'CURRENT_TIMESTAMP')) return cast('now()', 'TIMESTAMP');
+  // A table without an alias goes by the last part of its name alone.
+  const partCount = path.length + Number(source.is(node.end, '.'));
+  const table = scope.tables.find(
+    (name) => name.length > 1 && name.length < partCount && name.every((part, index) => part === path[index]),
+  );
+  const prefix: Replacement[] = table
+    ? [[{ start: node.start, end: node.start + 2 * (table.length - 1) }, REMOVED]]
+    : [];
+  const reference = source.copy(node, prefix);
+  const findType = (): Promise<string> => typeOfName(reference, path.length === 1 ? path[0] : undefined, scope);
+  return { ...reference, weight: 1, isConstant: false, findType };
+}
+
+async function rewriteSubquery(node: Span, scope: Scope): Promise<Sql> {
+  const inside = scope.source.inside(node.start);
+  const inner = innerScope(scope);
+  const query = await rewriteQuery(inside, inner);
+  const findType = async (): Promise<string> =>
+    (await scope.types.describe(inner.enclose(query)))[0]?.type ?? NULL_TYPE;
+  return {
+    ...scope.source.copy(node, [[inside, query]]),
+    weight: Number.POSITIVE_INFINITY,
+    isConstant: false,
+    findType,
+  };
+}
+
+/** The node as it is written, around its rewritten children. */
+export function copyAround(node: Span, children: readonly Span[], values: readonly Sql[], source: Source): Sql {
+  return source.copy(
+    node,
+    children.map((child, index) => [child, values[index] as Sql]),
+  );
+}
+
+export function rewriteAll(nodes: readonly ExpressionNode[], scope: Scope): Promise<Sql[]> {
+  return Promise.all(nodes.map((node) => rewriteExpression(node, scope)));
+}
+
+async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<Sql> {
+  const amount = await rewriteExpression(node.amount, scope);
+  const isKernels = scope.source.is(node.amount.start, '(')
+    ? node.amount.kind === 'brackets'
+    : /^\d/.test(amount.literal?.value ?? '');
+  if ((isKernels && node.unit !== 'NANOSECOND') || amount.literal?.kind === 'text')
+    return { ...scope.source.copy(node, [[node.amount, amount]]), type: 'INTERVAL' };
+  return intervalOf(amount, node.unit);
+}
+
+async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  const { source } = scope;
+  switch (node.kind) {
+    case 'literal':
+      return rewriteLiteral(node, source);
+    case 'name':
+      return rewriteName(node, scope);
+    case 'query':
+      return rewriteSubquery(node, scope);
+    case 'descending':
+      return source.isImpala ? sql`DESC NULLS FIRST` : source.copy(node);
+    case 'brackets': {
+      const child = await rewriteExpression(node.child, scope);
+      return { ...source.copy(node, [[node.child, child]]), literal: child.literal, type: child.type };
+    }
+    case 'lambda':
+      return source.copy(node, [[node.body, await rewriteExpression(node.body, scope)]]);
+    case 'other':
+      return copyAround(node, node.children, await rewriteAll(node.children, scope), source);
+    case 'interval':
+      return { ...(await rewriteInterval(node, scope)), unit: node.unit };
+    case 'operator':
+      return rewriteOperator(node, scope);
+    case 'cast':
+      return rewriteCast(node, scope);
+    case 'call': {
+      const call = await rewriteCall(node, scope);
+      const isVolatile = isVolatileFunction(node.name) || node.name === 'rand';
+      return isVolatile ? { ...call, weight: Number.POSITIVE_INFINITY, isConstant: false } : call;
+    }
+  }
+}
+
+export async function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  return scope.source.standingFor(node, await rewriteNode(node, scope));
+}
+
+/** Rewrites the expressions of a clause, whatever stands between them. */
+export async function rewriteClause(span: Span, scope: Scope): Promise<Sql> {
+  return span.start < span.end ? rewriteExpression(ExpressionParser.run(scope.source, span), scope) : sequence([]);
+}

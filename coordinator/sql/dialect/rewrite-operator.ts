@@ -1,0 +1,97 @@
+import { arithmetic, bitwise, integerQuotient } from './arithmetic.ts';
+import { comparison, isComparison } from './comparisons.ts';
+import { asTime, plusInterval } from './date-arithmetic.ts';
+import type { NodeOf } from './expression-syntax.ts';
+import { once } from './once.ts';
+import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
+import { operandOf, type Scope } from './scope.ts';
+import { type Sql, separated, sql, typed } from './sql.ts';
+import { isList, isText, isTime, NULL_TYPE, type Operand } from './types.ts';
+
+type OperatorNode = NodeOf<'operator'>;
+
+const operandsOf = (values: readonly Sql[], scope: Scope): Promise<Operand[]> =>
+  Promise.all(values.map((value) => operandOf(value, scope)));
+
+/** Impala's `||` is OR between truth values, and joins strings. */
+async function rewriteBars(
+  node: OperatorNode,
+  asConcatenation: NonNullable<OperatorNode['asConcatenation']>,
+  scope: Scope,
+): Promise<Sql> {
+  const concatenation = asConcatenation();
+  const operands = await operandsOf(await rewriteAll(node.operands, scope), scope);
+  const truths = operands.filter(({ type }) => type === 'BOOLEAN').length;
+  if (truths > 0 && operands.every(({ type }) => type === 'BOOLEAN' || type === NULL_TYPE))
+    return typed('BOOLEAN', sql`(${separated(operands, ' OR ')})`);
+  return truths === 0
+    ? copyAround(node, node.operands, operands, scope.source)
+    : rewriteExpression(concatenation, scope);
+}
+
+function rewriteMatch(
+  { operator, isNegated }: OperatorNode,
+  [subject, pattern, ownEscape]: readonly [Sql, Sql, Sql?],
+  isImpala: boolean,
+): Sql | undefined {
+  const not = isNegated ? 'NOT ' : '';
+  if (!operator.endsWith('LIKE') || operator === 'RLIKE') {
+    return sql`(${not}regexp_matches(${subject}, ${pattern}${operator === 'IREGEXP' ? ", 'i'" : ''}))`;
+  }
+  // Without an escape, the optimiser and the sources know the pattern.
+  const mayEscape = isImpala && !ownEscape && (pattern.literal?.value.includes('\\') ?? true);
+  return mayEscape ? sql`(${subject} ${not}${operator} ${pattern} ESCAPE '\')` : undefined;
+}
+
+async function rewriteDateArithmetic(
+  node: OperatorNode,
+  values: readonly Sql[],
+  scope: Scope,
+): Promise<Sql | undefined> {
+  const at = node.operands.findLastIndex(({ kind }) => kind === 'interval');
+  const interval = node.operands[at];
+  if (interval?.kind !== 'interval' || (at === 0 && node.operator === '-')) return undefined;
+  const time = await operandOf(values[1 - at] as Sql, scope);
+  const isOurs = isText(time.type) || (scope.source.isImpala && isTime(time.type));
+  return isOurs ? plusInterval(asTime(time), node.operator, values[at] as Sql, interval.unit) : undefined;
+}
+
+async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: Scope): Promise<Sql | undefined> {
+  const { operator } = node;
+  const { isImpala } = scope.source;
+  const [left, right] = values as [Sql, Sql];
+  const withTypes = async (): Promise<[Operand, Operand]> => (await operandsOf(values, scope)) as [Operand, Operand];
+  if (/^(I?LIKE|RLIKE|I?REGEXP)$/.test(operator)) return rewriteMatch(node, [left, right, values[2]], isImpala);
+  if (operator === 'DIV') return integerQuotient(...(await withTypes()));
+  if (operator === '<=>') {
+    const isDistance = !isImpala && (await withTypes()).some(({ type }) => isList(type));
+    return isDistance ? undefined : sql`(${left} IS NOT DISTINCT FROM ${right})`;
+  }
+  const time = operator === '+' || operator === '-' ? await rewriteDateArithmetic(node, values, scope) : undefined;
+  if (time) return time;
+  if (isComparison(operator) && (isImpala || values.some(({ isRewritten }) => isRewritten))) {
+    const compared = comparison(operator, await operandsOf(values, scope), isImpala);
+    return compared && node.isNegated ? sql`(NOT ${compared})` : compared;
+  }
+  if (!isImpala) return undefined;
+  if (operator === '&&') return sql`(${left} AND ${right})`;
+  if (['&', '|', '^'].includes(operator)) return bitwise(operator, ...(await withTypes()));
+  if (['+', '-', '*', '/', '%'].includes(operator)) return arithmetic(operator, ...(await withTypes()));
+  if (operator !== '[]' || !isList((await operandOf(left, scope)).type)) return undefined;
+  // Hive counts from 0, and not from the end.
+  return once(
+    [left, right],
+    (list, index) => sql`list_extract(${list}, CASE WHEN ${index} >= 0 THEN (${index}) + 1 END)`,
+  );
+}
+
+export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise<Sql> {
+  if (node.asConcatenation) return rewriteBars(node, node.asConcatenation, scope);
+  const values = await rewriteAll(node.operands, scope);
+  const [first] = values as [Sql];
+  if (node.operator === '!') return sql`(NOT ${first})`;
+  // To the kernel it binds looser than the arithmetic around it.
+  if (node.operator === '~' && values.length === 1 && scope.source.isImpala) return sql`(~ ${first})`;
+  const rewritten = values.length > 1 ? await rewriteBinary(node, values, scope) : undefined;
+  return rewritten ?? copyAround(node, node.operands, values, scope.source);
+}

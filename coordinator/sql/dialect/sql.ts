@@ -1,0 +1,92 @@
+import { quoteText } from '../../../kernel/index.ts';
+
+export interface Literal {
+  readonly kind: 'text' | 'number' | 'null';
+  readonly value: string;
+}
+
+/** Kernel SQL as a tree of pieces, which remember where in the user's text they came from. */
+export interface Sql {
+  readonly parts: readonly Part[];
+  /** How many operands and rewrites it holds. Infinite if a second evaluation could give another value, or cost a query. */
+  readonly weight: number;
+  readonly isRewritten: boolean;
+  readonly isConstant: boolean;
+  /** The stretch of the user's text that it stands for. */
+  readonly origin?: Origin;
+  readonly literal?: Literal;
+  /** The kernel's name for its type, where that is known without asking. */
+  readonly type?: string;
+  /** Set on an interval that is written with its unit. */
+  readonly unit?: string;
+  /** Set on a column or a subquery, whose type depends on the query around it. */
+  readonly findType?: () => Promise<string>;
+  /** What stands for it when only the type of the expression around it is wanted. */
+  readonly outline?: string;
+}
+
+export interface Origin {
+  readonly start: number;
+  readonly end: number;
+  readonly isCopy: boolean;
+}
+
+export type Part = Sql | string | number;
+
+/** The parts one after another, which is no change to what the user wrote unless one of them is. */
+export function sequence(parts: readonly Part[]): Sql {
+  const pieces = parts.filter((part) => typeof part === 'object');
+  return {
+    parts,
+    weight: pieces.reduce((sum, { weight }) => sum + weight, 0),
+    isRewritten: pieces.some(({ isRewritten }) => isRewritten),
+    isConstant: pieces.every(({ isConstant }) => isConstant),
+  };
+}
+
+/** New SQL. Backslashes stand for themselves, and a string is put in as SQL, so a user's value goes through `text`. */
+export function sql({ raw }: TemplateStringsArray, ...parts: readonly Part[]): Sql {
+  const whole = sequence(raw.flatMap((between, index) => [between.replace(/\n\s*/g, ' '), parts[index] ?? '']));
+  return { ...whole, weight: whole.weight + 1, isRewritten: true };
+}
+
+export function separated(items: readonly Part[], separator = ', '): Sql {
+  return sequence(items.flatMap((item, index) => (index === 0 ? [item] : [separator, item])));
+}
+
+export function text(value: string): Sql {
+  return { ...sequence([quoteText(value)]), literal: { kind: 'text', value }, type: 'VARCHAR' };
+}
+
+export function typed(type: string, value: Sql): Sql {
+  return { ...value, type };
+}
+
+export function cast(value: Part, type: string): Sql {
+  return typed(type, sql`CAST(${value} AS ${type})`);
+}
+
+export interface Rendered {
+  readonly text: string;
+  /** Where the character at a position came from. */
+  originAt(position: number): Origin | undefined;
+}
+
+/** `standIn` may give other text for a piece. */
+export function render(root: Sql, standIn?: (piece: Sql) => string | undefined): Rendered {
+  let text = '';
+  const marks: Array<{ position: number; origin: Origin | undefined }> = [];
+  const pending: Array<[Part, Origin | undefined]> = [[root, undefined]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [part, outer] = next;
+    if (typeof part === 'object') {
+      const other = standIn?.(part);
+      for (const inner of other === undefined ? part.parts.toReversed() : [other])
+        pending.push([inner, part.origin ?? outer]);
+    } else if (part !== '') {
+      marks.push({ position: text.length, origin: outer });
+      text += part;
+    }
+  }
+  return { text, originAt: (position) => marks.findLast((mark) => mark.position <= position)?.origin };
+}

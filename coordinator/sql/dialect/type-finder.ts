@@ -1,0 +1,77 @@
+import { type Column, SpringbokError } from '../../../kernel/index.ts';
+import { type Sql, separated, sequence } from './sql.ts';
+
+type Describe = (query: Sql) => Promise<readonly Column[]>;
+
+const isStandIn = (piece: Sql): boolean => piece.findType !== undefined || (Boolean(piece.type) && !piece.isConstant);
+
+/**
+ * Asks the binder for types, since what Impala means by an expression often depends on them. A column's type comes
+ * from its FROM clause. An expression is bound alone, over stand-ins for its columns, so grouping plays no part.
+ */
+export class TypeFinder {
+  readonly describe: Describe;
+  readonly #found = new WeakMap<Sql['parts'], Promise<string>>();
+  readonly #typeOfExpression = this.batched((values) => this.#overStandIns(values));
+
+  constructor(describe: Describe) {
+    this.describe = describe;
+  }
+
+  async typeOf(value: Sql): Promise<string> {
+    if (value.type) return value.type;
+    const type = this.#found.get(value.parts) ?? value.findType?.() ?? this.#typeOfExpression(value);
+    this.#found.set(value.parts, type);
+    return type;
+  }
+
+  /** Whether the kernel has a meaning of its own for an expression. */
+  async accepts(value: Sql): Promise<boolean> {
+    return (value.findType?.() ?? this.describe(await this.#overStandIns([value]))).then(
+      () => true,
+      (error: unknown) => {
+        if (error instanceof SpringbokError && error.code === 'INVALID_QUERY') return false;
+        throw error;
+      },
+    );
+  }
+
+  /** Gathers the values that are asked about at one time into one query, which has a column for each. */
+  batched(queryOf: (values: readonly Sql[]) => Promise<Sql>): (value: Sql) => Promise<string> {
+    let batch: { values: Sql[]; columns: Promise<readonly Column[]> } | undefined;
+    return async (value) => {
+      if (!batch) {
+        const values: Sql[] = [];
+        const columns = new Promise(setImmediate).then(async () => {
+          batch = undefined;
+          const described = await this.describe(await queryOf(values));
+          if (described.length === values.length) return described;
+          throw new SpringbokError(
+            'INVALID_QUERY',
+            'Name the columns here: this expression cannot take several at once',
+          );
+        });
+        batch = { values, columns };
+      }
+      const index = batch.values.push(value) - 1;
+      return ((await batch.columns)[index] as Column).type;
+    };
+  }
+
+  async #overStandIns(values: readonly Sql[]): Promise<Sql> {
+    const standIns: Sql[] = [];
+    const outlineOf = (piece: Sql): Sql => {
+      const isReplaced = piece.outline === undefined && isStandIn(piece);
+      const other = isReplaced ? `_column${standIns.push(piece)}` : piece.outline;
+      const parts =
+        other === undefined ? piece.parts.map((part) => (typeof part === 'object' ? outlineOf(part) : part)) : [other];
+      return { ...piece, parts };
+    };
+    const list = separated(values.map((value, index) => sequence([outlineOf(value), ` AS _type${index}`])));
+    if (standIns.length === 0) return sequence(['SELECT ', list]);
+    const types = await Promise.all(standIns.map((standIn) => this.typeOf(standIn)));
+    const columns = types.map((type, index) => `CAST(NULL AS ${type}) AS _column${index + 1}`);
+    const names = types.map((_, index) => `_column${index + 1}`);
+    return sequence(['SELECT ', list, ` FROM (SELECT ${columns.join(', ')}) GROUP BY ${names.join(', ')}`]);
+  }
+}

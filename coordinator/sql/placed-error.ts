@@ -1,0 +1,35 @@
+import { type ErrorCode, SpringbokError } from '../../kernel/errors.ts';
+import { applyEdits, type Edit, pointAt, positionBeforeEdits } from './edited-sql.ts';
+
+export interface Complaint {
+  readonly code: ErrorCode;
+  readonly problem: string;
+  readonly position: number;
+  /** Paragraphs that follow the caret. */
+  readonly advice?: readonly string[];
+}
+
+/** An error with a caret under its place in a statement. Each rewrite moves it back to the text that it was given. */
+export class PlacedError extends SpringbokError {
+  readonly complaint: Complaint;
+
+  constructor(sql: string, complaint: Complaint) {
+    const { code, problem, position, advice = [] } = complaint;
+    super(code, [problem, pointAt(sql, position), ...advice].join('\n\n'));
+    this.complaint = complaint;
+  }
+}
+
+/** Uses `sql` with the edits made. An error points into `sql` as it was. */
+export async function withEdits<T>(
+  sql: string,
+  edits: readonly Edit[],
+  use: (edited: string) => Promise<T>,
+): Promise<T> {
+  try {
+    return await use(applyEdits(sql, edits));
+  } catch (error) {
+    if (!(error instanceof PlacedError)) throw error;
+    throw new PlacedError(sql, { ...error.complaint, position: positionBeforeEdits(error.complaint.position, edits) });
+  }
+}
