@@ -22,7 +22,8 @@ function withColumnAdvice(error: unknown, sql: string, places: readonly TablePla
 export class QueryBinder {
   readonly #environment: Omit<Catalog, 'mentionedNames'>;
   readonly #mentionedNames = new Set<string>();
-  readonly #resolved = new Map<string, Resolved>();
+  /** A failure is kept too, or each level of nested views would repeat it. */
+  readonly #resolved = new Map<string, Promise<Resolved>>();
 
   /** `tokens` are those of the whole query. */
   constructor(tokens: readonly Token[], environment: Omit<Catalog, 'mentionedNames'>) {
@@ -69,7 +70,7 @@ export class QueryBinder {
       if (token.kind === 'word' || token.kind === 'name') this.#mentionedNames.add(unquote(token).toLowerCase());
     }
     if (this.#mentionedNames.size === known) return;
-    for (const [key, resolved] of this.#resolved) if ('table' in resolved) this.#resolved.delete(key);
+    this.#resolved.clear();
   }
 
   async #resolve(
@@ -77,21 +78,16 @@ export class QueryBinder {
     references: readonly TableReference[],
   ): Promise<Array<Resolved & { start: number; end: number; alias: string }>> {
     const catalog: Catalog = { ...this.#environment, mentionedNames: this.#mentionedNames };
-    const resolveOne = ({ target, start }: TableReference): Promise<Resolved> =>
-      resolveTable(target, catalog).catch((error: unknown) => {
+    return runAll(references, catalog.context.signal, async ({ start, end, hasAlias, target }) => {
+      const key = JSON.stringify(target);
+      const resolving = this.#resolved.get(key) ?? resolveTable(target, catalog);
+      this.#resolved.set(key, resolving);
+      const result = await resolving.catch((error: unknown) => {
+        // A place in a view's text is none in this one.
+        if (error instanceof PlacedError) throw new PlacedError(sql, { ...error.complaint, position: start });
         if (!(error instanceof SpringbokError) || error.code !== 'NOT_FOUND') throw error;
         throw new PlacedError(sql, { code: error.code, problem: error.message, position: start });
       });
-    const byTarget = [...new Map(references.toReversed().map((one) => [JSON.stringify(one.target), one]))];
-    const resolved = new Map(
-      await runAll(byTarget.toReversed(), catalog.context.signal, async ([key, reference]) => {
-        const result = this.#resolved.get(key) ?? (await resolveOne(reference));
-        this.#resolved.set(key, result);
-        return [key, result] as const;
-      }),
-    );
-    return references.map(({ start, end, hasAlias, target }) => {
-      const result = resolved.get(JSON.stringify(target)) as Resolved;
       return { ...result, start, end, alias: hasAlias ? '' : ` AS ${quoteName(result.name)}` };
     });
   }

@@ -15,10 +15,14 @@ function likelyTypeOf(value: ExpressionSyntax | undefined, { places }: BoundQuer
   return places.flatMap(({ table }) => table.columns).find((column) => column.name.toLowerCase() === name)?.type;
 }
 
-/** The kernel binds Impala's casts between timestamps and seconds, and refuses them only when they run. */
-function mayCastSeconds(query: BoundQuery): boolean {
+/**
+ * The kernel binds Impala's casts between timestamps and seconds, and refuses them only when they run. Its current
+ * database is not the session's.
+ */
+function bindsInVain(query: BoundQuery): boolean {
   let isFound = false;
   visitSyntax(query.syntax, (node) => {
+    isFound ||= node.function_name === 'current_database';
     if (node.class !== 'CAST') return;
     const { child, type_expr: target } = node as Partial<ExpressionSyntax>;
     const [from, to = ''] = [likelyTypeOf(child, query), target?.type_name];
@@ -31,5 +35,5 @@ function mayCastSeconds(query: BoundQuery): boolean {
 
 /** Whether a query of the standard dialect is worth rewriting although the kernel binds it. */
 export function needsRewrite(query: BoundQuery): boolean {
-  return query.columns.some(({ name }) => NAMED_BY_REWRITE.test(name)) || mayCastSeconds(query);
+  return query.columns.some(({ name }) => NAMED_BY_REWRITE.test(name)) || bindsInVain(query);
 }

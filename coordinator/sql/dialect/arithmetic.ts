@@ -107,3 +107,8 @@ export function bitwise(operator: string, left: Operand, right: Operand): Sql {
   const [a, b] = type ? [as(left, type), as(right, type)] : [left, right];
   return { ...(operator === '^' ? sql`xor(${a}, ${b})` : sql`(${a} ${operator} ${b})`), type };
 }
+
+export const factorial = (value: Sql): Sql =>
+  once([value], (count) =>
+    cast(sql`factorial(CAST(CASE WHEN ${count} < 0 THEN 0 ELSE ${count} END AS INTEGER))`, 'BIGINT'),
+  );

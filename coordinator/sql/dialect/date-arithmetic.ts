@@ -3,8 +3,11 @@ import { cast, type Sql, sql, typed } from './sql.ts';
 import { isText, isTime, type Operand } from './types.ts';
 
 /** The kernel would also read such text as `2024/01/05` and `epoch`. An offset is passed over, as in the kernel. */
-const TIME_TEXT = String.raw`'^\s*(\d{4}-\d\d?-\d\d?(?:(?: +|T)(?:[01]?\d|2[0-3]):\d\d?(?::\d\d?(?:\.\d+)?)?)?)(?:Z|[+-]\d\d(?::?\d\d)?)?\s*$'`;
+const TIME_TEXT = String.raw`'^\s*(\d{4}-\d\d?-\d\d?(?:(?: +|T)(?:[01]?\d|2[0-3]):\d\d?:\d\d?(?:\.\d*)?)?)(?:Z|[+-]\d\d(?::?\d\d)?)?\s*$'`;
 
+const SHORT_UNIT = /HOUR|MINUTE|SECOND/;
+/** The kernel takes these amounts as DOUBLE, or not at all. */
+const MICROS: Readonly<Record<string, string>> = { SECOND: '* 1000000', MILLISECOND: '* 1000', NANOSECOND: '// 1000' };
 const PLURALS: Readonly<Record<string, string>> = { CENTURY: 'centuries', MILLENNIUM: 'millennia' };
 
 /** NULL if it is no date or timestamp. Only a literal keeps nanoseconds, as their type ends in 2262. */
@@ -21,26 +24,37 @@ export function asTime(value: Operand): Operand {
   return isText(value.type) ? textToTimestamp(value) : { ...cast(value, 'TIMESTAMP'), type: 'TIMESTAMP' };
 }
 
-export function intervalOf(amount: Sql, unit: string): Sql {
-  const type = /HOUR|MINUTE|SECOND/.test(unit) ? 'BIGINT' : 'INTEGER';
-  if (unit.endsWith('SECOND') && unit !== 'MICROSECOND') {
-    const micros = { SECOND: '* 1000000', MILLISECOND: '* 1000' }[unit] ?? '// 1000';
-    return typed('INTERVAL', sql`to_microseconds(${cast(amount, type)} ${micros})`);
-  }
-  return typed('INTERVAL', sql`to_${PLURALS[unit] ?? `${unit.toLowerCase()}s`}(${cast(amount, type)})`);
+/** The kernel would round nanoseconds, and so move the last of a year into the next. */
+export function withoutNanoseconds(time: Operand): Operand {
+  if (time.type !== 'TIMESTAMP_NS') return time;
+  const micros = once([sql`epoch_ns(${time})`], (nanos) => sql`${nanos} // 1000 - CAST(${nanos} % 1000 < 0 AS BIGINT)`);
+  return { ...sql`make_timestamp(${micros})`, type: 'TIMESTAMP' };
 }
 
-/** A DATE stays one unless the unit is shorter than a day. The kernel would also round nanoseconds away. */
-export function plusInterval(time: Operand, sign: string, interval: Sql, unit: string): Sql {
+export function intervalOf(amount: Sql, unit: string): Sql {
+  const count = cast(amount, SHORT_UNIT.test(unit) ? 'BIGINT' : 'INTEGER');
+  const toMicros = MICROS[unit];
+  const length = toMicros
+    ? sql`to_microseconds(${count} ${toMicros})`
+    : sql`to_${PLURALS[unit] ?? `${unit.toLowerCase()}s`}(${count})`;
+  return { ...length, type: 'INTERVAL', interval: { amount, unit } };
+}
+
+/** A DATE stays one unless the unit is shorter than a day. Nanoseconds are kept. */
+export function plusInterval(time: Operand, sign: string, length: Sql): Sql {
+  const { amount, unit = 'SECOND' } = length.interval ?? {};
+  if (amount && unit === 'NANOSECOND') {
+    return typed('TIMESTAMP_NS', sql`make_timestamp_ns(epoch_ns(${time}) ${sign} CAST(${amount} AS BIGINT))`);
+  }
   if (time.type === 'TIMESTAMP_NS') {
-    return once([time, interval], (value, length) => {
-      const second = sql`date_trunc('second', make_timestamp(epoch_ns(${value}) // 1000))`;
+    return once<Sql>([time, length], (value, added) => {
+      const whole = withoutNanoseconds({ ...value, type: time.type });
       return typed(
         time.type,
-        sql`make_timestamp_ns(epoch_ns(${second} ${sign} ${length}) + (epoch_ns(${value}) - epoch_ns(${second})))`,
+        sql`make_timestamp_ns(epoch_ns(${whole} ${sign} ${added}) + (epoch_ns(${value}) - epoch_ns(${whole})))`,
       );
     });
   }
-  const sum = sql`(${time} ${sign} ${interval})`;
-  return time.type === 'DATE' && !/HOUR|MINUTE|SECOND/.test(unit) ? cast(sum, 'DATE') : sum;
+  const sum = sql`(${time} ${sign} ${length})`;
+  return time.type === 'DATE' && !SHORT_UNIT.test(unit) ? cast(sum, 'DATE') : sum;
 }

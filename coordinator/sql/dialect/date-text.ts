@@ -49,7 +49,7 @@ function regexOf(part: DatePattern[number]): string {
   const digits = CODES[name][1];
   if (name === 'meridiem') return '((?i:[ap]m))';
   if (digits === undefined) return name.startsWith('short') ? '([A-Za-z]{3})' : '([A-Za-z]+)';
-  if (width === 1) return `(\\d{1,${digits}})`;
+  if (width === 1) return isLenient ? `(\\d{1,${digits}})` : '(\\d+)';
   return isLenient && name !== 'year' ? `(\\d{1,${width}})` : `(\\d{${width}})`;
 }
 
@@ -93,9 +93,10 @@ function timestampOf(match: Sql, fields: readonly DateField[]): Sql {
 /** NULL if the text does not fit. The kernel's strptime is laxer about widths, and has a fixed century for two digits. */
 export function parseTime(value: Sql, pattern: DatePattern): Sql {
   const fields = pattern.filter((part) => typeof part === 'object' && 'name' in part);
-  if (new Set(fields.map(({ name }) => name)).size < fields.length)
+  if (new Set(fields.map(({ name }) => (name === 'clockHour' ? 'hour' : name))).size < fields.length)
     throw new Misuse('A pattern to read a date by has each field once');
-  const regex = text(`^\\s*${pattern.map(regexOf).join('')}\\s*$`);
+  // What follows the last field of a Java pattern is passed over, so `yyyy-MM-dd` reads the date of a timestamp.
+  const regex = text(`^\\s*${pattern.map(regexOf).join('')}${fields[0]?.isLenient ? '\\s*$' : ''}`);
   const match = sql`regexp_extract(${value}, ${regex}, [${fields.map(({ name }) => `'${name}'`).join()}])`;
   return typed(
     'TIMESTAMP',

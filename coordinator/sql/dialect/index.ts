@@ -13,6 +13,7 @@ export interface Rewriting {
   readonly text: string;
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
+  readonly database: string;
   /** Binds the kernel's own SQL. */
   bind(sql: string): Promise<KernelQuery>;
   /** What came of binding the text unchanged, in the standard dialect. */
@@ -32,8 +33,8 @@ function checkImpalaStrings(source: Source): void {
 }
 
 /** Turns the spellings of Impala, Hive and Drill into the kernel's, and binds the query. Errors point into the user's text. */
-export async function bindRewritten({ text, tokens, dialect, bind, asWritten }: Rewriting): Promise<KernelQuery> {
-  const source = new Source(text, tokens, dialect);
+export async function bindRewritten({ bind, asWritten, ...written }: Rewriting): Promise<KernelQuery> {
+  const source = new Source(written);
   if (source.isImpala) checkImpalaStrings(source);
   const bindPieces = (query: Sql): Promise<KernelQuery> => {
     const rendered = render(query);
@@ -43,7 +44,7 @@ export async function bindRewritten({ text, tokens, dialect, bind, asWritten }: 
   };
   const types = new TypeFinder(async (query) => (await bindPieces(query)).bound.columns);
   try {
-    const query = await rewriteQuery({ start: 0, end: tokens.length }, topScope(source, types));
+    const query = await rewriteQuery({ start: 0, end: source.tokens.length }, topScope(source, types));
     return await (asWritten && !query.isRewritten ? asWritten : bindPieces(query));
   } catch (error) {
     // What the kernel accepts never fails for the sake of a rewrite.

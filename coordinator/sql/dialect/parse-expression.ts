@@ -121,6 +121,8 @@ export class ExpressionParser {
       const type = { start: end + 2, end: readTypeAt(source.tokens, end + 2, source.dialect).end };
       return { kind: 'cast', start, end: type.end, operand, type, isTry: false };
     }
+    if (source.isImpala && source.is(end, '!') && !infixAt(source, end))
+      return { ...operatorNode('FACTORIAL', [operand]), end: end + 1 };
     if (source.is(end, '[')) {
       const inside = source.inside(end);
       const index = ExpressionParser.run(source, inside);

@@ -1,12 +1,12 @@
 import { AGGREGATE_FUNCTIONS } from '../../planner/functions.ts';
-import { asTime } from './date-arithmetic.ts';
+import { asTime, withoutNanoseconds } from './date-arithmetic.ts';
 import type { ExpressionNode, NodeOf } from './expression-syntax.ts';
 import { FORMS, findFunction } from './functions/index.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from './functions/rule.ts';
 import { once } from './once.ts';
 import { copyAround, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
-import { cast, type Sql, separated, sql } from './sql.ts';
+import { cast, type Sql, separated, sql, text } from './sql.ts';
 import { elementTypeOf, NULL_TYPE, type Operand } from './types.ts';
 
 type CallNode = NodeOf<'call'>;
@@ -40,7 +40,8 @@ const NULL_STAND_INS: Readonly<Record<string, string>> = {
 
 /** Gives an operand a type that the form's SQL is written for. */
 function conformed(operand: Operand, parameter: string): Operand {
-  if (parameter === 'time') return asTime(operand);
+  if (parameter === 'time') return withoutNanoseconds(asTime(operand));
+  if (parameter === 'timestamp') return asTime(operand);
   const isOtherText = parameter === 'text' && operand.type !== 'VARCHAR';
   const type = isOtherText || operand.type === NULL_TYPE ? NULL_STAND_INS[parameter] : undefined;
   if (type) return { ...cast(operand, type), type };
@@ -83,6 +84,7 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   const isOverRows = window !== undefined || isAggregate(node.name) || /^(unnest|flatten|grouping)/.test(node.name);
   const asWritten = { ...copy, weight: copy.weight + 1, isConstant: copy.isConstant && !isOverRows };
 
+  if (node.name === 'current_database' && args.length === 0) return cast(text(source.database), 'VARCHAR');
   // `extract(field FROM time)` is `date_part(field, time)`.
   const isExtractFrom = node.name === 'extract' && source.is(node.args[0]?.end ?? 0, 'FROM');
   const found = findFunction(isExtractFrom ? 'date_part' : node.name, source.dialect);

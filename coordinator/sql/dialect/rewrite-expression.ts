@@ -71,12 +71,13 @@ export function rewriteAll(nodes: readonly ExpressionNode[], scope: Scope): Prom
 
 async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<Sql> {
   const amount = await rewriteExpression(node.amount, scope);
-  const isKernels = scope.source.is(node.amount.start, '(')
-    ? node.amount.kind === 'brackets'
-    : /^\d/.test(amount.literal?.value ?? '');
-  if ((isKernels && node.unit !== 'NANOSECOND') || amount.literal?.kind === 'text')
-    return { ...scope.source.copy(node, [[node.amount, amount]]), type: 'INTERVAL' };
-  return intervalOf(amount, node.unit);
+  const interval = intervalOf(amount, node.unit);
+  // The kernel takes a string, a number without a sign, or brackets.
+  const isKernels =
+    node.amount.kind === 'brackets' || amount.literal?.kind === 'text' || /^\d/.test(amount.literal?.value ?? '');
+  return isKernels && node.unit !== 'NANOSECOND'
+    ? { ...interval, ...scope.source.copy(node, [[node.amount, amount]]) }
+    : interval;
 }
 
 async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
@@ -99,7 +100,7 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
     case 'other':
       return copyAround(node, node.children, await rewriteAll(node.children, scope), source);
     case 'interval':
-      return { ...(await rewriteInterval(node, scope)), unit: node.unit };
+      return rewriteInterval(node, scope);
     case 'operator':
       return rewriteOperator(node, scope);
     case 'cast':

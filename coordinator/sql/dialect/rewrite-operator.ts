@@ -1,4 +1,4 @@
-import { arithmetic, bitwise, integerQuotient } from './arithmetic.ts';
+import { arithmetic, bitwise, factorial, integerQuotient } from './arithmetic.ts';
 import { comparison, isComparison } from './comparisons.ts';
 import { asTime, plusInterval } from './date-arithmetic.ts';
 import type { NodeOf } from './expression-syntax.ts';
@@ -52,8 +52,8 @@ async function rewriteDateArithmetic(
   const interval = node.operands[at];
   if (interval?.kind !== 'interval' || (at === 0 && node.operator === '-')) return undefined;
   const time = await operandOf(values[1 - at] as Sql, scope);
-  const isOurs = isText(time.type) || (scope.source.isImpala && isTime(time.type));
-  return isOurs ? plusInterval(asTime(time), node.operator, values[at] as Sql, interval.unit) : undefined;
+  const isOurs = isText(time.type) || (isTime(time.type) && (scope.source.isImpala || interval.unit === 'NANOSECOND'));
+  return isOurs ? plusInterval(asTime(time), node.operator, values[at] as Sql) : undefined;
 }
 
 async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: Scope): Promise<Sql | undefined> {
@@ -90,7 +90,8 @@ export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise
   const values = await rewriteAll(node.operands, scope);
   const [first] = values as [Sql];
   if (node.operator === '!') return sql`(NOT ${first})`;
-  // To the kernel it binds looser than the arithmetic around it.
+  // To the kernel these bind looser than the arithmetic around them.
+  if (node.operator === 'FACTORIAL') return factorial(first);
   if (node.operator === '~' && values.length === 1 && scope.source.isImpala) return sql`(~ ${first})`;
   const rewritten = values.length > 1 ? await rewriteBinary(node, values, scope) : undefined;
   return rewritten ?? copyAround(node, node.operands, values, scope.source);

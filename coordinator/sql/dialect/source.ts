@@ -20,11 +20,14 @@ export class Source {
   readonly text: string;
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
+  /** The session's current one. */
+  readonly database: string;
 
-  constructor(text: string, tokens: readonly Token[], dialect: Dialect) {
+  constructor({ text, tokens, dialect, database }: Pick<Source, 'text' | 'tokens' | 'dialect' | 'database'>) {
     this.text = text;
     this.tokens = tokens;
     this.dialect = dialect;
+    this.database = database;
   }
 
   get isImpala(): boolean {

@@ -18,7 +18,7 @@ export interface Sql {
   /** The kernel's name for its type, where that is known without asking. */
   readonly type?: string;
   /** Set on an interval that is written with its unit. */
-  readonly unit?: string;
+  readonly interval?: { readonly amount: Sql; readonly unit: string };
   /** Set on a column or a subquery, whose type depends on the query around it. */
   readonly findType?: () => Promise<string>;
   /** What stands for it when only the type of the expression around it is wanted. */

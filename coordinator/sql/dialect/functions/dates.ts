@@ -1,4 +1,4 @@
-import { intervalOf, plusInterval } from '../date-arithmetic.ts';
+import { intervalOf, plusInterval, withoutNanoseconds } from '../date-arithmetic.ts';
 import { type DatePattern, readJavaPattern } from '../date-patterns.ts';
 import { parseTime, printTime } from '../date-text.ts';
 import { cast, type Sql, sql, typed } from '../sql.ts';
@@ -22,17 +22,15 @@ const isMonthEnd = (time: Sql): Sql => sql`${dateOf(time)} = last_day(${dateOf(t
 
 /** Rounded down. */
 export function secondsSinceEpoch(time: Operand): Sql {
-  const micros = time.type === 'TIMESTAMP_NS' ? sql`make_timestamp(epoch_ns(${time}) // 1000)` : time;
-  return typed('BIGINT', sql`(epoch_us(date_trunc('second', ${micros})) // 1000000)`);
+  return typed('BIGINT', sql`(epoch_us(date_trunc('second', ${withoutNanoseconds(time)})) // 1000000)`);
 }
 
 function plus(time: Operand, sign: string, amount: Sql, unit: string): Sql {
-  if (unit === 'NANOSECOND') return sql`make_timestamp_ns(epoch_ns(${time}) ${sign} ${amount})`;
-  const moved = plusInterval(time, sign, intervalOf(amount, unit), unit);
+  const moved = plusInterval(time, sign, intervalOf(amount, unit));
   if (unit !== 'MONTH') return moved;
   // The end of a month stays the end of a month.
   const toMonthEnd = sql`CASE WHEN ${isMonthEnd(time)} THEN last_day(${dateOf(moved)}) - ${dateOf(moved)} ELSE 0 END`;
-  return plusInterval({ ...moved, type: time.type }, '+', intervalOf(toMonthEnd, 'DAY'), 'DAY');
+  return plusInterval({ ...moved, type: time.type }, '+', intervalOf(toMonthEnd, 'DAY'));
 }
 
 const OTHER_NAMES: Readonly<Record<string, string>> = {
@@ -46,15 +44,11 @@ const ADDITIONS = 'year month week day hour minute second millisecond microsecon
   .flatMap((unit) =>
     Object.entries({ add: '+', sub: '-' }).map(([suffix, sign]) => {
       const name = `${unit}s_${suffix}`;
-      return scalar(`${name}${OTHER_NAMES[name] ?? ''}(time, integer)`, (time, amount) =>
+      return scalar(`${name}${OTHER_NAMES[name] ?? ''}(timestamp, integer)`, (time, amount) =>
         plus(time, sign, amount, unit.toUpperCase()),
       );
     }),
   );
-
-function plusWrittenInterval(sign: string): (time: Operand, interval: Operand) => Sql {
-  return (time, interval) => plusInterval(time, sign, interval, interval.unit ?? 'SECOND');
-}
 
 function monthsBetween(later: Operand, earlier: Operand): Sql {
   const days = sql`CASE WHEN ${isMonthEnd(later)} AND ${isMonthEnd(earlier)} THEN 0 ELSE day(${later}) - day(${earlier}) END`;
@@ -65,20 +59,20 @@ const inUtc = (time: Operand): Sql => (isZoned(time.type) ? time : sql`timezone(
 
 export const DATES: readonly Form[] = [
   ...ADDITIONS,
-  scalar('date_add(time, interval)', plusWrittenInterval('+')),
-  scalar('date_sub(time, interval)', plusWrittenInterval('-')),
+  scalar('date_add(timestamp, interval)', (time, length) => plusInterval(time, '+', length)),
+  scalar('date_sub(timestamp, interval)', (time, length) => plusInterval(time, '-', length)),
   scalar('datediff(time, time)', (later, earlier) => cast(sql`${dateOf(later)} - ${dateOf(earlier)}`, 'INTEGER')),
   scalar('months_between(time, time)', monthsBetween),
   scalar('int_months_between(time, time)', (later, earlier) =>
     cast(sql`trunc(${monthsBetween(later, earlier)})`, 'INTEGER'),
   ),
   scalar(
-    'date_cmp timestamp_cmp(time, time)',
+    'date_cmp timestamp_cmp(timestamp, timestamp)',
     (a, b) => sql`CAST(${a} > ${b} AS INTEGER) - CAST(${a} < ${b} AS INTEGER)`,
   ),
   scalar('last_day(time)', (time) => cast(sql`last_day(${dateOf(time)})`, time.type)),
-  scalar('next_day(time, text)', (time, day) =>
-    plus(time, '+', sql`(${chosen(day, 'The day', WEEKDAYS)} + 6 - dayofweek(${time})) % 7 + 1`, 'DAY'),
+  scalar('next_day(timestamp, text)', (time, day) =>
+    plus(time, '+', sql`(${chosen(day, 'The day', WEEKDAYS)} + 6 - dayofweek(${dateOf(time)})) % 7 + 1`, 'DAY'),
   ),
   scalar('now current_timestamp()', () => cast('now()', 'TIMESTAMP')),
   scalar('utc_timestamp()', () => sql`timezone('UTC', now())`),
@@ -86,7 +80,7 @@ export const DATES: readonly Form[] = [
   scalar('to_date(text, text)', (value, pattern) => dateOf(parseTime(value, patternOf(pattern)))),
   scalar('to_timestamp(integer)', fromSeconds),
   scalar('to_timestamp(text, text)', (value, pattern) => parseTime(value, patternOf(pattern))),
-  scalar('from_timestamp date_format to_char(time, text)', (time, pattern) => printTime(time, patternOf(pattern))),
+  scalar('from_timestamp date_format to_char(timestamp, text)', (time, pattern) => printTime(time, patternOf(pattern))),
   scalar('from_unixtime(integer, text?)', (seconds, pattern) => printTime(fromSeconds(seconds), patternOf(pattern))),
   scalar('unix_timestamp(time?)', (time) => secondsSinceEpoch(time ?? { ...sql`now()`, type: '' })),
   scalar('unix_timestamp(text, text)', (value, pattern) =>

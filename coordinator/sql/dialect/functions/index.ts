@@ -5,6 +5,7 @@ import { COLLECTIONS } from './collections.ts';
 import { CONDITIONS } from './conditions.ts';
 import { DATE_PARTS } from './date-parts.ts';
 import { DATES } from './dates.ts';
+import { HASHES } from './hashes.ts';
 import { NUMBERS } from './numbers.ts';
 import type { Form } from './rule.ts';
 import { SEARCHES } from './searches.ts';
@@ -24,13 +25,24 @@ export const REFUSED_IN_IMPALA: ReadonlyMap<string, string> = new Map([
   ['hash', "Hive's hash values are not reproduced"],
   ['histogram', 'Use width_bucket with GROUP BY'],
   ['damerau_levenshtein', 'Use levenshtein'],
-  ...['current_database', 'current_catalog', 'user', 'current_user', 'session_user', 'version'].map(
+  ...['current_catalog', 'user', 'current_user', 'session_user', 'version'].map(
     (name) => [name, 'SET lists the settings of this session'] as const,
   ),
 ]);
 
 export const FORMS = new Map<string, Form[]>();
-for (const form of [CONDITIONS, NUMBERS, BITS, STRINGS, SEARCHES, DATES, DATE_PARTS, COLLECTIONS, AGGREGATES].flat()) {
+for (const form of [
+  CONDITIONS,
+  NUMBERS,
+  BITS,
+  HASHES,
+  STRINGS,
+  SEARCHES,
+  DATES,
+  DATE_PARTS,
+  COLLECTIONS,
+  AGGREGATES,
+].flat()) {
   for (const name of form.names) FORMS.set(name, [...(FORMS.get(name) ?? []), form]);
 }
 

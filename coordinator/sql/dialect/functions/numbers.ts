@@ -1,4 +1,4 @@
-import { arithmetic, as, commonInteger, integerQuotient, nullIfZero } from '../arithmetic.ts';
+import { arithmetic, as, commonInteger, factorial, integerQuotient, nullIfZero } from '../arithmetic.ts';
 import { cast, type Sql, sql, typed } from '../sql.ts';
 import { decimalOf, decimalType, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
 import { constantInteger, type Form, Misuse, scalar } from './rule.ts';
@@ -56,8 +56,6 @@ const SYNONYMS = Object.entries({
   dlog1: 'ln',
   dlog10: 'log10',
   dsqrt: 'sqrt',
-  is_nan: 'isnan',
-  is_inf: 'isinf',
 });
 
 export const NUMBERS: readonly Form[] = [
@@ -90,11 +88,10 @@ export const NUMBERS: readonly Form[] = [
   scalar('log(number, number)', (base, value) => sql`ln(${double(value)}) / ln(${double(base)})`),
   scalar('dpow fpow(number, number)', (base, exponent) => sql`pow(${base}, ${exponent})`),
   ...SYNONYMS.map(([name, kernelName]) => scalar(`${name}(number)`, (value) => sql`${kernelName}(${double(value)})`)),
+  ...['nan', 'inf'].map((kind) => scalar(`is_${kind}(number)`, (value) => sql`is${kind}(${double(value)}) IS TRUE`)),
   scalar('e()', () => sql`exp(1)`),
   scalar('rand()', () => sql`random()`),
-  scalar('factorial(integer)', (value) =>
-    cast(sql`factorial(CAST(greatest(${value}, ${value} * 0) AS INTEGER))`, 'BIGINT'),
-  ),
+  scalar('factorial(integer)', factorial),
   scalar('width_bucket(number, number, number, integer)', bucket),
   decimalDigits('precision'),
   decimalDigits('scale'),

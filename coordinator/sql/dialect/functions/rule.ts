@@ -24,7 +24,10 @@ type OverRows = (aggregate: Aggregate, ...operands: Operand[]) => Sql | undefine
 
 export type Form = Signature & ({ readonly scalar: Scalar } | { readonly aggregate: OverRows });
 
-/** Nothing is asked about the type of an `any`. A `time` is a DATE or a TIMESTAMP, or a string that is read as one. */
+/**
+ * Nothing is asked about the type of an `any`. A `time` is a DATE or a TIMESTAMP, or a string that is read as one. It
+ * comes without nanoseconds, and a `timestamp` is the same with them.
+ */
 const PARAMETERS: Readonly<Record<string, (type: string) => boolean>> = {
   any: () => true,
   value: () => true,
@@ -32,6 +35,7 @@ const PARAMETERS: Readonly<Record<string, (type: string) => boolean>> = {
   integer: isInteger,
   number: isNumber,
   time: (type) => isTime(type) || isText(type),
+  timestamp: (type) => isTime(type) || isText(type),
   boolean: (type) => type === 'BOOLEAN',
   binary: (type) => type === 'BLOB',
   interval: (type) => type === 'INTERVAL',

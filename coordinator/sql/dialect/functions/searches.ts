@@ -1,13 +1,13 @@
 import { withVariables } from '../once.ts';
 import { cast, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
-import { chosen, constantInteger, constantText, type Form, Misuse, scalar } from './rule.ts';
+import { chosen, constantText, type Form, Misuse, scalar } from './rule.ts';
 
 /** Matches may overlap. A negative start counts from the end, and searches backwards. */
 function occurrence(...operands: Sql[]): Sql {
   const found = withVariables(operands, (value, wanted, start, nth = sequence([1])) => {
     const last = sql`length(${value}) + 1`;
-    const positions = sql`CASE WHEN ${start} > 0 THEN range(${start}, ${last}) WHEN ${start} < 0 THEN range(${last} + ${start}, 0, -1) ELSE [] END`;
+    const positions = sql`CASE WHEN ${wanted} = '' THEN [] WHEN ${start} > 0 THEN range(${start}, ${last}) WHEN ${start} < 0 THEN range(${last} + ${start}, 0, -1) ELSE [] END`;
     const matches = sql`list_filter(${positions}, lambda _at: substring(${value}, _at, length(${wanted})) = ${wanted})`;
     const isKnown = sql`(${value} || ${wanted}) IS NOT NULL AND ${start} IS NOT NULL`;
     const position = sql`CASE WHEN ${isKnown} AND ${nth} > 0 THEN coalesce(${matches}[${nth}], 0) END`;
@@ -17,11 +17,17 @@ function occurrence(...operands: Sql[]): Sql {
   return cast(found, 'INTEGER');
 }
 
-const firstPosition = (value: Sql, wanted: Sql): Sql => cast(sql`instr(${value}, ${wanted})`, 'INTEGER');
+/** An empty string is found nowhere. */
+function firstPosition(value: Sql, wanted: Sql): Sql {
+  return cast(
+    sql`instr(${value}, ${wanted})${wanted.literal?.value ? '' : sql` * sign(strlen(${wanted}))`}`,
+    'INTEGER',
+  );
+}
 
 function locate(wanted: Operand, value: Operand, start?: Operand): Sql {
   if (!start) return firstPosition(value, wanted);
-  const found = sql`instr(substring(${value}, greatest(${start}, 1)), ${wanted})`;
+  const found = firstPosition(sql`substring(${value}, least(greatest(${start}, 1), length(${value}) + 1))`, wanted);
   return cast(
     sql`CASE WHEN ${found} > 0 AND ${start} BETWEEN 1 AND length(${value}) THEN ${found} + ${start} - 1 ELSE ${found} * ${start} * 0 END`,
     'INTEGER',
@@ -99,16 +105,18 @@ export const SEARCHES: readonly Form[] = [
   ),
   // Without a group it is the first in Hive, and the whole match in the kernel.
   scalar('regexp_extract(text, text, integer?)', (value, pattern, group) => {
-    const index = group ? constantInteger(group, 'The number of the group') : 1;
-    return index < 0 ? sql`left(${value} || ${pattern}, 0)` : sql`regexp_extract(${value}, ${pattern}, ${index})`;
+    if (group && !group.isConstant) throw new Misuse('The number of the group must be a constant');
+    if (Number(group?.literal?.value) < 0) return sql`left(${value} || ${pattern}, 0)`;
+    return sql`regexp_extract(${value}, ${pattern}, ${cast(group ?? 1, 'INTEGER')})`;
   }),
   scalar(
     'regexp_replace(text, text, text)',
     (value, pattern, by) => sql`regexp_replace(${value}, ${pattern}, ${by}, 'g')`,
   ),
-  scalar('regexp_match_count(text, text)', (value, pattern) =>
-    cast(sql`len(regexp_extract_all(${value}, ${pattern}))`, 'INTEGER'),
-  ),
+  scalar('regexp_match_count(text, text, integer?, text?)', (value, pattern, start, options) => {
+    const rest = start ? sql`substring(${value}, greatest(${start}, 1))` : value;
+    return cast(sql`len(regexp_extract_all(${rest}, ${withOptions(pattern, options)}))`, 'INTEGER');
+  }),
   scalar('regexp_escape(text)', (value) => sql`regexp_replace(${value}, '[-.\\+*?[^\]$(){}=!<>|:]', '\\\0', 'g')`),
   scalar('parse_url(text, text, text?)', urlPart),
   scalar('get_json_object(text, text)', jsonValue),

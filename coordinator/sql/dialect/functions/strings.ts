@@ -34,7 +34,10 @@ function padded(name: string): Form {
 
 /** The kernel would also take off a no-break space. */
 const trimmed = (names: string, kernelName: string): Form =>
-  scalar(`${names}(text, text?)`, (value, characters) => sql`${kernelName}(${value}, ${characters ?? "' '"})`);
+  scalar(
+    `${names}(text, text?)`,
+    (value, characters) => sql`${kernelName}(${value}, ${characters ? sql`coalesce(${characters}, '')` : "' '"})`,
+  );
 
 function joined(separator: Operand, ...values: Operand[]): Sql {
   if (!values.some(({ type }) => isList(type))) return sql`concat_ws(${separator}, ${separated(values)})`;
@@ -67,7 +70,7 @@ const [jaro, jaroWinkler] = [similarity('jaro_similarity'), similarity('jaro_win
 function prettyBytes(count: Operand): Sql {
   const arms = ['GB', 'MB', 'KB'].map((unit, index) => {
     const size = 1024 ** (3 - index);
-    return sql`WHEN abs(${count}) >= ${size} THEN printf('%.2f ${unit}', ${count} / ${size})`;
+    return sql`WHEN abs(CAST(${count} AS DOUBLE)) >= ${size} THEN printf('%.2f ${unit}', ${count} / ${size})`;
   });
   return sql`CASE WHEN ${count} = 0 THEN '0' ${separated(arms, ' ')} ELSE printf('%.2f B', CAST(${count} AS DOUBLE)) END`;
 }
