@@ -4,7 +4,7 @@ export { ThriftClient } from './client.ts';
 export { ApplicationException, FAILURE } from './message.ts';
 export { MessageSplitter, readMessages } from './message-splitter.ts';
 export { DeclaredException, type Method, method, nothing } from './method.ts';
-export { answer, type Handler, handler } from './service.ts';
+export { answer, type Handler, handler, refuse } from './service.ts';
 export { type Fields, optional, required, type StructOf, struct } from './struct.ts';
 export * from './types.ts';
 export { WIRE, Writer } from './wire.ts';

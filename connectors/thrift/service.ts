@@ -31,3 +31,9 @@ export async function answer(handlers: readonly Handler[], message: Buffer): Pro
     return encodeMessage({ kind: KIND.exception, name, sequence }, ApplicationFailure, failure);
   }
 }
+
+/** The last reply on a stream that could not be cut into messages. Clients raise it without matching it to a call. */
+export function refuse(error: unknown): Buffer {
+  const failure = { type: FAILURE.protocolError, message: messageOf(error) };
+  return encodeMessage({ kind: KIND.exception, name: '', sequence: 0 }, ApplicationFailure, failure);
+}

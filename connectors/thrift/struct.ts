@@ -49,8 +49,7 @@ export function struct<Of extends Fields>(fields: Of): ThriftType<StructOf<Of>> 
     write: (writer, value: Readonly<Record<string, unknown>>) => {
       for (const { name, id, type } of named) {
         if (value[name] === undefined) continue;
-        writer.i8(type.wire);
-        writer.i16(id);
+        writer.field(type.wire, id);
         type.write(writer, value[name]);
       }
       writer.i8(WIRE.stop);

@@ -51,10 +51,7 @@ export const binary: ThriftType<Buffer> = {
   wire: WIRE.binary,
   // A copy, so that a few kept bytes do not keep their whole message.
   read: (reader) => Buffer.from(reader.binary()),
-  write: (writer, value) => {
-    writer.i32(value.length);
-    writer.raw(value);
-  },
+  write: (writer, value) => writer.slice(value, 0, value.length),
 };
 
 /** Reads the head of a list, set or map. Some writers give an empty one any item type. */

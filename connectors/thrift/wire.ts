@@ -79,6 +79,9 @@ export class Reader {
   }
 }
 
+/** Up to this length, a loop is quicker than making a view to copy from. */
+const SHORT_COPY_BYTES = 64;
+
 /** A buffer that doubles as it fills. */
 export class Writer {
   #bytes = Buffer.allocUnsafe(1024);
@@ -107,8 +110,23 @@ export class Writer {
     this.extend(4).writeInt32BE(value, this.length - 4);
   }
 
+  /** Announces a field of a struct. */
+  field(wire: number, id: number): void {
+    this.i8(wire);
+    this.i16(id);
+  }
+
   raw(bytes: Uint8Array): void {
     this.extend(bytes.length).set(bytes, this.length - bytes.length);
+  }
+
+  /** Part of some bytes, as a string or a binary. */
+  slice(bytes: Uint8Array, start: number, end: number): void {
+    this.i32(end - start);
+    const target = this.extend(end - start);
+    const shift = this.length - end;
+    if (end - start > SHORT_COPY_BYTES) target.set(bytes.subarray(start, end), shift + start);
+    else for (let index = start; index < end; index++) target[shift + index] = bytes[index] as number;
   }
 
   string(text: string): void {
