@@ -13,10 +13,13 @@ LARGEST_SINGLE_FILE_TABLE = 300
 FILES_PER_TABLE = 4
 ORDINARY_ROW_GROUP = 122_880
 SMALL_SCALE_GROUPS_PER_FILE = 3
+WORK_FILE = "work.duckdb"
 
 
-def connect(suite):
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+def connect(suite, scale):
+    # Large scales go through a file, so that memory stays bounded.
+    database = WORK_FILE if scale > 1 else ":memory:"
+    db = duckdb.connect(database, config={"autoinstall_known_extensions": False, "memory_limit": "4GB"})
     db.execute("SET enable_progress_bar = false")
     # DuckDB checks its makers' signature on the extension as it loads it.
     folder = files(f"duckdb_extension_{suite}") / "extensions" / f"v{duckdb.__version__}"
@@ -41,9 +44,18 @@ def write_table(db, table, scale):
         db.execute(f"COPY ({slices}) TO '{table}/part-{part}.parquet' (COMPRESSION snappy, ROW_GROUP_SIZE {group})")
 
 
+def generate(db, suite, scale):
+    if suite == "tpch" and scale > 1:
+        steps = math.ceil(scale)
+        for step in range(steps):
+            db.execute(f"CALL dbgen(sf = {scale}, children = {steps}, step = {step})")
+    else:
+        db.execute(f"CALL {GENERATORS[suite]}(sf = {scale})")
+
+
 def main(suite, scale):
-    db = connect(suite)
-    db.execute(f"CALL {GENERATORS[suite]}(sf = {scale})")
+    db = connect(suite, scale)
+    generate(db, suite, scale)
     # One thread keeps the rows in order and the row groups whole.
     db.execute("SET threads = 1")
     tables = [name for (name,) in db.execute("SHOW TABLES").fetchall()]
@@ -51,6 +63,8 @@ def main(suite, scale):
         write_table(db, table, scale)
     texts = db.execute(f"SELECT query_nr, query FROM {suite}_queries() ORDER BY query_nr").fetchall()
     queries = [{"name": f"q{number:02}", "sql": sql.strip().rstrip(";")} for number, sql in texts]
+    db.close()
+    Path(WORK_FILE).unlink(missing_ok=True)
     Path("manifest.json").write_text(json.dumps({"tables": tables, "queries": queries}))
 
 
