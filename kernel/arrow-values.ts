@@ -112,9 +112,11 @@ function readerOf(data: Data, field: Field): Reader {
 }
 
 /** Reads a batch that came from the kernel, unsliced and with plain types, into one array of values a row. */
-export function batchToArrays(batch: RecordBatch): Value[][] {
+export function batchToArrays(batch: RecordBatch, start = 0, end = batch.numRows): Value[][] {
   const readers = batch.schema.fields.map((field, index) => readerOf(batch.data.children[index] as Data, field));
-  return Array.from({ length: batch.numRows }, (_, row) => readers.map((read) => read(row)));
+  return Array.from({ length: Math.min(end, batch.numRows) - start }, (_, row) =>
+    readers.map((read) => read(start + row)),
+  );
 }
 
 export function batchToRows(batch: RecordBatch): Row[] {

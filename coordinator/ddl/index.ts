@@ -31,5 +31,7 @@ export function runDdl(sql: string, ddl: DdlContext): Promise<Outcome> {
   const reader = new TokenReader(sql, ddl.settings.dialect);
   const phrases = Object.keys(COMMANDS);
   const begun = phrases.filter((phrase) => reader.sees(phrase.split(' ', 1)[0] ?? ''));
-  return (COMMANDS[reader.expect(...begun)] as Command)(reader, ddl);
+  return (COMMANDS[reader.expect(...begun)] as Command)(reader, ddl).catch((error: unknown) => {
+    throw reader.withWholeLine(error);
+  });
 }

@@ -12,6 +12,7 @@ export class TokenReader {
   readonly #sql: string;
   readonly #tokens: readonly Token[];
   #position = 0;
+  #blanked = '';
 
   constructor(sql: string, dialect: Dialect) {
     this.dialect = dialect;
@@ -84,7 +85,18 @@ export class TokenReader {
     const { start } = this.next ?? this.expected('a query');
     const text = textOf(this.#sql, this.#tokens.slice(this.#position));
     this.#position = this.#tokens.length;
-    return { text, inPlace: this.#sql.slice(0, start).replace(/[^\n]/g, ' ') + text };
+    this.#blanked = this.#sql.slice(0, start);
+    return { text, inPlace: this.#blanked.replace(/[^\n]/g, ' ') + text };
+  }
+
+  /** Puts back what `query` blanked out into the line that an error quotes. */
+  withWholeLine(error: unknown): unknown {
+    if (!(error instanceof SpringbokError)) return error;
+    const lines = this.#blanked.split('\n');
+    const lead = (lines.at(-1) ?? '').replaceAll('\t', ' ');
+    const blanks = new RegExp(`(?<=^LINE ${lines.length}: (?:\\.\\.\\.)?) +`, 'm');
+    const message = error.message.replace(blanks, (found) => lead.padStart(found.length).slice(-found.length));
+    return message === error.message ? error : new SpringbokError(error.code, message, { cause: error });
   }
 
   end(): void {

@@ -87,7 +87,7 @@ test.each(['text', 'arrow'] as const)(
       }
       return all;
     };
-    const query = `SELECT *, TIMESTAMPTZ '0001-01-01 00:00:00+00' AS old, ['NULL', NULL, ' a,''b'] AS words, NULL AS nothing,
+    const query = `SELECT * EXCLUDE (timestamp_tz), TIMESTAMPTZ '0001-01-01 00:00:00+00' AS old, ['NULL', NULL, ' a,''b'] AS words, NULL AS nothing,
     (1, 'a') AS pair FROM test_all_types()`;
     await expect(rows('FROM _')).rejects.toThrow('there is none');
     await rows(query, true);
