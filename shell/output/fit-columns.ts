@@ -15,10 +15,10 @@ function columnsThatFit(needs: readonly ColumnNeed[], room: number): Set<number>
   if (needs.reduce((sum, { least }) => sum + least + FRAME, 0) <= room) return new Set(needs.keys());
   const shown = new Set([0]);
   let used = GAP + (needs[0]?.least ?? 0) + FRAME;
-  for (let [left, right] = [1, needs.length - 1]; left <= right; ) {
-    const index = shown.size % 3 === 2 ? right-- : left++;
+  const fits = (index: number): boolean => used + (needs[index]?.least ?? 0) + FRAME <= room;
+  for (let [left, right] = [1, needs.length - 1]; left <= right && (fits(left) || fits(right)); ) {
+    const index = fits(right) && (shown.size % 3 === 2 || !fits(left)) ? right-- : left++;
     used += (needs[index]?.least ?? 0) + FRAME;
-    if (used > room) break;
     shown.add(index);
   }
   return shown;

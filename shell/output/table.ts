@@ -16,7 +16,7 @@ export class TablePrinter implements Printer {
   readonly #names: Cells;
   readonly #alignsRight: readonly boolean[];
   #widths: readonly number[];
-  #waiting: Cells[] = [];
+  #waiting: TextRow[] = [];
   #hasStarted = false;
 
   constructor(columns: readonly Column[]) {
@@ -31,7 +31,7 @@ export class TablePrinter implements Printer {
 
   *addRows(rows: readonly TextRow[]): Iterable<string> {
     for (const row of rows) {
-      if (this.#waiting.push(row.map((value) => printable(value ?? NULL_TEXT))) === PAGE_ROWS) yield this.#page();
+      if (this.#waiting.push(row) === PAGE_ROWS) yield this.#page();
     }
   }
 
@@ -41,10 +41,13 @@ export class TablePrinter implements Printer {
   }
 
   #page(): string {
-    const rows = this.#waiting;
+    const [only] = !this.#hasStarted && this.#waiting.length === 1 && this.#names.length === 1 ? this.#waiting : [];
+    // A result of one value, such as that of SHOW CREATE TABLE, is shown in its lines.
+    const values = only?.[0]?.split('\n').map((line) => [line]) ?? this.#waiting;
+    const rows = values.map((row) => row.map((value) => printable(value ?? NULL_TEXT)));
     const lastRule = this.#rule();
     this.#widths = this.#widths.map((width, index) => {
-      const needed = Math.max(...[this.#names, ...rows].map((row) => widthOf(row[index] ?? '')));
+      const needed = [this.#names, ...rows].reduce((most, row) => Math.max(most, widthOf(row[index] ?? '')), 0);
       return Math.max(width, Math.min(needed, MAX_COLUMN_WIDTH));
     });
     const rule = this.#rule();

@@ -7,6 +7,8 @@ import { sizeOf } from '../terminal/size.ts';
 import { cut, widthOf } from '../terminal/width.ts';
 
 const QUESTION = ' More: Space for a page, Enter for a row, a for all, q to stop ';
+/** At its widest. */
+const TAB = ' '.repeat(8);
 
 /** Pauses when the screen is full. All that it has shown stays in the terminal's own scrollback. */
 export class KeyPager implements Pager {
@@ -15,6 +17,7 @@ export class KeyPager implements Pager {
   readonly #signal: AbortSignal;
   readonly #output: WriteStream = process.stdout;
   #rowsLeft = this.#pageRows;
+  #lineWidth = 0;
   /** Keys from before the first pause are for the next prompt. */
   #typedAhead: number | undefined;
 
@@ -32,11 +35,7 @@ export class KeyPager implements Pager {
         this.#rowsLeft = await this.#ask();
       }
       page += line;
-      if (this.#rowsLeft === Infinity) continue;
-      this.#rowsLeft -= Math.max(
-        1,
-        Math.ceil(widthOf(line.slice(0, -1).replaceAll('\t', '        ')) / sizeOf(this.#output).columns),
-      );
+      if (this.#rowsLeft !== Infinity) this.#count(line);
     }
     await print([page], this.#signal);
   }
@@ -44,6 +43,14 @@ export class KeyPager implements Pager {
   async end(): Promise<void> {
     this.#rowsLeft = this.#pageRows;
     this.#typedAhead = undefined;
+  }
+
+  /** Only a line's end counts, so that the question never follows half a line. */
+  #count(text: string): void {
+    this.#lineWidth += widthOf(text.replace(/\n$/, '').replaceAll('\t', TAB));
+    if (!text.endsWith('\n')) return;
+    this.#rowsLeft -= Math.max(1, Math.ceil(this.#lineWidth / sizeOf(this.#output).columns));
+    this.#lineWidth = 0;
   }
 
   get #pageRows(): number {

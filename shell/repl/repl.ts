@@ -145,7 +145,7 @@ class Repl implements Prompt {
 }
 
 export async function runRepl(shell: Shell, password: string | undefined, stopping: AbortSignal): Promise<void> {
-  const { history_file = join(springbokHome(), 'history'), quiet } = shell.options;
+  const { history_file = join(springbokHome(), 'history', 'shell.jsonl'), quiet } = shell.options;
   const history = await History.open(history_file);
   if (!quiet) say(`Springbok ${springbokVersion()}. End SQL with ; and press Tab to complete. Type help, or quit.`);
   const repl = new Repl(shell, password, history);

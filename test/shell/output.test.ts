@@ -53,9 +53,13 @@ test('a table aligns numbers right, and measures wide and combining characters',
 });
 
 test('a table spells out what a terminal would obey', async () => {
-  const lines = await table(`SELECT concat(chr(27), '[2J', chr(10), chr(155), chr(8238)) AS "a\tb"`);
+  const lines = await table(`SELECT concat(chr(27), '[2J', chr(10), chr(155), chr(8238)) AS "a\tb" FROM range(2)`);
   expect(lines[1]).toMatch(/^\| a\\tb +\|$/);
   expect(lines[3]).toBe('| \\x1b[2J\\n\\x9b\\u202e |');
+});
+
+test('a result of one value is shown in its lines', async () => {
+  expect((await table("SELECT 'a' || chr(10) || 'bc' AS v")).slice(3, 5)).toEqual(['| a  |', '| bc |']);
 });
 
 test('an empty table is its header', async () => {
