@@ -13,7 +13,7 @@ const SMALLEST_NORMAL_DOUBLE = 2.2250738585072014e-308;
 
 const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' };
 // XML cannot hold most control characters. They are written as `_x0001_`, so text that looks so is escaped too.
-const SPECIAL = /[&<>\ufffe\uffff]|(?![\t\n])\p{Cc}|_(?=x[\dA-Fa-f]{4})/gu;
+const SPECIAL = /[&<>\ufffe\uffff]|(?![\t\n\x7f-\x9f])\p{Cc}|_(?=x[\dA-Fa-f]{4}[_\p{Cc}\ufffe\uffff])/gu;
 
 function escaped(character: string): string {
   return ENTITIES[character] ?? `_x${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}_`;

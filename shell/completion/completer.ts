@@ -95,6 +95,8 @@ export class Completer {
       case 'database':
       case 'table':
         return this.#tables(position, signal);
+      case 'column':
+        return this.#columns(position, signal);
       case 'expression': {
         const columns = await this.#columns(position, signal);
         if (qualifier.length > 0 || quote || !typed) return columns;

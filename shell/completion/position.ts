@@ -4,7 +4,7 @@ import { isName, leadsToTable } from './tables-in-statement.ts';
 
 /** What can stand at the cursor. */
 export type Expected =
-  'nothing' | 'path' | 'statement' | 'setting' | 'database' | 'table' | 'type' | 'keyword' | 'expression';
+  'nothing' | 'path' | 'statement' | 'setting' | 'database' | 'table' | 'type' | 'keyword' | 'column' | 'expression';
 
 export interface Position {
   readonly expected: Expected;
@@ -37,6 +37,8 @@ function expectedAfter(tokens: readonly Token[]): Expected {
     return 'table';
   const open = tokens.findLastIndex(({ depth }) => depth < last.depth);
   if (last.text === ':' || (isWord(last, 'AS') && isWord(tokens[open - 1], 'CAST', 'TRY_CAST'))) return 'type';
+  const listStart = last.text === '(' ? tokens.length - 1 : last.text === ',' ? open : 0;
+  if (isWord(tokens[listStart - 1], 'USING', 'EXCLUDE')) return 'column';
   const word = last.text.toUpperCase();
   const endsValue = last.kind === 'symbol' ? ')]'.includes(last.text) : !KEYWORDS.has(word) || CONSTANT_WORDS.has(word);
   const isStar =

@@ -37,7 +37,8 @@ function cellOf(value: string | null, mostLines: number): Cell {
   return (mostLines > 1 ? start.split('\n') : [start]).map(printable);
 }
 
-const typeLabel = (type: string): string => printable(type.replace(' WITH TIME ZONE', 'TZ').replace('"NULL"', 'NULL').toLowerCase());
+const typeLabel = (type: string): string =>
+  printable(type.replace(' WITH TIME ZONE', 'TZ').replace('"NULL"', 'NULL').toLowerCase());
 
 /** The table for a terminal. It wraps or cuts long text and leaves out columns to fit, and says so below. */
 export class FittedTable implements Printer {
