@@ -29,11 +29,11 @@ export function progressLine(state: ProgressState, columns: number): string {
   const { progress, rowsReceived, elapsedMs } = state;
   const parts = [`${(elapsedMs / 1000).toFixed(1)} s`];
   if (progress?.splitsTotal) {
-    parts.push(`${progress.splitsDone}/${progress.splitsTotal} splits`, `${shortCountText(progress.rowsScanned)} rows`);
+    parts.push(`${Math.floor(progress.splitsDone)}/${progress.splitsTotal} splits`, `${shortCountText(progress.rowsScanned)} rows`);
   }
   if (progress?.bytesRead) parts.push(sizeText(progress.bytesRead));
   if (rowsReceived > 0) parts.push(`${shortCountText(rowsReceived)} rows out`);
-  const width = Math.max(LEAST_BAR_WIDTH, Math.min(MOST_BAR_WIDTH, columns - 56));
+  const width = Math.max(LEAST_BAR_WIDTH, Math.min(MOST_BAR_WIDTH, Math.floor(columns / 5)));
   // A line that wrapped could not be drawn over.
   return `${barOf(state, width)}  ${parts.join('  ')}`.slice(0, columns - 1);
 }

@@ -19,6 +19,9 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
     ),
     "$1'***'",
   ],
+  [new RegExp(`(\\bset\\s+${SECRET_NAME}\\s*=\\s*)[^\\s';][^;\\n]*`, 'gi'), '$1***'],
+  // A token in the place of a web address's user.
+  [/(https?:\/\/)[^\s:/@']{1,2048}(?=@)/gi, '$1***'],
   // As in `password=x` within a connection string, or `PGPASSWORD=x` before a program.
   [/((?:password|pwd)=)[^\s'";&*]+/gi, '$1***'],
 ];

@@ -14,7 +14,11 @@ describe.skipIf(process.platform !== 'linux')('the editor, in a terminal of 40 b
   beforeEach(() => shell.clear());
 
   test('changes an earlier line, and runs the whole statement from there', async () => {
-    await shell.type(`SELECT 6 *${enter}7, 'a;${enter}b'`, ['springbok> SELECT 6 *', "        -> 7, 'a;", "        -> b'"], [2, 13]);
+    await shell.type(
+      `SELECT 6 *${enter}7, 'a;${enter}b'`,
+      ['springbok> SELECT 6 *', "        -> 7, 'a;", "        -> b'"],
+      [2, 13],
+    );
     await shell.type(`;${up}${up}${end}${left}${left}${backspace}5`, /^springbok> SELECT 5 \*\n/, [0, 19]);
     await shell.type(enter, /-> b';\n35 +"a;\nb"\nspringbok>$/);
   });
@@ -31,7 +35,10 @@ describe.skipIf(process.platform !== 'linux')('the editor, in a terminal of 40 b
     await shell.type(`${ctrl('a')}${ctrl('y')} `, ['springbok> three four one two.'], [0, 22]);
     await shell.type(`\x1bf${ctrl('k')}`, ['springbok> three four one']);
     await shell.type(ctrl('_'), ['springbok> three four one two.']);
-    await shell.type(`${ctrl('c')}${ctrl('y')}`, ['springbok> three four one two. ^C', 'springbok> three four one two.']);
+    await shell.type(`${ctrl('c')}${ctrl('y')}`, [
+      'springbok> three four one two. ^C',
+      'springbok> three four one two.',
+    ]);
   });
 
   test('wraps a wide character whole, and steps over accents and emoji', async () => {
@@ -55,8 +62,8 @@ describe.skipIf(process.platform !== 'linux')('the editor, in a terminal of 40 b
 
   test('scrolls within a statement that is taller than the screen', async () => {
     const terms = Array.from({ length: 30 }, (_, n) => `+ ${n}`);
-    await shell.type(pasted(`SELECT 0\n${terms.join('\n')};`), /^ +-> \+ 20\n[^]*\+ 29;$/, [9, 16]);
-    await shell.type('\x1b<', /^springbok> SELECT 0\n[^]*\+ 8$/, [0, 11]);
+    await shell.type(pasted(`SELECT 0\n${terms.join('\n')};`), /^ +-> \+ 20\n[\s\S]*\+ 29;$/, [9, 16]);
+    await shell.type('\x1b<', /^springbok> SELECT 0\n[\s\S]*\+ 8$/, [0, 11]);
     await shell.type(enter, /\+ 29;\n435\nspringbok>$/);
   });
 
@@ -66,16 +73,24 @@ describe.skipIf(process.platform !== 'linux')('the editor, in a terminal of 40 b
     const wide = [...above, 'springbok> SELECT 1234567890, 1234567', '        -> FROM somewhere_far_away'];
     await shell.type(`SELECT 1234567890, 1234567${enter}FROM somewhere_far_away`, wide);
     await shell.resize(30, 10);
-    await shell.type('!', /^7\nspringbok> SELECT 1234567890,\n1234567\n {8}-> FROM somewhere_far_\naway!$/m);
+    await shell.type('!', /away!$/);
+    const narrow = ['springbok> SELECT 1234567890,', '1234567', '        -> FROM somewhere_far_', 'away!'];
+    expect(shell.allRows.slice(-6)).toEqual([...above, ...narrow]);
     await shell.resize(40, 10);
-    await shell.type(backspace, new RegExp(`^7\n${wide.slice(2).join('\n')}$`, 'm'));
+    await shell.type(backspace, /far_away$/);
+    expect(shell.allRows.slice(-4)).toEqual(wide);
   });
 
   test('colours keywords, strings, numbers and comments, and marks a pair of brackets', async () => {
-    await shell.type("select name, 'x', 12 /*c*/ (a)", /\(a\)$/);
+    await shell.type("select name, 'x', 12 /*c*/ (a)", /\(a\n\)$/);
     const at = (offset: number) => (offset < 29 ? shell.cellAt(0, 11 + offset) : shell.cellAt(1, offset - 29));
     expect([0, 7, 14, 18].map((offset) => at(offset).getFgColor())).toEqual([2, -1, 3, 5]);
-    expect([at(23).isDim(), at(27).isUnderline(), at(28).isUnderline(), at(29).isUnderline()].map(Boolean)).toEqual([true, true, false, true]);
+    expect([at(23).isDim(), at(27).isUnderline(), at(28).isUnderline(), at(29).isUnderline()].map(Boolean)).toEqual([
+      true,
+      true,
+      false,
+      true,
+    ]);
   });
 
   test('recalls whole statements, keeps the draft, and searches', async () => {
@@ -94,7 +109,7 @@ describe.skipIf(process.platform !== 'linux')('the editor, in a terminal of 40 b
     command.write('towns.csv', 'town,Total Area\nOslo,454\n');
     await shell.type(`FROM tow${tab}`, ["springbok> FROM 'towns.csv'"]);
     await shell.type(` t SELECT t.${tab}`, /t\.\ntown +Total Area$/);
-    await shell.type(tab, /t\.tow\nn\n|t\.town\n/);
+    await shell.type(tab, /t\.t\nown\n/);
     await shell.type(esc, ["springbok> FROM 'towns.csv' t SELECT t."]);
     await shell.type(tab, /Total Area$/);
     await shell.type(`${KEY.shiftTab}${enter};${enter}`, /Total Area";\n454\nspringbok>$/);

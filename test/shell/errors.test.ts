@@ -7,6 +7,7 @@ const nobody = await freeAddress();
 const url = `postgres://ann:hunter2@${nobody}/shop`;
 
 write('towns.csv', 'town\nOslo\n');
+write('loop.sql', 'source loop.sql');
 write('utf16.sql', Buffer.from('\ufeffSELECT 1', 'utf16le'));
 write('broken.json', '{"secret": hunter2}');
 write('misspelt.json', '{"thread": 2}');
@@ -41,6 +42,11 @@ test.concurrent.each([
   ['an unknown option in the configuration', ['--config', 'misspelt.json'], '"thread"'],
   ['a wrong type in the configuration', ['--config', 'mistyped.json'], '"quiet"'],
   ['a bad value in the configuration', ['--config', 'zero.json'], '"threads"'],
+  ['an unknown format', ['--format', 'yaml'], 'jsonl'],
+  ['an unknown database', ['-d', 'nowhere', '-q', 'SELECT 1'], 'nowhere'],
+  ['an output file in no folder', ['-o', 'no/out.csv', '-q', 'SELECT 1'], 'no/out.csv: no such file'],
+  ['an output file of a kind that is not written', ['-o', 'out.xls', '-q', 'SELECT 1'], '.xlsx'],
+  ['a script that runs itself', ['-f', 'loop.sql'], '20 deep'],
   ['an unwritable profile', ['-B', '--quiet', '--profile_output', 'no/p.json', '-q', 'FROM range(0)'], 'no/p.json'],
 ])('%s gives one message that names it', async (_, args, named) => {
   const { status, stdout, stderr } = await run(args);

@@ -1,9 +1,10 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell's variables are written so
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT, useCommand } from './command.ts';
 
-const { run, write, readJson } = useCommand();
+const { folder, run, write, readJson } = useCommand();
 
 describe.concurrent('statements', () => {
   test('-q prints only results on standard output, and reads files from its folder', async () => {
@@ -60,6 +61,24 @@ describe.concurrent('statements', () => {
     const sql = 'SELECT 1; SELECT nope; SELECT 3; quit; SELECT 4';
     expect(await run(['-B', '-q', sql])).toMatchObject({ status: 1, stdout: '1\n' });
     expect(await run(['-B', '-c', '-q', sql])).toMatchObject({ status: 1, stdout: '1\n3\n' });
+  });
+
+  test('a script has variables, the last result, and settings that change how the rest is read and shown', async () => {
+    write('inner.sql', 'SELECT n + 1 FROM _;\n\nSELECT nope');
+    const script = [
+      "CREATE TEMPORARY TABLE t AS SELECT 1; SELECT ${var:A} AS n -- ${var:absent}\n; SET VAR:b='x;y'",
+      "SELECT n * 2 AS n, ${var:b}, '\\${var:b}' FROM _; UNSET VAR:b; SELECT ${var:b}; source inner.sql",
+      "SET dialect=impala; SET delimiter=','; SELECT 'it\\'s;', 1; SELECT 2 AS n\\G SET format=jsonl; SELECT 3 AS n",
+    ].join(';');
+    const { stdout, stderr } = await run(['-B', '-c', '--quiet', '--var=z=20', '--var', 'a=${var:z}+1', '-q', script]);
+    expect(stdout.replace(/^\*.*\n/m, '')).toBe('21\n42\tx;y\t${var:b}\n43\nit\'s;,1\nn: 2\n{"n":3}\n');
+    expect(stderr).toMatch(/^ERROR: There is no variable 'b'.*\nERROR: .*nope.*starts at line 3 of inner.sql\n$/s);
+  });
+
+  test('-d starts in a database, whose tables are in --warehouse', async () => {
+    const env = { SPRINGBOK_HOME: join(folder, 'home') };
+    await run(['--warehouse', 'house', '-q', 'CREATE DATABASE shop; CREATE TABLE shop.t AS SELECT 7 AS n'], { env });
+    expect(await run(['-B', '-d', 'shop', '-q', "FROM t; FROM 'house/**/*.parquet'"], { env })).toMatchObject({ stdout: '7\n7\n' });
   });
 
   test('--profile_output has the last query, and -p shows it on standard error', async () => {

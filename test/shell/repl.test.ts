@@ -27,8 +27,8 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
       '│ 東京    │ 14000000 │',
       '└─────────┴──────────┘',
     ]);
-    await shell.run('summary', /│ coordinator │ +\d+ │ +2 │[^]*2 rows in \d+ ms/);
-    await shell.run('profile', /Fragment [^]*towns\.csv/);
+    await shell.run('summary', /│ coordinator │ +\d+ │ +2 │[\s\S]*2 rows in \d+ ms/);
+    await shell.run('profile', /Fragment [\s\S]*towns\.csv/);
     await shell.run('SELECT sum(people) AS everyone FROM _ \\G', /everyone: 14700000/);
     await shell.run('export total.csv', /Wrote 1 row to total\.csv/);
     expect(readFileSync(join(folder, 'total.csv'), 'utf8')).toBe('everyone\n14700000\n');
@@ -46,7 +46,7 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
     await shell.run("SET timezone = 'Asia/Tokyo';", /Done in/);
     await shell.clear();
     const sql = `SELECT sum(hash(i, town)) FROM 'towns.csv', range(1e15::BIGINT) t(i)`;
-    await shell.type(`${sql};\rSELECT 200 + 2;\r`, /\n[█░]+.* \d\.\d s +[01]\/1 splits +\d rows +\d+ B$/);
+    await shell.type(`${sql};\rSELECT 200 + 2;\r`, /\n[█░]+.* \d\.\d s +[01]\/1 splits +\d rows/);
     await shell.type(ctrl('c'), /t\(i\);\nCancelled\nspringbok>$/);
     await shell.run("SELECT TIMESTAMPTZ '2024-01-01 00:00:00Z' AS at;", /2024-01-01 09:00:00\+09/);
   });
@@ -55,7 +55,7 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
     await shell.clear();
     await shell.type('FROM range(100);\r', /│ +14 │\n More: .*$/);
     await shell.type(KEY.enter, /│ +15 │\n More: .*$/);
-    await shell.type(' ', /^│ +16 │\n[^]*│ +34 │\n More: .*$/);
+    await shell.type(' ', /^│ +16 │\n[\s\S]*│ +34 │\n More: .*$/);
     await shell.type('q', /│ +34 │\nFetched 100 rows.*\nspringbok>$/);
     await shell.run('SELECT count(*) FROM _;', /│ +100 │/);
     await shell.type('FROM range(50);\r', /More: .*$/);
@@ -64,7 +64,7 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
 
   test('stops an endless result, which then is not passed off as _', async () => {
     await shell.type('FROM range(1e15::BIGINT);\r', /More: .*$/);
-    await shell.type('q', /Stopped after [^]*springbok>$/);
+    await shell.type('q', /Stopped after [\s\S]*springbok>$/);
     await shell.run('SELECT count(*) FROM _;', /ERROR: .*not read to\s*its\s*end/s);
     await shell.type('FROM range(1e15::BIGINT);\r', /More: .*$/);
     await shell.type(ctrl('c'), /│\nCancelled\nspringbok>$/);
@@ -77,18 +77,21 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
     await shell.type('Ann\r', /\nhello Ann *\nspringbok>$/);
   });
 
-  test.each(['table', 'vertical', 'delimited', 'csv', 'jsonl', 'markdown'])('as %s, data cannot drive the terminal', async (format) => {
-    const titles = [];
-    shell.emulator.onTitleChange((title) => titles.push(title));
-    const value = "chr(27) || ']0;t' || chr(7) || chr(155) || '2J'";
-    await shell.run(`SET format=${format}; SELECT ${value} AS v;`, /SET format[^]*(x1b|u001b)\\?\]0;t[^]*2J/);
-    expect(titles).toEqual([]);
-    await shell.run('UNSET format;', /;/);
-  });
+  test.each(['table', 'vertical', 'delimited', 'csv', 'jsonl', 'markdown'])(
+    'as %s, data cannot drive the terminal',
+    async (format) => {
+      const titles = [];
+      shell.emulator.onTitleChange((title) => titles.push(title));
+      const value = "chr(27) || ']0;t' || chr(7) || chr(155) || '2J'";
+      await shell.run(`SET format=${format}; SELECT ${value} AS v;`, /SET format[\s\S]*(x1b|u001b)\\?\]0;t[\s\S]*2J/);
+      expect(titles).toEqual([]);
+      await shell.run('UNSET format;', /;/);
+    },
+  );
 
   test('runs a script, with variables, but no program from it', async () => {
     write('script.sql', `SELECT 6 * \${var:n} AS answer;\nshell echo ran;`);
-    await shell.run('SET VAR:n=7; source script.sql', /│ +42 │[^]*only at the prompt[^]*line 2 of script\.sql/);
+    await shell.run('SET VAR:n=7; source script.sql', /│ +42 │[\s\S]*only at the prompt[\s\S]*line 2 of script\.sql/);
   });
 
   test('names the database and the dialect in its prompt', async () => {
@@ -127,7 +130,7 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
   test('works line by line in a terminal that cannot move its cursor', async () => {
     const plain = await openShell(command, { env: { ...env, TERM: 'dumb' } });
     await plain.type('SELECT 6 *\r', /->$/);
-    await plain.type('7;\r', /│ +42 │[^]*springbok>$/);
+    await plain.type('7;\r', /│ +42 │[\s\S]*springbok>$/);
     plain.running.child.stdin.write('EXIT;\r');
     expect((await plain.running.ended).status).toBe(0);
     expect(plain.running.stdout).not.toContain('\x1b');
@@ -135,6 +138,9 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
 
   test('with -q, a terminal gets a fitted table and no pager', async () => {
     const line = `"$BIN" -q "SELECT i, repeat('x', 100) AS wide FROM range(40) t(i)"; echo "status $?"`;
-    await new Terminal(command, { env, line }).type('', /│ +39 │ x{46}… │\n.*\nLong values are cut\. Add -E.*\n.*\nstatus 0$/);
+    await new Terminal(command, { env, line }).type(
+      '',
+      /│ +39 │ x{46}… │\n.*\nLong values are cut\. Add -E.*\n.*\nstatus 0$/,
+    );
   });
 });

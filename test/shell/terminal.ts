@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import unicode11 from '@xterm/addon-unicode11';
@@ -14,7 +15,7 @@ export const KEY = {
 export const ctrl = (letter: string) => String.fromCharCode(letter.toUpperCase().charCodeAt(0) - 64);
 export const pasted = (text: string) => `\x1b[200~${text.replaceAll('\n', '\r')}\x1b[201~`;
 
-const soon = (check: () => void) => vi.waitFor(check, { timeout: 45_000, interval: 10 });
+const soon = (check: () => void) => vi.waitFor(check, { timeout: Number(process.env.T ?? 45_000), interval: 10 });
 
 interface TerminalOptions {
   columns?: number;
@@ -43,14 +44,15 @@ export class Terminal {
     this.running.child.stdout.on('data', (text) => this.emulator.write(text));
   }
 
-  /** The rows in view, without the blank ones at the end. */
-  get screen() {
+  /** Also those that have scrolled out of view, but not the blank ones at the end. */
+  get allRows() {
     const buffer = this.emulator.buffer.active;
-    const rows = Array.from({ length: this.emulator.rows }, (_, row) => buffer.getLine(buffer.baseY + row));
-    return rows
-      .map((row) => row.translateToString().trimEnd())
-      .join('\n')
-      .trimEnd();
+    const rows = Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row).translateToString().trimEnd());
+    return rows.slice(0, rows.findLastIndex(Boolean) + 1);
+  }
+
+  get screen() {
+    return this.allRows.slice(this.emulator.buffer.active.baseY).join('\n');
   }
 
   get cursor() {
@@ -86,10 +88,13 @@ export class Terminal {
     );
   }
 
+  /** Waits for the editor to draw itself anew. */
   async resize(columns: number, rows: number) {
+    const redrawn = once(this.running.child.stdout, 'data');
     this.emulator.resize(columns, rows);
     const device = readFileSync(this.#deviceFile, 'utf8').trim();
     execFileSync('stty', ['-F', device, 'cols', String(columns), 'rows', String(rows)]);
+    await redrawn;
   }
 }
 
