@@ -1,4 +1,5 @@
 import type { Coordinator, CoordinatorOptions } from './server/server.ts';
+import type { Ui, UiOptions } from './web/ui.ts';
 
 export { batchToArrays, type Column, messageOf, SpringbokError, type Value } from '../kernel/index.ts';
 export { createToken, hashPassword, hashToken } from './access/credentials.ts';
@@ -18,4 +19,8 @@ export type { Coordinator, CoordinatorOptions };
 /** A server's code loads on demand, so that a single query does not wait for it. */
 export async function startCoordinator(options: CoordinatorOptions): Promise<Coordinator> {
   return (await import('./server/server.ts')).startCoordinator(options);
+}
+
+export async function startUi(options: UiOptions): Promise<Ui> {
+  return (await import('./web/ui.ts')).startUi(options);
 }

@@ -80,6 +80,7 @@ const promptOptions = (): Option[] => [
 
 const sessionOptions = (): Option[] => [
   sourceOption(),
+  option('-d, --database <name>', 'start in this database, as USE does'),
   option('--dialect <name>', 'standard (default) or impala'),
   option('-Q, --query_option <key=value>', 'as SET KEY=VALUE (repeatable)', pairs('KEY=VALUE')),
 ];
@@ -101,12 +102,18 @@ export const shellOptions = (): Option[] => [
   option<string[]>('-q, --query <sql>', 'run these statements and exit', (sql, earlier = []) => [...earlier, sql]),
   option('-f, --query_file <file>', 'run a script and exit; - is standard input').conflicts('query'),
   option('-c, --ignore_query_failure', 'go on after a statement fails'),
-  option('-d, --database <name>', 'start in this database, as USE does'),
   option('--var <name=value>', `what \${var:name} stands for (repeatable)`, pairs('NAME=VALUE')),
   ...under('Output:', outputOptions()),
   ...under('The interactive shell:', promptOptions()),
   ...under('Engine:', [...sessionOptions(), ...ownEngineOptions()]),
   ...under('A running coordinator:', remoteOptions()),
+];
+
+export const uiOptions = (): Option[] => [
+  option('--port <port>', 'port to listen on, on loopback (default: a free one)', wholeNumber(0, 65_535)),
+  option('--no_browser', 'only print the link'),
+  ...sessionOptions(),
+  ...ownEngineOptions(),
 ];
 
 export const coordinatorOptions = (): Option[] => [

@@ -45,6 +45,13 @@ export interface ShellOptions extends EngineOptions {
   readonly query_option?: Pairs;
 }
 
+export interface UiOptions
+  extends EngineOptions,
+    Pick<ShellOptions, 'daemons' | 'warehouse' | 'source' | 'dialect' | 'database' | 'query_option'> {
+  readonly port?: number;
+  readonly no_browser?: boolean;
+}
+
 export interface ServerOptions extends EngineOptions {
   readonly host: string;
   readonly port?: number;

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { Command, type Option } from 'commander';
 import { resolveOptions } from './config-file.ts';
-import { coordinatorOptions, impaladOptions, shellOptions } from './flags.ts';
+import { coordinatorOptions, impaladOptions, shellOptions, uiOptions } from './flags.ts';
 import { reportError } from './messages.ts';
-import type { CoordinatorOptions, ImpaladOptions, ShellOptions } from './options.ts';
+import type { CoordinatorOptions, ImpaladOptions, ShellOptions, UiOptions } from './options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -51,6 +51,12 @@ export function createProgram(): Command {
       if (name) program.error(`options such as --${name} must come after '${subcommand.name()}'`);
     });
 
+  withOptions(program.command('ui'), uiOptions())
+    .description('open the web page, on an engine in this process')
+    .action(async (_, command: Command) => {
+      const options = await resolveOptions<UiOptions>(command);
+      await (await import('./commands/ui.ts')).runUi(options);
+    });
   withOptions(program.command('coordinator'), coordinatorOptions())
     .description('serve queries, on the daemons that register')
     .action(async (_, command: Command) => {

@@ -18,7 +18,7 @@ export interface ProgressState {
 function barOf({ progress, elapsedMs }: ProgressState, width: number): string {
   const share = progress && progress.splitsTotal > 0 ? progress.splitsDone / progress.splitsTotal : 1;
   if (share < 1) {
-    return `${'█'.repeat(Math.floor(share * width)).padEnd(width, '░')} ${`${Math.floor(100 * share)}%`.padStart(3)}`;
+    return `${'█'.repeat(Math.floor(share * width)).padEnd(width, '░')} ${`${Math.floor(100 * share)}%`.padStart(4)}`;
   }
   const room = width - 3;
   const position = Math.abs(((Math.floor(elapsedMs / FRAME_MS) + room) % (2 * room)) - room);
@@ -29,7 +29,10 @@ export function progressLine(state: ProgressState, columns: number): string {
   const { progress, rowsReceived, elapsedMs } = state;
   const parts = [`${(elapsedMs / 1000).toFixed(1)} s`];
   if (progress?.splitsTotal) {
-    parts.push(`${Math.floor(progress.splitsDone)}/${progress.splitsTotal} splits`, `${shortCountText(progress.rowsScanned)} rows`);
+    parts.push(
+      `${Math.floor(progress.splitsDone)}/${progress.splitsTotal} splits`,
+      `${shortCountText(progress.rowsScanned)} rows`,
+    );
   }
   if (progress?.bytesRead) parts.push(sizeText(progress.bytesRead));
   if (rowsReceived > 0) parts.push(`${shortCountText(rowsReceived)} rows out`);

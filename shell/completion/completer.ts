@@ -53,7 +53,7 @@ export class Completer {
       expected === 'path'
         ? await this.#paths(typed.replaceAll("''", "'"), true, (folder) => this.#names.entries(folder, signal))
         : (await this.#words(position, signal)).filter(({ label }) => startsWith(label, typed));
-    const candidates = [...new Map(all.map((candidate) => [candidate.text, candidate])).values()];
+    const candidates = signal.aborted ? [] : [...new Map(all.map((one) => [one.text, one])).values()];
     return { start, end: cursor + (quote && text[cursor] === quote ? 1 : 0), candidates };
   }
 

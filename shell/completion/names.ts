@@ -1,19 +1,16 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { quoteString, SpringbokError } from '../../coordinator/index.ts';
-import { abortScope } from '../../impalad/index.ts';
+import { quoteString } from '../../coordinator/index.ts';
 import { rowsOf } from '../open-session.ts';
 import type { TextRow } from '../output/printer.ts';
 import type { Shell } from '../shell.ts';
+import { whenAborted } from '../stop-signals.ts';
 import { withHomeFolder } from '../text-file.ts';
 
 export interface FolderEntry {
   readonly name: string;
   readonly isFolder: boolean;
 }
-
-/** A source that is slow or down must not hold the keyboard for longer. */
-const PATIENCE_MS = 5000;
 
 export async function localEntries(folder: string): Promise<FolderEntry[]> {
   const path = withHomeFolder(folder) || '.';
@@ -29,13 +26,16 @@ export async function localEntries(folder: string): Promise<FolderEntry[]> {
 /** The names that there are, asked of the engine as a user would ask. What cannot be listed has none. */
 export class Names {
   readonly #shell: Shell;
-  readonly #answers = new Map<string, TextRow[]>();
+  readonly #answers = new Map<string, Promise<TextRow[]>>();
+  #asking = new AbortController();
 
   constructor(shell: Shell) {
     this.#shell = shell;
   }
 
   forget(): void {
+    this.#asking.abort();
+    this.#asking = new AbortController();
     this.#answers.clear();
   }
 
@@ -52,19 +52,10 @@ export class Names {
     return rows.map(([name, kind]) => ({ name: name ?? '', isFolder: kind !== 'file' }));
   }
 
-  async #ask(sql: string, signal: AbortSignal): Promise<TextRow[]> {
-    const scope = abortScope(signal);
-    const timer = setTimeout(() => scope.abort(), PATIENCE_MS);
-    try {
-      const rows = this.#answers.get(sql) ?? (await rowsOf(this.#shell.session, sql, scope.signal));
-      this.#answers.set(sql, rows);
-      return rows;
-    } catch (error) {
-      if (error instanceof SpringbokError) return [];
-      throw error;
-    } finally {
-      clearTimeout(timer);
-      scope.detach();
-    }
+  /** `signal` ends only the wait. A large file's columns are then ready for a later try. */
+  #ask(sql: string, signal: AbortSignal): Promise<TextRow[]> {
+    const answer = this.#answers.get(sql) ?? rowsOf(this.#shell.session, sql, this.#asking.signal).catch(() => []);
+    this.#answers.set(sql, answer);
+    return Promise.race([answer, whenAborted(signal).then(() => [])]);
   }
 }

@@ -17,12 +17,15 @@ export interface EditorHost {
   isComplete(text: string): boolean;
   /** Without a cursor, the text is being left. */
   highlight(text: string, cursor: number | undefined, colors: Colors): Styles;
-  complete(text: string, cursor: number): Promise<Completion>;
+  complete(text: string, cursor: number, signal: AbortSignal): Promise<Completion>;
   editElsewhere(text: string): Promise<string>;
   suspend(): Promise<void>;
 }
 
 const ENDING_HINT = 'End the statement with ; to run it, or drop it with Ctrl-C';
+const WAITING_HINT = 'Looking up names. Go on typing to skip that';
+/** A slow source or a large file holds typed keys back for no longer. */
+const PATIENCE_MS = 1000;
 
 /** Reads entries of any number of lines. */
 export class Editor {
@@ -141,7 +144,15 @@ export class Editor {
     const indents = buffer.lineStart > 0 && buffer.text.slice(buffer.lineStart, buffer.cursor).trim() === '';
     if (indents || this.#keyboard.waitingCount > 0) return buffer.insert('\t');
     this.#draw();
-    this.#overlay = CompletionMenu.open(buffer, await this.#host.complete(buffer.text, buffer.cursor), this.#colors);
+    const waiting = new AbortController();
+    const timer = setInterval(
+      () => (this.#keyboard.waitingCount > 0 ? waiting.abort() : this.#draw(WAITING_HINT)),
+      PATIENCE_MS,
+    );
+    const completion = await this.#host
+      .complete(buffer.text, buffer.cursor, waiting.signal)
+      .finally(() => clearInterval(timer));
+    this.#overlay = CompletionMenu.open(buffer, completion, this.#colors);
   }
 
   async #stepOut(key: string): Promise<void> {
@@ -154,15 +165,15 @@ export class Editor {
     return layOut(this.#buffer.text, styles, this.#host.prompts(this.#colors), this.#screen.size.columns);
   }
 
-  #draw(): void {
+  #draw(givenHint?: string): void {
     const { text, cursor } = this.#buffer;
     const { size } = this.#screen;
     const styles = this.#host.highlight(text, cursor, this.#colors);
     this.#overlay?.mark?.(styles);
     const rows = this.#rows(styles);
     const isWaiting = this.#lastKey === 'return' && text.endsWith('\n\n') && cursor === text.length;
-    const footer =
-      this.#overlay?.footer(size) ?? (isWaiting ? [this.#colors.dim(cut(ENDING_HINT, size.columns - 1))] : []);
+    const hint = givenHint ?? (isWaiting ? ENDING_HINT : undefined);
+    const footer = this.#overlay?.footer(size) ?? (hint ? [this.#colors.dim(cut(hint, size.columns - 1))] : []);
     this.#screen.draw(rows, placeOf(rows, cursor), footer.slice(0, size.rows - 1));
   }
 

@@ -108,7 +108,7 @@ class Repl implements Prompt {
       prompts: (colors) => promptsOf(shell, colors),
       isComplete: (text) => isCompleteEntry(text, shell.session.settings.dialect),
       highlight: (text, cursor, colors) => highlight(text, cursor, shell.session.settings.dialect, colors),
-      complete: (text, cursor) => this.#cancellable((signal) => this.#completer.complete(text, cursor, signal)),
+      complete: (text, cursor, signal) => this.#completer.complete(text, cursor, signal),
       editElsewhere: (text) =>
         this.#cancellable(() => editInProgram(text, this.#input.lend)).catch((error: unknown) => {
           reportError(error);

@@ -24,7 +24,11 @@ for (const sql of ['CREATE DATABASE shop', 'CREATE TABLE shop.items (sku INT)', 
 /** Gives each statement that a candidate makes. `|` is the cursor. */
 async function completed(marked: string, shell = new Shell(session, {})) {
   const text = marked.replace('|', '');
-  const { start, end, candidates } = await new Completer(shell).complete(text, marked.indexOf('|'), new AbortController().signal);
+  const { start, end, candidates } = await new Completer(shell).complete(
+    text,
+    marked.indexOf('|'),
+    new AbortController().signal,
+  );
   return candidates.map((candidate) => text.slice(0, start) + candidate.text + text.slice(end));
 }
 

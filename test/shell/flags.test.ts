@@ -78,7 +78,9 @@ describe.concurrent('statements', () => {
   test('-d starts in a database, whose tables are in --warehouse', async () => {
     const env = { SPRINGBOK_HOME: join(folder, 'home') };
     await run(['--warehouse', 'house', '-q', 'CREATE DATABASE shop; CREATE TABLE shop.t AS SELECT 7 AS n'], { env });
-    expect(await run(['-B', '-d', 'shop', '-q', "FROM t; FROM 'house/**/*.parquet'"], { env })).toMatchObject({ stdout: '7\n7\n' });
+    expect(await run(['-B', '-d', 'shop', '-q', "FROM t; FROM 'house/**/*.parquet'"], { env })).toMatchObject({
+      stdout: '7\n7\n',
+    });
   });
 
   test('--profile_output has the last query, and -p shows it on standard error', async () => {

@@ -15,7 +15,7 @@ export const KEY = {
 export const ctrl = (letter: string) => String.fromCharCode(letter.toUpperCase().charCodeAt(0) - 64);
 export const pasted = (text: string) => `\x1b[200~${text.replaceAll('\n', '\r')}\x1b[201~`;
 
-const soon = (check: () => void) => vi.waitFor(check, { timeout: Number(process.env.T ?? 45_000), interval: 10 });
+const soon = (check: () => void) => vi.waitFor(check, { timeout: 45_000, interval: 10 });
 
 interface TerminalOptions {
   columns?: number;
