@@ -11,7 +11,7 @@ import { startHs2 } from '../../coordinator/hs2/index.ts';
 
 export const LOGIN = { password: 'blå: bær', token: 'a token', secret: 'open sesame' };
 /** It never ends, and gives no row until then. */
-export const ENDLESS = 'SELECT sum(hash(i)) FROM range(1000000000000000) t(i)';
+export const ENDLESS = 'SELECT max(sin(i)) FROM range(1000000000000000) t(i)';
 export const LARGE_ROWS = 150_000;
 /** Row `i` has NULL as its text if 7 divides `i`. */
 export const LARGE = `SELECT i, CASE WHEN i % 7 > 0 THEN 'é' || CAST(i AS VARCHAR) END AS s, i % 3 = 0 AS b
