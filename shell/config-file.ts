@@ -78,10 +78,12 @@ function parseConfig(text: string, program: Command): OptionValues {
       if (!isObject(value)) throw new Error('"users" must be an object of names and their hashes');
       return [key, value];
     }
-    const option = known.find((candidate) => candidate.attributeName() === key);
+    const option = known.find((one) =>
+      [one.attributeName(), one.name(), one.name().replaceAll('-', '_')].includes(key),
+    );
     if (!option || key === 'config' || key === 'version') throw new Error(`there is no option "${key}"`);
     if (option.parseArg === repeated) return [key, [value].flat().flatMap((place) => parseValue(key, place, option))];
-    return [key, parseValue(key, value, option)];
+    return [option.attributeName(), parseValue(key, value, option)];
   });
   return Object.fromEntries(entries);
 }

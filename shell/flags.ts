@@ -116,6 +116,16 @@ export const uiOptions = (): Option[] => [
   ...ownEngineOptions(),
 ];
 
+export const benchOptions = (): Option[] => [
+  option('--runs <n>', 'how often each client runs each query, after one first run', wholeNumber(1, 1e6)).default(3),
+  option('--clients <n>', 'clients that send queries at once', wholeNumber(1, 1000)).default(1),
+  option('--setup <file>', 'run this script first, untimed'),
+  option('--json', 'print the results as JSON'),
+  option('--quiet', 'print no progress'),
+  ...under('Engine:', [...sessionOptions(), ...ownEngineOptions()]),
+  ...under('A running coordinator:', remoteOptions()),
+];
+
 export const coordinatorOptions = (): Option[] => [
   ...serverOptions(DEFAULT_PORT),
   option('--allow <path_or_url>', 'let clients read this and all below it (repeatable; default: nothing)', repeated),

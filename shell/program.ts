@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import { Command, type Option } from 'commander';
+import type { BenchOptions } from './commands/bench.ts';
 import { resolveOptions } from './config-file.ts';
-import { coordinatorOptions, impaladOptions, shellOptions, uiOptions } from './flags.ts';
+import { benchOptions, coordinatorOptions, impaladOptions, shellOptions, uiOptions } from './flags.ts';
 import { reportError } from './messages.ts';
 import type { CoordinatorOptions, ImpaladOptions, ShellOptions, UiOptions } from './options.ts';
 
@@ -68,6 +69,14 @@ export function createProgram(): Command {
     .action(async (_, command: Command) => {
       const options = await resolveOptions<ImpaladOptions>(command);
       await (await import('./commands/servers.ts')).runImpalad(options);
+    });
+  withOptions(program.command('bench'), benchOptions())
+    .description('time your own queries')
+    .argument('<folder>', 'a folder of .sql files, or one file')
+    .action(async (folder: string, _, command: Command) => {
+      const options = await resolveOptions<BenchOptions>(command);
+      const password = await (await import('./commands/shell.ts')).askedPassword(options);
+      await (await import('./commands/bench.ts')).runBench(folder, options, password);
     });
   program
     .command('hash-password')

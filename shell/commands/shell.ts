@@ -16,7 +16,7 @@ async function givenScripts(
   return [{ text: await readText(query_file, 'script'), file: query_file === '-' ? 'standard input' : query_file }];
 }
 
-async function askedPassword({ impalad, user }: ShellOptions): Promise<string | undefined> {
+export async function askedPassword({ impalad, user }: ShellOptions): Promise<string | undefined> {
   const isGiven = process.env.SPRINGBOK_PASSWORD || process.env.SPRINGBOK_TOKEN;
   if (!impalad || !user || isGiven || !process.stdin.isTTY) return undefined;
   return (await import('../secret-input.ts')).readSecretLine(`Password for ${user}: `);
