@@ -1,0 +1,24 @@
+import type { Suite } from '../harness/suite.ts';
+import { csv } from './csv.ts';
+import { mongodb, postgres } from './federation.ts';
+import { hdfs, mapreduce } from './hadoop.ts';
+import { growth, scaleout } from './scaling.ts';
+import { clients, latency, startup } from './short-queries.ts';
+import { star, tpcds, tpch } from './warehouse.ts';
+
+/** In the order of the report. */
+export const SUITES: Readonly<Record<string, Suite>> = {
+  tpch,
+  tpcds,
+  star,
+  hdfs,
+  mapreduce,
+  scaleout,
+  growth,
+  postgres,
+  mongodb,
+  csv,
+  startup,
+  latency,
+  clients,
+};
