@@ -7,6 +7,7 @@ import { createToken, hashToken } from '../access/credentials.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
 import { startLocalCluster } from '../local-cluster.ts';
 import { DEFAULT_SETTINGS, withSetting } from '../settings.ts';
+import { NEEDS_LINK } from './shared/api.ts';
 
 export interface UiOptions extends Omit<EngineOptions, 'sharesFiles' | 'allowList' | 'admission' | 'watch'> {
   /** By default, any that is free. */
@@ -43,7 +44,7 @@ export async function startUi(options: UiOptions): Promise<Ui> {
   const token = createToken();
   const identify = async (authorization: string): Promise<undefined> => {
     if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return;
-    throw new SpringbokError('ACCESS_DENIED', 'Open the link that springbok ui printed when it started');
+    throw new SpringbokError('ACCESS_DENIED', NEEDS_LINK);
   };
   const routes = clientRoutes(engine, monitor, { logins: { identify }, needsLogin: false, folders: [''], settings });
   const server = await listen(routes, { port: options.port }, options.log).catch(async (error: unknown) => {

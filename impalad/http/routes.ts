@@ -103,10 +103,12 @@ export async function serve(
     if (response.headersSent) return response.socket?.destroySoon();
     const body = errorBody(error);
     if (stage === 'origin' || stage === 'login') {
+      // The page starts by asking whether it needs a login.
+      const level = stage === 'login' && !request.headers.authorization ? 'info' : 'warn';
       const client = request.socket.remoteAddress;
       log('Refused a request', {
         event: 'request_refused',
-        level: 'warn',
+        level,
         request: name,
         client,
         error: messageOf(error),

@@ -13,7 +13,7 @@ const ICONS = {
   table: 'M2.5 3h11v10h-11zM2.5 6.5h11M6.5 6.5V13',
   folder: 'M2 4h4l1.5 1.5H14V13H2z',
   file: 'M4 2h5l3.5 3.5V14H4zM9 2v3.5h3.5',
-  column: 'M6 3h4v10H6z',
+  column: 'M6.5 8a1.5 1.5 0 1 0 3 0 1.5 1.5 0 1 0-3 0',
   insert: 'M8 3.5v9M3.5 8h9',
 } as const;
 

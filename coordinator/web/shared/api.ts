@@ -110,3 +110,6 @@ export interface LoginView {
   readonly folders: readonly string[];
   readonly session: SessionView;
 }
+
+/** The refusal of `springbok ui`, which no password can help with. */
+export const NEEDS_LINK = 'Open the link that springbok ui printed when it started';

@@ -55,11 +55,13 @@ function Lane({
 }
 
 /** A lane for each daemon, with a bar for each run of a task. */
-export function Timeline({ query: { timeline, elapsedMs } }: { readonly query: QueryDetail }): VNode {
+export function Timeline({ query: { timeline, elapsedMs, costs } }: { readonly query: QueryDetail }): VNode {
   const daemons = [...new Set(timeline.map(({ daemon }) => daemon))].sort((a, b) =>
     a.localeCompare(b, 'en', { numeric: true }),
   );
   const totalMs = Math.max(elapsedMs, ...timeline.map((span) => span.startMs + span.elapsedMs));
+  const firstMs = timeline[0]?.startMs ?? totalMs;
+  const lead = costs && costs.queuedMs >= 10 ? 'planning and queue' : 'planning';
   const ticks = ticksOf(0, totalMs, 8).filter((tick) => tick < 0.97 * totalMs);
   return (
     <div class="timeline scrolls">
@@ -71,6 +73,14 @@ export function Timeline({ query: { timeline, elapsedMs } }: { readonly query: Q
             </span>
           ))}
         </div>
+        <section class="lane" aria-label="Before the first task">
+          <h3 class="muted">before the tasks</h3>
+          <div style={{ height: `${TRACK_HEIGHT}px` }}>
+            <span class="span planning" style={{ width: percent(firstMs, totalMs) }} title={`${lead}: ${duration(firstMs)}`}>
+              <span>{lead}</span>
+            </span>
+          </div>
+        </section>
         {daemons.map((name) => (
           <Lane key={name} name={name} spans={timeline.filter(({ daemon }) => daemon === name)} totalMs={totalMs} />
         ))}

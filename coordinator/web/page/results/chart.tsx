@@ -8,14 +8,22 @@ import { Plot } from './plot.tsx';
 
 const KINDS = ['Bar', 'Line'] as const;
 
+/** A query that runs again keeps its chart. */
+const choicesByShape = new Map<string, ChartChoice>();
+
 export function Chart({ result }: { readonly result: Result }): VNode {
   const { columns, rows } = result;
-  const [choice, setChoice] = useState(() => suggestChart(result));
+  const shape = JSON.stringify(columns);
+  const [choice, setChoice] = useState(() => choicesByShape.get(shape) ?? suggestChart(result));
   const data = useMemo(() => chartData(result, choice), [result, choice]);
   const numeric = numericColumns(columns);
   if (numeric.length === 0 || rows.length === 0) return <Empty>A chart needs rows, and a column of numbers.</Empty>;
 
-  const change = (changes: Partial<ChartChoice>): void => setChoice({ ...choice, ...changes });
+  const change = (changes: Partial<ChartChoice>): void => {
+    const next = { ...choice, ...changes };
+    choicesByShape.set(shape, next);
+    setChoice(next);
+  };
   const toggle = (y: number): void =>
     change({ ys: numeric.filter((index) => choice.ys.includes(index) !== (index === y)) });
   const options = columns.map(({ name }, index) => (

@@ -66,6 +66,8 @@ export function Plot({
       ? undefined
       : points.reduce((a, b) => (distance(b) < distance(a) ? b : a));
 
+  const clearance = 12 + (hasBars ? (series.length * barWidth) / 2 : 0);
+
   const marksOf = (index: number): VNode[] => {
     const drawn = points.flatMap((point) => {
       const value = point.values[index];
@@ -131,7 +133,7 @@ export function Plot({
         <div
           class="tooltip"
           style={
-            xOf(hovered) < width / 2 ? { left: `${xOf(hovered) + 16}px` } : { right: `${width - xOf(hovered) + 16}px` }
+            xOf(hovered) < width / 2 ? { left: `${xOf(hovered) + clearance}px` } : { right: `${width - xOf(hovered) + clearance}px` }
           }
         >
           <strong>{shortened(hovered.label, 80)}</strong>

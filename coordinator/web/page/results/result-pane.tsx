@@ -86,6 +86,11 @@ export function ResultPane({ run, tryOut }: { readonly run: Run | undefined; try
       <div class="toolbar">
         <Tabs names={TABS} chosen={chosen} choose={setTab} />
         <Status run={run} />
+        {!showsRows && (
+          <a class="link" href={`#/queries/${run.id}`}>
+            Full page
+          </a>
+        )}
         {run.result && <Downloads key={run.id} run={run} result={run.result} />}
       </div>
       {run.notes.map((note) => (
