@@ -57,7 +57,13 @@ export interface EngineOptions extends DaemonOptions {
 /** The kernel's errors quote the fragment's SQL and its column ids, which the user never wrote. */
 function forTheUser(error: SpringbokError): SpringbokError {
   if (!/^[\w ]+ Error: /.test(error.message) || /^(Parser|Binder|Catalog) /.test(error.message)) return error;
-  const message = error.message.replace(/\s*\n\s*LINE \d+: .*$/s, '').replace(/(source column "?.*?)#\d+/, '$1');
+  const message = error.message
+    .replace(/\s*\n\s*LINE \d+: .*$/s, '')
+    .replace(/(source column "?.*?)#\d+/, '$1')
+    .replace(
+      /Division by zero in expression .*/s,
+      'Division by zero. TRY(...) around the expression gives NULL instead',
+    );
   return new SpringbokError(error.code, message, { cause: error });
 }
 

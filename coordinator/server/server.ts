@@ -8,6 +8,8 @@ export interface CoordinatorOptions extends Omit<EngineOptions, 'sharesFiles' | 
   readonly allow?: readonly string[] | undefined;
   /** The paths, URLs and database URLs that clients may write, and so read. By default, none. */
   readonly allowWrite?: readonly string[] | undefined;
+  /** Also serves the HiveServer2 protocol, on this port. 0 takes a free one. */
+  readonly hs2Port?: number | undefined;
   readonly users?: Users | undefined;
 }
 
@@ -16,6 +18,7 @@ export interface Coordinator {
   readonly port: number;
   /** Of the web page and the HTTP API. */
   readonly url: string;
+  readonly hs2Port: number | undefined;
   close(): Promise<void>;
 }
 
@@ -46,7 +49,16 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
       ...clientRoutes(engine, monitor, { logins, needsLogin: Boolean(options.secret), folders }),
       'GET /health': { maxMiB: 0, handle: async () => ({ daemons: engine.cluster.members.length }) },
     });
-    return { host: server.host, port: server.port, url: advertisedUrl(server), close: () => engine.close() };
+    const hs2 =
+      options.hs2Port === undefined
+        ? undefined
+        : await (await import('../hs2/index.ts')).startHs2(engine, logins, { ...options, port: options.hs2Port });
+    const close = async (): Promise<void> => {
+      // Its sessions drop their temporary tables through the engine.
+      await hs2?.close();
+      await engine.close();
+    };
+    return { host: server.host, port: server.port, url: advertisedUrl(server), hs2Port: hs2?.port, close };
   } catch (error) {
     await engine.close();
     throw error;

@@ -37,7 +37,8 @@ async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): Asy
       for (const chunk of rowChunks(item.batch)) {
         const rows = (chunk as TextRow[]).filter(fits);
         if (rows.length > 0) yield { kind: 'rows', rows };
-        isCut ||= rows.length < chunk.length;
+        isCut = rows.length < chunk.length;
+        if (isCut) break;
       }
       if (isCut) break;
     } else if (item.message.kind === 'state') state = item.message.state;

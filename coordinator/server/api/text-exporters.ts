@@ -4,12 +4,12 @@ import type { Exporter, WriteChunk } from '../../export/index.ts';
 import type { TextRow } from '../../web/shared/api.ts';
 import { csvHeader, csvLines } from '../../web/shared/csv.ts';
 
-const ROWS_PER_CHUNK = 2048;
+const VALUES_PER_CHUNK = 8192;
 
-/** A whole batch as one string could be longer than a string may be. */
+/** A whole batch at once would keep the server from its other clients, and could be too long for a string. */
 export function* rowChunks(batch: RecordBatch): Generator<Value[][]> {
-  const rows = batchToArrays(batch);
-  for (let start = 0; start < rows.length; start += ROWS_PER_CHUNK) yield rows.slice(start, start + ROWS_PER_CHUNK);
+  const step = Math.ceil(VALUES_PER_CHUNK / batch.numCols);
+  for (let start = 0; start < batch.numRows; start += step) yield batchToArrays(batch, start, start + step);
 }
 
 /** Many JSON parsers round every number to a double, so whatever one cannot hold is a string. */

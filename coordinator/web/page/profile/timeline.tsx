@@ -76,7 +76,11 @@ export function Timeline({ query: { timeline, elapsedMs, costs } }: { readonly q
         <section class="lane" aria-label="Before the first task">
           <h3 class="muted">before the tasks</h3>
           <div style={{ height: `${TRACK_HEIGHT}px` }}>
-            <span class="span planning" style={{ width: percent(firstMs, totalMs) }} title={`${lead}: ${duration(firstMs)}`}>
+            <span
+              class="span planning"
+              style={{ width: percent(firstMs, totalMs) }}
+              title={`${lead}: ${duration(firstMs)}`}
+            >
               <span>{lead}</span>
             </span>
           </div>

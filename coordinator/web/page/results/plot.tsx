@@ -133,7 +133,9 @@ export function Plot({
         <div
           class="tooltip"
           style={
-            xOf(hovered) < width / 2 ? { left: `${xOf(hovered) + clearance}px` } : { right: `${width - xOf(hovered) + clearance}px` }
+            xOf(hovered) < width / 2
+              ? { left: `${xOf(hovered) + clearance}px` }
+              : { right: `${width - xOf(hovered) + clearance}px` }
           }
         >
           <strong>{shortened(hovered.label, 80)}</strong>

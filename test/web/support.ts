@@ -1,0 +1,49 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, vi } from 'vitest';
+import { createToken, hashPassword, hashToken } from '../../coordinator/access/credentials.ts';
+import { startCoordinator } from '../../coordinator/server/server.ts';
+import { createLog, startImpalad } from '../../impalad/index.ts';
+
+export const SECRET = 'open sesame';
+export const PASSWORD = 'pässword';
+export const TOKENS = { ana: createToken(), bob: createToken(), operator: SECRET };
+/** It never ends, and gives no row until then. */
+export const ENDLESS = 'SELECT sum(hash(i)) FROM range(1000000000000000) t(i)';
+/** It fails after megabytes of rows. */
+export const FAILS_LATE = `SELECT CASE WHEN i < 270000 THEN md5(i::VARCHAR) ELSE error('ran aground') END FROM range(300000) t(i)`;
+
+export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
+
+/** A coordinator with two users, and its daemons, all in this process. Clients may read `data`. */
+export async function useServers(daemonNames: string[]) {
+  const folder = mkdtempSync(join(tmpdir(), 'springbok-web-'));
+  const data = join(folder, 'data');
+  mkdirSync(data);
+  const logged: Record<string, unknown>[] = [];
+  const log = createLog({ format: 'json', level: 'debug', write: (line) => logged.push(JSON.parse(line)) });
+  const users = {
+    ana: { token: hashToken(TOKENS.ana), password: await hashPassword(PASSWORD) },
+    bob: { token: hashToken(TOKENS.bob) },
+  };
+  const common = { secret: SECRET, threads: 1, memory: '1GB', log };
+  const places = { allow: [data], workingDirectory: data, warehouse: join(folder, 'warehouse') };
+  const coordinator = await startCoordinator({ ...common, ...places, users });
+  const { url } = coordinator;
+  const daemons = await Promise.all(daemonNames.map((name) => startImpalad({ ...common, name, coordinator: url })));
+  await vi.waitUntil(async () => (await (await fetch(`${url}/health`)).json()).daemons === daemons.length, 60_000);
+  afterAll(async () => {
+    await Promise.all(daemons.map((daemon) => daemon.close()));
+    await coordinator.close();
+    rmSync(folder, { recursive: true });
+  });
+
+  const call = (user: keyof typeof TOKENS, path: string, init: RequestInit = {}) =>
+    fetch(url + path, { ...init, headers: { authorization: `Bearer ${TOKENS[user]}`, ...init.headers } });
+  const get = async (user: keyof typeof TOKENS, path: string) => (await call(user, path)).json();
+  const post = (user: keyof typeof TOKENS, body: object, search = '', signal?: AbortSignal) =>
+    call(user, `/api/query${search}`, { method: 'POST', body: JSON.stringify(body), signal });
+  const query = async (sql: string, more = {}) => (await post('ana', { sql, ...more })).json();
+  return { folder, data, url, daemons, logged, call, get, post, query };
+}
