@@ -12,7 +12,7 @@ export interface Definition extends Schema {
   readonly location: string;
   /** Whether its partitions are those that the metastore lists. If not, they are its folders. */
   readonly listsPartitions: boolean;
-  /** Of the table, or of one of its partitions. A table may be read even if only its partitions' formats can be. */
+  /** Of the table, or of one of its partitions. */
   formatOf(storage: HiveStorage): StoredFormat;
 }
 

@@ -7,7 +7,7 @@ export function naming<T>(subject: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
+    if (!(error instanceof Unreadable || error instanceof SpringbokError)) throw error;
     throw new SpringbokError('UNSUPPORTED', `Cannot read ${subject}: ${error.message}`);
   }
 }

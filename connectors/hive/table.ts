@@ -17,15 +17,13 @@ import { withOpenedFolders } from '../tables/opened-folders.ts';
 import { castPartitions } from '../tables/partition-values.ts';
 import { type PartitionedTable, planScan } from '../tables/plan-scan.ts';
 import { respellTypes, visibleColumns } from '../tables/resolve.ts';
-import { getPartitionNames, getPartitionsByNames, type HivePartition, type HiveTable } from './api.ts';
+import type { HivePartition, HiveTable } from './api.ts';
 import { type Definition, definitionOf, recordedRows } from './definition.ts';
 import { locationOf } from './locations.ts';
 import type { Metastore } from './metastore.ts';
+import { fetchPartitions, partitionNames } from './partitions.ts';
 import { naming } from './refusal.ts';
 
-/** Hive's own client asks for as many at a time. */
-const PARTITIONS_IN_A_CALL = 300;
-const PARALLEL_CALLS = 2;
 const SAMPLED_PARTITIONS = 3;
 const GUESSED_PARTITION_ROWS = 100_000;
 
@@ -46,8 +44,8 @@ export class MetastoreTable {
   }
 
   async declare({ signal }: PlanContext): Promise<DeclaredTable> {
-    const names = this.#definition.listsPartitions ? await this.#partitionNames(signal) : [];
-    const partitions = await this.#fetch(names, signal);
+    const names = this.#definition.listsPartitions ? await partitionNames(this.#metastore, this.#record, signal) : [];
+    const partitions = await fetchPartitions(this.#metastore, this.#record, names, signal);
     return this.#declared(partitions.map((partition) => this.#declaredPartition(partition)));
   }
 
@@ -60,7 +58,7 @@ export class MetastoreTable {
       if (table.estimatedRows === 0) await this.#requireFolder(declared.location, context);
       return table.estimatedRows > 0 && rows ? { ...table, estimatedRows: rows } : table;
     }
-    const names = await this.#partitionNames(context.signal);
+    const names = await partitionNames(this.#metastore, this.#record, context.signal);
     const spelled = names.map((name) => ({
       origin: name,
       values: this.#unpadded(name.split('/').map((part) => parsePartitionFolder(part).value)),
@@ -72,7 +70,7 @@ export class MetastoreTable {
       values: cast.map(({ values }) => values),
       load: async (indexes, scanContext) => {
         const kept = indexes.map((index) => names[index] as string);
-        return this.#list(await this.#fetch(kept, scanContext.signal), scanContext);
+        return this.#list(await fetchPartitions(this.#metastore, this.#record, kept, scanContext.signal), scanContext);
       },
     };
     return {
@@ -113,27 +111,6 @@ export class MetastoreTable {
     );
   }
 
-  #partitionNames(signal: AbortSignal): Promise<readonly string[]> {
-    const { database, name } = this.#record;
-    return this.#metastore.call(getPartitionNames, { database, table: name, limit: -1 }, signal);
-  }
-
-  async #fetch(names: readonly string[], signal: AbortSignal): Promise<HivePartition[]> {
-    const { database, name: table } = this.#record;
-    const batches = Array.from({ length: Math.ceil(names.length / PARTITIONS_IN_A_CALL) }, (_, index) =>
-      names.slice(index * PARTITIONS_IN_A_CALL, (index + 1) * PARTITIONS_IN_A_CALL),
-    );
-    const replies = await mapBounded(batches, PARALLEL_CALLS, (batch) =>
-      this.#metastore.call(getPartitionsByNames, { database, table, names: batch }, signal),
-    );
-    const partitions = replies.flat();
-    if (partitions.length === names.length) return partitions;
-    throw new SpringbokError(
-      'UNAVAILABLE',
-      `Partitions of ${this.#name} were dropped while it was read. Run the statement again`,
-    );
-  }
-
   async #list(records: readonly HivePartition[], context: PlanContext): Promise<Partition[]> {
     const partitions = await listPartitions(
       this.#declared(records.map((record) => this.#declaredPartition(record))),
@@ -163,7 +140,7 @@ export class MetastoreTable {
       { length: count },
       (_, index) => names[Math.floor(((index + 0.5) * names.length) / count)] as string,
     );
-    const sample = await this.#fetch(spread, context.signal);
+    const sample = await fetchPartitions(this.#metastore, this.#record, spread, context.signal);
     const uncounted = sample.filter(({ parameters }) => recordedRows(parameters) === undefined);
     const counted = sample.reduce((sum, { parameters }) => sum + (recordedRows(parameters) ?? 0), 0);
     try {

@@ -49,7 +49,10 @@ function convert(value: string, from: TypeTree, to: TypeTree, site: ConversionSi
     `'Cannot read ''' || ${site.fileSql} || ''': "' || left(CAST(${value} AS VARCHAR), 60)`,
     quoteText(`" in column '${site.column}'${stored} does not fit the type ${printType(to)}`),
   ];
-  return `CASE WHEN ${value} IS NULL THEN NULL WHEN ${isKept} THEN ${result} ELSE error(${message.join(' || ')}) END`;
+  const failure = `error(${message.join(' || ')})`;
+  const isPlain = from.kind === 'scalar' && from.name === 'VARCHAR' ? plainSpelling(value, printType(to)) : undefined;
+  const shortCut = isPlain ? `WHEN ${isPlain} THEN coalesce(TRY_CAST(${value} AS ${printType(to)}), ${failure})` : '';
+  return `CASE WHEN ${value} IS NULL THEN NULL ${shortCut} WHEN ${isKept} THEN ${result} ELSE ${failure} END`;
 }
 
 interface Cast {
@@ -102,6 +105,18 @@ function convertText(value: string, to: string, isText: boolean): Cast {
     };
   }
   return { result, isKept: fitsType(value, to) };
+}
+
+/** A cheap condition for the usual text, which the kernel's cast either keeps or refuses. */
+function plainSpelling(text: string, type: string): string | undefined {
+  const hasNoExponent = `NOT contains(${text}, 'e') AND NOT contains(${text}, 'E')`;
+  const scale = /^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1];
+  if (scale)
+    return `${hasNoExponent} AND NOT (contains(${text}, '.') AND strlen(${text}) - instr(${text}, '.') > ${scale})`;
+  if (/^U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)$/.test(type)) return `${hasNoExponent} AND NOT contains(${text}, '.')`;
+  if (type === 'DATE') return `strlen(${text}) = 10 AND NOT contains(${text}, ':')`;
+  if (type !== 'TIMESTAMP') return undefined;
+  return `strlen(${text}) <= 26 AND ${text} LIKE '____-__-__ __:__:__%' AND ${text} NOT LIKE '%+%' AND ${text} NOT LIKE '%:%-%'`;
 }
 
 /** Whether every number of one type is a value of the other. */

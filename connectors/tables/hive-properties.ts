@@ -24,44 +24,52 @@ export const INPUT_FORMATS: ReadonlyMap<string, FormatName> = new Map([
   ['AvroContainerInputFormat', 'avro'],
 ]);
 
-/** A table with one of these would be misread, were it passed over. */
-const UNSUPPORTED_PROPERTIES: ReadonlyArray<readonly [key: string, harmless: RegExp]> = [
-  ['transactional', /^false$/i],
-  ['storage_handler', /^$/],
-  ['table_type', /^(?!iceberg|delta|hudi)/i],
-  ['line.delim', /^\n$/],
-  ['skip.footer.line.count', /^0$/],
-  ['serialization.encoding', /^utf-?8$/i],
-  ['serialization.last.column.takes.rest', /^false$/i],
-  ['timestamp.formats', /^$/],
-  ['parquet.column.index.access', /^false$/i],
+/** A table with one of these would be misread, were it passed over. Each comes with the values that change nothing. */
+const UNSUPPORTED_PROPERTIES: ReadonlyArray<readonly [key: RegExp, harmless: RegExp]> = [
+  [
+    /^(transactional|serialization\.last\.column\.takes\.rest|parquet\.column\.index\.access|dots\.in\.keys)$/,
+    /^false$/i,
+  ],
+  [/^(storage_handler|timestamp\.formats|mapping\..*)$/, /^$/],
+  [/^table_type$/, /^(?!iceberg|delta|hudi)/i],
+  [/^(line\.delim|textinputformat\.record\.delimiter)$/, /^(\n|10)$/],
+  [/^skip\.footer\.line\.count$/, /^0$/],
+  [/^serialization\.encoding$/, /^(utf-?8|(us-)?ascii)$/i],
+  [/^hive\.serialization\.decode\.binary\.as\.base64$/, /^true$/i],
 ];
 
-export function storedFormatOf(name: FormatName, properties: Properties): StoredFormat {
-  for (const [key, harmless] of UNSUPPORTED_PROPERTIES) {
-    const value = properties[key];
-    if (value !== undefined && !harmless.test(value)) {
+function oneCharacter(value: string, key: string): string {
+  if (/^[^\n\r\P{ASCII}]$/u.test(value)) return value;
+  return invalid(`${key} must be one ASCII character other than a line end, not ${JSON.stringify(value)}`);
+}
+
+/** `readSign` gives the delimiter, quote or escape that a property's value spells. */
+export function storedFormatOf(name: FormatName, properties: Properties, readSign = oneCharacter): StoredFormat {
+  for (const [key, value] of Object.entries(properties)) {
+    if (UNSUPPORTED_PROPERTIES.some(([pattern, harmless]) => pattern.test(key) && !harmless.test(value))) {
       throw new SpringbokError('UNSUPPORTED', `A table with '${key}'=${JSON.stringify(value)} is not supported`);
     }
   }
+  const skipped = properties['skip.header.line.count'] ?? '0';
+  if (name === 'json' && skipped !== '0') invalid('A JSON table cannot have skip.header.line.count');
   if (name !== 'text' && name !== 'csv') return { name };
   const character = (key: string): string | undefined => {
     const value = properties[key];
-    if (value === undefined || /^[^\n\r\P{ASCII}]$/u.test(value)) return value;
-    return invalid(`${key} must be one ASCII character other than a line end, not ${JSON.stringify(value)}`);
+    return value === undefined ? undefined : readSign(value, key);
   };
-  const skipped = properties['skip.header.line.count'] ?? '0';
   if (!/^\d{1,6}$/.test(skipped)) invalid(`skip.header.line.count must be a number of lines, not '${skipped}'`);
   const headerLines = Number(skipped);
   if (name === 'csv') {
-    const [fieldDelimiter = ',', quote = '"', escapeCharacter = '"'] = ['separatorChar', 'quoteChar', 'escapeChar'].map(
+    const [fieldDelimiter = ',', quote = '"', escapeSign = '"'] = ['separatorChar', 'quoteChar', 'escapeChar'].map(
       character,
     );
-    return { name, fieldDelimiter, quote, escape: escapeCharacter, headerLines };
+    // For the SerDe, a quotation mark stands for its reader's default, which is a backslash.
+    return { name, fieldDelimiter, quote, escape: escapeSign === '"' ? '\\' : escapeSign, headerLines };
   }
   const format = {
     name,
     fieldDelimiter: character('field.delim') ?? '\x01',
+    // Until version 3, Hive misspelled this key.
     collectionDelimiter: character('collection.delim') ?? character('colelction.delim') ?? '\x02',
     mapKeyDelimiter: character('mapkey.delim') ?? '\x03',
     escape: character('escape.delim'),

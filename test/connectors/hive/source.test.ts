@@ -156,7 +156,7 @@ describe("a table's record", () => {
   });
 
   it('is refused where it would be misread', () => {
-    expect(() => formatOf({ 'serialization.encoding': 'GBK' })).toThrow(/serialization.encoding="GBK"/);
+    expect(() => formatOf({ 'serialization.encoding': 'GBK' })).toThrow(/serialization.encoding'="GBK"/);
     expect(() => formatOf({ dateFormat: 'yyyy-dd-MM' }, { 'spark.sql.sources.provider': 'csv' })).toThrow(
       /option dateformat/,
     );
