@@ -16,10 +16,6 @@ export function asWriteFailure(error: unknown): never {
   throw new SpringbokError(error.code, error.message.replace('read', 'write'));
 }
 
-export function alreadyExists(location: string): SpringbokError {
-  return cannotWrite('INVALID_QUERY', location, 'it already exists. Add (OVERWRITE) to replace it');
-}
-
 export function notFound(location: string): SpringbokError {
   return cannotRead('NOT_FOUND', location, 'it does not exist');
 }

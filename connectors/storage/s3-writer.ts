@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import type { CompletedPart, S3 } from '@aws-sdk/client-s3';
+import type { S3 } from '@aws-sdk/client-s3';
 import { SpringbokError } from '../../kernel/errors.ts';
 import { mapBounded } from '../files/map-bounded.ts';
+import { rangeHeader } from './bodies.ts';
 import { asWriteFailure } from './failures.ts';
 import { objectAt } from './object-storage.ts';
 import { cleanUpSignal, idleTimeoutMs, UPLOAD_PATIENCE, waitFor } from './patience.ts';
@@ -10,12 +11,14 @@ import { currentClients, explain, statusOf } from './s3.ts';
 import type { StorageContext } from './storage.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from './writer.ts';
 
-const PART_BYTES = 16 << 20;
+const UPLOADED_PART_BYTES = 16 << 20;
+const COPIED_PART_BYTES = 256 << 20;
 const MAX_PARTS = 10_000;
 const PARALLEL_PARTS = 2;
 const PARALLEL_DELETES = 16;
-/** The second is for a write that raced with another. */
-const TAKEN = [412, 409];
+
+/** The header, and the statuses which say that the name is taken. 409 is for a write that raced with another. */
+const conditionOf = (mode: PutMode): [string | undefined, number[]] => (mode === 'create' ? ['*', [412, 409]] : [undefined, []]);
 
 interface Place {
   readonly Bucket: string;
@@ -48,25 +51,28 @@ async function bytesOf(content: Content, start: number, length: number): Promise
   return buffer(createReadStream(content.path, { start, end: start + length - 1, highWaterMark: 1 << 20 }));
 }
 
-async function put(location: string, content: Content, mode: PutMode, { signal }: StorageContext): Promise<boolean> {
-  const size = sizeOf(content);
-  const partBytes = Math.max(PART_BYTES, Math.ceil(size / MAX_PARTS));
-  const [IfNoneMatch, taken] = mode === 'create' ? ['*', TAKEN] : [undefined, []];
-  if (size <= partBytes) {
-    const Body = await bytesOf(content, 0, partBytes);
-    const request: Request<unknown> = (s3, place, options) => s3.putObject({ ...place, Body, IfNoneMatch }, options);
-    return (await send(location, signal, request, taken)) !== undefined;
-  }
+interface Part {
+  readonly UploadId: string | undefined;
+  readonly PartNumber: number;
+}
+
+/** The object appears when its last part is there. `sendPart` gives a part's ETag. */
+async function inParts(
+  location: string,
+  count: number,
+  mode: PutMode,
+  signal: AbortSignal,
+  sendPart: (part: Part) => Promise<string | undefined>,
+): Promise<boolean> {
   const begun = await send(location, signal, (s3, place, options) => s3.createMultipartUpload(place, options));
   const UploadId = begun?.UploadId;
   let isComplete = false;
   try {
-    const numbers = Array.from({ length: Math.ceil(size / partBytes) }, (_, index) => index + 1);
-    const Parts = await mapBounded(numbers, PARALLEL_PARTS, async (PartNumber): Promise<CompletedPart> => {
-      const part = { UploadId, PartNumber, Body: await bytesOf(content, (PartNumber - 1) * partBytes, partBytes) };
-      const reply = await send(location, signal, (s3, place, options) => s3.uploadPart({ ...place, ...part }, options));
-      return { PartNumber, ETag: reply?.ETag };
+    const numbers = Array.from({ length: count }, (_, index) => index + 1);
+    const Parts = await mapBounded(numbers, PARALLEL_PARTS, async (PartNumber) => {
+      return { PartNumber, ETag: await sendPart({ UploadId, PartNumber }) };
     });
+    const [IfNoneMatch, taken] = conditionOf(mode);
     const complete: Request<unknown> = (s3, place, options) =>
       s3.completeMultipartUpload({ ...place, UploadId, IfNoneMatch, MultipartUpload: { Parts } }, options);
     isComplete = (await send(location, signal, complete, taken)) !== undefined;
@@ -77,15 +83,48 @@ async function put(location: string, content: Content, mode: PutMode, { signal }
   }
 }
 
+async function put(location: string, content: Content, mode: PutMode, { signal }: StorageContext): Promise<boolean> {
+  const size = sizeOf(content);
+  const partBytes = Math.max(UPLOADED_PART_BYTES, Math.ceil(size / MAX_PARTS));
+  if (size > partBytes) {
+    return inParts(location, Math.ceil(size / partBytes), mode, signal, async (part) => {
+      const input = { ...part, Body: await bytesOf(content, (part.PartNumber - 1) * partBytes, partBytes) };
+      return (await send(location, signal, (s3, place, options) => s3.uploadPart({ ...place, ...input }, options)))?.ETag;
+    });
+  }
+  const Body = await bytesOf(content, 0, partBytes);
+  const [IfNoneMatch, taken] = conditionOf(mode);
+  const request: Request<unknown> = (s3, place, options) => s3.putObject({ ...place, Body, IfNoneMatch }, options);
+  return (await send(location, signal, request, taken)) !== undefined;
+}
+
 async function removeFile(location: string, { signal }: StorageContext): Promise<void> {
   await send(location, signal, (s3, place, options) => s3.deleteObject(place, options), [404]);
 }
 
-async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
+async function copy(location: string, target: string, signal: AbortSignal): Promise<void> {
   const { bucket, key } = objectAt(location);
   const CopySource = [bucket, ...key.split('/')].map(encodeURIComponent).join('/');
-  const copy: Request<unknown> = (s3, place, options) => s3.copyObject({ ...place, CopySource }, options);
-  if (!(await send(target, context.signal, copy, [404]))) return false;
+  const size = (await send(location, signal, (s3, place, options) => s3.headObject(place, options)))?.ContentLength ?? 0;
+  if (size <= COPIED_PART_BYTES) {
+    await send(target, signal, (s3, place, options) => s3.copyObject({ ...place, CopySource }, options));
+    return;
+  }
+  await inParts(target, Math.ceil(size / COPIED_PART_BYTES), 'replace', signal, async (part) => {
+    const end = part.PartNumber * COPIED_PART_BYTES;
+    const input = { ...part, CopySource, CopySourceRange: rangeHeader({ start: end - COPIED_PART_BYTES, end: Math.min(end, size) }) };
+    const reply = await send(target, signal, (s3, place, options) => s3.uploadPartCopy({ ...place, ...input }, options));
+    return reply?.CopyPartResult?.ETag;
+  });
+}
+
+async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
+  try {
+    await copy(location, target, context.signal);
+  } catch (error) {
+    if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return false;
+    throw error;
+  }
   await removeFile(location, context);
   return true;
 }

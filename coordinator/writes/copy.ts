@@ -1,7 +1,8 @@
+import { stat } from 'node:fs/promises';
 import type { PlanContext } from '../../connectors/context.ts';
 import { listTableFolder } from '../../connectors/files/listing.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
-import { alreadyExists, cannotWrite } from '../../connectors/storage/failures.ts';
+import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { parentLocation } from '../../connectors/storage/locations.ts';
 import { isAbandonedTemporary } from '../../connectors/storage/write-ids.ts';
@@ -16,6 +17,10 @@ import { partitionFolder } from './partition-keys.ts';
 import { checkMayChange, folderAt } from './places.ts';
 import { type Layout, stageQuery, unplanned, type Written, writeQuery } from './stage-query.ts';
 import { storedTypeOf } from './stored-type.ts';
+
+function alreadyExists(location: string): Error {
+  return cannotWrite('INVALID_QUERY', location, 'it already exists. Add (OVERWRITE) to replace it');
+}
 
 function layoutOf({ format, partitionBy }: CopyOptions): Layout {
   const asStored = (column: Selected): Selected => {
@@ -56,12 +61,16 @@ async function copyToFile(
   const { encoding, mode } = options;
   const layout = layoutOf(options);
   const select = (columns: readonly Selected[]): string[] => encoding.select(layout(columns).stored);
+  const writer = await writerFor(location);
   await removeAbandoned(parentLocation(location), context).catch(() => undefined);
-  return writeQuery(query, statement, async (columns) => {
+  const path = context.scratchPath();
+  const written = await writeQuery(query, statement, async (columns) => {
     select(unplanned(columns));
-    const sink = { kind: 'file', location, encoding: encoding.options, replaces: mode === 'overwrite' } as const;
-    return { select, writers: 'coordinator', sinkOf: () => sink };
+    return { select, writers: 'coordinator', sinkOf: () => ({ kind: 'file', path, encoding: encoding.options }) };
   });
+  const content = { path, size: (await stat(path)).size };
+  if (await writer.put(location, content, mode === 'overwrite' ? 'replace' : 'create', context)) return written;
+  throw alreadyExists(location);
 }
 
 async function replaceableFiles(root: string, { mode }: CopyOptions, context: PlanContext): Promise<Holding[]> {

@@ -66,14 +66,15 @@ export async function stageQuery(
     );
     return [...encoding.select(stored), ...texts];
   };
-  const hasSize = encoding.options.some((option) => option.startsWith('FILE_SIZE_BYTES'));
-  const options = hasSize ? encoding.options : [...encoding.options, `FILE_SIZE_BYTES ${FILE_BYTES}`];
   const { profile, files } = await writeQuery(sql, statement, async (columns) => {
     // Columns that do not fit are refused before any fragment runs.
     select(unplanned(columns));
     const partitionBy = layout(unplanned(columns)).keys.map((key, index) =>
       'sql' in key ? { column: keyColumn(index), isFreeText: isFreeText(key) } : key,
     );
+    // The kernel keeps the order of the rows only within one file, and never when it deals them to partitions.
+    const isUncut = partitionBy.every((key) => 'value' in key) || encoding.options.some((option) => option.startsWith('FILE_SIZE_BYTES'));
+    const options = isUncut ? encoding.options : [...encoding.options, `FILE_SIZE_BYTES ${FILE_BYTES}`];
     const sink = {
       kind: 'folder',
       encoding: options,

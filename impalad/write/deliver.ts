@@ -5,27 +5,15 @@ import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import { makeStaging } from '../../connectors/storage/commit/change.ts';
 import { stagedFile, stagingOf } from '../../connectors/storage/commit/log.ts';
 import { filePrefixOf } from '../../connectors/storage/commit/record.ts';
-import { alreadyExists, cannotWrite } from '../../connectors/storage/failures.ts';
 import { writerFor } from '../../connectors/storage/index.ts';
 import { quoteText, throwIfCancelled } from '../../kernel/index.ts';
-import { type EncodedFile, encode, encodeFolder } from './encode.ts';
+import { encode, encodeFolder } from './encode.ts';
 import type { FileSink, FolderSink, Sink, TaskOutcome } from './sink.ts';
 
 const PARALLEL_UPLOADS = 8;
-/** S3 moves no larger object in one request. */
-const MAX_STAGED_BYTES = 5 * 2 ** 30;
 
-async function writeFile(select: string, sink: FileSink, context: ReadContext): Promise<TaskOutcome> {
-  const { location, encoding, replaces } = sink;
-  const { rows, files } = await encode(select, encoding, context.scratchPath(), context);
-  const isPut = await (await writerFor(location)).put(
-    location,
-    files[0] as EncodedFile,
-    replaces ? 'replace' : 'create',
-    context,
-  );
-  if (!isPut) throw alreadyExists(location);
-  return { rows, files: [] };
+async function writeFile(select: string, { encoding, path }: FileSink, context: ReadContext): Promise<TaskOutcome> {
+  return { rows: (await encode(select, encoding, path, context)).rows, files: [] };
 }
 
 async function stageFiles(select: string, sink: FolderSink, context: ReadContext): Promise<TaskOutcome> {
@@ -41,7 +29,6 @@ async function stageFiles(select: string, sink: FolderSink, context: ReadContext
   const staged = await mapBounded(files, PARALLEL_UPLOADS, async (file, index) => {
     throwIfCancelled(context.signal);
     const root = rootOf(file);
-    if (file.size > MAX_STAGED_BYTES) throw cannotWrite('LIMIT_EXCEEDED', root, 'one of its files would exceed 5 GiB');
     const name = `${filePrefixOf(write)}-${padded(position)}-${padded(index)}-${run}.${extension}`;
     await (await writerFor(root)).put(stagedFile(stagingOf(root, write), name), file, 'direct', context);
     await rm(file.path);

@@ -3,13 +3,12 @@ import type { ReadContext } from '../../connectors/context.ts';
 /** Where a task's rows are written, as plain JSON. */
 export type Sink = FileSink | FolderSink;
 
-/** One file, which appears at once. */
+/** One scratch file of the coordinator's, which publishes it once the query has ended well. */
 export interface FileSink {
   readonly kind: 'file';
   /** Options of the kernel's COPY. None of them names a path. */
   readonly encoding: readonly string[];
-  readonly location: string;
-  readonly replaces: boolean;
+  readonly path: string;
 }
 
 export interface PartitionKey {

@@ -1,0 +1,120 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import { storageFor } from '../../connectors/storage/index.ts';
+import { startCoordinator } from '../../coordinator/index.ts';
+import { eventually, useCommand } from '../shell/command.ts';
+import { uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
+
+const folder = useFolder();
+const [hdfs, s3] = [await useHdfs(), await useS3()];
+const { start } = useCommand();
+const { run, rows } = await useSession({ threads: 1 });
+const server = await startCoordinator({ allow: [folder, hdfs?.url, s3?.url].filter(Boolean), threads: 1 });
+afterAll(() => server.close());
+const readOnly = await useSession({ coordinator: `127.0.0.1:${server.port}` });
+
+type Step = [name: string, call: string, nth: number, outcome: 'old' | 'new'];
+
+const STEPS: Step[] = [
+  ['with one file staged', '^put .*staged$', 2, 'old'],
+  ['before the record', '^put .*commit$', 1, 'old'],
+  ['after the record', '^move', 1, 'new'],
+  ['with one file moved', '^move', 2, 'new'],
+  ['with all files moved', '^removeFile .*parquet$', 1, 'new'],
+  ['with one old file removed', '^removeFile .*parquet$', 2, 'new'],
+  ['before the commit is marked done', '^put .*done$', 1, 'new'],
+];
+
+const stopAt = (sql: string, writer: string, call: string, nth: number, signal: string) =>
+  start([join(import.meta.dirname, 'stop-at-step.mjs'), sql, writer, call, String(nth), signal], {
+    program: process.execPath,
+  });
+
+/** What another program finds, with no regard for the log. */
+async function storedUnder(location: string): Promise<string[]> {
+  const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
+  const entries = await (await storageFor(location)).list(location, context);
+  const below = entries.map((entry) => (entry.kind === 'file' ? [entry.location] : storedUnder(entry.location)));
+  return (await Promise.all(below)).flat();
+}
+
+async function newTable(place: string) {
+  const name = uniqueName();
+  const location = `${place}/${name}`;
+  await run(`CREATE EXTERNAL TABLE ${name} (v INT) PARTITIONED BY (p INT) STORED AS PARQUET LOCATION '${location}'`);
+  const overwrite = (value: number) => `INSERT OVERWRITE ${name} VALUES (${value}, 1), (${value}, 2)`;
+  return { name, location, overwrite };
+}
+
+const both = (value: number) => [`${value} 1`, `${value} 2`];
+
+describe.each([
+  { storage: 'a local folder', place: folder, writer: 'local-writer', steps: STEPS },
+  { storage: 'HDFS', place: hdfs?.url, writer: 'hdfs/writer', steps: STEPS },
+  {
+    storage: 'S3',
+    place: s3?.url,
+    writer: 's3-writer',
+    steps: STEPS.toSpliced(3, 0, ['with one file copied', 'deleteObject .*staged', 1, 'new']),
+  },
+])('on $storage', ({ place, writer, steps }) => {
+  test.skipIf(!place).concurrent('a kill at any step leaves the old rows or the new', async () => {
+    const { name, location, overwrite } = await newTable(place);
+    await run(overwrite(0));
+    let current = 0;
+    for (const [index, [when, call, nth, outcome]] of steps.entries()) {
+      const { signal, stderr } = await stopAt(overwrite(index + 1), writer, call, nth, 'SIGKILL').ended;
+      expect(signal, `${when}: ${stderr}`).toBe('SIGKILL');
+      if (outcome === 'new') current = index + 1;
+
+      const asKilled = await storedUnder(location);
+      expect(await readOnly.rows(`FROM '${location}' ORDER BY p`), when).toEqual(both(current));
+      expect(await readOnly.rows(`FROM '${location}/p=2'`), when).toEqual([`${current} 2`]);
+      expect(await storedUnder(location), when).toEqual(asKilled);
+
+      const use = [name, `'${location}'`, `'${location}/*/*.parquet'`][index % 3];
+      expect(await rows(`FROM ${use} ORDER BY p`), when).toEqual(both(current));
+      const files = await storedUnder(location);
+      expect(files.filter((file) => file.endsWith('.parquet')), when).toHaveLength(2);
+      // That includes what the writes before it had staged.
+      if (outcome === 'new') expect(files.filter((file) => file.endsWith('.staged')), when).toEqual([]);
+    }
+  });
+});
+
+test('a write that spans a partition with its own location is whole too', async () => {
+  const { name, location, overwrite } = await newTable(folder);
+  const elsewhere = `${location}-elsewhere`;
+  await run(`ALTER TABLE ${name} ADD PARTITION (p = 2) LOCATION '${elsewhere}'`, overwrite(0));
+  const steps: Array<[string, number, number]> = [
+    ['^put .*commit$', 2, 0],
+    ['^move', 1, 2],
+    ['^removeFile .*parquet$', 2, 3],
+  ];
+  for (const [index, [call, nth, value]] of steps.entries()) {
+    expect((await stopAt(overwrite(index + 1), 'local-writer', call, nth, 'SIGKILL').ended).signal).toBe('SIGKILL');
+    expect(await readOnly.rows(`FROM ${name} ORDER BY p`)).toEqual(both(value));
+    expect(await rows(`FROM '${elsewhere}'`)).toEqual([`${value}`]);
+    expect(await rows(`FROM ${name} ORDER BY p`)).toEqual(both(value));
+  }
+});
+
+test.each([
+  ['before its record', '^put .*commit$', 1, ['0 1', '7 1', '0 2'], both(1)],
+  ['in mid-commit', '^move', 2, ['1 1', '7 1', '1 2'], ['1 1', '7 1', '1 2']],
+])('a writer that is frozen %s holds nobody up, and then succeeds', async (_, call, nth, meanwhile, atLast) => {
+  const { name, overwrite } = await newTable(folder);
+  await run(overwrite(0));
+  const frozen = stopAt(overwrite(1), 'local-writer', call, nth, 'SIGSTOP');
+  try {
+    await eventually(() => expect(String(execFileSync('ps', ['-o', 'stat=', '-p', String(frozen.child.pid)]))).toMatch(/^T/));
+    await run(`INSERT INTO ${name} VALUES (7, 1)`);
+    expect(await rows(`FROM ${name} ORDER BY p, v`)).toEqual(meanwhile);
+  } finally {
+    frozen.child.kill('SIGCONT');
+  }
+  expect(await frozen.ended).toMatchObject({ status: 0, stdout: expect.stringContaining('Wrote 2 rows') });
+  expect(await rows(`FROM ${name} ORDER BY p, v`)).toEqual(atLast);
+});
