@@ -7,9 +7,10 @@ import type { Statement } from '../sql/statement.ts';
 import { connectionOptions, sslMode } from './connection-options.ts';
 import { MAX_SORT_BYTES } from './types.ts';
 
-// A server's defaults could pad CHAR values, cut results short, or give up on a reader that has paused.
-const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = '', sql_auto_is_null = 0,
-  sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
+// A server's defaults could pad CHAR values, cut results short, give up on a reader that has paused, or take an
+// inserted 0 for the next id.
+const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = 'NO_AUTO_VALUE_ON_ZERO',
+  sql_auto_is_null = 0, sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
 
 const UNSAFE_FOR_BINARY_LOG = 1592;
 const WRONG_LOGIN = [1045, 1698];

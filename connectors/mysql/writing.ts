@@ -1,12 +1,12 @@
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Writing } from '../sql/dialect.ts';
-import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
 import { parameter, sql } from '../sql/statement.ts';
+import { plainText } from '../sql/table-writer.ts';
 
 function textOf(value: string, kernelType: string): string {
   if (kernelType === 'BLOB') return `hex(${value})`;
   if (kernelType === 'BOOLEAN') return `CAST(CAST(${value} AS INTEGER) AS VARCHAR)`;
-  return `CAST(${kernelType === TIMESTAMP_WITH_ZONE ? `timezone('UTC', ${value})` : value} AS VARCHAR)`;
+  return plainText(value, kernelType);
 }
 
 export const writing: Writing = {

@@ -1,8 +1,9 @@
 import type { Writing } from '../sql/dialect.ts';
+import { plainText } from '../sql/table-writer.ts';
 
 function textOf(value: string, kernelType: string): string {
   if (kernelType === 'BLOB') return `'\\x' || hex(${value})`;
-  const text = `CAST(${value} AS VARCHAR)`;
+  const text = plainText(value, kernelType);
   if (/^(DATE|TIMESTAMP[A-Z ]*)$/.test(kernelType)) return `regexp_replace(${text}, ' \\(BC\\)(.*)', '\\1 BC')`;
   if (!kernelType.endsWith('[]')) return text;
   const element = kernelType.slice(0, -'[]'.length);

@@ -2,7 +2,7 @@ import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { AddRows, TableWriter, WritableColumn } from '../connector.ts';
 import { onAbort } from '../storage/patience.ts';
 import type { RemoteColumn, Session, TableName } from './dialect.ts';
-import { unchanged } from './remote-type.ts';
+import { TIMESTAMP_WITH_ZONE, unchanged } from './remote-type.ts';
 import type { Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 
@@ -11,6 +11,11 @@ const MAX_PARAMETERS = 10_000;
 const MAX_STATEMENT_CHARACTERS = 1 << 20;
 
 type Row = ReadonlyArray<string | null>;
+
+/** Kernel SQL for a value's text. An instant is given in UTC, which is the zone of every session. */
+export function plainText(value: string, kernelType: string): string {
+  return `CAST(${kernelType === TIMESTAMP_WITH_ZONE ? `timezone('UTC', ${value})` : value} AS VARCHAR)`;
+}
 
 function* statementsOf(rows: readonly Row[]): Generator<readonly Row[]> {
   let [start, characters] = [0, 0];

@@ -18,7 +18,8 @@ const PARALLEL_PARTS = 2;
 const PARALLEL_DELETES = 16;
 
 /** The header, and the statuses which say that the name is taken. 409 is for a write that raced with another. */
-const conditionOf = (mode: PutMode): [string | undefined, number[]] => (mode === 'create' ? ['*', [412, 409]] : [undefined, []]);
+const conditionOf = (mode: PutMode): [string | undefined, number[]] =>
+  mode === 'create' ? ['*', [412, 409]] : [undefined, []];
 
 interface Place {
   readonly Bucket: string;
@@ -89,7 +90,8 @@ async function put(location: string, content: Content, mode: PutMode, { signal }
   if (size > partBytes) {
     return inParts(location, Math.ceil(size / partBytes), mode, signal, async (part) => {
       const input = { ...part, Body: await bytesOf(content, (part.PartNumber - 1) * partBytes, partBytes) };
-      return (await send(location, signal, (s3, place, options) => s3.uploadPart({ ...place, ...input }, options)))?.ETag;
+      return (await send(location, signal, (s3, place, options) => s3.uploadPart({ ...place, ...input }, options)))
+        ?.ETag;
     });
   }
   const Body = await bytesOf(content, 0, partBytes);
@@ -105,15 +107,22 @@ async function removeFile(location: string, { signal }: StorageContext): Promise
 async function copy(location: string, target: string, signal: AbortSignal): Promise<void> {
   const { bucket, key } = objectAt(location);
   const CopySource = [bucket, ...key.split('/')].map(encodeURIComponent).join('/');
-  const size = (await send(location, signal, (s3, place, options) => s3.headObject(place, options)))?.ContentLength ?? 0;
+  const size =
+    (await send(location, signal, (s3, place, options) => s3.headObject(place, options)))?.ContentLength ?? 0;
   if (size <= COPIED_PART_BYTES) {
     await send(target, signal, (s3, place, options) => s3.copyObject({ ...place, CopySource }, options));
     return;
   }
   await inParts(target, Math.ceil(size / COPIED_PART_BYTES), 'replace', signal, async (part) => {
     const end = part.PartNumber * COPIED_PART_BYTES;
-    const input = { ...part, CopySource, CopySourceRange: rangeHeader({ start: end - COPIED_PART_BYTES, end: Math.min(end, size) }) };
-    const reply = await send(target, signal, (s3, place, options) => s3.uploadPartCopy({ ...place, ...input }, options));
+    const input = {
+      ...part,
+      CopySource,
+      CopySourceRange: rangeHeader({ start: end - COPIED_PART_BYTES, end: Math.min(end, size) }),
+    };
+    const reply = await send(target, signal, (s3, place, options) =>
+      s3.uploadPartCopy({ ...place, ...input }, options),
+    );
     return reply?.CopyPartResult?.ETag;
   });
 }

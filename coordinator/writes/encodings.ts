@@ -3,7 +3,7 @@ import type { DeclaredTable } from '../../connectors/tables/index.ts';
 import { quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { hiveTextEncoding } from './hive-text.ts';
-import { refusing } from './refuse-values.ts';
+import { printable, refusing } from './refuse-values.ts';
 
 /** How rows become a file. */
 export interface Encoding {
@@ -40,13 +40,15 @@ export const JSON_LINES: Encoding = {
   options: ['FORMAT json'],
   extension: 'json',
   select: (columns) =>
-    columns.map((column) => named(refusing(column, isLostInJson, 'JSON has no such number'), column)),
+    columns.map((column) =>
+      named(refusing({ ...column, sql: printable(column) }, isLostInJson, 'JSON has no such number'), column),
+    ),
 };
 
 export const CSV: Encoding = {
   options: ['FORMAT csv'],
   extension: 'csv',
-  select: (columns) => columns.map((column) => named(column.sql, column)),
+  select: (columns) => columns.map((column) => named(printable(column), column)),
 };
 
 export function encodingOf({ name, format, columns }: DeclaredTable): Encoding {

@@ -4,7 +4,7 @@ import { decimalShape, isFloat, isInteger } from '../../connectors/sql/remote-ty
 import { type Column, quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { fieldOf, readType } from './read-type.ts';
-import { refusal } from './refuse-values.ts';
+import { printable, refusal } from './refuse-values.ts';
 
 const TEXTUAL = /^(VARCHAR|JSON|BIGNUM|ENUM\(.*)$/s;
 const SIGNED_INTEGERS = ['TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT', 'HUGEINT'];
@@ -15,7 +15,6 @@ const asText = (value: string): string => `CAST(${value} AS VARCHAR)`;
 const digitsOf = (value: string): string => `trim(regexp_replace(${asText(value)}, 'e.*|\\D', '', 'g'), '0')`;
 
 function alwaysFits(from: string, to: string): boolean {
-  if (to === 'VARCHAR') return from !== 'BLOB';
   if (to === 'DOUBLE')
     return (
       /^(FLOAT|U?(TINYINT|SMALLINT|INTEGER))$/.test(from) ||
@@ -54,6 +53,8 @@ export function exactCast(source: Selected, target: Column): string {
     if (JSON.stringify(from) === JSON.stringify(to) || (from.kind === 'scalar' && from.name === '"NULL"'))
       return `CAST(${value} AS ${type})`;
     if (from.kind === 'scalar' && to.kind === 'scalar') {
+      if (type === 'VARCHAR' && from.name !== 'BLOB')
+        return asText(printable({ sql: value, name: target.name, type: from.name }));
       if (alwaysFits(from.name, type)) return `CAST(${value} AS ${type})`;
       const [converted, isKept] = attempt(value, from.name, type);
       const misfit = refusal(value, target.name, `the type ${type} does not hold it unchanged`);

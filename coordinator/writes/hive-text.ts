@@ -5,12 +5,15 @@ import { type Column, quoteName, quoteText, SpringbokError } from '../../kernel/
 import type { Selected } from '../planner/plan-query.ts';
 import type { Encoding } from './encodings.ts';
 import { fieldOf, readType } from './read-type.ts';
-import { refusal } from './refuse-values.ts';
+import { printable, refusal } from './refuse-values.ts';
 
 type TextFormat = Extract<StoredFormat, { name: 'text' }>;
 
 /** Hive's separators below those that a table declares. */
 const DEEPER_SEPARATORS = ['\x04', '\x05', '\x06', '\x07', '\x08'];
+const NUMBER_OR_DATE = /^(BOOLEAN|[A-Z]+INT|INTEGER|FLOAT|DOUBLE|DECIMAL\([\d,]+\)|DATE|TIMESTAMP)$/;
+/** All that the text of those can hold. */
+const PRINTED = /[\w .:+()-]/;
 
 function scalarText(value: string, type: string): string {
   const text = `CAST(${value} AS VARCHAR)`;
@@ -63,7 +66,11 @@ function fieldText({ sql, name, type }: Selected, format: TextFormat): string {
   };
   const field = (value: string, tree: TypeTree, level: number): string =>
     `CASE WHEN ${value} IS NULL THEN ${nullText} ELSE coalesce(nullif(${content(value, tree, level)}, ${nullText}), ${refuse(value, 'it would be read as NULL')}) END`;
-  return field(sql, readType(type), 1);
+  const isSafe =
+    NUMBER_OR_DATE.test(type) &&
+    !PRINTED.test(format.fieldDelimiter + (format.escape ?? '')) &&
+    format.nullText === '\\N';
+  return isSafe ? `coalesce(${scalarText(sql, type)}, ${nullText})` : field(sql, readType(type), 1);
 }
 
 /** Each row is one value, which the kernel writes as it is. */
@@ -73,7 +80,7 @@ export function hiveTextEncoding(format: TextFormat, columns: readonly Column[])
     options: ['FORMAT csv', "QUOTE ''", "ESCAPE ''", `HEADER ${format.headerLines > 0}`],
     extension: 'txt',
     select(selected) {
-      const fields = selected.map((column) => fieldText(column, format));
+      const fields = selected.map((column) => fieldText({ ...column, sql: printable(column) }, format));
       return [
         `concat_ws(${quoteText(format.fieldDelimiter)}, ${fields.join(', ')}) AS ${quoteName(format.headerLines > 0 ? header : 'line')}`,
       ];

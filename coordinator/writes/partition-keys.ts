@@ -1,7 +1,7 @@
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { type Column, quoteText, SpringbokError } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
-import { refusal } from './refuse-values.ts';
+import { printable, refusal } from './refuse-values.ts';
 
 const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
 const MAX_NAME_BYTES = 255;
@@ -23,7 +23,7 @@ export function keyText({ sql, name, type }: Selected): string {
       'INVALID_QUERY',
       `Column '${name}' cannot name partitions: folders that start so are hidden`,
     );
-  const text = `CAST(${sql} AS VARCHAR)`;
+  const text = `CAST(${printable({ sql, name, type })} AS VARCHAR)`;
   if (!isFreeText({ name, type })) return text;
   const asNull = `in Hive's layout that partition is NULL's. To mean NULL, write nullif(${name}, '')`;
   return `CASE WHEN strlen(${text}) > ${MAX_NAME_BYTES} THEN ${refusal(text, name, "it is too long for a folder's name")}

@@ -73,7 +73,9 @@ export async function stageQuery(
       'sql' in key ? { column: keyColumn(index), isFreeText: isFreeText(key) } : key,
     );
     // The kernel keeps the order of the rows only within one file, and never when it deals them to partitions.
-    const isUncut = partitionBy.every((key) => 'value' in key) || encoding.options.some((option) => option.startsWith('FILE_SIZE_BYTES'));
+    const isUncut =
+      partitionBy.every((key) => 'value' in key) ||
+      encoding.options.some((option) => option.startsWith('FILE_SIZE_BYTES'));
     const options = isUncut ? encoding.options : [...encoding.options, `FILE_SIZE_BYTES ${FILE_BYTES}`];
     const sink = {
       kind: 'folder',

@@ -51,6 +51,18 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
     );
   });
 
+  it('writes from its map tasks', async ({ onTestFinished }) => {
+    const session = await Session.open({ settings: { engine: 'mapreduce' } });
+    onTestFinished(() => session.close());
+    const copy = `'hdfs://${folder}/copied'`;
+    const { profile } = await ask(session, `COPY ${orders} TO ${copy} (PARTITION_BY o_orderstatus)`);
+    expect([profile.engine, profile.rows, profile.rowsToCoordinator]).toEqual(['mapreduce', 15000, 2]);
+    await ask(session, 'SET engine = mpp');
+    const sums = (from: string) =>
+      ask(session, `SELECT o_orderstatus, sum(o_totalprice) FROM ${from} GROUP BY 1 ORDER BY 1`);
+    expect((await sums(copy)).rows).toEqual((await sums(orders)).rows);
+  });
+
   it('joins five sources through a failed attempt, and keeps its secrets', async ({ onTestFinished }) => {
     const { name } = database;
     const client = new MongoClient(mongo.TEST_MONGODB_URL);

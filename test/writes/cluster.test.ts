@@ -17,7 +17,9 @@ const duckdb = await openBareDuckDb();
 afterAll(() => duckdb.close());
 afterEach(() => vi.restoreAllMocks());
 
-await duckdb.run(`COPY (SELECT i AS id, i % 3 AS p FROM range(60000) t(i)) TO '${folder}/facts.parquet' (ROW_GROUP_SIZE 4096)`);
+await duckdb.run(
+  `COPY (SELECT i AS id, i % 3 AS p FROM range(60000) t(i)) TO '${folder}/facts.parquet' (ROW_GROUP_SIZE 4096)`,
+);
 const { session, run, rows } = await useSession({ daemons: 3, threads: 1, workingDirectory: folder });
 
 const READ_WITH_PYARROW = `
@@ -28,10 +30,13 @@ print(json.dumps([[None if v is None else v.hex() if isinstance(v, bytes) else s
 /** Through WebHDFS alone, with whatever is hidden. */
 async function download(path: string, target: string) {
   mkdirSync(target);
-  for (const { pathSuffix, type } of JSON.parse(await callHdfs(hdfs.env, 'GET', path, { op: 'LISTSTATUS' })).FileStatuses.FileStatus) {
+  for (const { pathSuffix, type } of JSON.parse(await callHdfs(hdfs.env, 'GET', path, { op: 'LISTSTATUS' }))
+    .FileStatuses.FileStatus) {
     if (type === 'DIRECTORY') await download(`${path}/${pathSuffix}`, join(target, pathSuffix));
     else {
-      const { Location } = JSON.parse(await callHdfs(hdfs.env, 'GET', `${path}/${pathSuffix}`, { op: 'OPEN', noredirect: true }));
+      const { Location } = JSON.parse(
+        await callHdfs(hdfs.env, 'GET', `${path}/${pathSuffix}`, { op: 'OPEN', noredirect: true }),
+      );
       writeFileSync(join(target, pathSuffix), Buffer.from(await (await fetch(Location)).arrayBuffer()));
     }
   }
@@ -48,35 +53,47 @@ describe.skipIf(!hdfs || !postgres || !python)('from PostgreSQL to HDFS', () => 
         int4send(i), (ARRAY['north', 'R&D/Labs: 100%', 'süd ost', NULL])[i % 4 + 1]
       FROM generate_series(1, 1009) i; ANALYZE orders`);
     await run(`ATTACH '${database.url}' AS pg`);
-    await run(`CREATE TABLE orders PARTITIONED BY (region) STORED AS PARQUET LOCATION '${hdfs.url}/orders' AS FROM pg.public.orders WHERE id % 10 <> 0`);
+    await run(
+      `CREATE TABLE orders PARTITIONED BY (region) STORED AS PARQUET LOCATION '${hdfs.url}/orders' AS FROM pg.public.orders WHERE id % 10 <> 0`,
+    );
     await run('INSERT INTO orders FROM pg.public.orders WHERE id % 10 = 0');
     await download(`${hdfs.path}/orders`, join(folder, 'orders'));
 
-    const expected = await database.run(`SELECT id::text, total::text, note, day::text, at::text, wait::text, token::text,
+    const expected =
+      await database.run(`SELECT id::text, total::text, note, day::text, at::text, wait::text, token::text,
       encode(bytes, 'hex'), region FROM orders ORDER BY orders.id`);
     expect(JSON.parse(await python(READ_WITH_PYARROW, join(folder, 'orders')))).toEqual(expected);
-    const byDuckDb = await duckdb.ask(`SELECT * REPLACE (lower(hex(bytes)) AS bytes) FROM '${folder}/orders/**/*.parquet' ORDER BY id`);
+    const byDuckDb = await duckdb.ask(
+      `SELECT * REPLACE (lower(hex(bytes)) AS bytes) FROM '${folder}/orders/**/*.parquet' ORDER BY id`,
+    );
     expect(byDuckDb.rows).toEqual(expected);
   });
 });
 
-const tasksThatWrote = (name: string) => new Set(filesUnder(join(folder, name)).flatMap((path) => /-(\d{5})-\d{5}-/.exec(path)?.[1] ?? []));
+const tasksThatWrote = (name: string) =>
+  new Set(filesUnder(join(folder, name)).flatMap((path) => /-(\d{5})-\d{5}-/.exec(path)?.[1] ?? []));
 
 async function expectAllFacts(name: string) {
-  const sums = await duckdb.ask(`SELECT count(*), count(DISTINCT id), count_if(p = id % 3) FROM '${folder}/${name}/**/*.parquet'`);
+  const sums = await duckdb.ask(
+    `SELECT count(*), count(DISTINCT id), count_if(p = id % 3) FROM '${folder}/${name}/**/*.parquet'`,
+  );
   expect(sums.rows).toEqual([['60000', '60000', '60000']]);
   expect(filesUnder(join(folder, name, '_springbok'))).toEqual(['0000000001.commit', '0000000001.done']);
 }
 
 test('each daemon writes its share, and no row passes the coordinator', async () => {
   const { profile } = await ask(session, "COPY 'facts.parquet' TO 'spread' (PARTITION_BY p)");
-  expect([profile.rows, profile.rowsToCoordinator, profile.bytesShuffled, tasksThatWrote('spread').size]).toEqual([60000, 3, 0, 3]);
+  expect([profile.rows, profile.rowsToCoordinator, profile.bytesShuffled, tasksThatWrote('spread').size]).toEqual([
+    60000, 3, 0, 3,
+  ]);
   await expectAllFacts('spread');
 });
 
 test.each(['sorted', 'sorted.csv'])('%s keeps the order that the query gives', async (target) => {
   await run(`COPY (FROM 'facts.parquet' ORDER BY id DESC) TO '${target}'`);
-  expect(await rows(`SELECT count_if(id + r = 60000) FROM (SELECT id, row_number() OVER () AS r FROM '${target}')`)).toEqual(['60000']);
+  expect(
+    await rows(`SELECT count_if(id + r = 60000) FROM (SELECT id, row_number() OVER () AS r FROM '${target}')`),
+  ).toEqual(['60000']);
 });
 
 /** The first task that writes has staged its files when `fault` happens, and the coordinator never hears of them. */
@@ -102,7 +119,9 @@ test('a task that runs twice adds its rows once', async () => {
 });
 
 test('daemons that are killed in mid-write cost no row', async () => {
-  const pids = String(execFileSync('pgrep', ['-P', String(process.pid), '-f', 'child-main'])).trim().split('\n');
+  const pids = String(execFileSync('pgrep', ['-P', String(process.pid), '-f', 'child-main']))
+    .trim()
+    .split('\n');
   afterStaging(() => {
     for (const pid of pids.slice(1)) process.kill(Number(pid), 'SIGKILL');
   });

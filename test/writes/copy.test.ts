@@ -79,7 +79,9 @@ describe.each([
 test.skipIf(!s3)('a large file goes to S3 in parts', async () => {
   const query = "SELECT i, repeat('x', 1000) AS s FROM range(18000) t(i)";
   await run(`COPY (${query}) TO '${s3.url}/large.csv'`);
-  expect(await rows(`SELECT count(*), sum(i), sum(len(s)) FROM '${s3.url}/large.csv'`)).toEqual(['18000 161991000 18000000']);
+  expect(await rows(`SELECT count(*), sum(i), sum(len(s)) FROM '${s3.url}/large.csv'`)).toEqual([
+    '18000 161991000 18000000',
+  ]);
 });
 
 test('a cancelled write leaves nothing', async () => {

@@ -20,19 +20,20 @@ const SERVERS = [
     values: String.raw`(true, 1.5, -1234567890123456789012345678.0123456789, '-Infinity', 0.1, 'a''"\😀', '\x00ff', '0044-03-15 BC',
         'infinity', '0044-03-15 12:00:00.000001+00 BC', '-1 month 2 days -0.000003 seconds', gen_random_uuid(), '{"a": [1]}',
         ARRAY['NULL', NULL, '', 'a,"\}'], '{{1,NULL},{3,4}}', '10.0.0.0/8'),
-      (false, 0, 0, 'NaN', 1e-38, '', '', '2024-02-29', '2024-02-29 23:59:59.999999', now(), '0', NULL, 'null', '{}', NULL, NULL)`,
+      (false, 2.5, 0, 'NaN', 1e-38, '', '', '2024-02-29', '2024-02-29 23:59:59.999999', now(), '0', NULL, 'null', '{}', NULL, NULL)`,
     asText: (table: string) => `SELECT (${table}.*)::text FROM ${table} ORDER BY b`,
     moment: 'timestamp(0)',
   },
   {
     name: 'my',
     url: mysql?.TEST_MYSQL_URL,
-    columns: `b bit(1), w bit(64), u bigint unsigned, d decimal(38,10), f double, s text CHARACTER SET utf8mb4, y blob, day date,
+    columns: `id int AUTO_INCREMENT KEY, b bit(1), w bit(64), u bigint unsigned, d decimal(38,10), f double, s text CHARACTER SET utf8mb4, y blob, day date,
       at datetime(6), tz timestamp(6) NULL, t time(6), e enum('x', 'y'), g point`,
-    values: String.raw`(1, 18446744073709551615, 18446744073709551615, -1234567890123456789012345678.0123456789, 1e-300, 'a''"\\😀',
+    values: String.raw`(5, 1, 18446744073709551615, 18446744073709551615, -1234567890123456789012345678.0123456789, 1e-300, 'a''"\\😀',
         x'00ff', '1000-01-01', '9999-12-31 23:59:59.999999', '2024-02-29 01:02:03.000004', '-838:59:58.000001', 'y', point(1, 2)),
-      (0, 0, 0, 0, 0.1, '', '', NULL, NULL, NULL, NULL, NULL, NULL)`,
-    asText: (table: string) => `SELECT b, w, concat(u), d, f, s, y, concat(day), concat(at), concat(tz), t, e, g FROM ${table} ORDER BY b`,
+      (6, 0, 0, 0, 0, 0.1, '', '', NULL, NULL, NULL, NULL, NULL, NULL)`,
+    asText: (table: string) =>
+      `SELECT id, b, w, concat(u), d, f, s, y, concat(day), concat(at), concat(tz), t, e, g FROM ${table} ORDER BY b`,
     moment: 'datetime',
   },
 ];
@@ -44,14 +45,22 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
 
     test("keeps every value of the server's own types", async () => {
       await run(`ATTACH '${database.url}' AS ${name}`);
-      await database.run(`CREATE TABLE original (${columns}); CREATE TABLE copied (${columns}); INSERT INTO original VALUES ${values}`);
+      await database.run(
+        `CREATE TABLE original (${columns}); CREATE TABLE copied (${columns}); INSERT INTO original VALUES ${values}`,
+      );
+      if (name === 'my') await database.run('UPDATE original SET id = 0 WHERE id = 5');
       expect(await run(`INSERT INTO ${name}.copied FROM ${name}.original`)).toEqual([`Wrote 2 rows to ${name}.copied`]);
       expect(await database.run(asText('copied'))).toEqual(await database.run(asText('original')));
     });
 
     test('adds all rows or none', async () => {
-      await database.run(`CREATE TABLE t (id int PRIMARY KEY, s varchar(3) DEFAULT 'new', d decimal(5,2), at ${moment})`);
-      await run(`INSERT INTO ${name}.t (id) FROM range(12000)`, `INSERT OVERWRITE ${name}.t (id) SELECT id + 1 FROM ${name}.t`);
+      await database.run(
+        `CREATE TABLE t (id int PRIMARY KEY, s varchar(3) DEFAULT 'new', d decimal(5,2), at ${moment})`,
+      );
+      await run(
+        `INSERT INTO ${name}.t (id) FROM range(12000)`,
+        `INSERT OVERWRITE ${name}.t (id) SELECT id + 1 FROM ${name}.t`,
+      );
       expect((await database.run('SELECT min(id), max(id), min(s) FROM t'))[0]).toEqual([1, 12000, 'new']);
       for (const [rest, message] of [
         ['(id) SELECT i % 11000 FROM range(12000) r(i)', /duplicate/i],
@@ -64,7 +73,9 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       ]) {
         await expect(run(`INSERT OVERWRITE ${name}.t ${rest}`), String(rest)).rejects.toThrow(message);
       }
-      const endless = session.execute(`INSERT OVERWRITE ${name}.t (id) FROM range(2000000000)`, { signal: AbortSignal.timeout(300) });
+      const endless = session.execute(`INSERT OVERWRITE ${name}.t (id) FROM range(2000000000)`, {
+        signal: AbortSignal.timeout(300),
+      });
       await expect(endless.next()).rejects.toMatchObject({ code: 'CANCELLED' });
       expect(await count('t')).toBe(12000);
     });
@@ -78,7 +89,12 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       await database.run('CREATE TABLE served (n int)');
       const place = database.url.replace(/\/\/.*@/, '//');
       async function insertWith(allowWrite: string[]) {
-        const server = await startCoordinator({ sources: { pg: database.url }, allow: [place], allowWrite, threads: 1 });
+        const server = await startCoordinator({
+          sources: { pg: database.url },
+          allow: [place],
+          allowWrite,
+          threads: 1,
+        });
         const client = await Session.open({ coordinator: `127.0.0.1:${server.port}` });
         onTestFinished(() => client.close().then(() => server.close()));
         return ask(client, 'INSERT INTO pg.public.served VALUES (1)');
@@ -92,5 +108,7 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
 
 test('a source that cannot be written says so', async () => {
   const own = await Session.open({ sources: { mongo: `mongodb://${await freeAddress()}` } });
-  await expect(ask(own, 'INSERT INTO mongo.shop.t VALUES (1)').finally(() => own.close())).rejects.toThrow("'mongo' is read-only");
+  await expect(ask(own, 'INSERT INTO mongo.shop.t VALUES (1)').finally(() => own.close())).rejects.toThrow(
+    "'mongo' is read-only",
+  );
 });

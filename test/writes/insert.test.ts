@@ -85,7 +85,10 @@ test('a partition with its own location is written there', async () => {
   await run(`ALTER TABLE ${t} ADD PARTITION (p = 2) LOCATION '${location}/p=3'`);
   await run(`INSERT INTO ${t} PARTITION (p = 1) VALUES (1)`, `INSERT INTO ${t} VALUES (2, 1), (2, 2), (2, 4)`);
   await run(`INSERT OVERWRITE ${t} VALUES (3, 2)`);
-  expect([await all(), await rows(`FROM '${location}-one'`)]).toEqual([['1 1', '2 1', '2 4', '3 2'], ['1', '2']]);
+  expect([await all(), await rows(`FROM '${location}-one'`)]).toEqual([
+    ['1 1', '2 1', '2 4', '3 2'],
+    ['1', '2'],
+  ]);
   await expect(run(`INSERT INTO ${t} VALUES (4, 3)`)).rejects.toThrow('it is the location of another partition');
   await run(`TRUNCATE TABLE ${t}`);
   expect(await all()).toEqual([]);
@@ -158,6 +161,8 @@ test('what cannot be written is refused', async () => {
   const blocked = await table('(n INT) PARTITIONED BY (p INT) STORED AS PARQUET');
   mkdirSync(blocked.location, { recursive: true });
   writeFileSync(join(blocked.location, 'p=2'), '');
-  await expect(run(`INSERT INTO ${blocked.t} VALUES (1, 1), (1, 2)`)).rejects.toThrow('a file is in the place of a folder');
+  await expect(run(`INSERT INTO ${blocked.t} VALUES (1, 1), (1, 2)`)).rejects.toThrow(
+    'a file is in the place of a folder',
+  );
   expect(filesUnder(blocked.location)).toEqual(['p=2']);
 });

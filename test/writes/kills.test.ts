@@ -77,9 +77,16 @@ describe.each([
       const use = [name, `'${location}'`, `'${location}/*/*.parquet'`][index % 3];
       expect(await rows(`FROM ${use} ORDER BY p`), when).toEqual(both(current));
       const files = await storedUnder(location);
-      expect(files.filter((file) => file.endsWith('.parquet')), when).toHaveLength(2);
+      expect(
+        files.filter((file) => file.endsWith('.parquet')),
+        when,
+      ).toHaveLength(2);
       // That includes what the writes before it had staged.
-      if (outcome === 'new') expect(files.filter((file) => file.endsWith('.staged')), when).toEqual([]);
+      if (outcome === 'new')
+        expect(
+          files.filter((file) => file.endsWith('.staged')),
+          when,
+        ).toEqual([]);
     }
   });
 });
@@ -109,7 +116,9 @@ test.each([
   await run(overwrite(0));
   const frozen = stopAt(overwrite(1), 'local-writer', call, nth, 'SIGSTOP');
   try {
-    await eventually(() => expect(String(execFileSync('ps', ['-o', 'stat=', '-p', String(frozen.child.pid)]))).toMatch(/^T/));
+    await eventually(() =>
+      expect(String(execFileSync('ps', ['-o', 'stat=', '-p', String(frozen.child.pid)]))).toMatch(/^T/),
+    );
     await run(`INSERT INTO ${name} VALUES (7, 1)`);
     expect(await rows(`FROM ${name} ORDER BY p, v`)).toEqual(meanwhile);
   } finally {

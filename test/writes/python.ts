@@ -9,7 +9,16 @@ export function requirePyarrow() {
     const python = findTool('python3', 'apt-get install python3 python3-pip');
     const tag = (await run([python, '-c', 'import sys; print(sys.implementation.cache_tag)'])).trim();
     const PYTHONPATH = await cachedFolder(`pyarrow-${PYARROW_VERSION}-${tag}`, (target) =>
-      run([python, '-m', 'pip', 'install', '--quiet', '--only-binary=:all:', `--target=${target}`, `pyarrow==${PYARROW_VERSION}`]),
+      run([
+        python,
+        '-m',
+        'pip',
+        'install',
+        '--quiet',
+        '--only-binary=:all:',
+        `--target=${target}`,
+        `pyarrow==${PYARROW_VERSION}`,
+      ]),
     );
     return (script: string, ...args: string[]) => run([python, '-c', script, ...args], { env: { PYTHONPATH } });
   });

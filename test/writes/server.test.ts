@@ -12,7 +12,8 @@ import { filesUnder, useFolder, useHdfs, useSession } from './support.ts';
 const folder = useFolder();
 const hdfs = await useHdfs();
 for (const name of ['readable', 'writable/linked', 'closed']) mkdirSync(join(folder, name), { recursive: true });
-for (const name of ['readable/a.csv', 'closed/a.csv', 'writable/secret.csv']) writeFileSync(join(folder, name), 'n\n1\n');
+for (const name of ['readable/a.csv', 'closed/a.csv', 'writable/secret.csv'])
+  writeFileSync(join(folder, name), 'n\n1\n');
 symlinkSync(join(folder, 'closed'), join(folder, 'writable/out'));
 symlinkSync(join(folder, 'readable'), join(folder, 'writable/linked/p=1'));
 symlinkSync(join(folder, 'closed/new.csv'), join(folder, 'writable/dangling.csv'));
@@ -72,7 +73,10 @@ test("a write's query and its partition values are checked as any query is", asy
     await expect(ana.run(sql)).rejects.toMatchObject({ code: 'ACCESS_DENIED' });
   }
   await ana.run("INSERT INTO ours VALUES (1, '/../../../closed')");
-  expect([await bob.rows('FROM ours'), filesUnder(join(folder, 'closed'))]).toEqual([['1 /../../../closed'], ['a.csv']]);
+  expect([await bob.rows('FROM ours'), filesUnder(join(folder, 'closed'))]).toEqual([
+    ['1 /../../../closed'],
+    ['a.csv'],
+  ]);
 });
 
 test('a folder that the daemons do not see is written by the coordinator', async () => {
@@ -83,8 +87,14 @@ test('a folder that the daemons do not see is written by the coordinator', async
   const stream = vi.spyOn(RemoteWorker.prototype, 'stream');
   const wroteOnDaemon = async (name: string) => {
     stream.mockClear();
-    const { profile } = await ask(ana.session, `COPY (SELECT n + i AS n FROM 'readable/a.csv', range(3) t(i)) TO 'writable/${name}'`);
-    expect([profile.daemons[0].rowsScanned, await ana.rows(`FROM 'writable/${name}' ORDER BY n`)]).toEqual([1, ['1', '2', '3']]);
+    const { profile } = await ask(
+      ana.session,
+      `COPY (SELECT n + i AS n FROM 'readable/a.csv', range(3) t(i)) TO 'writable/${name}'`,
+    );
+    expect([profile.daemons[0].rowsScanned, await ana.rows(`FROM 'writable/${name}' ORDER BY n`)]).toEqual([
+      1,
+      ['1', '2', '3'],
+    ]);
     return stream.mock.calls.some(([, task]) => task.sink);
   };
   expect([await wroteOnDaemon('seen'), await wroteOnDaemon('unseen')]).toEqual([true, false]);
@@ -101,7 +111,10 @@ describe.skipIf(!hdfs)('on HDFS', () => {
     await ana.run(copy('shared'));
     await bob.run(copy('shared'));
     const listing = JSON.parse(await callHdfs(hdfs.env, 'GET', `${hdfs.path}/shared`, { op: 'LISTSTATUS' }));
-    expect(listing.FileStatuses.FileStatus.flatMap(({ type, owner }) => (type === 'FILE' ? owner : []))).toEqual(['ana', 'bob']);
+    expect(listing.FileStatuses.FileStatus.flatMap(({ type, owner }) => (type === 'FILE' ? owner : []))).toEqual([
+      'ana',
+      'bob',
+    ]);
     await expect(ana.run(copy('private'))).rejects.toMatchObject(refusal('Permission denied: user=ana'));
     await expect(ana.run(copy('../x'))).rejects.toThrow("cannot have '.' or '..'");
     expect((await treeOf(hdfs.env, hdfs.path)).filter(({ path }) => !path.includes('/shared'))).toEqual([]);

@@ -35,10 +35,12 @@ test.each([
   ["'2024-03-01 00:00:00.000001000'::TIMESTAMP_NS", 'TIMESTAMP', '2024-03-01 00:00:00.000001'],
   ["'é\\x41'", 'BLOB', '\\xC3\\xA9\\x5Cx41'],
   ["'\\xC3\\xA9'::BLOB", 'VARCHAR', 'é'],
+  ["TIMESTAMPTZ '1960-01-01 00:00:00+00'", 'VARCHAR', '1960-01-01 01:00:00+01'],
+  ["TIMESTAMPTZ '-infinity'", 'VARCHAR', '-infinity'],
   ['NULL', 'STRUCT(a INTEGER)', null],
   ["[{'B': 1.0, 'a': 'x'}, NULL]", 'STRUCT(a VARCHAR, b INTEGER)[]', "[{'a': x, 'b': 1}, NULL]"],
   ["(1, 'x')", 'STRUCT(a BIGINT, b VARCHAR)', "{'a': 1, 'b': x}"],
-  ["MAP {1: [2.0]}", 'MAP(VARCHAR, INTEGER[])', '{1=[2]}'],
+  ['MAP {1: [2.0]}', 'MAP(VARCHAR, INTEGER[])', '{1=[2]}'],
   ['[]', 'DATE[]', '[]'],
 ])('%s is kept as %s', async (value, type, text) => {
   expect(await cast(value, type)).toBe(text);
@@ -68,6 +70,7 @@ test.each([
   ["'2024-03-01 00:00:00.000000001'::TIMESTAMP_NS", 'TIMESTAMP'],
   ["TIMESTAMP '2024-03-31 02:30:00'", 'TIMESTAMP WITH TIME ZONE'],
   ["'\\xFF'::BLOB", 'VARCHAR'],
+  ["TIMESTAMPTZ '1800-01-01 00:00:00+00'", 'VARCHAR'],
   ['[1.5]', 'INTEGER[]'],
   ["MAP {'k': {'a': 1.5}}", 'MAP(VARCHAR, STRUCT(a INTEGER))'],
 ])('%s does not fit %s', async (value, type) => {
@@ -81,7 +84,9 @@ test.each(["{'a': 1, 'b': 2}", "{'b': 1}", "'{a: 1}'"])('%s is no STRUCT(a)', as
 test("each of the kernel's types comes back from Parquet with its value, in a type that Hive has", async () => {
   const hasNoStoredType = /^(STRUCT$|UNION|TUPLE|VARIANT)/;
   const { names, types } = await duckdb.ask('FROM test_all_types()');
-  const kept = names.filter((_, index) => !hasNoStoredType.test(types[index]) && !/^(U?HUGEINT|BIGNUM)$/.test(types[index]));
+  const kept = names.filter(
+    (_, index) => !hasNoStoredType.test(types[index]) && !/^(U?HUGEINT|BIGNUM)$/.test(types[index]),
+  );
   const wide = `${'9'.repeat(38)}::HUGEINT AS wide, [{'i': INTERVAL '-1 microsecond', 'h': 9007199254740993::HUGEINT}] AS deep`;
   const query = `SELECT ${kept.map((name) => `"${name}"`)}, ${wide} FROM test_all_types()`;
   const file = join(folder, 'all.parquet');
@@ -95,6 +100,8 @@ test.each([
   [`1${'0'.repeat(38)}::HUGEINT`, 'parquet', 'DECIMAL(38,0) does not hold it'],
   ['union_value(a := 1)', 'parquet', 'cannot be stored'],
   ['(1, 2)', 'parquet', 'Name its fields'],
+  ["TIMESTAMPTZ '1800-01-01 00:00:00+00'", 'csv', 'is another instant'],
+  ["['1800-01-01 00:00:00+00'::TIMESTAMPTZ_NS]", 'json', 'is another instant'],
   ["[{'a': 'nan'::DOUBLE}]", 'json', 'JSON has no such number'],
 ])('%s is refused for %s', async (value, format, message) => {
   await expect(run(`COPY (SELECT ${value} AS v) TO '${folder}/refused.${format}'`)).rejects.toThrow(message);
