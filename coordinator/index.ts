@@ -10,7 +10,7 @@ export type { Progress } from './request.ts';
 export { writeSampleData } from './sample-data.ts';
 export type { QueryProfile } from './scheduler/profile.ts';
 export { type ResultEvent, Session, type SessionOptions } from './session.ts';
-export type { Dialect } from './settings.ts';
+export type { Dialect, Settings } from './settings.ts';
 export { withoutPasswords } from './sql/hide-passwords.ts';
 export { closingBracket, isWord, quoteString, type Token, textOf, tokenize, unquote } from './sql/lexer.ts';
 export { splitStatements } from './sql/split-statements.ts';

@@ -19,6 +19,8 @@ const PAIR_KEYS: ReadonlyMap<string, string> = new Map([
 const RIVALS: ReadonlyArray<readonly [string, string]> = [
   ['query', 'query_file'],
   ['delimited', 'vertical'],
+  ['quiet', 'verbose'],
+  ['disable_live_progress', 'live_progress'],
   ['format', 'delimited'],
   ['format', 'vertical'],
   ...OWN_ENGINE_OPTIONS.map((name) => ['impalad', name] as const),

@@ -32,7 +32,7 @@ const engineOptions = (): Option[] => [
 const sourceOption = (): Option =>
   option(
     '--source <name=url>',
-    'a mongodb://, postgres://, mysql:// or thrift:// source (repeatable)',
+    'a mongodb://, postgres://, mysql:// or thrift:// (Hive metastore) source (repeatable)',
     pairs('NAME=URL'),
   );
 
@@ -69,6 +69,9 @@ const outputOptions = (): Option[] => [
   option('-E, --vertical', 'print one value a line').conflicts('delimited'),
   option('--quiet', 'print no progress, row counts or timings'),
   option('--disable_live_progress', 'show no progress bar'),
+  // Scripts for impala-shell have these. They undo a configuration file's opposites.
+  option('-V, --verbose', 'not --quiet').hideHelp(),
+  option('--live_progress', 'not --disable_live_progress').hideHelp(),
   option('-p, --show_profiles', "print each query's plan and costs on standard error"),
   option('--profile_output <file>', "write the last query's profile as JSON"),
 ];
@@ -128,6 +131,11 @@ export const benchOptions = (): Option[] => [
 
 export const coordinatorOptions = (): Option[] => [
   ...serverOptions(DEFAULT_PORT),
+  option(
+    '--hs2-port <port>',
+    'also serve impala-shell, impyla and JDBC (HiveServer2) on this port',
+    wholeNumber(0, 65_535),
+  ),
   option('--allow <path_or_url>', 'let clients read this and all below it (repeatable; default: nothing)', repeated),
   option(
     '--allow_write <path_or_url>',

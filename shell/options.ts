@@ -64,6 +64,7 @@ export interface ServerOptions extends EngineOptions {
 export interface CoordinatorOptions extends ServerOptions {
   readonly source?: Pairs;
   readonly warehouse?: string;
+  readonly hs2Port?: number;
   readonly allow?: readonly string[];
   readonly allow_write?: readonly string[];
   readonly users?: Users;

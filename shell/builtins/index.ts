@@ -65,7 +65,7 @@ export function findBuiltin(sql: string): ((context: BuiltinContext) => Promise<
   return async (context) => {
     const load = BUILTINS.get(name);
     if (!load) throw new Error(`There is no command ${name}. Type help for the commands, or SHOW TABLES;`);
-    // The engine's errors should quote the statement as it was written.
+    // These may be the engine's, which then gets them as they were written.
     return (await load())(/^(re|un)?set$/.test(name) ? sql : argument, context);
   };
 }

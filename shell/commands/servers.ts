@@ -43,13 +43,16 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
       admission,
       allow,
       allowWrite,
+      hs2Port: options.hs2Port,
       log,
       users,
       warehouse,
       secretFiles,
     });
-    const { host, port } = coordinator;
-    log(`Coordinator listening on ${host.includes(':') ? `[${host}]` : host}:${port}`, { event: 'listening' });
+    const { port, hs2Port } = coordinator;
+    const host = coordinator.host.includes(':') ? `[${coordinator.host}]` : coordinator.host;
+    log(`Coordinator listening on ${host}:${port}`, { event: 'listening' });
+    if (hs2Port !== undefined) log(`HiveServer2 protocol on ${host}:${hs2Port}`, { event: 'hs2_listening' });
     log(`The web page is at ${coordinator.url}`, { event: 'web_page' });
     if (!allow?.length && !allowWrite?.length) {
       log('Clients can read no file or URL. --allow PATH_OR_URL opens one', {

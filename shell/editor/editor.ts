@@ -1,22 +1,17 @@
 import type { WriteStream } from 'node:tty';
-import { type Colors, colorsFor } from '../terminal/colors.ts';
 import type { Key, Keyboard } from '../terminal/keyboard.ts';
-import { cut } from '../terminal/width.ts';
 import { type Completion, CompletionMenu } from './completion-menu.ts';
 import { CUTS, DELETIONS, MOVES } from './editing-keys.ts';
 import { HistorySearch } from './history-search.ts';
-import { layOut, type Prompts, placeOf, positionAt, type Row, type Styles } from './layout.ts';
+import { placeOf, positionAt } from './layout.ts';
 import type { Overlay } from './overlay.ts';
-import { Screen } from './screen.ts';
 import { TextBuffer } from './text-buffer.ts';
+import { type Looks, View } from './view.ts';
 
 /** All that the editor knows of SQL, and of the world around it. */
-export interface EditorHost {
+export interface EditorHost extends Looks {
   readonly history: readonly string[];
-  prompts(colors: Colors): Prompts;
   isComplete(text: string): boolean;
-  /** Without a cursor, the text is being left. */
-  highlight(text: string, cursor: number | undefined, colors: Colors): Styles;
   complete(text: string, cursor: number, signal: AbortSignal): Promise<Completion>;
   editElsewhere(text: string): Promise<string>;
   suspend(): Promise<void>;
@@ -32,8 +27,7 @@ export class Editor {
   readonly #keyboard: Keyboard;
   readonly #output: WriteStream;
   readonly #host: EditorHost;
-  readonly #screen: Screen;
-  readonly #colors: Colors;
+  readonly #view: View;
   #buffer = new TextBuffer();
   #overlay: Overlay | undefined;
   /** How far back in the history the text is from, and what has been made of each entry on the way. */
@@ -48,14 +42,16 @@ export class Editor {
     this.#keyboard = keyboard;
     this.#output = output;
     this.#host = host;
-    this.#screen = new Screen(output);
-    this.#colors = colorsFor(output);
+    this.#view = new View(output, host);
   }
 
   /** Undefined at the end of the input. */
   async read(initial = ''): Promise<string | undefined> {
     this.#restart(initial);
-    const draw = (): void => this.#draw();
+    const draw = (): void => {
+      const isStuck = this.#lastKey === 'return' && this.#buffer.text.endsWith('\n\n');
+      this.#view.draw(this.#buffer, this.#overlay, isStuck ? ENDING_HINT : undefined);
+    };
     for (;;) {
       if (this.#keyboard.waitingCount === 0) draw();
       this.#output.on('resize', draw);
@@ -64,7 +60,7 @@ export class Editor {
       const outcome = key ? await this.#take(key) : 'ended';
       this.#lastKey = key?.name ?? '';
       if (!outcome) continue;
-      this.#leave();
+      this.#view.leave(this.#buffer);
       return outcome === 'entered' ? this.#buffer.text : undefined;
     }
   }
@@ -101,12 +97,12 @@ export class Editor {
     else if (name === 'up' || name === 'down') this.#moveByRow(name === 'up' ? -1 : 1);
     else if (name === 'ctrl-p' || name === 'pageup') this.#recall(this.#age + 1);
     else if (name === 'ctrl-n' || name === 'pagedown') this.#recall(this.#age - 1);
-    else if (name === 'ctrl-r') this.#overlay = new HistorySearch(buffer, this.#host.history, this.#colors);
+    else if (name === 'ctrl-r') this.#overlay = new HistorySearch(buffer, this.#host.history, this.#view.colors);
     else if (name === 'ctrl-y') buffer.insert(this.#cut);
     else if (name === 'ctrl-_') buffer.undo();
-    else if (name === 'ctrl-l') this.#screen.clear();
+    else if (name === 'ctrl-l') this.#view.screen.clear();
     else if (name === 'ctrl-c') {
-      this.#leave('^C');
+      this.#view.leave(buffer, '^C');
       this.#cut = buffer.text || this.#cut;
       this.#restart('');
     }
@@ -121,7 +117,7 @@ export class Editor {
   }
 
   #moveByRow(step: -1 | 1): void {
-    const rows = this.#rows([]);
+    const rows = this.#view.rowsOf(this.#buffer);
     const { row, column } = placeOf(rows, this.#buffer.cursor);
     if (this.#lastKey !== 'up' && this.#lastKey !== 'down') this.#goalColumn = column;
     const position = positionAt(rows, { row: row + step, column: this.#goalColumn });
@@ -135,7 +131,7 @@ export class Editor {
     this.#drafts.set(this.#age, this.#buffer.text);
     this.#age = age;
     this.#buffer.replaceAll(this.#drafts.get(age) ?? history.at(-age) ?? '');
-    this.#goalColumn = placeOf(this.#rows([]), this.#buffer.cursor).column;
+    this.#goalColumn = placeOf(this.#view.rowsOf(this.#buffer), this.#buffer.cursor).column;
   }
 
   /** Text that is pasted without marks has more keys right behind its tabs. */
@@ -143,41 +139,21 @@ export class Editor {
     const buffer = this.#buffer;
     const indents = buffer.lineStart > 0 && buffer.text.slice(buffer.lineStart, buffer.cursor).trim() === '';
     if (indents || this.#keyboard.waitingCount > 0) return buffer.insert('\t');
-    this.#draw();
+    this.#view.draw(buffer, undefined);
     const waiting = new AbortController();
     const timer = setInterval(
-      () => (this.#keyboard.waitingCount > 0 ? waiting.abort() : this.#draw(WAITING_HINT)),
+      () => (this.#keyboard.waitingCount > 0 ? waiting.abort() : this.#view.draw(buffer, undefined, WAITING_HINT)),
       PATIENCE_MS,
     );
     const completion = await this.#host
       .complete(buffer.text, buffer.cursor, waiting.signal)
       .finally(() => clearInterval(timer));
-    this.#overlay = CompletionMenu.open(buffer, completion, this.#colors);
+    this.#overlay = CompletionMenu.open(buffer, completion, this.#view.colors);
   }
 
   async #stepOut(key: string): Promise<void> {
-    this.#leave();
+    this.#view.leave(this.#buffer);
     if (key === 'ctrl-z') await this.#host.suspend();
     else this.#buffer.replaceAll(await this.#host.editElsewhere(this.#buffer.text));
-  }
-
-  #rows(styles: Styles): Row[] {
-    return layOut(this.#buffer.text, styles, this.#host.prompts(this.#colors), this.#screen.size.columns);
-  }
-
-  #draw(givenHint?: string): void {
-    const { text, cursor } = this.#buffer;
-    const { size } = this.#screen;
-    const styles = this.#host.highlight(text, cursor, this.#colors);
-    this.#overlay?.mark?.(styles);
-    const rows = this.#rows(styles);
-    const isWaiting = this.#lastKey === 'return' && text.endsWith('\n\n') && cursor === text.length;
-    const hint = givenHint ?? (isWaiting ? ENDING_HINT : undefined);
-    const footer = this.#overlay?.footer(size) ?? (hint ? [this.#colors.dim(cut(hint, size.columns - 1))] : []);
-    this.#screen.draw(rows, placeOf(rows, cursor), footer.slice(0, size.rows - 1));
-  }
-
-  #leave(ending?: string): void {
-    this.#screen.leave(this.#rows(this.#host.highlight(this.#buffer.text, undefined, this.#colors)), ending);
   }
 }

@@ -33,12 +33,18 @@ export interface Prompts {
   readonly style: Style;
 }
 
+/** Only so many lines on each side of a position are wanted. Each other line is one blank row. */
+export interface Focus {
+  readonly position: number;
+  readonly lines: number;
+}
+
 const TAB = '    ';
 
 export const endOf = ({ cells }: Row): number => (cells.at(-1)?.column ?? 0) + (cells.at(-1)?.width ?? 0);
 
 /** Breaks lines where the terminal will. Each line ends in a blank cell, for the cursor to stand on. */
-export function layOut(text: string, styles: Styles, prompts: Prompts, columns: number): Row[] {
+export function layOut(text: string, styles: Styles, prompts: Prompts, columns: number, focus?: Focus): Row[] {
   const rows: Row[] = [];
   function put(shown: string, index: number | undefined, style: Style | undefined): void {
     const width = widthOf(shown);
@@ -50,8 +56,13 @@ export function layOut(text: string, styles: Styles, prompts: Prompts, columns: 
   }
 
   let index = 0;
-  for (const line of text.split('\n')) {
+  const focusLine = text.slice(0, focus?.position).split('\n').length - 1;
+  for (const [number, line] of text.split('\n').entries()) {
     rows.push({ cells: [], wraps: false });
+    if (focus && Math.abs(number - focusLine) > focus.lines) {
+      index += line.length + 1;
+      continue;
+    }
     for (const part of graphemesOf(index === 0 ? prompts.first : prompts.further)) put(part, undefined, prompts.style);
     for (const grapheme of graphemesOf(line)) {
       const shown = grapheme === '\t' ? TAB : printable(grapheme);

@@ -115,7 +115,7 @@ export class Destination {
     const { output_file, quiet } = this.#setUp.options;
     if (this.#isPartial || this.#isSpoiled || this.#results === 0) {
       const isExpected = this.#setUp.openPager && this.#results === 0;
-      if (this.#file && !isExpected) say(`${output_file} was not written, for want of a complete result`);
+      if (this.#file && !isExpected) say(`${output_file} was not written, as there was no complete result`);
       return;
     }
     await this.#exporter.finish?.();

@@ -33,7 +33,6 @@ export async function tableFormat(
   return (columns) => new TablePrinter(columns);
 }
 
-/** Most load on demand, as their tables of character widths are slow to load. */
 async function textFormat(name: FormatName, options: ShellOptions, { screen }: ExportTarget): Promise<OutputFormat> {
   switch (name) {
     case 'delimited':

@@ -8,6 +8,9 @@ import { isGzipName } from './format-names.ts';
 import type { Chunk } from './printer.ts';
 import { OutputClosed } from './standard-output.ts';
 
+/** These stand for a file that the caller has open, which must stay that file. */
+const OPEN_FILE = /^\/(dev\/std(out|err)|(dev|proc\/self)\/fd\/\d+)$/;
+
 const compress = promisify(gzip);
 
 interface Opened {
@@ -18,8 +21,7 @@ interface Opened {
 
 async function openDraft(path: string): Promise<Opened> {
   const existing = await stat(path).catch(() => undefined);
-  // `/dev/stdout` may stand for a file that the caller has open, which must stay that file.
-  if (existing && (!existing.isFile() || path.startsWith('/dev/'))) return { handle: await open(path, 'a') };
+  if (existing && (!existing.isFile() || OPEN_FILE.test(path))) return { handle: await open(path, 'a') };
   if (existing) await access(path, constants.W_OK);
   const target = existing ? await realpath(path) : path;
   // The dot hides it from a query that reads the folder.

@@ -9,7 +9,9 @@ function commandOf(entry: string): string | undefined {
   const line = entry.trim().replace(/\s*;$/, '');
   const { name, argument = '' } = (!line.includes('\n') && parseBuiltin(line)) || {};
   if (name === 'shell') return line;
-  const holdsSql = name?.endsWith('set') || (name === 'export' && splitPath(argument.replace(/^to\s+/i, ''))?.rest);
+  const holdsSql =
+    (name?.endsWith('set') && argument !== '') ||
+    (name === 'export' && splitPath(argument.replace(/^to\s+/i, ''))?.rest);
   return name === undefined || holdsSql || line.includes(';') ? undefined : line;
 }
 

@@ -1,7 +1,10 @@
-import stringWidth from 'string-width';
+import { createRequire } from 'node:module';
+import type StringWidth from 'string-width';
 
 const PLAIN = /^[ -~]*$/;
-const segmenter = new Intl.Segmenter();
+// Their tables of characters take a third of a short run to load, and plain text needs neither.
+let stringWidth: typeof StringWidth | undefined;
+let segmenter: Intl.Segmenter | undefined;
 /** The segmenter's time grows with the square of a text's length. */
 const WINDOW = 512;
 
@@ -9,12 +12,15 @@ export const ELLIPSIS = '…';
 
 /** In a terminal's columns. */
 export function widthOf(text: string): number {
-  return PLAIN.test(text) ? text.length : stringWidth(text);
+  if (PLAIN.test(text)) return text.length;
+  stringWidth ??= createRequire(import.meta.url)('string-width').default as typeof StringWidth;
+  return stringWidth(text);
 }
 
 /** The characters as a reader counts them: a letter with its accents is one, and so is a flag. */
 export function graphemesOf(text: string): string[] {
   if (PLAIN.test(text)) return text.split('');
+  segmenter ??= new Intl.Segmenter();
   const graphemes: string[] = [];
   for (let start = 0; start < text.length; ) {
     const found = Array.from(segmenter.segment(text.slice(start, start + WINDOW)), ({ segment }) => segment);
