@@ -58,8 +58,10 @@ function secondsOf(name: string, value: string): number {
   );
 }
 
-/** Without a value, the setting goes back to its default. */
-export function withSetting(settings: Settings, name: string, value: string | undefined): Settings {
+/** Without a value or with an empty one, the setting goes back to its default. So do all but the database, as `all`. */
+export function withSetting(settings: Settings, name: string, given: string | undefined): Settings {
+  const value = given || undefined;
+  if (name.toLowerCase() === 'all' && !value) return { ...DEFAULT_SETTINGS, database: settings.database };
   const [field, choices] = OPTIONS.get(ALIASES.get(name.toLowerCase()) ?? name.toLowerCase()) ?? [];
   if (!field) {
     const known = [...OPTIONS.keys()].join(', ');

@@ -79,6 +79,7 @@ const sourcesQuery: Listing = async (reader, ddl) => {
 };
 
 const functionsQuery: Listing = async (reader, ddl) => {
+  reader.accept('IN _IMPALA_BUILTINS');
   const listing = readPattern(reader);
   const { binder } = ddl.queryEnvironment(ddl.context).catalog;
   const own =

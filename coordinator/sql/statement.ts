@@ -69,6 +69,20 @@ function describesTable([first, second, third]: readonly Token[], dialect: Diale
   return hasQualifier || dialect === 'impala';
 }
 
+/** The query whose rows an INSERT or a CREATE would write. */
+function queryWithin(tokens: readonly Token[]): readonly Token[] {
+  const isCreate = isWord(tokens[0], 'CREATE');
+  if (!isCreate && !isWord(tokens[0], 'INSERT')) return tokens;
+  const start = tokens.findIndex(
+    (token, index) =>
+      token.depth === 0 &&
+      (isCreate
+        ? isWord(tokens[index - 1], 'AS') && startsQuery(token)
+        : isWord(token, 'SELECT', 'WITH', 'VALUES', 'FROM')),
+  );
+  return start < 0 ? [] : tokens.slice(start);
+}
+
 export function parseStatement(sql: string, dialect: Dialect): Statement {
   const all = tokenize(sql, dialect);
   const tokens = all.slice(0, all.findLastIndex(({ text }) => text !== ';') + 1);
@@ -79,10 +93,10 @@ export function parseStatement(sql: string, dialect: Dialect): Statement {
   const text = sql.slice(0, tokens.at(-1)?.end);
   if (isWord(first, 'EXPLAIN')) {
     const analyze = isWord(rest[0], 'ANALYZE', 'ANALYSE');
-    const query = rest.slice(analyze ? 1 : 0);
+    const query = analyze ? rest.slice(1) : queryWithin(rest);
     return startsQuery(query[0])
       ? { kind: 'explain', sql: textOf(sql, query), analyze }
-      : expected('EXPLAIN [ANALYZE] query');
+      : expected('EXPLAIN [ANALYZE] query, EXPLAIN INSERT ... query or EXPLAIN CREATE TABLE ... AS query');
   }
   const isInsert = isWord(first, 'WITH') && tokens.some((token) => token.depth === 0 && isWord(token, 'INSERT'));
   if (isInsert || isWord(first, 'INSERT', 'COPY')) return { kind: 'write', sql: text };

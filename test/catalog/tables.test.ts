@@ -204,6 +204,20 @@ test('COMPUTE STATS counts rows and values, and the planner goes by them', async
   expect(await counts()).toEqual([-1n, -1n]);
 });
 
+test('EXPLAIN shows the query of a write, and writes nothing', async () => {
+  await sql('CREATE TABLE t AS SELECT 1 AS n');
+  const plan = await sql('EXPLAIN SELECT n FROM t');
+  expect(await sql('EXPLAIN INSERT INTO TABLE t (n) SELECT n FROM t')).toEqual(plan);
+  expect(await sql('EXPLAIN CREATE TABLE u STORED AS PARQUET AS SELECT n FROM t')).toEqual(plan);
+  expect([await sql('SHOW TABLES'), await sql('FROM t')]).toEqual([['t'], ['1']]);
+});
+
+test("Impala's ways to reset settings leave the database", async () => {
+  const before = await sql('SET');
+  expect(await sql("SET timezone = 'Asia/Tokyo'", 'SET timezone = ""', 'SET')).toEqual(before);
+  expect(await sql('SET engine = mpp', 'UNSET ALL', 'SET')).toEqual(before);
+});
+
 describe('views', () => {
   test('keep their database, folder and dialect, whatever the query around them', async () => {
     write('data/n.csv', 'n\n1\n2\n');
