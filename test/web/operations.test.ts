@@ -1,25 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { request } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../coordinator/server/history.ts';
 import { createLog } from '../../impalad/index.ts';
 import { usePython } from './python.ts';
-import { ENDLESS, eventually, SECRET, TOKENS, useServers } from './support.ts';
+import { ENDLESS, eventually, SECRET, statusOf, TOKENS, useServers } from './support.ts';
 
 const [{ data, url, daemons, logged, call, get, post, query }, python] = await Promise.all([
   useServers(['a']),
   usePython(),
 ]);
 writeFileSync(join(data, 'three.csv'), 'n\n1\n2\n3\n');
-
-async function statusOf(route: string, headers: Record<string, string>) {
-  const [method, path] = route.split(' ');
-  const [response] = await once(request(url + path, { method, headers }).end(), 'response');
-  return response.resume().statusCode;
-}
 
 test.for([
   'POST /api/login',
@@ -30,9 +22,9 @@ test.for([
   'GET /api/daemons',
   'GET /metrics',
 ])('%s needs a login, and refuses other origins', async (route) => {
-  expect(await statusOf(route, {})).toBe(401);
-  expect(await statusOf(route, { authorization: 'Bearer wrong' })).toBe(401);
-  expect(await statusOf(route, { authorization: `Bearer ${SECRET}`, origin: 'http://elsewhere.test' })).toBe(403);
+  expect(await statusOf(url, route, {})).toBe(401);
+  expect(await statusOf(url, route, { authorization: 'Bearer wrong' })).toBe(401);
+  expect(await statusOf(url, route, { authorization: `Bearer ${SECRET}`, origin: 'http://elsewhere.test' })).toBe(403);
 });
 
 test('a ticket stands for its user alone, and cannot be made to last', async () => {
@@ -40,7 +32,7 @@ test('a ticket stands for its user alone, and cannot be made to last', async () 
     fetch(`${url}/api/login`, { method: 'POST', headers: { authorization: `Bearer ${token}` } });
   const { ticket } = await (await logIn(TOKENS.ana)).json();
   expect((await logIn(ticket.replace(':ana:', '::'))).status).toBe(401);
-  expect(await statusOf('POST /heartbeat', { authorization: `Bearer ${ticket}` })).toBe(401);
+  expect(await statusOf(url, 'POST /heartbeat', { authorization: `Bearer ${ticket}` })).toBe(401);
   onTestFinished(() => void vi.useRealTimers());
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 11 * 3600_000 });
   expect(await (await logIn(ticket)).json()).toMatchObject({ user: 'ana', ticket });

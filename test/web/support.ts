@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, vi } from 'vitest';
@@ -15,6 +17,13 @@ export const ENDLESS = 'SELECT sum(hash(i)) FROM range(1000000000000000) t(i)';
 export const FAILS_LATE = `SELECT CASE WHEN i < 270000 THEN md5(i::VARCHAR) ELSE error('ran aground') END FROM range(300000) t(i)`;
 
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
+
+/** Unlike `fetch`, it can send any header. */
+export async function statusOf(base: string, route: string, headers: Record<string, string>) {
+  const [method, path] = route.split(' ');
+  const [response] = await once(request(new URL(path, base), { method, headers }).end(), 'response');
+  return response.resume().statusCode;
+}
 
 /** A coordinator with two users, and its daemons, all in this process. Clients may read `data`. */
 export async function useServers(daemonNames: string[]) {

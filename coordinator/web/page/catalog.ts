@@ -1,3 +1,4 @@
+import { Semaphore } from '../../../kernel/semaphore.ts';
 import { quoteString } from '../../sql/lexer.ts';
 import type { SessionView } from '../shared/api.ts';
 import { eventsOf, request } from './client.ts';
@@ -19,6 +20,9 @@ export interface ListedFile {
 const MAX_ENTRIES = 5000;
 const TIMEOUT_SECONDS = 60;
 const FRESH_MS = 30_000;
+
+/** A browser has six connections to a server, and slow listings must leave some for the user's query. */
+const connections = new Semaphore(3);
 
 const listed = (name: string | null | undefined, detail?: string | null): Listed => ({
   name: name ?? '',
@@ -76,7 +80,7 @@ export class Catalog {
   #ask(sql: string): Promise<Entry[]> {
     const known = this.#answers.get(sql);
     if (known && Date.now() - known.at < FRESH_MS) return known.entries;
-    const entries = this.#run(sql);
+    const entries = connections.run(() => this.#run(sql));
     this.#answers.set(sql, { at: Date.now(), entries });
     return entries;
   }
