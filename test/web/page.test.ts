@@ -175,14 +175,20 @@ describe.skipIf(!open)('the page', () => {
   });
 });
 
-describe.skipIf(!open)('springbok ui', () => {
+// Only on Linux can a test choose the browser that opens.
+describe.skipIf(!open || process.platform !== 'linux')('springbok ui', () => {
   const command = useCommand();
 
   test("serves the user's own files, to nobody without its token", async () => {
     // It stands for the desktop's browser, and notes what every user of the machine could see of its start.
     writeFileSync(join(command.folder, 'browser'), '#!/bin/sh\necho "$1" > opened\n', { mode: 0o755 });
     const ui = command.start(['ui', '-Q', 'timezone=Asia/Tokyo'], {
-      env: { BROWSER: join(command.folder, 'browser') },
+      env: {
+        XDG_CURRENT_DESKTOP: 'X-Generic',
+        DISPLAY: '',
+        WAYLAND_DISPLAY: '',
+        BROWSER: join(command.folder, 'browser'),
+      },
     });
     const [, base, token] = await ui.says(/(http:\/\/127\.0\.0\.1:\d+\/)#token=(\S+)/);
     const opened = await eventually(() => new URL(readFileSync(join(command.folder, 'opened'), 'utf8')));
