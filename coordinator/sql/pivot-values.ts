@@ -43,14 +43,22 @@ function withVisibleCtes(query: string, sql: string, tokens: readonly Token[], p
   return wrapped;
 }
 
+/** The position of a PIVOT statement's own ON, where the last one is not that of a join. */
+export function pivotColumnsAt(tokens: readonly Token[]): number | undefined {
+  const isOwn = (token: Token, ...words: string[]): boolean =>
+    token.depth === tokens[0]?.depth && isWord(token, ...words);
+  const count = (...words: string[]): number => tokens.filter((token) => isOwn(token, ...words)).length;
+  const joinsByUsing = tokens.filter((token, index) => isOwn(token, 'USING') && tokens[index + 1]?.text === '(').length;
+  const joinsByOn = count('JOIN') - count('CROSS', 'NATURAL', 'POSITIONAL') - joinsByUsing;
+  return count('ON') > Math.max(joinsByOn, 0) ? tokens.findLastIndex((token) => isOwn(token, 'ON')) : undefined;
+}
+
 /** The first column of the PIVOT statement at `position` whose values are not listed. */
 function findOpenColumn(sql: string, tokens: readonly Token[], position: number): OpenColumn | undefined {
   const [pivot, ...rest] = restOfLevel(tokens, position);
   const isOwn = (token: Token, ...words: string[]): boolean => token.depth === pivot?.depth && isWord(token, ...words);
-  const on = rest.findLastIndex((token) => isOwn(token, 'ON'));
-  const count = (...words: string[]): number => rest.filter((token) => isOwn(token, ...words)).length;
-  const joinsByUsing = rest.filter((token, index) => isOwn(token, 'USING') && rest[index + 1]?.text === '(').length;
-  if (on < 0 || count('ON') <= count('JOIN') - count('CROSS', 'NATURAL', 'POSITIONAL') - joinsByUsing) return undefined;
+  const on = pivotColumnsAt(rest);
+  if (on === undefined) return undefined;
   const after = rest.findIndex((token, index) => index > on && isOwn(token, ...AFTER_PIVOT_COLUMNS));
   for (const column of splitAtCommas(rest.slice(on + 1, after < 0 ? undefined : after))) {
     const end = column.at(-1)?.end ?? 0;

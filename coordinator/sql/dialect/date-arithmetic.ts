@@ -2,8 +2,8 @@ import { once } from './once.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
 import { isText, isTime, type Operand } from './types.ts';
 
-/** The kernel would also read such text as `2024/01/05` and `epoch`. An offset is passed over, as in the kernel. */
-const TIME_TEXT = String.raw`'^\s*(\d{4}-\d\d?-\d\d?(?:(?: +|T)(?:[01]?\d|2[0-3]):\d\d?:\d\d?(?:\.\d*)?)?)(?:Z|[+-]\d\d(?::?\d\d)?)?\s*$'`;
+/** The kernel would also read such text as `2024/01/05` and `epoch`. An offset is passed over, as in Impala. */
+const TIME_TEXT = String.raw`'^\s*(\d{4}-\d\d?-\d\d?(?:(?: +|T)(?:[01]?\d|2[0-3]):\d\d?:\d\d?(?:\.\d+)?)?)(?:Z|[+-]\d\d(?::?\d\d)?)?\s*$'`;
 
 const SHORT_UNIT = /HOUR|MINUTE|SECOND/;
 /** The kernel takes these amounts as DOUBLE, or not at all. */

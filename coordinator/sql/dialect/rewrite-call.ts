@@ -1,12 +1,12 @@
 import { AGGREGATE_FUNCTIONS } from '../../planner/functions.ts';
 import { asTime, withoutNanoseconds } from './date-arithmetic.ts';
-import type { ExpressionNode, NodeOf } from './expression-syntax.ts';
 import { FORMS, findFunction } from './functions/index.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from './functions/rule.ts';
 import { once } from './once.ts';
 import { copyAround, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { cast, type Sql, separated, sql, text } from './sql.ts';
+import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
 import { elementTypeOf, NULL_TYPE, type Operand } from './types.ts';
 
 type CallNode = NodeOf<'call'>;
@@ -107,7 +107,7 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
     const given =
       sized.length > 0
         ? `(${operands.map(({ type }) => type.replace(NULL_TYPE, 'NULL') || 'any').join(', ')})`
-        : `${args.length} arguments`;
+        : `${args.length} argument${args.length === 1 ? '' : 's'}`;
     throw new Misuse(
       `${node.name} does not take ${given}. It takes ${forms.map(({ signature }) => signature).join(' or ')}`,
     );

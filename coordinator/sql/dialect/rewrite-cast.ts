@@ -1,10 +1,9 @@
 import { messageOf } from '../../../kernel/index.ts';
 import { isWord, type Token, unquote } from '../lexer.ts';
 import { kernelTypeOf } from '../type-names.ts';
-import { textToTimestamp } from './date-arithmetic.ts';
+import { textToTimestamp, withoutNanoseconds } from './date-arithmetic.ts';
 import { readSqlPattern } from './date-patterns.ts';
 import { parseTime, printTime } from './date-text.ts';
-import type { NodeOf } from './expression-syntax.ts';
 import { secondsSinceEpoch } from './functions/dates.ts';
 import { Misuse } from './functions/rule.ts';
 import { once } from './once.ts';
@@ -12,6 +11,7 @@ import { rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import type { Source } from './source.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
+import type { NodeOf } from './syntax/expression-syntax.ts';
 import { isDecimal, isFloat, isInteger, isNumber, isText, isTime, type Operand } from './types.ts';
 
 const FRACTION = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`;
@@ -45,7 +45,8 @@ function convert(value: Operand, type: string): Sql | undefined {
   if (isText(from) && type === 'TIMESTAMP') return textToTimestamp(value);
   if (isText(from) && type === 'BLOB') return sql`encode(${value})`;
   if (isFloat(from) && isInteger(type)) return cast(sql`trunc(${value})`, type);
-  return from === 'TIMESTAMP_NS' && type === 'TIMESTAMP' ? value : undefined;
+  if (from !== 'TIMESTAMP_NS') return undefined;
+  return type === 'TIMESTAMP' ? value : cast(withoutNanoseconds(value), type);
 }
 
 /** The kernel has no casts between numbers and timestamps, so these are in both dialects. */

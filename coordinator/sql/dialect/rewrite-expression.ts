@@ -1,8 +1,6 @@
 import { isVolatileFunction } from '../../planner/functions.ts';
 import { type Token, unquote } from '../lexer.ts';
 import { intervalOf } from './date-arithmetic.ts';
-import type { ExpressionNode, NodeOf } from './expression-syntax.ts';
-import { ExpressionParser } from './parse-expression.ts';
 import { rewriteCall } from './rewrite-call.ts';
 import { rewriteCast } from './rewrite-cast.ts';
 import { rewriteOperator } from './rewrite-operator.ts';
@@ -10,6 +8,8 @@ import { rewriteQuery } from './rewrite-query.ts';
 import { innerScope, type Scope, typeOfName } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
 import { cast, type Sql, sequence, sql } from './sql.ts';
+import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
+import { ExpressionParser } from './syntax/parse-expression.ts';
 import { NULL_TYPE, typeOfNumber } from './types.ts';
 
 function rewriteLiteral(node: Span, source: Source): Sql {
@@ -113,8 +113,14 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
   }
 }
 
-export async function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
-  return scope.source.standingFor(node, await rewriteNode(node, scope));
+/** The two readings of `||` share their operands, which are rewritten once. */
+const rewrites = new WeakMap<ExpressionNode, Promise<Sql>>();
+
+export function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  const rewritten =
+    rewrites.get(node) ?? rewriteNode(node, scope).then((value) => scope.source.standingFor(node, value));
+  rewrites.set(node, rewritten);
+  return rewritten;
 }
 
 /** Rewrites the expressions of a clause, whatever stands between them. */

@@ -1,12 +1,12 @@
 import { unquote } from '../lexer.ts';
-import { type FromItem, fromItemsOf, isHintAt, isLateralView, pathAt } from './from-syntax.ts';
 import { collectionTable, lateralView } from './nested-tables.ts';
-import { holdsQuery } from './parse-primary.ts';
 import { rewriteClause } from './rewrite-expression.ts';
 import { rewriteQuery } from './rewrite-query.ts';
 import { innerScope, type Scope, scopeOver } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
 import { type Sql, sequence, sql } from './sql.ts';
+import { type FromItem, fromItemsOf, isHintAt, isLateralView, pathAt } from './syntax/from-syntax.ts';
+import { holdsQuery } from './syntax/parse-primary.ts';
 
 interface RewrittenTable {
   readonly table: Sql;
@@ -31,7 +31,7 @@ function rewriteExtras(span: Span, source: Source, scopeUpTo: (end: number) => S
       if (isHintAt(source, open)) return [Promise.resolve([{ start: open, end: inside.end + 1 }, REMOVED])];
       const isPercentage = source.is(open - 1, 'SYSTEM') && inside.end === open + 2;
       if (isPercentage) return [Promise.resolve([inside, sql`${source.copy(inside)} PERCENT`])];
-      return source.is(open - 1, 'PIVOT')
+      return source.is(open - 1, 'PIVOT', 'UNPIVOT')
         ? [rewriteClause(inside, scopeUpTo(open - 1)).then((pivot) => [inside, pivot])]
         : [];
     });

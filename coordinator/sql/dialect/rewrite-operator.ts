@@ -1,11 +1,11 @@
 import { arithmetic, bitwise, factorial, integerQuotient } from './arithmetic.ts';
 import { comparison, isComparison } from './comparisons.ts';
 import { asTime, plusInterval } from './date-arithmetic.ts';
-import type { NodeOf } from './expression-syntax.ts';
 import { once } from './once.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { type Sql, separated, sql, typed } from './sql.ts';
+import type { NodeOf } from './syntax/expression-syntax.ts';
 import { isList, isText, isTime, NULL_TYPE, type Operand } from './types.ts';
 
 type OperatorNode = NodeOf<'operator'>;

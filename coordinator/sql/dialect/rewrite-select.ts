@@ -1,11 +1,12 @@
 import { quoteName } from '../../../kernel/index.ts';
 import { isWord } from '../lexer.ts';
-import { ExpressionParser } from './parse-expression.ts';
+import { pivotColumnsAt } from '../pivot-values.ts';
 import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';
 import { rewriteFrom } from './rewrite-from.ts';
 import type { Scope } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
 import { type Sql, sequence, sql } from './sql.ts';
+import { ExpressionParser } from './syntax/parse-expression.ts';
 
 interface Clause extends Span {
   readonly keyword: string;
@@ -24,9 +25,10 @@ const PIVOTS = ['PIVOT', 'UNPIVOT', 'PIVOT_WIDER', 'PIVOT_LONGER'];
 /** Each starts after its keyword. The table of a PIVOT statement counts as its FROM clause. */
 function clausesOf(source: Source, span: Span): Clause[] {
   const isPivot = source.is(span.start, ...PIVOTS);
-  const pivotOn = isPivot ? source.find(span, (index) => source.is(index, 'ON')).at(-1) : undefined;
+  const pivotOn = isPivot ? pivotColumnsAt(source.tokens.slice(span.start, span.end)) : undefined;
   const starts = source.find(span, (index) => {
-    if (index === span.start || index === pivotOn) return true;
+    if (index === span.start || index - span.start === pivotOn) return true;
+    if (source.is(index, 'USING')) return isPivot && !source.is(index + 1, '(');
     if (source.is(index, 'FROM')) return !(source.is(index - 1, 'DISTINCT') && source.is(index - 2, 'IS', 'NOT'));
     if (source.is(index, 'GROUP', 'ORDER', 'SORT', 'CLUSTER', 'DISTRIBUTE')) return source.is(index + 1, 'BY');
     return source.is(index, 'SELECT', 'WHERE', 'HAVING', 'WINDOW', 'QUALIFY', 'LIMIT', 'OFFSET');

@@ -20,10 +20,10 @@ export async function rewriteValues(span: Span, scope: Scope): Promise<Sql> {
   const rows = rowsOf(source, list);
   const isNamed = (item: Span): boolean => source.is(item.end - 2, 'AS');
   const header = rows[0] && source.is(rows[0].start, '(') ? source.items(source.inside(rows[0].start)) : [];
-  if (!header.some(isNamed) && (rows[0]?.start ?? list.start) === list.start)
-    return rewriteClause({ ...span, start: list.start }, scope).then((rest) =>
-      source.copy(span, [[{ ...span, start: list.start }, rest]]),
-    );
+  if (!header.some(isNamed) && (rows[0]?.start ?? list.start) === list.start) {
+    const rest = { start: list.start, end: span.end };
+    return source.copy(span, [[rest, await rewriteClause(rest, scope)]]);
+  }
 
   const rewriteItem = (item: Span): Promise<Sql> =>
     rewriteClause(isNamed(item) ? { ...item, end: item.end - 2 } : item, scope);

@@ -70,7 +70,9 @@ function clockPart(name: string, part: (time: Sql) => Sql): Form[] {
 }
 
 export const DATE_PARTS: readonly Form[] = [
-  ...'year quarter month day dayofmonth dayofyear week weekofyear'
+  // Without a cast to INTEGER, the optimiser turns a filter on it into a range of dates.
+  scalar('year(time)', (time) => sql`year(${time})`),
+  ...'quarter month day dayofmonth dayofyear week weekofyear'
     .split(' ')
     .map((name) => scalar(`${name}(time)`, (time) => cast(sql`${name}(${time})`, 'INTEGER'))),
   ...['hour', 'minute', 'second'].flatMap((name) => clockPart(name, (time) => sql`${name}(${time})`)),

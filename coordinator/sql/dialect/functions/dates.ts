@@ -15,7 +15,7 @@ const WEEKDAYS = Object.fromEntries(
 
 const patternOf = (pattern: Sql | undefined): DatePattern =>
   readJavaPattern(pattern ? constantText(pattern, 'A date pattern') : DEFAULT_PATTERN);
-const dateOf = (time: Sql): Sql => cast(time, 'DATE');
+const dateOf = (time: Sql): Sql => cast(withoutNanoseconds({ ...time, type: time.type ?? '' }), 'DATE');
 const fromSeconds = (seconds: Sql): Sql =>
   typed('TIMESTAMP', sql`make_timestamp(CAST(${seconds} AS BIGINT) * 1000000)`);
 const isMonthEnd = (time: Sql): Sql => sql`${dateOf(time)} = last_day(${dateOf(time)})`;

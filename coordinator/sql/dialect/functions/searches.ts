@@ -2,6 +2,7 @@ import { withVariables } from '../once.ts';
 import { cast, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { chosen, constantText, type Form, Misuse, scalar } from './rule.ts';
+import { joinedList } from './strings.ts';
 
 /** Matches may overlap. A negative start counts from the end, and searches backwards. */
 function occurrence(...operands: Sql[]): Sql {
@@ -97,7 +98,8 @@ export const SEARCHES: readonly Form[] = [
   scalar('split(text, text)', (value, pattern) => sql`regexp_split_to_array(${value}, ${pattern})`),
   scalar('substring_index(text, text, integer)', (value, delimiter, count) => {
     const pieces = sql`string_split(${value}, ${delimiter})`;
-    return sql`CASE WHEN ${count} = 0 OR ${delimiter} = '' THEN left(${value}, 0) ELSE array_to_string(CASE WHEN ${count} < 0 THEN ${pieces}[${count}:] ELSE ${pieces}[:${count}] END, ${delimiter}) END`;
+    const kept = sql`CASE WHEN ${count} < 0 THEN ${pieces}[${count}:] ELSE ${pieces}[:${count}] END`;
+    return sql`CASE WHEN ${delimiter} = '' THEN left(${value}, 0) WHEN ${kept} IS NOT NULL THEN ${joinedList(kept, delimiter)} END`;
   }),
   scalar(
     'regexp_like(text, text, text?)',

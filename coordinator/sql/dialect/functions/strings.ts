@@ -1,6 +1,7 @@
+import { withVariables } from '../once.ts';
 import { cast, type Part, type Sql, separated, sql, typed } from '../sql.ts';
 import { isList, type Operand } from '../types.ts';
-import { constantInteger, type Form, Misuse, scalar } from './rule.ts';
+import { chosen, constantInteger, type Form, Misuse, scalar } from './rule.ts';
 
 /** The kernel refuses a longer length. */
 const MAX_LENGTH = 2 ** 31 - 1;
@@ -39,12 +40,20 @@ const trimmed = (names: string, kernelName: string): Form =>
     (value, characters) => sql`${kernelName}(${value}, ${characters ? sql`coalesce(${characters}, '')` : "' '"})`,
   );
 
+/** The kernel's array_to_string takes only a constant separator, and evaluates the list twice. */
+export function joinedList(list: Sql, separator: Sql): Sql {
+  return withVariables([list, separator], (items, between) => {
+    const pieces = sql`list_transform(${items}, lambda _item: ${between} || _item)`;
+    return sql`substring(coalesce(list_aggregate(${pieces}, 'string_agg', ''), ''), length(${between}) + 1)`;
+  });
+}
+
 function joined(separator: Operand, ...values: Operand[]): Sql {
   if (!values.some(({ type }) => isList(type))) return sql`concat_ws(${separator}, ${separated(values)})`;
   const lists = values.map((value) =>
     isList(value.type) ? cast(value, 'VARCHAR[]') : sql`[${cast(value, 'VARCHAR')}]`,
   );
-  return sql`array_to_string(list_concat(${separated(lists)}), ${separator})`;
+  return joinedList(sql`list_concat(${separated(lists)})`, separator);
 }
 
 /** Impala's strings hold any bytes. Ours hold UTF-8, so other bytes are an error. */
@@ -94,7 +103,7 @@ export const STRINGS: readonly Form[] = [
   scalar(
     'initcap(text)',
     (value) =>
-      sql`array_to_string(list_transform(regexp_extract_all(${value}, '[^\s\v]+|[\s\v]+|^$'), lambda _word: upper(_word[1]) || lower(_word[2:])), '')`,
+      sql`list_aggregate(list_transform(regexp_extract_all(${value}, '[^\s\v]+|[\s\v]+|^$'), lambda _word: upper(_word[1]) || lower(_word[2:])), 'string_agg', '')`,
   ),
   scalar(
     'chr(integer)',
@@ -112,6 +121,15 @@ export const STRINGS: readonly Form[] = [
   scalar('base64encode(binary)', (value) => sql`to_base64(${value})`),
   scalar('base64decode(text)', (value) => bytesAsText(fromBase64(value))),
   scalar('unbase64(text)', fromBase64),
+  scalar('convert_from(value, text)', (value, encoding) => {
+    const decoded = value.type === 'BLOB' ? bytesAsText(value) : value;
+    return cast(decoded, chosen(encoding, 'The encoding', { utf8: 'VARCHAR', json: 'JSON' }));
+  }),
+  scalar(
+    'format_number(number, integer)',
+    (value, digits) =>
+      sql`format('{:,.${constantInteger(digits, 'The number of digits')}f}', CAST(${value} AS DOUBLE))`,
+  ),
   scalar('sha2(text, integer)', sha2),
   scalar('le_dst(text, text)', (a, b) => sql`levenshtein(${a}, ${b})`),
   scalar('jaro_similarity jaro_sim(text, text)', jaro),

@@ -1,8 +1,8 @@
-import { readTypeAt } from '../type-names.ts';
+import { readTypeAt } from '../../type-names.ts';
+import type { Source, Span } from '../source.ts';
 import type { ExpressionNode } from './expression-syntax.ts';
 import { type Infix, infixAt, LEVEL, symbolsAt } from './operator-table.ts';
 import { isKeywordAt, parsePrimary } from './parse-primary.ts';
-import type { Source, Span } from './source.ts';
 
 /**
  * Finds the expressions in a span of tokens. It never refuses: what it does not know is copied, and the kernel's parser
@@ -11,6 +11,7 @@ import type { Source, Span } from './source.ts';
 export class ExpressionParser {
   readonly source: Source;
   readonly end: number;
+  readonly #primaries = new Map<number, ExpressionNode | undefined>();
 
   constructor(source: Source, end: number) {
     this.source = source;
@@ -95,11 +96,17 @@ export class ExpressionParser {
     if (start >= this.end) return undefined;
     const operator = source.at(start);
     const isNot = operator === 'NOT' || (operator === '!' && source.isImpala);
-    if (!isNot && !['-', '+', '~'].includes(operator)) return this.#suffixed(parsePrimary(this, start));
+    if (!isNot && !['-', '+', '~'].includes(operator)) return this.#suffixed(this.#primary(start));
     const operand = this.above(isNot ? LEVEL.not : LEVEL.sign, start + 1, stopsAtBars);
     if (!operand) return undefined;
     const isNumber = operator === '-' && operand.end === start + 2 && source.tokens[start + 1]?.kind === 'number';
     return isNumber ? { kind: 'literal', start, end: operand.end } : { ...operatorNode(operator, [operand]), start };
+  }
+
+  /** Tokens are read again after a false start, which must not double the work at each level of brackets. */
+  #primary(start: number): ExpressionNode | undefined {
+    if (!this.#primaries.has(start)) this.#primaries.set(start, parsePrimary(this, start));
+    return this.#primaries.get(start);
   }
 
   #suffixed(primary: ExpressionNode | undefined): ExpressionNode | undefined {
@@ -134,7 +141,7 @@ export class ExpressionParser {
       return other(inside.end + 1, ExpressionParser.run(source, inside));
     }
     if (source.is(end, '.', 'COLLATE') && !isKeywordAt(source, end + 1)) return other(end + 2);
-    const zone = source.is(end, 'AT') && source.is(end + 2, 'ZONE') ? parsePrimary(this, end + 3) : undefined;
+    const zone = source.is(end, 'AT') && source.is(end + 2, 'ZONE') ? this.#primary(end + 3) : undefined;
     return zone && other(zone.end, zone);
   }
 }

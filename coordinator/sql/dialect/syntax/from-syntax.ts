@@ -1,4 +1,4 @@
-import type { Source, Span } from './source.ts';
+import type { Source, Span } from '../source.ts';
 
 /** A table of a FROM clause, with what joins it to those before it. */
 export interface FromItem extends Span {

@@ -1,8 +1,8 @@
-import { isWord } from '../lexer.ts';
+import { isWord } from '../../lexer.ts';
+import type { Source, Span } from '../source.ts';
 import type { ExpressionNode } from './expression-syntax.ts';
 import { ExpressionParser } from './parse-expression.ts';
 import { holdsQuery } from './parse-primary.ts';
-import type { Source, Span } from './source.ts';
 
 const runIfAny = (source: Source, span: Span): ExpressionNode | undefined =>
   span.start < span.end ? ExpressionParser.run(source, span) : undefined;

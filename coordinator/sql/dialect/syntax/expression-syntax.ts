@@ -1,4 +1,4 @@
-import type { Span } from './source.ts';
+import type { Span } from '../source.ts';
 
 /** Syntax with no rewrite of its own is `other`. Its tokens are copied, around the expressions that it holds. */
 export type ExpressionNode = Span &

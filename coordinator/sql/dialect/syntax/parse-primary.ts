@@ -1,10 +1,10 @@
-import { isWord } from '../lexer.ts';
-import { startsQuery } from '../spellings.ts';
+import { isWord } from '../../lexer.ts';
+import { startsQuery } from '../../spellings.ts';
+import type { Source, Span } from '../source.ts';
 import type { ExpressionNode } from './expression-syntax.ts';
 import { LEVEL, symbolsAt } from './operator-table.ts';
 import { parseCall, parseCast } from './parse-call.ts';
 import { ExpressionParser } from './parse-expression.ts';
-import type { Source, Span } from './source.ts';
 
 const KEYWORDS: ReadonlySet<string> = new Set(
   `AND AS ASC BETWEEN BOTH BY COLLATE DESC DISTINCT ELSE END FOR FROM GROUP HAVING ILIKE IN IS LEADING LIKE LIMIT OFFSET ON
