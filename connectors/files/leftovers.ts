@@ -12,6 +12,8 @@ const LOG_FOLDERS = [
 ] as const;
 const ACID_FOLDER = /^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,})(_|$)/;
 
+const refusalsByMoment = new WeakMap<StorageContext, Map<string, Promise<SpringbokError | undefined>>>();
+
 /** Whether this is what jobs, editors and copying leave beside a table's data. */
 export function isLeftover(name: string, kind: Entry['kind']): boolean {
   if (kind === 'directory' && /^[^.][^=]*=/.test(name)) return false;
@@ -42,7 +44,15 @@ export async function refusalAbove(base: Entry, context: StorageContext): Promis
   const depth = names.findLastIndex((name) => !name.includes('=')) + 1;
   if (base.kind === 'file' || depth === names.length) return undefined;
   const root = names.slice(0, depth).join('/');
-  const storage = await storageFor(base.location);
+  // A table may list thousands of its partitions one by one.
+  const known = ('view' in context && refusalsByMoment.get(context)) || new Map();
+  refusalsByMoment.set(context, known);
+  if (!known.has(root)) known.set(root, refusalAt(root, context));
+  return known.get(root);
+}
+
+async function refusalAt(root: string, context: StorageContext): Promise<SpringbokError | undefined> {
+  const storage = await storageFor(root);
   // Whoever may read only this partition cannot look above it.
   const logs = await Promise.all(
     LOG_FOLDERS.map(([log]) => storage.stat(`${root}/${log}`, context).catch(() => undefined)),

@@ -3,8 +3,12 @@ import { access, chmod, copyFile, link, mkdir, open, rename, rm, rmdir, stat, wr
 import { dirname, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
 import { cannotWrite } from './failures.ts';
+import type { StorageContext } from './storage.ts';
 import { TEMPORARY_PREFIX, withWriteId } from './write-ids.ts';
 import type { Content, PutMode, StorageWriter } from './writer.ts';
+
+const STICKY = 0o1000;
+const WRITABLE_BY_OTHERS = 0o022;
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? '';
 
@@ -16,33 +20,53 @@ function succeeds(call: Promise<unknown>, ...codes: readonly string[]): Promise<
   );
 }
 
+/** Some file systems have no modes, and another process may have removed the path. */
+async function setMode(path: string, mode: number): Promise<void> {
+  await succeeds(chmod(path, mode), 'EPERM', 'ENOTSUP', 'ENOENT');
+}
+
 /** Without this, a power cut could keep a later step of a commit and lose an earlier one. */
 async function flush(path: string): Promise<void> {
   const handle = await open(path);
   await succeeds(handle.sync(), 'EINVAL').finally(() => handle.close());
 }
 
-async function writeWhole(path: string, content: Content): Promise<void> {
+/** A server's umask keeps all that it makes private, which would close a shared table to everyone else. */
+async function openAsItsFolder(path: string, bits: number, { access: client }: StorageContext): Promise<void> {
+  if (!client) return;
+  const { mode } = await stat(dirname(path));
+  await setMode(path, mode & bits & (mode & STICKY ? ~WRITABLE_BY_OTHERS : ~0));
+}
+
+async function makeFolders(path: string, context: StorageContext): Promise<void> {
+  const first = await mkdir(path, { recursive: true });
+  const made: string[] = [];
+  for (let folder = path; first && folder.length >= first.length; folder = dirname(folder)) made.unshift(folder);
+  for (const folder of made) await openAsItsFolder(folder, 0o2777, context);
+}
+
+async function writeWhole(path: string, content: Content, context: StorageContext): Promise<void> {
   await (content instanceof Uint8Array ? writeFile(path, content) : copyFile(content.path, path));
+  await openAsItsFolder(path, 0o666, context);
   await flush(path);
 }
 
-async function put(path: string, content: Content, mode: PutMode, signal: AbortSignal): Promise<boolean> {
+async function put(path: string, content: Content, mode: PutMode, context: StorageContext): Promise<boolean> {
   const folder = dirname(path);
   if (mode === 'direct') {
-    await writeWhole(path, content);
+    await writeWhole(path, content, context);
     await flush(folder);
     return true;
   }
-  await mkdir(folder, { recursive: true });
+  await makeFolders(folder, context);
   return withWriteId(async (id) => {
     const temporary = join(folder, TEMPORARY_PREFIX + id);
     try {
-      await writeWhole(temporary, content);
-      throwIfCancelled(signal);
+      await writeWhole(temporary, content, context);
+      throwIfCancelled(context.signal);
       const old = mode === 'replace' ? await stat(path).catch(() => undefined) : undefined;
       // A private file stays private.
-      if (old) await chmod(temporary, old.mode & 0o777);
+      if (old) await setMode(temporary, old.mode & 0o777);
       const isPut = await succeeds((mode === 'replace' ? rename : link)(temporary, path), 'EEXIST');
       await flush(folder);
       return isPut;
@@ -52,10 +76,10 @@ async function put(path: string, content: Content, mode: PutMode, signal: AbortS
   });
 }
 
-async function move(path: string, target: string): Promise<boolean> {
+async function move(path: string, target: string, context: StorageContext): Promise<boolean> {
   // Another process may remove the folder while it is still empty.
   while (await succeeds(access(path), 'ENOENT')) {
-    await mkdir(dirname(target), { recursive: true });
+    await makeFolders(dirname(target), context);
     if (!(await succeeds(rename(path, target), 'ENOENT'))) continue;
     await succeeds(flush(dirname(target)), 'ENOENT');
     return true;
@@ -63,10 +87,10 @@ async function move(path: string, target: string): Promise<boolean> {
   return false;
 }
 
-async function makeSharedFolder(path: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+async function makeSharedFolder(path: string, context: StorageContext): Promise<void> {
+  await makeFolders(dirname(path), context);
   const { mode } = await stat(dirname(path));
-  if (await succeeds(mkdir(path), 'EEXIST')) await succeeds(chmod(path, mode & 0o7777), 'EPERM', 'ENOTSUP');
+  if (await succeeds(mkdir(path), 'EEXIST')) await setMode(path, mode & 0o7777);
 }
 
 async function checkWritable(path: string): Promise<void> {
@@ -93,13 +117,13 @@ async function explained<T>(location: string, work: Promise<T>): Promise<T> {
 }
 
 export const writer: StorageWriter = {
-  put: (path, content, mode, { signal }) => explained(path, put(path, content, mode, signal)),
-  move: (path, target) => explained(target, move(path, target)),
+  put: (path, content, mode, context) => explained(path, put(path, content, mode, context)),
+  move: (path, target, context) => explained(target, move(path, target, context)),
   removeFile: (path) => explained(path, rm(path, { force: true })),
   async removeFolderIfEmpty(path) {
     await explained(path, succeeds(rmdir(path), 'ENOENT', 'ENOTEMPTY', 'EEXIST', 'ENOTDIR'));
   },
   removeTree: (path) => explained(path, rm(path, { recursive: true, force: true, maxRetries: 3 })),
-  makeSharedFolder: (path) => explained(path, makeSharedFolder(path)),
+  makeSharedFolder: (path, context) => explained(path, makeSharedFolder(path, context)),
   checkWritable: (path) => explained(path, checkWritable(path)),
 };

@@ -2,6 +2,8 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, describe, expect, test } from 'vitest';
+import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import { writerFor } from '../../connectors/storage/index.ts';
 import { openBareDuckDb } from '../support/answers.ts';
 import { filesUnder, partitionsUnder, uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
 
@@ -57,6 +59,16 @@ describe.each([
     }
     await run(`COPY (SELECT 3 AS n, 'a/b:+ é' AS p) TO '${many}' (APPEND, PARTITION_BY p)`);
     expect(await rows(`FROM '${many}' ORDER BY n`)).toEqual(['3 a/b:+ é', '11 null']);
+  });
+
+  test.skipIf(!place).concurrent('of those that create one name at once, exactly one succeeds', async () => {
+    const target = `${place}/${uniqueName()}.csv`;
+    const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
+    const writer = await writerFor(target);
+    const outcomes = await Promise.all(
+      [0, 1, 2].map((n) => writer.put(target, Buffer.from(`n\n${n}\n`), 'create', context)),
+    );
+    expect(await rows(`FROM '${target}'`)).toEqual(outcomes.flatMap((isPut, n) => (isPut ? [`${n}`] : [])));
   });
 
   test.skipIf(!place).concurrent('writers at once lose no row, and a reader sees only whole commits', async () => {

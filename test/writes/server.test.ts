@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { createToken, hashToken, startCoordinator } from '../../coordinator/index.ts';
@@ -77,6 +77,17 @@ test("a write's query and its partition values are checked as any query is", asy
     ['1 /../../../closed'],
     ['a.csv'],
   ]);
+});
+
+test("a server's own umask does not close a shared folder to others", async ({ onTestFinished }) => {
+  const umask = process.umask(0o077);
+  onTestFinished(() => void process.umask(umask));
+  const shared = join(folder, 'writable/shared');
+  mkdirSync(shared);
+  chmodSync(shared, 0o750);
+  await ana.run("COPY (SELECT 1 AS n, 1 AS p, 1 AS q) TO 'writable/shared/t' (PARTITION_BY (p, q))");
+  const modes = readdirSync(shared, { recursive: true }).map((path) => statSync(join(shared, path)).mode.toString(8));
+  expect(new Set(modes)).toEqual(new Set(['40750', '100640']));
 });
 
 test('a folder that the daemons do not see is written by the coordinator', async () => {

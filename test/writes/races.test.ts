@@ -1,0 +1,128 @@
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { storage } from '../../connectors/storage/local.ts';
+import { writer } from '../../connectors/storage/local-writer.ts';
+import { SpringbokError } from '../../kernel/index.ts';
+import { filesUnder, uniqueName, useFolder, useSession } from './support.ts';
+
+const folder = useFolder();
+const { session, run, rows } = await useSession({ threads: 1 });
+afterEach(() => vi.restoreAllMocks());
+
+/** Has `instead` stand in for the first call whose location matches. */
+function once(object: object, method: string, location: RegExp, instead: (call: () => Promise<unknown>) => unknown) {
+  const original = object[method];
+  const spy = vi.spyOn(object, method).mockImplementation((...args) => {
+    if (!location.test(args[0])) return original(...args);
+    spy.mockRestore();
+    return instead(() => original(...args));
+  });
+}
+
+function newFolder() {
+  const root = join(folder, uniqueName(), 't');
+  const sql = (n: number, mode: string) =>
+    `COPY (SELECT ${n} AS n, i AS p FROM range(2) t(i)) TO '${root}' (${mode}, PARTITION_BY p)`;
+  const all = (path = root) => rows(`SELECT n FROM '${path}' ORDER BY n`).then((texts) => texts.join(''));
+  return { root, sql, all, copy: (n: number, mode = 'APPEND') => run(sql(n, mode)) };
+}
+
+const cut = () => Promise.reject(new SpringbokError('UNAVAILABLE', 'The connection was cut'));
+
+test.each(['', '/..', '/p=*/*'])(
+  "a commit that passes between two folders' listings is seen whole, from t%s",
+  async (from) => {
+    const { root, all, copy } = newFolder();
+    await copy(1);
+    once(storage, 'list', /p=1$/, (list) => copy(2, 'OVERWRITE').then(list));
+    expect(await all(root + from)).toBe('22');
+  },
+);
+
+test('a read looks at the log twice, and opens no record', async () => {
+  const { root, all, copy } = newFolder();
+  await copy(1);
+  const [list, read] = [vi.spyOn(storage, 'list'), vi.spyOn(storage, 'read')];
+  await all();
+  const asked = [...list.mock.calls.map(([location]) => location), ...read.mock.calls.map(([file]) => file.location)];
+  expect(asked.filter((location) => !location.includes('p='))).toEqual([
+    `${root}/_springbok`,
+    root,
+    `${root}/_springbok`,
+  ]);
+});
+
+test('an overwrite from itself runs again rather than lose rows that it has not read', async () => {
+  const { root, all, copy } = newFolder();
+  await copy(1);
+  once(writer, 'put', /commit$/, (put) => copy(2).then(put));
+  const notices = await run(`COPY (SELECT n + 5 AS n, p FROM '${root}') TO '${root}' (OVERWRITE, PARTITION_BY p)`);
+  expect([notices[0], await all()]).toEqual([expect.stringContaining('The statement starts again'), '6677']);
+});
+
+test('a record that takes a number long since used and removed does not count', async () => {
+  const { all, copy } = newFolder();
+  once(writer, 'put', /commit$/, (put) =>
+    copy(2)
+      .then(() => copy(3))
+      .then(put),
+  );
+  await copy(1);
+  expect(await all()).toBe('112233');
+});
+
+test.each([
+  ['whose reply is lost', (put: () => Promise<unknown>) => put().then(cut)],
+  ['that never arrives', cut],
+])('a record %s is committed once', async (_, instead) => {
+  const { all, copy } = newFolder();
+  once(writer, 'put', /commit$/, instead);
+  await copy(1);
+  expect(await all()).toBe('11');
+});
+
+test('a failure after the commit is no failure of the statement', async () => {
+  const { root, all, copy } = newFolder();
+  await copy(1);
+  once(writer, 'removeFile', /parquet$/, cut);
+  expect((await copy(2, 'OVERWRITE'))[0]).toContain('The write is committed');
+  expect([await all(), filesUnder(root).length]).toEqual(['22', 4]);
+});
+
+test('a cancellation after the commit comes too late', async () => {
+  const { sql, all } = newFolder();
+  const controller = new AbortController();
+  once(writer, 'move', /staged$/, (move) => {
+    controller.abort();
+    return move();
+  });
+  const kinds = [];
+  for await (const { kind } of session.execute(sql(1, 'APPEND'), { signal: controller.signal })) kinds.push(kind);
+  expect([kinds, await all()]).toEqual([['info', 'profile'], '11']);
+});
+
+test('a write whose staging has been removed replaces nothing', async () => {
+  const { root, all, copy } = newFolder();
+  await copy(1);
+  once(writer, 'checkWritable', /p=/, (check) => {
+    for (const path of filesUnder(root)) if (path.endsWith('.staged')) rmSync(join(root, path));
+    return check();
+  });
+  await expect(copy(2, 'OVERWRITE')).rejects.toThrow('have been removed');
+  expect(await all()).toBe('11');
+});
+
+test("another host's leftovers stay for a day", async () => {
+  const { root, copy } = newFolder();
+  await copy(1);
+  const [recent, old] = [23, 25].map((hours) => `${Date.now() - hours * 3_600_000}-0a0b0c0d-77-00000000000a`);
+  for (const id of [recent, old]) {
+    writeFileSync(join(root, '_springbok', id), '');
+    writeFileSync(join(root, '..', `.springbok-${id}`), '');
+  }
+  await copy(2);
+  await run(`COPY (SELECT 1) TO '${root}/../a.csv'`);
+  expect([recent, old].map((id) => existsSync(join(root, '_springbok', id)))).toEqual([true, false]);
+  expect(readdirSync(join(root, '..')).sort()).toEqual([`.springbok-${recent}`, 'a.csv', 't']);
+});
