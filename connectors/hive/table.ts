@@ -5,6 +5,7 @@ import { isOnHdfs } from '../files/locality.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { type PathValue, parsePartitionFolder, partitionValue } from '../files/partition-values.ts';
 import { displayLocation, isLocal, storageFor } from '../storage/index.ts';
+import type { PartitionedTable } from '../tables/choose-files.ts';
 import { estimateRows } from '../tables/estimate.ts';
 import {
   type DeclaredPartition,
@@ -15,7 +16,7 @@ import {
 } from '../tables/index.ts';
 import { withOpenedFolders } from '../tables/opened-folders.ts';
 import { castPartitions } from '../tables/partition-values.ts';
-import { type PartitionedTable, planScan } from '../tables/plan-scan.ts';
+import { planScan } from '../tables/plan-scan.ts';
 import { respellTypes, visibleColumns } from '../tables/resolve.ts';
 import type { HivePartition, HiveTable } from './api.ts';
 import { type Definition, definitionOf, recordedRows } from './definition.ts';
@@ -64,12 +65,15 @@ export class MetastoreTable {
       values: this.#unpadded(name.split('/').map((part) => parsePartitionFolder(part).value)),
     }));
     const cast = await castPartitions(this.#name, declared.partitionColumns, spelled, context);
+    const sorted = cast
+      .map((partition, at) => ({ ...partition, name: names[at] as string }))
+      .sort((a, b) => a.rank - b.rank);
     const table: PartitionedTable = {
       ...declared,
       columns: await respellTypes(declared.columns, context),
-      values: cast.map(({ values }) => values),
+      values: sorted.map(({ values }) => values),
       load: async (indexes, scanContext) => {
-        const kept = indexes.map((index) => names[index] as string);
+        const kept = indexes.map((index) => sorted[index]?.name as string);
         return this.#list(await fetchPartitions(this.#metastore, this.#record, kept, scanContext.signal), scanContext);
       },
     };

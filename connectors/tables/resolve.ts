@@ -3,11 +3,12 @@ import type { ResolveRequest, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { isOnHdfs } from '../files/locality.ts';
 import { isLocal } from '../storage/index.ts';
+import type { PartitionedTable } from './choose-files.ts';
 import type { DeclaredColumn, DeclaredTable } from './declared-table.ts';
 import { estimateRows } from './estimate.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 import { listPartitions, type Partition } from './partitions.ts';
-import { type PartitionedTable, planScan } from './plan-scan.ts';
+import { planScan } from './plan-scan.ts';
 import { FILE_COLUMN } from './reading.ts';
 
 /** The columns with their types spelled as the kernel prints them, which is how files' types are known. */

@@ -1,18 +1,28 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createSource } from '../../../connectors/hive/index.ts';
 import { listPartitions } from '../../../connectors/tables/index.ts';
 import { type Connection, connect } from '../../../coordinator/library.ts';
 import { refusal, useCluster } from '../../access/support.ts';
 import { requireService } from '../../services/index.ts';
 import { runSpark } from '../../services/spark/installation.ts';
+import { removeFromHdfs, uploadToHdfs } from '../../support/upload.ts';
 import { useHarness } from '../harness.ts';
 import { ACID_STORAGE, addPartitions, createTable, propertiesOf, send, storageOf, tableOf } from './records.ts';
-import { COLUMNS, creations, OUR_ROWS, RAW_TABLES, TYPED_TABLES } from './spark-script.ts';
+import {
+  COLUMNS,
+  creations,
+  OUR_ROWS,
+  OUR_TABLES,
+  printing,
+  RAW_TABLES,
+  registrations,
+  TYPED_TABLES,
+} from './spark-script.ts';
 
-const env = await requireService('hive');
+const [env, hdfs] = await Promise.all([requireService('hive'), requireService('hdfs')]);
 
 describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
   const { TEST_HIVE_URL: url = '', TEST_HIVE_WAREHOUSE: warehouse = '' } = env ?? {};
@@ -26,16 +36,25 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
   let db: Connection;
 
   const arrays = async (sql: string, on = db) => (await on.rows(sql)).map((row) => Object.values(row));
+  const inferred = () => printing(`(SELECT * EXCEPT (moment) FROM parquet.\`${harness.directory}/our_parquet\`)`);
   const create = (table) => send(url, createTable, { table });
 
   beforeAll(async () => {
     db = await connect({ sources: { hive: url } });
     const folder = harness.directory;
     for (const [name, [, content]] of Object.entries(RAW_TABLES)) harness.write(`${name}/data`, content);
+    for (const [name, format] of Object.entries(OUR_TABLES)) {
+      const layout = `PARTITIONED BY (label, since) ${format} LOCATION '${folder}/${name}'`;
+      await db.rows(`CREATE EXTERNAL TABLE ${database}_${name} ${layout} AS ${OUR_ROWS}`);
+    }
     const statements = [
       `CREATE DATABASE ${database} LOCATION '${home}'`,
       `USE ${database}`,
       ...creations(folder),
+      ...registrations(folder, database),
+      ...['source', ...Object.keys(OUR_TABLES)].map(printing),
+      inferred(),
+      printing('(SELECT * EXCEPT (moment) FROM source)'),
       ...Object.keys(RAW_TABLES).map((name) => `SELECT * FROM ${name}`),
     ];
     for (const [index, rows] of (await runSpark(url, folder, statements)).entries())
@@ -64,6 +83,15 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
 
   it.each(Object.keys(RAW_TABLES))('reads %s as Spark does', async (name) => {
     expect(await arrays(`SELECT * FROM ${hive}.${name}`)).toEqual(sparkRows.get(`SELECT * FROM ${name}`));
+  });
+
+  it.each(Object.keys(OUR_TABLES))('has Spark read equal values from %s', (name) => {
+    expect(sparkRows.get(printing('source'))).toHaveLength(2);
+    expect(sparkRows.get(printing(name))).toEqual(sparkRows.get(printing('source')));
+  });
+
+  it('has Spark find the columns and partitions of our Parquet by itself', () => {
+    expect(sparkRows.get(inferred())).toEqual(sparkRows.get(printing('(SELECT * EXCEPT (moment) FROM source)')));
   });
 
   it("unpacks Hadoop's codecs", async () => {
@@ -125,10 +153,14 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
       { values: ['a/b=c %2F:é', '2024-03-01'], format: { name: 'parquet' }, files: [{}] },
       { values: [null, null], files: [{}] },
     ]);
+    expect(await arrays(`SHOW TABLES IN ${hive} LIKE 'cas*'`)).toEqual([['cased']]);
+    expect((await arrays(`SHOW PARTITIONS ${hive}.packed`)).map(([codec]) => codec)).toEqual(
+      expect.arrayContaining(['deflate', 'gzip', 'snappy']),
+    );
     for (const name of [`${hive}.nothing`, 'hive.nowhere.nothing', 'hive.nothing']) {
       await expect(db.rows(`FROM ${name}`)).rejects.toMatchObject({
         code: 'NOT_FOUND',
-        message: `Table ${name} does not exist`,
+        message: expect.stringContaining(`Table ${name} does not exist`),
       });
     }
   });
@@ -166,6 +198,28 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     } finally {
       await client.close();
     }
+  });
+
+  it.skipIf(!hdfs)('reads a table on HDFS beside its blocks', async () => {
+    vi.stubEnv('HADOOP_CONF_DIR', hdfs.HADOOP_CONF_DIR);
+    vi.stubEnv('HADOOP_USER_NAME', hdfs.HADOOP_USER_NAME);
+    onTestFinished(() => removeFromHdfs(hdfs, `/${database}`));
+    await uploadToHdfs(hdfs, join(home, 'hive_text'), `/${database}`, { replication: 1 });
+    const [nameNode] = /hdfs:\/\/[\d.:]+/.exec(readFileSync(join(hdfs.HADOOP_CONF_DIR, 'core-site.xml'), 'utf8'));
+    const partitionKeys = [
+      { name: 'label', type: 'string' },
+      { name: 'since', type: 'date' },
+    ];
+    await create({ ...tableOf(database, 'remote', storageOf('text', `${nameNode}/${database}`)), partitionKeys });
+    const values = ['a/b=c %2F:é', '2024-03-01'];
+    await send(url, addPartitions, {
+      partitions: [{ database, table: 'remote', values, storage: storageOf('text'), parameters: propertiesOf() }],
+    });
+
+    const table = await source.resolve([database, 'remote'], { mentionedNames: new Set() }, harness.context);
+    expect(table.isOnHdfs).toBe(true);
+    expect((await harness.plan(table)).splits).toMatchObject([{ dataNodes: [expect.any(String)] }]);
+    expect(await arrays(`SELECT id, label, since::VARCHAR FROM ${hive}.remote`)).toEqual([[0, ...values]]);
   });
 
   it('reads on daemons', async () => {

@@ -111,3 +111,27 @@ export function creations(folder: string) {
     'CREATE VIEW a_view AS SELECT 1 AS id',
   ];
 }
+
+/** The formats in which we write those rows, for Spark to read. */
+export const OUR_TABLES = {
+  our_parquet: 'STORED AS PARQUET',
+  our_text: "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\134' STORED AS TEXTFILE",
+};
+
+export function registrations(folder: string, database: string) {
+  const tables = Object.entries(OUR_TABLES).flatMap(([name, format]) => [
+    `CREATE TABLE ${name} (${SPARK_COLUMNS}) PARTITIONED BY (label STRING, since DATE) ${format} LOCATION '${folder}/${name}'`,
+    `MSCK REPAIR TABLE ${name}`,
+  ]);
+  // Spark's reader of Hive text takes the NULL partition's name for its value.
+  const label = "nullif(label, '__HIVE_DEFAULT_PARTITION__') AS label";
+  return [
+    ...tables,
+    'SET spark.sql.ansi.enabled=false',
+    `CREATE TEMPORARY VIEW our_text AS SELECT * EXCEPT (label, since), ${label}, since FROM ${database}.our_text`,
+  ];
+}
+
+/** JSON keeps bytes and tells NULL from text, and the cast keeps microseconds. */
+export const printing = (table: string) =>
+  `SELECT to_json(struct(*)), CAST(struct(*) AS STRING) FROM ${table} ORDER BY id`;

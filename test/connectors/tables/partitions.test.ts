@@ -1,5 +1,6 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import type { Filter } from '../../../connectors/filter.ts';
 import { listPartitions } from '../../../connectors/tables/index.ts';
 import { useHarness } from '../harness.ts';
 import { tablesOn } from './support.ts';
@@ -75,6 +76,24 @@ describe('a declared table', () => {
       'splits: 1 of 3, pruned by statistics',
     ]);
     await expect(harness.plan(table)).rejects.toThrow(/n=2\/f/);
+  });
+
+  it('opens only the partitions that a limit needs, unless a filter may drop their rows', async () => {
+    for (let n = 0; n < 12; n++) await parquet(`limited/n=${n}/f`, `SELECT ${n} AS id FROM range(2)`);
+    const table = await resolve(declare('limited', ID, { partitionBy: { n: 'INTEGER' } }));
+    const above = (column: string): Filter => ({
+      kind: 'compare',
+      column: [column],
+      op: '>',
+      value: { type: 'INTEGER', text: '0' },
+    });
+    const opened = async (rows: number, filters: Filter[] = [], orderBy = []) =>
+      (await harness.plan(table, { filters, limit: { rows, orderBy } })).notes[1];
+    expect(await opened(2)).toBe('partitions: 1 of 12');
+    expect(await opened(3, [above('n')])).toBe('partitions: 9 of 12');
+    expect(await opened(100)).toBe('partitions: 12 of 12');
+    expect(await opened(1, [above('id')])).toBe('partitions: 12 of 12');
+    expect(await opened(1, [], [{ column: 'id', descending: true, nullsFirst: false }])).toBe('partitions: 12 of 12');
   });
 
   it('reads a declared partition from its own location, once, in place of its folder', async () => {
