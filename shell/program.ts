@@ -96,7 +96,10 @@ export function createProgram(): Command {
     const [stray] = program.args;
     if (stray !== undefined) {
       const start = /^[^:]{0,40}/s.exec(stray)?.[0];
-      program.error(`unknown command '${start}'. SQL goes in quotes after -q, and a script after -f`);
+      const advice = /^[^:']+\.(?!sql$)\w+$/i.test(stray)
+        ? `To see a file, run: springbok -q "FROM '${stray}'"`
+        : 'SQL goes in quotes after -q, and a script after -f';
+      program.error(`unknown command '${start}'. ${advice}`);
     }
     const options = await resolveOptions<ShellOptions>(program);
     await (await import('./commands/shell.ts')).runShell(options);

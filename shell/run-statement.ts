@@ -10,6 +10,8 @@ import { movesCursor } from './terminal/size.ts';
 
 /** When the reader has seen enough, the query gets this long to end, so that it has a row count and becomes `_`. */
 const GRACE_MS = 1000;
+/** The engine's other notices are news, such as a fallback, which even `--quiet` shows. */
+const ROW_COUNT = /^Wrote /;
 
 async function saveProfile(profile: QueryProfile, file: string): Promise<void> {
   await writeFile(file, `${JSON.stringify(profile, null, 2)}\n`).catch((error: unknown) => {
@@ -27,9 +29,11 @@ class ResultReader {
   readonly patience = new AbortController();
   readonly #destination: Destination;
   readonly #bar: ProgressBar | undefined;
+  readonly #isQuiet: boolean;
   #grace: NodeJS.Timeout | undefined;
 
-  constructor(destination: Destination, bar: ProgressBar | undefined) {
+  constructor(destination: Destination, bar: ProgressBar | undefined, isQuiet: boolean) {
+    this.#isQuiet = isQuiet;
     this.#destination = destination;
     this.#bar = bar;
     destination.onShow = () => bar?.stop();
@@ -58,7 +62,7 @@ class ResultReader {
     } else if (event.kind === 'progress') {
       if (this.#bar) this.#bar.progress = event.progress;
     } else if (event.kind === 'info') {
-      say(event.text);
+      if (!this.#isQuiet || !ROW_COUNT.test(event.text)) say(event.text);
     } else if (event.kind === 'profile') {
       this.profile = event.profile;
     }
@@ -84,7 +88,7 @@ export async function runStatement(
   const { session, options, keepsResults } = shell;
   const wantsProgress = movesCursor(process.stderr) && !options.quiet && !options.disable_live_progress;
   const startedAt = performance.now() - destination.readingMs;
-  const reader = new ResultReader(destination, wantsProgress ? new ProgressBar() : undefined);
+  const reader = new ResultReader(destination, wantsProgress ? new ProgressBar() : undefined, !!options.quiet);
   const scope = abortScope(signal, reader.patience.signal);
   try {
     await reader.read(

@@ -1,4 +1,4 @@
-import type { Dialect, Settings } from '../../coordinator/index.ts';
+import { type Dialect, quoteString, type Settings } from '../../coordinator/index.ts';
 import { BUILTIN_NAMES } from '../builtins/index.ts';
 import { SHELL_SETTINGS } from '../builtins/settings.ts';
 import type { Candidate, Completion } from '../editor/completion-menu.ts';
@@ -22,6 +22,13 @@ async function columnCandidates(position: Position, { names }: Listings, dialect
   const uses = tablesInStatement(sql, tokens).filter(({ alias }) => !wanted || alias.toLowerCase() === wanted);
   const columns = await Promise.all(uses.slice(0, MOST_TABLES).map(({ query }) => names(`DESCRIBE ${query}`)));
   return columns.flat().map((name) => ({ label: name, text: nameAsSql(name, quote, dialect) }));
+}
+
+async function stringCandidates({ typed, workbook }: Position, listings: Listings, dialect: Dialect): Promise<Candidate[]> {
+  const start = typed.replaceAll("''", "'");
+  if (!workbook) return pathCandidates(start, listings.entries, dialect);
+  const sheets = await listings.names(`SELECT name FROM excel_sheets(${workbook})`);
+  return sheets.filter((name) => startsWith(name, start)).map((label) => ({ label, text: quoteString(label, dialect) }));
 }
 
 async function wordCandidates(position: Position, listings: Listings, settings: Settings): Promise<Candidate[]> {
@@ -81,8 +88,8 @@ export class Completer {
     const { start, typed, quote, expected } = position;
     const listings = this.#names.listings(signal);
     const all =
-      expected === 'path'
-        ? await pathCandidates(typed.replaceAll("''", "'"), listings.entries, settings.dialect)
+      expected === 'string'
+        ? await stringCandidates(position, listings, settings.dialect)
         : (await wordCandidates(position, listings, settings)).filter(({ label }) => startsWith(label, typed));
     const candidates = signal.aborted ? [] : [...new Map(all.map((one) => [one.text, one])).values()];
     return { start, end: cursor + (quote && text[cursor] === quote ? 1 : 0), candidates };

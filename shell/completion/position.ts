@@ -4,7 +4,7 @@ import { isName, leadsToTable } from './tables-in-statement.ts';
 
 /** What can stand at the cursor. */
 export type Expected =
-  'nothing' | 'path' | 'statement' | 'setting' | 'database' | 'table' | 'type' | 'keyword' | 'column' | 'expression';
+  'nothing' | 'string' | 'statement' | 'setting' | 'database' | 'table' | 'type' | 'keyword' | 'column' | 'expression';
 
 export interface Position {
   readonly expected: Expected;
@@ -13,6 +13,8 @@ export interface Position {
   /** Without its quote. */
   readonly typed: string;
   readonly quote: string;
+  /** For the name of a sheet, its workbook's path as it is written. */
+  readonly workbook: string | undefined;
   /** The names, each with its dot, before it. */
   readonly qualifier: readonly string[];
   /** The statement with a gap for that word, and its tokens. */
@@ -50,6 +52,12 @@ function expectedAfter(tokens: readonly Token[]): Expected {
   return endsValue || isStar || wantsKeyword ? 'keyword' : 'expression';
 }
 
+function workbookBefore(tokens: readonly Token[]): string | undefined {
+  const option = tokens.findLastIndex(({ text }) => !/^[:=>]$/.test(text));
+  const open = tokens.findLastIndex(({ depth }) => depth < (tokens[option]?.depth ?? 0));
+  return isWord(tokens[option], 'SHEET') && tokens[open + 1]?.kind === 'string' ? tokens[open + 1]?.text : undefined;
+}
+
 export function positionAt(text: string, cursor: number, dialect: Dialect): Position {
   // With one more letter, the last token is whatever the cursor is within.
   const all = tokenize(`${text.slice(0, cursor)}x`, dialect);
@@ -66,12 +74,13 @@ export function positionAt(text: string, cursor: number, dialect: Dialect): Posi
   const sql = `${text.slice(statementStart, start)} ${text.slice(end)}`;
   const following = tokenize(sql, dialect);
   const semicolon = following.findIndex((token) => token.text === ';');
-  const isPath = current?.kind === 'string' && quote !== '';
+  const isString = current?.kind === 'string' && quote !== '';
   return {
-    expected: isPath ? 'path' : isName(current) ? expectedAfter(before) : 'nothing',
+    expected: isString ? 'string' : isName(current) ? expectedAfter(before) : 'nothing',
     start,
     typed: text.slice(start + quote.length, cursor),
     quote,
+    workbook: isString ? workbookBefore(before) : undefined,
     qualifier,
     sql,
     tokens: semicolon < 0 ? following : following.slice(0, semicolon),

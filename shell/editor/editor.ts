@@ -49,7 +49,8 @@ export class Editor {
   async read(initial = ''): Promise<string | undefined> {
     this.#restart(initial);
     const draw = (): void => {
-      const isStuck = this.#lastKey === 'return' && this.#buffer.text.endsWith('\n\n');
+      // A newcomer is told at the first Enter, and others at the second.
+      const isStuck = this.#lastKey === 'return' && this.#buffer.text.endsWith(this.#host.history.length < 3 ? '\n' : '\n\n');
       this.#view.draw(this.#buffer, this.#overlay, isStuck ? ENDING_HINT : undefined);
     };
     for (;;) {

@@ -21,6 +21,9 @@ import { type Input, openInput } from './input.ts';
 import { KeyPager } from './key-pager.ts';
 import { editInProgram, ProgramPager, runCommand, suspend } from './programs.ts';
 
+const GREETING = `A file is a table: SELECT * FROM 'sales.csv';
+Tab completes names and paths. Type help for more, and quit to leave.`;
+
 /** Names the database and the dialect where they are not the usual ones. */
 function promptsOf({ session, options }: Shell, colors: Colors): Prompts {
   const { database, dialect } = session.settings;
@@ -91,7 +94,7 @@ class Repl implements Prompt {
 
   async connect(impalad: string, signal: AbortSignal): Promise<void> {
     const shell = this.#shell;
-    const options = { ...shell.options, impalad, daemons: undefined, database: undefined };
+    const options = { ...shell.options, impalad, daemons: undefined, database: undefined, source: undefined };
     const session = await openSession(options, this.#password, signal);
     await rowsOf(session, 'SELECT 1', signal).catch(async (error: unknown) => {
       await session.close();
@@ -147,7 +150,7 @@ class Repl implements Prompt {
 export async function runRepl(shell: Shell, password: string | undefined, stopping: AbortSignal): Promise<void> {
   const { history_file = join(springbokHome(), 'history', 'shell.jsonl'), quiet } = shell.options;
   const history = await History.open(history_file);
-  if (!quiet) say(`Springbok ${springbokVersion()}. End SQL with ; and press Tab to complete. Type help, or quit.`);
+  if (!quiet) say(`Springbok ${springbokVersion()}. ${GREETING}`);
   const repl = new Repl(shell, password, history);
   shell.prompt = repl;
   shell.keepsResults = true;

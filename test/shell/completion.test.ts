@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import * as XLSX from '@e965/xlsx';
 import { afterAll, expect, test } from 'vitest';
 import { Session, startCoordinator } from '../../coordinator/index.ts';
 import { Completer } from '../../shell/completion/completer.ts';
@@ -12,6 +13,9 @@ mkdirSync(join(folder, 'data'));
 write('sales.csv', 'rep_id,Unit Price,order\n1,2,3\n');
 write("data/bo's reps.csv", 'rep_id,region\n1,x\n');
 write('script.sql', '');
+const workbook = XLSX.utils.book_new();
+for (const name of ['Q1 plan', 'Notes']) XLSX.utils.book_append_sheet(workbook, XLSX.utils.aoa_to_sheet([['a'], [1]]), name);
+write('plans.xlsx', XLSX.write(workbook, { type: 'buffer' }));
 process.chdir(folder);
 process.env.SPRINGBOK_HOME = join(folder, '.home');
 
@@ -46,6 +50,7 @@ test.each([
   ['WITH best AS (SELECT 1) FROM be|', 'WITH best AS (SELECT 1) FROM best'],
   ["FROM 'd|", "FROM 'data/"],
   ["FROM read_csv('data/|', header => true)", "FROM read_csv('data/bo''s reps.csv', header => true)"],
+  ["FROM read_excel('plans.xlsx', sheet => 'q|", "FROM read_excel('plans.xlsx', sheet => 'Q1 plan'"],
   ['source scr|', 'source script.sql'],
   ['export data/b|', "export 'data/bo''s reps.csv'"],
   ['SELECT surn| FROM staff; FROM shop.items', 'SELECT surname FROM staff; FROM shop.items'],

@@ -27,6 +27,7 @@ test.concurrent.each([
   ['a source without a name', ['--source', `${url}?sslmode=disable`], 'NAME=URL'],
   ['a misspelt flag', [`--sorce=pg=${url}`], '--sorce'],
   ['a stray argument', [url], 'unknown command'],
+  ['a file as an argument', ['towns.csv'], `-q "FROM 'towns.csv'"`],
   ['a bad number', ['--daemons', '2x'], '--daemons'],
   ['an empty address', ['-i', ''], '--impalad'],
   ['a bad size', ['--cache_size', 'lots'], 'lots'],

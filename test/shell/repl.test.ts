@@ -1,6 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { startCoordinator } from '../../coordinator/index.ts';
+import { freeAddress } from '../services/support/network.ts';
 import { ENDLESS_QUERY, useCommand } from './command.ts';
 import { ctrl, KEY, openShell, Terminal } from './terminal.ts';
 
@@ -119,6 +121,18 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
     expect(statSync(historyFile).mode & 0o777).toBe(0o600);
   });
 
+  test('goes over to a running coordinator, but only to one that answers', async () => {
+    await shell.run(`connect ${await freeAddress()}`, /ERROR: Cannot reach/);
+    await shell.run("SELECT count(*) FROM 'towns.csv';", /│ +2 │/);
+    const coordinator = await startCoordinator({ port: 0 });
+    try {
+      await shell.run(`connect 127.0.0.1:${coordinator.port}`, /\n\[127\.0\.0\.1:\d+\] /);
+      await shell.run('SELECT 21 AS n; SELECT 2 * n FROM _;', /│ +42 │/);
+    } finally {
+      await coordinator.close();
+    }
+  });
+
   test('leaves the terminal as it found it when it is told to stop in mid-query', async () => {
     const line = 'sh -c \'echo $$ > pid; exec "$BIN"\'; stty -a | grep -o -- "-\\?icanon"';
     const other = await openShell(command, { env, line });
@@ -134,6 +148,15 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
     plain.running.child.stdin.write('EXIT;\r');
     expect((await plain.running.ended).status).toBe(0);
     expect(plain.running.stdout).not.toContain('\x1b');
+  });
+
+  test('with -q, the bar is on standard error, and Ctrl-C takes it away and ends the command', async () => {
+    const line = `exec "$BIN" -B -q "SELECT 1; ${ENDLESS_QUERY}" > out.txt`;
+    const terminal = new Terminal(command, { env, line });
+    await terminal.type('', /Fetched 1 row.*\n.*█/);
+    await terminal.type(ctrl('c'), /^Fetched 1 row.*$/);
+    expect((await terminal.running.ended).status).toBe(130);
+    expect(readFileSync(join(folder, 'out.txt'), 'utf8')).toBe('1\n');
   });
 
   test('with -q, a terminal gets a fitted table and no pager', async () => {
