@@ -24,11 +24,17 @@ async function columnCandidates(position: Position, { names }: Listings, dialect
   return columns.flat().map((name) => ({ label: name, text: nameAsSql(name, quote, dialect) }));
 }
 
-async function stringCandidates({ typed, workbook }: Position, listings: Listings, dialect: Dialect): Promise<Candidate[]> {
+async function stringCandidates(
+  { typed, workbook }: Position,
+  listings: Listings,
+  dialect: Dialect,
+): Promise<Candidate[]> {
   const start = typed.replaceAll("''", "'");
   if (!workbook) return pathCandidates(start, listings.entries, dialect);
   const sheets = await listings.names(`SELECT name FROM excel_sheets(${workbook})`);
-  return sheets.filter((name) => startsWith(name, start)).map((label) => ({ label, text: quoteString(label, dialect) }));
+  return sheets
+    .filter((name) => startsWith(name, start))
+    .map((label) => ({ label, text: quoteString(label, dialect) }));
 }
 
 async function wordCandidates(position: Position, listings: Listings, settings: Settings): Promise<Candidate[]> {

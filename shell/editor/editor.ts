@@ -50,7 +50,8 @@ export class Editor {
     this.#restart(initial);
     const draw = (): void => {
       // A newcomer is told at the first Enter, and others at the second.
-      const isStuck = this.#lastKey === 'return' && this.#buffer.text.endsWith(this.#host.history.length < 3 ? '\n' : '\n\n');
+      const isStuck =
+        this.#lastKey === 'return' && this.#buffer.text.endsWith(this.#host.history.length < 3 ? '\n' : '\n\n');
       this.#view.draw(this.#buffer, this.#overlay, isStuck ? ENDING_HINT : undefined);
     };
     for (;;) {

@@ -4,7 +4,7 @@ import { inChunks, isNumberType, NULL_TEXT, type OutputFormat, type TextRow, tex
 // An underscore between letters or digits starts no emphasis, and column names are full of those.
 const MARKUP = /[\\`*[\]<>|~&$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
 
-/** A value stays text: it can end no cell, and start no link, image or tag. */
+/** A value stays text: it can end no cell, and start no markup. */
 function cellOf(value: string | null): string {
   const lines = (value ?? NULL_TEXT).split(/\r?\n/);
   return lines.map((line) => printable(line).replace(MARKUP, '\\$&')).join('<br>');

@@ -18,7 +18,7 @@ export interface Script {
 
 const MAX_NESTING = 20;
 
-/** It says where its statement is, so the scripts around that one add nothing. */
+/** Passes through the scripts around its statement as it is, and ends them even with `-c`. */
 class PlacedError extends Error {}
 
 /** Runs a command line's scripts, or one entry at the prompt. Their results share one output file. */
@@ -46,7 +46,7 @@ export class ScriptRunner {
   }
 
   async #runScript(script: Script, nesting: number): Promise<void> {
-    if (nesting > MAX_NESTING) throw new Error(`Scripts may run each other only ${MAX_NESTING} deep`);
+    if (nesting > MAX_NESTING) throw new PlacedError(`Scripts may run each other only ${MAX_NESTING} deep`);
     const shell = this.#shell;
     const { text, file, isOneCommand } = script;
     const statements: Iterable<ScriptStatement> = isOneCommand

@@ -14,7 +14,8 @@ write('sales.csv', 'rep_id,Unit Price,order\n1,2,3\n');
 write("data/bo's reps.csv", 'rep_id,region\n1,x\n');
 write('script.sql', '');
 const workbook = XLSX.utils.book_new();
-for (const name of ['Q1 plan', 'Notes']) XLSX.utils.book_append_sheet(workbook, XLSX.utils.aoa_to_sheet([['a'], [1]]), name);
+for (const name of ['Q1 plan', 'Notes'])
+  XLSX.utils.book_append_sheet(workbook, XLSX.utils.aoa_to_sheet([['a'], [1]]), name);
 write('plans.xlsx', XLSX.write(workbook, { type: 'buffer' }));
 process.chdir(folder);
 process.env.SPRINGBOK_HOME = join(folder, '.home');
