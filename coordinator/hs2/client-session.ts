@@ -49,7 +49,8 @@ export class ClientSession {
     client.gone.throwIfAborted();
     checkCount(registry.sessions.size, MAX_SESSIONS, 'sessions on this coordinator');
     const backend: Backend = {
-      execute: (request, signal) => engine.execute(request, signal, user),
+      // Only the client's own statements have their values cast for it. The others are ours, such as catalog listings.
+      execute: (request, signal) => engine.execute(request, signal, user, { isBackground: request.output === 'arrow' }),
       close: async () => undefined,
     };
     this.#client = client;

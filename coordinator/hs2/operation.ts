@@ -40,6 +40,7 @@ export class Operation {
   readonly #condition = new Condition();
   #isOver = false;
   #rowsWanted = 0;
+  #stoppedAs: OperationState | undefined;
 
   constructor(work: Work) {
     this.columns = work.columns;
@@ -72,7 +73,7 @@ export class Operation {
       this.#isOver = true;
       this.#condition.changed();
     } catch (error) {
-      this.stop('failed', toSpringbokError(error));
+      this.#fail(this.#stoppedAs ?? 'failed', toSpringbokError(error));
     }
   }
 
@@ -103,14 +104,20 @@ export class Operation {
     }
   }
 
+  /** A write may be past its commit, so there the engine's answer decides the state. */
+  stop(state: 'cancelled' | 'timedOut' = 'cancelled', failure = cancelled()): void {
+    this.#stoppedAs ??= state;
+    this.#abort.abort(failure);
+    if (this.columns?.length !== 0) this.#fail(state, failure);
+  }
+
   /** Drops the rows that were not fetched. A statement that is over and has none keeps its state. */
-  stop(state: 'failed' | 'cancelled' | 'timedOut' = 'cancelled', failure = cancelled()): void {
+  #fail(state: OperationState, failure: SpringbokError): void {
     if (!this.hasMoreRows) return;
     this.state = state;
     this.failure = failure;
     this.#isOver = true;
     this.queue.clear();
-    this.#abort.abort(failure);
     this.#condition.changed();
   }
 

@@ -7,6 +7,7 @@ const IMPALA_TUNING = [
   'broadcast_bytes_limit',
   'buffer_pool_limit',
   'client_identifier',
+  'compression_codec',
   'disable_codegen',
   'disable_unsafe_spills',
   'explain_level',

@@ -35,6 +35,8 @@ const ORIENTATION = { next: 0, first: 4 };
 const FETCH_LOG = 1;
 /** For a client that asks for no rows, as in Impala. */
 const DEFAULT_PAGE_ROWS = 1024;
+/** impala-shell prints the log under "WARNINGS", which these are not. */
+const ROUTINE_NOTE = /^(Wrote|Queued)\b/;
 const LOG_LAYOUT = { line: 'VARCHAR' } as const;
 
 function describe({ name, type }: Column, index: number): ValueOf<typeof ColumnDescription> {
@@ -85,7 +87,9 @@ export function resultCalls(client: Client): Handler[] {
       ({ operation }) => {
         // This is where impala-shell reads why a statement failed.
         const { log, failure } = findOperation(client, operation);
-        return { log: [...(failure ? [failure.message] : []), ...log].join('\n') };
+        return {
+          log: [...(failure ? [failure.message] : []), ...log.filter((line) => !ROUTINE_NOTE.test(line))].join('\n'),
+        };
       },
       { log: '' },
     ),

@@ -24,8 +24,11 @@ export function statementWork(session: Session, sql: string, overrides: Partial<
   const settings = { ...session.settings, ...overrides };
   checkSqlLimits(sql, MAX_SERVED_SQL_MIB, settings.dialect);
   const statement = tryToParse(sql, settings.dialect);
+  const [first, second] = tokenize(sql, settings.dialect);
   if (statement?.kind === 'showSettings') {
-    const rows = optionRows(settings).map(([option, value, level]) => ({ option, value, level }));
+    const rows = optionRows(settings)
+      .map(([option, value, level]) => ({ option, value, level }))
+      .filter(({ level }) => level !== 'REMOVED' || isWord(second, 'ALL'));
     return listing({ option: 'VARCHAR', value: 'VARCHAR', level: 'VARCHAR' }, () => rows);
   }
   if (statement?.kind === 'set' && isIgnoredOption(statement.name)) {
@@ -39,7 +42,6 @@ export function statementWork(session: Session, sql: string, overrides: Partial<
   const run: Work['run'] = (signal, onBound) =>
     session.execute(sql, { output, overrides, signal, onBound, wantsProgress: true });
   if (statement?.kind === 'explain') return { run, columns: columnsOf({ 'Explain String': 'VARCHAR' }) };
-  const [first] = tokenize(sql, settings.dialect);
   const writes = statement?.kind === 'write' || isWord(first, 'CREATE');
   return { run, writes, columns: writes || isWord(first, ...SLOW_COMMANDS) ? [] : undefined };
 }

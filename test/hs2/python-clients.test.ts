@@ -97,6 +97,7 @@ describe.skipIf(!clients)('impala-shell', () => {
        select page, max(seconds) from totals group by 1 order by 1; summary; profile`,
     );
     expect({ status, stderr }).toEqual({ status: 0, stderr: containing('Modified 2 row(s)') });
+    expect(stderr).not.toContain('WARNINGS');
     expect(stdout).toContain('PUSHDOWN: [true]');
     expect(stdout).toContain('totals\npage\tstring\t\nseconds\tbigint\t\nFragment F01');
     expect(stdout).toContain('help\t5\nhome\t7\n');

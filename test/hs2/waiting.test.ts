@@ -53,6 +53,23 @@ it('joins small batches into a page, and gives no empty page before the end', as
   expect(sizes).toEqual([4, 1, 1, 0]);
 });
 
+it.each([
+  ['before', 'cancelled'],
+  ['after', 'finished'],
+])('reports a write that is cancelled %s its commit as %s', async (when, state) => {
+  const operation = new Operation({
+    columns: [],
+    async *run(signal) {
+      await once(signal, 'abort');
+      if (when === 'before') throw signal.reason;
+      yield { kind: 'info', text: 'Committed' };
+    },
+  });
+  operation.stop();
+  await operation.untilReady();
+  expect(operation.state).toBe(state);
+});
+
 it('hangs up on a client that does not log in', async () => {
   const server = await startHs2({ execute: vi.fn() }, new Logins('secret'), {});
   const closed = once(openSocket(server.port).resume(), 'close');
