@@ -36,8 +36,10 @@ export class Scope {
 
   /** A service that was not already up stops with the scope. */
   service<Name extends ServiceName>(name: Name): Promise<ServiceEnv<Name>> {
-    this.defer(() => release(name, thisProcess));
-    return up(name, thisProcess) as Promise<ServiceEnv<Name>>;
+    const starting = up(name, thisProcess) as Promise<ServiceEnv<Name>>;
+    // Only one that has finished starting can be released.
+    this.defer(() => Promise.allSettled([starting]).then(() => release(name, thisProcess)));
+    return starting;
   }
 
   async #close(): Promise<void> {

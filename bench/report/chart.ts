@@ -3,7 +3,7 @@ import { duration } from './tables.ts';
 
 const WIDTH = 760;
 const MARGIN = 20;
-const BAR_START = 190;
+const BAR_START = 205;
 const LONGEST_BAR = WIDTH - BAR_START - 80;
 const ROW_HEIGHT = 24;
 const COLORS = { own: '#c2571a', other: '#8c959f', ink: '#1f2328', faint: '#59636e' };

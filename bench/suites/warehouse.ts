@@ -2,6 +2,7 @@ import type { TpcData } from '../../test/tpc/data.ts';
 import { starData } from '../data/star.ts';
 import { onFiles, onTables, tpcData } from '../data/tpc.ts';
 import { datafusion } from '../engines/datafusion.ts';
+import { drill } from '../engines/drill.ts';
 import { duckdb } from '../engines/duckdb.ts';
 import { spark } from '../engines/spark.ts';
 import { daemons, embedded } from '../engines/springbok.ts';
@@ -27,7 +28,13 @@ function planOf(title: string, { tables, queries }: TpcData, targets: Target[], 
     queries,
     targets,
     referenceOf: sqlOf,
-    contenders: [duckdb(sqlOf), embedded(sqlOf), daemons(sqlOf), ...peers],
+    contenders: [
+      duckdb(sqlOf),
+      embedded(sqlOf),
+      daemons(sqlOf),
+      ...peers,
+      { ...drill(onTables, tables), isOptional: true },
+    ],
     // A JVM is still compiling in its second pass.
     warmups: hasPeers ? 1 : 0,
     runs: 3,
@@ -55,7 +62,7 @@ export const tpcds: Suite = {
 export const star: Suite = {
   scales: [1],
   async plan(scale) {
-    const title = `Star schema, ${10 * scale}M sales`;
+    const title = `Star schema, ${Number((10 * scale).toPrecision(12))} million sales`;
     return planOf(title, await starData(scale), [...NEAR_DUCKDB, ...AHEAD_OF_PEERS], true);
   },
 };
