@@ -49,7 +49,7 @@ async function translate(text: string, dialect: Dialect, environment: QueryEnvir
   );
   if (asWritten && isSettled) return asWritten;
   const { bindRewritten } = await import('./dialect/index.ts');
-  return bindRewritten({ text, tokens, dialect, database: environment.catalog.database, bind, asWritten });
+  return bindRewritten({ text, tokens, dialect, session: environment.catalog, bind, asWritten });
 }
 
 /**

@@ -10,12 +10,32 @@ export function startsQuery(token: Token | undefined): boolean {
   return token?.text === '(' || isWord(token, ...QUERY_WORDS, ...DESCRIBING_WORDS, 'TABLE');
 }
 
+/** The kernel refuses these as a name, or as the first part of one. */
+const RESERVED: ReadonlySet<string> = new Set(
+  `ALL ANALYSE ANALYZE AND ANTI ANY ARRAY AS ASC ASOF ASYMMETRIC AT AUTHORIZATION BINARY BOTH BY CASE CAST CHECK COLLATE
+   COLLATION COLUMN CONCURRENTLY CONSTRAINT CREATE CROSS DEFAULT DEFERRABLE DESC DESCRIBE DISTINCT DO ELSE END EXCEPT FALSE
+   FETCH FOR FOREIGN FREEZE FROM FULL GLOB GROUP HAVING ILIKE IN INITIALLY INNER INTERSECT INTO IS ISNULL JOIN LAMBDA
+   LATERAL LEADING LEFT LIKE LIMIT NATURAL NOT NOTNULL NULL OFFSET ON ONLY OR ORDER OUTER OVERLAPS PIVOT PIVOT_LONGER
+   PIVOT_WIDER PLACING POSITIONAL PRIMARY QUALIFY REFERENCES RETURNING RIGHT SELECT SEMI SHOW SIMILAR SOME SUMMARIZE
+   SYMMETRIC TABLE TABLESAMPLE THEN TO TRAILING TRUE UNION UNIQUE UNPACK UNPIVOT USING VARIADIC VERBOSE WHEN WHERE WINDOW
+   WITH`.split(/\s+/),
+);
+
+/** Whether a word is the name before a dot, as in Hive's `default.orders`. A field may also be taken of a value. */
+export function isQualifier(tokens: readonly Token[], index: number): boolean {
+  const [token, next] = [tokens[index], tokens[index + 1]];
+  return next?.text === '.' && next.start === token?.end && !isWord(token, 'END', 'NULL', 'TRUE', 'FALSE');
+}
+
 function editsAt(tokens: readonly Token[], index: number): Edit[] {
   const [previous, token, next] = [tokens[index - 1], tokens[index] as Token, tokens[index + 1]];
   const replace = (replacement: string): Edit[] => [{ start: token.start, end: token.end, replacement }];
   const opensQuery = previous === undefined || previous.text === '(';
 
   if (token.kind === 'name' && /^`.*`$/s.test(token.text)) return replace(quoteName(unquote(token)));
+  const isDotted = isQualifier(tokens, index) || (previous?.text === '.' && next?.text !== '(');
+  if (isDotted && token.kind === 'word' && RESERVED.has(token.text.toUpperCase()))
+    return replace(quoteName(token.text));
   // The parser gives no position for a table that follows these words directly.
   if (opensQuery && next && isWord(token, ...DESCRIBING_WORDS) && !startsQuery(next)) {
     return replace(`${token.text} FROM`);

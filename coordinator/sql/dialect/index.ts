@@ -2,6 +2,7 @@ import type { Dialect } from '../../settings.ts';
 import type { KernelQuery } from '../bind-user-query.ts';
 import type { Token } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
+import type { SessionFacts } from './functions/session.ts';
 import { rewriteQuery } from './rewrite-query.ts';
 import { topScope } from './scope.ts';
 import { Source } from './source.ts';
@@ -13,7 +14,7 @@ export interface Rewriting {
   readonly text: string;
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
-  readonly database: string;
+  readonly session: SessionFacts;
   /** Binds the kernel's own SQL. */
   bind(sql: string): Promise<KernelQuery>;
   /** What came of binding the text unchanged, in the standard dialect. */

@@ -2,10 +2,11 @@ import { AGGREGATE_FUNCTIONS } from '../../planner/functions.ts';
 import { asTime, withoutNanoseconds } from './date-arithmetic.ts';
 import { FORMS, findFunction } from './functions/index.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from './functions/rule.ts';
+import { sessionValue } from './functions/session.ts';
 import { once } from './once.ts';
 import { copyAround, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
-import { cast, type Sql, separated, sql, text } from './sql.ts';
+import { cast, type Sql, separated, sql } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
 import { elementTypeOf, NULL_TYPE, type Operand } from './types.ts';
 
@@ -84,7 +85,8 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   const isOverRows = window !== undefined || isAggregate(node.name) || /^(unnest|flatten|grouping)/.test(node.name);
   const asWritten = { ...copy, weight: copy.weight + 1, isConstant: copy.isConstant && !isOverRows };
 
-  if (node.name === 'current_database' && args.length === 0) return cast(text(source.database), 'VARCHAR');
+  const fact = args.length === 0 ? sessionValue(node.name, source.dialect, source.session) : undefined;
+  if (fact) return fact;
   // `extract(field FROM time)` is `date_part(field, time)`.
   const isExtractFrom = node.name === 'extract' && source.is(node.args[0]?.end ?? 0, 'FROM');
   const found = findFunction(isExtractFrom ? 'date_part' : node.name, source.dialect);

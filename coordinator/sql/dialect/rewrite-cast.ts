@@ -6,6 +6,7 @@ import { readSqlPattern } from './date-patterns.ts';
 import { parseTime, printTime } from './date-text.ts';
 import { secondsSinceEpoch } from './functions/dates.ts';
 import { Misuse } from './functions/rule.ts';
+import { bytesAsText } from './functions/strings.ts';
 import { once } from './once.ts';
 import { rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
@@ -29,7 +30,7 @@ function textToNumber(value: Sql, type: string): Sql {
 function toText(value: Operand): Sql {
   const plain = cast(value, 'VARCHAR');
   if (value.type === 'BOOLEAN') return cast(cast(value, 'TINYINT'), 'VARCHAR');
-  if (value.type === 'BLOB') return sql`decode(${value})`;
+  if (value.type === 'BLOB') return bytesAsText(value);
   if (isFloat(value.type)) return sql`regexp_replace(${plain}, '\.0$', '')`;
   if (isDecimal(value.type))
     return /\((\d+),\1\)/.test(value.type) ? sql`regexp_replace(${plain}, '^(-?)\.', '\10.')` : plain;

@@ -107,7 +107,7 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
       return rewriteCast(node, scope);
     case 'call': {
       const call = await rewriteCall(node, scope);
-      const isVolatile = isVolatileFunction(node.name) || node.name === 'rand';
+      const isVolatile = isVolatileFunction(node.name) || node.name === 'rand' || node.name === 'sleep';
       return isVolatile ? { ...call, weight: Number.POSITIVE_INFINITY, isConstant: false } : call;
     }
   }

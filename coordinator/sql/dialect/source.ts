@@ -2,6 +2,8 @@ import { quoteName } from '../../../kernel/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { closingBracket, isWord, type Token, unquote } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
+import { isQualifier } from '../spellings.ts';
+import type { SessionFacts } from './functions/session.ts';
 import { type Part, type Sql, sequence, text } from './sql.ts';
 
 /** Positions of tokens. `end` is the first one after it. */
@@ -20,25 +22,25 @@ export class Source {
   readonly text: string;
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
-  /** The session's current one. */
-  readonly database: string;
+  readonly session: SessionFacts;
 
-  constructor({ text, tokens, dialect, database }: Pick<Source, 'text' | 'tokens' | 'dialect' | 'database'>) {
+  constructor({ text, tokens, dialect, session }: Pick<Source, 'text' | 'tokens' | 'dialect' | 'session'>) {
     this.text = text;
     this.tokens = tokens;
     this.dialect = dialect;
-    this.database = database;
+    this.session = session;
   }
 
   get isImpala(): boolean {
     return this.dialect === 'impala';
   }
 
-  /** A keyword in capitals or a symbol. It is empty for anything else, such as a word after a dot or AS. */
+  /** A keyword in capitals or a symbol. It is empty for anything else, such as a word beside a dot or after AS. */
   at(index: number): string {
     const [previous, token] = [this.tokens[index - 1], this.tokens[index]];
     if (token?.kind === 'symbol') return token.text;
-    return token?.kind === 'word' && previous?.text !== '.' && !isWord(previous, 'AS') ? token.text.toUpperCase() : '';
+    const isName = previous?.text === '.' || isWord(previous, 'AS') || isQualifier(this.tokens, index);
+    return token?.kind === 'word' && !isName ? token.text.toUpperCase() : '';
   }
 
   is(index: number, ...choices: readonly string[]): boolean {

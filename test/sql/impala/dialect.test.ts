@@ -1,4 +1,5 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { Session } from '../../../coordinator/index.ts';
 import { applyEdits } from '../../../coordinator/sql/edited-sql.ts';
@@ -8,6 +9,9 @@ import { ask, difference, openBareDuckDb } from '../../support/answers.ts';
 import { withTables, writeSampleTables } from '../../support/sample-tables.ts';
 import { ensureTpch } from '../../tpc/data.ts';
 import { overFiles } from '../../tpc/queries.ts';
+
+// The views made here are in no catalog that other tests read.
+process.env.SPRINGBOK_HOME = mkdtempSync(join(process.env.SPRINGBOK_HOME, 'impala-'));
 
 const read = (name: string) => readFileSync(new URL(name, import.meta.url), 'utf8').trimEnd();
 
@@ -96,9 +100,9 @@ describe('expressions', () => {
 
 describe.each([
   { dialect: 'standard', session: embedded },
-  { dialect: 'impala', session: embedded },
+
   { dialect: 'impala', session: cluster },
-])('queries in the $dialect dialect, run %#', ({ dialect, session }) => {
+])('queries in the $dialect dialect', ({ dialect, session }) => {
   it.each(queries.filter(({ title }) => dialect === 'impala' || !title.startsWith('impala:')))(
     '$title',
     async ({ title, sql, same }) => {
@@ -178,6 +182,12 @@ describe('what the user sees', () => {
         '8.0',
       ]);
     }
+  });
+
+  it.each(['standard', 'impala'])('a reserved word beside a dot is a name, in the %s dialect', async (dialect) => {
+    await askIn(dialect, `CREATE VIEW default.\`order\` AS SELECT 7 AS \`from\``);
+    const sql = 'SELECT order.from DIV 2, default.order.from FROM default.order';
+    expect(await valuesOf(dialect, sql).finally(() => askIn(dialect, 'DROP VIEW default.`order`'))).toEqual(['3', '7']);
   });
 
   it('parameters stay values', async () => {

@@ -65,5 +65,6 @@ export const CONDITIONS: readonly Form[] = [
   extreme('greatest'),
   extreme('least'),
   scalar('typeof(value)', typeName),
+  scalar('sleep(integer)', (milliseconds) => sql`sleep_ms(${milliseconds}) IS NULL`),
   scalar('uuid()', () => sql`CAST(uuid() AS VARCHAR)`),
 ];

@@ -25,9 +25,6 @@ export const REFUSED_IN_IMPALA: ReadonlyMap<string, string> = new Map([
   ['hash', "Hive's hash values are not reproduced"],
   ['histogram', 'Use width_bucket with GROUP BY'],
   ['damerau_levenshtein', 'Use levenshtein'],
-  ...['current_catalog', 'user', 'current_user', 'session_user', 'version'].map(
-    (name) => [name, 'SET lists the settings of this session'] as const,
-  ),
 ]);
 
 export const FORMS = new Map<string, Form[]>();

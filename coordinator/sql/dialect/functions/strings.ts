@@ -1,5 +1,5 @@
 import { withVariables } from '../once.ts';
-import { cast, type Part, type Sql, separated, sql, typed } from '../sql.ts';
+import { cast, type Sql, separated, sql, typed } from '../sql.ts';
 import { isList, type Operand } from '../types.ts';
 import { chosen, constantInteger, type Form, Misuse, scalar } from './rule.ts';
 
@@ -57,7 +57,14 @@ function joined(separator: Operand, ...values: Operand[]): Sql {
 }
 
 /** Impala's strings hold any bytes. Ours hold UTF-8, so other bytes are an error. */
-const bytesAsText = (bytes: Part): Sql => sql`decode(${bytes})`;
+export function bytesAsText(bytes: Sql): Sql {
+  const refusal =
+    "error('These bytes are not UTF-8, so they cannot be a string. from_hex and unbase64 give them as a BLOB')";
+  return withVariables(
+    [{ ...bytes, isConstant: false }],
+    (value) => sql`CASE WHEN ${value} IS NOT NULL THEN coalesce(TRY(decode(${value})), ${refusal}) END`,
+  );
+}
 
 const BASE64 = "'([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?'";
 const fromBase64 = (value: Sql): Sql =>

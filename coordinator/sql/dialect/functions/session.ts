@@ -1,0 +1,30 @@
+import { userInfo } from 'node:os';
+import { springbokVersion } from '../../../../impalad/index.ts';
+import type { Catalog } from '../../../catalog/resolve-table.ts';
+import type { Dialect } from '../../../settings.ts';
+import { cast, type Sql, text } from '../sql.ts';
+
+export type SessionFacts = Pick<Catalog, 'database' | 'context'>;
+
+type Fact = (session: SessionFacts) => string | undefined;
+
+const database: Fact = (session) => session.database;
+/** A server's client has a name only if it has logged in. */
+const user: Fact = ({ context: { access } }) => (access ? access.user : userInfo().username);
+const version: Fact = () => `Springbok ${springbokVersion()}`;
+
+const IN_BOTH = { current_database: database, effective_user: user, logged_in_user: user };
+
+export const SESSION_FUNCTIONS: Readonly<Record<Dialect, ReadonlyMap<string, Fact>>> = {
+  standard: new Map(Object.entries(IN_BOTH)),
+  impala: new Map(
+    Object.entries({ ...IN_BOTH, current_catalog: database, user, current_user: user, session_user: user, version }),
+  ),
+};
+
+/** The value of a call without arguments, if it tells of the session. */
+export function sessionValue(name: string, dialect: Dialect, session: SessionFacts): Sql | undefined {
+  const fact = SESSION_FUNCTIONS[dialect].get(name);
+  const value = fact?.(session);
+  return fact && cast(value === undefined ? 'NULL' : text(value), 'VARCHAR');
+}
