@@ -1,3 +1,4 @@
+import { storageFor } from '../../connectors/storage/index.ts';
 import { quoteText, SpringbokError } from '../../kernel/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from './definitions.ts';
 import { INFORMATION_TABLES } from './information-schema.ts';
@@ -21,6 +22,17 @@ async function suggestion(
   return near ? `Did you mean ${candidates[distances.indexOf(least)]?.[1]}?` : undefined;
 }
 
+/** A file or folder of this name in the working folder, whatever its extension. */
+async function fileNamed(typed: string, { context }: Searched): Promise<string | undefined> {
+  const storage = await storageFor(context.workingDirectory);
+  // A server's client may not be allowed to look there.
+  const entries = await storage.list(context.workingDirectory, context).catch(() => []);
+  return entries
+    .map(({ name }) => name)
+    .sort()
+    .find((name) => `${name}.`.toLowerCase().startsWith(`${typed}.`.toLowerCase()));
+}
+
 export async function noSuchDatabase(name: string, catalog: Searched): Promise<SpringbokError> {
   const sources = Object.keys(catalog.sourceUrls);
   const names = [...(await catalog.tables.databases()).map((database) => database.name), ...sources];
@@ -39,6 +51,8 @@ export async function noSuchTable(place: OwnPlace, typed: string, catalog: Searc
   }
   if (place.name === LAST_RESULT) return missing('It is the last result in the shell, and there is none');
   if (place.database === INFORMATION_SCHEMA) return missing(`Its tables are ${INFORMATION_TABLES.join(', ')}`);
+  const file = await fileNamed(typed, catalog);
+  if (file) return missing(`Did you mean ${quoteText(file)}, in quotes?`);
   const databases = await catalog.tables.databases();
   const quotePath = "Put a file's or folder's path in single quotes";
   if (!databases.some(({ name }) => name === place.database)) {

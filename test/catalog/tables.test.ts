@@ -265,6 +265,9 @@ test('databases and their tables are listed, and dropped only on purpose', async
     await sql(`SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = '${database}'`),
   ).toEqual([...['a_b BASE TABLE', 'axb VIEW', 'c BASE TABLE']]);
   expect(await sql('SET dialect = impala', 'DESCRIBE c')).toEqual(['n int a count']);
+  write('sales.csv', 'n\n1\n');
+  for (const name of ['sales', 'Sales.csv'])
+    await expect(sql(`SELECT * FROM ${name}`)).rejects.toThrow("Did you mean 'sales.csv'");
   await expect(sql('SELECT * FROM a_bb')).rejects.toThrow('Did you mean a_b?');
   await expect(sql(`DROP DATABASE ${database}`)).rejects.toThrow('CASCADE');
   await sql(`DROP DATABASE ${database} CASCADE`, `DROP DATABASE IF EXISTS ${database}`);
