@@ -1,4 +1,4 @@
-// The web page's code takes these types too, so this file imports nothing.
+// The web page's code takes these too, so this file imports nothing.
 
 interface Amount {
   readonly rows: number;
@@ -50,4 +50,14 @@ export interface TimelineSpan {
 export interface QueryPicture {
   readonly graph: PlanGraph;
   readonly timeline: readonly TimelineSpan[];
+}
+
+/** How long any of these was running. They must be in the order of their starts. */
+export function busyMs(spans: ReadonlyArray<Pick<TimelineSpan, 'startMs' | 'elapsedMs'>>): number {
+  let [total, reached] = [0, -Infinity];
+  for (const { startMs, elapsedMs } of spans) {
+    total += Math.max(0, Math.min(elapsedMs, startMs + elapsedMs - reached));
+    reached = Math.max(reached, startMs + elapsedMs);
+  }
+  return total;
 }

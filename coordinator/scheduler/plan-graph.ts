@@ -1,7 +1,7 @@
 import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
 import type { Fragment } from '../planner/distribute/relation.ts';
 import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
-import type { GraphOperator, PlanGraph } from './picture.ts';
+import { busyMs, type GraphOperator, type PlanGraph } from './picture.ts';
 import { type NamedReport, tenths } from './profile.ts';
 
 type Input = Exclude<SqlPart, string>;
@@ -48,15 +48,15 @@ export function planGraphOf(fragments: readonly Fragment[], reports: readonly Na
   for (const run of runs.sort((a, b) => a.startedAt - b.startedAt)) lastRuns.get(run.fragment)?.set(run.partition, run);
   return fragments.map((fragment) => {
     const own = [...(lastRuns.get(fragment.id)?.values() ?? [])];
-    const busyMs = new Map<string, number>();
-    for (const { daemon, elapsedMs } of own) busyMs.set(daemon, (busyMs.get(daemon) ?? 0) + elapsedMs);
+    const spans = own.map((run) => ({ ...run, startMs: run.startedAt })).sort((a, b) => a.startMs - b.startMs);
+    const times = reports.map(({ name }) => busyMs(spans.filter(({ daemon }) => daemon === name)));
     return {
       id: fragment.id,
       operators: listOperators(fragment, own),
       tasks: fragment.sites.length,
       rows: own.reduce((sum, { rows }) => sum + rows, 0),
       bytesSent: reports.reduce((sum, { report }) => sum + (report.fragments[fragment.id]?.bytesSent ?? 0), 0),
-      elapsedMs: tenths(Math.max(0, ...busyMs.values())),
+      elapsedMs: tenths(Math.max(0, ...times)),
     };
   });
 }

@@ -114,7 +114,7 @@ describe.skipIf(!open)('the page', () => {
 
     await show('Table');
     expect(await run('SELECT 9007199254740992 + i AS id FROM range(12000) t(i)')).toMatch(
-      /^The first 10,000 rows of more/,
+      /^Only the first 10,000 rows/,
     );
     await page.locator('.grid').evaluate((grid) => grid.scrollTo(0, grid.scrollHeight));
     await eventually(async () => expect((await cells()).at(-1)).toEqual(['9007199254750991']));

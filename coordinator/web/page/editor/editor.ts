@@ -82,7 +82,7 @@ export class Editor {
     this.#view.focus();
   }
 
-  /** Adds a statement below the others, and selects it. */
+  /** Adds a statement below the others, and selects it if there are any. */
   append(sql: string): void {
     const { doc } = this.#view.state;
     const before = doc.toString().trimEnd();
@@ -90,7 +90,11 @@ export class Editor {
     const insert = `${before && `${ending}\n\n`}${sql}`;
     const head = before.length + insert.length;
     const changes = { from: before.length, to: doc.length, insert };
-    this.#view.dispatch({ changes, selection: { anchor: head - sql.length, head }, scrollIntoView: true });
+    this.#view.dispatch({
+      changes,
+      selection: { anchor: before ? head - sql.length : head, head },
+      scrollIntoView: true,
+    });
     this.#view.focus();
   }
 

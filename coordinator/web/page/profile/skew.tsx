@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { TimelineSpan } from '../../../scheduler/picture.ts';
+import { busyMs, type TimelineSpan } from '../../../scheduler/picture.ts';
 import { count, duration, fragmentName, percent, tint } from '../format.ts';
 
 const SKEWED_RATIO = 1.5;
@@ -14,7 +14,9 @@ interface SpreadProps {
 
 /** A column for each daemon, and how far the largest is above their mean. */
 function Spread({ byDaemon, measure }: SpreadProps): VNode {
-  const amounts = byDaemon.map(([, spans]) => spans.reduce((sum, span) => sum + span[measure], 0));
+  const amounts = byDaemon.map(([, spans]) =>
+    measure === 'rows' ? spans.reduce((sum, { rows }) => sum + rows, 0) : busyMs(spans),
+  );
   const most = Math.max(0, ...amounts);
   const ratio = (most * amounts.length) / amounts.reduce((sum, amount) => sum + amount, 0);
   const text = measure === 'rows' ? count : duration;

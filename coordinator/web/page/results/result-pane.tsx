@@ -25,7 +25,7 @@ function Clock({ since }: { readonly since: number }): VNode {
 function outcomeOf({ result, error }: Run): string {
   if (error) return error.code === 'CANCELLED' ? 'Cancelled' : 'Failed';
   if (!result) return 'Done';
-  return result.isCut ? `The first ${count(result.rows.length)} rows of more` : counted(result.rows.length, 'row');
+  return result.isCut ? `Only the first ${count(result.rows.length)} rows` : counted(result.rows.length, 'row');
 }
 
 function Status({ run }: { readonly run: Run }): VNode {
@@ -51,7 +51,7 @@ function Rows({ run, asChart }: { readonly run: Run; readonly asChart: boolean }
     return (
       <div class="scrolls">
         <Problem error={error} />
-        {!isLast && <p class="note">The statements after this one did not run: {shortened(sql, 200)}</p>}
+        {!isLast && <p class="note">The script stopped at “{shortened(sql, 120)}”, and the rest of it did not run.</p>}
       </div>
     );
   }
