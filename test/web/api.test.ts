@@ -3,12 +3,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findTool, unlessToolMissing } from '../services/support/tools.ts';
-import { usePython } from './python.ts';
+import { requirePyarrow } from '../writes/python.ts';
 import { FAILS_LATE, PASSWORD, TOKENS, useServers } from './support.ts';
 
 const [{ folder, data, url, call, get, post, query }, python, curlPath] = await Promise.all([
   useServers(['a', 'b']),
-  usePython(),
+  requirePyarrow(),
   unlessToolMissing('curl', async () => findTool('curl', 'apt-get install curl')),
 ]);
 writeFileSync(join(data, 'sales.csv'), 'region,total\nNorth,1.50\nSouth,2.25\nNorth,3.00\n');
@@ -148,7 +148,8 @@ test.skipIf(!python || !curlPath)('pyarrow reads whole results exactly, and refu
     ),
   );
   const program = `
-import io, os, urllib.request, pyarrow as pa, pyarrow.parquet as pq
+import io, json, os, sys, urllib.request, pyarrow as pa, pyarrow.parquet as pq
+os.environ['no_proxy'] = '127.0.0.1'
 url, token, exact, fails, cut = sys.argv[1:]
 def ask(sql, accept='application/vnd.apache.arrow.stream'):
     headers = {'Authorization': 'Bearer ' + token, 'Accept': accept}
@@ -169,7 +170,7 @@ print(json.dumps({
               outcome(lambda: pa.ipc.open_file(cut + '.arrow'))],
 }))`;
   const values = ['9007199254740993', '12345678901234567890.123456789', '18446744073709551614', '[9007199254740993]'];
-  expect(await python(program, url, TOKENS.ana, EXACT, FAILS_LATE, cut)).toEqual({
+  expect(JSON.parse(await python(program, url, TOKENS.ana, EXACT, FAILS_LATE, cut))).toEqual({
     exact: [values, values, values],
     many: [400_000, 399_999, 'y'],
     empty: ['a'],

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../coordinator/server/history.ts';
 import { createLog } from '../../impalad/index.ts';
-import { usePython } from './python.ts';
+import { requireMetricsParser } from './metrics-parser.ts';
 import { ENDLESS, eventually, SECRET, statusOf, TOKENS, useServers } from './support.ts';
 
-const [{ data, url, daemons, logged, call, get, post, query }, python] = await Promise.all([
+const [{ data, url, daemons, logged, call, get, post, query }, parse] = await Promise.all([
   useServers(['a']),
-  usePython(),
+  requireMetricsParser(),
 ]);
 writeFileSync(join(data, 'three.csv'), 'n\n1\n2\n3\n');
 
@@ -122,19 +122,13 @@ test('a log entry is one line, whatever its values hold', () => {
   });
 });
 
-test.skipIf(!python)("Prometheus's parser reads the metrics, which count what ran", async () => {
+test.skipIf(!parse)("Prometheus's parser reads the metrics, which count what ran", async () => {
   const scrape = async (base: string, token: string) =>
     (await fetch(`${base}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
   const before = await scrape(url, TOKENS.bob);
   await query("FROM 'three.csv'");
-  const program = `from prometheus_client.parser import text_string_to_metric_families as parse
-print(json.dumps([{' '.join([s.name, *s.labels.values()]): s.value for f in parse(text) for s in f.samples if s.value == s.value} for text in sys.argv[1:]]))`;
-  const [first, second, daemon] = await python(
-    program,
-    before,
-    await scrape(url, TOKENS.bob),
-    await scrape(daemons[0].url, SECRET),
-  );
+  const texts = [before, await scrape(url, TOKENS.bob), await scrape(daemons[0].url, SECRET)];
+  const [first, second, daemon] = await Promise.all(texts.map(parse));
   const growth = {
     'springbok_queries_total finished': 1,
     springbok_query_duration_seconds_count: 1,

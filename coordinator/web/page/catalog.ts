@@ -67,10 +67,13 @@ export class Catalog {
   /** The folder is empty text for the current one. */
   async files(folder: string): Promise<ListedFile[]> {
     const prefix = folder.replace(/(?<=[^/])$/, '/');
-    return (await this.#ask(`SHOW FILES IN ${this.quote(folder || '.')}`))
+    const entries = await this.#ask(`SHOW FILES IN ${this.quote(folder || '.')}`);
+    // A file lists as itself.
+    const isFile = entries.length === 1 && entries[0]?.kind === 'file' && folder.endsWith(`/${entries[0].name}`);
+    return entries
       .map(({ name, kind, size }) => ({
         name: name ?? '',
-        path: prefix + name,
+        path: isFile ? folder : prefix + name,
         isFolder: kind !== 'file',
         size: Number(size),
       }))

@@ -25,6 +25,9 @@ export const percent = (part: number, whole: number): string =>
 export const shortened = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, Math.max(1, length - 1))}…` : text;
 
+/** Of a long path, the end tells most. */
+export const shortPath = (path: string): string => path.replace(/^.{12,}?(?=\/[^/]+\/?$)/, '…');
+
 export const fragmentName = (id: number): string => `F${String(id).padStart(2, '0')}`;
 
 export const TINTS = 8;

@@ -1,6 +1,6 @@
 import { textOf, tokenize } from '../../sql/lexer.ts';
 import type { ApiError, Column, ProgressView, SessionView, TextRow } from '../shared/api.ts';
-import { eventsOf, failureOf, queryIdOf, request } from './client.ts';
+import { cancelQuery, eventsOf, failureOf, queryIdOf, request } from './client.ts';
 
 /** More would not be read on a page. A download has them all. */
 const MAX_SHOWN_ROWS = 10_000;
@@ -53,11 +53,16 @@ async function runStatement(
   };
   const rows: TextRow[] = [];
   let result: Result | undefined;
+  // The connection stays open, so that a write that was already done is not shown as cancelled.
+  const cancel = (): void => void (run.id && cancelQuery(run.id).catch(() => undefined));
   update({});
   try {
+    signal.throwIfAborted();
     const body = JSON.stringify({ sql: run.sql, state: session.state, maxRows: MAX_SHOWN_ROWS });
-    const response = await request('query?format=events', { method: 'POST', body, signal });
+    const response = await request('query?format=events', { method: 'POST', body });
     update({ id: queryIdOf(response) });
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
     for await (const event of eventsOf(response)) {
       if (event.kind === 'progress') update({ progress: event.progress });
       else if (event.kind === 'info') update({ notes: [...run.notes.slice(-4), event.text] });
@@ -69,6 +74,8 @@ async function runStatement(
   } catch (error) {
     update({ error: failureOf(error), elapsedMs: performance.now() - run.startedAt });
     return undefined;
+  } finally {
+    signal.removeEventListener('abort', cancel);
   }
   if (!result?.onlyReads) onSession(session);
   update({ result, elapsedMs: performance.now() - run.startedAt });

@@ -1,6 +1,6 @@
 import type { Catalog, ListedFile } from './catalog.ts';
 import { nameSql } from './editor/keywords.ts';
-import { size } from './format.ts';
+import { shortPath, size } from './format.ts';
 import type { IconName } from './widgets.tsx';
 
 /** An entry in the browser of sources. */
@@ -63,7 +63,7 @@ export async function tableRoots(catalog: Catalog): Promise<TreeNode[]> {
 export async function fileRoots(catalog: Catalog, folders: readonly string[]): Promise<TreeNode[]> {
   if (folders[0] === '') return fileNodes(catalog, '');
   return folders.map((path) => ({
-    ...fileNode(catalog, { name: path, path, isFolder: true, size: 0 }),
+    ...fileNode(catalog, { name: shortPath(path), path, isFolder: true, size: 0 }),
     startsOpen: folders.length === 1,
   }));
 }

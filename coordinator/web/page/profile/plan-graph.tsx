@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useId, useMemo, useState } from 'preact/hooks';
 import type { PlanGraph as Graph, GraphOperator } from '../../../scheduler/picture.ts';
-import { counted, duration, fragmentName, percent, size, tint } from '../format.ts';
+import { counted, duration, fragmentName, percent, shortPath, size, tint } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import { type Card, layOut, NODE } from './plan-layout.ts';
 
@@ -9,7 +9,7 @@ const MARGIN = 20;
 const LEAST_FITTED_ZOOM = 0.6;
 const ZOOM_STEP = 1.25;
 
-/** The capitals at the start of a title say what the operator is. Of a long path, the end tells most. */
+/** The capitals at the start of a title say what the operator is. */
 function wordsOf({
   title,
   details,
@@ -18,7 +18,7 @@ function wordsOf({
 }: GraphOperator): [kind: string, subject: string, figures: string] {
   const [, kind = title, rest = ''] =
     /^((?:SCAN|FILTER|PROJECT|SORT|GENERATE|LATERAL|EXCHANGE|READ|DISTINCT ON)) (.*)$/s.exec(title) ?? [];
-  const subject = kind === 'SCAN' ? rest.replace(/^.{12,}?(?=\/[^/]+\/?$)/, '…') : rest || (details[0] ?? '');
+  const subject = kind === 'SCAN' ? shortPath(rest) : rest || (details[0] ?? '');
   const amount = scanned ?? received;
   if (!amount) return [kind, subject, rest ? '' : (details[1] ?? '')];
   return [kind, subject, counted(amount.rows, 'row') + (amount.bytes > 0 ? ` · ${size(amount.bytes)}` : '')];
@@ -56,13 +56,16 @@ function FragmentCard({ card, slowestMs, picked, pick }: CardProps): VNode {
         );
       })}
       <footer>
-        <strong>{fragmentName(id)}</strong>
+        <strong title={counted(tasks, 'task')}>
+          {fragmentName(id)}
+          {tasks > 1 && ` ×${tasks}`}
+        </strong>
         <span class="meter" title="Its time on its slowest daemon, against that of the slowest fragment">
           <span style={{ width: percent(elapsedMs, slowestMs) }} />
         </span>
         <b>{duration(elapsedMs)}</b>
         <span class="output">
-          {counted(rows, 'row')} · {size(bytesSent)} sent{tasks > 1 && ` · ${tasks} tasks`}
+          {counted(rows, 'row')} · {size(bytesSent)} sent
         </span>
       </footer>
     </section>
@@ -72,6 +75,7 @@ function FragmentCard({ card, slowestMs, picked, pick }: CardProps): VNode {
 /** A card for each fragment, with its operators inside and what it gave at its foot. */
 export function PlanGraph({ graph }: { readonly graph: Graph }): VNode {
   const { width, height, cards, edges } = useMemo(() => layOut(graph), [graph]);
+  const arrow = useId();
   const [frame, room] = useSize();
   const [chosenZoom, setZoom] = useState<number>();
   const [picked, setPicked] = useState<string>();
@@ -88,7 +92,7 @@ export function PlanGraph({ graph }: { readonly graph: Graph }): VNode {
             <div style={{ transform: `scale(${zoom})` }}>
               <svg width={width} height={height} aria-hidden="true">
                 <marker
-                  id="arrow"
+                  id={arrow}
                   viewBox="0 0 8 8"
                   refX="8"
                   refY="4"
@@ -104,7 +108,7 @@ export function PlanGraph({ graph }: { readonly graph: Graph }): VNode {
                     key={path}
                     d={path}
                     class={from ? `edge between ${tint(from - 1)}` : 'edge'}
-                    marker-end="url(#arrow)"
+                    marker-end={`url(#${arrow})`}
                   />
                 ))}
               </svg>

@@ -37,7 +37,7 @@ export function SignIn({ refusal, onLogin }: SignInProps): VNode {
         <>
           <label>
             User
-            <input name="user" autocomplete="username" autocapitalize="none" placeholder="None with a token" />
+            <input name="user" autocomplete="username" autocapitalize="none" placeholder="Not needed with a token" />
           </label>
           <label>
             Password or token

@@ -35,7 +35,7 @@ function Entry({ node, ...tree }: TreeProps & { readonly node: TreeNode }): VNod
         <button
           type="button"
           class="label"
-          title={detail ? `${label}: ${detail}` : label}
+          title={detail ? `${sql}: ${detail}` : sql}
           aria-expanded={children && isOpen}
           onClick={() => (children ? setOpen(!isOpen) : tree.insert(sql ?? ''))}
         >
@@ -78,7 +78,7 @@ function Branch({ version, load, ...tree }: BranchProps): VNode {
   return (
     <ul>
       {wanted.slice(0, MAX_SHOWN).map((node) => (
-        <Entry key={`${node.icon} ${node.label}`} {...tree} node={node} />
+        <Entry key={`${node.icon} ${node.sql}`} {...tree} node={node} />
       ))}
       {wanted.length > MAX_SHOWN && (
         <li class="note">{count(wanted.length - MAX_SHOWN)} more. The filter finds them</li>
