@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
@@ -6,7 +7,7 @@ import { startHs2 } from '../../coordinator/hs2/index.ts';
 import { openSocket, rawClient, saslMessage } from './raw-client.ts';
 import { ENDLESS, eventually, LOGIN, useServers } from './support.ts';
 
-const { ports, engine, running, untilRunning } = await useServers();
+const { folder, ports, engine, running, untilRunning } = await useServers();
 const FLOOD = 'SELECT i FROM range(1000000000000) t(i)';
 const [FINISHED, FAILED] = [2, 5];
 const asAna = () => rawClient(ports.guarded, `\0ana\0${LOGIN.password}`);
@@ -119,6 +120,16 @@ describe('statements', () => {
     await untilRunning(0);
     expect(await waiting).toBe('failed');
     await expect(other.call('CloseSession', { session })).rejects.toThrow('unknown session handle');
+  });
+
+  it("drops a session's temporary tables when its connection ends", async () => {
+    const { socket, start } = await rawClient(ports.open);
+    const files = () => readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('.parquet'));
+    const before = files();
+    await start('CREATE TEMPORARY TABLE passing AS SELECT 1 AS n', false);
+    expect(files()).toHaveLength(before.length + 1);
+    socket.destroy();
+    await eventually(() => expect(files()).toEqual(before));
   });
 });
 
