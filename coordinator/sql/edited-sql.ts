@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module';
+
 export interface Edit<Replacement = string> {
   readonly start: number;
   readonly end: number;
@@ -42,6 +44,12 @@ export function positionOfByte(sql: string, byte: number): number {
 
 const CONTEXT_CHARACTERS = 60;
 
+/** In a terminal's cells. The library is slow to load. */
+function widthOf(text: string): number {
+  if (/^\p{ASCII}*$/u.test(text)) return text.length;
+  return (createRequire(import.meta.url)('string-width') as typeof import('string-width')).default(text);
+}
+
 /** The line that holds a position, and a caret under it. */
 export function pointAt(sql: string, position: number): string {
   const lines = sql.slice(0, position).split('\n');
@@ -49,5 +57,5 @@ export function pointAt(sql: string, position: number): string {
   const after = sql.slice(position).split(/\r?\n/, 1)[0] ?? '';
   const lead = `LINE ${lines.length}: ${before.length > CONTEXT_CHARACTERS ? '...' : ''}${before.slice(-CONTEXT_CHARACTERS)}`;
   const tail = after.length > CONTEXT_CHARACTERS ? `${after.slice(0, CONTEXT_CHARACTERS)}...` : after;
-  return `${lead}${tail}\n${' '.repeat(lead.length)}^`;
+  return `${lead}${tail}\n${' '.repeat(widthOf(lead))}^`;
 }

@@ -23,6 +23,8 @@ export const as = (operand: Operand, type: string): Sql => (operand.type === typ
 
 /** Past 38 digits Impala gives up those after the point, down to six. */
 export function fitted(whole: number, scale: number): Decimal {
+  // With no digit before the point, the kernel would print .5.
+  if (whole === 0 && scale < MAX_PRECISION) return fitted(1, scale);
   if (whole + scale <= MAX_PRECISION) return { precision: whole + scale, scale };
   return { precision: MAX_PRECISION, scale: Math.max(MAX_PRECISION - whole, Math.min(scale, MIN_REDUCED_SCALE)) };
 }

@@ -8,6 +8,7 @@ import { copyAround, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { cast, type Sql, separated, sql } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
+import { unlessInvalid } from './type-finder.ts';
 import { elementTypeOf, NULL_TYPE, type Operand } from './types.ts';
 
 type CallNode = NodeOf<'call'>;
@@ -96,12 +97,16 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   if (typeof found === 'string') return source.fail(node.start, `${node.name} is not supported. ${found}`);
   const { forms, isKernelFirst } = found;
   const sized = forms.filter((form) => takes(form, args.length));
-  if (isKernelFirst && (sized.length === 0 || (await types.accepts(asWritten)))) return asWritten;
+  // Where the types cannot be told, as in a list comprehension, the call stays the kernel's.
+  if (isKernelFirst && (sized.length === 0 || (await unlessInvalid(types.accepts(asWritten))) !== false))
+    return asWritten;
 
   const isTyped = (index: number): boolean => sized.some((form) => parameterAt(form, index) !== 'any');
-  const operands = await Promise.all(
+  const finding = Promise.all(
     args.map((value, index) => (isTyped(index) ? operandOf(value, scope) : { ...value, type: value.type ?? '' })),
   );
+  const operands = await (isKernelFirst ? unlessInvalid(finding) : finding);
+  if (!operands) return asWritten;
   const form = sized.find((one) => operands.every((operand, index) => one.accepts(operand, index)));
   if (!form && isKernelFirst) return asWritten;
   try {

@@ -13,6 +13,7 @@ import { operandOf, type Scope } from './scope.ts';
 import type { Source } from './source.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
 import type { NodeOf } from './syntax/expression-syntax.ts';
+import { unlessInvalid } from './type-finder.ts';
 import { isDecimal, isFloat, isInteger, isNumber, isText, isTime, type Operand } from './types.ts';
 
 const FRACTION = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`;
@@ -94,7 +95,9 @@ export async function rewriteCast(node: NodeOf<'cast'>, scope: Scope): Promise<S
   const knownType = isNumber(type) || ['VARCHAR', 'DATE', 'TIMESTAMP', 'BOOLEAN'].includes(type) ? type : undefined;
   const needsType = source.isImpala || node.format !== undefined || type === 'TIMESTAMP' || isNumber(type);
   if (node.isTry || !needsType) return { ...plain, type: knownType };
-  const operand = await operandOf(value, scope);
+  const isKernels = !source.isImpala && node.format === undefined;
+  const operand = await (isKernels ? unlessInvalid(operandOf(value, scope)) : operandOf(value, scope));
+  if (!operand) return plain;
   let converted: Sql | undefined;
   try {
     if (node.format !== undefined)

@@ -1,3 +1,4 @@
+import { quoteName } from '../../../kernel/index.ts';
 import { unquote } from '../lexer.ts';
 import { collectionTable, lateralView } from './nested-tables.ts';
 import { rewriteClause } from './rewrite-expression.ts';
@@ -7,6 +8,9 @@ import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
 import { type Sql, sequence, sql } from './sql.ts';
 import { type FromItem, fromItemsOf, isHintAt, isLateralView, pathAt } from './syntax/from-syntax.ts';
 import { holdsQuery } from './syntax/parse-primary.ts';
+import { unlessInvalid } from './type-finder.ts';
+
+const MAX_LISTED = 30;
 
 interface RewrittenTable {
   readonly table: Sql;
@@ -84,6 +88,28 @@ function rewriteConnector({ connector }: FromItem, source: Source, isBeforeJoin:
   return source.copy(connector, hint === undefined ? [] : [[{ start: hint, end }, REMOVED]]);
 }
 
+/** The kernel's own error has no place, and does not say what the columns are. */
+async function checkUsing(
+  open: number,
+  sides: ReadonlyArray<Sql | undefined>,
+  { source, types, enclose }: Scope,
+): Promise<void> {
+  for (const [index, side] of sides.entries()) {
+    // A lateral table does not bind alone.
+    const columns = await unlessInvalid(types.describe(enclose(sequence(['SELECT * FROM ', side ?? '']))));
+    const names = columns?.map(({ name }) => name);
+    const missing = source
+      .items(source.inside(open))
+      .find(({ start }) => names?.every((name) => name.toLowerCase() !== source.nameAt(start)));
+    if (!missing || !names) continue;
+    const listed = `${names.slice(0, MAX_LISTED).map(quoteName).join(', ')}${names.length > MAX_LISTED ? ', ...' : ''}`;
+    source.fail(
+      missing.start,
+      `Column ${source.written(missing)} does not exist on the ${index === 0 ? 'left' : 'right'} side of the join, which has ${listed}`,
+    );
+  }
+}
+
 /** Gives the scope of the clause's tables, whose `from` is the rewritten clause. */
 export async function rewriteFrom(span: Span, outer: Scope): Promise<Scope> {
   const { source } = outer;
@@ -109,6 +135,8 @@ export async function rewriteFrom(span: Span, outer: Scope): Promise<Scope> {
     }
     const { table, names } = await rewriteTable(item.table, scopeWith(), outer);
     tables.push(...names);
+    if (source.is(condition.start, 'USING') && !isNested)
+      await checkUsing(condition.start + 1, [scopeWith().from, table], outer);
     const on = await rewriteClause(condition, scopeWith(sequence([index > 0 ? 'CROSS JOIN ' : '', table])));
     const takesNone =
       index === 0 || source.find(connector, (at) => source.is(at, ',', 'CROSS', 'NATURAL', 'POSITIONAL')).length > 0;

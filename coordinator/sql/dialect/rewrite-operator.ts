@@ -6,6 +6,7 @@ import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.
 import { operandOf, type Scope } from './scope.ts';
 import { type Sql, separated, sql, typed } from './sql.ts';
 import type { NodeOf } from './syntax/expression-syntax.ts';
+import { unlessInvalid } from './type-finder.ts';
 import { isList, isText, isTime, NULL_TYPE, type Operand } from './types.ts';
 
 type OperatorNode = NodeOf<'operator'>;
@@ -93,6 +94,9 @@ export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise
   // To the kernel these bind looser than the arithmetic around them.
   if (node.operator === 'FACTORIAL') return factorial(first);
   if (node.operator === '~' && values.length === 1 && scope.source.isImpala) return sql`(~ ${first})`;
-  const rewritten = values.length > 1 ? await rewriteBinary(node, values, scope) : undefined;
-  return rewritten ?? copyAround(node, node.operands, values, scope.source);
+  const rewriting = values.length > 1 ? rewriteBinary(node, values, scope) : Promise.resolve(undefined);
+  const rewritten = await (scope.source.isImpala || node.operator === 'DIV' ? rewriting : unlessInvalid(rewriting));
+  const asWritten = copyAround(node, node.operands, values, scope.source);
+  const isKernelFirst = !scope.source.isImpala && (['+', '-'].includes(node.operator) || isComparison(node.operator));
+  return !rewritten || (isKernelFirst && (await scope.types.accepts(asWritten))) ? asWritten : rewritten;
 }

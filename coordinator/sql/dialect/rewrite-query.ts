@@ -3,7 +3,7 @@ import { startsQuery } from '../spellings.ts';
 import { rewriteClause } from './rewrite-expression.ts';
 import { rewriteSelect } from './rewrite-select.ts';
 import { rewriteValues } from './rewrite-values.ts';
-import { type Scope, scopeAfter } from './scope.ts';
+import { type Scope, scopeAfter, scopeOver } from './scope.ts';
 import type { Replacement, Source, Span } from './source.ts';
 import { type Sql, sequence, sql } from './sql.ts';
 
@@ -27,7 +27,8 @@ async function rewriteTerm(span: Span, scope: Scope): Promise<Sql> {
   if (!source.is(span.start, '(')) return rewriteSelect(span, scope);
   const inside = source.inside(span.start);
   const tail = { start: Math.min(inside.end + 1, span.end), end: span.end };
-  const [query, modifiers] = await Promise.all([rewriteQuery(inside, scope), rewriteClause(tail, scope)]);
+  const query = await rewriteQuery(inside, scope);
+  const modifiers = await rewriteClause(tail, scopeOver(sequence(['(', query, ')']), [], scope));
   return source.copy(span, [
     [inside, query],
     [tail, modifiers],

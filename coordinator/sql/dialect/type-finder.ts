@@ -5,6 +5,14 @@ type Describe = (query: Sql) => Promise<readonly Column[]>;
 
 const isStandIn = (piece: Sql): boolean => piece.findType !== undefined || (Boolean(piece.type) && !piece.isConstant);
 
+/** Undefined if the SQL is at fault. */
+export function unlessInvalid<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof SpringbokError && error.code === 'INVALID_QUERY') return undefined;
+    throw error;
+  });
+}
+
 /**
  * Asks the binder for types, since what Impala means by an expression often depends on them. A column's type comes
  * from its FROM clause. An expression is bound alone, over stand-ins for its columns, so grouping plays no part.
@@ -27,13 +35,8 @@ export class TypeFinder {
 
   /** Whether the kernel has a meaning of its own for an expression. */
   async accepts(value: Sql): Promise<boolean> {
-    return (value.findType?.() ?? this.describe(await this.#overStandIns([value]))).then(
-      () => true,
-      (error: unknown) => {
-        if (error instanceof SpringbokError && error.code === 'INVALID_QUERY') return false;
-        throw error;
-      },
-    );
+    const bound: Promise<unknown> = value.findType?.() ?? this.describe(await this.#overStandIns([value]));
+    return (await unlessInvalid(bound)) !== undefined;
   }
 
   /** Gathers the values that are asked about at one time into one query, which has a column for each. */

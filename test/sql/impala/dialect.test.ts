@@ -85,7 +85,8 @@ describe('expressions', () => {
   it('in the standard dialect keep the meaning that DuckDB has, beside spellings that it lacks', async () => {
     const own = String.raw`2 ^ 3, 1.00 / 3, concat('a', NULL), greatest(1, NULL), length('a\tb'), log(100), [10, 20][1], CAST('2.7' AS INT),
       dayofweek(DATE '2024-03-10'), datediff('day', DATE '2024-01-01', DATE '2024-01-03'), date_add(DATE '2024-01-01', INTERVAL 1 DAY),
-      decode('a'::BLOB), trunc(1.5), substr('hello', 0, 2), split('a.b', '.'), [1.0, 0] <=> [1.0, 0], true || false, {'div': 1}.div`;
+      decode('a'::BLOB), trunc(1.5), substr('hello', 0, 2), split('a.b', '.'), [1.0, 0] <=> [1.0, 0], true || false, {'div': 1}.div,
+      [length(x)::INT FOR x IN ['a']]`;
     const added =
       "nvl(NULL, 1), datediff('2024-01-03', '2024-01-01'), decode(2, 1, 'a', 'b'), year('2021-08-09'), CAST(['1'] AS ARRAY<INT>)";
     const [expected] = (await duckdb.ask(`SELECT ${own}`)).rows;
@@ -149,6 +150,16 @@ describe('what the user sees', () => {
     ['standard', 'SELECT FLATTEN(tags), nots FROM {sales}', 'nots', 'not found'],
     ['standard', 'SELECT from_unixtme(id) FROM {sales}', 'from_unixtme', 'Did you mean "from_unixtime"?'],
     ['standard', 'SELECT id DIV 2 FROM {sales} WHERE id id', 'id', 'syntax error at or near "id"'],
+    ['standard', "SELECT * FROM read_exel('a.xlsx')", 'read_exel', 'Did you mean "read_excel"?'],
+    ['standard', 'SELECT * form {sales}', "'", 'Did you mean FROM for "form"?'],
+    [
+      'standard',
+      'SELECT * FROM {sales} JOIN {products} USING (id)',
+      'id',
+      'right side of the join, which has "product", "label"',
+    ],
+    ['standard', 'SELECT * FROM {sales} WHERE note = "first"', '"first"', 'Text goes in single quotes'],
+    ['standard', 'SELECT abs(nvl(1, 2)', '(nvl', 'this bracket is never closed'],
     ['standard', 'SELECT nvl(1, 2) FROM nowhere', 'nowhere', 'There is no table named nowhere'],
     ['impala', 'SELECT "é",\n  1 + 1,\n  amount / amont FROM {sales}', 'amont', '"amount"'],
     [
@@ -170,6 +181,12 @@ describe('what the user sees', () => {
     const [, line, caret] = /^(LINE \d+: .*)\n( *)\^/m.exec(message);
     expect(line.slice(caret.length).startsWith(place)).toBe(true);
     expect(withTables(sql, folder)).toContain(line.replace(/^LINE \d+: (\.\.\.)?|\.\.\.$/g, ''));
+  });
+
+  it('the caret allows for wide characters', async () => {
+    await expect(askIn('standard', "SELECT '日本', nope")).rejects.toThrow(
+      `nope\n${' '.repeat("LINE 1: SELECT '....', ".length)}^`,
+    );
   });
 
   it('a view keeps its dialect, and a column may be qualified by its database', async () => {

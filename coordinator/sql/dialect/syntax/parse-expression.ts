@@ -124,9 +124,9 @@ export class ExpressionParser {
       end: after,
       children: [operand, ...more],
     });
-    if (symbolsAt(source, end).startsWith('::') && source.tokens[end + 2]?.kind === 'word') {
-      const type = { start: end + 2, end: readTypeAt(source.tokens, end + 2, source.dialect).end };
-      return { kind: 'cast', start, end: type.end, operand, type, isTry: false };
+    if (symbolsAt(source, end).startsWith('::')) {
+      const type = typeAt(source, end + 2);
+      return type && { kind: 'cast', start, end: type.end, operand, type, isTry: false };
     }
     if (source.isImpala && source.is(end, '!') && !infixAt(source, end))
       return { ...operatorNode('FACTORIAL', [operand]), end: end + 1 };
@@ -143,6 +143,14 @@ export class ExpressionParser {
     if (source.is(end, '.', 'COLLATE') && !isKeywordAt(source, end + 1)) return other(end + 2);
     const zone = source.is(end, 'AT') && source.is(end + 2, 'ZONE') ? this.#primary(end + 3) : undefined;
     return zone && other(zone.end, zone);
+  }
+}
+
+function typeAt({ tokens, dialect }: Source, start: number): Span | undefined {
+  try {
+    return { start, end: readTypeAt(tokens, start, dialect).end };
+  } catch {
+    return undefined;
   }
 }
 
