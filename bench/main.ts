@@ -62,7 +62,8 @@ for (const name of program.args.length > 0 ? program.args : allNames) {
     }
   }
 }
-if (results.length > 1) console.log(`## Targets\n\n${targetsTable(results)}\n`);
+if (results.length > 1 && results.some(({ ratios }) => ratios.length > 0))
+  console.log(`## Targets\n\n${targetsTable(results)}\n`);
 if (failures.length > 0) console.log(`## Failures\n\n${failures.join('\n')}\n`);
 for (const folder of folders) console.log(`Saved results.md, results.json and chart.svg in ${folder}`);
 process.exitCode = failures.length > 0 ? 1 : 0;

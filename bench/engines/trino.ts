@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { condaFiles } from '../../test/services/support/conda.ts';
 import { freePort, LOOPBACK } from '../../test/services/support/network.ts';
 import { pidOf } from '../../test/services/support/process-id.ts';
@@ -46,6 +47,17 @@ async function rowsOf(url: string, sql: string): Promise<unknown[][]> {
     if (page.error) throw new Error(page.error.message);
     pages.push(page.data ?? []);
     if (!page.nextUri) return pages.flat();
+  }
+}
+
+/** A node takes statements some seconds before it has announced that it can read tables. */
+async function onceAnnounced(work: () => Promise<unknown>, attempts = 30): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (attempts === 1 || !/No (worker )?nodes available/.test(String(error))) throw error;
+    await sleep(1000);
+    await onceAnnounced(work, attempts - 1);
   }
 }
 
@@ -105,7 +117,7 @@ async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs):
       `CREATE TABLE ${table} (${columns}) WITH (format='PARQUET', external_location='file://${folder}')`,
     );
     // Statistics decide its join order.
-    await rowsOf(url, `ANALYZE ${table}`);
+    await onceAnnounced(() => rowsOf(url, `ANALYZE ${table}`));
   }
   return {
     ...usageOfTrees([pidOf(server)]),

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { endProcess, identify } from '../../test/services/support/process-id.ts';
 import type { Sandbox } from '../../test/services/support/sandbox.ts';
 import type { Command } from '../../test/services/support/tools.ts';
 import type { TextRow } from '../../test/support/answers.ts';
@@ -17,8 +16,10 @@ const EXIT_PATIENCE_MS = 10_000;
 export async function startWorker([program, ...args]: Command, sandbox: Sandbox, env: object = {}): Promise<Engine> {
   const child = spawn(program, args, { cwd: sandbox.folder, env: { ...process.env, ...env } });
   await once(child, 'spawn');
-  const id = identify(child.pid as number);
-  const closed = once(child, 'close');
+  // An interrupted run cannot stop a worker that is still starting.
+  const kill = (): boolean => child.kill('SIGKILL');
+  process.once('exit', kill);
+  const closed = once(child, 'close').finally(() => process.off('exit', kill));
   let log = '';
   child.stderr.on('data', (text) => {
     log = (log + text).slice(-500);
@@ -46,7 +47,7 @@ export async function startWorker([program, ...args]: Command, sandbox: Sandbox,
     ask: async (sql) => ({ ...(await request<Reply>(sql)), rows: () => request<TextRow[]>(null) }),
     async stop(): Promise<void> {
       child.stdin.end();
-      const deadline = setTimeout(() => void endProcess(id, 'SIGKILL'), EXIT_PATIENCE_MS);
+      const deadline = setTimeout(kill, EXIT_PATIENCE_MS);
       await closed;
       clearTimeout(deadline);
     },
