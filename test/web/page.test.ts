@@ -152,7 +152,7 @@ describe.skipIf(!open)('the page', () => {
     await run("SET join_distribution = shuffle; SELECT DISTINCT n FROM 'halves'");
     await show('Plan');
     expect(await page.getByLabel('Fragment F01').textContent()).toMatch(
-      /^SCAN.*halves9,002 rows · 43.9 kB.*F01[\d.]+ m?s9,002 rows/,
+      /^SCAN.*halves9,002 rows · 43.9 kB.*F01 ×2[\d.]+ m?s9,002 rows/,
     );
     expect(await page.locator('.edge.between').count()).toBe(1);
     await show('Timeline');
