@@ -34,6 +34,12 @@ test('the packed command runs the demo, with its daemons and its Excel thread, a
   expect(readdirSync(temporary)).toEqual([]);
 });
 
+test('the web page is packed', () => {
+  expect(readdirSync(join(installed, 'dist/coordinator/web/assets'))).toEqual(
+    expect.arrayContaining(['index.html', 'main.js', 'main.css']),
+  );
+});
+
 test('the packed library has types, and lets its process end', async () => {
   const program = `import { connect } from 'springbok';
     const db = await connect({ threads: 1 });

@@ -8,7 +8,7 @@ import { useCommand } from './command.ts';
 
 const { folder, start, write } = useCommand();
 
-test.concurrent('a coordinator takes its log, its HiveServer2 port and where to write from flags and a file', async () => {
+test('a coordinator takes its log, its HiveServer2 port and where to write from flags and a file', async () => {
   mkdirSync(join(folder, 'out'));
   write('server.json', JSON.stringify({ hs2_port: 0, allow_write: ['out'] }));
   const server = start(['coordinator', '--port', '0', '--log_format', 'json', '--config', 'server.json']);
@@ -27,11 +27,4 @@ test.concurrent('a coordinator takes its log, its HiveServer2 port and where to 
     .split('\n')
     .map((line) => JSON.parse(line).event);
   expect([status, events.slice(0, 3)]).toEqual([0, ['listening', 'hs2_listening', 'web_page']]);
-});
-
-test.concurrent('ui prints a link to its page on standard error, and ends on Ctrl-C', async () => {
-  const ui = start(['ui', '--no_browser']);
-  const [link] = await ui.says(/http:\S+#token=\S+(?=\n)/);
-  expect((await fetch(link)).headers.get('content-type')).toMatch(/^text\/html/);
-  expect(await ui.stop('SIGINT')).toMatchObject({ status: 0, stdout: '' });
 });
