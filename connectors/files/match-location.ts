@@ -6,6 +6,7 @@ import { isWebAddress } from '../storage/locations.ts';
 import type { Entry } from '../storage/storage.ts';
 import { expandBraces, hasWildcards } from './glob.ts';
 import { mapBounded } from './map-bounded.ts';
+import { nearName } from './near-name.ts';
 import { type Found, Walker } from './walker.ts';
 
 export interface Matches {
@@ -45,10 +46,10 @@ export async function matchLocation(typed: string, context: PlanContext, view?: 
   }
   const shown = displayLocation(typed);
   const where = isLocal(location) && location !== typed ? ` (looked for ${location})` : '';
-  throw new SpringbokError(
-    'NOT_FOUND',
-    isPattern ? `No files match '${shown}'` : `There is no file or folder '${shown}'${where}`,
-  );
+  if (isPattern) throw new SpringbokError('NOT_FOUND', `No files match '${shown}'`);
+  const near = await nearName(location, context);
+  const advice = near === undefined ? '' : `. Did you mean '${shown.replace(/[^/]+\/*$/, () => near)}'?`;
+  throw new SpringbokError('NOT_FOUND', `There is no file or folder '${shown}'${where}${advice}`);
 
   /** A long list in braces is no name, and asking for it would be an error. */
   async function statUnlessTooLong(candidate: string): Promise<Entry | undefined> {

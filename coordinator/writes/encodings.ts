@@ -53,6 +53,12 @@ export const CSV: Encoding = {
 
 export function encodingOf({ name, format, columns }: DeclaredTable): Encoding {
   if (format.name === 'parquet') return PARQUET;
+  const binary = columns.find(({ type }) => /\bBLOB(?=$|[,)[])/.test(type));
+  if (format.name === 'json' && binary)
+    throw new SpringbokError(
+      'UNSUPPORTED',
+      `Column '${binary.name}' of ${name} is binary, which cannot be written as JSON`,
+    );
   if (format.name === 'json') return JSON_LINES;
   if (format.name === 'text' && format.headerLines <= 1) return hiveTextEncoding(format, columns);
   const kind =

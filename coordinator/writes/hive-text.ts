@@ -45,6 +45,7 @@ function fieldText({ sql, name, type }: Selected, format: TextFormat): string {
       ? ''
       : `WHEN ${holdsAny(special)} THEN ${refuse(value, 'it holds a delimiter, and the table has no ESCAPED BY')}`;
     return `CASE WHEN ${holdsAny(['chr(10)', 'chr(13)'])} THEN ${refuse(value, 'delimited text cannot hold a line break')}
+      WHEN starts_with(${text}, chr(65279)) THEN ${refuse(value, 'its start would be read as a byte order mark')}
       ${holdsDelimiter} ELSE ${escaped} END`;
   };
   const joined = (list: string, level: number, item: string, text: string): string => {

@@ -1,15 +1,18 @@
 import { stat } from 'node:fs/promises';
-import { dirname, relative, sep } from 'node:path';
+import { sep } from 'node:path';
 import type { ReadContext } from '../../connectors/context.ts';
 import { sortNaturally } from '../../connectors/files/natural-order.ts';
 import { parsePartitionFolder } from '../../connectors/files/partition-values.ts';
 import { quoteName, quoteText } from '../../kernel/index.ts';
-import { checkPartitionCount, withinLimit } from './partition-limit.ts';
+import { checkPartitionCount } from './partition-limit.ts';
 import type { FolderSink, PartitionKey } from './sink.ts';
 
 /** The kernel names a folder by each key. In hex, any text is safe there, and three names hold the longest. */
 const HEX_STARTS = [1, 171, 341];
 const HEX_DIGITS = 170;
+const PARTITIONS_AT_ONCE = 100;
+
+let nextTableId = 1;
 
 export interface EncodedFile {
   readonly path: string;
@@ -42,26 +45,54 @@ function foldersOf({ column, isFreeText }: PartitionKey): string[] {
   return isFreeText ? HEX_STARTS.map((start) => `substr(hex(${value}), ${start}, ${HEX_DIGITS})`) : [value];
 }
 
-/** A task's rows as files in a scratch folder, each with its partition's values. */
+/**
+ * The kernel sets buffers aside for each partition that it meets, some 300 kB for 16 columns, and spills them without
+ * bound. So the rows are stored, their partitions counted, and a few written at a time.
+ */
+async function encodePartitions(
+  select: string,
+  keys: readonly PartitionKey[],
+  encoding: readonly string[],
+  context: ReadContext,
+): Promise<Encoded<EncodedFile>> {
+  const { kernel, statement } = context;
+  const table = `springbok_written_${nextTableId++}`;
+  const levels = keys.flatMap(foldersOf).map((sql, index) => ({ sql, name: `springbok_key_${index}` }));
+  const columns = keys.map(({ column }) => quoteName(column)).join(', ');
+  context.onCleanUp(async () => void (await kernel.run(`DROP TABLE IF EXISTS ${table}`)));
+  const rows = await kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
+  const hash = `hash(${keys.map(({ column }) => `encode(${quoteName(column)})`).join(', ')})`;
+  const [counted] = await kernel.rows<{ count: bigint }>(
+    `SELECT count(DISTINCT ${hash}) AS count FROM ${table}`,
+    statement,
+  );
+  checkPartitionCount(Number(counted?.count));
+
+  const waves = Math.ceil(Number(counted?.count) / PARTITIONS_AT_ONCE);
+  const keyed = `SELECT * EXCLUDE (${columns}), ${levels.map(({ sql, name }) => `${sql} AS ${name}`).join(', ')} FROM ${table}`;
+  const options = [...encoding, `PARTITION_BY (${levels.map(({ name }) => name).join(', ')})`];
+  const files: EncodedFile[] = [];
+  for (let wave = 0; wave < waves; wave++) {
+    const where = waves > 1 ? ` WHERE (${hash} >> 28) % ${waves} = ${wave}` : '';
+    files.push(...(await encode(keyed + where, options, context.scratchPath(), context)).files);
+  }
+  return { rows, files };
+}
+
+/** A task's rows as files in scratch folders, each with its partition's values. */
 export async function encodeFolder(
   select: string,
   { encoding, partitionBy }: FolderSink,
   context: ReadContext,
 ): Promise<Encoded<EncodedFile & { readonly partition: Array<string | null> }>> {
-  const folder = context.scratchPath();
   const keys = partitionBy.filter((key) => 'column' in key);
-  const levels = keys.flatMap(foldersOf).map((sql, index) => ({ sql, name: `springbok_key_${index}` }));
-  const keyed = `SELECT * EXCLUDE (${keys.map(({ column }) => quoteName(column)).join(', ')}),
-    ${levels.map(({ sql, name }) => `${sql} AS ${name}`).join(', ')} FROM (${select}\n)`;
-  const options = [...encoding, `PARTITION_BY (${levels.map(({ name }) => name).join(', ')})`];
   const { rows, files } = await (keys.length === 0
-    ? encode(select, encoding, folder, context)
-    : withinLimit(folder, context, (limited) => encode(keyed, options, folder, limited)));
-  checkPartitionCount(new Set(files.map(({ path }) => dirname(path))).size);
+    ? encode(select, encoding, context.scratchPath(), context)
+    : encodePartitions(select, keys, encoding, context));
+  const depth = keys.flatMap(foldersOf).length;
   const placed = files.map((file) => {
-    const texts = relative(folder, file.path)
-      .split(sep)
-      .map((name) => parsePartitionFolder(name).value);
+    const folders = file.path.split(sep).slice(-1 - depth, -1);
+    const texts = folders.map((name) => parsePartitionFolder(name).value);
     const partition = partitionBy.map((key) => {
       if ('value' in key) return key.value;
       const parts = texts.splice(0, foldersOf(key).length);

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { writerFor } from '../../connectors/storage/index.ts';
+import { writer } from '../../connectors/storage/local-writer.ts';
 import { openBareDuckDb } from '../support/answers.ts';
 import { filesUnder, partitionsUnder, uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
 
@@ -64,10 +65,8 @@ describe.each([
   test.skipIf(!place).concurrent('of those that create one name at once, exactly one succeeds', async () => {
     const target = `${place}/${uniqueName()}.csv`;
     const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
-    const writer = await writerFor(target);
-    const outcomes = await Promise.all(
-      [0, 1, 2].map((n) => writer.put(target, Buffer.from(`n\n${n}\n`), 'create', context)),
-    );
+    const { put } = await writerFor(target);
+    const outcomes = await Promise.all([0, 1, 2].map((n) => put(target, Buffer.from(`n\n${n}\n`), 'create', context)));
     expect(await rows(`FROM '${target}'`)).toEqual(outcomes.flatMap((isPut, n) => (isPut ? [`${n}`] : [])));
   });
 
@@ -94,6 +93,25 @@ test.skipIf(!s3)('a large file goes to S3 in parts', async () => {
   expect(await rows(`SELECT count(*), sum(i), sum(len(s)) FROM '${s3.url}/large.csv'`)).toEqual([
     '18000 161991000 18000000',
   ]);
+});
+
+test('many partitions are written a few at a time, and too many are refused before any is', async () => {
+  const copy = (count: number) =>
+    run(`COPY (SELECT i, (i % ${count})::VARCHAR AS p FROM range(20000) t(i)) TO 'many' (PARTITION_BY p)`);
+  const put = vi.spyOn(writer, 'put');
+  await expect(copy(10_001)).rejects.toThrow('at most 10,000 partitions');
+  expect(put).not.toHaveBeenCalled();
+  put.mockRestore();
+  await copy(120);
+  expect(await rows("SELECT count(DISTINCT i), count_if(p = i % 120), count(DISTINCT filename) FROM 'many'")).toEqual([
+    '20000 20000 120',
+  ]);
+});
+
+test('a missing file is given the name of one beside it', async () => {
+  await run("COPY (SELECT 1) TO 'near/sales.csv'");
+  await expect(rows("FROM 'near/sale.csv'")).rejects.toThrow("Did you mean 'near/sales.csv'?");
+  await expect(rows("FROM 'near/tax.csv'")).rejects.toThrow(/tax.csv\)$/m);
 });
 
 test('a cancelled write leaves nothing', async () => {

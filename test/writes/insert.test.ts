@@ -136,6 +136,7 @@ test('delimited text is written as Hive writes it', async () => {
     ['s', "'a' || chr(1)", 'it holds a delimiter'],
     ['s', "'a' || chr(10)", 'cannot hold a line break'],
     ['s', "'\\N'", 'would be read as NULL'],
+    ['s', "chr(65279) || 'a'", 'byte order mark'],
     ['l', '[chr(2)]', 'it holds a delimiter'],
     ['l', "['']", 'would be read as an empty list'],
   ]) {
@@ -150,6 +151,17 @@ test('delimited text may have an escape and a header', async () => {
   await run(`INSERT INTO ${t} VALUES ('a,b\\', 1), ('\\N', NULL)`);
   expect(textOf(location)).toBe('s,n\na\\,b\\\\,1\n\\\\N,\\N\n');
   expect(await all()).toEqual(['\\N null', 'a,b\\ 1']);
+});
+
+test('a JSON table is read as it was written', async () => {
+  const { t, all } = await table(
+    '(d DECIMAL(38,10), f FLOAT, at TIMESTAMP, m MAP<INT,STRING>, s STRUCT<x:DATE>) STORED AS JSONFILE',
+  );
+  const row = `SELECT ${'9'.repeat(28)}.0123456789, 0.1::FLOAT, TIMESTAMP '2024-01-01 00:00:00.000001', MAP {1: 'a'}, {'x': DATE '2024-01-01'}`;
+  await run(`INSERT INTO ${t} ${row}`);
+  expect(await all()).toEqual(await rows(row));
+  const binary = await table('(b ARRAY<BINARY>) STORED AS JSONFILE');
+  await expect(run(`INSERT INTO ${binary.t} VALUES (NULL)`)).rejects.toThrow('cannot be written as JSON');
 });
 
 test('what cannot be written is refused', async () => {
