@@ -220,6 +220,13 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     expect(table.isOnHdfs).toBe(true);
     expect((await harness.plan(table)).splits).toMatchObject([{ dataNodes: [expect.any(String)] }]);
     expect(await arrays(`SELECT id, label, since::VARCHAR FROM ${hive}.remote`)).toEqual([[0, ...values]]);
+
+    const closed = { ...harness.context, access: { allow: [], deny: [] } };
+    const declared = await source.declare([database, 'remote'], closed);
+    await expect(listPartitions(declared, closed)).rejects.toMatchObject(refusal(database));
+    expect(await listPartitions({ ...declared, openedFolders: [declared.location] }, closed)).toMatchObject([
+      { files: [{}] },
+    ]);
   });
 
   it('reads on daemons', async () => {

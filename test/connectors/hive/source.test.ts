@@ -116,6 +116,21 @@ it('fetches only the partitions that a scan keeps, in batches, also from a Hive 
   await expect(harness.plan(resolved, scan)).rejects.toThrow(/were dropped while it was read/);
 });
 
+it.each([
+  ['/user/hive/warehouse/', 'hdfs://nn:8020/elsewhere', ['hdfs://nn:8020/user/hive/warehouse']],
+  ['s3a://lake/warehouse', 'hdfs://nn:8020/elsewhere', ['s3a://lake/warehouse']],
+  ['/warehouse', 'https://host/warehouse', []],
+  ['', 'file:/', []],
+])("opens to a server's clients only the warehouse '%s'", async (setting, location, opened) => {
+  const { url } = await serve([
+    handler(api.getTableByRequest, () => ({ table: tableOf('d', 't', storageOf('text', '/t')) })),
+    handler(api.getConfigValue, ({ name, fallback }) => (name === 'hive.metastore.warehouse.dir' ? setting : fallback)),
+    handler(api.getDatabase, () => ({ location })),
+  ]);
+  const declared = await open(url).source.declare(['d', 't'], { ...harness.context, access: { allow: [], deny: [] } });
+  expect(declared.openedFolders).toEqual(opened);
+});
+
 describe("a table's record", () => {
   const formatOf = (options: Record<string, string>, properties?: Record<string, string>) => {
     const table = tableOf('d', 't', storageOf('text', '/t', options), properties);

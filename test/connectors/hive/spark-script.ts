@@ -53,7 +53,7 @@ export const TYPED_TABLES = {
   hive_avro: 'STORED AS AVRO',
   hive_text: 'STORED AS TEXTFILE',
   hive_escaped:
-    "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\' COLLECTION ITEMS TERMINATED BY '|' MAP KEYS TERMINATED BY ':' NULL DEFINED AS 'nil'",
+    "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\' COLLECTION ITEMS TERMINATED BY '|' MAP KEYS TERMINATED BY ':' TBLPROPERTIES ('serialization.null.format' = 'nil')",
   spark_parquet: 'USING parquet',
   spark_json: 'USING json',
 };
