@@ -15,7 +15,7 @@ async function replaceLastResult(space: TemporarySpace, result: LastResult): Pro
   if (previous && 'path' in previous) await rm(previous.path, { force: true });
 }
 
-/** Passes a query's items on, and keeps its rows. As text, every type fits a Parquet file unchanged. */
+/** Passes a query's items on, and keeps its rows. They are kept as text, which is how the shell asks for them. */
 export async function* keepResult(
   items: AsyncGenerator<ResultItem>,
   output: OutputForm,
@@ -53,20 +53,27 @@ export async function* keepResult(
   }
 }
 
-function typedValue(text: string, type: string): string {
+/** Before 1973 a zone's offset may have seconds, which the kernel does not print. */
+const CUT_OFFSET = String.raw`(\b(0\d{3}|1[0-8]\d\d|19[0-6]\d|197[0-2])-\d\d-\d\d|\(BC\)) [\d:.]+([+-]\d\d:|-00)`;
+
+/** The value that a text stands for, or an error where the text does not say all of it. */
+function typedValue(text: string, { name, type }: Column): string {
   if (type === '"NULL"') return 'NULL';
   const value = `CAST(${text} AS ${type})`;
-  if (type !== 'TIMESTAMP WITH TIME ZONE') return value;
-  // An old instant is printed with an offset that has lost its seconds.
-  const byClock = `TRY_CAST(regexp_replace(${text}, '[+-][0-9:]+$', '') AS ${type})`;
-  return `CASE WHEN abs(epoch(${byClock}) - epoch(${value})) < 60 THEN ${byClock} ELSE ${value} END`;
+  const refusal = `error(${quoteText(`The table _ cannot hold the column ${name} exactly. Use its own query`)})`;
+  if (/\b(UNION\(|VARIANT\b)/.test(type)) return `CASE WHEN ${text} IS NOT NULL THEN ${refusal} END`;
+  if (!/TIMESTAMP(TZ| WITH)/.test(type)) return value;
+  const byClock = `CAST(regexp_replace(${text}, '[+-][0-9:]+$', '') AS ${type})`;
+  const mended =
+    type === 'TIMESTAMP WITH TIME ZONE' ? `WHEN abs(epoch(${byClock}) - epoch(${value})) < 60 THEN ${byClock}` : '';
+  return `CASE WHEN regexp_matches(${text}, '${CUT_OFFSET}') IS NOT TRUE THEN ${value} ${mended} ELSE ${refusal} END`;
 }
 
 export function lastResultQuery(result: LastResult): string {
   if ('problem' in result)
     throw new SpringbokError('NOT_FOUND', `There is no table _: the last result ${result.problem}`);
   const items = result.columns.map(
-    ({ name, type }, at) => `${typedValue(`kept.c${at}`, type)} AS ${quoteName(name || `column${at}`)}`,
+    (column, at) => `${typedValue(`kept.c${at}`, column)} AS ${quoteName(column.name || `column${at}`)}`,
   );
   return `SELECT ${items.join(', ')} FROM read_parquet(${quoteText(result.path)}, hive_partitioning => false) AS kept`;
 }

@@ -87,7 +87,7 @@ test.each(['text', 'arrow'] as const)(
       }
       return all;
     };
-    const query = `SELECT * EXCLUDE (timestamp_tz), TIMESTAMPTZ '0001-01-01 00:00:00+00' AS old, ['NULL', NULL, ' a,''b'] AS words, NULL AS nothing,
+    const query = `SELECT * EXCLUDE (timestamp_tz, timestamp_tz_ns, "union", timestamptz_array), TIMESTAMPTZ '0001-01-01 00:00:00+00' AS old, ['NULL', NULL, ' a,''b'] AS words, NULL AS nothing,
     (1, 'a') AS pair FROM test_all_types()`;
     await expect(rows('FROM _')).rejects.toThrow('there is none');
     await rows(query, true);
@@ -96,6 +96,11 @@ test.each(['text', 'arrow'] as const)(
     expect(await rows('SELECT epoch(old) FROM _ LIMIT 1')).toEqual([['-62135596800.0']]);
     await rows('SELECT count(*) + 1 AS n FROM _', true);
     expect(await rows('SELECT n, typeof(n) FROM _')).toEqual([['4', 'BIGINT']]);
+
+    await rows("SELECT 1 AS n, union_value(a := 1) AS u, [TIMESTAMPTZ '1800-01-01 00:00:00+00'] AS old", true);
+    expect(await rows('SELECT n FROM _')).toEqual([['1']]);
+    for (const name of ['u', 'old'])
+      await expect(rows(`SELECT ${name} FROM _`)).rejects.toThrow(`column ${name} exactly`);
 
     for await (const event of session.execute('FROM range(1000000)', { keepsResult: true }))
       if (event.kind === 'batch') break;
