@@ -15,7 +15,8 @@ export type FieldName =
   | 'meridiem'
   | 'minute'
   | 'second'
-  | 'fraction';
+  | 'fraction'
+  | 'offset';
 
 export interface DateField {
   readonly name: FieldName;
@@ -77,6 +78,8 @@ function javaField(run: string, pattern: string): DateField {
 
 /** A pattern such as `yyyy-MM-dd HH:mm:ss`. Impala takes T and Z as themselves, and Hive takes text in quotes. */
 export function readJavaPattern(pattern: string): DatePattern {
+  const [, beforeOffset] = /^(.*H.*)[+-]hh(?::?mm)?$/s.exec(pattern) ?? [];
+  if (beforeOffset) return [...readJavaPattern(beforeOffset), { name: 'offset', width: 0 }];
   return [...pattern.matchAll(/'((?:[^']|'')*)'|([A-SU-Ya-z])\2*|./gs)].map(([whole, quoted, letter]) => {
     if (quoted !== undefined) return quoted.replaceAll("''", "'") || "'";
     return letter ? javaField(whole, pattern) : whole;

@@ -6,7 +6,7 @@ import { type Part, type Sql, separated, sql, text, typed } from './sql.ts';
 /** strftime's letter for a field, and the digits that it pads to. */
 const CODES: Readonly<Record<FieldName, readonly [code: string, digits?: number]>> = {
   ...{ year: ['Y', 4], quarter: ['', 1], month: ['m', 2], day: ['d', 2], dayOfYear: ['j', 3] },
-  ...{ monthName: ['B'], shortMonthName: ['b'], dayName: ['A'], shortDayName: ['a'], meridiem: ['p'] },
+  ...{ monthName: ['B'], shortMonthName: ['b'], dayName: ['A'], shortDayName: ['a'], meridiem: ['p'], offset: [''] },
   ...{ hour: ['H', 2], clockHour: ['I', 2], minute: ['M', 2], second: ['S', 2], fraction: ['n', 9] },
 };
 
@@ -16,6 +16,7 @@ const MONTHS = 'january february march april may june july august september octo
 function printField(time: Sql, { name, width, letterCase, paddedTo }: DateField): Sql | string {
   const [code, digits] = CODES[name];
   const printed = sql`strftime(${time}, '%${code}')`;
+  if (name === 'offset') throw new Misuse('An offset such as +hh:mm is only for reading a date');
   if (name === 'quarter') return sql`lpad(CAST(quarter(${time}) AS VARCHAR), ${width}, '0')`;
   if (name === 'fraction') return sql`rpad(${printed}, ${width}, '0')`;
   if (digits === undefined) {
@@ -47,6 +48,7 @@ function regexOf(part: DatePattern[number]): string {
   if ('separators' in part) return "[-./,';: ]+";
   const { name, width, isLenient } = part;
   const digits = CODES[name][1];
+  if (name === 'offset') return '([+-]\\d\\d(?::?\\d\\d)?)';
   if (name === 'meridiem') return '((?i:[ap]m))';
   if (digits === undefined) return name.startsWith('short') ? '([A-Za-z]{3})' : '([A-Za-z]+)';
   if (width === 1) return isLenient ? `(\\d{1,${digits}})` : '(\\d+)';
@@ -84,7 +86,11 @@ function timestampOf(match: Sql, fields: readonly DateField[]): Sql {
   const year = fullYear(years, yearField);
   const numbers: Part[] = [year, month, numberOf('day') ?? 1, hour, numberOf('minute') ?? 0, numberOf('second') ?? 0];
   const written = sql`printf('%04d-%d-%d %02d:%02d:%02d.%s', ${separated(numbers)}, ${fraction ?? "'0'"})`;
-  const timestamp = sql`CASE WHEN ${hour} < 24 THEN TRY_CAST(${written} AS TIMESTAMP) END`;
+  const offset = textOf('offset');
+  const moment = offset
+    ? sql`timezone('UTC', TRY_CAST(${written} || ${offset} AS TIMESTAMPTZ))`
+    : sql`TRY_CAST(${written} AS TIMESTAMP)`;
+  const timestamp = sql`CASE WHEN ${hour} < 24 THEN ${moment} END`;
   if (!dayOfYear) return timestamp;
   const day = sql`(${timestamp} + to_days(${dayOfYear} - 1))`;
   return sql`CASE WHEN year(${day}) = ${year} THEN ${day} END`;

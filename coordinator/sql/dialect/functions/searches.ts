@@ -1,6 +1,7 @@
 import { withVariables } from '../once.ts';
 import { cast, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
+import { greedyPattern, longestGroup } from './longest-match.ts';
 import { chosen, constantText, type Form, Misuse, scalar } from './rule.ts';
 import { joinedList } from './strings.ts';
 
@@ -108,13 +109,16 @@ export const SEARCHES: readonly Form[] = [
   // Without a group it is the first in Hive, and the whole match in the kernel.
   scalar('regexp_extract(text, text, integer?)', (value, pattern, group) => {
     if (group && !group.isConstant) throw new Misuse('The number of the group must be a constant');
-    if (Number(group?.literal?.value) < 0) return sql`left(${value} || ${pattern}, 0)`;
-    return sql`regexp_extract(${value}, ${pattern}, ${cast(group ?? 1, 'INTEGER')})`;
+    if (group && !(Number(group.literal?.value) >= 0)) {
+      const found = longestGroup(value, pattern, cast(sql`greatest(${group}, 0)`, 'INTEGER'));
+      return sql`CASE WHEN ${group} >= 0 THEN ${found} WHEN ${group} < 0 THEN left(${found}, 0) END`;
+    }
+    return group ? longestGroup(value, pattern, cast(group, 'INTEGER')) : sql`regexp_extract(${value}, ${pattern}, 1)`;
   }),
-  scalar(
-    'regexp_replace(text, text, text)',
-    (value, pattern, by) => sql`regexp_replace(${value}, ${pattern}, ${by}, 'g')`,
-  ),
+  scalar('regexp_replace(text, text, text)', (value, pattern, by) => {
+    const usesGroups = /\\[1-9]/.test(by.literal?.value ?? '\\1');
+    return sql`regexp_replace(${value}, ${(usesGroups ? undefined : greedyPattern(pattern)) ?? pattern}, ${by}, 'g')`;
+  }),
   scalar('regexp_match_count(text, text, integer?, text?)', (value, pattern, start, options) => {
     const rest = start ? sql`substring(${value}, greatest(${start}, 1))` : value;
     return cast(sql`len(regexp_extract_all(${rest}, ${withOptions(pattern, options)}))`, 'INTEGER');

@@ -1,0 +1,20 @@
+import { type Sql, sql, text } from '../sql.ts';
+
+// Impala takes the longest match, where the kernel takes the one that the pattern prefers. They differ after `*?`.
+
+/** Escapes, classes and the start of a group with flags are matched only to be passed over. */
+const LAZY_QUANTIFIER = /\\Q.*?\\E|\\[pPx]\{.*?\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\(\?|([*+?}])\?/gs;
+
+/** A pattern that matches as far as Impala's does, if that is another one. */
+export function greedyPattern({ literal }: Sql): Sql | undefined {
+  const greedy = literal?.value.replace(LAZY_QUANTIFIER, (whole, quantifier?: string) => quantifier ?? whole);
+  return greedy === undefined || greedy === literal?.value ? undefined : text(greedy);
+}
+
+/** Within the longest match, the groups are those that the pattern prefers. */
+export function longestGroup(value: Sql, pattern: Sql, group: Sql): Sql {
+  // A word boundary needs the text around the match.
+  const greedy = /\\[bB]/.test(pattern.literal?.value ?? '') ? undefined : greedyPattern(pattern);
+  if (!greedy) return sql`regexp_extract(${value}, ${pattern}, ${group})`;
+  return sql`regexp_extract(regexp_extract(${value}, ${greedy}, 0), ${text(`^(?:${pattern.literal?.value})$`)}, ${group})`;
+}
