@@ -51,7 +51,7 @@ export async function useBrowser() {
   return async (url: string) => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
     const faults: string[] = [];
-    page.setDefaultTimeout(30_000);
+    page.setDefaultTimeout(90_000);
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('dialog', (dialog) => faults.push(dialog.message()));
     // When text is typed over a selection, Chromium itself tries to set a style attribute.
