@@ -143,6 +143,8 @@ export type AddRows = (
 
 export interface TableWriter {
   readonly name: string;
+  /** The URL of the table's database, without a user or options. */
+  readonly databaseUrl: string;
   readonly columns: readonly WritableColumn[];
   /** Commits all that `work` adds, after removing the table's rows if it `empties`, or else changes nothing. */
   transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T>;

@@ -3,7 +3,7 @@ import type { AddRows, TableWriter, WritableColumn } from '../connector.ts';
 import { onAbort } from '../storage/patience.ts';
 import type { RemoteColumn, Session, TableName } from './dialect.ts';
 import { TIMESTAMP_WITH_ZONE, unchanged } from './remote-type.ts';
-import type { Server } from './server.ts';
+import { parseServerUrl, type Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 
 /** Servers take at most 65,535 parameters, and by default MySQL takes no statement above a few megabytes. */
@@ -30,6 +30,7 @@ function* statementsOf(rows: readonly Row[]): Generator<readonly Row[]> {
 
 export class SqlTableWriter implements TableWriter {
   readonly name: string;
+  readonly databaseUrl: string;
   readonly columns: readonly WritableColumn[];
   readonly #pool: SessionPool;
   readonly #server: Server;
@@ -37,7 +38,9 @@ export class SqlTableWriter implements TableWriter {
   readonly #remote: ReadonlyMap<string, RemoteColumn>;
 
   constructor(pool: SessionPool, server: Server, { schema, table }: TableName, columns: readonly RemoteColumn[]) {
-    const { quote, writing } = pool.dialect;
+    const { quote, writing, schemaWord } = pool.dialect;
+    const { protocol, host, pathname } = parseServerUrl(server);
+    this.databaseUrl = `${protocol}//${host}${schemaWord === 'database' ? `/${encodeURIComponent(schema)}` : pathname}`;
     this.name = `${server.name}.${schema}.${table}`;
     this.columns = columns.map(({ remoteName, type, fractionDigits }) => {
       const toText = (value: string): string => writing.textOf(value, type.kernelType);

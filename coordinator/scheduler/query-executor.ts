@@ -1,12 +1,10 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
-import { type Column, noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
+import { isAboutRemovedFile } from '../../connectors/storage/commit/record.ts';
+import type { WrittenFile } from '../../impalad/index.ts';
 import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
-import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';
-import { type Destination, planWrite } from '../planner/plan-write.ts';
-import type { OutputForm, ResultItem } from '../request.ts';
-import { resultTypesOf } from '../result-types.ts';
+import { type BoundQuery, planQuery } from '../planner/plan-query.ts';
+import type { ResultItem } from '../request.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { Admission } from './admission.ts';
 import { DeliveredRows } from './delivered-rows.ts';
@@ -14,6 +12,7 @@ import { RestartNeeded, RetriesUsedUp } from './dispatcher.ts';
 import type { Execution, ExecutionTotals } from './execution.ts';
 import { finishProfile } from './finish-profile.ts';
 import { MppExecution } from './mpp-execution.ts';
+import { type Progress, type QuerySpec, streamRows, type WriteSpec, writeRows } from './one-try.ts';
 import type { NamedReport, QueryProfile } from './profile.ts';
 import { QueryScope, type ScopeOptions } from './query-scope.ts';
 
@@ -24,32 +23,7 @@ export interface ExecutorOptions extends ScopeOptions {
   readonly expectsDaemons: boolean;
 }
 
-export interface QuerySpec {
-  readonly output: OutputForm;
-  /** Called anew for each try. */
-  bind(context: PlanContext): Promise<BoundQuery>;
-  readonly convert?: ResultShape['convert'];
-}
-
-/** A query whose rows go to a destination. Its result is the files that were written. */
-interface WriteSpec extends QuerySpec {
-  destinationOf(columns: readonly Column[]): Promise<Destination>;
-  files: readonly WrittenFile[];
-}
-
-/** What outlives one try at a query. */
-interface Progress {
-  readonly startedAt: number;
-  readonly delivered: DeliveredRows;
-  queuedMs: number;
-  retries: number;
-  rows: number;
-  /** The types that the client was told. */
-  announced?: string;
-  query?: BoundQuery;
-  endTurn?: (() => void) | undefined;
-  fallsBack: boolean;
-}
+export type { QuerySpec };
 
 const MAX_RESTARTS = 3;
 
@@ -124,6 +98,11 @@ export class QueryExecutor {
         try {
           return yield* this.#try(spec, isPlan, progress);
         } catch (error) {
+          if (progress.rows === 0 && restarts < MAX_RESTARTS && isAboutRemovedFile(error)) {
+            tell('A write has replaced files that the query was reading. The query starts again');
+            progress.retries++;
+            continue;
+          }
           if (progress.fallsBack || !(error instanceof RestartNeeded || error instanceof RetriesUsedUp)) throw error;
           const restartsAgain = error instanceof RestartNeeded && restarts < MAX_RESTARTS;
           progress.fallsBack = !restartsAgain && progress.rows === 0 && (await this.#mayFallBack(spec, progress));
@@ -155,50 +134,15 @@ export class QueryExecutor {
         resumes,
       });
       scope.fragments = execution.fragments;
-      if ('destinationOf' in spec) await this.#write(spec as WriteSpec, query, execution, progress);
-      else yield* this.#results(spec, query, execution, isPlan, progress);
+      const planned = { query, execution, binder: this.#options.binder, progress };
+      if ('destinationOf' in spec) await writeRows(spec as WriteSpec, planned);
+      else yield* streamRows(spec, isPlan, planned);
     } finally {
       totals = await execution?.finish();
       progress.retries += totals?.retries ?? 0;
       reports = await scope.close();
     }
     return finishProfile(scope, execution, { ...progress, totals, reports });
-  }
-
-  async *#results(
-    spec: QuerySpec,
-    query: BoundQuery,
-    execution: Execution,
-    isPlan: boolean,
-    progress: Progress,
-  ): AsyncGenerator<ResultItem> {
-    const { columns } = query;
-    const shape = {
-      types: resultTypesOf(columns, spec.output),
-      convert: spec.convert,
-      withRowHash: execution.needsRowHashes,
-    };
-    const fragment = await planQuery(query, shape, execution, this.#options.binder);
-    const types = JSON.stringify(columns);
-    for await (const batch of execution.results(fragment, progress.delivered)) {
-      // A query that fails at once shows no header.
-      if (progress.announced === undefined) yield { message: { kind: 'columns', columns, isPlan } };
-      else if (progress.announced !== types)
-        throw new SpringbokError('UNAVAILABLE', 'A table changed its columns while the query ran');
-      else if (batch.numRows === 0) continue;
-      progress.announced = types;
-      progress.rows += batch.numRows;
-      noteKernelTypes(batch, columns);
-      yield { batch };
-    }
-  }
-
-  async #write(spec: WriteSpec, query: BoundQuery, execution: Execution, progress: Progress): Promise<void> {
-    const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution, this.#options.binder);
-    const outcomes = (await execution.write(pulls)).map(({ outcome }): TaskOutcome => JSON.parse(outcome));
-    progress.rows = outcomes.reduce((sum, { rows }) => sum + rows, 0);
-    // An empty file is of use only if there is no other.
-    spec.files = outcomes.flatMap(({ rows, files }) => (rows > 0 || progress.rows === 0 ? files : []));
   }
 
   async #awaitTurn(query: BoundQuery, progress: Progress): Promise<void> {

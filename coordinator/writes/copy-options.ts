@@ -1,6 +1,6 @@
 import { quoteText } from '../../kernel/index.ts';
 import { invalid } from './assign-columns.ts';
-import { CSV, type Encoding, JSON_LINES, PARQUET } from './encodings.ts';
+import { CSV, CSV_WITH_EMPTY_NULLS, type Encoding, JSON_LINES, PARQUET } from './encodings.ts';
 import type { Copy } from './parse-copy.ts';
 
 type FormatName = 'parquet' | 'csv' | 'json';
@@ -97,7 +97,7 @@ export function readCopyOptions(
       ? []
       : [`${name} ${name.includes('_') && /^\d+$/.test(value) ? value : quoteText(value)}`];
   });
-  const base = ENCODINGS[format];
+  const base = format === 'csv' && !options.has('NULLSTR') ? CSV_WITH_EMPTY_NULLS : ENCODINGS[format];
   const encoding = {
     ...base,
     options: [...base.options, ...passed],

@@ -20,11 +20,14 @@ async function openWriter({ source, sourceName, path }: SourceTarget, context: P
     const advice = 'Only tables of the catalog, of PostgreSQL and of MySQL can be written';
     throw new SpringbokError('UNSUPPORTED', `The source '${sourceName}' is read-only. ${advice}`);
   }
-  if (await mayWrite(displayLocation(source.displayUrl), context.access)) return source.openWriter(path, context);
+  const mayAsk = await mayWrite(displayLocation(source.displayUrl), context.access);
+  const writer = mayAsk ? await source.openWriter(path, context) : undefined;
+  // A MySQL source reaches other databases than the one in its URL.
+  if (writer && (await mayWrite(writer.databaseUrl, context.access))) return writer;
   const advice = 'Its operator can allow that with springbok coordinator --allow_write URL';
   throw new SpringbokError(
     'ACCESS_DENIED',
-    `This server does not let its clients write to the source '${sourceName}'. ${advice}`,
+    `This server does not let its clients write to ${[sourceName, ...path].join('.')}. ${advice}`,
   );
 }
 

@@ -40,7 +40,7 @@ const SERVERS = [
 
 describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, moment }) => {
   describe.skipIf(!url)('INSERT', () => {
-    const database = useDatabase(url);
+    const [database, neighbour] = [useDatabase(url), useDatabase(url)];
     const count = async (table: string) => Number((await database.run(`SELECT count(*) FROM ${table}`))[0][0]);
 
     test("keeps every value of the server's own types", async () => {
@@ -85,22 +85,25 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       await expect(run('INSERT INTO my.plain VALUES (1)')).rejects.toThrow('MyISAM has no transactions');
     });
 
-    test.runIf(name === 'pg')("is closed to a server's clients until its operator opens it", async () => {
-      await database.run('CREATE TABLE served (n int)');
+    test("is closed to a server's clients until its operator opens it", async () => {
+      for (const one of [database, neighbour]) await one.run('CREATE TABLE served (n int)');
       const place = database.url.replace(/\/\/.*@/, '//');
-      async function insertWith(allowWrite: string[]) {
+      async function serve(allowWrite: string[]) {
         const server = await startCoordinator({
-          sources: { pg: database.url },
+          sources: { db: database.url },
           allow: [place],
           allowWrite,
           threads: 1,
         });
         const client = await Session.open({ coordinator: `127.0.0.1:${server.port}` });
         onTestFinished(() => client.close().then(() => server.close()));
-        return ask(client, 'INSERT INTO pg.public.served VALUES (1)');
+        return (table: string) => ask(client, `INSERT INTO db.${table} VALUES (1)`);
       }
-      await expect(insertWith([`${place}_other`])).rejects.toMatchObject(refusal('--allow_write URL'));
-      await insertWith([place]);
+      const [closed, open] = [await serve([`${place}_other`]), await serve([place])];
+      await expect(closed('served')).rejects.toMatchObject(refusal('--allow_write URL'));
+      if (name === 'my')
+        await expect(open(`${neighbour.name}.served`)).rejects.toMatchObject(refusal('--allow_write URL'));
+      await open('served');
       expect(await count('served')).toBe(1);
     });
   });

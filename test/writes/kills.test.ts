@@ -50,7 +50,7 @@ async function newTable(place: string) {
 
 const both = (value: number) => [`${value} 1`, `${value} 2`];
 
-describe.each([
+describe.concurrent.each([
   { storage: 'a local folder', place: folder, writer: 'local-writer', steps: STEPS },
   { storage: 'HDFS', place: hdfs?.url, writer: 'hdfs/writer', steps: STEPS },
   {
@@ -60,7 +60,7 @@ describe.each([
     steps: STEPS.toSpliced(3, 0, ['with one file copied', 'deleteObject .*staged', 1, 'new']),
   },
 ])('on $storage', ({ place, writer, steps }) => {
-  test.skipIf(!place).concurrent('a kill at any step leaves the old rows or the new', async () => {
+  test.skipIf(!place)('a kill at any step leaves the old rows or the new', async () => {
     const { name, location, overwrite } = await newTable(place);
     await run(overwrite(0));
     let current = 0;

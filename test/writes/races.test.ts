@@ -40,6 +40,13 @@ test.each(['', '/..', '/p=*/*'])(
   },
 );
 
+test('a query that has given no row starts again if its files are replaced', async () => {
+  const { all, copy } = newFolder();
+  await copy(1);
+  once(storage, 'stat', /parquet$/, (stat) => copy(2, 'OVERWRITE').then(stat));
+  expect(await all()).toBe('22');
+});
+
 test('a read looks at the log twice, and opens no record', async () => {
   const { root, all, copy } = newFolder();
   await copy(1);

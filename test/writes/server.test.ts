@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test, vi } from 'vitest';
+import { writer } from '../../connectors/storage/hdfs/writer.ts';
 import { createToken, hashToken, startCoordinator } from '../../coordinator/index.ts';
 import { RemoteWorker, startImpalad } from '../../impalad/index.ts';
 import { refusal } from '../access/support.ts';
@@ -129,5 +130,16 @@ describe.skipIf(!hdfs)('on HDFS', () => {
     await expect(ana.run(copy('private'))).rejects.toMatchObject(refusal('Permission denied: user=ana'));
     await expect(ana.run(copy('../x'))).rejects.toThrow("cannot have '.' or '..'");
     expect((await treeOf(hdfs.env, hdfs.path)).filter(({ path }) => !path.includes('/shared'))).toEqual([]);
+  });
+
+  test('a user who may not finish a commit still reads it whole', async () => {
+    const table = `'${hdfs.url}/shared/anas'`;
+    await ana.run(`COPY (SELECT 1 AS n) TO ${table}`);
+    const move = vi.spyOn(writer, 'move').mockRejectedValueOnce(new Error('cut off'));
+    expect((await ana.run(`COPY (SELECT 2 AS n) TO ${table} (OVERWRITE)`))[0]).toContain('The write is committed');
+    move.mockRestore();
+    const isStaged = async () => (await treeOf(hdfs.env, hdfs.path)).some(({ path }) => path.endsWith('.staged'));
+    expect([await bob.rows(`FROM ${table}`), await isStaged()]).toEqual([['2'], true]);
+    expect([await ana.rows(`FROM ${table}`), await isStaged()]).toEqual([['2'], false]);
   });
 });

@@ -1,3 +1,4 @@
+import { messageOf } from '../../../kernel/errors.ts';
 import { cannotRead } from '../failures.ts';
 import { isLocal } from '../locations.ts';
 import type { FileInfo } from '../storage.ts';
@@ -23,7 +24,9 @@ export interface CommitRecord {
   readonly followers?: readonly string[] | undefined;
 }
 
-const OWN_FILE = /(^|\/)part-\d{13}-[0-9a-f]{12}-[\w-]+(\.\w+)+$/;
+const OWN_NAME = String.raw`part-\d{13}-[0-9a-f]{12}-[\w-]+(\.\w+)+`;
+const OWN_FILE = new RegExp(`(^|/)${OWN_NAME}$`);
+const OWN_FILE_IS_GONE = new RegExp(`^Cannot read '.*/${OWN_NAME}': it (does not exist|changed while)`);
 
 /** No two writes give a file the same name, and names sort by the time of their write. */
 export function filePrefixOf(writeId: string): string {
@@ -32,6 +35,11 @@ export function filePrefixOf(writeId: string): string {
 
 export function isOwnFile(path: string): boolean {
   return OWN_FILE.test(path);
+}
+
+/** A file of ours never changes, so this means that a commit has removed or moved it. Daemons pass on only the text. */
+export function isAboutRemovedFile(error: unknown): boolean {
+  return OWN_FILE_IS_GONE.test(messageOf(error));
 }
 
 /** Other programs use their names again. A local file stays the same when it is moved, or its mode is changed. */
