@@ -145,7 +145,8 @@ export async function writeFolder<Result extends Staged>(
       const writer = await writerFor(plan.root);
       if (!existing)
         await writer.removeFolderIfEmpty(plan.root, { ...context, signal: cleanUpSignal() }).catch(() => undefined);
-      throw error;
+      if (!(error instanceof Conflict)) throw error;
+      throw new SpringbokError(error.code, `${error.message}, ${MAX_TRIES} times over. This one changed nothing`);
     }
   }
 }
