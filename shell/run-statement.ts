@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import type { QueryProfile, ResultEvent } from '../coordinator/index.ts';
+import { isWord, type QueryProfile, type ResultEvent, tokenize } from '../coordinator/index.ts';
 import { abortScope } from '../impalad/index.ts';
 import { rowsText } from './amounts.ts';
 import { causeOf, remark, say } from './messages.ts';
@@ -86,6 +86,8 @@ export async function runStatement(
   signal: AbortSignal,
 ): Promise<void> {
   const { session, options, keepsResults } = shell;
+  // The engine may answer it as a query, but a look at some columns must not cost the last result.
+  const isDescription = isWord(tokenize(sql, session.settings.dialect)[0], 'DESCRIBE', 'DESC');
   const wantsProgress = movesCursor(process.stderr) && !options.quiet && !options.disable_live_progress;
   const startedAt = performance.now() - destination.readingMs;
   const reader = new ResultReader(destination, wantsProgress ? new ProgressBar() : undefined, !!options.quiet);
@@ -96,7 +98,7 @@ export async function runStatement(
         output: destination.values,
         signal: scope.signal,
         wantsProgress,
-        keepsResult: keepsResults,
+        keepsResult: keepsResults && !isDescription,
       }),
     );
   } catch (error) {
@@ -109,7 +111,7 @@ export async function runStatement(
   const seconds = `${((performance.now() - destination.readingMs - startedAt) / 1000).toFixed(2)} s`;
   if (rows !== undefined && !options.quiet) remark(`Fetched ${rowsText(rows)} in ${seconds}`);
   if (!hasResult && shell.prompt && !options.quiet) remark(`Done in ${seconds}`);
-  if (hasResult) shell.lastListing = profile && rows !== undefined ? undefined : sql;
+  if (hasResult) shell.lastListing = profile && rows !== undefined && !isDescription ? undefined : sql;
   if (!profile) return;
   shell.lastProfile = profile;
   if (options.show_profiles) say(profile.plan.join('\n'));

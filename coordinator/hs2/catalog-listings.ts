@@ -3,15 +3,10 @@ import { hiveTypeOf } from '../ddl/hive-types.ts';
 import type { Session } from '../session.ts';
 import { COLUMNS, FUNCTIONS, SCHEMAS, TABLES, TYPE_INFO } from './catalog-layouts.ts';
 import { CLIENT_TYPES, clientTypeOf } from './column-types.ts';
-import { type ListedRow, listing } from './listing.ts';
+import { type Layout, type ListedRow, listing } from './listing.ts';
+import { NamePattern } from './name-patterns.ts';
 import type { Work } from './operation.ts';
-
-export interface Patterns {
-  readonly schema?: string | undefined;
-  /** Of a table, or of a function. */
-  readonly name?: string | undefined;
-  readonly column?: string | undefined;
-}
+import { type Patterns, SourceListings } from './source-listings.ts';
 
 // Constants of java.sql.
 const JDBC_STRUCT = 2002;
@@ -23,10 +18,8 @@ const FUNCTION_RESULT_UNKNOWN = 0;
 const NUMBERS = ['TINYINT', 'SMALLINT', 'INT', 'BIGINT', 'FLOAT', 'DOUBLE', 'DECIMAL'];
 const radixOf = (typeName: string): number | null => (NUMBERS.includes(typeName) ? 10 : null);
 
-/** JDBC's patterns are those of LIKE. Hive's tools write `*` for any text, and impyla `.*`. */
 function matches(column: string, pattern: string | undefined): string {
-  const like = (pattern || '%').replace(/\\.|\\$|\.?\*/gs, (part) => (part[0] === '\\' ? part.padEnd(2, '\\') : '%'));
-  return `${column} ILIKE ${quoteText(like)} ESCAPE '\\'`;
+  return `${column} ILIKE ${quoteText(new NamePattern(pattern).like)} ESCAPE '\\'`;
 }
 
 async function rowsOf(session: Session, sql: string, signal: AbortSignal): Promise<Row[]> {
@@ -37,20 +30,37 @@ async function rowsOf(session: Session, sql: string, signal: AbortSignal): Promi
   return batches.flat();
 }
 
-export function listSchemas(session: Session, { schema }: Patterns): Work {
-  const sql = `SELECT schema_name AS TABLE_SCHEM FROM information_schema.schemata
-    WHERE ${matches('schema_name', schema)} ORDER BY 1`;
-  return listing(SCHEMAS, (signal) => rowsOf(session, sql, signal));
+/** The catalog's own rows and those of the sources, by type, schema and table, as JDBC wants them. */
+function withSources<Of extends Layout>(
+  layout: Of,
+  session: Session,
+  { sql, patterns, kind }: { sql: string; patterns: Patterns; kind: 'schemas' | 'tables' | 'columns' },
+  finish: (rows: Row[]) => ReadonlyArray<ListedRow<Of>>,
+): Work {
+  const keyOf = (row: Row): string => [row.TABLE_TYPE, row.TABLE_SCHEM, row.TABLE_NAME].join('\0');
+  const inOrder = (one: Row, other: Row): number =>
+    Number(keyOf(one) > keyOf(other)) - Number(keyOf(one) < keyOf(other));
+  return listing(layout, async (signal, note) => {
+    const ask = (sql: string): Promise<Row[]> => rowsOf(session, sql, signal);
+    const sources = new SourceListings({ ask, note, signal }, patterns);
+    return finish([...(await ask(sql)), ...(await sources[kind]())].sort(inOrder));
+  });
 }
 
-export function listTables(session: Session, { schema, name }: Patterns, types: readonly string[] = []): Work {
+export function listSchemas(session: Session, patterns: Patterns): Work {
+  const sql = `SELECT schema_name AS TABLE_SCHEM FROM information_schema.schemata
+    WHERE ${matches('schema_name', patterns.schema)}`;
+  return withSources(SCHEMAS, session, { sql, patterns, kind: 'schemas' }, (rows) => rows);
+}
+
+export function listTables(session: Session, patterns: Patterns, types: readonly string[] = []): Work {
+  const { schema, name } = patterns;
   const sql = `SELECT table_schema AS TABLE_SCHEM, table_name AS TABLE_NAME, comment AS REMARKS,
       if(table_type LIKE '%VIEW', 'VIEW', 'TABLE') AS TABLE_TYPE
-    FROM information_schema.tables WHERE ${matches('table_schema', schema)} AND ${matches('table_name', name)}
-    ORDER BY 4, 1, 2`;
+    FROM information_schema.tables WHERE ${matches('table_schema', schema)} AND ${matches('table_name', name)}`;
   const isWanted = (row: Row): boolean =>
     types.length === 0 || types.some((type) => type.toUpperCase() === row.TABLE_TYPE);
-  return listing(TABLES, async (signal) => (await rowsOf(session, sql, signal)).filter(isWanted));
+  return withSources(TABLES, session, { sql, patterns, kind: 'tables' }, (rows) => rows.filter(isWanted));
 }
 
 /** The type that a query gives the column. As in Impala, a nested one is named though it comes as text. */
@@ -74,13 +84,14 @@ function describeColumn({ kernel_type, ...row }: Row): ListedRow<typeof COLUMNS>
   return { ...row, ...ofEveryColumn, ...describeType(String(kernel_type)) };
 }
 
-export function listColumns(session: Session, { schema, name, column }: Patterns): Work {
+export function listColumns(session: Session, patterns: Patterns): Work {
+  const { schema, name, column } = patterns;
   const sql = `SELECT table_schema AS TABLE_SCHEM, table_name AS TABLE_NAME, ordinal_position::INTEGER AS ORDINAL_POSITION,
       column_name AS COLUMN_NAME, comment AS REMARKS, data_type AS kernel_type
     FROM information_schema.columns
     WHERE ${matches('table_schema', schema)} AND ${matches('table_name', name)} AND ${matches('column_name', column)}
     ORDER BY 1, 2, 3`;
-  return listing(COLUMNS, async (signal) => (await rowsOf(session, sql, signal)).map(describeColumn));
+  return withSources(COLUMNS, session, { sql, patterns, kind: 'columns' }, (rows) => rows.map(describeColumn));
 }
 
 export function listFunctions(session: Session, { name }: Patterns): Work {

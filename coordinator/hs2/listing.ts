@@ -23,12 +23,18 @@ export function batchOf<Of extends Layout>(layout: Of, rows: ReadonlyArray<Liste
 
 export function listing<Of extends Layout>(
   layout: Of,
-  rowsOf: (signal: AbortSignal) => Promise<ReadonlyArray<ListedRow<Of>>> | ReadonlyArray<ListedRow<Of>>,
+  rowsOf: (
+    signal: AbortSignal,
+    note: (text: string) => void,
+  ) => Promise<ReadonlyArray<ListedRow<Of>>> | ReadonlyArray<ListedRow<Of>>,
 ): Work {
   return {
     columns: columnsOf(layout),
     async *run(signal) {
-      yield { kind: 'batch', batch: batchOf(layout, await rowsOf(signal)) };
+      const notes: string[] = [];
+      const rows = await rowsOf(signal, (text) => notes.push(text));
+      for (const text of notes) yield { kind: 'info', text };
+      yield { kind: 'batch', batch: batchOf(layout, rows) };
     },
   };
 }

@@ -87,6 +87,14 @@ public class JdbcClient {
     printRows("none", catalog.getCrossReference(null, "shop", "items", null, "shop", "items"), "FK_NAME");
   }
 
+  static void browseSources(Connection connection) throws Exception {
+    DatabaseMetaData catalog = connection.getMetaData();
+    printRows("sourceTable", catalog.getTables(null, null, "%o%d_r%s", null), "TABLE_SCHEM", "TABLE_NAME");
+    printRows("sourceColumn", catalog.getColumns(null, "PG.public", "order\\_lines", "%i%"), "ORDINAL_POSITION",
+        "COLUMN_NAME", "TYPE_NAME", "DECIMAL_DIGITS");
+    printFailure("sourceDown", () -> catalog.getTables(null, "down.public", "%", null));
+  }
+
   public static void main(String[] args) throws Exception {
     Properties given = new Properties();
     given.load(java.nio.file.Files.newBufferedReader(java.nio.file.Path.of(args[0]), StandardCharsets.UTF_8));
@@ -106,6 +114,7 @@ public class JdbcClient {
       statement.execute("CREATE VIEW shop.a_view AS SELECT 1 AS one");
       statement.execute("CREATE VIEW shop.all_items AS SELECT * FROM shop.items");
       browse(connection.getMetaData());
+      browseSources(connection);
     }
     try (Connection secure = DriverManager.getConnection(given.getProperty("secure"), "ana", given.getProperty("password"))) {
       PreparedStatement statement = secure.prepareStatement("SELECT price, ? AS note FROM items WHERE id = ?");

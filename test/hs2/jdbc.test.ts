@@ -1,12 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { useDatabase } from '../connectors/sql/test-database.ts';
+import { requireService } from '../services/index.ts';
+import { freeAddress } from '../services/support/network.ts';
 import { run } from '../services/support/tools.ts';
 import { requireJdbc } from './clients.ts';
 import { ENDLESS, LARGE, LARGE_ROWS, LOGIN, useServers } from './support.ts';
 import { TEXTS, TIME_ZONE, TYPED_QUERY, TYPES } from './typed-values.ts';
 
-const [jdbc, { folder, cert, ports }] = await Promise.all([requireJdbc(), useServers()]);
+const [jdbc, postgres] = await Promise.all([requireJdbc(), requireService('postgres')]);
+const database = postgres && useDatabase(postgres.TEST_POSTGRES_URL);
+const { folder, cert, ports } = await useServers({
+  down: `postgres://ann:hunter2@${await freeAddress()}/shop`,
+  ...(database && { pg: database.url }),
+});
 const containing = (text: string) => expect.stringContaining(text);
 
 const JAVA_CLASSES = {
@@ -30,6 +38,8 @@ describe.skipIf(!jdbc)("Hive's JDBC driver", () => {
   const seen = (topic: string) => lines.filter(([first]) => first === topic).map((fields) => fields.slice(1));
 
   beforeAll(async () => {
+    await database?.run(`CREATE TABLE order_lines (id int, note text, price numeric(9,2)); CREATE TABLE other (n int);
+      CREATE SCHEMA "Old.Shop"; CREATE TABLE "Old.Shop"."Orders" (id int)`);
     const [store, settings] = ['trusted.p12', 'jdbc.properties'].map((name) => join(folder, name));
     await run(['keytool', '-importcert', '-noprompt', '-file', cert, '-keystore', store, '-storepass', 'public']);
     const given = {
@@ -85,6 +95,13 @@ describe.skipIf(!jdbc)("Hive's JDBC driver", () => {
     ]);
     expect([seen('function'), seen('tableType').flat(), seen('none')]).toEqual([[['upper']], ['TABLE', 'VIEW'], []]);
     expect(seen('type')).toContainEqual(['TIMESTAMP', '93']);
+  });
+
+  it.skipIf(!database)("finds the sources' tables, though one source is down", () => {
+    expect(seen('schema').flat()).toEqual(['default', 'pg.Old.Shop', 'pg.public', 'shop']);
+    expect(seen('sourceTable').map(String)).toEqual(['pg.Old.Shop,Orders', 'pg.public,order_lines']);
+    expect(seen('sourceColumn').map(String)).toEqual(['1,id,INT,0', '3,price,DECIMAL,2']);
+    expect(seen('sourceDown')[0][2]).toMatch(/^(?!.*hunter2).*'down'/);
   });
 
   it("logs in over TLS to the URL's database, and is told why it cannot", () => {

@@ -20,7 +20,7 @@ export const LARGE = `SELECT i, CASE WHEN i % 7 > 0 THEN 'é' || CAST(i AS VARCH
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 
 /** One engine behind three ports: open to all, with logins, and with logins and TLS. */
-export async function useServers() {
+export async function useServers(sources?: Record<string, string>) {
   const folder = mkdtempSync(join(tmpdir(), 'springbok-hs2-'));
   const [cert, key] = ['host.pem', 'host.key'].map((name) => join(folder, name));
   const subject = '-subj /CN=localhost -addext subjectAltName=IP:127.0.0.1,DNS:localhost';
@@ -28,7 +28,7 @@ export async function useServers() {
   execFileSync('openssl', [...request, '-keyout', key, '-out', cert], { stdio: 'ignore' });
   vi.stubEnv('SPRINGBOK_HOME', join(folder, 'home'));
   const allowList = await readAllowList([folder], folder);
-  const engine = await Engine.start({ allowList, workingDirectory: folder, admission: {}, threads: 1 });
+  const engine = await Engine.start({ allowList, workingDirectory: folder, admission: {}, threads: 1, sources });
 
   /** What the engine is running now. */
   const running = new Set<{ sql: string; user: string | undefined; rows: number }>();

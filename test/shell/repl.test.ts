@@ -31,6 +31,7 @@ describe.skipIf(process.platform !== 'linux')('the interactive shell', () => {
     ]);
     await shell.run('summary', /│ coordinator │ +\d+ │ +2 │[\s\S]*2 rows in \d+ ms/);
     await shell.run('profile', /Fragment [\s\S]*towns\.csv/);
+    await shell.run('DESCRIBE _;', /BIGINT/);
     await shell.run('SELECT sum(people) AS everyone FROM _ \\G', /everyone: 14700000/);
     await shell.run('export total.csv', /Wrote 1 row to total\.csv/);
     expect(readFileSync(join(folder, 'total.csv'), 'utf8')).toBe('everyone\n14700000\n');
