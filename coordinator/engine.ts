@@ -54,12 +54,15 @@ export interface EngineOptions extends DaemonOptions {
   readonly watch?: ((query: RunningQuery, items: AsyncIterable<ResultItem>) => AsyncIterable<ResultItem>) | undefined;
 }
 
-/** The kernel's errors quote the fragment's SQL and its column ids, which the user never wrote. */
-function forTheUser(error: SpringbokError): SpringbokError {
+/** The kernel's errors quote the fragment's SQL and its columns, which the user never wrote, and its own settings. */
+function forTheUser(error: SpringbokError, sql: string): SpringbokError {
   if (!/^[\w ]+ Error: /.test(error.message) || /^(Parser|Binder|Catalog) /.test(error.message)) return error;
   const message = error.message
     .replace(/\s*\n\s*LINE \d+: .*$/s, '')
-    .replace(/(source column "?.*?)#\d+/, '$1')
+    .replace(/ when casting from source column "?([^\n]*?)(?:#\d+)?"?$/, (_, name: string) =>
+      sql.toLowerCase().includes(name.toLowerCase()) ? ` when casting from source column ${name}` : '',
+    )
+    .replace(/\s*Use "SET scalar_subquery_error_on_multiple_rows.*/s, '')
     .replace(
       /Division by zero in expression .*/s,
       'Division by zero. TRY(...) around the expression gives NULL instead',
@@ -211,7 +214,7 @@ export class Engine implements Backend {
       yield* notices.among(new StatementRunner(request, environment).run(), () => scope.abort(ENDED));
     } catch (error) {
       if (scope.signal.reason !== ENDED || signal.aborted) throwIfCancelled(scope.signal);
-      throw hidePasswords(forTheUser(toSpringbokError(error)), request.sql);
+      throw hidePasswords(forTheUser(toSpringbokError(error), request.sql), request.sql);
     } finally {
       clearTimeout(timer);
       scope.abort(ENDED);

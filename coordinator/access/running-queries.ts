@@ -1,8 +1,8 @@
 import type { AbortScope } from '../../impalad/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Activity } from '../scheduler/activity.ts';
-import { withoutPasswords } from '../sql/hide-passwords.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
+import { hideSecrets } from './secrets.ts';
 
 export interface RunningQuery {
   readonly id: string;
@@ -71,5 +71,5 @@ export class RunningQueries {
 
 /** The way through bytes mends a surrogate pair that was cut, which the kernel's JSON reader would refuse. */
 export function excerptOf(text: string, length: number): string {
-  return Buffer.from(withoutPasswords(text.slice(0, length + PASSWORD_ROOM)).slice(0, length)).toString();
+  return Buffer.from(hideSecrets(text.slice(0, length + PASSWORD_ROOM)).slice(0, length)).toString();
 }

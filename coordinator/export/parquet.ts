@@ -1,9 +1,10 @@
+import { once } from 'node:events';
 import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import { createScratchDirectory, springbokHome } from '../../impalad/index.ts';
-import { type Column, Kernel, quoteText, type RowBuffer } from '../../kernel/index.ts';
+import { type Column, Kernel, quoteText, type RowBuffer, Semaphore, throwIfCancelled } from '../../kernel/index.ts';
 import { resultTypesOf } from '../result-types.ts';
 import { storedTypeOf } from '../writes/stored-type.ts';
 import type { Exporter, WriteChunk } from './exporter.ts';
@@ -13,6 +14,8 @@ const KEPT_TYPE = /^(TIME|UUID|JSON|U(TINY|SMALL|BIG)INT|UINTEGER)$/;
 
 /** Rows beyond it wait on disk. */
 const MEMORY_LIMIT = '1GB';
+/** Each has that much memory beyond the engine's limit, so a server's further exports wait. */
+const turns = new Semaphore(2);
 const COPY_CHUNK_BYTES = 1 << 20;
 
 /** One result with plain Arrow types. It has a kernel of its own, as the query's may be on another machine. */
@@ -20,7 +23,9 @@ export class ParquetExporter implements Exporter {
   readonly #write: WriteChunk;
   readonly #signal: AbortSignal;
   #columns: readonly Column[] = [];
-  #open: { readonly folder: string; readonly kernel: Kernel; readonly rows: RowBuffer } | undefined;
+  #folder = '';
+  #open: { readonly kernel: Kernel; readonly rows: RowBuffer } | undefined;
+  #endTurn = (): void => undefined;
 
   constructor(write: WriteChunk, signal: AbortSignal) {
     this.#write = write;
@@ -37,30 +42,56 @@ export class ParquetExporter implements Exporter {
 
   async add(batch: RecordBatch): Promise<void> {
     if (!this.#open) {
-      const folder = await createScratchDirectory(springbokHome());
+      await this.#awaitTurn();
+      this.#folder = await createScratchDirectory(springbokHome());
       const kernel = await Kernel.open({
         threads: 2,
         memoryLimit: MEMORY_LIMIT,
-        spillDirectory: join(folder, 'spill'),
+        spillDirectory: join(this.#folder, 'spill'),
       });
-      this.#open = { folder, kernel, rows: kernel.createRowBuffer(this.#columns) };
+      this.#open = { kernel, rows: kernel.createRowBuffer(this.#columns) };
     }
     await this.#open.rows.append(batch);
   }
 
   async end(): Promise<void> {
     if (!this.#open) return;
-    const { folder, kernel, rows } = this.#open;
-    const file = join(folder, 'result.parquet');
+    const { kernel, rows } = this.#open;
+    const file = join(this.#folder, 'result.parquet');
     await kernel.run(`COPY (${await rows.seal()}) TO ${quoteText(file)} (FORMAT parquet)`, { signal: this.#signal });
+    // A slow reader keeps no other export waiting.
+    await this.#freeMemory();
     for await (const chunk of createReadStream(file, { highWaterMark: COPY_CHUNK_BYTES })) await this.#write(chunk);
   }
 
   async close(): Promise<void> {
-    if (!this.#open) return;
-    const { folder, kernel, rows } = this.#open;
-    await rows.drop();
-    await kernel.close();
-    await rm(folder, { recursive: true, force: true });
+    await this.#freeMemory();
+    if (this.#folder) await rm(this.#folder, { recursive: true, force: true });
+  }
+
+  async #awaitTurn(): Promise<void> {
+    const ended = new Promise<void>((resolve) => {
+      this.#endTurn = resolve;
+    });
+    const begun = new Promise<void>((begin) => {
+      void turns.run(() => {
+        begin();
+        return ended;
+      });
+    });
+    throwIfCancelled(this.#signal);
+    await Promise.race([begun, once(this.#signal, 'abort')]);
+    throwIfCancelled(this.#signal);
+  }
+
+  async #freeMemory(): Promise<void> {
+    const open = this.#open;
+    this.#open = undefined;
+    try {
+      await open?.rows.drop();
+      await open?.kernel.close();
+    } finally {
+      this.#endTurn();
+    }
   }
 }

@@ -1,10 +1,10 @@
 import { wallClock } from '../../impalad/index.ts';
 import { toSpringbokError } from '../../kernel/index.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../access/running-queries.ts';
+import { hideSecrets } from '../access/secrets.ts';
 import type { ResultItem } from '../request.ts';
 import type { QueryPicture } from '../scheduler/picture.ts';
 import { type QueryProfile, tenths } from '../scheduler/profile.ts';
-import { withoutPasswords } from '../sql/hide-passwords.ts';
 import type { ApiError, QueryDetail, QueryOutcome, QuerySummary } from '../web/shared/api.ts';
 
 const KEPT_SQL_LENGTH = 20_000;
@@ -17,11 +17,16 @@ function withoutSecrets({ graph, timeline }: QueryPicture): QueryPicture {
     ...fragment,
     operators: fragment.operators.map((operator) => ({
       ...operator,
-      title: withoutPasswords(operator.title),
-      details: operator.details.map(withoutPasswords),
+      title: hideSecrets(operator.title),
+      details: operator.details.map(hideSecrets),
     })),
   }));
   return { graph: cleaned, timeline };
+}
+
+/** An error quotes parts of its statement, in which a secret may lack the words that mark it. */
+function withoutQuotedSecrets(message: string, keptSql: string): string {
+  return keptSql.includes('***') ? message.replace(/( at or near |\s*\n\s*LINE \d+: ).*$/s, '') : message;
 }
 
 /** Follows one statement by what it sends to its client. */
@@ -49,7 +54,7 @@ export class WatchedQuery {
       this.#ending = { at: wallClock(), outcome: 'finished' };
     } catch (thrown) {
       const { code, message } = toSpringbokError(thrown);
-      const error = { code, message: excerptOf(message, KEPT_MESSAGE_LENGTH) };
+      const error = { code, message: excerptOf(withoutQuotedSecrets(message, this.#sql), KEPT_MESSAGE_LENGTH) };
       this.#ending = { at: wallClock(), outcome: code === 'CANCELLED' ? 'cancelled' : 'failed', error };
       throw thrown;
     } finally {

@@ -1,9 +1,9 @@
+import { hideSecrets } from '../../coordinator/index.ts';
 import { coordinatorAddress } from '../flag-values.ts';
 import { remark } from '../messages.ts';
 import { printableLines } from '../output/printable.ts';
 import { print } from '../output/standard-output.ts';
 import { scriptOfEntry } from '../script/entry.ts';
-import { hideSecrets } from '../secrets.ts';
 import type { Prompt } from '../shell.ts';
 import { type Builtin, type BuiltinContext, parseBuiltin } from './index.ts';
 

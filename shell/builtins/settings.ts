@@ -1,9 +1,8 @@
-import { messageOf, withoutPasswords } from '../../coordinator/index.ts';
+import { hideSecrets, messageOf } from '../../coordinator/index.ts';
 import { delimiter, formatName, nonEmpty } from '../flag-values.ts';
 import { say } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
 import { chosenFormat } from '../output/format-names.ts';
-import { hideSecrets } from '../secrets.ts';
 import type { Shell } from '../shell.ts';
 import { withHomeFolder } from '../text-file.ts';
 import type { Builtin, BuiltinContext } from './index.ts';
@@ -80,7 +79,7 @@ async function change(
         ? Object.fromEntries(setting.fields.map((field) => [field, shell.startOptions[field]]))
         : setting.parse(text.replace(/^(['"])(.*)\1$/s, '$2'));
   } catch (error) {
-    throw new Error(`${name} cannot be ${withoutPasswords(text ?? '')}. ${messageOf(error)}`);
+    throw new Error(`${name} cannot be ${hideSecrets(text ?? '')}. ${messageOf(error)}`);
   }
   const options = { ...shell.options, ...changes };
   chosenFormat(options);

@@ -1,7 +1,7 @@
 import { appendFile, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { hideSecrets } from '../../coordinator/index.ts';
 import { causeOf, say } from '../messages.ts';
-import { hideSecrets } from '../secrets.ts';
 
 const MOST_ENTRIES = 10_000;
 /** A larger file is set aside, and a new one begun. */

@@ -1,8 +1,8 @@
 import { appendFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { hideSecrets } from '../../coordinator/access/secrets.ts';
 import { History } from '../../shell/repl/history.ts';
-import { hideSecrets } from '../../shell/secrets.ts';
 import { useCommand } from './command.ts';
 
 const { folder } = useCommand();

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../coordinator/server/history.ts';
 import { createLog } from '../../impalad/index.ts';
 import { requireMetricsParser } from './metrics-parser.ts';
-import { ENDLESS, eventually, SECRET, statusOf, TOKENS, useServers } from './support.ts';
+import { ENDLESS, eventually, FAILS_LATE, SECRET, statusOf, TOKENS, useServers } from './support.ts';
 
 const [{ data, url, daemons, logged, call, get, post, query }, parse] = await Promise.all([
   useServers(['a']),
@@ -80,11 +80,31 @@ test('no password reaches the history or the log', async () => {
   const { id } = await query("SELECT upper(n || 'mysql://me:hunter2@db/shop') FROM 'three.csv'");
   await query("ATTACH 'postgres://me:hunter2@db/shop' AS shop");
   await query("ATACH 'postgres://db/shop?password=hunter2' AS shop");
-  await query("SELECT 'https://files.test/a.csv?signature=hunter3'");
+  await query("SELECT 'https://files.test/a.csv?signature=hunter2'");
+  await query("ATTACH 'postgres://me:it''s hunter2@db/shop' AS shop");
+  await query("ATTACH 'host=db password=hunter2' AS shop");
+  await query("SET s3_secret_access_key = 'hunter2'");
+  await query("CREATE SECRET (TYPE s3, SECRET 'hunter2')");
+  await query("SELECT 1 AS password 'hunter2'");
   const shown = JSON.stringify([await get('ana', '/api/queries'), await get('ana', `/api/queries/${id}`)]);
   expect(shown).toMatch(/postgres:\/\/me:\*\*\*@db.*PROJECT .*me:\*\*\*@db/);
   expect(shown).not.toContain('hunter2');
   for (const secret of ['hunter', ...Object.values(TOKENS)]) expect(JSON.stringify(logged)).not.toContain(secret);
+});
+
+test.each([
+  ["SELECT avg(n * 1000)::TINYINT FROM 'three.csv'", /type INT8( when .* column avg)?$/],
+  ["SELECT n % (n - 2) FROM 'three.csv'", /Division by zero. TRY.* instead$/],
+  ["SELECT (SELECT n FROM 'three.csv') FROM 'three.csv'", /a single row\.$/],
+])("a failure in %s shows nothing of the engine's own SQL", async (sql, ending) => {
+  expect((await query(sql)).message).toMatch(ending);
+});
+
+test('Parquet exports take turns, and one that fails gives up its turn', async () => {
+  const exported = async (sql: string) => (await post('ana', { sql }, '?format=parquet')).text();
+  const bodies = await Promise.all([FAILS_LATE, FAILS_LATE, 'SELECT 1', 'SELECT 2', 'SELECT 3'].map(exported));
+  expect(bodies.map((body) => /^PAR1.*PAR1$/s.test(body))).toEqual([false, false, true, true, true]);
+  expect(await exported('SELECT 4')).toMatch(/^PAR1/);
 });
 
 test('the logs of the coordinator and of a daemon name a query by one id', async () => {

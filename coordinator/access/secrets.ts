@@ -1,4 +1,4 @@
-import { withoutPasswords } from '../coordinator/index.ts';
+import { withoutPasswords } from '../sql/hide-passwords.ts';
 
 const SECRET_NAME =
   /[\w.-]{0,60}?(?:password|passwd|pwd|secret|token|signature|credential|(?:access|account|api)[._]?key)[\w.-]{0,60}/
