@@ -1,6 +1,7 @@
 import { throwIfCancelled } from '../../../kernel/index.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
+import { isSparksJulian } from '../julian.ts';
 import { type Codec, codecNamed } from './codecs.ts';
 import { Cursor, OutOfBytes } from './cursor.ts';
 import { blockTooLarge, LimitError, MAX_BLOCK_BYTES, MAX_HEADER_BYTES } from './errors.ts';
@@ -40,7 +41,9 @@ function parseHeader(cursor: Cursor, file: FileInfo): Header {
   const schema = metadata.get('avro.schema');
   if (!schema) throw new Error('its header has no schema');
   const codec = codecNamed(metadata.get('avro.codec')?.toString() || 'null', file.location);
-  return { record: parseSchema(schema.toString()), codec, sync, syncOffset, rowsPerByte };
+  const find = (key: string): string | undefined => metadata.get(key)?.toString();
+  const isJulian = isSparksJulian(find) || find('writer.proleptic') === 'false';
+  return { record: parseSchema(schema.toString(), isJulian), codec, sync, syncOffset, rowsPerByte };
 }
 
 export async function readHeader(file: FileInfo, context: StorageContext): Promise<Header> {

@@ -1,3 +1,4 @@
+import { julianShift } from '../julian.ts';
 import type { Cursor } from './cursor.ts';
 import { type Scalar, scalar } from './scalars.ts';
 
@@ -81,6 +82,21 @@ const DATE = scalar(
   (cursor) => cursor.int(),
   (days) => momentText(BigInt(days) * 86_400n, 0).slice(0, -9),
 );
+
+/** A type as it is read from a file of the Julian calendar. Local timestamps never had that. */
+export function fromJulian(stored: Scalar): Scalar {
+  const readDay = (cursor: Cursor): number => {
+    const day = stored.read(cursor) as number;
+    return day - julianShift(day);
+  };
+  const readInstant = (cursor: Cursor): bigint => {
+    const micros = stored.read(cursor) as bigint;
+    const day = (micros < 0n ? micros + 1n - MICROSECONDS_A_DAY : micros) / MICROSECONDS_A_DAY;
+    return micros - BigInt(julianShift(Number(day))) * MICROSECONDS_A_DAY;
+  };
+  if (stored.type === 'DATE') return { ...stored, read: readDay };
+  return stored.type === 'TIMESTAMP WITH TIME ZONE' ? { ...stored, read: readInstant } : stored;
+}
 
 /** Undefined for an unknown or invalid logical type, which the specification says to read as the type beneath. */
 export function logicalScalar(schema: Readonly<Record<string, unknown>>): Scalar | undefined {

@@ -1,6 +1,6 @@
 import { uniqueNames } from '../text/names.ts';
 import { LimitError, MAX_SCHEMA_DEPTH } from './errors.ts';
-import { logicalScalar } from './logical-types.ts';
+import { fromJulian, logicalScalar } from './logical-types.ts';
 import { bytesScalar, PRIMITIVES, type Scalar, scalar } from './scalars.ts';
 
 export interface Member {
@@ -32,8 +32,9 @@ function membersOf(names: string[], types: AvroType[]): Member[] {
   return uniqueNames(names).map((name, index) => ({ name, type: types[index] as AvroType }));
 }
 
-function withLogicalType<Plain extends AvroType>(plain: Plain, schema: Json): Plain | Scalar {
-  const logical = logicalScalar(schema);
+function withLogicalType<Plain extends AvroType>(plain: Plain, schema: Json, isJulian = false): Plain | Scalar {
+  const stored = logicalScalar(schema);
+  const logical = stored && isJulian ? fromJulian(stored) : stored;
   // A value that is out of its logical type's range fails only the queries that read it.
   return logical && plain.kind === 'scalar' ? { ...logical, skip: plain.skip } : plain;
 }
@@ -46,6 +47,11 @@ function branchName(schema: unknown): string {
 class SchemaParser {
   readonly #named = new Map<string, AvroType>();
   readonly #unfinished = new Set<AvroType>();
+  readonly #isJulian: boolean;
+
+  constructor(isJulian: boolean) {
+    this.#isJulian = isJulian;
+  }
 
   parse(schema: unknown, namespace: string, depth: number): AvroType {
     if (depth > MAX_SCHEMA_DEPTH) throw new LimitError(`its schema is nested more than ${MAX_SCHEMA_DEPTH} deep`);
@@ -62,7 +68,7 @@ class SchemaParser {
     if (['record', 'error', 'enum', 'fixed'].includes(type as string)) {
       return this.#define(schema as Json, namespace, depth);
     }
-    return withLogicalType(this.parse(type, namespace, depth + 1), schema as Json);
+    return withLogicalType(this.parse(type, namespace, depth + 1), schema as Json, this.#isJulian);
   }
 
   #lookUp(name: string, namespace: string): AvroType {
@@ -102,8 +108,8 @@ function namedScalar(schema: Json): Scalar | undefined {
 }
 
 /** A file's rows as a record. Values of any other type make one column, `value`. */
-export function parseSchema(text: string): RecordType {
-  const type = new SchemaParser().parse(JSON.parse(text), '', 0);
+export function parseSchema(text: string, isJulian: boolean): RecordType {
+  const type = new SchemaParser(isJulian).parse(JSON.parse(text), '', 0);
   return type.kind === 'record' && type.fields.length > 0
     ? type
     : { kind: 'record', fields: [{ name: 'value', type }] };

@@ -28,7 +28,8 @@ export function holdsUnmarkedText(footer: Footer): boolean {
   const ofType = (type: string): SchemaNode[] => nodes.filter((node) => PHYSICAL_TYPES[node.physical ?? -1] === type);
   if (!ofType('BINARY').some(isBare) || ofType('FIXED').some(isBare)) return false;
   if (/^impala/i.test(footer.createdBy)) return true;
-  if (/^duckdb/i.test(footer.createdBy) || footer.metadataKeys.some((key) => TYPED_WRITER_KEY.test(key))) return false;
+  if (/^duckdb/i.test(footer.createdBy) || [...footer.metadata.keys()].some((key) => TYPED_WRITER_KEY.test(key)))
+    return false;
   const UTF8 = 0;
   if (nodes.some((node) => node.convertedType === UTF8)) return false;
   const bare = new Set(ofType('BINARY').filter(isBare));

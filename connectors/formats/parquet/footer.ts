@@ -51,7 +51,8 @@ export interface Footer {
   readonly schemaKey: string;
   readonly groups: ReadonlyArray<{ readonly rows: number; readonly chunks: readonly RawChunk[] }>;
   readonly createdBy: string;
-  readonly metadataKeys: readonly string[];
+  /** Long values, such as schemas, are cut off. */
+  readonly metadata: ReadonlyMap<string, string>;
 }
 
 /** A struct of parquet.thrift. hyparquet's own footer reader rounds statistics, so only its Thrift decoder is used. */
@@ -106,7 +107,7 @@ export function parseFooter(file: FileInfo, bytes: Uint8Array): Footer {
         chunks: (group.field_1 as Thrift[]).map(rawChunk),
       })),
       createdBy: textOf(root.field_6),
-      metadataKeys: metadata.map(({ key }) => key),
+      metadata: new Map(metadata.map(({ key, value }) => [key, textOf(bytesOf(value)?.subarray(0, 64))])),
     };
   } catch (error) {
     throw damaged(file, `its Parquet footer is damaged (${messageOf(error)})`);

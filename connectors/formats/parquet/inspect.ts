@@ -3,6 +3,7 @@ import type { ReadContext } from '../../context.ts';
 import { booleanOption } from '../../files/options.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatOptions } from '../format.ts';
+import { julianColumns, julianLeaves } from './calendar.ts';
 import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText, leafNodes } from './file-schema.ts';
@@ -31,12 +32,13 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     throw damaged(file, 'a row group does not have the columns of the schema');
   }
 
+  const julian = julianLeaves(footer);
   const toChunk = (raw: RawChunk, leaf: number): Chunk => {
     const range = extents.ofChunk(raw);
     if (range.end > file.size) throw damaged(file, 'its footer describes more data than the file holds');
     const { isPlain, domain } = schema.leaves[leaf] ?? {};
     if (!isPlain) return range;
-    const bounds = domain && boundsOf(nodes[leaf] as SchemaNode, domain, raw.statistics);
+    const bounds = domain && !julian[leaf] ? boundsOf(nodes[leaf] as SchemaNode, domain, raw.statistics) : {};
     return { ...range, nulls: raw.statistics.nulls, ...bounds };
   };
   const chunksOf = (leaf: number): RawChunk[] => footer.groups.flatMap(({ chunks }) => chunks[leaf] ?? []);
@@ -58,6 +60,7 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
       return isTopLevel && PHYSICAL_TYPES[physical] === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
     }),
     int96Columns,
+    julianColumns: julianColumns(schema, julian),
     roundedColumns: mayRound ? [] : columnsWhere(({ precision = 0 }) => precision > MAX_DECIMAL_DIGITS),
   };
 }

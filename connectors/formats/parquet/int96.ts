@@ -24,7 +24,7 @@ export async function int96Reading(
   const wanted = choiceOption(options, 'int96_as', ['timestamp', 'timestamp_ns']);
   const hasInt96 = leafNodes(footer).some(({ physical = -1 }) => PHYSICAL_TYPES[physical] === 'INT96');
   // Spark keeps only microseconds.
-  const hasNoNanoseconds = footer.metadataKeys.some((key) => key.startsWith('org.apache.spark.'));
+  const hasNoNanoseconds = [...footer.metadata.keys()].some((key) => key.startsWith('org.apache.spark.'));
   if (!hasInt96 || wanted === 'timestamp' || (hasNoNanoseconds && !wanted)) return { schema, columns: {} };
   const inParts = (await schemaInParts()).columns;
   const columns: Record<number, Int96Column> = {};

@@ -68,6 +68,8 @@ export interface ParquetProfile {
   readonly undecodableColumns: readonly number[];
   /** The INT96 columns whose values their type may not hold. */
   readonly int96Columns: Readonly<Record<number, Int96Column>>;
+  /** The columns that may have dates of the Julian calendar, and which of each one's leaves do. */
+  readonly julianColumns: Readonly<Record<number, readonly boolean[]>>;
   /** The columns with decimals that the kernel would round to DOUBLE, unless the user has allowed that. */
   readonly roundedColumns: readonly number[];
 }

@@ -31,6 +31,8 @@ export interface FileTraits {
   readonly misleading: readonly number[];
   /** By position, the requested columns that are read in parts, and checked. */
   readonly int96: Readonly<Record<number, Int96Column>>;
+  /** By position, which leaves of a requested column are converted from the Julian calendar. */
+  readonly julian: Readonly<Record<number, readonly boolean[]>>;
   /** The requested columns that the kernel cannot decode, as the file declares them. */
   readonly undecodable: ReadonlyArray<Column & { readonly position: number }>;
 }
@@ -70,6 +72,8 @@ export function split(
     return own === type ? [] : [{ position, own, nested: /^(STRUCT|MAP)\(|\]$/.test(type) }];
   });
   const groups = profile.groups.filter(mayMatch({ kind: 'and', filters: request.filters }, schema));
+  const byPosition = <T>(byColumn: Readonly<Record<number, T>>): Record<number, T> =>
+    Object.fromEntries(stored.flatMap((column, position) => (byColumn[column] ? [[position, byColumn[column]]] : [])));
   const traits: FileTraits = {
     groupCount: profile.groups.length,
     keptCount: groups.length,
@@ -81,12 +85,8 @@ export function split(
     ),
     bloomLeaves: leaves.filter((leaf) => profile.bloomBytes[leaf]),
     misleading: stored.flatMap((column, position) => (profile.misleadingColumns.includes(column) ? [position] : [])),
-    int96: Object.fromEntries(
-      stored.flatMap((column, position) => {
-        const own = profile.int96Columns[column];
-        return own ? [[position, own]] : [];
-      }),
-    ),
+    int96: byPosition(profile.int96Columns),
+    julian: byPosition(profile.julianColumns),
     undecodable: stored.flatMap((column, position) =>
       profile.undecodableColumns.includes(column) ? [{ ...(schema.columns[column] as Column), position }] : [],
     ),

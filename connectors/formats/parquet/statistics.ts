@@ -26,7 +26,7 @@ export function domainOf(node: SchemaNode, kernelType: string): Domain | undefin
   return { kind: /TZ|ZONE/.test(kernelType) ? 'instant' : 'time', unit: timestampUnit(node) };
 }
 
-function timestampUnit(node: SchemaNode): number {
+export function timestampUnit(node: SchemaNode): number {
   const unit = (node.logicalType?.field_8 as Thrift | undefined)?.field_2 as Thrift | undefined;
   if (!unit) return node.convertedType === TIMESTAMP_MILLIS ? 1e6 : 1e3;
   return unit.field_1 ? 1e6 : unit.field_2 ? 1e3 : 1;

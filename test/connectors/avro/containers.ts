@@ -15,8 +15,8 @@ export function record(fields: Record<string, unknown>, name = 'Row') {
 }
 
 /** A container file. Each block is its number of rows, then its bytes. */
-export function container(schema: unknown, blocks: [number, ...Buffer[]][], codec = 'null') {
-  const metadata = ['avro.schema', JSON.stringify(schema), 'avro.codec', codec].map(string);
+export function container(schema: unknown, blocks: [number, ...Buffer[]][], codec = 'null', more: string[] = []) {
+  const metadata = ['avro.schema', JSON.stringify(schema), 'avro.codec', codec, ...more].map(string);
   const body = blocks.flatMap(([rows, ...bytes]) => [long(rows), string(Buffer.concat(bytes)), SYNC]);
-  return Buffer.concat([Buffer.from('Obj\x01'), long(2), ...metadata, long(0), SYNC, ...body]);
+  return Buffer.concat([Buffer.from('Obj\x01'), long(metadata.length / 2), ...metadata, long(0), SYNC, ...body]);
 }

@@ -68,6 +68,22 @@ describe('files from fastavro', () => {
 });
 
 describe('encodings', () => {
+  // Java's GregorianCalendar has these days for 0001-01-01 and 1582-10-04.
+  it.each([
+    [['org.apache.spark.version', '2.4.8'], '0001-01-01', '1582-10-04'],
+    [['writer.proleptic', 'false'], '0001-01-01', '1582-10-04'],
+    [['org.apache.spark.version', '3.5.0'], '0001-12-30 (BC)', '1582-10-14'],
+  ])('takes the calendar from %s', async (metadata, day, lastDay) => {
+    const schema = record({
+      day: { type: 'int', logicalType: 'date' },
+      at: { type: 'long', logicalType: 'timestamp-micros' },
+    });
+    const bytes = container(schema, [[1, long(-719_164), long(-141_427n * 86_400_000_000n - 1n)]], 'null', metadata);
+    expect(await harness.scanRows(await folder(`calendar ${metadata[1]}`, bytes))).toEqual([
+      { day, at: `${lastDay} 23:59:59.999999+00` },
+    ]);
+  });
+
   it('reads longs of every width exactly', async () => {
     const edges = Array.from({ length: 63 }, (_, bits) => [1n << BigInt(bits), -(2n << BigInt(bits))]).flat();
     const values = [...edges, ...fc.sample(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), { seed: 1, numRuns: 500 })];
