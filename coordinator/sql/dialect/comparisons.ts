@@ -34,6 +34,8 @@ export function comparison(operator: string, written: readonly Operand[], isImpa
   const isConverted = operands.some((one, index) => one !== written[index]);
   const [first, second, third] = operands as [Operand, Operand, Operand?];
   if (!third) {
+    if (first.isPadded && second.isPadded)
+      return typed('BOOLEAN', sql`(rtrim(${first}, ' ') ${operator} rtrim(${second}, ' '))`);
     if (isConverted) return typed('BOOLEAN', sql`(${first} ${operator} ${second})`);
     return isImpala ? withoutNan(operator, first, second) : undefined;
   }

@@ -10,8 +10,28 @@ const SHORT_UNIT = /HOUR|MINUTE|SECOND/;
 const MICROS: Readonly<Record<string, string>> = { SECOND: '* 1000000', MILLISECOND: '* 1000', NANOSECOND: '// 1000' };
 const PLURALS: Readonly<Record<string, string>> = { CENTURY: 'centuries', MILLENNIUM: 'millennia' };
 
-/** NULL if it is no date or timestamp. Only a literal keeps nanoseconds, as their type ends in 2262. */
+const NANOSECONDS = String.raw`\.\d{6}0*[1-9]`;
+
+/** `time`, unless the text that it was read from has nanoseconds. A cast fails, as `error` would stop all pruning. */
+export function unlessNanoseconds(written: Sql, time: Sql): Sql {
+  const problem = sql`'Only TIMESTAMP_NS can keep the nanoseconds of ' || ${written}`;
+  const refusal = sql`CAST(CASE WHEN regexp_matches(${written}, '${NANOSECONDS}') THEN ${problem} END AS TIMESTAMP)`;
+  return sql`coalesce(${refusal}, ${time})`;
+}
+
+/** NULL if it is no date or timestamp. Only a literal keeps nanoseconds, as their type ends in 2262. Others fail. */
 export function textToTimestamp(value: Sql): Operand {
+  const time = textToRoughTimestamp(value);
+  if (time.type === 'TIMESTAMP_NS' || (value.literal && !new RegExp(NANOSECONDS).test(value.literal.value)))
+    return time;
+  const exact = once([sql`regexp_extract(${value}, ${TIME_TEXT}, 1)`], (written) =>
+    unlessNanoseconds(written, sql`TRY_CAST(${written} AS TIMESTAMP)`),
+  );
+  return { ...exact, type: 'TIMESTAMP' };
+}
+
+/** For a use to which nanoseconds make no difference. */
+export function textToRoughTimestamp(value: Sql): Operand {
   const type = /^\s*(1[7-9]|2[01])\d\d-.*\.\d{6}0*[1-9]/.test(value.literal?.value ?? '')
     ? 'TIMESTAMP_NS'
     : 'TIMESTAMP';

@@ -1,3 +1,4 @@
+import { unlessNanoseconds } from './date-arithmetic.ts';
 import type { DateField, DatePattern, FieldName } from './date-patterns.ts';
 import { Misuse } from './functions/rule.ts';
 import { withVariables } from './once.ts';
@@ -63,7 +64,7 @@ function fullYear(year: Sql, { width, isLenient }: DateField): Sql {
   return sql`CASE WHEN ${year} < 100 THEN ${first} + (${year} + 100 - ${first} % 100) % 100 ELSE ${year} END`;
 }
 
-function timestampOf(match: Sql, fields: readonly DateField[]): Sql {
+function timestampOf(match: Sql, fields: readonly DateField[], isExact: boolean): Sql {
   const textOf = (name: FieldName): Sql | undefined =>
     fields.some((field) => field.name === name) ? sql`${match}.${name}` : undefined;
   const numberOf = (name: FieldName): Sql | undefined => textOf(name) && sql`TRY_CAST(${match}.${name} AS INTEGER)`;
@@ -90,14 +91,17 @@ function timestampOf(match: Sql, fields: readonly DateField[]): Sql {
   const moment = offset
     ? sql`timezone('UTC', TRY_CAST(${written} || ${offset} AS TIMESTAMPTZ))`
     : sql`TRY_CAST(${written} AS TIMESTAMP)`;
-  const timestamp = sql`CASE WHEN ${hour} < 24 THEN ${moment} END`;
+  const timestamp = sql`CASE WHEN ${hour} < 24 THEN ${fraction && isExact ? unlessNanoseconds(written, moment) : moment} END`;
   if (!dayOfYear) return timestamp;
   const day = sql`(${timestamp} + to_days(${dayOfYear} - 1))`;
   return sql`CASE WHEN year(${day}) = ${year} THEN ${day} END`;
 }
 
-/** NULL if the text does not fit. The kernel's strptime is laxer about widths, and has a fixed century for two digits. */
-export function parseTime(value: Sql, pattern: DatePattern): Sql {
+/**
+ * NULL if the text does not fit. The kernel's strptime is laxer about widths, and has a fixed century for two digits.
+ * Nanoseconds are dropped, or with `isExact` are an error.
+ */
+export function parseTime(value: Sql, pattern: DatePattern, isExact = false): Sql {
   const fields = pattern.filter((part) => typeof part === 'object' && 'name' in part);
   if (new Set(fields.map(({ name }) => (name === 'clockHour' ? 'hour' : name))).size < fields.length)
     throw new Misuse('A pattern to read a date by has each field once');
@@ -106,6 +110,6 @@ export function parseTime(value: Sql, pattern: DatePattern): Sql {
   const match = sql`regexp_extract(${value}, ${regex}, [${fields.map(({ name }) => `'${name}'`).join()}])`;
   return typed(
     'TIMESTAMP',
-    withVariables([{ ...match, isConstant: false }], (variable) => timestampOf(variable, fields)),
+    withVariables([{ ...match, isConstant: false }], (variable) => timestampOf(variable, fields, isExact)),
   );
 }

@@ -1,5 +1,5 @@
 import { AGGREGATE_FUNCTIONS } from '../../planner/functions.ts';
-import { asTime, withoutNanoseconds } from './date-arithmetic.ts';
+import { asTime, textToRoughTimestamp, withoutNanoseconds } from './date-arithmetic.ts';
 import { FORMS, findFunction } from './functions/index.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from './functions/rule.ts';
 import { sessionValue } from './functions/session.ts';
@@ -9,7 +9,7 @@ import { operandOf, type Scope } from './scope.ts';
 import { cast, type Sql, separated, sql } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
 import { unlessInvalid } from './type-finder.ts';
-import { elementTypeOf, NULL_TYPE, type Operand } from './types.ts';
+import { elementTypeOf, isText, NULL_TYPE, type Operand } from './types.ts';
 
 type CallNode = NodeOf<'call'>;
 
@@ -42,7 +42,8 @@ const NULL_STAND_INS: Readonly<Record<string, string>> = {
 
 /** Gives an operand a type that the form's SQL is written for. */
 function conformed(operand: Operand, parameter: string): Operand {
-  if (parameter === 'time') return withoutNanoseconds(asTime(operand));
+  if (parameter === 'time')
+    return withoutNanoseconds(isText(operand.type) ? textToRoughTimestamp(operand) : asTime(operand));
   if (parameter === 'timestamp') return asTime(operand);
   const isOtherText = parameter === 'text' && operand.type !== 'VARCHAR';
   const type = isOtherText || operand.type === NULL_TYPE ? NULL_STAND_INS[parameter] : undefined;

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../kernel/index.ts';
 import { isWord, type Token, unquote } from '../lexer.ts';
 import { kernelTypeOf } from '../type-names.ts';
-import { textToTimestamp, withoutNanoseconds } from './date-arithmetic.ts';
+import { textToTimestamp, unlessNanoseconds, withoutNanoseconds } from './date-arithmetic.ts';
 import { readSqlPattern } from './date-patterns.ts';
 import { parseTime, printTime } from './date-text.ts';
 import { secondsSinceEpoch } from './functions/dates.ts';
@@ -14,7 +14,7 @@ import type { Source } from './source.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
 import type { NodeOf } from './syntax/expression-syntax.ts';
 import { unlessInvalid } from './type-finder.ts';
-import { isDecimal, isFloat, isInteger, isNumber, isText, isTime, type Operand } from './types.ts';
+import { decimalOf, isDecimal, isFloat, isInteger, isNumber, isText, isTime, type Operand } from './types.ts';
 
 const FRACTION = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`;
 
@@ -54,8 +54,14 @@ function convert(value: Operand, type: string): Sql | undefined {
 /** The kernel has no casts between numbers and timestamps, so these are in both dialects. */
 function convertSeconds(value: Operand, type: string): Sql | undefined {
   if (isNumber(value.type) && type === 'TIMESTAMP') {
-    const seconds = isFloat(value.type) ? value : cast(value, 'DECIMAL(28,9)');
-    return typed(type, sql`make_timestamp(CAST(${seconds} * 1000000 AS BIGINT))`);
+    const timeAt = (seconds: Sql): Sql => sql`make_timestamp(CAST(${seconds} * 1000000 AS BIGINT))`;
+    if (isFloat(value.type)) return typed(type, timeAt(value));
+    const exact = cast(value, 'DECIMAL(28,9)');
+    if (decimalOf(value).scale <= 6) return typed(type, timeAt(exact));
+    return typed(
+      type,
+      once([exact], (seconds) => unlessNanoseconds(cast(seconds, 'VARCHAR'), timeAt(seconds))),
+    );
   }
   if (!value.type.startsWith('TIMESTAMP') || !isNumber(type)) return undefined;
   return cast(isInteger(type) ? secondsSinceEpoch(value) : sql`epoch_us(${value}) * 0.000001`, type);
@@ -64,7 +70,7 @@ function convertSeconds(value: Operand, type: string): Sql | undefined {
 function convertByPattern(value: Operand, type: string, pattern: string): Sql {
   if (isTime(value.type) && type === 'VARCHAR')
     return once([value], (time) => printTime(time, readSqlPattern(pattern)));
-  if (isText(value.type) && isTime(type)) return cast(parseTime(value, readSqlPattern(pattern)), type);
+  if (isText(value.type) && isTime(type)) return cast(parseTime(value, readSqlPattern(pattern), type !== 'DATE'), type);
   throw new Misuse('FORMAT is for a cast between a string and a DATE or TIMESTAMP');
 }
 
@@ -110,5 +116,6 @@ export async function rewriteCast(node: NodeOf<'cast'>, scope: Scope): Promise<S
   if (!converted) return { ...plain, type: knownType };
   // A cast that changes nothing is no literal either.
   const result = sql`(${type === 'VARCHAR' && source.isImpala ? sized(converted, typeTokens) : converted})`;
-  return { ...result, type: converted.type ?? knownType };
+  const isPadded = source.isImpala && isWord(typeTokens[0], 'CHAR');
+  return { ...result, type: converted.type ?? knownType, isPadded };
 }

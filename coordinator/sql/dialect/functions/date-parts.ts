@@ -1,4 +1,4 @@
-import { textToTimestamp } from '../date-arithmetic.ts';
+import { textToRoughTimestamp } from '../date-arithmetic.ts';
 import { cast, type Sql, sql } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { secondsSinceEpoch } from './dates.ts';
@@ -64,7 +64,7 @@ function extract(time: Operand, field: Operand): Sql {
 function clockPart(name: string, part: (time: Sql) => Sql): Form[] {
   const withDate = (value: Sql): Sql => sql`regexp_replace(${value}, '^\s*(\d\d?:)', '1970-01-01 \1')`;
   return [
-    scalar(`${name}(text)`, (value) => cast(part(textToTimestamp(withDate(value))), 'INTEGER')),
+    scalar(`${name}(text)`, (value) => cast(part(textToRoughTimestamp(withDate(value))), 'INTEGER')),
     scalar(`${name}(time)`, (time) => cast(part(time), 'INTEGER')),
   ];
 }

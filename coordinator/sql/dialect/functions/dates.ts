@@ -1,6 +1,13 @@
-import { intervalOf, plusInterval, withoutNanoseconds } from '../date-arithmetic.ts';
+import {
+  intervalOf,
+  plusInterval,
+  textToRoughTimestamp,
+  textToTimestamp,
+  withoutNanoseconds,
+} from '../date-arithmetic.ts';
 import { type DatePattern, readJavaPattern } from '../date-patterns.ts';
 import { parseTime, printTime } from '../date-text.ts';
+import { once } from '../once.ts';
 import { cast, type Sql, sql, typed } from '../sql.ts';
 import { isZoned, type Operand } from '../types.ts';
 import { chosen, constantText, type Form, scalar } from './rule.ts';
@@ -79,7 +86,11 @@ export const DATES: readonly Form[] = [
   scalar('to_date(time)', (time) => cast(dateOf(time), 'VARCHAR')),
   scalar('to_date(text, text)', (value, pattern) => dateOf(parseTime(value, patternOf(pattern)))),
   scalar('to_timestamp(integer)', fromSeconds),
-  scalar('to_timestamp(text, text)', (value, pattern) => parseTime(value, patternOf(pattern))),
+  scalar('to_timestamp(text, text)', (value, pattern) => parseTime(value, patternOf(pattern), true)),
+  scalar('from_timestamp date_format to_char(text, text)', (value, pattern) => {
+    const read = /S{7}/.test(pattern.literal?.value ?? '') ? textToTimestamp : textToRoughTimestamp;
+    return once([read(value)], (time) => printTime(time, patternOf(pattern)));
+  }),
   scalar('from_timestamp date_format to_char(timestamp, text)', (time, pattern) => printTime(time, patternOf(pattern))),
   scalar('from_unixtime(integer, text?)', (seconds, pattern) => printTime(fromSeconds(seconds), patternOf(pattern))),
   scalar('unix_timestamp(time?)', (time) => secondsSinceEpoch(time ?? { ...sql`now()`, type: '' })),

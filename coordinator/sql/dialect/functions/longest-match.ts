@@ -1,13 +1,25 @@
 import { type Sql, sql, text } from '../sql.ts';
 
-// Impala takes the longest match, where the kernel takes the one that the pattern prefers. They differ after `*?`.
+// Impala takes the longest match, where the kernel takes the one that the pattern prefers. They differ after `*?`,
+// and where one alternative starts with an earlier one.
 
 /** Escapes, classes and the start of a group with flags are matched only to be passed over. */
 const LAZY_QUANTIFIER = /\\Q.*?\\E|\\[pPx]\{.*?\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\(\?|([*+?}])\?/gs;
 
+/** A choice of plain words that ends the pattern. Before anything else, a shorter word may lead to the longer match. */
+const LAST_WORDS = /(?<=^|(?<!\\)\((?:\?:)?)[\p{L}\d _-]+(?:\|[\p{L}\d _-]+)+(?=\)*$)/u;
+
+function longestFirst(choice: string): string {
+  const words = choice.split('|');
+  const hidesLonger = words.some((word, at) => words.slice(at + 1).some((later) => later.startsWith(word)));
+  return hidesLonger ? words.sort((a, b) => b.length - a.length).join('|') : choice;
+}
+
 /** A pattern that matches as far as Impala's does, if that is another one. */
 export function greedyPattern({ literal }: Sql): Sql | undefined {
-  const greedy = literal?.value.replace(LAZY_QUANTIFIER, (whole, quantifier?: string) => quantifier ?? whole);
+  const greedy = literal?.value
+    .replace(LAZY_QUANTIFIER, (whole, quantifier?: string) => quantifier ?? whole)
+    .replace(LAST_WORDS, longestFirst);
   return greedy === undefined || greedy === literal?.value ? undefined : text(greedy);
 }
 

@@ -102,7 +102,9 @@ export const STRINGS: readonly Form[] = [
   trimmed('trim btrim utf8_trim utf8_btrim', 'trim'),
   trimmed('ltrim utf8_ltrim', 'ltrim'),
   trimmed('rtrim utf8_rtrim', 'rtrim'),
-  scalar('length utf8_length(text)', (value) => cast(sql`length(${value})`, 'INTEGER')),
+  scalar('length utf8_length(text)', (value) =>
+    cast(value.isPadded ? sql`length(rtrim(${value}, ' '))` : sql`length(${value})`, 'INTEGER'),
+  ),
   scalar('bytes(text)', (value) => cast(sql`strlen(${value})`, 'INTEGER')),
   scalar('length bytes(binary)', (value) => cast(sql`octet_length(${value})`, 'INTEGER')),
   scalar('utf8_reverse(text)', (value) => sql`reverse(${value})`),
