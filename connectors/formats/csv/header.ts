@@ -112,6 +112,7 @@ function typedColumns(rows: readonly CsvRecord[], options: CsvOptions): number[]
 /** Whether a row under the header only underlines it or gives units, such as `kg` over a column of numbers. */
 export function isUnitsRow(row: CsvRecord, below: readonly CsvRecord[], options: CsvOptions): boolean {
   const cells = [...row.fields.map((cell) => cell.trim()).entries()].filter(([, cell]) => cell !== '');
+  if (cells.length === 0) return false;
   if (cells.every(([, cell]) => RULE.test(cell) && (cells.length > 1 || cell.length > 2))) return true;
   if (row.fields.length === 1 || !cells.every(([, cell]) => cell === '-' || isUnit(cell))) return false;
   const typed = typedColumns(below, options);

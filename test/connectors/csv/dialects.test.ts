@@ -68,6 +68,7 @@ test.each<[string, string, string[]]>([
     ['a BIGINT|b VARCHAR', '1|', '∅|x', '2|∅', '3|\\N'],
   ],
   ['empty text in a tidy file', 'a,b\n1,""\n"",x\n2,\n', ['a BIGINT|b VARCHAR', '1|', '∅|x', '2|∅']],
+  ['a first row of a lone space', 'a\n" "\nx\n', ['a VARCHAR', ' ', 'x']],
   ['NULL where all is quoted', '"a","b"\n"1",""\n', ['a BIGINT|b VARCHAR', '1|∅']],
   ['no header and a last column of NULL', '1,\\N\n2,\\N\n', ['column0 BIGINT|column1 VARCHAR', '1|∅', '2|∅']],
   ['a NUL in a value', 'a,b\n1,x\0\n', ['a BIGINT|b VARCHAR', '1|x\0']],
