@@ -1,3 +1,4 @@
+import { AVRO_SCHEMA, withAvroDefaults } from '../tables/hive-properties.ts';
 import type { StoredFormat } from '../tables/index.ts';
 import type { HiveProperties, HiveStorage, HiveTable } from './api.ts';
 import { hiveFormat } from './formats.ts';
@@ -56,6 +57,7 @@ export function definitionOf(table: HiveTable): Definition {
   const isTracked = !isDataSource || parameters.get('spark.sql.partitionProvider') === 'catalog';
   return {
     ...schema,
+    columns: withAvroDefaults(schema.columns, parameters.get(AVRO_SCHEMA) ?? options.get(AVRO_SCHEMA)),
     location: locationOf(path ?? storage.location),
     listsPartitions: schema.partitionColumns.length > 0 && isTracked,
     formatOf: (own) => format ?? hiveFormat(own, parameters),

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../kernel/index.ts';
-import type { StoredFormat } from './declared-table.ts';
+import type { DeclaredColumn, StoredFormat } from './declared-table.ts';
 
 /** Hive keeps a text table's delimiters and a table's own notes alike as properties. */
 export type Properties = Record<string, string>;
@@ -78,4 +78,37 @@ export function storedFormatOf(name: FormatName, properties: Properties, readSig
   };
   if (format.escape === format.fieldDelimiter) invalid('The escape character cannot be the field delimiter too');
   return format;
+}
+
+/** The properties from which `storedFormatOf` makes this format. */
+export function propertiesOf(format: StoredFormat): Properties {
+  if (format.name !== 'text' && format.name !== 'csv') return {};
+  const header: Properties = format.headerLines > 0 ? { 'skip.header.line.count': String(format.headerLines) } : {};
+  if (format.name === 'csv')
+    return { ...header, separatorChar: format.fieldDelimiter, quoteChar: format.quote, escapeChar: format.escape };
+  return {
+    ...header,
+    ...(format.escape === undefined ? {} : { 'escape.delim': format.escape }),
+    'field.delim': format.fieldDelimiter,
+    'collection.delim': format.collectionDelimiter,
+    'mapkey.delim': format.mapKeyDelimiter,
+    'serialization.null.format': format.nullText,
+  };
+}
+
+export const AVRO_SCHEMA = 'avro.schema.literal';
+
+/** Marks the columns to which an Avro table's schema gives a default other than NULL. */
+export function withAvroDefaults(columns: readonly DeclaredColumn[], schema = '{"fields": []}'): DeclaredColumn[] {
+  let names: string[];
+  try {
+    const { fields } = JSON.parse(schema) as { fields: Array<{ name: string; default?: unknown }> };
+    names = fields.filter((field) => (field.default ?? null) !== null).map(({ name }) => name.toLowerCase());
+  } catch {
+    // Hive takes `none` for no schema, and could not read a table with a damaged one.
+    names = [];
+  }
+  return columns.map((column) =>
+    names.includes(column.name.toLowerCase()) ? { ...column, hasDefault: true } : column,
+  );
 }

@@ -33,11 +33,18 @@ async function partitionsOf(table: DeclaredTable, context: PlanContext): Promise
 
   const folderOf = (typed: string): string => absoluteLocation(typed, context.workingDirectory).replace(/\/+$/, '');
   const claimed = new Set(ignoresFolders ? [] : table.partitions.map((partition) => folderOf(partition.location)));
+  // A partition that is declared at the table's own folder, or above it, does not swallow the other partitions.
+  const firstKey = `${partitionColumns[0]?.name.toLowerCase()}=`;
+  const unclaimed = listed.filter(
+    (file) => !liesIn(claimed, file, file.folders[0]?.toLowerCase().startsWith(firstKey) ? 1 : 0),
+  );
+  const taken = new Set(claimed.size > 0 ? unclaimed.map(({ file }) => file.location) : []);
   const declared = await mapBounded(table.partitions, PARALLEL_LISTINGS, async (partition): Promise<Partition> => {
-    const own = (await listTableFolder(partition.location, context)).filter((file) => !liesIn(claimed, file, 1));
+    const own = (await listTableFolder(partition.location, context)).filter(
+      (file) => !liesIn(claimed, file, 1) && !taken.has(file.file.location),
+    );
     return { ...partition, format: partition.format ?? format, files: own.map(({ file }) => file) };
   });
-  const unclaimed = listed.filter((file) => !liesIn(claimed, file, 0));
   const all = [...declared, ...partitionFolders(table, unclaimed)];
   const spelled = all.map(({ values, location }) => ({ values, origin: displayLocation(location) }));
   const cast = await castPartitions(name, partitionColumns, spelled, context);

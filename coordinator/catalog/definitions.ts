@@ -1,4 +1,5 @@
 import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared-table.ts';
+import { AVRO_SCHEMA, withAvroDefaults } from '../../connectors/tables/hive-properties.ts';
 import type { Column } from '../../kernel/index.ts';
 import type { Dialect } from '../settings.ts';
 
@@ -114,12 +115,16 @@ export function allColumnsOf(relation: Relation): ColumnDefinition[] {
   return relation.kind === 'view' ? relation.columns : [...relation.columns, ...relation.partitionColumns];
 }
 
+export const plainColumn = ({ name, type }: Column): Column => ({ name, type });
+
 export function declare(database: string, table: TableDefinition): DeclaredTable {
-  const plain = ({ name, type }: Column): Column => ({ name, type });
   return {
     name: `${database}.${table.name}`,
-    columns: table.columns.map(plain),
-    partitionColumns: table.partitionColumns.map(plain),
+    columns: withAvroDefaults(
+      table.columns.map(plainColumn),
+      table.format.name === 'avro' ? table.properties[AVRO_SCHEMA] : undefined,
+    ),
+    partitionColumns: table.partitionColumns.map(plainColumn),
     location: table.location,
     format: table.format,
     partitions: table.partitions.flatMap(({ values, location }) => (location ? [{ values, location }] : [])),

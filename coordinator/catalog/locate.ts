@@ -52,8 +52,15 @@ export async function currentDatabase(scope: NameScope): Promise<DatabasePlace> 
   return { kind: 'source', source, path: rest.length > 0 ? [rest.join('.')] : [] };
 }
 
+/** JDBC's tools quote a schema such as `pg.public` as one name. */
+function withSourceApart(path: readonly string[], { sourceUrls }: NameScope): readonly string[] {
+  const [, source = '', database = ''] = /^([^.]+)\.(.+)$/s.exec(path[0] ?? '') ?? [];
+  return findSourceName(sourceUrls, source) ? [source, database, ...path.slice(1)] : path;
+}
+
 /** What `USE` and `SHOW TABLES IN` name. It may not exist. */
-export async function locateDatabase(path: readonly string[], scope: NameScope): Promise<DatabasePlace> {
+export async function locateDatabase(typed: readonly string[], scope: NameScope): Promise<DatabasePlace> {
+  const path = withSourceApart(typed, scope);
   const [first = '', ...rest] = path;
   const database = path.at(-1)?.toLowerCase() ?? '';
   if (rest.length === 1 && first.toLowerCase() === CATALOG_NAME) return { kind: 'own', database };
@@ -66,7 +73,8 @@ export async function locateDatabase(path: readonly string[], scope: NameScope):
 }
 
 /** Where a table of this name is, or would be made. */
-export async function locate(path: readonly string[], scope: NameScope): Promise<Place> {
+export async function locate(typed: readonly string[], scope: NameScope): Promise<Place> {
+  const path = typed.length === 2 ? withSourceApart(typed, scope) : typed;
   const [first = '', ...rest] = path;
   const name = path.at(-1)?.toLowerCase() ?? '';
   if (rest.length === 0) {

@@ -37,6 +37,15 @@ function changeOne(name: string, to: Partial<ColumnDefinition>): Change {
   };
 }
 
+function replaceAll(columns: ColumnDefinition[]): Change {
+  return (table, hasFiles) => {
+    const moved = columns.find(({ name }, position) => ![-1, position].includes(indexOfColumn(table.columns, name)));
+    if (moved && hasFiles && isByPosition(table))
+      refuseWithFiles(`Text files hold columns by position, so ${moved.name} would take the values of another`);
+    return columns;
+  };
+}
+
 async function readChange(reader: TokenReader, ddl: DdlContext): Promise<Change> {
   const readColumns = (): Promise<ColumnDefinition[]> =>
     withStoredTypes(reader.sees('(') ? reader.list(() => readColumn(reader)) : [readColumn(reader)], ddl);
@@ -48,7 +57,7 @@ async function readChange(reader: TokenReader, ddl: DdlContext): Promise<Change>
   const isLenient = isLenientFirst ?? reader.accept('IF NOT EXISTS', 'IF EXISTS');
   if (verb === 'ADD' || verb === 'REPLACE') {
     const columns = await readColumns();
-    if (verb === 'REPLACE') return () => columns;
+    if (verb === 'REPLACE') return replaceAll(columns);
     return (table) => [
       ...table.columns,
       ...columns.filter(({ name }) => !isLenient || indexOfColumn(allColumnsOf(table), name) < 0),

@@ -1,5 +1,5 @@
 import { type Properties, storedFormatOf } from '../../connectors/tables/hive-properties.ts';
-import { listPartitions } from '../../connectors/tables/index.ts';
+import { listPartitions, type StoredFormat } from '../../connectors/tables/index.ts';
 import {
   declare,
   findRelation,
@@ -59,22 +59,28 @@ function readPropertyChange(reader: TokenReader): ((old: Properties) => Properti
   return (old) => Object.fromEntries(Object.entries(old).filter(([key]) => !keys.includes(key)));
 }
 
+/** A managed table's files were written in its format, and with other delimiters they would give other values. */
+async function checkNewFormat(
+  { place, relation }: Found<TableDefinition>,
+  format: StoredFormat,
+  ddl: DdlContext,
+): Promise<void> {
+  if (relation.isExternal || JSON.stringify(format) === JSON.stringify(relation.format)) return;
+  const partitions = await listPartitions(declare(place.database, relation), ddl.context);
+  if (partitions.some(({ files }) => files.length > 0)) {
+    invalid(
+      `${showPlace(place)} has files in its present format. Use CREATE OR REPLACE TABLE ... STORED AS ... AS SELECT`,
+    );
+  }
+}
+
 async function setFormat(reader: TokenReader, found: Found<TableDefinition>, ddl: DdlContext): Promise<Outcome> {
   const isRowFormat = reader.expect('SET FILEFORMAT', 'SET ROW FORMAT') === 'SET ROW FORMAT';
   const { format, properties } = isRowFormat
     ? readRowFormat(reader)
     : { format: readFileFormat(reader), properties: {} };
   reader.end();
-  const { place, relation } = found;
-  const partitions =
-    format === relation.format.name || relation.isExternal
-      ? []
-      : await listPartitions(declare(place.database, relation), ddl.context);
-  if (partitions.some(({ files }) => files.length > 0)) {
-    invalid(
-      `${showPlace(place)} has files in its present format. Use CREATE OR REPLACE TABLE ... STORED AS ... AS SELECT`,
-    );
-  }
+  await checkNewFormat(found, storedFormatOf(format, { ...found.relation.properties, ...properties }), ddl);
   await updateRelation(found, ddl, (table) => {
     table.properties = { ...table.properties, ...properties };
     table.format = storedFormatOf(format, table.properties);
@@ -120,6 +126,8 @@ export async function alter(reader: TokenReader, ddl: DdlContext): Promise<Outco
     const changed = structuredClone(relation);
     setProperties(changed, changeProperties(changed.properties));
     await checkMayOwn([changed], ddl);
+    if (relation.kind === 'table' && changed.kind === 'table')
+      await checkNewFormat({ place, relation }, changed.format, ddl);
     await updateRelation(found, ddl, (newest) => {
       if (newest.kind === 'table' && changed.kind === 'table' && newest.location !== changed.location) {
         invalid(`${showPlace(place)} was moved by another statement`);

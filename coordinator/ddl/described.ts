@@ -1,6 +1,7 @@
+import { propertiesOf } from '../../connectors/tables/hive-properties.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
-import { declare, type Relation } from '../catalog/definitions.ts';
-import { locate, showPlace } from '../catalog/locate.ts';
+import { declare, plainColumn, type Relation, type TableDefinition } from '../catalog/definitions.ts';
+import { locate, type SourcePlace, showPlace } from '../catalog/locate.ts';
 import { type DdlContext, invalid } from './context.ts';
 import { requireRelation } from './names.ts';
 
@@ -19,13 +20,26 @@ export async function findDescribed(path: readonly string[], ddl: DdlContext): P
     const declared = relation.kind === 'table' ? declare(place.database, relation) : undefined;
     return { path: [place.database, place.name], relation, declared };
   }
-  const source = await ddl.queryEnvironment(ddl.context).catalog.pool.named(ddl.sourceUrls, place.source);
-  const declared = await source.declare?.(place.path, ddl.context);
+  const declared = await declaredAt(place, ddl);
   if (!declared) invalid(`${showPlace(place)} is not a table of files. DESCRIBE shows its columns`);
-  const relation: Relation = {
-    ...{ kind: 'table', id: '', name: place.path.at(-1) ?? '', created: '', properties: {}, isExternal: true },
-    ...{ columns: [...declared.columns], partitionColumns: [...declared.partitionColumns] },
+  return { path: place.path, relation: definitionOf(declared, place), declared };
+}
+
+/** A metastore's table as the catalog would hold it. Other sources have none. */
+export async function relationInSource(place: SourcePlace, ddl: DdlContext): Promise<TableDefinition | undefined> {
+  const declared = await declaredAt(place, ddl);
+  return declared && { ...definitionOf(declared, place), properties: propertiesOf(declared.format) };
+}
+
+async function declaredAt(place: SourcePlace, ddl: DdlContext): Promise<DeclaredTable | undefined> {
+  const source = await ddl.queryEnvironment(ddl.context).catalog.pool.named(ddl.sourceUrls, place.source);
+  return source.declare?.(place.path, ddl.context);
+}
+
+function definitionOf(declared: DeclaredTable, { path }: SourcePlace): TableDefinition {
+  return {
+    ...{ kind: 'table', id: '', name: path.at(-1) ?? '', created: '', properties: {}, isExternal: true },
+    ...{ columns: declared.columns.map(plainColumn), partitionColumns: declared.partitionColumns.map(plainColumn) },
     ...{ location: declared.location, format: declared.format, partitions: [], droppedColumns: [] },
   };
-  return { path: place.path, relation, declared };
 }

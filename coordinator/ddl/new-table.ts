@@ -4,6 +4,7 @@ import type { ColumnDefinition, TableDefinition } from '../catalog/definitions.t
 import { locate, relationAt } from '../catalog/locate.ts';
 import { checkColumnNames, checkPartitionColumns, indexOfColumn, withStoredTypes } from './columns.ts';
 import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
+import { relationInSource } from './described.ts';
 import { sqlOfPlace } from './names.ts';
 import type { TableClauses } from './read-create-table.ts';
 
@@ -35,7 +36,7 @@ async function originOf(clauses: TableClauses, ddl: DdlContext): Promise<Origin>
   if (like && 'parquet' in like) return { columns: await columnsOfFiles('parquet', like.parquet, false, ddl) };
   if (like) {
     const place = await locate(like.table, ddl);
-    const model = place.kind === 'own' ? await relationAt(place, ddl) : undefined;
+    const model = place.kind === 'own' ? await relationAt(place, ddl) : await relationInSource(place, ddl);
     return model?.kind === 'table'
       ? model
       : { columns: await columnsOfQuery(`FROM ${sqlOfPlace(place)}`, ddl, 'standard') };

@@ -149,7 +149,10 @@ describe("the kernel's own ways in", () => {
 
   test.each([
     ['FROM duckdb_tables', 'no table named'],
-    ['FROM information_schema.tables', 'no table named'],
+    ['FROM information_schema.key_column_usage', 'no table named'],
+    ['FROM system.information_schema.tables', 'no table named'],
+    ['FROM memory.information_schema.columns', 'no table named'],
+    ['FROM pg_catalog.pg_class', 'no table named'],
     [`FROM output_${'0'.repeat(32)}_1_0_0`, 'no table named'],
     ['WITH sqlite_master AS (SELECT 1) FROM read_csv((SELECT min(name) FROM sqlite_master))', 'is not allowed'],
     ["COPY (SELECT 1) TO 'data/new.csv'", /not supported|--allow/],
@@ -159,6 +162,12 @@ describe("the kernel's own ways in", () => {
     ["FROM read_csv('single.csv', rejects_table => 'x')", 'has no option'],
   ])('%s fails', async (sql, message) => {
     await expect(rows(sql)).rejects.toThrow(message);
+  });
+
+  test("information_schema is the catalog's, without the kernel's tables", async () => {
+    const names = `SELECT table_catalog AS name FROM information_schema.columns
+      UNION SELECT catalog_name FROM information_schema.schemata`;
+    expect(await rows(names)).toEqual([{ name: 'springbok' }]);
   });
 
   test("an option's text stays text", async () => {

@@ -162,6 +162,18 @@ describe('ALTER TABLE', () => {
     await sql('CREATE TABLE text STORED AS TEXTFILE AS SELECT 1 AS a, 2 AS b', 'ALTER TABLE text CHANGE a z BIGINT');
     expect(await sql('SELECT z, b FROM text')).toEqual(['1 2']);
     await expect(sql('ALTER TABLE text DROP z')).rejects.toThrow('by position');
+    await expect(sql('ALTER TABLE text REPLACE COLUMNS (b INT)')).rejects.toThrow('by position');
+    for (const change of [
+      "ROW FORMAT DELIMITED FIELDS TERMINATED BY ','",
+      "TBLPROPERTIES ('skip.header.line.count'='1')",
+    ])
+      await expect(sql(`ALTER TABLE text SET ${change}`)).rejects.toThrow('has files in its present format');
+  });
+
+  test("a partition at the table's own folder leaves the other partitions their rows", async () => {
+    await sql("CREATE EXTERNAL TABLE rooted (a INT) PARTITIONED BY (p INT) STORED AS PARQUET LOCATION 'rooted'");
+    await sql("ALTER TABLE rooted ADD PARTITION (p = 1) LOCATION 'rooted'", 'INSERT INTO rooted VALUES (1, 1), (2, 2)');
+    expect(await sql('INSERT OVERWRITE rooted VALUES (3, 1)', 'FROM rooted')).toEqual(['3 1', '2 2']);
   });
 
   test('partitions are added, moved, listed and dropped', async () => {

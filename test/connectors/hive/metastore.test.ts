@@ -9,11 +9,13 @@ import { refusal, useCluster } from '../../access/support.ts';
 import { requireService } from '../../services/index.ts';
 import { runSpark } from '../../services/spark/installation.ts';
 import { removeFromHdfs, uploadToHdfs } from '../../support/upload.ts';
+import { container, long, record } from '../avro/containers.ts';
 import { useHarness } from '../harness.ts';
 import { ACID_STORAGE, addPartitions, createTable, propertiesOf, send, storageOf, tableOf } from './records.ts';
 import {
   COLUMNS,
   creations,
+  OLD_DAYS,
   OUR_ROWS,
   OUR_TABLES,
   printing,
@@ -136,6 +138,41 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     expect(await db.rows(`FROM ${hive}.vacant`)).toEqual([]);
   });
 
+  it('gives the dates that Spark was given, from its Julian calendar', async () => {
+    const values = ['day', 'moment', 'nested.local', 'nested.days[day][1][1]'].map(
+      (value) => `strftime(${value}, '%Y-%m-%d %H')`,
+    );
+    expect(await arrays(`SELECT ${values} FROM ${hive}.julian ORDER BY day`)).toEqual(
+      OLD_DAYS.map((day) => values.map(() => `${day} 00`)),
+    );
+    const first = `SELECT day::VARCHAR FROM '${home}/julian' WHERE day = DATE '0001-01-01'`;
+    expect(await arrays(first)).toEqual([['0001-01-01']]);
+  });
+
+  it.each(['hive_escaped', 'raw_csv', 'spark_parquet'])('makes a table LIKE %s', async (name) => {
+    await db.rows(`CREATE TEMPORARY TABLE ${name} LIKE ${hive}.${name}`);
+    const layoutOf = async (table: string) =>
+      /\(\n.*STORED AS \w+/s.exec(String(await arrays(`SHOW CREATE TABLE ${table}`)))[0];
+    expect(await layoutOf(name)).toBe(await layoutOf(`${hive}.${name}`));
+  });
+
+  it("refuses an Avro column that a file lacks, if the table's schema has a default for it", async () => {
+    const fields = [
+      { name: 'id', type: 'int' },
+      { name: 'preset', type: 'int', default: 7 },
+    ];
+    const schema = JSON.stringify({ type: 'record', name: 'r', fields });
+    harness.write('preset/data', container(record({ id: 'int' }), [[1, long(1)]]));
+    const folder = join(harness.directory, 'preset');
+    await create(tableOf(database, 'preset', storageOf('avro', folder), { 'avro.schema.literal': schema }));
+    await db.rows(`CREATE TEMPORARY TABLE preset (id INT, preset INT) STORED AS AVRO LOCATION '${folder}'
+      TBLPROPERTIES ('avro.schema.literal' = '${schema}')`);
+    for (const table of [`${hive}.preset`, 'preset']) {
+      expect(await arrays(`SELECT id FROM ${table}`)).toEqual([[1]]);
+      await expect(db.rows(`FROM ${table}`)).rejects.toThrow("column 'preset', whose default value");
+    }
+  });
+
   it("takes an Avro table's columns from its schema as it is now", async () => {
     const schemaOf = (...names: string[]) =>
       JSON.stringify({ type: 'record', name: 'r', fields: names.map((name) => ({ name, type: 'long' })) });
@@ -153,6 +190,8 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
       { values: ['a/b=c %2F:é', '2024-03-01'], format: { name: 'parquet' }, files: [{}] },
       { values: [null, null], files: [{}] },
     ]);
+    expect(await arrays(`SHOW TABLES IN "${hive}" LIKE 'cas*'`)).toEqual([['cased']]);
+    expect(await arrays(`SELECT name FROM "${hive}"."padded"`)).toEqual([['ab ']]);
     expect(await arrays(`SHOW TABLES IN ${hive} LIKE 'cas*'`)).toEqual([['cased']]);
     expect((await arrays(`SHOW PARTITIONS ${hive}.packed`)).map(([codec]) => codec)).toEqual(
       expect.arrayContaining(['deflate', 'gzip', 'snappy']),

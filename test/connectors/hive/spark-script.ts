@@ -70,6 +70,8 @@ export const RAW_TABLES = {
   raw_spark_csv: ["USING csv OPTIONS (header true, sep ';')", 'a;b\n"x;\\"y";\n\n"";z\n\\N; q\n'],
 };
 
+export const OLD_DAYS = ['0001-01-01', '1000-02-28', '1000-03-01', '1582-10-04', '1582-10-15', '2024-03-01'];
+
 export function creations(folder: string) {
   const partitioned = 'PARTITIONED BY (label STRING, since DATE)';
   const compressed = (name: string, codec: string) => [
@@ -102,6 +104,11 @@ export function creations(folder: string) {
     'CREATE TABLE padded (code CHAR(5), name VARCHAR(9)) USING parquet',
     "INSERT INTO padded VALUES ('ab', 'ab ')",
     'ALTER TABLE padded ADD COLUMNS (added INT, preset INT DEFAULT 7)',
+    ...['datetime', 'int96'].map((kind) => `SET spark.sql.parquet.${kind}RebaseModeInWrite=LEGACY`),
+    `CREATE TABLE julian USING parquet AS SELECT /*+ COALESCE(1) */ day, timestamp(day) AS moment, named_struct('n', 1,
+      'local', CAST(day AS TIMESTAMP_NTZ), 'days', map(day, array(array(day)))) AS nested
+      FROM (SELECT date(explode) AS day FROM explode(array(${OLD_DAYS.map((day) => `'${day}'`)})) AS t(explode))`,
+    ...['datetime', 'int96'].map((kind) => `SET spark.sql.parquet.${kind}RebaseModeInWrite=CORRECTED`),
     'CREATE TABLE vacant (id INT) STORED AS PARQUET',
 
     'CREATE TABLE hive_orc (id INT) STORED AS ORC',
