@@ -1,3 +1,4 @@
+import { hideSecrets } from '../access/secrets.ts';
 import { explainFragments } from '../planner/explain.ts';
 import type { Execution, ExecutionTotals } from './execution.ts';
 import { buildProfile, type NamedReport, type QueryProfile } from './profile.ts';
@@ -30,5 +31,9 @@ export function finishProfile(scope: QueryScope, execution: Execution, outcome: 
   const plan = explainFragments(execution.fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
   scope.fragments = execution.fragments;
   scope.addReports(totals?.reports ?? []);
-  return { ...profile, ...scope.options.activity.picture(scope), plan: [...plan, '', ...summaryLines(profile)] };
+  return {
+    ...profile,
+    ...scope.options.activity.picture(scope),
+    plan: [...plan.map(hideSecrets), '', ...summaryLines(profile)],
+  };
 }

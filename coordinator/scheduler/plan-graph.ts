@@ -1,4 +1,5 @@
 import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
+import { hideSecrets } from '../access/secrets.ts';
 import type { Fragment } from '../planner/distribute/relation.ts';
 import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
 import { busyMs, type GraphOperator, type PlanGraph } from './picture.ts';
@@ -35,7 +36,9 @@ function listOperators(fragment: Fragment, runs: Iterable<TaskRun>): GraphOperat
       return amounts.length > 0 ? { rows: sum('rows'), bytes: sum('bytes') } : undefined;
     };
     const reads = [...new Set(own.flatMap(fragmentsReadBy))];
-    return list.push({ title, details, inputs, reads, scanned: total('scan'), received: total('exchange') }) - 1;
+    // A plan quotes the constants of its query.
+    const shown = { title: hideSecrets(title), details: details.map(hideSecrets) };
+    return list.push({ ...shown, inputs, reads, scanned: total('scan'), received: total('exchange') }) - 1;
   };
   operatorsOf(fragment.plan).forEach(add);
   return list;

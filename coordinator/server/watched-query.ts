@@ -1,28 +1,13 @@
 import { wallClock } from '../../impalad/index.ts';
 import { toSpringbokError } from '../../kernel/index.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../access/running-queries.ts';
-import { hideSecrets } from '../access/secrets.ts';
 import type { ResultItem } from '../request.ts';
-import type { QueryPicture } from '../scheduler/picture.ts';
 import { type QueryProfile, tenths } from '../scheduler/profile.ts';
 import type { ApiError, QueryDetail, QueryOutcome, QuerySummary } from '../web/shared/api.ts';
 
 const KEPT_SQL_LENGTH = 20_000;
 const KEPT_MESSAGE_LENGTH = 4000;
 const MAX_NOTES = 50;
-
-/** A plan quotes the constants of its query. */
-function withoutSecrets({ graph, timeline }: QueryPicture): QueryPicture {
-  const cleaned = graph.map((fragment) => ({
-    ...fragment,
-    operators: fragment.operators.map((operator) => ({
-      ...operator,
-      title: hideSecrets(operator.title),
-      details: operator.details.map(hideSecrets),
-    })),
-  }));
-  return { graph: cleaned, timeline };
-}
 
 /** An error quotes parts of its statement, in which a secret may lack the words that mark it. */
 function withoutQuotedSecrets(message: string, keptSql: string): string {
@@ -80,11 +65,13 @@ export class WatchedQuery {
       bytesShuffled: profile.bytesShuffled,
       bytesRead: profile.bytesRead,
     };
+    const { graph, timeline } = profile ?? this.query.activity.picture();
     const isSqlCut = this.query.sql.length > KEPT_SQL_LENGTH;
     return {
       ...this.summary,
       isSqlCut,
-      ...withoutSecrets(profile ?? this.query.activity.picture()),
+      graph,
+      timeline,
       notes: this.#notes,
       costs,
     };

@@ -86,6 +86,8 @@ test('no password reaches the history or the log', async () => {
   await query("SET s3_secret_access_key = 'hunter2'");
   await query("CREATE SECRET (TYPE s3, SECRET 'hunter2')");
   await query("SELECT 1 AS password 'hunter2'");
+  const { rows } = await query("EXPLAIN ANALYZE SELECT n || 'mysql://me:hunter2@db/shop' FROM 'three.csv'");
+  expect(String(rows)).toContain('me:***@db');
   const shown = JSON.stringify([await get('ana', '/api/queries'), await get('ana', `/api/queries/${id}`)]);
   expect(shown).toMatch(/postgres:\/\/me:\*\*\*@db.*PROJECT .*me:\*\*\*@db/);
   expect(shown).not.toContain('hunter2');

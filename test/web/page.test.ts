@@ -113,6 +113,10 @@ describe.skipIf(!open)('the page', () => {
     expect(await page.locator('.line').evaluate((line) => line.points.length)).toBe(4);
 
     await show('Table');
+    await run(`SET timezone='Europe/Oslo';
+      SELECT unnest(['2026-10-25 01:10Z', '2026-10-25 00:30Z'])::TIMESTAMPTZ AS moment`);
+    await button(/^moment/).click();
+    expect((await cells()).flat()).toEqual(['2026-10-25 02:30:00+02', '2026-10-25 02:10:00+01']);
     expect(await run('SELECT 9007199254740992 + i AS id FROM range(12000) t(i)')).toMatch(
       /^Only the first 10,000 rows/,
     );

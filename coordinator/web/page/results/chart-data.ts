@@ -57,7 +57,7 @@ export function suggestChart({ columns, rows }: Result): ChartChoice {
   };
 }
 
-function placeOf(text: string | null, column: Column): number {
+export function placeOf(text: string | null, column: Column): number {
   if (text === null) return Number.NaN;
   if (!isTime(column)) return Number(text);
   const iso = text.replace(' ', 'T');

@@ -5,6 +5,7 @@ import { isNumeric } from '../../shared/csv.ts';
 import { shortened } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import type { Result } from '../run-script.ts';
+import { placeOf } from './chart-data.ts';
 
 /** As in the style sheet. */
 const ROW_HEIGHT = 28;
@@ -30,9 +31,16 @@ function compareNumbers(a: string, b: string): number {
   return x === y ? Math.sign(x) * (a.length - b.length || compareText(a, b)) : x - y;
 }
 
+function comparerFor(column: Column): (a: string, b: string) => number {
+  if (isNumeric(column)) return compareNumbers;
+  if (column.type !== 'TIMESTAMP WITH TIME ZONE') return compareText;
+  // When the clocks go back, a later instant has an earlier time of day.
+  return (a, b) => placeOf(a, column) - placeOf(b, column) || compareText(a, b);
+}
+
 function sorted({ columns, rows }: Result, sort: Sort | undefined): readonly TextRow[] {
   if (!sort) return rows;
-  const compare = isNumeric(columns[sort.index] as Column) ? compareNumbers : compareText;
+  const compare = comparerFor(columns[sort.index] as Column);
   return rows.toSorted((first, second) => {
     const [a, b] = [first[sort.index] ?? null, second[sort.index] ?? null];
     return a === null || b === null ? Number(a === null) - Number(b === null) : sort.sign * compare(a, b);
