@@ -92,6 +92,7 @@ public class JdbcClient {
     printRows("sourceTable", catalog.getTables(null, null, "%o%d_r%s", null), "TABLE_SCHEM", "TABLE_NAME");
     printRows("sourceColumn", catalog.getColumns(null, "PG.public", "order\\_lines", "%i%"), "ORDINAL_POSITION",
         "COLUMN_NAME", "TYPE_NAME", "DECIMAL_DIGITS");
+    printRows("sourceRow", connection.createStatement().executeQuery("SELECT id FROM `pg.Old.Shop`.`Orders`"), "id");
     printFailure("sourceDown", () -> catalog.getTables(null, "down.public", "%", null));
   }
 

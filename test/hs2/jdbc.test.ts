@@ -39,7 +39,7 @@ describe.skipIf(!jdbc)("Hive's JDBC driver", () => {
 
   beforeAll(async () => {
     await database?.run(`CREATE TABLE order_lines (id int, note text, price numeric(9,2)); CREATE TABLE other (n int);
-      CREATE SCHEMA "Old.Shop"; CREATE TABLE "Old.Shop"."Orders" (id int)`);
+      CREATE SCHEMA "Old.Shop"; CREATE TABLE "Old.Shop"."Orders" AS SELECT 7 AS id`);
     const [store, settings] = ['trusted.p12', 'jdbc.properties'].map((name) => join(folder, name));
     await run(['keytool', '-importcert', '-noprompt', '-file', cert, '-keystore', store, '-storepass', 'public']);
     const given = {
@@ -101,6 +101,7 @@ describe.skipIf(!jdbc)("Hive's JDBC driver", () => {
     expect(seen('schema').flat()).toEqual(['default', 'pg.Old.Shop', 'pg.public', 'shop']);
     expect(seen('sourceTable').map(String)).toEqual(['pg.Old.Shop,Orders', 'pg.public,order_lines']);
     expect(seen('sourceColumn').map(String)).toEqual(['1,id,INT,0', '3,price,DECIMAL,2']);
+    expect(seen('sourceRow')).toEqual([['7']]);
     expect(seen('sourceDown')[0][2]).toMatch(/^(?!.*hunter2).*'down'/);
   });
 
