@@ -2,6 +2,7 @@ import { SpringbokError } from '../../kernel/index.ts';
 import type { Dialect } from '../settings.ts';
 import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize, unquote } from '../sql/lexer.ts';
 import { startsQuery } from '../sql/spellings.ts';
+import { withMixedColumnsAsText } from './mixed-values.ts';
 
 export interface Insert {
   readonly overwrites: boolean;
@@ -78,7 +79,7 @@ export function parseInsert(sql: string, dialect: Dialect): Insert & { readonly 
 
   const rest = tokens.slice(next);
   if (!startsQuery(rest[0])) syntaxError();
-  const body = isWord(rest[0], 'VALUES') ? valuesOf(sql, rest) : textOf(sql, rest);
+  const body = isWord(rest[0], 'VALUES') ? withMixedColumnsAsText(valuesOf(sql, rest), dialect) : textOf(sql, rest);
   const lead = textOf(sql, tokens.slice(0, start));
   const query =
     start === 0 ? body : `${lead} ${isWord(rest[0], 'SELECT') ? body : `SELECT * FROM (${body}) AS inserted`}`;

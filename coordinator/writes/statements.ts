@@ -3,7 +3,9 @@ import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { displayLocation, writerFor } from '../../connectors/storage/index.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
+import { pointAt } from '../sql/edited-sql.ts';
 import { isWord, tokenize } from '../sql/lexer.ts';
+import { PlacedError } from '../sql/placed-error.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { counted } from './assign-columns.ts';
 import { runCopy } from './copy.ts';
@@ -27,18 +29,30 @@ async function reported(
   return { ...profile, elapsedMs: Math.round(performance.now() - startedAt) };
 }
 
+/** Moves an error about `query` to its place in the statement that holds it. */
+function placedIn(sql: string, query: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof PlacedError) || !sql.includes(query)) throw error;
+    const { complaint } = error;
+    if (!error.message.includes(pointAt(query, complaint.position))) throw error;
+    throw new PlacedError(sql, { ...complaint, position: sql.lastIndexOf(query) + complaint.position });
+  };
+}
+
 export function runWrite(sql: string, statement: StatementContext): Promise<QueryProfile> {
   const { dialect } = statement.settings;
   if (isWord(tokenize(sql, dialect)[0], 'COPY')) {
     const copy = parseCopy(sql, dialect);
-    return reported(`'${displayLocation(copy.target)}'`, statement, (context) => runCopy(copy, statement, context));
+    return reported(`'${displayLocation(copy.target)}'`, statement, (context) =>
+      runCopy(copy, statement, context),
+    ).catch(placedIn(sql, copy.query));
   }
   const insert = parseInsert(sql, dialect);
   return reported(insert.table.join('.'), statement, async (context) => {
     const target = await statement.findWriteTarget(insert.table, context);
     if (target.kind === 'files') return insertFiles(target.table, insert, statement, context);
     return { profile: await exportRows(target, insert, statement, context) };
-  });
+  }).catch(placedIn(sql, insert.query));
 }
 
 export function appendQuery(table: DeclaredTable, query: string, statement: StatementContext): Promise<QueryProfile> {

@@ -35,6 +35,17 @@ test.each([
   expect((await all()).join()).toBe(expected);
 });
 
+test("no value in VALUES takes another row's type", async () => {
+  const { t, all } = await table('(a BIGINT, b STRING, c TIMESTAMP, d DOUBLE, e FLOAT) STORED AS PARQUET');
+  await run(`INSERT INTO ${t} VALUES (9007199254740993, '007', '2024-01-01 10:30:00', 'nan', 0.1),
+    (-1e0, 2.5, DATE '2024-01-02', 1 / 4, 1), (2.0, NULL, NULL, 1e300, NULL)`);
+  expect(await all()).toEqual([
+    '-1 2.5 2024-01-02 00:00:00 0.25 1.0',
+    '2 null null 1e+300 null',
+    '9007199254740993 007 2024-01-01 10:30:00 nan 0.1',
+  ]);
+});
+
 test('a statement that does not fit its table changes nothing', async () => {
   const { t, location } = await table(PARTITIONED);
   await run(`INSERT INTO ${t} VALUES (1, 'x', 2024, 3)`);
@@ -49,6 +60,8 @@ test('a statement that does not fit its table changes nothing', async () => {
     ["PARTITION (y = 2024.5, m = 3) VALUES (1, 'x')", `Cannot write "2024.5" to column 'y'`],
     ["SELECT [1], 'x', 2024, 3", 'and the query gives it INTEGER[]'],
     ["SELECT if(i < 299999, i, error('late')), 'x', 2024, 3 FROM range(300000) r(i)", 'late'],
+    ["VALUES ('2.5', 'x', 1, 1), (1, 'x', 1, 1)", 'Cannot write "2.5"'],
+    ['\nPARTITION (y, m) SELECT nope', `LINE 2: PARTITION (y, m) SELECT nope\n${' '.repeat(32)}^`],
     ['', 'Syntax error'],
     ['(a', 'Syntax error'],
   ]) {
