@@ -22,6 +22,7 @@ import { createDatabase } from './databases.ts';
 import { databaseIn, placeForNew } from './names.ts';
 import { shapeOf } from './new-table.ts';
 import { readTableClauses } from './read-create-table.ts';
+import { unlessWritten } from './replace.ts';
 import { checkedLocation, readProperties } from './storage-clauses.ts';
 import { checkMayOwn, isVacant, loosenFolders, removeLoose, reserveFolder, unlistFolder } from './table-folders.ts';
 import type { TokenReader } from './token-reader.ts';
@@ -124,7 +125,8 @@ async function createTable(
   let profile: QueryProfile | undefined;
   try {
     await checkMayOwn(existing ? [existing, table] : [table], ddl);
-    if (clauses.query) profile = await fill(table, place, clauses.query, order, ddl);
+    const { query } = clauses;
+    if (query) profile = await unlessWritten(place, existing, ddl, () => fill(table, place, query, order, ddl));
     replaced = await store.update((data) => {
       const old = record(data, creation, table);
       if (old && !given) unlistFolder(data, location);

@@ -42,6 +42,8 @@ export interface FolderWrite<Result extends Staged = Staged> {
   /** Runs the query into the write's staging. */
   stage(write: string): Promise<Result>;
   placeOf(values: readonly PathValue[]): Place;
+  /** Runs just before the commit, and throws if the folder is no longer the one to write to. */
+  readonly confirm?: (() => Promise<void>) | undefined;
   /** Absent if files are only added. */
   readonly replacing?:
     | {
@@ -108,6 +110,7 @@ async function tryWrite<Result extends Staged>(
       );
     const changes = changesOf(plan, files, replacedOf(before));
     const validate = async (): Promise<void> => {
+      await plan.confirm?.();
       if (versionsOf(await replacing?.list()) === versionsOf(before)) return;
       throw new Conflict('UNAVAILABLE', `Another write changed '${displayLocation(root)}' meanwhile`);
     };

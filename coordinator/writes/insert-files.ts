@@ -61,6 +61,7 @@ export async function insertFiles(
   insert: Insert,
   statement: StatementContext,
   context: PlanContext,
+  confirm?: FolderWrite['confirm'],
 ): Promise<Written> {
   const places = await TableLayout.of(declared, context);
   const { table } = places;
@@ -78,6 +79,7 @@ export async function insertFiles(
     otherRoots: Object.values(otherRoots),
     stage: (write: string) => stageQuery(insert.query, { ...staging, write }, statement, context),
     placeOf: (values: readonly PathValue[]) => places.placeOf(values),
+    confirm,
     replacing: insert.overwrites ? replacing : undefined,
   };
   return writeFolder(plan, context, statement.executor.tell);

@@ -2,6 +2,7 @@ import type { PlanContext } from '../../connectors/context.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { displayLocation, writerFor } from '../../connectors/storage/index.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
+import { SpringbokError } from '../../kernel/index.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import { pointAt } from '../sql/edited-sql.ts';
 import { isWord, tokenize } from '../sql/lexer.ts';
@@ -50,8 +51,13 @@ export function runWrite(sql: string, statement: StatementContext): Promise<Quer
   const insert = parseInsert(sql, dialect);
   return reported(insert.table.join('.'), statement, async (context) => {
     const target = await statement.findWriteTarget(insert.table, context);
-    if (target.kind === 'files') return insertFiles(target.table, insert, statement, context);
-    return { profile: await exportRows(target, insert, statement, context) };
+    if (target.kind !== 'files') return { profile: await exportRows(target, insert, statement, context) };
+    return insertFiles(target.table, insert, statement, context, async () => {
+      const now = await statement.findWriteTarget(insert.table, context);
+      if (now.kind === 'files' && now.table.location === target.table.location) return;
+      const problem = `${target.table.name} was replaced or moved by another statement`;
+      throw new SpringbokError('UNAVAILABLE', `${problem}. This one changed nothing`);
+    });
   }).catch(placedIn(sql, insert.query));
 }
 

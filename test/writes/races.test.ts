@@ -60,6 +60,16 @@ test('a read looks at the log twice, and opens no record', async () => {
   ]);
 });
 
+test('a table that is replaced from itself loses no rows of an INSERT at the same time', async () => {
+  const replace = 'CREATE OR REPLACE TABLE r AS SELECT n + 10 AS n FROM r';
+  await run('CREATE TABLE r AS SELECT 1 AS n');
+  once(writer, 'put', /commit$/, (put) => run('INSERT INTO r VALUES (2)').then(put));
+  await expect(run(replace)).rejects.toThrow('It was not replaced');
+  once(writer, 'makeSharedFolder', /_springbok$/, (make) => run(replace).then(make));
+  await expect(run('INSERT INTO r VALUES (3)')).rejects.toThrow('was replaced or moved');
+  expect(await rows('FROM r ORDER BY n')).toEqual(['11', '12']);
+});
+
 test('an overwrite from itself runs again rather than lose rows that it has not read', async () => {
   const { root, all, copy } = newFolder();
   await copy(1);
