@@ -144,3 +144,23 @@ test.each([
 ])('connect refuses %j', async (options, named) => {
   await expect(connect(options)).rejects.toThrow(named);
 });
+
+test('a repeated query follows the clock, the time zone and a file that has changed its types', async ({
+  onTestFinished,
+}) => {
+  const db = await connect({ workingDirectory });
+  onTestFinished(() => db.close());
+  const path = join(workingDirectory, 'changing.csv');
+  writeFileSync(path, 'n\n1\n');
+  const timed = "SELECT epoch_us(now()) AS at FROM 'changing.csv'";
+  expect(await db.rows(timed)).not.toEqual(await db.rows(timed));
+
+  const sql =
+    "SELECT n / 2 AS half, typeof(n) AS type, hour(TIMESTAMPTZ '2024-01-01 00:00:00+00') AS h FROM 'changing.csv'";
+  await db.rows("SET timezone = 'UTC'");
+  expect(await db.rows(sql)).toEqual([{ half: 0.5, type: 'BIGINT', h: 0n }]);
+  await db.rows("SET timezone = 'Asia/Tokyo'");
+  expect(await db.rows(sql)).toEqual([{ half: 0.5, type: 'BIGINT', h: 9n }]);
+  writeFileSync(path, 'n\n1.5\n');
+  expect(await db.rows(sql)).toEqual([{ half: 0.75, type: 'DECIMAL(18,1)', h: 9n }]);
+});

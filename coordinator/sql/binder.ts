@@ -10,6 +10,7 @@ import {
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
 import { PlacedError } from './placed-error.ts';
+import { remembered } from './remembered.ts';
 import type { QuerySyntax } from './syntax-tree.ts';
 
 const DISABLED_OPTIMIZERS = [
@@ -80,9 +81,8 @@ export class Binder {
 
   async parse(sql: string, options: StatementOptions): Promise<QuerySyntax> {
     if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
-    const text = await this.evaluate(
-      `json_serialize_sql(${quoteText(sql)}, skip_null := true, skip_empty := true)`,
-      options,
+    const text = await remembered('parse', sql, options, () =>
+      this.evaluate(`json_serialize_sql(${quoteText(sql)}, skip_null := true, skip_empty := true)`, options),
     );
     const { error, error_type: type, error_message: message, position, statements } = JSON.parse(text) as SerializedSql;
     if (!error && statements?.length === 1 && statements[0]) return statements[0].node;
@@ -98,7 +98,9 @@ export class Binder {
   async describe(sql: string, edits: readonly Edit[], options: StatementOptions): Promise<Column[]> {
     const edited = applyEdits(sql, edits);
     try {
-      return await unlessCancelled(this.#kernel.describe(edited, options), options.signal);
+      const bind = async (): Promise<string> =>
+        JSON.stringify(await unlessCancelled(this.#kernel.describe(edited, options), options.signal));
+      return JSON.parse(await remembered('describe', edited, options, bind)) as Column[];
     } catch (bindError) {
       throwIfCancelled(options.signal);
       // Only a statement that is run has its error's position reported, and DESCRIBE binds it in the same way.
@@ -115,10 +117,12 @@ export class Binder {
   }
 
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
-  async optimize(sql: string, options: StatementOptions): Promise<string> {
-    const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
-    const [row] = await unlessCancelled(exported, options.signal);
-    return row?.explain_value ?? '';
+  optimize(sql: string, options: StatementOptions): Promise<string> {
+    return remembered('optimize', sql, options, async () => {
+      const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
+      const [row] = await unlessCancelled(exported, options.signal);
+      return row?.explain_value ?? '';
+    });
   }
 
   /** The value of a constant expression, as text. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Column } from '../sql-text.ts';
 import { destructor, kernelCallback, kernelFunction, type Pointer, toText } from './library.ts';
 
@@ -31,11 +32,25 @@ export interface PlaceholderTable {
 const tables = new Map<number, PlaceholderTable>();
 let nextId = 1;
 
-/** Makes `springbok_table(id)` bind to this table until it is withdrawn. */
+const REMEMBERED_SHAPES = 2000;
+/** In order of use. */
+const idsByShape = new Map<string, number[]>();
+
+/**
+ * Makes `springbok_table(id)` bind to this table until it is withdrawn. An id always stands for the same columns and
+ * size, and is used again when it is free. So a repeated query has the same text, by which its plan can be remembered.
+ */
 export function declarePlaceholder(table: PlaceholderTable): { readonly id: number; withdraw(): void } {
-  const id = nextId++;
-  tables.set(id, table);
-  return { id, withdraw: () => void tables.delete(id) };
+  const shape = hash('sha256', JSON.stringify([table.estimatedRows, table.columns]));
+  const ids = idsByShape.get(shape) ?? [];
+  idsByShape.delete(shape);
+  idsByShape.set(shape, ids);
+  if (idsByShape.size > REMEMBERED_SHAPES) idsByShape.delete(idsByShape.keys().next().value ?? '');
+  if (ids.every((known) => tables.has(known))) ids.push(nextId++);
+  const id = ids.find((known) => !tables.has(known)) as number;
+  const declared = { columns: table.columns, estimatedRows: table.estimatedRows };
+  tables.set(id, declared);
+  return { id, withdraw: () => void (tables.get(id) === declared && tables.delete(id)) };
 }
 
 const bindPlaceholder = kernelCallback(3, (call, result, context) => {

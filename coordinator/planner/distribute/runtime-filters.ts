@@ -55,7 +55,7 @@ export class KeySet {
     const { sql, type } = storedColumn(this.#side.stored, this.#key);
     if (!isLiteralType(type)) return undefined;
     if (this.#side.rows === 0) return { kind: 'in', column: path, values: [] };
-    const list = `list(DISTINCT CAST(${sql} AS VARCHAR)) FILTER (WHERE ${sql} IS NOT NULL)[:${MAX_LISTED_KEYS + 1}]`;
+    const list = `CAST(list_distinct(list(${sql}))[:${MAX_LISTED_KEYS + 1}] AS VARCHAR[])`;
     this.#summaries ??= summarize<KeySummary>(runner, this.#side, [
       `CAST(min(${sql}) AS VARCHAR) AS low`,
       `CAST(max(${sql}) AS VARCHAR) AS high`,
