@@ -2,6 +2,7 @@ import type { PlanContext } from '../connectors/context.ts';
 import { SpringbokError } from '../kernel/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import type { OtherQueries } from './access/running-queries.ts';
+import { hideSecrets } from './access/secrets.ts';
 import { keepResult } from './catalog/last-result.ts';
 import type { NameScope } from './catalog/locate.ts';
 import type { SessionCatalog } from './catalog/session-catalog.ts';
@@ -149,7 +150,7 @@ export class StatementRunner {
       while (!next.done) next = await results.next();
       profile = next.value;
     }
-    const rows = (profile?.plan ?? (await executor.explain(spec))).map((line) => [line]);
+    const rows = (profile?.plan ?? (await executor.explain(spec))).map((line) => [hideSecrets(line)]);
     yield* this.#show(rowsAsQuery(textColumns('plan'), rows), true);
     if (profile) yield { message: { kind: 'profile', profile } };
   }
