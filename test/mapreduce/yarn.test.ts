@@ -38,7 +38,7 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
   });
   afterAll(() => removeFromHdfs(yarn, folder));
 
-  it.for(['q03', 'q18'])('TPC-H %s equals bare DuckDB', async (name, { onTestFinished }) => {
+  it.for(['q01', 'q06', 'q12'])('TPC-H %s equals bare DuckDB', async (name, { onTestFinished }) => {
     const { sql } = tpch.queries.find((query) => query.name === name);
     const [session, duckdb] = [await Session.open({ settings: { engine: 'mapreduce' } }), await openBareDuckDb()];
     onTestFinished(() => session.close().finally(duckdb.close));

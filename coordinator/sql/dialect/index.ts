@@ -35,10 +35,13 @@ export async function bindRewritten({ bind, asWritten, ...written }: Rewriting):
       throw error instanceof PlacedError ? inUserTerms(error, rendered, source) : error;
     });
   };
+  const columnAdvice = new Set<string>();
   const types = new TypeFinder(async (query) => {
     // Other parts of the query are still being rewritten when one fails.
     if (hasFailed) throw cancelled();
-    return (await bindPieces(query)).bound.columns;
+    const { columns, places } = (await bindPieces(query)).bound;
+    for (const { table } of places) if (table.unknownColumnAdvice) columnAdvice.add(table.unknownColumnAdvice);
+    return columns;
   });
   try {
     const query = await rewriteQuery({ start: 0, end: source.tokens.length }, topScope(source, types));
@@ -48,6 +51,13 @@ export async function bindRewritten({ bind, asWritten, ...written }: Rewriting):
     // What the kernel accepts never fails for the sake of a rewrite.
     const accepted = await asWritten?.catch(() => undefined);
     if (accepted) return accepted;
-    throw error instanceof PlacedError ? withAdvice(error, source) : error;
+    if (!(error instanceof PlacedError)) throw error;
+    const { complaint } = error;
+    // The binder adds this advice to its own errors.
+    const lacksAdvice =
+      columnAdvice.size > 0 && !complaint.advice?.length && /Column .* does not exist/.test(complaint.problem);
+    throw lacksAdvice
+      ? new PlacedError(written.text, { ...complaint, advice: [...columnAdvice] })
+      : withAdvice(error, source);
   }
 }
