@@ -41,6 +41,8 @@ const KERNEL_MEMORY_SHARE = 0.75;
 /** With less than this for each thread, the kernel fails where it should spill. */
 const BYTES_PER_THREAD = 125e6;
 const DEFAULT_CACHE_SIZE = '10GB';
+/** On a cluster the planner has already split each aggregate, by sizes that the kernel only guesses. */
+const FRAGMENT_SETTINGS = { disabled_optimizers: 'partial_aggregate_pushdown' };
 const PARALLEL_INSPECTIONS = 4;
 /** A request that was on its way when its query was released must not bring the query back. */
 const REMEMBERED_RELEASES = 10_000;
@@ -53,6 +55,8 @@ export class Daemon implements Worker {
   readonly memoryBytes: number;
   /** Private, and removed when the daemon ends. */
   readonly scratchDirectory: string;
+  /** Unless it is the coordinator's own, whose outputs are never made again. */
+  readonly #mayBeLost: boolean;
   readonly #kernel: Kernel;
   readonly #cache: FileCache;
   readonly #queries = new Map<string, QueryState>();
@@ -65,7 +69,14 @@ export class Daemon implements Worker {
   };
   #confinedTo: Access | undefined;
 
-  private constructor(kernel: Kernel, cache: FileCache, scratchDirectory: string, memoryBytes: number) {
+  private constructor(
+    kernel: Kernel,
+    cache: FileCache,
+    scratchDirectory: string,
+    memoryBytes: number,
+    mayBeLost: boolean,
+  ) {
+    this.#mayBeLost = mayBeLost;
     this.memoryBytes = memoryBytes;
     this.#kernel = kernel;
     this.#cache = cache;
@@ -73,7 +84,7 @@ export class Daemon implements Worker {
   }
 
   /** `cacheName` says which of this user's caches it takes, so that a restarted daemon finds its own again. */
-  static async start(cacheName: string, options: DaemonOptions): Promise<Daemon> {
+  static async start(cacheName: string, options: DaemonOptions, { isInCluster = true } = {}): Promise<Daemon> {
     const capacityBytes = parseSize(options.cacheSize ?? DEFAULT_CACHE_SIZE);
     const memoryBytes = options.memory ? parseSize(options.memory) : Math.floor(DEFAULT_MEMORY_SHARE * machineMemory());
     const scratchDirectory = await createScratchDirectory(springbokHome());
@@ -82,9 +93,10 @@ export class Daemon implements Worker {
         options.threads ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD))),
       memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
+      settings: isInCluster ? FRAGMENT_SETTINGS : {},
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
-    return new Daemon(kernel, cache, scratchDirectory, memoryBytes);
+    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, isInCluster);
   }
 
   /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */
@@ -128,7 +140,7 @@ export class Daemon implements Worker {
       work.rows += rows;
       work.elapsedMs += performance.now() - startedAt;
       running.record.rows = rows;
-      return await measureOutput(this.#kernel, table, rows, { ...statement, watch: undefined });
+      return await measureOutput(this.#kernel, table, rows, this.#mayBeLost, { ...statement, watch: undefined });
     } catch (error) {
       [outcome, failure] = ['failed', error];
       throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));

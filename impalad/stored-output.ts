@@ -19,13 +19,14 @@ export async function measureOutput(
   kernel: Kernel,
   table: string,
   rows: number,
+  mayRunAgain: boolean,
   options: StatementOptions,
 ): Promise<StoredOutput> {
   const sums = `SELECT CAST(sum(h) AS VARCHAR) AS "rows", CAST(sum(hash(h, position)) AS VARCHAR) AS "order"
     FROM (SELECT hash(*COLUMNS(*)) AS h, rowid AS position FROM ${table})`;
   const [columns, [checksum = { rows: '', order: '' }], rowBytes] = await Promise.all([
     kernel.describe(`FROM ${table}`),
-    rows > 0 ? kernel.rows<StoredOutput['checksum']>(sums, options) : [],
+    rows > 0 && mayRunAgain ? kernel.rows<StoredOutput['checksum']>(sums, options) : [],
     rows > SAMPLE_ROWS ? bytesPerRow(kernel, table) : 0,
   ]);
   return { rows, bytes: Math.round(rows * rowBytes), types: columns.map(({ type }) => type), checksum };

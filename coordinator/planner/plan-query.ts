@@ -11,6 +11,7 @@ import { type ColumnId, ColumnIds } from './expression.ts';
 import type { Branch, PlanNode } from './plan.ts';
 import { readQuery } from './read/read-query.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
+import { dropImpliedNullTests } from './rules/drop-implied-null-tests.ts';
 import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
 import { findJoinKeys } from './rules/find-join-keys.ts';
 import { matchTextKeysWithNumbers } from './rules/match-text-keys-with-numbers.ts';
@@ -103,6 +104,7 @@ export async function placeQuery(
     prune,
     (plan) => (runner.settings.pushdown && !hasCollations ? pushIntoSources(plan, ids) : plan),
     (plan) => findJoinKeys(plan, ids),
+    dropImpliedNullTests,
     prune,
     pushLimitsIntoScans,
   ];

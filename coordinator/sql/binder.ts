@@ -20,6 +20,7 @@ const DISABLED_OPTIMIZERS = [
   'distinct_aggregate_rewrite',
   'grouping_sets',
   'partial_aggregate_pushdown',
+  'aggregate_function_rewriter',
   // These need statistics or row ids, which a placeholder lacks. Each fragment's kernel applies them again.
   'compressed_materialization',
   'late_materialization',

@@ -111,5 +111,6 @@ function groupCondition(groups: readonly number[]): string {
   const first = groups[0] as number;
   const last = groups.at(-1) as number;
   if (last - first + 1 === groups.length) return `file_row_group_number BETWEEN ${first} AND ${last}`;
-  return `list_contains(CAST('[${groups.join(',')}]' AS UBIGINT[]), file_row_group_number)`;
+  // The kernel would turn `list_contains` into a join, below which a join's keys no longer filter the scan.
+  return `list_position(CAST('[${groups.join(',')}]' AS UBIGINT[]), file_row_group_number) IS NOT NULL`;
 }

@@ -94,7 +94,9 @@ export async function distributeAggregate(node: Aggregate, demand: Demand, plann
   const input = await planning.distribute(node.input, { keepsOrder: isOrderSensitive(node.calls), filters });
   return aggregate(
     planning,
-    isGroupedBy(input, node.groups) ? input : await dropUnmatchedRows(planning, input, filters),
+    isGroupedBy(input, node.groups)
+      ? input
+      : await dropUnmatchedRows(planning, input, filters, isOrderSensitive(node.calls)),
     node,
   );
 }

@@ -36,7 +36,7 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
   const large = otherSide(small);
   const filters = bySide((side) => inheritedFilters(join, side, demand.filters));
   const beforeStoring = (side: Side, relation: Relation): Promise<Relation> =>
-    dropUnmatchedRows(planning, relation, filters[side]);
+    dropUnmatchedRows(planning, relation, filters[side], false);
 
   let first = await planning.distribute(join[small], { keepsOrder: false, filters: filters[small] });
   const { runtimeFilters, pushdown } = runner.settings;

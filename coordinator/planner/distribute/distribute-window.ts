@@ -68,7 +68,7 @@ export async function distributeWindow(node: Window, demand: Demand, planning: P
       return attachTotals(planning, input, totals);
     input = await bringTogether(
       planning.runner,
-      await dropUnmatchedRows(planning, input, filters),
+      await dropUnmatchedRows(planning, input, filters, true),
       node.partitionBy,
       keepsOrder,
     );

@@ -136,7 +136,9 @@ export function shuffle(
   options: Pick<Routing, 'ordered' | 'distinct'> = {},
 ): Relation {
   const bucket = bucketSql(runner, hashSql(source, keys));
-  const routing: Routing = { ...options, label: hashLabel(keys), where: (target) => `${bucket} = ${target}` };
+  // Of `bucket = target` the kernel would expect as few rows as one key has, and order its joins by that.
+  const where = (target: number): string => `xor(${bucket}, CAST(${target} AS UBIGINT)) < 1`;
+  const routing: Routing = { ...options, label: hashLabel(keys), where };
   const partitioning = { keys: keys.map((id) => [id]), types: keys.map((id) => storedColumn(source.stored, id).type) };
   return { ...route(source, runner.daemons, routing), partitioning };
 }

@@ -8,11 +8,12 @@ import {
   constant,
   type Expression,
   labelOf,
+  NULL_SAFE_EQUAL,
   operator,
   renameColumns,
 } from '../expression.ts';
-import type { Aggregate, Assignment, Join } from '../plan.ts';
-import { filtered, narrow, outputsOf } from '../plan-tree.ts';
+import type { Aggregate, Assignment, Join, PlanNode } from '../plan.ts';
+import { extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
 import { broadcast, isFew } from './exchanges.ts';
 import { onTop, type Planning, type Relation, type Runner, type StoredRelation } from './relation.ts';
 import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
@@ -20,6 +21,8 @@ import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
 const MAX_LISTED_KEYS = 5000;
 /** With more rows than this, the keys are unlikely to be few enough to list. */
 const MAX_ROWS_TO_LIST = 50_000;
+/** Up to this many keys are copied to the daemons as they are. The kernel tests those within its scan, which is faster. */
+const MAX_JOINED_ROWS = 500_000;
 const MAX_BLOOM_ROWS = 8_000_000;
 /** One hash function and 16 bits a key let about 6% of the other keys through. */
 const BLOOM_BITS_PER_KEY = 16;
@@ -79,15 +82,37 @@ export class KeySet {
     return filters.length === 1 ? filters[0] : { kind: 'or', filters };
   }
 
-  /** Whether a Bloom filter of these keys is likely to drop enough of a relation's rows. */
+  /** Whether these keys are likely to drop enough of a relation's rows. */
   isWorthApplying(runner: Runner, relation: Relation): boolean {
-    const { rows, stored } = this.#side;
+    const { rows, unfilteredRows, stored } = this.#side;
+    // A whole large table is probably what the other side's keys refer to.
+    if (rows > MAX_ROWS_TO_LIST && rows === unfilteredRows) return false;
     const isHashable = !/\bVARIANT\b/.test(storedColumn(stored, this.#key).type);
     return isHashable && rows <= MAX_BLOOM_ROWS && 2 * rows < relation.rows && !isFew(runner, relation.rows);
   }
 
   /** Drops most of the rows whose `probe` is none of the keys. */
-  async apply({ runner, ids }: Planning, relation: Relation, probe: Expression): Promise<Relation> {
+  async apply(planning: Planning, relation: Relation, probe: Expression, keepsOrder: boolean): Promise<Relation> {
+    const { rows, unfilteredRows } = this.#side;
+    const joins = rows <= MAX_JOINED_ROWS && !keepsOrder && planning.runner.settings.joinDistribution !== 'shuffle';
+    const plan = joins ? this.#semiJoin(planning, relation, probe) : await this.#bloomFilter(planning, relation, probe);
+    return onTop(relation, plan, {
+      rows: relation.rows * Math.min(1, rows / unfilteredRows),
+      filteredBy: [...(relation.filteredBy ?? []), this],
+    });
+  }
+
+  #semiJoin({ ids }: Planning, relation: Relation, probe: Expression): PlanNode {
+    const copies = broadcast({ ...this.#side, plan: narrow(this.#side.plan, [this.#key]) }, relation.sites);
+    // The join that these keys come from may be in the same fragment, with the same column.
+    const id = ids.like(this.#key);
+    const right = narrow(extend(copies.plan, [{ id, expression: column(this.#key) }]), [id]);
+    const op = this.nullSafe ? NULL_SAFE_EQUAL : '=';
+    const conditions = [operator(op, probe, ` ${op} `, column(id))];
+    return { kind: 'join', type: 'semi', method: 'regular', left: relation.plan, right, conditions, keys: [] };
+  }
+
+  async #bloomFilter({ runner, ids }: Planning, relation: Relation, probe: Expression): Promise<PlanNode> {
     const size = 2 ** Math.ceil(Math.log2(Math.max(MIN_BLOOM_BITS, this.#side.rows * BLOOM_BITS_PER_KEY)));
     const bitOf = (value: Expression): Expression =>
       cast(operator('BIT', 'hash(', value, `) & ${size - 1}`), 'INTEGER');
@@ -113,10 +138,7 @@ export class KeySet {
       keys: [],
     };
     const passes = operator('BLOOM', 'get_bit(', column(bits), ', ', bitOf(probe), ') = 1');
-    return onTop(relation, narrow(filtered(joined, [passes]), outputsOf(relation.plan)), {
-      rows: relation.rows * Math.min(1, this.#side.rows / this.#side.unfilteredRows),
-      filteredBy: [...(relation.filteredBy ?? []), this],
-    });
+    return narrow(filtered(joined, [passes]), outputsOf(relation.plan));
   }
 }
 
@@ -155,12 +177,13 @@ export async function dropUnmatchedRows(
   planning: Planning,
   relation: Relation,
   filters: readonly RuntimeFilter[],
+  keepsOrder: boolean,
 ): Promise<Relation> {
   let result = relation;
   if (planning.runner.daemons.length === 1 || relation.stored) return result;
   for (const { keys, probe } of filtersOn(filters, outputsOf(relation.plan))) {
     if (!result.filteredBy?.includes(keys) && keys.isWorthApplying(planning.runner, result)) {
-      result = await keys.apply(planning, result, probe);
+      result = await keys.apply(planning, result, probe, keepsOrder);
     }
   }
   return result;
