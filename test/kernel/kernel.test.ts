@@ -102,16 +102,16 @@ describe('statements', () => {
     await expect(endless).rejects.toMatchObject({ code: 'CANCELLED' });
   });
 
-  it('keeps memory flat over 400 queries', async () => {
-    // Each round moves about 1 MB, so a leak of its batch or its buffer would come to 400 MB.
+  it('keeps memory flat over 1,000 queries', async () => {
+    // Each round moves about 1 MB, so a leak of its batch or its buffer would come to 1 GB.
     const round = async () => {
       const { select, drop } = await transfer("SELECT repeat('x', 500) || i FROM range(2000) t(i)", ['s']);
       await other.rows(`SELECT count(*) FROM (${select})`);
       await drop();
     };
-    for (let i = 0; i < 100; i++) await round();
+    for (let i = 0; i < 200; i++) await round();
     const before = process.memoryUsage.rss();
-    for (let i = 0; i < 400; i++) await round();
+    for (let i = 0; i < 1000; i++) await round();
     expect(process.memoryUsage.rss() - before).toBeLessThan(100e6);
   });
 });
