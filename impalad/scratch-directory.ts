@@ -1,16 +1,9 @@
 import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isRunning } from '../connectors/is-running.ts';
 
 const PREFIX = `springbok-${hostname()}-`;
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
-  }
-}
 
 /** Makes a private folder for spilled rows and scratch files, and removes those that killed processes left. */
 export async function createScratchDirectory(home: string): Promise<string> {

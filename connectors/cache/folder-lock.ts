@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { isRunning } from '../is-running.ts';
 
 const LOCK_NAME = /^lock-(\d+)-([0-9a-f]+)-/;
 const HOST = Buffer.from(hostname()).toString('hex').slice(0, 128);
@@ -41,14 +42,6 @@ export function tryToLock(path: string): LockedFolder | undefined {
   if (!others.some(isLiveLock)) return { path, lockName, release, staleLocks: others };
   release();
   return undefined;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }
 
 function isLiveLock(name: string): boolean {

@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { isRunning } from '../is-running.ts';
 
 /** When it began, the host, the process, and a random part. */
 const WRITE_ID = /^(\d{13})-([0-9a-f]{8})-(\d{1,10})-[0-9a-f]{12}$/;
@@ -31,12 +32,7 @@ export function hasEnded(id: string): boolean {
   const [, startedAt, host, pid] = WRITE_ID.exec(id) ?? [];
   if (startedAt === undefined || ownWrites.has(id)) return false;
   if (Date.now() - Number(startedAt) > LONGEST_WRITE_MS) return true;
-  if (host !== HOST) return false;
-  try {
-    return Number(pid) === process.pid || !process.kill(Number(pid), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
+  return host === HOST && (Number(pid) === process.pid || !isRunning(Number(pid)));
 }
 
 export function isAbandonedTemporary(name: string): boolean {

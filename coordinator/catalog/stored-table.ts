@@ -12,7 +12,6 @@ export async function resolveStored(database: string, definition: TableDefinitio
   const { resolveDeclared } = await import('../../connectors/tables/index.ts');
   const { statistics } = definition;
   const rowsPerByte = statistics?.bytes ? statistics.rows / statistics.bytes : undefined;
-  const declared = { ...declare(database, definition), rowsPerByte };
-  const table = await resolveDeclared(declared, catalog, catalog.context);
+  const table = await resolveDeclared({ ...declare(database, definition), rowsPerByte }, catalog, catalog.context);
   return { ...table, distinctCounts: new Map(statistics?.columns.map(({ name, distinct }) => [name, distinct])) };
 }

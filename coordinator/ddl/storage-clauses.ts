@@ -9,7 +9,7 @@ const FORMAT_WORDS: Readonly<Record<string, FormatName>> = {
   ...{ PARQUET: 'parquet', PARQUETFILE: 'parquet', TEXTFILE: 'text', AVRO: 'avro', JSONFILE: 'json', JSON: 'json' },
 };
 
-export const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {
+const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {
   'FIELDS TERMINATED BY': 'field.delim',
   'ESCAPED BY': 'escape.delim',
   'COLLECTION ITEMS TERMINATED BY': 'collection.delim',

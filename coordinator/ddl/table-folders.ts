@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { isRunning } from '../../connectors/cache/folder-lock.ts';
+import { isRunning } from '../../connectors/is-running.ts';
 import { checkMayWrite } from '../../connectors/storage/access/access.ts';
 import { childLocation, storageFor } from '../../connectors/storage/index.ts';
 import { messageOf } from '../../kernel/index.ts';

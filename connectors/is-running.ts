@@ -1,0 +1,8 @@
+/** Whether this host has such a process. One that cannot be asked counts, so its files are left alone. */
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}
