@@ -27,7 +27,8 @@ export type Tables = Readonly<Record<string, string>>;
 
 /** Every engine gets this many threads in all: two daemons get half each. */
 export const THREADS = Math.max(2, availableParallelism() - (availableParallelism() % 2));
-export const JVM_HEAP_MB = Math.floor(totalmem() / 2 / 2 ** 20);
+/** Two JVMs are up at once, beside the other engines. */
+export const JVM_HEAP_MB = Math.floor(totalmem() / 3 / 2 ** 20);
 
 export const workerFile = (name: string): string => fileURLToPath(new URL(`../workers/${name}`, import.meta.url));
 

@@ -5,7 +5,7 @@ import type { Sandbox } from '../../test/services/support/sandbox.ts';
 import { type Command, findTool } from '../../test/services/support/tools.ts';
 import { JVM_HEAP_MB } from './engine.ts';
 
-/** Java with its full compiler and half of the machine's memory, unlike the small JVMs of the tests. */
+/** Java with its full compiler and a third of the machine's memory, unlike the small JVMs of the tests. */
 export function java(sandbox: Sandbox, flags: readonly string[], properties: Record<string, string | number>): Command {
   // The machine's own name may not resolve, or may lead off loopback.
   writeFileSync(sandbox.path('hosts'), `${LOOPBACK} localhost ${hostname()}\n`);

@@ -1,10 +1,10 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { version } from '@duckdb/node-api';
 import { run } from '../../test/services/support/tools.ts';
-import { duration, remarksOn, totalOf } from '../report/tables.ts';
+import type { Entry } from './entrant.ts';
 import { measure } from './measure.ts';
 import { ratiosOf } from './ratios.ts';
-import type { ContenderResult, SuiteResult } from './results.ts';
+import type { SuiteResult } from './results.ts';
 import { Scope } from './scope.ts';
 import type { Suite } from './suite.ts';
 
@@ -38,17 +38,14 @@ export function runSuite(name: string, suite: Suite, scale: number, selection: S
     const chosen = engines
       ? pick(plan.contenders, engines, 'engine')
       : plan.contenders.filter((one) => !one.isOptional);
-    const contenders: ContenderResult[] = [];
-    for (const contender of chosen) {
+    const entries = chosen.flatMap((contender): Entry[] => {
       const own = queries.filter((query) => query.name === (contender.only ?? query.name));
-      if (own.length === 0) continue;
       const warmups = selection.warmups ?? contender.warmups ?? plan.warmups;
-      console.error(`${plan.title}: ${contender.label}`);
       const passes = contender.runsOnce ? { warmups: 0, runs: 0 } : { warmups, runs };
-      const result = await measure({ ...plan, ...passes, queries: own }, contender, selection.timeout);
-      console.error(`  ${[duration(totalOf(result, 'medianMs')), ...remarksOn(result)].join('\n  ')}`);
-      contenders.push(result);
-    }
+      return own.length > 0 ? [{ contender, queries: own, ...passes }] : [];
+    });
+    console.error(`${plan.title}: ${entries.map(({ contender }) => contender.name).join(', ')}`);
+    const contenders = await measure({ ...plan, queries }, entries, selection.timeout);
     return {
       suite: name,
       scale,

@@ -33,6 +33,7 @@ export const hdfs: Suite = {
   async plan(scale, scope) {
     const { tables, queries } = await tpcData('tpch', scale);
     const env = await scope.service('hdfs');
+    const warm = await upload(env, tables, scope);
     const { sqlOf, move } = await upload(env, tables, scope);
     const start = library(TWO_DAEMONS, env);
     return {
@@ -41,7 +42,7 @@ export const hdfs: Suite = {
       referenceOf: onFiles(tables),
       contenders: [
         { ...daemons(onFiles(tables)), name: 'local', label: 'Local files' },
-        { name: 'warm', label: 'HDFS, warm cache', start, sqlOf },
+        { name: 'warm', label: 'HDFS, warm cache', start, sqlOf: warm.sqlOf },
         { name: 'cold', label: 'HDFS, cold cache', start, sqlOf: (query) => move().then(() => sqlOf(query)) },
       ],
       targets: [
