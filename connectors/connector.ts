@@ -1,6 +1,6 @@
 import type { Column } from '../kernel/index.ts';
 import type { PlanContext, ReadContext } from './context.ts';
-import type { Filter } from './filter.ts';
+import type { ColumnPath, Filter } from './filter.ts';
 import type { FileInfo } from './storage/storage.ts';
 import type { DeclaredTable } from './tables/declared-table.ts';
 
@@ -13,12 +13,16 @@ export interface Table {
   readonly estimatedRows: number;
   /** By column name, from COMPUTE STATS. */
   readonly distinctCounts?: ReadonlyMap<string, number> | undefined;
+  /** About how many values a column has at most, if that is known without reading it. */
+  guessDistinct?(column: string): number | undefined;
   /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
   readonly unknownColumnAdvice?: string | undefined;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
   readonly readsInPlace?: boolean;
   /** Some of its files are on HDFS. */
   readonly isOnHdfs?: boolean;
+  /** False if knowing a column's wanted values would hardly ever spare reading a split. */
+  mayPruneBy?(column: ColumnPath): boolean;
   /** Called just before the scan runs, with the filters that joins have yielded by then. It may be called again. */
   planScan(request: ScanRequest, context: PlanContext): Promise<ScanPlan>;
   /**
@@ -80,6 +84,8 @@ export interface ScanPlan<Scan = unknown, Part = unknown> {
   readonly splits: readonly Split<Part>[];
   /** Lines for EXPLAIN: what was pruned, and the exact request that the source gets. */
   readonly notes: readonly string[];
+  /** The splits give the same rows at each reading or fail, and the kernel decodes them at Parquet's speed. */
+  readonly isQuickToRepeat?: boolean;
 }
 
 export interface Split<Part = unknown> {

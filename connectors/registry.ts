@@ -1,5 +1,6 @@
 import { SpringbokError } from '../kernel/index.ts';
 import type { Connector, Source } from './connector.ts';
+import { loadOnce } from './load-once.ts';
 import { schemeOf } from './storage/locations.ts';
 
 interface SourceModule {
@@ -9,15 +10,15 @@ interface SourceModule {
 
 // Drivers load on first use, which keeps the start quick.
 const SOURCE_MODULES: Readonly<Record<string, () => Promise<SourceModule>>> = {
-  mongodb: () => import('./mongodb/index.ts'),
-  postgres: () => import('./postgres/index.ts'),
-  hive: () => import('./hive/index.ts'),
-  mysql: () => import('./mysql/index.ts'),
+  mongodb: loadOnce(() => import('./mongodb/index.ts')),
+  postgres: loadOnce(() => import('./postgres/index.ts')),
+  hive: loadOnce(() => import('./hive/index.ts')),
+  mysql: loadOnce(() => import('./mysql/index.ts')),
 };
 
 const FILE_MODULES: Readonly<Record<string, () => Promise<Pick<SourceModule, 'connector'>>>> = {
-  files: () => import('./files/index.ts'),
-  tables: () => import('./tables/index.ts'),
+  files: loadOnce(() => import('./files/index.ts')),
+  tables: loadOnce(() => import('./tables/index.ts')),
 };
 
 const KIND_BY_SCHEME: ReadonlyMap<string, string> = new Map([

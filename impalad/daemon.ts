@@ -140,7 +140,8 @@ export class Daemon implements Worker {
       work.rows += rows;
       work.elapsedMs += performance.now() - startedAt;
       running.record.rows = rows;
-      return await measureOutput(this.#kernel, table, rows, this.#mayBeLost, { ...statement, watch: undefined });
+      const doubt = !this.#mayBeLost ? 'nothing' : task.isRepeatable ? 'floats' : 'anything';
+      return await measureOutput(this.#kernel, table, rows, doubt, { ...statement, watch: undefined });
     } catch (error) {
       [outcome, failure] = ['failed', error];
       throw await blameDamagedSplit(error, task, () => this.openContext(query, signal));

@@ -30,6 +30,8 @@ export interface Task {
   readonly sql: readonly SqlPart[];
   /** The task only reads what the fragment has stored, so it counts as sending rather than as running. */
   readonly readsOutput?: boolean;
+  /** A rerun gives the same rows but for floating-point rounding, so no checksum has to show that. */
+  readonly isRepeatable?: boolean;
   /** The rows go there, and the task's own rows say what it wrote. */
   readonly sink?: Sink | undefined;
 }
@@ -90,8 +92,8 @@ export interface StoredOutput {
   /** About what the rows would take on the wire, or 0 if they are too few to be worth measuring. */
   readonly bytes: number;
   readonly types: readonly string[];
-  /** By these, a rerun is known to have given the same rows, and the same order. */
-  readonly checksum: { readonly rows: string; readonly order: string };
+  /** By these, a rerun is known to have given the same rows, and the same order. Without them, only the rows are. */
+  readonly checksum?: { readonly rows: string; readonly order: string } | undefined;
   /** The task has not run yet, so `rows` is a guess above 0. */
   readonly isEstimated?: boolean;
 }

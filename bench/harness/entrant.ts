@@ -86,7 +86,9 @@ export class Entrant {
   /** Each client sends those of the queries that have not failed, starting at a different one. */
   run(queries: readonly Query[], clients: number, counts: boolean): Promise<void> {
     const live = this.#trials.filter(({ query, failure }) => !failure && queries.includes(query));
-    const lists = Array.from({ length: clients }, (_, client) => live.map((_, at) => live[(at + client) % live.length]));
+    const lists = Array.from({ length: clients }, (_, client) =>
+      live.map((_, at) => live[(at + client) % live.length]),
+    );
     return this.#unlessGivenUp(async () => {
       if (this.#engine && live.length > 0) await this.#runAtOnce(this.#engine, lists, counts);
     });

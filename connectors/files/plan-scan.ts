@@ -61,7 +61,7 @@ export async function planScan(
       fromPath: pathByName.has(name),
     })),
   };
-  return { connector: 'files', scan, splits, notes };
+  return { connector: 'files', scan, splits, notes, isQuickToRepeat: table.formatName === 'parquet' };
 }
 
 interface FileSplits {

@@ -59,6 +59,12 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
     estimatedRows: schema.estimatedRows,
     readsInPlace: partitions.length === 0 && listed.every(({ file }) => isLocal(file.location)),
     isOnHdfs: listed.some(({ file }) => isOnHdfs(file.location)),
+    mayPruneBy: (path) =>
+      [...pathColumns, ...fillers].some(({ name }) => name === path[0]) || Boolean(format.isClusteredBy?.(files, path)),
+    guessDistinct(column) {
+      const fromPath = pathColumns.find(({ name }) => name === column);
+      return fromPath ? new Set(fromPath.values).size : format.guessDistinct?.(files, column);
+    },
     planScan: (scan, scanContext) => planScan(table, scan, scanContext),
   };
 }

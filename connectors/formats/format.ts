@@ -1,6 +1,7 @@
 import type { Column } from '../../kernel/index.ts';
 import type { ScanRequest } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
+import type { ColumnPath } from '../filter.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 
 /** A `read_*` call's named options, with lower-case names. Values are plain JSON: a struct is an object. */
@@ -57,6 +58,10 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   merge(files: readonly InspectedFile<Profile>[], options: FormatOptions): MergedSchema<Layout>;
   /** Cuts a file into pieces in their order, leaving out what the filters exclude. The request names only its columns. */
   split(file: InspectedFile<Profile>, schema: MergedSchema<Layout>, request: ScanRequest): FilePiece<Piece>[];
+  /** Whether some pieces hold other values of a column than others do. Without it, `split` ignores filters. */
+  isClusteredBy?(files: readonly InspectedFile<Profile>[], column: ColumnPath): boolean;
+  /** As `Table.guessDistinct`. */
+  guessDistinct?(files: readonly InspectedFile<Profile>[], column: string): number | undefined;
   /** As `Connector.open`. It adds the pieces' rows to `metrics.rowsScanned`. */
   open(read: FormatRead<Layout, Piece>, context: ReadContext): Promise<string>;
 }

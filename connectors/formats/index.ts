@@ -1,15 +1,16 @@
 import { SpringbokError } from '../../kernel/index.ts';
+import { loadOnce } from '../load-once.ts';
 import type { Format } from './format.ts';
 
 // Formats load on first use, which keeps the start quick.
 const FORMAT_MODULES: ReadonlyMap<string, () => Promise<{ readonly format: Format }>> = new Map(
   Object.entries({
-    parquet: () => import('./parquet/index.ts'),
-    csv: () => import('./csv/index.ts'),
-    delimited: () => import('./delimited/index.ts'),
-    json: () => import('./json/index.ts'),
-    excel: () => import('./excel/index.ts'),
-    avro: () => import('./avro/index.ts'),
+    parquet: loadOnce(() => import('./parquet/index.ts')),
+    csv: loadOnce(() => import('./csv/index.ts')),
+    delimited: loadOnce(() => import('./delimited/index.ts')),
+    json: loadOnce(() => import('./json/index.ts')),
+    excel: loadOnce(() => import('./excel/index.ts')),
+    avro: loadOnce(() => import('./avro/index.ts')),
   }),
 );
 

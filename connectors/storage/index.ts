@@ -1,3 +1,4 @@
+import { loadOnce } from '../load-once.ts';
 import { guarded } from './access/guarded-storage.ts';
 import { guardedWriter } from './access/guarded-writer.ts';
 import { asWriteFailure, cannotRead, cannotWrite, checkRange } from './failures.ts';
@@ -11,11 +12,11 @@ export { mayDifferElsewhere } from './versions.ts';
 
 type Loader = () => Promise<{ storage: Storage }>;
 
-const loadLocal: Loader = () => import('./local.ts');
-const loadHdfs: Loader = () => import('./hdfs/index.ts');
-const loadS3: Loader = () => import('./s3.ts');
-const loadAzure: Loader = () => import('./azure.ts');
-const loadHttp: Loader = () => import('./http/index.ts');
+const loadLocal: Loader = loadOnce(() => import('./local.ts'));
+const loadHdfs: Loader = loadOnce(() => import('./hdfs/index.ts'));
+const loadS3: Loader = loadOnce(() => import('./s3.ts'));
+const loadAzure: Loader = loadOnce(() => import('./azure.ts'));
+const loadHttp: Loader = loadOnce(() => import('./http/index.ts'));
 const LOADERS = new Map<string, Loader>([
   ['hdfs', loadHdfs],
   ['webhdfs', loadHdfs],
@@ -42,9 +43,9 @@ export async function storageFor(location: string): Promise<Storage> {
 }
 
 const WRITER_LOADERS: Readonly<Record<string, () => Promise<{ writer: StorageWriter }>>> = {
-  local: () => import('./local-writer.ts'),
-  hdfs: () => import('./hdfs/writer.ts'),
-  s3: () => import('./s3-writer.ts'),
+  local: loadOnce(() => import('./local-writer.ts')),
+  hdfs: loadOnce(() => import('./hdfs/writer.ts')),
+  s3: loadOnce(() => import('./s3-writer.ts')),
 };
 
 export async function writerFor(location: string): Promise<StorageWriter> {

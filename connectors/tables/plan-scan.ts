@@ -60,5 +60,6 @@ export async function planScan(
     ...statisticsNotes(planned),
   ];
   const scan = { columns: request.columns, readings, openedFolders };
-  return { connector: 'tables', scan, splits: planned.flatMap(({ splits }) => splits), notes };
+  const isQuickToRepeat = files.every(({ formatName }) => formatName === 'parquet');
+  return { connector: 'tables', scan, splits: planned.flatMap(({ splits }) => splits), notes, isQuickToRepeat };
 }

@@ -26,7 +26,11 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
   [/((?:password|pwd)=)[^\s'";&*]+/gi, '$1***'],
 ];
 
+/** Every secret above comes with one of these, which are much quicker to look for. */
+const SIGN_OF_SECRET = /:\/\/|passw|pwd|secret|token|sig|credential|(?:access|account|api)[._]?key|identified/i;
+
 /** For text that is kept or shown again. It hides too much rather than too little. */
 export function hideSecrets(text: string): string {
+  if (!SIGN_OF_SECRET.test(text)) return text;
   return withoutPasswords(SECRETS.reduce((hidden, [secret, mask]) => hidden.replace(secret, mask), text));
 }

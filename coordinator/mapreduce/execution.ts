@@ -13,12 +13,12 @@ import {
 import { batchToRows, Semaphore } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/distribute/exchanges.ts';
 import type { Fragment, ScanTask, Site, StoreRequest } from '../planner/distribute/relation.ts';
+import { isRepeatable } from '../planner/distribute/repeatable.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
 import { outputsOf } from '../planner/plan-tree.ts';
 import type { Execution, ExecutionTotals } from '../scheduler/execution.ts';
 import type { OwnMember, QueryScope } from '../scheduler/query-scope.ts';
 import type { Settings } from '../settings.ts';
-import { isRepeatable } from './deferral.ts';
 import type { HadoopSettings } from './hadoop/settings.ts';
 import { JobRunner } from './job-runner.ts';
 import { dealSplits, sitesFor } from './sites.ts';

@@ -179,6 +179,12 @@ export class ColumnIds {
     return `${label}#${this.#next++}`;
   }
 
+  copy(): ColumnIds {
+    const copy = new ColumnIds();
+    copy.#next = this.#next;
+    return copy;
+  }
+
   like(id: ColumnId): ColumnId {
     return this.create(labelOf(id));
   }

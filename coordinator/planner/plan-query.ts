@@ -1,22 +1,19 @@
 import type { Table } from '../../connectors/connector.ts';
-import { type Column, quoteName, SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import { type Column, quoteName } from '../../kernel/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { Edit } from '../sql/edited-sql.ts';
-import { applyEdits } from '../sql/edited-sql.ts';
-import { expressionDepthOf, type QuerySyntax } from '../sql/syntax-tree.ts';
+import type { QuerySyntax } from '../sql/syntax-tree.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { type Demand, type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
+import { inOneTaskIfSmall } from './distribute/replicate.ts';
 import { closeFragment } from './distribute/stored-rows.ts';
 import { type ColumnId, ColumnIds } from './expression.ts';
-import type { Branch, PlanNode } from './plan.ts';
-import { readQuery } from './read/read-query.ts';
+import type { PlanNode } from './plan.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
+import { type OptimizedQuery, readOptimized } from './read-optimized.ts';
 import { dropImpliedNullTests } from './rules/drop-implied-null-tests.ts';
-import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
 import { findJoinKeys } from './rules/find-join-keys.ts';
-import { matchTextKeysWithNumbers } from './rules/match-text-keys-with-numbers.ts';
 import { pruneColumns } from './rules/prune-columns.ts';
-import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
 import { pushIntoSources } from './rules/push-into-sources.ts';
 import { pushLimitsIntoScans } from './rules/push-limits-into-scans.ts';
 import { planWholeQuery } from './whole-query.ts';
@@ -46,70 +43,36 @@ export interface PlacedQuery {
   readonly columns: readonly ColumnId[];
 }
 
-interface OptimizedQuery extends Branch {
-  readonly hasCollations: boolean;
-}
-
-/** The time that the kernel takes to write a plan as SQL grows with the cube of this. At 200 it is seconds. */
-const MAX_EXPRESSION_DEPTH = 150;
-
-async function readOptimized(
-  query: BoundQuery,
-  ids: ColumnIds,
-  binder: Binder,
-  options: StatementOptions,
-): Promise<OptimizedQuery> {
-  if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
-  let syntax: QuerySyntax;
-  try {
-    syntax = await binder.parse(await binder.optimize(applyEdits(query.sql, query.places), options), options);
-  } catch (error) {
-    if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
-    // The query binds, so either its plan has no SQL form, or it fails again when it runs and says why.
-    throw new UnknownShape(error.message.split('\n', 1)[0]);
-  }
-  let hasCollations = false;
-  const branch = readQuery(syntax, {
-    ids,
-    tables: new Map(query.places.map(({ placeholder, table }) => [placeholder, table])),
-    ctes: new Map(),
-    onCollation: () => {
-      hasCollations = true;
-    },
-  });
-  return { ...branch, hasCollations };
-}
-
 export async function placeQuery(
   query: BoundQuery,
   demand: Demand,
   runner: Runner,
   binder: Binder,
 ): Promise<PlacedQuery> {
-  const ids = new ColumnIds();
-  if (query.places.length === 0) return planWholeQuery(query, startPlanning(runner, ids, true), 'it reads no table');
+  const asWritten = (reason: string): Promise<PlacedQuery> =>
+    planWholeQuery(query, startPlanning(runner, new ColumnIds(), true), reason);
+  if (query.places.length === 0) return asWritten('it reads no table');
   let optimized: OptimizedQuery;
   try {
-    optimized = await readOptimized(query, ids, binder, runner.planContext.statement);
+    optimized = await readOptimized(query, binder, runner.planContext.statement);
   } catch (error) {
     if (!(error instanceof UnknownShape)) throw error;
-    return planWholeQuery(query, startPlanning(runner, ids, true), `the planner cannot split it: ${error.message}`);
+    return asWritten(`the planner cannot split it: ${error.message}`);
   }
-  const { columns, hasCollations } = optimized;
-  const prune = (plan: PlanNode): PlanNode => pruneColumns({ plan, columns }).plan;
+  const { columns, hasCollations, ids } = optimized;
   const rules: Array<(plan: PlanNode) => PlanNode> = [
-    (plan) => matchTextKeysWithNumbers(plan, query.syntax),
-    dropOverriddenSorts,
-    pushFiltersIntoScans,
-    prune,
     (plan) => (runner.settings.pushdown && !hasCollations ? pushIntoSources(plan, ids) : plan),
     (plan) => findJoinKeys(plan, ids),
     dropImpliedNullTests,
-    prune,
+    (plan) => pruneColumns({ plan, columns }).plan,
     pushLimitsIntoScans,
   ];
   const plan = rules.reduce((rewritten, rule) => rule(rewritten), optimized.plan);
-  return { relation: await startPlanning(runner, ids, hasCollations).distribute(plan, demand), columns };
+  const planning = startPlanning(runner, ids, hasCollations, plan);
+  return {
+    relation: await (runner.isBusy ? inOneTaskIfSmall(planning, plan) : planning).distribute(plan, demand),
+    columns,
+  };
 }
 
 /** In other types, unequal values share a hash: 0 and -1 as 128-bit numbers do, and so do `[]` and NULL. */

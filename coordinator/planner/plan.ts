@@ -1,5 +1,5 @@
 import type { SortColumn, Table } from '../../connectors/connector.ts';
-import type { SqlPart } from '../../impalad/index.ts';
+import type { DaemonAddress, SqlPart } from '../../impalad/index.ts';
 import type { Column } from '../../kernel/index.ts';
 import type { ColumnId, Expression, SortKey } from './expression.ts';
 
@@ -55,6 +55,16 @@ export interface Input {
   readonly lines: readonly string[];
   /** For EXPLAIN: the plans whose SQL is inside `selects`. */
   readonly shown?: readonly PlanNode[];
+  /** Its SQL does more than `shown` says. */
+  readonly isOpaque?: boolean;
+  /** Set for a scan that any daemon could read whole. */
+  readonly whole?: WholeScan | undefined;
+}
+
+export interface WholeScan {
+  readonly cost: number;
+  readonly lines: readonly string[];
+  selectOn(daemon: DaemonAddress): readonly SqlPart[];
 }
 
 export interface Filter {

@@ -21,7 +21,14 @@ export async function planWholeQuery(query: BoundQuery, planning: Planning, reas
   const outputs = query.columns.map(({ name }) => ids.create(name));
   // The line break ends a comment.
   const select = [...spliceEdits(query.sql, edits).flat(), '\n'];
-  const plan: Input = { kind: 'input', outputs, selects: [select], lines: [`WHOLE QUERY, as ${reason}`], shown };
+  const plan: Input = {
+    kind: 'input',
+    outputs,
+    selects: [select],
+    lines: [`WHOLE QUERY, as ${reason}`],
+    shown,
+    isOpaque: true,
+  };
   const site = query.places.length > 0 ? (runner.daemons[0] as Site) : runner.coordinator;
   return { relation: { plan, sites: [site], rows: 1, unfilteredRows: 1 }, columns: outputs };
 }

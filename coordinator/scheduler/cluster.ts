@@ -41,6 +41,7 @@ export class Cluster {
   readonly #membersByQuery = new Map<string, readonly Member[]>();
   readonly #knownDataNodes = new Set<string>();
   readonly #log: Log;
+  #turns = 0;
   #onChange: (() => void) | undefined;
 
   constructor(log: Log = NO_LOG) {
@@ -57,6 +58,15 @@ export class Cluster {
   /** Those that only finish their queries. */
   get draining(): Member[] {
     return [...this.#registrations.values()].flatMap(({ member, isDraining }) => (isDraining ? [member] : []));
+  }
+
+  get runningQueries(): number {
+    return this.#membersByQuery.size;
+  }
+
+  /** A different one of these each time. */
+  takeTurn(members: readonly Member[]): Member | undefined {
+    return members[this.#turns++ % members.length];
   }
 
   /** Gives a query the daemons that it may use until `end`. A daemon that drains waits for that. */

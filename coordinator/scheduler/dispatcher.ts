@@ -222,7 +222,8 @@ export class Dispatcher {
       return this.#attemptOf(input, host);
     }
     const [first, now] = [output.original.checksum, output.copy.result.checksum];
-    if (first.rows !== now.rows || (input.byPosition && first.order !== now.order)) {
+    const keepsOrder = output.copy.result === output.original || (first !== undefined && first.order === now?.order);
+    if (first?.rows !== now?.rows || (input.byPosition && !keepsOrder)) {
       throw new RestartNeeded('A daemon was lost, and its part of the query gave other rows when it ran again');
     }
     return output.copy.attempt;

@@ -12,6 +12,7 @@ import {
 import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/distribute/exchanges.ts';
 import type { Fragment, ScanTask } from '../planner/distribute/relation.ts';
+import { rerunsAlike } from '../planner/distribute/repeatable.ts';
 import type { Settings } from '../settings.ts';
 import type { Member } from './cluster.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
@@ -27,6 +28,8 @@ export class MppExecution implements Execution {
   readonly settings: Settings;
   readonly daemons: readonly Member[];
   readonly coordinator: Member;
+  readonly isBusy: boolean;
+  readonly home: Member | undefined;
   readonly planContext: PlanContext;
   readonly needsRowHashes: boolean;
   readonly #scope: QueryScope;
@@ -41,6 +44,9 @@ export class MppExecution implements Execution {
     this.daemons = scope.daemons;
     this.coordinator = scope.options.coordinator;
     this.planContext = scope.planContext;
+    const { cluster } = scope.options;
+    this.isBusy = cluster.runningQueries > scope.daemons.length;
+    this.home = this.isBusy ? cluster.takeTurn(scope.daemons) : scope.daemons[0];
   }
 
   addFragment(draft: Omit<Fragment, 'id'>): Fragment {
@@ -51,7 +57,10 @@ export class MppExecution implements Execution {
 
   async store(fragment: Fragment): Promise<StoredOutput[] | undefined> {
     if (this.#onlyExplains) return undefined;
-    return runAll(pullsOf(fragment), this.#scope.signal, (pull, signal) => this.#scope.dispatcher.store(pull, signal));
+    const isRepeatable = rerunsAlike(fragment);
+    return runAll(pullsOf(fragment), this.#scope.signal, ({ from, task }, signal) =>
+      this.#scope.dispatcher.store({ from, task: { ...task, isRepeatable } }, signal),
+    );
   }
 
   async fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]> {

@@ -36,10 +36,15 @@ export class Placement {
       splits,
       eligible.map((member) => this.dataNodeOf(member)),
     );
+    const isSeenByAll = daemons.length > 1 && eligible.length === daemons.length;
+    const dataNodeByDaemon = isSeenByAll
+      ? new Map(daemons.map((member) => [member.address, this.dataNodeOf(member)]))
+      : undefined;
     const taskOn = (site: Member): ScanTask & { splits: Split[] } => ({
       site,
       splits: [],
       dataNode: this.dataNodeOf(site),
+      dataNodeByDaemon,
     });
     const tasks = keepsOrder ? [] : eligible.map(taskOn);
     splits.forEach((split, index) => {

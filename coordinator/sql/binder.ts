@@ -53,6 +53,23 @@ function complaintOf(error: SpringbokError): KernelComplaint | undefined {
   }
 }
 
+function syntaxOf(sql: string, serialized: string): QuerySyntax {
+  const {
+    error,
+    error_type: type,
+    error_message: message,
+    position,
+    statements,
+  } = JSON.parse(serialized) as SerializedSql;
+  if (!error && statements?.length === 1 && statements[0]) return statements[0].node;
+  if (type === 'not implemented' || !error) {
+    throw new SpringbokError('UNSUPPORTED', `This kind of statement is not supported: ${sql.slice(0, 60)}`);
+  }
+  const problem = `Parser Error: ${message}`;
+  if (position === undefined) throw new SpringbokError('INVALID_QUERY', problem);
+  throw new PlacedError(sql, { code: 'INVALID_QUERY', problem, position: positionOfByte(sql, Number(position)) });
+}
+
 /** Binding, folding constants and laying SQL out cannot be interrupted, so a cancelled query leaves them to end alone. */
 function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -81,18 +98,7 @@ export class Binder {
   }
 
   async parse(sql: string, options: StatementOptions): Promise<QuerySyntax> {
-    if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
-    const text = await remembered('parse', sql, options, () =>
-      this.evaluate(`json_serialize_sql(${quoteText(sql)}, skip_null := true, skip_empty := true)`, options),
-    );
-    const { error, error_type: type, error_message: message, position, statements } = JSON.parse(text) as SerializedSql;
-    if (!error && statements?.length === 1 && statements[0]) return statements[0].node;
-    if (type === 'not implemented' || !error) {
-      throw new SpringbokError('UNSUPPORTED', `This kind of statement is not supported: ${sql.slice(0, 60)}`);
-    }
-    const problem = `Parser Error: ${message}`;
-    if (position === undefined) throw new SpringbokError('INVALID_QUERY', problem);
-    throw new PlacedError(sql, { code: 'INVALID_QUERY', problem, position: positionOfByte(sql, Number(position)) });
+    return syntaxOf(sql, await remembered('parse', sql, options, () => this.#serialize(sql, options)));
   }
 
   /** The columns of `sql` with the edits made. An error points into `sql` as it was written. */
@@ -118,12 +124,10 @@ export class Binder {
   }
 
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
-  optimize(sql: string, options: StatementOptions): Promise<string> {
-    return remembered('optimize', sql, options, async () => {
-      const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${sql}`, options);
-      const [row] = await unlessCancelled(exported, options.signal);
-      return row?.explain_value ?? '';
-    });
+  async optimize(query: string, options: StatementOptions): Promise<{ sql: string; syntax: QuerySyntax }> {
+    const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${query}`, options);
+    const sql = (await unlessCancelled(exported, options.signal))[0]?.explain_value ?? '';
+    return { sql, syntax: syntaxOf(sql, await this.#serialize(sql, options)) };
   }
 
   /** The value of a constant expression, as text. */
@@ -134,5 +138,10 @@ export class Binder {
 
   close(): Promise<void> {
     return this.#kernel.close();
+  }
+
+  async #serialize(sql: string, options: StatementOptions): Promise<string> {
+    if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
+    return this.evaluate(`json_serialize_sql(${quoteText(sql)}, skip_null := true, skip_empty := true)`, options);
   }
 }

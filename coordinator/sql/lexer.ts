@@ -78,8 +78,18 @@ function endOfComment(sql: string, start: number, dialect: Dialect): number {
   return -1;
 }
 
+/** Several steps of one statement ask for the same tokens in a row. */
+let latest: { readonly sql: string; readonly dialect: Dialect; readonly tokens: readonly Token[] } | undefined;
+const MAX_KEPT_LENGTH = 100_000;
+
 /** Leaves out white space and comments. A string, name or comment that is never closed runs to the end as one token. */
 export function tokenize(sql: string, dialect: Dialect = 'standard'): Token[] {
+  if (sql.length > MAX_KEPT_LENGTH) return readTokens(sql, dialect);
+  if (latest?.sql !== sql || latest.dialect !== dialect) latest = { sql, dialect, tokens: readTokens(sql, dialect) };
+  return [...latest.tokens];
+}
+
+function readTokens(sql: string, dialect: Dialect): Token[] {
   const tokens: Token[] = [];
   const pattern = TOKEN[dialect];
   let depth = 0;

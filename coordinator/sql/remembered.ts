@@ -10,7 +10,7 @@ const answers = new MemoryCache<string>(8 << 20);
 
 /** What the binder said of the same text before. It is never a query's result, as the binder sees no rows. */
 export async function remembered(
-  question: 'parse' | 'describe' | 'optimize',
+  question: 'parse' | 'describe',
   sql: string,
   options: StatementOptions,
   ask: () => Promise<string>,

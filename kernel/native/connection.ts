@@ -179,7 +179,8 @@ export class Connection {
   async #withStatement<T>(sql: string, use: (statement: Pointer) => Promise<T>): Promise<T> {
     // The kernel would silently drop the text after a NUL.
     if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
-    const iterator = await parse.createAsync(this.#handle, sql);
+    // This only copies the text. Asking for a statement parses it.
+    const iterator = parse.create(this.#handle, sql);
     const statements: Pointer[] = [];
     try {
       statements.push(await nextStatement.createAsync(iterator));

@@ -30,6 +30,7 @@ export interface RawStatistics {
   readonly maxIsExact: boolean;
   readonly nulls: number | undefined;
   readonly nans: number | undefined;
+  readonly distinct: number | undefined;
 }
 
 export interface RawChunk {
@@ -38,6 +39,8 @@ export interface RawChunk {
   /** NULLs included. */
   readonly values: number;
   readonly isByteStreamSplit: boolean;
+  /** With its page header. */
+  readonly dictionaryBytes: number | undefined;
   readonly bloomStart: number | undefined;
   readonly bloomLength: number | undefined;
   readonly statistics: RawStatistics;
@@ -142,12 +145,14 @@ function rawChunk(chunk: Thrift): RawChunk {
     length: required(metadata.field_7),
     values: required(metadata.field_5),
     isByteStreamSplit: ((metadata.field_2 ?? []) as number[]).includes(BYTE_STREAM_SPLIT),
+    dictionaryBytes: dictionaryStart >= MAGIC_BYTES ? countOf(Number(metadata.field_9) - dictionaryStart) : undefined,
     bloomStart: countOf(metadata.field_14) || undefined,
     bloomLength: countOf(metadata.field_15),
     statistics: {
       legacyMax: bytesOf(statistics.field_1),
       legacyMin: bytesOf(statistics.field_2),
       nulls: countOf(statistics.field_3),
+      distinct: countOf(statistics.field_4),
       max: bytesOf(statistics.field_5),
       min: bytesOf(statistics.field_6),
       maxIsExact: statistics.field_7 === true,

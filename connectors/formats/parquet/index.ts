@@ -4,6 +4,7 @@ import { merge, type ParquetLayout } from './merge.ts';
 import { open } from './open.ts';
 import type { ParquetProfile } from './profile.ts';
 import { type ParquetPiece, split } from './split.ts';
+import { guessDistinct, isClusteredBy } from './variety.ts';
 
 export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   optionNames: ['binary_as_string', 'int96_as', 'wide_decimals_as_double'],
@@ -11,5 +12,7 @@ export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   inspect,
   merge,
   split,
+  isClusteredBy,
+  guessDistinct,
   open,
 };

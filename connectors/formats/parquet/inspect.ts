@@ -13,6 +13,8 @@ import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 
 const DECODED_TYPE = /^(DECIMAL|FLOAT|BLOB|UUID|VARCHAR)/;
+/** What a value takes at least in a dictionary that is not compressed. */
+const ENTRY_BYTES = 4;
 
 export async function inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<ParquetProfile> {
   const forcedText = booleanOption(options, 'binary_as_string');
@@ -39,7 +41,8 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     const { isPlain, domain } = schema.leaves[leaf] ?? {};
     if (!isPlain) return range;
     const bounds = domain && !julian[leaf] ? boundsOf(nodes[leaf] as SchemaNode, domain, raw.statistics) : {};
-    return { ...range, nulls: raw.statistics.nulls, ...bounds };
+    const distinct = raw.statistics.distinct ?? (raw.dictionaryBytes && Math.ceil(raw.dictionaryBytes / ENTRY_BYTES));
+    return { ...range, nulls: raw.statistics.nulls, distinct, ...bounds };
   };
   const chunksOf = (leaf: number): RawChunk[] => footer.groups.flatMap(({ chunks }) => chunks[leaf] ?? []);
   const columnsWhere = (test: (node: SchemaNode, leaf: number) => boolean): number[] => [

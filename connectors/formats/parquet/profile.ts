@@ -33,6 +33,8 @@ export interface Chunk {
   readonly start: number;
   readonly end: number;
   readonly nulls?: number | undefined;
+  /** As the writer counted them, or else as many as its dictionary has room for. */
+  readonly distinct?: number | undefined;
   /** Bounds of all values but NaN, in the leaf's domain. */
   readonly min?: string | undefined;
   readonly max?: string | undefined;

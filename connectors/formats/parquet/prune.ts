@@ -18,13 +18,17 @@ export function mayMatch(filter: Filter, schema: FileSchema): GroupTest {
     : (group) => tests.some((test) => test(group));
 }
 
-function leafTest(filter: LeafFilter, { columns, leaves }: FileSchema): GroupTest {
-  const path = filter.column.map(foldName);
-  if (!columns.some(({ name }) => foldName(name) === path[0])) return () => !needsValue(filter);
-  const index = leaves.findIndex(
+export function plainLeafAt(path: readonly string[], { leaves }: FileSchema): number {
+  return leaves.findIndex(
     (leaf) => leaf.isPlain && leaf.path.length === path.length && leaf.path.every((name, at) => name === path[at]),
   );
-  const leaf = leaves[index];
+}
+
+function leafTest(filter: LeafFilter, schema: FileSchema): GroupTest {
+  const path = filter.column.map(foldName);
+  if (!schema.columns.some(({ name }) => foldName(name) === path[0])) return () => !needsValue(filter);
+  const index = plainLeafAt(path, schema);
+  const leaf = schema.leaves[index];
   if (!leaf) return () => true;
   const boundsAllow = leaf.domain ? boundsTest(filter, leaf.domain) : () => true;
   return ({ rows, chunks }) => {

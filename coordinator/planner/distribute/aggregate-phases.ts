@@ -2,13 +2,17 @@ import type { ColumnId } from '../expression.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
-import { bringTogether } from './exchanges.ts';
+import { bringTogether, gather } from './exchanges.ts';
 import { onTop, type Planning, type Relation } from './relation.ts';
 
 export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };
 
 const GUESSED_ROWS_PER_GROUP = 4;
+/** One daemon merges this many partial results in less time than it takes to store, count and shuffle them. */
+const MAX_STREAMED_GROUPS = 60_000;
+/** Guessed filters decide that only for so few rows that a wrong guess costs little. */
+const MAX_GUESSED_INPUT_ROWS = 10_000_000;
 
 export function aggregateInPlace(input: Relation, grouping: Grouping): Relation {
   const rows = grouping.groups.length === 0 ? input.sites.length : Math.ceil(input.rows / GUESSED_ROWS_PER_GROUP);
@@ -18,19 +22,22 @@ export function aggregateInPlace(input: Relation, grouping: Grouping): Relation 
 
 /** Aggregates in each task, then merges each group's partial results in one. */
 export async function inTwoPhases(
-  { runner }: Planning,
+  { runner, countGroups }: Planning,
   input: Relation,
   partial: Grouping,
   merge: readonly AggregateCall[],
   ordered: boolean,
 ): Promise<Relation> {
   const groups = [...partial.groups, ...idsOf(partial.groupings)];
-  const together = await bringTogether(
-    runner,
-    aggregateInPlace(input, { ...partial, phase: 'partial' }),
-    groups,
-    ordered,
-  );
+  const partials = aggregateInPlace(input, { ...partial, phase: 'partial' });
+  const mostRows = countGroups(partial.groups) * (partial.sets?.length ?? 1) * input.sites.length;
+  const rows = Math.min(partials.rows, mostRows);
+  const together =
+    runner.home &&
+    runner.settings.joinDistribution === 'auto' &&
+    Math.min(mostRows, input.unfilteredRows <= MAX_GUESSED_INPUT_ROWS ? partials.rows : Infinity) <= MAX_STREAMED_GROUPS
+      ? gather(runner, { ...partials, rows })
+      : await bringTogether(runner, partials, groups, ordered);
   return {
     ...aggregateInPlace(together, { groups, calls: merge, phase: 'merge' }),
     rows: together.rows,

@@ -1,6 +1,7 @@
 import type { Join, JoinKey } from '../plan.ts';
 import { mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
 import { bytesOf, isInOnePlace, type Relation, type Runner } from './relation.ts';
+import { isReplicable } from './replicate.ts';
 
 /** Every daemon holds a broadcast side in its hash table, so a larger one is shuffled if the join has keys. */
 const MAX_BROADCAST_BYTES = 256 * 1024 * 1024;
@@ -44,7 +45,10 @@ function copies(join: Join, sides: Sides<Relation>, runner: Runner): JoinExchang
 }
 
 /** The bytes that daemons must take in. Copying a side costs its size for each task, and shuffling it its size once. */
-function costOf(exchange: JoinExchange, sides: Sides<Relation>): number {
+function costOf(exchange: JoinExchange, sides: Sides<Relation>, runner: Runner): number {
+  if (exchange.kind === 'copy' && isReplicable(runner, sides[exchange.side])) {
+    return Math.min(bytesOf(sides[exchange.side]), FRAGMENT_COST - 1);
+  }
   const moving = (side: Side, times: number): number => bytesOf(sides[side]) * times + FRAGMENT_COST;
   if (exchange.kind === 'shuffle') return exchange.moves.reduce((cost, side) => cost + moving(side, 1), 0);
   const cost = moving(exchange.side, sides[otherSide(exchange.side)].sites.length);
@@ -56,5 +60,5 @@ export function chooseJoinExchange(join: Join, sides: Sides<Relation>, runner: R
   const all = [...shuffles(join, sides), ...copies(join, sides, runner)];
   const forcedKind = { auto: undefined, broadcast: 'copy', shuffle: 'shuffle' }[runner.settings.joinDistribution];
   const forced = all.filter(({ kind }) => kind === forcedKind);
-  return (forced.length > 0 ? forced : all).toSorted((a, b) => costOf(a, sides) - costOf(b, sides))[0];
+  return (forced.length > 0 ? forced : all).toSorted((a, b) => costOf(a, sides, runner) - costOf(b, sides, runner))[0];
 }

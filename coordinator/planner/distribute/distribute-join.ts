@@ -5,6 +5,7 @@ import { joinInOnePlace } from './join-in-place.ts';
 import { JoinPlacement } from './join-placement.ts';
 import { bySide, dropsUnmatched, otherSide, type Side } from './join-sides.ts';
 import { type Demand, IN_ORDER, type Planning, type Relation } from './relation.ts';
+import { inOneTaskIfSmall, isReplicable } from './replicate.ts';
 import { dropUnmatchedRows } from './runtime-filters.ts';
 import { store } from './stored-rows.ts';
 
@@ -25,7 +26,10 @@ function smallSideOf(join: Join): Side {
   return isFixed && largestTable(join.left) < largestTable(join.right) ? 'left' : 'right';
 }
 
-/** Runs the small side first. Its keys then prune the other side, and its real size decides how the two meet. */
+/**
+ * Runs the small side first, unless every daemon can as well read it for itself. Its keys then prune the other side,
+ * and its real size decides how the two meet.
+ */
 export async function distributeJoin(join: Join, demand: Demand, planning: Planning): Promise<Relation> {
   const { runner } = planning;
   if (join.method === 'positional') {
@@ -38,7 +42,10 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
   const beforeStoring = (side: Side, relation: Relation): Promise<Relation> =>
     dropUnmatchedRows(planning, relation, filters[side], false);
 
-  let first = await planning.distribute(join[small], { keepsOrder: false, filters: filters[small] });
+  let first = await inOneTaskIfSmall(planning, join[small]).distribute(join[small], {
+    keepsOrder: false,
+    filters: filters[small],
+  });
   const { runtimeFilters, pushdown } = runner.settings;
   const gainsFromKeys =
     runner.daemons.length > 1 ||
@@ -50,9 +57,8 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
     join.keys.length > 0 &&
     dropsUnmatched(join, large)
   ) {
-    const stored = await store(runner, await beforeStoring(small, first));
-    filters[large].push(...filtersFrom(join, small, stored));
-    first = stored;
+    if (!isReplicable(runner, first)) first = await store(runner, await beforeStoring(small, first));
+    filters[large].push(...filtersFrom(join, small, first));
   }
   const second = await planning.distribute(join[large], { keepsOrder: false, filters: filters[large] });
   return new JoinPlacement(

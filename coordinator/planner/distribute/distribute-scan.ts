@@ -1,14 +1,15 @@
-import type { ScanRequest } from '../../../connectors/connector.ts';
+import type { ScanRequest, Split } from '../../../connectors/connector.ts';
 import type { Filter } from '../../../connectors/filter.ts';
 import type { ScanInput } from '../../../impalad/index.ts';
 import { columnPathOf, filtersOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
-import { columnsOf, renameColumns, toSql } from '../expression.ts';
-import type { Scan } from '../plan.ts';
+import { columnsOf, isDeterministic, renameColumns, toSql } from '../expression.ts';
+import type { Scan, WholeScan } from '../plan.ts';
 import { idsOf, unique } from '../plan-tree.ts';
 import { estimateScan } from './estimate-scan.ts';
 import { gather } from './exchanges.ts';
 import type { Demand, Planning, Relation, ScanTask, Site } from './relation.ts';
+import { costOfReading, isReplicable, replicate } from './replicate.ts';
 
 const SHOWN_SPLITS = 12;
 
@@ -24,6 +25,8 @@ function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: bool
   return { columns, filters: [...filters, ...runtimeFilters], predicates, limit: isComplete ? scan.limit : undefined };
 }
 
+const splitCount = ({ length }: readonly Split[]): string => `${length} ${length === 1 ? 'split' : 'splits'}`;
+
 function placementLines(tasks: readonly ScanTask[]): string[] {
   return unique(tasks.map(({ site }) => site)).flatMap((site) => {
     const own = tasks.filter((task) => task.site === site);
@@ -34,7 +37,7 @@ function placementLines(tasks: readonly ScanTask[]): string[] {
       ? `, ${beside} beside a replica${dataNode ? ` on DataNode ${dataNode}` : ''}`
       : '';
     return [
-      `${site.address.name}: ${splits.length} ${splits.length === 1 ? 'split' : 'splits'}${locality}`,
+      `${site.address.name}: ${splitCount(splits)}${locality}`,
       ...splits.slice(0, SHOWN_SPLITS).map(({ label }) => `  ${label}`),
       ...(splits.length > SHOWN_SPLITS ? [`  and ${splits.length - SHOWN_SPLITS} more`] : []),
     ];
@@ -47,7 +50,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const { pushdown } = runner.settings;
   const reaching = demand.filters.flatMap(({ probe, keys }) => {
     const path = pushdown ? columnPathOf(probe, scan) : undefined;
-    return path ? [{ path, keys }] : [];
+    return path && (keys.isEmpty || (table.mayPruneBy?.(path) ?? true)) ? [{ path, keys }] : [];
   });
   const runtimeFilters = await Promise.all(reaching.map(({ path, keys }) => keys.filterOn(runner, path)));
   const request = requestOf(
@@ -58,7 +61,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const scanPlan = await table.planScan(request, runner.planContext);
   const tasks = await runner.placeSplits(scanPlan, demand.keepsOrder || planning.staysInOnePlace);
 
-  const inputOf = ({ splits, dataNode }: ScanTask): ScanInput => ({
+  const inputOf = ({ splits, dataNode }: Pick<ScanTask, 'splits' | 'dataNode'>): ScanInput => ({
     kind: 'scan',
     connector: scanPlan.connector,
     scan: scanPlan.scan,
@@ -76,13 +79,26 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     ...reaching.map(({ path, keys }) => `runtime filter: ${path.join('.')} in ${keys.description}`),
     ...(scan.limit ? [`limit: ${scan.limit.rows}`] : []),
     ...scanPlan.notes,
-    ...placementLines(tasks),
   ];
+  const { splits } = scanPlan;
+  const dataNodes = tasks[0]?.dataNodeByDaemon;
+  const bytes = splits.reduce((sum, split) => sum + split.bytes, 0);
+  const mayReadWhole = dataNodes && scanPlan.isQuickToRepeat && !scan.limit && predicates.every(isDeterministic);
+  const whole: WholeScan | undefined = mayReadWhole
+    ? {
+        cost: costOfReading(table.estimatedRows * scan.columns.length, bytes),
+        lines: [...lines, `read whole by each task: ${splitCount(splits)}`],
+        selectOn: (daemon) => [inputOf({ splits, dataNode: dataNodes.get(daemon) })],
+      }
+    : undefined;
+  const selects = tasks.map((task) => [inputOf(task)]);
   const relation: Relation = {
-    plan: { kind: 'input', outputs: idsOf(scan.columns), selects: tasks.map((task) => [inputOf(task)]), lines },
+    plan: { kind: 'input', outputs: idsOf(scan.columns), selects, lines: [...lines, ...placementLines(tasks)], whole },
     sites: tasks.map(({ site }) => site),
     rows: estimateScan(scan),
     unfilteredRows: Math.max(1, table.estimatedRows),
   };
-  return planning.staysInOnePlace ? gather(runner, relation, { to: runner.daemons[0] as Site }) : relation;
+  if (planning.staysInOnePlace) return gather(runner, relation, { to: runner.daemons[0] as Site });
+  const { smallScanSite } = planning;
+  return smallScanSite && isReplicable(runner, relation) ? replicate(relation, [smallScanSite]) : relation;
 }

@@ -1,6 +1,7 @@
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { ColumnIds } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
+import { GroupCounter } from './count-groups.ts';
 import { distributeAggregate } from './distribute-aggregate.ts';
 import { distributeJoin } from './distribute-join.ts';
 import { distributeLimit, distributeSample } from './distribute-limit.ts';
@@ -59,13 +60,19 @@ async function distribute(node: PlanNode, demand: Demand, planning: Planning): P
 }
 
 /** Distribution works from the leaves up. It adds exchanges where a node needs them, and runs what feeds them. */
-export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: boolean): Planning {
-  const planning: Planning = {
+export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: boolean, plan?: PlanNode): Planning {
+  let counter: GroupCounter | undefined;
+  return {
     runner,
     ids,
     staysInOnePlace,
     sharedRelations: new Map(),
-    distribute: (node, demand) => distribute(node, demand, planning),
+    countGroups(columns) {
+      counter ??= plan && new GroupCounter(plan);
+      return counter?.count(columns) ?? Infinity;
+    },
+    distribute(node, demand) {
+      return distribute(node, demand, this);
+    },
   };
-  return planning;
 }

@@ -2,8 +2,9 @@ import { column } from '../expression.ts';
 import type { Join } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
 import { dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
-import type { StoredRelation } from './relation.ts';
-import { filtersOn, KeySet, movedTo, probedColumn, type RuntimeFilter } from './runtime-filters.ts';
+import { KeySet } from './key-set.ts';
+import type { Relation } from './relation.ts';
+import { filtersOn, movedTo, probedColumn, type RuntimeFilter } from './runtime-filters.ts';
 
 /** The filters from joins further up that may be applied to one side of this join. */
 export function inheritedFilters(join: Join, side: Side, filters: readonly RuntimeFilter[]): RuntimeFilter[] {
@@ -21,8 +22,8 @@ export function inheritedFilters(join: Join, side: Side, filters: readonly Runti
   return [...(choosesAmongRows ? [] : own), ...(mayCopy(join, side) ? acrossKeys : [])];
 }
 
-/** The filters that one side's stored keys put on the other side. */
-export function filtersFrom(join: Join, side: Side, relation: StoredRelation): RuntimeFilter[] {
+/** The filters that the keys of one side, which is stored or replicable, put on the other. */
+export function filtersFrom(join: Join, side: Side, relation: Relation): RuntimeFilter[] {
   const other = otherSide(side);
   if (!dropsUnmatched(join, other)) return [];
   return join.keys.map((key) => ({ probe: column(key[other]), keys: new KeySet(relation, key[side], key.nullSafe) }));

@@ -7,6 +7,7 @@ import { broadcast, shuffle, spread } from './exchanges.ts';
 import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
 import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
 import { isInOnePlace, type Planning, type Relation, type StoredRelation } from './relation.ts';
+import { isReplicable, replicate } from './replicate.ts';
 import { findSkew, isSkewed, NO_SKEW, shuffleAroundSkew } from './skewed-keys.ts';
 import { store, storedColumn } from './stored-rows.ts';
 
@@ -67,6 +68,10 @@ export class JoinPlacement {
     if (!exchange) {
       if (join.type !== 'full' || join.method !== 'regular') return joinInOnePlace(runner, join, sides);
       return fullJoinInTwoParts(this.#planning, join, await this.#bothStored());
+    }
+    if (exchange.kind === 'copy' && isReplicable(runner, sides[exchange.side])) {
+      const replicas = replicate(sides[exchange.side], sides[otherSide(exchange.side)].sites);
+      return joinInPlace(join, { ...sides, [exchange.side]: replicas });
     }
     const moves = exchange.kind === 'copy' ? [exchange.side] : exchange.moves;
     const unmeasured = moves.find((side) => !sides[side].stored);

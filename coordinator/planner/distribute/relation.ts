@@ -5,7 +5,8 @@ import type { Settings } from '../../settings.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { Branch, PlanNode } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
-import type { KeySet, RuntimeFilter } from './runtime-filters.ts';
+import type { KeySet } from './key-set.ts';
+import type { RuntimeFilter } from './runtime-filters.ts';
 
 /** A daemon that tasks can be given to. */
 export interface Site {
@@ -74,6 +75,8 @@ export interface ScanTask {
   readonly site: Site;
   readonly splits: readonly Split[];
   readonly dataNode: string | undefined;
+  /** Set if every daemon could read the splits instead: the DataNode that each is paired with. */
+  readonly dataNodeByDaemon?: ReadonlyMap<DaemonAddress, string | undefined> | undefined;
 }
 
 /** What a runner must know before it puts a fragment off, or keeps its rows outside a kernel. */
@@ -89,6 +92,10 @@ export interface Runner {
   /** The live daemons, or the coordinator's own if there are none. */
   readonly daemons: readonly Site[];
   readonly coordinator: Site;
+  /** Every daemon has other queries to run, so a small one gains nothing from being spread. */
+  readonly isBusy?: boolean;
+  /** The daemon for work that any one could do. */
+  readonly home?: Site | undefined;
   readonly planContext: PlanContext;
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
   /** Runs each task into a table on its daemon. When only explaining, it runs nothing and gives undefined. */
@@ -104,6 +111,10 @@ export interface Planning {
   /** Exchanges would lose collations, so a query with one gathers every table before it does anything else. */
   readonly staysInOnePlace: boolean;
   readonly sharedRelations: Map<Branch, StoredRelation>;
+  /** Where the scans that may be read whole are, in one task. */
+  readonly smallScanSite?: Site;
+  /** About how many groups these columns make at most. */
+  countGroups(columns: readonly ColumnId[]): number;
   distribute(node: PlanNode, demand: Demand): Promise<Relation>;
 }
 

@@ -1,0 +1,78 @@
+import { type ColumnId, columnsOf, type Expression, isDeterministic } from '../expression.ts';
+import type { PlanNode } from '../plan.ts';
+import { childrenOf, multipliesRows, unique } from '../plan-tree.ts';
+
+/** About how many values some columns have at most. Those of one table have no more combinations than it has rows. */
+interface Variety {
+  readonly values: number;
+  readonly origin: { readonly rows: number };
+}
+
+const UNKNOWN: Variety = { values: Infinity, origin: { rows: Infinity } };
+
+function combinations(varieties: readonly Variety[]): number {
+  return unique(varieties.map(({ origin }) => origin)).reduce((count, origin) => {
+    const own = varieties.filter((variety) => variety.origin === origin);
+    return (
+      count *
+      Math.min(
+        origin.rows,
+        own.reduce((product, { values }) => product * values, 1),
+      )
+    );
+  }, 1);
+}
+
+/** Guesses from tables' statistics how many groups a plan's columns make. */
+export class GroupCounter {
+  readonly #varieties = new Map<ColumnId, () => Variety>();
+  readonly #visited = new Set<PlanNode>();
+
+  constructor(plan: PlanNode) {
+    this.#visit(plan);
+  }
+
+  /** Infinity if nothing is known. */
+  count(columns: readonly ColumnId[]): number {
+    return combinations(unique(columns).map((id) => this.#of(id)));
+  }
+
+  #of(id: ColumnId): Variety {
+    return this.#varieties.get(id)?.() ?? UNKNOWN;
+  }
+
+  #define(id: ColumnId, find: () => Variety): void {
+    let variety: Variety | undefined;
+    this.#varieties.set(id, () => (variety ??= find()));
+  }
+
+  #computed(expression: Expression): Variety {
+    if (!isDeterministic(expression) || multipliesRows(expression)) return UNKNOWN;
+    const varieties = unique(columnsOf(expression)).map((id) => this.#of(id));
+    const [origin, another] = unique(varieties.map((variety) => variety.origin));
+    return { values: combinations(varieties), origin: origin && !another ? origin : UNKNOWN.origin };
+  }
+
+  #visit(node: PlanNode): void {
+    if (this.#visited.has(node)) return;
+    this.#visited.add(node);
+    for (const child of node.kind === 'shared' ? [node.definition.plan] : childrenOf(node)) this.#visit(child);
+    if (node.kind === 'scan') {
+      const { table } = node;
+      const origin = { rows: Math.max(1, table.estimatedRows) };
+      for (const { id, source } of node.columns) {
+        const values = (): number | undefined =>
+          table.distinctCounts?.get(source.name) ?? table.guessDistinct?.(source.name);
+        this.#define(id, () => ({ values: Math.max(1, values() ?? origin.rows), origin }));
+      }
+    } else if (node.kind === 'project') {
+      for (const { id, expression } of node.computed) this.#define(id, () => this.#computed(expression));
+    } else if (node.kind === 'shared' || node.kind === 'setOperation') {
+      const branches = node.kind === 'shared' ? [node.definition] : node.branches;
+      for (const [position, id] of node.outputs.entries()) {
+        const parts = (): Variety[] => branches.map(({ columns }) => this.#of(columns[position] as ColumnId));
+        this.#define(id, () => ({ ...UNKNOWN, values: parts().reduce((sum, { values }) => sum + values, 0) }));
+      }
+    }
+  }
+}

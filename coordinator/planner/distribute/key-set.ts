@@ -1,0 +1,164 @@
+import type { ColumnPath, Filter } from '../../../connectors/filter.ts';
+import { isLiteralType } from '../connector-filters.ts';
+import {
+  type ColumnId,
+  cast,
+  column,
+  constant,
+  type Expression,
+  labelOf,
+  NULL_SAFE_EQUAL,
+  operator,
+} from '../expression.ts';
+import type { Aggregate, Join, PlanNode } from '../plan.ts';
+import { extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
+import { broadcast, isFew } from './exchanges.ts';
+import { onTop, type Planning, type Relation, type Runner, type StoredRelation } from './relation.ts';
+import { replicate } from './replicate.ts';
+import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
+
+const MAX_LISTED_KEYS = 5000;
+/** With more rows than this, the keys are unlikely to be few enough to list. */
+const MAX_ROWS_TO_LIST = 50_000;
+/** Up to this many keys are copied to the daemons as they are. The kernel tests those within its scan, which is faster. */
+const MAX_JOINED_ROWS = 500_000;
+const MAX_BLOOM_ROWS = 8_000_000;
+/** One hash function and 16 bits a key let about 6% of the other keys through. */
+const BLOOM_BITS_PER_KEY = 16;
+const MIN_BLOOM_BITS = 65_536;
+
+interface KeySummary {
+  readonly low: string | null;
+  readonly high: string | null;
+  readonly hasNull: boolean;
+  readonly listed: string[] | null;
+}
+
+/** The keys of a join's side that has already run, or is replicable. */
+export class KeySet {
+  readonly #side: Relation;
+  readonly #key: ColumnId;
+  readonly nullSafe: boolean;
+  #stored: Promise<StoredRelation> | undefined;
+  #fragment = 0;
+  #summaries: Promise<KeySummary[]> | undefined;
+  #bloom: Promise<StoredRelation> | undefined;
+
+  constructor(side: Relation, key: ColumnId, nullSafe: boolean) {
+    this.#side = side;
+    this.#key = key;
+    this.nullSafe = nullSafe;
+  }
+
+  get isEmpty(): boolean {
+    return this.#side.stored !== undefined && this.#side.rows === 0;
+  }
+
+  /** Once `filterOn` has been asked. */
+  get description(): string {
+    return `${labelOf(this.#key)} of ${fragmentName(this.#fragment)}`;
+  }
+
+  /** For a connector: the list of keys if it is short, else their range on each daemon. */
+  async filterOn(runner: Runner, path: ColumnPath): Promise<Filter | undefined> {
+    this.#stored ??= store(runner, this.#onlyKeys());
+    const side = await this.#stored;
+    this.#fragment = side.stored.fragment;
+    const { sql, type } = storedColumn(side.stored, this.#key);
+    if (!isLiteralType(type)) return undefined;
+    if (side.rows === 0) return { kind: 'in', column: path, values: [] };
+    const list = `CAST(list_distinct(list(${sql}))[:${MAX_LISTED_KEYS + 1}] AS VARCHAR[])`;
+    this.#summaries ??= summarize<KeySummary>(runner, side, [
+      `CAST(min(${sql}) AS VARCHAR) AS low`,
+      `CAST(max(${sql}) AS VARCHAR) AS high`,
+      `count(${sql}) < count(*) AS "hasNull"`,
+      `${side.rows <= MAX_ROWS_TO_LIST ? list : 'NULL'} AS listed`,
+    ]);
+    const summaries = await this.#summaries;
+    const present = summaries.filter(({ low }) => low !== null);
+    const texts = new Set(present.flatMap(({ listed }) => listed ?? []));
+    const bound = (op: '>=' | '<=', text: string | null): Filter => ({
+      kind: 'compare',
+      column: path,
+      op,
+      value: { type, text: text ?? '' },
+    });
+    const filters: Filter[] =
+      texts.size <= MAX_LISTED_KEYS && present.every(({ listed }) => listed)
+        ? [{ kind: 'in', column: path, values: [...texts].sort().map((text) => ({ type, text })) }]
+        : present.map(({ low, high }) => ({ kind: 'and', filters: [bound('>=', low), bound('<=', high)] }));
+    if (this.nullSafe && summaries.some(({ hasNull }) => hasNull)) filters.push({ kind: 'isNull', column: path });
+    return filters.length === 1 ? filters[0] : { kind: 'or', filters };
+  }
+
+  /** Whether these keys are likely to drop enough of a relation's rows. */
+  isWorthApplying(runner: Runner, relation: Relation, keepsOrder: boolean): boolean {
+    const { rows, unfilteredRows, stored } = this.#side;
+    // A whole large table is probably what the other side's keys refer to.
+    if (rows > MAX_ROWS_TO_LIST && rows === unfilteredRows) return false;
+    const isUsable = stored
+      ? !/\bVARIANT\b/.test(storedColumn(stored, this.#key).type)
+      : this.#joins(runner, keepsOrder);
+    return isUsable && rows <= MAX_BLOOM_ROWS && 2 * rows < relation.rows && !isFew(runner, relation.rows);
+  }
+
+  /** Drops most of the rows whose `probe` is none of the keys. */
+  async apply(planning: Planning, relation: Relation, probe: Expression, keepsOrder: boolean): Promise<Relation> {
+    const { rows, unfilteredRows } = this.#side;
+    const plan = this.#joins(planning.runner, keepsOrder)
+      ? this.#semiJoin(planning, relation, probe)
+      : await this.#bloomFilter(planning, relation, probe);
+    return onTop(relation, plan, {
+      rows: relation.rows * Math.min(1, rows / unfilteredRows),
+      filteredBy: [...(relation.filteredBy ?? []), this],
+    });
+  }
+
+  #joins({ settings }: Runner, keepsOrder: boolean): boolean {
+    return this.#side.rows <= MAX_JOINED_ROWS && !keepsOrder && settings.joinDistribution !== 'shuffle';
+  }
+
+  #onlyKeys(): Relation {
+    return { ...this.#side, plan: narrow(this.#side.plan, [this.#key]) };
+  }
+
+  #semiJoin({ ids }: Planning, relation: Relation, probe: Expression): PlanNode {
+    const keys = this.#onlyKeys();
+    const copies = keys.stored ? broadcast(keys as StoredRelation, relation.sites) : replicate(keys, relation.sites);
+    // The join that these keys come from may be in the same fragment, with the same column.
+    const id = ids.like(this.#key);
+    const right = narrow(extend(copies.plan, [{ id, expression: column(this.#key) }]), [id]);
+    const op = this.nullSafe ? NULL_SAFE_EQUAL : '=';
+    const conditions = [operator(op, probe, ` ${op} `, column(id))];
+    return { kind: 'join', type: 'semi', method: 'regular', left: relation.plan, right, conditions, keys: [] };
+  }
+
+  async #bloomFilter({ runner, ids }: Planning, relation: Relation, probe: Expression): Promise<PlanNode> {
+    const size = 2 ** Math.ceil(Math.log2(Math.max(MIN_BLOOM_BITS, this.#side.rows * BLOOM_BITS_PER_KEY)));
+    const bitOf = (value: Expression): Expression =>
+      cast(operator('BIT', 'hash(', value, `) & ${size - 1}`), 'INTEGER');
+    const [part, bits] = [ids.create('bloom'), ids.create('bloom')];
+    const args = [bitOf(column(this.#key)), constant(0), constant(size - 1)];
+    const build: Aggregate = {
+      kind: 'aggregate',
+      input: this.#side.plan,
+      groups: [],
+      calls: [{ id: part, name: 'bitstring_agg', args }],
+    };
+    this.#bloom ??= store(runner, onTop(this.#side, build, { rows: this.#side.sites.length }));
+    const { plan: parts } = broadcast(await this.#bloom, relation.sites);
+    const calls = [{ id: bits, name: 'bit_or', args: outputsOf(parts).map(column) }];
+    const right: Aggregate = { kind: 'aggregate', input: parts, groups: [], calls };
+    const joined: Join = {
+      kind: 'join',
+      type: 'inner',
+      method: 'regular',
+      left: relation.plan,
+      right,
+      conditions: [],
+      keys: [],
+    };
+    const passes = operator('BLOOM', 'get_bit(', column(bits), ', ', bitOf(probe), ') = 1');
+    return narrow(filtered(joined, [passes]), outputsOf(relation.plan));
+  }
+}

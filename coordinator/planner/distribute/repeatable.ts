@@ -1,0 +1,48 @@
+import type { SqlPart } from '../../../impalad/index.ts';
+import { VOLATILE_FUNCTIONS } from '../functions.ts';
+import type { PlanNode } from '../plan.ts';
+import { childrenOf } from '../plan-tree.ts';
+import type { Fragment } from './relation.ts';
+
+/** It also matches inside a text constant, which only costs time. */
+const VOLATILE_CALL = new RegExp(`\\b(${[...VOLATILE_FUNCTIONS].join('|')})"?\\s*\\(`, 'i');
+
+/** Their result does not depend on the order of the rows. */
+export const EXACT_AGGREGATES: ReadonlySet<string> = new Set(['count', 'count_star', 'min', 'max']);
+
+/** The other nodes may choose among rows, or add floating-point numbers in the order of their arrival. */
+function ignoresOrder(node: PlanNode): boolean {
+  if (node.kind === 'input') return !node.isOpaque && (node.shown ?? []).every(ignoresOrder);
+  const isSafe =
+    node.kind === 'join'
+      ? node.method === 'regular' && node.type !== 'single'
+      : node.kind === 'filter' || node.kind === 'project';
+  return isSafe && childrenOf(node).every(ignoresOrder);
+}
+
+function readsTheSame(part: SqlPart, keepsStreams: boolean): boolean {
+  if (typeof part === 'string') return !VOLATILE_CALL.test(part) && (keepsStreams || !part.includes('rowid'));
+  if (part.kind === 'stored') return true;
+  if (part.kind === 'exchange') {
+    return part.pulls.every(({ task }) =>
+      task.readsOutput ? task.sql.every((inner) => readsTheSame(inner, keepsStreams)) : keepsStreams,
+    );
+  }
+  // A file's version is checked at each read, but a database may change between two.
+  const isFiles = ['files', 'tables'].includes(part.connector);
+  return isFiles && part.limit === undefined && readsTheSame(part.where ?? '', keepsStreams);
+}
+
+/** Whether each of several MapReduce tasks may compute the fragment for itself, and get the same rows. */
+export function isRepeatable({ plan, selects }: Fragment): boolean {
+  return ignoresOrder(plan) && selects.every((sql) => sql.every((part) => readsTheSame(part, true)));
+}
+
+/** Whether a daemon's rerun gives the same rows in some order, unless it gives floating-point columns. */
+export function rerunsAlike({ plan, selects }: Fragment): boolean {
+  const isExact =
+    plan.kind === 'aggregate' && plan.calls.every(({ name }) => name === 'sum' || EXACT_AGGREGATES.has(name));
+  return (
+    ignoresOrder(isExact ? plan.input : plan) && selects.every((sql) => sql.every((part) => readsTheSame(part, false)))
+  );
+}

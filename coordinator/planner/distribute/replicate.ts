@@ -1,0 +1,68 @@
+import { isDeterministic } from '../expression.ts';
+import type { AggregateCall, PlanNode } from '../plan.ts';
+import { childrenOf, withChildren } from '../plan-tree.ts';
+import type { Planning, Relation, Runner, Site } from './relation.ts';
+import { EXACT_AGGREGATES } from './repeatable.ts';
+
+/** Decoding this much takes about as long as storing a few rows and sending them to every daemon. */
+const MAX_VALUES = 1_000_000;
+const MAX_BYTES = 4 << 20;
+
+/** What it costs to read a scan whole. Up to 1 is worth it in the place of an exchange. */
+export function costOfReading(values: number, bytes: number): number {
+  return Math.max(values / MAX_VALUES, bytes / MAX_BYTES);
+}
+
+function valuesIn(node: PlanNode): number {
+  if (node.kind === 'scan') return node.table.estimatedRows * Math.max(1, node.columns.length);
+  const mayBeLarge =
+    node.kind === 'shared' || node.kind === 'lateral' || (node.kind === 'generator' && node.estimatedRows > 1);
+  return childrenOf(node).reduce((sum, child) => sum + valuesIn(child), mayBeLarge ? Infinity : 0);
+}
+
+/** The planning for a subplan. If its tables are small, one daemon reads them all, and it needs no exchange. */
+export function inOneTaskIfSmall(planning: Planning, node: PlanNode): Planning {
+  const { settings, home } = planning.runner;
+  const isSmall = home && settings.joinDistribution === 'auto' && valuesIn(node) <= MAX_VALUES;
+  return isSmall ? { ...planning, smallScanSite: home } : planning;
+}
+
+function isExact({ name, args, filter }: AggregateCall): boolean {
+  return EXACT_AGGREGATES.has(name) && [...args, ...(filter ? [filter] : [])].every(isDeterministic);
+}
+
+/** Whether every daemon that runs the node over the same rows gets the same rows, and not many more. */
+function mayRepeat(node: PlanNode): boolean {
+  switch (node.kind) {
+    case 'filter':
+      return node.predicates.every(isDeterministic);
+    case 'project':
+      return node.computed.every(({ expression }) => isDeterministic(expression));
+    case 'join':
+      return node.method === 'regular' && node.keys.length > 0 && node.conditions.every(isDeterministic);
+    case 'aggregate':
+      return node.calls.every(isExact);
+    default:
+      return false;
+  }
+}
+
+function costOf(node: PlanNode): number {
+  if (node.kind === 'input') return node.whole?.cost ?? Infinity;
+  return mayRepeat(node) ? childrenOf(node).reduce((sum, child) => sum + costOf(child), 0) : Infinity;
+}
+
+/** Whether each daemon that needs all of these rows had better make them itself. */
+export function isReplicable({ settings }: Runner, { plan }: Relation): boolean {
+  return settings.joinDistribution === 'auto' && costOf(plan) <= 1;
+}
+
+/** All of a replicable relation's rows on each target, with no exchange. */
+export function replicate(source: Relation, targets: readonly Site[]): Relation {
+  const onTargets = (node: PlanNode): PlanNode => {
+    if (node.kind !== 'input' || !node.whole) return withChildren(node, childrenOf(node).map(onTargets));
+    const { whole } = node;
+    return { ...node, selects: targets.map(({ address }) => whole.selectOn(address)), lines: whole.lines };
+  };
+  return { ...source, plan: onTargets(source.plan), sites: targets };
+}

@@ -1,0 +1,86 @@
+import { MemoryCache } from '../../connectors/cache/memory-cache.ts';
+import type { Table } from '../../connectors/connector.ts';
+import { SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import type { Binder } from '../sql/binder.ts';
+import { applyEdits } from '../sql/edited-sql.ts';
+import { BINDS_ANEW } from '../sql/remembered.ts';
+import { expressionDepthOf, type QuerySyntax } from '../sql/syntax-tree.ts';
+import { ColumnIds } from './expression.ts';
+import type { Branch } from './plan.ts';
+import type { BoundQuery } from './plan-query.ts';
+import { rewriteBottomUp } from './plan-tree.ts';
+import { readQuery } from './read/read-query.ts';
+import { UnknownShape } from './read/unknown-shape.ts';
+import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
+import { matchTextKeysWithNumbers } from './rules/match-text-keys-with-numbers.ts';
+import { pruneColumns } from './rules/prune-columns.ts';
+import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
+
+export interface OptimizedQuery extends Branch {
+  readonly hasCollations: boolean;
+  /** Gives ids that the plan does not have yet. */
+  readonly ids: ColumnIds;
+}
+
+/** A plan over stand-ins, each named by its placeholder, so that it holds on to no query's files. */
+interface Template extends OptimizedQuery {
+  /** The length of its SQL. */
+  readonly weight: number;
+}
+
+/** The time that the kernel takes to write a plan as SQL grows with the cube of this. At 200 it is seconds. */
+const MAX_EXPRESSION_DEPTH = 150;
+const MAX_REMEMBERED_WEIGHT = 1 << 20;
+
+const templates = new MemoryCache<Template>(16 * MAX_REMEMBERED_WEIGHT);
+
+function standIn(placeholder: number, { columns, estimatedRows }: Table): Table {
+  const planScan = (): Promise<never> => Promise.reject(new SpringbokError('INTERNAL', 'A stand-in was scanned'));
+  return { name: String(placeholder), columns, estimatedRows, planScan };
+}
+
+async function readTemplate(
+  query: BoundQuery,
+  sql: string,
+  binder: Binder,
+  options: StatementOptions,
+): Promise<Template> {
+  if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
+  let optimized: { sql: string; syntax: QuerySyntax };
+  try {
+    optimized = await binder.optimize(sql, options);
+  } catch (error) {
+    if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
+    // The query binds, so either its plan has no SQL form, or it fails again when it runs and says why.
+    throw new UnknownShape(error.message.split('\n', 1)[0]);
+  }
+  const ids = new ColumnIds();
+  let hasCollations = false;
+  const { plan, columns } = readQuery(optimized.syntax, {
+    ids,
+    tables: new Map(query.places.map(({ placeholder, table }) => [placeholder, standIn(placeholder, table)])),
+    ctes: new Map(),
+    onCollation: () => {
+      hasCollations = true;
+    },
+  });
+  const pushed = pushFiltersIntoScans(dropOverriddenSorts(matchTextKeysWithNumbers(plan, query.syntax)));
+  return { ...pruneColumns({ plan: pushed, columns }), hasCollations, ids, weight: sql.length + optimized.sql.length };
+}
+
+/** The kernel's optimised plan as a tree, with filters and columns in its scans. It is remembered by the query's text. */
+export async function readOptimized(
+  query: BoundQuery,
+  binder: Binder,
+  options: StatementOptions,
+): Promise<OptimizedQuery> {
+  const sql = applyEdits(query.sql, query.places);
+  const key = `${JSON.stringify(options.settings)} ${sql}`;
+  const template = templates.get(key) ?? (await readTemplate(query, sql, binder, options));
+  if (template.weight < MAX_REMEMBERED_WEIGHT && !BINDS_ANEW.test(sql)) templates.set(key, template, template.weight);
+  const tables = new Map(query.places.map(({ placeholder, table }) => [String(placeholder), table]));
+  const plan = rewriteBottomUp(template.plan, (node) =>
+    node.kind === 'scan' ? { ...node, table: tables.get(node.table.name) as Table } : node,
+  );
+  return { ...template, plan, ids: template.ids.copy() };
+}
