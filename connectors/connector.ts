@@ -46,7 +46,12 @@ export interface ScanRequest {
    * when `filters` say everything. A connector must ignore it unless it applies the filters and the order exactly.
    */
   readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] } | undefined;
+  /** Columns of whole numbers whose bounds in each split are wanted, if they are known. */
+  readonly bounded?: readonly string[] | undefined;
 }
+
+/** By column. None of its values is NULL or outside these. */
+export type Bounds = Readonly<Record<string, { readonly min: bigint; readonly max: bigint } | undefined>>;
 
 export interface SortColumn {
   readonly column: string;
@@ -99,6 +104,7 @@ export interface Split<Part = unknown> {
   readonly cacheBytes: number;
   /** The DataNodes, as `ip:transferPort`, that hold its bytes. */
   readonly dataNodes?: readonly string[] | undefined;
+  readonly bounds?: Bounds | undefined;
   /** Set for a file on a local disk: only a daemon that sees this very file may read the split. */
   readonly localFile?: FileInfo | undefined;
 }

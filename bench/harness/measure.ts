@@ -19,11 +19,15 @@ async function untilQuiet(entrant: Entrant): Promise<void> {
   }
 }
 
-/** The engines take turns at each query, so that a change in the machine's speed meets them all alike. */
-async function runPass({ queries, clients = 1 }: Plan, entrants: readonly Entrant[], counts: boolean): Promise<void> {
-  for (const turn of clients > 1 ? [queries] : queries.map((query) => [query])) {
-    for (const entrant of entrants) {
-      await entrant.run(turn, clients, counts);
+/**
+ * The engines take turns at each query, so that a change in the machine's speed meets them all alike. Each query and pass
+ * starts with another, as the first may have to bring files back into memory. Only a pass with a number counts.
+ */
+async function runPass({ queries, clients = 1 }: Plan, entrants: readonly Entrant[], pass?: number): Promise<void> {
+  for (const [at, turn] of (clients > 1 ? [queries] : queries.map((query) => [query])).entries()) {
+    const first = (at + (pass ?? 0)) % entrants.length;
+    for (const entrant of [...entrants.slice(first), ...entrants.slice(0, first)]) {
+      await entrant.run(turn, clients, pass !== undefined);
       if (entrants.length > 1 && entrant.entry.contender.isPeer) await untilQuiet(entrant);
     }
   }
@@ -47,18 +51,18 @@ export async function measure(plan: Plan, entries: readonly Entry[], timeout: nu
   const inPass = (pass: number): Entrant[] => entrants.filter(({ entry }) => pass < Math.max(1, entry.runs));
   if (plan.restarts) {
     for (let pass = 0; pass < passes; pass++) {
-      await Scope.run((scope) => start(inPass(pass), scope).then(() => runPass(plan, inPass(pass), true)));
+      await Scope.run((scope) => start(inPass(pass), scope).then(() => runPass(plan, inPass(pass), pass)));
     }
   } else {
     await Scope.run(async (scope) => {
       await start(entrants, scope);
       const warmed = entrants.filter(({ entry }) => entry.runs > 0);
-      await runPass(plan, warmed, false);
+      await runPass(plan, warmed);
       for (const entrant of warmed) {
-        for (let pass = 0; pass < entrant.entry.warmups; pass++) await runPass(plan, [entrant], false);
+        for (let pass = 0; pass < entrant.entry.warmups; pass++) await runPass(plan, [entrant]);
         await untilQuiet(entrant);
       }
-      for (let pass = 0; pass < passes; pass++) await runPass(plan, inPass(pass), true);
+      for (let pass = 0; pass < passes; pass++) await runPass(plan, inPass(pass), pass);
     });
   }
   return entrants.map(({ result }) => result);

@@ -79,12 +79,14 @@ export async function splitFile(
 ): Promise<FileSplits> {
   const { file, shown } = listed;
   const pieces = format.split(listed, schema, request);
-  const unfiltered = request.filters.length > 0 ? format.split(listed, schema, { ...request, filters: [] }) : pieces;
+  const unfiltered =
+    request.filters.length > 0 ? format.split(listed, schema, { columns: [], filters: [], predicates: [] }) : pieces;
   const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
-  const splits = pieces.map(({ piece, label, range, bytes }) => ({
+  const splits = pieces.map(({ piece, label, range, bytes, bounds }) => ({
     part: { file, ...place, piece },
     label: label ? `${shown} ${label}` : shown,
     bytes,
+    bounds,
     cacheBytes: isLocal(file.location) ? 0 : bytes,
     dataNodes: dataNodesOf(blocks, range),
     localFile: mayDifferElsewhere(file) ? file : undefined,
@@ -111,6 +113,7 @@ export function narrow(
     columns: request.columns.filter(({ name }) => isStored(name)),
     filters,
     predicates: request.predicates.filter(({ columns }) => columns.every(isOwn)),
+    bounded: request.bounded?.filter(isOwn),
     limit: seesAll ? request.limit : undefined,
   };
 }

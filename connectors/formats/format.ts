@@ -1,5 +1,5 @@
 import type { Column } from '../../kernel/index.ts';
-import type { ScanRequest } from '../connector.ts';
+import type { Bounds, ScanRequest } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
 import type { ColumnPath } from '../filter.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
@@ -30,6 +30,7 @@ export interface FilePiece<Piece> {
   readonly range: ByteRange;
   /** The bytes that reading it fetches. */
   readonly bytes: number;
+  readonly bounds?: Bounds | undefined;
 }
 
 export interface FormatRead<Layout, Piece> {

@@ -1,3 +1,4 @@
+import type { Bounds } from '../../connector.ts';
 import type { Comparison, Filter, Literal } from '../../filter.ts';
 import { type Comparable, comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, FileSchema, RowGroup } from './profile.ts';
@@ -16,6 +17,23 @@ export function mayMatch(filter: Filter, schema: FileSchema): GroupTest {
   return filter.kind === 'and'
     ? (group) => tests.every((test) => test(group))
     : (group) => tests.some((test) => test(group));
+}
+
+/** Gives what finds a row group's bounds of those columns that the file stores as whole numbers. */
+export function wholeNumberBounds(names: readonly string[], schema: FileSchema): (chunks: readonly Chunk[]) => Bounds {
+  const leaves = names.flatMap((name) => {
+    const index = plainLeafAt([foldName(name)], schema);
+    const domain = schema.leaves[index]?.domain;
+    return domain?.kind === 'exact' && domain.scale === 0 ? [{ name, index }] : [];
+  });
+  return (chunks) =>
+    Object.fromEntries(
+      leaves.flatMap(({ name, index }) => {
+        const { min, max, nulls } = chunks[index] as Chunk;
+        const isKnown = nulls === 0 && min !== undefined && max !== undefined;
+        return isKnown ? [[name, { min: BigInt(min), max: BigInt(max) }]] : [];
+      }),
+    );
 }
 
 export function plainLeafAt(path: readonly string[], { leaves }: FileSchema): number {

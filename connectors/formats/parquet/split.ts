@@ -7,7 +7,7 @@ import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';
 import type { Int96Column, ParquetProfile } from './profile.ts';
-import { mayMatch } from './prune.ts';
+import { mayMatch, wholeNumberBounds } from './prune.ts';
 import { foldName, NULL_TYPE } from './type-tree.ts';
 
 /** What all pieces of a file have in common. */
@@ -94,6 +94,7 @@ export function split(
 
   const bloomBytes = leaves.reduce((sum, leaf) => sum + (profile.bloomBytes[leaf] ?? 0), 0);
   const sharedBytes = file.size - profile.footerStart + (isLocal(file.location) ? 0 : bloomBytes);
+  const boundsIn = wholeNumberBounds(request.bounded ?? [], schema);
   return groups.map(({ index, rows, chunks }) => {
     const ranges = normalize(leaves.flatMap((leaf) => chunks[leaf] ?? []));
     const extent = normalize(chunks);
@@ -101,6 +102,7 @@ export function split(
       piece: { group: index, rows, ranges, traits },
       label: traits.groupCount === 1 ? '' : `row group ${index}`,
       range: { start: extent[0]?.start ?? 0, end: extent.at(-1)?.end ?? 0 },
+      bounds: boundsIn(chunks),
       bytes: totalBytes(ranges) + Math.ceil(sharedBytes / groups.length),
     };
   });

@@ -1,6 +1,7 @@
 import type { Join, JoinKey } from '../plan.ts';
 import { mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
-import { bytesOf, isInOnePlace, type Relation, type Runner } from './relation.ts';
+import { areSameRanges } from './key-ranges.ts';
+import { bytesOf, isInOnePlace, type Partitioning, type Relation, type Runner } from './relation.ts';
 import { isReplicable } from './replicate.ts';
 
 /** Every daemon holds a broadcast side in its hash table, so a larger one is shuffled if the join has keys. */
@@ -11,8 +12,13 @@ const FRAGMENT_COST = 256 * 1024;
 export type JoinExchange =
   /** `side` goes to every task of the other side, which stays where it is. */
   | { readonly kind: 'copy'; readonly side: Side }
-  /** Each side in `moves` is hashed by `keys`. Any other side already is. */
-  | { readonly kind: 'shuffle'; readonly keys: readonly JoinKey[]; readonly moves: readonly Side[] };
+  /** Each side in `moves` is partitioned by `keys`, into `ranges` or else by hash. Any other side already is. */
+  | {
+      readonly kind: 'shuffle';
+      readonly keys: readonly JoinKey[];
+      readonly moves: readonly Side[];
+      readonly ranges?: Partitioning['ranges'];
+    };
 
 /** The join keys that a side is already partitioned by, in the order of its hash. */
 function keysOfPartitioning(join: Join, { partitioning }: Relation, side: Side): JoinKey[] | undefined {
@@ -26,10 +32,14 @@ function shuffles(join: Join, sides: Sides<Relation>): JoinExchange[] {
     if (!keys) return [];
     const other = otherSide(side);
     const { keys: otherKeys = [], types } = sides[other].partitioning ?? {};
+    const ranges = sides[side].partitioning?.ranges;
+    // Ranges share out the rows that they came from evenly, which says little of a larger side.
+    if (ranges && sides[side].unfilteredRows < sides[other].unfilteredRows) return [];
     const isAligned =
+      areSameRanges(ranges, sides[other].partitioning?.ranges) &&
       String(types) === String(sides[side].partitioning?.types) &&
       otherKeys.every((equal, index) => keys[index] && equal.includes(keys[index][other]));
-    return [{ kind: 'shuffle', keys, moves: isAligned ? [] : [other] }];
+    return [{ kind: 'shuffle', keys, ranges, moves: isAligned ? [] : [other] }];
   });
   return join.keys.length > 0 ? [...keeping, { kind: 'shuffle', keys: join.keys, moves: SIDES }] : [];
 }

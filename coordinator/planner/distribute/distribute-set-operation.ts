@@ -46,6 +46,7 @@ export function unionAll(
 
 /** The positions of the columns that a branch is partitioned by, in the order of its hash. */
 function partitionedPositions({ relation, columns }: PlacedBranch): number[] | undefined {
+  if (relation.partitioning?.ranges) return undefined;
   const positions = relation.partitioning?.keys.map((equal) => columns.findIndex((id) => equal.includes(id)));
   return positions?.includes(-1) ? undefined : positions;
 }

@@ -2,20 +2,26 @@ import type { ColumnId } from '../expression.ts';
 import type { PlanNode, Recursion, Shared } from '../plan.ts';
 import { childrenOf, someNode, withChildren } from '../plan-tree.ts';
 import { gather } from './exchanges.ts';
-import { type Demand, NO_DEMAND, type Planning, type Relation, type Site } from './relation.ts';
+import { type Demand, isInOnePlace, NO_DEMAND, type Planning, type Relation, type Site } from './relation.ts';
+import { asOneInput, inOneTaskIfSmall, isReplicable } from './replicate.ts';
 import { readStored, store } from './stored-rows.ts';
 
-/** Runs a shared subplan once, as it must if it calls `random()` or has a limit. It stays where it was computed. */
+/** Runs a shared subplan once, as it must if it calls `random()` or has a limit. It stays where it was computed.
+ * A replicable one is read anew each time. */
 export async function distributeShared(node: Shared, demand: Demand, planning: Planning): Promise<Relation> {
   const { runner, sharedRelations } = planning;
   const { definition, outputs } = node;
-  const relation =
+  const known =
     sharedRelations.get(definition) ??
-    (await store(
-      runner,
-      await planning.distribute(definition.plan, { keepsOrder: demand.keepsOrder, filters: [] }),
-      planning.staysInOnePlace ? 'collations' : undefined,
-    ));
+    (await inOneTaskIfSmall(planning, definition.plan).distribute(definition.plan, {
+      keepsOrder: demand.keepsOrder,
+      filters: [],
+    }));
+  if (isInOnePlace(known) && isReplicable(runner, known)) {
+    sharedRelations.set(definition, known);
+    return asOneInput(known, definition.columns, outputs);
+  }
+  const relation = await store(runner, known, planning.staysInOnePlace ? 'collations' : undefined);
   sharedRelations.set(definition, relation);
 
   const renamed = (id: ColumnId): ColumnId[] => outputs.filter((_, index) => definition.columns[index] === id);

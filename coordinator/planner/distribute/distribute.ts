@@ -1,6 +1,7 @@
 import { SpringbokError } from '../../../kernel/index.ts';
-import type { ColumnIds } from '../expression.ts';
+import type { ColumnId, ColumnIds } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
+import { childrenOf } from '../plan-tree.ts';
 import { GroupCounter } from './count-groups.ts';
 import { distributeAggregate } from './distribute-aggregate.ts';
 import { distributeJoin } from './distribute-join.ts';
@@ -59,14 +60,25 @@ async function distribute(node: PlanNode, demand: Demand, planning: Planning): P
   }
 }
 
+function keysIn(node: PlanNode, visited: Set<PlanNode>): ColumnId[] {
+  if (visited.has(node)) return [];
+  visited.add(node);
+  const inputs = node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
+  const below = inputs.flatMap((input) => keysIn(input, visited));
+  if (node.kind === 'join') return [...below, ...node.keys.flatMap(({ left, right }) => [left, right])];
+  return [...below, ...(node.kind === 'aggregate' ? node.groups : node.kind === 'window' ? node.partitionBy : [])];
+}
+
 /** Distribution works from the leaves up. It adds exchanges where a node needs them, and runs what feeds them. */
 export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: boolean, plan?: PlanNode): Planning {
   let counter: GroupCounter | undefined;
+  const keys = new Set(plan && runner.daemons.length > 1 ? keysIn(plan, new Set()) : []);
   return {
     runner,
     ids,
     staysInOnePlace,
     sharedRelations: new Map(),
+    isKey: (column) => keys.has(column),
     countGroups(columns) {
       counter ??= plan && new GroupCounter(plan);
       return counter?.count(columns) ?? Infinity;

@@ -2,6 +2,7 @@ import type { ExchangeInput, Pull, SqlPart } from '../../../impalad/index.ts';
 import { quoteName } from '../../../kernel/index.ts';
 import { type ColumnId, labelOf, separated } from '../expression.ts';
 import { outputsOf } from '../plan-tree.ts';
+import { type KeyRange, overlap, rangeSql } from './key-ranges.ts';
 import { type Fragment, isInOnePlace, type Relation, type Runner, type Site, type StoredRelation } from './relation.ts';
 import { closeFragment, fragmentName, selectStored, store, storedColumn } from './stored-rows.ts';
 
@@ -13,6 +14,8 @@ export interface Routing {
   readonly label: string;
   /** The condition on the stored rows that a target takes. Without it, each takes all. */
   where?(target: number): string;
+  /** Whether a partition may have rows for a target. Without it, any may. */
+  mayHave?(partition: number, target: number): boolean;
   /** The condition uses `rowid`. */
   readonly byPosition?: boolean;
   readonly ordered?: boolean | undefined;
@@ -53,7 +56,9 @@ export function route(source: StoredRelation, targets: readonly Site[], routing:
       );
       return { site, partition, select };
     });
-    const filled = all.filter(({ partition }) => stored.partitionRows[partition] !== 0);
+    const filled = all.filter(
+      ({ partition }) => stored.partitionRows[partition] !== 0 && (routing.mayHave?.(partition, index) ?? true),
+    );
     // One read is needed even if there are no rows, for the types.
     const reads = filled.length > 0 ? filled : [all.find(({ site }) => site === target) ?? (all[0] as (typeof all)[0])];
     const isLocal = ({ site }: (typeof all)[0]): boolean => site === target && !(routing.ordered && reads.length > 1);
@@ -141,6 +146,28 @@ export function shuffle(
   const routing: Routing = { ...options, label: hashLabel(keys), where };
   const partitioning = { keys: keys.map((id) => [id]), types: keys.map((id) => storedColumn(source.stored, id).type) };
   return { ...route(source, runner.daemons, routing), partitioning };
+}
+
+/** Sends rows to the tasks that hold their keys' ranges. If they were sorted by the key too, most stay where they are. */
+export function shuffleByRanges(
+  runner: Runner,
+  source: StoredRelation,
+  key: ColumnId,
+  ranges: readonly KeyRange[],
+): Relation {
+  const { sql, type } = storedColumn(source.stored, key);
+  const own = source.partitioning?.keys[0]?.includes(key) ? source.partitioning.ranges : undefined;
+  const ofTask = (all: readonly KeyRange[], wanted: number): KeyRange[] => all.filter(({ task }) => task === wanted);
+  const routing: Routing = {
+    label: `ranges(${labelOf(key)})`,
+    where: (target) =>
+      ofTask(ranges, target)
+        .map((range) => rangeSql(sql, range))
+        .join(' OR '),
+    mayHave: (partition, target) =>
+      !own || ofTask(own, partition).some((held) => ofTask(ranges, target).some((wanted) => overlap(held, wanted))),
+  };
+  return { ...route(source, runner.daemons, routing), partitioning: { keys: [[key]], types: [type], ranges } };
 }
 
 /** Deals rows out evenly, whatever they hold. */

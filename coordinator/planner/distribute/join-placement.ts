@@ -1,12 +1,12 @@
 import { type ColumnId, constant } from '../expression.ts';
-import type { Join, JoinKey } from '../plan.ts';
+import type { Join } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
-import { chooseJoinExchange } from './choose-join-exchange.ts';
+import { chooseJoinExchange, type JoinExchange } from './choose-join-exchange.ts';
 import { unionAll } from './distribute-set-operation.ts';
-import { broadcast, shuffle, spread } from './exchanges.ts';
+import { broadcast, shuffle, shuffleByRanges, spread } from './exchanges.ts';
 import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
 import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
-import { isInOnePlace, type Planning, type Relation, type StoredRelation } from './relation.ts';
+import { isGroupedBy, isInOnePlace, type Planning, type Relation, type StoredRelation } from './relation.ts';
 import { isReplicable, replicate } from './replicate.ts';
 import { findSkew, isSkewed, NO_SKEW, shuffleAroundSkew } from './skewed-keys.ts';
 import { store, storedColumn } from './stored-rows.ts';
@@ -79,12 +79,12 @@ export class JoinPlacement {
       await this.#stored(unmeasured);
       return this.place();
     }
-    if (exchange.kind === 'shuffle') return this.#shuffle(exchange.keys, moves);
+    if (exchange.kind === 'shuffle') return this.#shuffle(exchange);
     const copy = broadcast(await this.#stored(exchange.side), sides[otherSide(exchange.side)].sites);
     return joinInPlace(join, { ...sides, [exchange.side]: copy });
   }
 
-  async #shuffle(keys: readonly JoinKey[], moves: readonly Side[]): Promise<Relation> {
+  async #shuffle({ keys, moves, ranges }: Extract<JoinExchange, { kind: 'shuffle' }>): Promise<Relation> {
     const [join, sides, { runner }] = [this.#join, this.#sides, this.#planning];
     const keysOf = (side: Side): ColumnId[] => keys.map((key) => key[side]);
     const types = bySide((side) => {
@@ -96,15 +96,22 @@ export class JoinPlacement {
     // Equal values of different types hash differently. The optimiser casts keys to one type, so this is a last guard.
     if (types.left !== types.right) return joinInOnePlace(runner, join, sides);
 
+    const isSortedLikeOther = (side: Side): boolean =>
+      Boolean(ranges && sides[side].partitioning?.ranges && isGroupedBy(sides[side], keysOf(side)));
     const [left = NO_SKEW, right = NO_SKEW] = await Promise.all(
       SIDES.map(async (side) =>
-        moves.includes(side) ? findSkew(runner, await this.#stored(side), keys, side) : NO_SKEW,
+        moves.includes(side) && !isSortedLikeOther(side)
+          ? findSkew(runner, await this.#stored(side), keys, side)
+          : NO_SKEW,
       ),
     );
     if (isSkewed(left) || isSkewed(right)) {
       return joinInPlace(join, shuffleAroundSkew(runner, join, keys, await this.#bothStored(), { left, right }));
     }
-    const moved = (side: Side): Relation => shuffle(runner, sides[side] as StoredRelation, keysOf(side));
+    const moved = (side: Side): Relation =>
+      ranges
+        ? shuffleByRanges(runner, sides[side] as StoredRelation, keysOf(side)[0] as ColumnId, ranges)
+        : shuffle(runner, sides[side] as StoredRelation, keysOf(side));
     return joinInPlace(
       join,
       bySide((side) => (moves.includes(side) ? moved(side) : sides[side])),

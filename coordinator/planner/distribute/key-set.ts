@@ -1,3 +1,4 @@
+import type { Table } from '../../../connectors/connector.ts';
 import type { ColumnPath, Filter } from '../../../connectors/filter.ts';
 import { isLiteralType } from '../connector-filters.ts';
 import {
@@ -12,7 +13,7 @@ import {
 } from '../expression.ts';
 import type { Aggregate, Join, PlanNode } from '../plan.ts';
 import { extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
-import { broadcast, isFew } from './exchanges.ts';
+import { broadcast, isFew, shuffleByRanges } from './exchanges.ts';
 import { onTop, type Planning, type Relation, type Runner, type StoredRelation } from './relation.ts';
 import { replicate } from './replicate.ts';
 import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
@@ -22,6 +23,7 @@ const MAX_LISTED_KEYS = 5000;
 const MAX_ROWS_TO_LIST = 50_000;
 /** Up to this many keys are copied to the daemons as they are. The kernel tests those within its scan, which is faster. */
 const MAX_JOINED_ROWS = 500_000;
+const FEW_SCANNED_ROWS = 2_000_000;
 const MAX_BLOOM_ROWS = 8_000_000;
 /** One hash function and 16 bits a key let about 6% of the other keys through. */
 const BLOOM_BITS_PER_KEY = 16;
@@ -50,8 +52,14 @@ export class KeySet {
     this.nullSafe = nullSafe;
   }
 
-  get isEmpty(): boolean {
-    return this.#side.stored !== undefined && this.#side.rows === 0;
+  /** Whether `filterOn` is worth asking for a table's column. */
+  mayPrune(table: Table, path: ColumnPath): boolean {
+    const { stored, rows } = this.#side;
+    if (stored && rows === 0) return true;
+    // The kernel prunes such files by a join's keys too. Knowing them first only shares the rest out better.
+    const gainsLittle =
+      table.readsInPlace && (this.#isWholeTable || (!stored && table.estimatedRows < FEW_SCANNED_ROWS));
+    return !gainsLittle && (table.mayPruneBy?.(path) ?? true);
   }
 
   /** Once `filterOn` has been asked. */
@@ -94,8 +102,7 @@ export class KeySet {
   /** Whether these keys are likely to drop enough of a relation's rows. */
   isWorthApplying(runner: Runner, relation: Relation, keepsOrder: boolean): boolean {
     const { rows, unfilteredRows, stored } = this.#side;
-    // A whole large table is probably what the other side's keys refer to.
-    if (rows > MAX_ROWS_TO_LIST && rows === unfilteredRows) return false;
+    if (this.#isWholeTable || (!stored && rows === unfilteredRows)) return false;
     const isUsable = stored
       ? !/\bVARIANT\b/.test(storedColumn(stored, this.#key).type)
       : this.#joins(runner, keepsOrder);
@@ -114,6 +121,11 @@ export class KeySet {
     });
   }
 
+  /** A whole large table is probably what the other side's keys refer to. */
+  get #isWholeTable(): boolean {
+    return this.#side.rows > MAX_ROWS_TO_LIST && this.#side.rows === this.#side.unfilteredRows;
+  }
+
   #joins({ settings }: Runner, keepsOrder: boolean): boolean {
     return this.#side.rows <= MAX_JOINED_ROWS && !keepsOrder && settings.joinDistribution !== 'shuffle';
   }
@@ -122,9 +134,17 @@ export class KeySet {
     return { ...this.#side, plan: narrow(this.#side.plan, [this.#key]) };
   }
 
-  #semiJoin({ ids }: Planning, relation: Relation, probe: Expression): PlanNode {
+  #copiesFor(runner: Runner, { sites, partitioning }: Relation, probe: Expression): Relation {
     const keys = this.#onlyKeys();
-    const copies = keys.stored ? broadcast(keys as StoredRelation, relation.sites) : replicate(keys, relation.sites);
+    if (!keys.stored) return replicate(keys, sites);
+    const ranges = probe.kind === 'column' && partitioning?.keys[0]?.includes(probe.id) && partitioning.ranges;
+    return ranges
+      ? shuffleByRanges(runner, keys as StoredRelation, this.#key, ranges)
+      : broadcast(keys as StoredRelation, sites);
+  }
+
+  #semiJoin({ ids, runner }: Planning, relation: Relation, probe: Expression): PlanNode {
+    const copies = this.#copiesFor(runner, relation, probe);
     // The join that these keys come from may be in the same fragment, with the same column.
     const id = ids.like(this.#key);
     const right = narrow(extend(copies.plan, [{ id, expression: column(this.#key) }]), [id]);

@@ -5,6 +5,7 @@ import type { Settings } from '../../settings.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { Branch, PlanNode } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
+import type { KeyRange } from './key-ranges.ts';
 import type { KeySet } from './key-set.ts';
 import type { RuntimeFilter } from './runtime-filters.ts';
 
@@ -13,11 +14,13 @@ export interface Site {
   readonly address: DaemonAddress;
 }
 
-/** Rows are on daemon `hash(keys) mod N`. Each key is a list of columns that hold equal values. */
+/** Rows are on daemon `hash(keys) mod N`, unless there are `ranges`. Each key is a list of columns that hold equal values. */
 export interface Partitioning {
   readonly keys: readonly (readonly ColumnId[])[];
   /** The hash of a value depends on its type. */
   readonly types: readonly string[];
+  /** Of the one key. They come from files that are sorted by it. */
+  readonly ranges?: readonly KeyRange[] | undefined;
 }
 
 export interface Stored {
@@ -110,11 +113,13 @@ export interface Planning {
   readonly ids: ColumnIds;
   /** Exchanges would lose collations, so a query with one gathers every table before it does anything else. */
   readonly staysInOnePlace: boolean;
-  readonly sharedRelations: Map<Branch, StoredRelation>;
+  readonly sharedRelations: Map<Branch, Relation>;
   /** Where the scans that may be read whole are, in one task. */
   readonly smallScanSite?: Site;
   /** About how many groups these columns make at most. */
   countGroups(columns: readonly ColumnId[]): number;
+  /** Whether the query joins or groups by the column. */
+  isKey(column: ColumnId): boolean;
   distribute(node: PlanNode, demand: Demand): Promise<Relation>;
 }
 

@@ -1,6 +1,9 @@
-import { isDeterministic } from '../expression.ts';
+import type { DaemonAddress, SqlPart } from '../../../impalad/index.ts';
+import { quoteName } from '../../../kernel/index.ts';
+import { type ColumnId, isDeterministic } from '../expression.ts';
 import type { AggregateCall, PlanNode } from '../plan.ts';
 import { childrenOf, withChildren } from '../plan-tree.ts';
+import { renderTasks } from '../render-sql.ts';
 import type { Planning, Relation, Runner, Site } from './relation.ts';
 import { EXACT_AGGREGATES } from './repeatable.ts';
 
@@ -65,4 +68,18 @@ export function replicate(source: Relation, targets: readonly Site[]): Relation 
     return { ...node, selects: targets.map(({ address }) => whole.selectOn(address)), lines: whole.lines };
   };
   return { ...source, plan: onTargets(source.plan), sites: targets };
+}
+
+/** A replicable relation of one task as a leaf with ids of its own, so that a fragment may hold it twice. */
+export function asOneInput(source: Relation, columns: readonly ColumnId[], outputs: readonly ColumnId[]): Relation {
+  const selectOn = (address: DaemonAddress): SqlPart[] =>
+    renderTasks(replicate(source, [{ address }]).plan, columns.map(quoteName), 1).flat();
+  const lines = ['SHARED, read anew'];
+  const selects = source.sites.map(({ address }) => selectOn(address));
+  const whole = { cost: costOf(source.plan), lines, selectOn };
+  return {
+    ...source,
+    plan: { kind: 'input', outputs, selects, lines, shown: [source.plan], whole },
+    filteredBy: undefined,
+  };
 }

@@ -1,0 +1,96 @@
+import type { ScanPlan, Split } from '../../../connectors/connector.ts';
+import type { ScanInput, SqlPart } from '../../../impalad/index.ts';
+import { quoteName } from '../../../kernel/index.ts';
+import { isDeterministic, separated, toSql } from '../expression.ts';
+import type { Scan, WholeScan } from '../plan.ts';
+import { unique } from '../plan-tree.ts';
+import { findKeyRanges, type KeyRange, rangeSql } from './key-ranges.ts';
+import type { Partitioning, ScanTask } from './relation.ts';
+import { costOfReading } from './replicate.ts';
+
+const SHOWN_SPLITS = 12;
+
+const splitCount = ({ length }: readonly Split[]): string => `${length} ${length === 1 ? 'split' : 'splits'}`;
+
+/** The ways in which daemons can read a scan whose splits have been placed. */
+export class ScanTasks {
+  readonly #scan: Scan;
+  readonly #plan: ScanPlan;
+  readonly #tasks: readonly ScanTask[];
+
+  constructor(scan: Scan, plan: ScanPlan, tasks: readonly ScanTask[]) {
+    this.#scan = scan;
+    this.#plan = plan;
+    this.#tasks = tasks;
+  }
+
+  /** Each task reads its own splits. */
+  asPlaced(): SqlPart[][] {
+    return this.#tasks.map(({ splits, dataNode }) => [this.#input(splits, dataNode)]);
+  }
+
+  /** Undefined unless any daemon could read all splits, and get the same rows. */
+  whole(lines: readonly string[]): WholeScan | undefined {
+    const { table, columns, predicates, limit } = this.#scan;
+    const { splits, isQuickToRepeat } = this.#plan;
+    const dataNodes = this.#tasks[0]?.dataNodeByDaemon;
+    if (!dataNodes || !isQuickToRepeat || limit || !predicates.every(isDeterministic)) return undefined;
+    const bytes = splits.reduce((sum, split) => sum + split.bytes, 0);
+    return {
+      cost: costOfReading(table.estimatedRows * Math.max(1, columns.length), bytes),
+      lines: [...lines, `read whole by each task: ${splitCount(splits)}`],
+      selectOn: (daemon) => [this.#input(splits, dataNodes.get(daemon))],
+    };
+  }
+
+  /** If the files are sorted by the column, no value of it need be in two tasks. Any daemon must be able to read any split. */
+  byRangesOf({
+    id,
+    source,
+  }: Scan['columns'][number]): { selects: SqlPart[][]; partitioning: Partitioning } | undefined {
+    const found = findKeyRanges(this.#tasks, source.name);
+    if (!found) return undefined;
+    const { ranges, straddlers } = found;
+    const selects = this.#tasks.map(({ splits, dataNode }, task) => {
+      const own = splits.filter((split) => !straddlers.some((straddler) => straddler.split === split));
+      const shared = straddlers.flatMap(({ split, below, above }) =>
+        [below, above]
+          .filter((range) => range.task === task)
+          .map((range) => this.#input([split], dataNode, { id, range })),
+      );
+      return separated([...(own.length > 0 ? [this.#input(own, dataNode)] : []), ...shared], ' UNION ALL ');
+    });
+    return { selects, partitioning: { keys: [[id]], types: [source.type], ranges } };
+  }
+
+  get placementLines(): string[] {
+    return unique(this.#tasks.map(({ site }) => site)).flatMap((site) => {
+      const own = this.#tasks.filter((task) => task.site === site);
+      const splits = own.flatMap((task) => task.splits);
+      const dataNode = own[0]?.dataNode;
+      const beside = splits.filter(({ dataNodes }) => dataNode && dataNodes?.includes(dataNode)).length;
+      const locality = splits.some(({ dataNodes }) => dataNodes?.length)
+        ? `, ${beside} beside a replica${dataNode ? ` on DataNode ${dataNode}` : ''}`
+        : '';
+      return [
+        `${site.address.name}: ${splitCount(splits)}${locality}`,
+        ...splits.slice(0, SHOWN_SPLITS).map(({ label }) => `  ${label}`),
+        ...(splits.length > SHOWN_SPLITS ? [`  and ${splits.length - SHOWN_SPLITS} more`] : []),
+      ];
+    });
+  }
+
+  #input(splits: readonly Split[], dataNode: string | undefined, part?: { id: string; range: KeyRange }): ScanInput {
+    const { columns, predicates, limit } = this.#scan;
+    return {
+      kind: 'scan',
+      connector: this.#plan.connector,
+      scan: this.#plan.scan,
+      splits: splits.map(({ part, label, cacheBytes }) => ({ part, label, cacheBytes })),
+      columns: columns.map(({ id, source }) => ({ name: id, type: source.type })),
+      where: [...predicates.map(toSql), ...(part ? [rangeSql(quoteName(part.id), part.range)] : [])].join(' AND '),
+      limit: limit?.orderBy.length === 0 ? limit.rows : undefined,
+      dataNode,
+    };
+  }
+}
