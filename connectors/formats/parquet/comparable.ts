@@ -43,6 +43,7 @@ function floatComparable(value: number): Comparable | undefined {
 function exactComparable(scale: number, text: string): Comparable | undefined {
   const [, whole, fraction = ''] = /^(-?\d*)(?:\.(\d+))?$/.exec(text) ?? [];
   if (whole === undefined) return undefined;
+  if (scale === 0 && fraction === '') return { value: BigInt(whole), keyOf: BigInt };
   const factor = 10n ** BigInt(fraction.length);
   return { value: BigInt(whole + fraction) * 10n ** BigInt(scale), keyOf: (bound) => BigInt(bound) * factor };
 }

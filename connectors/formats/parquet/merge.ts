@@ -13,7 +13,23 @@ export interface ParquetLayout {
 type File = InspectedFile<ParquetProfile>;
 type Occurrence = Column & { readonly location: string };
 
+type Merged = Omit<MergedSchema<ParquetLayout>, 'estimatedRows'>;
+
+/** Most tables have one schema in all files, and are merged again for each query. */
+const mergedAlone = new WeakMap<FileSchema, Merged>();
+
 export function merge(files: readonly File[]): MergedSchema<ParquetLayout> {
+  const estimatedRows = files.flatMap(({ profile }) => profile.groups).reduce((sum, { rows }) => sum + rows, 0);
+  const schema = files[0]?.profile.schema;
+  if (!schema || files.some(({ profile }) => profile.schema !== schema))
+    return { ...mergeColumns(files), estimatedRows };
+  const merged = mergedAlone.get(schema) ?? mergeColumns(files);
+  // A conflict's message names files.
+  if (merged.layout.conflicts.length === 0) mergedAlone.set(schema, merged);
+  return { ...merged, estimatedRows };
+}
+
+function mergeColumns(files: readonly File[]): Merged {
   // A file without rows adds its columns, but its types are often guesses.
   const filled = files.filter(({ profile }) => profile.groups.length > 0);
   const typed = groupByName(occurrences(filled));
@@ -28,8 +44,7 @@ export function merge(files: readonly File[]): MergedSchema<ParquetLayout> {
     if (!common) conflicts.push({ column: name, message: describeConflict(name, variants) });
     return { name, type: printType(common ?? parseType(first.type)) };
   });
-  const estimatedRows = files.flatMap(({ profile }) => profile.groups).reduce((sum, { rows }) => sum + rows, 0);
-  return { columns, estimatedRows, layout: { conflicts } };
+  return { columns, layout: { conflicts } };
 }
 
 function occurrences(files: readonly File[]): Occurrence[] {

@@ -73,9 +73,19 @@ function boundsTest(filter: LeafFilter, domain: Domain): (min: string, max: stri
   }
   if (!('values' in filter)) return () => true;
   const constants = comparablesOf(filter.values, domain);
-  return filter.kind === 'in'
-    ? (min, max, chunk) => constants.some((constant) => test('=', constant, min, max, chunk))
-    : (min, max, chunk) => constants.every((constant) => test('<>', constant, min, max, chunk));
+  if (filter.kind === 'notIn') {
+    return (min, max, chunk) => constants.every((constant) => test('<>', constant, min, max, chunk));
+  }
+  return (min, max) => {
+    // Nearly always all constants of a list share one way of reading bounds.
+    let keys: { keyOf: Comparable['keyOf']; min: Key; max: Key } | undefined;
+    return constants.some((constant) => {
+      if (!constant) return true;
+      const { keyOf, value } = constant;
+      if (keys?.keyOf !== keyOf) keys = { keyOf, min: keyOf(min), max: keyOf(max) };
+      return rangeAllows('=', keys.min, keys.max, value);
+    });
+  };
 }
 
 function comparablesOf(values: readonly Literal[], domain: Domain): Array<Comparable | undefined> {

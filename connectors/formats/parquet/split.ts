@@ -6,7 +6,7 @@ import { isLocal } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';
-import type { Int96Column, ParquetProfile } from './profile.ts';
+import type { FileSchema, Int96Column, ParquetProfile } from './profile.ts';
 import { mayMatch, wholeNumberBounds } from './prune.ts';
 import { foldName, NULL_TYPE } from './type-tree.ts';
 
@@ -48,6 +48,14 @@ export interface ParquetPiece {
 /** The kernel's own columns, which a stored one of the same name would hide. */
 const VIRTUAL_COLUMNS = ['file_index', 'file_row_group_number'];
 
+function extentOf(chunks: readonly ByteRange[]): ByteRange {
+  let { start, end } = chunks[0] ?? { start: 0, end: 0 };
+  for (const chunk of chunks) [start, end] = [Math.min(start, chunk.start), Math.max(end, chunk.end)];
+  return { start, end };
+}
+
+const indexesByName = new WeakMap<FileSchema, ReadonlyMap<string, number>>();
+
 export function split(
   { file, profile }: InspectedFile<ParquetProfile>,
   { layout }: MergedSchema<ParquetLayout>,
@@ -57,7 +65,9 @@ export function split(
   if (conflict) throw new SpringbokError('BAD_DATA', conflict.message);
 
   const { schema } = profile;
-  const indexByName = new Map(schema.columns.map(({ name }, index) => [foldName(name), index]));
+  const indexByName =
+    indexesByName.get(schema) ?? new Map(schema.columns.map(({ name }, index) => [foldName(name), index]));
+  indexesByName.set(schema, indexByName);
   const stored = request.columns.map(({ name }) => indexByName.get(foldName(name)) ?? -1);
   const wanted = new Set(stored);
   const rounded = profile.roundedColumns.find((column) => wanted.has(column));
@@ -97,11 +107,10 @@ export function split(
   const boundsIn = wholeNumberBounds(request.bounded ?? [], schema);
   return groups.map(({ index, rows, chunks }) => {
     const ranges = normalize(leaves.flatMap((leaf) => chunks[leaf] ?? []));
-    const extent = normalize(chunks);
     return {
       piece: { group: index, rows, ranges, traits },
       label: traits.groupCount === 1 ? '' : `row group ${index}`,
-      range: { start: extent[0]?.start ?? 0, end: extent.at(-1)?.end ?? 0 },
+      range: extentOf(chunks),
       bounds: boundsIn(chunks),
       bytes: totalBytes(ranges) + Math.ceil(sharedBytes / groups.length),
     };

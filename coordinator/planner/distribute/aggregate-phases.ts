@@ -20,9 +20,23 @@ export function aggregateInPlace(input: Relation, grouping: Grouping): Relation 
   return onTop(input, plan, { rows, unfilteredRows: Math.max(1, rows) });
 }
 
+/** Partial results that are expected to be few go straight to one daemon, without being stored and counted first. */
+function streamedIfFew(
+  { runner, countGroups }: Planning,
+  input: Relation,
+  partials: Relation,
+  { groups, sets }: Grouping,
+): Relation | undefined {
+  if (!runner.home || runner.settings.joinDistribution !== 'auto') return undefined;
+  const byValues = countGroups(groups) * input.sites.length;
+  const byRows = input.stored || input.unfilteredRows <= MAX_GUESSED_INPUT_ROWS ? partials.rows : Infinity;
+  const rows = Math.min(byValues, byRows) * (sets?.length ?? 1);
+  return rows <= MAX_STREAMED_GROUPS ? gather(runner, { ...partials, rows: Math.min(rows, partials.rows) }) : undefined;
+}
+
 /** Aggregates in each task, then merges each group's partial results in one. */
 export async function inTwoPhases(
-  { runner, countGroups }: Planning,
+  planning: Planning,
   input: Relation,
   partial: Grouping,
   merge: readonly AggregateCall[],
@@ -30,14 +44,9 @@ export async function inTwoPhases(
 ): Promise<Relation> {
   const groups = [...partial.groups, ...idsOf(partial.groupings)];
   const partials = aggregateInPlace(input, { ...partial, phase: 'partial' });
-  const mostRows = countGroups(partial.groups) * (partial.sets?.length ?? 1) * input.sites.length;
-  const rows = Math.min(partials.rows, mostRows);
   const together =
-    runner.home &&
-    runner.settings.joinDistribution === 'auto' &&
-    Math.min(mostRows, input.unfilteredRows <= MAX_GUESSED_INPUT_ROWS ? partials.rows : Infinity) <= MAX_STREAMED_GROUPS
-      ? gather(runner, { ...partials, rows })
-      : await bringTogether(runner, partials, groups, ordered);
+    streamedIfFew(planning, input, partials, partial) ??
+    (await bringTogether(planning.runner, partials, groups, ordered));
   return {
     ...aggregateInPlace(together, { groups, calls: merge, phase: 'merge' }),
     rows: together.rows,

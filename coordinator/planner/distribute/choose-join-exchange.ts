@@ -1,7 +1,7 @@
 import type { Join, JoinKey } from '../plan.ts';
 import { mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
 import { areSameRanges } from './key-ranges.ts';
-import { bytesOf, isInOnePlace, type Partitioning, type Relation, type Runner } from './relation.ts';
+import { bytesOf, isGroupedBy, isInOnePlace, type Partitioning, type Relation, type Runner } from './relation.ts';
 import { isReplicable } from './replicate.ts';
 
 /** Every daemon holds a broadcast side in its hash table, so a larger one is shuffled if the join has keys. */
@@ -33,8 +33,14 @@ function shuffles(join: Join, sides: Sides<Relation>): JoinExchange[] {
     const other = otherSide(side);
     const { keys: otherKeys = [], types } = sides[other].partitioning ?? {};
     const ranges = sides[side].partitioning?.ranges;
-    // Ranges share out the rows that they came from evenly, which says little of a larger side.
-    if (ranges && sides[side].unfilteredRows < sides[other].unfilteredRows) return [];
+    // Ranges share out the rows that they came from evenly, which says little of a larger side that is not sorted too.
+    const isOtherSorted =
+      sides[other].partitioning?.ranges &&
+      isGroupedBy(
+        sides[other],
+        keys.map((key) => key[other]),
+      );
+    if (ranges && !isOtherSorted && bytesOf(sides[side]) < bytesOf(sides[other])) return [];
     const isAligned =
       areSameRanges(ranges, sides[other].partitioning?.ranges) &&
       String(types) === String(sides[side].partitioning?.types) &&

@@ -33,7 +33,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     const path = pushdown ? columnPathOf(probe, scan) : undefined;
     return path && keys.mayPrune(table, path) ? [{ path, keys }] : [];
   });
-  const runtimeFilters = await Promise.all(reaching.map(({ path, keys }) => keys.filterOn(runner, path)));
+  const runtimeFilters = await Promise.all(reaching.map(({ path, keys }) => keys.filterOn(runner, table, path)));
   const keepsOrder = demand.keepsOrder || staysInOnePlace;
   const mayUseRanges = runner.daemons.length > 1 && !keepsOrder && pushdown && joinDistribution === 'auto';
   const keys = scan.columns.filter(

@@ -25,6 +25,7 @@ export async function partitionByRange(
   const texts = keys.map(textOf);
   const startsTheKeys = input.ranges?.every((range, index) => textOf(range) === texts[index]);
   if (isInOnePlace(input) || startsTheKeys) return input;
+  if (runner.home && isFew(runner, Math.max(input.rows, input.unfilteredRows))) return gather(runner, input);
   const id = ids.create('sort_key');
   // Short keys of fixed width would come out as integers. A last key of text makes them all bytes.
   const parts = [...keys, { expression: constant("''"), descending: false, nullsFirst: false }];

@@ -65,6 +65,7 @@ function keysIn(node: PlanNode, visited: Set<PlanNode>): ColumnId[] {
   visited.add(node);
   const inputs = node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
   const below = inputs.flatMap((input) => keysIn(input, visited));
+  if (node.kind === 'shared') return [...below, ...node.definition.columns];
   if (node.kind === 'join') return [...below, ...node.keys.flatMap(({ left, right }) => [left, right])];
   return [...below, ...(node.kind === 'aggregate' ? node.groups : node.kind === 'window' ? node.partitionBy : [])];
 }

@@ -7,7 +7,8 @@ import { type Fragment, isInOnePlace, type Relation, type Runner, type Site, typ
 import { closeFragment, fragmentName, selectStored, store, storedColumn } from './stored-rows.ts';
 
 /** Fewer rows than this go to one daemon, as a request between every two daemons would cost more than the work. */
-const FEW_ROWS = 5000;
+const FEW_ROWS_PER_DAEMON = 10_000;
+const MAX_FEW_ROWS = 200_000;
 
 export interface Routing {
   /** For EXPLAIN. */
@@ -23,7 +24,8 @@ export interface Routing {
 }
 
 export function isFew(runner: Runner, rows: number): boolean {
-  return rows <= FEW_ROWS && runner.settings.joinDistribution !== 'shuffle';
+  const most = Math.min(MAX_FEW_ROWS, FEW_ROWS_PER_DAEMON * runner.daemons.length);
+  return rows <= most && runner.settings.joinDistribution !== 'shuffle';
 }
 
 function exchangeInput(outputs: readonly ColumnId[], pulls: readonly Pull[], ordered: boolean): ExchangeInput {

@@ -21,6 +21,8 @@ import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
 const MAX_LISTED_KEYS = 5000;
 /** With more rows than this, the keys are unlikely to be few enough to list. */
 const MAX_ROWS_TO_LIST = 50_000;
+/** A row group that is kept in vain costs no fetch there, and a long list costs more than it would. */
+const MAX_ROWS_TO_LIST_IN_PLACE = 200;
 /** Up to this many keys are copied to the daemons as they are. The kernel tests those within its scan, which is faster. */
 const MAX_JOINED_ROWS = 500_000;
 const FEW_SCANNED_ROWS = 2_000_000;
@@ -43,7 +45,8 @@ export class KeySet {
   readonly nullSafe: boolean;
   #stored: Promise<StoredRelation> | undefined;
   #fragment = 0;
-  #summaries: Promise<KeySummary[]> | undefined;
+  /** By whether they list the keys. */
+  readonly #summaries = new Map<boolean, Promise<KeySummary[]>>();
   #bloom: Promise<StoredRelation> | undefined;
 
   constructor(side: Relation, key: ColumnId, nullSafe: boolean) {
@@ -68,7 +71,7 @@ export class KeySet {
   }
 
   /** For a connector: the list of keys if it is short, else their range on each daemon. */
-  async filterOn(runner: Runner, path: ColumnPath): Promise<Filter | undefined> {
+  async filterOn(runner: Runner, table: Table, path: ColumnPath): Promise<Filter | undefined> {
     this.#stored ??= store(runner, this.#onlyKeys());
     const side = await this.#stored;
     this.#fragment = side.stored.fragment;
@@ -76,13 +79,17 @@ export class KeySet {
     if (!isLiteralType(type)) return undefined;
     if (side.rows === 0) return { kind: 'in', column: path, values: [] };
     const list = `CAST(list_distinct(list(${sql}))[:${MAX_LISTED_KEYS + 1}] AS VARCHAR[])`;
-    this.#summaries ??= summarize<KeySummary>(runner, side, [
-      `CAST(min(${sql}) AS VARCHAR) AS low`,
-      `CAST(max(${sql}) AS VARCHAR) AS high`,
-      `count(${sql}) < count(*) AS "hasNull"`,
-      `${side.rows <= MAX_ROWS_TO_LIST ? list : 'NULL'} AS listed`,
-    ]);
-    const summaries = await this.#summaries;
+    const lists = side.rows <= (table.readsInPlace ? MAX_ROWS_TO_LIST_IN_PLACE : MAX_ROWS_TO_LIST);
+    const asked =
+      this.#summaries.get(lists) ??
+      summarize<KeySummary>(runner, side, [
+        `CAST(min(${sql}) AS VARCHAR) AS low`,
+        `CAST(max(${sql}) AS VARCHAR) AS high`,
+        `count(${sql}) < count(*) AS "hasNull"`,
+        `${lists ? list : 'NULL'} AS listed`,
+      ]);
+    this.#summaries.set(lists, asked);
+    const summaries = await asked;
     const present = summaries.filter(({ low }) => low !== null);
     const texts = new Set(present.flatMap(({ listed }) => listed ?? []));
     const bound = (op: '>=' | '<=', text: string | null): Filter => ({
