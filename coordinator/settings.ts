@@ -11,6 +11,8 @@ export interface Settings {
   /** Whether sources are given filters, limits, aggregates and joins. They are always given columns. */
   readonly pushdown: boolean;
   readonly runtimeFilters: boolean;
+  /** Whether work that is expected to be small is repeated or done in one place, to spare exchanges. */
+  readonly shortcuts: boolean;
   /** Without one, the coordinator's. */
   readonly timeZone: string | undefined;
   /** In seconds, with time in the queue. 0 is no limit. */
@@ -24,6 +26,7 @@ export const DEFAULT_SETTINGS: Settings = {
   joinDistribution: 'auto',
   pushdown: true,
   runtimeFilters: true,
+  shortcuts: true,
   timeZone: undefined,
   queryTimeout: 0,
 };
@@ -38,6 +41,7 @@ const OPTIONS: ReadonlyMap<string, readonly [keyof Settings, Readonly<Record<str
   ['join_distribution', ['joinDistribution', { auto: 'auto', broadcast: 'broadcast', shuffle: 'shuffle' }]],
   ['pushdown', ['pushdown', SWITCH]],
   ['runtime_filters', ['runtimeFilters', SWITCH]],
+  ['shortcuts', ['shortcuts', SWITCH]],
   ['timezone', ['timeZone']],
   ['query_timeout_s', ['queryTimeout']],
 ]);

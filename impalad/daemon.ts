@@ -41,8 +41,14 @@ const KERNEL_MEMORY_SHARE = 0.75;
 /** With less than this for each thread, the kernel fails where it should spill. */
 const BYTES_PER_THREAD = 125e6;
 const DEFAULT_CACHE_SIZE = '10GB';
-/** On a cluster the planner has already split each aggregate, by sizes that the kernel only guesses. */
-const FRAGMENT_SETTINGS = { disabled_optimizers: 'partial_aggregate_pushdown' };
+const DISABLED_OPTIMIZERS = [
+  // It fails an assertion under a limit, if only some of a file's row groups are read.
+  'late_materialization',
+  // It would test a subquery's `random() < 0.5` for each row of a join above it.
+  'filter_pullup',
+];
+/** The planner has already split each aggregate there, by sizes that the kernel only guesses. */
+const DISABLED_ON_CLUSTER = [...DISABLED_OPTIMIZERS, 'partial_aggregate_pushdown'];
 const PARALLEL_INSPECTIONS = 4;
 /** A request that was on its way when its query was released must not bring the query back. */
 const REMEMBERED_RELEASES = 10_000;
@@ -93,7 +99,7 @@ export class Daemon implements Worker {
         options.threads ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD))),
       memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
-      settings: isInCluster ? FRAGMENT_SETTINGS : {},
+      settings: { disabled_optimizers: (isInCluster ? DISABLED_ON_CLUSTER : DISABLED_OPTIMIZERS).join() },
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
     return new Daemon(kernel, cache, scratchDirectory, memoryBytes, isInCluster);

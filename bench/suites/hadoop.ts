@@ -35,7 +35,9 @@ export const hdfs: Suite = {
     const env = await scope.service('hdfs');
     const warm = await upload(env, tables, scope);
     const { sqlOf, move } = await upload(env, tables, scope);
+    const moved = (query: Query): Promise<string> => move().then(() => sqlOf(query));
     const start = library(TWO_DAEMONS, env);
+    const startDirect = library(TWO_DAEMONS, { ...env, SPRINGBOK_HDFS_DATA_DIRS: env.TEST_HDFS_DATA_DIRS });
     return {
       title: `TPC-H SF${scale} from HDFS, on 2 daemons`,
       queries,
@@ -43,11 +45,13 @@ export const hdfs: Suite = {
       contenders: [
         { ...daemons(onFiles(tables)), name: 'local', label: 'Local files' },
         { name: 'warm', label: 'HDFS, warm cache', start, sqlOf: warm.sqlOf },
-        { name: 'cold', label: 'HDFS, cold cache', start, sqlOf: (query) => move().then(() => sqlOf(query)) },
+        { name: 'cold', label: 'HDFS, cold cache', start, sqlOf: moved },
+        { name: 'direct', label: 'HDFS, cold cache, direct reads', start: startDirect, sqlOf: moved },
       ],
       targets: [
         { title: 'Warm cache, of the time on local files', of: 'warm', to: 'local', atMost: 1.15 },
         { title: 'Cold cache, of the time on local files', of: 'cold', to: 'local', atMost: 2 },
+        { title: 'The same with direct reads', of: 'direct', to: 'local', atMost: 2 },
       ],
       warmups: 0,
       runs: 3,

@@ -19,6 +19,9 @@ export const VOLATILE_FUNCTIONS = names(`
   current_connection_id current_query current_query_id current_transaction_id currval error gen_random_uuid nextval
   random setseed setval sleep_ms stats uuid uuidv4 uuidv7 vector_type write_log`);
 
+/** It also matches inside a text constant. */
+export const VOLATILE_CALL = new RegExp(`\\b(${[...VOLATILE_FUNCTIONS].join('|')})"?\\s*\\(`, 'i');
+
 export function isVolatileFunction(name: string): boolean {
   return VOLATILE_FUNCTIONS.has(name);
 }

@@ -1,12 +1,19 @@
+import { hash } from 'node:crypto';
+import { ShortMemory } from '../../connectors/cache/short-memory.ts';
 import type { ScanPlan, Split } from '../../connectors/connector.ts';
 import type { Inspection } from '../../connectors/context.ts';
 import { isLocal, mayDifferElsewhere } from '../../connectors/storage/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
-import { runAll } from '../../impalad/index.ts';
+import { runAll, type Worker } from '../../impalad/index.ts';
 import type { ScanTask } from '../planner/distribute/relation.ts';
 import { assignSplits } from './assign-splits.ts';
 import type { Member } from './cluster.ts';
 import type { QueryScope } from './query-scope.ts';
+
+/** A changed file has another identity, and each read checks that again. This only bounds how long a lost mount is missed. */
+const SEEN_FOR_MS = 5000;
+const MAX_SEEN_LISTS = 1000;
+const seenByWorker = new WeakMap<Worker, ShortMemory<true>>();
 
 /** Decides which daemon reads what for one query. */
 export class Placement {
@@ -85,8 +92,13 @@ export class Placement {
     const { daemons, dispatcher, hasCluster, options, signal } = this.#scope;
     if (!hasCluster || files.every(({ location }) => options.sharesFiles && isLocal(location))) return daemons;
     const distinct = [...new Map(files.map((file) => [file.location, file])).values()];
+    const version = hash('sha256', JSON.stringify(distinct.map(({ location, identity }) => [location, identity])));
     const answers = await runAll(daemons, signal, ({ address }, jobSignal) =>
-      dispatcher.request(address, jobSignal, (worker, attemptSignal) => worker.sees(distinct, attemptSignal)),
+      dispatcher.request(address, jobSignal, async (worker, attemptSignal) => {
+        const seen = seenByWorker.get(worker) ?? new ShortMemory<true>(SEEN_FOR_MS, MAX_SEEN_LISTS);
+        seenByWorker.set(worker, seen);
+        return seen.get(version) ?? ((await worker.sees(distinct, attemptSignal)) && seen.set(version, true));
+      }),
     );
     const seeing = daemons.filter((_, index) => answers[index]);
     if (seeing.length === 0) return [options.coordinator];

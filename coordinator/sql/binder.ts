@@ -7,6 +7,7 @@ import {
   type StatementOptions,
   throwIfCancelled,
 } from '../../kernel/index.ts';
+import { VOLATILE_CALL } from '../planner/functions.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
 import { PlacedError } from './placed-error.ts';
@@ -21,7 +22,7 @@ const DISABLED_OPTIMIZERS = [
   'grouping_sets',
   'partial_aggregate_pushdown',
   'aggregate_function_rewriter',
-  // These need statistics or row ids, which a placeholder lacks. Each fragment's kernel applies them again.
+  // These need statistics or row ids, which a placeholder lacks. Each fragment's kernel may apply them.
   'compressed_materialization',
   'late_materialization',
   'row_group_pruner',
@@ -79,22 +80,27 @@ function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal | undefined): 
   });
 }
 
+function openKernel(disabledOptimizers: readonly string[]): Promise<Kernel> {
+  return Kernel.open({
+    threads: 1,
+    bindsPlaceholders: true,
+    setUp: [`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`],
+    settings: { enable_external_access: 'false', disabled_optimizers: disabledOptimizers.join() },
+  });
+}
+
 /** A kernel with no data and no file access, which parses, binds and optimises queries over placeholder tables. */
 export class Binder {
   readonly #kernel: Kernel;
+  /** Leaves a subquery's `random() < 0.5` below a join. Optimisers can only be turned off for a whole kernel. */
+  #volatileKernel: Promise<Kernel> | undefined;
 
   private constructor(kernel: Kernel) {
     this.#kernel = kernel;
   }
 
   static async open(): Promise<Binder> {
-    const kernel = await Kernel.open({
-      threads: 1,
-      bindsPlaceholders: true,
-      setUp: [`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`],
-      settings: { enable_external_access: 'false', disabled_optimizers: DISABLED_OPTIMIZERS.join() },
-    });
-    return new Binder(kernel);
+    return new Binder(await openKernel(DISABLED_OPTIMIZERS));
   }
 
   async parse(sql: string, options: StatementOptions): Promise<QuerySyntax> {
@@ -125,7 +131,10 @@ export class Binder {
 
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
   async optimize(query: string, options: StatementOptions): Promise<{ sql: string; syntax: QuerySyntax }> {
-    const exported = this.#kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${query}`, options);
+    const isVolatile = VOLATILE_CALL.test(query);
+    if (isVolatile) this.#volatileKernel ??= openKernel([...DISABLED_OPTIMIZERS, 'filter_pullup']);
+    const kernel = (isVolatile && (await this.#volatileKernel)) || this.#kernel;
+    const exported = kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${query}`, options);
     const sql = (await unlessCancelled(exported, options.signal))[0]?.explain_value ?? '';
     return { sql, syntax: syntaxOf(sql, await this.#serialize(sql, options)) };
   }
@@ -136,8 +145,8 @@ export class Binder {
     return row?.value ?? 'null';
   }
 
-  close(): Promise<void> {
-    return this.#kernel.close();
+  async close(): Promise<void> {
+    await Promise.all([this.#kernel.close(), this.#volatileKernel?.then((kernel) => kernel.close())]);
   }
 
   async #serialize(sql: string, options: StatementOptions): Promise<string> {

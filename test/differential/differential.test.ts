@@ -38,7 +38,8 @@ it.each(datasets)('three daemons agree with DuckDB on random queries over datase
     const dice = diceFrom(draw);
     const { sql, ordered } = new QueryWriter(dice, tables).query();
     const settings = {
-      join_distribution: dice.pick(['auto', 'broadcast', 'shuffle', 'shuffle']),
+      join_distribution: dice.pick(['auto', 'auto', 'auto', 'broadcast', 'shuffle', 'shuffle']),
+      shortcuts: dice.pick([true, false]),
       pushdown: dice.chance(85),
       runtime_filters: dice.chance(80),
     };

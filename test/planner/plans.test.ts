@@ -22,6 +22,8 @@ const QUERIES = {
   'sort-reuses-its-ranges': 'SELECT id, rank() OVER (ORDER BY note) FROM {sales} ORDER BY note, id',
   'unnest-with-ordinality': 'SELECT id, tag, place FROM {sales}, unnest(tags) WITH ORDINALITY t(tag, place)',
   'set-operation': 'SELECT id FROM {sales} EXCEPT SELECT id FROM {returns}',
+  'small-side-is-read-by-each-daemon':
+    'SET shortcuts = true; SELECT region, sum(amount) FROM {sales} JOIN {customers} USING (customer) WHERE region < 3 GROUP BY region ORDER BY 2',
   'unknown-shape': 'SELECT id FROM {returns} LIMIT (SELECT max(product) FROM {products})',
 };
 
@@ -34,6 +36,9 @@ afterAll(async () => {
 
 it.each(Object.entries(QUERIES))('%s', async (name, script) => {
   const [query, setting = 'RESET join_distribution'] = script.split('; ').reverse();
+  await ask(session, 'RESET ALL');
+  // The sample tables are so small that shortcuts would hide the plans for large ones.
+  await ask(session, 'SET shortcuts = false');
   await ask(session, setting);
   const { rows } = await ask(session, `EXPLAIN ${withTables(query, folder)}`);
   const plan = rows.join('\n').replaceAll(`${folder}/`, '');

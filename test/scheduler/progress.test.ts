@@ -52,15 +52,15 @@ test.for(['embedded', 'on a cluster'])('progress moves within one scan, %s', asy
 
 test('the profile has a graph whose scan and exchange are counted, and a span for each task', async () => {
   let profile: unknown;
-  for await (const event of remote.execute(`SELECT i % 10000 AS k, count(*) FROM '${file}' GROUP BY k`)) {
+  for await (const event of remote.execute(`SELECT i % 50000 AS k, count(*) FROM '${file}' GROUP BY k`)) {
     expect(event.kind).not.toBe('progress');
     if (event.kind === 'profile') profile = event.profile;
   }
   const [first, last] = profile.graph;
   expect(first.operators[0]).toMatchObject({ title: `SCAN ${file}`, inputs: [], scanned: { rows: ROWS } });
-  expect(first).toMatchObject({ tasks: 2, rows: 20_000 });
+  expect(first).toMatchObject({ tasks: 2, rows: 100_000 });
   expect(last.operators[0]).toMatchObject({ reads: [first.id], received: { bytes: profile.bytesShuffled } });
-  expect(last.rows).toBe(10_000);
+  expect(last.rows).toBe(50_000);
   const spans = profile.timeline.map(({ daemon, fragment, outcome, isRetry }) => [daemon, fragment, outcome, isRetry]);
   expect(spans.sort()).toEqual(['a', 'b'].flatMap((name) => [1, 2].map((id) => [name, id, 'done', false])));
 });

@@ -27,7 +27,7 @@ const facts = await table(
 );
 const keys = await table(
   'keys.parquet',
-  'SELECT i AS key, i % 1000 AS class, md5(i::VARCHAR) AS name FROM range(200000) t(i)',
+  'SELECT i AS key, i % 1000 AS class, md5(i::VARCHAR) AS name FROM range(200000) t(i) ORDER BY name',
 );
 const days = await table('days', 'SELECT i AS id, i % 30 AS day FROM range(30000) t(i)', ', PARTITION_BY (day)');
 
@@ -43,8 +43,8 @@ async function profileOf(sql: string) {
 }
 
 beforeEach(async () => {
-  await ask(session, 'RESET join_distribution');
-  await ask(session, 'RESET runtime_filters');
+  await ask(session, 'RESET ALL');
+  await ask(session, 'SET shortcuts = false');
 });
 
 describe('broadcast or shuffle', () => {

@@ -19,6 +19,7 @@ export const hdfs = {
     await hadoop.launch('namenode', NAME_NODE, {});
     await launchDataNodes(hadoop, DATA_NODES);
     await waitForDataNodes(hadoop, httpAddress, DATA_NODES);
-    return { ...hadoop.env, TEST_WEBHDFS_URL: `webhdfs://${httpAddress}` };
+    const dataFolders = Array.from({ length: DATA_NODES }, (_, index) => sandbox.path(`datanode${index}`));
+    return { ...hadoop.env, TEST_WEBHDFS_URL: `webhdfs://${httpAddress}`, TEST_HDFS_DATA_DIRS: dataFolders.join() };
   },
 };

@@ -8,6 +8,7 @@ import { caseChecker, cases } from './cases.ts';
 const MODES = [
   { mode: 'embedded', daemons: 0, settings: {} },
   { mode: 'three daemons', daemons: 3, settings: {} },
+  { mode: 'no shortcuts', daemons: 3, settings: { shortcuts: 'false' } },
   { mode: 'forced broadcast', daemons: 3, settings: { join_distribution: 'broadcast' } },
   { mode: 'forced shuffle', daemons: 3, settings: { join_distribution: 'shuffle' } },
   { mode: 'pushdown off', daemons: 3, settings: { pushdown: 'false', runtime_filters: 'false' } },
@@ -30,7 +31,13 @@ describe.each(MODES)('$mode', ({ daemons, settings }) => {
   beforeAll(async () => {
     session = sessions.get(daemons) ?? (await Session.open({ daemons, threads: 1 }));
     sessions.set(daemons, session);
-    const all = { join_distribution: 'auto', pushdown: 'true', runtime_filters: 'true', ...settings };
+    const all = {
+      join_distribution: 'auto',
+      pushdown: 'true',
+      runtime_filters: 'true',
+      shortcuts: 'true',
+      ...settings,
+    };
     for (const [name, value] of Object.entries(all)) await ask(session, `SET ${name} = ${value}`);
   });
 

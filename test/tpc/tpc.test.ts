@@ -5,12 +5,17 @@ import { ensureTpcds, ensureTpch } from './data.ts';
 import { overFiles } from './queries.ts';
 
 const SUITES = [
-  { name: 'TPC-H', count: 22, data: await ensureTpch(0.01), distributions: ['auto', 'shuffle'] },
+  {
+    name: 'TPC-H',
+    count: 22,
+    data: await ensureTpch(0.01),
+    settings: ['shortcuts = true', 'shortcuts = false', 'join_distribution = shuffle'],
+  },
   {
     name: 'TPC-DS',
     count: 99,
     data: await ensureTpcds(Number(process.env.TPCDS_SCALE ?? 0.1)),
-    distributions: [process.env.TPCDS_DISTRIBUTION ?? 'auto'],
+    settings: process.env.TPCDS_SETTING ? [process.env.TPCDS_SETTING] : ['shortcuts = true', 'shortcuts = false'],
   },
 ];
 
@@ -21,19 +26,21 @@ afterAll(async () => {
   duckdb.close();
 });
 
-for (const { name, count, data, distributions } of SUITES) {
-  describe.skipIf(!data).each(distributions)(`${name} on three daemons, join_distribution=%s`, (distribution) => {
+for (const { name, count, data, settings } of SUITES) {
+  describe.skipIf(!data).each(settings)(`${name} on three daemons, %s`, (setting) => {
     it(`has all ${count} queries`, () => expect(data?.queries).toHaveLength(count));
 
     it.each(data?.queries ?? [])('$name equals bare DuckDB', async (query) => {
       const sql = overFiles(query.sql, data);
-      await ask(session, `SET join_distribution = ${distribution}`);
+      await ask(session, 'RESET ALL');
+      await ask(session, `SET ${setting}`);
       const [actual, expected] = await Promise.all([ask(session, sql), duckdb.ask(sql)]);
       expect(difference(actual, expected, { ordered: true })).toBeUndefined();
       expect(actual.profile.plan.join('\n')).not.toContain('WHOLE QUERY');
       expect(actual.profile.rowsToCoordinator).toBeLessThan(actual.rows.length + 1000);
       // A filter that no row passes at this scale leaves nothing to exchange.
-      if (actual.rows.flat().some((value) => value !== null)) expect(actual.profile.bytesShuffled).toBeGreaterThan(0);
+      const mustExchange = setting !== 'shortcuts = true' && actual.rows.flat().some((value) => value !== null);
+      if (mustExchange) expect(actual.profile.bytesShuffled).toBeGreaterThan(0);
     });
   });
 }

@@ -1,8 +1,11 @@
 import { lstat, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { ShortMemory } from '../../cache/short-memory.ts';
 import { isLocal } from '../locations.ts';
 
 const spellingsByList = new WeakMap<readonly string[], Promise<string[]>>();
+/** A daemon gets the same lists anew with every request. */
+const recentSpellings = new ShortMemory<Promise<string[]>>(5000, 100);
 
 export function isWithin(path: string, folders: readonly string[]): boolean {
   return folders.some((folder) => path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep));
@@ -22,8 +25,15 @@ export async function destinationOf(path: string): Promise<string | undefined> {
 /** The local paths in a list, both as they are written and with their links followed. */
 export function spellingsOf(locations: readonly string[]): Promise<string[]> {
   const spell = async (path: string): Promise<string[]> => [path, (await destinationOf(path)) ?? path];
+  const known = spellingsByList.get(locations);
+  if (known) return known;
+  const key = JSON.stringify(locations);
   const spellings =
-    spellingsByList.get(locations) ?? Promise.all(locations.filter(isLocal).map(spell)).then((all) => all.flat());
+    recentSpellings.get(key) ??
+    recentSpellings.set(
+      key,
+      Promise.all(locations.filter(isLocal).map(spell)).then((all) => all.flat()),
+    );
   spellingsByList.set(locations, spellings);
   return spellings;
 }

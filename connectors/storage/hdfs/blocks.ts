@@ -1,7 +1,10 @@
+import { ShortMemory } from '../../cache/short-memory.ts';
 import { cannotRead, fileChanged } from '../failures.ts';
+import { waitFor } from '../patience.ts';
 import type { ByteRange, FileInfo } from '../storage.ts';
+import { dataFolders, type Replica } from './local-blocks.ts';
 import { askNameNode } from './namenodes.ts';
-import { ShortMemory } from './short-memory.ts';
+import { checkUnchanged } from './namespace.ts';
 import type { Target } from './target.ts';
 
 interface DataNodeInfo {
@@ -14,7 +17,13 @@ interface DataNodeInfo {
 
 interface LocatedBlock {
   readonly startOffset: number;
-  readonly block: { readonly blockId: number; readonly numBytes: number };
+  readonly block: {
+    readonly blockPoolId: string;
+    readonly blockId: number;
+    readonly generationStamp: number;
+    readonly numBytes: number;
+  };
+  readonly isCorrupt: boolean;
   readonly locations: readonly DataNodeInfo[] | null;
 }
 
@@ -35,13 +44,30 @@ export interface Route {
 export interface RoutedBlock extends ByteRange {
   /** In the NameNode's order, which puts near DataNodes first and stale ones last. */
   readonly routes: readonly Route[];
+  /** Set if its files on this machine may be read directly. */
+  readonly replica: Replica | undefined;
 }
 
 // Replicas move without a change to the file's identity.
 const remembered = new ShortMemory<readonly RoutedBlock[]>(30_000, 10_000);
 
-export function blocksOf(target: Target, file: FileInfo, signal: AbortSignal): Promise<readonly RoutedBlock[]> {
-  return remembered.getOrLoad(keyOf(target, file), async () => {
+/** A file's ranges are fetched at once, and would each ask. */
+const underWay = new Map<string, Promise<unknown>>();
+
+export async function blocksOf(target: Target, file: FileInfo, signal: AbortSignal): Promise<readonly RoutedBlock[]> {
+  const key = keyOf(target, file);
+  const known = remembered.get(key);
+  if (known) return known;
+  // Its failure may be its own query's cancellation.
+  const earlier = underWay.get(key)?.catch(() => undefined);
+  if (earlier) await waitFor(signal, () => earlier).catch(() => undefined);
+  const asking = askOnce(key, target, file, signal);
+  underWay.set(key, asking);
+  return asking.finally(() => underWay.delete(key));
+}
+
+function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSignal): Promise<readonly RoutedBlock[]> {
+  return remembered.getOrLoad(key, async () => {
     if (file.size === 0) return [];
     const parameters = { op: 'GET_BLOCK_LOCATIONS', offset: 0, length: file.size };
     const located = await askNameNode<LocatedBlocks>(target, parameters, 'LocatedBlocks', signal);
@@ -49,10 +75,16 @@ export function blocksOf(target: Target, file: FileInfo, signal: AbortSignal): P
       // Its listed length stops at the last full block, which may be in the middle of a row.
       throw cannotRead('BAD_DATA', file.location, 'it is still being written');
     }
+    // The blocks are those of whatever has this path now. An encrypted file's hold ciphertext.
+    const isDirect =
+      dataFolders().length > 0 &&
+      !located.isUnderConstruction &&
+      !(await checkUnchanged(target, file, signal)).isEncrypted;
     const blocks = located.locatedBlocks.map((block) => ({
       start: block.startOffset,
       end: Math.min(block.startOffset + block.block.numBytes, file.size),
       routes: routesTo(block, target),
+      replica: isDirect ? replicaOf(block) : undefined,
     }));
     if (blocks.at(-1)?.end !== file.size) throw fileChanged(file.location);
     return blocks;
@@ -69,6 +101,14 @@ export function forgetAllBlocks(): void {
 
 function keyOf(target: Target, file: FileInfo): string {
   return JSON.stringify([target.nameNodes, target.user, target.path, file.identity]);
+}
+
+/** Its parts go into a path. */
+function replicaOf({ block, isCorrupt }: LocatedBlock): Replica | undefined {
+  const { blockPoolId: pool, blockId: id, generationStamp: generation, numBytes: bytes } = block;
+  const isPlain =
+    /^BP-[\w.:-]+$/.test(pool) && [id, generation].every((part) => Number.isSafeInteger(part) && part >= 0);
+  return isPlain && !isCorrupt ? { pool, id, generation, bytes } : undefined;
 }
 
 function routesTo({ block, locations }: LocatedBlock, { protocol }: Target): Route[] {

@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { messageOf, SpringbokError } from '../../../kernel/errors.ts';
+import { ShortMemory } from '../../cache/short-memory.ts';
 import { absoluteLocation } from '../locations.ts';
-import { ShortMemory } from './short-memory.ts';
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml'];
 const INNERMOST_VARIABLE = /\$\{([^${}\s]+)\}/g;

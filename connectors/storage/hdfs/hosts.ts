@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
-import { ShortMemory } from './short-memory.ts';
+import { ShortMemory } from '../../cache/short-memory.ts';
 
 export interface Address {
   readonly host: string;

@@ -12,6 +12,7 @@ interface FileStatus {
   readonly fileId: number;
   readonly length: number;
   readonly modificationTime: number;
+  readonly encBit?: boolean;
 }
 
 interface DirectoryListing {
@@ -20,9 +21,13 @@ interface DirectoryListing {
 }
 
 export async function statTarget(target: Target, signal: AbortSignal): Promise<Entry | undefined> {
+  const status = await statusOf(target, signal);
+  return status && entryOf(target.location, lastPart(target.path), status);
+}
+
+async function statusOf(target: Target, signal: AbortSignal): Promise<FileStatus | undefined> {
   try {
-    const status = await askNameNode<FileStatus>(target, { op: 'GETFILESTATUS' }, 'FileStatus', signal);
-    return entryOf(target.location, lastPart(target.path), status);
+    return await askNameNode<FileStatus>(target, { op: 'GETFILESTATUS' }, 'FileStatus', signal);
   } catch (error) {
     if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return undefined;
     throw error;
@@ -49,8 +54,14 @@ export async function checkReadable(target: Target, signal: AbortSignal): Promis
   await callNameNode(target, { op: 'CHECKACCESS', fsaction: 'r--' }, signal, (url) => getText(url, signal));
 }
 
-export async function checkUnchanged(target: Target, file: FileInfo, signal: AbortSignal): Promise<void> {
-  if ((await statTarget(target, signal))?.identity !== file.identity) throw fileChanged(file.location);
+export async function checkUnchanged(
+  target: Target,
+  file: FileInfo,
+  signal: AbortSignal,
+): Promise<{ isEncrypted: boolean }> {
+  const status = await statusOf(target, signal);
+  if (!status || entryOf(target.location, '', status).identity !== file.identity) throw fileChanged(file.location);
+  return { isEncrypted: status.encBit ?? false };
 }
 
 function entryOf(location: string, name: string, status: FileStatus): Entry {

@@ -1,4 +1,6 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
+import { cutInto } from '../../cache/ranges.ts';
+import { ShortMemory } from '../../cache/short-memory.ts';
 import { countBytes } from '../../scan-metrics.ts';
 import { exactChunksOf } from '../bodies.ts';
 import { cannotRead, checkRange, reasonOf } from '../failures.ts';
@@ -6,9 +8,9 @@ import { backOff, TimeoutError } from '../patience.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../storage.ts';
 import { blocksOf, forgetBlocksOf, type Route } from './blocks.ts';
 import { isSameDataNode } from './datanodes.ts';
+import { dataFolders, readLocalBlock } from './local-blocks.ts';
 import { askNameNode } from './namenodes.ts';
 import { checkUnchanged } from './namespace.ts';
-import { ShortMemory } from './short-memory.ts';
 import type { Target } from './target.ts';
 import { getBody, operationUrl, Refusal } from './webhdfs.ts';
 
@@ -28,10 +30,24 @@ interface RankedRoute extends Route {
   readonly isPaired: boolean;
 }
 
-/** DataNodes open files by path, so bytes are held back until the NameNode confirms that the file is the same. */
 export async function* readRange(reading: Reading, range: ByteRange): AsyncIterable<Uint8Array> {
   const { target, file, context } = reading;
   checkRange(file, range);
+  if (dataFolders().length === 0) return yield* readFromDataNodes(reading, range);
+  for (const { start, end, replica } of await blocksOf(target, file, context.signal)) {
+    const wanted = { start: Math.max(start, range.start), end: Math.min(end, range.end) };
+    for (const part of wanted.start < wanted.end ? cutInto(wanted, MAX_UNCHECKED_BYTES) : []) {
+      throwIfCancelled(context.signal);
+      const bytes = replica && (await readLocalBlock(replica, { start: part.start - start, end: part.end - start }));
+      if (bytes) countBytes(context.metrics, 'hdfs', 'local', bytes.length);
+      yield* bytes ? [bytes] : readFromDataNodes(reading, part);
+    }
+  }
+}
+
+/** DataNodes open files by path, so bytes are held back until the NameNode confirms that the file is the same. */
+async function* readFromDataNodes(reading: Reading, range: ByteRange): AsyncIterable<Uint8Array> {
+  const { target, file, context } = reading;
   let unchecked: Uint8Array[] = [];
   let [checkedEnd, end] = [range.start, range.start];
   try {
@@ -40,7 +56,8 @@ export async function* readRange(reading: Reading, range: ByteRange): AsyncItera
       end += chunk.length;
       if (end < range.end && end - checkedEnd < MAX_UNCHECKED_BYTES) continue;
       await checkUnchanged(target, file, context.signal);
-      yield* unchecked;
+      // One write to the cache is much cheaper than one for each of the socket's reads.
+      yield Buffer.concat(unchecked);
       [unchecked, checkedEnd] = [[], end];
     }
   } catch (error) {

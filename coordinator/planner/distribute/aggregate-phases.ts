@@ -3,7 +3,7 @@ import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
 import { bringTogether, gather } from './exchanges.ts';
-import { onTop, type Planning, type Relation } from './relation.ts';
+import { onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
 
 export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };
@@ -27,7 +27,7 @@ function streamedIfFew(
   partials: Relation,
   { groups, sets }: Grouping,
 ): Relation | undefined {
-  if (!runner.home || runner.settings.joinDistribution !== 'auto') return undefined;
+  if (!takesShortcuts(runner)) return undefined;
   const byValues = countGroups(groups) * input.sites.length;
   const byRows = input.stored || input.unfilteredRows <= MAX_GUESSED_INPUT_ROWS ? partials.rows : Infinity;
   const rows = Math.min(byValues, byRows) * (sets?.length ?? 1);

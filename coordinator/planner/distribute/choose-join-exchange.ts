@@ -62,13 +62,12 @@ function copies(join: Join, sides: Sides<Relation>, runner: Runner): JoinExchang
 
 /** The bytes that daemons must take in. Copying a side costs its size for each task, and shuffling it its size once. */
 function costOf(exchange: JoinExchange, sides: Sides<Relation>, runner: Runner): number {
-  if (exchange.kind === 'copy' && isReplicable(runner, sides[exchange.side])) {
-    return Math.min(bytesOf(sides[exchange.side]), FRAGMENT_COST - 1);
-  }
   const moving = (side: Side, times: number): number => bytesOf(sides[side]) * times + FRAGMENT_COST;
   if (exchange.kind === 'shuffle') return exchange.moves.reduce((cost, side) => cost + moving(side, 1), 0);
-  const cost = moving(exchange.side, sides[otherSide(exchange.side)].sites.length);
-  return bytesOf(sides[exchange.side]) > MAX_BROADCAST_BYTES ? Number.MAX_SAFE_INTEGER + cost : cost;
+  const [copied, target] = [sides[exchange.side], sides[otherSide(exchange.side)]];
+  if (isReplicable(runner, copied) && bytesOf(copied) <= bytesOf(target)) return FRAGMENT_COST - 1;
+  const cost = moving(exchange.side, target.sites.length);
+  return bytesOf(copied) > MAX_BROADCAST_BYTES ? Number.MAX_SAFE_INTEGER + cost : cost;
 }
 
 /** The cheapest legal way to bring matching rows together, of the kind that is forced if there is one. */

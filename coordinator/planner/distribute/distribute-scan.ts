@@ -61,7 +61,8 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     ...scanPlan.notes,
   ];
   const whole = tasks.whole(lines);
-  const isLargeAndEverywhere = whole && whole.cost > 1 && placed.length === runner.daemons.length;
+  const isLargeAndEverywhere =
+    whole && (whole.cost > 1 || !runner.settings.shortcuts) && placed.length === runner.daemons.length;
   const ranged = isLargeAndEverywhere ? keys.map((key) => tasks.byRangesOf(key)).find(Boolean) : undefined;
   const rangeLines = ranged?.partitioning.keys.flat().map((id) => `tasks hold ranges of ${labelOf(id)}`) ?? [];
   const relation: Relation = {

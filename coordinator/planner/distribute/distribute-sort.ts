@@ -4,7 +4,7 @@ import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../ex
 import type { Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
 import { gather, isFew, route } from './exchanges.ts';
-import { type Demand, isInOnePlace, onTop, type Planning, type Relation } from './relation.ts';
+import { type Demand, isInOnePlace, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
 import { store, storedColumn, summarize } from './stored-rows.ts';
 
 const SAMPLED_KEYS_PER_DAEMON = 200;
@@ -25,7 +25,7 @@ export async function partitionByRange(
   const texts = keys.map(textOf);
   const startsTheKeys = input.ranges?.every((range, index) => textOf(range) === texts[index]);
   if (isInOnePlace(input) || startsTheKeys) return input;
-  if (runner.home && isFew(runner, Math.max(input.rows, input.unfilteredRows))) return gather(runner, input);
+  if (takesShortcuts(runner) && isFew(runner, Math.max(input.rows, input.unfilteredRows))) return gather(runner, input);
   const id = ids.create('sort_key');
   // Short keys of fixed width would come out as integers. A last key of text makes them all bytes.
   const parts = [...keys, { expression: constant("''"), descending: false, nullsFirst: false }];

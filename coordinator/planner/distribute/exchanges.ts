@@ -3,10 +3,20 @@ import { quoteName } from '../../../kernel/index.ts';
 import { type ColumnId, labelOf, separated } from '../expression.ts';
 import { outputsOf } from '../plan-tree.ts';
 import { type KeyRange, overlap, rangeSql } from './key-ranges.ts';
-import { type Fragment, isInOnePlace, type Relation, type Runner, type Site, type StoredRelation } from './relation.ts';
+import {
+  type Fragment,
+  isInOnePlace,
+  type Relation,
+  type Runner,
+  type Site,
+  type StoredRelation,
+  takesShortcuts,
+} from './relation.ts';
 import { closeFragment, fragmentName, selectStored, store, storedColumn } from './stored-rows.ts';
 
 /** Fewer rows than this go to one daemon, as a request between every two daemons would cost more than the work. */
+const FEW_ROWS = 5000;
+/** With shortcuts. */
 const FEW_ROWS_PER_DAEMON = 10_000;
 const MAX_FEW_ROWS = 200_000;
 
@@ -24,7 +34,7 @@ export interface Routing {
 }
 
 export function isFew(runner: Runner, rows: number): boolean {
-  const most = Math.min(MAX_FEW_ROWS, FEW_ROWS_PER_DAEMON * runner.daemons.length);
+  const most = takesShortcuts(runner) ? Math.min(MAX_FEW_ROWS, FEW_ROWS_PER_DAEMON * runner.daemons.length) : FEW_ROWS;
   return rows <= most && runner.settings.joinDistribution !== 'shuffle';
 }
 

@@ -97,7 +97,7 @@ export interface Runner {
   readonly coordinator: Site;
   /** Every daemon has other queries to run, so a small one gains nothing from being spread. */
   readonly isBusy?: boolean;
-  /** The daemon for work that any one could do. */
+  /** The daemon for work that any one could do. MapReduce has none. */
   readonly home?: Site | undefined;
   readonly planContext: PlanContext;
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
@@ -115,7 +115,7 @@ export interface Planning {
   readonly staysInOnePlace: boolean;
   readonly sharedRelations: Map<Branch, Relation>;
   /** Where the scans that may be read whole are, in one task. */
-  readonly smallScanSite?: Site;
+  readonly smallScanSite?: Site | undefined;
   /** About how many groups these columns make at most. */
   countGroups(columns: readonly ColumnId[]): number;
   /** Whether the query joins or groups by the column. */
@@ -128,6 +128,11 @@ const GUESSED_VALUE_BYTES = 12;
 export function bytesOf(relation: Relation): number {
   const values = relation.rows * Math.max(1, outputsOf(relation.plan).length);
   return values * (relation.stored?.bytesPerValue || GUESSED_VALUE_BYTES);
+}
+
+/** Whether an exchange may be spared for work that is only expected to be small. */
+export function takesShortcuts({ home, settings }: Runner): boolean {
+  return home !== undefined && settings.shortcuts && settings.joinDistribution === 'auto';
 }
 
 export function isInOnePlace(relation: Relation): boolean {

@@ -1,11 +1,8 @@
 import type { SqlPart } from '../../../impalad/index.ts';
-import { VOLATILE_FUNCTIONS } from '../functions.ts';
+import { VOLATILE_CALL } from '../functions.ts';
 import type { PlanNode } from '../plan.ts';
 import { childrenOf } from '../plan-tree.ts';
 import type { Fragment } from './relation.ts';
-
-/** It also matches inside a text constant, which only costs time. */
-const VOLATILE_CALL = new RegExp(`\\b(${[...VOLATILE_FUNCTIONS].join('|')})"?\\s*\\(`, 'i');
 
 /** Their result does not depend on the order of the rows. */
 export const EXACT_AGGREGATES: ReadonlySet<string> = new Set(['count', 'count_star', 'min', 'max']);

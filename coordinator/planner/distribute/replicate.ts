@@ -4,7 +4,7 @@ import { type ColumnId, isDeterministic } from '../expression.ts';
 import type { AggregateCall, PlanNode } from '../plan.ts';
 import { childrenOf, withChildren } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
-import type { Planning, Relation, Runner, Site } from './relation.ts';
+import { type Planning, type Relation, type Runner, type Site, takesShortcuts } from './relation.ts';
 import { EXACT_AGGREGATES } from './repeatable.ts';
 
 /** Decoding this much takes about as long as storing a few rows and sending them to every daemon. */
@@ -25,9 +25,10 @@ function valuesIn(node: PlanNode): number {
 
 /** The planning for a subplan. If its tables are small, one daemon reads them all, and it needs no exchange. */
 export function inOneTaskIfSmall(planning: Planning, node: PlanNode): Planning {
-  const { settings, home } = planning.runner;
-  const isSmall = home && settings.joinDistribution === 'auto' && valuesIn(node) <= MAX_VALUES;
-  return isSmall ? { ...planning, smallScanSite: home } : planning;
+  const { runner } = planning;
+  return takesShortcuts(runner) && valuesIn(node) <= MAX_VALUES
+    ? { ...planning, smallScanSite: runner.home }
+    : planning;
 }
 
 function isExact({ name, args, filter }: AggregateCall): boolean {
@@ -56,8 +57,8 @@ function costOf(node: PlanNode): number {
 }
 
 /** Whether each daemon that needs all of these rows had better make them itself. */
-export function isReplicable({ settings }: Runner, { plan }: Relation): boolean {
-  return settings.joinDistribution === 'auto' && costOf(plan) <= 1;
+export function isReplicable(runner: Runner, { plan }: Relation): boolean {
+  return takesShortcuts(runner) && costOf(plan) <= 1;
 }
 
 /** All of a replicable relation's rows on each target, with no exchange. */

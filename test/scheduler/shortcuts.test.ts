@@ -1,0 +1,158 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, beforeEach, describe, expect, it } from 'vitest';
+import { Session } from '../../coordinator/index.ts';
+import { findKeyRanges } from '../../coordinator/planner/distribute/key-ranges.ts';
+import { ask, difference, openBareDuckDb } from '../support/answers.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'springbok-shortcuts-'));
+const duckdb = await openBareDuckDb();
+const session = await Session.open({ daemons: 3, threads: 1 });
+afterAll(async () => {
+  await session.close();
+  duckdb.close();
+  rmSync(folder, { recursive: true });
+});
+beforeEach(() => ask(session, 'RESET ALL'));
+
+async function table(name: string, sql: string) {
+  await duckdb.run(`COPY (${sql}) TO '${folder}/${name}.parquet' (FORMAT parquet, ROW_GROUP_SIZE 2048)`);
+  return `'${folder}/${name}.parquet'`;
+}
+
+// Seven lines to an order, so that orders lie across the ends of row groups.
+const lines = await table('lines', 'SELECT i // 7 - 1000 AS id, i % 7 AS line, i % 50 AS shop FROM range(40000) t(i)');
+const orders = await table('orders', 'SELECT 2 * i - 3000 AS id, i % 5 AS kind FROM range(8000) t(i)');
+const claims = await table(
+  'claims',
+  'SELECT CASE WHEN i % 100 > 0 THEN CAST(hash(i) % 9000 AS BIGINT) - 2000 END AS id, i AS claim FROM range(7000) t(i)',
+);
+const shops = await table('shops', "SELECT i AS shop, 'region ' || i % 4 AS region FROM range(5000) t(i)");
+
+/** The profile of a query whose rows are DuckDB's. */
+async function profileOf(sql: string) {
+  const actual = await ask(session, sql);
+  expect(difference(actual, await duckdb.ask(sql), { ordered: false })).toBeUndefined();
+  return { ...actual.profile, plan: actual.profile.plan.join('\n') };
+}
+
+describe('files that are sorted by a key', () => {
+  beforeEach(() => ask(session, 'SET shortcuts = false'));
+
+  it.each([
+    `SELECT id, count(*), median(line) FROM ${lines} GROUP BY id`,
+    `SELECT id, rank() OVER (PARTITION BY id ORDER BY line DESC) FROM ${lines} WHERE shop <> 3 ORDER BY id, 2 LIMIT 9`,
+  ])('are grouped by it where they are read: %s', async (sql) => {
+    const { plan } = await profileOf(`SELECT count(*), sum(hash(t)) FROM (${sql}) t`);
+    expect(plan).toContain('tasks hold ranges of id');
+    expect(plan).not.toContain('EXCHANGE hash');
+  });
+
+  const joins = ['JOIN', 'LEFT JOIN', 'RIGHT JOIN', 'FULL JOIN', 'SEMI JOIN', 'ANTI JOIN'];
+  describe.each(Object.entries({ sorted: orders, 'unsorted, with NULLs': claims }))(
+    'with a side that is %s',
+    (_, other) => {
+      it.each(joins.flatMap((words) => ['=', 'IS NOT DISTINCT FROM'].map((op) => [words, op])))(
+        '%s on %s',
+        async (words, op) => {
+          for (const [a, b] of [
+            [lines, other],
+            [other, lines],
+          ]) {
+            const joined = `FROM ${a} a ${words} ${b} b ON a.id ${op} b.id`;
+            const { plan } = await profileOf(
+              `SELECT count(*), sum(hash(t)) FROM (SELECT a.id, count(*) ${joined} GROUP BY a.id) t`,
+            );
+            expect(plan).toContain('tasks hold ranges of id');
+          }
+        },
+      );
+    },
+  );
+
+  it('leave most rows of a sorted side where they are', async () => {
+    const sql = `SELECT sum(kind * line) FROM ${lines} JOIN ${orders} USING (id)`;
+    const { plan, bytesShuffled } = await profileOf(sql);
+    await ask(session, 'SET join_distribution = broadcast');
+    expect(plan).toContain('EXCHANGE ranges(id)');
+    expect(bytesShuffled).toBeLessThan((await profileOf(sql)).bytesShuffled / 2);
+  });
+
+  it('are not taken for sorted if the key has NULLs', async () => {
+    mkdirSync(join(folder, 'mixed'));
+    for (const [at, id] of ['i', 'i + 3000', 'nullif(i + 6000, 6005)', 'nullif(i + 9000, 9005)'].entries()) {
+      await table(`mixed/${at}`, `SELECT ${id} AS id, i FROM range(3000) t(i)`);
+    }
+    const { plan } = await profileOf(`SELECT id, count(*) FROM '${folder}/mixed/*.parquet' GROUP BY id`);
+    expect(plan).not.toContain('tasks hold ranges');
+  });
+
+  it('give each value of each split to exactly one task that reads the split', () => {
+    const split = fc.record({ gap: fc.integer({ min: -1, max: 2 }), width: fc.nat(3), task: fc.nat(2) });
+    let found = 0;
+    const property = fc.property(fc.array(split, { minLength: 2, maxLength: 7 }), (shapes) => {
+      let end = 0n;
+      const splits = shapes.map(({ gap, width, task }) => {
+        const min = end + BigInt(gap);
+        end = min + BigInt(width);
+        return { task, bounds: { id: { min, max: end } } };
+      });
+      const tasks = [0, 1, 2].map((task) => ({ splits: splits.filter((one) => one.task === task) }));
+      const { ranges, straddlers } = findKeyRanges(tasks, 'id') ?? {};
+      if (!ranges) return;
+      found++;
+      for (const one of splits) {
+        const straddler = straddlers.find((candidate) => candidate.split === one);
+        for (let value = one.bounds.id.min; value <= one.bounds.id.max; value++) {
+          const holds = ({ after, last }) =>
+            (after === undefined || value > after) && (last === undefined || value <= last);
+          const readers = straddler ? [straddler.below, straddler.above].filter(holds) : [one];
+          expect(readers.map(({ task }) => task)).toEqual(ranges.filter(holds).map(({ task }) => task));
+          expect(readers).toHaveLength(1);
+        }
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+    expect(found).toBeGreaterThan(300);
+  });
+});
+
+describe('a small side', () => {
+  const byRegion = (side: string) =>
+    `SELECT region, count(*) AS n FROM ${lines} JOIN (${side}) USING (shop) GROUP BY region`;
+
+  it('is read by each daemon, and the few groups are not stored', async () => {
+    const { plan, fragments } = await profileOf(byRegion(`FROM ${shops} WHERE region <> 'region 1'`));
+    expect(plan).toContain('read whole by each task');
+    expect(fragments).toHaveLength(2);
+  });
+
+  it.each([
+    `FROM ${shops} WHERE random() < 0.5`,
+    `SELECT shop, random() AS region FROM ${shops}`,
+    `FROM ${shops} LIMIT 30`,
+  ])('is made once if each daemon might get other rows: %s', async (side) => {
+    // Every shop has 800 lines, some on each daemon.
+    const sql = `SELECT DISTINCT count(*) FROM ${lines} JOIN (${side}) USING (shop) GROUP BY shop, region`;
+    expect((await ask(session, sql)).rows).toEqual([['800']]);
+  });
+
+  it('may be read twice in one fragment', async () => {
+    await profileOf(`WITH s AS MATERIALIZED (FROM ${shops} WHERE shop < 40)
+      SELECT a.region, b.region, count(*) FROM ${lines} l JOIN s a ON l.shop = a.shop JOIN s b ON l.line = b.shop GROUP BY ALL`);
+  });
+});
+
+it.each(['LIMIT 30', 'WHERE id > 500 ORDER BY id DESC, line LIMIT 30'])(
+  'some row groups of a file are read under %s',
+  (tail) => profileOf(`FROM ${lines} ${tail}`),
+);
+
+it('a busy cluster runs a small query in one task', async () => {
+  const sql = `SELECT shop, sum(line) FROM ${lines} GROUP BY shop`;
+  const profiles = await Promise.all(Array.from({ length: 9 }, () => profileOf(sql)));
+  expect(Math.min(...profiles.map(({ fragments }) => fragments.length))).toBe(1);
+  expect((await profileOf(sql)).fragments).toHaveLength(2);
+});
