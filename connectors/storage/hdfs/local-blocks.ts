@@ -2,6 +2,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { loadOnce } from '../../load-once.ts';
 import type { ByteRange } from '../storage.ts';
+import { CRC_BYTES, matchesChecksums } from './chunk-checksums.ts';
 
 /** What names a finished, plain block's files on a DataNode's disk. */
 export interface Replica {
@@ -13,7 +14,7 @@ export interface Replica {
 
 const META_HEADER_BYTES = 7;
 const META_VERSION = 1;
-const CRC_BYTES = 4;
+const MAX_CHUNK_BYTES = 65_536;
 const CRC_BY_TYPE: Readonly<Record<number, 'crc32' | 'crc32c' | undefined>> = { 1: 'crc32', 2: 'crc32c' };
 
 const loadCrcs = loadOnce(() => import('@node-rs/crc32'));
@@ -36,7 +37,13 @@ async function readChecked(block: FileHandle, meta: FileHandle, { bytes }: Repli
     loadCrcs(),
   ]);
   const [crcName, chunkBytes] = [CRC_BY_TYPE[header.readUInt8(2)], header.readUInt32BE(3)];
-  if (header.readUInt16BE(0) !== META_VERSION || !crcName || chunkBytes === 0 || size !== bytes) {
+  if (
+    header.readUInt16BE(0) !== META_VERSION ||
+    !crcName ||
+    chunkBytes === 0 ||
+    chunkBytes > MAX_CHUNK_BYTES ||
+    size !== bytes
+  ) {
     throw new Error('The replica is stale or has no checksums');
   }
   const [first, last] = [Math.floor(range.start / chunkBytes), Math.ceil(range.end / chunkBytes)];
@@ -45,12 +52,7 @@ async function readChecked(block: FileHandle, meta: FileHandle, { bytes }: Repli
     readExactly(block, start, Math.min(bytes, last * chunkBytes) - start),
     readExactly(meta, META_HEADER_BYTES + first * CRC_BYTES, (last - first) * CRC_BYTES),
   ]);
-  const crc = crcs[crcName];
-  for (let chunk = 0; chunk < last - first; chunk++) {
-    const at = chunk * chunkBytes;
-    const actual = crc(new Uint8Array(data.buffer, at, Math.min(chunkBytes, data.length - at)));
-    if (actual !== sums.readUInt32BE(chunk * CRC_BYTES)) throw new Error('The replica is damaged');
-  }
+  if (!matchesChecksums(data, sums, chunkBytes, crcs[crcName])) throw new Error('The replica is damaged');
   return data.subarray(range.start - start, range.end - start);
 }
 

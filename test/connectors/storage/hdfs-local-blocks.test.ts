@@ -83,6 +83,12 @@ describe.skipIf(!env)("reading a DataNode's files", () => {
     expect(await localBytesOf(file, { start: 0, end: file.size })).toBe(file.size - BLOCK);
   });
 
+  it("asks a DataNode if a block's last, short chunk is damaged", async () => {
+    const { file, copies } = await copyReplicas();
+    writeFileSync(copies[2][0], readFileSync(copies[2][0]).fill(0, 690));
+    expect(await localBytesOf(file, { start: 0, end: file.size })).toBe(2 * BLOCK);
+  });
+
   it('never gives the bytes of a file that has taken the place of the listed one', async () => {
     const file = await t.fileAt(`hdfs://${path}/data`);
     const other = { data: t.sampleBytes(CONTENT.length, 'b') };

@@ -1,0 +1,35 @@
+/** Goes on from the CRC of the bytes before these. */
+export type Crc = (bytes: Uint8Array, before?: number) => number;
+
+export const CRC_BYTES = 4;
+
+/** For each byte of a CRC and each of its values, what it becomes when a chunk follows. By algorithm and chunk size. */
+const shiftTables = new Map<string, Uint32Array>();
+
+function shiftTable(crc: Crc, chunkBytes: number): Uint32Array {
+  const zeros = new Uint8Array(chunkBytes);
+  const plain = crc(zeros);
+  const key = `${plain} ${chunkBytes}`;
+  const shifted = (at: number): number => crc(zeros, ((at & 255) << (8 * (at >> 8))) >>> 0) ^ plain;
+  const table = shiftTables.get(key) ?? Uint32Array.from({ length: 4 * 256 }, (_, at) => shifted(at));
+  shiftTables.set(key, table);
+  return table;
+}
+
+/**
+ * Whether `sums` holds the CRC of each chunk of `data`, of which the last may be short. A CRC is linear, so those of the
+ * whole chunks combine into that of all their bytes, which takes one native call in place of two million a gigabyte.
+ */
+export function matchesChecksums(data: Uint8Array, sums: Buffer, chunkBytes: number, crc: Crc): boolean {
+  const table = shiftTable(crc, chunkBytes);
+  const whole = Math.floor(data.length / chunkBytes);
+  let all = 0;
+  for (let chunk = 0; chunk < whole; chunk++) {
+    let next = sums.readUInt32BE(chunk * CRC_BYTES);
+    for (let byte = 0; byte < 4; byte++) next ^= table[256 * byte + ((all >>> (8 * byte)) & 255)] as number;
+    all = next;
+  }
+  const rest = data.subarray(whole * chunkBytes);
+  const restMatches = rest.length === 0 || crc(rest) === sums.readUInt32BE(whole * CRC_BYTES);
+  return restMatches && crc(data.subarray(0, whole * chunkBytes)) === all >>> 0;
+}
