@@ -3,7 +3,7 @@ import { type StatementOptions, throwIfCancelled } from '../../kernel/index.ts';
 
 /** Binding puts the value of these into the plan: the time, the session's state, or the seed of a sample. */
 export const BINDS_ANEW =
-  /now|today|current|localtime|\bag[eo]\b|transaction_timestamp|txid|getvariable|in_search_path|_time\b"?\s*\(|\buser\b|duckdb_|sample/i;
+  /\bnow\b|\btoday\b|\b(get_)?current_|localtime|\bag[eo]\b|transaction_timestamp|txid|getvariable|in_search_path|_time\b"?\s*\(|\buser\b|duckdb_|sample/i;
 
 /** Weighed by their length. */
 const answers = new MemoryCache<string>(8 << 20);

@@ -1,4 +1,5 @@
-import type { ColumnId } from '../expression.ts';
+import { type ColumnId, labelOf } from '../expression.ts';
+import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
@@ -18,6 +19,19 @@ export function aggregateInPlace(input: Relation, grouping: Grouping): Relation 
   const rows = grouping.groups.length === 0 ? input.sites.length : Math.ceil(input.rows / GUESSED_ROWS_PER_GROUP);
   const plan: Aggregate = { ...grouping, kind: 'aggregate', input: input.plan };
   return onTop(input, plan, { rows, unfilteredRows: Math.max(1, rows) });
+}
+
+/** The kernel makes grouping sets from the finest groups, but not if they hold states. So that is done here for means. */
+function partialsOf(input: Relation, partial: Grouping, merge: readonly AggregateCall[]): Relation {
+  const { groups, sets = [], calls } = partial;
+  const states = calls.filter(({ exportState }) => exportState);
+  const isMeansOnly = states.length > 0 && states.every(({ name }) => name === 'avg');
+  // The order in which the finest groups are merged is not that of their rows.
+  const picksRows = calls.some(({ id, name }) => ORDER_SENSITIVE_AGGREGATES.has(name) && labelOf(id) !== 'type');
+  const direct = aggregateInPlace(input, { ...partial, phase: 'partial' });
+  if (sets.length < 3 || !isMeansOnly || picksRows) return direct;
+  const finest: Aggregate = { kind: 'aggregate', input: input.plan, groups, calls, phase: 'partial' };
+  return { ...direct, plan: { ...partial, kind: 'aggregate', input: finest, calls: merge, phase: 'partial' } };
 }
 
 /** Partial results that are expected to be few go straight to one daemon, without being stored and counted first. */
@@ -43,7 +57,7 @@ export async function inTwoPhases(
   ordered: boolean,
 ): Promise<Relation> {
   const groups = [...partial.groups, ...idsOf(partial.groupings)];
-  const partials = aggregateInPlace(input, { ...partial, phase: 'partial' });
+  const partials = partialsOf(input, partial, merge);
   const together =
     streamedIfFew(planning, input, partials, partial) ??
     (await bringTogether(planning.runner, partials, groups, ordered));

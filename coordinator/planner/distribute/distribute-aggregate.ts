@@ -13,8 +13,8 @@ import {
 } from './aggregate-phases.ts';
 import { withoutDuplicates } from './distinct-aggregates.ts';
 import { unionAll } from './distribute-set-operation.ts';
-import { bringTogether } from './exchanges.ts';
-import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
+import { bringTogether, gather, isFew } from './exchanges.ts';
+import { type Demand, isGroupedBy, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
 import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
 import { store } from './stored-rows.ts';
 
@@ -53,6 +53,9 @@ export async function aggregate(planning: Planning, input: Relation, node: Aggre
   ) {
     return aggregateInPlace(input, node);
   }
+  const { runner } = planning;
+  if (takesShortcuts(runner) && input.stored && isFew(runner, input.rows))
+    return aggregateInPlace(gather(runner, input), node);
   const ordered = isOrderSensitive(calls);
   const splits = calls.flatMap((call): Split[] => {
     const split = splitAggregate(call, planning.ids);
@@ -70,7 +73,7 @@ export async function aggregate(planning: Planning, input: Relation, node: Aggre
     splits.length < calls.length ||
     (hasDistinct && (ordered || !isRepeatable || distinctColumns > MAX_GROUPING_COLUMNS))
   ) {
-    return aggregateInPlace(await bringTogether(planning.runner, input, groups, ordered), node);
+    return aggregateInPlace(await bringTogether(runner, input, groups, ordered), node);
   }
   if (hasDistinct) return withoutDuplicates(planning, input, node, splits);
   // Without the set's number, a NULL in the data would merge with a column that the set leaves out.

@@ -31,7 +31,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const { pushdown, joinDistribution } = runner.settings;
   const reaching = demand.filters.flatMap(({ probe, keys }) => {
     const path = pushdown ? columnPathOf(probe, scan) : undefined;
-    return path && keys.mayPrune(table, path) ? [{ path, keys }] : [];
+    return path && keys.mayPrune(runner, table, path) ? [{ path, keys }] : [];
   });
   const runtimeFilters = await Promise.all(reaching.map(({ path, keys }) => keys.filterOn(runner, table, path)));
   const keepsOrder = demand.keepsOrder || staysInOnePlace;

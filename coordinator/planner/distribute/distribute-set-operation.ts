@@ -1,7 +1,8 @@
 import type { SqlPart } from '../../../impalad/index.ts';
 import { quoteName } from '../../../kernel/index.ts';
+import { display } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
-import type { SetOperation } from '../plan.ts';
+import type { PlanNode, SetOperation } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
 import { gather, isFew, shuffle } from './exchanges.ts';
@@ -19,6 +20,14 @@ function sizeOf(branches: readonly PlacedBranch[]): Pick<Relation, 'rows' | 'unf
     rows: branches.reduce((sum, { relation }) => sum + relation.rows, 0),
     unfilteredRows: branches.reduce((sum, { relation }) => sum + relation.unfilteredRows, 0),
   };
+}
+
+/** The optimiser's form of a branch that it has ruled out. The others are already cast to the union's types. */
+function isEmpty(node: PlanNode): boolean {
+  if (node.kind === 'project') return isEmpty(node.input);
+  return (
+    node.kind === 'filter' && node.input.kind === 'generator' && node.predicates.some((one) => display(one) === 'false')
+  );
 }
 
 /** Moves no row. Each daemon's tasks become one, unless their order must be kept. */
@@ -83,7 +92,8 @@ export async function distributeSetOperation(
 ): Promise<Relation> {
   const isUnion = node.op === 'UNION ALL';
   const branches: PlacedBranch[] = [];
-  for (const { plan, columns } of node.branches) {
+  const filled = isUnion ? node.branches.filter(({ plan }) => !isEmpty(plan)) : [];
+  for (const { plan, columns } of filled.length > 0 ? filled : node.branches) {
     const filters = filtersOn(demand.filters, node.outputs).map((filter) =>
       movedTo(filter, columns[node.outputs.indexOf(probedColumn(filter))] as ColumnId),
     );

@@ -99,8 +99,9 @@ export function route(source: StoredRelation, targets: readonly Site[], routing:
   };
 }
 
-/** The daemon that already has most of the rows. Failing that, daemons take turns. */
-function gatheringSite(runner: Runner, { sites, stored }: Relation, fragment: number): Site {
+/** Few rows go where the query's other few rows are, and more to the daemon that has most. Failing that, daemons take turns. */
+function gatheringSite(runner: Runner, { sites, stored, rows }: Relation, fragment: number): Site {
+  if (runner.home && takesShortcuts(runner) && isFew(runner, rows)) return runner.home;
   const fullest = stored && sites[stored.partitionRows.indexOf(Math.max(...stored.partitionRows))];
   const candidates = runner.daemons.filter((daemon) => sites.includes(daemon));
   return fullest && candidates.includes(fullest)

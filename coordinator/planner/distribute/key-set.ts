@@ -14,7 +14,7 @@ import {
 import type { Aggregate, Join, PlanNode } from '../plan.ts';
 import { extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
 import { broadcast, isFew, shuffleByRanges } from './exchanges.ts';
-import { onTop, type Planning, type Relation, type Runner, type StoredRelation } from './relation.ts';
+import { onTop, type Planning, type Relation, type Runner, type StoredRelation, takesShortcuts } from './relation.ts';
 import { replicate } from './replicate.ts';
 import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
 
@@ -56,12 +56,12 @@ export class KeySet {
   }
 
   /** Whether `filterOn` is worth asking for a table's column. */
-  mayPrune(table: Table, path: ColumnPath): boolean {
+  mayPrune(runner: Runner, table: Table, path: ColumnPath): boolean {
     const { stored, rows } = this.#side;
     if (stored && rows === 0) return true;
     // The kernel prunes such files by a join's keys too. Knowing them first only shares the rest out better.
     const gainsLittle =
-      table.readsInPlace && (this.#isWholeTable || (!stored && table.estimatedRows < FEW_SCANNED_ROWS));
+      table.readsInPlace && (this.#isWholeTable || (takesShortcuts(runner) && table.estimatedRows < FEW_SCANNED_ROWS));
     return !gainsLittle && (table.mayPruneBy?.(path) ?? true);
   }
 
