@@ -7,6 +7,9 @@ export interface AbortScope {
   detach(): void;
 }
 
+/** Most scopes end without a fault, and a new exception for each would record a stack. */
+const ENDED = new DOMException('This operation was aborted', 'AbortError');
+
 /** A signal that is aborted with any of its parents, or by itself. */
 export function abortScope(...parents: ReadonlyArray<AbortSignal | undefined>): AbortScope {
   const controller = new AbortController();
@@ -18,7 +21,7 @@ export function abortScope(...parents: ReadonlyArray<AbortSignal | undefined>): 
   }
   return {
     signal: controller.signal,
-    abort: (reason) => controller.abort(reason),
+    abort: (reason) => controller.abort(reason ?? ENDED),
     detach(): void {
       for (const parent of parents) parent?.removeEventListener('abort', follow);
     },

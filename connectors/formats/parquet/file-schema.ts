@@ -63,7 +63,8 @@ export async function fileSchema(
       throw damaged(file, reason.replaceAll(path, displayLocation(file.location)));
     });
   });
-  const schema = { columns, leaves: leavesOf(footer.schema, columns), binaryAsText };
+  // Files that were inspected at the same time share one too, by which later steps know them to be alike.
+  const schema = knownSchemas.get(key) ?? { columns, leaves: leavesOf(footer.schema, columns), binaryAsText };
   knownSchemas.set(key, schema, key.length);
   return schema;
 }

@@ -9,6 +9,8 @@ import { inOneTaskIfSmall, isReplicable } from './replicate.ts';
 import { dropUnmatchedRows } from './runtime-filters.ts';
 import { store } from './stored-rows.ts';
 
+const LARGE_TABLE_ROWS = 1_000_000;
+
 const largestTables = new WeakMap<PlanNode, number>();
 
 /** Remembered, since a chain of shared subplans would otherwise be walked once for every path through it. */
@@ -24,6 +26,13 @@ function largestTable(node: PlanNode): number {
 function smallSideOf(join: Join): Side {
   const isFixed = join.type === 'mark' || join.type === 'single' || join.method === 'asof';
   return isFixed && largestTable(join.left) < largestTable(join.right) ? 'left' : 'right';
+}
+
+/** The kernel guesses a join's size badly, and would then build an anti join's hash table from the whole large table. */
+function mustBeMeasured({ type, left, right }: Join): boolean {
+  return (
+    type === 'right_anti' && largestTable(left) > LARGE_TABLE_ROWS && someNode(right, ({ kind }) => kind === 'join')
+  );
 }
 
 /**
@@ -49,6 +58,7 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
   const { runtimeFilters, pushdown } = runner.settings;
   const gainsFromKeys =
     runner.daemons.length > 1 ||
+    mustBeMeasured(join) ||
     (pushdown && someNode(join[large], (node) => node.kind === 'scan' && !node.table.readsInPlace));
   if (
     runtimeFilters &&
