@@ -1,6 +1,6 @@
 import type { Column } from '../kernel/index.ts';
 import type { PlanContext, ReadContext } from './context.ts';
-import type { ColumnPath, Filter } from './filter.ts';
+import type { ColumnPath, Filter, Literal } from './filter.ts';
 import type { FileInfo } from './storage/storage.ts';
 import type { DeclaredTable } from './tables/declared-table.ts';
 
@@ -15,6 +15,8 @@ export interface Table {
   readonly distinctCounts?: ReadonlyMap<string, number> | undefined;
   /** About how many values a column has at most, if that is known without reading it. */
   guessDistinct?(column: string): number | undefined;
+  /** Where a value lies between a column's least (0) and greatest (1), if those are known. */
+  positionOf?(column: string, value: Literal): number | undefined;
   /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
   readonly unknownColumnAdvice?: string | undefined;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */

@@ -124,10 +124,7 @@ export class Engine implements Backend {
 
   static async start(options: EngineOptions): Promise<Engine> {
     for (const [name, url] of Object.entries(options.sources ?? {})) checkSource(name, url);
-    const [daemon, binder] = await Promise.all([
-      Daemon.start('coordinator', options, { isInCluster: false }),
-      Binder.open(),
-    ]);
+    const [daemon, binder] = await Promise.all([Daemon.start('coordinator', options, 'coordinator'), Binder.open()]);
     const engine = new Engine(options, binder, daemon, await binder.evaluate("current_setting('TimeZone')", {}));
     if (engine.#access) await daemon.confine(engine.#access);
     return engine;

@@ -14,6 +14,7 @@ import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
 import { runAll } from './concurrency.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { blameDamagedSplit } from './damaged-split.ts';
+import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
 import { springbokHome } from './home.ts';
 import { measureKernel } from './measure-kernel.ts';
 import { logQueryEnd, logTaskEnd } from './operations/daemon-log.ts';
@@ -41,14 +42,6 @@ const KERNEL_MEMORY_SHARE = 0.75;
 /** With less than this for each thread, the kernel fails where it should spill. */
 const BYTES_PER_THREAD = 125e6;
 const DEFAULT_CACHE_SIZE = '10GB';
-const DISABLED_OPTIMIZERS = [
-  // It fails an assertion under a limit, if only some of a file's row groups are read.
-  'late_materialization',
-  // It would test a subquery's `random() < 0.5` for each row of a join above it.
-  'filter_pullup',
-];
-/** The planner has already split each aggregate there, by sizes that the kernel only guesses. */
-const DISABLED_ON_CLUSTER = [...DISABLED_OPTIMIZERS, 'partial_aggregate_pushdown'];
 const PARALLEL_INSPECTIONS = 4;
 /** A request that was on its way when its query was released must not bring the query back. */
 const REMEMBERED_RELEASES = 10_000;
@@ -90,7 +83,7 @@ export class Daemon implements Worker {
   }
 
   /** `cacheName` says which of this user's caches it takes, so that a restarted daemon finds its own again. */
-  static async start(cacheName: string, options: DaemonOptions, { isInCluster = true } = {}): Promise<Daemon> {
+  static async start(cacheName: string, options: DaemonOptions, role: Role = 'member'): Promise<Daemon> {
     const capacityBytes = parseSize(options.cacheSize ?? DEFAULT_CACHE_SIZE);
     const memoryBytes = options.memory ? parseSize(options.memory) : Math.floor(DEFAULT_MEMORY_SHARE * machineMemory());
     const scratchDirectory = await createScratchDirectory(springbokHome());
@@ -99,10 +92,10 @@ export class Daemon implements Worker {
         options.threads ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD))),
       memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
-      settings: { disabled_optimizers: (isInCluster ? DISABLED_ON_CLUSTER : DISABLED_OPTIMIZERS).join() },
+      settings: { disabled_optimizers: disabledOptimizers(role).join() },
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
-    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, isInCluster);
+    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role !== 'coordinator');
   }
 
   /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */

@@ -65,6 +65,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
       const fromPath = pathColumns.find(({ name }) => name === column);
       return fromPath ? new Set(fromPath.values).size : format.guessDistinct?.(files, column);
     },
+    positionOf: (column, value) => format.positionOf?.(files, column, value),
     planScan: (scan, scanContext) => planScan(table, scan, scanContext),
   };
 }

@@ -1,7 +1,7 @@
 import type { Column } from '../../kernel/index.ts';
 import type { Bounds, ScanRequest } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
-import type { ColumnPath } from '../filter.ts';
+import type { ColumnPath, Literal } from '../filter.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 
 /** A `read_*` call's named options, with lower-case names. Values are plain JSON: a struct is an object. */
@@ -63,6 +63,8 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   isClusteredBy?(files: readonly InspectedFile<Profile>[], column: ColumnPath): boolean;
   /** As `Table.guessDistinct`. */
   guessDistinct?(files: readonly InspectedFile<Profile>[], column: string): number | undefined;
+  /** As `Table.positionOf`. */
+  positionOf?(files: readonly InspectedFile<Profile>[], column: string, value: Literal): number | undefined;
   /** As `Connector.open`. It adds the pieces' rows to `metrics.rowsScanned`. */
   open(read: FormatRead<Layout, Piece>, context: ReadContext): Promise<string>;
 }

@@ -9,11 +9,15 @@ import { renderTasks } from './render-sql.ts';
 /** Runs the query as it was written, in one place, over its gathered tables. That is slower, and never wrong. */
 export async function planWholeQuery(query: BoundQuery, planning: Planning, reason: string): Promise<PlacedQuery> {
   const { ids, runner } = planning;
+  // Daemons keep joins in the order that they are given, and these have not been ordered.
+  const hasJoinsToOrder = query.places.length > 2 && runner.home !== undefined;
+  const site = query.places.length === 0 || hasJoinsToOrder ? runner.coordinator : (runner.daemons[0] as Site);
+  const there: Planning = { ...planning, onePlace: site };
   const edits: Edit<SqlPart[]>[] = [];
   const shown: PlanNode[] = [];
   for (const { start, end, table, alias } of query.places) {
     const columns = table.columns.map((source) => ({ id: ids.create(source.name), source }));
-    const { plan } = await planning.distribute({ kind: 'scan', table, columns, predicates: [] }, IN_ORDER);
+    const { plan } = await there.distribute({ kind: 'scan', table, columns, predicates: [] }, IN_ORDER);
     const items = columns.map(({ id, source }) => `${quoteName(id)} AS ${quoteName(source.name)}`);
     edits.push({ start, end, replacement: ['(', ...renderTasks(plan, items, 1).flat(), `)${alias}`] });
     shown.push(plan);
@@ -29,6 +33,5 @@ export async function planWholeQuery(query: BoundQuery, planning: Planning, reas
     shown,
     isOpaque: true,
   };
-  const site = query.places.length > 0 ? (runner.daemons[0] as Site) : runner.coordinator;
   return { relation: { plan, sites: [site], rows: 1, unfilteredRows: 1 }, columns: outputs };
 }

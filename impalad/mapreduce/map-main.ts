@@ -30,7 +30,7 @@ function moveIntoContainer(): void {
 
 async function run({ query, daemon: options, work, directory }: MapSpec): Promise<MapResult['outcome']> {
   try {
-    const daemon = await Daemon.start('map', options);
+    const daemon = await Daemon.start('map', options, 'map');
     daemon.name = options.name;
     if (query.access) await daemon.confine(query.access);
     const outputs = await runWork(daemon, query, work, `${directory}/${attempt}`, signal);

@@ -150,6 +150,12 @@ it.each(['LIMIT 30', 'WHERE id > 500 ORDER BY id DESC, line LIMIT 30'])(
   (tail) => profileOf(`FROM ${lines} ${tail}`),
 );
 
+it('a query that cannot be split has its joins ordered by the coordinator', async () => {
+  const { plan } = await profileOf(`SELECT count(*) FROM ${orders} o, ${shops} s, ${lines} l
+    WHERE o.id = l.id AND s.shop = l.shop LIMIT (SELECT max(kind) FROM ${orders})`);
+  expect(plan).toMatch(/on coordinator, gives the result[^]*WHOLE QUERY/);
+});
+
 it('a busy cluster runs a small query in one task', async () => {
   const sql = `SELECT shop, sum(line) FROM ${lines} GROUP BY shop`;
   const profiles = await Promise.all(Array.from({ length: 9 }, () => profileOf(sql)));

@@ -4,7 +4,7 @@ import { merge, type ParquetLayout } from './merge.ts';
 import { open } from './open.ts';
 import type { ParquetProfile } from './profile.ts';
 import { type ParquetPiece, split } from './split.ts';
-import { guessDistinct, isClusteredBy } from './variety.ts';
+import { guessDistinct, isClusteredBy, positionOf } from './variety.ts';
 
 export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   optionNames: ['binary_as_string', 'int96_as', 'wide_decimals_as_double'],
@@ -14,5 +14,6 @@ export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   split,
   isClusteredBy,
   guessDistinct,
+  positionOf,
   open,
 };

@@ -1,6 +1,6 @@
-import type { ColumnPath } from '../../filter.ts';
+import type { ColumnPath, Literal } from '../../filter.ts';
 import type { InspectedFile } from '../format.ts';
-import type { Key } from './comparable.ts';
+import { comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, ParquetProfile } from './profile.ts';
 import { plainLeafAt } from './prune.ts';
 import { foldName } from './type-tree.ts';
@@ -49,4 +49,20 @@ export function guessDistinct(files: Files, column: string): number | undefined 
   }
   const guess = Math.min(high - low + 1, total, isClusteredBy(files, [column]) ? Infinity : largest);
   return chunks.length > 0 && Number.isFinite(guess) ? guess : undefined;
+}
+
+/** As `Table.positionOf`. */
+export function positionOf(files: Files, column: string, literal: Literal): number | undefined {
+  const chunks = chunksOf(files, [column]);
+  const domain = chunks[0]?.domain;
+  const constant = domain && domain.kind !== 'text' ? comparable(domain, literal) : undefined;
+  if (!constant) return undefined;
+  let [low, high] = [Infinity, -Infinity];
+  for (const { chunk, domain: own } of chunks) {
+    if (own !== domain || chunk.min === undefined || chunk.max === undefined) return undefined;
+    low = Math.min(low, Number(constant.keyOf(chunk.min)));
+    high = Math.max(high, Number(constant.keyOf(chunk.max)));
+  }
+  const position = (Number(constant.value) - low) / (high - low);
+  return Number.isFinite(position) ? Math.min(1, Math.max(0, position)) : undefined;
 }

@@ -78,6 +78,6 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     rows: estimateScan(scan),
     unfilteredRows: Math.max(1, table.estimatedRows),
   };
-  if (staysInOnePlace) return gather(runner, relation, { to: runner.daemons[0] as Site });
+  if (staysInOnePlace) return gather(runner, relation, { to: planning.onePlace ?? (runner.daemons[0] as Site) });
   return smallScanSite && isReplicable(runner, relation) ? replicate(relation, [smallScanSite]) : relation;
 }

@@ -1,25 +1,58 @@
 import type { Filter } from '../../../connectors/filter.ts';
-import { filtersOf } from '../connector-filters.ts';
+import { filterOf } from '../connector-filters.ts';
 import type { Scan } from '../plan.ts';
+import { unique } from '../plan-tree.ts';
 
 const GUESSED_SELECTIVITY = 0.4;
 /** Further conditions are usually not independent of these. */
 const MAX_GUESSES = 3;
+/** One outlier, such as the year 9999, would make any range look empty. */
+const MIN_RANGE_SHARE = 0.01;
+
+type Comparison = Extract<Filter, { kind: 'compare' }>;
+
+const isBound = (filter: Filter): filter is Comparison =>
+  filter.kind === 'compare' && filter.column.length === 1 && filter.op !== '=' && filter.op !== '<>';
 
 /** The share of rows that pass, if the column's values are equally common. */
-function countedShare(filter: Filter, distinctCounts: ReadonlyMap<string, number>): number[] {
-  if (!('column' in filter) || filter.column.length > 1) return [];
-  const distinct = distinctCounts.get(filter.column[0]);
+function countedShare(filter: Filter | undefined, { table }: Scan): number | undefined {
+  if (!filter || !('column' in filter) || filter.column.length > 1) return undefined;
+  const distinct = table.distinctCounts?.get(filter.column[0]);
   const wanted = filter.kind === 'in' ? filter.values.length : filter.kind === 'compare' && filter.op === '=' ? 1 : 0;
-  return distinct && wanted ? [Math.min(1, wanted / distinct)] : [];
+  return distinct && wanted ? Math.min(1, wanted / distinct) : undefined;
+}
+
+/** The share of a column's whole range that is within its bounds. */
+function rangeShare(bounds: readonly Comparison[], { table }: Scan): number | undefined {
+  let [low, high] = [0, 1];
+  for (const { column, op, value } of bounds) {
+    const position = table.positionOf?.(column[0], value);
+    if (position === undefined) return undefined;
+    if (op.startsWith('>')) low = Math.max(low, position);
+    else high = Math.min(high, position);
+  }
+  return Math.max(MIN_RANGE_SHARE, high - low);
 }
 
 /** How many rows a scan gives after its own conditions. */
 export function estimateScan(scan: Scan): number {
-  const { estimatedRows, distinctCounts } = scan.table;
-  const shares = distinctCounts?.size
-    ? filtersOf(scan).filters.flatMap((filter) => countedShare(filter, distinctCounts))
-    : [];
-  const guesses = Math.max(0, Math.min(scan.predicates.length - shares.length, MAX_GUESSES));
-  return shares.reduce((rows, share) => rows * share, estimatedRows * GUESSED_SELECTIVITY ** guesses);
+  const filters = scan.predicates.map((predicate) => filterOf(predicate, scan));
+  const conjuncts = filters.flatMap(
+    (filter): ReadonlyArray<Filter | undefined> => (filter?.kind === 'and' ? filter.filters : [filter]),
+  );
+  const bounds = conjuncts.filter((filter) => filter !== undefined).filter(isBound);
+  const shares = [
+    ...conjuncts.filter((filter) => !filter || !isBound(filter)).map((filter) => countedShare(filter, scan)),
+    ...unique(bounds.map(({ column }) => column[0])).map((name) =>
+      rangeShare(
+        bounds.filter(({ column }) => column[0] === name),
+        scan,
+      ),
+    ),
+  ];
+  const guesses = Math.min(shares.filter((share) => share === undefined).length, MAX_GUESSES);
+  return shares.reduce<number>(
+    (rows, share) => rows * (share ?? 1),
+    scan.table.estimatedRows * GUESSED_SELECTIVITY ** guesses,
+  );
 }

@@ -113,6 +113,8 @@ export interface Planning {
   readonly ids: ColumnIds;
   /** Exchanges would lose collations, so a query with one gathers every table before it does anything else. */
   readonly staysInOnePlace: boolean;
+  /** That place, unless it is the first daemon. */
+  readonly onePlace?: Site;
   readonly sharedRelations: Map<Branch, Relation>;
   /** Where the scans that may be read whole are, in one task. */
   readonly smallScanSite?: Site | undefined;

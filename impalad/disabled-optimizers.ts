@@ -1,0 +1,16 @@
+/** The coordinator's own daemon, one that has joined a cluster, or a MapReduce task's. */
+export type Role = 'coordinator' | 'member' | 'map';
+
+/** The kernel's rewrites that must not be applied to a fragment. */
+export function disabledOptimizers(role: Role): string[] {
+  return [
+    // It fails an assertion under a limit, if only some of a file's row groups are read.
+    'late_materialization',
+    // It would test a subquery's `random() < 0.5` for each row of a join above it.
+    'filter_pullup',
+    // The planner has already split each aggregate, by sizes that the kernel only guesses.
+    ...(role === 'coordinator' ? [] : ['partial_aggregate_pushdown']),
+    // An exchange's rows have no statistics, so the kernel would spoil the planner's order.
+    ...(role === 'member' ? ['join_order'] : []),
+  ];
+}
