@@ -139,6 +139,16 @@ describe('a small side', () => {
     expect((await ask(session, sql)).rows).toEqual([['800']]);
   });
 
+  it('is stored once a chain of CTEs would read it too often', async () => {
+    const tiny = await table('tiny', 'SELECT i AS id, i % 3 AS n FROM range(40) t(i)');
+    const links = Array.from(
+      { length: 12 },
+      (_, at) => `c${at + 1} AS (SELECT id, a.n + b.n AS n FROM c${at} a JOIN c${at} b USING (id))`,
+    );
+    const { plan } = await profileOf(`WITH c0 AS (FROM ${tiny}), ${links} SELECT n FROM c12 GROUP BY n`);
+    expect(plan.match(/SCAN /g).length).toBeLessThanOrEqual(32);
+  });
+
   it('may be read twice in one fragment', async () => {
     await profileOf(`WITH s AS MATERIALIZED (FROM ${shops} WHERE shop < 40)
       SELECT a.region, b.region, count(*) FROM ${lines} l JOIN s a ON l.shop = a.shop JOIN s b ON l.line = b.shop GROUP BY ALL`);
@@ -150,10 +160,19 @@ it.each(['LIMIT 30', 'WHERE id > 500 ORDER BY id DESC, line LIMIT 30'])(
   (tail) => profileOf(`FROM ${lines} ${tail}`),
 );
 
+it.each(['auto', 'shuffle'])(
+  "an anti join's rows are not grouped by a column that failed to match (%s)",
+  async (way) => {
+    await ask(session, `SET join_distribution = ${way}`);
+    const pairs = await table('pairs', 'SELECT CAST(hash(i) % 4000 AS BIGINT) AS a, i % 5 AS b FROM range(12000) t(i)');
+    await profileOf(`SELECT b, count(*) FROM ${pairs} ANTI JOIN ${lines} ON id = a AND id = b GROUP BY b`);
+  },
+);
+
 it('a query that cannot be split has its joins ordered by the coordinator', async () => {
   const { plan } = await profileOf(`SELECT count(*) FROM ${orders} o, ${shops} s, ${lines} l
     WHERE o.id = l.id AND s.shop = l.shop LIMIT (SELECT max(kind) FROM ${orders})`);
-  expect(plan).toMatch(/on coordinator, gives the result[^]*WHOLE QUERY/);
+  expect(plan).toMatch(/on coordinator, gives the result.*WHOLE QUERY/s);
 });
 
 it('a busy cluster runs a small query in one task', async () => {

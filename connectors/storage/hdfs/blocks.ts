@@ -75,9 +75,11 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
       // Its listed length stops at the last full block, which may be in the middle of a row.
       throw cannotRead('BAD_DATA', file.location, 'it is still being written');
     }
-    // The blocks are those of whatever has this path now. An encrypted file's hold ciphertext.
+    // Any other server could name this machine's blocks. They are those of whatever has this path now, and an
+    // encrypted file's hold ciphertext.
     const isDirect =
       dataFolders().length > 0 &&
+      target.isConfigured &&
       !located.isUnderConstruction &&
       !(await checkUnchanged(target, file, signal)).isEncrypted;
     const blocks = located.locatedBlocks.map((block) => ({
@@ -100,7 +102,7 @@ export function forgetAllBlocks(): void {
 }
 
 function keyOf(target: Target, file: FileInfo): string {
-  return JSON.stringify([target.nameNodes, target.user, target.path, file.identity]);
+  return JSON.stringify([target.nameNodes, target.isConfigured, target.user, target.path, file.identity]);
 }
 
 /** Its parts go into a path. */

@@ -22,6 +22,8 @@ export interface Target {
   readonly nameNodes: readonly string[];
   /** Whether the web port is a default that no setting confirms. */
   readonly guessed: boolean;
+  /** Whether the NameNodes are from this machine's settings, and not merely named by the location. */
+  readonly isConfigured: boolean;
 }
 
 interface NameNode {
@@ -58,6 +60,7 @@ export async function resolveTarget(location: string, login?: string): Promise<T
     protocol,
     nameNodes: known ?? [`${host}:${DEFAULT_WEB_PORTS[protocol]}`],
     guessed: known === undefined,
+    isConfigured: known !== undefined && !isWebAddress,
   };
 }
 

@@ -6,6 +6,9 @@ import { dropsUnmatched, isNullExtended, mayCopy, otherSide, SIDES, type Sides }
 import type { Partitioning, Relation, Runner, Site } from './relation.ts';
 
 function joinedPartitioning(join: Join, sides: Sides<Relation>): Partitioning | undefined {
+  // An anti join's rows are those for which its keys are not equal.
+  if (join.type === 'anti' || join.type === 'right_anti')
+    return sides[join.type === 'anti' ? 'left' : 'right'].partitioning;
   const partitioning = SIDES.flatMap((side) => (isNullExtended(join, side) ? [] : (sides[side].partitioning ?? [])))[0];
   if (!partitioning || SIDES.some((side) => isNullExtended(join, side))) return partitioning;
   const partners = (id: ColumnId): ColumnId[] =>

@@ -10,10 +10,12 @@ import { EXACT_AGGREGATES } from './repeatable.ts';
 /** Decoding this much takes about as long as storing a few rows and sending them to every daemon. */
 const MAX_VALUES = 1_000_000;
 const MAX_BYTES = 4 << 20;
+/** Even an empty scan must be bound, and CTEs that each read the one before twice would make thousands. */
+const MAX_SCANS = 16;
 
 /** What it costs to read a scan whole. Up to 1 is worth it in the place of an exchange. */
 export function costOfReading(values: number, bytes: number): number {
-  return Math.max(values / MAX_VALUES, bytes / MAX_BYTES);
+  return Math.max(values / MAX_VALUES, bytes / MAX_BYTES, 1 / MAX_SCANS);
 }
 
 function valuesIn(node: PlanNode): number {

@@ -89,6 +89,12 @@ describe.skipIf(!env)("reading a DataNode's files", () => {
     expect(await localBytesOf(file, { start: 0, end: file.size })).toBe(2 * BLOCK);
   });
 
+  it('is only for the NameNodes of its own settings', async () => {
+    await copyReplicas();
+    const file = await t.fileAt(`${env.TEST_WEBHDFS_URL}${path}/data`);
+    expect(await localBytesOf(file, { start: 0, end: file.size })).toBe(0);
+  });
+
   it('never gives the bytes of a file that has taken the place of the listed one', async () => {
     const file = await t.fileAt(`hdfs://${path}/data`);
     const other = { data: t.sampleBytes(CONTENT.length, 'b') };
