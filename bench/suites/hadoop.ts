@@ -66,6 +66,7 @@ export const mapreduce: Suite = {
     await scope.service('hdfs');
     const env = await scope.service('yarn');
     const { sqlOf, move } = await upload(env, tables, scope);
+    const warm = await upload(env, tables, scope);
     const jobs: Contender = {
       name: 'mapreduce',
       label: 'MapReduce on YARN',
@@ -87,15 +88,19 @@ export const mapreduce: Suite = {
       queries: queries.filter(({ name }) => MAPREDUCE_QUERIES.includes(name)),
       referenceOf: onFiles(tables),
       contenders: [
+        { name: 'warm', label: '2 daemons, warm cache', start: library(TWO_DAEMONS, env), sqlOf: warm.sqlOf },
         {
-          name: 'daemons',
+          name: 'cold',
           label: '2 daemons, cold cache',
           start: library(TWO_DAEMONS, env),
           sqlOf: (query) => move().then(() => sqlOf(query)),
         },
         jobs,
       ],
-      targets: [{ title: '2 daemons, faster than MapReduce', of: 'mapreduce', to: 'daemons', atLeast: 20 }],
+      targets: [
+        { title: 'Warm cache, faster than MapReduce', of: 'mapreduce', to: 'warm', atLeast: 20 },
+        { title: 'Cold cache, faster than MapReduce', of: 'mapreduce', to: 'cold', atLeast: 20 },
+      ],
       warmups: 0,
       runs: 3,
     };
