@@ -177,9 +177,10 @@ export class Engine implements Backend {
     const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
     const timeZone = settings.timeZone ?? this.#timeZone;
     const notices = new Notices();
-    const limit = new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
+    const limit = (): SpringbokError =>
+      new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
     const timer =
-      settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit), 1000 * settings.queryTimeout) : undefined;
+      settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit()), 1000 * settings.queryTimeout) : undefined;
     if (activity.tracksProgress)
       void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
     const tables = new SessionCatalog(this.#warehouse, request.state, user);

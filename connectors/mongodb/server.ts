@@ -22,9 +22,8 @@ export type ReadOptions = Pick<AggregateOptions, 'hint' | 'promoteValues' | 'use
 
 const UNAUTHORIZED = 13;
 const AUTHENTICATION_FAILED = 18;
-const BATCH_DOCUMENTS = 4096;
-/** Decoding a whole batch at once would keep its objects alive long enough to burden the garbage collector. */
-const SLICE_DOCUMENTS = 512;
+/** A larger batch's objects live long enough to burden the garbage collector, and smaller ones cost more calls. */
+const BATCH_DOCUMENTS = 2048;
 const ABANDON_WAIT_MS = 500;
 
 export const isUnauthorized = (error: unknown): boolean =>
@@ -103,10 +102,7 @@ export class Server {
         const batch = cursor.readBufferedDocuments();
         more = cursor.hasNext();
         more.catch(() => undefined);
-        for (let start = 0; start < batch.length; start += SLICE_DOCUMENTS) {
-          const slice = batch.slice(start, start + SLICE_DOCUMENTS);
-          yield await this.call(signal, async () => slice.map((bytes) => BSON.deserialize(bytes, decoding)));
-        }
+        yield await this.call(signal, async () => batch.map((bytes) => BSON.deserialize(bytes, decoding)));
       }
       // Closing the client closes its cursors, which then look as if they had ended.
       if (this.#client !== client)

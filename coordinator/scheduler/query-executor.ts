@@ -163,7 +163,9 @@ export class QueryExecutor {
     if (query.places.length > 0 && (settings.engine === 'mapreduce' || fallsBack || lacksDaemons)) {
       return startMapReduce(scope, query, onlyExplains);
     }
-    return new MppExecution(scope, { onlyExplains, needsRowHashes: scope.hasCluster || resumes });
+    // A query that reads no table runs here, so no daemon's loss can make it resume.
+    const mayResume = scope.hasCluster && query.places.length > 0;
+    return new MppExecution(scope, { onlyExplains, needsRowHashes: mayResume || resumes });
   }
 
   async #hasFallback(): Promise<boolean> {
