@@ -23,7 +23,7 @@ function table(rows: ReadonlyArray<Record<string, string>>): string {
     : '';
 }
 
-export function totalOf({ queries }: ContenderResult, figure: Figure): number | undefined {
+function totalOf({ queries }: ContenderResult, figure: Figure): number | undefined {
   const values = Object.values(queries).flatMap((query) => (query.failure ? [] : (query[figure] ?? [])));
   return values.length > 0 ? sum(values) : undefined;
 }

@@ -7,6 +7,11 @@ export function childrenOf(node: PlanNode): readonly PlanNode[] {
   return 'input' in node ? [node.input] : [];
 }
 
+/** As `childrenOf`, but it also leads into a shared subplan, which a walk may then meet many times. */
+export function inputsOf(node: PlanNode): readonly PlanNode[] {
+  return node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
+}
+
 export function withChildren(node: PlanNode, children: readonly PlanNode[]): PlanNode {
   const [first, second] = children as [PlanNode, PlanNode];
   if (node.kind === 'join') return { ...node, left: first, right: second };

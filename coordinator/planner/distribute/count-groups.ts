@@ -1,6 +1,6 @@
 import { type ColumnId, columnsOf, type Expression, isDeterministic } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
-import { childrenOf, multipliesRows, unique } from '../plan-tree.ts';
+import { inputsOf, multipliesRows, unique } from '../plan-tree.ts';
 
 /** About how many values some columns have at most. Those of one table have no more combinations than it has rows. */
 interface Variety {
@@ -56,7 +56,7 @@ export class GroupCounter {
   #visit(node: PlanNode): void {
     if (this.#visited.has(node)) return;
     this.#visited.add(node);
-    for (const child of node.kind === 'shared' ? [node.definition.plan] : childrenOf(node)) this.#visit(child);
+    for (const child of inputsOf(node)) this.#visit(child);
     if (node.kind === 'scan') {
       const { table } = node;
       const origin = { rows: Math.max(1, table.estimatedRows) };

@@ -1,5 +1,5 @@
 import type { Join, PlanNode } from '../plan.ts';
-import { childrenOf, someNode } from '../plan-tree.ts';
+import { inputsOf, someNode } from '../plan-tree.ts';
 import { filtersFrom, inheritedFilters } from './join-filters.ts';
 import { joinInOnePlace } from './join-in-place.ts';
 import { JoinPlacement } from './join-placement.ts';
@@ -16,8 +16,7 @@ const largestTables = new WeakMap<PlanNode, number>();
 /** Remembered, since a chain of shared subplans would otherwise be walked once for every path through it. */
 function largestTable(node: PlanNode): number {
   if (node.kind === 'scan') return node.table.estimatedRows;
-  const inputs = node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
-  const rows = largestTables.get(node) ?? Math.max(1, ...inputs.map(largestTable));
+  const rows = largestTables.get(node) ?? Math.max(1, ...inputsOf(node).map(largestTable));
   largestTables.set(node, rows);
   return rows;
 }

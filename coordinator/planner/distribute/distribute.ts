@@ -1,7 +1,7 @@
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { ColumnId, ColumnIds } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
-import { childrenOf } from '../plan-tree.ts';
+import { inputsOf } from '../plan-tree.ts';
 import { GroupCounter } from './count-groups.ts';
 import { distributeAggregate } from './distribute-aggregate.ts';
 import { distributeJoin } from './distribute-join.ts';
@@ -63,8 +63,7 @@ async function distribute(node: PlanNode, demand: Demand, planning: Planning): P
 function keysIn(node: PlanNode, visited: Set<PlanNode>): ColumnId[] {
   if (visited.has(node)) return [];
   visited.add(node);
-  const inputs = node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
-  const below = inputs.flatMap((input) => keysIn(input, visited));
+  const below = inputsOf(node).flatMap((input) => keysIn(input, visited));
   if (node.kind === 'shared') return [...below, ...node.definition.columns];
   if (node.kind === 'join') return [...below, ...node.keys.flatMap(({ left, right }) => [left, right])];
   return [...below, ...(node.kind === 'aggregate' ? node.groups : node.kind === 'window' ? node.partitionBy : [])];
