@@ -13,8 +13,8 @@ export const PASSWORD = 'pässword';
 export const TOKENS = { ana: createToken(), bob: createToken(), operator: SECRET };
 /** It never ends, and gives no row until then. */
 export const ENDLESS = 'SELECT sum(hash(i)) FROM range(1000000000000000) t(i)';
-/** It fails after megabytes of rows. */
-export const FAILS_LATE = `SELECT CASE WHEN i < 270000 THEN md5(i::VARCHAR) ELSE error('ran aground') END FROM range(300000) t(i)`;
+/** It fails after 30 MB of rows. The kernel works 10 MiB ahead, and a failure discards what it has not handed over. */
+export const FAILS_LATE = `SELECT CASE WHEN i < 850000 THEN md5(i::VARCHAR) ELSE error('ran aground') END FROM range(900000) t(i)`;
 
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
 
