@@ -1,12 +1,15 @@
-import { open } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { type Semaphore, throwIfCancelled } from '../../kernel/index.ts';
 import { cannotRead } from '../storage/failures.ts';
 import { storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';
+import { SpareBuffers } from './spare-buffers.ts';
+
+const rooms = new SpareBuffers(2 << 20);
 
 export interface DownloadJob {
   readonly file: FileInfo;
-  readonly range: ByteRange;
+  readonly ranges: readonly ByteRange[];
   /** An existing file, which takes the bytes at their original offsets. */
   readonly path: string;
   readonly slots: Semaphore;
@@ -16,24 +19,22 @@ export interface DownloadJob {
   onEnd(complete: boolean): void;
 }
 
-/** One range on its way into a sparse file. It goes on for as long as some query wants it. */
+/** Ranges on their way into a sparse file. They go on for as long as some query wants them. */
 export class Download {
-  readonly range: ByteRange;
+  readonly ranges: readonly ByteRange[];
   readonly finished: Promise<void>;
   readonly #controller = new AbortController();
   #takers = 0;
 
   constructor(job: DownloadJob) {
-    this.range = job.range;
-    this.finished = job.slots
-      .run(() => copyRange(job, this.#controller.signal))
-      .then(
-        () => job.onEnd(true),
-        (error: unknown) => {
-          job.onEnd(false);
-          throw error;
-        },
-      );
+    this.ranges = job.ranges;
+    this.finished = copyRanges(job, this.#controller).then(
+      () => job.onEnd(true),
+      (error: unknown) => {
+        job.onEnd(false);
+        throw error;
+      },
+    );
     this.finished.catch(() => undefined);
   }
 
@@ -54,23 +55,45 @@ export class Download {
   }
 }
 
-async function copyRange({ file, range, path, context }: DownloadJob, signal: AbortSignal): Promise<void> {
-  throwIfCancelled(signal);
+async function copyRange(file: FileInfo, range: ByteRange, handle: FileHandle, context: StorageContext): Promise<void> {
   const storage = await storageFor(file.location);
-  const handle = await open(path, 'r+');
+  const room = rooms.take();
   try {
     let position = range.start;
-    for await (const bytes of storage.read(file, range, { ...context, signal })) {
+    for await (const bytes of storage.read(file, range, { ...context, room })) {
       for (let done = 0; done < bytes.length; ) {
-        throwIfCancelled(signal);
+        throwIfCancelled(context.signal);
         done += (await handle.write(bytes, done, bytes.length - done, position + done)).bytesWritten;
       }
       position += bytes.length;
     }
     if (position !== range.end) throw cannotRead('UNAVAILABLE', file.location, 'the storage sent too few bytes');
   } finally {
-    await handle.close();
+    rooms.giveBack(room);
   }
+}
+
+async function copyRanges(
+  { file, ranges, path, slots, ...job }: DownloadJob,
+  controller: AbortController,
+): Promise<void> {
+  const context = { ...job.context, signal: controller.signal };
+  const failures: unknown[] = [];
+  // Not before its turn, as thousands of files may be waiting.
+  let opening: Promise<FileHandle> | undefined;
+  const copy = async (range: ByteRange): Promise<void> => {
+    throwIfCancelled(context.signal);
+    opening ??= open(path, 'r+');
+    await copyRange(file, range, await opening, context);
+  };
+  const stop = (error: unknown): void => {
+    failures.push(error);
+    controller.abort();
+  };
+  await Promise.all(ranges.map((range) => slots.run(() => copy(range)).catch(stop)));
+  await (await opening)?.close();
+  if (failures.length > 0) throw failures[0];
+  await (await storageFor(file.location)).confirm?.(file, context);
 }
 
 /** Waits for all downloads, or for the first failure or the signal, and then gives up those that nobody else wants. */

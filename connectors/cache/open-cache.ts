@@ -6,7 +6,7 @@ import { isLocal, storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 import { awaitDownloads, Download } from './download.ts';
 import type { FileCache } from './file-cache.ts';
-import { bridgeGaps, cutInto, normalize, subtract, totalBytes } from './ranges.ts';
+import { bridgeGaps, inBatches, normalize, subtract, totalBytes } from './ranges.ts';
 import type { SparseFile } from './sparse-file.ts';
 import { SparseStore } from './sparse-store.ts';
 
@@ -79,15 +79,15 @@ class DiskCache implements FileCache {
     const askedBefore = copy.readers.get(context);
     copy.readers.set(context, normalize([...(askedBefore ?? []), ...wanted]));
     const shared = [...copy.downloads].filter(
-      ({ range, abandoned }) => !abandoned && totalBytes(subtract([range], wanted)) < range.end - range.start,
+      ({ ranges, abandoned }) => !abandoned && totalBytes(subtract(ranges, wanted)) < totalBytes(ranges),
     );
-    const underWay = [...copy.downloads].filter(({ abandoned }) => !abandoned).map(({ range }) => range);
+    const underWay = [...copy.downloads].filter(({ abandoned }) => !abandoned).flatMap(({ ranges }) => ranges);
     const present = normalize([...copy.complete, ...underWay]);
     const missing = subtract(bridgeGaps(subtract(wanted, present)), present);
     store.reserve(copy, missing);
-    const started = missing
-      .flatMap((range) => cutInto(range, DOWNLOAD_BYTES))
-      .map((range) => this.#download(store, copy, file, range, context));
+    const started = inBatches(missing, DOWNLOAD_BYTES).map((ranges) =>
+      this.#download(store, copy, file, ranges, context),
+    );
     if (!askedBefore) {
       context.onCleanUp(async () => {
         const wasDamaged = !copy.isIntact();
@@ -106,14 +106,14 @@ class DiskCache implements FileCache {
     return copy.path;
   }
 
-  #download(store: SparseStore, copy: SparseFile, file: FileInfo, range: ByteRange, context: ReadContext): Download {
+  #download(store: SparseStore, copy: SparseFile, file: FileInfo, ranges: ByteRange[], context: ReadContext): Download {
     const onEnd = (complete: boolean): void => {
-      if (complete) copy.complete = normalize([...copy.complete, range]);
+      if (complete) copy.complete = normalize([...copy.complete, ...ranges]);
       copy.downloads.delete(download);
       copy.noteOwnWrites();
       store.release(copy);
     };
-    const download = new Download({ file, range, path: copy.path, slots: this.#slots, context, onEnd });
+    const download = new Download({ file, ranges, path: copy.path, slots: this.#slots, context, onEnd });
     copy.downloads.add(download);
     return download;
   }

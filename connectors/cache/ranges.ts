@@ -54,3 +54,19 @@ export function cutInto({ start, end }: ByteRange, maxBytes: number): ByteRange[
     end: Math.min(end, start + (index + 1) * maxBytes),
   }));
 }
+
+/** Runs of ranges, each of at most `maxBytes` in all. */
+export function inBatches(ranges: readonly ByteRange[], maxBytes: number): ByteRange[][] {
+  const batches: ByteRange[][] = [];
+  let free = 0;
+  for (const range of ranges.flatMap((whole) => cutInto(whole, maxBytes))) {
+    const bytes = range.end - range.start;
+    if (bytes > free) {
+      batches.push([]);
+      free = maxBytes;
+    }
+    batches.at(-1)?.push(range);
+    free -= bytes;
+  }
+  return batches;
+}

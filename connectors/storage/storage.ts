@@ -38,6 +38,11 @@ export interface StorageContext {
   readonly metrics: ScanMetrics;
   /** The DataNode beside this daemon, as `host:transferPort`. `auto` is whichever is on this host. */
   readonly dataNode?: string | undefined;
+  /**
+   * Room that `read` may use for one chunk after another. Whoever gives it is done with a chunk before taking the next,
+   * and relies on none until `confirm` has passed.
+   */
+  readonly room?: Buffer | undefined;
   /** Set for a server's client. */
   readonly access?: Access | undefined;
 }
@@ -51,6 +56,8 @@ export interface Storage {
   list(location: string, context: StorageContext): Promise<Entry[]>;
   /** Exactly the bytes of the range, of exactly this version of the file, or else an error, at the latest at the end. */
   read(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array>;
+  /** For storage whose reads into a context's `room` may give another version: throws if the file has changed by now. */
+  confirm?(file: FileInfo, context: StorageContext): Promise<void>;
   /** For storage with locality: the file's blocks in order. */
   locate?(file: FileInfo, context: StorageContext): Promise<Block[]>;
   /** For storage that knows users: throws unless this one may read the file now. What is cached of it proves nothing. */

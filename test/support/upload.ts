@@ -123,7 +123,7 @@ async function eachFile(source: string, target: string, copy: (file: string, tar
 }
 
 /** Not `fetch`, which refuses the `100 Continue` that a DataNode sends unasked. */
-async function send(method: string, url: string, body?: Readable): Promise<string> {
+export async function send(method: string, url: string, body?: Readable): Promise<string> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = request(url, { method, agent: false }, resolve).on('error', reject);
     if (body) body.on('error', (error) => outgoing.destroy(error)).pipe(outgoing);

@@ -5,6 +5,7 @@ import { checkAllowed } from './access.ts';
 export function guarded(storage: Storage): Storage {
   return {
     name: storage.name,
+    confirm: storage.confirm?.bind(storage),
     locate: storage.locate?.bind(storage),
     checkPermission: storage.checkPermission?.bind(storage),
     close: storage.close?.bind(storage),

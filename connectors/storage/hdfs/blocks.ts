@@ -2,9 +2,9 @@ import { ShortMemory } from '../../cache/short-memory.ts';
 import { cannotRead, fileChanged } from '../failures.ts';
 import { waitFor } from '../patience.ts';
 import type { ByteRange, FileInfo } from '../storage.ts';
-import { dataFolders, type Replica } from './local-blocks.ts';
 import { askNameNode } from './namenodes.ts';
 import { checkUnchanged } from './namespace.ts';
+import type { Route } from './routes.ts';
 import type { Target } from './target.ts';
 
 interface DataNodeInfo {
@@ -33,18 +33,26 @@ interface LocatedBlocks {
   readonly locatedBlocks: readonly LocatedBlock[];
 }
 
-/** One way to ask for a block. */
-export interface Route {
-  /** The `host:port` of a DataNode's web server. */
-  readonly webAddress: string;
-  /** That DataNode as `ip:transferPort`, unless it holds only a stripe of the block. */
-  readonly holder: string | undefined;
+/** What names a finished, plain block on a DataNode. */
+export interface Replica {
+  readonly pool: string;
+  readonly id: number;
+  readonly generation: number;
+  readonly bytes: number;
+}
+
+export interface BlockRead {
+  readonly replica: Replica;
+  /** From the block's start. */
+  readonly range: ByteRange;
+  /** Takes the whole chunks that cover the range. */
+  readonly room: Buffer;
 }
 
 export interface RoutedBlock extends ByteRange {
   /** In the NameNode's order, which puts near DataNodes first and stale ones last. */
   readonly routes: readonly Route[];
-  /** Set if its files on this machine may be read directly. */
+  /** Set if it may be read by its id, and not only by the file's path. */
   readonly replica: Replica | undefined;
 }
 
@@ -75,13 +83,9 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
       // Its listed length stops at the last full block, which may be in the middle of a row.
       throw cannotRead('BAD_DATA', file.location, 'it is still being written');
     }
-    // Any other server could name this machine's blocks. They are those of whatever has this path now, and an
-    // encrypted file's hold ciphertext.
+    // The blocks are those of whatever has this path now, and an encrypted file's hold ciphertext.
     const isDirect =
-      dataFolders().length > 0 &&
-      target.isConfigured &&
-      !located.isUnderConstruction &&
-      !(await checkUnchanged(target, file, signal)).isEncrypted;
+      !target.isWebOnly && !located.isUnderConstruction && !(await checkUnchanged(target, file, signal)).isEncrypted;
     const blocks = located.locatedBlocks.map((block) => ({
       start: block.startOffset,
       end: Math.min(block.startOffset + block.block.numBytes, file.size),
@@ -102,7 +106,7 @@ export function forgetAllBlocks(): void {
 }
 
 function keyOf(target: Target, file: FileInfo): string {
-  return JSON.stringify([target.nameNodes, target.isConfigured, target.user, target.path, file.identity]);
+  return JSON.stringify([target.nameNodes, target.isWebOnly, target.user, target.path, file.identity]);
 }
 
 /** Its parts go into a path. */

@@ -1,9 +1,12 @@
 import type { Storage } from '../storage.ts';
 import { blocksOf, forgetAllBlocks } from './blocks.ts';
 import { forgetActiveNameNodes } from './namenodes.ts';
-import { checkReadable, listTarget, statTarget } from './namespace.ts';
-import { forgetDataNodes, readRange } from './read.ts';
+import { checkReadable, checkUnchanged, listTarget, statTarget } from './namespace.ts';
+import { readRange } from './read.ts';
+import { forgetDead } from './routes.ts';
 import { resolveTarget } from './target.ts';
+import { closeTransfers } from './transfer.ts';
+import { forgetRpcAddresses } from './web-read.ts';
 import { client } from './webhdfs.ts';
 
 export const storage: Storage = {
@@ -21,6 +24,10 @@ export const storage: Storage = {
     yield* readRange({ target: await resolveTarget(file.location, context.access?.user), file, context }, range);
   },
 
+  async confirm(file, { signal, access }) {
+    await checkUnchanged(await resolveTarget(file.location, access?.user), file, signal);
+  },
+
   async locate(file, { signal, access }) {
     const blocks = await blocksOf(await resolveTarget(file.location, access?.user), file, signal);
     return blocks.map(({ start, end, routes }) => {
@@ -36,6 +43,8 @@ export const storage: Storage = {
     client.close();
     forgetActiveNameNodes();
     forgetAllBlocks();
-    forgetDataNodes();
+    forgetDead();
+    forgetRpcAddresses();
+    closeTransfers();
   },
 };
