@@ -43,6 +43,11 @@ export function buildBatch(types: readonly ValueType[], rows: readonly (readonly
   return new arrow.RecordBatch(new arrow.Schema(data.type.children), data);
 }
 
+/** For columns that are Arrow already. There must be at least one. */
+export function batchOf(columns: readonly arrow.Data[]): arrow.RecordBatch {
+  return new arrow.RecordBatch(Object.fromEntries(columns.map((data, index) => [`c${index}`, data])));
+}
+
 function dataOf(type: ValueType, values: readonly unknown[]): arrow.Data {
   if (typeof type === 'object') {
     if ('struct' in type) return structData(type.struct, values);

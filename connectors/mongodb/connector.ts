@@ -1,3 +1,4 @@
+import type { RecordBatch } from 'apache-arrow';
 import type { Document } from 'mongodb';
 import type { Column } from '../../kernel/index.ts';
 import { buildBatch } from '../batch-builder.ts';
@@ -6,6 +7,7 @@ import { countFetchedRows } from '../scan-metrics.ts';
 import { decodeStages } from './pushdown/pipeline-text.ts';
 import { type Namespace, Server } from './server.ts';
 import { documentReader, type Origin, type Reading, valueTypeOf } from './values/document-reader.ts';
+import { FlatReader } from './values/flat-reader.ts';
 
 export interface MongoScan extends Namespace, Origin {
   readonly source: string;
@@ -51,19 +53,21 @@ export const connector: Connector<MongoScan, MongoPart> = {
     const buffer = context.createRowBuffer(columns.length > 0 ? columns : [NO_COLUMN]);
     const types = reading.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
     const read = rowReader(scan);
-    const append = (documents: readonly Document[]): Promise<void> =>
-      buffer.append(buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read)));
+    const toBatch = (documents: readonly Document[]): RecordBatch =>
+      buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read));
+    const flat = !scan.suspects && FlatReader.suits(reading) ? new FlatReader(reading) : undefined;
+    const server = serverOf(scan);
 
     // One pass over the collection is quicker than all of its ranges through the index.
     const ranges = parts.length === scan.splitCount ? [[]] : parts.map(decodeStages);
     const pipelines = ranges.flatMap((range) => scan.pipelines.map((each) => [...range, ...decodeStages(each)]));
     for (const pipeline of pipelines) {
-      for await (const documents of serverOf(scan).batches(scan, pipeline, context.signal, { useBigInt64: true })) {
+      for await (const documents of server.rawBatches(scan, pipeline, context.signal)) {
         countFetchedRows(context.metrics, scan.source, documents.length);
-        await append(documents);
+        await buffer.append(flat?.read(documents) ?? toBatch(server.decode(documents, { useBigInt64: true })));
       }
     }
-    if (emptyResult && buffer.rowCount === 0) await append([emptyResult]);
+    if (emptyResult && buffer.rowCount === 0) await buffer.append(toBatch([emptyResult]));
     return buffer.seal();
   },
 

@@ -79,22 +79,21 @@ export class Server {
     }
   }
 
-  /** Streams a pipeline's documents. The server prepares the next batch while the caller works on this one. */
-  async *batches(
+  /** Streams a pipeline's documents as BSON. The server prepares the next batch while the caller works on this one. */
+  async *rawBatches(
     { database, collection }: Namespace,
     pipeline: readonly Document[],
     signal: AbortSignal,
-    { hint, ...numbers }: ReadOptions = {},
-  ): AsyncGenerator<Document[]> {
+    hint?: ReadOptions['hint'],
+  ): AsyncGenerator<Buffer[]> {
     throwIfCancelled(signal);
     const client = this.#open();
     const session = client.startSession({ causalConsistency: false });
     const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, raw: true, session, hint };
-    const decoding = { bsonRegExp: true, ...numbers };
     const cursor = client
       .db(database)
       .collection(collection)
-      .aggregate<Uint8Array>([...pipeline], settings);
+      .aggregate<Buffer>([...pipeline], settings);
     let more = cursor.hasNext();
     let hasEnded = false;
     try {
@@ -102,7 +101,7 @@ export class Server {
         const batch = cursor.readBufferedDocuments();
         more = cursor.hasNext();
         more.catch(() => undefined);
-        yield await this.call(signal, async () => batch.map((bytes) => BSON.deserialize(bytes, decoding)));
+        yield batch;
       }
       // Closing the client closes its cursors, which then look as if they had ended.
       if (this.#client !== client)
@@ -112,6 +111,24 @@ export class Server {
       if (hasEnded) await session.endSession();
       else await abandon(client, session, cursor, more);
     }
+  }
+
+  decode(batch: readonly Buffer[], numbers: Omit<ReadOptions, 'hint'>): Document[] {
+    const options = { bsonRegExp: true, ...numbers };
+    try {
+      return batch.map((bytes) => BSON.deserialize(bytes, options));
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  async *batches(
+    namespace: Namespace,
+    pipeline: readonly Document[],
+    signal: AbortSignal,
+    { hint, ...numbers }: ReadOptions,
+  ): AsyncGenerator<Document[]> {
+    for await (const batch of this.rawBatches(namespace, pipeline, signal, hint)) yield this.decode(batch, numbers);
   }
 
   /** For small results. Numbers keep their BSON types. */

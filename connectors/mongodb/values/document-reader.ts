@@ -89,14 +89,20 @@ function fieldConverter(field: Field, path: string, strictPaths: readonly string
   return (value) => (fits(value) ? convert(value) : refuse(value, `${field.bsonTypes.join(' and ')} values`));
 }
 
+/** Gives what tells whether a field that no column spells so would be missed. */
+export function isWantedIn({ fields, refusesOtherFields }: Reading): (name: string) => boolean {
+  const columnNames = new Set(fields.map(({ name }) => name.toLowerCase()));
+  return (name) => refusesOtherFields || columnNames.has(columnNameOf(name).toLowerCase());
+}
+
 function fieldsReader(reading: Reading, prefix: string): (document: Document) => unknown[] {
-  const { fields, strictPaths, refusesOtherFields } = reading;
+  const { fields, strictPaths } = reading;
   const slots = new Map(
     fields.flatMap((field, index) =>
       field.spellings.map((name) => [name, { index, convert: fieldConverter(field, prefix + name, strictPaths) }]),
     ),
   );
-  const columnNames = new Set(fields.map(({ name }) => name.toLowerCase()));
+  const isWanted = isWantedIn(reading);
   return (document) => {
     const row = new Array<unknown>(fields.length);
     let name = '';
@@ -105,8 +111,7 @@ function fieldsReader(reading: Reading, prefix: string): (document: Document) =>
         const value: unknown = document[name];
         const slot = slots.get(name);
         if (!slot) {
-          const isWanted = refusesOtherFields || columnNames.has(columnNameOf(name).toLowerCase());
-          if (isWanted && value !== null) throw new Misfit('is in none of the sampled documents', true);
+          if (isWanted(name) && value !== null) throw new Misfit('is in none of the sampled documents', true);
         } else if (row[slot.index] !== undefined) {
           const other = fields[slot.index]?.spellings.find((each) => each !== name && Object.hasOwn(document, each));
           throw new Misfit(`differs only in letter case from its field '${other}'`, false);
