@@ -1,4 +1,5 @@
 import { messageOf } from '../kernel/index.ts';
+import { collectGarbageLessOften } from './heap-growth.ts';
 import { type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
 
 // The entry of a daemon that lives as long as its parent. The channel closes however the parent ends, kill -9 included.
@@ -19,6 +20,7 @@ process.on('SIGINT', () => undefined);
 process.once('SIGTERM', stop);
 process.once('disconnect', stop);
 process.once('message', (options: ImpaladOptions) => {
+  collectGarbageLessOften();
   impalad = startImpalad(options);
   impalad.then(({ running }) => running).catch((error: unknown) => process.send?.(messageOf(error), stop));
 });

@@ -1,6 +1,7 @@
 export { type ChildDaemon, spawnDaemon } from './child-process.ts';
 export { type AbortScope, abortScope, concatenate, runAll } from './concurrency.ts';
 export { Daemon, type DaemonOptions } from './daemon.ts';
+export { collectGarbageLessOften } from './heap-growth.ts';
 export { springbokHome, springbokVersion } from './home.ts';
 export { type Peer, postForFrames, postForJson } from './http/client.ts';
 export type { ErrorBody, StreamItem } from './http/frames.ts';

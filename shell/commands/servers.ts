@@ -1,5 +1,5 @@
 import { messageOf, startCoordinator } from '../../coordinator/index.ts';
-import { createLog, type Log, startImpalad } from '../../impalad/index.ts';
+import { collectGarbageLessOften, createLog, type Log, startImpalad } from '../../impalad/index.ts';
 import type { CoordinatorOptions, ImpaladOptions, ServerOptions } from '../options.ts';
 import { readPem } from '../pem-files.ts';
 import { untilStopped, whenAborted } from '../stop-signals.ts';
@@ -24,6 +24,7 @@ async function serve(
   work: (log: Log, stopping: AbortSignal) => Promise<void>,
   cleanUpMs?: number,
 ): Promise<void> {
+  collectGarbageLessOften();
   const log = createLog({ format: log_format, level: log_level, write: (line) => process.stderr.write(line) });
   await untilStopped((stopping) => work(log, stopping), cleanUpMs).catch((error: unknown) => {
     if (log_format !== 'json') throw error;

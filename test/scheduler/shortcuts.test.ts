@@ -181,3 +181,35 @@ it('a busy cluster runs a small query in one task', async () => {
   expect(Math.min(...profiles.map(({ fragments }) => fragments.length))).toBe(1);
   expect((await profileOf(sql)).fragments).toHaveLength(2);
 });
+
+describe('a partial aggregate', async () => {
+  const many = 'FROM range(1500000) t(i)';
+  const large = async (name: string, key: string) => {
+    const columns = `CAST(${key} AS BIGINT) AS id, nullif(i % 3, 0) AS kind, i % 10 AS n`;
+    await duckdb.run(`COPY (SELECT ${columns} ${many}) TO '${folder}/${name}.parquet' (ROW_GROUP_SIZE 100000)`);
+    return `'${folder}/${name}.parquet'`;
+  };
+  const scattered = await large('scattered', 'hash(i) % 2000000');
+  const planOf = async (sql: string) => (await profileOf(`SELECT count(*), sum(hash(t)) FROM (${sql}) t`)).plan;
+  const PARTIAL = /AGGREGATE partial\n[^\n]*group by: [^\n]*(id|distinct)/;
+
+  it.each([
+    `SELECT id, kind, count(*), count(kind), sum(n), avg(n), max(n) FILTER (n < 5) FROM ${scattered} GROUP BY ALL`,
+    `SELECT kind, count(DISTINCT id), sum(n) FROM ${scattered} GROUP BY kind`,
+  ])('is left out if it would hardly reduce: %s', async (sql) => {
+    expect(await planOf(sql)).not.toMatch(PARTIAL);
+  });
+
+  it.each(Object.entries({ runs: 'hash(i // 10) % 2000000', hot: 'if(i % 8 = 0, 7, hash(i) % 2000000)' }))(
+    'is kept for groups that come in %s',
+    async (name, key) => {
+      expect(await planOf(`SELECT id, sum(n) FROM ${await large(name, key)} GROUP BY id`)).toMatch(PARTIAL);
+    },
+  );
+
+  it.each(['shop, line', 'ROLLUP (shop, line)'])("is shuffled by a window's partition: %s", async (groups) => {
+    await ask(session, 'SET join_distribution = shuffle');
+    const sql = `SELECT shop, line, rank() OVER (PARTITION BY shop ORDER BY sum(id), line) FROM ${lines} GROUP BY ${groups}`;
+    expect((await planOf(sql)).match(/EXCHANGE hash.*?\)/g)).toEqual(['EXCHANGE hash(shop)']);
+  });
+});

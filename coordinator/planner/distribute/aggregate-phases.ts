@@ -1,10 +1,12 @@
 import { type ColumnId, labelOf } from '../expression.ts';
 import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
-import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
+import { columnsOfCall, extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
 import { bringTogether, gather } from './exchanges.ts';
-import { onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
+import { type Demand, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
+import { hardlyReduces, mayHardlyReduce } from './skip-partials.ts';
+import { store } from './stored-rows.ts';
 
 export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };
@@ -36,36 +38,45 @@ function partialsOf(input: Relation, partial: Grouping, merge: readonly Aggregat
 
 /** Partial results that are expected to be few go straight to one daemon, without being stored and counted first. */
 function streamedIfFew(
-  { runner, countGroups }: Planning,
+  { runner, groups: counter }: Planning,
   input: Relation,
   partials: Relation,
   { groups, sets }: Grouping,
 ): Relation | undefined {
   if (!takesShortcuts(runner)) return undefined;
-  const byValues = countGroups(groups) * input.sites.length;
+  const byValues = counter.count(groups) * input.sites.length;
   const byRows = input.stored || input.unfilteredRows <= MAX_GUESSED_INPUT_ROWS ? partials.rows : Infinity;
   const rows = Math.min(byValues, byRows) * (sets?.length ?? 1);
   return rows <= MAX_STREAMED_GROUPS ? gather(runner, { ...partials, rows: Math.min(rows, partials.rows) }) : undefined;
 }
 
-/** Aggregates in each task, then merges each group's partial results in one. */
+function mergedInPlace(together: Relation, grouping: Grouping): Relation {
+  return { ...aggregateInPlace(together, grouping), rows: together.rows, unfilteredRows: Math.max(1, together.rows) };
+}
+
+/** Aggregates in each task, then merges each group's partial results in one. Rows that would hardly reduce go as they are. */
 export async function inTwoPhases(
   planning: Planning,
-  input: Relation,
+  source: Relation,
   partial: Grouping,
   merge: readonly AggregateCall[],
-  ordered: boolean,
+  { ordered = false, groupedBy = [] }: { ordered?: boolean; groupedBy?: Demand['groupedBy'] } = {},
 ): Promise<Relation> {
+  const { runner } = planning;
   const groups = [...partial.groups, ...idsOf(partial.groupings)];
+  const keys = groupedBy.length > 0 && groupedBy.every((id) => partial.groups.includes(id)) ? groupedBy : groups;
+  let input = source;
+  if (!ordered && groups.length === partial.groups.length && mayHardlyReduce(planning, input, groups)) {
+    const needed = narrow(input.plan, [...groups, ...partial.calls.flatMap(columnsOfCall)]);
+    const stored = await store(runner, onTop(input, needed));
+    if (await hardlyReduces(runner, stored, groups))
+      return mergedInPlace(await bringTogether(runner, stored, keys, false), partial);
+    input = stored;
+  }
   const partials = partialsOf(input, partial, merge);
   const together =
-    streamedIfFew(planning, input, partials, partial) ??
-    (await bringTogether(planning.runner, partials, groups, ordered));
-  return {
-    ...aggregateInPlace(together, { groups, calls: merge, phase: 'merge' }),
-    rows: together.rows,
-    unfilteredRows: Math.max(1, together.rows),
-  };
+    streamedIfFew(planning, input, partials, partial) ?? (await bringTogether(runner, partials, keys, ordered));
+  return mergedInPlace(together, { groups, calls: merge, phase: 'merge' });
 }
 
 export function finished(merged: Relation, node: Aggregate, splits: readonly Split[]): Relation {

@@ -6,6 +6,8 @@ import { inputsOf, multipliesRows, unique } from '../plan-tree.ts';
 interface Variety {
   readonly values: number;
   readonly origin: { readonly rows: number };
+  /** It is from a column's own statistics, and so is likely to be near the truth. */
+  readonly isMeasured?: boolean;
 }
 
 const UNKNOWN: Variety = { values: Infinity, origin: { rows: Infinity } };
@@ -28,13 +30,18 @@ export class GroupCounter {
   readonly #varieties = new Map<ColumnId, () => Variety>();
   readonly #visited = new Set<PlanNode>();
 
-  constructor(plan: PlanNode) {
-    this.#visit(plan);
+  constructor(plan: PlanNode | undefined) {
+    if (plan) this.#visit(plan);
   }
 
   /** Infinity if nothing is known. */
   count(columns: readonly ColumnId[]): number {
     return combinations(unique(columns).map((id) => this.#of(id)));
+  }
+
+  /** As `count`, but of only the columns that have statistics. 1 if none has. */
+  countMeasured(columns: readonly ColumnId[]): number {
+    return this.count(columns.filter((id) => this.#of(id).isMeasured));
   }
 
   #of(id: ColumnId): Variety {
@@ -47,6 +54,7 @@ export class GroupCounter {
   }
 
   #computed(expression: Expression): Variety {
+    if (expression.kind === 'column') return this.#of(expression.id);
     if (!isDeterministic(expression) || multipliesRows(expression)) return UNKNOWN;
     const varieties = unique(columnsOf(expression)).map((id) => this.#of(id));
     const [origin, another] = unique(varieties.map((variety) => variety.origin));
@@ -61,9 +69,10 @@ export class GroupCounter {
       const { table } = node;
       const origin = { rows: Math.max(1, table.estimatedRows) };
       for (const { id, source } of node.columns) {
-        const values = (): number | undefined =>
-          table.distinctCounts?.get(source.name) ?? table.guessDistinct?.(source.name);
-        this.#define(id, () => ({ values: Math.max(1, values() ?? origin.rows), origin }));
+        this.#define(id, () => {
+          const values = table.distinctCounts?.get(source.name) ?? table.guessDistinct?.(source.name);
+          return { values: Math.max(1, values ?? origin.rows), origin, isMeasured: values !== undefined };
+        });
       }
     } else if (node.kind === 'project') {
       for (const { id, expression } of node.computed) this.#define(id, () => this.#computed(expression));

@@ -54,7 +54,6 @@ export async function withoutDuplicates(
       ...(setLists.length > 1 && sets),
     },
     merge,
-    false,
   );
 
   const deduplicated = distinct.map(({ call, list }): Split => {
@@ -79,7 +78,6 @@ export async function withoutDuplicates(
         inner,
         { groups: node.groups, calls },
         all.flatMap((split) => split.merge),
-        false,
       );
   return finished(outer, node, all);
 }

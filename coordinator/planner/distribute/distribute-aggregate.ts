@@ -43,7 +43,12 @@ async function setBySet(planning: Planning, input: Relation, node: Aggregate): P
   return unionAll(branches, outputsOf(node), false);
 }
 
-export async function aggregate(planning: Planning, input: Relation, node: Aggregate): Promise<Relation> {
+export async function aggregate(
+  planning: Planning,
+  input: Relation,
+  node: Aggregate,
+  groupedBy?: Demand['groupedBy'],
+): Promise<Relation> {
   const { groups, sets, calls } = node;
   if (
     isGroupedBy(
@@ -85,7 +90,7 @@ export async function aggregate(planning: Planning, input: Relation, node: Aggre
       input,
       partial,
       splits.flatMap((split) => split.merge),
-      ordered,
+      { ordered, groupedBy },
     ),
     node,
     splits,
@@ -101,5 +106,6 @@ export async function distributeAggregate(node: Aggregate, demand: Demand, plann
       ? input
       : await dropUnmatchedRows(planning, input, filters, isOrderSensitive(node.calls)),
     node,
+    demand.groupedBy,
   );
 }

@@ -60,7 +60,7 @@ async function attachTotals(planning: Planning, input: Relation, calls: readonly
 export async function distributeWindow(node: Window, demand: Demand, planning: Planning): Promise<Relation> {
   const keepsOrder = node.calls.some(({ orderBy }) => orderBy.length === 0);
   const filters = filtersOn(demand.filters, node.partitionBy);
-  let input = await planning.distribute(node.input, { keepsOrder, filters });
+  let input = await planning.distribute(node.input, { keepsOrder, filters, groupedBy: node.partitionBy });
   if (!isGroupedBy(input, node.partitionBy)) {
     if (onlyNumbersRows(node)) return numberRows(planning, input, node);
     const totals = node.calls.flatMap(({ asAggregate }) => asAggregate ?? []);

@@ -71,7 +71,6 @@ function keysIn(node: PlanNode, visited: Set<PlanNode>): ColumnId[] {
 
 /** Distribution works from the leaves up. It adds exchanges where a node needs them, and runs what feeds them. */
 export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: boolean, plan?: PlanNode): Planning {
-  let counter: GroupCounter | undefined;
   const keys = new Set(plan && runner.daemons.length > 1 ? keysIn(plan, new Set()) : []);
   return {
     runner,
@@ -79,10 +78,7 @@ export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: b
     staysInOnePlace,
     sharedRelations: new Map(),
     isKey: (column) => keys.has(column),
-    countGroups(columns) {
-      counter ??= plan && new GroupCounter(plan);
-      return counter?.count(columns) ?? Infinity;
-    },
+    groups: new GroupCounter(runner.daemons.length > 1 ? plan : undefined),
     distribute(node, demand) {
       return distribute(node, demand, this);
     },

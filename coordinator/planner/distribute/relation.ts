@@ -5,6 +5,7 @@ import type { Settings } from '../../settings.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { Branch, PlanNode } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
+import type { GroupCounter } from './count-groups.ts';
 import type { KeyRange } from './key-ranges.ts';
 import type { KeySet } from './key-set.ts';
 import type { RuntimeFilter } from './runtime-filters.ts';
@@ -61,6 +62,8 @@ export interface Demand {
   readonly keepsOrder: boolean;
   /** They drop the rows that fail these, so the node may drop them first. */
   readonly filters: readonly RuntimeFilter[];
+  /** They will bring rows together by these, so an exchange that could as well do that spares theirs. */
+  readonly groupedBy?: readonly ColumnId[];
 }
 
 export const NO_DEMAND: Demand = { keepsOrder: false, filters: [] };
@@ -118,8 +121,7 @@ export interface Planning {
   readonly sharedRelations: Map<Branch, Relation>;
   /** Where the scans that may be read whole are, in one task. */
   readonly smallScanSite?: Site | undefined;
-  /** About how many groups these columns make at most. */
-  countGroups(columns: readonly ColumnId[]): number;
+  readonly groups: GroupCounter;
   /** Whether the query joins or groups by the column. */
   isKey(column: ColumnId): boolean;
   distribute(node: PlanNode, demand: Demand): Promise<Relation>;
