@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { Session } from '../../coordinator/index.ts';
 import { findKeyRanges } from '../../coordinator/planner/distribute/key-ranges.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
@@ -212,4 +212,17 @@ describe('a partial aggregate', async () => {
     const sql = `SELECT shop, line, rank() OVER (PARTITION BY shop ORDER BY sum(id), line) FROM ${lines} GROUP BY ${groups}`;
     expect((await planOf(sql)).match(/EXCHANGE hash.*?\)/g)).toEqual(['EXCHANGE hash(shop)']);
   });
+});
+
+it('among many daemons, one collects a small side and passes it on', async () => {
+  const many = await Session.open({ daemons: 6, threads: 1 });
+  onTestFinished(() => many.close());
+  const wide = await table('wide', 'SELECT CAST(hash(i) % 50 AS BIGINT) AS shop, i AS n FROM range(600000) t(i)');
+  const sql = `SELECT line, count(*), sum(a.n) FROM ${wide} b JOIN ${lines} ON b.n = id
+    JOIN (FROM ${wide} WHERE n % 9973 = 0) a ON a.shop = b.shop GROUP BY line`;
+  const actual = await ask(many, sql);
+  expect(difference(actual, await duckdb.ask(sql), { ordered: false })).toBeUndefined();
+  expect(actual.profile.plan.join('\n')).toMatch(
+    /Fragment (F\d+) on daemon-\d\n.*\n {2}EXCHANGE gather[\s\S]*broadcast from \1/,
+  );
 });

@@ -4,6 +4,7 @@ import { type ColumnId, labelOf, separated } from '../expression.ts';
 import { outputsOf } from '../plan-tree.ts';
 import { type KeyRange, overlap, rangeSql } from './key-ranges.ts';
 import {
+  bytesOf,
   type Fragment,
   isInOnePlace,
   type Relation,
@@ -19,6 +20,10 @@ const FEW_ROWS = 5000;
 /** With shortcuts. */
 const FEW_ROWS_PER_DAEMON = 10_000;
 const MAX_FEW_ROWS = 200_000;
+/** Worth one more stored fragment. */
+const MIN_SPARED_PULLS = 20;
+/** The relay sends this much to every daemon. */
+const MAX_RELAYED_BYTES = 1 << 20;
 
 export interface Routing {
   /** For EXPLAIN. */
@@ -130,6 +135,20 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
 
 export function broadcast(source: StoredRelation, targets: readonly Site[]): Relation {
   return route(source, targets, { label: 'broadcast' });
+}
+
+/** A broadcast takes a pull between every two daemons. If those would be many and small, one daemon collects the rows first. */
+export async function broadcastInFewPulls(
+  runner: Runner,
+  source: StoredRelation,
+  targets: readonly Site[],
+): Promise<Relation> {
+  const holders = source.sites.filter((_, partition) => source.stored.partitionRows[partition] !== 0);
+  const spared = holders.length * targets.length - holders.length - targets.length;
+  if (!takesShortcuts(runner) || spared < MIN_SPARED_PULLS || bytesOf(source) > MAX_RELAYED_BYTES)
+    return broadcast(source, targets);
+  const relay = targets[source.stored.fragment % targets.length] as Site;
+  return broadcast(await store(runner, route(source, [relay], { label: 'gather' })), targets);
 }
 
 /** Equal VARIANT values may hash differently, so they take no part. */

@@ -3,7 +3,7 @@ import type { Join } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
 import { chooseJoinExchange, type JoinExchange } from './choose-join-exchange.ts';
 import { unionAll } from './distribute-set-operation.ts';
-import { broadcast, shuffle, shuffleByRanges, spread } from './exchanges.ts';
+import { broadcast, broadcastInFewPulls, shuffle, shuffleByRanges, spread } from './exchanges.ts';
 import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
 import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
 import { isGroupedBy, isInOnePlace, type Planning, type Relation, type StoredRelation } from './relation.ts';
@@ -80,7 +80,11 @@ export class JoinPlacement {
       return this.place();
     }
     if (exchange.kind === 'shuffle') return this.#shuffle(exchange);
-    const copy = broadcast(await this.#stored(exchange.side), sides[otherSide(exchange.side)].sites);
+    const copy = await broadcastInFewPulls(
+      runner,
+      await this.#stored(exchange.side),
+      sides[otherSide(exchange.side)].sites,
+    );
     return joinInPlace(join, { ...sides, [exchange.side]: copy });
   }
 
