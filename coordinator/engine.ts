@@ -191,7 +191,8 @@ export class Engine implements Backend {
       admission: this.#admission,
       expectsDaemons: this.#server !== undefined,
       sharesFiles,
-      access: this.#access && { ...this.#access, user, own: tables.ownFolders },
+      // Links are followed once for each list, and a secret's link may have been changed.
+      access: this.#access && { ...this.#access, deny: [...this.#access.deny], user, own: tables.ownFolders },
       settings,
       timeZone,
       workingDirectory,

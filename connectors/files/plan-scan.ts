@@ -20,7 +20,7 @@ export interface FileTable {
   readonly fillers: readonly PathColumn[];
 }
 
-const PARALLEL_LOOKUPS = 16;
+export const PARALLEL_LOOKUPS = 16;
 
 export async function planScan(
   table: FileTable,

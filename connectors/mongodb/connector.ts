@@ -55,7 +55,8 @@ export const connector: Connector<MongoScan, MongoPart> = {
     const read = rowReader(scan);
     const toBatch = (documents: readonly Document[]): RecordBatch =>
       buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read));
-    const flat = !scan.suspects && FlatReader.suits(reading) ? new FlatReader(reading) : undefined;
+    const onlyReads = !scan.suspects && reading.fields.length === columns.length;
+    const flat = onlyReads && FlatReader.suits(reading) ? new FlatReader(reading) : undefined;
     const server = serverOf(scan);
 
     // One pass over the collection is quicker than all of its ranges through the index.

@@ -54,7 +54,10 @@ export interface Storage {
   stat(location: string, context: StorageContext): Promise<Entry | undefined>;
   /** A directory's own entries, all pages of them, hidden ones included, in any order. */
   list(location: string, context: StorageContext): Promise<Entry[]>;
-  /** Exactly the bytes of the range, of exactly this version of the file, or else an error, at the latest at the end. */
+  /**
+   * Exactly the bytes of the range, of exactly this version of the file, or else an error, at the latest at the end or
+   * from `confirm`.
+   */
   read(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array>;
   /** For storage whose reads into a context's `room` may give another version: throws if the file has changed by now. */
   confirm?(file: FileInfo, context: StorageContext): Promise<void>;

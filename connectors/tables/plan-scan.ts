@@ -1,14 +1,12 @@
 import type { ScanPlan, ScanRequest, Split } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { mapBounded } from '../files/map-bounded.ts';
-import { narrow, splitFile, statisticsNotes } from '../files/plan-scan.ts';
+import { narrow, PARALLEL_LOOKUPS, splitFile, statisticsNotes } from '../files/plan-scan.ts';
 import { displayLocation } from '../storage/index.ts';
 import { chooseFiles, type PartitionedTable } from './choose-files.ts';
 import type { Reading, TablePart, TableScan } from './connector.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 import { readingOf, storedColumns } from './reading.ts';
-
-const PARALLEL_LOOKUPS = 16;
 
 export async function planScan(
   table: PartitionedTable,

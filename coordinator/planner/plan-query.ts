@@ -7,7 +7,7 @@ import { startPlanning } from './distribute/distribute.ts';
 import { type Demand, type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
 import { inOneTaskIfSmall } from './distribute/replicate.ts';
 import { closeFragment } from './distribute/stored-rows.ts';
-import { type ColumnId, ColumnIds } from './expression.ts';
+import type { ColumnId } from './expression.ts';
 import type { PlanNode } from './plan.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
 import { type OptimizedQuery, readOptimized } from './read-optimized.ts';
@@ -49,8 +49,7 @@ export async function placeQuery(
   runner: Runner,
   binder: Binder,
 ): Promise<PlacedQuery> {
-  const asWritten = (reason: string): Promise<PlacedQuery> =>
-    planWholeQuery(query, startPlanning(runner, new ColumnIds(), true), reason);
+  const asWritten = (reason: string): Promise<PlacedQuery> => planWholeQuery(query, runner, reason);
   if (query.places.length === 0) return asWritten('it reads no table');
   let optimized: OptimizedQuery;
   try {
@@ -68,7 +67,7 @@ export async function placeQuery(
     pushLimitsIntoScans,
   ];
   const plan = rules.reduce((rewritten, rule) => rule(rewritten), optimized.plan);
-  const planning = startPlanning(runner, ids, hasCollations, plan);
+  const planning = startPlanning(runner, ids, hasCollations ? runner.daemons[0] : undefined, plan);
   return {
     relation: await (runner.isBusy ? inOneTaskIfSmall(planning, plan) : planning).distribute(plan, demand),
     columns,

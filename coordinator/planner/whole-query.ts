@@ -1,18 +1,20 @@
 import type { SqlPart } from '../../impalad/index.ts';
 import { quoteName } from '../../kernel/index.ts';
 import { type Edit, spliceEdits } from '../sql/edited-sql.ts';
-import { IN_ORDER, type Planning, type Site } from './distribute/relation.ts';
+import { startPlanning } from './distribute/distribute.ts';
+import { IN_ORDER, type Runner, type Site } from './distribute/relation.ts';
+import { ColumnIds } from './expression.ts';
 import type { Input, PlanNode } from './plan.ts';
 import type { BoundQuery, PlacedQuery } from './plan-query.ts';
 import { renderTasks } from './render-sql.ts';
 
 /** Runs the query as it was written, in one place, over its gathered tables. That is slower, and never wrong. */
-export async function planWholeQuery(query: BoundQuery, planning: Planning, reason: string): Promise<PlacedQuery> {
-  const { ids, runner } = planning;
+export async function planWholeQuery(query: BoundQuery, runner: Runner, reason: string): Promise<PlacedQuery> {
+  const ids = new ColumnIds();
   // Daemons keep joins in the order that they are given, and these have not been ordered.
   const hasJoinsToOrder = query.places.length > 2 && runner.home !== undefined;
   const site = query.places.length === 0 || hasJoinsToOrder ? runner.coordinator : (runner.daemons[0] as Site);
-  const there: Planning = { ...planning, onePlace: site };
+  const there = startPlanning(runner, ids, site);
   const edits: Edit<SqlPart[]>[] = [];
   const shown: PlanNode[] = [];
   for (const { start, end, table, alias } of query.places) {

@@ -27,7 +27,8 @@ afterAll(async () => {
 const datasets = Array.from({ length: Math.ceil(QUERIES / QUERIES_PER_DATASET) }, (_, index) => SEED * 10_000 + index);
 
 it.each(datasets)('three daemons agree with DuckDB on random queries over dataset %i', async (seed) => {
-  const duckdb = await openBareDuckDb({ threads: '1' });
+  // With that rewrite, DuckDB's own windows count the rows of Hive partitions that a filter has dropped.
+  const duckdb = await openBareDuckDb({ threads: '1', disabled_optimizers: 'window_self_join' });
   const tables: Relation[] = [];
   const writeTables = fc.asyncProperty(fc.gen(), async (draw) => {
     for (const name of 'abc') tables.push(await writeTable(diceFrom(draw), join(folder, `${seed}`, name), duckdb));

@@ -194,18 +194,21 @@ describe('a partial aggregate', async () => {
   const PARTIAL = /AGGREGATE partial\n[^\n]*group by: [^\n]*(id|distinct)/;
 
   it.each([
-    `SELECT id, kind, count(*), count(kind), sum(n), avg(n), max(n) FILTER (n < 5) FROM ${scattered} GROUP BY ALL`,
+    `SELECT id, kind, count(*), count(kind), sum(n), avg(n * 2), max(n) FILTER (n < 5) FROM ${scattered} GROUP BY ALL`,
     `SELECT kind, count(DISTINCT id), sum(n) FROM ${scattered} GROUP BY kind`,
   ])('is left out if it would hardly reduce: %s', async (sql) => {
     expect(await planOf(sql)).not.toMatch(PARTIAL);
   });
 
-  it.each(Object.entries({ runs: 'hash(i // 10) % 2000000', hot: 'if(i % 8 = 0, 7, hash(i) % 2000000)' }))(
-    'is kept for groups that come in %s',
-    async (name, key) => {
-      expect(await planOf(`SELECT id, sum(n) FROM ${await large(name, key)} GROUP BY id`)).toMatch(PARTIAL);
-    },
-  );
+  it.each(
+    Object.entries({
+      runs: 'hash(i // 10) % 2000000',
+      few: 'hash(i) % 20000 * 100',
+      hot: 'if(i % 8 = 0, 7, hash(i) % 2000000)',
+    }),
+  )('is kept for groups that statistics do not show: %s', async (name, key) => {
+    expect(await planOf(`SELECT id, sum(n) FROM ${await large(name, key)} GROUP BY id`)).toMatch(PARTIAL);
+  });
 
   it.each(['shop, line', 'ROLLUP (shop, line)'])("is shuffled by a window's partition: %s", async (groups) => {
     await ask(session, 'SET join_distribution = shuffle');
@@ -225,4 +228,13 @@ it('among many daemons, one collects a small side and passes it on', async () =>
   expect(actual.profile.plan.join('\n')).toMatch(
     /Fragment (F\d+) on daemon-\d\n.*\n {2}EXCHANGE gather[\s\S]*broadcast from \1/,
   );
+});
+
+it('a window counts no row of a partition folder that a filter has dropped', async () => {
+  await duckdb.run(
+    `COPY (SELECT i % 2 AS part, 1 AS k FROM range(6) t(i)) TO '${folder}/parts' (FORMAT parquet, PARTITION_BY part)`,
+  );
+  const sql = `SELECT DISTINCT count(*) OVER (PARTITION BY k) FROM '${folder}/parts/*/*.parquet' WHERE part = 1`;
+  // The second is run as it is written.
+  for (const tail of ['', ' LIMIT (SELECT 9)']) expect((await ask(session, sql + tail)).rows).toEqual([['3']]);
 });

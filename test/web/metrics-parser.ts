@@ -1,7 +1,7 @@
-import { cachedFolder } from '../services/support/cache.ts';
-import { findTool, run, unlessToolMissing } from '../services/support/tools.ts';
+import { pythonWith } from '../services/support/python.ts';
+import { run, unlessToolMissing } from '../services/support/tools.ts';
 
-const PACKAGE = 'prometheus-client==0.22.1';
+const VERSION = '0.22.1';
 const PROGRAM = `import json, sys
 from prometheus_client.parser import text_string_to_metric_families as parse
 samples = [sample for family in parse(sys.argv[1]) for sample in family.samples if sample.value == sample.value]
@@ -10,10 +10,7 @@ print(json.dumps({' '.join([sample.name, *sample.labels.values()]): sample.value
 /** Prometheus's own parser. It gives each value under its name and its labels' values. */
 export function requireMetricsParser() {
   return unlessToolMissing("Prometheus's parser", async () => {
-    const python = findTool('python3', 'apt-get install python3 python3-pip');
-    const PYTHONPATH = await cachedFolder(PACKAGE, (target) =>
-      run([python, '-m', 'pip', 'install', '--quiet', '--only-binary=:all:', `--target=${target}`, PACKAGE]),
-    );
-    return async (text: string) => JSON.parse(await run([python, '-c', PROGRAM, text], { env: { PYTHONPATH } }));
+    const { python, env } = await pythonWith(`prometheus-client-${VERSION}`, [`prometheus-client==${VERSION}`]);
+    return async (text: string) => JSON.parse(await run([python, '-c', PROGRAM, text], { env }));
   });
 }

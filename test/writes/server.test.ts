@@ -1,6 +1,6 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { writer } from '../../connectors/storage/hdfs/writer.ts';
 import { createToken, hashToken, startCoordinator } from '../../coordinator/index.ts';
 import { RemoteWorker, startImpalad } from '../../impalad/index.ts';
@@ -142,4 +142,20 @@ describe.skipIf(!hdfs)('on HDFS', () => {
     expect([await bob.rows(`FROM ${table}`), await isStaged()]).toEqual([['2'], true]);
     expect([await ana.rows(`FROM ${table}`), await isStaged()]).toEqual([['2'], false]);
   });
+});
+
+test('a secret stays closed after its link is pointed elsewhere', async () => {
+  const place = join(folder, 'rotating');
+  mkdirSync(place);
+  for (const name of ['old.csv', 'new.csv', 'open.csv']) writeFileSync(join(place, name), 'n\n1\n');
+  const link = join(place, 'key');
+  symlinkSync('old.csv', link);
+  const alone = await startCoordinator({ workingDirectory: place, allow: [place], secretFiles: [link], threads: 1 });
+  onTestFinished(() => alone.close());
+  const statusOf = async (name: string) =>
+    (await fetch(`${alone.url}/api/query`, { method: 'POST', body: `FROM '${name}.csv'` })).status;
+  expect([await statusOf('open'), await statusOf('old')]).toEqual([200, 403]);
+  rmSync(link);
+  symlinkSync('new.csv', link);
+  expect([await statusOf('open'), await statusOf('new')]).toEqual([200, 403]);
 });

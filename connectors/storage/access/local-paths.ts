@@ -4,8 +4,8 @@ import { ShortMemory } from '../../cache/short-memory.ts';
 import { isLocal } from '../locations.ts';
 
 const spellingsByList = new WeakMap<readonly string[], Promise<string[]>>();
-/** A daemon gets the same lists anew with every request. */
-const recentSpellings = new ShortMemory<string[]>(5000, 100);
+/** A daemon gets the same list anew with every request. */
+const recentlyAllowed = new ShortMemory<string[]>(5000, 100);
 
 export function isWithin(path: string, folders: readonly string[]): boolean {
   return folders.some((folder) => path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep));
@@ -25,8 +25,8 @@ export async function destinationOf(path: string): Promise<string | undefined> {
 /** The local paths in a list, both as they are written and with their links followed. */
 export function spellingsOf(locations: readonly string[]): Promise<string[]> {
   const spell = async (path: string): Promise<string[]> => [path, (await destinationOf(path)) ?? path];
-  const spellAll = async (): Promise<string[]> => (await Promise.all(locations.filter(isLocal).map(spell))).flat();
-  const spellings = spellingsByList.get(locations) ?? recentSpellings.getOrLoad(JSON.stringify(locations), spellAll);
+  const spellings =
+    spellingsByList.get(locations) ?? Promise.all(locations.filter(isLocal).map(spell)).then((all) => all.flat());
   spellingsByList.set(locations, spellings);
   return spellings;
 }
@@ -35,7 +35,7 @@ const MAX_PATH_LENGTH = 4096;
 
 /** The disk is asked only about a path that is written as an allowed one, so nothing is learnt of any other. */
 export async function allowsPath(path: string, allow: readonly string[], deny: readonly string[]): Promise<boolean> {
-  const allowed = await spellingsOf(allow);
+  const allowed = await recentlyAllowed.getOrLoad(JSON.stringify(allow), () => spellingsOf(allow));
   if (path.length > MAX_PATH_LENGTH || !isWithin(resolve(path), allowed)) return false;
   const destination = await destinationOf(path);
   return destination !== undefined && isWithin(destination, allowed) && !isWithin(destination, await spellingsOf(deny));

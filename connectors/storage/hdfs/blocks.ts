@@ -83,9 +83,10 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
       // Its listed length stops at the last full block, which may be in the middle of a row.
       throw cannotRead('BAD_DATA', file.location, 'it is still being written');
     }
-    // The blocks are those of whatever has this path now, and an encrypted file's hold ciphertext.
+    // A DataNode checks no permission for a block's id, and any other server could name our cluster's blocks. They are
+    // those of whatever has this path now, and an encrypted file's hold ciphertext.
     const isDirect =
-      !target.isWebOnly && !located.isUnderConstruction && !(await checkUnchanged(target, file, signal)).isEncrypted;
+      target.isConfigured && !located.isUnderConstruction && !(await checkUnchanged(target, file, signal)).isEncrypted;
     const blocks = located.locatedBlocks.map((block) => ({
       start: block.startOffset,
       end: Math.min(block.startOffset + block.block.numBytes, file.size),
@@ -106,7 +107,7 @@ export function forgetAllBlocks(): void {
 }
 
 function keyOf(target: Target, file: FileInfo): string {
-  return JSON.stringify([target.nameNodes, target.isWebOnly, target.user, target.path, file.identity]);
+  return JSON.stringify([target.nameNodes, target.isConfigured, target.user, target.path, file.identity]);
 }
 
 /** Its parts go into a path. */

@@ -18,11 +18,16 @@ async function readById(
   routes: readonly Route[],
   { target, context }: Reading,
 ): Promise<Buffer | undefined> {
-  // Any other server could name this machine's blocks.
-  const fromDisk = target.isConfigured ? await readLocalBlock(read) : undefined;
-  const [route] = fromDisk ? [] : await rankRoutes(routes, context);
-  const bytes = route ? await transferBlock(route, read, context.signal) : fromDisk;
-  if (bytes) countBytes(context.metrics, 'hdfs', !route || route.isPaired ? 'local' : 'remote', bytes.length);
+  const fromDisk = await readLocalBlock(read);
+  if (fromDisk) {
+    countBytes(context.metrics, 'hdfs', 'local', fromDisk.length);
+    return fromDisk;
+  }
+  const [route] = await rankRoutes(routes, context);
+  // The transfer port has no TLS.
+  if (!route || target.protocol === 'https') return undefined;
+  const bytes = await transferBlock(route, read, context.signal);
+  if (bytes) countBytes(context.metrics, 'hdfs', route.isPaired ? 'local' : 'remote', bytes.length);
   return bytes;
 }
 

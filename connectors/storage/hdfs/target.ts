@@ -24,8 +24,6 @@ export interface Target {
   readonly guessed: boolean;
   /** Whether the NameNodes are from this machine's settings, and not merely named by the location. */
   readonly isConfigured: boolean;
-  /** The location asks for WebHDFS, or for TLS, which the transfer port lacks. */
-  readonly isWebOnly: boolean;
 }
 
 interface NameNode {
@@ -63,7 +61,6 @@ export async function resolveTarget(location: string, login?: string): Promise<T
     nameNodes: known ?? [`${host}:${DEFAULT_WEB_PORTS[protocol]}`],
     guessed: known === undefined,
     isConfigured: known !== undefined && !isWebAddress,
-    isWebOnly: scheme !== 'hdfs' || cluster.scheme !== 'hdfs' || protocol === 'https',
   };
 }
 

@@ -32,10 +32,10 @@ export async function transferBlock(route: Route, read: BlockRead, signal: Abort
       return await readOver(reused ?? new TransferConnection(holder), read, signal);
     } catch (error) {
       throwIfCancelled(signal);
+      if (error instanceof BadReplica) break;
       if (error instanceof Silence) noteDead(route);
-      if (error instanceof Silence || error instanceof BadReplica) break;
       // The DataNode may have closed an idle connection just as it was taken.
-      if (!reused) closedPorts.set(holder, true);
+      if (!reused || error instanceof Silence) closedPorts.set(holder, true);
     }
   }
   return undefined;

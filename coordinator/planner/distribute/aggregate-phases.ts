@@ -1,17 +1,19 @@
 import { type ColumnId, labelOf } from '../expression.ts';
 import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
-import { columnsOfCall, extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
+import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
 import { bringTogether, gather } from './exchanges.ts';
 import { type Demand, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
-import { hardlyReduces, mayHardlyReduce } from './skip-partials.ts';
+import { hardlyReduces, mayHardlyReduce, withArguments } from './skip-partials.ts';
 import { store } from './stored-rows.ts';
 
 export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };
 
 const GUESSED_ROWS_PER_GROUP = 4;
+/** With fewer keys, the exchange of a window above would put every task's partial results on a few daemons. */
+const MIN_KEYS_PER_DAEMON = 2;
 /** One daemon merges this many partial results in less time than it takes to store, count and shuffle them. */
 const MAX_STREAMED_GROUPS = 60_000;
 /** Guessed filters decide that only for so few rows that a wrong guess costs little. */
@@ -64,19 +66,20 @@ export async function inTwoPhases(
 ): Promise<Relation> {
   const { runner } = planning;
   const groups = [...partial.groups, ...idsOf(partial.groupings)];
-  const keys = groupedBy.length > 0 && groupedBy.every((id) => partial.groups.includes(id)) ? groupedBy : groups;
-  let input = source;
-  if (!ordered && groups.length === partial.groups.length && mayHardlyReduce(planning, input, groups)) {
-    const needed = narrow(input.plan, [...groups, ...partial.calls.flatMap(columnsOfCall)]);
-    const stored = await store(runner, onTop(input, needed));
-    if (await hardlyReduces(runner, stored, groups))
-      return mergedInPlace(await bringTogether(runner, stored, keys, false), partial);
-    input = stored;
-  }
-  const partials = partialsOf(input, partial, merge);
-  const together =
-    streamedIfFew(planning, input, partials, partial) ?? (await bringTogether(runner, partials, keys, ordered));
-  return mergedInPlace(together, { groups, calls: merge, phase: 'merge' });
+  const spreadsWell = planning.groups.countMeasured(groupedBy) >= MIN_KEYS_PER_DAEMON * runner.daemons.length;
+  const keys = spreadsWell && groupedBy.every((id) => partial.groups.includes(id)) ? groupedBy : groups;
+  const merged = async (input: Relation, grouping: Grouping): Promise<Relation> => {
+    const partials = partialsOf(input, grouping, merge);
+    const together =
+      streamedIfFew(planning, input, partials, grouping) ?? (await bringTogether(runner, partials, keys, ordered));
+    return mergedInPlace(together, { groups, calls: merge, phase: 'merge' });
+  };
+  if (ordered || partial.groupings?.length || !mayHardlyReduce(planning, source, groups))
+    return merged(source, partial);
+  const { input, grouping } = withArguments(planning, source, partial);
+  const stored = await store(runner, input);
+  if (!(await hardlyReduces(runner, stored, groups))) return merged(stored, grouping);
+  return mergedInPlace(await bringTogether(runner, stored, keys, false), grouping);
 }
 
 export function finished(merged: Relation, node: Aggregate, splits: readonly Split[]): Relation {

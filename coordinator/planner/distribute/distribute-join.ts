@@ -59,13 +59,7 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
     runner.daemons.length > 1 ||
     mustBeMeasured(join) ||
     (pushdown && someNode(join[large], (node) => node.kind === 'scan' && !node.table.readsInPlace));
-  if (
-    runtimeFilters &&
-    gainsFromKeys &&
-    !planning.staysInOnePlace &&
-    join.keys.length > 0 &&
-    dropsUnmatched(join, large)
-  ) {
+  if (runtimeFilters && gainsFromKeys && !planning.onePlace && join.keys.length > 0 && dropsUnmatched(join, large)) {
     if (!isReplicable(runner, first)) first = await store(runner, await beforeStoring(small, first));
     filters[large].push(...filtersFrom(join, small, first));
   }

@@ -7,7 +7,7 @@ import type { Scan } from '../plan.ts';
 import { idsOf, unique } from '../plan-tree.ts';
 import { estimateScan } from './estimate-scan.ts';
 import { gather } from './exchanges.ts';
-import type { Demand, Planning, Relation, Site } from './relation.ts';
+import type { Demand, Planning, Relation } from './relation.ts';
 import { isReplicable, replicate } from './replicate.ts';
 import { ScanTasks } from './scan-tasks.ts';
 
@@ -26,7 +26,7 @@ function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: bool
 }
 
 export async function distributeScan(scan: Scan, demand: Demand, planning: Planning): Promise<Relation> {
-  const { runner, staysInOnePlace, smallScanSite } = planning;
+  const { runner, onePlace, smallScanSite } = planning;
   const { table, predicates } = scan;
   const { pushdown, joinDistribution } = runner.settings;
   const reaching = demand.filters.flatMap(({ probe, keys }) => {
@@ -34,7 +34,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     return path && keys.mayPrune(runner, table, path) ? [{ path, keys }] : [];
   });
   const runtimeFilters = await Promise.all(reaching.map(({ path, keys }) => keys.filterOn(runner, table, path)));
-  const keepsOrder = demand.keepsOrder || staysInOnePlace;
+  const keepsOrder = demand.keepsOrder || onePlace !== undefined;
   const mayUseRanges = runner.daemons.length > 1 && !keepsOrder && pushdown && joinDistribution === 'auto';
   const keys = scan.columns.filter(
     ({ id, source }) => mayUseRanges && WHOLE_NUMBER.test(source.type) && planning.isKey(id),
@@ -78,6 +78,6 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     rows: estimateScan(scan),
     unfilteredRows: Math.max(1, table.estimatedRows),
   };
-  if (staysInOnePlace) return gather(runner, relation, { to: planning.onePlace ?? (runner.daemons[0] as Site) });
+  if (onePlace) return gather(runner, relation, { to: onePlace });
   return smallScanSite && isReplicable(runner, relation) ? replicate(relation, [smallScanSite]) : relation;
 }

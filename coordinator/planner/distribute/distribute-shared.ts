@@ -21,7 +21,7 @@ export async function distributeShared(node: Shared, demand: Demand, planning: P
     sharedRelations.set(definition, known);
     return asOneInput(known, definition.columns, outputs);
   }
-  const relation = await store(runner, known, planning.staysInOnePlace ? 'collations' : undefined);
+  const relation = await store(runner, known, planning.onePlace ? 'collations' : undefined);
   sharedRelations.set(definition, relation);
 
   const renamed = (id: ColumnId): ColumnId[] => outputs.filter((_, index) => definition.columns[index] === id);

@@ -11,7 +11,7 @@ import { distributeSetOperation } from './distribute-set-operation.ts';
 import { distributeRecursion, distributeShared } from './distribute-shared.ts';
 import { distributeSort } from './distribute-sort.ts';
 import { distributeDistinct, distributeWindow } from './distribute-window.ts';
-import { type Demand, onTop, type Planning, type Relation, type Runner } from './relation.ts';
+import { type Demand, onTop, type Planning, type Relation, type Runner, type Site } from './relation.ts';
 import { belowProjection } from './runtime-filters.ts';
 
 const GUESSED_FILTER_SELECTIVITY = 0.5;
@@ -70,12 +70,12 @@ function keysIn(node: PlanNode, visited: Set<PlanNode>): ColumnId[] {
 }
 
 /** Distribution works from the leaves up. It adds exchanges where a node needs them, and runs what feeds them. */
-export function startPlanning(runner: Runner, ids: ColumnIds, staysInOnePlace: boolean, plan?: PlanNode): Planning {
+export function startPlanning(runner: Runner, ids: ColumnIds, onePlace: Site | undefined, plan?: PlanNode): Planning {
   const keys = new Set(plan && runner.daemons.length > 1 ? keysIn(plan, new Set()) : []);
   return {
     runner,
     ids,
-    staysInOnePlace,
+    onePlace,
     sharedRelations: new Map(),
     isKey: (column) => keys.has(column),
     groups: new GroupCounter(runner.daemons.length > 1 ? plan : undefined),

@@ -53,7 +53,7 @@ export class JoinPlacement {
   async place(): Promise<Relation> {
     const [join, sides, { runner }] = [this.#join, this.#sides, this.#planning];
     const isHeavy = join.keys.length === 0 && sides.left.rows * sides.right.rows > MANY_PAIRS;
-    if (isHeavy && runner.daemons.length > 1 && !this.#planning.staysInOnePlace) {
+    if (isHeavy && runner.daemons.length > 1 && !this.#planning.onePlace) {
       const larger = sides.left.rows >= sides.right.rows ? 'left' : 'right';
       const kept = SIDES.find((side) => !mayCopy(join, side)) ?? larger;
       if (isInOnePlace(sides[kept])) sides[kept] = spread(runner, await this.#stored(kept));
@@ -61,7 +61,7 @@ export class JoinPlacement {
     const isTogether =
       isInOnePlace(sides.left) && isInOnePlace(sides.right) && sides.left.sites[0] === sides.right.sites[0];
     const mustShuffle = runner.settings.joinDistribution === 'shuffle' && runner.daemons.length > 1;
-    if (isTogether && (!mustShuffle || this.#planning.staysInOnePlace || join.keys.length === 0))
+    if (isTogether && (!mustShuffle || this.#planning.onePlace || join.keys.length === 0))
       return joinInPlace(join, sides);
 
     const exchange = chooseJoinExchange(join, sides, runner);

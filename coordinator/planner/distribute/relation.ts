@@ -114,10 +114,8 @@ export interface Runner {
 export interface Planning {
   readonly runner: Runner;
   readonly ids: ColumnIds;
-  /** Exchanges would lose collations, so a query with one gathers every table before it does anything else. */
-  readonly staysInOnePlace: boolean;
-  /** That place, unless it is the first daemon. */
-  readonly onePlace?: Site;
+  /** If set, every table is gathered there before anything else is done, as exchanges would lose collations. */
+  readonly onePlace: Site | undefined;
   readonly sharedRelations: Map<Branch, Relation>;
   /** Where the scans that may be read whole are, in one task. */
   readonly smallScanSite?: Site | undefined;

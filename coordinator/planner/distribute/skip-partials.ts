@@ -1,13 +1,16 @@
-import type { ColumnId } from '../expression.ts';
+import { type ColumnId, column, columnsOf, type Expression } from '../expression.ts';
+import type { Assignment } from '../plan.ts';
+import { columnsOfCall, extend, narrow } from '../plan-tree.ts';
+import type { Grouping } from './aggregate-phases.ts';
 import { hashSql } from './exchanges.ts';
-import { type Planning, type Relation, type Runner, type StoredRelation, takesShortcuts } from './relation.ts';
+import { onTop, type Planning, type Relation, type Runner, type StoredRelation, takesShortcuts } from './relation.ts';
 import { summarize } from './stored-rows.ts';
 
 /** With fewer rows in a task, finding out costs about as much as it could save. */
 const MIN_TASK_ROWS = 400_000;
-const SAMPLE_ROWS = 30_000;
-/** A partial aggregate that keeps more of its rows than this costs more than sending the others would. */
-const MIN_KEPT_SHARE = 0.6;
+const SAMPLED_SHARE = 1 / 32;
+/** A sample meets few of its groups twice. Were its groups fewer than this share of it, all rows would reduce much. */
+const MIN_KEPT_SHARE = 0.9;
 /** A group with this much of a daemon's even share should be reduced before it travels. */
 const HOT_SHARE = 0.2;
 
@@ -33,11 +36,35 @@ export async function hardlyReduces(
   input: StoredRelation,
   groups: readonly ColumnId[],
 ): Promise<boolean> {
+  const sampleRows = Math.ceil((SAMPLED_SHARE * input.rows) / input.sites.length);
   const samples = await summarize<Record<'kept' | 'hottest', number>>(
     runner,
     input,
     ['count(*) OVER () / sum(count(*)) OVER () AS kept', 'count(*) / sum(count(*)) OVER () AS hottest'],
-    `WHERE rowid < ${SAMPLE_ROWS} GROUP BY ${hashSql(input, groups)} ORDER BY hottest DESC LIMIT 1`,
+    `WHERE rowid < ${sampleRows} GROUP BY ${hashSql(input, groups)} ORDER BY hottest DESC LIMIT 1`,
   );
   return samples.every(({ kept, hottest }) => kept >= MIN_KEPT_SHARE && hottest * runner.daemons.length < HOT_SHARE);
+}
+
+/** The rows with only what the grouping needs, its arguments computed, as those may be much smaller than their inputs. */
+export function withArguments(
+  { ids }: Planning,
+  input: Relation,
+  grouping: Grouping,
+): { input: Relation; grouping: Grouping } {
+  const computed: Assignment[] = [];
+  const asColumn = (expression: Expression): Expression => {
+    if (expression.kind === 'column' || columnsOf(expression).length === 0) return expression;
+    const id = ids.create('argument');
+    computed.push({ id, expression });
+    return column(id);
+  };
+  // A state has no spelling in SQL, so it cannot be a column of its own.
+  const calls = grouping.calls.map((call) =>
+    call.name === 'combine_aggr'
+      ? call
+      : { ...call, args: call.args.map(asColumn), filter: call.filter && asColumn(call.filter) },
+  );
+  const plan = narrow(extend(input.plan, computed), [...grouping.groups, ...calls.flatMap(columnsOfCall)]);
+  return { input: onTop(input, plan), grouping: { ...grouping, calls } };
 }

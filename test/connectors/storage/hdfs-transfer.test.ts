@@ -43,7 +43,7 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
   }
 
   /** Puts proxies before both ports of each DataNode. `relay` applies to the paired one. */
-  async function withProxies(relay: Relay, status = {}) {
+  async function withProxies(relay: Relay, status = {}, replicas = 3) {
     const seen = { connections: 0, webReads: 0 };
     const ports = new Map<string, { xferPort: number; infoPort?: number }>();
     for (const [index, dataNode] of (await dataNodesOnThisHost()).entries()) {
@@ -63,7 +63,10 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
       const { status: code, body } = await forward();
       const reply = JSON.parse(String(body));
       if (reply.FileStatus) Object.assign(reply.FileStatus, status);
-      for (const node of (reply.LocatedBlocks?.locatedBlocks ?? []).flatMap(({ locations }) => locations)) {
+      const blocks = reply.LocatedBlocks?.locatedBlocks ?? [];
+      const kept = [...ports.keys()].slice(0, replicas);
+      for (const block of blocks) block.locations = block.locations.filter(({ name }) => kept.includes(name));
+      for (const node of blocks.flatMap(({ locations }) => locations)) {
         const own = ports.get(node.name);
         own.infoPort ??= Number((await faultProxy(`127.0.0.1:${node.infoPort}`, countWebReads)).split(':')[1]);
         Object.assign(node, own);
@@ -81,7 +84,7 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
       expect(t.digest(await readBytes(file, { start, end }, context))).toBe(t.digest(CONTENT.subarray(start, end)));
       return context.metrics.bytesRead.hdfs;
     };
-    return { seen, read };
+    return { seen, read, nameNode };
   }
 
   it('gives any range over one connection, without WebHDFS', async () => {
@@ -145,6 +148,19 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
     const { read } = await withProxies(() => undefined);
     t.stubEnv({ SPRINGBOK_STORAGE_TIMEOUT: '2' });
     expect(await read()).toEqual({ local: 0, remote: CONTENT.length, cached: 0 });
+  });
+
+  it('waits only once for a transfer port that stays silent while WebHDFS answers', async () => {
+    const { seen, read } = await withProxies(() => undefined, {}, 1);
+    t.stubEnv({ SPRINGBOK_STORAGE_TIMEOUT: '2' });
+    await read();
+    expect(seen).toEqual({ connections: 1, webReads: 3 });
+  });
+
+  it('takes no block id from a NameNode that is not configured', async () => {
+    const { seen, nameNode } = await withProxies(pass);
+    await t.readWhole(`webhdfs://${nameNode}${path}/data`);
+    expect(seen).toEqual({ connections: 0, webReads: 3 });
   });
 
   it('stops waiting when cancelled', async () => {
