@@ -18,6 +18,8 @@ export interface StorageWriter {
   removeFile(location: string, context: StorageContext): Promise<void>;
   removeFolderIfEmpty(location: string, context: StorageContext): Promise<void>;
   removeTree(location: string, context: StorageContext): Promise<void>;
+  /** For storage with a trash: moves a file or folder, if it is there, to the user's. Deletes it if the trash is off. */
+  trash?(location: string, context: StorageContext): Promise<void>;
   /** A folder that all may write who may write the one above it. */
   makeSharedFolder(location: string, context: StorageContext): Promise<void>;
   /** Throws if it can be told beforehand that files cannot be put in this folder, which need not exist yet. */

@@ -10,13 +10,14 @@ export function guardedWriter(writer: StorageWriter): StorageWriter {
   const guard =
     (method: Exclude<keyof StorageWriter, 'put' | 'move'>) => async (location: string, context: StorageContext) => {
       await checkMayWrite(location, context.access);
-      await writer[method](location, context);
+      await writer[method]?.(location, context);
     };
   return {
     removeFile: guard('removeFile'),
     removeFolderIfEmpty: guard('removeFolderIfEmpty'),
     makeSharedFolder: guard('makeSharedFolder'),
     checkWritable: guard('checkWritable'),
+    ...(writer.trash && { trash: guard('trash') }),
     async put(location, content, mode, context) {
       await checkMayWrite(location, context.access);
       return writer.put(location, content, mode, context);

@@ -7,11 +7,13 @@ import { cleanUpSignal } from '../patience.ts';
 import type { Entry, StorageContext } from '../storage.ts';
 import { TEMPORARY_PREFIX, withWriteId } from '../write-ids.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from '../writer.ts';
-import { askNameNode, callNameNode } from './namenodes.ts';
+import { change, deleteTree, rename } from './changes.ts';
+import { askNameNode } from './namenodes.ts';
 import { statTarget } from './namespace.ts';
 import { resolveTarget, type Target } from './target.ts';
+import { moveToTrash } from './trash.ts';
 import { upload } from './upload.ts';
-import { getText, type Parameters } from './webhdfs.ts';
+import type { Parameters } from './webhdfs.ts';
 
 const MOVE_ATTEMPTS = 3;
 
@@ -19,19 +21,16 @@ const targetOf = (location: string, { access }: StorageContext): Promise<Target>
   resolveTarget(location, access?.user);
 
 async function call(location: string, parameters: Parameters, context: StorageContext): Promise<void> {
-  const { signal } = context;
-  const target = await targetOf(location, context);
-  await callNameNode(target, parameters, signal, (url) => getText(url, signal)).catch(asWriteFailure);
+  await change(await targetOf(location, context), parameters, context.signal);
 }
 
 async function stat(location: string, context: StorageContext): Promise<Entry | undefined> {
   return statTarget(await targetOf(location, context), context.signal).catch(asWriteFailure);
 }
 
-/** With options, a refusal is an error, and a folder at the target does not swallow the file. */
-async function rename(location: string, target: string, replaces: boolean, context: StorageContext): Promise<void> {
+async function renameTo(location: string, target: string, replaces: boolean, context: StorageContext): Promise<void> {
   const { path: destination } = await targetOf(target, context);
-  await call(location, { op: 'RENAME', destination, renameoptions: replaces ? 'OVERWRITE' : 'NONE' }, context);
+  await rename(await targetOf(location, context), destination, replaces ? 'OVERWRITE' : 'NONE', context.signal);
 }
 
 const removeFile: StorageWriter['removeFile'] = (location, context) => call(location, { op: 'DELETE' }, context);
@@ -47,7 +46,7 @@ async function put(location: string, content: Content, mode: PutMode, context: S
     let identity: string | undefined;
     try {
       identity = await uploadTo(temporary);
-      await rename(temporary, location, mode === 'replace', context);
+      await renameTo(temporary, location, mode === 'replace', context);
       return true;
     } catch (error) {
       const patient = { ...context, signal: cleanUpSignal() };
@@ -63,7 +62,7 @@ async function put(location: string, content: Content, mode: PutMode, context: S
 async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
   for (let attempt = 1; ; attempt++) {
     try {
-      await rename(location, target, false, context);
+      await renameTo(location, target, false, context);
       return true;
     } catch (error) {
       if (!(await stat(location, context))) return false;
@@ -85,7 +84,8 @@ export const writer: StorageWriter = {
   move,
   removeFile,
   checkWritable,
-  removeTree: (location, context) => call(location, { op: 'DELETE', recursive: 'true' }, context),
+  removeTree: async (location, context) => deleteTree(await targetOf(location, context), context.signal),
+  trash: async (location, context) => moveToTrash(await targetOf(location, context), context.signal),
 
   async removeFolderIfEmpty(location, context) {
     await removeFile(location, context).catch((error: unknown) => {

@@ -31,6 +31,7 @@ export function configureHdfs(hadoop: HadoopInstallation, defaultFs: string, set
   hadoop.writeSite('core', {
     'fs.defaultFS': defaultFs,
     'hadoop.tmp.dir': hadoop.sandbox.path('tmp'),
+    'fs.trash.interval': 1440,
     // Test users have no account on the machine.
     'hadoop.security.group.mapping': 'org.apache.hadoop.security.NullGroupsMapping',
   });

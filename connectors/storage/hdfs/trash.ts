@@ -1,0 +1,74 @@
+import { posix } from 'node:path';
+import { SpringbokError } from '../../../kernel/errors.ts';
+import { asWriteFailure, cannotWrite } from '../failures.ts';
+import { backOff } from '../patience.ts';
+import { change, deleteTree, rename } from './changes.ts';
+import { HadoopConfiguration } from './configuration.ts';
+import { askNameNode } from './namenodes.ts';
+import { statTarget } from './namespace.ts';
+import type { Target } from './target.ts';
+
+/** Another process may take the chosen name, and the NameNode renames `Current` at each checkpoint. */
+const ATTEMPTS = 5;
+
+const isWithin = (path: string, folder: string): boolean => !posix.relative(folder, path).match(/^\.\.(\/|$)/);
+
+/**
+ * Moves a file or folder to `Current/<its path>` in the user's trash, as `hdfs dfs -rm -r` does. Deletes it if the
+ * trash is off or already holds it.
+ */
+export function moveToTrash(target: Target, signal: AbortSignal): Promise<void> {
+  return discard(target, signal).catch(asWriteFailure);
+}
+
+async function discard(target: Target, signal: AbortSignal): Promise<void> {
+  if (!(await statTarget(target, signal))) return;
+  if (!(await isTrashOn(target, signal))) return deleteTree(target, signal);
+  const root = await askNameNode<string>(target, { op: 'GETTRASHROOT' }, 'Path', signal);
+  if (isWithin(target.path, root)) return deleteTree(target, signal);
+  if (isWithin(root, target.path)) throw cannotWrite('INVALID_QUERY', target.location, `it holds the trash, ${root}`);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const destination = await freePlace(target, posix.join(root, 'Current'), signal);
+      await makeTrashFolder(target, posix.dirname(destination), signal);
+      return await rename(target, destination, 'TO_TRASH', signal);
+    } catch (error) {
+      if (!(await statTarget(target, signal))) return;
+      const mayBeRace = error instanceof SpringbokError && ['INVALID_QUERY', 'NOT_FOUND'].includes(error.code);
+      if (!mayBeRace || attempt === ATTEMPTS) throw error;
+      await backOff(attempt, signal);
+    }
+  }
+}
+
+/** The server's interval counts unless it is 0, and then the client's does. */
+async function isTrashOn(target: Target, signal: AbortSignal): Promise<boolean> {
+  const [top, request] = [{ ...target, path: '/' }, { op: 'GETSERVERDEFAULTS' }];
+  const { trashInterval } = await askNameNode<{ trashInterval: number }>(top, request, 'FsServerDefaults', signal);
+  if (trashInterval !== 0) return trashInterval > 0;
+  const minutes = Number((await HadoopConfiguration.load()).get('fs.trash.interval') ?? 0);
+  if (!Number.isNaN(minutes)) return minutes > 0;
+  throw new SpringbokError('BAD_DATA', 'The Hadoop setting fs.trash.interval is not a number of minutes');
+}
+
+/** The time in milliseconds is appended to a name that is taken, and to a folder's name that a file has. */
+async function freePlace(target: Target, current: string, signal: AbortSignal): Promise<string> {
+  const names = target.path.split('/').slice(1);
+  let path = current;
+  for (const [index, name] of names.entries()) {
+    path = posix.join(path, name);
+    const entry = await statTarget({ ...target, path }, signal);
+    const below = names.slice(index + 1);
+    if (entry?.kind !== 'directory' || below.length === 0)
+      return posix.join(entry ? path + Date.now() : path, ...below);
+  }
+  return path;
+}
+
+async function makeTrashFolder(target: Target, path: string, signal: AbortSignal): Promise<void> {
+  await change({ ...target, path }, { op: 'MKDIRS', permission: 700 }, signal).catch((error: unknown) => {
+    if (!(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
+    const reason = `${target.user} may not make ${path} in the trash. Give that user a home folder in HDFS`;
+    throw cannotWrite('ACCESS_DENIED', target.location, reason);
+  });
+}
