@@ -3,6 +3,7 @@ import { hdfs } from './hdfs.ts';
 import { hive } from './hive.ts';
 import { mongodb } from './mongodb.ts';
 import { mysql } from './mysql.ts';
+import { mysql8 } from './mysql8.ts';
 import { postgres } from './postgres.ts';
 import { s3 } from './s3.ts';
 import type { Sandbox } from './support/sandbox.ts';
@@ -17,7 +18,7 @@ export interface Service {
   start(sandbox: Sandbox, base: Exports): Promise<Exports>;
 }
 
-export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, azure, hive } satisfies Record<string, Service>;
+export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, mysql8, azure, hive } satisfies Record<string, Service>;
 
 export type ServiceName = keyof typeof services;
 

@@ -3,7 +3,7 @@ import type { Sandbox } from './support/sandbox.ts';
 import { findTool, run } from './support/tools.ts';
 
 export const mysql = {
-  async start(sandbox: Sandbox) {
+  async start(sandbox: Sandbox, { settings = [] }: { settings?: readonly string[] } = {}) {
     const [server, installDb, admin] = [tool('mariadbd'), tool('mariadb-install-db'), tool('mariadb-admin')];
     const port = await freePort();
     // MariaDB runs as root only when told to.
@@ -19,6 +19,7 @@ export const mysql = {
       `--socket=${sandbox.path('socket')}`,
       '--character-set-server=utf8mb4',
       '--innodb-flush-log-at-trx-commit=0',
+      ...settings,
     ]);
     await sandbox.waitUntil(() =>
       run([admin, '--no-defaults', `--host=${LOOPBACK}`, `--port=${port}`, '-uroot', 'ping']),

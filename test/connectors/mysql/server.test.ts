@@ -2,22 +2,20 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { Table } from '../../../connectors/connector.ts';
 import { dialect } from '../../../connectors/mysql/dialect.ts';
 import { type SqlScan, scanStatement } from '../../../connectors/sql/scan.ts';
-import { requireService } from '../../services/index.ts';
 import { checkPasswords, connectionChecks, type ServerSql } from '../sql/connection-checks.ts';
 import { among, compare, LARGE_ROWS, scanChecks } from '../sql/scan-checks.ts';
 import { useDatabase } from '../sql/test-database.ts';
-
-const env = await requireService('mysql');
+import { MYSQL_SERVERS, series } from './servers.ts';
 
 const server: ServerSql = {
-  series: (count) => `seq_1_to_${count}`,
+  series,
   sleep: 'sleep(600)',
   countSleepers: `SELECT count(*) FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE = 'User sleep'`,
   createBump: 'CREATE FUNCTION bump() RETURNS int BEGIN INSERT INTO log VALUES (2); RETURN 2; END',
 };
 
-describe.skipIf(!env)('MySQL', () => {
-  const db = useDatabase(env?.TEST_MYSQL_URL, 'CHARACTER SET utf8mb4');
+describe.each(MYSQL_SERVERS)('$product', ({ url, isMariaDb }) => {
+  const db = useDatabase(url, 'CHARACTER SET utf8mb4');
   beforeAll(async () => {
     await db.run(`CREATE TABLE large (id int PRIMARY KEY, code varchar(9) UNIQUE, old varchar(9) CHARACTER SET latin1 UNIQUE, n int);
       INSERT INTO large SELECT seq, concat('k', seq), concat('ä', seq), seq FROM ${server.series(LARGE_ROWS)};
@@ -51,7 +49,6 @@ describe.skipIf(!env)('MySQL', () => {
   connectionChecks(db, server);
 
   it('needs the database in a name unless the URL has one', async () => {
-    const url = env?.TEST_MYSQL_URL;
     expect((await db.table([db.name, 'large'], url)).name).toBe(`db.${db.name}.large`);
     await expect(db.table('large', url)).rejects.toThrow('db.large does not name a table. Write db.<database>.<table>');
   });
@@ -59,7 +56,7 @@ describe.skipIf(!env)('MySQL', () => {
   it.each([
     ['sslmode=require', 'the URL has an option other than'],
     ['ssl-mode=maybe', 'ssl-mode must be one of'],
-    ['ssl-mode=required', 'secure connection'],
+    ...(isMariaDb ? [['ssl-mode=required', 'secure connection']] : []),
   ])('does not connect in the clear when asked for %s', async (option, message) => {
     await expect(db.table('large', `${db.url}?${option}`)).rejects.toThrow(message);
   });

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { requireService } from '../../services/index.ts';
 import { useDatabase } from '../sql/test-database.ts';
 import {
   comparableCase as of,
@@ -8,8 +7,7 @@ import {
   type TypeCase,
   typeChecks,
 } from '../sql/type-checks.ts';
-
-const env = await requireService('mysql');
+import { MYSQL_SERVERS } from './servers.ts';
 
 const LONG = 'x'.repeat(3000);
 const CASES: TypeCase[] = [
@@ -54,18 +52,21 @@ const CASES: TypeCase[] = [
     ['0', '-infinity'],
   ),
   opaque('time(6)', 'INTERVAL', '12:30:00', '838:59:59', '-838:59:58.000001', '-00:00:00.5'),
+  opaque('point', 'VARCHAR', ['POINT(1, 2.5)', 'POINT(1 2.5)']),
+];
+const MYSQL_CASES = [opaque('json', 'JSON', '{"n": 9007199254740993}', 'null')];
+const MARIADB_CASES = [
   { ...of('json', 'VARCHAR', '{"n": 9007199254740993}', 'null'), isLong: true },
   of('uuid', 'UUID', 'f0eebc99-9c0b-1ef8-bb6d-000000000001', '00eebc99-9c0b-1ef8-bb6d-6bb9bd380a11'),
   of('inet6', 'VARCHAR', '::1', '2001:db8::1'),
-  opaque('point', 'VARCHAR', ['POINT(1, 2.5)', 'POINT(1 2.5)']),
 ];
 
-describe.skipIf(!env)('MySQL types', () => {
-  const db = useDatabase(env?.TEST_MYSQL_URL, 'CHARACTER SET utf8mb4');
-  typeChecks(db, CASES);
+describe.each(MYSQL_SERVERS)('$product types', ({ url, isMariaDb }) => {
+  const db = useDatabase(url, 'CHARACTER SET utf8mb4');
+  typeChecks(db, [...CASES, ...(isMariaDb ? MARIADB_CASES : MYSQL_CASES)]);
 
   it.each(['2024-00-10', '2024-03-00', '2023-02-29', '2024-04-31'])('names the column that holds %s', async (date) => {
-    await db.run(`CREATE OR REPLACE TABLE odd (id int, v date); INSERT INTO odd VALUES (1, '${date}')`);
+    await db.run(`DROP TABLE IF EXISTS odd; CREATE TABLE odd (id int, v date); INSERT INTO odd VALUES (1, '${date}')`);
     await expect(db.column('odd')).rejects.toThrow(`Column 'v' of db.${db.name}.odd holds ${date}, which does not fit`);
   });
 
