@@ -25,7 +25,10 @@ export interface Table {
   readonly isOnHdfs?: boolean;
   /** False if knowing a column's wanted values would hardly ever spare reading a split. */
   mayPruneBy?(column: ColumnPath): boolean;
-  /** Called just before the scan runs, with the filters that joins have yielded by then. It may be called again. */
+  /**
+   * Called just before the scan runs, with the filters that joins have yielded by then. It may be called again.
+   * All scans of one query get the same `context`, by which a source gives them one snapshot.
+   */
   planScan(request: ScanRequest, context: PlanContext): Promise<ScanPlan>;
   /**
    * A table of the grouping columns and then the aggregates, or undefined unless the source gives exactly the
@@ -93,6 +96,8 @@ export interface ScanPlan<Scan = unknown, Part = unknown> {
   readonly notes: readonly string[];
   /** The splits give the same rows at each reading or fail, and the kernel decodes them at Parquet's speed. */
   readonly isQuickToRepeat?: boolean;
+  /** The splits are read through a connection that the coordinator holds, so no other process can read them. */
+  readonly staysOnCoordinator?: boolean;
 }
 
 export interface Split<Part = unknown> {

@@ -9,6 +9,8 @@ export interface Collection extends Namespace {
   readonly isView: boolean;
   /** Whether the server may compare its strings otherwise than by their bytes. */
   readonly isCollated: boolean;
+  /** The server reads a capped collection only as it is now. No transaction can write to one. */
+  readonly isCapped: boolean;
   /** Paths with a hashed index, which finds equal values and nothing else. */
   readonly hashedPaths?: readonly string[];
   /** Estimates, absent for a view. */
@@ -88,7 +90,8 @@ async function describe(server: Server, at: Namespace, isView: boolean, signal: 
     .call(signal, (client) => client.db(at.database).listCollections<CollectionInfo>({ name: at.collection }).toArray())
     .catch(unlessUnauthorized);
   const isCollated = !info || (info.options?.collation?.locale ?? 'simple') !== 'simple';
-  const collection = { ...at, name: `${server.source}.${at.database}.${at.collection}`, isView, isCollated };
+  const isCapped = info?.options?.capped === true;
+  const collection = { ...at, isCapped, name: `${server.source}.${at.database}.${at.collection}`, isView, isCollated };
   if (isView) return collection;
   const [hashedPaths, statistics] = await Promise.all([
     hashedPathsOf(server, at, signal),

@@ -11,17 +11,22 @@ import {
   MongoServerSelectionError,
 } from 'mongodb';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import type { PlanContext } from '../context.ts';
+import { latestTime, READ_WITHOUT_SNAPSHOT, type SnapshotTime, startSession } from './snapshot.ts';
 import { invalidUrl } from './url.ts';
 
 export interface Namespace {
   readonly database: string;
   readonly collection: string;
+  /** When to read it. By default each document is read as it is at that moment. */
+  readonly snapshot?: SnapshotTime | undefined;
 }
 
 export type ReadOptions = Pick<AggregateOptions, 'hint' | 'promoteValues' | 'useBigInt64'>;
 
 const UNAUTHORIZED = 13;
 const AUTHENTICATION_FAILED = 18;
+const SNAPSHOT_TOO_OLD = 239;
 /** A larger batch's objects live long enough to burden the garbage collector, and smaller ones cost more calls. */
 const BATCH_DOCUMENTS = 2048;
 const ABANDON_WAIT_MS = 500;
@@ -47,6 +52,7 @@ async function abandon(
 export class Server {
   readonly source: string;
   readonly url: string;
+  readonly #snapshots = new WeakMap<PlanContext, Promise<SnapshotTime | undefined>>();
   #client: MongoClient | undefined;
 
   constructor(source: string, url: string) {
@@ -79,17 +85,25 @@ export class Server {
     }
   }
 
+  /** The one moment at which all scans of a query read. */
+  snapshotOf(query: PlanContext): Promise<SnapshotTime | undefined> {
+    const time = this.#snapshots.get(query) ?? this.call(query.signal, latestTime);
+    this.#snapshots.set(query, time);
+    return time;
+  }
+
   /** Streams a pipeline's documents as BSON. The server prepares the next batch while the caller works on this one. */
   async *rawBatches(
-    { database, collection }: Namespace,
+    { database, collection, snapshot }: Namespace,
     pipeline: readonly Document[],
     signal: AbortSignal,
     hint?: ReadOptions['hint'],
   ): AsyncGenerator<Buffer[]> {
     throwIfCancelled(signal);
     const client = this.#open();
-    const session = client.startSession({ causalConsistency: false });
-    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, raw: true, session, hint };
+    const session = startSession(client, snapshot);
+    const readConcern = snapshot === undefined ? {} : { readConcern: 'snapshot' as const };
+    const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, raw: true, session, hint, ...readConcern };
     const cursor = client
       .db(database)
       .collection(collection)
@@ -172,6 +186,10 @@ export class Server {
     if (error instanceof MongoServerError && error.code === UNAUTHORIZED) {
       // The rest repeats the whole command.
       return new SpringbokError('ACCESS_DENIED', `${source} denied access: ${cause.split(' to execute command')[0]}`);
+    }
+    if (error instanceof MongoServerError && error.code === SNAPSHOT_TOO_OLD) {
+      const advice = `Raise the server's minSnapshotHistoryWindowInSeconds, or ${READ_WITHOUT_SNAPSHOT}`;
+      return new SpringbokError('LIMIT_EXCEEDED', `The query has outlasted its snapshot of ${source}. ${advice}`);
     }
     if (error instanceof BSON.BSONError) return new SpringbokError('BAD_DATA', `${source} sent bad data: ${cause}`);
     const isUnreachable =

@@ -49,7 +49,7 @@ export class CollectionTable implements Table {
     this.#mentionedNames = mentionedNames;
   }
 
-  async planScan({ columns, filters, limit }: ScanRequest, { signal }: PlanContext): Promise<ScanPlan> {
+  async planScan({ columns, filters, limit }: ScanRequest, context: PlanContext): Promise<ScanPlan> {
     const { collection, schema } = this.#target;
     const fields = columns.map(({ name }) => this.#field(schema.fields, name));
     const match = matchAll(this.#target, filters);
@@ -61,7 +61,8 @@ export class CollectionTable implements Table {
     const projection = isStar ? [] : this.#projection(reading.fields);
     const pipelines = (limited?.pipelines ?? [matchStages(match.query)]).map((stages) => [...stages, ...projection]);
     const isBroad = !limited && (!match.query || filters.every(keepsMost));
-    return this.#plan(pipelines, { columns, reading }, isBroad ? await idRanges(this.#server, collection, signal) : []);
+    const ranges = isBroad ? await idRanges(this.#server, collection, context.signal) : [];
+    return this.#plan(pipelines, { columns, reading }, ranges, context);
   }
 
   pushAggregate(request: AggregateRequest): Table | undefined {
@@ -72,11 +73,16 @@ export class CollectionTable implements Table {
       name: this.name,
       columns: grouping.columns.map(({ name, type }) => ({ name, type })),
       estimatedRows: isGrouped ? Math.min(this.estimatedRows, USUAL_GROUPS) : 1,
-      planScan: async ({ columns }) => this.#planGroups(grouping, columns, isGrouped),
+      planScan: ({ columns }, context) => this.#planGroups(grouping, columns, isGrouped, context),
     };
   }
 
-  #planGroups(grouping: Grouping, columns: readonly Column[], isGrouped: boolean): ScanPlan {
+  #planGroups(
+    grouping: Grouping,
+    columns: readonly Column[],
+    isGrouped: boolean,
+    context: PlanContext,
+  ): Promise<ScanPlan> {
     const all = grouping.columns.map(({ name, fieldType }) => ({
       name,
       spellings: [name],
@@ -86,7 +92,7 @@ export class CollectionTable implements Table {
     const fields = columns.map(({ name }) => this.#field(all, name));
     const zeros = Object.fromEntries(grouping.columns.filter(({ isCount }) => isCount).map(({ name }) => [name, 0]));
     const rows = { columns, reading: readingOf(fields, []), suspects: readingOf([], grouping.fields) };
-    return this.#plan([grouping.pipeline], isGrouped ? rows : { ...rows, emptyResult: zeros }, []);
+    return this.#plan([grouping.pipeline], isGrouped ? rows : { ...rows, emptyResult: zeros }, [], context);
   }
 
   #field(fields: readonly Field[], name: string): Field {
@@ -105,8 +111,14 @@ export class CollectionTable implements Table {
     return [{ $project: Object.fromEntries(['_id', ...stored, ...respelt].map((name) => [name, 1])) }];
   }
 
-  #plan(pipelines: readonly (readonly Document[])[], rows: Rows, ranges: Document[]): ScanPlan<MongoScan, MongoPart> {
-    const { database, collection, size } = this.#target.collection;
+  async #plan(
+    pipelines: readonly (readonly Document[])[],
+    rows: Rows,
+    ranges: Document[],
+    context: PlanContext,
+  ): Promise<ScanPlan<MongoScan, MongoPart>> {
+    const { database, collection, size, isCapped } = this.#target.collection;
+    const snapshot = isCapped ? undefined : await this.#server.snapshotOf(context);
     const { sampled } = this.#target.schema;
     const { source, url } = this.#server;
     const queries = ranges.length > 0 ? ranges : [undefined];
@@ -116,13 +128,22 @@ export class CollectionTable implements Table {
       bytes: Math.ceil((size?.bytes ?? this.estimatedRows) / queries.length),
       cacheBytes: 0,
     }));
-    const location = { source, url, database, collection, table: this.name, isSampled: sampled !== undefined };
+    const location = {
+      source,
+      url,
+      database,
+      collection,
+      snapshot,
+      table: this.name,
+      isSampled: sampled !== undefined,
+    };
     return {
       connector: 'mongodb',
       scan: { ...location, ...rows, pipelines: pipelines.map(encodeStages), splitCount: splits.length },
       splits,
       notes: [
         ...pipelines.map((pipeline) => `pipeline: ${pipelineText(pipeline)}`),
+        ...(snapshot === undefined ? ['read without a snapshot'] : []),
         ...(sampled === undefined ? [] : [`columns inferred from ${sampled} documents`]),
       ],
     };

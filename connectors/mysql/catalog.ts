@@ -14,7 +14,7 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
     return rows.filter((row) => row[0] === schema && row[1] === table).map((row) => row.slice(2));
   };
   const [[kind, rowCount] = []] = await about('TABLE_TYPE, TABLE_ROWS', 'TABLES');
-  const indexes = await about('COLUMN_NAME, INDEX_NAME', 'STATISTICS', `AND SEQ_IN_INDEX = 1 AND INDEX_TYPE = 'BTREE'`);
+  const indexes = await about('COLUMN_NAME', 'STATISTICS', `AND SEQ_IN_INDEX = 1 AND INDEX_TYPE = 'BTREE'`);
   const rows = await about(
     `COLUMN_NAME, IS_NULLABLE, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE,
       DATETIME_PRECISION, CHARACTER_SET_NAME, COLLATION_NAME`,
@@ -44,7 +44,6 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
   return {
     columns,
     estimatedRows: Math.max(1, Number(rowCount ?? GUESSED_VIEW_ROWS)),
-    keyColumn: indexes.find(([, index]) => index === 'PRIMARY')?.[0] ?? undefined,
   };
 }
 

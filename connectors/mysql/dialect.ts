@@ -1,7 +1,7 @@
 import type { Decoding, Dialect } from '../sql/dialect.ts';
 import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
 import { catalog } from './catalog.ts';
-import { classify, MysqlSession } from './session.ts';
+import { classify, isFailedSort, MysqlSession } from './session.ts';
 import { decimalType } from './types.ts';
 import { writing } from './writing.ts';
 
@@ -30,7 +30,8 @@ export const dialect: Dialect = {
   catalog,
   // MariaDB has them switched off by default.
   hasHashJoins: false,
-  begin: 'START TRANSACTION READ ONLY',
+  begin: 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY',
+  isFailedSort,
   writing,
   createSession: (url) => new MysqlSession(url),
   classify,

@@ -7,17 +7,24 @@ import type { Statement } from '../sql/statement.ts';
 import { connectionOptions, sslMode } from './connection-options.ts';
 import { MAX_SORT_BYTES } from './types.ts';
 
+/** MySQL sorts a row together with its JSON and spatial values, and by default has room for 256 KB. */
+const SORT_BUFFER_BYTES = 8 << 20;
+
 // A server's defaults could pad CHAR values, cut results short, give up on a reader that has paused, or take an
 // inserted 0 for the next id.
 const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = 'NO_AUTO_VALUE_ON_ZERO',
-  sql_auto_is_null = 0, sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600`;
+  sql_auto_is_null = 0, sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600,
+  sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, ${SORT_BUFFER_BYTES}) AS UNSIGNED)`;
+/** At any other level, each statement of a transaction takes a snapshot of its own. */
+const ISOLATION = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ';
 
+const OUT_OF_SORT_MEMORY = 1038;
 const UNSAFE_FOR_BINARY_LOG = 1592;
 const WRONG_LOGIN = [1045, 1698];
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
   ['ACCESS_DENIED', [1044, 1130, 1142, 1143, 1792]],
   ['NOT_FOUND', [1049, 1146]],
-  ['UNAVAILABLE', [1040, 1053, 1203, 1205, 1213, 1226, 1317, 1927]],
+  ['UNAVAILABLE', [1040, 1053, 1203, 1205, 1213, 1226, 1317, 1412, 1927]],
   ['LIMIT_EXCEEDED', [1969, 3024]],
 ];
 
@@ -28,6 +35,8 @@ export const classify: Dialect['classify'] = (error) => {
   if (WRONG_LOGIN.includes(errno)) return { code: 'ACCESS_DENIED', hint: 'wrong user or password' };
   return { code: ERROR_NUMBERS.find(([, numbers]) => numbers.includes(errno))?.[0] ?? 'INVALID_QUERY' };
 };
+
+export const isFailedSort = (error: unknown): boolean => (error as QueryError).errno === OUT_OF_SORT_MEMORY;
 
 export class MysqlSession implements Session {
   readonly #url: URL;
@@ -56,6 +65,7 @@ export class MysqlSession implements Session {
       return this.connect();
     }
     await this.run(SETTINGS);
+    await this.run(ISOLATION);
     await this.stream({ text: 'SELECT @@hostname, @@port, @@server_id', values: [] }, (row) => {
       this.#serverIdentity = row.join();
     });

@@ -3,11 +3,12 @@ import type { Dialect } from '../sql/dialect.ts';
 import { catalog } from './catalog.ts';
 import { decoding, parseArray } from './decoding.ts';
 import { classify, PostgresSession } from './session.ts';
+import { findReplacedTable, sharing } from './snapshots.ts';
 import { numericType } from './types.ts';
 import { writing } from './writing.ts';
 
 // LOCAL, so that a pooler such as PgBouncer neither loses the settings nor passes them to another client.
-const BEGIN = `BEGIN READ ONLY;
+const BEGIN = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0;
   SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres';
   SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'`;
 
@@ -17,6 +18,8 @@ export const dialect: Dialect = {
   catalog,
   hasHashJoins: true,
   begin: BEGIN,
+  sharing,
+  findReplacedTable,
   writing,
   createSession: (url) => new PostgresSession(url),
   classify,

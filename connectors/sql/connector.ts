@@ -1,4 +1,4 @@
-import { type RowBuffer, toSpringbokError } from '../../kernel/index.ts';
+import { type RowBuffer, SpringbokError, toSpringbokError } from '../../kernel/index.ts';
 import type { Connector } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
 import { countFetchedRows } from '../scan-metrics.ts';
@@ -7,6 +7,7 @@ import { type KeyRange, mergeNeighbours } from './key-ranges.ts';
 import { RowBatcher } from './row-batcher.ts';
 import { type SqlScan, scanStatement } from './scan.ts';
 import { type SessionPool, untilAborted } from './session-pool.ts';
+import { inSnapshot } from './snapshot.ts';
 
 /** With this many batches waiting for the kernel, the socket is paused, which makes the server wait. */
 const MAX_WAITING_BATCHES = 2;
@@ -20,8 +21,19 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
 
   async open(scan: SqlScan, ranges: readonly KeyRange[], context: ReadContext): Promise<string> {
     const buffer = context.createRowBuffer(scan.columns);
-    await this.#pool.use(scan.server, context.signal, async (session) => {
-      for (const range of mergeNeighbours(ranges)) await this.#copy(scan, range, session, buffer, context);
+    const { isFailedSort, findReplacedTable } = this.#pool.dialect;
+    await inSnapshot(this.#pool, scan, context.signal, async (session) => {
+      for (const range of mergeNeighbours(ranges)) {
+        await this.#copy(scan, range, session, buffer, context).catch((error: unknown) => {
+          if (scan.ending === '' || !isFailedSort?.(error)) throw error;
+          // A sort fails before its first row. The engine sorts and cuts the rows again in any case.
+          return this.#copy({ ...scan, ending: '' }, range, session, buffer, context);
+        });
+      }
+      const replaced = await findReplacedTable?.(this.#pool.askIn(session));
+      if (replaced === undefined) return;
+      const message = `Table ${replaced} of source '${scan.server.name}' was truncated or rewritten while the query ran`;
+      throw new SpringbokError('UNAVAILABLE', `${message}. Run it again`);
     });
     return buffer.seal();
   }
@@ -50,18 +62,22 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
       await buffer.append(batch);
       if (--waiting < MAX_WAITING_BATCHES) session.socket.resume();
     };
-    let hasMisfit = false;
+    const stopped = AbortSignal.any([failure.signal, context.signal]);
     const onRow = (row: Cell[]): void => {
-      if (hasMisfit) return;
+      if (stopped.aborted) return;
       try {
         batcher.add(row);
         if (batcher.isFull) flush().catch(fail);
       } catch (error) {
-        hasMisfit = true;
         fail(error);
       }
     };
-    await untilAborted(session.stream(scanStatement(scan, range, dialect), onRow), failure.signal);
+    try {
+      await untilAborted(session.stream(scanStatement(scan, range, dialect), onRow), stopped);
+    } finally {
+      // The rest of an abandoned result must drain, as the query's next scan may need this connection.
+      if (stopped.aborted) session.socket.resume();
+    }
     await flush().catch(fail);
     failure.signal.throwIfAborted();
   }

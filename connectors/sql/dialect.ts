@@ -44,8 +44,8 @@ export interface RemoteColumn {
 export interface TableDescription {
   readonly columns: readonly RemoteColumn[];
   readonly estimatedRows: number;
-  /** The first column of the primary key. */
-  readonly keyColumn: string | undefined;
+  /** The first column of the primary key, where scans can be split. */
+  readonly keyColumn?: string | undefined;
 }
 
 export interface Catalog {
@@ -73,6 +73,14 @@ export interface Writing {
   checkTable(ask: Ask, name: TableName): Promise<void>;
 }
 
+/** How connections come to see the same committed state. */
+export interface SnapshotSharing {
+  /** Names the snapshot of the transaction, which must stay open while others join it. */
+  share(ask: Ask): Promise<string>;
+  /** The statement by which a new transaction takes that snapshot. */
+  join(name: string): string;
+}
+
 /** All that differs between the SQL servers. */
 export interface Dialect {
   readonly connector: string;
@@ -81,8 +89,14 @@ export interface Dialect {
   readonly catalog: Catalog;
   /** Without them, a join needs an index or takes quadratic time. */
   readonly hasHashJoins: boolean;
-  /** Starts a read-only transaction. */
+  /** Starts a read-only transaction, all of whose statements see one snapshot. */
   readonly begin: string;
+  /** Absent if a snapshot belongs to one connection. */
+  readonly sharing?: SnapshotSharing;
+  /** Runs after a scan, if the server does not fail one by itself when its table was replaced since the snapshot. */
+  findReplacedTable?(ask: Ask): Promise<string | undefined>;
+  /** Whether the server gave up on a sort, and the transaction can go on. */
+  isFailedSort?(error: unknown): boolean;
   readonly writing: Writing;
   createSession(url: URL): Session;
   /** The kind of a driver's error, and words to put before its message. */

@@ -73,7 +73,7 @@ export async function findKeyRanges(
   });
 }
 
-/** Neighbours are read by one statement, which spares the server work and gives them one snapshot. */
+/** Neighbours are read by one statement, which spares the server work. */
 export function mergeNeighbours(ranges: readonly KeyRange[]): KeyRange[] {
   const merged: KeyRange[] = [];
   for (const range of ranges) {

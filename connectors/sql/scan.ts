@@ -2,11 +2,13 @@ import type { Column } from '../../kernel/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { KeyRange } from './key-ranges.ts';
 import type { Server } from './server.ts';
+import type { SnapshotId } from './snapshot.ts';
 import { type Sql, type Statement, sql, toStatement, whereClause } from './statement.ts';
 
 /** What the splits of a scan share. */
 export interface SqlScan {
   readonly server: Server;
+  readonly snapshot: SnapshotId;
   readonly table: string;
   readonly columns: readonly Column[];
   readonly selectFrom: Sql;

@@ -6,8 +6,12 @@ export interface Server {
   readonly url: string;
 }
 
-/** The one URL option that is ours and not the driver's. */
 export const MEASURE_OPTION = 'measure_decimals';
+export const CONNECTIONS_OPTION = 'connections';
+/** The URL options that no driver gets, each with the one value that it takes. */
+export const OWN_OPTIONS: Readonly<Record<string, string>> = { [MEASURE_OPTION]: 'all', [CONNECTIONS_OPTION]: '1' };
+
+export const hasOption = (url: URL, name: string): boolean => url.searchParams.get(name) === OWN_OPTIONS[name];
 
 export function parseServerUrl({ name, url }: Server): URL {
   try {

@@ -1,16 +1,20 @@
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { Ask, Dialect, Session } from './dialect.ts';
-import { MEASURE_OPTION, parseServerUrl, type Server, withoutSecrets } from './server.ts';
+import { OWN_OPTIONS, parseServerUrl, type Server, withoutSecrets } from './server.ts';
 import { toStatement } from './statement.ts';
 
 const MAX_SESSIONS = 8;
+const MAX_SNAPSHOTS = 32;
 const CONNECT_MS = 5000;
 const REUSE_MS = 1000;
 const INTERRUPT_MS = 2000;
 const IDLE_MS = 5000;
 
+/** A query holds its snapshot while it waits for its scans, so the two are counted apart. */
+type Purpose = 'work' | 'snapshot';
+
 interface Sessions {
-  readonly permits: Semaphore;
+  readonly permits: Readonly<Record<Purpose, Semaphore>>;
   readonly idle: Map<Session, NodeJS.Timeout>;
 }
 
@@ -41,13 +45,21 @@ export class SessionPool {
   }
 
   /** Runs `work` in the dialect's transaction, which is rolled back unless it commits. If it fails or is cancelled, the server's work is stopped. */
-  async use<T>(server: Server, shared: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+  async use<T>(
+    server: Server,
+    shared: AbortSignal,
+    work: (session: Session) => Promise<T>,
+    purpose: Purpose = 'work',
+  ): Promise<T> {
     // Node warns of a leak when many scans listen to one signal.
     const signal = AbortSignal.any([shared]);
-    const sessions = this.#byUrl.get(server.url) ?? { permits: new Semaphore(MAX_SESSIONS), idle: new Map() };
+    const sessions = this.#byUrl.get(server.url) ?? {
+      permits: { work: new Semaphore(MAX_SESSIONS), snapshot: new Semaphore(MAX_SNAPSHOTS) },
+      idle: new Map(),
+    };
     this.#byUrl.set(server.url, sessions);
     let started: Promise<T> | undefined;
-    const queued = sessions.permits.run(() => {
+    const queued = sessions.permits[purpose].run(() => {
       started = this.#transact(server, sessions, signal, work);
       return started;
     });
@@ -57,20 +69,26 @@ export class SessionPool {
       // A process that exited now would leave the statement running.
       await started?.catch(() => undefined);
       throwIfCancelled(signal);
-      throw this.#explain(error, `Source '${server.name}' failed`);
+      throw this.failure(server, error);
     }
   }
 
   inquire<T>(server: Server, signal: AbortSignal, work: (ask: Ask) => Promise<T>): Promise<T> {
-    return this.use(server, signal, (session) =>
-      work(async (query) => {
-        const rows: (string | null)[][] = [];
-        await session.stream(toStatement(query, this.dialect.placeholder), (row) => {
-          rows.push(row.map((cell) => (cell === null ? null : String(cell))));
-        });
-        return rows;
-      }),
-    );
+    return this.use(server, signal, (session) => work(this.askIn(session)));
+  }
+
+  askIn(session: Session): Ask {
+    return async (query) => {
+      const rows: (string | null)[][] = [];
+      await session.stream(toStatement(query, this.dialect.placeholder), (row) => {
+        rows.push(row.map((cell) => (cell === null ? null : String(cell))));
+      });
+      return rows;
+    };
+  }
+
+  failure(server: Server, error: unknown): SpringbokError {
+    return this.#explain(error, `Source '${server.name}' failed`);
   }
 
   closeIdle(server?: Server): void {
@@ -133,7 +151,7 @@ export class SessionPool {
     const shownUrl = withoutSecrets(url);
     let session: Session | undefined;
     try {
-      url.searchParams.delete(MEASURE_OPTION);
+      for (const name of Object.keys(OWN_OPTIONS)) url.searchParams.delete(name);
       const created = this.dialect.createSession(url);
       session = created;
       const ready = created.connect().then(() => created.run(this.dialect.begin));

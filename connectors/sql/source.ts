@@ -4,7 +4,7 @@ import type { PlanContext } from '../context.ts';
 import { findTable, sameLetters } from './find-table.ts';
 import { measureDecimals } from './measure-decimals.ts';
 import { withDistinctNames } from './relation.ts';
-import { MEASURE_OPTION, parseServerUrl, type Server, withoutSecrets } from './server.ts';
+import { hasOption, MEASURE_OPTION, parseServerUrl, type Server, withoutSecrets } from './server.ts';
 import { SessionPool } from './session-pool.ts';
 import { SqlTable } from './table.ts';
 import { SqlTableWriter } from './table-writer.ts';
@@ -23,7 +23,7 @@ export class SqlSource implements Source {
     this.#pool = pool;
     this.#writingPool = new SessionPool({ ...pool.dialect, begin: pool.dialect.writing.begin });
     this.#server = server;
-    this.#measuresEveryRow = url.searchParams.get(MEASURE_OPTION) === 'all';
+    this.#measuresEveryRow = hasOption(url, MEASURE_OPTION);
   }
 
   resolve(path: readonly string[], _request: ResolveRequest, { signal }: PlanContext): Promise<Table> {

@@ -9,6 +9,7 @@ import { columnNamed, type Relation, referenceTo } from './relation.ts';
 import { type SqlScan, scanStatement } from './scan.ts';
 import type { Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
+import { snapshotOf } from './snapshot.ts';
 import { describeStatement, sql } from './statement.ts';
 
 const GUESSED_VALUE_BYTES = 16;
@@ -32,7 +33,7 @@ export class SqlTable implements Table {
     this.#relation = relation;
   }
 
-  async planScan(request: ScanRequest, { signal }: PlanContext): Promise<ScanPlan<SqlScan, KeyRange>> {
+  async planScan(request: ScanRequest, context: PlanContext): Promise<ScanPlan<SqlScan, KeyRange>> {
     const { dialect } = this.#pool;
     const relation = this.#relation;
     const { conditions, exact } = translateFilters(request.filters, relation, dialect);
@@ -40,8 +41,11 @@ export class SqlTable implements Table {
       const column = columnNamed(relation, name);
       return column.type.value(referenceTo(column, dialect));
     });
+    const snapshot = await snapshotOf(this.#pool, this.#server, context);
+    const staysOnCoordinator = 'held' in snapshot;
     const scan: SqlScan = {
       server: this.#server,
+      snapshot,
       table: this.name,
       columns: list.length > 0 ? request.columns : NO_COLUMNS,
       selectFrom: sql`SELECT ${list.join(', ') || 'NULL'} FROM ${relation.from} t`,
@@ -49,8 +53,8 @@ export class SqlTable implements Table {
       ending: exact && request.limit ? this.#limitClause(request.limit) : '',
     };
     const ranges =
-      scan.ending === '' && isWorthSplitting(relation, request.filters)
-        ? await this.#pool.inquire(this.#server, signal, (ask) =>
+      !staysOnCoordinator && scan.ending === '' && isWorthSplitting(relation, request.filters)
+        ? await this.#pool.inquire(this.#server, context.signal, (ask) =>
             findKeyRanges(relation, request.filters, dialect, ask),
           )
         : WHOLE_TABLE;
@@ -59,6 +63,7 @@ export class SqlTable implements Table {
     return {
       connector: dialect.connector,
       scan,
+      staysOnCoordinator,
       splits: ranges.map(({ range, label }) => ({ part: range, label, bytes, cacheBytes: 0 })),
       notes: [
         ...describeStatement(scanStatement(scan, { index: 0 }, dialect)),

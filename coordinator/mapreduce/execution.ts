@@ -66,8 +66,9 @@ export class MapReduceExecution implements Execution {
     return this.fragments[this.fragments.push({ ...draft, id: this.fragments.length + 1 }) - 1] as Fragment;
   }
 
-  async placeSplits({ splits }: ScanPlan): Promise<ScanTask[]> {
-    return dealSplits(splits, splits.some(({ localFile }) => localFile) ? [this.coordinator] : this.daemons);
+  async placeSplits({ splits, staysOnCoordinator }: ScanPlan): Promise<ScanTask[]> {
+    const isLocal = staysOnCoordinator || splits.some(({ localFile }) => localFile);
+    return dealSplits(splits, isLocal ? [this.coordinator] : this.daemons);
   }
 
   async store(fragment: Fragment, request: StoreRequest): Promise<StoredOutput[] | undefined> {

@@ -31,10 +31,12 @@ export class Placement {
   }
 
   /** One task a daemon, or, to keep the splits' order, one for each run of splits that share a daemon. */
-  async placeSplits({ splits }: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
+  async placeSplits({ splits, staysOnCoordinator }: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
     const { daemons, options } = this.#scope;
     this.splitCount += splits.length;
-    const eligible = await this.#daemonsThatSee(splits.flatMap(({ localFile }) => localFile ?? []));
+    const eligible = staysOnCoordinator
+      ? [options.coordinator]
+      : await this.#daemonsThatSee(splits.flatMap(({ localFile }) => localFile ?? []));
     this.#dataNodes = options.cluster.pairWithDataNodes(
       daemons,
       new Set(splits.flatMap(({ dataNodes }) => dataNodes ?? [])),

@@ -83,21 +83,28 @@ export class Harness {
     return resolveFiles(request, this.context);
   }
 
-  /** The plan as a daemon gets it: through JSON. */
-  async plan(table: Table, scan: TestScan = {}): Promise<ScanPlan> {
+  /** The plan as a daemon gets it: through JSON. By default it is a query of its own, which ends with the harness. */
+  async plan(table: Table, scan: TestScan = {}, query: PlanContext = { ...this.context }): Promise<ScanPlan> {
     const { filters = [], predicates = [], limit } = scan;
-    return asJson(await table.planScan({ columns: columnsOf(table, scan), filters, predicates, limit }, this.context));
+    return asJson(await table.planScan({ columns: columnsOf(table, scan), filters, predicates, limit }, query));
   }
 
   /** Plans a scan, opens its splits, checks their column types and gives the rows. */
-  async scanRows(table: Table, scan: TestScan = {}): Promise<Row[]> {
-    const plan = await this.plan(table, scan);
-    const groups = scan.oneByOne ? plan.splits.map((split) => [split]) : [plan.splits];
-    const rows: Row[][] = [];
-    for (const splits of groups) {
-      if (splits.length > 0) rows.push(await this.readSplits(table, plan, splits, scan));
-    }
-    return rows.flat();
+  scanRows(table: Table, scan: TestScan = {}): Promise<Row[]> {
+    return this.inQuery(async (query) => {
+      const plan = await this.plan(table, scan, query);
+      const groups = scan.oneByOne ? plan.splits.map((split) => [split]) : [plan.splits];
+      const rows: Row[][] = [];
+      for (const splits of groups) {
+        if (splits.length > 0) rows.push(await this.readSplits(table, plan, splits, scan));
+      }
+      return rows.flat();
+    });
+  }
+
+  /** What `work` plans with the given context is one query, whose snapshots are freed when it ends. */
+  inQuery<T>(work: (query: PlanContext) => Promise<T>): Promise<T> {
+    return withOwnCleanUps(this.context, ({ onCleanUp }) => work({ ...this.context, onCleanUp }));
   }
 
   readSplits(table: Table, plan: ScanPlan, splits: readonly Split[], scan: TestScan = {}): Promise<Row[]> {

@@ -18,7 +18,10 @@ export interface Service {
   start(sandbox: Sandbox, base: Exports): Promise<Exports>;
 }
 
-export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, mysql8, azure, hive } satisfies Record<string, Service>;
+export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, mysql8, azure, hive } satisfies Record<
+  string,
+  Service
+>;
 
 export type ServiceName = keyof typeof services;
 

@@ -128,6 +128,7 @@ describe.skipIf(!env)('MongoDB filters', () => {
     expect(await mongo.ids(table, ...filters)).toBe('1');
     expect((await mongo.harness.plan(table, { filters, columns: ['Home'] })).notes).toEqual([
       'pipeline: [{"$match":{"Home.CityName":{"$in":["Rome"]}}},{"$project":{"_id":1,"Home":1}}]',
+      'read without a snapshot',
     ]);
   });
 

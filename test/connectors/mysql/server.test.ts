@@ -11,6 +11,7 @@ const server: ServerSql = {
   series,
   sleep: 'sleep(600)',
   countSleepers: `SELECT count(*) FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE = 'User sleep'`,
+  maxScans: 32,
   createBump: 'CREATE FUNCTION bump() RETURNS int BEGIN INSERT INTO log VALUES (2); RETURN 2; END',
 };
 
@@ -28,7 +29,7 @@ describe.each(MYSQL_SERVERS)('$product', ({ url, isMariaDb }) => {
     compare('code', '=', 'k1'),
     among('old', ['ä1', '😀']),
   ])('lets an index find $column', async (filter) => {
-    const { scan } = await db.harness.plan(await db.table('large'), { filters: [filter] });
+    const { scan } = await db.plan(await db.table('large'), { filters: [filter] });
     const { text, values } = scanStatement(scan as SqlScan, { index: 0 }, dialect);
     const [plan = []] = await db.run(`EXPLAIN ${text}`, [...values]);
     expect(plan).toContainEqual(expect.stringMatching(/^(const|ref|range)$/));
@@ -43,6 +44,17 @@ describe.each(MYSQL_SERVERS)('$product', ({ url, isMariaDb }) => {
     expect(joinOn('n')).toBeUndefined();
     const counted = joinOn('code')?.pushAggregate?.({ filters: [], groupBy: [], aggregates: [{ function: 'count' }] });
     expect(await db.harness.scanRows(counted as Table)).toEqual([{ 'count(*)': BigInt(LARGE_ROWS) }]);
+  });
+
+  it.each([600_000, 9_000_000])('gives the first rows when one has %i bytes of JSON', async (bytes) => {
+    await db.run(`CREATE TABLE sorted_${bytes} (n int, j json);
+      INSERT INTO sorted_${bytes} VALUES (2, json_array(repeat('x', ${bytes}))), (3, '[]'), (1, '[1]')`);
+    const limit = { rows: 2, orderBy: [{ column: 'n', descending: false, nullsFirst: false }] };
+    const sql = 'SELECT n, length(j)::INT AS bytes FROM scan ORDER BY n LIMIT 2';
+    expect(await db.harness.scanRows(await db.table(`sorted_${bytes}`), { limit, sql })).toEqual([
+      { n: 1, bytes: 3 },
+      { n: 2, bytes: bytes + 4 },
+    ]);
   });
 
   scanChecks(db, db.name, dialect.quote, server);

@@ -16,6 +16,7 @@ const server: ServerSql = {
   series: (count) => `(SELECT generate_series(1, ${count}) seq) s`,
   sleep: 'pg_sleep(600)::text',
   countSleepers: `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'`,
+  maxScans: 8,
   createBump: `CREATE FUNCTION bump() RETURNS int LANGUAGE sql AS 'INSERT INTO log VALUES (2) RETURNING id'`,
 };
 
@@ -67,7 +68,7 @@ describe.skipIf(!env)('PostgreSQL', () => {
     async (daemons) => {
       const keys = db.harness.write('keys.csv', 'id\n7\n50000\n99999\n');
       const before = await rowsReadByServer();
-      const engine = await connect({ daemons, sources: { db: db.url } });
+      const engine = await connect({ daemons, memory: '512MB', sources: { db: db.url } });
       const rows = await engine
         .rows(`SELECT code FROM '${keys}' JOIN db.large USING (id) ORDER BY id`)
         .finally(() => engine.close());

@@ -11,6 +11,8 @@ export interface ServerSql {
   readonly sleep: string;
   /** Counts this database's running statements that mention `sleepy`. */
   readonly countSleepers: string;
+  /** How many queries can scan at once. */
+  readonly maxScans: number;
   /** Creates the function `bump()`, which inserts into `log`. */
   readonly createBump: string;
 }
@@ -58,7 +60,7 @@ export function connectionChecks(db: TestDatabase, server: ServerSql) {
 
     it('make the server wait while the kernel is behind', async () => {
       const proxy = await startProxy(db.url);
-      const plan = await harness.plan(await db.table('long_rows', proxy.url));
+      const plan = await db.plan(await db.table('long_rows', proxy.url));
       const cancel = new AbortController();
       let batches = 0;
       const reading = db.receive(plan, () => new Promise(() => batches++), cancel.signal).catch((error) => error);
@@ -74,12 +76,12 @@ export function connectionChecks(db: TestDatabase, server: ServerSql) {
       const table = await db.table('sleepy');
       const sleepers = async () => Number((await db.run(server.countSleepers))[0]?.[0]);
       const cancel = new AbortController();
-      const scans = Array.from({ length: 10 }, () =>
+      const scans = Array.from({ length: server.maxScans + 2 }, () =>
         harness.scanRows(table, { signal: cancel.signal }).catch((e) => e.code),
       );
-      await expect.poll(sleepers, { timeout: 60_000 }).toBe(8);
+      await expect.poll(sleepers, { timeout: 60_000 }).toBe(server.maxScans);
       cancel.abort();
-      expect(await Promise.all(scans)).toEqual(Array(10).fill('CANCELLED'));
+      expect(await Promise.all(scans)).toEqual(Array(server.maxScans + 2).fill('CANCELLED'));
       await expect.poll(sleepers, { timeout: 60_000 }).toBe(0);
     });
 
@@ -116,7 +118,7 @@ export function connectionChecks(db: TestDatabase, server: ServerSql) {
 export async function checkPasswords(db: TestDatabase, url: URL) {
   url.password = encodeURIComponent('p@ss/w:rd');
   const table = await db.table('log', url.href);
-  const shown = [(await db.source(url.href)).displayUrl, table.name, ...(await db.harness.plan(table)).notes];
+  const shown = [(await db.source(url.href)).displayUrl, table.name, ...(await db.plan(table)).notes];
   expect(shown.join()).not.toMatch(/w:rd|w%3Ard/);
   expect(await db.harness.scanRows(table)).toEqual([{ id: 1 }]);
   for (const password of ['hunter2', '']) {

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
-import { afterAll, beforeAll } from 'vitest';
-import type { ScanPlan } from '../../../connectors/connector.ts';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import type { ScanPlan, Table } from '../../../connectors/connector.ts';
 import { connectorNamed, sourceFactory } from '../../../connectors/registry.ts';
 import type { RowBuffer } from '../../../kernel/index.ts';
-import { useHarness } from '../harness.ts';
+import { type TestScan, useHarness } from '../harness.ts';
 
 interface Admin {
   query(sql: string, values?: unknown[]): Promise<unknown[][]>;
@@ -64,6 +64,8 @@ export function useDatabase(serverUrl = 'none://', creationOptions = '') {
     harness,
     source,
     table,
+    /** Plans a query that ends with the test. */
+    plan: (of: Table, scan?: TestScan) => harness.plan(of, scan, { ...harness.context, onCleanUp: onTestFinished }),
     run: (sql: string, values?: unknown[]) => admin.query(sql, values),
     /** Reads a plan without the kernel: `onBatch` stands where the row buffer does. */
     async receive(

@@ -100,15 +100,19 @@ export function typeChecks(db: TestDatabase, cases: readonly TypeCase[]) {
       const truth = await harness.scanRows(table, { sql });
       let pushed = 0;
       for (const [index, filter] of filters.entries()) {
-        const plan = await harness.plan(table, { columns: ['id'], filters: [filter] });
-        if (!plan.notes[0]?.includes(' WHERE ')) continue;
-        pushed++;
         const ids: number[] = [];
-        await db.receive(plan, (batch) => void ids.push(...[...(batch.getChildAt(0) ?? [])].map(Number)));
+        const notes = await harness.inQuery(async (query) => {
+          const plan = await harness.plan(table, { columns: ['id'], filters: [filter] }, query);
+          if (!plan.notes[0]?.includes(' WHERE ')) return undefined;
+          await db.receive(plan, (batch) => void ids.push(...[...(batch.getChildAt(0) ?? [])].map(Number)));
+          return plan.notes;
+        });
+        if (!notes) continue;
+        pushed++;
         const expected = idsOf(truth.filter(({ holds }) => (holds as boolean[])[index]));
         expect(
           ids.sort((a, b) => a - b),
-          `${sqlOf(filter)}: ${plan.notes}`,
+          `${sqlOf(filter)}: ${notes}`,
         ).toEqual(expected);
       }
       expect(pushed).toBeGreaterThan(filters.length / 3);
