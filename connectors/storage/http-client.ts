@@ -1,6 +1,16 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
 import { afterSilence, CONNECT_TIMEOUT_MS, TimeoutError, waitFor } from './patience.ts';
+
+/** A host that is down may drop packets, and the system would try for minutes. */
+export function limitConnecting(request: ClientRequest): void {
+  request.once('socket', (socket) => {
+    if (!socket.connecting) return;
+    const giveUp = (): unknown => request.destroy(new TimeoutError('connection', CONNECT_TIMEOUT_MS));
+    const callOff = afterSilence(CONNECT_TIMEOUT_MS, giveUp);
+    socket.once('connect', callOff).once('close', callOff);
+  });
+}
 
 /** Pooled requests without a body. Unlike `fetch`, it leaves redirects and content encodings to the caller. */
 export class HttpClient {
@@ -31,12 +41,7 @@ export class HttpClient {
           resolve(this.#send(url, headers, signal, method));
         else reject(error);
       });
-      request.once('socket', (socket) => {
-        if (!socket.connecting) return;
-        const giveUp = (): unknown => request.destroy(new TimeoutError('connection', CONNECT_TIMEOUT_MS));
-        const callOff = afterSilence(CONNECT_TIMEOUT_MS, giveUp);
-        socket.once('connect', callOff).once('close', callOff);
-      });
+      limitConnecting(request);
     });
   }
 }

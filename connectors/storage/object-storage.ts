@@ -5,7 +5,7 @@ import { readResuming } from './bodies.ts';
 import { cannotRead, fileChanged, notFound } from './failures.ts';
 import { childLocation, lastPart, splitLocation } from './locations.ts';
 import type { ObjectPart, ObjectStore, Page, StoredObject } from './object-store.ts';
-import { waitFor } from './patience.ts';
+import { withRetries } from './retry.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
 
 /** Folders and files on top of flat keys. */
@@ -24,7 +24,10 @@ export class ObjectStorage implements Storage {
     let denial: SpringbokError | undefined;
     try {
       if (key !== prefixOf(key)) {
-        file = fileEntry(location, await waitFor(signal, (attempt) => this.#store.head(bucket, key, attempt)));
+        file = fileEntry(
+          location,
+          await withRetries(signal, this.#store, (attempt) => this.#store.head(bucket, key, attempt)),
+        );
       }
     } catch (error) {
       // A HEAD reply has no body to give the cause, and 403 may only mean that no such key exists. A listing tells.
@@ -81,7 +84,7 @@ export class ObjectStorage implements Storage {
     const etag = file.identity.slice(file.identity.indexOf('-') + 1);
     const open = (attempt: AbortSignal): Promise<ObjectPart> =>
       this.#store.open(bucket, key, `"${etag}"`, range, attempt);
-    const part = await waitFor(signal, open).catch((error: unknown) => {
+    const part = await withRetries(signal, this.#store, open).catch((error: unknown) => {
       const isGoneOrReplaced = [404, 412, 416].includes(this.#store.statusOf(error) ?? 0);
       throw isGoneOrReplaced ? fileChanged(file.location) : this.#explain(error, file.location);
     });
@@ -106,7 +109,7 @@ export class ObjectStorage implements Storage {
     try {
       do {
         const request = { prefix: prefixOf(key), token, limit };
-        const page = await waitFor(signal, (attempt) => this.#store.page(bucket, request, attempt));
+        const page = await withRetries(signal, this.#store, (attempt) => this.#store.page(bucket, request, attempt));
         token = page.nextToken;
         yield page;
       } while (token);

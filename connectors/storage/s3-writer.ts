@@ -1,3 +1,4 @@
+import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { S3 } from '@aws-sdk/client-s3';
@@ -6,7 +7,8 @@ import { mapBounded } from '../files/map-bounded.ts';
 import { rangeHeader } from './bodies.ts';
 import { asWriteFailure } from './failures.ts';
 import { objectAt } from './object-storage.ts';
-import { cleanUpSignal, idleTimeoutMs, UPLOAD_PATIENCE, waitFor } from './patience.ts';
+import { cleanUpSignal, idleTimeoutMs, UPLOAD_PATIENCE } from './patience.ts';
+import { withRetries } from './retry.ts';
 import { currentClients, explain, statusOf } from './s3.ts';
 import type { StorageContext } from './storage.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from './writer.ts';
@@ -17,9 +19,22 @@ const MAX_PARTS = 10_000;
 const PARALLEL_PARTS = 2;
 const PARALLEL_DELETES = 16;
 
-/** The header, and the statuses which say that the name is taken. 409 is for a write that raced with another. */
-const conditionOf = (mode: PutMode): [string | undefined, number[]] =>
-  mode === 'create' ? ['*', [412, 409]] : [undefined, []];
+/** The statuses which say that a name is taken. 409 is for a write that raced with another. */
+const TAKEN_STATUSES = [412, 409];
+const WRITE_ID_KEY = 'springbok-write';
+
+/** The bytes were damaged on their way. */
+const isTransient = (error: unknown): boolean =>
+  error instanceof Error && /^(BadDigest|XAmzContentSHA256Mismatch)$/.test(error.name);
+
+/** For an upload that must not replace an object. The id tells its own object from another's. */
+interface Creation {
+  readonly IfNoneMatch: '*';
+  readonly Metadata: { readonly [WRITE_ID_KEY]: string };
+}
+
+const creationFor = (mode: PutMode): Creation | undefined =>
+  mode === 'create' ? { IfNoneMatch: '*', Metadata: { [WRITE_ID_KEY]: randomUUID() } } : undefined;
 
 interface Place {
   readonly Bucket: string;
@@ -39,17 +54,37 @@ async function send<Reply>(
   const attempt = (abortSignal: AbortSignal): Promise<Reply> =>
     currentClients().call(Bucket, (s3) => request(s3, { Bucket, Key }, { abortSignal }));
   try {
-    return await waitFor(signal, attempt, UPLOAD_PATIENCE * idleTimeoutMs());
+    return await withRetries(signal, { statusOf, isTransient, timeoutMs: UPLOAD_PATIENCE * idleTimeoutMs() }, attempt);
   } catch (error) {
     if (expected.includes(statusOf(error) ?? 0)) return undefined;
     return asWriteFailure(error instanceof SpringbokError ? error : explain(error, location));
   }
 }
 
-/** The SDK repeats a failed request only if its body is in memory. */
-async function bytesOf(content: Content, start: number, length: number): Promise<Uint8Array> {
-  if (content instanceof Uint8Array) return content.subarray(start, start + length);
-  return buffer(createReadStream(content.path, { start, end: start + length - 1, highWaterMark: 1 << 20 }));
+/** Sends the request that makes an object appear. False if another's object has taken the name. */
+async function publish(
+  location: string,
+  creation: Creation | undefined,
+  signal: AbortSignal,
+  request: Request<unknown>,
+): Promise<boolean> {
+  if (await send(location, signal, request, creation ? TAKEN_STATUSES : [])) return true;
+  // A request whose reply was lost finds the name taken when it is repeated.
+  const there = await send(location, signal, (s3, place, options) => s3.headObject(place, options), [403, 404]);
+  return there?.Metadata?.[WRITE_ID_KEY] === creation?.Metadata[WRITE_ID_KEY];
+}
+
+/** A failed request can be repeated only if its body is in memory. */
+async function bodyOf(
+  content: Content,
+  start: number,
+  length: number,
+): Promise<{ Body: Uint8Array; ContentMD5: string }> {
+  const Body =
+    content instanceof Uint8Array
+      ? content.subarray(start, start + length)
+      : await buffer(createReadStream(content.path, { start, end: start + length - 1, highWaterMark: 1 << 20 }));
+  return { Body, ContentMD5: createHash('md5').update(Body).digest('base64') };
 }
 
 interface Part {
@@ -65,7 +100,11 @@ async function inParts(
   signal: AbortSignal,
   sendPart: (part: Part) => Promise<string | undefined>,
 ): Promise<boolean> {
-  const begun = await send(location, signal, (s3, place, options) => s3.createMultipartUpload(place, options));
+  const creation = creationFor(mode);
+  const { IfNoneMatch, Metadata } = creation ?? {};
+  const begun = await send(location, signal, (s3, place, options) =>
+    s3.createMultipartUpload({ ...place, Metadata }, options),
+  );
   const UploadId = begun?.UploadId;
   let isComplete = false;
   try {
@@ -73,10 +112,9 @@ async function inParts(
     const Parts = await mapBounded(numbers, PARALLEL_PARTS, async (PartNumber) => {
       return { PartNumber, ETag: await sendPart({ UploadId, PartNumber }) };
     });
-    const [IfNoneMatch, taken] = conditionOf(mode);
     const complete: Request<unknown> = (s3, place, options) =>
       s3.completeMultipartUpload({ ...place, UploadId, IfNoneMatch, MultipartUpload: { Parts } }, options);
-    isComplete = (await send(location, signal, complete, taken)) !== undefined;
+    isComplete = await publish(location, creation, signal, complete);
     return isComplete;
   } finally {
     const abort: Request<unknown> = (s3, place, options) => s3.abortMultipartUpload({ ...place, UploadId }, options);
@@ -89,15 +127,14 @@ async function put(location: string, content: Content, mode: PutMode, { signal }
   const partBytes = Math.max(UPLOADED_PART_BYTES, Math.ceil(size / MAX_PARTS));
   if (size > partBytes) {
     return inParts(location, Math.ceil(size / partBytes), mode, signal, async (part) => {
-      const input = { ...part, Body: await bytesOf(content, (part.PartNumber - 1) * partBytes, partBytes) };
+      const input = { ...part, ...(await bodyOf(content, (part.PartNumber - 1) * partBytes, partBytes)) };
       return (await send(location, signal, (s3, place, options) => s3.uploadPart({ ...place, ...input }, options)))
         ?.ETag;
     });
   }
-  const Body = await bytesOf(content, 0, partBytes);
-  const [IfNoneMatch, taken] = conditionOf(mode);
-  const request: Request<unknown> = (s3, place, options) => s3.putObject({ ...place, Body, IfNoneMatch }, options);
-  return (await send(location, signal, request, taken)) !== undefined;
+  const creation = creationFor(mode);
+  const input = { ...creation, ...(await bodyOf(content, 0, partBytes)) };
+  return publish(location, creation, signal, (s3, place, options) => s3.putObject({ ...place, ...input }, options));
 }
 
 async function removeFile(location: string, { signal }: StorageContext): Promise<void> {

@@ -64,7 +64,7 @@ function newClient(settings: S3ClientConfig): S3 {
   // The engine bounds its own reads. A queue for sockets would count against the time to connect.
   const agent = { maxSockets: Number.POSITIVE_INFINITY };
   const requestHandler = { connectionTimeout: CONNECT_TIMEOUT_MS, httpAgent: agent, httpsAgent: agent };
-  // An upload's signature already covers its bytes, and not every server takes the SDK's other checksums.
+  // Not every server takes the SDK's own checksums, so uploads carry a Content-MD5 instead.
   const checksums = {
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',

@@ -26,6 +26,8 @@ export interface HaHdfs {
   dataNodes: { pid: number; address: string }[];
   /** Swaps the active and the standby NameNode, and returns the one that is now active. */
   failOver(): Promise<NameNode>;
+  /** Makes an Observer of the standby NameNode. It follows the active one's changes only every minute or two. */
+  makeObserver(): Promise<void>;
   /** Kills one of `dataNodes` as a crash would. The NameNodes go on listing it for 30 s. */
   killDataNode(pid: number): Promise<void>;
   stop(): Promise<void>;
@@ -73,6 +75,9 @@ async function start(hadoop: HadoopInstallation): Promise<HaHdfs> {
       await administer('-failover', active.id, standby.id);
       [active, standby] = [standby, active];
       return active;
+    },
+    async makeObserver() {
+      await administer('-transitionToObserver', standby.id);
     },
     async killDataNode(pid) {
       const node = dataNodes.find((candidate) => pidOf(candidate.process) === pid);

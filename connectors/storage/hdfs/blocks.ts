@@ -29,7 +29,6 @@ interface LocatedBlock {
 
 interface LocatedBlocks {
   readonly isUnderConstruction: boolean;
-  readonly lastLocatedBlock: LocatedBlock | null;
   readonly locatedBlocks: readonly LocatedBlock[];
 }
 
@@ -79,14 +78,14 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
     if (file.size === 0) return [];
     const parameters = { op: 'GET_BLOCK_LOCATIONS', offset: 0, length: file.size };
     const located = await askNameNode<LocatedBlocks>(target, parameters, 'LocatedBlocks', signal);
-    if (located.isUnderConstruction && located.lastLocatedBlock?.startOffset === file.size) {
-      // Its listed length stops at the last full block, which may be in the middle of a row.
-      throw cannotRead('BAD_DATA', file.location, 'it is still being written');
+    if (located.isUnderConstruction) {
+      // Its listed length is that of some earlier flush or block, which may have ended in the middle of a row.
+      const advice = `If its writer has died, close it with: hdfs debug recoverLease -path '${target.path}'`;
+      throw cannotRead('BAD_DATA', file.location, `it is still being written. ${advice}`);
     }
     // A DataNode checks no permission for a block's id, and any other server could name our cluster's blocks. They are
     // those of whatever has this path now, and an encrypted file's hold ciphertext.
-    const isDirect =
-      target.isConfigured && !located.isUnderConstruction && !(await checkUnchanged(target, file, signal)).isEncrypted;
+    const isDirect = target.isConfigured && !(await checkUnchanged(target, file, signal)).isEncrypted;
     const blocks = located.locatedBlocks.map((block) => ({
       start: block.startOffset,
       end: Math.min(block.startOffset + block.block.numBytes, file.size),

@@ -1,11 +1,17 @@
 import { asWriteFailure } from '../failures.ts';
 import { callNameNode } from './namenodes.ts';
 import type { Target } from './target.ts';
+import { creationMode } from './umask.ts';
 import { getText, type Parameters } from './webhdfs.ts';
 
 /** An operation whose reply says nothing that an error would not. */
 export async function change(target: Target, parameters: Parameters, signal: AbortSignal): Promise<void> {
   await callNameNode(target, parameters, signal, (url) => getText(url, signal)).catch(asWriteFailure);
+}
+
+/** Also makes the missing folders above it. */
+export async function makeFolder(target: Target, signal: AbortSignal): Promise<void> {
+  await change(target, { op: 'MKDIRS', ...(await creationMode('directory')) }, signal);
 }
 
 /** With an option, a refusal is an error, and a folder at the destination does not swallow the source. */

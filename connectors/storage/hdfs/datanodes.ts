@@ -7,7 +7,11 @@ import { getJson } from './webhdfs.ts';
 const DISCOVERY_TIMEOUT_MS = 3000;
 
 interface LiveNode {
+  /** As `hostName:transferPort`. */
+  readonly name: string;
   readonly xferaddr: string;
+  readonly infoAddr: string;
+  readonly infoSecureAddr: string;
   readonly adminState: string;
 }
 
@@ -20,7 +24,7 @@ export async function dataNodesOnThisHost(
   signal: AbortSignal = new AbortController().signal,
 ): Promise<string[]> {
   try {
-    const nodes = await waitFor(signal, (attempt) => liveNodes(location, attempt), DISCOVERY_TIMEOUT_MS);
+    const nodes = await liveNodes(await resolveTarget(location), signal);
     const inService = nodes.filter(({ adminState }) => adminState !== 'Decommissioned');
     return inService
       .map(({ xferaddr }) => xferaddr)
@@ -46,21 +50,35 @@ export async function isSameDataNode(configured: string, replica: string): Promi
   return ips.some(isLoopback) && !isLoopback(actual.host) && ipsOfThisHost().includes(actual.host);
 }
 
+/**
+ * The NameNode's name for the DataNode with this web address: `ip:transferPort`, or the bare IP address if the NameNode
+ * does not list its DataNodes.
+ */
+export async function transferAddressOf(webAddress: string, target: Target, signal: AbortSignal): Promise<string> {
+  const { host, port } = splitAddress(webAddress);
+  const ips = await ipsOf(host);
+  const nodes = await liveNodes(target, signal).catch(() => []);
+  const node = nodes.find(({ name, infoAddr, infoSecureAddr }) => {
+    const web = splitAddress(target.protocol === 'https' ? infoSecureAddr : infoAddr);
+    return web.port === port && (ips.includes(web.host) || splitAddress(name).host.toLowerCase() === host);
+  });
+  return node?.xferaddr ?? ips[0] ?? host;
+}
+
 /** DataNodes report to every NameNode, so a standby's answer is as good as the active one's. */
-async function liveNodes(location: string, signal: AbortSignal): Promise<LiveNode[]> {
-  const target = await resolveTarget(location);
+function liveNodes(target: Target, signal: AbortSignal): Promise<LiveNode[]> {
   const race = new AbortController();
-  signal.addEventListener('abort', () => race.abort());
-  throwIfCancelled(signal);
-  const answers = target.nameNodes.map((address) => askForLiveNodes(target, address, race.signal));
-  return Promise.any(answers).finally(() => race.abort());
+  const firstAnswer = (): Promise<LiveNode[]> =>
+    Promise.any(target.nameNodes.map((address) => askForLiveNodes(target, address, race.signal)));
+  return waitFor(signal, firstAnswer, DISCOVERY_TIMEOUT_MS).finally(() => race.abort());
 }
 
 async function askForLiveNodes({ protocol, user }: Target, address: string, signal: AbortSignal): Promise<LiveNode[]> {
   const query = new URLSearchParams({ get: 'Hadoop:service=NameNode,name=NameNodeInfo::LiveNodes', 'user.name': user });
   const url = new URL(`${protocol}://${address}/jmx?${query}`);
   const { beans } = await getJson<{ beans: [{ LiveNodes: string }] }>(url, signal);
-  const nodes = Object.values<LiveNode>(JSON.parse(beans[0].LiveNodes));
+  const byName = Object.entries<Omit<LiveNode, 'name'>>(JSON.parse(beans[0].LiveNodes));
+  const nodes = byName.map(([name, node]) => ({ ...node, name }));
   if (nodes.length === 0) throw new Error(`${address} knows no DataNode yet`);
   return nodes;
 }

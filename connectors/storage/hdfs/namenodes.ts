@@ -1,14 +1,24 @@
 import { SpringbokError } from '../../../kernel/errors.ts';
+import { ShortMemory } from '../../cache/short-memory.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
 import { backOff, idleTimeoutMs, TimeoutError } from '../patience.ts';
 import type { Target } from './target.ts';
-import { getJson, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
+import { getJson, getText, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
 
 const ROUNDS_WITHOUT_AN_ANSWER = 3;
 const NOT_READY = /\b(Standby|ObserverRetryOnActive|Retriable|SafeMode)Exception\b/;
+const NOT_ACTIVE_STATUS = 405;
+
+class NotActive extends Error {
+  constructor() {
+    super('it is a standby or an Observer');
+  }
+}
 
 /** The NameNode that last served each cluster. */
 const winners = new Map<string, string>();
+/** An active NameNode must step down or restart before it can become an Observer, which takes longer than this. */
+const latelyActive = new ShortMemory<true>(1000, 100);
 
 /** Gives this field of the active NameNode's reply. */
 export function askNameNode<Reply>(
@@ -37,6 +47,7 @@ export async function callNameNode<Reply>(
     const failures = new Map<string, unknown>();
     for (const address of new Set([winners.get(cluster) ?? [], target.nameNodes].flat())) {
       try {
+        await checkActive(target, address, signal);
         const reply = await call(operationUrl(target, address, parameters));
         winners.set(cluster, address);
         return reply;
@@ -56,11 +67,25 @@ export async function callNameNode<Reply>(
   }
 }
 
+/** An Observer answers WebHDFS from a copy of the namespace that may be minutes old, and its replies do not say so. */
+async function checkActive({ protocol }: Target, address: string, signal: AbortSignal): Promise<void> {
+  await latelyActive.getOrLoad(address, async () => {
+    await getText(new URL(`${protocol}://${address}/isActive`), signal).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      // Releases that lack this page have no Observers.
+      if (error.status === NOT_ACTIVE_STATUS) throw new NotActive();
+    });
+    return true;
+  });
+}
+
 export function forgetActiveNameNodes(): void {
+  latelyActive.clear();
   winners.clear();
 }
 
 function isNotReady(error: unknown): boolean {
+  if (error instanceof NotActive) return true;
   return error instanceof Refusal && NOT_READY.test(`${error.exception} ${error.message}`);
 }
 

@@ -38,7 +38,8 @@ export async function listTarget(target: Target, signal: AbortSignal): Promise<E
   const entries: Entry[] = [];
   for (;;) {
     const last = entries.at(-1);
-    const parameters = { op: 'LISTSTATUS_BATCH', ...(last && { startAfter: last.name }) };
+    // The NameNode decodes a query twice if a parameter's name has a capital, as the documented `startAfter` does.
+    const parameters = { op: 'LISTSTATUS_BATCH', ...(last && { startafter: last.name }) };
     const page = await askNameNode<DirectoryListing>(target, parameters, 'DirectoryListing', signal);
     for (const status of page.partialListing.FileStatuses.FileStatus) {
       // A file lists as itself, without a name.
@@ -46,6 +47,9 @@ export async function listTarget(target: Target, signal: AbortSignal): Promise<E
       entries.push(entryOf(childLocation(target.location, status.pathSuffix), status.pathSuffix, status));
     }
     if (page.remainingEntries === 0) return entries;
+    if (entries.at(-1)?.name === last?.name) {
+      throw cannotRead('UNSUPPORTED', target.location, 'the server cannot continue a listing');
+    }
   }
 }
 

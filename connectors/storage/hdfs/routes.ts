@@ -16,8 +16,12 @@ export interface RankedRoute extends Route {
 
 const dead = new ShortMemory<true>(30_000, 10_000);
 
-export function noteDead({ webAddress }: Route): void {
+export function noteDead({ webAddress }: Pick<Route, 'webAddress'>): void {
   dead.set(webAddress, true);
+}
+
+export function isDead(webAddress: string): boolean {
+  return dead.get(webAddress) === true;
 }
 
 export function forgetDead(): void {
@@ -31,6 +35,6 @@ export async function rankRoutes(routes: readonly Route[], { dataNode }: Storage
     const isPaired = !!dataNode && !!route.holder && (await isSameDataNode(dataNode, route.holder));
     ranked.push({ ...route, isPaired });
   }
-  const rank = (route: RankedRoute): number => (dead.get(route.webAddress) ? 2 : 0) + (route.isPaired ? 0 : 1);
+  const rank = (route: RankedRoute): number => (isDead(route.webAddress) ? 2 : 0) + (route.isPaired ? 0 : 1);
   return ranked.sort((first, second) => rank(first) - rank(second));
 }

@@ -2,13 +2,16 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { throwIfCancelled } from '../../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
 import { asWriteFailure, cannotWrite, reasonOf } from '../failures.ts';
+import { limitConnecting } from '../http-client.ts';
 import { backOff, idleTimeoutMs, TimeoutError, UPLOAD_PATIENCE } from '../patience.ts';
 import type { FileInfo } from '../storage.ts';
-import { askNameNode } from './namenodes.ts';
 import { statTarget } from './namespace.ts';
+import { noteDead } from './routes.ts';
 import type { Target } from './target.ts';
+import { creationMode } from './umask.ts';
+import { uploadUrl } from './upload-route.ts';
 import { Refusal } from './webhdfs.ts';
 
 const UPLOAD_ATTEMPTS = 5;
@@ -17,7 +20,7 @@ export interface Upload {
   readonly size: number;
   /** Called again for each attempt. */
   open(): Readable;
-  /** In octal digits. By default, the cluster's. */
+  /** In octal digits. By default, what the umask or a default ACL gives. */
   readonly permission?: number;
 }
 
@@ -32,6 +35,7 @@ async function send(url: URL, body: Readable, signal: AbortSignal): Promise<void
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request.on('response', resolve).on('error', reject);
+      limitConnecting(request);
       request.on('timeout', () => reject(new TimeoutError('answer', timeout)));
       body.on('error', reject).pipe(request);
     });
@@ -50,9 +54,9 @@ export async function upload(
   signal: AbortSignal,
 ): Promise<FileInfo> {
   const { location } = target;
-  const create = { op: 'CREATE', noredirect: 'true', overwrite: 'true', ...(permission && { permission }) };
+  const create = { overwrite: 'true', ...(permission ? { permission } : await creationMode('file')) };
   for (let attempt = 1; ; attempt++) {
-    const url = new URL(await askNameNode<string>(target, create, 'Location', signal).catch(asWriteFailure));
+    const url = await uploadUrl(target, create, signal).catch(asWriteFailure);
     try {
       await send(url, open(), signal);
       // A DataNode closes a cut upload as a shorter file.
@@ -65,6 +69,7 @@ export async function upload(
       const final = refusal?.asFinalError(target);
       if (final?.code === 'ACCESS_DENIED') asWriteFailure(final);
       if (refusal?.exception.includes('Quota')) throw cannotWrite('LIMIT_EXCEEDED', location, reasonOf(error));
+      if (!refusal && !(error instanceof SpringbokError)) noteDead({ webAddress: url.host });
       if (attempt === UPLOAD_ATTEMPTS) throw cannotWrite('UNAVAILABLE', location, reasonOf(error));
       await backOff(attempt, signal);
     }

@@ -8,7 +8,14 @@ import type { Target } from './target.ts';
 
 export type Parameters = Readonly<Record<string, string | number>>;
 
-const METHODS: Readonly<Record<string, string>> = { CREATE: 'PUT', MKDIRS: 'PUT', RENAME: 'PUT', DELETE: 'DELETE' };
+const METHODS: Readonly<Record<string, string>> = {
+  CREATE: 'PUT',
+  MKDIRS: 'PUT',
+  RENAME: 'PUT',
+  SETACL: 'PUT',
+  SETOWNER: 'PUT',
+  DELETE: 'DELETE',
+};
 
 export const client = new HttpClient();
 

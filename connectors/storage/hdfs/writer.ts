@@ -7,9 +7,9 @@ import { cleanUpSignal } from '../patience.ts';
 import type { Entry, StorageContext } from '../storage.ts';
 import { TEMPORARY_PREFIX, withWriteId } from '../write-ids.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from '../writer.ts';
-import { change, deleteTree, rename } from './changes.ts';
-import { askNameNode } from './namenodes.ts';
+import { change, deleteTree, makeFolder, rename } from './changes.ts';
 import { statTarget } from './namespace.ts';
+import { inheritFrom, makeSharedFolder, parentOf } from './permissions.ts';
 import { resolveTarget, type Target } from './target.ts';
 import { moveToTrash } from './trash.ts';
 import { upload } from './upload.ts';
@@ -41,6 +41,8 @@ async function put(location: string, content: Content, mode: PutMode, context: S
   const uploadTo = async (place: string): Promise<Entry['identity']> =>
     (await upload(await targetOf(place, context), { size: sizeOf(content), open }, context.signal)).identity;
   if (mode === 'direct') return uploadTo(location).then(() => true);
+  // HDFS would give a missing folder the permission of the one above it, whatever the umask.
+  await makeFolder(parentOf(await targetOf(location, context)), context.signal);
   return withWriteId(async (id) => {
     const temporary = childLocation(parentLocation(location), TEMPORARY_PREFIX + id);
     let identity: string | undefined;
@@ -60,14 +62,16 @@ async function put(location: string, content: Content, mode: PutMode, context: S
 }
 
 async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
+  const [file, folder] = [await targetOf(location, context), parentOf(await targetOf(target, context))];
   for (let attempt = 1; ; attempt++) {
     try {
+      await inheritFrom(folder, file, context.signal);
       await renameTo(location, target, false, context);
       return true;
     } catch (error) {
       if (!(await stat(location, context))) return false;
       if (attempt === MOVE_ATTEMPTS) throw error;
-      await call(parentLocation(target), { op: 'MKDIRS' }, context);
+      await makeFolder(folder, context.signal);
     }
   }
 }
@@ -93,11 +97,5 @@ export const writer: StorageWriter = {
     });
   },
 
-  async makeSharedFolder(location, context) {
-    const parent = parentLocation(location);
-    await call(parent, { op: 'MKDIRS' }, context);
-    const [target, status] = [await targetOf(parent, context), { op: 'GETFILESTATUS' }];
-    const { permission } = await askNameNode<{ permission: string }>(target, status, 'FileStatus', context.signal);
-    await call(location, { op: 'MKDIRS', permission }, context);
-  },
+  makeSharedFolder: async (location, context) => makeSharedFolder(await targetOf(location, context), context.signal),
 };

@@ -23,6 +23,21 @@ describe.skipIf(!env)('Azure Blob', () => {
     upload: (folder) => uploadToAzure(env, folder, root),
     remove: (location) => removeFromAzure(env, location),
     putObject,
+    async shortenPages() {
+      const permissions = ContainerSASPermissions.parse('rl');
+      const expiresOn = new Date(Date.now() + 3_600_000);
+      const signed = new URL(await (await azureContainer(env, root)).generateSasUrl({ permissions, expiresOn }));
+      let pages = 0;
+      await interceptWith((request, forward) => {
+        pages++;
+        request.url += '&maxresults=7';
+        return forward();
+      });
+      // A shared access signature, unlike the account key, lets the proxy ask for small pages.
+      const proxied = /BlobEndpoint=[^;]+/.exec(process.env.AZURE_STORAGE_CONNECTION_STRING ?? '')?.[0];
+      t.stubEnv({ AZURE_STORAGE_CONNECTION_STRING: `${proxied};SharedAccessSignature=${signed.search.slice(1)}` });
+      return () => pages;
+    },
   });
 
   it('takes an empty blob with blobs below it for a folder, as in a hierarchical namespace', async () => {
@@ -36,24 +51,6 @@ describe.skipIf(!env)('Azure Blob', () => {
     await putObject('doubled//part', 'x');
     const [folder] = await t.list(`${root}/doubled`);
     expect(await t.list(folder.location)).toMatchObject([{ kind: 'file', location: `${root}/doubled//part` }]);
-  });
-
-  it('lists every page', async () => {
-    const names = (await t.list(`${root}/tree`)).map(({ name }) => name);
-    const permissions = ContainerSASPermissions.parse('rl');
-    const expiresOn = new Date(Date.now() + 3_600_000);
-    const signed = new URL(await (await azureContainer(env, root)).generateSasUrl({ permissions, expiresOn }));
-    let pages = 0;
-    await interceptWith((request, forward) => {
-      pages++;
-      request.url += '&maxresults=1';
-      return forward();
-    });
-    // A shared access signature, unlike the account key, lets the proxy ask for small pages.
-    const proxied = /BlobEndpoint=[^;]+/.exec(process.env.AZURE_STORAGE_CONNECTION_STRING ?? '')?.[0];
-    t.stubEnv({ AZURE_STORAGE_CONNECTION_STRING: `${proxied};SharedAccessSignature=${signed.search.slice(1)}` });
-    expect((await t.list(`${root}/tree`)).map(({ name }) => name).sort()).toEqual(names.sort());
-    expect(pages).toBeGreaterThan(3);
   });
 
   it.each([

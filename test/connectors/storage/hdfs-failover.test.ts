@@ -1,5 +1,6 @@
 import { afterAll, expect, it } from 'vitest';
 import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
+import { closeStorages } from '../../../connectors/storage/index.ts';
 import { startHaHdfs } from '../../services/hdfs-ha.ts';
 import { uploadToHdfs } from '../../support/upload.ts';
 import { LARGE, useEnv } from './suite.ts';
@@ -9,7 +10,9 @@ const cluster = await startHaHdfs();
 afterAll(() => cluster?.stop());
 useEnv({ ...cluster?.env });
 
-it('reads on through a real failover and the death of its own DataNode', async ({ skip }) => {
+it('reads on through a real failover, past an Observer, and through the death of its own DataNode', async ({
+  skip,
+}) => {
   if (!cluster) return skip();
   const env = { ...cluster.env, TEST_WEBHDFS_URL: `webhdfs://${cluster.nameNodes[0].httpAddress}` };
   await t.withFiles({ large: LARGE }, (folder) => uploadToHdfs(env, folder, '/data', { blockSize: 128 * 1024 }));
@@ -29,6 +32,12 @@ it('reads on through a real failover and the death of its own DataNode', async (
   while (!isDone) await readLocalBytes();
   await failover;
   await readLocalBytes();
+
+  await cluster.makeObserver();
+  const active = { ...env, TEST_WEBHDFS_URL: `webhdfs://${cluster.nameNodes[1].httpAddress}` };
+  await t.withFiles({ fresh: 'fresh' }, (folder) => uploadToHdfs(active, folder, '/data'));
+  await closeStorages();
+  expect((await t.list(`${cluster.url}/data`)).map(({ name }) => name)).toEqual(['fresh', 'large']);
 
   await cluster.killDataNode(paired.pid);
   expect(await readLocalBytes()).toBe(0);

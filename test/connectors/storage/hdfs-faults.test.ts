@@ -1,10 +1,18 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
-import { storageFor } from '../../../connectors/storage/index.ts';
+import { storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';
 import { freeAddress } from '../../services/support/network.ts';
-import { removeFromHdfs, uploadToHdfs } from '../../support/upload.ts';
-import { type Certificate, faultProxy, type Intercept, never, type Reply, selfSignedCertificate } from './servers.ts';
+import { callHdfs, removeFromHdfs, uploadToHdfs } from '../../support/upload.ts';
+import {
+  type Certificate,
+  faultProxy,
+  type Intercept,
+  never,
+  type Reply,
+  selfSignedCertificate,
+  serve,
+} from './servers.ts';
 import { LARGE, useEnv } from './suite.ts';
 import * as t from './support.ts';
 
@@ -37,7 +45,8 @@ describe.skipIf(!env)('HDFS behind proxies that inject faults', () => {
       };
       return faultProxy(`127.0.0.1:${infoPort}`, record, tls);
     };
-    const rewritePorts: Intercept = async (_, forward) => {
+    const rewritePorts: Intercept = async ({ url }, forward) => {
+      if (url === '/isActive') return forward();
       const { status, body } = await forward();
       const reply = JSON.parse(String(body));
       for (const block of reply.LocatedBlocks?.locatedBlocks ?? []) {
@@ -101,6 +110,31 @@ describe.skipIf(!env)('HDFS behind proxies that inject faults', () => {
     await t.expectFailure(t.readWhole(`${root}/large`, t.newContext({ signal: controller.signal })), 'CANCELLED');
   });
 
+  it('uploads to another DataNode than one that has failed', async () => {
+    const tries: string[] = [];
+    const broken = await serve((request) => {
+      tries.push(request.url ?? '');
+      request.destroy();
+    });
+    const [first] = await dataNodesOnThisHost(env.TEST_WEBHDFS_URL);
+    const located = JSON.parse(await callHdfs(env, 'GET', `${path}/small`, { op: 'GET_BLOCK_LOCATIONS' }));
+    const nodes: { name: string; infoPort: number }[] = located.LocatedBlocks.locatedBlocks[0].locations;
+    const realAddress = `127.0.0.1:${nodes.find(({ name }) => name === first)?.infoPort}`;
+    const others = nodes.map(({ name }) => name).filter((name) => name !== first);
+    // Like a NameNode whose client shares a host with the broken DataNode, it offers that one unless told not to.
+    const proxy = await faultProxy(nameNode, async (request, forward) => {
+      if (/op=CREATE(?!.*excludedatanodes)/.test(request.url ?? '')) request.url += `&excludedatanodes=${others}`;
+      const { status, body } = await forward();
+      return { status, body: String(body).replaceAll(realAddress, broken) };
+    });
+    for (const name of ['one', 'two', 'three', 'four', 'five', 'six']) {
+      const location = `webhdfs://${proxy}${path}/${name}`;
+      await (await writerFor(location)).put(location, Buffer.from(name), 'direct', t.newContext());
+      expect(String(await t.readWhole(`${env.TEST_WEBHDFS_URL}${path}/${name}`))).toBe(name);
+    }
+    expect(tries).toHaveLength(1);
+  });
+
   it('reads swebhdfs://', async () => {
     const certificate = selfSignedCertificate();
     const { root } = await withDataNodes(() => pass, certificate);
@@ -110,7 +144,9 @@ describe.skipIf(!env)('HDFS behind proxies that inject faults', () => {
 
   it('passes over a dead and a standby NameNode, and remembers the active one', async () => {
     let asked = 0;
-    const standby = await faultProxy(nameNode, () => refusal('StandbyException', `Request ${++asked}`));
+    const standby = await faultProxy(nameNode, ({ url }, forward) =>
+      url === '/isActive' ? forward() : refusal('StandbyException', `Request ${++asked}`),
+    );
     const addresses = [await freeAddress(), standby, nameNode].flatMap((address, id) => [
       [`dfs.namenode.rpc-address.lake.${id}`, address],
       [`dfs.namenode.http-address.lake.${id}`, address],

@@ -59,7 +59,8 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
       ports.set(dataNode, { xferPort: server.address().port });
     }
     const countWebReads = (_, forward) => ++seen.webReads && forward();
-    const nameNode = await faultProxy(new URL(env.TEST_WEBHDFS_URL).host, async (_, forward) => {
+    const nameNode = await faultProxy(new URL(env.TEST_WEBHDFS_URL).host, async ({ url }, forward) => {
+      if (url === '/isActive') return forward();
       const { status: code, body } = await forward();
       const reply = JSON.parse(String(body));
       if (reply.FileStatus) Object.assign(reply.FileStatus, status);

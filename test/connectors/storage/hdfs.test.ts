@@ -19,13 +19,8 @@ describe.skipIf(!env)('HDFS', () => {
   const upload = (folder: string) =>
     uploadToHdfs(env, folder, path, { blockSize: BLOCK, replication: 1, overwrite: true });
   const blocksOf = async (location: string) => (await storage.locate?.(await t.fileAt(location), t.newContext())) ?? [];
-  storageSuite({ name: 'hdfs', root, env, upload, remove: (at) => removeFromHdfs(env, at.replace('hdfs://', '')) });
-
-  it('lists every page, wherever odd names fall', async () => {
-    const names = Array.from({ length: 120 }, (_, index) => `é &+%#;=${index}`);
-    await Promise.all(names.map((name) => callHdfs(env, 'PUT', `${path}/many/${name}`, { op: 'MKDIRS' })));
-    expect((await t.list(`${root}/many`)).map(({ name }) => name)).toEqual(names.sort());
-  });
+  const remove = (location: string) => removeFromHdfs(env, location.replace('hdfs://', ''));
+  storageSuite({ name: 'hdfs', root, env, upload, remove });
 
   it('needs no configuration for webhdfs://', async () => {
     t.stubEnv({ HADOOP_CONF_DIR: undefined });
@@ -89,6 +84,20 @@ describe.skipIf(!env)('HDFS', () => {
     writer.end(LARGE.subarray(200_000));
     await closed;
     expect(t.digest(await t.readWhole(`${root}/open`))).toBe(t.digest(LARGE));
+  });
+
+  it('refuses a file that is open with a length in the middle of a row', async () => {
+    await t.withFiles({ 'rows.csv': '1,100\n2,12' }, upload);
+    const append = await callHdfs(env, 'POST', `${path}/rows.csv`, { op: 'APPEND', noredirect: true });
+    const writer = request(JSON.parse(append).Location, { method: 'POST', agent: false });
+    const closed = new Promise((resolve) => writer.on('response', (response) => response.resume().on('end', resolve)));
+    writer.write('3');
+    const located = () => callHdfs(env, 'GET', `${path}/rows.csv`, { op: 'GET_BLOCK_LOCATIONS' });
+    await expect.poll(located, { timeout: 60_000 }).toContain('"isUnderConstruction":true');
+    await t.expectFailure(t.readWhole(`${root}/rows.csv`), 'BAD_DATA', 'still being written');
+    writer.end('45\n');
+    await closed;
+    expect(String(await t.readWhole(`${root}/rows.csv`))).toBe('1,100\n2,12345\n');
   });
 
   describe('with erasure coding', () => {

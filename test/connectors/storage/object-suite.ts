@@ -11,6 +11,8 @@ interface ObjectSubject extends Subject {
   putObject(key: string, body: Buffer | string, contentEncoding?: string): Promise<unknown>;
 }
 
+export const SLOW_DOWN = { status: 503, body: '<Error><Code>SlowDown</Code><Message>Busy</Message></Error>' };
+
 /** The suite of every storage, and what object stores must do besides. */
 export function objectStorageSuite(subject: ObjectSubject) {
   const { root, env = {}, address, putObject } = subject;
@@ -87,6 +89,29 @@ export function objectStorageSuite(subject: ObjectSubject) {
     const file = await t.fileAt(large);
     await interceptWith(async (_, forward) => ({ ...(await forward()), fault: { after: 0, kind: 'cut' } }));
     await t.expectFailure(readBytes(file, { start: 0, end: 10 }, t.newContext()), 'UNAVAILABLE', large);
+  });
+
+  it('asks again after a request that gets no answer', async () => {
+    const asked = new Set<string>();
+    await interceptWith(({ method, url }, forward) => {
+      const isFirst = !asked.has(`${method} ${url}`);
+      asked.add(`${method} ${url}`);
+      return isFirst ? never() : forward();
+    });
+    t.stubEnv({ SPRINGBOK_STORAGE_TIMEOUT: '1' });
+    expect(t.digest(await t.readWhole(large))).toBe(t.digest(LARGE));
+    expect(await t.list(`${root}/tree2`)).toHaveLength(1);
+  });
+
+  it('waits longer than its SDK when it is told to slow down, but not for ever', async () => {
+    const file = await t.fileAt(large);
+    let refusals = 4;
+    await interceptWith((_, forward) => (refusals-- > 0 ? SLOW_DOWN : forward()));
+    const read = () => readBytes(file, { start: 0, end: file.size }, t.newContext());
+    expect(t.digest(await read())).toBe(t.digest(LARGE));
+    refusals = Infinity;
+    t.stubEnv({ SPRINGBOK_STORAGE_TIMEOUT: '0.3' });
+    await t.expectFailure(read(), 'UNAVAILABLE', large);
   });
 
   it('leaves a silent body when cancelled', async () => {

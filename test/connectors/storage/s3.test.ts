@@ -1,8 +1,11 @@
-import { describe, expect, it } from 'vitest';
-import { readBytes } from '../../../connectors/storage/index.ts';
+import { createHash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import type { S3 } from '@aws-sdk/client-s3';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { writerFor } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';
 import { removeFromS3, uploadToS3, withS3 } from '../../support/upload.ts';
-import { objectStorageSuite } from './object-suite.ts';
+import { objectStorageSuite, SLOW_DOWN } from './object-suite.ts';
 import { LARGE } from './suite.ts';
 import * as t from './support.ts';
 
@@ -27,6 +30,15 @@ describe.skipIf(!env)('S3', () => {
     address: new URL(env.AWS_ENDPOINT_URL).host,
     upload: (folder) => uploadToS3(env, folder, root),
     remove: (location) => removeFromS3(env, location),
+    async shortenPages() {
+      // A request's signature covers its query, so a proxy cannot ask for small pages.
+      const { S3, ListObjectsV2Command } = await import('@aws-sdk/client-s3');
+      const spy = vi.spyOn(S3.prototype, 'listObjectsV2').mockImplementation(function (this: S3, input) {
+        return this.send(new ListObjectsV2Command({ ...input, MaxKeys: 7 }));
+      });
+      onTestFinished(() => spy.mockRestore());
+      return () => spy.mock.calls.length;
+    },
     putObject: (Key, Body, ContentEncoding) =>
       withS3(env, (s3) => s3.putObject({ Bucket, Key, Body, ContentEncoding, ContentLength: Body.length })),
   });
@@ -68,35 +80,33 @@ aws_secret_access_key=${env.AWS_SECRET_ACCESS_KEY}\n`;
     expect(regions).toEqual(['us-east-1', 'eu-west-1', 'eu-west-1']);
   });
 
-  it('retries when it is told to slow down, but not for ever', async () => {
-    const file = await t.fileAt(large);
-    let refusals = 2;
-    await interceptWith((_, forward) =>
-      refusals-- > 0 ? { status: 503, body: '<Error><Code>SlowDown</Code><Message>Busy</Message></Error>' } : forward(),
-    );
-    const read = () => readBytes(file, { start: 0, end: file.size }, t.newContext());
-    expect(t.digest(await read())).toBe(t.digest(LARGE));
-    refusals = Infinity;
-    await t.expectFailure(read(), 'UNAVAILABLE', large);
+  const create = async (name: string, content: Buffer) =>
+    (await writerFor(root)).put(`${root}/${name}`, content, 'create', t.newContext());
+
+  it.each([1000, 17 << 20])('sends a checksum with %i bytes, and again if they are damaged', async (size) => {
+    const content = t.sampleBytes(size);
+    const matches: boolean[] = [];
+    await interceptWith(async (request, forward) => {
+      if (request.method !== 'PUT') return forward();
+      const body = await buffer(request);
+      matches.push(request.headers['content-md5'] === createHash('md5').update(body).digest('base64'));
+      if (matches.length === 1) body[0] ^= 1;
+      return forward(body);
+    });
+    expect(await create(`checked-${size}`, content)).toBe(true);
+    expect(matches).toEqual(Array(size > 1000 ? 3 : 2).fill(true));
+    expect(t.digest(await t.readWhole(`${root}/checked-${size}`))).toBe(t.digest(content));
   });
 
-  it('lists every page', async () => {
-    // A page holds 1,000 keys, which take too long to upload. The proxy cuts the first real page short instead.
-    const names = (await t.list(`${root}/odd`)).map(({ name }) => name);
-    const short = await withS3(env, (s3) => s3.listObjectsV2({ Bucket, Prefix: 'odd/', Delimiter: '/', MaxKeys: 3 }));
-    let pages = 0;
+  it('uploads through SlowDown, and knows its own object after a lost reply', async () => {
+    let requests = 0;
     await interceptWith(async (_, forward) => {
+      if (++requests <= 3) return SLOW_DOWN;
       const reply = await forward();
-      if (++pages > 1) return reply;
-      let kept = 0;
-      const token = `<NextContinuationToken>${short.NextContinuationToken}</NextContinuationToken>`;
-      const body = String(reply.body)
-        .replace(/<CommonPrefixes>.*?<\/CommonPrefixes>/g, (element) => (++kept <= 3 ? element : ''))
-        .replace('<IsTruncated>false', `${token}<IsTruncated>true`);
-      return { status: 200, body };
+      return requests === 4 ? { status: 500, body: '' } : reply;
     });
-    expect((await t.list(`${root}/odd`)).map(({ name }) => name)).toEqual(names);
-    expect(pages).toBe(2);
+    expect(await create('once', Buffer.from('same'))).toBe(true);
+    expect(await create('once', Buffer.from('same'))).toBe(false);
   });
 
   it.each([

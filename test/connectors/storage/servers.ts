@@ -37,7 +37,10 @@ export interface Reply {
   fault?: { after: number; kind: 'cut' | 'stall' };
 }
 
-export type Intercept = (request: IncomingMessage, forward: () => Promise<Reply>) => Promise<Reply> | Reply;
+export type Intercept = (
+  request: IncomingMessage,
+  forward: (body?: Buffer) => Promise<Reply>,
+) => Promise<Reply> | Reply;
 
 export const never = () => new Promise<never>(() => {});
 
@@ -45,9 +48,11 @@ export const never = () => new Promise<never>(() => {});
 export function faultProxy(upstream: string, intercept: Intercept, tls?: Certificate) {
   const [host, port] = upstream.split(':');
   return serve(async (request, response) => {
-    const forward = async (): Promise<Reply> => {
+    const forward = async (body?: Buffer): Promise<Reply> => {
       const { method, url: path, headers } = request;
-      const outgoing = http.request({ host, port, method, path, headers, agent: false }).end();
+      const outgoing = http
+        .request({ host, port, method, path, headers, agent: false })
+        .end(body ?? (await buffer(request)));
       const [reply] = (await once(outgoing, 'response')) as [IncomingMessage];
       return { status: reply.statusCode ?? 0, headers: reply.headers, body: await buffer(reply) };
     };

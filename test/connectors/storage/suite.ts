@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it, vi } from 'vitest';
-import { childLocation, closeStorages, readBytes, storageFor } from '../../../connectors/storage/index.ts';
+import { childLocation, closeStorages, readBytes, storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import * as t from './support.ts';
 
 export interface Subject {
@@ -9,13 +9,18 @@ export interface Subject {
   /** A folder for this suite alone. */
   root: string;
   env?: Record<string, string | undefined>;
+  /** Makes listings come in pages of at most 50 for the rest of a test, and gives a way to count them. */
+  shortenPages?(): Promise<() => number>;
   /** Copies a local folder over the root. */
   upload(folder: string): Promise<void>;
   remove(location: string): Promise<void>;
 }
 
 export const LARGE = t.sampleBytes(300_000);
-const ODD_NAMES = ['100%', 'a%20b', 'a+b', 'a;b=c', 'a b', 't=10%3A00', '#1', 'a?b&c', "it's", 'größe 数据 🦌'];
+const ODD_NAMES = [
+  ...['100%', 'a%20b', 'a+b', 'a;b=c', 'a b', 't=10%3A00', '#1', 'a?b&c', "it's", 'größe 数据 🦌'],
+  ...[' edges ', '<&amp;">', '{a}[*]', '007', 'a\tb\nc'],
+];
 
 export function useEnv(env: Record<string, string | undefined>) {
   beforeEach(() => t.stubEnv(env));
@@ -26,10 +31,12 @@ export function useEnv(env: Record<string, string | undefined>) {
 }
 
 /** What every storage with folders must do. It leaves `LARGE` at `<root>/large` for further tests. */
-export function storageSuite({ name, root, env = {}, upload, remove }: Subject) {
+export function storageSuite({ name, root, env = {}, upload, remove, shortenPages }: Subject) {
+  // Azure's SDK leaves a carriage return in a listing escaped.
+  const oddNames = name === 'azure' ? ODD_NAMES : [...ODD_NAMES, 'a\rb'];
   const at = (path: string) => childLocation(root, path);
   const put = (files: t.Files) => t.withFiles(files, upload);
-  const odd = Object.fromEntries(ODD_NAMES.map((odd) => [`odd/${odd}/${odd}`, odd]));
+  const odd = Object.fromEntries(oddNames.map((odd) => [`odd/${odd}/${odd}`, odd]));
   const tree = { 'tree/a.csv': 'a', 'tree/.hidden': 'hh', 'tree/_SUCCESS': '', 'tree/sub/b': 'b', 'tree2/c': 'c' };
   useEnv(env);
   beforeAll(() => put({ large: LARGE, ...odd, ...tree }));
@@ -58,12 +65,35 @@ export function storageSuite({ name, root, env = {}, upload, remove }: Subject) 
 
   it('keeps odd names as they are', async () => {
     const folders = await t.list(at('odd'));
-    expect(folders.map((folder) => folder.name).sort()).toEqual(ODD_NAMES.toSorted());
+    expect(folders.map((folder) => folder.name).sort()).toEqual(oddNames.toSorted());
     for (const folder of folders) {
       const files = await t.list(folder.location);
       expect(files.map((file) => file.location)).toEqual([at(`odd/${folder.name}/${folder.name}`)]);
       expect(String(await t.readWhole(files[0].location))).toBe(folder.name);
     }
+  });
+
+  it('lists odd names over more than one page, each once', async () => {
+    // A mark that is misread on its way back to the server sorts before or after all of these.
+    const names = Array.from({ length: 54 }, (_, index) => `${oddNames.join('')} ${index}`);
+    const isFolder = (index: number) => index % 4 === 0;
+    await put(Object.fromEntries(names.map((name, index) => [`many/${name}${isFolder(index) ? '/file' : ''}`, 'x'])));
+    const countPages = await shortenPages?.();
+    const listed = (await t.list(at('many'))).map(({ kind, location }) => `${kind} ${location}`);
+    const expected = names.map((name, index) => `${isFolder(index) ? 'directory' : 'file'} ${at(`many/${name}`)}`);
+    expect(listed.sort()).toEqual(expected.sort());
+    if (countPages) expect(countPages()).toBeGreaterThan(1);
+  });
+
+  it.skipIf(name === 'azure')('writes, moves and removes odd names', async () => {
+    const [writer, context] = [await writerFor(root), t.newContext()];
+    for (const odd of oddNames) {
+      await writer.put(at(`staged/${odd}`), Buffer.from(odd), 'create', context);
+      expect(await writer.move(at(`staged/${odd}`), at(`moved/${odd}/${odd}`), context)).toBe(true);
+      expect(String(await t.readWhole(at(`moved/${odd}/${odd}`)))).toBe(odd);
+    }
+    await writer.removeTree(at('moved'), context);
+    expect(await t.stat(at('moved'))).toBeUndefined();
   });
 
   it('reads exactly any range, and counts its bytes', async () => {
