@@ -12,6 +12,14 @@ const PLAIN_NUMBER = /^-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
 const spelling = (cell: readonly Token[]): string => cell.map(({ text }) => text).join('');
 
+/** A parameter that is an integer comes in brackets. */
+function withoutBrackets(cell: Token[]): Token[] {
+  const inner = cell.slice(1, -1);
+  return cell[0]?.text === '(' && cell.at(-1)?.text === ')' && inner.length < 3 && PLAIN_NUMBER.test(spelling(inner))
+    ? inner
+    : cell;
+}
+
 function kindOf(cell: readonly Token[]): Kind {
   const [first, second] = cell;
   if (cell.length === 1 && isWord(first, 'NULL')) return 'null';
@@ -41,7 +49,7 @@ export function withMixedColumnsAsText(values: string, dialect: Dialect): string
   const rows = splitAtCommas(tokenize(values, dialect).slice(1));
   if (!rows.every((row) => row[0]?.text === '(' && closingBracket(row, 0) === row.length - 1)) return values;
   const withoutAlias = (cell: Token[]): Token[] => (isWord(cell.at(-2), 'AS') ? cell.slice(0, -2) : cell);
-  const table = rows.map((row) => splitAtCommas(row.slice(1, -1)).map(withoutAlias));
+  const table = rows.map((row) => splitAtCommas(row.slice(1, -1)).map(withoutAlias).map(withoutBrackets));
   const columns = (table[0] ?? []).map((_, at) => table.flatMap((cells) => (cells[at] ? [cells[at]] : [])));
   const edits = columns.filter(isMixed).flatMap((cells) => cells.flatMap((cell) => asText(values, cell)));
   return applyEdits(values, edits);

@@ -1,0 +1,52 @@
+import { afterAll, describe, expect, it } from 'vitest';
+import { connect, type Parameter } from '../../coordinator/index.ts';
+
+const db = await connect({ threads: 1 });
+afterAll(() => db.close());
+
+const BIG = 9007199254740993n;
+
+describe.each(['standard', 'impala'])('in the %s dialect', (dialect) => {
+  const echo = async (value: Parameter) => {
+    await db.rows(`SET dialect = ${dialect}`);
+    return (await db.rows('SELECT ? AS value', [value]))[0].value;
+  };
+
+  // biome-ignore format: one case to a line
+  it.each<[string, Parameter, unknown]>([
+    ['an integer beside a decimal', [10, '19.99', null], ['10.00', '19.99', null]],
+    ['a long integer beside a fraction', [BIG, 0.5], [`${BIG}.0`, '0.5']],
+    ['a long integer as text', [1, `${BIG}`], [1n, BIG]],
+    ['a long decimal beside a fraction', [-1.5e-7, '0.12345678901234567891'], ['-0.00000015000000000000', '0.12345678901234567891']],
+    ['numbers that DOUBLE holds', [1, 0.1 + 0.2, 1e300, Number.NaN, '19.990'], [1, 0.1 + 0.2, 1e300, Number.NaN, 19.99]],
+    ['an integer beyond 128 bits', [1, 2n ** 130n], ['1', `${2n ** 130n}`]],
+    ['lists in a list', [[10], [], null, ['19.99']], [['10.00'], [], null, ['19.99']]],
+    ['fields in any order and case', [{ a: 10, b: 'x' }, { b: '007', A: '19.99' }], [{ a: '10.00', b: 'x' }, { a: '19.99', b: '007' }]],
+    ['lists in structs in a list', [{ a: [BIG] }, { a: [0.5] }], [{ a: [`${BIG}.0`] }, { a: ['0.5'] }]],
+    ['fields that share no type', { a: 10, b: '19.99' }, { a: 10, b: '19.99' }],
+    ['the keys and values of a map', new Map<Parameter, Parameter>([[1, BIG], ['1.5', 0.5]]), new Map([['1.0', `${BIG}.0`], ['1.5', '0.5']])],
+  ])('a parameter keeps %s', async (_, value, expected) => {
+    expect(await echo(value)).toEqual(expected);
+  });
+
+  it.each<[string, Parameter]>([
+    ['a code beside a number', [1, '007']],
+    ['a truth value beside a number', [true, 2]],
+    ['a long integer beside a huge number', [BIG, 1e300]],
+    ['a long integer beside NaN', [BIG, Number.NaN]],
+    ['text beside a list', [[1], '[1.5]']],
+    ['text beside a Date', [new Date(0), '2024-01-01 00:00:00.123456789']],
+  ])('a parameter is refused with %s', async (_, value) => {
+    await expect(echo(value)).rejects.toMatchObject({ code: 'INVALID_QUERY', message: expect.stringContaining('$1') });
+  });
+
+  it('the rows of an INSERT do not round each other', async () => {
+    await db.rows(`SET dialect = ${dialect}`);
+    await db.rows(`CREATE TEMPORARY TABLE ${dialect} (a DECIMAL(20,2), b DECIMAL(20,2))`);
+    await db.rows(`INSERT INTO ${dialect} VALUES (?, ?), (?, ?)`, [-10, BIG, '19.99', 0.5]);
+    expect(await db.rows(`SELECT * FROM ${dialect} ORDER BY a`)).toEqual([
+      { a: '-10.00', b: `${BIG}.00` },
+      { a: '19.99', b: '0.50' },
+    ]);
+  });
+});
