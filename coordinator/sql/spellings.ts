@@ -1,6 +1,6 @@
 import { quoteName } from '../../kernel/index.ts';
 import type { Edit } from './edited-sql.ts';
-import { isWord, type Token, tokenize, unquote } from './lexer.ts';
+import { closingBracket, isWord, type Token, tokenize, unquote } from './lexer.ts';
 
 const QUERY_WORDS = ['SELECT', 'WITH', 'FROM', 'VALUES', 'PIVOT', 'UNPIVOT', 'PIVOT_WIDER', 'PIVOT_LONGER'];
 const SET_WORDS = ['UNION', 'EXCEPT', 'INTERSECT', 'ALL', 'DISTINCT'];
@@ -8,6 +8,19 @@ const DESCRIBING_WORDS = ['DESCRIBE', 'DESC', 'SUMMARIZE'];
 
 export function startsQuery(token: Token | undefined): boolean {
   return token?.text === '(' || isWord(token, ...QUERY_WORDS, ...DESCRIBING_WORDS, 'TABLE');
+}
+
+/** The position of a statement's first word after its WITH clause, if it has one. */
+export function afterWithClause(tokens: readonly Token[]): number {
+  if (!isWord(tokens[0], 'WITH')) return 0;
+  const body = tokens.findIndex(
+    ({ text, depth }, index) =>
+      depth === 0 &&
+      text === '(' &&
+      isWord(tokens[index - 1], 'AS', 'MATERIALIZED') &&
+      tokens[closingBracket(tokens, index) + 1]?.text !== ',',
+  );
+  return body < 0 ? 0 : closingBracket(tokens, body) + 1;
 }
 
 /** The kernel refuses these as a name, or as the first part of one. */

@@ -1,7 +1,8 @@
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Dialect } from '../settings.ts';
+import { parseInsert } from '../writes/parse-insert.ts';
 import { isWord, type Token, textOf, tokenize, unquote } from './lexer.ts';
-import { startsQuery } from './spellings.ts';
+import { afterWithClause, startsQuery } from './spellings.ts';
 
 export type Statement =
   | { readonly kind: 'query'; readonly sql: string }
@@ -69,18 +70,16 @@ function describesTable([first, second, third]: readonly Token[], dialect: Diale
   return hasQualifier || dialect === 'impala';
 }
 
-/** The query whose rows an INSERT or a CREATE would write. */
-function queryWithin(tokens: readonly Token[]): readonly Token[] {
-  const isCreate = isWord(tokens[0], 'CREATE');
-  if (!isCreate && !isWord(tokens[0], 'INSERT')) return tokens;
-  const start = tokens.findIndex(
-    (token, index) =>
-      token.depth === 0 &&
-      (isCreate
-        ? isWord(tokens[index - 1], 'AS') && startsQuery(token)
-        : isWord(token, 'SELECT', 'WITH', 'VALUES', 'FROM')),
-  );
-  return start < 0 ? [] : tokens.slice(start);
+const isInsert = (tokens: readonly Token[]): boolean => isWord(tokens[afterWithClause(tokens)], 'INSERT');
+
+/** The query that EXPLAIN shows. For a write that is the query of its rows, which ANALYZE does not take. */
+function explainedQuery(sql: string, tokens: readonly Token[], analyze: boolean, dialect: Dialect): string | undefined {
+  if (isInsert(tokens)) return analyze ? undefined : parseInsert(textOf(sql, tokens), dialect).query;
+  const start =
+    isWord(tokens[0], 'CREATE') && !analyze
+      ? tokens.findIndex((token, index) => token.depth === 0 && isWord(tokens[index - 1], 'AS') && startsQuery(token))
+      : 0;
+  return startsQuery(tokens[start]) ? textOf(sql, tokens.slice(start)) : undefined;
 }
 
 export function parseStatement(sql: string, dialect: Dialect): Statement {
@@ -93,13 +92,12 @@ export function parseStatement(sql: string, dialect: Dialect): Statement {
   const text = sql.slice(0, tokens.at(-1)?.end);
   if (isWord(first, 'EXPLAIN')) {
     const analyze = isWord(rest[0], 'ANALYZE', 'ANALYSE');
-    const query = analyze ? rest.slice(1) : queryWithin(rest);
-    return startsQuery(query[0])
-      ? { kind: 'explain', sql: textOf(sql, query), analyze }
+    const query = explainedQuery(sql, rest.slice(Number(analyze)), analyze, dialect);
+    return query
+      ? { kind: 'explain', sql: query, analyze }
       : expected('EXPLAIN [ANALYZE] query, EXPLAIN INSERT ... query or EXPLAIN CREATE TABLE ... AS query');
   }
-  const isInsert = isWord(first, 'WITH') && tokens.some((token) => token.depth === 0 && isWord(token, 'INSERT'));
-  if (isInsert || isWord(first, 'INSERT', 'COPY')) return { kind: 'write', sql: text };
+  if (isInsert(tokens) || isWord(first, 'COPY')) return { kind: 'write', sql: text };
   if (isWord(first, 'SET')) return parseSet(sql, rest);
   if (isWord(first, 'SHOW') && isWord(rest[0], 'QUERIES') && rest.length === 1) return { kind: 'showQueries' };
   if (isWord(first, ...DDL_WORDS) || describesTable(tokens, dialect)) return { kind: 'ddl', sql: text };

@@ -1,7 +1,7 @@
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Dialect } from '../settings.ts';
 import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize, unquote } from '../sql/lexer.ts';
-import { startsQuery } from '../sql/spellings.ts';
+import { afterWithClause, startsQuery } from '../sql/spellings.ts';
 import { withMixedColumnsAsText } from './mixed-values.ts';
 
 export interface Insert {
@@ -36,7 +36,7 @@ function valuesOf(sql: string, tokens: readonly Token[]): string {
 
 export function parseInsert(sql: string, dialect: Dialect): Insert & { readonly table: readonly string[] } {
   const tokens = tokenize(sql, dialect);
-  const start = tokens.findIndex((token) => token.depth === 0 && isWord(token, 'INSERT'));
+  const start = afterWithClause(tokens);
   let next = start + 1;
   const take = (...words: readonly string[]): boolean => {
     const isThere = words.every((word, index) => isWord(tokens[next + index], word));

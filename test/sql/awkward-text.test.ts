@@ -69,3 +69,8 @@ it("answers a short query beside long ones in a program that has libuv's default
   );
   expect(stdout).toBe("[ { n: 100 } ]\n[ 'CANCELLED', 'CANCELLED', 'CANCELLED', 'CANCELLED' ]\n");
 });
+
+it('explains an INSERT that starts with WITH', async () => {
+  const [lead, query] = [withTables('WITH insert AS (FROM {products})', folder), 'SELECT product FROM insert'];
+  expect(await db.rows(`EXPLAIN ${lead} INSERT INTO t ${query}`)).toEqual(await db.rows(`EXPLAIN ${lead} ${query}`));
+});
