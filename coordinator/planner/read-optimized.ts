@@ -15,6 +15,7 @@ import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
 import { matchTextKeysWithNumbers } from './rules/match-text-keys-with-numbers.ts';
 import { pruneColumns } from './rules/prune-columns.ts';
 import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
+import { marksOfWrittenCasts } from './written-casts.ts';
 
 export interface OptimizedQuery extends Branch {
   readonly hasCollations: boolean;
@@ -39,13 +40,7 @@ function standIn(placeholder: number, { columns, estimatedRows }: Table): Table 
   return { name: String(placeholder), columns, estimatedRows, planScan };
 }
 
-async function readTemplate(
-  query: BoundQuery,
-  sql: string,
-  binder: Binder,
-  options: StatementOptions,
-): Promise<Template> {
-  if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
+async function readPlan(query: BoundQuery, sql: string, binder: Binder, options: StatementOptions): Promise<Template> {
   let optimized: { sql: string; syntax: QuerySyntax };
   try {
     optimized = await binder.optimize(sql, options);
@@ -64,8 +59,25 @@ async function readTemplate(
       hasCollations = true;
     },
   });
-  const pushed = pushFiltersIntoScans(dropOverriddenSorts(matchTextKeysWithNumbers(plan, query.syntax)));
-  return { ...pruneColumns({ plan: pushed, columns }), hasCollations, ids, weight: sql.length + optimized.sql.length };
+  return { plan, columns, hasCollations, ids, weight: sql.length + optimized.sql.length };
+}
+
+async function readTemplate(
+  query: BoundQuery,
+  sql: string,
+  binder: Binder,
+  options: StatementOptions,
+): Promise<Template> {
+  if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
+  let read = await readPlan(query, sql, binder, options);
+  let plan = matchTextKeysWithNumbers(read.plan);
+  // Only a join of text with numbers needs to know which casts the user wrote.
+  const marks = plan === read.plan ? [] : marksOfWrittenCasts(query.sql, query.syntax);
+  if (marks.length > 0) {
+    read = await readPlan(query, applyEdits(query.sql, [...query.places, ...marks]), binder, options);
+    plan = matchTextKeysWithNumbers(read.plan);
+  }
+  return { ...read, ...pruneColumns({ ...read, plan: pushFiltersIntoScans(dropOverriddenSorts(plan)) }) };
 }
 
 /** The kernel's optimised plan as a tree, with filters and columns in its scans. It is remembered by the query's text. */

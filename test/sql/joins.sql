@@ -79,3 +79,21 @@ LEFT JOIN {sales} s ON p.tags IS NOT DISTINCT FROM s.tags
 
 -- EXISTS with keys of different widths
 SELECT count(*) FROM {sales} s WHERE EXISTS (FROM {products} p WHERE p.product = s.customer AND p.parent <> s.product)
+
+-- a cast of another table's column of the same name leaves a text key lenient
+-- row: 1 | 1
+-- row: 2 | 2
+WITH codes AS MATERIALIZED (SELECT note AS customer FROM {sales} WHERE id < 0 UNION ALL VALUES ('1'), ('2.0'), ('2.6'), ('TEMP'))
+SELECT CAST(c.customer AS INTEGER), (c.customer + 0)::INT FROM codes JOIN {customers} c ON codes.customer = c.customer ORDER BY 1
+
+-- a text key is lenient in one join, and rounds by the user's cast in another
+-- row: 2.0 | 2
+-- row: 2.6 | 3
+WITH codes AS MATERIALIZED (SELECT note FROM {sales} WHERE id < 0 UNION ALL VALUES ('2.0'), ('2.6'))
+SELECT a.note, p.product FROM codes a JOIN {products} p ON a.note::BIGINT = p.product
+WHERE (SELECT count(*) FROM codes b JOIN {customers} c ON b.note = c.customer) = 1 ORDER BY 1
+
+-- computed text is a lenient key too, unless the user casts it
+-- row: 1 | 2
+WITH codes AS MATERIALIZED (SELECT note FROM {sales} WHERE id < 0 UNION ALL VALUES (' 2.0'), (' 2.6'))
+SELECT (SELECT count(*) FROM codes JOIN {products} ON trim(note) = product), (SELECT count(*) FROM codes JOIN {products} ON ('' || trim(note))::BIGINT = product)
