@@ -8,6 +8,8 @@ export function disabledOptimizers(role: Role): string[] {
     'late_materialization',
     // It would test a subquery's `random() < 0.5` for each row of a join above it.
     'filter_pullup',
+    // It picks a row whose sort key is NULL, if one thread has seen no other. The planner has a safe form of it.
+    'top_n_window_elimination',
     // The planner has already split each aggregate, by sizes that the kernel only guesses.
     ...(role === 'coordinator' ? [] : ['partial_aggregate_pushdown']),
     // An exchange's rows have no statistics, so the kernel would spoil the planner's order.

@@ -15,6 +15,15 @@ export const AGGREGATE_FUNCTIONS = names(`
 export const ORDER_SENSITIVE_AGGREGATES = names(`
   any_value arbitrary array_agg first group_concat last list listagg string_agg variant_group_object`);
 
+/**
+ * With two arguments, the kernel turns a NULL key of these into a value whenever it merges or exports their states.
+ * `arg_min_null` over a sort key in the order given here picks the same row.
+ */
+export const NULL_KEYED_AGGREGATES: ReadonlyMap<string, string> = new Map([
+  ['arg_min_nulls_last', "'ASC NULLS LAST'"],
+  ['arg_max_nulls_last', "'DESC NULLS LAST'"],
+]);
+
 export const VOLATILE_FUNCTIONS = names(`
   current_connection_id current_query current_query_id current_transaction_id currval error gen_random_uuid nextval
   random setseed setval sleep_ms stats uuid uuidv4 uuidv7 vector_type write_log`);

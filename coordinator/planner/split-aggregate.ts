@@ -42,7 +42,7 @@ const STATEFUL: ReadonlyMap<string, number> = new Map([
   ...'avg mean favg fsum kahan_sum sumkahan stddev stddev_pop stddev_samp variance var_pop var_samp sem skewness kurtosis kurtosis_pop approx_count_distinct'
     .split(' ')
     .map((name) => [name, 1] as const),
-  ...'corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy approx_quantile arg_min arg_max argmin argmax min_by max_by arg_min_null arg_max_null arg_min_nulls_last arg_max_nulls_last'
+  ...'corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy approx_quantile arg_min arg_max argmin argmax min_by max_by arg_min_null arg_max_null'
     .split(' ')
     .map((name) => [name, 2] as const),
 ]);

@@ -1,3 +1,4 @@
+import { NULL_KEYED_AGGREGATES } from '../planner/functions.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
 import { type ExpressionSyntax, visitSyntax } from './syntax-tree.ts';
 
@@ -17,12 +18,12 @@ function likelyTypeOf(value: ExpressionSyntax | undefined, { places }: BoundQuer
 
 /**
  * The kernel binds Impala's casts between timestamps and seconds, and refuses them only when they run. Its current
- * database is not the session's.
+ * database is not the session's, and some of its aggregates are wrong.
  */
 function bindsInVain(query: BoundQuery): boolean {
   let isFound = false;
   visitSyntax(query.syntax, (node) => {
-    isFound ||= node.function_name === 'current_database';
+    isFound ||= node.function_name === 'current_database' || NULL_KEYED_AGGREGATES.has(String(node.function_name));
     if (node.class !== 'CAST') return;
     const { child, type_expr: target } = node as Partial<ExpressionSyntax>;
     const [from, to = ''] = [likelyTypeOf(child, query), target?.type_name];

@@ -70,3 +70,29 @@ UNPIVOT (n FOR name IN (one, two))
 -- PIVOT on a CASE, and over a join with no pivot column
 FROM (PIVOT {products} ON CASE WHEN label IN ('Tea', 'tea') THEN 'x' ELSE 'y' END USING count(*) GROUP BY parent)
 NATURAL JOIN (PIVOT {products} a JOIN {customers} c ON a.product = c.customer USING sum(region) AS regions GROUP BY parent)
+
+-- GROUPING without grouping sets, beside a distinct aggregate
+SELECT region, grouping(region), count(DISTINCT customer % 50), sum(customer) FROM {customers} GROUP BY region
+
+-- the row of the least and the greatest key, where some files have only NULL keys
+-- row: c401 | c401 | c401 | c401 | c401 | c401 | NULL | [c401, c402]
+SELECT arg_min_nulls_last(name, key), arg_max_nulls_last(name, -key), arg_min_null(name, key), arg_max_null(name, -key),
+  arg_min(name, key), arg_max(name, -key), arg_min_nulls_last(nullif(name, 'c401'), 'k' || key), arg_min_nulls_last(name, key, 2)
+FROM (SELECT *, CASE WHEN customer BETWEEN 401 AND 700 THEN customer END AS key FROM {customers})
+
+-- a NULL key comes last in a total, with no table
+-- row: a
+-- row: b
+-- row: b
+SELECT arg_min_nulls_last(v, k) FROM (VALUES (1, 'a', NULL), (2, 'b', 5)) t(g, v, k) GROUP BY ROLLUP (g) ORDER BY 1
+
+-- the first row of each partition, where some files have only NULL keys
+-- row: 0 | c402
+-- row: 1 | c401
+SELECT customer % 2 AS half, name FROM {customers}
+QUALIFY row_number() OVER (PARTITION BY half ORDER BY CASE WHEN customer BETWEEN 401 AND 700 THEN customer END) = 1 ORDER BY 1
+
+-- statistics where some files have only NULLs, and others no rows
+SELECT avg(x), favg(x), fsum(x), stddev(x), var_pop(x), sem(x), skewness(x), kurtosis(x), approx_count_distinct(x), corr(x, y), covar_samp(x, y),
+  regr_avgx(x, y), regr_count(x, y), regr_intercept(x, y), regr_r2(x, y), regr_slope(x, y), regr_sxy(x, y)
+FROM (SELECT CASE WHEN id BETWEEN 9000 AND 11000 THEN id END AS x, amount AS y FROM {sales} WHERE id + product > 4100)

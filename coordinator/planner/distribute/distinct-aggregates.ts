@@ -79,5 +79,7 @@ export async function withoutDuplicates(
         { groups: node.groups, calls },
         all.flatMap((split) => split.merge),
       );
-  return finished(outer, node, all);
+  // Without grouping sets, no column is ever left out.
+  const groupings = idsOf(node.groupings).map((id) => ({ id, expression: constant('CAST(0 AS BIGINT)') }));
+  return finished(onTop(outer, extend(outer.plan, groupings)), node, all);
 }

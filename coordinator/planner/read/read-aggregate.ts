@@ -1,5 +1,6 @@
 import type { ExpressionSyntax, QuerySyntax } from '../../sql/syntax-tree.ts';
-import { type ColumnId, column, type Expression, labelOf, rewrite, toSql } from '../expression.ts';
+import { type ColumnId, call, column, constant, type Expression, labelOf, rewrite, toSql } from '../expression.ts';
+import { NULL_KEYED_AGGREGATES } from '../functions.ts';
 import type { AggregateCall, PlanNode } from '../plan.ts';
 import { extend, unique } from '../plan-tree.ts';
 import { ComputedColumns, type ReadContext, type Source, scopeOf } from './read-context.ts';
@@ -11,6 +12,13 @@ import {
   readSortKeys,
 } from './read-expression.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
+
+/** The optimiser makes such a call of a filter on `row_number() = 1`. */
+function withoutNullKeys(name: string, args: readonly Expression[]): Pick<AggregateCall, 'name' | 'args'> {
+  const [order, [value, key, count]] = [NULL_KEYED_AGGREGATES.get(name), args];
+  if (!order || !value || !key || count) return { name, args };
+  return { name: 'arg_min_null', args: [value, call('create_sort_key', key, constant(order))] };
+}
 
 /** Reads the expressions above a SELECT's GROUP BY, and takes their aggregate calls out into one node. */
 export class AggregateReader {
@@ -85,8 +93,7 @@ export class AggregateReader {
     const id = this.#context.ids.create(name.replace('_star', ''));
     this.#calls.push({
       id,
-      name,
-      args: readArguments(syntax, this.#inner),
+      ...withoutNullKeys(name, readArguments(syntax, this.#inner)),
       distinct: syntax.distinct,
       filter: syntax.filter && readExpression(syntax.filter, this.#inner),
       orderBy: readSortKeys(syntax.order_bys?.orders, this.#inner),

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { NULL_KEYED_AGGREGATES } from '../../../coordinator/planner/functions.ts';
 import { FORMS, REFUSED_IN_IMPALA, SHARED_NAMES } from '../../../coordinator/sql/dialect/functions/index.ts';
 import { openBareDuckDb } from '../../support/answers.ts';
 
@@ -11,7 +12,9 @@ it('knows which of its functions the kernel has too', async () => {
   duckdb.close();
   // The last two are syntax.
   const kernelNames = new Set([...rows.flat(), 'extract', 'current_timestamp']);
-  expect([...FORMS.keys()].filter((name) => kernelNames.has(name)).sort()).toEqual([...SHARED_NAMES].sort());
+  expect([...FORMS.keys()].filter((name) => kernelNames.has(name)).sort()).toEqual(
+    [...SHARED_NAMES, ...NULL_KEYED_AGGREGATES.keys()].sort(),
+  );
   expect([...REFUSED_IN_IMPALA.keys()].filter((name) => !kernelNames.has(name))).toEqual([]);
 });
 

@@ -1,3 +1,4 @@
+import { NULL_KEYED_AGGREGATES } from '../../../planner/functions.ts';
 import { decimalQuotient, fitted } from '../arithmetic.ts';
 import { once } from '../once.ts';
 import { cast, type Sql, separated, sql } from '../sql.ts';
@@ -50,6 +51,11 @@ export const AGGREGATES: readonly Form[] = [
   aggregate('variance_samp(any)', (call, value) => call('var_samp', value)),
   aggregate('corr(any, any)', (call, y, x) =>
     once([call('corr', y, x)], (value) => sql`CASE WHEN NOT isnan(${value}) THEN ${value} END`),
+  ),
+  ...[...NULL_KEYED_AGGREGATES].map(([name, order]) =>
+    aggregate(`${name}(any, any, any?)`, (call, value, key, count) =>
+      count ? undefined : call('arg_min_null', value, sql`create_sort_key(${key}, ${order})`),
+    ),
   ),
   aggregate('collect_list(any)', (call, value) => withoutNulls(call('list', value))),
   aggregate('collect_set(any)', (call, value) => sql`coalesce(list_distinct(${call('list', value)}), [])`),
