@@ -1,6 +1,6 @@
 import { PLACEHOLDER_FUNCTION, SpringbokError } from '../../kernel/index.ts';
 import { type ExpressionSyntax, type QuerySyntax, type TableSyntax, visitSyntax } from '../sql/syntax-tree.ts';
-import { findTableReferences } from '../sql/table-references.ts';
+import { findTableReferences, HISTOGRAM_ROWS } from '../sql/table-references.ts';
 
 /** These make rows from their arguments alone. Any other reads files, runs text as SQL, or shows or changes shared state. */
 const OPEN_TABLE_FUNCTIONS: ReadonlySet<string> = new Set([
@@ -39,6 +39,16 @@ const nameOf = (call: ExpressionSyntax | undefined): string => call?.function_na
 const firstConstantOf = (call: ExpressionSyntax | undefined): string | undefined =>
   call?.arguments?.[0]?.expression.literal?.text;
 
+/** These macros read the table that their first argument names, and the kernel has no table of this name. */
+function isHistogramOfCte(call: ExpressionSyntax): boolean {
+  const [first] = call.arguments ?? [];
+  return (
+    /^histogram(_values)?$/.test(nameOf(call)) &&
+    !first?.name &&
+    first?.expression.column_names?.join() === HISTOGRAM_ROWS
+  );
+}
+
 /** Refuses whatever in a client's query would reach past its own tables. `isOurs` names the functions that are resolved first. */
 export function checkCalls(syntax: QuerySyntax, isOurs: (functionName: string) => boolean): void {
   visitSyntax(syntax, (node) => {
@@ -48,7 +58,8 @@ export function checkCalls(syntax: QuerySyntax, isOurs: (functionName: string) =
     if (type === 'TYPE' && /^variant$/i.test(String(node.type_name))) refuse('A cast to VARIANT');
     if (type === 'TABLE_FUNCTION') {
       const name = nameOf(node.function as ExpressionSyntax);
-      if (!OPEN_TABLE_FUNCTIONS.has(name) && !isOurs(name)) refuse(`The table function ${name}`);
+      const isOpen = OPEN_TABLE_FUNCTIONS.has(name) || isHistogramOfCte(node.function as ExpressionSyntax);
+      if (!isOpen && !isOurs(name)) refuse(`The table function ${name}`);
     }
     const call = node as Partial<ExpressionSyntax> as ExpressionSyntax;
     const asksTimeZone =

@@ -39,7 +39,11 @@ export function stemOf(location: string): string {
   return stems.findLast((stem) => stem && !/[*?[{]/.test(stem)) ?? 'files';
 }
 
-async function valueOfArgument(sql: string, target: FunctionTarget, { binder, context }: Evaluator): Promise<unknown> {
+export async function valueOfArgument(
+  sql: string,
+  target: FunctionTarget,
+  { binder, context }: Evaluator,
+): Promise<unknown> {
   // A bare word, as in `types = {id: VARCHAR}`, is text.
   const quoted = sql.replace(/^[a-z_]\w*$/i, (word) => (/^(true|false|null)$/i.test(word) ? word : `'${word}'`));
   const expression = `to_json(${quoted})`;

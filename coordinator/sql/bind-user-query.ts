@@ -3,11 +3,14 @@ import { QueryBinder } from '../catalog/bind-query.ts';
 import type { Catalog } from '../catalog/resolve-table.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
 import type { Dialect } from '../settings.ts';
-import { tokenize } from './lexer.ts';
+import { unlessInvalid } from './dialect/type-finder.ts';
+import { type Token, tokenize } from './lexer.ts';
+import { hasLongList } from './long-lists.ts';
 import { needsRewrite } from './needs-rewrite.ts';
 import { nextPivotValues } from './pivot-values.ts';
 import { withEdits } from './placed-error.ts';
 import { kernelSpellings } from './spellings.ts';
+import { nextTableByName } from './tables-by-name.ts';
 
 export interface QueryEnvironment {
   readonly catalog: Omit<Catalog, 'mentionedNames'>;
@@ -22,9 +25,10 @@ export interface KernelQuery {
 
 /** Binds SQL with the kernel's meaning. */
 function kernelBinder(
-  binder: QueryBinder,
-  firstColumnOf: QueryEnvironment['firstColumnOf'],
+  tokens: readonly Token[],
+  { catalog, firstColumnOf }: QueryEnvironment,
 ): (sql: string) => Promise<KernelQuery> {
+  const binder = new QueryBinder(tokens, catalog);
   const valuesByQuery = new Map<string, Array<string | null>>();
   const valuesOf = async (query: string): Promise<Array<string | null>> => {
     const values = valuesByQuery.get(query) ?? (await firstColumnOf(query));
@@ -33,23 +37,31 @@ function kernelBinder(
   };
   const bind = async (sql: string): Promise<KernelQuery> => {
     const values = await nextPivotValues(sql, valuesOf);
-    return values ? withEdits(sql, [values], bind) : { kernelSql: sql, bound: await binder.bind(sql) };
+    if (values) return withEdits(sql, [values], bind);
+    const table = await nextTableByName(sql, catalog);
+    return table ? withEdits(sql, [table], bindSpelt) : { kernelSql: sql, bound: await binder.bind(sql) };
   };
-  return (sql) => withEdits(sql, kernelSpellings(sql), bind);
+  const bindSpelt = (sql: string): Promise<KernelQuery> => withEdits(sql, kernelSpellings(sql), bind);
+  return bindSpelt;
 }
 
 /** In the standard dialect the kernel goes first: what it accepts keeps its meaning, and costs nothing more. */
 async function translate(text: string, dialect: Dialect, environment: QueryEnvironment): Promise<KernelQuery> {
   const tokens = tokenize(text, dialect);
-  const bind = kernelBinder(new QueryBinder(tokens, environment.catalog), environment.firstColumnOf);
+  const bind = kernelBinder(tokens, environment);
+  const rewritten = async (packsLists: boolean, asWritten?: Promise<KernelQuery>): Promise<KernelQuery> => {
+    const { bindRewritten } = await import('./dialect/index.ts');
+    return bindRewritten({ text, tokens, dialect, session: environment.catalog, bind, packsLists, asWritten });
+  };
+  // Some places take no subquery, such as a lambda. The list then stays as it is written.
+  const packed = hasLongList(tokens) ? await unlessInvalid(rewritten(true)) : undefined;
+  if (packed) return packed;
   const asWritten = dialect === 'standard' ? bind(text) : undefined;
   const isSettled = await asWritten?.then(
     ({ bound }) => !needsRewrite(bound),
     (error: unknown) => !(error instanceof SpringbokError && ['INVALID_QUERY', 'NOT_FOUND'].includes(error.code)),
   );
-  if (asWritten && isSettled) return asWritten;
-  const { bindRewritten } = await import('./dialect/index.ts');
-  return bindRewritten({ text, tokens, dialect, session: environment.catalog, bind, asWritten });
+  return asWritten && isSettled ? asWritten : rewritten(false, asWritten);
 }
 
 /**

@@ -94,7 +94,7 @@ export async function nextPivotValues(
     const isStandard = restOfLevel(tokens, position + 2).some((t) => t.depth === token.depth + 1 && isWord(t, 'FOR'));
     if (tokens[position + 1]?.text === '(' && isStandard) continue;
     const values = await firstColumnOf(withVisibleCtes(open.query, statement, tokens, position));
-    const list = values.flatMap((value) => (value === null ? [] : [quoteText(value)]));
+    const list = [...new Set(values)].flatMap((value) => (value === null ? [] : [quoteText(value)]));
     const replacement = list.length > 0 ? ` IN (${list.join(', ')})` : ` IN ${NO_PIVOT_VALUES}`;
     return { start: open.start, end: open.end, replacement: open.subject + replacement };
   }

@@ -2,6 +2,9 @@ import { SpringbokError } from '../../kernel/index.ts';
 import { closingBracket, splitAtCommas, type Token, textOf, tokenize, unquote } from './lexer.ts';
 import type { QuerySyntax, TableSyntax } from './syntax-tree.ts';
 
+/** The CTE through which `histogram` and `histogram_values` read their table. */
+export const HISTOGRAM_ROWS = '_histogram_rows';
+
 /** A place in a statement that names a table. */
 export interface TableReference {
   readonly start: number;

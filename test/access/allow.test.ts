@@ -120,8 +120,8 @@ describe("the kernel's own ways in", () => {
     "FROM glob('*')",
     "FROM sniff_csv('private.csv')",
     "FROM query('FROM duckdb_tables()')",
-    "FROM query_table('springbok_rows_1')",
-    "FROM histogram('springbok_rows_1', n)",
+    "FROM query_table('private.csv')",
+    "FROM histogram('private.csv', n)",
     'FROM duckdb_tables()',
     'FROM enable_logging()',
     'FROM springbok_table(1)',
@@ -156,6 +156,8 @@ describe("the kernel's own ways in", () => {
     [`FROM output_${'0'.repeat(32)}_1_0_0`, 'no table named'],
     ['WITH sqlite_master AS (SELECT 1) FROM read_csv((SELECT min(name) FROM sqlite_master))', 'is not allowed'],
     ["COPY (SELECT 1) TO 'data/new.csv'", /not supported|--allow/],
+    ["FROM query_table('springbok_rows_1')", 'no table named'],
+    ["FROM histogram('springbok_rows_1', n)", 'no table named'],
     ['SET enable_external_access = true', 'no setting'],
     ["ATTACH 'private.db' AS db", 'must start with'],
     ["FROM read_csv('single.csv', types => {n: 'INT) FROM glob(''*'') --'})", 'is not a type'],
@@ -168,6 +170,11 @@ describe("the kernel's own ways in", () => {
     const names = `SELECT table_catalog AS name FROM information_schema.columns
       UNION SELECT catalog_name FROM information_schema.schemata`;
     expect(await rows(names)).toEqual([{ name: 'springbok' }]);
+  });
+
+  test('a function may name a table that the user may read', async () => {
+    expect(await rows("FROM query_table('single.csv')")).toEqual(await rows("FROM 'single.csv'"));
+    expect(await rows("SELECT count FROM histogram_values('single.csv', n)")).toEqual([{ count: 1n }]);
   });
 
   test("an option's text stays text", async () => {

@@ -77,3 +77,17 @@ SELECT count(*) BETWEEN 2000 AND 2800 FROM (FROM {sales} USING SAMPLE 10% (berno
 
 -- TABLE after a set operation, and the word pivot as a name
 SELECT a.pivot FROM (SELECT product AS pivot FROM (FROM {products} UNION ALL TABLE {products})) a JOIN {products} b ON a.pivot = b.parent
+
+-- the word insert as a name after WITH
+WITH a AS (FROM {products}), b AS MATERIALIZED (FROM a) SELECT product AS insert FROM b
+
+-- PIVOT over a subquery that repeats its values
+PIVOT {products} ON parent IN (SELECT parent FROM {products} ORDER BY product DESC) USING sum(product) GROUP BY label
+
+-- tables that a function names in an argument
+WITH few AS (FROM {products} WHERE product < 3)
+SELECT product FROM query_table({products}) UNION ALL SELECT f.product FROM query_table(few) f
+UNION ALL SELECT customer FROM query_table([{products}, {customers}], true) UNION ALL FROM query('SELECT product FROM ' || 'few;')
+
+-- histogram_values of a table
+SELECT bin, count FROM histogram_values({sales}, product + 1, bin_count := 4)

@@ -1,6 +1,6 @@
 import { column } from '../expression.ts';
 import type { Join } from '../plan.ts';
-import { outputsOf } from '../plan-tree.ts';
+import { outputsOf, someNode } from '../plan-tree.ts';
 import { dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
 import { KeySet } from './key-set.ts';
 import type { Relation } from './relation.ts';
@@ -26,5 +26,9 @@ export function inheritedFilters(join: Join, side: Side, filters: readonly Runti
 export function filtersFrom(join: Join, side: Side, relation: Relation): RuntimeFilter[] {
   const other = otherSide(side);
   if (!dropsUnmatched(join, other)) return [];
-  return join.keys.map((key) => ({ probe: column(key[other]), keys: new KeySet(relation, key[side], key.nullSafe) }));
+  const isWritten = !someNode(join[side], ({ kind }) => ['scan', 'shared', 'input'].includes(kind));
+  return join.keys.map((key) => ({
+    probe: column(key[other]),
+    keys: new KeySet(relation, key[side], key.nullSafe, isWritten),
+  }));
 }

@@ -19,6 +19,8 @@ import { replicate } from './replicate.ts';
 import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
 
 const MAX_LISTED_KEYS = 5000;
+/** A source is asked for up to this many keys that the query itself holds, as in a long IN list. */
+const MAX_WRITTEN_KEYS = 65_000;
 /** With more rows than this, the keys are unlikely to be few enough to list. */
 const MAX_ROWS_TO_LIST = 50_000;
 /** A row group that is kept in vain costs no fetch there, and a long list costs more than it would. */
@@ -43,13 +45,16 @@ export class KeySet {
   readonly #side: Relation;
   readonly #key: ColumnId;
   readonly nullSafe: boolean;
+  /** Whether the side reads no table. */
+  readonly #isWritten: boolean;
   #stored: Promise<StoredRelation> | undefined;
   #fragment = 0;
   /** By whether they list the keys. */
   readonly #summaries = new Map<boolean, Promise<KeySummary[]>>();
   #bloom: Promise<StoredRelation> | undefined;
 
-  constructor(side: Relation, key: ColumnId, nullSafe: boolean) {
+  constructor(side: Relation, key: ColumnId, nullSafe: boolean, isWritten: boolean) {
+    this.#isWritten = isWritten;
     this.#side = side;
     this.#key = key;
     this.nullSafe = nullSafe;
@@ -78,8 +83,9 @@ export class KeySet {
     const { sql, type } = storedColumn(side.stored, this.#key);
     if (!isLiteralType(type)) return undefined;
     if (side.rows === 0) return { kind: 'in', column: path, values: [] };
-    const list = `CAST(list_distinct(list(${sql}))[:${MAX_LISTED_KEYS + 1}] AS VARCHAR[])`;
-    const lists = side.rows <= (table.readsInPlace ? MAX_ROWS_TO_LIST_IN_PLACE : MAX_ROWS_TO_LIST);
+    const maxKeys = this.#isWritten ? MAX_WRITTEN_KEYS : MAX_LISTED_KEYS;
+    const list = `CAST(list_distinct(list(${sql}))[:${maxKeys + 1}] AS VARCHAR[])`;
+    const lists = side.rows <= (table.readsInPlace ? MAX_ROWS_TO_LIST_IN_PLACE : Math.max(MAX_ROWS_TO_LIST, maxKeys));
     const asked =
       this.#summaries.get(lists) ??
       summarize<KeySummary>(runner, side, [
@@ -99,7 +105,7 @@ export class KeySet {
       value: { type, text: text ?? '' },
     });
     const filters: Filter[] =
-      texts.size <= MAX_LISTED_KEYS && present.every(({ listed }) => listed)
+      texts.size <= maxKeys && present.every(({ listed }) => listed)
         ? [{ kind: 'in', column: path, values: [...texts].sort().map((text) => ({ type, text })) }]
         : present.map(({ low, high }) => ({ kind: 'and', filters: [bound('>=', low), bound('<=', high)] }));
     if (this.nullSafe && summaries.some(({ hasNull }) => hasNull)) filters.push({ kind: 'isNull', column: path });

@@ -18,6 +18,7 @@ export interface Rewriting {
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
   readonly session: SessionFacts;
+  readonly packsLists: boolean;
   /** Binds the kernel's own SQL. */
   bind(sql: string): Promise<KernelQuery>;
   /** What came of binding the text unchanged, in the standard dialect. */

@@ -1,6 +1,7 @@
 import { isVolatileFunction } from '../../planner/functions.ts';
 import { type Token, unquote } from '../lexer.ts';
 import { intervalOf } from './date-arithmetic.ts';
+import { packedList } from './packed-lists.ts';
 import { rewriteCall } from './rewrite-call.ts';
 import { rewriteCast } from './rewrite-cast.ts';
 import { rewriteOperator } from './rewrite-operator.ts';
@@ -89,6 +90,8 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
       return rewriteName(node, scope);
     case 'query':
       return rewriteSubquery(node, scope);
+    case 'longList':
+      return packedList(node.items);
     case 'descending':
       return source.isImpala ? sql`DESC NULLS FIRST` : source.copy(node);
     case 'brackets': {

@@ -2,6 +2,7 @@ import { arithmetic, bitwise, factorial, integerQuotient } from './arithmetic.ts
 import { comparison, isComparison } from './comparisons.ts';
 import { asTime, plusInterval } from './date-arithmetic.ts';
 import { once } from './once.ts';
+import { inPackedList } from './packed-lists.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { type Sql, separated, sql, typed } from './sql.ts';
@@ -88,6 +89,12 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
 
 export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise<Sql> {
   if (node.asConcatenation) return rewriteBars(node, node.asConcatenation, scope);
+  const [subject, list] = node.operands;
+  if (subject && list?.kind === 'longList') {
+    // In square brackets, a NULL does not make the answer unknown.
+    const items = scope.source.is(list.start, '[') ? list.items.filter((item) => item !== null) : list.items;
+    return inPackedList(await operandOf(await rewriteExpression(subject, scope), scope), items, node.isNegated);
+  }
   const values = await rewriteAll(node.operands, scope);
   const [first] = values as [Sql];
   if (node.operator === '!') return sql`(NOT ${first})`;

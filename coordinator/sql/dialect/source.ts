@@ -23,8 +23,17 @@ export class Source {
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
   readonly session: SessionFacts;
+  /** Whether long lists of constants become subqueries. */
+  readonly packsLists: boolean;
 
-  constructor({ text, tokens, dialect, session }: Pick<Source, 'text' | 'tokens' | 'dialect' | 'session'>) {
+  constructor({
+    text,
+    tokens,
+    dialect,
+    session,
+    packsLists,
+  }: Pick<Source, 'text' | 'tokens' | 'dialect' | 'session' | 'packsLists'>) {
+    this.packsLists = packsLists;
     this.text = text;
     this.tokens = tokens;
     this.dialect = dialect;

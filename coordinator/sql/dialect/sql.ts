@@ -68,6 +68,10 @@ export function cast(value: Part, type: string): Sql {
   return typed(type, sql`CAST(${value} AS ${type})`);
 }
 
+export function subquery(query: Sql): Sql {
+  return { ...sql`(${query})`, weight: Number.POSITIVE_INFINITY, isConstant: false };
+}
+
 export interface Rendered {
   readonly text: string;
   /** Where the character at a position came from. */

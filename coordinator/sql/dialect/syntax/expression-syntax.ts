@@ -1,3 +1,4 @@
+import type { ListItem } from '../../long-lists.ts';
 import type { Span } from '../source.ts';
 
 /** Syntax with no rewrite of its own is `other`. Its tokens are copied, around the expressions that it holds. */
@@ -6,6 +7,7 @@ export type ExpressionNode = Span &
     | { readonly kind: 'literal' | 'name' | 'query' }
     | { readonly kind: 'other'; readonly children: readonly ExpressionNode[] }
     | { readonly kind: 'brackets'; readonly child: ExpressionNode }
+    | { readonly kind: 'longList'; readonly items: ReadonlyArray<ListItem | null> }
     | { readonly kind: 'descending' }
     | { readonly kind: 'lambda'; readonly parameters: readonly string[]; readonly body: ExpressionNode }
     | { readonly kind: 'interval'; readonly amount: ExpressionNode; readonly unit: string }

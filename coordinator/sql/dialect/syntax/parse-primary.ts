@@ -1,4 +1,5 @@
 import { isWord } from '../../lexer.ts';
+import { longListAt } from '../../long-lists.ts';
 import { startsQuery } from '../../spellings.ts';
 import type { Source, Span } from '../source.ts';
 import type { ExpressionNode } from './expression-syntax.ts';
@@ -36,6 +37,8 @@ export function holdsQuery(source: Source, span: Span): boolean {
 function parseBrackets(source: Source, start: number): ExpressionNode {
   const inside = source.inside(start);
   const span = { start, end: inside.end + 1 };
+  const items = source.packsLists ? longListAt(source.tokens, start) : undefined;
+  if (items) return { kind: 'longList', ...span, items };
   if (source.is(start, '(')) {
     if (holdsQuery(source, inside)) return { kind: 'query', ...span };
     return { kind: 'brackets', ...span, child: ExpressionParser.run(source, inside) };
