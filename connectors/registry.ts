@@ -1,6 +1,7 @@
 import { SpringbokError } from '../kernel/index.ts';
 import type { Connector, Source } from './connector.ts';
 import { loadOnce } from './load-once.ts';
+import { withoutEnvironment } from './own-login.ts';
 import { schemeOf } from './storage/locations.ts';
 
 interface SourceModule {
@@ -46,6 +47,11 @@ export async function closeConnectors(): Promise<void> {
 
 export function isSourceUrl(url: string): boolean {
   return KIND_BY_SCHEME.has(schemeOf(url) ?? '');
+}
+
+/** The URL by which a server opens a source that one of its clients has attached. A metastore takes no login. */
+export function clientSourceUrl(url: string): string {
+  return KIND_BY_SCHEME.get(schemeOf(url) ?? '') === 'hive' ? url : withoutEnvironment(url);
 }
 
 /** Checks the URL's scheme at once, and gives what loads the driver and makes the source. */

@@ -1,4 +1,5 @@
 import type { PlanContext } from '../connectors/context.ts';
+import { clientSourceUrl } from '../connectors/registry.ts';
 import { SpringbokError } from '../kernel/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import type { OtherQueries } from './access/running-queries.ts';
@@ -40,9 +41,10 @@ export class StatementRunner {
     const { settings, sources } = request.state;
     this.#request = request;
     this.#environment = environment;
+    const attached = Object.entries(sources).map(([name, url]) => [name, this.#urlToOpen(name, url)]);
     this.#names = {
       tables: environment.tables,
-      sourceUrls: { ...environment.configuredSources, ...sources },
+      sourceUrls: { ...environment.configuredSources, ...Object.fromEntries(attached) },
       database: settings.database,
     };
     this.#queries = statementQueries({ ...environment, settings, names: this.#names });
@@ -80,9 +82,18 @@ export class StatementRunner {
   }
 
   /** A client that shares the server's configuration file brings the server's own sources. */
-  #checkAllowed(name: string, url: string): void {
+  #isClients(name: string, url: string): boolean {
     const { allowList, configuredSources } = this.#environment;
-    if (allowList && configuredSources[name] !== url) checkMayAttach(name, url, allowList);
+    return allowList !== undefined && configuredSources[name] !== url;
+  }
+
+  #urlToOpen(name: string, url: string): string {
+    return this.#isClients(name, url) ? clientSourceUrl(url) : url;
+  }
+
+  #checkAllowed(name: string, url: string): void {
+    const { allowList } = this.#environment;
+    if (allowList && this.#isClients(name, url)) checkMayAttach(name, url, allowList);
   }
 
   async *#query(sql: string): AsyncGenerator<ResultItem> {
@@ -171,7 +182,8 @@ export class StatementRunner {
         throw new SpringbokError('INVALID_QUERY', `There is already a source named '${name}'`);
       }
       // A wrong address or password should fail now.
-      await executor.withContext(async (context) => (await pool.open(name, statement.url)).listTables([], context));
+      const url = this.#urlToOpen(name, statement.url);
+      await executor.withContext(async (context) => (await pool.open(name, url)).listTables([], context));
       return { ...state, sources: { ...state.sources, [name]: statement.url } };
     }
     const attached = findSourceName(state.sources, name);

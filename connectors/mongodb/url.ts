@@ -1,4 +1,5 @@
 import { SpringbokError } from '../../kernel/index.ts';
+import { borrowedLogin, ENVIRONMENT_OPTION, usesEnvironment } from '../own-login.ts';
 
 export interface SourceUrl {
   /** Without the options that are ours. */
@@ -10,6 +11,9 @@ export interface SourceUrl {
 }
 
 export const WIDEN_SAMPLE = "Add sampleSize=all, or a larger number, to the options of the source's URL";
+
+/** The others take a cloud's credentials, a Kerberos ticket or a certificate from the host. */
+const PASSWORD_MECHANISM = /^(DEFAULT|PLAIN|SCRAM-SHA-\d+)$/i;
 
 export function invalidUrl(source: string, cause: string): SpringbokError {
   return new SpringbokError('INVALID_QUERY', `The URL of source '${source}' is not valid: ${cause}`);
@@ -27,7 +31,14 @@ export function parseUrl(source: string, url: string): SourceUrl {
   if (size !== undefined && !/^(all|[1-9]\d{0,14})$/i.test(size)) {
     throw invalidUrl(source, "sampleSize must be a positive whole number or 'all'");
   }
-  const theirs = options.filter((option) => option !== ours && option !== '');
+  const decoded = new URLSearchParams(query.join('?'));
+  const borrows = ([name, value]: [string, string]): boolean =>
+    name.toLowerCase() === 'authmechanism' && !PASSWORD_MECHANISM.test(value);
+  if (!usesEnvironment(decoded) && [...decoded].some(borrows))
+    throw borrowedLogin(`The authMechanism of source '${source}'`);
+  const theirs = options.filter(
+    (option) => option !== ours && option !== '' && !option.startsWith(`${ENVIRONMENT_OPTION}=`),
+  );
   const has = (name: string): boolean => theirs.some((option) => option.toLowerCase().startsWith(name.toLowerCase()));
   const defaults = Object.entries({ serverSelectionTimeoutMS: 4000, connectTimeoutMS: 4000, appName: 'springbok' })
     .filter(([name]) => !has(name))

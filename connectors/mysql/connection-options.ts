@@ -1,8 +1,18 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'mysql2';
 import { SpringbokError } from '../../kernel/index.ts';
+import { borrowedLogin, ENVIRONMENT_OPTION, usesEnvironment } from '../own-login.ts';
 
-const KNOWN_OPTIONS = ['user', 'password', 'socket', 'ssl-mode', 'ssl-ca', 'allowPublicKeyRetrieval', 'charset'];
+const KNOWN_OPTIONS = [
+  'user',
+  'password',
+  'socket',
+  'ssl-mode',
+  'ssl-ca',
+  'allowPublicKeyRetrieval',
+  'charset',
+  ENVIRONMENT_OPTION,
+];
 const SSL_MODES = ['DISABLED', 'PREFERRED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'];
 
 export function sslMode(options: URLSearchParams): string {
@@ -16,6 +26,8 @@ function sslOptions(options: URLSearchParams): ConnectionOptions {
     throw new SpringbokError('INVALID_QUERY', `ssl-mode must be one of ${SSL_MODES.join(', ')}`);
   }
   if (mode === 'DISABLED') return {};
+  // Anybody can have a certificate from a public authority.
+  if (mode === 'VERIFY_CA' && !caFile) throw new SpringbokError('INVALID_QUERY', 'ssl-mode=VERIFY_CA needs ssl-ca');
   const checks = { rejectUnauthorized: mode.startsWith('VERIFY'), verifyIdentity: mode === 'VERIFY_IDENTITY' };
   return { ssl: { ...checks, ...(caFile ? { ca: readFileSync(caFile) } : {}) } };
 }
@@ -27,6 +39,8 @@ export function connectionOptions(url: URL): ConnectionOptions {
     // The option goes unnamed, since it may be the tail of a password with a raw & in it.
     throw new SpringbokError('INVALID_QUERY', `the URL has an option other than ${KNOWN_OPTIONS.join(', ')}`);
   }
+  // The server can tell which user of the machine has opened its socket, and may then ignore the password.
+  if (options.has('socket') && !usesEnvironment(options)) throw borrowedLogin('A Unix socket');
   return {
     host: url.hostname.replace(/^\[(.*)\]$/, '$1'),
     port: Number(url.port),

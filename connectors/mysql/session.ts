@@ -130,7 +130,10 @@ export class MysqlSession implements Session {
   #open(): void {
     const broken = new AbortController();
     this.#broken = broken;
-    this.#connection = mysql.createConnection(connectionOptions(this.#url));
+    const options = connectionOptions(this.#url);
+    this.#connection = mysql.createConnection(options);
+    // The driver gives TLS no name for an IP address. Node then checks the certificate against this, or else `localhost`.
+    if (options.host) Object.assign(this.socket, { _host: options.host });
     // The driver tells a streaming statement nothing when its connection is lost.
     this.#connection.on('error', (error) => broken.abort(error));
   }

@@ -25,9 +25,13 @@ function columnsQuery(table: string): Sql {
       format_type(u.type, NULL), u.modifier, (SELECT typtype = 'e' FROM pg_catalog.pg_type WHERE oid = u.type),
       u.dimensions, a.attcollation,
       (SELECT collisdeterministic FROM pg_catalog.pg_collation WHERE oid = a.attcollation),
-      -- Foreign tables and inheriting tables need not keep a NOT NULL.
+      -- Foreign tables, also as partitions, and inheriting tables need not keep a NOT NULL.
+      -- Neither need the rows that are older than one that was added as NOT VALID.
       a.attnotnull AND (SELECT relkind = 'p' OR (relkind = 'r' AND NOT relhassubclass)
-        FROM pg_catalog.pg_class WHERE oid = a.attrelid),
+        FROM pg_catalog.pg_class WHERE oid = a.attrelid)
+        AND NOT EXISTS (SELECT FROM pg_partition_tree(a.attrelid) JOIN pg_catalog.pg_foreign_table ON ftrelid = relid)
+        AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint
+          WHERE conrelid = a.attrelid AND contype = 'n' AND conkey[1] = a.attnum AND NOT convalidated),
       (SELECT bool_or(indisprimary) FROM pg_catalog.pg_index WHERE indrelid = a.attrelid AND indkey[0] = a.attnum)
     FROM unwrapped u JOIN pg_catalog.pg_attribute a ON a.attrelid = ${parameter(table)}::regclass AND a.attnum = u.attnum
     ORDER BY u.attnum, u.depth DESC`;

@@ -4,6 +4,9 @@ import pg from 'pg';
 import { type ErrorCode, messageOf } from '../../kernel/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
 import type { Statement } from '../sql/statement.ts';
+import { createClient, dependsOnEncryption, lacksTls, logIn } from './login.ts';
+import { readSettings, type Settings } from './settings.ts';
+import { type Encryption, encryptionsToTry } from './tls.ts';
 
 const CANCEL_REQUEST_CODE = 80_877_102;
 
@@ -42,20 +45,14 @@ class TextQuery extends pg.Query {
 }
 
 export class PostgresSession implements Session {
-  readonly #client: pg.Client;
+  readonly #settings: Settings;
+  readonly #encryptions: readonly [Encryption, ...Encryption[]];
+  #client: pg.Client;
 
   constructor(url: URL) {
-    const sslMode = url.searchParams.get('sslmode');
-    // Gives the modes the meaning that they have for psql.
-    if (sslMode && sslMode !== 'no-verify') url.searchParams.set('uselibpqcompat', 'true');
-    this.#client = new pg.Client({
-      connectionString: url.href,
-      fallback_application_name: 'springbok',
-      keepAlive: true,
-      keepAliveInitialDelayMillis: 10_000,
-    });
-    // The running query gets the error too, and an idle session fails when it is next used.
-    this.#client.on('error', () => undefined);
+    this.#settings = readSettings(url);
+    this.#encryptions = encryptionsToTry(this.#settings);
+    this.#client = createClient(this.#settings, this.#encryptions[0]);
   }
 
   get socket(): Socket {
@@ -63,7 +60,18 @@ export class PostgresSession implements Session {
   }
 
   async connect(): Promise<void> {
-    await this.#client.connect();
+    const [first, second] = this.#encryptions;
+    try {
+      await logIn(this.#client, this.#settings, first);
+    } catch (refusal) {
+      if (second === undefined || !dependsOnEncryption(refusal)) throw refusal;
+      this.socket.destroy();
+      this.#client = createClient(this.#settings, second);
+      await logIn(this.#client, this.#settings, second).catch((error: unknown) => {
+        // What the server said of the login tells more than that it has no TLS, or has no rule for the other way.
+        throw !lacksTls(refusal) && dependsOnEncryption(error) ? refusal : error;
+      });
+    }
   }
 
   async run(text: string): Promise<void> {

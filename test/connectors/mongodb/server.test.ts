@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Long, MaxKey, MongoClient, ObjectId } from 'mongodb';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { connector, createSource } from '../../../connectors/mongodb/index.ts';
+import { clientSourceUrl } from '../../../connectors/registry.ts';
 import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
 import { mongodb } from '../../services/mongodb.ts';
 import { freePort } from '../../services/support/network.ts';
@@ -199,6 +200,21 @@ describe.skipIf(!env)('a MongoDB server', () => {
     const error = await withSource(url, (resolve) => resolve('big')).catch((each) => each);
     expect(error.message).toContain("The URL of source 'crm' is not valid");
     expect(error.message).not.toMatch(/hun|ter2/);
+  });
+
+  test.each(['MONGODB-AWS', 'MONGODB-X509', 'GSSAPI', 'MONGODB-OIDC', 'MONGODB%2DAWS'])(
+    "a server's client may not log in by %s",
+    (mechanism) => {
+      const url = clientSourceUrl(`mongodb://127.0.0.1:1/?AuthMechanism=${mechanism}`);
+      expect(() => createSource('crm', url)).toThrow("would log in as the server's process");
+    },
+  );
+
+  test("a server's client may log in by a password", () => {
+    for (const rest of ['', '/shop', '/?authMechanism=SCRAM-SHA-256']) {
+      const { displayUrl } = createSource('crm', clientSourceUrl(`mongodb://ann:pw@127.0.0.1:1${rest}`));
+      expect(displayUrl).toMatch(/^mongodb:\/\/ann@127.0.0.1:1/);
+    }
   });
 
   test('the URL is shown without its password and options', () => {

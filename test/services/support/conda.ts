@@ -7,15 +7,14 @@ import { type Command, findTool, MissingToolError, run } from './tools.ts';
 const X86_LIBRARIES = '/usr/x86_64-linux-gnu';
 const EMULATOR_REMEDY = 'apt-get install qemu-user libc6-amd64-cross';
 
-/** Installs a conda-forge package and returns the command for one of its programs. */
-export async function condaProgram(name: string, version: string, program: string): Promise<Command> {
+/** Installs a conda-forge package, in the cache or else in `prefix`, and returns the command for one of its programs. */
+export async function condaProgram(name: string, version: string, program: string, prefix?: string): Promise<Command> {
   if (process.platform !== 'linux') throw new MissingToolError(`A ${name} for this system`, 'run the tests on Linux');
   // Every Linux machine gets the x86_64 build, so that all of them test against the same server.
   const emulator = process.arch === 'x64' ? undefined : x86Emulator();
-  const folder = await cachedFolder(`${name}-${version}`, (target) =>
-    install(`${name}=${version}`, join(target, 'env')),
-  );
-  const path = join(folder, 'env', 'bin', program);
+  const fill = (target: string) => install(`${name}=${version}`, join(target, 'env'));
+  if (prefix && !existsSync(join(prefix, 'env'))) await fill(prefix);
+  const path = join(prefix ?? (await cachedFolder(`${name}-${version}`, fill)), 'env', 'bin', program);
   return emulator ? [...emulator, path] : [path];
 }
 
