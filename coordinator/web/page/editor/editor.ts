@@ -8,8 +8,16 @@ import {
 } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap, toggleComment } from '@codemirror/commands';
 import { EditorState, Prec } from '@codemirror/state';
-import { Decoration, EditorView, highlightActiveLineGutter, keymap, lineNumbers, placeholder } from '@codemirror/view';
-import { textOf } from '../../../sql/lexer.ts';
+import {
+  Decoration,
+  drawSelection,
+  EditorView,
+  highlightActiveLineGutter,
+  keymap,
+  lineNumbers,
+  placeholder,
+} from '@codemirror/view';
+import { textOf, tokenize } from '../../../sql/lexer.ts';
 import type { Catalog } from '../catalog.ts';
 import { recall, remember } from '../tab-storage.ts';
 import { complete } from './completion.ts';
@@ -63,6 +71,8 @@ export class Editor {
           defaultKeymap: false,
         }),
         placeholder("SELECT * FROM 'sales.csv'"),
+        // The browser's own highlight parts from the selection that Run takes once the editor loses the focus.
+        drawSelection(),
         ...[lineNumbers(), highlightActiveLineGutter(), history(), closeBrackets(), highlighting],
       ],
     });
@@ -86,7 +96,9 @@ export class Editor {
   append(sql: string): void {
     const { doc } = this.#view.state;
     const before = doc.toString().trimEnd();
-    const ending = before.endsWith(';') ? '' : /--[^\n]*$/.test(before) ? '\n;' : ';';
+    const last = tokenize(before, this.#host.catalog().session.dialect).at(-1);
+    // A comment may follow the last token.
+    const ending = !last || last.text === ';' ? '' : last.end < before.length ? '\n;' : ';';
     const insert = `${before && `${ending}\n\n`}${sql}`;
     const head = before.length + insert.length;
     const changes = { from: before.length, to: doc.length, insert };
