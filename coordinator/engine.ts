@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { join, resolve } from 'node:path';
 import { closeConnectors } from '../connectors/registry.ts';
 import { type Access, closeStorages } from '../connectors/storage/index.ts';
 import {
@@ -14,11 +13,12 @@ import {
   type Log,
   listen,
   type Routes,
-  springbokHome,
+  secretGuard,
   workerRoutes,
 } from '../impalad/index.ts';
 import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/index.ts';
 import type { AllowList } from './access/allow-list.ts';
+import { ClosedPaths } from './access/closed-paths.ts';
 import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './access/running-queries.ts';
 import { SessionCatalog } from './catalog/session-catalog.ts';
@@ -32,7 +32,7 @@ import { Cluster } from './scheduler/cluster.ts';
 import { QueryExecutor } from './scheduler/query-executor.ts';
 import type { OwnMember } from './scheduler/query-scope.ts';
 import { Binder } from './sql/binder.ts';
-import { hidePasswords } from './sql/hide-passwords.ts';
+import { hidePasswords, withoutQueryStrings } from './sql/hide-passwords.ts';
 import { StatementRunner } from './statement-runner.ts';
 
 export interface EngineOptions extends DaemonOptions {
@@ -47,8 +47,6 @@ export interface EngineOptions extends DaemonOptions {
   readonly admission?: AdmissionLimits | undefined;
   /** All that a server's clients may reach. Without it, statements have the access of the process. */
   readonly allowList?: AllowList | undefined;
-  /** Files that no client may read, even in an allowed folder. */
-  readonly secretFiles?: readonly string[] | undefined;
   readonly log?: Log | undefined;
   /** Stands between every statement and its client. */
   readonly watch?: ((query: RunningQuery, items: AsyncIterable<ResultItem>) => AsyncIterable<ResultItem>) | undefined;
@@ -70,11 +68,11 @@ function forTheUser(error: SpringbokError, sql: string): SpringbokError {
   return new SpringbokError(error.code, message, { cause: error });
 }
 
-function accessOf(options: EngineOptions, { scratchDirectory }: Daemon, warehouse: Warehouse): Access | undefined {
-  const { allowList, secretFiles = [] } = options;
-  const state = ['cache', 'catalog', 'history', 'schemas', 'scratch'].map((name) => join(springbokHome(), name));
-  const deny = [...state, scratchDirectory, ...secretFiles].map((path) => resolve(path));
-  const { location } = warehouse;
+function accessOf(
+  { allowList }: EngineOptions,
+  { closedPaths: deny }: Daemon,
+  { location }: Warehouse,
+): Access | undefined {
   return (
     allowList && { allow: [...allowList.locations, location], allowWrite: [...allowList.writable, location], deny }
   );
@@ -96,6 +94,7 @@ export class Engine implements Backend {
   readonly #access: Access | undefined;
   readonly #timeZone: string;
   readonly #admission: Admission | undefined;
+  #closedPaths = new ClosedPaths();
   #own: OwnMember;
   #server: HttpServer | undefined;
 
@@ -126,7 +125,10 @@ export class Engine implements Backend {
     for (const [name, url] of Object.entries(options.sources ?? {})) checkSource(name, url);
     const [daemon, binder] = await Promise.all([Daemon.start('coordinator', options, 'coordinator'), Binder.open()]);
     const engine = new Engine(options, binder, daemon, await binder.evaluate("current_setting('TimeZone')", {}));
-    if (engine.#access) await daemon.confine(engine.#access);
+    if (engine.#access) {
+      engine.#closedPaths = await ClosedPaths.load();
+      await daemon.confine(engine.#access);
+    }
     return engine;
   }
 
@@ -139,19 +141,27 @@ export class Engine implements Backend {
     const { address, worker } = this.#own;
     const routes: Routes = {
       ...workerRoutes(worker, address.token),
-      'POST /heartbeat': { token: options.secret, handle: async (beat: Heartbeat) => this.#onHeartbeat(beat) },
+      'POST /heartbeat': {
+        identify: secretGuard(options.secret),
+        handle: (beat: Heartbeat) => this.#onHeartbeat(beat),
+      },
       ...moreRoutes,
     };
     this.#server = await listen(routes, options, this.#options.log);
-    this.#own = { ...this.#own, address: { ...address, url: advertisedUrl(this.#server) } };
+    this.#own = {
+      ...this.#own,
+      address: { ...address, url: advertisedUrl(this.#server), isSameUser: !options.secret },
+    };
     return this.#server;
   }
 
-  #onHeartbeat(beat: Heartbeat): HeartbeatReply {
+  async #onHeartbeat(beat: Heartbeat): Promise<HeartbeatReply> {
     // Tasks carry rows and the sources' passwords, so one plain daemon would undo the others' TLS.
     if (!beat.address.url.startsWith(`${this.#server?.scheme}://`)) {
       throw new SpringbokError('ACCESS_DENIED', 'A coordinator and its daemons must all have --tls_cert, or none');
     }
+    if (this.#access && !this.cluster.knows(beat.address))
+      await this.#closedPaths.add(beat.closedPaths ?? [], this.#access);
     return { ...this.cluster.onHeartbeat(beat), access: this.#access };
   }
 
@@ -192,13 +202,13 @@ export class Engine implements Backend {
       expectsDaemons: this.#server !== undefined,
       sharesFiles,
       // Links are followed once for each list, and a secret's link may have been changed.
-      access: this.#access && { ...this.#access, deny: [...this.#access.deny], user, own: tables.ownFolders },
+      access: this.#access && { ...this.#closedPaths.applyTo(this.#access), user, own: tables.ownFolders },
       settings,
       timeZone,
       workingDirectory,
       signal: scope.signal,
       activity,
-      tell: (text) => notices.add(text),
+      tell: (text) => notices.add(withoutQueryStrings(text)),
     });
     try {
       throwIfCancelled(signal);

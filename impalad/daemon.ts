@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import type { FileCache } from '../connectors/cache/file-cache.ts';
 import { openFileCache } from '../connectors/cache/open-cache.ts';
@@ -15,7 +15,7 @@ import { runAll } from './concurrency.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { blameDamagedSplit } from './damaged-split.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
-import { springbokHome } from './home.ts';
+import { privateFolders, springbokHome } from './home.ts';
 import { measureKernel } from './measure-kernel.ts';
 import { logQueryEnd, logTaskEnd } from './operations/daemon-log.ts';
 import { type Log, NO_LOG } from './operations/log.ts';
@@ -34,6 +34,8 @@ export interface DaemonOptions {
   readonly memory?: string | undefined;
   /** The size of the cache of remote files. */
   readonly cacheSize?: string | undefined;
+  /** Files that no client may read, even in an allowed folder. */
+  readonly secretFiles?: readonly string[] | undefined;
 }
 
 const DEFAULT_MEMORY_SHARE = 0.8;
@@ -54,6 +56,8 @@ export class Daemon implements Worker {
   readonly memoryBytes: number;
   /** Private, and removed when the daemon ends. */
   readonly scratchDirectory: string;
+  /** This process's own files, which no client may read. */
+  readonly closedPaths: readonly string[];
   /** Unless it is the coordinator's own, whose outputs are never made again. */
   readonly #mayBeLost: boolean;
   readonly #kernel: Kernel;
@@ -74,7 +78,9 @@ export class Daemon implements Worker {
     scratchDirectory: string,
     memoryBytes: number,
     mayBeLost: boolean,
+    secretFiles: readonly string[] = [],
   ) {
+    this.closedPaths = [...privateFolders(), scratchDirectory, ...secretFiles].map((path) => resolve(path));
     this.#mayBeLost = mayBeLost;
     this.memoryBytes = memoryBytes;
     this.#kernel = kernel;
@@ -95,7 +101,7 @@ export class Daemon implements Worker {
       settings: { disabled_optimizers: disabledOptimizers(role).join() },
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
-    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role !== 'coordinator');
+    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role !== 'coordinator', options.secretFiles);
   }
 
   /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */

@@ -10,6 +10,16 @@ export function springbokHome(): string {
   return join(LOCALAPPDATA || XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'springbok');
 }
 
+/** A file that only a coordinator reads. */
+export function serverFile(name: string): string {
+  return join(springbokHome(), 'server', name);
+}
+
+/** All that is in the home but the warehouse. No client may read these. */
+export function privateFolders(): string[] {
+  return ['cache', 'catalog', 'history', 'schemas', 'scratch', 'server'].map((name) => join(springbokHome(), name));
+}
+
 export function springbokVersion(): string {
   // The compiled code is one folder deeper than its source.
   const manifest = new URL(import.meta.url.endsWith('.ts') ? '../package.json' : '../../package.json', import.meta.url);

@@ -85,6 +85,8 @@ export interface DaemonAddress {
   readonly url: string;
   /** Every request to the daemon needs it, and only its coordinator is told it. */
   readonly token: string;
+  /** The cluster has no secret, so all its processes are one user's. */
+  readonly isSameUser?: boolean | undefined;
 }
 
 export interface StoredOutput {
@@ -188,6 +190,8 @@ export interface Heartbeat {
   readonly dataNode?: string | undefined;
   readonly hostAddresses: readonly string[];
   readonly memoryBytes: number;
+  /** Its configuration, key and state, which the coordinator closes to clients on every host. */
+  readonly closedPaths?: readonly string[];
   /** The ids of the queries that it holds anything of. */
   readonly queries: readonly string[];
   /** A draining daemon finishes its queries and gets no new ones. */

@@ -17,8 +17,8 @@ import type { InspectRequest, TaskRequest } from './worker-routes.ts';
 export class RemoteWorker implements Worker {
   readonly #peer: Peer;
 
-  constructor({ name, url, token }: DaemonAddress) {
-    this.#peer = { description: `daemon ${name}`, url, token };
+  constructor({ name, url, token, isSameUser }: DaemonAddress) {
+    this.#peer = { description: `daemon ${name}`, url, token, isSameUser };
   }
 
   store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput> {

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { lookup } from 'node:dns/promises';
 import { hostname, networkInterfaces } from 'node:os';
+import { spellingsOf } from '../connectors/storage/access/local-paths.ts';
 import { messageOf, SpringbokError } from '../kernel/index.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
 import { springbokVersion } from './home.ts';
-import type { Peer } from './http/client.ts';
+import { coordinatorPeer } from './http/client.ts';
+import { secretGuard } from './http/cluster-secret.ts';
 import { type HttpServer, listen, type Routes } from './http/server.ts';
 import { checkListenOptions, type ListenOptions, urlOf, urlOfHostAndPort } from './http/transport.ts';
 import { Membership } from './membership.ts';
@@ -51,11 +53,10 @@ async function resolveDataNode(hostAndPort: string): Promise<string> {
 /** Starts a daemon with its HTTP server. It registers in the background, and waits for a coordinator that is not up. */
 export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
   checkListenOptions(options);
-  const coordinator: Peer = {
-    description: `the coordinator at ${options.coordinator}`,
+  const coordinator = coordinatorPeer(options.coordinator, {
     url: urlOfHostAndPort(options.coordinator, { ...options, tls: Boolean(options.cert) }),
     token: options.secret,
-  };
+  });
   const dataNode = options.dataNode && (await resolveDataNode(options.dataNode));
   const cacheName = options.name ?? `impalad-${dataNode?.replace(':', '-') ?? options.port ?? 0}`;
   const daemon = await Daemon.start(cacheName, options);
@@ -65,7 +66,7 @@ export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
   const routes: Routes = {
     ...workerRoutes(daemon, token),
     'GET /metrics': {
-      token: options.secret,
+      identify: secretGuard(options.secret),
       maxMiB: 0,
       respond: async ({ response }) =>
         sendMetrics(response, daemonFamilies(new Map([[daemon.name, await daemon.status()]]))),
@@ -76,10 +77,12 @@ export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
     throw error;
   });
   const url = advertisedUrl(server);
-  const address: DaemonAddress = { name: options.name ?? new URL(url).host, url, token };
+  const address: DaemonAddress = { name: options.name ?? new URL(url).host, url, token, isSameUser: !options.secret };
   daemon.name = address.name;
   const hostAddresses = Object.values(networkInterfaces()).flatMap((list = []) => list.map((one) => one.address));
-  const identity = { address, version: springbokVersion(), dataNode, hostAddresses };
+  // The coordinator may not see this host's links, so it is told where they lead as well.
+  const closedPaths = [...new Set(await spellingsOf(daemon.closedPaths))];
+  const identity = { address, version: springbokVersion(), dataNode, hostAddresses, closedPaths };
   const membership = new Membership(coordinator, identity, daemon, log);
   return {
     url,

@@ -1,4 +1,12 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import {
+  bearerOf,
+  type Caller,
+  ClusterSecret,
+  checkOwnClient,
+  LoginThrottle,
+  WRONG_SECRET,
+} from '../../impalad/index.ts';
 import { Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import { hashToken, isPasswordOf, PASSWORD_HASH, TOKEN_HASH } from './credentials.ts';
 
@@ -9,6 +17,11 @@ export type Users = Readonly<Record<string, { readonly password?: string; readon
 const USER_NAME = /^[A-Za-z_][\w.-]{0,63}$/;
 /** Each check takes a thread that file reads need too. */
 const PARALLEL_PASSWORD_CHECKS = 1;
+const WRONG_PASSWORD = 'The user name or password is wrong';
+
+function refuse(message: string): never {
+  throw new SpringbokError('ACCESS_DENIED', message);
+}
 
 function problemWith(name: string, user: Users[string]): string | undefined {
   if (!USER_NAME.test(name)) return 'needs a name of letters, digits, dots, dashes and underscores';
@@ -23,7 +36,8 @@ function problemWith(name: string, user: Users[string]): string | undefined {
 
 /** Tells who sent a request. */
 export class Logins {
-  readonly #secretHash: string | undefined;
+  readonly #secret: ClusterSecret | undefined;
+  readonly #throttle = new LoginThrottle();
   readonly #users: ReadonlyMap<string, Users[string]>;
   readonly #nameByToken = new Map<string, string>();
   readonly #checks = new Semaphore(PARALLEL_PASSWORD_CHECKS);
@@ -32,7 +46,7 @@ export class Logins {
   readonly #key = randomBytes(32);
 
   constructor(secret: string | undefined, users: Users = {}) {
-    this.#secretHash = secret ? hashToken(secret) : undefined;
+    this.#secret = secret ? new ClusterSecret(secret) : undefined;
     this.#users = new Map(Object.entries(users));
     for (const [name, user] of this.#users) {
       const problem =
@@ -41,38 +55,55 @@ export class Logins {
       if (user.token) this.#nameByToken.set(user.token, name);
     }
     if (this.#users.size > 0 && !secret) {
-      const message =
-        'A coordinator with users needs a cluster secret, or anyone could join as a daemon: set SPRINGBOK_SECRET';
+      const message = 'A coordinator with users needs a cluster secret: set SPRINGBOK_SECRET';
       throw new SpringbokError('INVALID_QUERY', message);
     }
   }
 
-  /** The user's name, or undefined for the operator: whoever has the cluster secret, or anyone if there is none. */
-  async identify(authorization: string, signal: AbortSignal): Promise<string | undefined> {
-    const [, method = '', value = ''] = /^(\w+) (.*)$/s.exec(authorization) ?? [];
-    if (/^basic$/i.test(method)) return this.#byPassword(Buffer.from(value, 'base64').toString(), signal);
-    const hash = /^bearer$/i.test(method) ? hashToken(value) : '';
-    if (this.#secretHash === undefined || hash === this.#secretHash) return undefined;
-    const name = this.#nameByToken.get(hash);
-    if (name) return name;
-    const secret = 'cluster secret (SPRINGBOK_SECRET) is missing or wrong';
-    throw new SpringbokError(
-      'ACCESS_DENIED',
-      this.#users.size > 0 ? `The login (--user), token (SPRINGBOK_TOKEN) or ${secret}` : `The ${secret}`,
-    );
+  /** Without logins, the caller must be the user who runs this process. */
+  get areNeeded(): boolean {
+    return this.#secret !== undefined;
   }
 
-  async #byPassword(credentials: string, signal: AbortSignal): Promise<string> {
-    const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(credentials) ?? [];
-    const mark = createHmac('sha256', this.#key).update(credentials).digest('base64');
-    const isKnown = (): boolean => this.#knownPasswords.get(name) === mark;
-    const check = async (): Promise<boolean> => {
-      throwIfCancelled(signal);
-      return isKnown() || isPasswordOf(this.#users.get(name)?.password, password);
+  /** The name of the user whom an Authorization header stands for, or undefined for the operator. */
+  async identify(authorization: string, caller: Caller): Promise<string | undefined> {
+    const basic = /^basic (.*)$/is.exec(authorization)?.[1];
+    if (basic !== undefined) {
+      const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(Buffer.from(basic, 'base64').toString()) ?? [];
+      return (await this.#isPassword(name, password, caller)) ? name : refuse(WRONG_PASSWORD);
+    }
+    if (!this.#secret) return checkOwnClient(caller.socket).then(() => undefined);
+    const bearer = bearerOf(authorization);
+    // A token is too long to be guessed, so a right one never waits.
+    const name = this.#nameByToken.get(hashToken(bearer));
+    if (name || (await this.#secret.matches(bearer, caller))) return name;
+    refuse(`The ${this.#users.size > 0 ? 'login (--user), token (SPRINGBOK_TOKEN) or ' : ''}${WRONG_SECRET}`);
+  }
+
+  /** The same, where one field holds a password, a token or the cluster secret. The last two need no name. */
+  async identifyAny(name: string, credential: string, caller: Caller): Promise<string | undefined> {
+    if (!this.#secret) return this.identify('', caller);
+    let user = this.#nameByToken.get(hashToken(credential));
+    const isPassword = async (): Promise<boolean> => {
+      if (await this.#isPassword(name, credential, caller)) user = name;
+      return user !== undefined;
     };
-    if (!isKnown() && !(await this.#checks.run(check)))
-      throw new SpringbokError('ACCESS_DENIED', 'The user name or password is wrong');
-    this.#knownPasswords.set(name, mark);
-    return name;
+    if (user === undefined && (await this.#secret.matches(credential, caller, isPassword))) return undefined;
+    return user ?? refuse(WRONG_PASSWORD);
+  }
+
+  async #isPassword(name: string, password: string, caller: Caller): Promise<boolean> {
+    const mark = createHmac('sha256', this.#key).update(password).digest('base64');
+    const check = async (): Promise<boolean> => {
+      throwIfCancelled(caller.signal);
+      return isPasswordOf(this.#users.get(name)?.password, password);
+    };
+    const isRight = await this.#throttle.check(
+      USER_NAME.test(name) ? name : '',
+      caller,
+      async () => this.#knownPasswords.get(name) === mark || this.#checks.run(check),
+    );
+    if (isRight) this.#knownPasswords.set(name, mark);
+    return isRight;
   }
 }

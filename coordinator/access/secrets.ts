@@ -1,8 +1,7 @@
-import { withoutPasswords } from '../sql/hide-passwords.ts';
+import { SECRET_WORD, withoutPasswords } from '../sql/hide-passwords.ts';
 
-const SECRET_NAME =
-  /[\w.-]{0,60}?(?:password|passwd|pwd|secret|token|signature|credential|(?:access|account|api)[._]?key)[\w.-]{0,60}/
-    .source;
+const SECRET_NAME = String.raw`[\w.-]{0,60}?${SECRET_WORD}[\w.-]{0,60}`;
+const SECRET_PROPERTY = new RegExp(`${SECRET_WORD}(?![a-z])`, 'i');
 const QUOTED = /'(?:[^']|'')*'?/.source;
 
 /** In each, the first group stays and the rest is hidden. A statement with a mistake in it must be safe too. */
@@ -20,17 +19,25 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
     "$1'***'",
   ],
   [new RegExp(`(\\bset\\s+${SECRET_NAME}\\s*=\\s*)[^\\s';][^;\\n]*`, 'gi'), '$1***'],
-  // A token in the place of a web address's user.
-  [/(https?:\/\/)[^\s:/@']{1,2048}(?=@)/gi, '$1***'],
   // As in `password=x` within a connection string, or `PGPASSWORD=x` before a program.
   [/((?:password|pwd)=)[^\s'";&*]+/gi, '$1***'],
 ];
 
 /** Every secret above comes with one of these, which are much quicker to look for. */
-const SIGN_OF_SECRET = /:\/\/|passw|pwd|secret|token|sig|credential|(?:access|account|api)[._]?key|identified/i;
+const SIGN_OF_SECRET = /:\/\/|passw|pwd|secret|token|sig|credential|(?:access|account|api)[._-]?key|identified/i;
 
 /** For text that is kept or shown again. It hides too much rather than too little. */
 export function hideSecrets(text: string): string {
   if (!SIGN_OF_SECRET.test(text)) return text;
   return withoutPasswords(SECRETS.reduce((hidden, [secret, mask]) => hidden.replace(secret, mask), text));
+}
+
+/** A table's properties as they are shown. Hadoop's users keep keys and passwords in them. */
+export function hideSecretProperties(properties: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(properties).map(([key, value]) => [
+      key,
+      SECRET_PROPERTY.test(key) ? '***' : withoutPasswords(value),
+    ]),
+  );
 }

@@ -1,37 +1,39 @@
-import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { SpringbokError } from '../../kernel/index.ts';
+import { hashToken } from './credentials.ts';
 
 const LIFE_MS = 12 * 3600 * 1000;
-const TICKET = /^Bearer (ticket:([\w.-]*):(\d+)):([\w-]{43})$/;
+const MAX_TICKETS_OF_A_USER = 10_000;
+const TICKET = /^ticket:([\w.-]*):[\w-]{43}$/;
 
-interface Holder {
-  /** Undefined for the operator. */
-  readonly user: string | undefined;
-  readonly expiresAt: number;
-}
-
-/** A page keeps a ticket in place of a password. Tickets are signed and not stored, and a restart voids them all. */
+/** A page keeps a ticket in place of a password. A restart voids them all. */
 export class Tickets {
-  readonly #key = randomBytes(32);
+  /** For each user, when the ticket with each hash expires, the oldest first. The operator's name is empty. */
+  readonly #expiries = new Map<string, Map<string, number>>();
 
-  /** One that is got with another ticket expires with it. */
-  issue(user: string | undefined, authorization = ''): string {
-    const claim = `ticket:${user ?? ''}:${this.holderOf(authorization)?.expiresAt ?? Date.now() + LIFE_MS}`;
-    return `${claim}:${this.#sign(claim)}`;
-  }
-
-  /** Undefined if the header holds something other than a ticket. */
-  holderOf(authorization: string): Holder | undefined {
-    const [, claim, user, expiry, signature = ''] = TICKET.exec(authorization) ?? [];
-    if (claim === undefined) return undefined;
-    const expiresAt = Number(expiry);
-    if (!timingSafeEqual(Buffer.from(signature), Buffer.from(this.#sign(claim))) || expiresAt < Date.now()) {
-      throw new SpringbokError('ACCESS_DENIED', 'The login has expired');
+  /** A login by a ticket gets that ticket again, so that none outlives its time or its sign-out. */
+  issue(user: string | undefined, bearer: string): string {
+    if (TICKET.test(bearer)) return bearer;
+    const expiries = this.#expiries.get(user ?? '') ?? new Map<string, number>();
+    for (const [oldest, expiresAt] of expiries) {
+      if (expiresAt > Date.now() && expiries.size < MAX_TICKETS_OF_A_USER) break;
+      expiries.delete(oldest);
     }
-    return { user: user || undefined, expiresAt };
+    const ticket = `ticket:${user ?? ''}:${randomBytes(32).toString('base64url')}`;
+    this.#expiries.set(user ?? '', expiries.set(hashToken(ticket), Date.now() + LIFE_MS));
+    return ticket;
   }
 
-  #sign(claim: string): string {
-    return createHmac('sha256', this.#key).update(claim).digest('base64url');
+  /** Undefined if the bearer token is something other than a ticket. The operator's `user` is undefined. */
+  holderOf(bearer: string): { readonly user: string | undefined } | undefined {
+    const user = TICKET.exec(bearer)?.[1];
+    if (user === undefined) return undefined;
+    if ((this.#expiries.get(user)?.get(hashToken(bearer)) ?? 0) < Date.now())
+      throw new SpringbokError('ACCESS_DENIED', 'The login has expired');
+    return { user: user || undefined };
+  }
+
+  revoke(user: string | undefined, bearer: string): void {
+    this.#expiries.get(user ?? '')?.delete(hashToken(bearer));
   }
 }

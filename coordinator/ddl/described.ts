@@ -1,5 +1,6 @@
 import { propertiesOf } from '../../connectors/tables/hive-properties.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
+import { hideSecretProperties } from '../access/secrets.ts';
 import { declare, plainColumn, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { locate, type SourcePlace, showPlace } from '../catalog/locate.ts';
 import { type DdlContext, invalid } from './context.ts';
@@ -18,7 +19,8 @@ export async function findDescribed(path: readonly string[], ddl: DdlContext): P
   if (place.kind === 'own') {
     const { relation } = await requireRelation(path, ddl);
     const declared = relation.kind === 'table' ? declare(place.database, relation) : undefined;
-    return { path: [place.database, place.name], relation, declared };
+    const properties = hideSecretProperties(relation.properties);
+    return { path: [place.database, place.name], relation: { ...relation, properties }, declared };
   }
   const declared = await declaredAt(place, ddl);
   if (!declared) invalid(`${showPlace(place)} is not a table of files. DESCRIBE shows its columns`);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { answer, readMessages, refuse } from '../../connectors/thrift/index.ts';
+import { checkOwnClient } from '../../impalad/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Logins } from '../access/logins.ts';
 import { catalogCalls } from './catalog-calls.ts';
@@ -59,27 +60,26 @@ class Connection {
   async #converse(): Promise<void> {
     const { logins, engine, registry } = this.#service;
     const { signal } = this.#gone;
-    const isOpenToAll = await logins.identify('', signal).then(
-      () => true,
-      () => false,
-    );
-    // impyla may connect long before its first call, which is harmless where anyone may stay.
-    const deadline = isOpenToAll ? undefined : setTimeout(() => this.#socket.destroy(), LOGIN_LIMIT_MS);
+    const refusal: unknown = logins.areNeeded
+      ? new SpringbokError('ACCESS_DENIED', NEEDS_LOGIN)
+      : await checkOwnClient(this.#socket).catch((error: unknown) => error);
+    // impyla may connect long before its first call, which is harmless where it needs no login.
+    const deadline = refusal ? setTimeout(() => this.#socket.destroy(), LOGIN_LIMIT_MS) : undefined;
     let user: string | undefined;
     try {
       const first = await this.#reader.peek();
       this.#isFramed = first === SASL.start;
       if (this.#isFramed) user = await logInWithSasl(this.#socket, this.#reader, logins, signal);
       else if (first !== BARE_THRIFT) return await this.#send(Buffer.from(NOT_HTTP));
-      else if (!isOpenToAll) return await this.#askForLogin();
+      else if (refusal) return await this.#refuseSession(refusal);
     } finally {
       clearTimeout(deadline);
     }
     await this.#answerCalls({ engine, registry, user, sessions: this.#sessions, gone: signal });
   }
 
-  async #askForLogin(): Promise<void> {
-    const refusal = openSessionCall(() => Promise.reject(new SpringbokError('ACCESS_DENIED', NEEDS_LOGIN)));
+  async #refuseSession(reason: unknown): Promise<void> {
+    const refusal = openSessionCall(() => Promise.reject(reason));
     const { value } = await readMessages(this.#reader.stream(), MAX_LOGIN_BYTES).next();
     await this.#send(await answer([refusal], value));
   }

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { Caller } from '../../impalad/index.ts';
 import { messageOf, SpringbokError } from '../../kernel/index.ts';
 import type { Logins } from '../access/logins.ts';
 import type { SocketReader } from './socket-reader.ts';
@@ -31,14 +32,11 @@ async function receive(reader: SocketReader, ...statuses: readonly number[]): Pr
   return (await reader.read(length)).toString();
 }
 
-/** PLAIN has one field for a password, a token or the cluster secret. The last two need no name. */
-async function identify(logins: Logins, credentials: string, signal: AbortSignal): Promise<string | undefined> {
-  const [, actsAs, name, password] =
+async function identify(logins: Logins, credentials: string, caller: Caller): Promise<string | undefined> {
+  const [, actsAs, name = '', password = ''] =
     /^([^\0]*)\0([^\0]*)\0(.*)$/s.exec(credentials) ?? refuse('The login is not valid SASL');
   if (actsAs && actsAs !== name) refuse('No user may act as another');
-  return logins
-    .identify(`Bearer ${password}`, signal)
-    .catch(() => logins.identify(`Basic ${Buffer.from(`${name}:${password}`).toString('base64')}`, signal));
+  return logins.identifyAny(name, password, caller);
 }
 
 /** Gives the user, as `Logins` does. A refusal is sent to the client, and thrown. */
@@ -50,7 +48,7 @@ export async function logInWithSasl(
 ): Promise<string | undefined> {
   try {
     if ((await receive(reader, SASL.start)) !== 'PLAIN') refuse('Only the PLAIN mechanism is supported');
-    const user = await identify(logins, await receive(reader, SASL.ok, SASL.complete), signal);
+    const user = await identify(logins, await receive(reader, SASL.ok, SASL.complete), { socket, signal });
     send(socket, SASL.complete);
     return user;
   } catch (error) {

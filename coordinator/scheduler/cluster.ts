@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import {
+  type DaemonAddress,
   HEARTBEAT_TIMEOUT_MS,
   type Heartbeat,
   type HeartbeatReply,
@@ -76,11 +77,15 @@ export class Cluster {
     return { members, end: () => void this.#membersByQuery.delete(queryId) };
   }
 
+  /** Whether that very process is registered. */
+  knows({ name, token }: DaemonAddress): boolean {
+    return this.#registrations.get(name)?.member.address.token === token;
+  }
+
   onHeartbeat(heartbeat: Heartbeat): HeartbeatReply {
     const { address, status, queries } = heartbeat;
     const known = this.#registrations.get(address.name);
-    const isSameProcess = known?.member.address.token === address.token;
-    if (isSameProcess) {
+    if (known && this.knows(address)) {
       known.expiry.refresh();
       known.isDraining = status === 'draining';
       if (status === 'leaving') this.remove(address.name, SHUT_DOWN);

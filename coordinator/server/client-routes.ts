@@ -1,4 +1,4 @@
-import { type Routes, springbokVersion } from '../../impalad/index.ts';
+import { bearerOf, type Call, type Routes, springbokVersion } from '../../impalad/index.ts';
 import type { Logins } from '../access/logins.ts';
 import { Tickets } from '../access/tickets.ts';
 import type { Engine } from '../engine.ts';
@@ -10,6 +10,7 @@ import { sessionViewOf } from './api/send-events.ts';
 import { listDaemons } from './daemons.ts';
 import type { Monitor } from './monitor.ts';
 import { readRequest } from './read-request.ts';
+import { SealedSources } from './sealed-sources.ts';
 
 export interface ClientOptions extends Pick<LoginView, 'needsLogin' | 'folders'> {
   readonly logins: Pick<Logins, 'identify'>;
@@ -20,31 +21,43 @@ export interface ClientOptions extends Pick<LoginView, 'needsLogin' | 'folders'>
 /** Room for the longest statement, however JSON escapes it. */
 const MAX_REQUEST_MIB = 8;
 
+const bearerIn = ({ headers }: Call['request']): string => bearerOf(headers.authorization ?? '');
+
 /** All that clients call: the shell's protocol, the HTTP API, the metrics and the web page. */
 export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOptions): Routes {
   const { logins, needsLogin, folders, settings = DEFAULT_SETTINGS } = options;
   const { history } = monitor;
   const tickets = new Tickets();
-  const identify: Logins['identify'] = async (authorization, signal) =>
-    (tickets.holderOf(authorization) ?? { user: await logins.identify(authorization, signal) }).user;
+  const identify: Logins['identify'] = async (authorization, caller) =>
+    (tickets.holderOf(bearerOf(authorization)) ?? { user: await logins.identify(authorization, caller) }).user;
   const withoutBody = { identify, maxMiB: 0 };
   const withStatement = { identify, maxMiB: MAX_REQUEST_MIB };
   return {
     ...pageRoutes(),
     'POST /statement': {
       ...withStatement,
-      handle: (body: unknown, signal, { user }) => engine.execute(readRequest(body), signal, user),
+      handle(body: unknown, signal, { user }) {
+        const sealed = new SealedSources(user);
+        return sealed.among(engine.execute(readRequest(body, sealed), signal, user));
+      },
     },
     'POST /api/login': {
       ...withoutBody,
       handle: async (_body, _signal, { request, user }): Promise<LoginView> => ({
         user: user ?? null,
-        ticket: tickets.issue(user, request.headers.authorization),
+        ticket: tickets.issue(user, bearerIn(request)),
         version: springbokVersion(),
         needsLogin,
         folders,
         session: sessionViewOf({ settings, sources: {} }),
       }),
+    },
+    'POST /api/logout': {
+      ...withoutBody,
+      async handle(_body, _signal, { request, user }) {
+        tickets.revoke(user, bearerIn(request));
+        return {};
+      },
     },
     'POST /api/query': { ...withStatement, respond: (call) => answerQuery(engine, call) },
     'GET /api/queries': { ...withoutBody, handle: (_body, _signal, { user }) => history.list(user) },

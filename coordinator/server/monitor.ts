@@ -4,6 +4,7 @@ import { daemonFamilies, type Family, type Log, sendMetrics } from '../../impala
 import { excerptOf, type RunningQuery } from '../access/running-queries.ts';
 import type { Engine } from '../engine.ts';
 import type { ResultItem } from '../request.ts';
+import { withoutQueryStrings } from '../sql/hide-passwords.ts';
 import type { QueryOutcome } from '../web/shared/api.ts';
 import { surveyDaemons } from './daemons.ts';
 import { History } from './history.ts';
@@ -12,10 +13,7 @@ import { WatchedQuery } from './watched-query.ts';
 const LOGGED_TEXT_LENGTH = 1000;
 const DURATION_BUCKETS = [0.01, 0.05, 0.1, 0.5, 1, 5, 10, 30, 60, 300, 1800];
 
-/** Others than its author read a log, and a URL's query string may be a signature. */
-function forTheLog(text: string): string {
-  return excerptOf(text, LOGGED_TEXT_LENGTH).replace(/(:\/\/[^\s'"?]*)\?[^\s'"]*/g, '$1?***');
-}
+const forTheLog = (text: string): string => withoutQueryStrings(excerptOf(text, LOGGED_TEXT_LENGTH));
 
 /** Keeps a server's history, log and metrics of statements, whichever way they came in. */
 export class Monitor {

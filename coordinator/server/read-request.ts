@@ -2,6 +2,7 @@ import { SpringbokError } from '../../kernel/index.ts';
 import { checkSource, type SourceUrls } from '../catalog/sources.ts';
 import type { SessionState, StatementRequest } from '../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withField } from '../settings.ts';
+import type { SealedSources } from './sealed-sources.ts';
 
 const MAX_SOURCES = 100;
 const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -31,14 +32,18 @@ function readSettings(value: unknown): Settings {
   );
 }
 
-function readSources(value: unknown): SourceUrls {
+function readSources(value: unknown, sealed: SealedSources): SourceUrls {
   const sources = Object.entries(fieldsOf(value, '"sources"'));
   if (sources.length > MAX_SOURCES) refuse(`has more than ${MAX_SOURCES} sources`);
-  for (const [name, url] of sources) checkSource(textOf(name, '"sources"'), textOf(url, '"sources"'));
-  return Object.fromEntries(sources) as SourceUrls;
+  const opened = sources.map(([name, given]) => {
+    const url = textOf(sealed.open(textOf(name, '"sources"'), given), '"sources"');
+    checkSource(name, url);
+    return [name, url];
+  });
+  return Object.fromEntries(opened);
 }
 
-function readState(value: unknown): SessionState {
+function readState(value: unknown, sealed: SealedSources): SessionState {
   const {
     settings,
     sources,
@@ -50,14 +55,14 @@ function readState(value: unknown): SessionState {
   if (!Array.isArray(temporaryNames)) refuse('needs a list as "temporaryNames"');
   return {
     settings: readSettings(settings),
-    sources: readSources(sources),
+    sources: readSources(sources, sealed),
     id,
     temporaryNames: temporaryNames.map((name) => textOf(name, '"temporaryNames"')),
   };
 }
 
 /** Builds a request anew from what a client sent, by the rules of SET and ATTACH. Only "sql" is required. */
-export function readRequest(body: unknown): StatementRequest {
+export function readRequest(body: unknown, sealed: SealedSources): StatementRequest {
   const known = ['sql', 'state', 'output', 'wantsProgress', 'keepsResult'];
   const { sql, state, output = 'arrow', wantsProgress, keepsResult } = fieldsOf(body, 'its body', known);
   if (typeof sql !== 'string') refuse('has no "sql" text');
@@ -67,6 +72,6 @@ export function readRequest(body: unknown): StatementRequest {
     output,
     wantsProgress: wantsProgress === true,
     keepsResult: keepsResult === true,
-    state: readState(state),
+    state: readState(state, sealed),
   };
 }

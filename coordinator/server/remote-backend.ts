@@ -1,4 +1,4 @@
-import { type ClientTls, type Peer, postForFrames, urlOfHostAndPort } from '../../impalad/index.ts';
+import { type ClientTls, coordinatorPeer, type Peer, postForFrames, urlOfHostAndPort } from '../../impalad/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Backend, Notice } from '../request.ts';
 
@@ -23,12 +23,11 @@ function credentialsOf(options: RemoteOptions): Pick<Peer, 'token' | 'login'> {
 }
 
 export function remoteBackend(hostAndPort: string, options: RemoteOptions): Backend {
-  const peer: Peer = {
-    description: `the coordinator at ${hostAndPort}`,
+  const peer = coordinatorPeer(hostAndPort, {
     url: urlOfHostAndPort(hostAndPort, options),
     ca: options.ca,
     ...credentialsOf(options),
-  };
+  });
   return {
     execute: (request, signal) => postForFrames<Notice>(peer, '/statement', request, signal),
     close: async () => undefined,

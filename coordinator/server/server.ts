@@ -47,7 +47,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     const folders = [...new Set(allowList.locations)].filter(canBeListed);
     const server = await engine.listen(options, {
       ...clientRoutes(engine, monitor, { logins, needsLogin: Boolean(options.secret), folders }),
-      'GET /health': { maxMiB: 0, handle: async () => ({ daemons: engine.cluster.members.length }) },
+      'GET /health': { isPublic: true, maxMiB: 0, handle: async () => ({ daemons: engine.cluster.members.length }) },
     });
     const hs2 =
       options.hs2Port === undefined

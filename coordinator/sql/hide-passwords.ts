@@ -1,15 +1,34 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../kernel/errors.ts';
+
+export const SECRET_WORD = /(?:password|passwd|pwd|secret|token|signature|credentials?|(?:access|account|api)[._-]?key)/
+  .source;
 
 // Digits and a slash are a port, with the @ somewhere in the path.
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@']{0,256}:)(?!\d+\/)[^\s']{1,2048}(?=@)|(?<=[?&]password=)[^\s'&]+/gi;
+const TOKEN_AS_USER = /(https?:\/\/)[^\s:/@']+(?=@)/gi;
+const SECRET_OPTION = new RegExp(String.raw`([?&;](?:[\w.-]{0,60}${SECRET_WORD}|sig|key|auth)=)[^&;]+`, 'gi');
+const URL_AFTER_SCHEME = /:\/\/[^\s']*/g;
 
+/** Hides the passwords, tokens and signatures in URLs. */
 export function withoutPasswords(text: string): string {
-  return text.replace(URL_PASSWORD, '***');
+  return text
+    .replace(URL_PASSWORD, '***')
+    .replace(TOKEN_AS_USER, '$1***')
+    .replace(URL_AFTER_SCHEME, (url) => url.replace(SECRET_OPTION, '$1***'));
 }
 
-/** A mistyped ATTACH reaches the kernel, whose errors quote the statement. Their excerpt may cut a URL anywhere. */
+/** For text that others than its author read. Any part of a URL's query string may be a signature. */
+export function withoutQueryStrings(text: string): string {
+  return withoutPasswords(text).replace(URL_AFTER_SCHEME, (url) => url.replace(/\?[^"]+/g, '?***'));
+}
+
+/**
+ * An error may quote a URL of another user's view. It may also quote the statement, as for a mistyped ATTACH, in an
+ * excerpt that cuts a URL anywhere.
+ */
 export function hidePasswords(error: SpringbokError, sql: string): SpringbokError {
-  if (sql.search(URL_PASSWORD) < 0) return error;
-  const message = withoutPasswords(error.message.replace(/\s*\n\s*LINE \d+: .*$/s, ''));
-  return message === error.message ? error : new SpringbokError(error.code, message);
+  const [, text = '', excerpt = ''] = /^(.*?)(\n *LINE \d+: .*)?$/s.exec(error.message) ?? [];
+  const message = withoutQueryStrings(text);
+  const shown = !excerpt || withoutPasswords(sql) === sql ? message + excerpt : message.trimEnd();
+  return shown === error.message ? error : new SpringbokError(error.code, shown);
 }

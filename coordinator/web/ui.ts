@@ -47,10 +47,12 @@ export async function startUi(options: UiOptions): Promise<Ui> {
     throw new SpringbokError('ACCESS_DENIED', NEEDS_LINK);
   };
   const routes = clientRoutes(engine, monitor, { logins: { identify }, needsLogin: false, folders: [''], settings });
-  const server = await listen(routes, { port: options.port }, options.log).catch(async (error: unknown) => {
-    await backend.close();
-    throw error;
-  });
+  const server = await listen(routes, { port: options.port, hasOwnLogin: true }, options.log).catch(
+    async (error: unknown) => {
+      await backend.close();
+      throw error;
+    },
+  );
   const url = `http://${server.host}:${server.port}/#token=${token}`;
   return {
     url,

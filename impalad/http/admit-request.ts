@@ -13,10 +13,14 @@ export function checkOrigin({ headers, socket }: IncomingMessage, hasSecret: boo
   }
 }
 
-export function checkToken(authorization: string, token: string): void {
+export function isSameSecret(given: string, secret: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-  if (!timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) {
-    throw new SpringbokError('ACCESS_DENIED', 'The cluster secret (SPRINGBOK_SECRET) is missing or wrong');
+  return timingSafeEqual(digest(given), digest(secret));
+}
+
+export function checkToken(authorization: string, token: string): void {
+  if (!isSameSecret(authorization, `Bearer ${token}`)) {
+    throw new SpringbokError('ACCESS_DENIED', "The daemon's token is missing or wrong");
   }
 }
 

@@ -3,6 +3,8 @@ import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import { type ErrorBody, readFrames, type StreamItem } from './frames.ts';
+import { checkOwnServer } from './same-user.ts';
+import { isLoopback } from './transport.ts';
 
 export interface Peer {
   /** For messages, such as `the coordinator at 127.0.0.1:21050`. */
@@ -12,6 +14,8 @@ export interface Peer {
   readonly login?: { readonly user: string; readonly password: string };
   /** As PEM, the authorities that may have signed its certificate. */
   readonly ca?: string | undefined;
+  /** It must be a process of this user. Any user can listen on a loopback port that is free. */
+  readonly isSameUser?: boolean | undefined;
 }
 
 const POOL = { keepAlive: true, noDelay: true };
@@ -23,6 +27,12 @@ let clusterAuthorities: string | undefined;
 /** A process serves one cluster, whose members' certificates these authorities sign. */
 export function trustForCluster(ca: string): void {
   clusterAuthorities = ca;
+}
+
+/** A coordinator on loopback that takes no login can only be the user's own. */
+export function coordinatorPeer(address: string, access: Omit<Peer, 'description' | 'isSameUser'>): Peer {
+  const isSameUser = !access.login && !access.token && isLoopback(new URL(access.url).hostname);
+  return { ...access, description: `the coordinator at ${address}`, isSameUser };
 }
 
 function authorizationOf({ login, token }: Peer): { authorization?: string } {
@@ -53,9 +63,17 @@ async function post(peer: Peer, path: string, body: unknown, signal?: AbortSigna
   const [{ request }, agent] = peer.url.startsWith('https:') ? [https, secureAgent] : [http, plainAgent];
   const ca = peer.ca ?? clusterAuthorities;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    request(new URL(path, peer.url), { method: 'POST', agent, headers, signal, ca }, resolve)
-      .on('error', reject)
-      .end(JSON.stringify(body));
+    const text = JSON.stringify(body);
+    const sending = request(new URL(path, peer.url), { method: 'POST', agent, headers, signal, ca }, resolve);
+    sending.on('error', reject);
+    if (!peer.isSameUser) return void sending.end(text);
+    // The headers go out only with the body.
+    sending.once('socket', (socket) =>
+      checkOwnServer(socket, peer.description).then(
+        () => sending.end(text),
+        (error: Error) => sending.destroy(error),
+      ),
+    );
   });
   if (response.statusCode === 200) return response;
   const refusal = (await json(response).catch(() => undefined)) as Partial<ErrorBody> | undefined;

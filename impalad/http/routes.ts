@@ -3,6 +3,8 @@ import { type ErrorCode, messageOf, SpringbokError } from '../../kernel/index.ts
 import type { Log } from '../operations/log.ts';
 import { checkOrigin, checkToken, parseJson, readBody } from './admit-request.ts';
 import { errorBody, FRAMES_CONTENT_TYPE, type StreamItem, writeFrames } from './frames.ts';
+import type { Caller } from './login-throttle.ts';
+import { checkOwnClient } from './same-user.ts';
 
 /** A request that has been let in. */
 export interface Call {
@@ -17,10 +19,12 @@ export interface Call {
 }
 
 interface Guard {
-  /** The bearer token that a request needs, if any. */
+  /** The bearer token that a request needs, if any. It must be random, as guesses are not slowed. */
   readonly token?: string | undefined;
   /** In place of a token: gives the user whom the Authorization header stands for, or throws. */
-  identify?(authorization: string, signal: AbortSignal): Promise<string | undefined>;
+  identify?(authorization: string, caller: Caller): Promise<string | undefined>;
+  /** Answers other users of the machine too, where the server has no secret. */
+  readonly isPublic?: boolean;
   /** The largest request. */
   readonly maxMiB?: number;
 }
@@ -41,6 +45,8 @@ export type Routes = Readonly<Record<string, JsonRoute | RawRoute>>;
 interface Site {
   readonly routes: Routes;
   readonly hasSecret: boolean;
+  /** Lets in only the user who runs this process. */
+  readonly isPrivate: boolean;
   readonly log: Log;
 }
 
@@ -74,7 +80,7 @@ async function answer(route: JsonRoute | RawRoute, call: Call): Promise<void> {
 }
 
 export async function serve(
-  { routes, hasSecret, log }: Site,
+  { routes, hasSecret, isPrivate, log }: Site,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -90,10 +96,11 @@ export async function serve(
     if (!route) throw new SpringbokError('NOT_FOUND', `There is no ${name} here`);
     stage = 'origin';
     checkOrigin(request, hasSecret);
+    if (isPrivate && !route.isPublic) await checkOwnClient(request.socket);
     stage = 'login';
     const { authorization = '' } = request.headers;
     if (route.token) checkToken(authorization, route.token);
-    const user = await route.identify?.(authorization, signal);
+    const user = await route.identify?.(authorization, { socket: request.socket, signal });
     stage = 'admitted';
     const body = await readBody(request, route.maxMiB ?? MAX_REQUEST_MIB);
     await answer(route, { request, response, body, signal, user, id: UUID.exec(path)?.[0] ?? '' });
@@ -114,6 +121,7 @@ export async function serve(
         error: messageOf(error),
       });
     }
+    if (stage === 'login' && body.code === 'UNAVAILABLE') return sendJson(response, 429, body);
     // Not Basic, for which a browser would put its own dialog over the page's.
     if (stage === 'login') response.setHeader('www-authenticate', 'Bearer');
     sendJson(response, stage === 'login' ? 401 : (STATUS_BY_CODE[body.code] ?? 400), body);

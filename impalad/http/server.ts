@@ -30,9 +30,8 @@ export async function listen(routes: Routes, options: ListenOptions, log: Log = 
   const { host = '127.0.0.1', port = 0, secret } = options;
   checkListenOptions(options);
   if (options.ca) trustForCluster(options.ca);
-  const server = serverFor(options, (request, response) => {
-    void serve({ routes, hasSecret: Boolean(secret), log }, request, response);
-  });
+  const site = { routes, hasSecret: Boolean(secret), isPrivate: !secret && !options.hasOwnLogin, log };
+  const server = serverFor(options, (request, response) => void serve(site, request, response));
   // Closing an idle connection could race with a peer's next request on it.
   server.keepAliveTimeout = 0;
   try {

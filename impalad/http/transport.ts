@@ -13,8 +13,10 @@ export interface ClientTls {
 export interface ListenOptions extends Omit<ClientTls, 'tls'> {
   readonly host?: string | undefined;
   readonly port?: number | undefined;
-  /** The cluster secret. Without one, the server is for this machine alone. */
+  /** The cluster secret. Without one, the server is for the user who runs it alone. */
   readonly secret?: string | undefined;
+  /** The routes check a token of their own, so without a secret any user of the machine may ask. */
+  readonly hasOwnLogin?: boolean | undefined;
   /** As PEM. With them, the server speaks only TLS. */
   readonly cert?: string | undefined;
   readonly key?: string | undefined;
@@ -38,8 +40,10 @@ export function urlOfHostAndPort(address: string, { tls, ca, disableTls }: Clien
   return `${scheme ?? (isPlain ? 'http' : 'https')}://${hostAndPort}`;
 }
 
-export function checkListenOptions({ host = '127.0.0.1', secret, cert, key, disableTls }: ListenOptions): void {
-  if (!secret && !isLoopback(host)) {
+export function checkListenOptions(options: ListenOptions): void {
+  const { host = '127.0.0.1', secret, hasOwnLogin, cert, key, disableTls } = options;
+  // Windows has no uids by which to tell its users apart.
+  if (!secret && !(isLoopback(host) && (hasOwnLogin || process.geteuid))) {
     throw new SpringbokError('ACCESS_DENIED', `Listening on ${host} needs a cluster secret: set SPRINGBOK_SECRET`);
   }
   if (!cert !== !key) throw new SpringbokError('INVALID_QUERY', 'TLS needs both --tls_cert and --tls_key');

@@ -15,7 +15,9 @@ async function commonSettings(options: ServerOptions) {
   const cert = await readPem(options.tls_cert, 'TLS certificate');
   const key = await readPem(options.tls_key, 'TLS key');
   const ca = await readPem(options.ca_cert, 'CA certificate');
-  return { host, port, secret, threads, memory, cacheSize: cache_size, cert, key, ca, disableTls: disable_tls };
+  const secretFiles = [options.config, options.tls_key].filter((path) => path !== undefined);
+  const tls = { cert, key, ca, disableTls: disable_tls };
+  return { host, port, secret, threads, memory, cacheSize: cache_size, secretFiles, ...tls };
 }
 
 /** All that a server says is an entry of its log, so that a program can read every line. */
@@ -37,7 +39,6 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
   return serve(options, async (log, stopping) => {
     const admission = { maxRunning: options.max_running_queries, maxQueued: options.max_queued_queries };
     const { source: sources, allow, allow_write: allowWrite, users, warehouse } = options;
-    const secretFiles = [options.config, options.tls_key].filter((path) => path !== undefined);
     const coordinator = await startCoordinator({
       ...(await commonSettings(options)),
       sources,
@@ -48,7 +49,6 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
       log,
       users,
       warehouse,
-      secretFiles,
     });
     const { port, hs2Port } = coordinator;
     const host = coordinator.host.includes(':') ? `[${coordinator.host}]` : coordinator.host;

@@ -43,8 +43,55 @@ describe.skipIf(!open)('the page', () => {
     expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage, document.cookie]))).not.toMatch(
       /hunter2|ssword|Basic/,
     );
+    const authorization = await page.evaluate(() => JSON.parse(sessionStorage.getItem('ticket')));
+    expect(await statusOf(url, 'GET /api/queries', { authorization })).toBe(200);
     await button('Sign out').click();
     await button('Sign in').waitFor();
+    await eventually(async () => expect(await statusOf(url, 'GET /api/queries', { authorization })).toBe(401));
+  });
+
+  test("keeps a tab's text for its user when the login ends, and from the next user", async () => {
+    const { page, button, editor, run, go } = await signedIn();
+    const signInAgain = async (token: string): Promise<void> => {
+      const authorization = await page.evaluate(() => JSON.parse(sessionStorage.getItem('ticket')));
+      await statusOf(url, 'POST /api/logout', { authorization });
+      await go('Daemons');
+      await page.getByLabel('Password or token').fill(token);
+      await button('Sign in').click();
+      await go('Editor');
+    };
+    await run("SET dialect = impala; SELECT 'private'");
+    await signInAgain(TOKENS.ana);
+    expect(await editor.textContent()).toContain('private');
+    await signInAgain(TOKENS.operator);
+    expect(await editor.textContent()).not.toContain('private');
+    expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toMatch(/private|impala/);
+  });
+
+  test('runs the statement that is highlighted after "Open in the editor"', async () => {
+    const { page, button, editor, run, go, cells } = await signedIn();
+    await run("SELECT 'opened'");
+    await editor.fill("SELECT 'draft' -- the end;");
+    await editor.press('Control+a');
+    await go('Queries');
+    await page.locator('.queries').getByText("SELECT 'opened'").click();
+    await button('Open in the editor').click();
+    await eventually(async () => expect(await page.evaluate(() => String(getSelection()))).toBe("SELECT 'opened'"));
+    // A click elsewhere takes the browser's selection away, but not the editor's.
+    await page.locator('.hint').click();
+    const [highlight, line] = await Promise.all(
+      ['.cm-selectionBackground', '.cm-line >> nth=-1'].map((selector) => page.locator(selector).boundingBox()),
+    );
+    expect(Math.abs(highlight.y - line.y)).toBeLessThan(line.height / 2);
+    const sqlOfRun = async (): Promise<string> => {
+      const [request] = await Promise.all([page.waitForRequest(/format=events/), button('Run').click()]);
+      await button('Run').waitFor();
+      return request.postDataJSON().sql;
+    };
+    expect(await sqlOfRun()).toBe("SELECT 'opened'");
+    await eventually(async () => expect(await cells()).toEqual([['opened']]));
+    await editor.press('Control+Home');
+    expect(await sqlOfRun()).toBe("SELECT 'draft'");
   });
 
   test('browses sources, and completes keywords, functions, tables, columns and paths', async () => {

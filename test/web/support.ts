@@ -38,8 +38,8 @@ export async function useServers(daemonNames: string[]) {
   };
   const common = { secret: SECRET, threads: 1, memory: '1GB', log };
   const places = { allow: [data], workingDirectory: data, warehouse: join(folder, 'warehouse') };
-  const coordinator = await startCoordinator({ ...common, ...places, users });
-  const { url } = coordinator;
+  const coordinator = await startCoordinator({ ...common, ...places, users, hs2Port: 0 });
+  const { url, hs2Port } = coordinator;
   const daemons = await Promise.all(daemonNames.map((name) => startImpalad({ ...common, name, coordinator: url })));
   await vi.waitUntil(async () => (await (await fetch(`${url}/health`)).json()).daemons === daemons.length, 60_000);
   afterAll(async () => {
@@ -54,5 +54,5 @@ export async function useServers(daemonNames: string[]) {
   const post = (user: keyof typeof TOKENS, body: object, search = '', signal?: AbortSignal) =>
     call(user, `/api/query${search}`, { method: 'POST', body: JSON.stringify(body), signal });
   const query = async (sql: string, more = {}) => (await post('ana', { sql, ...more })).json();
-  return { folder, data, url, daemons, logged, call, get, post, query };
+  return { folder, data, url, hs2Port, daemons, logged, call, get, post, query };
 }

@@ -4,6 +4,7 @@ import { toSpringbokError } from '../../../kernel/index.ts';
 import type { Engine } from '../../engine.ts';
 import { binaryExporter, type Exporter } from '../../export/index.ts';
 import type { ResultItem, SessionState } from '../../request.ts';
+import { SealedSources } from '../sealed-sources.ts';
 import { FORMATS, type FormatName } from './formats.ts';
 import { readQuery } from './read-query.ts';
 import { ResultBody } from './result-body.ts';
@@ -56,12 +57,14 @@ async function sendResult(call: Call, items: AsyncIterable<ResultItem>, answer: 
 }
 
 export function answerQuery(engine: Engine, call: Call): Promise<void> {
-  const query = readQuery(call);
+  const sealed = new SealedSources(call.user);
+  const query = readQuery(call, sealed);
   const { request, format, isBackground } = query;
   const id = randomUUID();
   call.response.setHeader('springbok-query-id', id);
-  const items = engine.execute(request, call.signal, call.user, { id, isBackground });
+  const items = sealed.among(engine.execute(request, call.signal, call.user, { id, isBackground }));
+  const state = sealed.seal(request.state);
   return format === 'events'
-    ? sendEvents(call, items, query)
-    : sendResult(call, items, { id, format, state: request.state });
+    ? sendEvents(call, items, { ...query, request: { ...request, state } })
+    : sendResult(call, items, { id, format, state });
 }

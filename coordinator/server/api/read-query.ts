@@ -7,6 +7,7 @@ import { withSetting } from '../../settings.ts';
 import { bindParameters, type Parameters } from '../../sql/parameters.ts';
 import { splitStatements } from '../../sql/split-statements.ts';
 import { readRequest } from '../read-request.ts';
+import type { SealedSources } from '../sealed-sources.ts';
 import { FORMATS, type FormatName } from './formats.ts';
 
 export interface ApiQuery {
@@ -63,7 +64,7 @@ function parametersOf(value: unknown, sql: string): Parameters {
 }
 
 /** The body is the SQL itself, or JSON. In the URL, every name but `format` is a setting, as for SET. */
-export function readQuery(call: Call): ApiQuery {
+export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
   if (!isUtf8(call.body)) refuse('is not UTF-8');
   const { sql, state, parameters = [], maxRows, background } = fieldsOf(call);
   const { searchParams } = new URL(call.request.url ?? '', 'http://localhost');
@@ -74,7 +75,7 @@ export function readQuery(call: Call): ApiQuery {
   }
   if (format === 'csv' && call.request.httpVersion === '1.0') refuse('needs HTTP/1.1 for CSV, or a cut would not show');
 
-  const read = readRequest({ sql, state, output: FORMATS[format].output, wantsProgress: format === 'events' });
+  const read = readRequest({ sql, state, output: FORMATS[format].output, wantsProgress: format === 'events' }, sealed);
   const settings = [...searchParams].reduce((all, [name, value]) => withSetting(all, name, value), read.state.settings);
   checkSqlSize(read.sql, MAX_SERVED_SQL_MIB);
   const { complete, rest } = splitStatements(read.sql, settings.dialect);

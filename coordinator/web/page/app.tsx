@@ -67,6 +67,6 @@ export function App(): VNode | null {
     addEventListener('hashchange', () => location.hash.startsWith('#token=') && enter(takeToken()));
     loginEvents.addEventListener('refused', () => enter(''));
   }, []);
-  if (login) return <Pages login={login} />;
+  if (login) return <Pages key={login.user} login={login} />;
   return refusal ? <SignIn refusal={refusal} onLogin={setLogin} /> : null;
 }

@@ -1,5 +1,5 @@
 import type { ApiError, LoginView, QueryEvent } from '../shared/api.ts';
-import { recall, remember } from './tab-storage.ts';
+import { claimTab, recall, remember } from './tab-storage.ts';
 
 export class Failure extends Error implements ApiError {
   readonly code: string;
@@ -41,12 +41,15 @@ export async function logIn(credentials = authorization): Promise<LoginView> {
   const response = await request('login', { method: 'POST', headers: { authorization: credentials } });
   const login: LoginView = await response.json();
   authorization = `Bearer ${login.ticket}`;
+  claimTab(login.user);
   remember('ticket', authorization);
   return login;
 }
 
 export function logOut(): void {
   sessionStorage.clear();
+  // With `keepalive` the request outlives the reload, so a slow server cannot keep the page on the screen.
+  request('logout', { method: 'POST', keepalive: true }).catch(() => undefined);
   location.reload();
 }
 

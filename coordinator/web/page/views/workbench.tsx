@@ -14,25 +14,20 @@ const MODIFIER = navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl';
 /** Other pages fire a `CustomEvent` named `open` here, to put SQL in the editor. */
 export const editorEvents = new EventTarget();
 
-type KeptSession = SessionView & Pick<LoginView, 'user'>;
-
-function firstSession({ user, session }: LoginView): SessionView {
-  const kept = recall<KeptSession>('session');
-  return kept?.user === user ? kept : session;
-}
-
 export function Workbench({ login, isHidden }: { readonly login: LoginView; readonly isHidden: boolean }): VNode {
-  const [catalog, setCatalog] = useState(() => new Catalog(firstSession(login)));
+  const [catalog, setCatalog] = useState(() => new Catalog(recall<SessionView>('session') ?? login.session));
   const [run, setRun] = useState<Run>();
   const [running, setRunning] = useState<AbortController>();
+  /** SQL from another page. It waits until the editor shows, as a hidden one cannot take the focus. */
+  const [opened, setOpened] = useState<string>();
   const container = useRef<HTMLDivElement>(null);
   const editor = useRef<Editor>(null);
   const host = useRef<EditorHost>(null);
 
-  const onSession = (session: SessionView): void => {
-    remember('session', { ...session, user: login.user } satisfies KeptSession);
-    setCatalog(new Catalog(session));
-  };
+  const onSession = (session: SessionView): void => setCatalog(new Catalog(session));
+  useLayoutEffect(() => {
+    if (catalog.session !== login.session) remember('session', catalog.session);
+  }, [catalog]);
   host.current = {
     catalog: () => catalog,
     run(script): void {
@@ -52,10 +47,17 @@ export function Workbench({ login, isHidden }: { readonly login: LoginView; read
     return () => editor.current?.destroy();
   }, []);
   useEffect(() => {
-    const open = (event: Event): void => editor.current?.append((event as CustomEvent<string>).detail);
+    const open = (event: Event): void => setOpened((event as CustomEvent<string>).detail);
     editorEvents.addEventListener('open', open);
     return () => editorEvents.removeEventListener('open', open);
   }, []);
+  useLayoutEffect(() => {
+    if (opened === undefined || isHidden) return;
+    editor.current?.append(opened);
+    setOpened(undefined);
+  }, [opened, isHidden]);
+  // A script must not go on under the login of the tab's next user.
+  useLayoutEffect(() => () => running?.abort(), [running]);
 
   const tryOut = (sql: string): void => {
     editor.current?.append(sql);
