@@ -34,6 +34,8 @@ const RESERVED: ReadonlySet<string> = new Set(
    WITH`.split(/\s+/),
 );
 
+export const isReserved = ({ kind, text }: Token): boolean => kind === 'word' && RESERVED.has(text.toUpperCase());
+
 /** Whether a word is the name before a dot, as in Hive's `default.orders`. A field may also be taken of a value. */
 export function isQualifier(tokens: readonly Token[], index: number): boolean {
   const [token, next] = [tokens[index], tokens[index + 1]];
@@ -47,8 +49,7 @@ function editsAt(tokens: readonly Token[], index: number): Edit[] {
 
   if (token.kind === 'name' && /^`.*`$/s.test(token.text)) return replace(quoteName(unquote(token)));
   const isDotted = isQualifier(tokens, index) || (previous?.text === '.' && next?.text !== '(');
-  if (isDotted && token.kind === 'word' && RESERVED.has(token.text.toUpperCase()))
-    return replace(quoteName(token.text));
+  if (isDotted && isReserved(token)) return replace(quoteName(token.text));
   // The parser gives no position for a table that follows these words directly.
   if (opensQuery && next && isWord(token, ...DESCRIBING_WORDS) && !startsQuery(next)) {
     return replace(`${token.text} FROM`);

@@ -2,7 +2,8 @@ import { quoteName, quoteText, SpringbokError } from '../../kernel/index.ts';
 import type { Catalog } from '../catalog/resolve-table.ts';
 import { valueOfArgument } from '../catalog/table-functions.ts';
 import type { Edit } from './edited-sql.ts';
-import { tokenize, unquote } from './lexer.ts';
+import { tokenize } from './lexer.ts';
+import { isReserved } from './spellings.ts';
 import { type FunctionTarget, findTableReferences, HISTOGRAM_ROWS } from './table-references.ts';
 
 // The kernel would look up the tables of these functions in its own catalog, which has none of ours.
@@ -25,9 +26,8 @@ function nameIn(text: string): string | undefined {
   const isName =
     tokens.length % 2 === 1 &&
     tokens.every((token, index) => (index % 2 === 1 ? token.text === '.' : ['word', 'name'].includes(token.kind)));
-  return isName
-    ? tokens.map((token, index) => (index % 2 === 1 ? '.' : quoteName(unquote(token)))).join('')
-    : undefined;
+  // A name in quotes may also be a folder, so only a reserved word gets them.
+  return isName ? tokens.map((token) => (isReserved(token) ? quoteName(token.text) : token.text)).join('') : undefined;
 }
 
 async function tablesOf(argument: string, target: FunctionTarget, evaluator: Evaluator): Promise<string[]> {
