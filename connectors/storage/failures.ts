@@ -16,6 +16,10 @@ export function asWriteFailure(error: unknown): never {
   throw new SpringbokError(error.code, error.message.replace('read', 'write'));
 }
 
+export function stickyBitForbids(location: string): SpringbokError {
+  return cannotWrite('ACCESS_DENIED', location, 'it belongs to another user, and its folder has the sticky bit');
+}
+
 export function notFound(location: string): SpringbokError {
   return cannotRead('NOT_FOUND', location, 'it does not exist');
 }

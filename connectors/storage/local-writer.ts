@@ -1,12 +1,27 @@
 import { constants } from 'node:fs';
-import { access, chmod, copyFile, link, mkdir, open, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import {
+  access,
+  chmod,
+  copyFile,
+  link,
+  lstat,
+  mkdir,
+  open,
+  rename,
+  rm,
+  rmdir,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
-import { cannotWrite } from './failures.ts';
+import { cannotWrite, stickyBitForbids } from './failures.ts';
+import { groupByParent } from './locations.ts';
 import type { StorageContext } from './storage.ts';
 import { TEMPORARY_PREFIX, withWriteId } from './write-ids.ts';
 import type { Content, PutMode, StorageWriter } from './writer.ts';
 
+const MAKE_ATTEMPTS = 20;
 const STICKY = 0o1000;
 const WRITABLE_BY_OTHERS = 0o022;
 
@@ -88,9 +103,31 @@ async function move(path: string, target: string, context: StorageContext): Prom
 }
 
 async function makeSharedFolder(path: string, context: StorageContext): Promise<void> {
-  await makeFolders(dirname(path), context);
-  const { mode } = await stat(dirname(path));
-  if (await succeeds(mkdir(path), 'EEXIST')) await setMode(path, mode & 0o7777);
+  await despiteRemovals(async () => {
+    await makeFolders(dirname(path), context);
+    const { mode } = await stat(dirname(path));
+    if (await succeeds(mkdir(path), 'EEXIST')) await setMode(path, mode & 0o7777);
+  });
+}
+
+/** Another process may remove a new folder while it is still empty. A broken link fails in the same way, but every time. */
+async function despiteRemovals(make: () => Promise<void>): Promise<void> {
+  for (let attempt = 1; attempt < MAKE_ATTEMPTS; attempt++) if (await succeeds(make(), 'ENOENT')) return;
+  await make();
+}
+
+async function checkRemovable(paths: readonly string[]): Promise<void> {
+  const user = process.geteuid?.();
+  // No sticky bit binds root, and Windows has none.
+  if (!user) return;
+  for (const [folder, entries] of groupByParent(paths)) {
+    const above = await stat(folder).catch(() => undefined);
+    if (!above || !(above.mode & STICKY) || above.uid === user) continue;
+    for (const path of entries) {
+      const entry = await lstat(path).catch(() => undefined);
+      if (entry && entry.uid !== user) throw stickyBitForbids(path);
+    }
+  }
 }
 
 async function checkWritable(path: string): Promise<void> {
@@ -124,6 +161,12 @@ export const writer: StorageWriter = {
     await explained(path, succeeds(rmdir(path), 'ENOENT', 'ENOTEMPTY', 'EEXIST', 'ENOTDIR'));
   },
   removeTree: (path) => explained(path, rm(path, { recursive: true, force: true, maxRetries: 3 })),
+  makeFolder: (path, context) =>
+    explained(
+      path,
+      despiteRemovals(() => makeFolders(path, context)),
+    ),
+  checkRemovable,
   makeSharedFolder: (path, context) => explained(path, makeSharedFolder(path, context)),
   checkWritable: (path) => explained(path, checkWritable(path)),
 };

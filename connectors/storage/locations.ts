@@ -54,6 +54,17 @@ export function parentLocation(location: string): string {
   return root + posix.dirname(path || '/');
 }
 
+export function groupByParent(locations: readonly string[]): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const location of locations) {
+    const parent = parentLocation(location);
+    const siblings = groups.get(parent) ?? [];
+    siblings.push(location);
+    groups.set(parent, siblings);
+  }
+  return groups;
+}
+
 /** Safe to show: no user or password, and no query string, where signed URLs keep their signature. */
 export function displayLocation(location: string): string {
   if (!isWebAddress(location)) return location.replace(CREDENTIALS, '$1');

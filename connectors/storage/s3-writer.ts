@@ -36,6 +36,8 @@ interface Creation {
 const creationFor = (mode: PutMode): Creation | undefined =>
   mode === 'create' ? { IfNoneMatch: '*', Metadata: { [WRITE_ID_KEY]: randomUUID() } } : undefined;
 
+const asFolder = (location: string): string => location.replace(/\/*$/, '/');
+
 interface Place {
   readonly Bucket: string;
   readonly Key: string;
@@ -176,7 +178,7 @@ async function move(location: string, target: string, context: StorageContext): 
 }
 
 async function removeTree(location: string, context: StorageContext): Promise<void> {
-  const folder = location.replace(/\/*$/, '/');
+  const folder = asFolder(location);
   let ContinuationToken: string | undefined;
   do {
     const list = (s3: S3, { Bucket, Key }: Place, options: { abortSignal: AbortSignal }) =>
@@ -188,6 +190,10 @@ async function removeTree(location: string, context: StorageContext): Promise<vo
   } while (ContinuationToken);
 }
 
+async function makeFolder(location: string, context: StorageContext): Promise<void> {
+  if (objectAt(location).key !== '') await put(asFolder(location), new Uint8Array(), 'replace', context);
+}
+
 /** A folder is only a prefix of keys, which some tools mark with an empty object. */
 export const writer: StorageWriter = {
   put,
@@ -195,8 +201,10 @@ export const writer: StorageWriter = {
   removeFile,
   removeTree,
   removeFolderIfEmpty: async (location, context) => {
-    if (objectAt(location).key !== '') await removeFile(location.replace(/\/*$/, '/'), context);
+    if (objectAt(location).key !== '') await removeFile(asFolder(location), context);
   },
-  makeSharedFolder: async () => undefined,
+  makeFolder,
+  makeSharedFolder: makeFolder,
+  checkRemovable: async () => undefined,
   checkWritable: async () => undefined,
 };

@@ -18,12 +18,22 @@ export interface StorageWriter {
   removeFile(location: string, context: StorageContext): Promise<void>;
   removeFolderIfEmpty(location: string, context: StorageContext): Promise<void>;
   removeTree(location: string, context: StorageContext): Promise<void>;
-  /** For storage with a trash: moves a file or folder, if it is there, to the user's. Deletes it if the trash is off. */
-  trash?(location: string, context: StorageContext): Promise<void>;
+  /**
+   * For storage with a trash: moves a file or folder, if it is there, to the user's. Deletes it if the trash is off.
+   * In the trash it has the path of `original`, by default its own.
+   */
+  trash?(location: string, context: StorageContext, original?: string): Promise<void>;
+  /** An ordinary folder. On an object store, an empty object marks it. */
+  makeFolder(location: string, context: StorageContext): Promise<void>;
   /** A folder that all may write who may write the one above it. */
   makeSharedFolder(location: string, context: StorageContext): Promise<void>;
   /** Throws if it can be told beforehand that files cannot be put in this folder, which need not exist yet. */
   checkWritable(folder: string, context: StorageContext): Promise<void>;
+  /**
+   * Throws if the user could not remove these files or folders although the folders above them are writable: because of
+   * a sticky bit or, with `toTrash`, for want of a trash.
+   */
+  checkRemovable(locations: readonly string[], toTrash: boolean, context: StorageContext): Promise<void>;
 }
 
 export function sizeOf(content: Content): number {

@@ -8,16 +8,27 @@ import { destinationOf, isWithin, spellingsOf } from './local-paths.ts';
 /** Refuses, before the storage is asked anything, every location that the context's access does not let it write. */
 export function guardedWriter(writer: StorageWriter): StorageWriter {
   const guard =
-    (method: Exclude<keyof StorageWriter, 'put' | 'move'>) => async (location: string, context: StorageContext) => {
+    (method: Exclude<keyof StorageWriter, 'put' | 'move' | 'trash' | 'checkRemovable'>) =>
+    async (location: string, context: StorageContext) => {
       await checkMayWrite(location, context.access);
-      await writer[method]?.(location, context);
+      await writer[method](location, context);
     };
   return {
     removeFile: guard('removeFile'),
     removeFolderIfEmpty: guard('removeFolderIfEmpty'),
+    makeFolder: guard('makeFolder'),
     makeSharedFolder: guard('makeSharedFolder'),
     checkWritable: guard('checkWritable'),
-    ...(writer.trash && { trash: guard('trash') }),
+    ...(writer.trash && {
+      async trash(location, context, original) {
+        await checkMayWrite(location, context.access);
+        await writer.trash?.(location, context, original);
+      },
+    }),
+    async checkRemovable(locations, toTrash, context) {
+      for (const location of locations) await checkMayWrite(location, context.access);
+      await writer.checkRemovable(locations, toTrash, context);
+    },
     async put(location, content, mode, context) {
       await checkMayWrite(location, context.access);
       return writer.put(location, content, mode, context);

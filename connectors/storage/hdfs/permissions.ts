@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
-import { SpringbokError } from '../../../kernel/errors.ts';
-import { asWriteFailure } from '../failures.ts';
+import { type ErrorCode, SpringbokError } from '../../../kernel/errors.ts';
+import { asWriteFailure, stickyBitForbids } from '../failures.ts';
 import { change, makeFolder } from './changes.ts';
 import { askNameNode } from './namenodes.ts';
 import type { Target } from './target.ts';
 import { bitsOf, rightsOf } from './umask.ts';
 
+const STICKY = 0o1000;
 const DEFAULT_SCOPE = 'default:';
 
 interface Permissions {
@@ -26,13 +27,17 @@ export async function permissionsOf(target: Target, signal: AbortSignal): Promis
   return status.aclBit ? ask<Permissions>('GETACLSTATUS', 'AclStatus') : { ...status, entries: [] };
 }
 
+function undefinedIf(...codes: readonly ErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof SpringbokError && codes.includes(error.code))) throw error;
+  };
+}
+
 /**
  * Only a file's owner may change its permissions, and WebHDFS takes only some spellings of names in an ACL.
  * A refusal leaves what the NameNode gave the file.
  */
-function ignoreRefusal(error: unknown): void {
-  if (!(error instanceof SpringbokError && ['ACCESS_DENIED', 'INVALID_QUERY'].includes(error.code))) throw error;
-}
+const ignoreRefusal = undefinedIf('ACCESS_DENIED', 'INVALID_QUERY');
 
 function setAcl(target: Target, entries: readonly string[], signal: AbortSignal): Promise<void> {
   return change(target, { op: 'SETACL', aclspec: entries.join() }, signal).catch(ignoreRefusal);
@@ -51,6 +56,21 @@ export async function makeSharedFolder(folder: Target, signal: AbortSignal): Pro
   const ownerEntry = hasMask && owner !== folder.user ? [`user:${owner}:${user}`] : [];
   const others = entries.filter((entry) => !entry.startsWith(`user:${owner}:`));
   await setAcl(folder, [...base, ...ownerEntry, ...others], signal);
+}
+
+/** Below a sticky bit, only the folder's owner, an entry's owner and a superuser may remove the entry. */
+export async function checkStickyBit(siblings: readonly [Target, ...Target[]], signal: AbortSignal): Promise<void> {
+  const folder = parentOf(siblings[0]);
+  const above = await permissionsOf(folder, signal).catch(undefinedIf('NOT_FOUND'));
+  if (!above || !(Number.parseInt(above.permission, 8) & STICKY) || above.owner === folder.user) return;
+  for (const entry of siblings) {
+    const own = await permissionsOf(entry, signal).catch(undefinedIf('NOT_FOUND'));
+    if (!own || own.owner === entry.user) continue;
+    // WebHDFS cannot be asked who is a superuser. This changes nothing, and is refused to everyone else.
+    const keepOwner = change(folder, { op: 'SETOWNER', owner: above.owner }, signal).then(() => true);
+    if (await keepOwner.catch(undefinedIf('ACCESS_DENIED'))) return;
+    throw stickyBitForbids(entry.location);
+  }
 }
 
 /** A rename keeps a file's group and ACL. This gives it those that it would have got if it were made in the folder. */

@@ -14,22 +14,43 @@ const ATTEMPTS = 5;
 const isWithin = (path: string, folder: string): boolean => !posix.relative(folder, path).match(/^\.\.(\/|$)/);
 
 /**
- * Moves a file or folder to `Current/<its path>` in the user's trash, as `hdfs dfs -rm -r` does. Deletes it if the
+ * Moves a file or folder to `Current/<shown path>` in the user's trash, as `hdfs dfs -rm -r` does. Deletes it if the
  * trash is off or already holds it.
  */
-export function moveToTrash(target: Target, signal: AbortSignal): Promise<void> {
-  return discard(target, signal).catch(asWriteFailure);
+export function moveToTrash(target: Target, shownPath: string, signal: AbortSignal): Promise<void> {
+  return discard(target, shownPath, signal).catch(asWriteFailure);
 }
 
-async function discard(target: Target, signal: AbortSignal): Promise<void> {
-  if (!(await statTarget(target, signal))) return;
-  if (!(await isTrashOn(target, signal))) return deleteTree(target, signal);
+/** Throws unless the user has a trash for each of these, or needs none. Makes the trash if it is missing. */
+export async function checkTrash(targets: readonly Target[], signal: AbortSignal): Promise<void> {
+  if (!targets[0] || !(await isTrashOn(targets[0], signal))) return;
+  const checked = new Set<string>();
+  for (const target of targets) {
+    const current = await currentTrashFor(target, signal);
+    if (!current || checked.has(current)) continue;
+    checked.add(current);
+    await makeTrashFolder(target, current, signal);
+    await change({ ...target, path: current }, { op: 'CHECKACCESS', fsaction: '-wx' }, signal).catch(
+      explainDenial(target, current),
+    );
+  }
+}
+
+/** Undefined for what is in the trash already. An encryption zone has a trash of its own. */
+async function currentTrashFor(target: Target, signal: AbortSignal): Promise<string | undefined> {
   const root = await askNameNode<string>(target, { op: 'GETTRASHROOT' }, 'Path', signal);
-  if (isWithin(target.path, root)) return deleteTree(target, signal);
+  if (isWithin(target.path, root)) return undefined;
   if (isWithin(root, target.path)) throw cannotWrite('INVALID_QUERY', target.location, `it holds the trash, ${root}`);
+  return posix.join(root, 'Current');
+}
+
+async function discard(target: Target, shownPath: string, signal: AbortSignal): Promise<void> {
+  if (!(await statTarget(target, signal))) return;
+  const current = (await isTrashOn(target, signal)) && (await currentTrashFor(target, signal));
+  if (!current) return deleteTree(target, signal);
   for (let attempt = 1; ; attempt++) {
     try {
-      const destination = await freePlace(target, posix.join(root, 'Current'), signal);
+      const destination = await freePlace({ ...target, path: shownPath }, current, signal);
       await makeTrashFolder(target, posix.dirname(destination), signal);
       return await rename(target, destination, 'TO_TRASH', signal);
     } catch (error) {
@@ -66,9 +87,14 @@ async function freePlace(target: Target, current: string, signal: AbortSignal): 
 }
 
 async function makeTrashFolder(target: Target, path: string, signal: AbortSignal): Promise<void> {
-  await change({ ...target, path }, { op: 'MKDIRS', permission: 700 }, signal).catch((error: unknown) => {
+  await change({ ...target, path }, { op: 'MKDIRS', permission: 700 }, signal).catch(explainDenial(target, path));
+}
+
+function explainDenial({ user, location }: Target, folder: string): (error: unknown) => never {
+  return (error) => {
     if (!(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
-    const reason = `${target.user} may not make ${path} in the trash. Give that user a home folder in HDFS`;
-    throw cannotWrite('ACCESS_DENIED', target.location, reason);
-  });
+    const skip = "skip the trash with PURGE or the table property 'auto.purge'='true'";
+    const reason = `${user} may not write to the trash, ${folder}. Give that user a home folder in HDFS, or ${skip}`;
+    throw cannotWrite('ACCESS_DENIED', location, reason);
+  };
 }

@@ -1,21 +1,24 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { SpringbokError } from '../../../kernel/errors.ts';
+import { mapBounded } from '../../files/map-bounded.ts';
+import { LOG_FOLDER } from '../commit/log.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
-import { childLocation, parentLocation } from '../locations.ts';
+import { childLocation, groupByParent, parentLocation } from '../locations.ts';
 import { cleanUpSignal } from '../patience.ts';
 import type { Entry, StorageContext } from '../storage.ts';
 import { TEMPORARY_PREFIX, withWriteId } from '../write-ids.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from '../writer.ts';
 import { change, deleteTree, makeFolder, rename } from './changes.ts';
 import { statTarget } from './namespace.ts';
-import { inheritFrom, makeSharedFolder, parentOf } from './permissions.ts';
+import { checkStickyBit, inheritFrom, makeSharedFolder, parentOf } from './permissions.ts';
 import { resolveTarget, type Target } from './target.ts';
-import { moveToTrash } from './trash.ts';
+import { checkTrash, moveToTrash } from './trash.ts';
 import { upload } from './upload.ts';
 import type { Parameters } from './webhdfs.ts';
 
 const MOVE_ATTEMPTS = 3;
+const PARALLEL_CHECKS = 16;
 
 const targetOf = (location: string, { access }: StorageContext): Promise<Target> =>
   resolveTarget(location, access?.user);
@@ -65,7 +68,8 @@ async function move(location: string, target: string, context: StorageContext): 
   const [file, folder] = [await targetOf(location, context), parentOf(await targetOf(target, context))];
   for (let attempt = 1; ; attempt++) {
     try {
-      await inheritFrom(folder, file, context.signal);
+      // What a commit sets aside in its log keeps its own permissions.
+      if (!folder.path.split('/').includes(LOG_FOLDER)) await inheritFrom(folder, file, context.signal);
       await renameTo(location, target, false, context);
       return true;
     } catch (error) {
@@ -83,13 +87,30 @@ async function checkWritable(folder: string, context: StorageContext): Promise<v
   await call(folder, { op: 'CHECKACCESS', fsaction: '-wx' }, context);
 }
 
+async function checkRemovable(locations: readonly string[], toTrash: boolean, context: StorageContext): Promise<void> {
+  const firsts = await mapBounded([...groupByParent(locations).values()], PARALLEL_CHECKS, async (siblings) => {
+    const targets = (await Promise.all(siblings.map((location) => targetOf(location, context)))) as [
+      Target,
+      ...Target[],
+    ];
+    await checkStickyBit(targets, context.signal);
+    return targets[0];
+  });
+  if (toTrash) await checkTrash(firsts, context.signal).catch(asWriteFailure);
+}
+
 export const writer: StorageWriter = {
   put,
   move,
   removeFile,
   checkWritable,
   removeTree: async (location, context) => deleteTree(await targetOf(location, context), context.signal),
-  trash: async (location, context) => moveToTrash(await targetOf(location, context), context.signal),
+  checkRemovable,
+  makeFolder: async (location, context) => makeFolder(await targetOf(location, context), context.signal),
+
+  async trash(location, context, original = location) {
+    await moveToTrash(await targetOf(location, context), (await targetOf(original, context)).path, context.signal);
+  },
 
   async removeFolderIfEmpty(location, context) {
     await removeFile(location, context).catch((error: unknown) => {

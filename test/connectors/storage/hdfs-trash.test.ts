@@ -38,6 +38,31 @@ describe.skipIf(!env)("HDFS's trash", () => {
     await t.expectFailure(t.list(trashed), 'ACCESS_DENIED');
   });
 
+  it('keeps a file that was set aside under the path that it had before', async () => {
+    await put({ 'aside/0001': 'a' });
+    await (await writerFor(root)).trash?.(`${root}/aside/0001`, t.newContext(), `${root}/table/part`);
+    expect([await namesIn(`${root}/aside`), await text(`${trashed}/table/part`)]).toEqual([[], 'a']);
+  });
+
+  it.each([
+    ['its owner', user, true, true],
+    ['a superuser', env.HADOOP_USER_NAME, true, true],
+    ["the folder's owner", 'keeper', false, true],
+    ["the folder's owner, who has no trash,", 'keeper', true, false],
+    ['anyone else', 'stranger', false, false],
+  ])('foresees whether %s can remove a file below a sticky bit', async (_, remover, toTrash, isAllowed) => {
+    const name = `sticky-${remover}-${toTrash}`;
+    await put({ [`${name}/a`]: 'a' });
+    await callHdfs(env, 'PUT', `${path}/${name}`, { op: 'SETPERMISSION', permission: 1777 });
+    await callHdfs(env, 'PUT', `${path}/${name}`, { op: 'SETOWNER', owner: 'keeper' });
+    t.stubEnv({ HADOOP_USER_NAME: remover });
+    const [writer, file, context] = [await writerFor(root), `${root}/${name}/a`, t.newContext()];
+    const check = writer.checkRemovable([`${root}/absent/a`, `${file}-absent`, file], toTrash, context);
+    await (isAllowed ? check : t.expectFailure(check, 'ACCESS_DENIED', toTrash ? 'PURGE' : 'sticky bit'));
+    const removal = toTrash ? trash(file) : writer.removeFile(file, context);
+    await (isAllowed ? removal : t.expectFailure(removal, 'ACCESS_DENIED'));
+  });
+
   it('appends the time to a name that is taken', async () => {
     const versions = { 'clash/a': 'file', 'clash/a/b': 'below a file', 'clash/a/': 'folder' };
     for (const [name, content] of Object.entries(versions)) {

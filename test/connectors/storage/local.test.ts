@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { describe, expect, it } from 'vitest';
-import { absoluteLocation, displayLocation, storageFor } from '../../../connectors/storage/index.ts';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { absoluteLocation, displayLocation, storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import { storageSuite } from './suite.ts';
 import * as t from './support.ts';
 
@@ -27,6 +27,31 @@ describe('local storage', () => {
     ]);
     expect((await t.fileAt(`${root}/links/large`)).identity).toBe((await t.fileAt(`${root}/large`)).identity);
     expect(await t.stat(`${root}/links/broken`)).toBeUndefined();
+  });
+
+  it('makes a shared folder while another process removes the empty one above it', async () => {
+    const [writer, context] = [await writerFor(root), t.newContext()];
+    for (let round = 0; round < 100; round++) {
+      const parent = `${root}/contested${round}`;
+      const removeOften = async () => {
+        for (const _ of [1, 2, 3]) await writer.removeFolderIfEmpty(parent, context);
+      };
+      await Promise.all([writer.makeSharedFolder(`${parent}/log`, context), removeOften()]);
+      expect(await t.list(parent)).toHaveLength(1);
+    }
+  });
+
+  it("foresees that a sticky bit protects another user's file", async () => {
+    t.writeFiles(root, { 'sticky/file': 'a' });
+    const check = async () =>
+      (await writerFor(root)).checkRemovable([`${root}/sticky/absent`, `${root}/sticky/file`], false, t.newContext());
+    const user = vi.spyOn(process, 'geteuid').mockReturnValue(statSync(root).uid + 1);
+    onTestFinished(() => user.mockRestore());
+    await check();
+    chmodSync(`${root}/sticky`, 0o1777);
+    await t.expectFailure(check(), 'ACCESS_DENIED', `${root}/sticky/file`, 'sticky bit');
+    user.mockRestore();
+    await check();
   });
 
   it('refuses a pipe, which would look empty', async () => {

@@ -96,6 +96,18 @@ export function storageSuite({ name, root, env = {}, upload, remove, shortenPage
     expect(await t.stat(at('moved'))).toBeUndefined();
   });
 
+  it.skipIf(name === 'azure')('makes empty folders', async () => {
+    const [writer, context] = [await writerFor(root), t.newContext()];
+    for (const _ of [1, 2]) await writer.makeFolder(at('made/a b'), context);
+    await writer.makeSharedFolder(at('made/shared'), context);
+    for (const folder of ['made/a b', 'made/shared']) {
+      expect(await t.stat(at(folder))).toMatchObject({ kind: 'directory' });
+      expect(await t.list(at(folder))).toEqual([]);
+      await writer.removeFolderIfEmpty(at(folder), context);
+      expect(await t.stat(at(folder))).toBeUndefined();
+    }
+  });
+
   it('reads exactly any range, and counts its bytes', async () => {
     const file = await t.fileAt(at('large'));
     const offset = fc.integer({ min: 0, max: file.size });
