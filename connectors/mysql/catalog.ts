@@ -1,9 +1,24 @@
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, sql } from '../sql/statement.ts';
-import { remoteType, writtenAs } from './types.ts';
+import { remoteType, SPATIAL } from './types.ts';
+import { writeRuleOf } from './write-rules.ts';
 
 const SYSTEM_DATABASES = ['information_schema', 'mysql', 'performance_schema', 'sys'];
 const GUESSED_VIEW_ROWS = 100_000;
+
+/** The spatial reference system that each spatial column declares, or 0. */
+async function sridsOf(ask: Ask, { schema, table }: TableName): Promise<[string | null | undefined, number][]> {
+  const [[version] = []] = await ask(sql`SELECT VERSION()`);
+  const view = version?.includes('MariaDB')
+    ? '(SELECT G_TABLE_SCHEMA s, G_TABLE_NAME t, G_GEOMETRY_COLUMN c, SRID srid FROM information_schema.GEOMETRY_COLUMNS)'
+    : version?.startsWith('5.')
+      ? undefined
+      : '(SELECT TABLE_SCHEMA s, TABLE_NAME t, COLUMN_NAME c, SRS_ID srid FROM information_schema.ST_GEOMETRY_COLUMNS)';
+  const rows = view
+    ? await ask(sql`SELECT c, srid FROM ${view} g WHERE s = ${parameter(schema)} AND t = ${parameter(table)}`)
+    : [];
+  return rows.map(([column, srid]) => [column, Number(srid)]);
+}
 
 async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDescription> {
   const about = async (list: string, view: string, ending = ''): Promise<(string | null)[][]> => {
@@ -21,6 +36,8 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
     'COLUMNS',
     'ORDER BY ORDINAL_POSITION',
   );
+  const isSpatial = rows.some(([, , name]) => SPATIAL.test(String(name)));
+  const srids = new Map(isSpatial ? await sridsOf(ask, { schema, table }) : []);
   const columns = rows.map((row) => {
     const [remoteName, nullable, name, declaration, length, precision, scale, digits, characterSet, collation] = row;
     const type = {
@@ -36,7 +53,7 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
     return {
       remoteName: String(remoteName),
       type: remoteType(type),
-      ...writtenAs(type),
+      writeRule: writeRuleOf(type, nullable !== 'NO', srids.get(remoteName) ?? 0),
       nullable: nullable !== 'NO' || kind === 'VIEW',
       indexed: indexes.some(([column]) => column === remoteName),
     };

@@ -50,6 +50,7 @@ export const dialect: Dialect = {
       `LENGTH(TRIM(LEADING '0' FROM TRIM(LEADING '-' FROM SUBSTRING_INDEX(${value}, '.', 1))))`,
       `LENGTH(${fraction})`,
       `LENGTH(TRIM(TRAILING '0' FROM ${fraction}))`,
+      '0',
     ];
   },
   totalType: (kernelType, scale) => decimalType(kernelType, MAX_MYSQL_DIGITS, scale),

@@ -10,10 +10,10 @@ import { MAX_SORT_BYTES } from './types.ts';
 /** MySQL sorts a row together with its JSON and spatial values, and by default has room for 256 KB. */
 const SORT_BUFFER_BYTES = 8 << 20;
 
-// A server's defaults could pad CHAR values, cut results short, give up on a reader that has paused, or take an
-// inserted 0 for the next id.
+// A server's defaults could pad CHAR values, cut results short, give up on a reader that has paused, round a value
+// without a note, or take an inserted 0 for the next id.
 const SETTINGS = `SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = 'NO_AUTO_VALUE_ON_ZERO',
-  sql_auto_is_null = 0, sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600,
+  sql_auto_is_null = 0, sql_notes = 1, sql_select_limit = 18446744073709551615, max_sort_length = ${MAX_SORT_BYTES}, net_write_timeout = 600,
   sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, ${SORT_BUFFER_BYTES}) AS UNSIGNED)`;
 /** At any other level, each statement of a transaction takes a snapshot of its own. */
 const ISOLATION = 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ';
@@ -103,7 +103,10 @@ export class MysqlSession implements Session {
         }),
       );
       const change = warnings.find((warning) => warning[1] !== UNSAFE_FOR_BINARY_LOG);
-      if (change) throw new SpringbokError('BAD_DATA', `The server would not store a value as it is: ${change[2]}`);
+      if (change || warnings.length < warningStatus) {
+        const cause = change?.[2] ?? 'it gave more warnings than its max_error_count keeps';
+        throw new SpringbokError('BAD_DATA', `The server would not store a value as it is: ${cause}`);
+      }
     }
     this.#connection.unprepare(text);
   }

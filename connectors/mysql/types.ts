@@ -1,4 +1,3 @@
-import type { RemoteColumn } from '../sql/dialect.ts';
 import {
   type Binding,
   comparableType,
@@ -38,7 +37,7 @@ const INTEGERS: ReadonlyMap<string, readonly [string, number]> = new Map([
   ['int', ['INTEGER', 32]],
   ['bigint', ['BIGINT', 64]],
 ]);
-const SPATIAL = /^(geometry|geom(etry)?collection|(multi)?(point|linestring|polygon))$/;
+export const SPATIAL = /^(geometry|geom(etry)?collection|(multi)?(point|linestring|polygon))$/;
 /** In other character sets, one character can have two spellings, of which a constant would find only one. */
 const UNAMBIGUOUS_CHARACTER_SETS = /^(utf|ucs2|latin|ascii|cp125)/;
 
@@ -146,13 +145,4 @@ export function remoteType(type: MysqlType): RemoteType {
   if (!/binary|blob/.test(name)) return opaqueType('BLOB', (reference) => `CAST(${reference} AS BINARY)`);
   const fromHex = bind((hex) => sql`UNHEX(${parameter(hex)})`);
   return comparableType('BLOB', fromHex, { sorts: type.length <= MAX_SORTED_LENGTH });
-}
-
-export function writtenAs(type: MysqlType): Pick<RemoteColumn, 'fractionDigits' | 'fromText'> {
-  const { name, declaration, scale, fractionDigits } = type;
-  if (/^(datetime|timestamp|time)$/.test(name)) return { fractionDigits };
-  if (/^(float|double)$/.test(name)) return declaration.includes(',') ? { fractionDigits: scale } : {};
-  if (name === 'bit') return { fromText: (text) => `CAST(CAST(${text} AS DECIMAL(20,0)) AS UNSIGNED)` };
-  if (SPATIAL.test(name)) return { fromText: (text) => `ST_GeomFromText(${text})` };
-  return remoteType(type).kernelType === 'BLOB' ? { fromText: (hex) => `UNHEX(${hex})` } : {};
 }

@@ -6,7 +6,9 @@ import { plainText } from '../sql/table-writer.ts';
 function textOf(value: string, kernelType: string): string {
   if (kernelType === 'BLOB') return `hex(${value})`;
   if (kernelType === 'BOOLEAN') return `CAST(CAST(${value} AS INTEGER) AS VARCHAR)`;
-  return plainText(value, kernelType);
+  const text = plainText(value, kernelType);
+  // The zero date is read as -infinity.
+  return /^(DATE|TIMESTAMP)/.test(kernelType) ? `replace(${text}, '-infinity', '0000-00-00')` : text;
 }
 
 export const writing: Writing = {

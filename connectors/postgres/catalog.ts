@@ -1,7 +1,8 @@
 import { quoteName } from '../../kernel/index.ts';
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, type Sql, sql } from '../sql/statement.ts';
-import { fractionDigitsOf, remoteType } from './types.ts';
+import { remoteType } from './types.ts';
+import { writeRuleOf } from './write-rules.ts';
 
 /** One row a readable column. Each step of the recursion unwraps a domain or an array. */
 function columnsQuery(table: string): Sql {
@@ -60,7 +61,7 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
       type: remoteType(type, database),
       nullable: notNull !== 't',
       indexed: primary !== null,
-      fractionDigits: fractionDigitsOf(type),
+      writeRule: writeRuleOf(type),
       isKey: primary === 't',
     };
   });

@@ -30,11 +30,11 @@ export const dialect: Dialect = {
   sortTerm: (key, descending, nullsFirst) =>
     `${key}${descending ? ' DESC' : ''} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
   digitCounts: (value) => [
-    // NaN and the infinities have no scale, and fit no DECIMAL.
-    `CASE WHEN scale(${value}) IS NOT NULL THEN length(ltrim(trunc(${value})::text, '-0'))
-      WHEN ${value} IS NOT NULL THEN 1000 END`,
+    // NaN and the infinities have no scale.
+    `CASE WHEN scale(${value}) IS NOT NULL THEN length(ltrim(trunc(${value})::text, '-0')) END`,
     `scale(${value})`,
     `length(rtrim(split_part(${value}::text, '.', 2), '0'))`,
+    `(${value} IS NOT NULL AND scale(${value}) IS NULL)::int`,
   ],
   totalType: numericType,
   decoding,

@@ -74,10 +74,12 @@ export function numericType(kernelType: string): RemoteType {
   return comparableType(kernelType, bindAs('numeric'));
 }
 
+/** A signed number of 11 bits. It may be negative, or exceed the precision. */
+export const scaleOf = (modifier: number): number => (((modifier - 4) & 0x7ff) ^ 0x400) - 0x400;
+
 function declaredNumeric(modifier: number): RemoteType {
   if (modifier < 0) return { ...numericType('VARCHAR'), unbounded: { declaredScale: undefined } };
-  // The scale is a signed number of 11 bits. It may be negative, or exceed the precision.
-  const signedScale = (((modifier - 4) & 0x7ff) ^ 0x400) - 0x400;
+  const signedScale = scaleOf(modifier);
   const scale = Math.max(signedScale, 0);
   const precision = Math.max(((modifier - 4) >> 16) - signedScale, 0) + scale;
   if (precision > MAX_DECIMAL_DIGITS) return { ...numericType('VARCHAR'), unbounded: { declaredScale: scale } };
@@ -146,12 +148,6 @@ export function remoteType(type: PostgresType, database: DatabaseTraits): Remote
   // A cast of the items becomes a cast of the array.
   const cast = scalar.value('');
   const value: Wrap = (reference) => (cast ? `${reference}${cast}[]` : reference);
-  return opaqueType(scalar.kernelType + '[]'.repeat(type.dimensions), value);
-}
-
-export function fractionDigitsOf({ name, modifier }: PostgresType): number | undefined {
-  if (modifier < 0) return undefined;
-  if (name === 'numeric') return declaredNumeric(modifier).unbounded?.declaredScale;
-  // An interval's higher bits name its fields.
-  return /^(time|interval)/.test(name) ? Math.min(modifier & 0xffff, 6) : undefined;
+  const brackets = '[]'.repeat(type.dimensions);
+  return { ...opaqueType(scalar.kernelType + brackets, value), unbounded: scalar.unbounded };
 }

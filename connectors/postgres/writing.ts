@@ -17,7 +17,8 @@ function textOf(value: string, kernelType: string): string {
 }
 
 export const writing: Writing = {
-  begin: `BEGIN; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres'`,
+  begin: `BEGIN; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres';
+    SET LOCAL array_nulls = on`,
   textOf,
   checkTable: async () => undefined,
 };

@@ -35,10 +35,21 @@ export interface RemoteColumn {
   readonly nullable: boolean;
   /** Whether an index starts with it. */
   readonly indexed: boolean;
+  readonly writeRule?: WriteRule;
+}
+
+/** How a column is written, so that the server stores each value as it is. */
+export interface WriteRule {
   /** How many digits it keeps after the point, where its kernel type does not say. */
   readonly fractionDigits?: number | undefined;
-  /** What to insert for a parameter that holds a value's text, if not the parameter itself. */
-  readonly fromText?: Wrap | undefined;
+  /** Kernel SQL for a value's text, if not the dialect's. */
+  readonly toText?: Wrap | undefined;
+  /** What to insert, if not the parameter itself. Each call of `text` gives a parameter that holds the value's text. */
+  readonly fromText?: ((text: () => string) => string) | undefined;
+  /** Says why, if the server would store something else for this text without an error or a warning. */
+  readonly problemWith?: ((text: string) => string | undefined) | undefined;
+  /** The same for NULL. */
+  readonly problemWithNull?: string | undefined;
 }
 
 export interface TableDescription {
@@ -105,8 +116,8 @@ export interface Dialect {
   placeholder(position: number): string;
   isNull(expression: string): string;
   sortTerm(key: string, descending: boolean, nullsFirst: boolean): string;
-  /** The digits of a decimal: before the point, after it, and after it without trailing zeros. */
-  digitCounts(expression: string): [string, string, string];
+  /** The digits of a decimal: before the point, after it, and after it without trailing zeros. Then 1 for NaN or an infinity. */
+  digitCounts(expression: string): [string, string, string, string];
   /** The type of a count or a sum, which has `scale` digits after the point on the server. */
   totalType(kernelType: string, scale: number): RemoteType;
   /** For a kernel type that is not a list. */

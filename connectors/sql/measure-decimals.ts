@@ -9,24 +9,42 @@ const SAMPLE_ROWS = 200;
 const ROOMY_SCALE = 10;
 const QUOTIENT_SCALE = 20;
 
-function typeFor(type: RemoteType, [whole = 0, shown = 0, needed = 0]: number[], sawAll: boolean): RemoteType {
-  const room = MAX_DECIMAL_DIGITS - whole;
-  if (needed > room) return opaqueType('VARCHAR');
+export interface Measuring {
+  readonly everyRow: boolean;
+  /** Whether a column that fits no DECIMAL is read as text. */
+  readonly allowsText: boolean;
+}
+
+/** Until it is measured, a decimal has the type VARCHAR, or that of a list of it. */
+const bracketsOf = ({ kernelType }: RemoteType): string => kernelType.slice('VARCHAR'.length);
+
+function typeFor(
+  type: RemoteType,
+  [whole = 0, shown = 0, needed = 0, special = 0]: number[],
+  sawAll: boolean,
+  allowsText: boolean,
+): RemoteType {
+  const brackets = bracketsOf(type);
+  const fits = whole + needed <= MAX_DECIMAL_DIGITS;
+  if (allowsText && (!fits || special)) return opaqueType(`VARCHAR${brackets}`);
+  if (!fits && needed === 0) return opaqueType(`BIGNUM${brackets}`);
+  // Text would sort and compare as text. So the values that do not fit are errors, and the others can be read.
+  const room = Math.max(MAX_DECIMAL_DIGITS - whole, fits ? 0 : Math.min(needed, ROOMY_SCALE));
   const declared = type.unbounded?.declaredScale;
   const padded = declared ?? (sawAll ? shown : Infinity);
   const guessed = sawAll ? needed : Math.max(needed, needed < ROOMY_SCALE ? ROOMY_SCALE : QUOTIENT_SCALE);
   const scale = padded <= Math.min(QUOTIENT_SCALE, room) ? padded : Math.min(guessed, room);
-  return { ...type, kernelType: `DECIMAL(${MAX_DECIMAL_DIGITS},${scale})` };
+  return { ...type, kernelType: `DECIMAL(${MAX_DECIMAL_DIGITS},${scale})${brackets}` };
 }
 
 /**
- * Gives each decimal that may be wider than the kernel's a type from its values: a DECIMAL if they fit one, else their
- * text. A value that was not seen here and does not fit is an error when it is read.
+ * Gives each decimal that may be wider than the kernel's a type from its values. A value that does not fit
+ * that type is an error when it is read.
  */
 export async function measureDecimals(
   { columns, estimatedRows }: TableDescription,
   from: string,
-  everyRow: boolean,
+  { everyRow, allowsText }: Measuring,
   dialect: Dialect,
   ask: Ask,
 ): Promise<readonly RemoteColumn[]> {
@@ -35,13 +53,17 @@ export async function measureDecimals(
   const references = unbounded.map((column) => referenceTo(column, dialect));
   const limit = estimatedRows <= SMALL_TABLE_ROWS ? 2 * SMALL_TABLE_ROWS : SAMPLE_ROWS;
   const rows = everyRow ? from : `(SELECT ${references.join(', ')} FROM ${from} t LIMIT ${limit})`;
-  const maxima = references.flatMap(dialect.digitCounts).map((count) => `max(${count})`);
+  const maxima = unbounded.flatMap((column) => {
+    const reference = referenceTo(column, dialect);
+    if (!bracketsOf(column.type)) return dialect.digitCounts(reference).map((count) => `max(${count})`);
+    return dialect.digitCounts('item').map((count) => `max((SELECT max(${count}) FROM unnest(${reference}) u(item)))`);
+  });
   const [result = []] = await ask([`SELECT count(*), ${maxima.join(', ')} FROM ${rows} t`]);
   const [seen = 0, ...counts] = result.map(Number);
   return columns.map((column) => {
-    const at = 3 * unbounded.indexOf(column);
+    const at = 4 * unbounded.indexOf(column);
     return at < 0
       ? column
-      : { ...column, type: typeFor(column.type, counts.slice(at, at + 3), everyRow || seen < limit) };
+      : { ...column, type: typeFor(column.type, counts.slice(at, at + 4), everyRow || seen < limit, allowsText) };
   });
 }

@@ -4,7 +4,7 @@ import { buildBatch, type ValueType } from '../batch-builder.ts';
 import type { Cell, Decoding, Dialect } from './dialect.ts';
 import { decimalShape, MAX_DECIMAL_DIGITS } from './remote-type.ts';
 import type { SqlScan } from './scan.ts';
-import { MEASURE_OPTION } from './server.ts';
+import { MEASURE_OPTION, WIDE_OPTION } from './server.ts';
 
 /** Small batches let the driver's rows die young, which spares the garbage collector. */
 const BATCH_ROWS = 2048;
@@ -21,6 +21,8 @@ function decimalDecoding(precision: number, scale: number): Decoding {
   return { arrow: 'text', convert: (text) => (fitting.test(text) ? text : undefined) };
 }
 
+const WHOLE_NUMBER: Decoding = { arrow: 'text', convert: (text) => /^(-?\d+)(?:\.0*)?$/.exec(text)?.[1] };
+
 /** A server need not keep to an array's declared number of dimensions. */
 function convertItems(cell: Cell, dimensions: number, convert: Decoding['convert']): Cell | undefined {
   if (cell === null) return null;
@@ -33,7 +35,8 @@ function convertItems(cell: Cell, dimensions: number, convert: Decoding['convert
 function decodingOf(type: string, dialect: Dialect): ColumnDecoding {
   const [itemType = type, ...dimensions] = type.split('[]');
   const decimal = decimalShape(itemType);
-  const item = decimal ? decimalDecoding(decimal.precision, decimal.scale) : dialect.decoding(itemType);
+  const other = itemType === 'BIGNUM' ? WHOLE_NUMBER : dialect.decoding(itemType);
+  const item = decimal ? decimalDecoding(decimal.precision, decimal.scale) : other;
   const { parseArray } = dialect;
   if (dimensions.length === 0 || !parseArray) return item;
   return {
@@ -44,8 +47,8 @@ function decodingOf(type: string, dialect: Dialect): ColumnDecoding {
 
 function misfitError(table: string, { name, type }: Column, value: string): SpringbokError {
   const advice =
-    decimalShape(type)?.precision === MAX_DECIMAL_DIGITS
-      ? `Add ${MEASURE_OPTION}=all to the options in the source's URL, so that every row decides the type`
+    type.startsWith(`DECIMAL(${MAX_DECIMAL_DIGITS},`) || type.startsWith('BIGNUM')
+      ? `Among the options in the source's URL, ${MEASURE_OPTION}=all lets every row decide the type, and ${WIDE_OPTION}=text reads as text what fits none`
       : 'Filter such rows out, or read the column as text through a view';
   const message = `Column '${name}' of ${table} holds ${value.slice(0, 80)}, which does not fit ${type}. ${advice}`;
   return new SpringbokError('BAD_DATA', message);

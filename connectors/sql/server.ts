@@ -7,9 +7,14 @@ export interface Server {
 }
 
 export const MEASURE_OPTION = 'measure_decimals';
+export const WIDE_OPTION = 'wide_decimals';
 export const CONNECTIONS_OPTION = 'connections';
 /** The URL options that no driver gets, each with the one value that it takes. */
-export const OWN_OPTIONS: Readonly<Record<string, string>> = { [MEASURE_OPTION]: 'all', [CONNECTIONS_OPTION]: '1' };
+export const OWN_OPTIONS: Readonly<Record<string, string>> = {
+  [MEASURE_OPTION]: 'all',
+  [WIDE_OPTION]: 'text',
+  [CONNECTIONS_OPTION]: '1',
+};
 
 export const hasOption = (url: URL, name: string): boolean => url.searchParams.get(name) === OWN_OPTIONS[name];
 

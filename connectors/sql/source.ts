@@ -2,9 +2,9 @@ import { SpringbokError } from '../../kernel/index.ts';
 import type { ResolveRequest, Source, Table, TableWriter } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { findTable, sameLetters } from './find-table.ts';
-import { measureDecimals } from './measure-decimals.ts';
+import { type Measuring, measureDecimals } from './measure-decimals.ts';
 import { withDistinctNames } from './relation.ts';
-import { hasOption, MEASURE_OPTION, parseServerUrl, type Server, withoutSecrets } from './server.ts';
+import { hasOption, MEASURE_OPTION, parseServerUrl, type Server, WIDE_OPTION, withoutSecrets } from './server.ts';
 import { SessionPool } from './session-pool.ts';
 import { SqlTable } from './table.ts';
 import { SqlTableWriter } from './table-writer.ts';
@@ -15,7 +15,7 @@ export class SqlSource implements Source {
   /** Apart from the others: a write holds its connection while its query may need theirs. */
   readonly #writingPool: SessionPool;
   readonly #server: Server;
-  readonly #measuresEveryRow: boolean;
+  readonly #measuring: Measuring;
 
   constructor(pool: SessionPool, server: Server) {
     const url = parseServerUrl(server);
@@ -23,7 +23,7 @@ export class SqlSource implements Source {
     this.#pool = pool;
     this.#writingPool = new SessionPool({ ...pool.dialect, begin: pool.dialect.writing.begin });
     this.#server = server;
-    this.#measuresEveryRow = hasOption(url, MEASURE_OPTION);
+    this.#measuring = { everyRow: hasOption(url, MEASURE_OPTION), allowsText: hasOption(url, WIDE_OPTION) };
   }
 
   resolve(path: readonly string[], _request: ResolveRequest, { signal }: PlanContext): Promise<Table> {
@@ -38,7 +38,7 @@ export class SqlSource implements Source {
         await ask([`SELECT 1 FROM ${from} LIMIT 0`]);
         throw new SpringbokError('UNSUPPORTED', `${name} has no column that can be read`);
       }
-      const measured = await measureDecimals(description, from, this.#measuresEveryRow, dialect, ask);
+      const measured = await measureDecimals(description, from, this.#measuring, dialect, ask);
       const columns = withDistinctNames(measured.map((column) => ({ ...column, name: column.remoteName })));
       const key = columns.find(({ remoteName, nullable }) => remoteName === description.keyColumn && !nullable);
       const { estimatedRows } = description;

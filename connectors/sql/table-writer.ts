@@ -1,20 +1,28 @@
 import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { AddRows, TableWriter, WritableColumn } from '../connector.ts';
 import { onAbort } from '../storage/patience.ts';
-import type { RemoteColumn, Session, TableName } from './dialect.ts';
-import { TIMESTAMP_WITH_ZONE, unchanged } from './remote-type.ts';
+import type { RemoteColumn, Session, TableName, WriteRule } from './dialect.ts';
+import { TIMESTAMP_WITH_ZONE } from './remote-type.ts';
 import { parseServerUrl, type Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 
 /** Servers take at most 65,535 parameters, and by default MySQL takes no statement above a few megabytes. */
 const MAX_PARAMETERS = 10_000;
 const MAX_STATEMENT_CHARACTERS = 1 << 20;
+const SHOWN_CHARACTERS = 60;
 
 type Row = ReadonlyArray<string | null>;
 
 /** Kernel SQL for a value's text. An instant is given in UTC, which is the zone of every session. */
 export function plainText(value: string, kernelType: string): string {
   return `CAST(${kernelType === TIMESTAMP_WITH_ZONE ? `timezone('UTC', ${value})` : value} AS VARCHAR)`;
+}
+
+function checkKept(text: string | null, { name, problemWith, problemWithNull }: WriteRule & { name: string }): void {
+  const problem = text === null ? problemWithNull : problemWith?.(text);
+  if (problem === undefined) return;
+  const shown = text === null ? 'NULL' : `"${text.slice(0, SHOWN_CHARACTERS)}"`;
+  throw new SpringbokError('BAD_DATA', `Cannot write ${shown} to column '${name}': ${problem}`);
 }
 
 function* statementsOf(rows: readonly Row[]): Generator<readonly Row[]> {
@@ -42,9 +50,9 @@ export class SqlTableWriter implements TableWriter {
     const { protocol, host, pathname } = parseServerUrl(server);
     this.databaseUrl = `${protocol}//${host}${schemaWord === 'database' ? `/${encodeURIComponent(schema)}` : pathname}`;
     this.name = `${server.name}.${schema}.${table}`;
-    this.columns = columns.map(({ remoteName, type, fractionDigits }) => {
-      const toText = (value: string): string => writing.textOf(value, type.kernelType);
-      return { name: remoteName, type: type.kernelType, fractionDigits, toText };
+    this.columns = columns.map(({ remoteName, type, writeRule }) => {
+      const toText = writeRule?.toText ?? ((value: string): string => writing.textOf(value, type.kernelType));
+      return { name: remoteName, type: type.kernelType, fractionDigits: writeRule?.fractionDigits, toText };
     });
     this.#pool = pool;
     this.#server = server;
@@ -85,12 +93,20 @@ export class SqlTableWriter implements TableWriter {
 
   async #insert(session: Session, columns: readonly WritableColumn[], all: readonly Row[]): Promise<void> {
     const { quote, placeholder } = this.#pool.dialect;
-    const wraps = columns.map(({ name }) => this.#remote.get(name)?.fromText ?? unchanged);
+    const rules = columns.map(({ name }) => ({ name, ...this.#remote.get(name)?.writeRule }));
     const start = `INSERT INTO ${this.#from} (${columns.map(({ name }) => quote(name)).join(', ')}) VALUES `;
     for (const rows of statementsOf(all)) {
-      let position = 0;
-      const tuples = rows.map(() => `(${wraps.map((wrap) => wrap(placeholder(++position))).join(',')})`);
-      await session.insert(start + tuples.join(','), rows.flat());
+      const values: (string | null)[] = [];
+      const tuples = rows.map((row) => {
+        const expressions = rules.map((rule, index) => {
+          const text = row[index] ?? null;
+          checkKept(text, rule);
+          const parameter = (): string => placeholder(values.push(text));
+          return rule.fromText?.(parameter) ?? parameter();
+        });
+        return `(${expressions.join(',')})`;
+      });
+      await session.insert(start + tuples.join(','), values);
     }
   }
 }

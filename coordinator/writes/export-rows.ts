@@ -35,7 +35,7 @@ async function openWriter({ source, sourceName, path }: SourceTarget, context: P
 function textFor(given: Selected, column: TargetColumn): string {
   const text = column.toText(exactCast(given, column));
   if (column.fractionDigits === undefined) return text;
-  const isTooFine = `regexp_matches(${text}, '\\.\\d{${column.fractionDigits}}\\d*[1-9]|\\de-')`;
+  const isTooFine = `regexp_matches(${text}, '\\.\\d{${column.fractionDigits}}\\d*[1-9]|[\\d.][eE]-')`;
   const problem = `the column keeps ${column.fractionDigits} digits after the point`;
   return `CASE WHEN ${isTooFine} THEN ${refusal(given.sql, column.name, problem)} ELSE ${text} END`;
 }

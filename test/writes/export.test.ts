@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Session, startCoordinator } from '../../coordinator/index.ts';
 import { refusal } from '../access/support.ts';
+import { MYSQL_SERVERS } from '../connectors/mysql/servers.ts';
 import { useDatabase } from '../connectors/sql/test-database.ts';
 import { requireService } from '../services/index.ts';
 import { freeAddress } from '../services/support/network.ts';
@@ -8,7 +9,7 @@ import { ask } from '../support/answers.ts';
 import { useFolder, useSession } from './support.ts';
 
 useFolder();
-const [postgres, mysql] = [await requireService('postgres'), await requireService('mysql')];
+const postgres = await requireService('postgres');
 const { session, run } = await useSession({ settings: { timezone: 'Asia/Kolkata' } });
 
 const SERVERS = [
@@ -24,9 +25,9 @@ const SERVERS = [
     asText: (table: string) => `SELECT (${table}.*)::text FROM ${table} ORDER BY b`,
     moment: 'timestamp(0)',
   },
-  {
-    name: 'my',
-    url: mysql?.TEST_MYSQL_URL,
+  ...MYSQL_SERVERS.map(({ product, url }) => ({
+    name: product.toLowerCase(),
+    url,
     columns: `id int AUTO_INCREMENT KEY, b bit(1), w bit(64), u bigint unsigned, d decimal(38,10), f double, s text CHARACTER SET utf8mb4, y blob, day date,
       at datetime(6), tz timestamp(6) NULL, t time(6), e enum('x', 'y'), g point`,
     values: String.raw`(5, 1, 18446744073709551615, 18446744073709551615, -1234567890123456789012345678.0123456789, 1e-300, 'a''"\\😀',
@@ -35,7 +36,7 @@ const SERVERS = [
     asText: (table: string) =>
       `SELECT id, b, w, concat(u), d, f, s, y, concat(day), concat(at), concat(tz), t, e, g FROM ${table} ORDER BY b`,
     moment: 'datetime',
-  },
+  })),
 ];
 
 describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, moment }) => {
@@ -48,7 +49,7 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       await database.run(
         `CREATE TABLE original (${columns}); CREATE TABLE copied (${columns}); INSERT INTO original VALUES ${values}`,
       );
-      if (name === 'my') await database.run('UPDATE original SET id = 0 WHERE id = 5');
+      if (name !== 'pg') await database.run('UPDATE original SET id = 0 WHERE id = 5');
       expect(await run(`INSERT INTO ${name}.copied FROM ${name}.original`)).toEqual([`Wrote 2 rows to ${name}.copied`]);
       expect(await database.run(asText('copied'))).toEqual(await database.run(asText('original')));
     });
@@ -80,9 +81,9 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       expect(await count('t')).toBe(12000);
     });
 
-    test.runIf(name === 'my')('refuses a table without transactions', async () => {
+    test.runIf(name !== 'pg')('refuses a table without transactions', async () => {
       await database.run('CREATE TABLE plain (n int) ENGINE = MyISAM');
-      await expect(run('INSERT INTO my.plain VALUES (1)')).rejects.toThrow('MyISAM has no transactions');
+      await expect(run(`INSERT INTO ${name}.plain VALUES (1)`)).rejects.toThrow('MyISAM has no transactions');
     });
 
     test("is closed to a server's clients until its operator opens it", async () => {
@@ -101,7 +102,7 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       }
       const [closed, open] = [await serve([`${place}_other`]), await serve([place])];
       await expect(closed('served')).rejects.toMatchObject(refusal('--allow_write URL'));
-      if (name === 'my')
+      if (name !== 'pg')
         await expect(open(`${neighbour.name}.served`)).rejects.toMatchObject(refusal('--allow_write URL'));
       await open('served');
       expect(await count('served')).toBe(1);

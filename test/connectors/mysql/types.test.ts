@@ -20,7 +20,7 @@ const CASES: TypeCase[] = [
   of('decimal(5,2) zerofill', 'DECIMAL(5,2)', '0.00', '1.50'),
   of('decimal(65,30)', 'DECIMAL(38,2)', '1.25', '-3.00'),
   of('decimal(50,0)', 'DECIMAL(38,0)', '1000', '-3'),
-  opaque('decimal(50,1)', 'VARCHAR', `${'1234567890'.repeat(4)}.5`, '1.0'),
+  opaque('decimal(65,0)', 'BIGNUM', '1234567890'.repeat(6), '-1', '0'),
   of('float', 'FLOAT', '0.1', '16777216.0', '1.2345678', '-3e+38'),
   of('float(7,2)', 'FLOAT', '0.1', '1.1'),
   of('double', 'DOUBLE', '0.1', '0.30000000000000004', '0.0', '-1.7976931348623157e+308'),

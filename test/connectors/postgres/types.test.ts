@@ -1,4 +1,5 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { connect } from '../../../coordinator/library.ts';
 import { requireService } from '../../services/index.ts';
 import { compare } from '../sql/scan-checks.ts';
 import { useDatabase } from '../sql/test-database.ts';
@@ -24,8 +25,7 @@ const CASES: TypeCase[] = [
     '12345678901234567890123.000',
   ]),
   of('numeric(60,30)', 'DECIMAL(38,2)', '1.25', '-3.00'),
-  opaque('numeric(50,1)', 'VARCHAR', WIDE, '1.0'),
-  opaque('numeric', 'VARCHAR', 'NaN', '-Infinity', '1.10'),
+  opaque('numeric(78,0)', 'BIGNUM', '9'.repeat(78), `-${'9'.repeat(40)}`, '10', '9', '0'),
   of('money', 'DECIMAL(19,2)', '-92233720368547758.08', '1234.50'),
   of('real', 'FLOAT', '0.1', '3.4028235e+38', '-inf', 'nan', '1e-45'),
   of('double precision', 'DOUBLE', '0.30000000000000004', '-0.0', '5e-324', 'inf', 'nan'),
@@ -119,6 +119,10 @@ describe.skipIf(!env)('PostgreSQL types', () => {
 
   it.each([
     ['numeric(5,2)', 'NaN'],
+    ['numeric', 'NaN'],
+    ['numeric', '-Infinity'],
+    ['numeric(50,1)', WIDE],
+    ['numeric[]', `{1,${WIDE}}`],
     ['int[]', '{{1},{2}}'],
     ['int[][]', '{1}'],
     ['timestamp', '294276-01-01 00:00:00'],
@@ -135,6 +139,32 @@ describe.skipIf(!env)('PostgreSQL types', () => {
     expect(texts).toEqual(['1900-01-01 05:21:10+05:21']);
     const filters = [compare('v', '=', String(texts[0]), type)];
     expect(await db.harness.scanRows(await db.table('old'), { filters })).toHaveLength(1);
+  });
+
+  it('orders wide numbers as numbers, and gives text only when asked', async () => {
+    await db.run(`CREATE TABLE wide AS SELECT row_number() OVER () id, v, round(v) AS whole, ARRAY[least(v, 11)] AS list
+      FROM unnest(ARRAY[10, 9, -2, 100, ${WIDE}, -1e50]) v`);
+    const engine = await connect({
+      memory: '512MB',
+      daemons: 2,
+      sources: { db: db.url, text: `${db.url}?wide_decimals=text` },
+    });
+    onTestFinished(() => engine.close());
+    for (const query of [
+      'SELECT id FROM %wide ORDER BY whole',
+      'SELECT id FROM %wide WHERE whole > 9 ORDER BY whole DESC LIMIT 2',
+      'SELECT id FROM %wide WHERE whole < 10 ORDER BY id',
+      'SELECT max(whole)::text, min(whole)::text AS least, sum(whole)::text AS total FROM %wide',
+      'SELECT id FROM %wide WHERE v BETWEEN 9 AND 100 ORDER BY v',
+    ]) {
+      const rows = await engine.rows(query.replace('%', 'db.'));
+      expect(
+        rows.map((row) => String(Object.values(row))),
+        query,
+      ).toEqual((await db.run(query.replace('%', ''))).map(String));
+    }
+    await expect(engine.rows('SELECT max(v) FROM db.wide')).rejects.toThrow('wide_decimals=text');
+    expect(await engine.rows('SELECT v FROM text.wide WHERE id = 5')).toEqual([{ v: WIDE }]);
   });
 
   it('reads a negative scale, and one above the precision', async () => {
