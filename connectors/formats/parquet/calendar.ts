@@ -1,7 +1,6 @@
 import { quoteName } from '../../../kernel/index.ts';
 import { FIRST_GREGORIAN_DAY, fromJulianSql, isSparksJulian } from '../julian.ts';
-import { leafNodes } from './file-schema.ts';
-import { type Footer, PHYSICAL_TYPES, type SchemaNode, type Thrift } from './footer.ts';
+import { type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode, type Thrift } from './footer.ts';
 import type { FileSchema } from './profile.ts';
 import { boundsOf, timestampUnit } from './statistics.ts';
 import { parseType, type TypeTree } from './type-tree.ts';

@@ -7,7 +7,7 @@ import { withOwnCleanUps } from '../../read-context.ts';
 import { displayLocation, isLocal } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { kernelPath } from '../kernel-path.ts';
-import { damaged, type Footer, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
+import { damaged, type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
 import type { FileSchema, Leaf } from './profile.ts';
 import { domainOf } from './statistics.ts';
 import { foldName, parseType, type TypeTree } from './type-tree.ts';
@@ -16,10 +16,6 @@ const knownSchemas = new MemoryCache<FileSchema>(32 << 20);
 
 /** Writers that always mark their text leave one of these. */
 const TYPED_WRITER_KEY = /^(ARROW:schema|org\.apache\.spark\.|parquet\.avro\.|avro\.schema|parquet\.proto\.|iceberg\.)/;
-
-export function leafNodes(footer: Footer): SchemaNode[] {
-  return footer.schema.slice(1).filter((node) => node.childCount === 0);
-}
 
 /** Impala and early Hive and Spark write text as bare bytes, which other writers use only for binary data. */
 export function holdsUnmarkedText(footer: Footer): boolean {

@@ -27,6 +27,8 @@ export interface RawStatistics {
   /** From before the format defined an order for each type: they always compare as signed. */
   readonly legacyMin: Uint8Array | undefined;
   readonly legacyMax: Uint8Array | undefined;
+  /** Whether the writer is known to get all of these wrong for this type. */
+  readonly isMisordered: boolean;
   readonly maxIsExact: boolean;
   readonly nulls: number | undefined;
   readonly nans: number | undefined;
@@ -99,22 +101,40 @@ export function parseFooter(file: FileInfo, bytes: Uint8Array): Footer {
     }));
     // GeoParquet gives its columns their type in a metadata entry.
     const typing = [root.field_2, metadata.find(({ key }) => key === 'geo')?.value];
+    const schema = (root.field_2 as Thrift[]).map(schemaNode);
+    const createdBy = textOf(root.field_6);
+    const misordered = leafNodes({ schema }).map((node) => misordersDecimals(createdBy, node));
     return {
       start: file.size - bytes.length,
-      schema: (root.field_2 as Thrift[]).map(schemaNode),
+      schema,
       schemaKey: JSON.stringify(typing, (_, value) =>
         value instanceof Uint8Array || typeof value === 'bigint' ? String(value) : value,
       ),
       groups: ((root.field_4 ?? []) as Thrift[]).map((group) => ({
         rows: required(group.field_3),
-        chunks: (group.field_1 as Thrift[]).map(rawChunk),
+        chunks: (group.field_1 as Thrift[]).map((chunk, leaf) => rawChunk(chunk, misordered[leaf] ?? false)),
       })),
-      createdBy: textOf(root.field_6),
+      createdBy,
       metadata: new Map(metadata.map(({ key, value }) => [key, textOf(bytesOf(value)?.subarray(0, 64))])),
     };
   } catch (error) {
     throw damaged(file, `its Parquet footer is damaged (${messageOf(error)})`);
   }
+}
+
+export function leafNodes({ schema }: Pick<Footer, 'schema'>): SchemaNode[] {
+  return schema.slice(1).filter((node) => node.childCount === 0);
+}
+
+/**
+ * Whether this is a decimal whose bytes the writer compares in the wrong order. parquet-cpp did until it became
+ * parquet-cpp-arrow 4 (PARQUET-1655). parquet-rs did in releases before 14, and does where the bytes vary in length.
+ */
+function misordersDecimals(createdBy: string, { physical = -1, precision, logicalType }: SchemaNode): boolean {
+  const type = PHYSICAL_TYPES[physical];
+  if (!(precision || logicalType?.field_5) || (type !== 'BINARY' && type !== 'FIXED')) return false;
+  const [, writer, major] = /^(parquet-cpp|parquet-rs) version (\d+)/.exec(createdBy) ?? [];
+  return writer === 'parquet-cpp' || (writer === 'parquet-rs' && (type === 'BINARY' || Number(major) < 14));
 }
 
 function required(field: unknown): number {
@@ -135,7 +155,7 @@ function schemaNode(element: Thrift): SchemaNode {
   };
 }
 
-function rawChunk(chunk: Thrift): RawChunk {
+function rawChunk(chunk: Thrift, isMisordered: boolean): RawChunk {
   const metadata = chunk.field_3 as Thrift;
   const statistics = (metadata.field_12 ?? {}) as Thrift;
   // Some writers put 0 for "no dictionary".
@@ -149,6 +169,7 @@ function rawChunk(chunk: Thrift): RawChunk {
     bloomStart: countOf(metadata.field_14) || undefined,
     bloomLength: countOf(metadata.field_15),
     statistics: {
+      isMisordered,
       legacyMax: bytesOf(statistics.field_1),
       legacyMin: bytesOf(statistics.field_2),
       nulls: countOf(statistics.field_3),

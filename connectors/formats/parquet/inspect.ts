@@ -6,8 +6,16 @@ import type { FormatOptions } from '../format.ts';
 import { julianColumns, julianLeaves } from './calendar.ts';
 import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';
-import { fileSchema, holdsUnmarkedText, leafNodes } from './file-schema.ts';
-import { damaged, PHYSICAL_TYPES, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
+import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
+import {
+  damaged,
+  leafNodes,
+  PHYSICAL_TYPES,
+  parseFooter,
+  type RawChunk,
+  readFooterBytes,
+  type SchemaNode,
+} from './footer.ts';
 import { int96Reading } from './int96.ts';
 import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
@@ -36,7 +44,7 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
 
   const julian = julianLeaves(footer);
   const toChunk = (raw: RawChunk, leaf: number): Chunk => {
-    const range = extents.ofChunk(raw);
+    const range = { ...extents.ofChunk(raw), pagesEnd: raw.start + raw.length };
     if (range.end > file.size) throw damaged(file, 'its footer describes more data than the file holds');
     const { isPlain, domain } = schema.leaves[leaf] ?? {};
     if (!isPlain) return range;

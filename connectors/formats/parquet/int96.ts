@@ -1,8 +1,7 @@
 import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { choiceOption } from '../text/options.ts';
-import { leafNodes } from './file-schema.ts';
-import { type Footer, PHYSICAL_TYPES } from './footer.ts';
+import { type Footer, leafNodes, PHYSICAL_TYPES } from './footer.ts';
 import type { FileSchema, Int96Column } from './profile.ts';
 import { parseType, printType, type TypeTree } from './type-tree.ts';
 

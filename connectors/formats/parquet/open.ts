@@ -5,6 +5,7 @@ import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatRead } from '../format.ts';
 import { fetchChunks } from './fetch.ts';
 import type { ParquetLayout } from './merge.ts';
+import { verifyPages } from './page-checksums.ts';
 import { type FileScan, scanSql } from './scan-sql.ts';
 import type { ParquetPiece } from './split.ts';
 
@@ -41,6 +42,7 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
       traits,
       context,
     );
+    await verifyPages(file, path, pieces, context.signal);
     const decoder = traits.undecodable.length > 0 ? await import('./byte-stream-split.ts') : undefined;
     // A local file has no holes, and the rows of its pruned groups fail the query's filters anyway.
     const mayWiden = runs.length > MANY_FILES && isLocal(file.location) && !decoder;

@@ -32,6 +32,8 @@ export interface FileSchema {
 export interface Chunk {
   readonly start: number;
   readonly end: number;
+  /** Where the footer says that its pages end. The kernel may read on to `end`. */
+  readonly pagesEnd: number;
   readonly nulls?: number | undefined;
   /** As the writer counted them, or else as many as its dictionary has room for. */
   readonly distinct?: number | undefined;

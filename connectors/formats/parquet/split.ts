@@ -40,8 +40,10 @@ export interface FileTraits {
 export interface ParquetPiece {
   readonly group: number;
   readonly rows: number;
-  /** The requested columns' chunks. */
+  /** What must be fetched of the requested columns. */
   readonly ranges: readonly ByteRange[];
+  /** The pages of each of their chunks. */
+  readonly chunks: readonly ByteRange[];
   readonly traits: FileTraits;
 }
 
@@ -106,9 +108,11 @@ export function split(
   const sharedBytes = file.size - profile.footerStart + (isLocal(file.location) ? 0 : bloomBytes);
   const boundsIn = wholeNumberBounds(request.bounded ?? [], schema);
   return groups.map(({ index, rows, chunks }) => {
-    const ranges = normalize(leaves.flatMap((leaf) => chunks[leaf] ?? []));
+    const requested = leaves.flatMap((leaf) => chunks[leaf] ?? []);
+    const ranges = normalize(requested);
+    const pages = requested.map(({ start, pagesEnd }) => ({ start, end: pagesEnd }));
     return {
-      piece: { group: index, rows, ranges, traits },
+      piece: { group: index, rows, ranges, chunks: pages, traits },
       label: traits.groupCount === 1 ? '' : `row group ${index}`,
       range: extentOf(chunks),
       bounds: boundsIn(chunks),

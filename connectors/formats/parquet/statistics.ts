@@ -32,8 +32,10 @@ export function timestampUnit(node: SchemaNode): number {
   return unit.field_1 ? 1e6 : unit.field_2 ? 1e3 : 1;
 }
 
-/** Whether the chunk has only legacy bounds, which were found in an order that is not its type's. */
-export function hasMisleadingBounds(node: SchemaNode, { min, max, legacyMin, legacyMax }: RawStatistics): boolean {
+/** Whether the chunk's bounds were found in an order that is not its type's. */
+export function hasMisleadingBounds(node: SchemaNode, statistics: RawStatistics): boolean {
+  const { min, max, legacyMin, legacyMax, isMisordered } = statistics;
+  if (isMisordered) return true;
   const onlyLegacy = (legacyMin !== undefined && min === undefined) || (legacyMax !== undefined && max === undefined);
   return onlyLegacy && (isUnsigned(node) || ['BINARY', 'FIXED', 'INT96'].includes(physicalOf(node) ?? ''));
 }

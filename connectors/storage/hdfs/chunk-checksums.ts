@@ -1,4 +1,4 @@
-import { loadOnce } from '../../load-once.ts';
+import { loadCrcs } from '../../crcs.ts';
 import type { ByteRange } from '../storage.ts';
 
 /** Whole chunks of a block from `start` on, with the CRC of each. */
@@ -16,8 +16,6 @@ type Crc = (bytes: Uint8Array, before?: number) => number;
 export const CRC_BYTES = 4;
 const MAX_CHUNK_BYTES = 65_536;
 const CRC_BY_TYPE: Readonly<Record<number, 'crc32' | 'crc32c' | undefined>> = { 1: 'crc32', 2: 'crc32c' };
-
-const loadCrcs = loadOnce(() => import('@node-rs/crc32'));
 
 /** For each byte of a CRC and each of its values, what it becomes when a chunk follows. By algorithm and chunk size. */
 const shiftTables = new Map<string, Uint32Array>();
