@@ -8,6 +8,7 @@ import { idRanges } from './id-ranges.ts';
 import { type Grouping, pushGrouping } from './pushdown/group.ts';
 import { pushLimit } from './pushdown/limit.ts';
 import { matchAll, matchStages } from './pushdown/match.ts';
+import { keepAllSpellings } from './pushdown/other-spellings.ts';
 import { encodeStages, pipelineText } from './pushdown/pipeline-text.ts';
 import type { StoredField, Target } from './pushdown/stored-field.ts';
 import { columnOf, type Field, fieldNamed, isPathName } from './schema/field.ts';
@@ -104,11 +105,9 @@ export class CollectionTable implements Table {
   #projection(fields: readonly Field[]): Document[] {
     const stored = fields.flatMap(({ spellings }) => spellings);
     if (!stored.every(isPathName)) return [];
-    // Beyond the sample a field may be spelt otherwise, which the reader can report only if it is sent.
-    const respelt = (this.#target.schema.sampled === undefined ? [] : stored)
-      .filter((name) => name !== '_id')
-      .flatMap((name) => [name.toLowerCase(), name.toUpperCase(), name.replace(/^./u, (first) => first.toUpperCase())]);
-    return [{ $project: Object.fromEntries(['_id', ...stored, ...respelt].map((name) => [name, 1])) }];
+    const names = [...new Set(['_id', ...stored])];
+    if (this.#target.schema.sampled !== undefined && names.length > 1) return [keepAllSpellings(names)];
+    return [{ $project: Object.fromEntries(names.map((name) => [name, 1])) }];
   }
 
   async #plan(

@@ -1,6 +1,6 @@
 import type { Document } from 'mongodb';
 import type { Literal } from '../../filter.ts';
-import { BSON_TYPES, type BsonType, NUMBER_TYPES } from '../values/bson-type.ts';
+import { BSON_TYPES, type BsonType, NUMBER_TYPES, STRING_TYPES } from '../values/bson-type.ts';
 import { bsonValue, exactNumber, objectIdOf, scalarsShownAs, timestampOf } from './literals.ts';
 import type { StoredField } from './stored-field.ts';
 
@@ -36,14 +36,14 @@ function misfits(stored: StoredField): Document[] {
   return [...(kind === 'float64' ? [] : [{ $eq: Number.NaN }]), typesOtherThan(NUMBER_TYPES)];
 }
 
-/** The double 0.1 and the decimal 0.1 differ for the server, but are one value in a DECIMAL column. */
-function twins({ field }: StoredField, literals: readonly Literal[]): Document[] {
-  const { kind } = field.type;
-  if (kind !== 'decimal' && kind !== 'float64') return [];
+/** The double 0.1 and the decimal 0.1 differ for the server, but are one value in SQL. */
+function twins(stored: StoredField, literals: readonly Literal[]): Document[] {
+  const { kind } = stored.field.type;
+  if (!isNumeric(stored)) return [];
   const $in = literals
     .filter(({ text }) => typeof exactNumber(text) !== 'number')
-    .flatMap(({ text }) => (kind === 'decimal' ? Number(text) : (exactNumber(text) ?? [])));
-  return $in.length > 0 ? [{ $in, $type: kind === 'decimal' ? 'double' : 'decimal' }] : [];
+    .flatMap(({ text }) => (kind === 'float64' ? (exactNumber(text) ?? []) : Number(text)));
+  return $in.length > 0 ? [{ $in, $type: kind === 'float64' ? 'decimal' : 'double' }] : [];
 }
 
 /** `{ $eq: null }` also matches a missing field, and an array that holds a null. */
@@ -111,10 +111,11 @@ function textIsWithin(stored: StoredField, bounds: readonly Bound[]): Condition 
   const ranges = new Map<BsonType, Document>();
   if (!stored.isCollated) ranges.set('string', rangeOf(String));
   if (bounds.every(({ value }) => objectIdOf(value.text))) ranges.set('objectId', rangeOf(objectIdOf));
+  const known: BsonType[] = [...ranges.keys(), ...(ranges.has('string') ? STRING_TYPES : [])];
   const admitsArrayText = bounds.every(({ op, value }) => (op.startsWith('<') ? value.text >= '[' : value.text < '\\'));
   const arrays = stored.mayHoldArrays && admitsArrayText ? [ARRAY] : [];
   return {
-    anyOf: [...ranges.values(), typesOtherThan([...ranges.keys()]), ...arrays],
-    isExact: stored.exactTypes?.every((type) => ranges.has(type)) ?? false,
+    anyOf: [...ranges.values(), typesOtherThan(known), ...arrays],
+    isExact: stored.exactTypes?.every((type) => known.includes(type)) ?? false,
   };
 }

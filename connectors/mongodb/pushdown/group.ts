@@ -46,7 +46,7 @@ function suspicions(stored: StoredField): Document[] {
     $not: { $in: [{ $type: path }, [...types, 'null', 'missing']] },
   });
   const parents = [...value.matchAll(/\./g)].map(({ index }) => isNot(value.slice(0, index), ['object']));
-  const checks = [isNot(value, stored.exactTypes), ...parents];
+  const checks = [isNot(value, stored.exactTypes), ...parents, ...(stored.isRespelt ? [stored.isRespelt] : [])];
   const { type } = stored.field;
   if (type.kind === 'float64') {
     const isWide = { $or: [{ $gt: [value, Number.MAX_SAFE_INTEGER] }, { $lt: [value, Number.MIN_SAFE_INTEGER] }] };
@@ -122,7 +122,8 @@ export function pushGrouping(target: Target, { filters, groupBy, aggregates }: A
 
   const fields = [...used.values()];
   const inputs = Object.fromEntries(['_id', ...fields.flatMap(({ root }) => root.spellings)].map((n) => [n, `$${n}`]));
-  if (fields.length > 0) key.suspect = { $cond: [{ $or: fields.flatMap(suspicions) }, inputs, null] };
+  const suspect = fields.some(({ isRespelt }) => isRespelt) ? '$$ROOT' : inputs;
+  if (fields.length > 0) key.suspect = { $cond: [{ $or: fields.flatMap(suspicions) }, suspect, null] };
   return {
     pipeline: [...matchStages(match.query), { $group: { _id: key, ...accumulators } }, { $project }],
     columns,

@@ -16,6 +16,8 @@ interface SortKey extends SortColumn {
   readonly stored: StoredField;
 }
 
+/** By BSON type. A range from there holds all its values, and an index serves the range's complement too. */
+const LEAST_VALUES: Readonly<Record<string, unknown>> = { int: -Infinity, bool: false, date: new Date(-8.64e15) };
 const MAX_SORT_KEYS = 8;
 const MAX_SORTED_ROWS = 100_000;
 
@@ -26,7 +28,9 @@ function rankOf({ stored, descending, nullsFirst }: SortKey): Document {
   const nanRank = stored.field.type.kind === 'float64' ? (descending ? -1 : 1) : -3;
   const ofValue = { $cond: [{ $eq: [value, Number.NaN] }, nanRank, 0] };
   const comparable = stored.field.type.kind === 'int64' ? NUMBER_TYPES : stored.exactTypes;
-  return { $cond: [isOf(['null', 'missing']), nullsFirst ? -2 : 2, { $cond: [isOf(comparable), ofValue, -3] }] };
+  const nullRank = nullsFirst ? -2 : 2;
+  const ofNull = stored.isRespelt ? { $cond: [stored.isRespelt, -3, nullRank] } : nullRank;
+  return { $cond: [isOf(['null', 'missing']), ofNull, { $cond: [isOf(comparable), ofValue, -3] }] };
 }
 
 /** Sorts by `leading`, which an index may serve, and then by copies of the other keys with their ranks. */
@@ -54,11 +58,11 @@ export function pushLimit(target: Target, match: Match, limit: ScanRequest['limi
   if (limit.rows > MAX_SORTED_ROWS) return undefined;
 
   const { paths, exactTypes = [], field, mayHoldArrays } = leading.stored;
-  const isNumeric = exactTypes.includes('int');
-  const ordinary = { [paths[0]]: isNumeric ? { $gte: -Infinity } : { $type: exactTypes } };
+  const least = LEAST_VALUES[exactTypes[0] ?? ''];
+  const ordinary = { [paths[0]]: least === undefined ? { $type: exactTypes } : { $gte: least } };
   const special = anyAt(paths[0], [
-    ...IS_NULL.anyOf,
-    ...(isNumeric ? [{ $eq: Number.NaN }, typesOtherThan(NUMBER_TYPES)] : [typesOtherThan(exactTypes)]),
+    ...(least === undefined ? IS_NULL.anyOf : [{ $not: { $gte: least } }]),
+    typesOtherThan(exactTypes.includes('int') ? NUMBER_TYPES : exactTypes),
     ...(field.type.kind === 'text' && mayHoldArrays ? [{ $type: 'array' }] : []),
   ]);
   return {

@@ -39,8 +39,10 @@ function matchField(target: Target, column: ColumnPath, build: (stored: StoredFi
   const condition = stored && build(stored);
   if (!stored || !condition) return EVERYTHING;
   const queries = stored.paths.map((path) => anyAt(path, condition.anyOf));
+  // The reader reports a field that is spelt otherwise. An index finds the documents that may have one, as its nulls.
+  const respelt = stored.isRespelt && { [stored.paths[0]]: null, $expr: stored.isRespelt };
   return {
-    query: combine(condition === IS_NULL ? '$and' : '$or', queries),
+    query: condition === IS_NULL ? combine('$and', queries) : combine('$or', [...queries, respelt]),
     isExact: condition.isExact && stored.exactTypes !== undefined,
     fields: [stored],
   };

@@ -1,8 +1,10 @@
+import type { Document } from 'mongodb';
 import type { ColumnPath } from '../../filter.ts';
 import type { Collection } from '../catalog.ts';
 import { type Field, fieldNamed, isPathName } from '../schema/field.ts';
 import type { Schema } from '../schema/infer-schema.ts';
-import type { BsonType } from '../values/bson-type.ts';
+import { type BsonType, STRING_TYPES } from '../values/bson-type.ts';
+import { hasOtherSpelling } from './other-spellings.ts';
 
 /** A collection with its inferred columns. */
 export interface Target {
@@ -26,6 +28,8 @@ export interface StoredField {
   readonly isHashed: boolean;
   /** No index finds arrays, so they are looked for only where one may be. */
   readonly mayHoldArrays: boolean;
+  /** If documents outside the sample may spell it otherwise: an expression that is true for those. */
+  readonly isRespelt: Document | undefined;
 }
 
 const MAX_SPELLINGS = 16;
@@ -44,7 +48,7 @@ function comparableTypes({ type, bsonTypes }: Field, isCollated: boolean): reado
       return ['int', 'long', 'decimal'];
     case 'text':
       if (bsonTypes[0] === 'objectId') return ['objectId'];
-      return bsonTypes[0] === 'string' && !isCollated ? ['string'] : undefined;
+      return bsonTypes[0] === 'string' && !isCollated ? STRING_TYPES : undefined;
     default:
       return undefined;
   }
@@ -74,5 +78,6 @@ export function storedField({ collection, schema }: Target, [first, ...rest]: Co
     isCollated,
     isHashed: paths.some((path) => collection.hashedPaths?.includes(path)),
     mayHoldArrays: field.bsonTypes.includes('array') || (schema.sampled !== undefined && !isKey),
+    isRespelt: schema.sampled === undefined || isKey ? undefined : hasOtherSpelling(paths),
   };
 }

@@ -28,6 +28,9 @@ export type BsonType = (typeof BSON_TYPES)[number];
 
 export const NUMBER_TYPES: readonly BsonType[] = ['int', 'long', 'double', 'decimal'];
 
+/** The server compares a symbol as a string, and the driver reads it as one. */
+export const STRING_TYPES: readonly BsonType[] = ['string', 'symbol'];
+
 const TYPE_BY_CLASS: Readonly<Record<string, BsonType>> = {
   Int32: 'int',
   Long: 'long',

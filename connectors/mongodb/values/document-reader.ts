@@ -84,8 +84,12 @@ function converterOf(type: FieldType, path: string, strictPaths: readonly string
 function fieldConverter(field: Field, path: string, strictPaths: readonly string[]): Convert {
   const convert = converterOf(field.type, path, strictPaths);
   if (!strictPaths.includes(path)) return (value) => (value === undefined ? null : convert(value));
-  const fits = (value: unknown): boolean =>
-    field.type.kind === 'text' ? field.bsonTypes.includes(bsonTypeOf(value)) : value !== undefined;
+  const fits = (value: unknown): boolean => {
+    if (field.type.kind === 'text') return field.bsonTypes.includes(bsonTypeOf(value));
+    // The column could hold such a double, but the server has not compared it as that decimal.
+    if (field.type.kind === 'decimal' && typeof value === 'number') return Number.isSafeInteger(value);
+    return value !== undefined;
+  };
   return (value) => (fits(value) ? convert(value) : refuse(value, `${field.bsonTypes.join(' and ')} values`));
 }
 
