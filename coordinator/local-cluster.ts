@@ -1,10 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { availableParallelism } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { machineMemory, spawnDaemon } from '../impalad/index.ts';
+import { SpringbokError } from '../kernel/index.ts';
 import { Engine, type EngineOptions } from './engine.ts';
 import type { Backend } from './request.ts';
 
 const MEMORY_SHARE = 0.75;
+/** A daemon that freezes before it registers misses no heartbeat, so only this shows it. */
+const START_LIMIT_MS = 120_000;
 
 /** An engine with `count` daemon processes that live as long as it does, and share this machine's cores and memory. */
 export async function startLocalCluster(
@@ -34,7 +38,12 @@ export async function startLocalCluster(
     await Promise.all(daemons.map((daemon) => daemon.stop()));
     await engine.close();
   };
-  const failure = await Promise.race([ready, ...daemons.map(({ ended }) => ended)]);
+  const late = new SpringbokError('UNAVAILABLE', `The daemons did not start within ${START_LIMIT_MS / 1000} s`);
+  const failure = await Promise.race([
+    ready,
+    sleep(START_LIMIT_MS, late, { ref: false }),
+    ...daemons.map(({ ended }) => ended),
+  ]);
   if (!failure) return { engine, execute: (request, signal) => engine.execute(request, signal), close };
   await close();
   throw failure;

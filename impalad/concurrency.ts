@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { throwIfCancelled } from '../kernel/index.ts';
 
 export interface AbortScope {
   readonly signal: AbortSignal;
@@ -47,6 +48,32 @@ export async function runAll<Item, Result>(
   scope.detach();
   if (failures.length > 0) throw failures[0];
   return results as Result[];
+}
+
+/**
+ * A generator that waits at a `yield` cannot see its signal, and keeps all that it holds for as long as its reader
+ * stays away. This ends it at the abort, and throws the cause if the reader comes back.
+ */
+export async function* endingOnAbort<Item, Result>(
+  items: AsyncGenerator<Item, Result>,
+  signal: AbortSignal,
+): AsyncGenerator<Item, Result> {
+  const end = (): Promise<unknown> => items.return(undefined as Result);
+  const onAbort = (): void => void end().catch(() => undefined);
+  try {
+    for (;;) {
+      const next = await items.next();
+      if (next.done) return next.value;
+      throwIfCancelled(signal);
+      signal.addEventListener('abort', onAbort);
+      yield next.value;
+      signal.removeEventListener('abort', onAbort);
+      throwIfCancelled(signal);
+    }
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+    await end();
+  }
 }
 
 /**

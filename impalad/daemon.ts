@@ -11,7 +11,7 @@ import { addScanMetrics, emptyScanMetrics, type ScanMetrics } from '../connector
 import { type Access, storageFor } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
-import { runAll } from './concurrency.ts';
+import { endingOnAbort, runAll } from './concurrency.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { blameDamagedSplit } from './damaged-split.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
@@ -156,9 +156,20 @@ export class Daemon implements Worker {
   }
 
   async *stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
+    const running = this.#beginTask(query, task, signal);
+    // The query's release waits for this task, whose reader may be frozen.
+    yield* endingOnAbort(this.#batchesOf(task, running, lossless, signal), running.open.context.signal);
+  }
+
+  async *#batchesOf(
+    task: Task,
+    running: RunningTask,
+    lossless: boolean,
+    signal: AbortSignal,
+  ): AsyncGenerator<RecordBatch> {
+    const { query } = running;
     const work = this.#stateOf(query.id).workOf(task.fragment);
     const startedAt = performance.now();
-    const running = this.#beginTask(query, task, signal);
     let outcome: 'done' | 'failed' | 'stopped' = 'stopped';
     let failure: unknown;
     try {

@@ -1,5 +1,5 @@
 export { type ChildDaemon, spawnDaemon } from './child-process.ts';
-export { type AbortScope, abortScope, concatenate, runAll } from './concurrency.ts';
+export { type AbortScope, abortScope, concatenate, endingOnAbort, runAll } from './concurrency.ts';
 export { Daemon, type DaemonOptions } from './daemon.ts';
 export { collectGarbageLessOften } from './heap-growth.ts';
 export { serverFile, springbokHome, springbokVersion } from './home.ts';

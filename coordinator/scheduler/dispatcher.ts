@@ -4,6 +4,7 @@ import {
   abortScope,
   type DaemonAddress,
   emptyReport,
+  HEARTBEAT_TIMEOUT_MS,
   type Pull,
   type QueryHeader,
   type QueryReport,
@@ -52,6 +53,16 @@ export class Attempt {
 
 const keyOf = ({ fragment, partition }: Pick<StoredInput, 'fragment' | 'partition'>): string =>
   `${fragment}/${partition}`;
+
+/** A daemon can send heartbeats while one of its tasks does not stop, so its loss alone is no bound on this wait. */
+async function releaseOn({ worker, lost }: Member, queryId: string): Promise<QueryReport> {
+  const scope = abortScope(lost);
+  const deadline = setTimeout(scope.abort, HEARTBEAT_TIMEOUT_MS);
+  const report = await worker.release(queryId, scope.signal).catch(emptyReport);
+  clearTimeout(deadline);
+  scope.detach();
+  return report;
+}
 
 /**
  * Sends one query's tasks to daemons, and sends them again when that fails. A plan names the daemons that were alive at
@@ -160,10 +171,7 @@ export class Dispatcher {
     this.#released ??= Promise.all(
       (hasCluster ? daemons : []).map(async (member) => {
         const isHolding = this.#used.has(member) && !member.lost.aborted;
-        const report = isHolding
-          ? await member.worker.release(header.id, member.lost).catch(() => undefined)
-          : undefined;
-        return [member, report ?? emptyReport()] as const;
+        return [member, isHolding ? await releaseOn(member, header.id) : emptyReport()] as const;
       }),
     );
     return this.#released;
