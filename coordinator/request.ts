@@ -51,6 +51,7 @@ export type ResultItem = StreamItem<Notice>;
 
 /** An engine, in this process or behind a coordinator's port. */
 export interface Backend {
+  readonly isRemote?: boolean;
   execute(request: StatementRequest, signal: AbortSignal): AsyncGenerator<ResultItem>;
   close(): Promise<void>;
 }

@@ -39,6 +39,7 @@ export type ResultEvent = Exclude<Notice, { kind: 'state' }> | { readonly kind: 
 
 const MAX_LOCAL_DAEMONS = 64;
 const DISCARD_PATIENCE_MS = 2000;
+const NAMES_TEMPORARY = /\btemp(orary)?\b/i;
 
 function checkOptions({ coordinator, daemons = 0, threads = 1, sources = {} }: SessionOptions): void {
   const refuse = (message: string): never => {
@@ -58,7 +59,8 @@ export class Session {
   readonly #closing = abortScope();
   readonly #running = new Set<AsyncGenerator<ResultItem>>();
   #state: SessionState;
-  #keepsResults = false;
+  /** A statement that fails or is cut off gives no state, and may leave temporary files all the same. */
+  #mayHoldTemporary = false;
   #closed: Promise<void> | undefined;
 
   private constructor(backend: Backend, state: SessionState) {
@@ -97,7 +99,7 @@ export class Session {
     if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
     const state = { ...this.#state, settings: { ...this.settings, ...overrides } };
     const request = { ...wishes, sql: bindParameters(sql, parameters, state.settings.dialect), state, output };
-    this.#keepsResults ||= wishes.keepsResult === true;
+    this.#mayHoldTemporary ||= wishes.keepsResult === true || NAMES_TEMPORARY.test(`${state.settings.database} ${sql}`);
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);
     this.#running.add(items);
@@ -130,16 +132,17 @@ export class Session {
     this.#closed ??= (async (): Promise<void> => {
       this.#closing.abort();
       await Promise.allSettled([...this.#running].map((items) => items.return(undefined)));
-      if (this.#keepsResults || this.#state.temporaryNames?.length) await this.#discardTemporary();
+      if (this.#mayHoldTemporary) await this.#discardTemporary();
       await this.#backend.close();
     })();
     return this.#closed;
   }
 
-  /** A coordinator that does not hear of it drops them later by itself. */
+  /** A remote coordinator that does not hear of it in time drops them later by itself. */
   async #discardTemporary(): Promise<void> {
     const request: StatementRequest = { sql: 'DISCARD TEMPORARY', state: this.#state, output: 'arrow' };
-    const items = this.#backend.execute(request, AbortSignal.timeout(DISCARD_PATIENCE_MS));
+    const patience = this.#backend.isRemote ? AbortSignal.timeout(DISCARD_PATIENCE_MS) : abortScope().signal;
+    const items = this.#backend.execute(request, patience);
     try {
       while (!(await items.next()).done);
     } catch (error) {

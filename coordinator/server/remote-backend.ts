@@ -29,6 +29,7 @@ export function remoteBackend(hostAndPort: string, options: RemoteOptions): Back
     ...credentialsOf(options),
   });
   return {
+    isRemote: true,
     execute: (request, signal) => postForFrames<Notice>(peer, '/statement', request, signal),
     close: async () => undefined,
   };
