@@ -28,3 +28,17 @@ test('a coordinator takes its log, its HiveServer2 port and where to write from 
     .map((line) => JSON.parse(line).event);
   expect([status, events.slice(0, 3)]).toEqual([0, ['listening', 'hs2_listening', 'web_page']]);
 });
+
+test.skipIf(process.platform !== 'linux')("the list of processes does not show a source's password", async () => {
+  const server = start([
+    'coordinator',
+    '--port',
+    '0',
+    '--memory',
+    '512MB',
+    '--source',
+    'pg=postgres://me:hunter2@db/shop',
+  ]);
+  await server.address();
+  expect(readFileSync(`/proc/${server.child.pid}/cmdline`, 'utf8')).toMatch(/ pg=postgres:\/\/me:\*{3}@db\/shop\0+$/);
+});
