@@ -64,6 +64,13 @@ test('USE, SET and temporary tables go with the state, and only for their user',
   await query(`DROP DATABASE ${database}`);
 });
 
+test('a number is taken however a program has printed its double', async () => {
+  const numbers = '0.10000000000000001, 19.990, -0.0, 1.5E-7, 1200, 5e-324, 0.30000000000000004';
+  const body = `{"sql": "SELECT ${Array(7).fill('?::DOUBLE')} -- \\" 0.12345678901234567890", "parameters": [${numbers}]}`;
+  const { rows } = await (await call('ana', '/api/query', { method: 'POST', body })).json();
+  expect(rows[0].map(Math.abs)).toEqual(JSON.parse(`[${numbers}]`).map(Math.abs));
+});
+
 test('parameters stay values, in both dialects', async () => {
   const text = "x\\'); DROP TABLE t; --";
   for (const dialect of ['standard', 'impala']) {
@@ -83,6 +90,8 @@ test.for([
   ['{"sql": "SELECT 1", "limit": 1}', '', 400, /unknown key "limit"/],
   ['{"sql": "SELECT 1", "maxRows": 1}', '', 400, /Use LIMIT/],
   ['{"sql": "SELECT ?", "parameters": [9007199254740993]}', '', 400, /Send it as a string/],
+  ['{"sql": "SELECT ?", "parameters": [[-1234567890.123456789]]}', '', 400, /more digits than a double/],
+  ['{"sql": "SELECT ?", "parameters": [1e-400]}', '', 400, /more digits than a double/],
   [`{"sql": "SELECT ?", "parameters": ${'['.repeat(99)}${']'.repeat(99)}}`, '', 400, /more than 32 deep/],
   [JSON.stringify({ sql: `SELECT ${'$1,'.repeat(9999)}`, parameters: ['x'.repeat(9999)] }), '', 413, /too large/],
   [Buffer.from("SELECT 'é'", 'latin1'), '', 400, /not UTF-8/],

@@ -21,6 +21,9 @@ export interface ApiQuery {
 const KEYS = ['sql', 'parameters', 'state', 'maxRows', 'background'];
 const MAX_PARAMETER_DEPTH = 32;
 const MAX_FILLED_IN_LENGTH = 64e6;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|([\d.]+)(?:e[+-]?\d+)?/gi;
+/** As many as `toExponential` gives. */
+const MOST_DIGITS = 100;
 
 function refuse(problem: string): never {
   throw new SpringbokError('INVALID_QUERY', `The request ${problem}`);
@@ -35,6 +38,7 @@ function fieldsOf({ request, body }: Call): Record<string, unknown> {
   if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) refuse('needs an object as its body');
   const unknown = Object.keys(fields).find((key) => !KEYS.includes(key));
   if (unknown !== undefined) refuse(`has the unknown key "${unknown.slice(0, 60)}". It takes ${KEYS.join(', ')}`);
+  if ('parameters' in fields) checkDigits(body.toString());
   return fields as Record<string, unknown>;
 }
 
@@ -50,6 +54,20 @@ function checkParameter(value: unknown, depth: number): void {
     refuse('has a number beyond 2^53, which JSON may have rounded. Send it as a string');
   }
   if (typeof value === 'object') for (const item of Object.values(value ?? {})) checkParameter(item, depth + 1);
+}
+
+/** JSON.parse rounds a number to a double without a word, so its digits are compared with the double's. */
+function checkDigits(json: string): void {
+  for (const [token, mantissa] of json.matchAll(STRING_OR_NUMBER)) {
+    const digits = mantissa
+      ?.replace('.', '')
+      .replace(/^0+/, '')
+      .replace(/(?<=[1-9])0+$/, '');
+    if (!digits) continue;
+    const held = Number(token).toExponential(Math.min(digits.length, MOST_DIGITS) - 1);
+    const spellings = [held, Number(token).toExponential()].map((text) => text.replace(/\.|e.*/g, ''));
+    if (!spellings.includes(digits)) refuse('has a number with more digits than a double holds. Send it as a string');
+  }
 }
 
 function parametersOf(value: unknown, sql: string): Parameters {
