@@ -5,7 +5,15 @@ export { batchToArrays, type Column, messageOf, SpringbokError, type Value } fro
 export { createToken, hashPassword, hashToken } from './access/credentials.ts';
 export type { Users } from './access/logins.ts';
 export { hideSecrets } from './access/secrets.ts';
-export { type BinaryFormat, binaryExporter, type Chunk, type Exporter, type WriteChunk } from './export/index.ts';
+export {
+  type BinaryFormat,
+  binaryExporter,
+  type Chunk,
+  delimitedExporter,
+  type Exporter,
+  jsonObjects,
+  type WriteChunk,
+} from './export/index.ts';
 export { type Connection, connect } from './library.ts';
 export type { Progress } from './request.ts';
 export { writeSampleData } from './sample-data.ts';

@@ -29,3 +29,18 @@ export function resultTypesOf(columns: readonly Column[], output: OutputForm): A
     return wanted === type ? undefined : wanted;
   });
 }
+
+const END_OF_ODD_OFFSETS = '1980-01-01';
+
+/** Zones once had offsets with seconds, which the kernel leaves out of an instant's text. Undefined for other types. */
+export function isMisprinted(value: string, type: string): string | undefined {
+  if (!/^TIMESTAMP( WITH TIME ZONE|TZ_NS)$/.test(type)) return undefined;
+  return `CASE WHEN ${value} < CAST('${END_OF_ODD_OFFSETS}' AS ${type}) THEN CAST(CAST(${value} AS VARCHAR) AS ${type}) <> ${value} END`;
+}
+
+/** An instant's text, which is in UTC where the session's zone would make it another instant. Undefined for other types. */
+export function instantText({ sql, type }: Column & { readonly sql: string }): string | undefined {
+  const condition = isMisprinted(sql, type);
+  const inUtc = `CAST(timezone('UTC', ${sql}) AS VARCHAR) || '+00'`;
+  return condition && `CASE WHEN ${condition} THEN ${inUtc} ELSE CAST(${sql} AS VARCHAR) END`;
+}

@@ -1,6 +1,8 @@
 import type { Exporter, WriteChunk } from './exporter.ts';
 
+export { delimitedExporter } from './delimited.ts';
 export type { Chunk, Exporter, WriteChunk } from './exporter.ts';
+export { jsonObjects, portableJson } from './json.ts';
 
 export type BinaryFormat = 'parquet' | 'arrow' | 'arrows' | 'xlsx';
 

@@ -98,7 +98,8 @@ export class WorkbookExporter implements Exporter {
       }
       return `<c r="${letters}${row}"${(everyCell ?? cell)(text)}`;
     });
-    return `<row r="${row}">${cells.join('')}</row>`;
+    // Readers end a sheet at its last cell, so a row of NULLs gets an empty one.
+    return `<row r="${row}">${cells.join('') || `<c r="A${row}"/>`}</row>`;
   }
 
   async #send(xml: string): Promise<void> {

@@ -81,8 +81,8 @@ const HASHED_APART =
 export interface ResultShape {
   /** For each column, the type to cast it to, if any. */
   readonly types: ReadonlyArray<string | undefined>;
-  /** Gives the SQL for each column instead. */
-  readonly convert?: ((column: Selected, index: number) => string) | undefined;
+  /** Gives the SQL for a column instead, if any. */
+  readonly convert?: ((column: Selected, index: number) => string | undefined) | undefined;
   /** One more column holds each row's hash, by which a rerun leaves out the rows that the client already has. */
   readonly withRowHash: boolean;
 }

@@ -4,7 +4,7 @@ import { type Column, noteKernelTypes, SpringbokError } from '../../kernel/index
 import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';
 import { type Destination, planWrite } from '../planner/plan-write.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
-import { resultTypesOf } from '../result-types.ts';
+import { instantText, resultTypesOf } from '../result-types.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import type { Execution } from './execution.ts';
@@ -51,7 +51,7 @@ export async function* streamRows(
   const { columns } = query;
   const shape = {
     types: resultTypesOf(columns, spec.output),
-    convert: spec.convert,
+    convert: spec.convert ?? (spec.output === 'text' ? instantText : undefined),
     withRowHash: execution.needsRowHashes,
   };
   const fragment = await planQuery(query, shape, execution, binder);

@@ -1,10 +1,10 @@
 import type { TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
 import { quoteText } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
+import { isMisprinted } from '../result-types.ts';
 import { fieldOf, readType } from './read-type.ts';
 
 const SHOWN_CHARACTERS = 60;
-const END_OF_ODD_OFFSETS = '1980-01-01';
 
 /** SQL that fails the statement over a value. */
 export function refusal(value: string, column: string, problem: string): string {
@@ -36,11 +36,7 @@ export function refusing(
   return condition ? `CASE WHEN ${condition} THEN ${refusal(sql, name, problem)} ELSE ${sql} END` : sql;
 }
 
-/** Zones once had offsets with seconds, which the kernel leaves out of an instant's text. */
+/** The column, unless the text of an instant in it would be another instant. */
 export function printable(column: Selected): string {
-  const isMisprinted = (value: string, type: string): string | undefined =>
-    /^TIMESTAMP( WITH TIME ZONE|TZ_NS)$/.test(type)
-      ? `CASE WHEN ${value} < CAST('${END_OF_ODD_OFFSETS}' AS ${type}) THEN CAST(CAST(${value} AS VARCHAR) AS ${type}) <> ${value} END`
-      : undefined;
   return refusing(column, isMisprinted, "its text in this time zone is another instant. SET timezone = 'UTC' first");
 }

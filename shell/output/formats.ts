@@ -1,11 +1,11 @@
 import type { Column, Exporter, WriteChunk } from '../../coordinator/index.ts';
-import { type BinaryFormat, binaryExporter } from '../../coordinator/index.ts';
+import { type BinaryFormat, binaryExporter, delimitedExporter } from '../../coordinator/index.ts';
+import { say } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
-import { delimitedFormat } from './delimited.ts';
 import type { FittedTable, TableScreen } from './fitted-table.ts';
 import { FORMATS, type FormatName } from './format-names.ts';
 import { printableLines } from './printable.ts';
-import { type Chunk, inChunks, type OutputFormat, type Printer, textRowsOf } from './printer.ts';
+import { type Chunk, inChunks, NULL_TEXT, type OutputFormat, type Printer, textRowsOf } from './printer.ts';
 import type { TablePrinter } from './table.ts';
 
 /** In the formats that programs read, a plan is a result like any other. */
@@ -33,13 +33,8 @@ export async function tableFormat(
   return (columns) => new TablePrinter(columns);
 }
 
-async function textFormat(name: FormatName, options: ShellOptions, { screen }: ExportTarget): Promise<OutputFormat> {
+async function textFormat(name: FormatName, { screen }: ExportTarget): Promise<OutputFormat> {
   switch (name) {
-    case 'delimited':
-      return delimitedFormat(options.output_delimiter ?? '\t', !!options.print_header);
-    case 'csv':
-    case 'tsv':
-      return delimitedFormat(options.output_delimiter ?? (name === 'csv' ? ',' : '\t'), true, '');
     case 'json':
       return (await import('./json.ts')).jsonFormat;
     case 'jsonl':
@@ -53,18 +48,41 @@ async function textFormat(name: FormatName, options: ShellOptions, { screen }: E
   }
 }
 
-export async function exporterFor(name: FormatName, options: ShellOptions, target: ExportTarget): Promise<Exporter> {
-  if (FORMATS[name].isBinary) return binaryExporter(name as BinaryFormat, target.write, target.signal);
-  const format = await textFormat(name, options, target);
+function printingExporter(format: OutputFormat, write: WriteChunk): Exporter {
   const writeAll = async (chunks: Iterable<Chunk> = []): Promise<void> => {
-    for (const chunk of chunks) if (chunk.length > 0) await target.write(chunk);
+    for (const chunk of chunks) if (chunk.length > 0) await write(chunk);
   };
   let printer: Printer | undefined;
   return {
-    begin(columns, isPlan): void {
-      printer = (isPlan && SHOWS_PLANS_AS_LINES.includes(name) ? planFormat : format)(columns);
+    begin(columns): void {
+      printer = format(columns);
     },
     add: (batch) => writeAll(printer?.add(batch)),
     end: () => writeAll(printer?.end?.()),
+  };
+}
+
+async function textExporter(name: FormatName, options: ShellOptions, target: ExportTarget): Promise<Exporter> {
+  if (!['delimited', 'csv', 'tsv'].includes(name))
+    return printingExporter(await textFormat(name, target), target.write);
+  const isForPeople = name !== 'delimited';
+  const delimiter = options.output_delimiter ?? (name === 'csv' ? ',' : '\t');
+  const style = { delimiter, lineEnd: '\n', nullText: isForPeople ? '' : NULL_TEXT, isForPeople };
+  const tell = (notice: string): void => say(`${notice}. -B and COPY write every value as it is`);
+  return delimitedExporter(target.write, style, isForPeople || !!options.print_header, tell);
+}
+
+export async function exporterFor(name: FormatName, options: ShellOptions, target: ExportTarget): Promise<Exporter> {
+  if (FORMATS[name].isBinary) return binaryExporter(name as BinaryFormat, target.write, target.signal);
+  const ofRows = await textExporter(name, options, target);
+  const ofPlans = SHOWS_PLANS_AS_LINES.includes(name) ? printingExporter(planFormat, target.write) : ofRows;
+  let current = ofRows;
+  return {
+    begin(columns, isPlan): void {
+      current = isPlan ? ofPlans : ofRows;
+      current.begin(columns, isPlan);
+    },
+    add: (batch) => current.add(batch),
+    end: () => current.end(),
   };
 }

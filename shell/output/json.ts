@@ -1,114 +1,16 @@
-import { DataType, type Field, Precision, type RecordBatch } from 'apache-arrow';
-import { batchToArrays, type Column, type Value } from '../../coordinator/index.ts';
+import { jsonObjects } from '../../coordinator/index.ts';
 import { inChunks, type OutputFormat } from './printer.ts';
 
-type Writer = (value: Value) => string;
-
-/** JSON escapes the first 32 control characters. A terminal obeys these as well. */
-const UNESCAPED_CONTROL = /[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu;
-
-const withoutControls = (json: string): string =>
-  json.replace(UNESCAPED_CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
-
-const stringOf = (value: Value): string => withoutControls(JSON.stringify(value));
-
-/** A whole number keeps a fraction, so that a reader gives the column the same type. */
-function floatOf(value: number): string {
-  if (!Number.isFinite(value)) return `"${value}"`;
-  return Object.is(value, -0) ? '-0.0' : String(value).replace(/^-?\d+$/, '$&.0');
-}
-
-/** The FLOAT 0.1 arrives as the double 0.10000000149011612. */
-function shortestSingle(value: number): number {
-  for (let digits = 1; digits < 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Object.is(Math.fround(short), value)) return short;
-  }
-  return value;
-}
-
-/** As the kernel prints a BLOB, so that a cast reads it back. */
-function blobOf(value: Value): string {
-  const text = Buffer.from(value as Uint8Array).toString('latin1');
-  const hex = (byte: string): string => `\\x${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
-  return stringOf(text.replace(/[^ -~]|["'\\]/g, hex));
-}
-
-/** The kernel's JSON may hold what is no JSON, such as NaN. That stays a string. */
-function documentOf(value: Value): string {
-  try {
-    JSON.parse(value as string);
-    return withoutControls((value as string).replace(/[\t\n\r]/g, ' '));
-  } catch {
-    return stringOf(value);
-  }
-}
-
-/** For a UNION, whose members the value does not tell apart. */
-function anyOf(value: Value): string {
-  if (value instanceof Uint8Array) return blobOf(value);
-  if (Array.isArray(value)) return `[${value.map(anyOf).join(',')}]`;
-  if (typeof value === 'bigint' || (typeof value === 'number' && Number.isFinite(value))) return String(value);
-  if (typeof value === 'number') return floatOf(value);
-  if (typeof value !== 'object' || value === null) return stringOf(value);
-  const entries = value instanceof Map ? [...value] : Object.entries(value);
-  return `{${entries.map(([key, item]) => `${keyOf(anyOf(key))}:${anyOf(item)}`).join(',')}}`;
-}
-
-const keyOf = (json: string): string => (json.startsWith('"') ? json : JSON.stringify(json));
-
-function objectWriter(fields: readonly Field[], writers: readonly Writer[]): (values: readonly Value[]) => string {
-  const keys = fields.map(({ name }) => `${stringOf(name)}:`);
-  return (values) => `{${writers.map((write, index) => keys[index] + write(values[index] ?? null)).join(',')}}`;
-}
-
-function nestedWriter(type: DataType): Writer {
-  const fields: Field[] = (DataType.isMap(type) ? type.children[0]?.type : type)?.children ?? [];
-  const writers = fields.map((field) => writerOf(field.type));
-  const [first, second] = writers as [Writer, Writer];
-  if (DataType.isMap(type)) {
-    const entryOf = ([key, item]: [Value, Value]): string => `${keyOf(first(key))}:${second(item)}`;
-    return (value) => `{${Array.from(value as Map<Value, Value>, entryOf).join(',')}}`;
-  }
-  if (!DataType.isStruct(type)) return (value) => `[${(value as Value[]).map(first).join(',')}]`;
-  const write = objectWriter(fields, writers);
-  return (value) => write(fields.map(({ name }) => (value as Record<string, Value>)[name] ?? null));
-}
-
-function presentValueWriter(type: DataType, kernelType: string): Writer {
-  if (kernelType === 'JSON' || kernelType === 'VARIANT') return documentOf;
-  if (DataType.isInt(type) || DataType.isDecimal(type) || /^(BIGNUM|UHUGEINT)$/.test(kernelType)) return String;
-  if (DataType.isFloat(type)) {
-    const isSingle = type.precision === Precision.SINGLE;
-    return (value) => floatOf(isSingle ? shortestSingle(value as number) : (value as number));
-  }
-  if (DataType.isUtf8(type)) return stringOf;
-  return type.children?.length && !DataType.isUnion(type) ? nestedWriter(type) : anyOf;
-}
-
-function writerOf(type: DataType, kernelType = ''): Writer {
-  const write = presentValueWriter(type, kernelType);
-  return (value) => (value === null ? 'null' : write(value));
-}
-
-/** Numbers are written with all their digits, and never pass through a double. */
-function objectsOf(batch: RecordBatch, columns: readonly Column[], around: (json: string) => string): Iterable<string> {
-  const { fields } = batch.schema;
-  const writers = fields.map(({ type }, index) => writerOf(type, columns[index]?.type));
-  const write = objectWriter(fields, writers);
-  return inChunks(batchToArrays(batch), (row) => around(write(row)));
-}
-
-/** An object a line, from plain Arrow types. */
+/** An object a line. */
 export const jsonLinesFormat: OutputFormat = (columns) => ({
-  add: (batch) => objectsOf(batch, columns, (json) => `${json}\n`),
+  add: (batch) => inChunks(jsonObjects(batch, columns), (json) => `${json}\n`),
 });
 
-/** An array of objects, from plain Arrow types. */
+/** An array of objects. */
 export const jsonFormat: OutputFormat = (columns) => {
   let rows = 0;
   return {
-    add: (batch) => objectsOf(batch, columns, (json) => `${rows++ === 0 ? '[' : ','}\n  ${json}`),
+    add: (batch) => inChunks(jsonObjects(batch, columns), (json) => `${rows++ === 0 ? '[' : ','}\n  ${json}`),
     end: () => [rows === 0 ? '[]\n' : '\n]\n'],
   };
 };

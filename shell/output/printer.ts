@@ -25,7 +25,7 @@ export const isNumberType = (type: string): boolean =>
   /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))$/.test(type);
 
 /** The text of a whole batch could be longer than a string may be. */
-export function* inChunks<Row>(rows: readonly Row[], textOf: (row: Row) => string): Iterable<string> {
+export function* inChunks<Row>(rows: Iterable<Row>, textOf: (row: Row) => string): Iterable<string> {
   let text = '';
   for (const row of rows) {
     text += textOf(row);

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { Session } from '../../coordinator/index.ts';
-import { delimitedFormat } from '../../shell/output/delimited.ts';
+import { delimitedExporter, Session } from '../../coordinator/index.ts';
 import type { Printer } from '../../shell/output/printer.ts';
 import { TablePrinter } from '../../shell/output/table.ts';
 
@@ -18,6 +17,18 @@ async function printed(format, sql: string, parameters = []) {
   return [...chunks, ...(printer.end?.() ?? [])].join('');
 }
 
+async function delimited(delimiter: string, sql: string, parameters = []) {
+  const chunks = [];
+  const style = { delimiter, lineEnd: '\n', nullText: 'NULL', isForPeople: false };
+  const exporter = delimitedExporter(async (chunk) => void chunks.push(chunk), style, false, expect.unreachable);
+  for await (const event of session.execute(sql, { output: 'text', parameters })) {
+    if (event.kind === 'columns') exporter.begin(event.columns, false);
+    if (event.kind === 'batch') await exporter.add(event.batch);
+  }
+  await exporter.end();
+  return chunks.join('');
+}
+
 const table = async (sql: string) => (await printed((columns) => new TablePrinter(columns), sql)).split('\n');
 
 test.each([',', '\t', '¦', '😀'])('values delimited by %j are quoted exactly where CSV needs it', async (delimiter) => {
@@ -28,16 +39,14 @@ test.each([',', '\t', '¦', '😀'])('values delimited by %j are quoted exactly 
     [delimiter, ...'"\r\n'].some((special) => value?.includes(special))
       ? `"${value.replaceAll('"', '""')}"`
       : (value ?? 'NULL');
-  expect(await printed(delimitedFormat(delimiter, false), 'SELECT r[1], r[2] FROM unnest(?) t(r)', [rows])).toBe(
+  expect(await delimited(delimiter, 'SELECT r[1], r[2] FROM unnest(?) t(r)', [rows])).toBe(
     rows.map((row) => `${row.map(field).join(delimiter)}\n`).join(''),
   );
 });
 
 test('a batch of only quotes, or only NULLs, fits its buffer', async () => {
-  expect(await printed(delimitedFormat(',', false), `SELECT repeat('"', 50) FROM range(3)`)).toBe(
-    `${'"'.repeat(102)}\n`.repeat(3),
-  );
-  expect(await printed(delimitedFormat(',', false), 'SELECT NULL, NULL FROM range(3)')).toBe('NULL,NULL\n'.repeat(3));
+  expect(await delimited(',', `SELECT repeat('"', 50) FROM range(3)`)).toBe(`${'"'.repeat(102)}\n`.repeat(3));
+  expect(await delimited(',', 'SELECT NULL, NULL FROM range(3)')).toBe('NULL,NULL\n'.repeat(3));
 });
 
 test('a table aligns numbers right, and measures wide and combining characters', async () => {

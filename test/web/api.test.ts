@@ -104,10 +104,10 @@ test.for([
 });
 
 test('in CSV, text never becomes a formula, and numbers stay as they are', async () => {
-  const sql = `SELECT '=1+1' AS "@a", '+cmd', ' -x()', '-5', -1.5, chr(9) || 'x', '', NULL, 'a,"b"' AS last`;
+  const sql = `SELECT '=1+1' AS "@a", '+cmd', ' -x()', '-5', -1.5, chr(9) || '=x', '', NULL, 'a,"b"' AS last`;
   const [header, row] = (await (await post('ana', { sql }, '?format=csv')).text()).split('\r\n');
   expect(header).toMatch(/^'@a,.*,last$/);
-  expect(row).toBe(`'=1+1,'+cmd,' -x(),-5,-1.5,"'\tx","",,"a,""b"""`);
+  expect(row).toBe(`'=1+1,'+cmd,' -x(),-5,-1.5,"'\t=x","",,"a,""b"""`);
 });
 
 test('events say whether a result is whole, cut at maxRows, or has failed', async () => {

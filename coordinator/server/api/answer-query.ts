@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import type { Call } from '../../../impalad/index.ts';
 import { toSpringbokError } from '../../../kernel/index.ts';
 import type { Engine } from '../../engine.ts';
-import { binaryExporter, type Exporter } from '../../export/index.ts';
+import { binaryExporter, delimitedExporter, type Exporter } from '../../export/index.ts';
 import type { ResultItem, SessionState } from '../../request.ts';
+import { SPREADSHEET_CSV } from '../../web/shared/csv.ts';
 import { SealedSources } from '../sealed-sources.ts';
 import { FORMATS, type FormatName } from './formats.ts';
 import { readQuery } from './read-query.ts';
 import { ResultBody } from './result-body.ts';
 import { sendEvents } from './send-events.ts';
-import { csvExporter, jsonExporter } from './text-exporters.ts';
+import { jsonExporter } from './text-exporters.ts';
 
 type FileFormat = Exclude<FormatName, 'events'>;
 
@@ -25,7 +26,7 @@ async function sendResult(call: Call, items: AsyncIterable<ResultItem>, answer: 
   const begin = async (): Promise<NonNullable<typeof open>> => {
     const body = new ResultBody(call, FORMATS[format].mediaType);
     if (format === 'json') return { body, exporter: jsonExporter(body.write, id, () => ({ state })) };
-    if (format === 'csv') return { body, exporter: csvExporter(body.write) };
+    if (format === 'csv') return { body, exporter: delimitedExporter(body.write, SPREADSHEET_CSV, true, body.tell) };
     return { body, exporter: await binaryExporter(format, body.write, call.signal) };
   };
   try {

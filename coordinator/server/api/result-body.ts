@@ -39,6 +39,13 @@ export class ResultBody {
     await send(this.#call, all.subarray(0, -1));
   };
 
+  /** A header, or a trailer once the headers have gone out. */
+  readonly tell = (notice: string): void => {
+    const { response } = this.#call;
+    if (response.headersSent) response.addTrailers({ 'springbok-notice': notice });
+    else response.setHeader('springbok-notice', notice);
+  };
+
   end(): void {
     const { response } = this.#call;
     if (!response.headersSent) response.setHeader('content-type', this.#contentType);

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ApiError, QueryDetail } from '../../shared/api.ts';
-import { csvHeader, csvLines } from '../../shared/csv.ts';
-import { CUT_OFF, Failure, failureOf, getJson, queryIdOf, request } from '../client.ts';
+import { CsvWriter, SPREADSHEET_CSV } from '../../shared/csv.ts';
+import { CUT_OFF, eventsOf, Failure, failureOf, getJson, queryIdOf, request } from '../client.ts';
 import type { Result, Run } from '../run-script.ts';
 import { Icon, Problem } from '../widgets.tsx';
 
@@ -19,12 +19,43 @@ function save(parts: BlobPart[], format: string): void {
   setTimeout(() => URL.revokeObjectURL(link.href), SAVE_TIME_MS);
 }
 
+interface Download {
+  readonly parts: BlobPart[];
+  readonly notice?: string | undefined;
+}
+
+function runAgain({ sql, session }: Run, format: string, signal: AbortSignal): Promise<Response> {
+  return request(`query?format=${format}`, {
+    method: 'POST',
+    body: JSON.stringify({ sql, state: session.state }),
+    signal,
+  });
+}
+
+function csvOf({ columns, rows }: Result): Download {
+  const writer = new CsvWriter(columns, SPREADSHEET_CSV);
+  return { parts: [writer.header(), writer.lines(rows)], notice: writer.notice };
+}
+
+/** The API's own CSV may have its notice in a trailer, which a browser cannot read. */
+async function fetchCsv(run: Run, signal: AbortSignal): Promise<Download> {
+  const parts: BlobPart[] = [];
+  let writer: CsvWriter | undefined;
+  for await (const event of eventsOf(await runAgain(run, 'events', signal))) {
+    if (event.kind === 'columns') {
+      writer = new CsvWriter(event.columns, SPREADSHEET_CSV);
+      parts.push(writer.header());
+    } else if (event.kind === 'rows' && writer) parts.push(new Blob([writer.lines(event.rows)]));
+  }
+  return { parts, notice: writer?.notice };
+}
+
 /** All of the result, or a failure. Nothing is saved until the last byte has come. */
-async function fetchWhole({ sql, session }: Run, format: string, signal: AbortSignal): Promise<Blob> {
-  const body = JSON.stringify({ sql, state: session.state });
-  const response = await request(`query?format=${format}`, { method: 'POST', body, signal });
+async function fetchWhole(run: Run, format: string, signal: AbortSignal): Promise<Download> {
+  if (format === 'csv') return fetchCsv(run, signal);
+  const response = await runAgain(run, format, signal);
   try {
-    return await response.blob();
+    return { parts: [await response.blob()] };
   } catch (thrown) {
     if (signal.aborted) throw thrown;
     const { error } = await getJson<QueryDetail>(`queries/${queryIdOf(response)}`);
@@ -36,11 +67,13 @@ export function Downloads({ run, result }: { readonly run: Run; readonly result:
   const [isOpen, setOpen] = useState(false);
   const [fetching, setFetching] = useState<AbortController>();
   const [error, setError] = useState<ApiError>();
+  const [notice, setNotice] = useState<string>();
   useEffect(() => {
     const close = (event: Event): void => {
       if (event.composedPath().some((target) => (target as Element).className === 'downloads')) return;
       setOpen(false);
       setError(undefined);
+      setNotice(undefined);
     };
     addEventListener('click', close);
     return () => removeEventListener('click', close);
@@ -48,22 +81,26 @@ export function Downloads({ run, result }: { readonly run: Run; readonly result:
 
   const isAtHand = (format: string): boolean => format === 'csv' && !result.isCut;
   const download = (format: string): void => {
-    const { columns, rows } = result;
+    const finish = (done: Download): void => {
+      save(done.parts, format);
+      setNotice(done.notice);
+    };
     setOpen(false);
     if (isAtHand(format)) {
-      save([csvHeader(columns), csvLines(columns, rows)], format);
+      finish(csvOf(result));
       return;
     }
     const controller = new AbortController();
     setFetching(controller);
     fetchWhole(run, format, controller.signal)
-      .then((blob) => save([blob], format))
+      .then(finish)
       .catch((thrown) => controller.signal.aborted || setError(failureOf(thrown)))
       .finally(() => setFetching(undefined));
   };
   const toggle = (): void => {
     fetching?.abort();
     setError(undefined);
+    setNotice(undefined);
     setOpen(!isOpen && !fetching);
   };
   const offered = Object.entries(FORMATS).filter(([format]) => result.onlyReads || isAtHand(format));
@@ -79,6 +116,13 @@ export function Downloads({ run, result }: { readonly run: Run; readonly result:
               {title} <span class="muted">{isAtHand(format) ? 'these rows' : 'runs it again, in full'}</span>
             </button>
           ))}
+        </div>
+      )}
+      {notice && (
+        <div class="menu">
+          <pre class="problem mild" role="note">
+            {notice}
+          </pre>
         </div>
       )}
       {error && (
