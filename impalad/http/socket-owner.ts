@@ -3,11 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { isIPv4, type Socket } from 'node:net';
 import { endianness } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-
-interface Endpoint {
-  readonly address: string;
-  readonly port: number;
-}
+import type { Endpoint } from './socket-diag.ts';
 
 /** Gives the uid of the open socket at `from` that is connected to `to`. Both are on loopback. */
 type FindOwner = (from: Endpoint, to: Endpoint) => Promise<number | undefined>;
@@ -22,6 +18,9 @@ function procEndpoint({ address, port }: Endpoint, table: 'tcp' | 'tcp6'): strin
   return `${bytes.toString('hex', table === 'tcp' ? 12 : 0)}:${port.toString(16).padStart(4, '0')}`.toUpperCase();
 }
 
+/** A socket that is closed, or not yet accepted, has no inode, and may show the uid of root whoever made it. */
+const ownerOf = ({ uid, inode }: { uid: number; inode: number }): number | undefined => (inode === 0 ? undefined : uid);
+
 export const findOwnerInProc: FindOwner = async (from, to) => {
   // Java reaches an IPv4 address through an IPv6 socket.
   for (const table of isIPv4(from.address) ? (['tcp', 'tcp6'] as const) : (['tcp6'] as const)) {
@@ -29,11 +28,17 @@ export const findOwnerInProc: FindOwner = async (from, to) => {
     const lines = new RegExp(` ${procEndpoint(from, table)} ${procEndpoint(to, table)} (.*)`, 'g');
     for (const [, fields = ''] of text.matchAll(lines)) {
       const [, , , , uid, , inode] = fields.split(/ +/);
-      // A socket that is closed, or not yet accepted, has no inode, and may show the uid of root whoever made it.
-      if (inode !== '0') return Number(uid);
+      const owner = ownerOf({ uid: Number(uid), inode: Number(inode) });
+      if (owner !== undefined) return owner;
     }
   }
   return undefined;
+};
+
+/** Some sandboxes and kernels lack the quick way. */
+export const findOwnerOnLinux: FindOwner = async (from, to) => {
+  const found = (await import('./socket-diag.ts')).describeSocket(from, to);
+  return found ? ownerOf(found) : findOwnerInProc(from, to);
 };
 
 /** Unless root runs it, lsof sees only the user's own sockets. */
@@ -47,7 +52,7 @@ export const findOwnerWithLsof: FindOwner = async (from, to) => {
   return uid === undefined ? undefined : Number(uid);
 };
 
-const findOwner = process.platform === 'linux' ? findOwnerInProc : findOwnerWithLsof;
+const findOwner = process.platform === 'linux' ? findOwnerOnLinux : findOwnerWithLsof;
 const owners = new WeakMap<Socket, Promise<number | undefined>>();
 
 export const withoutIpv6Prefix = (address = ''): string => address.replace(/^::ffff:(?=\d+\.)/, '');

@@ -2,7 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findOwnerInProc, findOwnerWithLsof } from '../../impalad/http/socket-owner.ts';
+import { findOwnerInProc, findOwnerOnLinux, findOwnerWithLsof } from '../../impalad/http/socket-owner.ts';
 import { RemoteWorker } from '../../impalad/index.ts';
 import { requirePythonClients } from '../hs2/clients.ts';
 import { saslMessage } from '../hs2/raw-client.ts';
@@ -145,6 +145,7 @@ test.skipIf(!isRoot)('a coordinator with a secret lets in any user who has it', 
 });
 
 describe.each([
+  ['netlink', findOwnerOnLinux, process.platform === 'linux'],
   ['/proc', findOwnerInProc, process.platform === 'linux'],
   ['lsof', findOwnerWithLsof, Boolean(lsof)],
 ])('the owner of a socket, by %s', (_, findOwner, isAvailable) => {
@@ -159,5 +160,7 @@ describe.each([
     await eventually(async () => expect(await findOwner(from, to)).toBe(process.geteuid()));
     await once(client.destroy(), 'close');
     expect(await findOwner(from, to)).toBeUndefined();
+    // The listener is not the other end of a connection that was never made.
+    expect(await findOwner(to, { address, port: 1 })).toBeUndefined();
   });
 });
