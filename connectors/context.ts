@@ -1,6 +1,8 @@
 import type { Column, Kernel, RowBuffer, StatementOptions } from '../kernel/index.ts';
 import type { FileCache } from './cache/file-cache.ts';
 import type { ScanMetrics } from './scan-metrics.ts';
+import type { CommitContext } from './storage/commit/context.ts';
+import type { QuerySnapshot } from './storage/commit/snapshot.ts';
 import type { FileInfo, StorageContext } from './storage/storage.ts';
 
 /** What a daemon lends a connector for one piece of work. */
@@ -27,7 +29,9 @@ export interface Inspection {
 }
 
 /** The coordinator's own daemon, for one query. */
-export interface PlanContext extends ReadContext {
+export interface PlanContext extends ReadContext, CommitContext {
+  /** Set while a query is bound and run. Without it, each listing is of the newest state. */
+  readonly snapshot?: QuerySnapshot | undefined;
   /** Where relative paths start. */
   readonly workingDirectory: string;
   /** A folder for small things that outlive the process, such as inferred schemas. It may not exist yet. */

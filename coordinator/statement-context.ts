@@ -5,8 +5,24 @@ import type { QueryExecutor } from './scheduler/query-executor.ts';
 import type { Settings } from './settings.ts';
 import type { QueryEnvironment } from './sql/bind-user-query.ts';
 
+/** Ties a write to the definition of its table. */
+export interface TableGuard {
+  /** Throws a `Conflict` unless the table is still as it was found. */
+  confirm(write: string): Promise<void>;
+  /** For a commit that changes the definition too. Is told the number that the commit is about to take. */
+  announce?(write: string, root: string, number: number): Promise<void>;
+}
+
+export interface TableTarget {
+  readonly table: DeclaredTable;
+  /** Absent while the table is in no catalog yet. */
+  readonly guard?: TableGuard | undefined;
+  /** The files that a write removes do not go to the trash. */
+  readonly purges: boolean;
+}
+
 export type WriteTarget =
-  | { readonly kind: 'files'; readonly table: DeclaredTable }
+  | ({ readonly kind: 'files' } & TableTarget)
   /** `path` is what follows the source's name. */
   | { readonly kind: 'source'; readonly sourceName: string; readonly source: Source; readonly path: readonly string[] };
 

@@ -1,10 +1,10 @@
 import type { PlanContext } from '../connectors/context.ts';
 import { batchToRows, type Row, SpringbokError } from '../kernel/index.ts';
-import { declare } from './catalog/definitions.ts';
 import { locate, type NameScope, relationAt, showPlace } from './catalog/locate.ts';
 import { noSuchTable } from './catalog/not-found.ts';
 import { type Catalog, queryEnvironmentOf } from './catalog/resolve-table.ts';
 import type { SourcePool } from './catalog/sources.ts';
+import { targetOf } from './catalog/table-target.ts';
 import type { OutputForm } from './request.ts';
 import type { QueryExecutor, QuerySpec } from './scheduler/query-executor.ts';
 import type { Dialect, Settings } from './settings.ts';
@@ -35,11 +35,16 @@ export function statementQueries({ settings, executor, binder, pool, names }: Pa
   }
 
   const firstColumnOf: Catalog['firstColumnOf'] = async (sql, scope) => {
-    const { workingDirectory } = scope.context;
+    const { workingDirectory, snapshot } = scope.context;
+    // The values become part of the query that asks for them, so both read one state.
+    const within = (context: PlanContext): PlanContext => ({
+      ...context,
+      workingDirectory,
+      snapshot: snapshot ?? context.snapshot,
+    });
     const rows = await rowsOf({
       output: 'text',
-      bind: (context) =>
-        bindUserQuery(sql, 'standard', queryEnvironmentOf({ ...scope, context: { ...context, workingDirectory } })),
+      bind: (context) => bindUserQuery(sql, 'standard', queryEnvironmentOf({ ...scope, context: within(context) })),
     });
     return rows.map((row) => Object.values(row)[0] as string | null);
   };
@@ -66,7 +71,7 @@ export function statementQueries({ settings, executor, binder, pool, names }: Pa
     if (!relation) throw await noSuchTable(place, path.join('.'), queryEnvironment(context).catalog);
     if (relation.kind === 'view')
       throw new SpringbokError('INVALID_QUERY', `${showPlace(place)} is a view, not a table`);
-    return { kind: 'files', table: declare(place.database, relation) };
+    return { kind: 'files', ...targetOf({ place, relation }, names, context) };
   }
 
   return {

@@ -1,6 +1,7 @@
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { ReadContext } from '../context.ts';
 import { countBytes } from '../scan-metrics.ts';
+import { isOwnFile } from '../storage/commit/record.ts';
 import { checkRange, fileChanged, notFound } from '../storage/failures.ts';
 import { isLocal, storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
@@ -50,8 +51,8 @@ class DiskCache implements FileCache {
         if (now.identity !== file.identity) throw fileChanged(file.location);
       };
       await checkVersion();
-      // The kernel opens the file later, and would read whatever has taken its place by then.
-      context.onCleanUp(() => (context.signal.aborted ? undefined : checkVersion()));
+      // The kernel opens the file later, and would read whatever has taken its place by then. Nothing takes ours.
+      if (!isOwnFile(file.location)) context.onCleanUp(() => (context.signal.aborted ? undefined : checkVersion()));
       countBytes(context.metrics, storage.name, 'local', totalBytes(wanted));
       return file.location;
     }

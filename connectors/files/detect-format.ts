@@ -53,14 +53,18 @@ export async function detectFormat(
   throw new SpringbokError('BAD_DATA', message);
 }
 
-function extensionOf(name: string): string {
+export function formatOfExtension(name: string): string | undefined {
+  return FORMAT_BY_EXTENSION.get(extensionOf(name));
+}
+
+export function extensionOf(name: string): string {
   const bare = name.toLowerCase().replace(READABLE_COMPRESSION, '').replace(OTHER_COMPRESSION, '');
   // Rotated files end with a number, as in `app.log.2`.
   return /\.([^.]+)(\.\d+)?$/.exec(bare)?.[1] ?? '';
 }
 
 function formatByName(file: FileInfo, name: string): string | undefined {
-  const format = FORMAT_BY_EXTENSION.get(extensionOf(name));
+  const format = formatOfExtension(name);
   const packing = OTHER_COMPRESSION.exec(name.toLowerCase().replace(READABLE_COMPRESSION, ''))?.[0];
   // In `a.parquet.snappy` the suffix tells only how the pages are compressed.
   if (!packing || (format === 'parquet' && /snappy|lz4|br/.test(packing))) return format;

@@ -17,7 +17,9 @@ export interface ListedFile {
   readonly isNamed: boolean;
   /** Its path as the user would spell it, with no secret. */
   readonly shown: string;
-  /** The folders between the location's fixed start and the file. */
+  /** The location's fixed start. While a commit is unfinished, the file may be read from elsewhere than below it. */
+  readonly start: string;
+  /** The folders between that and the file. */
   readonly folders: readonly string[];
   /** The folders of the form `name=value` that belong to the table, the outermost first. */
   readonly partitionFolders: readonly string[];
@@ -34,14 +36,14 @@ export function listTableFiles(typed: string, context: PlanContext): Promise<Lis
   });
 }
 
-/** The same for a location that is no pattern, and may be empty or missing. */
-export function listTableFolder(typed: string, context: PlanContext): Promise<ListedFile[]> {
+/** The same for a location that is no pattern, and may be empty. Undefined if it is missing. */
+export function listTableFolder(typed: string, context: PlanContext): Promise<ListedFile[] | undefined> {
   return atOneMoment(context, async ({ view }) => {
     const location = absoluteLocation(typed, context.workingDirectory);
     const storage = view.over(await storageFor(location));
     const base = await storage.stat(location, context);
     const matches = base && { walker: new Walker(storage, context), base, found: [{ entry: base, names: [] }] };
-    return (matches && (await filesOf(matches, typed, context))) ?? [];
+    return matches && ((await filesOf(matches, typed, context)) ?? []);
   });
 }
 
@@ -79,6 +81,7 @@ async function filesOf(
         name,
         isNamed: base.kind === 'file',
         shown: show(location),
+        start: base.location,
         folders,
         partitionFolders,
       };

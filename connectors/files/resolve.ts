@@ -6,7 +6,7 @@ import { formatNamed } from '../formats/index.ts';
 import { atOneMoment } from '../storage/commit/moment.ts';
 import { checkPermission, displayLocation, isLocal } from '../storage/index.ts';
 import { detectFormat } from './detect-format.ts';
-import { listTableFiles } from './listing.ts';
+import { type ListedFile, listTableFiles } from './listing.ts';
 import { isOnHdfs } from './locality.ts';
 import { mapBounded } from './map-bounded.ts';
 import { formatOptions } from './options.ts';
@@ -25,6 +25,17 @@ export interface FilesRequest {
 
 const LOCATIONS_IN_NAME = 3;
 
+async function listOnce(locations: readonly string[], context: PlanContext): Promise<ListedFile[]> {
+  const { snapshot, workingDirectory } = context;
+  const list = (): Promise<ListedFile[]> =>
+    atOneMoment(context, async (moment) =>
+      (await mapBounded(locations, 8, (location) => listTableFiles(location, moment))).flat(),
+    );
+  if (!snapshot) return list();
+  const listed = await snapshot.once(JSON.stringify([workingDirectory, locations]), list);
+  return listed.map((one) => ({ ...one, file: snapshot.locate(one.file) }));
+}
+
 export async function resolveFiles(request: FilesRequest, context: PlanContext): Promise<Table> {
   const { locations } = request;
   if (locations.length === 0) throw new SpringbokError('INVALID_QUERY', 'The list of files is empty');
@@ -32,9 +43,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
   const name = locations.slice(0, LOCATIONS_IN_NAME).map(displayLocation).join(', ') + more;
   const noColumns = (): SpringbokError => new SpringbokError('BAD_DATA', `'${name}' is empty, so it has no columns`);
 
-  const listed = await atOneMoment(context, async (moment) =>
-    (await mapBounded(locations, 8, (location) => listTableFiles(location, moment))).flat(),
-  );
+  const listed = await listOnce(locations, context);
   if (listed.length === 0) throw noColumns();
   await mapBounded(listed, 16, ({ file }) => checkPermission(file, context));
   const formatName = await detectFormat(listed, request.format, context);

@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import {
   access,
   chmod,
+  chown,
   copyFile,
   link,
   lstat,
@@ -102,11 +103,13 @@ async function move(path: string, target: string, context: StorageContext): Prom
   return false;
 }
 
-async function makeSharedFolder(path: string, context: StorageContext): Promise<void> {
+async function makeSharedFolder(path: string, context: StorageContext, model?: string): Promise<void> {
   await despiteRemovals(async () => {
     await makeFolders(dirname(path), context);
-    const { mode } = await stat(dirname(path));
-    if (await succeeds(mkdir(path), 'EEXIST')) await setMode(path, mode & 0o7777);
+    const { mode, gid } = await stat(model ?? dirname(path));
+    if (!(await succeeds(mkdir(path), 'EEXIST'))) return;
+    const hasGroup = model === undefined || (await succeeds(chown(path, -1, gid), 'EPERM', 'ENOTSUP'));
+    await setMode(path, mode & (hasGroup ? 0o7777 : 0o7707));
   });
 }
 
@@ -167,6 +170,6 @@ export const writer: StorageWriter = {
       despiteRemovals(() => makeFolders(path, context)),
     ),
   checkRemovable,
-  makeSharedFolder: (path, context) => explained(path, makeSharedFolder(path, context)),
+  makeSharedFolder: (path, context, model) => explained(path, makeSharedFolder(path, context, model)),
   checkWritable: (path) => explained(path, checkWritable(path)),
 };

@@ -12,16 +12,20 @@ export const TEMPORARY_PREFIX = '.springbok-';
 
 const ownWrites = new Set<string>();
 
-/** Runs `work` under a name for what it stages, by which others can tell later that it has ended. */
-export async function withWriteId<T>(work: (id: string) => Promise<T>): Promise<T> {
+/** A name for what this process leaves on a storage, by which others can tell whether it is still needed. */
+export function openWriteId(): { readonly id: string; end(): void } {
   const id = `${Date.now()}-${HOST}-${process.pid}-${randomBytes(6).toString('hex')}`;
   ownWrites.add(id);
-  try {
-    return await work(id);
-  } finally {
-    ownWrites.delete(id);
-  }
+  return { id, end: () => void ownWrites.delete(id) };
 }
+
+export async function withWriteId<T>(work: (id: string) => Promise<T>): Promise<T> {
+  const { id, end } = openWriteId();
+  return work(id).finally(end);
+}
+
+/** In milliseconds since 1970, by the clock of the host that made the id. */
+export const startOf = (id: string): number => Number.parseInt(id, 10);
 
 export function isWriteId(text: string): boolean {
   return WRITE_ID.test(text);

@@ -23,17 +23,16 @@ export interface StorageWriter {
    * In the trash it has the path of `original`, by default its own.
    */
   trash?(location: string, context: StorageContext, original?: string): Promise<void>;
+  /** For storage with a trash: whether what is removed from these folders can go to one of the user's. */
+  hasTrash?(folders: readonly string[], context: StorageContext): Promise<boolean>;
   /** An ordinary folder. On an object store, an empty object marks it. */
   makeFolder(location: string, context: StorageContext): Promise<void>;
-  /** A folder that all may write who may write the one above it. */
-  makeSharedFolder(location: string, context: StorageContext): Promise<void>;
+  /** A folder that all may write who may write the one above it. With a `model`, it is as open as that and no more. */
+  makeSharedFolder(location: string, context: StorageContext, model?: string): Promise<void>;
   /** Throws if it can be told beforehand that files cannot be put in this folder, which need not exist yet. */
   checkWritable(folder: string, context: StorageContext): Promise<void>;
-  /**
-   * Throws if the user could not remove these files or folders although the folders above them are writable: because of
-   * a sticky bit or, with `toTrash`, for want of a trash.
-   */
-  checkRemovable(locations: readonly string[], toTrash: boolean, context: StorageContext): Promise<void>;
+  /** Throws if a sticky bit keeps the user from removing these files or folders. */
+  checkRemovable(locations: readonly string[], context: StorageContext): Promise<void>;
 }
 
 export function sizeOf(content: Content): number {

@@ -19,10 +19,12 @@ export interface DeclaredPartition {
   readonly format?: StoredFormat | undefined;
 }
 
-/** A table whose columns are declared rather than inferred. Its folder may be empty, or not exist yet. */
+/** A table whose columns are declared rather than inferred. Its folder may be empty. */
 export interface DeclaredTable {
   /** For plans and errors. */
   readonly name: string;
+  /** Tells a table of the catalog from an earlier one of its name. */
+  readonly id?: string | undefined;
   /** Those that the files hold, with the kernel's types. The partition columns follow them. */
   readonly columns: readonly DeclaredColumn[];
   readonly partitionColumns: readonly Column[];
@@ -30,6 +32,8 @@ export interface DeclaredTable {
   readonly format: StoredFormat;
   /** Partitions besides the folders under `location`. Each takes the place of the folder with the same values. */
   readonly partitions: readonly DeclaredPartition[];
+  /** Its folders have been made, so one that is missing has been lost with its rows. */
+  readonly requiresFolders?: boolean | undefined;
   /** From COMPUTE STATS. The estimate is then this times the bytes of its files, and no file is opened for it. */
   readonly rowsPerByte?: number | undefined;
   /** For a metastore's table: `partitions` are all that it has, whatever folders there are. */

@@ -4,8 +4,9 @@ import { type ListedFile, listTableFolder } from '../files/listing.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { type PathValue, parsePartitionFolder } from '../files/partition-values.ts';
 import { atOneMoment } from '../storage/commit/moment.ts';
-import { absoluteLocation, displayLocation } from '../storage/index.ts';
+import { absoluteLocation, childLocation, displayLocation } from '../storage/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
+import { isDocument } from './data-files.ts';
 import type { DeclaredTable, StoredFormat } from './declared-table.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 import { castPartitions } from './partition-values.ts';
@@ -22,13 +23,39 @@ export interface Partition {
 const PARALLEL_LISTINGS = 16;
 
 /** The partitions that have files or are declared, sorted by their values. A table without any has one, with no values. */
-export function listPartitions(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
-  return atOneMoment(withOpenedFolders(context, table.openedFolders), (moment) => partitionsOf(table, moment));
+export async function listPartitions(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
+  const { snapshot } = context;
+  const opened = withOpenedFolders(context, table.openedFolders);
+  const list = (): Promise<Partition[]> =>
+    atOneMoment(opened, (moment) => partitionsOf(table, moment), table.id !== undefined);
+  if (!snapshot) return list();
+  const partitions = await snapshot.once(JSON.stringify(table), list);
+  return partitions.map((partition) => ({ ...partition, files: partition.files.map((file) => snapshot.locate(file)) }));
+}
+
+export function missingFolder({ name }: DeclaredTable, folder: string): SpringbokError {
+  const advice = 'Put it back, or name the folder again with ALTER TABLE ... SET LOCATION, which makes it anew';
+  const problem = `The folder '${displayLocation(folder)}' of table ${name} does not exist`;
+  return new SpringbokError('NOT_FOUND', `${problem}. ${advice}`);
+}
+
+/** Whether this is the table's folder or a `key=value` one below it, which a write makes and removes as it needs. */
+export function isInLayout(folder: string, { location }: Pick<DeclaredTable, 'location'>): boolean {
+  const start = childLocation(location, '');
+  const names = folder.slice(start.length).split('/');
+  return folder === location || (folder.startsWith(start) && names.every((name) => name.includes('=')));
+}
+
+async function listFolder(folder: string, table: DeclaredTable, context: PlanContext): Promise<ListedFile[]> {
+  const listed = await listTableFolder(folder, context);
+  if (!listed && table.requiresFolders && (folder === table.location || !isInLayout(folder, table)))
+    throw missingFolder(table, folder);
+  return (listed ?? []).filter(({ name, isNamed }) => isNamed || !isDocument(name));
 }
 
 async function partitionsOf(table: DeclaredTable, context: PlanContext): Promise<Partition[]> {
   const { name, location, format, partitionColumns, ignoresFolders } = table;
-  const listed = ignoresFolders ? [] : await listTableFolder(location, context);
+  const listed = ignoresFolders ? [] : await listFolder(location, table, context);
   if (partitionColumns.length === 0) return [{ values: [], location, format, files: listed.map(({ file }) => file) }];
 
   const folderOf = (typed: string): string => absoluteLocation(typed, context.workingDirectory).replace(/\/+$/, '');
@@ -40,7 +67,7 @@ async function partitionsOf(table: DeclaredTable, context: PlanContext): Promise
   );
   const taken = new Set(claimed.size > 0 ? unclaimed.map(({ file }) => file.location) : []);
   const declared = await mapBounded(table.partitions, PARALLEL_LISTINGS, async (partition): Promise<Partition> => {
-    const own = (await listTableFolder(partition.location, context)).filter(
+    const own = (await listFolder(partition.location, table, context)).filter(
       (file) => !liesIn(claimed, file, 1) && !taken.has(file.file.location),
     );
     return { ...partition, format: partition.format ?? format, files: own.map(({ file }) => file) };
@@ -62,11 +89,8 @@ async function partitionsOf(table: DeclaredTable, context: PlanContext): Promise
 }
 
 /** The location of the folder that is `depth` levels below where the file's listing began. */
-function folderAt({ file, folders }: ListedFile, depth: number): string {
-  return file.location
-    .split('/')
-    .slice(0, depth - folders.length - 1)
-    .join('/');
+function folderAt({ start, folders }: ListedFile, depth: number): string {
+  return [start.replace(/\/+$/, ''), ...folders.slice(0, depth)].join('/');
 }
 
 /** A declared partition may lie within the table's folder or another partition's, and its files must count once. */

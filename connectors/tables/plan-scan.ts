@@ -2,6 +2,7 @@ import type { ScanPlan, ScanRequest, Split } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { narrow, PARALLEL_LOOKUPS, splitFile, statisticsNotes } from '../files/plan-scan.ts';
+import { originalLocation } from '../storage/commit/retired.ts';
 import { displayLocation } from '../storage/index.ts';
 import { chooseFiles, type PartitionedTable } from './choose-files.ts';
 import type { Reading, TablePart, TableScan } from './connector.ts';
@@ -29,7 +30,7 @@ export async function planScan(
     const key = JSON.stringify([file.formatName, file.schema.layout, own]);
     const reading = numberByKey.get(key) ?? readings.push(readingOf(file, request.columns, declared)) - 1;
     numberByKey.set(key, reading);
-    const shown = displayLocation(file.file.location);
+    const shown = displayLocation(originalLocation(file.file.location));
     const pathValues = (readings[reading] as Reading).scan.columns
       .filter(({ fromPath }) => fromPath)
       .map((column) => {

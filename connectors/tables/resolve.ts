@@ -17,7 +17,9 @@ export async function respellTypes(
   context: PlanContext,
 ): Promise<DeclaredColumn[]> {
   if (columns.length === 0) return [];
-  const described = await context.kernel.describe(emptySelect(columns), context.statement);
+  const sql = emptySelect(columns);
+  const describe = (): Promise<Column[]> => context.kernel.describe(sql, context.statement);
+  const described = await (context.snapshot?.once(sql, describe) ?? describe());
   return columns.map((column, position) => ({ ...column, type: (described[position] as Column).type }));
 }
 
@@ -27,17 +29,26 @@ export function visibleColumns({ columns, partitionColumns }: PartitionedTable, 
   return request.mentionedNames.has(FILE_COLUMN.name) && !isTaken ? [...all, FILE_COLUMN] : all;
 }
 
+interface ListedTable extends Pick<DeclaredTable, 'columns' | 'partitionColumns'> {
+  readonly partitions: readonly Partition[];
+}
+
+/** A query's snapshot keeps the listing, so asking again gives the same. */
+export async function listDeclared(declared: DeclaredTable, context: PlanContext): Promise<ListedTable> {
+  const [columns, partitionColumns] = await Promise.all([
+    respellTypes(declared.columns, context),
+    respellTypes(declared.partitionColumns, context),
+  ]);
+  return { columns, partitionColumns, partitions: await listPartitions({ ...declared, partitionColumns }, context) };
+}
+
 /** Lists the table's files now. Only those of the partitions that a scan keeps are opened. */
 export async function resolveDeclared(
   declared: DeclaredTable,
   request: ResolveRequest,
   context: PlanContext,
 ): Promise<Table> {
-  const [columns, partitionColumns] = await Promise.all([
-    respellTypes(declared.columns, context),
-    respellTypes(declared.partitionColumns, context),
-  ]);
-  const partitions = await listPartitions({ ...declared, partitionColumns }, context);
+  const { columns, partitionColumns, partitions } = await listDeclared(declared, context);
   const table: PartitionedTable = {
     columns,
     partitionColumns,

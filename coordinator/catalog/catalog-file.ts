@@ -3,11 +3,20 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type LockedFolder, tryToLock } from '../../connectors/cache/folder-lock.ts';
 import { messageOf, Semaphore, SpringbokError } from '../../kernel/index.ts';
-import { type CatalogData, type CatalogStore, DEFAULT_DATABASE } from './definitions.ts';
+import { type CatalogData, type CatalogStore, DEFAULT_DATABASE, NO_PROCESS } from './definitions.ts';
 
 /** Raise it with any change of the stored types, migrate older data in `#parse`, and keep a fixture of each version. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const LOCK_PATIENCE_MS = 20_000;
+
+function fromVersion1({ databases, looseFolders }: CatalogData): CatalogData {
+  for (const relation of databases.flatMap(({ relations }) => relations)) {
+    if (relation.kind === 'table' && !relation.statistics?.bytes) relation.mayLackFolders = true;
+  }
+  // A folder that was given up on may be one that its user had no right to delete.
+  const unfinished = looseFolders.filter(({ pid }) => pid !== NO_PROCESS);
+  return { databases, looseFolders: unfinished.map((folder) => ({ ...folder, format: 'parquet', purges: false })) };
+}
 
 /** The catalog as one JSON file. It is replaced whole, so readers take no lock. */
 export class CatalogFile implements CatalogStore {
@@ -61,10 +70,14 @@ export class CatalogFile implements CatalogStore {
       const versions = `format version ${formatVersion}, and this Springbok reads up to ${FORMAT_VERSION}`;
       throw new SpringbokError('UNSUPPORTED', `The catalog '${this.#path}' has ${versions}. Upgrade Springbok`);
     }
-    if (formatVersion !== FORMAT_VERSION || !Array.isArray(databases) || !Array.isArray(looseFolders)) {
+    if (
+      (formatVersion !== 1 && formatVersion !== FORMAT_VERSION) ||
+      !Array.isArray(databases) ||
+      !Array.isArray(looseFolders)
+    ) {
       throw new SpringbokError('BAD_DATA', `The catalog '${this.#path}' is damaged. Restore it, or move it away`);
     }
-    return { databases, looseFolders };
+    return formatVersion === 1 ? fromVersion1({ databases, looseFolders }) : { databases, looseFolders };
   }
 
   async #lock(): Promise<LockedFolder> {

@@ -44,6 +44,21 @@ interface Definition {
   readonly created: string;
 }
 
+/** A statement is changing the table's definition. See pending-change.ts. */
+export interface PendingChange {
+  readonly write: string;
+  /** Set if files change too. The table becomes `table` when the write takes this number in its folder's log. */
+  readonly commit?:
+    | {
+        readonly root: string;
+        readonly number: number;
+        /** Who may read that log. */
+        readonly user: string | undefined;
+        readonly table: TableDefinition;
+      }
+    | undefined;
+}
+
 export interface TableDefinition extends Definition {
   readonly kind: 'table';
   /** Its files are not the catalog's to delete. */
@@ -55,6 +70,9 @@ export interface TableDefinition extends Definition {
   /** In lower case. Old files still hold these, so a new column of such a name would not be NULL in them. */
   droppedColumns: string[];
   statistics?: Statistics | undefined;
+  /** From format version 1, which made no folder before the first write. It is unset once the folders are seen. */
+  mayLackFolders?: boolean | undefined;
+  pending?: PendingChange | undefined;
 }
 
 export interface ViewDefinition extends Definition {
@@ -84,7 +102,16 @@ export interface LooseFolder {
   readonly location: string;
   readonly host: string;
   readonly pid: number;
+  /** Only a statement of this user deletes it, so that nobody borrows another's rights. Version 1 did not say. */
+  readonly user?: string | undefined;
+  /** Only files of this format are deleted. */
+  readonly format: StoredFormat['name'];
+  /** They do not go to the trash. */
+  readonly purges: boolean;
 }
+
+/** The `pid` of a loose folder that its process has given up on. */
+export const NO_PROCESS = 0;
 
 export interface CatalogData {
   databases: Database[];
@@ -120,6 +147,7 @@ export const plainColumn = ({ name, type }: Column): Column => ({ name, type });
 export function declare(database: string, table: TableDefinition): DeclaredTable {
   return {
     name: `${database}.${table.name}`,
+    id: table.id,
     columns: withAvroDefaults(
       table.columns.map(plainColumn),
       table.format.name === 'avro' ? table.properties[AVRO_SCHEMA] : undefined,
@@ -127,6 +155,22 @@ export function declare(database: string, table: TableDefinition): DeclaredTable
     partitionColumns: table.partitionColumns.map(plainColumn),
     location: table.location,
     format: table.format,
+    requiresFolders: !table.mayLackFolders,
     partitions: table.partitions.flatMap(({ values, location }) => (location ? [{ values, location }] : [])),
   };
+}
+
+/** Whether the same files would give the same rows in both, and a write would put its files in the same places. */
+export function isStoredAlike(one: TableDefinition, other: Relation | undefined): other is TableDefinition {
+  const layoutOf = (table: TableDefinition): DeclaredTable => declare('', { ...table, mayLackFolders: false });
+  return (
+    one === other || (other?.kind === 'table' && JSON.stringify(layoutOf(one)) === JSON.stringify(layoutOf(other)))
+  );
+}
+
+/** Impala's and Hive's properties for a table whose removed files do not go to the trash. */
+export function purgesFiles({ properties }: TableDefinition): boolean {
+  return Object.entries(properties).some(
+    ([key, value]) => /^(auto\.purge|skip\.trash)$/i.test(key) && /^true$/i.test(value),
+  );
 }

@@ -1,12 +1,6 @@
 import { SpringbokError } from '../../kernel/index.ts';
-import {
-  CATALOG_NAME,
-  findDatabase,
-  findRelation,
-  INFORMATION_SCHEMA,
-  type Relation,
-  TEMPORARY_DATABASE,
-} from './definitions.ts';
+import { CATALOG_NAME, findDatabase, INFORMATION_SCHEMA, type Relation, TEMPORARY_DATABASE } from './definitions.ts';
+import { committedRelation } from './pending-change.ts';
 import type { SessionCatalog } from './session-catalog.ts';
 import { findSourceName, type SourceUrls } from './sources.ts';
 
@@ -40,8 +34,8 @@ async function isOwnDatabase(name: string, { tables }: NameScope): Promise<boole
   return name === INFORMATION_SCHEMA || findDatabase(await tables.storeOf(name).read(), name) !== undefined;
 }
 
-export async function relationAt({ database, name }: OwnPlace, { tables }: NameScope): Promise<Relation | undefined> {
-  return findRelation(findDatabase(await tables.storeOf(database).read(), database), name);
+export function relationAt(place: OwnPlace, { tables }: NameScope): Promise<Relation | undefined> {
+  return committedRelation(tables.storeOf(place.database), place);
 }
 
 export async function currentDatabase(scope: NameScope): Promise<DatabasePlace> {

@@ -1,6 +1,7 @@
 import type { ResolveRequest, Table } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
+import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { QueryEnvironment } from '../sql/bind-user-query.ts';
 import type { Binder } from '../sql/binder.ts';
@@ -9,10 +10,10 @@ import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from './definitions.ts';
 import { expandView } from './expand-view.ts';
 import { informationQuery } from './information-schema.ts';
 import { lastResultQuery } from './last-result.ts';
-import { locate, type NameScope, type OwnPlace, type Place, relationAt } from './locate.ts';
+import { locate, type NameScope, type OwnPlace, type Place, relationAt, showPlace } from './locate.ts';
 import { noSuchTable } from './not-found.ts';
 import type { SourcePool } from './sources.ts';
-import { resolveStored } from './stored-table.ts';
+import { listedRelation, resolveStored } from './stored-table.ts';
 import { resolveFunction, stemOf } from './table-functions.ts';
 import { LAST_RESULT } from './temporary-space.ts';
 
@@ -67,16 +68,14 @@ async function resolveOwn(place: OwnPlace, typed: string, catalog: Catalog): Pro
   }
   const query = database === INFORMATION_SCHEMA && informationQuery(name, await catalog.tables.databases());
   if (query) return { name, query };
-  for (let relation = await relationAt(place, catalog); relation; ) {
-    if (relation.kind === 'view') return { name, query: await expandView(place, relation, catalog) };
-    const [outcome] = await Promise.allSettled([resolveStored(database, relation, catalog)]);
-    // A table leaves the catalog before its files go, so they were all there if it is still listed.
-    const listed = relation.id;
-    relation = await relationAt(place, catalog);
-    if (relation?.id !== listed) continue;
-    if (outcome.status === 'rejected') throw outcome.reason;
-    return { name, table: outcome.value };
-  }
+  // Outside a query nothing is pinned, and the snapshot only keeps the listing that was checked against the definition.
+  const { snapshot = new QuerySnapshot() } = catalog.context;
+  const context = catalog.context.snapshot
+    ? catalog.context
+    : { ...catalog.context, snapshot, pinDirectory: undefined };
+  const relation = await snapshot.once(showPlace(place), () => listedRelation(place, { ...catalog, context }));
+  if (relation?.kind === 'view') return { name, query: await expandView(place, relation, catalog) };
+  if (relation) return { name, table: await resolveStored(database, relation, { ...catalog, context }) };
   throw await noSuchTable(place, typed, catalog);
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { childLocation } from '../../connectors/storage/index.ts';
 import type { SessionState } from '../request.ts';
 import { type CatalogStore, type Database, DEFAULT_DATABASE, TEMPORARY_DATABASE } from './definitions.ts';
+import { committedDatabases } from './pending-change.ts';
 import type { TemporarySpace } from './temporary-space.ts';
 import type { Warehouse } from './warehouse.ts';
 
@@ -40,7 +41,7 @@ export class SessionCatalog {
 
   /** The stored databases, and then the temporary one. */
   async databases(): Promise<Database[]> {
-    return [...(await this.stored.read()).databases, ...(await this.#temporary.read()).databases];
+    return [...(await committedDatabases(this.stored)), ...(await committedDatabases(this.#temporary))];
   }
 
   /** Where its new tables go, in Hive's layout. */

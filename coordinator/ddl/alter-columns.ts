@@ -1,10 +1,10 @@
-import { listPartitions } from '../../connectors/tables/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
-import { allColumnsOf, type ColumnDefinition, declare, type TableDefinition } from '../catalog/definitions.ts';
+import { allColumnsOf, type ColumnDefinition, type TableDefinition } from '../catalog/definitions.ts';
 import { showPlace } from '../catalog/locate.ts';
+import type { Found } from '../catalog/table-target.ts';
+import { changeTable, hasFilesNow } from './change-table.ts';
 import { checkColumnNames, indexOfColumn, readColumn, withStoredTypes } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { type Found, updateRelation } from './names.ts';
 import type { TokenReader } from './token-reader.ts';
 
 // No file is rewritten. So a change is refused if the files that are there would then give a column other values.
@@ -92,9 +92,7 @@ export async function alterColumns(
   const change = await readChange(reader, ddl);
   reader.accept('CASCADE', 'RESTRICT');
   reader.end();
-  const partitions = await listPartitions(declare(found.place.database, found.relation), ddl.context);
-  const hasFiles = partitions.some(({ files }) => files.length > 0);
-  await updateRelation(found, ddl, (table) => {
+  await changeTable(found, ddl, hasFilesNow, (table, hasFiles) => {
     const columns = change(table, hasFiles);
     checkColumnNames([...columns, ...table.partitionColumns]);
     const wasDropped = hasFiles && !isByPosition(table) ? table.droppedColumns : [];

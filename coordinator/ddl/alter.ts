@@ -1,22 +1,24 @@
 import { type Properties, storedFormatOf } from '../../connectors/tables/hive-properties.ts';
-import { listPartitions, type StoredFormat } from '../../connectors/tables/index.ts';
 import {
-  declare,
+  type CatalogData,
   findRelation,
   type Relation,
   type TableDefinition,
   TEMPORARY_DATABASE,
 } from '../catalog/definitions.ts';
 import { showPlace } from '../catalog/locate.ts';
+import type { Found } from '../catalog/table-target.ts';
 import { alterColumns } from './alter-columns.ts';
+import { changeTable, hasFilesNow, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { createView, takeOwnership } from './create.ts';
+import { createView } from './create.ts';
 import { alterDatabase } from './databases.ts';
-import { databaseIn, type Found, placeForNew, requireDatabase, requireRelation, updateRelation } from './names.ts';
+import { databaseIn, placeForNew, requireDatabase, requireRelation } from './names.ts';
+import { takeOwnership } from './new-table.ts';
 import { addPartitions, dropPartitions, movePartition } from './partitions.ts';
 import { checkedLocation, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
-import { checkMayOwn } from './table-folders.ts';
+import { checkMayOwn, provideFolder } from './table-folders.ts';
 import type { TokenReader } from './token-reader.ts';
 
 /** The files stay where they are. A name without a database stays in the old one. */
@@ -28,13 +30,22 @@ async function rename(reader: TokenReader, found: Found, ddl: DdlContext): Promi
   if ((from === TEMPORARY_DATABASE) !== (place.database === TEMPORARY_DATABASE)) {
     invalid('Renaming cannot make a temporary table a stored one, or the other way round');
   }
-  await updateRelation(found, ddl, (relation, data) => {
+  const move = (relation: Relation, data: CatalogData): void => {
     const [source, target] = [databaseIn(data, from), databaseIn(data, place.database)];
     const existing = findRelation(target, place.name);
     if (existing) invalid(`There is already a ${existing.kind} named ${showPlace(place)}`);
     source.relations = source.relations.filter((other) => other !== relation);
     target.relations.push({ ...relation, name: place.name });
-  });
+  };
+  const { relation } = found;
+  if (relation.kind === 'view') await updateRelation(found, ddl, move);
+  else
+    await changeTable(
+      { ...found, relation },
+      ddl,
+      async () => undefined,
+      (table, _, data) => move(table, data),
+    );
   return {};
 }
 
@@ -60,18 +71,24 @@ function readPropertyChange(reader: TokenReader): ((old: Properties) => Properti
 }
 
 /** A managed table's files were written in its format, and with other delimiters they would give other values. */
-async function checkNewFormat(
-  { place, relation }: Found<TableDefinition>,
-  format: StoredFormat,
+function changeFormat(
+  found: Found<TableDefinition>,
   ddl: DdlContext,
+  change: (table: TableDefinition) => void,
 ): Promise<void> {
-  if (relation.isExternal || JSON.stringify(format) === JSON.stringify(relation.format)) return;
-  const partitions = await listPartitions(declare(place.database, relation), ddl.context);
-  if (partitions.some(({ files }) => files.length > 0)) {
-    invalid(
-      `${showPlace(place)} has files in its present format. Use CREATE OR REPLACE TABLE ... STORED AS ... AS SELECT`,
-    );
-  }
+  const check = async ({ place, relation }: Found<TableDefinition>): Promise<void> => {
+    const changed = structuredClone(relation);
+    change(changed);
+    if (relation.isExternal) return checkMayOwn([changed], ddl);
+    if (
+      JSON.stringify(changed.format) !== JSON.stringify(relation.format) &&
+      (await hasFilesNow({ place, relation }, ddl))
+    )
+      invalid(
+        `${showPlace(place)} has files in its present format. Use CREATE OR REPLACE TABLE ... STORED AS ... AS SELECT`,
+      );
+  };
+  return changeTable(found, ddl, check, change);
 }
 
 async function setFormat(reader: TokenReader, found: Found<TableDefinition>, ddl: DdlContext): Promise<Outcome> {
@@ -80,8 +97,7 @@ async function setFormat(reader: TokenReader, found: Found<TableDefinition>, ddl
     ? readRowFormat(reader)
     : { format: readFileFormat(reader), properties: {} };
   reader.end();
-  await checkNewFormat(found, storedFormatOf(format, { ...found.relation.properties, ...properties }), ddl);
-  await updateRelation(found, ddl, (table) => {
+  await changeFormat(found, ddl, (table) => {
     table.properties = { ...table.properties, ...properties };
     table.format = storedFormatOf(format, table.properties);
   });
@@ -103,9 +119,14 @@ async function alterTable(reader: TokenReader, found: Found<TableDefinition>, dd
   reader.end();
   const location = await checkedLocation(typed, ddl);
   const { relation } = found;
+  await provideFolder(location, ddl);
   if (location === relation.location) return {};
-  await updateRelation(found, ddl, (table) =>
-    Object.assign(table, { location, isExternal: true, statistics: undefined, droppedColumns: [] }),
+  const moved = { location, isExternal: true, statistics: undefined, droppedColumns: [] };
+  await changeTable(
+    found,
+    ddl,
+    async () => undefined,
+    (table) => Object.assign(table, moved),
   );
   return {
     info: relation.isExternal ? undefined : `The table is now external. Any files in '${relation.location}' stay there`,
@@ -123,17 +144,10 @@ export async function alter(reader: TokenReader, ddl: DdlContext): Promise<Outco
   const changeProperties = readPropertyChange(reader);
   if (changeProperties) {
     reader.end();
-    const changed = structuredClone(relation);
-    setProperties(changed, changeProperties(changed.properties));
-    await checkMayOwn([changed], ddl);
-    if (relation.kind === 'table' && changed.kind === 'table')
-      await checkNewFormat({ place, relation }, changed.format, ddl);
-    await updateRelation(found, ddl, (newest) => {
-      if (newest.kind === 'table' && changed.kind === 'table' && newest.location !== changed.location) {
-        invalid(`${showPlace(place)} was moved by another statement`);
-      }
-      setProperties(newest, changeProperties(newest.properties));
-    });
+    const change = (newest: Relation): void => setProperties(newest, changeProperties(newest.properties));
+    await (relation.kind === 'view'
+      ? updateRelation(found, ddl, change)
+      : changeFormat({ place, relation }, ddl, change));
     return {};
   }
   return relation.kind === 'view'

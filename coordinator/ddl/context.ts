@@ -29,5 +29,5 @@ export function invalid(message: string): never {
 }
 
 export async function columnsOfQuery(sql: string, ddl: DdlContext, dialect = ddl.settings.dialect): Promise<Column[]> {
-  return [...(await bindUserQuery(sql, dialect, ddl.queryEnvironment(ddl.context))).columns];
+  return [...(await ddl.executor.describe((context) => bindUserQuery(sql, dialect, ddl.queryEnvironment(context))))];
 }

@@ -1,3 +1,4 @@
+import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import {
   CATALOG_NAME,
@@ -7,6 +8,7 @@ import {
   TEMPORARY_DATABASE,
 } from '../catalog/definitions.ts';
 import { locateDatabase } from '../catalog/locate.ts';
+import { pendingOf, settledRelation } from '../catalog/pending-change.ts';
 import { findSourceName } from '../catalog/sources.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
 import { checkName, databaseIn, requireDatabase } from './names.ts';
@@ -57,15 +59,22 @@ export async function dropDatabase(reader: TokenReader, ddl: DdlContext): Promis
   if (name === DEFAULT_DATABASE) invalid('The default database cannot be dropped');
   if (!mayLack) await requireDatabase(name, ddl);
   const { stored } = ddl.tables;
-  if (cascades) await checkMayOwn(findDatabase(await stored.read(), name)?.relations ?? [], ddl);
+  const names = cascades ? (findDatabase(await stored.read(), name)?.relations ?? []).map((one) => one.name) : [];
+  const found = await Promise.all(
+    names.map((table) => settledRelation(stored, { database: name, name: table }, ddl.context)),
+  );
+  const checked = found.flatMap((relation) => relation ?? []);
+  await checkMayOwn(checked, ddl);
   await removeAbandoned(stored, ddl);
   const { folders, info } = await stored.update((data) => {
     const { relations = [] } = findDatabase(data, name) ?? {};
+    if (cascades && relations.some((relation) => pendingOf(relation) || !checked.some(({ id }) => id === relation.id)))
+      throw new Conflict(`Another statement changed the database ${name} meanwhile`);
     if (relations.length > 0 && !cascades) {
       invalid(`The database ${name} is not empty. DROP DATABASE ${name} CASCADE drops its tables and views too`);
     }
     data.databases = data.databases.filter((database) => database.name !== name);
-    return loosenFolders(data, relations);
+    return loosenFolders(data, relations, false, ddl);
   });
   const outcome = { info: (await removeLoose(folders, stored, ddl)) ?? info };
   return ddl.database.toLowerCase() === name ? { ...outcome, database: DEFAULT_DATABASE } : outcome;

@@ -2,7 +2,7 @@ import { propertiesOf } from '../../connectors/tables/hive-properties.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
 import { hideSecretProperties } from '../access/secrets.ts';
 import { declare, plainColumn, type Relation, type TableDefinition } from '../catalog/definitions.ts';
-import { locate, type SourcePlace, showPlace } from '../catalog/locate.ts';
+import { locate, type OwnPlace, type SourcePlace, showPlace } from '../catalog/locate.ts';
 import { type DdlContext, invalid } from './context.ts';
 import { requireRelation } from './names.ts';
 
@@ -12,6 +12,8 @@ export interface Described {
   readonly relation: Relation;
   /** Unless it is a view. */
   readonly declared: DeclaredTable | undefined;
+  /** Unless it is a metastore's. */
+  readonly place?: OwnPlace;
 }
 
 export async function findDescribed(path: readonly string[], ddl: DdlContext): Promise<Described> {
@@ -20,7 +22,7 @@ export async function findDescribed(path: readonly string[], ddl: DdlContext): P
     const { relation } = await requireRelation(path, ddl);
     const declared = relation.kind === 'table' ? declare(place.database, relation) : undefined;
     const properties = hideSecretProperties(relation.properties);
-    return { path: [place.database, place.name], relation: { ...relation, properties }, declared };
+    return { path: [place.database, place.name], relation: { ...relation, properties }, declared, place };
   }
   const declared = await declaredAt(place, ddl);
   if (!declared) invalid(`${showPlace(place)} is not a table of files. DESCRIBE shows its columns`);

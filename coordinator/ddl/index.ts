@@ -1,3 +1,4 @@
+import { retryConflicts } from '../writes/retry-conflicts.ts';
 import { alter, commentOn } from './alter.ts';
 import type { Command, DdlContext, Outcome } from './context.ts';
 import { create } from './create.ts';
@@ -27,11 +28,15 @@ const COMMANDS: Readonly<Record<string, Command>> = {
   'MSCK REPAIR': refresh,
 };
 
-export function runDdl(sql: string, ddl: DdlContext): Promise<Outcome> {
+function runOnce(sql: string, ddl: DdlContext): Promise<Outcome> {
   const reader = new TokenReader(sql, ddl.settings.dialect);
   const phrases = Object.keys(COMMANDS);
   const begun = phrases.filter((phrase) => reader.sees(phrase.split(' ', 1)[0] ?? ''));
   return (COMMANDS[reader.expect(...begun)] as Command)(reader, ddl).catch((error: unknown) => {
     throw reader.withWholeLine(error);
   });
+}
+
+export function runDdl(sql: string, ddl: DdlContext): Promise<Outcome> {
+  return retryConflicts(ddl.context, ddl.executor.tell, (context) => runOnce(sql, { ...ddl, context }));
 }

@@ -4,9 +4,7 @@ import {
   type CatalogData,
   type Database,
   findDatabase,
-  findRelation,
   INFORMATION_SCHEMA,
-  type Relation,
   type TableDefinition,
   TEMPORARY_DATABASE,
 } from '../catalog/definitions.ts';
@@ -20,6 +18,7 @@ import {
   showPlace,
 } from '../catalog/locate.ts';
 import { noSuchDatabase, noSuchTable } from '../catalog/not-found.ts';
+import type { Found } from '../catalog/table-target.ts';
 import { LAST_RESULT } from '../catalog/temporary-space.ts';
 import { type DdlContext, invalid } from './context.ts';
 
@@ -64,11 +63,6 @@ export async function requireDatabase(name: string, ddl: DdlContext): Promise<Da
   throw await noSuchDatabase(name, ddl.queryEnvironment(ddl.context).catalog);
 }
 
-export interface Found<Kind extends Relation = Relation> {
-  readonly place: OwnPlace;
-  readonly relation: Kind;
-}
-
 export async function requireRelation(path: readonly string[], ddl: DdlContext): Promise<Found> {
   const place = ownPlaceOf(await locate(path, ddl));
   const relation = await relationAt(place, ddl);
@@ -86,19 +80,6 @@ export function databaseIn(data: CatalogData, name: string): Database {
   const database = findDatabase(data, name);
   if (!database) throw new SpringbokError('NOT_FOUND', `The database ${name} was dropped by another statement`);
   return database;
-}
-
-/** Changes the newest definition of what was found. */
-export function updateRelation<Kind extends Relation, T>(
-  { place, relation }: Found<Kind>,
-  ddl: DdlContext,
-  change: (newest: Kind, data: CatalogData) => T,
-): Promise<T> {
-  return ddl.tables.storeOf(place.database).update((data) => {
-    const newest = findRelation(findDatabase(data, place.database), place.name);
-    if (newest?.id === relation.id) return change(newest as Kind, data);
-    throw new SpringbokError('NOT_FOUND', `${showPlace(place)} was dropped or replaced by another statement`);
-  });
 }
 
 export function sqlOfPlace(place: Place): string {

@@ -1,4 +1,4 @@
-import { storedFormatOf } from '../../connectors/tables/hive-properties.ts';
+import { type Properties, storedFormatOf } from '../../connectors/tables/hive-properties.ts';
 import { quoteText, SpringbokError } from '../../kernel/index.ts';
 import type { ColumnDefinition, TableDefinition } from '../catalog/definitions.ts';
 import { locate, relationAt } from '../catalog/locate.ts';
@@ -92,5 +92,23 @@ export async function shapeOf(clauses: TableClauses, ddl: DdlContext): Promise<{
   return {
     shape: { columns: typed.slice(0, stored.length), partitionColumns, format, properties, comment },
     order: origin.columns.map(({ name }) => name),
+  };
+}
+
+/** Takes the properties that say whose the files are out of the others. */
+export function takeOwnership(
+  properties: Properties,
+  isExternal: boolean,
+): { properties: Properties; isExternal: boolean } {
+  const flag = (name: string): boolean | undefined => {
+    const value = Object.entries(properties).find(([key]) => key.toLowerCase() === name)?.[1];
+    if (value !== undefined && !/^(true|false)$/i.test(value)) invalid(`The property ${name} is TRUE or FALSE`);
+    return value === undefined ? undefined : value.toLowerCase() === 'true';
+  };
+  const purges = flag('external.table.purge');
+  const others = Object.entries(properties).filter(([key]) => !/^external(\.table\.purge)?$/i.test(key));
+  return {
+    properties: Object.fromEntries(others),
+    isExternal: purges === undefined ? (flag('external') ?? isExternal) : !purges,
   };
 }

@@ -1,13 +1,15 @@
-import { listPartitions } from '../../connectors/tables/index.ts';
+import { listPartitions, type Partition } from '../../connectors/tables/index.ts';
 import { castPartitions } from '../../connectors/tables/partition-values.ts';
 import { SpringbokError } from '../../kernel/index.ts';
-import { type AddedPartition, declare, type TableDefinition } from '../catalog/definitions.ts';
+import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../catalog/definitions.ts';
 import { showPlace } from '../catalog/locate.ts';
-import { removeRows } from '../writes/index.ts';
+import { changedMeanwhile, type Found } from '../catalog/table-target.ts';
+import { loadWrites } from '../writes/index.ts';
+import { changeTable, changeTableAndFiles, listTable, whileUnchanged } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { type Found, updateRelation } from './names.ts';
 import { checkedLocation } from './storage-clauses.ts';
+import { provideFolder } from './table-folders.ts';
 import type { TokenReader } from './token-reader.ts';
 
 type Values = ReadonlyArray<string | null>;
@@ -46,9 +48,12 @@ export async function selectorOf(
   return values.map((value, index) => (value === undefined ? undefined : (cast?.values[index] ?? null)));
 }
 
-async function existingPartitions({ place, relation }: Found<TableDefinition>, ddl: DdlContext): Promise<Values[]> {
-  const listed = await listPartitions(declare(place.database, relation), ddl.context);
-  return [...listed, ...relation.partitions].map(({ values }) => values);
+function hasPartition(table: TableDefinition, listed: readonly Partition[], selector: Selector): boolean {
+  return [...listed, ...table.partitions].some(({ values }) => selects(selector, values));
+}
+
+function noSuchPartition({ place }: Found, spec: PartitionSpec): SpringbokError {
+  return new SpringbokError('NOT_FOUND', `${showPlace(place)} has no partition ${shown(spec)}`);
 }
 
 const shown = (spec: PartitionSpec): string => spec.map(({ name, value }) => `${name}=${value ?? 'NULL'}`).join('/');
@@ -76,13 +81,13 @@ export async function addPartitions(
     reader.accept(',');
   } while (reader.next);
 
-  const listed = await listPartitions(declare(found.place.database, found.relation), ddl.context);
   const additions: Array<AddedPartition & { spec: PartitionSpec }> = [];
   for (const { spec, typed } of given) {
     const values = await wholePartition(spec, found.relation, ddl);
     additions.push({ spec, values, location: typed === undefined ? undefined : await checkedLocation(typed, ddl) });
   }
-  await updateRelation(found, ddl, (table) => {
+  for (const { location } of additions) if (location !== undefined) await provideFolder(location, ddl);
+  await changeTable(found, ddl, listTable, (table, listed) => {
     for (const { spec, values, location } of additions) {
       const isAdded = table.partitions.some((other) => selects(values, other.values));
       const wouldHide =
@@ -103,26 +108,41 @@ export async function dropPartitions(
   const mayLack = reader.accept('IF EXISTS');
   reader.expect('PARTITION');
   const spec = readPartitionSpec(reader);
-  reader.accept('PURGE');
+  const purges = reader.accept('PURGE') !== undefined || purgesFiles(found.relation);
   reader.end();
   const { place, relation } = found;
   const selector = await selectorOf(spec, relation, ddl);
-  if (!(await existingPartitions(found, ddl)).some((values) => selects(selector, values))) {
-    if (mayLack) return {};
-    throw new SpringbokError('NOT_FOUND', `${showPlace(place)} has no partition ${shown(spec)}`);
-  }
   const isKept = ({ values }: AddedPartition): boolean => !selects(selector, values);
-  // Files elsewhere were never the table's own, so only those in its folder are deleted.
-  const remaining = declare(place.database, { ...relation, partitions: relation.partitions.filter(isKept) });
-  const inFolder = (await listPartitions(remaining, ddl.context)).find(({ values }) => selects(selector, values));
+  const without = (table: TableDefinition): TableDefinition => ({
+    ...table,
+    partitions: table.partitions.filter(isKept),
+  });
+  // Files elsewhere were never the table's own, so only those in its folder are deleted. Their folder may be gone.
+  const remaining = declare(place.database, without(relation));
+  const findInFolder = async (): Promise<Partition | undefined> =>
+    (await listPartitions(remaining, ddl.context)).find(({ values }) => selects(selector, values));
+  const inFolder = await whileUnchanged(found, ddl, findInFolder);
+  if (!inFolder && !hasPartition(relation, [], selector)) {
+    if (mayLack) return {};
+    throw noSuchPartition(found, spec);
+  }
   if (inFolder && relation.isExternal) {
     const remedy = `Move it away, or delete its files with TRUNCATE ${showPlace(place)} PARTITION (...)`;
     invalid(
       `An external table keeps its files, and '${inFolder.location}' is a partition as long as it has any. ${remedy}`,
     );
   }
-  if (inFolder) await removeRows(remaining, selector, ddl);
-  await updateRelation(found, ddl, (table) => Object.assign(table, { partitions: table.partitions.filter(isKept) }));
+  if (inFolder) {
+    const { removePartitions } = await loadWrites();
+    await changeTableAndFiles(found, without, ddl, (guard) =>
+      removePartitions({ table: remaining, guard, purges }, selector, ddl, ddl.context),
+    );
+    return {};
+  }
+  const check = async (): Promise<void> => {
+    if (await findInFolder()) throw changedMeanwhile(found);
+  };
+  await changeTable(found, ddl, check, (table) => Object.assign(table, without(table)));
   return {};
 }
 
@@ -138,10 +158,12 @@ export async function movePartition(
   reader.end();
   const values = await wholePartition(spec, found.relation, ddl);
   const location = await checkedLocation(typed, ddl);
-  if (!(await existingPartitions(found, ddl)).some((other) => selects(values, other))) {
-    throw new SpringbokError('NOT_FOUND', `${showPlace(found.place)} has no partition ${shown(spec)}`);
-  }
-  await updateRelation(found, ddl, (table) => {
+  await provideFolder(location, ddl);
+  // An added partition needs no listing, which would fail if its old folder is gone.
+  const list = async (newest: Found<TableDefinition>): Promise<Partition[]> =>
+    hasPartition(newest.relation, [], values) ? [] : listTable(newest, ddl);
+  await changeTable(found, ddl, list, (table, listed) => {
+    if (!hasPartition(table, listed, values)) throw noSuchPartition(found, spec);
     table.partitions = [...table.partitions.filter((other) => !selects(values, other.values)), { values, location }];
   });
   return {};

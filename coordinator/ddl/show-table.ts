@@ -2,9 +2,11 @@ import { displayLocation } from '../../connectors/storage/index.ts';
 import { type DeclaredTable, listPartitions, type Partition } from '../../connectors/tables/index.ts';
 import type { Column } from '../../kernel/index.ts';
 import { allColumnsOf, type TableDefinition } from '../catalog/definitions.ts';
+import type { OwnPlace } from '../catalog/locate.ts';
 import { bytesOf } from '../catalog/stored-table.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import { textColumns } from '../sql/text-columns.ts';
+import { listTable } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { type DdlContext, invalid } from './context.ts';
 import { findDescribed } from './described.ts';
@@ -21,10 +23,10 @@ const UNKNOWN = -1;
 async function findTable(
   path: readonly string[],
   ddl: DdlContext,
-): Promise<{ table: TableDefinition; declared: DeclaredTable }> {
-  const { relation, declared } = await findDescribed(path, ddl);
+): Promise<{ table: TableDefinition; declared: DeclaredTable; place: OwnPlace | undefined }> {
+  const { relation, declared, place } = await findDescribed(path, ddl);
   return relation.kind === 'table' && declared
-    ? { table: relation, declared }
+    ? { table: relation, declared, place }
     : invalid(`${path.join('.')} is a view, not a table`);
 }
 
@@ -35,9 +37,9 @@ async function readPartitions(
 ): Promise<{ table: TableDefinition; partitions: Partition[] }> {
   const spec = reader.accept('PARTITION') ? readPartitionSpec(reader) : [];
   reader.end();
-  const { table, declared } = await findTable(path, ddl);
+  const { table, declared, place } = await findTable(path, ddl);
   const selector = await selectorOf(spec, table, ddl);
-  const listed = await listPartitions(declared, ddl.context);
+  const listed = await (place ? listTable({ place, relation: table }, ddl) : listPartitions(declared, ddl.context));
   const empty = table.partitions
     .filter(({ values }) => !listed.some((other) => selects(values, other.values)))
     .map(({ values }) => ({ values, location: '', format: table.format, files: [] }));

@@ -1,13 +1,14 @@
 import { rm } from 'node:fs/promises';
 import { forgetCached } from '../../connectors/cache/memory-cache.ts';
-import { listPartitions } from '../../connectors/tables/index.ts';
 import { quoteName } from '../../kernel/index.ts';
-import { allColumnsOf, declare, type Statistics, type TableDefinition } from '../catalog/definitions.ts';
+import { allColumnsOf, type Statistics, type TableDefinition } from '../catalog/definitions.ts';
 import { locate } from '../catalog/locate.ts';
 import { bytesOf } from '../catalog/stored-table.ts';
+import type { Found } from '../catalog/table-target.ts';
+import { listTable, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { columnsOfQuery, type DdlContext, invalid, type Outcome } from './context.ts';
-import { type Found, requireRelation, requireTable, sqlOfPlace, updateRelation } from './names.ts';
+import { requireRelation, requireTable, sqlOfPlace } from './names.ts';
 import { readPartitionSpec, selects } from './partitions.ts';
 import type { TokenReader } from './token-reader.ts';
 
@@ -17,7 +18,7 @@ async function measure(
   ddl: DdlContext,
 ): Promise<Statistics> {
   const table = sqlOfPlace(place);
-  const listed = await listPartitions(declare(place.database, relation), ddl.context);
+  const listed = await listTable({ place, relation }, ddl);
   const items = names.flatMap((name, at) => [
     `approx_count_distinct(${quoteName(name)}) AS d${at}`,
     `count(${quoteName(name)}) AS n${at}`,

@@ -1,6 +1,8 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import { isAboutRemovedFile } from '../../connectors/storage/commit/record.ts';
+import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import type { WrittenFile } from '../../impalad/index.ts';
+import { SpringbokError } from '../../kernel/index.ts';
 import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { type BoundQuery, planQuery } from '../planner/plan-query.ts';
@@ -14,7 +16,7 @@ import { finishProfile } from './finish-profile.ts';
 import { MppExecution } from './mpp-execution.ts';
 import { type Progress, type QuerySpec, streamRows, type WriteSpec, writeRows } from './one-try.ts';
 import type { NamedReport, QueryProfile } from './profile.ts';
-import { QueryScope, type ScopeOptions } from './query-scope.ts';
+import { pinDirectory, QueryScope, type ScopeOptions } from './query-scope.ts';
 
 export interface ExecutorOptions extends ScopeOptions {
   readonly binder: Binder;
@@ -26,6 +28,8 @@ export interface ExecutorOptions extends ScopeOptions {
 export type { QuerySpec };
 
 const MAX_RESTARTS = 3;
+/** How often a query starts on a newer state because a commit did not keep its files. */
+const MAX_SNAPSHOTS = 10;
 
 function valuesIn({ places }: BoundQuery): number {
   return places.reduce((sum, { table }) => sum + table.estimatedRows * table.columns.length, 0);
@@ -65,9 +69,14 @@ export class QueryExecutor {
     return this.#inScope((scope) => use(scope.planContext));
   }
 
+  /** Binds a query, and runs nothing. */
+  describe(bind: QuerySpec['bind']): Promise<BoundQuery['columns']> {
+    return this.#inSnapshot(async (scope) => (await bind(scope.planContext)).columns);
+  }
+
   /** Plans with estimated sizes, and runs nothing. */
   explain(spec: QuerySpec): Promise<string[]> {
-    return this.#inScope(async (scope) => {
+    return this.#inSnapshot(async (scope) => {
       const query = await spec.bind(scope.planContext);
       const execution = await this.#startExecution(scope, query, {
         onlyExplains: true,
@@ -93,33 +102,58 @@ export class QueryExecutor {
     };
     const endTurn = (): void => progress.endTurn?.();
     signal.addEventListener('abort', endTurn, { once: true });
+    const snapshot = new QuerySnapshot();
     try {
-      for (let restarts = 0; ; restarts++) {
+      for (let restarts = 0; ; ) {
         try {
-          return yield* this.#try(spec, isPlan, progress);
+          return yield* this.#try(spec, isPlan, progress, snapshot);
         } catch (error) {
-          if (progress.rows === 0 && restarts < MAX_RESTARTS && isAboutRemovedFile(error)) {
-            tell('A write has replaced files that the query was reading. The query starts again');
+          if (await this.#outlivesCommits(snapshot, progress)) {
             progress.retries++;
             continue;
           }
           if (progress.fallsBack || !(error instanceof RestartNeeded || error instanceof RetriesUsedUp)) throw error;
-          const restartsAgain = error instanceof RestartNeeded && restarts < MAX_RESTARTS;
+          const restartsAgain = error instanceof RestartNeeded && restarts++ < MAX_RESTARTS;
           progress.fallsBack = !restartsAgain && progress.rows === 0 && (await this.#mayFallBack(spec, progress));
           if (!restartsAgain && !progress.fallsBack) throw error;
           tell(`${error.message}. ${restartsAgain ? 'The query starts again' : 'Falling back to MapReduce'}`);
           progress.retries++;
+          if (progress.rows === 0) await snapshot.release();
         }
       }
     } finally {
       signal.removeEventListener('abort', endTurn);
       endTurn();
-      await delivered.close();
+      await Promise.all([delivered.close(), snapshot.release()]);
     }
   }
 
-  async *#try(spec: QuerySpec, isPlan: boolean, progress: Progress): AsyncGenerator<ResultItem, QueryProfile> {
-    const scope = new QueryScope(this.#options);
+  /** After a failed try: whether a commit took away files that it needed, and another try can give the whole result. */
+  async #outlivesCommits(snapshot: QuerySnapshot, progress?: Progress): Promise<boolean> {
+    const { signal, access, tell } = this.#options;
+    const context = { signal, access, metrics: emptyScanMetrics(), pinDirectory: pinDirectory() };
+    const outcome = signal.aborted ? 'unchanged' : await snapshot.followCommits(context).catch(() => 'unchanged');
+    if (outcome === 'unchanged') return false;
+    const rows = progress?.rows ?? 0;
+    if (outcome === 'retired' && rows === (progress?.delivered.count ?? 0)) return true;
+    const problem = 'A write has removed files that the query was reading';
+    if (rows > 0 || snapshot.generation >= MAX_SNAPSHOTS)
+      throw new SpringbokError(
+        'UNAVAILABLE',
+        `${problem}. ${rows > 0 ? 'Discard the rows so far, and run' : 'Run'} it again`,
+      );
+    tell(`${problem}. The query starts again`);
+    await snapshot.release();
+    return true;
+  }
+
+  async *#try(
+    spec: QuerySpec,
+    isPlan: boolean,
+    progress: Progress,
+    snapshot: QuerySnapshot,
+  ): AsyncGenerator<ResultItem, QueryProfile> {
+    const scope = new QueryScope(this.#options, snapshot);
     let execution: Execution | undefined;
     let totals: ExecutionTotals | undefined;
     let reports: NamedReport[];
@@ -163,8 +197,8 @@ export class QueryExecutor {
     if (query.places.length > 0 && (settings.engine === 'mapreduce' || fallsBack || lacksDaemons)) {
       return startMapReduce(scope, query, onlyExplains);
     }
-    // A query that reads no table runs here, so no daemon's loss can make it resume.
-    const mayResume = scope.hasCluster && query.places.length > 0;
+    // A query resumes when a daemon is lost, or a commit retires its files. One that reads no table runs here.
+    const mayResume = (scope.hasCluster && query.places.length > 0) || scope.planContext.snapshot?.isPinned === true;
     return new MppExecution(scope, { onlyExplains, needsRowHashes: mayResume || resumes });
   }
 
@@ -179,8 +213,18 @@ export class QueryExecutor {
     return readsHdfs(query ?? (await this.#inScope((scope) => spec.bind(withoutDaemons(scope)))));
   }
 
-  async #inScope<T>(use: (scope: QueryScope) => Promise<T>): Promise<T> {
-    const scope = new QueryScope(this.#options);
+  /** For work that changes nothing, and so may be done again. */
+  async #inSnapshot<T>(use: (scope: QueryScope) => Promise<T>): Promise<T> {
+    const snapshot = new QuerySnapshot();
+    const attempt = (): Promise<T> =>
+      this.#inScope(use, snapshot).catch(async (error: unknown) =>
+        (await this.#outlivesCommits(snapshot)) ? attempt() : Promise.reject(error),
+      );
+    return attempt().finally(() => snapshot.release());
+  }
+
+  async #inScope<T>(use: (scope: QueryScope) => Promise<T>, snapshot?: QuerySnapshot): Promise<T> {
+    const scope = new QueryScope(this.#options, snapshot);
     return use(scope).finally(() => scope.close());
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { PlanContext } from '../../connectors/context.ts';
+import type { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import type { Access } from '../../connectors/storage/index.ts';
 import {
   type AbortScope,
@@ -39,6 +40,8 @@ export interface ScopeOptions {
 /** A daemon that is frozen must not hold up the news of the others. */
 const PEEK_TIMEOUT_MS = 1000;
 
+export const pinDirectory = (): string => join(springbokHome(), 'scratch', 'pins');
+
 /** One try at a query: its id, the daemons that were alive at its start, and all that it holds on them until `close`. */
 export class QueryScope {
   readonly options: ScopeOptions;
@@ -57,7 +60,7 @@ export class QueryScope {
   readonly #endings: Array<() => unknown>;
   #reports: Promise<NamedReport[]> | undefined;
 
-  constructor(options: ScopeOptions) {
+  constructor(options: ScopeOptions, snapshot?: QuerySnapshot) {
     const id = randomUUID().replaceAll('-', '');
     const { members, end } = options.cluster.enlist(id);
     this.options = options;
@@ -78,6 +81,8 @@ export class QueryScope {
       ...context,
       workingDirectory: options.workingDirectory,
       stateDirectory: join(springbokHome(), 'schemas'),
+      pinDirectory: pinDirectory(),
+      snapshot,
       inspectOnDaemons: (inspections) => this.placement.inspect(inspections),
     };
     options.activity.add(this);

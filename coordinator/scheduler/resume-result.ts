@@ -69,8 +69,8 @@ async function* resumeByHash(
     if (!batchToRows(batch)[0]?.count) continue;
     throw new SpringbokError(
       'UNAVAILABLE',
-      'A daemon was lost after rows had been sent, and running its part again gave other rows, as random(), a LIMIT ' +
-        'without ORDER BY or a changed table does. Discard the rows so far, and run the query again',
+      'A daemon was lost or a table was rewritten after rows had been sent, and running the query again gave other rows, ' +
+        'as random(), a LIMIT without ORDER BY or a changed table does. Discard the rows so far, and run the query again',
     );
   }
 

@@ -11,7 +11,7 @@ const FORMATS: ReadonlyArray<readonly [RegExp, FormatName]> = [
   [/^(csv|tsv|txt)$/, 'csv'],
   [/^(json|jsonl|ndjson)$/, 'json'],
 ];
-const OWN_OPTIONS = ['FORMAT', 'PARTITION_BY', 'OVERWRITE', 'APPEND', 'PER_THREAD_OUTPUT'];
+const OWN_OPTIONS = ['FORMAT', 'PARTITION_BY', 'OVERWRITE', 'PURGE', 'APPEND', 'PER_THREAD_OUTPUT'];
 /** All that reaches the kernel. Its other options name files, or change what a path means. */
 const KERNEL_OPTIONS: Readonly<Record<FormatName, readonly string[]>> = {
   parquet: ['COMPRESSION', 'COMPRESSION_LEVEL', 'ROW_GROUP_SIZE', 'FILE_SIZE_BYTES'],
@@ -45,6 +45,8 @@ export interface CopyOptions {
   readonly mode: 'create' | 'overwrite' | 'append';
   readonly partitionBy: readonly string[];
   readonly isFolder: boolean;
+  /** Replaced files do not go to the trash. */
+  readonly purges: boolean;
 }
 
 const formatNamed = (name: string): FormatName | undefined => FORMATS.find(([pattern]) => pattern.test(name))?.[1];
@@ -108,6 +110,7 @@ export function readCopyOptions(
     format,
     partitionBy,
     isFolder,
+    purges: flag('PURGE'),
     mode: flag('OVERWRITE') ? 'overwrite' : flag('APPEND') ? 'append' : 'create',
   };
 }

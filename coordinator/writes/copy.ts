@@ -1,17 +1,21 @@
 import { stat } from 'node:fs/promises';
 import type { PlanContext } from '../../connectors/context.ts';
-import { listTableFolder } from '../../connectors/files/listing.ts';
+import { extensionOf, formatOfExtension } from '../../connectors/files/detect-format.ts';
+import { type ListedFile, listTableFolder } from '../../connectors/files/listing.ts';
+import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { parentLocation } from '../../connectors/storage/locations.ts';
 import { isAbandonedTemporary } from '../../connectors/storage/write-ids.ts';
+import { formatOfContent, isDataFile, isDocument } from '../../connectors/tables/data-files.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { findColumn, invalid } from './assign-columns.ts';
 import { type CopyOptions, readCopyOptions } from './copy-options.ts';
 import { exactCast } from './exact-cast.ts';
-import { type Holding, writeFolder } from './folder-write.ts';
+import { writeFolder } from './folder-write.ts';
+import { describeKept, type Holding } from './holdings.ts';
 import type { Copy } from './parse-copy.ts';
 import { partitionFolder } from './partition-keys.ts';
 import { checkMayChange, folderAt } from './places.ts';
@@ -73,9 +77,32 @@ async function copyToFile(
   throw alreadyExists(location);
 }
 
-async function replaceableFiles(root: string, { mode }: CopyOptions, context: PlanContext): Promise<Holding[]> {
-  const listed = await listTableFolder(root, context);
-  if (mode === 'create' && listed.length > 0)
+/** What Spark, Hive, Impala and DuckDB call the files of a job. */
+const JOB_FILE = /^(part-(\w-)?\d{5}|\d{6}_\d|[\da-f]{16}-[\da-f]{16}_\d+_data|data_\d+\.)/;
+
+/** Whether OVERWRITE replaces a file. The folder declares no format, so a name counts for more than it does in a table. */
+async function isReplaced(
+  { file, name, shown }: ListedFile,
+  root: string,
+  { format }: CopyOptions,
+  context: PlanContext,
+): Promise<boolean> {
+  if (JOB_FILE.test(name)) return !isDocument(name);
+  const extension = extensionOf(name);
+  if (format === 'parquet' || (extension !== 'txt' && /^[a-z]+$/.test(extension)))
+    return formatOfExtension(name) === format || (format === 'parquet' && isDataFile(file, format, context));
+  if (isDocument(name) || (await formatOfContent(file, context)) !== format) return false;
+  const problem = `'${shown}' would be read with the new files, and OVERWRITE cannot tell that it is old data`;
+  throw cannotWrite('INVALID_QUERY', root, `${problem}. Move it or delete it first`);
+}
+
+async function oldFiles(
+  root: string,
+  options: CopyOptions,
+  context: PlanContext,
+): Promise<{ replaced: ListedFile[]; kept: ListedFile[] }> {
+  const listed = (await listTableFolder(root, context)) ?? [];
+  if (options.mode === 'create' && listed.length > 0)
     throw cannotWrite(
       'INVALID_QUERY',
       root,
@@ -89,10 +116,11 @@ async function replaceableFiles(root: string, { mode }: CopyOptions, context: Pl
       root,
       `OVERWRITE replaces a table's files, and '${stranger.shown}' is in a folder that is no partition`,
     );
-  return [{ values: [], root, files: listed.map(({ file }) => file) }];
+  const isData = await mapBounded(listed, 16, (file) => isReplaced(file, root, options, context));
+  return { replaced: listed.filter((_, index) => isData[index]), kept: listed.filter((_, index) => !isData[index]) };
 }
 
-function copyToFolder(
+async function copyToFolder(
   query: string,
   root: string,
   options: CopyOptions,
@@ -101,15 +129,23 @@ function copyToFolder(
 ): Promise<Written> {
   const { encoding, mode, partitionBy } = options;
   const staging = { encoding, layout: layoutOf(options), root, otherRoots: {}, keepsEmptyFile: mode !== 'append' };
+  let kept: ListedFile[] = [];
+  const list = async (): Promise<Holding[]> => {
+    const old = await oldFiles(root, options, context);
+    kept = old.kept;
+    return [{ values: [], root, files: old.replaced.map(({ file }) => file) }];
+  };
   const plan = {
     root,
+    purges: options.purges,
     otherRoots: [],
     stage: (write: string) => stageQuery(query, { ...staging, write }, statement, context),
     placeOf: (values: readonly PathValue[]) => ({ root, folder: partitionFolder(partitionBy, values) }),
-    replacing:
-      mode === 'append' ? undefined : { list: () => replaceableFiles(root, options, context), replaces: () => true },
+    replacing: mode === 'append' ? undefined : { list, replaces: () => true },
   };
-  return writeFolder(plan, context, statement.executor.tell);
+  const written = await writeFolder(plan, context, statement.executor.tell);
+  if (kept.length > 0) statement.executor.tell(describeKept(kept.map(({ shown }) => shown)));
+  return written;
 }
 
 export async function runCopy(copy: Copy, statement: StatementContext, context: PlanContext): Promise<Written> {

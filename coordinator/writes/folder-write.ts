@@ -3,20 +3,20 @@ import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { type Change, makeStaging } from '../../connectors/storage/commit/change.ts';
 import { commit, OutcomeUnknown } from '../../connectors/storage/commit/commit.ts';
+import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import { logOf, stagingOf } from '../../connectors/storage/commit/log.ts';
 import { versionOf } from '../../connectors/storage/commit/record.ts';
-import { childLocation, displayLocation, writerFor } from '../../connectors/storage/index.ts';
+import { displayLocation, writerFor } from '../../connectors/storage/index.ts';
 import { cleanUpSignal } from '../../connectors/storage/patience.ts';
-import type { FileInfo } from '../../connectors/storage/storage.ts';
 import { withWriteId } from '../../connectors/storage/write-ids.ts';
 import type { WrittenFile } from '../../impalad/index.ts';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
+import { messageOf } from '../../kernel/index.ts';
+import type { TableGuard } from '../statement-context.ts';
+import { describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
+import { keyOf } from './partition-keys.ts';
 import { checkIsPlain, checkMayChange } from './places.ts';
 
-const MAX_TRIES = 5;
-const PARALLEL_CLEAN_UPS = 16;
-
-export const keyOf = (values: readonly PathValue[]): string => JSON.stringify(values);
+const PARALLEL_ROOTS = 16;
 
 /** Where a partition's files go: `folder` is a path below `root`, or empty. */
 export interface Place {
@@ -24,15 +24,13 @@ export interface Place {
   readonly folder: string;
 }
 
-/** The files that one partition has now. */
-export interface Holding {
-  readonly values: readonly PathValue[];
-  readonly root: string;
-  readonly files: readonly FileInfo[];
-}
-
 interface Staged {
   readonly files: readonly WrittenFile[];
+}
+
+export interface Replacing {
+  list(): Promise<readonly Holding[]>;
+  replaces(values: readonly PathValue[], written: ReadonlySet<string>): boolean;
 }
 
 export interface FolderWrite<Result extends Staged = Staged> {
@@ -42,45 +40,49 @@ export interface FolderWrite<Result extends Staged = Staged> {
   /** Runs the query into the write's staging. */
   stage(write: string): Promise<Result>;
   placeOf(values: readonly PathValue[]): Place;
-  /** Runs just before the commit, and throws if the folder is no longer the one to write to. */
-  readonly confirm?: (() => Promise<void>) | undefined;
+  readonly guard?: TableGuard | undefined;
   /** Absent if files are only added. */
-  readonly replacing?:
-    | {
-        list(): Promise<readonly Holding[]>;
-        replaces(values: readonly PathValue[], written: ReadonlySet<string>): boolean;
-      }
-    | undefined;
+  readonly replacing?: Replacing | undefined;
+  /** The replaced files do not go to the trash. */
+  readonly purges: boolean;
 }
+
+/** The part of a plan for a write that only removes files. */
+export const stagingNothing = (root: string): Pick<FolderWrite, 'root' | 'otherRoots' | 'stage' | 'placeOf'> => ({
+  root,
+  otherRoots: [],
+  stage: async () => ({ files: [] }),
+  placeOf: () => ({ root, folder: '' }),
+});
 
 type Draft = Change & { add: string[]; remove: Array<Change['remove'][number]> };
 
-class Conflict extends SpringbokError {}
-
-function changesOf(plan: FolderWrite, files: readonly WrittenFile[], replaced: readonly Holding[]): Change[] {
+function changesOf(
+  plan: FolderWrite,
+  files: readonly WrittenFile[],
+  replaced: readonly Holding[],
+  trashed: ReadonlySet<string>,
+): Change[] {
   const changes = new Map<string, Draft>();
   const changeOf = (root: string): Draft => {
-    const change = changes.get(root) ?? { root, add: [], remove: [] };
+    const change = changes.get(root) ?? { root, add: [], remove: [], purges: !trashed.has(root) };
     changes.set(root, change);
     return change;
   };
+  if (plan.guard?.announce) changes.set(plan.root, { ...changeOf(plan.root), redefines: true });
   for (const { name, partition } of files) {
     const { root, folder } = plan.placeOf(partition);
     changeOf(root).add.push(folder ? `${folder}/${name}` : name);
   }
   for (const { root, files: old } of replaced) {
-    for (const file of old)
-      changeOf(root).remove.push({
-        path: file.location.slice(childLocation(root, '').length),
-        version: versionOf(file),
-      });
+    for (const file of old) changeOf(root).remove.push({ path: pathIn(root, file), version: versionOf(file) });
   }
   return [...changes.values()];
 }
 
 async function dropStaging(roots: readonly string[], write: string, context: PlanContext): Promise<void> {
   const patient = { ...context, signal: cleanUpSignal() };
-  await mapBounded(roots, PARALLEL_CLEAN_UPS, async (root) => {
+  await mapBounded(roots, PARALLEL_ROOTS, async (root) => {
     const writer = await writerFor(root);
     await writer.removeTree(stagingOf(root, write), patient);
     await writer.removeFolderIfEmpty(logOf(root), patient);
@@ -93,7 +95,7 @@ async function tryWrite<Result extends Staged>(
   context: PlanContext,
   tell: (text: string) => void,
 ): Promise<Result> {
-  const { root, replacing } = plan;
+  const { root, replacing, guard } = plan;
   let unused = [root, ...plan.otherRoots];
   try {
     await makeStaging(root, write, context);
@@ -108,11 +110,18 @@ async function tryWrite<Result extends Staged>(
       JSON.stringify(
         replacedOf(all).flatMap((holding) => holding.files.map((file) => [file.location, versionOf(file)])),
       );
-    const changes = changesOf(plan, files, replacedOf(before));
-    const validate = async (): Promise<void> => {
-      await plan.confirm?.();
+    const replaced = replacedOf(before);
+    const trashed = await rootsWithTrash(plan.purges ? [] : replaced, context);
+    const changes = changesOf(plan, files, replaced, trashed);
+    // Others tell by its staging that a write is about to commit in a folder.
+    const unstaged = changes.filter((change) => change.root !== root && change.add.length === 0);
+    unused.push(...unstaged.map((change) => change.root));
+    for (const change of unstaged) await makeStaging(change.root, write, context);
+    const validate = async (number: number): Promise<void> => {
+      await guard?.confirm(write);
+      await guard?.announce?.(write, root, number);
       if (versionsOf(await replacing?.list()) === versionsOf(before)) return;
-      throw new Conflict('UNAVAILABLE', `Another write changed '${displayLocation(root)}' meanwhile`);
+      throw new Conflict(`Another write changed '${displayLocation(root)}' meanwhile`, root);
     };
     const unfinished = await commit(write, changes, validate, context);
     unused = changes.some((change) => change.root === root) ? [] : [root];
@@ -120,6 +129,7 @@ async function tryWrite<Result extends Staged>(
       tell(
         `The write is committed, and the next use of '${displayLocation(root)}' will finish it: ${messageOf(unfinished)}`,
       );
+    if (replaced.some((holding) => holding.files.length > 0)) tell(describeRemoval(replaced, trashed));
     return result;
   } catch (error) {
     if (error instanceof OutcomeUnknown) unused = [];
@@ -129,7 +139,7 @@ async function tryWrite<Result extends Staged>(
   }
 }
 
-/** Stages, then commits. A write that replaces files starts again if another has changed them meanwhile. */
+/** Stages, then commits. Throws a `Conflict` if another write has changed the files that this one replaces. */
 export async function writeFolder<Result extends Staged>(
   plan: FolderWrite<Result>,
   context: PlanContext,
@@ -137,19 +147,12 @@ export async function writeFolder<Result extends Staged>(
 ): Promise<Result> {
   const existing = await checkMayChange(plan.root, context);
   if (existing) await checkIsPlain(existing, context);
-  for (let tries = 1; ; tries++) {
-    try {
-      return await withWriteId((write) => tryWrite(plan, write, context, tell));
-    } catch (error) {
-      if (error instanceof Conflict && tries < MAX_TRIES) {
-        tell(`${error.message}. The statement starts again`);
-        continue;
-      }
-      const writer = await writerFor(plan.root);
-      if (!existing)
-        await writer.removeFolderIfEmpty(plan.root, { ...context, signal: cleanUpSignal() }).catch(() => undefined);
-      if (!(error instanceof Conflict)) throw error;
-      throw new SpringbokError(error.code, `${error.message}, ${MAX_TRIES} times over. This one changed nothing`);
-    }
+  try {
+    return await withWriteId((write) => tryWrite(plan, write, context, tell));
+  } catch (error) {
+    const writer = await writerFor(plan.root);
+    if (!existing && !plan.guard)
+      await writer.removeFolderIfEmpty(plan.root, { ...context, signal: cleanUpSignal() }).catch(() => undefined);
+    throw error;
   }
 }

@@ -1,18 +1,24 @@
 import type { PlanContext } from '../../connectors/context.ts';
+import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
+import { OutcomeUnknown } from '../../connectors/storage/commit/commit.ts';
+import { Conflict } from '../../connectors/storage/commit/conflict.ts';
+import { asWriteFailure } from '../../connectors/storage/failures.ts';
+import { storageFor } from '../../connectors/storage/index.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
+import { missingFolder } from '../../connectors/tables/partitions.ts';
 import { type Column, quoteText } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { toKernelSql } from '../sql/bind-user-query.ts';
-import type { StatementContext } from '../statement-context.ts';
+import type { StatementContext, TableTarget } from '../statement-context.ts';
 import { assignColumns, partitionColumnNamed } from './assign-columns.ts';
 import { encodingOf } from './encodings.ts';
 import { exactCast } from './exact-cast.ts';
-import { type FolderWrite, keyOf, writeFolder } from './folder-write.ts';
+import { type Replacing, stagingNothing, writeFolder } from './folder-write.ts';
 import type { Insert } from './parse-insert.ts';
-import { keyText } from './partition-keys.ts';
+import { keyOf, keyText } from './partition-keys.ts';
 import { type Layout, stageQuery, type Written } from './stage-query.ts';
-import { matches, type PartitionPattern, TableLayout } from './table-layout.ts';
+import { type PartitionPattern, TableLayout } from './table-layout.ts';
 
 const isComplete = (pattern: PartitionPattern): pattern is readonly PathValue[] => !pattern.includes(undefined);
 
@@ -56,55 +62,79 @@ function layoutOf(table: DeclaredTable, insert: Insert, fixed: PartitionPattern)
   };
 }
 
+/** A write would make the folder again, and so hide that the table's rows were lost. */
+async function requireFolders(table: DeclaredTable, roots: readonly string[], context: PlanContext): Promise<void> {
+  if (!table.requiresFolders) return;
+  await mapBounded([...new Set([table.location, ...roots])], 16, async (root) => {
+    if (!(await (await storageFor(root)).stat(root, context).catch(asWriteFailure))) throw missingFolder(table, root);
+  });
+}
+
+/** When a table is dropped or replaced under a write, any step may fail, and the conflict is the cause. */
+function blamingConflict<T>({ guard }: TableTarget, { signal }: PlanContext, write: Promise<T>): Promise<T> {
+  return write.catch(async (error: unknown) => {
+    if (!(error instanceof Conflict || error instanceof OutcomeUnknown || signal.aborted))
+      await guard?.confirm('').catch((cause: unknown) => cause instanceof Conflict && Promise.reject(cause));
+    throw error;
+  });
+}
+
+/** `replacing` takes the place of what the statement itself would replace. */
 export async function insertFiles(
-  declared: DeclaredTable,
+  target: TableTarget & { readonly replacing?: Replacing | undefined },
   insert: Insert,
   statement: StatementContext,
   context: PlanContext,
-  confirm?: FolderWrite['confirm'],
 ): Promise<Written> {
-  const places = await TableLayout.of(declared, context);
+  const places = await TableLayout.of(target.table, context);
   const { table } = places;
   const encoding = encodingOf(table);
   const fixed = await fixedValues(table, insert, statement, context);
   const root = isComplete(fixed) ? places.placeOf(fixed).root : table.location;
   const otherRoots = isComplete(fixed) ? {} : places.otherRoots(fixed);
   const staging = { encoding, layout: layoutOf(table, insert, fixed), root, otherRoots, keepsEmptyFile: false };
-  const replacing: FolderWrite['replacing'] = {
-    list: () => places.holdings(),
-    replaces: (values, written) => (isComplete(fixed) ? matches(fixed, values) : written.has(keyOf(values))),
+  const overwriting: Replacing = {
+    list: () => places.holdings(fixed),
+    replaces: (values, written) => isComplete(fixed) || written.has(keyOf(values)),
   };
   const plan = {
+    ...target,
     root,
     otherRoots: Object.values(otherRoots),
     stage: (write: string) => stageQuery(insert.query, { ...staging, write }, statement, context),
     placeOf: (values: readonly PathValue[]) => places.placeOf(values),
-    confirm,
-    replacing: insert.overwrites ? replacing : undefined,
+    replacing: target.replacing ?? (insert.overwrites ? overwriting : undefined),
   };
-  return writeFolder(plan, context, statement.executor.tell);
+  const checked = requireFolders(table, [root, ...plan.otherRoots], context);
+  return blamingConflict(
+    target,
+    context,
+    checked.then(() => writeFolder(plan, context, statement.executor.tell)),
+  );
 }
 
+/** Removes the rows of the partitions that match, in one commit. */
 export async function removePartitions(
-  declared: DeclaredTable,
+  target: TableTarget,
   typed: PartitionPattern,
   statement: StatementContext,
   context: PlanContext,
 ): Promise<void> {
-  const places = await TableLayout.of(declared, context);
-  const { location, partitionColumns } = places.table;
+  const places = await TableLayout.of(target.table, context);
+  const { table } = places;
   const pattern = await Promise.all(
-    partitionColumns.map((column, index) => {
+    table.partitionColumns.map((column, index) => {
       const text = typed[index];
       return text === undefined ? undefined : canonicalText(text, column, context);
     }),
   );
-  const plan = {
-    root: isComplete(pattern) ? places.rootOf(pattern) : location,
-    otherRoots: [],
-    stage: async () => ({ files: [] }),
-    placeOf: (values: readonly PathValue[]) => places.placeOf(values),
-    replacing: { list: () => places.holdings(), replaces: (values: readonly PathValue[]) => matches(pattern, values) },
-  };
-  await writeFolder(plan, context, statement.executor.tell);
+  const root = isComplete(pattern) ? places.rootOf(pattern) : table.location;
+  const replacing = { list: () => places.holdings(pattern), replaces: () => true };
+  const plan = { ...target, ...stagingNothing(root), replacing };
+  const checked = requireFolders(table, [root], context);
+  await blamingConflict(
+    target,
+    context,
+    checked.then(() => writeFolder(plan, context, statement.executor.tell)),
+  );
 }

@@ -41,3 +41,5 @@ export function partitionFolder(names: readonly string[], values: readonly PathV
   });
   return folders.join('/');
 }
+
+export const keyOf = (values: readonly PathValue[]): string => JSON.stringify(values);

@@ -9,8 +9,7 @@ import type { QueryProfile } from '../scheduler/profile.ts';
 import { bindUserQuery } from '../sql/bind-user-query.ts';
 import type { StatementContext } from '../statement-context.ts';
 import type { Encoding } from './encodings.ts';
-import { keyOf } from './folder-write.ts';
-import { isFreeText, keyText } from './partition-keys.ts';
+import { isFreeText, keyOf, keyText } from './partition-keys.ts';
 
 /** The usual size of an HDFS block for Parquet. */
 const FILE_BYTES = 256 << 20;

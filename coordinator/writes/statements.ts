@@ -1,8 +1,5 @@
 import type { PlanContext } from '../../connectors/context.ts';
-import { cannotWrite } from '../../connectors/storage/failures.ts';
-import { displayLocation, writerFor } from '../../connectors/storage/index.ts';
-import type { DeclaredTable } from '../../connectors/tables/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
+import { displayLocation } from '../../connectors/storage/index.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import { pointAt } from '../sql/edited-sql.ts';
 import { isWord, tokenize } from '../sql/lexer.ts';
@@ -14,18 +11,16 @@ import { exportRows } from './export-rows.ts';
 import { insertFiles } from './insert-files.ts';
 import { parseCopy } from './parse-copy.ts';
 import { parseInsert } from './parse-insert.ts';
-import { folderAt } from './places.ts';
-
-export { removePartitions } from './insert-files.ts';
+import { retryConflicts } from './retry-conflicts.ts';
 
 /** Tells how many rows `write` has written. The profile's time includes the commit. */
-async function reported(
+export async function reported(
   target: string,
   { executor }: StatementContext,
-  write: (context: PlanContext) => Promise<{ readonly profile: QueryProfile }>,
+  write: () => Promise<{ readonly profile: QueryProfile }>,
 ): Promise<QueryProfile> {
   const startedAt = performance.now();
-  const { profile } = await executor.withContext(write);
+  const { profile } = await write();
   executor.tell(`Wrote ${counted(profile.rows, 'row')} to ${target}`);
   return { ...profile, elapsedMs: Math.round(performance.now() - startedAt) };
 }
@@ -41,33 +36,22 @@ function placedIn(sql: string, query: string): (error: unknown) => never {
 }
 
 export function runWrite(sql: string, statement: StatementContext): Promise<QueryProfile> {
-  const { dialect } = statement.settings;
-  if (isWord(tokenize(sql, dialect)[0], 'COPY')) {
-    const copy = parseCopy(sql, dialect);
-    return reported(`'${displayLocation(copy.target)}'`, statement, (context) =>
-      runCopy(copy, statement, context),
-    ).catch(placedIn(sql, copy.query));
+  const { executor, settings } = statement;
+  const run = (
+    target: string,
+    write: (context: PlanContext) => Promise<{ profile: QueryProfile }>,
+  ): Promise<QueryProfile> =>
+    reported(target, statement, () => executor.withContext((context) => retryConflicts(context, executor.tell, write)));
+  if (isWord(tokenize(sql, settings.dialect)[0], 'COPY')) {
+    const copy = parseCopy(sql, settings.dialect);
+    return run(`'${displayLocation(copy.target)}'`, (context) => runCopy(copy, statement, context)).catch(
+      placedIn(sql, copy.query),
+    );
   }
-  const insert = parseInsert(sql, dialect);
-  return reported(insert.table.join('.'), statement, async (context) => {
+  const insert = parseInsert(sql, settings.dialect);
+  return run(insert.table.join('.'), async (context) => {
     const target = await statement.findWriteTarget(insert.table, context);
-    if (target.kind !== 'files') return { profile: await exportRows(target, insert, statement, context) };
-    return insertFiles(target.table, insert, statement, context, async () => {
-      const now = await statement.findWriteTarget(insert.table, context);
-      if (now.kind === 'files' && now.table.location === target.table.location) return;
-      const problem = `${target.table.name} was replaced or moved by another statement`;
-      throw new SpringbokError('UNAVAILABLE', `${problem}. This one changed nothing`);
-    });
+    if (target.kind === 'files') return insertFiles(target, insert, statement, context);
+    return { profile: await exportRows(target, insert, statement, context) };
   }).catch(placedIn(sql, insert.query));
-}
-
-export function appendQuery(table: DeclaredTable, query: string, statement: StatementContext): Promise<QueryProfile> {
-  const insert = { overwrites: false, partition: [], query };
-  return reported(table.name, statement, (context) => insertFiles(table, insert, statement, context));
-}
-
-export async function removeFolder(location: string, context: PlanContext): Promise<void> {
-  const folder = folderAt(location, context);
-  if (folder.endsWith('/')) throw cannotWrite('INVALID_QUERY', folder, 'the top of a storage is never removed');
-  await (await writerFor(folder)).removeTree(folder, context);
 }

@@ -1,13 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlanContext } from '../../connectors/context.ts';
+import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { childLocation } from '../../connectors/storage/index.ts';
+import { dataFilesOf } from '../../connectors/tables/data-files.ts';
 import { type DeclaredTable, listPartitions } from '../../connectors/tables/index.ts';
 import { castPartitions } from '../../connectors/tables/partition-values.ts';
+import { isInLayout } from '../../connectors/tables/partitions.ts';
 import { respellTypes } from '../../connectors/tables/resolve.ts';
-import { type Holding, keyOf, type Place } from './folder-write.ts';
-import { partitionFolder } from './partition-keys.ts';
+import type { Place } from './folder-write.ts';
+import type { Holding } from './holdings.ts';
+import { keyOf, partitionFolder } from './partition-keys.ts';
 import { folderAt } from './places.ts';
 
 /** One entry for each partition column. Undefined matches any value. */
@@ -53,14 +57,7 @@ export class TableLayout {
 
   rootOf(values: readonly PathValue[]): string {
     const own = this.#declared.get(keyOf(values))?.location ?? this.table.location;
-    const start = childLocation(this.table.location, '');
-    const isBelow =
-      own.startsWith(start) &&
-      own
-        .slice(start.length)
-        .split('/')
-        .every((name) => name.includes('='));
-    return isBelow ? this.table.location : own;
+    return isInLayout(own, this.table) ? this.table.location : own;
   }
 
   placeOf(values: readonly PathValue[]): Place {
@@ -82,9 +79,15 @@ export class TableLayout {
     );
   }
 
-  async holdings(): Promise<Holding[]> {
+  /** The data files of the partitions that may match. */
+  async holdings(pattern: PartitionPattern): Promise<Holding[]> {
     const partitions = await listPartitions(this.table, this.#context);
-    return partitions.map(({ values, files }) => ({ values, files, root: this.rootOf(values) }));
+    const matching = partitions.filter(({ values }) => matches(pattern, values));
+    return mapBounded(matching, 4, async ({ values, files, format }) => ({
+      values,
+      files: await dataFilesOf(files, format.name, this.#context),
+      root: this.rootOf(values),
+    }));
   }
 }
 

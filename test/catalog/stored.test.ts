@@ -20,13 +20,20 @@ beforeEach(() => {
 });
 afterAll(() => db.close());
 
-test('a catalog of format version 1 opens whole', async () => {
-  const fixture = join(import.meta.dirname, 'fixtures/version-1');
-  cpSync(fixture, join(folder, 'old'), { recursive: true });
+/** Gives the folder that holds its tables. */
+function installFixture(version: number, edit = (text: string) => text) {
+  const [fixture, root] = [join(import.meta.dirname, `fixtures/version-${version}`), join(folder, 'old')];
+  rmSync(root, { recursive: true, force: true });
+  cpSync(fixture, root, { recursive: true });
   write(
     'home/catalog/catalog.json',
-    readFileSync(join(fixture, 'catalog.json'), 'utf8').replaceAll('/ROOT', join(folder, 'old')),
+    edit(readFileSync(join(fixture, 'catalog.json'), 'utf8')).replaceAll('/ROOT', root),
   );
+  return root;
+}
+
+test('a catalog of format version 1 opens whole', async () => {
+  installFixture(1);
   const check = async () => {
     expect(await run(db, 'SHOW DATABASES')).toEqual(['default ', 'shop Sales']);
     expect(await run(db, 'FROM shop.orders ORDER BY id')).toEqual(['1 9.50 2025', '2 20.00 2026']);
@@ -48,8 +55,41 @@ test('a catalog of format version 1 opens whole', async () => {
   await check();
 });
 
+test('a table of version 1 is empty without its folder only until the folder has been seen', async () => {
+  const root = installFixture(1);
+  for (const name of ['notes', 'elsewhere', 'warehouse']) rmSync(join(root, name), { recursive: true });
+  await expect(run(db, 'FROM shop.orders')).rejects.toThrow('does not exist');
+  expect(await run(db, 'FROM notes')).toEqual([]);
+  expect(await run(db, "INSERT INTO notes VALUES (1, 'a', 1), (2, 'b', 2)", 'SELECT count(*) FROM notes')).toEqual([
+    '2',
+  ]);
+  rmSync(join(root, 'notes'), { recursive: true });
+  await expect(run(db, 'FROM notes')).rejects.toThrow('does not exist');
+});
+
+test('a folder that version 1 failed to delete is left alone', async () => {
+  const loose = '"looseFolders": [{"location": "/ROOT/left", "host": "head", "pid": 0}]';
+  const root = installFixture(1, (text) => text.replace(/"looseFolders": \[\s*\]/, loose));
+  expect(readFileSync(catalogFile, 'utf8')).toContain('/left');
+  cpSync(join(root, 'warehouse/shop.db/orders'), join(root, 'left'), { recursive: true });
+  expect(await run(db, 'CREATE TABLE added (n INT)', "SELECT count(*) FROM 'old/left'")).toEqual(['2']);
+});
+
+test('a catalog of format version 2 opens whole, with a replacement and a drop that were cut short', async () => {
+  vi.stubEnv('HADOOP_USER_NAME', '');
+  const root = installFixture(2);
+  const check = async () => {
+    expect(await run(db, 'DESCRIBE replaced')).toEqual([expect.stringMatching(/^s VARCHAR/)]);
+    expect(await run(db, 'FROM kept, replaced')).toEqual(['2 2026 x1']);
+  };
+  await check();
+  await run(db, 'CREATE TABLE added (n INT)', "COMMENT ON TABLE replaced IS 'text'");
+  await check();
+  expect(readdirSync(join(root, 'warehouse'))).toEqual(['kept', 'replaced']);
+});
+
 test.each([
-  ['{"formatVersion": 2, "other": []}', /format version 2.*Upgrade/],
+  ['{"formatVersion": 3, "other": []}', /format version 3.*Upgrade/],
   ['{"formatVersion": 1, "databases": [', /is damaged/],
   ['', /is damaged/],
 ])('the catalog %j is refused and left as it is, and files can still be read', async (text, message) => {

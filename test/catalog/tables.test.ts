@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { type Connection, connect } from '../../coordinator/library.ts';
 import { run, workspace } from './support.ts';
@@ -20,7 +20,28 @@ beforeEach(async () => {
 });
 afterAll(() => db.close());
 
+test('DROP ... IF EXISTS passes over a name of the other kind', async () => {
+  await sql('CREATE TABLE t AS SELECT 1 AS n', 'CREATE VIEW v AS FROM t');
+  expect(await sql('DROP TABLE IF EXISTS v', 'DROP VIEW IF EXISTS t', 'FROM v')).toEqual(['1']);
+  await expect(sql('DROP TABLE v')).rejects.toThrow('Use DROP VIEW');
+});
+
 describe('CREATE TABLE', () => {
+  test.each([
+    ['TABLE t', 'TABLE t', true],
+    ['EXTERNAL TABLE t', 'EXTERNAL TABLE t', true],
+    ["TABLE t LOCATION '$'", "TABLE t LOCATION '$'", true],
+    ["TABLE t LOCATION '$'", 'TABLE t', false],
+  ])('%s, replaced by %s, keeps its folder: %s', async (first, second, keeps) => {
+    const located = (text: string) => text.replace('$', database);
+    const folderNow = async () => dirname((await sql('SELECT input__file__name FROM t'))[0]);
+    await sql(`CREATE ${located(first)} AS SELECT 1 AS n`);
+    const before = await folderNow();
+    expect(await sql(`CREATE OR REPLACE ${located(second)} AS SELECT 'x' || n AS s FROM t`, 'FROM t')).toEqual(['x1']);
+    expect(await folderNow()).toBe(keeps ? before : folderOf('t'));
+    expect(await sql(`FROM '${before}'`)).toEqual([keeps ? 'x1' : '1']);
+  });
+
   test("Hive's statement reads Hive's files, and sees new ones with no refresh", async () => {
     write('logs/day=2024-03-01/a', 'id\tnote\n1\tx\\\ty\n2\t\\N\n');
     await sql(String.raw`CREATE EXTERNAL TABLE IF NOT EXISTS Logs (id INT COMMENT 'key', ${'`note`'} STRING)

@@ -1,16 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
-import { storageFor } from '../../connectors/storage/index.ts';
 import { startCoordinator } from '../../coordinator/index.ts';
 import { eventually, useCommand } from '../shell/command.ts';
-import { uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
+import { ask } from '../support/answers.ts';
+import { storedUnder, uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
 
 const folder = useFolder();
 const [hdfs, s3] = [await useHdfs(), await useS3()];
 const { start } = useCommand();
-const { run, rows } = await useSession({ threads: 1 });
+const { session, run, rows } = await useSession({ threads: 1 });
 const server = await startCoordinator({ allow: [folder, hdfs?.url, s3?.url].filter(Boolean), threads: 1 });
 afterAll(() => server.close());
 const readOnly = await useSession({ coordinator: `127.0.0.1:${server.port}` });
@@ -22,8 +21,8 @@ const STEPS: Step[] = [
   ['before the record', '^put .*commit$', 1, 'old'],
   ['after the record', '^move', 1, 'new'],
   ['with one file moved', '^move', 2, 'new'],
-  ['with all files moved', '^removeFile .*parquet$', 1, 'new'],
-  ['with one old file removed', '^removeFile .*parquet$', 2, 'new'],
+  ['with all files moved', '^(removeFile|trash) .*parquet$', 1, 'new'],
+  ['with one old file removed', '^(removeFile|trash) .*parquet$', 2, 'new'],
   ['before the commit is marked done', '^put .*done$', 1, 'new'],
 ];
 
@@ -31,14 +30,6 @@ const stopAt = (sql: string, writer: string, call: string, nth: number, signal: 
   start([join(import.meta.dirname, 'stop-at-step.mjs'), sql, writer, call, String(nth), signal], {
     program: process.execPath,
   });
-
-/** What another program finds, with no regard for the log. */
-async function storedUnder(location: string): Promise<string[]> {
-  const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
-  const entries = await (await storageFor(location)).list(location, context);
-  const below = entries.map((entry) => (entry.kind === 'file' ? [entry.location] : storedUnder(entry.location)));
-  return (await Promise.all(below)).flat();
-}
 
 async function newTable(place: string) {
   const name = uniqueName();
@@ -72,6 +63,7 @@ describe.concurrent.each([
       const asKilled = await storedUnder(location);
       expect(await readOnly.rows(`FROM '${location}' ORDER BY p`), when).toEqual(both(current));
       expect(await readOnly.rows(`FROM '${location}/p=2'`), when).toEqual([`${current} 2`]);
+      expect(await readOnly.rows(`FROM ${name} ORDER BY p`), when).toEqual(both(current));
       expect(await storedUnder(location), when).toEqual(asKilled);
 
       const use = [name, `'${location}'`, `'${location}/*/*.parquet'`][index % 3];
@@ -88,6 +80,38 @@ describe.concurrent.each([
           when,
         ).toEqual([]);
     }
+  });
+});
+
+describe.concurrent.each([
+  { storage: 'a local folder', place: folder, writer: 'local-writer' },
+  { storage: 'HDFS', place: hdfs?.url, writer: 'hdfs/writer' },
+])('on $storage', ({ place, writer }) => {
+  test.skipIf(!place)('a replacement that is killed leaves the old columns and rows, or the new ones', async () => {
+    const { name, location, overwrite } = await newTable(place);
+    await run(overwrite(0));
+    let expected = [
+      { v: '0', p: '1' },
+      { v: '0', p: '2' },
+    ] as object[];
+    for (const [index, [when, call, nth, outcome]] of STEPS.filter((_, index) =>
+      [1, 2, 4, 6].includes(index),
+    ).entries()) {
+      const query = `SELECT 'x' AS c${index}, range AS k${index} FROM range(2)`;
+      const replace = `CREATE OR REPLACE TABLE ${name} PARTITIONED BY (k${index}) STORED AS PARQUET LOCATION '${location}' AS ${query}`;
+      expect((await stopAt(replace, writer, call, nth, 'SIGKILL').ended).signal, when).toBe('SIGKILL');
+      if (outcome === 'new') expected = ['0', '1'].map((key) => ({ [`c${index}`]: 'x', [`k${index}`]: key }));
+      const listed = await rows(`SELECT column_name FROM information_schema.columns WHERE table_name = '${name}'`);
+      expect(listed, when).toEqual(Object.keys(expected[0]));
+      for (const reader of [readOnly.session, session]) {
+        const answer = await ask(reader, `FROM ${name} ORDER BY ALL`);
+        expect([answer.names, answer.rows], when).toEqual([Object.keys(expected[0]), expected.map(Object.values)]);
+      }
+    }
+    // Commits that know nothing of the catalog do not hide the outcome.
+    for (const _ of [1, 2]) await run(`COPY (SELECT 'y' AS c3, 2 AS k3) TO '${location}' (APPEND, PARTITION_BY k3)`);
+    await run(`INSERT INTO ${name} VALUES ('z', 3)`);
+    expect(await rows(`SELECT c3 FROM ${name} ORDER BY k3`)).toEqual(['x', 'x', 'y', 'y', 'z']);
   });
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { storage } from '../../connectors/storage/local.ts';
@@ -40,11 +40,39 @@ test.each(['', '/..', '/p=*/*'])(
   },
 );
 
-test('a query that has given no row starts again if its files are replaced', async () => {
-  const { all, copy } = newFolder();
+test('a query reads the state that it has listed, though its files are replaced', async () => {
+  const { root, all, copy } = newFolder();
   await copy(1);
   once(storage, 'stat', /parquet$/, (stat) => copy(2, 'OVERWRITE').then(stat));
+  expect([await all(), filesUnder(root).length, await all()]).toEqual(['11', 4, '22']);
+});
+
+test('a query that has given no row starts again if a write did not keep its files', async () => {
+  const { all, copy } = newFolder();
+  await copy(1);
+  const unpin = () => rmSync(join(`${folder}-home`, 'scratch/pins'), { recursive: true });
+  once(storage, 'stat', /parquet$/, (stat) => Promise.resolve(unpin()).then(() => copy(2, 'OVERWRITE').then(stat)));
   expect(await all()).toBe('22');
+});
+
+test('a table is listed though rows are added during every listing', async () => {
+  const { all, copy } = newFolder();
+  await copy(1);
+  const original = storage.list;
+  vi.spyOn(storage, 'list').mockImplementation(async (location, context) => {
+    if (location.endsWith('p=1')) await copy(2);
+    return original(location, context);
+  });
+  expect(await all()).toBe('11');
+});
+
+test('a query that names a table in two ways lists it once', async () => {
+  await run('CREATE TABLE twice AS SELECT 1 AS n', 'CREATE VIEW again AS FROM default.twice');
+  const list = vi.spyOn(storage, 'list');
+  const query =
+    'SELECT (SELECT count(*) FROM twice), (SELECT count(*) FROM springbok.default.twice), count(*) FROM again';
+  expect(await rows(query)).toEqual(['1 1 1']);
+  expect(list.mock.calls.filter(([location]) => location.endsWith('twice'))).toHaveLength(1);
 });
 
 test('a read looks at the log twice, and opens no record', async () => {
@@ -64,10 +92,59 @@ test('a table that is replaced from itself loses no rows of an INSERT at the sam
   const replace = 'CREATE OR REPLACE TABLE r AS SELECT n + 10 AS n FROM r';
   await run('CREATE TABLE r AS SELECT 1 AS n');
   once(writer, 'put', /commit$/, (put) => run('INSERT INTO r VALUES (2)').then(put));
-  await expect(run(replace)).rejects.toThrow('It was not replaced');
-  once(writer, 'makeSharedFolder', /_springbok$/, (make) => run(replace).then(make));
-  await expect(run('INSERT INTO r VALUES (3)')).rejects.toThrow('was replaced or moved');
-  expect(await rows('FROM r ORDER BY n')).toEqual(['11', '12']);
+  expect((await run(replace))[0]).toContain('The statement starts again');
+  once(writer, 'put', /commit$/, (put) => run(replace).then(put));
+  expect((await run('INSERT INTO r VALUES (3)'))[0]).toContain('The statement starts again');
+  expect(await rows('FROM r ORDER BY n')).toEqual(['3', '21', '22']);
+});
+
+test.each([
+  ['RENAME COLUMN n TO m', 'm'],
+  ['SET FILEFORMAT JSONFILE', 'n'],
+  ["SET LOCATION '$/moved'", 'n'],
+  ["ADD PARTITION (p = 1) LOCATION '$/added'", 'n'],
+])('a write that is about to commit follows ALTER TABLE ... %s', async (change, column) => {
+  const name = uniqueName();
+  await run(`CREATE TABLE ${name} (n INT) PARTITIONED BY (p INT)`);
+  once(writer, 'put', /commit$/, (put) => run(`ALTER TABLE ${name} ${change.replace('$', folder)}`).then(put));
+  await run(`INSERT INTO ${name} VALUES (7, 1)`);
+  expect(await rows(`SELECT ${column}, p FROM ${name}`)).toEqual(['7 1']);
+});
+
+test('a write to a table that is dropped and made again goes to the new one, in the same folder', async () => {
+  await run('CREATE TABLE reborn AS SELECT 1 AS n', 'INSERT INTO reborn VALUES (2)');
+  const again = () => run('DROP TABLE reborn', 'CREATE TABLE reborn (m STRING) STORED AS TEXTFILE');
+  once(writer, 'put', /commit$/, (put) => again().then(put));
+  await run('INSERT INTO reborn VALUES (3)');
+  expect(await rows("SELECT m, input__file__name LIKE '%/reborn/part-%' FROM reborn")).toEqual(['3 true']);
+});
+
+test('a table that moves to another folder loses no rows of an INSERT at the same time', async () => {
+  await run(`CREATE EXTERNAL TABLE roaming LOCATION '${folder}/from' AS SELECT 1 AS n`);
+  once(writer, 'put', /commit$/, (put) => run('INSERT INTO roaming VALUES (2)').then(put));
+  await run(`CREATE OR REPLACE TABLE roaming LOCATION '${folder}/to' AS FROM roaming`);
+  expect([await rows('FROM roaming ORDER BY n'), await rows(`FROM '${folder}/to' ORDER BY n`)]).toEqual([
+    ['1', '2'],
+    ['1', '2'],
+  ]);
+});
+
+test('a write that loses every time is told to run again, and changes nothing', async () => {
+  const { root, all, copy } = newFolder();
+  await copy(1);
+  let added = 0;
+  // Another program takes no turns.
+  const put = writer.put;
+  vi.spyOn(writer, 'put').mockImplementation(async (location, ...rest) => {
+    if (location.endsWith('.staged'))
+      copyFileSync(join(root, filesUnder(root).at(-1)), join(root, `p=1/${++added}.parquet`));
+    return put(location, ...rest);
+  });
+  await expect(copy(2, 'OVERWRITE')).rejects.toMatchObject({
+    code: 'UNAVAILABLE',
+    message: expect.stringContaining('run it again'),
+  });
+  expect(await all()).toBe('1'.repeat(2 + added));
 });
 
 test('an overwrite from itself runs again rather than lose rows that it has not read', async () => {

@@ -48,7 +48,7 @@ test.each([
   "'writable/out/new' (PARTITION_BY p)",
   "'writable/dangling.csv' (OVERWRITE)",
   "'writable/linked' (APPEND, PARTITION_BY p)",
-  "'writable/linked' (OVERWRITE)",
+  "'writable/linked' (OVERWRITE, FORMAT csv)",
   "'writable/secret.csv' (OVERWRITE)",
 ])('a client may not COPY TO %s', async (target) => {
   const before = filesUnder(folder);

@@ -19,8 +19,8 @@ function before(object, method, describe) {
   };
 }
 
-for (const method of ['put', 'move', 'removeFile', 'removeTree']) {
-  before(writer, method, (location) => `${method} ${location}`);
+for (const method of ['put', 'move', 'removeFile', 'removeTree', 'trash']) {
+  if (writer[method]) before(writer, method, (location) => `${method} ${location}`);
 }
 if (step.startsWith('deleteObject')) {
   before((await import('@aws-sdk/client-s3')).S3.prototype, 'deleteObject', ({ Key }) => `deleteObject ${Key}`);

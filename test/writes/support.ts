@@ -3,6 +3,8 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { afterAll, vi } from 'vitest';
+import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import { storageFor } from '../../connectors/storage/index.ts';
 import { Session, type SessionOptions } from '../../coordinator/index.ts';
 import { requireService } from '../services/index.ts';
 import { ask } from '../support/answers.ts';
@@ -65,3 +67,12 @@ export function filesUnder(folder: string) {
 export const partitionsUnder = (folder: string) => [
   ...new Set(filesUnder(folder).flatMap((path) => (path.includes('_springbok') ? [] : path.replace(/\/?[^/]*$/, '')))),
 ];
+
+export const newContext = () => ({ signal: new AbortController().signal, metrics: emptyScanMetrics() });
+
+/** What another program finds, with no regard for the log. */
+export async function storedUnder(location: string): Promise<string[]> {
+  const entries = await (await storageFor(location)).list(location, newContext());
+  const below = entries.map((entry) => (entry.kind === 'file' ? [entry.location] : storedUnder(entry.location)));
+  return (await Promise.all(below)).flat();
+}

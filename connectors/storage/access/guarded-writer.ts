@@ -8,7 +8,7 @@ import { destinationOf, isWithin, spellingsOf } from './local-paths.ts';
 /** Refuses, before the storage is asked anything, every location that the context's access does not let it write. */
 export function guardedWriter(writer: StorageWriter): StorageWriter {
   const guard =
-    (method: Exclude<keyof StorageWriter, 'put' | 'move' | 'trash' | 'checkRemovable'>) =>
+    (method: Exclude<keyof StorageWriter, 'put' | 'move' | 'trash' | 'hasTrash' | 'checkRemovable'>) =>
     async (location: string, context: StorageContext) => {
       await checkMayWrite(location, context.access);
       await writer[method](location, context);
@@ -17,17 +17,24 @@ export function guardedWriter(writer: StorageWriter): StorageWriter {
     removeFile: guard('removeFile'),
     removeFolderIfEmpty: guard('removeFolderIfEmpty'),
     makeFolder: guard('makeFolder'),
-    makeSharedFolder: guard('makeSharedFolder'),
+    async makeSharedFolder(location, context, model) {
+      await checkMayWrite(location, context.access);
+      await writer.makeSharedFolder(location, context, model);
+    },
     checkWritable: guard('checkWritable'),
     ...(writer.trash && {
+      async hasTrash(folders, context) {
+        for (const folder of folders) await checkMayWrite(folder, context.access);
+        return writer.hasTrash?.(folders, context) ?? false;
+      },
       async trash(location, context, original) {
         await checkMayWrite(location, context.access);
         await writer.trash?.(location, context, original);
       },
     }),
-    async checkRemovable(locations, toTrash, context) {
+    async checkRemovable(locations, context) {
       for (const location of locations) await checkMayWrite(location, context.access);
-      await writer.checkRemovable(locations, toTrash, context);
+      await writer.checkRemovable(locations, context);
     },
     async put(location, content, mode, context) {
       await checkMayWrite(location, context.access);

@@ -16,7 +16,8 @@ export async function destinationOf(path: string): Promise<string | undefined> {
   try {
     return await realpath(path);
   } catch {
-    if (dirname(path) === path || (await lstat(path).catch(() => undefined))) return undefined;
+    // What is there now and is no link has been made since.
+    if (dirname(path) === path || (await lstat(path).catch(() => undefined))?.isSymbolicLink()) return undefined;
     const folder = await destinationOf(dirname(path));
     return folder && join(folder, basename(path));
   }

@@ -4,13 +4,14 @@ import { cannotWrite } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation, parentLocation } from '../locations.ts';
 import type { StorageContext } from '../storage.ts';
-import { PARALLEL_CHANGES } from './finish.ts';
-import { logOf, orNothing, stagedFile, stagingOf } from './log.ts';
+import { logOf, orNothing, PARALLEL_CHANGES, stagedFile, stagingOf } from './log.ts';
 import type { CommitRecord } from './record.ts';
 
 /** What a write does to one folder. Its staging there holds the files that it adds. */
-export interface Change extends Pick<CommitRecord, 'add' | 'remove'> {
+export interface Change extends Pick<CommitRecord, 'add' | 'remove' | 'purges'> {
   readonly root: string;
+  /** The commit also decides a change of the table's definition, which its catalog has announced. */
+  readonly redefines?: boolean | undefined;
 }
 
 /** Others who may write the folder must be able to finish this write, or to clear it away. */
@@ -20,13 +21,14 @@ export async function makeStaging(root: string, write: string, context: StorageC
   await writer.makeSharedFolder(stagingOf(root, write), context);
 }
 
-/** Whatever would stop a commit half-way should stop it before it begins. */
+/** Whatever would stop a commit half-way should stop it before it begins, or a user with more rights would finish it. */
 export async function checkPossible({ root, add, remove }: Change, context: StorageContext): Promise<void> {
   const writer = await writerFor(root);
   const removed = remove.map(({ path }) => childLocation(root, path));
   const folders = new Set([...add.map((path) => childLocation(root, path)), ...removed].map(parentLocation));
   await mapBounded([...folders], PARALLEL_CHANGES, (folder) => writer.checkWritable(folder, context));
   await mapBounded(removed, PARALLEL_CHANGES, (location) => checkMayWrite(location, context.access));
+  if (removed.length > 0) await writer.checkRemovable(removed, context);
 }
 
 /** Staging is discarded only by a commit, so what is there now stays until the next one. */

@@ -1,13 +1,14 @@
 import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
 import { mapBounded } from '../../files/map-bounded.ts';
-import { cannotWrite } from '../failures.ts';
 import { displayLocation } from '../locations.ts';
 import { backOff, cleanUpSignal } from '../patience.ts';
-import type { StorageContext } from '../storage.ts';
 import { hasEnded, withWriteId } from '../write-ids.ts';
 import { type Change, checkPossible, checkStaged } from './change.ts';
-import { awaitWriter, counts, finish, PARALLEL_CHANGES } from './finish.ts';
-import { append, type Head, markDone, type RecordDraft, readHead } from './log.ts';
+import { Conflict } from './conflict.ts';
+import type { CommitContext } from './context.ts';
+import { awaitWriter, counts, finish } from './finish.ts';
+import { append, type Head, markDone, PARALLEL_CHANGES, type RecordDraft, readHead } from './log.ts';
+import { isOthersTurn } from './turn.ts';
 
 const MAX_ATTEMPTS = 100;
 
@@ -23,12 +24,12 @@ export class OutcomeUnknown extends SpringbokError {
 }
 
 /** An empty commit in the place where another might otherwise still land. */
-function fence(head: Head, context: StorageContext): Promise<void> {
+function fence(head: Head, context: CommitContext): Promise<void> {
   return withWriteId((write) => append(head, { write }, context));
 }
 
 /** The log with its last commit finished, or given up if its leader never committed. */
-async function settle(root: string, context: StorageContext): Promise<Head> {
+async function settle(root: string, context: CommitContext): Promise<Head> {
   for (;;) {
     const head = await awaitWriter(root, context, true);
     if (head.isDone || !head.record) return head;
@@ -40,12 +41,26 @@ async function settle(root: string, context: StorageContext): Promise<Head> {
   }
 }
 
-function draftOf(write: string, { add, remove }: Change, { entries }: Head): RecordDraft {
-  return { write, add, remove, discard: entries.map(({ name }) => name).filter(hasEnded) };
+/** The logs once their last commits are finished, and no statement that has lost before is ahead of this one. */
+async function awaitTurn(changes: readonly Change[], context: CommitContext): Promise<Head[]> {
+  const since = Date.now();
+  for (let round = -2; ; round++) {
+    const heads = await mapBounded(changes, PARALLEL_CHANGES, ({ root }) => settle(root, context));
+    if (!heads.some((head) => isOthersTurn(head, context.turn, since))) return heads;
+    await backOff(Math.min(round, 2), context.signal);
+  }
+}
+
+function draftOf(write: string, { add, remove, purges, redefines }: Change, head: Head): RecordDraft {
+  return {
+    ...{ write, add, remove, purges, discard: head.entries.map(({ name }) => name).filter(hasEnded) },
+    ...(remove.length > 0 || redefines ? { lastRewrite: head.number + 1 } : {}),
+    ...(redefines ? { definedBy: write } : {}),
+  };
 }
 
 /** The commit point. Gives the log after it, or undefined if another write took the number. */
-async function decide(before: Head, draft: RecordDraft, context: StorageContext): Promise<Head | undefined> {
+async function decide(before: Head, draft: RecordDraft, context: CommitContext): Promise<Head | undefined> {
   const failure: unknown = await append(before, draft, context).catch((error) => error);
   const mayYetLand = failure instanceof SpringbokError && failure.code === 'UNAVAILABLE';
   let after: Head;
@@ -68,7 +83,7 @@ async function tryCommit(
   write: string,
   changes: readonly Change[],
   heads: readonly Head[],
-  context: StorageContext,
+  context: CommitContext,
 ): Promise<Head | undefined> {
   const drafts = changes.map((change, index) => draftOf(write, change, heads[index] as Head));
   const [head, ...others] = heads as [Head, ...Head[]];
@@ -93,24 +108,25 @@ async function tryCommit(
   }
 }
 
-function uncancellable(context: StorageContext): StorageContext {
+function uncancellable(context: CommitContext): CommitContext {
   return { ...context, signal: new AbortController().signal };
 }
 
 /**
- * Makes all the changes or none. `validate` runs when no other commit can come between it and this one. Gives the
- * failure, if there is one, that left the commit for the next reader or writer to finish.
+ * Makes all the changes or none. `validate` runs when no other commit can come between it and this one, and is told the
+ * number that this one is to have in the first folder. Gives the failure, if there is one, that left the commit for the
+ * next reader or writer to finish.
  */
 export async function commit(
   write: string,
   changes: readonly Change[],
-  validate: () => Promise<void>,
-  context: StorageContext,
+  validate: (number: number) => Promise<void>,
+  context: CommitContext,
 ): Promise<unknown> {
-  if (!changes[0]) return validate();
+  if (!changes[0]) return validate(0);
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const heads = await mapBounded(changes, PARALLEL_CHANGES, ({ root }) => settle(root, context));
-    await validate();
+    const heads = await awaitTurn(changes, context);
+    await validate((heads[0] as Head).number + 1);
     for (const change of changes)
       await Promise.all([checkPossible(change, context), checkStaged(write, change, context)]);
     const after = await tryCommit(write, changes, heads, context);
@@ -119,5 +135,12 @@ export async function commit(
     if (after) return finish(after, uncancellable(context), 'writer').catch((error) => error);
     await backOff(Math.min(attempt - 2, 2), context.signal);
   }
-  throw cannotWrite('UNAVAILABLE', changes[0].root, 'other writes keep coming before this one. Nothing was changed');
+  const { root } = changes[0];
+  throw new Conflict(`Other writes to '${displayLocation(root)}' kept coming first`, root);
+}
+
+/** After this, each write that has passed its `validate` has either been finished or must pass it again. */
+export async function fenceWriters(root: string, context: CommitContext): Promise<void> {
+  await fence(await settle(root, context), context);
+  await settle(root, context);
 }

@@ -5,12 +5,23 @@ import { cannotRead } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation, isLocal } from '../locations.ts';
 import { backOff } from '../patience.ts';
-import type { StorageContext } from '../storage.ts';
 import { hasEnded, isAbandonedTemporary } from '../write-ids.ts';
-import { type Head, isSameState, listLog, markDone, numberOf, readHead, stagedFile, stagingOf } from './log.ts';
-import { type CommitRecord, versionOf } from './record.ts';
+import type { CommitContext } from './context.ts';
+import {
+  type Head,
+  isSameState,
+  listLog,
+  markDone,
+  numberOf,
+  PARALLEL_CHANGES,
+  readHead,
+  stagedFile,
+  stagingOf,
+} from './log.ts';
+import type { CommitRecord } from './record.ts';
+import { isRetiredFolder, removeFiles, sweep } from './retired.ts';
+import { isAbandonedTurn } from './turn.ts';
 
-export const PARALLEL_CHANGES = 16;
 /** After this, others lend a hand. That is safe, since every step may be made twice. */
 const WAIT_FOR_WRITER_MS = 2000;
 const LONG_AGO_MS = 60_000;
@@ -21,7 +32,7 @@ export function lostFile(root: string, path: string): Error {
 }
 
 /** The log once the writer of its last commit has finished, has ended, or has had its time. */
-export async function awaitWriter(root: string, context: StorageContext, needsRecord = false): Promise<Head> {
+export async function awaitWriter(root: string, context: CommitContext, needsRecord = false): Promise<Head> {
   const deadline = performance.now() + WAIT_FOR_WRITER_MS;
   for (let round = -2; ; round++) {
     const head = await readHead(root, context, needsRecord);
@@ -44,18 +55,16 @@ function foldersAbove(paths: readonly string[]): Set<string> {
   return folders;
 }
 
-async function changeFiles(root: string, { write, add, remove }: CommitRecord, context: StorageContext): Promise<void> {
+/** Tells whether files were kept for queries that are reading them. */
+async function changeFiles(head: Head, record: CommitRecord, context: CommitContext): Promise<boolean> {
+  const [{ root }, { write, add, remove }] = [head, record];
   const [storage, writer] = [await storageFor(root), await writerFor(root)];
   await mapBounded(add, PARALLEL_CHANGES, async (path) => {
     const target = childLocation(root, path);
     if (await writer.move(stagedFile(stagingOf(root, write), path), target, context)) return;
     if (!(await storage.stat(target, context))) throw lostFile(root, path);
   });
-  await mapBounded(remove, PARALLEL_CHANGES, async ({ path, version }) => {
-    const location = childLocation(root, path);
-    const file = version === undefined ? undefined : await storage.stat(location, context);
-    if (version === (file && versionOf(file))) await writer.removeFile(location, context);
-  });
+  const hasRetired = await removeFiles(head, record, context);
   const filled = foldersAbove(add);
   const emptied = [...foldersAbove(remove.map(({ path }) => path))].filter((folder) => !filled.has(folder));
   const depthOf = (folder: string): number => folder.split('/').length;
@@ -65,39 +74,42 @@ async function changeFiles(root: string, { write, add, remove }: CommitRecord, c
       writer.removeFolderIfEmpty(childLocation(root, folder), context).catch(() => undefined),
     );
   }
+  return hasRetired;
 }
 
 /** What cannot be removed now is tried again by the next commit. */
-async function tidy(head: Head, { write, discard }: CommitRecord, context: StorageContext): Promise<void> {
+async function tidy(head: Head, { write, discard }: CommitRecord, context: CommitContext): Promise<void> {
   const writer = await writerFor(head.root);
   const stagings = [write, ...discard].map((id) => writer.removeTree(stagingOf(head.root, id), context));
   await Promise.allSettled(stagings);
   await markDone(head, context);
   const spent = head.entries.filter(
-    (entry) => (numberOf(entry) ?? Infinity) < head.number || isAbandonedTemporary(entry.name),
+    (entry) =>
+      (numberOf(entry) ?? Infinity) < head.number || isAbandonedTemporary(entry.name) || isAbandonedTurn(entry.name),
   );
   await Promise.allSettled(spent.map(({ location }) => writer.removeFile(location, context)));
 }
 
 /** Whoever made the folder also made its log, so a mere reader of it follows no link out of it. */
-async function asReaderOf(root: string, context: StorageContext): Promise<StorageContext> {
+async function asReaderOf(root: string, context: CommitContext): Promise<CommitContext> {
   await checkMayWrite(root, context.access);
   if (!isLocal(root)) return context;
   return { ...context, access: { deny: [], ...context.access, allow: [root], allowWrite: [root] } };
 }
 
 /** Carries out a record that counts. Any number of processes may do so at once, and stop anywhere. */
-export async function finish(head: Head, context: StorageContext, role: 'reader' | 'writer'): Promise<void> {
+export async function finish(head: Head, context: CommitContext, role: 'reader' | 'writer'): Promise<void> {
   const { root, record } = head;
   if (head.isDone || !record) return;
   const own = role === 'reader' ? await asReaderOf(root, context) : context;
   try {
-    await changeFiles(root, record, own);
+    const hasRetired = await changeFiles(head, record, own);
     for (const follower of record.followers ?? []) {
       const led = await readHead(follower, context);
       if (led.record?.leader && led.record.write === record.write) await finish(led, context, role);
     }
     await tidy(head, record, own);
+    if (hasRetired || head.entries.some(isRetiredFolder)) await sweep(root, own);
   } catch (error) {
     if (isSameState(head, await listLog(root, context))) throw error;
   }

@@ -2,10 +2,13 @@ import { SpringbokError } from '../../../kernel/errors.ts';
 import { readBytes, storageFor, writerFor } from '../index.ts';
 import { childLocation, lastPart } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
+import { hasEnded, isWriteId } from '../write-ids.ts';
 import { type CommitRecord, parseRecord, RECORD_FORMAT } from './record.ts';
 
 /** Hive, Spark and Impala pass over a name that starts so. */
 export const LOG_FOLDER = '_springbok';
+
+export const PARALLEL_CHANGES = 16;
 
 const NUMBERED = /^(\d{10})\.(commit|done)$/;
 const READ_ATTEMPTS = 5;
@@ -31,7 +34,7 @@ export const stagingOf = (root: string, writeId: string): string => `${logOf(roo
 export const stagedFile = (staging: string, path: string): string => `${staging}/${lastPart(path)}.staged`;
 export const numberOf = ({ name }: Entry): number | undefined => Number(NUMBERED.exec(name)?.[1]) || undefined;
 
-const nameOf = (number: number, ending: 'commit' | 'done'): string => `${String(number).padStart(10, '0')}.${ending}`;
+export const nameOf = (number: number, ending: string): string => `${String(number).padStart(10, '0')}.${ending}`;
 
 export function orNothing(error: unknown): never[] {
   if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return [];
@@ -51,7 +54,7 @@ export async function readHead(root: string, context: StorageContext, needsRecor
     if (!file || (head.isDone && !needsRecord)) return head;
     try {
       const bytes = await readBytes(file, { start: 0, end: file.size }, context);
-      return { ...head, record: parseRecord(bytes, file.location) };
+      return { ...head, record: parseRecord(bytes, file.location, head.number) };
     } catch (error) {
       // A later commit may have removed it since it was listed.
       const mayPass = error instanceof SpringbokError && (error.code === 'NOT_FOUND' || error.code === 'BAD_DATA');
@@ -64,6 +67,11 @@ export function isSameState(one: Head, other: Head): boolean {
   return one.number === other.number && one.isDone === other.isDone;
 }
 
+/** Whether a write has its staging here, and so may yet commit. */
+export function hasWriters({ entries }: Head): boolean {
+  return entries.some(({ name }) => isWriteId(name) && !hasEnded(name));
+}
+
 export type RecordDraft = Pick<CommitRecord, 'write'> & Partial<Omit<CommitRecord, 'format' | 'earlier'>>;
 
 /** Tries to take the next number. Only a later look at the log tells whether that counts. */
@@ -73,7 +81,8 @@ export async function append(
   context: StorageContext,
 ): Promise<void> {
   const earlier = record ? [record.write, ...record.earlier].slice(0, REMEMBERED_WRITES) : [];
-  const next: CommitRecord = { format: RECORD_FORMAT, earlier, add: [], remove: [], discard: [], ...draft };
+  const inherited = { earlier, lastRewrite: record?.lastRewrite ?? number, definedBy: record?.definedBy };
+  const next: CommitRecord = { format: RECORD_FORMAT, ...inherited, add: [], remove: [], discard: [], ...draft };
   const location = `${logOf(root)}/${nameOf(number + 1, 'commit')}`;
   await (await writerFor(root)).put(location, Buffer.from(JSON.stringify(next)), 'create', context);
 }

@@ -1,25 +1,39 @@
 import { throwIfCancelled } from '../../../kernel/errors.ts';
 import { cannotRead } from '../failures.ts';
-import type { StorageContext } from '../storage.ts';
+import type { CommitContext } from './context.ts';
+import type { QuerySnapshot } from './snapshot.ts';
 import { CommittedView } from './view.ts';
 
 const MAX_ATTEMPTS = 20;
 
+interface MomentContext extends CommitContext {
+  readonly snapshot?: QuerySnapshot | undefined;
+}
+
 /**
  * Runs `work`, whose listings then show no commit by half. It is run again if one passes meanwhile. Calls within it
- * share its moment.
+ * share its moment. A query pins the folders that have had a commit, and with `expectsCommits` the others too.
  */
-export async function atOneMoment<Context extends StorageContext, T>(
+export async function atOneMoment<Context extends MomentContext, T>(
   context: Context,
   work: (context: Context & { readonly view: CommittedView }) => Promise<T>,
+  expectsCommits = false,
 ): Promise<T> {
   if ('view' in context) return work(context as Context & { view: CommittedView });
+  const { snapshot } = context;
   for (let attempt = 1; ; attempt++) {
     const view = new CommittedView(context);
     const result = work({ ...context, view });
     await result.catch(() => throwIfCancelled(context.signal));
+    snapshot?.pin(
+      view.heads.filter(({ number }) => number > 0 || expectsCommits),
+      context,
+    );
     const root = await view.changedRoot().catch((error) => result.then(() => Promise.reject(error)));
-    if (root === undefined) return result;
+    if (root === undefined || (await view.hideLaterWrites())) {
+      snapshot?.add(view.heads);
+      return root === undefined ? result : work({ ...context, view });
+    }
     if (attempt === MAX_ATTEMPTS) throw cannotRead('UNAVAILABLE', root, 'it is written faster than it can be listed');
   }
 }

@@ -2,8 +2,8 @@ import { mapBounded } from '../../files/map-bounded.ts';
 import { storageFor } from '../index.ts';
 import { childLocation, lastPart, parentLocation } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
-import { lostFile, PARALLEL_CHANGES } from './finish.ts';
-import { stagedFile, stagingOf } from './log.ts';
+import { lostFile } from './finish.ts';
+import { PARALLEL_CHANGES, stagedFile, stagingOf } from './log.ts';
 import { type CommitRecord, versionOf } from './record.ts';
 
 /** Shows folders as unfinished commits will leave them, to a reader that may not finish those. */

@@ -1,10 +1,9 @@
-import { messageOf } from '../../../kernel/errors.ts';
 import { cannotRead } from '../failures.ts';
 import { isLocal } from '../locations.ts';
 import type { FileInfo } from '../storage.ts';
 import { isWriteId } from '../write-ids.ts';
 
-export const RECORD_FORMAT = 1;
+export const RECORD_FORMAT = 2;
 
 /** One commit of a folder's, as stored. Its paths are relative to that folder. */
 export interface CommitRecord {
@@ -16,6 +15,12 @@ export interface CommitRecord {
   readonly add: readonly string[];
   /** A file that has another version by now is someone else's, and stays. */
   readonly remove: ReadonlyArray<{ readonly path: string; readonly version?: string | undefined }>;
+  /** The removed files are deleted even where the storage has a trash. */
+  readonly purges?: boolean | undefined;
+  /** The number of the latest commit, this one included, that did more than add files. 0 if none has. */
+  readonly lastRewrite: number;
+  /** The latest write, this one included, that also changed its table's definition in a catalog. */
+  readonly definedBy?: string | undefined;
   /** The writes whose staging is abandoned. */
   readonly discard: readonly string[];
   /** In a write to several folders: this record counts only if that commit is of the same write. */
@@ -24,9 +29,7 @@ export interface CommitRecord {
   readonly followers?: readonly string[] | undefined;
 }
 
-const OWN_NAME = String.raw`part-\d{13}-[0-9a-f]{12}-[\w-]+(\.\w+)+`;
-const OWN_FILE = new RegExp(`(^|/)${OWN_NAME}$`);
-const OWN_FILE_IS_GONE = new RegExp(`^Cannot read '.*/${OWN_NAME}': it (does not exist|changed while)`);
+const OWN_FILE = /(?:^|\/)(?<prefix>part-(?<start>\d{13})-[0-9a-f]{12})-[\w-]+(\.\w+)+$/;
 
 /** No two writes give a file the same name, and names sort by the time of their write. */
 export function filePrefixOf(writeId: string): string {
@@ -37,9 +40,10 @@ export function isOwnFile(path: string): boolean {
   return OWN_FILE.test(path);
 }
 
-/** A file of ours never changes, so this means that a commit has removed or moved it. Daemons pass on only the text. */
-export function isAboutRemovedFile(error: unknown): boolean {
-  return OWN_FILE_IS_GONE.test(messageOf(error));
+/** What the name of one of our files tells of the write that made it. */
+export function writeOf(path: string): { readonly prefix: string; readonly start: number } | undefined {
+  const { prefix, start } = OWN_FILE.exec(path)?.groups ?? {};
+  return prefix === undefined ? undefined : { prefix, start: Number(start) };
 }
 
 /** Other programs use their names again. A local file stays the same when it is moved, or its mode is changed. */
@@ -53,9 +57,10 @@ const isListOf = <Item>(list: readonly Item[], check: (item: Item) => boolean): 
   Array.isArray(list) && list.every(check);
 const staysInside = (path: string): boolean => isText(path) && !/(^|\/)\.\.?(\/|$)|^\/|^$|\0/.test(path);
 
-function isValid({ write, earlier, add, remove, discard, leader, followers = [] }: CommitRecord): boolean {
+function isValid({ write, earlier, add, remove, lastRewrite, discard, leader, followers = [] }: CommitRecord): boolean {
   return (
     isWriteId(write) &&
+    Number.isInteger(lastRewrite) &&
     isListOf(earlier, isText) &&
     isListOf(add, (path) => staysInside(path) && isOwnFile(path)) &&
     isListOf(remove, (file) => staysInside(file?.path) && (isText(file.version) || isOwnFile(file.path))) &&
@@ -65,13 +70,15 @@ function isValid({ write, earlier, add, remove, discard, leader, followers = [] 
   );
 }
 
-export function parseRecord(bytes: Uint8Array, location: string): CommitRecord {
+export function parseRecord(bytes: Uint8Array, location: string, number: number): CommitRecord {
   let record: CommitRecord | undefined;
   try {
     record = JSON.parse(Buffer.from(bytes).toString());
   } catch {
     // It is refused below.
   }
+  // Format 1 had no trash, and does not say which earlier commits removed files.
+  if (record && Number(record.format) === 1) record = { ...record, format: 2, purges: true, lastRewrite: number };
   if (record && record.format > RECORD_FORMAT) {
     const problem = `it has format ${Number(record.format)}, which needs a newer Springbok. This one knows format ${RECORD_FORMAT}`;
     throw cannotRead('UNSUPPORTED', location, problem);

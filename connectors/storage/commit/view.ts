@@ -1,11 +1,12 @@
 import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
 import { mapBounded } from '../../files/map-bounded.ts';
 import { isWebAddress, lastPart, parentLocation } from '../locations.ts';
-import type { Entry, Storage, StorageContext } from '../storage.ts';
-import { awaitWriter, counts, finish, PARALLEL_CHANGES } from './finish.ts';
-import { type Head, isSameState, LOG_FOLDER, listLog, orNothing, readHead } from './log.ts';
+import type { Entry, Storage } from '../storage.ts';
+import type { CommitContext } from './context.ts';
+import { awaitWriter, counts, finish } from './finish.ts';
+import { type Head, isSameState, LOG_FOLDER, listLog, orNothing, PARALLEL_CHANGES, readHead } from './log.ts';
 import { Overlay } from './overlay.ts';
-import { isOwnFile } from './record.ts';
+import { filePrefixOf, isOwnFile, writeOf } from './record.ts';
 
 /** Where a folder is to a listing. Only one that is `found` surely has a log. */
 type Place = 'above' | 'start' | 'found';
@@ -21,15 +22,18 @@ function foldersAbove(location: string): string[] {
 
 /** Lists folders as of the commits that they had when each log was first looked at, and knows if one has moved on. */
 export class CommittedView {
-  readonly #context: StorageContext;
+  readonly #context: CommitContext;
   readonly #watches = new Map<string, Promise<void>>();
-  readonly #seen: Array<{ readonly head: Head; readonly context: StorageContext }> = [];
+  readonly #seen: Array<{ readonly head: Head; readonly context: CommitContext }> = [];
   /** The folders whose logs have been seen, or seen not to be there. */
   readonly #known = new Set<string>();
   readonly #listed = new Set<string>();
+  readonly #listings = new Map<string, Promise<Entry[]>>();
+  /** The file prefixes of the writes that came after this view's moment. */
+  #laterWrites = new Set<string>();
   readonly #overlay = new Overlay();
 
-  constructor(context: StorageContext) {
+  constructor(context: CommitContext) {
     this.#context = context;
   }
 
@@ -38,8 +42,13 @@ export class CommittedView {
       ...storage,
       stat: (location) => this.#stat(storage, location),
       list: (location) =>
-        isWebAddress(location) ? storage.list(location, this.#context) : this.#list(storage, location),
+        isWebAddress(location) ? storage.list(location, this.#context) : this.#listOnce(storage, location),
     };
+  }
+
+  /** The logs as they stood when they were first looked at. */
+  get heads(): Head[] {
+    return this.#seen.map(({ head }) => head);
   }
 
   /** A folder that has had a commit since it was first looked at. */
@@ -48,6 +57,29 @@ export class CommittedView {
       isSameState(head, await listLog(head.root, context)) ? [] : [head.root],
     );
     return changed.flat()[0];
+  }
+
+  /**
+   * If the commits that have passed only added files, leaves those out of the listings so far, and gives true. A table
+   * that is filled without pause could otherwise never be listed. A write to several folders would have to be left out
+   * of all, so the view must have only one.
+   */
+  async hideLaterWrites(): Promise<boolean> {
+    const [only, ...others] = this.#seen;
+    if (!only?.head.isDone || others.some(({ head }) => head.root !== only.head.root)) return false;
+    const { number, record } = await readHead(only.head.root, only.context, true).catch(() => only.head);
+    const count = number - only.head.number;
+    if (!record || count <= 0 || record.lastRewrite > only.head.number) return false;
+    const writes = [record.write, ...record.earlier].slice(0, count);
+    this.#laterWrites = new Set(writes.map(filePrefixOf));
+    return writes.length === count;
+  }
+
+  async #listOnce(storage: Storage, location: string): Promise<Entry[]> {
+    const listing = this.#listings.get(location) ?? this.#list(storage, location);
+    this.#listings.set(location, listing);
+    const later = this.#laterWrites;
+    return later.size === 0 ? listing : (await listing).filter(({ name }) => !later.has(writeOf(name)?.prefix ?? ''));
   }
 
   async #stat(storage: Storage, location: string): Promise<Entry | undefined> {

@@ -43,11 +43,17 @@ function setAcl(target: Target, entries: readonly string[], signal: AbortSignal)
   return change(target, { op: 'SETACL', aclspec: entries.join() }, signal).catch(ignoreRefusal);
 }
 
-/** Makes a folder with the permission and the ACL of the one above it. */
-export async function makeSharedFolder(folder: Target, signal: AbortSignal): Promise<void> {
+/** Makes a folder with the permission, the group and the ACL of `model`. */
+export async function makeSharedFolder(folder: Target, model: Target, signal: AbortSignal): Promise<void> {
   await makeFolder(parentOf(folder), signal);
-  const { owner, permission, entries } = await permissionsOf(parentOf(folder), signal);
+  const { owner, group: owningGroup, permission, entries } = await permissionsOf(model, signal);
   await change(folder, { op: 'MKDIRS', permission }, signal);
+  // A new folder has the group of the one above it, which must not get the rights of another.
+  if (model.path !== parentOf(folder).path && (await permissionsOf(folder, signal)).group !== owningGroup) {
+    const regroup = change(folder, { op: 'SETOWNER', group: owningGroup }, signal).then(() => true);
+    const close = { op: 'SETPERMISSION', permission: 700 };
+    if (!(await regroup.catch(ignoreRefusal))) return change(folder, close, signal).catch(ignoreRefusal);
+  }
   if (entries.length === 0) return;
   const [user, group, other] = [6, 3, 0].map((shift) => rightsOf(Number.parseInt(permission, 8) >> shift));
   const hasMask = entries.some((entry) => !entry.startsWith(DEFAULT_SCOPE));

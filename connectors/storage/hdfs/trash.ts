@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { SpringbokError } from '../../../kernel/errors.ts';
+import { mapBounded } from '../../files/map-bounded.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
 import { backOff } from '../patience.ts';
 import { change, deleteTree, rename } from './changes.ts';
@@ -21,18 +22,20 @@ export function moveToTrash(target: Target, shownPath: string, signal: AbortSign
   return discard(target, shownPath, signal).catch(asWriteFailure);
 }
 
-/** Throws unless the user has a trash for each of these, or needs none. Makes the trash if it is missing. */
-export async function checkTrash(targets: readonly Target[], signal: AbortSignal): Promise<void> {
-  if (!targets[0] || !(await isTrashOn(targets[0], signal))) return;
-  const checked = new Set<string>();
-  for (const target of targets) {
-    const current = await currentTrashFor(target, signal);
-    if (!current || checked.has(current)) continue;
-    checked.add(current);
-    await makeTrashFolder(target, current, signal);
-    await change({ ...target, path: current }, { op: 'CHECKACCESS', fsaction: '-wx' }, signal).catch(
-      explainDenial(target, current),
-    );
+/** Whether the trash is on, and the user has one for each of these. Makes it if it is missing. */
+export async function hasTrash(targets: readonly Target[], signal: AbortSignal): Promise<boolean> {
+  if (!targets[0] || !(await isTrashOn(targets[0], signal))) return false;
+  const folders = await mapBounded(targets, 16, (target) => currentTrashFor(target, signal));
+  try {
+    for (const path of new Set(folders)) {
+      if (path === undefined) return false;
+      await makeTrashFolder(targets[0], path, signal);
+      await change({ ...targets[0], path }, { op: 'CHECKACCESS', fsaction: '-wx' }, signal);
+    }
+    return true;
+  } catch (error) {
+    if (error instanceof SpringbokError && error.code === 'ACCESS_DENIED') return false;
+    throw error;
   }
 }
 
@@ -93,8 +96,7 @@ async function makeTrashFolder(target: Target, path: string, signal: AbortSignal
 function explainDenial({ user, location }: Target, folder: string): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
-    const skip = "skip the trash with PURGE or the table property 'auto.purge'='true'";
-    const reason = `${user} may not write to the trash, ${folder}. Give that user a home folder in HDFS, or ${skip}`;
+    const reason = `${user} may not write to the trash, ${folder}. Give that user a home folder in HDFS`;
     throw cannotWrite('ACCESS_DENIED', location, reason);
   };
 }

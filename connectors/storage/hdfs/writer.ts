@@ -13,7 +13,7 @@ import { change, deleteTree, makeFolder, rename } from './changes.ts';
 import { statTarget } from './namespace.ts';
 import { checkStickyBit, inheritFrom, makeSharedFolder, parentOf } from './permissions.ts';
 import { resolveTarget, type Target } from './target.ts';
-import { checkTrash, moveToTrash } from './trash.ts';
+import { hasTrash, moveToTrash } from './trash.ts';
 import { upload } from './upload.ts';
 import type { Parameters } from './webhdfs.ts';
 
@@ -87,16 +87,11 @@ async function checkWritable(folder: string, context: StorageContext): Promise<v
   await call(folder, { op: 'CHECKACCESS', fsaction: '-wx' }, context);
 }
 
-async function checkRemovable(locations: readonly string[], toTrash: boolean, context: StorageContext): Promise<void> {
-  const firsts = await mapBounded([...groupByParent(locations).values()], PARALLEL_CHECKS, async (siblings) => {
-    const targets = (await Promise.all(siblings.map((location) => targetOf(location, context)))) as [
-      Target,
-      ...Target[],
-    ];
-    await checkStickyBit(targets, context.signal);
-    return targets[0];
+async function checkRemovable(locations: readonly string[], context: StorageContext): Promise<void> {
+  await mapBounded([...groupByParent(locations).values()], PARALLEL_CHECKS, async (siblings) => {
+    const targets = await Promise.all(siblings.map((location) => targetOf(location, context)));
+    await checkStickyBit(targets as [Target, ...Target[]], context.signal);
   });
-  if (toTrash) await checkTrash(firsts, context.signal).catch(asWriteFailure);
 }
 
 export const writer: StorageWriter = {
@@ -108,6 +103,11 @@ export const writer: StorageWriter = {
   checkRemovable,
   makeFolder: async (location, context) => makeFolder(await targetOf(location, context), context.signal),
 
+  async hasTrash(locations, context) {
+    const targets = await Promise.all(locations.map((location) => targetOf(location, context)));
+    return hasTrash(targets, context.signal).catch(asWriteFailure);
+  },
+
   async trash(location, context, original = location) {
     await moveToTrash(await targetOf(location, context), (await targetOf(original, context)).path, context.signal);
   },
@@ -118,5 +118,7 @@ export const writer: StorageWriter = {
     });
   },
 
-  makeSharedFolder: async (location, context) => makeSharedFolder(await targetOf(location, context), context.signal),
+  async makeSharedFolder(location, context, model = parentLocation(location)) {
+    await makeSharedFolder(await targetOf(location, context), await targetOf(model, context), context.signal);
+  },
 };

@@ -48,7 +48,6 @@ describe.skipIf(!env)("HDFS's trash", () => {
     ['its owner', user, true, true],
     ['a superuser', env.HADOOP_USER_NAME, true, true],
     ["the folder's owner", 'keeper', false, true],
-    ["the folder's owner, who has no trash,", 'keeper', true, false],
     ['anyone else', 'stranger', false, false],
   ])('foresees whether %s can remove a file below a sticky bit', async (_, remover, toTrash, isAllowed) => {
     const name = `sticky-${remover}-${toTrash}`;
@@ -57,8 +56,9 @@ describe.skipIf(!env)("HDFS's trash", () => {
     await callHdfs(env, 'PUT', `${path}/${name}`, { op: 'SETOWNER', owner: 'keeper' });
     t.stubEnv({ HADOOP_USER_NAME: remover });
     const [writer, file, context] = [await writerFor(root), `${root}/${name}/a`, t.newContext()];
-    const check = writer.checkRemovable([`${root}/absent/a`, `${file}-absent`, file], toTrash, context);
-    await (isAllowed ? check : t.expectFailure(check, 'ACCESS_DENIED', toTrash ? 'PURGE' : 'sticky bit'));
+    const check = writer.checkRemovable([`${root}/absent/a`, `${file}-absent`, file], context);
+    await (isAllowed ? check : t.expectFailure(check, 'ACCESS_DENIED', 'sticky bit'));
+    expect(await writer.hasTrash?.([`${root}/${name}`], context)).toBe(toTrash);
     const removal = toTrash ? trash(file) : writer.removeFile(file, context);
     await (isAllowed ? removal : t.expectFailure(removal, 'ACCESS_DENIED'));
   });

@@ -44,7 +44,7 @@ describe('local storage', () => {
   it("foresees that a sticky bit protects another user's file", async () => {
     t.writeFiles(root, { 'sticky/file': 'a' });
     const check = async () =>
-      (await writerFor(root)).checkRemovable([`${root}/sticky/absent`, `${root}/sticky/file`], false, t.newContext());
+      (await writerFor(root)).checkRemovable([`${root}/sticky/absent`, `${root}/sticky/file`], t.newContext());
     const user = vi.spyOn(process, 'geteuid').mockReturnValue(statSync(root).uid + 1);
     onTestFinished(() => user.mockRestore());
     await check();
