@@ -60,6 +60,10 @@ function forTheUser(error: SpringbokError, sql: string): SpringbokError {
     .replace(/ when casting from source column "?([^\n]*?)(?:#\d+)?"?$/, (_, name: string) =>
       sql.toLowerCase().includes(name.toLowerCase()) ? ` when casting from source column ${name}` : '',
     )
+    .replace(
+      /^Out of Memory Error: ([^\n]*)\s*Possible solutions:.*/s,
+      'The query needs more memory than --memory allows: $1. Give a larger --memory or fewer --threads',
+    )
     .replace(/\s*Use "SET scalar_subquery_error_on_multiple_rows.*/s, '')
     .replace(
       /Division by zero in expression .*/s,

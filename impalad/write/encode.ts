@@ -24,6 +24,27 @@ interface Encoded<File> {
   readonly files: readonly File[];
 }
 
+/** With less than this for each thread, rows are encoded by one thread. */
+const PARALLEL_ENCODING_BYTES = 512e6;
+/** A row group is held as rows and as pages at once, beside whatever the query needs. */
+const ROW_GROUPS_IN_MEMORY = 8;
+
+/** A COPY that fits the kernel's memory, which cannot spill the rows that it is encoding. */
+async function copyWithinMemory(
+  select: string,
+  options: readonly string[],
+  context: ReadContext,
+): Promise<[string, string[]]> {
+  const perThread = "parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads')";
+  const [{ bytes } = { bytes: 0 }] = await context.kernel.rows<{ bytes: number }>(`SELECT ${perThread} AS bytes`);
+  const hasOwnGroups = !options.includes('FORMAT parquet') || options.some((one) => one.startsWith('ROW_GROUP_SIZE'));
+  const groups = hasOwnGroups ? [] : [`ROW_GROUP_SIZE_BYTES ${Math.floor(bytes / ROW_GROUPS_IN_MEMORY)}`];
+  // To keep the rows' order, each thread holds 122,880 rows whatever their size. With a source that is not cut into
+  // numbered batches, such as this empty one, the kernel passes them through one thread as they come.
+  const serial = `SELECT * EXCLUDE ("springbok none") FROM ((${select}\n) UNION ALL BY NAME SELECT NULL AS "springbok none" FROM repeat(true, 0))`;
+  return [bytes < PARALLEL_ENCODING_BYTES ? serial : select, [...options, ...groups]];
+}
+
 /** The kernel only ever writes to a scratch path of ours. */
 export async function encode(
   select: string,
@@ -31,7 +52,8 @@ export async function encode(
   path: string,
   context: ReadContext,
 ): Promise<Encoded<EncodedFile>> {
-  const sql = `COPY (${select}\n) TO ${quoteText(path)} (${[...options, 'RETURN_FILES'].join(', ')})`;
+  const [query, bounded] = await copyWithinMemory(select, options, context);
+  const sql = `COPY (${query}\n) TO ${quoteText(path)} (${[...bounded, 'RETURN_FILES'].join(', ')})`;
   const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
   const files = sortNaturally(copied?.Files ?? [], (file) => file).map(async (file) => ({
     path: file,

@@ -1,11 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { writerFor } from '../../connectors/storage/index.ts';
 import { writer } from '../../connectors/storage/local-writer.ts';
-import { openBareDuckDb } from '../support/answers.ts';
+import { Session } from '../../coordinator/index.ts';
+import { ask, openBareDuckDb } from '../support/answers.ts';
 import { filesUnder, partitionsUnder, uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
 
 const folder = useFolder();
@@ -173,7 +174,7 @@ describe('a commit that is found unfinished', () => {
   });
 
   test.each([
-    [{ format: 2 }, 'needs a newer Springbok'],
+    [{ format: 3 }, 'needs a newer Springbok'],
     [{ remove: [{ path: `../${OLD}` }] }, 'is damaged'],
     [{ add: ['notes.txt'] }, 'is damaged'],
     [{ add: [NEW.replace('00000', '00009')] }, 'is gone'],
@@ -191,5 +192,29 @@ describe('a commit that is found unfinished', () => {
     symlinkSync(`${root}-outside`, join(root, 'link'));
     expect(await rows(`FROM '${root}' ORDER BY n`)).toEqual(['2', '3']);
     expect(partitionsUnder(`${root}-outside`)).toEqual([]);
+  });
+});
+
+test.each(['csv', 'json', 'parquet'])(
+  'a sort of wide rows that spills is written to %s in little memory',
+  async (format) => {
+    const small = await Session.open({ memory: '256MB', threads: 2, workingDirectory: folder });
+    onTestFinished(() => small.close());
+    const wide = 'SELECT md5(range::VARCHAR) AS key, repeat(md5((-range)::VARCHAR), 20) AS text FROM range(400000)';
+    await ask(small, `COPY (${wide} ORDER BY key) TO 'sorted.${format}'`);
+    const pairs = `SELECT key, lag(key) OVER () AS previous FROM '${folder}/sorted.${format}'`;
+    expect((await duckdb.ask(`SELECT count(*), count_if(key < previous) FROM (${pairs})`)).rows).toEqual([
+      ['400000', '0'],
+    ]);
+    rmSync(join(folder, `sorted.${format}`));
+  },
+);
+
+test('a query that cannot fit names our flags', async () => {
+  const small = await Session.open({ memory: '128MB', threads: 1 });
+  onTestFinished(() => small.close());
+  await expect(ask(small, 'SELECT len(list(range)) FROM range(100000000)')).rejects.toMatchObject({
+    code: 'LIMIT_EXCEEDED',
+    message: expect.stringMatching(/^The query needs more memory than --memory allows: .*fewer --threads$/),
   });
 });
