@@ -2,7 +2,7 @@ import { throwIfCancelled } from '../../../kernel/errors.ts';
 import { waitFor } from '../patience.ts';
 import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost, splitAddress } from './hosts.ts';
 import { resolveTarget, type Target } from './target.ts';
-import { getJson } from './webhdfs.ts';
+import { getJmx } from './webhdfs.ts';
 
 const DISCOVERY_TIMEOUT_MS = 3000;
 
@@ -73,11 +73,9 @@ function liveNodes(target: Target, signal: AbortSignal): Promise<LiveNode[]> {
   return waitFor(signal, firstAnswer, DISCOVERY_TIMEOUT_MS).finally(() => race.abort());
 }
 
-async function askForLiveNodes({ protocol, user }: Target, address: string, signal: AbortSignal): Promise<LiveNode[]> {
-  const query = new URLSearchParams({ get: 'Hadoop:service=NameNode,name=NameNodeInfo::LiveNodes', 'user.name': user });
-  const url = new URL(`${protocol}://${address}/jmx?${query}`);
-  const { beans } = await getJson<{ beans: [{ LiveNodes: string }] }>(url, signal);
-  const byName = Object.entries<Omit<LiveNode, 'name'>>(JSON.parse(beans[0].LiveNodes));
+async function askForLiveNodes(target: Target, address: string, signal: AbortSignal): Promise<LiveNode[]> {
+  const text = await getJmx(target, address, 'NameNodeInfo', 'LiveNodes', signal);
+  const byName = Object.entries<Omit<LiveNode, 'name'>>(JSON.parse(text));
   const nodes = byName.map(([name, node]) => ({ ...node, name }));
   if (nodes.length === 0) throw new Error(`${address} knows no DataNode yet`);
   return nodes;

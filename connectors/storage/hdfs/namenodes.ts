@@ -2,11 +2,13 @@ import { SpringbokError } from '../../../kernel/errors.ts';
 import { ShortMemory } from '../../cache/short-memory.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
 import { backOff, idleTimeoutMs, TimeoutError } from '../patience.ts';
+import { splitAddress } from './hosts.ts';
 import type { Target } from './target.ts';
-import { getJson, getText, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
+import { getJmx, getJson, getText, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
 
 const ROUNDS_WITHOUT_AN_ANSWER = 3;
 const NOT_READY = /\b(Standby|ObserverRetryOnActive|Retriable|SafeMode)Exception\b/;
+const WEB_PORT_ADVICE = 'set HADOOP_CONF_DIR or write webhdfs://host:port/';
 const NOT_ACTIVE_STATUS = 405;
 
 class NotActive extends Error {
@@ -19,6 +21,7 @@ class NotActive extends Error {
 const winners = new Map<string, string>();
 /** An active NameNode must step down or restart before it can become an Observer, which takes longer than this. */
 const latelyActive = new ShortMemory<true>(1000, 100);
+const rpcPorts = new ShortMemory<string>(60_000, 100);
 
 /** Gives this field of the active NameNode's reply. */
 export function askNameNode<Reply>(
@@ -48,6 +51,7 @@ export async function callNameNode<Reply>(
     for (const address of new Set([winners.get(cluster) ?? [], target.nameNodes].flat())) {
       try {
         await checkActive(target, address, signal);
+        await checkSameCluster(target, address, signal);
         const reply = await call(operationUrl(target, address, parameters));
         winners.set(cluster, address);
         return reply;
@@ -79,7 +83,22 @@ async function checkActive({ protocol }: Target, address: string, signal: AbortS
   });
 }
 
+/** A host may have several NameNodes, and the one on the usual web port need not be the one that the location names. */
+async function checkSameCluster(target: Target, address: string, signal: AbortSignal): Promise<void> {
+  const { expectedRpcPort, location } = target;
+  if (!expectedRpcPort) return;
+  const port = await rpcPorts.getOrLoad(address, async () => {
+    const asking = getJmx(target, address, 'NameNodeStatus', 'HostAndPort', signal);
+    // A NameNode may show this to administrators only.
+    return splitAddress(await asking.catch((error) => (error instanceof Refusal ? '' : Promise.reject(error)))).port;
+  });
+  if (port === '' || port === expectedRpcPort) return;
+  const reason = `the NameNode at ${address} has the RPC port ${port}, so it may be another cluster's. To choose one, ${WEB_PORT_ADVICE}`;
+  throw cannotRead('INVALID_QUERY', location, reason);
+}
+
 export function forgetActiveNameNodes(): void {
+  rpcPorts.clear();
   latelyActive.clear();
   winners.clear();
 }
@@ -99,6 +118,6 @@ function finalError(error: unknown, target: Target): SpringbokError | undefined 
 
 function noNameNode(target: Target, failures: ReadonlyMap<string, unknown>): SpringbokError {
   const tried = [...failures].map(([address, error]) => `${address}: ${reasonOf(error)}`).join('; ');
-  const hint = target.guessed ? '. If its web port is another, set HADOOP_CONF_DIR or write webhdfs://host:port/' : '';
+  const hint = target.guessed ? `. If its web port is another, ${WEB_PORT_ADVICE}` : '';
   return cannotRead('UNAVAILABLE', target.location, `no NameNode is available (${tried})${hint}`);
 }

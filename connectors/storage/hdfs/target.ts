@@ -22,6 +22,8 @@ export interface Target {
   readonly nameNodes: readonly string[];
   /** Whether the web port is a default that no setting confirms. */
   readonly guessed: boolean;
+  /** With a guessed web port, the RPC port that the location names, if it names one. */
+  readonly expectedRpcPort?: string | undefined;
   /** Whether the NameNodes are from this machine's settings, and not merely named by the location. */
   readonly isConfigured: boolean;
 }
@@ -60,6 +62,7 @@ export async function resolveTarget(location: string, login?: string): Promise<T
     protocol,
     nameNodes: known ?? [`${host}:${DEFAULT_WEB_PORTS[protocol]}`],
     guessed: known === undefined,
+    expectedRpcPort: known || port === DEFAULT_WEB_PORTS[protocol] ? undefined : port || undefined,
     isConfigured: known !== undefined && !isWebAddress,
   };
 }

@@ -72,6 +72,24 @@ export async function getJson<Reply>(url: URL, signal: AbortSignal): Promise<Rep
   return reply;
 }
 
+/** One of a NameNode's own figures. */
+export async function getJmx(
+  { protocol, user }: Target,
+  address: string,
+  bean: string,
+  attribute: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const query = new URLSearchParams({ get: `Hadoop:service=NameNode,name=${bean}::${attribute}`, 'user.name': user });
+  const reply = await getJson<{ beans?: Record<string, string>[] }>(
+    new URL(`${protocol}://${address}/jmx?${query}`),
+    signal,
+  );
+  const value = reply.beans?.[0]?.[attribute];
+  if (typeof value !== 'string') throw new Refusal(200, '');
+  return value;
+}
+
 function parseJson<Reply>(body: string): Reply | undefined {
   try {
     return JSON.parse(body);

@@ -1,3 +1,5 @@
+import { randomInt } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
 import { storageFor, writerFor } from '../../../connectors/storage/index.ts';
@@ -9,6 +11,7 @@ import {
   faultProxy,
   type Intercept,
   never,
+  proxyTo,
   type Reply,
   selfSignedCertificate,
   serve,
@@ -170,6 +173,21 @@ describe.skipIf(!env)('HDFS behind proxies that inject faults', () => {
     t.stubEnv({ SPRINGBOK_STORAGE_TIMEOUT: '0.3' });
     await t.expectFailure(t.stat(location), 'UNAVAILABLE', location);
   });
+
+  it.skipIf(process.platform !== 'linux')(
+    'does not take another NameNode of a host for the one it was given',
+    async () => {
+      // Linux has a whole network on loopback, so the usual web port is free on an address of this test's own.
+      const host = `127.${randomInt(1, 255)}.${randomInt(1, 255)}.2`;
+      await serve(proxyTo(nameNode, pass), undefined, host, 9870);
+      const site = readFileSync(`${env.HADOOP_CONF_DIR}/core-site.xml`, 'utf8');
+      const rpcPort = Number(/hdfs:\/\/[\d.]+:(\d+)/.exec(site)?.[1]);
+      for (const authority of [host, `${host}:${rpcPort}`])
+        expect(await t.stat(`hdfs://${authority}${path}/small`)).toMatchObject({ size: 5 });
+      const other = t.stat(`hdfs://${host}:${rpcPort + 1}${path}/small`);
+      await t.expectFailure(other, 'INVALID_QUERY', `RPC port ${rpcPort}`, 'webhdfs://');
+    },
+  );
 
   it('names a cluster that is unreachable, secured or not HDFS at all', async () => {
     const closed = await freeAddress();

@@ -22,11 +22,11 @@ export function selfSignedCertificate() {
 }
 
 /** Serves on loopback until the end of the test, and gives its `host:port`. */
-export async function serve(listener: RequestListener, tls?: Certificate) {
+export async function serve(listener: RequestListener, tls?: Certificate, host = '127.0.0.1', port = 0) {
   const server = tls ? https.createServer({ key: tls.key, cert: tls.cert }, listener) : http.createServer(listener);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, host), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  return `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return `${host}:${(server.address() as AddressInfo).port}`;
 }
 
 export interface Reply {
@@ -46,8 +46,12 @@ export const never = () => new Promise<never>(() => {});
 
 /** A proxy in front of a real server. `intercept` decides what becomes of each request. */
 export function faultProxy(upstream: string, intercept: Intercept, tls?: Certificate) {
+  return serve(proxyTo(upstream, intercept), tls);
+}
+
+export function proxyTo(upstream: string, intercept: Intercept): RequestListener {
   const [host, port] = upstream.split(':');
-  return serve(async (request, response) => {
+  return async (request, response) => {
     const forward = async (body?: Buffer): Promise<Reply> => {
       const { method, url: path, headers } = request;
       const outgoing = http
@@ -61,7 +65,7 @@ export function faultProxy(upstream: string, intercept: Intercept, tls?: Certifi
     } catch {
       response.destroy();
     }
-  }, tls);
+  };
 }
 
 export function sendReply(response: ServerResponse, { status, headers, body, fault }: Reply) {
