@@ -1,7 +1,7 @@
 // Some writers count the days before 15 October 1582 by the Julian calendar. SQL's is Gregorian throughout, so the
 // date that they were given is up to ten days from the one that they stored.
 
-type Metadata = (key: string) => string | undefined;
+export type Metadata = (key: string) => string | undefined;
 
 /** In days since 1970. */
 export const FIRST_GREGORIAN_DAY = -141_427;

@@ -1,3 +1,4 @@
+import { avroFormatOf } from '../tables/avro-format.ts';
 import { INPUT_FORMATS, SERDES, storedFormatOf } from '../tables/hive-properties.ts';
 import type { StoredFormat } from '../tables/index.ts';
 import type { HiveProperties, HiveStorage } from './api.ts';
@@ -29,6 +30,7 @@ export function hiveFormat(
 
   const given = Object.fromEntries([...(serde?.parameters ?? []), ...tableProperties]);
   const properties = { ...given, 'field.delim': given['field.delim'] || given['serialization.format'] || '\x01' };
+  if (container === 'avro') return { ...storedFormatOf(container, properties), ...avroFormatOf(properties) };
   if (container !== 'text') return storedFormatOf(container, properties);
   const library = serde?.library ?? 'none';
   if (className(library) === 'MultiDelimitSerDe') {

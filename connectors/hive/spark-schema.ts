@@ -2,7 +2,7 @@ import { printType, type TypeTree } from '../formats/parquet/type-tree.ts';
 import type { DeclaredColumn } from '../tables/index.ts';
 import type { HiveProperties } from './api.ts';
 import { Unreadable, unsupported } from './refusal.ts';
-import { MAX_TYPE_DEPTH, scalarType } from './types.ts';
+import { columnOf as hiveColumnOf, MAX_TYPE_DEPTH, padding, scalarType } from './types.ts';
 
 interface SparkField {
   readonly name: string;
@@ -52,8 +52,12 @@ export function sparkSchema(parameters: HiveProperties): Schema | undefined {
 
 function columnOf({ name, type, metadata = {} }: SparkField): DeclaredColumn {
   const refuse = (): never => unsupported(`column ${name} has the type ${JSON.stringify(type).slice(0, 200)}`);
+  const charScalars: boolean[] = [];
   const treeOf = (type: SparkType, depth: number): TypeTree => {
-    if (typeof type === 'string') return scalarType(type) ?? refuse();
+    if (typeof type === 'string') {
+      charScalars.push(/^char\(/.test(type));
+      return scalarType(type) ?? refuse();
+    }
     const inner = (part: SparkType): TypeTree => (depth < MAX_TYPE_DEPTH ? treeOf(part, depth + 1) : refuse());
     if (type.type === 'array') return { kind: 'list', element: inner(type.elementType) };
     if (type.type === 'map') return { kind: 'map', key: inner(type.keyType), value: inner(type.valueType) };
@@ -61,8 +65,11 @@ function columnOf({ name, type, metadata = {} }: SparkField): DeclaredColumn {
     const fields = type.fields.map((field) => ({ name: field.name, type: inner(field.type) }));
     return fields.length > 0 ? { kind: 'struct', fields } : refuse();
   };
-  const isPadded = /^char\(/.test(String(metadata.__CHAR_VARCHAR_TYPE_STRING ?? type));
+  const tree = treeOf(type, 0);
+  // Spark may record a CHAR as a string, with the declared type beside it in Hive's spelling.
+  const declared = String(metadata.__CHAR_VARCHAR_TYPE_STRING);
+  const padded = /\bchar\(/.test(declared) ? hiveColumnOf({ name, type: declared }).paddedScalars : charScalars;
   const fallback = metadata.EXISTS_DEFAULT;
   const hasDefault = typeof fallback === 'string' && !/^(CAST\()?NULL\b/i.test(fallback);
-  return { name, type: printType(treeOf(type, 0)), isPadded, hasDefault };
+  return { name, type: printType(tree), ...padding(padded ?? []), hasDefault };
 }

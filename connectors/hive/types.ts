@@ -32,8 +32,13 @@ export function scalarType(text: string): TypeTree | undefined {
   return type === undefined ? undefined : { kind: 'scalar', name: type };
 }
 
+export function padding(paddedScalars: readonly boolean[]): Pick<DeclaredColumn, 'isPadded' | 'paddedScalars'> {
+  return paddedScalars.includes(true) ? { isPadded: true, paddedScalars } : { isPadded: false };
+}
+
 export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
   let rest = text;
+  const paddedScalars: boolean[] = [];
   const refuse = (): never => unsupported(`column ${name} has the type ${text.slice(0, 200)}`);
   const take = (pattern: RegExp): RegExpExecArray | undefined => {
     const match = pattern.exec(rest.trimStart()) ?? undefined;
@@ -45,6 +50,11 @@ export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
     const [, quoted, bare = ''] = take(/^(?:`((?:[^`]|``)+)`\s*|([^:<>,]+)):/) ?? refuse();
     return { name: quoted?.replaceAll('``', '`') ?? bare.trim(), type: read(depth) };
   };
+  const scalar = (): TypeTree => {
+    const spelled = (take(/^[\w ]+(\([\d, ]*\))?/) ?? refuse())[0].trim();
+    paddedScalars.push(/^char\b/i.test(spelled));
+    return scalarType(spelled) ?? refuse();
+  };
   const read = (depth: number): TypeTree => {
     if (depth > MAX_TYPE_DEPTH) refuse();
     if (take(/^array\s*</i)) return closed({ kind: 'list', element: read(depth + 1) });
@@ -52,11 +62,11 @@ export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
       const key = read(depth + 1);
       return take(/^,/) ? closed({ kind: 'map', key, value: read(depth + 1) }) : refuse();
     }
-    if (!take(/^struct\s*</i)) return scalarType((take(/^[\w ]+(\([\d, ]*\))?/) ?? refuse())[0].trim()) ?? refuse();
+    if (!take(/^struct\s*</i)) return scalar();
     const fields = [field(depth + 1)];
     while (take(/^,/)) fields.push(field(depth + 1));
     return closed({ kind: 'struct', fields });
   };
   const type = read(0);
-  return rest.trim() === '' ? { name, type: printType(type), isPadded: /^char\b/i.test(text) } : refuse();
+  return rest.trim() === '' ? { name, type: printType(type), ...padding(paddedScalars) } : refuse();
 }

@@ -2,6 +2,7 @@ import { quoteName, quoteText } from '../../kernel/index.ts';
 import { commonType } from '../formats/parquet/common-type.ts';
 import { foldName, parseType, printType, type TypeTree } from '../formats/parquet/type-tree.ts';
 import { fitsType } from '../formats/text/checked-cast.ts';
+import { type WriterZone, wallClockSql } from '../formats/writer-zone.ts';
 
 export interface ConversionSite {
   readonly column: string;
@@ -9,6 +10,8 @@ export interface ConversionSite {
   readonly fileSql: string;
   /** Whether the file spells its values, as opposed to storing them with types. */
   readonly isText: boolean;
+  /** Where the file's instants are to be read off the clock. By default in UTC. */
+  readonly writerZone?: WriterZone | undefined;
 }
 
 const NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\))$/;
@@ -41,7 +44,7 @@ function convert(value: string, from: TypeTree, to: TypeTree, site: ConversionSi
   }
   const { result, isKept } =
     from.kind === 'scalar' && to.kind === 'scalar'
-      ? convertScalar(value, from.name, to.name, site.isText)
+      ? convertScalar(value, from.name, to.name, site)
       : refused(printType(to));
   if (!isKept) return result;
   const stored = site.isText ? '' : `, stored as ${printType(from)},`;
@@ -64,19 +67,20 @@ interface Cast {
 const refused = (type: string): Cast => ({ result: `CAST(NULL AS ${type})`, isKept: 'false' });
 const unlessNull = (result: string): Cast => ({ result, isKept: `${result} IS NOT NULL` });
 
-function convertScalar(value: string, from: string, to: string, isText: boolean): Cast {
-  if (from === 'VARCHAR') return convertText(value, to, isText);
+function convertScalar(value: string, from: string, to: string, site: ConversionSite): Cast {
+  if (from === 'VARCHAR') return convertText(value, to, site.isText);
   if (from === 'BLOB') return to === 'VARCHAR' ? unlessNull(`TRY(decode(${value}))`) : refused(to);
   // Files hold instants in UTC, and what a table shows of them must not depend on the session's time zone.
   if (ZONED.test(from) && !ZONED.test(to)) {
     const isPlain = from !== 'TIMESTAMPTZ_NS';
-    const wallClock = isPlain ? `make_timestamp(epoch_us(${value}))` : `make_timestamp_ns(epoch_ns(${value}))`;
+    const utc = isPlain ? `make_timestamp(epoch_us(${value}))` : `make_timestamp_ns(epoch_ns(${value}))`;
     const type = isPlain ? 'TIMESTAMP' : 'TIMESTAMP_NS';
+    const wallClock = site.writerZone ? wallClockSql(utc, type, site.writerZone) : utc;
     const whole = `CASE WHEN isfinite(${value}) THEN ${wallClock} ELSE CAST(CAST(${value} AS VARCHAR) AS ${type}) END`;
-    return convertScalar(whole, type, to, isText);
+    return convertScalar(whole, type, to, site);
   }
   if (ZONED.test(to) && !ZONED.test(from) && DATE_TIME.test(from)) {
-    const wallClock = convertScalar(value, from, 'TIMESTAMP', isText);
+    const wallClock = convertScalar(value, from, 'TIMESTAMP', site);
     return { ...wallClock, result: `CAST(timezone('UTC', ${wallClock.result}) AS ${to})` };
   }
   if (to === 'VARCHAR' || from === to || widens(from, to)) return { result: `CAST(${value} AS ${to})` };

@@ -1,12 +1,15 @@
 import type { Column } from '../../kernel/index.ts';
 import type { CsvSyntax, TextSyntax } from '../formats/delimited/syntax.ts';
+import type { AvroFormat } from './avro-format.ts';
 
 /** How a declared table's files are written. */
-export type StoredFormat = { readonly name: 'parquet' | 'avro' | 'json' } | TextSyntax | CsvSyntax;
+export type StoredFormat = { readonly name: 'parquet' | 'json' } | AvroFormat | TextSyntax | CsvSyntax;
 
 export interface DeclaredColumn extends Column {
-  /** A CHAR, whose trailing spaces do not count. */
+  /** It is or holds a CHAR, whose trailing spaces do not count. */
   readonly isPadded?: boolean;
+  /** Which of a padded type's scalars are CHARs, depth first. By default all. */
+  readonly paddedScalars?: readonly boolean[];
   /** Its writer gives it a value other than NULL in a file that lacks it, so such a file is refused. */
   readonly hasDefault?: boolean;
 }

@@ -1,5 +1,7 @@
 import type { Column } from '../../kernel/index.ts';
+import type { AvroLayout } from '../formats/avro/merge.ts';
 import { foldName } from '../formats/parquet/type-tree.ts';
+import { rewriteScalarsSql } from '../formats/rewrite-scalars.ts';
 import { cannotRead } from '../storage/failures.ts';
 import type { Reading } from './connector.ts';
 import { conversionSql } from './conversion.ts';
@@ -15,6 +17,10 @@ export function storedColumns({ schema }: StoredFile, requested: readonly Column
   return requested.map(({ name }) => byName.get(foldName(name)));
 }
 
+function unpaddedSql(value: string, type: string, padded: readonly boolean[] | undefined): string {
+  return rewriteScalarsSql(value, type, (text, _, at) => ((padded?.[at] ?? true) ? `rtrim(${text}, ' ')` : text));
+}
+
 /** A partition column takes the partition's value even if the file has a column of its name, as in Hive. */
 export function readingOf(
   file: StoredFile,
@@ -27,6 +33,7 @@ export function readingOf(
     `c${columns.push({ name, type, stored: !fromPath, fromPath }) - 1}`;
   const converts = requested.some(({ name, type }, at) => declared.has(name) && (own[at]?.type ?? type) !== type);
   const fileSql = converts ? add(FILE_COLUMN, true) : 'NULL';
+  const writerZone = file.formatName === 'avro' ? (file.schema.layout as AvroLayout).writerZone : undefined;
   const list = requested.map((column, position) => {
     const stored = own[position];
     const traits = declared.get(column.name);
@@ -36,9 +43,9 @@ export function readingOf(
       throw cannotRead('UNSUPPORTED', file.file.location, problem);
     }
     if (!stored) return `CAST(NULL AS ${column.type})`;
-    const site = { column: column.name, fileSql, isText: file.isText };
+    const site = { column: column.name, fileSql, isText: file.isText, writerZone };
     const value = conversionSql(add(stored, false), stored.type, column.type, site);
-    return traits.isPadded ? `rtrim(${value}, ' ')` : value;
+    return traits.isPadded ? unpaddedSql(value, column.type, traits.paddedScalars) : value;
   });
   return { scan: { format: file.formatName, layout: file.schema.layout, columns }, list };
 }

@@ -9,6 +9,7 @@ import type { ParquetProfile } from '../formats/parquet/profile.ts';
 import { foldName, parseType, printType } from '../formats/parquet/type-tree.ts';
 import { checkPermission } from '../storage/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
+import { avroOptions } from './avro-format.ts';
 import type { StoredFormat } from './declared-table.ts';
 
 /** A file of a declared table, with the columns that it can give. */
@@ -58,8 +59,9 @@ export async function inspectStored(
   const inspected = files.map((file, index) => ({ file, profile: profiles[index] }));
   const options = textOptions(stored, columns);
   const shared = options && format.merge(inspected, options);
+  const ownOptions = stored.name === 'avro' && files[0] ? await avroOptions(stored, files[0], context) : {};
   return inspected.map((file) => {
-    const schema = shared ?? format.merge([file], {});
+    const schema = shared ?? format.merge([file], ownOptions);
     return withDeclaredPrecision({ ...file, formatName, format, schema, isText: shared !== undefined }, columns);
   });
 }

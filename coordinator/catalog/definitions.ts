@@ -1,5 +1,5 @@
+import { avroFormatOf } from '../../connectors/tables/avro-format.ts';
 import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared-table.ts';
-import { AVRO_SCHEMA, withAvroDefaults } from '../../connectors/tables/hive-properties.ts';
 import type { Column } from '../../kernel/index.ts';
 import type { Dialect } from '../settings.ts';
 
@@ -148,13 +148,10 @@ export function declare(database: string, table: TableDefinition): DeclaredTable
   return {
     name: `${database}.${table.name}`,
     id: table.id,
-    columns: withAvroDefaults(
-      table.columns.map(plainColumn),
-      table.format.name === 'avro' ? table.properties[AVRO_SCHEMA] : undefined,
-    ),
+    columns: table.columns.map(plainColumn),
     partitionColumns: table.partitionColumns.map(plainColumn),
     location: table.location,
-    format: table.format,
+    format: table.format.name === 'avro' ? avroFormatOf(table.properties) : table.format,
     requiresFolders: !table.mayLackFolders,
     partitions: table.partitions.flatMap(({ values, location }) => (location ? [{ values, location }] : [])),
   };

@@ -2,6 +2,7 @@ import { throwIfCancelled } from '../../../kernel/index.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
 import { isSparksJulian } from '../julian.ts';
+import { type WriterZone, writerZoneOf } from '../writer-zone.ts';
 import { type Codec, codecNamed } from './codecs.ts';
 import { Cursor, OutOfBytes } from './cursor.ts';
 import { blockTooLarge, LimitError, MAX_BLOCK_BYTES, MAX_HEADER_BYTES } from './errors.ts';
@@ -15,7 +16,9 @@ const SMALL_READ_BYTES = 16 << 10;
 const LARGE_READ_BYTES = 4 << 20;
 
 export interface Header {
+  readonly schema: string;
   readonly record: RecordType;
+  readonly writerZone: WriterZone | undefined;
   readonly codec: Codec;
   readonly sync: Buffer;
   /** Where the sync marker that ends the header starts. */
@@ -38,12 +41,13 @@ function parseHeader(cursor: Cursor, file: FileInfo): Header {
   const syncOffset = cursor.position;
   const sync = cursor.fixed(SYNC_BYTES);
   const rowsPerByte = cursor.position === file.size ? 0 : cursor.size() / (cursor.size() + SYNC_BYTES);
-  const schema = metadata.get('avro.schema');
-  if (!schema) throw new Error('its header has no schema');
+  const schema = metadata.get('avro.schema')?.toString();
+  if (schema === undefined) throw new Error('its header has no schema');
   const codec = codecNamed(metadata.get('avro.codec')?.toString() || 'null', file.location);
   const find = (key: string): string | undefined => metadata.get(key)?.toString();
   const isJulian = isSparksJulian(find) || find('writer.proleptic') === 'false';
-  return { record: parseSchema(schema.toString(), isJulian), codec, sync, syncOffset, rowsPerByte };
+  const [record, writerZone] = [parseSchema(schema, isJulian), writerZoneOf(find)];
+  return { schema, record, writerZone, codec, sync, syncOffset, rowsPerByte };
 }
 
 export async function readHeader(file: FileInfo, context: StorageContext): Promise<Header> {

@@ -1,5 +1,5 @@
 import { type Field, foldName, type TypeTree } from '../parquet/type-tree.ts';
-import type { Cursor } from './cursor.ts';
+import { Cursor } from './cursor.ts';
 import { readJson } from './json-text.ts';
 import { checkedTimestamp, MICROSECONDS_A_DAY } from './logical-types.ts';
 import type { Scalar } from './scalars.ts';
@@ -87,10 +87,15 @@ function valueReader(type: AvroType, target: TypeTree, column: string): Reader {
 /** Reads a record as the values of the wanted fields, by position. Its other fields are skipped. */
 export function recordReader(members: readonly Member[], wanted: readonly Field[], column?: string): Reader<unknown[]> {
   const positions = new Map(wanted.map(({ name }, position) => [foldName(name), position]));
-  const steps = members.map(({ name, type }) => {
+  const steps = members.flatMap(({ name, type, constant }) => {
     const position = positions.get(foldName(name)) ?? -1;
     const field = wanted[position];
-    return { position, read: field ? valueReader(type, field.type, column ?? name) : skipper(type) };
+    if (!field) return constant ? [] : { position, read: skipper(type) };
+    const reader = (): Reader => valueReader(type, field.type, column ?? name);
+    if (!constant) return { position, read: reader() };
+    const bytes = constant();
+    const value = bytes && reader()(new Cursor(bytes));
+    return { position, read: (): unknown => value };
   });
   return (cursor) => {
     const values = new Array<unknown>(wanted.length);

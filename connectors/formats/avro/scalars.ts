@@ -1,5 +1,14 @@
 import { NULL_TYPE } from '../parquet/type-tree.ts';
 import type { Cursor } from './cursor.ts';
+import {
+  bytesEncoder,
+  type Encoder,
+  encodeBoolean,
+  encodeNull,
+  encodeString,
+  floatEncoder,
+  integerEncoder,
+} from './defaults.ts';
 
 export interface Scalar {
   readonly kind: 'scalar';
@@ -10,6 +19,8 @@ export interface Scalar {
   /** Spells a value that `read` gave. */
   text(value: unknown): string;
   skip(cursor: Cursor): void;
+  /** Of a default. A logical type has that of the type beneath. */
+  readonly encode?: Encoder | undefined;
 }
 
 export function scalar<T>(type: string, read: (cursor: Cursor) => T, text: (value: T) => string = String): Scalar {
@@ -25,20 +36,27 @@ function readBoolean(cursor: Cursor): boolean {
 /** Bytes, or `fixed` if there is a size. */
 export function bytesScalar(size?: number): Scalar {
   // Latin-1 is how Avro itself spells bytes in JSON.
-  return scalar(
-    'BLOB',
-    (cursor) => cursor.fixed(size ?? cursor.size()),
-    (bytes) => bytes.toString('latin1'),
-  );
+  const text = (bytes: Buffer): string => bytes.toString('latin1');
+  return { ...scalar('BLOB', (cursor) => cursor.fixed(size ?? cursor.size()), text), encode: bytesEncoder(size) };
+}
+
+function primitive(type: string, read: Scalar['read'], encode: Encoder): Scalar {
+  return { ...scalar(type, read), encode };
 }
 
 export const PRIMITIVES: ReadonlyMap<string, Scalar> = new Map([
-  ['null', scalar(NULL_TYPE, () => null)],
-  ['boolean', scalar('BOOLEAN', readBoolean)],
-  ['int', scalar('INTEGER', (cursor) => cursor.int())],
-  ['long', scalar('BIGINT', (cursor) => cursor.long())],
-  ['float', scalar('FLOAT', (cursor) => cursor.bytes.readFloatLE(cursor.skip(4)))],
-  ['double', scalar('DOUBLE', (cursor) => cursor.bytes.readDoubleLE(cursor.skip(8)))],
+  ['null', primitive(NULL_TYPE, () => null, encodeNull)],
+  ['boolean', primitive('BOOLEAN', readBoolean, encodeBoolean)],
+  ['int', primitive('INTEGER', (cursor) => cursor.int(), integerEncoder(32))],
+  ['long', primitive('BIGINT', (cursor) => cursor.long(), integerEncoder(64))],
+  ['float', primitive('FLOAT', (cursor) => cursor.bytes.readFloatLE(cursor.skip(4)), floatEncoder(4))],
+  ['double', primitive('DOUBLE', (cursor) => cursor.bytes.readDoubleLE(cursor.skip(8)), floatEncoder(8))],
   ['bytes', bytesScalar()],
-  ['string', { ...scalar('VARCHAR', (cursor) => cursor.string()), skip: (cursor) => void cursor.skip(cursor.size()) }],
+  [
+    'string',
+    {
+      ...primitive('VARCHAR', (cursor) => cursor.string(), encodeString),
+      skip: (cursor) => void cursor.skip(cursor.size()),
+    },
+  ],
 ]);

@@ -8,6 +8,8 @@ import { type Field, parseType } from '../parquet/type-tree.ts';
 import { readBlocks, readHeader } from './container.ts';
 import { Cursor } from './cursor.ts';
 import { fileError, LimitError } from './errors.ts';
+import { evolveRecord } from './evolution.ts';
+import { type AvroLayout, parsedSchema } from './merge.ts';
 import { recordReader } from './readers.ts';
 import { carrierOf } from './sql-types.ts';
 
@@ -18,10 +20,11 @@ const BATCH_BYTES = 512 << 10;
 async function* rowBatches(
   { file, range }: Run<ByteRange>,
   fields: Field[],
+  { readerSchemas }: AvroLayout,
   context: ReadContext,
 ): AsyncGenerator<unknown[][]> {
   const header = await readHeader(file, context);
-  const readRow = recordReader(header.record.fields, fields);
+  const readRow = recordReader(evolveRecord(header.record, readerSchemas.map(parsedSchema)).fields, fields);
   let batch: unknown[][] = [];
   let batchBytes = 0;
   for await (const { offset, rows, packed } of readBlocks(file, header, range, context)) {
@@ -45,7 +48,7 @@ async function* rowBatches(
   if (batch.length > 0) yield batch;
 }
 
-export async function openAvro(read: FormatRead<null, ByteRange>, context: ReadContext): Promise<string> {
+export async function openAvro(read: FormatRead<AvroLayout, ByteRange>, context: ReadContext): Promise<string> {
   const fields = read.columns.map(({ name, type }) => ({ name, type: parseType(type) }));
   const numbered = read.fileNumbers !== undefined || fields.length === 0;
   const columns = numbered ? [...read.columns, FILE_NUMBER] : read.columns;
@@ -53,7 +56,7 @@ export async function openAvro(read: FormatRead<null, ByteRange>, context: ReadC
   const buffer = context.createRowBuffer(columns);
   for (const run of runsOf(read)) {
     try {
-      for await (const rows of rowBatches(run, fields, context)) {
+      for await (const rows of rowBatches(run, fields, read.layout, context)) {
         if (numbered) for (const row of rows) row.push(run.fileNumber);
         await buffer.append(buildBatch(carriers, rows));
         context.metrics.rowsScanned += rows.length;

@@ -1,4 +1,5 @@
 import { uniqueNames } from '../text/names.ts';
+import { enumEncoder, parseExactJson } from './defaults.ts';
 import { LimitError, MAX_SCHEMA_DEPTH } from './errors.ts';
 import { fromJulian, logicalScalar } from './logical-types.ts';
 import { bytesScalar, PRIMITIVES, type Scalar, scalar } from './scalars.ts';
@@ -6,6 +7,12 @@ import { bytesScalar, PRIMITIVES, type Scalar, scalar } from './scalars.ts';
 export interface Member {
   readonly name: string;
   readonly type: AvroType;
+  /** A field's former names. */
+  readonly aliases?: readonly string[];
+  /** As the schema has it. Undefined if it gives none. */
+  readonly default?: unknown;
+  /** Set if the file lacks the field: the bytes to read in place of stored ones, or none for NULL. */
+  readonly constant?: () => Buffer | undefined;
 }
 
 export interface RecordType {
@@ -36,7 +43,7 @@ function withLogicalType<Plain extends AvroType>(plain: Plain, schema: Json, isJ
   const stored = logicalScalar(schema);
   const logical = stored && isJulian ? fromJulian(stored) : stored;
   // A value that is out of its logical type's range fails only the queries that read it.
-  return logical && plain.kind === 'scalar' ? { ...logical, skip: plain.skip } : plain;
+  return logical && plain.kind === 'scalar' ? { ...logical, skip: plain.skip, encode: plain.encode } : plain;
 }
 
 function branchName(schema: unknown): string {
@@ -86,11 +93,11 @@ class SchemaParser {
     this.#unfinished.add(type);
     const fields = listOf(schema.fields, 'fields') as Json[];
     const types = fields.map((field) => this.parse(field.type, fullName.replace(/\.?[^.]*$/, ''), depth + 1));
-    for (const member of membersOf(
-      fields.map((field) => String(field.name)),
-      types,
-    ))
-      type.fields.push(member);
+    const names = fields.map((field) => String(field.name));
+    for (const [index, member] of membersOf(names, types).entries()) {
+      const { aliases, default: fallback } = fields[index] as Json;
+      type.fields.push({ ...member, aliases: Array.isArray(aliases) ? aliases.map(String) : [], default: fallback });
+    }
     this.#unfinished.delete(type);
     return type;
   }
@@ -99,7 +106,7 @@ class SchemaParser {
 function namedScalar(schema: Json): Scalar | undefined {
   if (schema.type === 'enum') {
     const symbols = listOf(schema.symbols, 'symbols').map(String);
-    return scalar('VARCHAR', (cursor) => cursor.pick(symbols));
+    return { ...scalar('VARCHAR', (cursor) => cursor.pick(symbols)), encode: enumEncoder(symbols) };
   }
   if (schema.type !== 'fixed') return undefined;
   const size = Number(schema.size);
@@ -109,7 +116,7 @@ function namedScalar(schema: Json): Scalar | undefined {
 
 /** A file's rows as a record. Values of any other type make one column, `value`. */
 export function parseSchema(text: string, isJulian: boolean): RecordType {
-  const type = new SchemaParser(isJulian).parse(JSON.parse(text), '', 0);
+  const type = new SchemaParser(isJulian).parse(parseExactJson(text), '', 0);
   return type.kind === 'record' && type.fields.length > 0
     ? type
     : { kind: 'record', fields: [{ name: 'value', type }] };

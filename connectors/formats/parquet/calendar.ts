@@ -1,18 +1,24 @@
-import { quoteName } from '../../../kernel/index.ts';
 import { FIRST_GREGORIAN_DAY, fromJulianSql, isSparksJulian } from '../julian.ts';
+import { rewriteScalarsSql } from '../rewrite-scalars.ts';
+import { LEGACY_CONVERSION_KEY, wallClockSql, writerZoneOf } from '../writer-zone.ts';
 import { type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode, type Thrift } from './footer.ts';
-import type { FileSchema } from './profile.ts';
+import type { FileSchema, Shift } from './profile.ts';
 import { boundsOf, timestampUnit } from './statistics.ts';
-import { parseType, type TypeTree } from './type-tree.ts';
 
+const SPARK_SCHEMA_KEY = 'org.apache.spark.sql.parquet.row.metadata';
 const CONVERTED_TYPES = { date: 6, timestampMillis: 9, timestampMicros: 10 };
 
 /** How many of a leaf's units make a day, if its writer says that it has the Julian calendar. */
-function julianUnits(node: SchemaNode, { metadata }: Footer): number | undefined {
-  const find = (key: string): string | undefined => metadata.get(key);
-  if (PHYSICAL_TYPES[node.physical ?? -1] === 'INT96') return isSparksJulian(find, true) ? 1 : undefined;
-  if (node.convertedType === CONVERTED_TYPES.date)
-    return isSparksJulian(find) || find('writer.date.proleptic') === 'false' ? 1 : undefined;
+function julianUnits(node: SchemaNode, { metadata, createdBy }: Footer): number | undefined {
+  // Before 2.4.6 Spark gave no version, and had no later Parquet library than 1.10.
+  const isByEarlySpark = metadata.has(SPARK_SCHEMA_KEY) && /^parquet-mr( version 1\.(\d|10)\.|$)/.test(createdBy);
+  const find = (key: string): string | undefined =>
+    metadata.get(key) ?? (isByEarlySpark && key === 'org.apache.spark.version' ? '2' : undefined);
+  const hasHivesJulianDates = find('writer.date.proleptic') === 'false';
+  // Hive's INT96 has the Julian calendar whatever its dates have.
+  const isByHive = hasHivesJulianDates || metadata.has(LEGACY_CONVERSION_KEY);
+  if (PHYSICAL_TYPES[node.physical ?? -1] === 'INT96') return isSparksJulian(find, true) || isByHive ? 1 : undefined;
+  if (node.convertedType === CONVERTED_TYPES.date) return isSparksJulian(find) || hasHivesJulianDates ? 1 : undefined;
   const isTimestamp =
     node.convertedType === CONVERTED_TYPES.timestampMillis || node.convertedType === CONVERTED_TYPES.timestampMicros;
   // Spark's TIMESTAMP_NTZ never had the old calendar.
@@ -33,36 +39,31 @@ export function julianLeaves(footer: Footer): boolean[] {
   });
 }
 
-/** The same by column, for those that have any. */
-export function julianColumns({ leaves }: FileSchema, julian: readonly boolean[]): Record<number, boolean[]> {
-  const columns = new Set(leaves.filter((_, leaf) => julian[leaf]).map(({ column }) => column));
+/** By column, for those that have any: what must be undone for each leaf. */
+export function shiftedColumns(
+  footer: Footer,
+  { leaves }: FileSchema,
+  julian: readonly boolean[],
+): Record<number, Shift[]> {
+  const zone = writerZoneOf((key) => footer.metadata.get(key));
+  const shifts = leafNodes(footer).map((node, leaf): Shift => {
+    return {
+      isJulian: julian[leaf] ?? false,
+      zone: PHYSICAL_TYPES[node.physical ?? -1] === 'INT96' ? zone : undefined,
+    };
+  });
+  const shifted = leaves.filter((_, leaf) => shifts[leaf]?.isJulian || shifts[leaf]?.zone);
+  const columns = new Set(shifted.map(({ column }) => column));
   return Object.fromEntries(
-    [...columns].map((column) => [column, julian.filter((_, leaf) => leaves[leaf]?.column === column)]),
+    [...columns].map((column) => [column, shifts.filter((_, leaf) => leaves[leaf]?.column === column)]),
   );
 }
 
-/** A column's value with the dates that its writer was given. `julian` has an entry for each of the type's scalars. */
-export function gregorianSql(stored: string, columnType: string, julian: readonly boolean[]): string {
-  let leaf = 0;
-  const visit = (value: string, type: TypeTree): string => {
-    const first = leaf;
-    const converted = convert(value, type);
-    return julian.slice(first, leaf).includes(true) ? converted : value;
-  };
-  const convert = (value: string, type: TypeTree): string => {
-    const each = (list: string, element: TypeTree): string =>
-      `list_transform(${list}, lambda calendar_item: ${visit('calendar_item', element)})`;
-    if (type.kind === 'list') return each(value, type.element);
-    if (type.kind === 'map')
-      return `map(${each(`map_keys(${value})`, type.key)}, ${each(`map_values(${value})`, type.value)})`;
-    if (type.kind === 'struct') {
-      const fields = type.fields.map(
-        (field, at) => `${quoteName(field.name)} := ${visit(`struct_extract_at(${value}, ${at + 1})`, field.type)}`,
-      );
-      return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
-    }
-    leaf++;
-    return fromJulianSql(value, type.name);
-  };
-  return visit(stored, parseType(columnType));
+/** A column's value with the dates and times that its writer was given. There is a shift for each of the type's scalars. */
+export function unshiftedSql(stored: string, columnType: string, shifts: readonly Shift[]): string {
+  return rewriteScalarsSql(stored, columnType, (value, type, leaf) => {
+    const { isJulian, zone } = shifts[leaf] ?? {};
+    const gregorian = isJulian ? fromJulianSql(value, type) : value;
+    return zone ? wallClockSql(gregorian, type, zone) : gregorian;
+  });
 }

@@ -3,7 +3,7 @@ import type { ReadContext } from '../../context.ts';
 import { booleanOption } from '../../files/options.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatOptions } from '../format.ts';
-import { julianColumns, julianLeaves } from './calendar.ts';
+import { julianLeaves, shiftedColumns } from './calendar.ts';
 import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
@@ -71,7 +71,7 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
       return isTopLevel && PHYSICAL_TYPES[physical] === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
     }),
     int96Columns,
-    julianColumns: julianColumns(schema, julian),
+    shiftedColumns: shiftedColumns(footer, schema, julian),
     roundedColumns: mayRound ? [] : columnsWhere(({ precision = 0 }) => precision > MAX_DECIMAL_DIGITS),
   };
 }

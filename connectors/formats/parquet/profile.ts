@@ -1,4 +1,5 @@
 import type { Column } from '../../../kernel/index.ts';
+import type { WriterZone } from '../writer-zone.ts';
 
 /** How a leaf's bounds are spelled, and with which constants they can be compared. */
 export type Domain =
@@ -57,6 +58,12 @@ export interface Int96Column {
   readonly partsType: string;
 }
 
+/** How a leaf's stored values differ from those that its writer was given. */
+export interface Shift {
+  readonly isJulian: boolean;
+  readonly zone?: WriterZone | undefined;
+}
+
 export interface ParquetProfile {
   readonly schema: FileSchema;
   /** Those that have rows. */
@@ -72,8 +79,8 @@ export interface ParquetProfile {
   readonly undecodableColumns: readonly number[];
   /** The INT96 columns whose values their type may not hold. */
   readonly int96Columns: Readonly<Record<number, Int96Column>>;
-  /** The columns that may have dates of the Julian calendar, and which of each one's leaves do. */
-  readonly julianColumns: Readonly<Record<number, readonly boolean[]>>;
+  /** The columns whose dates or times the writer may have shifted, with an entry for each of their leaves. */
+  readonly shiftedColumns: Readonly<Record<number, readonly Shift[]>>;
   /** The columns with decimals that the kernel would round to DOUBLE, unless the user has allowed that. */
   readonly roundedColumns: readonly number[];
 }

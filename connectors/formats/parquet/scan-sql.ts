@@ -1,7 +1,7 @@
 import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
 import { kernelPath } from '../kernel-path.ts';
 import { unionAll } from '../union-all.ts';
-import { gregorianSql } from './calendar.ts';
+import { unshiftedSql } from './calendar.ts';
 import { int96Sql } from './int96.ts';
 import type { FileTraits } from './split.ts';
 import { NULL_TYPE } from './type-tree.ts';
@@ -25,7 +25,7 @@ type Batch = [FileScan, ...FileScan[]];
 export function scanSql(columns: readonly Column[], scans: readonly FileScan[]): string {
   const batches: Batch[] = [];
   const wayOf = ({ groups, decoded, traits }: FileScan): string =>
-    JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes, traits.int96, traits.julian]);
+    JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes, traits.int96, traits.shifts]);
   for (const scan of scans) {
     const last = batches.at(-1);
     if (last && wayOf(last[0]) === wayOf(scan)) last.push(scan);
@@ -55,11 +55,11 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
     const stored = mapped ? `c${position}` : quoteName(name);
     const int96 = traits.int96[position];
     const value = misleading.has(position) ? hideStatistics(stored) : stored;
-    const julian = traits.julian[position];
-    if (julian) {
+    const shifts = traits.shifts[position];
+    if (shifts) {
       const readType = ownType ?? type;
       const whole = int96 ? int96Sql(stored, int96, { name, type: readType }, locationSql(batch)) : value;
-      return `CAST(${gregorianSql(whole, readType, julian)} AS ${type})`;
+      return `CAST(${unshiftedSql(whole, readType, shifts)} AS ${type})`;
     }
     if (int96) return int96Sql(stored, int96, { name, type }, locationSql(batch));
     return ownType ? `CAST(${value} AS ${type})` : value;

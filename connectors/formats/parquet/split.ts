@@ -6,7 +6,7 @@ import { isLocal } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';
-import type { FileSchema, Int96Column, ParquetProfile } from './profile.ts';
+import type { FileSchema, Int96Column, ParquetProfile, Shift } from './profile.ts';
 import { mayMatch, wholeNumberBounds } from './prune.ts';
 import { foldName, NULL_TYPE } from './type-tree.ts';
 
@@ -31,8 +31,8 @@ export interface FileTraits {
   readonly misleading: readonly number[];
   /** By position, the requested columns that are read in parts, and checked. */
   readonly int96: Readonly<Record<number, Int96Column>>;
-  /** By position, which leaves of a requested column are converted from the Julian calendar. */
-  readonly julian: Readonly<Record<number, readonly boolean[]>>;
+  /** By position, the requested columns whose dates or times are shifted back. */
+  readonly shifts: Readonly<Record<number, readonly Shift[]>>;
   /** The requested columns that the kernel cannot decode, as the file declares them. */
   readonly undecodable: ReadonlyArray<Column & { readonly position: number }>;
 }
@@ -98,7 +98,7 @@ export function split(
     bloomLeaves: leaves.filter((leaf) => profile.bloomBytes[leaf]),
     misleading: stored.flatMap((column, position) => (profile.misleadingColumns.includes(column) ? [position] : [])),
     int96: byPosition(profile.int96Columns),
-    julian: byPosition(profile.julianColumns),
+    shifts: byPosition(profile.shiftedColumns),
     undecodable: stored.flatMap((column, position) =>
       profile.undecodableColumns.includes(column) ? [{ ...(schema.columns[column] as Column), position }] : [],
     ),

@@ -156,21 +156,24 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     expect(await layoutOf(name)).toBe(await layoutOf(`${hive}.${name}`));
   });
 
-  it("refuses an Avro column that a file lacks, if the table's schema has a default for it", async () => {
+  it.each(['spark_chars', 'hive_chars'])('drops the padding of the CHARs inside the columns of %s', async (name) => {
+    const query = `SELECT s.name, s.code, m['k'][1] FROM ${hive}.${name} WHERE s.code = 'ab'`;
+    expect(await arrays(query)).toEqual([['ab ', 'ab', 'v']]);
+  });
+
+  it.each(['literal', 'url'])("reads older Avro files by the defaults and aliases in a schema's %s", async (kind) => {
     const fields = [
-      { name: 'id', type: 'int' },
+      { name: 'id', type: 'int', aliases: ['number'] },
       { name: 'preset', type: 'int', default: 7 },
     ];
     const schema = JSON.stringify({ type: 'record', name: 'r', fields });
-    harness.write('preset/data', container(record({ id: 'int' }), [[1, long(1)]]));
-    const folder = join(harness.directory, 'preset');
-    await create(tableOf(database, 'preset', storageOf('avro', folder), { 'avro.schema.literal': schema }));
-    await db.rows(`CREATE TEMPORARY TABLE preset (id INT, preset INT) STORED AS AVRO LOCATION '${folder}'
-      TBLPROPERTIES ('avro.schema.literal' = '${schema}')`);
-    for (const table of [`${hive}.preset`, 'preset']) {
-      expect(await arrays(`SELECT id FROM ${table}`)).toEqual([[1]]);
-      await expect(db.rows(`FROM ${table}`)).rejects.toThrow("column 'preset', whose default value");
-    }
+    const value = kind === 'url' ? `file://${harness.write('preset.avsc', schema)}` : schema;
+    harness.write('preset/data', container(record({ number: 'int' }), [[1, long(1)]]));
+    const [name, folder] = [`preset_${kind}`, join(harness.directory, 'preset')];
+    await create(tableOf(database, name, storageOf('avro', folder), { [`avro.schema.${kind}`]: value }));
+    await db.rows(`CREATE TEMPORARY TABLE ${name} (id INT, preset INT) STORED AS AVRO LOCATION '${folder}'
+      TBLPROPERTIES ('avro.schema.${kind}' = '${value}')`);
+    for (const table of [`${hive}.${name}`, name]) expect(await arrays(`FROM ${table}`)).toEqual([[1, 7]]);
   });
 
   it("takes an Avro table's columns from its schema as it is now", async () => {

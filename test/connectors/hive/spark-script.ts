@@ -103,6 +103,10 @@ export function creations(folder: string) {
     'ANALYZE TABLE cased COMPUTE STATISTICS',
     'CREATE TABLE padded (code CHAR(5), name VARCHAR(9)) USING parquet',
     "INSERT INTO padded VALUES ('ab', 'ab ')",
+    ...Object.entries({ spark_chars: 'USING parquet', hive_chars: 'STORED AS TEXTFILE' }).flatMap(([name, format]) => [
+      `CREATE TABLE ${name} (s STRUCT<name:STRING,code:CHAR(5)>, m MAP<CHAR(3),ARRAY<CHAR(4)>>) ${format}`,
+      `INSERT INTO ${name} VALUES (struct('ab ', 'ab'), map('k', array('v')))`,
+    ]),
     'ALTER TABLE padded ADD COLUMNS (added INT, preset INT DEFAULT 7)',
     ...['datetime', 'int96'].map((kind) => `SET spark.sql.parquet.${kind}RebaseModeInWrite=LEGACY`),
     `CREATE TABLE julian USING parquet AS SELECT /*+ COALESCE(1) */ day, timestamp(day) AS moment, named_struct('n', 1,
