@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { PlanContext } from '../context.ts';
 import type { Session } from './dialect.ts';
 import { CONNECTIONS_OPTION, hasOption, parseServerUrl, type Server } from './server.ts';
@@ -107,8 +107,9 @@ export async function inSnapshot<T>(
     new SpringbokError('UNAVAILABLE', `The query's snapshot of source '${server.name}' is gone. ${advice}`);
   if ('shared' in snapshot && sharing) {
     return pool.use(server, signal, async (session) => {
-      await session.run(sharing.join(snapshot.shared)).catch(() => {
-        throw lost(`Run it again. If the URL leads to several servers, add ${CONNECTIONS_OPTION}=1 to its options`);
+      await session.run(sharing.join(snapshot.shared)).catch((error: unknown) => {
+        const advice = `If the URL leads to several servers, add ${CONNECTIONS_OPTION}=1 to its options`;
+        throw lost(`Run it again. ${advice} (${messageOf(error)})`);
       });
       return work(session);
     });

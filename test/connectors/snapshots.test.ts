@@ -7,6 +7,7 @@ import { destroySandbox, Sandbox } from '../services/support/sandbox.ts';
 import { unlessToolMissing } from '../services/support/tools.ts';
 import { useMongo } from './mongodb/support.ts';
 import { MYSQL_SERVERS, series } from './mysql/servers.ts';
+import { startProxy } from './sql/proxy.ts';
 import { connectAdmin, useDatabase } from './sql/test-database.ts';
 
 const ACCOUNTS = 120_000;
@@ -90,6 +91,17 @@ describe.each(SQL_SERVERS)('$product', ({ url, options, rows }) => {
     await db.run('INSERT INTO accounts VALUES (0, 0)');
     const sql = 'SELECT count(*)::INT AS n FROM scan';
     expect(await db.harness.readSplits(table, plan, plan.splits, { sql })).toEqual([{ n: ACCOUNTS }]);
+  });
+
+  it('fails, and takes no other snapshot, when the connection that holds it is lost', async () => {
+    const proxy = await startProxy(db.url + options);
+    const table = await db.table('vault', proxy.url);
+    const plan = await db.plan(table);
+    proxy.dropConnections();
+    const outcome = () => db.harness.readSplits(table, plan, plan.splits).catch((error) => error.code);
+    // The server takes a moment to notice.
+    await expect.poll(outcome, { timeout: 60_000 }).toBe('UNAVAILABLE');
+    expect(await db.harness.scanRows(table)).toHaveLength(1);
   });
 
   it('leaves no transaction open after a query that ends, fails or is left', async () => {

@@ -20,9 +20,10 @@ const needs = await Promise.all([
   requireService('s3'),
   requireService('mongodb'),
   requireService('postgres'),
+  requireService('mysql'),
   ensureTpch(0.01),
 ]);
-const [yarn, s3, mongo, postgres, tpch] = needs;
+const [yarn, s3, mongo, postgres, mysql, tpch] = needs;
 const { folder: local, write, start, run, readJson } = useCommand();
 
 // The first job also waits for the node to unpack the runtime.
@@ -30,6 +31,7 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
   const folder = uniqueFolder();
   const orders = `'hdfs://${folder}/orders'`;
   const database = useDatabase(postgres?.TEST_POSTGRES_URL);
+  const factors = useDatabase(mysql?.TEST_MYSQL_URL);
   let remote: typeof tpch;
 
   beforeAll(async () => {
@@ -63,7 +65,7 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
     expect((await sums(copy)).rows).toEqual((await sums(orders)).rows);
   });
 
-  it('joins five sources through a failed attempt, and keeps its secrets', async ({ onTestFinished }) => {
+  it('joins six sources through a failed attempt, and keeps its secrets', async ({ onTestFinished }) => {
     const { name } = database;
     const client = new MongoClient(mongo.TEST_MONGODB_URL);
     await client
@@ -71,13 +73,14 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
       .collection('bonus')
       .insertMany(['F', 'O', 'P'].map((status) => ({ status, bonus: 100 })));
     await database.run("CREATE TABLE rates AS SELECT * FROM (VALUES ('F', 1), ('O', 2), ('P', 3)) v(status, rate)");
+    await factors.run('CREATE TABLE factors AS SELECT 1 AS factor');
     write('names.csv', 'status,name\nF,final\nO,open\nP,partial\n');
     write('fees.json', '{"status":"F","fee":10}\n{"status":"O","fee":20}\n');
     const bucket = `s3://${name.replace('_', '-')}`;
     await uploadToS3(s3, join(local, 'fees.json'), `${bucket}/fees.json`);
     const proxy = await startProxy(database.url);
     const pg = Object.assign(new URL(proxy.url), { password: new URL(proxy.url).password || randomUUID() });
-    const sources = { pg: pg.href, mongo: mongo.TEST_MONGODB_URL };
+    const sources = { pg: pg.href, my: factors.url, mongo: mongo.TEST_MONGODB_URL };
     const db = await connect({ sources, workingDirectory: local, settings: { engine: 'mapreduce' } });
     onTestFinished(async () => {
       await Promise.all([db.close(), removeFromS3(s3, bucket), client.db(name).dropDatabase()]);
@@ -86,16 +89,14 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
 
     const notices: string[] = [];
     const onInfo = (text: string) => {
-      // PostgreSQL is out of reach from the first job's start until an attempt has failed of that.
+      // PostgreSQL takes no new connection from the first job's start until an attempt has failed of that.
       if (text.startsWith('Submitting') && !notices.some((notice) => notice.startsWith('Submitting')))
-        proxy.isSilent = true;
+        proxy.isFull = true;
       notices.push(text);
     };
-    const cutting = setInterval(() => proxy.isSilent && proxy.dropConnections(), 20);
-    onTestFinished(() => clearInterval(cutting));
     const rows = db.rows(
-      `WITH others AS MATERIALIZED (FROM pg.public.rates JOIN mongo.${name}.bonus USING (status))
-       SELECT name, count(*)::INT AS n, max(rate + bonus + fee)::INT AS sum
+      `WITH others AS MATERIALIZED (FROM pg.public.rates JOIN mongo.${name}.bonus USING (status), my.factors)
+       SELECT name, count(*)::INT AS n, max(factor * (rate + bonus + fee))::INT AS sum
        FROM ${orders} JOIN others ON status = o_orderstatus JOIN 'names.csv' USING (status)
        LEFT JOIN '${bucket}/fees.json' USING (status) GROUP BY name ORDER BY name`,
       { onInfo },
@@ -108,7 +109,7 @@ describe.skipIf(needs.includes(undefined))('MapReduce on YARN', { timeout: 400_0
         expect(all.map(({ path }) => path).join()).toContain('error-retried');
         return all;
       });
-      proxy.isSilent = false;
+      proxy.isFull = false;
       expect((await treeOf(yarn, dirname(scratch))).find(({ path }) => path === scratch).permission).toBe('700');
       const textOf = (suffix: string) => textOnHdfs(yarn, tree.find(({ path }) => path.endsWith(suffix)).path);
       expect(await textOf('specs/0')).toContain(pg.password);

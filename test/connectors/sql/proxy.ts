@@ -14,6 +14,8 @@ export async function startProxy(serverUrl: string) {
     cutWith: 'end' as 'end' | 'resetAndDestroy',
     /** Passes nothing on. */
     isSilent: false,
+    /** Keeps the connections that it has, and takes no more. */
+    isFull: false,
     dropConnections() {
       for (const socket of sockets) socket.destroy();
     },
@@ -23,6 +25,7 @@ export async function startProxy(serverUrl: string) {
     },
   };
   const server = createServer({ noDelay: true }, (client) => {
+    if (proxy.isFull) return void client.destroy();
     const upstream = connect({ port: Number(target.port), host: target.hostname, noDelay: true });
     for (const [socket, other] of [
       [client, upstream],
