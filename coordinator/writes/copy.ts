@@ -13,6 +13,7 @@ import type { Selected } from '../planner/plan-query.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { findColumn, invalid } from './assign-columns.ts';
 import { type CopyOptions, readCopyOptions } from './copy-options.ts';
+import { kernelOptions } from './encodings.ts';
 import { exactCast } from './exact-cast.ts';
 import { writeFolder } from './folder-write.ts';
 import { describeKept, type Holding } from './holdings.ts';
@@ -70,7 +71,8 @@ async function copyToFile(
   const path = context.scratchPath();
   const written = await writeQuery(query, statement, async (columns) => {
     select(unplanned(columns));
-    return { select, writers: 'coordinator', sinkOf: () => ({ kind: 'file', path, encoding: encoding.options }) };
+    const sink = { kind: 'file', path, encoding: kernelOptions(encoding, layout(unplanned(columns)).stored) } as const;
+    return { select, writers: 'coordinator', sinkOf: () => sink };
   });
   const content = { path, size: (await stat(path)).size };
   if (await writer.put(location, content, mode === 'overwrite' ? 'replace' : 'create', context)) return written;

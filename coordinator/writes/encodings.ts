@@ -9,6 +9,8 @@ import { printable, refusal, refusing } from './refuse-values.ts';
 export interface Encoding {
   /** For the kernel's COPY. */
   readonly options: readonly string[];
+  /** Further options for a file of these columns. */
+  optionsFor?(columns: readonly Selected[]): string[];
   readonly extension: string;
   /** The select list for these columns, which fails on a value that the format cannot hold. */
   select(columns: readonly Selected[]): string[];
@@ -45,10 +47,17 @@ export const JSON_LINES: Encoding = {
     ),
 };
 
-export const CSV: Encoding = {
+const CSV: Encoding = {
   options: ['FORMAT csv'],
   extension: 'csv',
   select: (columns) => columns.map((column) => named(printable(column), column)),
+};
+
+/** The kernel quotes empty text only where NULL is empty too. Alone on a line, it would be a blank line. */
+export const CSV_WITH_NULL_TEXT: Encoding = {
+  ...CSV,
+  optionsFor: ([only, ...others]) =>
+    others.length === 0 && /^(VARCHAR|BLOB|ENUM)/.test(only?.type ?? '') ? ['FORCE_QUOTE *'] : [],
 };
 
 /** In a file of one column, an empty field is a blank line, which readers pass over. */
@@ -61,6 +70,10 @@ export const CSV_WITH_EMPTY_NULLS: Encoding = {
     return [named(`coalesce(${printable(only)}, ${refusal("'NULL'", only.name, problem)})`, only)];
   },
 };
+
+export function kernelOptions(encoding: Encoding, columns: readonly Selected[]): string[] {
+  return [...encoding.options, ...(encoding.optionsFor?.(columns) ?? [])];
+}
 
 export function encodingOf({ name, format, columns }: DeclaredTable): Encoding {
   if (format.name === 'parquet') return PARQUET;

@@ -8,7 +8,7 @@ import type { Destination } from '../planner/plan-write.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import { bindUserQuery } from '../sql/bind-user-query.ts';
 import type { StatementContext } from '../statement-context.ts';
-import type { Encoding } from './encodings.ts';
+import { type Encoding, kernelOptions } from './encodings.ts';
 import { isFreeText, keyOf, keyText } from './partition-keys.ts';
 
 /** The usual size of an HDFS block for Parquet. */
@@ -75,7 +75,8 @@ export async function stageQuery(
     const isUncut =
       partitionBy.every((key) => 'value' in key) ||
       encoding.options.some((option) => option.startsWith('FILE_SIZE_BYTES'));
-    const options = isUncut ? encoding.options : [...encoding.options, `FILE_SIZE_BYTES ${FILE_BYTES}`];
+    const own = kernelOptions(encoding, layout(unplanned(columns)).stored);
+    const options = isUncut ? own : [...own, `FILE_SIZE_BYTES ${FILE_BYTES}`];
     const sink = {
       kind: 'folder',
       encoding: options,

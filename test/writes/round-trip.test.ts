@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -100,7 +101,7 @@ async function expectNullsApart(rows: readonly Row[], file: string, options: str
 const formOf = (format: string) => (/^[ct]sv$/.test(format) ? 'people' : format === 'xlsx' ? 'sheet' : 'exact');
 
 describe.skipIf(!judges).each(RESULTS)('awkward values in $name column(s)', ({ name, sql, rows }) => {
-  test.runIf(name === 'many')('come back from COPY', async () => {
+  test('come back from COPY', async () => {
     const copy = (file: string, options = 'OVERWRITE') =>
       ask(session, `COPY (${sql}) TO ${quoteText(join(folder, file))} (${options})`);
     const files: Written[] = ['parquet', 'jsonl'].map((format) => [`copy-${name}.${format}`, format, 'exact']);
@@ -109,6 +110,12 @@ describe.skipIf(!judges).each(RESULTS)('awkward values in $name column(s)', ({ n
     await copy(`copy-${name}.tsv`, "NULLSTR 'NULL'");
     await expectNullsApart(rows, `copy-${name}.tsv`, "delim = '\t', header = true, nullstr = 'NULL'");
     files.push([`copy-${name}.json`, 'json', 'exact'], [`copy-${name}.tsv`, 'tsv', 'wordNull']);
+    await ask(
+      session,
+      `COPY (SELECT *, 1 AS k FROM (${sql})) TO '${join(folder, name)}/' (FORMAT csv, NULLSTR 'NULL', PARTITION_BY (k))`,
+    );
+    const [part] = readdirSync(join(folder, name, 'k=1'));
+    files.push([`${name}/k=1/${part}`, 'csv', 'wordNull']);
     if (name === 'one') {
       for (const options of ['OVERWRITE', "NULLSTR ''"])
         await expect(copy('lone.csv', options)).rejects.toThrow('blank line');
