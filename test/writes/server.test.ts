@@ -132,6 +132,18 @@ describe.skipIf(!hdfs)('on HDFS', () => {
     expect((await treeOf(hdfs.env, hdfs.path)).filter(({ path }) => !path.includes('/shared'))).toEqual([]);
   });
 
+  test("a user who may not list a table's log cannot tell what is committed in its partition", async () => {
+    const [path, table] = [`${hdfs.path}/shared/closed`, `${hdfs.url}/shared/closed`];
+    await ana.run(
+      `COPY (SELECT 1 AS n, 1 AS p) TO '${table}' (PARTITION_BY p)`,
+      `COPY (SELECT 2 AS n) TO '${table}/p=2/a.csv'`,
+    );
+    expect(await bob.rows(`FROM '${table}/p=1'`)).toEqual(['1 1']);
+    await callHdfs(hdfs.env, 'PUT', `${path}/_springbok`, { op: 'SETPERMISSION', permission: 711 });
+    await expect(bob.rows(`FROM '${table}/p=1'`)).rejects.toMatchObject(refusal('which you may not list'));
+    expect(await bob.rows(`FROM '${table}/p=2'`)).toEqual(['2 2']);
+  });
+
   test('a user who may not finish a commit still reads it whole', async () => {
     const table = `'${hdfs.url}/shared/anas'`;
     await ana.run(`COPY (SELECT 1 AS n) TO ${table}`);

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { exactCast } from '../../coordinator/writes/exact-cast.ts';
 import { openBareDuckDb } from '../support/answers.ts';
-import { useFolder, useSession } from './support.ts';
+import { uniqueName, useFolder, useSession } from './support.ts';
 
 const folder = useFolder();
-const { run } = await useSession({ settings: { timezone: 'Europe/Berlin' } });
+const { run, rows } = await useSession({ settings: { timezone: 'Europe/Berlin' } });
 const duckdb = await openBareDuckDb();
 await duckdb.run("SET TimeZone = 'Europe/Berlin'");
 afterAll(() => duckdb.close());
@@ -106,4 +106,19 @@ test.each([
   ["[{'a': 'nan'::DOUBLE}]", 'json', 'JSON has no such number'],
 ])('%s is refused for %s', async (value, format, message) => {
   await expect(run(`COPY (SELECT ${value} AS v) TO '${folder}/refused.${format}'`)).rejects.toThrow(message);
+});
+
+test.each([
+  ['DECIMAL(20,1)[]', '([9007199254740993, 0.5e0]), ([])', ['[9007199254740993.0, 0.5]', '[]']],
+  ['VARCHAR[][]', "([['007']]), ([[1.5], NULL])", ['[[007]]', '[[1.5], NULL]']],
+  [
+    'STRUCT(a VARCHAR, b INT)',
+    `({'a': '007', b: 1}), ({"B": 2, a: 1.5})`,
+    ["{'a': 007, 'b': 1}", "{'a': 1.5, 'b': 2}"],
+  ],
+  ['MAP(VARCHAR, BIGINT)', "(MAP {'007': 9007199254740993}), (MAP {1.5: 2e0})", ['{007=9007199254740993}', '{1.5=2}']],
+])('constants inside %s are not given one type before they are checked', async (type, values, expected) => {
+  const name = uniqueName();
+  await run(`CREATE TABLE ${name} (v ${type})`, `INSERT INTO ${name} VALUES ${values}`);
+  expect(await rows(`FROM ${name}`)).toEqual(expected);
 });

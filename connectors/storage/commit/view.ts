@@ -1,10 +1,11 @@
 import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
 import { mapBounded } from '../../files/map-bounded.ts';
-import { isWebAddress, lastPart, parentLocation } from '../locations.ts';
+import { cannotRead } from '../failures.ts';
+import { displayLocation, isWebAddress, lastPart, parentLocation } from '../locations.ts';
 import type { Entry, Storage } from '../storage.ts';
 import type { CommitContext } from './context.ts';
 import { awaitWriter, counts, finish } from './finish.ts';
-import { type Head, isSameState, LOG_FOLDER, listLog, orNothing, PARALLEL_CHANGES, readHead } from './log.ts';
+import { type Head, isSameState, LOG_FOLDER, listLog, logOf, orNothing, PARALLEL_CHANGES, readHead } from './log.ts';
 import { Overlay } from './overlay.ts';
 import { filePrefixOf, isOwnFile, writeOf } from './record.ts';
 
@@ -27,6 +28,8 @@ export class CommittedView {
   readonly #seen: Array<{ readonly head: Head; readonly context: CommitContext }> = [];
   /** The folders whose logs have been seen, or seen not to be there. */
   readonly #known = new Set<string>();
+  /** The folders whose logs the storage does not let this user list. */
+  readonly #closed = new Set<string>();
   readonly #listed = new Set<string>();
   readonly #listings = new Map<string, Promise<Entry[]>>();
   /** The file prefixes of the writes that came after this view's moment. */
@@ -113,6 +116,14 @@ export class CommittedView {
   /** These files' table had no log when it was listed, so its first commit may be passing. */
   #expectNoLog(folders: readonly string[]): void {
     const root = folders.at(-1) as string;
+    const closed = folders.find((folder) => this.#closed.has(folder));
+    if (
+      closed !== undefined &&
+      !folders.some((folder) => this.#seen.some(({ head }) => head.root === folder && head.number > 0))
+    ) {
+      const problem = `its table's commits are recorded in '${displayLocation(logOf(closed))}', which you may not list`;
+      throw cannotRead('ACCESS_DENIED', folders[0] as string, problem);
+    }
     if (folders.some((folder) => this.#watches.has(folder))) return;
     this.#watches.set(root, Promise.resolve());
     this.#seen.push({ head: { root, number: 0, isDone: true, entries: [] }, context: this.#context });
@@ -140,7 +151,7 @@ export class CommittedView {
     const listed = await listLog(root, context).catch((error: unknown) => {
       if (place === 'found' || !(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
     });
-    if (!listed) return;
+    if (!listed) return void this.#closed.add(root);
     const head = listed.isDone ? listed : await awaitWriter(root, context);
     const record = head.isDone ? undefined : head.record;
     const leading = record?.leader && (await readHead(record.leader.root, context, true));
