@@ -81,21 +81,21 @@ export function arithmetic(operator: string, left: Operand, right: Operand): Sql
   const types = [left.type, right.type];
   if (!types.every(isNumber)) return undefined;
   if (types.some(isFloat)) {
-    if (operator === '%') return sql`(${left} % ${nullIfZero(right)})`;
-    return types.includes('DOUBLE') ? undefined : typed('DOUBLE', sql`(${cast(left, 'DOUBLE')} ${operator} ${right})`);
+    if (operator === '%') return sql`${left} % ${nullIfZero(right)}`;
+    return types.includes('DOUBLE') ? undefined : typed('DOUBLE', sql`${cast(left, 'DOUBLE')} ${operator} ${right}`);
   }
   if (types.some(isDecimal)) return decimalArithmetic(operator, left, right);
   if (operator === '/') return undefined;
   const type = commonInteger([left, right], operator !== '%');
   const second = operator === '%' ? cast(nullIfZero(right), type) : as(right, type);
-  return typed(type, sql`(${as(left, type)} ${operator} ${second})`);
+  return typed(type, sql`${as(left, type)} ${operator} ${second}`);
 }
 
 /** DIV. Impala takes integers only, and Hive cuts the quotient of other numbers. */
 export function integerQuotient(left: Operand, right: Operand): Sql {
   const types = [left.type, right.type];
   if (types.some(isFloat)) return cast(sql`trunc(${left} / ${nullIfZero(right)})`, 'BIGINT');
-  if (!types.some(isDecimal)) return sql`(${left} // ${nullIfZero(right)})`;
+  if (!types.some(isDecimal)) return sql`${left} // ${nullIfZero(right)}`;
   const type = decimalType({
     precision: MAX_PRECISION,
     scale: Math.max(decimalOf(left).scale, decimalOf(right).scale),
@@ -107,7 +107,7 @@ export function integerQuotient(left: Operand, right: Operand): Sql {
 export function bitwise(operator: string, left: Operand, right: Operand): Sql {
   const type = isInteger(left.type) && isInteger(right.type) ? commonInteger([left, right]) : undefined;
   const [a, b] = type ? [as(left, type), as(right, type)] : [left, right];
-  return { ...(operator === '^' ? sql`xor(${a}, ${b})` : sql`(${a} ${operator} ${b})`), type };
+  return { ...(operator === '^' ? sql`xor(${a}, ${b})` : sql`${a} ${operator} ${b}`), type };
 }
 
 export const factorial = (value: Sql): Sql =>

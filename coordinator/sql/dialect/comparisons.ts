@@ -19,10 +19,10 @@ function withoutNan(operator: string, left: Operand, right: Operand): Sql | unde
     const isNumber =
       rest.literal?.kind === 'number'
         ? sql`NOT isnan(${suspect})`
-        : sql`NOT (isnan(${suspect}) AND (${rest}) IS NOT NULL)`;
+        : sql`NOT (isnan(${suspect}) AND ${rest} IS NOT NULL)`;
     return ['!=', '<>'].includes(operator)
-      ? sql`(${a} <> ${b} OR NOT (${isNumber}))`
-      : sql`(${a} ${operator} ${b} AND ${isNumber})`;
+      ? sql`${a} <> ${b} OR NOT ${isNumber}`
+      : sql`${a} ${operator} ${b} AND ${isNumber}`;
   });
 }
 
@@ -35,15 +35,14 @@ export function comparison(operator: string, written: readonly Operand[], isImpa
   const [first, second, third] = operands as [Operand, Operand, Operand?];
   if (!third) {
     if (first.isPadded && second.isPadded)
-      return typed('BOOLEAN', sql`(rtrim(${first}, ' ') ${operator} rtrim(${second}, ' '))`);
-    if (isConverted) return typed('BOOLEAN', sql`(${first} ${operator} ${second})`);
+      return typed('BOOLEAN', sql`rtrim(${first}, ' ') ${operator} rtrim(${second}, ' ')`);
+    if (isConverted) return typed('BOOLEAN', sql`${first} ${operator} ${second}`);
     return isImpala ? withoutNan(operator, first, second) : undefined;
   }
-  if (isConverted) return typed('BOOLEAN', sql`(${first} BETWEEN ${second} AND ${third})`);
+  if (isConverted) return typed('BOOLEAN', sql`${first} BETWEEN ${second} AND ${third}`);
   if (!isImpala || !mayBeNan(third)) return undefined;
   return once(
     [first, second, third],
-    (value, low, high) =>
-      sql`(${value} BETWEEN ${low} AND ${high} AND NOT (isnan(${high}) AND (${value}) IS NOT NULL))`,
+    (value, low, high) => sql`${value} BETWEEN ${low} AND ${high} AND NOT (isnan(${high}) AND ${value} IS NOT NULL)`,
   );
 }

@@ -75,6 +75,6 @@ export function plusInterval(time: Operand, sign: string, length: Sql): Sql {
       );
     });
   }
-  const sum = sql`(${time} ${sign} ${length})`;
+  const sum = sql`${time} ${sign} ${length}`;
   return time.type === 'DATE' && !SHORT_UNIT.test(unit) ? cast(sum, 'DATE') : sum;
 }

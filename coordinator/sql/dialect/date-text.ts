@@ -2,7 +2,7 @@ import { unlessNanoseconds } from './date-arithmetic.ts';
 import type { DateField, DatePattern, FieldName } from './date-patterns.ts';
 import { Misuse } from './functions/rule.ts';
 import { withVariables } from './once.ts';
-import { type Part, type Sql, separated, sql, text, typed } from './sql.ts';
+import { infix, type Part, type Sql, separated, sql, text, typed } from './sql.ts';
 
 /** strftime's letter for a field, and the digits that it pads to. */
 const CODES: Readonly<Record<FieldName, readonly [code: string, digits?: number]>> = {
@@ -41,7 +41,7 @@ export function printTime(time: Sql, pattern: DatePattern): Sql {
   }
   if (pieces.length === 0) throw new Misuse('A date pattern cannot be empty');
   const texts = pieces.map((piece) => (typeof piece === 'string' ? sql`strftime(${time}, ${text(piece)})` : piece));
-  return typed('VARCHAR', sql`(${separated(texts, ' || ')})`);
+  return typed('VARCHAR', infix(texts, '||'));
 }
 
 function regexOf(part: DatePattern[number]): string {
@@ -93,7 +93,7 @@ function timestampOf(match: Sql, fields: readonly DateField[], isExact: boolean)
     : sql`TRY_CAST(${written} AS TIMESTAMP)`;
   const timestamp = sql`CASE WHEN ${hour} < 24 THEN ${fraction && isExact ? unlessNanoseconds(written, moment) : moment} END`;
   if (!dayOfYear) return timestamp;
-  const day = sql`(${timestamp} + to_days(${dayOfYear} - 1))`;
+  const day = sql`${timestamp} + to_days(${dayOfYear} - 1)`;
   return sql`CASE WHEN year(${day}) = ${year} THEN ${day} END`;
 }
 

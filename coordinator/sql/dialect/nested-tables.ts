@@ -1,10 +1,11 @@
 import { isWord } from '../lexer.ts';
 import { jsonValue } from './functions/searches.ts';
 import { once } from './once.ts';
-import { rewriteClause } from './rewrite-expression.ts';
+import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import type { Span } from './source.ts';
-import { type Part, type Sql, separated, sql } from './sql.ts';
+import { fragment, type Part, type Sql, separated, sql } from './sql.ts';
+import { ExpressionParser } from './syntax/parse-expression.ts';
 import { elementTypeOf, isList, isMap, isStruct, type Operand } from './types.ts';
 
 /** A select list that gives a row for each element. */
@@ -18,7 +19,7 @@ const entriesOf = (map: Sql): Generated => [
 ];
 
 const subquery = (columns: Generated): Sql =>
-  sql`LATERAL (SELECT ${separated(columns.map(([name, value]) => (name ? sql`${value} AS ${name}` : value)))})`;
+  fragment`LATERAL (SELECT ${separated(columns.map(([name, value]) => (name ? fragment`${value} AS ${name}` : value)))})`;
 
 /** Impala's `FROM t, t.list`. `pos`, and `item` of a struct, are no part of `*`, so they are there only if the query names them. */
 export async function collectionTable(path: Span, aliasAt: number, scope: Scope): Promise<Sql | undefined> {
@@ -37,7 +38,7 @@ export async function collectionTable(path: Span, aliasAt: number, scope: Scope)
     ...(!hasFields || (mentions('item') && !isTaken('item')) ? [['item', sql`unnest(${value})`] as const] : []),
     ...(mentions('pos') && !isTaken('pos') ? [['pos', positionsOf(value)] as const] : []),
   ];
-  return sql`${subquery(element ? elements : entriesOf(value))} AS ${source.aliasAt(aliasAt)}`;
+  return fragment`${subquery(element ? elements : entriesOf(value))} AS ${source.aliasAt(aliasAt)}`;
 }
 
 function generate(name: string | undefined, [value, ...rest]: readonly Operand[]): Generated | undefined {
@@ -69,7 +70,9 @@ export async function lateralView(span: Span, scope: Scope): Promise<{ join: Sql
     return source.fail(call, 'The form is: LATERAL VIEW [OUTER] explode(value) alias [AS column, ...]', 'Parser');
   }
   const operands = await Promise.all(
-    source.items(inside).map(async (item) => operandOf(await rewriteClause(item, scope), scope)),
+    source
+      .items(inside)
+      .map(async (item) => operandOf(await rewriteExpression(ExpressionParser.run(source, item), scope), scope)),
   );
   const columns = generate(source.nameAt(call), operands);
   if (!columns)
@@ -77,7 +80,8 @@ export async function lateralView(span: Span, scope: Scope): Promise<{ join: Sql
       call,
       'LATERAL VIEW takes explode(array or map), posexplode(array), inline(array of structs) or json_tuple(json, key, ...)',
     );
-  const names: Part = listed.length > 0 ? sql`(${separated(listed.map(({ start }) => source.aliasAt(start)))})` : '';
-  const table = sql`${subquery(columns)} AS ${source.aliasAt(aliasAt)}${names}`;
-  return { name, join: isOuter ? sql`LEFT JOIN ${table} ON true` : sql`CROSS JOIN ${table}` };
+  const names: Part =
+    listed.length > 0 ? fragment`(${separated(listed.map(({ start }) => source.aliasAt(start)))})` : '';
+  const table = fragment`${subquery(columns)} AS ${source.aliasAt(aliasAt)}${names}`;
+  return { name, join: isOuter ? fragment`LEFT JOIN ${table} ON true` : fragment`CROSS JOIN ${table}` };
 }

@@ -1,4 +1,4 @@
-import { render, type Sql, separated, sequence, sql } from './sql.ts';
+import { bracketed, render, type Sql, separated, sequence, sql } from './sql.ts';
 
 /** A lighter operand is written out again, where the optimiser and the sources can still see it. */
 const MAX_REPEATED_WEIGHT = 12;
@@ -12,12 +12,19 @@ export function withVariables<Operand extends Sql>(
   const nameOf = (operand: Operand): string => `_operand${bound.indexOf(operand)}`;
   const variables = operands.map((operand) =>
     bound.includes(operand)
-      ? { ...operand, parts: [nameOf(operand)], weight: 1, isConstant: false, outline: nameOf(operand) }
+      ? {
+          ...operand,
+          parts: [nameOf(operand)],
+          weight: 1,
+          isConstant: false,
+          isCompound: false,
+          outline: nameOf(operand),
+        }
       : operand,
   );
   const body = build(...variables);
   if (bound.length === 0) return body;
-  const call = sql`invoke(lambda ${separated(bound.map(nameOf))}: ${{ ...sequence([body]), isConstant: true }}, ${separated(bound)})`;
+  const call = sql`invoke(lambda ${separated(bound.map(nameOf))}: ${{ ...sequence([bracketed(body)]), isConstant: true }}, ${separated(bound)})`;
   return { ...call, type: body.type };
 }
 

@@ -1,5 +1,5 @@
 import type { ListItem } from '../long-lists.ts';
-import { cast, type Sql, sql, subquery, text, typed } from './sql.ts';
+import { cast, fragment, type Sql, sql, subquery, text, typed } from './sql.ts';
 import { decimalType, INTEGERS, isText, MAX_PRECISION, NULL_TYPE, type Operand } from './types.ts';
 
 // A long list of constants reaches the kernel as one string, which it reads as the query runs.
@@ -31,7 +31,7 @@ function typeOfItems(items: Items): string {
 function selectFrom(items: Items, type: string, select: (list: Sql) => Sql): Sql {
   const json = text(JSON.stringify(items.map((item) => item?.text ?? null)));
   const list = cast(sql`from_json(_items, '["VARCHAR"]')`, `${type}[]`);
-  return subquery(sql`SELECT ${select(list)} FROM (VALUES (${json})) AS _packed(_items)`);
+  return subquery(fragment`SELECT ${select(list)} FROM (VALUES (${json})) AS _packed(_items)`);
 }
 
 export function packedList(items: Items): Sql {
@@ -48,5 +48,5 @@ export function inPackedList(subject: Operand, items: Items, isNegated: boolean)
   const type = own === 'VARCHAR' && !isText(subject.type) && subject.type !== NULL_TYPE ? subject.type : own;
   const value = isText(subject.type) && own !== 'VARCHAR' ? cast(subject, own) : subject;
   const rows = selectFrom(items, type, (list) => sql`unnest(${list})`);
-  return typed('BOOLEAN', sql`(${value} ${isNegated ? 'NOT IN' : 'IN'} ${rows})`);
+  return typed('BOOLEAN', sql`${value} ${isNegated ? 'NOT IN' : 'IN'} ${rows}`);
 }

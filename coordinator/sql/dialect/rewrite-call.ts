@@ -4,7 +4,7 @@ import { FORMS, findFunction } from './functions/index.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from './functions/rule.ts';
 import { sessionValue } from './functions/session.ts';
 import { once } from './once.ts';
-import { copyAround, rewriteExpression } from './rewrite-expression.ts';
+import { copyAround, rewriteExpression, rewriteFragment } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { cast, type Sql, separated, sql } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
@@ -47,11 +47,7 @@ function conformed(operand: Operand, parameter: string): Operand {
   if (parameter === 'timestamp') return asTime(operand);
   const isOtherText = parameter === 'text' && operand.type !== 'VARCHAR';
   const type = isOtherText || operand.type === NULL_TYPE ? NULL_STAND_INS[parameter] : undefined;
-  if (type) return { ...cast(operand, type), type };
-  // In brackets it can stand beside any operator.
-  return operand.literal && !operand.literal.value.startsWith('-')
-    ? operand
-    : { ...operand, parts: ['(', operand, ')'], findType: undefined };
+  return type ? { ...cast(operand, type), type } : operand;
 }
 
 function aggregateOf({ isDistinct }: CallNode, [inner, outer, over]: ReadonlyArray<Sql | undefined>): Aggregate {
@@ -79,7 +75,7 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   const modifierNodes = [node.inner, node.outer, node.over];
   const [args, [inner, outer, window]] = await Promise.all([
     rewriteArguments(node, (isAggregate(node.name) && scope.rowScope) || scope),
-    Promise.all(modifierNodes.map((part) => part && rewriteExpression(part, scope))),
+    Promise.all(modifierNodes.map((part) => part && rewriteFragment(part, scope))),
   ]);
   const modifiers = [inner, outer, window && { ...window, outline: 'OVER ()' }];
   const children = [...node.args, ...modifierNodes].filter((child): child is ExpressionNode => child !== undefined);

@@ -8,7 +8,7 @@ import { rewriteOperator } from './rewrite-operator.ts';
 import { rewriteQuery } from './rewrite-query.ts';
 import { innerScope, type Scope, typeOfName } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
-import { cast, type Sql, sequence, sql } from './sql.ts';
+import { bracketed, cast, fragment, type Sql, sequence } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
 import { ExpressionParser } from './syntax/parse-expression.ts';
 import { NULL_TYPE, typeOfNumber } from './types.ts';
@@ -77,7 +77,7 @@ async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<
   const isKernels =
     node.amount.kind === 'brackets' || amount.literal?.kind === 'text' || /^\d/.test(amount.literal?.value ?? '');
   return isKernels && node.unit !== 'NANOSECOND'
-    ? { ...interval, ...scope.source.copy(node, [[node.amount, amount]]) }
+    ? { ...scope.source.copy(node, [[node.amount, amount]]), type: interval.type, interval: interval.interval }
     : interval;
 }
 
@@ -93,10 +93,11 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
     case 'longList':
       return packedList(node.items);
     case 'descending':
-      return source.isImpala ? sql`DESC NULLS FIRST` : source.copy(node);
+      return source.isImpala ? fragment`DESC NULLS FIRST` : source.copy(node);
     case 'brackets': {
       const child = await rewriteExpression(node.child, scope);
-      return { ...source.copy(node, [[node.child, child]]), literal: child.literal, type: child.type };
+      const { literal, type, interval, isPadded } = child;
+      return { ...source.copy(node, [[node.child, child]]), literal, type, interval, isPadded };
     }
     case 'lambda':
       return source.copy(node, [[node.body, await rewriteExpression(node.body, scope)]]);
@@ -116,17 +117,35 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
   }
 }
 
+/** Whether a node, as it is written, may have an operator outside all brackets. */
+function isWrittenCompound({ kind, start, end }: ExpressionNode, source: Source): boolean {
+  if (kind === 'cast') return !source.is(start, 'CAST', 'TRY_CAST');
+  return ['operator', 'other', 'interval'].includes(kind) || (kind === 'literal' && end > start + 1);
+}
+
+/** A new expression stays one operand among the user's operators, and one of the user's among those of a rewrite. */
+function asOperand(node: ExpressionNode, value: Sql, source: Source): Sql {
+  const placed = source.standingFor(node, value);
+  if (value.isCompound === undefined) return { ...placed, isCompound: isWrittenCompound(node, source) };
+  return bracketed(placed);
+}
+
 /** The two readings of `||` share their operands, which are rewritten once. */
 const rewrites = new WeakMap<ExpressionNode, Promise<Sql>>();
 
 export function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
   const rewritten =
-    rewrites.get(node) ?? rewriteNode(node, scope).then((value) => scope.source.standingFor(node, value));
+    rewrites.get(node) ?? rewriteNode(node, scope).then((value) => asOperand(node, value, scope.source));
   rewrites.set(node, rewritten);
   return rewritten;
 }
 
+/** For a node that is no expression, such as a window, and so takes no brackets. */
+export async function rewriteFragment(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  return { ...(await rewriteExpression(node, scope)), isCompound: false };
+}
+
 /** Rewrites the expressions of a clause, whatever stands between them. */
 export async function rewriteClause(span: Span, scope: Scope): Promise<Sql> {
-  return span.start < span.end ? rewriteExpression(ExpressionParser.run(scope.source, span), scope) : sequence([]);
+  return span.start < span.end ? rewriteFragment(ExpressionParser.run(scope.source, span), scope) : sequence([]);
 }

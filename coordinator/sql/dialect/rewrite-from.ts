@@ -5,7 +5,7 @@ import { rewriteClause } from './rewrite-expression.ts';
 import { rewriteQuery } from './rewrite-query.ts';
 import { innerScope, type Scope, scopeOver } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
-import { type Sql, sequence, sql } from './sql.ts';
+import { fragment, type Sql, sequence } from './sql.ts';
 import { type FromItem, fromItemsOf, isHintAt, isLateralView, pathAt } from './syntax/from-syntax.ts';
 import { holdsQuery } from './syntax/parse-primary.ts';
 import { unlessInvalid } from './type-finder.ts';
@@ -34,7 +34,7 @@ function rewriteExtras(span: Span, source: Source, scopeUpTo: (end: number) => S
       const inside = source.inside(open);
       if (isHintAt(source, open)) return [Promise.resolve([{ start: open, end: inside.end + 1 }, REMOVED])];
       const isPercentage = source.is(open - 1, 'SYSTEM') && inside.end === open + 2;
-      if (isPercentage) return [Promise.resolve([inside, sql`${source.copy(inside)} PERCENT`])];
+      if (isPercentage) return [Promise.resolve([inside, fragment`${source.copy(inside)} PERCENT`])];
       return source.is(open - 1, 'PIVOT', 'UNPIVOT')
         ? [rewriteClause(inside, scopeUpTo(open - 1)).then((pivot) => [inside, pivot])]
         : [];
@@ -79,10 +79,10 @@ async function rewriteTable(span: Span, before: Scope, outer: Scope): Promise<Re
 function rewriteConnector({ connector }: FromItem, source: Source, isBeforeJoin: boolean): Sql {
   const { start, end } = connector;
   // In Impala a comma binds as tightly as JOIN.
-  if (source.is(start, ',')) return source.isImpala && isBeforeJoin ? sql`CROSS JOIN` : source.copy(connector);
+  if (source.is(start, ',')) return source.isImpala && isBeforeJoin ? fragment`CROSS JOIN` : source.copy(connector);
   const kind = source.at(start + 1);
   if (source.is(start, 'LEFT', 'RIGHT') && ['SEMI', 'ANTI'].includes(kind)) {
-    return source.is(start, 'LEFT') ? sql`${kind} JOIN` : sql`JOIN BY (TYPE RIGHT_${kind})`;
+    return source.is(start, 'LEFT') ? fragment`${kind} JOIN` : fragment`JOIN BY (TYPE RIGHT_${kind})`;
   }
   const [hint] = source.find(connector, (index) => isHintAt(source, index));
   return source.copy(connector, hint === undefined ? [] : [[{ start: hint, end }, REMOVED]]);
@@ -141,7 +141,7 @@ export async function rewriteFrom(span: Span, outer: Scope): Promise<Scope> {
     const takesNone =
       index === 0 || source.find(connector, (at) => source.is(at, ',', 'CROSS', 'NATURAL', 'POSITIONAL')).length > 0;
     // A join without a condition pairs all rows.
-    const missing = condition.start === condition.end && !takesNone && !isNested ? sql`ON true` : on;
+    const missing = condition.start === condition.end && !takesNone && !isNested ? fragment`ON true` : on;
     parts.push(source.standingFor(connector, rewriteConnector(item, source, index < lastJoin)), table, missing);
   }
   return scopeWith();

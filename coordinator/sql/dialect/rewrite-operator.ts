@@ -5,7 +5,7 @@ import { once } from './once.ts';
 import { inPackedList } from './packed-lists.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
-import { type Sql, separated, sql, typed } from './sql.ts';
+import { infix, type Sql, sql, typed } from './sql.ts';
 import type { NodeOf } from './syntax/expression-syntax.ts';
 import { unlessInvalid } from './type-finder.ts';
 import { isList, isText, isTime, NULL_TYPE, type Operand } from './types.ts';
@@ -25,7 +25,7 @@ async function rewriteBars(
   const operands = await operandsOf(await rewriteAll(node.operands, scope), scope);
   const truths = operands.filter(({ type }) => type === 'BOOLEAN').length;
   if (truths > 0 && operands.every(({ type }) => type === 'BOOLEAN' || type === NULL_TYPE))
-    return typed('BOOLEAN', sql`(${separated(operands, ' OR ')})`);
+    return typed('BOOLEAN', infix(operands, 'OR'));
   return truths === 0
     ? copyAround(node, node.operands, operands, scope.source)
     : rewriteExpression(concatenation, scope);
@@ -38,11 +38,11 @@ function rewriteMatch(
 ): Sql | undefined {
   const not = isNegated ? 'NOT ' : '';
   if (!operator.endsWith('LIKE') || operator === 'RLIKE') {
-    return sql`(${not}regexp_matches(${subject}, ${pattern}${operator === 'IREGEXP' ? ", 'i'" : ''}))`;
+    return sql`${not}regexp_matches(${subject}, ${pattern}${operator === 'IREGEXP' ? ", 'i'" : ''})`;
   }
   // Without an escape, the optimiser and the sources know the pattern.
   const mayEscape = isImpala && !ownEscape && (pattern.literal?.value.includes('\\') ?? true);
-  return mayEscape ? sql`(${subject} ${not}${operator} ${pattern} ESCAPE '\')` : undefined;
+  return mayEscape ? sql`${subject} ${not}${operator} ${pattern} ESCAPE '\'` : undefined;
 }
 
 async function rewriteDateArithmetic(
@@ -50,9 +50,9 @@ async function rewriteDateArithmetic(
   values: readonly Sql[],
   scope: Scope,
 ): Promise<Sql | undefined> {
-  const at = node.operands.findLastIndex(({ kind }) => kind === 'interval');
-  const interval = node.operands[at];
-  if (interval?.kind !== 'interval' || (at === 0 && node.operator === '-')) return undefined;
+  const at = values.findLastIndex(({ interval }) => interval);
+  const interval = values[at]?.interval;
+  if (!interval || (at === 0 && node.operator === '-')) return undefined;
   const time = await operandOf(values[1 - at] as Sql, scope);
   const isOurs = isText(time.type) || (isTime(time.type) && (scope.source.isImpala || interval.unit === 'NANOSECOND'));
   return isOurs ? plusInterval(asTime(time), node.operator, values[at] as Sql) : undefined;
@@ -67,23 +67,23 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   if (operator === 'DIV') return integerQuotient(...(await withTypes()));
   if (operator === '<=>') {
     const isDistance = !isImpala && (await withTypes()).some(({ type }) => isList(type));
-    return isDistance ? undefined : sql`(${left} IS NOT DISTINCT FROM ${right})`;
+    return isDistance ? undefined : sql`${left} IS NOT DISTINCT FROM ${right}`;
   }
   const time = operator === '+' || operator === '-' ? await rewriteDateArithmetic(node, values, scope) : undefined;
   if (time) return time;
   if (isComparison(operator) && (isImpala || values.some(({ isRewritten }) => isRewritten))) {
     const compared = comparison(operator, await operandsOf(values, scope), isImpala);
-    return compared && node.isNegated ? sql`(NOT ${compared})` : compared;
+    return compared && node.isNegated ? sql`NOT ${compared}` : compared;
   }
   if (!isImpala) return undefined;
-  if (operator === '&&') return sql`(${left} AND ${right})`;
+  if (operator === '&&') return sql`${left} AND ${right}`;
   if (['&', '|', '^'].includes(operator)) return bitwise(operator, ...(await withTypes()));
   if (['+', '-', '*', '/', '%'].includes(operator)) return arithmetic(operator, ...(await withTypes()));
   if (operator !== '[]' || !isList((await operandOf(left, scope)).type)) return undefined;
   // Hive counts from 0, and not from the end.
   return once(
     [left, right],
-    (list, index) => sql`list_extract(${list}, CASE WHEN ${index} >= 0 THEN (${index}) + 1 END)`,
+    (list, index) => sql`list_extract(${list}, CASE WHEN ${index} >= 0 THEN ${index} + 1 END)`,
   );
 }
 
@@ -97,10 +97,10 @@ export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise
   }
   const values = await rewriteAll(node.operands, scope);
   const [first] = values as [Sql];
-  if (node.operator === '!') return sql`(NOT ${first})`;
+  if (node.operator === '!') return sql`NOT ${first}`;
   // To the kernel these bind looser than the arithmetic around them.
   if (node.operator === 'FACTORIAL') return factorial(first);
-  if (node.operator === '~' && values.length === 1 && scope.source.isImpala) return sql`(~ ${first})`;
+  if (node.operator === '~' && values.length === 1 && scope.source.isImpala) return sql`~ ${first}`;
   const rewriting = values.length > 1 ? rewriteBinary(node, values, scope) : Promise.resolve(undefined);
   const rewritten = await (scope.source.isImpala || node.operator === 'DIV' ? rewriting : unlessInvalid(rewriting));
   const asWritten = copyAround(node, node.operands, values, scope.source);

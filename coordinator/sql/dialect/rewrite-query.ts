@@ -5,7 +5,7 @@ import { rewriteSelect } from './rewrite-select.ts';
 import { rewriteValues } from './rewrite-values.ts';
 import { type Scope, scopeAfter, scopeOver } from './scope.ts';
 import type { Replacement, Source, Span } from './source.ts';
-import { type Sql, sequence, sql } from './sql.ts';
+import { fragment, type Sql, sequence } from './sql.ts';
 
 /** The queries between set operators, and the position of each operator. */
 function termsOf(source: Source, span: Span): Array<{ term: Span; operator: number | undefined }> {
@@ -45,7 +45,7 @@ async function rewriteTerms(span: Span, scope: Scope, scopeGiven?: (first: Sql) 
       if (operator === undefined) return [[term, await first]];
       const rewritten: Replacement = [term, await rewriteTerm(term, scopeGiven ? scopeGiven(await first) : scope)];
       return source.is(operator, 'MINUS')
-        ? [[{ start: operator, end: operator + 1 }, sql`EXCEPT`], rewritten]
+        ? [[{ start: operator, end: operator + 1 }, fragment`EXCEPT`], rewritten]
         : [rewritten];
     }),
   );

@@ -5,7 +5,7 @@ import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';
 import { rewriteFrom } from './rewrite-from.ts';
 import type { Scope } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
-import { type Sql, sequence, sql } from './sql.ts';
+import { fragment, type Sql, sequence } from './sql.ts';
 import { ExpressionParser } from './syntax/parse-expression.ts';
 
 interface Clause extends Span {
@@ -70,7 +70,7 @@ function itemOf(span: Span, scope: Scope): Item {
       (node.kind === 'brackets' ? node.child : node).kind === 'name' && !source.is(node.start, 'CURRENT_TIMESTAMP');
     if (hasPrefix || isColumn || !isNamedAsWritten(source, node, rewritten))
       return source.copy(span, [[node, rewritten]]);
-    return sql`${rewritten} AS ${quoteName(source.written(node))}`;
+    return fragment`${rewritten} AS ${quoteName(source.written(node))}`;
   });
   return { span, alias: source.nameAt(isAliased ? aliasAt : hasPrefix ? span.start : -1), value, whole };
 }
@@ -89,7 +89,7 @@ async function rewriteOther(clause: Clause, scope: Scope): Promise<Replacement> 
   if (clause.keyword === 'DISTRIBUTE') return [whole, REMOVED];
   const body = await rewriteClause(clause, scope);
   return ['SORT', 'CLUSTER'].includes(clause.keyword)
-    ? [whole, scope.source.standingFor(whole, sql`ORDER ${body}`)]
+    ? [whole, scope.source.standingFor(whole, fragment`ORDER ${body}`)]
     : [clause, body];
 }
 

@@ -1,7 +1,7 @@
 import { rewriteClause } from './rewrite-expression.ts';
 import type { Scope } from './scope.ts';
 import type { Source, Span } from './source.ts';
-import { type Sql, separated, sequence, sql } from './sql.ts';
+import { fragment, type Sql, separated, sequence } from './sql.ts';
 
 /** Impala lets the rows stand in a further pair of brackets. */
 function rowsOf(source: Source, list: Span): Span[] {
@@ -28,12 +28,12 @@ export async function rewriteValues(span: Span, scope: Scope): Promise<Sql> {
   const rewriteItem = (item: Span): Promise<Sql> =>
     rewriteClause(isNamed(item) ? { ...item, end: item.end - 2 } : item, scope);
   const rewriteRow = async ({ start }: Span): Promise<Sql> =>
-    sql`(${separated(await Promise.all(source.items(source.inside(start)).map(rewriteItem)))})`;
+    fragment`(${separated(await Promise.all(source.items(source.inside(start)).map(rewriteItem)))})`;
   const names = header.map((item, index) => (isNamed(item) ? source.aliasAt(item.end - 1) : `col${index}`));
   const values = separated(await Promise.all(rows.map(rewriteRow)));
   const modifiers = await rewriteClause({ start: end, end: span.end }, scope);
   return source.standingFor(
     span,
-    sequence([sql`SELECT * FROM (VALUES ${values}) AS _values(${separated(names)}) `, modifiers]),
+    sequence([fragment`SELECT * FROM (VALUES ${values}) AS _values(${separated(names)}) `, modifiers]),
   );
 }

@@ -12,6 +12,8 @@ export interface Sql {
   readonly weight: number;
   readonly isRewritten: boolean;
   readonly isConstant: boolean;
+  /** Set on an expression that an operator beside it could take apart, such as `a + b`. */
+  readonly isCompound?: boolean;
   /** The stretch of the user's text that it stands for. */
   readonly origin?: Origin;
   readonly literal?: Literal;
@@ -46,14 +48,54 @@ export function sequence(parts: readonly Part[]): Sql {
   };
 }
 
-/** New SQL. Backslashes stand for themselves, and a string is put in as SQL, so a user's value goes through `text`. */
-export function sql({ raw }: TemplateStringsArray, ...parts: readonly Part[]): Sql {
-  const whole = sequence(raw.flatMap((between, index) => [between.replace(/\n\s*/g, ' '), parts[index] ?? '']));
+/** The same value, as one operand of any operator. */
+export function bracketed<Value extends Part>(value: Value): Value {
+  if (typeof value !== 'object' || !value.isCompound) return value;
+  return { ...value, parts: ['(', value, ')'], isCompound: false, findType: undefined, outline: undefined };
+}
+
+/** An expression between these has no operator beside it. */
+const [OPENING, CLOSING] = [/([(,]|\b(WHEN|THEN|ELSE))\s*$/, /^\s*([),]|(AS|WHEN|THEN|ELSE|END)\b)/];
+
+/**
+ * New SQL that is no expression, such as a clause or an arm of CASE. Each expression in it stays one operand. Backslashes
+ * stand for themselves, and a string is put in as SQL, so a user's value goes through `text`.
+ */
+export function fragment({ raw }: TemplateStringsArray, ...parts: readonly Part[]): Sql {
+  const whole = sequence(
+    raw.flatMap((before, index) => {
+      const part = parts[index] ?? '';
+      const isSetApart = OPENING.test(before) && CLOSING.test(raw[index + 1] ?? '');
+      return [before.replace(/\n\s*/g, ' '), isSetApart ? part : bracketed(part)];
+    }),
+  );
   return { ...whole, weight: whole.weight + 1, isRewritten: true };
 }
 
-export function separated(items: readonly Part[], separator = ', '): Sql {
-  return sequence(items.flatMap((item, index) => (index === 0 ? [item] : [separator, item])));
+/** Whether a template is one call, or one pair of brackets. */
+function isEnclosed({ raw }: TemplateStringsArray): boolean {
+  const inside = /^\w*\((.*)\)$/s.exec(raw.join('_').replace(/'[^']*'/g, ''))?.[1];
+  let depth = 0;
+  return inside !== undefined && [...inside].every((one) => (one === ')' ? depth-- > 0 : one !== '(' || ++depth > 0));
+}
+
+/** A new expression, written as a `fragment` is. It gets brackets wherever it needs them, so no rewrite writes any. */
+export function sql(template: TemplateStringsArray, ...parts: readonly Part[]): Sql {
+  return { ...fragment(template, ...parts), isCompound: !isEnclosed(template) };
+}
+
+const interleaved = (items: readonly Part[], separator: string): Sql =>
+  sequence(items.flatMap((item, index) => (index === 0 ? [item] : [separator, item])));
+
+export const separated = (items: readonly Part[]): Sql => interleaved(items, ', ');
+
+/** Fragments one after another, such as the arms of CASE. */
+export const spaced = (items: readonly Part[]): Sql => interleaved(items, ' ');
+
+/** One operator between all of the operands. */
+export function infix(operands: readonly Part[], operator: string): Sql {
+  const whole = interleaved(operands.map(bracketed), ` ${operator} `);
+  return { ...whole, weight: whole.weight + 1, isRewritten: true, isCompound: true };
 }
 
 export function text(value: string): Sql {

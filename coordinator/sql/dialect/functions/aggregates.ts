@@ -1,7 +1,7 @@
 import { NULL_KEYED_AGGREGATES } from '../../../planner/functions.ts';
 import { decimalQuotient, fitted } from '../arithmetic.ts';
 import { once } from '../once.ts';
-import { cast, type Sql, separated, sql } from '../sql.ts';
+import { cast, fragment, infix, type Sql, separated, sql } from '../sql.ts';
 import { decimalOf, decimalType, isDecimal, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
 import { type Aggregate, aggregate, type Form } from './rule.ts';
 
@@ -25,11 +25,11 @@ function average(call: Aggregate, value: Operand): Sql | undefined {
 /** A row with a NULL in it is not counted. */
 function countOfRows(call: Aggregate, ...values: Operand[]): Sql {
   const row = once(values, (...fields) => {
-    const present = separated(
+    const present = infix(
       fields.map((field) => sql`${field} IS NOT NULL`),
-      ' AND ',
+      'AND',
     );
-    return sql`CASE WHEN ${present} THEN struct_pack(${separated(fields.map((field, index) => sql`field${index} := ${field}`))}) END`;
+    return sql`CASE WHEN ${present} THEN struct_pack(${separated(fields.map((field, index) => fragment`field${index} := ${field}`))}) END`;
   });
   return call('count', row);
 }

@@ -16,17 +16,17 @@ function onBits(value: Operand, compute: (bits: Sql, width: number) => Sql): Sql
   const type = narrowest === 'HUGEINT' ? 'BIGINT' : narrowest;
   const width = WIDTHS[type] ?? 64;
   const half = `CAST(${2n ** BigInt(width - 1)} AS HUGEINT)`;
-  const result = compute(sql`(CAST(CAST(${value} AS ${type}) AS HUGEINT) & ${maskOf(width)})`, width);
-  return cast(sql`xor((${result}) & ${maskOf(width)}, ${half}) - ${half}`, type);
+  const result = compute(sql`CAST(CAST(${value} AS ${type}) AS HUGEINT) & ${maskOf(width)}`, width);
+  return cast(sql`xor(${result} & ${maskOf(width)}, ${half}) - ${half}`, type);
 }
 
 /** A negative distance goes right. */
 function shifted(bits: Sql, width: number, distance: Part): Sql {
-  return sql`CASE WHEN abs(${distance}) >= ${width} THEN ${bits} * 0 WHEN ${distance} < 0 THEN ${bits} >> -(${distance}) ELSE ${bits} << (${distance}) END`;
+  return sql`CASE WHEN abs(${distance}) >= ${width} THEN ${bits} * 0 WHEN ${distance} < 0 THEN ${bits} >> - ${distance} ELSE ${bits} << ${distance} END`;
 }
 
 function rotated(bits: Sql, width: number, distance: Sql): Sql {
-  const left = sql`((${distance}) & ${width - 1})`;
+  const left = sql`${distance} & ${width - 1}`;
   return sql`(${bits} << ${left}) | (${bits} >> (${width} - ${left}))`;
 }
 
@@ -60,8 +60,8 @@ function convertBase(number: Operand, fromBase: Operand, toBase: Operand): Sql {
   return withVariables(operands, (written, from, to) => {
     const printed = withVariables(
       [readInBase(written, from), to],
-      (value, base) => sql`CASE WHEN ${base} < 0 AND (${value}) >> 63 = 1
-      THEN '-' || ${printInBase(sql`(${maskOf(64)} - (${value}) + 1)`, sql`abs(${base})`)} ELSE ${printInBase(sql`(${value})`, sql`abs(${base})`)} END`,
+      (value, base) => sql`CASE WHEN ${base} < 0 AND ${value} >> 63 = 1
+      THEN '-' || ${printInBase(sql`${maskOf(64)} - ${value} + 1`, sql`abs(${base})`)} ELSE ${printInBase(value, sql`abs(${base})`)} END`,
     );
     return sql`CASE WHEN abs(${from}) BETWEEN 2 AND 36 AND abs(${to}) BETWEEN 2 AND 36 THEN ${printed} END`;
   });
@@ -88,7 +88,7 @@ export const BITS: readonly Form[] = [
   ),
   scalar('setbit(integer, integer, integer?)', (value, at, to) =>
     onBits(value, (bits, width) => {
-      const bit = sql`(CAST(1 AS HUGEINT) << ${checkedPosition(at, width)})`;
+      const bit = sql`CAST(1 AS HUGEINT) << ${checkedPosition(at, width)}`;
       return sql`(${bits} | ${bit}) - CASE WHEN ${to ?? 1} = 1 THEN 0 WHEN ${to ?? 1} = 0 THEN ${bit} END`;
     }),
   ),

@@ -1,6 +1,6 @@
 import { quoteName } from '../../../../kernel/index.ts';
 import { withVariables } from '../once.ts';
-import { cast, type Sql, separated, sql, text } from '../sql.ts';
+import { cast, fragment, type Sql, separated, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { constantText, type Form, Misuse, scalar } from './rule.ts';
 
@@ -16,7 +16,7 @@ function mapOf(...operands: Operand[]): Sql {
 
 function structOf(...operands: Operand[]): Sql {
   const fields = pairsOf(operands).map(
-    ([name, value]) => sql`${quoteName(constantText(name, "A field's name"))} := ${value}`,
+    ([name, value]) => fragment`${quoteName(constantText(name, "A field's name"))} := ${value}`,
   );
   return sql`struct_pack(${separated(fields)})`;
 }

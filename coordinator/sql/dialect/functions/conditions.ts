@@ -1,6 +1,6 @@
 import { nullIfZero } from '../arithmetic.ts';
 import { asTime } from '../date-arithmetic.ts';
-import { type Sql, separated, sql, text } from '../sql.ts';
+import { fragment, infix, type Sql, separated, spaced, sql, text } from '../sql.ts';
 import {
   decimalOf,
   decimalType,
@@ -15,9 +15,9 @@ import { type Form, scalar } from './rule.ts';
 
 function decode(subject: Operand, ...rest: Operand[]): Sql {
   const arms = rest.flatMap((result, index) =>
-    index % 2 === 1 ? [sql`WHEN ${subject} IS NOT DISTINCT FROM ${rest[index - 1] as Sql} THEN ${result}`] : [],
+    index % 2 === 1 ? [fragment`WHEN ${subject} IS NOT DISTINCT FROM ${rest[index - 1] as Sql} THEN ${result}`] : [],
   );
-  return sql`CASE ${separated(arms, ' ')} ELSE ${rest.length % 2 === 1 ? (rest.at(-1) as Sql) : 'NULL'} END`;
+  return sql`CASE ${spaced(arms)} ELSE ${rest.length % 2 === 1 ? (rest.at(-1) as Sql) : 'NULL'} END`;
 }
 
 /** The kernel passes over NULLs. */
@@ -25,7 +25,7 @@ function extreme(name: string): Form {
   return scalar(`${name}(value...)`, (...operands) => {
     const values = operands.some(({ type }) => isTime(type)) ? operands.map(asTime) : operands;
     const present = values.map((value) => sql`${value} IS NOT NULL`);
-    return sql`CASE WHEN ${separated(present, ' AND ')} THEN ${name}(${separated(values)}) END`;
+    return sql`CASE WHEN ${infix(present, 'AND')} THEN ${name}(${separated(values)}) END`;
   });
 }
 

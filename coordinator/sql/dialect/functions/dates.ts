@@ -29,7 +29,7 @@ const isMonthEnd = (time: Sql): Sql => sql`${dateOf(time)} = last_day(${dateOf(t
 
 /** Rounded down. */
 export function secondsSinceEpoch(time: Operand): Sql {
-  return typed('BIGINT', sql`(epoch_us(date_trunc('second', ${withoutNanoseconds(time)})) // 1000000)`);
+  return typed('BIGINT', sql`epoch_us(date_trunc('second', ${withoutNanoseconds(time)})) // 1000000`);
 }
 
 function plus(time: Operand, sign: string, amount: Sql, unit: string): Sql {

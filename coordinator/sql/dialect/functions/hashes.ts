@@ -8,7 +8,7 @@ import { type Form, scalar } from './rule.ts';
 
 const word = (value: Part): Sql => cast(value, 'UHUGEINT');
 const times = (value: Sql, factor: bigint): Sql =>
-  sql`((${value}) * ${word(String(factor))} & ${word(String(2n ** 64n - 1n))})`;
+  sql`${value} * ${word(String(factor))} & ${word(String(2n ** 64n - 1n))}`;
 const signed = (value: Sql): Sql =>
   cast(sql`CAST(xor(${value}, ${word(String(2n ** 63n))}) AS HUGEINT) - ${String(2n ** 63n)}`, 'BIGINT');
 

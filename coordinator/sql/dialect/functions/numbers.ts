@@ -1,5 +1,5 @@
 import { arithmetic, as, commonInteger, factorial, integerQuotient, nullIfZero } from '../arithmetic.ts';
-import { cast, type Sql, sql, typed } from '../sql.ts';
+import { cast, fragment, type Sql, sql, typed } from '../sql.ts';
 import { decimalOf, decimalType, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
 import { constantInteger, type Form, Misuse, scalar } from './rule.ts';
 
@@ -8,7 +8,7 @@ const double = (value: Operand): Sql => as(value, 'DOUBLE');
 /** A DECIMAL stays one, with a digit more where it may round up. Other numbers become DOUBLE, but integers stay exact. */
 function rounded(name: string): (value: Operand, digits?: Operand) => Sql {
   return (value, digits) => {
-    const places = digits ? sql`, ${cast(digits, 'INTEGER')}` : '';
+    const places = digits ? fragment`, ${cast(digits, 'INTEGER')}` : '';
     if (isFloat(value.type)) return typed('DOUBLE', sql`${name}(${double(value)}${places})`);
     if (isInteger(value.type))
       return digits ? sql`${name}(${as(value, commonInteger([value], true))}${places})` : value;
@@ -32,7 +32,7 @@ function positiveRemainder(dividend: Operand, divisor: Operand): Sql {
 }
 
 function bucket(value: Operand, low: Operand, high: Operand, count: Operand): Sql {
-  const [offset, width] = [sql`(${value} - ${low}) * CAST(${count} AS BIGINT)`, sql`(${high} - ${low})`];
+  const [offset, width] = [sql`(${value} - ${low}) * CAST(${count} AS BIGINT)`, sql`${high} - ${low}`];
   // The remainder goes first, so that the quotient of decimals is exact at a bucket's edge.
   const inside = sql`CAST((${offset} - ${offset} % ${width}) / ${width} AS BIGINT) + 1`;
   return sql`CASE WHEN ${count} <= 0 OR ${low} >= ${high} THEN error('width_bucket needs a minimum below the maximum, and at least one bucket')

@@ -1,5 +1,5 @@
 import { withVariables } from '../once.ts';
-import { cast, type Sql, sequence, sql, text } from '../sql.ts';
+import { cast, fragment, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { greedyPattern, longestGroup } from './longest-match.ts';
 import { chosen, constantText, type Form, Misuse, scalar } from './rule.ts';
@@ -21,10 +21,8 @@ function occurrence(...operands: Sql[]): Sql {
 
 /** An empty string is found nowhere. */
 function firstPosition(value: Sql, wanted: Sql): Sql {
-  return cast(
-    sql`instr(${value}, ${wanted})${wanted.literal?.value ? '' : sql` * sign(strlen(${wanted}))`}`,
-    'INTEGER',
-  );
+  const position = sql`instr(${value}, ${wanted})`;
+  return cast(wanted.literal?.value ? position : sql`${position} * sign(strlen(${wanted}))`, 'INTEGER');
 }
 
 function locate(wanted: Operand, value: Operand, start?: Operand): Sql {
@@ -45,7 +43,7 @@ function field(value: Operand, delimiter: Operand, position: Operand): Sql {
   const atZero =
     Number(position.literal?.value ?? 0) !== 0
       ? ''
-      : sql`WHEN ${position} = 0 THEN error('split_part counts fields from 1, or from -1')`;
+      : fragment`WHEN ${position} = 0 THEN error('split_part counts fields from 1, or from -1')`;
   return sql`CASE WHEN ${value} IS NULL OR ${delimiter} IS NULL OR ${position} IS NULL THEN NULL ${atZero} WHEN ${delimiter} = '' THEN ${value} ELSE coalesce(${piece}, '') END`;
 }
 

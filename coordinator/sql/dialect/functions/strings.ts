@@ -1,5 +1,5 @@
 import { withVariables } from '../once.ts';
-import { cast, type Sql, separated, sql, typed } from '../sql.ts';
+import { cast, fragment, infix, type Sql, separated, spaced, sql, typed } from '../sql.ts';
 import { isList, type Operand } from '../types.ts';
 import { chosen, constantInteger, type Form, Misuse, scalar } from './rule.ts';
 
@@ -18,7 +18,7 @@ function clamped(count: Sql): Sql {
 
 /** Position 0, and one before the start, give an empty string. */
 function substring(value: Operand, start: Operand, length?: Operand): Sql {
-  const rest = length ? sql`, ${clamped(length)}` : '';
+  const rest = length ? fragment`, ${clamped(length)}` : '';
   if (isCount(start, 1)) return typed('VARCHAR', sql`substring(${value}, ${start}${rest})`);
   const position = sql`CASE WHEN ${start} = 0 OR ${start} NOT BETWEEN -length(${value}) AND length(${value}) THEN length(${value}) + 1
     WHEN ${start} < 0 THEN length(${value}) + ${start} + 1 ELSE ${start} END`;
@@ -86,13 +86,13 @@ const [jaro, jaroWinkler] = [similarity('jaro_similarity'), similarity('jaro_win
 function prettyBytes(count: Operand): Sql {
   const arms = ['GB', 'MB', 'KB'].map((unit, index) => {
     const size = 1024 ** (3 - index);
-    return sql`WHEN abs(CAST(${count} AS DOUBLE)) >= ${size} THEN printf('%.2f ${unit}', ${count} / ${size})`;
+    return fragment`WHEN abs(CAST(${count} AS DOUBLE)) >= ${size} THEN printf('%.2f ${unit}', ${count} / ${size})`;
   });
-  return sql`CASE WHEN ${count} = 0 THEN '0' ${separated(arms, ' ')} ELSE printf('%.2f B', CAST(${count} AS DOUBLE)) END`;
+  return sql`CASE WHEN ${count} = 0 THEN '0' ${spaced(arms)} ELSE printf('%.2f B', CAST(${count} AS DOUBLE)) END`;
 }
 
 export const STRINGS: readonly Form[] = [
-  scalar('concat(any...)', (...values) => sql`${separated(values.length > 1 ? values : [...values, "''"], ' || ')}`),
+  scalar('concat(any...)', (...values) => infix(values.length > 1 ? values : [...values, "''"], '||')),
   scalar('concat_ws(text, value...)', joined),
   scalar('substr substring utf8_substr utf8_substring(text, integer, integer?)', substring),
   scalar('left strleft(text, integer)', (value, count) => sql`left(${value}, ${clamped(count)})`),
