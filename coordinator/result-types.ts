@@ -39,8 +39,14 @@ export function isMisprinted(value: string, type: string): string | undefined {
 }
 
 /** An instant's text, which is in UTC where the session's zone would make it another instant. Undefined for other types. */
-export function instantText({ sql, type }: Column & { readonly sql: string }): string | undefined {
+export function instantText({ sql, type }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
   const condition = isMisprinted(sql, type);
   const inUtc = `CAST(timezone('UTC', ${sql}) AS VARCHAR) || '+00'`;
   return condition && `CASE WHEN ${condition} THEN ${inUtc} ELSE CAST(${sql} AS VARCHAR) END`;
+}
+
+/** As `instantText`, for the impala dialect. The kernel would also print the NaN of `0 / 0` as `-nan`. */
+export function impalaText({ type, sql }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
+  if (type !== 'FLOAT' && type !== 'DOUBLE') return instantText({ sql, type });
+  return `CASE WHEN isnan(${sql}) THEN 'nan' ELSE CAST(${sql} AS VARCHAR) END`;
 }

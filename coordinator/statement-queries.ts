@@ -6,6 +6,7 @@ import { type Catalog, queryEnvironmentOf } from './catalog/resolve-table.ts';
 import type { SourcePool } from './catalog/sources.ts';
 import { targetOf } from './catalog/table-target.ts';
 import type { OutputForm } from './request.ts';
+import { impalaText } from './result-types.ts';
 import type { QueryExecutor, QuerySpec } from './scheduler/query-executor.ts';
 import type { Dialect, Settings } from './settings.ts';
 import { bindUserQuery, type QueryEnvironment } from './sql/bind-user-query.ts';
@@ -54,6 +55,7 @@ export function statementQueries({ settings, executor, binder, pool, names }: Pa
 
   const specOf = (sql: string, output: OutputForm, dialect: Dialect): QuerySpec => ({
     output,
+    convert: output === 'text' && dialect === 'impala' ? impalaText : undefined,
     bind: (context) => bindUserQuery(sql, dialect, queryEnvironment(context)),
   });
 

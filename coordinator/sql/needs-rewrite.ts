@@ -7,6 +7,7 @@ const NAMED_BY_REWRITE = /\bSELECT |\b(unnest|map_entries|flatten)\(/;
 
 const NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|NUMERIC|DECIMAL|FLOAT|DOUBLE)/i;
 const TIMESTAMP = /^TIMESTAMP/i;
+const MAKES_TIMESTAMP = /timestamp|strptime|epoch_ms|\bnow\s*\(/i;
 
 /** What the text shows of an expression's type. */
 function likelyTypeOf(value: ExpressionSyntax | undefined, { places }: BoundQuery): string | undefined {
@@ -22,6 +23,9 @@ function likelyTypeOf(value: ExpressionSyntax | undefined, { places }: BoundQuer
  */
 function bindsInVain(query: BoundQuery): boolean {
   let isFound = false;
+  const hasTimestamps =
+    MAKES_TIMESTAMP.test(query.sql) ||
+    query.places.some(({ table }) => table.columns.some(({ type }) => type.includes('TIMESTAMP')));
   visitSyntax(query.syntax, (node) => {
     isFound ||= node.function_name === 'current_database' || NULL_KEYED_AGGREGATES.has(String(node.function_name));
     if (node.class !== 'CAST') return;
@@ -29,7 +33,7 @@ function bindsInVain(query: BoundQuery): boolean {
     const [from, to = ''] = [likelyTypeOf(child, query), target?.type_name];
     isFound ||= TIMESTAMP.test(to)
       ? from === undefined || NUMBER.test(from)
-      : NUMBER.test(to) && TIMESTAMP.test(from ?? '');
+      : NUMBER.test(to) && (from === undefined ? hasTimestamps : TIMESTAMP.test(from));
   });
   return isFound;
 }

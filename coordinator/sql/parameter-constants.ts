@@ -1,6 +1,7 @@
 import { SpringbokError } from '../../kernel/errors.ts';
 import type { Dialect } from '../settings.ts';
 import { quoteString } from './lexer.ts';
+import { type Digits, digitsOf } from './numerals.ts';
 
 export type Parameter =
   | null
@@ -24,8 +25,6 @@ interface Target {
 }
 
 const MAX_DECIMAL_DIGITS = 38;
-/** Text such as `007` is a code, which a number would not keep. */
-const NUMERAL = /^([+-]?)(0|[1-9]\d*)?(?:\.(\d+))?(?:e([+-]?\d{1,3}))?$/i;
 
 function refuse({ name }: Target, problem: string): never {
   throw new SpringbokError('INVALID_QUERY', `The parameter ${name} ${problem}`);
@@ -42,25 +41,19 @@ function kindOf(value: Value, target: Target): Kind {
   return [Object.prototype, null].includes(Object.getPrototypeOf(value)) ? 'object' : refuse(target, 'is no SQL value');
 }
 
-/** The digits of a number, with no exponent and no zero before its whole part. */
-function digitsOf(value: Value): { sign: string; whole: string; fraction: string } | undefined {
-  const [, sign, whole = '', fraction = '', exponent = '0'] = NUMERAL.exec(String(value)) ?? [];
-  if (whole + fraction === '') return undefined;
-  const point = whole.length + Number(exponent);
-  const digits = '0'.repeat(Math.max(-point, 0)) + (whole + fraction).padEnd(point, '0');
-  const cut = Math.max(point, 0);
-  return { sign: sign === '-' ? '-' : '', whole: digits.slice(0, cut).replace(/^0+/, ''), fraction: digits.slice(cut) };
-}
+/** Text such as `007` is a code, which a number would not keep. */
+const digitsIn = (value: Value): Digits | undefined =>
+  /^[+-]?0\d/.test(String(value)) ? undefined : digitsOf(String(value));
 
 /** Whether a DOUBLE reads back as the same number. */
 function fitsDouble(value: Value): boolean {
-  const [given, rounded] = [digitsOf(value), digitsOf(Number(value))];
+  const [given, rounded] = [digitsIn(value), digitsIn(Number(value))];
   return given?.whole === rounded?.whole && given?.fraction.replace(/0+$/, '') === rounded?.fraction;
 }
 
 /** Numbers, and text that spells numbers, in one type that holds them all. */
 function numbersOf(values: readonly Value[], target: Target): string[] {
-  const word = values.find((value) => typeof value === 'string' && !digitsOf(value));
+  const word = values.find((value) => typeof value === 'string' && !digitsIn(value));
   if (word !== undefined) refuse(target, 'mixes numbers with text that is no plain number. Give its items one type');
   const isInteger = (value: Value): boolean =>
     typeof value === 'string' ? /^-?\d+$/.test(value) : typeof value === 'bigint' || Number.isSafeInteger(value);
@@ -72,7 +65,7 @@ function numbersOf(values: readonly Value[], target: Target): string[] {
   if (values.some((value) => typeof value === 'number' && !isInteger(value)) && values.every(fitsDouble))
     return values.map((value) => `CAST('${value}' AS DOUBLE)`);
   const unfit = (): never => refuse(target, 'has numbers that no one type holds exactly. Give them all as text');
-  const numbers = values.map((value) => digitsOf(value) ?? unfit());
+  const numbers = values.map((value) => digitsIn(value) ?? unfit());
   const scale = numbers.reduce((most, { fraction }) => Math.max(most, fraction.length), 0);
   const precision = scale + numbers.reduce((most, { whole }) => Math.max(most, whole.length), 1);
   if (precision > MAX_DECIMAL_DIGITS) unfit();

@@ -1,3 +1,4 @@
+import { decimalQuotient, unscaled } from './decimal-division.ts';
 import { once } from './once.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
 import {
@@ -34,37 +35,30 @@ export function nullIfZero(value: Sql): Sql {
   return isSafe ? value : once([value], (number) => sql`CASE WHEN ${number} <> 0 THEN ${number} END`);
 }
 
-/** The digits of a decimal without its point. */
-function unscaled(operand: Operand): Sql {
-  const { precision, scale } = decimalOf(operand);
-  if (scale === 0) return cast(operand, 'HUGEINT');
-  if (precision + scale >= MAX_PRECISION) return cast(sql`replace(CAST(${operand} AS VARCHAR), '.', '')`, 'HUGEINT');
-  const widened = cast(operand, decimalType({ precision: precision + scale, scale }));
-  return cast(sql`${widened} * CAST(1${'0'.repeat(scale)} AS DECIMAL(${scale + 1},0))`, 'HUGEINT');
-}
+/** The digits that Impala counts for a FLOAT or DOUBLE beside a decimal. */
+const FLOAT_SCALES: Readonly<Record<string, number>> = { FLOAT: 9, DOUBLE: 17 };
 
-/** The kernel would divide as DOUBLE. Whole numbers are divided to one digit more, which the cast then rounds away. */
-export function decimalQuotient(dividend: Operand, divisor: Operand, result: Decimal): Sql {
-  const scale = Math.min(result.scale + 1, MAX_PRECISION);
-  const shift = scale + decimalOf(divisor).scale - decimalOf(dividend).scale;
-  const digits = sql`${unscaled(dividend)} * CAST(1${'0'.repeat(shift)} AS HUGEINT) // ${unscaled(divisor)}`;
-  const unit = `CAST('1e-${scale}' AS DECIMAL(${MAX_PRECISION},${scale}))`;
-  return cast(sql`CAST(${digits} AS DECIMAL(${MAX_PRECISION},0)) * ${unit}`, decimalType(result));
-}
-
-function decimalArithmetic(operator: string, left: Operand, right: Operand): Sql {
-  const [a, b] = [decimalOf(left), decimalOf(right)];
+function resultOf(operator: string, operands: readonly Operand[]): Decimal {
+  const [a, b] = operands.map((operand) => {
+    const scale = FLOAT_SCALES[operand.type];
+    return scale === undefined ? decimalOf(operand) : { precision: MAX_PRECISION, scale };
+  }) as [Decimal, Decimal];
   const [wholeA, wholeB] = [a.precision - a.scale, b.precision - b.scale];
-  if (operator === '/') {
-    return decimalQuotient(
-      left,
-      right,
-      fitted(wholeA + b.scale, Math.max(MIN_REDUCED_SCALE, a.scale + b.precision + 1)),
-    );
-  }
+  if (operator === '/') return fitted(wholeA + b.scale, Math.max(MIN_REDUCED_SCALE, a.scale + b.precision + 1));
   const scale = operator === '*' ? a.scale + b.scale : Math.max(a.scale, b.scale);
   const whole = { '*': wholeA + wholeB + 1, '%': Math.min(wholeA, wholeB) }[operator] ?? Math.max(wholeA, wholeB) + 1;
-  const result = fitted(whole, scale);
+  return fitted(whole, scale);
+}
+
+function decimalArithmetic(operator: string, ...operands: [Operand, Operand]): Sql {
+  const result = resultOf(operator, operands);
+  // A FLOAT or DOUBLE is first rounded to the result's scale.
+  const type = decimalType({ precision: MAX_PRECISION, scale: result.scale });
+  const [left, right] = operands.map((one) =>
+    isFloat(one.type) ? { ...cast(as(one, 'DOUBLE'), type), type } : one,
+  ) as [Operand, Operand];
+  if (operator === '/') return decimalQuotient(left, right, result);
+  const [a, b] = [decimalOf(left), decimalOf(right)];
   const isWidened = result.precision > NARROW_PRECISION && Math.max(a.precision, b.precision) <= NARROW_PRECISION;
   const first = as(left, decimalType(isWidened ? { ...a, precision: NARROW_PRECISION + 1 } : a));
   return cast(sql`${first} ${operator} ${as(right, decimalType(b))}`, decimalType(result));
@@ -80,11 +74,13 @@ export function commonInteger(operands: readonly Operand[], isWidened = false): 
 export function arithmetic(operator: string, left: Operand, right: Operand): Sql | undefined {
   const types = [left.type, right.type];
   if (!types.every(isNumber)) return undefined;
+  // Only a product of a decimal and a FLOAT or DOUBLE is a DOUBLE.
+  if (types.some(isDecimal) && !(operator === '*' && types.some(isFloat)))
+    return decimalArithmetic(operator, left, right);
   if (types.some(isFloat)) {
     if (operator === '%') return sql`${left} % ${nullIfZero(right)}`;
     return types.includes('DOUBLE') ? undefined : typed('DOUBLE', sql`${cast(left, 'DOUBLE')} ${operator} ${right}`);
   }
-  if (types.some(isDecimal)) return decimalArithmetic(operator, left, right);
   if (operator === '/') return undefined;
   const type = commonInteger([left, right], operator !== '%');
   const second = operator === '%' ? cast(nullIfZero(right), type) : as(right, type);

@@ -1,6 +1,6 @@
 import { once } from './once.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
-import { isText, isTime, type Operand } from './types.ts';
+import { isText, isTime, isZoned, type Operand } from './types.ts';
 
 /** The kernel would also read such text as `2024/01/05` and `epoch`. An offset is passed over, as in Impala. */
 const TIME_TEXT = String.raw`'^\s*(\d{4}-\d\d?-\d\d?(?:(?: +|T)(?:[01]?\d|2[0-3]):\d\d?:\d\d?(?:\.\d+)?)?)(?:Z|[+-]\d\d(?::?\d\d)?)?\s*$'`;
@@ -76,5 +76,7 @@ export function plusInterval(time: Operand, sign: string, length: Sql): Sql {
     });
   }
   const sum = sql`${time} ${sign} ${length}`;
-  return time.type === 'DATE' && !SHORT_UNIT.test(unit) ? cast(sum, 'DATE') : sum;
+  return time.type === 'DATE' && !SHORT_UNIT.test(unit)
+    ? cast(sum, 'DATE')
+    : typed(isZoned(time.type) ? time.type : 'TIMESTAMP', sum);
 }

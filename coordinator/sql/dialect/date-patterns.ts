@@ -24,6 +24,8 @@ export interface DateField {
   readonly width: number;
   /** Whether text may have fewer digits. */
   readonly isLenient?: boolean;
+  /** Whether a year of two digits is in the nearest century. */
+  readonly isRounded?: boolean;
   readonly letterCase?: 'upper' | 'lower' | undefined;
   /** Spaces bring a name to this length. */
   readonly paddedTo?: number | undefined;
@@ -43,7 +45,11 @@ const JAVA_FIELDS: Readonly<Record<string, FieldName>> = {
 
 const SQL_FIELDS: ReadonlyArray<readonly [token: string, FieldName, width: number]> = [
   ['YYYY', 'year', 4],
+  ['YYY', 'year', 3],
   ['YY', 'year', 2],
+  ['Y', 'year', 1],
+  ['RRRR', 'year', 4],
+  ['RR', 'year', 2],
   ['Q', 'quarter', 1],
   ['MONTH', 'monthName', 0],
   ['MON', 'shortMonthName', 0],
@@ -100,11 +106,18 @@ export function readSqlPattern(pattern: string): DatePattern {
     rest = rest.slice(isTrimmed ? 2 : 0);
     const [token, name, width] =
       SQL_FIELDS.find(([one]) => rest.toUpperCase().startsWith(one)) ?? unsupported(rest, pattern);
-    if (/^(SSSSS|YYY[^Y]|YYY$)/i.test(rest)) unsupported(rest, pattern);
+    if (/^SSSSS/i.test(rest)) unsupported(rest, pattern);
     const letterCase = /^[a-z]/.test(rest) ? 'lower' : /^[A-Z]{2}/.test(rest) ? 'upper' : undefined;
     const paddedTo = !isTrimmed && (name === 'monthName' || name === 'dayName') ? LONGEST_NAME : undefined;
     const isUnpadded = isTrimmed && name !== 'year' && name !== 'fraction';
-    parts.push({ name, width: isUnpadded ? 1 : width, isLenient: true, letterCase, paddedTo });
+    parts.push({
+      name,
+      width: isUnpadded ? 1 : width,
+      isLenient: true,
+      isRounded: token.startsWith('R'),
+      letterCase,
+      paddedTo,
+    });
     rest = rest.slice(token.length);
   }
   return parts;

@@ -44,7 +44,7 @@ export function printTime(time: Sql, pattern: DatePattern): Sql {
   return typed('VARCHAR', infix(texts, '||'));
 }
 
-function regexOf(part: DatePattern[number]): string {
+export function regexOf(part: DatePattern[number]): string {
   if (typeof part === 'string') return part.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&');
   if ('separators' in part) return "[-./,';: ]+";
   const { name, width, isLenient } = part;
@@ -52,19 +52,27 @@ function regexOf(part: DatePattern[number]): string {
   if (name === 'offset') return '([+-]\\d\\d(?::?\\d\\d)?)';
   if (name === 'meridiem') return '((?i:[ap]m))';
   if (digits === undefined) return name.startsWith('short') ? '([A-Za-z]{3})' : '([A-Za-z]+)';
-  if (width === 1) return isLenient ? `(\\d{1,${digits}})` : '(\\d+)';
-  return isLenient && name !== 'year' ? `(\\d{1,${width}})` : `(\\d{${width}})`;
+  if (width === 1 && !(isLenient && name === 'year')) return isLenient ? `(\\d{1,${digits}})` : '(\\d+)';
+  return isLenient ? `(\\d{1,${width}})` : `(\\d{${width}})`;
 }
 
-/** Two digits mean a year from 80 years ago to 20 years ahead. In `CAST ... FORMAT` they are of this century. */
-function fullYear(year: Sql, { width, isLenient }: DateField): Sql {
+/** In `CAST ... FORMAT` the digits that a year lacks are this year's. With RR, two digits are in the nearest century. */
+function completedYear(year: Sql, written: Sql, { isRounded }: DateField): Sql {
+  const span = sql`CAST(10 ** length(${written}) AS INTEGER)`;
+  const plain = sql`year(current_date) // ${span} * ${span} + ${year}`;
+  if (!isRounded) return plain;
+  const centuries = sql`CAST(year(current_date) % 100 >= 50 AS INTEGER) - CAST(${year} >= 50 AS INTEGER)`;
+  return sql`${plain} + CASE WHEN length(${written}) = 2 THEN 100 * ${centuries} ELSE 0 END`;
+}
+
+/** Two digits mean a year from 80 years ago to 20 years ahead. */
+export function fullYear(year: Sql, { width }: DateField): Sql {
   if (width > 2) return year;
-  if (isLenient) return sql`year(current_date) // 100 * 100 + ${year}`;
   const first = '(year(current_date) - 80)';
   return sql`CASE WHEN ${year} < 100 THEN ${first} + (${year} + 100 - ${first} % 100) % 100 ELSE ${year} END`;
 }
 
-function timestampOf(match: Sql, fields: readonly DateField[], isExact: boolean): Sql {
+export function timestampOf(match: Sql, fields: readonly DateField[], isExact: boolean): Sql {
   const textOf = (name: FieldName): Sql | undefined =>
     fields.some((field) => field.name === name) ? sql`${match}.${name}` : undefined;
   const numberOf = (name: FieldName): Sql | undefined => textOf(name) && sql`TRY_CAST(${match}.${name} AS INTEGER)`;
@@ -84,7 +92,9 @@ function timestampOf(match: Sql, fields: readonly DateField[], isExact: boolean)
   const hour =
     numberOf('hour') ??
     (clockHour ? sql`CASE WHEN ${clockHour} BETWEEN 1 AND 12 THEN ${clockHour} % 12 + ${afternoon} END` : 0);
-  const year = fullYear(years, yearField);
+  const year = yearField.isLenient
+    ? completedYear(years, textOf('year') as Sql, yearField)
+    : fullYear(years, yearField);
   const numbers: Part[] = [year, month, numberOf('day') ?? 1, hour, numberOf('minute') ?? 0, numberOf('second') ?? 0];
   const written = sql`printf('%04d-%d-%d %02d:%02d:%02d.%s', ${separated(numbers)}, ${fraction ?? "'0'"})`;
   const offset = textOf('offset');

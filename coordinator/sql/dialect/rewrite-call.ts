@@ -5,9 +5,11 @@ import { type Aggregate, type Form, Misuse, parameterAt, takes } from './functio
 import { sessionValue } from './functions/session.ts';
 import { once } from './once.ts';
 import { copyAround, rewriteExpression, rewriteFragment } from './rewrite-expression.ts';
+import { mayBeSeveral } from './rewrite-select.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { cast, type Sql, separated, sql } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
+import { fromFirstYear, mayLeaveYears, secondsWithinYears, withinYears } from './time-range.ts';
 import { unlessInvalid } from './type-finder.ts';
 import { elementTypeOf, isText, NULL_TYPE, type Operand } from './types.ts';
 
@@ -36,12 +38,15 @@ function rewriteArguments({ name, args }: CallNode, scope: Scope): Promise<Sql[]
 const NULL_STAND_INS: Readonly<Record<string, string>> = {
   text: 'VARCHAR',
   integer: 'INTEGER',
+  seconds: 'INTEGER',
   number: 'INTEGER',
   list: 'INTEGER[]',
 };
 
 /** Gives an operand a type that the form's SQL is written for. */
-function conformed(operand: Operand, parameter: string): Operand {
+function conformed(given: Operand, parameter: string, keepsToYears: boolean): Operand {
+  if (keepsToYears && parameter === 'seconds' && given.type !== NULL_TYPE) return secondsWithinYears(given);
+  const operand = keepsToYears && parameter.startsWith('time') && isText(given.type) ? fromFirstYear(given) : given;
   if (parameter === 'time')
     return withoutNanoseconds(isText(operand.type) ? textToRoughTimestamp(operand) : asTime(operand));
   if (parameter === 'timestamp') return asTime(operand);
@@ -62,20 +67,29 @@ function build(
   node: CallNode,
   operands: readonly Operand[],
   modifiers: ReadonlyArray<Sql | undefined>,
+  isImpala: boolean,
 ): Sql | undefined {
-  const ready = operands.map((operand, index) => conformed(operand, parameterAt(form, index)));
+  // Beside a DATE, Impala reads a string as a DATE, which may be before 1400.
+  const keepsToYears = isImpala && !operands.some(({ type }) => type === 'DATE');
+  const ready = operands.map((operand, index) => conformed(operand, parameterAt(form, index), keepsToYears));
   if ('aggregate' in form) return form.aggregate(aggregateOf(node, modifiers), ...ready);
   if (node.isDistinct || modifiers.some(Boolean)) throw new Misuse(`${node.name} is no aggregate or analytic function`);
   const result = once(ready, form.scalar);
-  return { ...sql`(${result})`, type: result.type };
+  const kept = isImpala && mayLeaveYears(node.name, operands) ? withinYears(result) : result;
+  return { ...sql`(${kept})`, type: result.type };
 }
 
 export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   const { source, types } = scope;
   const modifierNodes = [node.inner, node.outer, node.over];
+  // WITHIN GROUP sorts the aggregate's own argument, as an aggregate with DISTINCT must.
+  const scopeOf = (part: ExpressionNode): Scope => ({
+    ...scope,
+    keepsSortKeys: part === node.outer || (part === node.inner && node.isDistinct),
+  });
   const [args, [inner, outer, window]] = await Promise.all([
     rewriteArguments(node, (isAggregate(node.name) && scope.rowScope) || scope),
-    Promise.all(modifierNodes.map((part) => part && rewriteFragment(part, scope))),
+    Promise.all(modifierNodes.map((part) => part && rewriteFragment(part, scopeOf(part)))),
   ]);
   const modifiers = [inner, outer, window && { ...window, outline: 'OVER ()' }];
   const children = [...node.args, ...modifierNodes].filter((child): child is ExpressionNode => child !== undefined);
@@ -90,7 +104,10 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   const found = findFunction(isExtractFrom ? 'date_part' : node.name, source.dialect);
   const hasKeywords =
     node.name === 'trim' && source.find(source.inside(node.start + 1), (index) => source.is(index, 'FROM')).length > 0;
-  if (!found || hasKeywords) return asWritten;
+  // COLUMNS is the kernel's own, and has no one type.
+  const isOfSeveral =
+    AGGREGATE_FUNCTIONS.has(node.name) && node.args.some((argument) => mayBeSeveral(source, argument));
+  if (!found || hasKeywords || isOfSeveral) return asWritten;
   if (typeof found === 'string') return source.fail(node.start, `${node.name} is not supported. ${found}`);
   const { forms, isKernelFirst } = found;
   const sized = forms.filter((form) => takes(form, args.length));
@@ -107,7 +124,7 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   const form = sized.find((one) => operands.every((operand, index) => one.accepts(operand, index)));
   if (!form && isKernelFirst) return asWritten;
   try {
-    if (form) return build(form, node, operands, modifiers) ?? asWritten;
+    if (form) return build(form, node, operands, modifiers, source.isImpala) ?? asWritten;
     const given =
       sized.length > 0
         ? `(${operands.map(({ type }) => type.replace(NULL_TYPE, 'NULL') || 'any').join(', ')})`

@@ -13,6 +13,7 @@ import { operandOf, type Scope } from './scope.ts';
 import type { Source } from './source.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
 import type { NodeOf } from './syntax/expression-syntax.ts';
+import { fromFirstYear, secondsWithinYears, withinYears } from './time-range.ts';
 import { unlessInvalid } from './type-finder.ts';
 import { decimalOf, isDecimal, isFloat, isInteger, isNumber, isText, isTime, type Operand } from './types.ts';
 
@@ -28,11 +29,20 @@ function textToNumber(value: Sql, type: string): Sql {
   return cast(sql`regexp_extract_all(${value}, '^\s*(${number})\s*$', 1)[1]`, type);
 }
 
+/** Impala prints 15 digits of a DOUBLE, or 17 if those would read back as another number. For a FLOAT it is 6 or 8. */
+function floatToText(value: Operand): Sql {
+  const digits = value.type === 'FLOAT' ? 6 : 15;
+  return once([value], (number) => {
+    const [short, long] = [digits, digits + 2].map((count) => sql`printf('%.${count}g', ${number})`) as [Sql, Sql];
+    return sql`CASE WHEN isnan(${number}) THEN 'nan' WHEN TRY_CAST(${short} AS ${value.type}) = ${number} THEN ${short} ELSE ${long} END`;
+  });
+}
+
 function toText(value: Operand): Sql {
   const plain = cast(value, 'VARCHAR');
   if (value.type === 'BOOLEAN') return cast(cast(value, 'TINYINT'), 'VARCHAR');
   if (value.type === 'BLOB') return bytesAsText(value);
-  if (isFloat(value.type)) return sql`regexp_replace(${plain}, '\.0$', '')`;
+  if (isFloat(value.type)) return floatToText(value);
   if (isDecimal(value.type))
     return /\((\d+),\1\)/.test(value.type) ? sql`regexp_replace(${plain}, '^(-?)\.', '\10.')` : plain;
   if (!isTime(value.type) || value.type === 'DATE') return plain;
@@ -44,7 +54,7 @@ function convert(value: Operand, type: string): Sql | undefined {
   const from = value.type;
   if (type === 'VARCHAR') return toText(value);
   if (isText(from) && isNumber(type)) return textToNumber(value, type);
-  if (isText(from) && type === 'TIMESTAMP') return textToTimestamp(value);
+  if (isText(from) && type === 'TIMESTAMP') return textToTimestamp(fromFirstYear(value));
   if (isText(from) && type === 'BLOB') return sql`encode(${value})`;
   if (isFloat(from) && isInteger(type)) return cast(sql`trunc(${value})`, type);
   if (from !== 'TIMESTAMP_NS') return undefined;
@@ -52,11 +62,12 @@ function convert(value: Operand, type: string): Sql | undefined {
 }
 
 /** The kernel has no casts between numbers and timestamps, so these are in both dialects. */
-function convertSeconds(value: Operand, type: string): Sql | undefined {
+function convertSeconds(value: Operand, type: string, isImpala: boolean): Sql | undefined {
   if (isNumber(value.type) && type === 'TIMESTAMP') {
+    const kept = isImpala ? secondsWithinYears(value) : value;
     const timeAt = (seconds: Sql): Sql => sql`make_timestamp(CAST(${seconds} * 1000000 AS BIGINT))`;
-    if (isFloat(value.type)) return typed(type, timeAt(value));
-    const exact = cast(value, 'DECIMAL(28,9)');
+    if (isFloat(value.type)) return typed(type, timeAt(cast(kept, 'DOUBLE')));
+    const exact = cast(kept, 'DECIMAL(28,9)');
     if (decimalOf(value).scale <= 6) return typed(type, timeAt(exact));
     return typed(
       type,
@@ -112,7 +123,9 @@ export async function rewriteCast(node: NodeOf<'cast'>, scope: Scope): Promise<S
     if (!(error instanceof Misuse)) throw error;
     source.fail(node.format ?? node.start, messageOf(error));
   }
-  converted ??= convertSeconds(operand, type) ?? (source.isImpala ? convert(operand, type) : undefined);
+  if (converted && source.isImpala) converted = withinYears(converted);
+  converted ??=
+    convertSeconds(operand, type, source.isImpala) ?? (source.isImpala ? convert(operand, type) : undefined);
   if (!converted) return { ...plain, type: knownType };
   // A cast that changes nothing is no literal either.
   const result = sql`(${type === 'VARCHAR' && source.isImpala ? sized(converted, typeTokens) : converted})`;

@@ -1,23 +1,27 @@
 import { isVolatileFunction } from '../../planner/functions.ts';
 import { type Token, unquote } from '../lexer.ts';
+import { nullIfNan } from './comparisons.ts';
 import { intervalOf } from './date-arithmetic.ts';
 import { packedList } from './packed-lists.ts';
 import { rewriteCall } from './rewrite-call.ts';
 import { rewriteCast } from './rewrite-cast.ts';
 import { rewriteOperator } from './rewrite-operator.ts';
 import { rewriteQuery } from './rewrite-query.ts';
-import { innerScope, type Scope, typeOfName } from './scope.ts';
+import { rewriteSortKey } from './rewrite-sort-key.ts';
+import { innerScope, operandOf, type Scope, typeOfName } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
-import { bracketed, cast, fragment, type Sql, sequence } from './sql.ts';
+import { bracketed, cast, type Sql, sequence, sql } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
 import { ExpressionParser } from './syntax/parse-expression.ts';
-import { NULL_TYPE, typeOfNumber } from './types.ts';
+import { NULL_TYPE, typeOfNumber, withoutExponent } from './types.ts';
 
 function rewriteLiteral(node: Span, source: Source): Sql {
   const copy = { ...source.copy(node), weight: 1 };
   const token = source.tokens[node.end - 1] as Token;
   if (token.kind === 'number') {
     const value = source.written(node).replace(/[ _]/g, '');
+    const exact = source.isImpala ? withoutExponent(value) : undefined;
+    if (exact) return { ...sql`${exact}`, literal: { kind: 'number', value: exact }, type: typeOfNumber(exact) };
     return { ...copy, literal: { kind: 'number', value }, type: typeOfNumber(value) };
   }
   if (source.is(node.start, 'NULL')) return { ...copy, literal: { kind: 'null', value: '' }, type: NULL_TYPE };
@@ -81,6 +85,13 @@ async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<
     : interval;
 }
 
+async function rewriteCase(node: NodeOf<'case'>, scope: Scope): Promise<Sql> {
+  const values = await rewriteAll(node.children, scope);
+  const [first, ...arms] = values;
+  const subject = first && node.hasSubject && scope.source.isImpala ? await operandOf(first, scope) : undefined;
+  return copyAround(node, node.children, subject ? [nullIfNan(subject), ...arms] : values, scope.source);
+}
+
 async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
   const { source } = scope;
   switch (node.kind) {
@@ -92,8 +103,10 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
       return rewriteSubquery(node, scope);
     case 'longList':
       return packedList(node.items);
-    case 'descending':
-      return source.isImpala ? fragment`DESC NULLS FIRST` : source.copy(node);
+    case 'sortKey':
+      return rewriteSortKey(node, scope);
+    case 'case':
+      return rewriteCase(node, scope);
     case 'brackets': {
       const child = await rewriteExpression(node.child, scope);
       const { literal, type, interval, isPadded } = child;

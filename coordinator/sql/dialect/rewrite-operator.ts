@@ -1,12 +1,13 @@
 import { arithmetic, bitwise, factorial, integerQuotient } from './arithmetic.ts';
-import { comparison, isComparison } from './comparisons.ts';
+import { comparison, inWithoutNan, isComparison, nullSafeEqual } from './comparisons.ts';
 import { asTime, plusInterval } from './date-arithmetic.ts';
 import { once } from './once.ts';
 import { inPackedList } from './packed-lists.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { infix, type Sql, sql, typed } from './sql.ts';
-import type { NodeOf } from './syntax/expression-syntax.ts';
+import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
+import { withinYears } from './time-range.ts';
 import { unlessInvalid } from './type-finder.ts';
 import { isList, isText, isTime, NULL_TYPE, type Operand } from './types.ts';
 
@@ -55,7 +56,24 @@ async function rewriteDateArithmetic(
   if (!interval || (at === 0 && node.operator === '-')) return undefined;
   const time = await operandOf(values[1 - at] as Sql, scope);
   const isOurs = isText(time.type) || (isTime(time.type) && (scope.source.isImpala || interval.unit === 'NANOSECOND'));
-  return isOurs ? plusInterval(asTime(time), node.operator, values[at] as Sql) : undefined;
+  if (!isOurs) return undefined;
+  const moved = plusInterval(asTime(time), node.operator, values[at] as Sql);
+  return scope.source.isImpala ? withinYears(moved) : moved;
+}
+
+async function rewriteIn(node: OperatorNode, subject: Sql, list: Sql, scope: Scope): Promise<Sql | undefined> {
+  const { source } = scope;
+  const [left, right] = node.operands as [ExpressionNode, ExpressionNode];
+  // A row of values has no type to ask for, and a list of literals has no NaN.
+  const isRow = left.kind === 'brackets' && source.items(left.child).length > 1;
+  const isLiterals =
+    right.kind === 'brackets' &&
+    source.tokens
+      .slice(right.start, right.end)
+      .every(({ kind, text }) => kind === 'number' || kind === 'string' || '(,-)'.includes(text));
+  const operand = isRow || isLiterals ? undefined : await unlessInvalid(operandOf(subject, scope));
+  const found = operand && inWithoutNan(operand, { ...list, isCompound: false });
+  return found && node.isNegated ? sql`NOT ${found}` : found;
 }
 
 async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: Scope): Promise<Sql | undefined> {
@@ -65,8 +83,8 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   const withTypes = async (): Promise<[Operand, Operand]> => (await operandsOf(values, scope)) as [Operand, Operand];
   if (/^(I?LIKE|RLIKE|I?REGEXP)$/.test(operator)) return rewriteMatch(node, [left, right, values[2]], isImpala);
   if (operator === 'DIV') return integerQuotient(...(await withTypes()));
-  if (operator === '<=>') {
-    const isDistance = !isImpala && (await withTypes()).some(({ type }) => isList(type));
+  if (operator === '<=>' && !isImpala) {
+    const isDistance = (await withTypes()).some(({ type }) => isList(type));
     return isDistance ? undefined : sql`${left} IS NOT DISTINCT FROM ${right}`;
   }
   const time = operator === '+' || operator === '-' ? await rewriteDateArithmetic(node, values, scope) : undefined;
@@ -76,6 +94,9 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
     return compared && node.isNegated ? sql`NOT ${compared}` : compared;
   }
   if (!isImpala) return undefined;
+  if (operator === '<=>' || operator === 'IS NOT DISTINCT FROM') return nullSafeEqual(...(await withTypes()));
+  if (operator === 'IS DISTINCT FROM') return sql`NOT ${nullSafeEqual(...(await withTypes()))}`;
+  if (operator === 'IN') return rewriteIn(node, left, right, scope);
   if (operator === '&&') return sql`${left} AND ${right}`;
   if (['&', '|', '^'].includes(operator)) return bitwise(operator, ...(await withTypes()));
   if (['+', '-', '*', '/', '%'].includes(operator)) return arithmetic(operator, ...(await withTypes()));

@@ -1,11 +1,12 @@
 import { quoteName } from '../../../kernel/index.ts';
-import { isWord } from '../lexer.ts';
+import { isWord, type Token, unquote } from '../lexer.ts';
 import { pivotColumnsAt } from '../pivot-values.ts';
 import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';
 import { rewriteFrom } from './rewrite-from.ts';
+import { columnAt } from './rewrite-sort-key.ts';
 import type { Scope } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
-import { fragment, type Sql, sequence } from './sql.ts';
+import { fragment, type Sql, separated, sequence } from './sql.ts';
 import { ExpressionParser } from './syntax/parse-expression.ts';
 
 interface Clause extends Span {
@@ -16,6 +17,10 @@ interface Item {
   readonly span: Span;
   /** In lower case. */
   readonly alias: string | undefined;
+  /** Its alias, or the name of the column that it is. */
+  readonly name: string | undefined;
+  /** False for what may stand for several, such as `*`. */
+  readonly isOneColumn: boolean;
   readonly value: Promise<Sql>;
   readonly whole: Promise<Sql>;
 }
@@ -40,28 +45,35 @@ function clausesOf(source: Source, span: Span): Clause[] {
   }));
 }
 
+export function mayBeSeveral({ tokens }: Source, { start, end }: Span): boolean {
+  return tokens[end - 1]?.text === '*' || tokens.slice(start, end).some((token) => isWord(token, 'COLUMNS'));
+}
+
 /** The kernel would name a column after the SQL that it gets. */
 function isNamedAsWritten(source: Source, span: Span, value: Sql): boolean {
   const tokens = source.tokens.slice(span.start, span.end);
-  if (tokens.at(-1)?.text === '*' || tokens.some((token) => isWord(token, 'COLUMNS'))) return false;
+  if (mayBeSeveral(source, span)) return false;
   return (
     source.isImpala || value.isRewritten || tokens.some((token) => isWord(token, 'SELECT', 'FROM', 'FLATTEN', 'KVGEN'))
   );
+}
+
+/** The position of the alias that follows an expression to the end of an item, with or without AS. */
+export function aliasAfter(expression: Span, item: Span, source: Source): number | undefined {
+  const at = expression.end + Number(source.is(expression.end, 'AS'));
+  const kind = at === item.end - 1 && !source.is(at, 'ISNULL', 'NOTNULL') ? source.tokens[at]?.kind : undefined;
+  return kind === 'word' || kind === 'name' || (kind === 'string' && source.isImpala) ? at : undefined;
 }
 
 function itemOf(span: Span, scope: Scope): Item {
   const { source } = scope;
   const hasPrefix = source.is(span.start + 1, ':') && !source.is(span.start + 2, ':');
   const node = new ExpressionParser(source, span.end).expression(span.start + (hasPrefix ? 2 : 0));
-  const aliasAt = node && node.end + Number(source.is(node.end, 'AS')) === span.end - 1 ? span.end - 1 : undefined;
-  const aliasKind = source.tokens[aliasAt ?? -1]?.kind;
-  const isAliased =
-    aliasAt !== undefined &&
-    !source.is(aliasAt, 'ISNULL', 'NOTNULL') &&
-    (aliasKind === 'word' || aliasKind === 'name' || (aliasKind === 'string' && source.isImpala));
+  const aliasAt = node && aliasAfter(node, span, source);
+  const isAliased = aliasAt !== undefined;
   if (!node || !(isAliased || node.end === span.end)) {
     const whole = rewriteClause(span, scope);
-    return { span, alias: undefined, value: whole, whole };
+    return { span, alias: undefined, name: undefined, isOneColumn: false, value: whole, whole };
   }
   const value = rewriteExpression(node, scope);
   const whole = value.then((rewritten): Sql => {
@@ -72,7 +84,11 @@ function itemOf(span: Span, scope: Scope): Item {
       return source.copy(span, [[node, rewritten]]);
     return fragment`${rewritten} AS ${quoteName(source.written(node))}`;
   });
-  return { span, alias: source.nameAt(isAliased ? aliasAt : hasPrefix ? span.start : -1), value, whole };
+  const alias = isAliased
+    ? unquote(source.tokens[aliasAt] as Token).toLowerCase()
+    : source.nameAt(hasPrefix ? span.start : -1);
+  const name = alias ?? (node.kind === 'name' ? source.nameAt(node.end - 1) : undefined);
+  return { span, alias, name, isOneColumn: !mayBeSeveral(source, node), value, whole };
 }
 
 /** Where the items start, after DISTINCT and Impala's hint. */
@@ -120,12 +136,21 @@ export async function rewriteSelect(span: Span, outer: Scope): Promise<Sql> {
     rowScope: later,
   };
 
+  const find = async (key: string | number): Promise<Sql | undefined> => {
+    if (typeof key === 'string') return items.find(({ name }) => name === key)?.value;
+    if (select && items.slice(0, key).every(({ isOneColumn }) => isOneColumn)) return items[key - 1]?.value;
+    const list = select ? separated(await Promise.all(items.map(({ whole }) => whole))) : '*';
+    return columnAt(sequence(['SELECT ', list, ' FROM ', scope.from ?? '']), key, scope);
+  };
+  const isGroupedByAll = group !== undefined && source.is(group.start + 1, 'ALL');
+  const sorting: Scope = { ...later, selected: { depth: source.tokens[span.start]?.depth ?? 0, isGroupedByAll, find } };
+
   const distinctOn: Clause[] =
     select && source.is(select.start + 1, 'ON') ? [{ keyword: 'ON', ...source.inside(select.start + 2) }] : [];
   const others = [...distinctOn, ...clauses.filter((clause) => clause !== select && clause !== from)];
   const replacements = await Promise.all([
     ...items.map(async ({ span: item, whole }): Promise<Replacement> => [item, await whole]),
-    ...others.map((clause) => rewriteOther(clause, clause.keyword === 'HAVING' ? having : later)),
+    ...others.map((clause) => rewriteOther(clause, clause.keyword === 'HAVING' ? having : sorting)),
   ]);
   const tables: Replacement[] = from && scope.from ? [[from, scope.from]] : [];
   return source.copy(

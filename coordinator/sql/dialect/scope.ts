@@ -19,6 +19,14 @@ export interface Scope {
   readonly rowScope?: Scope;
   /** An item of the select list, which a name refers to if no column has it. */
   aliasedType?(name: string): Promise<string> | undefined;
+  /** In a query's ORDER BY, whose keys are in this many brackets: its columns, by name or by position from 1. */
+  readonly selected?: {
+    readonly depth: number;
+    readonly isGroupedByAll?: boolean;
+    find(key: string | number): Promise<Sql | undefined>;
+  };
+  /** Set where a sort key is also an aggregate's argument. */
+  readonly keepsSortKeys?: boolean;
 }
 
 export function topScope(source: Source, types: TypeFinder): Scope {

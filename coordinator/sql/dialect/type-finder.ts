@@ -41,23 +41,26 @@ export class TypeFinder {
 
   /** Gathers the values that are asked about at one time into one query, which has a column for each. */
   batched(queryOf: (values: readonly Sql[]) => Promise<Sql>): (value: Sql) => Promise<string> {
+    const columnsOf = async (values: readonly Sql[]): Promise<readonly Column[]> => {
+      const described = await this.describe(await queryOf(values));
+      if (described.length === values.length) return described;
+      throw new SpringbokError('INVALID_QUERY', 'Name the columns here: this expression cannot take several at once');
+    };
     let batch: { values: Sql[]; columns: Promise<readonly Column[]> } | undefined;
     return async (value) => {
       if (!batch) {
         const values: Sql[] = [];
-        const columns = new Promise(setImmediate).then(async () => {
+        const columns = new Promise(setImmediate).then(() => {
           batch = undefined;
-          const described = await this.describe(await queryOf(values));
-          if (described.length === values.length) return described;
-          throw new SpringbokError(
-            'INVALID_QUERY',
-            'Name the columns here: this expression cannot take several at once',
-          );
+          return columnsOf(values);
         });
         batch = { values, columns };
       }
-      const index = batch.values.push(value) - 1;
-      return ((await batch.columns)[index] as Column).type;
+      const { values, columns } = batch;
+      const index = values.push(value) - 1;
+      // A value that does not bind fails its whole batch, though the query may do without its type.
+      const found = (await unlessInvalid(columns))?.[index];
+      return (found ?? ((await (values.length === 1 ? columns : columnsOf([value])))[0] as Column)).type;
     };
   }
 

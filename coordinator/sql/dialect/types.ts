@@ -1,5 +1,6 @@
 // Facts about types, by the kernel's names for them.
 
+import { digitsOf } from '../numerals.ts';
 import type { Sql } from './sql.ts';
 
 /** A value with its type. */
@@ -51,6 +52,15 @@ export function decimalOf(operand: Operand): Decimal {
   }
   const wholeDigits = operand.literal && /^-?0*(\d*)/.exec(operand.literal.value)?.[1]?.length;
   return { precision: wholeDigits === undefined ? precision : Math.max(wholeDigits + scale, 1), scale };
+}
+
+/** To Impala `1e3` is an integer and `2.5e-1` a decimal. Only a number of more than 38 digits is a DOUBLE. */
+export function withoutExponent(written: string): string | undefined {
+  const digits = /e/i.test(written) ? digitsOf(written) : undefined;
+  if (!digits || digits.whole.length + digits.fraction.length > MAX_PRECISION) return undefined;
+  const { sign, whole, fraction } = digits;
+  const lead = whole || (fraction.length < MAX_PRECISION ? '0' : '');
+  return `${sign}${lead}${fraction && '.'}${fraction}`;
 }
 
 /** The kernel's type for a number as it is written, unless it is an unusual one. */

@@ -67,7 +67,7 @@ describe('expressions', () => {
         const at = tokens.findIndex(({ text }) => text.startsWith("'"));
         const isFixed =
           isWord(tokens[at - 1], 'DATE') || isWord(tokens[at - 2], 'DATE_TRUNC') || tokens[at - 1]?.text === ',';
-        if (at < 0 || isFixed || expected.startsWith('error: ')) return [];
+        if (at < 0 || isFixed || isWord(tokens[1], 'SELECT') || expected.startsWith('error: ')) return [];
         return [
           [
             applyEdits(expression, [{ ...tokens[at], replacement: `if(${condition}, ${tokens[at].text}, NULL)` }]),

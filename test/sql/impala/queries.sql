@@ -98,3 +98,66 @@ VALUES ([0, 2]), ([3, 2])
 PIVOT (SELECT lower(label) label, product FROM {products}) ON label USING sum(product / 2.0)
 -- is
 SELECT '12.000000', '10.500000'
+
+-- aliases in VALUES without AS
+SELECT n, s FROM (VALUES (7 n, 'a' s), (8, 'b')) t
+-- is
+VALUES (7, 'a'), (8, 'b')
+
+-- impala: a column of VALUES without an alias is named as it is written
+SELECT `1 + 1`, b FROM (VALUES ((1 + 1, 2 b), (5, 6)) ORDER BY 1 DESC LIMIT 1) t
+-- is
+VALUES (5, 6)
+
+-- impala: set operations go from left to right
+SELECT product FROM {products} UNION SELECT 20 MINUS SELECT 4 INTERSECT SELECT product * 4 FROM {products} UNION ALL SELECT 8
+-- is
+VALUES (0), (8), (20), (8)
+
+-- impala: each operand of a set operation has its own ORDER BY and LIMIT
+SELECT product FROM {products} ORDER BY product DESC LIMIT 2 UNION ALL SELECT customer FROM {customers} ORDER BY customer LIMIT 1 OFFSET 3
+-- is
+VALUES (9), (8), (3)
+
+-- impala: an ORDER BY after brackets, or a second one, is that of the whole
+SELECT * FROM (SELECT product FROM {products} UNION ALL (SELECT 50) ORDER BY 1 DESC LIMIT 2) a
+UNION ALL SELECT customer FROM {customers} ORDER BY 1 LIMIT 5 ORDER BY product DESC LIMIT 3
+-- is
+VALUES (50), (9), (4)
+
+-- impala: NaN sorts lowest, by an expression, an alias, a position, a position in a star, and after a set operation
+WITH t AS (SELECT product, sqrt(parent) x FROM {products})
+SELECT 1, product FROM (SELECT product FROM t ORDER BY x + 1, product LIMIT 1) a
+UNION ALL SELECT 2, product FROM (SELECT product, -x x FROM t ORDER BY x LIMIT 1) b
+UNION ALL SELECT 3, product FROM (SELECT DISTINCT product, x FROM t ORDER BY 2 DESC, 1 LIMIT 2) c
+UNION ALL SELECT 4, product FROM (SELECT * FROM t ORDER BY 2 ASC NULLS FIRST LIMIT 2) d
+UNION ALL SELECT 5, product FROM (SELECT * FROM t UNION ALL (SELECT 20, -5) ORDER BY 2 LIMIT 2) e
+-- is
+VALUES (1, 1), (2, 1), (3, 0), (3, 8), (4, 0), (4, 1), (5, 1), (5, 20)
+
+-- impala: NaN sorts lowest in a window and in an aggregate
+SELECT max(if(product = 1, place, NULL)), group_concat(cast(product AS STRING), '' ORDER BY x DESC, product)
+FROM (SELECT product, sqrt(parent) x, rank() OVER (ORDER BY sqrt(parent)) place FROM {products}) t
+-- is
+VALUES (1, '0896745231')
+
+-- impala: NaN joins with nothing, even where NULL does
+SELECT count(*) FROM {products} a JOIN {products} b ON sqrt(a.parent) <=> sqrt(b.parent)
+-- is
+VALUES (17)
+
+-- impala: a sort key that only the select list can name
+SELECT a.*, a.product + 1 FROM {products} a JOIN {products} b ON a.product = b.parent + 1 ORDER BY label, `a.product + 1` LIMIT 1
+-- is
+VALUES (3, 'Cup', 0, 4)
+
+-- impala: a DOUBLE keeps its value as the sort key of an aggregate
+SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY sqrt(product)), list(DISTINCT sqrt(product) ORDER BY sqrt(product)), min(COLUMNS('parent'))
+FROM {products} WHERE product IN (1, 4, 9)
+-- is
+VALUES (2e0, [1e0, 2, 3], -1)
+
+-- impala: NaN sorts lowest after GROUP BY ALL
+SELECT is_nan(x) FROM (SELECT sqrt(parent) x, sum(product) / 2 y FROM {products} GROUP BY ALL ORDER BY x, y LIMIT 1) t
+-- is
+VALUES (true)

@@ -1,8 +1,9 @@
 import { NULL_KEYED_AGGREGATES } from '../../../planner/functions.ts';
-import { decimalQuotient, fitted } from '../arithmetic.ts';
+import { fitted } from '../arithmetic.ts';
+import { decimalQuotient } from '../decimal-division.ts';
 import { once } from '../once.ts';
-import { cast, fragment, infix, type Sql, separated, sql } from '../sql.ts';
-import { decimalOf, decimalType, isDecimal, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
+import { cast, fragment, infix, type Sql, separated, sql, text, typed } from '../sql.ts';
+import { decimalOf, decimalType, isDecimal, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
 import { type Aggregate, aggregate, type Form } from './rule.ts';
 
 const MIN_AVERAGE_SCALE = 6;
@@ -34,6 +35,28 @@ function countOfRows(call: Aggregate, ...values: Operand[]): Sql {
   return call('count', row);
 }
 
+/** Each value but the first comes after the separator of its own row. A NULL separator is the usual one. */
+function joined(call: Aggregate, value: Operand, separator?: Operand): Sql {
+  const between = separator ? sql`coalesce(${separator}, ', ')` : text(', ');
+  if (!separator || separator.isConstant) return call('string_agg', value, between);
+  const rows = sql`list_filter(${call('list', sql`[${between}, ${cast(value, 'VARCHAR')}]`)}, lambda _row: _row[2] IS NOT NULL)`;
+  const pieces = sql`list_transform(${rows}, lambda _row, _at: CASE WHEN _at > 1 THEN _row[1] ELSE '' END || _row[2])`;
+  return sql`list_aggregate(${pieces}, 'string_agg', '')`;
+}
+
+/** One NaN makes Impala's minimum NaN, as it does the kernel's maximum. */
+function least(call: Aggregate, value: Operand): Sql | undefined {
+  if (!isFloat(value.type)) return undefined;
+  const greatest = call('max', value);
+  return typed(value.type, sql`CASE WHEN isnan(${greatest}) THEN ${greatest} ELSE ${call('min', value)} END`);
+}
+
+/** A statistic of two numbers, for which a TIMESTAMP is its seconds since 1970. */
+function ofPairs(name: string, build: (call: Aggregate, y: Sql, x: Sql) => Sql): Form {
+  const numberOf = (value: Operand): Sql => (value.type.startsWith('TIMESTAMP') ? sql`epoch(${value})` : value);
+  return aggregate(`${name}(value, value)`, (call, y, x) => build(call, numberOf(y), numberOf(x)));
+}
+
 const withoutNulls = (list: Sql): Sql => sql`coalesce(list_filter(${list}, lambda _item: _item IS NOT NULL), [])`;
 
 export const AGGREGATES: readonly Form[] = [
@@ -46,11 +69,20 @@ export const AGGREGATES: readonly Form[] = [
   aggregate('ndv(any, integer?)', (call, value) => call('approx_count_distinct', value)),
   // A negative fraction counts from the top, which gives the upper of two middle values.
   aggregate('appx_median(any)', (call, value) => call('quantile_disc', value, '-0.5')),
-  aggregate('group_concat(any, any?)', (call, value, separator) => call('string_agg', value, separator ?? "', '")),
+  aggregate('group_concat(any, any?)', joined),
+  aggregate('min(value, any?)', (call, value, count) => (count ? undefined : least(call, value))),
   aggregate('variance_pop(any)', (call, value) => call('var_pop', value)),
   aggregate('variance_samp(any)', (call, value) => call('var_samp', value)),
-  aggregate('corr(any, any)', (call, y, x) =>
+  ofPairs('corr', (call, y, x) =>
     once([call('corr', y, x)], (value) => sql`CASE WHEN NOT isnan(${value}) THEN ${value} END`),
+  ),
+  ofPairs(
+    'regr_slope',
+    (call, y, x) => sql`CASE WHEN ${call('regr_sxx', y, x)} > 0 THEN ${call('regr_slope', y, x)} END`,
+  ),
+  ofPairs('regr_count', (call, y, x) => cast(call('regr_count', y, x), 'BIGINT')),
+  ...['covar_pop', 'covar_samp', 'regr_intercept', 'regr_r2'].map((name) =>
+    ofPairs(name, (call, y, x) => call(name, y, x)),
   ),
   ...[...NULL_KEYED_AGGREGATES].map(([name, order]) =>
     aggregate(`${name}(any, any, any?)`, (call, value, key, count) =>

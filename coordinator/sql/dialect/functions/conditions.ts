@@ -1,4 +1,5 @@
 import { nullIfZero } from '../arithmetic.ts';
+import { nullIfNan, nullSafeEqual } from '../comparisons.ts';
 import { asTime } from '../date-arithmetic.ts';
 import { fragment, infix, type Sql, separated, spaced, sql, text } from '../sql.ts';
 import {
@@ -7,6 +8,7 @@ import {
   INTEGERS,
   integerRankOf,
   isDecimal,
+  isFloat,
   isInteger,
   isTime,
   type Operand,
@@ -15,17 +17,20 @@ import { type Form, scalar } from './rule.ts';
 
 function decode(subject: Operand, ...rest: Operand[]): Sql {
   const arms = rest.flatMap((result, index) =>
-    index % 2 === 1 ? [fragment`WHEN ${subject} IS NOT DISTINCT FROM ${rest[index - 1] as Sql} THEN ${result}`] : [],
+    index % 2 === 1 ? [fragment`WHEN ${nullSafeEqual(subject, rest[index - 1] as Operand)} THEN ${result}`] : [],
   );
   return sql`CASE ${spaced(arms)} ELSE ${rest.length % 2 === 1 ? (rest.at(-1) as Sql) : 'NULL'} END`;
 }
 
-/** The kernel passes over NULLs. */
+/** The kernel passes over NULLs. Impala passes over NaN, unless it comes first. */
 function extreme(name: string): Form {
   return scalar(`${name}(value...)`, (...operands) => {
     const values = operands.some(({ type }) => isTime(type)) ? operands.map(asTime) : operands;
     const present = values.map((value) => sql`${value} IS NOT NULL`);
-    return sql`CASE WHEN ${infix(present, 'AND')} THEN ${name}(${separated(values)}) END`;
+    const [first] = values as [Operand];
+    const picked = sql`${name}(${separated(values.map(nullIfNan))})`;
+    const result = isFloat(first.type) ? sql`CASE WHEN isnan(${first}) THEN ${first} ELSE ${picked} END` : picked;
+    return sql`CASE WHEN ${infix(present, 'AND')} THEN ${result} END`;
   });
 }
 
@@ -54,17 +59,23 @@ export const CONDITIONS: readonly Form[] = [
     (value, set, unset) => sql`CASE WHEN ${value} IS NOT NULL THEN ${set} ELSE ${unset} END`,
   ),
   // The kernel's own evaluates its first operand twice.
-  scalar('nullif(any, any)', (value, other) => sql`CASE WHEN ${value} = ${other} THEN NULL ELSE ${value} END`),
+  scalar(
+    'nullif(value, any)',
+    (value, other) => sql`CASE WHEN ${nullIfNan(value)} = ${other} THEN NULL ELSE ${value} END`,
+  ),
   scalar('zeroifnull(number)', (value) => sql`coalesce(${value}, CAST(0 AS ${value.type}))`),
   scalar('nullifzero(number)', nullIfZero),
   scalar('istrue(boolean)', (value) => sql`${value} IS TRUE`),
   scalar('isnottrue(boolean)', (value) => sql`${value} IS NOT TRUE`),
   scalar('isfalse(boolean)', (value) => sql`${value} IS FALSE`),
   scalar('isnotfalse(boolean)', (value) => sql`${value} IS NOT FALSE`),
-  scalar('decode(any, any, any...)', decode),
+  scalar('decode(value, value, value...)', decode),
   extreme('greatest'),
   extreme('least'),
   scalar('typeof(value)', typeName),
-  scalar('sleep(integer)', (milliseconds) => sql`sleep_ms(${milliseconds}) IS NULL`),
+  scalar(
+    'sleep(integer)',
+    (milliseconds) => sql`CASE WHEN ${milliseconds} IS NOT NULL THEN sleep_ms(${milliseconds}) IS NULL END`,
+  ),
   scalar('uuid()', () => sql`CAST(uuid() AS VARCHAR)`),
 ];

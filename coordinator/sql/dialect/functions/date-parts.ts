@@ -2,7 +2,7 @@ import { textToRoughTimestamp } from '../date-arithmetic.ts';
 import { cast, type Sql, sql } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { secondsSinceEpoch } from './dates.ts';
-import { chosen, type Form, Misuse, scalar } from './rule.ts';
+import { byChoice, type Form, Misuse, scalar } from './rule.ts';
 
 type Truncation = (time: Operand) => Sql;
 
@@ -56,8 +56,20 @@ const FIELDS = Object.fromEntries(
 );
 
 function extract(time: Operand, field: Operand): Sql {
-  const name = chosen(field, 'The field', FIELDS);
-  return name === 'epoch' ? secondsSinceEpoch(time) : sql`${name}(${time})`;
+  return byChoice(field, 'The field', FIELDS, (name) =>
+    name === 'epoch' ? secondsSinceEpoch(time) : sql`${name}(${time})`,
+  );
+}
+
+function truncated(time: Operand, unit: Operand, units: Readonly<Record<string, Truncation>>): Sql {
+  // A row that asks for a unit that a DATE lacks is an error, but the other rows are not.
+  const fitting = Object.entries(units).filter(
+    ([name]) => unit.literal || time.type !== 'DATE' || !/^(hh|mi$)|hour|minute|second/.test(name),
+  );
+  return cast(
+    byChoice(unit, 'The unit', Object.fromEntries(fitting), (cut) => cut(time)),
+    time.type,
+  );
 }
 
 /** These also read a time of day with no date. */
@@ -81,6 +93,6 @@ export const DATE_PARTS: readonly Form[] = [
   ...['dayname', 'monthname'].map((name) => scalar(`${name}(time)`, (time) => sql`${name}(${time})`)),
   scalar('date_part(text, time)', (field, time) => extract(time, field)),
   scalar('extract(time, text)', extract),
-  scalar('trunc(time, text)', (time, unit) => cast(chosen(unit, 'The unit', TRUNC_UNITS)(time), time.type)),
-  scalar('date_trunc(text, time)', (unit, time) => cast(chosen(unit, 'The unit', DATE_TRUNC_UNITS)(time), time.type)),
+  scalar('trunc(time, text)', (time, unit) => truncated(time, unit, TRUNC_UNITS)),
+  scalar('date_trunc(text, time)', (unit, time) => truncated(time, unit, DATE_TRUNC_UNITS)),
 ];

@@ -5,12 +5,13 @@ import {
   textToTimestamp,
   withoutNanoseconds,
 } from '../date-arithmetic.ts';
-import { type DatePattern, readJavaPattern } from '../date-patterns.ts';
+import { readJavaPattern } from '../date-patterns.ts';
+import { parseByRow, printByRow } from '../date-patterns-by-row.ts';
 import { parseTime, printTime } from '../date-text.ts';
 import { once } from '../once.ts';
-import { cast, type Sql, sql, typed } from '../sql.ts';
+import { cast, type Sql, sql, text, typed } from '../sql.ts';
 import { isZoned, type Operand } from '../types.ts';
-import { chosen, constantText, type Form, scalar } from './rule.ts';
+import { byChoice, type Form, scalar } from './rule.ts';
 
 const DEFAULT_PATTERN = 'yyyy-MM-dd HH:mm:ss';
 const WEEKDAYS = Object.fromEntries(
@@ -20,8 +21,14 @@ const WEEKDAYS = Object.fromEntries(
   ]),
 );
 
-const patternOf = (pattern: Sql | undefined): DatePattern =>
-  readJavaPattern(pattern ? constantText(pattern, 'A date pattern') : DEFAULT_PATTERN);
+const printed = (time: Sql, pattern: Sql = text(DEFAULT_PATTERN)): Sql =>
+  pattern.literal?.kind === 'text'
+    ? printTime(time, readJavaPattern(pattern.literal.value))
+    : printByRow(time, pattern);
+const parsed = (value: Sql, pattern: Sql, isExact = false): Sql =>
+  pattern.literal?.kind === 'text'
+    ? parseTime(value, readJavaPattern(pattern.literal.value), isExact)
+    : parseByRow(value, pattern, isExact);
 const dateOf = (time: Sql): Sql => cast(withoutNanoseconds({ ...time, type: time.type ?? '' }), 'DATE');
 const fromSeconds = (seconds: Sql): Sql =>
   typed('TIMESTAMP', sql`make_timestamp(CAST(${seconds} AS BIGINT) * 1000000)`);
@@ -78,30 +85,32 @@ export const DATES: readonly Form[] = [
     (a, b) => sql`CAST(${a} > ${b} AS INTEGER) - CAST(${a} < ${b} AS INTEGER)`,
   ),
   scalar('last_day(time)', (time) => cast(sql`last_day(${dateOf(time)})`, time.type)),
-  scalar('next_day(timestamp, text)', (time, day) =>
-    plus(time, '+', sql`(${chosen(day, 'The day', WEEKDAYS)} + 6 - dayofweek(${dateOf(time)})) % 7 + 1`, 'DAY'),
-  ),
+  scalar('next_day(timestamp, text)', (time, day) => {
+    const weekday = byChoice(day, 'The day', WEEKDAYS, (index) => sql`${index}`);
+    return plus(time, '+', sql`(${weekday} + 6 - dayofweek(${dateOf(time)})) % 7 + 1`, 'DAY');
+  }),
   scalar('now current_timestamp()', () => cast('now()', 'TIMESTAMP')),
   scalar('utc_timestamp()', () => sql`timezone('UTC', now())`),
   scalar('to_date(time)', (time) => cast(dateOf(time), 'VARCHAR')),
-  scalar('to_date(text, text)', (value, pattern) => dateOf(parseTime(value, patternOf(pattern)))),
-  scalar('to_timestamp(integer)', fromSeconds),
-  scalar('to_timestamp(text, text)', (value, pattern) => parseTime(value, patternOf(pattern), true)),
+  scalar('to_date(text, text)', (value, pattern) => dateOf(parsed(value, pattern))),
+  scalar('to_timestamp(seconds)', fromSeconds),
+  scalar('to_timestamp(text, text)', (value, pattern) => parsed(value, pattern, true)),
   scalar('from_timestamp date_format to_char(text, text)', (value, pattern) => {
-    const read = /S{7}/.test(pattern.literal?.value ?? '') ? textToTimestamp : textToRoughTimestamp;
-    return once([read(value)], (time) => printTime(time, patternOf(pattern)));
+    const read = !pattern.literal || /S{7}/.test(pattern.literal.value) ? textToTimestamp : textToRoughTimestamp;
+    return once([read(value)], (time) => printed(time, pattern));
   }),
-  scalar('from_timestamp date_format to_char(timestamp, text)', (time, pattern) => printTime(time, patternOf(pattern))),
-  scalar('from_unixtime(integer, text?)', (seconds, pattern) => printTime(fromSeconds(seconds), patternOf(pattern))),
+  scalar('from_timestamp date_format to_char(timestamp, text)', (time, pattern) => printed(time, pattern)),
+  scalar('from_unixtime(seconds, text?)', (seconds, pattern) => printed(fromSeconds(seconds), pattern)),
   scalar('unix_timestamp(time?)', (time) => secondsSinceEpoch(time ?? { ...sql`now()`, type: '' })),
   scalar('unix_timestamp(text, text)', (value, pattern) =>
-    secondsSinceEpoch({ ...parseTime(value, patternOf(pattern)), type: 'TIMESTAMP' }),
+    secondsSinceEpoch({ ...parsed(value, pattern), type: 'TIMESTAMP' }),
   ),
   scalar('utc_to_unix_micros(time)', (time) => sql`epoch_us(${time})`),
-  scalar('unix_micros_to_utc_timestamp(integer)', (micros) => sql`make_timestamp(CAST(${micros} AS BIGINT))`),
-  scalar('from_utc_timestamp(time, text)', (time, zone) => sql`timezone(${zone}, ${inUtc(time)})`),
-  scalar(
-    'to_utc_timestamp(time, text)',
-    (time, zone) => sql`timezone('UTC', timezone(${zone}, timezone('UTC', ${inUtc(time)})))`,
+  scalar('unix_micros_to_utc_timestamp(integer)', (micros) =>
+    typed('TIMESTAMP', sql`make_timestamp(CAST(${micros} AS BIGINT))`),
+  ),
+  scalar('from_utc_timestamp(time, text)', (time, zone) => typed('TIMESTAMP', sql`timezone(${zone}, ${inUtc(time)})`)),
+  scalar('to_utc_timestamp(time, text)', (time, zone) =>
+    typed('TIMESTAMP', sql`timezone('UTC', timezone(${zone}, timezone('UTC', ${inUtc(time)})))`),
   ),
 ];

@@ -13,10 +13,11 @@ import { STRINGS } from './strings.ts';
 
 /** The kernel has functions of these names too. In the standard dialect a call that it accepts keeps its meaning. */
 export const SHARED_NAMES: ReadonlySet<string> = new Set(
-  `abs avg ceil ceiling chr concat concat_ws corr count current_timestamp date_add date_part date_sub date_trunc datediff
+  `abs avg ceil ceiling chr concat concat_ws corr count covar_pop covar_samp current_timestamp date_add date_part date_sub date_trunc datediff
    day dayname dayofmonth dayofweek dayofyear decode extract factorial floor fmod greatest group_concat hex hour instr
-   jaro_similarity jaro_winkler_similarity last_day least left length log lpad ltrim map millisecond minute mod month
-   monthname now nullif quarter regexp_escape regexp_extract regexp_replace right round rpad rtrim second sign split
+   jaro_similarity jaro_winkler_similarity last_day least left length log lpad ltrim map millisecond min minute mod month
+   monthname now nullif quarter regexp_escape regexp_extract regexp_replace regr_count regr_intercept regr_r2
+   regr_slope right round rpad rtrim second sign split
    split_part substr substring sum to_timestamp trim trunc typeof unhex uuid week weekofyear year`.split(/\s+/),
 );
 

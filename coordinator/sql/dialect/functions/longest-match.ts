@@ -1,4 +1,5 @@
-import { type Sql, sql, text } from '../sql.ts';
+import { withVariables } from '../once.ts';
+import { cast, type Sql, sql, text } from '../sql.ts';
 
 // Impala takes the longest match, where the kernel takes the one that the pattern prefers. They differ after `*?`,
 // and where one alternative starts with an earlier one.
@@ -23,10 +24,19 @@ export function greedyPattern({ literal }: Sql): Sql | undefined {
   return greedy === undefined || greedy === literal?.value ? undefined : text(greedy);
 }
 
+/** A group that the pattern lacks is empty. The kernel's regexp_extract takes only a constant from 0 to 9. */
+function groupOf(value: Sql, pattern: Sql, group: Sql): Sql {
+  if (/^\d$/.test(group.literal?.value ?? '')) return sql`regexp_extract(${value}, ${pattern}, ${group})`;
+  return withVariables([value, pattern, group], (subject, regex, number) => {
+    const found = sql`TRY(regexp_extract_all(${subject}, ${regex}, ${cast(number, 'INTEGER')}))[1]`;
+    return sql`CASE WHEN regexp_matches(${subject}, ${regex}) IS NOT NULL AND ${number} IS NOT NULL THEN coalesce(${found}, '') END`;
+  });
+}
+
 /** Within the longest match, the groups are those that the pattern prefers. */
 export function longestGroup(value: Sql, pattern: Sql, group: Sql): Sql {
   // A word boundary needs the text around the match.
   const greedy = /\\[bB]/.test(pattern.literal?.value ?? '') ? undefined : greedyPattern(pattern);
-  if (!greedy) return sql`regexp_extract(${value}, ${pattern}, ${group})`;
-  return sql`regexp_extract(regexp_extract(${value}, ${greedy}, 0), ${text(`^(?:${pattern.literal?.value})$`)}, ${group})`;
+  if (!greedy) return groupOf(value, pattern, group);
+  return groupOf(sql`regexp_extract(${value}, ${greedy}, 0)`, text(`^(?:${pattern.literal?.value})$`), group);
 }

@@ -74,7 +74,11 @@ export const NUMBERS: readonly Form[] = [
     'bround(number, integer?)',
     (value, digits) => sql`round_even(${value}, ${digits ? constantInteger(digits, 'The number of digits') : 0})`,
   ),
-  scalar('mod(number, number)', (a, b) => arithmetic('%', a, b) as Sql),
+  scalar('mod(number, number)', (a, b) => {
+    const operands =
+      isFloat(a.type) || isFloat(b.type) ? [a, b].map((one) => ({ ...double(one), type: 'DOUBLE' })) : [a, b];
+    return arithmetic('%', ...(operands as [Operand, Operand])) as Sql;
+  }),
   scalar('fmod(number, number)', (a, b) => sql`${double(a)} % ${nullIfZero(double(b))}`),
   scalar('pmod(number, number)', positiveRemainder),
   scalar('quotient(number, number)', (...operands) => {

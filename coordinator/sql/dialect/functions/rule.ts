@@ -1,4 +1,4 @@
-import type { Part, Sql } from '../sql.ts';
+import { fragment, type Part, type Sql, separated, spaced, sql, text } from '../sql.ts';
 import { isInteger, isList, isMap, isNumber, isText, isTime, NULL_TYPE, type Operand } from '../types.ts';
 
 /** A call that cannot be made. It is shown with a caret under the call. */
@@ -33,6 +33,7 @@ const PARAMETERS: Readonly<Record<string, (type: string) => boolean>> = {
   value: () => true,
   text: isText,
   integer: isInteger,
+  seconds: isInteger,
   number: isNumber,
   time: (type) => isTime(type) || isText(type),
   timestamp: (type) => isTime(type) || isText(type),
@@ -80,6 +81,22 @@ export function constantInteger({ literal }: Sql, what: string): number {
   if (literal?.kind !== 'number' || !Number.isInteger(Number(literal.value)))
     throw new Misuse(`${what} must be written as a whole number`);
   return Number(literal.value);
+}
+
+/** What `build` makes of the entry that a string names. If the string is no constant, each row picks its own. */
+export function byChoice<Choice>(
+  operand: Sql,
+  what: string,
+  choices: Readonly<Record<string, Choice>>,
+  build: (choice: Choice) => Sql,
+): Sql {
+  if (operand.literal?.kind === 'text') return build(chosen(operand, what, choices));
+  const arms = [...new Set(Object.values(choices))].map((choice) => {
+    const names = Object.keys(choices).filter((name) => choices[name] === choice);
+    return fragment`WHEN lower(${operand}) IN (${separated(names.map(text))}) THEN ${build(choice)}`;
+  });
+  const problem = sql`${text(`${what} cannot be '`)} || ${operand} || ''''`;
+  return sql`CASE ${spaced(arms)} WHEN ${operand} IS NOT NULL THEN error(${problem}) END`;
 }
 
 /** The entry of a table that a string names, in any case. */

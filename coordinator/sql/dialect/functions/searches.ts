@@ -1,8 +1,8 @@
 import { withVariables } from '../once.ts';
-import { cast, fragment, type Sql, sequence, sql, text } from '../sql.ts';
+import { cast, fragment, infix, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { greedyPattern, longestGroup } from './longest-match.ts';
-import { chosen, constantText, type Form, Misuse, scalar } from './rule.ts';
+import { byChoice, type Form, Misuse, scalar } from './rule.ts';
 import { joinedList } from './strings.ts';
 
 /** Matches may overlap. A negative start counts from the end, and searches backwards. */
@@ -47,12 +47,22 @@ function field(value: Operand, delimiter: Operand, position: Operand): Sql {
   return sql`CASE WHEN ${value} IS NULL OR ${delimiter} IS NULL OR ${position} IS NULL THEN NULL ${atZero} WHEN ${delimiter} = '' THEN ${value} ELSE coalesce(${piece}, '') END`;
 }
 
+const OPTIONS = 'The match options are c, i, m and n';
+/** RE2's flags, each with the options that set it. */
+const FLAGS: Readonly<Record<string, RegExp>> = { i: /i[^c]*$/, m: /m/, s: /n/ };
+
 /** The pattern with Impala's match options written into it. */
 function withOptions(pattern: Sql, options: Sql | undefined): Sql {
-  const letters = options ? constantText(options, 'The match options') : '';
-  if (/[^cimn]/.test(letters)) throw new Misuse('The match options are c, i, m and n');
-  const flags = [/i[^c]*$/.test(letters) && 'i', letters.includes('m') && 'm', letters.includes('n') && 's']
-    .filter(Boolean)
+  if (options && options.literal?.kind !== 'text') {
+    const flags = Object.entries(FLAGS).map(
+      ([flag, { source }]) => sql`CASE WHEN regexp_matches(${options}, '${source}') THEN '(?${flag})' ELSE '' END`,
+    );
+    return sql`CASE WHEN regexp_matches(${options}, '[^cimn]') THEN error('${OPTIONS}') ELSE ${infix([...flags, pattern], '||')} END`;
+  }
+  const letters = options?.literal?.value ?? '';
+  if (/[^cimn]/.test(letters)) throw new Misuse(OPTIONS);
+  const flags = Object.keys(FLAGS)
+    .filter((flag) => FLAGS[flag]?.test(letters))
     .join('');
   return flags ? sql`'(?${flags})' || ${pattern}` : pattern;
 }
@@ -70,9 +80,10 @@ const URL_PARTS: Readonly<Record<string, string>> = {
 };
 
 function urlPart(url: Operand, part: Operand, key?: Operand): Sql {
-  const pattern = chosen(part, 'The part of a URL', URL_PARTS);
-  if (key && pattern !== URL_PARTS.query) return cast('NULL', 'VARCHAR');
-  return sql`regexp_extract_all(trim(${url}, ' '), ${key ? sql`'[?&]' || regexp_escape(${key}) || '=([^&#]*)'` : text(pattern)}, 1)[1]`;
+  return byChoice(part, 'The part of a URL', URL_PARTS, (pattern) => {
+    if (key && pattern !== URL_PARTS.query) return cast('NULL', 'VARCHAR');
+    return sql`regexp_extract_all(trim(${url}, ' '), ${key ? sql`'[?&]' || regexp_escape(${key}) || '=([^&#]*)'` : text(pattern)}, 1)[1]`;
+  });
 }
 
 /** Text that is no JSON gives NULL. A wildcard that finds several values gives a JSON array. */
@@ -100,18 +111,15 @@ export const SEARCHES: readonly Form[] = [
     const kept = sql`CASE WHEN ${count} < 0 THEN ${pieces}[${count}:] ELSE ${pieces}[:${count}] END`;
     return sql`CASE WHEN ${delimiter} = '' THEN left(${value}, 0) WHEN ${kept} IS NOT NULL THEN ${joinedList(kept, delimiter)} END`;
   }),
-  scalar(
-    'regexp_like(text, text, text?)',
-    (value, pattern, options) => sql`regexp_matches(${value}, ${withOptions(pattern, options)})`,
-  ),
+  scalar('regexp_like(text, text, text?)', (value, pattern, options) => {
+    const found = sql`regexp_matches(${value}, ${withOptions(pattern, options)})`;
+    return !options || options.literal?.kind === 'text'
+      ? found
+      : sql`CASE WHEN ${options} IS NOT NULL THEN ${found} END`;
+  }),
   // Without a group it is the first in Hive, and the whole match in the kernel.
   scalar('regexp_extract(text, text, integer?)', (value, pattern, group) => {
-    if (group && !group.isConstant) throw new Misuse('The number of the group must be a constant');
-    if (group && !(Number(group.literal?.value) >= 0)) {
-      const found = longestGroup(value, pattern, cast(sql`greatest(${group}, 0)`, 'INTEGER'));
-      return sql`CASE WHEN ${group} >= 0 THEN ${found} WHEN ${group} < 0 THEN left(${found}, 0) END`;
-    }
-    return group ? longestGroup(value, pattern, cast(group, 'INTEGER')) : sql`regexp_extract(${value}, ${pattern}, 1)`;
+    return group ? longestGroup(value, pattern, group) : sql`regexp_extract(${value}, ${pattern}, 1)`;
   }),
   scalar('regexp_replace(text, text, text)', (value, pattern, by) => {
     const usesGroups = /\\[1-9]/.test(by.literal?.value ?? '\\1');
@@ -119,7 +127,10 @@ export const SEARCHES: readonly Form[] = [
   }),
   scalar('regexp_match_count(text, text, integer?, text?)', (value, pattern, start, options) => {
     const rest = start ? sql`substring(${value}, greatest(${start}, 1))` : value;
-    return cast(sql`len(regexp_extract_all(${rest}, ${withOptions(pattern, options)}))`, 'INTEGER');
+    return cast(
+      sql`len(regexp_extract_all(${rest}, ${withOptions(greedyPattern(pattern) ?? pattern, options)}))`,
+      'INTEGER',
+    );
   }),
   scalar('regexp_escape(text)', (value) => sql`regexp_replace(${value}, '[-.\\+*?[^\]$(){}=!<>|:]', '\\\0', 'g')`),
   scalar('parse_url(text, text, text?)', urlPart),

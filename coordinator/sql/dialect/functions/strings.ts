@@ -107,7 +107,11 @@ export const STRINGS: readonly Form[] = [
   ),
   scalar('bytes(text)', (value) => cast(sql`strlen(${value})`, 'INTEGER')),
   scalar('length bytes(binary)', (value) => cast(sql`octet_length(${value})`, 'INTEGER')),
-  scalar('utf8_reverse(text)', (value) => sql`reverse(${value})`),
+  // The kernel would keep a letter together with its marks.
+  scalar(
+    'utf8_reverse(text)',
+    (value) => sql`list_aggregate(list_reverse(regexp_extract_all(${value}, '(?s).|^$')), 'string_agg', '')`,
+  ),
   scalar('space(integer)', (count) => sql`repeat(' ', ${count})`),
   scalar(
     'initcap(text)',

@@ -8,7 +8,8 @@ export type ExpressionNode = Span &
     | { readonly kind: 'other'; readonly children: readonly ExpressionNode[] }
     | { readonly kind: 'brackets'; readonly child: ExpressionNode }
     | { readonly kind: 'longList'; readonly items: ReadonlyArray<ListItem | null> }
-    | { readonly kind: 'descending' }
+    | SortKeyDetails
+    | CaseDetails
     | { readonly kind: 'lambda'; readonly parameters: readonly string[]; readonly body: ExpressionNode }
     | { readonly kind: 'interval'; readonly amount: ExpressionNode; readonly unit: string }
     | OperatorDetails
@@ -24,6 +25,21 @@ interface OperatorDetails {
   readonly operands: readonly ExpressionNode[];
   /** For Impala's `||`, which binds loosest: the same tokens, with `||` binding as it does between strings. */
   readonly asConcatenation?: () => ExpressionNode;
+}
+
+/** Only in the impala dialect. */
+interface SortKeyDetails {
+  readonly kind: 'sortKey';
+  readonly key: ExpressionNode;
+  readonly isDescending: boolean;
+  readonly hasNullsFirst: boolean;
+}
+
+interface CaseDetails {
+  readonly kind: 'case';
+  /** Whether the first child is a value that each WHEN is compared with. */
+  readonly hasSubject: boolean;
+  readonly children: readonly ExpressionNode[];
 }
 
 interface CastDetails {

@@ -23,15 +23,34 @@ export class ExpressionParser {
     const parser = new ExpressionParser(source, span.end);
     const children: ExpressionNode[] = [];
     for (let index = span.start; index < parser.end; ) {
-      const isOpenOrder = source.is(index, 'DESC') && !source.is(index + 1, 'NULLS');
-      const node: ExpressionNode | undefined = isOpenOrder
-        ? { kind: 'descending', start: index, end: index + 1 }
-        : parser.expression(index);
+      const last = children.at(-1);
+      const startsKey = source.is(index - 1, 'BY')
+        ? source.is(index - 2, 'ORDER', 'SORT', 'CLUSTER')
+        : last?.kind === 'sortKey' && last.end === index - 1 && source.is(last.end, ',');
+      const node = startsKey && source.isImpala ? parser.#sortKey(index) : parser.expression(index);
       if (node) children.push(node);
       index = node?.end ?? index + 1;
     }
     const [only] = children;
     return only?.start === span.start && only.end === span.end ? only : { kind: 'other', ...span, children };
+  }
+
+  #sortKey(start: number): ExpressionNode | undefined {
+    const { source } = this;
+    const key = source.is(start, 'ALL', '*') ? undefined : this.expression(start);
+    if (!key && !source.is(start, 'ALL', '*')) return undefined;
+    const direction = key?.end ?? start + 1;
+    const nulls = direction + Number(source.is(direction, 'ASC', 'DESC'));
+    const [isDescending, hasNulls] = [source.is(direction, 'DESC'), source.is(nulls, 'NULLS')];
+    return {
+      kind: 'sortKey',
+      start,
+      end: Math.min(nulls + (hasNulls ? 2 : 0), this.end),
+      key: key ?? { kind: 'other', start, end: direction, children: [] },
+      isDescending,
+      // To Impala NULL is the greatest value.
+      hasNullsFirst: hasNulls ? source.is(nulls + 1, 'FIRST') : isDescending,
+    };
   }
 
   expression(start: number): ExpressionNode | undefined {
@@ -74,6 +93,7 @@ export class ExpressionParser {
       if (!source.is(position, 'DISTINCT'))
         return { kind: 'other', start: left.start, end: Math.min(position + 1, this.end), children: [left] };
       position += 2;
+      operator = source.is(end, 'NOT') ? 'IS NOT DISTINCT FROM' : 'IS DISTINCT FROM';
     }
     const right = this.above(level, position, stopsAtBars);
     if (!right) return undefined;
@@ -97,6 +117,9 @@ export class ExpressionParser {
     const operator = source.at(start);
     const isNot = operator === 'NOT' || (operator === '!' && source.isImpala);
     if (!isNot && !['-', '+', '~'].includes(operator)) return this.#suffixed(this.#primary(start));
+    // A sign is part of the number before Impala's factorial.
+    if (operator === '-' && source.tokens[start + 1]?.kind === 'number' && isFactorialAt(source, start + 2))
+      return this.#suffixed({ kind: 'literal', start, end: start + 2 });
     const operand = this.above(isNot ? LEVEL.not : LEVEL.sign, start + 1, stopsAtBars);
     if (!operand) return undefined;
     const isNumber = operator === '-' && operand.end === start + 2 && source.tokens[start + 1]?.kind === 'number';
@@ -128,8 +151,7 @@ export class ExpressionParser {
       const type = typeAt(source, end + 2);
       return type && { kind: 'cast', start, end: type.end, operand, type, isTry: false };
     }
-    if (source.isImpala && source.is(end, '!') && !infixAt(source, end))
-      return { ...operatorNode('FACTORIAL', [operand]), end: end + 1 };
+    if (isFactorialAt(source, end)) return { ...operatorNode('FACTORIAL', [operand]), end: end + 1 };
     if (source.is(end, '[')) {
       const inside = source.inside(end);
       const index = ExpressionParser.run(source, inside);
@@ -145,6 +167,9 @@ export class ExpressionParser {
     return zone && other(zone.end, zone);
   }
 }
+
+const isFactorialAt = (source: Source, index: number): boolean =>
+  source.isImpala && source.is(index, '!') && !infixAt(source, index);
 
 function typeAt({ tokens, dialect }: Source, start: number): Span | undefined {
   try {

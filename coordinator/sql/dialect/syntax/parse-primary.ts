@@ -60,7 +60,8 @@ function parseCase(parser: ExpressionParser, start: number): ExpressionNode {
     if (node) children.push(node);
     index = node?.end ?? index + 1;
   }
-  return { kind: 'other', start, end: Math.min(index + 1, parser.end), children };
+  const hasSubject = children[0]?.start === start + 1;
+  return { kind: 'case', start, end: Math.min(index + 1, parser.end), hasSubject, children };
 }
 
 function parseInterval(parser: ExpressionParser, start: number): ExpressionNode | undefined {

@@ -1,0 +1,17 @@
+export interface Digits {
+  readonly sign: '' | '-';
+  /** With no zero at its start. */
+  readonly whole: string;
+  readonly fraction: string;
+}
+
+/** The digits of a number as it is written, with its exponent applied. */
+export function digitsOf(numeral: string): Digits | undefined {
+  const [, sign, whole = '', fraction = '', exponent = '0'] =
+    /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(numeral) ?? [];
+  if (whole + fraction === '') return undefined;
+  const point = whole.length + Number(exponent);
+  const digits = '0'.repeat(Math.max(-point, 0)) + (whole + fraction).padEnd(point, '0');
+  const cut = Math.max(point, 0);
+  return { sign: sign === '-' ? '-' : '', whole: digits.slice(0, cut).replace(/^0+/, ''), fraction: digits.slice(cut) };
+}
