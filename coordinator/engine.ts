@@ -85,7 +85,10 @@ function accessOf(
 // Storage and connector pools belong to the process, so only the last engine may close them.
 let openEngines = 0;
 
-export type ExecutionLabels = Partial<Pick<RunningQuery, 'id' | 'isBackground'>>;
+export interface ExecutionOptions extends Partial<Pick<RunningQuery, 'id' | 'isBackground'>> {
+  /** Whether rows wait for the client itself. By default, they do whenever the next item is not asked for. */
+  readonly isClientBehind?: () => boolean;
+}
 
 /** A coordinator with its own daemon. With no other daemon registered, that one runs everything. */
 export class Engine implements Backend {
@@ -174,13 +177,14 @@ export class Engine implements Backend {
     request: StatementRequest,
     signal: AbortSignal,
     user?: string,
-    { id = randomUUID(), isBackground = false }: ExecutionLabels = {},
+    { id = randomUUID(), isBackground = false, isClientBehind }: ExecutionOptions = {},
   ): AsyncGenerator<ResultItem> {
     const scope = abortScope(signal);
     const activity = new Activity(id, request.wantsProgress === true);
     const isQueued = (): boolean => this.#admission?.holds(scope.signal) ?? false;
     const query = { id, user, sql: request.sql, started: new Date(), scope, activity, isBackground, isQueued };
-    const items = this.#run(request, query, signal);
+    const made = this.#run(request, query, signal);
+    const items = this.#admission?.follow(made, scope, isClientBehind) ?? made;
     yield* this.#options.watch?.(query, items) ?? items;
   }
 

@@ -1,3 +1,4 @@
+import type { AbortScope } from '../../impalad/index.ts';
 import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 
 export interface AdmissionLimits {
@@ -15,10 +16,27 @@ const BYTES_PER_LARGE_QUERY = 250e6;
 const SMALL_QUERY_VALUES = 5e6;
 const SMALL_LANE_SLOTS = 4;
 /** A small query that runs longer than this makes way for the next, up to a number of such stragglers. */
-const SMALL_QUERY_MS = 1000;
+const SMALL_QUERY_S = 1;
 const MAX_STRAGGLERS = 12;
+/** A large query that is not read for this long makes way too. It keeps some memory, so only as many pause as may run. */
+const PAUSE_S = 2;
+/** When no more can make way, a query that is not read for this long is cancelled for the sake of the queue. */
+const UNREAD_LIMIT_S = 15;
 
 type Lane = 'small' | 'large';
+type Place = Lane | 'straggler' | 'paused';
+
+/** A query that has been admitted. */
+interface Turn {
+  readonly lane: Lane;
+  readonly signal: AbortSignal;
+  place: Place;
+  seconds: number;
+  /** Set while its last item waits to be read. */
+  unread: { seconds: number; isClientBehind(): boolean; cancel(reason: SpringbokError): void } | undefined;
+}
+
+const unreadFor = ({ unread }: Turn): number => unread?.seconds ?? 0;
 
 interface Waiter {
   readonly lane: Lane;
@@ -30,7 +48,7 @@ interface Waiter {
 export class Admission {
   readonly #limits: AdmissionLimits;
   readonly #daemonMemory: () => number;
-  readonly #running = { small: 0, large: 0, straggler: 0 };
+  readonly #turns = new Set<Turn>();
   readonly #queue = new Set<Waiter>();
 
   constructor(limits: AdmissionLimits, daemonMemory: () => number) {
@@ -42,7 +60,8 @@ export class Admission {
   async enter(values: number, signal: AbortSignal, tell: (text: string) => void): Promise<() => void> {
     throwIfCancelled(signal);
     const lane = values < SMALL_QUERY_VALUES ? 'small' : 'large';
-    if (this.#hasRoom(lane) && ![...this.#queue].some((waiter) => waiter.lane === lane)) return this.#take(lane);
+    if (this.#hasRoom(lane) && ![...this.#queue].some((waiter) => waiter.lane === lane))
+      return this.#take(lane, signal);
     const { maxQueued = DEFAULT_MAX_QUEUED } = this.#limits;
     if (this.#queue.size >= maxQueued) {
       const message = `The coordinator is busy, and its queue of ${maxQueued} queries is full. Try again later`;
@@ -59,7 +78,7 @@ export class Admission {
         signal,
         admit: () => {
           signal.removeEventListener('abort', leave);
-          resolve(this.#take(lane));
+          resolve(this.#take(lane, signal));
         },
       };
       signal.addEventListener('abort', leave, { once: true });
@@ -72,29 +91,68 @@ export class Admission {
     return [...this.#queue].some((waiter) => waiter.signal === signal);
   }
 
-  #hasRoom(lane: Lane): boolean {
-    if (lane === 'small') return this.#running.small < SMALL_LANE_SLOTS;
-    const fitting = Math.min(MOST_RUNNING_BY_DEFAULT, Math.floor(this.#daemonMemory() / BYTES_PER_LARGE_QUERY));
-    return this.#running.large < (this.#limits.maxRunning ?? Math.max(1, fitting));
+  /**
+   * Passes on the items of the statement that enters with this scope's signal, and notes when they are not read.
+   * `isClientBehind` tells a client that reads nothing from a server that is busy with the last item.
+   */
+  async *follow<Item>(
+    items: AsyncIterable<Item>,
+    scope: AbortScope,
+    isClientBehind = (): boolean => true,
+  ): AsyncGenerator<Item> {
+    for await (const item of items) {
+      const turn = [...this.#turns].find(({ signal }) => signal === scope.signal);
+      if (turn) turn.unread = { seconds: 0, isClientBehind, cancel: scope.abort };
+      yield item;
+      if (!turn) continue;
+      turn.unread = undefined;
+      // It holds its memory already, so waiting for another turn would free none.
+      if (turn.place === 'paused') turn.place = 'large';
+    }
   }
 
-  #take(lane: Lane): () => void {
-    let countedAs: Lane | 'straggler' | undefined = lane;
-    const countAs = (next: typeof countedAs): void => {
-      if (countedAs) this.#running[countedAs]--;
-      if (next) this.#running[next]++;
-      countedAs = next;
-      this.#admitWaiters();
-    };
-    const makeWay = (): void => {
-      if (countedAs === 'small' && this.#running.straggler < MAX_STRAGGLERS) countAs('straggler');
-    };
-    const timer = setInterval(makeWay, SMALL_QUERY_MS).unref();
-    this.#running[lane]++;
+  #count(place: Place): number {
+    return [...this.#turns].filter((turn) => turn.place === place).length;
+  }
+
+  #hasRoom(place: Place): boolean {
+    const fitting = Math.min(MOST_RUNNING_BY_DEFAULT, Math.floor(this.#daemonMemory() / BYTES_PER_LARGE_QUERY));
+    const large = this.#limits.maxRunning ?? Math.max(1, fitting);
+    return this.#count(place) < { small: SMALL_LANE_SLOTS, straggler: MAX_STRAGGLERS, large, paused: large }[place];
+  }
+
+  #take(lane: Lane, signal: AbortSignal): () => void {
+    const turn: Turn = { lane, signal, place: lane, seconds: 0, unread: undefined };
+    const timer = setInterval(() => {
+      turn.seconds++;
+      if (turn.unread) turn.unread.seconds = turn.unread.isClientBehind() ? turn.unread.seconds + 1 : 0;
+      this.#makeWay();
+      this.#cancelLongestUnread(lane);
+    }, 1000).unref();
+    this.#turns.add(turn);
     return () => {
       clearInterval(timer);
-      countAs(undefined);
+      this.#turns.delete(turn);
+      this.#makeWay();
     };
+  }
+
+  #makeWay(): void {
+    for (const turn of this.#turns) {
+      if (turn.place === 'small' && turn.seconds >= SMALL_QUERY_S && this.#hasRoom('straggler'))
+        turn.place = 'straggler';
+      if (turn.place === 'large' && unreadFor(turn) >= PAUSE_S && this.#hasRoom('paused')) turn.place = 'paused';
+    }
+    this.#admitWaiters();
+  }
+
+  /** Only if that lets a queued query start, which it does not while every running one is being read. */
+  #cancelLongestUnread(lane: Lane): void {
+    if (![...this.#queue].some((waiter) => waiter.lane === lane)) return;
+    const unread = [...this.#turns].filter((turn) => turn.lane === lane && unreadFor(turn) >= UNREAD_LIMIT_S);
+    if (!unread.some(({ place }) => place === lane)) return;
+    const message = `The query was cancelled: its client had read nothing for ${UNREAD_LIMIT_S} s while others were queued`;
+    unread.sort((a, b) => unreadFor(b) - unreadFor(a))[0]?.unread?.cancel(new SpringbokError('CANCELLED', message));
   }
 
   #admitWaiters(): void {

@@ -1,7 +1,7 @@
 import type { PlanContext } from '../../connectors/context.ts';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
-import type { WrittenFile } from '../../impalad/index.ts';
+import { endingOnAbort, type WrittenFile } from '../../impalad/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
@@ -89,7 +89,11 @@ export class QueryExecutor {
     });
   }
 
-  async *run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
+  run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
+    return endingOnAbort(this.#run(spec, isPlan), this.#options.signal);
+  }
+
+  async *#run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
     const { coordinator, signal, tell } = this.#options;
     const delivered = new DeliveredRows(coordinator.worker.scratchDirectory);
     const progress: Progress = {

@@ -1,5 +1,6 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { Admission } from '../../coordinator/scheduler/admission.ts';
+import { abortScope } from '../../impalad/index.ts';
 
 const [SMALL, LARGE] = [100, 1e9];
 afterEach(() => vi.useRealTimers());
@@ -9,7 +10,18 @@ function queueOf(limits: object, daemonMemory = 1e12) {
   const started: string[] = [];
   const enter = (name: string, values: number, signal = new AbortController().signal) =>
     admission.enter(values, signal, () => undefined).finally(() => started.push(name));
-  return { started, enter };
+  /** Starts a query with endless rows, and reads its first. */
+  async function open(name: string, values: number, isClientBehind?: () => boolean) {
+    const scope = abortScope();
+    async function* rows(): AsyncGenerator<number> {
+      scope.signal.addEventListener('abort', await enter(name, values, scope.signal));
+      for (;;) yield 1;
+    }
+    const items = admission.follow(rows(), scope, isClientBehind);
+    await items.next();
+    return { items, signal: scope.signal };
+  }
+  return { started, enter, open };
 }
 
 it('starts as many large queries as fit in memory, and the others in order', async () => {
@@ -50,4 +62,54 @@ it('lets a small query pass large ones, and small ones that turn out to be long'
   await vi.advanceTimersByTimeAsync(1000);
   await short;
   expect(started).not.toContain('queued');
+});
+
+it('lets a large query pass one whose client has stopped reading, which can still go on', async () => {
+  vi.useFakeTimers();
+  const { started, enter, open } = queueOf({ maxRunning: 1 });
+  const paused = await open('paused', LARGE);
+  const next = enter('next', LARGE);
+  for (let read = 0; read < 20; read++) {
+    await vi.advanceTimersByTimeAsync(900);
+    await paused.items.next();
+  }
+  expect(started).toEqual(['paused']);
+  await vi.advanceTimersByTimeAsync(2000);
+  const endNext = await next;
+  void enter('last', LARGE);
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(paused.signal.aborted).toBe(false);
+  await paused.items.next();
+  endNext();
+  await vi.advanceTimersByTimeAsync(0);
+  expect(started).toEqual(['paused', 'next']);
+});
+
+it.each([
+  [LARGE, 2],
+  [SMALL, 16],
+])(
+  'cancels the query that was unread for longest only when unread ones fill every place: %#',
+  async (values, places) => {
+    vi.useFakeTimers();
+    const { enter, open } = queueOf({ maxRunning: 1 });
+    const signals: AbortSignal[] = [];
+    while (signals.length < places) {
+      signals.push((await open('unread', values)).signal);
+      await vi.advanceTimersByTimeAsync(60_000);
+    }
+    expect(signals.filter(({ aborted }) => aborted)).toEqual([]);
+    await Promise.all([enter('next', values), vi.advanceTimersByTimeAsync(60_000)]);
+    expect(signals.filter(({ aborted }) => aborted)).toEqual([signals[0]]);
+    expect(signals[0].reason.message).toContain('read nothing for 15 s');
+  },
+);
+
+it('does not blame a client for the time that the server spends on its rows', async () => {
+  vi.useFakeTimers();
+  const { started, enter, open } = queueOf({ maxRunning: 1 });
+  const { signal } = await open('exported', LARGE, () => false);
+  void enter('next', LARGE);
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect([started, signal.aborted]).toEqual([['exported'], false]);
 });

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tableFromIPC } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
 import { connect } from '../../coordinator/index.ts';
 import { freePort } from '../services/support/network.ts';
@@ -53,11 +54,14 @@ describe.skipIf(process.platform !== 'linux')('a running cluster', async () => {
       .flatMap(({ child }) => readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ').slice(13, 15))
       .reduce((sum, ticks) => sum + Number(ticks), 0);
   const isSpilling = () => eventually(() => expect(scratchFiles()).not.toEqual([]));
+  async function expectIdle(): Promise<void> {
+    const before = cpuTicks();
+    await sleep(400);
+    expect(cpuTicks() - before).toBeLessThan(3);
+  }
   const hasStopped = () =>
     eventually(async () => {
-      const before = cpuTicks();
-      await sleep(400);
-      expect(cpuTicks() - before).toBeLessThan(3);
+      await expectIdle();
       expect(scratchFiles()).toEqual([]);
     });
 
@@ -97,6 +101,9 @@ describe.skipIf(process.platform !== 'linux')('a running cluster', async () => {
     const { signal } = cancelling;
     const holding = db.stream("SELECT c0, i FROM 'large.csv', range(1000000000000) t(i)", { signal });
     await holding.next();
+    const reading = (async () => {
+      for await (const _ of holding);
+    })().catch(() => undefined);
     const notices: string[] = [];
     const queued = db.rows("SELECT count(*) AS n FROM 'large.csv'", { onInfo: (text) => notices.push(text) });
     await eventually(() => expect(notices).toEqual([expect.stringContaining('Queued')]));
@@ -105,6 +112,31 @@ describe.skipIf(process.platform !== 'linux')('a running cluster', async () => {
     cancelling.abort();
     expect(await queued).toEqual([{ n: 100_000n }]);
     expect(db.profile?.queuedMs).toBeGreaterThan(0);
+    await reading;
+  });
+
+  test('a client that has stopped reading holds up no other, and still gets all its rows', async () => {
+    const sql = "SELECT repeat('x', 500) || c0 FROM 'large.csv', range(3)";
+    const paused = await fetch(`http://${address}/api/query?format=arrows`, { method: 'POST', body: sql });
+    expect(await db.rows("SELECT count(*) AS n FROM 'large.csv'")).toEqual([{ n: 100_000n }]);
+    expect(db.profile?.queuedMs).toBeGreaterThan(0);
+    expect(tableFromIPC(await paused.arrayBuffer()).numRows).toBe(300_000);
+  });
+
+  test('a query that is killed while its client does not read is freed everywhere', async () => {
+    const paused = db.stream("SELECT c0, i FROM 'large.csv', range(1000000000000) t(i)");
+    await paused.next();
+    const heldQueries = async (): Promise<string[]> =>
+      (await (await fetch(`http://${address}/metrics`)).text()).match(/(?<=^springbok_daemon_queries\S* )\d+/gm);
+    await eventually(async () => expect((await heldQueries()).at(-1)).toBe('1'));
+    await eventually(expectIdle);
+    await db.rows(`KILL QUERY '${(await db.rows('SHOW QUERIES'))[0].id}'`);
+    await eventually(async () => expect(await heldQueries()).toEqual(['0', '0', '0']));
+    await hasStopped();
+    const rest = async (): Promise<void> => {
+      for await (const _ of paused);
+    };
+    await expect(rest()).rejects.toThrow('KILL QUERY');
   });
 
   test('a daemon that gets SIGTERM finishes its query, and takes no new one', async () => {

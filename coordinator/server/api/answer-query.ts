@@ -63,7 +63,8 @@ export function answerQuery(engine: Engine, call: Call): Promise<void> {
   const { request, format, isBackground } = query;
   const id = randomUUID();
   call.response.setHeader('springbok-query-id', id);
-  const items = sealed.among(engine.execute(request, call.signal, call.user, { id, isBackground }));
+  const isClientBehind = (): boolean => call.response.writableNeedDrain;
+  const items = sealed.among(engine.execute(request, call.signal, call.user, { id, isBackground, isClientBehind }));
   const state = sealed.seal(request.state);
   return format === 'events'
     ? sendEvents(call, items, { ...query, request: { ...request, state } })
