@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import type { FileCache } from '../connectors/cache/file-cache.ts';
 import { openFileCache } from '../connectors/cache/open-cache.ts';
+import { ShortMemory } from '../connectors/cache/short-memory.ts';
 import type { Inspection } from '../connectors/context.ts';
 import { inspectFile } from '../connectors/files/index.ts';
 import { createReadContext } from '../connectors/read-context.ts';
@@ -19,7 +20,15 @@ import { privateFolders, springbokHome } from './home.ts';
 import { measureKernel } from './measure-kernel.ts';
 import { logQueryEnd, logTaskEnd } from './operations/daemon-log.ts';
 import { type Log, NO_LOG } from './operations/log.ts';
-import type { DaemonStatus, QueryHeader, QueryReport, StoredOutput, Task, Worker } from './protocol.ts';
+import {
+  type DaemonStatus,
+  HEARTBEAT_TIMEOUT_MS,
+  type QueryHeader,
+  type QueryReport,
+  type StoredOutput,
+  type Task,
+  type Worker,
+} from './protocol.ts';
 import { emptyReport, QueryState } from './query-state.ts';
 import type { OpenContext } from './scan-input.ts';
 import { createScratchDirectory } from './scratch-directory.ts';
@@ -45,7 +54,8 @@ const KERNEL_MEMORY_SHARE = 0.75;
 const BYTES_PER_THREAD = 125e6;
 const DEFAULT_CACHE_SIZE = '10GB';
 const PARALLEL_INSPECTIONS = 4;
-/** A request that was on its way when its query was released must not bring the query back. */
+/** A request that was on its way when its query was released must not bring it back. A heartbeat frees a later one. */
+const RELEASE_REMEMBERED_MS = HEARTBEAT_TIMEOUT_MS;
 const REMEMBERED_RELEASES = 10_000;
 
 /** Runs tasks: scans splits, pulls other daemons' rows, and has the kernel run each fragment over them. */
@@ -58,12 +68,12 @@ export class Daemon implements Worker {
   readonly scratchDirectory: string;
   /** This process's own files, which no client may read. */
   readonly closedPaths: readonly string[];
-  /** Unless it is the coordinator's own, whose outputs are never made again. */
-  readonly #mayBeLost: boolean;
+  /** The coordinator's own is told of each query beforehand, and its outputs are never made again. */
+  readonly #isCoordinators: boolean;
   readonly #kernel: Kernel;
   readonly #cache: FileCache;
   readonly #queries = new Map<string, QueryState>();
-  readonly #released = new Set<string>();
+  readonly #released = new ShortMemory<true>(RELEASE_REMEMBERED_MS, REMEMBERED_RELEASES);
   readonly #totals = {
     runningTasks: 0,
     endedTasks: { done: 0, stopped: 0, failed: 0 },
@@ -77,11 +87,11 @@ export class Daemon implements Worker {
     cache: FileCache,
     scratchDirectory: string,
     memoryBytes: number,
-    mayBeLost: boolean,
+    isCoordinators: boolean,
     secretFiles: readonly string[] = [],
   ) {
     this.closedPaths = [...privateFolders(), scratchDirectory, ...secretFiles].map((path) => resolve(path));
-    this.#mayBeLost = mayBeLost;
+    this.#isCoordinators = isCoordinators;
     this.memoryBytes = memoryBytes;
     this.#kernel = kernel;
     this.#cache = cache;
@@ -101,7 +111,7 @@ export class Daemon implements Worker {
       settings: { disabled_optimizers: disabledOptimizers(role).join() },
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
-    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role !== 'coordinator', options.secretFiles);
+    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role === 'coordinator', options.secretFiles);
   }
 
   /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */
@@ -109,6 +119,13 @@ export class Daemon implements Worker {
     if (this.#confinedTo) return;
     this.#confinedTo = access;
     await confineKernel(this.#kernel, [...access.allow, this.scratchDirectory, join(springbokHome(), 'cache')]);
+  }
+
+  /** The coordinator's own daemon takes work only between this and `release`. Any other begins with a query's first request. */
+  beginQuery(queryId: string): QueryState {
+    const state = new QueryState();
+    this.#queries.set(queryId, state);
+    return state;
   }
 
   /** Lends the kernel and the cache for one piece of a query's work. `cleanUp` must be called. */
@@ -145,7 +162,7 @@ export class Daemon implements Worker {
       work.rows += rows;
       work.elapsedMs += performance.now() - startedAt;
       running.record.rows = rows;
-      const doubt = !this.#mayBeLost ? 'nothing' : task.isRepeatable ? 'floats' : 'anything';
+      const doubt = this.#isCoordinators ? 'nothing' : task.isRepeatable ? 'floats' : 'anything';
       return await measureOutput(this.#kernel, table, rows, doubt, { ...statement, watch: undefined });
     } catch (error) {
       [outcome, failure] = ['failed', error];
@@ -210,8 +227,7 @@ export class Daemon implements Worker {
   }
 
   async release(queryId: string): Promise<QueryReport> {
-    this.#released.add(queryId);
-    if (this.#released.size > REMEMBERED_RELEASES) this.#released.delete(this.#released.values().next().value ?? '');
+    if (!this.#isCoordinators) this.#released.set(queryId, true);
     const state = this.#queries.get(queryId);
     if (!state) return emptyReport();
     await state.stopTasks();
@@ -255,10 +271,10 @@ export class Daemon implements Worker {
   }
 
   #stateOf(queryId: string): QueryState {
-    if (this.#released.has(queryId)) throw cancelled();
-    const state = this.#queries.get(queryId) ?? new QueryState();
-    this.#queries.set(queryId, state);
-    return state;
+    const state = this.#queries.get(queryId);
+    if (state) return state;
+    if (this.#isCoordinators || this.#released.get(queryId)) throw cancelled();
+    return this.beginQuery(queryId);
   }
 
   /** The caller must call `#endTask`. */

@@ -75,6 +75,7 @@ export class QueryScope {
     this.#abort = abortScope(options.signal);
     this.dispatcher = new Dispatcher(this);
     this.placement = new Placement(this);
+    options.coordinator.worker.beginQuery(id);
     const { context, cleanUp } = options.coordinator.worker.openContext(this.header, this.signal);
     this.#endings = [cleanUp, end];
     this.planContext = {
