@@ -18,7 +18,7 @@ const SMALL_LANE_SLOTS = 4;
 /** A small query that runs longer than this makes way for the next, up to a number of such stragglers. */
 const SMALL_QUERY_S = 1;
 const MAX_STRAGGLERS = 12;
-/** A large query that is not read for this long makes way too. It keeps some memory, so only as many pause as may run. */
+/** A large query that is not read for this long is paused, and makes way too. */
 const PAUSE_S = 2;
 /** When no more can make way, a query that is not read for this long is cancelled for the sake of the queue. */
 const UNREAD_LIMIT_S = 15;
@@ -116,9 +116,12 @@ export class Admission {
   }
 
   #hasRoom(place: Place): boolean {
-    const fitting = Math.min(MOST_RUNNING_BY_DEFAULT, Math.floor(this.#daemonMemory() / BYTES_PER_LARGE_QUERY));
-    const large = this.#limits.maxRunning ?? Math.max(1, fitting);
-    return this.#count(place) < { small: SMALL_LANE_SLOTS, straggler: MAX_STRAGGLERS, large, paused: large }[place];
+    if (place === 'small') return this.#count(place) < SMALL_LANE_SLOTS;
+    if (place === 'straggler') return this.#count(place) < MAX_STRAGGLERS;
+    const fitting = Math.floor(this.#daemonMemory() / BYTES_PER_LARGE_QUERY);
+    const slots = this.#limits.maxRunning ?? Math.max(1, Math.min(MOST_RUNNING_BY_DEFAULT, fitting));
+    // A paused query keeps its memory, which must not be what the running ones need.
+    return this.#count(place) < (place === 'large' ? slots : Math.min(slots, fitting - slots));
   }
 
   #take(lane: Lane, signal: AbortSignal): () => void {

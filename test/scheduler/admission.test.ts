@@ -86,13 +86,14 @@ it('lets a large query pass one whose client has stopped reading, which can stil
 });
 
 it.each([
-  [LARGE, 2],
-  [SMALL, 16],
+  [LARGE, 1e12, 2],
+  [LARGE, 256e6, 1],
+  [SMALL, 1e12, 16],
 ])(
   'cancels the query that was unread for longest only when unread ones fill every place: %#',
-  async (values, places) => {
+  async (values, memory, places) => {
     vi.useFakeTimers();
-    const { enter, open } = queueOf({ maxRunning: 1 });
+    const { enter, open } = queueOf({ maxRunning: 1 }, memory);
     const signals: AbortSignal[] = [];
     while (signals.length < places) {
       signals.push((await open('unread', values)).signal);

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tableFromIPC } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
 import { connect } from '../../coordinator/index.ts';
 import { freePort } from '../services/support/network.ts';
@@ -113,14 +112,6 @@ describe.skipIf(process.platform !== 'linux')('a running cluster', async () => {
     expect(await queued).toEqual([{ n: 100_000n }]);
     expect(db.profile?.queuedMs).toBeGreaterThan(0);
     await reading;
-  });
-
-  test('a client that has stopped reading holds up no other, and still gets all its rows', async () => {
-    const sql = "SELECT repeat('x', 500) || c0 FROM 'large.csv', range(3)";
-    const paused = await fetch(`http://${address}/api/query?format=arrows`, { method: 'POST', body: sql });
-    expect(await db.rows("SELECT count(*) AS n FROM 'large.csv'")).toEqual([{ n: 100_000n }]);
-    expect(db.profile?.queuedMs).toBeGreaterThan(0);
-    expect(tableFromIPC(await paused.arrayBuffer()).numRows).toBe(300_000);
   });
 
   test('a query that is killed while its client does not read is freed everywhere', async () => {

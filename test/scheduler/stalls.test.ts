@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, afterEach, expect, it, vi } from 'vitest';
-import { Session } from '../../coordinator/index.ts';
+import { tableFromIPC } from 'apache-arrow';
+import { afterAll, afterEach, expect, it, onTestFinished, vi } from 'vitest';
+import { Session, startCoordinator } from '../../coordinator/index.ts';
 import { RemoteWorker, type Task } from '../../impalad/index.ts';
 import { whenAborted } from '../../shell/stop-signals.ts';
 import { ask, openBareDuckDb } from '../support/answers.ts';
@@ -48,4 +49,15 @@ it('a query ends though a daemon sends heartbeats and never answers its release'
     throw signal.reason;
   });
   expect((await ask(session, `SELECT count(id + 1) FROM '${folder}/ids.parquet'`)).rows).toEqual([[String(ROWS)]]);
+});
+
+it('a client that has stopped reading holds up no other, and still gets all its rows', async () => {
+  const large = `${folder}/large.parquet`;
+  await duckdb.run(`COPY (FROM range(6000000) t(id)) TO '${large}'`);
+  const { url, close } = await startCoordinator({ memory: '512MB', allow: [large], admission: { maxRunning: 1 } });
+  onTestFinished(close);
+  const post = (format: string, body: string) => fetch(`${url}/api/query?format=${format}`, { method: 'POST', body });
+  const paused = await post('arrows', `SELECT id, -id FROM '${large}'`);
+  expect(await (await post('events', `SELECT max(id % 7) FROM '${large}'`)).text()).toContain('[["6"]]');
+  expect(tableFromIPC(await paused.arrayBuffer()).numRows).toBe(6_000_000);
 });
