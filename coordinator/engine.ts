@@ -118,7 +118,7 @@ export class Engine implements Backend {
       worker,
       hostAddresses: [],
       memoryBytes: worker.memoryBytes,
-      lost: new AbortController().signal,
+      lost: abortScope().signal,
     };
     const daemonMemory = (): number => {
       const { members } = this.cluster;
