@@ -15,3 +15,8 @@ export function digitsOf(numeral: string): Digits | undefined {
   const cut = Math.max(point, 0);
   return { sign: sign === '-' ? '-' : '', whole: digits.slice(0, cut).replace(/^0+/, ''), fraction: digits.slice(cut) };
 }
+
+/** How many digits after the point count in a string such as `19.990`. It is 0 for any other string. */
+export function placesOf(text: string): number {
+  return /^-?\d{0,38}\.(\d{1,38})$/.exec(text)?.[1]?.replace(/0+$/, '').length ?? 0;
+}

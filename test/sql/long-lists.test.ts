@@ -53,6 +53,11 @@ it.each([
   expect(difference(await ask(session, sql), await duckdb.ask(sql), { ordered: false })).toBeUndefined();
 });
 
+it('a long list of decimals as text is not rounded', async () => {
+  const sql = withTables(`SELECT count(*) FROM {sales} WHERE id IN (${list((i) => `'${i * 1.5}'`)})`, folder);
+  expect((await ask(session, sql)).rows).toEqual([['2501']]);
+});
+
 it.skipIf(!env)('a database is asked for only the rows of a long list', async () => {
   const table = `ids_${randomUUID().replaceAll('-', '')}`;
   const client = new pg.Client(env.TEST_POSTGRES_URL);

@@ -40,6 +40,15 @@ describe.each(['standard', 'impala'])('in the %s dialect', (dialect) => {
     await expect(echo(value)).rejects.toMatchObject({ code: 'INVALID_QUERY', message: expect.stringContaining('$1') });
   });
 
+  it('a decimal that comes as text is not rounded to the type of the number beside it', async () => {
+    await db.rows(`SET dialect = ${dialect}`);
+    const sql = `SELECT n = $1 AS a, n > $1 AS b, n IN ($1, '7') AS c, n NOT BETWEEN 0 AND $1 AS d, price >= $2 AS e, s = $1 AS f,
+      CAST(n * $1 AS DOUBLE) AS g FROM (SELECT 20 AS n, 1.00 AS price, '19.990' AS s) t`;
+    expect(await db.rows(sql, ['19.99', '1.004'])).toEqual([
+      { a: false, b: true, c: false, d: true, e: false, f: false, g: 399.8 },
+    ]);
+  });
+
   it('the rows of an INSERT do not round each other', async () => {
     await db.rows(`SET dialect = ${dialect}`);
     await db.rows(`CREATE TEMPORARY TABLE ${dialect} (a DECIMAL(20,2), b DECIMAL(20,2))`);

@@ -1,6 +1,16 @@
 import type { ListItem } from '../long-lists.ts';
+import { placesOf } from '../numerals.ts';
 import { cast, fragment, type Sql, sql, subquery, text, typed } from './sql.ts';
-import { decimalType, INTEGERS, isText, MAX_PRECISION, NULL_TYPE, type Operand } from './types.ts';
+import {
+  decimalType,
+  INTEGERS,
+  isDecimal,
+  isInteger,
+  isText,
+  MAX_PRECISION,
+  NULL_TYPE,
+  type Operand,
+} from './types.ts';
 
 // A long list of constants reaches the kernel as one string, which it reads as the query runs.
 
@@ -44,7 +54,10 @@ export function packedList(items: Items): Sql {
 
 /** As in a short list, strings take the type of the subject, and a subject that is text takes the type of other items. */
 export function inPackedList(subject: Operand, items: Items, isNegated: boolean): Sql {
-  const own = typeOfItems(items);
+  const texts = items.flatMap((item) => (item ? [item.text] : []));
+  const isExact = isInteger(subject.type) || isDecimal(subject.type);
+  const wouldRound = isExact && texts.some(placesOf) && texts.every((one) => /^-?(\d+|\d*\.\d+)$/.test(one));
+  const own = wouldRound ? typeOfNumerals(texts) : typeOfItems(items);
   const type = own === 'VARCHAR' && !isText(subject.type) && subject.type !== NULL_TYPE ? subject.type : own;
   const value = isText(subject.type) && own !== 'VARCHAR' ? cast(subject, own) : subject;
   const rows = selectFrom(items, type, (list) => sql`unnest(${list})`);

@@ -10,10 +10,10 @@ import { rewriteQuery } from './rewrite-query.ts';
 import { rewriteSortKey } from './rewrite-sort-key.ts';
 import { innerScope, operandOf, type Scope, typeOfName } from './scope.ts';
 import { REMOVED, type Replacement, type Source, type Span } from './source.ts';
-import { bracketed, cast, type Sql, sequence, sql } from './sql.ts';
+import { bracketed, cast, type Sql, sequence } from './sql.ts';
 import type { ExpressionNode, NodeOf } from './syntax/expression-syntax.ts';
 import { ExpressionParser } from './syntax/parse-expression.ts';
-import { NULL_TYPE, typeOfNumber, withoutExponent } from './types.ts';
+import { NULL_TYPE, numeral, typeOfNumber, withoutExponent } from './types.ts';
 
 function rewriteLiteral(node: Span, source: Source): Sql {
   const copy = { ...source.copy(node), weight: 1 };
@@ -21,7 +21,7 @@ function rewriteLiteral(node: Span, source: Source): Sql {
   if (token.kind === 'number') {
     const value = source.written(node).replace(/[ _]/g, '');
     const exact = source.isImpala ? withoutExponent(value) : undefined;
-    if (exact) return { ...sql`${exact}`, literal: { kind: 'number', value: exact }, type: typeOfNumber(exact) };
+    if (exact) return numeral(exact);
     return { ...copy, literal: { kind: 'number', value }, type: typeOfNumber(value) };
   }
   if (source.is(node.start, 'NULL')) return { ...copy, literal: { kind: 'null', value: '' }, type: NULL_TYPE };

@@ -1,7 +1,7 @@
 // Facts about types, by the kernel's names for them.
 
 import { digitsOf } from '../numerals.ts';
-import type { Sql } from './sql.ts';
+import { type Sql, sql } from './sql.ts';
 
 /** A value with its type. */
 export interface Operand extends Sql {
@@ -69,4 +69,9 @@ export function typeOfNumber(written: string): string | undefined {
   const [, whole, fraction] = /^-?(\d{0,18})\.(\d{1,18})$/.exec(written) ?? [];
   if (whole === undefined || fraction === undefined) return undefined;
   return decimalType({ precision: whole.length + fraction.length, scale: fraction.length });
+}
+
+/** A new literal, for a number that is written without an exponent. */
+export function numeral(value: string): Sql {
+  return { ...sql`${value}`, literal: { kind: 'number', value }, type: typeOfNumber(value) };
 }
