@@ -111,6 +111,14 @@ export class Admission {
     }
   }
 
+  /** For a query that has run out of memory. Whether any unread one held some, and has been cancelled. */
+  freeMemory(): boolean {
+    const unread = [...this.#turns].filter((turn) => turn.lane === 'large' && unreadFor(turn) >= PAUSE_S);
+    const message = 'The query was cancelled: its client had stopped reading, and another query needed its memory';
+    for (const turn of unread) turn.unread?.cancel(new SpringbokError('CANCELLED', message));
+    return unread.length > 0;
+  }
+
   #count(place: Place): number {
     return [...this.#turns].filter((turn) => turn.place === place).length;
   }

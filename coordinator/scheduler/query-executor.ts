@@ -35,6 +35,12 @@ function valuesIn({ places }: BoundQuery): number {
   return places.reduce((sum, { table }) => sum + table.estimatedRows * table.columns.length, 0);
 }
 
+function isOutOfMemory(error: unknown): boolean {
+  return (
+    error instanceof SpringbokError && error.code === 'LIMIT_EXCEEDED' && error.message.startsWith('Out of Memory')
+  );
+}
+
 function readsHdfs({ places }: BoundQuery): boolean {
   return places.some(({ table }) => table.isOnHdfs);
 }
@@ -112,7 +118,8 @@ export class QueryExecutor {
         try {
           return yield* this.#try(spec, isPlan, progress, snapshot);
         } catch (error) {
-          if (await this.#outlivesCommits(snapshot, progress)) {
+          const getsMemory = progress.rows === 0 && isOutOfMemory(error) && this.#options.admission?.freeMemory();
+          if (getsMemory || (await this.#outlivesCommits(snapshot, progress))) {
             progress.retries++;
             continue;
           }

@@ -2,9 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { tableFromIPC } from 'apache-arrow';
-import { afterAll, afterEach, expect, it, onTestFinished, vi } from 'vitest';
+import { afterAll, afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Session, startCoordinator } from '../../coordinator/index.ts';
-import { RemoteWorker, type Task } from '../../impalad/index.ts';
+import { Daemon, RemoteWorker, type Task } from '../../impalad/index.ts';
+import { Kernel } from '../../kernel/index.ts';
 import { whenAborted } from '../../shell/stop-signals.ts';
 import { ask, openBareDuckDb } from '../support/answers.ts';
 
@@ -51,13 +52,32 @@ it('a query ends though a daemon sends heartbeats and never answers its release'
   expect((await ask(session, `SELECT count(id + 1) FROM '${folder}/ids.parquet'`)).rows).toEqual([[String(ROWS)]]);
 });
 
-it('a client that has stopped reading holds up no other, and still gets all its rows', async () => {
+describe('a client that has stopped reading', async () => {
   const large = `${folder}/large.parquet`;
   await duckdb.run(`COPY (FROM range(6000000) t(id)) TO '${large}'`);
   const { url, close } = await startCoordinator({ memory: '512MB', allow: [large], admission: { maxRunning: 1 } });
-  onTestFinished(close);
+  afterAll(close);
   const post = (format: string, body: string) => fetch(`${url}/api/query?format=${format}`, { method: 'POST', body });
-  const paused = await post('arrows', `SELECT id, -id FROM '${large}'`);
-  expect(await (await post('events', `SELECT max(id % 7) FROM '${large}'`)).text()).toContain('[["6"]]');
-  expect(tableFromIPC(await paused.arrayBuffer()).numRows).toBe(6_000_000);
+  const stopReading = () => post('arrows', `SELECT id, -id FROM '${large}'`);
+  const another = async () => (await post('json', `SELECT max(id % 7) FROM '${large}'`)).json();
+
+  it('holds up no other, and still gets all its rows', async () => {
+    const paused = await stopReading();
+    expect(await another()).toMatchObject({ rows: [['6']] });
+    expect(tableFromIPC(await paused.arrayBuffer()).numRows).toBe(6_000_000);
+  });
+
+  it('loses its query if another runs out of memory', async () => {
+    const paused = await stopReading();
+    // The kernel's own failure, in place of a shortage that would depend on timing.
+    const kernel = await Kernel.open({ memoryLimit: '1MB' });
+    onTestFinished(() => kernel.close());
+    vi.spyOn(Daemon.prototype, 'stream').mockImplementationOnce(() =>
+      kernel.stream('SELECT list(i) FROM range(9000000) t(i)'),
+    );
+    expect(await another()).toMatchObject({ rows: [['6']] });
+    await expect(paused.arrayBuffer()).rejects.toThrow();
+    const { error } = await (await fetch(`${url}/api/queries/${paused.headers.get('springbok-query-id')}`)).json();
+    expect(error.message).toContain('another query needed its memory');
+  });
 });
