@@ -63,6 +63,7 @@ export function createReadContext(options: ReadContextOptions): OwnedReadContext
     access: options.access,
     statement: { signal, settings },
     onCleanUp,
+    fetchWhole: (file) => cache.fetch(file, undefined, context),
     createRowBuffer(columns) {
       const buffer = kernel.createRowBuffer(columns);
       onCleanUp(() => buffer.drop());

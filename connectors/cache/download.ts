@@ -15,23 +15,27 @@ export interface DownloadJob {
   readonly slots: Semaphore;
   /** Its signal is not used: a download belongs to no one query. */
   readonly context: StorageContext;
-  /** Called before `finished` settles. */
-  onEnd(complete: boolean): void;
 }
 
 /** Ranges on their way into a sparse file. They go on for as long as some query wants them. */
 export class Download {
+  /** None if it unpacks a whole file, of a size that is not known yet. */
   readonly ranges: readonly ByteRange[];
   readonly finished: Promise<void>;
   readonly #controller = new AbortController();
   #takers = 0;
 
-  constructor(job: DownloadJob) {
-    this.ranges = job.ranges;
-    this.finished = copyRanges(job, this.#controller).then(
-      () => job.onEnd(true),
+  /** `onEnd` is called before `finished` settles. */
+  constructor(
+    ranges: readonly ByteRange[],
+    copy: (controller: AbortController) => Promise<void>,
+    onEnd: (complete: boolean) => void,
+  ) {
+    this.ranges = ranges;
+    this.finished = copy(this.#controller).then(
+      () => onEnd(true),
       (error: unknown) => {
-        job.onEnd(false);
+        onEnd(false);
         throw error;
       },
     );
@@ -73,7 +77,7 @@ async function copyRange(file: FileInfo, range: ByteRange, handle: FileHandle, c
   }
 }
 
-async function copyRanges(
+export async function copyRanges(
   { file, ranges, path, slots, ...job }: DownloadJob,
   controller: AbortController,
 ): Promise<void> {

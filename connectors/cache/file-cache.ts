@@ -1,5 +1,8 @@
 import type { ReadContext } from '../context.ts';
-import type { ByteRange, FileInfo } from '../storage/storage.ts';
+import type { ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';
+
+/** Its context has another signal than the query's, as several queries may wait for the bytes. */
+export type Unpacked = (context: StorageContext) => AsyncIterable<Uint8Array>;
 
 /** A daemon's bounded cache of remote files, each a sparse local file with its bytes at their original offsets. */
 export interface FileCache {
@@ -12,5 +15,7 @@ export interface FileCache {
    * `*`, `?` and `[` in it: see `kernelPath`.
    */
   fetch(file: FileInfo, ranges: readonly ByteRange[] | undefined, context: ReadContext): Promise<string>;
+  /** As `fetch`, for the bytes that a file unpacks to. `unpacked` is called only if the cache lacks them. */
+  unpack(file: FileInfo, unpacked: Unpacked, context: ReadContext): Promise<{ path: string; size: number }>;
   close(): Promise<void>;
 }

@@ -1,3 +1,5 @@
+import { createWriteStream, statSync } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { ReadContext } from '../context.ts';
 import { countBytes } from '../scan-metrics.ts';
@@ -5,13 +7,14 @@ import { isOwnFile } from '../storage/commit/record.ts';
 import { checkRange, fileChanged, notFound } from '../storage/failures.ts';
 import { isLocal, storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
-import { awaitDownloads, Download } from './download.ts';
-import type { FileCache } from './file-cache.ts';
+import { awaitDownloads, copyRanges, Download } from './download.ts';
+import type { FileCache, Unpacked } from './file-cache.ts';
 import { bridgeGaps, inBatches, normalize, subtract, totalBytes } from './ranges.ts';
 import type { SparseFile } from './sparse-file.ts';
 import { SparseStore } from './sparse-store.ts';
 
 const PARALLEL_DOWNLOADS = 12;
+const PARALLEL_UNPACKINGS = 4;
 const DOWNLOAD_BYTES = 16 << 20;
 
 export interface FileCacheOptions {
@@ -28,6 +31,7 @@ class DiskCache implements FileCache {
   readonly capacityBytes: number;
   readonly #directory: string;
   readonly #slots = new Semaphore(PARALLEL_DOWNLOADS);
+  readonly #unpackings = new Semaphore(PARALLEL_UNPACKINGS);
   #store: SparseStore | undefined;
 
   constructor({ directory, capacityBytes }: FileCacheOptions) {
@@ -44,6 +48,10 @@ class DiskCache implements FileCache {
     const wanted = normalize(ranges ?? [{ start: 0, end: file.size }]);
     const storage = await storageFor(file.location);
     throwIfCancelled(context.signal);
+    if (file.member) {
+      const whole = { start: 0, end: file.size };
+      return (await this.#unpack(file, 'member', (own) => storage.read(file, whole, own), context)).path;
+    }
     if (isLocal(file.location)) {
       const checkVersion = async (): Promise<void> => {
         const now = await storage.stat(file.location, context);
@@ -56,8 +64,43 @@ class DiskCache implements FileCache {
       countBytes(context.metrics, storage.name, 'local', totalBytes(wanted));
       return file.location;
     }
+    return this.#writing(context, () => this.#fetchRemote(file, wanted, storage.name, context));
+  }
+
+  unpack(file: FileInfo, unpacked: Unpacked, context: ReadContext): Promise<{ path: string; size: number }> {
+    return this.#unpack(file, 'unpacked', unpacked, context);
+  }
+
+  /** `form` tells apart the copies of a file that is packed twice. */
+  #unpack(file: FileInfo, form: string, unpacked: Unpacked, context: ReadContext): Promise<SparseFile> {
+    return this.#writing(context, async () => {
+      const store = this.#openStore();
+      const copy = store.copyFor({ location: file.location, identity: `${file.identity} ${form}`, size: 0 }, []);
+      this.#addReader(store, copy, [], context);
+      if (copy.complete.length > 0) return copy;
+      const write = ({ signal }: AbortController): Promise<void> =>
+        this.#unpackings.run(() =>
+          pipeline(
+            unpacked({ ...context, signal }),
+            createWriteStream(copy.path, { flags: 'r+', highWaterMark: 4 << 20 }),
+            { signal },
+          ),
+        );
+      const onEnd = (complete: boolean): void => {
+        copy.size = statSync(copy.path, { throwIfNoEntry: false })?.size ?? 0;
+        const whole = [{ start: 0, end: copy.size }];
+        store.reserve(copy, whole);
+        if (complete) copy.complete = whole;
+      };
+      const underWay = [...copy.downloads].find(({ abandoned }) => !abandoned);
+      await awaitDownloads([underWay ?? this.#start(store, copy, [], write, onEnd)], context.signal);
+      return copy;
+    });
+  }
+
+  async #writing<T>(context: ReadContext, work: () => Promise<T>): Promise<T> {
     try {
-      return await this.#fetchRemote(file, wanted, storage.name, context);
+      return await work();
     } catch (error) {
       if (error instanceof SpringbokError) throw error;
       throwIfCancelled(context.signal);
@@ -74,11 +117,10 @@ class DiskCache implements FileCache {
 
   /** Nothing is awaited until the downloads are chosen, so no other fetch can come between. */
   async #fetchRemote(file: FileInfo, wanted: ByteRange[], storage: string, context: ReadContext): Promise<string> {
-    if (!this.#store?.intact) this.#store = new SparseStore(this.#directory, this.capacityBytes);
-    const store = this.#store;
+    const store = this.#openStore();
     const copy = store.copyFor(file, wanted);
     const askedBefore = copy.readers.get(context);
-    copy.readers.set(context, normalize([...(askedBefore ?? []), ...wanted]));
+    this.#addReader(store, copy, wanted, context);
     const shared = [...copy.downloads].filter(
       ({ ranges, abandoned }) => !abandoned && totalBytes(subtract(ranges, wanted)) < totalBytes(ranges),
     );
@@ -89,32 +131,55 @@ class DiskCache implements FileCache {
     const started = inBatches(missing, DOWNLOAD_BYTES).map((ranges) =>
       this.#download(store, copy, file, ranges, context),
     );
-    if (!askedBefore) {
-      context.onCleanUp(async () => {
-        const wasDamaged = !copy.isIntact();
-        copy.readers.delete(context);
-        store.release(copy);
-        await store.settled();
-        // Another try fetches the file anew.
-        if (wasDamaged && !context.signal.aborted) {
-          throw new SpringbokError('UNAVAILABLE', `A file in the cache '${this.#directory}' changed while it was read`);
-        }
-      });
-    }
     await awaitDownloads([...shared, ...started], context.signal);
     const hits = subtract(subtract(wanted, askedBefore ?? []), missing);
     countBytes(context.metrics, storage, 'cached', totalBytes(hits));
     return copy.path;
   }
 
+  #openStore(): SparseStore {
+    if (!this.#store?.intact) this.#store = new SparseStore(this.#directory, this.capacityBytes);
+    return this.#store;
+  }
+
+  /** Keeps a copy until the context's clean-ups run. */
+  #addReader(store: SparseStore, copy: SparseFile, wanted: readonly ByteRange[], context: ReadContext): void {
+    const askedBefore = copy.readers.get(context);
+    copy.readers.set(context, normalize([...(askedBefore ?? []), ...wanted]));
+    if (askedBefore) return;
+    context.onCleanUp(async () => {
+      const wasDamaged = !copy.isIntact();
+      copy.readers.delete(context);
+      store.release(copy);
+      await store.settled();
+      // Another try fetches the file anew.
+      if (wasDamaged && !context.signal.aborted) {
+        throw new SpringbokError('UNAVAILABLE', `A file in the cache '${this.#directory}' changed while it was read`);
+      }
+    });
+  }
+
   #download(store: SparseStore, copy: SparseFile, file: FileInfo, ranges: ByteRange[], context: ReadContext): Download {
+    const job = { file, ranges, path: copy.path, slots: this.#slots, context };
     const onEnd = (complete: boolean): void => {
       if (complete) copy.complete = normalize([...copy.complete, ...ranges]);
+    };
+    return this.#start(store, copy, ranges, (controller) => copyRanges(job, controller), onEnd);
+  }
+
+  #start(
+    store: SparseStore,
+    copy: SparseFile,
+    ranges: readonly ByteRange[],
+    write: (controller: AbortController) => Promise<void>,
+    onEnd: (complete: boolean) => void,
+  ): Download {
+    const download: Download = new Download(ranges, write, (complete) => {
+      onEnd(complete);
       copy.downloads.delete(download);
       copy.noteOwnWrites();
       store.release(copy);
-    };
-    const download = new Download({ file, ranges, path: copy.path, slots: this.#slots, context, onEnd });
+    });
     copy.downloads.add(download);
     return download;
   }

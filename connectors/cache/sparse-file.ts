@@ -10,7 +10,8 @@ const OVERHEAD_BYTES = 4096;
 export class SparseFile {
   readonly key: string;
   readonly path: string;
-  readonly size: number;
+  /** An unpacked copy learns its size when it has been written. */
+  size: number;
   /** Only ranges that are fully written. */
   complete: readonly ByteRange[];
   readonly downloads = new Set<Download>();
@@ -58,6 +59,7 @@ export class SparseFile {
   /** False once anything else has deleted, cut or written to it. */
   isIntact(): boolean {
     const now = statSync(this.path, { throwIfNoEntry: false, bigint: true });
+    if ([...this.downloads].some(({ ranges }) => ranges.length === 0)) return now !== undefined;
     return now?.size === BigInt(this.size) && (this.downloads.size > 0 || now.mtimeNs === this.#modified);
   }
 

@@ -3,6 +3,7 @@ import { cannotRead } from '../storage/failures.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
 import type { ListedFile } from './listing.ts';
 import { mapBounded } from './map-bounded.ts';
+import { UNKNOWN_BINARY } from './signatures.ts';
 import { sniff } from './sniff.ts';
 
 const EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
@@ -11,15 +12,19 @@ const EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
   json: ['json', 'jsonl', 'ndjson'],
   excel: ['xlsx', 'xlsm', 'xls', 'xlsb', 'ods'],
   avro: ['avro'],
+  zip: ['zip'],
   ORC: ['orc'],
   SequenceFile: ['seq'],
 };
 const FORMAT_BY_EXTENSION = new Map(
   Object.entries(EXTENSIONS).flatMap(([format, list]) => list.map((extension) => [extension, format])),
 );
-const REFUSED_FORMATS = ['ORC', 'SequenceFile', 'RCFile'];
-const READABLE_COMPRESSION = /\.(gz|gzip|zst|zstd)$/;
-const OTHER_COMPRESSION = /\.(bz2|snappy|sz|deflate|lz4|lzo|lzo_deflate|xz|br|zip|7z|tar|tgz)$/;
+const REFUSED_FORMATS = ['ORC', 'SequenceFile'];
+const READABLE_COMPRESSION = /\.(gz|gzip|zst|zstd|bz2|bzip2)$/;
+const OTHER_COMPRESSION = /\.(snappy|sz|deflate|lz4|lzo|lzo_deflate|xz|br|7z|tar|tgz)$/;
+
+const PATTERN_ADVICE = "Choose the files with a pattern, such as 'folder/*.csv'";
+const ARCHIVE_PROBLEM = 'it is a zip archive, which is opened only if its name ends with .zip and no archive holds it';
 
 /** The one format of a table's files. `named` is what a `read_*` function asked for, which overrules a file's name. */
 export async function detectFormat(
@@ -27,11 +32,20 @@ export async function detectFormat(
   named: string | undefined,
   context: StorageContext,
 ): Promise<string> {
-  const formats = await mapBounded(files, 16, async ({ file, name }) => {
+  const formats = await mapBounded(files, 16, async ({ file, name, isNamed }) => {
     const byName = formatByName(file, name);
     // Exports of any text format are often called .txt.
     if (named && (byName === named || extensionOf(name) === 'txt')) return named;
     const format = byName ?? (await sniff(file, context));
+    // It may be UTF-16, which the reader's options can say.
+    if (named && format === UNKNOWN_BINARY) return named;
+    if (typeof format !== 'string') {
+      const advice = isNamed ? format.advice : PATTERN_ADVICE;
+      const problem = [`it is ${format.description}, which cannot be read as a table`, advice]
+        .filter(Boolean)
+        .join('. ');
+      throw cannotRead('UNSUPPORTED', file.location, problem);
+    }
     if (REFUSED_FORMATS.includes(format)) {
       throw cannotRead('UNSUPPORTED', file.location, `${format} files are not supported. Convert the table to Parquet`);
     }
@@ -47,14 +61,20 @@ export async function detectFormat(
     return foreign && isText && !isNamed ? `${extension ? `.${extension}` : 'plain'} text` : formats[index];
   });
   const odd = kinds.findIndex((kind) => kind !== kinds[0]);
+  if (odd < 0 && formats[0] === 'zip') throw cannotRead('UNSUPPORTED', files[0]?.shown ?? '', ARCHIVE_PROBLEM);
   if (odd < 0) return named ?? (formats[0] as string);
   const pair = [0, odd].map((index) => `'${files[index]?.shown}' is ${kinds[index]}`).join(' and ');
-  const message = `A table's files must have one format, but ${pair}. Choose the files with a pattern, such as 'folder/*.csv'`;
+  const message = `A table's files must have one format, but ${pair}. ${PATTERN_ADVICE}`;
   throw new SpringbokError('BAD_DATA', message);
 }
 
 export function formatOfExtension(name: string): string | undefined {
   return FORMAT_BY_EXTENSION.get(extensionOf(name));
+}
+
+/** Whether the name ends as Hadoop's codecs end it. The bytes of some of them have no mark. */
+export function hasCodecExtension(name: string): boolean {
+  return /\.(snappy|deflate|lz4|lzo|lzo_deflate)$/i.test(name);
 }
 
 export function extensionOf(name: string): string {
@@ -68,5 +88,9 @@ function formatByName(file: FileInfo, name: string): string | undefined {
   const packing = OTHER_COMPRESSION.exec(name.toLowerCase().replace(READABLE_COMPRESSION, ''))?.[0];
   // In `a.parquet.snappy` the suffix tells only how the pages are compressed.
   if (!packing || (format === 'parquet' && /snappy|lz4|br/.test(packing))) return format;
-  throw cannotRead('UNSUPPORTED', file.location, `${packing} files are not supported. Unpack it, or use gzip or zstd`);
+  throw cannotRead(
+    'UNSUPPORTED',
+    file.location,
+    `${packing} files are not supported. Unpack it, or use gzip, zstd, bzip2 or zip`,
+  );
 }

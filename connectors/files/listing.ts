@@ -2,11 +2,15 @@ import { relative } from 'node:path';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { PlanContext } from '../context.ts';
 import { atOneMoment } from '../storage/commit/moment.ts';
-import { absoluteLocation, displayLocation, isLocal, storageFor } from '../storage/index.ts';
+import { absoluteLocation, checkPermission, displayLocation, isLocal, storageFor } from '../storage/index.ts';
 import type { Entry, FileInfo } from '../storage/storage.ts';
+import { isArchive } from './archives.ts';
+import { formatOfExtension } from './detect-format.ts';
 import { refusalAbove } from './leftovers.ts';
+import { mapBounded } from './map-bounded.ts';
 import { type Matches, matchLocation } from './match-location.ts';
 import { sortNaturally } from './natural-order.ts';
+import { sniff } from './sniff.ts';
 import { Walker } from './walker.ts';
 
 /** One of a table's files. */
@@ -30,7 +34,7 @@ const PARTITION_FOLDER = /^[^=]+=/;
 /** The files of a table that are not empty, in their natural order. */
 export function listTableFiles(typed: string, context: PlanContext): Promise<ListedFile[]> {
   return atOneMoment(context, async ({ view }) => {
-    const files = await filesOf(await matchLocation(typed, context, view), typed, context);
+    const files = await filesOf(await openArchives(await matchLocation(typed, context, view), context), typed, context);
     if (files) return files;
     throw new SpringbokError('NOT_FOUND', `There are no data files in '${displayLocation(typed)}'`);
   });
@@ -45,6 +49,25 @@ export function listTableFolder(typed: string, context: PlanContext): Promise<Li
     const matches = base && { walker: new Walker(storage, context), base, found: [{ entry: base, names: [] }] };
     return matches && ((await filesOf(matches, typed, context)) ?? []);
   });
+}
+
+/**
+ * Where all files are archives, they stand for what they hold. One among other files stays shut, and is refused later:
+ * it is often the very archive from which those were unpacked.
+ */
+async function openArchives(matches: Matches, context: PlanContext): Promise<Matches> {
+  const { walker, base } = matches;
+  const places = (await walker.descend(matches.found)).filter(({ entry }) => entry.kind === 'file');
+  const files = places.filter(({ entry }) => entry.size > 0);
+  // A download may have lost its extension.
+  const isUnmarked = base.kind === 'file' && base.size > 0 && !isArchive(base) && !formatOfExtension(base.name);
+  if (isUnmarked) await checkPermission(base, context);
+  const areArchives = isUnmarked
+    ? (await sniff(base, context)) === 'zip'
+    : files.every(({ entry }) => isArchive(entry));
+  if (files.length === 0 || !areArchives) return { ...matches, found: places };
+  const found = await mapBounded(files, 16, (file) => walker.open(file));
+  return { ...matches, found, base: { ...base, kind: 'directory' } };
 }
 
 /** Undefined if there is not even an empty file. */
@@ -73,11 +96,11 @@ async function filesOf(
   const inherited = above.slice(above.findLastIndex((name) => !PARTITION_FOLDER.test(name)) + 1);
   return files
     .filter(({ entry }) => entry.size > 0)
-    .map(({ entry: { location, size, identity, name }, names }) => {
+    .map(({ entry: { location, size, identity, member, name }, names }) => {
       const folders = names.slice(0, -1);
       const partitionFolders = [...inherited, ...folders.filter((folder) => PARTITION_FOLDER.test(folder))];
       return {
-        file: { location, size, identity },
+        file: { location, size, identity, ...(member && { member }) },
         name,
         isNamed: base.kind === 'file',
         shown: show(location),
@@ -90,10 +113,11 @@ async function filesOf(
 
 /** A folder's own entries, leftovers included, or else the file or whatever the pattern matches. */
 export async function listFiles(typed: string, context: PlanContext): Promise<Entry[]> {
-  const { base, found, isPattern } = await matchLocation(typed, context);
+  const { walker, base, found, isPattern } = await matchLocation(typed, context);
+  const start = !isPattern && isArchive(base) ? (await walker.open({ entry: base, names: [] })).entry : base;
   const entries =
-    isPattern || base.kind === 'file'
+    isPattern || start.kind === 'file'
       ? [...new Map(found.map(({ entry }) => [entry.location, entry])).values()]
-      : await (await storageFor(base.location)).list(base.location, context);
+      : await walker.list(start.location);
   return sortNaturally(entries, ({ location }) => location);
 }

@@ -11,7 +11,7 @@ export const isOnHdfs = (location: string): boolean => /^(s?web)?hdfs:/.test(loc
 
 export async function blocksOf(file: FileInfo, context: StorageContext): Promise<readonly Block[]> {
   const storage = await storageFor(file.location);
-  if (!storage.locate) return [];
+  if (!storage.locate || file.member) return [];
   const key = JSON.stringify([file.location, file.identity]);
   const known = knownBlocks.get(key);
   if (known && performance.now() - known.time < FRESH_MS) return known.blocks;

@@ -1,9 +1,11 @@
+import { unescape as decodePercents } from 'node:querystring';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { PlanContext } from '../context.ts';
 import type { CommittedView } from '../storage/commit/view.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor } from '../storage/index.ts';
 import { isWebAddress } from '../storage/locations.ts';
 import type { Entry } from '../storage/storage.ts';
+import { archiveReadings, isArchive } from './archives.ts';
 import { expandBraces, hasWildcards } from './glob.ts';
 import { mapBounded } from './map-bounded.ts';
 import { nearName } from './near-name.ts';
@@ -25,6 +27,8 @@ export async function matchLocation(typed: string, context: PlanContext, view?: 
   const stored = await storageFor(location);
   const storage = view?.over(stored) ?? stored;
   const walker = new Walker(storage, context);
+  const archived = await matchInArchive(typed, location, walker, (archive) => storage.stat(archive, context));
+  if (archived) return archived;
   const [, root = '', path = ''] = /^((?:[^/]*\/\/[^/]*)?)(.*)$/s.exec(location) ?? [];
   const segments = path.split('/').filter((segment) => segment !== '');
   const upTo = (count: number): string => `${root}/${segments.slice(0, count).join('/')}`;
@@ -40,8 +44,7 @@ export async function matchLocation(typed: string, context: PlanContext, view?: 
   const start = base && { entry: base, names: [] };
   if (start && !isPattern) return { walker, base, found: [start], isPattern };
   if (start) {
-    const patterns = expandBraces(segments.slice(patternStart).join('/'));
-    const found = (await mapBounded(patterns, 8, (pattern) => walker.match(start, segmentsOf(pattern)))).flat();
+    const found = await matchPattern(walker, start, segments.slice(patternStart).join('/'));
     if (found.length > 0) return { walker, base, found, isPattern };
   }
   const shown = displayLocation(typed);
@@ -56,6 +59,39 @@ export async function matchLocation(typed: string, context: PlanContext, view?: 
     const name = candidate.slice(candidate.lastIndexOf('/') + 1);
     return Buffer.byteLength(name) > 255 ? undefined : storage.stat(candidate, context);
   }
+}
+
+async function matchPattern(walker: Walker, start: Found, pattern: string): Promise<Found[]> {
+  return (await mapBounded(expandBraces(pattern), 8, (one) => walker.match(start, segmentsOf(one)))).flat();
+}
+
+/** Undefined unless the location leads through an archive that it names in full. */
+async function matchInArchive(
+  typed: string,
+  location: string,
+  walker: Walker,
+  stat: (location: string) => Promise<Entry | undefined>,
+): Promise<Matches | undefined> {
+  for (const { archive, within } of archiveReadings(location)) {
+    // A folder may have such a name too, and a client may be allowed only what is below it.
+    const entry = await stat(archive).catch((error: unknown) =>
+      error instanceof SpringbokError && error.code === 'UNAVAILABLE' ? Promise.reject(error) : undefined,
+    );
+    if (!entry || !isArchive(entry)) continue;
+    let { entry: base } = await walker.open({ entry, names: [] });
+    const rest = (isWebAddress(location) ? decodePercents(within) : within).split('/').filter((name) => name !== '');
+    for (; rest.length > 0 && base.kind === 'directory'; rest.shift()) {
+      const namesake = (await walker.list(base.location)).find(({ name }) => name === rest[0]);
+      if (!namesake) break;
+      base = namesake;
+    }
+    const start = { entry: base, names: [] };
+    const found = rest.length === 0 ? [start] : await matchPattern(walker, start, rest.join('/'));
+    if (found.length > 0) return { walker, base, found, isPattern: rest.length > 0 };
+    const advice = "SHOW FILES IN 'archive.zip/**' lists what it holds";
+    throw new SpringbokError('NOT_FOUND', `Nothing in the archive matches '${displayLocation(typed)}'. ${advice}`);
+  }
+  return undefined;
 }
 
 /** `**.csv` is a common spelling of `**` and then `*.csv`. */

@@ -1,7 +1,7 @@
 import type { ScanPlan, ScanRequest, Split } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, InspectedFile, MergedSchema } from '../formats/format.ts';
-import { isLocal, mayDifferElsewhere } from '../storage/index.ts';
+import { isOnDisk, mayDifferElsewhere } from '../storage/index.ts';
 import type { FilesPart, FilesScan } from './connector.ts';
 import type { ListedFile } from './listing.ts';
 import { blocksOf, dataNodesOf } from './locality.ts';
@@ -87,7 +87,7 @@ export async function splitFile(
     label: label ? `${shown} ${label}` : shown,
     bytes,
     bounds,
-    cacheBytes: isLocal(file.location) ? 0 : bytes,
+    cacheBytes: isOnDisk(file) && !file.location.endsWith('.bz2') ? 0 : bytes,
     dataNodes: dataNodesOf(blocks, range),
     localFile: mayDifferElsewhere(file) ? file : undefined,
   }));

@@ -1,68 +1,73 @@
-import { constants, gunzipSync } from 'node:zlib';
+import { SpringbokError } from '../../kernel/index.ts';
 import { MemoryCache } from '../cache/memory-cache.ts';
-import { readBytes } from '../storage/index.ts';
+import { decompress } from '../formats/text/decompress.ts';
+import { readBytes, storageFor } from '../storage/index.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
+import { type BinaryKind, binaryKindOf, compressionOf, headOf, SIGNATURE_BYTES } from './signatures.ts';
 
-const HEAD_BYTES = 512;
-/** zstd gives nothing until a whole block, of up to 128 KB, has come. */
-const ZSTD_HEAD_BYTES = 129 << 10;
+/** zstd and bzip2 give nothing until a whole block has come. */
+const PACKED_HEAD_BYTES = { gzip: 2 * SIGNATURE_BYTES, zstd: 129 << 10, bzip2: 1 << 20 };
 const JSON_START = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/;
+const WORKBOOK: BinaryKind = { description: 'a workbook', format: 'excel' };
+const ZIP: BinaryKind = { description: 'a zip archive', format: 'zip' };
+/** Zip files that are one document, by a part that they always have. */
+const DOCUMENTS: ReadonlyArray<readonly [RegExp, BinaryKind]> = [
+  [/^xl\/workbook\.(xml|bin)$/i, WORKBOOK],
+  [/^word\/document\d*\.xml$/, { description: 'a Word document (docx)' }],
+  [/^ppt\/presentation\.xml$/, { description: 'a PowerPoint presentation (pptx)' }],
+  [
+    /^Index\/Document\.iwa$/,
+    { description: 'a Numbers, Pages or Keynote document', advice: 'Export it as xlsx or CSV' },
+  ],
+];
 
-const sniffedFormats = new MemoryCache<string>(200_000);
+const sniffed = new MemoryCache<string | BinaryKind>(200_000);
 
-/** The format that a file's first bytes show. Text that is not JSON counts as CSV. */
-export async function sniff(file: FileInfo, context: StorageContext): Promise<string> {
-  const read = async (length: number): Promise<Buffer> =>
-    Buffer.from(await readBytes(file, { start: 0, end: Math.min(length, file.size) }, context));
+/** The format that a file's first bytes show, or else what the file is. Text that is not JSON counts as CSV. */
+export async function sniff(file: FileInfo, context: StorageContext): Promise<string | BinaryKind> {
   const key = JSON.stringify([file.location, file.identity]);
-  const format = sniffedFormats.get(key) ?? (await formatOfHead(read));
-  sniffedFormats.set(key, format);
-  return format;
+  const found = sniffed.get(key) ?? (await kindOf(file, context));
+  sniffed.set(key, found);
+  return typeof found === 'string' ? found : (found.format ?? found);
 }
 
-/** The format that these first bytes show, unless they may be text or packed text. */
-export function binaryFormatOf(bytes: Buffer): string | undefined {
-  const head = bytes.toString('latin1', 0, 4);
-  // Text may begin with the same letters, as ORCHID does. Hive's text has the separators 1 to 3.
-  const isBinary = bytes.subarray(0, HEAD_BYTES).some((byte) => byte === 0 || (byte > 3 && byte < 9) || byte === 0x15);
-  if (isBinary && head.startsWith('PAR1')) return 'parquet';
-  if (isBinary && head.startsWith('ORC')) return 'ORC';
-  if (isBinary && head.startsWith('SEQ')) return 'SequenceFile';
-  if (isBinary && head.startsWith('RCF')) return 'RCFile';
-  if (head.startsWith('Obj\x01')) return 'avro';
-  if (head.startsWith('PK\x03\x04') || head.startsWith('\xd0\xcf\x11\xe0')) return 'excel';
-  return undefined;
+/** Tells an archive from the documents that are zip files too. */
+export async function kindOfZip(file: FileInfo, context: StorageContext): Promise<BinaryKind> {
+  const { readDirectory } = await import('../storage/zip/directory.ts');
+  const entries = await readDirectory(file, context);
+  const [, document] = DOCUMENTS.find(([part]) => entries.some(({ path }) => part.test(path))) ?? [];
+  if (document || !entries.some(({ path }) => path === 'META-INF/manifest.xml')) return document ?? ZIP;
+  // OpenDocument's first file is its media type, which is never packed.
+  const start = Buffer.from(await readBytes(file, { start: 0, end: Math.min(128, file.size) }, context));
+  const isOther = /opendocument\.(text|presentation|graphics)/.test(start.toString('latin1'));
+  return isOther ? { description: 'an OpenDocument text, presentation or drawing' } : WORKBOOK;
 }
 
-async function formatOfHead(read: (length: number) => Promise<Buffer>): Promise<string> {
-  const bytes = await read(HEAD_BYTES);
-  const binary = binaryFormatOf(bytes);
-  if (binary) return binary;
-  let head = bytes.toString('latin1');
-  if (head.startsWith('\x1f\x8b')) head = gzipHead(bytes);
-  else if (head.startsWith('\x28\xb5\x2f\xfd')) head = await zstdHead(await read(ZSTD_HEAD_BYTES));
-  return JSON_START.test(head) ? 'json' : 'csv';
-}
-
-function gzipHead(bytes: Buffer): string {
-  try {
-    return gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }).toString('latin1', 0, HEAD_BYTES);
-  } catch {
-    // The format's own reader reports the damage.
-    return '';
+async function kindOf(file: FileInfo, context: StorageContext): Promise<string | BinaryKind> {
+  const storage = await storageFor(file.location);
+  const read = (length: number): AsyncIterable<Uint8Array> =>
+    storage.read(file, { start: 0, end: Math.min(length, file.size) }, context);
+  let head: Buffer = Buffer.from(
+    await readBytes(file, { start: 0, end: Math.min(SIGNATURE_BYTES, file.size) }, context),
+  );
+  const compression = compressionOf(head);
+  if (compression !== 'none') {
+    head = await headOf(untilDamage(decompress(read(PACKED_HEAD_BYTES[compression]), compression, file.location)));
   }
+  const kind = binaryKindOf(head);
+  if (!kind) return JSON_START.test(head.toString('latin1')) ? 'json' : 'csv';
+  if (compression === 'none') return kind.format === 'zip' ? kindOfZip(file, context) : kind;
+  return {
+    description: `${kind.description}, compressed with ${compression}`,
+    advice: kind.advice ?? (kind.format && 'Unpack it first'),
+  };
 }
 
-async function zstdHead(bytes: Buffer): Promise<string> {
-  const { Decompress } = await import('fzstd');
-  let head = '';
+/** Only a file's start is unpacked here, and its format's own reader reports real damage. */
+async function* untilDamage(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   try {
-    new Decompress((block) => {
-      head = Buffer.from(block.subarray(0, HEAD_BYTES)).toString('latin1');
-      throw new Error('One block is enough');
-    }).push(bytes);
-  } catch {
-    // Either the first block has come, or the format's own reader reports the damage.
+    yield* chunks;
+  } catch (error) {
+    if (!(error instanceof SpringbokError && error.code === 'BAD_DATA')) throw error;
   }
-  return head;
 }

@@ -1,6 +1,7 @@
 import { Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import { childLocation, displayLocation, isLocal } from '../storage/index.ts';
 import type { Entry, Storage, StorageContext } from '../storage/storage.ts';
+import { isArchive } from './archives.ts';
 import { hasWildcards, nameMatcher } from './glob.ts';
 import { isLeftover, refusalOf } from './leftovers.ts';
 import { mapBounded } from './map-bounded.ts';
@@ -24,6 +25,8 @@ export class Walker {
   readonly #context: StorageContext;
   readonly #slots = new Semaphore(PARALLEL_REQUESTS);
   readonly #listings = new Map<string, Promise<Entry[]>>();
+  /** The folders of the archives that have been opened. */
+  readonly #archived = new Map<string, Entry[]>();
   #entryCount = 0;
 
   constructor(storage: Storage, context: StorageContext) {
@@ -35,13 +38,40 @@ export class Walker {
   async match(start: Found, segments: readonly string[]): Promise<Found[]> {
     let level = [start];
     for (const [index, segment] of segments.entries()) {
-      const folders = level.filter(({ entry }) => entry.kind === 'directory');
+      // `*/a.csv` must not find a file both in a folder and in the archive that it was unpacked from.
+      const opens = (found: Found): boolean => /\.zip$/i.test(segments[index - 1] ?? '') && isArchive(found.entry);
+      const opened = await mapBounded(level, PARALLEL_REQUESTS, async (found) =>
+        opens(found) ? this.open(found) : found,
+      );
+      const folders = opened.filter(({ entry }) => entry.kind === 'directory');
       if (segment !== '**') level = await this.#step(folders, segment);
       else if (index === segments.length - 1)
         level = (await this.descend(folders)).filter((found) => !folders.includes(found));
       else level = await this.descend(folders);
     }
     return level;
+  }
+
+  /** An archive as a folder. */
+  async open(archive: Found): Promise<Found> {
+    const { foldersIn } = await import('../storage/zip/folders.ts');
+    for (const [location, entries] of await foldersIn(archive.entry, this.#context)) {
+      this.#count(location, entries);
+      this.#archived.set(location, entries);
+    }
+    return { ...archive, entry: { ...archive.entry, kind: 'directory' } };
+  }
+
+  /** A folder's own entries. */
+  list(location: string): Promise<Entry[]> {
+    const listing =
+      this.#listings.get(location) ??
+      this.#slots.run(async () => {
+        throwIfCancelled(this.#context.signal);
+        return this.#archived.get(location) ?? this.#count(location, await this.#storage.list(location, this.#context));
+      });
+    this.#listings.set(location, listing);
+    return listing;
   }
 
   /** These places and all below them, each once, without leftovers. */
@@ -73,31 +103,26 @@ export class Walker {
   }
 
   async #child(parent: Found, name: string): Promise<Found[]> {
+    if (this.#archived.has(parent.entry.location)) {
+      return (await this.#children(parent)).filter(({ entry }) => entry.name === name);
+    }
     const location = childLocation(parent.entry.location, name);
     const entry = await this.#slots.run(() => this.#storage.stat(location, this.#context));
     return entry ? [{ entry, names: [...parent.names, name], parent, refusal: parent.refusal }] : [];
   }
 
   async #children(parent: Found): Promise<Found[]> {
-    const entries = await this.#list(parent.entry.location);
+    const entries = await this.list(parent.entry.location);
     const refusal =
-      parent.refusal ?? (await refusalOf(parent.entry.location, entries, (location) => this.#list(location)));
+      parent.refusal ?? (await refusalOf(parent.entry.location, entries, (location) => this.list(location)));
     return entries.map((entry) => ({ entry, names: [...parent.names, entry.name], parent, refusal }));
   }
 
-  #list(location: string): Promise<Entry[]> {
-    const listing =
-      this.#listings.get(location) ??
-      this.#slots.run(async () => {
-        throwIfCancelled(this.#context.signal);
-        const entries = await this.#storage.list(location, this.#context);
-        this.#entryCount += entries.length;
-        if (this.#entryCount <= MAX_ENTRIES) return entries;
-        const message = `More than ${MAX_ENTRIES} files and folders were listed, up to '${displayLocation(location)}'`;
-        throw new SpringbokError('LIMIT_EXCEEDED', message);
-      });
-    this.#listings.set(location, listing);
-    return listing;
+  #count(location: string, entries: Entry[]): Entry[] {
+    this.#entryCount += entries.length;
+    if (this.#entryCount <= MAX_ENTRIES) return entries;
+    const message = `More than ${MAX_ENTRIES} files and folders were listed, up to '${displayLocation(location)}'`;
+    throw new SpringbokError('LIMIT_EXCEEDED', message);
   }
 }
 

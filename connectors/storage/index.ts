@@ -1,14 +1,16 @@
+import { createReadStream } from 'node:fs';
 import { loadOnce } from '../load-once.ts';
 import { guarded } from './access/guarded-storage.ts';
 import { guardedWriter } from './access/guarded-writer.ts';
 import { asWriteFailure, cannotRead, cannotWrite, checkRange } from './failures.ts';
 import { schemeOf } from './locations.ts';
 import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts';
+import { storedFile } from './versions.ts';
 import type { StorageWriter } from './writer.ts';
 
 export type { Access } from './access/access.ts';
 export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
-export { mayDifferElsewhere } from './versions.ts';
+export { isOnDisk, mayDifferElsewhere, storedFile } from './versions.ts';
 
 type Loader = () => Promise<{ storage: Storage }>;
 
@@ -39,7 +41,20 @@ export async function storageFor(location: string): Promise<Storage> {
   }
   const { storage } = await load();
   storagesInUse.add(storage);
-  return guarded(storage);
+  return withMembers(guarded(storage));
+}
+
+const loadMembers = loadOnce(() => import('./zip/member.ts'));
+
+/** Reads the files in archives too. It is the archive that access rules and permissions are asked about. */
+function withMembers(storage: Storage): Storage {
+  return {
+    ...storage,
+    async *read(file, range, context) {
+      if (file.member) yield* (await loadMembers()).readMember(file, file.member, range, context);
+      else yield* storage.read(file, range, context);
+    },
+  };
 }
 
 const WRITER_LOADERS: Readonly<Record<string, () => Promise<{ writer: StorageWriter }>>> = {
@@ -59,7 +74,7 @@ export async function writerFor(location: string): Promise<StorageWriter> {
 }
 
 export async function checkPermission(file: FileInfo, context: StorageContext): Promise<void> {
-  await (await storageFor(file.location)).checkPermission?.(file, context);
+  await (await storageFor(file.location)).checkPermission?.(storedFile(file), context);
 }
 
 /** The range in one buffer of its own. */
@@ -68,7 +83,12 @@ export async function readBytes(file: FileInfo, range: ByteRange, context: Stora
   const storage = await storageFor(file.location);
   const bytes = new Uint8Array(range.end - range.start);
   let filled = 0;
-  for await (const chunk of storage.read(file, range, context)) {
+  // A packed file cannot be entered in its middle, so its unpacked copy is read.
+  const copy = file.member && range.start > 0 && bytes.length > 0 && (await context.fetchWhole?.(file));
+  const chunks = copy
+    ? createReadStream(copy, { start: range.start, end: range.end - 1, highWaterMark: 1 << 20 })
+    : storage.read(file, range, context);
+  for await (const chunk of chunks) {
     bytes.set(chunk, filled);
     filled += chunk.length;
   }

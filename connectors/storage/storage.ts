@@ -11,6 +11,19 @@ export interface FileInfo {
   readonly size: number;
   /** Changes whenever the content may have: a file id or ETag, with the length and the time of modification. */
   readonly identity: string;
+  /** Set for a file in a zip archive, whose location is the archive's and then its own path. */
+  readonly member?: Member | undefined;
+}
+
+/** Where and how an archive holds a file. */
+export interface Member {
+  readonly archive: FileInfo;
+  /** Of the file's local header. */
+  readonly offset: number;
+  readonly packedBytes: number;
+  /** The number of its compression method, or why no method will do. */
+  readonly method: number | 'encrypted' | 'link';
+  readonly crc: number;
 }
 
 export interface Entry extends FileInfo {
@@ -45,6 +58,8 @@ export interface StorageContext {
   readonly room?: Buffer | undefined;
   /** Set for a server's client. */
   readonly access?: Access | undefined;
+  /** Where there is a file cache: the path of a file's copy in it. */
+  fetchWhole?(file: FileInfo): Promise<string>;
 }
 
 /** Where files live. Every failure is a `SpringbokError` that names the location and holds no credential. */

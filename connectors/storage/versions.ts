@@ -8,6 +8,12 @@ export function isDownloaded({ location, identity }: FileInfo): boolean {
   return isWebAddress(location) && identity.startsWith(DIGEST_PREFIX);
 }
 
+/** The file that a storage knows: this one, or the archive that holds it. */
+export const storedFile = (file: FileInfo): FileInfo => file.member?.archive ?? file;
+
+/** Whether the file's bytes can be read at its location. */
+export const isOnDisk = (file: FileInfo): boolean => isLocal(file.location) && !file.member;
+
 /** Another machine may lack this local file, and a web server may generate its reply anew for each request. */
 export function mayDifferElsewhere(file: FileInfo): boolean {
   return isLocal(file.location) || isDownloaded(file);

@@ -1,4 +1,5 @@
-import { extensionOf, formatOfExtension } from '../files/detect-format.ts';
+import { SpringbokError } from '../../kernel/index.ts';
+import { extensionOf, formatOfExtension, hasCodecExtension } from '../files/detect-format.ts';
 import { mapBounded } from '../files/map-bounded.ts';
 import { sniff } from '../files/sniff.ts';
 import { isOwnFile } from '../storage/commit/record.ts';
@@ -15,11 +16,16 @@ export function isDocument(name: string): boolean {
   return NOTICE.test(name) || DOCUMENT.test(name);
 }
 
-/** The format that a file's first bytes show. Undefined if a commit has removed it since it was listed. */
-export function formatOfContent(file: FileInfo, context: StorageContext): Promise<string | undefined> {
-  return sniff(file, context).catch(async (error: unknown) =>
-    (await (await storageFor(file.location)).stat(file.location, context)) ? Promise.reject(error) : undefined,
-  );
+/** The format that a file's first bytes show, or `other`. Undefined if a commit has removed it since it was listed. */
+export async function formatOfContent(file: FileInfo, context: StorageContext): Promise<string | undefined> {
+  try {
+    const found = await sniff(file, context);
+    return typeof found === 'string' ? found : hasCodecExtension(file.location) ? 'csv' : 'other';
+  } catch (error) {
+    if (!(await (await storageFor(file.location)).stat(file.location, context))) return undefined;
+    if (error instanceof SpringbokError && error.code === 'BAD_DATA') return 'other';
+    throw error;
+  }
 }
 
 /** Whether a table of this format gets rows from the file, or would if it were whole. No other file is its to remove. */

@@ -17,6 +17,7 @@ export function withOpenedFolders<Context extends ReadContext>(
     capacityBytes: cache.capacityBytes,
     usedBytes: cache.usedBytes,
     close: () => cache.close(),
+    unpack: (file, unpacked, reader) => cache.unpack(file, unpacked, reader),
     async fetch(file, ranges, reader) {
       const path = await cache.fetch(file, ranges, reader);
       if (!isLocal(file.location) || (await mayRead(file.location, access))) return path;

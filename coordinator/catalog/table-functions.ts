@@ -1,6 +1,7 @@
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
-import { absoluteLocation, checkPermission, displayLocation, storageFor } from '../../connectors/storage/index.ts';
+import { matchLocation } from '../../connectors/files/match-location.ts';
+import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
 import { messageOf, SpringbokError } from '../../kernel/index.ts';
 import { checkResolved } from '../access/check-query.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
@@ -60,8 +61,9 @@ export async function valueOfArgument(
 
 async function sheetsQuery(location: string, context: PlanContext): Promise<string> {
   const absolute = absoluteLocation(location, context.workingDirectory);
-  const file = await (await storageFor(absolute)).stat(absolute, context);
-  if (file?.kind !== 'file') throw new SpringbokError('NOT_FOUND', `There is no file at ${displayLocation(absolute)}`);
+  const { base: file, isPattern } = await matchLocation(location, context);
+  if (isPattern || file.kind !== 'file')
+    throw new SpringbokError('NOT_FOUND', `There is no file at ${displayLocation(absolute)}`);
   await checkPermission(file, context);
   const { listSheets } = await import('../../connectors/formats/excel/index.ts');
   const columns = Object.entries({ name: 'VARCHAR', position: 'INTEGER', hidden: 'BOOLEAN', range: 'VARCHAR' });

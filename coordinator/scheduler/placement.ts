@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { ShortMemory } from '../../connectors/cache/short-memory.ts';
 import type { ScanPlan, Split } from '../../connectors/connector.ts';
 import type { Inspection } from '../../connectors/context.ts';
-import { isLocal, mayDifferElsewhere } from '../../connectors/storage/index.ts';
+import { isLocal, mayDifferElsewhere, storedFile } from '../../connectors/storage/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import { runAll, type Worker } from '../../impalad/index.ts';
 import type { ScanTask } from '../planner/distribute/relation.ts';
@@ -93,7 +93,7 @@ export class Placement {
   async #daemonsThatSee(files: readonly FileInfo[]): Promise<readonly Member[]> {
     const { daemons, dispatcher, hasCluster, options, signal } = this.#scope;
     if (!hasCluster || files.every(({ location }) => options.sharesFiles && isLocal(location))) return daemons;
-    const distinct = [...new Map(files.map((file) => [file.location, file])).values()];
+    const distinct = [...new Map(files.map(storedFile).map((file) => [file.location, file])).values()];
     const version = hash('sha256', JSON.stringify(distinct.map(({ location, identity }) => [location, identity])));
     const answers = await runAll(daemons, signal, ({ address }, jobSignal) =>
       dispatcher.request(address, jobSignal, async (worker, attemptSignal) => {

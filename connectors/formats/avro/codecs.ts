@@ -27,10 +27,10 @@ function unsnappy(block: Buffer): Uint8Array {
   return bytes;
 }
 
-async function unzstd(block: Buffer, location: string): Promise<Buffer> {
+async function unpack(block: Buffer, compression: 'zstd' | 'bzip2', location: string): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for await (const chunk of decompress(Readable.from([block]), 'zstd', location)) {
+  for await (const chunk of decompress(Readable.from([block]), compression, location)) {
     length += chunk.length;
     if (length > MAX_BLOCK_BYTES) throw blockTooLarge();
     chunks.push(chunk);
@@ -42,7 +42,8 @@ const CODECS = new Map<string, Codec>([
   ['null', (block) => block],
   ['deflate', inflate],
   ['snappy', unsnappy],
-  ['zstandard', unzstd],
+  ['zstandard', (block, location) => unpack(block, 'zstd', location)],
+  ['bzip2', (block, location) => unpack(block, 'bzip2', location)],
 ]);
 
 export function codecNamed(name: string, location: string): Codec {

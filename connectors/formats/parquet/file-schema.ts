@@ -4,7 +4,7 @@ import { type Column, messageOf, throwIfCancelled } from '../../../kernel/index.
 import { MemoryCache } from '../../cache/memory-cache.ts';
 import type { ReadContext } from '../../context.ts';
 import { withOwnCleanUps } from '../../read-context.ts';
-import { displayLocation, isLocal } from '../../storage/index.ts';
+import { displayLocation, isOnDisk } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { kernelPath } from '../kernel-path.ts';
 import { damaged, type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
@@ -50,7 +50,7 @@ export async function fileSchema(
   if (known) return known;
   const columns = await withOwnCleanUps(context, async ({ scratchPath, kernel, statement }) => {
     // A server's kernel may be shut out of a file that a metastore's table opens.
-    const path = isLocal(file.location) && !context.access ? file.location : scratchPath();
+    const path = isOnDisk(file) && !context.access ? file.location : scratchPath();
     if (path !== file.location) await writeFile(path, [Buffer.from('PAR1'), footerBytes], { mode: 0o600 });
     const call = `read_parquet(${kernelPath(path)}, hive_partitioning=false, ${options})`;
     return kernel.describe(`FROM ${call}`, statement).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { createUnzip } from 'node:zlib';
 import { messageOf, SpringbokError } from '../../../kernel/index.ts';
+import { cannotRead } from '../../storage/failures.ts';
 import type { Compression } from './options.ts';
 import { unzstd } from './zstd.ts';
 
@@ -17,10 +18,11 @@ export async function* decompress(
 ): AsyncGenerator<Uint8Array> {
   if (compression === 'none') return yield* input;
   try {
-    yield* compression === 'zstd' ? unzstd(input) : unzip(input);
+    if (compression === 'bzip2') yield* (await import('../../compression/bzip2.ts')).bunzip2(input, location);
+    else yield* compression === 'zstd' ? unzstd(input) : unzip(input);
   } catch (error) {
     if (error instanceof SpringbokError) throw error;
     const problem = `its ${compression} data is cut off or damaged (${messageOf(error)})`;
-    throw new SpringbokError('BAD_DATA', `Cannot read '${location}': ${problem}`);
+    throw cannotRead('BAD_DATA', location, problem);
   }
 }

@@ -2,7 +2,7 @@ import { SpringbokError } from '../../../kernel/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { type DateFormat, parseDateFormat } from './date-format.ts';
 
-export type Compression = 'none' | 'gzip' | 'zstd';
+export type Compression = 'none' | 'gzip' | 'zstd' | 'bzip2';
 
 export interface TextOptions {
   readonly encoding: string | undefined;
@@ -29,6 +29,7 @@ const COMPRESSIONS: ReadonlyMap<string, Compression | undefined> = new Map([
   ['uncompressed', 'none'],
   ['gzip', 'gzip'],
   ['zstd', 'zstd'],
+  ['bzip2', 'bzip2'],
 ]);
 
 export function badOption(name: string, wanted: string): SpringbokError {

@@ -8,7 +8,7 @@ import type { FilePiece, FormatRead } from '../format.ts';
 import { kernelPath } from '../kernel-path.ts';
 import type { Extent } from './scan-file.ts';
 import type { Segment } from './scanner.ts';
-import { isSeekable, readBytes, type TextFile } from './text-file.ts';
+import { fetchText, isSeekable, readBytes, type TextFile } from './text-file.ts';
 import { readWindows, type TextWindow } from './windows.ts';
 
 export interface TextPiece<Reading> extends Omit<Extent, 'segments'> {
@@ -73,10 +73,10 @@ async function prepareInput<Reading>(
 ): Promise<{ path: string; form: InputForm }> {
   const { segment, packing, skip } = piece;
   if (segment.rows === piece.rowsInPlace) {
-    return { path: await context.cache.fetch(info, undefined, context), form: 'original' };
+    return { path: (await fetchText(info, packing, undefined, context)).path, form: 'original' };
   }
   const range = { start: segment.start, end: segment.end };
-  const file = { ...info, packing, signal: context.signal, path: await context.cache.fetch(info, [range], context) };
+  const file = { ...(await fetchText(info, packing, [range], context)), packing };
   const form = segment.tidy && isSeekable(packing) ? 'excerpt' : 'rewritten';
   async function* rewritten(): AsyncGenerator<string> {
     const rewrite = reader.rewriter(piece.reading, file, segment.rows);

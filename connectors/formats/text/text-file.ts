@@ -1,7 +1,18 @@
 import { createReadStream } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import type { Unpacked } from '../../cache/file-cache.ts';
 import type { ReadContext } from '../../context.ts';
+import {
+  binaryKindOf,
+  compressionOf,
+  headOf,
+  notText,
+  SIGNATURE_BYTES,
+  UNKNOWN_BINARY,
+} from '../../files/signatures.ts';
+import { kindOfZip } from '../../files/sniff.ts';
+import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { decompress } from './decompress.ts';
 import { badLine } from './errors.ts';
@@ -13,6 +24,8 @@ export interface Packing {
   readonly encoding: string;
   /** The length of the byte order mark. */
   readonly markBytes: number;
+  /** The rest, and all offsets, are of the file's unpacked copy. */
+  readonly isUnpackedCopy?: boolean | undefined;
 }
 
 /** A file whose bytes can be read at `path`. */
@@ -25,12 +38,6 @@ export interface TextFile extends FileInfo {
 export const CHUNK_BYTES = 1 << 18;
 
 const MARKS = Object.entries({ efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' });
-const OTHER_FILES: readonly (readonly [RegExp, string])[] = [
-  [/^504b0304/, 'a zip archive or a workbook'],
-  [/^425a683.314159/, 'compressed with bzip2'],
-  [/^fd377a585a00/, 'compressed with xz'],
-  [/^04224d18/, 'compressed with LZ4'],
-];
 
 /** Whether offsets in the text's UTF-8 are offsets in the file. */
 export const isSeekable = ({ compression, encoding }: Packing): boolean =>
@@ -53,32 +60,45 @@ export async function* readBytes(file: Omit<TextFile, 'packing'>, range: ByteRan
   if (missing > 0) throw new SpringbokError('UNAVAILABLE', `'${file.location}' changed while it was being read`);
 }
 
-async function firstBytesAsHex(chunks: AsyncIterable<Uint8Array>): Promise<string> {
-  let hex = '';
-  for await (const chunk of chunks) {
-    hex += Buffer.from(chunk.subarray(0, 8)).toString('hex');
-    if (hex.length >= 16) break;
-  }
-  return hex;
+/** The file's bytes on the local disk. bzip2 is so slow that it is unpacked only once, into the cache. */
+export async function fetchText(
+  info: FileInfo,
+  { isUnpackedCopy }: Pick<Packing, 'isUnpackedCopy'>,
+  ranges: readonly ByteRange[] | undefined,
+  context: ReadContext,
+): Promise<Omit<TextFile, 'packing'>> {
+  const { location, identity } = info;
+  const path = await context.cache.fetch(info, isUnpackedCopy ? undefined : ranges, context);
+  const file = { location, size: info.size, identity, path, signal: context.signal };
+  if (!isUnpackedCopy) return file;
+  const whole = { start: 0, end: file.size };
+  const unpacked: Unpacked = ({ signal }) => decompress(readBytes({ ...file, signal }, whole), 'bzip2', location);
+  const copy = await context.cache.unpack(info, unpacked, context);
+  return { ...file, path: copy.path, size: copy.size };
 }
 
 export async function openTextFile(info: FileInfo, options: TextOptions, context: ReadContext): Promise<TextFile> {
-  const { location, size, identity } = info;
-  const path = await context.cache.fetch(info, undefined, context);
-  const file = { location, size, identity, path, signal: context.signal };
-  let start = await firstBytesAsHex(readBytes(file, { start: 0, end: Math.min(size, 8) }));
-  const compression =
-    options.compression ?? (start.startsWith('1f8b') ? 'gzip' : /^(28b52ffd|5.2a4d18)/.test(start) ? 'zstd' : 'none');
-  if (compression !== 'none') {
-    start = await firstBytesAsHex(decompress(readBytes(file, { start: 0, end: size }), compression, location));
-  }
-  const other = OTHER_FILES.find(([magic]) => magic.test(start));
-  if (other) {
-    const message = `Cannot read '${location}' as text: it is ${other[1]}. Text may be plain, gzip or zstd`;
-    throw new SpringbokError('UNSUPPORTED', message);
-  }
+  const { location } = info;
+  let file = await fetchText(info, {}, undefined, context);
+  const headAs = (compression: Compression): Promise<Buffer> => {
+    const end = compression === 'none' ? Math.min(file.size, SIGNATURE_BYTES) : file.size;
+    return headOf(decompress(readBytes(file, { start: 0, end }), compression, location));
+  };
+  const storedHead = await headAs('none');
+  const stored = options.compression ?? compressionOf(storedHead);
+  const isUnpackedCopy = stored === 'bzip2' || undefined;
+  if (isUnpackedCopy) file = await fetchText(info, { isUnpackedCopy }, undefined, context);
+  const compression = isUnpackedCopy ? 'none' : stored;
+  const head = stored === 'none' ? storedHead : await headAs(compression);
+  const start = head.toString('hex', 0, 3);
   const [mark = '', encoding = options.encoding ?? 'utf-8'] = MARKS.find(([hex]) => start.startsWith(hex)) ?? [];
-  return { ...file, packing: { compression, encoding, markBytes: mark.length / 2 } };
+  const kind = binaryKindOf(head);
+  // UTF-16 of most scripts looks like any other bytes.
+  if (kind && !(kind === UNKNOWN_BINARY && /^utf-?16/i.test(encoding))) {
+    const isZip = kind.format === 'zip' && stored === 'none';
+    throw cannotRead('UNSUPPORTED', location, notText(isZip ? await kindOfZip(info, context) : kind));
+  }
+  return { ...file, packing: { compression, encoding, markBytes: mark.length / 2, isUnpackedCopy } };
 }
 
 export function countLineBreaks(text: string, start: number, end: number): number {

@@ -76,7 +76,7 @@ describe('damage', () => {
     ['a timestamp that would wrap round', container(millis, [[1, long(2n ** 62n)]]), /out of range/],
     ['bad deflate data', container('int', [[1, Buffer.of(255, 255)]], 'deflate'), /block at byte/],
     ['bad zstd data', container('int', [[1, Buffer.alloc(30, 7)]], 'zstandard'), /damaged/],
-    ['an unknown codec', container('int', [], 'bzip2'), /codec is bzip2/],
+    ['an unknown codec', container('int', [], 'xz'), /codec is xz/],
     ['an unknown type', container('Thing', []), /unknown type 'Thing'/],
     ['endless nulls', container({ type: 'array', items: 'null' }, [[1, long(2 ** 40), long(0)]]), /more items/],
     ['a huge block', container('int', [[1, Buffer.of(255, 255, 255, 255, 15, 0, 0, 0, 0)]], 'snappy'), /256 MiB/],

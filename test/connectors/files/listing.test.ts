@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { detectFormat } from '../../../connectors/files/detect-format.ts';
 import { listFiles } from '../../../connectors/files/index.ts';
 import { listTableFiles } from '../../../connectors/files/listing.ts';
+import { zip } from '../excel/workbooks.ts';
 import { useHarness } from '../harness.ts';
 
 const harness = useHarness();
@@ -118,7 +119,7 @@ describe('formats', () => {
     ['a.xlsb', 'x', 'excel'],
     ['parquet', 'PAR1\x15\x04', 'parquet'],
     ['avro', 'Obj\x01\x04', 'avro'],
-    ['book', 'PK\x03\x04', 'excel'],
+    ['book', zip({ 'xl/workbook.xml': '' }), 'excel'],
     ['events', '\ufeff{"a":1}', 'json'],
     ['events.gz', gzipSync('[ {"a":1} ]'), 'json'],
     ['flowers.dat', 'ORCHID,1\n', 'csv'],
@@ -129,9 +130,7 @@ describe('formats', () => {
 
   test.each([
     ['a.orc', 'x', 'ORC'],
-    ['000000_0', 'ORC\x0a\x06\x00', 'ORC'],
-    ['000001_0', 'SEQ\x06"org', 'SequenceFile'],
-    ['a.csv.bz2', 'x', '.bz2'],
+    ['a.csv.xz', 'x', '.xz'],
     ['000002_0.snappy', 'x', '.snappy'],
   ])('%s is refused', async (name, content, kind) => {
     await expect(formatOf(harness.write(`refused/${name}`, content))).rejects.toThrow(

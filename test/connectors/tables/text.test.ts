@@ -98,10 +98,10 @@ describe("Hive's delimited text", () => {
       /column 's' has bytes that are not valid UTF-8/,
     );
     await expect(read(Buffer.from([0xc3, 0x0a, 0xa9]), PAIR)).rejects.toThrow(/not valid UTF-8/);
-    await expect(read('BZh9', PAIR, TEXT, 'f.bz2')).rejects.toThrow(/\.bz2 files are not supported/);
+    await expect(read('BZh9', PAIR, TEXT, 'f.lzo')).rejects.toThrow(/\.lzo files are not supported/);
     await parquet('binary/f', 'SELECT 1');
     await expect(texts(declare('binary', PAIR, { format: TEXT }))).rejects.toThrow(
-      /format is parquet, but its table is stored as text/,
+      /it is a Parquet file, but its table is stored as text/,
     );
   });
 
