@@ -1,5 +1,7 @@
 import type { Column } from '../kernel/index.ts';
 import type { OutputForm } from './request.ts';
+import { holdsScalar, mapScalars } from './writes/nested-scalars.ts';
+import { readType } from './writes/read-type.ts';
 
 /** Plain Arrow would garble these, or drop a part of their value. */
 const PORTABLE_TYPES: Readonly<Record<string, string>> = {
@@ -38,11 +40,20 @@ export function isMisprinted(value: string, type: string): string | undefined {
   return `CASE WHEN ${value} < CAST('${END_OF_ODD_OFFSETS}' AS ${type}) THEN CAST(CAST(${value} AS VARCHAR) AS ${type}) <> ${value} END`;
 }
 
-/** An instant's text, which is in UTC where the session's zone would make it another instant. Undefined for other types. */
+function scalarText(value: string, type: string): string | undefined {
+  const condition = isMisprinted(value, type);
+  const inUtc = `CAST(timezone('UTC', ${value}) AS VARCHAR) || '+00'`;
+  return condition && `CASE WHEN ${condition} THEN ${inUtc} ELSE CAST(${value} AS VARCHAR) END`;
+}
+
+/** A value's text, whose instants are in UTC where the session's zone would make them others. Undefined if it has none. */
 export function instantText({ sql, type }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
-  const condition = isMisprinted(sql, type);
-  const inUtc = `CAST(timezone('UTC', ${sql}) AS VARCHAR) || '+00'`;
-  return condition && `CASE WHEN ${condition} THEN ${inUtc} ELSE CAST(${sql} AS VARCHAR) END`;
+  if (!type.includes('TIMESTAMP')) return undefined;
+  const tree = readType(type);
+  if (tree.kind === 'scalar') return scalarText(sql, type);
+  const condition = holdsScalar(sql, tree, isMisprinted);
+  const respelt = mapScalars(sql, tree, scalarText);
+  return condition && `CASE WHEN ${condition} THEN CAST(${respelt} AS VARCHAR) ELSE CAST(${sql} AS VARCHAR) END`;
 }
 
 /** As `instantText`, for the impala dialect. The kernel would also print the NaN of `0 / 0` as `-nan`. */

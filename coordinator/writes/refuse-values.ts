@@ -1,8 +1,8 @@
-import type { TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
 import { quoteText } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { isMisprinted } from '../result-types.ts';
-import { fieldOf, readType } from './read-type.ts';
+import { holdsScalar } from './nested-scalars.ts';
+import { readType } from './read-type.ts';
 
 const SHOWN_CHARACTERS = 60;
 
@@ -18,21 +18,7 @@ export function refusing(
   isBad: (value: string, type: string) => string | undefined,
   problem: string,
 ): string {
-  const holdsBad = (value: string, tree: TypeTree, depth: number): string | undefined => {
-    const item = `springbok_check_${depth}`;
-    const inList = (list: string, element: TypeTree): string | undefined => {
-      const condition = holdsBad(item, element, depth + 1);
-      return condition && `len(list_filter(${list}, lambda ${item}: ${condition})) > 0`;
-    };
-    const anyOf = (conditions: ReadonlyArray<string | undefined>): string | undefined =>
-      conditions.filter(Boolean).join(' OR ') || undefined;
-    if (tree.kind === 'scalar') return isBad(value, tree.name);
-    if (tree.kind === 'list') return inList(value, tree.element);
-    if (tree.kind === 'map')
-      return anyOf([inList(`map_keys(${value})`, tree.key), inList(`map_values(${value})`, tree.value)]);
-    return anyOf(tree.fields.map((field, index) => holdsBad(fieldOf(value, field, index), field.type, depth)));
-  };
-  const condition = holdsBad(sql, readType(type), 0);
+  const condition = holdsScalar(sql, readType(type), isBad);
   return condition ? `CASE WHEN ${condition} THEN ${refusal(sql, name, problem)} ELSE ${sql} END` : sql;
 }
 

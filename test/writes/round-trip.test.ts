@@ -203,3 +203,13 @@ test('-B keeps an instant from when the zone had an offset with seconds', async 
   const { stdout } = await run(['--memory', '512MB', '-B', '-q', sql]);
   expect(stdout).toBe('1900-01-01 00:00:00+00\n2024-01-01 05:30:00+05:30\n');
 });
+
+test('-B keeps such an instant inside a list, a struct and a map', async () => {
+  const nested = "[t, NULL], {born: t, s: 'a, b', z: NULL::STRUCT(t TIMESTAMPTZ)}, MAP {t: [t]}";
+  const query = `SELECT ${nested} FROM (SELECT TIMESTAMPTZ '1900-01-01 00:00:00+00' AS t)`;
+  const printed = async (zone: string) =>
+    (await run(['--memory', '512MB', '-B', '-q', `SET timezone = '${zone}'; ${query}`])).stdout;
+  const inUtc = await printed('UTC');
+  expect(inUtc).toContain("['1900-01-01 00:00:00+00', NULL]");
+  expect(await printed('Asia/Kolkata')).toBe(inUtc);
+});
