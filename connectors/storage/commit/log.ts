@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../../kernel/errors.ts';
 import { readBytes, storageFor, writerFor } from '../index.ts';
-import { childLocation, lastPart } from '../locations.ts';
+import { childLocation, displayLocation, lastPart } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
 import { hasEnded, isWriteId } from '../write-ids.ts';
 import { type CommitRecord, parseRecord, RECORD_FORMAT } from './record.ts';
@@ -47,6 +47,12 @@ export async function listLog(root: string, context: StorageContext): Promise<He
   return { root, number, entries, isDone: number === 0 || entries.some(({ name }) => name === nameOf(number, 'done')) };
 }
 
+function closedRecord(root: string, cause: Error): SpringbokError {
+  const problem = `The record of the last write to '${displayLocation(root)}' is closed to you, as a strict umask leaves it`;
+  const advice = `Its owner must let you read the files in ${LOG_FOLDER}. A default ACL there does so for later writes too`;
+  return new SpringbokError('ACCESS_DENIED', `${problem}. ${advice}. ${cause.message}`);
+}
+
 export async function readHead(root: string, context: StorageContext, needsRecord = false): Promise<Head> {
   for (let attempt = 1; ; attempt++) {
     const head = await listLog(root, context);
@@ -56,6 +62,7 @@ export async function readHead(root: string, context: StorageContext, needsRecor
       const bytes = await readBytes(file, { start: 0, end: file.size }, context);
       return { ...head, record: parseRecord(bytes, file.location, head.number) };
     } catch (error) {
+      if (error instanceof SpringbokError && error.code === 'ACCESS_DENIED') throw closedRecord(root, error);
       // A later commit may have removed it since it was listed.
       const mayPass = error instanceof SpringbokError && (error.code === 'NOT_FOUND' || error.code === 'BAD_DATA');
       if (!mayPass || attempt === READ_ATTEMPTS) throw error;

@@ -31,6 +31,7 @@ describe.skipIf(!env)('permissions of what is written to HDFS', () => {
     const { AclStatus } = JSON.parse(await callHdfs(env, 'GET', `${path}/${name}`, { op: 'GETACLSTATUS' }));
     return [AclStatus.permission, AclStatus.group, ...AclStatus.entries].join(' ');
   }
+  const shell = ['-XX:TieredStopAtLevel=1', '-cp', env.HADOOP_CLASSPATH, 'org.apache.hadoop.fs.FsShell'];
   const partIn = async (name: string) =>
     `${name}/${(await t.list(`${root}/${name}`)).find((entry) => entry.name.startsWith('part-'))?.name}`;
   const append = (name: string, partition: number) =>
@@ -60,7 +61,6 @@ describe.skipIf(!env)('permissions of what is written to HDFS', () => {
     await append('acl', 1);
     await append('acl', 2);
     await run(`COPY (SELECT 1) TO '${root}/acl/one.csv'`);
-    const shell = ['-XX:TieredStopAtLevel=1', '-cp', env.HADOOP_CLASSPATH, 'org.apache.hadoop.fs.FsShell'];
     for (const place of ['acl', 'acl/p=2']) {
       const put = ['-D', 'fs.permissions.umask-mode=077', '-put', `${folder}/tree`, `${path}/${place}`];
       await runProgram(['java', ...shell, ...put], { env });
@@ -70,6 +70,20 @@ describe.skipIf(!env)('permissions of what is written to HDFS', () => {
     expect(await aclOf('acl/p=1')).toBe(await aclOf('acl/tree'));
     expect(await aclOf(await partIn('acl/p=1'))).toBe(await aclOf('acl/tree/a'));
     expect(await aclOf(await partIn('acl/p=2'))).toBe(await aclOf('acl/p=2/tree/a'));
+  });
+
+  it("tells a second writer that the first one's umask has closed the log, until an ACL opens it", async () => {
+    await change('closed', 'MKDIRS', { permission: 777 });
+    t.stubEnv({ HADOOP_CONF_DIR: `${folder}/strict`, HADOOP_USER_NAME: 'ann' });
+    await append('closed', 1);
+    t.stubEnv({ HADOOP_USER_NAME: 'bob' });
+    await expect(append('closed', 2)).rejects.toThrow(/record of the last write .* umask/);
+    const acl = 'user:ann:rwx,user:bob:rwx,default:user:ann:rwx,default:user:bob:rwx';
+    await runProgram(['java', ...shell, '-setfacl', '-R', '-m', acl, `${path}/closed`], { env });
+    await append('closed', 2);
+    t.stubEnv({ HADOOP_USER_NAME: 'ann' });
+    await append('closed', 3);
+    expect(await rows(`SELECT count(*) FROM '${root}/closed'`)).toEqual(['3']);
   });
 
   it("lets those write whom a folder's ACL names, and its owner, but not its group", async () => {
