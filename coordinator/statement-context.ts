@@ -1,5 +1,6 @@
 import type { Source } from '../connectors/connector.ts';
 import type { PlanContext } from '../connectors/context.ts';
+import type { FileInfo } from '../connectors/storage/storage.ts';
 import type { DeclaredTable } from '../connectors/tables/declared-table.ts';
 import type { QueryExecutor } from './scheduler/query-executor.ts';
 import type { Settings } from './settings.ts';
@@ -9,6 +10,8 @@ import type { QueryEnvironment } from './sql/bind-user-query.ts';
 export interface TableGuard {
   /** Throws a `Conflict` unless the table is still as it was found. */
   confirm(write: string): Promise<void>;
+  /** Throws if one of these files lies in a folder inside the table's that is another table's own. */
+  checkOwned(files: readonly FileInfo[]): Promise<void>;
   /** For a commit that changes the definition too. Is told the number that the commit is about to take. */
   announce?(write: string, root: string, number: number): Promise<void>;
 }

@@ -1,5 +1,8 @@
 import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import type { CommitContext } from '../../connectors/storage/commit/context.ts';
+import { cannotWrite } from '../../connectors/storage/failures.ts';
+import type { FileInfo } from '../../connectors/storage/storage.ts';
+import { isInLayout } from '../../connectors/tables/partitions.ts';
 import type { TableTarget } from '../statement-context.ts';
 import { declare, isStoredAlike, purgesFiles, type Relation, type TableDefinition } from './definitions.ts';
 import { type NameScope, type OwnPlace, showPlace } from './locate.ts';
@@ -26,5 +29,16 @@ export function targetOf(
     if (!isStoredAlike(relation, await settledRelation(tables.storeOf(place.database), place, context, write)))
       throw changedMeanwhile(found);
   };
-  return { table: declare(place.database, relation), guard: { confirm }, purges: purgesFiles(relation) };
+  const checkOwned = async (files: readonly FileInfo[]): Promise<void> => {
+    for (const { name: database, relations } of (await tables.storeOf(place.database).read()).databases) {
+      for (const other of relations) {
+        if (other.kind !== 'table' || !other.location.startsWith(`${relation.location}/`)) continue;
+        const file = files.find(({ location }) => location.startsWith(`${other.location}/`));
+        if (!file || isInLayout(other.location, relation)) continue;
+        const problem = `it is a file of table ${database}.${other.name}, whose folder lies inside that of ${showPlace(place)}`;
+        throw cannotWrite('INVALID_QUERY', file.location, `${problem}. Truncate or drop that table first`);
+      }
+    }
+  };
+  return { table: declare(place.database, relation), guard: { confirm, checkOwned }, purges: purgesFiles(relation) };
 }

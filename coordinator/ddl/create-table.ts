@@ -1,9 +1,7 @@
 import { versionOf } from '../../connectors/storage/commit/record.ts';
 import { writerFor } from '../../connectors/storage/index.ts';
 import { listPartitions } from '../../connectors/tables/index.ts';
-import { quoteName } from '../../kernel/index.ts';
 import {
-  allColumnsOf,
   type CatalogData,
   type CatalogStore,
   declare,
@@ -14,11 +12,9 @@ import {
 import { type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { changedMeanwhile, type Found } from '../catalog/table-target.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
-import { toKernelSql } from '../sql/bind-user-query.ts';
 import type { TableGuard } from '../statement-context.ts';
 import { loadWrites } from '../writes/index.ts';
 import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';
-import { indexOfColumn } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
 import { type Creation, identityFor, mayCreate, record } from './creation.ts';
 import { shapeOf, takeOwnership } from './new-table.ts';
@@ -51,7 +47,6 @@ interface Draft {
   readonly order: readonly string[];
 }
 
-/** The write takes columns by position, and a query need not have the partition columns last. */
 async function fill(
   { place, query, order }: Draft,
   table: TableDefinition,
@@ -65,14 +60,7 @@ async function fill(
     guard,
     purges: purgesFiles(old ?? table) || purgesFiles(table),
   };
-  const given = order.map((name) => ({ name }));
-  const positions = allColumnsOf(table).map(({ name }) => indexOfColumn(given, name));
-  if (query === undefined || positions.every((position, index) => position === index))
-    return fillFolder(target, query, old?.format, ddl, ddl.context);
-  const sql = await toKernelSql(query, ddl.settings.dialect, ddl.queryEnvironment(ddl.context));
-  const items = positions.map((position) => `#${position + 1} AS ${quoteName(order[position] ?? '')}`);
-  const standard = { ...ddl, settings: { ...ddl.settings, dialect: 'standard' as const } };
-  return fillFolder(target, `SELECT ${items.join(', ')} FROM (${sql})`, old?.format, standard, ddl.context);
+  return fillFolder(target, query === undefined ? undefined : { query, columns: order }, old?.format, ddl, ddl.context);
 }
 
 /** The successor's query may read the table. The check that this gives throws if a write has changed the table since. */

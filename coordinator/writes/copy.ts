@@ -8,7 +8,7 @@ import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { parentLocation } from '../../connectors/storage/locations.ts';
 import { isAbandonedTemporary } from '../../connectors/storage/write-ids.ts';
-import { formatOfContent, isDataFile, isDocument } from '../../connectors/tables/data-files.ts';
+import { formatOfContent, isDocument, isJobFile, roleOf } from '../../connectors/tables/data-files.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { findColumn, invalid } from './assign-columns.ts';
@@ -79,9 +79,6 @@ async function copyToFile(
   throw alreadyExists(location);
 }
 
-/** What Spark, Hive, Impala and DuckDB call the files of a job. */
-const JOB_FILE = /^(part-(\w-)?\d{5}|\d{6}_\d|[\da-f]{16}-[\da-f]{16}_\d+_data|data_\d+\.)/;
-
 /** Whether OVERWRITE replaces a file. The folder declares no format, so a name counts for more than it does in a table. */
 async function isReplaced(
   { file, name, shown }: ListedFile,
@@ -89,10 +86,12 @@ async function isReplaced(
   { format }: CopyOptions,
   context: PlanContext,
 ): Promise<boolean> {
-  if (JOB_FILE.test(name)) return !isDocument(name);
+  if (isJobFile(name)) return true;
   const extension = extensionOf(name);
   if (format === 'parquet' || (extension !== 'txt' && /^[a-z]+$/.test(extension)))
-    return formatOfExtension(name) === format || (format === 'parquet' && isDataFile(file, format, context));
+    return (
+      formatOfExtension(name) === format || (format === 'parquet' && (await roleOf(file, format, context)) === 'data')
+    );
   if (isDocument(name) || (await formatOfContent(file, context)) !== format) return false;
   const problem = `'${shown}' would be read with the new files, and OVERWRITE cannot tell that it is old data`;
   throw cannotWrite('INVALID_QUERY', root, `${problem}. Move it or delete it first`);

@@ -111,6 +111,7 @@ async function tryWrite<Result extends Staged>(
         replacedOf(all).flatMap((holding) => holding.files.map((file) => [file.location, versionOf(file)])),
       );
     const replaced = replacedOf(before);
+    if (replaced.length > 0) await guard?.checkOwned(replaced.flatMap((holding) => holding.files));
     const trashed = await rootsWithTrash(plan.purges ? [] : replaced, context);
     const changes = changesOf(plan, files, replaced, trashed);
     // Others tell by its staging that a write is about to commit in a folder.

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PlanContext } from '../../connectors/context.ts';
 import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
@@ -49,6 +50,9 @@ async function fixedValues(
 
 function layoutOf(table: DeclaredTable, insert: Insert, fixed: PartitionPattern): Layout {
   return (given) => {
+    const names = given.map(({ name }) => name);
+    if (insert.listsOwnColumns && !isDeepStrictEqual(names, insert.columns))
+      throw new Conflict("Another statement changed the query's columns meanwhile");
     const targets = assignColumns(table, insert, given);
     const filled = (column: Column): Selected => {
       const source = given[targets.indexOf(column)];

@@ -8,6 +8,8 @@ export interface Insert {
   readonly overwrites: boolean;
   /** Which column gets which of the query's: those listed, those of the same names, or else all in their order. */
   readonly columns?: readonly string[] | 'byName' | undefined;
+  /** The listed columns are the query's own, as they were when it was first bound. */
+  readonly listsOwnColumns?: boolean;
   /** The PARTITION clause. A key without the SQL of a value takes one of the query's last columns. */
   readonly partition: ReadonlyArray<{ readonly name: string; readonly value?: string | undefined }>;
   readonly query: string;

@@ -11,7 +11,7 @@ import { sweep } from '../../connectors/storage/commit/retired.ts';
 import { asWriteFailure, cannotWrite } from '../../connectors/storage/failures.ts';
 import { displayLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import type { Entry } from '../../connectors/storage/storage.ts';
-import { isDataFile } from '../../connectors/tables/data-files.ts';
+import { roleOf } from '../../connectors/tables/data-files.ts';
 import type { LooseFolder } from '../catalog/definitions.ts';
 import { stagingNothing, writeFolder } from './folder-write.ts';
 import { describeKept, describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
@@ -46,7 +46,8 @@ function contentsOf(root: string, { format }: Pick<TableFolder, 'format'>, given
           const isHidden = isInHidden || isLeftover(entry.name, entry.kind);
           if (entry.kind === 'directory' && !(await isLink(entry))) below.push({ location: entry.location, isHidden });
           else if (entry.kind === 'directory' || isHidden) contents.others.push(entry);
-          else if (entry.size > 0) contents[(await isDataFile(entry, format, context)) ? 'data' : 'others'].push(entry);
+          else if (entry.size > 0)
+            contents[(await roleOf(entry, format, context)) === 'data' ? 'data' : 'others'].push(entry);
         }
       });
       folders = below;

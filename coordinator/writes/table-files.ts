@@ -16,12 +16,12 @@ export { removePartitions } from './insert-files.ts';
 export { checkMayRemoveFolder, removeFolder } from './remove-folder.ts';
 
 /**
- * Makes a query's rows all that a table's folder holds, in one commit. The query is in the session's dialect, and gives
- * the partition columns last. `oldFormat` is that of the files to remove. Without it, there must be none.
+ * Makes a query's rows all that a table's folder holds, in one commit. The query is in the session's dialect, and `columns`
+ * are its names, from which the table was made. `oldFormat` is that of the files to remove. Without it, there must be none.
  */
 export async function fillFolder(
   target: TableTarget,
-  query: string | undefined,
+  rows: { readonly query: string; readonly columns: readonly string[] } | undefined,
   oldFormat: StoredFormat | undefined,
   statement: StatementContext,
   context: PlanContext,
@@ -45,10 +45,10 @@ export async function fillFolder(
     return [{ values: [], root, files: [...old] }];
   };
   const replacing = { list, replaces: () => true };
-  if (query === undefined) {
+  if (rows === undefined) {
     await writeFolder({ ...target, ...stagingNothing(root), replacing }, context, statement.executor.tell);
     return undefined;
   }
-  const insert = { overwrites: false, partition: [], query };
+  const insert = { overwrites: false, partition: [], ...rows, listsOwnColumns: true };
   return reported(name, statement, () => insertFiles({ ...target, replacing }, insert, statement, context));
 }

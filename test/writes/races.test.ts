@@ -98,6 +98,22 @@ test('a table that is replaced from itself loses no rows of an INSERT at the sam
   expect(await rows('FROM r ORDER BY n')).toEqual(['3', '21', '22']);
 });
 
+test.each(['2 AS b, 1 AS a', '1 AS a, 3 AS c, 2 AS b'])(
+  'a new table has its columns right if its query gets %s',
+  async (list) => {
+    const [model, copy] = [uniqueName(), uniqueName()];
+    await run(`CREATE TABLE ${model} AS SELECT 1 AS a, 2 AS b`);
+    once(writer, 'makeFolder', RegExp(copy), (make) =>
+      run(`CREATE OR REPLACE TABLE ${model} AS SELECT ${list}`).then(make),
+    );
+    await run(`CREATE TABLE ${copy} AS FROM ${model}`);
+    expect([await rows(`SELECT a, b FROM ${copy}`), await rows(`FROM ${copy}`)]).toEqual([
+      ['1 2'],
+      await rows(`FROM ${model}`),
+    ]);
+  },
+);
+
 test.each([
   ['RENAME COLUMN n TO m', 'm'],
   ['SET FILEFORMAT JSONFILE', 'n'],

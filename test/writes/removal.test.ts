@@ -42,6 +42,15 @@ describe('COPY with OVERWRITE', () => {
     expect(await rows(`FROM '${root}/*.${format}*'`)).toEqual(['2']);
   });
 
+  test('tells the files of jobs from names like theirs', async () => {
+    const root = uniqueName();
+    const kept = ['202401_1.csv', '000001_1_report.xlsx', 'data_2024.csv', 'part-00001-notes.tex', 'part-00002.tar.gz'];
+    const jobs = ['000000_0', '000000_0_copy_1.gz', 'part-r-00000', 'part-00000-1f-c000.csv'];
+    put(root, Object.fromEntries([...kept, ...jobs].map((name) => [name, 'n\n'])));
+    await run(`COPY (SELECT 2 AS n) TO '${root}/' (OVERWRITE)`);
+    expect(foreignIn(root)).toEqual(kept.sort());
+  });
+
   test.each(['todo.txt', 'Makefile'])('to CSV refuses %s, which would be read with the new files', async (name) => {
     const root = uniqueName();
     put(root, { [name]: 'milk\n', 'old.csv': 'n\n1\n' });
@@ -55,7 +64,7 @@ describe('COPY with OVERWRITE', () => {
 describe.each([
   ['PARQUET', { 'budget.csv': 'n\n1\n', 'notes.xyz': 'milk\n' }],
   ['TEXTFILE', { 'budget.xlsx': 'PK\x03\x04' }],
-  ['JSONFILE', { 'budget.csv': 'n\n1\n' }],
+  ['JSONFILE', { 'budget.csv': 'n\n1\n', Makefile: 'all:\n' }],
 ])('a %s table', (format, strays) => {
   async function newTable(properties = '') {
     const name = uniqueName();
@@ -87,6 +96,33 @@ describe.each([
     expect(await run(sql.replace('$', name))).toContain('Deleted 2 files');
     expect(foreignIn(name)).toEqual(Object.keys({ ...DOCUMENTS, ...others }).sort());
   });
+});
+
+test.each(['thesis.tex', 'main.c', 'backup.tar'])('a text table does not remove %s with its rows', async (stray) => {
+  const name = uniqueName();
+  const data = { 'a.dat': '1\n', 'app.log.2': '2\n', 'events.2026-01-01': '3\n' };
+  put(name, { ...data, [stray]: 'text\n' });
+  await run(`CREATE TABLE ${name} (s STRING) LOCATION '${name}' TBLPROPERTIES ('external.table.purge'='true')`);
+  for (const sql of ['TRUNCATE $', "INSERT OVERWRITE $ VALUES ('x')", "CREATE OR REPLACE TABLE $ AS SELECT 'x' AS s"])
+    await expect(run(sql.replace('$', name))).rejects.toThrow(`${stray}': it is read as rows`);
+  expect(foreignIn(name)).toHaveLength(4);
+  await run(`DROP TABLE ${name}`);
+  expect(foreignIn(name)).toEqual([stray]);
+});
+
+test('a table does not remove the files of one whose folder lies inside its own', async () => {
+  await run(
+    "CREATE TABLE around (n INT) STORED AS PARQUET LOCATION 'around'",
+    "CREATE TABLE inside LOCATION 'around/inside' AS SELECT 1 AS n",
+  );
+  for (const sql of [
+    'TRUNCATE around',
+    'INSERT OVERWRITE around VALUES (2)',
+    "CREATE OR REPLACE TABLE around LOCATION 'around' AS SELECT 2 AS n",
+  ])
+    await expect(run(sql)).rejects.toThrow(/default\.inside|not empty/);
+  expect(await rows('FROM inside')).toEqual(['1']);
+  await run('TRUNCATE inside', 'INSERT OVERWRITE around VALUES (2)');
 });
 
 test('DROP TABLE takes what jobs leave with the folder, and follows no link', async () => {
