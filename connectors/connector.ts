@@ -19,6 +19,8 @@ export interface Table {
   positionOf?(column: string, value: Literal): number | undefined;
   /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
   readonly unknownColumnAdvice?: string | undefined;
+  /** Its columns' types come from a sample, so a column of whole numbers may yet prove to hold a fraction. */
+  readonly hasSampledTypes?: boolean;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
   readonly readsInPlace?: boolean;
   /** Some of its files are on HDFS. */
@@ -146,6 +148,8 @@ export interface Source {
 export interface ResolveRequest {
   /** Every identifier in the statement, in lower case. It tells which optional or rare columns are wanted. */
   readonly mentionedNames: ReadonlySet<string>;
+  /** The query whose snapshot of the source the table's scans read. It may have sent another ahead, as a PIVOT does. */
+  readonly query?: PlanContext | undefined;
 }
 
 export interface WritableColumn extends Column {

@@ -51,7 +51,15 @@ export function statementQueries({ settings, executor, binder, pool, names }: Pa
   };
 
   const queryEnvironment = (context: PlanContext): QueryEnvironment =>
-    queryEnvironmentOf({ ...names, binder, pool, context, firstColumnOf, expandedViews: new Map() });
+    queryEnvironmentOf({
+      ...names,
+      binder,
+      pool,
+      context,
+      query: context.snapshot && context,
+      firstColumnOf,
+      expandedViews: new Map(),
+    });
 
   const specOf = (sql: string, output: OutputForm, dialect: Dialect): QuerySpec => ({
     output,

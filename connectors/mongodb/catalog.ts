@@ -13,6 +13,8 @@ export interface Collection extends Namespace {
   readonly isCapped: boolean;
   /** Paths with a hashed index, which finds equal values and nothing else. */
   readonly hashedPaths?: readonly string[];
+  /** Each with the paths of its keys, in their order. */
+  readonly indexes?: ReadonlyArray<{ readonly name: string; readonly paths: readonly string[] }>;
   /** Estimates, absent for a view. */
   readonly size?: { readonly documents: number; readonly bytes: number };
   /** Changes when the collection is written to. Absent if the server does not tell. */
@@ -80,7 +82,7 @@ export async function findCollection(
 }
 
 /** A user who may only `find` can still read the collection, with less pushed down. */
-function unlessUnauthorized(error: unknown): [] {
+export function unlessUnauthorized(error: unknown): [] {
   if (isUnauthorized(error)) return [];
   throw error;
 }
@@ -93,19 +95,23 @@ async function describe(server: Server, at: Namespace, isView: boolean, signal: 
   const isCapped = info?.options?.capped === true;
   const collection = { ...at, isCapped, name: `${server.source}.${at.database}.${at.collection}`, isView, isCollated };
   if (isView) return collection;
-  const [hashedPaths, statistics] = await Promise.all([
-    hashedPathsOf(server, at, signal),
-    statisticsOf(server, at, signal),
-  ]);
+  const [indexes, statistics] = await Promise.all([indexesOf(server, at, signal), statisticsOf(server, at, signal)]);
   const version = statistics.version && `${info?.info?.uuid},${statistics.version}`;
-  return { ...collection, hashedPaths, size: statistics.size, version };
+  return { ...collection, ...indexes, size: statistics.size, version };
 }
 
-async function hashedPathsOf(server: Server, at: Namespace, signal: AbortSignal): Promise<string[]> {
+async function indexesOf(
+  server: Server,
+  at: Namespace,
+  signal: AbortSignal,
+): Promise<Pick<Collection, 'indexes' | 'hashedPaths'>> {
   const indexes = await server
     .call(signal, (client) => client.db(at.database).collection(at.collection).indexes())
     .catch(unlessUnauthorized);
-  return indexes.flatMap(({ key }) => Object.keys(key).filter((path) => key[path] === 'hashed'));
+  return {
+    indexes: indexes.map(({ name = '', key }) => ({ name, paths: Object.keys(key) })),
+    hashedPaths: indexes.flatMap(({ key }) => Object.keys(key).filter((path) => key[path] === 'hashed')),
+  };
 }
 
 async function statisticsOf(

@@ -1,11 +1,13 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Document } from 'mongodb';
-import type { Column } from '../../kernel/index.ts';
+import type { Column, RowBuffer } from '../../kernel/index.ts';
 import { buildBatch } from '../batch-builder.ts';
 import type { Connector } from '../connector.ts';
+import type { ReadContext } from '../context.ts';
 import { countFetchedRows } from '../scan-metrics.ts';
 import { decodeStages } from './pushdown/pipeline-text.ts';
 import { type Namespace, Server } from './server.ts';
+import { countRemovals } from './unsteady-indexes.ts';
 import { documentReader, type Origin, type Reading, valueTypeOf } from './values/document-reader.ts';
 import { FlatReader } from './values/flat-reader.ts';
 
@@ -21,6 +23,8 @@ export interface MongoScan extends Namespace, Origin {
   readonly suspects?: Reading;
   /** For an aggregate without groups: its result if no document matches. */
   readonly emptyResult?: Document;
+  /** Those along which a document may move while it is read, unless there is a snapshot. */
+  readonly unsteadyIndexes: readonly string[];
   readonly splitCount: number;
 }
 
@@ -28,6 +32,7 @@ export interface MongoScan extends Namespace, Origin {
 export type MongoPart = string;
 
 const NO_COLUMN: Column = { name: 'present', type: 'BOOLEAN' };
+const TRIES_BY_INDEX = 2;
 const servers = new Map<string, Server>();
 
 function serverOf({ source, url }: MongoScan): Server {
@@ -47,29 +52,52 @@ function rowReader({ reading, suspects, ...origin }: MongoScan): (document: Docu
   };
 }
 
+/** With `keepsOrder` it follows the collection or its `_id`, where a document never moves. */
+async function readParts(
+  scan: MongoScan,
+  parts: readonly MongoPart[],
+  keepsOrder: boolean,
+  context: ReadContext,
+): Promise<RowBuffer> {
+  const { columns, reading, emptyResult } = scan;
+  const buffer = context.createRowBuffer(columns.length > 0 ? columns : [NO_COLUMN]);
+  const types = reading.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
+  const read = rowReader(scan);
+  const toBatch = (documents: readonly Document[]): RecordBatch =>
+    buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read));
+  const onlyReads = !scan.suspects && reading.fields.length === columns.length;
+  const flat = onlyReads && FlatReader.suits(reading) ? new FlatReader(reading) : undefined;
+  const server = serverOf(scan);
+
+  // One pass over the collection is quicker than all of its ranges through the index.
+  const ranges = parts.length === scan.splitCount ? [[]] : parts.map(decodeStages);
+  const hint = keepsOrder ? { [parts.length === scan.splitCount ? '$natural' : '_id']: 1 } : undefined;
+  const pipelines = ranges.flatMap((range) => scan.pipelines.map((each) => [...range, ...decodeStages(each)]));
+  for (const pipeline of pipelines) {
+    for await (const documents of server.rawBatches(scan, pipeline, context.signal, hint)) {
+      countFetchedRows(context.metrics, scan.source, documents.length);
+      await buffer.append(flat?.read(documents) ?? toBatch(server.decode(documents, { useBigInt64: true })));
+    }
+  }
+  if (emptyResult && buffer.rowCount === 0) await buffer.append(toBatch([emptyResult]));
+  return buffer;
+}
+
 export const connector: Connector<MongoScan, MongoPart> = {
   async open(scan, parts, context) {
-    const { columns, reading, emptyResult } = scan;
-    const buffer = context.createRowBuffer(columns.length > 0 ? columns : [NO_COLUMN]);
-    const types = reading.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
-    const read = rowReader(scan);
-    const toBatch = (documents: readonly Document[]): RecordBatch =>
-      buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read));
-    const onlyReads = !scan.suspects && reading.fields.length === columns.length;
-    const flat = onlyReads && FlatReader.suits(reading) ? new FlatReader(reading) : undefined;
-    const server = serverOf(scan);
-
-    // One pass over the collection is quicker than all of its ranges through the index.
-    const ranges = parts.length === scan.splitCount ? [[]] : parts.map(decodeStages);
-    const pipelines = ranges.flatMap((range) => scan.pipelines.map((each) => [...range, ...decodeStages(each)]));
-    for (const pipeline of pipelines) {
-      for await (const documents of server.rawBatches(scan, pipeline, context.signal)) {
-        countFetchedRows(context.metrics, scan.source, documents.length);
-        await buffer.append(flat?.read(documents) ?? toBatch(server.decode(documents, { useBigInt64: true })));
-      }
+    const { snapshot, unsteadyIndexes } = scan;
+    if (snapshot !== undefined || unsteadyIndexes.length === 0)
+      return (await readParts(scan, parts, false, context)).seal();
+    const removals = (): Promise<string | undefined> =>
+      countRemovals(serverOf(scan), scan, unsteadyIndexes, context.signal);
+    for (let tries = 0, before = await removals(); before !== undefined && tries < TRIES_BY_INDEX; tries++) {
+      const buffer = await readParts(scan, parts, false, context);
+      const after = await removals();
+      if (after === before) return buffer.seal();
+      before = after;
+      await buffer.drop();
     }
-    if (emptyResult && buffer.rowCount === 0) await buffer.append(toBatch([emptyResult]));
-    return buffer.seal();
+    return (await readParts(scan, parts, true, context)).seal();
   },
 
   async close() {

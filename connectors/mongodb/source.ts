@@ -28,10 +28,10 @@ export class MongoSource implements Source {
     this.#sampleSize = sampleSize;
   }
 
-  async resolve(path: readonly string[], { mentionedNames }: ResolveRequest, { signal }: PlanContext): Promise<Table> {
+  async resolve(path: readonly string[], request: ResolveRequest, { signal }: PlanContext): Promise<Table> {
     const collection = await findCollection(this.#server, path, signal);
     const schema = await this.#schemaOf(collection, signal);
-    return new CollectionTable(this.#server, { collection, schema }, mentionedNames);
+    return new CollectionTable(this.#server, { collection, schema }, request);
   }
 
   listTables(prefix: readonly string[], { signal }: PlanContext): Promise<string[][]> {

@@ -1,6 +1,6 @@
 import type { Document } from 'mongodb';
 import { type Column, SpringbokError } from '../../kernel/index.ts';
-import type { AggregateRequest, ScanPlan, ScanRequest, Table } from '../connector.ts';
+import type { AggregateRequest, ResolveRequest, ScanPlan, ScanRequest, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Filter } from '../filter.ts';
 import type { MongoPart, MongoScan } from './connector.ts';
@@ -8,15 +8,15 @@ import { idRanges } from './id-ranges.ts';
 import { type Grouping, pushGrouping } from './pushdown/group.ts';
 import { pushLimit } from './pushdown/limit.ts';
 import { matchAll, matchStages } from './pushdown/match.ts';
-import { keepAllSpellings } from './pushdown/other-spellings.ts';
 import { encodeStages, pipelineText } from './pushdown/pipeline-text.ts';
 import type { StoredField, Target } from './pushdown/stored-field.ts';
 import { columnOf, type Field, fieldNamed, isPathName } from './schema/field.ts';
 import type { Server } from './server.ts';
+import { unsteadyIndexesOf } from './unsteady-indexes.ts';
 import { WIDEN_SAMPLE } from './url.ts';
 import type { Reading } from './values/document-reader.ts';
 
-type Rows = Pick<MongoScan, 'columns' | 'reading' | 'suspects' | 'emptyResult'>;
+type Rows = Pick<MongoScan, 'columns' | 'reading' | 'suspects' | 'emptyResult' | 'unsteadyIndexes'>;
 
 const USUAL_GROUPS = 1000;
 
@@ -34,20 +34,22 @@ export class CollectionTable implements Table {
   readonly columns: readonly Column[];
   readonly estimatedRows: number;
   readonly unknownColumnAdvice: string | undefined;
+  readonly hasSampledTypes: boolean;
   readonly #server: Server;
   readonly #target: Target;
-  readonly #mentionedNames: ReadonlySet<string>;
+  readonly #request: ResolveRequest;
 
-  constructor(server: Server, target: Target, mentionedNames: ReadonlySet<string>) {
+  constructor(server: Server, target: Target, request: ResolveRequest) {
     this.name = target.collection.name;
     this.columns = target.schema.fields.map(columnOf);
     this.estimatedRows = target.schema.estimatedRows;
     const { sampled } = target.schema;
     this.unknownColumnAdvice =
       sampled === undefined ? undefined : `The columns of ${this.name} come from ${sampled} documents. ${WIDEN_SAMPLE}`;
+    this.hasSampledTypes = sampled !== undefined;
     this.#server = server;
     this.#target = target;
-    this.#mentionedNames = mentionedNames;
+    this.#request = request;
   }
 
   async planScan({ columns, filters, limit }: ScanRequest, context: PlanContext): Promise<ScanPlan> {
@@ -57,13 +59,14 @@ export class CollectionTable implements Table {
     const limited = pushLimit(this.#target, match, limit);
     const isStar =
       new Set(fields).size === schema.fields.length &&
-      fields.some(({ name }) => !this.#mentionedNames.has(name.toLowerCase()));
+      fields.some(({ name }) => !this.#request.mentionedNames.has(name.toLowerCase()));
     const reading = readingOf(fields, limited?.fields ?? [], isStar);
     const projection = isStar ? [] : this.#projection(reading.fields);
     const pipelines = (limited?.pipelines ?? [matchStages(match.query)]).map((stages) => [...stages, ...projection]);
     const isBroad = !limited && (!match.query || filters.every(keepsMost));
     const ranges = isBroad ? await idRanges(this.#server, collection, context.signal) : [];
-    return this.#plan(pipelines, { columns, reading }, ranges, context);
+    const unsteadyIndexes = unsteadyIndexesOf(this.#target, limited?.fields ?? match.fields, filters);
+    return this.#plan(pipelines, { columns, reading, unsteadyIndexes }, ranges, context);
   }
 
   pushAggregate(request: AggregateRequest): Table | undefined {
@@ -74,14 +77,14 @@ export class CollectionTable implements Table {
       name: this.name,
       columns: grouping.columns.map(({ name, type }) => ({ name, type })),
       estimatedRows: isGrouped ? Math.min(this.estimatedRows, USUAL_GROUPS) : 1,
-      planScan: ({ columns }, context) => this.#planGroups(grouping, columns, isGrouped, context),
+      planScan: ({ columns }, context) => this.#planGroups(grouping, columns, request, context),
     };
   }
 
   #planGroups(
     grouping: Grouping,
     columns: readonly Column[],
-    isGrouped: boolean,
+    { groupBy, filters }: AggregateRequest,
     context: PlanContext,
   ): Promise<ScanPlan> {
     const all = grouping.columns.map(({ name, fieldType }) => ({
@@ -92,8 +95,9 @@ export class CollectionTable implements Table {
     }));
     const fields = columns.map(({ name }) => this.#field(all, name));
     const zeros = Object.fromEntries(grouping.columns.filter(({ isCount }) => isCount).map(({ name }) => [name, 0]));
-    const rows = { columns, reading: readingOf(fields, []), suspects: readingOf([], grouping.fields) };
-    return this.#plan([grouping.pipeline], isGrouped ? rows : { ...rows, emptyResult: zeros }, [], context);
+    const unsteadyIndexes = unsteadyIndexesOf(this.#target, matchAll(this.#target, filters).fields, filters);
+    const rows = { columns, reading: readingOf(fields, []), suspects: readingOf([], grouping.fields), unsteadyIndexes };
+    return this.#plan([grouping.pipeline], groupBy.length > 0 ? rows : { ...rows, emptyResult: zeros }, [], context);
   }
 
   #field(fields: readonly Field[], name: string): Field {
@@ -106,7 +110,14 @@ export class CollectionTable implements Table {
     const stored = fields.flatMap(({ spellings }) => spellings);
     if (!stored.every(isPathName)) return [];
     const names = [...new Set(['_id', ...stored])];
-    if (this.#target.schema.sampled !== undefined && names.length > 1) return [keepAllSpellings(names)];
+    const { schema } = this.#target;
+    if (schema.sampled !== undefined && names.length > 1) {
+      // Dropping the known fields leaves in any other spelling of these, for the reader to report.
+      const unwanted = schema.fields
+        .flatMap(({ spellings }) => spellings)
+        .filter((name) => isPathName(name) && !names.includes(name));
+      return unwanted.length > 0 ? [{ $unset: unwanted }] : [];
+    }
     return [{ $project: Object.fromEntries(names.map((name) => [name, 1])) }];
   }
 
@@ -117,7 +128,7 @@ export class CollectionTable implements Table {
     context: PlanContext,
   ): Promise<ScanPlan<MongoScan, MongoPart>> {
     const { database, collection, size, isCapped } = this.#target.collection;
-    const snapshot = isCapped ? undefined : await this.#server.snapshotOf(context);
+    const snapshot = isCapped ? undefined : await this.#server.snapshotOf(this.#request.query ?? context);
     const { sampled } = this.#target.schema;
     const { source, url } = this.#server;
     const queries = ranges.length > 0 ? ranges : [undefined];

@@ -28,7 +28,8 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
     // The catalog may compare names without their letter case.
     return rows.filter((row) => row[0] === schema && row[1] === table).map((row) => row.slice(2));
   };
-  const [[kind, rowCount] = []] = await about('TABLE_TYPE, TABLE_ROWS', 'TABLES');
+  const transactions = '(SELECT e.TRANSACTIONS FROM information_schema.ENGINES e WHERE e.ENGINE = TABLES.ENGINE)';
+  const [[kind, rowCount, hasTransactions] = []] = await about(`TABLE_TYPE, TABLE_ROWS, ${transactions}`, 'TABLES');
   const indexes = await about('COLUMN_NAME', 'STATISTICS', `AND SEQ_IN_INDEX = 1 AND INDEX_TYPE = 'BTREE'`);
   const rows = await about(
     `COLUMN_NAME, IS_NULLABLE, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE,
@@ -60,6 +61,8 @@ async function describe(ask: Ask, { schema, table }: TableName): Promise<TableDe
   });
   return {
     columns,
+    // The server's own tables, such as its list of sessions, are seldom the same twice.
+    lacksSnapshots: hasTransactions === 'NO' && !SYSTEM_DATABASES.includes(schema),
     estimatedRows: Math.max(1, Number(rowCount ?? GUESSED_VIEW_ROWS)),
   };
 }

@@ -77,6 +77,7 @@ export function aggregateRelation(
     columns: withDistinctNames(
       outputs.map(({ name, type }, index) => ({ name, remoteName: `c${index}`, type, nullable: true, indexed: false })),
     ),
+    liveTables: relation.liveTables,
     estimatedRows: groups.length === 0 ? 1 : Math.ceil(relation.estimatedRows / GUESSED_ROWS_PER_GROUP),
   };
 }

@@ -4,6 +4,7 @@ import type { ReadContext } from '../context.ts';
 import { countFetchedRows } from '../scan-metrics.ts';
 import type { Cell, Session } from './dialect.ts';
 import { type KeyRange, mergeNeighbours } from './key-ranges.ts';
+import { type LiveReads, RowDigest } from './live-reads.ts';
 import { RowBatcher } from './row-batcher.ts';
 import { type SqlScan, scanStatement } from './scan.ts';
 import { type SessionPool, untilAborted } from './session-pool.ts';
@@ -22,12 +23,12 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
   async open(scan: SqlScan, ranges: readonly KeyRange[], context: ReadContext): Promise<string> {
     const buffer = context.createRowBuffer(scan.columns);
     const { isFailedSort, findReplacedTable } = this.#pool.dialect;
-    await inSnapshot(this.#pool, scan, context.signal, async (session) => {
+    await inSnapshot(this.#pool, scan, context.signal, async (session, liveReads) => {
       for (const range of mergeNeighbours(ranges)) {
-        await this.#copy(scan, range, session, buffer, context).catch((error: unknown) => {
+        await this.#copy(scan, range, session, liveReads, buffer, context).catch((error: unknown) => {
           if (scan.ending === '' || !isFailedSort?.(error)) throw error;
           // A sort fails before its first row. The engine sorts and cuts the rows again in any case.
-          return this.#copy({ ...scan, ending: '' }, range, session, buffer, context);
+          return this.#copy({ ...scan, ending: '' }, range, session, liveReads, buffer, context);
         });
       }
       const replaced = await findReplacedTable?.(this.#pool.askIn(session));
@@ -46,11 +47,14 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
     scan: SqlScan,
     range: KeyRange,
     session: Session,
+    liveReads: LiveReads | undefined,
     buffer: RowBuffer,
     context: ReadContext,
   ): Promise<void> {
     const { dialect } = this.#pool;
     const batcher = new RowBatcher(scan, dialect);
+    const statement = scanStatement(scan, range, dialect);
+    const digest = scan.liveTables.length > 0 ? new RowDigest() : undefined;
     const failure = new AbortController();
     const fail = (error: unknown): void => failure.abort(toSpringbokError(error));
     let waiting = 0;
@@ -66,6 +70,7 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
     const onRow = (row: Cell[]): void => {
       if (stopped.aborted) return;
       try {
+        digest?.add(row);
         batcher.add(row);
         if (batcher.isFull) flush().catch(fail);
       } catch (error) {
@@ -73,12 +78,19 @@ export class SqlConnector implements Connector<SqlScan, KeyRange> {
       }
     };
     try {
-      await untilAborted(session.stream(scanStatement(scan, range, dialect), onRow), stopped);
+      await untilAborted(session.stream(statement, onRow), stopped);
     } finally {
       // The rest of an abandoned result must drain, as the query's next scan may need this connection.
       if (stopped.aborted) session.socket.resume();
     }
     await flush().catch(fail);
     failure.signal.throwIfAborted();
+    const changed = digest && (await liveReads?.add({ tables: scan.liveTables, statement, digest }, session));
+    if (changed === undefined) return;
+    const advice = 'Run it again, or copy the table first with CREATE TEMPORARY TABLE ... AS';
+    throw new SpringbokError(
+      'UNAVAILABLE',
+      `${changed} has no snapshots, and changed between two of the query's reads. ${advice}`,
+    );
   }
 }

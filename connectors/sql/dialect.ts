@@ -55,6 +55,8 @@ export interface WriteRule {
 export interface TableDescription {
   readonly columns: readonly RemoteColumn[];
   readonly estimatedRows: number;
+  /** Each statement sees it as it is then, as with MyISAM. */
+  readonly lacksSnapshots?: boolean;
   /** The first column of the primary key, where scans can be split. */
   readonly keyColumn?: string | undefined;
 }

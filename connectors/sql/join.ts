@@ -83,6 +83,7 @@ export function joinRelations(
     name: `${left.name} ${join} ${right.name}`,
     from,
     columns: withDistinctNames(columns),
+    liveTables: [...left.liveTables, ...right.liveTables],
     estimatedRows: Math.max(left.estimatedRows, right.estimatedRows),
   };
 }

@@ -14,6 +14,8 @@ export interface Relation {
   readonly from: Sql;
   readonly columns: readonly RelationColumn[];
   readonly estimatedRows: number;
+  /** The names of the tables in it that the server reads as they are now, whatever the snapshot. */
+  readonly liveTables: readonly string[];
   /** An indexed column with no NULLs, by which scans can be split. */
   readonly key?: RelationColumn | undefined;
 }

@@ -10,6 +10,7 @@ export interface SqlScan {
   readonly server: Server;
   readonly snapshot: SnapshotId;
   readonly table: string;
+  readonly liveTables: readonly string[];
   readonly columns: readonly Column[];
   readonly selectFrom: Sql;
   readonly conditions: readonly Sql[];

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { PlanContext } from '../context.ts';
 import type { Session } from './dialect.ts';
+import { LiveReads } from './live-reads.ts';
 import { CONNECTIONS_OPTION, hasOption, parseServerUrl, type Server } from './server.ts';
 import { type SessionPool, untilAborted } from './session-pool.ts';
 
@@ -11,7 +12,8 @@ const MAX_WAIT_MS = 60_000;
 /** How a scan finds its query's snapshot: by the server's name for it, or in the coordinator's own connection. */
 export type SnapshotId = { readonly shared: string } | { readonly held: string };
 
-type Work<T> = (session: Session) => Promise<T>;
+/** Work in the coordinator's own connection is told what the query has read there of tables without snapshots. */
+type Work<T> = (session: Session, liveReads?: LiveReads) => Promise<T>;
 
 const heldById = new Map<string, HeldTransaction>();
 const idsByQuery = new WeakMap<PlanContext, Map<string, Promise<SnapshotId>>>();
@@ -20,6 +22,7 @@ const idsByQuery = new WeakMap<PlanContext, Map<string, Promise<SnapshotId>>>();
 class HeldTransaction {
   readonly #pool: SessionPool;
   readonly #server: Server;
+  readonly #liveReads = new LiveReads();
   readonly #turns = new Semaphore(1);
   readonly #stop = new AbortController();
   readonly #session: Promise<Session>;
@@ -49,7 +52,7 @@ class HeldTransaction {
       const session = await this.#session;
       throwIfCancelled(signal);
       this.#unfinished++;
-      const result = await untilAborted(work(session), signal);
+      const result = await untilAborted(work(session, this.#liveReads), signal);
       this.#unfinished--;
       return result;
     });

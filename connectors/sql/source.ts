@@ -26,7 +26,7 @@ export class SqlSource implements Source {
     this.#measuring = { everyRow: hasOption(url, MEASURE_OPTION), allowsText: hasOption(url, WIDE_OPTION) };
   }
 
-  resolve(path: readonly string[], _request: ResolveRequest, { signal }: PlanContext): Promise<Table> {
+  resolve(path: readonly string[], { query }: ResolveRequest, { signal }: PlanContext): Promise<Table> {
     const { dialect } = this.#pool;
     return this.#pool.inquire(this.#server, signal, async (ask) => {
       const found = await findTable(this.#server.name, path, dialect, ask);
@@ -41,8 +41,9 @@ export class SqlSource implements Source {
       const measured = await measureDecimals(description, from, this.#measuring, dialect, ask);
       const columns = withDistinctNames(measured.map((column) => ({ ...column, name: column.remoteName })));
       const key = columns.find(({ remoteName, nullable }) => remoteName === description.keyColumn && !nullable);
-      const { estimatedRows } = description;
-      return new SqlTable(this.#pool, this.#server, { name, from: [from], columns, estimatedRows, key });
+      const { estimatedRows, lacksSnapshots } = description;
+      const relation = { name, from: [from], columns, estimatedRows, key, liveTables: lacksSnapshots ? [name] : [] };
+      return new SqlTable(this.#pool, this.#server, relation, query);
     });
   }
 

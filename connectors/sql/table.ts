@@ -23,14 +23,16 @@ export class SqlTable implements Table {
   readonly #pool: SessionPool;
   readonly #server: Server;
   readonly #relation: Relation;
+  readonly #query: PlanContext | undefined;
 
-  constructor(pool: SessionPool, server: Server, relation: Relation) {
+  constructor(pool: SessionPool, server: Server, relation: Relation, query: PlanContext | undefined) {
     this.name = relation.name;
     this.columns = relation.columns.map(({ name, type }) => ({ name, type: type.kernelType }));
     this.estimatedRows = relation.estimatedRows;
     this.#pool = pool;
     this.#server = server;
     this.#relation = relation;
+    this.#query = query;
   }
 
   async planScan(request: ScanRequest, context: PlanContext): Promise<ScanPlan<SqlScan, KeyRange>> {
@@ -41,12 +43,13 @@ export class SqlTable implements Table {
       const column = columnNamed(relation, name);
       return column.type.value(referenceTo(column, dialect));
     });
-    const snapshot = await snapshotOf(this.#pool, this.#server, context);
+    const snapshot = await snapshotOf(this.#pool, this.#server, this.#query ?? context);
     const staysOnCoordinator = 'held' in snapshot;
     const scan: SqlScan = {
       server: this.#server,
       snapshot,
       table: this.name,
+      liveTables: relation.liveTables,
       columns: list.length > 0 ? request.columns : NO_COLUMNS,
       selectFrom: sql`SELECT ${list.join(', ') || 'NULL'} FROM ${relation.from} t`,
       conditions,
@@ -83,7 +86,7 @@ export class SqlTable implements Table {
   }
 
   #derive(relation: Relation | undefined): Table | undefined {
-    return relation && new SqlTable(this.#pool, this.#server, relation);
+    return relation && new SqlTable(this.#pool, this.#server, relation, this.#query);
   }
 
   #limitClause({ rows, orderBy }: NonNullable<ScanRequest['limit']>): string {

@@ -80,7 +80,7 @@ async function resolveOwn(place: OwnPlace, typed: string, catalog: Catalog): Pro
 }
 
 async function resolveName(target: NamedTarget, catalog: Catalog): Promise<Resolved> {
-  const { pool, sourceUrls, context, mentionedNames } = catalog;
+  const { pool, sourceUrls, context, mentionedNames, query } = catalog;
   const place = await findNamed(target, catalog);
   if (place.kind === 'own') return resolveOwn(place, target.path.join('.'), catalog);
   if (place.kind === 'files') {
@@ -88,7 +88,7 @@ async function resolveName(target: NamedTarget, catalog: Catalog): Promise<Resol
     return { table, name: stemOf(place.location) };
   }
   const source = await pool.named(sourceUrls, place.source);
-  return { table: await source.resolve(place.path, { mentionedNames }, context), name: place.path.at(-1) ?? '' };
+  return { table: await source.resolve(place.path, { mentionedNames, query }, context), name: place.path.at(-1) ?? '' };
 }
 
 export function resolveTable(target: NamedTarget | FunctionTarget, catalog: Catalog): Promise<Resolved> {

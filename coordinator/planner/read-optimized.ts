@@ -35,6 +35,8 @@ const MAX_REMEMBERED_WEIGHT = 1 << 20;
 
 const templates = new MemoryCache<Template>(16 * MAX_REMEMBERED_WEIGHT);
 
+const hasSampledTypes = ({ places }: BoundQuery): boolean => places.some(({ table }) => table.hasSampledTypes);
+
 function standIn(placeholder: number, { columns, estimatedRows }: Table): Table {
   const planScan = (): Promise<never> => Promise.reject(new SpringbokError('INTERNAL', 'A stand-in was scanned'));
   return { name: String(placeholder), columns, estimatedRows, planScan };
@@ -43,7 +45,7 @@ function standIn(placeholder: number, { columns, estimatedRows }: Table): Table 
 async function readPlan(query: BoundQuery, sql: string, binder: Binder, options: StatementOptions): Promise<Template> {
   let optimized: { sql: string; syntax: QuerySyntax };
   try {
-    optimized = await binder.optimize(sql, options);
+    optimized = await binder.optimize(sql, options, hasSampledTypes(query));
   } catch (error) {
     if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
     // The query binds, so either its plan has no SQL form, or it fails again when it runs and says why.
@@ -87,7 +89,7 @@ export async function readOptimized(
   options: StatementOptions,
 ): Promise<OptimizedQuery> {
   const sql = applyEdits(query.sql, query.places);
-  const key = `${JSON.stringify(options.settings)} ${sql}`;
+  const key = `${JSON.stringify(options.settings)} ${hasSampledTypes(query)} ${sql}`;
   const template = templates.get(key) ?? (await readTemplate(query, sql, binder, options));
   if (template.weight < MAX_REMEMBERED_WEIGHT && !BINDS_ANEW.test(sql)) templates.set(key, template, template.weight);
   const tables = new Map(query.places.map(({ placeholder, table }) => [String(placeholder), table]));

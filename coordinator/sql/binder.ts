@@ -30,6 +30,15 @@ const DISABLED_OPTIMIZERS = [
   'sampling_pushdown',
 ];
 
+/**
+ * The optimiser takes `n * 10 = 27` for false if `n` is a whole number, and reads no row. This makes `*` stand for the same
+ * function by another name, which that rule does not know.
+ */
+const KEEP_PRODUCTS = 'CREATE MACRO "*"(a, b) AS multiply(a, b)';
+
+/** Any star but those of `count(*)` and `SELECT * FROM`. */
+const PRODUCT = /\*(?!\s*(\)|FROM\b))/i;
+
 const DESCRIBE = 'DESCRIBE ';
 
 interface KernelComplaint {
@@ -80,11 +89,19 @@ function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal | undefined): 
   });
 }
 
-function openKernel(disabledOptimizers: readonly string[]): Promise<Kernel> {
+/** The rewrites that a query must be spared. They can only be turned off for a whole kernel. */
+interface Caution {
+  /** A subquery's `random() < 0.5` stays below a join. */
+  readonly isVolatile?: boolean;
+  readonly keepsProducts?: boolean;
+}
+
+function openKernel({ isVolatile, keepsProducts }: Caution = {}): Promise<Kernel> {
+  const disabledOptimizers = [...DISABLED_OPTIMIZERS, ...(isVolatile ? ['filter_pullup'] : [])];
   return Kernel.open({
     threads: 1,
     bindsPlaceholders: true,
-    setUp: [`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`],
+    setUp: [`CREATE TYPE ${NO_PIVOT_VALUES} AS ENUM ()`, ...(keepsProducts ? [KEEP_PRODUCTS] : [])],
     settings: { enable_external_access: 'false', disabled_optimizers: disabledOptimizers.join() },
   });
 }
@@ -92,15 +109,14 @@ function openKernel(disabledOptimizers: readonly string[]): Promise<Kernel> {
 /** A kernel with no data and no file access, which parses, binds and optimises queries over placeholder tables. */
 export class Binder {
   readonly #kernel: Kernel;
-  /** Leaves a subquery's `random() < 0.5` below a join. Optimisers can only be turned off for a whole kernel. */
-  #volatileKernel: Promise<Kernel> | undefined;
+  readonly #cautiousKernels = new Map<string, Promise<Kernel>>();
 
   private constructor(kernel: Kernel) {
     this.#kernel = kernel;
   }
 
   static async open(): Promise<Binder> {
-    return new Binder(await openKernel(DISABLED_OPTIMIZERS));
+    return new Binder(await openKernel());
   }
 
   async parse(sql: string, options: StatementOptions): Promise<QuerySyntax> {
@@ -130,10 +146,15 @@ export class Binder {
   }
 
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
-  async optimize(query: string, options: StatementOptions): Promise<{ sql: string; syntax: QuerySyntax }> {
-    const isVolatile = VOLATILE_CALL.test(query);
-    if (isVolatile) this.#volatileKernel ??= openKernel([...DISABLED_OPTIMIZERS, 'filter_pullup']);
-    const kernel = (isVolatile && (await this.#volatileKernel)) || this.#kernel;
+  async optimize(
+    query: string,
+    options: StatementOptions,
+    hasSampledTypes = false,
+  ): Promise<{ sql: string; syntax: QuerySyntax }> {
+    const kernel = await this.#kernelFor({
+      isVolatile: VOLATILE_CALL.test(query),
+      keepsProducts: hasSampledTypes && PRODUCT.test(query),
+    });
     const exported = kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${query}`, options);
     const sql = (await unlessCancelled(exported, options.signal))[0]?.explain_value ?? '';
     return { sql, syntax: syntaxOf(sql, await this.#serialize(sql, options)) };
@@ -146,7 +167,15 @@ export class Binder {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#kernel.close(), this.#volatileKernel?.then((kernel) => kernel.close())]);
+    await Promise.all([this.#kernel, ...this.#cautiousKernels.values()].map(async (kernel) => (await kernel).close()));
+  }
+
+  async #kernelFor(caution: Caution): Promise<Kernel> {
+    if (!Object.values(caution).includes(true)) return this.#kernel;
+    const key = JSON.stringify(caution);
+    const kernel = this.#cautiousKernels.get(key) ?? openKernel(caution);
+    this.#cautiousKernels.set(key, kernel);
+    return kernel;
   }
 
   async #serialize(sql: string, options: StatementOptions): Promise<string> {

@@ -1,13 +1,16 @@
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Table } from '../../connectors/connector.ts';
 import { connect } from '../../coordinator/library.ts';
+import { Binder } from '../../coordinator/sql/binder.ts';
 import { requireService } from '../services/index.ts';
 import { mongodb } from '../services/mongodb.ts';
 import { destroySandbox, Sandbox } from '../services/support/sandbox.ts';
 import { unlessToolMissing } from '../services/support/tools.ts';
+import { uniqueName } from '../writes/support.ts';
 import { useMongo } from './mongodb/support.ts';
 import { MYSQL_SERVERS, series } from './mysql/servers.ts';
 import { startProxy } from './sql/proxy.ts';
+import { compare } from './sql/scan-checks.ts';
 import { connectAdmin, useDatabase } from './sql/test-database.ts';
 
 const ACCOUNTS = 120_000;
@@ -15,6 +18,7 @@ const TOTAL = 100 * ACCOUNTS;
 const ROUNDS = 5;
 
 const postgres = (await requireService('postgres'))?.TEST_POSTGRES_URL;
+const standalone = (await requireService('mongodb'))?.TEST_MONGODB_URL;
 const sandbox = new Sandbox('replica-set', { attached: true });
 afterAll(() => destroySandbox(sandbox.record));
 const replicaSet = await unlessToolMissing('mongodb', () => mongodb.start(sandbox, { isReplicaSet: true }));
@@ -41,6 +45,24 @@ async function checkTotals(url: string, daemons: number, transfer: () => Promise
     vaults.add(row?.vault);
   }
   expect(vaults.size).toBeGreaterThan(1);
+}
+
+/** The change comes between the query for a PIVOT's columns and the one for its rows. */
+async function checkPivot(url: string, from: string, change: () => Promise<unknown>) {
+  const engine = await connect({ memory: '512MB', sources: { db: url } });
+  onTestFinished(() => engine.close());
+  const pivot = 'PIVOT db.sales ON region USING sum(n)::INT';
+  await engine.rows(`CREATE TEMPORARY VIEW pivoted AS ${pivot}`);
+  const { optimize } = Binder.prototype;
+  const spy = vi.spyOn(Binder.prototype, 'optimize').mockImplementation(async function (sql, ...rest) {
+    if (/pivot/i.test(sql)) await change();
+    return optimize.call(this, sql, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const expected = await engine.rows('SELECT sum(n)::INT AS north FROM db.sales');
+  // A text that has been planned before is not optimised again.
+  expect(await engine.rows(`SELECT north FROM ${from || `(${pivot})`} AS ${uniqueName()}`)).toEqual(expected);
+  expect(await engine.rows('SELECT DISTINCT region FROM db.sales')).toEqual([{ region: 'south' }]);
 }
 
 const postgresRows = `(SELECT generate_series(1, ${ACCOUNTS}) seq) s`;
@@ -82,6 +104,13 @@ describe.each(SQL_SERVERS)('$product', ({ url, options, rows }) => {
     expect(await db.harness.scanRows(table)).toEqual([{ id: 2 }]);
   });
 
+  it.each(['', 'pivoted'])("reads a PIVOT's columns and rows at one moment %s", async (from) => {
+    await db.run(
+      "DROP TABLE IF EXISTS sales; CREATE TABLE sales (region text, n int); INSERT INTO sales VALUES ('north', 5)",
+    );
+    await checkPivot(db.url + options, from, () => db.run("UPDATE sales SET region = 'south'"));
+  });
+
   it("reads on in the snapshot after one of the query's scans was abandoned", async () => {
     const table = await db.table('accounts', db.url + options);
     const plan = await db.plan(table);
@@ -120,6 +149,59 @@ describe.each(SQL_SERVERS)('$product', ({ url, options, rows }) => {
   });
 });
 
+describe.each(MYSQL_SERVERS)('a MyISAM table on $product', ({ url }) => {
+  const db = useDatabase(url);
+
+  it('is read twice only if the rows of the first read have not changed', async () => {
+    await db.run('CREATE TABLE plain (id int, n int) ENGINE = MyISAM; INSERT INTO plain VALUES (1, 1), (2, 2)');
+    const table = await db.table('plain');
+    await db.harness.inQuery(async (query) => {
+      const read = async (id: number) => {
+        const plan = await db.harness.plan(table, { filters: [compare('id', '=', String(id), 'INTEGER')] }, query);
+        return db.harness.readSplits(table, plan, plan.splits);
+      };
+      await read(1);
+      await db.run('UPDATE plain SET n = 7 WHERE id = 2');
+      expect(await read(2)).toEqual([{ id: 2, n: 7 }]);
+      await db.run('UPDATE plain SET n = 9');
+      await expect(read(2)).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+    });
+  });
+});
+
+describe.skipIf(!standalone)('a standalone MongoDB', () => {
+  const mongo = useMongo(standalone);
+
+  it.each([{}, { capped: true, size: 1 << 24 }])(
+    'gives each document once while its index changes: %j',
+    async (kind) => {
+      const count = 20_000;
+      const accounts = await mongo.create(
+        Array.from({ length: count }, (_, n) => ({ n })),
+        kind,
+      );
+      await accounts.createIndex({ n: 1 });
+      const engine = await connect({ memory: '512MB', sources: { db: `${standalone}/${mongo.db.databaseName}` } });
+      let isDone = false;
+      const updates = (async () => {
+        for (let _id = 0; !isDone; _id = (_id + 1) % count)
+          await accounts.updateOne({ _id }, { $inc: { n: 2 * count } });
+      })();
+      onTestFinished(async () => {
+        isDone = true;
+        await updates;
+        await engine.close();
+      });
+      for (let round = 0; round < ROUNDS; round++) {
+        for (const counted of ['*', 'hash(_id)']) {
+          const sql = `SELECT count(${counted})::INT AS n FROM db.${accounts.collectionName} WHERE n >= 0`;
+          expect(await engine.rows(sql)).toEqual([{ n: count }]);
+        }
+      }
+    },
+  );
+});
+
 describe.skipIf(!replicaSet)('a MongoDB replica set', () => {
   const url = replicaSet?.TEST_MONGODB_URL;
   const mongo = useMongo(url);
@@ -144,6 +226,11 @@ describe.skipIf(!replicaSet)('a MongoDB replica set', () => {
         }),
       ),
     );
+  });
+
+  it("reads a PIVOT's columns and rows at one moment", async () => {
+    const sales = await mongo.create([{ region: 'north', n: 5 }], {}, 'sales');
+    await checkPivot(`${url}/${db.databaseName}`, '', () => sales.updateOne({}, { $set: { region: 'south' } }));
   });
 
   it('shows a write that no majority has confirmed yet, in each kind of collection', async () => {

@@ -1,6 +1,7 @@
 import type { Document } from 'mongodb';
 import type { ColumnPath, Filter } from '../../filter.ts';
 import { type Bound, type Condition, IS_NULL, isNoneOf, isOneOf, isWithin } from './conditions.ts';
+import { matchOtherSpellings } from './other-spellings.ts';
 import { type StoredField, storedField, type Target } from './stored-field.ts';
 
 /** A query that matches every document whose row satisfies some filters. */
@@ -39,8 +40,8 @@ function matchField(target: Target, column: ColumnPath, build: (stored: StoredFi
   const condition = stored && build(stored);
   if (!stored || !condition) return EVERYTHING;
   const queries = stored.paths.map((path) => anyAt(path, condition.anyOf));
-  // The reader reports a field that is spelt otherwise. An index finds the documents that may have one, as its nulls.
-  const respelt = stored.isRespelt && { [stored.paths[0]]: null, $expr: stored.isRespelt };
+  // The reader reports a field that is spelt otherwise.
+  const respelt = matchOtherSpellings(stored);
   return {
     query: condition === IS_NULL ? combine('$and', queries) : combine('$or', [...queries, respelt]),
     isExact: condition.isExact && stored.exactTypes !== undefined,
@@ -92,7 +93,8 @@ type BoundFilter = Bound & { readonly kind: 'compare'; readonly column: ColumnPa
 const isBound = (filter: Filter, side: '<' | '>'): filter is BoundFilter =>
   filter.kind === 'compare' && filter.op !== '<>' && filter.op.startsWith(side);
 
-const conjuncts = (filter: Filter): Filter[] => (filter.kind === 'and' ? filter.filters.flatMap(conjuncts) : [filter]);
+export const conjuncts = (filter: Filter): Filter[] =>
+  filter.kind === 'and' ? filter.filters.flatMap(conjuncts) : [filter];
 
 export function matchAll(target: Target, filters: readonly Filter[]): Match {
   const rest = new Set(filters.flatMap(conjuncts));

@@ -1,4 +1,5 @@
 import type { Document } from 'mongodb';
+import type { StoredField } from './stored-field.ts';
 
 /** The server's `$toLower` changes only ASCII letters, so the others are listed in their usual cases. */
 function foldedSpellings(name: string): string[] {
@@ -7,7 +8,7 @@ function foldedSpellings(name: string): string[] {
 }
 
 /** The `{k, v}` pairs of a document whose names are among these in any letter case. */
-function pairsNamed(document: unknown, names: readonly string[], ...conditions: Document[]): Document {
+function pairsNamed(document: unknown, names: readonly string[], conditions: readonly Document[]): Document {
   const isNamed = { $in: [{ $toLower: '$$this.k' }, [...new Set(names.flatMap(foldedSpellings))]] };
   return { $filter: { input: { $objectToArray: document }, cond: { $and: [isNamed, ...conditions] } } };
 }
@@ -23,15 +24,17 @@ export function hasOtherSpelling(paths: readonly string[]): Document {
       const document = { $cond: [{ $eq: [{ $type: parent }, 'object'] }, parent, {}] };
       const known = steps.map((each) => each[depth] as string);
       const isOther = [{ $not: { $in: ['$$this.k', known] } }, { $ne: ['$$this.v', null] }];
-      return { $gt: [{ $size: pairsNamed(document, known, ...isOther) }, 0] };
+      return { $gt: [{ $size: pairsNamed(document, known, isOther) }, 0] };
     }),
   );
   return { $cond: [{ $and: paths.map(isMissing) }, { $or: checks }, false] };
 }
 
-/** A stage that keeps these top-level fields. Where one is missing, it keeps their other spellings for the reader to report. */
-export function keepAllSpellings(names: readonly string[]): Document {
-  const asSpelt = Object.fromEntries(names.map((name) => [name, `$${name}`]));
-  const inAnyCase = { $arrayToObject: pairsNamed('$$ROOT', names) };
-  return { $replaceWith: { $cond: [{ $or: names.map(isMissing) }, inAnyCase, asSpelt] } };
+/** A query for the documents of which `isRespelt` is true. An index finds those that may be, as its nulls. */
+export function matchOtherSpellings({ paths: [path, ...others], isRespelt }: StoredField): Document | undefined {
+  if (!isRespelt || others.length > 0 || !/^\w+$/.test(path)) return isRespelt && { [path]: null, $expr: isRespelt };
+  // The server checks a schema several times as fast as an expression.
+  const anyCase = path.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  const $jsonSchema = { patternProperties: { [`^${anyCase}\\z`]: { bsonType: 'null' } } };
+  return { [path]: { $eq: null, $exists: false }, $nor: [{ $jsonSchema }] };
 }

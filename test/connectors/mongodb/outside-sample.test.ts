@@ -82,6 +82,8 @@ describe.skipIf(!env)('MongoDB documents outside the sample', () => {
     const sources = { db: `${env?.TEST_MONGODB_URL}/${mongo.db.databaseName}?sampleSize=2` };
     const engine = await connect({ memory: '512MB', sources });
     onTestFinished(() => engine.close());
+    const products = `SELECT v * 1.5 AS a, v * INTERVAL 1 DAY AS b, 2 * v * v AS c FROM db.${collectionName} WHERE _id = 2`;
+    expect(await engine.rows(products)).toEqual([{ a: '6.0', b: '4 days', c: 32n }]);
     for (const condition of [
       'v > 2.5',
       'v = 2.7',
@@ -91,6 +93,8 @@ describe.skipIf(!env)('MongoDB documents outside the sample', () => {
       'v + 1 < 4',
       'v * 2 = 5.4',
       'v * 2 > 5',
+      'v * 10 = 27',
+      '27 = 10 * v AND _id > 0',
     ]) {
       const outcome = await engine
         .rows(`SELECT _id FROM db.${collectionName} WHERE ${condition}`)
