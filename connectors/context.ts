@@ -32,6 +32,8 @@ export interface Inspection {
 export interface PlanContext extends ReadContext, CommitContext {
   /** Set while a query is bound and run. Without it, each listing is of the newest state. */
   readonly snapshot?: QuerySnapshot | undefined;
+  /** Shows the user a line, once in a statement. */
+  notify?(text: string): void;
   /** Where relative paths start. */
   readonly workingDirectory: string;
   /** A folder for small things that outlive the process, such as inferred schemas. It may not exist yet. */

@@ -54,6 +54,7 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
   const files = listed.map((file, index) => ({ ...file, profile: profiles[index] }));
   const schema = format.merge(files, options);
   if (schema.columns.length === 0) throw noColumns();
+  if (schema.notice) context.notify?.(schema.notice);
 
   const partitions = partitionColumns(listed, request.options);
   const unstored = partitions.filter((partition) => !namesake(schema.columns, partition));

@@ -17,6 +17,8 @@ export interface MergedSchema<Layout> {
   /** Names are unique whatever their letter case. There may be none, if no file has any content. */
   readonly columns: readonly Column[];
   readonly estimatedRows: number;
+  /** A line that tells the user what was left out. */
+  readonly notice?: string | undefined;
   /** Plain JSON: whatever else `split` and `open` must know about the table as a whole. */
   readonly layout: Layout;
 }

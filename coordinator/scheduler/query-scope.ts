@@ -42,6 +42,15 @@ const PEEK_TIMEOUT_MS = 1000;
 
 export const pinDirectory = (): string => join(springbokHome(), 'scratch', 'pins');
 
+/** A statement binds its tables several times, in several scopes. */
+const notified = new WeakMap<ScopeOptions, Set<string>>();
+
+function notifyOnce(options: ScopeOptions, text: string): void {
+  const texts = notified.get(options) ?? new Set();
+  if (!texts.has(text)) options.tell(text);
+  notified.set(options, texts.add(text));
+}
+
 /** One try at a query: its id, the daemons that were alive at its start, and all that it holds on them until `close`. */
 export class QueryScope {
   readonly options: ScopeOptions;
@@ -84,6 +93,7 @@ export class QueryScope {
       stateDirectory: join(springbokHome(), 'schemas'),
       pinDirectory: pinDirectory(),
       snapshot,
+      notify: (text) => notifyOnce(options, text),
       inspectOnDaemons: (inspections) => this.placement.inspect(inspections),
     };
     options.activity.add(this);

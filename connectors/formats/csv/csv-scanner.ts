@@ -1,24 +1,25 @@
-import { badLine, excerpt } from '../text/errors.ts';
+import type { SkippedRow } from '../finder/grid.ts';
+import { TableBody } from '../finder/table-body.ts';
+import { hasSpellings } from '../spellings/column.ts';
+import { ColumnObserver } from '../spellings/evidence.ts';
+import { badLine } from '../text/errors.ts';
 import { hasLongDoubles } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import type { KnownLines, Scanner, Segment } from '../text/scanner.ts';
 import type { TextWindow } from '../text/windows.ts';
-import { ColumnObserver } from './evidence.ts';
-import { isSureNote, isSureTotal, looksLikeNote, looksLikeTotal } from './footer.ts';
+import { HIVE_DELIMITER } from './delimiter.ts';
 import { type CsvOptions, declaredType } from './options.ts';
 import { BLANKS, type CsvRecord, RecordReader } from './records.ts';
-import { isRow, misfit } from './row-rules.ts';
-import type { Dialect, TableStart } from './table-start.ts';
+import { isRow, misfit, QUOTING_ADVICE } from './row-rules.ts';
+import { CsvRow } from './sample.ts';
+import type { CsvStart, Dialect } from './table-start.ts';
 
-/** A record that is a footer if no row follows it. */
-interface HeldRecord {
-  readonly record: CsvRecord;
-  readonly line: number;
-  readonly segment: Segment;
-  readonly isTotal: boolean;
+class ScannedRow extends CsvRow {
+  segment!: Segment;
 }
 
-const MAX_NOTES = 20;
+/** How a scan learns which rows are not data: with the table finder, with or without sums, or from an earlier scan. */
+export type Search = { readonly withSums: boolean } | { readonly skipped: readonly SkippedRow[] };
 
 /** Whether the kernel's reader can be told this dialect. */
 export function kernelKnows({ delimiter, lineEnd, quote, escape: escaper, nulls }: Dialect): boolean {
@@ -26,32 +27,57 @@ export function kernelKnows({ delimiter, lineEnd, quote, escape: escaper, nulls 
   return /^[^\w \\\u0080-\uffff]$/.test(delimiter) && lineEnd !== '\r' && !clashes && escaper !== delimiter;
 }
 
+/** How many of these ascending numbers are less than the limit. */
+function countBelow(numbers: readonly number[], limit: number): number {
+  let [low, high] = [0, numbers.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((numbers[middle] as number) < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Whether each line of a record with line breaks in quotes has a row's fields. Between commas, two may by chance. */
+function swallowsRows({ fields }: CsvRecord, { delimiter, width }: Dialect): boolean {
+  const lines = fields.join(delimiter).split(/\r\n?|\n/);
+  const isRare = delimiter === '\t' ? width > 1 : width > 2 && lines.length > 2;
+  return isRare && lines.every((line) => line.split(delimiter).length === width);
+}
+
 export class CsvScanner implements Scanner {
   readonly columns: readonly ColumnObserver[];
+  /** Unless the rows to skip are known. */
+  readonly body: TableBody<ScannedRow> | undefined;
   hasQuotedLineBreaks = false;
   readonly #location: string;
-  readonly #table: TableStart;
+  readonly #start: CsvStart;
   readonly #options: CsvOptions;
-  readonly #held: HeldRecord[] = [];
+  readonly #search: Search;
+  /** In ascending order. */
+  readonly #skipped: readonly number[];
   #followsGap = false;
-  #rows = 0;
   #isTidy = true;
 
-  constructor(location: string, table: TableStart, options: CsvOptions) {
+  constructor(location: string, start: CsvStart, options: CsvOptions, search: Search) {
     this.#location = location;
-    this.#table = table;
+    this.#start = start;
     this.#options = options;
-    this.columns = table.names.map((name, position) => {
-      const hasSpellings = /INT$|INTEGER$|^(DECIMAL|DOUBLE|FLOAT|DATE|TIMESTAMP)/.test(
-        declaredType(options, name, position) ?? '',
-      );
-      return new ColumnObserver(table.dialect.nulls, options, !hasSpellings);
-    });
+    this.#search = search;
+    this.#skipped = 'skipped' in search ? search.skipped.map(({ line }) => line) : [];
+    this.columns = start.names.map(
+      (name, position) =>
+        new ColumnObserver(start.dialect.nulls, options, !hasSpellings(declaredType(options, name, position))),
+    );
+    const footer = options.footer ?? (start.dialect.delimiter === HIVE_DELIMITER ? 0 : undefined);
+    this.body =
+      'withSums' in search
+        ? new TableBody(start.table, { ...options, footer }, search.withSums, (row) => this.#addRow(row))
+        : undefined;
   }
 
   scan(window: TextWindow, segment: Segment): void {
-    const { dialect } = this.#table;
-    const { footer } = this.#options;
+    const { dialect } = this.#start;
     const reader = new RecordReader(window.text, window.last, dialect);
     for (let record = reader.next(); record; record = reader.next()) {
       if (!record.tidy || (record.lineEnd !== dialect.lineEnd && record.lineEnd !== '')) segment.tidy = false;
@@ -61,32 +87,28 @@ export class CsvScanner implements Scanner {
         this.#followsGap = true;
         continue;
       }
-      const isTotal = footer === undefined && looksLikeTotal(record, this.#options);
-      if (footer || isTotal || (footer === undefined && looksLikeNote(record, dialect.width, this.#followsGap))) {
-        if (isTotal) this.#release(0);
-        this.#held.push({ record, line: window.lineAt(record.start), segment, isTotal });
-        this.#release(footer ?? MAX_NOTES);
-        continue;
-      }
-      this.passRows();
-      this.#addRow(record, segment, window);
+      const row = new ScannedRow(record, window.lineAt(record.start), this.#followsGap, this.#options);
+      row.segment = segment;
+      this.#followsGap = false;
+      if (this.body) this.body.add(row);
+      else if (this.#countSkipped(row.line, 1) === 0) this.#addRow(row);
     }
     window.used = reader.position;
     this.#isTidy = segment.tidy;
-    if (window.last) this.#dropFooter();
   }
 
-  passRows(): void {
+  passRows(line: number, count: number): number {
     this.#followsGap = false;
-    if (this.#held.length > 0) this.#release(0);
+    this.body?.pass(count);
+    return count - this.#countSkipped(line, count);
   }
 
   knownLines(): KnownLines | undefined {
-    const { dialect } = this.#table;
+    const { dialect, table, head } = this.#start;
     const { delimiter, quote, escape: escaper, lineEnd, width, comment } = dialect;
-    if (!this.#isTidy || dialect.trim || comment || this.#options.footer || !kernelKnows(dialect)) return undefined;
-    // With no typed column left, a repeated header would pass for a row.
-    if (dialect.repeatedHeader && this.columns.every(({ isText }) => isText)) return undefined;
+    const seesAll = this.body && (this.#options.footer || ('withSums' in this.#search && this.#search.withSums));
+    if (!this.#isTidy || dialect.trim || comment || seesAll || !kernelKnows(dialect)) return undefined;
+    const header = table.header?.record;
     const [q, e] = [literal(quote), literal(escaper)];
     const text = [`[^${literal(delimiter)}${q}\\r\\x00]*`];
     if (quote) text.push(`${q}(?:[^${q}${e}\\r\\x00]|${e}[${q}${e}])*${q}`);
@@ -101,50 +123,43 @@ export class CsvScanner implements Scanner {
     });
     return {
       pattern: fields.join(literal(delimiter)),
+      // Among columns of text, a repeated header would pass for a row.
+      except:
+        header && this.columns.every(({ isText }) => isText)
+          ? head.text.slice(header.start, header.end - header.lineEnd.length)
+          : undefined,
       lineEnd,
       filler: `${delimiter}${quote}${BLANKS}`,
       hasLongDoubles: this.columns.some(({ evidence }) => hasLongDoubles(evidence.range)),
     };
   }
 
-  #addRow(record: CsvRecord, segment: Segment, where: Pick<TextWindow, 'lineAt'>): void {
-    const { dialect, namedFields } = this.#table;
+  #countSkipped(line: number, count: number): number {
+    return this.#skipped.length === 0 ? 0 : countBelow(this.#skipped, line + count) - countBelow(this.#skipped, line);
+  }
 
+  #addRow(row: ScannedRow): void {
+    const { record, segment, line } = row;
+    const { dialect, namedFields } = this.#start;
     const problem = misfit(record, this.columns.length, namedFields, dialect);
-    if (problem && !this.#options.ignoreErrors) throw badLine(this.#location, where.lineAt(record.start), problem);
+    if (problem && !this.#options.ignoreErrors) throw badLine(this.#location, line, problem);
+    if (record.spansLines && this.#options.quote === undefined && swallowsRows(record, dialect))
+      throw badLine(
+        this.#location,
+        line,
+        `a quote here may be part of a value, as each line up to the next is a whole row. ${QUOTING_ADVICE}`,
+      );
     const { fields } = record;
     if (problem || fields.length !== dialect.width) segment.tidy = false;
     if (problem) return;
     for (let index = Math.min(fields.length, this.columns.length) - 1; index >= 0; index--) {
       const column = this.columns[index] as ColumnObserver;
-      if (!column.isKnown(fields[index] as string)) column.add(fields[index] as string, where.lineAt(record.start));
+      if (!column.isKnown(fields[index] as string)) column.add(fields[index] as string, line);
     }
     for (const index of dialect.quotedNulls ? [] : record.quoted) {
       if (dialect.nulls.includes(fields[index] as string)) this.columns[index]?.addQuotedNull();
     }
     this.hasQuotedLineBreaks ||= record.spansLines;
     segment.rows++;
-    this.#rows++;
-  }
-
-  #release(keep: number): void {
-    while (this.#held.length > keep) {
-      const { record, segment, line } = this.#held.shift() as HeldRecord;
-      this.#addRow(record, segment, { lineAt: () => line });
-    }
-  }
-
-  #dropFooter(): void {
-    const [first, second] = this.#held;
-    const isSum = first?.isTotal && isSureTotal(first.record, this.#table, this.#rows);
-    // Further lines go with a note's first.
-    const next = isSum ? second : first;
-    if (next && !this.#options.footer && (next.isTotal || !isSureNote(next.record))) {
-      const row = excerpt(next.record.fields.join(this.#table.dialect.delimiter));
-      const problem = `${row} at the end may be a ${next.isTotal ? 'total' : 'note'}`;
-      const advice = `Pass footer => ${this.#held.length} to drop it, or footer => 0 to read it as data`;
-      throw badLine(this.#location, next.line, `${problem}. ${advice}`);
-    }
-    for (const { segment } of this.#held.splice(0)) segment.tidy = false;
   }
 }

@@ -1,7 +1,9 @@
-import { countTitleRows } from './header.ts';
+import { isPair, isTyped, leadingRows, usualFieldCount } from '../finder/grid.ts';
+import { countTitles } from '../finder/table-start.ts';
+import { classOf } from '../spellings/evidence.ts';
 import type { CsvOptions } from './options.ts';
-import type { Syntax } from './records.ts';
-import { cellClass, type Head, isTyped, type SampleRow, sampleRows, usualWidth } from './sample.ts';
+import type { CsvRecord, Syntax } from './records.ts';
+import { type CsvRow, type Head, sampleRows } from './sample.ts';
 
 export const HIVE_DELIMITER = '\x01';
 /** Stands in for the delimiter of a file with one column. */
@@ -16,20 +18,35 @@ export function syntaxWith(delimiter: string, head: Head, start: number, options
   return { delimiter, quote, escape: options.escape || quote, trim: false, comment: options.comment };
 }
 
-/** Higher is better, compared in order: the share of rows of one width, the share of typed cells, the width. */
-function score(rows: readonly SampleRow[], delimiter: string, options: CsvOptions): number[] | undefined {
-  const table = rows.slice(options.skip === undefined ? countTitleRows(rows, options) : 0);
+/** Higher is better, compared in order: the share of rows of one width, the characters in typed cells, the width. */
+function score(rows: readonly CsvRow[], delimiter: string, options: CsvOptions): number[] | undefined {
+  const { count, rival } = options.skip === undefined ? countTitles(rows) : { count: 0, rival: undefined };
+  const at = rival ? rows.findIndex(({ line }) => line === rival.line) : count;
+  const isOneValue = ({ record }: CsvRow): boolean => isTyped(classOf(record.fields.join(delimiter), options));
+  const isRivalTable =
+    rows.slice(count, at).some(isPair) ||
+    (at < rows.length - 1 &&
+      !rows.slice(at).every(isOneValue) &&
+      leadingRows(rows.slice(at)).every(({ fieldCount }) => fieldCount === rival?.fieldCount));
+  const below = rows.slice(isRivalTable ? at : count);
+  const table = below.map(({ record }) => record);
   const [first] = table;
-  const width = usualWidth(table);
+  const width = usualFieldCount(below);
   if (!first || width === 1) return undefined;
-  const cells = table.slice(0, 20).flatMap(({ fields }) => fields.slice(0, 50));
+  const cells = rows.slice(-20).flatMap(({ record }) => record.fields.slice(0, 50));
   if (first.fields.length === 1) {
     // One column whose values hold the sign, or else a table whose first line the reader will ask about.
     const values = table.slice(1).map(({ fields }) => fields.join(delimiter));
-    const isRagged = table.slice(1).some(({ fields }) => fields.length !== width);
-    if (isRagged || values.length < 2 || values.every((value) => isTyped(cellClass(value, options)))) return undefined;
+    const whole = table.filter(({ fields }) => fields.length === width);
+    const isTable =
+      whole.length > table.length / 3 &&
+      whole.slice(-2).every(({ fields }) => fields.slice(1).some((cell) => isTyped(classOf(cell, options))));
+    const isTabbed = delimiter === '\t' && whole.length > table.length / 3;
+    const isRagged =
+      table.slice(1).some(({ fields }) => fields.length !== width) && !(isTable && width > 2) && !isTabbed;
+    if (isRagged || values.length < 2 || values.every((value) => isTyped(classOf(value, options)))) return undefined;
   }
-  const isRegular = ({ fields, fault }: SampleRow, index: number): boolean =>
+  const isRegular = ({ fields, fault }: CsvRecord, index: number): boolean =>
     !fault &&
     (fields.length === width ||
       (index === 0 && fields.length > 1 && fields.length === width - 1 && table[1]?.fields.at(-1) === ''));
@@ -37,13 +54,14 @@ function score(rows: readonly SampleRow[], delimiter: string, options: CsvOption
     (row, index) => isRegular(row, index) && !row.fields.some((cell) => /^"|"$/.test(cell) && row.quoted.length === 0),
   );
   const share = (split.length + table.filter(isRegular).length) / (2 * rows.length);
-  return [share, cells.filter((cell) => isTyped(cellClass(cell, options))).length / cells.length, width];
+  // Split at commas, `Tea;4,50` has a number too, but a shorter one.
+  return [share, cells.filter((cell) => isTyped(classOf(cell, options))).join('').length, width];
 }
 
 export function findDelimiter(head: Head, start: number, options: CsvOptions): string {
   const scored = CANDIDATES.flatMap((delimiter) => {
     if (!head.text.includes(delimiter, start)) return [];
-    const rows = sampleRows(head, start, syntaxWith(delimiter, head, start, options), ROWS_TRIED);
+    const rows = sampleRows(head, start, syntaxWith(delimiter, head, start, options), ROWS_TRIED, options);
     const points = score(rows, delimiter, options);
     // Tabs and Ctrl-A are seldom part of a value.
     return points ? [{ delimiter, points: [points[0] ?? 0, delimiter < ' ' ? 1 : 0, ...points.slice(1)] }] : [];

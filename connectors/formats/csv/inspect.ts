@@ -1,13 +1,15 @@
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
+import type { SkippedRow } from '../finder/grid.ts';
+import { skippedAtStart } from '../finder/table-start.ts';
+import type { Evidence } from '../spellings/evidence.ts';
 import { type Extent, scanFile } from '../text/scan-file.ts';
 import { countLineBreaks, openTextFile, type TextFile } from '../text/text-file.ts';
-import { CsvScanner } from './csv-scanner.ts';
-import type { Evidence } from './evidence.ts';
+import { CsvScanner, type Search } from './csv-scanner.ts';
 import type { CsvOptions } from './options.ts';
 import { QUOTING_ADVICE } from './row-rules.ts';
-import { type Dialect, findTableStart } from './table-start.ts';
+import { type CsvStart, type Dialect, doubtfulLine, findCsvStart } from './table-start.ts';
 
 export interface CsvProfile {
   readonly dialect: Dialect;
@@ -17,28 +19,69 @@ export interface CsvProfile {
   readonly hasQuotedLineBreaks: boolean;
   /** The most fields with values, and the fewest fields, that a row may have. */
   readonly fields: { readonly most: number; readonly fewest: number };
+  /** The lines that the table finder has left out, in their order. */
+  readonly skipped: readonly SkippedRow[];
   /** In the order of the fields. */
   readonly columns: readonly { readonly name: string; readonly evidence: Evidence }[];
 }
 
-async function inspectWith(file: TextFile, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
-  const table = await findTableStart(file, options);
-  const { dialect, preamble, names, namedFields, hasHeader } = table;
-  const scanner = new CsvScanner(file.location, table, options);
+/** Up to this size, sums are kept from the start, and so find a total that has no label too. */
+const SUMMED_BYTES = 256 << 10;
+
+interface Scanned {
+  readonly scanner: CsvScanner;
+  readonly extent: Extent;
+  readonly skipped: readonly SkippedRow[];
+}
+
+/** Most files take one scan. One with totals takes another for their sums, and one more if those change its rows. */
+async function scanRows(
+  file: TextFile,
+  start: CsvStart,
+  options: CsvOptions,
+  search: Search,
+  context: ReadContext,
+): Promise<Scanned> {
+  const { preamble } = start;
+  const scanner = new CsvScanner(file.location, start, options, search);
   const firstLine = 1 + countLineBreaks(preamble, 0, preamble.length);
-  const extent = await scanFile(
-    { file, scanner, preamble, firstLine, pieceBytes: options.pieceBytes, splittable: true },
-    context,
-  );
+  const scan = { file, scanner, preamble, firstLine, pieceBytes: options.pieceBytes, splittable: true };
+  const { body } = scanner;
+  const extent = await scanFile(scan, context).catch((error: unknown) => {
+    // A total need not have all the fields of a row.
+    if (!body?.needsSums || !(error instanceof SpringbokError && error.code === 'BAD_DATA')) throw error;
+  });
+  if ('skipped' in search) return { scanner, extent: extent as Extent, skipped: search.skipped };
+  const { skipped = [], doubt, isRevised } = (extent && body?.finish()) || {};
+  // Only a scan with sums has seen each row once, which the advice of a doubt relies on.
+  if (!extent || (!search.withSums && (body?.needsSums || doubt)))
+    return scanRows(file, start, options, { withSums: true }, context);
+  if (doubt) throw doubtfulLine(file.location, doubt);
+  return isRevised ? scanRows(file, start, options, { skipped }, context) : { scanner, extent, skipped };
+}
+
+async function inspectWith(file: TextFile, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
+  const start = await findCsvStart(file, options);
+  const { dialect, names, namedFields, table } = start;
+  const withSums = start.head.complete && file.size <= SUMMED_BYTES;
+  const { scanner, extent, skipped } = await scanRows(file, start, options, { withSums }, context);
+  const skips = (index: number): boolean => {
+    const [from = 0, to = Infinity] = extent.segments.slice(index, index + 2).map(({ line }) => line);
+    return skipped.some(({ line }) => line >= from && line < to);
+  };
   const columns = scanner.columns.map(({ evidence }, index) => ({ name: names[index] as string, evidence }));
   const lastUsed = columns.findLastIndex(({ evidence }) =>
     Object.values(evidence.kinds).some(({ value }) => value !== ''),
   );
   return {
     dialect,
-    extent,
-    hasHeader,
-    hasPlainStart: table.isPlain,
+    extent: {
+      ...extent,
+      segments: extent.segments.map((segment, index) => ({ ...segment, tidy: segment.tidy && !skips(index) })),
+    },
+    hasHeader: table.header !== undefined,
+    hasPlainStart: start.isPlain,
+    skipped: [...skippedAtStart(table), ...skipped],
     hasQuotedLineBreaks: scanner.hasQuotedLineBreaks,
     fields: { most: names.length, fewest: namedFields },
     columns: columns.slice(0, Math.max(namedFields, lastUsed + 1)),

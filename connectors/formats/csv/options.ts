@@ -1,11 +1,12 @@
 import { SpringbokError } from '../../../kernel/index.ts';
+import type { FinderOptions } from '../finder/grid.ts';
+import { FINDER_OPTION_NAMES, finderOptions } from '../finder/options.ts';
 import type { FormatOptions } from '../format.ts';
+import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, parseType, typeText } from '../text/declared-type.ts';
 import { foldName } from '../text/names.ts';
 import {
   badOption,
-  choiceOption,
-  countOption,
   flagOption,
   optionValue,
   TEXT_OPTION_NAMES,
@@ -16,14 +17,11 @@ import {
   textOptions,
 } from '../text/options.ts';
 
-export interface CsvOptions extends TextOptions {
+export interface CsvOptions extends TextOptions, FinderOptions {
   readonly delimiter: string | undefined;
   readonly quote: string | undefined;
   readonly escape: string | undefined;
   readonly comment: string | undefined;
-  readonly header: boolean | undefined;
-  readonly skip: number | undefined;
-  readonly footer: number | undefined;
   readonly trim: boolean | undefined;
   readonly quotedNulls: boolean | undefined;
   readonly nullPadding: boolean | undefined;
@@ -40,8 +38,10 @@ export interface CsvOptions extends TextOptions {
 
 export const OPTION_NAMES: readonly string[] = [
   ...TEXT_OPTION_NAMES,
-  ...['delim', 'sep', 'delimiter', 'quote', 'escape', 'comment', 'header', 'skip', 'footer', 'trim', 'null_padding'],
-  ...['nullstr', 'allow_quoted_nulls', 'names', 'column_names', 'all_varchar', 'decimal_separator', 'thousands'],
+  ...['delim', 'sep', 'delimiter', 'quote', 'escape', 'comment', 'trim', 'null_padding'],
+  ...['nullstr', 'allow_quoted_nulls', 'names', 'column_names', 'all_varchar'],
+  ...FINDER_OPTION_NAMES,
+  ...MARK_OPTION_NAMES,
 ];
 
 function signOption(options: FormatOptions, name: string): string | undefined {
@@ -57,13 +57,6 @@ function delimiterOption(options: FormatOptions): string | undefined {
     .replace(/^\\(001|x01|u0001)$/, '\x01');
   if (delimiter === undefined || /^[^\r\n\0]{1,8}$/.test(delimiter)) return delimiter;
   throw badOption('delim', '1 to 8 characters other than a line break');
-}
-
-function decimalMarkOption(options: FormatOptions): '.' | ',' | undefined {
-  const mark = choiceOption(options, 'decimal_separator', ['.', ',']) as '.' | ',' | undefined;
-  const thousands = choiceOption(options, 'thousands', [',', '.', ' ', "'", '']);
-  if (mark !== undefined && mark === thousands) throw badOption('thousands', 'different from decimal_separator');
-  return mark ?? (thousands === ',' ? '.' : thousands === '.' ? ',' : undefined);
 }
 
 export function csvOptions(options: FormatOptions): CsvOptions {
@@ -101,9 +94,7 @@ export function csvOptions(options: FormatOptions): CsvOptions {
     nulls,
     escape: signOption(options, 'escape'),
     comment: signOption(options, 'comment') || undefined,
-    header: flagOption(options, 'header'),
-    skip: countOption(options, 'skip'),
-    footer: countOption(options, 'footer'),
+    ...finderOptions(options),
     trim: flagOption(options, 'trim'),
     quotedNulls: flagOption(options, 'allow_quoted_nulls'),
     nullPadding: flagOption(options, 'null_padding'),

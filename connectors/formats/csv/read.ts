@@ -1,11 +1,11 @@
 import { type Column, quoteText, SpringbokError } from '../../../kernel/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
-import { badLine } from '../text/errors.ts';
+import { adviceFor, convert } from '../spellings/column.ts';
+import type { Evidence } from '../spellings/evidence.ts';
+import { badLine, excerpt } from '../text/errors.ts';
 import { foldName } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
-import { convert } from './column.ts';
 import { kernelKnows } from './csv-scanner.ts';
-import type { Evidence } from './evidence.ts';
 import type { CsvProfile } from './inspect.ts';
 import { csvOptions } from './options.ts';
 import { type CsvRecord, RecordReader } from './records.ts';
@@ -16,6 +16,8 @@ import type { Dialect } from './table-start.ts';
 export interface CsvReading extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'hasQuotedLineBreaks' | 'fields'> {
   /** The type in which to read a field, by its position, where that is not VARCHAR. */
   readonly types: Readonly<Record<number, string>>;
+  /** The lines of the file that hold no row of the table. */
+  readonly skipped: readonly number[];
   /** SQL for each requested column, over the fields `f0`, `f1` and so on. */
   readonly columns: readonly string[];
 }
@@ -35,8 +37,7 @@ export function splitCsv(
     const { position, interpretation, declared } = column;
     const { doubt } = interpretation;
     if (doubt && type !== 'VARCHAR') {
-      const asText = `types => {${quoteText(name)}: 'VARCHAR'}`;
-      const message = `in column '${name}', ${doubt.problem}. ${doubt.advice}, or read it as text with ${asText}`;
+      const message = `in column '${name}', ${excerpt(doubt.value)} ${doubt.problem}. ${adviceFor(doubt, name)}`;
       throw badLine(file.location, doubt.line, message);
     }
     const evidence = profile.columns[position]?.evidence as Evidence;
@@ -50,7 +51,15 @@ export function splitCsv(
     if (readAs !== 'VARCHAR') types[position] = readAs;
     return sql;
   });
-  const reading = { dialect, hasHeader, hasQuotedLineBreaks, fields, types, columns };
+  const reading = {
+    dialect,
+    hasHeader,
+    hasQuotedLineBreaks,
+    fields,
+    types,
+    columns,
+    skipped: profile.skipped.map(({ line }) => line),
+  };
   return cutIntoPieces(profile.extent, reading, { start: profile.hasPlainStart, records: kernelKnows(dialect) });
 }
 
@@ -73,18 +82,19 @@ function standardRecord({ fields, quoted }: CsvRecord, { width, nulls }: Dialect
 }
 
 export const csvReader: PieceReader<CsvReading> = {
-  rewriter({ dialect, fields }, file, rows) {
-    // Footers come last, so they are what is left when the rows have been written.
+  rewriter({ dialect, fields, skipped }, file, rows) {
+    const isSkipped = new Set(skipped);
     let wanted = rows;
     return (window) => {
       const reader = new RecordReader(window.text, window.last, dialect);
       let output = '';
       for (let record = reader.next(); record; record = reader.next()) {
-        if (wanted === 0 || !isRow(record, dialect) || misfit(record, fields.most, fields.fewest, dialect)) continue;
+        if (!isRow(record, dialect) || misfit(record, fields.most, fields.fewest, dialect)) continue;
+        if (isSkipped.size > 0 && isSkipped.has(window.lineAt(record.start))) continue;
         wanted--;
         output += standardRecord(record, dialect);
       }
-      if (window.last && wanted > 0)
+      if (window.last && wanted !== 0)
         throw new SpringbokError('UNAVAILABLE', `'${file.location}' changed while it was being read`);
       window.used = reader.position;
       return output;

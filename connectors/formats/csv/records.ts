@@ -29,7 +29,7 @@ const CR = 13;
 const SPACE = 32;
 const BYTE_ORDER_MARK = 0xfeff;
 
-export const trimSpaces = (value: string): string => {
+const trimSpaces = (value: string): string => {
   let start = 0;
   let end = value.length;
   while (value.charCodeAt(start) === SPACE) start++;
@@ -164,8 +164,4 @@ export function isEmptyRecord({ fields, quoted }: CsvRecord): boolean {
   )
     return false;
   return fields.every((field) => BLANK_FIELD.test(field));
-}
-
-export function countFilled({ fields }: CsvRecord): number {
-  return fields.reduce((count, field) => count + (field.trim() === '' ? 0 : 1), 0);
 }

@@ -3,10 +3,11 @@ import type { Dialect } from './table-start.ts';
 
 // Inspection and rewriting both go by these rules, so they agree on which records are rows.
 
-export function isRow(record: CsvRecord, { repeatedHeader, nulls }: Dialect): boolean {
-  // Where an empty field is a value, as in Hive's text, a record of empty fields is a row.
-  if (isEmptyRecord(record)) return record.fields.length > 1 && !nulls.includes('');
-  return !repeatedHeader?.every((name, index) => record.fields[index]?.trim() === name);
+export function isRow(record: CsvRecord, { nulls, quotedNulls }: Dialect): boolean {
+  // Where an empty field is a value, as in Hive's text, a record of empty fields is a row. So is one whose writer quotes
+  // only where it must, and has written `""`.
+  if (!isEmptyRecord(record)) return true;
+  return record.fields.length > 1 && (!nulls.includes('') || (!quotedNulls && record.quoted.length > 0));
 }
 
 export const QUOTING_ADVICE = 'If the file quotes in another way, name it with the options quote and escape';

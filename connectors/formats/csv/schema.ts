@@ -1,12 +1,13 @@
 import { SpringbokError } from '../../../kernel/index.ts';
+import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
+import { commonType, type Interpretation, interpret } from '../spellings/column.ts';
+import type { Evidence } from '../spellings/evidence.ts';
+import { type Habits, habitsOf } from '../spellings/habits.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { foldName } from '../text/names.ts';
 import { totalRows } from '../text/pieces.ts';
-import { commonType, type Habits, type Interpretation, interpret, valueKinds } from './column.ts';
-import { isDateKind, provenOrders } from './date-column.ts';
 import type { CsvProfile } from './inspect.ts';
-import { isNumberKind, provenMarks } from './number-column.ts';
 import { type CsvOptions, csvOptions, declaredType } from './options.ts';
 
 export interface CsvLayout {
@@ -14,15 +15,7 @@ export interface CsvLayout {
   readonly habits: Habits;
 }
 
-/** The decimal marks and the orders of day and month that columns prove. Columns of text prove nothing. */
-function habitsOf(profiles: readonly CsvProfile[], otherwise: Habits = {}): Habits {
-  const columns = profiles.flatMap((profile) => profile.columns.map(({ evidence }) => valueKinds(evidence)));
-  const marks = provenMarks(columns.filter((kinds) => kinds.every(isNumberKind)).flat());
-  const orders = provenOrders(columns.filter((kinds) => kinds.every(isDateKind)).flat());
-  const only = <T>(found: T[], fallback: T | undefined): T | undefined =>
-    found.length > 1 ? undefined : (found[0] ?? fallback);
-  return { mark: only(marks, otherwise.mark), order: only(orders, otherwise.order) };
-}
+const evidenceOf = ({ columns }: CsvProfile): Evidence[] => columns.map(({ evidence }) => evidence);
 
 export interface FileColumn {
   readonly name: string;
@@ -33,7 +26,7 @@ export interface FileColumn {
 
 export function fileColumns(profile: CsvProfile, options: CsvOptions, table: Habits): FileColumn[] {
   const { delimiter } = profile.dialect;
-  const file = { ...habitsOf([profile], table), delimiter };
+  const file = { ...habitsOf(evidenceOf(profile), table), delimiter };
   return profile.columns.map(({ name, evidence }, position) => {
     const declared = declaredType(options, name, position);
     return { name, position, declared, interpretation: interpret(evidence, file, options, declared) };
@@ -57,7 +50,7 @@ export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: For
   if (options.names.length === 0 && options.header === undefined) requireSameHeading(files);
   const profiles = files.map(({ profile }) => profile);
   const isOneWriter = new Set(profiles.map(({ dialect }) => dialect.delimiter)).size === 1;
-  const habits = isOneWriter ? habitsOf(profiles) : {};
+  const habits = isOneWriter ? habitsOf(profiles.flatMap(evidenceOf)) : {};
   const byName = new Map<string, FileColumn[]>();
   for (const column of profiles.flatMap((profile) => fileColumns(profile, options, habits))) {
     const same = byName.get(foldName(column.name));
@@ -73,5 +66,8 @@ export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: For
     return { name, type: declared ?? commonType(same.map(({ interpretation }) => interpretation)) };
   });
   const estimatedRows = profiles.reduce((sum, { extent }) => sum + totalRows(extent), 0);
-  return { columns, estimatedRows, layout: { options: given, habits } };
+  const notice = describeSkipped(
+    files.map(({ file, profile }) => ({ location: file.location, skipped: profile.skipped })),
+  );
+  return { columns, estimatedRows, notice, layout: { options: given, habits } };
 }

@@ -1,11 +1,12 @@
-import { badLine, pastLimit } from '../text/errors.ts';
+import { type Doubt, usualFieldCount } from '../finder/grid.ts';
+import { findTableStart, type TableStart } from '../finder/table-start.ts';
+import { badLine, excerpt, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
-import { countLineBreaks, readHead, type TextFile } from '../text/text-file.ts';
+import { readHead, type TextFile } from '../text/text-file.ts';
 import { findDelimiter, HIVE_DELIMITER, syntaxWith } from './delimiter.ts';
-import { countTitleRows, doubtfulTitle, headerLikeness, isSecondHeader, isUnitsRow } from './header.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
-import { columnClass, type Head, isTyped, sampleRows, usualWidth } from './sample.ts';
+import { type CsvRow, type Head, sampleRows } from './sample.ts';
 
 /** What it takes to read a file's records. */
 export interface Dialect extends Syntax {
@@ -17,15 +18,13 @@ export interface Dialect extends Syntax {
   readonly quotedNulls: boolean;
   /** Whether a short record ends in NULLs. */
   readonly padsRecords: boolean;
-  /** The header's fields, if it is to be dropped where it comes again, as in files that were joined with `cat`. */
-  readonly repeatedHeader?: readonly string[] | undefined;
 }
 
-export interface TableStart {
+export interface CsvStart {
+  readonly table: TableStart<CsvRow>;
   readonly dialect: Dialect;
   /** One for each field that may hold a value. Records may have further fields, all empty. */
   readonly names: readonly string[];
-  readonly hasHeader: boolean;
   /** From this position on, the fields have no names of their own, and are columns only if they hold a value. */
   readonly namedFields: number;
   /** All text before the first record. */
@@ -62,82 +61,94 @@ function isPadded(head: Head, rows: readonly CsvRecord[], hasHeader: boolean, de
   return body.length > 1 && body.every(isSpaced);
 }
 
-function describe(head: Head, location: string, options: CsvOptions): TableStart | undefined {
+export function doubtfulLine(location: string, { row, what, advice }: Doubt): Error {
+  const cells = excerpt(
+    row.filled
+      .slice(0, 20)
+      .map((column) => row.text(column))
+      .join(', '),
+  );
+  return badLine(location, row.line, `${cells} may be ${what}. ${advice}`);
+}
+
+/** Hive's text has no header, titles or totals. */
+function findTable(
+  sample: readonly CsvRow[],
+  isHive: boolean,
+  location: string,
+  options: CsvOptions,
+): TableStart<CsvRow> {
+  const { names } = options;
+  const spellsNames = ({ record }: CsvRow): boolean =>
+    names.length > 0 && names.every((name, at) => name.toLowerCase() === record.fields[at]?.trim().toLowerCase());
+  const header = isHive ? (options.header ?? false) : options.header;
+  const found = findTableStart(
+    sample,
+    { ...options, header, ...(isHive && { skip: 0 }) },
+    {
+      startAt: (...rows) => rows.map(({ line }) => `skip => ${line - 1}`).join(' or '),
+      declared: header === undefined ? sample.slice(0, 1).find(spellsNames) : undefined,
+      needsProof: names.length > 0 || HADOOP_OUTPUT.test(location),
+    },
+  );
+  if ('advice' in found) throw doubtfulLine(location, found);
+  // The fault is reported when the record is read as a row.
+  return found.header?.record.fault
+    ? { ...found, header: undefined, units: undefined, body: sample.slice(found.titles.length) }
+    : found;
+}
+
+function describe(head: Head, location: string, options: CsvOptions): CsvStart | undefined {
   const hint = /^"?sep=(.)"?[,;\t]*(?:\r\n?|\n)/i.exec(head.text.slice(0, 1000));
   const start = options.skip ? afterLines(head, options.skip) : (hint?.[0].length ?? 0);
   if (start === undefined) return undefined;
   const delimiter = options.delimiter ?? hint?.[1] ?? findDelimiter(head, start, options);
   const syntax = syntaxWith(delimiter, head, start, options);
   const isHive = delimiter === HIVE_DELIMITER;
-  const sample = sampleRows(head, start, syntax, SAMPLE_ROWS);
+  const sample = sampleRows(head, start, syntax, SAMPLE_ROWS, options);
   if (sample.length < 3 && !head.complete && head.text.length < (HEAD_LENGTHS.at(-1) ?? 0)) return undefined;
-  const looksForTitles = options.skip === undefined && options.header !== false && !isHive;
-  const titles = looksForTitles ? countTitleRows(sample, options) : 0;
-  const rows = sample.slice(titles);
-  const [first, second] = rows;
-  const linesAbove = (row: CsvRecord): number => countLineBreaks(head.text, 0, row.start);
-  const doubtful = doubtfulTitle(sample, titles, options);
-  if (doubtful && first) {
-    const problem = `the table may start here or on line ${linesAbove(first) + 1}`;
-    const advice = `Pass skip => ${linesAbove(doubtful)} or skip => ${linesAbove(first)}`;
-    throw badLine(location, linesAbove(doubtful) + 1, `${problem}. ${advice}`);
-  }
-  const likeness = isHive ? 'no' : headerLikeness(rows, 0, options);
+  const table = findTable(sample, isHive, location, options);
+  const top = table.header ?? table.body[0];
+  const [header, units, first] = [table.header?.record, table.units?.record, top?.record];
+  const rows = sample.slice(table.titles.length).map(({ record }) => record);
   const cells = first?.fields.map((cell) => cell.trim()) ?? [];
-  const spellsNames =
-    options.names.length > 0 && options.names.every((name, i) => name.toLowerCase() === cells[i]?.toLowerCase());
-  const mayLackHeader = options.names.length > 0 || HADOOP_OUTPUT.test(location);
-  const seemsHeader = spellsNames || likeness === 'sure' || (likeness === 'likely' && !mayLackHeader);
-  const header = (options.header ?? seemsHeader) && !first?.fault ? first : undefined;
-  const hasUnits = header && second && options.header === undefined && isUnitsRow(second, rows.slice(2, 30), options);
-  if (header && second && !hasUnits && options.header === undefined && isSecondHeader(second, rows.slice(2), options)) {
-    const line = 1 + linesAbove(second);
-    const advice = `Pass skip => ${line - 1} if it holds the names, skip => ${line} and names => [...] to drop it, or header => true if it is data`;
-    throw badLine(location, line, `it looks like a second header row. ${advice}`);
-  }
-  const body = rows.slice(header ? (hasUnits ? 2 : 1) : 0);
   const padsRecords = options.nullPadding ?? isHive;
   const widest = Math.max(0, ...rows.map(({ fields }) => fields.length));
   const fields = options.width ?? Math.max(header || !padsRecords ? cells.length : widest, options.names.length);
-  const dataStart = hasUnits ? second.end : (header?.end ?? first?.start ?? start);
+  const dataStart = units?.end ?? header?.end ?? first?.start ?? start;
   if (fields > MAX_COLUMNS) {
     const problem = `it has ${fields} columns, and the limit is ${MAX_COLUMNS}`;
-    throw pastLimit(location, 1 + countLineBreaks(head.text, 0, first?.start ?? 0), problem);
+    throw pastLimit(location, top?.line ?? 1, problem);
   }
   const given = Array.from({ length: fields }, (_, i) => options.names[i] ?? (header ? cells[i] : '') ?? '');
-  const hasTypedColumn = cells
-    .slice(0, 100)
-    .some((_, column) => isTyped(columnClass(body.slice(0, 20), column, options)));
   const dialect: Dialect = {
     ...syntax,
     trim: options.trim ?? isPadded(head, rows, header !== undefined, delimiter),
     lineEnd: first?.lineEnd || '\n',
-    width: Math.max(fields, usualWidth(body) === fields + 1 ? fields + 1 : 0),
+    width: Math.max(fields, usualFieldCount(table.body) === fields + 1 ? fields + 1 : 0),
     nulls: options.nulls ?? (isHive ? ['\\N'] : ['', '\\N']),
     // A writer that quotes only where it must means something by `""`.
     quotedNulls:
       options.quotedNulls ??
       (fields === 1 || ((first?.quoted.length ?? 0) > 0 && first?.quoted.length === cells.length)),
     padsRecords,
-    repeatedHeader: header && hasTypedColumn ? cells : undefined,
   };
   const endsWithDelimiter = !isHive && fields > 1 && rows.every((row) => row.fields[fields - 1] === '');
   const lastNamed = given.findLastIndex((name) => name !== '') + 1;
   return {
     dialect,
     names: uniqueNames(given.map((name) => name.normalize())),
-    hasHeader: header !== undefined,
+    table,
     namedFields: header ? lastNamed : Math.max(lastNamed, endsWithDelimiter ? fields - 1 : fields),
     preamble: head.text.slice(0, dataStart),
     isPlain:
-      dataStart === 0 ||
-      (header?.start === 0 && header.tidy && !hasUnits && countLineBreaks(head.text, 0, dataStart) === 1),
+      dataStart === 0 || (header?.start === 0 && header.tidy && !units && !header.spansLines && header.lineEnd !== ''),
     head,
   };
 }
 
 /** Finds the dialect, the header and the first record. Nothing here decides a column's type. */
-export async function findTableStart(file: TextFile, options: CsvOptions): Promise<TableStart> {
+export async function findCsvStart(file: TextFile, options: CsvOptions): Promise<CsvStart> {
   for (const length of HEAD_LENGTHS) {
     const table = describe(await readHead(file, length), file.location, options);
     if (table) return table;

@@ -1,3 +1,5 @@
+import { commonType, type Interpretation } from '../spellings/column.ts';
+
 /** What a cell holds. A column's type follows from the set of its cells' kinds. */
 export type Kind =
   | 'integer'
@@ -24,9 +26,21 @@ const TYPES: readonly (readonly [string, readonly Kind[]])[] = [
   ['INTERVAL', ['time', 'duration']],
 ];
 
-export function columnType(kinds: ReadonlySet<Kind>): string {
-  const known = [...kinds].filter((kind) => kind !== 'unknown');
+/** What text cells that spell values of this type count as. A sheet has no exact fractions. */
+function kindsOfTexts(type: string, interpretations: readonly Interpretation[]): Kind[] {
+  const isLong = interpretations.some(({ range }) => range?.beyondDouble);
+  if (type === 'BIGINT') return [isLong ? 'longInteger' : 'integer'];
+  if (/^(DECIMAL|DOUBLE)/.test(type)) return [isLong ? 'text' : 'float'];
+  return TYPES.find(([name]) => name === type)?.[1].slice(-1) ?? ['text'];
+}
+
+/** `texts` tell what the text cells spell, in each sheet that has some. */
+export function columnType(kinds: readonly Kind[], texts: readonly Interpretation[]): string {
+  const stored = kinds.filter((kind) => kind !== 'unknown');
+  const spelled = texts.some(({ type, range }) => type ?? range) ? commonType(texts) : undefined;
+  if (stored.length === 0 && spelled?.startsWith('TIMESTAMP')) return spelled;
+  const known = [...stored, ...(spelled ? kindsOfTexts(spelled, texts) : [])];
   // Most formulas give numbers. As text, sum(total) would fail to bind before the scan could name the real cause.
-  if (known.length === 0) return kinds.size > 0 ? 'DOUBLE' : 'VARCHAR';
+  if (known.length === 0) return kinds.length > 0 && texts.length === 0 ? 'DOUBLE' : 'VARCHAR';
   return TYPES.find(([, held]) => known.every((kind) => held.includes(kind)))?.[0] ?? 'VARCHAR';
 }

@@ -1,5 +1,11 @@
+import type { FinderOptions } from '../finder/grid.ts';
+import { FINDER_OPTION_NAMES, finderOptions } from '../finder/options.ts';
 import type { FormatOptions } from '../format.ts';
-import { badOption, choiceOption, countOption, flagOption, textOption } from '../text/options.ts';
+import type { SpellingOptions } from '../spellings/column.ts';
+import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
+import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
+import { foldName } from '../text/names.ts';
+import { badOption, flagOption, textListOption, textOptions } from '../text/options.ts';
 
 /** Rows and columns counted from 0, both ends included. */
 export interface Area {
@@ -9,21 +15,19 @@ export interface Area {
   readonly right: number;
 }
 
-/** How to read dates and numbers that are stored as text. */
-export interface Spelling {
-  readonly dateOrder?: 'dmy' | 'mdy' | undefined;
-  readonly decimalSeparator?: '.' | ',' | undefined;
-}
+/** A name, or a position counted from 1. */
+export type SheetName = string | number;
 
 /** The options that decide which cells make the table, and what they hold. */
-export interface Selection extends Spelling {
-  /** A name, or a position counted from 1. */
-  readonly sheet?: string | number | undefined;
+export interface Selection extends FinderOptions, SpellingOptions {
+  readonly sheet?: SheetName | undefined;
+  /** Instead of `sheet`: several, which make one table. */
+  readonly sheets?: readonly SheetName[] | 'all' | undefined;
   readonly range?: Area | undefined;
-  readonly header?: boolean | undefined;
-  /** Rows with values to leave out at the end. */
-  readonly footer?: number | undefined;
-  readonly fillMerged: boolean;
+  /** Whether merged cells repeat, or in which columns. By default, labels do. */
+  readonly fillMerged: boolean | readonly string[] | undefined;
+  readonly nulls: readonly string[];
+  readonly types: readonly Field[];
 }
 
 export interface ExcelOptions {
@@ -33,15 +37,19 @@ export interface ExcelOptions {
 }
 
 export const OPTION_NAMES = [
-  'sheet',
-  'range',
-  'header',
-  'footer',
-  'all_varchar',
-  'errors_as_null',
-  'fill_merged',
-  'dateformat',
-  'decimal_separator',
+  ...[
+    'sheet',
+    'range',
+    'all_varchar',
+    'errors_as_null',
+    'fill_merged',
+    'nullstr',
+    'types',
+    'dateformat',
+    'timestampformat',
+  ],
+  ...FINDER_OPTION_NAMES,
+  ...MARK_OPTION_NAMES,
 ];
 
 const LAST = Number.MAX_SAFE_INTEGER;
@@ -56,7 +64,7 @@ function parseCorner(text: string): { row: number | undefined; column: number | 
   return { row: digits ? Number(digits) - 1 : undefined, column };
 }
 
-function parseRange(value: unknown): Area {
+export function parseRange(value: unknown): Area {
   const corners = typeof value === 'string' ? value.split(':').map(parseCorner) : [];
   const [start, end] = corners;
   const area = { top: start?.row ?? 0, left: start?.column ?? 0, bottom: end?.row ?? LAST, right: end?.column ?? LAST };
@@ -66,32 +74,43 @@ function parseRange(value: unknown): Area {
   return area;
 }
 
-function parseSheet(value: unknown): string | number | undefined {
-  if (value === undefined || typeof value === 'string') return value;
-  if (typeof value === 'number' && Number.isInteger(value) && value >= 1) return value;
-  throw badOption('sheet', 'a name, or a position from 1');
+function parseSheet(value: unknown): SheetName {
+  if (typeof value === 'string' || (typeof value === 'number' && Number.isInteger(value) && value >= 1)) return value;
+  throw badOption('sheet', "a name, a position from 1, a list of those, or '*'");
 }
 
-/** Separators and times of day need no telling, so only the order of day and month is taken from the format. */
-function parseDateOrder(format: string | undefined): Spelling['dateOrder'] {
-  if (format === undefined) return undefined;
-  const [, first] = /^%-?([dm])[-/.]%-?(?!\1)[dm][-/.]%Y/.exec(format) ?? [];
-  if (!first) throw badOption('dateformat', "'%d/%m/%Y' or '%m/%d/%Y'");
-  return first === 'd' ? 'dmy' : 'mdy';
+/** No sheet's name can hold a `*`. */
+function parseSheets(value: unknown): Pick<Selection, 'sheet' | 'sheets'> {
+  if (value === undefined) return {};
+  if (Array.isArray(value) && value.length > 0) return { sheets: value.map(parseSheet) };
+  return value === '*' ? { sheets: 'all' } : { sheet: parseSheet(value) };
 }
 
 export function parseOptions(options: FormatOptions): ExcelOptions {
+  const { dateFormat, timestampFormat } = textOptions(options);
+  if (dateFormat && !/%-?[mbBj]/.test(dateFormat.text)) throw badOption('dateformat', "a format such as '%d/%m/%Y'");
+  const types = fieldsOption(options, 'types') ?? [];
+  if (types.some(({ type }) => type.kind !== 'scalar')) throw badOption('types', 'free of lists, structs and maps');
   return {
     selection: {
-      sheet: parseSheet(options.sheet),
+      ...parseSheets(options.sheet),
+      ...finderOptions(options),
       range: options.range === undefined ? undefined : parseRange(options.range),
-      header: flagOption(options, 'header'),
-      footer: countOption(options, 'footer'),
-      fillMerged: flagOption(options, 'fill_merged') ?? true,
-      dateOrder: parseDateOrder(textOption(options, 'dateformat')),
-      decimalSeparator: choiceOption(options, 'decimal_separator', ['.', ',']) as Spelling['decimalSeparator'],
+      fillMerged: Array.isArray(options.fill_merged)
+        ? options.fill_merged.map(String)
+        : flagOption(options, 'fill_merged'),
+      nulls: textListOption(options, 'nullstr') ?? [],
+      types,
+      dateFormat,
+      timestampFormat,
+      decimalMark: decimalMarkOption(options),
     },
     allVarchar: flagOption(options, 'all_varchar') ?? false,
     errorsAsNull: flagOption(options, 'errors_as_null') ?? false,
   };
+}
+
+export function declaredType({ types }: Selection, column: string): string | undefined {
+  const type = types.find(({ name }) => foldName(name) === foldName(column))?.type;
+  return type && typeText(type);
 }

@@ -1,4 +1,6 @@
 import type { ErrorCode } from '../../../kernel/errors.ts';
+import type { SkippedRow } from '../finder/grid.ts';
+import type { Evidence } from '../spellings/evidence.ts';
 import type { Kind } from './column-type.ts';
 import type { Selection } from './options.ts';
 
@@ -9,29 +11,39 @@ export interface TextChunk {
   readonly valueOffsets: Int32Array;
   readonly data: Uint8Array;
   readonly nullBitmap: Uint8Array;
+  /** Which of the cells are text. */
+  readonly textBitmap: Uint8Array;
 }
 
-export interface SheetColumn {
+/** All that decides a column's type. */
+export interface ColumnProfile {
   readonly name: string;
+  /** Its letters in the sheet. */
+  readonly letters: string;
+  /** Of the cells that are not text. */
   readonly kinds: readonly Kind[];
+  /** Of the cells that are, if there are any. */
+  readonly evidence?: Evidence | undefined;
+}
+
+export interface SheetColumn extends ColumnProfile {
   /** About the first cell whose value is unknown, such as `cell C2 holds the error #N/A`. Such cells are NULL. */
   readonly problem?: string | undefined;
+  /** About a merged number that may be a label or an amount. */
+  readonly mergeDoubt?: string | undefined;
   /** One for every `BATCH_ROWS` rows. */
   readonly chunks: readonly TextChunk[];
-  /** If text cells spell numbers or dates: the chunks to cast, where the column's type is not VARCHAR. */
-  readonly typedChunks?: readonly TextChunk[] | undefined;
-  /** Why such text cells cannot be cast without a guess. */
-  readonly ambiguity?: string | undefined;
 }
 
-export interface SheetTable {
+export interface SheetTable<Column extends ColumnProfile = SheetColumn> {
   readonly sheet: string;
   readonly rows: number;
-  readonly columns: readonly SheetColumn[];
+  readonly columns: readonly Column[];
+  readonly skipped: readonly SkippedRow[];
 }
 
-export function chunksOf(table: SheetTable): TextChunk[] {
-  return table.columns.flatMap(({ chunks, typedChunks = [] }) => [...chunks, ...typedChunks]);
+export function chunksOf(tables: readonly SheetTable[]): TextChunk[] {
+  return tables.flatMap(({ columns }) => columns).flatMap(({ chunks }) => chunks);
 }
 
 export interface SheetInfo {
@@ -44,11 +56,11 @@ export interface SheetInfo {
 }
 
 export interface Answers {
-  readonly table: SheetTable;
+  readonly tables: SheetTable[];
   readonly sheets: SheetInfo[];
 }
 
-export type Question = { readonly kind: 'table'; readonly selection: Selection } | { readonly kind: 'sheets' };
+export type Question = { readonly kind: 'tables'; readonly selection: Selection } | { readonly kind: 'sheets' };
 
 export interface WorkerRequest {
   readonly path: string;

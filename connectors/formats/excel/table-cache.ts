@@ -9,16 +9,16 @@ const MAX_BYTES = 128 * 2 ** 20;
 const COLUMN_BYTES = 1024;
 
 /** The least recently used comes first. */
-const tables = new Map<string, SheetTable>();
+const tables = new Map<string, SheetTable[]>();
 
-function bytesOf(table: SheetTable): number {
-  const overhead = COLUMN_BYTES * (table.columns.length + 1);
+function bytesOf(table: SheetTable[]): number {
+  const overhead = COLUMN_BYTES * (table.flatMap(({ columns }) => columns).length + 1);
   return chunksOf(table).reduce((sum, chunk) => sum + chunk.data.byteLength + chunk.valueOffsets.byteLength, overhead);
 }
 
-const sizes = new WeakMap<SheetTable, number>();
+const sizes = new WeakMap<SheetTable[], number>();
 
-function remember(key: string, table: SheetTable): void {
+function remember(key: string, table: SheetTable[]): void {
   if (!sizes.has(table)) sizes.set(table, bytesOf(table));
   tables.delete(key);
   tables.set(key, table);
@@ -30,10 +30,10 @@ function remember(key: string, table: SheetTable): void {
   }
 }
 
-/** A sheet's table, parsed once for both the inspection and the scans of one version of a file. */
-export async function loadTable(file: FileInfo, selection: Selection, context: ReadContext): Promise<SheetTable> {
+/** The tables of the chosen sheets, parsed once for both the inspection and the scans of one version of a file. */
+export async function loadTables(file: FileInfo, selection: Selection, context: ReadContext): Promise<SheetTable[]> {
   const key = JSON.stringify([file.location, file.identity, selection]);
-  const table = tables.get(key) ?? (await askParser(file, { kind: 'table', selection }, context));
+  const table = tables.get(key) ?? (await askParser(file, { kind: 'tables', selection }, context));
   remember(key, table);
   return table;
 }

@@ -29,13 +29,14 @@ const BATCH_BYTES = 16 << 20;
 const MAX_ATTEMPTS = 4;
 
 /** Gives every line's length, and the text of those that are not known. */
-function linesSql(file: TextFile, { pattern, lineEnd, filler, hasLongDoubles }: KnownLines): string {
+function linesSql(file: TextFile, { pattern, except, lineEnd, filler, hasLongDoubles }: KnownLines): string {
   // Not `IN`: the kernel may turn that into a join, which loses the order of the lines.
   const startsWithFiller = [...filler].map((sign) => `prefix(line, ${quoteText(sign)})`).join(' OR ');
   return `SELECT coalesce(strlen(line), 0)::INTEGER, CASE
       WHEN line IS NULL THEN ''
       WHEN (${startsWithFiller}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
       WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line
+      ${except === undefined ? '' : `WHEN line = ${quoteText(except)} THEN line`}
       ${hasLongDoubles ? `WHEN ${holdsOtherLongNumber('line')} THEN line` : ''} END
     FROM read_csv(${kernelPath(file.path)}, auto_detect = false, columns = {line: 'VARCHAR'}, header = false,
       delim = chr(30), quote = '', escape = '', new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}',
@@ -49,7 +50,7 @@ async function attempt(
 ): Promise<Scanned | 'again' | undefined> {
   const { file, scanner, from, until, segmentBytes } = scan;
   const endBytes = known.lineEnd.length;
-  let segment = newSegment(from.offset);
+  let segment = newSegment(from.offset, from.line);
   const segments = [segment];
   let offset = file.packing.markBytes;
   let line = from.line;
@@ -57,6 +58,10 @@ async function attempt(
   let unknownLines = 0;
   let checkedLine = line;
   let unpaused = 0;
+  const pass = (count: number): void => {
+    segment.rows += scanner.passRows?.(line, count) ?? count;
+    line += count;
+  };
   const batchRows = Math.min(32_768, Math.ceil(BATCH_BYTES / (from.offset / from.line)));
   for await (const batch of context.kernel.stream(linesSql(file, known), { ...context.statement, batchRows })) {
     const lengths: Int32Array = batch.getChildAt(0)?.toArray();
@@ -70,9 +75,7 @@ async function attempt(
       offset >= from.offset &&
       batchEnd < Math.min(until, segment.start + segmentBytes)
     ) {
-      scanner.passRows?.();
-      segment.rows += batch.numRows;
-      line += batch.numRows;
+      pass(batch.numRows);
       segment.end = batchEnd;
       offset = batchEnd;
       continue;
@@ -85,9 +88,7 @@ async function attempt(
       const text: string | null = allKnown ? null : texts?.get(row);
       if (text === null) {
         if (unfinished !== '') return undefined;
-        scanner.passRows?.();
-        segment.rows++;
-        line++;
+        pass(1);
       } else {
         unknownLines++;
         const window = new TextWindow(unfinished + text + known.lineEnd, false, line);
@@ -104,7 +105,7 @@ async function attempt(
       }
       segment.end = offset;
       if (offset < until && offset - segment.start >= segmentBytes) {
-        segment = newSegment(offset);
+        segment = newSegment(offset, line);
         segments.push(segment);
       }
     }

@@ -80,7 +80,7 @@ async function prepareInput<Reading>(
   const form = segment.tidy && isSeekable(packing) ? 'excerpt' : 'rewritten';
   async function* rewritten(): AsyncGenerator<string> {
     const rewrite = reader.rewriter(piece.reading, file, segment.rows);
-    for await (const window of readWindows(file, { offset: range.start, skip, line: 1 }, range.end)) {
+    for await (const window of readWindows(file, { offset: range.start, skip, line: segment.line }, range.end)) {
       yield rewrite(window);
     }
   }

@@ -55,7 +55,7 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
   const scanFrom = async (from: Position, until: number): Promise<Position | undefined> => {
     let { offset } = from;
     for await (const window of readWindows(file, from, file.size, chunkBytes)) {
-      const segment = newSegment(offset);
+      const segment = newSegment(offset, window.lineAt(0));
       segments.push(segment);
       await scanner.scan(window, segment);
       offset += Buffer.byteLength(window.text.slice(0, window.used));

@@ -3,6 +3,8 @@ import type { TextWindow } from './windows.ts';
 /** A run of whole records. Its offsets mean something only in a seekable file. */
 export interface Segment {
   readonly start: number;
+  /** The number of its first line. */
+  readonly line: number;
   end: number;
   rows: number;
   /** Whether the kernel's reader gives the right rows from these bytes as they are. */
@@ -12,6 +14,8 @@ export interface Segment {
 /** Describes lines that are each one tidy row, and hold nothing that the scanner has not seen already. */
 export interface KnownLines {
   readonly pattern: string;
+  /** A line that is not known, though the pattern matches it. */
+  readonly except?: string | undefined;
   readonly lineEnd: string;
   /** A line of nothing but these characters is never known. */
   readonly filler: string;
@@ -24,8 +28,8 @@ export interface Scanner {
   /** Takes the window's whole records, and sets its `used`. */
   scan(window: TextWindow, segment: Segment): void | Promise<void>;
   knownLines(): KnownLines | undefined;
-  /** Tells that rows which the scanner is not shown follow those that it has seen. */
-  passRows?(): void;
+  /** Tells that known lines, which it is not shown, follow those that it has seen. Gives how many of them are rows. */
+  passRows?(line: number, count: number): number;
 }
 
-export const newSegment = (start: number): Segment => ({ start, end: start, rows: 0, tidy: true });
+export const newSegment = (start: number, line: number): Segment => ({ start, line, end: start, rows: 0, tidy: true });

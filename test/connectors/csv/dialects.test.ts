@@ -65,7 +65,7 @@ test.each<[string, string, string[]]>([
   [
     'empty text beside NULL',
     'a,b\n"",""\n1,""\n"",x\n2,\n3,"\\N"\n',
-    ['a BIGINT|b VARCHAR', '1|', '∅|x', '2|∅', '3|\\N'],
+    ['a BIGINT|b VARCHAR', '∅|', '1|', '∅|x', '2|∅', '3|\\N'],
   ],
   ['empty text in a tidy file', 'a,b\n1,""\n"",x\n2,\n', ['a BIGINT|b VARCHAR', '1|', '∅|x', '2|∅']],
   ['a first row of a lone space', 'a\n" "\nx\n', ['a VARCHAR', ' ', 'x']],
@@ -119,7 +119,7 @@ test.each<[string, string | string[], RegExp]>([
   ['first rows with nothing in common', ['Ana,Oslo\nBo,Rome\n', 'Cy,Lyon\nDi,Bern\n'], /part1.*none of its names/],
   ['two header rows', 'When,Sum\nday,total\n2024-01-01,1\n2024-01-02,2\n', /line 2: .*skip => 1/],
   ['a cut-off row with no header', '1,a\n2,b\n3', /line 3: it has 1 field,/],
-  ['two tables', 'a,b\nx,2\ny,4\n\nc,d,e\n5,6,7\n8,9,10\n1,2,3\n', /line 5: it has 3 fields/],
+  ['two tables', 'a,b\nx,2\ny,4\n\nc,d,e\n5,6,7\n8,9,10\n1,2,3\n', /line 1: .*line 5.*skip => 0 or skip => 4/],
   ['too many columns', `${'a,'.repeat(20_000)}a\n`, /20001 columns/],
 ])('refuses %s', (_, content, message) => expect(read(content)).rejects.toThrow(message));
 

@@ -48,7 +48,7 @@ describe('finding the table', () => {
 
   it.each([
     ['firm,wells/Shell,100/BP,200/Total,300', /row 4, .*may be a total.*footer => 1/],
-    ['firm,wells/Shell,4/Total,4/BP,9', /row 3, .*may be a total.*footer => 0/],
+    ['firm,wells/Shell,4/Total,4/BP,9', /row 3, .*may be a total.*skip_totals => true/],
     ['firm,wells,year/Shell,1203,2024/BP,14,2023/Total,1217,2022', /row 4, .*may be a total/],
     ['id,n/1,4/2,5//pending order', /row 5, .*may be a note.*footer => 1/],
     ['Region,Sales,Costs/name,net,gross/N,1,2/S,3,4', /row 2, .*second header row.*range => 'A2'/],
@@ -75,9 +75,9 @@ describe('finding the table', () => {
   });
 
   it('repeats a cell that is merged downwards, unless told not to', async () => {
-    const text = 'region,qty/North,1/,2/,3';
-    expect(await read(text, {}, ['A2:A3'])).toBe('region|qty/North|1/North|2/NULL|3');
-    expect(await read(text, { fill_merged: false }, ['A2:A3'])).toBe('region|qty/North|1/NULL|2/NULL|3');
+    const text = 'region,qty/North,1/,2/,4';
+    expect(await read(text, {}, ['A2:A3'])).toBe('region|qty/North|1/North|2/NULL|4');
+    expect(await read(text, { fill_merged: false }, ['A2:A3'])).toBe('region|qty/North|1/NULL|2/NULL|4');
   });
 });
 

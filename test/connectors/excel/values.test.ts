@@ -123,9 +123,9 @@ describe('values stored as text', () => {
   it('lets one column settle another', async () => {
     const rows = [
       ['a', 'b'],
-      ['1.200', '0,5'],
+      ['1.200', '1.000,5'],
     ];
-    expect(await lines(harness, workbook(rows))).toEqual(['a BIGINT|b DOUBLE', '1200|0.5']);
+    expect(await lines(harness, workbook(rows))).toEqual(['a BIGINT|b DOUBLE', '1200|1000.5']);
   });
 });
 

@@ -20,13 +20,15 @@ const ERRORS: Readonly<Record<number, string>> = {
   42: '#N/A',
 };
 
-export function address(row: number, column: number): string {
+export function lettersOf(column: number): string {
   let letters = '';
   for (let rest = column; rest >= 0; rest = Math.floor(rest / 26) - 1) {
     letters = String.fromCharCode(65 + (rest % 26)) + letters;
   }
-  return `${letters}${row + 1}`;
+  return letters;
 }
+
+export const address = (row: number, column: number): string => `${lettersOf(column)}${row + 1}`;
 
 /** A cell of nothing but spaces looks empty, and is how many people clear one. */
 export function isFilled(cell: CellObject | undefined): cell is CellObject {
@@ -41,7 +43,7 @@ function unknown(error: string): CellValue {
   return { kind: 'unknown', text };
 }
 
-export function fromNumber(value: number): CellValue {
+function fromNumber(value: number): CellValue {
   if (!Number.isFinite(value)) return { kind: 'unknown', text: 'holds no valid number' };
   if (Number.isInteger(value) && Math.abs(value) < 2 ** 63) return { kind: 'integer', text: String(value) };
   const text = String(value).replace(
@@ -51,7 +53,7 @@ export function fromNumber(value: number): CellValue {
   return { kind: 'float', text };
 }
 
-export function fromDigits(digits: string): CellValue {
+function fromDigits(digits: string): CellValue {
   if (String(Number(digits)) === digits) return fromNumber(Number(digits));
   return { kind: BigInt.asIntN(64, BigInt(digits)) === BigInt(digits) ? 'longInteger' : 'text', text: digits };
 }

@@ -1,9 +1,9 @@
 import { uniqueNames } from '../../text/names.ts';
 import type { Row } from './grid.ts';
-import type { Layout } from './header.ts';
+import type { Layout } from './layout.ts';
 
 function label(row: Row | undefined, column: number | undefined): string {
-  return row?.text(column).replace(/\s+/g, ' ').normalize() ?? '';
+  return row && column !== undefined ? row.text(column).replace(/\s+/g, ' ').normalize() : '';
 }
 
 function headerNames({ groups, header }: Layout, columns: readonly number[]): string[] {

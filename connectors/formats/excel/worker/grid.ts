@@ -1,54 +1,62 @@
 import type { CellObject } from '@e965/xlsx';
+import type { GridRow } from '../../finder/grid.ts';
+import { classOf, type ValueClass } from '../../spellings/evidence.ts';
 import { checkCellCount } from '../limits.ts';
-import type { Area } from '../options.ts';
-import { address, type CellValue, isFilled, readCell } from './cells.ts';
+import type { Area, Selection } from '../options.ts';
+import { type CellValue, isFilled, lettersOf, readCell } from './cells.ts';
 import type { Sheet } from './sheets.ts';
 
+const NUMBERS = ['integer', 'longInteger', 'float'];
+
 /** A row that has a value. */
-export class Row {
-  readonly sheet: Sheet;
-  /** Its place in the sheet, from 0. */
-  readonly index: number;
+export class Row implements GridRow {
+  readonly line: number;
+  readonly followsGap: boolean;
   /** The columns that have values of their own, in order. */
   readonly filled: readonly number[];
+  readonly #sheet: Sheet;
+  readonly #selection: Selection;
   readonly #cells: CellObject[];
 
-  constructor(sheet: Sheet, index: number, filled: readonly number[]) {
-    this.index = index;
+  constructor(sheet: Sheet, selection: Selection, line: number, filled: readonly number[], followsGap: boolean) {
+    this.line = line;
+    this.followsGap = followsGap;
     this.filled = filled;
-    this.#cells = sheet.cells[index] as CellObject[];
-    this.sheet = sheet;
+    this.#sheet = sheet;
+    this.#selection = selection;
+    this.#cells = sheet.cells[line - 1] as CellObject[];
   }
 
   value(column: number): CellValue | undefined {
     const cell = this.#cells[column];
-    return isFilled(cell) ? readCell(cell, this.sheet.date1904) : undefined;
+    const value = isFilled(cell) ? readCell(cell, this.#sheet.date1904) : undefined;
+    const { nulls } = this.#selection;
+    return value && nulls.length > 0 && nulls.includes(value.text.trim()) ? undefined : value;
   }
 
-  text(column: number | undefined): string {
-    return (column === undefined ? undefined : this.value(column)?.text.trim()) ?? '';
+  text(column: number): string {
+    return this.value(column)?.text.trim() ?? '';
   }
 
-  number(column: number): number | undefined {
-    const value = this.value(column);
-    return value?.kind === 'integer' || value?.kind === 'float' ? Number(value.text) : undefined;
+  classOf(column: number): ValueClass {
+    const { kind = 'unknown', text = '' } = this.value(column) ?? {};
+    if (kind === 'text') return classOf(text, this.#selection);
+    return kind === 'unknown' ? 'missing' : NUMBERS.includes(kind) ? 'number' : 'other';
   }
 
-  /** Whether a formula in it adds up cells of its own column, as `SUM(B2:B9)` or `SUBTOTAL(109,[qty])` do. */
-  get sumsAbove(): boolean {
+  /** By a table's own word, or a formula over the cells above it, as `SUM(B2:B9)` and `SUBTOTAL(109,[qty])` are. */
+  get isTotal(): boolean {
+    const { line } = this;
+    if (
+      this.#sheet.declared.some(({ area, totalRows }) => line <= area.bottom + 1 && line > area.bottom + 1 - totalRows)
+    )
+      return true;
     return this.filled.some((column) => {
-      const letters = address(0, column).slice(0, -1);
-      const ownColumn = `\\$?${letters}\\$?\\d+`;
-      return new RegExp(`^(SUBTOTAL\\(|SUM\\(${ownColumn}[:,]${ownColumn})`, 'i').test(this.#cells[column]?.f ?? '');
+      const formula = this.#cells[column]?.f;
+      if (!formula) return false;
+      const cell = `\\$?${lettersOf(column)}\\$?\\d+`;
+      return new RegExp(`^(SUBTOTAL\\(\\d+, *(\\w*\\[|${cell})|(SUM|AVERAGE)\\(${cell}[:,]${cell})`, 'i').test(formula);
     });
-  }
-
-  isText(column: number): boolean {
-    return this.value(column)?.kind === 'text';
-  }
-
-  get isAllText(): boolean {
-    return this.filled.every((column) => this.isText(column));
   }
 
   copyFrom(other: Row, column: number): void {
@@ -56,19 +64,20 @@ export class Row {
   }
 }
 
-export function filledRows(sheet: Sheet, range: Area | undefined): Row[] {
+export function filledRows(sheet: Sheet, selection: Selection, range: Partial<Area> | undefined): Row[] {
   const { top = 0, left = 0, bottom = Infinity, right = Infinity } = range ?? {};
   const rows: Row[] = [];
   let visited = 0;
   for (const index of Object.keys(sheet.cells).map(Number)) {
     const cells = sheet.cells[index];
-    if (!cells || !(index >= top && index <= bottom)) continue;
+    if (!cells || !(index >= Math.max(top, selection.skip ?? 0) && index <= bottom)) continue;
     const end = Math.min(cells.length, right + 1);
     visited += Math.max(end - left, 0);
     checkCellCount(sheet.location, visited);
     const filled: number[] = [];
     for (let column = left; column < end; column++) if (isFilled(cells[column])) filled.push(column);
-    if (filled.length > 0) rows.push(new Row(sheet, index, filled));
+    if (filled.length > 0)
+      rows.push(new Row(sheet, selection, index + 1, filled, (rows.at(-1)?.line ?? index) < index));
   }
   return rows;
 }
@@ -77,19 +86,4 @@ export function filledColumns(rows: readonly Row[]): number[] {
   const columns = new Set<number>();
   for (const row of rows) for (const column of row.filled) columns.add(column);
   return [...columns].sort((a, b) => a - b);
-}
-
-/** Gives the value of a cell that is merged downwards to each of these rows that it spans. */
-export function fillMergedCells(rows: readonly Row[], sheet: Sheet): void {
-  if (sheet.merges.length === 0) return;
-  const positions = new Map(rows.map((row, position) => [row.index, position]));
-  let copies = 0;
-  for (const { top, left, bottom } of sheet.merges) {
-    const start = positions.get(top);
-    if (start === undefined) continue;
-    for (let next = start + 1; (rows[next]?.index ?? Infinity) <= bottom; next++) {
-      checkCellCount(sheet.location, ++copies);
-      rows[next]?.copyFrom(rows[start] as Row, left);
-    }
-  }
 }

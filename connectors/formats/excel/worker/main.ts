@@ -1,7 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, SpringbokError } from '../../../../kernel/errors.ts';
-import { chunksOf, type WorkerReply, type WorkerRequest } from '../protocol.ts';
-import { chooseSheet, describeSheets } from './sheets.ts';
+import { type Answers, chunksOf, type WorkerReply, type WorkerRequest } from '../protocol.ts';
+import { chooseSheets, describeSheets } from './sheets.ts';
 import { buildTable } from './table.ts';
 import { openWorkbook, unreadable } from './workbook.ts';
 
@@ -12,21 +12,22 @@ async function replyTo({ path, location, question }: WorkerRequest): Promise<Wor
   try {
     const workbook = await openWorkbook(path, location);
     if (question.kind === 'sheets') return { answer: describeSheets(workbook) };
-    return { answer: buildTable(chooseSheet(workbook, question.selection.sheet), question.selection) };
+    const { selection } = question;
+    return { answer: chooseSheets(workbook, selection).map((sheet) => buildTable(sheet, selection)) };
   } catch (error) {
     const known = error instanceof SpringbokError ? error : unreadable(location, messageOf(error));
     return { error: { code: known.code, message: known.message } };
   }
 }
 
-function buffersOf(reply: WorkerReply): ArrayBuffer[] {
-  if ('error' in reply || Array.isArray(reply.answer)) return [];
-  return chunksOf(reply.answer).flatMap(
+function buffersOf(reply: WorkerReply, { question }: WorkerRequest): ArrayBuffer[] {
+  if ('error' in reply || question.kind !== 'tables') return [];
+  return chunksOf(reply.answer as Answers['tables']).flatMap(
     ({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer] as ArrayBuffer[],
   );
 }
 
 parentPort?.on('message', async (request: WorkerRequest) => {
   const reply = await replyTo(request);
-  parentPort?.postMessage(reply, buffersOf(reply));
+  parentPort?.postMessage(reply, buffersOf(reply, request));
 });

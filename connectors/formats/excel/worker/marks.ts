@@ -17,3 +17,8 @@ export function expandWideReferences(xml: string): string {
     return code > 0xffff ? Buffer.from(String.fromCodePoint(code)).toString('latin1') : reference;
   });
 }
+
+export function attributesOf(tag: string): Record<string, string | undefined> {
+  const matches = tag.matchAll(/\s([\w:-]+)=(?:"([^"]*)"|'([^']*)')/g);
+  return Object.fromEntries([...matches].map(([, name, double, single]) => [name, double ?? single]));
+}

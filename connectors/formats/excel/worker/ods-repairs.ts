@@ -1,14 +1,9 @@
 import { checkCellCount, checkUnpackedSize } from '../limits.ts';
-import { DIGITS_MARK, expandWideReferences, ISO_MARK, LONG_INTEGER, UNKNOWN_MARK } from './marks.ts';
+import { attributesOf, DIGITS_MARK, expandWideReferences, ISO_MARK, LONG_INTEGER, UNKNOWN_MARK } from './marks.ts';
 
 const ROW_OR_CELL =
   /<table:table-row(\s[^<>]*?)?(\/?)>|<table:table-cell(\s[^<>]*?)?(?:\/>|>([^<]*(?:<(?!\/?table:table-cell)[^<]*)*)<\/table:table-cell>)/g;
 const EXTENT = /\stable:number-(?:columns|rows)-(?:repeated|spanned)=(["'])\d+\1/g;
-
-function attributesOf(tag: string): Record<string, string | undefined> {
-  const matches = tag.matchAll(/\s([\w:-]+)=(?:"([^"]*)"|'([^']*)')/g);
-  return Object.fromEntries([...matches].map(([, name, double, single]) => [name, double ?? single]));
-}
 
 /**
  * The text to put in place of a cell, if SheetJS would misread it. It misses errors and formulas without a result,

@@ -36,7 +36,7 @@ export function fromSerial(serial: number, meaning: Meaning, date1904: boolean):
 }
 
 /** Reads `2024-03-01`, with or without a time of day. Undefined if there is no such day or time. */
-export function fromIsoMoment(text: string): CellValue | undefined {
+function fromIsoMoment(text: string): CellValue | undefined {
   const [, date, clock = '00:00:00', fraction = ''] =
     /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d{1,6})?)?$/.exec(text) ?? [];
   const seconds = clock.length === 5 ? `${clock}:00` : clock;

@@ -1,8 +1,9 @@
 import type { CellObject, WorkBook } from '@e965/xlsx';
 import { SpringbokError } from '../../../../kernel/errors.ts';
-import type { Area } from '../options.ts';
+import type { Area, Selection, SheetName } from '../options.ts';
 import type { SheetInfo } from '../protocol.ts';
 import { address, isFilled } from './cells.ts';
+import { type DeclaredRange, rangeOf } from './declared-ranges.ts';
 import { unreadable, type Workbook } from './workbook.ts';
 
 export interface Sheet {
@@ -11,6 +12,8 @@ export interface Sheet {
   /** Sparse in both directions. The dimensions that a sheet declares are often wrong, and are never used. */
   readonly cells: readonly (readonly CellObject[])[];
   readonly merges: readonly Area[];
+  /** Its tables, or else its filter's range. */
+  readonly declared: readonly DeclaredRange[];
   readonly date1904: boolean;
 }
 
@@ -25,8 +28,10 @@ function sheetAt(workbook: Workbook, parsed: WorkBook, index: number): Sheet {
   const sheet = parsed.Sheets[name] ?? workbook.parse(index).Sheets[name];
   // SheetJS leaves out a sheet that it fails to parse.
   if (!sheet) throw unreadable(workbook.location, `sheet '${name}' cannot be parsed`);
+  const [tables = [], filter] = [workbook.tables?.[index], sheet['!autofilter']?.ref];
   return {
     location: workbook.location,
+    declared: tables.length === 0 && filter ? [{ ...rangeOf(filter), hasHeader: true, totalRows: 0 }] : tables,
     name,
     cells: sheet['!type'] === 'chart' ? [] : (sheet['!data'] ?? []),
     merges: (sheet['!merges'] ?? []).map(({ s, e }) => ({ top: s.r, left: s.c, bottom: e.r, right: e.c })),
@@ -49,7 +54,7 @@ function isCover({ name, cells }: Sheet): boolean {
 }
 
 /** The wanted sheet, or else the first visible one that has values and is no cover sheet. */
-export function chooseSheet(workbook: Workbook, wanted: string | number | undefined): Sheet {
+function chooseSheet(workbook: Workbook, wanted: SheetName | undefined): Sheet {
   const parsed = workbook.parse(typeof wanted === 'number' ? wanted - 1 : (wanted ?? 0));
   const names = parsed.SheetNames;
   if (names.length === 0) throw unreadable(workbook.location, 'it has no sheets');
@@ -69,6 +74,22 @@ export function chooseSheet(workbook: Workbook, wanted: string | number | undefi
   const missing = typeof wanted === 'number' ? wanted : `'${wanted}'`;
   const list = names.map((name) => `'${name}'`).join(', ');
   throw new SpringbokError('NOT_FOUND', `'${workbook.location}' has no sheet ${missing}. Its sheets are ${list}`);
+}
+
+/** All sheets are the visible ones that have values, but for cover sheets. */
+export function chooseSheets(workbook: Workbook, { sheet, sheets }: Selection): Sheet[] {
+  if (sheets === undefined) return [chooseSheet(workbook, sheet)];
+  if (sheets !== 'all') {
+    const chosen = sheets.map((one) => chooseSheet(workbook, one));
+    return [...new Map(chosen.map((one) => [one.name, one])).values()];
+  }
+  const parsed = workbook.parse();
+  const visible = [...parsed.SheetNames.keys()].filter((index) => !isHidden(parsed, index));
+  const filled = visible
+    .map((index) => sheetAt(workbook, parsed, index))
+    .filter(({ cells }) => cells.some((row) => row?.some(isFilled)));
+  const isWide = ({ cells }: Sheet): boolean => cells.some((row) => row?.filter(isFilled).length > 1);
+  return filled.some(isWide) ? filled.filter((one) => !isCover(one)) : filled;
 }
 
 function usedRange({ cells }: Sheet): string | null {

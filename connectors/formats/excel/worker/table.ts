@@ -1,52 +1,33 @@
 import { SpringbokError } from '../../../../kernel/errors.ts';
+import { hasSpellings } from '../../spellings/column.ts';
+import { ColumnObserver } from '../../spellings/evidence.ts';
 import type { Kind } from '../column-type.ts';
 import { checkCellCount } from '../limits.ts';
-import type { Selection, Spelling } from '../options.ts';
+import { declaredType, type Selection } from '../options.ts';
 import type { SheetColumn, SheetTable } from '../protocol.ts';
-import { address } from './cells.ts';
+import { lettersOf } from './cells.ts';
 import { columnNames } from './column-names.ts';
-import { checkOneHeader, checkTitles } from './doubts.ts';
-import { withoutExtraRows } from './extra-rows.ts';
-import { filledColumns, filledRows, fillMergedCells, type Row } from './grid.ts';
-import { findHeader, type Layout } from './header.ts';
+import { filledColumns, type Row } from './grid.ts';
+import { layOut } from './layout.ts';
+import { fillMergedCells } from './merged-cells.ts';
 import type { Sheet } from './sheets.ts';
-import { agreedSpelling, readSpelledValues } from './spelled-values.ts';
 import { encodeChunks } from './text-chunks.ts';
 
-type BuiltColumn = SheetColumn & { readonly proves: Spelling | undefined };
-
-function buildColumn(name: string, column: number, rows: readonly Row[], spelling: Spelling): BuiltColumn {
-  const values = rows.map((row) => row.value(column));
-  const spelled = readSpelledValues(values, spelling);
+function buildColumn(name: string, column: number, rows: readonly Row[], selection: Selection): SheetColumn {
+  const letters = lettersOf(column);
   const kinds = new Set<Kind>();
-  for (const value of spelled?.values ?? values) if (value) kinds.add(value.kind);
-  const cellAt = (index: number): string => `cell ${address((rows[index] as Row).index, column)}`;
-  const unknown = values.findIndex((value) => value?.kind === 'unknown');
-  const doubt = spelled?.doubt;
-  return {
-    name,
-    kinds: [...kinds],
-    proves: spelled?.proves,
-    problem: unknown < 0 ? undefined : `${cellAt(unknown)} ${values[unknown]?.text}`,
-    chunks: encodeChunks(values),
-    typedChunks: spelled && encodeChunks(spelled.values),
-    ambiguity:
-      doubt &&
-      `the text '${values[doubt.index]?.text}' in ${cellAt(doubt.index)} can be read in two ways. ` +
-        `Give read_excel the option ${doubt.remedy}, or all_varchar => true`,
-  };
-}
-
-/** With a range or without a header, every row that has a value is the user's. Otherwise the table is looked for. */
-function layOut(filled: readonly Row[], { range, header, footer }: Selection): Layout {
-  const rows = footer ? filled.slice(0, -footer) : filled;
-  if (header === false) return { body: rows };
-  if (range) return { header: rows[0], body: rows.slice(1) };
-  const layout = findHeader(rows, header === true);
-  checkTitles(rows, layout);
-  const body = withoutExtraRows(layout, footer);
-  if (header === undefined && layout.header) checkOneHeader(body);
-  return { ...layout, body };
+  let texts: ColumnObserver | undefined;
+  let problem: string | undefined;
+  const values = rows.map((row) => {
+    const value = row.value(column);
+    if (value?.kind === 'text') {
+      texts ??= new ColumnObserver([], selection, !hasSpellings(declaredType(selection, name)));
+      if (!texts.isKnown(value.text)) texts.add(value.text, row.line);
+    } else if (value) kinds.add(value.kind);
+    if (value?.kind === 'unknown') problem ??= `cell ${letters}${row.line} ${value.text}`;
+    return value;
+  });
+  return { name, letters, kinds: [...kinds], evidence: texts?.evidence, problem, chunks: encodeChunks(values) };
 }
 
 function checkHeader(header: Row, sheet: Sheet): void {
@@ -54,23 +35,22 @@ function checkHeader(header: Row, sheet: Sheet): void {
   if (column === undefined) return;
   throw new SpringbokError(
     'BAD_DATA',
-    `Cannot read the header of '${sheet.location}', sheet '${sheet.name}': cell ${address(header.index, column)} ` +
+    `Cannot read the header of '${sheet.location}', sheet '${sheet.name}': cell ${lettersOf(column)}${header.line} ` +
       `${header.text(column)}. To leave it out, give read_excel a range, or header => false`,
   );
 }
 
 export function buildTable(sheet: Sheet, selection: Selection): SheetTable {
-  const layout = layOut(filledRows(sheet, selection.range), selection);
-  const { header, body } = layout;
+  const layout = layOut(sheet, selection);
+  const { header, body, skipped } = layout;
   if (header) checkHeader(header, sheet);
-  const columns = filledColumns(header ? [header, ...body] : body);
-  checkCellCount(sheet.location, body.length * columns.length);
-  if (selection.fillMerged) fillMergedCells(body, sheet);
-  const names = columnNames(layout, columns);
-  const build = (index: number, spelling: Spelling): BuiltColumn =>
-    buildColumn(names[index] as string, columns[index] as number, body, spelling);
-  const built = columns.map((_, index) => build(index, selection));
-  const proven = agreedSpelling(built.map((column) => column.proves));
-  const settled = built.map((column, index) => (column.ambiguity ? build(index, proven) : column));
-  return { sheet: sheet.name, rows: body.length, columns: settled };
+  const positions = filledColumns(header ? [header, ...body] : body);
+  checkCellCount(sheet.location, body.length * positions.length);
+  const names = new Map(columnNames(layout, positions).map((name, index) => [positions[index] as number, name]));
+  const mergeDoubts = fillMergedCells(body, names, sheet, selection);
+  const columns = [...names].map(([column, name]) => ({
+    ...buildColumn(name, column, body, selection),
+    mergeDoubt: mergeDoubts.get(column),
+  }));
+  return { sheet: sheet.name, rows: body.length, columns, skipped };
 }

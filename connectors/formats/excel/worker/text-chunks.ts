@@ -1,26 +1,31 @@
 import { BATCH_ROWS, type TextChunk } from '../protocol.ts';
-import type { Values } from './spelled-values.ts';
+import type { CellValue } from './cells.ts';
 
-function encodeChunk(texts: readonly (string | undefined)[]): TextChunk {
-  const valueOffsets = new Int32Array(texts.length + 1);
-  const nullBitmap = new Uint8Array((texts.length + 7) >> 3);
-  const data = Buffer.allocUnsafeSlow(texts.reduce((sum, text) => sum + Buffer.byteLength(text ?? ''), 0));
+type Values = readonly (CellValue | undefined)[];
+
+function encodeChunk(values: Values): TextChunk {
+  const valueOffsets = new Int32Array(values.length + 1);
+  const [nullBitmap, textBitmap] = [new Uint8Array((values.length + 7) >> 3), new Uint8Array((values.length + 7) >> 3)];
+  const data = Buffer.allocUnsafeSlow(values.reduce((sum, value) => sum + Buffer.byteLength(value?.text ?? ''), 0));
+  const set = (bitmap: Uint8Array, row: number): void => {
+    bitmap[row >> 3] = (bitmap[row >> 3] as number) | (1 << (row & 7));
+  };
   let end = 0;
-  texts.forEach((text, row) => {
-    if (text !== undefined) {
-      end += data.write(text, end);
-      nullBitmap[row >> 3] = (nullBitmap[row >> 3] as number) | (1 << (row & 7));
+  values.forEach((value, row) => {
+    if (value && value.kind !== 'unknown') {
+      end += data.write(value.text, end);
+      set(nullBitmap, row);
+      if (value.kind === 'text') set(textBitmap, row);
     }
     valueOffsets[row + 1] = end;
   });
-  return { valueOffsets, nullBitmap, data };
+  return { valueOffsets, nullBitmap, textBitmap, data };
 }
 
 export function encodeChunks(values: Values): TextChunk[] {
   const chunks: TextChunk[] = [];
   for (let start = 0; start < values.length; start += BATCH_ROWS) {
-    const batch = values.slice(start, start + BATCH_ROWS);
-    chunks.push(encodeChunk(batch.map((value) => (value?.kind === 'unknown' ? undefined : value?.text))));
+    chunks.push(encodeChunk(values.slice(start, start + BATCH_ROWS)));
   }
   return chunks;
 }

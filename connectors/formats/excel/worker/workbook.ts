@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type * as SheetJs from '@e965/xlsx';
 import { SpringbokError } from '../../../../kernel/errors.ts';
+import { type DeclaredRange, declaredTables } from './declared-ranges.ts';
 import { repairOds } from './ods-repairs.ts';
 import { unzip } from './unzip.ts';
 import { repairXlsx } from './xlsx-repairs.ts';
@@ -16,6 +17,8 @@ const sheetJs: typeof SheetJs & Untyped = createRequire(import.meta.url)('@e965/
 
 export interface Workbook {
   readonly location: string;
+  /** For each sheet of an xlsx file, the tables that it declares. */
+  readonly tables?: ReadonlyArray<readonly DeclaredRange[]>;
   /** Lists all sheets, and parses at least the one at this index or of this name. With neither, it parses all. */
   parse(sheet?: number | string): SheetJs.WorkBook;
 }
@@ -88,5 +91,9 @@ export async function openWorkbook(path: string, location: string): Promise<Work
   const container = containerOf(parts);
   // The repairs leave no formulas in an xlsx file but sums.
   const withFormulas = parts.has('xl/workbook.xml');
-  return { location, parse: (sheet) => sheetJs.parse_zip(container, parsingOptions(sheet, withFormulas)) };
+  return {
+    location,
+    tables: declaredTables(parts),
+    parse: (sheet) => sheetJs.parse_zip(container, parsingOptions(sheet, withFormulas)),
+  };
 }

@@ -51,7 +51,7 @@ function repairCells(xml: string, zeroIsUnsaved: boolean): string {
     const text = replacementText(TYPE.exec(attributes)?.[1] ?? 'n', content, zeroIsUnsaved);
     // A sum tells a row of totals. Other formulas would only slow SheetJS down.
     const [formula = '', , source = ''] = WHOLE_FORMULA.exec(content) ?? [];
-    const sum = /^(SUM|SUBTOTAL)\(/i.test(source) ? `<f>${source}</f>` : '';
+    const sum = /^(SUM|SUBTOTAL|AVERAGE)\(/i.test(source) ? `<f>${source}</f>` : '';
     const repaired =
       text === undefined
         ? cell.replace(formula, () => sum)
@@ -60,6 +60,10 @@ function repairCells(xml: string, zeroIsUnsaved: boolean): string {
     return ADDRESS.test(attributes) ? repaired : repaired.replace(/r=(["'])/g, 'r&#61;$1');
   });
 }
+
+/** A string may start with plain text and go on in runs, and SheetJS reads only the plain part. */
+const repairStrings = (xml: string): string =>
+  xml.replace(/(<((?:\w+:)?)(?:si|is)>\s*)(<\2t(?:\s[^<>]*)?(?:\/>|>[^<]*<\/\2t>))(?=\s*<\2r>)/g, '$1<$2r>$3</$2r>');
 
 export function repairXlsx(parts: Map<string, Buffer>): void {
   const awaitsCalculation = /fullCalcOnLoad=["'](1|true)/.test(parts.get('xl/workbook.xml')?.toString() ?? '');
@@ -71,7 +75,7 @@ export function repairXlsx(parts: Map<string, Buffer>): void {
     // XlsxWriter saves 0 for every formula, and asks Excel to calculate on opening.
     const zeroIsUnsaved = isSheet && awaitsCalculation && allFormulasAreZero(part);
     const repair = (xml: string): Buffer =>
-      Buffer.from(expandWideReferences(isSheet ? repairCells(xml, zeroIsUnsaved) : xml), 'latin1');
+      Buffer.from(expandWideReferences(repairStrings(isSheet ? repairCells(xml, zeroIsUnsaved) : xml)), 'latin1');
     parts.set(name, Buffer.concat(Array.from(slicesOf(part), repair)));
   }
 }

@@ -1,0 +1,71 @@
+// What the wording of a cell tells. No row is left out for its words alone, unless they are nobody's name.
+
+const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
+
+/** Nouns that end the names of columns, and hardly any value. */
+const NAME_WORDS = words(`
+  account address age amount area author balance brand category city class client code colour color comment company
+  continent cost count country county currency customer date day department description district division email employee
+  entity field firm group guest id index indicator item key kind label land language location member members metric month
+  name no note notes number owner period person phone place price product project qty quantity quarter rank rate region
+  role score sector segment series site size sku source state status store student subject supplier tag team text time
+  title town type unit url user value variable vendor week weight word year zip zone
+  artikel betrag datum jahr kunde menge monat nr ort preis nom pays prix ville fecha nombre país precio`);
+
+/** What the details above or below an export start with. */
+const DETAIL =
+  /^(account|author|by|company|created|currency|date|exported|filters?|from|generated|period|prepared|printed|report|rows|run|source|status|to|updated|user|version)\b/i;
+
+const SURE_TOTAL = /(?:^|\s)(?:grand |sub-? ?)totals?\b|^(?:zwischen|gesamt)summe|^sous-total|^小計|^小计/i;
+const TOTAL_WORD =
+  'totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt|summa|suma|razem|合計|合计|总计|итого|всего';
+const TOTAL = new RegExp(`^(?:${TOTAL_WORD}) *:?$`, 'i');
+const MENTIONS_TOTAL = new RegExp(`(?:^|[\\s(])(?:${TOTAL_WORD}|average|avg|mean|overall|all)(?:$|[\\s:)])`, 'i');
+const NOTE =
+  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|page \d+ of \d+|copyright\b|confidential\b|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
+const UNIT =
+  /^(%|\p{Sc}[kKmM]?|°[CF]?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|units|days|EUR|USD|GBP)$/u;
+const BRACKETED = /^[([](.{1,20})[)\]]$/;
+/** Amounts such as `($5.00)`, and words for a missing value. */
+const VALUE = /^([\p{Sc}\d.,' -]*\d[\p{Sc}% ]*|none|blank|empty|unknown|missing|null|n\/?a|tbd|pending|not? .*)$/iu;
+
+const wordsIn = (text: string): string[] =>
+  text
+    .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+    .toLowerCase()
+    .match(/\p{L}+/gu) ?? [];
+
+/** Such as `name`, `unit price` and `customerId`. */
+export function isUsualName(text: string): boolean {
+  const found = wordsIn(text.replace(/\(.*\)/, ''));
+  return found.length <= 2 && !/\d/.test(text) && NAME_WORDS.has(found.at(-1) ?? '');
+}
+
+/** An address, a path or a marker of NULL, which names no column. */
+export const isSurelyValue = (text: string): boolean => /^[^\s@]+@[^\s@]+\.\w+$|^\w+:\/\/|^\\N$/.test(text);
+
+/** A comment, a code fence or a label such as `Exported:`. */
+export const isRemark = (text: string): boolean => /^(#|```|\/\/)|:$/.test(text);
+export const isDetailLabel = (text: string): boolean => DETAIL.test(text);
+
+/** Too long for a name, of a column or of a person. */
+export const isPhrase = (text: string): boolean => /\S+ +\S+ +\S|\p{L}.* .*\d{4}|\p{L}: /u.test(text);
+export const mayBeSentence = (text: string): boolean => /\p{L}: |(\S+ ){4}/u.test(text);
+export const isSentence = (text: string): boolean => /^\p{L}[\p{L} ]*: \S|(\S+ ){3}\S+[.!]$/u.test(text);
+export const isWordedAsNote = (text: string): boolean => NOTE.test(text);
+
+/** Unlike `Total`, `Subtotal` is nobody's name. Many names, such as `Total Wine`, mention one. */
+export function totalWording(text: string): 'sure' | 'total' | 'mention' | undefined {
+  if (text.length > 60 || !(MENTIONS_TOTAL.test(text) || SURE_TOTAL.test(text))) return undefined;
+  return SURE_TOTAL.test(text) ? 'sure' : TOTAL.test(text) ? 'total' : 'mention';
+}
+
+/** Such as `Total for the year` and `Total 2024`. */
+export const namesSum = (text: string): boolean => /^(total|sum) ([(\d]|(of|for|all|in)\b)/i.test(text);
+
+export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
+
+export function isUnit(text: string): boolean {
+  const [, inner] = BRACKETED.exec(text) ?? [];
+  return inner === undefined ? UNIT.test(text) : !VALUE.test(inner);
+}

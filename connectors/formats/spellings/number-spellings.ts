@@ -1,0 +1,166 @@
+import {
+  addNumber,
+  emptyRange,
+  exponentPattern,
+  fractionPatterns,
+  integerPattern,
+  type NumberRange,
+  wholeDigits,
+} from '../text/number-range.ts';
+import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
+
+interface Spelling {
+  readonly matcher: RegExp;
+  /** The decimal mark that it implies. */
+  readonly mark?: '.' | ',';
+  /** Matches some of the numbers in this spelling that would not change the column's type. */
+  known(range: NumberRange): string[];
+}
+
+const INTEGER = '(?:0|[1-9]\\d*)';
+const GAP = "[ '’\u00a0\u202f\u2009]";
+const NOT_FINITE = anyOf(['nan', 'inf', 'infinity'].map(anyCase));
+export const CURRENCY_SIGNS = '$€£¥￥₹₩₽₺₪₫₱฿₦₴';
+const CURRENCY_CODES = 'USD|EUR|GBP|JPY|CHF|CNY|INR|AUD|CAD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|HKD|SGD|KRW';
+const SIGN = `(?:US|AU?|CA?|NZ|HK|S|R|MX)\\$|[${CURRENCY_SIGNS}]`;
+/** Without a space after it, a word such as `CAD` starts a code. */
+const UNIT_BEFORE = `${SIGN}|(?:[Kk]r|Rs|Fr)\\.|(?:${CURRENCY_CODES}|[Kk]r|Rs|Rp)(?=[ \u00a0])`;
+const UNIT_AFTER = `${SIGN}|${CURRENCY_CODES}|kr\\.?|zł|Kč|円|元|%`;
+const UNIT_KIND = 'in ';
+
+/** The currency or the percent sign that a kind stands for. */
+export const unitsOf = (kinds: readonly string[]): string[] =>
+  kinds.flatMap((kind) => (kind.startsWith(UNIT_KIND) ? kind.slice(UNIT_KIND.length) : []));
+
+/** `groups` or more groups of three digits, and a fraction if there is a `point`. */
+function grouped(separator: string, groups: number, point?: string): Pick<Spelling, 'matcher' | 'known'> {
+  const start = `[1-9]\\d{0,2}(?:${separator}\\d{3})`;
+  return {
+    matcher: whole(`${start}{${groups},}${point ? `${point}\\d+` : ''}`),
+    known: (range) => {
+      const most = Math.floor(Math.min(wholeDigits(range), 15 - (point ? range.scale : 0)) / 3) - 1;
+      return most < groups ? [] : [`${start}{${groups},${most}}${point ? `${point}\\d{1,${range.scale}}` : ''}`];
+    },
+  };
+}
+
+const fixed = (pattern: string): Spelling => ({ matcher: whole(pattern), known: () => [pattern] });
+const rare = (pattern: string): Spelling => ({ matcher: whole(pattern), known: () => [] });
+
+function withMark(
+  mark: '.' | ',',
+): Record<'fraction' | 'exponent' | 'groups' | 'groupsAndFraction' | 'gaps', Spelling> {
+  const [point, separator] = mark === '.' ? ['\\.', ','] : [',', '\\.'];
+  return {
+    fraction: {
+      mark,
+      matcher: whole(`${INTEGER}${mark === '.' ? '?' : ''}${point}\\d+`),
+      known: (r) => fractionPatterns(r, point),
+    },
+    exponent: {
+      mark,
+      matcher: whole(`${INTEGER}${point}\\d+[eE][+-]?\\d{1,3}`),
+      known: (r) => [exponentPattern(r, point)],
+    },
+    groups: { mark, ...grouped(separator, 2) },
+    groupsAndFraction: { mark, ...grouped(separator, 1, point) },
+    gaps: { mark, ...grouped(GAP, 1, point) },
+  };
+}
+
+const [POINT, COMMA] = [withMark('.'), withMark(',')];
+
+/** The first that matches is a number's spelling. */
+export const NUMBER_SPELLINGS: ReadonlyMap<string, Spelling> = new Map<string, Spelling>([
+  ['integer', { matcher: whole(INTEGER), known: (range) => [integerPattern(range)] }],
+  // These two are fractions or thousands, as the other values show.
+  ['1.234', fixed('[1-9]\\d{0,2}\\.\\d{3}')],
+  ['1,234', fixed('[1-9]\\d{0,2},\\d{3}')],
+  ['1.5', POINT.fraction],
+  ['1,5', COMMA.fraction],
+  ['1.5e3', POINT.exponent],
+  ['1,5e3', COMMA.exponent],
+  ['1e+3', { matcher: whole(`${INTEGER}[eE][+-]\\d{1,3}`), known: () => ['\\d[eE][+-]\\d\\d?'] }],
+  ['1e3', { matcher: whole('[1-9]\\d*[eE]\\d{1,3}'), known: () => ['[1-9]\\d{0,5}[eE]\\d\\d?'] }],
+  ['1,234,567', POINT.groups],
+  ['1.234.567', COMMA.groups],
+  ['1,234.5', POINT.groupsAndFraction],
+  ['1.234,5', COMMA.groupsAndFraction],
+  ['1 234.5', POINT.gaps],
+  ['1 234,5', COMMA.gaps],
+  ['1 234', grouped(' ', 1)],
+  ["1'234", grouped(GAP.replace(' ', ''), 1)],
+  ['1,23,456', { mark: '.', ...rare('[1-9]\\d?(?:,\\d\\d)+,\\d{3}(?:\\.\\d+)?') }],
+  ['nan', fixed(NOT_FINITE)],
+]);
+
+/** What may stand before and after the digits, besides a plain minus. */
+const DECORATIONS: ReadonlyMap<string, readonly [string, string]> = new Map<string, [string, string]>([
+  ['long minus', ['−', '']],
+  ['brackets', ['\\(', '\\)']],
+  ['trailing minus', ['', '-']],
+]);
+
+/** As East Asian keyboards type them. */
+export const WIDE_SIGNS = '０１２３４５６７８９．，－';
+const [WIDE_DIGIT, WIDE_SIGN] = [/[０-９]/, new RegExp(`[${WIDE_SIGNS}]`, 'g')];
+
+const GAPS = '[ \u00a0\u202f]*';
+const DECORATED = new RegExp(
+  `^(\\()?([-+−])?(?:(${UNIT_BEFORE})${GAPS}([-(])?)?(.+?)(-)?(?:${GAPS}(${UNIT_AFTER}))?(\\))?$`,
+);
+
+/** The names of a number's spelling and decorations, with the number added to the range. None for other text. */
+export function numberKinds(value: string, range: NumberRange): string[] | undefined {
+  if (WIDE_DIGIT.test(value)) {
+    const narrow = value.replace(WIDE_SIGN, (sign) => sign.normalize('NFKC'));
+    return numberKinds(narrow, range)?.concat('wide');
+  }
+  const parts = value.length > 500 ? null : DECORATED.exec(value);
+  if (!parts) return undefined;
+  const [, outerOpen, sign, before, inner, body = '', trailingMinus, after, close] = parts;
+  const signs = [outerOpen, sign, inner, trailingMinus].filter(Boolean).length;
+  const open = outerOpen ?? (inner === '(' ? inner : undefined);
+  const unit = before ?? after;
+  if (signs > 1 || !open !== !close || (before && after)) return undefined;
+  for (const [name, { matcher, mark }] of NUMBER_SPELLINGS) {
+    if (!matcher.test(body)) continue;
+    if (name === 'nan' && value.replace(/^[-+]/, '') !== body) return undefined;
+    if (unit === '%' && /e/i.test(body)) return undefined;
+    const digits = body.replace(mark === '.' ? /[^\de.+-]/gi : mark === ',' ? /[^\de,+-]/gi : /[^\da-z+-]/gi, '');
+    addNumber(range, `${signs > 0 && sign !== '+' ? '-' : ''}${digits.replace(',', '.')}`);
+    const decoration = open
+      ? 'brackets'
+      : trailingMinus
+        ? 'trailing minus'
+        : { '+': 'plus', '−': 'long minus' }[sign ?? ''];
+    // Telephone numbers start with a plus, and are longer than signed changes are.
+    if (decoration === 'plus' && !mark && /^\d{7,}$/.test(digits)) return undefined;
+    return [name, decoration ?? 'bare', unit ? UNIT_KIND + unit : 'no unit'];
+  }
+  return undefined;
+}
+
+export function knownNumbers(kinds: readonly string[], range: NumberRange): string[] {
+  const bodies = kinds.flatMap((kind) => NUMBER_SPELLINGS.get(kind)?.known(range) ?? []);
+  if (bodies.length === 0) return [];
+  const finite = bodies.filter((body) => body !== NOT_FINITE);
+  const amount = anyOf(finite);
+  const patterns = kinds.includes('bare') && kinds.includes('no unit') ? [`-?${anyOf(bodies)}`] : [];
+  for (const unit of unitsOf(kinds)) {
+    // `%5` and `CAD5` are no amounts.
+    const forms: Array<[string, string]> = [
+      [unit, ''],
+      [`${unit} `, ''],
+      ['', unit],
+      ['', ` ${unit}`],
+      ['', `\u00a0${unit}`],
+    ];
+    const valid = forms.filter(([start, end]) => numberKinds(`${start}1${end}`, emptyRange()));
+    patterns.push(...valid.map(([start, end]) => `-?${literal(start)}${amount}${literal(end)}`));
+  }
+  for (const [name, [before, after]] of kinds.includes('no unit') ? DECORATIONS : []) {
+    if (kinds.includes(name)) patterns.push(`${before}${amount}${after}`);
+  }
+  return patterns;
+}
