@@ -1,15 +1,11 @@
 import { quoteText } from '../../kernel/index.ts';
 import { invalid } from './assign-columns.ts';
-import { CSV_WITH_EMPTY_NULLS, CSV_WITH_NULL_TEXT, type Encoding, JSON_LINES, PARQUET } from './encodings.ts';
+import { csvEncoding } from './csv-encoding.ts';
+import { type Encoding, JSON_LINES, PARQUET } from './encodings.ts';
 import type { Copy } from './parse-copy.ts';
 
 type FormatName = 'parquet' | 'csv' | 'json';
 
-const ENCODINGS: Readonly<Record<FormatName, Encoding>> = {
-  parquet: PARQUET,
-  csv: CSV_WITH_NULL_TEXT,
-  json: JSON_LINES,
-};
 const FORMATS: ReadonlyArray<readonly [RegExp, FormatName]> = [
   [/^(parquet|parq|pq)$/, 'parquet'],
   [/^(csv|tsv|txt)$/, 'csv'],
@@ -103,7 +99,7 @@ export function readCopyOptions(
       ? []
       : [`${name} ${name.includes('_') && /^\d+$/.test(value) ? value : quoteText(value)}`];
   });
-  const base = format === 'csv' && !one('NULLSTR') ? CSV_WITH_EMPTY_NULLS : ENCODINGS[format];
+  const base = format === 'csv' ? csvEncoding(one) : format === 'json' ? JSON_LINES : PARQUET;
   const encoding = {
     ...base,
     options: [...base.options, ...passed],

@@ -3,7 +3,7 @@ import type { DeclaredTable } from '../../connectors/tables/index.ts';
 import { quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { hiveTextEncoding } from './hive-text.ts';
-import { printable, refusal, refusing } from './refuse-values.ts';
+import { printable, refusing } from './refuse-values.ts';
 
 /** How rows become a file. */
 export interface Encoding {
@@ -45,30 +45,6 @@ export const JSON_LINES: Encoding = {
     columns.map((column) =>
       named(refusing({ ...column, sql: printable(column) }, isLostInJson, 'JSON has no such number'), column),
     ),
-};
-
-const CSV: Encoding = {
-  options: ['FORMAT csv'],
-  extension: 'csv',
-  select: (columns) => columns.map((column) => named(printable(column), column)),
-};
-
-/** The kernel quotes empty text only where NULL is empty too. Alone on a line, it would be a blank line. */
-export const CSV_WITH_NULL_TEXT: Encoding = {
-  ...CSV,
-  optionsFor: ([only, ...others]) =>
-    others.length === 0 && /^(VARCHAR|BLOB|ENUM)/.test(only?.type ?? '') ? ['FORCE_QUOTE *'] : [],
-};
-
-/** In a file of one column, an empty field is a blank line, which readers pass over. */
-export const CSV_WITH_EMPTY_NULLS: Encoding = {
-  ...CSV,
-  select(columns) {
-    const [only] = columns;
-    if (!only || columns.length > 1) return CSV.select(columns);
-    const problem = "alone on a line, it would be a blank line. Add (NULLSTR 'NULL'), or leave such rows out";
-    return [named(`coalesce(${printable(only)}, ${refusal("'NULL'", only.name, problem)})`, only)];
-  },
 };
 
 export function kernelOptions(encoding: Encoding, columns: readonly Selected[]): string[] {

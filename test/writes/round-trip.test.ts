@@ -121,7 +121,9 @@ describe.skipIf(!judges).each(RESULTS)('awkward values in $name column(s)', ({ n
         await expect(copy('lone.csv', options)).rejects.toThrow('blank line');
     } else {
       await copy('copy.csv');
-      await expectNullsApart(rows, 'copy.csv', "delim = ',', header = true");
+      // A row of NULLs shows as one by `""` in its first column that cannot hold text.
+      const marked = rows.map((row) => (row.every((value) => value === null) ? row.with(1, '') : row));
+      await expectNullsApart(marked, 'copy.csv', "delim = ',', header = true");
       files.push(['copy.csv', 'csv', 'emptyNull']);
     }
     await expectReadBack(rows, files);

@@ -102,7 +102,7 @@ test.each([
   ['(1, 2)', 'parquet', 'Name its fields'],
   ["TIMESTAMPTZ '1800-01-01 00:00:00+00'", 'csv', 'is another instant'],
   ["['1800-01-01 00:00:00+00'::TIMESTAMPTZ_NS]", 'json', 'is another instant'],
-  ['NULL::INT', 'csv', 'would be a blank line'],
+  ['NULL::VARCHAR', 'csv', 'pass over a blank line'],
   ["[{'a': 'nan'::DOUBLE}]", 'json', 'JSON has no such number'],
 ])('%s is refused for %s', async (value, format, message) => {
   await expect(run(`COPY (SELECT ${value} AS v) TO '${folder}/refused.${format}'`)).rejects.toThrow(message);
