@@ -30,6 +30,8 @@ type Place = Lane | 'straggler' | 'paused';
 interface Turn {
   readonly lane: Lane;
   readonly signal: AbortSignal;
+  /** Settles when the query has given back its memory. */
+  readonly ended: Promise<void>;
   place: Place;
   seconds: number;
   /** Set while its last item waits to be read. */
@@ -111,12 +113,15 @@ export class Admission {
     }
   }
 
-  /** For a query that has run out of memory. Whether any unread one held some, and has been cancelled. */
-  freeMemory(): boolean {
-    const unread = [...this.#turns].filter((turn) => turn.lane === 'large' && unreadFor(turn) >= PAUSE_S);
+  /** For a query that has run out of memory. Whether any unread or cancelled one held some, and has given it back. */
+  async freeMemory(asker: AbortSignal): Promise<boolean> {
+    const holders = [...this.#turns].filter(
+      (turn) => turn.lane === 'large' && turn.signal !== asker && (turn.signal.aborted || unreadFor(turn) >= PAUSE_S),
+    );
     const message = 'The query was cancelled: its client had stopped reading, and another query needed its memory';
-    for (const turn of unread) turn.unread?.cancel(new SpringbokError('CANCELLED', message));
-    return unread.length > 0;
+    for (const turn of holders) turn.unread?.cancel(new SpringbokError('CANCELLED', message));
+    await Promise.all(holders.map(({ ended }) => ended));
+    return holders.length > 0;
   }
 
   #count(place: Place): number {
@@ -133,7 +138,11 @@ export class Admission {
   }
 
   #take(lane: Lane, signal: AbortSignal): () => void {
-    const turn: Turn = { lane, signal, place: lane, seconds: 0, unread: undefined };
+    let noteEnd = (): void => undefined;
+    const ended = new Promise<void>((resolve) => {
+      noteEnd = resolve;
+    });
+    const turn: Turn = { lane, signal, ended, place: lane, seconds: 0, unread: undefined };
     const timer = setInterval(() => {
       turn.seconds++;
       if (turn.unread) turn.unread.seconds = turn.unread.isClientBehind() ? turn.unread.seconds + 1 : 0;
@@ -144,6 +153,7 @@ export class Admission {
     return () => {
       clearInterval(timer);
       this.#turns.delete(turn);
+      noteEnd();
       this.#makeWay();
     };
   }

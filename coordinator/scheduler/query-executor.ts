@@ -100,7 +100,7 @@ export class QueryExecutor {
   }
 
   async *#run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
-    const { coordinator, signal, tell } = this.#options;
+    const { coordinator, tell } = this.#options;
     const delivered = new DeliveredRows(coordinator.worker.scratchDirectory);
     const progress: Progress = {
       startedAt: performance.now(),
@@ -110,16 +110,13 @@ export class QueryExecutor {
       rows: 0,
       fallsBack: false,
     };
-    const endTurn = (): void => progress.endTurn?.();
-    signal.addEventListener('abort', endTurn, { once: true });
     const snapshot = new QuerySnapshot();
     try {
       for (let restarts = 0; ; ) {
         try {
           return yield* this.#try(spec, isPlan, progress, snapshot);
         } catch (error) {
-          const getsMemory = progress.rows === 0 && isOutOfMemory(error) && this.#options.admission?.freeMemory();
-          if (getsMemory || (await this.#outlivesCommits(snapshot, progress))) {
+          if ((await this.#getsMemory(error, progress)) || (await this.#outlivesCommits(snapshot, progress))) {
             progress.retries++;
             continue;
           }
@@ -133,10 +130,17 @@ export class QueryExecutor {
         }
       }
     } finally {
-      signal.removeEventListener('abort', endTurn);
-      endTurn();
+      // Not at the abort, as the next query needs the memory that this one had.
+      progress.endTurn?.();
       await Promise.all([delivered.close(), snapshot.release()]);
     }
+  }
+
+  /** After a failed try: whether it lacked memory that others have since given up, and another try can give the whole result. */
+  async #getsMemory(error: unknown, { rows, delivered }: Progress): Promise<boolean> {
+    const { admission, signal } = this.#options;
+    if (!admission || signal.aborted || !isOutOfMemory(error) || rows !== delivered.count) return false;
+    return admission.freeMemory(signal);
   }
 
   /** After a failed try: whether a commit took away files that it needed, and another try can give the whole result. */

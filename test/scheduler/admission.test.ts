@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { afterEach, expect, it, vi } from 'vitest';
 import { Admission } from '../../coordinator/scheduler/admission.ts';
 import { abortScope } from '../../impalad/index.ts';
@@ -113,4 +114,21 @@ it('does not blame a client for the time that the server spends on its rows', as
   void enter('next', LARGE);
   await vi.advanceTimersByTimeAsync(60_000);
   expect([started, signal.aborted]).toEqual([['exported'], false]);
+});
+
+it('has a query that lacks memory wait until the unread one has given its own back', async () => {
+  vi.useFakeTimers();
+  const admission = new Admission({ maxRunning: 1 }, () => 512e6);
+  const scope = abortScope();
+  const endTurn = await admission.enter(LARGE, scope.signal, () => undefined);
+  await admission.follow(Readable.from([1]), scope).next();
+  await vi.advanceTimersByTimeAsync(3000);
+  const outcomes: boolean[] = [];
+  for (const asker of [abortScope(), abortScope()])
+    void admission.freeMemory(asker.signal).then((isFreed) => outcomes.push(isFreed));
+  await vi.advanceTimersByTimeAsync(1000);
+  expect([scope.signal.aborted, outcomes]).toEqual([true, []]);
+  endTurn();
+  await vi.advanceTimersByTimeAsync(0);
+  expect([outcomes, await admission.freeMemory(abortScope().signal)]).toEqual([[true, true], false]);
 });
