@@ -21,6 +21,7 @@ import type { AllowList } from './access/allow-list.ts';
 import { ClosedPaths } from './access/closed-paths.ts';
 import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './access/running-queries.ts';
+import { hideSecretsOfError } from './access/secrets.ts';
 import { SessionCatalog } from './catalog/session-catalog.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
 import { Warehouse } from './catalog/warehouse.ts';
@@ -32,7 +33,7 @@ import { Cluster } from './scheduler/cluster.ts';
 import { QueryExecutor } from './scheduler/query-executor.ts';
 import type { OwnMember } from './scheduler/query-scope.ts';
 import { Binder } from './sql/binder.ts';
-import { hidePasswords, withoutQueryStrings } from './sql/hide-passwords.ts';
+import { withoutQueryStrings } from './sql/hide-passwords.ts';
 import { StatementRunner } from './statement-runner.ts';
 
 export interface EngineOptions extends DaemonOptions {
@@ -234,7 +235,7 @@ export class Engine implements Backend {
       yield* notices.among(new StatementRunner(request, environment).run(), () => scope.abort(ENDED));
     } catch (error) {
       if (scope.signal.reason !== ENDED || signal.aborted) throwIfCancelled(scope.signal);
-      throw hidePasswords(forTheUser(toSpringbokError(error), request.sql), request.sql);
+      throw hideSecretsOfError(forTheUser(toSpringbokError(error), request.sql), request.sql);
     } finally {
       clearTimeout(timer);
       scope.abort(ENDED);

@@ -1,11 +1,20 @@
-import { SECRET_WORD, withoutPasswords } from '../sql/hide-passwords.ts';
+import { SpringbokError } from '../../kernel/errors.ts';
+import { SECRET_WORD, withoutPasswords, withoutQueryStrings } from '../sql/hide-passwords.ts';
 
 const SECRET_NAME = String.raw`[\w.-]{0,60}?${SECRET_WORD}[\w.-]{0,60}`;
 const SECRET_PROPERTY = new RegExp(`${SECRET_WORD}(?![a-z])`, 'i');
-const QUOTED = /'(?:[^']|'')*'?/.source;
+/** A string of either dialect. A backslash escapes a quote, unless that seems to end the string. */
+const QUOTED = /(?:e?'(?:\\'(?!\s*[,);])|[^']|'')*'?|\$\$[\s\S]*?(?:\$\$|$))/.source;
+/** To Impala this is a string too, where the standard dialect has a name. */
+const DOUBLE_QUOTED = /"(?:\\.|[^"]|"")*"?/.source;
 
 /** In each, the first group stays and the rest is hidden. A statement with a mistake in it must be safe too. */
 const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
+  // Any option of DuckDB's CREATE SECRET may hold one.
+  [
+    /(\bcreate\s+(?:\w+\s+){0,3}secret\b(?<!(?:table|view|database|schema|exists)\s+secret)[^(;]{0,200}\()[\s\S]+/i,
+    '$1***)',
+  ],
   // A URL's password, also one with a space or a quote in it. Digits and a slash or a quote are a port.
   [/(:\/\/[^\s:/@']{0,256}:)(?!\d+(?:[/?,]|'(?!')))(?:[^'\n]|''){1,2048}(?=@)/g, '$1***'],
   [new RegExp(`([?&;](?:${SECRET_NAME}|sig)=)[^\\s'&;]+`, 'gi'), '$1***'],
@@ -13,14 +22,15 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
   // `PASSWORD 'x'`, `secret => 'x'`, `'fs.s3a.secret.key' = 'x'`. A column that is compared with `=` matches too.
   [
     new RegExp(
-      `(\\b(?:${SECRET_NAME}(?:['"]?\\s*(?:=>|:?=|:)\\s*)|(?:password|secret|identified\\s+by)\\s+))${QUOTED}`,
+      `(\\b(?:${SECRET_NAME}(?:['"]?\\s*(?:=>|:?=|:)\\s*)|(?:${SECRET_NAME}|identified\\s+by)\\s+))${QUOTED}`,
       'gi',
     ),
     "$1'***'",
   ],
+  [new RegExp(`(\\b${SECRET_NAME}['"]?\\s*(?:=>|:?=)\\s*)${DOUBLE_QUOTED}`, 'gi'), '$1"***"'],
   [new RegExp(`(\\bset\\s+${SECRET_NAME}\\s*=\\s*)[^\\s';][^;\\n]*`, 'gi'), '$1***'],
   // As in `password=x` within a connection string, or `PGPASSWORD=x` before a program.
-  [/((?:password|pwd)=)[^\s'";&*]+/gi, '$1***'],
+  [/((?:password|pwd|accountkey|sharedaccesssignature)=)[^\s'";&*]+/gi, '$1***'],
 ];
 
 /** Every secret above comes with one of these, which are much quicker to look for. */
@@ -40,4 +50,16 @@ export function hideSecretProperties(properties: Readonly<Record<string, string>
       SECRET_PROPERTY.test(key) ? '***' : withoutPasswords(value),
     ]),
   );
+}
+
+/**
+ * An error may quote a URL of another user's view. It may also quote its statement, as for a mistyped ATTACH, in an
+ * excerpt that lacks the words which mark a secret.
+ */
+export function hideSecretsOfError(error: SpringbokError, sql: string): SpringbokError {
+  const [, text = '', excerpt = ''] = /^(.*?)(\n *LINE \d+: .*)?$/s.exec(error.message) ?? [];
+  const message = withoutQueryStrings(text);
+  const shown =
+    hideSecrets(sql) === sql ? message + excerpt : message.replace(/ at or near "(?!\w+"|.*\*{3}).*$/s, '').trimEnd();
+  return shown === error.message ? error : new SpringbokError(error.code, shown);
 }

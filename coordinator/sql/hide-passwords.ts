@@ -1,5 +1,3 @@
-import { SpringbokError } from '../../kernel/errors.ts';
-
 export const SECRET_WORD = /(?:password|passwd|pwd|secret|token|signature|credentials?|(?:access|account|api)[._-]?key)/
   .source;
 
@@ -20,15 +18,4 @@ export function withoutPasswords(text: string): string {
 /** For text that others than its author read. Any part of a URL's query string may be a signature. */
 export function withoutQueryStrings(text: string): string {
   return withoutPasswords(text).replace(URL_AFTER_SCHEME, (url) => url.replace(/\?[^"]+/g, '?***'));
-}
-
-/**
- * An error may quote a URL of another user's view. It may also quote the statement, as for a mistyped ATTACH, in an
- * excerpt that cuts a URL anywhere.
- */
-export function hidePasswords(error: SpringbokError, sql: string): SpringbokError {
-  const [, text = '', excerpt = ''] = /^(.*?)(\n *LINE \d+: .*)?$/s.exec(error.message) ?? [];
-  const message = withoutQueryStrings(text);
-  const shown = !excerpt || withoutPasswords(sql) === sql ? message + excerpt : message.trimEnd();
-  return shown === error.message ? error : new SpringbokError(error.code, shown);
 }

@@ -18,6 +18,13 @@ test.each([
   "FROM 'https://h/x.csv?sv=1&sig=hunter2'",
   "FROM 'https://hunter2@h/x.csv'",
   "CREATE SECRET (TYPE s3, SECRET 'hunter2')",
+  "CREATE OR REPLACE PERSISTENT SECRET s (TYPE http, EXTRA_HTTP_HEADERS MAP {'Authorization': 'Bearer hunter2'})",
+  "CRATE SECRET (TYPE s3, SESSION_TOKEN 'hunter2')",
+  "CRATE SECRET (TYPE azure, CONNECTION_STRING 'AccountKey=hunter2;AccountName=a')",
+  'ALTER TABLE t SET TBLPROPERTIES ("fs.s3a.secret.key"="hunter2")',
+  "ALTER TABLE t SET TBLPROPERTIES ('dbcp.password' = 'it\\'s hunter2')",
+  "CALL f(password = 'a\\', secret = 'hunter2')",
+  'CREATE USER ann PASSWORD $$hunter2$$',
   "ALTER TABLE t SET TBLPROPERTIES ('fs.s3a.secret.key' = 'hunter2')",
   "SET s3_secret_access_key = 'hunter2'",
   'SET fs.s3a.secret.key=hunter2',
@@ -32,6 +39,7 @@ test.each([
   "FROM 'hdfs://nn:8020/people' WHERE mail = 'ann@example.com'",
   "ATTACH 'mongodb://db:27017' AS m; FROM m.a.b WHERE mail = 'ann@example.com'",
   "ATTACH 'postgres://ann@db/shop' AS pg",
+  'CREATE TABLE secret (a INT)',
   'SELECT token, password_age FROM logins WHERE token_count = 3',
 ])('it keeps %s as it is', (entry) => {
   expect(hideSecrets(entry)).toBe(entry);
