@@ -3,7 +3,7 @@ export { type AbortScope, abortScope, concatenate, endingOnAbort, runAll } from 
 export { Daemon, type DaemonOptions } from './daemon.ts';
 export { collectGarbageLessOften } from './heap-growth.ts';
 export { serverFile, springbokHome, springbokVersion } from './home.ts';
-export { coordinatorPeer, type Peer, postForFrames, postForJson } from './http/client.ts';
+export { coordinatorPeer, isAnswering, type Peer, postForFrames, postForJson } from './http/client.ts';
 export { bearerOf, ClusterSecret, secretGuard, WRONG_SECRET } from './http/cluster-secret.ts';
 export type { ErrorBody, StreamItem } from './http/frames.ts';
 export { type Caller, LoginThrottle } from './http/login-throttle.ts';

@@ -1,6 +1,7 @@
 import { type ClientTls, coordinatorPeer, type Peer, postForFrames, urlOfHostAndPort } from '../../impalad/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import type { Backend, Notice } from '../request.ts';
+import { whileAlive } from './while-alive.ts';
 
 /** Of a password, a token and the cluster secret, only the first that is present is sent. */
 export interface RemoteOptions extends ClientTls {
@@ -30,7 +31,8 @@ export function remoteBackend(hostAndPort: string, options: RemoteOptions): Back
   });
   return {
     isRemote: true,
-    execute: (request, signal) => postForFrames<Notice>(peer, '/statement', request, signal),
+    execute: (request, signal) =>
+      whileAlive(peer, signal, (watched) => postForFrames<Notice>(peer, '/statement', request, watched)),
     close: async () => undefined,
   };
 }

@@ -1,4 +1,4 @@
-import http, { type IncomingMessage } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
@@ -58,13 +58,30 @@ function failure(peer: Peer, error: unknown, signal: AbortSignal | undefined): S
   return new SpringbokError('UNAVAILABLE', `Cannot reach ${peer.description}: ${cause}`);
 }
 
+function send(
+  peer: Peer,
+  path: string,
+  options: RequestOptions,
+  onAnswer: (response: IncomingMessage) => void,
+): ClientRequest {
+  const [{ request }, agent] = peer.url.startsWith('https:') ? [https, secureAgent] : [http, plainAgent];
+  return request(new URL(path, peer.url), { ...options, agent, ca: peer.ca ?? clusterAuthorities }, onAnswer);
+}
+
+/** Whether a server answers at all. It is sent no login. */
+export function isAnswering(peer: Peer, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    send(peer, '/health', { signal }, (response) => resolve(Boolean(response.resume())))
+      .on('error', () => resolve(false))
+      .end();
+  });
+}
+
 async function post(peer: Peer, path: string, body: unknown, signal?: AbortSignal): Promise<IncomingMessage> {
   const headers = { 'content-type': 'application/json', ...authorizationOf(peer) };
-  const [{ request }, agent] = peer.url.startsWith('https:') ? [https, secureAgent] : [http, plainAgent];
-  const ca = peer.ca ?? clusterAuthorities;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const text = JSON.stringify(body);
-    const sending = request(new URL(path, peer.url), { method: 'POST', agent, headers, signal, ca }, resolve);
+    const sending = send(peer, path, { method: 'POST', headers, signal }, resolve);
     sending.on('error', reject);
     if (!peer.isSameUser) return void sending.end(text);
     // The headers go out only with the body.
