@@ -1,7 +1,7 @@
 import { withVariables } from '../once.ts';
 import { cast, fragment, infix, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
-import { greedyPattern, longestGroup } from './longest-match.ts';
+import { longestGroup, withLongestMatches } from './longest-match.ts';
 import { byChoice, type Form, Misuse, scalar } from './rule.ts';
 import { joinedList } from './strings.ts';
 
@@ -64,7 +64,10 @@ function withOptions(pattern: Sql, options: Sql | undefined): Sql {
   const flags = Object.keys(FLAGS)
     .filter((flag) => FLAGS[flag]?.test(letters))
     .join('');
-  return flags ? sql`'(?${flags})' || ${pattern}` : pattern;
+  if (!flags) return pattern;
+  return pattern.literal?.kind === 'text'
+    ? text(`(?${flags})${pattern.literal.value}`)
+    : sql`'(?${flags})' || ${pattern}`;
 }
 
 const AUTHORITY = '^.*?://';
@@ -123,13 +126,17 @@ export const SEARCHES: readonly Form[] = [
   }),
   scalar('regexp_replace(text, text, text)', (value, pattern, by) => {
     const usesGroups = /\\[1-9]/.test(by.literal?.value ?? '\\1');
-    return sql`regexp_replace(${value}, ${(usesGroups ? undefined : greedyPattern(pattern)) ?? pattern}, ${by}, 'g')`;
+    return withLongestMatches(
+      value,
+      pattern,
+      usesGroups,
+      (subject, regex) => sql`regexp_replace(${subject}, ${regex}, ${by}, 'g')`,
+    );
   }),
   scalar('regexp_match_count(text, text, integer?, text?)', (value, pattern, start, options) => {
     const rest = start ? sql`substring(${value}, greatest(${start}, 1))` : value;
-    return cast(
-      sql`len(regexp_extract_all(${rest}, ${withOptions(greedyPattern(pattern) ?? pattern, options)}))`,
-      'INTEGER',
+    return withLongestMatches(rest, withOptions(pattern, options), false, (subject, regex) =>
+      cast(sql`len(regexp_extract_all(${subject}, ${regex}))`, 'INTEGER'),
     );
   }),
   scalar('regexp_escape(text)', (value) => sql`regexp_replace(${value}, '[-.\\+*?[^\]$(){}=!<>|:]', '\\\0', 'g')`),
