@@ -22,6 +22,14 @@ async function signedIn(token = TOKENS.ana) {
 }
 
 describe.skipIf(!open)('the page', () => {
+  test('says which lines of a file were skipped', async () => {
+    writeFileSync(join(data, 'titled.csv'), 'Sales in May\n\nregion,total\nNorth,10\n');
+    const { page, run, cells } = await signedIn();
+    await run("FROM 'titled.csv'");
+    expect(await cells()).toEqual([['North', '10']]);
+    await page.getByText(/Skipped line 1 \(title\) of '.*titled.csv'/).waitFor();
+  });
+
   test('signs in, keeps its session over a reload, and keeps no password', async () => {
     const { page, button, run, cells, editor } = await open(url);
     await page.getByLabel('User').fill('ana');

@@ -1,8 +1,7 @@
 import { type Column, quoteText, SpringbokError } from '../../../kernel/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
-import { adviceFor, convert } from '../spellings/column.ts';
+import { convert, doubtfulValue } from '../spellings/column.ts';
 import type { Evidence } from '../spellings/evidence.ts';
-import { badLine, excerpt } from '../text/errors.ts';
 import { foldName } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import { kernelKnows } from './csv-scanner.ts';
@@ -36,10 +35,7 @@ export function splitCsv(
     if (!column) return `CAST(NULL AS ${type})`;
     const { position, interpretation, declared } = column;
     const { doubt } = interpretation;
-    if (doubt && type !== 'VARCHAR') {
-      const message = `in column '${name}', ${excerpt(doubt.value)} ${doubt.problem}. ${adviceFor(doubt, name)}`;
-      throw badLine(file.location, doubt.line, message);
-    }
+    if (doubt && type !== 'VARCHAR') throw doubtfulValue(file.location, name, doubt);
     const evidence = profile.columns[position]?.evidence as Evidence;
     const examples = [...new Map(Object.values(evidence.kinds).map((found) => [found.value, found])).values()];
     const { readAs, sql } = convert(

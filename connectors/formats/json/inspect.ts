@@ -61,6 +61,7 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
   const scanner: Scanner = {
     async scan(window, segment) {
       observer.exact = true;
+      observer.line = () => window.lineAt(records.start);
       const isTidy = await records.read(window, folder, (_, start) => {
         segment.rows++;
         if (window.text[start] !== '{') segment.tidy = false;
@@ -71,7 +72,7 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
       segment.tidy &&= isTidy && observer.exact;
     },
     knownLines() {
-      const pattern = records.oneALine ? knownRecords(observer.root) : undefined;
+      const pattern = records.oneALine ? knownRecords(observer) : undefined;
       if (pattern === undefined) return undefined;
       return { pattern, lineEnd, filler: ' ', hasLongDoubles: holdsLongDoubles(observer.root) };
     },

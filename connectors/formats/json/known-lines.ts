@@ -2,6 +2,7 @@ import { foldName } from '../text/names.ts';
 import { exponentPattern, fractionPatterns, hasLongDoubles, integerPattern } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import { type Member, type Shape, TEXT_PATTERNS } from './shape.ts';
+import type { ShapeObserver } from './shape-observer.ts';
 
 const HEX = '[0-9a-fA-F]';
 const ESCAPE = `\\\\(?:["\\\\/bfnrt]|u(?:[0-9a-cefA-CEF]${HEX}{3}|[dD][0-7]${HEX}{2}|[dD][89abAB]${HEX}{2}\\\\u[dD][c-fC-F]${HEX}{2}))`;
@@ -10,38 +11,40 @@ const STRING = `"(?:[^"\\\\\\x00-\\x1f]|${ESCAPE})*"`;
 const MAX_DEPTH = 6;
 
 /** Takes the first key and any of the later ones in their order, which leaves no room for a repeat. */
-function objectPattern(members: readonly Member[], depth: number): string[] {
+function objectPattern(members: readonly Member[], depth: number, observer: ShapeObserver): string[] {
   if (new Set(members.map(({ key }) => foldName(key))).size < members.length) return [];
   const [first = '', ...others] = members.map(
-    ({ key, shape }) => `${literal(JSON.stringify(key))}: ?${valuePattern(shape, depth + 1)}`,
+    ({ key, shape }) => `${literal(JSON.stringify(key))}: ?${valuePattern(shape, depth + 1, observer)}`,
   );
   return [`\\{(?:${first}${others.map((member) => `(?:, ?${member})?`).join('')})?\\}`];
 }
 
-function valuePattern(shape: Shape, depth: number): string {
-  const { boolean, number, text, items, members } = shape;
+function valuePattern(shape: Shape, depth: number, observer: ShapeObserver): string {
+  const { boolean, number, text, spelled, items, members } = shape;
   const patterns = ['null'];
   if (boolean) patterns.push('true', 'false');
   if (number) {
     const exponents = number.floating ? [exponentPattern(number, '\\.')] : [];
     patterns.push(`-?${anyOf([integerPattern(number), ...fractionPatterns(number, '\\.'), ...exponents])}`);
   }
-  if (text === 'any') patterns.push(STRING);
+  if (text === 'any') patterns.push(spelled ? `"${observer.spellingsOf(spelled).knownPattern()}"` : STRING);
   if (text === 'date' || text === 'timestamp') patterns.push(`"${TEXT_PATTERNS[text]}"`);
   if (items && depth < MAX_DEPTH) {
-    const item = valuePattern(items, depth + 1);
+    const item = valuePattern(items, depth + 1, observer);
     patterns.push(`\\[(?:${item}(?:, ?${item})*)?\\]`);
   }
-  if (members && depth < MAX_DEPTH) patterns.push(...objectPattern(members, depth));
+  if (members && depth < MAX_DEPTH) patterns.push(...objectPattern(members, depth, observer));
   return anyOf(patterns);
 }
 
-export function holdsLongDoubles({ number, items, members = [] }: Shape): boolean {
-  if ((number && hasLongDoubles(number)) || (items && holdsLongDoubles(items))) return true;
+export function holdsLongDoubles({ number, spelled, items, members = [] }: Shape): boolean {
+  if ([number, spelled?.range].some((range) => range && hasLongDoubles(range)) || (items && holdsLongDoubles(items)))
+    return true;
   return members.some(({ shape }) => holdsLongDoubles(shape));
 }
 
 /** Matches, as programs usually write them, records that would add nothing to the shape. */
-export function knownRecords({ members }: Shape): string | undefined {
-  return members && objectPattern(members, 0)[0];
+export function knownRecords(observer: ShapeObserver): string | undefined {
+  const { members } = observer.root;
+  return members && objectPattern(members, 0, observer)[0];
 }

@@ -1,4 +1,5 @@
 import type { FormatOptions } from '../format.ts';
+import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption } from '../text/declared-type.ts';
 import {
   choiceOption,
@@ -10,6 +11,7 @@ import {
 } from '../text/options.ts';
 
 export interface JsonOptions extends TextOptions {
+  readonly decimalMark: '.' | ',' | undefined;
   /** Whether the items of an outer array are the records. */
   readonly unwrapsArrays: boolean | undefined;
   /** Whether the keys of records are the columns. Otherwise there is one column. */
@@ -25,6 +27,7 @@ export interface JsonOptions extends TextOptions {
 
 export const OPTION_NAMES: readonly string[] = [
   ...TEXT_OPTION_NAMES,
+  ...MARK_OPTION_NAMES,
   ...['format', 'records', 'maximum_depth', 'map_inference_threshold', 'maximum_object_size'],
 ];
 
@@ -45,6 +48,7 @@ export function jsonOptions(options: FormatOptions): JsonOptions {
   const nested = limit('map_inference_threshold', MOST_KEYS) ?? MAX_STRUCT_FIELDS;
   return {
     ...textOptions(options),
+    decimalMark: decimalMarkOption(options),
     unwrapsArrays: format === 'auto' ? undefined : format === 'array',
     records: records === 'auto' ? undefined : records === 'true',
     columns: fieldsOption(options, 'columns'),

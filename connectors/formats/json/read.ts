@@ -1,7 +1,8 @@
 import { type Column, quoteName, quoteText, SpringbokError } from '../../../kernel/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
+import { doubtfulValue } from '../spellings/column.ts';
 import { type CastSite, checkedCast, respellDate } from '../text/checked-cast.ts';
-import { type DataType, type Field, typeText } from '../text/declared-type.ts';
+import { type DataType, type Field, type Scalar, SPELLED_VALUE, typeText } from '../text/declared-type.ts';
 import { foldName } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
@@ -43,8 +44,8 @@ function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
 }
 
 /** Applies `leaf` to every plain value within a nested one. */
-function mapLeaves(value: string, type: DataType, leaf: (value: string, type: string) => string, depth = 0): string {
-  if (type.kind === 'scalar') return leaf(value, type.name);
+function mapLeaves(value: string, type: DataType, leaf: (value: string, type: Scalar) => string, depth = 0): string {
+  if (type.kind === 'scalar') return leaf(value, type);
   if (type.kind === 'struct') {
     const fields = type.fields.map(({ name, type: inner }) => {
       return `${quoteName(name)} := ${mapLeaves(`struct_extract(${value}, ${quoteText(name)})`, inner, leaf, depth)}`;
@@ -63,12 +64,16 @@ function columnReading({ name, type }: Field, layout: JsonLayout, location: stri
   const isChecked = (leaf: string): boolean =>
     leaf !== 'JSON' && leaf !== 'VARCHAR' && (isDeclared || (layout.dateFormats.length > 0 && isDate(leaf)));
   // The kernel would scale a fraction to a DECIMAL as a DOUBLE, which is exact only up to 15 digits.
-  const readAs = typeText(type, (leaf) => (isChecked(leaf) || leaf.startsWith('DECIMAL') ? 'VARCHAR' : leaf));
-  const convert = (value: string, leaf: string): string => {
+  const readAs = typeText(type, (leaf, { spelled }) =>
+    spelled || isChecked(leaf) || leaf.startsWith('DECIMAL') ? 'VARCHAR' : leaf,
+  );
+  const convert = (value: string, { name: leaf, spelled }: Scalar): string => {
+    if (spelled?.doubt) throw doubtfulValue(spelled.location, name, spelled.doubt);
+    if (spelled) return spelled.sql.replaceAll(SPELLED_VALUE, () => value);
     const text = respellDate(value, isDate(leaf) ? layout.dateFormats : []);
     return isChecked(leaf) ? checkedCast(value, text, leaf, { location, column: name }) : value;
   };
-  const hasChecks = typeText(type, (leaf) => (isChecked(leaf) ? '' : leaf)) !== typeText(type);
+  const hasChecks = typeText(type, (leaf, { spelled }) => (spelled || isChecked(leaf) ? '' : leaf)) !== typeText(type);
   const value = hasChecks ? mapLeaves(quoteName(name), type, convert) : quoteName(name);
   return { name, readAs, sql: `CAST(${value} AS ${typeText(type)})` };
 }

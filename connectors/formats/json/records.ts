@@ -18,6 +18,8 @@ const STRAYS = ',\x1e\ufeff\x1a';
 export class JsonRecords {
   /** Whether every record so far has had a line to itself. */
   oneALine: boolean;
+  /** Where the record that is being read starts in its window. */
+  start = 0;
   readonly #file: TextFile;
   readonly #framing: Framing;
   #place: 'outside' | 'before item' | 'after item' = 'outside';
@@ -46,6 +48,7 @@ export class JsonRecords {
       try {
         if (start >= text.length && (!last || this.#place === 'outside')) break;
         if (!this.#passPunctuation(parser)) {
+          this.start = start;
           const value = smallValue(parser);
           const record =
             value === undefined

@@ -21,7 +21,7 @@ export function fieldFor(fields: readonly Field[], key: string): Field | undefin
 /** Writes a value as strict JSON from which the kernel reads `type` unchanged: keys as the type spells them. */
 function writeValue(value: JsonValue, type: DataType | undefined): string {
   if (value instanceof JsonNumber) {
-    if (type?.kind === 'scalar' && type.name === 'VARCHAR') return `"${value.text}"`;
+    if (type?.kind === 'scalar' && (type.name === 'VARCHAR' || type.spelled)) return `"${value.text}"`;
     // The kernel parses fractions as DOUBLEs, so one with more digits goes as a string.
     const isKept = value.text.length <= 15 && !/e/i.test(value.text);
     return isKept || !/[.e]/i.test(value.text) || addNumber(emptyRange(), value.text) ? value.text : `"${value.text}"`;

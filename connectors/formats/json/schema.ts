@@ -1,12 +1,15 @@
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
+import { habitsOf } from '../spellings/habits.ts';
 import { type DataType, type Field, requireColumns, scalar, typeText } from '../text/declared-type.ts';
+import type { Example } from '../text/errors.ts';
 import { foldName, uniqueNames } from '../text/names.ts';
 import { numberType } from '../text/number-range.ts';
 import { totalRows } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
-import { type JsonOptions, jsonOptions } from './options.ts';
+import { jsonOptions } from './options.ts';
 import { type Member, mergeShapes, type Shape } from './shape.ts';
+import { evidenceIn, holdsExample, spelledType, type Typing } from './spelled.ts';
 
 export interface JsonLayout {
   readonly fields: readonly Field[];
@@ -18,7 +21,7 @@ export interface JsonLayout {
 }
 
 /** Keys that differ only in letter case are one field, unless some object has two of them. */
-function fieldsOf(members: readonly Member[], options: JsonOptions): Field[] {
+function fieldsOf(members: readonly Member[], options: Typing): Field[] {
   const clashing = new Set(members.filter(({ clashes }) => clashes).map(({ key }) => foldName(key)));
   const groups = new Map<string, Member>();
   for (const { key, shape } of members) {
@@ -36,14 +39,14 @@ function fieldsOf(members: readonly Member[], options: JsonOptions): Field[] {
   });
 }
 
-function typeOf(shape: Shape, options: JsonOptions): DataType {
+function typeOf(shape: Shape, options: Typing): DataType {
   const { boolean, number, text, items, members, values, opaque } = shape;
   const kinds = [boolean, number, text, items, members, values].filter(Boolean).length;
   if (opaque || members?.length === 0 || (kinds > 1 && (items || members || values))) return scalar('JSON');
   if (items) return { kind: 'list', item: typeOf(items, options) };
   if (values) return { kind: 'map', item: typeOf(values, options) };
   if (members) return { kind: 'struct', fields: fieldsOf(members, options) };
-  if (kinds !== 1 || text === 'any') return scalar('VARCHAR');
+  if (kinds !== 1 || text === 'any') return (!boolean && spelledType(shape, options)) || scalar('VARCHAR');
   if (text === 'dateFormat' || text === 'timestampFormat') return scalar(options[text]?.type ?? 'VARCHAR');
   return scalar(number ? numberType(number) : (text ?? 'boolean').toUpperCase());
 }
@@ -62,8 +65,11 @@ export function mergeJson(
     throw new SpringbokError('BAD_DATA', `Cannot read '${other.file.location}': ${problem}`);
   }
   const keysAreColumns = options.records !== false && !other && Boolean(options.columns ?? root.members?.length);
-  const whole = estimatedRows > 0 ? [{ name: 'json', type: typeOf(root, options) }] : [];
-  const found: Field[] = keysAreColumns ? fieldsOf(root.members ?? [], options) : whole;
+  const locate = (example?: Example): string =>
+    (files.find(({ profile }) => example && holdsExample(profile.shape, example)) ?? files[0])?.file.location ?? '';
+  const typing = { ...options, habits: habitsOf(evidenceIn(root)), locate };
+  const whole = estimatedRows > 0 ? [{ name: 'json', type: typeOf(root, typing) }] : [];
+  const found: Field[] = keysAreColumns ? fieldsOf(root.members ?? [], typing) : whole;
   const named = (fields: readonly Field[], name: string): Field | undefined =>
     fields.find((field) => foldName(field.name) === foldName(name));
   const chosen = options.columns?.slice(0, keysAreColumns ? undefined : 1).map((field) => {
@@ -77,7 +83,7 @@ export function mergeJson(
   requireColumns(
     options.types,
     fields.map(({ name }) => name),
-    files[0]?.file.location ?? '',
+    locate(),
   );
   return {
     columns: fields.map(({ name, type }) => ({ name, type: typeText(type) })),

@@ -1,3 +1,4 @@
+import { ColumnObserver, type Evidence, noEvidence } from '../spellings/evidence.ts';
 import { foldName } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
 import { whole } from '../text/patterns.ts';
@@ -20,7 +21,10 @@ export class ShapeObserver {
   exact = true;
   /** The members added so far. */
   size = 0;
+  /** Gives the line of the record that it is shown. */
+  line = (): number => 1;
   readonly #options: JsonOptions;
+  readonly #spellings = new WeakMap<Evidence, ColumnObserver>();
   readonly #indexes = new WeakMap<Member[], MemberIndex>();
 
   constructor(options: JsonOptions) {
@@ -30,6 +34,8 @@ export class ShapeObserver {
   add(value: JsonValue, shape = this.root, depth = 0): void {
     if (value === null) return;
     if (typeof value === 'string') {
+      if (!shape.text) shape.spelled = noEvidence();
+      if (shape.spelled) this.#addSpelling(value, shape, shape.spelled);
       const kind = shape.text === 'any' ? 'any' : this.#textKind(value);
       shape.text = (shape.text ?? kind) === kind ? kind : 'any';
     } else if (typeof value === 'boolean') shape.boolean = true;
@@ -44,6 +50,22 @@ export class ShapeObserver {
       shape.items ??= {};
       for (const item of value) this.add(item, shape.items, depth + 1);
     }
+  }
+
+  spellingsOf(evidence: Evidence): ColumnObserver {
+    let column = this.#spellings.get(evidence);
+    if (!column) {
+      column = new ColumnObserver([], this.#options, true, evidence);
+      this.#spellings.set(evidence, column);
+    }
+    return column;
+  }
+
+  #addSpelling(value: string, shape: Shape, evidence: Evidence): void {
+    const column = this.spellingsOf(evidence);
+    if (column.isKnown(value)) return;
+    column.add(value, this.line());
+    if (column.isText) shape.spelled = undefined;
   }
 
   #textKind(value: string): TextKind {

@@ -1,3 +1,4 @@
+import { type Evidence, mergeEvidence } from '../spellings/evidence.ts';
 import { mergeRanges, type NumberRange } from '../text/number-range.ts';
 import { ISO_DATE, ISO_TIME } from '../text/patterns.ts';
 
@@ -15,6 +16,8 @@ export interface Shape {
   boolean?: boolean | undefined;
   number?: NumberRange | undefined;
   text?: TextKind | undefined;
+  /** Of the strings, while they may all spell numbers, dates or times. */
+  spelled?: Evidence | undefined;
   items?: Shape | undefined;
   /** An object has `members`, in the order in which they first came, or if there are too many, `values`. */
   members?: Member[] | undefined;
@@ -23,7 +26,7 @@ export interface Shape {
   opaque?: boolean | undefined;
 }
 
-/** Strings get another type only if they then print as they were written. */
+/** The kernel reads these strings as they are. */
 export const TEXT_PATTERNS = { date: ISO_DATE, timestamp: `${ISO_DATE} ${ISO_TIME}` } as const;
 
 const either = <T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T): T | undefined =>
@@ -45,6 +48,9 @@ export function mergeShapes(a: Shape, b: Shape, maxKeys: number, maxNestedKeys =
     boolean: a.boolean || b.boolean,
     number: either(a.number, b.number, mergeRanges),
     text: either(a.text, b.text, (x, y) => (x === y ? x : 'any')),
+    spelled: [a, b].every(({ text, spelled }) => !text || spelled)
+      ? either(a.spelled, b.spelled, mergeEvidence)
+      : undefined,
     items: either(a.items, b.items, merge),
     members: !isMap && (a.members || b.members) ? members : undefined,
     values: isMap ? members.reduce((all, { shape }) => merge(all, shape), values ?? {}) : undefined,

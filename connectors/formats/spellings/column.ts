@@ -1,6 +1,6 @@
 import { quoteText } from '../../../kernel/index.ts';
 import { type CastSite, checkedCast } from '../text/checked-cast.ts';
-import type { Example } from '../text/errors.ts';
+import { badLine, type Example, excerpt } from '../text/errors.ts';
 import { mergeRanges, type NumberRange, numberType, wholeDigits } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import { interpretClocks, isClockKind } from './clock.ts';
@@ -29,6 +29,11 @@ export function adviceFor({ advice, type }: Doubt, column: string): string {
   const declare = (name: string): string => `types => {${quoteText(column)}: '${name}'}`;
   const settling = type ? declare(type) : advice;
   return `${settling ? `Pass ${settling}` : 'Mend the file'}, or read it as text with ${declare('VARCHAR')}`;
+}
+
+export function doubtfulValue(location: string, column: string, doubt: Doubt): Error {
+  const message = `in column '${column}', ${excerpt(doubt.value)} ${doubt.problem}. ${adviceFor(doubt, column)}`;
+  return badLine(location, doubt.line, message);
 }
 
 /** Whether a column of this declared type is read by its spellings, even beside text. */

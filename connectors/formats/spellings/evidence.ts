@@ -16,6 +16,8 @@ export interface Evidence {
   outline?: string[] | undefined;
 }
 
+export const noEvidence = (): Evidence => ({ kinds: {}, range: emptyRange(), outline: [] });
+
 export type Formats = Pick<TextOptions, 'dateFormat' | 'timestampFormat'>;
 
 /** These stand for a missing value among numbers, dates or booleans. In a column of text they are text. */
@@ -36,6 +38,8 @@ export const FORMAT_KINDS = ['dateFormat', 'timestampFormat'] as const;
 
 // A kind's name holds a comma if its values can. No spelling holds the other signs.
 const SAFE_SIGNS = ',;|\t\x01\x1f';
+
+const MAX_LISTED_VALUES = 300;
 
 const FIXED_KINDS: ReadonlyMap<string, string> = new Map([
   ['missing', MISSING],
@@ -65,7 +69,7 @@ export function classOf(value: string, formats: Formats): ValueClass {
 
 /** Gathers a column's evidence. Most values are ruled out as known by one test. */
 export class ColumnObserver {
-  readonly evidence: Evidence = { kinds: {}, range: emptyRange(), outline: [] };
+  readonly evidence: Evidence;
   isText = false;
   readonly #nulls: readonly string[];
   readonly #formats: Formats;
@@ -75,7 +79,8 @@ export class ColumnObserver {
   #misses = 0;
 
   /** If the column `mayBeText`, its first text settles that. Otherwise the other values' spellings still matter. */
-  constructor(nulls: readonly string[], formats: Formats, mayBeText: boolean) {
+  constructor(nulls: readonly string[], formats: Formats, mayBeText: boolean, evidence = noEvidence()) {
+    this.evidence = evidence;
     this.#mayBeText = mayBeText;
     this.#nulls = nulls;
     this.#formats = formats;
@@ -132,7 +137,11 @@ export class ColumnObserver {
       ...knownNumbers(names, range),
     ];
     const padded = 'padded' in kinds && values.length > 0 ? [` *${anyOf(values)} *`] : values;
-    return anyOf([...padded, ...(nulls ? this.#nulls.map(literal) : [])]);
+    // While 1.10 may yet clash with 1.1, each new value tells something.
+    const { outline = [] } = this.evidence;
+    const isListed = range.scale > 1 && outline.length > 0 && outline.length <= MAX_LISTED_VALUES;
+    const listed = (): string[] => [...this.#outline].filter((value) => !sign || !value.includes(sign)).map(literal);
+    return anyOf([...(isListed ? listed() : padded), ...(nulls ? this.#nulls.map(literal) : [])]);
   }
 }
 

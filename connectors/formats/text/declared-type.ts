@@ -1,5 +1,6 @@
 import { quoteName, SpringbokError } from '../../../kernel/index.ts';
 import type { FormatOptions } from '../format.ts';
+import type { Doubt } from '../spellings/column.ts';
 import { foldName } from './names.ts';
 import { badOption, optionValue } from './options.ts';
 
@@ -10,15 +11,25 @@ export interface Field {
   readonly key?: string | undefined;
 }
 
+/** Stands for the text in the SQL that converts it. */
+export const SPELLED_VALUE = '"spelled value"';
+
+export interface Scalar {
+  readonly kind: 'scalar';
+  readonly name: string;
+  /** Set if the values are read as text, and then converted. */
+  readonly spelled?: { readonly sql: string; readonly doubt?: Doubt | undefined; readonly location: string };
+}
+
 export type DataType =
-  | { readonly kind: 'scalar'; readonly name: string }
+  | Scalar
   | { readonly kind: 'list' | 'map'; readonly item: DataType }
   | { readonly kind: 'struct'; readonly fields: readonly Field[] };
 
-export const scalar = (name: string): DataType => ({ kind: 'scalar', name });
+export const scalar = (name: string): Scalar => ({ kind: 'scalar', name });
 
-export function typeText(type: DataType, leaf = (name: string): string => name): string {
-  if (type.kind === 'scalar') return leaf(type.name);
+export function typeText(type: DataType, leaf = (name: string, _type: Scalar): string => name): string {
+  if (type.kind === 'scalar') return leaf(type.name, type);
   if (type.kind === 'struct') {
     return `STRUCT(${type.fields.map((field) => `${quoteName(field.name)} ${typeText(field.type, leaf)}`).join(', ')})`;
   }

@@ -1,0 +1,51 @@
+import { commonType, convert, interpret } from '../spellings/column.ts';
+import { SHORT_YEAR } from '../spellings/date-spellings.ts';
+import { type Evidence, mergeEvidence, valueKinds } from '../spellings/evidence.ts';
+import type { Habits } from '../spellings/habits.ts';
+import { type DataType, SPELLED_VALUE, scalar } from '../text/declared-type.ts';
+import type { Example } from '../text/errors.ts';
+import type { NumberRange } from '../text/number-range.ts';
+import type { JsonOptions } from './options.ts';
+import type { Shape } from './shape.ts';
+
+/** The options, and what all files of a table show. */
+export type Typing = JsonOptions & { readonly habits: Habits; readonly locate: (example?: Example) => string };
+
+/** The evidence of the strings at this place and at all within it. */
+export function evidenceIn({ spelled, items, values, members = [] }: Shape): Evidence[] {
+  const inner = [items, values, ...members.map(({ shape }) => shape)];
+  return [...(spelled ? [spelled] : []), ...inner.flatMap((shape) => (shape ? evidenceIn(shape) : []))];
+}
+
+export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
+  evidenceIn(shape).some(({ kinds }) => Object.values(kinds).some((one) => one.value === value && one.line === line));
+
+function evidenceOfNumbers(range: NumberRange): Evidence {
+  const spellings = [range.floating ? '1.5e3' : range.scale > 0 ? '1.5' : 'integer', 'bare', 'no unit'];
+  return { kinds: Object.fromEntries(spellings.map((kind) => [kind, { value: '', line: 0 }])), range };
+}
+
+/** A program that puts quotes around all of these means identifiers, or text that sorts rightly as it is. */
+function isMeantAsText(evidence: Evidence): boolean {
+  const kinds = valueKinds(evidence);
+  const isIso = (kind: string): boolean => /^\d{4}-\d\d-\d\dT.*[\dZ]$/.test(evidence.kinds[kind]?.value ?? '');
+  return (
+    kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind)) ||
+    kinds.some((kind) => kind.startsWith(SHORT_YEAR)) ||
+    kinds.every(isIso)
+  );
+}
+
+/** The type of strings that spell numbers, dates or times, with any numbers among them. */
+export function spelledType({ spelled, number }: Shape, options: Typing): DataType | undefined {
+  if (!spelled || (!number && isMeantAsText(spelled))) return undefined;
+  const evidence = number ? mergeEvidence(spelled, evidenceOfNumbers(number)) : spelled;
+  // JSON has commas between its values, and so the habits of a file that has them between its fields.
+  const interpretation = interpret(evidence, { ...options.habits, delimiter: ',' }, options, undefined);
+  const type = commonType([interpretation]);
+  if (type === 'VARCHAR') return undefined;
+  const { doubt } = interpretation;
+  const site = { location: options.locate(doubt), column: 'json' };
+  const { sql } = convert(SPELLED_VALUE, { type, isDeclared: false }, { evidence, interpretation, nulls: [] }, site);
+  return { ...scalar(type), spelled: { sql, doubt, location: site.location } };
+}
