@@ -35,6 +35,7 @@ import { createScratchDirectory } from './scratch-directory.ts';
 import { machineMemory, parseSize } from './sizes.ts';
 import { measureOutput, outputTable } from './stored-output.ts';
 import { openInputs, type RunningTask, watchedBy } from './task-inputs.ts';
+import { partitionedRowsIn } from './write/partition-limit.ts';
 import { writeToSink } from './write/sink.ts';
 
 export interface DaemonOptions {
@@ -108,7 +109,10 @@ export class Daemon implements Worker {
         options.threads ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD))),
       memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
-      settings: { disabled_optimizers: disabledOptimizers(role).join() },
+      settings: {
+        disabled_optimizers: disabledOptimizers(role).join(),
+        partitioned_write_flush_threshold: String(partitionedRowsIn(memoryBytes)),
+      },
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
     return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role === 'coordinator', options.secretFiles);

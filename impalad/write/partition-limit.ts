@@ -10,3 +10,12 @@ export function checkPartitionCount(count: number): void {
     `${limit}. Partition by coarser values, or write a part of them at a time`,
   );
 }
+
+/** The kernel's own number. Fewer rows make smaller row groups. */
+const MAX_PARTITIONED_ROWS = 524_288;
+const BYTES_PER_PARTITIONED_ROW = 4000;
+
+/** How many rows the kernel gathers before it deals them to partitions. With too many for its memory, it fails. */
+export function partitionedRowsIn(memoryBytes: number): number {
+  return Math.min(MAX_PARTITIONED_ROWS, Math.ceil(memoryBytes / BYTES_PER_PARTITIONED_ROW));
+}

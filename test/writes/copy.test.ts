@@ -210,6 +210,16 @@ test.each(['csv', 'json', 'parquet'])(
   },
 );
 
+test('rows that spill are dealt to partitions in little memory', async () => {
+  const small = await Session.open({ memory: '256MB', threads: 2, workingDirectory: folder });
+  onTestFinished(() => small.close());
+  const many = 'SELECT range AS id, repeat(md5(range::VARCHAR), 4) AS text, range % 5 AS p FROM range(3000000)';
+  await ask(small, `COPY (${many}) TO 'dealt' (PARTITION_BY p)`);
+  const totals = await duckdb.ask(`SELECT count(*), sum(id) FROM '${folder}/dealt/*/*.parquet' WHERE id % 5 = p`);
+  expect(totals.rows).toEqual([['3000000', '4499998500000']]);
+  rmSync(join(folder, 'dealt'), { recursive: true });
+});
+
 test('a query that cannot fit names our flags', async () => {
   const small = await Session.open({ memory: '128MB', threads: 1 });
   onTestFinished(() => small.close());
