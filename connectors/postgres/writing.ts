@@ -1,6 +1,8 @@
 import type { Writing } from '../sql/dialect.ts';
 import { plainText } from '../sql/table-writer.ts';
 
+const WRONG_OBJECT_TYPE = '42809';
+
 function textOf(value: string, kernelType: string): string {
   if (kernelType === 'BLOB') return `'\\x' || hex(${value})`;
   const text = plainText(value, kernelType);
@@ -20,5 +22,15 @@ export const writing: Writing = {
   begin: `BEGIN; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'postgres';
     SET LOCAL array_nulls = on`,
   textOf,
+
+  // This mode lets reads pass, such as those of the statement's own query. A foreign table takes no lock.
+  async lockTable(session, table) {
+    await session.run(`SAVEPOINT locking; LOCK TABLE ${table} IN SHARE ROW EXCLUSIVE MODE`).catch(async (error) => {
+      if (error.code !== WRONG_OBJECT_TYPE) throw error;
+      await session.run('ROLLBACK TO locking');
+    });
+    await session.run('RELEASE locking');
+  },
+
   checkTable: async () => undefined,
 };

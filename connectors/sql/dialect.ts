@@ -82,6 +82,8 @@ export interface Writing {
   readonly begin: string;
   /** Kernel SQL that spells a value as the server reads it. */
   textOf(value: string, kernelType: string): string;
+  /** Keeps other writers out of a table, given as SQL, until the transaction ends. Absent if a DELETE of all its rows does. */
+  lockTable?(session: Session, table: string): Promise<void>;
   /** Throws if a write to the table could not be undone. */
   checkTable(ask: Ask, name: TableName): Promise<void>;
 }

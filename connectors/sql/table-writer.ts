@@ -68,7 +68,7 @@ export class SqlTableWriter implements TableWriter {
     try {
       throwIfCancelled(signal);
       return await this.#pool.use(this.#server, cancellation.signal, async (session) => {
-        if (empties) await session.run(`DELETE FROM ${this.#from}`);
+        if (empties) await this.#empty(session);
         const result = await work((columns, rows) => this.#insert(session, columns, rows));
         throwIfCancelled(signal);
         // From here on, a cancellation comes too late.
@@ -89,6 +89,12 @@ export class SqlTableWriter implements TableWriter {
     } finally {
       stopListening();
     }
+  }
+
+  /** A row that another writer added meanwhile would stay, and be there twice if the statement's query reads the table. */
+  async #empty(session: Session): Promise<void> {
+    await this.#pool.dialect.writing.lockTable?.(session, this.#from);
+    await session.run(`DELETE FROM ${this.#from}`);
   }
 
   async #insert(session: Session, columns: readonly WritableColumn[], all: readonly Row[]): Promise<void> {

@@ -54,6 +54,30 @@ describe.each(SERVERS)('into $name', ({ name, url, columns, values, asText, mome
       expect(await database.run(asText('copied'))).toEqual(await database.run(asText('original')));
     });
 
+    test('overwrites a table from itself without losing or repeating the rows of other writers', async () => {
+      await database.run('CREATE TABLE busy (id int)');
+      let [added, isDone] = [0, false];
+      const adding = (async () => {
+        while (!isDone) await database.run(`INSERT INTO busy VALUES (${++added})`);
+      })();
+      await run(...Array(8).fill(`INSERT OVERWRITE ${name}.busy FROM ${name}.busy`)).finally(() => {
+        isDone = true;
+      });
+      await adding;
+      expect(await count('busy')).toBe(added);
+    });
+
+    test.runIf(name === 'pg')('overwrites a view and a foreign table', async () => {
+      const { hostname, port, username } = new URL(database.url);
+      await database.run(`CREATE TABLE below (id int); CREATE VIEW above AS SELECT * FROM below;
+        CREATE EXTENSION postgres_fdw;
+        CREATE SERVER own FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '${hostname}', port '${port}', dbname '${database.name}');
+        CREATE USER MAPPING FOR CURRENT_USER SERVER own OPTIONS (user '${username}');
+        CREATE FOREIGN TABLE afar (id int) SERVER own OPTIONS (table_name 'below')`);
+      await run('INSERT OVERWRITE pg.above VALUES (1), (2)', 'INSERT OVERWRITE pg.afar VALUES (3)');
+      expect(await count('below')).toBe(1);
+    });
+
     test('adds all rows or none', async () => {
       await database.run(
         `CREATE TABLE t (id int PRIMARY KEY, s varchar(3) DEFAULT 'new', d decimal(5,2), at ${moment})`,
