@@ -44,8 +44,17 @@ export function buildBatch(types: readonly ValueType[], rows: readonly (readonly
 }
 
 /** For columns that are Arrow already. There must be at least one. */
-export function batchOf(columns: readonly arrow.Data[]): arrow.RecordBatch {
-  return new arrow.RecordBatch(Object.fromEntries(columns.map((data, index) => [`c${index}`, data])));
+export function batchOf(
+  columns: readonly arrow.Data[],
+  metadata: ReadonlyArray<Map<string, string> | undefined> = [],
+): arrow.RecordBatch {
+  const fields = columns.map(({ type }, index) => new arrow.Field(`c${index}`, type, true, metadata[index]));
+  const data = arrow.makeData({
+    type: new arrow.Struct(fields),
+    length: columns[0]?.length ?? 0,
+    children: [...columns],
+  });
+  return new arrow.RecordBatch(new arrow.Schema(fields), data);
 }
 
 function dataOf(type: ValueType, values: readonly unknown[]): arrow.Data {

@@ -12,6 +12,7 @@ const EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
   json: ['json', 'jsonl', 'ndjson'],
   excel: ['xlsx', 'xlsm', 'xls', 'xlsb', 'ods'],
   avro: ['avro'],
+  arrow: ['arrow', 'arrows', 'feather', 'ipc'],
   zip: ['zip'],
   ORC: ['orc'],
   SequenceFile: ['seq'],

@@ -64,7 +64,7 @@ const SURE_KINDS = [
 /** Text may begin with the same letters, as ORCHID does. */
 const KINDS_IF_BINARY = [
   read('parquet', 'a Parquet file', 'PAR1'),
-  refuse('an Arrow file', CONVERT, 'ARROW1', '\xff\xff\xff\xff'),
+  read('arrow', 'an Arrow file', 'ARROW1', /^ffffffff.[08]....00..000000/),
   refuse('an encrypted Parquet file', undefined, 'PARE'),
   refuse('an ORC file', 'Convert the table to Parquet', 'ORC'),
   refuse('a SequenceFile', 'Convert the table to Parquet', 'SEQ'),

@@ -11,6 +11,7 @@ const FORMAT_MODULES: ReadonlyMap<string, () => Promise<{ readonly format: Forma
     json: loadOnce(() => import('./json/index.ts')),
     excel: loadOnce(() => import('./excel/index.ts')),
     avro: loadOnce(() => import('./avro/index.ts')),
+    arrow: loadOnce(() => import('./arrow/index.ts')),
   }),
 );
 

@@ -22,6 +22,7 @@ const FORMAT_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
   ['read_excel', 'excel'],
   ['read_xlsx', 'excel'],
   ['read_avro', 'avro'],
+  ['read_arrow', 'arrow'],
 ]);
 
 const SHEETS_FUNCTION = 'excel_sheets';

@@ -63,6 +63,9 @@ export function formatOfType(type: arrow.DataType): string {
   const { DataType } = arrow;
   if (DataType.isDictionary(type)) return formatOfType(type.indices);
   if (DataType.isTimestamp(type)) return `ts${TIME_UNITS[type.unit]}:${type.timezone ?? ''}`;
+  if (DataType.isDuration(type)) return `tD${TIME_UNITS[type.unit]}`;
+  if (DataType.isUtf8View(type)) return 'vu';
+  if (DataType.isBinaryView(type)) return 'vz';
   if (DataType.isDecimal(type)) return `d:${type.precision},${type.scale},${type.bitWidth}`;
   if (DataType.isFixedSizeBinary(type)) return `w:${type.byteWidth}`;
   if (DataType.isList(type)) return '+l';

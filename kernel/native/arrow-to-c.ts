@@ -71,6 +71,10 @@ export class ArrowLoan {
     if (DataType.isUtf8(type) || DataType.isBinary(type)) {
       return [validity, this.#lend(data.valueOffsets), this.#lend(data.values)];
     }
+    if (DataType.isUtf8View(type) || DataType.isBinaryView(type)) {
+      const sizes = data.variadicBuffers.map(({ length }) => BigInt(length));
+      return [validity, ...[data.values, ...data.variadicBuffers].map((view) => this.#lend(view)), this.#words(sizes)];
+    }
     return [validity, this.#lend(data.values)];
   }
 

@@ -41,7 +41,7 @@ Ctrl-D           leave
 A long result: Space shows a page, Enter a row, a all, and q stops.
 `;
 
-const FILES = `FROM 'sales.csv'                     also .json .jsonl .parquet .xlsx .avro .gz .zip
+const FILES = `FROM 'sales.csv'                     also .json .parquet .xlsx .arrow .gz .zip
 FROM 'orders'   FROM 'logs/*.jsonl'  a folder or a glob
 FROM 'hdfs://namenode/orders'        also s3:// az:// webhdfs:// https://
 FROM read_excel('rates.xlsx', sheet => '2026')

@@ -1,0 +1,79 @@
+import { type Column, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { batchOf } from '../../batch-builder.ts';
+import { MemoryCache } from '../../cache/memory-cache.ts';
+import type { ReadContext } from '../../context.ts';
+import { readBytes } from '../../storage/index.ts';
+import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import { rowsOf } from './body.ts';
+import { emptyColumn } from './columns.ts';
+import { type Place, type ReadAt, readContents, readMessage } from './messages.ts';
+import { readSchema, type StoredField } from './schema.ts';
+
+const WINDOW_BYTES = 64 << 10;
+
+export interface ArrowProfile {
+  readonly columns: ReadonlyArray<Column & { readonly unreadType?: string | undefined }>;
+  readonly schema: ByteRange;
+  readonly places: readonly Place[];
+  readonly estimatedRows: number;
+  readonly pieceBytes: number;
+}
+
+const knownTypes = new MemoryCache<readonly string[]>(100_000);
+
+/** A stream has no index, so every message's header is read. Those of small batches share a request. */
+function windowOn(file: FileInfo, context: ReadContext): ReadAt {
+  let [start, bytes] = [0, Buffer.alloc(0)];
+  return async (at, length) => {
+    if (at < 0 || at + length > file.size) throw new Error('unexpected end');
+    if (at < start || at + length > start + bytes.length) {
+      const range = { start: at, end: Math.min(file.size, at + Math.max(length, WINDOW_BYTES)) };
+      [start, bytes] = [at, Buffer.from(await readBytes(file, range, context))];
+    }
+    return bytes.subarray(at - start, at - start + length);
+  };
+}
+
+/** Spells all that the kernel's types depend on. */
+export function signatureOf(fields: readonly StoredField[]): string {
+  return fields.map(({ field, children }) => `${field.type}${[...field.metadata]}(${signatureOf(children)})`).join();
+}
+
+/** The kernel says what it makes of each column. */
+async function kernelTypes(fields: readonly StoredField[], context: ReadContext): Promise<readonly string[]> {
+  const key = signatureOf(fields);
+  const known = fields.length === 0 ? [] : knownTypes.get(key);
+  if (known) return known;
+  const buffer = context.kernel.createRowBuffer(fields.map((_, index) => ({ name: `c${index}` })));
+  try {
+    await buffer.append(
+      batchOf(
+        fields.map(emptyColumn),
+        fields.map(({ field }) => field.metadata),
+      ),
+    );
+    const types = (await context.kernel.describe(await buffer.seal(), context.statement)).map(({ type }) => type);
+    knownTypes.set(key, types, types.length);
+    return types;
+  } catch (error) {
+    throwIfCancelled(context.signal);
+    throw error instanceof SpringbokError ? new Error(error.message) : error;
+  } finally {
+    await buffer.drop();
+  }
+}
+
+export async function inspectArrow(file: FileInfo, pieceBytes: number, context: ReadContext): Promise<ArrowProfile> {
+  const readAt = windowOn(file, context);
+  const { schema, places } = await readContents(readAt, file.size);
+  const fields = readSchema(schema.header);
+  const readable = fields.filter(({ unreadType }) => !unreadType);
+  const types = (await kernelTypes(readable, context)).values();
+  const columns = fields.map(({ field: { name }, unreadType }) =>
+    unreadType ? { name, type: 'VARCHAR', unreadType } : { name, type: types.next().value as string },
+  );
+  const batches = places.filter((place) => place.length === 2);
+  const first = batches[0] && (await readMessage(readAt, batches[0][0], file.size));
+  const estimatedRows = typeof first === 'object' ? rowsOf(first.header) * batches.length : 0;
+  return { columns, schema: { start: schema.start, end: schema.end }, places, estimatedRows, pieceBytes };
+}
