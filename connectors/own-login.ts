@@ -3,6 +3,9 @@ import { SpringbokError } from '../kernel/index.ts';
 /** With this option set to `false`, a database gets nothing of the process's identity, but only what its URL says. */
 export const ENVIRONMENT_OPTION = 'use_environment';
 
+/** Starts the location of a database file that a server's client has attached, and may read only as it may any file. */
+export const CLIENT_FILE_PREFIX = 'client-file:';
+
 export const usesEnvironment = (options: URLSearchParams): boolean =>
   !options.getAll(ENVIRONMENT_OPTION).includes('false');
 

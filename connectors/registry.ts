@@ -1,7 +1,8 @@
 import { SpringbokError } from '../kernel/index.ts';
 import type { Connector, Source } from './connector.ts';
 import { loadOnce } from './load-once.ts';
-import { withoutEnvironment } from './own-login.ts';
+import { CLIENT_FILE_PREFIX, withoutEnvironment } from './own-login.ts';
+import { isStorageScheme } from './storage/index.ts';
 import { schemeOf } from './storage/locations.ts';
 
 interface SourceModule {
@@ -15,6 +16,7 @@ const SOURCE_MODULES: Readonly<Record<string, () => Promise<SourceModule>>> = {
   postgres: loadOnce(() => import('./postgres/index.ts')),
   hive: loadOnce(() => import('./hive/index.ts')),
   mysql: loadOnce(() => import('./mysql/index.ts')),
+  sqlite: loadOnce(() => import('./sqlite/index.ts')),
 };
 
 const FILE_MODULES: Readonly<Record<string, () => Promise<Pick<SourceModule, 'connector'>>>> = {
@@ -49,16 +51,25 @@ export function isSourceUrl(url: string): boolean {
   return KIND_BY_SCHEME.has(schemeOf(url) ?? '');
 }
 
+/** A mistyped URL or connection string is no path: errors would repeat it, password and all. */
+export function isDatabaseFile(url: string): boolean {
+  const scheme = schemeOf(url);
+  if (scheme === undefined) return url !== '' && !/^[^/\\]{2,}[:=@]/.test(url.replace(/^file:\//i, '/'));
+  return scheme === 'file' || isStorageScheme(scheme);
+}
+
 /** The URL by which a server opens a source that one of its clients has attached. A metastore takes no login. */
 export function clientSourceUrl(url: string): string {
+  if (isDatabaseFile(url)) return CLIENT_FILE_PREFIX + url;
   return KIND_BY_SCHEME.get(schemeOf(url) ?? '') === 'hive' ? url : withoutEnvironment(url);
 }
 
 /** Checks the URL's scheme at once, and gives what loads the driver and makes the source. */
 export function sourceFactory(name: string, url: string): () => Promise<Source> {
-  const load = SOURCE_MODULES[KIND_BY_SCHEME.get(schemeOf(url) ?? '') ?? ''];
+  const isFile = url.startsWith(CLIENT_FILE_PREFIX) || isDatabaseFile(url);
+  const load = SOURCE_MODULES[isFile ? 'sqlite' : (KIND_BY_SCHEME.get(schemeOf(url) ?? '') ?? '')];
   if (!load) {
-    const message = `The URL of source '${name}' must start with mongodb://, postgres://, mysql:// or thrift://`;
+    const message = `The URL of source '${name}' must start with mongodb://, postgres://, mysql:// or thrift://, or be a SQLite file's path`;
     throw new SpringbokError('INVALID_QUERY', message);
   }
   return async () => (await load()).createSource(name, url);

@@ -1,5 +1,6 @@
 import type { PlanContext } from '../connectors/context.ts';
-import { clientSourceUrl } from '../connectors/registry.ts';
+import { clientSourceUrl, isDatabaseFile } from '../connectors/registry.ts';
+import { absoluteLocation } from '../connectors/storage/index.ts';
 import { SpringbokError } from '../kernel/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import type { OtherQueries } from './access/running-queries.ts';
@@ -182,9 +183,13 @@ export class StatementRunner {
         throw new SpringbokError('INVALID_QUERY', `There is already a source named '${name}'`);
       }
       // A wrong address or password should fail now.
-      const url = this.#urlToOpen(name, statement.url);
-      await executor.withContext(async (context) => (await pool.open(name, url)).listTables([], context));
-      return { ...state, sources: { ...state.sources, [name]: statement.url } };
+      return executor.withContext(async (context) => {
+        const url = isDatabaseFile(statement.url)
+          ? absoluteLocation(statement.url, context.workingDirectory)
+          : statement.url;
+        await (await pool.open(name, this.#urlToOpen(name, url))).listTables([], context);
+        return { ...state, sources: { ...state.sources, [name]: url } };
+      });
     }
     const attached = findSourceName(state.sources, name);
     if (!attached) throw new SpringbokError('NOT_FOUND', `This session has attached no source named '${name}'`);

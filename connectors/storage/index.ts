@@ -32,6 +32,8 @@ const LOADERS = new Map<string, Loader>([
 
 const storagesInUse = new Set<Storage>();
 
+export const isStorageScheme = (scheme: string): boolean => LOADERS.has(scheme);
+
 export async function storageFor(location: string): Promise<Storage> {
   const scheme = schemeOf(location);
   const load = scheme === undefined ? loadLocal : LOADERS.get(scheme);

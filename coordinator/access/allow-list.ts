@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { isSourceUrl } from '../../connectors/registry.ts';
+import { isDatabaseFile, isSourceUrl } from '../../connectors/registry.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 
@@ -65,6 +65,8 @@ function isSameDatabase(url: string, allowed: string): boolean {
 }
 
 export function checkMayAttach(name: string, url: string, { databases }: AllowList): void {
+  // A file is checked whenever it is read.
+  if (isDatabaseFile(url)) return;
   if (databases.some((allowed) => isSameDatabase(url.replace(CREDENTIALS, ''), allowed))) return;
   const advice =
     'Its operator can add it with springbok coordinator --source NAME=URL, or let clients attach it with --allow URL';

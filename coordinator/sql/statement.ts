@@ -34,8 +34,15 @@ function parseSet(sql: string, tokens: readonly Token[]): Statement {
 }
 
 function parseAttach(tokens: readonly Token[]): Statement {
-  const [url, as, name, extra] = isWord(tokens[0], 'DATABASE') ? tokens.slice(1) : tokens;
-  if (url?.kind !== 'string' || !isWord(as, 'AS') || !isName(name) || extra) expected("ATTACH 'url' AS name");
+  const [url, as, name, ...options] = isWord(tokens[0], 'DATABASE') ? tokens.slice(1) : tokens;
+  // DuckDB's options say only what holds anyway.
+  const isKnown = /^(\((TYPE SQLITE|READ_ONLY)(,(TYPE SQLITE|READ_ONLY))?\))?$/i.test(
+    options
+      .map(({ text }) => text)
+      .join(' ')
+      .replace(/ ?([(,)]) ?/g, '$1'),
+  );
+  if (url?.kind !== 'string' || !isWord(as, 'AS') || !isName(name) || !isKnown) expected("ATTACH 'url' AS name");
   return { kind: 'attach', name: unquote(name), url: unquote(url) };
 }
 

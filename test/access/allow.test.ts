@@ -159,7 +159,7 @@ describe("the kernel's own ways in", () => {
     ["FROM query_table('springbok_rows_1')", 'no table named'],
     ["FROM histogram('springbok_rows_1', n)", 'no table named'],
     ['SET enable_external_access = true', 'no setting'],
-    ["ATTACH 'private.db' AS db", 'must start with'],
+    ["ATTACH '/private.db' AS db", 'outside what this server allows'],
     ["FROM read_csv('single.csv', types => {n: 'INT) FROM glob(''*'') --'})", 'is not a type'],
     ["FROM read_csv('single.csv', rejects_table => 'x')", 'has no option'],
   ])('%s fails', async (sql, message) => {
