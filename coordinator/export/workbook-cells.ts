@@ -40,10 +40,10 @@ function floatCell(text: string): string {
   return isHeld ? numberCell(text, STYLE.plain) : textCell(text);
 }
 
-/** Excel has the years up to 9999, and milliseconds. */
+/** Excel has the years up to 9999, and no zones: an instant is the time on the clocks of the query's zone. */
 function dateCell(text: string): string {
-  const [, date, time, fraction] = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d(\.\d{1,3})?))?$/.exec(text) ?? [];
-  const days = (Date.parse(`${date}T${time ?? '00:00'}Z`) - DAY_ZERO) / DAY_MS;
+  const [, date, time, fraction] = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(\.\d+)?(?:[-+][\d:]+)?)?$/.exec(text) ?? [];
+  const days = (Date.parse(`${date}T${time ?? '00:00'}Z`) - DAY_ZERO + 1000 * Number(fraction ?? 0)) / DAY_MS;
   if (!date || days < FIRST_SAFE_DAY) return textCell(text);
   return numberCell(days, time ? STYLE.timestamp + (fraction ? 1 : 0) : STYLE.date);
 }
@@ -61,7 +61,7 @@ export function cellWriterFor(type: string): CellWriter {
     return exactNumberWriter(Number(scale ?? 0));
   if (type === 'FLOAT' || type === 'DOUBLE') return floatCell;
   if (type === 'BOOLEAN') return (text) => ` t="b"><v>${text === 'true' ? 1 : 0}</v></c>`;
-  if (/^(DATE|TIMESTAMP(_\w+)?)$/.test(type)) return dateCell;
+  if (/^(DATE|TIMESTAMP(\w*| WITH TIME ZONE))$/.test(type)) return dateCell;
   if (/^TIME(_NS)?$/.test(type)) return timeCell;
   return (text) => textCell(text);
 }

@@ -58,9 +58,20 @@ function relationships(targets: ReadonlyArray<readonly [kind: string, path: stri
 /** Within `xl/`. Sheets are numbered from 1. */
 export const sheetPath = (sheet: number): string => `worksheets/sheet${sheet}.xml`;
 
+/** Excel would read `_x0041_` as the letter A. */
+const escapeName = (name: string): string =>
+  name.replace(/_(?=x[\da-f]{4}_)/gi, '_x005F_').replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+/** The names in an `xl/workbook.xml` of ours. */
+export function sheetNamesIn(xml: string): string[] {
+  return [...xml.matchAll(/<sheet name="([^"]*)"/g)].map(([, name = '']) =>
+    name.replace(/&#(\d\d);|_x005F_/g, (_, code) => (code ? String.fromCharCode(Number(code)) : '_')),
+  );
+}
+
 /** Every part but the sheets, by its path. */
-export function workbookParts(sheetCount: number): Array<[path: string, xml: string]> {
-  const sheets = Array.from({ length: sheetCount }, (_, index) => index + 1);
+export function workbookParts(names: readonly string[]): Array<[path: string, xml: string]> {
+  const sheets = names.map((_, index) => index + 1);
   const override = (path: string, kind: string): string =>
     `<Override PartName="/xl/${path}" ContentType="${CONTENT_TYPE}.${kind}+xml"/>`;
   const parts = {
@@ -76,7 +87,9 @@ export function workbookParts(sheetCount: number): Array<[path: string, xml: str
     '_rels/.rels': relationships([['officeDocument', 'xl/workbook.xml']]),
     'xl/workbook.xml': [
       `<workbook xmlns="${MAIN}" xmlns:r="${RELATIONSHIP}"><bookViews><workbookView/></bookViews><sheets>`,
-      ...sheets.map((sheet) => `<sheet name="Sheet${sheet}" sheetId="${sheet}" r:id="rId${sheet}"/>`),
+      ...sheets.map(
+        (sheet) => `<sheet name="${escapeName(names[sheet - 1] ?? '')}" sheetId="${sheet}" r:id="rId${sheet}"/>`,
+      ),
       '</sheets></workbook>',
     ].join(''),
     'xl/_rels/workbook.xml.rels': relationships([

@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { ZipFile } from 'yazl';
 import { batchToArrays, type Column, SpringbokError } from '../../kernel/index.ts';
-import type { Exporter, WriteChunk } from './exporter.ts';
+import type { Chunk, Exporter, WriteChunk } from './exporter.ts';
 import { type CellWriter, cellWriterFor, textCell } from './workbook-cells.ts';
 import { SHEET_END, STYLE, sheetPath, sheetStart, workbookParts } from './workbook-parts.ts';
 
@@ -29,7 +29,7 @@ export class WorkbookExporter implements Exporter {
   /** Ends when the archive is written, or cannot be. */
   readonly #copied: Promise<void>;
   #sheet = new PassThrough();
-  #sheetCount = 0;
+  readonly #names: string[] = [];
   #columns: ReadonlyArray<{ readonly name: string; readonly letters: string; readonly cell: CellWriter }> = [];
   #rowCount = 0;
 
@@ -41,7 +41,7 @@ export class WorkbookExporter implements Exporter {
     this.#copied.catch(() => undefined);
   }
 
-  begin(columns: readonly Column[]): void {
+  begin(columns: readonly Column[], _isPlan?: boolean, sheetName = `Sheet${this.#names.length + 1}`): void {
     if (columns.length > MAX_COLUMNS) refuse('An Excel sheet holds 16,384 columns, and the result has more');
     this.#columns = columns.map(({ name, type }, i) => ({
       name,
@@ -49,8 +49,14 @@ export class WorkbookExporter implements Exporter {
       cell: cellWriterFor(type),
     }));
     this.#rowCount = 0;
-    this.#sheet = new PassThrough();
-    this.#zip.addReadStream(this.#sheet, `xl/${sheetPath(++this.#sheetCount)}`, { compressionLevel: 3 });
+    this.#openSheet(sheetName);
+  }
+
+  /** Takes over a sheet of another workbook of ours. */
+  async copySheet(name: string, xml: AsyncIterable<Uint8Array>): Promise<void> {
+    this.#openSheet(name);
+    for await (const chunk of xml) await this.#send(chunk);
+    this.#sheet.end();
   }
 
   async add(batch: RecordBatch): Promise<void> {
@@ -73,9 +79,14 @@ export class WorkbookExporter implements Exporter {
   }
 
   async finish(): Promise<void> {
-    for (const [path, xml] of workbookParts(this.#sheetCount)) this.#zip.addBuffer(Buffer.from(xml), path);
+    for (const [path, xml] of workbookParts(this.#names)) this.#zip.addBuffer(Buffer.from(xml), path);
     this.#zip.end();
     await this.#copied;
+  }
+
+  #openSheet(name: string): void {
+    this.#sheet = new PassThrough();
+    this.#zip.addReadStream(this.#sheet, `xl/${sheetPath(this.#names.push(name))}`, { compressionLevel: 3 });
   }
 
   /** A number or a date shows as `###` in a column that is too narrow. */
@@ -102,7 +113,7 @@ export class WorkbookExporter implements Exporter {
     return `<row r="${row}">${cells.join('') || `<c r="A${row}"/>`}</row>`;
   }
 
-  async #send(xml: string): Promise<void> {
+  async #send(xml: Chunk): Promise<void> {
     if (!this.#sheet.write(xml)) await Promise.race([once(this.#sheet, 'drain'), this.#copied]);
   }
 }

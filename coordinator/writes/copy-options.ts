@@ -12,6 +12,7 @@ const FORMATS: ReadonlyArray<readonly [RegExp, FormatName]> = [
   [/^(json|jsonl|ndjson)$/, 'json'],
 ];
 const OWN_OPTIONS = ['FORMAT', 'PARTITION_BY', 'OVERWRITE', 'PURGE', 'APPEND', 'PER_THREAD_OUTPUT'];
+const WORKBOOK_OPTIONS = ['FORMAT', 'SHEET', 'OVERWRITE', 'APPEND', 'HEADER'];
 /** All that reaches the kernel. Its other options name files, or change what a path means. */
 const KERNEL_OPTIONS: Readonly<Record<FormatName, readonly string[]>> = {
   parquet: ['COMPRESSION', 'COMPRESSION_LEVEL', 'ROW_GROUP_SIZE', 'FILE_SIZE_BYTES'],
@@ -51,11 +52,17 @@ export interface CopyOptions {
 
 const formatNamed = (name: string): FormatName | undefined => FORMATS.find(([pattern]) => pattern.test(name))?.[1];
 
+/** For a workbook, which is always one file. */
+export interface WorkbookOptions extends Pick<CopyOptions, 'mode'> {
+  readonly format: 'xlsx';
+  readonly sheet: string | undefined;
+}
+
 /** `existing` is what is at the target now. */
 export function readCopyOptions(
   { target, options: typed }: Copy,
   existing: 'file' | 'directory' | undefined,
-): CopyOptions {
+): CopyOptions | WorkbookOptions {
   const options = new Map([...typed].map(([name, values]) => [SYNONYMS.get(name) ?? name, values]));
   const one = (name: string): string | undefined => {
     const values = options.get(name);
@@ -74,18 +81,29 @@ export function readCopyOptions(
     partitionBy.length > 0 || flag('PER_THREAD_OUTPUT') || flag('APPEND') || options.has('FILE_SIZE_BYTES');
   const isFolder = isMany || target.endsWith('/') || (existing ? existing === 'directory' : extension === undefined);
   const named = one('FORMAT')?.toLowerCase();
+  if (flag('OVERWRITE') && flag('APPEND')) invalid('Choose either OVERWRITE or APPEND');
+  const mode = flag('OVERWRITE') ? 'overwrite' : flag('APPEND') ? 'append' : 'create';
+  const checkNames = (format: string, known: readonly string[]): void => {
+    const unknown = [...options.keys()].find((name) => !known.includes(name));
+    if (unknown) invalid(`COPY to ${format} has no option ${unknown}. It has ${known.join(', ')}`);
+  };
+  if ((named ?? extension) === 'xlsx') {
+    checkNames('xlsx', WORKBOOK_OPTIONS);
+    if (packing || existing === 'directory' || target.endsWith('/'))
+      invalid('A workbook is one file, not a folder or a packed file');
+    if (options.has('HEADER') && !flag('HEADER')) invalid('A sheet always has a header');
+    if (options.get('SHEET')?.length === 0) invalid("SHEET needs a name, as in SHEET 'Totals'");
+    return { format: 'xlsx', mode, sheet: one('SHEET') };
+  }
   const format =
     named === undefined ? (formatNamed(extension ?? '') ?? (isFolder ? 'parquet' : undefined)) : formatNamed(named);
   if (!format)
     invalid(
-      `COPY writes Parquet, CSV and JSON. End the name so, or add (FORMAT parquet), (FORMAT csv) or (FORMAT json)`,
+      `COPY writes Parquet, CSV, JSON and xlsx. End the name so, or add (FORMAT parquet), (FORMAT csv) and so on`,
     );
-  if (flag('OVERWRITE') && flag('APPEND')) invalid('Choose either OVERWRITE or APPEND');
   if (options.has('PARTITION_BY') && partitionBy.length === 0)
     invalid('PARTITION_BY needs columns, as in PARTITION_BY (year, month)');
-  const known = [...OWN_OPTIONS, ...KERNEL_OPTIONS[format]];
-  const unknown = [...options.keys()].find((name) => !known.includes(name));
-  if (unknown) invalid(`COPY to ${format} has no option ${unknown}. It has ${known.join(', ')}`);
+  checkNames(format, [...OWN_OPTIONS, ...KERNEL_OPTIONS[format]]);
   if (one('QUOTE') === '') invalid('QUOTE cannot be empty: values that hold the delimiter would run together');
 
   if (!options.has('DELIMITER') && format === 'csv' && (named ?? extension) === 'tsv') options.set('DELIMITER', ['\t']);
@@ -111,6 +129,6 @@ export function readCopyOptions(
     partitionBy,
     isFolder,
     purges: flag('PURGE'),
-    mode: flag('OVERWRITE') ? 'overwrite' : flag('APPEND') ? 'append' : 'create',
+    mode,
   };
 }

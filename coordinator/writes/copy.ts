@@ -4,15 +4,17 @@ import { extensionOf, formatOfExtension } from '../../connectors/files/detect-fo
 import { type ListedFile, listTableFolder } from '../../connectors/files/listing.ts';
 import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
+import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
-import { storageFor, writerFor } from '../../connectors/storage/index.ts';
+import { displayLocation, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { parentLocation } from '../../connectors/storage/locations.ts';
 import { isAbandonedTemporary } from '../../connectors/storage/write-ids.ts';
 import { formatOfContent, isDocument, isJobFile, roleOf } from '../../connectors/tables/data-files.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { StatementContext } from '../statement-context.ts';
+import { whileAppending } from './append-lock.ts';
 import { findColumn, invalid } from './assign-columns.ts';
-import { type CopyOptions, readCopyOptions } from './copy-options.ts';
+import { type CopyOptions, readCopyOptions, type WorkbookOptions } from './copy-options.ts';
 import { kernelOptions } from './encodings.ts';
 import { exactCast } from './exact-cast.ts';
 import { writeFolder } from './folder-write.ts';
@@ -77,6 +79,29 @@ async function copyToFile(
   const content = { path, size: (await stat(path)).size };
   if (await writer.put(location, content, mode === 'overwrite' ? 'replace' : 'create', context)) return written;
   throw alreadyExists(location);
+}
+
+async function copyToWorkbook(
+  query: string,
+  location: string,
+  { mode, sheet }: WorkbookOptions,
+  statement: StatementContext,
+  context: PlanContext,
+): Promise<Written> {
+  const { writeWorkbook } = await import('./copy-workbook.ts');
+  const [storage, writer] = [await storageFor(location), await writerFor(location)];
+  await removeAbandoned(parentLocation(location), context).catch(() => undefined);
+  async function write(): Promise<Written> {
+    const earlier = mode === 'append' ? await storage.stat(location, context) : undefined;
+    const { content, profile } = await writeWorkbook(query, sheet, earlier, statement, context);
+    if (earlier && (await storage.stat(location, context))?.identity !== earlier.identity) {
+      throw new Conflict(`'${displayLocation(location)}' was replaced while a sheet was added to it`);
+    }
+    if (await writer.put(location, content, earlier || mode === 'overwrite' ? 'replace' : 'create', context))
+      return { profile, files: [] };
+    throw alreadyExists(location);
+  }
+  return mode === 'append' ? whileAppending(location, context, write) : write();
 }
 
 /** Whether OVERWRITE replaces a file. The folder declares no format, so a name counts for more than it does in a table. */
@@ -153,6 +178,15 @@ export async function runCopy(copy: Copy, statement: StatementContext, context: 
   const location = folderAt(copy.target, context);
   const existing = await checkMayChange(location, context);
   const options = readCopyOptions(copy, existing?.kind);
+  if (options.format === 'xlsx') {
+    if (!existing || options.mode !== 'create')
+      return copyToWorkbook(copy.query, location, options, statement, context);
+    throw cannotWrite(
+      'INVALID_QUERY',
+      location,
+      'it already exists. Add (OVERWRITE) to replace it, or (APPEND) to add a sheet',
+    );
+  }
   if (options.isFolder) return copyToFolder(copy.query, location, options, statement, context);
   if (existing && options.mode === 'create') throw alreadyExists(location);
   return copyToFile(copy.query, location, options, statement, context);

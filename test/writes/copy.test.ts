@@ -126,7 +126,7 @@ test('a cancelled write leaves nothing', async () => {
 });
 
 test.each([
-  ["TO 'x.xlsx'", 'COPY writes Parquet, CSV and JSON'],
+  ["TO 'x.ods'", 'COPY writes Parquet, CSV, JSON and xlsx'],
   ["TO 'x' (FILENAME_PATTERN '../y')", 'has no option FILENAME_PATTERN'],
   ["TO 'x' (OVERWRITE_OR_IGNORE)", 'has no option OVERWRITE_OR_IGNORE'],
   ["TO 'x' (COMPRESSION 'zstd'', FILENAME_PATTERN ''y')", /compression/i],
