@@ -10,6 +10,7 @@ const EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
   parquet: ['parquet', 'parq', 'pq'],
   csv: ['csv', 'tsv', 'txt', 'psv', 'tab'],
   json: ['json', 'jsonl', 'ndjson'],
+  xml: ['xml'],
   excel: ['xlsx', 'xlsm', 'xls', 'xlsb', 'ods'],
   avro: ['avro'],
   arrow: ['arrow', 'arrows', 'feather', 'ipc'],
@@ -21,6 +22,11 @@ const FORMAT_BY_EXTENSION = new Map(
   Object.entries(EXTENSIONS).flatMap(([format, list]) => list.map((extension) => [extension, format])),
 );
 const REFUSED_FORMATS = ['ORC', 'SequenceFile'];
+const TEXT_FORMATS = ['csv', 'json', 'xml'];
+/** These read text of any format. */
+const LINE_FORMATS = ['lines', 'log'];
+/** Also as logs are rotated: `app.log.2`, `app.log.2024-03-05` and `access_log-20240305`. */
+const LOG_NAME = /(\.|(access|error|request)_)log([-._][\d][-._\d]*)?$/;
 const READABLE_COMPRESSION = /\.(gz|gzip|zst|zstd|bz2|bzip2)$/;
 const OTHER_COMPRESSION = /\.(snappy|sz|deflate|lz4|lzo|lzo_deflate|xz|br|7z|tar|tgz)$/;
 
@@ -50,7 +56,8 @@ export async function detectFormat(
     if (REFUSED_FORMATS.includes(format)) {
       throw cannotRead('UNSUPPORTED', file.location, `${format} files are not supported. Convert the table to Parquet`);
     }
-    return named && !byName && (format === 'csv' || format === 'json') ? named : format;
+    if (named && TEXT_FORMATS.includes(format) && (!byName || LINE_FORMATS.includes(named))) return named;
+    return format === 'csv' && LOG_NAME.test(name.toLowerCase().replace(READABLE_COMPRESSION, '')) ? 'lines' : format;
   });
   // Any text passes for CSV, so a README or a backup beside the data would add rows.
   const kinds = files.map(({ name, isNamed }, index) => {

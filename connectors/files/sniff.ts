@@ -8,6 +8,7 @@ import { type BinaryKind, binaryKindOf, compressionOf, headOf, SIGNATURE_BYTES }
 /** zstd and bzip2 give nothing until a whole block has come. */
 const PACKED_HEAD_BYTES = { gzip: 2 * SIGNATURE_BYTES, zstd: 129 << 10, bzip2: 1 << 20 };
 const JSON_START = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/;
+const XML_START = /^(\xef\xbb\xbf)?\s*<\?xml\s/;
 const WORKBOOK: BinaryKind = { description: 'a workbook', format: 'excel' };
 const ZIP: BinaryKind = { description: 'a zip archive', format: 'zip' };
 /** Zip files that are one document, by a part that they always have. */
@@ -23,7 +24,7 @@ const DOCUMENTS: ReadonlyArray<readonly [RegExp, BinaryKind]> = [
 
 const sniffed = new MemoryCache<string | BinaryKind>(200_000);
 
-/** The format that a file's first bytes show, or else what the file is. Text that is not JSON counts as CSV. */
+/** The format that a file's first bytes show, or else what the file is. Text that is not JSON or XML counts as CSV. */
 export async function sniff(file: FileInfo, context: StorageContext): Promise<string | BinaryKind> {
   const key = JSON.stringify([file.location, file.identity]);
   const found = sniffed.get(key) ?? (await kindOf(file, context));
@@ -55,7 +56,8 @@ async function kindOf(file: FileInfo, context: StorageContext): Promise<string |
     head = await headOf(untilDamage(decompress(read(PACKED_HEAD_BYTES[compression]), compression, file.location)));
   }
   const kind = binaryKindOf(head);
-  if (!kind) return JSON_START.test(head.toString('latin1')) ? 'json' : 'csv';
+  const text = head.toString('latin1');
+  if (!kind) return JSON_START.test(text) ? 'json' : XML_START.test(text) ? 'xml' : 'csv';
   if (compression === 'none') return kind.format === 'zip' ? kindOfZip(file, context) : kind;
   return {
     description: `${kind.description}, compressed with ${compression}`,

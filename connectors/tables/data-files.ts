@@ -7,7 +7,7 @@ import { cannotWrite } from '../storage/failures.ts';
 import { storageFor } from '../storage/index.ts';
 import { lastPart } from '../storage/locations.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
-import type { StoredFormat } from './declared-table.ts';
+import { isLineFormat, type StoredFormat } from './declared-table.ts';
 
 const NOTICE = /^(readme|licen[cs]e|notice|changelog)(\.(txt|html?))?$/i;
 const DOCUMENT = /\.(md|markdown|rst|pdf|rtf|docx?|pptx?|od[tp]|png|jpe?g|gif|svg|sql|hql|sh|py|ipynb|avsc)$/i;
@@ -27,7 +27,7 @@ export function isDocument(name: string): boolean {
 export function isNamedAsData(name: string): boolean {
   if (ARCHIVE.test(name)) return false;
   const format = formatOfExtension(name);
-  return format === undefined ? ROWS_EXTENSION.test(extensionOf(name)) : format !== 'excel';
+  return format === undefined ? ROWS_EXTENSION.test(extensionOf(name)) : format !== 'excel' && format !== 'xml';
 }
 
 export function isJobFile(name: string): boolean {
@@ -38,6 +38,8 @@ export function isJobFile(name: string): boolean {
 export async function formatOfContent(file: FileInfo, context: StorageContext): Promise<string | undefined> {
   try {
     const found = await sniff(file, context);
+    // To a table, XML is text like any other.
+    if (found === 'xml') return 'csv';
     return typeof found === 'string' ? found : hasCodecExtension(file.location) ? 'csv' : 'other';
   } catch (error) {
     if (!(await (await storageFor(file.location)).stat(file.location, context))) return undefined;
@@ -55,7 +57,7 @@ export async function roleOf(file: FileInfo, format: StoredFormat['name'], conte
   if (isOwnFile(name)) return 'data';
   if (isDocument(name)) return 'other';
   // A table of text takes any text, JSON too.
-  const formats = format === 'text' || format === 'csv' ? ['csv', 'json'] : [format];
+  const formats = isLineFormat(format) ? ['csv', 'json'] : [format];
   if (formats.includes(formatOfExtension(name) ?? '')) return 'data';
   const found = await formatOfContent(file, context);
   if (found === undefined || (format === 'json' && found === 'csv' && isJobFile(name))) return 'data';

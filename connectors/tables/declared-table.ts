@@ -1,9 +1,17 @@
 import type { Column } from '../../kernel/index.ts';
 import type { CsvSyntax, TextSyntax } from '../formats/delimited/syntax.ts';
+import type { RegexSyntax } from '../formats/log/regex-syntax.ts';
 import type { AvroFormat } from './avro-format.ts';
 
 /** How a declared table's files are written. */
-export type StoredFormat = { readonly name: 'parquet' | 'json' } | AvroFormat | TextSyntax | CsvSyntax;
+export type StoredFormat = { readonly name: 'parquet' | 'json' } | AvroFormat | LineFormat;
+
+/** A row is a line of text, which holds the columns by position. */
+export type LineFormat = TextSyntax | CsvSyntax | RegexSyntax;
+
+export function isLineFormat(name: StoredFormat['name']): name is LineFormat['name'] {
+  return name === 'text' || name === 'csv' || name === 'regex';
+}
 
 export interface DeclaredColumn extends Column {
   /** It is or holds a CHAR, whose trailing spaces do not count. */

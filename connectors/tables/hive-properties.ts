@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../kernel/index.ts';
-import type { DeclaredColumn, StoredFormat } from './declared-table.ts';
+import { type DeclaredColumn, isLineFormat, type StoredFormat } from './declared-table.ts';
 
 /** Hive keeps a text table's delimiters and a table's own notes alike as properties. */
 export type Properties = Record<string, string>;
@@ -14,6 +14,7 @@ function invalid(message: string): never {
 export const SERDES: ReadonlyMap<string, FormatName> = new Map([
   ['LazySimpleSerDe', 'text'],
   ['OpenCSVSerde', 'csv'],
+  ['RegexSerDe', 'regex'],
   ['JsonSerDe', 'json'],
   ['ParquetHiveSerDe', 'parquet'],
   ['AvroSerDe', 'avro'],
@@ -52,13 +53,18 @@ export function storedFormatOf(name: FormatName, properties: Properties, readSig
   }
   const skipped = properties['skip.header.line.count'] ?? '0';
   if (name === 'json' && skipped !== '0') invalid('A JSON table cannot have skip.header.line.count');
-  if (name !== 'text' && name !== 'csv') return { name };
+  if (!isLineFormat(name)) return { name };
   const character = (key: string): string | undefined => {
     const value = properties[key];
     return value === undefined ? undefined : readSign(value, key);
   };
   if (!/^\d{1,6}$/.test(skipped)) invalid(`skip.header.line.count must be a number of lines, not '${skipped}'`);
   const headerLines = Number(skipped);
+  if (name === 'regex') {
+    const pattern = properties['input.regex'] ?? invalid("RegexSerDe needs the property 'input.regex'");
+    const ignoresCase = properties['input.regex.case.insensitive']?.toLowerCase() === 'true';
+    return { name, pattern, ignoresCase, headerLines };
+  }
   if (name === 'csv') {
     const [fieldDelimiter = ',', quote = '"', escapeSign = '"'] = ['separatorChar', 'quoteChar', 'escapeChar'].map(
       character,
@@ -82,8 +88,12 @@ export function storedFormatOf(name: FormatName, properties: Properties, readSig
 
 /** The properties from which `storedFormatOf` makes this format. */
 export function propertiesOf(format: StoredFormat): Properties {
-  if (format.name !== 'text' && format.name !== 'csv') return {};
+  if (!('headerLines' in format)) return {};
   const header: Properties = format.headerLines > 0 ? { 'skip.header.line.count': String(format.headerLines) } : {};
+  if (format.name === 'regex') {
+    const flag: Properties = format.ignoresCase ? { 'input.regex.case.insensitive': 'true' } : {};
+    return { ...header, 'input.regex': format.pattern, ...flag };
+  }
   if (format.name === 'csv')
     return { ...header, separatorChar: format.fieldDelimiter, quoteChar: format.quote, escapeChar: format.escape };
   return {

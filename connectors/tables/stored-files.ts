@@ -10,7 +10,7 @@ import { foldName, parseType, printType } from '../formats/parquet/type-tree.ts'
 import { checkPermission } from '../storage/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import { avroOptions } from './avro-format.ts';
-import type { StoredFormat } from './declared-table.ts';
+import { isLineFormat, type StoredFormat } from './declared-table.ts';
 
 /** A file of a declared table, with the columns that it can give. */
 export interface StoredFile extends InspectedFile<unknown> {
@@ -25,7 +25,7 @@ const JSON_SCALAR = /^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DOUBLE|DECIM
 
 /** What tells a text format the columns. Parquet and Avro files have their own. */
 function textOptions(stored: StoredFormat, columns: readonly Column[]): FormatOptions | undefined {
-  if (stored.name === 'text' || stored.name === 'csv') return { syntax: stored, columns };
+  if (isLineFormat(stored.name)) return { syntax: stored, columns };
   if (stored.name !== 'json') return undefined;
   const readAs = (name: string, isKey: boolean): string => (!isKey && JSON_SCALAR.test(name) ? name : 'VARCHAR');
   const read = columns.map(({ name, type }) => ({ name, type: printType(mapScalars(parseType(type), readAs)) }));

@@ -1,3 +1,4 @@
+import { isLineFormat } from '../../connectors/tables/declared-table.ts';
 import { SpringbokError } from '../../kernel/index.ts';
 import { allColumnsOf, type ColumnDefinition, type TableDefinition } from '../catalog/definitions.ts';
 import { showPlace } from '../catalog/locate.ts';
@@ -11,7 +12,7 @@ import type { TokenReader } from './token-reader.ts';
 
 type Change = (table: TableDefinition, hasFiles: boolean) => ColumnDefinition[];
 
-const isByPosition = ({ format }: TableDefinition): boolean => format.name === 'text' || format.name === 'csv';
+const isByPosition = ({ format }: TableDefinition): boolean => isLineFormat(format.name);
 
 function refuseWithFiles(reason: string): never {
   const remedy = 'Use a view, or CREATE OR REPLACE TABLE ... AS SELECT';

@@ -1,3 +1,4 @@
+import { checkRegexColumns } from '../../connectors/formats/log/regex-syntax.ts';
 import { type Properties, storedFormatOf } from '../../connectors/tables/hive-properties.ts';
 import { quoteText, SpringbokError } from '../../kernel/index.ts';
 import type { ColumnDefinition, TableDefinition } from '../catalog/definitions.ts';
@@ -88,6 +89,7 @@ export async function shapeOf(clauses: TableClauses, ddl: DdlContext): Promise<{
     throw new SpringbokError('UNSUPPORTED', 'avro.schema.url is not read. List the columns, or give only the LOCATION');
   }
   const format = storedFormatOf(clauses.format ?? origin.format?.name ?? defaultFormat(clauses, ddl), properties);
+  if (format.name === 'regex') checkRegexColumns(format, stored.length);
   const comment = clauses.comment ?? origin.comment;
   return {
     shape: { columns: typed.slice(0, stored.length), partitionColumns, format, properties, comment },

@@ -14,7 +14,7 @@ import { backticked, hiveTypeOf } from './hive-types.ts';
 import { READING_PROPERTY } from './storage-clauses.ts';
 
 export const FORMAT_WORDS: Readonly<Record<StoredFormat['name'], string>> = {
-  ...{ parquet: 'PARQUET', text: 'TEXTFILE', csv: 'TEXTFILE', avro: 'AVRO', json: 'JSONFILE' },
+  ...{ parquet: 'PARQUET', text: 'TEXTFILE', csv: 'TEXTFILE', regex: 'TEXTFILE', avro: 'AVRO', json: 'JSONFILE' },
 };
 
 /** In octal escapes, which these clauses take in either dialect. */
@@ -35,6 +35,12 @@ function rowFormatOf(format: StoredFormat): string[] {
     return [
       "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
       `WITH SERDEPROPERTIES (${listed.join(', ')})`,
+    ];
+  }
+  if (format.name === 'regex') {
+    return [
+      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'",
+      `WITH SERDEPROPERTIES ('input.regex'=${delimiterText(format.pattern)})`,
     ];
   }
   if (format.name !== 'text') return [];

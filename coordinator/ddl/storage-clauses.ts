@@ -21,9 +21,11 @@ const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {
 const ESCAPES: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', b: '\b', '\\': '\\' };
 
 /** Hive's escapes, which people write in these clauses whatever the dialect. */
-function textWithEscapes(reader: TokenReader): string {
+function textWithEscapes(reader: TokenReader, isPattern = false): string {
   const text = reader.text();
   if (reader.dialect === 'impala') return text;
+  // A pattern written for Hive has `\\d`. One with a lone backslash, as in `\d`, is meant as it stands.
+  if (isPattern && text.replace(/\\([\\"t]|0[0-7]{2})/g, '').includes('\\')) return text;
   return text.replace(/\\(?:([0-3][0-7]{2})|u([\da-fA-F]{4})|([tnrb\\]))/g, (_, octal, hex, letter) =>
     letter
       ? (ESCAPES[letter] ?? '')
@@ -31,14 +33,16 @@ function textWithEscapes(reader: TokenReader): string {
   );
 }
 
-export const READING_PROPERTY = /\.delim$|^(separator|quote|escape)Char$|^serialization\.(null\.)?format$/;
+export const READING_PROPERTY =
+  /\.delim$|^(separator|quote|escape)Char$|^serialization\.(null\.)?format$|^input\.regex$/;
 
 export function readProperties(reader: TokenReader): Properties {
   const entries = reader.list(() => {
     const key = reader.text("a property's name in quotes");
     reader.expect('=');
     const isText = reader.next?.kind === 'string' || reader.next?.kind === 'name';
-    return [key, isText && READING_PROPERTY.test(key) ? textWithEscapes(reader) : String(reader.constant())];
+    const hasEscapes = isText && READING_PROPERTY.test(key);
+    return [key, hasEscapes ? textWithEscapes(reader, key === 'input.regex') : String(reader.constant())];
   });
   return Object.fromEntries(entries);
 }

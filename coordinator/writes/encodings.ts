@@ -61,8 +61,13 @@ export function encodingOf({ name, format, columns }: DeclaredTable): Encoding {
     );
   if (format.name === 'json') return JSON_LINES;
   if (format.name === 'text' && format.headerLines <= 1) return hiveTextEncoding(format, columns);
-  const kind =
-    format.name === 'text' ? 'text with several header lines' : format.name === 'csv' ? 'quoted CSV' : 'Avro';
+  const kinds = {
+    text: 'text with several header lines',
+    csv: 'quoted CSV',
+    regex: 'lines of a pattern',
+    avro: 'Avro',
+  };
+  const kind = kinds[format.name as keyof typeof kinds];
   const advice = 'Parquet, JSON and delimited text can be';
   throw new SpringbokError('UNSUPPORTED', `Table ${name} is stored as ${kind}, which cannot be written. ${advice}`);
 }

@@ -46,6 +46,7 @@ FROM 'orders'   FROM 'logs/*.jsonl'  a folder or a glob
 FROM 'hdfs://namenode/orders'        also s3:// az:// webhdfs:// https://
 FROM read_excel('rates.xlsx', sheet => '2026')
 FROM read_csv('sales.txt', delim => ';')
+FROM 'app.log'   FROM read_log('access.log')   FROM read_xml('a.xml', row => 'item')
 
 ATTACH 'postgres://user@host/db' AS pg;     also mysql:// mongodb:// thrift://
 SHOW TABLES IN pg;   FROM pg.public.orders;

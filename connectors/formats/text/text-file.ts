@@ -39,6 +39,12 @@ export const CHUNK_BYTES = 1 << 18;
 
 const MARKS = Object.entries({ efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' });
 
+/** The encoding that a byte order mark at the start of these bytes names. */
+export function encodingOfMark(bytes: Buffer): string | undefined {
+  const start = bytes.toString('hex', 0, 3);
+  return MARKS.find(([hex]) => start.startsWith(hex))?.[1];
+}
+
 /** Whether offsets in the text's UTF-8 are offsets in the file. */
 export const isSeekable = ({ compression, encoding }: Packing): boolean =>
   compression === 'none' && encoding === 'utf-8';
@@ -90,15 +96,16 @@ export async function openTextFile(info: FileInfo, options: TextOptions, context
   if (isUnpackedCopy) file = await fetchText(info, { isUnpackedCopy }, undefined, context);
   const compression = isUnpackedCopy ? 'none' : stored;
   const head = stored === 'none' ? storedHead : await headAs(compression);
-  const start = head.toString('hex', 0, 3);
-  const [mark = '', encoding = options.encoding ?? 'utf-8'] = MARKS.find(([hex]) => start.startsWith(hex)) ?? [];
+  const marked = encodingOfMark(head);
+  const encoding = marked ?? options.encoding ?? 'utf-8';
+  const markBytes = marked === undefined ? 0 : marked === 'utf-8' ? 3 : 2;
   const kind = binaryKindOf(head);
   // UTF-16 of most scripts looks like any other bytes.
   if (kind && !(kind === UNKNOWN_BINARY && /^utf-?16/i.test(encoding))) {
     const isZip = kind.format === 'zip' && stored === 'none';
     throw cannotRead('UNSUPPORTED', location, notText(isZip ? await kindOfZip(info, context) : kind));
   }
-  return { ...file, packing: { compression, encoding, markBytes: mark.length / 2, isUnpackedCopy } };
+  return { ...file, packing: { compression, encoding, markBytes, isUnpackedCopy } };
 }
 
 export function countLineBreaks(text: string, start: number, end: number): number {
@@ -109,6 +116,11 @@ export function countLineBreaks(text: string, start: number, end: number): numbe
     if (text[start + at + 1] !== '\n') count++;
   }
   return count;
+}
+
+export function invalidBytes(location: string, line: number, encoding: string): SpringbokError {
+  const advice = "Name the file's encoding, as in encoding => 'windows-1252'";
+  return badLine(location, line, `the bytes are not valid ${encoding.toUpperCase()}. ${advice}`);
 }
 
 /** Reads the file again, leniently, to find the line of its first invalid bytes. */
@@ -124,8 +136,7 @@ async function undecodable(file: TextFile): Promise<SpringbokError> {
     carried = text.slice(-1);
     if (invalidAt >= 0) break;
   }
-  const advice = "Name the file's encoding, as in encoding => 'windows-1252'";
-  return badLine(file.location, line, `the bytes are not valid ${encoding.toUpperCase()}. ${advice}`);
+  return invalidBytes(file.location, line, encoding);
 }
 
 /** Lets the event loop run between two stretches of work. */
@@ -161,9 +172,14 @@ export async function readHead(file: TextFile, length: number): Promise<{ text: 
     if (!complete) break;
     text += chunk;
   }
+  refuseWideText(text, file.location);
+  return { text, complete };
+}
+
+/** Throws if this start of a file is UTF-16 that has been taken for another encoding. */
+export function refuseWideText(text: string, location: string): void {
   if (/^[^\0]?\0[^\0]\0|^\0\0/.test(text) || /^[^\r\n]*\0[^\0]\0[^\0]\0/.test(text.slice(0, 200))) {
     const advice = "If it is text without a byte order mark, name its encoding, as in encoding => 'utf-16le'";
-    throw badLine(file.location, 1, `it holds NUL bytes. ${advice}`);
+    throw badLine(location, 1, `it holds NUL bytes. ${advice}`);
   }
-  return { text, complete };
 }

@@ -144,10 +144,10 @@ describe('formats', () => {
   });
 
   test('rotated files, and files named one by one, are no mixture', async () => {
-    touch('rotated/app.log rotated/app.log.1 rotated/app.log.2.gz other.csv');
+    touch('rotated/app.dat rotated/app.dat.1 rotated/app.dat.2.gz other.csv');
     expect(await formatOf('rotated')).toBe('csv');
     const named = await Promise.all(
-      ['rotated/app.log', 'other.csv'].map((name) => listTableFiles(name, harness.context)),
+      ['rotated/app.dat', 'other.csv'].map((name) => listTableFiles(name, harness.context)),
     );
     expect(await detectFormat(named.flat(), undefined, harness.context)).toBe('csv');
   });

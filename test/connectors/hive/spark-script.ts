@@ -67,6 +67,11 @@ export const RAW_TABLES = {
     'a\\,b\\nc,\\N,extra\r\n\nshort\r,\\\\N\n"q",\\',
   ],
   raw_csv: [OPEN_CSV, '"a,""b""","\\"c\\""\n,\nshort\n\n"x",y,extra\n'],
+  raw_regex: [
+    String.raw`ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'
+      WITH SERDEPROPERTIES ('input.regex' = 'id=(\\S+)(?: \\[(\\p{Alpha}*)\\])?.*', 'input.regex.case.insensitive' = 'true')`,
+    'id=1 [ab] rest\r\nID=é\u00a0x\nid=- []\nid=4 [é]',
+  ],
   raw_spark_csv: ["USING csv OPTIONS (header true, sep ';')", 'a;b\n"x;\\"y";\n\n"";z\n\\N; q\n'],
 };
 

@@ -4,7 +4,7 @@ type Options = Record<string, unknown>;
 type Content = string | Uint8Array | (string | Uint8Array)[];
 
 /** Reads content through the files connector. A list of contents is a folder. */
-export function useReader(format: 'csv' | 'json') {
+export function useReader(format: 'csv' | 'json' | 'lines' | 'log' | 'xml') {
   const harness = useHarness();
   let count = 0;
 

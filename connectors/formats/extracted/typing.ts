@@ -1,0 +1,86 @@
+import { SpringbokError } from '../../../kernel/index.ts';
+import type { FormatOptions } from '../format.ts';
+import { adviceFor, commonType, convert, interpret, type SpellingOptions } from '../spellings/column.ts';
+import type { Evidence } from '../spellings/evidence.ts';
+import type { Habits } from '../spellings/habits.ts';
+import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
+import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
+import { badLine, excerpt } from '../text/errors.ts';
+import { foldName } from '../text/names.ts';
+import { flagOption, TYPES_OPTION, textListOption, textOptions } from '../text/options.ts';
+
+// Extracted values are typed by the table of spellings, with the options that CSV has for that.
+
+export interface TypingOptions extends SpellingOptions {
+  /** The texts that are NULL in any column. */
+  readonly nulls: readonly string[];
+  readonly types: readonly Field[];
+  readonly allText: boolean;
+}
+
+export const TYPING_OPTION_NAMES: readonly string[] = [
+  ...[...TYPES_OPTION, ...MARK_OPTION_NAMES, 'nullstr', 'all_varchar'],
+  ...['dateformat', 'date_format', 'timestampformat', 'timestamp_format'],
+];
+
+export function typingOptions(options: FormatOptions): TypingOptions {
+  const { dateFormat, timestampFormat } = textOptions(options);
+  const types = fieldsOption(options, ...TYPES_OPTION) ?? [];
+  const nested = types.find(({ type }) => type.kind !== 'scalar');
+  if (nested) {
+    const message = `The option types takes the type of a single value, not ${typeText(nested.type)}`;
+    throw new SpringbokError('UNSUPPORTED', message);
+  }
+  return {
+    dateFormat,
+    timestampFormat,
+    types,
+    decimalMark: decimalMarkOption(options),
+    nulls: textListOption(options, 'nullstr') ?? [],
+    allText: flagOption(options, 'all_varchar') ?? false,
+  };
+}
+
+export function declaredType({ types, allText }: TypingOptions, name: string): string | undefined {
+  const field = types.find((declared) => foldName(declared.name) === foldName(name));
+  return field ? typeText(field.type) : allText ? 'VARCHAR' : undefined;
+}
+
+/** One column's values in one file. */
+export interface Values {
+  readonly evidence: Evidence;
+  /** Of the file. */
+  readonly habits: Habits;
+}
+
+/** The type that holds a column's values in all files. */
+export function typeOfValues(name: string, files: readonly Values[], options: TypingOptions): string {
+  return (
+    declaredType(options, name) ??
+    commonType(files.map(({ evidence, habits }) => interpret(evidence, habits, options, undefined)))
+  );
+}
+
+/** SQL that turns the text of a file's values into the column's type. Throws if that would take a guess. */
+export function conversionOf(
+  text: string,
+  { name, type }: { readonly name: string; readonly type: string },
+  { evidence, habits, location }: Values & { readonly location: string },
+  options: TypingOptions,
+): string {
+  const declared = declaredType(options, name);
+  const interpretation = interpret(evidence, habits, options, declared);
+  const { doubt } = interpretation;
+  if (doubt && type !== 'VARCHAR') {
+    const problem = `in column '${name}', ${excerpt(doubt.value)} ${doubt.problem}. ${adviceFor(doubt, name)}`;
+    throw badLine(location, doubt.line, problem);
+  }
+  const examples = [...new Map(Object.values(evidence.kinds).map((found) => [found.value, found])).values()];
+  const { sql } = convert(
+    text,
+    { type, isDeclared: declared !== undefined },
+    { evidence, interpretation, nulls: options.nulls },
+    { location, column: name, examples },
+  );
+  return `CAST(${sql} AS ${type})`;
+}

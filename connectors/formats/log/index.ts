@@ -1,0 +1,64 @@
+import type { Format, FormatOptions } from '../format.ts';
+import type { Evidence } from '../spellings/evidence.ts';
+import { type Habits, habitsOf } from '../spellings/habits.ts';
+import { requireColumns } from '../text/declared-type.ts';
+import { apacheColumns, apacheConversion, apacheReading } from './apache.ts';
+import { cutLog, inspectStart, LogLines, type LogStart } from './log-file.ts';
+import { groupColumns, groupConversions, groupReading, observeGroups } from './named-groups.ts';
+import { LOG_OPTION_NAMES, logOptions } from './options.ts';
+import { type LogPiece, openLog } from './scan.ts';
+
+interface LogProfile extends LogStart {
+  /** For each named group of a user's pattern. */
+  readonly evidence: Evidence[];
+}
+
+interface LogLayout {
+  readonly options: FormatOptions;
+  readonly habits: Habits;
+}
+
+/** Lines that one of Apache's formats or a user's pattern takes apart. */
+export const format: Format<LogProfile, LogLayout, LogPiece> = {
+  optionNames: LOG_OPTION_NAMES,
+  inspectsWholeFile: true,
+
+  async inspect(file, given, context) {
+    const options = logOptions(given);
+    const { lineFormat, headerLines, ignoreErrors } = options;
+    const start = await inspectStart(file, options, context);
+    if (typeof lineFormat === 'string') return { ...start, evidence: [] };
+    const lines = new LogLines(file, { ...start, start: 0, end: file.size }, context);
+    const evidence = await observeGroups(lines, lineFormat, { headerLines, skipsMismatches: ignoreErrors });
+    return { ...start, evidence };
+  },
+
+  merge(files, options) {
+    const { lineFormat } = logOptions(options);
+    const evidence = files.map(({ profile }) => profile.evidence);
+    const habits = habitsOf(evidence.flat());
+    const isApache = typeof lineFormat === 'string';
+    if (!isApache) requireColumns(lineFormat.typing.types, lineFormat.names, files[0]?.file.location ?? '');
+    return {
+      columns: isApache ? apacheColumns(lineFormat) : groupColumns(lineFormat, evidence, habits),
+      estimatedRows: files.reduce((sum, { profile }) => sum + profile.estimatedRows, 0),
+      layout: { options, habits },
+    };
+  },
+
+  split({ file, profile }, { layout }, request) {
+    const { lineFormat, pieceBytes } = logOptions(layout.options);
+    const columns =
+      typeof lineFormat === 'string'
+        ? request.columns.map((column, index) => apacheConversion(column, `f${index}`))
+        : groupConversions(lineFormat, request.columns, { ...file, evidence: profile.evidence }, layout.habits);
+    return cutLog(file, profile, pieceBytes).map((cut) => ({ ...cut, piece: { ...cut.piece, columns } }));
+  },
+
+  open(read, context) {
+    const { lineFormat, headerLines, ignoreErrors } = logOptions(read.layout.options);
+    const reading =
+      typeof lineFormat === 'string' ? apacheReading(lineFormat, read.columns) : groupReading(lineFormat, read.columns);
+    return openLog(read, { ...reading, headerLines, skipsMismatches: ignoreErrors }, context);
+  },
+};

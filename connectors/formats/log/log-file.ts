@@ -1,0 +1,119 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { throwIfCancelled } from '../../../kernel/index.ts';
+import type { ReadContext } from '../../context.ts';
+import { binaryKindOf, compressionOf, headOf, notText, SIGNATURE_BYTES } from '../../files/signatures.ts';
+import { cannotRead } from '../../storage/failures.ts';
+import { storageFor } from '../../storage/index.ts';
+import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import { cutEvenly } from '../cut-evenly.ts';
+import { eachLine, lineBlocks } from '../delimited/lines.ts';
+import { type Codec, unpack } from '../delimited/unpack.ts';
+import type { FilePiece } from '../format.ts';
+import type { Compression, TextOptions } from '../text/options.ts';
+import { encodingOfMark, invalidBytes, refuseWideText } from '../text/text-file.ts';
+import { readWindows } from '../text/windows.ts';
+
+/** How a file's bytes hold its lines. */
+export interface LogPacking {
+  readonly codec: Codec;
+  readonly encoding: string;
+}
+
+export interface LogStart extends LogPacking {
+  readonly estimatedRows: number;
+}
+
+/** The lines that start in a range of bytes. */
+export type LogRange = ByteRange & LogPacking;
+
+const GUESSED_PACKING_RATIO = 8;
+
+/** Reads only the file's start, since a log can be split without being read. */
+export async function inspectStart(file: FileInfo, options: TextOptions, context: ReadContext): Promise<LogStart> {
+  const storage = await storageFor(file.location);
+  const headAs = (codec: Codec): Promise<Buffer> => {
+    const end = codec === 'none' ? Math.min(file.size, SIGNATURE_BYTES) : file.size;
+    return headOf(unpack(storage.read(file, { start: 0, end }, context), codec, file.location));
+  };
+  const stored = await headAs('none');
+  const codec = options.compression ?? compressionOf(stored);
+  const head = codec === 'none' ? stored : await headAs(codec);
+  const encoding = encodingOfMark(head) ?? options.encoding ?? 'utf-8';
+  if (!encoding.startsWith('utf-16')) {
+    const kind = binaryKindOf(head);
+    if (kind) throw cannotRead('UNSUPPORTED', file.location, notText(kind));
+    refuseWideText(head.toString('latin1'), file.location);
+  }
+  const lineBytes = Math.max(1, head.length / (head.filter((byte) => byte === 0x0a).length || 1));
+  const textBytes = file.size * (codec === 'none' ? 1 : GUESSED_PACKING_RATIO);
+  return { codec, encoding, estimatedRows: Math.ceil(textBytes / lineBytes) };
+}
+
+export function cutLog(file: FileInfo, { codec, encoding }: LogPacking, pieceBytes: number): FilePiece<LogRange>[] {
+  const pieces = cutEvenly(file, codec === 'none' && encoding === 'utf-8' ? pieceBytes : file.size);
+  return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding } }));
+}
+
+/** A range of a log, read in blocks of whole lines. */
+export class LogLines {
+  readonly file: FileInfo;
+  readonly range: LogRange;
+  readonly context: ReadContext;
+  /** The reader of the blocks counts here the lines that it has finished with. */
+  done = 0;
+
+  constructor(file: FileInfo, range: LogRange, context: ReadContext) {
+    this.file = file;
+    this.range = range;
+    this.context = context;
+  }
+
+  /** The number in the file of the line that is being read. It reads all before the range, so it is for errors. */
+  async lineNumber(): Promise<number> {
+    let line = this.done + 1;
+    for await (const block of lineBlocks(this.file, { start: 0, end: this.range.start }, 'none', this.context)) {
+      eachLine(block, () => line++);
+    }
+    return line;
+  }
+
+  /** Valid UTF-8, in which every line ends with a line feed. */
+  async *blocks(): AsyncGenerator<Buffer> {
+    const { file, range, context } = this;
+    let isFileStart = range.start === 0;
+    const isUtf8File = range.encoding === 'utf-8';
+    for await (let block of isUtf8File ? lineBlocks(file, range, range.codec, context) : this.#transcoded()) {
+      if (isFileStart && encodingOfMark(block) === 'utf-8') block = block.subarray(3);
+      isFileStart = false;
+      if (!isUtf8(block)) await this.#refuseBytes(block);
+      if (block.includes('\r')) block = Buffer.from(block.toString('latin1').replace(/\r\n?/g, '\n'), 'latin1');
+      if (block.length > 0) yield block.at(-1) === 0x0a ? block : Buffer.concat([block, Buffer.from('\n')]);
+      throwIfCancelled(context.signal);
+    }
+  }
+
+  async *#transcoded(): AsyncGenerator<Buffer> {
+    const { file, range, context } = this;
+    const packing = { compression: range.codec as Compression, encoding: range.encoding, markBytes: 0 };
+    const path = await context.cache.fetch(file, undefined, context);
+    const text = { ...file, path, packing, signal: context.signal };
+    for await (const window of readWindows(text, { offset: 0, line: 1 }, file.size)) {
+      // A CR at the very end may be half of a CRLF.
+      const whole = window.text.lastIndexOf('\n') + 1 || window.text.slice(0, -1).lastIndexOf('\r') + 1;
+      window.used = window.last ? window.text.length : whole;
+      yield Buffer.from(window.text.slice(0, window.used));
+    }
+  }
+
+  async #refuseBytes(block: Buffer): Promise<never> {
+    let isValid = true;
+    eachLine(block, (start, end) => {
+      isValid &&= isUtf8(block.subarray(start, end));
+      if (isValid) this.done++;
+    });
+    throw invalidBytes(this.file.location, await this.lineNumber(), 'utf-8');
+  }
+}
+
+/** Latin-1 is the quicker decoder. */
+export const textOf = (block: Buffer): string => block.toString(isAscii(block) ? 'latin1' : 'utf8');

@@ -1,0 +1,88 @@
+import type { Column } from '../../../kernel/index.ts';
+import type { ReadContext } from '../../context.ts';
+import { fileChanged } from '../../storage/failures.ts';
+import type { FileInfo } from '../../storage/storage.ts';
+import { type StagedRows, selectStaged } from '../extracted/staging.ts';
+import { conversionOf } from '../extracted/typing.ts';
+import type { FilePiece, FormatRead, InspectedFile } from '../format.ts';
+import { rewriteScalarsSql } from '../rewrite-scalars.ts';
+import { habitsOf } from '../spellings/habits.ts';
+import { fetchText, type Packing } from '../text/text-file.ts';
+import { readWindows } from '../text/windows.ts';
+import { typeOfField, valuesIn, type XmlField } from './fields.ts';
+import type { XmlProfile } from './inspect.ts';
+import { xmlOptions } from './options.ts';
+import { XmlParser } from './parser.ts';
+import { RowWriter } from './row-writer.ts';
+import { evidenceIn, rowsOf, type XmlLayout } from './schema.ts';
+import { shapeAt } from './shape.ts';
+
+/** A whole file. */
+export interface XmlPiece {
+  readonly packing: Packing;
+  readonly rows: number;
+  /** As in `StagedInput`. */
+  readonly columns: readonly string[];
+}
+
+function fieldsFor({ fields }: XmlLayout, wanted: readonly Column[]): XmlField[] {
+  const byName = new Map(fields.map((field) => [field.name, field]));
+  return wanted.map(({ name }) => byName.get(name) as XmlField);
+}
+
+export function splitXml(
+  { file, profile }: InspectedFile<XmlProfile>,
+  layout: XmlLayout,
+  wanted: readonly Column[],
+): FilePiece<XmlPiece>[] {
+  const row = rowsOf(profile, layout.rowKeys);
+  if (!row) return [];
+  const { typing } = xmlOptions(layout.options);
+  const own = { location: file.location, habits: habitsOf(evidenceIn(row), layout.habits) };
+  const columns = fieldsFor(layout, wanted).map((column, position) => {
+    const asText = typeOfField(column, 'VARCHAR');
+    const staged = asText === 'VARCHAR' ? `f${position}` : `CAST(CAST(f${position} AS JSON) AS ${asText})`;
+    const values = valuesIn(column);
+    return rewriteScalarsSql(staged, asText, (text, _, index) => {
+      const { field, name, keys } = values[index] as (typeof values)[number];
+      const { type = 'VARCHAR' } = field;
+      const evidence = shapeAt(row, keys)?.evidence;
+      if (type === 'VARCHAR') return text;
+      return evidence ? conversionOf(text, { name, type }, { ...own, evidence }, typing) : `CAST(NULL AS ${type})`;
+    });
+  });
+  const piece = { packing: profile.packing, rows: row.count, columns };
+  return [{ piece, label: '', range: { start: 0, end: file.size }, bytes: file.size }];
+}
+
+async function* stagedRows(
+  { file: info, piece }: { readonly file: FileInfo; readonly piece: XmlPiece },
+  writer: RowWriter,
+  context: ReadContext,
+): AsyncGenerator<StagedRows> {
+  const file = { ...(await fetchText(info, piece.packing, undefined, context)), packing: piece.packing };
+  const parser = new XmlParser(file.location);
+  let missing = piece.rows;
+  for await (const window of readWindows(file, { offset: 0, line: 1 }, file.size)) {
+    parser.parse(window, writer);
+    const rows = writer.take();
+    missing -= rows.count;
+    yield rows;
+  }
+  if (missing !== 0) throw fileChanged(file.location);
+}
+
+export function openXml(read: FormatRead<XmlLayout, XmlPiece>, context: ReadContext): Promise<string> {
+  const { layout } = read;
+  const writer = new RowWriter(
+    layout.rowPath,
+    fieldsFor(layout, read.columns),
+    xmlOptions(layout.options).typing.nulls,
+  );
+  const inputs = read.pieces.map((part, index) => ({
+    columns: part.piece.columns,
+    fileNumber: read.fileNumbers?.[index],
+    rows: stagedRows(part, writer, context),
+  }));
+  return selectStaged(inputs, context);
+}

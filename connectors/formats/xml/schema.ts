@@ -1,0 +1,57 @@
+import { typeOfValues } from '../extracted/typing.ts';
+import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
+import type { Evidence } from '../spellings/evidence.ts';
+import { type Habits, habitsOf } from '../spellings/habits.ts';
+import { requireColumns } from '../text/declared-type.ts';
+import { columnsOf, typeOfField, valuesIn, type XmlField } from './fields.ts';
+import { askForRow, describeOutside, findRows, rowChoices } from './find-rows.ts';
+import type { XmlProfile } from './inspect.ts';
+import { xmlOptions } from './options.ts';
+import type { RowPath } from './row-path.ts';
+import { allShapes, mergeShapes, type Shape, shapeAt } from './shape.ts';
+
+export interface XmlLayout {
+  readonly options: FormatOptions;
+  readonly rowPath: RowPath;
+  /** The keys from a document's shape to that of its rows, unless the option `row` names those. */
+  readonly rowKeys: readonly string[] | undefined;
+  readonly fields: readonly XmlField[];
+  readonly habits: Habits;
+}
+
+export function rowsOf({ document, row }: XmlProfile, rowKeys: XmlLayout['rowKeys']): Shape | undefined {
+  return rowKeys ? shapeAt(document, rowKeys) : row;
+}
+
+export const evidenceIn = (row: Shape): Evidence[] => allShapes(row).map(({ evidence }) => evidence);
+
+export function mergeXml(files: readonly InspectedFile<XmlProfile>[], options: FormatOptions): MergedSchema<XmlLayout> {
+  const { row: givenPath, typing } = xmlOptions(options);
+  const locations = files.map(({ file }) => file.location);
+  const [location = ''] = locations;
+  const document = mergeShapes(files.map(({ profile }) => profile.document));
+  const found = givenPath ? undefined : findRows(document, location);
+  const rowKeys = found?.map(({ key }) => key);
+  const rowPath = givenPath ?? { steps: found?.map(({ local }) => local) ?? [], isAbsolute: true };
+  const rows = files.flatMap(({ profile }) => rowsOf(profile, rowKeys) ?? []);
+  if (rows.length === 0) throw askForRow(location, `it has no element ${options.row}`, rowChoices(document));
+
+  const row = found?.at(-1) ?? mergeShapes(rows);
+  const habits = habitsOf(rows.flatMap(evidenceIn));
+  const ownHabits = rows.map((own) => habitsOf(evidenceIn(own), habits));
+  const fields = columnsOf(row, (keys, name) => {
+    const values = rows.flatMap((own, index) => {
+      const evidence = shapeAt(own, keys)?.evidence;
+      return evidence ? { evidence, habits: ownHabits[index] as Habits } : [];
+    });
+    return typeOfValues(name, values, typing);
+  });
+  const names = fields.flatMap(valuesIn).map(({ name }) => name);
+  requireColumns(typing.types, names, location);
+  return {
+    columns: fields.map((field) => ({ name: field.name, type: typeOfField(field) })),
+    estimatedRows: row.count,
+    notice: describeOutside(document, row, locations),
+    layout: { options, rowPath, rowKeys, fields, habits },
+  };
+}
