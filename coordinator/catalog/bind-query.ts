@@ -6,6 +6,7 @@ import { drillFunctionEdits } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
 import { type Token, tokenize, unquote } from '../sql/lexer.ts';
 import { PlacedError, withEdits } from '../sql/placed-error.ts';
+import { roundedStringEdits } from '../sql/rounded-strings.ts';
 import { findTableReferences, type TableReference } from '../sql/table-references.ts';
 import { type Catalog, isTableFunction, type Resolved, resolveTable } from './resolve-table.ts';
 
@@ -60,7 +61,9 @@ export class QueryBinder {
     const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {
       throw withColumnAdvice(error, sql, places);
     });
-    return { sql, syntax, places, columns };
+    const bound = { sql, syntax, places, columns };
+    const numbers = await roundedStringEdits(bound, binder, context.statement);
+    return numbers.length > 0 ? withEdits(sql, numbers, (edited) => this.bind(edited)) : bound;
   }
 
   /** A table's columns may depend on the names that a query mentions, and a view brings more of them. */

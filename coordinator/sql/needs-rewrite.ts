@@ -1,6 +1,5 @@
 import { NULL_KEYED_AGGREGATES } from '../planner/functions.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
-import { placesOf } from './numerals.ts';
 import { type ExpressionSyntax, visitSyntax } from './syntax-tree.ts';
 
 /** The kernel names a column after its expression, which by then holds placeholders, views and Drill's functions spelt out. */
@@ -18,21 +17,6 @@ function likelyTypeOf(value: ExpressionSyntax | undefined, { places }: BoundQuer
   return places.flatMap(({ table }) => table.columns).find((column) => column.name.toLowerCase() === name)?.type;
 }
 
-/** Whether an operator has a string such as `'19.99'`, which the kernel would round to the type of its other operand. */
-function mayRoundString(node: Partial<ExpressionSyntax> & { readonly is_operator?: unknown }): boolean {
-  const { left, right, input, lower, upper, children = [], arguments: args = [] } = node;
-  const operands = [
-    left,
-    right,
-    input,
-    lower,
-    upper,
-    ...children,
-    ...(node.is_operator ? args.map((one) => one.expression) : []),
-  ];
-  return operands.some((one) => one?.literal?.kind === 'STRING' && placesOf(one.literal.text ?? '') > 0);
-}
-
 /**
  * The kernel binds Impala's casts between timestamps and seconds, and refuses them only when they run. Its current
  * database is not the session's, and some of its aggregates are wrong.
@@ -44,7 +28,6 @@ function bindsInVain(query: BoundQuery): boolean {
     query.places.some(({ table }) => table.columns.some(({ type }) => type.includes('TIMESTAMP')));
   visitSyntax(query.syntax, (node) => {
     isFound ||= node.function_name === 'current_database' || NULL_KEYED_AGGREGATES.has(String(node.function_name));
-    isFound ||= mayRoundString(node);
     if (node.class !== 'CAST') return;
     const { child, type_expr: target } = node as Partial<ExpressionSyntax>;
     const [from, to = ''] = [likelyTypeOf(child, query), target?.type_name];

@@ -16,7 +16,13 @@ export function digitsOf(numeral: string): Digits | undefined {
   return { sign: sign === '-' ? '-' : '', whole: digits.slice(0, cut).replace(/^0+/, ''), fraction: digits.slice(cut) };
 }
 
+/** The number that the kernel reads in a string, with no exponent and no idle zeros. */
+export function numeralOf(text: string): string | undefined {
+  const digits = digitsOf(text.trim().replaceAll('_', ''));
+  return digits && `${digits.sign}${digits.whole || 0}${`.${digits.fraction}`.replace(/\.?0*$/, '')}`;
+}
+
 /** How many digits after the point count in a string such as `19.990`. It is 0 for any other string. */
 export function placesOf(text: string): number {
-  return /^-?\d{0,38}\.(\d{1,38})$/.exec(text)?.[1]?.replace(/0+$/, '').length ?? 0;
+  return numeralOf(text)?.split('.')[1]?.length ?? 0;
 }

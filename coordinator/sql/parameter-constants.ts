@@ -140,3 +140,16 @@ function constantsOf(values: ReadonlyArray<Parameter | undefined>, target: Targe
 export function constantOf(value: Parameter | undefined, name: string, dialect: Dialect): string {
   return constantsOf([value], { name, dialect })[0] as string;
 }
+
+/** For separate parameters that get one type, if that would be DOUBLE and round one of them. */
+export function unroundedConstantsOf(
+  values: readonly Parameter[],
+  name: string,
+  dialect: Dialect,
+): string[] | undefined {
+  const scalars = (values as readonly unknown[]).flat(Number.POSITIVE_INFINITY);
+  const hasDouble = scalars.some((value) => typeof value === 'number' && !Number.isSafeInteger(value));
+  const isRounded = (value: unknown): boolean =>
+    (typeof value === 'bigint' || (typeof value === 'string' && digitsIn(value) !== undefined)) && !fitsDouble(value);
+  return hasDouble && scalars.some(isRounded) ? constantsOf(values, { name, dialect }) : undefined;
+}

@@ -49,6 +49,39 @@ describe.each(['standard', 'impala'])('in the %s dialect', (dialect) => {
     ]);
   });
 
+  // biome-ignore format: one case to a line
+  it.each([
+    'SELECT [$1, $2] AS l',
+    'SELECT [least($1, $2), greatest($1, $2)] AS l',
+    'SELECT [coalesce($1, $2), coalesce(($2), $1)] AS l',
+    'SELECT list(CASE WHEN range = 0 THEN $1 ELSE $2 END ORDER BY range) AS l FROM range(2)',
+    'SELECT list(if(range = 0, $1, $2) ORDER BY range) AS l FROM range(2)',
+    'SELECT list(b ORDER BY a) AS l FROM (VALUES (1, $1), (2, $2)) t(a, b)',
+    'SELECT list(b ORDER BY a) AS l FROM (SELECT 1 AS a, $1 AS b UNION ALL (SELECT 2, $2)) t',
+  ])('separate parameters do not round each other in %s', async (sql) => {
+    await db.rows(`SET dialect = ${dialect}`);
+    const listOf = async (...values: Parameter[]) => (await db.rows(sql, values))[0].l as unknown[];
+    expect((await listOf(10, '19.99')).map(Number)).toEqual([10, 19.99]);
+    expect(await listOf(0.5, BIG)).toEqual(['0.5', `${BIG}.0`]);
+    expect(await listOf(0.5, 7n)).toEqual([0.5, 7]);
+    await expect(listOf(1e300, BIG)).rejects.toThrow('no one type holds');
+  });
+
+  it('a long key leaves the type of a fraction that it does not meet', async () => {
+    await db.rows(`SET dialect = ${dialect}`);
+    const sql = 'SELECT $1 AS a, $2 AS b, if($1 = 1, 0, $2) AS c, CASE $1 WHEN $1 THEN $2 END AS d';
+    expect(await db.rows(sql, [BIG, 0.5])).toEqual([{ a: BIG, b: 0.5, c: 0.5, d: 0.5 }]);
+  });
+
+  it.each(['19.99', '+19.990', '1.999e1'])('%s is not rounded to a column in any place', async (text) => {
+    await db.rows(`SET dialect = ${dialect}`);
+    const sql = `SELECT 'é' AS é, CAST(coalesce(nothing, $1) AS DOUBLE) AS a, $1 IN (SELECT 20) AS b, list_contains([n], $1) AS c,
+      CASE n WHEN $1 THEN 1 END AS d, CAST($1 AS DECIMAL(3,1)) AS e, list_filter([n], lambda x: x = $1) AS f
+      FROM (SELECT 20 AS n, CAST(NULL AS INT) AS nothing) t GROUP BY n, coalesce(nothing, $1)`;
+    expect(await db.rows(sql, [text])).toEqual([{ é: 'é', a: 19.99, b: false, c: false, d: null, e: '20.0', f: [] }]);
+    await expect(db.rows('SELECT lag(range, 1, ?) OVER () FROM range(2)', [text])).rejects.toThrow('would be rounded');
+  });
+
   it('the rows of an INSERT do not round each other', async () => {
     await db.rows(`SET dialect = ${dialect}`);
     await db.rows(`CREATE TEMPORARY TABLE ${dialect} (a DECIMAL(20,2), b DECIMAL(20,2))`);

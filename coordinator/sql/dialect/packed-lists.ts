@@ -1,5 +1,5 @@
 import type { ListItem } from '../long-lists.ts';
-import { placesOf } from '../numerals.ts';
+import { numeralOf, placesOf } from '../numerals.ts';
 import { cast, fragment, type Sql, sql, subquery, text, typed } from './sql.ts';
 import {
   decimalType,
@@ -56,8 +56,8 @@ export function packedList(items: Items): Sql {
 export function inPackedList(subject: Operand, items: Items, isNegated: boolean): Sql {
   const texts = items.flatMap((item) => (item ? [item.text] : []));
   const isExact = isInteger(subject.type) || isDecimal(subject.type);
-  const wouldRound = isExact && texts.some(placesOf) && texts.every((one) => /^-?(\d+|\d*\.\d+)$/.test(one));
-  const own = wouldRound ? typeOfNumerals(texts) : typeOfItems(items);
+  const wouldRound = isExact && texts.some(placesOf) && texts.every(numeralOf);
+  const own = wouldRound ? typeOfNumerals(texts.flatMap((one) => numeralOf(one) ?? [])) : typeOfItems(items);
   const type = own === 'VARCHAR' && !isText(subject.type) && subject.type !== NULL_TYPE ? subject.type : own;
   const value = isText(subject.type) && own !== 'VARCHAR' ? cast(subject, own) : subject;
   const rows = selectFrom(items, type, (list) => sql`unnest(${list})`);

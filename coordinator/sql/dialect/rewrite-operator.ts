@@ -1,7 +1,6 @@
 import { arithmetic, bitwise, factorial, integerQuotient } from './arithmetic.ts';
 import { comparison, inWithoutNan, isComparison, nullSafeEqual } from './comparisons.ts';
 import { asTime, plusInterval } from './date-arithmetic.ts';
-import { withExactNumerals } from './exact-numerals.ts';
 import { once } from './once.ts';
 import { inPackedList } from './packed-lists.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
@@ -109,18 +108,6 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   );
 }
 
-async function rewriteOperands({ operator, operands }: OperatorNode, scope: Scope): Promise<readonly Sql[]> {
-  const values = await rewriteAll(operands, scope);
-  if (isComparison(operator) || /^([-+*%]|<=>|IS .*)$/.test(operator)) return withExactNumerals(values, scope);
-  const list = operands[1];
-  if (operator !== 'IN' || list?.kind !== 'brackets') return values;
-  const { child } = list;
-  const nodes = child.kind === 'other' && scope.source.items(child).length > 1 ? child.children : [child];
-  const written = [values[0] as Sql, ...(await rewriteAll(nodes, scope))];
-  const exact = await withExactNumerals(written, scope);
-  return exact === written ? values : [exact[0] as Sql, copyAround(list, nodes, exact.slice(1), scope.source)];
-}
-
 export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise<Sql> {
   if (node.asConcatenation) return rewriteBars(node, node.asConcatenation, scope);
   const [subject, list] = node.operands;
@@ -129,7 +116,7 @@ export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise
     const items = scope.source.is(list.start, '[') ? list.items.filter((item) => item !== null) : list.items;
     return inPackedList(await operandOf(await rewriteExpression(subject, scope), scope), items, node.isNegated);
   }
-  const values = await rewriteOperands(node, scope);
+  const values = await rewriteAll(node.operands, scope);
   const [first] = values as [Sql];
   if (node.operator === '!') return sql`NOT ${first}`;
   // To the kernel these bind looser than the arithmetic around them.
