@@ -1,4 +1,4 @@
-import { decimalQuotient, unscaled } from './decimal-division.ts';
+import { decimalQuotient, floatAsDecimal, unscaled } from './decimal-division.ts';
 import { once } from './once.ts';
 import { cast, type Sql, sql, typed } from './sql.ts';
 import {
@@ -53,9 +53,8 @@ function resultOf(operator: string, operands: readonly Operand[]): Decimal {
 function decimalArithmetic(operator: string, ...operands: [Operand, Operand]): Sql {
   const result = resultOf(operator, operands);
   // A FLOAT or DOUBLE is first rounded to the result's scale.
-  const type = decimalType({ precision: MAX_PRECISION, scale: result.scale });
   const [left, right] = operands.map((one) =>
-    isFloat(one.type) ? { ...cast(as(one, 'DOUBLE'), type), type } : one,
+    isFloat(one.type) ? floatAsDecimal(as(one, 'DOUBLE'), result.scale) : one,
   ) as [Operand, Operand];
   if (operator === '/') return decimalQuotient(left, right, result);
   const [a, b] = [decimalOf(left), decimalOf(right)];

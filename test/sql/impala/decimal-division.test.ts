@@ -48,3 +48,32 @@ it.each([
   expect(cases.length).toBeGreaterThan(100);
   expect(rows.map(([value]) => BigInt(value.replace('.', '')))).toEqual(cases.map(({ quotient }) => quotient));
 });
+
+it('a quotient that ends in a half is rounded away from zero, and one just short of it is not', async () => {
+  const cases = Array.from({ length: 300 }, () => {
+    const [odd, half, short] = [2n * magnitude(someDigits(17)) + 1n, someDigits(12), BigInt(below(2))];
+    return { a: odd * magnitude(half) - short, b: 2_000_000n * half, quotient: (odd + 1n) / 2n - short };
+  });
+  const { rows } = await ask(
+    session,
+    `SELECT cast(a AS DECIMAL(38,0)) / cast(b AS DECIMAL(38,0)) FROM (VALUES ${cases.map(({ a, b }) => `('${a}', '${b}')`)}) t(a, b)`,
+  );
+  expect(rows.flat()).toEqual(cases.map(({ b, quotient }) => spelt(b < 0n ? -quotient : quotient, 6)));
+});
+
+// As in Impala, the DOUBLE is multiplied by a power of ten and rounded.
+it.each([
+  ['d / 3.7', 16, (digits: bigint) => [digits * 10n, 37n]],
+  ['1.0 / d', 20, (digits: bigint) => [10n ** 40n, digits]],
+])("%s of a DOUBLE agrees with JavaScript's integers", async (expression, scale, fractionOf) => {
+  const doubles = Array.from({ length: 300 }, () => Number(`${someDigits(15)}e-${below(15)}`));
+  const { rows } = await ask(
+    session,
+    `SELECT ${expression} FROM (SELECT cast(s AS DOUBLE) AS d FROM (VALUES ${doubles.map((one) => `('${one}')`)}) t(s)) u`,
+  );
+  const expected = doubles.map((one) => {
+    const [a, b] = fractionOf(BigInt(Math.round(Math.abs(one) * Number(`1e${scale}`))));
+    return spelt((BigInt(Math.sign(one)) * (2n * a + b)) / (2n * b), scale);
+  });
+  expect(rows.flat()).toEqual(expected);
+});
