@@ -1,5 +1,6 @@
 import { textToTimestamp } from './date-arithmetic.ts';
 import { once } from './once.ts';
+import { paddedComparison } from './padding.ts';
 import { bracketed, cast, type Sql, sql, typed } from './sql.ts';
 import { fromFirstYear } from './time-range.ts';
 import { isFloat, isText, isTime, type Operand } from './types.ts';
@@ -57,12 +58,15 @@ export function comparison(operator: string, written: readonly Operand[], isImpa
   const isConverted = operands.some((one, index) => one !== written[index]);
   const [first, second, third] = operands as [Operand, Operand, Operand?];
   if (!third) {
-    if (first.isPadded && second.isPadded)
-      return typed('BOOLEAN', sql`rtrim(${first}, ' ') ${operator} rtrim(${second}, ' ')`);
+    const padded = paddedComparison(operator, first, second);
+    if (padded) return padded;
     if (isConverted) return typed('BOOLEAN', sql`${first} ${operator} ${second}`);
     return isImpala ? withoutNan(operator, first, second) : undefined;
   }
   if (isConverted) return typed('BOOLEAN', sql`${first} BETWEEN ${second} AND ${third}`);
+  const [isAbove, isBelow] = [paddedComparison('>=', first, second), paddedComparison('<=', first, third)];
+  if (isAbove || isBelow)
+    return sql`${isAbove ?? sql`${first} >= ${second}`} AND ${isBelow ?? sql`${first} <= ${third}`}`;
   if (!isImpala || !mayBeNan(third)) return undefined;
   return once(
     [first, second, third],

@@ -129,6 +129,6 @@ export async function rewriteCast(node: NodeOf<'cast'>, scope: Scope): Promise<S
   if (!converted) return { ...plain, type: knownType };
   // A cast that changes nothing is no literal either.
   const result = sql`(${type === 'VARCHAR' && source.isImpala ? sized(converted, typeTokens) : converted})`;
-  const isPadded = source.isImpala && isWord(typeTokens[0], 'CHAR');
-  return { ...result, type: converted.type ?? knownType, isPadded };
+  const padding = source.isImpala && isWord(typeTokens[0], 'CHAR') ? 'sure' : undefined;
+  return { ...result, type: converted.type ?? knownType, padding };
 }

@@ -3,6 +3,7 @@ import { type Token, unquote } from '../lexer.ts';
 import { nullIfNan } from './comparisons.ts';
 import { intervalOf } from './date-arithmetic.ts';
 import { packedList } from './packed-lists.ts';
+import { namesPaddedCast } from './padding.ts';
 import { rewriteCall } from './rewrite-call.ts';
 import { rewriteCast } from './rewrite-cast.ts';
 import { rewriteOperator } from './rewrite-operator.ts';
@@ -45,7 +46,8 @@ function rewriteName(node: Span, scope: Scope): Sql {
     : [];
   const reference = source.copy(node, prefix);
   const findType = (): Promise<string> => typeOfName(reference, path.length === 1 ? path[0] : undefined, scope);
-  return { ...reference, weight: 1, isConstant: false, findType };
+  const padding = source.isImpala && namesPaddedCast(source, path.at(-1)) ? 'likely' : undefined;
+  return { ...reference, weight: 1, isConstant: false, findType, padding };
 }
 
 async function rewriteSubquery(node: Span, scope: Scope): Promise<Sql> {
@@ -109,8 +111,8 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
       return rewriteCase(node, scope);
     case 'brackets': {
       const child = await rewriteExpression(node.child, scope);
-      const { literal, type, interval, isPadded } = child;
-      return { ...source.copy(node, [[node.child, child]]), literal, type, interval, isPadded };
+      const { literal, type, interval, padding } = child;
+      return { ...source.copy(node, [[node.child, child]]), literal, type, interval, padding };
     }
     case 'lambda':
       return source.copy(node, [[node.body, await rewriteExpression(node.body, scope)]]);

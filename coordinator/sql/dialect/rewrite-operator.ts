@@ -3,6 +3,7 @@ import { comparison, inWithoutNan, isComparison, nullSafeEqual } from './compari
 import { asTime, plusInterval } from './date-arithmetic.ts';
 import { once } from './once.ts';
 import { inPackedList } from './packed-lists.ts';
+import { paddedComparison } from './padding.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
 import { operandOf, type Scope } from './scope.ts';
 import { infix, type Sql, sql, typed } from './sql.ts';
@@ -61,6 +62,20 @@ async function rewriteDateArithmetic(
   return scope.source.isImpala ? withinYears(moved) : moved;
 }
 
+/** A column in a list with casts to CHAR(n) is compared with each item. */
+async function inPaddedList(subject: Operand, list: ExpressionNode, scope: Scope): Promise<Sql | undefined> {
+  if (list.kind !== 'brackets' || !subject.findType) return undefined;
+  const { child } = list;
+  const nodes = child.kind === 'other' && scope.source.items(child).length > 1 ? child.children : [child];
+  const values = await rewriteAll(nodes, scope);
+  if (!values.some(({ padding }) => padding)) return undefined;
+  const items = await operandsOf(values, scope);
+  return infix(
+    items.map((item) => paddedComparison('=', subject, item) ?? sql`${subject} = ${item}`),
+    'OR',
+  );
+}
+
 async function rewriteIn(node: OperatorNode, subject: Sql, list: Sql, scope: Scope): Promise<Sql | undefined> {
   const { source } = scope;
   const [left, right] = node.operands as [ExpressionNode, ExpressionNode];
@@ -72,7 +87,8 @@ async function rewriteIn(node: OperatorNode, subject: Sql, list: Sql, scope: Sco
       .slice(right.start, right.end)
       .every(({ kind, text }) => kind === 'number' || kind === 'string' || '(,-)'.includes(text));
   const operand = isRow || isLiterals ? undefined : await unlessInvalid(operandOf(subject, scope));
-  const found = operand && inWithoutNan(operand, { ...list, isCompound: false });
+  const found =
+    operand && ((await inPaddedList(operand, right, scope)) ?? inWithoutNan(operand, { ...list, isCompound: false }));
   return found && node.isNegated ? sql`NOT ${found}` : found;
 }
 
@@ -94,8 +110,11 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
     return compared && node.isNegated ? sql`NOT ${compared}` : compared;
   }
   if (!isImpala) return undefined;
-  if (operator === '<=>' || operator === 'IS NOT DISTINCT FROM') return nullSafeEqual(...(await withTypes()));
-  if (operator === 'IS DISTINCT FROM') return sql`NOT ${nullSafeEqual(...(await withTypes()))}`;
+  if (/^(<=>|IS (NOT )?DISTINCT FROM)$/.test(operator)) {
+    const operands = await withTypes();
+    const isSame = paddedComparison('IS NOT DISTINCT FROM', ...operands) ?? nullSafeEqual(...operands);
+    return operator === 'IS DISTINCT FROM' ? sql`NOT ${isSame}` : isSame;
+  }
   if (operator === 'IN') return rewriteIn(node, left, right, scope);
   if (operator === '&&') return sql`${left} AND ${right}`;
   if (['&', '|', '^'].includes(operator)) return bitwise(operator, ...(await withTypes()));

@@ -21,8 +21,8 @@ export interface Sql {
   readonly type?: string;
   /** Set on an interval that is written with its unit. */
   readonly interval?: { readonly amount: Sql; readonly unit: string };
-  /** Set on a cast to CHAR(n), whose trailing spaces do not always count. */
-  readonly isPadded?: boolean;
+  /** A cast to CHAR(n) is `sure` to be padded, and a name that the query gives to one is `likely` to be. */
+  readonly padding?: 'sure' | 'likely';
   /** Set on a column or a subquery, whose type depends on the query around it. */
   readonly findType?: () => Promise<string>;
   /** What stands for it when only the type of the expression around it is wanted. */

@@ -1,4 +1,5 @@
 import { withVariables } from '../once.ts';
+import { paddedLength } from '../padding.ts';
 import { cast, fragment, infix, type Sql, separated, spaced, sql, typed } from '../sql.ts';
 import { isList, type Operand } from '../types.ts';
 import { chosen, constantInteger, type Form, Misuse, scalar } from './rule.ts';
@@ -102,9 +103,7 @@ export const STRINGS: readonly Form[] = [
   trimmed('trim btrim utf8_trim utf8_btrim', 'trim'),
   trimmed('ltrim utf8_ltrim', 'ltrim'),
   trimmed('rtrim utf8_rtrim', 'rtrim'),
-  scalar('length utf8_length(text)', (value) =>
-    cast(value.isPadded ? sql`length(rtrim(${value}, ' '))` : sql`length(${value})`, 'INTEGER'),
-  ),
+  scalar('length utf8_length(text)', (value) => cast(paddedLength(value), 'INTEGER')),
   scalar('bytes(text)', (value) => cast(sql`strlen(${value})`, 'INTEGER')),
   scalar('length bytes(binary)', (value) => cast(sql`octet_length(${value})`, 'INTEGER')),
   // The kernel would keep a letter together with its marks.
