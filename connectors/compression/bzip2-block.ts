@@ -1,6 +1,7 @@
 import type { BitReader } from './bit-reader.ts';
 import { type Code, longEntry, MAX_CODE_BITS, QUICK_BITS, readGroupCodes } from './bzip2-codes.ts';
 import { undoRandomising } from './bzip2-randomised.ts';
+import { Unsorter } from './bzip2-unsort.ts';
 
 const GROUP_SYMBOLS = 50;
 const MAX_RUN_BYTES = 255;
@@ -56,30 +57,6 @@ function readColumn(bits: BitReader, recent: Uint8Array, codes: readonly Code[],
   throw new Error('a block does not end');
 }
 
-/**
- * Undoes the Burrows-Wheeler transform in place. Each step waits for memory, so the text is followed from both its ends
- * at once.
- */
-function unsort(column: Uint8Array, origin: number, forwards: Int32Array, backwards: Int32Array): void {
-  const { length } = column;
-  const rows = new Int32Array(257);
-  for (let at = 0; at < length; at++) (rows[(column[at] as number) + 1] as number)++;
-  for (let byte = 1; byte < 256; byte++) (rows[byte] as number) += rows[byte - 1] as number;
-  for (let at = 0; at < length; at++) {
-    const byte = column[at] as number;
-    const row = (rows[byte] as number)++;
-    forwards[row] = (at << 8) | byte;
-    backwards[at] = (row << 8) | byte;
-  }
-  let [ahead, behind] = [origin << 8, origin << 8];
-  for (let first = 0, last = length - 1; first <= last; first++, last--) {
-    ahead = forwards[ahead >> 8] as number;
-    behind = backwards[behind >> 8] as number;
-    column[first] = ahead;
-    column[last] = behind;
-  }
-}
-
 /** After four equal bytes comes a count of further ones. */
 function expandRuns(text: Uint8Array): Uint8Array {
   let output = Buffer.allocUnsafe(text.length + (text.length >> 3));
@@ -107,13 +84,11 @@ function expandRuns(text: Uint8Array): Uint8Array {
 /** Decodes blocks of up to `capacity` bytes, from the bit after a block's checksum. */
 export class BlockDecoder {
   readonly #column: Uint8Array;
-  readonly #forwards: Int32Array;
-  readonly #backwards: Int32Array;
+  readonly #unsorter: Unsorter;
 
   constructor(capacity: number) {
     this.#column = new Uint8Array(capacity);
-    this.#forwards = new Int32Array(capacity);
-    this.#backwards = new Int32Array(capacity);
+    this.#unsorter = new Unsorter(capacity);
   }
 
   decode(bits: BitReader): Uint8Array {
@@ -123,7 +98,7 @@ export class BlockDecoder {
     const length = readColumn(bits, alphabet, readGroupCodes(bits, alphabet.length + 2), this.#column);
     if (origin >= length) throw new Error('a block starts outside itself');
     const text = this.#column.subarray(0, length);
-    unsort(text, origin, this.#forwards, this.#backwards);
+    this.#unsorter.unsort(text, origin);
     if (isRandomised) undoRandomising(text);
     return expandRuns(text);
   }

@@ -33,7 +33,7 @@ function crcOf(bytes: Uint8Array): number {
   return ~crc;
 }
 
-/** A decoder takes 8 MB and keeps nothing between blocks, so all files share one. */
+/** A decoder takes 12 MB and keeps nothing between blocks, so all files share one. */
 let decoder: BlockDecoder | undefined;
 
 /** Gives the blocks of one or more streams, as `pbzip2` and `cat` join them, each once its checksum has been checked. */

@@ -6,18 +6,36 @@ import { affinityOf, type ValueSink } from './schema.ts';
 const [BIT, INTEGER, LONG_INTEGER, FLOAT, EMPTY, DATE, TIMESTAMP, INSTANT, TEXT, BLOB] = [
   1, 2, 4, 8, 16, 32, 64, 128, 256, 512,
 ];
-const MOMENT =
-  /^(?!0000)\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])(?:[ T](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6}0{0,3})?(?:Z|[-+](?:0\d|1[0-4]):[0-5]\d)?)?)?$/;
-const DATE_LENGTH = 10;
+/** What may follow the seconds. */
+const MOMENT_END = /^(?:\.\d{1,6}0{0,3})?(Z|[-+](?:0\d|1[0-4]):[0-5]\d)?$/;
+const [DATE_BYTES, MINUTES_BYTES, SECONDS_BYTES] = [10, 16, 19];
 const LONGEST_MOMENT_BYTES = 70;
+const [DASH, COLON, SPACE, LETTER_T] = Buffer.from('-: T');
+const MONTH_DAYS = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
-function kindOfMoment(text: string): number {
-  if (!MOMENT.test(text)) return TEXT;
-  // `Date` takes 30 February for a day in March.
-  const day = 10 * text.charCodeAt(8) + text.charCodeAt(9) - 11 * 0x30;
-  if (day > 28 && new Date(text.slice(0, DATE_LENGTH)).getUTCDate() !== day) return TEXT;
-  if (text.length === DATE_LENGTH) return DATE;
-  return text.length > 19 && /Z$|[-+]..:..$/.test(text) ? INSTANT : TIMESTAMP;
+/** Two digits, or else a number that fits no part of a date. */
+function pairAt(bytes: Buffer, at: number): number {
+  const tens = (bytes[at] as number) - 0x30;
+  const ones = (bytes[at + 1] as number) - 0x30;
+  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? 10 * tens + ones : 10_000;
+}
+
+/** Which of SQLite's ISO spellings a text is. It reads bytes, since a string for each value is slow. */
+function kindOfMoment(bytes: Buffer, at: number, length: number): number {
+  if (length < DATE_BYTES || bytes[at + 4] !== DASH || bytes[at + 7] !== DASH) return TEXT;
+  const year = 100 * pairAt(bytes, at) + pairAt(bytes, at + 2);
+  const month = pairAt(bytes, at + 5);
+  const day = pairAt(bytes, at + 8);
+  const hasLeapDay = month === 2 && year % (year % 100 === 0 ? 400 : 4) === 0;
+  if (year < 1 || year > 9999 || day < 1 || day > (MONTH_DAYS[month] ?? 0) + Number(hasLeapDay)) return TEXT;
+  if (length === DATE_BYTES) return DATE;
+  const isParted = (bytes[at + 10] === SPACE || bytes[at + 10] === LETTER_T) && bytes[at + 13] === COLON;
+  if (length < MINUTES_BYTES || !isParted || pairAt(bytes, at + 11) > 23 || pairAt(bytes, at + 14) > 59) return TEXT;
+  if (length === MINUTES_BYTES) return TIMESTAMP;
+  if (length < SECONDS_BYTES || bytes[at + 16] !== COLON || pairAt(bytes, at + 17) > 59) return TEXT;
+  if (length === SECONDS_BYTES) return TIMESTAMP;
+  const end = MOMENT_END.exec(bytes.toString('latin1', at + SECONDS_BYTES, at + length));
+  return end ? (end[1] ? INSTANT : TIMESTAMP) : TEXT;
 }
 
 /** SQLite lets any column hold any value, so a column's type comes from all its values, and then from its declaration. */
@@ -50,8 +68,9 @@ export class TypeFinder implements ValueSink {
   #kindOfText(type: number, bytes: Buffer, at: number): number {
     if (type === EMPTY_TEXT) return EMPTY;
     if (!this.#isMoment || this.#kinds & TEXT || lengthOf(type) > LONGEST_MOMENT_BYTES) return TEXT;
-    const end = at + lengthOf(type);
-    return kindOfMoment(this.#decoder?.decode(bytes.subarray(at, end)) ?? bytes.toString('latin1', at, end));
+    if (!this.#decoder) return kindOfMoment(bytes, at, lengthOf(type));
+    const text = Buffer.from(this.#decoder.decode(bytes.subarray(at, at + lengthOf(type))));
+    return kindOfMoment(text, 0, text.length);
   }
 
   get type(): string {

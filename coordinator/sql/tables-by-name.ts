@@ -14,7 +14,7 @@ const NAMES = ['query', 'query_table', 'histogram', 'histogram_values'];
 const MAY_CALL = new RegExp(`\\b(${NAMES.join('|')})"?\\s*\\(`, 'i');
 const MAX_TABLES = 1000;
 /** `shop.orders` is a table, and `orders.csv` a file. */
-const FILE_NAME = /\.(parquet|[ct]sv|txt|(nd)?json|jsonl|avro|xls[xmb]?|ods|gz|zst)$/i;
+const FILE_NAME = /\.(parquet|[ct]sv|txt|(nd)?json|jsonl|avro|arrows?|feather|xls[xmb]?|ods|gz|zst|bz2)$/i;
 
 function refuse({ name }: FunctionTarget, form: string): never {
   throw new SpringbokError('INVALID_QUERY', `${name} takes ${form}`);

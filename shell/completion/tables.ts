@@ -6,7 +6,8 @@ import type { Position } from './position.ts';
 import { nameAsSql } from './quoting.ts';
 import { withClauseBefore } from './tables-in-statement.ts';
 
-const FOLDER_OR_DATA_FILE = /\/$|\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|xls[xmb]?|ods)(\.\w+)?$/i;
+const FOLDER_OR_DATA_FILE =
+  /\/$|\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|arrows?|feather|zip|xls[xmb]?|ods)(\.\w+)?$/i;
 /** SHOW DATABASES lists it only while there are temporary tables. */
 const TEMPORARY_DATABASE = 'temp';
 

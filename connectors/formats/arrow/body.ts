@@ -1,24 +1,11 @@
 import { Refusal } from '../../file-errors.ts';
-import { loadOnce } from '../../load-once.ts';
+import { CODECS } from './codecs.ts';
 import type { FlatTable } from './flatbuffer.ts';
 import { MAX_BATCH_BYTES, MAX_BATCH_VALUES } from './limits.ts';
 import type { Message, ReadAt } from './messages.ts';
 import type { StoredField } from './schema.ts';
 
 const NOT_PACKED = -1;
-
-const loadLz4 = loadOnce(() => import('lz4-napi'));
-const loadZstd = loadOnce(async () => {
-  const decoder = new (await import('zstddec')).ZSTDDecoder();
-  await decoder.init();
-  return decoder;
-});
-
-/** By the numbers of `CompressionType` in Arrow's Message.fbs. Damage gives an error or another length. */
-const CODECS: ReadonlyArray<(packed: Buffer, length: number) => Promise<Uint8Array>> = [
-  async (packed) => (await loadLz4()).decompressFrame(packed),
-  async (packed, length) => (await loadZstd()).decode(packed, length),
-];
 
 /** One field's part of a batch. Its buffers are read on demand. */
 export interface FieldNode {

@@ -3,17 +3,17 @@ import { batchOf } from '../../batch-builder.ts';
 import { MemoryCache } from '../../cache/memory-cache.ts';
 import type { ReadContext } from '../../context.ts';
 import { readBytes } from '../../storage/index.ts';
-import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import type { FileInfo } from '../../storage/storage.ts';
 import { rowsOf } from './body.ts';
 import { emptyColumn } from './columns.ts';
-import { type Place, type ReadAt, readContents, readMessage } from './messages.ts';
+import { messageAt, type Place, type ReadAt, readContents, type SchemaPlace, schemaAt } from './messages.ts';
 import { readSchema, type StoredField } from './schema.ts';
 
 const WINDOW_BYTES = 64 << 10;
 
 export interface ArrowProfile {
   readonly columns: ReadonlyArray<Column & { readonly unreadType?: string | undefined }>;
-  readonly schema: ByteRange;
+  readonly schema: SchemaPlace;
   readonly places: readonly Place[];
   readonly estimatedRows: number;
   readonly pieceBytes: number;
@@ -66,14 +66,14 @@ async function kernelTypes(fields: readonly StoredField[], context: ReadContext)
 export async function inspectArrow(file: FileInfo, pieceBytes: number, context: ReadContext): Promise<ArrowProfile> {
   const readAt = windowOn(file, context);
   const { schema, places } = await readContents(readAt, file.size);
-  const fields = readSchema(schema.header);
+  const fields = readSchema(await schemaAt(readAt, schema));
   const readable = fields.filter(({ unreadType }) => !unreadType);
   const types = (await kernelTypes(readable, context)).values();
   const columns = fields.map(({ field: { name }, unreadType }) =>
     unreadType ? { name, type: 'VARCHAR', unreadType } : { name, type: types.next().value as string },
   );
   const batches = places.filter((place) => place.length === 2);
-  const first = batches[0] && (await readMessage(readAt, batches[0][0], file.size));
-  const estimatedRows = typeof first === 'object' ? rowsOf(first.header) * batches.length : 0;
-  return { columns, schema: { start: schema.start, end: schema.end }, places, estimatedRows, pieceBytes };
+  const first = batches[0] && (await messageAt(readAt, { start: batches[0][0], end: file.size }));
+  const estimatedRows = first ? rowsOf(first.header) * batches.length : 0;
+  return { columns, schema, places, estimatedRows, pieceBytes };
 }

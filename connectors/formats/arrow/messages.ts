@@ -20,9 +20,14 @@ export interface Message extends ByteRange {
 /** A message's place. A dictionary has its id, and whether it adds to the one before it. */
 export type Place = readonly [start: number, end: number, dictionary?: number, isDelta?: boolean];
 
+/** The metadata that holds the schema: a stream's first message, or a file's footer. */
+export interface SchemaPlace extends ByteRange {
+  readonly isFooter: boolean;
+}
+
 /** Where all of a file's messages are. */
 export interface Contents {
-  readonly schema: Message;
+  readonly schema: SchemaPlace;
   /** In the order in which they apply. */
   readonly places: readonly Place[];
 }
@@ -35,7 +40,7 @@ async function readMetadata(readAt: ReadAt, start: number, length: number, size:
 }
 
 /** Gives only the end of the marker that ends a stream. Arrow before 0.15 wrote no continuation word. */
-export async function readMessage(readAt: ReadAt, start: number, size: number): Promise<Message | number> {
+async function readMessage(readAt: ReadAt, start: number, size: number): Promise<Message | number> {
   const prefix = await readAt(start, Math.max(0, Math.min(8, size - start)));
   const prefixBytes = prefix.readInt32LE() === CONTINUATION ? 8 : 4;
   const length = prefix.readInt32LE(prefixBytes - 4);
@@ -71,7 +76,7 @@ async function placesInStream(readAt: ReadAt, from: number, size: number): Promi
 }
 
 /** A file's dictionaries are never replaced, and all of them apply to every batch. */
-async function placesInFooter(readAt: ReadAt, from: number, size: number): Promise<Place[]> {
+async function contentsOfFile(readAt: ReadAt, size: number): Promise<Contents> {
   const tailStart = size - FILE_MAGIC.length - 4;
   const tail = await readAt(tailStart, size - tailStart);
   if (tail.toString('latin1', 4) !== FILE_MAGIC) throw new Error('its footer is missing');
@@ -81,28 +86,52 @@ async function placesInFooter(readAt: ReadAt, from: number, size: number): Promi
     footer.structs(field, 3).map(([start = 0, metadata = 0, body = 0]): Place => [start, start + metadata + body]),
   );
   checkCount(dictionaries.length + batches.length);
-  // Messages lie end to end, so a gap is a batch that the footer has lost. Only a marker and padding may follow.
-  let end = from;
-  for (const place of [...dictionaries, ...batches].sort(([a], [b]) => a - b)) {
+  // Messages lie end to end, so a gap is a batch that the footer has lost. Before them is only a copy of the schema.
+  const inOrder = [...dictionaries, ...batches].sort(([a], [b]) => a - b);
+  let end = inOrder[0]?.[0] ?? footerStart;
+  for (const place of inOrder) {
     if (place[0] < end || place[0] - end >= 64 || place[1] <= place[0]) throw new Error('its footer misplaces a batch');
     end = place[1];
   }
-  if (end > footerStart || footerStart - end >= 72) throw new Error('its footer misplaces a batch');
-  return [...dictionaries.map(([start, end]): Place => [start, end, 0, true]), ...batches];
+  if (
+    end < 0 ||
+    end > footerStart ||
+    footerStart - end >= 72 ||
+    (inOrder.length === 0 && footerStart > tailStart - footerStart + 128)
+  )
+    throw new Error('its footer misplaces a batch');
+  const places = [...dictionaries.map(([start, end]): Place => [start, end, 0, true]), ...batches];
+  return { schema: { start: footerStart, end: tailStart, isFooter: true }, places };
 }
 
 export async function readContents(readAt: ReadAt, size: number): Promise<Contents> {
-  const head = await readAt(0, Math.min(72, size));
+  const head = await readAt(0, Math.min(FILE_MAGIC.length, size));
   if (head.toString('latin1', 0, 4) === 'FEA1') {
     throw new Refusal(
       'UNSUPPORTED',
       'it is a Feather file of version 1. Write it again as version 2, which is the default',
     );
   }
-  const isFile = head.toString('latin1', 0, FILE_MAGIC.length) === FILE_MAGIC;
-  // Writers pad the magic to 8 or to 64 bytes.
-  const start = isFile ? (head.readUInt32LE(8) === 0 ? 64 : 8) : 0;
-  const schema = await readMessage(readAt, start, size);
-  if (typeof schema === 'number' || schema.kind !== 'schema') throw new Error('it starts with no schema');
-  return { schema, places: await (isFile ? placesInFooter : placesInStream)(readAt, schema.end, size) };
+  if (head.toString('latin1') === FILE_MAGIC) return contentsOfFile(readAt, size);
+  const first = await readMessage(readAt, 0, size);
+  if (typeof first === 'number' || first.kind !== 'schema') throw new Error('it starts with no schema');
+  return {
+    schema: { start: 0, end: first.end, isFooter: false },
+    places: await placesInStream(readAt, first.end, size),
+  };
+}
+
+/** A file starts with its schema too, but Polars writes that copy without its length. */
+export async function schemaAt(readAt: ReadAt, { start, end, isFooter }: SchemaPlace): Promise<FlatTable> {
+  const schema = isFooter
+    ? (await readMetadata(readAt, start, end - start, end)).table(1)
+    : (await messageAt(readAt, { start, end })).header;
+  if (!schema) throw new Error('it has no schema');
+  return schema;
+}
+
+export async function messageAt(readAt: ReadAt, { start, end }: ByteRange): Promise<Message> {
+  const message = await readMessage(readAt, start, end);
+  if (typeof message === 'number') throw new Error('a batch is missing');
+  return message;
 }

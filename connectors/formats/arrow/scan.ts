@@ -1,3 +1,4 @@
+import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { type Data, Int32, makeData, Null } from 'apache-arrow';
 import { type RowBuffer, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
@@ -10,13 +11,14 @@ import type { FormatRead } from '../format.ts';
 import { foldName } from '../parquet/type-tree.ts';
 import { unionAll } from '../union-all.ts';
 import { type FieldNode, nodesOf, rowsOf } from './body.ts';
+import { LARGE_BYTES } from './codecs.ts';
 import { extendDictionary, readColumn } from './columns.ts';
 import { signatureOf } from './inspect.ts';
-import { type Message, type ReadAt, readMessage } from './messages.ts';
+import { messageAt, type ReadAt, type SchemaPlace, schemaAt } from './messages.ts';
 import { readSchema, type StoredField } from './schema.ts';
 
 export interface ArrowPiece {
-  readonly schema: ByteRange;
+  readonly schema: SchemaPlace;
   /** Its batches, and the dictionaries that they need, in the order in which they apply. */
   readonly messages: readonly ByteRange[];
 }
@@ -24,22 +26,18 @@ export interface ArrowPiece {
 /** The kernel may read a little past a bitmap's end. */
 const SLACK_BYTES = 16;
 
+/** A batch takes many small reads, mostly from memory, and handing each to a thread would cost more than the read. */
 function readerOf(handle: FileHandle): ReadAt {
   return async (start, length) => {
     const buffer = Buffer.allocUnsafeSlow(length + SLACK_BYTES).subarray(0, length);
     for (let filled = 0; filled < length; ) {
-      const { bytesRead } = await handle.read(buffer, filled, length - filled, start + filled);
+      const part = [buffer, filled, length - filled, start + filled] as const;
+      const bytesRead = length < LARGE_BYTES ? readSync(handle.fd, ...part) : (await handle.read(...part)).bytesRead;
       if (bytesRead === 0) throw new Error('unexpected end');
       filled += bytesRead;
     }
     return buffer;
   };
-}
-
-async function messageAt(readAt: ReadAt, { start, end }: ByteRange): Promise<Message> {
-  const message = await readMessage(readAt, start, end);
-  if (typeof message === 'number') throw new Error('a batch is missing');
-  return message;
 }
 
 /** The fields of the dictionaries that these fields use, by id. */
@@ -95,7 +93,7 @@ export async function openArrow(read: FormatRead<unknown, ArrowPiece>, context: 
   let current: { signature: string; buffer: RowBuffer } | undefined;
 
   async function readPiece(readAt: ReadAt, piece: ArrowPiece, fileNumber: number): Promise<void> {
-    const fields = readSchema((await messageAt(readAt, piece.schema)).header);
+    const fields = readSchema(await schemaAt(readAt, piece.schema));
     const byName = new Map(fields.map((stored) => [foldName(stored.field.name), stored]));
     const wanted = read.columns.map(({ name }) => byName.get(foldName(name)));
     const signature = wanted.map((field) => field && signatureOf([field])).join(';');

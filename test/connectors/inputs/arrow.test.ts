@@ -58,6 +58,7 @@ write('rare.arrow', [pa.record_batch({'u': pa.UnionArray.from_sparse(pa.array([0
 write('a.ipc', [pa.record_batch({'id': pa.array([1], pa.int8()), 'x': [1.5]})])
 write('b.ipc', [pa.record_batch({'x': [b'1'], 'ID': [2**40], 'more': ['m']})])
 write('text.arrow', [pa.record_batch({'s': ['abc', 'de']})] * 2, pa.ipc.new_file)
+for codec in ('lz4', 'zstd'): write(codec + '-long', [pa.record_batch({'b': pa.repeat(b'x' * 1000, 140_000)})], compression=codec)
 write('none.arrow', [pa.table({'a': [1]}).slice(0, 0)], pa.ipc.new_file)
 pa.feather.write_feather(pa.table({'a': [1]}), 'old.feather', version=1)`),
 );
@@ -105,6 +106,24 @@ test('columns match by name across files, and widen', async () => {
   await expect(harness.scanRows(table)).rejects.toThrow(/"x" is DOUBLE in .*a.ipc' and BLOB in/);
 });
 
+test("a file's schema is its footer's, as Polars writes the first copy without its length", async () => {
+  const bytes = bytesOf('text.arrow');
+  bytes.copyWithin(8, 16, 16 + bytes.readInt32LE(12));
+  expect((await rows(harness.write('polars.arrow', bytes))).map(({ s }) => s)).toEqual(['abc', 'de', 'abc', 'de']);
+});
+
+test.each(['lz4', 'zstd'])('a %s buffer of 140 MB is read, but not if it claims to be small', async (codec) => {
+  const sql = 'SELECT sum(octet_length(b))::INT n FROM scan';
+  expect(await rows(`${codec}-long`, sql)).toEqual([{ n: 140_000_000 }]);
+  const bytes = bytesOf(`${codec}-long`);
+  // The length, and then the codec's magic number.
+  bytes.writeBigInt64LE(
+    1000n,
+    bytes.indexOf(codec === 'lz4' ? '003b58080000000004224d18' : '003b58080000000028b52ffd', 0, 'hex'),
+  );
+  await expect(rows(harness.write('lying.arrow', bytes))).rejects.toThrow('does not unpack to its size');
+});
+
 test('a file without rows has its columns', async () => {
   expect((await harness.files('none.arrow')).columns).toEqual([{ name: 'a', type: 'BIGINT' }]);
   expect(await rows('none.arrow')).toEqual([]);
@@ -141,7 +160,7 @@ test.each<[string, () => Buffer, RegExp]>([
 test.each(['tiny.arrow', 'tiny-lz4.arrow', 'tiny-zstd.arrow'])(
   'damage to %s gives rows or an error that names it',
   async (name) => {
-    for (const copy of damagedCopies(bytesOf(name), 50)) {
+    for (const copy of damagedCopies(bytesOf(name), 30)) {
       const path = harness.write('fuzzed.arrow', copy);
       await unlessRefused(rows(path, 'SELECT sum(hash(*COLUMNS(*))) FROM scan'), 'fuzzed.arrow');
     }

@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
 import { decompress } from '../../../connectors/formats/text/decompress.ts';
+import { container, record } from '../avro/containers.ts';
 import { damagedCopies, unlessRefused, useInputs } from './support.ts';
 
 const { harness, python, bytesOf, rows } = useInputs();
@@ -62,6 +63,15 @@ test.each<[string, (bytes: Buffer) => Buffer]>([
   const path = harness.write('damaged.csv.bz2', damage(bytesOf('notes.csv.bz2')));
   for (const _ of [1, 2])
     await expect(rows(path)).rejects.toThrow(/damaged.csv.bz2': its bzip2 data is cut off or damaged/);
+});
+
+test('an Avro block may be packed with it', async () => {
+  const packed = await python('import bz2; print(bz2.compress(bytes([2, 4])).hex())');
+  const path = harness.write(
+    'a.avro',
+    container(record({ n: 'int' }), [[2, Buffer.from(packed.trim(), 'hex')]], 'bzip2'),
+  );
+  expect((await rows(path)).flatMap(Object.values)).toEqual([1, 2]);
 });
 
 test('a bomb of 100 GB is refused', async () => {

@@ -179,6 +179,18 @@ test.each<[string, () => Buffer, RegExp]>([
   await expect(read(harness.write('bad.db', content()), 't')).rejects.toThrow(message);
 });
 
+test('a torn log ends at its last whole commit', async () => {
+  const log = bytesOf('only-wal.db-wal');
+  harness.write('torn.db', bytesOf('only-wal.db'));
+  const counts = new Set<unknown>();
+  for (const copy of damagedCopies(log, 20)) {
+    harness.write('torn.db-wal', copy);
+    counts.add((await unlessRefused(read('torn.db', 'w', { columns: ['k'] }), 'torn.db'))?.length);
+  }
+  // The commits made the tables with their rows, and then deleted some.
+  expect([undefined, 600, judged['only-wal.db'].w.length]).toEqual(expect.arrayContaining([...counts]));
+});
+
 test('damage gives rows or an error that names the file', async () => {
   for (const copy of damagedCopies(bytesOf('tiny.db'), 80)) {
     harness.write('fuzzed.db', copy);

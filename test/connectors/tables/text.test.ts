@@ -107,6 +107,13 @@ describe("Hive's delimited text", () => {
 
   it.each([
     ['f.gz', Buffer.concat([gzipSync('a,'), gzipSync('1\n')])],
+    [
+      'f.bz2',
+      Buffer.from(
+        'QlpoOTFBWSZTWeGbLbAAAACRAAAEIAAgACEAgrF3JFOFCQ4ZstsAQlpoOTFBWSZTWTIpIb0AAADIAAAQIAAgACEAgrF3JFOFCQMikhvQ',
+        'base64',
+      ),
+    ],
     ['f.deflate', deflateSync('a,1\n')],
     ['f.snappy', Buffer.from('\0\0\0\x04\0\0\0\x06\x04\x0ca,1\n')],
   ])('unpacks %s, unless it is cut off', async (name, bytes) => {
