@@ -36,7 +36,7 @@ export interface Target {
   readonly title: string;
   readonly of: string;
   readonly to: string;
-  readonly measure?: 'medianMs' | 'busiestCpuMs' | 'throughput';
+  readonly measure?: 'medianMs' | 'cpuMs' | 'busiestCpuMs' | 'throughput';
   /** Only this query, and not the sum of all. */
   readonly query?: string;
   /** With neither bound, the ratio is only shown. */

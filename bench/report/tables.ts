@@ -92,7 +92,8 @@ export function suiteReport(result: SuiteResult): string {
   const parts = [
     `## ${headingOf(result)}`,
     `\`${command}\` at ${commit}, ${finishedAt}, took ${seconds} s.\n${hardware}. Load before it: ${load.toFixed(1)}.`,
-    rows.length > 1 ? table(rows) : '',
+    // Where each engine has one query, the engines' table says it all.
+    contenders.some(({ queries }) => Object.keys(queries).length > 1) ? table(rows) : '',
     table(contenders.map((contender) => engineRow(contender, result))),
     table(ratios.map(ratioRow)),
     contenders.flatMap(remarksOn).join('\n'),

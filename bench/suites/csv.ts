@@ -4,7 +4,7 @@ import { embedded } from '../engines/springbok.ts';
 import type { Query, Suite } from '../harness/suite.ts';
 
 const ROWS_PER_GIGABYTE = 10_500_000;
-const COLUMNS = `i id, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS seen_at, ${below(2e6, 1)} visitor,
+export const VISIT_COLUMNS = `i id, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS seen_at, ${below(2e6, 1)} visitor,
   'country ' || ${below(40, 2)} country, '/catalog/item/' || ${below(100_000, 3)} page, ${below(5000, 4)} duration,
   (${below(100_000, 5)} / 100)::DECIMAL(9,2) amount, ${below(3, 6)} = 0 is_mobile,
   CASE WHEN ${below(10, 7)} = 0 THEN 'sent back, as "unfit"' ELSE 'note ' || ${below(1e6, 8)} END remark`;
@@ -12,7 +12,7 @@ const COLUMNS = `i id, TIMESTAMP '2024-01-01' + to_seconds(i * 3) AS seen_at, ${
 export const csv: Suite = {
   scales: [1],
   async plan(scale) {
-    const visits = { rows: scaled(ROWS_PER_GIGABYTE, scale), columns: COLUMNS };
+    const visits = { rows: scaled(ROWS_PER_GIGABYTE, scale), columns: VISIT_COLUMNS };
     const tables = await ensureTables(`csv-sf${scale}`, { visits }, 'csv');
     const sql = `SELECT country, count(*), sum(amount), avg(duration), max(seen_at) FROM '${tables.visits}/part-0.csv'
       WHERE NOT is_mobile GROUP BY country ORDER BY country`;

@@ -2,6 +2,7 @@ import type { Suite } from '../harness/suite.ts';
 import { csv } from './csv.ts';
 import { mongodb, postgres } from './federation.ts';
 import { hdfs, mapreduce } from './hadoop.ts';
+import { inputs } from './inputs.ts';
 import { growth, scaleout } from './scaling.ts';
 import { clients, latency, startup } from './short-queries.ts';
 import { star, tpcds, tpch } from './warehouse.ts';
@@ -18,6 +19,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   postgres,
   mongodb,
   csv,
+  inputs,
   startup,
   latency,
   clients,

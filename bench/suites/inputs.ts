@@ -1,0 +1,168 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import { cachedFolder } from '../../test/services/support/cache.ts';
+import { type Python, pythonWith } from '../../test/services/support/python.ts';
+import { run } from '../../test/services/support/tools.ts';
+import { ensureTables, scaled } from '../data/generated.ts';
+import { THREADS, workerFile } from '../engines/engine.ts';
+import { library } from '../engines/springbok.ts';
+import { startWorker } from '../engines/worker.ts';
+import type { Contender, Suite, Target } from '../harness/suite.ts';
+import { VISIT_COLUMNS } from './csv.ts';
+
+const ROWS = 500_000;
+const MEMORY = '256MB';
+const PACKAGES = ['polars==2.2.0', 'pyarrow==21.0.0', 'xlsxwriter==3.2.9'];
+
+/** All Python here sees `CSV`, the path of the visits, and `FILE`, that of the input. */
+interface Input {
+  readonly name: string;
+  readonly file: string;
+  /** Python that writes `FILE`. */
+  readonly make: string;
+  /** Springbok's query. By default it is `totals` of the file. */
+  sql?(file: string): string;
+  /** Where the answer is not `totals` of the visits. */
+  readonly reference?: string;
+  /** Set for a source, which is named `db`. */
+  readonly isSource?: boolean;
+  /** The quickest reader that was found. Its imports are not timed, and its code leaves the answer in `rows`. */
+  readonly peer: { readonly label: string; readonly imports: string; readonly code: string };
+}
+
+const totals = (table: string): string =>
+  `SELECT country, count(*), sum(duration), max(visitor) FROM ${table} GROUP BY country ORDER BY country`;
+const polarsTotals = (frame: string): string =>
+  `rows = ${frame}.group_by('country').agg(pl.len(), pl.sum('duration'), pl.max('visitor')).sort('country').collect().rows()`;
+const feather = (codec: string): Input => ({
+  name: `arrow-${codec}`,
+  file: 'visits.feather',
+  make: `import pyarrow.csv, pyarrow.feather as f; f.write_feather(pyarrow.csv.read_csv(CSV), FILE, compression='${codec}')`,
+  peer: { label: 'Polars', imports: 'import polars as pl', code: polarsTotals('pl.scan_ipc(FILE)') },
+});
+
+const INPUTS: readonly Input[] = [
+  {
+    name: 'zip',
+    file: 'visits.zip',
+    make: "import zipfile\nwith zipfile.ZipFile(FILE, 'w', zipfile.ZIP_DEFLATED) as z: z.write(CSV, 'visits.csv')",
+    peer: {
+      label: 'zipfile and Polars',
+      imports: 'import zipfile, polars as pl',
+      code: polarsTotals("pl.scan_csv(zipfile.ZipFile(FILE).read('visits.csv'))"),
+    },
+  },
+  {
+    name: 'bzip2',
+    file: 'visits.csv.bz2',
+    make: "import bz2, shutil\nwith bz2.open(FILE, 'wb') as packed: shutil.copyfileobj(open(CSV, 'rb'), packed)",
+    peer: {
+      label: 'libbz2 and Polars',
+      imports: 'import bz2, polars as pl',
+      code: polarsTotals('pl.scan_csv(bz2.open(FILE).read())'),
+    },
+  },
+  feather('lz4'),
+  feather('zstd'),
+  {
+    name: 'sqlite',
+    file: 'visits.db',
+    make: `import csv, sqlite3
+db, lines = sqlite3.connect(FILE), csv.reader(open(CSV))
+next(lines)
+db.execute('''CREATE TABLE visits (id INTEGER PRIMARY KEY, seen_at DATETIME, visitor INT, country TEXT, page TEXT,
+  duration INT, amount REAL, is_mobile TEXT, remark TEXT)''')
+with db: db.executemany('INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', lines)`,
+    isSource: true,
+    sql: () => totals('db.visits'),
+    peer: {
+      label: 'SQLite',
+      imports: 'import sqlite3',
+      code: `rows = sqlite3.connect(FILE).execute('${totals('visits')}').fetchall()`,
+    },
+  },
+  {
+    // A sheet holds about a million rows, so a tenth of the visits are written.
+    name: 'xlsx-write',
+    file: 'tenth.parquet',
+    make: 'import polars as pl; pl.read_csv(CSV, try_parse_dates=True).gather_every(10).write_parquet(FILE)',
+    sql: (file) => `COPY '${file}' TO 'springbok.xlsx' (SHEET 'Visits')`,
+    reference: 'SELECT 1 WHERE false',
+    peer: {
+      label: 'XlsxWriter',
+      imports: 'import xlsxwriter, polars as pl',
+      code: `with xlsxwriter.Workbook('peer.xlsx', {'constant_memory': True, 'default_date_format': 'yyyy-mm-dd hh:mm:ss'}) as book:
+  sheet, rows = book.add_worksheet('Visits'), []
+  for number, row in enumerate(pl.read_parquet(FILE).iter_rows()): sheet.write_row(number, 0, row)`,
+    },
+  },
+];
+
+const pathsInPython = (csv: string, file: string): string => `CSV, FILE = ${JSON.stringify([csv, file])}\n`;
+
+async function ensureFile({ name, file, make }: Input, csv: string, { python, env }: Python): Promise<string> {
+  const digest = createHash('sha256')
+    .update(csv + make)
+    .digest('hex')
+    .slice(0, 8);
+  const folder = await cachedFolder(`bench-${name}-${digest}`, async (target) => {
+    await run([python, '-c', pathsInPython(csv, join(target, file)) + make], { env });
+  });
+  return join(folder, file);
+}
+
+/** Each input has processes of its own, so that their memory is its own. */
+function contendersOf(input: Input, csv: string, file: string, { python, env }: Python): Contender[] {
+  const { name, peer, isSource, sql = (path) => totals(`'${path}'`) } = input;
+  const setUp = pathsInPython(csv, file) + peer.imports;
+  return [
+    {
+      name,
+      label: `${name}: Springbok`,
+      only: name,
+      sqlOf: () => sql(file),
+      start: library({ threads: THREADS, memory: MEMORY, sources: isSource ? { db: file } : {} }),
+    },
+    {
+      name: `${name}-peer`,
+      label: `${name}: ${peer.label}`,
+      only: name,
+      isPeer: true,
+      sqlOf: () => peer.code,
+      start: (sandbox) => startWorker([python, workerFile('python_worker.py'), setUp], sandbox, env),
+    },
+  ];
+}
+
+function targetsOf({ name, peer }: Input): Target[] {
+  const pair = { of: name, to: `${name}-peer` };
+  return [
+    { ...pair, title: `${name}, of the time of ${peer.label}`, atMost: 2 },
+    { ...pair, title: `${name}, of its CPU time`, measure: 'cpuMs' },
+  ];
+}
+
+export const inputs: Suite = {
+  scales: [1, 10],
+  async plan(scale) {
+    const rows = scaled(ROWS, scale);
+    const { visits } = await ensureTables(`inputs-sf${scale}`, { visits: { rows, columns: VISIT_COLUMNS } }, 'csv');
+    const csv = `${visits}/part-0.csv`;
+    // Each of the many workers listens for this process's exit.
+    process.setMaxListeners(0);
+    const python = await pythonWith(PACKAGES.join('-').replaceAll('==', '-'), PACKAGES);
+    const contenders: Contender[] = [];
+    for (const input of INPUTS)
+      contenders.push(...contendersOf(input, csv, await ensureFile(input, csv, python), python));
+    return {
+      title: `Other inputs, of ${rows.toLocaleString('en')} rows`,
+      queries: INPUTS.map(({ name, reference = totals(`'${csv}'`) }) => ({ name, sql: reference })),
+      referenceOf: ({ sql }) => sql,
+      contenders,
+      targets: INPUTS.flatMap(targetsOf),
+      restarts: true,
+      warmups: 0,
+      runs: 3,
+    };
+  },
+};
