@@ -70,6 +70,13 @@ function withOptions(pattern: Sql, options: Sql | undefined): Sql {
     : sql`'(?${flags})' || ${pattern}`;
 }
 
+/** Impala's `^` and `\b` see the text before the start, and the kernel can only search a text from its own start. */
+function searchedPart(value: Sql, pattern: Sql, start: Sql): Sql {
+  const looksBack = sql`regexp_matches(${pattern}, '(^|[^[\\])\^|\\[AbB]')`;
+  const problem = text('regexp_match_count cannot start after 1 with a pattern that has ^, \\A, \\b or \\B');
+  return sql`CASE WHEN ${start} > 1 AND ${looksBack} THEN error(${problem}) ELSE substring(${value}, greatest(${start}, 1)) END`;
+}
+
 const AUTHORITY = '^.*?://';
 const URL_PARTS: Readonly<Record<string, string>> = {
   protocol: '^(.*?)://',
@@ -134,7 +141,7 @@ export const SEARCHES: readonly Form[] = [
     );
   }),
   scalar('regexp_match_count(text, text, integer?, text?)', (value, pattern, start, options) => {
-    const rest = start ? sql`substring(${value}, greatest(${start}, 1))` : value;
+    const rest = start ? searchedPart(value, pattern, start) : value;
     return withLongestMatches(rest, withOptions(pattern, options), false, (subject, regex) =>
       cast(sql`len(regexp_extract_all(${subject}, ${regex}))`, 'INTEGER'),
     );
