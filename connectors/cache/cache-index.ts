@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { basename, join } from 'node:path';
-import type { ByteRange } from '../storage/storage.ts';
+import type { Piece } from './checksums.ts';
 import type { LockedFolder } from './folder-lock.ts';
 import { seal, unseal } from './sealed-json.ts';
 import { SparseFile } from './sparse-file.ts';
 
-const INDEX_NAME = 'index-1';
+const INDEX_NAME = 'index-2';
 const CLOCK_TOLERANCE_MS = 5000;
 
 interface Index {
@@ -17,7 +17,7 @@ interface Index {
     readonly name: string;
     readonly size: number;
     readonly modified: number | undefined;
-    readonly ranges: readonly ByteRange[];
+    readonly pieces: readonly Piece[];
   }>;
 }
 
@@ -28,9 +28,11 @@ const modifiedTime = (path: string): number | undefined => statSync(path, { thro
 export function saveIndex(folder: LockedFolder, files: readonly SparseFile[]): void {
   const index: Index = {
     bootTime: bootTime(),
-    files: files.map(({ key, path, size, complete }) => {
-      return { key, name: basename(path), size, modified: modifiedTime(path), ranges: complete };
-    }),
+    files: files
+      .filter(({ checksums }) => !checksums.hasFailed)
+      .map(({ key, path, size, checksums }) => {
+        return { key, name: basename(path), size, modified: modifiedTime(path), pieces: checksums.pieces };
+      }),
   };
   writeFileSync(join(folder.path, INDEX_NAME), seal(index), { mode: 0o600 });
 }
@@ -48,5 +50,5 @@ export function takeIndex(folder: LockedFolder): SparseFile[] {
   for (const name of names) {
     if (!kept.has(name)) rmSync(join(folder.path, name), { force: true, recursive: true });
   }
-  return files.map(({ key, name, size, ranges }) => new SparseFile(key, join(folder.path, name), size, ranges));
+  return files.map(({ key, name, size, pieces }) => new SparseFile(key, join(folder.path, name), size, pieces));
 }

@@ -64,7 +64,11 @@ class DiskCache implements FileCache {
       countBytes(context.metrics, storage.name, 'local', totalBytes(wanted));
       return file.location;
     }
-    return this.#writing(context, () => this.#fetchRemote(file, wanted, storage.name, context));
+    return this.#writing(context, async () => {
+      await this.#openStore().check(file, wanted);
+      throwIfCancelled(context.signal);
+      return this.#fetchRemote(file, wanted, storage.name, context);
+    });
   }
 
   unpack(file: FileInfo, unpacked: Unpacked, context: ReadContext): Promise<{ path: string; size: number }> {
@@ -74,8 +78,11 @@ class DiskCache implements FileCache {
   /** `form` tells apart the copies of a file that is packed twice. */
   #unpack(file: FileInfo, form: string, unpacked: Unpacked, context: ReadContext): Promise<SparseFile> {
     return this.#writing(context, async () => {
+      const version = { location: file.location, identity: `${file.identity} ${form}`, size: 0 };
+      await this.#openStore().check(version, []);
+      throwIfCancelled(context.signal);
       const store = this.#openStore();
-      const copy = store.copyFor({ location: file.location, identity: `${file.identity} ${form}`, size: 0 }, []);
+      const copy = store.copyFor(version, []);
       this.#addReader(store, copy, [], context);
       if (copy.complete.length > 0) return copy;
       const write = ({ signal }: AbortController): Promise<void> =>
@@ -174,7 +181,9 @@ class DiskCache implements FileCache {
     write: (controller: AbortController) => Promise<void>,
     onEnd: (complete: boolean) => void,
   ): Download {
-    const download: Download = new Download(ranges, write, (complete) => {
+    const writeAndSum = (controller: AbortController): Promise<void> =>
+      write(controller).then(() => copy.checksums.add(ranges));
+    const download: Download = new Download(ranges, writeAndSum, (complete) => {
       onEnd(complete);
       copy.downloads.delete(download);
       copy.noteOwnWrites();

@@ -1,5 +1,6 @@
 import { closeSync, ftruncateSync, openSync, statSync } from 'node:fs';
 import type { ByteRange } from '../storage/storage.ts';
+import { Checksums, type Piece } from './checksums.ts';
 import type { Download } from './download.ts';
 import { normalize, totalBytes } from './ranges.ts';
 
@@ -14,6 +15,7 @@ export class SparseFile {
   size: number;
   /** Only ranges that are fully written. */
   complete: readonly ByteRange[];
+  readonly checksums: Checksums;
   readonly downloads = new Set<Download>();
   /** Those who read it, each with the ranges that it has asked for. */
   readonly readers = new Map<object, readonly ByteRange[]>();
@@ -21,12 +23,13 @@ export class SparseFile {
   #reserved: readonly ByteRange[];
   #modified: bigint | undefined;
 
-  constructor(key: string, path: string, size: number, complete: readonly ByteRange[] = []) {
+  constructor(key: string, path: string, size: number, pieces: readonly Piece[] = []) {
     this.key = key;
     this.path = path;
     this.size = size;
-    this.complete = complete;
-    this.#reserved = complete;
+    this.checksums = new Checksums(path, pieces);
+    this.complete = normalize(pieces);
+    this.#reserved = this.complete;
     this.noteOwnWrites();
   }
 
@@ -56,8 +59,9 @@ export class SparseFile {
     this.#modified = statSync(this.path, { throwIfNoEntry: false, bigint: true })?.mtimeNs;
   }
 
-  /** False once anything else has deleted, cut or written to it. */
+  /** False once anything else has deleted, cut or written to it, or it has failed a checksum. */
   isIntact(): boolean {
+    if (this.checksums.hasFailed) return false;
     const now = statSync(this.path, { throwIfNoEntry: false, bigint: true });
     if ([...this.downloads].some(({ ranges }) => ranges.length === 0)) return now !== undefined;
     return now?.size === BigInt(this.size) && (this.downloads.size > 0 || now.mtimeNs === this.#modified);

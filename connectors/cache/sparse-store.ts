@@ -10,6 +10,8 @@ import { subtract, totalBytes } from './ranges.ts';
 import { digest } from './sealed-json.ts';
 import { SparseFile } from './sparse-file.ts';
 
+const keyOf = (file: FileInfo): string => digest(JSON.stringify([file.location, file.identity, file.size]));
+
 /** The sparse files in a locked folder, kept within a capacity by dropping the least recently used. */
 export class SparseStore {
   readonly #folder: LockedFolder;
@@ -37,9 +39,14 @@ export class SparseStore {
     return existsSync(join(this.#folder.path, this.#folder.lockName));
   }
 
+  /** Goes before `copyFor`, which then replaces a copy that has rotted. */
+  async check(file: FileInfo, wanted: readonly ByteRange[]): Promise<void> {
+    await this.#current.get(keyOf(file))?.checksums.check(wanted);
+  }
+
   /** The copy that is to hold these ranges. The caller must become its reader at once. */
   copyFor(file: FileInfo, wanted: readonly ByteRange[]): SparseFile {
-    const key = digest(JSON.stringify([file.location, file.identity, file.size]));
+    const key = keyOf(file);
     const known = this.#current.get(key);
     if (known) {
       this.#current.delete(key);

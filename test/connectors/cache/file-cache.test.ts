@@ -15,7 +15,7 @@ import {
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { openFileCache } from '../../../connectors/cache/open-cache.ts';
 import { createReadContext } from '../../../connectors/read-context.ts';
 import { closeStorages, storageFor } from '../../../connectors/storage/index.ts';
@@ -208,7 +208,7 @@ test('what a dead process left is dropped', async () => {
 });
 
 test.each([
-  ['a damaged index', (path) => appendFileSync(join(dirname(path), 'index-1'), ' ')],
+  ['a damaged index', (path) => appendFileSync(join(dirname(path), 'index-2'), ' ')],
   ['an altered file', (path) => writeFileSync(path, Buffer.alloc(content.length))],
 ])('%s is not trusted after a restart', async (_, damage) => {
   const first = open();
@@ -239,4 +239,27 @@ test('a cached file that something else has written to is never trusted', async 
   const query = start(cache, 'a');
   await damage(await query.path);
   await expect(query.cleanUp()).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+});
+
+test.each(['a minute', 'a restart'])('a file that rots with no other sign is fetched again after %s', async (pause) => {
+  let cache = open();
+  const { path } = await read(cache, 'a');
+  const times = join(dirname(directory), 'times');
+  spawnSync('touch', ['-r', path, times]);
+  const rot = (bytes: Buffer) => {
+    writeFileSync(path, bytes, { flag: 'r+' });
+    spawnSync('touch', ['-r', times, path]);
+  };
+  let now = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const readLater = async () => {
+    if (pause === 'a minute') now += 61_000;
+    else cache = await cache.close().then(() => open());
+    return read(cache, 'a');
+  };
+  rot(content.subarray(0, 1));
+  expect(await readLater()).toMatchObject({ cached: 100 * KB });
+  rot(Buffer.of(content[0] ^ 1));
+  expect(await readLater()).toMatchObject({ cached: 0 });
 });
