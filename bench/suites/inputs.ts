@@ -26,7 +26,7 @@ interface Input {
   readonly reference?: string;
   /** Set for a source, which is named `db`. */
   readonly isSource?: boolean;
-  /** The quickest reader that was found. Its imports are not timed, and its code leaves the answer in `rows`. */
+  /** The reader to compare with. Its imports are not timed, and its code leaves the answer in `rows`. */
   readonly peer: { readonly label: string; readonly imports: string; readonly code: string };
 }
 

@@ -15,6 +15,7 @@ import { readWal, WAL_HEADER_BYTES, type Wal } from './wal.ts';
 const MAGIC = 'SQLite format 3\0';
 const JOURNAL_MAGIC = 'd9d505f920a163d7';
 const ATTEMPTS = 8;
+const CLOCK_TICK_MS = 20;
 
 /** One committed state of a database, as plain JSON. No lock is taken, so reading it fails if the file changes. */
 export interface Database {
@@ -73,6 +74,8 @@ async function findFile(location: string, context: PlanContext): Promise<FileInf
   const { base, isPattern } = await matchLocation(location, context);
   if (isPattern || base.kind !== 'file') throw cannotRead('INVALID_QUERY', location, 'a SQLite database is one file');
   await checkPermission(base, context);
+  // A write within the same tick of the file system's clock would leave the identity as it is, so it must be over first.
+  if (isOnDisk(base) && Math.abs(Date.now() - (base.modified ?? 0)) < CLOCK_TICK_MS) await sleep(CLOCK_TICK_MS);
   return { location: base.location, size: base.size, identity: base.identity, member: base.member };
 }
 

@@ -48,7 +48,7 @@ FROM read_excel('rates.xlsx', sheet => '2026')
 FROM read_csv('sales.txt', delim => ';')
 FROM 'app.log'   FROM read_log('access.log')   FROM read_xml('a.xml', row => 'item')
 
-ATTACH 'postgres://user@host/db' AS pg;     also mysql:// mongodb:// thrift://
+ATTACH 'postgres://user@host/db' AS pg;     also mysql:// mongodb:// thrift:// a.db
 SHOW TABLES IN pg;   FROM pg.public.orders;
 
 CREATE TABLE kept AS FROM _;         a table that outlasts this shell

@@ -8,16 +8,21 @@ import { damagedArchive } from './directory.ts';
 
 const HEADER_MAGIC = 0x04034b50;
 const HEADER_BYTES = 30;
+const CHUNK_BYTES = 1 << 20;
 
-type Unpacker = (packed: AsyncIterable<Uint8Array>, location: string) => AsyncIterable<Uint8Array>;
+type Unpacker = (packed: AsyncIterable<Uint8Array>, location: string, size: number) => AsyncIterable<Uint8Array>;
 
 /** By the method numbers of PKWARE's APPNOTE. */
 const UNPACKERS = new Map<Member['method'], Unpacker>([
   [0, (packed) => packed],
   [
     8,
-    (packed) =>
-      pipeline(Readable.from(packed, { highWaterMark: 1 }), createInflateRaw({ chunkSize: 1 << 20 }), () => {}),
+    (packed, _location, size) =>
+      pipeline(
+        Readable.from(packed, { highWaterMark: 1 }),
+        createInflateRaw({ chunkSize: Math.min(CHUNK_BYTES, size + 64) }),
+        () => {},
+      ),
   ],
   [12, (packed, location) => decompress(packed, 'bzip2', location)],
   [93, (packed, location) => decompress(packed, 'zstd', location)],
@@ -30,7 +35,11 @@ const REFUSALS = new Map<Member['method'], string>([
   [95, 'it is packed with xz'],
 ]);
 
-async function* unpack(location: string, member: Member, context: StorageContext): AsyncGenerator<Uint8Array> {
+async function* unpack(
+  { location, size }: FileInfo,
+  member: Member,
+  context: StorageContext,
+): AsyncGenerator<Uint8Array> {
   const { archive, offset, packedBytes, method } = member;
   const unpacker = UNPACKERS.get(method);
   if (!unpacker) {
@@ -43,7 +52,7 @@ async function* unpack(location: string, member: Member, context: StorageContext
   const storage = await storageFor(archive.location);
   // An unpacker keeps chunks, so they cannot share a room.
   const packed = storage.read(archive, { start, end: start + packedBytes }, { ...context, room: undefined });
-  yield* unpacker(packed, location);
+  yield* unpacker(packed, location, size);
 }
 
 /** As `Storage.read`, for a file in an archive. It unpacks from the start, and checks a read that reaches the end. */
@@ -56,7 +65,7 @@ export async function* readMember(
   checkRange(file, range);
   let [position, crc] = [0, 0];
   try {
-    for await (const chunk of unpack(file.location, member, context)) {
+    for await (const chunk of unpack(file, member, context)) {
       if (position + chunk.length > file.size) throw new Error('the file is longer than it says');
       crc = crc32(chunk, crc);
       const wanted = chunk.subarray(Math.max(0, range.start - position), range.end - position);
