@@ -99,7 +99,8 @@ test.each(['text', 'arrow'] as const)(
 
     await rows("SELECT 1 AS n, union_value(a := 1) AS u, [TIMESTAMPTZ '1800-01-01 00:00:00+00'] AS old", true);
     expect(await rows('SELECT n FROM _')).toEqual([['1']]);
-    for (const name of ['u', 'old'])
+    if (output === 'text') expect(await rows('SELECT epoch(old[1]) FROM _')).toEqual([['-5364662400.0']]);
+    for (const name of output === 'text' ? ['u'] : ['u', 'old'])
       await expect(rows(`SELECT ${name} FROM _`)).rejects.toThrow(`column ${name} exactly`);
 
     for await (const event of session.execute('FROM range(1000000)', { keepsResult: true }))
