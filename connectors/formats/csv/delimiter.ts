@@ -41,9 +41,12 @@ function score(rows: readonly CsvRow[], delimiter: string, options: CsvOptions):
     const isTable =
       whole.length > table.length / 3 &&
       whole.slice(-2).every(({ fields }) => fields.slice(1).some((cell) => isTyped(classOf(cell, options))));
+    const hasTitles = whole.length > 2 && table.slice(3).every(({ fields }) => fields.length === width);
     const isTabbed = delimiter === '\t' && whole.length > table.length / 3;
     const isRagged =
-      table.slice(1).some(({ fields }) => fields.length !== width) && !(isTable && width > 2) && !isTabbed;
+      table.slice(1).some(({ fields }) => fields.length !== width) &&
+      !(isTable && (width > 2 || hasTitles)) &&
+      !isTabbed;
     if (isRagged || values.length < 2 || values.every((value) => isTyped(classOf(value, options)))) return undefined;
   }
   const isRegular = ({ fields, fault }: CsvRecord, index: number): boolean =>

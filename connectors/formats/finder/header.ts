@@ -1,5 +1,5 @@
 import { columnClasses, columnsOf, type GridRow, isLoneText, isTyped, leadingRows, textsOf } from './grid.ts';
-import { isRule, isSurelyValue, isUnit, isUsualName } from './words.ts';
+import { isRule, isSurelyValue, isUnit, isUsualName, patternOf } from './words.ts';
 
 /** `sure` if the rows below prove it a header, and `likely` if it is all text and they say nothing against that. */
 export type Verdict = 'sure' | 'likely' | 'doubtful' | 'data';
@@ -39,7 +39,13 @@ function judgeText(row: GridRow, below: readonly GridRow[], typed: readonly numb
   const isBelow = (column: number): boolean =>
     below.some((other) => other.text(column) === row.text(column) && textsOf(other).join() !== texts.join());
   if (columnsOf(row).some((column) => isUsualName(row.text(column)) && !isBelow(column))) return 'likely';
-  if (columnsOf(row).some(isBelow)) return 'data';
+  const isLikeBelow = (column: number): boolean => {
+    const pattern = patternOf(row.text(column));
+    return (
+      below.length > 0 && pattern !== undefined && below.every((other) => patternOf(other.text(column)) === pattern)
+    );
+  };
+  if (columnsOf(row).some((column) => isBelow(column) || isLikeBelow(column))) return 'data';
   // A data frame's export leaves its first column without a name.
   return typed.some((column) => column > (row.filled[0] as number)) ? 'doubtful' : 'likely';
 }

@@ -10,7 +10,15 @@ import {
   textsOf,
 } from './grid.ts';
 import type { TableStart } from './table-start.ts';
-import { isDetailLabel, isRemark, isSentence, isUsualName, isWordedAsNote, mayBeSentence } from './words.ts';
+import {
+  isDetailLabel,
+  isProseName,
+  isRemark,
+  isSentence,
+  isUsualName,
+  isWordedAsNote,
+  mayBeSentence,
+} from './words.ts';
 
 export type Fate = 'data' | 'skip' | 'doubt';
 
@@ -86,11 +94,11 @@ export function suspectNote(
   const isMisplaced = shape.typed.includes(column) && text.includes(' ');
   const standsOut = isApart || isShort || isMisplaced;
   if (column <= shape.firstColumn && isWordedAsNote(text)) {
-    const isLikeData = !standsOut && !shape.isUsual(row, (other) => !isWordedAsNote(other.text(column)));
-    return note(
-      standsOut ? 'skip' : 'data',
-      isLikeData && !shape.isUsual(row, (other) => other.filled.length > 1) ? 'doubt' : 'skip',
-    );
+    const [start = ''] = text.split(' ');
+    const isLikeData =
+      (/^(note|\*)/i.test(start) && isProseName(shape.header?.text(column) ?? '')) ||
+      !shape.isUsual(row, (other) => !other.text(column).startsWith(start));
+    return standsOut ? note('skip', 'skip') : note('data', isLikeData ? 'doubt' : 'skip');
   }
   // Further lines go with a note's first.
   if (above && above.atEnd !== 'data') return note('data', above.atEnd);

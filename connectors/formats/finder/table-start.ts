@@ -49,6 +49,10 @@ const MAX_TITLE_ROWS = 100;
 /** The name of a group of columns is often repeated over each. */
 const weightOf = (row: GridRow): number => (isLabelled(row) ? 0 : new Set(textsOf(row)).size);
 
+/** Unlike `Date | Sales`, it names no two columns. */
+const isSurePair = (row: GridRow): boolean =>
+  isPair(row) && (countNames(row) === 0 || /\d/.test(row.text(1)) || (isLabelled(row) && !row.text(1).endsWith(':')));
+
 /** Whether these rows have columns of their own, each with one kind of value. Details such as `By | Ann` do not. */
 function holdsTable(rows: readonly GridRow[]): boolean {
   const wide = rows.filter((row) => row.filled.length > 1 && !isLabelled(row));
@@ -87,12 +91,12 @@ function judgeAboveRow(above: readonly GridRow[], row: GridRow, rest: readonly G
     const text = firstText(title);
     if (isApart) return isLoneText(title) || index > 0 || hasNames;
     if (isUsualName(text)) return false;
-    const cannotBeRow = title.fieldCount !== row.fieldCount;
+    const cannotBeRow = title.fieldCount !== row.fieldCount || isTyped(row.classOf(title.filled[0] as number));
     return hasNames || (isPhrase(text) && (isNames || cannotBeRow));
   };
   if (above.every(isTitle) && !holdsTable(above)) return 'titles';
   const [top] = above as [GridRow];
-  if (isApart || above.some((title) => isPair(title) && (title !== top || countNames(top) === 0))) return 'doubtful';
+  if (isApart || above.some((title) => isPair(title) && (title !== top || isSurePair(top)))) return 'doubtful';
   const isSparseTable =
     isUsualName(firstText(top)) ||
     leadingRows(rest).some((other) => other.filled.length === 1 && !isPhrase(firstText(other)));
@@ -114,7 +118,7 @@ export function countTitles(rows: readonly GridRow[]): { count: number; rival?: 
     return { count: countAboveColumn(rows) };
   const fields = usualFieldCount(rows);
   let found: ReturnType<typeof countTitles> = { count: 0 };
-  let heaviest = 0;
+  let [heaviest, isProven] = [0, false];
   for (const [index, row] of rows.slice(0, MAX_TITLE_ROWS).entries()) {
     const [weight, before] = [row.filled.length, heaviest];
     heaviest = Math.max(heaviest, weightOf(row));
@@ -123,8 +127,7 @@ export function countTitles(rows: readonly GridRow[]): { count: number; rival?: 
       row.fieldCount === undefined || row.fieldCount === fields || (fields > 2 && row.fieldCount === fields - 1);
     const [above, rest] = [rows.slice(0, index), rows.slice(index + 1)];
     const top = rows[0] as GridRow;
-    const isOnlyName =
-      index === 1 && !row.followsGap && countNames(top) > 0 && !(isPair(top) && /\d/.test(top.text(1)));
+    const isOnlyName = index === 1 && !row.followsGap && countNames(top) > 0 && !isSurePair(top);
     const mayTie =
       weight === before && !isOnlyName && above.every((title) => weightOf(title) < weight || isDetail(title));
     // A detail such as `Period | Q1` may stand over numbers too.
@@ -133,13 +136,14 @@ export function countTitles(rows: readonly GridRow[]): { count: number; rival?: 
     if (index === 0 || !fits || isLabelled(row) || isNarrowDetail || weight < 2 || !(weight > before || mayTie))
       continue;
     const verdict = judgeHeader(row, rest);
+    if (isProven && verdict !== 'sure' && weight === before) continue;
     // A data frame's export leaves the name of its first column empty.
     if (verdict !== 'sure' && !row.followsGap && String(above.at(-1)?.filled) === String(row.filled.slice(1))) continue;
     const judgement =
       verdict === 'sure'
         ? judgeAboveHeader(above, row, leadingRows(rest))
         : judgeAboveRow(above, row, rest, verdict === 'likely');
-    if (judgement === 'titles') found = { count: index };
+    if (judgement === 'titles') [found, isProven] = [{ count: index }, verdict === 'sure'];
     else if (judgement === 'doubtful')
       found = { ...found, rival: found.rival && !isPair(found.rival) ? found.rival : row };
   }

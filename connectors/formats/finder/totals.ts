@@ -71,7 +71,8 @@ export class Totals {
     this.needsSums ||= !this.#sums && (isPlainlyWorded || standsOut);
     if (!this.#sums) return undefined;
 
-    const { all, digits, terms } = this.#sums.compare(row, numbers, /average|avg|mean/i.test(label));
+    const isAverage = /average|avg|mean/i.test(label);
+    const { all, digits, terms } = this.#sums.compare(row, numbers, isAverage);
     if (wording === 'sure') {
       this.#sums.endGroup();
       return all ? total('skip', 'skip') : total('doubt', 'doubt');
@@ -89,7 +90,7 @@ export class Totals {
       this.#proofByForm.set(form, known + digits + support);
       return total(
         wording === 'total' || (wording && digits > 1) ? 'doubt' : 'data',
-        wording === 'mention' && digits < 2 && !standsOut ? 'data' : 'doubt',
+        wording === 'mention' && digits < 2 && !standsOut && !(isAverage && terms > 2) ? 'data' : 'doubt',
         form,
       );
     }
@@ -106,14 +107,16 @@ export class Totals {
   amongData(): Array<{ readonly row: GridRow; readonly fate: Fate }> {
     const [first, last, sums] = [this.#first, this.#last, this.#sums];
     if (!first || !last || first === last) return [];
-    const isLabelled = /^(sure|total)$/.test(totalWording(first.text(labelOf(first) ?? 0)) ?? '');
+    const wording = totalWording(first.text(labelOf(first) ?? 0));
+    const isLabelled = wording !== undefined;
     this.needsSums ||= !sums && (isLabelled || last.text(this.#shape.firstColumn) === '');
     return [...(isLabelled ? [first] : []), last].flatMap((row) => {
       sums?.add(row, -1);
       const { all, digits = 0 } = sums?.compare(row, numbersIn(row)) ?? {};
       sums?.add(row);
-      if (!all || digits < (row === first ? 1 : PROVING_DIGITS)) return [];
-      return [{ row, fate: digits >= (row === first ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED) ? 'skip' : 'doubt' }];
+      const isNamed = row === first && wording !== 'mention';
+      if (!all || digits < (isNamed ? 1 : PROVING_DIGITS)) return [];
+      return [{ row, fate: digits >= (isNamed ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED) ? 'skip' : 'doubt' }];
     });
   }
 }

@@ -41,6 +41,13 @@ export function isUsualName(text: string): boolean {
   return found.length <= 2 && !/\d/.test(text) && NAME_WORDS.has(found.at(-1) ?? '');
 }
 
+/** The name of a column in which any sentence may stand. */
+export const isProseName = (text: string): boolean => /remark|comment|notes?$|descri|message|text$|reason/i.test(text);
+
+/** What identifiers of one kind share: `SKU-001` and `SKU-27` give the same. Nothing for text without digits. */
+export const patternOf = (text: string): string | undefined =>
+  /\d/.test(text) ? text.replace(/\b[\da-f]{4,}\b|\d+/gi, '0') : undefined;
+
 /** An address, a path or a marker of NULL, which names no column. */
 export const isSurelyValue = (text: string): boolean => /^[^\s@]+@[^\s@]+\.\w+$|^\w+:\/\/|^\\N$/.test(text);
 

@@ -28,7 +28,7 @@ function valuePattern(shape: Shape, depth: number, observer: ShapeObserver): str
     patterns.push(`-?${anyOf([integerPattern(number), ...fractionPatterns(number, '\\.'), ...exponents])}`);
   }
   if (text === 'any') patterns.push(spelled ? `"${observer.spellingsOf(spelled).knownPattern()}"` : STRING);
-  if (text === 'date' || text === 'timestamp') patterns.push(`"${TEXT_PATTERNS[text]}"`);
+  if (text === 'date' || text === 'timestamp' || text === 'utc') patterns.push(`"${TEXT_PATTERNS[text]}"`);
   if (items && depth < MAX_DEPTH) {
     const item = valuePattern(items, depth + 1, observer);
     patterns.push(`\\[(?:${item}(?:, ?${item})*)?\\]`);

@@ -47,6 +47,7 @@ function typeOf(shape: Shape, options: Typing): DataType {
   if (values) return { kind: 'map', item: typeOf(values, options) };
   if (members) return { kind: 'struct', fields: fieldsOf(members, options) };
   if (kinds !== 1 || text === 'any') return (!boolean && spelledType(shape, options)) || scalar('VARCHAR');
+  if (text === 'utc') return scalar('VARCHAR');
   if (text === 'dateFormat' || text === 'timestampFormat') return scalar(options[text]?.type ?? 'VARCHAR');
   return scalar(number ? numberType(number) : (text ?? 'boolean').toUpperCase());
 }

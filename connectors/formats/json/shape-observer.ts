@@ -6,7 +6,9 @@ import type { JsonOptions } from './options.ts';
 import { JsonNumber, JsonObject, type JsonValue } from './parser.ts';
 import { type Member, mergeShapes, type Shape, TEXT_PATTERNS, type TextKind } from './shape.ts';
 
-const [DATE, TIMESTAMP] = [whole(TEXT_PATTERNS.date), whole(TEXT_PATTERNS.timestamp)];
+const TEXT_MATCHERS = Object.entries(TEXT_PATTERNS).map(
+  ([kind, pattern]) => [kind as TextKind, whole(pattern)] as const,
+);
 
 interface MemberIndex {
   readonly byKey: Map<string, Member>;
@@ -71,7 +73,7 @@ export class ShapeObserver {
   #textKind(value: string): TextKind {
     if (this.#options.dateFormat?.matcher.test(value)) return 'dateFormat';
     if (this.#options.timestampFormat?.matcher.test(value)) return 'timestampFormat';
-    return DATE.test(value) ? 'date' : TIMESTAMP.test(value) ? 'timestamp' : 'any';
+    return TEXT_MATCHERS.find(([, matcher]) => matcher.test(value))?.[0] ?? 'any';
   }
 
   #addObject({ keys, values }: JsonObject, shape: Shape, depth: number): void {

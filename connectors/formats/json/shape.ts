@@ -2,7 +2,7 @@ import { type Evidence, mergeEvidence } from '../spellings/evidence.ts';
 import { mergeRanges, type NumberRange } from '../text/number-range.ts';
 import { ISO_DATE, ISO_TIME } from '../text/patterns.ts';
 
-export type TextKind = 'date' | 'timestamp' | 'dateFormat' | 'timestampFormat' | 'any';
+export type TextKind = 'date' | 'timestamp' | 'utc' | 'dateFormat' | 'timestampFormat' | 'any';
 
 export interface Member {
   readonly key: string;
@@ -26,8 +26,12 @@ export interface Shape {
   opaque?: boolean | undefined;
 }
 
-/** The kernel reads these strings as they are. */
-export const TEXT_PATTERNS = { date: ISO_DATE, timestamp: `${ISO_DATE} ${ISO_TIME}` } as const;
+/** The kernel reads these strings as they are. Times in UTC stay text, which sorts rightly. */
+export const TEXT_PATTERNS = {
+  date: ISO_DATE,
+  timestamp: `${ISO_DATE} ${ISO_TIME}`,
+  utc: `${ISO_DATE}T${ISO_TIME}(?:\\.\\d{1,6})?Z`,
+} as const;
 
 const either = <T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T): T | undefined =>
   a !== undefined && b !== undefined ? merge(a, b) : (a ?? b);

@@ -28,7 +28,8 @@ function evidenceOfNumbers(range: NumberRange): Evidence {
 /** A program that puts quotes around all of these means identifiers, or text that sorts rightly as it is. */
 function isMeantAsText(evidence: Evidence): boolean {
   const kinds = valueKinds(evidence);
-  const isIso = (kind: string): boolean => /^\d{4}-\d\d-\d\dT.*[\dZ]$/.test(evidence.kinds[kind]?.value ?? '');
+  const isIso = (kind: string): boolean =>
+    !kind.endsWith('zone') && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
   return (
     kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind)) ||
     kinds.some((kind) => kind.startsWith(SHORT_YEAR)) ||

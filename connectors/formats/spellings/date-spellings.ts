@@ -50,14 +50,19 @@ function numeric(sign: string): [string, DateSpelling][] {
   ];
 }
 
-const withNames = (format: string, spell: (day: string, month: string, year: string) => string): DateSpelling => ({
-  formats: [format, format.replace('%b', '%B')],
+const withNames = (
+  formats: readonly string[],
+  spell: (day: string, month: string, year: string) => string,
+): DateSpelling => ({
+  formats: formats.flatMap((format) => [format, format.replace('%b', '%B')]),
   pattern: existing(spell, named),
 });
 
 const DAY = '(?:0?[1-9]|[12]\\d|3[01])';
 const ANY_MONTH = named(NAMES.map((_, index) => index + 1));
 const ANY_SHORT_MONTH = anyOf(NAMES.map((name) => anyCase(name.slice(0, 3))));
+const ORDINALS = ['st', 'nd', 'rd', 'th'];
+const WEEKDAY = '(?:(?:Mon|Fri|Sun)(?:day)?|Tue(?:sday)?|Wed(?:nesday)?|Thu(?:rsday)?|Sat(?:urday)?)';
 export const SHORT_YEAR = 'short year';
 export const VERSION_OR_DATE = 'version or date';
 
@@ -65,10 +70,19 @@ export const VERSION_OR_DATE = 'version or date';
 export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
   ['iso', { formats: ['%Y-%m-%d'], pattern: ISO_DATE }],
   ...['/', '.', '-'].flatMap(numeric),
-  ['d mon y', withNames('%d %b %Y', (d, m, y) => `${d} ${m} ${y}`)],
-  ['d-mon-y', withNames('%d-%b-%Y', (d, m, y) => `${d}-${m}-${y}`)],
-  ['mon d, y', withNames('%b %d, %Y', (d, m, y) => `${m} ${d}, ${y}`)],
-  ['mon d y', withNames('%b %d %Y', (d, m, y) => `${m} ${d} ${y}`)],
+  ['d mon y', withNames(['%d %b %Y'], (d, m, y) => `${d} ${m} ${y}`)],
+  ['d-mon-y', withNames(['%d-%b-%Y'], (d, m, y) => `${d}-${m}-${y}`)],
+  ['mon d, y', withNames(['%b %d, %Y'], (d, m, y) => `${m} ${d}, ${y}`)],
+  ['mon d y', withNames(['%b %d %Y'], (d, m, y) => `${m} ${d} ${y}`)],
+  [
+    'dth mon y',
+    withNames(
+      ORDINALS.map((ending) => `%d${ending} %b %Y`),
+      (d, m, y) => `${d}${anyOf(ORDINALS)} ${m} ${y}`,
+    ),
+  ],
+  ['day, d mon y', withNames(['%a, %d %b %Y', '%A, %d %b %Y'], (d, m, y) => `${WEEKDAY}, ${d} ${m} ${y}`)],
+  ['day, mon d, y', withNames(['%a, %b %d, %Y', '%A, %b %d, %Y'], (d, m, y) => `${WEEKDAY}, ${m} ${d}, ${y}`)],
   ['mon y', { formats: ['%b %Y', '%B %Y', '%b-%Y'], pattern: `(?:${ANY_MONTH} |${ANY_SHORT_MONTH}-)(?:19|20)\\d\\d` }],
   [
     SHORT_YEAR,
@@ -104,7 +118,8 @@ export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; rea
     }),
   );
 
-const SPLIT = /^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4}|[A-Za-z]{3,9}[- ]\d{2,4}$)(.{0,30})$/;
+const SPLIT =
+  /^((?:[A-Za-z]{3,9}, )?(?:\d{1,4}(?:[a-z]{2})?[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})|[A-Za-z]{3,9}[- ]\d{2,4}$)(.{0,30})$/;
 const matchers = <T extends { pattern: string }>(spellings: ReadonlyMap<string, T>): [string, RegExp][] =>
   [...spellings].map(([name, { pattern }]) => [name, whole(pattern)]);
 const [DATES, TIMES] = [matchers(DATE_SPELLINGS), matchers(TIME_SPELLINGS)];

@@ -5,7 +5,7 @@ import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
 import { CLOCK_SPELLINGS } from './clock.ts';
 import { dateKind, knownDates } from './date-spellings.ts';
 import { CURRENCY_SIGNS, knownNumbers, numberKinds } from './number-spellings.ts';
-import { OUTLINE_NUMBER } from './outline.ts';
+import { MAX_OUTLINE_NUMBERS, OUTLINE_NUMBER } from './outline.ts';
 
 /** All that matters about the values of one column of one file. */
 export interface Evidence {
@@ -23,7 +23,7 @@ export type Formats = Pick<TextOptions, 'dateFormat' | 'timestampFormat'>;
 /** These stand for a missing value among numbers, dates or booleans. In a column of text they are text. */
 export const MISSING = anyOf([
   '|NA|na|NaT|<NA>|#N/A|[Nn][/.][AaDd]\\.?|[Kk]\\. ?A\\.',
-  ...['null', 'none', 'nil'].map(anyCase),
+  ...['null', 'none', 'nil', 'tbd', 'tba', 'tbc', 'unknown', 'missing'].map(anyCase),
   '\\(null\\)|\\?|:|\\.{1,3}|…',
   // Accounting formats show a dash for no amount.
   `(?:[${CURRENCY_SIGNS}] *)?[-–—]{1,3}(?: *[${CURRENCY_SIGNS}])?`,
@@ -102,7 +102,9 @@ export class ColumnObserver {
     const example = (): Example => ({ value: Buffer.from(value.slice(0, 80)).toString(), line });
     for (const kind of found) kinds[kind] ??= example();
     if (range.scale > scale) kinds['longest fraction'] = example();
-    if (found[0] !== 'null' && found[0] !== 'missing' && !OUTLINE_NUMBER.test(value)) this.evidence.outline = undefined;
+    const isValue = found[0] !== 'null' && found[0] !== 'missing';
+    if ((isValue && !OUTLINE_NUMBER.test(value)) || this.#outline.size > MAX_OUTLINE_NUMBERS)
+      this.evidence.outline = undefined;
     if (this.evidence.outline && !this.#outline.has(field)) {
       if (/\d\D\d/.test(value)) this.evidence.outline.push(example().value);
       this.#outline.add(Buffer.from(field).toString());
@@ -139,7 +141,8 @@ export class ColumnObserver {
     const padded = 'padded' in kinds && values.length > 0 ? [` *${anyOf(values)} *`] : values;
     // While 1.10 may yet clash with 1.1, each new value tells something.
     const { outline = [] } = this.evidence;
-    const isListed = range.scale > 1 && outline.length > 0 && outline.length <= MAX_LISTED_VALUES;
+    const isListed =
+      range.scale > 1 && outline.length <= MAX_LISTED_VALUES && outline.some((value) => /\D\d$/.test(value));
     const listed = (): string[] => [...this.#outline].filter((value) => !sign || !value.includes(sign)).map(literal);
     return anyOf([...(isListed ? listed() : padded), ...(nulls ? this.#nulls.map(literal) : [])]);
   }

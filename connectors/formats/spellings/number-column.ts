@@ -4,7 +4,7 @@ import { literal } from '../text/patterns.ts';
 import type { Doubt, Interpretation } from './column.ts';
 import type { Evidence } from './evidence.ts';
 import type { Habits } from './habits.ts';
-import { NUMBER_SPELLINGS, unitsOf, WIDE_SIGNS } from './number-spellings.ts';
+import { NO_CENTS, NUMBER_SPELLINGS, unitsOf, WIDE_SIGNS } from './number-spellings.ts';
 import { findClash, isOutline } from './outline.ts';
 
 export type DecimalMark = '.' | ',';
@@ -23,7 +23,17 @@ const KERNEL_SPELLINGS = [
   'no unit',
   'longest fraction',
 ];
-const DECORATIONS = ['wide', 'plus', 'long minus', 'brackets', 'trailing minus', 'bare', 'longest fraction', 'no unit'];
+const DECORATIONS = [
+  'wide',
+  'dash for cents',
+  'plus',
+  'long minus',
+  'brackets',
+  'trailing minus',
+  'bare',
+  'longest fraction',
+  'no unit',
+];
 
 export const isNumberKind = (kind: string): boolean =>
   NUMBER_SPELLINGS.has(kind) || DECORATIONS.includes(kind) || unitsOf([kind]).length > 0;
@@ -115,6 +125,7 @@ function respellNumber(field: string, mark: DecimalMark, kinds: readonly string[
   let number = kinds.includes('wide')
     ? `translate(${field}, '${WIDE_SIGNS}', '${WIDE_SIGNS.normalize('NFKC')}')`
     : field;
+  if (kinds.includes('dash for cents')) number = `regexp_replace(${number}, '${NO_CENTS.source}', '\\100')`;
   const units = unitsOf(kinds);
   // A percentage is a hundredth, as in a spreadsheet. The exponent keeps it exact.
   if (units.includes('%')) number = `regexp_replace(${number}, '(-?)[ \u00a0\u202f]*%', 'e-2\\1')`;

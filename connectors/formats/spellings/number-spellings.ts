@@ -105,6 +105,9 @@ const DECORATIONS: ReadonlyMap<string, readonly [string, string]> = new Map<stri
 export const WIDE_SIGNS = '０１２３４５６７８９．，－';
 const [WIDE_DIGIT, WIDE_SIGN] = [/[０-９]/, new RegExp(`[${WIDE_SIGNS}]`, 'g')];
 
+/** As in `40,-` and `Fr. 5.–`. */
+export const NO_CENTS = /(\d[.,])(?:--?|–)/;
+
 const GAPS = '[ \u00a0\u202f]*';
 const DECORATED = new RegExp(
   `^(\\()?([-+−])?(?:(${UNIT_BEFORE})${GAPS}([-(])?)?(.+?)(-)?(?:${GAPS}(${UNIT_AFTER}))?(\\))?$`,
@@ -116,6 +119,11 @@ export function numberKinds(value: string, range: NumberRange): string[] | undef
     const narrow = value.replace(WIDE_SIGN, (sign) => sign.normalize('NFKC'));
     return numberKinds(narrow, range)?.concat('wide');
   }
+  if (NO_CENTS.test(value))
+    return numberKinds(
+      value.replace(NO_CENTS, (_, whole) => `${whole}00`),
+      range,
+    )?.concat('dash for cents');
   const parts = value.length > 500 ? null : DECORATED.exec(value);
   if (!parts) return undefined;
   const [, outerOpen, sign, before, inner, body = '', trailingMinus, after, close] = parts;

@@ -147,3 +147,21 @@ test('matches columns by name across dialects', async () => {
     ...['1|30.0|∅|∅', '2|2.5|x|∅', '007|1.0|∅|∅'],
   ]);
 });
+
+test.each(['SKU-001|SKU-27', '10.0.0.1|10.0.0.22', '+47 123 45 678|+47 223 45 678', '3f2504e0-4f89|aa2504e0-11d3'])(
+  'a first row that is shaped like the next is data: %s',
+  async (values) => {
+    const [first, second] = values.split('|');
+    expect((await read(`${first},open\n${second},closed\n`)).slice(1)).toEqual([`${first}|open`, `${second}|closed`]);
+  },
+);
+
+test.each([
+  ['region,amount\nAll regions,5451\nEast,1201\nWest,4250\n', /line 2: .*may be a total/],
+  ['name,score\nAnn,70\nBo,80\nCy,93\nAverage,81\n', /line 5: .*may be a total/],
+  ['remarks,qty\nok,5\nNote: fragile,\n', /line 3: .*may be a note/],
+  ['id,code\n1,250.0\n2,250.00\n3,401.9\n', /one amount or two labels/],
+  ['Period,Q1 2024,\n101,7:53,5\n102,15:13,9\n', /line 1: .*may be the start of the table/],
+])('%j has two readings', async (content, message) => {
+  await expect(read(content)).rejects.toThrow(message);
+});

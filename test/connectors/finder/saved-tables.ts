@@ -201,6 +201,9 @@ export function savedTable(seed: number) {
     }),
   );
 
+  if (rows.at(-1).every(({ text }, at) => (at === 0 ? text.startsWith('Note:') : text === '')))
+    decorations.push('a last row that looks like a note');
+
   const isSummed = columns.slice(1).some((column) => column.spell);
   let body = [...rows];
   if (isSummed && rows.length > 4 && has('subtotals', 0.12)) {
