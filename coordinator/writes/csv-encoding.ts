@@ -57,8 +57,9 @@ function withQuotesAsNeeded(delimiter: string): Encoding {
     const text = `CAST(${printable(column)} AS VARCHAR)`;
     const isAmbiguous = [
       ...signs.map((sign) => `contains(${text}, ${quoteText(sign)})`),
-      `${text} IN ('', ${quoteText(NULL_MARKER)})`,
-      `starts_with(${text}, ' ')`,
+      `${text} = ${quoteText(NULL_MARKER)}`,
+      // Empty text, and text that starts with a space, a tab or a byte order mark.
+      `unicode(${text}) <= 32 OR unicode(${text}) IN (160, 65279)`,
     ];
     return `CASE WHEN ${isAmbiguous.join(' OR ')} THEN '"' || replace(${text}, '"', '""') || '"' ELSE ${text} END`;
   };
