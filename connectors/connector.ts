@@ -64,6 +64,8 @@ export interface SortColumn {
   readonly column: string;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
+  /** NaN is otherwise the greatest number. */
+  readonly isNanLeast?: boolean;
 }
 
 export interface AggregateRequest {

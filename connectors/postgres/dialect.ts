@@ -27,6 +27,7 @@ export const dialect: Dialect = {
   placeholder: (position) => `$${position}`,
   // IS NULL would also hold for a composite value whose fields are all NULL.
   isNull: (expression) => `${expression} IS NOT DISTINCT FROM NULL`,
+  hasNan: true,
   sortTerm: (key, descending, nullsFirst) =>
     `${key}${descending ? ' DESC' : ''} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
   digitCounts: (value) => [

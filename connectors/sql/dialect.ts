@@ -119,6 +119,8 @@ export interface Dialect {
   quote(name: string): string;
   placeholder(position: number): string;
   isNull(expression: string): string;
+  /** Set if its floating-point numbers may be NaN, which it sorts as the greatest. */
+  readonly hasNan?: boolean;
   sortTerm(key: string, descending: boolean, nullsFirst: boolean): string;
   /** The digits of a decimal: before the point, after it, and after it without trailing zeros. Then 1 for NaN or an infinity. */
   digitCounts(expression: string): [string, string, string, string];

@@ -95,11 +95,12 @@ export class SqlTable implements Table {
     return `${terms.length > 0 ? ` ORDER BY ${terms.join(', ')}` : ''} LIMIT ${rows}`;
   }
 
-  #sortTerm({ column: name, descending, nullsFirst }: SortColumn): string | undefined {
+  #sortTerm({ column: name, descending, nullsFirst, isNanLeast }: SortColumn): string | undefined {
     const { dialect } = this.#pool;
     const column = columnNamed(this.#relation, name);
     if (!column.type.comparing?.sorts) return undefined;
     const key = column.type.comparing.key(referenceTo(column, dialect));
+    if (isNanLeast && dialect.hasNan) return dialect.sortTerm(`- (${key})`, !descending, nullsFirst);
     // Saying where NULLs go can keep the server from using an index.
     return column.nullable ? dialect.sortTerm(key, descending, nullsFirst) : `${key}${descending ? ' DESC' : ''}`;
   }

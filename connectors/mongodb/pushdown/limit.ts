@@ -22,10 +22,10 @@ const MAX_SORT_KEYS = 8;
 const MAX_SORTED_ROWS = 100_000;
 
 /** The server sorts null and NaN before all numbers. This puts them where SQL does, and misfits first to be noticed. */
-function rankOf({ stored, descending, nullsFirst }: SortKey): Document {
+function rankOf({ stored, descending, nullsFirst, isNanLeast = false }: SortKey): Document {
   const value = `$${stored.paths[0]}`;
   const isOf = (types: readonly string[] = []): Document => ({ $in: [{ $type: value }, types] });
-  const nanRank = stored.field.type.kind === 'float64' ? (descending ? -1 : 1) : -3;
+  const nanRank = stored.field.type.kind === 'float64' ? (descending === isNanLeast ? 1 : -1) : -3;
   const ofValue = { $cond: [{ $eq: [value, Number.NaN] }, nanRank, 0] };
   const comparable = stored.field.type.kind === 'int64' ? NUMBER_TYPES : stored.exactTypes;
   const nullRank = nullsFirst ? -2 : 2;
