@@ -7,6 +7,7 @@ import { isOwnFile } from '../storage/commit/record.ts';
 import { checkRange, fileChanged, notFound } from '../storage/failures.ts';
 import { isLocal, storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
+import { isStillCurrent } from '../storage/versions.ts';
 import { awaitDownloads, copyRanges, Download } from './download.ts';
 import type { FileCache, Unpacked } from './file-cache.ts';
 import { bridgeGaps, inBatches, normalize, subtract, totalBytes } from './ranges.ts';
@@ -56,7 +57,7 @@ class DiskCache implements FileCache {
       const checkVersion = async (): Promise<void> => {
         const now = await storage.stat(file.location, context);
         if (!now) throw notFound(file.location);
-        if (now.identity !== file.identity) throw fileChanged(file.location);
+        if (!isStillCurrent(file, now.identity)) throw fileChanged(file.location);
       };
       await checkVersion();
       // The kernel opens the file later, and would read whatever has taken its place by then. Nothing takes ours.

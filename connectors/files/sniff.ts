@@ -49,7 +49,7 @@ async function kindOf(file: FileInfo, context: StorageContext): Promise<string |
   const read = (length: number): AsyncIterable<Uint8Array> =>
     storage.read(file, { start: 0, end: Math.min(length, file.size) }, context);
   let head: Buffer = Buffer.from(
-    await readBytes(file, { start: 0, end: Math.min(SIGNATURE_BYTES, file.size) }, context),
+    await readBytes({ ...file, mayGrow: true }, { start: 0, end: Math.min(SIGNATURE_BYTES, file.size) }, context),
   );
   const compression = compressionOf(head);
   if (compression !== 'none') {

@@ -8,6 +8,7 @@ import { isWithin, spellingsOf } from './access/local-paths.ts';
 import { cannotRead, checkRange, fileChanged, notFound } from './failures.ts';
 import { childLocation } from './locations.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
+import { isStillCurrent } from './versions.ts';
 
 const CHUNK_BYTES = 1 << 20;
 
@@ -76,7 +77,7 @@ async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: Stor
       const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, range.end - position));
       const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
       const identity = identityOf(await handle.stat({ bigint: true }));
-      if (bytesRead === 0 || identity !== file.identity) throw fileChanged(file.location);
+      if (bytesRead === 0 || !isStillCurrent(file, identity)) throw fileChanged(file.location);
       position += bytesRead;
       countBytes(metrics, storage.name, 'local', bytesRead);
       yield buffer.subarray(0, bytesRead);

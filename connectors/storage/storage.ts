@@ -13,6 +13,8 @@ export interface FileInfo {
   readonly identity: string;
   /** Set for a file in a zip archive, whose location is the archive's and then its own path. */
   readonly member?: Member | undefined;
+  /** Set by a reader that stops at `size`, and does not mind if more is appended to a local file, as to a log. */
+  readonly mayGrow?: boolean | undefined;
 }
 
 /** Where and how an archive holds a file. */

@@ -14,6 +14,13 @@ export const storedFile = (file: FileInfo): FileInfo => file.member?.archive ?? 
 /** Whether the file's bytes can be read at its location. */
 export const isOnDisk = (file: FileInfo): boolean => isLocal(file.location) && !file.member;
 
+/** Whether a local file that has this identity still serves its reader. The identity starts with the inode and the size. */
+export function isStillCurrent(file: FileInfo, identity: string): boolean {
+  if (identity === file.identity) return true;
+  const [inode, size] = identity.split('-');
+  return file.mayGrow === true && file.identity.startsWith(`${inode}-`) && Number(size) > file.size;
+}
+
 /** Another machine may lack this local file, and a web server may generate its reply anew for each request. */
 export function mayDifferElsewhere(file: FileInfo): boolean {
   return isLocal(file.location) || isDownloaded(file);

@@ -70,6 +70,14 @@ test('one log is split among the daemons', async () => {
   expect(db.profile?.daemons.map(({ rowsScanned }) => rowsScanned > 1000)).toEqual([true, true]);
 });
 
+test('a search for text gives the lines that a full read gives', async () => {
+  write('search.log', "it's\n\nits it's it's\x1e\r\nno\nit's");
+  for (const condition of ["LIKE '%t''s%'", "NOT LIKE '%t''s%'", "LIKE '%no%' OR line LIKE '%s%'", "LIKE '%none%'"]) {
+    const all = await run(db, `SELECT line FROM (SELECT line || '' AS line FROM 'search.log') WHERE line ${condition}`);
+    expect(await run(db, `FROM 'search.log' WHERE line ${condition}`)).toEqual(all);
+  }
+});
+
 const regexTable = (name: string, columns: string, pattern: string) =>
   `CREATE EXTERNAL TABLE ${name} (${columns}) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'
   WITH SERDEPROPERTIES ('input.regex' = '${pattern}') LOCATION 'hits' TBLPROPERTIES ('skip.header.line.count' = '1')`;

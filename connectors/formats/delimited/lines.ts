@@ -15,10 +15,15 @@ const FIRST_LOOK_BYTES = 16 << 10;
 const tooLong = ({ location }: FileInfo): Error =>
   cannotRead('LIMIT_EXCEEDED', location, `a line is longer than the limit of ${MAX_RECORD_MEGABYTES} MB`);
 
-async function* bytesOf(file: FileInfo, range: ByteRange, context: ReadContext): AsyncGenerator<Uint8Array> {
+async function* bytesOf(
+  file: FileInfo,
+  range: ByteRange,
+  context: ReadContext,
+  isLent = false,
+): AsyncGenerator<Uint8Array> {
   if (range.start >= range.end) return;
   const path = await context.cache.fetch(file, [range], context);
-  yield* readBytes({ ...file, path, signal: context.signal }, range);
+  yield* readBytes({ ...file, path, signal: context.signal }, range, isLent);
 }
 
 /** Calls `take` for each line. The last needs no line end. */
@@ -47,7 +52,10 @@ async function lineStartFrom(file: FileInfo, offset: number, context: ReadContex
   throw tooLong(file);
 }
 
-/** The lines that start in the range, in blocks of whole lines. A packed file can only be read whole. */
+/**
+ * The lines that start in the range, in blocks of whole lines. A block is overwritten once the next is asked for. A
+ * packed file can only be read whole.
+ */
 export async function* lineBlocks(
   file: FileInfo,
   range: ByteRange,
@@ -56,18 +64,20 @@ export async function* lineBlocks(
 ): AsyncGenerator<Buffer> {
   const start = await lineStartFrom(file, range.start, context);
   const end = await lineStartFrom(file, range.end, context);
-  let open: Uint8Array[] = [];
-  let openBytes = 0;
-  for await (const chunk of unpack(bytesOf(file, { start, end }, context), codec, file.location)) {
+  let block = Buffer.alloc(0);
+  let length = 0;
+  for await (const chunk of unpack(bytesOf(file, { start, end }, context, codec === 'none'), codec, file.location)) {
+    if (length + chunk.length > block.length) block = Buffer.concat([block], 2 * (length + chunk.length));
+    block.set(chunk, length);
     // A CR at the very end may be half of a CRLF.
     const cut = chunk.lastIndexOf(LF) + 1 || chunk.subarray(0, -1).lastIndexOf(CR) + 1;
     if (cut > 0) {
-      yield Buffer.concat([...open, chunk.subarray(0, cut)]);
-      [open, openBytes] = [[], 0];
+      yield block.subarray(0, length + cut);
+      block.set(chunk.subarray(cut));
+      length = 0;
     }
-    open.push(chunk.subarray(cut));
-    openBytes += chunk.length - cut;
-    if (openBytes > MAX_LINE_BYTES) throw tooLong(file);
+    length += chunk.length - cut;
+    if (length > MAX_LINE_BYTES) throw tooLong(file);
   }
-  if (openBytes > 0) yield Buffer.concat(open);
+  if (length > 0) yield block.subarray(0, length);
 }

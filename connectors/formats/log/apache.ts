@@ -27,7 +27,7 @@ const TYPES: Readonly<Record<string, string>> = {
 };
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 
-const patternOf = (format: ApacheFormat): LinePattern => parsePattern(SOURCES[format], format);
+const patternOf = (format: ApacheFormat): LinePattern => parsePattern(`${SOURCES[format]} *`, format);
 
 export function apacheColumns(format: ApacheFormat): Column[] {
   return (patternOf(format).names as string[]).map((name) => ({ name, type: TYPES[name] ?? 'VARCHAR' }));
@@ -37,22 +37,28 @@ export function apacheConversion({ name, type }: Column, field: string): string 
   return name === 'time' ? `make_timestamptz(CAST(${field} AS BIGINT) * 1000000)` : `CAST(${field} AS ${type})`;
 }
 
-/** Gives what turns `05/Mar/2024:10:01:00 +0100` into seconds since 1970. Neighbouring lines share their day. */
+const pairAt = (text: string, at: number): number => (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
+
+/** The seconds since 1970 of a time such as `05/Mar/2024:10:01:00 +0100`. */
+function secondsOf(text: string): number {
+  const [day, month, year] = [pairAt(text, 0), MONTHS.indexOf(text.slice(3, 6)), Number(text.slice(7, 11))];
+  const [hour, minute, second] = [pairAt(text, 12), pairAt(text, 15), pairAt(text, 18)];
+  const [zoneHours, zoneMinutes] = [pairAt(text, 22), pairAt(text, 24)];
+  const midnight = Date.UTC(year, month, day);
+  const isDay = month >= 0 && year >= 1000 && day > 0 && (day <= 28 || midnight < Date.UTC(year, month + 1));
+  if (!isDay || hour > 23 || minute > 59 || second > 60 || zoneHours > 23 || zoneMinutes > 59) {
+    throw new LineFault(`the time ${excerpt(text)} does not exist`);
+  }
+  const offset = (text[21] === '-' ? -1 : 1) * (zoneHours * 60 + zoneMinutes);
+  return midnight / 1000 + (hour * 60 + minute - offset) * 60 + second;
+}
+
+/** The lines of a busy server share their second. */
 function timeReader(): GroupColumn['read'] {
-  let [day, midnight] = ['none', Number.NaN];
+  let last = { text: '', seconds: '' };
   return (text) => {
-    if (!text.startsWith(day)) {
-      day = text.slice(0, 11);
-      const month = MONTHS.indexOf(day.slice(3, 6));
-      const date = new Date(new Date(0).setUTCFullYear(Number(day.slice(7)), month, Number(day.slice(0, 2))));
-      midnight = date.getUTCMonth() === month ? date.getTime() / 1000 : Number.NaN;
-    }
-    const pair = (at: number): number => (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
-    if (Number.isNaN(midnight) || pair(12) > 23 || pair(15) > 59 || pair(18) > 60 || pair(22) > 23 || pair(24) > 59) {
-      throw new LineFault(`the time ${excerpt(text)} does not exist`);
-    }
-    const offset = (text[21] === '-' ? -60 : 60) * (pair(22) * 60 + pair(24));
-    return String(midnight + pair(12) * 3600 + pair(15) * 60 + pair(18) - offset);
+    if (text !== last.text) last = { text, seconds: String(secondsOf(text)) };
+    return last.seconds;
   };
 }
 

@@ -1,10 +1,12 @@
 import { isAscii, isUtf8 } from 'node:buffer';
+import { hash } from 'node:crypto';
 import { throwIfCancelled } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../context.ts';
 import { binaryKindOf, compressionOf, headOf, notText, SIGNATURE_BYTES } from '../../files/signatures.ts';
-import { cannotRead } from '../../storage/failures.ts';
+import { cannotRead, fileChanged } from '../../storage/failures.ts';
 import { storageFor } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import { isOnDisk } from '../../storage/versions.ts';
 import { cutEvenly } from '../cut-evenly.ts';
 import { eachLine, lineBlocks } from '../delimited/lines.ts';
 import { type Codec, unpack } from '../delimited/unpack.ts';
@@ -17,6 +19,8 @@ import { readWindows } from '../text/windows.ts';
 export interface LogPacking {
   readonly codec: Codec;
   readonly encoding: string;
+  /** Set for a local log that may grow while it is read. One that is written anew shows by its start. */
+  readonly headDigest?: string | undefined;
 }
 
 export interface LogStart extends LogPacking {
@@ -28,16 +32,19 @@ export type LogRange = ByteRange & LogPacking;
 
 const GUESSED_PACKING_RATIO = 8;
 
+async function headAs(file: FileInfo, codec: Codec, context: ReadContext): Promise<Buffer> {
+  const range = { start: 0, end: codec === 'none' ? Math.min(file.size, SIGNATURE_BYTES) : file.size };
+  const storage = await storageFor(file.location);
+  return headOf(unpack(storage.read({ ...file, mayGrow: true }, range, context), codec, file.location));
+}
+
+const digestOf = (head: Buffer): string => hash('sha256', head, 'base64');
+
 /** Reads only the file's start, since a log can be split without being read. */
 export async function inspectStart(file: FileInfo, options: TextOptions, context: ReadContext): Promise<LogStart> {
-  const storage = await storageFor(file.location);
-  const headAs = (codec: Codec): Promise<Buffer> => {
-    const end = codec === 'none' ? Math.min(file.size, SIGNATURE_BYTES) : file.size;
-    return headOf(unpack(storage.read(file, { start: 0, end }, context), codec, file.location));
-  };
-  const stored = await headAs('none');
+  const stored = await headAs(file, 'none', context);
   const codec = options.compression ?? compressionOf(stored);
-  const head = codec === 'none' ? stored : await headAs(codec);
+  const head = codec === 'none' ? stored : await headAs(file, codec, context);
   const encoding = encodingOfMark(head) ?? options.encoding ?? 'utf-8';
   if (!encoding.startsWith('utf-16')) {
     const kind = binaryKindOf(head);
@@ -46,12 +53,17 @@ export async function inspectStart(file: FileInfo, options: TextOptions, context
   }
   const lineBytes = Math.max(1, head.length / (head.filter((byte) => byte === 0x0a).length || 1));
   const textBytes = file.size * (codec === 'none' ? 1 : GUESSED_PACKING_RATIO);
-  return { codec, encoding, estimatedRows: Math.ceil(textBytes / lineBytes) };
+  const headDigest = isOnDisk(file) && codec === 'none' && encoding === 'utf-8' ? digestOf(head) : undefined;
+  return { codec, encoding, headDigest, estimatedRows: Math.ceil(textBytes / lineBytes) };
 }
 
-export function cutLog(file: FileInfo, { codec, encoding }: LogPacking, pieceBytes: number): FilePiece<LogRange>[] {
+export function cutLog(
+  file: FileInfo,
+  { codec, encoding, headDigest }: LogPacking,
+  pieceBytes: number,
+): FilePiece<LogRange>[] {
   const pieces = cutEvenly(file, codec === 'none' && encoding === 'utf-8' ? pieceBytes : file.size);
-  return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding } }));
+  return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding, headDigest } }));
 }
 
 /** A range of a log, read in blocks of whole lines. */
@@ -63,7 +75,7 @@ export class LogLines {
   done = 0;
 
   constructor(file: FileInfo, range: LogRange, context: ReadContext) {
-    this.file = file;
+    this.file = { ...file, mayGrow: range.headDigest !== undefined };
     this.range = range;
     this.context = context;
   }
@@ -77,7 +89,7 @@ export class LogLines {
     return line;
   }
 
-  /** Valid UTF-8, in which every line ends with a line feed. */
+  /** Valid UTF-8, in which every line ends with a line feed. A block is overwritten once the next is asked for. */
   async *blocks(): AsyncGenerator<Buffer> {
     const { file, range, context } = this;
     let isFileStart = range.start === 0;
@@ -90,6 +102,8 @@ export class LogLines {
       if (block.length > 0) yield block.at(-1) === 0x0a ? block : Buffer.concat([block, Buffer.from('\n')]);
       throwIfCancelled(context.signal);
     }
+    if (range.headDigest && range.headDigest !== digestOf(await headAs(file, 'none', context)))
+      throw fileChanged(file.location);
   }
 
   async *#transcoded(): AsyncGenerator<Buffer> {

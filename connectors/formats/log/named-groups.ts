@@ -4,7 +4,7 @@ import { hasSpellings } from '../spellings/column.ts';
 import { ColumnObserver, type Evidence } from '../spellings/evidence.ts';
 import { type Habits, habitsOf } from '../spellings/habits.ts';
 import type { LogLines } from './log-file.ts';
-import { type LineRules, matchLines } from './match-lines.ts';
+import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
 import type { NamedGroups } from './options.ts';
 import type { LogReading } from './scan.ts';
 
@@ -23,23 +23,30 @@ export async function observeGroups(
     observer.isText = declared === 'VARCHAR';
     return { observer, group: pattern.names.indexOf(name) };
   });
-  let open = columns.filter(({ observer }) => !observer.isText);
-  let { matcher, places } = pattern.compile(open.map(({ group }) => group));
-  const current = { ...rules, mismatch, matcher };
-  for await (const matches of open.length > 0 ? matchLines(lines, current) : []) {
-    for (const [index, { observer }] of open.entries()) {
-      const place = places[index] as number;
-      for (let at = 0; at < matches.length; at++) {
-        const value = matches[at]?.[place];
-        if (value !== undefined && !observer.isKnown(value)) observer.add(value, lines.done + at + 1);
+  // Matching may be stopped at any point, so observers change only between its turns.
+  const unknown: Array<{ observer: ColumnObserver; value: string; line: number }> = [];
+  const readerOf = (open: typeof columns): LineReader => {
+    const { matcher, places } = pattern.compile(open.map(({ group }) => group));
+    const read: LineReader['read'] = (match, line) => {
+      for (let index = 0; index < open.length; index++) {
+        const { observer } = open[index] as (typeof open)[number];
+        const value = match[places[index] as number];
+        if (value !== undefined && !observer.isKnown(value)) unknown.push({ observer, value, line });
       }
-    }
-    if (!open.some(({ observer }) => observer.isText)) continue;
-    // A column of text has nothing more to show, so its group is no longer captured.
-    open = open.filter(({ observer }) => !observer.isText);
+      return '';
+    };
+    return { matcher, read };
+  };
+  // A column of text has nothing more to show, so its group is no longer captured.
+  const stillOpen = (): typeof columns => columns.filter(({ observer }) => !observer.isText);
+  let open = stillOpen();
+  let reader = readerOf(open);
+  for await (const _ of open.length > 0 ? matchLines(lines, () => reader, { ...rules, mismatch }) : []) {
+    for (const { observer, value, line } of unknown.splice(0)) if (!observer.isKnown(value)) observer.add(value, line);
+    if (stillOpen().length === open.length) continue;
+    open = stillOpen();
     if (open.length === 0) break;
-    ({ matcher, places } = pattern.compile(open.map(({ group }) => group)));
-    current.matcher = matcher;
+    reader = readerOf(open);
   }
   return columns.map(({ observer }) => observer.evidence);
 }
@@ -69,6 +76,7 @@ export function groupReading(
   { pattern, typing: { nulls } }: NamedGroups,
   wanted: readonly Column[],
 ): Pick<LogReading, 'pattern' | 'columns' | 'mismatch'> {
-  const read = (text: string): string | null => (nulls.includes(text) ? null : text);
+  const read = (text: string): string | null =>
+    text === '' || (nulls.length > 1 && nulls.includes(text)) ? null : text;
   return { pattern, mismatch, columns: wanted.map(({ name }) => ({ group: pattern.names.indexOf(name), read })) };
 }

@@ -4,15 +4,13 @@ import { createContext, Script } from 'node:vm';
 const script = new Script('work()');
 const sandbox = createContext({ work: undefined });
 
-/** Runs synchronous work, and tells whether it ended in time. If not, it was stopped at any point. */
-export function runWithin(milliseconds: number, work: () => void): boolean {
+/** Runs synchronous work, and stops it, at whatever point, when the time is up. */
+export function runWithin(milliseconds: number, work: () => void): void {
   sandbox.work = work;
   try {
     script.runInContext(sandbox, { timeout: milliseconds });
-    return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return false;
-    throw error;
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
   } finally {
     sandbox.work = undefined;
   }

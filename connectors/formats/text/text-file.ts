@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
 import type { Unpacked } from '../../cache/file-cache.ts';
@@ -49,11 +50,44 @@ export function encodingOfMark(bytes: Buffer): string | undefined {
 export const isSeekable = ({ compression, encoding }: Packing): boolean =>
   compression === 'none' && encoding === 'utf-8';
 
-export async function* readBytes(file: Omit<TextFile, 'packing'>, range: ByteRange): AsyncGenerator<Uint8Array> {
+const READ_BYTES = 1 << 20;
+
+/** Reads ahead into one of two buffers while the other is lent. */
+async function* lentChunks(path: string, { start, end }: ByteRange): AsyncGenerator<Buffer> {
+  const buffers = [0, 1].map(() => Buffer.allocUnsafe(Math.min(READ_BYTES, end - start)));
+  const handle = await open(path);
+  const readAt = (position: number): Promise<Buffer> => {
+    const [buffer] = buffers.reverse() as [Buffer];
+    const reading = handle
+      .read(buffer, 0, Math.min(buffer.length, end - position), position)
+      .then(({ bytesRead }) => buffer.subarray(0, bytesRead));
+    // A failure is thrown when its chunk is due.
+    reading.catch(() => undefined);
+    return reading;
+  };
+  try {
+    let next = readAt(start);
+    for (let [position, chunk] = [start, await next]; chunk.length > 0; chunk = await next) {
+      position += chunk.length;
+      next = readAt(position);
+      yield chunk;
+    }
+  } finally {
+    await handle.close();
+  }
+}
+
+/** A chunk that `isLent` is overwritten once the next is asked for. That is quicker, as fresh memory must be mapped. */
+export async function* readBytes(
+  file: Omit<TextFile, 'packing'>,
+  range: ByteRange,
+  isLent = false,
+): AsyncGenerator<Uint8Array> {
   if (range.start >= range.end) return;
   let missing = range.end - range.start;
   try {
-    for await (const chunk of createReadStream(file.path, { ...range, end: range.end - 1, highWaterMark: 1 << 20 })) {
+    const settings = { start: range.start, end: range.end - 1, highWaterMark: READ_BYTES };
+    for await (const chunk of isLent ? lentChunks(file.path, range) : createReadStream(file.path, settings)) {
       throwIfCancelled(file.signal);
       missing -= chunk.length;
       yield chunk;

@@ -1,6 +1,6 @@
 import type { Column } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../context.ts';
-import { fileChanged } from '../../storage/failures.ts';
+import { cannotRead, fileChanged } from '../../storage/failures.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { type StagedRows, selectStaged } from '../extracted/staging.ts';
 import { conversionOf } from '../extracted/typing.ts';
@@ -25,6 +25,11 @@ export interface XmlPiece {
   readonly columns: readonly string[];
 }
 
+/** The kernel's time to bind a conversion doubles with each list that it passes through. */
+const MAX_CONVERTED_LISTS = 10;
+
+const listDepth = ({ isList, fields = [] }: XmlField): number => Number(isList) + Math.max(0, ...fields.map(listDepth));
+
 function fieldsFor({ fields }: XmlLayout, wanted: readonly Column[]): XmlField[] {
   const byName = new Map(fields.map((field) => [field.name, field]));
   return wanted.map(({ name }) => byName.get(name) as XmlField);
@@ -43,13 +48,16 @@ export function splitXml(
     const asText = typeOfField(column, 'VARCHAR');
     const staged = asText === 'VARCHAR' ? `f${position}` : `CAST(CAST(f${position} AS JSON) AS ${asText})`;
     const values = valuesIn(column);
-    return rewriteScalarsSql(staged, asText, (text, _, index) => {
+    const sql = rewriteScalarsSql(staged, asText, (text, _, index) => {
       const { field, name, keys } = values[index] as (typeof values)[number];
       const { type = 'VARCHAR' } = field;
       const evidence = shapeAt(row, keys)?.evidence;
       if (type === 'VARCHAR') return text;
       return evidence ? conversionOf(text, { name, type }, { ...own, evidence }, typing) : `CAST(NULL AS ${type})`;
     });
+    if (sql === staged || listDepth(column) <= MAX_CONVERTED_LISTS) return sql;
+    const problem = `column '${column.name}' has lists nested past the limit of ${MAX_CONVERTED_LISTS} levels. Pass all_varchar => true`;
+    throw cannotRead('LIMIT_EXCEEDED', file.location, problem);
   });
   const piece = { packing: profile.packing, rows: row.count, columns };
   return [{ piece, label: '', range: { start: 0, end: file.size }, bytes: file.size }];

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, utimesSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { damagedCopies, unlessRefused } from '../inputs/support.ts';
@@ -18,6 +18,38 @@ describe('lines', () => {
       expect(await read(text, { piece_size: size }, { oneByOne: true })).toEqual(['line VARCHAR', ...LINES]);
     }
   });
+
+  test.each(['a\n\n\n"b\0\n\n', 'a\n\n b ', ' \n#c\n\ufeff\n'])('%j is read where it lies', async (text) => {
+    const lines = text.replace(/\n$/, '').split('\n');
+    // Only a log that is no longer written is.
+    for (const [index, content] of [text, `\n${text}`, text].entries())
+      utimesSync(harness.write(`old/${index}.log`, content), 0, 0);
+    const rows = await harness.scanRows(await harness.files('old'));
+    expect(rows.map(({ line }) => line)).toEqual([...lines, '', ...lines, ...lines]);
+  });
+
+  test('only the lines with a wanted text reach the kernel', async () => {
+    const predicates = [{ sql: `"contains"("line", CAST('it''s' AS VARCHAR))`, columns: ['line'] }];
+    const table = await harness.files(harness.write('search.log', "it's\nits\n\na it's it's"));
+    expect(await harness.scanRows(table, { predicates })).toEqual([{ line: "it's" }, { line: "a it's it's" }]);
+  });
+
+  test.each([
+    ['lines', {}],
+    ['log', { pattern: '(?<line>.*)' }],
+  ])(
+    'read_%s gives what a growing log had when listed, and refuses one that was written anew',
+    async (format, options) => {
+      const path = harness.write('live.log', 'a\nb\n');
+      const table = await harness.files(path, options, { format });
+      appendFileSync(path, 'c\n');
+      expect(await harness.scanRows(table)).toEqual([{ line: 'a' }, { line: 'b' }]);
+      for (const content of ['x\nb\nc\nd\n', 'a\n']) {
+        harness.write('live.log', content);
+        await expect(harness.scanRows(table)).rejects.toThrow('it changed while');
+      }
+    },
+  );
 
   test('packed and marked files, and other encodings', async () => {
     const wide = Buffer.from('\ufeffé\r\nb', 'utf16le');
@@ -64,7 +96,7 @@ describe("Apache's formats", () => {
   });
 
   test("httpd's escaped quotes, and its dashes", async () => {
-    const log = `${HIT.replace('GET /', String.raw`GET /\"x\\`)}\n\n${HIT.replace('GET / HTTP/1.1', '-')}`;
+    const log = `${HIT.replace('GET /', String.raw`GET /\"x\\`)}\n\n \n${HIT.replace('GET / HTTP/1.1', '-')} `;
     const rows = await read(log, { format: 'common' }, { columns: ['time', 'request', 'path', 'bytes'] });
     expect(rows.slice(1)).toEqual([
       String.raw`2024-03-05 17:01:00+00|GET /\"x\\ HTTP/1.1|/\"x\\|∅`,
@@ -106,6 +138,10 @@ describe('a pattern', () => {
       '2024-03-05 10:00:00.5|007|1.50|a',
       '2024-03-05 10:00:01|12|∅|∅',
     ]);
+  });
+
+  test('keeps any character of a value', async () => {
+    expect((await read('\x1f"\x1e \x1f\n', { pattern: PAIR }))[1]).toBe('\x1f"\x1e|\x1f');
   });
 
   test('takes a type from every line of every file', async () => {

@@ -154,6 +154,12 @@ describe('a file', () => {
     expect(table(xml)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' }),
   );
 
+  test('with lists nested too deeply to convert is refused, and read as text', async () => {
+    const xml = list(`${'<b/><b>'.repeat(20)}1${'</b>'.repeat(20)}`, '');
+    await expect(read(xml)).rejects.toThrow('all_varchar => true');
+    expect(await read(xml, { all_varchar: true })).toHaveLength(3);
+  });
+
   test.each([
     [list('1', '2').slice(0, -8), 'line 3: the file ends within <list>, so it is cut off'],
     [list('1', '<a></b>'), 'line 3: </b> comes where </a> is due'],
