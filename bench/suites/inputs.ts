@@ -12,7 +12,7 @@ import { VISIT_COLUMNS } from './csv.ts';
 
 const ROWS = 500_000;
 const MEMORY = '256MB';
-const PACKAGES = ['polars==2.2.0', 'pyarrow==21.0.0', 'xlsxwriter==3.2.9'];
+const PACKAGES = ['polars==2.2.0', 'pyarrow==21.0.0', 'xlsxwriter==3.2.9', 'lxml==6.2.1'];
 
 /** All Python here sees `CSV`, the path of the visits, and `FILE`, that of the input. */
 interface Input {
@@ -23,7 +23,7 @@ interface Input {
   /** Springbok's query. By default it is `totals` of the file. */
   sql?(file: string): string;
   /** Where the answer is not `totals` of the visits. */
-  readonly reference?: string;
+  reference?(csv: string): string;
   /** Set for a source, which is named `db`. */
   readonly isSource?: boolean;
   /** The reader to compare with. Its imports are not timed, and its code leaves the answer in `rows`. */
@@ -41,7 +41,95 @@ const feather = (codec: string): Input => ({
   peer: { label: 'Polars', imports: 'import polars as pl', code: polarsTotals('pl.scan_ipc(FILE)') },
 });
 
+/** Python that writes a text for each visit. The text is an f-string of the row, `v`. */
+const eachVisit = (text: string, { head = '', tail = '', where = 'True' } = {}): string => `import csv
+with open(FILE, 'w') as file:
+  file.write('${head}')
+  file.writelines(f"""${text}\\n""" for v in csv.DictReader(open(CSV)) if ${where})
+  file.write('${tail}')`;
+const APP_LOG = eachVisit(
+  "{v['seen_at']} INFO [{v['country']}] {v['visitor']} {v['duration']} ms {v['page']} {v['remark']}",
+);
+const APP_PATTERN = String.raw`\S+ \S+ \w+ \[(?<country>[^]]+)\] (?<visitor>\d+) (?<duration>\d+) ms .*`;
+const ACCESS_PATTERN = String.raw`\S+ \S+ \S+ \[[^]]+\] "(?:[^"\\]|\\.)*" (?<status>\d+) (?<bytes>\d+) "(?:[^"\\]|\\.)*" "(?:[^"\\]|\\.)*"`;
+const polarsGroups = (pattern: string, numbers: string): string =>
+  `pl.scan_lines(FILE).select(pl.col('line').str.extract_groups(r'^${pattern}$')).unnest('line').with_columns(pl.col(${numbers}).cast(int))`;
+
+const LOGS_AND_XML: readonly Input[] = [
+  {
+    name: 'lines-search',
+    file: 'app.log',
+    make: APP_LOG,
+    sql: (file) => `SELECT count(*) FROM '${file}' WHERE line LIKE '%unfit%'`,
+    reference: (csv) => `SELECT count(*) FROM '${csv}' WHERE remark LIKE '%unfit%'`,
+    peer: {
+      label: 'Polars',
+      imports: 'import polars as pl',
+      code: "rows = pl.scan_lines(FILE).filter(pl.col('line').str.contains('unfit')).select(pl.len()).collect().rows()",
+    },
+  },
+  {
+    name: 'lines',
+    file: 'app.log',
+    make: APP_LOG,
+    sql: (file) => `SELECT count(DISTINCT line[:10]) FROM '${file}'`,
+    reference: (csv) => `SELECT count(DISTINCT seen_at::DATE) FROM '${csv}'`,
+    peer: {
+      label: 'Polars',
+      imports: 'import polars as pl',
+      code: "rows = pl.scan_lines(FILE).select(pl.col('line').str.head(10).n_unique()).collect().rows()",
+    },
+  },
+  {
+    name: 'log-pattern',
+    file: 'app.log',
+    make: APP_LOG,
+    sql: (file) => totals(`read_log('${file}', pattern => '${APP_PATTERN}')`),
+    peer: {
+      label: "Polars' regular expressions",
+      imports: 'import polars as pl',
+      code: polarsTotals(polarsGroups(APP_PATTERN, "'visitor', 'duration'")),
+    },
+  },
+  {
+    name: 'log-combined',
+    file: 'access.log',
+    make: eachVisit(
+      `10.0.0.{v['country'][8:]} - - [05/Mar/2024:{v['seen_at'][11:]} +0000] "GET {v['page']} HTTP/1.1" {200 + int(v['id']) % 3} {v['duration']} "-" "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko)"`,
+    ),
+    sql: (file) => `SELECT status, sum(bytes) FROM read_log('${file}', format => 'combined') GROUP BY 1 ORDER BY 1`,
+    reference: (csv) => `SELECT 200 + id % 3, sum(duration) FROM '${csv}' GROUP BY 1 ORDER BY 1`,
+    peer: {
+      label: "Polars' regular expressions",
+      imports: 'import polars as pl',
+      code: `rows = ${polarsGroups(ACCESS_PATTERN, "'status', 'bytes'")}.group_by('status').agg(pl.sum('bytes')).sort('status').collect().rows()`,
+    },
+  },
+  {
+    // XML is so much longer than CSV that a quarter of the visits are written.
+    name: 'xml',
+    file: 'visits.xml',
+    make: eachVisit(
+      `<visit id="{v['id']}">{''.join(f'{chr(10)}  <{key}>{v[key]}</{key}>' for key in list(v)[1:])}\\n</visit>`,
+      { head: '<visits>', tail: '</visits>', where: "int(v['id']) % 4 == 0" },
+    ),
+    reference: (csv) => totals(`(FROM '${csv}' WHERE id % 4 = 0)`),
+    peer: {
+      label: 'lxml',
+      imports: 'from lxml import etree',
+      code: `groups = {}
+for _, visit in etree.iterparse(FILE, tag='visit'):
+  values = {child.tag: child.text for child in visit.iterchildren('country', 'duration', 'visitor')}
+  count, total, most = groups.get(values['country'], (0, 0, 0))
+  groups[values['country']] = (count + 1, total + int(values['duration']), max(most, int(values['visitor'])))
+  visit.getparent().remove(visit)
+rows = sorted((country, *values) for country, values in groups.items())`,
+    },
+  },
+];
+
 const INPUTS: readonly Input[] = [
+  ...LOGS_AND_XML,
   {
     name: 'zip',
     file: 'visits.zip',
@@ -87,7 +175,7 @@ with db: db.executemany('INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
     file: 'tenth.parquet',
     make: 'import polars as pl; pl.read_csv(CSV, try_parse_dates=True).gather_every(10).write_parquet(FILE)',
     sql: (file) => `COPY '${file}' TO 'springbok.xlsx' (SHEET 'Visits')`,
-    reference: 'SELECT 1 WHERE false',
+    reference: () => 'SELECT 1 WHERE false',
     peer: {
       label: 'XlsxWriter',
       imports: 'import xlsxwriter, polars as pl',
@@ -156,7 +244,7 @@ export const inputs: Suite = {
       contenders.push(...contendersOf(input, csv, await ensureFile(input, csv, python), python));
     return {
       title: `Other inputs, of ${rows.toLocaleString('en')} rows`,
-      queries: INPUTS.map(({ name, reference = totals(`'${csv}'`) }) => ({ name, sql: reference })),
+      queries: INPUTS.map(({ name, reference }) => ({ name, sql: reference?.(csv) ?? totals(`'${csv}'`) })),
       referenceOf: ({ sql }) => sql,
       contenders,
       targets: INPUTS.flatMap(targetsOf),
