@@ -34,7 +34,7 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
 ];
 
 /** Every secret above comes with one of these, which are much quicker to look for. */
-const SIGN_OF_SECRET = /:\/\/|passw|pwd|secret|token|sig|credential|(?:access|account|api)[._-]?key|identified/i;
+const SIGN_OF_SECRET = new RegExp(`://|sig|identified|${SECRET_WORD}`, 'i');
 
 /** For text that is kept or shown again. It hides too much rather than too little. */
 export function hideSecrets(text: string): string {

@@ -1,5 +1,6 @@
-export const SECRET_WORD = /(?:password|passwd|pwd|secret|token|signature|credentials?|(?:access|account|api)[._-]?key)/
-  .source;
+export const SECRET_WORD =
+  /(?:password|passwd|pwd|secret|token|signature|credentials?|(?:access|account|api|footer|encryption|private)[._-]?key)/
+    .source;
 
 // Digits and a slash are a port, with the @ somewhere in the path.
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@']{0,256}:)(?!\d+\/)[^\s']{1,2048}(?=@)|(?<=[?&]password=)[^\s'&]+/gi;

@@ -19,6 +19,7 @@ test.each([
   "FROM 'https://hunter2@h/x.csv'",
   "CREATE SECRET (TYPE s3, SECRET 'hunter2')",
   "CREATE OR REPLACE PERSISTENT SECRET s (TYPE http, EXTRA_HTTP_HEADERS MAP {'Authorization': 'Bearer hunter2'})",
+  "COPY t TO 'a.parquet' (ENCRYPTION_CONFIG {footer_key: 'hunter2'})",
   "CRATE SECRET (TYPE s3, SESSION_TOKEN 'hunter2')",
   "CRATE SECRET (TYPE azure, CONNECTION_STRING 'AccountKey=hunter2;AccountName=a')",
   'ALTER TABLE t SET TBLPROPERTIES ("fs.s3a.secret.key"="hunter2")',
