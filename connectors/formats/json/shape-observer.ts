@@ -10,6 +10,9 @@ const TEXT_MATCHERS = Object.entries(TEXT_PATTERNS).map(
   ([kind, pattern]) => [kind as TextKind, whole(pattern)] as const,
 );
 
+/** The kernel's time to bind a conversion doubles with each list around it. */
+const MAX_SPELLED_DEPTH = 10;
+
 interface MemberIndex {
   readonly byKey: Map<string, Member>;
   readonly byFolded: Map<string, Member[]>;
@@ -36,7 +39,7 @@ export class ShapeObserver {
   add(value: JsonValue, shape = this.root, depth = 0): void {
     if (value === null) return;
     if (typeof value === 'string') {
-      if (!shape.text) shape.spelled = noEvidence();
+      if (!shape.text && depth <= MAX_SPELLED_DEPTH) shape.spelled = noEvidence();
       if (shape.spelled) this.#addSpelling(value, shape, shape.spelled);
       const kind = shape.text === 'any' ? 'any' : this.#textKind(value);
       shape.text = (shape.text ?? kind) === kind ? kind : 'any';

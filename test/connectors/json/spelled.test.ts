@@ -41,6 +41,11 @@ describe('strings in JSON', () => {
     expect(await read(file(...values))).toEqual(['v VARCHAR', ...values.map(String)]);
   });
 
+  test('stay text below ten levels', async () => {
+    const [open, close] = ['['.repeat(22), ']'.repeat(22)];
+    expect(await read(`{"v":${open}"1.50"${close}}`)).toEqual([`v VARCHAR${'[]'.repeat(22)}`, `${open}1.50${close}`]);
+  });
+
   test('one convention explains all files, and a doubt names the file that raises it', async () => {
     expect(await read([file('01/04/2024'), file('03/25/2024')])).toEqual(['v DATE', '2024-01-04', '2024-03-25']);
     expect(await read([file('$5'), file('¥5')])).toEqual(['v VARCHAR', '$5', '¥5']);
