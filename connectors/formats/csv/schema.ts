@@ -42,7 +42,10 @@ function requireSameHeading(files: readonly InspectedFile<CsvProfile>[]): void {
   if (!named || !other) return;
   const difference = bare ? 'does not' : 'has none of its names';
   const problem = `'${named.file.location}' seems to start with a header and '${other.file.location}' ${difference}`;
-  throw new SpringbokError('BAD_DATA', `${problem}. Pass header => true or header => false`);
+  throw new SpringbokError(
+    'BAD_DATA',
+    `${problem}. Pass header => true or header => false, or a pattern that leaves out a file that is not data`,
+  );
 }
 
 export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: FormatOptions): MergedSchema<CsvLayout> {

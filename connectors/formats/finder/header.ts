@@ -26,7 +26,9 @@ function judgeNumbers(row: GridRow, numbers: readonly number[], below: readonly 
     return isNamed || (step !== undefined && step > 0 && step <= LONGEST_STEP) ? 'sure' : 'doubtful';
   }
   if (step !== undefined && below[0] && stepOf(below[0], numbers) === step && !isNamed) return 'data';
-  if (step !== 1 || !values.every(Number.isInteger)) return isNamed ? 'doubtful' : 'data';
+  // Sizes or wavelengths go up in even steps, and are unlike the values under them.
+  const isScale = numbers.length > 2 && Boolean(step) && under.every((text) => Number(text) < Math.min(...values) / 2);
+  if (step !== 1 || !values.every(Number.isInteger)) return isNamed || isScale ? 'doubtful' : 'data';
   const standsOut = under.some((text) => !/^\d+$/.test(text) || Number(text) > 10 * Math.max(...values));
   if (isNamed || numbers.length > 5 || (numbers.length > 2 && standsOut && Math.min(...values) <= 1)) return 'sure';
   return numbers.length > 2 ? 'doubtful' : 'data';
@@ -57,11 +59,13 @@ export function judgeHeader(row: GridRow, rest: readonly GridRow[]): Verdict {
   const where = (test: (own: string, under: string | undefined) => boolean): number[] =>
     columnsOf(row).filter((column) => test(row.classOf(column), classes.get(column)));
   const texts = where((own) => own === 'text').map((column) => row.text(column));
-  // Dates head the columns of a cross table too.
+  // Dates and percentiles head the columns of a cross table too.
+  const isOnlyPercent = (column: number): boolean =>
+    row.text(column).endsWith('%') && classes.has(column) && !below.some((other) => other.text(column).endsWith('%'));
   const names = where(
     (own, under) =>
       (own === 'text' && under !== 'text' && under !== undefined) || (own === 'other' && under === 'number'),
-  );
+  ).concat(where((own) => own === 'number').filter(isOnlyPercent));
   const values = where((own) => own === 'number' || own === 'other').filter((column) => !names.includes(column));
   const typed = [...classes].flatMap(([column, found]) => (isTyped(found) ? column : []));
   const [corner = 0] = [...classes.keys()];
@@ -77,6 +81,12 @@ export function judgeHeader(row: GridRow, rest: readonly GridRow[]): Verdict {
     columnsOf(row).some(
       (column) => isUsualName(row.text(column)) && !below.some((other) => isUsualName(other.text(column))),
     );
+  // The days of a rota, or `true` beside `predicted`.
+  if (
+    values.every((at) => row.classOf(at) === 'other' && below.every((other) => other.classOf(at) !== 'other')) &&
+    values.some((at) => classes.has(at))
+  )
+    return isNamed ? 'sure' : 'doubtful';
   const areNumbers = values.every((column) => row.classOf(column) === 'number');
   const verdict = areNumbers
     ? judgeNumbers(row, values, below, isNamed && (texts.length > 0 || values.length > 1))

@@ -104,8 +104,7 @@ export function suspectNote(
   if (above && above.atEnd !== 'data') return note('data', above.atEnd);
   const isUnlikeData = shape.isUsual(row, (other) => other.filled.length > 1 || !mayBeSentence(other.text(column)));
   const isOnlySentence = shape.isUsual(row, (other) => !mayBeSentence(other.text(column)));
-  if (column <= shape.firstColumn && isSentence(text) && (standsOut ? isUnlikeData : isOnlySentence))
-    return note('data', 'skip');
+  if (column <= shape.firstColumn && isSentence(text) && standsOut && isUnlikeData) return note('data', 'skip');
   const mayBeNote =
     isMisplaced ||
     (mayBeSentence(text) && (isApart ? isUnlikeData : isOnlySentence || isSentence(text))) ||

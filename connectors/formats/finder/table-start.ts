@@ -45,6 +45,7 @@ export interface StartHints<Row> {
 }
 
 const MAX_TITLE_ROWS = 100;
+const MAX_HEADER_ROWS = 3;
 
 /** The name of a group of columns is often repeated over each. */
 const weightOf = (row: GridRow): number => (isLabelled(row) ? 0 : new Set(textsOf(row)).size);
@@ -157,9 +158,16 @@ function isSecondHeader(row: GridRow, rest: readonly GridRow[]): boolean {
     (at) => row.text(at) !== '' && below.every((other) => other.classOf(at) !== 'text'),
   );
   const names = new Set(named.map((column) => row.text(column)));
-  return (
-    isAllText(row) && names.size > (countNames(row) > 0 ? 0 : 1) && ![...names].some((name) => /^\W*\d/.test(name))
-  );
+  const lacksKey = row.filled.length > 1 && below.every(({ filled }) => (filled[0] ?? 0) < (row.filled[0] ?? 0));
+  const isUnlikeData = countNames(row) > 0 || lacksKey;
+  return isAllText(row) && names.size > (isUnlikeData ? 0 : 1) && ![...names].some((name) => /^\W*\d/.test(name));
+}
+
+/** How many rows of text, such as a survey's questions and their ids, stand between the header and the typed values. */
+function countHeaderRows(rows: readonly GridRow[]): number {
+  const count = rows.findIndex((row) => !isAllText(row));
+  const isHeader = (row: GridRow): boolean => isSecondHeader(row, rows.slice(count));
+  return count > 0 && count <= MAX_HEADER_ROWS && isHeader(rows[0] as GridRow) ? count : 0;
 }
 
 /** Finds the header, and what stands between the top and the first row of data, among a file's first rows. */
@@ -190,11 +198,19 @@ export function findTableStart<Row extends GridRow>(
   }
   const isHeader =
     options.header ?? (verdict === undefined || verdict === 'sure' || (verdict === 'likely' && !hints.needsProof));
-  if (!isHeader) return { titles, header: undefined, units: undefined, body: [first, ...rest] };
   const [second, ...below] = rest;
-  if (!second || options.header !== undefined) return { titles, header: first, units: undefined, body: rest };
-  if (isUnitsRow(second, below)) return { titles, header: first, units: second, body: below };
-  if (!isSecondHeader(second, below)) return { titles, header: first, units: undefined, body: rest };
-  const advice = `If it holds the names, pass ${startAt(second)}. Pass header => true if it is data`;
+  const table = {
+    titles,
+    header: isHeader ? first : undefined,
+    units: undefined,
+    body: isHeader ? rest : [first, ...rest],
+  };
+  if (!second || options.header !== undefined || (!isHeader && hints.needsProof)) return table;
+  if (isHeader && isUnitsRow(second, below)) return { ...table, units: second, body: below };
+  const more = countHeaderRows(rest);
+  if (more === 0) return table;
+  const atValues = `skip => ${(rest[more] as Row).line - 1}, header => false`;
+  const named = more === 1 ? `If it holds the names, pass ${startAt(second)}. ` : '';
+  const advice = `${named}Pass ${atValues} to start at the values, or header => ${isHeader} if it is data`;
   return { row: second, what: 'a second header row', advice };
 }

@@ -1,4 +1,4 @@
-import { columnsOf, type GridRow } from './grid.ts';
+import { columnsOf, firstText, type GridRow } from './grid.ts';
 import { RunningSums } from './running-sums.ts';
 import type { Fate, Suspicion, TableShape } from './suspects.ts';
 import { namesSum, totalWording } from './words.ts';
@@ -30,6 +30,10 @@ export class Totals {
   readonly #proofByForm = new Map<string, number>();
   #first: GridRow | undefined;
   #last: GridRow | undefined;
+  /** The last value that had a row to itself, as the name of a group may. */
+  #heading: string | undefined;
+  /** The column of numbers that holds a subtotal's label, until data follows it. */
+  #subtotalAt: number | undefined;
 
   constructor(shape: TableShape, withSums: boolean) {
     this.#shape = shape;
@@ -39,6 +43,8 @@ export class Totals {
   addData(row: GridRow): void {
     this.#first ??= row;
     this.#last = row;
+    this.#subtotalAt = undefined;
+    if (row.filled.length === 1) this.#heading = firstText(row);
     this.#sums?.add(row);
   }
 
@@ -51,12 +57,15 @@ export class Totals {
     if (row.isTotal) this.#sums?.endGroup();
     if (row.isTotal) return total('skip', 'skip');
     const at = labelOf(row);
+    // Tax and shipping stand under an invoice's subtotal, with their labels in its column.
+    const isCharge = at === undefined && this.#subtotalAt !== undefined && row.classOf(this.#subtotalAt) === 'text';
+    if (isCharge && numbersIn(row).length > 0) return total('doubt', 'doubt');
     if (!above || (at === undefined && row.text(shape.firstColumn) !== '')) return undefined;
     const numbers = numbersIn(row, at);
     const label = at === undefined ? '' : row.text(at);
-    const group = label.replace(/^total:? (for )?| total:?$/i, '');
-    const wording =
-      group !== label && columnsOf(above).some((column) => above.text(column) === group) ? 'sure' : totalWording(label);
+    const group = label.replace(/^total:? (for )?| (total|ergebnis):?$/i, '');
+    const isOfGroup = group === this.#heading || columnsOf(above).some((column) => above.text(column) === group);
+    const wording = group !== label && isOfGroup ? 'sure' : totalWording(label);
     // A total tells nothing of its own but sums. Any other cell names its group, as the row above does.
     const others = columnsOf(row).filter(
       (column) => column !== at && !numbers.includes(column) && row.classOf(column) !== 'missing',
@@ -68,12 +77,13 @@ export class Totals {
       row.text(column) === '' && shape.isUsual(row, (other) => other.text(column) !== '');
     const standsOut =
       at !== undefined && (shape.typed.includes(at) || [...shape.textual, ...shape.typed].some(leavesOut));
-    this.needsSums ||= !this.#sums && (isPlainlyWorded || standsOut);
+    this.needsSums ||= !this.#sums && (isPlainlyWorded || standsOut || namesSum(label));
     if (!this.#sums) return undefined;
 
     const isAverage = /average|avg|mean/i.test(label);
     const { all, digits, terms } = this.#sums.compare(row, numbers, isAverage);
     if (wording === 'sure') {
+      if (at !== undefined && at > shape.firstColumn && above.classOf(at) === 'number') this.#subtotalAt = at;
       this.#sums.endGroup();
       return all ? total('skip', 'skip') : total('doubt', 'doubt');
     }
@@ -81,7 +91,9 @@ export class Totals {
     const known = this.#proofByForm.get(form) ?? 0;
     // In a table of statistics, `Total` is one value of a column such as `sex`, beside all the other keys.
     const isKeyed =
-      wording === 'total' && others.length > 0 && columnsOf(above).every((column) => row.text(column) !== '');
+      (wording === 'total' || (/^(all|overall)\b/i.test(label) && all && digits > 1)) &&
+      others.length > 0 &&
+      columnsOf(above).every((column) => row.text(column) !== '');
     if (all && isKeyed) return total('doubt', 'doubt');
     if (all && (terms > 1 || wording !== 'mention' || standsOut)) {
       this.#sums.endGroup();
@@ -97,26 +109,32 @@ export class Totals {
     if (wording !== 'total') {
       if (!wording) this.#proofByForm.set(form, Number.NEGATIVE_INFINITY);
       const fate = digits >= PROVING_DIGITS ? 'doubt' : 'data';
-      return total(fate, standsOut && others.length === 0 && namesSum(label) ? 'doubt' : fate);
+      return total(fate, (standsOut || label.includes(':')) && others.length === 0 && namesSum(label) ? 'doubt' : fate);
     }
     if (isKeyed) this.#proofByForm.set(form, -1);
     return total((terms > 0 || standsOut) && !isKeyed ? 'doubt' : 'data', isKeyed && known < 0 ? 'data' : 'doubt');
   }
 
-  /** The last row of data, whatever its label, and a first that is labelled as a total, if they sum all the others. */
+  /** The last row of data, whatever its label, and a first that has a total's label or none, if they sum all the others. */
   amongData(): Array<{ readonly row: GridRow; readonly fate: Fate }> {
-    const [first, last, sums] = [this.#first, this.#last, this.#sums];
+    const [first, last, sums, { firstColumn, textual }] = [this.#first, this.#last, this.#sums, this.#shape];
     if (!first || !last || first === last) return [];
     const wording = totalWording(first.text(labelOf(first) ?? 0));
-    const isLabelled = wording !== undefined;
-    this.needsSums ||= !sums && (isLabelled || last.text(this.#shape.firstColumn) === '');
-    return [...(isLabelled ? [first] : []), last].flatMap((row) => {
+    const mayBeOnTop = wording !== undefined || first.text(firstColumn) === '';
+    this.needsSums ||= !sums && (mayBeOnTop || last.text(firstColumn) === '' || labelOf(last) !== undefined);
+    return [...(mayBeOnTop ? [first] : []), last].flatMap((row): Array<{ row: GridRow; fate: Fate }> => {
       sums?.add(row, -1);
       const { all, digits = 0 } = sums?.compare(row, numbersIn(row)) ?? {};
       sums?.add(row);
-      const isNamed = row === first && wording !== 'mention';
-      if (!all || digits < (isNamed ? 1 : PROVING_DIGITS)) return [];
-      return [{ row, fate: digits >= (isNamed ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED) ? 'skip' : 'doubt' }];
+      const isNamed = row === first && (wording === 'total' || wording === 'sure');
+      // A row with a date and a payee of its own may move the sum of those above it.
+      const isBare = columnsOf(row).filter((at) => ['text', 'other'].includes(row.classOf(at))).length < 2;
+      if (all && isBare && digits >= (isNamed ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED))
+        return [{ row, fate: 'skip' }];
+      const mayBeTotal = isNamed
+        ? digits > 0 || (isBare && textual.some((at) => row.text(at) === '' && last.text(at) !== ''))
+        : all && digits >= PROVING_DIGITS;
+      return mayBeTotal ? [{ row, fate: 'doubt' }] : [];
     });
   }
 }

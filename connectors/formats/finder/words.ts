@@ -7,20 +7,28 @@ const NAME_WORDS = words(`
   account address age amount area author balance brand category city class client code colour color comment company
   continent cost count country county currency customer date day department description district division email employee
   entity field firm group guest id index indicator item key kind label land language location member members metric month
-  name no note notes number owner period person phone place price product project qty quantity quarter rank rate region
-  role score sector segment series site size sku source state status store student subject supplier tag team text time
+  model municipality name no note notes number owner period person phone place price product project qty quantity quarter rank rate region
+  role sample score sector segment series site size sku source state station status store student subject supplier tag team text time
   title town type unit url user value variable vendor week weight word year zip zone
-  artikel betrag datum jahr kunde menge monat nr ort preis nom pays prix ville fecha nombre país precio`);
+  artikel betrag datum jahr kommune kunde menge monat nr ort preis nom pays prix ville fecha nombre país precio`);
 
 /** What the details above or below an export start with. */
 const DETAIL =
-  /^(account|author|by|company|created|currency|date|exported|filters?|from|generated|period|prepared|printed|report|rows|run|source|status|to|updated|user|version)\b/i;
+  /^(account|author|balance|by|company|compte|created|currency|date|exported|filters?|from|generated|iban|konto\w*|period|prepared|printed|report|rows|run|saldo|solde|(data )?source|status|to|(last )?updated|user|version|zeitraum)\b/i;
 
-const SURE_TOTAL = /(?:^|\s)(?:grand |sub-? ?)totals?\b|^(?:zwischen|gesamt)summe|^sous-total|^小計|^小计/i;
+/** The second line is how pivot tables say `Grand Total` in other languages. */
+const SURE_TOTAL = new RegExp(
+  '(?:^|\\s)(?:grand |sub-? ?)totals?\\b|^(?:zwischen|gesamt)summe|^sous-total|^小計|^小计|' +
+    '^(?:gesamtergebnis|total (?:g[eé]n[eé]ral|geral)|totale complessivo|eindtotaal|hovedtotal|totalsum(?:ma)?|genel toplam|suma końcowa|общий итог|総計|총합계)$',
+  'i',
+);
 const TOTAL_WORD =
-  'totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt|summa|suma|razem|合計|合计|总计|итого|всего';
+  'totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt|i alt|summa|yhteensä|suma|razem|celkem|összesen|toplam|合計|合计|总计|합계|итого|всего';
 const TOTAL = new RegExp(`^(?:${TOTAL_WORD}) *:?$`, 'i');
-const MENTIONS_TOTAL = new RegExp(`(?:^|[\\s(])(?:${TOTAL_WORD}|average|avg|mean|overall|all)(?:$|[\\s:)])`, 'i');
+const MENTIONS_TOTAL = new RegExp(
+  `(?:^|[\\s(])(?:${TOTAL_WORD}|ergebnis|average|avg|mean|overall|all)(?:$|[\\s:)])`,
+  'i',
+);
 const NOTE =
   /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|page \d+ of \d+|copyright\b|confidential\b|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
 const UNIT =
@@ -57,7 +65,8 @@ export const isDetailLabel = (text: string): boolean => DETAIL.test(text);
 
 /** Too long for a name, of a column or of a person. */
 export const isPhrase = (text: string): boolean => /\S+ +\S+ +\S|\p{L}.* .*\d{4}|\p{L}: /u.test(text);
-export const mayBeSentence = (text: string): boolean => /\p{L}: |(\S+ ){4}/u.test(text);
+/** A footnote that starts with its mark, such as `1)` or `(a)`, counts too. */
+export const mayBeSentence = (text: string): boolean => /\p{L}: |(\S+ ){4}|^[([]?\w[)\]] /u.test(text);
 export const isSentence = (text: string): boolean => /^\p{L}[\p{L} ]*: \S|(\S+ ){3}\S+[.!]$/u.test(text);
 export const isWordedAsNote = (text: string): boolean => NOTE.test(text);
 
@@ -67,8 +76,8 @@ export function totalWording(text: string): 'sure' | 'total' | 'mention' | undef
   return SURE_TOTAL.test(text) ? 'sure' : TOTAL.test(text) ? 'total' : 'mention';
 }
 
-/** Such as `Total for the year` and `Total 2024`. */
-export const namesSum = (text: string): boolean => /^(total|sum) ([(\d]|(of|for|all|in)\b)/i.test(text);
+/** Such as `Total for the year`, `Total 2024` and `Total: Account`. */
+export const namesSum = (text: string): boolean => /^(total|sum)(: | [(\d]| (of|for|all|in)\b)/i.test(text);
 
 export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
 

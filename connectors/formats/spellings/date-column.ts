@@ -67,7 +67,8 @@ export function interpretDates(
 ): Interpretation | undefined {
   const given = FORMAT_KINDS.flatMap((kind) => (kinds.includes(kind) ? (options[kind] ?? []) : []));
   const spellings = kinds.flatMap((kind) => spellingsOf(kind) ?? []);
-  const typeOf = (time: string): string => ({ '': 'DATE', nanos: 'TIMESTAMP_NS', zone: ZONED })[time] ?? 'TIMESTAMP';
+  const typeOf = (time: string): string =>
+    ({ '': 'DATE', nanos: 'TIMESTAMP_NS', zone: ZONED, 'spaced zone': ZONED })[time] ?? 'TIMESTAMP';
   const type = commonDateType([...given.map((format) => format.type), ...spellings.map(({ time }) => typeOf(time))]);
   const mayBeVersions =
     spellings.some(({ date }) => date === VERSION_OR_DATE) && !spellings.some(({ date }) => date === SHORT_YEAR);
@@ -81,7 +82,7 @@ export function interpretDates(
   const orders = [...new Set([...proven, ...binding, ...(proven.length === 0 && fallback ? [fallback] : [])])];
   const [first, second] = orders[0] === 'month' ? ['%m', '%d'] : ['%d', '%m'];
   const formats = spellings
-    .filter(({ date, time }) => date !== 'iso' || time === 'am' || time === 'h:m')
+    .filter(({ date, time }) => date !== 'iso' || !['', 'h:m:s'].includes(time))
     .flatMap(({ date, time }) =>
       (DATE_SPELLINGS.get(date)?.formats ?? []).flatMap((day) =>
         (TIME_SPELLINGS.get(time)?.formats ?? []).map((rest) => day.replace('%1', first).replace('%2', second) + rest),

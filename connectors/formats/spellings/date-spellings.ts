@@ -16,7 +16,9 @@ const numbered = (months: readonly number[]): string =>
   anyOf(months.map((month) => (month < 10 ? `0?${month}` : `${month}`)));
 const named = (months: readonly number[]): string =>
   anyOf(
-    months.map((month) => NAMES[month - 1] ?? '').map((name) => `${anyCase(name.slice(0, 3))}(?:${name.slice(3)})?`),
+    months
+      .map((month) => NAMES[month - 1] ?? '')
+      .map((name) => `${anyCase(name.slice(0, 3))}(?:${name.slice(3)}|${name.slice(3).toUpperCase()})?`),
   );
 
 /** Only days that exist, from `firstDays` on. */
@@ -72,6 +74,8 @@ export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
   ...['/', '.', '-'].flatMap(numeric),
   ['d mon y', withNames(['%d %b %Y'], (d, m, y) => `${d} ${m} ${y}`)],
   ['d-mon-y', withNames(['%d-%b-%Y'], (d, m, y) => `${d}-${m}-${y}`)],
+  ['dmony', withNames(['%d%b%Y'], (d, m, y) => d + m + y)],
+  ['y年m月d日', { formats: ['%Y年%m月%d日'], pattern: existing((d, m, y) => `${y}年${m}月${d}日`) }],
   ['mon d, y', withNames(['%b %d, %Y'], (d, m, y) => `${m} ${d}, ${y}`)],
   ['mon d y', withNames(['%b %d %Y'], (d, m, y) => `${m} ${d} ${y}`)],
   [
@@ -97,6 +101,8 @@ export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
 
 const HOUR = '(?:[01]?\\d|2[0-3]):[0-5]\\d';
 const SECONDS = `${HOUR}:[0-5]\\d`;
+const HALF_DAY = ` ${MONTH}:[0-5]\\d(?::[0-5]\\d)? ?[AaPp][Mm]`;
+const HALF_DAY_FORMATS = [' %I:%M %p', ' %I:%M:%S %p', ' %I:%M%p', ' %I:%M:%S%p'];
 const ZONE = '(?:Z| UTC|[+-](?:0\\d|1[0-4])(?::?[0-5]\\d)?)';
 
 /** What follows a date. Those with no `formats` follow only an ISO date, and the kernel casts them as they are. */
@@ -109,17 +115,18 @@ export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; rea
         pattern: `[ T]${SECONDS}(?:\\.\\d{1,6}0{0,3})?`,
         formats: [' %H:%M:%S', ' %H:%M:%S.%n', 'T%H:%M:%S', 'T%H:%M:%S.%n'],
       },
-      am: {
-        pattern: ` ${MONTH}:[0-5]\\d(?::[0-5]\\d)? ?[AaPp][Mm]`,
-        formats: [' %I:%M %p', ' %I:%M:%S %p', ' %I:%M%p', ' %I:%M:%S%p'],
-      },
+      am: { pattern: HALF_DAY, formats: HALF_DAY_FORMATS },
+      // As JavaScript's toLocaleString writes them.
+      ', h:m': { pattern: `, ${HOUR}(?::[0-5]\\d)?`, formats: [', %H:%M', ', %H:%M:%S'] },
+      ', am': { pattern: `,${HALF_DAY}`, formats: HALF_DAY_FORMATS.map((format) => `,${format}`) },
       nanos: { pattern: `[ T]${SECONDS}\\.\\d{7,9}`, formats: [] },
       zone: { pattern: `[ T]${HOUR}(?::[0-5]\\d(?:\\.\\d{1,6}0{0,3})?)?${ZONE}`, formats: [] },
+      'spaced zone': { pattern: ` ${SECONDS} [+-](?:0\\d|1[0-4]):?[0-5]\\d`, formats: [' %H:%M:%S %z'] },
     }),
   );
 
 const SPLIT =
-  /^((?:[A-Za-z]{3,9}, )?(?:\d{1,4}(?:[a-z]{2})?[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})|[A-Za-z]{3,9}[- ]\d{2,4}$)(.{0,30})$/;
+  /^((?:[A-Za-z]{3,9}, )?(?:\d{1,4}(?:[a-z]{2})?[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})|\d\d?[A-Za-z]{3}\d{4}|\d{4}年\d\d?月\d\d?日|[A-Za-z]{3,9}[- ]\d{2,4}$)(.{0,30})$/;
 const matchers = <T extends { pattern: string }>(spellings: ReadonlyMap<string, T>): [string, RegExp][] =>
   [...spellings].map(([name, { pattern }]) => [name, whole(pattern)]);
 const [DATES, TIMES] = [matchers(DATE_SPELLINGS), matchers(TIME_SPELLINGS)];

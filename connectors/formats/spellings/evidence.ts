@@ -24,7 +24,7 @@ export type Formats = Pick<TextOptions, 'dateFormat' | 'timestampFormat'>;
 export const MISSING = anyOf([
   '|NA|na|NaT|<NA>|#N/A|[Nn][/.][AaDd]\\.?|[Kk]\\. ?A\\.',
   ...['null', 'none', 'nil', 'tbd', 'tba', 'tbc', 'unknown', 'missing'].map(anyCase),
-  '\\(null\\)|\\?|:|\\.{1,3}|…',
+  '\\(null\\)|\\?|:|\\.{1,3}|…|\\*{2,5}',
   // Accounting formats show a dash for no amount.
   `(?:[${CURRENCY_SIGNS}] *)?[-–—]{1,3}(?: *[${CURRENCY_SIGNS}])?`,
 ]);

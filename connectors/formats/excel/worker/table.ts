@@ -1,6 +1,7 @@
 import { SpringbokError } from '../../../../kernel/errors.ts';
 import { hasSpellings } from '../../spellings/column.ts';
 import { ColumnObserver } from '../../spellings/evidence.ts';
+import { isOutline, OUTLINE_NUMBER } from '../../spellings/outline.ts';
 import type { Kind } from '../column-type.ts';
 import { checkCellCount } from '../limits.ts';
 import { declaredType, type Selection } from '../options.ts';
@@ -27,6 +28,12 @@ function buildColumn(name: string, column: number, rows: readonly Row[], selecti
     if (value?.kind === 'unknown') problem ??= `cell ${letters}${row.line} ${value.text}`;
     return value;
   });
+  // A sheet turns section 1.10 into 1.1, so people type it as text among the numbers.
+  const typed = texts?.evidence.outline ?? [];
+  if (typed.length > 0) {
+    const numbers = values.flatMap((value) => (value?.kind === 'float' ? value.text : []));
+    if (numbers.every((text) => OUTLINE_NUMBER.test(text)) && isOutline([...typed, ...numbers])) kinds.add('text');
+  }
   return { name, letters, kinds: [...kinds], evidence: texts?.evidence, problem, chunks: encodeChunks(values) };
 }
 

@@ -1,0 +1,124 @@
+import { expect, test } from 'vitest';
+import { workbook } from '../excel/workbooks.ts';
+import { useHarness } from '../harness.ts';
+
+// Files in the shapes that well-known programs save. A slash ends a line.
+const harness = useHarness();
+
+let count = 0;
+async function read(lines: string, options: object = {}): Promise<string> {
+  const table = await harness.files(harness.write(`${count++}.csv`, `${lines.replaceAll(' / ', '\n')}\n`), {
+    ...options,
+  });
+  const rows = await harness.scanRows(table, { sql: 'SELECT COLUMNS(*)::VARCHAR FROM scan' });
+  const names = table.columns.map(({ name }) => name);
+  return [names, ...rows.map((row) => names.map((name) => row[name]))].join(' / ');
+}
+
+test.each([
+  [
+    'details above the header',
+    'Data Source,Indicators /  / Last Updated Date,2024-03-28 /  / Country,1960,1961 / Aruba,546,558',
+    'Country,1960,1961 / Aruba,546,558',
+  ],
+  [
+    "a bank's details",
+    'Compte courant;12345678 / Solde au 31/01/2024;12,56 € /  / Date;Libellé;Débit / 25/01/2024;Carte;12,50',
+    'Date,Libellé,Débit / 2024-01-25,Carte,12.50',
+  ],
+  [
+    'a total on top',
+    'ad,views,cost / ,15123,420.55 / A,10000,300.50 / B,5123,120.05',
+    'ad,views,cost / A,10000,300.50 / B,5123,120.05',
+  ],
+  [
+    'a German pivot table',
+    'r;p;x / Ost;a;101 / Ost;b;202 / Ost Ergebnis;;303 / West;c;55 / West Ergebnis;;55 / Gesamtergebnis;;358',
+    'r,p,x / Ost,a,101 / Ost,b,202 / West,c,55',
+  ],
+  [
+    'totals of groups that have headings',
+    'who,num,sum / Ann,, / ,7,120 / ,8,31 / Total for Ann,,151 / Bo,, / ,9,55 / Total for Bo,,55',
+    'who,num,sum / Ann,, / ,7,120 / ,8,31 / Bo,, / ,9,55',
+  ],
+])('leaves out %s', async (_, saved, table) => expect(await read(saved)).toBe(table));
+
+test.each([
+  'id,true,pred / a,cat,dog / b,dog,dog',
+  'Employee,2024-01-01,2024-01-02 / Ann,early,late / Bo,off,early',
+  'fund,5%,95% / a,1.5,3.5 / b,1.2,7.5',
+])('finds the header of %s', async (saved) => {
+  const table = await harness.files(harness.write(`${count++}.csv`, saved.replaceAll(' / ', '\n')), {});
+  expect(table.columns.map(({ name }) => name).join()).toBe(saved.split(' / ')[0]);
+});
+
+test.each([
+  ['title,year / Heat,1995 / Up,2009 / Mission: Impossible,', 'footer => 0', { footer: 0 }, 3],
+  ['area,pop / A,100 / B,200 /  / 1) Provisional, / 2) Estimate,', 'footer => 2', { footer: 2 }, 2],
+  [
+    'date,payee,sum / 2024-01-01,Ann,12345.67 / 2024-01-02,Bo,20000.01 / 2024-01-03,Sweep,32345.68',
+    'skip_totals => false',
+    { skip_totals: false },
+    3,
+  ],
+  [
+    'area,sex,n / E,F,120 / E,M,131 / E,All,251 / W,F,520 / W,M,231 / W,All,751',
+    'skip_totals => false',
+    { skip_totals: false },
+    6,
+  ],
+  ['video,title,views / Total,,1510 / a1,One,1000 / b2,Two,500', 'skip_totals => true', { skip_totals: true }, 2],
+  ['ad,clicks / A,1200 / B,15 / Total: Account,1250', 'footer => 1', { footer: 1 }, 2],
+  ['item,price,sum / a,10,20 / b,80,80 / ,Subtotal,100 / ,VAT,25 / ,Total,125', 'footer => 2', { footer: 2 }, 2],
+  ['fit,36,38,40 / a,1,2,3 / b,4,5,9', 'header => true', { header: true }, 2],
+  [
+    'Price,Close,Volume / Ticker,AAPL,AAPL / Date,, / 2024-01-02,185.5,8200 / 2024-01-03,99.2,58000',
+    'skip => 3, header => false',
+    { skip: 3, header: false },
+    2,
+  ],
+  [
+    'ID,Colours,,Age / ,Red,Blue,Response / 101,Red,,9 / 102,,Blue,35',
+    'skip => 2, header => false',
+    { skip: 2, header: false },
+    2,
+  ],
+  [
+    'TOA5,st1,123 / TIMESTAMP,RECORD,Temp / TS,RN,Deg C / 2024-01-01 10:00:00,0,9.5 / 2024-01-01 10:10:00,1,10.5',
+    'skip => 3, header => false',
+    { skip: 3, header: false },
+    2,
+  ],
+])('refuses %s, and %s reads it', async (saved, advice, options, rows) => {
+  await expect(read(saved)).rejects.toThrow(advice);
+  expect((await read(saved, options)).split(' / ')).toHaveLength(1 + rows);
+});
+
+test.each([
+  ['2024-03-25 10:00:00 -0400', '2024-03-25 14:00:00+00'],
+  ['"25/03/2024, 14:30:00"', '2024-03-25 14:30:00'],
+  ['"3/25/2024, 2:30:00 PM"', '2024-03-25 14:30:00'],
+  ['2024年3月5日', '2024-03-05'],
+  ['05MAR2024', '2024-03-05'],
+  ['5 MARCH 2024', '2024-03-05'],
+])('reads %s as %s, beside asterisks for none', async (text, value) => {
+  expect(await read(`id,day / 1,${text} / 2,***`)).toBe(`id,day / 1,${value} / 2,`);
+});
+
+test('leaves out the total of a large file whose label only starts as one', async () => {
+  const rows = Array.from({ length: 40_000 }, (_, row) => `item ${row},7`);
+  const table = await harness.files(
+    harness.write('large.csv', ['item,n', ...rows, 'Total sales,280000'].join('\n')),
+    {},
+  );
+  expect(await harness.scanRows(table, { sql: 'SELECT count(*) AS n FROM scan' })).toEqual([{ n: 40_000n }]);
+});
+
+test('keeps section 1.10, typed as text among the numbers of a sheet, apart from 1.1', async () => {
+  const table = await harness.files(
+    harness.write('sections.xlsx', workbook([['section'], [1.1], [1.9], ['1.10']])),
+    {},
+  );
+  const rows = await harness.scanRows(table, { sql: 'SELECT section FROM scan' });
+  expect(rows.map(({ section }) => section)).toEqual(['1.1', '1.9', '1.10']);
+});
