@@ -74,6 +74,7 @@ export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
   ...['/', '.', '-'].flatMap(numeric),
   ['d mon y', withNames(['%d %b %Y'], (d, m, y) => `${d} ${m} ${y}`)],
   ['d-mon-y', withNames(['%d-%b-%Y'], (d, m, y) => `${d}-${m}-${y}`)],
+  ['d/mon/y', withNames(['%d/%b/%Y'], (d, m, y) => `${d}/${m}/${y}`)],
   ['dmony', withNames(['%d%b%Y'], (d, m, y) => d + m + y)],
   ['y年m月d日', { formats: ['%Y年%m月%d日'], pattern: existing((d, m, y) => `${y}年${m}月${d}日`) }],
   ['mon d, y', withNames(['%b %d, %Y'], (d, m, y) => `${m} ${d}, ${y}`)],
@@ -119,9 +120,15 @@ export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; rea
       // As JavaScript's toLocaleString writes them.
       ', h:m': { pattern: `, ${HOUR}(?::[0-5]\\d)?`, formats: [', %H:%M', ', %H:%M:%S'] },
       ', am': { pattern: `,${HALF_DAY}`, formats: HALF_DAY_FORMATS.map((format) => `,${format}`) },
+      // As log4j and Python's logging write them.
+      'h:m:s,ms': { pattern: ` ${SECONDS},\\d{3}`, formats: [' %H:%M:%S,%g'] },
       nanos: { pattern: `[ T]${SECONDS}\\.\\d{7,9}`, formats: [] },
       zone: { pattern: `[ T]${HOUR}(?::[0-5]\\d(?:\\.\\d{1,6}0{0,3})?)?${ZONE}`, formats: [] },
-      'spaced zone': { pattern: ` ${SECONDS} [+-](?:0\\d|1[0-4]):?[0-5]\\d`, formats: [' %H:%M:%S %z'] },
+      // A web server's log has a colon between the date and the time.
+      'spaced zone': {
+        pattern: `[ :]${SECONDS} [+-](?:0\\d|1[0-4]):?[0-5]\\d`,
+        formats: [' %H:%M:%S %z', ':%H:%M:%S %z'],
+      },
     }),
   );
 
