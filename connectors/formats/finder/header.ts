@@ -47,7 +47,11 @@ function judgeText(row: GridRow, below: readonly GridRow[], typed: readonly numb
       below.length > 0 && pattern !== undefined && below.every((other) => patternOf(other.text(column)) === pattern)
     );
   };
-  if (columnsOf(row).some((column) => isBelow(column) || isLikeBelow(column))) return 'data';
+  // In a list of words, a short name such as `es` may be one of them by chance.
+  const mayBeChance = (column: number): boolean =>
+    row.text(column).length < 3 && new Set(below.map((other) => other.text(column))).size === below.length;
+  if (columnsOf(row).some((column) => (isBelow(column) && !mayBeChance(column)) || isLikeBelow(column))) return 'data';
+  if (columnsOf(row).some(isBelow)) return 'doubtful';
   // A data frame's export leaves its first column without a name.
   return typed.some((column) => column > (row.filled[0] as number)) ? 'doubtful' : 'likely';
 }

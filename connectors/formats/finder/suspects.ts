@@ -12,12 +12,14 @@ import {
 import type { TableStart } from './table-start.ts';
 import {
   isDetailLabel,
+  isPageNumber,
   isProseName,
   isRemark,
   isSentence,
   isUsualName,
   isWordedAsNote,
   mayBeSentence,
+  namesCount,
 } from './words.ts';
 
 export type Fate = 'data' | 'skip' | 'doubt';
@@ -84,6 +86,8 @@ export function suspectNote(
   if (shape.typed.length + shape.textual.length < 2 && (shape.header?.filled.length ?? 0) < 2)
     return /^(```|\(\d+ rows?( affected)?\))$/.test(text) ? note('data', 'skip') : undefined;
   if (filled.length === 2) {
+    if (!(isApart && text.endsWith(':')) && namesCount(text) && /^\d+$/.test(row.text(filled[1] as number)))
+      return note('data', 'doubt');
     const isDetail = text.endsWith(':') || (isDetailLabel(text) && isWordedAsNote(text));
     return isApart && isDetail && shape.isUsual(row, (other) => !isRemark(other.text(column)))
       ? note('data', 'skip')
@@ -92,7 +96,7 @@ export function suspectNote(
   if (row.classOf(column) !== 'text') return undefined;
   const isShort = fieldCount > 0 && shape.isUsual(row, (other) => (other.fieldCount ?? 0) > fieldCount);
   const isMisplaced = shape.typed.includes(column) && text.includes(' ');
-  const standsOut = isApart || isShort || isMisplaced;
+  const standsOut = isApart || isShort || isMisplaced || isPageNumber(text);
   if (column <= shape.firstColumn && isWordedAsNote(text)) {
     const [start = ''] = text.split(' ');
     const isLikeData =

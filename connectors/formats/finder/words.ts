@@ -30,7 +30,7 @@ const MENTIONS_TOTAL = new RegExp(
   'i',
 );
 const NOTE =
-  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|page \d+ of \d+|copyright\b|confidential\b|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
+  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|page \d+ of \d+|copyright [©(\d]|confidential( information| *[-–:(.,]|$)|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
 const UNIT =
   /^(%|\p{Sc}[kKmM]?|°[CF]?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|units|days|EUR|USD|GBP)$/u;
 const BRACKETED = /^[([](.{1,20})[)\]]$/;
@@ -78,6 +78,11 @@ export function totalWording(text: string): 'sure' | 'total' | 'mention' | undef
 
 /** Such as `Total for the year`, `Total 2024` and `Total: Account`. */
 export const namesSum = (text: string): boolean => /^(total|sum)(: | [(\d]| (of|for|all|in)\b)/i.test(text);
+
+export const isPageNumber = (text: string): boolean => /^page \d+ of \d+$/i.test(text);
+/** The label of the number of rows, with which some exports end. */
+export const namesCount = (text: string): boolean =>
+  /^(trailer|(row |record )?count|(number of )?(rows|records)):?$/i.test(text);
 
 export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
 

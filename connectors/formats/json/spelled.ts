@@ -30,7 +30,10 @@ function isMeantAsText(evidence: Evidence): boolean {
   const kinds = valueKinds(evidence);
   const isIso = (kind: string): boolean =>
     !kind.endsWith('zone') && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
+  // No way of printing numbers gives both 2.7 and 3.10.
+  const areVersions = [/\.\d$/, /\.\d0$/].every((ending) => evidence.outline?.some((text) => ending.test(text)));
   return (
+    areVersions ||
     kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind)) ||
     kinds.some((kind) => kind.startsWith(SHORT_YEAR)) ||
     kinds.every(isIso)
@@ -39,7 +42,7 @@ function isMeantAsText(evidence: Evidence): boolean {
 
 /** The type of strings that spell numbers, dates or times, with any numbers among them. */
 export function spelledType({ spelled, number }: Shape, options: Typing): DataType | undefined {
-  if (!spelled || (!number && isMeantAsText(spelled))) return undefined;
+  if (!spelled || 'error' in spelled.kinds || (!number && isMeantAsText(spelled))) return undefined;
   const evidence = number ? mergeEvidence(spelled, evidenceOfNumbers(number)) : spelled;
   // JSON has commas between its values, and so the habits of a file that has them between its fields.
   const interpretation = interpret(evidence, { ...options.habits, delimiter: ',' }, options, undefined);

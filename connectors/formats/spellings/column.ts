@@ -68,6 +68,13 @@ export function interpret(
   options: SpellingOptions,
   declared: string | undefined,
 ): Interpretation {
+  const { error, ...others } = evidence.kinds;
+  if (error && !declared) {
+    const rest = interpret({ ...evidence, kinds: others }, file, options, declared);
+    if (!rest.range && (rest.type ?? 'VARCHAR') === 'VARCHAR') return asWritten('VARCHAR');
+    const advice = `nullstr => ['', ${quoteText(error.value)}]`;
+    return { ...rest, doubt: { ...error, problem: 'is the error of a formula', advice } };
+  }
   // With a declared type, values of any other kind fail when they are cast.
   const wantsNumbers = /INT(EGER)?$|^(DECIMAL|DOUBLE|FLOAT)/.test(declared ?? '');
   const isWanted = (kind: string): boolean =>

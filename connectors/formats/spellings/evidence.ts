@@ -43,6 +43,7 @@ const MAX_LISTED_VALUES = 300;
 
 const FIXED_KINDS: ReadonlyMap<string, string> = new Map([
   ['missing', MISSING],
+  ['error', '#(?:(?:DIV/0|VALUE|REF|NUM|NULL)!|NAME\\?)'],
   ['boolean', anyOf([anyCase('true'), anyCase('false')])],
   ...CLOCK_SPELLINGS,
 ]);
@@ -63,7 +64,7 @@ export type ValueClass = 'missing' | 'text' | 'number' | 'other';
 
 export function classOf(value: string, formats: Formats): ValueClass {
   const kinds = kindsOf(value.trim(), emptyRange(), formats);
-  if (value === '\\N' || kinds[0] === 'missing') return 'missing';
+  if (value === '\\N' || kinds[0] === 'missing' || kinds[0] === 'error') return 'missing';
   return kinds[0] === 'text' || kinds[0] === 'nan' ? 'text' : kinds.length > 1 ? 'number' : 'other';
 }
 

@@ -71,7 +71,7 @@ test.each([
 
 test.each([
   ...['007|7', '12E3|45E1', '0x1F', '1_000', 'NO|F', 'NA|DE', 'NA|NA', 'Nan|Inf', '+4712345678|5', '+47|+1', '(1)|(2)'],
-  ...['1.10.12', '10.100.200.123', '123 456 789', '1.5|2,5', '$1|€2', '5%|$5', '1|#DIV/0!', '1e+999|1.5', '1|true'],
+  ...['1.10.12', '10.100.200.123', '123 456 789', '1.5|2,5', '$1|€2', '5%|$5', 'x|#DIV/0!', '1e+999|1.5', '1|true'],
   ...[
     '1'.repeat(39),
     '1.5e3|9007199254740993',
@@ -176,4 +176,9 @@ test.each<[object, RegExp]>([
 
 test('a day that does not exist fails its format', async () => {
   await expect(column('31/02/2024', { dateformat: '%d/%m/%Y' })).rejects.toThrow('line 2: "31/02/2024"');
+});
+
+test("a formula's error among numbers is refused, unless it is named as NULL", async () => {
+  await expect(column('9|#DIV/0!|10')).rejects.toThrow("nullstr => ['', '#DIV/0!']");
+  expect(await column('9|#DIV/0!|10', { nullstr: ['', '#DIV/0!'] })).toBe('BIGINT: 9|∅|10');
 });

@@ -41,6 +41,8 @@ test.each([
     'who,num,sum / Ann,, / ,7,120 / ,8,31 / Total for Ann,,151 / Bo,, / ,9,55 / Total for Bo,,55',
     'who,num,sum / Ann,, / ,7,120 / ,8,31 / Bo,, / ,9,55',
   ],
+  ['page numbers', 'item,n / a,1 / Page 1 of 2, / b,2 / Page 2 of 2,', 'item,n / a,1 / b,2'],
+  ['nothing', 'firm,n / Acme,1 / Confidential Records,', 'firm,n / Acme,1 / Confidential Records,'],
 ])('leaves out %s', async (_, saved, table) => expect(await read(saved)).toBe(table));
 
 test.each([
@@ -70,6 +72,8 @@ test.each([
   ['video,title,views / Total,,1510 / a1,One,1000 / b2,Two,500', 'skip_totals => true', { skip_totals: true }, 2],
   ['ad,clicks / A,1200 / B,15 / Total: Account,1250', 'footer => 1', { footer: 1 }, 2],
   ['item,price,sum / a,10,20 / b,80,80 / ,Subtotal,100 / ,VAT,25 / ,Total,125', 'footer => 2', { footer: 2 }, 2],
+  ['item,n / a,40 / b,15 / TRAILER,2', 'footer => 1', { footer: 1 }, 2],
+  ['en,es / house,casa / is,es / dog,perro', 'header => true', { header: true }, 3],
   ['fit,36,38,40 / a,1,2,3 / b,4,5,9', 'header => true', { header: true }, 2],
   [
     'Price,Close,Volume / Ticker,AAPL,AAPL / Date,, / 2024-01-02,185.5,8200 / 2024-01-03,99.2,58000',
