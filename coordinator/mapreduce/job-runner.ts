@@ -135,10 +135,7 @@ export class JobRunner {
   }
 
   async #errorIn(directory: string, prefix: string, signal: AbortSignal): Promise<ErrorBody | undefined> {
-    // A file shows no length until it is written.
-    const file = (await listFolder(directory, signal)).findLast(
-      ({ name, size }) => name.startsWith(prefix) && size > 0,
-    );
+    const file = (await listFolder(directory, signal)).findLast(({ name }) => name.startsWith(prefix));
     return file && readJsonFile<ErrorBody>(file.location, signal);
   }
 

@@ -6,7 +6,7 @@ import { Daemon } from '../daemon.ts';
 import { errorBody } from '../http/frames.ts';
 import { FINAL_ERROR_PREFIX, type MapResult, type MapSpec, RETRIED_ERROR_PREFIX } from './protocol.ts';
 import { runWork } from './run-work.ts';
-import { readJsonFile, writeTextFile } from './small-files.ts';
+import { publishTextFile, readJsonFile } from './small-files.ts';
 
 // The mapper of a Hadoop Streaming job. Standard input names its spec, and standard output takes its result.
 
@@ -50,7 +50,7 @@ if ('code' in outcome) {
   // Hadoop retries whatever fails, so a failure that would only repeat is reported as a result.
   const isRetried = WORTH_ANOTHER_ATTEMPT.includes(outcome.code);
   const name = (isRetried ? RETRIED_ERROR_PREFIX : FINAL_ERROR_PREFIX) + attempt;
-  await writeTextFile(`${spec.directory}/${name}`, JSON.stringify(outcome), signal);
+  await publishTextFile(spec.directory, name, JSON.stringify(outcome), signal);
   if (isRetried) process.exit(1);
 }
 const result: MapResult = { attempt, position: spec.position, outcome };

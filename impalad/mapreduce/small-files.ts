@@ -1,12 +1,19 @@
 import { Readable } from 'node:stream';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { notFound } from '../../connectors/storage/failures.ts';
-import { readBytes, storageFor } from '../../connectors/storage/index.ts';
+import { readBytes, storageFor, writerFor } from '../../connectors/storage/index.ts';
 
 export async function writeTextFile(location: string, text: string, signal: AbortSignal): Promise<void> {
   const { writePrivateFile } = await import('../../connectors/storage/hdfs/write.ts');
   const bytes = Buffer.from(text);
   await writePrivateFile(location, bytes.length, () => Readable.from([bytes]), signal);
+}
+
+/** For a file that another process watches for: HDFS lists a file while it is still open, so it gets its name last. */
+export async function publishTextFile(folder: string, name: string, text: string, signal: AbortSignal): Promise<void> {
+  const draft = `${folder}/draft-${name}`;
+  await writeTextFile(draft, text, signal);
+  await (await writerFor(folder)).move(draft, `${folder}/${name}`, { signal, metrics: emptyScanMetrics() });
 }
 
 export async function readJsonFile<Content>(location: string, signal: AbortSignal): Promise<Content> {
