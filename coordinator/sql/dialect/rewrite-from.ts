@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName, quoteText } from '../../../kernel/index.ts';
 import { unquote } from '../lexer.ts';
 import { collectionTable, lateralView } from './nested-tables.ts';
 import { rewriteClause } from './rewrite-expression.ts';
@@ -9,6 +9,7 @@ import { fragment, type Sql, sequence } from './sql.ts';
 import { type FromItem, fromItemsOf, isHintAt, isLateralView, pathAt } from './syntax/from-syntax.ts';
 import { holdsQuery } from './syntax/parse-primary.ts';
 import { unlessInvalid } from './type-finder.ts';
+import { isFloat } from './types.ts';
 
 const MAX_LISTED = 30;
 
@@ -88,15 +89,17 @@ function rewriteConnector({ connector }: FromItem, source: Source, isBeforeJoin:
   return source.copy(connector, hint === undefined ? [] : [[{ start: hint, end }, REMOVED]]);
 }
 
-/** The kernel's own error has no place, and does not say what the columns are. */
+/** The kernel's own error has no place, and does not say what the columns are. Gives those that may hold NaN. */
 async function checkUsing(
   open: number,
   sides: ReadonlyArray<Sql | undefined>,
   { source, types, enclose }: Scope,
-): Promise<void> {
+): Promise<string[]> {
+  let floats = source.items(source.inside(open)).map(({ start }) => source.nameAt(start) ?? '');
   for (const [index, side] of sides.entries()) {
     // A lateral table does not bind alone.
     const columns = await unlessInvalid(types.describe(enclose(sequence(['SELECT * FROM ', side ?? '']))));
+    floats = floats.filter((key) => columns?.some(({ name, type }) => name.toLowerCase() === key && isFloat(type)));
     const names = columns?.map(({ name }) => name);
     const missing = source
       .items(source.inside(open))
@@ -108,6 +111,14 @@ async function checkUsing(
       `Column ${source.written(missing)} does not exist on the ${index === 0 ? 'left' : 'right'} side of the join, which has ${listed}`,
     );
   }
+  return floats;
+}
+
+/** With USING the kernel matches NaN with NaN, and takes no further condition. So a join that follows refuses it. */
+function refuseNan(keys: readonly string[]): Sql {
+  const tests = keys.map((key) => `isnan(${quoteName(key)})`);
+  const problem = quoteText('A key of USING is NaN, which matches nothing in Impala. Write the condition with ON');
+  return sequence([`SEMI JOIN (SELECT 1) ON CASE WHEN ${tests.join(' OR ')} THEN error(${problem}) ELSE true END`]);
 }
 
 /** Gives the scope of the clause's tables, whose `from` is the rewritten clause. */
@@ -135,14 +146,15 @@ export async function rewriteFrom(span: Span, outer: Scope): Promise<Scope> {
     }
     const { table, names } = await rewriteTable(item.table, scopeWith(), outer);
     tables.push(...names);
-    if (source.is(condition.start, 'USING') && !isNested)
-      await checkUsing(condition.start + 1, [scopeWith().from, table], outer);
+    const isUsing = source.is(condition.start, 'USING') && !isNested;
+    const floats = isUsing ? await checkUsing(condition.start + 1, [scopeWith().from, table], outer) : [];
     const on = await rewriteClause(condition, scopeWith(sequence([index > 0 ? 'CROSS JOIN ' : '', table])));
     const takesNone =
       index === 0 || source.find(connector, (at) => source.is(at, ',', 'CROSS', 'NATURAL', 'POSITIONAL')).length > 0;
     // A join without a condition pairs all rows.
     const missing = condition.start === condition.end && !takesNone && !isNested ? fragment`ON true` : on;
     parts.push(source.standingFor(connector, rewriteConnector(item, source, index < lastJoin)), table, missing);
+    if (source.isImpala && floats.length > 0) parts.push(refuseNan(floats));
   }
   return scopeWith();
 }

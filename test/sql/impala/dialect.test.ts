@@ -51,6 +51,14 @@ async function askIn(dialect: string, sql: string, session = embedded) {
 const valuesOf = async (...question: Parameters<typeof askIn>) =>
   (await askIn(...question)).rows[0].map((value) => value ?? 'NULL');
 
+it.each(['JOIN', 'FULL JOIN', 'LEFT SEMI JOIN'])('%s with USING refuses a key that is NaN', async (join) => {
+  const joined = (key: string) =>
+    `WITH t AS (SELECT ${key} k FROM {products}) SELECT count(*) FROM t a ${join} (SELECT DISTINCT k FROM t) b USING (k)`;
+  await expect(askIn('impala', joined('sqrt(parent)'), cluster)).rejects.toThrow('Write the condition with ON');
+  const rows = await valuesOf('impala', 'SELECT count(*) FROM {products}');
+  expect(await valuesOf('impala', joined('sqrt(product)'), cluster)).toEqual(rows);
+});
+
 describe('expressions', () => {
   it.each(expressions)('%s is %s', async (expression, expected) => {
     const value = valuesOf('impala', `SELECT ${expression}`);
