@@ -7,7 +7,7 @@ import { digest, seal, unseal } from '../cache/sealed-json.ts';
 import { mapBounded } from './map-bounded.ts';
 
 /** Raise this when a format's profile changes its shape or meaning. */
-const PROFILE_VERSION = 7;
+const PROFILE_VERSION = 8;
 const CAPACITY_BYTES = 256 << 20;
 const BLOCK_BYTES = 4096;
 

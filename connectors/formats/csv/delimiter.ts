@@ -41,13 +41,13 @@ function score(rows: readonly CsvRow[], delimiter: string, options: CsvOptions):
     const isTable =
       whole.length > table.length / 3 &&
       whole.slice(-2).every(({ fields }) => fields.slice(1).some((cell) => isTyped(classOf(cell, options))));
-    const hasTitles = whole.length > 2 && table.slice(3).every(({ fields }) => fields.length === width);
     const isTabbed = delimiter === '\t' && whole.length > table.length / 3;
+    // Rows that follow one another, with no space after the sign as in prose, are a table between titles and notes.
+    const run = table.slice(table.indexOf(whole[0] as CsvRecord), table.indexOf(whole.at(-1) as CsvRecord) + 1);
+    const isRun = run.length > 2 && run.every(({ fields }) => fields.length === width && !fields[1]?.startsWith(' '));
     const isRagged =
-      table.slice(1).some(({ fields }) => fields.length !== width) &&
-      !(isTable && (width > 2 || hasTitles)) &&
-      !isTabbed;
-    if (isRagged || values.length < 2 || values.every((value) => isTyped(classOf(value, options)))) return undefined;
+      table.slice(1).some(({ fields }) => fields.length !== width) && !(isTable && width > 2) && !isTabbed && !isRun;
+    if (isRagged || values.length < 2 || values.every((value) => classOf(value, options) !== 'text')) return undefined;
   }
   const isRegular = ({ fields, fault }: CsvRecord, index: number): boolean =>
     !fault &&

@@ -42,7 +42,7 @@ export class TableBody<Row extends GridRow> {
   readonly #options: FinderOptions;
   readonly #onData: (row: Row) => void;
   readonly #footer: Row[] = [];
-  readonly #held: Array<Placed<Row> & Suspicion> = [];
+  readonly #held: Array<Placed<Row> & Suspicion & { readonly isApart: boolean }> = [];
   readonly #judged: Judged[] = [];
   #count = 0;
   /** The last row, if it is text below a gap. */
@@ -69,7 +69,7 @@ export class TableBody<Row extends GridRow> {
     if (this.#mayBeHeader && changesTypes(row, shape)) this.#secondTable ??= this.#mayBeHeader;
     if (this.#secondTable) return;
     const above = this.#held.at(-1)?.role === 'note' ? this.#held.at(-1) : undefined;
-    const isApart = (row.followsGap && !shape.isDoubleSpaced && position > 0) || above !== undefined;
+    const isApart = (row.followsGap && !shape.isDoubleSpaced && position > 0) || above?.isApart === true;
     const searches = footer !== 0;
     const suspicion =
       suspectRepeat(row, shape) ??
@@ -83,7 +83,7 @@ export class TableBody<Row extends GridRow> {
       suspicion &&
       (suspicion.role === 'note' || suspicion.form || suspicion.inside !== 'data' || suspicion.atEnd !== 'data')
     ) {
-      this.#held.push({ ...suspicion, row, position });
+      this.#held.push({ ...suspicion, row, position, isApart });
       this.#release(MAX_HELD_ROWS);
     } else {
       this.#release(0);

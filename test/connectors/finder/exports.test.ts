@@ -42,6 +42,11 @@ test.each([
     'who,num,sum / Ann,, / ,7,120 / ,8,31 / Bo,, / ,9,55',
   ],
   ['page numbers', 'item,n / a,1 / Page 1 of 2, / b,2 / Page 2 of 2,', 'item,n / a,1 / b,2'],
+  [
+    'no remark',
+    'why,city / ok,Ely / see the note below for details, / Note: fragile, / late,Hull',
+    'why,city / ok,Ely / see the note below for details, / Note: fragile, / late,Hull',
+  ],
   ['nothing', 'firm,n / Acme,1 / Confidential Records,', 'firm,n / Acme,1 / Confidential Records,'],
 ])('leaves out %s', async (_, saved, table) => expect(await read(saved)).toBe(table));
 
@@ -74,6 +79,7 @@ test.each([
   ['item,price,sum / a,10,20 / b,80,80 / ,Subtotal,100 / ,VAT,25 / ,Total,125', 'footer => 2', { footer: 2 }, 2],
   ['item,n / a,40 / b,15 / TRAILER,2', 'footer => 1', { footer: 1 }, 2],
   ['en,es / house,casa / is,es / dog,perro', 'header => true', { header: true }, 3],
+  ['Budget / Draft / ref,ware / A-1,bolt / K-6,nut / A-2,tea', 'skip => 2', { skip: 2 }, 3],
   ['fit,36,38,40 / a,1,2,3 / b,4,5,9', 'header => true', { header: true }, 2],
   [
     'Price,Close,Volume / Ticker,AAPL,AAPL / Date,, / 2024-01-02,185.5,8200 / 2024-01-03,99.2,58000',
