@@ -111,7 +111,7 @@ export function suspectNote(
   if (column <= shape.firstColumn && isSentence(text) && standsOut && isUnlikeData) return note('data', 'skip');
   const mayBeNote =
     isMisplaced ||
-    (mayBeSentence(text) && (isApart ? isUnlikeData : isOnlySentence || isSentence(text))) ||
+    (mayBeSentence(text) && (isSentence(text) || (isApart ? isUnlikeData : isOnlySentence))) ||
     (isApart && isShort && /\p{L}[ :]/u.test(text));
   // Any other lone text below a gap is held too, as it may be the title of a second table.
   return mayBeNote || isApart ? note('data', mayBeNote ? 'doubt' : 'data') : undefined;

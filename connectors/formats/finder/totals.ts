@@ -102,7 +102,9 @@ export class Totals {
       this.#proofByForm.set(form, known + digits + support);
       return total(
         wording === 'total' || (wording && digits > 1) ? 'doubt' : 'data',
-        wording === 'mention' && digits < 2 && !standsOut && !(isAverage && terms > 2) ? 'data' : 'doubt',
+        wording === 'mention' && digits < 2 && !standsOut && !(isAverage && terms > 2) && !namesSum(label)
+          ? 'data'
+          : 'doubt',
         form,
       );
     }

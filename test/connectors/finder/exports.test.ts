@@ -80,6 +80,7 @@ test.each([
   ['item,n / a,40 / b,15 / TRAILER,2', 'footer => 1', { footer: 1 }, 2],
   ['en,es / house,casa / is,es / dog,perro', 'header => true', { header: true }, 3],
   ['Budget / Draft / ref,ware / A-1,bolt / K-6,nut / A-2,tea', 'skip => 2', { skip: 2 }, 3],
+  ['buyer,n / Ida,31 / Ola,9 / Total for the year,40', 'footer => 1', { footer: 1 }, 2],
   ['fit,36,38,40 / a,1,2,3 / b,4,5,9', 'header => true', { header: true }, 2],
   [
     'Price,Close,Volume / Ticker,AAPL,AAPL / Date,, / 2024-01-02,185.5,8200 / 2024-01-03,99.2,58000',
