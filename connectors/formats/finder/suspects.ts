@@ -102,7 +102,7 @@ export function suspectNote(
     const isLikeData =
       (/^(note|\*)/i.test(start) && isProseName(shape.header?.text(column) ?? '')) ||
       !shape.isUsual(row, (other) => !other.text(column).startsWith(start));
-    return standsOut ? note('skip', 'skip') : note('data', isLikeData ? 'doubt' : 'skip');
+    return standsOut ? note('skip', 'skip') : note('data', isLikeData && above?.atEnd !== 'skip' ? 'doubt' : 'skip');
   }
   // Further lines go with a note's first.
   if (above && above.atEnd !== 'data') return note('data', above.atEnd);
