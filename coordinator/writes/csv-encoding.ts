@@ -10,7 +10,9 @@ const USUAL_DELIMITERS = [',', ';', '|', '\t'];
 const SPELLING_OPTIONS = ['QUOTE', 'ESCAPE', 'DATEFORMAT', 'TIMESTAMPFORMAT'];
 
 const isText = ({ type }: Selected): boolean => /^(VARCHAR|BLOB|ENUM\(.*\))$/s.test(type);
-const isPlainScalar = ({ type }: Selected): boolean => /^[A-Z_ ]+(\([\d, ]+\))?$/.test(type) && type !== 'JSON';
+/** A number, a date or the like, whose text never needs quotes. */
+const isPlainScalar = (column: Selected): boolean =>
+  !isText(column) && /^[A-Z_ ]+(\([\d, ]+\))?$/.test(column.type) && column.type !== 'JSON';
 
 const CSV: Encoding = {
   options: ['FORMAT csv'],
@@ -53,7 +55,7 @@ const WITH_OWN_SPELLING: Encoding = {
 function withQuotesAsNeeded(delimiter: string): Encoding {
   const signs = [delimiter, '"', '\n', '\r', '#'];
   const field = (column: Selected): string => {
-    if (!isText(column) && isPlainScalar(column)) return printable(column);
+    if (isPlainScalar(column)) return printable(column);
     const text = `CAST(${printable(column)} AS VARCHAR)`;
     const isAmbiguous = [
       ...signs.map((sign) => `contains(${text}, ${quoteText(sign)})`),
@@ -70,9 +72,9 @@ function withQuotesAsNeeded(delimiter: string): Encoding {
     options: [...CSV.options, "QUOTE ''", "ESCAPE ''"],
     select(columns) {
       // Where a column cannot hold text, `""` is NULL, and keeps the line from being blank.
-      const marked = columns.find((column) => !isText(column) && isPlainScalar(column)) ?? columns[0];
+      const marked = columns.find(isPlainScalar) ?? columns[0];
       return columns.map((column) => {
-        const mark = isText(column) || !isPlainScalar(column) ? refuseEmptyRow(column) : `'""'`;
+        const mark = isPlainScalar(column) ? `'""'` : refuseEmptyRow(column);
         const value =
           column === marked
             ? `coalesce(CAST(${field(column)} AS VARCHAR), CASE WHEN ${isEmptyRow(columns)} THEN ${mark} END)`

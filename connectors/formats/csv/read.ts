@@ -1,7 +1,7 @@
 import { type Column, quoteText, SpringbokError } from '../../../kernel/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
 import { convert, doubtfulValue } from '../spellings/column.ts';
-import type { Evidence } from '../spellings/evidence.ts';
+import { type Evidence, examplesOf } from '../spellings/evidence.ts';
 import { foldName } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import { kernelKnows } from './csv-scanner.ts';
@@ -37,7 +37,7 @@ export function splitCsv(
     const { doubt } = interpretation;
     if (doubt && type !== 'VARCHAR') throw doubtfulValue(file.location, name, doubt);
     const evidence = profile.columns[position]?.evidence as Evidence;
-    const examples = [...new Map(Object.values(evidence.kinds).map((found) => [found.value, found])).values()];
+    const examples = examplesOf(evidence);
     const { readAs, sql } = convert(
       `f${position}`,
       { type, isDeclared: declared !== undefined },

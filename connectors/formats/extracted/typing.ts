@@ -1,11 +1,10 @@
 import { SpringbokError } from '../../../kernel/index.ts';
 import type { FormatOptions } from '../format.ts';
-import { adviceFor, commonType, convert, interpret, type SpellingOptions } from '../spellings/column.ts';
-import type { Evidence } from '../spellings/evidence.ts';
+import { commonType, convert, doubtfulValue, interpret, type SpellingOptions } from '../spellings/column.ts';
+import { type Evidence, examplesOf } from '../spellings/evidence.ts';
 import type { Habits } from '../spellings/habits.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
-import { badLine, excerpt } from '../text/errors.ts';
 import { foldName } from '../text/names.ts';
 import { flagOption, TYPES_OPTION, textListOption, textOptions } from '../text/options.ts';
 
@@ -71,11 +70,8 @@ export function conversionOf(
   const declared = declaredType(options, name);
   const interpretation = interpret(evidence, habits, options, declared);
   const { doubt } = interpretation;
-  if (doubt && type !== 'VARCHAR') {
-    const problem = `in column '${name}', ${excerpt(doubt.value)} ${doubt.problem}. ${adviceFor(doubt, name)}`;
-    throw badLine(location, doubt.line, problem);
-  }
-  const examples = [...new Map(Object.values(evidence.kinds).map((found) => [found.value, found])).values()];
+  if (doubt && type !== 'VARCHAR') throw doubtfulValue(location, name, doubt);
+  const examples = examplesOf(evidence);
   const { sql } = convert(
     text,
     { type, isDeclared: declared !== undefined },

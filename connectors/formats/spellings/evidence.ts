@@ -32,6 +32,10 @@ const UNTELLING = ['missing', 'null', 'padded'];
 
 export const valueKinds = ({ kinds }: Evidence): string[] =>
   Object.keys(kinds).filter((kind) => !UNTELLING.includes(kind));
+/** One for each distinct value, since a value may stand for several kinds. */
+export const examplesOf = ({ kinds }: Evidence): Example[] => [
+  ...new Map(Object.values(kinds).map((found) => [found.value, found])).values(),
+];
 export const isBare = ({ kinds }: Evidence): boolean => UNTELLING.every((kind) => !(kind in kinds));
 
 export const FORMAT_KINDS = ['dateFormat', 'timestampFormat'] as const;
