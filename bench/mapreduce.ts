@@ -1,7 +1,7 @@
 // Runs TPC-H from HDFS as MapReduce jobs on the test cluster, and compares each answer with bare DuckDB's.
 // Usage, after a build: npx tsx bench/mapreduce.ts [--scale 0.01] [--parallel 2] [q01 q02 ...]
 import { parseArgs } from 'node:util';
-import { mapBounded } from '../connectors/files/map-bounded.ts';
+import { mapBounded } from '../base/index.ts';
 import { Session } from '../coordinator/index.ts';
 import { tpchOnHdfs, uniqueFolder } from '../test/mapreduce/support.ts';
 import { requireService } from '../test/services/index.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../kernel/index.ts';
+import type { Column } from '../base/index.ts';
 import type { PlanContext, ReadContext } from './context.ts';
 import type { ColumnPath, Filter, Literal } from './filter.ts';
 import type { FileInfo } from './storage/storage.ts';

@@ -1,4 +1,5 @@
-import type { Column, Kernel, RowBuffer, StatementOptions } from '../kernel/index.ts';
+import type { Column } from '../base/index.ts';
+import type { Kernel, RowBuffer, StatementOptions } from '../kernel/index.ts';
 import type { FileCache } from './cache/file-cache.ts';
 import type { ScanMetrics } from './scan-metrics.ts';
 import type { CommitContext } from './storage/commit/context.ts';

@@ -1,4 +1,4 @@
-import { messageOf, SpringbokError } from '../kernel/index.ts';
+import { messageOf, SpringbokError } from '../base/index.ts';
 import { cannotRead } from './storage/failures.ts';
 
 /** Stops the reading of a file that may be sound. */

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../kernel/index.ts';
+import { SpringbokError } from '../base/index.ts';
 
 /** With this option set to `false`, a database gets nothing of the process's identity, but only what its URL says. */
 export const ENVIRONMENT_OPTION = 'use_environment';

@@ -1,6 +1,6 @@
-import { SpringbokError } from '../kernel/index.ts';
+import { SpringbokError } from '../base/index.ts';
+import { loadOnce } from '../base/load-once.ts';
 import type { Connector, Source } from './connector.ts';
-import { loadOnce } from './load-once.ts';
 import { CLIENT_FILE_PREFIX, withoutEnvironment } from './own-login.ts';
 import { isStorageScheme } from './storage/index.ts';
 import { schemeOf } from './storage/locations.ts';

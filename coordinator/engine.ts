@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
 import { closeConnectors } from '../connectors/registry.ts';
 import { type Access, closeStorages } from '../connectors/storage/index.ts';
 import {
@@ -16,7 +17,6 @@ import {
   secretGuard,
   workerRoutes,
 } from '../impalad/index.ts';
-import { SpringbokError, throwIfCancelled, toSpringbokError } from '../kernel/index.ts';
 import type { AllowList } from './access/allow-list.ts';
 import { ClosedPaths } from './access/closed-paths.ts';
 import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';

@@ -1,7 +1,8 @@
 import type { Coordinator, CoordinatorOptions } from './server/server.ts';
 import type { Ui, UiOptions } from './web/ui.ts';
 
-export { batchToArrays, type Column, messageOf, SpringbokError, type Value } from '../kernel/index.ts';
+export { type Column, messageOf, SpringbokError } from '../base/index.ts';
+export { batchToArrays, type Value } from '../kernel/index.ts';
 export { createToken, hashPassword, hashToken } from './access/credentials.ts';
 export type { Users } from './access/logins.ts';
 export { hideSecrets } from './access/secrets.ts';

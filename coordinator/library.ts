@@ -4,7 +4,8 @@ import type { QueryProfile } from './scheduler/profile.ts';
 import { Session, type SessionOptions } from './session.ts';
 import type { Parameters } from './sql/parameters.ts';
 
-export { type ErrorCode, type Row, SpringbokError, type Value } from '../kernel/index.ts';
+export { type ErrorCode, SpringbokError } from '../base/errors.ts';
+export type { Row, Value } from '../kernel/index.ts';
 export type { Parameter } from './sql/parameters.ts';
 export type { Parameters, QueryProfile, SessionOptions as ConnectOptions };
 

@@ -1,5 +1,5 @@
+import type { Column } from '../base/index.ts';
 import type { StreamItem } from '../impalad/index.ts';
-import type { Column } from '../kernel/index.ts';
 import type { SourceUrls } from './catalog/sources.ts';
 import type { QueryProfile } from './scheduler/profile.ts';
 import type { Settings } from './settings.ts';

@@ -1,7 +1,5 @@
-import type { Column } from '../kernel/index.ts';
+import { type Column, holdsScalarSql, parseType, rewriteScalarsSql } from '../base/index.ts';
 import type { OutputForm } from './request.ts';
-import { holdsScalar, mapScalars } from './writes/nested-scalars.ts';
-import { readType } from './writes/read-type.ts';
 
 /** Plain Arrow would garble these, or drop a part of their value. */
 const PORTABLE_TYPES: Readonly<Record<string, string>> = {
@@ -49,10 +47,10 @@ function scalarText(value: string, type: string): string | undefined {
 /** A value's text, whose instants are in UTC where the session's zone would make them others. Undefined if it has none. */
 export function instantText({ sql, type }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
   if (!type.includes('TIMESTAMP')) return undefined;
-  const tree = readType(type);
+  const tree = parseType(type);
   if (tree.kind === 'scalar') return scalarText(sql, type);
-  const condition = holdsScalar(sql, tree, isMisprinted);
-  const respelt = mapScalars(sql, tree, scalarText);
+  const condition = holdsScalarSql(sql, tree, (value, { name }) => isMisprinted(value, name));
+  const respelt = rewriteScalarsSql(sql, tree, (value, { name }) => scalarText(value, name));
   return condition && `CASE WHEN ${condition} THEN CAST(${respelt} AS VARCHAR) ELSE CAST(${sql} AS VARCHAR) END`;
 }
 

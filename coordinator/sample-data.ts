@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Kernel, quoteText } from '../kernel/index.ts';
+import { quoteText } from '../base/index.ts';
+import { Kernel } from '../kernel/index.ts';
 
 const [ORDERS, CUSTOMERS, PRODUCTS] = [600_000, 2000, 200];
 const REGIONS = ['North', 'South', 'East', 'West', 'Central'];

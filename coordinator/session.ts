@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
+import { SpringbokError, throwIfCancelled } from '../base/index.ts';
 import { abortScope, type DaemonOptions } from '../impalad/index.ts';
-import { SpringbokError, throwIfCancelled } from '../kernel/index.ts';
 import { checkSource, type SourceUrls } from './catalog/sources.ts';
 import { Engine } from './engine.ts';
 import { startLocalCluster } from './local-cluster.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../kernel/errors.ts';
+import { SpringbokError } from '../base/errors.ts';
 
 export type Dialect = 'standard' | 'impala';
 

@@ -1,5 +1,6 @@
+import { SpringbokError } from '../base/index.ts';
 import type { PlanContext } from '../connectors/context.ts';
-import { batchToRows, type Row, SpringbokError } from '../kernel/index.ts';
+import { batchToRows, type Row } from '../kernel/index.ts';
 import { locate, type NameScope, relationAt, showPlace } from './catalog/locate.ts';
 import { noSuchTable } from './catalog/not-found.ts';
 import { type Catalog, queryEnvironmentOf } from './catalog/resolve-table.ts';

@@ -1,7 +1,7 @@
+import { SpringbokError } from '../base/index.ts';
 import type { PlanContext } from '../connectors/context.ts';
 import { clientSourceUrl, isDatabaseFile } from '../connectors/registry.ts';
 import { absoluteLocation } from '../connectors/storage/index.ts';
-import { SpringbokError } from '../kernel/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import type { OtherQueries } from './access/running-queries.ts';
 import { hideSecrets } from './access/secrets.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../kernel/index.ts';
+import { messageOf } from '../base/index.ts';
 import { collectGarbageLessOften } from './heap-growth.ts';
 import { type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
 

@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { SpringbokError } from '../kernel/index.ts';
+import { SpringbokError } from '../base/index.ts';
 import type { ImpaladOptions } from './service.ts';
 
 export interface ChildDaemon {

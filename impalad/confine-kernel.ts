@@ -1,6 +1,7 @@
+import { quoteText } from '../base/index.ts';
 import { kernelPath } from '../connectors/formats/kernel-path.ts';
 import { spellingsOf } from '../connectors/storage/access/local-paths.ts';
-import { type Kernel, quoteText } from '../kernel/index.ts';
+import type { Kernel } from '../kernel/index.ts';
 
 const SETTINGS_OF_ONE_STATEMENT = [
   'TimeZone',

@@ -2,17 +2,18 @@ import { rm } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
+import { endingOnAbort, runAll } from '../base/concurrency.ts';
+import { cancelled, Semaphore, TtlCache } from '../base/index.ts';
+import { machineMemory, parseSize } from '../base/sizes.ts';
 import type { FileCache } from '../connectors/cache/file-cache.ts';
 import { openFileCache } from '../connectors/cache/open-cache.ts';
-import { ShortMemory } from '../connectors/cache/short-memory.ts';
 import type { Inspection } from '../connectors/context.ts';
 import { inspectFile } from '../connectors/files/index.ts';
 import { createReadContext } from '../connectors/read-context.ts';
 import { addScanMetrics, emptyScanMetrics, type ScanMetrics } from '../connectors/scan-metrics.ts';
 import { type Access, storageFor } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
-import { cancelled, Kernel, Semaphore } from '../kernel/index.ts';
-import { endingOnAbort, runAll } from './concurrency.ts';
+import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { blameDamagedSplit } from './damaged-split.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
@@ -32,7 +33,6 @@ import {
 import { emptyReport, QueryState } from './query-state.ts';
 import type { OpenContext } from './scan-input.ts';
 import { createScratchDirectory } from './scratch-directory.ts';
-import { machineMemory, parseSize } from './sizes.ts';
 import { measureOutput, outputTable } from './stored-output.ts';
 import { openInputs, type RunningTask, watchedBy } from './task-inputs.ts';
 import { partitionedRowsIn } from './write/partition-limit.ts';
@@ -74,7 +74,7 @@ export class Daemon implements Worker {
   readonly #kernel: Kernel;
   readonly #cache: FileCache;
   readonly #queries = new Map<string, QueryState>();
-  readonly #released = new ShortMemory<true>(RELEASE_REMEMBERED_MS, REMEMBERED_RELEASES);
+  readonly #released = new TtlCache<true>(RELEASE_REMEMBERED_MS, REMEMBERED_RELEASES);
   readonly #totals = {
     runningTasks: 0,
     endedTasks: { done: 0, stopped: 0, failed: 0 },

@@ -1,4 +1,4 @@
-import { messageOf, SpringbokError } from '../kernel/index.ts';
+import { messageOf, SpringbokError } from '../base/index.ts';
 import type { Task } from './protocol.ts';
 import { type OpenContext, selectSplits } from './scan-input.ts';
 

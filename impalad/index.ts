@@ -1,5 +1,6 @@
+export { type AbortScope, abortScope, concatenate, endingOnAbort, runAll } from '../base/concurrency.ts';
+export { machineMemory } from '../base/sizes.ts';
 export { type ChildDaemon, spawnDaemon } from './child-process.ts';
-export { type AbortScope, abortScope, concatenate, endingOnAbort, runAll } from './concurrency.ts';
 export { Daemon, type DaemonOptions } from './daemon.ts';
 export { collectGarbageLessOften } from './heap-growth.ts';
 export { serverFile, springbokHome, springbokVersion } from './home.ts';
@@ -20,7 +21,6 @@ export { emptyReport } from './query-state.ts';
 export { RemoteWorker } from './remote-worker.ts';
 export { createScratchDirectory } from './scratch-directory.ts';
 export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from './service.ts';
-export { machineMemory } from './sizes.ts';
 export { workerRoutes } from './worker-routes.ts';
 export { checkPartitionCount } from './write/partition-limit.ts';
 export type { FolderSink, Sink, SinkReport, TaskOutcome, WrittenFile } from './write/sink.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError } from '../kernel/index.ts';
+import { SpringbokError } from '../base/index.ts';
 import type { Daemon } from './daemon.ts';
 import { type Peer, postForJson } from './http/client.ts';
 import type { Log } from './operations/log.ts';

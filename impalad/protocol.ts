@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
+import type { Column } from '../base/index.ts';
 import type { Inspection } from '../connectors/context.ts';
 import type { ScanMetrics } from '../connectors/scan-metrics.ts';
 import type { Access } from '../connectors/storage/index.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
-import type { Column } from '../kernel/index.ts';
 import type { Sink } from './write/sink.ts';
 
 /** What every request of one query carries. */

@@ -1,6 +1,7 @@
+import { emptySelect, quoteName } from '../base/index.ts';
 import type { ReadContext } from '../connectors/context.ts';
 import { connectorNamed } from '../connectors/registry.ts';
-import { emptySelect, quoteName, type StatementOptions } from '../kernel/index.ts';
+import type { StatementOptions } from '../kernel/index.ts';
 import type { ScanInput } from './protocol.ts';
 
 type Splits = ScanInput['splits'];

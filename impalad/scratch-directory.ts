@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isRunning } from '../connectors/is-running.ts';
+import { isRunning } from '../base/is-running.ts';
 
 const PREFIX = `springbok-${hostname()}-`;
 

@@ -1,4 +1,5 @@
-import type { Column, Kernel, StatementOptions } from '../kernel/index.ts';
+import type { Column } from '../base/index.ts';
+import type { Kernel, StatementOptions } from '../kernel/index.ts';
 import type { StoredInput, StoredOutput } from './protocol.ts';
 
 const SAMPLE_ROWS = 1024;

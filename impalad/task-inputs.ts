@@ -1,7 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
+import { runAll } from '../base/concurrency.ts';
 import type { ScanMetrics } from '../connectors/scan-metrics.ts';
 import type { StatementOptions } from '../kernel/index.ts';
-import { runAll } from './concurrency.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { readRowsFile } from './mapreduce/rows-file.ts';
 import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from './protocol.ts';

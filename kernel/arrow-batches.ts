@@ -1,5 +1,5 @@
 import { type Field, type RecordBatch, RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
-import { SpringbokError } from './errors.ts';
+import { SpringbokError } from '../base/errors.ts';
 
 /** `apache-arrow` merges fields by name, which would give two columns of one name the same type. */
 export function withUniqueNames(fields: readonly Field[]): Field[] {

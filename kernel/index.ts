@@ -1,9 +1,6 @@
 export { decodeBatch, encodeBatch } from './arrow-batches.ts';
 export { batchToArrays, batchToRows, type Row, type Value } from './arrow-values.ts';
-export { cancelled, type ErrorCode, messageOf, SpringbokError, throwIfCancelled, toSpringbokError } from './errors.ts';
 export { Kernel, type KernelOptions, type StatementOptions, type StreamOptions } from './kernel.ts';
 export { noteKernelTypes } from './kernel-types.ts';
 export { declarePlaceholder, PLACEHOLDER_FUNCTION } from './native/placeholders.ts';
 export type { RowBuffer } from './native/row-buffer.ts';
-export { Semaphore } from './semaphore.ts';
-export { type Column, emptySelect, quoteName, quoteText } from './sql-text.ts';

@@ -1,5 +1,5 @@
 import { DataType, type Field, type RecordBatch } from 'apache-arrow';
-import type { Column } from './sql-text.ts';
+import type { Column } from '../base/sql-text.ts';
 
 const METADATA_KEY = 'springbok:type';
 

@@ -1,11 +1,11 @@
 import type { RecordBatch } from 'apache-arrow';
+import { SpringbokError } from '../base/errors.ts';
+import type { Column } from '../base/sql-text.ts';
 import { batchToRows, type Row } from './arrow-values.ts';
-import { SpringbokError } from './errors.ts';
 import { mayLoseKernelTypes, noteKernelTypes } from './kernel-types.ts';
 import type { Connection } from './native/connection.ts';
 import { Database } from './native/database.ts';
 import type { BufferColumn, RowBuffer } from './native/row-buffer.ts';
-import type { Column } from './sql-text.ts';
 
 export interface KernelOptions {
   readonly threads?: number | undefined;

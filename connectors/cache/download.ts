@@ -1,5 +1,5 @@
 import { type FileHandle, open } from 'node:fs/promises';
-import { type Semaphore, throwIfCancelled } from '../../kernel/index.ts';
+import { type Semaphore, throwIfCancelled } from '../../base/index.ts';
 import { cannotRead } from '../storage/failures.ts';
 import { storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { isRunning } from '../is-running.ts';
+import { isRunning } from '../../base/is-running.ts';
 
 const LOCK_NAME = /^lock-(\d+)-([0-9a-f]+)-/;
 const HOST = Buffer.from(hostname()).toString('hex').slice(0, 128);

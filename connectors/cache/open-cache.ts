@@ -1,6 +1,6 @@
 import { createWriteStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { ReadContext } from '../context.ts';
 import { countBytes } from '../scan-metrics.ts';
 import { isOwnFile } from '../storage/commit/record.ts';

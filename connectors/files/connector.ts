@@ -1,4 +1,4 @@
-import { type Column, emptySelect, quoteText } from '../../kernel/index.ts';
+import { type Column, emptySelect, quoteText } from '../../base/index.ts';
 import type { Connector } from '../connector.ts';
 import { formatNamed } from '../formats/index.ts';
 import type { FileInfo } from '../storage/storage.ts';

@@ -1,8 +1,7 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { mapBounded, SpringbokError } from '../../base/index.ts';
 import { cannotRead } from '../storage/failures.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
 import type { ListedFile } from './listing.ts';
-import { mapBounded } from './map-bounded.ts';
 import { UNKNOWN_BINARY } from './signatures.ts';
 import { sniff } from './sniff.ts';
 

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 
 const MAX_ALTERNATIVES = 10_000;
 const TOKEN = /\[[!^]?\]?[^\]]*\]|./gsu;

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { displayLocation, storageFor } from '../storage/index.ts';
 import type { Entry, StorageContext } from '../storage/storage.ts';
 

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { SpringbokError } from '../../kernel/index.ts';
+import { mapBounded, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import { atOneMoment } from '../storage/commit/moment.ts';
 import { absoluteLocation, checkPermission, displayLocation, isLocal, storageFor } from '../storage/index.ts';
@@ -7,7 +7,6 @@ import type { Entry, FileInfo } from '../storage/storage.ts';
 import { isArchive } from './archives.ts';
 import { formatOfExtension } from './detect-format.ts';
 import { refusalAbove } from './leftovers.ts';
-import { mapBounded } from './map-bounded.ts';
 import { type Matches, matchLocation } from './match-location.ts';
 import { sortNaturally } from './natural-order.ts';
 import { sniff } from './sniff.ts';

@@ -1,11 +1,11 @@
-import { MemoryCache } from '../cache/memory-cache.ts';
+import { sizedCache } from '../../base/caches.ts';
 import { storageFor } from '../storage/index.ts';
 import type { Block, ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';
 
 /** Replicas move rarely, and a stale place costs only a remote read. */
 const FRESH_MS = 60_000;
 
-const knownBlocks = new MemoryCache<{ readonly blocks: readonly Block[]; readonly time: number }>(200_000);
+const knownBlocks = sizedCache<{ readonly blocks: readonly Block[]; readonly time: number }>(200_000);
 
 export const isOnHdfs = (location: string): boolean => /^(s?web)?hdfs:/.test(location);
 
@@ -16,7 +16,7 @@ export async function blocksOf(file: FileInfo, context: StorageContext): Promise
   const known = knownBlocks.get(key);
   if (known && performance.now() - known.time < FRESH_MS) return known.blocks;
   const blocks = await storage.locate(file, context);
-  knownBlocks.set(key, { blocks, time: performance.now() }, blocks.length + 1);
+  knownBlocks.set(key, { blocks, time: performance.now() }, { size: blocks.length + 1 });
   return blocks;
 }
 

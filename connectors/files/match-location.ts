@@ -1,5 +1,5 @@
 import { unescape as decodePercents } from 'node:querystring';
-import { SpringbokError } from '../../kernel/index.ts';
+import { mapBounded, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import type { CommittedView } from '../storage/commit/view.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor } from '../storage/index.ts';
@@ -7,7 +7,6 @@ import { isWebAddress } from '../storage/locations.ts';
 import type { Entry } from '../storage/storage.ts';
 import { archiveReadings, isArchive } from './archives.ts';
 import { expandBraces, hasWildcards } from './glob.ts';
-import { mapBounded } from './map-bounded.ts';
 import { nearName } from './near-name.ts';
 import { type Found, Walker } from './walker.ts';
 

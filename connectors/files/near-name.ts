@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import { storageFor } from '../storage/index.ts';
 import { isWebAddress, lastPart, parentLocation } from '../storage/locations.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { FormatOptions } from '../formats/format.ts';
 
 /** The options that every format takes. Columns always match by name, so `union_by_name` changes nothing. */

@@ -1,4 +1,4 @@
-import { type Column, quoteText, SpringbokError } from '../../kernel/index.ts';
+import { type Column, quoteText, SpringbokError } from '../../base/index.ts';
 import type { FormatOptions } from '../formats/format.ts';
 import type { ListedFile } from './listing.ts';
 import { booleanOption } from './options.ts';

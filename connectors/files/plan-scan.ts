@@ -1,3 +1,4 @@
+import { mapBounded } from '../../base/index.ts';
 import type { ScanPlan, ScanRequest, Split } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, InspectedFile, MergedSchema } from '../formats/format.ts';
@@ -5,7 +6,6 @@ import { isOnDisk, mayDifferElsewhere } from '../storage/index.ts';
 import type { FilesPart, FilesScan } from './connector.ts';
 import type { ListedFile } from './listing.ts';
 import { blocksOf, dataNodesOf } from './locality.ts';
-import { mapBounded } from './map-bounded.ts';
 import type { PathColumn } from './path-columns.ts';
 import { columnsIn, conjuncts, pruneFiles } from './prune-files.ts';
 

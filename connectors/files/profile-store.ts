@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { mapBounded } from '../../base/index.ts';
 import { digest, seal, unseal } from '../cache/sealed-json.ts';
-import { mapBounded } from './map-bounded.ts';
 
 /** Raise this when a format's profile changes its shape or meaning. */
 const PROFILE_VERSION = 8;

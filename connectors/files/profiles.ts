@@ -1,9 +1,8 @@
-import { throwIfCancelled } from '../../kernel/index.ts';
-import { MemoryCache } from '../cache/memory-cache.ts';
+import { sizedCache } from '../../base/caches.ts';
+import { mapBounded, throwIfCancelled } from '../../base/index.ts';
 import type { Inspection, PlanContext, ReadContext } from '../context.ts';
 import { formatNamed } from '../formats/index.ts';
 import { withOwnCleanUps } from '../read-context.ts';
-import { mapBounded } from './map-bounded.ts';
 import { ProfileStore } from './profile-store.ts';
 
 /** Below this, reading the files again is as quick as keeping their profiles on disk. */
@@ -11,7 +10,7 @@ const WORTH_SAVING_BYTES = 256 << 10;
 const WORTH_DISTRIBUTING_BYTES = 16 << 20;
 
 /** Weighed by the length of their JSON. */
-const recentProfiles = new MemoryCache<unknown>(64 << 20);
+const recentProfiles = sizedCache<NonNullable<unknown>>(64 << 20);
 
 const keyOf = ({ format, file, options }: Inspection): string =>
   JSON.stringify([format, file.location, file.identity, file.size, options]);
@@ -34,8 +33,8 @@ export async function profilesOf(
   });
   const fill = (slot: (typeof slots)[number], profile: unknown): void => {
     if (profile === undefined) return;
-    slot.profile = profile;
-    recentProfiles.set(slot.key, profile, slot.key.length + JSON.stringify(profile).length);
+    slot.profile = profile as NonNullable<unknown>;
+    recentProfiles.set(slot.key, slot.profile, { size: slot.key.length + JSON.stringify(profile).length });
   };
   const unknown = (): typeof slots => slots.filter(({ profile }) => profile === undefined);
 

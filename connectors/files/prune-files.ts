@@ -1,4 +1,4 @@
-import { quoteName, quoteText } from '../../kernel/index.ts';
+import { quoteName, quoteText } from '../../base/index.ts';
 import type { ScanRequest } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
 import type { Filter, Literal } from '../filter.ts';

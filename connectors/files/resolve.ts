@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, mapBounded, SpringbokError } from '../../base/index.ts';
 import type { Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Format, FormatOptions, InspectedFile } from '../formats/format.ts';
@@ -8,7 +8,6 @@ import { checkPermission, displayLocation, isLocal } from '../storage/index.ts';
 import { detectFormat } from './detect-format.ts';
 import { type ListedFile, listTableFiles } from './listing.ts';
 import { isOnHdfs } from './locality.ts';
-import { mapBounded } from './map-bounded.ts';
 import { formatOptions } from './options.ts';
 import { fileNameColumns, type PathColumn, partitionColumns } from './path-columns.ts';
 import { type FileTable, planScan } from './plan-scan.ts';

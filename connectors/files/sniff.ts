@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../kernel/index.ts';
-import { MemoryCache } from '../cache/memory-cache.ts';
+import { sizedCache } from '../../base/caches.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { decompress } from '../formats/text/decompress.ts';
 import { readBytes, storageFor } from '../storage/index.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
@@ -22,7 +22,7 @@ const DOCUMENTS: ReadonlyArray<readonly [RegExp, BinaryKind]> = [
   ],
 ];
 
-const sniffed = new MemoryCache<string | BinaryKind>(200_000);
+const sniffed = sizedCache<string | BinaryKind>(200_000);
 
 /** The format that a file's first bytes show, or else what the file is. Text that is not JSON or XML counts as CSV. */
 export async function sniff(file: FileInfo, context: StorageContext): Promise<string | BinaryKind> {

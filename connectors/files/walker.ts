@@ -1,10 +1,9 @@
-import { Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { mapBounded, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import { childLocation, displayLocation, isLocal } from '../storage/index.ts';
 import type { Entry, Storage, StorageContext } from '../storage/storage.ts';
 import { isArchive } from './archives.ts';
 import { hasWildcards, nameMatcher } from './glob.ts';
 import { isLeftover, refusalOf } from './leftovers.ts';
-import { mapBounded } from './map-bounded.ts';
 
 const PARALLEL_REQUESTS = 16;
 const MAX_ENTRIES = 2_000_000;

@@ -1,4 +1,4 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import type { Bounds, ScanRequest } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
 import type { ColumnPath, Literal } from '../filter.ts';

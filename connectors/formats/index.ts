@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../kernel/index.ts';
-import { loadOnce } from '../load-once.ts';
+import { SpringbokError } from '../../base/index.ts';
+import { loadOnce } from '../../base/load-once.ts';
 import type { Format } from './format.ts';
 
 // Formats load on first use, which keeps the start quick.

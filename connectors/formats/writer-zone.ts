@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import type { Metadata } from './julian.ts';
 
 // Hive's TIMESTAMP has no time zone. Its Parquet and Avro writers shift each value from the writer's zone to UTC, and

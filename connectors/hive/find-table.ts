@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { ApplicationException, DeclaredException, FAILURE } from '../thrift/index.ts';
 import { getFields, getTable, getTableByRequest, type HiveTable } from './api.ts';
 import { type Metastore, MetastoreRefusal } from './metastore.ts';

@@ -1,6 +1,6 @@
+import { mapBounded } from '../../base/index.ts';
 import type { Source } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { getAllDatabases, getAllTables } from './api.ts';
 import { findTable } from './find-table.ts';
 import { warehouseFolders } from './locations.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import { untilAborted } from '../sql/session-pool.ts';
 import { ApplicationException, DeclaredException, type Method, ThriftClient } from '../thrift/index.ts';
 import { type Address, type MetastoreUrl, parseMetastoreUrl } from './url.ts';

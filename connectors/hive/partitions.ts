@@ -1,5 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
-import { mapBounded } from '../files/map-bounded.ts';
+import { mapBounded, SpringbokError } from '../../base/index.ts';
 import { getPartitionNames, getPartitionsByNames, type HivePartition, type HiveTable } from './api.ts';
 import type { Metastore } from './metastore.ts';
 

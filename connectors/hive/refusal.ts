@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 
 /** Why a table or partition cannot be read, said of "it". `naming` adds which one. */
 export class Unreadable extends Error {}

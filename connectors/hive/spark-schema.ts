@@ -1,4 +1,4 @@
-import { printType, type TypeTree } from '../formats/parquet/type-tree.ts';
+import { type DataType, printType } from '../../base/index.ts';
 import type { DeclaredColumn } from '../tables/index.ts';
 import type { HiveProperties } from './api.ts';
 import { Unreadable, unsupported } from './refusal.ts';
@@ -53,12 +53,12 @@ export function sparkSchema(parameters: HiveProperties): Schema | undefined {
 function columnOf({ name, type, metadata = {} }: SparkField): DeclaredColumn {
   const refuse = (): never => unsupported(`column ${name} has the type ${JSON.stringify(type).slice(0, 200)}`);
   const charScalars: boolean[] = [];
-  const treeOf = (type: SparkType, depth: number): TypeTree => {
+  const treeOf = (type: SparkType, depth: number): DataType => {
     if (typeof type === 'string') {
       charScalars.push(/^char\(/.test(type));
       return scalarType(type) ?? refuse();
     }
-    const inner = (part: SparkType): TypeTree => (depth < MAX_TYPE_DEPTH ? treeOf(part, depth + 1) : refuse());
+    const inner = (part: SparkType): DataType => (depth < MAX_TYPE_DEPTH ? treeOf(part, depth + 1) : refuse());
     if (type.type === 'array') return { kind: 'list', element: inner(type.elementType) };
     if (type.type === 'map') return { kind: 'map', key: inner(type.keyType), value: inner(type.valueType) };
     if (type.type === 'udt') return inner(type.sqlType);

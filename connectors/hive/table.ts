@@ -1,8 +1,7 @@
-import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { mapBounded, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { ResolveRequest, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { isOnHdfs } from '../files/locality.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { type PathValue, parsePartitionFolder, partitionValue } from '../files/partition-values.ts';
 import { displayLocation, isLocal, storageFor } from '../storage/index.ts';
 import type { PartitionedTable } from '../tables/choose-files.ts';

@@ -1,4 +1,4 @@
-import { type Field, printType, type TypeTree } from '../formats/parquet/type-tree.ts';
+import { type DataType, type Field, parseType, printType } from '../../base/index.ts';
 import type { DeclaredColumn } from '../tables/index.ts';
 import type { HiveField } from './api.ts';
 import { unsupported } from './refusal.ts';
@@ -23,13 +23,13 @@ const SCALARS: ReadonlyMap<string, string> = new Map(
 export const MAX_TYPE_DEPTH = 24;
 
 /** Undefined for a type that the kernel has no match for. */
-export function scalarType(text: string): TypeTree | undefined {
+export function scalarType(text: string): DataType | undefined {
   const [, name = '', precision = '10', scale = '0'] =
     /^([a-z_ ]+?) *(?:\( *(\d+) *(?:, *(\d+) *)?\))?$/.exec(text.toLowerCase()) ?? [];
   const isDecimal =
     name === 'decimal' && Number(precision) >= 1 && Number(precision) <= 38 && Number(scale) <= Number(precision);
   const type = isDecimal ? `DECIMAL(${Number(precision)},${Number(scale)})` : SCALARS.get(name);
-  return type === undefined ? undefined : { kind: 'scalar', name: type };
+  return type === undefined ? undefined : parseType(type);
 }
 
 export function padding(paddedScalars: readonly boolean[]): Pick<DeclaredColumn, 'isPadded' | 'paddedScalars'> {
@@ -45,17 +45,17 @@ export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
     if (match) rest = rest.trimStart().slice(match[0].length);
     return match;
   };
-  const closed = (type: TypeTree): TypeTree => (take(/^>/) ? type : refuse());
+  const closed = (type: DataType): DataType => (take(/^>/) ? type : refuse());
   const field = (depth: number): Field => {
     const [, quoted, bare = ''] = take(/^(?:`((?:[^`]|``)+)`\s*|([^:<>,]+)):/) ?? refuse();
     return { name: quoted?.replaceAll('``', '`') ?? bare.trim(), type: read(depth) };
   };
-  const scalar = (): TypeTree => {
+  const scalar = (): DataType => {
     const spelled = (take(/^[\w ]+(\([\d, ]*\))?/) ?? refuse())[0].trim();
     paddedScalars.push(/^char\b/i.test(spelled));
     return scalarType(spelled) ?? refuse();
   };
-  const read = (depth: number): TypeTree => {
+  const read = (depth: number): DataType => {
     if (depth > MAX_TYPE_DEPTH) refuse();
     if (take(/^array\s*</i)) return closed({ kind: 'list', element: read(depth + 1) });
     if (take(/^map\s*</i)) {

@@ -1,5 +1,5 @@
 import type { CollectionInfo } from 'mongodb';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { isUnauthorized, type Namespace, type Server } from './server.ts';
 
 export interface Collection extends Namespace {

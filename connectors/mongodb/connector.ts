@@ -1,6 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Document } from 'mongodb';
-import type { Column, RowBuffer } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
+import type { RowBuffer } from '../../kernel/index.ts';
 import { buildBatch } from '../batch-builder.ts';
 import type { Connector } from '../connector.ts';
 import type { ReadContext } from '../context.ts';

@@ -10,7 +10,7 @@ import {
   MongoServerError,
   MongoServerSelectionError,
 } from 'mongodb';
-import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import { latestTime, READ_WITHOUT_SNAPSHOT, type SnapshotTime, startSession } from './snapshot.ts';
 import { invalidUrl } from './url.ts';

@@ -1,5 +1,5 @@
 import type { Document } from 'mongodb';
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import type { AggregateRequest, ResolveRequest, ScanPlan, ScanRequest, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { Filter } from '../filter.ts';

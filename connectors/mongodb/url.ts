@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { borrowedLogin, ENVIRONMENT_OPTION, usesEnvironment } from '../own-login.ts';
 
 export interface SourceUrl {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'mysql2';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { borrowedLogin, ENVIRONMENT_OPTION, usesEnvironment } from '../own-login.ts';
 
 const KNOWN_OPTIONS = [

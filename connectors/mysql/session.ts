@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import mysql, { type Connection, type QueryError, type ResultSetHeader, type RowDataPacket } from 'mysql2';
-import { type ErrorCode, SpringbokError } from '../../kernel/index.ts';
+import { type ErrorCode, SpringbokError } from '../../base/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
 import { untilAborted } from '../sql/session-pool.ts';
 import type { Statement } from '../sql/statement.ts';

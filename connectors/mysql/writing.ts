@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Writing } from '../sql/dialect.ts';
 import { parameter, sql } from '../sql/statement.ts';
 import { plainText } from '../sql/table-writer.ts';

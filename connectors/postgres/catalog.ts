@@ -1,4 +1,4 @@
-import { quoteName } from '../../kernel/index.ts';
+import { quoteName } from '../../base/index.ts';
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, type Sql, sql } from '../sql/statement.ts';
 import { remoteType } from './types.ts';

@@ -1,4 +1,4 @@
-import { quoteName } from '../../kernel/index.ts';
+import { quoteName } from '../../base/index.ts';
 import type { Dialect } from '../sql/dialect.ts';
 import { catalog } from './catalog.ts';
 import { decoding, parseArray } from './decoding.ts';

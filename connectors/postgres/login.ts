@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
+import { messageOf, SpringbokError } from '../../base/index.ts';
 import { borrowedLogin } from '../own-login.ts';
 import { isSocket, type Settings } from './settings.ts';
 import type { Encryption } from './tls.ts';

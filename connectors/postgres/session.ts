@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import pg from 'pg';
-import { type ErrorCode, messageOf } from '../../kernel/index.ts';
+import { type ErrorCode, messageOf } from '../../base/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
 import type { Statement } from '../sql/statement.ts';
 import { createClient, dependsOnEncryption, lacksTls, logIn } from './login.ts';

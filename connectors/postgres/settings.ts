@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { usesEnvironment } from '../own-login.ts';
 
 /** libpq's options that are read here, each with the variable that fills it in. */

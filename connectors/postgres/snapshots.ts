@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import type { Ask, SnapshotSharing } from '../sql/dialect.ts';
 import { sql } from '../sql/statement.ts';
 

@@ -1,4 +1,5 @@
-import { type RowBuffer, SpringbokError, toSpringbokError } from '../../kernel/index.ts';
+import { SpringbokError, toSpringbokError } from '../../base/index.ts';
+import type { RowBuffer } from '../../kernel/index.ts';
 import type { Connector } from '../connector.ts';
 import type { ReadContext } from '../context.ts';
 import { countFetchedRows } from '../scan-metrics.ts';

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import type { ErrorCode } from '../../kernel/index.ts';
+import type { ErrorCode } from '../../base/index.ts';
 import type { RemoteType, Wrap } from './remote-type.ts';
 import type { Sql, Statement } from './statement.ts';
 

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Ask, Dialect, TableName } from './dialect.ts';
 
 export const sameLetters = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

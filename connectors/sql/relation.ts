@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Dialect, RemoteColumn } from './dialect.ts';
 import type { Sql } from './statement.ts';
 

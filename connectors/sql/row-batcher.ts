@@ -1,5 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import { buildBatch, type ValueType } from '../batch-builder.ts';
 import type { Cell, Decoding, Dialect } from './dialect.ts';
 import { decimalShape, MAX_DECIMAL_DIGITS } from './remote-type.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { KeyRange } from './key-ranges.ts';
 import type { Server } from './server.ts';

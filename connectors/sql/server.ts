@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 
 /** A named source, as plain JSON. Its URL may hold a password. */
 export interface Server {

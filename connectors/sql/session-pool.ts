@@ -1,4 +1,4 @@
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { Ask, Dialect, Session } from './dialect.ts';
 import { OWN_OPTIONS, parseServerUrl, type Server, withoutSecrets } from './server.ts';
 import { toStatement } from './statement.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import type { Session } from './dialect.ts';
 import { LiveReads } from './live-reads.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { ResolveRequest, Source, Table, TableWriter } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { findTable, sameLetters } from './find-table.ts';

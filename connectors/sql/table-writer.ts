@@ -1,4 +1,4 @@
-import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { AddRows, TableWriter, WritableColumn } from '../connector.ts';
 import { onAbort } from '../storage/patience.ts';
 import type { RemoteColumn, Session, TableName, WriteRule } from './dialect.ts';

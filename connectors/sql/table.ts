@@ -1,4 +1,4 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import type { AggregateRequest, JoinRequest, ScanPlan, ScanRequest, SortColumn, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { aggregateRelation } from './aggregate.ts';

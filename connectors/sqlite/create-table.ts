@@ -1,5 +1,5 @@
 // A SQLite file describes a table only by the text of its CREATE TABLE.
-import { foldName } from '../formats/parquet/type-tree.ts';
+import { foldName } from '../../base/index.ts';
 
 const TOKEN =
   /\s+|--[^\n]*|\/\*.*?(?:\*\/|$)|(x?(?:'[^']*')+|(?:"[^"]*")+|(?:`[^`]*`)+|\[[^\]]*\]|0x[\da-f]+|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[\w$\u0080-\uffff]+|.)/gis;

@@ -1,6 +1,6 @@
 import { constants, copyFile, open, realpath } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { PlanContext, ReadContext } from '../context.ts';
 import { fileError } from '../file-errors.ts';
 import { matchLocation } from '../files/match-location.ts';

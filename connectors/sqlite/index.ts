@@ -1,8 +1,7 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { foldName, SpringbokError } from '../../base/index.ts';
 import type { Source } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { archiveReadings } from '../files/archives.ts';
-import { foldName } from '../formats/parquet/type-tree.ts';
 import { CLIENT_FILE_PREFIX } from '../own-login.ts';
 import { absoluteLocation, displayLocation } from '../storage/index.ts';
 import { parseCreateTable } from './create-table.ts';

@@ -1,4 +1,4 @@
-import { MemoryCache } from '../cache/memory-cache.ts';
+import { sizedCache } from '../../base/caches.ts';
 import type { PlanContext } from '../context.ts';
 import { ProfileStore } from '../files/profile-store.ts';
 import { TypeFinder } from './column-type.ts';
@@ -20,7 +20,7 @@ export interface TableProfile {
   readonly branchEnds: readonly number[];
 }
 
-const recentProfiles = new MemoryCache<TableProfile>(10_000);
+const recentProfiles = sizedCache<TableProfile>(10_000);
 
 async function inspect(pages: Pages, root: number, table: Declaration, signal: AbortSignal): Promise<TableProfile> {
   const finders = table.columns.map((column) => new TypeFinder(column, pages.encoding));

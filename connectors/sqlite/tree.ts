@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { throwIfCancelled } from '../../kernel/index.ts';
+import { throwIfCancelled } from '../../base/index.ts';
 import { Refusal } from '../file-errors.ts';
 import { FILE_HEADER_BYTES, type Pages } from './pages.ts';
 import { Row } from './row.ts';

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { throwIfCancelled } from '../../kernel/index.ts';
+import { throwIfCancelled } from '../../base/index.ts';
 
 export const WAL_HEADER_BYTES = 32;
 const FRAME_HEADER_BYTES = 24;

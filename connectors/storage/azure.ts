@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { BlobServiceClient, type ContainerClient, type RestError } from '@azure/storage-blob';
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { cannotRead, codeForStatus, reasonOf } from './failures.ts';
 import { splitLocation } from './locations.ts';
 import { ObjectStorage } from './object-storage.ts';

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { cannotRead, checkRange, reasonOf } from './failures.ts';
 import { afterSilence, backOff, idleTimeoutMs, onAbort, TimeoutError } from './patience.ts';
 import type { ByteRange, FileInfo } from './storage.ts';

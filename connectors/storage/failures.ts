@@ -1,4 +1,4 @@
-import { type ErrorCode, messageOf, SpringbokError } from '../../kernel/errors.ts';
+import { type ErrorCode, messageOf, SpringbokError } from '../../base/errors.ts';
 import { displayLocation } from './locations.ts';
 import type { ByteRange, FileInfo } from './storage.ts';
 

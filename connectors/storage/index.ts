@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { loadOnce } from '../load-once.ts';
+import { loadOnce } from '../../base/load-once.ts';
 import { guarded } from './access/guarded-storage.ts';
 import { guardedWriter } from './access/guarded-writer.ts';
 import { asWriteFailure, cannotRead, cannotWrite, checkRange } from './failures.ts';

@@ -15,7 +15,7 @@ import {
   writeFile,
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { cannotWrite, stickyBitForbids } from './failures.ts';
 import { groupByParent } from './locations.ts';
 import type { StorageContext } from './storage.ts';

@@ -1,7 +1,7 @@
 import type { BigIntStats, Dirent } from 'node:fs';
 import { type FileHandle, lstat, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { countBytes } from '../scan-metrics.ts';
 import { type Access, mayRead } from './access/access.ts';
 import { isWithin, spellingsOf } from './access/local-paths.ts';

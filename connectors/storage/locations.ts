@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf, SpringbokError } from '../../kernel/errors.ts';
+import { messageOf, SpringbokError } from '../../base/errors.ts';
 
 const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
 /** Up to the authority's `@`, or from a colon that starts no port to the next `@`, since secret keys hold slashes. */

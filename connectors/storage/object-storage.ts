@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { countBytes } from '../scan-metrics.ts';
 import { readResuming } from './bodies.ts';
 import { cannotRead, fileChanged, notFound } from './failures.ts';

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { SpringbokError } from '../../kernel/errors.ts';
+import type { SpringbokError } from '../../base/errors.ts';
 import type { ByteRange } from './storage.ts';
 
 export interface StoredObject {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError, throwIfCancelled } from '../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 
 export const CONNECT_TIMEOUT_MS = 3000;
 /** An upload may take this many times the usual silence: a DataNode may be replacing a dead one in its pipeline. */

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { S3, type S3ClientConfig } from '@aws-sdk/client-s3';
-import type { SpringbokError } from '../../kernel/errors.ts';
+import type { SpringbokError } from '../../base/errors.ts';
 import { rangeHeader } from './bodies.ts';
 import { cannotRead, codeForStatus, reasonOf } from './failures.ts';
 import { displayLocation, splitLocation } from './locations.ts';

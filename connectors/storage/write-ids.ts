@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { isRunning } from '../is-running.ts';
+import { isRunning } from '../../base/is-running.ts';
 
 /** When it began, the host, the process, and a random part. */
 const WRITE_ID = /^(\d{13})-([0-9a-f]{8})-(\d{1,10})-[0-9a-f]{12}$/;

@@ -1,4 +1,4 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import type { ScanRequest } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import type { PathValue } from '../files/partition-values.ts';

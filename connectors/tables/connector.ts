@@ -1,7 +1,6 @@
-import { type Column, emptySelect } from '../../kernel/index.ts';
+import { type Column, emptySelect, mapBounded } from '../../base/index.ts';
 import type { Connector } from '../connector.ts';
 import { type FilesPart, type FilesScan, connector as files } from '../files/connector.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { unionAll } from '../formats/union-all.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 

@@ -1,6 +1,5 @@
-import { quoteName, quoteText } from '../../kernel/index.ts';
+import { type DataType, foldName, parseType, printType, quoteName, quoteText } from '../../base/index.ts';
 import { commonType } from '../formats/parquet/common-type.ts';
-import { foldName, parseType, printType, type TypeTree } from '../formats/parquet/type-tree.ts';
 import { fitsType } from '../formats/text/checked-cast.ts';
 import { type WriterZone, wallClockSql } from '../formats/writer-zone.ts';
 
@@ -25,10 +24,10 @@ export function conversionSql(value: string, stored: string, declared: string, s
   return `CAST(${convert(value, parseType(stored), parseType(declared), site, 0)} AS ${declared})`;
 }
 
-function convert(value: string, from: TypeTree, to: TypeTree, site: ConversionSite, depth: number): string {
+function convert(value: string, from: DataType, to: DataType, site: ConversionSite, depth: number): string {
   if (printType(from) === printType(to)) return value;
   const item = `"item ${depth}"`;
-  const each = (list: string, own: TypeTree, wanted: TypeTree): string =>
+  const each = (list: string, own: DataType, wanted: DataType): string =>
     `list_transform(${list}, lambda ${item}: ${convert(item, own, wanted, site, depth + 1)})`;
   if (from.kind === 'list' && to.kind === 'list') return each(value, from.element, to.element);
   if (from.kind === 'map' && to.kind === 'map') {
@@ -125,7 +124,7 @@ function plainSpelling(text: string, type: string): string | undefined {
 
 /** Whether every number of one type is a value of the other. */
 function widens(from: string, to: string): boolean {
-  const types = [from, to].map((name): TypeTree => ({ kind: 'scalar', name }));
+  const types = [from, to].map(parseType);
   const holder = NUMBER.test(from) && !to.startsWith('DECIMAL(38') ? commonType(types, [], () => false) : undefined;
   return holder !== undefined && printType(holder) === to;
 }

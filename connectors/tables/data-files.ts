@@ -1,6 +1,5 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { mapBounded, SpringbokError } from '../../base/index.ts';
 import { extensionOf, formatOfExtension, hasCodecExtension } from '../files/detect-format.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { sniff } from '../files/sniff.ts';
 import { isOwnFile } from '../storage/commit/record.ts';
 import { cannotWrite } from '../storage/failures.ts';

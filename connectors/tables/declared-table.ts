@@ -1,4 +1,4 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import type { CsvSyntax, TextSyntax } from '../formats/delimited/syntax.ts';
 import type { RegexSyntax } from '../formats/log/regex-syntax.ts';
 import type { AvroFormat } from './avro-format.ts';

@@ -1,4 +1,4 @@
-import { throwIfCancelled } from '../../kernel/index.ts';
+import { throwIfCancelled } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import type { DeclaredTable } from './declared-table.ts';
 import type { Partition } from './partitions.ts';

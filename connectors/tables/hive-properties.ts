@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { type DeclaredColumn, isLineFormat, type StoredFormat } from './declared-table.ts';
 
 /** Hive keeps a text table's delimiters and a table's own notes alike as properties. */

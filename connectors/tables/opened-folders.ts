@@ -1,7 +1,7 @@
 import { constants, copyFile } from 'node:fs/promises';
+import { mapBounded } from '../../base/index.ts';
 import type { FileCache } from '../cache/file-cache.ts';
 import type { Inspection, PlanContext, ReadContext } from '../context.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { inspectFile } from '../files/profiles.ts';
 import { mayRead } from '../storage/access/access.ts';
 import { isLocal } from '../storage/index.ts';

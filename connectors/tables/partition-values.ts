@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import type { ReadContext } from '../context.ts';
 import type { PathValue } from '../files/partition-values.ts';
 import { listSql } from '../files/path-columns.ts';

@@ -1,7 +1,6 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { mapBounded, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
 import { type ListedFile, listTableFolder } from '../files/listing.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { type PathValue, parsePartitionFolder } from '../files/partition-values.ts';
 import { atOneMoment } from '../storage/commit/moment.ts';
 import { absoluteLocation, childLocation, displayLocation } from '../storage/index.ts';

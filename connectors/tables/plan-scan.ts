@@ -1,6 +1,6 @@
+import { mapBounded } from '../../base/index.ts';
 import type { ScanPlan, ScanRequest, Split } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { narrow, PARALLEL_LOOKUPS, splitFile, statisticsNotes } from '../files/plan-scan.ts';
 import { originalLocation } from '../storage/commit/retired.ts';
 import { displayLocation } from '../storage/index.ts';

@@ -1,7 +1,5 @@
-import type { Column } from '../../kernel/index.ts';
+import { type Column, foldName, parseType, rewriteScalarsSql } from '../../base/index.ts';
 import type { AvroLayout } from '../formats/avro/merge.ts';
-import { foldName } from '../formats/parquet/type-tree.ts';
-import { rewriteScalarsSql } from '../formats/rewrite-scalars.ts';
 import { cannotRead } from '../storage/failures.ts';
 import type { Reading } from './connector.ts';
 import { conversionSql } from './conversion.ts';
@@ -18,7 +16,9 @@ export function storedColumns({ schema }: StoredFile, requested: readonly Column
 }
 
 function unpaddedSql(value: string, type: string, padded: readonly boolean[] | undefined): string {
-  return rewriteScalarsSql(value, type, (text, _, at) => ((padded?.[at] ?? true) ? `rtrim(${text}, ' ')` : text));
+  return rewriteScalarsSql(value, parseType(type), (text, _, at) =>
+    (padded?.[at] ?? true) ? `rtrim(${text}, ' ')` : text,
+  );
 }
 
 /** A partition column takes the partition's value even if the file has a column of its name, as in Hive. */

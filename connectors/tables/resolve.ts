@@ -1,4 +1,4 @@
-import { type Column, emptySelect } from '../../kernel/index.ts';
+import { type Column, emptySelect } from '../../base/index.ts';
 import type { ResolveRequest, Table } from '../connector.ts';
 import type { PlanContext } from '../context.ts';
 import { isOnHdfs } from '../files/locality.ts';

@@ -1,12 +1,9 @@
-import type { Column } from '../../kernel/index.ts';
+import { type Column, foldName, mapBounded, mapScalars, parseType, printType } from '../../base/index.ts';
 import type { PlanContext } from '../context.ts';
-import { mapBounded } from '../files/map-bounded.ts';
 import { profilesOf } from '../files/profiles.ts';
 import type { Format, FormatOptions, InspectedFile, MergedSchema } from '../formats/format.ts';
 import { formatNamed } from '../formats/index.ts';
-import { mapScalars } from '../formats/map-scalars.ts';
 import type { ParquetProfile } from '../formats/parquet/profile.ts';
-import { foldName, parseType, printType } from '../formats/parquet/type-tree.ts';
 import { checkPermission } from '../storage/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import { avroOptions } from './avro-format.ts';

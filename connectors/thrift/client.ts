@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { ApplicationException, ApplicationFailure, encodeMessage, FAILURE, KIND, openMessage } from './message.ts';
 import { readMessages } from './message-splitter.ts';
 import { DeclaredException, type Method } from './method.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { FIXED_SIZES, malformed, Reader, VERSION_1, WIRE, Writer } from './wire.ts';
 
 /** As in Apache Thrift's own libraries. */

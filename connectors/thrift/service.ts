@@ -1,4 +1,4 @@
-import { messageOf } from '../../kernel/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { ApplicationException, ApplicationFailure, encodeMessage, FAILURE, KIND, openMessage } from './message.ts';
 import type { Method } from './method.ts';
 

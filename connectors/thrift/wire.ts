@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 
 /** The byte that announces a value in Thrift's binary protocol. */
 export const WIRE = {

@@ -1,4 +1,5 @@
-import { PLACEHOLDER_FUNCTION, SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
+import { PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import { type ExpressionSyntax, type QuerySyntax, type TableSyntax, visitSyntax } from '../sql/syntax-tree.ts';
 import { findTableReferences, HISTOGRAM_ROWS } from '../sql/table-references.ts';
 

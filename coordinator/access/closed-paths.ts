@@ -1,8 +1,8 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { Semaphore } from '../../base/index.ts';
 import { type Access, mayRead } from '../../connectors/storage/access/access.ts';
 import { serverFile } from '../../impalad/index.ts';
-import { Semaphore } from '../../kernel/index.ts';
 
 /**
  * The private files of daemons that lie in allowed folders. The coordinator and the other daemons may see those files

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Dialect } from '../settings.ts';
 import { isWord, type Token, tokenize } from '../sql/lexer.ts';
 

@@ -1,4 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import { Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import {
   bearerOf,
   type Caller,
@@ -7,7 +8,6 @@ import {
   LoginThrottle,
   WRONG_SECRET,
 } from '../../impalad/index.ts';
-import { Semaphore, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import { hashToken, isPasswordOf, PASSWORD_HASH, TOKEN_HASH } from './credentials.ts';
 
 /** By name, the hashes that `springbok hash-password` and `springbok new-token` print. */

@@ -1,5 +1,5 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { AbortScope } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { Activity } from '../scheduler/activity.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import { hideSecrets } from './secrets.ts';

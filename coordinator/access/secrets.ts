@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { SECRET_WORD, withoutPasswords, withoutQueryStrings } from '../sql/hide-passwords.ts';
 
 const SECRET_NAME = String.raw`[\w.-]{0,60}?${SECRET_WORD}[\w.-]{0,60}`;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { hashToken } from './credentials.ts';
 
 const LIFE_MS = 12 * 3600 * 1000;

@@ -1,5 +1,6 @@
+import { quoteName, SpringbokError } from '../../base/index.ts';
 import { runAll } from '../../impalad/index.ts';
-import { declarePlaceholder, PLACEHOLDER_FUNCTION, quoteName, SpringbokError } from '../../kernel/index.ts';
+import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import { checkCalls, checkResolved } from '../access/check-query.ts';
 import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
 import { drillFunctionEdits } from '../sql/drill-functions.ts';

@@ -1,5 +1,5 @@
+import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import { absoluteLocation } from '../../connectors/storage/index.ts';
-import { quoteName, quoteText, SpringbokError } from '../../kernel/index.ts';
 import { toKernelSql } from '../sql/bind-user-query.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';
 import { findTableReferences, type TableReference } from '../sql/table-references.ts';

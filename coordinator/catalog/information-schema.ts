@@ -1,4 +1,4 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import { withoutPasswords } from '../sql/hide-passwords.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import { allColumnsOf, CATALOG_NAME, type Database, type Relation, TEMPORARY_DATABASE } from './definitions.ts';

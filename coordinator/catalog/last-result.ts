@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { type Column, quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { type Column, quoteName, quoteText, type RowBuffer, SpringbokError } from '../../kernel/index.ts';
+import type { RowBuffer } from '../../kernel/index.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
 import { resultTypesOf } from '../result-types.ts';
 import type { LastResult, TemporarySpace } from './temporary-space.ts';

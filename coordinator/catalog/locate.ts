@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { CATALOG_NAME, findDatabase, INFORMATION_SCHEMA, type Relation, TEMPORARY_DATABASE } from './definitions.ts';
 import { committedRelation } from './pending-change.ts';
 import type { SessionCatalog } from './session-catalog.ts';

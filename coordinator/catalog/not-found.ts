@@ -1,5 +1,5 @@
+import { quoteText, SpringbokError } from '../../base/index.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
-import { quoteText, SpringbokError } from '../../kernel/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from './definitions.ts';
 import { INFORMATION_TABLES } from './information-schema.ts';
 import type { OwnPlace } from './locate.ts';

@@ -1,8 +1,8 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { ResolveRequest, Table } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { QueryEnvironment } from '../sql/bind-user-query.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { FunctionTarget, NamedTarget } from '../sql/table-references.ts';

@@ -1,6 +1,6 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { Source } from '../../connectors/connector.ts';
 import { sourceFactory } from '../../connectors/registry.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { CATALOG_NAME } from './definitions.ts';
 
 /** URLs by source name. */

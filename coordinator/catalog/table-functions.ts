@@ -1,8 +1,8 @@
+import { messageOf, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { resolveFiles } from '../../connectors/files/index.ts';
 import { matchLocation } from '../../connectors/files/match-location.ts';
 import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
 import { checkResolved } from '../access/check-query.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget } from '../sql/table-references.ts';

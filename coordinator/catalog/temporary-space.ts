@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import { type CatalogData, type CatalogStore, TEMPORARY_DATABASE } from './definitions.ts';
 
 /** The file of a result's values as text, or why there is none. */

@@ -1,4 +1,4 @@
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
+import { mapBounded } from '../../base/index.ts';
 import { fenceWriters, OutcomeUnknown } from '../../connectors/storage/commit/commit.ts';
 import { hasWriters, listLog } from '../../connectors/storage/commit/log.ts';
 import { withWriteId } from '../../connectors/storage/write-ids.ts';

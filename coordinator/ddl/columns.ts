@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import type { ColumnDefinition } from '../catalog/definitions.ts';
 import { storedTypeOf } from '../writes/index.ts';
 import { columnsOfQuery, type DdlContext, invalid } from './context.ts';

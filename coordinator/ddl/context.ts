@@ -1,5 +1,6 @@
+import { type Column, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { type Column, type Row, SpringbokError } from '../../kernel/index.ts';
+import type { Row } from '../../kernel/index.ts';
 import type { NameScope } from '../catalog/locate.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import { bindUserQuery } from '../sql/bind-user-query.ts';

@@ -1,5 +1,5 @@
+import { SpringbokError } from '../../base/index.ts';
 import { Conflict } from '../../connectors/storage/commit/conflict.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import {
   CATALOG_NAME,
   DEFAULT_DATABASE,

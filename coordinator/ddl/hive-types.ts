@@ -1,4 +1,4 @@
-import { parseType, type TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
+import { type DataType, parseType } from '../../base/index.ts';
 
 const HIVE_NAMES: Readonly<Record<string, string>> = { VARCHAR: 'STRING', INTEGER: 'INT', BLOB: 'BINARY' };
 
@@ -8,7 +8,7 @@ export function backticked(name: string): string {
 
 /** A kernel type as Hive and Impala write it. One that they lack keeps the kernel's name. */
 export function hiveTypeOf(kernelType: string, spell: (keywords: string) => string = (keywords) => keywords): string {
-  const print = (type: TypeTree): string => {
+  const print = (type: DataType): string => {
     switch (type.kind) {
       case 'scalar':
         return type.name.includes("'") ? type.name : spell(HIVE_NAMES[type.name] ?? type.name);

@@ -1,4 +1,4 @@
-import { quoteName, SpringbokError } from '../../kernel/index.ts';
+import { quoteName, SpringbokError } from '../../base/index.ts';
 import {
   CATALOG_NAME,
   type CatalogData,

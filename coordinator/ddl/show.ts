@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import { DEFAULT_DATABASE, INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
 import { INFORMATION_TABLES, listedDatabases } from '../catalog/information-schema.ts';
 import { currentDatabase, type DatabasePlace, locate, locateDatabase, relationAt } from '../catalog/locate.ts';

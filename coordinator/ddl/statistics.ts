@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
-import { forgetCached } from '../../connectors/cache/memory-cache.ts';
-import { quoteName } from '../../kernel/index.ts';
+import { forgetCached } from '../../base/caches.ts';
+import { quoteName } from '../../base/index.ts';
 import { allColumnsOf, type Statistics, type TableDefinition } from '../catalog/definitions.ts';
 import { locate } from '../catalog/locate.ts';
 import { bytesOf } from '../catalog/stored-table.ts';

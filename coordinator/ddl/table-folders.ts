@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { isRunning } from '../../connectors/is-running.ts';
+import { messageOf, SpringbokError } from '../../base/index.ts';
+import { isRunning } from '../../base/is-running.ts';
 import { checkMayWrite } from '../../connectors/storage/access/access.ts';
 import { LOG_FOLDER, orNothing } from '../../connectors/storage/commit/log.ts';
 import { atOneMoment } from '../../connectors/storage/commit/moment.ts';
 import { childLocation, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { cleanUpSignal } from '../../connectors/storage/patience.ts';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
 import {
   type CatalogData,
   type CatalogStore,

@@ -1,5 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 
 export type Chunk = string | Uint8Array;
 

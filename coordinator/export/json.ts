@@ -1,5 +1,6 @@
 import { DataType, type Field, Precision, type RecordBatch } from 'apache-arrow';
-import { batchToArrays, type Column, type Value } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
+import { batchToArrays, type Value } from '../../kernel/index.ts';
 
 type Writer = (value: Value) => string;
 

@@ -1,4 +1,5 @@
-import { batchToRows, quoteText, type Row } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
+import { batchToRows, type Row } from '../../kernel/index.ts';
 import { hiveTypeOf } from '../ddl/hive-types.ts';
 import type { Session } from '../session.ts';
 import { COLUMNS, FUNCTIONS, SCHEMAS, TABLES, TYPE_INFO } from './catalog-layouts.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Backend } from '../request.ts';
 import { Session } from '../session.ts';

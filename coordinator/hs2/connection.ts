@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import { SpringbokError } from '../../base/index.ts';
 import { answer, readMessages, refuse } from '../../connectors/thrift/index.ts';
 import { checkOwnClient } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { Logins } from '../access/logins.ts';
 import { catalogCalls } from './catalog-calls.ts';
 import type { Client } from './client-session.ts';

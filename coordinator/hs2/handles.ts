@@ -1,5 +1,5 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Identifier } from './protocol.ts';
 
 const ID_BYTES = 16;

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { createServer as createSecureServer } from 'node:tls';
+import { messageOf, SpringbokError } from '../../base/index.ts';
 import { checkListenOptions, type ListenOptions } from '../../impalad/index.ts';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
 import { Registry } from './client-session.ts';
 import { LOGIN_LIMIT_MS, type Service, serveConnection } from './connection.ts';
 

@@ -1,5 +1,5 @@
 import { Bool, type Data, type DataType, Int16, Int32, RecordBatch, Utf8, vectorFromArray } from 'apache-arrow';
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 import type { Work } from './operation.ts';
 
 const ARROW_TYPES = { VARCHAR: new Utf8(), INTEGER: new Int32(), SMALLINT: new Int16(), BOOLEAN: new Bool() };

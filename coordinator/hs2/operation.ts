@@ -1,4 +1,4 @@
-import { type Column, cancelled, SpringbokError, toSpringbokError } from '../../kernel/index.ts';
+import { type Column, cancelled, SpringbokError, toSpringbokError } from '../../base/index.ts';
 import type { Progress } from '../request.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import type { ResultEvent } from '../session.ts';

@@ -1,3 +1,4 @@
+import { SpringbokError } from '../../base/index.ts';
 import {
   type Handler,
   i32,
@@ -9,7 +10,6 @@ import {
   struct,
   type ValueOf,
 } from '../../connectors/thrift/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { fragmentName } from '../planner/distribute/stored-rows.ts';
 import type { PlanGraph } from '../scheduler/picture.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';

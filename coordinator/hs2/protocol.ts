@@ -1,4 +1,6 @@
 // What TCLIService's calls have in common. Each call is described beside its handler.
+
+import { type ErrorCode, toSpringbokError } from '../../base/index.ts';
 import {
   binary,
   bool,
@@ -14,7 +16,6 @@ import {
   struct,
   type ValueOf,
 } from '../../connectors/thrift/index.ts';
-import { type ErrorCode, toSpringbokError } from '../../kernel/index.ts';
 
 const Identifier = struct({ guid: required(1, binary), secret: required(2, binary) });
 export type Identifier = ValueOf<typeof Identifier>;

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { DEFAULT_SETTINGS, listSettings, type Settings, withSetting } from '../settings.ts';
 
 /** Options that scripts for Impala often set, and that change how it runs a query but never the answer. */

@@ -1,3 +1,4 @@
+import { type Column, SpringbokError } from '../../base/index.ts';
 import {
   bool,
   type Handler,
@@ -12,7 +13,6 @@ import {
   struct,
   type ValueOf,
 } from '../../connectors/thrift/index.ts';
-import { type Column, SpringbokError } from '../../kernel/index.ts';
 import { type Client, findOperation } from './client-session.ts';
 import { CLIENT_TYPES, clientTypeOf } from './column-types.ts';
 import { batchOf, columnsOf } from './listing.ts';

@@ -1,4 +1,5 @@
 import type { Data } from 'apache-arrow';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import {
   binary,
   bool,
@@ -16,7 +17,6 @@ import {
   WIRE,
   type Writer,
 } from '../../connectors/thrift/index.ts';
-import { type Column, SpringbokError } from '../../kernel/index.ts';
 import { type ClientType, clientTypeOf } from './column-types.ts';
 import type { Slice } from './row-queue.ts';
 import { SPELLINGS } from './value-text.ts';

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
+import { messageOf, SpringbokError } from '../../base/index.ts';
 import type { Caller } from '../../impalad/index.ts';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
 import type { Logins } from '../access/logins.ts';
 import type { SocketReader } from './socket-reader.ts';
 

@@ -1,6 +1,6 @@
+import { quoteName, SpringbokError } from '../../base/index.ts';
 import { type Handler, i32, map, optional, required, string, struct } from '../../connectors/thrift/index.ts';
 import { springbokVersion } from '../../impalad/index.ts';
-import { quoteName, SpringbokError } from '../../kernel/index.ts';
 import { type Client, ClientSession, findSession } from './client-session.ts';
 import { call, ON_SESSION, SessionHandle } from './protocol.ts';
 import { SESSION_DEFAULTS, settingsIn } from './query-options.ts';

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 
 /** Reads a socket only as far as it is asked to. */
 export class SocketReader {

@@ -1,5 +1,5 @@
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
-import { messageOf, quoteName, type Row } from '../../kernel/index.ts';
+import { mapBounded, messageOf, quoteName } from '../../base/index.ts';
+import type { Row } from '../../kernel/index.ts';
 import { NamePattern } from './name-patterns.ts';
 
 export interface Patterns {

@@ -1,3 +1,4 @@
+import { SpringbokError } from '../../base/index.ts';
 import {
   bool,
   type Handler,
@@ -9,7 +10,6 @@ import {
   string,
   struct,
 } from '../../connectors/thrift/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { type Client, findOperation, findSession } from './client-session.ts';
 import type { Operation, OperationState } from './operation.ts';
 import { call, type Identifier, ON_OPERATION, ON_SESSION, OPERATION_TYPE, SQL_STATES, STARTED } from './protocol.ts';

@@ -1,4 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
+import { Semaphore } from '../../base/index.ts';
 import type { ScanPlan } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import {
@@ -10,7 +11,7 @@ import {
   type StoredOutput,
   type Task,
 } from '../../impalad/index.ts';
-import { batchToRows, Semaphore } from '../../kernel/index.ts';
+import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/distribute/exchanges.ts';
 import type { Fragment, ScanTask, Site, StoreRequest } from '../planner/distribute/relation.ts';
 import { isRepeatable } from '../planner/distribute/repeatable.ts';

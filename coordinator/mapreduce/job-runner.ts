@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
+import { mapBounded, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import {
   type ErrorBody,
   FINAL_ERROR_PREFIX,
@@ -12,7 +12,6 @@ import {
   type WrittenRows,
   writeTextFile,
 } from '../../impalad/index.ts';
-import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { NamedReport } from '../scheduler/profile.ts';
 import type { QueryScope } from '../scheduler/query-scope.ts';
 import { type Application, hasEnded, ResourceManager } from './hadoop/resource-manager.ts';

@@ -46,7 +46,7 @@ export async function dependenciesOf(root: string): Promise<InstalledPackage[]> 
   for (const dependent of queue) {
     const { dependencies, optionalDependencies, peerDependencies } = await manifestIn(dependent.folder);
     for (const name of Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })) {
-      const folder = name.startsWith('@types/') ? undefined : await locate(name, dependent.folder);
+      const folder = /^(@types\/|typescript$)/.test(name) ? undefined : await locate(name, dependent.folder);
       const targets = searchedTargets(name, dependent.target);
       const visible = targets.map((target) => placed.get(target)).find(Boolean);
       if (!folder || visible?.folder === folder) continue;

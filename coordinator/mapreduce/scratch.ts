@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { SpringbokError } from '../../base/index.ts';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { storage } from '../../connectors/storage/hdfs/index.ts';
 import { makePrivateDirectory, removeTree } from '../../connectors/storage/hdfs/write.ts';
 import type { Entry } from '../../connectors/storage/storage.ts';
 import { writeTextFile } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { ResourceManager } from './hadoop/resource-manager.ts';
 
 const RENEWAL_MS = 30_000;

@@ -1,6 +1,6 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import type { DaemonAddress, FileForm, Pull, SqlPart, StoredInput, Task, WrittenRows } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/distribute/exchanges.ts';
 import type { Fragment } from '../planner/distribute/relation.ts';
 import { fragmentName } from '../planner/distribute/stored-rows.ts';

@@ -1,6 +1,6 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import type { DaemonAddress, FileForm, Pull, SqlPart, StoredInput, Task, Work } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 
 /** A stored task's rows: in a file, or still to be computed by whoever reads them. */
 export type StoredSource = { readonly file: FileInfo; readonly columns: readonly string[] } | { readonly task: Task };

@@ -1,5 +1,5 @@
+import { quoteName } from '../../base/index.ts';
 import type { Literal } from '../../connectors/filter.ts';
-import { quoteName } from '../../kernel/index.ts';
 import { isVolatileFunction } from './functions.ts';
 
 /**

@@ -1,6 +1,6 @@
+import { quoteName } from '../../base/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import type { Pull, Sink } from '../../impalad/index.ts';
-import { quoteName } from '../../kernel/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import { gather, pullsOf } from './distribute/exchanges.ts';
 import { IN_ORDER, NO_DEMAND, type Runner, type Site } from './distribute/relation.ts';

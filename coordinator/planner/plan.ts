@@ -1,6 +1,6 @@
+import type { Column } from '../../base/index.ts';
 import type { SortColumn, Table } from '../../connectors/connector.ts';
 import type { DaemonAddress, SqlPart } from '../../impalad/index.ts';
-import type { Column } from '../../kernel/index.ts';
 import type { ColumnId, Expression, SortKey } from './expression.ts';
 
 export type PlanNode =

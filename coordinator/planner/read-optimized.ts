@@ -1,6 +1,7 @@
-import { MemoryCache } from '../../connectors/cache/memory-cache.ts';
+import { sizedCache } from '../../base/caches.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Table } from '../../connectors/connector.ts';
-import { SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
 import { BINDS_ANEW } from '../sql/remembered.ts';
@@ -33,7 +34,7 @@ interface Template extends OptimizedQuery {
 const MAX_EXPRESSION_DEPTH = 150;
 const MAX_REMEMBERED_WEIGHT = 1 << 20;
 
-const templates = new MemoryCache<Template>(16 * MAX_REMEMBERED_WEIGHT);
+const templates = sizedCache<Template>(16 * MAX_REMEMBERED_WEIGHT);
 
 const hasSampledTypes = ({ places }: BoundQuery): boolean => places.some(({ table }) => table.hasSampledTypes);
 
@@ -91,7 +92,8 @@ export async function readOptimized(
   const sql = applyEdits(query.sql, query.places);
   const key = `${JSON.stringify(options.settings)} ${hasSampledTypes(query)} ${sql}`;
   const template = templates.get(key) ?? (await readTemplate(query, sql, binder, options));
-  if (template.weight < MAX_REMEMBERED_WEIGHT && !BINDS_ANEW.test(sql)) templates.set(key, template, template.weight);
+  if (template.weight < MAX_REMEMBERED_WEIGHT && !BINDS_ANEW.test(sql))
+    templates.set(key, template, { size: template.weight });
   const tables = new Map(query.places.map(({ placeholder, table }) => [String(placeholder), table]));
   const plan = rewriteBottomUp(template.plan, (node) =>
     node.kind === 'scan' ? { ...node, table: tables.get(node.table.name) as Table } : node,

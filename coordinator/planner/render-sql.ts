@@ -1,5 +1,5 @@
+import { quoteName, SpringbokError } from '../../base/index.ts';
 import type { SqlPart } from '../../impalad/index.ts';
-import { quoteName, SpringbokError } from '../../kernel/index.ts';
 import {
   type ColumnId,
   type Expression,

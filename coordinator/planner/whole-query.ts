@@ -1,5 +1,5 @@
+import { quoteName } from '../../base/index.ts';
 import type { SqlPart } from '../../impalad/index.ts';
-import { quoteName } from '../../kernel/index.ts';
 import { type Edit, spliceEdits } from '../sql/edited-sql.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { IN_ORDER, type Runner, type Site } from './distribute/relation.ts';

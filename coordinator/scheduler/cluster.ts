@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { SpringbokError } from '../../base/index.ts';
 import {
   type DaemonAddress,
   HEARTBEAT_TIMEOUT_MS,
@@ -11,7 +12,6 @@ import {
   springbokVersion,
   type Worker,
 } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { Site } from '../planner/distribute/relation.ts';
 
 export interface Member extends Site {

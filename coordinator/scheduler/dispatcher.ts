@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RecordBatch } from 'apache-arrow';
+import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import {
   abortScope,
   type DaemonAddress,
@@ -14,7 +15,6 @@ import {
   type StoredOutput,
   type Worker,
 } from '../../impalad/index.ts';
-import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
 import type { Member } from './cluster.ts';
 import type { QueryScope } from './query-scope.ts';
 import { Sending, SentTasks } from './sent-tasks.ts';

@@ -1,6 +1,7 @@
+import { type Column, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
-import { type Column, noteKernelTypes, SpringbokError } from '../../kernel/index.ts';
+import { noteKernelTypes } from '../../kernel/index.ts';
 import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';
 import { type Destination, planWrite } from '../planner/plan-write.ts';
 import type { OutputForm, ResultItem } from '../request.ts';

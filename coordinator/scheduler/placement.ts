@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { ShortMemory } from '../../connectors/cache/short-memory.ts';
+import { TtlCache } from '../../base/index.ts';
 import type { ScanPlan, Split } from '../../connectors/connector.ts';
 import type { Inspection } from '../../connectors/context.ts';
 import { isLocal, mayDifferElsewhere, storedFile } from '../../connectors/storage/index.ts';
@@ -13,7 +13,7 @@ import type { QueryScope } from './query-scope.ts';
 /** A changed file has another identity, and each read checks that again. This only bounds how long a lost mount is missed. */
 const SEEN_FOR_MS = 5000;
 const MAX_SEEN_LISTS = 1000;
-const seenByWorker = new WeakMap<Worker, ShortMemory<true>>();
+const seenByWorker = new WeakMap<Worker, TtlCache<true>>();
 
 /** Decides which daemon reads what for one query. */
 export class Placement {
@@ -97,9 +97,12 @@ export class Placement {
     const version = hash('sha256', JSON.stringify(distinct.map(({ location, identity }) => [location, identity])));
     const answers = await runAll(daemons, signal, ({ address }, jobSignal) =>
       dispatcher.request(address, jobSignal, async (worker, attemptSignal) => {
-        const seen = seenByWorker.get(worker) ?? new ShortMemory<true>(SEEN_FOR_MS, MAX_SEEN_LISTS);
+        const seen = seenByWorker.get(worker) ?? new TtlCache<true>(SEEN_FOR_MS, MAX_SEEN_LISTS);
         seenByWorker.set(worker, seen);
-        return seen.get(version) ?? ((await worker.sees(distinct, attemptSignal)) && seen.set(version, true));
+        if (seen.has(version)) return true;
+        const sees = await worker.sees(distinct, attemptSignal);
+        if (sees) seen.set(version, true);
+        return sees;
       }),
     );
     const seeing = daemons.filter((_, index) => answers[index]);

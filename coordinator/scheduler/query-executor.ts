@@ -1,8 +1,8 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import { endingOnAbort, type WrittenFile } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { hasYarn, startMapReduce } from '../mapreduce/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { type BoundQuery, planQuery } from '../planner/plan-query.ts';

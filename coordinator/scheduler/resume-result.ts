@@ -1,6 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
+import { quoteName, SpringbokError } from '../../base/index.ts';
 import type { Pull, SqlPart, Task } from '../../impalad/index.ts';
-import { batchToRows, decodeBatch, encodeBatch, quoteName, SpringbokError } from '../../kernel/index.ts';
+import { batchToRows, decodeBatch, encodeBatch } from '../../kernel/index.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import { Attempt } from './dispatcher.ts';
 import type { QueryScope } from './query-scope.ts';

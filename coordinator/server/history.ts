@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { maySee } from '../access/running-queries.ts';
 import type { QueryDetail, QuerySummary } from '../web/shared/api.ts';
 import type { WatchedQuery } from './watched-query.ts';

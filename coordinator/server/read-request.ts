@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { checkSource, type SourceUrls } from '../catalog/sources.ts';
 import type { SessionState, StatementRequest } from '../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withField } from '../settings.ts';

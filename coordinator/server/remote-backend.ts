@@ -1,5 +1,5 @@
+import { SpringbokError } from '../../base/index.ts';
 import { type ClientTls, coordinatorPeer, type Peer, postForFrames, urlOfHostAndPort } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { Backend, Notice } from '../request.ts';
 import { whileAlive } from './while-alive.ts';
 

@@ -1,8 +1,8 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { SpringbokError } from '../../base/index.ts';
 import { serverFile } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import type { ResultItem, SessionState } from '../request.ts';
 
 const PREFIX = 'sealed:';

@@ -1,5 +1,5 @@
+import { toSpringbokError } from '../../base/index.ts';
 import { wallClock } from '../../impalad/index.ts';
-import { toSpringbokError } from '../../kernel/index.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../access/running-queries.ts';
 import type { ResultItem } from '../request.ts';
 import { type QueryProfile, tenths } from '../scheduler/profile.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { QueryBinder } from '../catalog/bind-query.ts';
 import type { Catalog } from '../catalog/resolve-table.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';

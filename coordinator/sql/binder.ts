@@ -1,12 +1,5 @@
-import {
-  type Column,
-  cancelled,
-  Kernel,
-  quoteText,
-  SpringbokError,
-  type StatementOptions,
-  throwIfCancelled,
-} from '../../kernel/index.ts';
+import { type Column, cancelled, quoteText, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { Kernel, type StatementOptions } from '../../kernel/index.ts';
 import { VOLATILE_CALL } from '../planner/functions.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';

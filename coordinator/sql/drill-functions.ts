@@ -1,4 +1,5 @@
-import { messageOf, SpringbokError, type StatementOptions } from '../../kernel/index.ts';
+import { messageOf, SpringbokError } from '../../base/index.ts';
+import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from './binder.ts';
 import { applyEdits, type Edit } from './edited-sql.ts';
 import { closingBracket, isWord, type Token, tokenize } from './lexer.ts';

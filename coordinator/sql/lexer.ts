@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/sql-text.ts';
+import { quoteText } from '../../base/sql-text.ts';
 import type { Dialect } from '../settings.ts';
 
 export interface Token {

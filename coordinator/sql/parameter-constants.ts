@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import type { Dialect } from '../settings.ts';
 import { quoteString } from './lexer.ts';
 import { type Digits, digitsOf } from './numerals.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import type { Dialect } from '../settings.ts';
 import { applyEdits } from './edited-sql.ts';
 import { type Token, tokenize } from './lexer.ts';

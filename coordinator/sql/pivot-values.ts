@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import type { Edit } from './edited-sql.ts';
 import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize } from './lexer.ts';
 import { startsQuery } from './spellings.ts';

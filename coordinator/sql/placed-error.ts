@@ -1,4 +1,4 @@
-import { type ErrorCode, SpringbokError } from '../../kernel/errors.ts';
+import { type ErrorCode, SpringbokError } from '../../base/errors.ts';
 import { applyEdits, type Edit, pointAt, positionBeforeEdits } from './edited-sql.ts';
 
 export interface Complaint {

@@ -1,4 +1,5 @@
-import { quoteText, type StatementOptions } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
+import type { StatementOptions } from '../../kernel/index.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
 import type { Binder } from './binder.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';

@@ -1,4 +1,4 @@
-import { type Column, quoteText } from '../../kernel/index.ts';
+import { type Column, quoteText } from '../../base/index.ts';
 
 /** A query that gives these rows. One JSON text parses much faster than a long VALUES list. */
 export function rowsAsQuery(columns: readonly Column[], rows: ReadonlyArray<readonly unknown[]>): string {

@@ -1,4 +1,4 @@
-import { quoteName } from '../../kernel/index.ts';
+import { quoteName } from '../../base/index.ts';
 import type { Edit } from './edited-sql.ts';
 import { closingBracket, isWord, type Token, tokenize, unquote } from './lexer.ts';
 

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { closingBracket, splitAtCommas, type Token, textOf, tokenize, unquote } from './lexer.ts';
 import type { QuerySyntax, TableSyntax } from './syntax-tree.ts';
 

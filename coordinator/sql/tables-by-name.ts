@@ -1,4 +1,4 @@
-import { quoteName, quoteText, SpringbokError } from '../../kernel/index.ts';
+import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import type { Catalog } from '../catalog/resolve-table.ts';
 import { valueOfArgument } from '../catalog/table-functions.ts';
 import type { Edit } from './edited-sql.ts';

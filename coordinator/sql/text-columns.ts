@@ -1,3 +1,3 @@
-import type { Column } from '../../kernel/index.ts';
+import type { Column } from '../../base/index.ts';
 
 export const textColumns = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'VARCHAR' }));

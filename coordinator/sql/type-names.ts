@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../kernel/errors.ts';
-import { quoteName, quoteText } from '../../kernel/sql-text.ts';
+import { SpringbokError } from '../../base/errors.ts';
+import { quoteName, quoteText } from '../../base/sql-text.ts';
 import type { Dialect } from '../settings.ts';
 import { isWord, type Token, unquote } from './lexer.ts';
 

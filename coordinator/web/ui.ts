@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { SpringbokError } from '../../base/index.ts';
 import { listen, NO_LOG } from '../../impalad/index.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { createToken, hashToken } from '../access/credentials.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
 import { startLocalCluster } from '../local-cluster.ts';

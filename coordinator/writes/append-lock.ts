@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { throwIfCancelled } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { childLocation, displayLocation, readBytes, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { lastPart, parentLocation } from '../../connectors/storage/locations.ts';
 import { hasEnded, withWriteId } from '../../connectors/storage/write-ids.ts';
-import { throwIfCancelled } from '../../kernel/index.ts';
 
 const POLL_MS = 100;
 const PATIENCE_MS = 60_000;

@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../base/index.ts';
 import type { Insert } from './parse-insert.ts';
 
 export function invalid(message: string): never {

@@ -1,4 +1,4 @@
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import { invalid } from './assign-columns.ts';
 import { csvEncoding } from './csv-encoding.ts';
 import { type Encoding, JSON_LINES, PARQUET } from './encodings.ts';

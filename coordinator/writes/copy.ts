@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
+import { mapBounded } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { extensionOf, formatOfExtension } from '../../connectors/files/detect-format.ts';
 import { type ListedFile, listTableFolder } from '../../connectors/files/listing.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';

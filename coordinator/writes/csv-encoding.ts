@@ -1,4 +1,4 @@
-import { quoteName, quoteText } from '../../kernel/index.ts';
+import { quoteName, quoteText } from '../../base/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { Encoding } from './encodings.ts';
 import { printable, refusal } from './refuse-values.ts';

@@ -1,9 +1,15 @@
-import { printType, type TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
+import {
+  type Column,
+  type DataType,
+  fieldSql,
+  parseType,
+  printType,
+  quoteName,
+  SpringbokError,
+} from '../../base/index.ts';
 import { fitsType } from '../../connectors/formats/text/checked-cast.ts';
 import { decimalShape, isFloat, isInteger } from '../../connectors/sql/remote-type.ts';
-import { type Column, quoteName, SpringbokError } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
-import { fieldOf, readType } from './read-type.ts';
 import { printable, refusal } from './refuse-values.ts';
 
 const TEXTUAL = /^(VARCHAR|JSON|BIGNUM|ENUM\(.*)$/s;
@@ -47,7 +53,7 @@ export function exactCast(source: Selected, target: Column): string {
     const problem = `Column '${target.name}' has the type ${target.type}, and the query gives it ${source.type}`;
     throw new SpringbokError('INVALID_QUERY', `${problem}. Convert it in the query`);
   };
-  const cast = (value: string, from: TypeTree, to: TypeTree, depth: number): string => {
+  const cast = (value: string, from: DataType, to: DataType, depth: number): string => {
     const type = printType(to);
     const item = `springbok_item_${depth}`;
     if (JSON.stringify(from) === JSON.stringify(to) || (from.kind === 'scalar' && from.name === '"NULL"'))
@@ -65,7 +71,7 @@ export function exactCast(source: Selected, target: Column): string {
       return `list_transform(${value}, lambda ${item}: ${cast(item, from.element, to.element, depth + 1)})`;
     if (from.kind === 'map' && to.kind === 'map') {
       const [key, content] = (['key', 'value'] as const).map((part) =>
-        cast(fieldOf(item, { name: part }, 0), from[part], to[part], depth + 1),
+        cast(fieldSql(item, part === 'key' ? 0 : 1), from[part], to[part], depth + 1),
       );
       return `map_from_entries(list_transform(map_entries(${value}), lambda ${item}: {'key': ${key}, 'value': ${content}}))`;
     }
@@ -75,9 +81,9 @@ export function exactCast(source: Selected, target: Column): string {
         field.name === '' ? at === position : field.name.toLowerCase() === name.toLowerCase(),
       );
       const field = from.fields[index] ?? refuse();
-      return `${quoteName(name)} := ${cast(fieldOf(value, field, index), field.type, fieldType, depth)}`;
+      return `${quoteName(name)} := ${cast(fieldSql(value, index), field.type, fieldType, depth)}`;
     });
     return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
   };
-  return cast(source.sql, readType(source.type), readType(target.type), 0);
+  return cast(source.sql, parseType(source.type), parseType(target.type), 0);
 }

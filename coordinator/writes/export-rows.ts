@@ -1,8 +1,9 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { TableWriter } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { mayWrite } from '../../connectors/storage/access/access.ts';
 import { displayLocation } from '../../connectors/storage/index.ts';
-import { batchToArrays, SpringbokError } from '../../kernel/index.ts';
+import { batchToArrays } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';
 import { bindUserQuery } from '../sql/bind-user-query.ts';

@@ -1,5 +1,5 @@
+import { mapBounded, messageOf } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { type Change, makeStaging } from '../../connectors/storage/commit/change.ts';
 import { commit, OutcomeUnknown } from '../../connectors/storage/commit/commit.ts';
@@ -10,7 +10,6 @@ import { displayLocation, writerFor } from '../../connectors/storage/index.ts';
 import { cleanUpSignal } from '../../connectors/storage/patience.ts';
 import { withWriteId } from '../../connectors/storage/write-ids.ts';
 import type { WrittenFile } from '../../impalad/index.ts';
-import { messageOf } from '../../kernel/index.ts';
 import type { TableGuard } from '../statement-context.ts';
 import { describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
 import { keyOf } from './partition-keys.ts';

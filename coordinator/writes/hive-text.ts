@@ -1,10 +1,16 @@
-import type { TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
+import {
+  type Column,
+  type DataType,
+  fieldSql,
+  parseType,
+  quoteName,
+  quoteText,
+  SpringbokError,
+} from '../../base/index.ts';
 import { isFloat } from '../../connectors/sql/remote-type.ts';
 import type { StoredFormat } from '../../connectors/tables/index.ts';
-import { type Column, quoteName, quoteText, SpringbokError } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { Encoding } from './encodings.ts';
-import { fieldOf, readType } from './read-type.ts';
 import { printable, refusal } from './refuse-values.ts';
 
 type TextFormat = Extract<StoredFormat, { name: 'text' }>;
@@ -52,26 +58,26 @@ function fieldText({ sql, name, type }: Selected, format: TextFormat): string {
     const whole = `array_to_string(list_transform(${list}, lambda ${item}: ${text}), ${separatorAt(level)})`;
     return `CASE WHEN len(${list}) = 0 THEN '' WHEN ${whole} = '' THEN ${refuse(list, 'it would be read as an empty list')} ELSE ${whole} END`;
   };
-  const content = (value: string, tree: TypeTree, level: number): string => {
+  const content = (value: string, tree: DataType, level: number): string => {
     const item = `springbok_text_${level}`;
     if (tree.kind === 'scalar') return scalar(value, tree.name, level);
     if (tree.kind === 'list') return joined(value, level, item, field(item, tree.element, level + 1));
     if (tree.kind === 'struct') {
-      const fields = tree.fields.map((one, index) => field(fieldOf(value, one, index), one.type, level + 1));
+      const fields = tree.fields.map((one, index) => field(fieldSql(value, index), one.type, level + 1));
       return `concat_ws(${separatorAt(level)}, ${fields.join(', ')})`;
     }
     const parts = (['key', 'value'] as const).map((part) =>
-      field(fieldOf(item, { name: part }, 0), tree[part], level + 2),
+      field(fieldSql(item, part === 'key' ? 0 : 1), tree[part], level + 2),
     );
     return joined(`map_entries(${value})`, level, item, `concat_ws(${separatorAt(level + 1)}, ${parts.join(', ')})`);
   };
-  const field = (value: string, tree: TypeTree, level: number): string =>
+  const field = (value: string, tree: DataType, level: number): string =>
     `CASE WHEN ${value} IS NULL THEN ${nullText} ELSE coalesce(nullif(${content(value, tree, level)}, ${nullText}), ${refuse(value, 'it would be read as NULL')}) END`;
   const isSafe =
     NUMBER_OR_DATE.test(type) &&
     !PRINTED.test(format.fieldDelimiter + (format.escape ?? '')) &&
     format.nullText === '\\N';
-  return isSafe ? `coalesce(${scalarText(sql, type)}, ${nullText})` : field(sql, readType(type), 1);
+  return isSafe ? `coalesce(${scalarText(sql, type)}, ${nullText})` : field(sql, parseType(type), 1);
 }
 
 /** Each row is one value, which the kernel writes as it is. */

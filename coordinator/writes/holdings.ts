@@ -1,5 +1,5 @@
+import { mapBounded } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { childLocation, writerFor } from '../../connectors/storage/index.ts';
 import { parentLocation } from '../../connectors/storage/locations.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Column, mapBounded, quoteText } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { OutcomeUnknown } from '../../connectors/storage/commit/commit.ts';
 import { Conflict } from '../../connectors/storage/commit/conflict.ts';
@@ -8,7 +8,6 @@ import { asWriteFailure } from '../../connectors/storage/failures.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
 import type { DeclaredTable } from '../../connectors/tables/index.ts';
 import { missingFolder } from '../../connectors/tables/partitions.ts';
-import { type Column, quoteText } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { toKernelSql } from '../sql/bind-user-query.ts';
 import type { StatementContext, TableTarget } from '../statement-context.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import type { Dialect } from '../settings.ts';
 import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize, unquote } from '../sql/lexer.ts';
 import { startsQuery } from '../sql/spellings.ts';

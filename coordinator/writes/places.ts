@@ -1,3 +1,4 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { refusalAbove, refusalOf } from '../../connectors/files/leftovers.ts';
 import { checkMayWrite } from '../../connectors/storage/access/access.ts';
@@ -6,7 +7,6 @@ import { asWriteFailure, cannotWrite } from '../../connectors/storage/failures.t
 import { absoluteLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 import { splitLocation } from '../../connectors/storage/locations.ts';
 import type { Entry } from '../../connectors/storage/storage.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 
 /** A place to write, in its one spelling: absolute, and with a slash at its end only if it is the top of a storage. */
 export function folderAt(typed: string, { workingDirectory }: PlanContext): string {

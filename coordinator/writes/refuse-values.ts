@@ -1,8 +1,6 @@
-import { quoteText } from '../../kernel/index.ts';
+import { holdsScalarSql, parseType, quoteText } from '../../base/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import { isMisprinted } from '../result-types.ts';
-import { holdsScalar } from './nested-scalars.ts';
-import { readType } from './read-type.ts';
 
 const SHOWN_CHARACTERS = 60;
 
@@ -18,7 +16,7 @@ export function refusing(
   isBad: (value: string, type: string) => string | undefined,
   problem: string,
 ): string {
-  const condition = holdsScalar(sql, readType(type), isBad);
+  const condition = holdsScalarSql(sql, parseType(type), (value, scalar) => isBad(value, scalar.name));
   return condition ? `CASE WHEN ${condition} THEN ${refusal(sql, name, problem)} ELSE ${sql} END` : sql;
 }
 

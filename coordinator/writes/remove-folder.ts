@@ -1,7 +1,7 @@
 import { lstat } from 'node:fs/promises';
+import { mapBounded } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { isLeftover } from '../../connectors/files/leftovers.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import { checkMayWrite } from '../../connectors/storage/access/access.ts';
 import { checkPossible } from '../../connectors/storage/commit/change.ts';
 import { hasWriters, LOG_FOLDER, listLog, logOf, orNothing } from '../../connectors/storage/commit/log.ts';

@@ -1,8 +1,8 @@
+import { SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import { claimTurn } from '../../connectors/storage/commit/turn.ts';
 import { withWriteId } from '../../connectors/storage/write-ids.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 
 const MAX_TRIES = 8;
 

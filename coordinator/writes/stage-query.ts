@@ -1,8 +1,8 @@
+import { type Column, quoteName } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { stagingOf } from '../../connectors/storage/commit/log.ts';
 import { isLocal, storageFor } from '../../connectors/storage/index.ts';
 import { checkPartitionCount, type FolderSink, type WrittenFile } from '../../impalad/index.ts';
-import { type Column, quoteName } from '../../kernel/index.ts';
 import type { Selected } from '../planner/plan-query.ts';
 import type { Destination } from '../planner/plan-write.ts';
 import type { QueryProfile } from '../scheduler/profile.ts';

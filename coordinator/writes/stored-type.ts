@@ -1,6 +1,4 @@
-import { printType, type TypeTree } from '../../connectors/formats/parquet/type-tree.ts';
-import { type Column, SpringbokError } from '../../kernel/index.ts';
-import { readType } from './read-type.ts';
+import { type Column, type DataType, parseType, printType, SpringbokError } from '../../base/index.ts';
 
 const KEPT =
   /^(BOOLEAN|TINYINT|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL\(.*|VARCHAR|BLOB|DATE|TIMESTAMP(TZ_NS|_NS| WITH TIME ZONE)?)$/;
@@ -25,7 +23,7 @@ export function storedTypeOf({ name, type }: Column): string {
   const refuse = (advice: string): never => {
     throw new SpringbokError('UNSUPPORTED', `Column '${name}' has the type ${type}, which cannot be stored. ${advice}`);
   };
-  const stored = (tree: TypeTree): TypeTree => {
+  const stored = (tree: DataType): DataType => {
     switch (tree.kind) {
       case 'list':
         return { ...tree, element: stored(tree.element) };
@@ -40,5 +38,5 @@ export function storedTypeOf({ name, type }: Column): string {
         return { ...tree, name: WIDENED[tree.name] ?? refuse('Cast it to another type, such as JSON or VARCHAR') };
     }
   };
-  return printType(stored(readType(type)));
+  return printType(stored(parseType(type)));
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapBounded } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import type { PathValue } from '../../connectors/files/partition-values.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import { childLocation } from '../../connectors/storage/index.ts';

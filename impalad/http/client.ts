@@ -1,7 +1,7 @@
 import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
 import https from 'node:https';
 import { json } from 'node:stream/consumers';
-import { messageOf, SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import { type ErrorBody, readFrames, type StreamItem } from './frames.ts';
 import { checkOwnServer } from './same-user.ts';
 import { isLoopback } from './transport.ts';

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { isSameSecret } from './admit-request.ts';
 import { type Caller, LoginThrottle } from './login-throttle.ts';
 

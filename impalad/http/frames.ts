@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
-import { decodeBatch, type ErrorCode, encodeBatch, SpringbokError, toSpringbokError } from '../../kernel/index.ts';
+import { type ErrorCode, SpringbokError, toSpringbokError } from '../../base/index.ts';
+import { decodeBatch, encodeBatch } from '../../kernel/index.ts';
 
 /**
  * A stream of rows is a run of frames: a 32-bit kind, a 32-bit length, and the payload. A batch's payload is an Arrow

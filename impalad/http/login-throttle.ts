@@ -1,7 +1,6 @@
 import { isIPv6, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ShortMemory } from '../../connectors/cache/short-memory.ts';
-import { SpringbokError, throwIfCancelled } from '../../kernel/index.ts';
+import { SpringbokError, TtlCache, throwIfCancelled } from '../../base/index.ts';
 import { ownerOfPeer, withoutIpv6Prefix } from './socket-owner.ts';
 import { isLoopback } from './transport.ts';
 
@@ -34,7 +33,7 @@ async function clientOf(socket: Socket): Promise<string> {
  * The pause comes before the next check, so neither asking in parallel nor hanging up early tells anything sooner.
  */
 export class LoginThrottle {
-  readonly #failures = new ShortMemory<{ count: number; nextCheckAt: number }>(FAILURES_KEPT_MS, MAX_CLIENTS);
+  readonly #failures = new TtlCache<{ count: number; nextCheckAt: number }>(FAILURES_KEPT_MS, MAX_CLIENTS);
   readonly #lastInLine = new Map<string, Promise<unknown>>();
 
   /** Gives what `isRight` gives, when its turn has come. */

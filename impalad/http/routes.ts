@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { type ErrorCode, messageOf, SpringbokError } from '../../kernel/index.ts';
+import { type ErrorCode, messageOf, SpringbokError } from '../../base/index.ts';
 import type { Log } from '../operations/log.ts';
 import { checkOrigin, checkToken, parseJson, readBody } from './admit-request.ts';
 import { errorBody, FRAMES_CONTENT_TYPE, type StreamItem, writeFrames } from './frames.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { SpringbokError } from '../../kernel/index.ts';
+import { SpringbokError } from '../../base/index.ts';
 import { ownerOfPeer } from './socket-owner.ts';
 
 // Without a cluster secret, each end of a connection checks that the other is a process of the same user.

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { messageOf, SpringbokError } from '../../kernel/index.ts';
+import { messageOf, SpringbokError } from '../../base/index.ts';
 import { type Log, NO_LOG } from '../operations/log.ts';
 import { trustForCluster } from './client.ts';
 import { type Routes, serve } from './routes.ts';

@@ -1,7 +1,7 @@
 import { mkdtempSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { ErrorCode } from '../../kernel/index.ts';
+import type { ErrorCode } from '../../base/index.ts';
 import { Daemon } from '../daemon.ts';
 import { errorBody } from '../http/frames.ts';
 import { FINAL_ERROR_PREFIX, type MapResult, type MapSpec, RETRIED_ERROR_PREFIX } from './protocol.ts';

@@ -1,12 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { mapBounded, quoteText, throwIfCancelled } from '../../base/index.ts';
 import type { ReadContext } from '../../connectors/context.ts';
-import { mapBounded } from '../../connectors/files/map-bounded.ts';
 import { makeStaging } from '../../connectors/storage/commit/change.ts';
 import { stagedFile, stagingOf } from '../../connectors/storage/commit/log.ts';
 import { filePrefixOf } from '../../connectors/storage/commit/record.ts';
 import { writerFor } from '../../connectors/storage/index.ts';
-import { quoteText, throwIfCancelled } from '../../kernel/index.ts';
 import { encode, encodeFolder } from './encode.ts';
 import type { FileSink, FolderSink, Sink, TaskOutcome } from './sink.ts';
 

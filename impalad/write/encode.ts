@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
+import { quoteName, quoteText } from '../../base/index.ts';
 import type { ReadContext } from '../../connectors/context.ts';
 import { sortNaturally } from '../../connectors/files/natural-order.ts';
 import { parsePartitionFolder } from '../../connectors/files/partition-values.ts';
-import { quoteName, quoteText } from '../../kernel/index.ts';
 import { checkPartitionCount } from './partition-limit.ts';
 import type { FolderSink, PartitionKey } from './sink.ts';
 

@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { SpringbokError } from '../errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 
 /** Arrow types and their format strings in the C data interface. */
 const PLAIN_TYPES: ReadonlyMap<string, arrow.DataType> = new Map<string, arrow.DataType>([

@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { strideForType } from 'apache-arrow/type';
 import koffi from 'koffi';
-import { SpringbokError } from '../errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { ARRAY, copyBytes, NULLABLE_FLAG, pointersAt, SCHEMA, wordAt } from './arrow-abi.ts';
 import { typeOfFormat } from './arrow-formats.ts';
 import type { Pointer } from './library.ts';

@@ -1,6 +1,6 @@
 import * as arrow from 'apache-arrow';
 import koffi from 'koffi';
-import { SpringbokError } from '../errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { ARRAY, NULLABLE_FLAG, RELEASE, SCHEMA } from './arrow-abi.ts';
 import { formatOfType } from './arrow-formats.ts';
 import type { Pointer } from './library.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../sql-text.ts';
+import type { Column } from '../../base/sql-text.ts';
 import { destructor, fromText, kernelFunction, type Pointer, type Text } from './library.ts';
 
 const fieldCount = kernelFunction('schema_get_count', 'pointer', 'outCount');

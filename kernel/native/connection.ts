@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
+import { cancelled, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
+import type { Column } from '../../base/sql-text.ts';
 import { withUniqueNames } from '../arrow-batches.ts';
-import { cancelled, SpringbokError, throwIfCancelled } from '../errors.ts';
-import type { Column } from '../sql-text.ts';
 import { ARRAY, SCHEMA, withExported } from './arrow-abi.ts';
 import { readData, readField } from './arrow-from-c.ts';
 import { destroySchema, fieldsOf } from './column-types.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
 import { Connection } from './connection.ts';
 import { destructor, kernelFunction, type Pointer, toText } from './library.ts';
 import { type BufferColumn, RowBuffer, registerRowBuffers } from './row-buffer.ts';

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import koffi from 'koffi';
-import { cancelled, type ErrorCode, SpringbokError } from '../errors.ts';
-import { Semaphore } from '../semaphore.ts';
+import { cancelled, type ErrorCode, SpringbokError } from '../../base/errors.ts';
+import { Semaphore } from '../../base/index.ts';
 
 /** A C pointer. None leaves `kernel/native/`. */
 export type Pointer = bigint;

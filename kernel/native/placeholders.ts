@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Column } from '../sql-text.ts';
+import type { Column } from '../../base/sql-text.ts';
 import { destructor, kernelCallback, kernelFunction, type Pointer, toText } from './library.ts';
 
 const connectionFactory = kernelFunction('connection_get_factory', 'pointer', 'slot');

@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
-import { SpringbokError } from '../errors.ts';
+import { SpringbokError } from '../../base/errors.ts';
+import { emptySelect, quoteName } from '../../base/sql-text.ts';
 import { kernelTypeOf } from '../kernel-types.ts';
-import { emptySelect, quoteName } from '../sql-text.ts';
 import { ArrowLoan } from './arrow-to-c.ts';
 import { destroySchema, fieldsOf } from './column-types.ts';
 import type { Connection } from './connection.ts';

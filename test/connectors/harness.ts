@@ -2,13 +2,14 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
+import { quoteName, SpringbokError } from '../../base/index.ts';
 import { openFileCache } from '../../connectors/cache/open-cache.ts';
 import type { ScanPlan, ScanRequest, Split, Table } from '../../connectors/connector.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { createReadContext, withOwnCleanUps } from '../../connectors/read-context.ts';
 import { closeConnectors, connectorNamed } from '../../connectors/registry.ts';
 import { emptyScanMetrics, type ScanMetrics } from '../../connectors/scan-metrics.ts';
-import { Kernel, quoteName, type Row, SpringbokError } from '../../kernel/index.ts';
+import { Kernel, type Row } from '../../kernel/index.ts';
 
 export interface TestScan extends Partial<Omit<ScanRequest, 'columns'>> {
   /** Names, or columns. By default all. */

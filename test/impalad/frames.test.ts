@@ -3,8 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { tableFromArrays } from 'apache-arrow';
 import { expect, it } from 'vitest';
+import { SpringbokError } from '../../base/index.ts';
 import { readFrames, writeFrames } from '../../impalad/http/frames.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 
 const { signal } = new AbortController();
 const [batch] = tableFromArrays({ n: Int32Array.of(1, 2, 3) }).batches;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { decodeBatch, encodeBatch, Kernel, quoteName } from '../../kernel/index.ts';
+import { quoteName } from '../../base/index.ts';
+import { decodeBatch, encodeBatch, Kernel } from '../../kernel/index.ts';
 import { openBareDuckDb } from '../support/answers.ts';
 
 let kernel: Kernel;

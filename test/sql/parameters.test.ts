@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { connect, type Parameter } from '../../coordinator/index.ts';
+import { connect } from '../../coordinator/index.ts';
+import type { Parameter } from '../../coordinator/sql/parameter-constants.ts';
 
 const db = await connect({ threads: 1 });
 afterAll(() => db.close());
@@ -7,7 +8,7 @@ afterAll(() => db.close());
 const BIG = 9007199254740993n;
 
 describe.each(['standard', 'impala'])('in the %s dialect', (dialect) => {
-  const echo = async (value: Parameter) => {
+  const echo = async (value) => {
     await db.rows(`SET dialect = ${dialect}`);
     return (await db.rows('SELECT ? AS value', [value]))[0].value;
   };
@@ -60,7 +61,7 @@ describe.each(['standard', 'impala'])('in the %s dialect', (dialect) => {
     'SELECT list(b ORDER BY a) AS l FROM (SELECT 1 AS a, $1 AS b UNION ALL (SELECT 2, $2)) t',
   ])('separate parameters do not round each other in %s', async (sql) => {
     await db.rows(`SET dialect = ${dialect}`);
-    const listOf = async (...values: Parameter[]) => (await db.rows(sql, values))[0].l as unknown[];
+    const listOf = async (...values) => (await db.rows(sql, values))[0].l as unknown[];
     expect((await listOf(10, '19.99')).map(Number)).toEqual([10, 19.99]);
     expect(await listOf(0.5, BIG)).toEqual(['0.5', `${BIG}.0`]);
     expect(await listOf(0.5, 7n)).toEqual([0.5, 7]);

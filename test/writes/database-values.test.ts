@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { quoteText } from '../../kernel/index.ts';
+import { quoteText } from '../../base/index.ts';
 import { MYSQL_SERVERS } from '../connectors/mysql/servers.ts';
 import { useDatabase } from '../connectors/sql/test-database.ts';
 import { requireService } from '../services/index.ts';

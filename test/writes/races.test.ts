@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { SpringbokError } from '../../base/index.ts';
 import { storage } from '../../connectors/storage/local.ts';
 import { writer } from '../../connectors/storage/local-writer.ts';
-import { SpringbokError } from '../../kernel/index.ts';
 import { filesUnder, uniqueName, useFolder, useSession } from './support.ts';
 
 const folder = useFolder();

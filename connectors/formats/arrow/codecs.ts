@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { loadOnce } from '../../load-once.ts';
+import { loadOnce } from '../../../base/load-once.ts';
 import { unzstd } from '../text/zstd.ts';
 
 /** From this size on, work on a buffer is worth handing to a thread. */

@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../../kernel/index.ts';
+import { type Column, foldName, NULL_TYPE, parseType, printType, SpringbokError } from '../../../base/index.ts';
 import { fileError } from '../../file-errors.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { displayLocation } from '../../storage/index.ts';
@@ -6,7 +6,6 @@ import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, Format, InspectedFile, MergedSchema } from '../format.ts';
 import { commonType, groupByName } from '../parquet/common-type.ts';
 import type { ParquetLayout } from '../parquet/merge.ts';
-import { foldName, NULL_TYPE, parseType, printType } from '../parquet/type-tree.ts';
 import { countOption } from '../text/options.ts';
 import { type ArrowProfile, inspectArrow } from './inspect.ts';
 import type { Place } from './messages.ts';

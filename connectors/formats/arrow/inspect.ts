@@ -1,6 +1,6 @@
-import { type Column, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { sizedCache } from '../../../base/caches.ts';
+import { type Column, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import { batchOf } from '../../batch-builder.ts';
-import { MemoryCache } from '../../cache/memory-cache.ts';
 import type { ReadContext } from '../../context.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
@@ -19,7 +19,7 @@ export interface ArrowProfile {
   readonly pieceBytes: number;
 }
 
-const knownTypes = new MemoryCache<readonly string[]>(100_000);
+const knownTypes = sizedCache<readonly string[]>(100_000);
 
 /** A stream has no index, so every message's header is read. Those of small batches share a request. */
 function windowOn(file: FileInfo, context: ReadContext): ReadAt {
@@ -53,7 +53,7 @@ async function kernelTypes(fields: readonly StoredField[], context: ReadContext)
       ),
     );
     const types = (await context.kernel.describe(await buffer.seal(), context.statement)).map(({ type }) => type);
-    knownTypes.set(key, types, types.length);
+    knownTypes.set(key, types, { size: types.length });
     return types;
   } catch (error) {
     throwIfCancelled(context.signal);

@@ -1,14 +1,14 @@
 import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { type Data, Int32, makeData, Null } from 'apache-arrow';
-import { type RowBuffer, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { foldName, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import type { RowBuffer } from '../../../kernel/index.ts';
 import { batchOf } from '../../batch-builder.ts';
 import type { ReadContext } from '../../context.ts';
 import { fileError } from '../../file-errors.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { FILE_NUMBER } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
-import { foldName } from '../parquet/type-tree.ts';
 import { unionAll } from '../union-all.ts';
 import { type FieldNode, nodesOf, rowsOf } from './body.ts';
 import { LARGE_BYTES } from './codecs.ts';

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { crc32, inflateRaw } from 'node:zlib';
 import { snappyUncompress } from 'hyparquet';
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { snappyLength } from '../snappy.ts';
 import { decompress } from '../text/decompress.ts';
 import { blockTooLarge, MAX_BLOCK_BYTES } from './errors.ts';

@@ -1,4 +1,4 @@
-import { throwIfCancelled } from '../../../kernel/index.ts';
+import { throwIfCancelled } from '../../../base/index.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
 import { isSparksJulian } from '../julian.ts';

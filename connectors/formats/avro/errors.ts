@@ -1,4 +1,4 @@
-import { messageOf, SpringbokError } from '../../../kernel/index.ts';
+import { messageOf, SpringbokError } from '../../../base/index.ts';
 
 export const MAX_HEADER_BYTES = 16 << 20;
 /** Packed or unpacked. Writers usually end a block at 64 KB. */

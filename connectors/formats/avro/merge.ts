@@ -1,8 +1,7 @@
-import { messageOf, SpringbokError } from '../../../kernel/index.ts';
-import { MemoryCache } from '../../cache/memory-cache.ts';
+import { sizedCache } from '../../../base/caches.ts';
+import { type Field, messageOf, printType, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { groupByName } from '../parquet/common-type.ts';
-import { type Field, printType } from '../parquet/type-tree.ts';
 import type { WriterZone } from '../writer-zone.ts';
 import { fileError } from './errors.ts';
 import { evolveRecord } from './evolution.ts';
@@ -30,8 +29,8 @@ type Occurrence = Field & { readonly location: string };
 const ALIAS_OR_DEFAULT = /"aliases"\s*:|"default"\s*:(?!\s*null)/;
 
 /** Both are weighed by the length of their schemas' text. */
-const parsedSchemas = new MemoryCache<RecordType>(8 << 20);
-const knownColumns = new MemoryCache<readonly Field[]>(16 << 20);
+const parsedSchemas = sizedCache<RecordType>(8 << 20);
+const knownColumns = sizedCache<readonly Field[]>(16 << 20);
 
 export function parsedSchema(text: string): RecordType {
   const known = parsedSchemas.get(text);
@@ -39,7 +38,7 @@ export function parsedSchema(text: string): RecordType {
   const record = parseSchema(text, false);
   // This refuses a schema that is too large, before anything else walks it.
   columnsOf(record);
-  parsedSchemas.set(text, record, text.length);
+  parsedSchemas.set(text, record, { size: text.length });
   return record;
 }
 
@@ -48,7 +47,7 @@ function occurrencesIn({ file, profile }: InspectedFile<AvroProfile>, readerSche
   try {
     const columns =
       knownColumns.get(key) ?? columnsOf(evolveRecord(parsedSchema(profile.schema), readerSchemas.map(parsedSchema)));
-    knownColumns.set(key, columns, key.length);
+    knownColumns.set(key, columns, { size: key.length });
     return columns.map((field) => ({ ...field, location: file.location }));
   } catch (error) {
     throw fileError(file.location, error);

@@ -1,4 +1,4 @@
-import { type Field, foldName, type TypeTree } from '../parquet/type-tree.ts';
+import { type DataType, type Field, foldName } from '../../../base/index.ts';
 import { Cursor } from './cursor.ts';
 import { readJson } from './json-text.ts';
 import { checkedTimestamp, MICROSECONDS_A_DAY } from './logical-types.ts';
@@ -19,7 +19,7 @@ function exactDouble(value: unknown, column: string): number {
   return double;
 }
 
-function scalarReader(type: Scalar, target: TypeTree, column: string): Reader {
+function scalarReader(type: Scalar, target: DataType, column: string): Reader {
   const { read, text } = type;
   if (isNull(type) || target.kind !== 'scalar' || target.name === type.type) return read;
   if (carrierOf(target) === 'text') return (cursor) => text(read(cursor));
@@ -51,7 +51,7 @@ function skipper(type: AvroType): Reader {
   }
 }
 
-function unionReader(branches: readonly Member[], target: TypeTree, column: string): Reader {
+function unionReader(branches: readonly Member[], target: DataType, column: string): Reader {
   const fields = keepsBranchesApart(branches) && target.kind === 'struct' ? target.fields : undefined;
   const readers = branches.map((branch) =>
     fields && !isNull(branch.type) ? recordReader([branch], fields, column) : valueReader(branch.type, target, column),
@@ -60,7 +60,7 @@ function unionReader(branches: readonly Member[], target: TypeTree, column: stri
 }
 
 /** Reads a file's type as the table's, which holds it. */
-function valueReader(type: AvroType, target: TypeTree, column: string): Reader {
+function valueReader(type: AvroType, target: DataType, column: string): Reader {
   if (type.kind === 'scalar') return scalarReader(type, target, column);
   if (type.kind === 'union') return unionReader(type.branches, target, column);
   if (type.kind === 'record' && target.kind === 'struct') return recordReader(type.fields, target.fields, column);

@@ -1,4 +1,4 @@
-import { NULL_TYPE } from '../parquet/type-tree.ts';
+import { NULL_TYPE } from '../../../base/index.ts';
 import type { Cursor } from './cursor.ts';
 import {
   bytesEncoder,

@@ -1,10 +1,9 @@
-import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { type Field, messageOf, parseType, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../context.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
-import { type Field, parseType } from '../parquet/type-tree.ts';
 import { readBlocks, readHeader } from './container.ts';
 import { Cursor } from './cursor.ts';
 import { fileError, LimitError } from './errors.ts';

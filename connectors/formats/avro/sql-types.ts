@@ -1,13 +1,11 @@
+import { type DataType, type Field, NULL_TYPE, parseType } from '../../../base/index.ts';
 import type { ValueType } from '../../batch-builder.ts';
 import { commonType } from '../parquet/common-type.ts';
-import { type Field, NULL_TYPE, type TypeTree } from '../parquet/type-tree.ts';
 import { LimitError, MAX_SCHEMA_DEPTH, MAX_SCHEMA_TYPES } from './errors.ts';
 import type { AvroType, Member, RecordType } from './schema.ts';
 
-const scalarTree = (name: string): TypeTree => ({ kind: 'scalar', name });
-
 /** Longs and decimals may join doubles, because each value is checked when it is read. */
-export function holderOf(types: readonly TypeTree[]): TypeTree | undefined {
+export function holderOf(types: readonly DataType[]): DataType | undefined {
   return commonType(types, ['value'], () => true);
 }
 
@@ -17,7 +15,7 @@ export const isNull = (type: AvroType): boolean => type.kind === 'scalar' && typ
 export function keepsBranchesApart(branches: readonly Member[]): boolean {
   const types = branches.map(({ type }) => type).filter((type) => !isNull(type));
   if (types.length <= 1) return false;
-  const scalars = types.flatMap((type) => (type.kind === 'scalar' ? [scalarTree(type.type)] : []));
+  const scalars = types.flatMap((type) => (type.kind === 'scalar' ? [parseType(type.type)] : []));
   return scalars.length < types.length || !holderOf(scalars);
 }
 
@@ -25,28 +23,28 @@ export function columnsOf(record: RecordType): Field[] {
   let count = 0;
   const fieldsOf = (members: readonly Member[], depth: number): Field[] =>
     members.map(({ name, type }) => ({ name, type: treeOf(type, depth + 1) }));
-  const treeOf = (type: AvroType, depth: number): TypeTree => {
+  const treeOf = (type: AvroType, depth: number): DataType => {
     if (++count > MAX_SCHEMA_TYPES || depth > MAX_SCHEMA_DEPTH) {
       throw new LimitError(`its schema has over ${MAX_SCHEMA_TYPES} types or is nested over ${MAX_SCHEMA_DEPTH} deep`);
     }
     switch (type.kind) {
       case 'scalar':
-        return scalarTree(type.type);
+        return parseType(type.type);
       case 'recursion':
-        return scalarTree('JSON');
+        return parseType('JSON');
       case 'array':
         return { kind: 'list', element: treeOf(type.item, depth + 1) };
       case 'map':
-        return { kind: 'map', key: scalarTree('VARCHAR'), value: treeOf(type.item, depth + 1) };
+        return { kind: 'map', key: parseType('VARCHAR'), value: treeOf(type.item, depth + 1) };
       case 'record':
-        return type.fields.length === 0 ? scalarTree('JSON') : { kind: 'struct', fields: fieldsOf(type.fields, depth) };
+        return type.fields.length === 0 ? parseType('JSON') : { kind: 'struct', fields: fieldsOf(type.fields, depth) };
       case 'union': {
         const fields = fieldsOf(
           type.branches.filter((branch) => !isNull(branch.type)),
           depth,
         );
         if (keepsBranchesApart(type.branches)) return { kind: 'struct', fields };
-        return holderOf(fields.map((field) => field.type)) ?? scalarTree(NULL_TYPE);
+        return holderOf(fields.map((field) => field.type)) ?? parseType(NULL_TYPE);
       }
     }
   };
@@ -67,7 +65,7 @@ const CARRIERS: Readonly<Record<string, ValueType>> = {
 };
 
 /** How values of a type travel to the kernel. */
-export function carrierOf(type: TypeTree): ValueType {
+export function carrierOf(type: DataType): ValueType {
   switch (type.kind) {
     case 'scalar':
       return CARRIERS[type.name] ?? 'text';

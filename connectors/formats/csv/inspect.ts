@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { ReadContext } from '../../context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { SkippedRow } from '../finder/grid.ts';

@@ -1,10 +1,10 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { FinderOptions } from '../finder/grid.ts';
 import { FINDER_OPTION_NAMES, finderOptions } from '../finder/options.ts';
 import type { FormatOptions } from '../format.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, parseType, typeText } from '../text/declared-type.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import {
   badOption,
   flagOption,
@@ -108,8 +108,8 @@ export function csvOptions(options: FormatOptions): CsvOptions {
 }
 
 export function declaredType(options: CsvOptions, name: string, position: number): string | undefined {
-  const folded = foldName(name);
+  const folded = foldText(name);
   const field =
-    options.typesByPosition[position] ?? options.typesByName.find((named) => foldName(named.name) === folded);
+    options.typesByPosition[position] ?? options.typesByName.find((named) => foldText(named.name) === folded);
   return field ? typeText(field.type) : options.allText ? 'VARCHAR' : undefined;
 }

@@ -1,8 +1,8 @@
-import { type Column, quoteText, SpringbokError } from '../../../kernel/index.ts';
+import { type Column, quoteText, SpringbokError } from '../../../base/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
 import { convert, doubtfulValue } from '../spellings/column.ts';
 import { type Evidence, examplesOf } from '../spellings/evidence.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import { kernelKnows } from './csv-scanner.ts';
 import type { CsvProfile } from './inspect.ts';
@@ -28,10 +28,10 @@ export function splitCsv(
 ): FilePiece<TextPiece<CsvReading>>[] {
   const { dialect, hasHeader, hasQuotedLineBreaks, fields } = profile;
   const present = fileColumns(profile, csvOptions(layout.options), layout.habits);
-  const byName = new Map(present.map((column) => [foldName(column.name), column]));
+  const byName = new Map(present.map((column) => [foldText(column.name), column]));
   const types: Record<number, string> = {};
   const columns = wanted.map(({ name, type }) => {
-    const column = byName.get(foldName(name));
+    const column = byName.get(foldText(name));
     if (!column) return `CAST(NULL AS ${type})`;
     const { position, interpretation, declared } = column;
     const { doubt } = interpretation;

@@ -1,11 +1,11 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { commonType, type Interpretation, interpret } from '../spellings/column.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import { type Habits, habitsOf } from '../spellings/habits.ts';
 import { requireColumns } from '../text/declared-type.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { totalRows } from '../text/pieces.ts';
 import type { CsvProfile } from './inspect.ts';
 import { type CsvOptions, csvOptions, declaredType } from './options.ts';
@@ -36,9 +36,9 @@ export function fileColumns(profile: CsvProfile, options: CsvOptions, table: Hab
 function requireSameHeading(files: readonly InspectedFile<CsvProfile>[]): void {
   const withRows = files.filter(({ profile }) => profile.columns.length > 0);
   const [named, bare] = [true, false].map((wanted) => withRows.find(({ profile }) => profile.hasHeader === wanted));
-  const names = new Set(named?.profile.columns.map(({ name }) => foldName(name)));
+  const names = new Set(named?.profile.columns.map(({ name }) => foldText(name)));
   // A first row of text passes for a header, until another file's first row shares nothing with it.
-  const other = bare ?? withRows.find(({ profile }) => !profile.columns.some(({ name }) => names.has(foldName(name))));
+  const other = bare ?? withRows.find(({ profile }) => !profile.columns.some(({ name }) => names.has(foldText(name))));
   if (!named || !other) return;
   const difference = bare ? 'does not' : 'has none of its names';
   const problem = `'${named.file.location}' seems to start with a header and '${other.file.location}' ${difference}`;
@@ -56,9 +56,9 @@ export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: For
   const habits = isOneWriter ? habitsOf(profiles.flatMap(evidenceOf)) : {};
   const byName = new Map<string, FileColumn[]>();
   for (const column of profiles.flatMap((profile) => fileColumns(profile, options, habits))) {
-    const same = byName.get(foldName(column.name));
+    const same = byName.get(foldText(column.name));
     if (same) same.push(column);
-    else byName.set(foldName(column.name), [column]);
+    else byName.set(foldText(column.name), [column]);
   }
   requireColumns(options.typesByName, [...byName.keys()], files[0]?.file.location ?? '');
   if (byName.size > 0 && options.typesByPosition.length > byName.size) {

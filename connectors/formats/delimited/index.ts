@@ -1,7 +1,6 @@
-import type { Column } from '../../../kernel/index.ts';
+import { type Column, parseType, printType } from '../../../base/index.ts';
 import { cutEvenly } from '../cut-evenly.ts';
 import type { Format } from '../format.ts';
-import { parseType, printType } from '../parquet/type-tree.ts';
 import { type DelimitedProfile, inspectDelimited } from './inspect.ts';
 import { asText } from './nested.ts';
 import { type DelimitedLayout, type DelimitedPiece, openDelimited } from './scan.ts';

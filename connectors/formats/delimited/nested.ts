@@ -1,20 +1,19 @@
-import { mapScalars } from '../map-scalars.ts';
-import type { TypeTree } from '../parquet/type-tree.ts';
+import { type DataType, mapScalars } from '../../../base/index.ts';
 import { LineFault, type TextSyntax } from './syntax.ts';
 
 /** What Hive separates with, below the levels whose delimiters a table declares. */
 const DEEPER_DELIMITERS = [4, 5, 6, 7, 8, 11, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 28, 29, 30, 31];
 
 /** The same lists, maps and structs, with text for every value. */
-export function asText(type: TypeTree): TypeTree {
+export function asText(type: DataType): DataType {
   return mapScalars(type, () => 'VARCHAR');
 }
 
 /** An empty field is no number, date or boolean. */
-export const emptyIsNull = (type: TypeTree): boolean => type.kind === 'scalar' && !/^(VARCHAR|BLOB)$/.test(type.name);
+export const emptyIsNull = (type: DataType): boolean => type.kind === 'scalar' && !/^(VARCHAR|BLOB)$/.test(type.name);
 
 /** Gives what takes a field apart, into a value for the batch builder. */
-export function nestedReader(type: TypeTree, syntax: TextSyntax): (text: string | null) => unknown {
+export function nestedReader(type: DataType, syntax: TextSyntax): (text: string | null) => unknown {
   const { escape: escapeSign, nullText } = syntax;
   const delimiters = [syntax.collectionDelimiter, syntax.mapKeyDelimiter, ...String.fromCharCode(...DEEPER_DELIMITERS)];
   const split = (text: string, level: number): string[] => {
@@ -36,7 +35,7 @@ export function nestedReader(type: TypeTree, syntax: TextSyntax): (text: string 
   const unescaped = (text: string): string =>
     escapes ? text.replace(escapes, (_, sign: string) => (sign === 'n' ? '\n' : sign === 'r' ? '\r' : sign)) : text;
 
-  const read = (text: string | null | undefined, type: TypeTree, level: number): unknown => {
+  const read = (text: string | null | undefined, type: DataType, level: number): unknown => {
     if (text === undefined || text === null || text === nullText) return null;
     if (type.kind === 'scalar') return text === '' && emptyIsNull(type) ? null : unescaped(text);
     if (type.kind === 'struct') {

@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { type Column, throwIfCancelled } from '../../../kernel/index.ts';
+import { type Column, type DataType, parseType, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../context.ts';
 import { cannotRead } from '../../storage/failures.ts';
@@ -7,7 +7,6 @@ import type { ByteRange } from '../../storage/storage.ts';
 import { carrierOf } from '../avro/sql-types.ts';
 import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
-import { parseType, type TypeTree } from '../parquet/type-tree.ts';
 import { lineReader, type Target } from './fields.ts';
 import { eachLine, lineBlocks } from './lines.ts';
 import { asText, emptyIsNull, nestedReader } from './nested.ts';
@@ -26,7 +25,7 @@ export type DelimitedPiece = ByteRange & { readonly codec: Codec };
 interface Wanted {
   readonly name: string;
   readonly position: number;
-  readonly type: TypeTree;
+  readonly type: DataType;
   readonly readNested: ((text: string | null) => unknown) | undefined;
 }
 

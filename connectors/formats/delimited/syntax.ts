@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 
 /** Hive's delimited text: columns by position, and no quotes. */
 export interface TextSyntax {

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 
 /** SheetJS holds a sheet's XML in one string, and V8's longest is 512 MiB. */
 export const MAX_UNPACKED_BYTES = 500_000_000;

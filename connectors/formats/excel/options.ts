@@ -4,7 +4,7 @@ import type { FormatOptions } from '../format.ts';
 import type { SpellingOptions } from '../spellings/column.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { badOption, flagOption, textListOption, textOptions } from '../text/options.ts';
 
 /** Rows and columns counted from 0, both ends included. */
@@ -111,6 +111,6 @@ export function parseOptions(options: FormatOptions): ExcelOptions {
 }
 
 export function declaredType({ types }: Selection, column: string): string | undefined {
-  const type = types.find(({ name }) => foldName(name) === foldName(column))?.type;
+  const type = types.find(({ name }) => foldText(name) === foldText(column))?.type;
   return type && typeText(type);
 }

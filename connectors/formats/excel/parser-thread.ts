@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { Semaphore, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { checkUnpackedSize, MAX_HEAP_MEGABYTES, tooLarge } from './limits.ts';

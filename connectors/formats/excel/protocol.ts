@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../../../kernel/errors.ts';
+import type { ErrorCode } from '../../../base/errors.ts';
 import type { SkippedRow } from '../finder/grid.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import type { Kind } from './column-type.ts';

@@ -1,10 +1,11 @@
 import { Bool, type Data, Field, Int32, makeData, RecordBatch, Schema, Struct, Utf8 } from 'apache-arrow';
-import { type Column, quoteText, type RowBuffer, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { type Column, quoteText, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import type { RowBuffer } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../context.ts';
 import type { FormatRead } from '../format.ts';
 import { adviceFor, convert, type Interpretation } from '../spellings/column.ts';
 import { checkedCast } from '../text/checked-cast.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { unionAll } from '../union-all.ts';
 import { declaredType, type ExcelOptions, parseOptions } from './options.ts';
 import { BATCH_ROWS, type SheetColumn, type SheetTable, type TextChunk } from './protocol.ts';
@@ -63,10 +64,10 @@ function readingOf(
 ): Array<{ sql: string; chunks: readonly TextChunk[] }> {
   const options = parseOptions(layout.options);
   const interpretations = interpretTexts(table, options.selection, layout.habits);
-  const positions = new Map(table.columns.map(({ name }, position) => [foldName(name), position]));
+  const positions = new Map(table.columns.map(({ name }, position) => [foldText(name), position]));
   return columns.map(({ name, type }, at) => {
     if (name === layout.sheetColumn) return { sql: quoteText(table.sheet), chunks: [] };
-    const position = positions.get(foldName(name)) ?? -1;
+    const position = positions.get(foldText(name)) ?? -1;
     const column = table.columns[position];
     if (!column) return { sql: `CAST(NULL AS ${type})`, chunks: [] };
     const source = { location, sheet: table.sheet, column, interpretation: interpretations[position] };

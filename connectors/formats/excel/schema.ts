@@ -1,10 +1,10 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { type Interpretation, interpret } from '../spellings/column.ts';
 import { type Habits, habitsOf } from '../spellings/habits.ts';
 import { requireColumns } from '../text/declared-type.ts';
-import { foldName, uniqueNames } from '../text/names.ts';
+import { foldText, uniqueNames } from '../text/names.ts';
 import { columnType, type Kind } from './column-type.ts';
 import { declaredType, parseOptions, type Selection } from './options.ts';
 import type { ColumnProfile, SheetTable } from './protocol.ts';
@@ -47,10 +47,10 @@ export function mergeSheets(
   for (const sheet of sheets) {
     const texts = interpretTexts(sheet, selection, habits);
     for (const [index, { name, kinds }] of sheet.columns.entries()) {
-      const column = merged.get(foldName(name)) ?? { name, kinds: [], texts: [] };
+      const column = merged.get(foldText(name)) ?? { name, kinds: [], texts: [] };
       column.kinds.push(...kinds);
       if (texts[index]) column.texts.push(texts[index]);
-      merged.set(foldName(name), column);
+      merged.set(foldText(name), column);
     }
   }
   const [only] = sheets;

@@ -1,11 +1,11 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { commonType, convert, doubtfulValue, interpret, type SpellingOptions } from '../spellings/column.ts';
 import { type Evidence, examplesOf } from '../spellings/evidence.ts';
 import type { Habits } from '../spellings/habits.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { flagOption, TYPES_OPTION, textListOption, textOptions } from '../text/options.ts';
 
 // Extracted values are typed by the table of spellings, with the options that CSV has for that.
@@ -41,7 +41,7 @@ export function typingOptions(options: FormatOptions): TypingOptions {
 }
 
 export function declaredType({ types, allText }: TypingOptions, name: string): string | undefined {
-  const field = types.find((declared) => foldName(declared.name) === foldName(name));
+  const field = types.find((declared) => foldText(declared.name) === foldText(name));
   return field ? typeText(field.type) : allText ? 'VARCHAR' : undefined;
 }
 

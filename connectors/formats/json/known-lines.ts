@@ -1,4 +1,4 @@
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { exponentPattern, fractionPatterns, hasLongDoubles, integerPattern } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import { type Member, type Shape, TEXT_PATTERNS } from './shape.ts';
@@ -12,7 +12,7 @@ const MAX_DEPTH = 6;
 
 /** Takes the first key and any of the later ones in their order, which leaves no room for a repeat. */
 function objectPattern(members: readonly Member[], depth: number, observer: ShapeObserver): string[] {
-  if (new Set(members.map(({ key }) => foldName(key))).size < members.length) return [];
+  if (new Set(members.map(({ key }) => foldText(key))).size < members.length) return [];
   const [first = '', ...others] = members.map(
     ({ key, shape }) => `${literal(JSON.stringify(key))}: ?${valuePattern(shape, depth + 1, observer)}`,
   );

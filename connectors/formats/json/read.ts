@@ -1,9 +1,9 @@
-import { type Column, quoteName, quoteText, SpringbokError } from '../../../kernel/index.ts';
+import { type Column, quoteName, quoteText, SpringbokError } from '../../../base/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
 import { doubtfulValue } from '../spellings/column.ts';
 import { type CastSite, checkedCast, respellDate } from '../text/checked-cast.ts';
 import { type DataType, type Field, type Scalar, SPELLED_VALUE, typeText } from '../text/declared-type.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
 import { JsonRecords } from './records.ts';
@@ -59,7 +59,7 @@ function mapLeaves(value: string, type: DataType, leaf: (value: string, type: Sc
 }
 
 function columnReading({ name, type }: Field, layout: JsonLayout, location: string): JsonReading['columns'][number] {
-  const isDeclared = layout.declared.includes(foldName(name));
+  const isDeclared = layout.declared.includes(foldText(name));
   const isDate = (leaf: string): boolean => /^(DATE|TIMESTAMP)/.test(leaf);
   const isChecked = (leaf: string): boolean =>
     leaf !== 'JSON' && leaf !== 'VARCHAR' && (isDeclared || (layout.dateFormats.length > 0 && isDate(leaf)));

@@ -1,5 +1,5 @@
 import type { DataType, Field } from '../text/declared-type.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
 import type { Folder } from './fold.ts';
 import { JsonNumber, JsonObject, type JsonValue } from './parser.ts';
@@ -11,8 +11,8 @@ export function fieldFor(fields: readonly Field[], key: string): Field | undefin
   let find = finders.get(fields);
   if (!find) {
     const exact = new Map(fields.map((field) => [field.key ?? field.name, field]));
-    const folded = new Map(fields.flatMap((field) => (field.key === undefined ? [[foldName(field.name), field]] : [])));
-    find = (wanted) => exact.get(wanted) ?? folded.get(foldName(wanted));
+    const folded = new Map(fields.flatMap((field) => (field.key === undefined ? [[foldText(field.name), field]] : [])));
+    find = (wanted) => exact.get(wanted) ?? folded.get(foldText(wanted));
     finders.set(fields, find);
   }
   return find(key);

@@ -1,9 +1,9 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { habitsOf } from '../spellings/habits.ts';
 import { type DataType, type Field, requireColumns, scalar, typeText } from '../text/declared-type.ts';
 import type { Example } from '../text/errors.ts';
-import { foldName, uniqueNames } from '../text/names.ts';
+import { foldText, uniqueNames } from '../text/names.ts';
 import { numberType } from '../text/number-range.ts';
 import { totalRows } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
@@ -22,10 +22,10 @@ export interface JsonLayout {
 
 /** Keys that differ only in letter case are one field, unless some object has two of them. */
 function fieldsOf(members: readonly Member[], options: Typing): Field[] {
-  const clashing = new Set(members.filter(({ clashes }) => clashes).map(({ key }) => foldName(key)));
+  const clashing = new Set(members.filter(({ clashes }) => clashes).map(({ key }) => foldText(key)));
   const groups = new Map<string, Member>();
   for (const { key, shape } of members) {
-    const id = clashing.has(foldName(key)) ? `=${key}` : `~${foldName(key)}`;
+    const id = clashing.has(foldText(key)) ? `=${key}` : `~${foldText(key)}`;
     const same = groups.get(id);
     groups.set(
       id,
@@ -35,7 +35,7 @@ function fieldsOf(members: readonly Member[], options: Typing): Field[] {
   const names = uniqueNames([...groups.values()].map(({ key }) => key));
   return [...groups.values()].map(({ key, shape }, index) => {
     const name = names[index] as string;
-    return { name, type: typeOf(shape, options), key: name !== key || clashing.has(foldName(key)) ? key : undefined };
+    return { name, type: typeOf(shape, options), key: name !== key || clashing.has(foldText(key)) ? key : undefined };
   });
 }
 
@@ -72,7 +72,7 @@ export function mergeJson(
   const whole = estimatedRows > 0 ? [{ name: 'json', type: typeOf(root, typing) }] : [];
   const found: Field[] = keysAreColumns ? fieldsOf(root.members ?? [], typing) : whole;
   const named = (fields: readonly Field[], name: string): Field | undefined =>
-    fields.find((field) => foldName(field.name) === foldName(name));
+    fields.find((field) => foldText(field.name) === foldText(name));
   const chosen = options.columns?.slice(0, keysAreColumns ? undefined : 1).map((field) => {
     const same = found.find(({ key }) => key === field.name) ?? named(found, field.name);
     return { ...field, key: same?.key };
@@ -92,7 +92,7 @@ export function mergeJson(
     layout: {
       fields,
       keysAreColumns,
-      declared: [...(chosen ?? []), ...options.types].map(({ name }) => foldName(name)),
+      declared: [...(chosen ?? []), ...options.types].map(({ name }) => foldText(name)),
       dateFormats: [options.timestampFormat, options.dateFormat].flatMap((format) => format?.text ?? []),
     },
   };

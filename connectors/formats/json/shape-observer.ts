@@ -1,5 +1,5 @@
 import { ColumnObserver, type Evidence, noEvidence } from '../spellings/evidence.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
 import { whole } from '../text/patterns.ts';
 import type { JsonOptions } from './options.ts';
@@ -127,8 +127,8 @@ export class ShapeObserver {
 }
 
 function enter(index: MemberIndex, member: Member): void {
-  const variants = [...(index.byFolded.get(foldName(member.key)) ?? []), member];
+  const variants = [...(index.byFolded.get(foldText(member.key)) ?? []), member];
   index.byKey.set(member.key, member);
-  index.byFolded.set(foldName(member.key), variants);
+  index.byFolded.set(foldText(member.key), variants);
   index.hasVariants ||= variants.length > 1;
 }

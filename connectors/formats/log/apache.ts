@@ -1,4 +1,4 @@
-import type { Column } from '../../../kernel/index.ts';
+import type { Column } from '../../../base/index.ts';
 import { LineFault } from '../delimited/syntax.ts';
 import { excerpt } from '../text/errors.ts';
 import { type LinePattern, parsePattern } from './pattern.ts';

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { throwIfCancelled } from '../../../kernel/index.ts';
+import { throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../context.ts';
 import { binaryKindOf, compressionOf, headOf, notText, SIGNATURE_BYTES } from '../../files/signatures.ts';
 import { cannotRead, fileChanged } from '../../storage/failures.ts';

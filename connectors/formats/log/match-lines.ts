@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { throwIfCancelled } from '../../../kernel/index.ts';
+import { throwIfCancelled } from '../../../base/index.ts';
 import { LineFault } from '../delimited/syntax.ts';
 import { hasSigns, type StagedRows } from '../extracted/staging.ts';
 import { badLine, excerpt, pastLimit } from '../text/errors.ts';

@@ -1,4 +1,4 @@
-import type { Column } from '../../../kernel/index.ts';
+import type { Column } from '../../../base/index.ts';
 import { conversionOf, declaredType, typeOfValues } from '../extracted/typing.ts';
 import { hasSpellings } from '../spellings/column.ts';
 import { ColumnObserver, type Evidence } from '../spellings/evidence.ts';

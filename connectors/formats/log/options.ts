@@ -1,7 +1,7 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { TYPING_OPTION_NAMES, type TypingOptions, typingOptions } from '../extracted/typing.ts';
 import type { FormatOptions } from '../format.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { badOption, choiceOption, countOption, type TextOptions, textOption, textOptions } from '../text/options.ts';
 import { APACHE_FORMATS, type ApacheFormat } from './apache.ts';
 import { type LinePattern, parsePattern } from './pattern.ts';
@@ -27,7 +27,7 @@ export interface LogOptions extends TextOptions {
 function namedGroups(source: string, options: FormatOptions): NamedGroups {
   const pattern = parsePattern(source, 'The option pattern');
   const names = pattern.names.filter((name) => name !== undefined);
-  if (names.length === 0 || new Set(names.map(foldName)).size < names.length) {
+  if (names.length === 0 || new Set(names.map(foldText)).size < names.length) {
     throw badOption(
       'pattern',
       String.raw`a regular expression whose groups have distinct names, as in '(?<id>\d+) .*'`,

@@ -1,4 +1,4 @@
-import { messageOf, SpringbokError } from '../../../kernel/index.ts';
+import { messageOf, SpringbokError } from '../../../base/index.ts';
 
 // People bring patterns from Java, Python, Perl and JavaScript. A pattern is written anew for JavaScript's engine, so
 // that it means what it means in Java, and whatever would mean something else there is refused.

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { type LinePattern, parsePattern } from './pattern.ts';
 
 /** Hive's RegexSerDe: a column for each group of a pattern, by position. */

@@ -1,4 +1,4 @@
-import type { Column } from '../../../kernel/index.ts';
+import type { Column } from '../../../base/index.ts';
 import { type DelimitedProfile, inspectDelimited } from '../delimited/inspect.ts';
 import type { Format } from '../format.ts';
 import { textOptions } from '../text/options.ts';

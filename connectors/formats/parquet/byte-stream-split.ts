@@ -2,7 +2,7 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { decompress as unzstd } from 'fzstd';
 import { asyncBufferFromFile, type Compressors, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
-import { type Column, messageOf, throwIfCancelled } from '../../../kernel/index.ts';
+import { type Column, messageOf, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../context.ts';
 import type { FileInfo } from '../../storage/storage.ts';

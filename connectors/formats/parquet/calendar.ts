@@ -1,5 +1,5 @@
+import { parseType, rewriteScalarsSql } from '../../../base/index.ts';
 import { FIRST_GREGORIAN_DAY, fromJulianSql, isSparksJulian } from '../julian.ts';
-import { rewriteScalarsSql } from '../rewrite-scalars.ts';
 import { LEGACY_CONVERSION_KEY, wallClockSql, writerZoneOf } from '../writer-zone.ts';
 import { type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode, type Thrift } from './footer.ts';
 import type { FileSchema, Shift } from './profile.ts';
@@ -61,7 +61,7 @@ export function shiftedColumns(
 
 /** A column's value with the dates and times that its writer was given. There is a shift for each of the type's scalars. */
 export function unshiftedSql(stored: string, columnType: string, shifts: readonly Shift[]): string {
-  return rewriteScalarsSql(stored, columnType, (value, type, leaf) => {
+  return rewriteScalarsSql(stored, parseType(columnType), (value, { name: type }, leaf) => {
     const { isJulian, zone } = shifts[leaf] ?? {};
     const gregorian = isJulian ? fromJulianSql(value, type) : value;
     return zone ? wallClockSql(gregorian, type, zone) : gregorian;

@@ -1,4 +1,4 @@
-import { type Field, foldName, NULL_TYPE, type TypeTree } from './type-tree.ts';
+import { type DataType, type Field, foldName, NULL_TYPE, parseType } from '../../../base/index.ts';
 
 /** Tells whether every integer or decimal at this path of folded names is known to survive a trip through DOUBLE. */
 export type FitsDouble = (path: readonly string[]) => boolean;
@@ -24,13 +24,13 @@ export const DOUBLE_DIGITS = 15;
 export const MAX_DECIMAL_DIGITS = 38;
 
 /** The narrowest type that holds every value of all these unchanged, if there is one. */
-export function commonType(all: readonly TypeTree[], path: readonly string[], fits: FitsDouble): TypeTree | undefined {
+export function commonType(all: readonly DataType[], path: readonly string[], fits: FitsDouble): DataType | undefined {
   const types = all.filter((type) => type.kind !== 'scalar' || type.name !== NULL_TYPE);
   if (types.length <= 1) return types[0] ?? all[0];
-  const inner = (parts: TypeTree[]): TypeTree | undefined => commonType(parts, path, fits);
+  const inner = (parts: DataType[]): DataType | undefined => commonType(parts, path, fits);
   if (types.every((type) => type.kind === 'scalar')) {
     const name = commonScalar([...new Set(types.map((type) => type.name))], () => fits(path));
-    return name === undefined ? undefined : { kind: 'scalar', name };
+    return name === undefined ? undefined : parseType(name);
   }
   if (types.every((type) => type.kind === 'list')) {
     const element = inner(types.map((type) => type.element));

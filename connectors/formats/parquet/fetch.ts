@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { MemoryCache } from '../../cache/memory-cache.ts';
+import { sizedCache } from '../../../base/caches.ts';
 import type { ReadContext } from '../../context.ts';
 import { isLocal } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
@@ -8,7 +8,7 @@ import { Extents } from './extents.ts';
 import { parseFooter } from './footer.ts';
 import type { FileTraits } from './split.ts';
 
-const knownBloomFilters = new MemoryCache<readonly ByteRange[]>(200_000);
+const knownBloomFilters = sizedCache<readonly ByteRange[]>(200_000);
 
 /**
  * A path at which the kernel finds all that it reads for these chunks. It reads no page index, but for any filter,
@@ -33,7 +33,7 @@ export async function fetchChunks(
     const extents = new Extents(footer);
     const filtered = footer.groups.flatMap((group) => bloomLeaves.flatMap((leaf) => group.chunks[leaf] ?? []));
     filters = filtered.flatMap((chunk) => extents.ofBloomFilter(chunk) ?? []);
-    knownBloomFilters.set(key, filters, filters.length + 10);
+    knownBloomFilters.set(key, filters, { size: filters.length + 10 });
   }
   return context.cache.fetch(file, [...ranges, ...filters], context);
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { writeFile } from 'node:fs/promises';
-import { type Column, messageOf, throwIfCancelled } from '../../../kernel/index.ts';
-import { MemoryCache } from '../../cache/memory-cache.ts';
+import { sizedCache } from '../../../base/caches.ts';
+import { type Column, type DataType, foldName, messageOf, parseType, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../context.ts';
 import { withOwnCleanUps } from '../../read-context.ts';
 import { displayLocation, isOnDisk } from '../../storage/index.ts';
@@ -10,9 +10,8 @@ import { kernelPath } from '../kernel-path.ts';
 import { damaged, type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
 import type { FileSchema, Leaf } from './profile.ts';
 import { domainOf } from './statistics.ts';
-import { foldName, parseType, type TypeTree } from './type-tree.ts';
 
-const knownSchemas = new MemoryCache<FileSchema>(32 << 20);
+const knownSchemas = sizedCache<FileSchema>(32 << 20);
 
 /** Writers that always mark their text leave one of these. */
 const TYPED_WRITER_KEY = /^(ARROW:schema|org\.apache\.spark\.|parquet\.avro\.|avro\.schema|parquet\.proto\.|iceberg\.)/;
@@ -61,7 +60,7 @@ export async function fileSchema(
   });
   // Files that were inspected at the same time share one too, by which later steps know them to be alike.
   const schema = knownSchemas.get(key) ?? { columns, leaves: leavesOf(footer.schema, columns), binaryAsText };
-  knownSchemas.set(key, schema, key.length);
+  knownSchemas.set(key, schema, { size: key.length });
   return schema;
 }
 
@@ -69,7 +68,7 @@ export async function fileSchema(
 function leavesOf(nodes: readonly SchemaNode[], columns: readonly Column[]): Leaf[] {
   const leaves: Leaf[] = [];
   let next = 1;
-  const visit = (column: number, type: TypeTree | undefined, path: readonly string[]): void => {
+  const visit = (column: number, type: DataType | undefined, path: readonly string[]): void => {
     const node = nodes[next++] as SchemaNode;
     if (node.childCount === 0) {
       const isPlain = !node.repeated && type?.kind === 'scalar';

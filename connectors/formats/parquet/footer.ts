@@ -1,5 +1,5 @@
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
-import { messageOf, type SpringbokError } from '../../../kernel/index.ts';
+import { messageOf, type SpringbokError } from '../../../base/index.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { FileInfo, StorageContext } from '../../storage/storage.ts';

@@ -1,9 +1,8 @@
-import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
+import { type Column, type DataType, parseType, printType, quoteName, quoteText } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { choiceOption } from '../text/options.ts';
 import { type Footer, leafNodes, PHYSICAL_TYPES } from './footer.ts';
 import type { FileSchema, Int96Column } from './profile.ts';
-import { parseType, printType, type TypeTree } from './type-tree.ts';
 
 // INT96 holds nanoseconds in any year. TIMESTAMP lacks the nanoseconds, and TIMESTAMP_NS the years after 2262.
 // So the kernel reads each as a struct of a date and a time, which is checked and put together here.
@@ -37,7 +36,7 @@ export async function int96Reading(
   return { schema: wanted ? { ...schema, columns: typed } : schema, columns };
 }
 
-function withNanoseconds(type: TypeTree, parts: TypeTree): TypeTree {
+function withNanoseconds(type: DataType, parts: DataType): DataType {
   if (type.kind === 'list' && parts.kind === 'list') {
     return { ...type, element: withNanoseconds(type.element, parts.element) };
   }
@@ -51,12 +50,12 @@ function withNanoseconds(type: TypeTree, parts: TypeTree): TypeTree {
     }));
     return { ...type, fields };
   }
-  return parts.kind === 'struct' ? { kind: 'scalar', name: 'TIMESTAMP_NS' } : type;
+  return parts.kind === 'struct' ? parseType('TIMESTAMP_NS') : type;
 }
 
 /** A column's value from its parts, as the table's type. */
 export function int96Sql(stored: string, own: Int96Column, column: Column, locationSql: string): string {
-  const visit = (value: string, type: TypeTree, parts: TypeTree, depth: number): string => {
+  const visit = (value: string, type: DataType, parts: DataType, depth: number): string => {
     if (printType(type) === printType(parts)) return value;
     const item = `int96_item${depth}`;
     if (type.kind === 'list' && parts.kind === 'list') {

@@ -1,9 +1,8 @@
-import type { Column } from '../../../kernel/index.ts';
+import { type Column, NULL_TYPE, parseType, printType } from '../../../base/index.ts';
 import { displayLocation } from '../../storage/index.ts';
 import type { InspectedFile, MergedSchema } from '../format.ts';
 import { commonType, groupByName } from './common-type.ts';
 import type { FileSchema, ParquetProfile } from './profile.ts';
-import { NULL_TYPE, parseType, printType } from './type-tree.ts';
 
 export interface ParquetLayout {
   /** Columns that no one type can hold. Only a query that reads one fails. */

@@ -1,7 +1,7 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
-import { throwIfCancelled } from '../../../kernel/index.ts';
-import { MemoryCache } from '../../cache/memory-cache.ts';
+import { sizedCache } from '../../../base/caches.ts';
+import { throwIfCancelled } from '../../../base/index.ts';
 import { loadCrcs } from '../../crcs.ts';
 import { cannotRead, notFound, reasonOf } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
@@ -14,7 +14,7 @@ const MAX_HEADER_BYTES = 64 << 20;
 const WINDOW_BYTES = 1 << 20;
 
 /** For each version of a file, the starts of the chunks that were found sound or without checksums. */
-const checkedChunks = new MemoryCache<Set<number>>(1_000_000);
+const checkedChunks = sizedCache<Set<number>>(1_000_000);
 
 interface Page extends ByteRange {
   readonly crc: number | undefined;
@@ -124,7 +124,7 @@ export async function verifyPages(
       }
     }
   } finally {
-    checkedChunks.set(key, checked, checked.size + 10);
+    checkedChunks.set(key, new Set(checked), { size: checked.size + 10 });
     await handle.close();
   }
 }

@@ -1,4 +1,4 @@
-import type { Column } from '../../../kernel/index.ts';
+import type { Column } from '../../../base/index.ts';
 import type { WriterZone } from '../writer-zone.ts';
 
 /** How a leaf's bounds are spelled, and with which constants they can be compared. */

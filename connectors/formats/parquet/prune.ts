@@ -1,8 +1,8 @@
+import { foldName } from '../../../base/index.ts';
 import type { Bounds } from '../../connector.ts';
 import type { Comparison, Filter, Literal } from '../../filter.ts';
 import { type Comparable, comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, FileSchema, RowGroup } from './profile.ts';
-import { foldName } from './type-tree.ts';
 
 type GroupTest = (group: RowGroup) => boolean;
 type LeafFilter = Exclude<Filter, { kind: 'and' | 'or' }>;

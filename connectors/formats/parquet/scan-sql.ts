@@ -1,10 +1,9 @@
-import { type Column, quoteName, quoteText } from '../../../kernel/index.ts';
+import { type Column, NULL_TYPE, quoteName, quoteText } from '../../../base/index.ts';
 import { kernelPath } from '../kernel-path.ts';
 import { unionAll } from '../union-all.ts';
 import { unshiftedSql } from './calendar.ts';
 import { int96Sql } from './int96.ts';
 import type { FileTraits } from './split.ts';
-import { NULL_TYPE } from './type-tree.ts';
 
 export interface FileScan {
   readonly path: string;

@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../../kernel/index.ts';
+import { type Column, foldName, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
 import { normalize, totalBytes } from '../../cache/ranges.ts';
 import type { ScanRequest } from '../../connector.ts';
 import { cannotRead } from '../../storage/failures.ts';
@@ -8,7 +8,6 @@ import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';
 import type { FileSchema, Int96Column, ParquetProfile, Shift } from './profile.ts';
 import { mayMatch, wholeNumberBounds } from './prune.ts';
-import { foldName, NULL_TYPE } from './type-tree.ts';
 
 /** What all pieces of a file have in common. */
 export interface FileTraits {

@@ -1,9 +1,9 @@
+import { foldName } from '../../../base/index.ts';
 import type { ColumnPath, Literal } from '../../filter.ts';
 import type { InspectedFile } from '../format.ts';
 import { comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, ParquetProfile } from './profile.ts';
 import { plainLeafAt } from './prune.ts';
-import { foldName } from './type-tree.ts';
 
 // What footers show of how a column's values are spread. Plans are chosen by it, but no result depends on it.
 

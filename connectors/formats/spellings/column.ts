@@ -1,4 +1,4 @@
-import { quoteText } from '../../../kernel/index.ts';
+import { quoteText } from '../../../base/index.ts';
 import { type CastSite, checkedCast } from '../text/checked-cast.ts';
 import { badLine, type Example, excerpt } from '../text/errors.ts';
 import { mergeRanges, type NumberRange, numberType, wholeDigits } from '../text/number-range.ts';

@@ -1,4 +1,4 @@
-import { quoteText } from '../../../kernel/index.ts';
+import { quoteText } from '../../../base/index.ts';
 import type { NumberRange } from '../text/number-range.ts';
 import { literal } from '../text/patterns.ts';
 import type { Doubt, Interpretation } from './column.ts';

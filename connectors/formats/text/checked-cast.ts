@@ -1,4 +1,4 @@
-import { quoteText } from '../../../kernel/index.ts';
+import { quoteText } from '../../../base/index.ts';
 import type { Example } from './errors.ts';
 
 export interface CastSite {

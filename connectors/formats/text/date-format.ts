@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { literal, whole } from './patterns.ts';
 
 /** A `strptime` format from an option. */

@@ -1,7 +1,7 @@
-import { quoteName, SpringbokError } from '../../../kernel/index.ts';
+import { quoteName, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import type { Doubt } from '../spellings/column.ts';
-import { foldName } from './names.ts';
+import { foldText } from './names.ts';
 import { badOption, optionValue } from './options.ts';
 
 export interface Field {
@@ -67,7 +67,7 @@ export function parseType(text: unknown, column: string): DataType {
     if (take(/^STRUCT\s*\(/i)) {
       const fields = [field(depth + 1)];
       while (take(/^,/)) fields.push(field(depth + 1));
-      const isUnique = new Set(fields.map(({ name }) => foldName(name))).size === fields.length;
+      const isUnique = new Set(fields.map(({ name }) => foldText(name))).size === fields.length;
       return isUnique && take(/^\)/) ? { kind: 'struct', fields } : refuse();
     }
     if (take(/^MAP\s*\(\s*(VARCHAR|TEXT|STRING)\s*,/i)) {
@@ -103,15 +103,15 @@ export function fieldsOption(options: FormatOptions, name: string, ...aliases: s
     ? value.map((column) => [column?.name, column?.type])
     : Object.entries(typeof value === 'object' ? (value as object) : {});
   const names = entries.map(([column]) => (typeof column === 'string' && !column.includes('\0') ? column : ''));
-  if (names.length === 0 || names.includes('') || new Set(names.map(foldName)).size < names.length) {
+  if (names.length === 0 || names.includes('') || new Set(names.map(foldText)).size < names.length) {
     throw badOption(name, "a struct of distinct column names and their types, such as {id: 'BIGINT'}");
   }
   return names.map((column, index) => ({ name: column, type: parseType(entries[index]?.[1], column) }));
 }
 
 export function requireColumns(declared: readonly Field[], names: readonly string[], location: string): void {
-  const present = new Set(names.map(foldName));
-  const missing = declared.find(({ name }) => !present.has(foldName(name)));
+  const present = new Set(names.map(foldText));
+  const missing = declared.find(({ name }) => !present.has(foldText(name)));
   if (missing && names.length > 0) {
     const message = `The option types names column '${missing.name}', which '${location}' does not have`;
     throw new SpringbokError('INVALID_QUERY', message);

@@ -1,6 +1,6 @@
 import { pipeline, Readable } from 'node:stream';
 import { createUnzip } from 'node:zlib';
-import { messageOf, SpringbokError } from '../../../kernel/index.ts';
+import { messageOf, SpringbokError } from '../../../base/index.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { Compression } from './options.ts';
 import { unzstd } from './zstd.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 
 export const MAX_RECORD_MEGABYTES = 64;
 

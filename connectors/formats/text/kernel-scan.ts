@@ -1,4 +1,4 @@
-import { quoteText, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { quoteText, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../context.ts';
 import { kernelPath } from '../kernel-path.ts';
 import { holdsOtherLongNumber } from './number-range.ts';

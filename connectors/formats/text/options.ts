@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { type DateFormat, parseDateFormat } from './date-format.ts';
 

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { Unpacked } from '../../cache/file-cache.ts';
 import type { ReadContext } from '../../context.ts';
 import {

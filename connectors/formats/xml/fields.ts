@@ -1,5 +1,5 @@
-import { quoteName, SpringbokError } from '../../../kernel/index.ts';
-import { foldName, uniqueNames } from '../text/names.ts';
+import { quoteName, SpringbokError } from '../../../base/index.ts';
+import { foldText, uniqueNames } from '../text/names.ts';
 import { ATTRIBUTE_MARK, attributesOf, isAttribute, type Shape } from './shape.ts';
 
 /** The key of the field that holds an element's own text, beside its attributes or children. */
@@ -34,8 +34,8 @@ interface Place {
 function namesOf(members: ReadonlyArray<Pick<Shape, 'key' | 'local' | 'written'>>): string[] {
   const clashesIn = (names: readonly string[]): ((name: string) => boolean) => {
     const counts = new Map<string, number>();
-    for (const name of names.map(foldName)) counts.set(name, (counts.get(name) ?? 0) + 1);
-    return (name) => counts.get(foldName(name)) !== 1;
+    for (const name of names.map(foldText)) counts.set(name, (counts.get(name) ?? 0) + 1);
+    return (name) => counts.get(foldText(name)) !== 1;
   };
   const localClashes = clashesIn(members.map(({ local }) => local));
   const names = members.map(({ local, written }) => (localClashes(local) ? written : local));

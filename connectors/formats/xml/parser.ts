@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { excerpt, MAX_RECORD_MEGABYTES } from '../text/errors.ts';
 import type { TextWindow } from '../text/windows.ts';
 import { type AttributeRules, applyDoctype, splitDoctype } from './doctype.ts';

@@ -1,11 +1,10 @@
-import type { Column } from '../../../kernel/index.ts';
+import { type Column, parseType, rewriteScalarsSql } from '../../../base/index.ts';
 import type { ReadContext } from '../../context.ts';
 import { cannotRead, fileChanged } from '../../storage/failures.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { type StagedRows, selectStaged } from '../extracted/staging.ts';
 import { conversionOf } from '../extracted/typing.ts';
 import type { FilePiece, FormatRead, InspectedFile } from '../format.ts';
-import { rewriteScalarsSql } from '../rewrite-scalars.ts';
 import { habitsOf } from '../spellings/habits.ts';
 import { fetchText, type Packing } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';
@@ -48,7 +47,7 @@ export function splitXml(
     const asText = typeOfField(column, 'VARCHAR');
     const staged = asText === 'VARCHAR' ? `f${position}` : `CAST(CAST(f${position} AS JSON) AS ${asText})`;
     const values = valuesIn(column);
-    const sql = rewriteScalarsSql(staged, asText, (text, _, index) => {
+    const sql = rewriteScalarsSql(staged, parseType(asText), (text, _, index) => {
       const { field, name, keys } = values[index] as (typeof values)[number];
       const { type = 'VARCHAR' } = field;
       const evidence = shapeAt(row, keys)?.evidence;

@@ -1,7 +1,7 @@
 import type { TypingOptions } from '../extracted/typing.ts';
 import { ColumnObserver } from '../spellings/evidence.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
-import { foldName } from '../text/names.ts';
+import { foldText } from '../text/names.ts';
 import { MAX_NAMES, type XmlName } from './names.ts';
 import type { XmlAttribute, XmlHandler, XmlParser } from './parser.ts';
 import { isRow, type RowPath } from './row-path.ts';
@@ -135,7 +135,7 @@ export class ShapeObserver implements XmlHandler {
       throw new XmlFault(`it has more than the limit of ${MAX_NAMES} different paths of names`, 'LIMIT_EXCEEDED');
     }
     // Columns get their names only when all files are known. To take one for declared costs only time.
-    const mayBeDeclared = this.#typing.types.some(({ name }) => foldName(name).includes(foldName(local)));
+    const mayBeDeclared = this.#typing.types.some(({ name }) => foldText(name).includes(foldText(local)));
     const values = new ColumnObserver(this.#typing.nulls, this.#typing, !mayBeDeclared);
     const traits = { count: 0, repeats: false, hasText: false, isMixed: false };
     const shape = { key: mark + key, local, written, ...traits, evidence: values.evidence, members: [] };

@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../../../kernel/index.ts';
+import type { ErrorCode } from '../../../base/index.ts';
 
 // The productions of XML 1.0, fifth edition, that several parts of the parser need.
 

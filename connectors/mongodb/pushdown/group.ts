@@ -1,5 +1,5 @@
 import { Decimal128, type Document } from 'mongodb';
-import type { Column } from '../../../kernel/index.ts';
+import type { Column } from '../../../base/index.ts';
 import type { AggregateRequest } from '../../connector.ts';
 import { type FieldType, sqlTypeOf } from '../schema/field.ts';
 import { MAX_DECIMAL_DIGITS } from '../values/digits.ts';

@@ -1,4 +1,4 @@
-import { type Column, quoteName } from '../../../kernel/index.ts';
+import { type Column, quoteName } from '../../../base/index.ts';
 import type { BsonType } from '../values/bson-type.ts';
 import { MAX_DECIMAL_DIGITS } from '../values/digits.ts';
 

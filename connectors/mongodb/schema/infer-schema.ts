@@ -1,5 +1,5 @@
 import type { Document } from 'mongodb';
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { Collection } from '../catalog.ts';
 import type { ReadOptions, Server } from '../server.ts';
 import { type Field, isPathName } from './field.ts';

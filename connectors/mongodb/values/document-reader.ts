@@ -1,5 +1,5 @@
 import { Binary, Decimal128, type Document } from 'mongodb';
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { ValueType } from '../../batch-builder.ts';
 import { columnNameOf, type Field, type FieldType, sqlTypeOf } from '../schema/field.ts';
 import { WIDEN_SAMPLE } from '../url.ts';

@@ -1,4 +1,4 @@
-import type { SpringbokError } from '../../../kernel/errors.ts';
+import type { SpringbokError } from '../../../base/errors.ts';
 import { cannotRead, cannotWrite } from '../failures.ts';
 import { isLocal } from '../locations.ts';
 import { allowsPath } from './local-paths.ts';

@@ -1,11 +1,11 @@
 import { lstat, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { TtlCache } from '../../../base/index.ts';
 import { isLocal } from '../locations.ts';
 
 const spellingsByList = new WeakMap<readonly string[], Promise<string[]>>();
 /** A daemon gets the same list anew with every request. */
-const recentlyAllowed = new ShortMemory<string[]>(5000, 100);
+const recentlyAllowed = new TtlCache<string[]>(5000, 100);
 
 export function isWithin(path: string, folders: readonly string[]): boolean {
   return folders.some((folder) => path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep));

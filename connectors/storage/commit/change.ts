@@ -1,4 +1,4 @@
-import { mapBounded } from '../../files/map-bounded.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { checkMayWrite } from '../access/access.ts';
 import { cannotWrite } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';

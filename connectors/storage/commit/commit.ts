@@ -1,5 +1,5 @@
-import { messageOf, SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
-import { mapBounded } from '../../files/map-bounded.ts';
+import { messageOf, SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { displayLocation } from '../locations.ts';
 import { backOff, cleanUpSignal } from '../patience.ts';
 import { hasEnded, withWriteId } from '../write-ids.ts';

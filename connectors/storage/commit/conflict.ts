@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 
 /** Another statement came first. This one has changed nothing, and may run again. */
 export class Conflict extends SpringbokError {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { mapBounded } from '../../files/map-bounded.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { checkMayWrite } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';

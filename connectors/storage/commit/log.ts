@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 import { readBytes, storageFor, writerFor } from '../index.ts';
 import { childLocation, displayLocation, lastPart } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';

@@ -1,4 +1,4 @@
-import { throwIfCancelled } from '../../../kernel/errors.ts';
+import { throwIfCancelled } from '../../../base/errors.ts';
 import { cannotRead } from '../failures.ts';
 import type { CommitContext } from './context.ts';
 import type { QuerySnapshot } from './snapshot.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { mapBounded } from '../../files/map-bounded.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation } from '../locations.ts';
 import type { Entry, FileInfo, StorageContext } from '../storage.ts';

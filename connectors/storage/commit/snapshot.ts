@@ -1,4 +1,4 @@
-import { mapBounded } from '../../files/map-bounded.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { storageFor } from '../index.ts';
 import { childLocation } from '../locations.ts';
 import type { FileInfo } from '../storage.ts';

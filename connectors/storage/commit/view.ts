@@ -1,5 +1,5 @@
-import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
-import { mapBounded } from '../../files/map-bounded.ts';
+import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { cannotRead } from '../failures.ts';
 import { displayLocation, isWebAddress, lastPart, parentLocation } from '../locations.ts';
 import type { Entry, Storage } from '../storage.ts';

@@ -1,4 +1,4 @@
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { TtlCache } from '../../../base/index.ts';
 import { cannotRead, fileChanged } from '../failures.ts';
 import { waitFor } from '../patience.ts';
 import type { ByteRange, FileInfo } from '../storage.ts';
@@ -56,7 +56,7 @@ export interface RoutedBlock extends ByteRange {
 }
 
 // Replicas move without a change to the file's identity.
-const remembered = new ShortMemory<readonly RoutedBlock[]>(30_000, 10_000);
+const remembered = new TtlCache<readonly RoutedBlock[]>(30_000, 10_000);
 
 /** A file's ranges are fetched at once, and would each ask. */
 const underWay = new Map<string, Promise<unknown>>();

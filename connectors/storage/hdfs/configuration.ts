@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
-import { messageOf, SpringbokError } from '../../../kernel/errors.ts';
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { messageOf, SpringbokError } from '../../../base/errors.ts';
+import { TtlCache } from '../../../base/index.ts';
 import { absoluteLocation } from '../locations.ts';
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml'];
@@ -19,7 +19,7 @@ interface Property {
   readonly final: boolean;
 }
 
-const configurations = new ShortMemory<HadoopConfiguration>(10_000, 8);
+const configurations = new TtlCache<HadoopConfiguration>(10_000, 8);
 
 export class HadoopConfiguration {
   readonly #properties = new Map<string, Property>();

@@ -1,4 +1,4 @@
-import { throwIfCancelled } from '../../../kernel/errors.ts';
+import { throwIfCancelled } from '../../../base/errors.ts';
 import { waitFor } from '../patience.ts';
 import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost, splitAddress } from './hosts.ts';
 import { resolveTarget, type Target } from './target.ts';

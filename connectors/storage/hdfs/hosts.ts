@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { TtlCache } from '../../../base/index.ts';
 
 export interface Address {
   readonly host: string;
@@ -8,8 +8,8 @@ export interface Address {
   readonly port: string;
 }
 
-const resolved = new ShortMemory<string[]>(30_000, 1000);
-const interfaces = new ShortMemory<string[]>(30_000, 1);
+const resolved = new TtlCache<string[]>(30_000, 1000);
+const interfaces = new TtlCache<string[]>(30_000, 1);
 
 export function splitAddress(address: string): Address {
   const [, host = address, port = ''] = /^(.*):(\d+)$/.exec(address) ?? [];
@@ -26,7 +26,11 @@ export function ipsOf(host: string): Promise<string[]> {
 
 export function ipsOfThisHost(): string[] {
   const find = (): string[] => Object.values(networkInterfaces()).flatMap((all = []) => all.map((one) => one.address));
-  return interfaces.get('') ?? interfaces.set('', find());
+  const known = interfaces.get('');
+  if (known) return known;
+  const found = find();
+  interfaces.set('', found);
+  return found;
 }
 
 export function isLoopback(ip: string): boolean {

@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { SpringbokError } from '../../../base/errors.ts';
+import { TtlCache } from '../../../base/index.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
 import { backOff, idleTimeoutMs, TimeoutError } from '../patience.ts';
 import { splitAddress } from './hosts.ts';
@@ -20,8 +20,8 @@ class NotActive extends Error {
 /** The NameNode that last served each cluster. */
 const winners = new Map<string, string>();
 /** An active NameNode must step down or restart before it can become an Observer, which takes longer than this. */
-const latelyActive = new ShortMemory<true>(1000, 100);
-const rpcPorts = new ShortMemory<string>(60_000, 100);
+const latelyActive = new TtlCache<true>(1000, 100);
+const rpcPorts = new TtlCache<string>(60_000, 100);
 
 /** Gives this field of the active NameNode's reply. */
 export function askNameNode<Reply>(

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 import { cannotRead, fileChanged } from '../failures.ts';
 import { childLocation, lastPart } from '../locations.ts';
 import type { Entry, FileInfo } from '../storage.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type ErrorCode, SpringbokError } from '../../../kernel/errors.ts';
+import { type ErrorCode, SpringbokError } from '../../../base/errors.ts';
 import { asWriteFailure, stickyBitForbids } from '../failures.ts';
 import { change, makeFolder } from './changes.ts';
 import { askNameNode } from './namenodes.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { cutInto } from '../../cache/ranges.ts';
 import { countBytes } from '../../scan-metrics.ts';
 import { checkRange } from '../failures.ts';

@@ -1,4 +1,4 @@
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { TtlCache } from '../../../base/index.ts';
 import type { StorageContext } from '../storage.ts';
 import { isSameDataNode } from './datanodes.ts';
 
@@ -14,7 +14,7 @@ export interface RankedRoute extends Route {
   readonly isPaired: boolean;
 }
 
-const dead = new ShortMemory<true>(30_000, 10_000);
+const dead = new TtlCache<true>(30_000, 10_000);
 
 export function noteDead({ webAddress }: Pick<Route, 'webAddress'>): void {
   dead.set(webAddress, true);

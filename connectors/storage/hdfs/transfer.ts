@@ -1,5 +1,5 @@
-import { throwIfCancelled } from '../../../kernel/errors.ts';
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { throwIfCancelled } from '../../../base/errors.ts';
+import { TtlCache } from '../../../base/index.ts';
 import type { BlockRead } from './blocks.ts';
 import { checkedRange } from './chunk-checksums.ts';
 import { noteDead, type Route } from './routes.ts';
@@ -7,7 +7,7 @@ import { Silence, TransferConnection } from './transfer-connection.ts';
 import { BadReplica, READ_IS_DONE, readReply, readRequest } from './transfer-messages.ts';
 
 /** A firewall, block tokens and wire encryption each shut us out, and finding that out may take seconds. */
-const closedPorts = new ShortMemory<true>(300_000, 10_000);
+const closedPorts = new TtlCache<true>(300_000, 10_000);
 
 async function readOver(
   connection: TransferConnection,

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { SpringbokError } from '../../../kernel/errors.ts';
-import { mapBounded } from '../../files/map-bounded.ts';
+import { SpringbokError } from '../../../base/errors.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
 import { backOff } from '../patience.ts';
 import { change, deleteTree, rename } from './changes.ts';

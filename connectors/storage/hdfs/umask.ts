@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 import { HadoopConfiguration } from './configuration.ts';
 import type { Parameters } from './webhdfs.ts';
 

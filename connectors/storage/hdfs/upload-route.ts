@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 import { transferAddressOf } from './datanodes.ts';
 import { askNameNode } from './namenodes.ts';
 import { isDead } from './routes.ts';

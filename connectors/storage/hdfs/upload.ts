@@ -2,7 +2,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { asWriteFailure, cannotWrite, reasonOf } from '../failures.ts';
 import { limitConnecting } from '../http-client.ts';
 import { backOff, idleTimeoutMs, TimeoutError, UPLOAD_PATIENCE } from '../patience.ts';

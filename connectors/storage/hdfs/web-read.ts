@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../../kernel/errors.ts';
-import { ShortMemory } from '../../cache/short-memory.ts';
+import { SpringbokError } from '../../../base/errors.ts';
+import { TtlCache } from '../../../base/index.ts';
 import { countBytes } from '../../scan-metrics.ts';
 import { exactChunksOf } from '../bodies.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
@@ -14,7 +14,7 @@ import { getBody, operationUrl, Refusal } from './webhdfs.ts';
 
 const ROUNDS_WITHOUT_PROGRESS = 3;
 
-const rpcAddresses = new ShortMemory<string>(60_000, 100);
+const rpcAddresses = new TtlCache<string>(60_000, 100);
 
 export interface Reading {
   readonly target: Target;

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import type { SpringbokError } from '../../../kernel/errors.ts';
+import type { SpringbokError } from '../../../base/errors.ts';
 import { chunksOf } from '../bodies.ts';
 import { cannotRead, notFound } from '../failures.ts';
 import { HttpClient } from '../http-client.ts';

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 import type { FileInfo } from '../storage.ts';
 import { change, deleteTree, makeFolder } from './changes.ts';
 import { parentOf, permissionsOf } from './permissions.ts';

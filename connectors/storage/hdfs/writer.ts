@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { SpringbokError } from '../../../kernel/errors.ts';
-import { mapBounded } from '../../files/map-bounded.ts';
+import { SpringbokError } from '../../../base/errors.ts';
+import { mapBounded } from '../../../base/index.ts';
 import { LOG_FOLDER } from '../commit/log.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
 import { childLocation, groupByParent, parentLocation } from '../locations.ts';

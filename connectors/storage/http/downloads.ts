@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { PassThrough, type Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { SpringbokError, throwIfCancelled } from '../../../kernel/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { chunksOf } from '../bodies.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
 import type { ByteRange } from '../storage.ts';

@@ -1,5 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
-import { SpringbokError } from '../../../kernel/errors.ts';
+import { SpringbokError } from '../../../base/errors.ts';
 import { mayRead, notAllowed } from '../access/access.ts';
 import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { HttpClient } from '../http-client.ts';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import yauzl from 'yauzl';
-import { messageOf, SpringbokError } from '../../../kernel/errors.ts';
-import { MemoryCache } from '../../cache/memory-cache.ts';
+import { sizedCache } from '../../../base/caches.ts';
+import { messageOf, SpringbokError } from '../../../base/errors.ts';
 import { checkExpansion } from '../../compression/expansion.ts';
 import { cannotRead } from '../failures.ts';
 import { checkPermission, readBytes } from '../index.ts';
@@ -23,7 +23,7 @@ export interface ZipEntry extends Omit<Member, 'archive'> {
   readonly modified: number;
 }
 
-const knownDirectories = new MemoryCache<readonly ZipEntry[]>(2 * MAX_ENTRIES);
+const knownDirectories = sizedCache<readonly ZipEntry[]>(2 * MAX_ENTRIES);
 
 /** yauzl makes two small reads for each entry, which must not each be a request. */
 class WindowedReader extends yauzl.RandomAccessReader {
@@ -125,6 +125,6 @@ export async function readDirectory(file: FileInfo, context: StorageContext): Pr
     (await readEntries(file, context).catch((error: unknown) => {
       throw damagedArchive(file.location, error);
     }));
-  knownDirectories.set(key, entries, entries.length + 1);
+  knownDirectories.set(key, entries, { size: entries.length + 1 });
   return entries;
 }

@@ -1,8 +1,8 @@
+import { SpringbokError } from '../../../base/index.ts';
 import { HadoopConfiguration } from '../../../connectors/storage/hdfs/configuration.ts';
 import { splitAddress } from '../../../connectors/storage/hdfs/hosts.ts';
 import { resolveTarget } from '../../../connectors/storage/hdfs/target.ts';
 import { splitLocation } from '../../../connectors/storage/locations.ts';
-import { SpringbokError } from '../../../kernel/index.ts';
 
 export interface HadoopSettings {
   readonly user: string;

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { SpringbokError, throwIfCancelled } from '../../../kernel/index.ts';
+import { SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 
 type Command = readonly [program: string, ...args: string[]];
 

@@ -1,5 +1,5 @@
+import { quoteName } from '../../../base/index.ts';
 import type { SqlPart } from '../../../impalad/index.ts';
-import { quoteName } from '../../../kernel/index.ts';
 import { display } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
 import type { PlanNode, SetOperation } from '../plan.ts';

@@ -1,4 +1,4 @@
-import { quoteText } from '../../../kernel/index.ts';
+import { quoteText } from '../../../base/index.ts';
 import { display } from '../display.ts';
 import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
 import type { Sort } from '../plan.ts';

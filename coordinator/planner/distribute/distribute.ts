@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import type { ColumnId, ColumnIds } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
 import { inputsOf } from '../plan-tree.ts';

@@ -1,5 +1,5 @@
+import { quoteName } from '../../../base/index.ts';
 import type { ExchangeInput, Pull, SqlPart } from '../../../impalad/index.ts';
-import { quoteName } from '../../../kernel/index.ts';
 import { type ColumnId, labelOf, separated } from '../expression.ts';
 import { outputsOf } from '../plan-tree.ts';
 import { type KeyRange, overlap, rangeSql } from './key-ranges.ts';

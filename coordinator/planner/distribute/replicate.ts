@@ -1,5 +1,5 @@
+import { quoteName } from '../../../base/index.ts';
 import type { DaemonAddress, SqlPart } from '../../../impalad/index.ts';
-import { quoteName } from '../../../kernel/index.ts';
 import { type ColumnId, isDeterministic } from '../expression.ts';
 import type { AggregateCall, PlanNode } from '../plan.ts';
 import { childrenOf, withChildren } from '../plan-tree.ts';

@@ -1,6 +1,6 @@
+import { quoteName } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/connector.ts';
 import type { ScanInput, SqlPart } from '../../../impalad/index.ts';
-import { quoteName } from '../../../kernel/index.ts';
 import { isDeterministic, separated, toSql } from '../expression.ts';
 import type { Scan, WholeScan } from '../plan.ts';
 import { unique } from '../plan-tree.ts';

@@ -1,5 +1,5 @@
+import { quoteName, SpringbokError } from '../../../base/index.ts';
 import type { SqlPart } from '../../../impalad/index.ts';
-import { quoteName, SpringbokError } from '../../../kernel/index.ts';
 import type { ColumnId } from '../expression.ts';
 import type { Input } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';

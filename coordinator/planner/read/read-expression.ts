@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../../base/index.ts';
 import type { ExpressionSyntax, OrderSyntax } from '../../sql/syntax-tree.ts';
 import {
   type ColumnId,

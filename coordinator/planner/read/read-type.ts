@@ -1,4 +1,4 @@
-import { quoteName, quoteText } from '../../../kernel/index.ts';
+import { quoteName, quoteText } from '../../../base/index.ts';
 import type { ExpressionSyntax } from '../../sql/syntax-tree.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 

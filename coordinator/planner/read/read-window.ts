@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../../base/index.ts';
 import type { ExpressionSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, column, type Expression, operatorOf, orderByPieces, separated } from '../expression.ts';
 import { AGGREGATE_FUNCTIONS, ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
-import { toSpringbokError } from '../../../kernel/index.ts';
 import type { Engine } from '../../engine.ts';
 import { binaryExporter, delimitedExporter, type Exporter } from '../../export/index.ts';
 import type { ResultItem, SessionState } from '../../request.ts';

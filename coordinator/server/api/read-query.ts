@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { SpringbokError } from '../../../base/index.ts';
 import { type Call, parseJson } from '../../../impalad/index.ts';
-import { SpringbokError } from '../../../kernel/index.ts';
 import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { StatementRequest } from '../../request.ts';
 import { withSetting } from '../../settings.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
+import { throwIfCancelled } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
-import { throwIfCancelled } from '../../../kernel/index.ts';
 import type { Chunk } from '../../export/index.ts';
 
 /** A result that fails within this much still gets the status of its error. */

@@ -1,5 +1,5 @@
+import { toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
-import { toSpringbokError } from '../../../kernel/index.ts';
 import type { ResultItem, SessionState, StatementRequest } from '../../request.ts';
 import { parseStatement } from '../../sql/statement.ts';
 import type { QueryEvent, SessionView, TextRow } from '../../web/shared/api.ts';

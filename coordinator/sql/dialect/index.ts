@@ -1,4 +1,4 @@
-import { cancelled } from '../../../kernel/index.ts';
+import { cancelled } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
 import type { KernelQuery } from '../bind-user-query.ts';
 import type { Token } from '../lexer.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../kernel/index.ts';
+import { messageOf } from '../../../base/index.ts';
 import { isWord, type Token, unquote } from '../lexer.ts';
 import { kernelTypeOf } from '../type-names.ts';
 import { textToTimestamp, unlessNanoseconds, withoutNanoseconds } from './date-arithmetic.ts';

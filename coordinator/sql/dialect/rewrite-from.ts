@@ -1,4 +1,4 @@
-import { quoteName, quoteText } from '../../../kernel/index.ts';
+import { quoteName, quoteText } from '../../../base/index.ts';
 import { unquote } from '../lexer.ts';
 import { collectionTable, lateralView } from './nested-tables.ts';
 import { rewriteClause } from './rewrite-expression.ts';

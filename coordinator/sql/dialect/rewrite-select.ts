@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../../base/index.ts';
 import { isWord, type Token, unquote } from '../lexer.ts';
 import { pivotColumnsAt } from '../pivot-values.ts';
 import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';

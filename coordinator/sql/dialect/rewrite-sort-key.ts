@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../../base/index.ts';
 import { VOLATILE_CALL } from '../../planner/functions.ts';
 import { rewriteFragment } from './rewrite-expression.ts';
 import { type Scope, scopeOver } from './scope.ts';

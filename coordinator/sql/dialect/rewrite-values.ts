@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../../base/index.ts';
 import { rewriteClause } from './rewrite-expression.ts';
 import { aliasAfter } from './rewrite-select.ts';
 import { scopeOfResult } from './rewrite-sort-key.ts';

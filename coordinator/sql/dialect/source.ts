@@ -1,4 +1,4 @@
-import { quoteName } from '../../../kernel/index.ts';
+import { quoteName } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { closingBracket, isWord, type Token, unquote } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';

@@ -1,4 +1,4 @@
-import { quoteText } from '../../../kernel/index.ts';
+import { quoteText } from '../../../base/index.ts';
 
 export interface Literal {
   readonly kind: 'text' | 'number' | 'null';

@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../../kernel/index.ts';
+import { type Column, SpringbokError } from '../../../base/index.ts';
 import { type Sql, separated, sequence } from './sql.ts';
 
 type Describe = (query: Sql) => Promise<readonly Column[]>;

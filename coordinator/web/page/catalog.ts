@@ -1,4 +1,4 @@
-import { Semaphore } from '../../../kernel/semaphore.ts';
+import { Semaphore } from '../../../base/semaphore.ts';
 import { quoteString } from '../../sql/lexer.ts';
 import type { SessionView } from '../shared/api.ts';
 import { eventsOf, request } from './client.ts';

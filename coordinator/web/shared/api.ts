@@ -1,4 +1,4 @@
-import type { Column } from '../../../kernel/sql-text.ts';
+import type { Column } from '../../../base/sql-text.ts';
 import type { QueryPicture } from '../../scheduler/picture.ts';
 
 // What the HTTP API answers. The page is compiled against these too, so nothing here may lead to Node's types.

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MemoryCache } from '../../../connectors/cache/memory-cache.ts';
 import { bridgeGaps, normalize, subtract, totalBytes } from '../../../connectors/cache/ranges.ts';
 
 const ranges = fc.array(fc.tuple(fc.nat(200), fc.nat(40)).map(([start, length]) => ({ start, end: start + length })));
@@ -23,13 +22,4 @@ test('bridging keeps every byte and adds at most an eighth, in the narrowest gap
   fc.assert(check, { seed: 2 });
   const [first, second, third] = [0, 130, 235].map((start) => ({ start, end: start + 80 }));
   expect(bridgeGaps([first, second, third])).toEqual([first, { start: 130, end: 315 }]);
-});
-
-test('the memory cache forgets what was used least recently', () => {
-  const cache = new MemoryCache(10);
-  cache.set('a', 1, 4);
-  cache.set('b', 2, 4);
-  cache.get('a');
-  cache.set('c', 3, 4);
-  expect(['a', 'b', 'c'].map((key) => cache.get(key))).toEqual([1, undefined, 3]);
 });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SpringbokError } from '../../../kernel/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { pythonWith } from '../../services/support/python.ts';
 import { run } from '../../services/support/tools.ts';
 import { useHarness } from '../harness.ts';

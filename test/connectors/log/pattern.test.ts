@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { SpringbokError } from '../../../base/index.ts';
 import { parsePattern } from '../../../connectors/formats/log/pattern.ts';
-import { SpringbokError } from '../../../kernel/index.ts';
 import { useInputs } from '../inputs/support.ts';
 
 const { harness, python } = useInputs();

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { MongoClient } from 'mongodb';
 import { afterAll, expect } from 'vitest';
+import { quoteName, quoteText } from '../../../base/index.ts';
 import { createSource } from '../../../connectors/mongodb/index.ts';
 import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
-import { quoteName, quoteText } from '../../../kernel/index.ts';
 import { useHarness } from '../harness.ts';
 
 /** Strings are VARCHAR, numbers DECIMAL or BIGINT, and anything else is written as `[type, text]`. */

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { quoteName } from '../../../base/index.ts';
 import { closeConnectors } from '../../../connectors/registry.ts';
 import { connect } from '../../../coordinator/library.ts';
-import { quoteName } from '../../../kernel/index.ts';
 import { requireService } from '../../services/index.ts';
 import { postgres } from '../../services/postgres.ts';
 import { destroySandbox, Sandbox } from '../../services/support/sandbox.ts';

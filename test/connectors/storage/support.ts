@@ -6,10 +6,10 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, vi } from 'vitest';
+import { SpringbokError } from '../../../base/errors.ts';
 import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
 import { readBytes, storageFor } from '../../../connectors/storage/index.ts';
 import type { StorageContext } from '../../../connectors/storage/storage.ts';
-import { SpringbokError } from '../../../kernel/errors.ts';
 
 export type Files = Record<string, string | Uint8Array>;
 

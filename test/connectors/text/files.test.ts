@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
+import { quoteText } from '../../../base/index.ts';
 import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
-import { quoteText } from '../../../kernel/index.ts';
 import { useReader } from './reading.ts';
 
 const lines = (count: number, line: (index: number) => string) =>

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { SpringbokError } from '../../../base/index.ts';
 import { TextWindow } from '../../../connectors/formats/text/windows.ts';
 import { type XmlHandler, XmlParser } from '../../../connectors/formats/xml/parser.ts';
-import { SpringbokError } from '../../../kernel/index.ts';
 import { useInputs } from '../inputs/support.ts';
 
 const { harness, python } = useInputs();

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../../kernel/errors.ts';
+import { SpringbokError } from '../../../../base/errors.ts';
 import type { Doubt, SkippedRow } from '../../finder/grid.ts';
 import { type BodyOutcome, TableBody } from '../../finder/table-body.ts';
 import { findTableStart, skippedAtStart, type TableStart } from '../../finder/table-start.ts';

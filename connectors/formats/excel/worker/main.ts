@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { messageOf, SpringbokError } from '../../../../kernel/errors.ts';
+import { messageOf, SpringbokError } from '../../../../base/errors.ts';
 import { type Answers, chunksOf, type WorkerReply, type WorkerRequest } from '../protocol.ts';
 import { chooseSheets, describeSheets } from './sheets.ts';
 import { buildTable } from './table.ts';

@@ -1,4 +1,4 @@
-import { foldName } from '../../text/names.ts';
+import { foldText } from '../../text/names.ts';
 import { checkCellCount } from '../limits.ts';
 import type { Selection } from '../options.ts';
 import { address } from './cells.ts';
@@ -54,7 +54,7 @@ export function fillMergedCells(
     const before = columns.filter((other) => other < column);
     const isLabel = numbers.length === 0 || isText || (isWhole && (before.length === 0 || KEY_NAME.test(name)));
     const isListed =
-      typeof fillMerged === 'object' ? fillMerged.some((one) => foldName(one) === foldName(name)) : fillMerged;
+      typeof fillMerged === 'object' ? fillMerged.some((one) => foldText(one) === foldText(name)) : fillMerged;
     if (isListed ?? isLabel) {
       for (const { first, others } of own) for (const row of others) row.copyFrom(first, column);
     } else if (isListed === undefined && isWhole && before.every((other) => merges.has(other))) {

@@ -1,5 +1,5 @@
 import type { CellObject, WorkBook } from '@e965/xlsx';
-import { SpringbokError } from '../../../../kernel/errors.ts';
+import { SpringbokError } from '../../../../base/errors.ts';
 import type { Area, Selection, SheetName } from '../options.ts';
 import type { SheetInfo } from '../protocol.ts';
 import { address, isFilled } from './cells.ts';

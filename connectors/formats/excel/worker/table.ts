@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../../kernel/errors.ts';
+import { SpringbokError } from '../../../../base/errors.ts';
 import { hasSpellings } from '../../spellings/column.ts';
 import { ColumnObserver } from '../../spellings/evidence.ts';
 import { isOutline, OUTLINE_NUMBER } from '../../spellings/outline.ts';

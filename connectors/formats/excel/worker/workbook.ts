@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type * as SheetJs from '@e965/xlsx';
-import { SpringbokError } from '../../../../kernel/errors.ts';
+import { SpringbokError } from '../../../../base/errors.ts';
 import { type DeclaredRange, declaredTables } from './declared-ranges.ts';
 import { repairOds } from './ods-repairs.ts';
 import { unzip } from './unzip.ts';

@@ -1,4 +1,4 @@
-import { quoteName } from '../../../../kernel/index.ts';
+import { quoteName } from '../../../../base/index.ts';
 import { withVariables } from '../once.ts';
 import { cast, fragment, type Sql, separated, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';

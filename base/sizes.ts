@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { SpringbokError } from '../kernel/index.ts';
+import { SpringbokError } from './errors.ts';
 
 /** Reads a size as the kernel does: `KB`, `MB`, `GB` and `TB` are powers of 1000, `KiB` and so on of 1024. */
 export function parseSize(text: string): number {

@@ -8,6 +8,11 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+/** The kernel matches names whatever the case of their ASCII letters. */
+export function foldName(name: string): string {
+  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
 export function quoteText(text: string): string {
   const quoted = `'${text.replaceAll("'", "''")}'`;
   // The parser stops at a raw NUL.
