@@ -6,6 +6,9 @@ export { batchToArrays, type Value } from '../kernel/index.ts';
 export { createToken, hashPassword, hashToken } from './access/credentials.ts';
 export type { Users } from './access/logins.ts';
 export { hideSecrets } from './access/secrets.ts';
+export type { QueryProfile } from './execution/profile.ts';
+export { type Connection, connect } from './library.ts';
+export type { Progress } from './request.ts';
 export {
   type BinaryFormat,
   binaryExporter,
@@ -14,11 +17,8 @@ export {
   type Exporter,
   jsonObjects,
   type WriteChunk,
-} from './export/index.ts';
-export { type Connection, connect } from './library.ts';
-export type { Progress } from './request.ts';
+} from './results/index.ts';
 export { writeSampleData } from './sample-data.ts';
-export type { QueryProfile } from './scheduler/profile.ts';
 export { type ResultEvent, Session, type SessionOptions } from './session.ts';
 export type { Dialect, Settings } from './settings.ts';
 export { closingBracket, isWord, quoteString, type Token, textOf, tokenize, unquote } from './sql/lexer.ts';

@@ -1,6 +1,6 @@
 import { type RecordBatch, Table } from 'apache-arrow';
 import { batchToRows, type Row } from '../kernel/index.ts';
-import type { QueryProfile } from './scheduler/profile.ts';
+import type { QueryProfile } from './execution/profile.ts';
 import { Session, type SessionOptions } from './session.ts';
 import type { Parameters } from './sql/parameters.ts';
 

@@ -1,7 +1,7 @@
 import type { Column } from '../base/index.ts';
 import type { StreamItem } from '../impalad/index.ts';
 import type { SourceUrls } from './catalog/sources.ts';
-import type { QueryProfile } from './scheduler/profile.ts';
+import type { QueryProfile } from './execution/profile.ts';
 import type { Settings } from './settings.ts';
 
 /** What SET, USE and ATTACH change. The client keeps it and sends it with each statement. */

@@ -2,7 +2,7 @@ import type { Source } from '../connectors/connector.ts';
 import type { PlanContext } from '../connectors/context.ts';
 import type { FileInfo } from '../connectors/storage/storage.ts';
 import type { DeclaredTable } from '../connectors/tables/declared-table.ts';
-import type { QueryExecutor } from './scheduler/query-executor.ts';
+import type { QueryExecutor } from './execution/query-executor.ts';
 import type { Settings } from './settings.ts';
 import type { QueryEnvironment } from './sql/bind-user-query.ts';
 

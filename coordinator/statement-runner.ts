@@ -9,9 +9,9 @@ import { keepResult } from './catalog/last-result.ts';
 import type { NameScope } from './catalog/locate.ts';
 import type { SessionCatalog } from './catalog/session-catalog.ts';
 import { checkSource, findSourceName, type SourcePool, type SourceUrls } from './catalog/sources.ts';
+import type { QueryProfile } from './execution/profile.ts';
+import type { QueryExecutor } from './execution/query-executor.ts';
 import type { ResultItem, SessionState, StatementRequest } from './request.ts';
-import type { QueryProfile } from './scheduler/profile.ts';
-import type { QueryExecutor } from './scheduler/query-executor.ts';
 import { listSettings, withSetting } from './settings.ts';
 import type { Binder } from './sql/binder.ts';
 import { rowsAsQuery } from './sql/rows-as-query.ts';
@@ -60,7 +60,7 @@ export class StatementRunner {
       case 'query':
         return yield* keepsResult ? this.#keep(this.#query(statement.sql)) : this.#query(statement.sql);
       case 'write': {
-        const { runWrite } = await import('./writes/index.ts');
+        const { runWrite } = await import('./statements/writes/index.ts');
         yield { message: { kind: 'profile', profile: await runWrite(statement.sql, this.#queries) } };
         return;
       }
@@ -143,7 +143,7 @@ export class StatementRunner {
   async *#ddl(sql: string): AsyncGenerator<ResultItem> {
     const { tables, executor } = this.#environment;
     const { state } = this.#request;
-    const { runDdl } = await import('./ddl/index.ts');
+    const { runDdl } = await import('./statements/ddl/index.ts');
     const outcome = await executor.withContext((context) => runDdl(sql, { ...this.#queries, ...this.#names, context }));
     const { query, info, profile, database = state.settings.database } = outcome;
     if (query !== undefined) return yield* this.#show(query);

@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../base/index.ts';
 import type { AbortScope } from '../../impalad/index.ts';
-import type { Activity } from '../scheduler/activity.ts';
+import type { Activity } from '../execution/activity.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import { hideSecrets } from './secrets.ts';
 

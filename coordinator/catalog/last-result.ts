@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { type Column, quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import type { RowBuffer } from '../../kernel/index.ts';
+import { resultTypesOf } from '../planner/result-types.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
-import { resultTypesOf } from '../result-types.ts';
 import type { LastResult, TemporarySpace } from './temporary-space.ts';
 
 const MAX_MIB = 256;

@@ -1,6 +1,6 @@
 import { type Column, cancelled, SpringbokError, toSpringbokError } from '../../base/index.ts';
+import type { QueryProfile } from '../execution/profile.ts';
 import type { Progress } from '../request.ts';
-import type { QueryProfile } from '../scheduler/profile.ts';
 import type { ResultEvent } from '../session.ts';
 import { Condition } from './condition.ts';
 import { RowQueue, type Slice } from './row-queue.ts';

@@ -10,9 +10,9 @@ import {
   struct,
   type ValueOf,
 } from '../../connectors/thrift/index.ts';
+import type { PlanGraph } from '../execution/picture.ts';
+import type { QueryProfile } from '../execution/profile.ts';
 import { fragmentName } from '../planner/distribute/stored-rows.ts';
-import type { PlanGraph } from '../scheduler/picture.ts';
-import type { QueryProfile } from '../scheduler/profile.ts';
 import { type Client, findOperation } from './client-session.ts';
 import type { Operation, OperationState } from './operation.ts';
 import { call, ON_OPERATION } from './protocol.ts';

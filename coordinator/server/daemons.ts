@@ -1,6 +1,6 @@
 import type { DaemonStatus } from '../../impalad/index.ts';
 import type { Engine } from '../engine.ts';
-import { totalBytes } from '../scheduler/profile.ts';
+import { totalBytes } from '../execution/profile.ts';
 import type { DaemonUsage, DaemonView } from '../web/shared/api.ts';
 
 const STATUS_TIMEOUT_MS = 2000;

@@ -1,8 +1,8 @@
 import { toSpringbokError } from '../../base/index.ts';
 import { wallClock } from '../../impalad/index.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../access/running-queries.ts';
+import { type QueryProfile, tenths } from '../execution/profile.ts';
 import type { ResultItem } from '../request.ts';
-import { type QueryProfile, tenths } from '../scheduler/profile.ts';
 import type { ApiError, QueryDetail, QueryOutcome, QuerySummary } from '../web/shared/api.ts';
 
 const KEPT_SQL_LENGTH = 20_000;

@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../base/index.ts';
 import type { Dialect } from '../settings.ts';
-import { parseInsert } from '../writes/parse-insert.ts';
+import { parseInsert } from '../statements/writes/parse-insert.ts';
 import { isWord, type Token, textOf, tokenize, unquote } from './lexer.ts';
 import { afterWithClause, startsQuery } from './spellings.ts';
 

@@ -1,8 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { dependenciesOf } from '../../coordinator/execution/mapreduce/package-files.ts';
 import { Session } from '../../coordinator/index.ts';
-import { dependenciesOf } from '../../coordinator/mapreduce/package-files.ts';
 import { requireService } from '../services/index.ts';
 import { freeAddress } from '../services/support/network.ts';
 import { useCommand } from '../shell/command.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
+import { JobRunner } from '../../coordinator/execution/mapreduce/job-runner.ts';
 import { Session } from '../../coordinator/index.ts';
-import { JobRunner } from '../../coordinator/mapreduce/job-runner.ts';
 import { requireService } from '../services/index.ts';
 import { caseChecker, cases } from '../sql/cases.ts';
 import { ask, openBareDuckDb } from '../support/answers.ts';

@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { batchToArrays, type Value } from '../../../kernel/index.ts';
-import { type Exporter, portableJson, type WriteChunk } from '../../export/index.ts';
+import { type Exporter, portableJson, type WriteChunk } from '../../results/index.ts';
 
 const VALUES_PER_CHUNK = 8192;
 

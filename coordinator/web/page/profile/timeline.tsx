@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { TimelineSpan } from '../../../scheduler/picture.ts';
+import type { TimelineSpan } from '../../../execution/picture.ts';
 import type { QueryDetail } from '../../shared/api.ts';
 import { counted, duration, fragmentName, percent, ticksOf, tint } from '../format.ts';
 import { SkewTable } from './skew.tsx';

@@ -1,0 +1,111 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream, existsSync } from 'node:fs';
+import { readFile, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { fileURLToPath } from 'node:url';
+import { createGzip } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { SpringbokError } from '../../../base/index.ts';
+import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { storage } from '../../../connectors/storage/hdfs/index.ts';
+import { makePrivateDirectory, renameUnlessTaken, writePrivateFile } from '../../../connectors/storage/hdfs/write.ts';
+import { runAll, springbokVersion } from '../../../impalad/index.ts';
+import { type ArchiveEntry, dependenciesOf, entriesOf } from './package-files.ts';
+
+interface Archive {
+  /** It changes with the contents. */
+  readonly name: string;
+  /** The link to it in a task's folder. */
+  readonly link: string;
+  entries(): Promise<ArchiveEntry[]>;
+}
+
+const MAP_ENTRY = 'dist/impalad/mapreduce/map-main.js';
+const NODE = '.bin/node';
+/** The two archives are unpacked far apart. Only by their links does the code find its dependencies beside it. */
+export const MAPPER_COMMAND = `node_modules/${NODE} --preserve-symlinks --preserve-symlinks-main springbok/${MAP_ENTRY}`;
+
+// The compiled code is one folder deeper than its source.
+const ROOT = fileURLToPath(new URL(import.meta.url.endsWith('.ts') ? '../../..' : '../../../..', import.meta.url));
+
+function digestOf(parts: ReadonlyArray<string | Buffer>): string {
+  return parts
+    .reduce((hash, part) => hash.update(part), createHash('sha256'))
+    .digest('hex')
+    .slice(0, 16);
+}
+
+async function codeArchive(): Promise<Archive> {
+  if (!existsSync(join(ROOT, MAP_ENTRY))) {
+    throw new SpringbokError('NOT_FOUND', `MapReduce ships the built package. Run npm run build in '${ROOT}'`);
+  }
+  const entries: ArchiveEntry[] = [
+    ['package.json', join(ROOT, 'package.json')],
+    ...(await entriesOf(join(ROOT, 'dist'), 'dist')),
+  ];
+  const parts: Array<string | Buffer> = [];
+  for (const [name, path] of entries) parts.push(name, await readFile(path));
+  return {
+    name: `springbok-${springbokVersion()}-${digestOf(parts)}`,
+    link: 'springbok',
+    entries: async () => entries,
+  };
+}
+
+async function nodeArchive(): Promise<Archive> {
+  const packages = await dependenciesOf(ROOT);
+  const digest = digestOf(packages.map(({ target, version }) => `${target}@${version} `));
+  return {
+    name: `node-${process.version}-${process.platform}-${process.arch}-${digest}`,
+    link: 'node_modules',
+    async entries(): Promise<ArchiveEntry[]> {
+      const files = await Promise.all(packages.map(({ folder, target }) => entriesOf(folder, target)));
+      return [[NODE, process.execPath], ...files.flat()];
+    },
+  };
+}
+
+async function writeArchive(entries: readonly ArchiveEntry[], path: string, signal: AbortSignal): Promise<void> {
+  const tar = pack();
+  const addFiles = async (): Promise<void> => {
+    for (const [name, source] of entries) tar.entry({ name, mode: 0o755 }, await readFile(source, { signal }));
+    tar.finalize();
+  };
+  const written = pipeline(tar, createGzip({ level: 1, chunkSize: 2 ** 20 }), createWriteStream(path), { signal });
+  await Promise.all([written, addFiles().catch((error: Error) => tar.destroy(error))]);
+}
+
+export interface RuntimePlaces {
+  /** Where archives stay for later queries. */
+  readonly directory: string;
+  /** Where they are until they are whole. */
+  readonly scratch: string;
+  readonly localScratch: string;
+}
+
+/** Puts Node, the dependencies and this package on HDFS, unless they are there. Gives Hadoop's `-archives` list. */
+export async function shipRuntime(
+  places: RuntimePlaces,
+  querySignal: AbortSignal,
+  tell: (text: string) => void,
+): Promise<string> {
+  const archives = await Promise.all([nodeArchive(), codeArchive()]);
+  const links = await runAll(archives, querySignal, async ({ name, link, entries }, signal) => {
+    const location = `${places.directory}/${name}.tar.gz`;
+    if (await storage.stat(location, { signal, metrics: emptyScanMetrics() })) return `${location}#${link}`;
+    tell(`Copying ${name} to HDFS, once for this version`);
+    const [path, partial] = [join(places.localScratch, randomUUID()), `${places.scratch}/${name}`];
+    try {
+      await writeArchive(await entries(), path, signal);
+      await writePrivateFile(partial, (await stat(path)).size, () => createReadStream(path), signal);
+    } finally {
+      await rm(path, { force: true });
+    }
+    await makePrivateDirectory(places.directory, signal);
+    // YARN fails the jobs whose archive is replaced under them.
+    await renameUnlessTaken(partial, location, signal);
+    return `${location}#${link}`;
+  });
+  return links.join(',');
+}

@@ -1,0 +1,79 @@
+import { type Column, SpringbokError } from '../../base/index.ts';
+import type { PlanContext } from '../../connectors/context.ts';
+import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
+import { noteKernelTypes } from '../../kernel/index.ts';
+import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';
+import { type Destination, planWrite } from '../planner/plan-write.ts';
+import { instantText, resultTypesOf } from '../planner/result-types.ts';
+import type { OutputForm, ResultItem } from '../request.ts';
+import type { Binder } from '../sql/binder.ts';
+import type { DeliveredRows } from './delivered-rows.ts';
+import type { Execution } from './execution.ts';
+
+export interface QuerySpec {
+  readonly output: OutputForm;
+  /** Called anew for each try. */
+  bind(context: PlanContext): Promise<BoundQuery>;
+  readonly convert?: ResultShape['convert'];
+}
+
+/** A query whose rows go to a destination. Its result is the files that were written. */
+export interface WriteSpec extends QuerySpec {
+  destinationOf(columns: readonly Column[]): Promise<Destination>;
+  files: readonly WrittenFile[];
+}
+
+/** What outlives one try at a query. */
+export interface Progress {
+  readonly startedAt: number;
+  readonly delivered: DeliveredRows;
+  queuedMs: number;
+  retries: number;
+  rows: number;
+  /** The types that the client was told. */
+  announced?: string;
+  query?: BoundQuery;
+  endTurn?: (() => void) | undefined;
+  fallsBack: boolean;
+}
+
+interface Try {
+  readonly query: BoundQuery;
+  readonly execution: Execution;
+  readonly binder: Binder;
+  readonly progress: Progress;
+}
+
+export async function* streamRows(
+  spec: QuerySpec,
+  isPlan: boolean,
+  { query, execution, binder, progress }: Try,
+): AsyncGenerator<ResultItem> {
+  const { columns } = query;
+  const shape = {
+    types: resultTypesOf(columns, spec.output),
+    convert: spec.convert ?? (spec.output === 'text' ? instantText : undefined),
+    withRowHash: execution.needsRowHashes,
+  };
+  const fragment = await planQuery(query, shape, execution, binder);
+  const types = JSON.stringify(columns);
+  for await (const batch of execution.results(fragment, progress.delivered)) {
+    // A query that fails at once shows no header.
+    if (progress.announced === undefined) yield { message: { kind: 'columns', columns, isPlan } };
+    else if (progress.announced !== types)
+      throw new SpringbokError('UNAVAILABLE', 'A table changed its columns while the query ran');
+    else if (batch.numRows === 0) continue;
+    progress.announced = types;
+    progress.rows += batch.numRows;
+    noteKernelTypes(batch, columns);
+    yield { batch };
+  }
+}
+
+export async function writeRows(spec: WriteSpec, { query, execution, binder, progress }: Try): Promise<void> {
+  const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution, binder);
+  const outcomes = (await execution.write(pulls)).map(({ outcome }): TaskOutcome => JSON.parse(outcome));
+  progress.rows = outcomes.reduce((sum, { rows }) => sum + rows, 0);
+  // An empty file is of use only if there is no other.
+  spec.files = outcomes.flatMap(({ rows, files }) => (rows > 0 || progress.rows === 0 ? files : []));
+}

@@ -1,0 +1,61 @@
+import { type Column, holdsScalarSql, parseType, rewriteScalarsSql } from '../../base/index.ts';
+import type { OutputForm } from '../request.ts';
+
+/** Plain Arrow would garble these, or drop a part of their value. */
+const PORTABLE_TYPES: Readonly<Record<string, string>> = {
+  BIGNUM: 'VARCHAR',
+  BIT: 'VARCHAR',
+  UHUGEINT: 'VARCHAR',
+  'TIME WITH TIME ZONE': 'VARCHAR',
+  VARIANT: 'JSON',
+};
+
+// Quoted names and ENUM values are matched only to be passed over. A field's name is followed by a space and its type.
+const TYPE_NAME = new RegExp(
+  `"(?:[^"]|"")*"|'(?:[^']|'')*'|\\b(?:${Object.keys(PORTABLE_TYPES).join('|')})(?=$|[,)[])`,
+  'g',
+);
+
+const CASTS = {
+  arrow: (type: string): string => type.replace(TYPE_NAME, (name) => PORTABLE_TYPES[name] ?? name),
+  text: (): string => 'VARCHAR',
+};
+
+/** For each column, the type that it is cast to for the client, if it needs a cast. */
+export function resultTypesOf(columns: readonly Column[], output: OutputForm): Array<string | undefined> {
+  const castOf = typeof output === 'function' ? output : CASTS[output];
+  return columns.map(({ type }) => {
+    const wanted = castOf(type);
+    return wanted === type ? undefined : wanted;
+  });
+}
+
+const END_OF_ODD_OFFSETS = '1980-01-01';
+
+/** Zones once had offsets with seconds, which the kernel leaves out of an instant's text. Undefined for other types. */
+export function isMisprinted(value: string, type: string): string | undefined {
+  if (!/^TIMESTAMP( WITH TIME ZONE|TZ_NS)$/.test(type)) return undefined;
+  return `CASE WHEN ${value} < CAST('${END_OF_ODD_OFFSETS}' AS ${type}) THEN CAST(CAST(${value} AS VARCHAR) AS ${type}) <> ${value} END`;
+}
+
+function scalarText(value: string, type: string): string | undefined {
+  const condition = isMisprinted(value, type);
+  const inUtc = `CAST(timezone('UTC', ${value}) AS VARCHAR) || '+00'`;
+  return condition && `CASE WHEN ${condition} THEN ${inUtc} ELSE CAST(${value} AS VARCHAR) END`;
+}
+
+/** A value's text, whose instants are in UTC where the session's zone would make them others. Undefined if it has none. */
+export function instantText({ sql, type }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
+  if (!type.includes('TIMESTAMP')) return undefined;
+  const tree = parseType(type);
+  if (tree.kind === 'scalar') return scalarText(sql, type);
+  const condition = holdsScalarSql(sql, tree, (value, { name }) => isMisprinted(value, name));
+  const respelt = rewriteScalarsSql(sql, tree, (value, { name }) => scalarText(value, name));
+  return condition && `CASE WHEN ${condition} THEN CAST(${respelt} AS VARCHAR) ELSE CAST(${sql} AS VARCHAR) END`;
+}
+
+/** As `instantText`, for the impala dialect. The kernel would also print the NaN of `0 / 0` as `-nan`. */
+export function impalaText({ type, sql }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
+  if (type !== 'FLOAT' && type !== 'DOUBLE') return instantText({ sql, type });
+  return `CASE WHEN isnan(${sql}) THEN 'nan' ELSE CAST(${sql} AS VARCHAR) END`;
+}

@@ -1,0 +1,77 @@
+import { type Column, SpringbokError } from '../../../base/index.ts';
+import type { ColumnDefinition } from '../../catalog/definitions.ts';
+import { storedTypeOf } from '../writes/index.ts';
+import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
+import type { TokenReader } from './token-reader.ts';
+
+const MAX_COLUMNS = 10_000;
+const CONSTRAINTS = [
+  'NOT NULL',
+  'PRIMARY KEY',
+  'FOREIGN KEY',
+  'DEFAULT',
+  'UNIQUE',
+  'CHECK',
+  'REFERENCES',
+  'GENERATED',
+  'COLLATE',
+];
+const PARTITION_TYPE =
+  /^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\(.*\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP)$/;
+
+export function readColumn(reader: TokenReader): ColumnDefinition {
+  const refuseConstraint = (phrases: readonly string[]): void => {
+    if (reader.sees(...phrases))
+      reader.unsupported('Constraints, defaults and collations are not supported: files could not keep to them');
+  };
+  refuseConstraint(['PRIMARY KEY', 'FOREIGN KEY', 'CONSTRAINT', 'UNIQUE (', 'CHECK (']);
+  const name = reader.name("a column's name");
+  const type = reader.type();
+  reader.accept('NULL');
+  const comment = reader.accept('COMMENT') && reader.text();
+  refuseConstraint(CONSTRAINTS);
+  return { name, type, comment };
+}
+
+export function indexOfColumn(columns: readonly { readonly name: string }[], name: string): number {
+  return columns.findIndex((column) => column.name.toLowerCase() === name.toLowerCase());
+}
+
+export function checkColumnNames(columns: readonly Pick<Column, 'name'>[]): void {
+  if (columns.length > MAX_COLUMNS)
+    throw new SpringbokError('LIMIT_EXCEEDED', `A table has at most ${MAX_COLUMNS} columns`);
+  const seen = new Set<string>();
+  for (const { name } of columns) {
+    if (name === '' || name.includes('\0')) invalid("A column's name cannot be empty or hold a NUL character");
+    if (seen.has(name.toLowerCase())) invalid(`There would be two columns named ${name}. Give one another name`);
+    seen.add(name.toLowerCase());
+  }
+}
+
+export function checkPartitionColumns(columns: readonly Column[]): void {
+  const unfit = columns.find(({ type }) => !PARTITION_TYPE.test(type));
+  if (unfit) {
+    invalid(
+      `The partition column ${unfit.name} cannot be ${unfit.type}. It is a number, text, BOOLEAN, DATE or TIMESTAMP`,
+    );
+  }
+}
+
+/** With each type checked, and spelled as the kernel prints the type that it is stored as. */
+export async function withStoredTypes(
+  columns: readonly ColumnDefinition[],
+  ddl: DdlContext,
+): Promise<ColumnDefinition[]> {
+  const respell = async (some: readonly ColumnDefinition[]): Promise<ColumnDefinition[]> => {
+    const types = [...new Set(some.map(({ type }) => type))];
+    const sql = `SELECT ${types.map((type) => (type === '"NULL"' ? 'NULL' : `CAST(NULL AS ${type})`)).join(', ')}`;
+    const bound = await columnsOfQuery(sql, ddl, 'standard').catch((error: unknown) => {
+      throw error instanceof SpringbokError
+        ? new SpringbokError(error.code, error.message.replace(/\s*\n\s*LINE \d+: .*$/s, ''))
+        : error;
+    });
+    return some.map((column) => ({ ...column, type: (bound[types.indexOf(column.type)] as Column).type }));
+  };
+  if (columns.length === 0) return [];
+  return respell((await respell(columns)).map((column) => ({ ...column, type: storedTypeOf(column) })));
+}

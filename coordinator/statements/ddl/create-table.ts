@@ -1,0 +1,183 @@
+import { versionOf } from '../../../connectors/storage/commit/record.ts';
+import { writerFor } from '../../../connectors/storage/index.ts';
+import { listPartitions } from '../../../connectors/tables/index.ts';
+import {
+  type CatalogData,
+  type CatalogStore,
+  declare,
+  isStoredAlike,
+  purgesFiles,
+  type TableDefinition,
+} from '../../catalog/definitions.ts';
+import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
+import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';
+import type { QueryProfile } from '../../execution/profile.ts';
+import type { TableGuard } from '../../statement-context.ts';
+import { loadWrites } from '../writes/index.ts';
+import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';
+import { type DdlContext, invalid, type Outcome } from './context.ts';
+import { type Creation, identityFor, mayCreate, record } from './creation.ts';
+import { shapeOf, takeOwnership } from './new-table.ts';
+import { readTableClauses } from './read-create-table.ts';
+import { checkedLocation } from './storage-clauses.ts';
+import {
+  checkMayOwn,
+  contains,
+  defaultFolder,
+  isVacant,
+  locationsIn,
+  loosenFolders,
+  provideFolder,
+  removeLoose,
+  reserveFolder,
+  unlistFolder,
+} from './table-folders.ts';
+import type { TokenReader } from './token-reader.ts';
+
+type FoundTable = Found<TableDefinition>;
+
+/** A table that has yet to get its folder and its rows. */
+interface Draft {
+  readonly place: OwnPlace;
+  readonly table: Omit<TableDefinition, 'location'>;
+  /** What LOCATION says. */
+  readonly given: string | undefined;
+  readonly query: string | undefined;
+  /** The names of the query's columns. */
+  readonly order: readonly string[];
+}
+
+async function fill(
+  { place, query, order }: Draft,
+  table: TableDefinition,
+  ddl: DdlContext,
+  replacing?: { readonly old: TableDefinition; readonly guard: TableGuard },
+): Promise<QueryProfile | undefined> {
+  const { fillFolder } = await loadWrites();
+  const { old, guard } = replacing ?? {};
+  const target = {
+    table: declare(place.database, table),
+    guard,
+    purges: purgesFiles(old ?? table) || purgesFiles(table),
+  };
+  return fillFolder(target, query === undefined ? undefined : { query, columns: order }, old?.format, ddl, ddl.context);
+}
+
+/** The successor's query may read the table. The check that this gives throws if a write has changed the table since. */
+async function watchFiles(old: FoundTable, { context }: DdlContext): Promise<() => Promise<void>> {
+  // A table that cannot be read can still be replaced.
+  const versions = (): Promise<string> =>
+    listPartitions(declare(old.place.database, old.relation), context).then(
+      (partitions) =>
+        JSON.stringify(partitions.map(({ files }) => files.map((file) => [file.location, versionOf(file)]))),
+      () => '',
+    );
+  const before = await versions();
+  return async () => {
+    if ((await versions()) !== before) throw changedMeanwhile(old);
+  };
+}
+
+/** Files that are not the catalog's to delete are replaced only by a statement that names their folder, or implies it. */
+async function keepsFolder(
+  { place, table, given, query }: Draft,
+  old: TableDefinition,
+  ddl: DdlContext,
+): Promise<boolean> {
+  const data = await ddl.tables.storeOf(place.database).read();
+  const inside = [...locationsIn(data, old), ...data.databases.flatMap(({ location }) => location ?? [])].filter(
+    (location) => contains(old.location, location),
+  );
+  if (given !== undefined)
+    return given === old.location && query !== undefined && inside.every((other) => other === given);
+  if (inside.length > 0) return false;
+  return !old.isExternal || (table.isExternal && old.location === (await defaultFolder(place, ddl)));
+}
+
+async function replaceInPlace(draft: Draft, found: FoundTable, ddl: DdlContext): Promise<Outcome> {
+  const old = found.relation;
+  const table = { ...draft.table, location: old.location };
+  await provideFolder(table.location, ddl);
+  // The write itself watches the table's folder.
+  const check = draft.query && otherRootsOf(old).length > 0 ? await watchFiles(found, ddl) : undefined;
+  const write = (guard: TableGuard): Promise<QueryProfile | undefined> => fill(draft, table, ddl, { old, guard });
+  return { profile: await changeTableAndFiles(found, () => table, ddl, write, check) };
+}
+
+/** The rows go to a folder that is no table's yet, and the catalog's update is the commit. */
+async function createElsewhere(
+  draft: Draft,
+  creation: Creation,
+  old: FoundTable | undefined,
+  ddl: DdlContext,
+): Promise<Outcome> {
+  const { place, given, query } = draft;
+  const store = ddl.tables.storeOf(place.database);
+  if (given && query && !(await isVacant(given, ddl)))
+    invalid(`'${given}' is not empty. Create the table without AS and then INSERT, or choose another location`);
+  if (old) await checkMayOwn([old.relation], ddl);
+  const reserved = given === undefined ? await reserveFolder(place, draft.table.format.name, ddl) : undefined;
+  const table = { ...draft.table, location: given ?? reserved?.location ?? '' };
+  let outcome: ReturnType<typeof loosenFolders> | false = false;
+  let profile: QueryProfile | undefined;
+  try {
+    if (reserved) await (await writerFor(table.location)).makeFolder(table.location, ddl.context);
+    else await checkMayOwn([table], ddl).then(() => provideFolder(table.location, ddl));
+    const checkFiles = old && query ? await watchFiles(old, ddl) : undefined;
+    if (query) profile = await fill(draft, table, ddl);
+    const commit = (data: CatalogData, replaced?: TableDefinition): typeof outcome => {
+      if (!record(data, creation, table, replaced)) return false;
+      if (reserved) unlistFolder(data, table.location);
+      return loosenFolders(data, replaced ? [replaced] : [], false, ddl);
+    };
+    const check = async ({ relation }: FoundTable): Promise<void> => {
+      if (old && !(isStoredAlike(old.relation, relation) && relation.isExternal === old.relation.isExternal))
+        throw changedMeanwhile(old);
+      await checkFiles?.();
+    };
+    outcome = await (old
+      ? changeTable(old, ddl, check, (replaced, _, data) => commit(data, replaced))
+      : store.update(commit));
+  } finally {
+    if (!outcome && reserved) await removeLoose([reserved], store, ddl, () => undefined);
+    else if (!outcome && profile) await takeBack(table, store, ddl);
+  }
+  return outcome ? { profile, info: (await removeLoose(outcome.folders, store, ddl)) ?? outcome.info } : {};
+}
+
+/** Empties a LOCATION that was filled for a table which was then not recorded, unless another table has it by now. */
+async function takeBack(table: TableDefinition, store: CatalogStore, ddl: DdlContext): Promise<void> {
+  if (locationsIn(await store.read()).some((location) => contains(table.location, location))) return;
+  const { fillFolder } = await loadWrites();
+  await fillFolder({ table: declare('', table), purges: true }, undefined, table.format, ddl, ddl.context).catch(
+    () => undefined,
+  );
+}
+
+/** What follows a table's name. */
+export async function createTable(
+  reader: TokenReader,
+  creation: Creation,
+  saysExternal: boolean,
+  ddl: DdlContext,
+): Promise<Outcome> {
+  const { place } = creation;
+  const clauses = readTableClauses(reader);
+  const existing = await relationAt(place, ddl);
+  if (!mayCreate(creation, existing)) return {};
+  const given = clauses.location === undefined ? undefined : await checkedLocation(clauses.location, ddl);
+  const { shape, order } = await shapeOf(clauses, ddl);
+  const table: Draft['table'] = {
+    kind: 'table',
+    ...identityFor(place),
+    ...shape,
+    ...takeOwnership(shape.properties, saysExternal || given !== undefined),
+    partitions: [],
+    droppedColumns: [],
+  };
+  const draft = { place, table, given, query: clauses.query, order };
+  const old = existing?.kind === 'table' ? { place, relation: existing } : undefined;
+  return old && (await keepsFolder(draft, old.relation, ddl))
+    ? replaceInPlace(draft, old, ddl)
+    : createElsewhere(draft, creation, old, ddl);
+}

@@ -1,0 +1,27 @@
+import { type DataType, parseType } from '../../../base/index.ts';
+
+const HIVE_NAMES: Readonly<Record<string, string>> = { VARCHAR: 'STRING', INTEGER: 'INT', BLOB: 'BINARY' };
+
+export function backticked(name: string): string {
+  return `\`${name.replaceAll('`', '``')}\``;
+}
+
+/** A kernel type as Hive and Impala write it. One that they lack keeps the kernel's name. */
+export function hiveTypeOf(kernelType: string, spell: (keywords: string) => string = (keywords) => keywords): string {
+  const print = (type: DataType): string => {
+    switch (type.kind) {
+      case 'scalar':
+        return type.name.includes("'") ? type.name : spell(HIVE_NAMES[type.name] ?? type.name);
+      case 'list':
+        return `${spell('ARRAY')}<${print(type.element)}>`;
+      case 'map':
+        return `${spell('MAP')}<${print(type.key)},${print(type.value)}>`;
+      case 'struct': {
+        const nameOf = (name: string): string => (/^[a-z_]\w*$/i.test(name) ? name : backticked(name));
+        return `${spell('STRUCT')}<${type.fields.map((field) => `${nameOf(field.name)}:${print(field.type)}`).join(',')}>`;
+      }
+    }
+  };
+  // Tables store neither unions, arrays of a fixed size nor fields without names, but a query may give them.
+  return /UNION\(|TUPLE\(|\[\d+\]/.test(kernelType) ? kernelType : print(parseType(kernelType));
+}

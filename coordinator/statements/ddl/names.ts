@@ -1,0 +1,88 @@
+import { quoteName, SpringbokError } from '../../../base/index.ts';
+import {
+  CATALOG_NAME,
+  type CatalogData,
+  type Database,
+  findDatabase,
+  INFORMATION_SCHEMA,
+  type TableDefinition,
+  TEMPORARY_DATABASE,
+} from '../../catalog/definitions.ts';
+import {
+  currentDatabase,
+  inDatabase,
+  locate,
+  type OwnPlace,
+  type Place,
+  relationAt,
+  showPlace,
+} from '../../catalog/locate.ts';
+import { noSuchDatabase, noSuchTable } from '../../catalog/not-found.ts';
+import type { Found } from '../../catalog/table-target.ts';
+import { LAST_RESULT } from '../../catalog/temporary-space.ts';
+import { type DdlContext, invalid } from './context.ts';
+
+/** It becomes a folder's name. Hive's own rule has only ASCII letters. */
+const VALID_NAME = /^[\p{L}\d_]{1,128}$/u;
+
+export function checkName(name: string, kind: string): void {
+  if (!VALID_NAME.test(name) || name === LAST_RESULT || Buffer.byteLength(name) > 200) {
+    invalid(
+      `A ${kind} cannot be called '${name}'. Its name is up to 128 letters, digits and underscores, and not _ alone`,
+    );
+  }
+}
+
+export function ownPlaceOf(place: Place): OwnPlace {
+  if (place.kind === 'source') {
+    throw new SpringbokError(
+      'UNSUPPORTED',
+      `${showPlace(place)} is in the source ${place.source}, whose tables cannot be made or changed from here`,
+    );
+  }
+  if (place.database === INFORMATION_SCHEMA) invalid(`${INFORMATION_SCHEMA} cannot be changed`);
+  return place;
+}
+
+/** Where a new table or view goes. A temporary one may hide a stored one, but does not draw a new one to itself. */
+export async function placeForNew(path: readonly string[], isTemporary: boolean, ddl: DdlContext): Promise<OwnPlace> {
+  const [first = ''] = path;
+  const home = isTemporary ? ({ kind: 'own', database: TEMPORARY_DATABASE } as const) : await currentDatabase(ddl);
+  const place = ownPlaceOf(path.length === 1 ? inDatabase(home, first) : await locate(path, ddl));
+  if (isTemporary && place.database !== TEMPORARY_DATABASE)
+    invalid('A temporary table or view is named without a database');
+  checkName(place.name, 'table or view');
+  await requireDatabase(place.database, ddl);
+  if (place.database === TEMPORARY_DATABASE) await ddl.tables.keepTemporary();
+  return place;
+}
+
+export async function requireDatabase(name: string, ddl: DdlContext): Promise<Database> {
+  const database = findDatabase(await ddl.tables.storeOf(name).read(), name);
+  if (database) return database;
+  throw await noSuchDatabase(name, ddl.queryEnvironment(ddl.context).catalog);
+}
+
+export async function requireRelation(path: readonly string[], ddl: DdlContext): Promise<Found> {
+  const place = ownPlaceOf(await locate(path, ddl));
+  const relation = await relationAt(place, ddl);
+  if (relation) return { place, relation };
+  throw await noSuchTable(place, path.join('.'), ddl.queryEnvironment(ddl.context).catalog);
+}
+
+export async function requireTable(path: readonly string[], ddl: DdlContext): Promise<Found<TableDefinition>> {
+  const { place, relation } = await requireRelation(path, ddl);
+  return relation.kind === 'table' ? { place, relation } : invalid(`${showPlace(place)} is a view, not a table`);
+}
+
+/** For use inside an update, when another statement may have dropped it meanwhile. */
+export function databaseIn(data: CatalogData, name: string): Database {
+  const database = findDatabase(data, name);
+  if (!database) throw new SpringbokError('NOT_FOUND', `The database ${name} was dropped by another statement`);
+  return database;
+}
+
+export function sqlOfPlace(place: Place): string {
+  const path = place.kind === 'own' ? [CATALOG_NAME, place.database, place.name] : [place.source, ...place.path];
+  return path.map(quoteName).join('.');
+}

@@ -1,0 +1,116 @@
+import { quoteText, SpringbokError } from '../../../base/index.ts';
+import { checkRegexColumns } from '../../../connectors/formats/log/regex-syntax.ts';
+import { type Properties, storedFormatOf } from '../../../connectors/tables/hive-properties.ts';
+import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
+import { locate, relationAt } from '../../catalog/locate.ts';
+import { checkColumnNames, checkPartitionColumns, indexOfColumn, withStoredTypes } from './columns.ts';
+import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
+import { relationInSource } from './described.ts';
+import { sqlOfPlace } from './names.ts';
+import type { TableClauses } from './read-create-table.ts';
+
+export type TableShape = Pick<TableDefinition, 'columns' | 'partitionColumns' | 'format' | 'properties' | 'comment'>;
+
+type Origin = Pick<TableShape, 'columns'> & Partial<TableShape>;
+
+const READERS: Readonly<Record<string, string>> = { parquet: 'read_parquet', avro: 'read_avro', json: 'read_json' };
+
+function columnsOfFiles(
+  format: string,
+  location: string,
+  withPartitions: boolean,
+  ddl: DdlContext,
+): Promise<ColumnDefinition[]> {
+  const reader = READERS[format] ?? invalid('A text table needs a list of its columns');
+  return columnsOfQuery(
+    `FROM ${reader}(${quoteText(location)}, hive_partitioning => ${withPartitions})`,
+    ddl,
+    'standard',
+  );
+}
+
+/** Where the columns come from. */
+async function originOf(clauses: TableClauses, ddl: DdlContext): Promise<Origin> {
+  const { columns, like, query, location, format = 'parquet' } = clauses;
+  if (columns) return { columns };
+  if (query) return { columns: await columnsOfQuery(query, ddl) };
+  if (like && 'parquet' in like) return { columns: await columnsOfFiles('parquet', like.parquet, false, ddl) };
+  if (like) {
+    const place = await locate(like.table, ddl);
+    const model = place.kind === 'own' ? await relationAt(place, ddl) : await relationInSource(place, ddl);
+    return model?.kind === 'table'
+      ? model
+      : { columns: await columnsOfQuery(`FROM ${sqlOfPlace(place)}`, ddl, 'standard') };
+  }
+  if (location === undefined)
+    invalid('A new table needs a list of columns, LIKE, AS and a query, or the LOCATION of its files');
+  const stored = await columnsOfFiles(format, location, false, ddl);
+  return {
+    columns: stored,
+    partitionColumns: (await columnsOfFiles(format, location, true, ddl)).slice(stored.length),
+  };
+}
+
+function splitColumns(
+  origin: Origin,
+  { partitionedBy, query, columns }: TableClauses,
+): [ColumnDefinition[], ColumnDefinition[]] {
+  if (!partitionedBy) return [origin.columns, origin.partitionColumns ?? []];
+  const all = [...origin.columns, ...(origin.partitionColumns ?? [])];
+  const partitionColumns = partitionedBy.map((column) => {
+    const name = typeof column === 'string' ? column : column.name;
+    const given = all[indexOfColumn(all, name)];
+    if (!given && (query || typeof column === 'string'))
+      invalid(`The partition column ${name} is not among the columns`);
+    if (typeof column === 'string') return given as ColumnDefinition;
+    if (given && columns) invalid(`${name} has a type in PARTITIONED BY, so leave it out of the other columns`);
+    return column;
+  });
+  return [all.filter(({ name }) => indexOfColumn(partitionColumns, name) < 0), partitionColumns];
+}
+
+/** A statement that declares the columns of files which it does not describe is Hive's, and those files are text. */
+function defaultFormat({ location, columns, query }: TableClauses, ddl: DdlContext): 'text' | 'parquet' {
+  return location !== undefined && (columns || (query && ddl.settings.dialect === 'impala')) ? 'text' : 'parquet';
+}
+
+/** Also gives the names of all columns in the order that the query has them. */
+export async function shapeOf(clauses: TableClauses, ddl: DdlContext): Promise<{ shape: TableShape; order: string[] }> {
+  const origin = await originOf(clauses, ddl);
+  checkColumnNames(origin.columns);
+  const [stored, partitioning] = splitColumns(origin, clauses);
+  if (stored.length === 0) invalid('A table needs a column besides its partition columns');
+  checkColumnNames([...stored, ...partitioning]);
+  const typed = await withStoredTypes([...stored, ...partitioning], ddl);
+  const partitionColumns = typed.slice(stored.length);
+  checkPartitionColumns(partitionColumns);
+  const properties = { ...origin.properties, ...clauses.properties };
+  if (properties['avro.schema.url'] !== undefined && !clauses.columns) {
+    throw new SpringbokError('UNSUPPORTED', 'avro.schema.url is not read. List the columns, or give only the LOCATION');
+  }
+  const format = storedFormatOf(clauses.format ?? origin.format?.name ?? defaultFormat(clauses, ddl), properties);
+  if (format.name === 'regex') checkRegexColumns(format, stored.length);
+  const comment = clauses.comment ?? origin.comment;
+  return {
+    shape: { columns: typed.slice(0, stored.length), partitionColumns, format, properties, comment },
+    order: origin.columns.map(({ name }) => name),
+  };
+}
+
+/** Takes the properties that say whose the files are out of the others. */
+export function takeOwnership(
+  properties: Properties,
+  isExternal: boolean,
+): { properties: Properties; isExternal: boolean } {
+  const flag = (name: string): boolean | undefined => {
+    const value = Object.entries(properties).find(([key]) => key.toLowerCase() === name)?.[1];
+    if (value !== undefined && !/^(true|false)$/i.test(value)) invalid(`The property ${name} is TRUE or FALSE`);
+    return value === undefined ? undefined : value.toLowerCase() === 'true';
+  };
+  const purges = flag('external.table.purge');
+  const others = Object.entries(properties).filter(([key]) => !/^external(\.table\.purge)?$/i.test(key));
+  return {
+    properties: Object.fromEntries(others),
+    isExternal: purges === undefined ? (flag('external') ?? isExternal) : !purges,
+  };
+}

@@ -1,0 +1,170 @@
+import { SpringbokError } from '../../../base/index.ts';
+import { listPartitions, type Partition } from '../../../connectors/tables/index.ts';
+import { castPartitions } from '../../../connectors/tables/partition-values.ts';
+import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../../catalog/definitions.ts';
+import { showPlace } from '../../catalog/locate.ts';
+import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';
+import { loadWrites } from '../writes/index.ts';
+import { changeTable, changeTableAndFiles, listTable, whileUnchanged } from './change-table.ts';
+import { indexOfColumn } from './columns.ts';
+import { type DdlContext, invalid, type Outcome } from './context.ts';
+import { checkedLocation } from './storage-clauses.ts';
+import { provideFolder } from './table-folders.ts';
+import type { TokenReader } from './token-reader.ts';
+
+type Values = ReadonlyArray<string | null>;
+export type PartitionSpec = ReadonlyArray<{ readonly name: string; readonly value: string | null }>;
+/** One for each partition column. Undefined matches any value. */
+export type Selector = ReadonlyArray<string | null | undefined>;
+
+/** What follows PARTITION. */
+export function readPartitionSpec(reader: TokenReader): PartitionSpec {
+  return reader.list(() => {
+    const name = reader.name("a partition column's name");
+    if (reader.accept('IS NULL')) return { name, value: null };
+    if (!reader.accept('=')) reader.unsupported('A partition is named as column = constant');
+    return { name, value: reader.constant() };
+  });
+}
+
+export function selects(selector: Selector, values: Values): boolean {
+  return selector.every((wanted, index) => wanted === undefined || wanted === values[index]);
+}
+
+/** With each value in the one spelling that its type has for it. */
+export async function selectorOf(
+  spec: PartitionSpec,
+  table: Pick<TableDefinition, 'name' | 'partitionColumns'>,
+  ddl: DdlContext,
+): Promise<Selector> {
+  const { partitionColumns } = table;
+  for (const [index, { name }] of spec.entries()) {
+    if (indexOfColumn(partitionColumns, name) < 0) invalid(`${name} is not a partition column of ${table.name}`);
+    if (indexOfColumn(spec, name) !== index) invalid(`The partition column ${name} is named twice`);
+  }
+  const values = partitionColumns.map(({ name }) => spec[indexOfColumn(spec, name)]?.value);
+  const spelled = { values: values.map((value) => (value === '' ? null : (value ?? null))), origin: shown(spec) };
+  const [cast] = await castPartitions(table.name, partitionColumns, [spelled], ddl.context);
+  return values.map((value, index) => (value === undefined ? undefined : (cast?.values[index] ?? null)));
+}
+
+function hasPartition(table: TableDefinition, listed: readonly Partition[], selector: Selector): boolean {
+  return [...listed, ...table.partitions].some(({ values }) => selects(selector, values));
+}
+
+function noSuchPartition({ place }: Found, spec: PartitionSpec): SpringbokError {
+  return new SpringbokError('NOT_FOUND', `${showPlace(place)} has no partition ${shown(spec)}`);
+}
+
+const shown = (spec: PartitionSpec): string => spec.map(({ name, value }) => `${name}=${value ?? 'NULL'}`).join('/');
+
+export async function wholePartition(spec: PartitionSpec, table: TableDefinition, ddl: DdlContext): Promise<Values> {
+  const selector = await selectorOf(spec, table, ddl);
+  const missing = table.partitionColumns[selector.indexOf(undefined)];
+  return missing ? invalid(`The partition needs a value for ${missing.name}`) : (selector as Values);
+}
+
+/** What follows ADD. A folder that has files is a partition already, so adding it again changes nothing. */
+export async function addPartitions(
+  reader: TokenReader,
+  found: Found<TableDefinition>,
+  ddl: DdlContext,
+): Promise<Outcome> {
+  const leaves = reader.accept('IF NOT EXISTS');
+  const given: Array<{ spec: PartitionSpec; typed: string | undefined }> = [];
+  do {
+    reader.expect('PARTITION');
+    given.push({
+      spec: readPartitionSpec(reader),
+      typed: reader.accept('LOCATION') && reader.text("a folder's path in quotes"),
+    });
+    reader.accept(',');
+  } while (reader.next);
+
+  const additions: Array<AddedPartition & { spec: PartitionSpec }> = [];
+  for (const { spec, typed } of given) {
+    const values = await wholePartition(spec, found.relation, ddl);
+    additions.push({ spec, values, location: typed === undefined ? undefined : await checkedLocation(typed, ddl) });
+  }
+  for (const { location } of additions) if (location !== undefined) await provideFolder(location, ddl);
+  await changeTable(found, ddl, listTable, (table, listed) => {
+    for (const { spec, values, location } of additions) {
+      const isAdded = table.partitions.some((other) => selects(values, other.values));
+      const wouldHide =
+        location !== undefined && listed.some((other) => selects(values, other.values) && other.location !== location);
+      if (!isAdded && !wouldHide) table.partitions.push({ values, location });
+      else if (!leaves) invalid(`${showPlace(found.place)} already has the partition ${shown(spec)}`);
+    }
+  });
+  return {};
+}
+
+/** What follows DROP. */
+export async function dropPartitions(
+  reader: TokenReader,
+  found: Found<TableDefinition>,
+  ddl: DdlContext,
+): Promise<Outcome> {
+  const mayLack = reader.accept('IF EXISTS');
+  reader.expect('PARTITION');
+  const spec = readPartitionSpec(reader);
+  const purges = reader.accept('PURGE') !== undefined || purgesFiles(found.relation);
+  reader.end();
+  const { place, relation } = found;
+  const selector = await selectorOf(spec, relation, ddl);
+  const isKept = ({ values }: AddedPartition): boolean => !selects(selector, values);
+  const without = (table: TableDefinition): TableDefinition => ({
+    ...table,
+    partitions: table.partitions.filter(isKept),
+  });
+  // Files elsewhere were never the table's own, so only those in its folder are deleted. Their folder may be gone.
+  const remaining = declare(place.database, without(relation));
+  const findInFolder = async (): Promise<Partition | undefined> =>
+    (await listPartitions(remaining, ddl.context)).find(({ values }) => selects(selector, values));
+  const inFolder = await whileUnchanged(found, ddl, findInFolder);
+  if (!inFolder && !hasPartition(relation, [], selector)) {
+    if (mayLack) return {};
+    throw noSuchPartition(found, spec);
+  }
+  if (inFolder && relation.isExternal) {
+    const remedy = `Move it away, or delete its files with TRUNCATE ${showPlace(place)} PARTITION (...)`;
+    invalid(
+      `An external table keeps its files, and '${inFolder.location}' is a partition as long as it has any. ${remedy}`,
+    );
+  }
+  if (inFolder) {
+    const { removePartitions } = await loadWrites();
+    await changeTableAndFiles(found, without, ddl, (guard) =>
+      removePartitions({ table: remaining, guard, purges }, selector, ddl, ddl.context),
+    );
+    return {};
+  }
+  const check = async (): Promise<void> => {
+    if (await findInFolder()) throw changedMeanwhile(found);
+  };
+  await changeTable(found, ddl, check, (table) => Object.assign(table, without(table)));
+  return {};
+}
+
+/** What follows PARTITION. */
+export async function movePartition(
+  reader: TokenReader,
+  found: Found<TableDefinition>,
+  ddl: DdlContext,
+): Promise<Outcome> {
+  const spec = readPartitionSpec(reader);
+  reader.expect('SET LOCATION');
+  const typed = reader.text("a folder's path in quotes");
+  reader.end();
+  const values = await wholePartition(spec, found.relation, ddl);
+  const location = await checkedLocation(typed, ddl);
+  await provideFolder(location, ddl);
+  // An added partition needs no listing, which would fail if its old folder is gone.
+  const list = async (newest: Found<TableDefinition>): Promise<Partition[]> =>
+    hasPartition(newest.relation, [], values) ? [] : listTable(newest, ddl);
+  await changeTable(found, ddl, list, (table, listed) => {
+    if (!hasPartition(table, listed, values)) throw noSuchPartition(found, spec);
+    table.partitions = [...table.partitions.filter((other) => !selects(values, other.values)), { values, location }];
+  });
+  return {};
+}

@@ -1,0 +1,184 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { messageOf, SpringbokError } from '../../../base/index.ts';
+import { isRunning } from '../../../base/is-running.ts';
+import { checkMayWrite } from '../../../connectors/storage/access/access.ts';
+import { LOG_FOLDER, orNothing } from '../../../connectors/storage/commit/log.ts';
+import { atOneMoment } from '../../../connectors/storage/commit/moment.ts';
+import { childLocation, storageFor, writerFor } from '../../../connectors/storage/index.ts';
+import { cleanUpSignal } from '../../../connectors/storage/patience.ts';
+import {
+  type CatalogData,
+  type CatalogStore,
+  type LooseFolder,
+  NO_PROCESS,
+  purgesFiles,
+  type Relation,
+  type TableDefinition,
+} from '../../catalog/definitions.ts';
+import type { OwnPlace } from '../../catalog/locate.ts';
+import { loadWrites } from '../writes/index.ts';
+import type { DdlContext } from './context.ts';
+import { databaseIn, requireDatabase } from './names.ts';
+
+// The folders of managed tables. One is listed as loose from before it is made until its table is recorded, and from
+// the moment that its table is dropped until it is gone. So a killed process leaves nothing behind for good.
+
+type TableFolder = Pick<LooseFolder, 'location' | 'format' | 'purges'>;
+
+/** The name under which the statement reaches HDFS, unless that is the system's user. */
+const userOf = ({ context }: DdlContext): string => context.access?.user ?? process.env.HADOOP_USER_NAME ?? '';
+
+const looseFolder = (folder: TableFolder, ddl: DdlContext): LooseFolder => ({
+  ...folder,
+  host: hostname(),
+  pid: process.pid,
+  user: userOf(ddl),
+});
+
+const isAbandoned = ({ host, pid }: LooseFolder): boolean =>
+  pid === NO_PROCESS || (host === hostname() && !isRunning(pid));
+
+export const contains = (folder: string, location: string): boolean => `${location}/`.startsWith(`${folder}/`);
+
+/** The folders that the catalog's tables read, but for the table `except`. */
+export function locationsIn(data: CatalogData, except?: Relation): string[] {
+  return data.databases
+    .flatMap(({ relations }) => relations)
+    .flatMap((relation) =>
+      relation.kind === 'table' && relation.id !== except?.id
+        ? [relation.location, ...relation.partitions.flatMap(({ location }) => location ?? [])]
+        : [],
+    );
+}
+
+function ownedFolders(relations: readonly Relation[], purges: boolean): TableFolder[] {
+  const managed = relations.filter((one): one is TableDefinition => one.kind === 'table' && !one.isExternal);
+  return managed.map((table) => ({
+    location: table.location,
+    format: table.format.name,
+    purges: purges || purgesFiles(table),
+  }));
+}
+
+/** For a table that is to be dropped or given its files: whoever does that must be able to delete them. */
+export async function checkMayOwn(relations: readonly Relation[], { context }: DdlContext): Promise<void> {
+  for (const folder of ownedFolders(relations, false)) await (await loadWrites()).checkMayRemoveFolder(folder, context);
+}
+
+/** Whether it is missing, or holds at most a log. */
+export function isVacant(location: string, ddl: DdlContext): Promise<boolean> {
+  return atOneMoment(ddl.context, async (context) => {
+    const storage = context.view.over(await storageFor(location));
+    const entry = await storage.stat(location, context);
+    if (entry?.kind !== 'directory') return !entry;
+    return (await storage.list(location, context).catch(orNothing)).every(({ name }) => name === LOG_FOLDER);
+  });
+}
+
+/** Makes a folder that a statement names, and says so, since the path may be a slip. */
+export async function provideFolder(location: string, { context, executor }: DdlContext): Promise<void> {
+  if (await (await storageFor(location)).stat(location, context)) return;
+  try {
+    await (await writerFor(location)).makeFolder(location, context);
+  } catch (error) {
+    if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
+    throw new SpringbokError(
+      error.code,
+      `The folder '${location}' does not exist, and cannot be made. ${error.message}`,
+    );
+  }
+  executor.tell(`Made the folder '${location}', which did not exist`);
+}
+
+export async function defaultFolder(place: OwnPlace, ddl: DdlContext): Promise<string> {
+  return childLocation(ddl.tables.folderOf(await requireDatabase(place.database, ddl)), place.name);
+}
+
+/** A folder named after the table, with a suffix if that one is taken. It has yet to be made. */
+export async function reserveFolder(
+  place: OwnPlace,
+  format: LooseFolder['format'],
+  ddl: DdlContext,
+): Promise<LooseFolder> {
+  const store = ddl.tables.storeOf(place.database);
+  await removeAbandoned(store, ddl);
+  const plain = await defaultFolder(place, ddl);
+  await checkMayWrite(plain, ddl.context.access);
+  const isEmpty = await isVacant(plain, ddl);
+  return store.update((data) => {
+    databaseIn(data, place.database);
+    // The log of a dropped table may still be in use, and the new table can go on with it.
+    const loose = data.looseFolders.filter((folder) => folder.location !== plain || !isAbandoned(folder));
+    const taken = [...locationsIn(data), ...[...loose, ...data.databases].flatMap(({ location }) => location ?? [])];
+    const isFree = isEmpty && !taken.some((location) => contains(plain, location));
+    const location = isFree ? plain : `${plain}-${randomBytes(4).toString('hex')}`;
+    const folder = looseFolder({ location, format, purges: true }, ddl);
+    unlistFolder(data, location);
+    data.looseFolders.push(folder);
+    return folder;
+  });
+}
+
+export function unlistFolder(data: CatalogData, location: string): void {
+  data.looseFolders = data.looseFolders.filter((folder) => folder.location !== location);
+}
+
+/** For relations that have just been taken out of `data`. Gives the folders to delete: not those that others still read. */
+export function loosenFolders(
+  data: CatalogData,
+  dropped: readonly Relation[],
+  purges: boolean,
+  ddl: DdlContext,
+): { folders: LooseFolder[]; info: string | undefined } {
+  const others = [...locationsIn(data), ...data.databases.flatMap(({ location }) => location ?? [])];
+  const owned = ownedFolders(dropped, purges);
+  const shared = owned
+    .map(({ location }) => location)
+    .filter((folder) => others.some((location) => contains(folder, location)));
+  const folders = owned.filter(({ location }) => !shared.includes(location)).map((folder) => looseFolder(folder, ddl));
+  data.looseFolders.push(...folders);
+  return {
+    folders,
+    info: shared.length > 0 ? `The files in '${shared.join("', '")}' are kept, as another table reads them` : undefined,
+  };
+}
+
+/** Gives what the user should know of any that could not be deleted. A later statement of theirs tries those again. */
+export async function removeLoose(
+  folders: readonly LooseFolder[],
+  store: CatalogStore,
+  ddl: DdlContext,
+  tell: (text: string) => void = ddl.executor.tell,
+): Promise<string | undefined> {
+  const failures: string[] = [];
+  const context = ddl.context.signal.aborted ? { ...ddl.context, signal: cleanUpSignal() } : ddl.context;
+  for (const folder of folders) {
+    const { removeFolder } = await loadWrites();
+    const isSettled = await removeFolder(folder, context, tell).catch((error: unknown) => {
+      const isDenied = error instanceof SpringbokError && error.code === 'ACCESS_DENIED';
+      failures.push(`'${folder.location}' could not be deleted${isDenied ? '' : ' yet'}: ${messageOf(error)}`);
+      return isDenied;
+    });
+    await store.update((data) => {
+      unlistFolder(data, folder.location);
+      if (!isSettled) data.looseFolders.push({ ...folder, pid: NO_PROCESS });
+    });
+  }
+  return failures.join('\n') || undefined;
+}
+
+export async function removeAbandoned(store: CatalogStore, ddl: DdlContext): Promise<void> {
+  const isOwn = (folder: LooseFolder): boolean => isAbandoned(folder) && (folder.user ?? userOf(ddl)) === userOf(ddl);
+  if (!(await store.read()).looseFolders.some(isOwn)) return;
+  const folders = await store.update((data) => {
+    const abandoned = data.looseFolders.filter(isOwn);
+    for (const { location } of abandoned) unlistFolder(data, location);
+    const unread = abandoned
+      .filter((folder) => !locationsIn(data).some((location) => contains(folder.location, location)))
+      .map((folder) => looseFolder(folder, ddl));
+    data.looseFolders.push(...unread);
+    return unread;
+  });
+  await removeLoose(folders, store, ddl, () => undefined);
+}

@@ -1,0 +1,91 @@
+import { open } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
+import type { PlanContext } from '../../../connectors/context.ts';
+import { cannotWrite } from '../../../connectors/storage/failures.ts';
+import { storageFor } from '../../../connectors/storage/index.ts';
+import type { FileInfo } from '../../../connectors/storage/storage.ts';
+import type { Content } from '../../../connectors/storage/writer.ts';
+import { foldersIn } from '../../../connectors/storage/zip/folders.ts';
+import type { QueryProfile } from '../../execution/profile.ts';
+import { WorkbookExporter } from '../../results/workbook.ts';
+import { sheetNamesIn, sheetPath, workbookParts } from '../../results/workbook-parts.ts';
+import { bindUserQuery } from '../../sql/bind-user-query.ts';
+import type { StatementContext } from '../../statement-context.ts';
+import { invalid } from './assign-columns.ts';
+
+const MAX_PART_BYTES = 16 << 20;
+/** What Excel takes. It keeps the name History for itself. */
+const SHEET_NAME = /^(?!'|history$)[^\p{Cc}\ufffe\uffff[\]:*?/\\]+(?<!')$/iu;
+const MAX_NAME_LENGTH = 31;
+
+interface Sheet {
+  readonly name: string;
+  readonly xml: AsyncIterable<Uint8Array>;
+}
+
+/** The sheets of a workbook that is as we wrote it. In any other, styles and shared strings would have to be merged. */
+async function sheetsOf(workbook: FileInfo, context: PlanContext): Promise<Sheet[]> {
+  const storage = await storageFor(workbook.location);
+  const files = [...(await foldersIn(workbook, context)).values()].flat().filter(({ kind }) => kind === 'file');
+  const byPath = new Map(files.map((file) => [file.location.slice(workbook.location.length + 1), file]));
+  const foreign = (): Error => {
+    const problem = 'APPEND adds sheets only to a workbook that Springbok wrote and no other program has saved';
+    return cannotWrite('UNSUPPORTED', workbook.location, `${problem}. Write to a new file`);
+  };
+  const read = (path: string, maxBytes = MAX_PART_BYTES): AsyncIterable<Uint8Array> => {
+    const file = byPath.get(path);
+    if (!file || file.size > maxBytes) throw foreign();
+    return storage.read(file, { start: 0, end: file.size }, context);
+  };
+  const names = sheetNamesIn(await text(read('xl/workbook.xml')));
+  const parts = workbookParts(names);
+  if (parts.length + names.length !== byPath.size) throw foreign();
+  for (const [path, xml] of parts) if ((await text(read(path))) !== xml) throw foreign();
+  return names.map((name, index) => ({ name, xml: read(`xl/${sheetPath(index + 1)}`, Infinity) }));
+}
+
+function nameAmong(sheets: readonly Sheet[], wanted: string | undefined): string {
+  const isTaken = (name: string): boolean => sheets.some((sheet) => sheet.name.toLowerCase() === name.toLowerCase());
+  let number = sheets.length + 1;
+  while (isTaken(`Sheet${number}`)) number++;
+  const name = wanted ?? `Sheet${number}`;
+  if (!SHEET_NAME.test(name) || name.length > MAX_NAME_LENGTH) {
+    invalid(
+      `A sheet's name has 1 to ${MAX_NAME_LENGTH} characters, none of [ ] : * ? / \\, no ' at either end, and is not History`,
+    );
+  }
+  return isTaken(name) ? invalid(`The workbook already has a sheet named '${name}'. Choose another name`) : name;
+}
+
+/** Writes the sheets of `earlier`, if it is given, and then the query's rows into a scratch file. */
+export async function writeWorkbook(
+  query: string,
+  sheet: string | undefined,
+  earlier: FileInfo | undefined,
+  { executor, settings, queryEnvironment }: StatementContext,
+  context: PlanContext,
+): Promise<{ content: Content; profile: QueryProfile }> {
+  const sheets = earlier ? await sheetsOf(earlier, context) : [];
+  const name = nameAmong(sheets, sheet);
+  const path = context.scratchPath();
+  const handle = await open(path, 'wx');
+  const results = executor.run(
+    { output: 'text', bind: (bindContext) => bindUserQuery(query, settings.dialect, queryEnvironment(bindContext)) },
+    false,
+  );
+  try {
+    const exporter = new WorkbookExporter((chunk) => handle.appendFile(chunk));
+    for (const { name, xml } of sheets) await exporter.copySheet(name, xml);
+    let next = await results.next();
+    for (; !next.done; next = await results.next()) {
+      if ('batch' in next.value) await exporter.add(next.value.batch);
+      else if (next.value.message.kind === 'columns') exporter.begin(next.value.message.columns, false, name);
+    }
+    await exporter.end();
+    await exporter.finish();
+    return { content: { path, size: (await handle.stat()).size }, profile: next.value };
+  } finally {
+    await results.return(undefined as never);
+    await handle.close();
+  }
+}

@@ -1,0 +1,42 @@
+import { type Column, type DataType, parseType, printType, SpringbokError } from '../../../base/index.ts';
+
+const KEPT =
+  /^(BOOLEAN|TINYINT|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL\(.*|VARCHAR|BLOB|DATE|TIMESTAMP(TZ_NS|_NS| WITH TIME ZONE)?)$/;
+/** Hive has no such types. The text casts back to the very same value. */
+const AS_TEXT = /^("NULL"|INTERVAL|TIME(_NS| WITH TIME ZONE)?|UUID|JSON|BIT|GEOMETRY|ENUM\(.*)$/s;
+
+/** Hive and Impala would read unsigned numbers as signed, and the kernel would write the widest as doubles. */
+const WIDENED: Readonly<Record<string, string>> = {
+  UTINYINT: 'SMALLINT',
+  USMALLINT: 'INTEGER',
+  UINTEGER: 'BIGINT',
+  UBIGINT: 'DECIMAL(20,0)',
+  HUGEINT: 'DECIMAL(38,0)',
+  UHUGEINT: 'DECIMAL(38,0)',
+  BIGNUM: 'DECIMAL(38,0)',
+  TIMESTAMP_S: 'TIMESTAMP',
+  TIMESTAMP_MS: 'TIMESTAMP',
+};
+
+/** The type that a table stores a query's column as, with no value changed. Throws if there is none. */
+export function storedTypeOf({ name, type }: Column): string {
+  const refuse = (advice: string): never => {
+    throw new SpringbokError('UNSUPPORTED', `Column '${name}' has the type ${type}, which cannot be stored. ${advice}`);
+  };
+  const stored = (tree: DataType): DataType => {
+    switch (tree.kind) {
+      case 'list':
+        return { ...tree, element: stored(tree.element) };
+      case 'map':
+        return { ...tree, key: stored(tree.key), value: stored(tree.value) };
+      case 'struct':
+        if (tree.fields.some((field) => field.name === '')) refuse("Name its fields, as in {'a': 1, 'b': 2}");
+        return { ...tree, fields: tree.fields.map((field) => ({ ...field, type: stored(field.type) })) };
+      case 'scalar':
+        if (KEPT.test(tree.name)) return tree;
+        if (AS_TEXT.test(tree.name)) return { ...tree, name: 'VARCHAR' };
+        return { ...tree, name: WIDENED[tree.name] ?? refuse('Cast it to another type, such as JSON or VARCHAR') };
+    }
+  };
+  return printType(stored(parseType(type)));
+}
