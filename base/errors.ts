@@ -24,6 +24,30 @@ export class SpringbokError extends Error {
   }
 }
 
+/** A kernel message in its parts. The message is `problem` followed by `excerpt`. */
+export interface KernelFailure {
+  /** The kernel's prefix without the word "Error", such as `Parser`, `Binder` or `Out of Memory`. It may be empty. */
+  readonly kind: string;
+  /** The message up to its excerpt, prefix included. */
+  readonly problem: string;
+  /** The `LINE n:` that quotes the SQL and its caret, with the line breaks before them. It may be empty. */
+  readonly excerpt: string;
+}
+
+/** A failure that the kernel reported, in this process or on a daemon. */
+export class KernelError extends SpringbokError implements KernelFailure {
+  readonly kind: string;
+  readonly problem: string;
+  readonly excerpt: string;
+
+  constructor(code: ErrorCode, { kind, problem, excerpt }: KernelFailure, options?: ErrorOptions) {
+    super(code, problem + excerpt, options);
+    this.kind = kind;
+    this.problem = problem;
+    this.excerpt = excerpt;
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

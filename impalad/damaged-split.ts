@@ -1,18 +1,20 @@
-import { messageOf, SpringbokError } from '../base/index.ts';
+import { KernelError, messageOf, SpringbokError } from '../base/index.ts';
 import type { Task } from './protocol.ts';
 import { type OpenContext, selectSplits } from './scan-input.ts';
 
-/** What the kernel says of a page that it cannot decode, without naming the file. */
-const DECODING_FAILURE =
-  /^Invalid Error: |^(Invalid Input|IO) Error: .*(parquet|page|compress|dictionary|encod|corrupt)/i;
+/** Whether the kernel speaks of a page that it cannot decode, without naming the file. */
+function isDecodingFailure({ kind, problem }: KernelError): boolean {
+  // The checks that scans put into their SQL name the file already.
+  if (problem.includes("Cannot read '")) return false;
+  if (kind === 'Invalid') return true;
+  return ['Invalid Input', 'IO'].includes(kind) && /^.*(parquet|page|compress|dictionary|encod|corrupt)/i.test(problem);
+}
 
 const FILE_CONNECTORS = ['files', 'tables'];
 
 /** If a task may have failed on damaged data, reads its splits one by one, and gives an error that names the one at fault. */
 export async function blameDamagedSplit(error: unknown, task: Task, open: () => OpenContext): Promise<unknown> {
-  if (!(error instanceof SpringbokError) || !DECODING_FAILURE.test(error.message)) return error;
-  // Our own checks name the file already.
-  if (error.message.includes("Cannot read '")) return error;
+  if (!(error instanceof KernelError) || !isDecodingFailure(error)) return error;
   for (const input of task.sql) {
     if (typeof input === 'string' || input.kind !== 'scan' || !FILE_CONNECTORS.includes(input.connector)) continue;
     for (const split of input.splits) {

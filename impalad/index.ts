@@ -6,7 +6,7 @@ export { collectGarbageLessOften } from './heap-growth.ts';
 export { serverFile, springbokHome, springbokVersion } from './home.ts';
 export { coordinatorPeer, isAnswering, type Peer, postForFrames, postForJson } from './http/client.ts';
 export { bearerOf, ClusterSecret, secretGuard, WRONG_SECRET } from './http/cluster-secret.ts';
-export type { ErrorBody, StreamItem } from './http/frames.ts';
+export { type ErrorBody, errorFromBody, type StreamItem } from './http/frames.ts';
 export { type Caller, LoginThrottle } from './http/login-throttle.ts';
 export { checkOwnClient } from './http/same-user.ts';
 export { type HttpServer, listen, type Routes } from './http/server.ts';

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../base/index.ts';
+import { KernelError, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/context.ts';
 import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
@@ -36,9 +36,7 @@ function valuesIn({ places }: BoundQuery): number {
 }
 
 function isOutOfMemory(error: unknown): boolean {
-  return (
-    error instanceof SpringbokError && error.code === 'LIMIT_EXCEEDED' && error.message.startsWith('Out of Memory')
-  );
+  return error instanceof KernelError && error.kind === 'Out of Memory';
 }
 
 function readsHdfs({ places }: BoundQuery): boolean {

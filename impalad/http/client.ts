@@ -2,7 +2,7 @@ import http, { type ClientRequest, type IncomingMessage, type RequestOptions } f
 import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/index.ts';
-import { type ErrorBody, readFrames, type StreamItem } from './frames.ts';
+import { type ErrorBody, errorFromBody, readFrames, type StreamItem } from './frames.ts';
 import { checkOwnServer } from './same-user.ts';
 import { isLoopback } from './transport.ts';
 
@@ -95,7 +95,7 @@ async function post(peer: Peer, path: string, body: unknown, signal?: AbortSigna
   if (response.statusCode === 200) return response;
   const refusal = (await json(response).catch(() => undefined)) as Partial<ErrorBody> | undefined;
   if (!refusal?.code || !refusal.message) throw new Error(`it answered with HTTP status ${response.statusCode}`);
-  throw new SpringbokError(refusal.code, refusal.message);
+  throw errorFromBody(refusal as ErrorBody);
 }
 
 export async function postForJson<Reply>(

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
-import { type ErrorCode, SpringbokError, toSpringbokError } from '../../base/index.ts';
+import { type ErrorCode, KernelError, type KernelFailure, SpringbokError, toSpringbokError } from '../../base/index.ts';
 import { decodeBatch, encodeBatch } from '../../kernel/index.ts';
 
 /**
@@ -17,13 +17,19 @@ export const FRAMES_CONTENT_TYPE = 'application/vnd.springbok.frames';
 export interface ErrorBody {
   readonly code: ErrorCode;
   readonly message: string;
+  readonly kernel?: KernelFailure;
 }
 
 export type StreamItem<Message> = { readonly batch: RecordBatch } | { readonly message: Message };
 
 export function errorBody(error: unknown): ErrorBody {
   const { code, message } = toSpringbokError(error);
-  return { code, message };
+  if (!(error instanceof KernelError)) return { code, message };
+  return { code, message, kernel: { kind: error.kind, problem: error.problem, excerpt: error.excerpt } };
+}
+
+export function errorFromBody({ code, message, kernel }: ErrorBody): SpringbokError {
+  return kernel ? new KernelError(code, kernel) : new SpringbokError(code, message);
 }
 
 function writeFrame(output: Writable, kind: number, pieces: readonly Uint8Array[]): boolean {
@@ -100,7 +106,7 @@ export async function* readFrames<Message>(
       continue;
     }
     const body: unknown = JSON.parse(payload.toString());
-    if (kind === KIND.error) throw new SpringbokError((body as ErrorBody).code, (body as ErrorBody).message);
+    if (kind === KIND.error) throw errorFromBody(body as ErrorBody);
     if (kind === KIND.end) rowsSent = (body as { rows: number }).rows;
     else yield { message: body as Message };
   }

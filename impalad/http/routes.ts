@@ -108,7 +108,9 @@ export async function serve(
     request.resume();
     // What has been written still goes out, but not the chunk that would mark its end.
     if (response.headersSent) return response.socket?.destroySoon();
-    const body = errorBody(error);
+    const { code, message, kernel } = errorBody(error);
+    // Only a daemon's answers have the kernel's fields: the documented body for clients is a code and a message.
+    const body = { code, message, kernel: routes[name]?.token ? kernel : undefined };
     if (stage === 'origin' || stage === 'login') {
       // The page starts by asking whether it needs a login.
       const level = stage === 'login' && !request.headers.authorization ? 'info' : 'warn';

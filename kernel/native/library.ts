@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import koffi from 'koffi';
 import { cancelled, type ErrorCode, SpringbokError } from '../../base/errors.ts';
-import { Semaphore } from '../../base/index.ts';
+import { KernelError, Semaphore } from '../../base/index.ts';
 
 /** A C pointer. None leaves `kernel/native/`. */
 export type Pointer = bigint;
@@ -73,7 +73,7 @@ function declare(name: string, parameters: readonly ParameterType[]): () => Fore
 const errorText = declare('error_info_get_text', ['pointer', 'outText']);
 const errorDestroy = declare('error_info_destroy', ['slot']);
 
-const CODE_BY_PREFIX: Readonly<Record<string, ErrorCode>> = {
+const CODE_BY_KIND: Readonly<Record<string, ErrorCode>> = {
   'Out of Memory': 'LIMIT_EXCEEDED',
   Permission: 'ACCESS_DENIED',
   IO: 'BAD_DATA',
@@ -88,8 +88,12 @@ function takeError(name: string, slot: [Pointer | null]): SpringbokError {
   errorText()(slot[0], text);
   const message = fromText(text).replace(/\s*Stack Trace:.*/s, '');
   errorDestroy()(slot);
-  const prefix = /^([\w ]+?) Error: /.exec(message)?.[1] ?? '';
-  return prefix === 'INTERRUPT' ? cancelled() : new SpringbokError(CODE_BY_PREFIX[prefix] ?? 'INVALID_QUERY', message);
+  const kind = /^([\w ]+?) Error: /.exec(message)?.[1] ?? '';
+  if (kind === 'INTERRUPT') return cancelled();
+  const excerptAt = message.search(/\n *LINE \d+: /);
+  const problem = excerptAt < 0 ? message : message.slice(0, excerptAt).trimEnd();
+  const excerpt = message.slice(problem.length);
+  return new KernelError(CODE_BY_KIND[kind] ?? 'INVALID_QUERY', { kind, problem, excerpt });
 }
 
 // Kernel calls share libuv's pool with file and DNS work, which would freeze if they filled it.

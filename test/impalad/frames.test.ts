@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
 import { tableFromArrays } from 'apache-arrow';
 import { expect, it } from 'vitest';
-import { SpringbokError } from '../../base/index.ts';
+import { KernelError, SpringbokError } from '../../base/index.ts';
 import { readFrames, writeFrames } from '../../impalad/http/frames.ts';
 
 const { signal } = new AbortController();
@@ -44,6 +44,13 @@ it('fails wherever a stream is cut', async () => {
 it("carries the sender's error after its rows", async () => {
   const bytes = await encode(new SpringbokError('BAD_DATA', 'line 7 is cut off'));
   await expect(decode(bytes)).rejects.toMatchObject({ code: 'BAD_DATA', message: 'line 7 is cut off' });
+});
+
+it("carries the fields of a kernel's error", async () => {
+  const fields = { kind: 'Binder', problem: 'Binder Error: no x', excerpt: '\n\nLINE 1: SELECT x' };
+  const error = await decode(await encode(new KernelError('INVALID_QUERY', fields))).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(KernelError);
+  expect(error).toMatchObject({ ...fields, code: 'INVALID_QUERY', message: fields.problem + fields.excerpt });
 });
 
 it('stops asking for batches while nobody reads', async () => {

@@ -81,6 +81,15 @@ describe('statements', () => {
     expect(rows).toBeGreaterThan(0);
   });
 
+  it('gives the parts of an error as fields', async () => {
+    const error = await kernel.rows('SELECT 1 +\n  nothing').catch((thrown) => thrown);
+    expect(error).toMatchObject({ code: 'INVALID_QUERY', kind: 'Binder', message: error.problem + error.excerpt });
+    expect(error.problem).toMatch(/^Binder Error: Referenced column "nothing" .*\S$/);
+    expect(error.excerpt).toMatch(/^\s+LINE 2: +nothing\n +\^+$/);
+    const raised = kernel.rows("SELECT error('no')");
+    await expect(raised).rejects.toMatchObject({ kind: 'Invalid Input', problem: expect.stringMatching(/: no$/) });
+  });
+
   it('runs a query that is 990 subqueries deep, and refuses a deeper one', async () => {
     const nested = (depth: number) => `${'SELECT * FROM ('.repeat(depth)}SELECT 42 AS a${')'.repeat(depth)}`;
     expect(await kernel.rows(nested(990))).toEqual([{ a: 42 }]);

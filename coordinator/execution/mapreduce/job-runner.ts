@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { mapBounded, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import {
   type ErrorBody,
+  errorFromBody,
   FINAL_ERROR_PREFIX,
   type MapResult,
   type MapSpec,
@@ -117,7 +118,7 @@ export class JobRunner {
       const [application] = await this.#yarn.applicationsTagged(tag, signal);
       if (!application) throw new SpringbokError('UNAVAILABLE', 'YARN has lost the MapReduce job');
       const final = await this.#errorIn(directory, FINAL_ERROR_PREFIX, signal);
-      if (final) throw new SpringbokError(final.code, final.message);
+      if (final) throw errorFromBody(final);
       const progress = `MapReduce job ${jobIdOf(application)}: ${progressOf(application)}`;
       if (progress !== shown) this.#scope.options.tell(progress);
       shown = progress;
@@ -149,7 +150,7 @@ export class JobRunner {
       const result = results.find((candidate) => candidate.position === position);
       if (!result) throw new SpringbokError('INTERNAL', `The MapReduce job has no output of task ${position}`);
       const { attempt, outcome } = result;
-      if ('code' in outcome) throw new SpringbokError(outcome.code, outcome.message);
+      if ('code' in outcome) throw errorFromBody(outcome);
       this.reports.push({ name: attempt, report: outcome.report });
       this.retries += Number(attempt.split('_').at(-1)) % ATTEMPTS_PER_MASTER;
       return outcome.outputs;
