@@ -20,7 +20,6 @@ import {
 import type { AllowList } from './access/allow-list.ts';
 import { ClosedPaths } from './access/closed-paths.ts';
 import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
-import { ENDED, RunningQueries, type RunningQuery } from './access/running-queries.ts';
 import { hideSecretsOfError } from './access/secrets.ts';
 import { SessionCatalog } from './catalog/session-catalog.ts';
 import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
@@ -30,6 +29,7 @@ import { Admission, type AdmissionLimits } from './execution/admission.ts';
 import { Cluster } from './execution/cluster.ts';
 import { QueryExecutor } from './execution/query-executor.ts';
 import type { OwnMember } from './execution/query-scope.ts';
+import { ENDED, RunningQueries, type RunningQuery } from './execution/running-queries.ts';
 import { Notices } from './notices.ts';
 import type { Backend, ResultItem, StatementRequest } from './request.ts';
 import { Binder } from './sql/binder.ts';

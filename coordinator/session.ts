@@ -8,7 +8,7 @@ import { startLocalCluster } from './local-cluster.ts';
 import type { Backend, Notice, OutputForm, ResultItem, SessionState, StatementRequest } from './request.ts';
 import { type RemoteOptions, remoteBackend } from './server/remote-backend.ts';
 import { DEFAULT_SETTINGS, type Settings, withSetting } from './settings.ts';
-import { bindParameters, type Parameters } from './sql/parameters.ts';
+import { bindParameters, type Parameters } from './sql/parameters/index.ts';
 
 export interface SessionOptions extends DaemonOptions, RemoteOptions {
   /** A running coordinator, as `HOST:PORT`. Without it, the engine is in this process. */

@@ -1,18 +1,18 @@
 import { SpringbokError } from '../base/index.ts';
 import type { PlanContext } from '../connectors/context.ts';
 import { batchToRows, type Row } from '../kernel/index.ts';
+import { bindUserQuery, type QueryEnvironment } from './analyzer/bind-user-query.ts';
+import { noSuchTable } from './analyzer/not-found.ts';
+import { type Catalog, queryEnvironmentOf } from './analyzer/resolve-table.ts';
 import { locate, type NameScope, relationAt, showPlace } from './catalog/locate.ts';
-import { noSuchTable } from './catalog/not-found.ts';
-import { type Catalog, queryEnvironmentOf } from './catalog/resolve-table.ts';
 import type { SourcePool } from './catalog/sources.ts';
 import { targetOf } from './catalog/table-target.ts';
 import type { QueryExecutor, QuerySpec } from './execution/query-executor.ts';
 import { impalaText } from './planner/result-types.ts';
 import type { OutputForm } from './request.ts';
 import type { Dialect, Settings } from './settings.ts';
-import { bindUserQuery, type QueryEnvironment } from './sql/bind-user-query.ts';
 import type { Binder } from './sql/binder.ts';
-import type { StatementContext, WriteTarget } from './statement-context.ts';
+import type { StatementContext, WriteTarget } from './statements/context.ts';
 
 interface Parts {
   readonly settings: Settings;

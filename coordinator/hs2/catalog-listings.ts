@@ -1,7 +1,7 @@
 import { quoteText } from '../../base/index.ts';
 import { batchToRows, type Row } from '../../kernel/index.ts';
 import type { Session } from '../session.ts';
-import { hiveTypeOf } from '../statements/ddl/hive-types.ts';
+import { hiveTypeOf } from '../statements/show/hive-types.ts';
 import { COLUMNS, FUNCTIONS, SCHEMAS, TABLES, TYPE_INFO } from './catalog-layouts.ts';
 import { CLIENT_TYPES, clientTypeOf } from './column-types.ts';
 import { type Layout, type ListedRow, listing } from './listing.ts';

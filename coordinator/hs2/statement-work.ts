@@ -2,7 +2,7 @@ import { checkSqlLimits, MAX_SERVED_SQL_MIB } from '../access/limits.ts';
 import type { Session } from '../session.ts';
 import type { Dialect, Settings } from '../settings.ts';
 import { isWord, tokenize } from '../sql/lexer.ts';
-import { parseStatement, type Statement } from '../sql/statement.ts';
+import { parseStatement, type Statement } from '../sql/parser/statement.ts';
 import { clientTypeOf } from './column-types.ts';
 import { columnsOf, listing } from './listing.ts';
 import type { Work } from './operation.ts';

@@ -1,6 +1,6 @@
 import { quoteName } from '../../base/index.ts';
 import type { Literal } from '../../connectors/filter.ts';
-import { isVolatileFunction } from './functions.ts';
+import { isVolatileFunction } from '../sql/kernel-functions.ts';
 
 /**
  * Names one value throughout a plan, as `label#number`. A column keeps its id until something computes a new value from

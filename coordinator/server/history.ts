@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../base/index.ts';
-import { maySee } from '../access/running-queries.ts';
+import { maySee } from '../execution/running-queries.ts';
 import type { QueryDetail, QuerySummary } from '../web/shared/api.ts';
 import type { WatchedQuery } from './watched-query.ts';
 

@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { Histogram, Registry } from 'prom-client';
 import { daemonFamilies, type Family, type Log, sendMetrics } from '../../impalad/index.ts';
-import { excerptOf, type RunningQuery } from '../access/running-queries.ts';
 import type { Engine } from '../engine.ts';
+import { excerptOf, type RunningQuery } from '../execution/running-queries.ts';
 import type { ResultItem } from '../request.ts';
 import { withoutQueryStrings } from '../sql/hide-passwords.ts';
 import type { QueryOutcome } from '../web/shared/api.ts';

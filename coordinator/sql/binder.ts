@@ -1,7 +1,7 @@
 import { type Column, cancelled, quoteText, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import { Kernel, type StatementOptions } from '../../kernel/index.ts';
-import { VOLATILE_CALL } from '../planner/functions.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
+import { VOLATILE_CALL } from './kernel-functions.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
 import { PlacedError } from './placed-error.ts';
 import { remembered } from './remembered.ts';

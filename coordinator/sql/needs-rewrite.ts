@@ -1,5 +1,5 @@
-import { NULL_KEYED_AGGREGATES } from '../planner/functions.ts';
 import type { BoundQuery } from '../planner/plan-query.ts';
+import { NULL_KEYED_AGGREGATES } from './kernel-functions.ts';
 import { type ExpressionSyntax, visitSyntax } from './syntax-tree.ts';
 
 /** The kernel names a column after its expression, which by then holds placeholders, views and Drill's functions spelt out. */

@@ -4,7 +4,7 @@ import pg from 'pg';
 import { afterAll, expect, it } from 'vitest';
 import { Session } from '../../coordinator/index.ts';
 import { MAX_PARSED_ITEMS } from '../../coordinator/sql/long-lists.ts';
-import { bindParameters } from '../../coordinator/sql/parameters.ts';
+import { bindParameters } from '../../coordinator/sql/parameters/index.ts';
 import { requireService } from '../services/index.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
 import { withTables, writeSampleTables } from '../support/sample-tables.ts';

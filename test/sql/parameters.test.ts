@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
 import { connect } from '../../coordinator/index.ts';
-import type { Parameter } from '../../coordinator/sql/parameter-constants.ts';
+import type { Parameter } from '../../coordinator/sql/parameters/constants.ts';
 
 const db = await connect({ threads: 1 });
 afterAll(() => db.close());

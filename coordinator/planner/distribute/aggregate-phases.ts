@@ -1,5 +1,5 @@
+import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { type ColumnId, labelOf } from '../expression.ts';
-import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';

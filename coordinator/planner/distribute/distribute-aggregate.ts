@@ -1,5 +1,5 @@
+import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { constant, isDeterministic } from '../expression.ts';
-import { ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
 import { splitAggregate } from '../split-aggregate.ts';

@@ -1,5 +1,5 @@
 import type { SqlPart } from '../../../impalad/index.ts';
-import { VOLATILE_CALL } from '../functions.ts';
+import { VOLATILE_CALL } from '../../sql/kernel-functions.ts';
 import type { PlanNode } from '../plan.ts';
 import { childrenOf } from '../plan-tree.ts';
 import type { Fragment } from './relation.ts';

@@ -1,4 +1,5 @@
 import { quoteName } from '../../../base/index.ts';
+import { AGGREGATE_FUNCTIONS } from '../../sql/kernel-functions.ts';
 import type { ExpressionSyntax, OrderSyntax } from '../../sql/syntax-tree.ts';
 import {
   type ColumnId,
@@ -13,7 +14,6 @@ import {
   type SortKey,
   separated,
 } from '../expression.ts';
-import { AGGREGATE_FUNCTIONS } from '../functions.ts';
 import { readLiteral, readType } from './read-type.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 

@@ -1,7 +1,7 @@
 import { quoteName } from '../../../base/index.ts';
+import { AGGREGATE_FUNCTIONS, ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import type { ExpressionSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, column, type Expression, operatorOf, orderByPieces, separated } from '../expression.ts';
-import { AGGREGATE_FUNCTIONS, ORDER_SENSITIVE_AGGREGATES } from '../functions.ts';
 import type { WindowCall } from '../plan.ts';
 import {
   type ExpressionScope,

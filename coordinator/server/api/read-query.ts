@@ -4,7 +4,7 @@ import { type Call, parseJson } from '../../../impalad/index.ts';
 import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { StatementRequest } from '../../request.ts';
 import { withSetting } from '../../settings.ts';
-import { bindParameters, type Parameters } from '../../sql/parameters.ts';
+import { bindParameters, type Parameters } from '../../sql/parameters/index.ts';
 import { splitStatements } from '../../sql/split-statements.ts';
 import { readRequest } from '../read-request.ts';
 import type { SealedSources } from '../sealed-sources.ts';

@@ -1,7 +1,7 @@
 import { toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
 import type { ResultItem, SessionState, StatementRequest } from '../../request.ts';
-import { parseStatement } from '../../sql/statement.ts';
+import { parseStatement } from '../../sql/parser/statement.ts';
 import type { QueryEvent, SessionView, TextRow } from '../../web/shared/api.ts';
 import { FORMATS } from './formats.ts';
 import type { ApiQuery } from './read-query.ts';

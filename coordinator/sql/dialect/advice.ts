@@ -1,6 +1,6 @@
-import { TABLE_FUNCTIONS } from '../../catalog/table-functions.ts';
-import { addedFunctionNames } from '../function-names.ts';
+import { TABLE_FUNCTIONS } from '../../analyzer/table-functions.ts';
 import { PlacedError } from '../placed-error.ts';
+import { addedFunctionNames } from './function-names.ts';
 import type { Source } from './source.ts';
 
 const NO_SUCH_FUNCTION =

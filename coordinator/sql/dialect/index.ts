@@ -1,13 +1,13 @@
 import { cancelled } from '../../../base/index.ts';
+import type { KernelQuery } from '../../analyzer/bind-user-query.ts';
 import type { Dialect } from '../../settings.ts';
-import type { KernelQuery } from '../bind-user-query.ts';
 import type { Token } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
 import { withAdvice } from './advice.ts';
 import { checkTokens } from './check-tokens.ts';
 import type { SessionFacts } from './functions/session.ts';
-import { rewriteQuery } from './rewrite-query.ts';
-import { topScope } from './scope.ts';
+import { rewriteQuery } from './rewrite/rewrite-query.ts';
+import { topScope } from './rewrite/scope.ts';
 import { Source } from './source.ts';
 import { render, type Sql } from './sql.ts';
 import { TypeFinder } from './type-finder.ts';

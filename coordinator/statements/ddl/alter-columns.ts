@@ -3,10 +3,10 @@ import { isLineFormat } from '../../../connectors/tables/declared-table.ts';
 import { allColumnsOf, type ColumnDefinition, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import type { Found } from '../../catalog/table-target.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { changeTable, hasFilesNow } from './change-table.ts';
 import { checkColumnNames, indexOfColumn, readColumn, withStoredTypes } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
-import type { TokenReader } from './token-reader.ts';
 
 // No file is rewritten. So a change is refused if the files that are there would then give a column other values.
 

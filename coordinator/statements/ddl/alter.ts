@@ -8,6 +8,8 @@ import {
 } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import type { Found } from '../../catalog/table-target.ts';
+import { checkedLocation, readFileFormat, readProperties, readRowFormat } from '../../sql/parser/storage-clauses.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { alterColumns } from './alter-columns.ts';
 import { changeTable, hasFilesNow, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
@@ -17,9 +19,7 @@ import { alterDatabase } from './databases.ts';
 import { databaseIn, placeForNew, requireDatabase, requireRelation } from './names.ts';
 import { takeOwnership } from './new-table.ts';
 import { addPartitions, dropPartitions, movePartition } from './partitions.ts';
-import { checkedLocation, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import { checkMayOwn, provideFolder } from './table-folders.ts';
-import type { TokenReader } from './token-reader.ts';
 
 /** The files stay where they are. A name without a database stays in the old one. */
 async function rename(reader: TokenReader, found: Found, ddl: DdlContext): Promise<Outcome> {

@@ -15,7 +15,7 @@ import {
 import { relationAt } from '../../catalog/locate.ts';
 import { endPending, pendingOf, relationIn, settledRelation } from '../../catalog/pending-change.ts';
 import { changedMeanwhile, type Found, targetOf } from '../../catalog/table-target.ts';
-import type { TableGuard } from '../../statement-context.ts';
+import type { TableGuard } from '../context.ts';
 import { folderAt } from '../writes/places.ts';
 import type { DdlContext } from './context.ts';
 

@@ -1,8 +1,8 @@
 import { type Column, SpringbokError } from '../../../base/index.ts';
 import type { ColumnDefinition } from '../../catalog/definitions.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { storedTypeOf } from '../writes/index.ts';
 import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
-import type { TokenReader } from './token-reader.ts';
 
 const MAX_COLUMNS = 10_000;
 const CONSTRAINTS = [

@@ -1,11 +1,11 @@
 import { type Column, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../../connectors/context.ts';
 import type { Row } from '../../../kernel/index.ts';
+import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { NameScope } from '../../catalog/locate.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
-import { bindUserQuery } from '../../sql/bind-user-query.ts';
-import type { StatementContext } from '../../statement-context.ts';
-import type { TokenReader } from './token-reader.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
+import type { StatementContext } from '../context.ts';
 
 export interface DdlContext extends StatementContext, NameScope {
   readonly context: PlanContext;

@@ -12,14 +12,15 @@ import {
 import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
 import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
-import type { TableGuard } from '../../statement-context.ts';
+import { readTableClauses } from '../../sql/parser/parse-create.ts';
+import { checkedLocation } from '../../sql/parser/storage-clauses.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
+import type { TableGuard } from '../context.ts';
 import { loadWrites } from '../writes/index.ts';
 import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
 import { type Creation, identityFor, mayCreate, record } from './creation.ts';
 import { shapeOf, takeOwnership } from './new-table.ts';
-import { readTableClauses } from './read-create-table.ts';
-import { checkedLocation } from './storage-clauses.ts';
 import {
   checkMayOwn,
   contains,
@@ -32,7 +33,6 @@ import {
   reserveFolder,
   unlistFolder,
 } from './table-folders.ts';
-import type { TokenReader } from './token-reader.ts';
 
 type FoundTable = Found<TableDefinition>;
 

@@ -1,16 +1,16 @@
+import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
+import { environmentOfView, expandView } from '../../analyzer/expand-view.ts';
+import { queryEnvironmentOf } from '../../analyzer/resolve-table.ts';
 import type { ViewDefinition } from '../../catalog/definitions.ts';
-import { environmentOfView, expandView } from '../../catalog/expand-view.ts';
 import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
-import { queryEnvironmentOf } from '../../catalog/resolve-table.ts';
-import { bindUserQuery } from '../../sql/bind-user-query.ts';
+import { readProperties } from '../../sql/parser/storage-clauses.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { checkColumnNames, indexOfColumn } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
 import { createTable } from './create-table.ts';
 import { type Creation, type IfTaken, identityFor, mayCreate, record } from './creation.ts';
 import { createDatabase } from './databases.ts';
 import { placeForNew } from './names.ts';
-import { readProperties } from './storage-clauses.ts';
-import type { TokenReader } from './token-reader.ts';
 
 /** What follows a view's name. */
 export async function createView(

@@ -10,11 +10,11 @@ import {
 import { locateDatabase } from '../../catalog/locate.ts';
 import { pendingOf, settledRelation } from '../../catalog/pending-change.ts';
 import { findSourceName } from '../../catalog/sources.ts';
+import { checkedLocation, readProperties } from '../../sql/parser/storage-clauses.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
 import { checkName, databaseIn, requireDatabase } from './names.ts';
-import { checkedLocation, readProperties } from './storage-clauses.ts';
 import { checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
-import type { TokenReader } from './token-reader.ts';
 
 const RESERVED = [CATALOG_NAME, TEMPORARY_DATABASE, INFORMATION_SCHEMA, 'dfs', 'recurring'];
 

@@ -1,7 +1,8 @@
+import { noSuchTable } from '../../analyzer/not-found.ts';
 import { TEMPORARY_DATABASE } from '../../catalog/definitions.ts';
 import { locate, type OwnPlace, relationAt, showPlace } from '../../catalog/locate.ts';
-import { noSuchTable } from '../../catalog/not-found.ts';
 import { changedMeanwhile, type Found, targetOf } from '../../catalog/table-target.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { loadWrites } from '../writes/index.ts';
 import { updateRelation } from './change-table.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
@@ -10,7 +11,6 @@ import { databaseIn, ownPlaceOf } from './names.ts';
 import { readPartitionSpec, selectorOf } from './partitions.ts';
 import { dropStatistics } from './statistics.ts';
 import { checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
-import type { TokenReader } from './token-reader.ts';
 
 async function find(
   place: OwnPlace,

@@ -1,13 +1,13 @@
+import { TokenReader } from '../../sql/parser/token-reader.ts';
+import { describe } from '../show/describe.ts';
+import { show } from '../show/show.ts';
 import { retryConflicts } from '../writes/retry-conflicts.ts';
 import { alter, commentOn } from './alter.ts';
 import type { Command, DdlContext, Outcome } from './context.ts';
 import { create } from './create.ts';
 import { use } from './databases.ts';
-import { describe } from './describe.ts';
 import { discard, drop, truncate } from './drop.ts';
-import { show } from './show.ts';
 import { analyze, computeStatistics, refresh } from './statistics.ts';
-import { TokenReader } from './token-reader.ts';
 
 /** By their first words. */
 const COMMANDS: Readonly<Record<string, Command>> = {

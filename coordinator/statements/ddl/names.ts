@@ -1,4 +1,5 @@
 import { quoteName, SpringbokError } from '../../../base/index.ts';
+import { noSuchDatabase, noSuchTable } from '../../analyzer/not-found.ts';
 import {
   CATALOG_NAME,
   type CatalogData,
@@ -17,7 +18,6 @@ import {
   relationAt,
   showPlace,
 } from '../../catalog/locate.ts';
-import { noSuchDatabase, noSuchTable } from '../../catalog/not-found.ts';
 import type { Found } from '../../catalog/table-target.ts';
 import { LAST_RESULT } from '../../catalog/temporary-space.ts';
 import { type DdlContext, invalid } from './context.ts';

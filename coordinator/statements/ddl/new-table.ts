@@ -3,11 +3,11 @@ import { checkRegexColumns } from '../../../connectors/formats/log/regex-syntax.
 import { type Properties, storedFormatOf } from '../../../connectors/tables/hive-properties.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
+import type { TableClauses } from '../../sql/parser/parse-create.ts';
+import { relationInSource } from '../show/described.ts';
 import { checkColumnNames, checkPartitionColumns, indexOfColumn, withStoredTypes } from './columns.ts';
 import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
-import { relationInSource } from './described.ts';
 import { sqlOfPlace } from './names.ts';
-import type { TableClauses } from './read-create-table.ts';
 
 export type TableShape = Pick<TableDefinition, 'columns' | 'partitionColumns' | 'format' | 'properties' | 'comment'>;
 

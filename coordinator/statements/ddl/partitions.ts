@@ -4,13 +4,13 @@ import { castPartitions } from '../../../connectors/tables/partition-values.ts';
 import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';
+import { checkedLocation } from '../../sql/parser/storage-clauses.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { loadWrites } from '../writes/index.ts';
 import { changeTable, changeTableAndFiles, listTable, whileUnchanged } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { checkedLocation } from './storage-clauses.ts';
 import { provideFolder } from './table-folders.ts';
-import type { TokenReader } from './token-reader.ts';
 
 type Values = ReadonlyArray<string | null>;
 export type PartitionSpec = ReadonlyArray<{ readonly name: string; readonly value: string | null }>;

@@ -1,16 +1,16 @@
 import { rm } from 'node:fs/promises';
 import { forgetCached } from '../../../base/caches.ts';
 import { quoteName } from '../../../base/index.ts';
+import { bytesOf } from '../../analyzer/stored-table.ts';
 import { allColumnsOf, type Statistics, type TableDefinition } from '../../catalog/definitions.ts';
 import { locate } from '../../catalog/locate.ts';
-import { bytesOf } from '../../catalog/stored-table.ts';
 import type { Found } from '../../catalog/table-target.ts';
+import type { TokenReader } from '../../sql/parser/token-reader.ts';
 import { listTable, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { columnsOfQuery, type DdlContext, invalid, type Outcome } from './context.ts';
 import { requireRelation, requireTable, sqlOfPlace } from './names.ts';
 import { readPartitionSpec, selects } from './partitions.ts';
-import type { TokenReader } from './token-reader.ts';
 
 async function measure(
   { place, relation }: Found<TableDefinition>,

@@ -1,5 +1,5 @@
 import { type Column, SpringbokError } from '../../../base/index.ts';
-import type { Insert } from './parse-insert.ts';
+import type { Insert } from '../../sql/parser/parse-insert.ts';
 
 export function invalid(message: string): never {
   throw new SpringbokError('INVALID_QUERY', message);

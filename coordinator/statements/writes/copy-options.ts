@@ -1,8 +1,8 @@
 import { quoteText } from '../../../base/index.ts';
+import type { Copy } from '../../sql/parser/parse-copy.ts';
 import { invalid } from './assign-columns.ts';
 import { csvEncoding } from './csv-encoding.ts';
 import { type Encoding, JSON_LINES, PARQUET } from './encodings.ts';
-import type { Copy } from './parse-copy.ts';
 
 type FormatName = 'parquet' | 'csv' | 'json';
 

@@ -6,11 +6,11 @@ import { storageFor } from '../../../connectors/storage/index.ts';
 import type { FileInfo } from '../../../connectors/storage/storage.ts';
 import type { Content } from '../../../connectors/storage/writer.ts';
 import { foldersIn } from '../../../connectors/storage/zip/folders.ts';
+import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import { WorkbookExporter } from '../../results/workbook.ts';
 import { sheetNamesIn, sheetPath, workbookParts } from '../../results/workbook-parts.ts';
-import { bindUserQuery } from '../../sql/bind-user-query.ts';
-import type { StatementContext } from '../../statement-context.ts';
+import type { StatementContext } from '../context.ts';
 import { invalid } from './assign-columns.ts';
 
 const MAX_PART_BYTES = 16 << 20;

@@ -4,13 +4,13 @@ import type { PlanContext } from '../../../connectors/context.ts';
 import { mayWrite } from '../../../connectors/storage/access/access.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
+import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import type { Selected } from '../../planner/plan-query.ts';
-import { bindUserQuery } from '../../sql/bind-user-query.ts';
-import type { StatementContext, WriteTarget } from '../../statement-context.ts';
+import type { Insert } from '../../sql/parser/parse-insert.ts';
+import type { StatementContext, WriteTarget } from '../context.ts';
 import { assignColumns } from './assign-columns.ts';
 import { exactCast } from './exact-cast.ts';
-import type { Insert } from './parse-insert.ts';
 import { refusal } from './refuse-values.ts';
 
 type SourceTarget = Extract<WriteTarget, { kind: 'source' }>;

@@ -10,7 +10,7 @@ import { displayLocation, writerFor } from '../../../connectors/storage/index.ts
 import { cleanUpSignal } from '../../../connectors/storage/patience.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';
 import type { WrittenFile } from '../../../impalad/index.ts';
-import type { TableGuard } from '../../statement-context.ts';
+import type { TableGuard } from '../context.ts';
 import { describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
 import { keyOf } from './partition-keys.ts';
 import { checkIsPlain, checkMayChange } from './places.ts';

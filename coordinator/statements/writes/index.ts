@@ -1,5 +1,5 @@
 import type { QueryProfile } from '../../execution/profile.ts';
-import type { StatementContext } from '../../statement-context.ts';
+import type { StatementContext } from '../context.ts';
 
 export { storedTypeOf } from './stored-type.ts';
 

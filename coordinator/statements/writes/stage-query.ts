@@ -3,11 +3,11 @@ import type { PlanContext } from '../../../connectors/context.ts';
 import { stagingOf } from '../../../connectors/storage/commit/log.ts';
 import { isLocal, storageFor } from '../../../connectors/storage/index.ts';
 import { checkPartitionCount, type FolderSink, type WrittenFile } from '../../../impalad/index.ts';
+import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import type { Destination } from '../../planner/plan-write.ts';
-import { bindUserQuery } from '../../sql/bind-user-query.ts';
-import type { StatementContext } from '../../statement-context.ts';
+import type { StatementContext } from '../context.ts';
 import { type Encoding, kernelOptions } from './encodings.ts';
 import { isFreeText, keyOf, keyText } from './partition-keys.ts';
 

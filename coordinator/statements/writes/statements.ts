@@ -3,14 +3,14 @@ import { displayLocation } from '../../../connectors/storage/index.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import { pointAt } from '../../sql/edited-sql.ts';
 import { isWord, tokenize } from '../../sql/lexer.ts';
+import { parseCopy } from '../../sql/parser/parse-copy.ts';
+import { parseInsert } from '../../sql/parser/parse-insert.ts';
 import { PlacedError } from '../../sql/placed-error.ts';
-import type { StatementContext } from '../../statement-context.ts';
+import type { StatementContext } from '../context.ts';
 import { counted } from './assign-columns.ts';
 import { runCopy } from './copy.ts';
 import { exportRows } from './export-rows.ts';
 import { insertFiles } from './insert-files.ts';
-import { parseCopy } from './parse-copy.ts';
-import { parseInsert } from './parse-insert.ts';
 import { retryConflicts } from './retry-conflicts.ts';
 
 /** Tells how many rows `write` has written. The profile's time includes the commit. */

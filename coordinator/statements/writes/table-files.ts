@@ -5,7 +5,7 @@ import { displayLocation } from '../../../connectors/storage/index.ts';
 import { dataFilesOf } from '../../../connectors/tables/data-files.ts';
 import type { StoredFormat } from '../../../connectors/tables/index.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
-import type { StatementContext, TableTarget } from '../../statement-context.ts';
+import type { StatementContext, TableTarget } from '../context.ts';
 import { stagingNothing, writeFolder } from './folder-write.ts';
 import type { Holding } from './holdings.ts';
 import { insertFiles } from './insert-files.ts';

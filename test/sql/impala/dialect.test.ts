@@ -4,7 +4,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { Session } from '../../../coordinator/index.ts';
 import { applyEdits } from '../../../coordinator/sql/edited-sql.ts';
 import { isWord, tokenize } from '../../../coordinator/sql/lexer.ts';
-import { bindParameters } from '../../../coordinator/sql/parameters.ts';
+import { bindParameters } from '../../../coordinator/sql/parameters/index.ts';
 import { ask, difference, openBareDuckDb } from '../../support/answers.ts';
 import { withTables, writeSampleTables } from '../../support/sample-tables.ts';
 import { ensureTpch } from '../../tpc/data.ts';

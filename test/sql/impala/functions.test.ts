@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { NULL_KEYED_AGGREGATES } from '../../../coordinator/planner/functions.ts';
 import { FORMS, REFUSED_IN_IMPALA, SHARED_NAMES } from '../../../coordinator/sql/dialect/functions/index.ts';
+import { NULL_KEYED_AGGREGATES } from '../../../coordinator/sql/kernel-functions.ts';
 import { openBareDuckDb } from '../../support/answers.ts';
 
 it('knows which of its functions the kernel has too', async () => {

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, it } from 'vitest';
 import { Session } from '../../../coordinator/index.ts';
 import { FORMS } from '../../../coordinator/sql/dialect/functions/index.ts';
-import type { Form } from '../../../coordinator/sql/dialect/functions/rule.ts';
+import type { Form } from '../../../coordinator/sql/dialect/rule.ts';
 import { ask } from '../../support/answers.ts';
 
 // A rewrite must take each argument as one value, and give one. So the answer is the same whether its arguments are

@@ -1,10 +1,10 @@
-import { NULL_KEYED_AGGREGATES } from '../../../planner/functions.ts';
-import { fitted } from '../arithmetic.ts';
-import { decimalQuotient } from '../decimal-division.ts';
+import { NULL_KEYED_AGGREGATES } from '../../kernel-functions.ts';
 import { once } from '../once.ts';
+import { type Aggregate, aggregate, type Form } from '../rule.ts';
 import { cast, fragment, infix, type Sql, separated, sql, text, typed } from '../sql.ts';
 import { decimalOf, decimalType, isDecimal, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
-import { type Aggregate, aggregate, type Form } from './rule.ts';
+import { fitted } from '../values/arithmetic.ts';
+import { decimalQuotient } from '../values/decimal-division.ts';
 
 const MIN_AVERAGE_SCALE = 6;
 const GUARD_DIGITS = 8;

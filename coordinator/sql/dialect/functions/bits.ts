@@ -1,8 +1,8 @@
-import { bitwise, commonInteger } from '../arithmetic.ts';
 import { withVariables } from '../once.ts';
+import { type Form, scalar } from '../rule.ts';
 import { cast, type Part, type Sql, sql } from '../sql.ts';
 import { isText, type Operand } from '../types.ts';
-import { type Form, scalar } from './rule.ts';
+import { bitwise, commonInteger } from '../values/arithmetic.ts';
 
 const WIDTHS: Readonly<Record<string, number>> = { TINYINT: 8, SMALLINT: 16, INTEGER: 32 };
 const DIGITS = "'0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ'";

@@ -1,8 +1,8 @@
 import { quoteName } from '../../../../base/index.ts';
 import { withVariables } from '../once.ts';
+import { constantText, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, fragment, type Sql, separated, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
-import { constantText, type Form, Misuse, scalar } from './rule.ts';
 
 function pairsOf(operands: readonly Operand[]): Array<[key: Operand, value: Operand]> {
   if (operands.length % 2 === 1) throw new Misuse('Each key needs a value after it');

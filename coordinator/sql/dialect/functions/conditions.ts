@@ -1,6 +1,4 @@
-import { nullIfZero } from '../arithmetic.ts';
-import { nullIfNan, nullSafeEqual } from '../comparisons.ts';
-import { asTime } from '../date-arithmetic.ts';
+import { type Form, scalar } from '../rule.ts';
 import { fragment, infix, type Sql, separated, spaced, sql, text } from '../sql.ts';
 import {
   decimalOf,
@@ -13,7 +11,9 @@ import {
   isTime,
   type Operand,
 } from '../types.ts';
-import { type Form, scalar } from './rule.ts';
+import { nullIfZero } from '../values/arithmetic.ts';
+import { nullIfNan, nullSafeEqual } from '../values/comparisons.ts';
+import { asTime } from '../values/date-arithmetic.ts';
 
 function decode(subject: Operand, ...rest: Operand[]): Sql {
   const arms = rest.flatMap((result, index) =>

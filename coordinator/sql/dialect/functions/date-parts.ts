@@ -1,8 +1,8 @@
-import { textToRoughTimestamp } from '../date-arithmetic.ts';
+import { byChoice, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, type Sql, sql } from '../sql.ts';
 import type { Operand } from '../types.ts';
+import { textToRoughTimestamp } from '../values/date-arithmetic.ts';
 import { secondsSinceEpoch } from './dates.ts';
-import { byChoice, type Form, Misuse, scalar } from './rule.ts';
 
 type Truncation = (time: Operand) => Sql;
 

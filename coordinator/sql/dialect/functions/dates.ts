@@ -1,17 +1,17 @@
+import { once } from '../once.ts';
+import { byChoice, type Form, scalar } from '../rule.ts';
+import { cast, type Sql, sql, text, typed } from '../sql.ts';
+import { isZoned, type Operand } from '../types.ts';
 import {
   intervalOf,
   plusInterval,
   textToRoughTimestamp,
   textToTimestamp,
   withoutNanoseconds,
-} from '../date-arithmetic.ts';
-import { readJavaPattern } from '../date-patterns.ts';
-import { parseByRow, printByRow } from '../date-patterns-by-row.ts';
-import { parseTime, printTime } from '../date-text.ts';
-import { once } from '../once.ts';
-import { cast, type Sql, sql, text, typed } from '../sql.ts';
-import { isZoned, type Operand } from '../types.ts';
-import { byChoice, type Form, scalar } from './rule.ts';
+} from '../values/date-arithmetic.ts';
+import { readJavaPattern } from '../values/date-patterns.ts';
+import { parseByRow, printByRow } from '../values/date-patterns-by-row.ts';
+import { parseTime, printTime } from '../values/date-text.ts';
 
 const DEFAULT_PATTERN = 'yyyy-MM-dd HH:mm:ss';
 const WEEKDAYS = Object.fromEntries(

@@ -1,8 +1,8 @@
-import { commonInteger } from '../arithmetic.ts';
 import { withVariables } from '../once.ts';
+import { type Form, scalar } from '../rule.ts';
 import { cast, type Part, type Sql, sql } from '../sql.ts';
 import type { Operand } from '../types.ts';
-import { type Form, scalar } from './rule.ts';
+import { commonInteger } from '../values/arithmetic.ts';
 
 // People sample and bucket rows by these, so the values are Impala's own.
 

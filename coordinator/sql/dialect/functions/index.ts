@@ -1,4 +1,5 @@
 import type { Dialect } from '../../../settings.ts';
+import type { Form } from '../rule.ts';
 import { AGGREGATES } from './aggregates.ts';
 import { BITS } from './bits.ts';
 import { COLLECTIONS } from './collections.ts';
@@ -7,7 +8,6 @@ import { DATE_PARTS } from './date-parts.ts';
 import { DATES } from './dates.ts';
 import { HASHES } from './hashes.ts';
 import { NUMBERS } from './numbers.ts';
-import type { Form } from './rule.ts';
 import { SEARCHES } from './searches.ts';
 import { STRINGS } from './strings.ts';
 

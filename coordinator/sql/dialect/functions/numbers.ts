@@ -1,7 +1,7 @@
-import { arithmetic, as, commonInteger, factorial, integerQuotient, nullIfZero } from '../arithmetic.ts';
+import { constantInteger, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, fragment, type Sql, sql, typed } from '../sql.ts';
 import { decimalOf, decimalType, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
-import { constantInteger, type Form, Misuse, scalar } from './rule.ts';
+import { arithmetic, as, commonInteger, factorial, integerQuotient, nullIfZero } from '../values/arithmetic.ts';
 
 const double = (value: Operand): Sql => as(value, 'DOUBLE');
 

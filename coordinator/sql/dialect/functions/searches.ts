@@ -1,8 +1,8 @@
 import { withVariables } from '../once.ts';
+import { byChoice, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, fragment, infix, type Sql, sequence, sql, text } from '../sql.ts';
 import type { Operand } from '../types.ts';
 import { longestGroup, withLongestMatches } from './longest-match.ts';
-import { byChoice, type Form, Misuse, scalar } from './rule.ts';
 import { joinedList } from './strings.ts';
 
 /** Matches may overlap. A negative start counts from the end, and searches backwards. */

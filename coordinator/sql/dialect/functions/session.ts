@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { springbokVersion } from '../../../../impalad/index.ts';
-import type { Catalog } from '../../../catalog/resolve-table.ts';
+import type { Catalog } from '../../../analyzer/resolve-table.ts';
 import type { Dialect } from '../../../settings.ts';
 import { cast, type Sql, text } from '../sql.ts';
 

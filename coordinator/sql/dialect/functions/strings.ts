@@ -1,8 +1,8 @@
 import { withVariables } from '../once.ts';
-import { paddedLength } from '../padding.ts';
+import { chosen, constantInteger, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, fragment, infix, type Sql, separated, spaced, sql, typed } from '../sql.ts';
 import { isList, type Operand } from '../types.ts';
-import { chosen, constantInteger, type Form, Misuse, scalar } from './rule.ts';
+import { paddedLength } from '../values/padding.ts';
 
 /** The kernel refuses a longer length. */
 const MAX_LENGTH = 2 ** 31 - 1;

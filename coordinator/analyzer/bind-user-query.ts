@@ -1,0 +1,82 @@
+import { SpringbokError } from '../../base/index.ts';
+import type { BoundQuery } from '../planner/plan-query.ts';
+import type { Dialect } from '../settings.ts';
+import { unlessInvalid } from '../sql/dialect/type-finder.ts';
+import { type Token, tokenize } from '../sql/lexer.ts';
+import { hasLongList } from '../sql/long-lists.ts';
+import { needsRewrite } from '../sql/needs-rewrite.ts';
+import { nextPivotValues } from '../sql/pivot-values.ts';
+import { withEdits } from '../sql/placed-error.ts';
+import { kernelSpellings } from '../sql/spellings.ts';
+import { QueryBinder } from './bind-query.ts';
+import type { Catalog } from './resolve-table.ts';
+import { nextTableByName } from './tables-by-name.ts';
+
+export interface QueryEnvironment {
+  readonly catalog: Omit<Catalog, 'mentionedNames'>;
+  /** Runs a query of the standard dialect. */
+  firstColumnOf(sql: string): Promise<Array<string | null>>;
+}
+
+export interface KernelQuery {
+  readonly kernelSql: string;
+  readonly bound: BoundQuery;
+}
+
+/** Binds SQL with the kernel's meaning. */
+function kernelBinder(
+  tokens: readonly Token[],
+  { catalog, firstColumnOf }: QueryEnvironment,
+): (sql: string) => Promise<KernelQuery> {
+  const binder = new QueryBinder(tokens, catalog);
+  const valuesByQuery = new Map<string, Array<string | null>>();
+  const valuesOf = async (query: string): Promise<Array<string | null>> => {
+    const values = valuesByQuery.get(query) ?? (await firstColumnOf(query));
+    valuesByQuery.set(query, values);
+    return values;
+  };
+  const bind = async (sql: string): Promise<KernelQuery> => {
+    const values = await nextPivotValues(sql, valuesOf);
+    if (values) return withEdits(sql, [values], bind);
+    const table = await nextTableByName(sql, catalog);
+    return table ? withEdits(sql, [table], bindSpelt) : { kernelSql: sql, bound: await binder.bind(sql) };
+  };
+  const bindSpelt = (sql: string): Promise<KernelQuery> => withEdits(sql, kernelSpellings(sql), bind);
+  return bindSpelt;
+}
+
+/** In the standard dialect the kernel goes first: what it accepts keeps its meaning, and costs nothing more. */
+async function translate(text: string, dialect: Dialect, environment: QueryEnvironment): Promise<KernelQuery> {
+  const tokens = tokenize(text, dialect);
+  const bind = kernelBinder(tokens, environment);
+  const rewritten = async (packsLists: boolean, asWritten?: Promise<KernelQuery>): Promise<KernelQuery> => {
+    const { bindRewritten } = await import('../sql/dialect/index.ts');
+    return bindRewritten({ text, tokens, dialect, session: environment.catalog, bind, packsLists, asWritten });
+  };
+  // Some places take no subquery, such as a lambda. The list then stays as it is written.
+  const packed = hasLongList(tokens) ? await unlessInvalid(rewritten(true)) : undefined;
+  if (packed) return packed;
+  const asWritten = dialect === 'standard' ? bind(text) : undefined;
+  const isSettled = await asWritten?.then(
+    ({ bound }) => !needsRewrite(bound),
+    (error: unknown) => !(error instanceof SpringbokError && ['INVALID_QUERY', 'NOT_FOUND'].includes(error.code)),
+  );
+  return asWritten && isSettled ? asWritten : rewritten(false, asWritten);
+}
+
+/**
+ * The same query in the kernel's own SQL, with its tables still named as the user named them. It keeps its meaning and
+ * its columns' names inside a query of either dialect, so a view can stand in the place of its name. It must bind.
+ */
+export async function toKernelSql(text: string, dialect: Dialect, environment: QueryEnvironment): Promise<string> {
+  return (await translate(text, dialect, environment)).kernelSql;
+}
+
+/** Binds a query as the user wrote it. An error points into `text`. */
+export async function bindUserQuery(
+  text: string,
+  dialect: Dialect,
+  environment: QueryEnvironment,
+): Promise<BoundQuery> {
+  return (await translate(text, dialect, environment)).bound;
+}

@@ -1,0 +1,72 @@
+import { quoteText, SpringbokError } from '../../base/index.ts';
+import { storageFor } from '../../connectors/storage/index.ts';
+import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
+import type { OwnPlace } from '../catalog/locate.ts';
+import { LAST_RESULT } from '../catalog/temporary-space.ts';
+import { INFORMATION_TABLES } from './information-schema.ts';
+import type { Catalog } from './resolve-table.ts';
+
+type Searched = Omit<Catalog, 'mentionedNames'>;
+
+/** Of `[name, how to write it]`, the one that a few slips of the finger would explain. */
+async function suggestion(
+  typed: string,
+  candidates: ReadonlyArray<readonly [string, string]>,
+  { binder, context }: Searched,
+): Promise<string | undefined> {
+  const names = `from_json(${quoteText(JSON.stringify(candidates.map(([name]) => name)))}, '["VARCHAR"]')`;
+  const measure = `list_transform(${names}, lambda name: damerau_levenshtein(name, ${quoteText(typed.slice(0, 200))}))`;
+  const distances = JSON.parse(await binder.evaluate(measure, context.statement)) as number[];
+  const least = distances.reduce((a, b) => Math.min(a, b), Infinity);
+  const near = least <= Math.max(1, typed.length / 3) && least < typed.length;
+  return near ? `Did you mean ${candidates[distances.indexOf(least)]?.[1]}?` : undefined;
+}
+
+/** A file or folder of this name in the working folder, whatever its extension. */
+async function fileNamed(typed: string, { context }: Searched): Promise<string | undefined> {
+  const storage = await storageFor(context.workingDirectory);
+  // A server's client may not be allowed to look there.
+  const entries = await storage.list(context.workingDirectory, context).catch(() => []);
+  return entries
+    .map(({ name }) => name)
+    .sort()
+    .find((name) => `${name}.`.toLowerCase().startsWith(`${typed}.`.toLowerCase()));
+}
+
+export async function noSuchDatabase(name: string, catalog: Searched): Promise<SpringbokError> {
+  const sources = Object.keys(catalog.sourceUrls);
+  const names = [...(await catalog.tables.databases()).map((database) => database.name), ...sources];
+  const candidates = names.map((known) => [known.toLowerCase(), known] as const);
+  const hint =
+    (await suggestion(name, candidates, catalog)) ??
+    `SHOW DATABASES lists the databases (sources: ${sources.join(', ') || 'none'})`;
+  return new SpringbokError('NOT_FOUND', `There is no database or source named ${name}. ${hint}`);
+}
+
+export async function noSuchTable(place: OwnPlace, typed: string, catalog: Searched): Promise<SpringbokError> {
+  const missing = (hint: string): SpringbokError =>
+    new SpringbokError('NOT_FOUND', `There is no table named ${typed}. ${hint}`);
+  if (place.database === TEMPORARY_DATABASE && catalog.tables.lostNames.includes(place.name)) {
+    return missing('This temporary table was lost when the coordinator restarted, or after a day without use');
+  }
+  if (place.name === LAST_RESULT) return missing('It is the last result in the shell, and there is none');
+  if (place.database === INFORMATION_SCHEMA) return missing(`Its tables are ${INFORMATION_TABLES.join(', ')}`);
+  const file = await fileNamed(typed, catalog);
+  if (file) return missing(`Did you mean ${quoteText(file)}, in quotes?`);
+  const databases = await catalog.tables.databases();
+  const quotePath = "Put a file's or folder's path in single quotes";
+  if (!databases.some(({ name }) => name === place.database)) {
+    return missing(`${(await noSuchDatabase(place.database, catalog)).message.replace(/[^?]$/, '$&.')} ${quotePath}`);
+  }
+  const isAtHand = (database: string): boolean => database === catalog.database || database === TEMPORARY_DATABASE;
+  const candidates = databases
+    .toSorted((a, b) => Number(b.name === place.database) - Number(a.name === place.database))
+    .flatMap(({ name: database, relations }) =>
+      relations.map(({ name }) => [name, isAtHand(database) ? name : `${database}.${name}`] as const),
+    );
+  const sources = Object.keys(catalog.sourceUrls).join(', ') || 'none';
+  return missing(
+    (await suggestion(place.name, candidates, catalog)) ??
+      `${quotePath}, or start with a source's name (sources: ${sources})`,
+  );
+}

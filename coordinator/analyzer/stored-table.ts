@@ -1,0 +1,60 @@
+import type { Table } from '../../connectors/connector.ts';
+import type { PlanContext } from '../../connectors/context.ts';
+import { storageFor } from '../../connectors/storage/index.ts';
+import type { DeclaredTable, Partition } from '../../connectors/tables/index.ts';
+import { declare, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
+import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
+import { relationIn } from '../catalog/pending-change.ts';
+import type { Catalog } from './resolve-table.ts';
+
+type Scope = NameScope & { readonly context: PlanContext };
+
+const loadTables = (): Promise<typeof import('../../connectors/tables/index.ts')> =>
+  import('../../connectors/tables/index.ts');
+
+export function bytesOf(partitions: readonly Partition[]): number {
+  return partitions.flatMap(({ files }) => files).reduce((sum, { size }) => sum + size, 0);
+}
+
+function withStatistics(database: string, definition: TableDefinition): DeclaredTable {
+  const { statistics } = definition;
+  return {
+    ...declare(database, definition),
+    rowsPerByte: statistics?.bytes ? statistics.rows / statistics.bytes : undefined,
+  };
+}
+
+/** From now on a missing folder is an error. A catalog that cannot be written stays as it is. */
+async function noteFolders(place: OwnPlace, table: TableDefinition, { tables, context }: Scope): Promise<void> {
+  for (const folder of [table.location, ...table.partitions.flatMap(({ location }) => location ?? [])]) {
+    if (!(await (await storageFor(folder)).stat(folder, context))) return;
+  }
+  await tables.storeOf(place.database).update((data) => {
+    const newest = relationIn(data, place);
+    if (isStoredAlike(table, newest)) newest.mayLackFolders = undefined;
+  });
+}
+
+/** A view, or a table whose files the query's snapshot has listed while this was its definition. */
+export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Relation | undefined> {
+  let relation = await relationAt(place, scope);
+  while (relation?.kind === 'table') {
+    const table = relation;
+    const { listDeclared } = await loadTables();
+    const [listing] = await Promise.allSettled([listDeclared(withStatistics(place.database, table), scope.context)]);
+    relation = await relationAt(place, scope);
+    if (!isStoredAlike(table, relation)) continue;
+    if (listing.status === 'rejected') throw listing.reason;
+    if (table.mayLackFolders) await noteFolders(place, table, scope).catch(() => undefined);
+    return table;
+  }
+  return relation;
+}
+
+/** A table of the catalog, with what COMPUTE STATS found in the place of guesses. */
+export async function resolveStored(database: string, definition: TableDefinition, catalog: Catalog): Promise<Table> {
+  const { resolveDeclared } = await loadTables();
+  const table = await resolveDeclared(withStatistics(database, definition), catalog, catalog.context);
+  const counts = definition.statistics?.columns ?? [];
+  return { ...table, distinctCounts: new Map(counts.map(({ name, distinct }) => [name, distinct])) };
+}

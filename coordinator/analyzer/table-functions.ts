@@ -1,0 +1,107 @@
+import { messageOf, SpringbokError } from '../../base/index.ts';
+import type { PlanContext } from '../../connectors/context.ts';
+import { resolveFiles } from '../../connectors/files/index.ts';
+import { matchLocation } from '../../connectors/files/match-location.ts';
+import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
+import { rowsAsQuery } from '../sql/rows-as-query.ts';
+import type { FunctionTarget } from '../sql/table-references.ts';
+import { checkResolved } from './check-query.ts';
+import type { Catalog, Resolved } from './resolve-table.ts';
+
+type Evaluator = Pick<Catalog, 'binder' | 'context'>;
+
+const FORMAT_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
+  ['read_parquet', 'parquet'],
+  ['parquet_scan', 'parquet'],
+  ['read_csv', 'csv'],
+  ['read_csv_auto', 'csv'],
+  ['read_json', 'json'],
+  ['read_json_auto', 'json'],
+  ['read_ndjson', 'json'],
+  ['read_ndjson_auto', 'json'],
+  ['read_lines', 'lines'],
+  ['read_log', 'log'],
+  ['read_xml', 'xml'],
+  ['read_excel', 'excel'],
+  ['read_xlsx', 'excel'],
+  ['read_avro', 'avro'],
+  ['read_arrow', 'arrow'],
+]);
+
+const SHEETS_FUNCTION = 'excel_sheets';
+
+export const TABLE_FUNCTIONS: readonly string[] = [...FORMAT_BY_FUNCTION.keys(), SHEETS_FUNCTION];
+
+export function isTableFunction(name: string): boolean {
+  return TABLE_FUNCTIONS.includes(name);
+}
+
+/** `sales` for `data/sales.csv.gz`, `data/sales/` and `data/sales/*.parquet`. */
+export function stemOf(location: string): string {
+  const stems = displayLocation(location)
+    .split('/')
+    .map((part) => part.split('.', 1)[0]);
+  return stems.findLast((stem) => stem && !/[*?[{]/.test(stem)) ?? 'files';
+}
+
+export async function valueOfArgument(
+  sql: string,
+  target: FunctionTarget,
+  { binder, context }: Evaluator,
+): Promise<unknown> {
+  // A bare word, as in `types = {id: VARCHAR}`, is text.
+  const quoted = sql.replace(/^[a-z_]\w*$/i, (word) => (/^(true|false|null)$/i.test(word) ? word : `'${word}'`));
+  const expression = `to_json(${quoted})`;
+  try {
+    const query = `SELECT ${expression}`;
+    if (context.access) checkResolved(query, await binder.parse(query, context.statement), []);
+    return JSON.parse(await binder.evaluate(expression, context.statement));
+  } catch (error) {
+    context.signal.throwIfAborted();
+    const cause = messageOf(error).split('\n', 1)[0];
+    throw new SpringbokError('INVALID_QUERY', `The arguments of ${target.name} must be constants: ${cause}`);
+  }
+}
+
+async function sheetsQuery(location: string, context: PlanContext): Promise<string> {
+  const absolute = absoluteLocation(location, context.workingDirectory);
+  const { base: file, isPattern } = await matchLocation(location, context);
+  if (isPattern || file.kind !== 'file')
+    throw new SpringbokError('NOT_FOUND', `There is no file at ${displayLocation(absolute)}`);
+  await checkPermission(file, context);
+  const { listSheets } = await import('../../connectors/formats/excel/index.ts');
+  const columns = Object.entries({ name: 'VARCHAR', position: 'INTEGER', hidden: 'BOOLEAN', range: 'VARCHAR' });
+  return rowsAsQuery(
+    columns.map(([name, type]) => ({ name, type })),
+    (await listSheets(file, context)).map(({ name, position, hidden, range }) => [name, position, hidden, range]),
+  );
+}
+
+export async function locationsOf(target: FunctionTarget, catalog: Evaluator): Promise<string[]> {
+  const { name, positional } = target;
+  const locations = positional.length === 1 ? [await valueOfArgument(positional[0] ?? '', target, catalog)].flat() : [];
+  if (locations.length === 0 || !locations.every((location) => typeof location === 'string')) {
+    throw new SpringbokError('INVALID_QUERY', `${name} takes a path or a list of paths, then options as name => value`);
+  }
+  return locations;
+}
+
+export async function resolveFunction(target: FunctionTarget, catalog: Catalog): Promise<Resolved> {
+  const { name, named } = target;
+  const { context, mentionedNames } = catalog;
+  const locations = await locationsOf(target, catalog);
+  if (name === SHEETS_FUNCTION) {
+    if (locations.length > 1 || named.length > 0) throw new SpringbokError('INVALID_QUERY', `${name} takes one path`);
+    return { name, query: await sheetsQuery(locations[0] ?? '', context) };
+  }
+  const entries = await Promise.all(
+    named.map(async ([key, sql]) => [key, await valueOfArgument(sql, target, catalog)]),
+  );
+  const request = {
+    locations,
+    format: FORMAT_BY_FUNCTION.get(name),
+    options: Object.fromEntries(entries),
+    mentionedNames,
+  };
+  return { name, table: await resolveFiles(request, context) };
+}

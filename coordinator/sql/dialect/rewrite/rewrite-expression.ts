@@ -1,0 +1,166 @@
+import { isVolatileFunction } from '../../kernel-functions.ts';
+import { type Token, unquote } from '../../lexer.ts';
+import { REMOVED, type Replacement, type Source, type Span } from '../source.ts';
+import { bracketed, cast, type Sql, sequence } from '../sql.ts';
+import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
+import { ExpressionParser } from '../syntax/parse-expression.ts';
+import { NULL_TYPE, numeral, typeOfNumber, withoutExponent } from '../types.ts';
+import { nullIfNan } from '../values/comparisons.ts';
+import { intervalOf } from '../values/date-arithmetic.ts';
+import { namesPaddedCast } from '../values/padding.ts';
+import { packedList } from './packed-lists.ts';
+import { rewriteCall } from './rewrite-call.ts';
+import { rewriteCast } from './rewrite-cast.ts';
+import { rewriteOperator } from './rewrite-operator.ts';
+import { rewriteQuery } from './rewrite-query.ts';
+import { rewriteSortKey } from './rewrite-sort-key.ts';
+import { innerScope, operandOf, type Scope, typeOfName } from './scope.ts';
+
+function rewriteLiteral(node: Span, source: Source): Sql {
+  const copy = { ...source.copy(node), weight: 1 };
+  const token = source.tokens[node.end - 1] as Token;
+  if (token.kind === 'number') {
+    const value = source.written(node).replace(/[ _]/g, '');
+    const exact = source.isImpala ? withoutExponent(value) : undefined;
+    if (exact) return numeral(exact);
+    return { ...copy, literal: { kind: 'number', value }, type: typeOfNumber(value) };
+  }
+  if (source.is(node.start, 'NULL')) return { ...copy, literal: { kind: 'null', value: '' }, type: NULL_TYPE };
+  if (source.is(node.start, 'TRUE', 'FALSE')) return { ...copy, type: 'BOOLEAN' };
+  // The field of an EXTRACT is a word.
+  const isText = token.kind === 'word' || /^['"]/.test(token.text);
+  return isText ? { ...copy, literal: { kind: 'text', value: unquote(token) }, type: 'VARCHAR' } : copy;
+}
+
+function rewriteName(node: Span, scope: Scope): Sql {
+  const { source } = scope;
+  const path = source.find(node, (index) => !source.is(index, '.')).map((index) => source.nameAt(index));
+  if (source.isImpala && source.is(node.start, 'CURRENT_TIMESTAMP')) return cast('now()', 'TIMESTAMP');
+  // A table without an alias goes by the last part of its name alone.
+  const partCount = path.length + Number(source.is(node.end, '.'));
+  const table = scope.tables.find(
+    (name) => name.length > 1 && name.length < partCount && name.every((part, index) => part === path[index]),
+  );
+  const prefix: Replacement[] = table
+    ? [[{ start: node.start, end: node.start + 2 * (table.length - 1) }, REMOVED]]
+    : [];
+  const reference = source.copy(node, prefix);
+  const findType = (): Promise<string> => typeOfName(reference, path.length === 1 ? path[0] : undefined, scope);
+  const padding = source.isImpala && namesPaddedCast(source, path.at(-1)) ? 'likely' : undefined;
+  return { ...reference, weight: 1, isConstant: false, findType, padding };
+}
+
+async function rewriteSubquery(node: Span, scope: Scope): Promise<Sql> {
+  const inside = scope.source.inside(node.start);
+  const inner = innerScope(scope);
+  const query = await rewriteQuery(inside, inner);
+  const findType = async (): Promise<string> =>
+    (await scope.types.describe(inner.enclose(query)))[0]?.type ?? NULL_TYPE;
+  return {
+    ...scope.source.copy(node, [[inside, query]]),
+    weight: Number.POSITIVE_INFINITY,
+    isConstant: false,
+    findType,
+  };
+}
+
+/** The node as it is written, around its rewritten children. */
+export function copyAround(node: Span, children: readonly Span[], values: readonly Sql[], source: Source): Sql {
+  return source.copy(
+    node,
+    children.map((child, index) => [child, values[index] as Sql]),
+  );
+}
+
+export function rewriteAll(nodes: readonly ExpressionNode[], scope: Scope): Promise<Sql[]> {
+  return Promise.all(nodes.map((node) => rewriteExpression(node, scope)));
+}
+
+async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<Sql> {
+  const amount = await rewriteExpression(node.amount, scope);
+  const interval = intervalOf(amount, node.unit);
+  // The kernel takes a string, a number without a sign, or brackets.
+  const isKernels =
+    node.amount.kind === 'brackets' || amount.literal?.kind === 'text' || /^\d/.test(amount.literal?.value ?? '');
+  return isKernels && node.unit !== 'NANOSECOND'
+    ? { ...scope.source.copy(node, [[node.amount, amount]]), type: interval.type, interval: interval.interval }
+    : interval;
+}
+
+async function rewriteCase(node: NodeOf<'case'>, scope: Scope): Promise<Sql> {
+  const values = await rewriteAll(node.children, scope);
+  const [first, ...arms] = values;
+  const subject = first && node.hasSubject && scope.source.isImpala ? await operandOf(first, scope) : undefined;
+  return copyAround(node, node.children, subject ? [nullIfNan(subject), ...arms] : values, scope.source);
+}
+
+async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  const { source } = scope;
+  switch (node.kind) {
+    case 'literal':
+      return rewriteLiteral(node, source);
+    case 'name':
+      return rewriteName(node, scope);
+    case 'query':
+      return rewriteSubquery(node, scope);
+    case 'longList':
+      return packedList(node.items);
+    case 'sortKey':
+      return rewriteSortKey(node, scope);
+    case 'case':
+      return rewriteCase(node, scope);
+    case 'brackets': {
+      const child = await rewriteExpression(node.child, scope);
+      const { literal, type, interval, padding } = child;
+      return { ...source.copy(node, [[node.child, child]]), literal, type, interval, padding };
+    }
+    case 'lambda':
+      return source.copy(node, [[node.body, await rewriteExpression(node.body, scope)]]);
+    case 'other':
+      return copyAround(node, node.children, await rewriteAll(node.children, scope), source);
+    case 'interval':
+      return rewriteInterval(node, scope);
+    case 'operator':
+      return rewriteOperator(node, scope);
+    case 'cast':
+      return rewriteCast(node, scope);
+    case 'call': {
+      const call = await rewriteCall(node, scope);
+      const isVolatile = isVolatileFunction(node.name) || node.name === 'rand' || node.name === 'sleep';
+      return isVolatile ? { ...call, weight: Number.POSITIVE_INFINITY, isConstant: false } : call;
+    }
+  }
+}
+
+/** Whether a node, as it is written, may have an operator outside all brackets. */
+function isWrittenCompound({ kind, start, end }: ExpressionNode, source: Source): boolean {
+  if (kind === 'cast') return !source.is(start, 'CAST', 'TRY_CAST');
+  return ['operator', 'other', 'interval'].includes(kind) || (kind === 'literal' && end > start + 1);
+}
+
+/** A new expression stays one operand among the user's operators, and one of the user's among those of a rewrite. */
+function asOperand(node: ExpressionNode, value: Sql, source: Source): Sql {
+  const placed = source.standingFor(node, value);
+  if (value.isCompound === undefined) return { ...placed, isCompound: isWrittenCompound(node, source) };
+  return bracketed(placed);
+}
+
+/** The two readings of `||` share their operands, which are rewritten once. */
+const rewrites = new WeakMap<ExpressionNode, Promise<Sql>>();
+
+export function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  const rewritten =
+    rewrites.get(node) ?? rewriteNode(node, scope).then((value) => asOperand(node, value, scope.source));
+  rewrites.set(node, rewritten);
+  return rewritten;
+}
+
+/** For a node that is no expression, such as a window, and so takes no brackets. */
+export async function rewriteFragment(node: ExpressionNode, scope: Scope): Promise<Sql> {
+  return { ...(await rewriteExpression(node, scope)), isCompound: false };
+}
+
+/** Rewrites the expressions of a clause, whatever stands between them. */
+export async function rewriteClause(span: Span, scope: Scope): Promise<Sql> {
+  return span.start < span.end ? rewriteFragment(ExpressionParser.run(scope.source, span), scope) : sequence([]);
+}

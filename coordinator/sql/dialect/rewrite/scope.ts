@@ -1,0 +1,77 @@
+import type { Source } from '../source.ts';
+import { type Sql, separated, sequence } from '../sql.ts';
+import type { TypeFinder } from '../type-finder.ts';
+import type { Operand } from '../types.ts';
+
+/** What the names of an expression can refer to. */
+export interface Scope {
+  readonly source: Source;
+  readonly types: TypeFinder;
+  /** Puts a query among the CTEs and outer tables that are in sight here, so that it binds alone. */
+  enclose(query: Sql): Sql;
+  readonly from?: Sql | undefined;
+  typeOfColumn(name: Sql): Promise<string>;
+  /** The tables in sight, here and in outer queries: each one's alias, or else the parts of its name. */
+  readonly tables: readonly (readonly string[])[];
+  /** A lambda's parameter or an alias that goes before a column of that name. */
+  overridingType?(name: string): Promise<string> | undefined;
+  /** The scope of an aggregate's arguments, where that is another. */
+  readonly rowScope?: Scope;
+  /** An item of the select list, which a name refers to if no column has it. */
+  aliasedType?(name: string): Promise<string> | undefined;
+  /** In a query's ORDER BY, whose keys are in this many brackets: its columns, by name or by position from 1. */
+  readonly selected?: {
+    readonly depth: number;
+    readonly isGroupedByAll?: boolean;
+    find(key: string | number): Promise<Sql | undefined>;
+  };
+  /** Set where a sort key is also an aggregate's argument. */
+  readonly keepsSortKeys?: boolean;
+}
+
+export function topScope(source: Source, types: TypeFinder): Scope {
+  return scopeOver(undefined, [], { source, types, enclose: (query) => query, tables: [] });
+}
+
+/** The scope of a SELECT with this FROM clause. */
+export function scopeOver(
+  from: Sql | undefined,
+  tables: Scope['tables'],
+  { source, types, enclose, tables: outerTables }: Pick<Scope, 'source' | 'types' | 'enclose' | 'tables'>,
+): Scope {
+  const select = (items: readonly Sql[]): Sql => {
+    const list = separated(items.map((item, index) => sequence([item, ` AS _column${index}`])));
+    return enclose(sequence(['SELECT ', list, ...(from ? [' FROM ', from] : [])]));
+  };
+  const typeOfColumn = types.batched(async (names) => select(names));
+  return { source, types, enclose, from, typeOfColumn, tables: [...outerTables, ...tables] };
+}
+
+/** The scope of a query inside an expression or a FROM clause of `outer`, whose columns it may use. */
+export function innerScope(outer: Scope): Scope {
+  const { from } = outer;
+  const enclose = (query: Sql): Sql =>
+    outer.enclose(from ? sequence(['SELECT _inner.* FROM ', from, ', LATERAL (', query, ') AS _inner']) : query);
+  return scopeOver(undefined, [], { ...outer, enclose });
+}
+
+/** `clause` is a WITH clause. */
+export function scopeAfter(clause: Sql, outer: Scope): Scope {
+  const enclose = (query: Sql): Sql => outer.enclose(sequence([clause, ' SELECT * FROM (', query, ')']));
+  return scopeOver(undefined, [], { ...outer, enclose });
+}
+
+/** `name` is in lower case, and set if the reference has one part. */
+export async function typeOfName(reference: Sql, name: string | undefined, scope: Scope): Promise<string> {
+  const overriding = name === undefined ? undefined : scope.overridingType?.(name);
+  if (overriding) return overriding;
+  const aliased = name === undefined ? undefined : scope.aliasedType?.(name);
+  if (!aliased) return scope.typeOfColumn(reference);
+  const asColumn = scopeOver(scope.from, [], scope).typeOfColumn(reference);
+  const [column] = await Promise.allSettled([asColumn, aliased]);
+  return column.status === 'fulfilled' ? column.value : aliased;
+}
+
+export async function operandOf(value: Sql, { types }: Scope): Promise<Operand> {
+  return { ...value, type: await types.typeOf(value) };
+}

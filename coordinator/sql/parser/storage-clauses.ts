@@ -1,0 +1,90 @@
+import { SpringbokError } from '../../../base/index.ts';
+import { checkAllowed } from '../../../connectors/storage/access/access.ts';
+import { absoluteLocation, displayLocation, storageFor } from '../../../connectors/storage/index.ts';
+import { type FormatName, INPUT_FORMATS, type Properties, SERDES } from '../../../connectors/tables/hive-properties.ts';
+import { type DdlContext, invalid } from '../../statements/ddl/context.ts';
+import type { TokenReader } from './token-reader.ts';
+
+const FORMAT_WORDS: Readonly<Record<string, FormatName>> = {
+  ...{ PARQUET: 'parquet', PARQUETFILE: 'parquet', TEXTFILE: 'text', AVRO: 'avro', JSONFILE: 'json', JSON: 'json' },
+};
+
+const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {
+  'FIELDS TERMINATED BY': 'field.delim',
+  'ESCAPED BY': 'escape.delim',
+  'COLLECTION ITEMS TERMINATED BY': 'collection.delim',
+  'MAP KEYS TERMINATED BY': 'mapkey.delim',
+  'LINES TERMINATED BY': 'line.delim',
+  'NULL DEFINED AS': 'serialization.null.format',
+};
+
+const ESCAPES: Readonly<Record<string, string>> = { t: '\t', n: '\n', r: '\r', b: '\b', '\\': '\\' };
+
+/** Hive's escapes, which people write in these clauses whatever the dialect. */
+function textWithEscapes(reader: TokenReader, isPattern = false): string {
+  const text = reader.text();
+  if (reader.dialect === 'impala') return text;
+  // A pattern written for Hive has `\\d`. One with a lone backslash, as in `\d`, is meant as it stands.
+  if (isPattern && text.replace(/\\([\\"t]|0[0-7]{2})/g, '').includes('\\')) return text;
+  return text.replace(/\\(?:([0-3][0-7]{2})|u([\da-fA-F]{4})|([tnrb\\]))/g, (_, octal, hex, letter) =>
+    letter
+      ? (ESCAPES[letter] ?? '')
+      : String.fromCharCode(octal ? Number.parseInt(octal, 8) : Number.parseInt(hex, 16)),
+  );
+}
+
+export const READING_PROPERTY =
+  /\.delim$|^(separator|quote|escape)Char$|^serialization\.(null\.)?format$|^input\.regex$/;
+
+export function readProperties(reader: TokenReader): Properties {
+  const entries = reader.list(() => {
+    const key = reader.text("a property's name in quotes");
+    reader.expect('=');
+    const isText = reader.next?.kind === 'string' || reader.next?.kind === 'name';
+    const hasEscapes = isText && READING_PROPERTY.test(key);
+    return [key, hasEscapes ? textWithEscapes(reader, key === 'input.regex') : String(reader.constant())];
+  });
+  return Object.fromEntries(entries);
+}
+
+function byClass(known: ReadonlyMap<string, FormatName>, reader: TokenReader): FormatName {
+  const className = reader.text("a class's name in quotes");
+  const format = known.get(className.split('.').at(-1) ?? '');
+  if (format) return format;
+  throw new SpringbokError('UNSUPPORTED', `${className} is not supported. These are: ${[...known.keys()].join(', ')}`);
+}
+
+/** What follows ROW FORMAT. */
+export function readRowFormat(reader: TokenReader): { format: FormatName; properties: Properties } {
+  if (reader.expect('DELIMITED', 'SERDE') === 'SERDE') return { format: byClass(SERDES, reader), properties: {} };
+  const properties: Properties = {};
+  const clauses = Object.keys(DELIMITER_CLAUSES);
+  for (let clause = reader.accept(...clauses); clause; clause = reader.accept(...clauses)) {
+    properties[DELIMITER_CLAUSES[clause] ?? ''] = textWithEscapes(reader);
+  }
+  return { format: 'text', properties };
+}
+
+/** What follows STORED AS. */
+export function readFileFormat(reader: TokenReader): FormatName {
+  if (reader.accept('INPUTFORMAT')) {
+    const format = byClass(INPUT_FORMATS, reader);
+    reader.expect('OUTPUTFORMAT');
+    reader.text();
+    return format;
+  }
+  const word = reader.accept(...Object.keys(FORMAT_WORDS));
+  return FORMAT_WORDS[word ?? ''] ?? reader.unsupported('A table is stored as PARQUET, TEXTFILE, AVRO or JSONFILE');
+}
+
+/** Absolute, on a known storage, and where this client may read. */
+export async function checkedLocation(typed: string, { context }: DdlContext): Promise<string> {
+  if (typed.trim() === '' || typed.includes('\0')) invalid('A location cannot be empty or hold a NUL character');
+  const location = absoluteLocation(typed, context.workingDirectory).replace(/(?<=[^/])\/+$/, '');
+  if (displayLocation(location) !== location) {
+    invalid(`'${displayLocation(location)}': a location is kept in the catalog, so it cannot hold credentials`);
+  }
+  await checkAllowed(location, context.access);
+  await storageFor(location);
+  return location;
+}

@@ -1,0 +1,49 @@
+import { propertiesOf } from '../../../connectors/tables/hive-properties.ts';
+import type { DeclaredTable } from '../../../connectors/tables/index.ts';
+import { hideSecretProperties } from '../../access/secrets.ts';
+import { declare, plainColumn, type Relation, type TableDefinition } from '../../catalog/definitions.ts';
+import { locate, type OwnPlace, type SourcePlace, showPlace } from '../../catalog/locate.ts';
+import { type DdlContext, invalid } from '../ddl/context.ts';
+import { requireRelation } from '../ddl/names.ts';
+
+/** A table or view of the catalog, or a table of a metastore. */
+export interface Described {
+  readonly path: readonly string[];
+  readonly relation: Relation;
+  /** Unless it is a view. */
+  readonly declared: DeclaredTable | undefined;
+  /** Unless it is a metastore's. */
+  readonly place?: OwnPlace;
+}
+
+export async function findDescribed(path: readonly string[], ddl: DdlContext): Promise<Described> {
+  const place = await locate(path, ddl);
+  if (place.kind === 'own') {
+    const { relation } = await requireRelation(path, ddl);
+    const declared = relation.kind === 'table' ? declare(place.database, relation) : undefined;
+    const properties = hideSecretProperties(relation.properties);
+    return { path: [place.database, place.name], relation: { ...relation, properties }, declared, place };
+  }
+  const declared = await declaredAt(place, ddl);
+  if (!declared) invalid(`${showPlace(place)} is not a table of files. DESCRIBE shows its columns`);
+  return { path: place.path, relation: definitionOf(declared, place), declared };
+}
+
+/** A metastore's table as the catalog would hold it. Other sources have none. */
+export async function relationInSource(place: SourcePlace, ddl: DdlContext): Promise<TableDefinition | undefined> {
+  const declared = await declaredAt(place, ddl);
+  return declared && { ...definitionOf(declared, place), properties: propertiesOf(declared.format) };
+}
+
+async function declaredAt(place: SourcePlace, ddl: DdlContext): Promise<DeclaredTable | undefined> {
+  const source = await ddl.queryEnvironment(ddl.context).catalog.pool.named(ddl.sourceUrls, place.source);
+  return source.declare?.(place.path, ddl.context);
+}
+
+function definitionOf(declared: DeclaredTable, { path }: SourcePlace): TableDefinition {
+  return {
+    ...{ kind: 'table', id: '', name: path.at(-1) ?? '', created: '', properties: {}, isExternal: true },
+    ...{ columns: declared.columns.map(plainColumn), partitionColumns: declared.partitionColumns.map(plainColumn) },
+    ...{ location: declared.location, format: declared.format, partitions: [], droppedColumns: [] },
+  };
+}

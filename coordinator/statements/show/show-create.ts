@@ -1,0 +1,130 @@
+import type { Properties } from '../../../connectors/tables/hive-properties.ts';
+import type { StoredFormat } from '../../../connectors/tables/index.ts';
+import {
+  type ColumnDefinition,
+  type TableDefinition,
+  TEMPORARY_DATABASE,
+  type ViewDefinition,
+} from '../../catalog/definitions.ts';
+import type { Dialect } from '../../settings.ts';
+import { withoutPasswords } from '../../sql/hide-passwords.ts';
+import { quoteString } from '../../sql/lexer.ts';
+import { READING_PROPERTY } from '../../sql/parser/storage-clauses.ts';
+import type { Described } from './described.ts';
+import { backticked, hiveTypeOf } from './hive-types.ts';
+
+export const FORMAT_WORDS: Readonly<Record<StoredFormat['name'], string>> = {
+  ...{ parquet: 'PARQUET', text: 'TEXTFILE', csv: 'TEXTFILE', regex: 'TEXTFILE', avro: 'AVRO', json: 'JSONFILE' },
+};
+
+/** In octal escapes, which these clauses take in either dialect. */
+function delimiterText(text: string): string {
+  const escaped = (character: string): string =>
+    character === '\\'
+      ? '\\\\'
+      : character === '\t'
+        ? '\\t'
+        : `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return `'${text.replace(/[\\']|(?=\p{ASCII})\p{Cc}/gu, escaped)}'`;
+}
+
+function rowFormatOf(format: StoredFormat): string[] {
+  if (format.name === 'csv') {
+    const settings = { separatorChar: format.fieldDelimiter, quoteChar: format.quote, escapeChar: format.escape };
+    const listed = Object.entries(settings).map(([key, value]) => `'${key}'=${delimiterText(value)}`);
+    return [
+      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
+      `WITH SERDEPROPERTIES (${listed.join(', ')})`,
+    ];
+  }
+  if (format.name === 'regex') {
+    return [
+      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'",
+      `WITH SERDEPROPERTIES ('input.regex'=${delimiterText(format.pattern)})`,
+    ];
+  }
+  if (format.name !== 'text') return [];
+  const clauses: Array<[clause: string, value: string | undefined, usual?: string]> = [
+    ['FIELDS TERMINATED BY', format.fieldDelimiter],
+    ['ESCAPED BY', format.escape],
+    ['COLLECTION ITEMS TERMINATED BY', format.collectionDelimiter, '\x02'],
+    ['MAP KEYS TERMINATED BY', format.mapKeyDelimiter, '\x03'],
+  ];
+  const given = clauses.flatMap(([clause, value, usual]) =>
+    value === usual ? [] : [`${clause} ${delimiterText(value ?? '')}`],
+  );
+  return [`ROW FORMAT DELIMITED ${given.join(' ')}`];
+}
+
+class StatementWriter {
+  readonly #dialect: Dialect;
+
+  constructor(dialect: Dialect) {
+    this.#dialect = dialect;
+  }
+
+  table(name: string, table: TableDefinition): string[] {
+    const { format, isExternal, partitionColumns } = table;
+    const typed = (column: ColumnDefinition): string => ` ${hiveTypeOf(column.type)}`;
+    const properties = Object.fromEntries(
+      Object.entries(table.properties).filter(([key]) => !READING_PROPERTY.test(key)),
+    );
+    if ('headerLines' in format && format.headerLines > 0)
+      properties['skip.header.line.count'] = String(format.headerLines);
+    if (format.name === 'text' && format.nullText !== '\\N') properties['serialization.null.format'] = format.nullText;
+    return [
+      `${isExternal ? 'EXTERNAL ' : ''}TABLE ${name} ${this.#columns(table.columns, typed)}`,
+      ...(partitionColumns.length > 0 ? [`PARTITIONED BY ${this.#columns(partitionColumns, typed)}`] : []),
+      ...this.#comment(table),
+      ...rowFormatOf(format),
+      `STORED AS ${FORMAT_WORDS[format.name]}`,
+      // With a location the statement would make an external table.
+      ...(isExternal ? [`LOCATION ${quoteString(table.location, this.#dialect)}`] : []),
+      ...this.#properties(properties),
+    ];
+  }
+
+  view(name: string, view: ViewDefinition): string[] {
+    const isPlain = view.columns.every(
+      ({ name, comment }, at) => name === view.queryColumns[at] && comment === undefined,
+    );
+    return [
+      `VIEW ${name}${isPlain ? '' : ` ${this.#columns(view.columns, () => '')}`}`,
+      ...this.#comment(view),
+      ...this.#properties(view.properties),
+      ...(view.dialect === this.#dialect ? [] : [`-- In the ${view.dialect} dialect`]),
+      `AS ${withoutPasswords(view.sql)}`,
+    ];
+  }
+
+  #columns(columns: readonly ColumnDefinition[], typeOf: (column: ColumnDefinition) => string): string {
+    const lines = columns.map((column) =>
+      [`  ${backticked(column.name)}${typeOf(column)}`, ...this.#comment(column)].join(' '),
+    );
+    return `(\n${lines.join(',\n')}\n)`;
+  }
+
+  #comment({ comment }: Pick<ColumnDefinition, 'comment'>): string[] {
+    return comment === undefined ? [] : [`COMMENT ${quoteString(comment, this.#dialect)}`];
+  }
+
+  #properties(properties: Properties): string[] {
+    const listed = Object.entries(properties).map(([key, value]) => {
+      const text = READING_PROPERTY.test(key) ? delimiterText(value) : quoteString(value, this.#dialect);
+      return `${quoteString(key, this.#dialect)}=${text}`;
+    });
+    return listed.length > 0 ? [`TBLPROPERTIES (${listed.join(', ')})`] : [];
+  }
+}
+
+/** In Hive's spelling, so that Hive and Impala take it too. */
+export function createStatementOf({ path, relation }: Described, dialect: Dialect): string {
+  const isTemporary = path[0] === TEMPORARY_DATABASE && relation.id !== '';
+  const name = path
+    .slice(isTemporary ? 1 : 0)
+    .map(backticked)
+    .join('.');
+  const writer = new StatementWriter(dialect);
+  const lines = relation.kind === 'view' ? writer.view(name, relation) : writer.table(name, relation);
+  return `CREATE ${isTemporary ? 'TEMPORARY ' : ''}${lines.join('\n')}`;
+}
