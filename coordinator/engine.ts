@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
-import { closeConnectors } from '../connectors/registry.ts';
-import { type Access, closeStorages } from '../connectors/storage/index.ts';
+import { closeConnectors } from '../connectors/sources/registry.ts';
+import { closeStorages } from '../connectors/storage/index.ts';
+import type { Access } from '../connectors/storage/storage.ts';
 import {
   abortScope,
   advertisedUrl,

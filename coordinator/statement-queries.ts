@@ -1,5 +1,5 @@
 import { SpringbokError } from '../base/index.ts';
-import type { PlanContext } from '../connectors/context.ts';
+import type { PlanContext } from '../connectors/contracts/context.ts';
 import { batchToRows, type Row } from '../kernel/index.ts';
 import { bindUserQuery, type QueryEnvironment } from './analyzer/bind-user-query.ts';
 import { noSuchTable } from './analyzer/not-found.ts';

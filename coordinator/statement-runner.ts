@@ -1,6 +1,6 @@
 import { SpringbokError } from '../base/index.ts';
-import type { PlanContext } from '../connectors/context.ts';
-import { clientSourceUrl, isDatabaseFile } from '../connectors/registry.ts';
+import type { PlanContext } from '../connectors/contracts/context.ts';
+import { clientSourceUrl, isDatabaseFile } from '../connectors/sources/registry.ts';
 import { absoluteLocation } from '../connectors/storage/index.ts';
 import { type AllowList, checkMayAttach } from './access/allow-list.ts';
 import { hideSecrets } from './access/secrets.ts';

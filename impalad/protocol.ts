@@ -1,9 +1,8 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../base/index.ts';
-import type { Inspection } from '../connectors/context.ts';
-import type { ScanMetrics } from '../connectors/scan-metrics.ts';
-import type { Access } from '../connectors/storage/index.ts';
-import type { FileInfo } from '../connectors/storage/storage.ts';
+import type { Inspection } from '../connectors/contracts/context.ts';
+import type { ScanMetrics } from '../connectors/storage/scan-metrics.ts';
+import type { Access, FileInfo } from '../connectors/storage/storage.ts';
 import type { Sink } from './write/sink.ts';
 
 /** What every request of one query carries. */

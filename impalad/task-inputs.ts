@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { runAll } from '../base/concurrency.ts';
-import type { ScanMetrics } from '../connectors/scan-metrics.ts';
+import type { ScanMetrics } from '../connectors/storage/scan-metrics.ts';
 import type { StatementOptions } from '../kernel/index.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { readRowsFile } from './mapreduce/rows-file.ts';

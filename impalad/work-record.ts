@@ -1,5 +1,5 @@
-import type { ReadContext } from '../connectors/context.ts';
-import { emptyScanMetrics, sumOfBytes } from '../connectors/scan-metrics.ts';
+import type { ReadContext } from '../connectors/contracts/context.ts';
+import { emptyScanMetrics, sumOfBytes } from '../connectors/storage/scan-metrics.ts';
 import type { RowBuffer } from '../kernel/index.ts';
 import { type InputWork, type ScanProgress, type Task, type TaskRun, wallClock } from './protocol.ts';
 

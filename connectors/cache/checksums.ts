@@ -1,7 +1,7 @@
 import { open, stat } from 'node:fs/promises';
-import { loadCrcs } from '../crcs.ts';
+import { loadCrcs } from '../storage/crcs.ts';
+import { cutInto } from '../storage/ranges.ts';
 import type { ByteRange } from '../storage/storage.ts';
-import { cutInto } from './ranges.ts';
 import { SpareBuffers } from './spare-buffers.ts';
 
 const PIECE_BYTES = 1 << 20;

@@ -1,16 +1,15 @@
 import { createWriteStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
-import type { ReadContext } from '../context.ts';
-import { countBytes } from '../scan-metrics.ts';
+import type { FileCache, ReadContext, Unpacked } from '../contracts/context.ts';
 import { isOwnFile } from '../storage/commit/record.ts';
 import { checkRange, fileChanged, notFound } from '../storage/failures.ts';
 import { isLocal, storageFor } from '../storage/index.ts';
+import { bridgeGaps, inBatches, normalize, subtract, totalBytes } from '../storage/ranges.ts';
+import { countBytes } from '../storage/scan-metrics.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 import { isStillCurrent } from '../storage/versions.ts';
 import { awaitDownloads, copyRanges, Download } from './download.ts';
-import type { FileCache, Unpacked } from './file-cache.ts';
-import { bridgeGaps, inBatches, normalize, subtract, totalBytes } from './ranges.ts';
 import type { SparseFile } from './sparse-file.ts';
 import { SparseStore } from './sparse-store.ts';
 

@@ -1,8 +1,8 @@
 import { closeSync, ftruncateSync, openSync, statSync } from 'node:fs';
+import { normalize, totalBytes } from '../storage/ranges.ts';
 import type { ByteRange } from '../storage/storage.ts';
 import { Checksums, type Piece } from './checksums.ts';
 import type { Download } from './download.ts';
-import { normalize, totalBytes } from './ranges.ts';
 
 /** What even a nearly empty file takes on disk. */
 const OVERHEAD_BYTES = 4096;

@@ -3,10 +3,10 @@ import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { displayLocation } from '../storage/index.ts';
+import { subtract, totalBytes } from '../storage/ranges.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 import { saveIndex, takeIndex } from './cache-index.ts';
 import { type LockedFolder, lockFolder } from './folder-lock.ts';
-import { subtract, totalBytes } from './ranges.ts';
 import { digest } from './sealed-json.ts';
 import { SparseFile } from './sparse-file.ts';
 

@@ -1,7 +1,7 @@
 import type { Column } from '../../base/index.ts';
-import type { Bounds, ScanRequest } from '../connector.ts';
-import type { ReadContext } from '../context.ts';
-import type { ColumnPath, Literal } from '../filter.ts';
+import type { Bounds, ScanRequest } from '../contracts/connector.ts';
+import type { ReadContext } from '../contracts/context.ts';
+import type { ColumnPath, Literal } from '../contracts/filter.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 
 /** A `read_*` call's named options, with lower-case names. Values are plain JSON: a struct is an object. */

@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
 import { SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { cannotRead, checkRange, reasonOf } from './failures.ts';
-import { afterSilence, backOff, idleTimeoutMs, onAbort, TimeoutError } from './patience.ts';
 import type { ByteRange, FileInfo } from './storage.ts';
+import { afterSilence, backOff, idleTimeoutMs, onAbort, TimeoutError } from './timeouts.ts';
 
 const ATTEMPTS_WITHOUT_PROGRESS = 3;
 

@@ -1,6 +1,6 @@
 import http, { type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
-import { afterSilence, CONNECT_TIMEOUT_MS, TimeoutError, waitFor } from './patience.ts';
+import { afterSilence, CONNECT_TIMEOUT_MS, TimeoutError, waitFor } from './timeouts.ts';
 
 /** A host that is down may drop packets, and the system would try for minutes. */
 export function limitConnecting(request: ClientRequest): void {

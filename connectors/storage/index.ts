@@ -8,7 +8,6 @@ import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts'
 import { storedFile } from './versions.ts';
 import type { StorageWriter } from './writer.ts';
 
-export type { Access } from './access/access.ts';
 export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
 export { isOnDisk, mayDifferElsewhere, storedFile } from './versions.ts';
 
@@ -16,8 +15,8 @@ type Loader = () => Promise<{ storage: Storage }>;
 
 const loadLocal: Loader = loadOnce(() => import('./local.ts'));
 const loadHdfs: Loader = loadOnce(() => import('./hdfs/index.ts'));
-const loadS3: Loader = loadOnce(() => import('./s3.ts'));
-const loadAzure: Loader = loadOnce(() => import('./azure.ts'));
+const loadS3: Loader = loadOnce(() => import('./object-stores/s3.ts'));
+const loadAzure: Loader = loadOnce(() => import('./object-stores/azure.ts'));
 const loadHttp: Loader = loadOnce(() => import('./http/index.ts'));
 const LOADERS = new Map<string, Loader>([
   ['hdfs', loadHdfs],
@@ -46,14 +45,14 @@ export async function storageFor(location: string): Promise<Storage> {
   return withMembers(guarded(storage));
 }
 
-const loadMembers = loadOnce(() => import('./zip/member.ts'));
+const loadMembers = loadOnce(() => import('./compression/zip-member.ts'));
 
 /** Reads the files in archives too. It is the archive that access rules and permissions are asked about. */
 function withMembers(storage: Storage): Storage {
   return {
     ...storage,
     async *read(file, range, context) {
-      if (file.member) yield* (await loadMembers()).readMember(file, file.member, range, context);
+      if (file.member) yield* (await loadMembers()).readMember(storage, file, file.member, range, context);
       else yield* storage.read(file, range, context);
     },
   };
@@ -62,7 +61,7 @@ function withMembers(storage: Storage): Storage {
 const WRITER_LOADERS: Readonly<Record<string, () => Promise<{ writer: StorageWriter }>>> = {
   local: loadOnce(() => import('./local-writer.ts')),
   hdfs: loadOnce(() => import('./hdfs/writer.ts')),
-  s3: loadOnce(() => import('./s3-writer.ts')),
+  s3: loadOnce(() => import('./object-stores/s3-writer.ts')),
 };
 
 export async function writerFor(location: string): Promise<StorageWriter> {

@@ -2,12 +2,12 @@ import type { BigIntStats, Dirent } from 'node:fs';
 import { type FileHandle, lstat, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
-import { countBytes } from '../scan-metrics.ts';
-import { type Access, mayRead } from './access/access.ts';
+import { mayRead } from './access/access.ts';
 import { isWithin, spellingsOf } from './access/local-paths.ts';
 import { cannotRead, checkRange, fileChanged, notFound } from './failures.ts';
 import { childLocation } from './locations.ts';
-import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
+import { countBytes } from './scan-metrics.ts';
+import type { Access, ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
 import { isStillCurrent } from './versions.ts';
 
 const CHUNK_BYTES = 1 << 20;

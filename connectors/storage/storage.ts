@@ -1,5 +1,4 @@
-import type { ScanMetrics } from '../scan-metrics.ts';
-import type { Access } from './access/access.ts';
+import type { ScanMetrics } from './scan-metrics.ts';
 
 /** One version of a file, as plain JSON. */
 export interface FileInfo {
@@ -45,6 +44,20 @@ export interface ByteRange {
 export interface Block extends ByteRange {
   /** As `ip:transferPort`. */
   readonly dataNodes: readonly string[];
+}
+
+/** What a server's client may read and write, as plain JSON. A query without it has the access of the process. */
+export interface Access {
+  /** Absolute paths and URLs, each with all that is below it. */
+  readonly allow: readonly string[];
+  /** Those of them that may be written too, and the URLs of the databases that may be. By default, none. */
+  readonly allowWrite?: readonly string[] | undefined;
+  /** Local folders that one statement may read and write wherever they lie, as for its session's temporary tables. */
+  readonly own?: readonly string[] | undefined;
+  /** Absolute paths that stay closed even below an allowed one: the server's secrets, caches and spilled rows. */
+  readonly deny: readonly string[];
+  /** Who has logged in. HDFS is read and written under this name. */
+  readonly user?: string | undefined;
 }
 
 export interface StorageContext {

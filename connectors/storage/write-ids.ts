@@ -8,6 +8,8 @@ const HOST = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
 /** The processes of other hosts cannot be seen from here. */
 const LONGEST_WRITE_MS = 24 * 3600 * 1000;
 
+/** Holds a folder's commit log. Hive, Spark and Impala pass over a name that starts with an underscore. */
+export const LOG_FOLDER = '_springbok';
 export const TEMPORARY_PREFIX = '.springbok-';
 
 const ownWrites = new Set<string>();

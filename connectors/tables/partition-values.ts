@@ -1,52 +1,74 @@
-import { type Column, SpringbokError } from '../../base/index.ts';
-import type { ReadContext } from '../context.ts';
-import type { PathValue } from '../files/partition-values.ts';
-import { listSql } from '../files/path-columns.ts';
-import { fitsType } from '../formats/text/checked-cast.ts';
+import { type Column, quoteText } from '../../base/index.ts';
 
-export interface SpelledPartition {
+const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
+const INTEGER = /^(0|-?[1-9]\d*)$/;
+const DECIMAL = /^(?!-0\.0+$)-?(?:0|[1-9]\d*)\.(\d+)$/;
+const DATE_TIME = /^(?!0000)(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:\.\d{1,6})?)?$/;
+/** Under these names `02` is the number 2. Under others it may be a code. */
+const CALENDAR_NAME =
+  /(^|_|^p)(m|mm|mo|mon|mth|mnth|month|d|dd|dy|day|dom|doy|h|hh|hr|hour|mi|min|minute|sec|second|w|wk|week|q|qtr|quarter|y|yy|yr|year)(_|$)/i;
+
+export type PathValue = string | null;
+
+/** A column whose value comes from a file's path. */
+export interface PathColumn extends Column {
+  /** For each file, as text that casts to the type. */
   readonly values: readonly PathValue[];
-  /** Where the values were found, for an error. */
-  readonly origin: string;
 }
 
-/** Other writers spell a missing number or date in these ways. */
-const NULL_SPELLINGS = ['NULL', 'null', ''];
+/** A folder's `name=value`, with Hive's escapes undone. */
+export function parsePartitionFolder(folder: string): { name: string; value: PathValue } {
+  const cut = folder.indexOf('=');
+  return { name: unescapeName(folder.slice(0, cut)), value: partitionValue(unescapeName(folder.slice(cut + 1))) };
+}
 
-/**
- * Each partition's values in the canonical text of their types, and its rank in their order, which equal ones share.
- * A value that its type would not hold unchanged is an error.
- */
-export async function castPartitions(
-  table: string,
-  columns: readonly Column[],
-  partitions: readonly SpelledPartition[],
-  context: ReadContext,
-): Promise<Array<{ values: PathValue[]; rank: number }>> {
-  if (columns.length === 0 || partitions.length === 0) return partitions.map(() => ({ values: [], rank: 1 }));
-  const lists = columns.map(({ type }, position) => {
-    const texts = partitions.map(({ values }) => values[position] ?? null);
-    const known = type === 'VARCHAR' ? texts : texts.map((text) => (NULL_SPELLINGS.includes(text ?? '') ? null : text));
-    return `unnest(${listSql(known, 'VARCHAR')}) AS t${position}`;
+export const partitionValue = (text: string): PathValue => (text === HIVE_NULL ? null : text);
+
+function unescapeName(text: string): string {
+  return text.replace(/(%[0-9a-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURIComponent(escapes);
+    } catch {
+      // A percent sign in a folder that was named by hand, as in `rate=5%de`.
+      return escapes;
+    }
   });
-  const typed = columns.map(({ type }, position) => `TRY_CAST(t${position} AS ${type})`);
-  const misfits = columns.map(
-    ({ type }, position) =>
-      `WHEN t${position} IS NOT NULL AND (${fitsType(`t${position}`, type)}) IS NOT TRUE THEN ${position}`,
+}
+
+/** The narrowest type in which different values stay different, and codes keep their spelling. */
+export function typePartition(name: string, values: readonly PathValue[]): { type: string; values: PathValue[] } {
+  // Other writers spell a missing number or date in these ways.
+  const typed = values.map((value) => (value === 'NULL' || value === 'null' || value === '' ? null : value));
+  const type = typeOf(
+    name,
+    [...new Set(typed)].filter((value) => value !== null),
   );
-  const sql = `SELECT [${typed.map((value) => `CAST(${value} AS VARCHAR)`).join(', ')}] AS "values",
-      CAST(dense_rank() OVER (ORDER BY ${typed.join(', ')}) AS INTEGER) AS rank, CASE ${misfits.join(' ')} END AS misfit
-    FROM (SELECT unnest(range(${partitions.length})) AS place, ${lists.join(', ')}) ORDER BY place`;
-  const rows = await context.kernel.rows<{ values: PathValue[]; rank: number; misfit: number | null }>(
-    sql,
-    context.statement,
-  );
-  for (const [index, { misfit }] of rows.entries()) {
-    if (misfit === null) continue;
-    const { values, origin } = partitions[index] as SpelledPartition;
-    const { name, type } = columns[misfit] as Column;
-    const problem = `"${values[misfit]}" in '${origin}' does not fit the type ${type} of partition column '${name}'`;
-    throw new SpringbokError('BAD_DATA', `Cannot read table ${table}: ${problem}`);
+  return type ? { type, values: typed } : { type: 'VARCHAR', values: [...values] };
+}
+
+function typeOf(name: string, texts: readonly string[]): string | undefined {
+  if (texts.length === 0) return undefined;
+  if (texts.every((text) => INTEGER.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text))) return 'BIGINT';
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, '_');
+  if (CALENDAR_NAME.test(words) && texts.every((text) => /^\d{1,3}$/.test(text))) return 'BIGINT';
+  if (texts.every((text) => text === 'true' || text === 'false')) return 'BOOLEAN';
+  if (texts.every(isDateOrTime)) {
+    const dates = texts.filter((text) => !text.includes(' ')).length;
+    return dates === texts.length ? 'DATE' : dates === 0 ? 'TIMESTAMP' : undefined;
   }
-  return rows;
+  // With one scale for all, versions such as 1.1 and 1.10 stay text.
+  const [scale, ...otherScales] = new Set(texts.map((text) => DECIMAL.exec(text)?.[1]?.length));
+  const fits = texts.every((text) => text.length <= 18);
+  return scale !== undefined && otherScales.length === 0 && fits ? `DECIMAL(18,${scale})` : undefined;
+}
+
+function isDateOrTime(text: string): boolean {
+  const [, date, time = '00:00:00'] = DATE_TIME.exec(text) ?? [];
+  // `Date` would roll 30 February over into March.
+  return date !== undefined && new Date(`${date}T${time}Z`).toJSON()?.startsWith(`${date}T${time}`) === true;
+}
+
+/** A constant list. The kernel reads one long text faster than many short ones. */
+export function listSql(values: readonly PathValue[], type: string): string {
+  return `CAST(from_json(${quoteText(JSON.stringify(values))}, '["VARCHAR"]') AS ${type}[])`;
 }

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { SpringbokError } from '../../base/index.ts';
-import { isDatabaseFile, isSourceUrl } from '../../connectors/registry.ts';
+import { isDatabaseFile, isSourceUrl } from '../../connectors/sources/registry.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
 
 /** The places that an operator has opened to a server's clients. */

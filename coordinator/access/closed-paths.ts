@@ -1,7 +1,8 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Semaphore } from '../../base/index.ts';
-import { type Access, mayRead } from '../../connectors/storage/access/access.ts';
+import { mayRead } from '../../connectors/storage/access/access.ts';
+import type { Access } from '../../connectors/storage/storage.ts';
 import { serverFile } from '../../impalad/index.ts';
 
 /**

@@ -1,8 +1,8 @@
 import { SpringbokError } from '../../base/index.ts';
-import type { ResolveRequest, Table } from '../../connectors/connector.ts';
-import type { PlanContext } from '../../connectors/context.ts';
-import { resolveFiles } from '../../connectors/files/index.ts';
+import type { ResolveRequest, Table } from '../../connectors/contracts/connector.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
+import { resolveFiles } from '../../connectors/tables/paths/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
 import { locate, type NameScope, type OwnPlace, type Place, relationAt, showPlace } from '../catalog/locate.ts';
 import type { SourcePool } from '../catalog/sources.ts';

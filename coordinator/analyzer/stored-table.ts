@@ -1,7 +1,7 @@
-import type { Table } from '../../connectors/connector.ts';
-import type { PlanContext } from '../../connectors/context.ts';
+import type { Table } from '../../connectors/contracts/connector.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
-import type { DeclaredTable, Partition } from '../../connectors/tables/index.ts';
+import type { DeclaredTable, Partition } from '../../connectors/tables/declared/index.ts';
 import { declare, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { relationIn } from '../catalog/pending-change.ts';
@@ -9,8 +9,8 @@ import type { Catalog } from './resolve-table.ts';
 
 type Scope = NameScope & { readonly context: PlanContext };
 
-const loadTables = (): Promise<typeof import('../../connectors/tables/index.ts')> =>
-  import('../../connectors/tables/index.ts');
+const loadTables = (): Promise<typeof import('../../connectors/tables/declared/index.ts')> =>
+  import('../../connectors/tables/declared/index.ts');
 
 export function bytesOf(partitions: readonly Partition[]): number {
   return partitions.flatMap(({ files }) => files).reduce((sum, { size }) => sum + size, 0);

@@ -1,8 +1,8 @@
 import { messageOf, SpringbokError } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/context.ts';
-import { resolveFiles } from '../../connectors/files/index.ts';
-import { matchLocation } from '../../connectors/files/match-location.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
+import { matchLocation } from '../../connectors/tables/listing/match-location.ts';
+import { resolveFiles } from '../../connectors/tables/paths/index.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget } from '../sql/table-references.ts';
 import { checkResolved } from './check-query.ts';

@@ -1,6 +1,6 @@
 import type { Column } from '../../base/index.ts';
-import { avroFormatOf } from '../../connectors/tables/avro-format.ts';
-import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared-table.ts';
+import { avroFormatOf } from '../../connectors/tables/declared/avro-format.ts';
+import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared/declared-table.ts';
 import type { Dialect } from '../settings.ts';
 
 // The stored catalog is these types as JSON. A change to them needs a new format version: see catalog-file.ts.

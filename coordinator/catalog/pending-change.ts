@@ -1,7 +1,7 @@
-import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import type { CommitContext } from '../../connectors/storage/commit/context.ts';
 import { readHead } from '../../connectors/storage/commit/log.ts';
-import { backOff, cleanUpSignal } from '../../connectors/storage/patience.ts';
+import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
+import { backOff, cleanUpSignal } from '../../connectors/storage/timeouts.ts';
 import { hasEnded } from '../../connectors/storage/write-ids.ts';
 import {
   type CatalogData,

@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../base/index.ts';
-import type { Source } from '../../connectors/connector.ts';
-import { sourceFactory } from '../../connectors/registry.ts';
+import { sourceFactory } from '../../connectors/sources/registry.ts';
+import type { Source } from '../../connectors/sources/source.ts';
 import { CATALOG_NAME } from './definitions.ts';
 
 /** URLs by source name. */

@@ -2,7 +2,7 @@ import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import type { CommitContext } from '../../connectors/storage/commit/context.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
-import { isInLayout } from '../../connectors/tables/partitions.ts';
+import { isInLayout } from '../../connectors/tables/declared/partitions.ts';
 import type { TableTarget } from '../statements/context.ts';
 import { declare, isStoredAlike, purgesFiles, type Relation, type TableDefinition } from './definitions.ts';
 import { type NameScope, type OwnPlace, showPlace } from './locate.ts';

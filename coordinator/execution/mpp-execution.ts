@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
-import type { ScanPlan } from '../../connectors/connector.ts';
-import type { PlanContext } from '../../connectors/context.ts';
+import type { ScanPlan } from '../../connectors/contracts/connector.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import {
   concatenate,
   type Pull,

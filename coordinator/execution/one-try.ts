@@ -1,5 +1,5 @@
 import { type Column, SpringbokError } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/context.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
 import { noteKernelTypes } from '../../kernel/index.ts';
 import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { TtlCache } from '../../base/index.ts';
-import type { ScanPlan, Split } from '../../connectors/connector.ts';
-import type { Inspection } from '../../connectors/context.ts';
+import type { ScanPlan, Split } from '../../connectors/contracts/connector.ts';
+import type { Inspection } from '../../connectors/contracts/context.ts';
 import { isLocal, mayDifferElsewhere, storedFile } from '../../connectors/storage/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import { runAll, type Worker } from '../../impalad/index.ts';

@@ -1,4 +1,4 @@
-import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import type { FragmentWork, QueryReport } from '../../impalad/index.ts';
 import type { QueryPicture } from './picture.ts';
 

@@ -1,7 +1,7 @@
 import { KernelError, SpringbokError } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/context.ts';
-import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
+import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import { endingOnAbort, type WrittenFile } from '../../impalad/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { type BoundQuery, planQuery } from '../planner/plan-query.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { PlanContext } from '../../connectors/context.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
 import type { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
-import type { Access } from '../../connectors/storage/index.ts';
+import type { Access } from '../../connectors/storage/storage.ts';
 import {
   type AbortScope,
   abortScope,

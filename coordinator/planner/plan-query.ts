@@ -1,5 +1,5 @@
 import { type Column, quoteName } from '../../base/index.ts';
-import type { Table } from '../../connectors/connector.ts';
+import type { Table } from '../../connectors/contracts/connector.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { Edit } from '../sql/edited-sql.ts';
 import type { QuerySyntax } from '../sql/syntax-tree.ts';

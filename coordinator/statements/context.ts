@@ -1,7 +1,7 @@
-import type { Source } from '../../connectors/connector.ts';
-import type { PlanContext } from '../../connectors/context.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
+import type { Source } from '../../connectors/sources/source.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
-import type { DeclaredTable } from '../../connectors/tables/declared-table.ts';
+import type { DeclaredTable } from '../../connectors/tables/declared/declared-table.ts';
 import type { QueryEnvironment } from '../analyzer/bind-user-query.ts';
 import type { QueryExecutor } from '../execution/query-executor.ts';
 import type { Settings } from '../settings.ts';

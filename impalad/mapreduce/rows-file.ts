@@ -4,8 +4,8 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { RecordBatch } from 'apache-arrow';
-import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
+import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import { readFrames, type StreamItem, writeFrames } from '../http/frames.ts';
 
@@ -22,7 +22,7 @@ export async function writeRowsFile(
   scratchDirectory: string,
   signal: AbortSignal,
 ): Promise<FileInfo> {
-  const { writePrivateFile } = await import('../../connectors/storage/hdfs/write.ts');
+  const { writePrivateFile } = await import('../../connectors/storage/hdfs/write/private-files.ts');
   const path = join(scratchDirectory, randomUUID());
   const output = createWriteStream(path);
   const failures: unknown[] = [];

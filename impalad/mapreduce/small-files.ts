@@ -1,10 +1,10 @@
 import { Readable } from 'node:stream';
-import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { notFound } from '../../connectors/storage/failures.ts';
 import { readBytes, storageFor, writerFor } from '../../connectors/storage/index.ts';
+import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 
 export async function writeTextFile(location: string, text: string, signal: AbortSignal): Promise<void> {
-  const { writePrivateFile } = await import('../../connectors/storage/hdfs/write.ts');
+  const { writePrivateFile } = await import('../../connectors/storage/hdfs/write/private-files.ts');
   const bytes = Buffer.from(text);
   await writePrivateFile(location, bytes.length, () => Readable.from([bytes]), signal);
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { mapBounded, quoteText, throwIfCancelled } from '../../base/index.ts';
-import type { ReadContext } from '../../connectors/context.ts';
+import type { ReadContext } from '../../connectors/contracts/context.ts';
 import { makeStaging } from '../../connectors/storage/commit/change.ts';
 import { stagedFile, stagingOf } from '../../connectors/storage/commit/log.ts';
 import { filePrefixOf } from '../../connectors/storage/commit/record.ts';

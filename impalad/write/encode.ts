@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { quoteName, quoteText } from '../../base/index.ts';
-import type { ReadContext } from '../../connectors/context.ts';
-import { sortNaturally } from '../../connectors/files/natural-order.ts';
-import { parsePartitionFolder } from '../../connectors/files/partition-values.ts';
+import type { ReadContext } from '../../connectors/contracts/context.ts';
+import { sortNaturally } from '../../connectors/tables/listing/natural-order.ts';
+import { parsePartitionFolder } from '../../connectors/tables/partition-values.ts';
 import { checkPartitionCount } from './partition-limit.ts';
 import type { FolderSink, PartitionKey } from './sink.ts';
 

@@ -1,4 +1,4 @@
-import type { ReadContext } from '../../connectors/context.ts';
+import type { ReadContext } from '../../connectors/contracts/context.ts';
 
 /** Where a task's rows are written, as plain JSON. */
 export type Sink = FileSink | FolderSink;

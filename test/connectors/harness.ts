@@ -4,11 +4,11 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import { quoteName, SpringbokError } from '../../base/index.ts';
 import { openFileCache } from '../../connectors/cache/open-cache.ts';
-import type { ScanPlan, ScanRequest, Split, Table } from '../../connectors/connector.ts';
-import type { PlanContext } from '../../connectors/context.ts';
-import { createReadContext, withOwnCleanUps } from '../../connectors/read-context.ts';
-import { closeConnectors, connectorNamed } from '../../connectors/registry.ts';
-import { emptyScanMetrics, type ScanMetrics } from '../../connectors/scan-metrics.ts';
+import type { ScanPlan, ScanRequest, Split, Table } from '../../connectors/contracts/connector.ts';
+import type { PlanContext } from '../../connectors/contracts/context.ts';
+import { createReadContext, withOwnCleanUps } from '../../connectors/contracts/read-context.ts';
+import { closeConnectors, connectorNamed } from '../../connectors/sources/registry.ts';
+import { emptyScanMetrics, type ScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import { Kernel, type Row } from '../../kernel/index.ts';
 
 export interface TestScan extends Partial<Omit<ScanRequest, 'columns'>> {
@@ -50,7 +50,7 @@ export class Harness {
       workingDirectory: this.directory,
       stateDirectory: join(this.#root, 'state'),
       async inspectOnDaemons(inspections) {
-        const { inspectFile } = await import('../../connectors/files/index.ts');
+        const { inspectFile } = await import('../../connectors/tables/paths/index.ts');
         return asJson(await Promise.all(asJson(inspections).map((inspection) => inspectFile(inspection, context))));
       },
     };
@@ -79,7 +79,7 @@ export class Harness {
     options: Record<string, unknown> = {},
     { format, mentionedNames = [] }: { format?: string; mentionedNames?: string[] } = {},
   ) {
-    const { resolveFiles } = await import('../../connectors/files/index.ts');
+    const { resolveFiles } = await import('../../connectors/tables/paths/index.ts');
     const request = { locations: [locations].flat(), format, options, mentionedNames: new Set(mentionedNames) };
     return resolveFiles(request, this.context);
   }

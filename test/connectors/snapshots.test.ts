@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import type { Table } from '../../connectors/connector.ts';
+import type { Table } from '../../connectors/contracts/connector.ts';
 import { connect } from '../../coordinator/library.ts';
 import { Binder } from '../../coordinator/sql/binder.ts';
 import { requireService } from '../services/index.ts';

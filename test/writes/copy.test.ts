@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { emptyScanMetrics } from '../../connectors/scan-metrics.ts';
 import { writerFor } from '../../connectors/storage/index.ts';
 import { writer } from '../../connectors/storage/local-writer.ts';
+import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import { Session } from '../../coordinator/index.ts';
 import { ask, openBareDuckDb } from '../support/answers.ts';
 import { filesUnder, partitionsUnder, uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';

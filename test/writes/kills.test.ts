@@ -47,7 +47,7 @@ describe.concurrent.each([
   {
     storage: 'S3',
     place: s3?.url,
-    writer: 's3-writer',
+    writer: 'object-stores/s3-writer',
     steps: STEPS.toSpliced(3, 0, ['with one file copied', 'deleteObject .*staged', 1, 'new']),
   },
 ])('on $storage', ({ place, writer, steps }) => {

@@ -1,4 +1,4 @@
-import { Refusal } from '../../file-errors.ts';
+import { Refusal } from '../file-errors.ts';
 import { CODECS } from './codecs.ts';
 import type { FlatTable } from './flatbuffer.ts';
 import { MAX_BATCH_BYTES, MAX_BATCH_VALUES } from './limits.ts';

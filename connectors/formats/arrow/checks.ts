@@ -1,6 +1,6 @@
 // The kernel trusts the buffers that it is lent, so whatever it would follow as an offset is checked here first.
 import { isUtf8 } from 'node:buffer';
-import { areUtf8, isContinuationByte } from '../../utf8-values.ts';
+import { areUtf8, isContinuationByte } from '../utf8-values.ts';
 
 const VIEW_BYTES = 16;
 const INLINE_BYTES = 12;

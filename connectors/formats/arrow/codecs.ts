@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { loadOnce } from '../../../base/load-once.ts';
-import { unzstd } from '../text/zstd.ts';
+import { unzstd } from '../../storage/compression/zstd.ts';
 
 /** From this size on, work on a buffer is worth handing to a thread. */
 export const LARGE_BYTES = 1 << 20;

@@ -1,5 +1,5 @@
 import { Data, DataType, type Dictionary, Vector } from 'apache-arrow';
-import { Refusal } from '../../file-errors.ts';
+import { Refusal } from '../file-errors.ts';
 import type { FieldNode } from './body.ts';
 import { atLeast, checkedOffsets, checkKeys, checkTexts, checkViews, isNull } from './checks.ts';
 import type { StoredField } from './schema.ts';

@@ -1,7 +1,7 @@
 import { sizedCache } from '../../../base/caches.ts';
 import { type Column, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import { batchOf } from '../../batch-builder.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { rowsOf } from './body.ts';

@@ -1,5 +1,5 @@
-import { Refusal } from '../../file-errors.ts';
 import type { ByteRange } from '../../storage/storage.ts';
+import { Refusal } from '../file-errors.ts';
 import { FlatTable } from './flatbuffer.ts';
 import { MAX_MESSAGES, MAX_METADATA_BYTES } from './limits.ts';
 

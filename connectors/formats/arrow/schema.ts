@@ -1,5 +1,5 @@
 import * as arrow from 'apache-arrow';
-import { Refusal } from '../../file-errors.ts';
+import { Refusal } from '../file-errors.ts';
 import { MAX_DECIMAL_DIGITS } from '../parquet/common-type.ts';
 import { uniqueNames } from '../text/names.ts';
 import type { FlatTable } from './flatbuffer.ts';

@@ -1,5 +1,5 @@
 import { DataType, TimeUnit, util } from 'apache-arrow';
-import { Refusal } from '../../file-errors.ts';
+import { Refusal } from '../file-errors.ts';
 import { atLeast, isNull, type Validity, wordsOf } from './checks.ts';
 
 const DECIMAL_WORDS = 4;

@@ -3,8 +3,8 @@ import { promisify } from 'node:util';
 import { crc32, inflateRaw } from 'node:zlib';
 import { snappyUncompress } from 'hyparquet';
 import { SpringbokError } from '../../../base/index.ts';
+import { decompress } from '../../storage/compression/decompress.ts';
 import { snappyLength } from '../snappy.ts';
-import { decompress } from '../text/decompress.ts';
 import { blockTooLarge, MAX_BLOCK_BYTES } from './errors.ts';
 
 export type Codec = (block: Buffer, location: string) => Uint8Array | Promise<Uint8Array>;

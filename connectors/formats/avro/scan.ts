@@ -1,6 +1,6 @@
 import { type Field, messageOf, parseType, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';

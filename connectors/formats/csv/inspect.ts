@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { SkippedRow } from '../finder/grid.ts';
 import { skippedAtStart } from '../finder/table-start.ts';

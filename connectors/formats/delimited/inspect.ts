@@ -1,8 +1,9 @@
-import type { ReadContext } from '../../context.ts';
-import { binaryKindOf, compressionOf, SIGNATURE_BYTES } from '../../files/signatures.ts';
+import type { ReadContext } from '../../contracts/context.ts';
+import { compressionOf } from '../../storage/compression/decompress.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
+import { binaryKindOf, SIGNATURE_BYTES } from '../signatures.ts';
 import type { Codec } from './unpack.ts';
 
 export interface DelimitedProfile {

@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';

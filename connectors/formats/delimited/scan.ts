@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { type Column, type DataType, parseType, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import { carrierOf } from '../avro/sql-types.ts';

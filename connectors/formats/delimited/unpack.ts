@@ -1,8 +1,7 @@
 import { snappyUncompress } from 'hyparquet';
+import { type Compression, decompress } from '../../storage/compression/decompress.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { snappyLength } from '../snappy.ts';
-import { decompress } from '../text/decompress.ts';
-import type { Compression } from '../text/options.ts';
 
 export type Codec = Compression | 'deflate' | 'snappy';
 

@@ -1,4 +1,4 @@
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { Format } from '../format.ts';
 import { OPTION_NAMES, parseOptions } from './options.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { checkUnpackedSize, MAX_HEAP_MEGABYTES, tooLarge } from './limits.ts';
 import type { Answers, Question, WorkerReply, WorkerRequest } from './protocol.ts';

@@ -1,7 +1,7 @@
 import { Bool, type Data, Field, Int32, makeData, RecordBatch, Schema, Struct, Utf8 } from 'apache-arrow';
 import { type Column, quoteText, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { RowBuffer } from '../../../kernel/index.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { FormatRead } from '../format.ts';
 import { adviceFor, convert, type Interpretation } from '../spellings/column.ts';
 import { checkedCast } from '../text/checked-cast.ts';

@@ -1,4 +1,4 @@
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { pastLimit } from '../text/errors.ts';
 import { type Extent, scanFile } from '../text/scan-file.ts';

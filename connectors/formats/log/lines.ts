@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { mapBounded } from '../../../base/index.ts';
-import type { ScanRequest } from '../../connector.ts';
+import type { ScanRequest } from '../../contracts/connector.ts';
 import { storageFor } from '../../storage/index.ts';
 import { runsOf } from '../cut-evenly.ts';
 import { lineBlocks } from '../delimited/lines.ts';

@@ -1,8 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { throwIfCancelled } from '../../../base/index.ts';
-import type { ReadContext } from '../../context.ts';
-import { binaryKindOf, compressionOf, headOf, notText, SIGNATURE_BYTES } from '../../files/signatures.ts';
+import type { ReadContext } from '../../contracts/context.ts';
+import { type Compression, compressionOf } from '../../storage/compression/decompress.ts';
 import { cannotRead, fileChanged } from '../../storage/failures.ts';
 import { storageFor } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
@@ -11,7 +11,8 @@ import { cutEvenly } from '../cut-evenly.ts';
 import { eachLine, lineBlocks } from '../delimited/lines.ts';
 import { type Codec, unpack } from '../delimited/unpack.ts';
 import type { FilePiece } from '../format.ts';
-import type { Compression, TextOptions } from '../text/options.ts';
+import { binaryKindOf, headOf, notText, SIGNATURE_BYTES } from '../signatures.ts';
+import type { TextOptions } from '../text/options.ts';
 import { encodingOfMark, invalidBytes, refuseWideText } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';
 

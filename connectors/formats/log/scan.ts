@@ -1,4 +1,4 @@
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { runsOf } from '../cut-evenly.ts';
 import { plainField, SEPARATOR, selectStaged, stagedField } from '../extracted/staging.ts';
 import type { FormatRead } from '../format.ts';

@@ -4,7 +4,7 @@ import { asyncBufferFromFile, type Compressors, parquetMetadataAsync, parquetRea
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { type Column, messageOf, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { damaged } from './footer.ts';
 

@@ -1,4 +1,4 @@
-import type { Literal } from '../../filter.ts';
+import type { Literal } from '../../contracts/filter.ts';
 import type { Domain } from './profile.ts';
 
 export type Key = number | bigint | string;

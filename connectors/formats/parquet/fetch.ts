@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { sizedCache } from '../../../base/caches.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { isLocal } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { Extents } from './extents.ts';

@@ -1,8 +1,8 @@
-import { totalBytes } from '../../cache/ranges.ts';
-import type { ReadContext } from '../../context.ts';
-import { booleanOption } from '../../files/options.ts';
+import type { ReadContext } from '../../contracts/context.ts';
+import { totalBytes } from '../../storage/ranges.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatOptions } from '../format.ts';
+import { booleanOption } from '../options.ts';
 import { julianLeaves, shiftedColumns } from './calendar.ts';
 import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';

@@ -1,5 +1,5 @@
 import { mapBounded } from '../../../base/index.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { displayLocation, isLocal } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatRead } from '../format.ts';

@@ -2,7 +2,7 @@ import { type FileHandle, open } from 'node:fs/promises';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { sizedCache } from '../../../base/caches.ts';
 import { throwIfCancelled } from '../../../base/index.ts';
-import { loadCrcs } from '../../crcs.ts';
+import { loadCrcs } from '../../storage/crcs.ts';
 import { cannotRead, notFound, reasonOf } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { damaged, type Thrift } from './footer.ts';

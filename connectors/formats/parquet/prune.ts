@@ -1,6 +1,6 @@
 import { foldName } from '../../../base/index.ts';
-import type { Bounds } from '../../connector.ts';
-import type { Comparison, Filter, Literal } from '../../filter.ts';
+import type { Bounds } from '../../contracts/connector.ts';
+import type { Comparison, Filter, Literal } from '../../contracts/filter.ts';
 import { type Comparable, comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, FileSchema, RowGroup } from './profile.ts';
 

@@ -1,8 +1,8 @@
 import { type Column, foldName, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
-import { normalize, totalBytes } from '../../cache/ranges.ts';
-import type { ScanRequest } from '../../connector.ts';
+import type { ScanRequest } from '../../contracts/connector.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { isLocal } from '../../storage/index.ts';
+import { normalize, totalBytes } from '../../storage/ranges.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
 import type { ParquetLayout } from './merge.ts';

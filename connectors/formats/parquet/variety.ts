@@ -1,5 +1,5 @@
 import { foldName } from '../../../base/index.ts';
-import type { ColumnPath, Literal } from '../../filter.ts';
+import type { ColumnPath, Literal } from '../../contracts/filter.ts';
 import type { InspectedFile } from '../format.ts';
 import { comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, ParquetProfile } from './profile.ts';

@@ -1,5 +1,5 @@
 import { quoteText, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { kernelPath } from '../kernel-path.ts';
 import { holdsOtherLongNumber } from './number-range.ts';
 import { literal } from './patterns.ts';

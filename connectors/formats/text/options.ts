@@ -1,8 +1,7 @@
 import { SpringbokError } from '../../../base/index.ts';
+import type { Compression } from '../../storage/compression/decompress.ts';
 import type { FormatOptions } from '../format.ts';
 import { type DateFormat, parseDateFormat } from './date-format.ts';
-
-export type Compression = 'none' | 'gzip' | 'zstd' | 'bzip2';
 
 export interface TextOptions {
   readonly encoding: string | undefined;

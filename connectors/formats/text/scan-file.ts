@@ -1,4 +1,4 @@
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { scanInKernel } from './kernel-scan.ts';
 import { newSegment, type Scanner, type Segment } from './scanner.ts';
 import { CHUNK_BYTES, isSeekable, type Packing, type TextFile } from './text-file.ts';

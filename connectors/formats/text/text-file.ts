@@ -2,22 +2,14 @@ import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
-import type { Unpacked } from '../../cache/file-cache.ts';
-import type { ReadContext } from '../../context.ts';
-import {
-  binaryKindOf,
-  compressionOf,
-  headOf,
-  notText,
-  SIGNATURE_BYTES,
-  UNKNOWN_BINARY,
-} from '../../files/signatures.ts';
-import { kindOfZip } from '../../files/sniff.ts';
+import type { ReadContext, Unpacked } from '../../contracts/context.ts';
+import { type Compression, compressionOf, decompress } from '../../storage/compression/decompress.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
-import { decompress } from './decompress.ts';
+import { binaryKindOf, headOf, notText, SIGNATURE_BYTES, UNKNOWN_BINARY } from '../signatures.ts';
+import { kindOfZip } from '../sniff.ts';
 import { badLine } from './errors.ts';
-import type { Compression, TextOptions } from './options.ts';
+import type { TextOptions } from './options.ts';
 
 /** How a file's bytes hold its text. */
 export interface Packing {

@@ -1,7 +1,7 @@
-import type { ReadContext } from '../../context.ts';
-import { headOf } from '../../files/signatures.ts';
+import type { ReadContext } from '../../contracts/context.ts';
+import { decompress } from '../../storage/compression/decompress.ts';
 import type { FileInfo } from '../../storage/storage.ts';
-import { decompress } from '../text/decompress.ts';
+import { headOf } from '../signatures.ts';
 import { badLine } from '../text/errors.ts';
 import { openTextFile, type Packing, readBytes, refuseWideText, type TextFile } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';

@@ -1,5 +1,5 @@
 import { type Column, parseType, rewriteScalarsSql } from '../../../base/index.ts';
-import type { ReadContext } from '../../context.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead, fileChanged } from '../../storage/failures.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { type StagedRows, selectStaged } from '../extracted/staging.ts';

@@ -1,22 +1,9 @@
 import type { SpringbokError } from '../../../base/errors.ts';
 import { cannotRead, cannotWrite } from '../failures.ts';
 import { isLocal } from '../locations.ts';
+import type { Access } from '../storage.ts';
 import { allowsPath } from './local-paths.ts';
 import { allowsUrl } from './urls.ts';
-
-/** What a server's client may read and write, as plain JSON. A query without it has the access of the process. */
-export interface Access {
-  /** Absolute paths and URLs, each with all that is below it. */
-  readonly allow: readonly string[];
-  /** Those of them that may be written too, and the URLs of the databases that may be. By default, none. */
-  readonly allowWrite?: readonly string[] | undefined;
-  /** Local folders that one statement may read and write wherever they lie, as for its session's temporary tables. */
-  readonly own?: readonly string[] | undefined;
-  /** Absolute paths that stay closed even below an allowed one: the server's secrets, caches and spilled rows. */
-  readonly deny: readonly string[];
-  /** Who has logged in. HDFS is read and written under this name. */
-  readonly user?: string | undefined;
-}
 
 const NOWHERE: readonly string[] = [];
 

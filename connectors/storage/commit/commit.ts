@@ -1,7 +1,7 @@
 import { messageOf, SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { mapBounded } from '../../../base/index.ts';
 import { displayLocation } from '../locations.ts';
-import { backOff, cleanUpSignal } from '../patience.ts';
+import { backOff, cleanUpSignal } from '../timeouts.ts';
 import { hasEnded, withWriteId } from '../write-ids.ts';
 import { type Change, checkPossible, checkStaged } from './change.ts';
 import { Conflict } from './conflict.ts';

@@ -4,7 +4,7 @@ import { checkMayWrite } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation, isLocal } from '../locations.ts';
-import { backOff } from '../patience.ts';
+import { backOff } from '../timeouts.ts';
 import { hasEnded, isAbandonedTemporary } from '../write-ids.ts';
 import type { CommitContext } from './context.ts';
 import {

@@ -2,11 +2,8 @@ import { SpringbokError } from '../../../base/errors.ts';
 import { readBytes, storageFor, writerFor } from '../index.ts';
 import { childLocation, displayLocation, lastPart } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
-import { hasEnded, isWriteId } from '../write-ids.ts';
+import { hasEnded, isWriteId, LOG_FOLDER } from '../write-ids.ts';
 import { type CommitRecord, parseRecord, RECORD_FORMAT } from './record.ts';
-
-/** Hive, Spark and Impala pass over a name that starts so. */
-export const LOG_FOLDER = '_springbok';
 
 export const PARALLEL_CHANGES = 16;
 

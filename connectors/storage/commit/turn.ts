@@ -1,6 +1,6 @@
 import { writerFor } from '../index.ts';
-import { cleanUpSignal } from '../patience.ts';
 import type { StorageContext } from '../storage.ts';
+import { cleanUpSignal } from '../timeouts.ts';
 import { hasEnded, isWriteId, startOf } from '../write-ids.ts';
 import { type Head, logOf } from './log.ts';
 

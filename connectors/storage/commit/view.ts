@@ -3,9 +3,10 @@ import { mapBounded } from '../../../base/index.ts';
 import { cannotRead } from '../failures.ts';
 import { displayLocation, isWebAddress, lastPart, parentLocation } from '../locations.ts';
 import type { Entry, Storage } from '../storage.ts';
+import { LOG_FOLDER } from '../write-ids.ts';
 import type { CommitContext } from './context.ts';
 import { awaitWriter, counts, finish } from './finish.ts';
-import { type Head, isSameState, LOG_FOLDER, listLog, logOf, orNothing, PARALLEL_CHANGES, readHead } from './log.ts';
+import { type Head, isSameState, listLog, logOf, orNothing, PARALLEL_CHANGES, readHead } from './log.ts';
 import { Overlay } from './overlay.ts';
 import { filePrefixOf, isOwnFile, writeOf } from './record.ts';
 

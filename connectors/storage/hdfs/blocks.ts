@@ -1,7 +1,7 @@
 import { TtlCache } from '../../../base/index.ts';
 import { cannotRead, fileChanged } from '../failures.ts';
-import { waitFor } from '../patience.ts';
 import type { ByteRange, FileInfo } from '../storage.ts';
+import { waitFor } from '../timeouts.ts';
 import { askNameNode } from './namenodes.ts';
 import { checkUnchanged } from './namespace.ts';
 import type { Route } from './routes.ts';

@@ -1,4 +1,4 @@
-import { loadCrcs } from '../../crcs.ts';
+import { loadCrcs } from '../crcs.ts';
 import type { ByteRange } from '../storage.ts';
 
 /** Whole chunks of a block from `start` on, with the CRC of each. */

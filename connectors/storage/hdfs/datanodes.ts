@@ -1,5 +1,5 @@
 import { throwIfCancelled } from '../../../base/errors.ts';
-import { waitFor } from '../patience.ts';
+import { waitFor } from '../timeouts.ts';
 import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost, splitAddress } from './hosts.ts';
 import { resolveTarget, type Target } from './target.ts';
 import { getJmx } from './webhdfs.ts';

@@ -1,7 +1,7 @@
 import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
-import { cutInto } from '../../cache/ranges.ts';
-import { countBytes } from '../../scan-metrics.ts';
 import { checkRange } from '../failures.ts';
+import { cutInto } from '../ranges.ts';
+import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange } from '../storage.ts';
 import { type BlockRead, blocksOf, type RoutedBlock } from './blocks.ts';
 import { MAX_EXCESS_BYTES } from './chunk-checksums.ts';

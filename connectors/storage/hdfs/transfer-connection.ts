@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { afterSilence, CONNECT_TIMEOUT_MS, idleTimeoutMs, onAbort, TimeoutError } from '../patience.ts';
+import { afterSilence, CONNECT_TIMEOUT_MS, idleTimeoutMs, onAbort, TimeoutError } from '../timeouts.ts';
 import { splitAddress } from './hosts.ts';
 import type { Parser } from './transfer-messages.ts';
 

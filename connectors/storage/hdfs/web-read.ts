@@ -1,10 +1,10 @@
 import { SpringbokError } from '../../../base/errors.ts';
 import { TtlCache } from '../../../base/index.ts';
-import { countBytes } from '../../scan-metrics.ts';
 import { exactChunksOf } from '../bodies.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
-import { backOff, TimeoutError } from '../patience.ts';
+import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../storage.ts';
+import { backOff, TimeoutError } from '../timeouts.ts';
 import { blocksOf, forgetBlocksOf } from './blocks.ts';
 import { askNameNode } from './namenodes.ts';
 import { checkUnchanged } from './namespace.ts';

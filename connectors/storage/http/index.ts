@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape as decodePercents } from 'node:querystring';
-import { countBytes } from '../../scan-metrics.ts';
 import { rangeHeader, readResuming } from '../bodies.ts';
 import { cannotRead, checkRange, codeForStatus, fileChanged } from '../failures.ts';
 import { lastPart } from '../locations.ts';
+import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
 import { isDownloaded } from '../versions.ts';
 import { type Download, download, dropDownloads, encodingOf, findDownload } from './downloads.ts';

@@ -3,8 +3,8 @@ import { SpringbokError } from '../../../base/errors.ts';
 import { mayRead, notAllowed } from '../access/access.ts';
 import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { HttpClient } from '../http-client.ts';
-import { backOff, TimeoutError } from '../patience.ts';
 import type { StorageContext } from '../storage.ts';
+import { backOff, TimeoutError } from '../timeouts.ts';
 
 const MAX_REDIRECTS = 10;
 const ATTEMPTS = 3;

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import yauzl from 'yauzl';
 import { sizedCache } from '../../../base/caches.ts';
-import { messageOf, SpringbokError } from '../../../base/errors.ts';
-import { checkExpansion } from '../../compression/expansion.ts';
+import { checkExpansion } from '../compression/expansion.ts';
+import { damagedArchive } from '../compression/zip-member.ts';
 import { cannotRead } from '../failures.ts';
 import { checkPermission, readBytes } from '../index.ts';
 import type { FileInfo, Member, StorageContext } from '../storage.ts';
@@ -109,11 +109,6 @@ async function readEntries(file: FileInfo, context: StorageContext): Promise<Zip
   const unpackedBytes = entries.reduce((sum, { size }) => sum + size, 0);
   checkExpansion(file.location, file.size, unpackedBytes);
   return entries;
-}
-
-export function damagedArchive(location: string, error: unknown): SpringbokError {
-  if (error instanceof SpringbokError) return error;
-  return cannotRead('BAD_DATA', location, `the zip archive is cut off or damaged (${messageOf(error)})`);
 }
 
 /** What an archive's central directory lists, in its order. */

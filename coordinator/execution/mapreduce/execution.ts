@@ -1,7 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import { Semaphore } from '../../../base/index.ts';
-import type { ScanPlan } from '../../../connectors/connector.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { ScanPlan } from '../../../connectors/contracts/connector.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import {
   type AbortScope,
   abortScope,

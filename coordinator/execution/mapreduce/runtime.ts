@@ -7,9 +7,13 @@ import { fileURLToPath } from 'node:url';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { SpringbokError } from '../../../base/index.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
 import { storage } from '../../../connectors/storage/hdfs/index.ts';
-import { makePrivateDirectory, renameUnlessTaken, writePrivateFile } from '../../../connectors/storage/hdfs/write.ts';
+import {
+  makePrivateDirectory,
+  renameUnlessTaken,
+  writePrivateFile,
+} from '../../../connectors/storage/hdfs/write/private-files.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import { runAll, springbokVersion } from '../../../impalad/index.ts';
 import { type ArchiveEntry, dependenciesOf, entriesOf } from './package-files.ts';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError } from '../../../base/index.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
 import { storage } from '../../../connectors/storage/hdfs/index.ts';
-import { makePrivateDirectory, removeTree } from '../../../connectors/storage/hdfs/write.ts';
+import { makePrivateDirectory, removeTree } from '../../../connectors/storage/hdfs/write/private-files.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import type { Entry } from '../../../connectors/storage/storage.ts';
 import { writeTextFile } from '../../../impalad/index.ts';
 import type { ResourceManager } from './hadoop/resource-manager.ts';

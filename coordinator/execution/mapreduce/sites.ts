@@ -1,4 +1,4 @@
-import type { Split } from '../../../connectors/connector.ts';
+import type { Split } from '../../../connectors/contracts/connector.ts';
 import type { ScanTask, Site } from '../../planner/distribute/relation.ts';
 import type { BoundQuery } from '../../planner/plan-query.ts';
 

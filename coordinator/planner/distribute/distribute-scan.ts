@@ -1,5 +1,5 @@
-import type { ScanRequest } from '../../../connectors/connector.ts';
-import type { Filter } from '../../../connectors/filter.ts';
+import type { ScanRequest } from '../../../connectors/contracts/connector.ts';
+import type { Filter } from '../../../connectors/contracts/filter.ts';
 import { columnPathOf, filtersOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
 import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';

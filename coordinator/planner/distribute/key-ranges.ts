@@ -1,4 +1,4 @@
-import type { Split } from '../../../connectors/connector.ts';
+import type { Split } from '../../../connectors/contracts/connector.ts';
 import type { ScanTask } from './relation.ts';
 
 /** A whole-number key above `after` and up to `last`. The first range has the NULLs too. */

@@ -1,5 +1,5 @@
-import type { Table } from '../../../connectors/connector.ts';
-import type { ColumnPath, Filter } from '../../../connectors/filter.ts';
+import type { Table } from '../../../connectors/contracts/connector.ts';
+import type { ColumnPath, Filter } from '../../../connectors/contracts/filter.ts';
 import { isLiteralType } from '../connector-filters.ts';
 import {
   type ColumnId,

@@ -1,5 +1,5 @@
-import type { ScanPlan, Split } from '../../../connectors/connector.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import type { DaemonAddress, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';

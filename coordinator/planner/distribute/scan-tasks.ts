@@ -1,5 +1,5 @@
 import { quoteName } from '../../../base/index.ts';
-import type { ScanPlan, Split } from '../../../connectors/connector.ts';
+import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
 import type { ScanInput, SqlPart } from '../../../impalad/index.ts';
 import { isDeterministic, separated, toSql } from '../expression.ts';
 import type { Scan, WholeScan } from '../plan.ts';

@@ -1,5 +1,5 @@
-import type { Properties } from '../../../connectors/tables/hive-properties.ts';
-import type { StoredFormat } from '../../../connectors/tables/index.ts';
+import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
+import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
 import type { ColumnDefinition } from '../../catalog/definitions.ts';
 import { readColumn } from '../../statements/ddl/columns.ts';
 import { invalid } from '../../statements/ddl/context.ts';

@@ -1,7 +1,12 @@
 import { SpringbokError } from '../../../base/index.ts';
 import { checkAllowed } from '../../../connectors/storage/access/access.ts';
 import { absoluteLocation, displayLocation, storageFor } from '../../../connectors/storage/index.ts';
-import { type FormatName, INPUT_FORMATS, type Properties, SERDES } from '../../../connectors/tables/hive-properties.ts';
+import {
+  type FormatName,
+  INPUT_FORMATS,
+  type Properties,
+  SERDES,
+} from '../../../connectors/tables/declared/hive-properties.ts';
 import { type DdlContext, invalid } from '../../statements/ddl/context.ts';
 import type { TokenReader } from './token-reader.ts';
 

@@ -1,4 +1,4 @@
-import { type Properties, storedFormatOf } from '../../../connectors/tables/hive-properties.ts';
+import { type Properties, storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
 import {
   type CatalogData,
   findRelation,

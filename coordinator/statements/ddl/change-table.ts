@@ -2,8 +2,8 @@ import { mapBounded } from '../../../base/index.ts';
 import { fenceWriters, OutcomeUnknown } from '../../../connectors/storage/commit/commit.ts';
 import { hasWriters, listLog } from '../../../connectors/storage/commit/log.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';
-import { listPartitions, type Partition } from '../../../connectors/tables/index.ts';
-import { isInLayout } from '../../../connectors/tables/partitions.ts';
+import { listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
+import { isInLayout } from '../../../connectors/tables/declared/partitions.ts';
 import {
   type CatalogData,
   declare,

@@ -1,5 +1,5 @@
 import { type Column, SpringbokError } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import type { Row } from '../../../kernel/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { NameScope } from '../../catalog/locate.ts';

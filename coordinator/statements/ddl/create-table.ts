@@ -1,6 +1,6 @@
 import { versionOf } from '../../../connectors/storage/commit/record.ts';
 import { writerFor } from '../../../connectors/storage/index.ts';
-import { listPartitions } from '../../../connectors/tables/index.ts';
+import { listPartitions } from '../../../connectors/tables/declared/index.ts';
 import {
   type CatalogData,
   type CatalogStore,

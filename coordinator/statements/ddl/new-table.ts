@@ -1,6 +1,6 @@
 import { quoteText, SpringbokError } from '../../../base/index.ts';
 import { checkRegexColumns } from '../../../connectors/formats/log/regex-syntax.ts';
-import { type Properties, storedFormatOf } from '../../../connectors/tables/hive-properties.ts';
+import { type Properties, storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
 import type { TableClauses } from '../../sql/parser/parse-create.ts';

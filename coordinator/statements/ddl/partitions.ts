@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { listPartitions, type Partition } from '../../../connectors/tables/index.ts';
-import { castPartitions } from '../../../connectors/tables/partition-values.ts';
+import { listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
+import { castPartitions } from '../../../connectors/tables/declared/partition-values.ts';
 import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';

@@ -3,10 +3,11 @@ import { hostname } from 'node:os';
 import { messageOf, SpringbokError } from '../../../base/index.ts';
 import { isRunning } from '../../../base/is-running.ts';
 import { checkMayWrite } from '../../../connectors/storage/access/access.ts';
-import { LOG_FOLDER, orNothing } from '../../../connectors/storage/commit/log.ts';
+import { orNothing } from '../../../connectors/storage/commit/log.ts';
 import { atOneMoment } from '../../../connectors/storage/commit/moment.ts';
 import { childLocation, storageFor, writerFor } from '../../../connectors/storage/index.ts';
-import { cleanUpSignal } from '../../../connectors/storage/patience.ts';
+import { cleanUpSignal } from '../../../connectors/storage/timeouts.ts';
+import { LOG_FOLDER } from '../../../connectors/storage/write-ids.ts';
 import {
   type CatalogData,
   type CatalogStore,

@@ -1,5 +1,5 @@
-import { propertiesOf } from '../../../connectors/tables/hive-properties.ts';
-import type { DeclaredTable } from '../../../connectors/tables/index.ts';
+import { propertiesOf } from '../../../connectors/tables/declared/hive-properties.ts';
+import type { DeclaredTable } from '../../../connectors/tables/declared/index.ts';
 import { hideSecretProperties } from '../../access/secrets.ts';
 import { declare, plainColumn, type Relation, type TableDefinition } from '../../catalog/definitions.ts';
 import { locate, type OwnPlace, type SourcePlace, showPlace } from '../../catalog/locate.ts';

@@ -1,5 +1,5 @@
-import type { PlanContext } from '../../../connectors/context.ts';
-import { listFiles } from '../../../connectors/files/index.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
+import { listFiles } from '../../../connectors/tables/paths/index.ts';
 import { rowsAsQuery } from '../../sql/rows-as-query.ts';
 import { textColumns } from '../../sql/text-columns.ts';
 

@@ -1,6 +1,6 @@
 import type { Column } from '../../../base/index.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
-import { type DeclaredTable, listPartitions, type Partition } from '../../../connectors/tables/index.ts';
+import { type DeclaredTable, listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
 import { allColumnsOf, type TableDefinition } from '../../catalog/definitions.ts';
 import type { OwnPlace } from '../../catalog/locate.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfCancelled } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { cannotWrite } from '../../../connectors/storage/failures.ts';
 import { childLocation, displayLocation, readBytes, storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import { lastPart, parentLocation } from '../../../connectors/storage/locations.ts';

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { cannotWrite } from '../../../connectors/storage/failures.ts';
 import { storageFor } from '../../../connectors/storage/index.ts';
 import type { FileInfo } from '../../../connectors/storage/storage.ts';

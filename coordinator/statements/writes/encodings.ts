@@ -1,6 +1,6 @@
 import { quoteName, SpringbokError } from '../../../base/index.ts';
-import { isFloat } from '../../../connectors/sql/remote-type.ts';
-import type { DeclaredTable } from '../../../connectors/tables/index.ts';
+import { isFloat } from '../../../connectors/sources/sql/remote-type.ts';
+import type { DeclaredTable } from '../../../connectors/tables/declared/index.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import { hiveTextEncoding } from './hive-text.ts';
 import { printable, refusing } from './refuse-values.ts';

@@ -8,7 +8,7 @@ import {
   SpringbokError,
 } from '../../../base/index.ts';
 import { fitsType } from '../../../connectors/formats/text/checked-cast.ts';
-import { decimalShape, isFloat, isInteger } from '../../../connectors/sql/remote-type.ts';
+import { decimalShape, isFloat, isInteger } from '../../../connectors/sources/sql/remote-type.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import { printable, refusal } from './refuse-values.ts';
 

@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { TableWriter } from '../../../connectors/connector.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
+import type { TableWriter } from '../../../connectors/sources/source.ts';
 import { mayWrite } from '../../../connectors/storage/access/access.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';

@@ -1,14 +1,14 @@
 import { mapBounded, messageOf } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
-import type { PathValue } from '../../../connectors/files/partition-values.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { type Change, makeStaging } from '../../../connectors/storage/commit/change.ts';
 import { commit, OutcomeUnknown } from '../../../connectors/storage/commit/commit.ts';
 import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
 import { logOf, stagingOf } from '../../../connectors/storage/commit/log.ts';
 import { versionOf } from '../../../connectors/storage/commit/record.ts';
 import { displayLocation, writerFor } from '../../../connectors/storage/index.ts';
-import { cleanUpSignal } from '../../../connectors/storage/patience.ts';
+import { cleanUpSignal } from '../../../connectors/storage/timeouts.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';
+import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import type { WrittenFile } from '../../../impalad/index.ts';
 import type { TableGuard } from '../context.ts';
 import { describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';

@@ -7,8 +7,8 @@ import {
   quoteText,
   SpringbokError,
 } from '../../../base/index.ts';
-import { isFloat } from '../../../connectors/sql/remote-type.ts';
-import type { StoredFormat } from '../../../connectors/tables/index.ts';
+import { isFloat } from '../../../connectors/sources/sql/remote-type.ts';
+import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import type { Encoding } from './encodings.ts';
 import { printable, refusal } from './refuse-values.ts';

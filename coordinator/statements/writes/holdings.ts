@@ -1,9 +1,9 @@
 import { mapBounded } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
-import type { PathValue } from '../../../connectors/files/partition-values.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { childLocation, writerFor } from '../../../connectors/storage/index.ts';
 import { parentLocation } from '../../../connectors/storage/locations.ts';
 import type { FileInfo } from '../../../connectors/storage/storage.ts';
+import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import { counted } from './assign-columns.ts';
 import { keyOf } from './partition-keys.ts';
 

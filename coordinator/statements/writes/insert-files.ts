@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Column, mapBounded, quoteText } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
-import type { PathValue } from '../../../connectors/files/partition-values.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { OutcomeUnknown } from '../../../connectors/storage/commit/commit.ts';
 import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
 import { asWriteFailure } from '../../../connectors/storage/failures.ts';
 import { storageFor } from '../../../connectors/storage/index.ts';
-import type { DeclaredTable } from '../../../connectors/tables/index.ts';
-import { missingFolder } from '../../../connectors/tables/partitions.ts';
+import type { DeclaredTable } from '../../../connectors/tables/declared/index.ts';
+import { missingFolder } from '../../../connectors/tables/declared/partitions.ts';
+import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import { toKernelSql } from '../../analyzer/bind-user-query.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import type { Insert } from '../../sql/parser/parse-insert.ts';

@@ -1,5 +1,5 @@
 import { type Column, quoteText, SpringbokError } from '../../../base/index.ts';
-import type { PathValue } from '../../../connectors/files/partition-values.ts';
+import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import { printable, refusal } from './refuse-values.ts';
 

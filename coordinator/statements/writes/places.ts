@@ -1,12 +1,13 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
-import { refusalAbove, refusalOf } from '../../../connectors/files/leftovers.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { checkMayWrite } from '../../../connectors/storage/access/access.ts';
-import { LOG_FOLDER, orNothing } from '../../../connectors/storage/commit/log.ts';
+import { orNothing } from '../../../connectors/storage/commit/log.ts';
 import { asWriteFailure, cannotWrite } from '../../../connectors/storage/failures.ts';
 import { absoluteLocation, isLocal, storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import { splitLocation } from '../../../connectors/storage/locations.ts';
 import type { Entry } from '../../../connectors/storage/storage.ts';
+import { LOG_FOLDER } from '../../../connectors/storage/write-ids.ts';
+import { refusalAbove, refusalOf } from '../../../connectors/tables/listing/leftovers.ts';
 
 /** A place to write, in its one spelling: absolute, and with a slash at its end only if it is the top of a storage. */
 export function folderAt(typed: string, { workingDirectory }: PlanContext): string {

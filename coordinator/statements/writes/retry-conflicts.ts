@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
 import { claimTurn } from '../../../connectors/storage/commit/turn.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';

@@ -1,5 +1,5 @@
 import { type Column, quoteName } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { stagingOf } from '../../../connectors/storage/commit/log.ts';
 import { isLocal, storageFor } from '../../../connectors/storage/index.ts';
 import { checkPartitionCount, type FolderSink, type WrittenFile } from '../../../impalad/index.ts';

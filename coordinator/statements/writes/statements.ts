@@ -1,4 +1,4 @@
-import type { PlanContext } from '../../../connectors/context.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import { pointAt } from '../../sql/edited-sql.ts';

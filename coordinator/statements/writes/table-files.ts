@@ -1,9 +1,9 @@
-import type { PlanContext } from '../../../connectors/context.ts';
-import { listTableFolder } from '../../../connectors/files/listing.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { cannotWrite } from '../../../connectors/storage/failures.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
-import { dataFilesOf } from '../../../connectors/tables/data-files.ts';
-import type { StoredFormat } from '../../../connectors/tables/index.ts';
+import { dataFilesOf } from '../../../connectors/tables/declared/data-files.ts';
+import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
+import { listTableFolder } from '../../../connectors/tables/listing/listing.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import type { StatementContext, TableTarget } from '../context.ts';
 import { stagingNothing, writeFolder } from './folder-write.ts';

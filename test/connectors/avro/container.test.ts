@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import { useHarness } from '../harness.ts';
 import { container, long, record, SYNC, string } from './containers.ts';
 

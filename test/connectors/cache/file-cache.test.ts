@@ -17,7 +17,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { openFileCache } from '../../../connectors/cache/open-cache.ts';
-import { createReadContext } from '../../../connectors/read-context.ts';
+import { createReadContext } from '../../../connectors/contracts/read-context.ts';
 import { closeStorages, storageFor } from '../../../connectors/storage/index.ts';
 
 const KB = 1024;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bridgeGaps, normalize, subtract, totalBytes } from '../../../connectors/cache/ranges.ts';
+import { bridgeGaps, normalize, subtract, totalBytes } from '../../../connectors/storage/ranges.ts';
 
 const ranges = fc.array(fc.tuple(fc.nat(200), fc.nat(40)).map(([start, length]) => ({ start, end: start + length })));
 const offsets = (list) => list.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, at) => start + at));

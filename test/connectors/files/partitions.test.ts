@@ -1,6 +1,6 @@
 import { linkSync, mkdirSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { typePartition } from '../../../connectors/files/partition-values.ts';
+import { typePartition } from '../../../connectors/tables/partition-values.ts';
 import { useHarness } from '../harness.ts';
 import { compare, writeParquet } from '../parquet/support.ts';
 

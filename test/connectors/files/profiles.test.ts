@@ -2,8 +2,8 @@ import { readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { sizedCache } from '../../../base/caches.ts';
-import { ProfileStore } from '../../../connectors/files/profile-store.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
+import { ProfileStore } from '../../../connectors/tables/scan/profile-store.ts';
 import { useHarness } from '../harness.ts';
 
 const harness = useHarness();

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { afterEach, describe, expect, it } from 'vitest';
-import * as api from '../../../connectors/hive/api.ts';
-import { definitionOf } from '../../../connectors/hive/definition.ts';
-import { createSource } from '../../../connectors/hive/index.ts';
-import { locationOf } from '../../../connectors/hive/locations.ts';
-import { columnOf } from '../../../connectors/hive/types.ts';
+import * as api from '../../../connectors/sources/hive/api.ts';
+import { definitionOf } from '../../../connectors/sources/hive/definition.ts';
+import { createSource } from '../../../connectors/sources/hive/index.ts';
+import { locationOf } from '../../../connectors/sources/hive/locations.ts';
+import { columnOf } from '../../../connectors/sources/hive/types.ts';
 import { answer, type Handler, handler, readMessages } from '../../../connectors/thrift/index.ts';
 import { useHarness } from '../harness.ts';
 import { propertiesOf, storageOf, tableOf } from './records.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
-import { decompress } from '../../../connectors/formats/text/decompress.ts';
+import { decompress } from '../../../connectors/storage/compression/decompress.ts';
 import { container, record } from '../avro/containers.ts';
 import { damagedCopies, unlessRefused, useInputs } from './support.ts';
 

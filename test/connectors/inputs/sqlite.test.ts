@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
-import { sourceFactory } from '../../../connectors/registry.ts';
+import { sourceFactory } from '../../../connectors/sources/registry.ts';
 import type { TestScan } from '../harness.ts';
 import { damagedCopies, unlessRefused, useInputs } from './support.ts';
 

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { listFiles } from '../../../connectors/files/listing.ts';
+import { listFiles } from '../../../connectors/tables/listing/listing.ts';
 import { zip } from '../excel/workbooks.ts';
 import { damagedCopies, unlessRefused, useInputs } from './support.ts';
 

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { Binary, BSON, Decimal128, Double, Int32, Long, ObjectId } from 'mongodb';
 import { expect, test } from 'vitest';
 import { buildBatch } from '../../../connectors/batch-builder.ts';
-import { documentReader, valueTypeOf } from '../../../connectors/mongodb/values/document-reader.ts';
-import { FlatReader } from '../../../connectors/mongodb/values/flat-reader.ts';
+import { documentReader, valueTypeOf } from '../../../connectors/sources/mongodb/values/document-reader.ts';
+import { FlatReader } from '../../../connectors/sources/mongodb/values/flat-reader.ts';
 
 const int = fc.integer().map((value) => new Int32(value));
 const objectId = fc.uint8Array({ minLength: 12, maxLength: 12 }).map((bytes) => new ObjectId(bytes));

@@ -1,6 +1,6 @@
 import { BSONSymbol, Decimal128 } from 'mongodb';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { decodeStages } from '../../../connectors/mongodb/pushdown/pipeline-text.ts';
+import { decodeStages } from '../../../connectors/sources/mongodb/pushdown/pipeline-text.ts';
 import { connect } from '../../../coordinator/library.ts';
 import { requireService } from '../../services/index.ts';
 import { useMongo, where } from './support.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Decimal128, Double, Long, ObjectId } from 'mongodb';
 import { beforeAll, describe, expect, test } from 'vitest';
-import type { Table } from '../../../connectors/connector.ts';
+import type { Table } from '../../../connectors/contracts/connector.ts';
 import { requireService } from '../../services/index.ts';
 import { useMongo, where } from './support.ts';
 

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { MongoClient } from 'mongodb';
 import { afterAll, expect } from 'vitest';
 import { quoteName, quoteText } from '../../../base/index.ts';
-import { createSource } from '../../../connectors/mongodb/index.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { createSource } from '../../../connectors/sources/mongodb/index.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import { useHarness } from '../harness.ts';
 
 /** Strings are VARCHAR, numbers DECIMAL or BIGINT, and anything else is written as `[type, text]`. */

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { clientSourceUrl, closeConnectors, sourceFactory } from '../../../connectors/registry.ts';
+import { clientSourceUrl, closeConnectors, sourceFactory } from '../../../connectors/sources/registry.ts';
 import { mysql } from '../../services/mysql.ts';
 import { mysql8 } from '../../services/mysql8.ts';
 import { destroySandbox, Sandbox } from '../../services/support/sandbox.ts';

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import type { Table } from '../../../connectors/connector.ts';
-import { connector } from '../../../connectors/files/index.ts';
-import type { Filter } from '../../../connectors/filter.ts';
+import type { Table } from '../../../connectors/contracts/connector.ts';
+import type { Filter } from '../../../connectors/contracts/filter.ts';
+import { connector } from '../../../connectors/tables/paths/index.ts';
 import { useHarness } from '../harness.ts';
 import { compare, filterSql, GROUP_ROWS, writeParquet } from './support.ts';
 

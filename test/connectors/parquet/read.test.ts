@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { connector } from '../../../connectors/files/index.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
+import { connector } from '../../../connectors/tables/paths/index.ts';
 import { useHarness } from '../harness.ts';
 import { GROUP_ROWS, writeParquet } from './support.ts';
 

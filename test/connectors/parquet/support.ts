@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quoteName, quoteText } from '../../../base/index.ts';
-import type { Filter } from '../../../connectors/filter.ts';
+import type { Filter } from '../../../connectors/contracts/filter.ts';
 import type { Harness } from '../harness.ts';
 
 /** The smallest row group that the kernel writes. */

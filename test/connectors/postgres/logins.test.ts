@@ -1,7 +1,7 @@
 import { chownSync, copyFileSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { closeConnectors, sourceFactory } from '../../../connectors/registry.ts';
+import { closeConnectors, sourceFactory } from '../../../connectors/sources/registry.ts';
 import { Session, startCoordinator } from '../../../coordinator/index.ts';
 import { postgres } from '../../services/postgres.ts';
 import { condaProgram } from '../../services/support/conda.ts';

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { quoteName } from '../../../base/index.ts';
-import { closeConnectors } from '../../../connectors/registry.ts';
+import { closeConnectors } from '../../../connectors/sources/registry.ts';
 import { connect } from '../../../coordinator/library.ts';
 import { requireService } from '../../services/index.ts';
 import { postgres } from '../../services/postgres.ts';

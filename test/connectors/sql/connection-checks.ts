@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { sourceFactory } from '../../../connectors/registry.ts';
+import { sourceFactory } from '../../../connectors/sources/registry.ts';
 import { startProxy } from './proxy.ts';
 import type { TestDatabase } from './test-database.ts';
 

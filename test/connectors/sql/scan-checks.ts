@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import type { Table } from '../../../connectors/connector.ts';
-import type { Comparison, Filter } from '../../../connectors/filter.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import type { Table } from '../../../connectors/contracts/connector.ts';
+import type { Comparison, Filter } from '../../../connectors/contracts/filter.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import type { ServerSql } from './connection-checks.ts';
 import type { TestDatabase } from './test-database.ts';
 

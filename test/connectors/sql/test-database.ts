@@ -3,8 +3,8 @@ import type { RecordBatch } from 'apache-arrow';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import type { ScanPlan, Table } from '../../../connectors/connector.ts';
-import { connectorNamed, sourceFactory } from '../../../connectors/registry.ts';
+import type { ScanPlan, Table } from '../../../connectors/contracts/connector.ts';
+import { connectorNamed, sourceFactory } from '../../../connectors/sources/registry.ts';
 import type { RowBuffer } from '../../../kernel/index.ts';
 import { type TestScan, useHarness } from '../harness.ts';
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { quoteName, quoteText } from '../../../base/index.ts';
-import type { AggregateRequest, Table } from '../../../connectors/connector.ts';
-import type { Filter, Literal } from '../../../connectors/filter.ts';
+import type { AggregateRequest, Table } from '../../../connectors/contracts/connector.ts';
+import type { Filter, Literal } from '../../../connectors/contracts/filter.ts';
 import type { TestDatabase } from './test-database.ts';
 
 export interface TypeCase {

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { parseUmask } from '../../../connectors/storage/hdfs/umask.ts';
+import { parseUmask } from '../../../connectors/storage/hdfs/write/umask.ts';
 import { requireService } from '../../services/index.ts';
 import { run as runProgram } from '../../services/support/tools.ts';
 import { callHdfs, removeFromHdfs } from '../../support/upload.ts';

@@ -4,7 +4,7 @@ import { connect, createServer, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openFileCache } from '../../../connectors/cache/open-cache.ts';
-import { createReadContext } from '../../../connectors/read-context.ts';
+import { createReadContext } from '../../../connectors/contracts/read-context.ts';
 import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
 import { closeStorages, readBytes } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';

@@ -1,5 +1,5 @@
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
 import { readBytes, storageFor } from '../../../connectors/storage/index.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 
 const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
 for (const location of process.argv.slice(2)) {

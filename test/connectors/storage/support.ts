@@ -7,8 +7,8 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, vi } from 'vitest';
 import { SpringbokError } from '../../../base/errors.ts';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
 import { readBytes, storageFor } from '../../../connectors/storage/index.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import type { StorageContext } from '../../../connectors/storage/storage.ts';
 
 export type Files = Record<string, string | Uint8Array>;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { emptyScanMetrics } from '../../../connectors/scan-metrics.ts';
+import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import { requireService } from '../../services/index.ts';
 import { removeFromS3, uploadToS3 } from '../../support/upload.ts';
 import { Harness, useHarness } from '../harness.ts';

@@ -1,6 +1,6 @@
 import { SpringbokError, throwIfCancelled } from '../../../../base/index.ts';
 import { reasonOf } from '../../../../connectors/storage/failures.ts';
-import { backOff, waitFor } from '../../../../connectors/storage/patience.ts';
+import { backOff, waitFor } from '../../../../connectors/storage/timeouts.ts';
 import type { HadoopSettings } from './settings.ts';
 
 export interface Application {

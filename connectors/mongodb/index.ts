@@ -1,8 +1,0 @@
-import type { Source } from '../connector.ts';
-import { MongoSource } from './source.ts';
-
-export { connector } from './connector.ts';
-
-export function createSource(name: string, url: string): Source {
-  return new MongoSource(name, url);
-}

@@ -1,0 +1,72 @@
+import { AVRO_SCHEMA, withAvroDefaults } from '../../tables/declared/hive-properties.ts';
+import type { StoredFormat } from '../../tables/declared/index.ts';
+import type { HiveProperties, HiveStorage, HiveTable } from './api.ts';
+import { hiveFormat } from './formats.ts';
+import { locationOf } from './locations.ts';
+import { Unreadable, unsupported } from './refusal.ts';
+import { sparkFormat } from './spark-formats.ts';
+import { type Schema, sparkSchema } from './spark-schema.ts';
+import { columnOf } from './types.ts';
+
+/** What the metastore's record of a table means. */
+export interface Definition extends Schema {
+  readonly location: string;
+  /** Whether its partitions are those that the metastore lists. If not, they are its folders. */
+  readonly listsPartitions: boolean;
+  /** Of the table, or of one of its partitions. */
+  formatOf(storage: HiveStorage): StoredFormat;
+}
+
+const NONE: HiveProperties = new Map();
+
+/** In these tables, something other than the folder decides which rows count. */
+function refuseOtherKinds({ kind = '', parameters = NONE, storage }: HiveTable): void {
+  if (kind.endsWith('_VIEW')) {
+    const view = kind === 'MATERIALIZED_VIEW' ? 'a materialized view' : 'a view';
+    throw new Unreadable(
+      `it is ${view}, and views of a metastore are not supported. Query its tables, or write it again with CREATE VIEW`,
+    );
+  }
+  if (kind !== 'MANAGED_TABLE' && kind !== 'EXTERNAL_TABLE') unsupported(`it is of the kind ${kind || 'none'}`);
+  const marks = ['table_type', 'storage_handler', 'spark.sql.sources.provider'].map((key) => parameters.get(key));
+  const marked = [...marks, storage?.inputFormat].join(' ');
+  if (/iceberg/i.test(marked)) unsupported('it is an Iceberg table');
+  if (/\bdelta\b/i.test(marked)) unsupported('it is a Delta Lake table');
+  if (/hudi|hoodie/i.test(marked)) unsupported('it is a Hudi table');
+  const [tableType, handler] = marks;
+  if (handler) unsupported(`it has the storage handler ${handler}`);
+  if (tableType && !/^hive$/i.test(tableType)) unsupported(`it has the table_type ${tableType}`);
+  if (parameters.get('transactional')?.toLowerCase() === 'true') unsupported('it is a transactional (ACID) table');
+}
+
+export function definitionOf(table: HiveTable): Definition {
+  refuseOtherKinds(table);
+  const { parameters = NONE, storage = {}, partitionKeys = [] } = table;
+  const { columns = [], serde } = storage;
+  const provider = parameters.get('spark.sql.sources.provider')?.toLowerCase() ?? 'hive';
+  const isDataSource = provider !== 'hive';
+  const options = serde?.parameters ?? NONE;
+  const format = isDataSource ? sparkFormat(provider, options) : undefined;
+
+  const isPlaceholder = columns.length === 1 && `${columns[0]?.name} ${columns[0]?.type}` === 'col array<string>';
+  const recorded = isDataSource || isPlaceholder ? sparkSchema(parameters) : undefined;
+  if (!recorded && (columns.length === 0 || (isDataSource && isPlaceholder)))
+    throw new Unreadable('the metastore does not record its columns');
+  const schema = recorded ?? { columns: columns.map(columnOf), partitionColumns: partitionKeys.map(columnOf) };
+  const path = isDataSource ? [...options].find(([key]) => key.toLowerCase() === 'path')?.[1] : undefined;
+  const isTracked = !isDataSource || parameters.get('spark.sql.partitionProvider') === 'catalog';
+  return {
+    ...schema,
+    columns: withAvroDefaults(schema.columns, parameters.get(AVRO_SCHEMA) ?? options.get(AVRO_SCHEMA)),
+    location: locationOf(path ?? storage.location),
+    listsPartitions: schema.partitionColumns.length > 0 && isTracked,
+    formatOf: (own) => format ?? hiveFormat(own, parameters),
+  };
+}
+
+/** From Hive's or Spark's statistics. Hive records 0 or -1 rows for files that it has not counted. */
+export function recordedRows(parameters = NONE): number | undefined {
+  return ['numRows', 'spark.sql.statistics.numRows']
+    .map((key) => Number(parameters.get(key)))
+    .find((rows) => rows > 0 && Number.isSafeInteger(rows));
+}

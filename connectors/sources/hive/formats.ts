@@ -1,0 +1,42 @@
+import { avroFormatOf } from '../../tables/declared/avro-format.ts';
+import { INPUT_FORMATS, SERDES, storedFormatOf } from '../../tables/declared/hive-properties.ts';
+import type { StoredFormat } from '../../tables/declared/index.ts';
+import type { HiveProperties, HiveStorage } from './api.ts';
+import { unsupported } from './refusal.ts';
+
+const NAMED_INPUTS = Object.entries({ ORC: /^Orc/, RCFile: /^RCFile/, SequenceFile: /^SequenceFile/ });
+/** As early Hive and Impala recorded it. */
+const OLD_PARQUET_INPUT = /^(Deprecated)?ParquetInputFormat$/;
+
+const className = (qualified: string): string => qualified.slice(qualified.lastIndexOf('.') + 1);
+
+/** Hive's text takes a small number as a byte's value, and of anything else the first character. */
+function byteOf(text: string, key: string): string {
+  const isNumber = /^-?\d+$/.test(text) && Number(text) >= -128 && Number(text) <= 127;
+  if (isNumber && key.endsWith('.delim')) return String.fromCharCode(Number(text) & 0xff);
+  return text[0] ?? (key === 'escape.delim' ? '\\' : '');
+}
+
+/** How Hive reads a table's or a partition's files. The table's properties overrule those of the SerDe. */
+export function hiveFormat(
+  { inputFormat = 'none', serde }: HiveStorage,
+  tableProperties: HiveProperties,
+): StoredFormat {
+  const input = className(inputFormat);
+  const named = NAMED_INPUTS.find(([, pattern]) => pattern.test(input));
+  if (named) unsupported(`it is stored as ${named[0]}`);
+  const container = OLD_PARQUET_INPUT.test(input) ? 'parquet' : INPUT_FORMATS.get(input);
+  if (!container) unsupported(`it has the input format ${inputFormat}`);
+
+  const given = Object.fromEntries([...(serde?.parameters ?? []), ...tableProperties]);
+  const properties = { ...given, 'field.delim': given['field.delim'] || given['serialization.format'] || '\x01' };
+  if (container === 'avro') return { ...storedFormatOf(container, properties), ...avroFormatOf(properties) };
+  if (container !== 'text') return storedFormatOf(container, properties);
+  const library = serde?.library ?? 'none';
+  if (className(library) === 'MultiDelimitSerDe') {
+    return storedFormatOf('text', properties, (text, key) => (key === 'field.delim' ? text : byteOf(text, key)));
+  }
+  const name = SERDES.get(className(library));
+  if (!name || name === 'parquet' || name === 'avro') unsupported(`it has the SerDe ${library}`);
+  return storedFormatOf(name, properties, byteOf);
+}

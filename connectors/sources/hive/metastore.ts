@@ -1,0 +1,130 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { ApplicationException, DeclaredException, type Method, ThriftClient } from '../../thrift/index.ts';
+import { untilAborted } from '../sql/session-pool.ts';
+import { type Address, type MetastoreUrl, parseMetastoreUrl } from './url.ts';
+
+const MAX_CONNECTIONS = 4;
+const MAX_REPLY_BYTES = 256 << 20;
+const CONNECT_MS = 5000;
+const IDLE_MS = 30_000;
+
+interface Connection {
+  readonly socket: Socket;
+  readonly client: ThriftClient;
+}
+
+class TimeOut extends Error {}
+
+/** The metastore has answered, with a refusal. */
+export class MetastoreRefusal extends SpringbokError {
+  readonly answer: DeclaredException | ApplicationException;
+
+  constructor(source: string, answer: DeclaredException | ApplicationException) {
+    super('UNAVAILABLE', `Source '${source}' failed: ${answer.message.split('\n', 1)[0]}`);
+    this.answer = answer;
+  }
+}
+
+const isAnswer = (error: unknown): error is DeclaredException | ApplicationException =>
+  error instanceof DeclaredException || error instanceof ApplicationException;
+
+/** The connections to one metastore. Idle ones close soon, and never keep the process alive. */
+export class Metastore {
+  readonly #source: string;
+  readonly #url: MetastoreUrl;
+  readonly #permits = new Semaphore(MAX_CONNECTIONS);
+  readonly #idle = new Map<Connection, NodeJS.Timeout>();
+
+  constructor(source: string, url: string) {
+    this.#source = source;
+    this.#url = parseMetastoreUrl(source, url);
+  }
+
+  async call<Args, Result>(method: Method<Args, Result>, args: NoInfer<Args>, signal: AbortSignal): Promise<Result> {
+    const ask = (client: ThriftClient): Promise<Result> => client.call(method, args);
+    try {
+      return await untilAborted(
+        this.#permits.run(() => this.#askAnyServer(ask, signal)),
+        signal,
+      );
+    } catch (error) {
+      throwIfCancelled(signal);
+      throw isAnswer(error) ? new MetastoreRefusal(this.#source, error) : error;
+    }
+  }
+
+  close(): void {
+    for (const connection of this.#idle.keys()) this.#take(connection).socket.destroy();
+  }
+
+  /** Every call only reads, so it may be made again. */
+  async #askAnyServer<T>(ask: (client: ThriftClient) => Promise<T>, signal: AbortSignal): Promise<T> {
+    const [idle] = this.#idle.keys();
+    const failures: string[] = [];
+    // A server may have closed an idle connection, so that one's failure says nothing.
+    for (const place of idle ? [idle, ...this.#url.addresses] : this.#url.addresses) {
+      throwIfCancelled(signal);
+      let hint = '';
+      try {
+        const connection = 'socket' in place ? this.#take(place) : await open(place, signal);
+        hint = '. It must be a Hive metastore without Kerberos, SASL, TLS or framing';
+        return await this.#use(connection, ask, signal);
+      } catch (error) {
+        if (isAnswer(error)) throw error;
+        if (error instanceof TimeOut) hint &&= '. To wait longer, end the URL with ?timeout=SECONDS';
+        if ('host' in place)
+          failures.push(`${place.host}:${place.port} (${messageOf(error) || 'no connection'})${hint}`);
+      }
+    }
+    throw new SpringbokError('UNAVAILABLE', `Source '${this.#source}' cannot reach ${failures.join('; nor ')}`);
+  }
+
+  async #use<T>(connection: Connection, ask: (client: ThriftClient) => Promise<T>, signal: AbortSignal): Promise<T> {
+    const { socket, client } = connection;
+    try {
+      return await within(this.#url.timeoutSeconds * 1000, socket, signal, () => ask(client));
+    } finally {
+      if (!socket.destroyed) {
+        socket.unref();
+        this.#idle.set(connection, setTimeout(() => this.#take(connection).socket.destroy(), IDLE_MS).unref());
+      }
+    }
+  }
+
+  #take(connection: Connection): Connection {
+    clearTimeout(this.#idle.get(connection));
+    this.#idle.delete(connection);
+    connection.socket.ref();
+    return connection;
+  }
+}
+
+async function open({ host, port }: Address, signal: AbortSignal): Promise<Connection> {
+  const socket = connect({ host, port, noDelay: true });
+  const client = new ThriftClient(socket, MAX_REPLY_BYTES);
+  await within(CONNECT_MS, socket, signal, () => once(socket, 'connect'));
+  return { socket, client };
+}
+
+/** Thrift cannot cancel a call, so the socket is destroyed under it. */
+async function within<T>(
+  milliseconds: number,
+  socket: Socket,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  const cancel = (): void => void socket.destroy(new Error('cancelled'));
+  const timer = setTimeout(
+    () => socket.destroy(new TimeOut(`no answer in ${milliseconds / 1000} seconds`)),
+    milliseconds,
+  );
+  signal.addEventListener('abort', cancel);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', cancel);
+  }
+}

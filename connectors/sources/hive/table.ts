@@ -1,0 +1,162 @@
+import { mapBounded, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import type { ResolveRequest, Table } from '../../contracts/connector.ts';
+import type { PlanContext } from '../../contracts/context.ts';
+import { displayLocation, isLocal, storageFor } from '../../storage/index.ts';
+import type { PartitionedTable } from '../../tables/declared/choose-files.ts';
+import { estimateRows } from '../../tables/declared/estimate.ts';
+import {
+  type DeclaredPartition,
+  type DeclaredTable,
+  listPartitions,
+  type Partition,
+  resolveDeclared,
+} from '../../tables/declared/index.ts';
+import { withOpenedFolders } from '../../tables/declared/opened-folders.ts';
+import { castPartitions } from '../../tables/declared/partition-values.ts';
+import { planScan } from '../../tables/declared/plan-scan.ts';
+import { respellTypes, visibleColumns } from '../../tables/declared/resolve.ts';
+import { type PathValue, parsePartitionFolder, partitionValue } from '../../tables/partition-values.ts';
+import { isOnHdfs } from '../../tables/scan/locality.ts';
+import type { HivePartition, HiveTable } from './api.ts';
+import { type Definition, definitionOf, recordedRows } from './definition.ts';
+import { locationOf } from './locations.ts';
+import type { Metastore } from './metastore.ts';
+import { fetchPartitions, partitionNames } from './partitions.ts';
+import { naming } from './refusal.ts';
+
+const SAMPLED_PARTITIONS = 3;
+const GUESSED_PARTITION_ROWS = 100_000;
+
+/** One of the metastore's tables, as one statement sees it. */
+export class MetastoreTable {
+  readonly #metastore: Metastore;
+  readonly #name: string;
+  readonly #record: HiveTable;
+  readonly #definition: Definition;
+  readonly #openedFolders: readonly string[];
+
+  constructor(metastore: Metastore, source: string, record: HiveTable, openedFolders: readonly string[]) {
+    this.#metastore = metastore;
+    this.#name = `${source}.${record.database}.${record.name}`;
+    this.#record = record;
+    this.#definition = naming(this.#name, () => definitionOf(record));
+    this.#openedFolders = openedFolders;
+  }
+
+  async declare({ signal }: PlanContext): Promise<DeclaredTable> {
+    const names = this.#definition.listsPartitions ? await partitionNames(this.#metastore, this.#record, signal) : [];
+    const partitions = await fetchPartitions(this.#metastore, this.#record, names, signal);
+    return this.#declared(partitions.map((partition) => this.#declaredPartition(partition)));
+  }
+
+  /** A partitioned table gets only the names of its partitions now. A scan fetches and lists those that it keeps. */
+  async resolve(request: ResolveRequest, context: PlanContext): Promise<Table> {
+    const declared = this.#declared([]);
+    const rows = recordedRows(this.#record.parameters);
+    if (!this.#definition.listsPartitions) {
+      const table = await resolveDeclared(declared, request, context);
+      if (table.estimatedRows === 0) await this.#requireFolder(declared.location, context);
+      return table.estimatedRows > 0 && rows ? { ...table, estimatedRows: rows } : table;
+    }
+    const names = await partitionNames(this.#metastore, this.#record, context.signal);
+    const spelled = names.map((name) => ({
+      origin: name,
+      values: this.#unpadded(name.split('/').map((part) => parsePartitionFolder(part).value)),
+    }));
+    const cast = await castPartitions(this.#name, declared.partitionColumns, spelled, context);
+    const sorted = cast
+      .map((partition, at) => ({ ...partition, name: names[at] as string }))
+      .sort((a, b) => a.rank - b.rank);
+    const table: PartitionedTable = {
+      ...declared,
+      columns: await respellTypes(declared.columns, context),
+      values: sorted.map(({ values }) => values),
+      load: async (indexes, scanContext) => {
+        const kept = indexes.map((index) => sorted[index]?.name as string);
+        return this.#list(await fetchPartitions(this.#metastore, this.#record, kept, scanContext.signal), scanContext);
+      },
+    };
+    return {
+      name: this.#name,
+      columns: visibleColumns(table, request),
+      estimatedRows: rows ?? (await this.#estimateRows(table, names, context)),
+      isOnHdfs: isOnHdfs(declared.location),
+      planScan: (scan, scanContext) => planScan(table, scan, scanContext),
+    };
+  }
+
+  #declared(partitions: readonly DeclaredPartition[]): DeclaredTable {
+    const { columns, partitionColumns, location, listsPartitions, formatOf } = this.#definition;
+    return {
+      name: this.#name,
+      columns,
+      partitionColumns,
+      location,
+      format: naming(this.#name, () => formatOf(this.#record.storage ?? {})),
+      partitions,
+      ignoresFolders: listsPartitions,
+      openedFolders: this.#openedFolders,
+    };
+  }
+
+  #declaredPartition({ values, storage = {} }: HivePartition): DeclaredPartition {
+    const name = this.#definition.partitionColumns.map(({ name }, at) => `${name}=${values[at]}`).join('/');
+    return naming(`partition ${name} of ${this.#name}`, () => ({
+      values: this.#unpadded(values.map(partitionValue)),
+      location: locationOf(storage.location),
+      format: this.#definition.formatOf(storage),
+    }));
+  }
+
+  #unpadded(values: readonly PathValue[]): PathValue[] {
+    return values.map((value, at) =>
+      this.#definition.partitionColumns[at]?.isPadded ? (value?.replace(/ +$/, '') ?? null) : value,
+    );
+  }
+
+  async #list(records: readonly HivePartition[], context: PlanContext): Promise<Partition[]> {
+    const partitions = await listPartitions(
+      this.#declared(records.map((record) => this.#declaredPartition(record))),
+      context,
+    );
+    const empty = partitions.filter(({ files }) => files.length === 0);
+    await mapBounded(empty, 16, ({ location }) => this.#requireFolder(location, context));
+    return partitions;
+  }
+
+  /** The metastore makes every folder that it records, so one that is missing is lost or on another machine's disk. */
+  async #requireFolder(location: string, context: PlanContext): Promise<void> {
+    // An object store has no empty folders.
+    if (!isLocal(location) && !isOnHdfs(location)) return;
+    if (await (await storageFor(location)).stat(location, withOpenedFolders(context, this.#openedFolders))) return;
+    throw new SpringbokError(
+      'NOT_FOUND',
+      `Cannot read ${this.#name}: its folder '${displayLocation(location)}' does not exist`,
+    );
+  }
+
+  /** From the statistics of a few partitions, or else from their files. */
+  async #estimateRows({ columns }: PartitionedTable, names: readonly string[], context: PlanContext): Promise<number> {
+    const count = Math.min(SAMPLED_PARTITIONS, names.length);
+    if (count === 0) return 0;
+    const spread = Array.from(
+      { length: count },
+      (_, index) => names[Math.floor(((index + 0.5) * names.length) / count)] as string,
+    );
+    const sample = await fetchPartitions(this.#metastore, this.#record, spread, context.signal);
+    const uncounted = sample.filter(({ parameters }) => recordedRows(parameters) === undefined);
+    const counted = sample.reduce((sum, { parameters }) => sum + (recordedRows(parameters) ?? 0), 0);
+    try {
+      const found = await estimateRows(
+        await this.#list(uncounted, context),
+        { columns },
+        withOpenedFolders(context, this.#openedFolders),
+      );
+      return Math.ceil((Math.max(1, counted + found) * names.length) / count);
+    } catch {
+      // The scan reports what is wrong with a partition, if it needs it.
+      throwIfCancelled(context.signal);
+      return GUESSED_PARTITION_ROWS * names.length;
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { Column } from '../../base/index.ts';
+import type { ResolveRequest, Table } from '../contracts/connector.ts';
+import type { PlanContext } from '../contracts/context.ts';
+import type { DeclaredTable } from '../tables/declared/declared-table.ts';
+
+/** A named database, as from `--source NAME=URL`. It connects on first use. */
+export interface Source {
+  /** The URL without its secrets. */
+  readonly displayUrl: string;
+  /** `path` is what follows the source's name, as typed. Throws NOT_FOUND if there is no such table. */
+  resolve(path: readonly string[], request: ResolveRequest, context: PlanContext): Promise<Table>;
+  /** For a source whose tables are files: the table's definition, with every partition. */
+  declare?(path: readonly string[], context: PlanContext): Promise<DeclaredTable>;
+  /** For a source that can be written. */
+  openWriter?(path: readonly string[], context: PlanContext): Promise<TableWriter>;
+  /** The paths of all tables under `prefix`, which may be empty. */
+  listTables(prefix: readonly string[], context: PlanContext): Promise<string[][]>;
+  close(): Promise<void>;
+}
+
+export interface WritableColumn extends Column {
+  /** How many digits the source keeps after the point, where the type does not say. */
+  readonly fractionDigits?: number | undefined;
+  /** Kernel SQL that spells a value of the column's type as the source reads it. */
+  toText(value: string): string;
+}
+
+export type AddRows = (
+  columns: readonly WritableColumn[],
+  rows: ReadonlyArray<ReadonlyArray<string | null>>,
+) => Promise<void>;
+
+export interface TableWriter {
+  readonly name: string;
+  /** The URL of the table's database, without a user or options. */
+  readonly databaseUrl: string;
+  readonly columns: readonly WritableColumn[];
+  /** Commits all that `work` adds, after removing the table's rows if it `empties`, or else changes nothing. */
+  transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T>;
+}

@@ -1,0 +1,154 @@
+import type { Readable } from 'node:stream';
+import { SpringbokError } from '../../../base/errors.ts';
+import { readResuming } from '../bodies.ts';
+import { cannotRead, fileChanged, notFound } from '../failures.ts';
+import { childLocation, lastPart, splitLocation } from '../locations.ts';
+import { countBytes } from '../scan-metrics.ts';
+import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
+import type { ObjectPart, ObjectStore, Page, StoredObject } from './object-store.ts';
+import { withRetries } from './retry.ts';
+
+/** Folders and files on top of flat keys. */
+export class ObjectStorage implements Storage {
+  readonly name: string;
+  readonly #store: ObjectStore;
+
+  constructor(store: ObjectStore) {
+    this.name = store.name;
+    this.#store = store;
+  }
+
+  async stat(location: string, { signal }: StorageContext): Promise<Entry | undefined> {
+    const { bucket, key } = objectAt(location);
+    let file: Entry | undefined;
+    let denial: SpringbokError | undefined;
+    try {
+      if (key !== prefixOf(key)) {
+        file = fileEntry(
+          location,
+          await withRetries(signal, this.#store, (attempt) => this.#store.head(bucket, key, attempt)),
+        );
+      }
+    } catch (error) {
+      // A HEAD reply has no body to give the cause, and 403 may only mean that no such key exists. A listing tells.
+      const status = this.#store.statusOf(error);
+      if (status !== 404) denial = this.#explain(error, location);
+      if (denial && status !== 400 && status !== 403) throw denial;
+    }
+    // Some tools mark a folder with an empty object of the same name.
+    if (file && file.size > 0) return file;
+    try {
+      if (await this.#isDirectory(location, signal)) return directoryEntry(location, lastPart(key));
+    } catch (error) {
+      if (!(file && error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
+    }
+    if (denial) throw denial;
+    return file;
+  }
+
+  async list(location: string, { signal }: StorageContext): Promise<Entry[]> {
+    const prefix = prefixOf(objectAt(location).key);
+    const entries: Entry[] = [];
+    const folders = new Set<string>();
+    let exists = prefix === '';
+    for await (const page of this.#pages(location, undefined, signal)) {
+      exists ||= !isEmpty(page);
+      for (const object of page.objects) {
+        const name = object.key.slice(prefix.length);
+        const isMarker = object.size === 0 && (name === '' || name.endsWith('_$folder$'));
+        if (!isMarker) entries.push(fileEntry(childLocation(location, name), object));
+      }
+      for (const folder of page.prefixes) folders.add(folder.slice(prefix.length, -1));
+    }
+    if (!exists) throw notFound(location);
+    return [
+      ...entries.filter(({ name, size }) => size > 0 || !folders.has(name)),
+      // A doubled slash in a key makes a folder without a name.
+      ...[...folders].map((name) => directoryEntry(childLocation(location, name || '/'), name)),
+    ];
+  }
+
+  async *read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
+    for await (const chunk of readResuming(file, range, signal, (rest) => this.#open(file, rest, signal))) {
+      countBytes(metrics, this.name, 'remote', chunk.length);
+      yield chunk;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#store.close();
+  }
+
+  async #open(file: FileInfo, range: ByteRange, signal: AbortSignal): Promise<Readable> {
+    const { bucket, key } = objectAt(file.location);
+    const etag = file.identity.slice(file.identity.indexOf('-') + 1);
+    const open = (attempt: AbortSignal): Promise<ObjectPart> =>
+      this.#store.open(bucket, key, `"${etag}"`, range, attempt);
+    const part = await withRetries(signal, this.#store, open).catch((error: unknown) => {
+      const isGoneOrReplaced = [404, 412, 416].includes(this.#store.statusOf(error) ?? 0);
+      throw isGoneOrReplaced ? fileChanged(file.location) : this.#explain(error, file.location);
+    });
+    // Some servers that speak these protocols ignore If-Match or Range.
+    const isSameVersion = unquote(part.etag ?? '') === etag;
+    if (isSameVersion && (part.contentRange ?? 'bytes 0-').startsWith(`bytes ${range.start}-`)) return part.body;
+    part.body.destroy();
+    throw isSameVersion
+      ? cannotRead('UNSUPPORTED', file.location, 'the server ignores ranges')
+      : fileChanged(file.location);
+  }
+
+  async #isDirectory(location: string, signal: AbortSignal): Promise<boolean> {
+    const isBucket = objectAt(location).key === '';
+    for await (const page of this.#pages(location, 1, signal)) if (isBucket || !isEmpty(page)) return true;
+    return false;
+  }
+
+  async *#pages(location: string, limit: number | undefined, signal: AbortSignal): AsyncIterable<Page> {
+    const { bucket, key } = objectAt(location);
+    let token: string | undefined;
+    try {
+      do {
+        const request = { prefix: prefixOf(key), token, limit };
+        const page = await withRetries(signal, this.#store, (attempt) => this.#store.page(bucket, request, attempt));
+        token = page.nextToken;
+        yield page;
+      } while (token);
+    } catch (error) {
+      throw this.#explain(error, location);
+    }
+  }
+
+  #explain(error: unknown, location: string): SpringbokError {
+    return error instanceof SpringbokError ? error : this.#store.explain(error, location);
+  }
+}
+
+export function objectAt(location: string): { bucket: string; key: string } {
+  const { authority, path } = splitLocation(location);
+  if (!/^[\w.$-]+$/.test(authority)) {
+    throw cannotRead('INVALID_QUERY', location, `'${authority}' is not the name of a bucket or container`);
+  }
+  return { bucket: authority, key: path };
+}
+
+function prefixOf(key: string): string {
+  return key === '' || key.endsWith('/') ? key : `${key}/`;
+}
+
+function isEmpty({ objects, prefixes }: Page): boolean {
+  return objects.length === 0 && prefixes.length === 0;
+}
+
+function unquote(etag: string): string {
+  return etag.replaceAll('"', '');
+}
+
+function fileEntry(location: string, { key, size, etag, modified }: StoredObject): Entry {
+  // Listings and headers differ in whether they quote the ETag, and in how precise the time is.
+  const identity = `${size}-${unquote(etag)}`;
+  return { location, kind: 'file', name: lastPart(key), size, identity, modified: modified?.getTime() };
+}
+
+function directoryEntry(location: string, name: string): Entry {
+  return { location, kind: 'directory', name, size: 0, identity: location };
+}

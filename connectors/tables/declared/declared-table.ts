@@ -1,0 +1,54 @@
+import type { Column } from '../../../base/index.ts';
+import type { CsvSyntax, TextSyntax } from '../../formats/delimited/syntax.ts';
+import type { RegexSyntax } from '../../formats/log/regex-syntax.ts';
+import type { AvroFormat } from './avro-format.ts';
+
+/** How a declared table's files are written. */
+export type StoredFormat = { readonly name: 'parquet' | 'json' } | AvroFormat | LineFormat;
+
+/** A row is a line of text, which holds the columns by position. */
+export type LineFormat = TextSyntax | CsvSyntax | RegexSyntax;
+
+export function isLineFormat(name: StoredFormat['name']): name is LineFormat['name'] {
+  return name === 'text' || name === 'csv' || name === 'regex';
+}
+
+export interface DeclaredColumn extends Column {
+  /** It is or holds a CHAR, whose trailing spaces do not count. */
+  readonly isPadded?: boolean;
+  /** Which of a padded type's scalars are CHARs, depth first. By default all. */
+  readonly paddedScalars?: readonly boolean[];
+  /** Its writer gives it a value other than NULL in a file that lacks it, so such a file is refused. */
+  readonly hasDefault?: boolean;
+}
+
+export interface DeclaredPartition {
+  /** One for each partition column, as text that casts to its type. */
+  readonly values: ReadonlyArray<string | null>;
+  readonly location: string;
+  /** By default, the table's. */
+  readonly format?: StoredFormat | undefined;
+}
+
+/** A table whose columns are declared rather than inferred. Its folder may be empty. */
+export interface DeclaredTable {
+  /** For plans and errors. */
+  readonly name: string;
+  /** Tells a table of the catalog from an earlier one of its name. */
+  readonly id?: string | undefined;
+  /** Those that the files hold, with the kernel's types. The partition columns follow them. */
+  readonly columns: readonly DeclaredColumn[];
+  readonly partitionColumns: readonly Column[];
+  readonly location: string;
+  readonly format: StoredFormat;
+  /** Partitions besides the folders under `location`. Each takes the place of the folder with the same values. */
+  readonly partitions: readonly DeclaredPartition[];
+  /** Its folders have been made, so one that is missing has been lost with its rows. */
+  readonly requiresFolders?: boolean | undefined;
+  /** From COMPUTE STATS. The estimate is then this times the bytes of its files, and no file is opened for it. */
+  readonly rowsPerByte?: number | undefined;
+  /** For a metastore's table: `partitions` are all that it has, whatever folders there are. */
+  readonly ignoresFolders?: boolean;
+  /** For a metastore's table: folders that it may read though a server does not allow them. Never store or copy these. */
+  readonly openedFolders?: readonly string[];
+}

@@ -1,0 +1,56 @@
+import { sizedCache } from '../../../base/caches.ts';
+import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
+import type { Inspection, PlanContext, ReadContext } from '../../contracts/context.ts';
+import { withOwnCleanUps } from '../../contracts/read-context.ts';
+import { formatNamed } from '../../formats/index.ts';
+import { ProfileStore } from './profile-store.ts';
+
+/** Below this, reading the files again is as quick as keeping their profiles on disk. */
+const WORTH_SAVING_BYTES = 256 << 10;
+const WORTH_DISTRIBUTING_BYTES = 16 << 20;
+
+/** Weighed by the length of their JSON. */
+const recentProfiles = sizedCache<NonNullable<unknown>>(64 << 20);
+
+const keyOf = ({ format, file, options }: Inspection): string =>
+  JSON.stringify([format, file.location, file.identity, file.size, options]);
+
+export async function inspectFile({ format, file, options }: Inspection, context: ReadContext): Promise<unknown> {
+  throwIfCancelled(context.signal);
+  const reader = await formatNamed(format);
+  return withOwnCleanUps(context, (own) => reader.inspect(file, options, own));
+}
+
+/** The profiles of one table's files, from memory, from disk or by inspecting them. */
+export async function profilesOf(
+  inspections: readonly Inspection[],
+  readsWholeFiles: boolean,
+  context: PlanContext,
+): Promise<unknown[]> {
+  const slots = inspections.map((inspection) => {
+    const key = keyOf(inspection);
+    return { inspection, key, profile: recentProfiles.get(key) };
+  });
+  const fill = (slot: (typeof slots)[number], profile: unknown): void => {
+    if (profile === undefined) return;
+    slot.profile = profile as NonNullable<unknown>;
+    recentProfiles.set(slot.key, slot.profile, { size: slot.key.length + JSON.stringify(profile).length });
+  };
+  const unknown = (): typeof slots => slots.filter(({ profile }) => profile === undefined);
+
+  const store = readsWholeFiles ? new ProfileStore(context.stateDirectory) : undefined;
+  if (store) await mapBounded(unknown(), 16, async (slot) => fill(slot, await store.load(slot.key)));
+
+  const missing = unknown();
+  const bytes = missing.reduce((sum, { inspection }) => sum + inspection.file.size, 0);
+  if (readsWholeFiles && bytes >= WORTH_DISTRIBUTING_BYTES) {
+    const profiles = await context.inspectOnDaemons(missing.map(({ inspection }) => inspection));
+    for (const [index, slot] of missing.entries()) fill(slot, profiles[index]);
+  } else {
+    await mapBounded(missing, readsWholeFiles ? 4 : 16, async (slot) =>
+      fill(slot, await inspectFile(slot.inspection, context)),
+    );
+  }
+  if (bytes >= WORTH_SAVING_BYTES) await store?.save(missing.map(({ key, profile }) => [key, profile]));
+  return slots.map(({ profile }) => profile);
+}
