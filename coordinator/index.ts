@@ -1,11 +1,12 @@
-import type { Coordinator, CoordinatorOptions } from './server/server.ts';
-import type { Ui, UiOptions } from './web/ui.ts';
+import type { Coordinator, CoordinatorOptions } from './servers/coordinator.ts';
+import type { Ui, UiOptions } from './servers/ui.ts';
 
 export { type Column, messageOf, SpringbokError } from '../base/index.ts';
 export { batchToArrays, type Value } from '../kernel/index.ts';
 export { createToken, hashPassword, hashToken } from './access/credentials.ts';
 export type { Users } from './access/logins.ts';
 export { hideSecrets } from './access/secrets.ts';
+export { type ResultEvent, Session, type SessionOptions } from './client/session.ts';
 export type { QueryProfile } from './execution/profile.ts';
 export { type Connection, connect } from './library.ts';
 export type { Progress } from './request.ts';
@@ -19,7 +20,6 @@ export {
   type WriteChunk,
 } from './results/index.ts';
 export { writeSampleData } from './sample-data.ts';
-export { type ResultEvent, Session, type SessionOptions } from './session.ts';
 export type { Dialect, Settings } from './settings.ts';
 export { closingBracket, isWord, quoteString, type Token, textOf, tokenize, unquote } from './sql/lexer.ts';
 export { splitStatements } from './sql/split-statements.ts';
@@ -27,9 +27,9 @@ export type { Coordinator, CoordinatorOptions };
 
 /** A server's code loads on demand, so that a single query does not wait for it. */
 export async function startCoordinator(options: CoordinatorOptions): Promise<Coordinator> {
-  return (await import('./server/server.ts')).startCoordinator(options);
+  return (await import('./servers/coordinator.ts')).startCoordinator(options);
 }
 
 export async function startUi(options: UiOptions): Promise<Ui> {
-  return (await import('./web/ui.ts')).startUi(options);
+  return (await import('./servers/ui.ts')).startUi(options);
 }

@@ -1,7 +1,7 @@
 import { type RecordBatch, Table } from 'apache-arrow';
 import { batchToRows, type Row } from '../kernel/index.ts';
+import { Session, type SessionOptions } from './client/session.ts';
 import type { QueryProfile } from './execution/profile.ts';
-import { Session, type SessionOptions } from './session.ts';
 import type { Parameters } from './sql/parameters/index.ts';
 
 export { type ErrorCode, SpringbokError } from '../base/errors.ts';

@@ -1,8 +1,8 @@
 import type { Command, Option, OptionValues } from 'commander';
 import { repeated } from './flag-values.ts';
 import { OWN_ENGINE_OPTIONS } from './flags.ts';
+import { formatOfFile } from './format-names.ts';
 import type { Pairs } from './options.ts';
-import { formatOfFile } from './output/format-names.ts';
 import { readText } from './text-file.ts';
 
 /** The flags that are repeated on a command line are objects in the file. */

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
+import { FORMAT_NAMES, type FormatName, findFormat } from './format-names.ts';
 import type { Pairs } from './options.ts';
-import { FORMAT_NAMES, type FormatName, findFormat } from './output/format-names.ts';
 
 export const DEFAULT_PORT = 21050;
 

@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from 'node:util';
-import { printableLines } from './output/printable.ts';
 import { colorsFor } from './terminal/colors.ts';
+import { printableLines } from './terminal/printable.ts';
 import { clearStatus } from './terminal/status-line.ts';
 
 const colors = colorsFor(process.stderr);

@@ -1,6 +1,6 @@
 import type { Users } from '../coordinator/index.ts';
 import type { LogFormat, LogLevel } from '../impalad/index.ts';
-import type { FormatName } from './output/format-names.ts';
+import type { FormatName } from './format-names.ts';
 
 export type Pairs = Readonly<Record<string, string>>;
 

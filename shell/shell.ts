@@ -1,7 +1,7 @@
 import type { QueryProfile, Session } from '../coordinator/index.ts';
 import type { ShellOptions } from './options.ts';
 import type { Pager } from './output/destination.ts';
-import { Variables } from './script/variables.ts';
+import { Variables } from './variables.ts';
 
 /** What only a shell with a person at its prompt has. */
 export interface Prompt {

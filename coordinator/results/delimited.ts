@@ -1,5 +1,5 @@
 import type { Data } from 'apache-arrow';
-import { type CsvStyle, CsvWriter, FORMULA_SIGNS } from '../web/shared/csv.ts';
+import { type CsvStyle, CsvWriter, FORMULA_SIGNS } from './csv.ts';
 import type { Exporter, WriteChunk } from './exporter.ts';
 
 const QUOTE = 0x22;

@@ -1,4 +1,4 @@
-import { formatOfFile } from '../output/format-names.ts';
+import { formatOfFile } from '../format-names.ts';
 import { mayReadLastResult } from '../script/statements.ts';
 import { readText, withHomeFolder } from '../text-file.ts';
 import type { Builtin } from './index.ts';

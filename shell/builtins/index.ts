@@ -1,5 +1,5 @@
 import type { ShellOptions } from '../options.ts';
-import type { Script } from '../script/script-runner.ts';
+import type { Script } from '../script-runner.ts';
 import type { Shell } from '../shell.ts';
 
 export interface BuiltinContext {

@@ -1,8 +1,8 @@
 import type { QueryProfile } from '../../coordinator/index.ts';
 import { countText, rowsText, sizeText } from '../amounts.ts';
 import { printOwnTable } from '../output/own-table.ts';
-import { printableLines } from '../output/printable.ts';
 import { print } from '../output/standard-output.ts';
+import { printableLines } from '../terminal/printable.ts';
 import type { Builtin, BuiltinContext } from './index.ts';
 
 function lastProfile(argument: string, { shell }: BuiltinContext): QueryProfile {

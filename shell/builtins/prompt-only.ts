@@ -1,10 +1,10 @@
 import { hideSecrets } from '../../coordinator/index.ts';
 import { coordinatorAddress } from '../flag-values.ts';
 import { remark } from '../messages.ts';
-import { printableLines } from '../output/printable.ts';
 import { print } from '../output/standard-output.ts';
 import { scriptOfEntry } from '../script/entry.ts';
 import type { Prompt } from '../shell.ts';
+import { printableLines } from '../terminal/printable.ts';
 import { type Builtin, type BuiltinContext, parseBuiltin } from './index.ts';
 
 const SHOWN_ENTRIES = 20;

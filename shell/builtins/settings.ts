@@ -1,8 +1,8 @@
 import { hideSecrets, messageOf } from '../../coordinator/index.ts';
 import { delimiter, formatName, nonEmpty } from '../flag-values.ts';
+import { chosenFormat } from '../format-names.ts';
 import { say } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
-import { chosenFormat } from '../output/format-names.ts';
 import type { Shell } from '../shell.ts';
 import { withHomeFolder } from '../text-file.ts';
 import type { Builtin, BuiltinContext } from './index.ts';

@@ -5,7 +5,7 @@ import { type QueryProfile, Session, type SessionOptions, writeSampleData } from
 import { countText } from '../amounts.ts';
 import { printOwnTable } from '../output/own-table.ts';
 import { OutputClosed, print } from '../output/standard-output.ts';
-import { ScriptRunner } from '../script/script-runner.ts';
+import { ScriptRunner } from '../script-runner.ts';
 import { Shell } from '../shell.ts';
 import { untilStopped } from '../stop-signals.ts';
 

@@ -1,5 +1,5 @@
+import { CONSTANT_WORDS, KEYWORDS } from '../../coordinator/client/editing/keywords.ts';
 import type { Dialect } from '../../coordinator/index.ts';
-import { CONSTANT_WORDS, KEYWORDS } from '../repl/keywords.ts';
 
 /** Words that are no keywords to highlight, but cannot be a bare name either. */
 const RESERVED =

@@ -1,10 +1,10 @@
+import type { Position } from '../../coordinator/client/editing/position.ts';
+import { withClauseBefore } from '../../coordinator/client/editing/tables-in-statement.ts';
 import type { Settings } from '../../coordinator/index.ts';
 import type { Candidate } from '../editor/completion-menu.ts';
 import type { Listings } from './names.ts';
 import { pathCandidates } from './paths.ts';
-import type { Position } from './position.ts';
 import { nameAsSql } from './quoting.ts';
-import { withClauseBefore } from './tables-in-statement.ts';
 
 const FOLDER_OR_DATA_FILE =
   /\/$|\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|arrows?|feather|zip|xls[xmb]?|ods)(\.\w+)?$/i;

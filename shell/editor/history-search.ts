@@ -1,6 +1,6 @@
-import { printable } from '../output/printable.ts';
 import type { Colors } from '../terminal/colors.ts';
 import type { Key } from '../terminal/keyboard.ts';
+import { printable } from '../terminal/printable.ts';
 import type { Size } from '../terminal/size.ts';
 import { cut, graphemesOf } from '../terminal/width.ts';
 import type { Styles } from './layout.ts';

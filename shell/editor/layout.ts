@@ -1,4 +1,4 @@
-import { printable } from '../output/printable.ts';
+import { printable } from '../terminal/printable.ts';
 import { graphemesOf, widthOf } from '../terminal/width.ts';
 
 export type Style = (text: string) => string;

@@ -2,12 +2,12 @@ import { fstatSync } from 'node:fs';
 import type { RecordBatch } from 'apache-arrow';
 import type { Column, Exporter } from '../../coordinator/index.ts';
 import { rowsText } from '../amounts.ts';
+import { chosenFormat, FORMATS, type FormatName } from '../format-names.ts';
 import { remark, say } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
-import { chosenFormat, FORMATS, type FormatName } from './format-names.ts';
+import { printableLines } from '../terminal/printable.ts';
 import { exporterFor } from './formats.ts';
 import type { OutputFile } from './output-file.ts';
-import { printableLines } from './printable.ts';
 import type { Chunk } from './printer.ts';
 import { print, tableScreen } from './standard-output.ts';
 

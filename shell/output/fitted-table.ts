@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../../coordinator/index.ts';
 import type { Colors } from '../terminal/colors.ts';
+import { printable } from '../terminal/printable.ts';
 import { cut, ELLIPSIS, padded, widthOf, wrapped } from '../terminal/width.ts';
 import { type ColumnNeed, fitColumns } from './fit-columns.ts';
-import { printable } from './printable.ts';
 import { isNumberType, NULL_TEXT, type Printer, type TextRow, textRowsOf } from './printer.ts';
 import { PAGE_ROWS } from './table.ts';
 

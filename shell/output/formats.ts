@@ -1,10 +1,10 @@
 import type { Column, Exporter, WriteChunk } from '../../coordinator/index.ts';
 import { type BinaryFormat, binaryExporter, delimitedExporter } from '../../coordinator/index.ts';
+import { FORMATS, type FormatName } from '../format-names.ts';
 import { say } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
+import { printableLines } from '../terminal/printable.ts';
 import type { FittedTable, TableScreen } from './fitted-table.ts';
-import { FORMATS, type FormatName } from './format-names.ts';
-import { printableLines } from './printable.ts';
 import { type Chunk, inChunks, NULL_TEXT, type OutputFormat, type Printer, textRowsOf } from './printer.ts';
 import type { TablePrinter } from './table.ts';
 

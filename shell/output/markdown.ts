@@ -1,4 +1,4 @@
-import { printable } from './printable.ts';
+import { printable } from '../terminal/printable.ts';
 import { inChunks, isNumberType, NULL_TEXT, type OutputFormat, type TextRow, textRowsOf } from './printer.ts';
 
 // An underscore between letters or digits starts no emphasis, and column names are full of those.

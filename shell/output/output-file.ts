@@ -3,8 +3,8 @@ import { access, constants, type FileHandle, open, realpath, rename, rm, stat } 
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import { isGzipName } from '../format-names.ts';
 import { causeOf } from '../messages.ts';
-import { isGzipName } from './format-names.ts';
 import type { Chunk } from './printer.ts';
 import { OutputClosed } from './standard-output.ts';
 

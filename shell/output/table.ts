@@ -1,7 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../../coordinator/index.ts';
+import { printable } from '../terminal/printable.ts';
 import { padded, widthOf } from '../terminal/width.ts';
-import { printable } from './printable.ts';
 import { isNumberType, NULL_TEXT, type Printer, type TextRow, textRowsOf } from './printer.ts';
 
 /** Rows are measured, then printed, this many at a time. */

@@ -1,5 +1,5 @@
+import { printable } from '../terminal/printable.ts';
 import { padded, widthOf } from '../terminal/width.ts';
-import { printable } from './printable.ts';
 import { inChunks, NULL_TEXT, type OutputFormat, type TextRow, textRowsOf } from './printer.ts';
 
 const STARS = '*'.repeat(27);

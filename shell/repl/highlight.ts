@@ -1,8 +1,8 @@
+import { CONSTANT_WORDS, KEYWORDS, TYPE_WORDS } from '../../coordinator/client/editing/keywords.ts';
 import { closingBracket, type Dialect, type Token, tokenize } from '../../coordinator/index.ts';
 import { parseBuiltin } from '../builtins/index.ts';
 import type { Style, Styles } from '../editor/layout.ts';
 import type { Colors } from '../terminal/colors.ts';
-import { CONSTANT_WORDS, KEYWORDS, TYPE_WORDS } from './keywords.ts';
 
 function styleOf(tokens: readonly Token[], index: number, colors: Colors): Style | undefined {
   const { kind, text, end, depth } = tokens[index] as Token;

@@ -1,7 +1,7 @@
 import type { Dialect } from '../../coordinator/index.ts';
 import { splitPath } from '../builtins/files.ts';
 import { parseBuiltin } from '../builtins/index.ts';
-import type { Script } from './script-runner.ts';
+import type { Script } from '../script-runner.ts';
 import { statementsOf } from './statements.ts';
 
 /** One line that is one of the shell's own commands needs no semicolon, unless it holds SQL. */

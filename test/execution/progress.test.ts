@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { startCoordinator } from '../../coordinator/server/server.ts';
-import { Session } from '../../coordinator/session.ts';
+import { Session } from '../../coordinator/client/session.ts';
+import { startCoordinator } from '../../coordinator/servers/coordinator.ts';
 import { startImpalad } from '../../impalad/index.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'springbok-progress-'));

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { Logins } from '../../coordinator/access/logins.ts';
-import { startHs2 } from '../../coordinator/hs2/index.ts';
+import { startHs2 } from '../../coordinator/servers/hs2/index.ts';
 import { openSocket, rawClient, saslMessage } from './raw-client.ts';
 import { ENDLESS, eventually, LOGIN, useServers } from './support.ts';
 

@@ -3,9 +3,9 @@ import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import * as t from '../../connectors/thrift/index.ts';
-import { OperationHandle, SessionHandle } from '../../coordinator/hs2/protocol.ts';
-import { frameHeader, withoutFrames } from '../../coordinator/hs2/sasl.ts';
-import { SocketReader } from '../../coordinator/hs2/socket-reader.ts';
+import { OperationHandle, SessionHandle } from '../../coordinator/servers/hs2/protocol.ts';
+import { frameHeader, withoutFrames } from '../../coordinator/servers/hs2/sasl.ts';
+import { SocketReader } from '../../coordinator/servers/kit/socket-reader.ts';
 
 const { optional, required, struct } = t;
 const Status = struct({ code: required(1, t.i32), message: optional(5, t.string) });

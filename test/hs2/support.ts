@@ -7,7 +7,7 @@ import { readAllowList } from '../../coordinator/access/allow-list.ts';
 import { hashPassword, hashToken } from '../../coordinator/access/credentials.ts';
 import { Logins } from '../../coordinator/access/logins.ts';
 import { Engine } from '../../coordinator/engine.ts';
-import { startHs2 } from '../../coordinator/hs2/index.ts';
+import { startHs2 } from '../../coordinator/servers/hs2/index.ts';
 
 export const LOGIN = { password: 'blå: bær', token: 'a token', secret: 'open sesame' };
 /** It never ends, and gives no row until then. */

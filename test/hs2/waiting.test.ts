@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { Logins } from '../../coordinator/access/logins.ts';
-import { startHs2 } from '../../coordinator/hs2/index.ts';
-import { batchOf, columnsOf } from '../../coordinator/hs2/listing.ts';
-import { Operation } from '../../coordinator/hs2/operation.ts';
+import { startHs2 } from '../../coordinator/servers/hs2/index.ts';
+import { batchOf, columnsOf } from '../../coordinator/servers/kit/listing.ts';
+import { Operation } from '../../coordinator/servers/kit/operation.ts';
 import { openSocket } from './raw-client.ts';
 
 const MINUTE = 60_000;

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import * as XLSX from '@e965/xlsx';
 import { afterAll, expect, test } from 'vitest';
 import { Session, startCoordinator } from '../../coordinator/index.ts';
-import { Completer } from '../../shell/completion/completer.ts';
 import { rowsOf } from '../../shell/open-session.ts';
+import { Completer } from '../../shell/repl/completer.ts';
 import { Shell } from '../../shell/shell.ts';
 import { useCommand } from './command.ts';
 

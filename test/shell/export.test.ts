@@ -6,7 +6,7 @@ import * as XLSX from '@e965/xlsx';
 import { tableFromIPC } from 'apache-arrow';
 import { afterAll, describe, expect, test } from 'vitest';
 import { binaryExporter, Session, startCoordinator } from '../../coordinator/index.ts';
-import { ScriptRunner } from '../../shell/script/script-runner.ts';
+import { ScriptRunner } from '../../shell/script-runner.ts';
 import { Shell } from '../../shell/shell.ts';
 import { useCommand } from './command.ts';
 

@@ -35,7 +35,7 @@ test('the packed command runs the demo, with its daemons and its Excel thread, a
 });
 
 test('the web page is packed', () => {
-  expect(readdirSync(join(installed, 'dist/coordinator/web/assets'))).toEqual(
+  expect(readdirSync(join(installed, 'dist/coordinator/servers/web/assets'))).toEqual(
     expect.arrayContaining(['index.html', 'main.js', 'main.css']),
   );
 });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { History } from '../../coordinator/server/history.ts';
+import { History } from '../../coordinator/servers/kit/history.ts';
 import { createLog } from '../../impalad/index.ts';
 import { requireMetricsParser } from './metrics-parser.ts';
 import { ENDLESS, eventually, FAILS_LATE, SECRET, statusOf, TOKENS, useServers } from './support.ts';

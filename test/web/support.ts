@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, vi } from 'vitest';
 import { createToken, hashPassword, hashToken } from '../../coordinator/access/credentials.ts';
-import { startCoordinator } from '../../coordinator/server/server.ts';
+import { startCoordinator } from '../../coordinator/servers/coordinator.ts';
 import { createLog, startImpalad } from '../../impalad/index.ts';
 
 export const SECRET = 'open sesame';

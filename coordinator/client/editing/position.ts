@@ -1,0 +1,89 @@
+import type { Dialect } from '../../settings.ts';
+import { isWord, type Token, tokenize, unquote } from '../../sql/lexer.ts';
+import { CONSTANT_WORDS, KEYWORDS } from './keywords.ts';
+import { isName, leadsToTable } from './tables-in-statement.ts';
+
+/** What can stand at the cursor. */
+export type Expected =
+  'nothing' | 'string' | 'statement' | 'setting' | 'database' | 'table' | 'type' | 'keyword' | 'column' | 'expression';
+
+export interface Position {
+  readonly expected: Expected;
+  /** Where the word or the string that is being typed starts. */
+  readonly start: number;
+  /** Without its quote. */
+  readonly typed: string;
+  readonly quote: string;
+  /** For the name of a sheet, its workbook's path as it is written. */
+  readonly workbook: string | undefined;
+  /** The names, each with its dot, before it. */
+  readonly qualifier: readonly string[];
+  /** The statement with a gap for that word, and its tokens. */
+  readonly sql: string;
+  readonly tokens: readonly Token[];
+}
+
+const BEFORE_TABLE =
+  'DESCRIBE SUMMARIZE TABLE VIEW INTO OVERWRITE REFRESH STATS PARTITIONS TRUNCATE METADATA FORMATTED PIVOT UNPIVOT COPY'.split(
+    ' ',
+  );
+
+function expectedAfter(tokens: readonly Token[]): Expected {
+  const [first, last] = [tokens[0], tokens.at(-1)];
+  if (!last || (isWord(first, 'EXPLAIN') && isWord(last, 'EXPLAIN', 'ANALYZE'))) return 'statement';
+  if (last === first && isWord(last, 'SET', 'UNSET', 'RESET')) return 'setting';
+  if (isWord(last, 'USE', 'DATABASE') || (isWord(tokens.at(-2), 'TABLES', 'VIEWS') && isWord(last, 'IN', 'FROM')))
+    return 'database';
+  const isIfExists = isWord(last, 'EXISTS') && isWord(tokens.at(-2), 'IF');
+  const describes = last === first && isWord(last, 'DESC');
+  if (leadsToTable(tokens, tokens.length - 1) || isWord(last, ...BEFORE_TABLE) || isIfExists || describes)
+    return 'table';
+  const open = tokens.findLastIndex(({ depth }) => depth < last.depth);
+  if (last.text === ':' || (isWord(last, 'AS') && isWord(tokens[open - 1], 'CAST', 'TRY_CAST'))) return 'type';
+  const listStart = last.text === '(' ? tokens.length - 1 : last.text === ',' ? open : 0;
+  if (isWord(tokens[listStart - 1], 'USING', 'EXCLUDE')) return 'column';
+  const word = last.text.toUpperCase();
+  const endsValue = last.kind === 'symbol' ? ')]'.includes(last.text) : !KEYWORDS.has(word) || CONSTANT_WORDS.has(word);
+  const isStar =
+    last.text === '*' && (isWord(tokens.at(-2), 'SELECT') || ['.', ','].includes(tokens.at(-2)?.text ?? ''));
+  const wantsKeyword = isWord(
+    last,
+    ...'SHOW CREATE DROP ALTER INSERT GROUP ORDER LEFT RIGHT FULL INNER CROSS IS END ASC DESC'.split(' '),
+  );
+  return endsValue || isStar || wantsKeyword ? 'keyword' : 'expression';
+}
+
+function workbookBefore(tokens: readonly Token[]): string | undefined {
+  const option = tokens.findLastIndex(({ text }) => !/^[:=>]$/.test(text));
+  const open = tokens.findLastIndex(({ depth }) => depth < (tokens[option]?.depth ?? 0));
+  return isWord(tokens[option], 'SHEET') && tokens[open + 1]?.kind === 'string' ? tokens[open + 1]?.text : undefined;
+}
+
+export function positionAt(text: string, cursor: number, dialect: Dialect): Position {
+  // With one more letter, the last token is whatever the cursor is within.
+  const all = tokenize(`${text.slice(0, cursor)}x`, dialect);
+  const current = all.at(-1)?.end === cursor + 1 ? all.pop() : undefined;
+  const start = current?.start ?? cursor;
+  const before = all.slice(all.findLastIndex((token) => token.text === ';') + 1);
+  const qualifier: string[] = [];
+  while (before.at(-1)?.text === '.' && isName(before.at(-2)))
+    qualifier.unshift(unquote(before.splice(-2)[0] as Token));
+
+  const quote = /^['"`]?/.exec(current?.text ?? '')?.[0] ?? '';
+  const end = cursor + (quote && text[cursor] === quote ? 1 : 0);
+  const statementStart = all.findLast((token) => token.text === ';')?.end ?? 0;
+  const sql = `${text.slice(statementStart, start)} ${text.slice(end)}`;
+  const following = tokenize(sql, dialect);
+  const semicolon = following.findIndex((token) => token.text === ';');
+  const isString = current?.kind === 'string' && quote !== '';
+  return {
+    expected: isString ? 'string' : isName(current) ? expectedAfter(before) : 'nothing',
+    start,
+    typed: text.slice(start + quote.length, cursor),
+    quote,
+    workbook: isString ? workbookBefore(before) : undefined,
+    qualifier,
+    sql,
+    tokens: semicolon < 0 ? following : following.slice(0, semicolon),
+  };
+}

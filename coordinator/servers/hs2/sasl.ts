@@ -1,0 +1,63 @@
+import type { Socket } from 'node:net';
+import { messageOf, SpringbokError } from '../../../base/index.ts';
+import type { Caller } from '../../../impalad/index.ts';
+import type { Logins } from '../../access/logins.ts';
+import type { SocketReader } from '../kit/socket-reader.ts';
+
+/** The first byte of each message of the handshake. */
+export const SASL = { start: 1, ok: 2, bad: 3, complete: 5 } as const;
+
+/** All that is read from a client before it has logged in. */
+export const MAX_LOGIN_BYTES = 16 * 1024;
+
+function refuse(message: string): never {
+  throw new SpringbokError('ACCESS_DENIED', message);
+}
+
+export function frameHeader(payload: Buffer): Buffer {
+  const header = Buffer.alloc(4);
+  header.writeUInt32BE(payload.length);
+  return header;
+}
+
+function send(socket: Socket, status: number, text = ''): void {
+  const payload = Buffer.from(text);
+  socket.write(Buffer.concat([Buffer.of(status), frameHeader(payload), payload]));
+}
+
+async function receive(reader: SocketReader, ...statuses: readonly number[]): Promise<string> {
+  const header = await reader.read(5);
+  const length = header.readUInt32BE(1);
+  if (!statuses.includes(header.readUInt8()) || length > MAX_LOGIN_BYTES) refuse('The login is not valid SASL');
+  return (await reader.read(length)).toString();
+}
+
+async function identify(logins: Logins, credentials: string, caller: Caller): Promise<string | undefined> {
+  const [, actsAs, name = '', password = ''] =
+    /^([^\0]*)\0([^\0]*)\0(.*)$/s.exec(credentials) ?? refuse('The login is not valid SASL');
+  if (actsAs && actsAs !== name) refuse('No user may act as another');
+  return logins.identifyAny(name, password, caller);
+}
+
+/** Gives the user, as `Logins` does. A refusal is sent to the client, and thrown. */
+export async function logInWithSasl(
+  socket: Socket,
+  reader: SocketReader,
+  logins: Logins,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  try {
+    if ((await receive(reader, SASL.start)) !== 'PLAIN') refuse('Only the PLAIN mechanism is supported');
+    const user = await identify(logins, await receive(reader, SASL.ok, SASL.complete), { socket, signal });
+    send(socket, SASL.complete);
+    return user;
+  } catch (error) {
+    send(socket, SASL.bad, messageOf(error));
+    throw error;
+  }
+}
+
+/** After the handshake, the stream comes in frames that each start with their length. */
+export async function* withoutFrames(reader: SocketReader): AsyncGenerator<Buffer> {
+  while ((await reader.peek()) !== undefined) yield* reader.stream((await reader.read(4)).readUInt32BE());
+}

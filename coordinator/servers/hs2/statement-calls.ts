@@ -1,0 +1,103 @@
+import { SpringbokError } from '../../../base/index.ts';
+import {
+  bool,
+  type Handler,
+  i32,
+  i64,
+  map,
+  optional,
+  required,
+  string,
+  struct,
+} from '../../../connectors/thrift/index.ts';
+import { type Client, findOperation, findSession } from '../kit/client-session.ts';
+import type { Operation, OperationState } from '../kit/operation.ts';
+import { call, type Identifier, ON_OPERATION, ON_SESSION, OPERATION_TYPE, SQL_STATES, STARTED } from './protocol.ts';
+import { settingsIn } from './query-options.ts';
+import { statementWork } from './statement-work.ts';
+
+/** `TOperationState`. Only Hive's driver knows the last, and only it sets a time limit. */
+const STATES: Readonly<Record<OperationState, number>> = {
+  running: 1,
+  finished: 2,
+  cancelled: 3,
+  failed: 5,
+  timedOut: 8,
+};
+
+/** Hive's driver asks for the state without a pause, and cannot cancel while it waits for the answer. */
+const LONG_POLL_MS = 200;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const DmlResult = struct({ rowsByPartition: required(1, map(string, i64)) });
+
+/** JDBC's limit ends with the wait for the first rows. */
+async function limitTime(operation: Operation, seconds: number): Promise<void> {
+  if (await operation.untilReady(Math.min(1000 * seconds, LONGEST_TIMER_MS))) return;
+  operation.stop('timedOut', new SpringbokError('CANCELLED', `The query ran past its time limit of ${seconds} s`));
+}
+
+function executeCall(client: Client): Handler {
+  const request = {
+    ...ON_SESSION,
+    sql: required(2, string),
+    options: optional(3, map(string, string)),
+    isAsync: optional(4, bool),
+    timeout: optional(5, i64),
+  };
+  return call('ExecuteStatement', request, STARTED, async ({ session, sql, options, isAsync, timeout = 0n }) => {
+    const owner = findSession(client, session);
+    const { id, operation } = owner.start(statementWork(owner.session, sql, settingsIn(options)));
+    if (timeout > 0n) void limitTime(operation, Number(timeout));
+    await (isAsync ? operation.untilDescribed() : operation.untilReady());
+    owner.closeIfFailed(operation);
+    return { operation: { id, type: OPERATION_TYPE.statement, hasResultSet: operation.hasResultSet } };
+  });
+}
+
+function statusCall(client: Client): Handler {
+  const reply = {
+    state: optional(2, i32),
+    sqlState: optional(3, string),
+    message: optional(5, string),
+    hasResultSet: optional(9, bool),
+    rowsWritten: optional(11, i64),
+  };
+  return call('GetOperationStatus', ON_OPERATION, reply, async (request) => {
+    const operation = findOperation(client, request.operation);
+    await operation.untilReady(LONG_POLL_MS);
+    const { state, failure, hasResultSet, rowsWritten = hasResultSet ? -1 : 0 } = operation;
+    const sqlState = failure && SQL_STATES[failure.code];
+    return {
+      state: STATES[state],
+      sqlState,
+      message: failure?.message,
+      hasResultSet,
+      rowsWritten: BigInt(rowsWritten),
+    };
+  });
+}
+
+export function statementCalls(client: Client): Handler[] {
+  const close = ({ id }: { readonly id: Identifier }): Operation => {
+    const { operation, owner } = client.registry.operations.find(id, client.user);
+    owner.closeOperation(operation);
+    return operation;
+  };
+  return [
+    executeCall(client),
+    statusCall(client),
+    call('CancelOperation', ON_OPERATION, {}, ({ operation }) => {
+      findOperation(client, operation).stop();
+      return {};
+    }),
+    call('CloseOperation', ON_OPERATION, {}, ({ operation }) => {
+      close(operation);
+      return {};
+    }),
+    call('CloseImpalaOperation', ON_OPERATION, { written: optional(2, DmlResult) }, ({ operation }) => {
+      const { rowsWritten } = close(operation);
+      return rowsWritten === undefined ? {} : { written: { rowsByPartition: new Map([['', BigInt(rowsWritten)]]) } };
+    }),
+  ];
+}

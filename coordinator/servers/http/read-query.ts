@@ -1,0 +1,109 @@
+import { isUtf8 } from 'node:buffer';
+import { SpringbokError } from '../../../base/index.ts';
+import { type Call, parseJson } from '../../../impalad/index.ts';
+import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
+import type { StatementRequest } from '../../request.ts';
+import { withSetting } from '../../settings.ts';
+import { bindParameters, type Parameters } from '../../sql/parameters/index.ts';
+import { splitStatements } from '../../sql/split-statements.ts';
+import { FORMATS, type FormatName } from './formats.ts';
+import { readRequest } from './read-request.ts';
+import type { SealedSources } from './sealed-sources.ts';
+
+export interface ApiQuery {
+  readonly request: StatementRequest;
+  readonly format: FormatName;
+  /** Only for `events`, whose last line can say that there are more. */
+  readonly maxRows: number;
+  readonly isBackground: boolean;
+}
+
+const KEYS = ['sql', 'parameters', 'state', 'maxRows', 'background'];
+const MAX_PARAMETER_DEPTH = 32;
+const MAX_FILLED_IN_LENGTH = 64e6;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|([\d.]+)(?:e[+-]?\d+)?/gi;
+/** As many as `toExponential` gives. */
+const MOST_DIGITS = 100;
+
+function refuse(problem: string): never {
+  throw new SpringbokError('INVALID_QUERY', `The request ${problem}`);
+}
+
+function fieldsOf({ request, body }: Call): Record<string, unknown> {
+  if (!/^application\/json\b/i.test(request.headers['content-type'] ?? '')) {
+    // No statement starts so, and `curl -d` calls everything a form.
+    if (body[0] !== '{'.charCodeAt(0)) return { sql: body.toString() };
+  }
+  const fields = parseJson(body);
+  if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) refuse('needs an object as its body');
+  const unknown = Object.keys(fields).find((key) => !KEYS.includes(key));
+  if (unknown !== undefined) refuse(`has the unknown key "${unknown.slice(0, 60)}". It takes ${KEYS.join(', ')}`);
+  if ('parameters' in fields) checkDigits(body.toString());
+  return fields as Record<string, unknown>;
+}
+
+function formatOf(name: string | null, accept = ''): FormatName {
+  const names = Object.keys(FORMATS) as FormatName[];
+  if (name === null) return names.find((format) => accept.includes(FORMATS[format].mediaType)) ?? 'json';
+  return names.find((format) => format === name) ?? refuse(`has an unknown format. It takes ${names.join(', ')}`);
+}
+
+function checkParameter(value: unknown, depth: number): void {
+  if (depth > MAX_PARAMETER_DEPTH) refuse(`nests a parameter more than ${MAX_PARAMETER_DEPTH} deep`);
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    refuse('has a number beyond 2^53, which JSON may have rounded. Send it as a string');
+  }
+  if (typeof value === 'object') for (const item of Object.values(value ?? {})) checkParameter(item, depth + 1);
+}
+
+/** JSON.parse rounds a number to a double without a word, so its digits are compared with the double's. */
+function checkDigits(json: string): void {
+  for (const [token, mantissa] of json.matchAll(STRING_OR_NUMBER)) {
+    const digits = mantissa
+      ?.replace('.', '')
+      .replace(/^0+/, '')
+      .replace(/(?<=[1-9])0+$/, '');
+    if (!digits) continue;
+    const held = Number(token).toExponential(Math.min(digits.length, MOST_DIGITS) - 1);
+    const spellings = [held, Number(token).toExponential()].map((text) => text.replace(/\.|e.*/g, ''));
+    if (!spellings.includes(digits)) refuse('has a number with more digits than a double holds. Send it as a string');
+  }
+}
+
+function parametersOf(value: unknown, sql: string): Parameters {
+  if (typeof value !== 'object' || value === null) refuse('needs an array or an object as "parameters"');
+  checkParameter(value, 0);
+  // A named parameter may be filled in any number of times.
+  const longest = Object.values(value).reduce((most: number, item) => Math.max(most, JSON.stringify(item).length), 0);
+  if (longest * (sql.match(/\$|\?\d/g)?.length ?? 0) > MAX_FILLED_IN_LENGTH) {
+    throw new SpringbokError('LIMIT_EXCEEDED', 'The statement is too large with its parameters filled in');
+  }
+  return value as Parameters;
+}
+
+/** The body is the SQL itself, or JSON. In the URL, every name but `format` is a setting, as for SET. */
+export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
+  if (!isUtf8(call.body)) refuse('is not UTF-8');
+  const { sql, state, parameters = [], maxRows, background } = fieldsOf(call);
+  const { searchParams } = new URL(call.request.url ?? '', 'http://localhost');
+  const format = formatOf(searchParams.get('format'), call.request.headers.accept);
+  searchParams.delete('format');
+  if (maxRows !== undefined && (format !== 'events' || !Number.isSafeInteger(maxRows) || Number(maxRows) < 0)) {
+    refuse('may have "maxRows" only as a whole number, and with the format events. Use LIMIT');
+  }
+  if (format === 'csv' && call.request.httpVersion === '1.0') refuse('needs HTTP/1.1 for CSV, or a cut would not show');
+
+  const read = readRequest({ sql, state, output: FORMATS[format].output, wantsProgress: format === 'events' }, sealed);
+  const settings = [...searchParams].reduce((all, [name, value]) => withSetting(all, name, value), read.state.settings);
+  checkSqlSize(read.sql, MAX_SERVED_SQL_MIB);
+  const { complete, rest } = splitStatements(read.sql, settings.dialect);
+  const [statement, another] = rest === undefined ? complete : [...complete, rest];
+  if (statement === undefined || another !== undefined) refuse('must hold exactly one statement');
+  const bound = bindParameters(statement, parametersOf(parameters, statement), settings.dialect);
+  return {
+    request: { ...read, sql: bound, state: { ...read.state, settings } },
+    format,
+    maxRows: Number(maxRows ?? Infinity),
+    isBackground: background === true,
+  };
+}

@@ -1,0 +1,62 @@
+import { toSpringbokError } from '../../../base/index.ts';
+import type { Call } from '../../../impalad/index.ts';
+import type { ResultItem, SessionState, StatementRequest } from '../../request.ts';
+import { parseStatement } from '../../sql/parser/statement.ts';
+import type { QueryEvent, SessionView, TextRow } from '../api.ts';
+import { FORMATS } from './formats.ts';
+import type { ApiQuery } from './read-query.ts';
+import { send } from './result-body.ts';
+import { rowChunks } from './text-exporters.ts';
+
+/** With `maxRows`, rows of very long values stop sooner, as the client means to hold them all. */
+const MAX_PREVIEW_LENGTH = 32e6;
+
+export function sessionViewOf(state: SessionState): SessionView {
+  return { state, dialect: state.settings.dialect, database: state.settings.database };
+}
+
+function onlyReads({ sql, state }: StatementRequest): boolean {
+  const { kind } = parseStatement(sql, state.settings.dialect);
+  return kind === 'ddl' ? /^(SHOW|DESC)/i.test(sql) : ['query', 'showSettings', 'showQueries'].includes(kind);
+}
+
+async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): AsyncGenerator<QueryEvent> {
+  const { maxRows, request } = query;
+  let { state } = request;
+  let rowCount = 0;
+  let length = 0;
+  const fits = (row: TextRow): boolean => {
+    if (rowCount >= maxRows || (maxRows < Infinity && length > MAX_PREVIEW_LENGTH)) return false;
+    rowCount++;
+    for (const value of row) length += 4 + (value?.length ?? 0);
+    return true;
+  };
+  let isCut = false;
+  for await (const item of items) {
+    if ('batch' in item) {
+      for (const chunk of rowChunks(item.batch)) {
+        const rows = (chunk as TextRow[]).filter(fits);
+        if (rows.length > 0) yield { kind: 'rows', rows };
+        isCut = rows.length < chunk.length;
+        if (isCut) break;
+      }
+      if (isCut) break;
+    } else if (item.message.kind === 'state') state = item.message.state;
+    else if (item.message.kind === 'columns') yield { ...item.message, onlyReads: onlyReads(request) };
+    else if (item.message.kind !== 'profile') yield item.message;
+  }
+  yield isCut ? { kind: 'cut', rowCount } : { kind: 'end', rowCount, ...sessionViewOf(state) };
+}
+
+/** A line of JSON for each thing that happens, as it happens. */
+export async function sendEvents(call: Call, items: AsyncIterable<ResultItem>, query: ApiQuery): Promise<void> {
+  const line = (event: QueryEvent): string => `${JSON.stringify(event)}\n`;
+  call.response.writeHead(200, { 'content-type': FORMATS.events.mediaType }).flushHeaders();
+  try {
+    for await (const event of eventsOf(items, query)) await send(call, line(event));
+  } catch (error) {
+    const { code, message } = toSpringbokError(error);
+    call.response.write(line({ kind: 'error', code, message }));
+  }
+  call.response.end();
+}

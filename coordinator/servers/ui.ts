@@ -1,0 +1,68 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { SpringbokError } from '../../base/index.ts';
+import { listen, NO_LOG } from '../../impalad/index.ts';
+import { createToken, hashToken } from '../access/credentials.ts';
+import { startLocalCluster } from '../client/local-cluster.ts';
+import { Engine, type EngineOptions } from '../engine.ts';
+import { DEFAULT_SETTINGS, withSetting } from '../settings.ts';
+import { NEEDS_LINK } from './api.ts';
+
+export interface UiOptions extends Omit<EngineOptions, 'sharesFiles' | 'allowList' | 'admission' | 'watch'> {
+  /** By default, any that is free. */
+  readonly port?: number | undefined;
+  /** Starts this many daemon processes. */
+  readonly daemons?: number | undefined;
+  /** As for SET. */
+  readonly settings?: Readonly<Record<string, string>> | undefined;
+}
+
+export interface Ui {
+  /** Whoever has it has the access of this process. */
+  readonly url: string;
+  /** Opens the page in the user's browser, if there is one. */
+  open(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Serves the web page on loopback, on an engine with the user's own access, to whoever has its random token. */
+export async function startUi(options: UiOptions): Promise<Ui> {
+  const settings = Object.entries(options.settings ?? {}).reduce(
+    (all, [name, value]) => withSetting(all, name, value),
+    DEFAULT_SETTINGS,
+  );
+  const [{ clientRoutes }, { Monitor }] = await Promise.all([import('./http/routes.ts'), import('./kit/monitor.ts')]);
+  const monitor = new Monitor(options.log ?? NO_LOG);
+  const engineOptions: EngineOptions = { ...options, watch: (query, items) => monitor.watch(query, items) };
+  const cluster = options.daemons ? await startLocalCluster(options.daemons, engineOptions) : undefined;
+  const engine = cluster?.engine ?? (await Engine.start(engineOptions));
+  const backend = cluster ?? engine;
+  const token = createToken();
+  const identify = async (authorization: string): Promise<undefined> => {
+    if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return;
+    throw new SpringbokError('ACCESS_DENIED', NEEDS_LINK);
+  };
+  const routes = clientRoutes(engine, monitor, { logins: { identify }, needsLogin: false, folders: [''], settings });
+  const server = await listen(routes, { port: options.port, hasOwnLogin: true }, options.log).catch(
+    async (error: unknown) => {
+      await backend.close();
+      throw error;
+    },
+  );
+  const url = `http://${server.host}:${server.port}/#token=${token}`;
+  return {
+    url,
+    async open(): Promise<void> {
+      // Every user can see a process's arguments, so the browser gets the token from a private file.
+      const path = join(engine.ownDaemon.worker.scratchDirectory, 'open.html');
+      const page = `<!doctype html><meta http-equiv="refresh" content="0; url=${url}"><a href="${url}">Open Springbok</a>`;
+      await writeFile(path, page, { mode: 0o600 });
+      await (await import('open')).default(pathToFileURL(path).href);
+    },
+    async close(): Promise<void> {
+      await server.close();
+      await backend.close();
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { Call, Routes } from '../../../impalad/index.ts';
+
+// The build writes them beside the compiled code, and source that runs as it is takes those too.
+const ASSETS = new URL(
+  import.meta.url.endsWith('.ts') ? '../../../dist/coordinator/servers/web/assets/' : 'assets/',
+  import.meta.url,
+);
+
+const TYPES = { 'main.js': 'text/javascript', 'main.css': 'text/css', 'icon.svg': 'image/svg+xml' };
+
+/** Only our own script runs, and it can turn no text into markup. The nonce is for the editor's style sheet. */
+const policy = (nonce: string): string =>
+  [
+    "default-src 'none'",
+    "script-src 'self'",
+    `style-src 'self' 'nonce-${nonce}'`,
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+  ].join('; ');
+
+async function sendPage({ response }: Call): Promise<void> {
+  const nonce = randomBytes(16).toString('base64url');
+  const page = (await readFile(new URL('index.html', ASSETS), 'utf8')).replace('STYLE_NONCE', nonce);
+  const headers = { 'content-security-policy': policy(nonce), 'cross-origin-opener-policy': 'same-origin' };
+  response.writeHead(200, { 'content-type': 'text/html; charset=utf-8', ...headers }).end(page);
+}
+
+/** These need no login, as they are the same for everyone. */
+export function pageRoutes(): Routes {
+  const assets = Object.entries(TYPES).map(([name, type]) => {
+    const respond = async ({ response }: Call): Promise<void> => {
+      const content = await readFile(new URL(name, ASSETS));
+      response.writeHead(200, { 'content-type': `${type}; charset=utf-8` }).end(content);
+    };
+    return [`GET /${name}`, { maxMiB: 0, respond }];
+  });
+  return { 'GET /': { maxMiB: 0, respond: sendPage }, ...Object.fromEntries(assets) };
+}
