@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { FileCache, ReadContext, Unpacked } from '../contracts/context.ts';
 import { isOwnFile } from '../storage/commit/record.ts';
-import { checkRange, fileChanged, notFound } from '../storage/failures.ts';
+import { checkRange, FileChanged, notFound } from '../storage/failures.ts';
 import { isLocal, storageFor } from '../storage/index.ts';
 import { bridgeGaps, inBatches, normalize, subtract, totalBytes } from '../storage/ranges.ts';
 import { countBytes } from '../storage/scan-metrics.ts';
@@ -56,7 +56,7 @@ class DiskCache implements FileCache {
       const checkVersion = async (): Promise<void> => {
         const now = await storage.stat(file.location, context);
         if (!now) throw notFound(file.location);
-        if (!isStillCurrent(file, now.identity)) throw fileChanged(file.location);
+        if (!isStillCurrent(file, now.identity)) throw new FileChanged(file.location);
       };
       await checkVersion();
       // The kernel opens the file later, and would read whatever has taken its place by then. Nothing takes ours.

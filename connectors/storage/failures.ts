@@ -2,18 +2,37 @@ import { type ErrorCode, messageOf, SpringbokError } from '../../base/errors.ts'
 import { displayLocation } from './locations.ts';
 import type { ByteRange, FileInfo } from './storage.ts';
 
-export function cannotRead(code: ErrorCode, location: string, reason: string): SpringbokError {
-  return new SpringbokError(code, `Cannot read '${displayLocation(location)}': ${reason}`);
+/** A failure to read or write one location. */
+export class StorageError extends SpringbokError {
+  readonly location: string;
+  readonly reason: string;
+
+  constructor(code: ErrorCode, action: 'read' | 'write', location: string, reason: string, options?: ErrorOptions) {
+    super(code, `Cannot ${action} '${displayLocation(location)}': ${reason}`, options);
+    this.location = displayLocation(location);
+    this.reason = reason;
+  }
+}
+
+/** The file is no longer the version that was listed. */
+export class FileChanged extends StorageError {
+  constructor(location: string) {
+    super('BAD_DATA', 'read', location, 'it changed while the query was reading it. Run the query again');
+  }
+}
+
+export function cannotRead(code: ErrorCode, location: string, reason: string, options?: ErrorOptions): SpringbokError {
+  return new StorageError(code, 'read', location, reason, options);
 }
 
 export function cannotWrite(code: ErrorCode, location: string, reason: string): SpringbokError {
-  return new SpringbokError(code, `Cannot write '${displayLocation(location)}': ${reason}`);
+  return new StorageError(code, 'write', location, reason);
 }
 
-/** For the failures of code that reads and writes share. */
+/** Rethrows a failure of code that reads and writes share as the failure of a write. */
 export function asWriteFailure(error: unknown): never {
-  if (!(error instanceof SpringbokError && error.message.startsWith('Cannot read'))) throw error;
-  throw new SpringbokError(error.code, error.message.replace('read', 'write'));
+  if (!(error instanceof StorageError)) throw error;
+  throw new StorageError(error.code, 'write', error.location, error.reason, { cause: error.cause });
 }
 
 export function stickyBitForbids(location: string): SpringbokError {
@@ -22,10 +41,6 @@ export function stickyBitForbids(location: string): SpringbokError {
 
 export function notFound(location: string): SpringbokError {
   return cannotRead('NOT_FOUND', location, 'it does not exist');
-}
-
-export function fileChanged(location: string): SpringbokError {
-  return cannotRead('BAD_DATA', location, 'it changed while the query was reading it. Run the query again');
 }
 
 /** A damaged footer can point anywhere. */

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { mayRead } from './access/access.ts';
 import { isWithin, spellingsOf } from './access/local-paths.ts';
-import { cannotRead, checkRange, fileChanged, notFound } from './failures.ts';
+import { cannotRead, checkRange, FileChanged, notFound } from './failures.ts';
 import { childLocation } from './locations.ts';
 import { countBytes } from './scan-metrics.ts';
 import type { Access, ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
@@ -77,7 +77,7 @@ async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: Stor
       const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, range.end - position));
       const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
       const identity = identityOf(await handle.stat({ bigint: true }));
-      if (bytesRead === 0 || !isStillCurrent(file, identity)) throw fileChanged(file.location);
+      if (bytesRead === 0 || !isStillCurrent(file, identity)) throw new FileChanged(file.location);
       position += bytesRead;
       countBytes(metrics, storage.name, 'local', bytesRead);
       yield buffer.subarray(0, bytesRead);

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { type Compression, compressionOf } from '../../storage/compression/decompress.ts';
-import { cannotRead, fileChanged } from '../../storage/failures.ts';
+import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import { storageFor } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { isOnDisk } from '../../storage/versions.ts';
@@ -104,7 +104,7 @@ export class LogLines {
       throwIfCancelled(context.signal);
     }
     if (range.headDigest && range.headDigest !== digestOf(await headAs(file, 'none', context)))
-      throw fileChanged(file.location);
+      throw new FileChanged(file.location);
   }
 
   async *#transcoded(): AsyncGenerator<Buffer> {

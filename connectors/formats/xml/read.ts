@@ -1,6 +1,6 @@
 import { type Column, parseType, rewriteScalarsSql } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { cannotRead, fileChanged } from '../../storage/failures.ts';
+import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { type StagedRows, selectStaged } from '../extracted/staging.ts';
 import { conversionOf } from '../extracted/typing.ts';
@@ -76,7 +76,7 @@ async function* stagedRows(
     missing -= rows.count;
     yield rows;
   }
-  if (missing !== 0) throw fileChanged(file.location);
+  if (missing !== 0) throw new FileChanged(file.location);
 }
 
 export function openXml(read: FormatRead<XmlLayout, XmlPiece>, context: ReadContext): Promise<string> {

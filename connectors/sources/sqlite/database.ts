@@ -1,11 +1,10 @@
 import { constants, copyFile, open, realpath } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError } from '../../../base/index.ts';
 import type { PlanContext, ReadContext } from '../../contracts/context.ts';
 import { fileError } from '../../formats/file-errors.ts';
 import { binaryKindOf, SIGNATURE_BYTES } from '../../formats/signatures.ts';
 import { destinationOf } from '../../storage/access/local-paths.ts';
-import { cannotRead } from '../../storage/failures.ts';
+import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import { checkPermission, displayLocation, isOnDisk, readBytes, storageFor } from '../../storage/index.ts';
 import { isWebAddress } from '../../storage/locations.ts';
 import type { FileInfo } from '../../storage/storage.ts';
@@ -105,7 +104,7 @@ export async function openDatabase(location: string, context: PlanContext): Prom
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       if (code === 'EACCES') throw cannotRead('ACCESS_DENIED', location, 'its -wal file may not be read');
-      const hasChanged = error instanceof SpringbokError && /changed while|does not exist/.test(error.message);
+      const hasChanged = error instanceof FileChanged || code === 'NOT_FOUND';
       if (!hasChanged && code !== 'ENOENT') throw fileError(location, 'SQLite database', error);
     }
     await sleep(5 << attempt);

@@ -1,5 +1,5 @@
 import { TtlCache } from '../../../base/index.ts';
-import { cannotRead, fileChanged } from '../failures.ts';
+import { cannotRead, FileChanged } from '../failures.ts';
 import type { ByteRange, FileInfo } from '../storage.ts';
 import { waitFor } from '../timeouts.ts';
 import { askNameNode } from './namenodes.ts';
@@ -92,7 +92,7 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
       routes: routesTo(block, target),
       replica: isDirect ? replicaOf(block) : undefined,
     }));
-    if (blocks.at(-1)?.end !== file.size) throw fileChanged(file.location);
+    if (blocks.at(-1)?.end !== file.size) throw new FileChanged(file.location);
     return blocks;
   });
 }

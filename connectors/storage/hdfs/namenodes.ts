@@ -113,7 +113,7 @@ function finalError(error: unknown, target: Target): SpringbokError | undefined 
   if (!(error instanceof Refusal)) return undefined;
   const final = error.asFinalError(target);
   if (final || isNotReady(error) || !error.exception || error.status >= 500) return final;
-  return cannotRead('INVALID_QUERY', target.location, reasonOf(error));
+  return cannotRead('INVALID_QUERY', target.location, reasonOf(error), { cause: error });
 }
 
 function noNameNode(target: Target, failures: ReadonlyMap<string, unknown>): SpringbokError {

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../base/errors.ts';
-import { cannotRead, fileChanged } from '../failures.ts';
+import { cannotRead, FileChanged } from '../failures.ts';
 import { childLocation, lastPart } from '../locations.ts';
 import type { Entry, FileInfo } from '../storage.ts';
 import { askNameNode, callNameNode } from './namenodes.ts';
@@ -64,7 +64,7 @@ export async function checkUnchanged(
   signal: AbortSignal,
 ): Promise<{ isEncrypted: boolean }> {
   const status = await statusOf(target, signal);
-  if (!status || entryOf(target.location, '', status).identity !== file.identity) throw fileChanged(file.location);
+  if (!status || entryOf(target.location, '', status).identity !== file.identity) throw new FileChanged(file.location);
   return { isEncrypted: status.encBit ?? false };
 }
 

@@ -1,6 +1,5 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { SpringbokError } from '../../../base/errors.ts';
 import { mapBounded } from '../../../base/index.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
 import { childLocation, groupByParent, parentLocation } from '../locations.ts';
@@ -10,7 +9,7 @@ import { LOG_FOLDER, TEMPORARY_PREFIX, withWriteId } from '../write-ids.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from '../writer.ts';
 import { statTarget } from './namespace.ts';
 import { resolveTarget, type Target } from './target.ts';
-import type { Parameters } from './webhdfs.ts';
+import { type Parameters, Refusal } from './webhdfs.ts';
 import { change, deleteTree, makeFolder, rename } from './write/changes.ts';
 import { checkStickyBit, inheritFrom, makeSharedFolder, parentOf } from './write/permissions.ts';
 import { hasTrash, moveToTrash } from './write/trash.ts';
@@ -113,7 +112,8 @@ export const writer: StorageWriter = {
 
   async removeFolderIfEmpty(location, context) {
     await removeFile(location, context).catch((error: unknown) => {
-      if (!(error instanceof SpringbokError && /is non empty/.test(error.message))) throw error;
+      const { cause } = error as Error;
+      if (!(cause instanceof Refusal && cause.exception === 'PathIsNotEmptyDirectoryException')) throw error;
     });
   },
 

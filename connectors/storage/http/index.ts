@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape as decodePercents } from 'node:querystring';
 import { rangeHeader, readResuming } from '../bodies.ts';
-import { cannotRead, checkRange, codeForStatus, fileChanged } from '../failures.ts';
+import { cannotRead, checkRange, codeForStatus, FileChanged } from '../failures.ts';
 import { lastPart } from '../locations.ts';
 import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
@@ -66,7 +66,7 @@ async function* read(file: FileInfo, range: ByteRange, context: StorageContext):
 async function* readDownloaded(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array> {
   if (!findDownload(file.identity)) await downloadAfresh(file.location, context);
   const copy = findDownload(file.identity);
-  if (!copy) throw fileChanged(file.location);
+  if (!copy) throw new FileChanged(file.location);
   yield* copy.read(range, context.signal);
 }
 
@@ -85,7 +85,7 @@ async function openRange(file: FileInfo, range: ByteRange, context: StorageConte
   const isWhole = range.start === 0 && range.end === file.size;
   if (isWhole && status === 200 && identityOf(response, file.size) === file.identity) return response;
   const error = unexpectedStatus(response, file.location);
-  throw [200, 206, 404, 410, 416].includes(status) ? fileChanged(file.location) : error;
+  throw [200, 206, 404, 410, 416].includes(status) ? new FileChanged(file.location) : error;
 }
 
 /** Undefined unless the reply is a range of the file's own bytes. */

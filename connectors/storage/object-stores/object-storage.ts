@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { SpringbokError } from '../../../base/errors.ts';
 import { readResuming } from '../bodies.ts';
-import { cannotRead, fileChanged, notFound } from '../failures.ts';
+import { cannotRead, FileChanged, notFound } from '../failures.ts';
 import { childLocation, lastPart, splitLocation } from '../locations.ts';
 import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
@@ -86,7 +86,7 @@ export class ObjectStorage implements Storage {
       this.#store.open(bucket, key, `"${etag}"`, range, attempt);
     const part = await withRetries(signal, this.#store, open).catch((error: unknown) => {
       const isGoneOrReplaced = [404, 412, 416].includes(this.#store.statusOf(error) ?? 0);
-      throw isGoneOrReplaced ? fileChanged(file.location) : this.#explain(error, file.location);
+      throw isGoneOrReplaced ? new FileChanged(file.location) : this.#explain(error, file.location);
     });
     // Some servers that speak these protocols ignore If-Match or Range.
     const isSameVersion = unquote(part.etag ?? '') === etag;
@@ -94,7 +94,7 @@ export class ObjectStorage implements Storage {
     part.body.destroy();
     throw isSameVersion
       ? cannotRead('UNSUPPORTED', file.location, 'the server ignores ranges')
-      : fileChanged(file.location);
+      : new FileChanged(file.location);
   }
 
   async #isDirectory(location: string, signal: AbortSignal): Promise<boolean> {
