@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
 import { closeConnectors } from '../connectors/sources/registry.ts';
 import { closeStorages } from '../connectors/storage/index.ts';
-import type { Access } from '../connectors/storage/storage.ts';
+import { type ClientAccess, UNRESTRICTED } from '../connectors/storage/storage.ts';
 import {
   abortScope,
   advertisedUrl,
@@ -78,7 +78,7 @@ function accessOf(
   { allowList }: EngineOptions,
   { closedPaths: deny }: Daemon,
   { location }: Warehouse,
-): Access | undefined {
+): ClientAccess | undefined {
   return (
     allowList && { allow: [...allowList.locations, location], allowWrite: [...allowList.writable, location], deny }
   );
@@ -100,7 +100,7 @@ export class Engine implements Backend {
   readonly #pool = new SourcePool();
   readonly #running = new RunningQueries();
   readonly #warehouse: Warehouse;
-  readonly #access: Access | undefined;
+  readonly #access: ClientAccess | undefined;
   readonly #timeZone: string;
   readonly #admission: Admission | undefined;
   #closedPaths = new ClosedPaths();
@@ -171,7 +171,7 @@ export class Engine implements Backend {
     }
     if (this.#access && !this.cluster.knows(beat.address))
       await this.#closedPaths.add(beat.closedPaths ?? [], this.#access);
-    return { ...this.cluster.onHeartbeat(beat), access: this.#access };
+    return { ...this.cluster.onHeartbeat(beat), access: this.#access ?? UNRESTRICTED };
   }
 
   /** `user` is who has logged in, unless that is the operator. */
@@ -212,7 +212,9 @@ export class Engine implements Backend {
       expectsDaemons: this.#server !== undefined,
       sharesFiles,
       // Links are followed once for each list, and a secret's link may have been changed.
-      access: this.#access && { ...this.#closedPaths.applyTo(this.#access), user, own: tables.ownFolders },
+      access: this.#access
+        ? { ...this.#closedPaths.applyTo(this.#access), user, own: tables.ownFolders }
+        : UNRESTRICTED,
       settings,
       timeZone,
       workingDirectory,

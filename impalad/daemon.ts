@@ -8,9 +8,10 @@ import { machineMemory, parseSize } from '../base/sizes.ts';
 import { openFileCache } from '../connectors/cache/open-cache.ts';
 import type { FileCache, Inspection } from '../connectors/contracts/context.ts';
 import { createReadContext } from '../connectors/contracts/read-context.ts';
+import { isRestricted, storageContext } from '../connectors/storage/access/access.ts';
 import { storageFor } from '../connectors/storage/index.ts';
 import { addScanMetrics, emptyScanMetrics, type ScanMetrics } from '../connectors/storage/scan-metrics.ts';
-import type { Access, FileInfo } from '../connectors/storage/storage.ts';
+import { type Access, type ClientAccess, type FileInfo, UNRESTRICTED } from '../connectors/storage/storage.ts';
 import { inspectFile } from '../connectors/tables/paths/index.ts';
 import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
@@ -80,7 +81,7 @@ export class Daemon implements Worker {
     scan: emptyScanMetrics(),
     bytesReceived: 0,
   };
-  #confinedTo: Access | undefined;
+  #confinedTo: Access = UNRESTRICTED;
 
   private constructor(
     kernel: Kernel,
@@ -118,8 +119,8 @@ export class Daemon implements Worker {
   }
 
   /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */
-  async confine(access: Access): Promise<void> {
-    if (this.#confinedTo) return;
+  async confine(access: ClientAccess): Promise<void> {
+    if (isRestricted(this.#confinedTo)) return;
     this.#confinedTo = access;
     await confineKernel(this.#kernel, [...access.allow, this.scratchDirectory, join(springbokHome(), 'cache')]);
   }
@@ -221,7 +222,7 @@ export class Daemon implements Worker {
   }
 
   async sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean> {
-    const context = { signal, metrics: emptyScanMetrics(), access: this.#confinedTo };
+    const context = storageContext(signal, this.#confinedTo);
     const matches = files.map(async ({ location, identity }) => {
       const entry = await (await storageFor(location)).stat(location, context).catch(() => undefined);
       return entry?.identity === identity;

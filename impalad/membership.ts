@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError } from '../base/index.ts';
+import { isRestricted } from '../connectors/storage/access/access.ts';
 import type { Daemon } from './daemon.ts';
 import { type Peer, postForJson } from './http/client.ts';
 import type { Log } from './operations/log.ts';
@@ -78,7 +79,7 @@ export class Membership {
         heartbeat,
         AbortSignal.timeout(timeoutMs),
       );
-      if (reply.access) await this.#daemon.confine(reply.access);
+      if (isRestricted(reply.access)) await this.#daemon.confine(reply.access);
       // Freeing a query waits for its tasks to stop, which must not hold up the next heartbeat.
       for (const id of reply.endedQueries) this.#daemon.release(id).catch(() => undefined);
       return reply;

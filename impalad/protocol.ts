@@ -12,8 +12,8 @@ export interface QueryHeader {
   readonly statementId?: string | undefined;
   /** Kernel settings that all nodes must share, such as `TimeZone`. */
   readonly settings: Readonly<Record<string, string>>;
-  /** Set for a server's client: what it may read, and as whom. */
-  readonly access?: Access | undefined;
+  /** What the query may read, and as whom. */
+  readonly access: Access;
   /** Has the kernel tell how far each task is. Without it, a task's splits count only when it ends. */
   readonly tracksProgress?: boolean | undefined;
 }
@@ -204,8 +204,8 @@ export interface HeartbeatReply {
   readonly endedQueries: readonly string[];
   /** Some query counts on this daemon, even if it has given it no task yet. */
   readonly isNeeded: boolean;
-  /** What the coordinator's clients may read, if it serves any. */
-  readonly access?: Access | undefined;
+  /** What the coordinator's clients may read. */
+  readonly access: Access;
 }
 
 export const HEARTBEAT_INTERVAL_MS = 1000;

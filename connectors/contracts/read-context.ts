@@ -17,7 +17,7 @@ export interface ReadContextOptions {
   /** The kernel's settings for every statement, such as `TimeZone`. */
   readonly settings?: Readonly<Record<string, string>> | undefined;
   readonly dataNode?: string | undefined;
-  readonly access?: Access | undefined;
+  readonly access: Access;
   readonly metrics?: ScanMetrics | undefined;
 }
 

@@ -16,6 +16,7 @@ import {
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
+import { isRestricted } from './access/access.ts';
 import { cannotWrite, stickyBitForbids } from './failures.ts';
 import { groupByParent } from './locations.ts';
 import type { StorageContext } from './storage.ts';
@@ -48,8 +49,8 @@ async function flush(path: string): Promise<void> {
 }
 
 /** A server's umask keeps all that it makes private, which would close a shared table to everyone else. */
-async function openAsItsFolder(path: string, bits: number, { access: client }: StorageContext): Promise<void> {
-  if (!client) return;
+async function openAsItsFolder(path: string, bits: number, context: StorageContext): Promise<void> {
+  if (!isRestricted(context.access)) return;
   const { mode } = await stat(dirname(path));
   await setMode(path, mode & bits & (mode & STICKY ? ~WRITABLE_BY_OTHERS : ~0));
 }

@@ -2,12 +2,12 @@ import type { BigIntStats, Dirent } from 'node:fs';
 import { type FileHandle, lstat, open, readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
-import { mayRead } from './access/access.ts';
+import { isRestricted, mayRead } from './access/access.ts';
 import { isWithin, spellingsOf } from './access/local-paths.ts';
 import { cannotRead, checkRange, FileChanged, notFound } from './failures.ts';
 import { childLocation } from './locations.ts';
 import { countBytes } from './scan-metrics.ts';
-import type { Access, ByteRange, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
+import type { ByteRange, ClientAccess, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
 import { isStillCurrent } from './versions.ts';
 
 const CHUNK_BYTES = 1 << 20;
@@ -30,7 +30,7 @@ async function list(location: string, { signal, access }: StorageContext): Promi
   throwIfCancelled(signal);
   try {
     const children = await readdir(location, { withFileTypes: true });
-    const closed = access ? await closedNames(location, children, access) : new Set();
+    const closed = isRestricted(access) ? await closedNames(location, children, access) : new Set();
     const entries = await Promise.all(
       children.map(({ name }) => (closed.has(name) ? closedEntry : listedEntry)(childLocation(location, name))),
     );
@@ -40,7 +40,7 @@ async function list(location: string, { signal, access }: StorageContext): Promi
   }
 }
 
-async function closedNames(folder: string, children: readonly Dirent[], access: Access): Promise<Set<string>> {
+async function closedNames(folder: string, children: readonly Dirent[], access: ClientAccess): Promise<Set<string>> {
   const [real, denied] = await Promise.all([realpath(folder), spellingsOf(access.deny)]);
   const closed = children.map(async (child) => {
     const path = join(real, child.name);

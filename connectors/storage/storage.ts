@@ -46,8 +46,14 @@ export interface Block extends ByteRange {
   readonly dataNodes: readonly string[];
 }
 
-/** What a server's client may read and write, as plain JSON. A query without it has the access of the process. */
-export interface Access {
+/** All that the process itself may do, as for the operator and the embedded engine. */
+export const UNRESTRICTED = 'unrestricted';
+
+/** What a piece of work may read and write, as plain JSON. */
+export type Access = ClientAccess | typeof UNRESTRICTED;
+
+/** The places that a server opens to a client. */
+export interface ClientAccess {
   /** Absolute paths and URLs, each with all that is below it. */
   readonly allow: readonly string[];
   /** Those of them that may be written too, and the URLs of the databases that may be. By default, none. */
@@ -71,8 +77,7 @@ export interface StorageContext {
    * and relies on none until `confirm` has passed.
    */
   readonly room?: Buffer | undefined;
-  /** Set for a server's client. */
-  readonly access?: Access | undefined;
+  readonly access: Access;
   /** Where there is a file cache: the path of a file's copy in it. */
   fetchWhole?(file: FileInfo): Promise<string>;
 }

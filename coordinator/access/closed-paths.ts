@@ -2,7 +2,7 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Semaphore } from '../../base/index.ts';
 import { mayRead } from '../../connectors/storage/access/access.ts';
-import type { Access } from '../../connectors/storage/storage.ts';
+import type { ClientAccess } from '../../connectors/storage/storage.ts';
 import { serverFile } from '../../impalad/index.ts';
 
 /**
@@ -22,11 +22,11 @@ export class ClosedPaths {
   }
 
   /** The same access, without these paths. */
-  applyTo(access: Access): Access {
+  applyTo(access: ClientAccess): ClientAccess {
     return { ...access, deny: [...access.deny, ...this.#paths] };
   }
 
-  async add(paths: readonly string[], access: Access): Promise<void> {
+  async add(paths: readonly string[], access: ClientAccess): Promise<void> {
     const known = this.#paths.size;
     for (const path of paths) if (await mayRead(path, this.applyTo(access))) this.#paths.add(path);
     // A coordinator with no writable home still serves.

@@ -1,4 +1,5 @@
 import { quoteName, SpringbokError } from '../../base/index.ts';
+import { isRestricted } from '../../connectors/storage/access/access.ts';
 import { runAll } from '../../impalad/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
@@ -37,7 +38,7 @@ export class QueryBinder {
   async bind(sql: string): Promise<BoundQuery> {
     const { binder, context } = this.#environment;
     const syntax = await binder.parse(sql, context.statement);
-    if (context.access) checkCalls(syntax, isTableFunction);
+    if (isRestricted(context.access)) checkCalls(syntax, isTableFunction);
     const found = await this.#resolve(sql, findTableReferences(sql, syntax, isTableFunction));
     const inlined = found.flatMap((one) =>
       'query' in one ? [{ ...one, replacement: `(${one.query})${one.alias}` }] : [],
@@ -51,7 +52,7 @@ export class QueryBinder {
       context.onCleanUp(withdraw);
       return [{ ...one, placeholder: id, replacement: `${PLACEHOLDER_FUNCTION}(${id})${one.alias}` }];
     });
-    if (context.access) {
+    if (isRestricted(context.access)) {
       const parse = (edited: string): Promise<typeof syntax> => binder.parse(edited, context.statement);
       const tree = places.length > 0 ? await withEdits(sql, places, parse) : syntax;
       const placeholders = places.map(({ placeholder }) => placeholder);

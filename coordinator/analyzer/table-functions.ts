@@ -1,5 +1,6 @@
 import { messageOf, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
+import { isRestricted } from '../../connectors/storage/access/access.ts';
 import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
 import { matchLocation } from '../../connectors/tables/listing/match-location.ts';
 import { resolveFiles } from '../../connectors/tables/paths/index.ts';
@@ -54,7 +55,7 @@ export async function valueOfArgument(
   const expression = `to_json(${quoted})`;
   try {
     const query = `SELECT ${expression}`;
-    if (context.access) checkResolved(query, await binder.parse(query, context.statement), []);
+    if (isRestricted(context.access)) checkResolved(query, await binder.parse(query, context.statement), []);
     return JSON.parse(await binder.evaluate(expression, context.statement));
   } catch (error) {
     context.signal.throwIfAborted();

@@ -1,4 +1,5 @@
 import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
+import { isRestricted } from '../../connectors/storage/access/access.ts';
 import type { Edit } from '../sql/edited-sql.ts';
 import { tokenize } from '../sql/lexer.ts';
 import { isReserved } from '../sql/spellings.ts';
@@ -63,7 +64,8 @@ export async function nextTableByName(sql: string, evaluator: Evaluator): Promis
   if (!MAY_CALL.test(sql)) return undefined;
   const syntax = await evaluator.binder.parse(sql, evaluator.context.statement);
   // On a server, computed text would get round the limit on a statement's size, so `query` stays closed there.
-  const isOurs = (name: string): boolean => NAMES.includes(name) && !(name === 'query' && evaluator.context.access);
+  const isOurs = (name: string): boolean =>
+    NAMES.includes(name) && !(name === 'query' && isRestricted(evaluator.context.access));
   for (const { start, end, target } of findTableReferences(sql, syntax, isOurs)) {
     if (target.kind !== 'function' || target.positional[0] === HISTOGRAM_ROWS) continue;
     return { start, end, replacement: `(${await queryOf(target, evaluator)})` };

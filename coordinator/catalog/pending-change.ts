@@ -1,6 +1,6 @@
+import { storageContext } from '../../connectors/storage/access/access.ts';
 import type { CommitContext } from '../../connectors/storage/commit/context.ts';
 import { readHead } from '../../connectors/storage/commit/log.ts';
-import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import { backOff, cleanUpSignal } from '../../connectors/storage/timeouts.ts';
 import { hasEnded } from '../../connectors/storage/write-ids.ts';
 import {
@@ -41,7 +41,7 @@ const isSame = (one: PendingChange, other: PendingChange | undefined): boolean =
 async function outcomeOf({ write, commit }: PendingChange): Promise<Outcome> {
   if (!commit) return 'open';
   const { root, user } = commit;
-  const context = { signal: cleanUpSignal(), metrics: emptyScanMetrics(), access: { allow: [root], deny: [], user } };
+  const context = storageContext(cleanUpSignal(), { allow: [root], deny: [], user });
   const { number, record } = await readHead(root, context, true);
   if (record?.definedBy === write) return 'committed';
   return number >= commit.number ? 'lost' : 'open';

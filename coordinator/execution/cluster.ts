@@ -82,7 +82,7 @@ export class Cluster {
     return this.#registrations.get(name)?.member.address.token === token;
   }
 
-  onHeartbeat(heartbeat: Heartbeat): HeartbeatReply {
+  onHeartbeat(heartbeat: Heartbeat): Omit<HeartbeatReply, 'access'> {
     const { address, status, queries } = heartbeat;
     const known = this.#registrations.get(address.name);
     if (known && this.knows(address)) {

@@ -28,7 +28,7 @@ export interface ScopeOptions {
   /** The daemons are this process's children, so they see its files. */
   readonly sharesFiles: boolean;
   readonly settings: Settings;
-  readonly access?: Access | undefined;
+  readonly access: Access;
   readonly timeZone: string;
   readonly workingDirectory: string;
   readonly signal: AbortSignal;

@@ -2,6 +2,7 @@ import { mkdtempSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ErrorCode } from '../../base/index.ts';
+import { isRestricted } from '../../connectors/storage/access/access.ts';
 import { Daemon } from '../daemon.ts';
 import { errorBody } from '../http/frames.ts';
 import { FINAL_ERROR_PREFIX, type MapResult, type MapSpec, RETRIED_ERROR_PREFIX } from './protocol.ts';
@@ -32,7 +33,7 @@ async function run({ query, daemon: options, work, directory }: MapSpec): Promis
   try {
     const daemon = await Daemon.start('map', options, 'map');
     daemon.name = options.name;
-    if (query.access) await daemon.confine(query.access);
+    if (isRestricted(query.access)) await daemon.confine(query.access);
     const outputs = await runWork(daemon, query, work, `${directory}/${attempt}`, signal);
     return { outputs, report: await daemon.release(query.id) };
   } catch (error) {

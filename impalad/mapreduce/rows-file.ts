@@ -4,14 +4,14 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { RecordBatch } from 'apache-arrow';
+import { storageContext } from '../../connectors/storage/access/access.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
-import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
-import type { FileInfo } from '../../connectors/storage/storage.ts';
+import { type FileInfo, UNRESTRICTED } from '../../connectors/storage/storage.ts';
 import { readFrames, type StreamItem, writeFrames } from '../http/frames.ts';
 
 export async function* readRowsFile(file: FileInfo, signal: AbortSignal): AsyncGenerator<RecordBatch> {
   const storage = await storageFor(file.location);
-  const bytes = storage.read(file, { start: 0, end: file.size }, { signal, metrics: emptyScanMetrics() });
+  const bytes = storage.read(file, { start: 0, end: file.size }, storageContext(signal, UNRESTRICTED));
   for await (const item of readFrames(bytes, `'${file.location}'`)) if ('batch' in item) yield item.batch;
 }
 

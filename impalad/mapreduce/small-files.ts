@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
+import { storageContext } from '../../connectors/storage/access/access.ts';
 import { notFound } from '../../connectors/storage/failures.ts';
 import { readBytes, storageFor, writerFor } from '../../connectors/storage/index.ts';
-import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
+import { UNRESTRICTED } from '../../connectors/storage/storage.ts';
 
 export async function writeTextFile(location: string, text: string, signal: AbortSignal): Promise<void> {
   const { writePrivateFile } = await import('../../connectors/storage/hdfs/write/private-files.ts');
@@ -13,11 +14,11 @@ export async function writeTextFile(location: string, text: string, signal: Abor
 export async function publishTextFile(folder: string, name: string, text: string, signal: AbortSignal): Promise<void> {
   const draft = `${folder}/draft-${name}`;
   await writeTextFile(draft, text, signal);
-  await (await writerFor(folder)).move(draft, `${folder}/${name}`, { signal, metrics: emptyScanMetrics() });
+  await (await writerFor(folder)).move(draft, `${folder}/${name}`, storageContext(signal, UNRESTRICTED));
 }
 
 export async function readJsonFile<Content>(location: string, signal: AbortSignal): Promise<Content> {
-  const context = { signal, metrics: emptyScanMetrics() };
+  const context = storageContext(signal, UNRESTRICTED);
   const file = await (await storageFor(location)).stat(location, context);
   if (!file) throw notFound(location);
   return JSON.parse(new TextDecoder().decode(await readBytes(file, { start: 0, end: file.size }, context)));

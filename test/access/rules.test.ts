@@ -96,7 +96,10 @@ test("a serving kernel is locked to its folders, and a daemon's folder is privat
   const daemon = await Daemon.start('test', {});
   onTestFinished(() => daemon.close());
   await daemon.confine({ allow: [join(folder, 'data')], deny: [] });
-  const { context, cleanUp } = daemon.openContext({ id: 'q', settings: {} }, new AbortController().signal);
+  const { context, cleanUp } = daemon.openContext(
+    { id: 'q', settings: {}, access: 'unrestricted' },
+    new AbortController().signal,
+  );
   await cleanUp();
   const read = (name: string) => context.kernel.rows(`SELECT content FROM read_text('${folder}/${name}')`);
   expect(await read('data/a.txt')).toEqual([{ content: 'x' }]);

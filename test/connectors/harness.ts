@@ -42,6 +42,7 @@ export class Harness {
       cache: openFileCache({ directory: join(this.#root, 'cache'), capacityBytes }),
       scratchDirectory: join(this.#root, 'scratch'),
       signal: new AbortController().signal,
+      access: 'unrestricted',
       settings: { TimeZone: timeZone },
     });
     this.#cleanUp = cleanUp;

@@ -35,7 +35,7 @@ it.each(['coordinator', 'member'] as const)('a late task does not bring a query 
   onTestFinished(() => daemon.close());
   const store = (partition: number) =>
     daemon.store(
-      { id: 'q', settings: {} },
+      { id: 'q', settings: {}, access: 'unrestricted' },
       { fragment: 1, partition, sql: ['SELECT 1'] },
       new AbortController().signal,
     );

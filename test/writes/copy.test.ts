@@ -65,7 +65,7 @@ describe.each([
 
   test.skipIf(!place).concurrent('of those that create one name at once, exactly one succeeds', async () => {
     const target = `${place}/${uniqueName()}.csv`;
-    const context = { signal: new AbortController().signal, metrics: emptyScanMetrics() };
+    const context = { signal: new AbortController().signal, access: 'unrestricted', metrics: emptyScanMetrics() };
     const { put } = await writerFor(target);
     const outcomes = await Promise.all([0, 1, 2].map((n) => put(target, Buffer.from(`n\n${n}\n`), 'create', context)));
     expect(await rows(`FROM '${target}'`)).toEqual(outcomes.flatMap((isPut, n) => (isPut ? [`${n}`] : [])));

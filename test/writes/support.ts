@@ -68,7 +68,11 @@ export const partitionsUnder = (folder: string) => [
   ...new Set(filesUnder(folder).flatMap((path) => (path.includes('_springbok') ? [] : path.replace(/\/?[^/]*$/, '')))),
 ];
 
-export const newContext = () => ({ signal: new AbortController().signal, metrics: emptyScanMetrics() });
+export const newContext = () => ({
+  signal: new AbortController().signal,
+  access: 'unrestricted',
+  metrics: emptyScanMetrics(),
+});
 
 /** What another program finds, with no regard for the log. */
 export async function storedUnder(location: string): Promise<string[]> {

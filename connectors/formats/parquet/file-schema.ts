@@ -4,6 +4,7 @@ import { sizedCache } from '../../../base/caches.ts';
 import { type Column, type DataType, foldName, messageOf, parseType, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { withOwnCleanUps } from '../../contracts/read-context.ts';
+import { isRestricted } from '../../storage/access/access.ts';
 import { displayLocation, isOnDisk } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { kernelPath } from '../kernel-path.ts';
@@ -49,7 +50,7 @@ export async function fileSchema(
   if (known) return known;
   const columns = await withOwnCleanUps(context, async ({ scratchPath, kernel, statement }) => {
     // A server's kernel may be shut out of a file that a metastore's table opens.
-    const path = isOnDisk(file) && !context.access ? file.location : scratchPath();
+    const path = isOnDisk(file) && !isRestricted(context.access) ? file.location : scratchPath();
     if (path !== file.location) await writeFile(path, [Buffer.from('PAR1'), footerBytes], { mode: 0o600 });
     const call = `read_parquet(${kernelPath(path)}, hive_partitioning=false, ${options})`;
     return kernel.describe(`FROM ${call}`, statement).catch((error: unknown) => {

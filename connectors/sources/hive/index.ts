@@ -1,5 +1,6 @@
 import { mapBounded } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
+import { isRestricted } from '../../storage/access/access.ts';
 import type { Source } from '../source.ts';
 import { getAllDatabases, getAllTables } from './api.ts';
 import { findTable } from './find-table.ts';
@@ -14,7 +15,12 @@ export function createSource(name: string, url: string): Source {
   const metastore = new Metastore(name, url);
   const tableAt = async (path: readonly string[], { signal, access }: PlanContext): Promise<MetastoreTable> => {
     const record = await findTable(metastore, name, path, signal);
-    return new MetastoreTable(metastore, name, record, access ? await warehouseFolders(metastore, signal) : []);
+    return new MetastoreTable(
+      metastore,
+      name,
+      record,
+      isRestricted(access) ? await warehouseFolders(metastore, signal) : [],
+    );
   };
   return {
     displayUrl: url,

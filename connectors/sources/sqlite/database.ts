@@ -1,8 +1,9 @@
 import { constants, copyFile, open, realpath } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PlanContext, ReadContext } from '../../contracts/context.ts';
+import type { PlanContext } from '../../contracts/context.ts';
 import { fileError } from '../../formats/file-errors.ts';
 import { binaryKindOf, SIGNATURE_BYTES } from '../../formats/signatures.ts';
+import { alsoAllowing } from '../../storage/access/access.ts';
 import { destinationOf } from '../../storage/access/local-paths.ts';
 import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import { checkPermission, displayLocation, isOnDisk, readBytes, storageFor } from '../../storage/index.ts';
@@ -20,11 +21,6 @@ const CLOCK_TICK_MS = 20;
 export interface Database {
   readonly file: FileInfo;
   readonly wal?: Wal | undefined;
-}
-
-export function alsoAllowing<Context extends ReadContext>(context: Context, location: string): Context {
-  const { access } = context;
-  return access ? { ...context, access: { ...access, allow: [...access.allow, location] } } : context;
 }
 
 interface Companion {

@@ -1,11 +1,12 @@
 import { foldName, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
+import { alsoAllowing } from '../../storage/access/access.ts';
 import { absoluteLocation, displayLocation } from '../../storage/index.ts';
 import { archiveReadings } from '../../tables/listing/archives.ts';
 import { CLIENT_FILE_PREFIX } from '../own-login.ts';
 import type { Source } from '../source.ts';
 import { parseCreateTable } from './create-table.ts';
-import { alsoAllowing, type Database, openDatabase } from './database.ts';
+import { type Database, openDatabase } from './database.ts';
 import { profileOf } from './inspect.ts';
 import { withPages } from './pages.ts';
 import { readSchema, type SchemaEntry } from './schema.ts';

@@ -1,10 +1,11 @@
 import { makeData, Null } from 'apache-arrow';
 import { batchOf } from '../../batch-builder.ts';
 import type { Connector } from '../../contracts/connector.ts';
+import { alsoAllowing } from '../../storage/access/access.ts';
 import { storedFile } from '../../storage/index.ts';
 import { ColumnBuilder } from './builders.ts';
 import type { DeclaredColumn } from './create-table.ts';
-import { alsoAllowing, type Database } from './database.ts';
+import type { Database } from './database.ts';
 import { withPages } from './pages.ts';
 import type { Row } from './row.ts';
 import { feederOf } from './schema.ts';

@@ -2,7 +2,7 @@ import { cannotWrite } from '../failures.ts';
 import { isLocal } from '../locations.ts';
 import type { StorageContext } from '../storage.ts';
 import type { StorageWriter } from '../writer.ts';
-import { checkMayWrite } from './access.ts';
+import { checkMayWrite, isRestricted } from './access.ts';
 import { destinationOf, isWithin, spellingsOf } from './local-paths.ts';
 
 /** Refuses, before the storage is asked anything, every location that the context's access does not let it write. */
@@ -48,9 +48,11 @@ export function guardedWriter(writer: StorageWriter): StorageWriter {
     async removeTree(location, context) {
       const { access } = context;
       await checkMayWrite(location, access);
-      const tree = access && isLocal(location) ? [(await destinationOf(location)) ?? location] : [];
-      if ((await spellingsOf(access?.deny ?? [])).some((path) => isWithin(path, tree)))
-        throw cannotWrite('ACCESS_DENIED', location, "it holds the server's own files");
+      if (isRestricted(access) && isLocal(location)) {
+        const tree = [(await destinationOf(location)) ?? location];
+        if ((await spellingsOf(access.deny)).some((path) => isWithin(path, tree)))
+          throw cannotWrite('ACCESS_DENIED', location, "it holds the server's own files");
+      }
       await writer.removeTree(location, context);
     },
   };

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { mapBounded } from '../../../base/index.ts';
-import { checkMayWrite } from '../access/access.ts';
+import { checkMayWrite, isRestricted } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation, isLocal } from '../locations.ts';
@@ -94,7 +94,8 @@ async function tidy(head: Head, { write, discard }: CommitRecord, context: Commi
 async function asReaderOf(root: string, context: CommitContext): Promise<CommitContext> {
   await checkMayWrite(root, context.access);
   if (!isLocal(root)) return context;
-  return { ...context, access: { deny: [], ...context.access, allow: [root], allowWrite: [root] } };
+  const rules = isRestricted(context.access) ? context.access : { deny: [] };
+  return { ...context, access: { ...rules, allow: [root], allowWrite: [root] } };
 }
 
 /** Carries out a record that counts. Any number of processes may do so at once, and stop anywhere. */

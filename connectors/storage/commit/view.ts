@@ -1,5 +1,6 @@
 import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { mapBounded } from '../../../base/index.ts';
+import { alsoAllowing } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { displayLocation, isWebAddress, lastPart, parentLocation } from '../locations.ts';
 import type { Entry, Storage } from '../storage.ts';
@@ -143,12 +144,8 @@ export class CommittedView {
   }
 
   async #look(root: string, place: Place): Promise<void> {
-    const { access } = this.#context;
     // A server may have opened only one partition to its clients, whose state is still in its table's log.
-    const context =
-      place === 'above' && access
-        ? { ...this.#context, access: { ...access, allow: [...access.allow, root] } }
-        : this.#context;
+    const context = place === 'above' ? alsoAllowing(this.#context, root) : this.#context;
     const listed = await listLog(root, context).catch((error: unknown) => {
       if (place === 'found' || !(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
     });

@@ -1,3 +1,4 @@
+import { loginOf } from '../access/access.ts';
 import type { Storage } from '../storage.ts';
 import { blocksOf, forgetAllBlocks } from './blocks.ts';
 import { forgetActiveNameNodes } from './namenodes.ts';
@@ -13,30 +14,30 @@ export const storage: Storage = {
   name: 'hdfs',
 
   async stat(location, { signal, access }) {
-    return statTarget(await resolveTarget(location, access?.user), signal);
+    return statTarget(await resolveTarget(location, loginOf(access)), signal);
   },
 
   async list(location, { signal, access }) {
-    return listTarget(await resolveTarget(location, access?.user), signal);
+    return listTarget(await resolveTarget(location, loginOf(access)), signal);
   },
 
   async *read(file, range, context) {
-    yield* readRange({ target: await resolveTarget(file.location, context.access?.user), file, context }, range);
+    yield* readRange({ target: await resolveTarget(file.location, loginOf(context.access)), file, context }, range);
   },
 
   async confirm(file, { signal, access }) {
-    await checkUnchanged(await resolveTarget(file.location, access?.user), file, signal);
+    await checkUnchanged(await resolveTarget(file.location, loginOf(access)), file, signal);
   },
 
   async locate(file, { signal, access }) {
-    const blocks = await blocksOf(await resolveTarget(file.location, access?.user), file, signal);
+    const blocks = await blocksOf(await resolveTarget(file.location, loginOf(access)), file, signal);
     return blocks.map(({ start, end, routes }) => {
       return { start, end, dataNodes: [...new Set(routes.flatMap(({ holder }) => holder ?? []))] };
     });
   },
 
   async checkPermission(file, { signal, access }) {
-    await checkReadable(await resolveTarget(file.location, access?.user), signal);
+    await checkReadable(await resolveTarget(file.location, loginOf(access)), signal);
   },
 
   async close() {

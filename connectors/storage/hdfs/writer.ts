@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { mapBounded } from '../../../base/index.ts';
+import { loginOf } from '../access/access.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
 import { childLocation, groupByParent, parentLocation } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
@@ -19,7 +20,7 @@ const MOVE_ATTEMPTS = 3;
 const PARALLEL_CHECKS = 16;
 
 const targetOf = (location: string, { access }: StorageContext): Promise<Target> =>
-  resolveTarget(location, access?.user);
+  resolveTarget(location, loginOf(access));
 
 async function call(location: string, parameters: Parameters, context: StorageContext): Promise<void> {
   await change(await targetOf(location, context), parameters, context.signal);

@@ -1,7 +1,7 @@
 import { constants, copyFile } from 'node:fs/promises';
 import { mapBounded } from '../../../base/index.ts';
 import type { FileCache, Inspection, PlanContext, ReadContext } from '../../contracts/context.ts';
-import { mayRead } from '../../storage/access/access.ts';
+import { alsoAllowing, isRestricted, mayRead } from '../../storage/access/access.ts';
 import { isLocal } from '../../storage/index.ts';
 import { inspectFile } from '../scan/profiles.ts';
 
@@ -11,7 +11,7 @@ export function withOpenedFolders<Context extends ReadContext>(
   folders: readonly string[] = [],
 ): Context {
   const { access, cache } = context;
-  if (!access || folders.length === 0) return context;
+  if (!isRestricted(access) || folders.length === 0) return context;
   const copying: FileCache = {
     capacityBytes: cache.capacityBytes,
     usedBytes: cache.usedBytes,
@@ -26,7 +26,7 @@ export function withOpenedFolders<Context extends ReadContext>(
       return copy;
     },
   };
-  const opened = { ...context, cache: copying, access: { ...access, allow: [...access.allow, ...folders] } };
+  const opened = { ...alsoAllowing(context, ...folders), cache: copying };
   // The daemons know only the query's access.
   const inspectOnDaemons: PlanContext['inspectOnDaemons'] = (inspections) =>
     mapBounded<Inspection, unknown>(inspections, 4, (inspection) => inspectFile(inspection, opened));

@@ -1,4 +1,5 @@
 import { mapBounded } from '../../../base/index.ts';
+import { loginOf } from '../../../connectors/storage/access/access.ts';
 import { fenceWriters, OutcomeUnknown } from '../../../connectors/storage/commit/commit.ts';
 import { hasWriters, listLog } from '../../../connectors/storage/commit/log.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';
@@ -98,7 +99,7 @@ export async function changeTableAndFiles<T>(
     const note = (table: TableDefinition): PendingChange => {
       if (!isStoredAlike(relation, table)) throw changedMeanwhile(found);
       const next = { ...redefine(table), pending: undefined };
-      table.pending = { write: id, commit: { root, number, user: ddl.context.access?.user, table: next } };
+      table.pending = { write: id, commit: { root, number, user: loginOf(ddl.context.access), table: next } };
       return table.pending;
     };
     pending = await updateRelation(found, ddl, note, id);

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { messageOf, SpringbokError } from '../../../base/index.ts';
 import { isRunning } from '../../../base/is-running.ts';
-import { checkMayWrite } from '../../../connectors/storage/access/access.ts';
+import { checkMayWrite, loginOf } from '../../../connectors/storage/access/access.ts';
 import { orNothing } from '../../../connectors/storage/commit/log.ts';
 import { atOneMoment } from '../../../connectors/storage/commit/moment.ts';
 import { childLocation, storageFor, writerFor } from '../../../connectors/storage/index.ts';
@@ -28,7 +28,7 @@ import { databaseIn, requireDatabase } from './names.ts';
 type TableFolder = Pick<LooseFolder, 'location' | 'format' | 'purges'>;
 
 /** The name under which the statement reaches HDFS, unless that is the system's user. */
-const userOf = ({ context }: DdlContext): string => context.access?.user ?? process.env.HADOOP_USER_NAME ?? '';
+const userOf = ({ context }: DdlContext): string => loginOf(context.access) ?? process.env.HADOOP_USER_NAME ?? '';
 
 const looseFolder = (folder: TableFolder, ddl: DdlContext): LooseFolder => ({
   ...folder,

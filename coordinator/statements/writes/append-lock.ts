@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { throwIfCancelled } from '../../../base/index.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
+import { isRestricted } from '../../../connectors/storage/access/access.ts';
 import { cannotWrite } from '../../../connectors/storage/failures.ts';
 import { childLocation, displayLocation, readBytes, storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import { lastPart, parentLocation } from '../../../connectors/storage/locations.ts';
@@ -14,7 +15,9 @@ const MAX_ID_BYTES = 100;
 export function whileAppending<T>(location: string, query: PlanContext, work: () => Promise<T>): Promise<T> {
   const lock = childLocation(parentLocation(location), `.${lastPart(location)}.lock`);
   // A client may be allowed only the file itself. The lock is removed after a cancellation too.
-  const access = query.access && { ...query.access, allow: [...query.access.allow, lock], allowWrite: [lock] };
+  const access = isRestricted(query.access)
+    ? { ...query.access, allow: [...query.access.allow, lock], allowWrite: [lock] }
+    : query.access;
   const context = { ...query, access, signal: new AbortController().signal };
   return withWriteId(async (id) => {
     const [storage, writer] = [await storageFor(lock), await writerFor(lock)];

@@ -78,7 +78,7 @@ function closeGate() {
 /** Starts one query's fetch of a range in KB. */
 function start(cache, name: string, from = 0, to = 100) {
   const controller = new AbortController();
-  const { context, cleanUp } = createReadContext({ cache, signal: controller.signal });
+  const { context, cleanUp } = createReadContext({ access: 'unrestricted', cache, signal: controller.signal });
   const location = `http://127.0.0.1:${server.address().port}/${name}`;
   const file = { location, size: content.length, identity: `${content.length}-"v1"-` };
   const path = cache.fetch(file, [{ start: from * KB, end: to * KB }], context).then((fetched: string) => {
@@ -108,7 +108,11 @@ test('only missing bytes are fetched, into private files', async () => {
 });
 
 test('a local file is read in place', async () => {
-  const { context } = createReadContext({ cache: open(), signal: new AbortController().signal });
+  const { context } = createReadContext({
+    access: 'unrestricted',
+    cache: open(),
+    signal: new AbortController().signal,
+  });
   const file = await (await storageFor('/')).stat(import.meta.filename, context);
   expect(await context.cache.fetch(file, undefined, context)).toBe(import.meta.filename);
   expect(context.metrics.bytesRead).toEqual({ local: { local: file.size, remote: 0, cached: 0 } });

@@ -180,7 +180,7 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
     const large = t.sampleBytes(5_000_000);
     await put(large, 4 << 20);
     const cache = openFileCache({ directory: temporaryFolder(), capacityBytes: 1e8 });
-    const { context, cleanUp } = createReadContext({ cache, signal: t.newContext().signal });
+    const { context, cleanUp } = createReadContext({ access: 'unrestricted', cache, signal: t.newContext().signal });
     const ranges = [
       { start: 3, end: 100 },
       { start: 1_000_001, end: large.length },
@@ -204,7 +204,7 @@ describe.skipIf(!env)("reading from a DataNode's transfer port", () => {
 
     await t.expectFailure(readBytes(file, tail, t.newContext()), 'BAD_DATA', 'changed');
     const cache = openFileCache({ directory: temporaryFolder(), capacityBytes: 1e8 });
-    const { context, cleanUp } = createReadContext({ cache, signal: t.newContext().signal });
+    const { context, cleanUp } = createReadContext({ access: 'unrestricted', cache, signal: t.newContext().signal });
     await t.expectFailure(cache.fetch(file, [tail], context), 'BAD_DATA', 'changed');
     await cleanUp().then(() => cache.close());
   });

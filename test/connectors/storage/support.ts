@@ -16,7 +16,7 @@ export type Files = Record<string, string | Uint8Array>;
 export const uniqueName = () => `storage-${randomUUID().slice(0, 8)}`;
 
 export function newContext(overrides: Partial<StorageContext> = {}): StorageContext {
-  return { signal: new AbortController().signal, metrics: emptyScanMetrics(), ...overrides };
+  return { signal: new AbortController().signal, access: 'unrestricted', metrics: emptyScanMetrics(), ...overrides };
 }
 
 /** The same for the same seed, with no period that would hide a wrong offset. */

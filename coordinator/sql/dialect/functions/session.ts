@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import { isRestricted } from '../../../../connectors/storage/access/access.ts';
 import { springbokVersion } from '../../../../impalad/index.ts';
 import type { Catalog } from '../../../analyzer/resolve-table.ts';
 import type { Dialect } from '../../../settings.ts';
@@ -10,7 +11,7 @@ type Fact = (session: SessionFacts) => string | undefined;
 
 const database: Fact = (session) => session.database;
 /** A server's client has a name only if it has logged in. */
-const user: Fact = ({ context: { access } }) => (access ? access.user : userInfo().username);
+const user: Fact = ({ context: { access } }) => (isRestricted(access) ? access.user : userInfo().username);
 const version: Fact = () => `Springbok ${springbokVersion()}`;
 
 const IN_BOTH = { current_database: database, effective_user: user, logged_in_user: user };
