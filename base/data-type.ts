@@ -160,3 +160,10 @@ export function mapScalars(type: DataType, rename: (name: string, isKey: boolean
       return { ...type, fields: type.fields.map((field) => ({ ...field, type: mapScalars(field.type, rename) })) };
   }
 }
+
+/** The scalar types inside a type, depth first. */
+export function scalarsIn(type: DataType): ScalarType[] {
+  if (type.kind === 'scalar') return [type];
+  if (type.kind === 'struct') return type.fields.flatMap((field) => scalarsIn(field.type));
+  return type.kind === 'list' ? scalarsIn(type.element) : [...scalarsIn(type.key), ...scalarsIn(type.value)];
+}

@@ -13,39 +13,50 @@ export type ErrorCode =
   | 'CANCELLED'
   | 'INTERNAL';
 
+interface ErrorDetails extends ErrorOptions {
+  readonly excerpt?: string;
+}
+
 /** An error whose message is written for the user and shown as it is, so it must hold no secret. */
 export class SpringbokError extends Error {
   override readonly name = 'SpringbokError';
   readonly code: ErrorCode;
+  /** The message up to its excerpt. */
+  readonly problem: string;
+  /** The rest of the message: the `LINE n:` that quotes a statement, with the line breaks before it. It may be empty. */
+  readonly excerpt: string;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
+  constructor(code: ErrorCode, problem: string, { excerpt = '', ...options }: ErrorDetails = {}) {
+    super(problem + excerpt, options);
     this.code = code;
-  }
-}
-
-/** A kernel message in its parts. The message is `problem` followed by `excerpt`. */
-export interface KernelFailure {
-  /** The kernel's prefix without the word "Error", such as `Parser`, `Binder` or `Out of Memory`. It may be empty. */
-  readonly kind: string;
-  /** The message up to its excerpt, prefix included. */
-  readonly problem: string;
-  /** The `LINE n:` that quotes the SQL and its caret, with the line breaks before them. It may be empty. */
-  readonly excerpt: string;
-}
-
-/** A failure that the kernel reported, in this process or on a daemon. */
-export class KernelError extends SpringbokError implements KernelFailure {
-  readonly kind: string;
-  readonly problem: string;
-  readonly excerpt: string;
-
-  constructor(code: ErrorCode, { kind, problem, excerpt }: KernelFailure, options?: ErrorOptions) {
-    super(code, problem + excerpt, options);
-    this.kind = kind;
     this.problem = problem;
     this.excerpt = excerpt;
   }
+}
+
+export type KernelFailure = Pick<KernelError, 'kind' | 'problem' | 'excerpt'>;
+
+/** A failure that the kernel reported, in this process or on a daemon. */
+export class KernelError extends SpringbokError {
+  /** The message's prefix without the word "Error", such as `Parser`, `Binder` or `Out of Memory`. It may be empty. */
+  readonly kind: string;
+
+  constructor(code: ErrorCode, { kind, problem, excerpt }: KernelFailure, options?: ErrorOptions) {
+    super(code, problem, { ...options, excerpt });
+    this.kind = kind;
+  }
+}
+
+export function invalid(message: string): never {
+  throw new SpringbokError('INVALID_QUERY', message);
+}
+
+/** Undefined if the SQL is at fault. */
+export function unlessInvalid<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof SpringbokError && error.code === 'INVALID_QUERY') return undefined;
+    throw error;
+  });
 }
 
 export function messageOf(error: unknown): string {

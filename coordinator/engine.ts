@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
+import { KernelError, SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
 import { closeConnectors } from '../connectors/sources/registry.ts';
 import { closeStorages } from '../connectors/storage/index.ts';
-import { type ClientAccess, UNRESTRICTED } from '../connectors/storage/storage.ts';
+import { UNRESTRICTED } from '../connectors/storage/storage.ts';
 import {
   abortScope,
   advertisedUrl,
@@ -19,23 +19,26 @@ import {
   workerRoutes,
 } from '../impalad/index.ts';
 import type { AllowList } from './access/allow-list.ts';
-import { ClosedPaths } from './access/closed-paths.ts';
-import { checkSqlLimits, MAX_OWN_SQL_MIB, MAX_SERVED_SQL_MIB } from './access/limits.ts';
+import { AccessPolicy } from './access/policy.ts';
+import { type Principal, userNameOf } from './access/principal.ts';
 import { hideSecretsOfError } from './access/secrets.ts';
 import { SessionCatalog } from './catalog/session-catalog.ts';
-import { checkSource, SourcePool, type SourceUrls } from './catalog/sources.ts';
+import { checkSource, SourcePool } from './catalog/sources.ts';
 import { Warehouse } from './catalog/warehouse.ts';
 import { Activity } from './execution/activity.ts';
 import { Admission, type AdmissionLimits } from './execution/admission.ts';
 import { Cluster } from './execution/cluster.ts';
+import { Notices } from './execution/notices.ts';
 import { QueryExecutor } from './execution/query-executor.ts';
 import type { OwnMember } from './execution/query-scope.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './execution/running-queries.ts';
-import { Notices } from './notices.ts';
-import type { Backend, ResultItem, StatementRequest } from './request.ts';
+import type { Backend, ResultItem, SourceUrls, StatementRequest } from './request.ts';
 import { Binder } from './sql/binder.ts';
 import { withoutQueryStrings } from './sql/hide-passwords.ts';
-import { StatementRunner } from './statement-runner.ts';
+import { withConstants } from './sql/parameters/slots.ts';
+import { runStatement } from './statements/index.ts';
+import { prepare } from './statements/prepare.ts';
+import { statementContext } from './statements/subqueries.ts';
 
 export interface EngineOptions extends DaemonOptions {
   readonly sources?: SourceUrls | undefined;
@@ -56,9 +59,8 @@ export interface EngineOptions extends DaemonOptions {
 
 /** The kernel's errors quote the fragment's SQL and its columns, which the user never wrote, and its own settings. */
 function forTheUser(error: SpringbokError, sql: string): SpringbokError {
-  if (!/^[\w ]+ Error: /.test(error.message) || /^(Parser|Binder|Catalog) /.test(error.message)) return error;
-  const message = error.message
-    .replace(/\s*\n\s*LINE \d+: .*$/s, '')
+  if (!(error instanceof KernelError) || ['', 'Parser', 'Binder', 'Catalog'].includes(error.kind)) return error;
+  const message = error.problem
     .replace(/ when casting from source column "?([^\n]*?)(?:#\d+)?"?$/, (_, name: string) =>
       sql.toLowerCase().includes(name.toLowerCase()) ? ` when casting from source column ${name}` : '',
     )
@@ -74,16 +76,6 @@ function forTheUser(error: SpringbokError, sql: string): SpringbokError {
   return new SpringbokError(error.code, message, { cause: error });
 }
 
-function accessOf(
-  { allowList }: EngineOptions,
-  { closedPaths: deny }: Daemon,
-  { location }: Warehouse,
-): ClientAccess | undefined {
-  return (
-    allowList && { allow: [...allowList.locations, location], allowWrite: [...allowList.writable, location], deny }
-  );
-}
-
 // Storage and connector pools belong to the process, so only the last engine may close them.
 let openEngines = 0;
 
@@ -92,28 +84,35 @@ export interface ExecutionOptions extends Partial<Pick<RunningQuery, 'id' | 'isB
   readonly isClientBehind?: () => boolean;
 }
 
+interface Parts {
+  readonly binder: Binder;
+  readonly worker: Daemon;
+  readonly timeZone: string;
+  readonly warehouse: Warehouse;
+  readonly policy: AccessPolicy;
+}
+
 /** A coordinator with its own daemon. With no other daemon registered, that one runs everything. */
-export class Engine implements Backend {
+export class Engine {
   readonly cluster: Cluster;
   readonly #options: EngineOptions;
   readonly #binder: Binder;
   readonly #pool = new SourcePool();
   readonly #running = new RunningQueries();
   readonly #warehouse: Warehouse;
-  readonly #access: ClientAccess | undefined;
+  readonly #policy: AccessPolicy;
   readonly #timeZone: string;
   readonly #admission: Admission | undefined;
-  #closedPaths = new ClosedPaths();
   #own: OwnMember;
   #server: HttpServer | undefined;
 
-  private constructor(options: EngineOptions, binder: Binder, worker: Daemon, timeZone: string) {
+  private constructor(options: EngineOptions, { binder, worker, timeZone, warehouse, policy }: Parts) {
     this.cluster = new Cluster(options.log);
     this.#options = options;
     this.#binder = binder;
     this.#timeZone = timeZone;
-    this.#warehouse = new Warehouse(options, worker.scratchDirectory);
-    this.#access = accessOf(options, worker, this.#warehouse);
+    this.#warehouse = warehouse;
+    this.#policy = policy;
     const address = { name: worker.name, url: '', token: randomUUID() };
     this.#own = {
       address,
@@ -131,14 +130,19 @@ export class Engine implements Backend {
   }
 
   static async start(options: EngineOptions): Promise<Engine> {
-    for (const [name, url] of Object.entries(options.sources ?? {})) checkSource(name, url);
-    const [daemon, binder] = await Promise.all([Daemon.start('coordinator', options, 'coordinator'), Binder.open()]);
-    const engine = new Engine(options, binder, daemon, await binder.evaluate("current_setting('TimeZone')", {}));
-    if (engine.#access) {
-      engine.#closedPaths = await ClosedPaths.load();
-      await daemon.confine(engine.#access);
-    }
-    return engine;
+    const { sources = {}, allowList } = options;
+    for (const [name, url] of Object.entries(sources)) checkSource(name, url);
+    const [worker, binder] = await Promise.all([Daemon.start('coordinator', options, 'coordinator'), Binder.open()]);
+    const warehouse = new Warehouse(options, worker.scratchDirectory);
+    const policy = await AccessPolicy.load(sources, allowList, warehouse.location, worker.closedPaths);
+    if (policy.daemonAccess) await worker.confine(policy.daemonAccess);
+    const timeZone = await binder.evaluate("current_setting('TimeZone')", {});
+    return new Engine(options, { binder, worker, timeZone, warehouse, policy });
+  }
+
+  /** The engine as one principal uses it, and closes it. */
+  backendFor(principal: Principal): Backend {
+    return { execute: (request, signal) => this.execute(request, signal, principal), close: () => this.close() };
   }
 
   get ownDaemon(): OwnMember {
@@ -169,33 +173,29 @@ export class Engine implements Backend {
     if (!beat.address.url.startsWith(`${this.#server?.scheme}://`)) {
       throw new SpringbokError('ACCESS_DENIED', 'A coordinator and its daemons must all have --tls_cert, or none');
     }
-    if (this.#access && !this.cluster.knows(beat.address))
-      await this.#closedPaths.add(beat.closedPaths ?? [], this.#access);
-    return { ...this.cluster.onHeartbeat(beat), access: this.#access ?? UNRESTRICTED };
+    if (!this.cluster.knows(beat.address)) await this.#policy.close(beat.closedPaths ?? []);
+    return { ...this.cluster.onHeartbeat(beat), access: this.#policy.daemonAccess ?? UNRESTRICTED };
   }
 
-  /** `user` is who has logged in, unless that is the operator. */
   async *execute(
     request: StatementRequest,
     signal: AbortSignal,
-    user?: string,
+    principal: Principal,
     { id = randomUUID(), isBackground = false, isClientBehind }: ExecutionOptions = {},
   ): AsyncGenerator<ResultItem> {
     const scope = abortScope(signal);
     const activity = new Activity(id, request.wantsProgress === true);
     const isQueued = (): boolean => this.#admission?.holds(scope.signal) ?? false;
-    const query = { id, user, sql: request.sql, started: new Date(), scope, activity, isBackground, isQueued };
+    const sql = withConstants(request.sql, request.parameters ?? [], request.state.settings.dialect);
+    const query = { id, principal, sql, started: new Date(), scope, activity, isBackground, isQueued };
     const made = this.#run(request, query, signal);
     const items = this.#admission?.follow(made, scope, isClientBehind) ?? made;
     yield* this.#options.watch?.(query, items) ?? items;
   }
 
   async *#run(request: StatementRequest, query: RunningQuery, signal: AbortSignal): AsyncGenerator<ResultItem> {
-    const { allowList } = this.#options;
-    const { user, scope, activity } = query;
+    const { principal, sql, scope, activity } = query;
     const { settings } = request.state;
-    const { sources = {}, sharesFiles = false, workingDirectory = process.cwd() } = this.#options;
-    const timeZone = settings.timeZone ?? this.#timeZone;
     const notices = new Notices();
     const limit = (): SpringbokError =>
       new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
@@ -203,42 +203,39 @@ export class Engine implements Backend {
       settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit()), 1000 * settings.queryTimeout) : undefined;
     if (activity.tracksProgress)
       void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
-    const tables = new SessionCatalog(this.#warehouse, request.state, user);
-    const executor = new QueryExecutor({
-      cluster: this.cluster,
-      coordinator: this.#own,
-      binder: this.#binder,
-      admission: this.#admission,
-      expectsDaemons: this.#server !== undefined,
-      sharesFiles,
-      // Links are followed once for each list, and a secret's link may have been changed.
-      access: this.#access
-        ? { ...this.#closedPaths.applyTo(this.#access), user, own: tables.ownFolders }
-        : UNRESTRICTED,
-      settings,
-      timeZone,
-      workingDirectory,
-      signal: scope.signal,
-      activity,
-      tell: (text) => notices.add(withoutQueryStrings(text)),
-    });
     try {
       throwIfCancelled(signal);
-      checkSqlLimits(request.sql, allowList ? MAX_SERVED_SQL_MIB : MAX_OWN_SQL_MIB, settings.dialect);
-      const otherQueries = this.#running.add(query);
-      const environment = {
+      const prepared = prepare(sql, request, this.#policy.maxSqlMiB);
+      const tables = new SessionCatalog(this.#warehouse, request.state, userNameOf(principal));
+      const { access, sourceUrls } = this.#policy.authorize(
+        principal,
+        prepared.statement,
+        request.state.sources,
+        tables.ownFolders,
+      );
+      const executor = new QueryExecutor({
+        cluster: this.cluster,
+        coordinator: this.#own,
         binder: this.#binder,
-        pool: this.#pool,
-        configuredSources: sources,
-        tables,
-        executor,
-        otherQueries,
-        allowList,
-      };
-      yield* notices.among(new StatementRunner(request, environment).run(), () => scope.abort(ENDED));
+        admission: this.#admission,
+        expectsDaemons: this.#server !== undefined,
+        sharesFiles: this.#options.sharesFiles ?? false,
+        access,
+        settings,
+        timeZone: settings.timeZone ?? this.#timeZone,
+        workingDirectory: this.#options.workingDirectory ?? process.cwd(),
+        signal: scope.signal,
+        activity,
+        tell: (text) => notices.add(withoutQueryStrings(text)),
+      });
+      const session = statementContext({
+        ...{ request, settings, tables, sourceUrls, database: settings.database, executor },
+        ...{ policy: this.#policy, binder: this.#binder, pool: this.#pool, otherQueries: this.#running.add(query) },
+      });
+      yield* notices.among(runStatement(prepared, session), () => scope.abort(ENDED));
     } catch (error) {
       if (scope.signal.reason !== ENDED || signal.aborted) throwIfCancelled(scope.signal);
-      throw hideSecretsOfError(forTheUser(toSpringbokError(error), request.sql), request.sql);
+      throw hideSecretsOfError(forTheUser(toSpringbokError(error), sql), sql);
     } finally {
       clearTimeout(timer);
       scope.abort(ENDED);

@@ -2,11 +2,11 @@ import { type RecordBatch, Table } from 'apache-arrow';
 import { batchToRows, type Row } from '../kernel/index.ts';
 import { Session, type SessionOptions } from './client/session.ts';
 import type { QueryProfile } from './execution/profile.ts';
-import type { Parameters } from './sql/parameters/index.ts';
+import type { Parameters } from './sql/parameters/values.ts';
 
 export { type ErrorCode, SpringbokError } from '../base/errors.ts';
 export type { Row, Value } from '../kernel/index.ts';
-export type { Parameter } from './sql/parameters/index.ts';
+export type { Parameter } from './sql/parameters/constants.ts';
 export type { Parameters, QueryProfile, SessionOptions as ConnectOptions };
 
 export interface QueryOptions {

@@ -1,8 +1,12 @@
 import type { Column } from '../base/index.ts';
 import type { StreamItem } from '../impalad/index.ts';
-import type { SourceUrls } from './catalog/sources.ts';
 import type { QueryProfile } from './execution/profile.ts';
 import type { Settings } from './settings.ts';
+import type { ParameterValue } from './sql/parameters/slots.ts';
+import type { Statement } from './sql/parser/statement.ts';
+
+/** URLs by source name. */
+export type SourceUrls = Readonly<Record<string, string>>;
 
 /** What SET, USE and ATTACH change. The client keeps it and sends it with each statement. */
 export interface SessionState {
@@ -19,11 +23,15 @@ export type OutputForm = 'arrow' | 'text' | ((kernelType: string) => string);
 
 export interface StatementRequest {
   readonly sql: string;
+  /** One for each parameter in the text, in its order. */
+  readonly parameters?: readonly ParameterValue[] | undefined;
   readonly state: SessionState;
   readonly output: OutputForm;
   readonly wantsProgress?: boolean | undefined;
   /** A query's rows become the session's table `_`. */
   readonly keepsResult?: boolean | undefined;
+  /** In the engine's process: `sql` as the caller has parsed it already, if it has no parameters. */
+  readonly statement?: Statement | undefined;
   /** In the engine's process: hears a query's columns once it is bound, which may be long before its first rows. */
   readonly onBound?: ((columns: readonly Column[]) => void) | undefined;
 }

@@ -57,9 +57,9 @@ export function hideSecretProperties(properties: Readonly<Record<string, string>
  * excerpt that lacks the words which mark a secret.
  */
 export function hideSecretsOfError(error: SpringbokError, sql: string): SpringbokError {
-  const [, text = '', excerpt = ''] = /^(.*?)(\n *LINE \d+: .*)?$/s.exec(error.message) ?? [];
-  const message = withoutQueryStrings(text);
-  const shown =
-    hideSecrets(sql) === sql ? message + excerpt : message.replace(/ at or near "(?!\w+"|.*\*{3}).*$/s, '').trimEnd();
-  return shown === error.message ? error : new SpringbokError(error.code, shown);
+  const hasSecrets = hideSecrets(sql) !== sql;
+  const hidden = withoutQueryStrings(error.problem);
+  const problem = hasSecrets ? hidden.replace(/ at or near "(?!\w+"|.*\*{3}).*$/s, '').trimEnd() : hidden;
+  const excerpt = hasSecrets ? '' : error.excerpt;
+  return problem + excerpt === error.message ? error : new SpringbokError(error.code, problem, { excerpt });
 }

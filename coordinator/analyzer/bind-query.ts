@@ -2,15 +2,17 @@ import { quoteName, SpringbokError } from '../../base/index.ts';
 import { isRestricted } from '../../connectors/storage/access/access.ts';
 import { runAll } from '../../impalad/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
-import type { BoundQuery, TablePlace } from '../planner/plan-query.ts';
+import type { BoundQuery, TablePlace } from '../sql/bound-query.ts';
 import { drillFunctionEdits } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
-import { type Token, tokenize, unquote } from '../sql/lexer.ts';
+import { isName, type Token, tokenize, unquote } from '../sql/lexer.ts';
 import { PlacedError, withEdits } from '../sql/placed-error.ts';
 import { roundedStringEdits } from '../sql/rounded-strings.ts';
 import { findTableReferences, type TableReference } from '../sql/table-references.ts';
 import { checkCalls, checkResolved } from './check-query.ts';
-import { type Catalog, isTableFunction, type Resolved, resolveTable } from './resolve-table.ts';
+import type { QueryEnvironment, Resolved, Resolving } from './environment.ts';
+import { resolveTable } from './resolve-table.ts';
+import { isTableFunction } from './table-functions.ts';
 
 const UNKNOWN_COLUMN = /^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/;
 
@@ -23,13 +25,13 @@ function withColumnAdvice(error: unknown, sql: string, places: readonly TablePla
 
 /** Binds one query and parts of it over placeholders. Each table is resolved once, however often it is named. */
 export class QueryBinder {
-  readonly #environment: Omit<Catalog, 'mentionedNames'>;
+  readonly #environment: QueryEnvironment;
   readonly #mentionedNames = new Set<string>();
   /** A failure is kept too, or each level of nested views would repeat it. */
   readonly #resolved = new Map<string, Promise<Resolved>>();
 
   /** `tokens` are those of the whole query. */
-  constructor(tokens: readonly Token[], environment: Omit<Catalog, 'mentionedNames'>) {
+  constructor(tokens: readonly Token[], environment: QueryEnvironment) {
     this.#environment = environment;
     this.#mention(tokens);
   }
@@ -71,21 +73,18 @@ export class QueryBinder {
   /** A table's columns may depend on the names that a query mentions, and a view brings more of them. */
   #mention(tokens: readonly Token[]): void {
     const known = this.#mentionedNames.size;
-    for (const token of tokens) {
-      if (token.kind === 'word' || token.kind === 'name') this.#mentionedNames.add(unquote(token).toLowerCase());
-    }
-    if (this.#mentionedNames.size === known) return;
-    this.#resolved.clear();
+    for (const token of tokens) if (isName(token)) this.#mentionedNames.add(unquote(token).toLowerCase());
+    if (this.#mentionedNames.size > known) this.#resolved.clear();
   }
 
   async #resolve(
     sql: string,
     references: readonly TableReference[],
   ): Promise<Array<Resolved & { start: number; end: number; alias: string }>> {
-    const catalog: Catalog = { ...this.#environment, mentionedNames: this.#mentionedNames };
-    return runAll(references, catalog.context.signal, async ({ start, end, hasAlias, target }) => {
+    const environment: Resolving = { ...this.#environment, mentionedNames: this.#mentionedNames };
+    return runAll(references, environment.context.signal, async ({ start, end, hasAlias, target }) => {
       const key = JSON.stringify(target);
-      const resolving = this.#resolved.get(key) ?? resolveTable(target, catalog);
+      const resolving = this.#resolved.get(key) ?? resolveTable(target, environment);
       this.#resolved.set(key, resolving);
       const result = await resolving.catch((error: unknown) => {
         // A place in a view's text is none in this one.

@@ -1,7 +1,6 @@
-import { SpringbokError } from '../../base/index.ts';
-import type { BoundQuery } from '../planner/plan-query.ts';
+import { SpringbokError, unlessInvalid } from '../../base/index.ts';
 import type { Dialect } from '../settings.ts';
-import { unlessInvalid } from '../sql/dialect/type-finder.ts';
+import type { BoundQuery, KernelQuery } from '../sql/bound-query.ts';
 import { type Token, tokenize } from '../sql/lexer.ts';
 import { hasLongList } from '../sql/long-lists.ts';
 import { needsRewrite } from '../sql/needs-rewrite.ts';
@@ -9,36 +8,23 @@ import { nextPivotValues } from '../sql/pivot-values.ts';
 import { withEdits } from '../sql/placed-error.ts';
 import { kernelSpellings } from '../sql/spellings.ts';
 import { QueryBinder } from './bind-query.ts';
-import type { Catalog } from './resolve-table.ts';
+import type { QueryEnvironment } from './environment.ts';
+import { TABLE_FUNCTIONS } from './table-functions.ts';
 import { nextTableByName } from './tables-by-name.ts';
 
-export interface QueryEnvironment {
-  readonly catalog: Omit<Catalog, 'mentionedNames'>;
-  /** Runs a query of the standard dialect. */
-  firstColumnOf(sql: string): Promise<Array<string | null>>;
-}
-
-export interface KernelQuery {
-  readonly kernelSql: string;
-  readonly bound: BoundQuery;
-}
-
 /** Binds SQL with the kernel's meaning. */
-function kernelBinder(
-  tokens: readonly Token[],
-  { catalog, firstColumnOf }: QueryEnvironment,
-): (sql: string) => Promise<KernelQuery> {
-  const binder = new QueryBinder(tokens, catalog);
+function kernelBinder(tokens: readonly Token[], environment: QueryEnvironment): (sql: string) => Promise<KernelQuery> {
+  const binder = new QueryBinder(tokens, environment);
   const valuesByQuery = new Map<string, Array<string | null>>();
   const valuesOf = async (query: string): Promise<Array<string | null>> => {
-    const values = valuesByQuery.get(query) ?? (await firstColumnOf(query));
+    const values = valuesByQuery.get(query) ?? (await environment.firstColumnOf(query, environment));
     valuesByQuery.set(query, values);
     return values;
   };
   const bind = async (sql: string): Promise<KernelQuery> => {
     const values = await nextPivotValues(sql, valuesOf);
     if (values) return withEdits(sql, [values], bind);
-    const table = await nextTableByName(sql, catalog);
+    const table = await nextTableByName(sql, environment);
     return table ? withEdits(sql, [table], bindSpelt) : { kernelSql: sql, bound: await binder.bind(sql) };
   };
   const bindSpelt = (sql: string): Promise<KernelQuery> => withEdits(sql, kernelSpellings(sql), bind);
@@ -51,7 +37,16 @@ async function translate(text: string, dialect: Dialect, environment: QueryEnvir
   const bind = kernelBinder(tokens, environment);
   const rewritten = async (packsLists: boolean, asWritten?: Promise<KernelQuery>): Promise<KernelQuery> => {
     const { bindRewritten } = await import('../sql/dialect/index.ts');
-    return bindRewritten({ text, tokens, dialect, session: environment.catalog, bind, packsLists, asWritten });
+    return bindRewritten({
+      text,
+      tokens,
+      dialect,
+      session: environment,
+      tableFunctions: TABLE_FUNCTIONS,
+      bind,
+      packsLists,
+      asWritten,
+    });
   };
   // Some places take no subquery, such as a lambda. The list then stays as it is written.
   const packed = hasLongList(tokens) ? await unlessInvalid(rewritten(true)) : undefined;

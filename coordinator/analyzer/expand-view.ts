@@ -1,14 +1,11 @@
 import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import { absoluteLocation } from '../../connectors/storage/index.ts';
 import { CATALOG_NAME, TEMPORARY_DATABASE, type ViewDefinition } from '../catalog/definitions.ts';
-import { type OwnPlace, relationAt, showPlace } from '../catalog/locate.ts';
+import { findNamed, type OwnPlace, relationAt, showPlace } from '../catalog/locate.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';
 import { findTableReferences, type TableReference } from '../sql/table-references.ts';
-import { toKernelSql } from './bind-user-query.ts';
-import { type Catalog, findNamed, queryEnvironmentOf } from './resolve-table.ts';
+import type { QueryEnvironment } from './environment.ts';
 import { isTableFunction, locationsOf, stemOf } from './table-functions.ts';
-
-type Environment = Omit<Catalog, 'mentionedNames'>;
 
 const MAX_DEPTH = 32;
 const MAX_LENGTH = 4 << 20;
@@ -19,57 +16,58 @@ const GIVEN_NAME = /^[\p{L}\d_ ]+$/u;
 export function environmentOfView(
   place: OwnPlace,
   { database, workingDirectory }: Pick<ViewDefinition, 'database' | 'workingDirectory'>,
-  catalog: Environment,
-): Environment {
+  environment: QueryEnvironment,
+): QueryEnvironment {
   const name = showPlace(place);
-  const { outerViews = [] } = catalog;
+  const { outerViews = [] } = environment;
   if (outerViews.includes(name)) throw new SpringbokError('INVALID_QUERY', `The view ${name} would read itself`);
   if (outerViews.length >= MAX_DEPTH) {
     throw new SpringbokError('LIMIT_EXCEEDED', `Views are nested more than ${MAX_DEPTH} deep at ${name}`);
   }
   return {
-    ...catalog,
+    ...environment,
     database,
     hidesTemporary: place.database !== TEMPORARY_DATABASE,
     outerViews: [...outerViews, name],
-    context: { ...catalog.context, workingDirectory },
+    context: { ...environment.context, workingDirectory },
   };
 }
 
 /** The reference as any query can make it: whatever its database, its folder and the names of its CTEs. */
-async function spellOut({ target, hasAlias }: TableReference, catalog: Environment): Promise<string> {
-  const pathOf = (location: string): string => quoteText(absoluteLocation(location, catalog.context.workingDirectory));
+async function spellOut({ target, hasAlias }: TableReference, environment: QueryEnvironment): Promise<string> {
+  const pathOf = (location: string): string =>
+    quoteText(absoluteLocation(location, environment.context.workingDirectory));
   const named = (sql: string, name: string): string => (hasAlias ? sql : `${sql} AS ${quoteName(name)}`);
   if (target.kind === 'function') {
-    const paths = (await locationsOf(target, catalog)).map(pathOf);
+    const paths = (await locationsOf(target, environment)).map(pathOf);
     const options = target.named.map(([name, sql]) => `, ${quoteName(name)} => ${sql}`);
     return `${target.name}([${paths.join(', ')}]${options.join('')})`;
   }
-  const place = await findNamed(target, catalog);
+  const place = await findNamed(target, environment);
   if (place.kind === 'files') return named(pathOf(place.location), stemOf(place.location));
   if (place.kind === 'source') return [place.source, ...place.path].map(quoteName).join('.');
-  const relation = await relationAt(place, catalog);
-  if (relation?.kind === 'view') return named(`(${await expandView(place, relation, catalog)})`, place.name);
+  const relation = await relationAt(place, environment);
+  if (relation?.kind === 'view') return named(`(${await expandView(place, relation, environment)})`, place.name);
   return [CATALOG_NAME, place.database, place.name].map(quoteName).join('.');
 }
 
 /** Kernel SQL that can stand in the place of the view's name. */
-export async function expandView(place: OwnPlace, view: ViewDefinition, outer: Environment): Promise<string> {
-  const catalog = environmentOfView(place, view, outer);
-  const expanded = catalog.expandedViews.get(view.id) ?? (await expand(place, view, catalog));
-  catalog.expandedViews.set(view.id, expanded);
+export async function expandView(place: OwnPlace, view: ViewDefinition, outer: QueryEnvironment): Promise<string> {
+  const environment = environmentOfView(place, view, outer);
+  const expanded = environment.expandedViews.get(view.id) ?? (await expand(place, view, environment));
+  environment.expandedViews.set(view.id, expanded);
   return expanded;
 }
 
-async function expand(place: OwnPlace, view: ViewDefinition, catalog: Environment): Promise<string> {
-  const { binder, context } = catalog;
-  const sql = await toKernelSql(view.sql, view.dialect, queryEnvironmentOf(catalog));
+async function expand(place: OwnPlace, view: ViewDefinition, environment: QueryEnvironment): Promise<string> {
+  const { binder, context } = environment;
+  const sql = await environment.toKernelSql(view.sql, view.dialect, environment);
   const edits: Edit[] = [];
   let length = sql.length;
   const spelled = new Map<string, string>();
   for (const reference of findTableReferences(sql, await binder.parse(sql, context.statement), isTableFunction)) {
     const key = JSON.stringify([reference.target, reference.hasAlias]);
-    const replacement = spelled.get(key) ?? (await spellOut(reference, catalog));
+    const replacement = spelled.get(key) ?? (await spellOut(reference, environment));
     spelled.set(key, replacement);
     edits.push({ ...reference, replacement });
     length += replacement.length;

@@ -1,4 +1,4 @@
-import type { Column } from '../../base/index.ts';
+import { type Column, scalarOf } from '../../base/index.ts';
 import {
   allColumnsOf,
   CATALOG_NAME,
@@ -15,7 +15,7 @@ interface Listing {
 }
 
 const NUMBER_COLUMNS = ['ordinal_position', 'numeric_precision', 'numeric_scale'];
-const TABLE_NAME = ['table_catalog', 'table_schema', 'table_name'];
+const TABLE_NAME = ['table_environment', 'table_schema', 'table_name'];
 
 function tableTypeOf(database: Database, relation: Relation): string {
   if (relation.kind === 'view') return 'VIEW';
@@ -48,7 +48,7 @@ const LISTINGS: ReadonlyMap<string, Listing> = new Map<string, Listing>(
       ],
       rowsOf: eachRelation((relation) =>
         allColumnsOf(relation).map(({ name, type, comment }, index) => {
-          const [, precision, scale] = /^DECIMAL\((\d+),(\d+)\)$/.exec(type) ?? [];
+          const { precision, scale } = scalarOf(type, 'decimal') ?? {};
           const isPartition = index < relation.columns.length ? 'NO' : 'YES';
           return [name, index + 1, null, 'YES', type, precision, scale, isPartition, comment];
         }),

@@ -1,12 +1,12 @@
 import { quoteText, SpringbokError } from '../../base/index.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
-import type { OwnPlace } from '../catalog/locate.ts';
+import type { NameScope, OwnPlace } from '../catalog/locate.ts';
 import { LAST_RESULT } from '../catalog/temporary-space.ts';
+import type { Evaluator } from './environment.ts';
 import { INFORMATION_TABLES } from './information-schema.ts';
-import type { Catalog } from './resolve-table.ts';
 
-type Searched = Omit<Catalog, 'mentionedNames'>;
+type Searched = NameScope & Evaluator;
 
 /** Of `[name, how to write it]`, the one that a few slips of the finger would explain. */
 async function suggestion(
@@ -33,40 +33,44 @@ async function fileNamed(typed: string, { context }: Searched): Promise<string |
     .find((name) => `${name}.`.toLowerCase().startsWith(`${typed}.`.toLowerCase()));
 }
 
-export async function noSuchDatabase(name: string, catalog: Searched): Promise<SpringbokError> {
-  const sources = Object.keys(catalog.sourceUrls);
-  const names = [...(await catalog.tables.databases()).map((database) => database.name), ...sources];
+async function lackOfDatabase(name: string, environment: Searched): Promise<string> {
+  const sources = Object.keys(environment.sourceUrls);
+  const names = [...(await environment.tables.databases()).map((database) => database.name), ...sources];
   const candidates = names.map((known) => [known.toLowerCase(), known] as const);
   const hint =
-    (await suggestion(name, candidates, catalog)) ??
+    (await suggestion(name, candidates, environment)) ??
     `SHOW DATABASES lists the databases (sources: ${sources.join(', ') || 'none'})`;
-  return new SpringbokError('NOT_FOUND', `There is no database or source named ${name}. ${hint}`);
+  return `There is no database or source named ${name}. ${hint}`;
 }
 
-export async function noSuchTable(place: OwnPlace, typed: string, catalog: Searched): Promise<SpringbokError> {
+export async function noSuchDatabase(name: string, environment: Searched): Promise<SpringbokError> {
+  return new SpringbokError('NOT_FOUND', await lackOfDatabase(name, environment));
+}
+
+export async function noSuchTable(place: OwnPlace, typed: string, environment: Searched): Promise<SpringbokError> {
   const missing = (hint: string): SpringbokError =>
     new SpringbokError('NOT_FOUND', `There is no table named ${typed}. ${hint}`);
-  if (place.database === TEMPORARY_DATABASE && catalog.tables.lostNames.includes(place.name)) {
+  if (place.database === TEMPORARY_DATABASE && environment.tables.lostNames.includes(place.name)) {
     return missing('This temporary table was lost when the coordinator restarted, or after a day without use');
   }
   if (place.name === LAST_RESULT) return missing('It is the last result in the shell, and there is none');
   if (place.database === INFORMATION_SCHEMA) return missing(`Its tables are ${INFORMATION_TABLES.join(', ')}`);
-  const file = await fileNamed(typed, catalog);
+  const file = await fileNamed(typed, environment);
   if (file) return missing(`Did you mean ${quoteText(file)}, in quotes?`);
-  const databases = await catalog.tables.databases();
+  const databases = await environment.tables.databases();
   const quotePath = "Put a file's or folder's path in single quotes";
   if (!databases.some(({ name }) => name === place.database)) {
-    return missing(`${(await noSuchDatabase(place.database, catalog)).message.replace(/[^?]$/, '$&.')} ${quotePath}`);
+    return missing(`${(await lackOfDatabase(place.database, environment)).replace(/[^?]$/, '$&.')} ${quotePath}`);
   }
-  const isAtHand = (database: string): boolean => database === catalog.database || database === TEMPORARY_DATABASE;
+  const isAtHand = (database: string): boolean => database === environment.database || database === TEMPORARY_DATABASE;
   const candidates = databases
     .toSorted((a, b) => Number(b.name === place.database) - Number(a.name === place.database))
     .flatMap(({ name: database, relations }) =>
       relations.map(({ name }) => [name, isAtHand(database) ? name : `${database}.${name}`] as const),
     );
-  const sources = Object.keys(catalog.sourceUrls).join(', ') || 'none';
+  const sources = Object.keys(environment.sourceUrls).join(', ') || 'none';
   return missing(
-    (await suggestion(place.name, candidates, catalog)) ??
+    (await suggestion(place.name, candidates, environment)) ??
       `${quotePath}, or start with a source's name (sources: ${sources})`,
   );
 }

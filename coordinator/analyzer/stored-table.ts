@@ -5,7 +5,7 @@ import type { DeclaredTable, Partition } from '../../connectors/tables/declared/
 import { declare, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { relationIn } from '../catalog/pending-change.ts';
-import type { Catalog } from './resolve-table.ts';
+import type { Resolving } from './environment.ts';
 
 type Scope = NameScope & { readonly context: PlanContext };
 
@@ -52,7 +52,7 @@ export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Rel
 }
 
 /** A table of the catalog, with what COMPUTE STATS found in the place of guesses. */
-export async function resolveStored(database: string, definition: TableDefinition, catalog: Catalog): Promise<Table> {
+export async function resolveStored(database: string, definition: TableDefinition, catalog: Resolving): Promise<Table> {
   const { resolveDeclared } = await loadTables();
   const table = await resolveDeclared(withStatistics(database, definition), catalog, catalog.context);
   const counts = definition.statistics?.columns ?? [];

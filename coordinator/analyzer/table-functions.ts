@@ -7,9 +7,7 @@ import { resolveFiles } from '../../connectors/tables/paths/index.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget } from '../sql/table-references.ts';
 import { checkResolved } from './check-query.ts';
-import type { Catalog, Resolved } from './resolve-table.ts';
-
-type Evaluator = Pick<Catalog, 'binder' | 'context'>;
+import type { Evaluator, Resolved, Resolving } from './environment.ts';
 
 const FORMAT_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
   ['read_parquet', 'parquet'],
@@ -78,25 +76,26 @@ async function sheetsQuery(location: string, context: PlanContext): Promise<stri
   );
 }
 
-export async function locationsOf(target: FunctionTarget, catalog: Evaluator): Promise<string[]> {
+export async function locationsOf(target: FunctionTarget, environment: Evaluator): Promise<string[]> {
   const { name, positional } = target;
-  const locations = positional.length === 1 ? [await valueOfArgument(positional[0] ?? '', target, catalog)].flat() : [];
+  const locations =
+    positional.length === 1 ? [await valueOfArgument(positional[0] ?? '', target, environment)].flat() : [];
   if (locations.length === 0 || !locations.every((location) => typeof location === 'string')) {
     throw new SpringbokError('INVALID_QUERY', `${name} takes a path or a list of paths, then options as name => value`);
   }
   return locations;
 }
 
-export async function resolveFunction(target: FunctionTarget, catalog: Catalog): Promise<Resolved> {
+export async function resolveFunction(target: FunctionTarget, environment: Resolving): Promise<Resolved> {
   const { name, named } = target;
-  const { context, mentionedNames } = catalog;
-  const locations = await locationsOf(target, catalog);
+  const { context, mentionedNames } = environment;
+  const locations = await locationsOf(target, environment);
   if (name === SHEETS_FUNCTION) {
     if (locations.length > 1 || named.length > 0) throw new SpringbokError('INVALID_QUERY', `${name} takes one path`);
     return { name, query: await sheetsQuery(locations[0] ?? '', context) };
   }
   const entries = await Promise.all(
-    named.map(async ([key, sql]) => [key, await valueOfArgument(sql, target, catalog)]),
+    named.map(async ([key, sql]) => [key, await valueOfArgument(sql, target, environment)]),
   );
   const request = {
     locations,

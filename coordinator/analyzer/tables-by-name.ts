@@ -1,15 +1,13 @@
 import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import { isRestricted } from '../../connectors/storage/access/access.ts';
 import type { Edit } from '../sql/edited-sql.ts';
-import { tokenize } from '../sql/lexer.ts';
+import { isPath, tokenize } from '../sql/lexer.ts';
 import { isReserved } from '../sql/spellings.ts';
 import { type FunctionTarget, findTableReferences, HISTOGRAM_ROWS } from '../sql/table-references.ts';
-import type { Catalog } from './resolve-table.ts';
+import type { Evaluator } from './environment.ts';
 import { valueOfArgument } from './table-functions.ts';
 
-// The kernel would look up the tables of these functions in its own catalog, which has none of ours.
-
-type Evaluator = Pick<Catalog, 'binder' | 'context'>;
+// The kernel would look up the tables of these functions in its own environment, which has none of ours.
 
 const NAMES = ['query', 'query_table', 'histogram', 'histogram_values'];
 const MAY_CALL = new RegExp(`\\b(${NAMES.join('|')})"?\\s*\\(`, 'i');
@@ -24,11 +22,10 @@ function refuse({ name }: FunctionTarget, form: string): never {
 /** A table as FROM names it, if the text is a name with or without dots. */
 function nameIn(text: string): string | undefined {
   const tokens = tokenize(text);
-  const isName =
-    tokens.length % 2 === 1 &&
-    tokens.every((token, index) => (index % 2 === 1 ? token.text === '.' : ['word', 'name'].includes(token.kind)));
   // A name in quotes may also be a folder, so only a reserved word gets them.
-  return isName ? tokens.map((token) => (isReserved(token) ? quoteName(token.text) : token.text)).join('') : undefined;
+  return isPath(tokens)
+    ? tokens.map((token) => (isReserved(token) ? quoteName(token.text) : token.text)).join('')
+    : undefined;
 }
 
 async function tablesOf(argument: string, target: FunctionTarget, evaluator: Evaluator): Promise<string[]> {

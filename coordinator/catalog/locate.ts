@@ -1,8 +1,10 @@
 import { SpringbokError } from '../../base/index.ts';
+import type { SourceUrls } from '../request.ts';
+import type { NamedTarget } from '../sql/table-references.ts';
 import { CATALOG_NAME, findDatabase, INFORMATION_SCHEMA, type Relation, TEMPORARY_DATABASE } from './definitions.ts';
 import { committedRelation } from './pending-change.ts';
 import type { SessionCatalog } from './session-catalog.ts';
-import { findSourceName, type SourceUrls } from './sources.ts';
+import { findSourceName } from './sources.ts';
 
 /** What gives a name its meaning. */
 export interface NameScope {
@@ -103,4 +105,23 @@ export function inDatabase(database: DatabasePlace, name: string): Place {
 
 export function showPlace(place: Place): string {
   return (place.kind === 'own' ? [place.database, place.name] : [place.source, ...place.path]).join('.');
+}
+
+/** A name in double quotes or backticks that has one of these is a path. */
+const PATH_CHARACTER = /[./\\*~]/;
+
+/** Whether a name means files, or else which table. */
+export async function findNamed(
+  { path, isQuoted, isString }: NamedTarget,
+  scope: NameScope,
+): Promise<Place | { readonly kind: 'files'; readonly location: string }> {
+  const [first = '', ...rest] = path;
+  if (rest.length > 0 && first.toLowerCase() === 'dfs') return { kind: 'files', location: rest.join('.') };
+  const isBare = rest.length === 0;
+  if (isBare && (isString || PATH_CHARACTER.test(first))) return { kind: 'files', location: first };
+  const place = await locate(path, scope);
+  const mayBeFolder = isBare && isQuoted && place.kind === 'own' && place.database !== TEMPORARY_DATABASE;
+  return mayBeFolder && place.database !== INFORMATION_SCHEMA && !(await relationAt(place, scope))
+    ? { kind: 'files', location: first }
+    : place;
 }

@@ -1,10 +1,8 @@
 import { SpringbokError } from '../../base/index.ts';
 import { sourceFactory } from '../../connectors/sources/registry.ts';
 import type { Source } from '../../connectors/sources/source.ts';
+import type { SourceUrls } from '../request.ts';
 import { CATALOG_NAME } from './definitions.ts';
-
-/** URLs by source name. */
-export type SourceUrls = Readonly<Record<string, string>>;
 
 export function checkSource(name: string, url: string): void {
   if (!/^[\p{L}_][\p{L}\d_-]*$/u.test(name) || ['dfs', CATALOG_NAME].includes(name.toLowerCase())) {

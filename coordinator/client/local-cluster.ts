@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError } from '../../base/index.ts';
 import { machineMemory, spawnDaemon } from '../../impalad/index.ts';
+import { OPERATOR } from '../access/principal.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
 import type { Backend } from '../request.ts';
 
@@ -44,7 +45,7 @@ export async function startLocalCluster(
     sleep(START_LIMIT_MS, late, { ref: false }),
     ...daemons.map(({ ended }) => ended),
   ]);
-  if (!failure) return { engine, execute: (request, signal) => engine.execute(request, signal), close };
+  if (!failure) return { engine, ...engine.backendFor(OPERATOR), close };
   await close();
   throw failure;
 }

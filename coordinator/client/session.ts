@@ -2,11 +2,20 @@ import { randomUUID } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
 import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import { abortScope, type DaemonOptions } from '../../impalad/index.ts';
-import { checkSource, type SourceUrls } from '../catalog/sources.ts';
+import { OPERATOR } from '../access/principal.ts';
+import { checkSource } from '../catalog/sources.ts';
 import { Engine } from '../engine.ts';
-import type { Backend, Notice, OutputForm, ResultItem, SessionState, StatementRequest } from '../request.ts';
+import type {
+  Backend,
+  Notice,
+  OutputForm,
+  ResultItem,
+  SessionState,
+  SourceUrls,
+  StatementRequest,
+} from '../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withSetting } from '../settings.ts';
-import { bindParameters, type Parameters } from '../sql/parameters/index.ts';
+import { type Parameters, parameterValues } from '../sql/parameters/values.ts';
 import { startLocalCluster } from './local-cluster.ts';
 import { type RemoteOptions, remoteBackend } from './remote-backend.ts';
 
@@ -26,7 +35,8 @@ export interface SessionOptions extends DaemonOptions, RemoteOptions {
   readonly workingDirectory?: string | undefined;
 }
 
-export interface ExecuteOptions extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult' | 'onBound'> {
+export interface ExecuteOptions
+  extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult' | 'onBound' | 'statement'> {
   /** Settings for this statement alone. */
   readonly overrides?: Partial<Settings> | undefined;
   readonly parameters?: Parameters | undefined;
@@ -79,7 +89,10 @@ export class Session {
       sources,
     };
     if (coordinator) return new Session(remoteBackend(coordinator, options), state);
-    return new Session(await (daemons ? startLocalCluster(daemons, engine) : Engine.start(engine)), state);
+    return new Session(
+      daemons ? await startLocalCluster(daemons, engine) : (await Engine.start(engine)).backendFor(OPERATOR),
+      state,
+    );
   }
 
   /** A session on an engine that others share. Closing it leaves `backend` to close only what it holds for this one. */
@@ -98,7 +111,13 @@ export class Session {
   ): AsyncGenerator<ResultEvent> {
     if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
     const state = { ...this.#state, settings: { ...this.settings, ...overrides } };
-    const request = { ...wishes, sql: bindParameters(sql, parameters, state.settings.dialect), state, output };
+    const request = {
+      ...wishes,
+      sql,
+      parameters: parameterValues(sql, parameters, state.settings.dialect),
+      state,
+      output,
+    };
     this.#mayHoldTemporary ||= wishes.keepsResult === true || NAMES_TEMPORARY.test(`${state.settings.database} ${sql}`);
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);

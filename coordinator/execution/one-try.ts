@@ -2,11 +2,12 @@ import { type Column, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
 import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
 import { noteKernelTypes } from '../../kernel/index.ts';
-import { type BoundQuery, planQuery, type ResultShape } from '../planner/plan-query.ts';
+import { planQuery, type ResultShape } from '../planner/plan-query.ts';
 import { type Destination, planWrite } from '../planner/plan-write.ts';
 import { instantText, resultTypesOf } from '../planner/result-types.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
 import type { Binder } from '../sql/binder.ts';
+import type { BoundQuery } from '../sql/bound-query.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import type { Execution } from './execution.ts';
 

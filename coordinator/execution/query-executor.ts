@@ -4,9 +4,10 @@ import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import { endingOnAbort, type WrittenFile } from '../../impalad/index.ts';
 import { explainFragments } from '../planner/explain.ts';
-import { type BoundQuery, planQuery } from '../planner/plan-query.ts';
+import { planQuery } from '../planner/plan-query.ts';
 import type { ResultItem } from '../request.ts';
 import type { Binder } from '../sql/binder.ts';
+import type { BoundQuery } from '../sql/bound-query.ts';
 import type { Admission } from './admission.ts';
 import { DeliveredRows } from './delivered-rows.ts';
 import { RestartNeeded, RetriesUsedUp } from './dispatcher.ts';
@@ -67,6 +68,11 @@ export class QueryExecutor {
     // It yields nothing.
     const { value } = await this.run(spec, false).next();
     return { profile: value as QueryProfile, files: spec.files };
+  }
+
+  /** The caller closes it. */
+  openScope(): QueryScope {
+    return new QueryScope(this.#options);
   }
 
   async withContext<T>(use: (context: PlanContext) => Promise<T>): Promise<T> {

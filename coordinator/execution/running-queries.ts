@@ -1,13 +1,13 @@
 import { SpringbokError } from '../../base/index.ts';
 import type { AbortScope } from '../../impalad/index.ts';
+import { maySee, type Principal, userNameOf } from '../access/principal.ts';
 import { hideSecrets } from '../access/secrets.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { Activity } from './activity.ts';
 
 export interface RunningQuery {
   readonly id: string;
-  /** Undefined for the operator, who sees every query. */
-  readonly user: string | undefined;
+  readonly principal: Principal;
   readonly sql: string;
   readonly started: Date;
   readonly scope: AbortScope;
@@ -22,10 +22,6 @@ export const ENDED = Symbol('ended');
 
 export function isCancelled({ scope: { signal } }: RunningQuery): boolean {
   return signal.aborted && signal.reason !== ENDED;
-}
-
-export function maySee(user: string | undefined, owner: string | null | undefined): boolean {
-  return user === undefined || owner === user;
 }
 
 /** One statement's view of the others. */
@@ -48,16 +44,21 @@ export class RunningQueries {
 
   /** Lists a statement until its scope is aborted, which must happen when it ends. */
   add(own: RunningQuery): OtherQueries {
-    const { user, scope } = own;
+    const { principal, scope } = own;
     if (!scope.signal.aborted) this.#queries.add(own);
     scope.signal.addEventListener('abort', () => this.#queries.delete(own), { once: true });
     const visible = (): RunningQuery[] =>
-      [...this.#queries].filter((query) => query !== own && maySee(user, query.user));
+      [...this.#queries].filter((query) => query !== own && maySee(principal, userNameOf(query.principal)));
     return {
       listing: () =>
         rowsAsQuery(
           COLUMNS,
-          visible().map(({ id, user, started, sql }) => [id, user ?? null, started, excerptOf(sql, SHOWN_SQL_LENGTH)]),
+          visible().map(({ id, principal: owner, started, sql }) => [
+            id,
+            userNameOf(owner) ?? null,
+            started,
+            excerptOf(sql, SHOWN_SQL_LENGTH),
+          ]),
         ),
       kill(id): void {
         const query = visible().find((candidate) => candidate.id === id);

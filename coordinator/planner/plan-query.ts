@@ -1,8 +1,6 @@
 import { type Column, quoteName } from '../../base/index.ts';
-import type { Table } from '../../connectors/contracts/connector.ts';
 import type { Binder } from '../sql/binder.ts';
-import type { Edit } from '../sql/edited-sql.ts';
-import type { QuerySyntax } from '../sql/syntax-tree.ts';
+import type { BoundQuery } from '../sql/bound-query.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { type Demand, type Fragment, IN_ORDER, type Relation, type Runner } from './distribute/relation.ts';
 import { inOneTaskIfSmall } from './distribute/replicate.ts';
@@ -17,21 +15,6 @@ import { pruneColumns } from './rules/prune-columns.ts';
 import { pushIntoSources } from './rules/push-into-sources.ts';
 import { pushLimitsIntoScans } from './rules/push-limits-into-scans.ts';
 import { planWholeQuery } from './whole-query.ts';
-
-/** A place in the query's text where a placeholder stands for a table. */
-export interface TablePlace extends Edit {
-  readonly placeholder: number;
-  readonly table: Table;
-  /** ` AS name`, unless the query gives an alias. */
-  readonly alias: string;
-}
-
-export interface BoundQuery {
-  readonly sql: string;
-  readonly syntax: QuerySyntax;
-  readonly places: readonly TablePlace[];
-  readonly columns: readonly Column[];
-}
 
 /** A column of a query, with the SQL that stands for its value. */
 export interface Selected extends Column {

@@ -3,16 +3,17 @@ import { SpringbokError } from '../../base/index.ts';
 import type { Table } from '../../connectors/contracts/connector.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from '../sql/binder.ts';
+import type { BoundQuery } from '../sql/bound-query.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
-import { BINDS_ANEW } from '../sql/remembered.ts';
+import { bindsAlike } from '../sql/kernel-functions.ts';
 import { expressionDepthOf, type QuerySyntax } from '../sql/syntax-tree.ts';
 import { ColumnIds } from './expression.ts';
 import type { Branch } from './plan.ts';
-import type { BoundQuery } from './plan-query.ts';
 import { rewriteBottomUp } from './plan-tree.ts';
 import { readQuery } from './read/read-query.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
 import { dropOverriddenSorts } from './rules/drop-overridden-sorts.ts';
+import { fillSlots } from './rules/fill-slots.ts';
 import { matchTextKeysWithNumbers } from './rules/match-text-keys-with-numbers.ts';
 import { pruneColumns } from './rules/prune-columns.ts';
 import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
@@ -91,12 +92,25 @@ export async function readOptimized(
 ): Promise<OptimizedQuery> {
   const sql = applyEdits(query.sql, query.places);
   const key = `${JSON.stringify(options.settings)} ${hasSampledTypes(query)} ${sql}`;
-  const template = templates.get(key) ?? (await readTemplate(query, sql, binder, options));
-  if (template.weight < MAX_REMEMBERED_WEIGHT && !BINDS_ANEW.test(sql))
-    templates.set(key, template, { size: template.weight });
+  let template = templates.get(key);
+  if (!template) {
+    template = await readTemplate(query, sql, binder, options);
+    if (template.weight < MAX_REMEMBERED_WEIGHT && bindsAlike(query.syntax))
+      templates.set(key, template, { size: template.weight });
+  }
+  const filled = query.slotValues ? fillSlots(template.plan, query.slotValues) : template.plan;
   const tables = new Map(query.places.map(({ placeholder, table }) => [String(placeholder), table]));
-  const plan = rewriteBottomUp(template.plan, (node) =>
+  const plan = rewriteBottomUp(filled, (node) =>
     node.kind === 'scan' ? { ...node, table: tables.get(node.table.name) as Table } : node,
   );
   return { ...template, plan, ids: template.ids.copy() };
+}
+
+/** Whether the plan has each slot where its value would be. With more tables, the values would change the plan. */
+export async function canFillSlots(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<boolean> {
+  if (query.places.length !== 1) return false;
+  return readOptimized(query, binder, options).then(
+    () => true,
+    (error: unknown) => (error instanceof UnknownShape ? false : Promise.reject(error)),
+  );
 }

@@ -1,11 +1,12 @@
 import { quoteName } from '../../base/index.ts';
 import type { SqlPart } from '../../impalad/index.ts';
+import type { BoundQuery } from '../sql/bound-query.ts';
 import { type Edit, spliceEdits } from '../sql/edited-sql.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { IN_ORDER, type Runner, type Site } from './distribute/relation.ts';
 import { ColumnIds } from './expression.ts';
 import type { Input, PlanNode } from './plan.ts';
-import type { BoundQuery, PlacedQuery } from './plan-query.ts';
+import type { PlacedQuery } from './plan-query.ts';
 import { renderTasks } from './render-sql.ts';
 
 /** Runs the query as it was written, in one place, over its gathered tables. That is slower, and never wrong. */

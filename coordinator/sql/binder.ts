@@ -1,10 +1,9 @@
-import { type Column, cancelled, quoteText, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { type Column, cancelled, quoteText, SpringbokError, sizedCache, throwIfCancelled } from '../../base/index.ts';
 import { Kernel, type StatementOptions } from '../../kernel/index.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
-import { VOLATILE_CALL } from './kernel-functions.ts';
+import { bindsAlike, VOLATILE_CALL } from './kernel-functions.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
 import { PlacedError } from './placed-error.ts';
-import { remembered } from './remembered.ts';
 import type { QuerySyntax } from './syntax-tree.ts';
 
 const DISABLED_OPTIMIZERS = [
@@ -31,6 +30,10 @@ const KEEP_PRODUCTS = 'CREATE MACRO "*"(a, b) AS multiply(a, b)';
 
 /** Any star but those of `count(*)` and `SELECT * FROM`. */
 const PRODUCT = /\*(?!\s*(\)|FROM\b))/i;
+
+/** By the length of their SQL. A tree takes some fifty times that. */
+const parsed = sizedCache<QuerySyntax>(1 << 19);
+const described = sizedCache<readonly Column[]>(4 << 20);
 
 const DESCRIBE = 'DESCRIBE ';
 
@@ -113,16 +116,24 @@ export class Binder {
   }
 
   async parse(sql: string, options: StatementOptions): Promise<QuerySyntax> {
-    return syntaxOf(sql, await remembered('parse', sql, options, () => this.#serialize(sql, options)));
+    throwIfCancelled(options.signal);
+    const syntax = parsed.get(sql) ?? syntaxOf(sql, await this.#serialize(sql, options));
+    parsed.set(sql, syntax, { size: sql.length });
+    return syntax;
   }
 
   /** The columns of `sql` with the edits made. An error points into `sql` as it was written. */
-  async describe(sql: string, edits: readonly Edit[], options: StatementOptions): Promise<Column[]> {
+  async describe(sql: string, edits: readonly Edit[], options: StatementOptions): Promise<readonly Column[]> {
     const edited = applyEdits(sql, edits);
+    const key = `${JSON.stringify(options.settings)} ${edited}`;
     try {
-      const bind = async (): Promise<string> =>
-        JSON.stringify(await unlessCancelled(this.#kernel.describe(edited, options), options.signal));
-      return JSON.parse(await remembered('describe', edited, options, bind)) as Column[];
+      throwIfCancelled(options.signal);
+      const known = described.get(key);
+      if (known) return known;
+      const columns = await unlessCancelled(this.#kernel.describe(edited, options), options.signal);
+      const syntax = parsed.get(sql);
+      if (syntax && bindsAlike(syntax)) described.set(key, columns, { size: key.length + 50 * columns.length });
+      return columns;
     } catch (bindError) {
       throwIfCancelled(options.signal);
       // Only a statement that is run has its error's position reported, and DESCRIBE binds it in the same way.

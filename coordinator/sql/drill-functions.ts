@@ -1,4 +1,4 @@
-import { messageOf, SpringbokError } from '../../base/index.ts';
+import { isOf, messageOf, parseType, SpringbokError } from '../../base/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from './binder.ts';
 import { applyEdits, type Edit } from './edited-sql.ts';
@@ -46,10 +46,9 @@ function editsOf({ name, open, close }: DrillCall, [before, after]: Wrapping): E
 const probe = (index: number): Wrapping => [`struct_extract({a: 1}, 'type_of_${index}_' || hex(typeof(`, ')))'];
 
 async function kvgenWrapping(type: string, binder: Binder, options: StatementOptions): Promise<Wrapping> {
-  if (/^MAP\(.*\)$/s.test(type)) return ['map_entries(', ')'];
+  if (isOf(type, 'map')) return ['map_entries(', ')'];
   if (type === 'JSON') return ['map_entries(CAST(', ' AS MAP(VARCHAR, JSON)))'];
-  if (!/^STRUCT\(.*\)$/s.test(type))
-    throw new SpringbokError('INVALID_QUERY', `KVGEN takes a struct or a map, not ${type}`);
+  if (!isOf(type, 'struct')) throw new SpringbokError('INVALID_QUERY', `KVGEN takes a struct or a map, not ${type}`);
   const values = `SELECT [UNPACK(COLUMNS(*))][1] FROM (SELECT unnest(CAST(NULL AS ${type})))`;
   const [common] = await binder.describe(values, [], options).catch(() => []);
   // A struct has every key of its table, with NULL where a record lacks one.
@@ -99,7 +98,8 @@ export async function drillFunctionEdits(
       break;
     }
     const type = Buffer.from(hex, 'hex').toString();
-    const flattening: Wrapping = /[^\]]\[\d*\]$/.test(type) ? ['unnest(', ')'] : KEPT;
+    const read = parseType(type);
+    const flattening: Wrapping = read.kind === 'list' && read.element.kind !== 'list' ? ['unnest(', ')'] : KEPT;
     wrappings.set(call, call.isFlatten ? flattening : await kvgenWrapping(type, binder, options));
   }
   const changed = calls.filter((call) => wrappings.get(call) !== KEPT);

@@ -1,3 +1,5 @@
+import { type ExpressionSyntax, type QuerySyntax, visitSyntax } from './syntax-tree.ts';
+
 // Facts about the pinned kernel's functions. Asking the kernel takes too long at each start, so a test compares them.
 
 const names = (text: string): ReadonlySet<string> => new Set(text.trim().split(/\s+/));
@@ -33,4 +35,23 @@ export const VOLATILE_CALL = new RegExp(`\\b(${[...VOLATILE_FUNCTIONS].join('|')
 
 export function isVolatileFunction(name: string): boolean {
   return VOLATILE_FUNCTIONS.has(name);
+}
+
+/** Binding puts the value of these into the plan. SQL lets some be written without brackets. */
+export const FOLDED_FUNCTIONS = names(`
+  age ago current_catalog current_database current_date current_localtime current_localtimestamp current_schema
+  current_schemas current_setting current_time current_timestamp get_current_time get_current_timestamp getvariable
+  in_search_path localtime localtimestamp now pg_conf_load_time pg_postmaster_start_time today
+  transaction_timestamp txid_current`);
+
+/** Whether binding the query again gives the same plan: it holds no time, no state of the kernel and no sample's seed. */
+export function bindsAlike(syntax: QuerySyntax): boolean {
+  let isAlike = true;
+  visitSyntax(syntax, (node) => {
+    const { function_name: called, column_names: [word = '', field] = [] } = node as Partial<ExpressionSyntax>;
+    const name = called ?? (field === undefined && /^(current_|localtime)/i.test(word) ? word : '');
+    const isFolded = FOLDED_FUNCTIONS.has(name.toLowerCase()) || /^duckdb_/i.test(name);
+    if (isFolded || node.sample !== undefined) isAlike = false;
+  });
+  return isAlike;
 }

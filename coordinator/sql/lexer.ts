@@ -114,6 +114,12 @@ export function isWord(token: Token | undefined, ...words: readonly string[]): b
   return token?.kind === 'word' && words.includes(token.text.toUpperCase());
 }
 
+export const isName = (token: Token | undefined): token is Token => token?.kind === 'word' || token?.kind === 'name';
+
+/** Whether the tokens are names with dots between them. */
+export const isPath = (tokens: readonly Token[]): boolean =>
+  tokens.length % 2 === 1 && tokens.every((token, index) => (index % 2 === 1 ? token.text === '.' : isName(token)));
+
 /** What a word, a quoted name or a plain string stands for. */
 export function unquote({ kind, text, value }: Token): string {
   if (value !== undefined) return value;
@@ -134,6 +140,9 @@ export function closingBracket(tokens: readonly Token[], open: number): number {
   while ((tokens[index]?.depth ?? depth) > depth) index++;
   return index;
 }
+
+export const isBracketed = (tokens: readonly Token[]): boolean =>
+  tokens[0]?.text === '(' && closingBracket(tokens, 0) === tokens.length - 1;
 
 /** Cuts tokens at the commas that are in no bracket of their own. */
 export function splitAtCommas(tokens: readonly Token[]): Token[][] {

@@ -1,4 +1,5 @@
-import type { BoundQuery } from '../planner/plan-query.ts';
+import { isOf, parseType, scalarsIn } from '../../base/index.ts';
+import type { BoundQuery } from './bound-query.ts';
 import { NULL_KEYED_AGGREGATES } from './kernel-functions.ts';
 import { type ExpressionSyntax, visitSyntax } from './syntax-tree.ts';
 
@@ -25,7 +26,9 @@ function bindsInVain(query: BoundQuery): boolean {
   let isFound = false;
   const hasTimestamps =
     MAKES_TIMESTAMP.test(query.sql) ||
-    query.places.some(({ table }) => table.columns.some(({ type }) => type.includes('TIMESTAMP')));
+    query.places.some(({ table }) =>
+      table.columns.some(({ type }) => scalarsIn(parseType(type)).some((one) => isOf(one, 'timestamp'))),
+    );
   visitSyntax(query.syntax, (node) => {
     isFound ||= node.function_name === 'current_database' || NULL_KEYED_AGGREGATES.has(String(node.function_name));
     if (node.class !== 'CAST') return;

@@ -11,12 +11,19 @@ export interface Complaint {
 
 /** An error with a caret under its place in a statement. Each rewrite moves it back to the text that it was given. */
 export class PlacedError extends SpringbokError {
+  readonly sql: string;
   readonly complaint: Complaint;
 
   constructor(sql: string, complaint: Complaint) {
     const { code, problem, position, advice = [] } = complaint;
-    super(code, [problem, pointAt(sql, position), ...advice].join('\n\n'));
+    super(code, problem, { excerpt: ['', pointAt(sql, position), ...advice].join('\n\n') });
+    this.sql = sql;
     this.complaint = complaint;
+  }
+
+  /** The same error in the text that these edits were made to. */
+  before(edits: readonly Edit[], sql: string): PlacedError {
+    return new PlacedError(sql, { ...this.complaint, position: positionBeforeEdits(this.complaint.position, edits) });
   }
 }
 
@@ -29,7 +36,6 @@ export async function withEdits<T>(
   try {
     return await use(applyEdits(sql, edits));
   } catch (error) {
-    if (!(error instanceof PlacedError)) throw error;
-    throw new PlacedError(sql, { ...error.complaint, position: positionBeforeEdits(error.complaint.position, edits) });
+    throw error instanceof PlacedError ? error.before(edits, sql) : error;
   }
 }

@@ -1,7 +1,7 @@
 import { quoteText } from '../../base/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
-import type { BoundQuery } from '../planner/plan-query.ts';
 import type { Binder } from './binder.ts';
+import type { BoundQuery } from './bound-query.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { tokenize, unquote } from './lexer.ts';
 import { numeralOf, placesOf } from './numerals.ts';

@@ -6,3 +6,5 @@ export function rowsAsQuery(columns: readonly Column[], rows: ReadonlyArray<read
   const shape = [Object.fromEntries(columns.map(({ name, type }) => [name, type]))];
   return `SELECT unnest(from_json_strict(${quoteText(JSON.stringify(records))}, ${quoteText(JSON.stringify(shape))}), recursive := true)`;
 }
+
+export const textColumns = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'VARCHAR' }));

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../base/index.ts';
-import { closingBracket, splitAtCommas, type Token, textOf, tokenize, unquote } from './lexer.ts';
+import { closingBracket, isName, splitAtCommas, type Token, textOf, tokenize, unquote } from './lexer.ts';
 import type { QuerySyntax, TableSyntax } from './syntax-tree.ts';
 
 /** The CTE through which `histogram` and `histogram_values` read their table. */
@@ -53,9 +53,8 @@ function functionTarget(name: string, sql: string, argumentTokens: readonly Toke
   const named: Array<[string, string]> = [];
   for (const tokens of splitAtCommas(argumentTokens)) {
     const [first, second, third] = tokens as [Token, Token?, Token?];
-    const isName = first.kind === 'word' || first.kind === 'name';
     const valueAt = ['=>', ':='].includes(`${second?.text}${third?.text}`) ? 3 : second?.text === '=' ? 2 : 0;
-    if (isName && valueAt > 0) named.push([unquote(first).toLowerCase(), textOf(sql, tokens.slice(valueAt))]);
+    if (isName(first) && valueAt > 0) named.push([unquote(first).toLowerCase(), textOf(sql, tokens.slice(valueAt))]);
     else positional.push(textOf(sql, tokens));
   }
   return { kind: 'function', name, positional, named };

@@ -1,39 +1,49 @@
 import type { PlanContext } from '../../connectors/contracts/context.ts';
-import type { Source } from '../../connectors/sources/source.ts';
-import type { FileInfo } from '../../connectors/storage/storage.ts';
-import type { DeclaredTable } from '../../connectors/tables/declared/declared-table.ts';
-import type { QueryEnvironment } from '../analyzer/bind-user-query.ts';
+import type { AccessPolicy } from '../access/policy.ts';
+import type { QueryEnvironment } from '../analyzer/environment.ts';
+import type { NameScope } from '../catalog/locate.ts';
+import type { SourcePool } from '../catalog/sources.ts';
+import type { QueryProfile } from '../execution/profile.ts';
 import type { QueryExecutor } from '../execution/query-executor.ts';
+import type { OtherQueries } from '../execution/running-queries.ts';
+import type { ResultItem, StatementRequest } from '../request.ts';
 import type { Settings } from '../settings.ts';
+import type { Binder } from '../sql/binder.ts';
+import type { Statement, StatementKind } from '../sql/parser/statement.ts';
 
-/** Ties a write to the definition of its table. */
-export interface TableGuard {
-  /** Throws a `Conflict` unless the table is still as it was found. */
-  confirm(write: string): Promise<void>;
-  /** Throws if one of these files lies in a folder inside the table's that is another table's own. */
-  checkOwned(files: readonly FileInfo[]): Promise<void>;
-  /** For a commit that changes the definition too. Is told the number that the commit is about to take. */
-  announce?(write: string, root: string, number: number): Promise<void>;
-}
-
-export interface TableTarget {
-  readonly table: DeclaredTable;
-  /** Absent while the table is in no catalog yet. */
-  readonly guard?: TableGuard | undefined;
-  /** The files that a write removes do not go to the trash. */
-  readonly purges: boolean;
-}
-
-export type WriteTarget =
-  | ({ readonly kind: 'files' } & TableTarget)
-  /** `path` is what follows the source's name. */
-  | { readonly kind: 'source'; readonly sourceName: string; readonly source: Source; readonly path: readonly string[] };
-
-/** What a statement that is more than a query has to work with. */
-export interface StatementContext {
+/** What a handler works with. The engine makes it from a statement's `Authorization`, and in no other way. */
+export interface StatementContext extends NameScope {
+  readonly request: StatementRequest;
   readonly settings: Settings;
+  readonly policy: AccessPolicy;
   readonly executor: QueryExecutor;
+  readonly binder: Binder;
+  readonly pool: SourcePool;
+  readonly otherQueries: OtherQueries;
   queryEnvironment(context: PlanContext): QueryEnvironment;
-  /** Throws if the name is unknown, or is a view's. */
-  findWriteTarget(path: readonly string[], context: PlanContext): Promise<WriteTarget>;
 }
+
+/** Runs statements of one kind. */
+export type Handler<Kind extends StatementKind> = (
+  statement: Statement<Kind>,
+  session: StatementContext,
+) => AsyncIterable<ResultItem> | Iterable<ResultItem>;
+
+/** One attempt at a command, which may reach storage outside a query. */
+export interface DdlContext extends StatementContext {
+  readonly context: PlanContext;
+}
+
+export interface Outcome {
+  /** Gives the statement's result. It is in the standard dialect. */
+  readonly query?: string;
+  readonly info?: string | undefined;
+  readonly profile?: QueryProfile | undefined;
+  /** The session's new current database. */
+  readonly database?: string;
+  /** The client is sent no state, which could undo what a statement beside this one has changed. */
+  readonly keepsState?: boolean;
+}
+
+/** The work of a statement that streams no rows of its own. It starts again if it loses a conflict. */
+export type Command<Kind extends StatementKind> = (statement: Statement<Kind>, ddl: DdlContext) => Promise<Outcome>;

@@ -34,7 +34,7 @@ export async function useServers(sources?: Record<string, string>) {
   const running = new Set<{ sql: string; user: string | undefined; rows: number }>();
   const watched: Pick<Engine, 'execute'> = {
     async *execute(request, signal, user) {
-      const statement = { sql: request.sql, user, rows: 0 };
+      const statement = { sql: request.sql, user: user.name, rows: 0 };
       running.add(statement);
       try {
         for await (const item of engine.execute(request, signal, user)) {

@@ -1,6 +1,11 @@
 import { expect, it } from 'vitest';
-import { AGGREGATE_FUNCTIONS, VOLATILE_FUNCTIONS } from '../../coordinator/sql/kernel-functions.ts';
-import { BINDS_ANEW } from '../../coordinator/sql/remembered.ts';
+import { Binder } from '../../coordinator/sql/binder.ts';
+import {
+  AGGREGATE_FUNCTIONS,
+  bindsAlike,
+  FOLDED_FUNCTIONS,
+  VOLATILE_FUNCTIONS,
+} from '../../coordinator/sql/kernel-functions.ts';
 import { Kernel } from '../../kernel/index.ts';
 
 it.each([
@@ -27,5 +32,20 @@ it('remembers no plan of a query whose functions are folded to the time or the s
   const calls = new RegExp(`\\b(${[...folded, 'current_timestamp', 'current_time'].join('|')})\\b`, 'i');
   const macros = rows.filter(({ definition }) => calls.test(definition ?? '')).map(({ name }) => name);
   expect(macros).toContain('ago');
-  expect([...folded, ...macros].filter((name) => !BINDS_ANEW.test(`SELECT ${name}()`))).toEqual([]);
+  expect([...folded, ...macros].filter((name) => !FOLDED_FUNCTIONS.has(name))).toEqual([]);
+});
+
+it.each([
+  ["SELECT user, sample, today, current_price FROM samples WHERE note = 'now'", true],
+  ['SELECT t.current_date FROM t', true],
+  ['SELECT x FROM t WHERE day < CURRENT_DATE', false],
+  ['SELECT localtimestamp', false],
+  ['SELECT (SELECT main."Now"()) FROM t', false],
+  ['SELECT born.age() FROM t', false],
+  ['FROM t USING SAMPLE 5', false],
+  ['FROM t TABLESAMPLE 5% JOIN u USING (x)', false],
+])('tells by its tree whether the plan of %s may be kept', async (sql, isKept) => {
+  const binder = await Binder.open();
+  expect(bindsAlike(await binder.parse(sql, {}))).toBe(isKept);
+  await binder.close();
 });

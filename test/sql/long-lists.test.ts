@@ -4,9 +4,9 @@ import pg from 'pg';
 import { afterAll, expect, it } from 'vitest';
 import { Session } from '../../coordinator/index.ts';
 import { MAX_PARSED_ITEMS } from '../../coordinator/sql/long-lists.ts';
-import { bindParameters } from '../../coordinator/sql/parameters/index.ts';
 import { requireService } from '../services/index.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
+import { withParameters } from '../support/parameters.ts';
 import { withTables, writeSampleTables } from '../support/sample-tables.ts';
 
 const env = await requireService('postgres');
@@ -28,7 +28,7 @@ const list = <Item>(item: (index: number) => Item, length = MAX_PARSED_ITEMS + 1
 it('lists of 60,000 take little memory', async () => {
   const before = process.resourceUsage().maxRSS;
   const ids = list((index) => index * 3, 60_000);
-  const sql = bindParameters(
+  const sql = withParameters(
     `SELECT count(*) FROM {sales} WHERE id IN (${ids}) AND id + 3 IN $1 AND id + 6 IN (SELECT unnest($1))`,
     [ids],
   );

@@ -1,4 +1,4 @@
-import type { BoundQuery } from '../../planner/plan-query.ts';
+import type { BoundQuery } from '../../sql/bound-query.ts';
 import type { Execution } from '../execution.ts';
 import type { QueryScope } from '../query-scope.ts';
 

@@ -1,6 +1,6 @@
 import type { Split } from '../../../connectors/contracts/connector.ts';
 import type { ScanTask, Site } from '../../planner/distribute/relation.ts';
-import type { BoundQuery } from '../../planner/plan-query.ts';
+import type { BoundQuery } from '../../sql/bound-query.ts';
 
 const VALUES_PER_TASK = 64_000_000;
 const MAX_SITES = 128;

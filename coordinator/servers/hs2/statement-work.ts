@@ -2,7 +2,8 @@ import { checkSqlLimits, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { Session } from '../../client/session.ts';
 import type { Dialect, Settings } from '../../settings.ts';
 import { isWord, tokenize } from '../../sql/lexer.ts';
-import { parseStatement, type Statement } from '../../sql/parser/statement.ts';
+import { parseStatement } from '../../sql/parser/index.ts';
+import type { Statement } from '../../sql/parser/statement.ts';
 import { columnsOf, listing } from '../kit/listing.ts';
 import type { Work } from '../kit/operation.ts';
 import { clientTypeOf } from './column-types.ts';
@@ -42,6 +43,6 @@ export function statementWork(session: Session, sql: string, overrides: Partial<
   const run: Work['run'] = (signal, onBound) =>
     session.execute(sql, { output, overrides, signal, onBound, wantsProgress: true });
   if (statement?.kind === 'explain') return { run, columns: columnsOf({ 'Explain String': 'VARCHAR' }) };
-  const writes = statement?.kind === 'write' || isWord(first, 'CREATE');
+  const writes = statement?.kind === 'insert' || statement?.kind === 'copy' || isWord(first, 'CREATE');
   return { run, writes, columns: writes || isWord(first, ...SLOW_COMMANDS) ? [] : undefined };
 }

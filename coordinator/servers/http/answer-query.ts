@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
+import { principalNamed } from '../../access/principal.ts';
 import type { Engine } from '../../engine.ts';
 import type { ResultItem, SessionState } from '../../request.ts';
 import { SPREADSHEET_CSV } from '../../results/csv.ts';
@@ -64,7 +65,9 @@ export function answerQuery(engine: Engine, call: Call): Promise<void> {
   const id = randomUUID();
   call.response.setHeader('springbok-query-id', id);
   const isClientBehind = (): boolean => call.response.writableNeedDrain;
-  const items = sealed.among(engine.execute(request, call.signal, call.user, { id, isBackground, isClientBehind }));
+  const items = sealed.among(
+    engine.execute(request, call.signal, principalNamed(call.user), { id, isBackground, isClientBehind }),
+  );
   const state = sealed.seal(request.state);
   return format === 'events'
     ? sendEvents(call, items, { ...query, request: { ...request, state } })

@@ -4,7 +4,7 @@ import { type Call, parseJson } from '../../../impalad/index.ts';
 import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { StatementRequest } from '../../request.ts';
 import { withSetting } from '../../settings.ts';
-import { bindParameters, type Parameters } from '../../sql/parameters/index.ts';
+import { type Parameters, parameterValues } from '../../sql/parameters/values.ts';
 import { splitStatements } from '../../sql/split-statements.ts';
 import { FORMATS, type FormatName } from './formats.ts';
 import { readRequest } from './read-request.ts';
@@ -99,9 +99,9 @@ export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
   const { complete, rest } = splitStatements(read.sql, settings.dialect);
   const [statement, another] = rest === undefined ? complete : [...complete, rest];
   if (statement === undefined || another !== undefined) refuse('must hold exactly one statement');
-  const bound = bindParameters(statement, parametersOf(parameters, statement), settings.dialect);
+  const values = parameterValues(statement, parametersOf(parameters, statement), settings.dialect);
   return {
-    request: { ...read, sql: bound, state: { ...read.state, settings } },
+    request: { ...read, sql: statement, parameters: values, state: { ...read.state, settings } },
     format,
     maxRows: Number(maxRows ?? Infinity),
     isBackground: background === true,

@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { checkSource, type SourceUrls } from '../../catalog/sources.ts';
-import type { SessionState, StatementRequest } from '../../request.ts';
+import { checkSource } from '../../catalog/sources.ts';
+import type { SessionState, SourceUrls, StatementRequest } from '../../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withField } from '../../settings.ts';
 import type { SealedSources } from './sealed-sources.ts';
 
@@ -63,12 +63,23 @@ function readState(value: unknown, sealed: SealedSources): SessionState {
 
 /** Builds a request anew from what a client sent, by the rules of SET and ATTACH. Only "sql" is required. */
 export function readRequest(body: unknown, sealed: SealedSources): StatementRequest {
-  const known = ['sql', 'state', 'output', 'wantsProgress', 'keepsResult'];
-  const { sql, state, output = 'arrow', wantsProgress, keepsResult } = fieldsOf(body, 'its body', known);
+  const known = ['sql', 'parameters', 'state', 'output', 'wantsProgress', 'keepsResult'];
+  const {
+    sql,
+    parameters = [],
+    state,
+    output = 'arrow',
+    wantsProgress,
+    keepsResult,
+  } = fieldsOf(body, 'its body', known);
   if (typeof sql !== 'string') refuse('has no "sql" text');
   if (output !== 'arrow' && output !== 'text') refuse('needs "arrow" or "text" as "output"');
+  const isValue = (value: { constant?: unknown } | null): boolean =>
+    typeof value === 'string' || Number.isSafeInteger(value) || typeof value?.constant === 'string';
+  if (!Array.isArray(parameters) || !parameters.every(isValue)) refuse('needs a list of values as "parameters"');
   return {
     sql,
+    parameters,
     output,
     wantsProgress: wantsProgress === true,
     keepsResult: keepsResult === true,

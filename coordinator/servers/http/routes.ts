@@ -1,5 +1,6 @@
 import { bearerOf, type Call, type Routes, springbokVersion } from '../../../impalad/index.ts';
 import type { Logins } from '../../access/logins.ts';
+import { principalNamed } from '../../access/principal.ts';
 import { Tickets } from '../../access/tickets.ts';
 import type { Engine } from '../../engine.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../settings.ts';
@@ -38,7 +39,7 @@ export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOp
       ...withStatement,
       handle(body: unknown, signal, { user }) {
         const sealed = new SealedSources(user);
-        return sealed.among(engine.execute(readRequest(body, sealed), signal, user));
+        return sealed.among(engine.execute(readRequest(body, sealed), signal, principalNamed(user)));
       },
     },
     'POST /api/login': {

@@ -1,7 +1,8 @@
 import { toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
 import type { ResultItem, SessionState, StatementRequest } from '../../request.ts';
-import { parseStatement } from '../../sql/parser/statement.ts';
+import { withConstants } from '../../sql/parameters/slots.ts';
+import { parseStatement } from '../../sql/parser/index.ts';
 import type { QueryEvent, SessionView, TextRow } from '../api.ts';
 import { FORMATS } from './formats.ts';
 import type { ApiQuery } from './read-query.ts';
@@ -15,9 +16,9 @@ export function sessionViewOf(state: SessionState): SessionView {
   return { state, dialect: state.settings.dialect, database: state.settings.database };
 }
 
-function onlyReads({ sql, state }: StatementRequest): boolean {
-  const { kind } = parseStatement(sql, state.settings.dialect);
-  return kind === 'ddl' ? /^(SHOW|DESC)/i.test(sql) : ['query', 'showSettings', 'showQueries'].includes(kind);
+function onlyReads({ sql, parameters = [], state: { settings } }: StatementRequest): boolean {
+  const { kind } = parseStatement(withConstants(sql, parameters, settings.dialect), settings.dialect);
+  return /^(query|show|describe)/.test(kind);
 }
 
 async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): AsyncGenerator<QueryEvent> {

@@ -1,4 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
+import { principalNamed } from '../../access/principal.ts';
 import { Session } from '../../client/session.ts';
 import type { Engine } from '../../engine.ts';
 import type { Backend } from '../../request.ts';
@@ -50,7 +51,8 @@ export class ClientSession {
     checkCount(registry.sessions.size, MAX_SESSIONS, 'sessions on this coordinator');
     const backend: Backend = {
       // Only the client's own statements have their values cast for it. The others are ours, such as catalog listings.
-      execute: (request, signal) => engine.execute(request, signal, user, { isBackground: request.output === 'arrow' }),
+      execute: (request, signal) =>
+        engine.execute(request, signal, principalNamed(user), { isBackground: request.output === 'arrow' }),
       close: async () => undefined,
     };
     this.#client = client;

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { maySee } from '../../execution/running-queries.ts';
+import { maySee, principalNamed, userNameOf } from '../../access/principal.ts';
 import type { QueryDetail, QuerySummary } from '../api.ts';
 import type { WatchedQuery } from './watched-query.ts';
 
@@ -52,25 +52,28 @@ export class History {
 
   /** Those that run come first, and the latest first within both. */
   async list(user: string | undefined): Promise<QuerySummary[]> {
-    const live = (): WatchedQuery[] => this.live.filter(({ query }) => maySee(user, query.user));
+    const live = (): WatchedQuery[] =>
+      this.live.filter(({ query }) => maySee(principalNamed(user), userNameOf(query.principal)));
     await Promise.all(live().map(({ query }) => query.activity.refresh(false)));
-    const past = [...this.#past.values()].map(({ summary }) => summary).filter((past) => maySee(user, past.user));
+    const past = [...this.#past.values()]
+      .map(({ summary }) => summary)
+      .filter((past) => maySee(principalNamed(user), past.user));
     return [...past, ...live().map(({ summary }) => listed(summary))].reverse();
   }
 
   async find(id: string, user: string | undefined): Promise<QueryDetail> {
     const watched = this.#live.get(id);
-    if (watched && maySee(user, watched.query.user)) {
+    if (watched && maySee(principalNamed(user), userNameOf(watched.query.principal))) {
       await watched.query.activity.refresh(true);
       return watched.detail;
     }
     const past = this.#past.get(id);
-    return past && maySee(user, past.summary.user) ? JSON.parse(past.detail) : notFound('query');
+    return past && maySee(principalNamed(user), past.summary.user) ? JSON.parse(past.detail) : notFound('query');
   }
 
   cancel(id: string, user: string | undefined): void {
     const { query } = this.#live.get(id) ?? {};
-    if (!query || !maySee(user, query.user)) notFound('running query');
+    if (!query || !maySee(principalNamed(user), userNameOf(query.principal))) notFound('running query');
     query.scope.abort(new SpringbokError('CANCELLED', 'The query was cancelled'));
   }
 }

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { Histogram, Registry } from 'prom-client';
 import { daemonFamilies, type Family, type Log, sendMetrics } from '../../../impalad/index.ts';
+import { userNameOf } from '../../access/principal.ts';
 import type { Engine } from '../../engine.ts';
 import { excerptOf, type RunningQuery } from '../../execution/running-queries.ts';
 import type { ResultItem } from '../../request.ts';
@@ -35,7 +36,7 @@ export class Monitor {
 
   async *watch(query: RunningQuery, items: AsyncIterable<ResultItem>): AsyncGenerator<ResultItem> {
     const watched = new WatchedQuery(query);
-    const about = { query: query.id, user: query.user, sql: forTheLog(query.sql) };
+    const about = { query: query.id, user: userNameOf(query.principal), sql: forTheLog(query.sql) };
     this.history.begin(watched);
     this.#log('Query started', { event: 'query_started', level: 'debug', ...about });
     try {

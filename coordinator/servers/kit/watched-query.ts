@@ -1,5 +1,6 @@
 import { toSpringbokError } from '../../../base/index.ts';
 import { wallClock } from '../../../impalad/index.ts';
+import { userNameOf } from '../../access/principal.ts';
 import { type QueryProfile, tenths } from '../../execution/profile.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../../execution/running-queries.ts';
 import type { ResultItem } from '../../request.ts';
@@ -48,7 +49,8 @@ export class WatchedQuery {
   }
 
   get summary(): QuerySummary {
-    const { id, user = null, started, activity, isQueued } = this.query;
+    const { id, principal, started, activity, isQueued } = this.query;
+    const user = userNameOf(principal) ?? null;
     const { at = wallClock(), outcome, error } = this.#ending ?? {};
     // A cancelled query ends only when its client next reads.
     const state = outcome ?? (isCancelled(this.query) ? 'cancelled' : isQueued() ? 'queued' : 'running');

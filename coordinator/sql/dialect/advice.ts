@@ -1,6 +1,5 @@
-import { TABLE_FUNCTIONS } from '../../analyzer/table-functions.ts';
 import { PlacedError } from '../placed-error.ts';
-import { addedFunctionNames } from './function-names.ts';
+import { ADDED_FUNCTIONS } from './functions/index.ts';
 import type { Source } from './source.ts';
 
 const NO_SUCH_FUNCTION =
@@ -28,14 +27,11 @@ function isSlip(typed: string, word: string): boolean {
 }
 
 /** The kernel suggests only its own functions. */
-function withNearFunction(problem: string, { dialect }: Source): string {
+function withNearFunction(problem: string, tableFunctions: readonly string[]): string {
   const [, sentence, kind, name = '', suggested] = NO_SUCH_FUNCTION.exec(problem) ?? [];
   if (!sentence) return problem;
   const likenessOf = (other: string): number => likeness(name.toLowerCase(), other);
-  const candidates = [
-    ...(kind === 'Table' ? TABLE_FUNCTIONS : addedFunctionNames(dialect)),
-    ...(suggested ? [suggested] : []),
-  ];
+  const candidates = [...(kind === 'Table' ? tableFunctions : ADDED_FUNCTIONS), ...(suggested ? [suggested] : [])];
   const [nearest = ''] = candidates.toSorted((a, b) => likenessOf(b) - likenessOf(a));
   return nearest === suggested || likenessOf(nearest) >= 0.5 ? `${sentence}\nDid you mean "${nearest}"?` : sentence;
 }
@@ -51,9 +47,12 @@ function findSlip(source: Source, index: number): { at: number; keyword: string 
 }
 
 /** The error with what the user probably meant. */
-export function withAdvice({ complaint }: PlacedError, source: Source): PlacedError {
+export function withAdvice({ complaint }: PlacedError, source: Source, tableFunctions: readonly string[]): PlacedError {
   const index = source.tokens.findLastIndex(({ start }) => start <= complaint.position);
-  let problem = withNearFunction(complaint.problem, source).replace('Candidate bindings: : ', 'Candidate bindings: ');
+  let problem = withNearFunction(complaint.problem, tableFunctions).replace(
+    'Candidate bindings: : ',
+    'Candidate bindings: ',
+  );
   const slip = problem.startsWith('Parser Error: syntax error') ? findSlip(source, index) : undefined;
   if (slip) problem += `. Did you mean ${slip.keyword} for "${source.tokens[slip.at]?.text}"?`;
   if (problem.startsWith('Binder Error: Referenced column') && source.tokens[index]?.text.startsWith('"')) {

@@ -1,14 +1,14 @@
 import { cancelled } from '../../../base/index.ts';
-import type { KernelQuery } from '../../analyzer/bind-user-query.ts';
 import type { Dialect } from '../../settings.ts';
+import type { KernelQuery } from '../bound-query.ts';
 import type { Token } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
 import { withAdvice } from './advice.ts';
 import { checkTokens } from './check-tokens.ts';
-import type { SessionFacts } from './functions/session.ts';
+import { rewriteNode } from './rewrite/rewrite-expression.ts';
 import { rewriteQuery } from './rewrite/rewrite-query.ts';
 import { topScope } from './rewrite/scope.ts';
-import { Source } from './source.ts';
+import { type SessionFacts, Source } from './source.ts';
 import { render, type Sql } from './sql.ts';
 import { TypeFinder } from './type-finder.ts';
 import { inUserTerms } from './user-terms.ts';
@@ -18,6 +18,8 @@ export interface Rewriting {
   readonly tokens: readonly Token[];
   readonly dialect: Dialect;
   readonly session: SessionFacts;
+  /** The names that a mistyped table function may have meant. */
+  readonly tableFunctions: readonly string[];
   readonly packsLists: boolean;
   /** Binds the kernel's own SQL. */
   bind(sql: string): Promise<KernelQuery>;
@@ -45,7 +47,10 @@ export async function bindRewritten({ bind, asWritten, ...written }: Rewriting):
     return columns;
   });
   try {
-    const query = await rewriteQuery({ start: 0, end: source.tokens.length }, topScope(source, types));
+    const query = await rewriteQuery(
+      { start: 0, end: source.tokens.length },
+      topScope(source, types, { node: rewriteNode, query: rewriteQuery }),
+    );
     return await (asWritten && !query.isRewritten ? asWritten : bindPieces(query));
   } catch (error) {
     hasFailed = true;
@@ -59,6 +64,6 @@ export async function bindRewritten({ bind, asWritten, ...written }: Rewriting):
       columnAdvice.size > 0 && !complaint.advice?.length && /Column .* does not exist/.test(complaint.problem);
     throw lacksAdvice
       ? new PlacedError(written.text, { ...complaint, advice: [...columnAdvice] })
-      : withAdvice(error, source);
+      : withAdvice(error, source, written.tableFunctions);
   }
 }

@@ -1,5 +1,6 @@
+import { isInteger, isNumber, isOf, NULL_TYPE } from '../../../base/index.ts';
 import { fragment, type Part, type Sql, separated, spaced, sql, text } from './sql.ts';
-import { isInteger, isList, isMap, isNumber, isText, isTime, NULL_TYPE, type Operand } from './types.ts';
+import { isText, isTime, type Operand } from './types.ts';
 
 /** A call that cannot be made. It is shown with a caret under the call. */
 export class Misuse extends Error {}
@@ -40,8 +41,8 @@ const PARAMETERS: Readonly<Record<string, (type: string) => boolean>> = {
   boolean: (type) => type === 'BOOLEAN',
   binary: (type) => type === 'BLOB',
   interval: (type) => type === 'INTERVAL',
-  list: isList,
-  map: isMap,
+  list: (type) => isOf(type, 'list'),
+  map: (type) => isOf(type, 'map'),
 };
 
 export const parameterAt = ({ parameters }: Pick<Signature, 'parameters'>, index: number): string =>

@@ -1,9 +1,9 @@
 import { quoteName } from '../../../base/index.ts';
+import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import type { Dialect } from '../../settings.ts';
-import { closingBracket, isWord, type Token, unquote } from '../lexer.ts';
+import { closingBracket, isName, isWord, type Token, unquote } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
 import { isQualifier } from '../spellings.ts';
-import type { SessionFacts } from './functions/session.ts';
 import { type Part, type Sql, sequence, text } from './sql.ts';
 
 /** Positions of tokens. `end` is the first one after it. */
@@ -16,6 +16,12 @@ export interface Span {
 export type Replacement = readonly [Span, Sql];
 
 export const REMOVED: Sql = { ...sequence([]), isRewritten: true };
+
+/** What functions such as `current_database()` tell. */
+export interface SessionFacts {
+  readonly database: string;
+  readonly context: Pick<PlanContext, 'access'>;
+}
 
 /** The user's query as tokens. */
 export class Source {
@@ -48,8 +54,8 @@ export class Source {
   at(index: number): string {
     const [previous, token] = [this.tokens[index - 1], this.tokens[index]];
     if (token?.kind === 'symbol') return token.text;
-    const isName = previous?.text === '.' || isWord(previous, 'AS') || isQualifier(this.tokens, index);
-    return token?.kind === 'word' && !isName ? token.text.toUpperCase() : '';
+    const isLabel = previous?.text === '.' || isWord(previous, 'AS') || isQualifier(this.tokens, index);
+    return token?.kind === 'word' && !isLabel ? token.text.toUpperCase() : '';
   }
 
   is(index: number, ...choices: readonly string[]): boolean {
@@ -59,7 +65,7 @@ export class Source {
   /** In lower case, as names are compared. */
   nameAt(index: number): string | undefined {
     const token = this.tokens[index];
-    return token?.kind === 'word' || token?.kind === 'name' ? unquote(token).toLowerCase() : undefined;
+    return isName(token) ? unquote(token).toLowerCase() : undefined;
   }
 
   /** A name for the kernel, though Impala may write an alias as a string. */

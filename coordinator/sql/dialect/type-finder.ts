@@ -1,17 +1,9 @@
-import { type Column, SpringbokError } from '../../../base/index.ts';
+import { type Column, SpringbokError, unlessInvalid } from '../../../base/index.ts';
 import { type Sql, separated, sequence } from './sql.ts';
 
 type Describe = (query: Sql) => Promise<readonly Column[]>;
 
 const isStandIn = (piece: Sql): boolean => piece.findType !== undefined || (Boolean(piece.type) && !piece.isConstant);
-
-/** Undefined if the SQL is at fault. */
-export function unlessInvalid<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error: unknown) => {
-    if (error instanceof SpringbokError && error.code === 'INVALID_QUERY') return undefined;
-    throw error;
-  });
-}
 
 /**
  * Asks the binder for types, since what Impala means by an expression often depends on them. A column's type comes

@@ -1,5 +1,6 @@
 // Facts about types, by the kernel's names for them.
 
+import { INTEGERS, isDateOrTimestamp, isOf, MAX_PRECISION, scalarOf } from '../../../base/index.ts';
 import { digitsOf } from '../numerals.ts';
 import { type Sql, sql } from './sql.ts';
 
@@ -13,24 +14,18 @@ export interface Decimal {
   readonly scale: number;
 }
 
-export const NULL_TYPE = '"NULL"';
-export const MAX_PRECISION = 38;
-
-/** From the narrowest. */
-export const INTEGERS = ['TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT', 'HUGEINT'] as const;
+/** For each of `INTEGERS`. */
 const INTEGER_DIGITS = [3, 5, 10, 19, MAX_PRECISION];
 
-export const isInteger = (type: string): boolean => /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.test(type);
-export const isFloat = (type: string): boolean => type === 'FLOAT' || type === 'DOUBLE';
-export const isDecimal = (type: string): boolean => /^DECIMAL\(\d+,\d+\)$/.test(type);
-export const isNumber = (type: string): boolean => isInteger(type) || isFloat(type) || isDecimal(type);
-export const isText = (type: string): boolean => /^(VARCHAR|JSON|ENUM\(.*\))$/s.test(type);
-export const isTime = (type: string): boolean => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);
+export const isFloat = (type: string): boolean => isOf(type, 'float');
+export const isDecimal = (type: string): boolean => isOf(type, 'decimal');
+export const isText = (type: string): boolean => isOf(type, 'varchar', 'json', 'enum');
+export const isTime = isDateOrTimestamp;
 export const isZoned = (type: string): boolean => type === 'TIMESTAMP WITH TIME ZONE';
-export const isMap = (type: string): boolean => /^MAP\(.*\)$/s.test(type);
-export const isStruct = (type: string): boolean => /^STRUCT\(.*\)$/s.test(type);
-export const elementTypeOf = (type: string): string | undefined => /^(.*)\[\d*\]$/s.exec(type)?.[1];
-export const isList = (type: string): boolean => elementTypeOf(type) !== undefined;
+
+export function elementTypeOf(type: string): string | undefined {
+  return isOf(type, 'list') ? type.slice(0, type.lastIndexOf('[')) : undefined;
+}
 
 export const decimalType = ({ precision, scale }: Decimal): string => `DECIMAL(${precision},${scale})`;
 
@@ -40,13 +35,13 @@ export function integerRankOf({ type, literal }: Operand): number {
     const value = BigInt(literal.value);
     return [8, 16, 32, 64].filter((bits) => BigInt.asIntN(bits, value) !== value).length;
   }
-  const signed = INTEGERS.findIndex((name) => type.endsWith(name));
-  return Math.min(Math.max(signed, 0) + (type.startsWith('U') ? 1 : 0), INTEGERS.length - 1);
+  const { bits = 8, isSigned = true } = scalarOf(type, 'integer') ?? {};
+  return Math.min(Math.log2(bits / 8) + Number(!isSigned), INTEGERS.length - 1);
 }
 
 /** The narrowest decimal type that holds an integer or decimal operand, as Impala counts digits. */
 export function decimalOf(operand: Operand): Decimal {
-  const [, precision, scale] = /^DECIMAL\((\d+),(\d+)\)$/.exec(operand.type)?.map(Number) ?? [];
+  const { precision, scale } = scalarOf(operand.type, 'decimal') ?? {};
   if (precision === undefined || scale === undefined) {
     return { precision: INTEGER_DIGITS[integerRankOf(operand)] ?? MAX_PRECISION, scale: 0 };
   }

@@ -1,6 +1,5 @@
-import type { Dialect } from '../../settings.ts';
-import { applyEdits, type Edit } from '../edited-sql.ts';
-import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize, unquote } from '../lexer.ts';
+import type { Edit } from '../edited-sql.ts';
+import { closingBracket, isBracketed, isWord, splitAtCommas, type Token, textOf, unquote } from '../lexer.ts';
 
 // The kernel gives each column of VALUES one type before the table's is heard of: beside 1.5 the string '007' becomes
 // 7.0, and beside 1e0 a long integer is rounded. So a column of several kinds goes on as text, which is checked.
@@ -37,10 +36,10 @@ function isMixed(cells: ReadonlyArray<readonly Token[]>): boolean {
   return kinds.size > 1 && (!kinds.has('expression') || NUMBERS.some((kind) => kinds.has(kind)));
 }
 
-function asText(values: string, cell: readonly Token[]): Edit[] {
+function asText(sql: string, cell: readonly Token[]): Edit[] {
   const kind = kindOf(cell);
   if (kind === 'null' || kind === 'string') return [];
-  const replacement = NUMBERS.includes(kind) ? `'${spelling(cell)}'` : `CAST(${textOf(values, cell)} AS VARCHAR)`;
+  const replacement = NUMBERS.includes(kind) ? `'${spelling(cell)}'` : `CAST(${textOf(sql, cell)} AS VARCHAR)`;
   return [{ start: cell[0]?.start ?? 0, end: cell.at(-1)?.end ?? 0, replacement }];
 }
 
@@ -71,20 +70,19 @@ function partsOf(cells: ReadonlyArray<readonly Token[]>): Token[][][] | undefine
   return [...names].map((name) => pairs.flatMap(({ key, value }) => (nameOf(key) === name ? [value] : [])));
 }
 
-function editsOf(values: string, given: ReadonlyArray<Token[]>): Edit[] {
+function editsOf(sql: string, given: ReadonlyArray<Token[]>): Edit[] {
   const cells = given.map(withoutBrackets);
   const parts = partsOf(cells);
-  if (parts) return parts.flatMap((part) => editsOf(values, part));
-  return isMixed(cells) ? cells.flatMap((cell) => asText(values, cell)) : [];
+  if (parts) return parts.flatMap((part) => editsOf(sql, part));
+  return isMixed(cells) ? cells.flatMap((cell) => asText(sql, cell)) : [];
 }
 
-/** `values` starts with VALUES. */
-export function withMixedColumnsAsText(values: string, dialect: Dialect): string {
-  const rows = splitAtCommas(tokenize(values, dialect).slice(1));
-  if (!rows.every((row) => row[0]?.text === '(' && closingBracket(row, 0) === row.length - 1)) return values;
+/** `tokens` follow VALUES. */
+export function mixedColumnEdits(sql: string, tokens: readonly Token[]): Edit[] {
+  const rows = splitAtCommas(tokens);
+  if (!rows.every(isBracketed)) return [];
   const withoutAlias = (cell: Token[]): Token[] => (isWord(cell.at(-2), 'AS') ? cell.slice(0, -2) : cell);
   const table = rows.map((row) => splitAtCommas(row.slice(1, -1)).map(withoutAlias));
   const columns = (table[0] ?? []).map((_, at) => table.flatMap((cells) => (cells[at] ? [cells[at]] : [])));
-  const edits = columns.flatMap((cells) => editsOf(values, cells));
-  return applyEdits(values, edits);
+  return columns.flatMap((cells) => editsOf(sql, cells));
 }

@@ -1,24 +1,11 @@
-import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
+import { invalid } from '../../../base/index.ts';
 import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
-import type { ColumnDefinition } from '../../catalog/definitions.ts';
-import { readColumn } from '../../statements/ddl/columns.ts';
-import { invalid } from '../../statements/ddl/context.ts';
+import { readColumn, readDatabaseName, readFolder } from './clauses.ts';
+import type { ColumnSyntax, Statement, TableClauses, ViewClauses } from './statement.ts';
 import { readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
 
-export interface TableClauses {
-  columns?: ColumnDefinition[];
-  like?: { readonly table: readonly string[] } | { readonly parquet: string };
-  /** One without a type is among the other columns. */
-  partitionedBy?: Array<ColumnDefinition | string>;
-  comment?: string;
-  format?: StoredFormat['name'];
-  location?: string;
-  properties: Properties;
-  query?: string;
-}
-
-function readPartitionColumn(reader: TokenReader): ColumnDefinition | string {
+function readPartitionColumn(reader: TokenReader): ColumnSyntax | string {
   const name = reader.name("a column's name");
   if (reader.sees(',', ')')) return name;
   return { name, type: reader.type(), comment: reader.accept('COMMENT') && reader.text() };
@@ -31,7 +18,7 @@ const CLAUSES = [
 const UNSUPPORTED_CLAUSES = ['CLUSTERED BY', 'SORT BY', 'SORTED BY', 'SKEWED BY', 'CACHED IN', 'STORED BY'];
 
 /** What follows the table's name. Hive, Impala and Spark each have their own order of clauses, so any will do. */
-export function readTableClauses(reader: TokenReader): TableClauses {
+function readTableClauses(reader: TokenReader): TableClauses {
   const clauses: TableClauses = { properties: {} };
   if (reader.accept('LIKE PARQUET')) clauses.like = { parquet: reader.text("a file's path in quotes") };
   else if (reader.accept('LIKE')) clauses.like = { table: reader.path() };
@@ -44,7 +31,7 @@ export function readTableClauses(reader: TokenReader): TableClauses {
     seen.add(clause);
     if (clause.startsWith('PARTITION')) clauses.partitionedBy = reader.list(() => readPartitionColumn(reader));
     else if (clause === 'COMMENT') clauses.comment = reader.text();
-    else if (clause === 'LOCATION') clauses.location = reader.text("a folder's path in quotes");
+    else if (clause === 'LOCATION') clauses.location = readFolder(reader);
     else if (clause === 'STORED AS' || clause === 'USING') clauses.format = readFileFormat(reader);
     else if (clause.endsWith('PROPERTIES')) clauses.properties = { ...clauses.properties, ...readProperties(reader) };
     else if (clause === 'ROW FORMAT') {
@@ -59,10 +46,45 @@ export function readTableClauses(reader: TokenReader): TableClauses {
     invalid('The SERDE and STORED AS name different formats');
   if (reader.sees(...UNSUPPORTED_CLAUSES))
     reader.unsupported('Buckets, sort orders, caching and storage handlers are not supported');
-  if (reader.accept('AS')) clauses.query = reader.query().inPlace;
+  if (reader.accept('AS')) Object.assign(clauses, reader.query());
   if (reader.next) reader.expected('PARTITIONED BY, ROW FORMAT, STORED AS, LOCATION, TBLPROPERTIES, AS or the end');
   if (clauses.query && (clauses.columns || clauses.like)) {
     invalid('CREATE TABLE ... AS takes its columns from the query. Name and cast them there');
   }
   return clauses;
+}
+
+/** What follows a view's name. */
+export function readViewClauses(reader: TokenReader): ViewClauses {
+  const readComment = (): string | undefined => reader.accept('COMMENT') && reader.text();
+  const columns = reader.sees('(')
+    ? reader.list(() => ({ name: reader.name("a column's name"), comment: readComment() }))
+    : [];
+  const comment = readComment();
+  const properties = reader.accept('TBLPROPERTIES') ? readProperties(reader) : {};
+  reader.expect('AS');
+  return { columns, comment, properties, ...reader.query() };
+}
+
+function parseCreateDatabase(reader: TokenReader): Statement {
+  const ifTaken = reader.accept('IF NOT EXISTS') ? 'leave' : 'refuse';
+  const name = readDatabaseName(reader);
+  const comment = reader.accept('COMMENT') && reader.text();
+  const location = reader.accept('LOCATION') && readFolder(reader);
+  if (reader.accept('WITH DBPROPERTIES')) readProperties(reader);
+  return { kind: 'createDatabase', name, ifTaken, comment, location };
+}
+
+export function parseCreate(reader: TokenReader): Statement {
+  if (reader.accept('DATABASE', 'SCHEMA')) return parseCreateDatabase(reader);
+  const [replaces, isTemporary] = [reader.has('OR REPLACE'), reader.has('TEMPORARY', 'TEMP')];
+  const word =
+    reader.accept('TABLE', 'EXTERNAL TABLE', 'VIEW') ??
+    reader.unsupported('Only a DATABASE, a TABLE or a VIEW can be created');
+  const leaves = reader.has('IF NOT EXISTS');
+  if (leaves && replaces) invalid('OR REPLACE and IF NOT EXISTS contradict each other');
+  const ifTaken = replaces ? 'replace' : leaves ? 'leave' : 'refuse';
+  const created = { path: reader.path(), isTemporary, ifTaken } as const;
+  if (word === 'VIEW') return { kind: 'createView', ...created, ...readViewClauses(reader) };
+  return { kind: 'createTable', ...created, isExternal: word !== 'TABLE', ...readTableClauses(reader) };
 }

@@ -1,89 +1,63 @@
-import { SpringbokError } from '../../../base/index.ts';
-import type { Dialect } from '../../settings.ts';
-import { closingBracket, isWord, splitAtCommas, type Token, textOf, tokenize, unquote } from '../lexer.ts';
-import { afterWithClause, startsQuery } from '../spellings.ts';
-import { withMixedColumnsAsText } from './mixed-values.ts';
-
-export interface Insert {
-  readonly overwrites: boolean;
-  /** Which column gets which of the query's: those listed, those of the same names, or else all in their order. */
-  readonly columns?: readonly string[] | 'byName' | undefined;
-  /** The listed columns are the query's own, as they were when it was first bound. */
-  readonly listsOwnColumns?: boolean;
-  /** The PARTITION clause. A key without the SQL of a value takes one of the query's last columns. */
-  readonly partition: ReadonlyArray<{ readonly name: string; readonly value?: string | undefined }>;
-  readonly query: string;
-}
+import { invalid } from '../../../base/index.ts';
+import type { Edit } from '../edited-sql.ts';
+import { closingBracket, isBracketed, splitAtCommas, type Token, textOf } from '../lexer.ts';
+import { startsQuery } from '../spellings.ts';
+import { mixedColumnEdits } from './mixed-values.ts';
+import type { Insert, Statement } from './statement.ts';
+import type { TokenReader } from './token-reader.ts';
 
 const FORM = 'INSERT INTO|OVERWRITE [TABLE] name [(columns)] [PARTITION (key = value, key)] SELECT ...|VALUES ...';
-const HINT = /^(no)?(shuffle|clustered)$/i;
 
-function syntaxError(advice = `The form is: ${FORM}`): never {
-  throw new SpringbokError('INVALID_QUERY', `Syntax error. ${advice}`);
-}
-
-export const isName = (token: Token | undefined): token is Token => token?.kind === 'word' || token?.kind === 'name';
-
-/** Impala lets all the rows stand in one more pair of brackets. */
-function valuesOf(sql: string, tokens: readonly Token[]): string {
-  const rows = splitAtCommas(tokens.slice(2, -1));
+/** `tokens` follow VALUES. Impala lets all the rows stand in one more pair of brackets. */
+function valuesEdits(sql: string, tokens: readonly Token[]): Edit[] {
+  const inner = tokens.slice(1, -1);
   const isRow = (row: readonly Token[]): boolean =>
-    row[0]?.text === '(' &&
-    closingBracket(row, 0) === row.length - 1 &&
-    !startsQuery(row[1]) &&
-    splitAtCommas(row.slice(1, -1)).length > 1;
-  const isWrapped = closingBracket(tokens, 1) === tokens.length - 1 && rows.length > 0 && rows.every(isRow);
-  return isWrapped ? `VALUES ${textOf(sql, tokens.slice(2, -1))}` : textOf(sql, tokens);
+    isBracketed(row) && !startsQuery(row[1]) && splitAtCommas(row.slice(1, -1)).length > 1;
+  if (!isBracketed(tokens) || inner.length === 0 || !splitAtCommas(inner).every(isRow))
+    return mixedColumnEdits(sql, tokens);
+  const brackets = [tokens[0], tokens.at(-1)] as Token[];
+  return [...brackets.map(({ start, end }) => ({ start, end, replacement: ' ' })), ...mixedColumnEdits(sql, inner)];
 }
 
-export function parseInsert(sql: string, dialect: Dialect): Insert & { readonly table: readonly string[] } {
-  const tokens = tokenize(sql, dialect);
-  const start = afterWithClause(tokens);
-  let next = start + 1;
-  const take = (...words: readonly string[]): boolean => {
-    const isThere = words.every((word, index) => isWord(tokens[next + index], word));
-    if (isThere) next += words.length;
-    return isThere;
-  };
-  const takeList = (): Token[][] => {
-    const [open, close] = [next, closingBracket(tokens, next)];
-    next = close + 1;
-    return tokens[open]?.text === '(' && tokens[close] ? splitAtCommas(tokens.slice(open + 1, close)) : syntaxError();
-  };
-  const takeHints = (): void => {
-    while (tokens[next]?.text === '[' && HINT.test(tokens[next + 1]?.text ?? ''))
-      next = closingBracket(tokens, next) + 1;
-  };
-  const takeColumns = (): string[] | undefined => {
-    if (tokens[next]?.text !== '(' || startsQuery(tokens[next + 1])) return undefined;
-    return takeList().map(([name, extra]) => (isName(name) && !extra ? unquote(name) : syntaxError()));
-  };
+function skipHints(reader: TokenReader): void {
+  while (reader.sees('[ SHUFFLE', '[ NOSHUFFLE', '[ CLUSTERED', '[ NOCLUSTERED'))
+    reader.take(closingBracket(reader.rest, 0) + 1);
+}
 
-  takeHints();
-  const overwrites = take('OVERWRITE');
-  if (!take('INTO') && !overwrites) syntaxError();
-  take('TABLE');
-  if (tokens[next]?.kind === 'string' || (isWord(tokens[next], 'DIRECTORY') && tokens[next + 1]?.kind === 'string'))
-    syntaxError("INSERT needs a table. To write to a path: COPY (query) TO 'folder' (APPEND) or (OVERWRITE)");
-  const table: string[] = [];
-  do {
-    const name = tokens[next++];
-    table.push(isName(name) ? unquote(name) : syntaxError());
-  } while (tokens[next]?.text === '.' && ++next);
-  let columns: Insert['columns'] = takeColumns();
-  const partition = (take('PARTITION') ? takeList() : []).map(([name, equals, ...value]) => {
-    if (!isName(name) || (equals && (equals.text !== '=' || value.length === 0))) return syntaxError();
-    return { name: unquote(name), value: equals && textOf(sql, value) };
-  });
-  columns ??= take('BY', 'NAME') ? 'byName' : takeColumns();
-  take('BY', 'POSITION');
-  takeHints();
+function readColumnNames(reader: TokenReader): string[] | undefined {
+  return reader.sees('(') && !startsQuery(reader.rest[1]) ? reader.list(() => reader.name()) : undefined;
+}
 
-  const rest = tokens.slice(next);
-  if (!startsQuery(rest[0])) syntaxError();
-  const body = isWord(rest[0], 'VALUES') ? withMixedColumnsAsText(valuesOf(sql, rest), dialect) : textOf(sql, rest);
-  const lead = textOf(sql, tokens.slice(0, start));
-  const query =
-    start === 0 ? body : `${lead} ${isWord(rest[0], 'SELECT') ? body : `SELECT * FROM (${body}) AS inserted`}`;
-  return { table, overwrites, columns, partition, query };
+function readPartitionKey(reader: TokenReader): Insert['partition'][number] {
+  const [depth = 0, name] = [reader.next?.depth, reader.name()];
+  if (!reader.accept('=')) return { name };
+  const length = reader.rest.findIndex((token) => token.depth < depth || (token.depth === depth && token.text === ','));
+  return { name, value: length > 0 ? textOf(reader.sql, reader.take(length)) : reader.expected('a value') };
+}
+
+/** `withClause` is what came before INSERT. */
+export function parseInsert(reader: TokenReader, withClause: readonly Token[] = []): Statement {
+  reader.form = FORM;
+  skipHints(reader);
+  const overwrites = reader.expect('OVERWRITE INTO', 'OVERWRITE', 'INTO') !== 'INTO';
+  reader.accept('TABLE');
+  if (reader.rest[reader.sees('DIRECTORY') ? 1 : 0]?.kind === 'string')
+    invalid("Syntax error. INSERT needs a table. To write to a path: COPY (query) TO 'folder' (APPEND) or (OVERWRITE)");
+  const [table, listed] = [reader.path(), readColumnNames(reader)];
+  const partition = reader.accept('PARTITION') ? reader.list(() => readPartitionKey(reader)) : [];
+  const columns = listed ?? (reader.accept('BY NAME') ? 'byName' : readColumnNames(reader));
+  reader.accept('BY POSITION');
+  skipHints(reader);
+  if (!startsQuery(reader.next)) reader.expected('a query');
+
+  const { sql } = reader;
+  const edits = reader.sees('VALUES') ? valuesEdits(sql, reader.rest.slice(1)) : [];
+  const isWrapped = withClause.length > 0 && !reader.sees('SELECT');
+  const body = reader.take();
+  const [first, last] = [withClause[0] ?? body[0], body.at(-1)] as [Token, Token];
+  const afterWith = withClause.at(-1)?.end;
+  if (afterWith)
+    edits.push({ start: afterWith, end: body[0]?.start ?? 0, replacement: isWrapped ? ' SELECT * FROM (' : ' ' });
+  if (isWrapped) edits.push({ start: last.end, end: last.end, replacement: ') AS inserted' });
+  return { kind: 'insert', table, overwrites, columns, partition, ...reader.queryOf([first, last], '', edits) };
 }

@@ -1,13 +1,10 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { checkAllowed } from '../../../connectors/storage/access/access.ts';
-import { absoluteLocation, displayLocation, storageFor } from '../../../connectors/storage/index.ts';
 import {
   type FormatName,
   INPUT_FORMATS,
   type Properties,
   SERDES,
 } from '../../../connectors/tables/declared/hive-properties.ts';
-import { type DdlContext, invalid } from '../../statements/ddl/context.ts';
 import type { TokenReader } from './token-reader.ts';
 
 const FORMAT_WORDS: Readonly<Record<string, FormatName>> = {
@@ -80,16 +77,4 @@ export function readFileFormat(reader: TokenReader): FormatName {
   }
   const word = reader.accept(...Object.keys(FORMAT_WORDS));
   return FORMAT_WORDS[word ?? ''] ?? reader.unsupported('A table is stored as PARQUET, TEXTFILE, AVRO or JSONFILE');
-}
-
-/** Absolute, on a known storage, and where this client may read. */
-export async function checkedLocation(typed: string, { context }: DdlContext): Promise<string> {
-  if (typed.trim() === '' || typed.includes('\0')) invalid('A location cannot be empty or hold a NUL character');
-  const location = absoluteLocation(typed, context.workingDirectory).replace(/(?<=[^/])\/+$/, '');
-  if (displayLocation(location) !== location) {
-    invalid(`'${displayLocation(location)}': a location is kept in the catalog, so it cannot hold credentials`);
-  }
-  await checkAllowed(location, context.access);
-  await storageFor(location);
-  return location;
 }

@@ -1,27 +1,41 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { type ErrorCode, invalid } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
-import { pointAt } from '../edited-sql.ts';
-import { isWord, type Token, textOf, tokenize, unquote } from '../lexer.ts';
+import { applyEdits, type Edit } from '../edited-sql.ts';
+import { isWord, type Token, unquote } from '../lexer.ts';
+import { PlacedError } from '../placed-error.ts';
 import { readTypeAt } from '../type-names.ts';
+import type { WithQuery } from './statement.ts';
 
 const isClosed = ({ text }: Token): boolean => text.length > 1 && text.endsWith(text.charAt(0));
 
 /** Reads a statement from left to right. A phrase is keywords or symbols with spaces between them. */
 export class TokenReader {
+  readonly sql: string;
+  readonly tokens: readonly Token[];
   readonly dialect: Dialect;
-  readonly #sql: string;
-  readonly #tokens: readonly Token[];
+  /** If it is set, a syntax error gives this form of the statement in the place of a quotation. */
+  form: string | undefined;
   #position = 0;
-  #blanked = '';
 
-  constructor(sql: string, dialect: Dialect) {
+  constructor(sql: string, tokens: readonly Token[], dialect: Dialect) {
+    this.sql = sql;
+    this.tokens = tokens;
     this.dialect = dialect;
-    this.#sql = sql;
-    this.#tokens = tokenize(sql, dialect);
   }
 
   get next(): Token | undefined {
-    return this.#tokens[this.#position];
+    return this.tokens[this.#position];
+  }
+
+  get rest(): readonly Token[] {
+    return this.tokens.slice(this.#position);
+  }
+
+  /** Takes so many tokens, or all the rest. */
+  take(count = this.tokens.length): readonly Token[] {
+    const taken = this.tokens.slice(this.#position, this.#position + Math.max(count, 0));
+    this.#position += taken.length;
+    return taken;
   }
 
   sees(...phrases: readonly string[]): boolean {
@@ -33,6 +47,10 @@ export class TokenReader {
     const found = phrases.find((phrase) => this.sees(phrase));
     if (found) this.#position += this.#lengthOf(found);
     return found;
+  }
+
+  has(...phrases: readonly string[]): boolean {
+    return this.accept(...phrases) !== undefined;
   }
 
   expect<Phrase extends string>(...phrases: readonly Phrase[]): Phrase {
@@ -47,6 +65,10 @@ export class TokenReader {
     const path = [this.name(what)];
     while (this.accept('.')) path.push(this.name(what));
     return path;
+  }
+
+  string(): string {
+    return unquote(this.next?.kind === 'string' ? (this.take(1)[0] as Token) : this.expected('a string'));
   }
 
   /** Hive's statements put text in either kind of quotes, and no name can stand where they do. */
@@ -67,7 +89,7 @@ export class TokenReader {
 
   type(): string {
     if (this.next?.kind !== 'word') this.expected('a type');
-    const { type, end } = readTypeAt(this.#tokens, this.#position, this.dialect);
+    const { type, end } = readTypeAt(this.tokens, this.#position, this.dialect);
     this.#position = end;
     return type;
   }
@@ -80,39 +102,33 @@ export class TokenReader {
     return items;
   }
 
-  /** All the rest. Blanks take the place of what came before, so that an error's line and column are the statement's. */
-  query(): { readonly text: string; readonly inPlace: string } {
-    const { start } = this.next ?? this.expected('a query');
-    const text = textOf(this.#sql, this.#tokens.slice(this.#position));
-    this.#position = this.#tokens.length;
-    this.#blanked = this.#sql.slice(0, start);
-    return { text, inPlace: this.#blanked.replace(/[^\n]/g, ' ') + text };
+  /** All the rest as a query, after `lead`. */
+  query(lead = ''): WithQuery {
+    if (!this.next) this.expected('a query');
+    return this.queryOf(this.take(), lead);
   }
 
-  /** Puts back what `query` blanked out into the line that an error quotes. */
-  withWholeLine(error: unknown): unknown {
-    if (!(error instanceof SpringbokError)) return error;
-    const lines = this.#blanked.split('\n');
-    const lead = (lines.at(-1) ?? '').replaceAll('\t', ' ');
-    const blanks = new RegExp(`(?<=^LINE ${lines.length}: (?:\\.\\.\\.)?) +`, 'm');
-    const message = error.message.replace(blanks, (found) => lead.padStart(found.length).slice(-found.length));
-    return message === error.message ? error : new SpringbokError(error.code, message, { cause: error });
-  }
-
-  end(): void {
-    if (this.next) this.expected('the end of the statement');
+  /** The text from the first of these tokens to the last, after `lead` and with the edits made. */
+  queryOf(tokens: readonly Token[], lead = '', edits: readonly Edit[] = []): WithQuery {
+    const queryEdits = [
+      { start: 0, end: tokens[0]?.start ?? 0, replacement: lead },
+      ...edits,
+      { start: tokens.at(-1)?.end ?? 0, end: this.sql.length, replacement: '' },
+    ];
+    return { query: applyEdits(this.sql, queryEdits), queryEdits };
   }
 
   expected(what: string): never {
-    throw new SpringbokError('INVALID_QUERY', `Syntax error: expected ${what}\n\n${this.#place()}`);
+    if (this.form) invalid(`Syntax error. The form is: ${this.form}`);
+    this.#fail('INVALID_QUERY', `Syntax error: expected ${what}`);
   }
 
-  unsupported(message: string): never {
-    throw new SpringbokError('UNSUPPORTED', `${message}\n\n${this.#place()}`);
+  unsupported(problem: string): never {
+    this.#fail('UNSUPPORTED', problem);
   }
 
-  #place(): string {
-    return pointAt(this.#sql, this.next?.start ?? this.#sql.length);
+  #fail(code: ErrorCode, problem: string): never {
+    throw new PlacedError(this.sql, { code, problem, position: this.next?.start ?? this.tokens.at(-1)?.end ?? 0 });
   }
 
   #take(what: string, ...kinds: Token['kind'][]): string {
@@ -127,7 +143,7 @@ export class TokenReader {
   #lengthOf(phrase: string): number {
     const words = phrase.split(' ');
     const matches = words.every((word, offset) => {
-      const token = this.#tokens[this.#position + offset];
+      const token = this.tokens[this.#position + offset];
       return isWord(token, word) || (token?.kind === 'symbol' && token.text === word);
     });
     return matches ? words.length : 0;

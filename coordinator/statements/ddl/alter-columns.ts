@@ -1,12 +1,12 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../base/index.ts';
 import { isLineFormat } from '../../../connectors/tables/declared/declared-table.ts';
 import { allColumnsOf, type ColumnDefinition, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
-import type { Found } from '../../catalog/table-target.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
+import type { ColumnChange } from '../../sql/parser/statement.ts';
+import type { Command, DdlContext } from '../context.ts';
 import { changeTable, hasFilesNow } from './change-table.ts';
-import { checkColumnNames, indexOfColumn, readColumn, withStoredTypes } from './columns.ts';
-import { type DdlContext, invalid, type Outcome } from './context.ts';
+import { checkColumnNames, indexOfColumn, withStoredTypes } from './columns.ts';
+import { requireAlteredTable } from './names.ts';
 
 // No file is rewritten. So a change is refused if the files that are there would then give a column other values.
 
@@ -47,34 +47,7 @@ function replaceAll(columns: ColumnDefinition[]): Change {
   };
 }
 
-async function readChange(reader: TokenReader, ddl: DdlContext): Promise<Change> {
-  const readColumns = (): Promise<ColumnDefinition[]> =>
-    withStoredTypes(reader.sees('(') ? reader.list(() => readColumn(reader)) : [readColumn(reader)], ddl);
-  const verb =
-    reader.accept('ADD', 'REPLACE', 'DROP', 'CHANGE', 'RENAME', 'ALTER') ??
-    reader.expected('RENAME, ADD, DROP, CHANGE, REPLACE or SET');
-  const isLenientFirst = reader.accept('IF NOT EXISTS');
-  reader.accept('COLUMNS', 'COLUMN');
-  const isLenient = isLenientFirst ?? reader.accept('IF NOT EXISTS', 'IF EXISTS');
-  if (verb === 'ADD' || verb === 'REPLACE') {
-    const columns = await readColumns();
-    if (verb === 'REPLACE') return replaceAll(columns);
-    return (table) => [
-      ...table.columns,
-      ...columns.filter(({ name }) => !isLenient || indexOfColumn(allColumnsOf(table), name) < 0),
-    ];
-  }
-  const name = reader.name("a column's name");
-  if (verb === 'CHANGE') return changeOne(name, (await readColumns())[0] ?? {});
-  if (verb === 'RENAME') {
-    reader.expect('TO');
-    return changeOne(name, { name: reader.name("a column's name") });
-  }
-  if (verb === 'ALTER') {
-    reader.expect('TYPE', 'SET DATA TYPE', 'SET TYPE');
-    const [{ type } = { type: '' }] = await withStoredTypes([{ name, type: reader.type() }], ddl);
-    return changeOne(name, { type });
-  }
+function dropOne(name: string, isLenient: boolean): Change {
   return (table, hasFiles) => {
     if (isLenient && indexOfColumn(allColumnsOf(table), name) < 0) return table.columns;
     const position = positionOf(name, table);
@@ -85,14 +58,24 @@ async function readChange(reader: TokenReader, ddl: DdlContext): Promise<Change>
   };
 }
 
-export async function alterColumns(
-  reader: TokenReader,
-  found: Found<TableDefinition>,
-  ddl: DdlContext,
-): Promise<Outcome> {
-  const change = await readChange(reader, ddl);
-  reader.accept('CASCADE', 'RESTRICT');
-  reader.end();
+async function changeOf(change: ColumnChange, ddl: DdlContext): Promise<Change> {
+  if (change.action === 'drop') return dropOne(change.name, change.isLenient);
+  if (change.action === 'change') {
+    const { name, to } = change;
+    const [typed] = await withStoredTypes(to.type === undefined ? [] : [{ name: to.name ?? name, type: to.type }], ddl);
+    return changeOne(name, typed ? { ...to, type: typed.type } : to);
+  }
+  const columns = await withStoredTypes(change.columns, ddl);
+  if (change.action === 'replace') return replaceAll(columns);
+  return (table) => [
+    ...table.columns,
+    ...columns.filter(({ name }) => !change.isLenient || indexOfColumn(allColumnsOf(table), name) < 0),
+  ];
+}
+
+export const alterColumns: Command<'alterColumns'> = async (statement, ddl) => {
+  const found = await requireAlteredTable(statement, ddl);
+  const change = await changeOf(statement.change, ddl);
   await changeTable(found, ddl, hasFilesNow, (table, hasFiles) => {
     const columns = change(table, hasFiles);
     checkColumnNames([...columns, ...table.partitionColumns]);
@@ -107,4 +90,4 @@ export async function alterColumns(
     table.columns = columns;
   });
   return {};
-}
+};

@@ -1,5 +1,7 @@
-import { type Properties, storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
+import { invalid } from '../../../base/index.ts';
+import { storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
 import {
+  allColumnsOf,
   type CatalogData,
   findRelation,
   type Relation,
@@ -7,24 +9,27 @@ import {
   TEMPORARY_DATABASE,
 } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
-import type { Found } from '../../catalog/table-target.ts';
-import { checkedLocation, readFileFormat, readProperties, readRowFormat } from '../../sql/parser/storage-clauses.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import { alterColumns } from './alter-columns.ts';
+import type { FoundTable } from '../../catalog/table-target.ts';
+import type { Command, DdlContext } from '../context.ts';
 import { changeTable, hasFilesNow, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
-import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { createView } from './create.ts';
-import { alterDatabase } from './databases.ts';
-import { databaseIn, placeForNew, requireDatabase, requireRelation } from './names.ts';
+import {
+  asTable,
+  databaseIn,
+  placeForNew,
+  requireAltered,
+  requireAlteredTable,
+  requireDatabase,
+  requireRelation,
+} from './names.ts';
 import { takeOwnership } from './new-table.ts';
-import { addPartitions, dropPartitions, movePartition } from './partitions.ts';
-import { checkMayOwn, provideFolder } from './table-folders.ts';
+import { checkedLocation, checkMayOwn, provideFolder } from './table-folders.ts';
+
+const unchecked = async (): Promise<void> => undefined;
 
 /** The files stay where they are. A name without a database stays in the old one. */
-async function rename(reader: TokenReader, found: Found, ddl: DdlContext): Promise<Outcome> {
-  const path = reader.path();
-  reader.end();
+export const rename: Command<'rename'> = async (statement, ddl) => {
+  const [found, path] = [await requireAltered(statement, ddl), statement.to];
   const from = found.place.database;
   const place = await placeForNew(path.length === 1 ? ['springbok', from, ...path] : path, false, ddl);
   if ((from === TEMPORARY_DATABASE) !== (place.database === TEMPORARY_DATABASE)) {
@@ -37,46 +42,14 @@ async function rename(reader: TokenReader, found: Found, ddl: DdlContext): Promi
     source.relations = source.relations.filter((other) => other !== relation);
     target.relations.push({ ...relation, name: place.name });
   };
-  const { relation } = found;
-  if (relation.kind === 'view') await updateRelation(found, ddl, move);
-  else
-    await changeTable(
-      { ...found, relation },
-      ddl,
-      async () => undefined,
-      (table, _, data) => move(table, data),
-    );
+  if (statement.subject === 'view') await updateRelation(found, ddl, move);
+  else await changeTable(asTable(found), ddl, unchecked, (table, _, data) => move(table, data));
   return {};
-}
-
-function setProperties(relation: Relation, { comment, ...properties }: Properties): void {
-  relation.comment = comment ?? relation.comment;
-  if (relation.kind === 'view') {
-    relation.properties = properties;
-    return;
-  }
-  Object.assign(relation, takeOwnership(properties, relation.isExternal));
-  relation.format = storedFormatOf(relation.format.name, properties);
-}
-
-function readPropertyChange(reader: TokenReader): ((old: Properties) => Properties) | undefined {
-  if (reader.accept('SET TBLPROPERTIES', 'SET SERDEPROPERTIES')) {
-    const given = readProperties(reader);
-    return (old) => ({ ...old, ...given });
-  }
-  if (!reader.accept('UNSET TBLPROPERTIES')) return undefined;
-  reader.accept('IF EXISTS');
-  const keys = reader.list(() => reader.text("a property's name in quotes"));
-  return (old) => Object.fromEntries(Object.entries(old).filter(([key]) => !keys.includes(key)));
-}
+};
 
 /** A managed table's files were written in its format, and with other delimiters they would give other values. */
-function changeFormat(
-  found: Found<TableDefinition>,
-  ddl: DdlContext,
-  change: (table: TableDefinition) => void,
-): Promise<void> {
-  const check = async ({ place, relation }: Found<TableDefinition>): Promise<void> => {
+function changeFormat(found: FoundTable, ddl: DdlContext, change: (table: TableDefinition) => void): Promise<void> {
+  const check = async ({ place, relation }: FoundTable): Promise<void> => {
     const changed = structuredClone(relation);
     change(changed);
     if (relation.isExternal) return checkMayOwn([changed], ddl);
@@ -91,88 +64,51 @@ function changeFormat(
   return changeTable(found, ddl, check, change);
 }
 
-async function setFormat(reader: TokenReader, found: Found<TableDefinition>, ddl: DdlContext): Promise<Outcome> {
-  const isRowFormat = reader.expect('SET FILEFORMAT', 'SET ROW FORMAT') === 'SET ROW FORMAT';
-  const { format, properties } = isRowFormat
-    ? readRowFormat(reader)
-    : { format: readFileFormat(reader), properties: {} };
-  reader.end();
-  await changeFormat(found, ddl, (table) => {
-    table.properties = { ...table.properties, ...properties };
-    table.format = storedFormatOf(format, table.properties);
+export const setProperties: Command<'setProperties'> = async (statement, ddl) => {
+  const change = (relation: Relation): void => {
+    const kept = Object.entries(relation.properties).filter(([key]) => !statement.unset.includes(key));
+    const { comment, ...properties } = { ...Object.fromEntries(kept), ...statement.set };
+    Object.assign(relation, { comment: comment ?? relation.comment, properties });
+    if (relation.kind === 'view') return;
+    Object.assign(relation, takeOwnership(properties, relation.isExternal));
+    relation.format = storedFormatOf(relation.format.name, properties);
+  };
+  const found = await requireAltered(statement, ddl);
+  await (statement.subject === 'view' ? updateRelation(found, ddl, change) : changeFormat(asTable(found), ddl, change));
+  return {};
+};
+
+export const setFormat: Command<'setFormat'> = async (statement, ddl) => {
+  await changeFormat(await requireAlteredTable(statement, ddl), ddl, (table) => {
+    table.properties = { ...table.properties, ...statement.properties };
+    table.format = storedFormatOf(statement.format, table.properties);
   });
   return {};
-}
+};
 
-async function alterTable(reader: TokenReader, found: Found<TableDefinition>, ddl: DdlContext): Promise<Outcome> {
-  if (reader.sees('SET FILEFORMAT', 'SET ROW FORMAT')) return setFormat(reader, found, ddl);
-  if (reader.accept('PARTITION')) return movePartition(reader, found, ddl);
-  if (reader.sees('ADD PARTITION', 'ADD IF NOT EXISTS PARTITION', 'DROP PARTITION', 'DROP IF EXISTS PARTITION')) {
-    return (reader.accept('ADD', 'DROP') === 'ADD' ? addPartitions : dropPartitions)(reader, found, ddl);
-  }
-  if (reader.accept('RECOVER PARTITIONS')) {
-    reader.end();
-    return {};
-  }
-  if (!reader.accept('SET LOCATION')) return alterColumns(reader, found, ddl);
-  const typed = reader.text("a folder's path in quotes");
-  reader.end();
-  const location = await checkedLocation(typed, ddl);
-  const { relation } = found;
+export const setLocation: Command<'setLocation'> = async (statement, ddl) => {
+  const found = await requireAlteredTable(statement, ddl);
+  const location = await checkedLocation(statement.location, ddl);
+  const { location: old, isExternal } = found.relation;
   await provideFolder(location, ddl);
-  if (location === relation.location) return {};
+  if (location === old) return {};
   const moved = { location, isExternal: true, statistics: undefined, droppedColumns: [] };
-  await changeTable(
-    found,
-    ddl,
-    async () => undefined,
-    (table) => Object.assign(table, moved),
-  );
-  return {
-    info: relation.isExternal ? undefined : `The table is now external. Any files in '${relation.location}' stay there`,
-  };
-}
+  await changeTable(found, ddl, unchecked, (table) => Object.assign(table, moved));
+  return isExternal ? {} : { info: `The table is now external. Any files in '${old}' stay there` };
+};
 
-export async function alter(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  if (reader.accept('DATABASE', 'SCHEMA')) return alterDatabase(reader, ddl);
-  const word = reader.expect('TABLE', 'VIEW');
-  const found = await requireRelation(reader.path(), ddl);
-  const { place, relation } = found;
-  if (relation.kind !== word.toLowerCase())
-    invalid(`${showPlace(place)} is a ${relation.kind}. Use ALTER ${relation.kind.toUpperCase()}`);
-  if (reader.accept('RENAME TO')) return rename(reader, found, ddl);
-  const changeProperties = readPropertyChange(reader);
-  if (changeProperties) {
-    reader.end();
-    const change = (newest: Relation): void => setProperties(newest, changeProperties(newest.properties));
-    await (relation.kind === 'view'
-      ? updateRelation(found, ddl, change)
-      : changeFormat({ place, relation }, ddl, change));
-    return {};
-  }
-  return relation.kind === 'view'
-    ? createView(reader, place, 'replace', ddl)
-    : alterTable(reader, { place, relation }, ddl);
-}
-
-/** What follows COMMENT ON. */
-export async function commentOn(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  const word = reader.expect('DATABASE', 'SCHEMA', 'TABLE', 'VIEW', 'COLUMN');
-  const path = reader.path('a name');
-  reader.expect('IS');
-  const comment = reader.accept('NULL') ? undefined : reader.text();
-  reader.end();
-  if (word === 'DATABASE' || word === 'SCHEMA') {
-    const { name } = await requireDatabase(path.join('.').toLowerCase(), ddl);
+export const commentOn: Command<'commentOn'> = async ({ subject, path: typed, comment }, ddl) => {
+  if (subject === 'database') {
+    const { name } = await requireDatabase(typed.join('.').toLowerCase(), ddl);
     await ddl.tables.storeOf(name).update((data) => Object.assign(databaseIn(data, name), { comment }));
     return {};
   }
-  const column = word === 'COLUMN' ? path.pop() : undefined;
+  const [path, column] = subject === 'column' ? [typed.slice(0, -1), typed.at(-1)] : [typed];
   if (path.length === 0) invalid('A column is named as table.column');
   await updateRelation(await requireRelation(path, ddl), ddl, (relation) => {
-    const columns = [...relation.columns, ...(relation.kind === 'table' ? relation.partitionColumns : [])];
+    const columns = allColumnsOf(relation);
     const target = column === undefined ? relation : columns[indexOfColumn(columns, column)];
     Object.assign(target ?? invalid(`${relation.name} has no column named ${column}`), { comment });
   });
   return {};
-}
+};

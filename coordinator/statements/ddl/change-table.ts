@@ -15,12 +15,15 @@ import {
 } from '../../catalog/definitions.ts';
 import { relationAt } from '../../catalog/locate.ts';
 import { endPending, pendingOf, relationIn, settledRelation } from '../../catalog/pending-change.ts';
-import { changedMeanwhile, type Found, targetOf } from '../../catalog/table-target.ts';
-import type { TableGuard } from '../context.ts';
+import {
+  changedMeanwhile,
+  type Found,
+  type FoundTable,
+  type TableGuard,
+  targetOf,
+} from '../../catalog/table-target.ts';
+import type { DdlContext } from '../context.ts';
 import { folderAt } from '../writes/places.ts';
-import type { DdlContext } from './context.ts';
-
-type FoundTable = Found<TableDefinition>;
 
 /** Changes the newest definition of what was found, in a way that no write to it depends on. */
 export async function updateRelation<Kind extends Relation, T>(

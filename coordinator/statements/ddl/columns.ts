@@ -1,37 +1,15 @@
-import { type Column, SpringbokError } from '../../../base/index.ts';
+import { type Column, invalid, isOf, NULL_TYPE, SpringbokError, scalarOf } from '../../../base/index.ts';
 import type { ColumnDefinition } from '../../catalog/definitions.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import { storedTypeOf } from '../writes/index.ts';
-import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
+import type { DdlContext } from '../context.ts';
+import { columnsOfQuery } from '../subqueries.ts';
+import { storedTypeOf } from '../writes/stored-type.ts';
 
 const MAX_COLUMNS = 10_000;
-const CONSTRAINTS = [
-  'NOT NULL',
-  'PRIMARY KEY',
-  'FOREIGN KEY',
-  'DEFAULT',
-  'UNIQUE',
-  'CHECK',
-  'REFERENCES',
-  'GENERATED',
-  'COLLATE',
-];
-const PARTITION_TYPE =
-  /^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\(.*\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|DATE|TIMESTAMP)$/;
 
-export function readColumn(reader: TokenReader): ColumnDefinition {
-  const refuseConstraint = (phrases: readonly string[]): void => {
-    if (reader.sees(...phrases))
-      reader.unsupported('Constraints, defaults and collations are not supported: files could not keep to them');
-  };
-  refuseConstraint(['PRIMARY KEY', 'FOREIGN KEY', 'CONSTRAINT', 'UNIQUE (', 'CHECK (']);
-  const name = reader.name("a column's name");
-  const type = reader.type();
-  reader.accept('NULL');
-  const comment = reader.accept('COMMENT') && reader.text();
-  refuseConstraint(CONSTRAINTS);
-  return { name, type, comment };
-}
+const mayPartition = (type: string): boolean =>
+  isOf(type, 'decimal', 'float', 'boolean', 'varchar', 'date') ||
+  type === 'TIMESTAMP' ||
+  (scalarOf(type, 'integer')?.bits ?? 128) <= 64;
 
 export function indexOfColumn(columns: readonly { readonly name: string }[], name: string): number {
   return columns.findIndex((column) => column.name.toLowerCase() === name.toLowerCase());
@@ -49,7 +27,7 @@ export function checkColumnNames(columns: readonly Pick<Column, 'name'>[]): void
 }
 
 export function checkPartitionColumns(columns: readonly Column[]): void {
-  const unfit = columns.find(({ type }) => !PARTITION_TYPE.test(type));
+  const unfit = columns.find(({ type }) => !mayPartition(type));
   if (unfit) {
     invalid(
       `The partition column ${unfit.name} cannot be ${unfit.type}. It is a number, text, BOOLEAN, DATE or TIMESTAMP`,
@@ -64,11 +42,9 @@ export async function withStoredTypes(
 ): Promise<ColumnDefinition[]> {
   const respell = async (some: readonly ColumnDefinition[]): Promise<ColumnDefinition[]> => {
     const types = [...new Set(some.map(({ type }) => type))];
-    const sql = `SELECT ${types.map((type) => (type === '"NULL"' ? 'NULL' : `CAST(NULL AS ${type})`)).join(', ')}`;
+    const sql = `SELECT ${types.map((type) => (type === NULL_TYPE ? 'NULL' : `CAST(NULL AS ${type})`)).join(', ')}`;
     const bound = await columnsOfQuery(sql, ddl, 'standard').catch((error: unknown) => {
-      throw error instanceof SpringbokError
-        ? new SpringbokError(error.code, error.message.replace(/\s*\n\s*LINE \d+: .*$/s, ''))
-        : error;
+      throw error instanceof SpringbokError ? new SpringbokError(error.code, error.problem) : error;
     });
     return some.map((column) => ({ ...column, type: (bound[types.indexOf(column.type)] as Column).type }));
   };

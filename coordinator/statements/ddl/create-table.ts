@@ -1,3 +1,4 @@
+import { invalid } from '../../../base/index.ts';
 import { versionOf } from '../../../connectors/storage/commit/record.ts';
 import { writerFor } from '../../../connectors/storage/index.ts';
 import { listPartitions } from '../../../connectors/tables/declared/index.ts';
@@ -10,18 +11,16 @@ import {
   type TableDefinition,
 } from '../../catalog/definitions.ts';
 import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
-import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';
+import { changedMeanwhile, type FoundTable, type TableGuard } from '../../catalog/table-target.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
-import { readTableClauses } from '../../sql/parser/parse-create.ts';
-import { checkedLocation } from '../../sql/parser/storage-clauses.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import type { TableGuard } from '../context.ts';
-import { loadWrites } from '../writes/index.ts';
+import type { Command, DdlContext, Outcome } from '../context.ts';
+import { fillFolder } from '../writes/table-files.ts';
 import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';
-import { type DdlContext, invalid, type Outcome } from './context.ts';
 import { type Creation, identityFor, mayCreate, record } from './creation.ts';
+import { placeForNew } from './names.ts';
 import { shapeOf, takeOwnership } from './new-table.ts';
 import {
+  checkedLocation,
   checkMayOwn,
   contains,
   defaultFolder,
@@ -33,8 +32,6 @@ import {
   reserveFolder,
   unlistFolder,
 } from './table-folders.ts';
-
-type FoundTable = Found<TableDefinition>;
 
 /** A table that has yet to get its folder and its rows. */
 interface Draft {
@@ -53,7 +50,6 @@ async function fill(
   ddl: DdlContext,
   replacing?: { readonly old: TableDefinition; readonly guard: TableGuard },
 ): Promise<QueryProfile | undefined> {
-  const { fillFolder } = await loadWrites();
   const { old, guard } = replacing ?? {};
   const target = {
     table: declare(place.database, table),
@@ -148,21 +144,14 @@ async function createElsewhere(
 /** Empties a LOCATION that was filled for a table which was then not recorded, unless another table has it by now. */
 async function takeBack(table: TableDefinition, store: CatalogStore, ddl: DdlContext): Promise<void> {
   if (locationsIn(await store.read()).some((location) => contains(table.location, location))) return;
-  const { fillFolder } = await loadWrites();
   await fillFolder({ table: declare('', table), purges: true }, undefined, table.format, ddl, ddl.context).catch(
     () => undefined,
   );
 }
 
-/** What follows a table's name. */
-export async function createTable(
-  reader: TokenReader,
-  creation: Creation,
-  saysExternal: boolean,
-  ddl: DdlContext,
-): Promise<Outcome> {
-  const { place } = creation;
-  const clauses = readTableClauses(reader);
+export const createTable: Command<'createTable'> = async (clauses, ddl) => {
+  const place = await placeForNew(clauses.path, clauses.isTemporary, ddl);
+  const creation: Creation = { place, kind: 'table', ifTaken: clauses.ifTaken };
   const existing = await relationAt(place, ddl);
   if (!mayCreate(creation, existing)) return {};
   const given = clauses.location === undefined ? undefined : await checkedLocation(clauses.location, ddl);
@@ -171,7 +160,7 @@ export async function createTable(
     kind: 'table',
     ...identityFor(place),
     ...shape,
-    ...takeOwnership(shape.properties, saysExternal || given !== undefined),
+    ...takeOwnership(shape.properties, clauses.isExternal || given !== undefined),
     partitions: [],
     droppedColumns: [],
   };
@@ -180,4 +169,4 @@ export async function createTable(
   return old && (await keepsFolder(draft, old.relation, ddl))
     ? replaceInPlace(draft, old, ddl)
     : createElsewhere(draft, creation, old, ddl);
-}
+};

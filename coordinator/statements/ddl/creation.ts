@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { invalid } from '../../../base/index.ts';
 import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
 import { type CatalogData, findRelation, type Relation } from '../../catalog/definitions.ts';
 import { type OwnPlace, showPlace } from '../../catalog/locate.ts';
-import { invalid } from './context.ts';
+import type { IfTaken } from '../../sql/parser/statement.ts';
 import { databaseIn } from './names.ts';
-
-/** What is done if the name is taken. */
-export type IfTaken = 'refuse' | 'leave' | 'replace';
 
 export interface Creation {
   readonly place: OwnPlace;

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../base/index.ts';
 import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
 import {
   CATALOG_NAME,
@@ -10,52 +10,38 @@ import {
 import { locateDatabase } from '../../catalog/locate.ts';
 import { pendingOf, settledRelation } from '../../catalog/pending-change.ts';
 import { findSourceName } from '../../catalog/sources.ts';
-import { checkedLocation, readProperties } from '../../sql/parser/storage-clauses.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import { type DdlContext, invalid, type Outcome } from './context.ts';
+import type { Command } from '../context.ts';
 import { checkName, databaseIn, requireDatabase } from './names.ts';
-import { checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
+import { checkedLocation, checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
 
 const RESERVED = [CATALOG_NAME, TEMPORARY_DATABASE, INFORMATION_SCHEMA, 'dfs', 'recurring'];
 
-function readDatabaseName(reader: TokenReader): string {
-  const name = reader.name("a database's name").toLowerCase();
-  return RESERVED.includes(name) ? invalid(`The name ${name} is reserved`) : name;
+function checkUnreserved(name: string): void {
+  if (RESERVED.includes(name)) invalid(`The name ${name} is reserved`);
 }
 
-export async function createDatabase(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  const leaves = reader.accept('IF NOT EXISTS');
-  const name = readDatabaseName(reader);
-  const comment = reader.accept('COMMENT') && reader.text();
-  const typed = reader.accept('LOCATION') && reader.text("a folder's path in quotes");
-  if (reader.accept('WITH DBPROPERTIES')) readProperties(reader);
-  reader.end();
+export const createDatabase: Command<'createDatabase'> = async ({ name, ifTaken, comment, location: typed }, ddl) => {
+  checkUnreserved(name);
   checkName(name, 'database');
   if (findSourceName(ddl.sourceUrls, name)) invalid(`There is already a source named ${name}`);
   const location = typed === undefined ? undefined : await checkedLocation(typed, ddl);
   await ddl.tables.stored.update((data) => {
     if (!findDatabase(data, name)) data.databases.push({ name, comment, location, relations: [] });
-    else if (!leaves) invalid(`There is already a database named ${name}`);
+    else if (ifTaken === 'refuse') invalid(`There is already a database named ${name}`);
   });
   return {};
-}
+};
 
-export async function alterDatabase(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  const name = readDatabaseName(reader);
-  reader.expect('SET LOCATION');
-  const typed = reader.text("a folder's path in quotes");
-  reader.end();
+export const alterDatabase: Command<'alterDatabase'> = async ({ name, location: typed }, ddl) => {
+  checkUnreserved(name);
   await requireDatabase(name, ddl);
   const location = await checkedLocation(typed, ddl);
   await ddl.tables.stored.update((data) => Object.assign(databaseIn(data, name), { location }));
   return {};
-}
+};
 
-export async function dropDatabase(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  const mayLack = reader.accept('IF EXISTS');
-  const name = readDatabaseName(reader);
-  const cascades = reader.accept('CASCADE', 'RESTRICT') === 'CASCADE';
-  reader.end();
+export const dropDatabase: Command<'dropDatabase'> = async ({ name, mayLack, cascades }, ddl) => {
+  checkUnreserved(name);
   if (name === DEFAULT_DATABASE) invalid('The default database cannot be dropped');
   if (!mayLack) await requireDatabase(name, ddl);
   const { stored } = ddl.tables;
@@ -78,19 +64,16 @@ export async function dropDatabase(reader: TokenReader, ddl: DdlContext): Promis
   });
   const outcome = { info: (await removeLoose(folders, stored, ddl)) ?? info };
   return ddl.database.toLowerCase() === name ? { ...outcome, database: DEFAULT_DATABASE } : outcome;
-}
+};
 
-export async function use(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  const path = reader.path("a database's name");
-  reader.end();
+export const use: Command<'use'> = async ({ path }, ddl) => {
   const place = await locateDatabase(path, ddl);
   if (place.kind === 'own') {
     if (place.database !== INFORMATION_SCHEMA) await requireDatabase(place.database, ddl);
     return { database: place.database };
   }
   const database = [place.source, ...place.path].join('.');
-  const { pool } = ddl.queryEnvironment(ddl.context).catalog;
-  const source = await pool.named(ddl.sourceUrls, place.source);
+  const source = await ddl.pool.named(ddl.sourceUrls, place.source);
   if (
     place.path.length > 1 ||
     (place.path.length > 0 && (await source.listTables(place.path, ddl.context)).length === 0)
@@ -101,4 +84,4 @@ export async function use(reader: TokenReader, ddl: DdlContext): Promise<Outcome
     );
   }
   return { database };
-}
+};

@@ -1,44 +1,21 @@
-import { noSuchTable } from '../../analyzer/not-found.ts';
+import { invalid } from '../../../base/index.ts';
 import { TEMPORARY_DATABASE } from '../../catalog/definitions.ts';
-import { locate, type OwnPlace, relationAt, showPlace } from '../../catalog/locate.ts';
-import { changedMeanwhile, type Found, targetOf } from '../../catalog/table-target.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import { loadWrites } from '../writes/index.ts';
+import { locate, showPlace } from '../../catalog/locate.ts';
+import { changedMeanwhile, targetOf } from '../../catalog/table-target.ts';
+import type { Command } from '../context.ts';
+import { removePartitions } from '../writes/insert-files.ts';
 import { updateRelation } from './change-table.ts';
-import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { dropDatabase } from './databases.ts';
-import { databaseIn, ownPlaceOf } from './names.ts';
-import { readPartitionSpec, selectorOf } from './partitions.ts';
-import { dropStatistics } from './statistics.ts';
+import { asTable, databaseIn, lookUpRelation, ownPlaceOf } from './names.ts';
+import { selectorOf } from './partitions.ts';
 import { checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
 
-async function find(
-  place: OwnPlace,
-  typed: readonly string[],
-  mayLack: boolean,
-  ddl: DdlContext,
-): Promise<Found | undefined> {
-  const relation = await relationAt(place, ddl);
-  if (relation || mayLack) return relation && { place, relation };
-  throw await noSuchTable(place, typed.join('.'), ddl.queryEnvironment(ddl.context).catalog);
-}
-
-export async function drop(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  if (reader.accept('DATABASE', 'SCHEMA')) return dropDatabase(reader, ddl);
-  if (reader.accept('STATS', 'INCREMENTAL STATS')) return dropStatistics(reader, ddl);
-  const word =
-    reader.accept('TABLE', 'VIEW') ?? reader.unsupported('Only a DATABASE, a TABLE, a VIEW or STATS can be dropped');
-  const mayLack = reader.accept('IF EXISTS') !== undefined;
-  const path = reader.path();
-  const purges = reader.accept('PURGE') !== undefined;
-  reader.end();
-
+export const drop: Command<'drop'> = async ({ subject, path, mayLack, purges }, ddl) => {
   const place = ownPlaceOf(await locate(path, ddl));
   if (place.database === TEMPORARY_DATABASE && ddl.tables.forgetLost(place.name)) return {};
-  const found = await find(place, path, mayLack, ddl);
+  const found = await lookUpRelation(path, mayLack, ddl);
   if (!found) return {};
   const { kind } = found.relation;
-  if (kind !== word.toLowerCase()) {
+  if (kind !== subject) {
     const message = `${showPlace(place)} is a ${kind}. Use DROP ${kind.toUpperCase()}`;
     // As in Impala. Tools such as dbt send both statements without asking what the name is.
     return mayLack ? { info: `Nothing was dropped: ${message}` } : invalid(message);
@@ -58,29 +35,19 @@ export async function drop(reader: TokenReader, ddl: DdlContext): Promise<Outcom
     return loosenFolders(data, [relation], purges, ddl);
   });
   return { info: (await removeLoose(folders, store, ddl)) ?? info };
-}
+};
 
-export async function truncate(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  reader.accept('TABLE');
-  const mayLack = reader.accept('IF EXISTS') !== undefined;
-  const path = reader.path();
-  const spec = reader.accept('PARTITION') ? readPartitionSpec(reader) : [];
-  const purges = reader.accept('PURGE') !== undefined;
-  reader.end();
-  const found = await find(ownPlaceOf(await locate(path, ddl)), path, mayLack, ddl);
+export const truncate: Command<'truncate'> = async ({ path, mayLack, partition, purges }, ddl) => {
+  const found = await lookUpRelation(path, mayLack, ddl);
   if (!found) return {};
-  const { place, relation } = found;
-  if (relation.kind === 'view') invalid(`${showPlace(place)} is a view, not a table`);
-  const target = targetOf({ place, relation }, ddl, ddl.context);
-  const selector = await selectorOf(spec, relation, ddl);
-  const { removePartitions } = await loadWrites();
+  const table = asTable(found);
+  const target = targetOf(table, ddl, ddl.context);
+  const selector = await selectorOf(partition, table.relation, ddl);
   await removePartitions({ ...target, purges: purges || target.purges }, selector, ddl, ddl.context);
   return {};
-}
+};
 
-export async function discard(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  reader.expect('TEMPORARY', 'TEMP');
-  reader.end();
+export const discardTemporary: Command<'discardTemporary'> = async (_, ddl) => {
   await ddl.tables.discardTemporary();
   return {};
-}
+};

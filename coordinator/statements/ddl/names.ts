@@ -1,4 +1,4 @@
-import { quoteName, SpringbokError } from '../../../base/index.ts';
+import { invalid, quoteName, SpringbokError } from '../../../base/index.ts';
 import { noSuchDatabase, noSuchTable } from '../../analyzer/not-found.ts';
 import {
   CATALOG_NAME,
@@ -6,7 +6,6 @@ import {
   type Database,
   findDatabase,
   INFORMATION_SCHEMA,
-  type TableDefinition,
   TEMPORARY_DATABASE,
 } from '../../catalog/definitions.ts';
 import {
@@ -18,9 +17,10 @@ import {
   relationAt,
   showPlace,
 } from '../../catalog/locate.ts';
-import type { Found } from '../../catalog/table-target.ts';
+import type { Found, FoundTable } from '../../catalog/table-target.ts';
 import { LAST_RESULT } from '../../catalog/temporary-space.ts';
-import { type DdlContext, invalid } from './context.ts';
+import type { Altered, Path } from '../../sql/parser/statement.ts';
+import type { DdlContext } from '../context.ts';
 
 /** It becomes a folder's name. Hive's own rule has only ASCII letters. */
 const VALID_NAME = /^[\p{L}\d_]{1,128}$/u;
@@ -60,18 +60,30 @@ export async function placeForNew(path: readonly string[], isTemporary: boolean,
 export async function requireDatabase(name: string, ddl: DdlContext): Promise<Database> {
   const database = findDatabase(await ddl.tables.storeOf(name).read(), name);
   if (database) return database;
-  throw await noSuchDatabase(name, ddl.queryEnvironment(ddl.context).catalog);
+  throw await noSuchDatabase(name, ddl);
 }
 
-export async function requireRelation(path: readonly string[], ddl: DdlContext): Promise<Found> {
+export async function lookUpRelation(path: Path, mayLack: boolean, ddl: DdlContext): Promise<Found | undefined> {
   const place = ownPlaceOf(await locate(path, ddl));
   const relation = await relationAt(place, ddl);
-  if (relation) return { place, relation };
-  throw await noSuchTable(place, path.join('.'), ddl.queryEnvironment(ddl.context).catalog);
+  if (relation || mayLack) return relation && { place, relation };
+  throw await noSuchTable(place, path.join('.'), ddl);
 }
 
-export async function requireTable(path: readonly string[], ddl: DdlContext): Promise<Found<TableDefinition>> {
-  const { place, relation } = await requireRelation(path, ddl);
+export async function requireRelation(path: Path, ddl: DdlContext): Promise<Found> {
+  return (await lookUpRelation(path, false, ddl)) as Found;
+}
+
+export async function requireAltered({ path, subject }: Altered, ddl: DdlContext): Promise<Found> {
+  const found = await requireRelation(path, ddl);
+  const { kind } = found.relation;
+  return kind === subject ? found : invalid(`${showPlace(found.place)} is a ${kind}. Use ALTER ${kind.toUpperCase()}`);
+}
+
+export const requireAlteredTable = (altered: Altered, ddl: DdlContext): Promise<FoundTable> =>
+  requireAltered(altered, ddl).then(asTable);
+
+export function asTable({ place, relation }: Found): FoundTable {
   return relation.kind === 'table' ? { place, relation } : invalid(`${showPlace(place)} is a view, not a table`);
 }
 

@@ -1,12 +1,13 @@
-import { quoteText, SpringbokError } from '../../../base/index.ts';
+import { invalid, quoteText, SpringbokError } from '../../../base/index.ts';
 import { checkRegexColumns } from '../../../connectors/formats/log/regex-syntax.ts';
 import { type Properties, storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
-import type { TableClauses } from '../../sql/parser/parse-create.ts';
-import { relationInSource } from '../show/described.ts';
+import type { TableClauses } from '../../sql/parser/statement.ts';
+import type { DdlContext } from '../context.ts';
+import { columnsOfQuery } from '../subqueries.ts';
 import { checkColumnNames, checkPartitionColumns, indexOfColumn, withStoredTypes } from './columns.ts';
-import { columnsOfQuery, type DdlContext, invalid } from './context.ts';
+import { relationInSource } from './described.ts';
 import { sqlOfPlace } from './names.ts';
 
 export type TableShape = Pick<TableDefinition, 'columns' | 'partitionColumns' | 'format' | 'properties' | 'comment'>;

@@ -1,31 +1,20 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../base/index.ts';
 import { listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
 import { castPartitions } from '../../../connectors/tables/declared/partition-values.ts';
 import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
-import { changedMeanwhile, type Found } from '../../catalog/table-target.ts';
-import { checkedLocation } from '../../sql/parser/storage-clauses.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import { loadWrites } from '../writes/index.ts';
+import { changedMeanwhile, type Found, type FoundTable } from '../../catalog/table-target.ts';
+import type { PartitionSpec } from '../../sql/parser/statement.ts';
+import type { Command, DdlContext } from '../context.ts';
+import { removePartitions } from '../writes/insert-files.ts';
 import { changeTable, changeTableAndFiles, listTable, whileUnchanged } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
-import { type DdlContext, invalid, type Outcome } from './context.ts';
-import { provideFolder } from './table-folders.ts';
+import { requireAlteredTable } from './names.ts';
+import { checkedLocation, provideFolder } from './table-folders.ts';
 
 type Values = ReadonlyArray<string | null>;
-export type PartitionSpec = ReadonlyArray<{ readonly name: string; readonly value: string | null }>;
 /** One for each partition column. Undefined matches any value. */
 export type Selector = ReadonlyArray<string | null | undefined>;
-
-/** What follows PARTITION. */
-export function readPartitionSpec(reader: TokenReader): PartitionSpec {
-  return reader.list(() => {
-    const name = reader.name("a partition column's name");
-    if (reader.accept('IS NULL')) return { name, value: null };
-    if (!reader.accept('=')) reader.unsupported('A partition is named as column = constant');
-    return { name, value: reader.constant() };
-  });
-}
 
 export function selects(selector: Selector, values: Values): boolean {
   return selector.every((wanted, index) => wanted === undefined || wanted === values[index]);
@@ -64,25 +53,11 @@ export async function wholePartition(spec: PartitionSpec, table: TableDefinition
   return missing ? invalid(`The partition needs a value for ${missing.name}`) : (selector as Values);
 }
 
-/** What follows ADD. A folder that has files is a partition already, so adding it again changes nothing. */
-export async function addPartitions(
-  reader: TokenReader,
-  found: Found<TableDefinition>,
-  ddl: DdlContext,
-): Promise<Outcome> {
-  const leaves = reader.accept('IF NOT EXISTS');
-  const given: Array<{ spec: PartitionSpec; typed: string | undefined }> = [];
-  do {
-    reader.expect('PARTITION');
-    given.push({
-      spec: readPartitionSpec(reader),
-      typed: reader.accept('LOCATION') && reader.text("a folder's path in quotes"),
-    });
-    reader.accept(',');
-  } while (reader.next);
-
+/** A folder that has files is a partition already, so adding it again changes nothing. */
+export const addPartitions: Command<'addPartitions'> = async (statement, ddl) => {
+  const found = await requireAlteredTable(statement, ddl);
   const additions: Array<AddedPartition & { spec: PartitionSpec }> = [];
-  for (const { spec, typed } of given) {
+  for (const { spec, location: typed } of statement.partitions) {
     const values = await wholePartition(spec, found.relation, ddl);
     additions.push({ spec, values, location: typed === undefined ? undefined : await checkedLocation(typed, ddl) });
   }
@@ -93,23 +68,16 @@ export async function addPartitions(
       const wouldHide =
         location !== undefined && listed.some((other) => selects(values, other.values) && other.location !== location);
       if (!isAdded && !wouldHide) table.partitions.push({ values, location });
-      else if (!leaves) invalid(`${showPlace(found.place)} already has the partition ${shown(spec)}`);
+      else if (!statement.leaves) invalid(`${showPlace(found.place)} already has the partition ${shown(spec)}`);
     }
   });
   return {};
-}
+};
 
-/** What follows DROP. */
-export async function dropPartitions(
-  reader: TokenReader,
-  found: Found<TableDefinition>,
-  ddl: DdlContext,
-): Promise<Outcome> {
-  const mayLack = reader.accept('IF EXISTS');
-  reader.expect('PARTITION');
-  const spec = readPartitionSpec(reader);
-  const purges = reader.accept('PURGE') !== undefined || purgesFiles(found.relation);
-  reader.end();
+export const dropPartitions: Command<'dropPartitions'> = async (statement, ddl) => {
+  const { mayLack, partition: spec } = statement;
+  const found = await requireAlteredTable(statement, ddl);
+  const purges = statement.purges || purgesFiles(found.relation);
   const { place, relation } = found;
   const selector = await selectorOf(spec, relation, ddl);
   const isKept = ({ values }: AddedPartition): boolean => !selects(selector, values);
@@ -133,7 +101,6 @@ export async function dropPartitions(
     );
   }
   if (inFolder) {
-    const { removePartitions } = await loadWrites();
     await changeTableAndFiles(found, without, ddl, (guard) =>
       removePartitions({ table: remaining, guard, purges }, selector, ddl, ddl.context),
     );
@@ -144,27 +111,26 @@ export async function dropPartitions(
   };
   await changeTable(found, ddl, check, (table) => Object.assign(table, without(table)));
   return {};
-}
+};
 
-/** What follows PARTITION. */
-export async function movePartition(
-  reader: TokenReader,
-  found: Found<TableDefinition>,
-  ddl: DdlContext,
-): Promise<Outcome> {
-  const spec = readPartitionSpec(reader);
-  reader.expect('SET LOCATION');
-  const typed = reader.text("a folder's path in quotes");
-  reader.end();
+export const movePartition: Command<'movePartition'> = async (statement, ddl) => {
+  const { partition: spec, location: typed } = statement;
+  const found = await requireAlteredTable(statement, ddl);
   const values = await wholePartition(spec, found.relation, ddl);
   const location = await checkedLocation(typed, ddl);
   await provideFolder(location, ddl);
   // An added partition needs no listing, which would fail if its old folder is gone.
-  const list = async (newest: Found<TableDefinition>): Promise<Partition[]> =>
+  const list = async (newest: FoundTable): Promise<Partition[]> =>
     hasPartition(newest.relation, [], values) ? [] : listTable(newest, ddl);
   await changeTable(found, ddl, list, (table, listed) => {
     if (!hasPartition(table, listed, values)) throw noSuchPartition(found, spec);
     table.partitions = [...table.partitions.filter((other) => !selects(values, other.values)), { values, location }];
   });
   return {};
-}
+};
+
+/** Each query finds the partitions that have files, so there is nothing to recover. */
+export const recoverPartitions: Command<'recoverPartitions'> = async (statement, ddl) => {
+  await requireAlteredTable(statement, ddl);
+  return {};
+};

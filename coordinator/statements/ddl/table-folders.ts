@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { messageOf, SpringbokError } from '../../../base/index.ts';
+import { invalid, messageOf, SpringbokError } from '../../../base/index.ts';
 import { isRunning } from '../../../base/is-running.ts';
-import { checkMayWrite, loginOf } from '../../../connectors/storage/access/access.ts';
+import { checkAllowed, checkMayWrite, loginOf } from '../../../connectors/storage/access/access.ts';
 import { orNothing } from '../../../connectors/storage/commit/log.ts';
 import { atOneMoment } from '../../../connectors/storage/commit/moment.ts';
 import { childLocation, storageFor, writerFor } from '../../../connectors/storage/index.ts';
+import { absoluteLocation, displayLocation } from '../../../connectors/storage/locations.ts';
 import { cleanUpSignal } from '../../../connectors/storage/timeouts.ts';
 import { LOG_FOLDER } from '../../../connectors/storage/write-ids.ts';
 import {
@@ -18,8 +19,8 @@ import {
   type TableDefinition,
 } from '../../catalog/definitions.ts';
 import type { OwnPlace } from '../../catalog/locate.ts';
-import { loadWrites } from '../writes/index.ts';
-import type { DdlContext } from './context.ts';
+import type { DdlContext } from '../context.ts';
+import { checkMayRemoveFolder, removeFolder } from '../writes/remove-folder.ts';
 import { databaseIn, requireDatabase } from './names.ts';
 
 // The folders of managed tables. One is listed as loose from before it is made until its table is recorded, and from
@@ -64,7 +65,7 @@ function ownedFolders(relations: readonly Relation[], purges: boolean): TableFol
 
 /** For a table that is to be dropped or given its files: whoever does that must be able to delete them. */
 export async function checkMayOwn(relations: readonly Relation[], { context }: DdlContext): Promise<void> {
-  for (const folder of ownedFolders(relations, false)) await (await loadWrites()).checkMayRemoveFolder(folder, context);
+  for (const folder of ownedFolders(relations, false)) await checkMayRemoveFolder(folder, context);
 }
 
 /** Whether it is missing, or holds at most a log. */
@@ -155,7 +156,6 @@ export async function removeLoose(
   const failures: string[] = [];
   const context = ddl.context.signal.aborted ? { ...ddl.context, signal: cleanUpSignal() } : ddl.context;
   for (const folder of folders) {
-    const { removeFolder } = await loadWrites();
     const isSettled = await removeFolder(folder, context, tell).catch((error: unknown) => {
       const isDenied = error instanceof SpringbokError && error.code === 'ACCESS_DENIED';
       failures.push(`'${folder.location}' could not be deleted${isDenied ? '' : ' yet'}: ${messageOf(error)}`);
@@ -182,4 +182,16 @@ export async function removeAbandoned(store: CatalogStore, ddl: DdlContext): Pro
     return unread;
   });
   await removeLoose(folders, store, ddl, () => undefined);
+}
+
+/** Absolute, on a known storage, and where this client may read. */
+export async function checkedLocation(typed: string, { context }: DdlContext): Promise<string> {
+  if (typed.trim() === '' || typed.includes('\0')) invalid('A location cannot be empty or hold a NUL character');
+  const location = absoluteLocation(typed, context.workingDirectory).replace(/(?<=[^/])\/+$/, '');
+  if (displayLocation(location) !== location) {
+    invalid(`'${displayLocation(location)}': a location is kept in the catalog, so it cannot hold credentials`);
+  }
+  await checkAllowed(location, context.access);
+  await storageFor(location);
+  return location;
 }

@@ -1,15 +1,13 @@
 import { displayLocation } from '../../../connectors/storage/index.ts';
-import { allColumnsOf, type ColumnDefinition, type Relation } from '../../catalog/definitions.ts';
+import { allColumnsOf, type ColumnDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
 import { withoutPasswords } from '../../sql/hide-passwords.ts';
-import { TokenReader } from '../../sql/parser/token-reader.ts';
-import { rowsAsQuery } from '../../sql/rows-as-query.ts';
-import { startsQuery } from '../../sql/spellings.ts';
-import { textColumns } from '../../sql/text-columns.ts';
+import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
+import type { Command, DdlContext, Outcome } from '../context.ts';
 import { indexOfColumn } from '../ddl/columns.ts';
-import { columnsOfQuery, type DdlContext, type Outcome } from '../ddl/context.ts';
+import { type Described, findDescribed } from '../ddl/described.ts';
 import { requireDatabase } from '../ddl/names.ts';
-import { type Described, findDescribed } from './described.ts';
+import { columnsOfQuery } from '../subqueries.ts';
 import { hiveTypeOf } from './hive-types.ts';
 import { FORMAT_WORDS } from './show-create.ts';
 
@@ -61,39 +59,24 @@ function detailLines({ path, relation }: Described, ddl: DdlContext): Line[] {
   ];
 }
 
-/** The catalog's entry, if the text is nothing but its name. */
-async function relationNamed(text: string, ddl: DdlContext): Promise<Relation | undefined> {
-  const reader = new TokenReader(text, ddl.settings.dialect);
-  const path = reader.next?.kind === 'word' || reader.next?.kind === 'name' ? reader.path() : undefined;
-  const place = path && !reader.next && path[0]?.toLowerCase() !== 'dfs' ? await locate(path, ddl) : undefined;
-  return place?.kind === 'own' ? relationAt(place, ddl) : undefined;
-}
+export const describeDatabase: Command<'describeDatabase'> = async ({ name }, ddl) => {
+  const database = await requireDatabase(name, ddl);
+  const row = [name, displayLocation(ddl.tables.folderOf(database)), database.comment ?? ''];
+  return { query: rowsAsQuery(textColumns('name', 'location', 'comment'), [row]) };
+};
+
+export const describeFormatted: Command<'describeFormatted'> = async ({ path }, ddl) => {
+  const described = await findDescribed(path, ddl);
+  const columns = columnLines(described.relation.columns, ddl);
+  return asResult([['# col_name', 'data_type', 'comment'], ...columns, ...detailLines(described, ddl)]);
+};
 
 /** Gives name, type and comment, as Impala does. */
-export async function describe(reader: TokenReader, ddl: DdlContext): Promise<Outcome> {
-  if (reader.accept('DATABASE', 'SCHEMA')) {
-    reader.accept('FORMATTED', 'EXTENDED');
-    const name = reader.name("a database's name").toLowerCase();
-    reader.end();
-    const database = await requireDatabase(name, ddl);
-    const row = [name, displayLocation(ddl.tables.folderOf(database)), database.comment ?? ''];
-    return { query: rowsAsQuery(textColumns('name', 'location', 'comment'), [row]) };
-  }
-  if (reader.accept('FORMATTED', 'EXTENDED')) {
-    const path = reader.path();
-    reader.end();
-    const described = await findDescribed(path, ddl);
-    return asResult([
-      ['# col_name', 'data_type', 'comment'],
-      ...columnLines(described.relation.columns, ddl),
-      ...detailLines(described, ddl),
-    ]);
-  }
-  const isQuery = startsQuery(reader.next);
-  const { text, inPlace } = reader.query();
-  const relation = isQuery ? undefined : await relationNamed(text, ddl);
+export const describe: Command<'describe'> = async ({ path, query }, ddl) => {
+  const place = path && path[0]?.toLowerCase() !== 'dfs' ? await locate(path, ddl) : undefined;
+  const relation = place?.kind === 'own' ? await relationAt(place, ddl) : undefined;
   if (relation?.kind === 'table') return asResult(columnLines(allColumnsOf(relation), ddl));
-  const columns = await columnsOfQuery(isQuery ? inPlace : `SELECT * FROM ${text}`, ddl);
+  const columns = await columnsOfQuery(query, ddl);
   const commented = relation?.columns ?? [];
   return asResult(
     columnLines(
@@ -101,4 +84,4 @@ export async function describe(reader: TokenReader, ddl: DdlContext): Promise<Ou
       ddl,
     ),
   );
-}
+};

@@ -10,7 +10,9 @@ import type { Dialect } from '../../settings.ts';
 import { withoutPasswords } from '../../sql/hide-passwords.ts';
 import { quoteString } from '../../sql/lexer.ts';
 import { READING_PROPERTY } from '../../sql/parser/storage-clauses.ts';
-import type { Described } from './described.ts';
+import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
+import type { Command } from '../context.ts';
+import { findDescribed } from '../ddl/described.ts';
 import { backticked, hiveTypeOf } from './hive-types.ts';
 
 export const FORMAT_WORDS: Readonly<Record<StoredFormat['name'], string>> = {
@@ -118,13 +120,15 @@ class StatementWriter {
 }
 
 /** In Hive's spelling, so that Hive and Impala take it too. */
-export function createStatementOf({ path, relation }: Described, dialect: Dialect): string {
+export const showCreate: Command<'showCreate'> = async (statement, ddl) => {
+  const { path, relation } = await findDescribed(statement.path, ddl);
   const isTemporary = path[0] === TEMPORARY_DATABASE && relation.id !== '';
   const name = path
     .slice(isTemporary ? 1 : 0)
     .map(backticked)
     .join('.');
-  const writer = new StatementWriter(dialect);
+  const writer = new StatementWriter(ddl.settings.dialect);
   const lines = relation.kind === 'view' ? writer.view(name, relation) : writer.table(name, relation);
-  return `CREATE ${isTemporary ? 'TEMPORARY ' : ''}${lines.join('\n')}`;
-}
+  const text = `CREATE ${isTemporary ? 'TEMPORARY ' : ''}${lines.join('\n')}`;
+  return { query: rowsAsQuery(textColumns('result'), [[text]]) };
+};

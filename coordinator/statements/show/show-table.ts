@@ -1,18 +1,17 @@
-import type { Column } from '../../../base/index.ts';
+import { type Column, invalid } from '../../../base/index.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { type DeclaredTable, listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
+import { listFiles } from '../../../connectors/tables/listing/listing.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
-import { allColumnsOf, type TableDefinition } from '../../catalog/definitions.ts';
-import type { OwnPlace } from '../../catalog/locate.ts';
-import type { TokenReader } from '../../sql/parser/token-reader.ts';
-import { rowsAsQuery } from '../../sql/rows-as-query.ts';
-import { textColumns } from '../../sql/text-columns.ts';
+import { allColumnsOf, type Statistics, type TableDefinition } from '../../catalog/definitions.ts';
+import { locate, type OwnPlace, relationAt } from '../../catalog/locate.ts';
+import type { Statement } from '../../sql/parser/statement.ts';
+import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
+import type { Command, DdlContext, Outcome } from '../context.ts';
 import { listTable } from '../ddl/change-table.ts';
 import { indexOfColumn } from '../ddl/columns.ts';
-import { type DdlContext, invalid } from '../ddl/context.ts';
-import { readPartitionSpec, selectorOf, selects } from '../ddl/partitions.ts';
-import { countedRows } from '../ddl/statistics.ts';
-import { findDescribed } from './described.ts';
+import { findDescribed } from '../ddl/described.ts';
+import { selectorOf, selects } from '../ddl/partitions.ts';
 import { hiveTypeOf } from './hive-types.ts';
 import { FORMAT_WORDS } from './show-create.ts';
 
@@ -30,13 +29,10 @@ async function findTable(
     : invalid(`${path.join('.')} is a view, not a table`);
 }
 
-async function readPartitions(
-  reader: TokenReader,
+async function findPartitions(
+  { path, partition: spec }: Statement<'showPartitions' | 'showFiles'>,
   ddl: DdlContext,
-  path = reader.path(),
 ): Promise<{ table: TableDefinition; partitions: Partition[] }> {
-  const spec = reader.accept('PARTITION') ? readPartitionSpec(reader) : [];
-  reader.end();
   const { table, declared, place } = await findTable(path, ddl);
   const selector = await selectorOf(spec, table, ddl);
   const listed = await (place ? listTable({ place, relation: table }, ddl) : listPartitions(declared, ddl.context));
@@ -46,11 +42,21 @@ async function readPartitions(
   return { table, partitions: [...listed, ...empty].filter(({ values }) => selects(selector, values)) };
 }
 
-/** What follows SHOW PARTITIONS or SHOW TABLE STATS. */
-export async function partitionsQuery(reader: TokenReader, needsPartitions: boolean, ddl: DdlContext): Promise<string> {
-  const { table, partitions } = await readPartitions(reader, ddl);
+/** The count of a partition's rows, while its files have the size that they had when it was made. */
+function countedRows(
+  statistics: Statistics | undefined,
+  values: ReadonlyArray<string | null>,
+  bytes: number,
+): number | undefined {
+  return bytes === 0 && statistics
+    ? 0
+    : statistics?.partitions.find((one) => one.bytes === bytes && selects(values, one.values))?.rows;
+}
+
+export const showPartitions: Command<'showPartitions'> = async (statement, ddl) => {
+  const { table, partitions } = await findPartitions(statement, ddl);
   const { partitionColumns, statistics } = table;
-  if (needsPartitions && partitionColumns.length === 0)
+  if (statement.needsPartitions && partitionColumns.length === 0)
     invalid(`${table.name} is not partitioned. SHOW TABLE STATS lists its size`);
   const rows = partitions.map((partition) => {
     const { values, files, format, location } = partition;
@@ -69,27 +75,40 @@ export async function partitionsQuery(reader: TokenReader, needsPartitions: bool
     indexOfColumn(partitionColumns, column.name) < 0 ? column : { ...column, name: `#${column.name}` },
   );
   const order = partitionColumns.map((_, position) => position + 1).join(', ');
-  return `FROM (${rowsAsQuery([...partitionColumns, ...own], rows)})${order && ` ORDER BY ${order}`}`;
+  return { query: `FROM (${rowsAsQuery([...partitionColumns, ...own], rows)})${order && ` ORDER BY ${order}`}` };
+};
+
+async function showFolder(location: string, { context }: DdlContext): Promise<Outcome> {
+  const columns = [...textColumns('name', 'kind'), ...counts('size'), { name: 'modified', type: 'TIMESTAMPTZ' }];
+  const rows = (await listFiles(location, context)).map(({ name, kind, size, modified }) => [
+    name,
+    kind,
+    kind === 'file' ? size : null,
+    modified === undefined ? null : new Date(modified),
+  ]);
+  return { query: rowsAsQuery(columns, rows) };
 }
 
-export async function tableFilesQuery(reader: TokenReader, path: string[], ddl: DdlContext): Promise<string> {
-  const { table, partitions } = await readPartitions(reader, ddl, path);
+/** Of a table, or else of a folder. */
+export const showFiles: Command<'showFiles'> = async (statement, ddl) => {
+  const { path, location, partition: spec } = statement;
+  const place = path.length > 0 && path[0]?.toLowerCase() !== 'dfs' ? await locate(path, ddl) : undefined;
+  const isTable = place && (path.length > 1 || place.kind === 'source' || (await relationAt(place, ddl)));
+  if (!isTable && spec.length === 0) return showFolder(location, ddl);
+  const { table, partitions } = await findPartitions(statement, ddl);
   const rows = partitions.flatMap(({ files, values }) => {
     const partition = table.partitionColumns.map(({ name }, at) => `${name}=${values[at] ?? 'NULL'}`).join('/');
     return files.map(({ location, size }) => [displayLocation(location), size, partition]);
   });
-  return rowsAsQuery([...textColumns('path'), ...counts('size'), ...textColumns('partition')], rows);
-}
+  return { query: rowsAsQuery([...textColumns('path'), ...counts('size'), ...textColumns('partition')], rows) };
+};
 
-/** What follows SHOW COLUMN STATS. */
-export async function columnStatisticsQuery(reader: TokenReader, ddl: DdlContext): Promise<string> {
-  const path = reader.path();
-  reader.end();
+export const showColumnStats: Command<'showColumnStats'> = async ({ path }, ddl) => {
   const { table } = await findTable(path, ddl);
   const counted = table.statistics?.columns ?? [];
   const rows = allColumnsOf(table).map(({ name, type }) => {
     const { distinct = UNKNOWN, nulls = UNKNOWN } = counted[indexOfColumn(counted, name)] ?? {};
     return [name, hiveTypeOf(type), distinct, nulls];
   });
-  return rowsAsQuery([...textColumns('column', 'type'), ...counts('#distinct values', '#nulls')], rows);
-}
+  return { query: rowsAsQuery([...textColumns('column', 'type'), ...counts('#distinct values', '#nulls')], rows) };
+};

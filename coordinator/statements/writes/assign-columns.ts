@@ -1,9 +1,5 @@
-import { type Column, SpringbokError } from '../../../base/index.ts';
-import type { Insert } from '../../sql/parser/parse-insert.ts';
-
-export function invalid(message: string): never {
-  throw new SpringbokError('INVALID_QUERY', message);
-}
+import { type Column, invalid } from '../../../base/index.ts';
+import type { Insert } from '../../sql/parser/statement.ts';
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,6 +1,5 @@
-import { quoteText } from '../../../base/index.ts';
-import type { Copy } from '../../sql/parser/parse-copy.ts';
-import { invalid } from './assign-columns.ts';
+import { invalid, quoteText } from '../../../base/index.ts';
+import type { Copy } from '../../sql/parser/statement.ts';
 import { csvEncoding } from './csv-encoding.ts';
 import { type Encoding, JSON_LINES, PARQUET } from './encodings.ts';
 

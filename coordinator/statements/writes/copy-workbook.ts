@@ -1,5 +1,6 @@
 import { open } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
+import { invalid } from '../../../base/index.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { cannotWrite } from '../../../connectors/storage/failures.ts';
 import { storageFor } from '../../../connectors/storage/index.ts';
@@ -11,7 +12,6 @@ import type { QueryProfile } from '../../execution/profile.ts';
 import { WorkbookExporter } from '../../results/workbook.ts';
 import { sheetNamesIn, sheetPath, workbookParts } from '../../results/workbook-parts.ts';
 import type { StatementContext } from '../context.ts';
-import { invalid } from './assign-columns.ts';
 
 const MAX_PART_BYTES = 16 << 20;
 /** What Excel takes. It keeps the name History for itself. */

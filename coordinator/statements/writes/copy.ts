@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { mapBounded } from '../../../base/index.ts';
+import { invalid, mapBounded } from '../../../base/index.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { extensionOf, formatOfExtension } from '../../../connectors/formats/extensions.ts';
 import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
@@ -11,10 +11,10 @@ import { formatOfContent, isDocument, isJobFile, roleOf } from '../../../connect
 import { type ListedFile, listTableFolder } from '../../../connectors/tables/listing/listing.ts';
 import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import type { Selected } from '../../planner/plan-query.ts';
-import type { Copy } from '../../sql/parser/parse-copy.ts';
+import type { Copy } from '../../sql/parser/statement.ts';
 import type { StatementContext } from '../context.ts';
 import { whileAppending } from './append-lock.ts';
-import { findColumn, invalid } from './assign-columns.ts';
+import { findColumn } from './assign-columns.ts';
 import { type CopyOptions, readCopyOptions, type WorkbookOptions } from './copy-options.ts';
 import { kernelOptions } from './encodings.ts';
 import { exactCast } from './exact-cast.ts';

@@ -1,19 +1,25 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
-import type { TableWriter } from '../../../connectors/sources/source.ts';
+import type { Source, TableWriter } from '../../../connectors/sources/source.ts';
 import { mayWrite } from '../../../connectors/storage/access/access.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
 import type { Selected } from '../../planner/plan-query.ts';
-import type { Insert } from '../../sql/parser/parse-insert.ts';
-import type { StatementContext, WriteTarget } from '../context.ts';
+import type { Insert } from '../../sql/parser/statement.ts';
+import type { StatementContext } from '../context.ts';
 import { assignColumns } from './assign-columns.ts';
 import { exactCast } from './exact-cast.ts';
 import { refusal } from './refuse-values.ts';
 
-type SourceTarget = Extract<WriteTarget, { kind: 'source' }>;
+interface SourceTarget {
+  readonly sourceName: string;
+  readonly source: Source;
+  /** What follows the source's name. */
+  readonly path: readonly string[];
+}
+
 type TargetColumn = TableWriter['columns'][number];
 
 async function openWriter({ source, sourceName, path }: SourceTarget, context: PlanContext): Promise<TableWriter> {

@@ -10,7 +10,7 @@ import { cleanUpSignal } from '../../../connectors/storage/timeouts.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';
 import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import type { WrittenFile } from '../../../impalad/index.ts';
-import type { TableGuard } from '../context.ts';
+import type { TableGuard } from '../../catalog/table-target.ts';
 import { describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
 import { keyOf } from './partition-keys.ts';
 import { checkIsPlain, checkMayChange } from './places.ts';

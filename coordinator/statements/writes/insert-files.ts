@@ -9,9 +9,10 @@ import type { DeclaredTable } from '../../../connectors/tables/declared/index.ts
 import { missingFolder } from '../../../connectors/tables/declared/partitions.ts';
 import type { PathValue } from '../../../connectors/tables/partition-values.ts';
 import { toKernelSql } from '../../analyzer/bind-user-query.ts';
+import type { TableTarget } from '../../catalog/table-target.ts';
 import type { Selected } from '../../planner/plan-query.ts';
-import type { Insert } from '../../sql/parser/parse-insert.ts';
-import type { StatementContext, TableTarget } from '../context.ts';
+import type { Insert } from '../../sql/parser/statement.ts';
+import type { StatementContext } from '../context.ts';
 import { assignColumns, partitionColumnNamed } from './assign-columns.ts';
 import { encodingOf } from './encodings.ts';
 import { exactCast } from './exact-cast.ts';
@@ -41,6 +42,7 @@ async function fixedValues(
     if (value === undefined) continue;
     const [text = null] = await environment.firstColumnOf(
       await toKernelSql(`SELECT (${value})`, statement.settings.dialect, environment),
+      environment,
     );
     pattern[table.partitionColumns.indexOf(column)] = await canonicalText(text, column, context);
   }

@@ -8,6 +8,7 @@ import type { QueryProfile } from '../../execution/profile.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import type { Destination } from '../../planner/plan-write.ts';
 import type { StatementContext } from '../context.ts';
+import { counted } from './assign-columns.ts';
 import { type Encoding, kernelOptions } from './encodings.ts';
 import { isFreeText, keyOf, keyText } from './partition-keys.ts';
 
@@ -94,4 +95,15 @@ export async function stageQuery(
   });
   checkPartitionCount(new Set(files.map(({ partition }) => keyOf(partition))).size);
   return { profile, files };
+}
+
+/** Tells how many rows `write` has written. */
+export async function reported(
+  target: string,
+  { executor }: StatementContext,
+  write: () => Promise<{ readonly profile: QueryProfile }>,
+): Promise<QueryProfile> {
+  const { profile } = await write();
+  executor.tell(`Wrote ${counted(profile.rows, 'row')} to ${target}`);
+  return profile;
 }

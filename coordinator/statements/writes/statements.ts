@@ -1,57 +1,32 @@
-import type { PlanContext } from '../../../connectors/contracts/context.ts';
-import { displayLocation } from '../../../connectors/storage/index.ts';
-import type { QueryProfile } from '../../execution/profile.ts';
-import { pointAt } from '../../sql/edited-sql.ts';
-import { isWord, tokenize } from '../../sql/lexer.ts';
-import { parseCopy } from '../../sql/parser/parse-copy.ts';
-import { parseInsert } from '../../sql/parser/parse-insert.ts';
-import { PlacedError } from '../../sql/placed-error.ts';
-import type { StatementContext } from '../context.ts';
-import { counted } from './assign-columns.ts';
+import { invalid } from '../../../base/index.ts';
+import { displayLocation } from '../../../connectors/storage/locations.ts';
+import { noSuchTable } from '../../analyzer/not-found.ts';
+import { locate, relationAt, showPlace } from '../../catalog/locate.ts';
+import { targetOf } from '../../catalog/table-target.ts';
+import type { Command } from '../context.ts';
 import { runCopy } from './copy.ts';
 import { exportRows } from './export-rows.ts';
 import { insertFiles } from './insert-files.ts';
-import { retryConflicts } from './retry-conflicts.ts';
+import { reported } from './stage-query.ts';
 
-/** Tells how many rows `write` has written. The profile's time includes the commit. */
-export async function reported(
-  target: string,
-  { executor }: StatementContext,
-  write: () => Promise<{ readonly profile: QueryProfile }>,
-): Promise<QueryProfile> {
-  const startedAt = performance.now();
-  const { profile } = await write();
-  executor.tell(`Wrote ${counted(profile.rows, 'row')} to ${target}`);
-  return { ...profile, elapsedMs: Math.round(performance.now() - startedAt) };
-}
+export const copy: Command<'copy'> = async (statement, ddl) => ({
+  keepsState: true,
+  profile: await reported(`'${displayLocation(statement.target)}'`, ddl, () => runCopy(statement, ddl, ddl.context)),
+});
 
-/** Moves an error about `query` to its place in the statement that holds it. */
-function placedIn(sql: string, query: string): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof PlacedError) || !sql.includes(query)) throw error;
-    const { complaint } = error;
-    if (!error.message.includes(pointAt(query, complaint.position))) throw error;
-    throw new PlacedError(sql, { ...complaint, position: sql.lastIndexOf(query) + complaint.position });
-  };
-}
-
-export function runWrite(sql: string, statement: StatementContext): Promise<QueryProfile> {
-  const { executor, settings } = statement;
-  const run = (
-    target: string,
-    write: (context: PlanContext) => Promise<{ profile: QueryProfile }>,
-  ): Promise<QueryProfile> =>
-    reported(target, statement, () => executor.withContext((context) => retryConflicts(context, executor.tell, write)));
-  if (isWord(tokenize(sql, settings.dialect)[0], 'COPY')) {
-    const copy = parseCopy(sql, settings.dialect);
-    return run(`'${displayLocation(copy.target)}'`, (context) => runCopy(copy, statement, context)).catch(
-      placedIn(sql, copy.query),
-    );
-  }
-  const insert = parseInsert(sql, settings.dialect);
-  return run(insert.table.join('.'), async (context) => {
-    const target = await statement.findWriteTarget(insert.table, context);
-    if (target.kind === 'files') return insertFiles(target, insert, statement, context);
-    return { profile: await exportRows(target, insert, statement, context) };
-  }).catch(placedIn(sql, insert.query));
-}
+export const insert: Command<'insert'> = async (statement, ddl) => ({
+  keepsState: true,
+  profile: await reported(statement.table.join('.'), ddl, async () => {
+    const { table: path } = statement;
+    const place = await locate(path, ddl);
+    if (place.kind === 'source') {
+      const source = await ddl.pool.named(ddl.sourceUrls, place.source);
+      const target = { sourceName: place.source, source, path: place.path };
+      return { profile: await exportRows(target, statement, ddl, ddl.context) };
+    }
+    const relation = await relationAt(place, ddl);
+    if (!relation) throw await noSuchTable(place, path.join('.'), ddl);
+    if (relation.kind === 'view') invalid(`${showPlace(place)} is a view, not a table`);
+    return insertFiles(targetOf({ place, relation }, ddl, ddl.context), statement, ddl, ddl.context);
+  }),
+});

@@ -4,13 +4,14 @@ import { displayLocation } from '../../../connectors/storage/index.ts';
 import { dataFilesOf } from '../../../connectors/tables/declared/data-files.ts';
 import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
 import { listTableFolder } from '../../../connectors/tables/listing/listing.ts';
+import type { TableTarget } from '../../catalog/table-target.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
-import type { StatementContext, TableTarget } from '../context.ts';
+import type { StatementContext } from '../context.ts';
 import { stagingNothing, writeFolder } from './folder-write.ts';
 import type { Holding } from './holdings.ts';
 import { insertFiles } from './insert-files.ts';
 import { folderAt } from './places.ts';
-import { reported } from './statements.ts';
+import { reported } from './stage-query.ts';
 
 export { removePartitions } from './insert-files.ts';
 export { checkMayRemoveFolder, removeFolder } from './remove-folder.ts';

@@ -4,8 +4,8 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { Session } from '../../../coordinator/index.ts';
 import { applyEdits } from '../../../coordinator/sql/edited-sql.ts';
 import { isWord, tokenize } from '../../../coordinator/sql/lexer.ts';
-import { bindParameters } from '../../../coordinator/sql/parameters/index.ts';
 import { ask, difference, openBareDuckDb } from '../../support/answers.ts';
+import { withParameters } from '../../support/parameters.ts';
 import { withTables, writeSampleTables } from '../../support/sample-tables.ts';
 import { ensureTpch } from '../../tpc/data.ts';
 import { overFiles } from '../../tpc/queries.ts';
@@ -218,7 +218,7 @@ describe('what the user sees', () => {
   it('parameters stay values', async () => {
     await ask(embedded, 'SET dialect = impala');
     const awkward = `${String.raw`\'; "\%\t`}\x0001`;
-    const bound = bindParameters('SELECT concat(?, "?"), ?.a', [awkward, { a: 2 }], 'impala');
+    const bound = withParameters('SELECT concat(?, "?"), ?.a', [awkward, { a: 2 }], 'impala');
     expect((await ask(embedded, bound)).rows).toEqual([[`${awkward}?`, '2']]);
   });
 });

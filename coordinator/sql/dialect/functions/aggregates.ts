@@ -1,8 +1,9 @@
+import { isInteger, isOf, MAX_PRECISION } from '../../../../base/index.ts';
 import { NULL_KEYED_AGGREGATES } from '../../kernel-functions.ts';
 import { once } from '../once.ts';
 import { type Aggregate, aggregate, type Form } from '../rule.ts';
 import { cast, fragment, infix, type Sql, separated, sql, text, typed } from '../sql.ts';
-import { decimalOf, decimalType, isDecimal, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
+import { decimalOf, decimalType, isDecimal, isFloat, type Operand } from '../types.ts';
 import { fitted } from '../values/arithmetic.ts';
 import { decimalQuotient } from '../values/decimal-division.ts';
 
@@ -53,7 +54,7 @@ function least(call: Aggregate, value: Operand): Sql | undefined {
 
 /** A statistic of two numbers, for which a TIMESTAMP is its seconds since 1970. */
 function ofPairs(name: string, build: (call: Aggregate, y: Sql, x: Sql) => Sql): Form {
-  const numberOf = (value: Operand): Sql => (value.type.startsWith('TIMESTAMP') ? sql`epoch(${value})` : value);
+  const numberOf = (value: Operand): Sql => (isOf(value.type, 'timestamp') ? sql`epoch(${value})` : value);
   return aggregate(`${name}(value, value)`, (call, y, x) => build(call, numberOf(y), numberOf(x)));
 }
 

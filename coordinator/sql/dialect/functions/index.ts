@@ -44,6 +44,11 @@ for (const form of [
   for (const name of form.names) FORMS.set(name, [...(FORMS.get(name) ?? []), form]);
 }
 
+/** The functions that both dialects have beyond the kernel's own. */
+export const ADDED_FUNCTIONS: readonly string[] = [...FORMS.keys(), 'kvgen', 'effective_user', 'logged_in_user']
+  .filter((name) => !SHARED_NAMES.has(name))
+  .sort();
+
 export interface FoundFunction {
   readonly forms: readonly Form[];
   readonly isKernelFirst: boolean;

@@ -1,6 +1,7 @@
+import { isInteger, MAX_PRECISION } from '../../../../base/index.ts';
 import { constantInteger, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, fragment, type Sql, sql, typed } from '../sql.ts';
-import { decimalOf, decimalType, isFloat, isInteger, MAX_PRECISION, type Operand } from '../types.ts';
+import { decimalOf, decimalType, isFloat, type Operand } from '../types.ts';
 import { arithmetic, as, commonInteger, factorial, integerQuotient, nullIfZero } from '../values/arithmetic.ts';
 
 const double = (value: Operand): Sql => as(value, 'DOUBLE');

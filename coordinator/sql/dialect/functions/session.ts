@@ -1,11 +1,9 @@
 import { userInfo } from 'node:os';
 import { isRestricted } from '../../../../connectors/storage/access/access.ts';
 import { springbokVersion } from '../../../../impalad/index.ts';
-import type { Catalog } from '../../../analyzer/resolve-table.ts';
 import type { Dialect } from '../../../settings.ts';
+import type { SessionFacts } from '../source.ts';
 import { cast, type Sql, text } from '../sql.ts';
-
-export type SessionFacts = Pick<Catalog, 'database' | 'context'>;
 
 type Fact = (session: SessionFacts) => string | undefined;
 

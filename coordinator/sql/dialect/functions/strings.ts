@@ -1,7 +1,8 @@
+import { isOf } from '../../../../base/index.ts';
 import { withVariables } from '../once.ts';
 import { chosen, constantInteger, type Form, Misuse, scalar } from '../rule.ts';
 import { cast, fragment, infix, type Sql, separated, spaced, sql, typed } from '../sql.ts';
-import { isList, type Operand } from '../types.ts';
+import type { Operand } from '../types.ts';
 import { paddedLength } from '../values/padding.ts';
 
 /** The kernel refuses a longer length. */
@@ -50,9 +51,9 @@ export function joinedList(list: Sql, separator: Sql): Sql {
 }
 
 function joined(separator: Operand, ...values: Operand[]): Sql {
-  if (!values.some(({ type }) => isList(type))) return sql`concat_ws(${separator}, ${separated(values)})`;
+  if (!values.some(({ type }) => isOf(type, 'list'))) return sql`concat_ws(${separator}, ${separated(values)})`;
   const lists = values.map((value) =>
-    isList(value.type) ? cast(value, 'VARCHAR[]') : sql`[${cast(value, 'VARCHAR')}]`,
+    isOf(value.type, 'list') ? cast(value, 'VARCHAR[]') : sql`[${cast(value, 'VARCHAR')}]`,
   );
   return joinedList(sql`list_concat(${separated(lists)})`, separator);
 }

@@ -1,11 +1,12 @@
+import { isOf } from '../../../../base/index.ts';
 import { isWord } from '../../lexer.ts';
 import { jsonValue } from '../functions/searches.ts';
 import { once } from '../once.ts';
 import type { Span } from '../source.ts';
 import { fragment, type Part, type Sql, separated, sql } from '../sql.ts';
 import { ExpressionParser } from '../syntax/parse-expression.ts';
-import { elementTypeOf, isList, isMap, isStruct, type Operand } from '../types.ts';
-import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';
+import { elementTypeOf, type Operand } from '../types.ts';
+import { rewriteClause, rewriteExpression } from './rewrite-parts.ts';
 import { operandOf, type Scope } from './scope.ts';
 
 /** A select list that gives a row for each element. */
@@ -29,10 +30,10 @@ export async function collectionTable(path: Span, aliasAt: number, scope: Scope)
   if (!(await types.accepts(value))) return undefined;
   const type = await types.typeOf(value);
   const element = elementTypeOf(type);
-  if (!element && !isMap(type)) source.fail(path.start, `${source.written(path)} is no array or map`);
+  if (!element && !isOf(type, 'map')) source.fail(path.start, `${source.written(path)} is no array or map`);
   const mentions = (name: string): boolean => source.tokens.some((_, index) => source.nameAt(index) === name);
   const isTaken = (name: string): boolean => new RegExp(`^STRUCT\\((.*, )?"?${name}"? `, 'is').test(element ?? '');
-  const hasFields = isStruct(element ?? '');
+  const hasFields = isOf(element ?? '', 'struct');
   const elements: Generated = [
     ...(hasFields ? fieldsOf(value) : []),
     ...(!hasFields || (mentions('item') && !isTaken('item')) ? [['item', sql`unnest(${value})`] as const] : []),
@@ -49,8 +50,8 @@ function generate(name: string | undefined, [value, ...rest]: readonly Operand[]
     ]);
   }
   if (!value || rest.length > 0) return undefined;
-  if (name === 'explode' && isMap(value.type)) return entriesOf(value);
-  if (!isList(value.type)) return undefined;
+  if (name === 'explode' && isOf(value.type, 'map')) return entriesOf(value);
+  if (!isOf(value.type, 'list')) return undefined;
   if (name === 'explode') return [['col', sql`unnest(${value})`]];
   if (name === 'inline') return fieldsOf(value);
   if (name !== 'posexplode') return undefined;

@@ -1,16 +1,8 @@
+import { INTEGERS, isInteger, MAX_PRECISION, NULL_TYPE } from '../../../../base/index.ts';
 import type { ListItem } from '../../long-lists.ts';
 import { numeralOf, placesOf } from '../../numerals.ts';
 import { cast, fragment, type Sql, sql, subquery, text, typed } from '../sql.ts';
-import {
-  decimalType,
-  INTEGERS,
-  isDecimal,
-  isInteger,
-  isText,
-  MAX_PRECISION,
-  NULL_TYPE,
-  type Operand,
-} from '../types.ts';
+import { decimalType, isDecimal, isText, type Operand } from '../types.ts';
 
 // A long list of constants reaches the kernel as one string, which it reads as the query runs.
 

@@ -1,16 +1,15 @@
+import { NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
 import { AGGREGATE_FUNCTIONS } from '../../kernel-functions.ts';
 import { FORMS, findFunction } from '../functions/index.ts';
 import { sessionValue } from '../functions/session.ts';
 import { once } from '../once.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from '../rule.ts';
 import { cast, type Sql, separated, sql } from '../sql.ts';
-import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
-import { unlessInvalid } from '../type-finder.ts';
-import { elementTypeOf, isText, NULL_TYPE, type Operand } from '../types.ts';
+import { type ExpressionNode, mayBeSeveral, type NodeOf } from '../syntax/expression-syntax.ts';
+import { elementTypeOf, isText, type Operand } from '../types.ts';
 import { asTime, textToRoughTimestamp, withoutNanoseconds } from '../values/date-arithmetic.ts';
 import { fromFirstYear, mayLeaveYears, secondsWithinYears, withinYears } from '../values/time-range.ts';
-import { copyAround, rewriteExpression, rewriteFragment } from './rewrite-expression.ts';
-import { mayBeSeveral } from './rewrite-select.ts';
+import { copyAround, rewriteExpression, rewriteFragment } from './rewrite-parts.ts';
 import { operandOf, type Scope } from './scope.ts';
 
 type CallNode = NodeOf<'call'>;

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../../base/index.ts';
+import { isInteger, isNumber, isOf, messageOf, scalarOf, unlessInvalid } from '../../../../base/index.ts';
 import { isWord, type Token, unquote } from '../../lexer.ts';
 import { kernelTypeOf } from '../../type-names.ts';
 import { secondsSinceEpoch } from '../functions/dates.ts';
@@ -8,13 +8,12 @@ import { Misuse } from '../rule.ts';
 import type { Source } from '../source.ts';
 import { cast, type Sql, sql, typed } from '../sql.ts';
 import type { NodeOf } from '../syntax/expression-syntax.ts';
-import { unlessInvalid } from '../type-finder.ts';
-import { decimalOf, isDecimal, isFloat, isInteger, isNumber, isText, isTime, type Operand } from '../types.ts';
+import { decimalOf, isFloat, isText, isTime, type Operand } from '../types.ts';
 import { textToTimestamp, unlessNanoseconds, withoutNanoseconds } from '../values/date-arithmetic.ts';
 import { readSqlPattern } from '../values/date-patterns.ts';
 import { parseTime, printTime } from '../values/date-text.ts';
 import { fromFirstYear, secondsWithinYears, withinYears } from '../values/time-range.ts';
-import { rewriteExpression } from './rewrite-expression.ts';
+import { rewriteExpression } from './rewrite-parts.ts';
 import { operandOf, type Scope } from './scope.ts';
 
 const FRACTION = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`;
@@ -43,8 +42,8 @@ function toText(value: Operand): Sql {
   if (value.type === 'BOOLEAN') return cast(cast(value, 'TINYINT'), 'VARCHAR');
   if (value.type === 'BLOB') return bytesAsText(value);
   if (isFloat(value.type)) return floatToText(value);
-  if (isDecimal(value.type))
-    return /\((\d+),\1\)/.test(value.type) ? sql`regexp_replace(${plain}, '^(-?)\.', '\10.')` : plain;
+  const decimal = scalarOf(value.type, 'decimal');
+  if (decimal) return decimal.scale === decimal.precision ? sql`regexp_replace(${plain}, '^(-?)\.', '\10.')` : plain;
   if (!isTime(value.type) || value.type === 'DATE') return plain;
   return sql`replace(strftime(${value}, '%Y-%m-%d %H:%M:%S.%n'), '.000000000', '')`;
 }
@@ -74,7 +73,7 @@ function convertSeconds(value: Operand, type: string, isImpala: boolean): Sql | 
       once([exact], (seconds) => unlessNanoseconds(cast(seconds, 'VARCHAR'), timeAt(seconds))),
     );
   }
-  if (!value.type.startsWith('TIMESTAMP') || !isNumber(type)) return undefined;
+  if (!isOf(value.type, 'timestamp') || !isNumber(type)) return undefined;
   return cast(isInteger(type) ? secondsSinceEpoch(value) : sql`epoch_us(${value}) * 0.000001`, type);
 }
 

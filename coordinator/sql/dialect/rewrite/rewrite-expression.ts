@@ -1,10 +1,10 @@
+import { NULL_TYPE } from '../../../../base/index.ts';
 import { isVolatileFunction } from '../../kernel-functions.ts';
 import { type Token, unquote } from '../../lexer.ts';
 import { REMOVED, type Replacement, type Source, type Span } from '../source.ts';
-import { bracketed, cast, type Sql, sequence } from '../sql.ts';
+import { cast, type Sql } from '../sql.ts';
 import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
-import { ExpressionParser } from '../syntax/parse-expression.ts';
-import { NULL_TYPE, numeral, typeOfNumber, withoutExponent } from '../types.ts';
+import { numeral, typeOfNumber, withoutExponent } from '../types.ts';
 import { nullIfNan } from '../values/comparisons.ts';
 import { intervalOf } from '../values/date-arithmetic.ts';
 import { namesPaddedCast } from '../values/padding.ts';
@@ -12,7 +12,7 @@ import { packedList } from './packed-lists.ts';
 import { rewriteCall } from './rewrite-call.ts';
 import { rewriteCast } from './rewrite-cast.ts';
 import { rewriteOperator } from './rewrite-operator.ts';
-import { rewriteQuery } from './rewrite-query.ts';
+import { copyAround, rewriteAll, rewriteExpression } from './rewrite-parts.ts';
 import { rewriteSortKey } from './rewrite-sort-key.ts';
 import { innerScope, operandOf, type Scope, typeOfName } from './scope.ts';
 
@@ -53,7 +53,7 @@ function rewriteName(node: Span, scope: Scope): Sql {
 async function rewriteSubquery(node: Span, scope: Scope): Promise<Sql> {
   const inside = scope.source.inside(node.start);
   const inner = innerScope(scope);
-  const query = await rewriteQuery(inside, inner);
+  const query = await scope.rewriter.query(inside, inner);
   const findType = async (): Promise<string> =>
     (await scope.types.describe(inner.enclose(query)))[0]?.type ?? NULL_TYPE;
   return {
@@ -62,18 +62,6 @@ async function rewriteSubquery(node: Span, scope: Scope): Promise<Sql> {
     isConstant: false,
     findType,
   };
-}
-
-/** The node as it is written, around its rewritten children. */
-export function copyAround(node: Span, children: readonly Span[], values: readonly Sql[], source: Source): Sql {
-  return source.copy(
-    node,
-    children.map((child, index) => [child, values[index] as Sql]),
-  );
-}
-
-export function rewriteAll(nodes: readonly ExpressionNode[], scope: Scope): Promise<Sql[]> {
-  return Promise.all(nodes.map((node) => rewriteExpression(node, scope)));
 }
 
 async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<Sql> {
@@ -94,7 +82,7 @@ async function rewriteCase(node: NodeOf<'case'>, scope: Scope): Promise<Sql> {
   return copyAround(node, node.children, subject ? [nullIfNan(subject), ...arms] : values, scope.source);
 }
 
-async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
+export async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
   const { source } = scope;
   switch (node.kind) {
     case 'literal':
@@ -130,37 +118,4 @@ async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<Sql> {
       return isVolatile ? { ...call, weight: Number.POSITIVE_INFINITY, isConstant: false } : call;
     }
   }
-}
-
-/** Whether a node, as it is written, may have an operator outside all brackets. */
-function isWrittenCompound({ kind, start, end }: ExpressionNode, source: Source): boolean {
-  if (kind === 'cast') return !source.is(start, 'CAST', 'TRY_CAST');
-  return ['operator', 'other', 'interval'].includes(kind) || (kind === 'literal' && end > start + 1);
-}
-
-/** A new expression stays one operand among the user's operators, and one of the user's among those of a rewrite. */
-function asOperand(node: ExpressionNode, value: Sql, source: Source): Sql {
-  const placed = source.standingFor(node, value);
-  if (value.isCompound === undefined) return { ...placed, isCompound: isWrittenCompound(node, source) };
-  return bracketed(placed);
-}
-
-/** The two readings of `||` share their operands, which are rewritten once. */
-const rewrites = new WeakMap<ExpressionNode, Promise<Sql>>();
-
-export function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
-  const rewritten =
-    rewrites.get(node) ?? rewriteNode(node, scope).then((value) => asOperand(node, value, scope.source));
-  rewrites.set(node, rewritten);
-  return rewritten;
-}
-
-/** For a node that is no expression, such as a window, and so takes no brackets. */
-export async function rewriteFragment(node: ExpressionNode, scope: Scope): Promise<Sql> {
-  return { ...(await rewriteExpression(node, scope)), isCompound: false };
-}
-
-/** Rewrites the expressions of a clause, whatever stands between them. */
-export async function rewriteClause(span: Span, scope: Scope): Promise<Sql> {
-  return span.start < span.end ? rewriteFragment(ExpressionParser.run(scope.source, span), scope) : sequence([]);
 }

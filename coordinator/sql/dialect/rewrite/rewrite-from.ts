@@ -1,14 +1,12 @@
-import { quoteName, quoteText } from '../../../../base/index.ts';
+import { quoteName, quoteText, unlessInvalid } from '../../../../base/index.ts';
 import { unquote } from '../../lexer.ts';
 import { REMOVED, type Replacement, type Source, type Span } from '../source.ts';
 import { fragment, type Sql, sequence } from '../sql.ts';
+import { holdsQuery } from '../syntax/expression-syntax.ts';
 import { type FromItem, fromItemsOf, isHintAt, isLateralView, pathAt } from '../syntax/from-syntax.ts';
-import { holdsQuery } from '../syntax/parse-primary.ts';
-import { unlessInvalid } from '../type-finder.ts';
 import { isFloat } from '../types.ts';
 import { collectionTable, lateralView } from './nested-tables.ts';
-import { rewriteClause } from './rewrite-expression.ts';
-import { rewriteQuery } from './rewrite-query.ts';
+import { rewriteClause } from './rewrite-parts.ts';
 import { innerScope, type Scope, scopeOver } from './scope.ts';
 
 const MAX_LISTED = 30;
@@ -61,7 +59,7 @@ async function rewriteTable(span: Span, before: Scope, outer: Scope): Promise<Re
   let parts: Replacement[] = [];
   if (hasBrackets && path.length > 0) parts = await Promise.all(rewriteArguments(afterPath, before));
   else if (hasBrackets && holdsQuery(source, inside))
-    parts = [[inside, await rewriteQuery(inside, innerScope(before))]];
+    parts = [[inside, await outer.rewriter.query(inside, innerScope(before))]];
   else if (hasBrackets) {
     const joined = await rewriteFrom(inside, outer);
     parts = [[inside, joined.from as Sql]];

@@ -1,15 +1,15 @@
+import { isOf, NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
 import { once } from '../once.ts';
 import { infix, type Sql, sql, typed } from '../sql.ts';
 import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
-import { unlessInvalid } from '../type-finder.ts';
-import { isList, isText, isTime, NULL_TYPE, type Operand } from '../types.ts';
+import { isText, isTime, type Operand } from '../types.ts';
 import { arithmetic, bitwise, factorial, integerQuotient } from '../values/arithmetic.ts';
 import { comparison, inWithoutNan, isComparison, nullSafeEqual } from '../values/comparisons.ts';
 import { asTime, plusInterval } from '../values/date-arithmetic.ts';
 import { paddedComparison } from '../values/padding.ts';
 import { withinYears } from '../values/time-range.ts';
 import { inPackedList } from './packed-lists.ts';
-import { copyAround, rewriteAll, rewriteExpression } from './rewrite-expression.ts';
+import { copyAround, rewriteAll, rewriteExpression } from './rewrite-parts.ts';
 import { operandOf, type Scope } from './scope.ts';
 
 type OperatorNode = NodeOf<'operator'>;
@@ -100,7 +100,7 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   if (/^(I?LIKE|RLIKE|I?REGEXP)$/.test(operator)) return rewriteMatch(node, [left, right, values[2]], isImpala);
   if (operator === 'DIV') return integerQuotient(...(await withTypes()));
   if (operator === '<=>' && !isImpala) {
-    const isDistance = (await withTypes()).some(({ type }) => isList(type));
+    const isDistance = (await withTypes()).some(({ type }) => isOf(type, 'list'));
     return isDistance ? undefined : sql`${left} IS NOT DISTINCT FROM ${right}`;
   }
   const time = operator === '+' || operator === '-' ? await rewriteDateArithmetic(node, values, scope) : undefined;
@@ -119,7 +119,7 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   if (operator === '&&') return sql`${left} AND ${right}`;
   if (['&', '|', '^'].includes(operator)) return bitwise(operator, ...(await withTypes()));
   if (['+', '-', '*', '/', '%'].includes(operator)) return arithmetic(operator, ...(await withTypes()));
-  if (operator !== '[]' || !isList((await operandOf(left, scope)).type)) return undefined;
+  if (operator !== '[]' || !isOf((await operandOf(left, scope)).type, 'list')) return undefined;
   // Hive counts from 0, and not from the end.
   return once(
     [left, right],

@@ -2,7 +2,7 @@ import { isWord } from '../../lexer.ts';
 import { startsQuery } from '../../spellings.ts';
 import type { Replacement, Source, Span } from '../source.ts';
 import { fragment, type Part, type Sql, sequence } from '../sql.ts';
-import { rewriteClause } from './rewrite-expression.ts';
+import { rewriteClause } from './rewrite-parts.ts';
 import { rewriteSelect } from './rewrite-select.ts';
 import { scopeOfResult } from './rewrite-sort-key.ts';
 import { rewriteValues } from './rewrite-values.ts';

@@ -3,9 +3,10 @@ import { isWord, type Token, unquote } from '../../lexer.ts';
 import { pivotColumnsAt } from '../../pivot-values.ts';
 import { REMOVED, type Replacement, type Source, type Span } from '../source.ts';
 import { fragment, type Sql, separated, sequence } from '../sql.ts';
+import { aliasAfter, mayBeSeveral } from '../syntax/expression-syntax.ts';
 import { ExpressionParser } from '../syntax/parse-expression.ts';
-import { rewriteClause, rewriteExpression } from './rewrite-expression.ts';
 import { rewriteFrom } from './rewrite-from.ts';
+import { rewriteClause, rewriteExpression } from './rewrite-parts.ts';
 import { columnAt } from './rewrite-sort-key.ts';
 import type { Scope } from './scope.ts';
 
@@ -45,10 +46,6 @@ function clausesOf(source: Source, span: Span): Clause[] {
   }));
 }
 
-export function mayBeSeveral({ tokens }: Source, { start, end }: Span): boolean {
-  return tokens[end - 1]?.text === '*' || tokens.slice(start, end).some((token) => isWord(token, 'COLUMNS'));
-}
-
 /** The kernel would name a column after the SQL that it gets. */
 function isNamedAsWritten(source: Source, span: Span, value: Sql): boolean {
   const tokens = source.tokens.slice(span.start, span.end);
@@ -56,13 +53,6 @@ function isNamedAsWritten(source: Source, span: Span, value: Sql): boolean {
   return (
     source.isImpala || value.isRewritten || tokens.some((token) => isWord(token, 'SELECT', 'FROM', 'FLATTEN', 'KVGEN'))
   );
-}
-
-/** The position of the alias that follows an expression to the end of an item, with or without AS. */
-export function aliasAfter(expression: Span, item: Span, source: Source): number | undefined {
-  const at = expression.end + Number(source.is(expression.end, 'AS'));
-  const kind = at === item.end - 1 && !source.is(at, 'ISNULL', 'NOTNULL') ? source.tokens[at]?.kind : undefined;
-  return kind === 'word' || kind === 'name' || (kind === 'string' && source.isImpala) ? at : undefined;
 }
 
 function itemOf(span: Span, scope: Scope): Item {

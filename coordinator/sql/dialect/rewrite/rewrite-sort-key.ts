@@ -1,10 +1,9 @@
-import { quoteName } from '../../../../base/index.ts';
+import { quoteName, unlessInvalid } from '../../../../base/index.ts';
 import { VOLATILE_CALL } from '../../kernel-functions.ts';
 import { fragment, render, type Sql, sequence, sql, typed } from '../sql.ts';
 import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
-import { unlessInvalid } from '../type-finder.ts';
 import { isFloat } from '../types.ts';
-import { rewriteFragment } from './rewrite-expression.ts';
+import { rewriteFragment } from './rewrite-parts.ts';
 import { type Scope, scopeOver } from './scope.ts';
 
 /** A column of a query by its position from 1, as a sort key of that query can name it. */

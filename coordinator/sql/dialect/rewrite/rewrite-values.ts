@@ -1,9 +1,9 @@
 import { quoteName } from '../../../../base/index.ts';
 import type { Source, Span } from '../source.ts';
 import { fragment, type Sql, separated, sequence } from '../sql.ts';
+import { aliasAfter } from '../syntax/expression-syntax.ts';
 import { ExpressionParser } from '../syntax/parse-expression.ts';
-import { rewriteClause } from './rewrite-expression.ts';
-import { aliasAfter } from './rewrite-select.ts';
+import { rewriteClause } from './rewrite-parts.ts';
 import { scopeOfResult } from './rewrite-sort-key.ts';
 import type { Scope } from './scope.ts';
 

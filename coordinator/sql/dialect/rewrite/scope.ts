@@ -1,12 +1,20 @@
-import type { Source } from '../source.ts';
+import type { Source, Span } from '../source.ts';
 import { type Sql, separated, sequence } from '../sql.ts';
+import type { ExpressionNode } from '../syntax/expression-syntax.ts';
 import type { TypeFinder } from '../type-finder.ts';
 import type { Operand } from '../types.ts';
+
+/** Queries hold expressions and expressions hold queries, so each rewrite reaches its parts through this. */
+export interface Rewriter {
+  node(node: ExpressionNode, scope: Scope): Promise<Sql>;
+  query(span: Span, scope: Scope): Promise<Sql>;
+}
 
 /** What the names of an expression can refer to. */
 export interface Scope {
   readonly source: Source;
   readonly types: TypeFinder;
+  readonly rewriter: Rewriter;
   /** Puts a query among the CTEs and outer tables that are in sight here, so that it binds alone. */
   enclose(query: Sql): Sql;
   readonly from?: Sql | undefined;
@@ -29,22 +37,28 @@ export interface Scope {
   readonly keepsSortKeys?: boolean;
 }
 
-export function topScope(source: Source, types: TypeFinder): Scope {
-  return scopeOver(undefined, [], { source, types, enclose: (query) => query, tables: [] });
+export function topScope(source: Source, types: TypeFinder, rewriter: Rewriter): Scope {
+  return scopeOver(undefined, [], { source, types, rewriter, enclose: (query) => query, tables: [] });
 }
 
 /** The scope of a SELECT with this FROM clause. */
 export function scopeOver(
   from: Sql | undefined,
   tables: Scope['tables'],
-  { source, types, enclose, tables: outerTables }: Pick<Scope, 'source' | 'types' | 'enclose' | 'tables'>,
+  {
+    source,
+    types,
+    rewriter,
+    enclose,
+    tables: outerTables,
+  }: Pick<Scope, 'source' | 'types' | 'rewriter' | 'enclose' | 'tables'>,
 ): Scope {
   const select = (items: readonly Sql[]): Sql => {
     const list = separated(items.map((item, index) => sequence([item, ` AS _column${index}`])));
     return enclose(sequence(['SELECT ', list, ...(from ? [' FROM ', from] : [])]));
   };
   const typeOfColumn = types.batched(async (names) => select(names));
-  return { source, types, enclose, from, typeOfColumn, tables: [...outerTables, ...tables] };
+  return { source, types, rewriter, enclose, from, typeOfColumn, tables: [...outerTables, ...tables] };
 }
 
 /** The scope of a query inside an expression or a FROM clause of `outer`, whose columns it may use. */

@@ -1,5 +1,7 @@
+import { isWord } from '../../lexer.ts';
 import type { ListItem } from '../../long-lists.ts';
-import type { Span } from '../source.ts';
+import { startsQuery } from '../../spellings.ts';
+import type { Source, Span } from '../source.ts';
 
 /** Syntax with no rewrite of its own is `other`. Its tokens are copied, around the expressions that it holds. */
 export type ExpressionNode = Span &
@@ -65,3 +67,32 @@ interface CallDetails {
 }
 
 export type NodeOf<Kind extends ExpressionNode['kind']> = ExpressionNode & { readonly kind: Kind };
+
+/** What the parts of the grammar need of the parser that calls them. */
+export interface Parser {
+  readonly source: Source;
+  readonly end: number;
+  expression(start: number): ExpressionNode | undefined;
+  above(level: number, start: number): ExpressionNode | undefined;
+  /** The expressions in another span, with any keywords and punctuation between them. */
+  run(span: Span): ExpressionNode;
+}
+
+/** Whether a span in brackets is a query, and not an expression or a join that starts with one. */
+export function holdsQuery(source: Source, span: Span): boolean {
+  if (!source.is(span.start, '(')) return span.start < span.end && startsQuery(source.tokens[span.start]);
+  const first = source.inside(span.start);
+  const goesOn = source.is(first.end + 1, 'UNION', 'EXCEPT', 'INTERSECT', 'MINUS', 'ORDER', 'LIMIT');
+  return (first.end + 1 >= span.end || goesOn) && holdsQuery(source, first);
+}
+
+export function mayBeSeveral({ tokens }: Source, { start, end }: Span): boolean {
+  return tokens[end - 1]?.text === '*' || tokens.slice(start, end).some((token) => isWord(token, 'COLUMNS'));
+}
+
+/** The position of the alias that follows an expression to the end of an item, with or without AS. */
+export function aliasAfter(expression: Span, item: Span, source: Source): number | undefined {
+  const at = expression.end + Number(source.is(expression.end, 'AS'));
+  const kind = at === item.end - 1 && !source.is(at, 'ISNULL', 'NOTNULL') ? source.tokens[at]?.kind : undefined;
+  return kind === 'word' || kind === 'name' || (kind === 'string' && source.isImpala) ? at : undefined;
+}

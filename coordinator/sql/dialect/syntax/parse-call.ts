@@ -1,29 +1,29 @@
 import { isWord } from '../../lexer.ts';
 import type { Source, Span } from '../source.ts';
-import type { ExpressionNode } from './expression-syntax.ts';
-import { ExpressionParser } from './parse-expression.ts';
-import { holdsQuery } from './parse-primary.ts';
+import { type ExpressionNode, holdsQuery, type Parser } from './expression-syntax.ts';
 
-const runIfAny = (source: Source, span: Span): ExpressionNode | undefined =>
-  span.start < span.end ? ExpressionParser.run(source, span) : undefined;
+const runIfAny = (parser: Parser, span: Span): ExpressionNode | undefined =>
+  span.start < span.end ? parser.run(span) : undefined;
 
 /** Keywords, of which only what is in brackets holds expressions. */
-function clause(source: Source, span: Span): ExpressionNode | undefined {
+function clause(parser: Parser, span: Span): ExpressionNode | undefined {
+  const { source } = parser;
   const brackets = source.find(span, (index) => source.is(index, '('));
-  const children = brackets.map((open) => ExpressionParser.run(source, source.inside(open)));
+  const children = brackets.map((open) => parser.run(source.inside(open)));
   return span.start < span.end ? { kind: 'other', ...span, children } : undefined;
 }
 
-export function parseCast(source: Source, start: number): ExpressionNode {
+export function parseCast(parser: Parser, start: number): ExpressionNode {
+  const { source } = parser;
   const inside = source.inside(start + 1);
   const span = { start, end: inside.end + 1 };
   const [as] = source.find(inside, (index) => source.is(index, 'AS'));
-  if (as === undefined) return { kind: 'other', ...span, children: [ExpressionParser.run(source, inside)] };
+  if (as === undefined) return { kind: 'other', ...span, children: [parser.run(inside)] };
   const hasFormat = isWord(source.tokens[inside.end - 2], 'FORMAT') && source.tokens[inside.end - 1]?.kind === 'string';
   return {
     kind: 'cast',
     ...span,
-    operand: ExpressionParser.run(source, { start: inside.start, end: as }),
+    operand: parser.run({ start: inside.start, end: as }),
     type: { start: as + 1, end: inside.end - (hasFormat ? 2 : 0) },
     isTry: source.is(start, 'TRY_CAST'),
     format: hasFormat ? inside.end - 1 : undefined,
@@ -51,7 +51,8 @@ function argumentSpans(source: Source, name: string, span: Span): Span[] {
   return spans;
 }
 
-export function parseCall(source: Source, start: number): ExpressionNode {
+export function parseCall(parser: Parser, start: number): ExpressionNode {
+  const { source } = parser;
   const name = source.nameAt(start) ?? '';
   const inside = source.inside(start + 1);
   const closed = inside.end + 1;
@@ -71,7 +72,7 @@ export function parseCall(source: Source, start: number): ExpressionNode {
 
   const args = argumentSpans(source, name, { start: first, end: argumentsEnd }).map((span, index): ExpressionNode => {
     const isField = name === 'extract' && index === 0 && source.is(span.end, 'FROM');
-    return isField ? { kind: 'literal', ...span } : ExpressionParser.run(source, span);
+    return isField ? { kind: 'literal', ...span } : parser.run(span);
   });
   return {
     kind: 'call',
@@ -80,8 +81,8 @@ export function parseCall(source: Source, start: number): ExpressionNode {
     name,
     isDistinct: source.is(inside.start, 'DISTINCT'),
     args,
-    inner: runIfAny(source, { start: argumentsEnd, end: inside.end }),
-    outer: clause(source, { start: closed, end: over }),
-    over: clause(source, { start: over, end }),
+    inner: runIfAny(parser, { start: argumentsEnd, end: inside.end }),
+    outer: clause(parser, { start: closed, end: over }),
+    over: clause(parser, { start: over, end }),
   };
 }

@@ -1,6 +1,6 @@
 import { readTypeAt } from '../../type-names.ts';
 import type { Source, Span } from '../source.ts';
-import type { ExpressionNode } from './expression-syntax.ts';
+import type { ExpressionNode, Parser } from './expression-syntax.ts';
 import { type Infix, infixAt, LEVEL, symbolsAt } from './operator-table.ts';
 import { isKeywordAt, parsePrimary } from './parse-primary.ts';
 
@@ -8,7 +8,7 @@ import { isKeywordAt, parsePrimary } from './parse-primary.ts';
  * Finds the expressions in a span of tokens. It never refuses: what it does not know is copied, and the kernel's parser
  * judges that.
  */
-export class ExpressionParser {
+export class ExpressionParser implements Parser {
   readonly source: Source;
   readonly end: number;
   readonly #primaries = new Map<number, ExpressionNode | undefined>();
@@ -33,6 +33,10 @@ export class ExpressionParser {
     }
     const [only] = children;
     return only?.start === span.start && only.end === span.end ? only : { kind: 'other', ...span, children };
+  }
+
+  run(span: Span): ExpressionNode {
+    return ExpressionParser.run(this.source, span);
   }
 
   #sortKey(start: number): ExpressionNode | undefined {
@@ -154,13 +158,13 @@ export class ExpressionParser {
     if (isFactorialAt(source, end)) return { ...operatorNode('FACTORIAL', [operand]), end: end + 1 };
     if (source.is(end, '[')) {
       const inside = source.inside(end);
-      const index = ExpressionParser.run(source, inside);
+      const index = this.run(inside);
       const isSlice = source.find(inside, (position) => source.is(position, ':')).length > 0;
       return isSlice ? other(inside.end + 1, index) : { ...operatorNode('[]', [operand, index]), end: inside.end + 1 };
     }
     if (source.is(end, '.') && source.is(end + 2, '(')) {
       const inside = source.inside(end + 2);
-      return other(inside.end + 1, ExpressionParser.run(source, inside));
+      return other(inside.end + 1, this.run(inside));
     }
     if (source.is(end, '.', 'COLLATE') && !isKeywordAt(source, end + 1)) return other(end + 2);
     const zone = source.is(end, 'AT') && source.is(end + 2, 'ZONE') ? this.#primary(end + 3) : undefined;

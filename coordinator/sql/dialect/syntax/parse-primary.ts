@@ -1,11 +1,9 @@
 import { isWord } from '../../lexer.ts';
 import { longListAt } from '../../long-lists.ts';
-import { startsQuery } from '../../spellings.ts';
 import type { Source, Span } from '../source.ts';
-import type { ExpressionNode } from './expression-syntax.ts';
+import { type ExpressionNode, holdsQuery, type Parser } from './expression-syntax.ts';
 import { LEVEL, symbolsAt } from './operator-table.ts';
 import { parseCall, parseCast } from './parse-call.ts';
-import { ExpressionParser } from './parse-expression.ts';
 
 const KEYWORDS: ReadonlySet<string> = new Set(
   `AND AS ASC BETWEEN BOTH BY COLLATE DESC DISTINCT ELSE END FOR FROM GROUP HAVING ILIKE IN IS LEADING LIKE LIMIT OFFSET ON
@@ -26,33 +24,26 @@ export function isKeywordAt(source: Source, index: number): boolean {
   return KEYWORDS.has(source.at(index)) || source.is(index + 1, 'BY') || isLabel || isOfNulls;
 }
 
-/** Whether a span in brackets is a query, and not an expression or a join that starts with one. */
-export function holdsQuery(source: Source, span: Span): boolean {
-  if (!source.is(span.start, '(')) return span.start < span.end && startsQuery(source.tokens[span.start]);
-  const first = source.inside(span.start);
-  const goesOn = source.is(first.end + 1, 'UNION', 'EXCEPT', 'INTERSECT', 'MINUS', 'ORDER', 'LIMIT');
-  return (first.end + 1 >= span.end || goesOn) && holdsQuery(source, first);
-}
-
-function parseBrackets(source: Source, start: number): ExpressionNode {
+function parseBrackets(parser: Parser, start: number): ExpressionNode {
+  const { source } = parser;
   const inside = source.inside(start);
   const span = { start, end: inside.end + 1 };
   const items = source.packsLists ? longListAt(source.tokens, start) : undefined;
   if (items) return { kind: 'longList', ...span, items };
   if (source.is(start, '(')) {
     if (holdsQuery(source, inside)) return { kind: 'query', ...span };
-    return { kind: 'brackets', ...span, child: ExpressionParser.run(source, inside) };
+    return { kind: 'brackets', ...span, child: parser.run(inside) };
   }
   const withoutKey = (item: Span): Span =>
     source.is(start, '{') && source.is(item.start + 1, ':') ? { ...item, start: item.start + 2 } : item;
   return {
     kind: 'other',
     ...span,
-    children: source.items(inside).map((item) => ExpressionParser.run(source, withoutKey(item))),
+    children: source.items(inside).map((item) => parser.run(withoutKey(item))),
   };
 }
 
-function parseCase(parser: ExpressionParser, start: number): ExpressionNode {
+function parseCase(parser: Parser, start: number): ExpressionNode {
   const children: ExpressionNode[] = [];
   let index = start + 1;
   while (index < parser.end && !parser.source.is(index, 'END')) {
@@ -64,7 +55,7 @@ function parseCase(parser: ExpressionParser, start: number): ExpressionNode {
   return { kind: 'case', start, end: Math.min(index + 1, parser.end), hasSubject, children };
 }
 
-function parseInterval(parser: ExpressionParser, start: number): ExpressionNode | undefined {
+function parseInterval(parser: Parser, start: number): ExpressionNode | undefined {
   const amount = parser.above(LEVEL.other, start + 1);
   const unit = amount && UNIT.exec(parser.source.at(amount.end))?.[1];
   const isRange = amount && parser.source.is(amount.end + 1, 'TO');
@@ -73,7 +64,7 @@ function parseInterval(parser: ExpressionParser, start: number): ExpressionNode 
   return isText ? { kind: 'other', start, end: start + (isRange ? 5 : 2), children: [] } : undefined;
 }
 
-function parseLambda(parser: ExpressionParser, start: number): ExpressionNode | undefined {
+function parseLambda(parser: Parser, start: number): ExpressionNode | undefined {
   const { source } = parser;
   const parameters: string[] = [];
   let index = start;
@@ -85,7 +76,7 @@ function parseLambda(parser: ExpressionParser, start: number): ExpressionNode | 
   return body && { kind: 'lambda', start, end: body.end, parameters, body };
 }
 
-function parseWord(parser: ExpressionParser, start: number): ExpressionNode | undefined {
+function parseWord(parser: Parser, start: number): ExpressionNode | undefined {
   const { source } = parser;
   const word = source.at(start);
   if (isKeywordAt(source, start)) return undefined;
@@ -95,9 +86,9 @@ function parseWord(parser: ExpressionParser, start: number): ExpressionNode | un
     word === 'INTERVAL' ? parseInterval(parser, start) : word === 'LAMBDA' ? parseLambda(parser, start) : undefined;
   if (special) return special;
   if (source.is(start + 1, '('))
-    return ['CAST', 'TRY_CAST'].includes(word) ? parseCast(source, start) : parseCall(source, start);
+    return ['CAST', 'TRY_CAST'].includes(word) ? parseCast(parser, start) : parseCall(parser, start);
   if ((word === 'ARRAY' && source.is(start + 1, '[')) || (word === 'MAP' && source.is(start + 1, '{'))) {
-    const items = parseBrackets(source, start + 1);
+    const items = parseBrackets(parser, start + 1);
     return { kind: 'other', start, end: items.end, children: [items] };
   }
   const zoneWords = source.is(start + 1, 'WITH', 'WITHOUT') ? 3 : 0;
@@ -109,10 +100,10 @@ function parseWord(parser: ExpressionParser, start: number): ExpressionNode | un
   return { kind: 'name', start, end };
 }
 
-export function parsePrimary(parser: ExpressionParser, start: number): ExpressionNode | undefined {
+export function parsePrimary(parser: Parser, start: number): ExpressionNode | undefined {
   const { source } = parser;
   const kind = start < parser.end ? source.tokens[start]?.kind : undefined;
   if (kind === 'word' || kind === 'name') return parseWord(parser, start);
-  if (kind === 'symbol') return source.is(start, '(', '[', '{') ? parseBrackets(source, start) : undefined;
+  if (kind === 'symbol') return source.is(start, '(', '[', '{') ? parseBrackets(parser, start) : undefined;
   return kind && { kind: 'literal', start, end: start + 1 };
 }

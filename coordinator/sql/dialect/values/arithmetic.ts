@@ -1,18 +1,7 @@
+import { INTEGERS, isInteger, isNumber, MAX_PRECISION } from '../../../../base/index.ts';
 import { once } from '../once.ts';
 import { cast, type Sql, sql, typed } from '../sql.ts';
-import {
-  type Decimal,
-  decimalOf,
-  decimalType,
-  INTEGERS,
-  integerRankOf,
-  isDecimal,
-  isFloat,
-  isInteger,
-  isNumber,
-  MAX_PRECISION,
-  type Operand,
-} from '../types.ts';
+import { type Decimal, decimalOf, decimalType, integerRankOf, isDecimal, isFloat, type Operand } from '../types.ts';
 import { decimalQuotient, floatAsDecimal, unscaled } from './decimal-division.ts';
 
 /** The kernel keeps a decimal of up to this many digits in 64 bits, and lets a result overflow rather than widen it. */

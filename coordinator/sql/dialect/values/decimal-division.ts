@@ -1,6 +1,7 @@
+import { MAX_PRECISION } from '../../../../base/index.ts';
 import { once, withVariables } from '../once.ts';
 import { cast, type Part, type Sql, sql } from '../sql.ts';
-import { type Decimal, decimalOf, decimalType, MAX_PRECISION, type Operand } from '../types.ts';
+import { type Decimal, decimalOf, decimalType, type Operand } from '../types.ts';
 
 // The kernel divides decimals as DOUBLE, so their digits are divided as integers of 128 bits.
 

@@ -1,4 +1,4 @@
-import type { Notice, Progress, ResultItem } from './request.ts';
+import type { Notice, Progress, ResultItem } from '../request.ts';
 
 /** Messages for the user that come while a statement is busy. */
 export class Notices {

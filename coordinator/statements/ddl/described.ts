@@ -1,9 +1,10 @@
+import { invalid } from '../../../base/index.ts';
 import { propertiesOf } from '../../../connectors/tables/declared/hive-properties.ts';
 import type { DeclaredTable } from '../../../connectors/tables/declared/index.ts';
 import { hideSecretProperties } from '../../access/secrets.ts';
 import { declare, plainColumn, type Relation, type TableDefinition } from '../../catalog/definitions.ts';
 import { locate, type OwnPlace, type SourcePlace, showPlace } from '../../catalog/locate.ts';
-import { type DdlContext, invalid } from '../ddl/context.ts';
+import type { DdlContext } from '../context.ts';
 import { requireRelation } from '../ddl/names.ts';
 
 /** A table or view of the catalog, or a table of a metastore. */
@@ -36,7 +37,7 @@ export async function relationInSource(place: SourcePlace, ddl: DdlContext): Pro
 }
 
 async function declaredAt(place: SourcePlace, ddl: DdlContext): Promise<DeclaredTable | undefined> {
-  const source = await ddl.queryEnvironment(ddl.context).catalog.pool.named(ddl.sourceUrls, place.source);
+  const source = await ddl.pool.named(ddl.sourceUrls, place.source);
   return source.declare?.(place.path, ddl.context);
 }
 

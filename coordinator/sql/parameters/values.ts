@@ -1,17 +1,19 @@
-import { SpringbokError } from '../../../base/errors.ts';
+import { invalid } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
-import { applyEdits } from '../edited-sql.ts';
 import { type Token, tokenize } from '../lexer.ts';
 import { constantOf, type Parameter, unroundedConstantsOf } from './constants.ts';
 import { parameterFamilies } from './families.ts';
-
-export type { Parameter };
+import type { ParameterValue } from './slots.ts';
 
 /** An array for `?` and `$1`, an object for `$name`. */
 export type Parameters = readonly Parameter[] | Readonly<Record<string, Parameter>>;
 
-/** Writes the values into the statement as constants, since only a query without parameters can be planned. */
-export function bindParameters(sql: string, parameters: Parameters = [], dialect: Dialect = 'standard'): string {
+/** A program's values as they travel in a request: one for each parameter in the text, in its order. */
+export function parameterValues(
+  sql: string,
+  parameters: Parameters = [],
+  dialect: Dialect = 'standard',
+): ParameterValue[] {
   const values = new Map(
     Array.isArray(parameters)
       ? parameters.map((value, index) => [String(index + 1), value])
@@ -27,7 +29,15 @@ export function bindParameters(sql: string, parameters: Parameters = [], dialect
     unused.delete(key);
     keys.set(token, key);
   }
-  const constants = new Map([...keys].map(([token, key]) => [token, constantOf(values.get(key), `$${key}`, dialect)]));
+  const typed = new Map(
+    [...keys].map(([token, key]): [Token, ParameterValue] => {
+      const value = values.get(key);
+      const isWhole = (typeof value === 'number' || typeof value === 'bigint') && Number.isSafeInteger(Number(value));
+      if (isWhole) return [token, Number(value)];
+      if (typeof value === 'string') return [token, value];
+      return [token, { constant: constantOf(value, `$${key}`, dialect) }];
+    }),
+  );
   for (const family of keys.size > 1 ? parameterFamilies(tokens) : []) {
     const names = family.map((token) => keys.get(token) as string);
     const shared = unroundedConstantsOf(
@@ -35,10 +45,8 @@ export function bindParameters(sql: string, parameters: Parameters = [], dialect
       `$${names[0]}, with those beside it,`,
       dialect,
     );
-    for (const [at, constant] of shared?.entries() ?? []) constants.set(family[at] as Token, constant);
+    for (const [at, constant] of shared?.entries() ?? []) typed.set(family[at] as Token, { constant });
   }
-  // The spaces keep a constant from merging with a neighbour, as in E'...' or --1.
-  const edits = [...constants].map(([{ start, end }, constant]) => ({ start, end, replacement: ` ${constant} ` }));
-  for (const key of unused) throw new SpringbokError('INVALID_QUERY', `The statement has no parameter $${key}`);
-  return applyEdits(sql, edits);
+  for (const key of unused) invalid(`The statement has no parameter $${key}`);
+  return [...typed.values()];
 }

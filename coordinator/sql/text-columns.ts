@@ -1,3 +1,0 @@
-import type { Column } from '../../base/index.ts';
-
-export const textColumns = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'VARCHAR' }));

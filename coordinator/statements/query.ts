@@ -1,0 +1,63 @@
+import { sizedCache, unlessInvalid } from '../../base/index.ts';
+import { hideSecrets } from '../access/secrets.ts';
+import { bindUserQuery } from '../analyzer/bind-user-query.ts';
+import type { QueryEnvironment } from '../analyzer/environment.ts';
+import type { QuerySpec } from '../execution/one-try.ts';
+import type { QueryProfile } from '../execution/profile.ts';
+import { canFillSlots } from '../planner/read-optimized.ts';
+import type { OutputForm, ResultItem } from '../request.ts';
+import type { BoundQuery } from '../sql/bound-query.ts';
+import type { Slots } from '../sql/parameters/slots.ts';
+import type { Statement } from '../sql/parser/statement.ts';
+import { rowsAsQuery, textColumns } from '../sql/rows-as-query.ts';
+import type { Handler, StatementContext } from './context.ts';
+import { keepResult } from './keep-result.ts';
+import { showQuery, specOf } from './subqueries.ts';
+
+/** With slots for its parameters if it can have them, so that one plan serves all their values. */
+function userQuerySpec({ query, slots }: Statement<'query'>, output: OutputForm, session: StatementContext): QuerySpec {
+  const spec = specOf(query, output, session.settings.dialect, session);
+  const bind: QuerySpec['bind'] = async (context) => {
+    const bound =
+      (slots && (await bindWithSlots(slots, session.queryEnvironment(context)))) ?? (await spec.bind(context));
+    session.request.onBound?.(bound.columns);
+    return bound;
+  };
+  return { ...spec, bind };
+}
+
+/** Texts whose slots are in places that a plan cannot fill. */
+const unfitSlots = sizedCache<true>(1 << 20);
+
+async function bindWithSlots({ sql, values }: Slots, environment: QueryEnvironment): Promise<BoundQuery | undefined> {
+  if (unfitSlots.has(sql)) return undefined;
+  const bound = await unlessInvalid(bindUserQuery(sql, 'standard', environment));
+  const query = bound && { ...bound, slotValues: values };
+  if (query && (await canFillSlots(query, environment.binder, environment.context.statement))) return query;
+  unfitSlots.set(sql, true, { size: sql.length });
+  return undefined;
+}
+
+export const query: Handler<'query'> = async function* (statement, session) {
+  const { executor, request } = session;
+  const run = async function* (): AsyncGenerator<ResultItem> {
+    const profile = yield* executor.run(userQuerySpec(statement, request.output, session), false);
+    yield { message: { kind: 'profile', profile } };
+  };
+  yield* request.keepsResult ? keepResult(run(), session) : run();
+};
+
+export const explain: Handler<'explain'> = async function* ({ query: sql, analyze }, session) {
+  const { executor, settings } = session;
+  const spec = specOf(sql, 'arrow', settings.dialect, session);
+  let profile: QueryProfile | undefined;
+  if (analyze) {
+    const results = executor.run(spec, false);
+    let next = await results.next();
+    while (!next.done) next = await results.next();
+    profile = next.value;
+  }
+  const rows = (profile?.plan ?? (await executor.explain(spec))).map((line) => [hideSecrets(line)]);
+  yield* showQuery(rowsAsQuery(textColumns('plan'), rows), session, true);
+  if (profile) yield { message: { kind: 'profile', profile } };
+};

@@ -1,0 +1,72 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll, expect, test, vi } from 'vitest';
+import { connect } from '../../coordinator/index.ts';
+import { Binder } from '../../coordinator/sql/binder.ts';
+import { withParameters } from '../support/parameters.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'slots-'));
+const db = await connect({ threads: 1, workingDirectory: folder });
+afterAll(() => db.close().then(() => rmSync(folder, { recursive: true })));
+await db.rows(`COPY (SELECT range AS id, CAST(range % 7 AS INT) AS i, CAST(range % 5 AS TINYINT) AS t, range / 4 AS f,
+  CAST(range / 4 AS DECIMAL(9,2)) AS m, nullif(CAST(range % 9 AS VARCHAR), '8') AS s, DATE '2024-02-25' + i AS d,
+  CAST(d AS VARCHAR) AS day, d + INTERVAL 1 HOUR AS moment, range % 3 AS user, range % 2 AS p FROM range(60))
+  TO 'rows' (PARTITION_BY p)`);
+
+async function plansMadeBy(run) {
+  const optimize = vi.spyOn(Binder.prototype, 'optimize');
+  await run();
+  const count = optimize.mock.calls.length;
+  optimize.mockRestore();
+  return count;
+}
+
+test('a lookup is planned once for all values, and still prunes by them', async () => {
+  const sql = "SELECT id, user FROM 'rows' WHERE id BETWEEN ? AND ? AND s IN (?, ?) AND d >= ? AND p = ?";
+  const plans = await plansMadeBy(async () => {
+    for (const id of [10, 21, 30, 43]) {
+      const rows = await db.rows(sql, [id, id + 1, String(id % 9), "it's", '2024-02-25', BigInt(id % 2)]);
+      expect(rows).toEqual([{ id: BigInt(id), user: BigInt(id % 3) }]);
+      expect(db.profile.daemons[0].rowsScanned).toBe(30);
+    }
+  });
+  expect(plans).toBe(1);
+});
+
+test('a parameter gives what the same constant does, wherever it stands', async () => {
+  const value = fc.oneof(
+    fc.integer({ min: -2, max: 9 }),
+    fc.constantFrom(300, -(2 ** 31), 2 ** 31, 2 ** 53 - 1, 2n ** 70n, 1.25, null, true, '', '3', '03', '1.5', "'"),
+    fc.constantFrom('2024-02-27', '2024-02-29', '2024-02-30', '2024-2-27', '2024-02-27 01:00:00', 'springbok slot 0'),
+  );
+  const column = fc.constantFrom('id', 'i', 't', 'f', 'm', 's', 'd', 'day', 'moment', 'p');
+  const forms = ['# = ?', '? < #', '# <> ?', '# >= ?', '# IN (?, ?)', '# NOT IN (?, ?)', '# BETWEEN ? AND ?', '? = ?'];
+  const odd = ['# + ? > 3', 'TRY(# = ?)', 'coalesce(#, ?) = ?', '# IS DISTINCT FROM ?', 'NOT # = ?', 'typeof(?) = s'];
+  const condition = fc.tuple(column, fc.constantFrom(...forms, ...forms, ...odd, '# LIKE ?', '# < 3', '? IS NULL'));
+  const where = fc
+    .tuple(fc.array(condition, { minLength: 1, maxLength: 3 }), fc.constantFrom(' AND ', ' OR '))
+    .map(([all, joint]) => all.map(([name, form]) => form.replace('#', name)).join(joint));
+  const outcome = (...query) => db.rows(...query).catch(({ code }) => code);
+  const check = fc.asyncProperty(where, fc.array(value, { minLength: 6, maxLength: 6 }), async (text, values) => {
+    const sql = `SELECT list(id ORDER BY id) AS ids FROM 'rows' WHERE ${text}`;
+    const given = values.slice(0, sql.split('?').length - 1);
+    expect(await outcome(sql, given)).toEqual(await outcome(withParameters(sql, given)));
+  });
+  await fc.assert(check, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_CASES ?? 250) });
+});
+
+test.each([
+  'CREATE TABLE made STORED AS PARQUET AS\n  SELECT id, nmae FROM range(3) r(id)',
+  'CREATE VIEW made AS SELECT nmae FROM range(3)',
+  "EXPLAIN COPY (SELECT nmae FROM range(3)) TO 'out.csv'",
+  "WITH w AS (SELECT 1) INSERT INTO target VALUES (1, 'x'), ('2', 2.5), (nmae, 3)",
+  '/* first */ SELECT nmae',
+])('an error in the query of %j points into the statement', async (sql) => {
+  await db.rows('CREATE TEMPORARY TABLE IF NOT EXISTS target (a INT, b STRING)');
+  const { message } = await db.rows(sql).catch((error) => error);
+  const [line, caret] = message.split('\n').slice(-2);
+  expect(line.slice(caret.length - 1)).toMatch(/^nmae/);
+  expect(sql.split('\n').at(-1)).toContain(line.replace(/^LINE \d: (\.\.\.)?/, ''));
+});
