@@ -15,7 +15,6 @@ import { type Access, type ClientAccess, type FileInfo, UNRESTRICTED } from '../
 import { inspectFile } from '../connectors/tables/paths/index.ts';
 import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
-import { blameDamagedSplit } from './damaged-split.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
 import { privateFolders, springbokHome } from './home.ts';
 import { measureKernel } from './measure-kernel.ts';
@@ -30,11 +29,12 @@ import {
   type Task,
   type Worker,
 } from './protocol.ts';
-import { emptyReport, QueryState } from './query-state.ts';
-import type { OpenContext } from './scan-input.ts';
 import { createScratchDirectory } from './scratch-directory.ts';
-import { measureOutput, outputTable } from './stored-output.ts';
-import { openInputs, type RunningTask, watchedBy } from './task-inputs.ts';
+import { blameDamagedSplit } from './tasks/damaged-split.ts';
+import { emptyReport, QueryState } from './tasks/query-state.ts';
+import type { OpenContext } from './tasks/scan-input.ts';
+import { measureOutput, outputTable } from './tasks/stored-output.ts';
+import { openInputs, type RunningTask, watchedBy } from './tasks/task-inputs.ts';
 import { partitionedRowsIn } from './write/partition-limit.ts';
 import { writeToSink } from './write/sink.ts';
 

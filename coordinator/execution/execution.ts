@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Pull, SinkReport } from '../../impalad/index.ts';
-import type { Fragment, Runner } from '../planner/distribute/relation.ts';
+import type { Fragment, Runner } from '../planner/fragments/relation.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import type { NamedReport, QueryProfile } from './profile.ts';
 

@@ -10,9 +10,9 @@ import {
   type StoredOutput,
 } from '../../impalad/index.ts';
 import { batchToRows } from '../../kernel/index.ts';
-import { pullsOf } from '../planner/distribute/exchanges.ts';
-import type { Fragment, ScanTask } from '../planner/distribute/relation.ts';
-import { rerunsAlike } from '../planner/distribute/repeatable.ts';
+import { pullsOf } from '../planner/fragments/exchanges.ts';
+import type { Fragment, ScanTask } from '../planner/fragments/relation.ts';
+import { rerunsAlike } from '../planner/fragments/repeatable.ts';
 import type { Settings } from '../settings.ts';
 import type { Member } from './cluster.ts';
 import type { DeliveredRows } from './delivered-rows.ts';

@@ -5,7 +5,7 @@ import type { Inspection } from '../../connectors/contracts/context.ts';
 import { isLocal, mayDifferElsewhere, storedFile } from '../../connectors/storage/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
 import { runAll, type Worker } from '../../impalad/index.ts';
-import type { ScanTask } from '../planner/distribute/relation.ts';
+import type { ScanTask } from '../planner/fragments/relation.ts';
 import { assignSplits } from './assign-splits.ts';
 import type { Member } from './cluster.ts';
 import type { QueryScope } from './query-scope.ts';

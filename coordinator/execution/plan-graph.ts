@@ -1,7 +1,7 @@
 import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
 import { hideSecrets } from '../access/secrets.ts';
-import type { Fragment } from '../planner/distribute/relation.ts';
 import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
+import type { Fragment } from '../planner/fragments/relation.ts';
 import { busyMs, type GraphOperator, type PlanGraph } from './picture.ts';
 import { type NamedReport, tenths } from './profile.ts';
 

@@ -12,7 +12,7 @@ import {
   springbokHome,
   wallClock,
 } from '../../impalad/index.ts';
-import type { Fragment } from '../planner/distribute/relation.ts';
+import type { Fragment } from '../planner/fragments/relation.ts';
 import type { Settings } from '../settings.ts';
 import type { Activity } from './activity.ts';
 import type { Cluster, Member } from './cluster.ts';

@@ -1,7 +1,7 @@
 import { display } from './display.ts';
-import type { Fragment } from './distribute/relation.ts';
-import { fragmentName } from './distribute/stored-rows.ts';
 import { type ColumnId, labelOf, type SortKey } from './expression.ts';
+import type { Fragment } from './fragments/relation.ts';
+import { fragmentName } from './fragments/stored-rows.ts';
 import type { Aggregate, Join, PlanNode } from './plan.ts';
 import { childrenOf, unique } from './plan-tree.ts';
 import { aggregateExpression } from './render-sql.ts';

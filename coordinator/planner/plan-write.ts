@@ -3,9 +3,9 @@ import type { FileInfo } from '../../connectors/storage/storage.ts';
 import type { Pull, Sink } from '../../impalad/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
-import { gather, pullsOf } from './distribute/exchanges.ts';
-import { IN_ORDER, NO_DEMAND, type Runner, type Site } from './distribute/relation.ts';
-import { closeFragment } from './distribute/stored-rows.ts';
+import { gather, pullsOf } from './fragments/exchanges.ts';
+import { IN_ORDER, NO_DEMAND, type Runner, type Site } from './fragments/relation.ts';
+import { closeFragment } from './fragments/stored-rows.ts';
 import { placeQuery, type Selected } from './plan-query.ts';
 
 /** Where a query's rows go instead of the client. */

@@ -1,7 +1,7 @@
 import type { Daemon } from '../daemon.ts';
 import type { QueryHeader, Task } from '../protocol.ts';
+import { writeRowsFile } from '../tasks/rows-file.ts';
 import type { Work, WrittenRows } from './protocol.ts';
-import { writeRowsFile } from './rows-file.ts';
 
 function readingOutputOf(task: Task): Task {
   const { fragment, partition, attempt } = task;

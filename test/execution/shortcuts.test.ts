@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { Session } from '../../coordinator/index.ts';
-import { findKeyRanges } from '../../coordinator/planner/distribute/key-ranges.ts';
+import { findKeyRanges } from '../../coordinator/planner/fragments/key-ranges.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'springbok-shortcuts-'));

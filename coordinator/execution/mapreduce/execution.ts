@@ -12,9 +12,9 @@ import {
   type Task,
 } from '../../../impalad/index.ts';
 import { batchToRows } from '../../../kernel/index.ts';
-import { pullsOf } from '../../planner/distribute/exchanges.ts';
-import type { Fragment, ScanTask, Site, StoreRequest } from '../../planner/distribute/relation.ts';
-import { isRepeatable } from '../../planner/distribute/repeatable.ts';
+import { pullsOf } from '../../planner/fragments/exchanges.ts';
+import type { Fragment, ScanTask, Site, StoreRequest } from '../../planner/fragments/relation.ts';
+import { isRepeatable } from '../../planner/fragments/repeatable.ts';
 import { outputsOf } from '../../planner/plan-tree.ts';
 import type { Settings } from '../../settings.ts';
 import type { BoundQuery } from '../../sql/bound-query.ts';

@@ -1,5 +1,5 @@
 import type { Split } from '../../../connectors/contracts/connector.ts';
-import type { ScanTask, Site } from '../../planner/distribute/relation.ts';
+import type { ScanTask, Site } from '../../planner/fragments/relation.ts';
 import type { BoundQuery } from '../../sql/bound-query.ts';
 
 const VALUES_PER_TASK = 64_000_000;

@@ -1,9 +1,9 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { FileInfo } from '../../../connectors/storage/storage.ts';
 import type { DaemonAddress, FileForm, Pull, SqlPart, StoredInput, Task, WrittenRows } from '../../../impalad/index.ts';
-import { pullsOf } from '../../planner/distribute/exchanges.ts';
-import type { Fragment } from '../../planner/distribute/relation.ts';
-import { fragmentName } from '../../planner/distribute/stored-rows.ts';
+import { pullsOf } from '../../planner/fragments/exchanges.ts';
+import type { Fragment } from '../../planner/fragments/relation.ts';
+import { fragmentName } from '../../planner/fragments/stored-rows.ts';
 import { outputsOf } from '../../planner/plan-tree.ts';
 import type { JobRunner } from './job-runner.ts';
 import { type BuiltWork, buildWork, type Sources, type StoredSource } from './work-builder.ts';

@@ -1,12 +1,12 @@
 import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { type ColumnId, labelOf } from '../expression.ts';
+import { bringTogether, gather } from '../fragments/exchanges.ts';
+import { type Demand, onTop, type Planning, type Relation, takesShortcuts } from '../fragments/relation.ts';
+import { store } from '../fragments/stored-rows.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
-import { bringTogether, gather } from './exchanges.ts';
-import { type Demand, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
 import { hardlyReduces, mayHardlyReduce, withArguments } from './skip-partials.ts';
-import { store } from './stored-rows.ts';
 
 export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };

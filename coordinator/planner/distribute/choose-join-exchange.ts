@@ -1,8 +1,15 @@
+import { areSameRanges } from '../fragments/key-ranges.ts';
+import {
+  bytesOf,
+  isGroupedBy,
+  isInOnePlace,
+  type Partitioning,
+  type Relation,
+  type Runner,
+} from '../fragments/relation.ts';
+import { isReplicable } from '../fragments/replicate.ts';
 import type { Join, JoinKey } from '../plan.ts';
 import { mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
-import { areSameRanges } from './key-ranges.ts';
-import { bytesOf, isGroupedBy, isInOnePlace, type Partitioning, type Relation, type Runner } from './relation.ts';
-import { isReplicable } from './replicate.ts';
 
 /** Every daemon holds a broadcast side in its hash table, so a larger one is shuffled if the join has keys. */
 const MAX_BROADCAST_BYTES = 256 * 1024 * 1024;

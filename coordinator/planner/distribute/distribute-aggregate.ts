@@ -1,5 +1,16 @@
 import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { constant, isDeterministic } from '../expression.ts';
+import { bringTogether, gather, isFew } from '../fragments/exchanges.ts';
+import {
+  type Demand,
+  isGroupedBy,
+  onTop,
+  type Planning,
+  type Relation,
+  takesShortcuts,
+} from '../fragments/relation.ts';
+import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
+import { store } from '../fragments/stored-rows.ts';
 import type { Aggregate, AggregateCall } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
 import { splitAggregate } from '../split-aggregate.ts';
@@ -13,10 +24,6 @@ import {
 } from './aggregate-phases.ts';
 import { withoutDuplicates } from './distinct-aggregates.ts';
 import { unionAll } from './distribute-set-operation.ts';
-import { bringTogether, gather, isFew } from './exchanges.ts';
-import { type Demand, isGroupedBy, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
-import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
-import { store } from './stored-rows.ts';
 
 /** The most that `GROUPING` takes. */
 const MAX_GROUPING_COLUMNS = 63;

@@ -1,13 +1,13 @@
+import { type Demand, IN_ORDER, type Planning, type Relation } from '../fragments/relation.ts';
+import { inOneTaskIfSmall, isReplicable } from '../fragments/replicate.ts';
+import { dropUnmatchedRows } from '../fragments/runtime-filters.ts';
+import { store } from '../fragments/stored-rows.ts';
 import type { Join, PlanNode } from '../plan.ts';
 import { inputsOf, someNode } from '../plan-tree.ts';
 import { filtersFrom, inheritedFilters } from './join-filters.ts';
 import { joinInOnePlace } from './join-in-place.ts';
 import { JoinPlacement } from './join-placement.ts';
 import { bySide, dropsUnmatched, otherSide, type Side } from './join-sides.ts';
-import { type Demand, IN_ORDER, type Planning, type Relation } from './relation.ts';
-import { inOneTaskIfSmall, isReplicable } from './replicate.ts';
-import { dropUnmatchedRows } from './runtime-filters.ts';
-import { store } from './stored-rows.ts';
 
 const LARGE_TABLE_ROWS = 1_000_000;
 

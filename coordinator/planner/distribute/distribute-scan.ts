@@ -3,12 +3,12 @@ import type { Filter } from '../../../connectors/contracts/filter.ts';
 import { columnPathOf, filtersOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
 import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';
+import { gather } from '../fragments/exchanges.ts';
+import type { Demand, Planning, Relation } from '../fragments/relation.ts';
+import { isReplicable, replicate } from '../fragments/replicate.ts';
 import type { Scan } from '../plan.ts';
 import { idsOf, unique } from '../plan-tree.ts';
 import { estimateScan } from './estimate-scan.ts';
-import { gather } from './exchanges.ts';
-import type { Demand, Planning, Relation } from './relation.ts';
-import { isReplicable, replicate } from './replicate.ts';
 import { ScanTasks } from './scan-tasks.ts';
 
 const WHOLE_NUMBER = /^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$/;

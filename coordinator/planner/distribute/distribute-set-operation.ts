@@ -2,13 +2,20 @@ import { quoteName } from '../../../base/index.ts';
 import type { SqlPart } from '../../../impalad/index.ts';
 import { display } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
+import { gather, isFew, shuffle } from '../fragments/exchanges.ts';
+import {
+  type Demand,
+  isInOnePlace,
+  type Planning,
+  type Relation,
+  type Runner,
+  type Site,
+} from '../fragments/relation.ts';
+import { filtersOn, movedTo, probedColumn } from '../fragments/runtime-filters.ts';
+import { store } from '../fragments/stored-rows.ts';
 import type { PlanNode, SetOperation } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
-import { gather, isFew, shuffle } from './exchanges.ts';
-import { type Demand, isInOnePlace, type Planning, type Relation, type Runner, type Site } from './relation.ts';
-import { filtersOn, movedTo, probedColumn } from './runtime-filters.ts';
-import { store } from './stored-rows.ts';
 
 export interface PlacedBranch {
   readonly relation: Relation;

@@ -1,10 +1,17 @@
 import type { ColumnId } from '../expression.ts';
+import { gather } from '../fragments/exchanges.ts';
+import {
+  type Demand,
+  isInOnePlace,
+  NO_DEMAND,
+  type Planning,
+  type Relation,
+  type Site,
+} from '../fragments/relation.ts';
+import { asOneInput, inOneTaskIfSmall, isReplicable } from '../fragments/replicate.ts';
+import { readStored, store } from '../fragments/stored-rows.ts';
 import type { PlanNode, Recursion, Shared } from '../plan.ts';
 import { childrenOf, someNode, withChildren } from '../plan-tree.ts';
-import { gather } from './exchanges.ts';
-import { type Demand, isInOnePlace, NO_DEMAND, type Planning, type Relation, type Site } from './relation.ts';
-import { asOneInput, inOneTaskIfSmall, isReplicable } from './replicate.ts';
-import { readStored, store } from './stored-rows.ts';
 
 /** Runs a shared subplan once, as it must if it calls `random()` or has a limit. It stays where it was computed.
  * A replicable one is read anew each time. */

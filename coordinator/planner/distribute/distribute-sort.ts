@@ -1,11 +1,18 @@
 import { quoteText } from '../../../base/index.ts';
 import { display } from '../display.ts';
 import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
+import { gather, isFew, route } from '../fragments/exchanges.ts';
+import {
+  type Demand,
+  isInOnePlace,
+  onTop,
+  type Planning,
+  type Relation,
+  takesShortcuts,
+} from '../fragments/relation.ts';
+import { store, storedColumn, summarize } from '../fragments/stored-rows.ts';
 import type { Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
-import { gather, isFew, route } from './exchanges.ts';
-import { type Demand, isInOnePlace, onTop, type Planning, type Relation, takesShortcuts } from './relation.ts';
-import { store, storedColumn, summarize } from './stored-rows.ts';
 
 const SAMPLED_KEYS_PER_DAEMON = 200;
 /** A longer key is cut in the sample. Any bytes will do as a boundary. */

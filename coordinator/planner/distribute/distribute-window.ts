@@ -1,12 +1,12 @@
 import { column, infix, operatorOf, orderByPieces, toSql } from '../expression.ts';
+import { bringTogether, broadcast } from '../fragments/exchanges.ts';
+import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from '../fragments/relation.ts';
+import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
+import { readStored, store } from '../fragments/stored-rows.ts';
 import type { AggregateCall, Distinct, Join, Window, WindowCall } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
 import { aggregate } from './distribute-aggregate.ts';
 import { partitionByRange } from './distribute-sort.ts';
-import { bringTogether, broadcast } from './exchanges.ts';
-import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from './relation.ts';
-import { dropUnmatchedRows, filtersOn } from './runtime-filters.ts';
-import { readStored, store } from './stored-rows.ts';
 
 function onlyNumbersRows({ partitionBy, calls }: Window): boolean {
   const orders = new Set(calls.map(({ orderBy }) => toSql(operatorOf('ORDER BY', orderByPieces(orderBy)))));

@@ -1,5 +1,7 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { ColumnId, ColumnIds } from '../expression.ts';
+import { type Demand, onTop, type Planning, type Relation, type Runner, type Site } from '../fragments/relation.ts';
+import { belowProjection } from '../fragments/runtime-filters.ts';
 import type { PlanNode } from '../plan.ts';
 import { inputsOf } from '../plan-tree.ts';
 import { GroupCounter } from './count-groups.ts';
@@ -11,8 +13,6 @@ import { distributeSetOperation } from './distribute-set-operation.ts';
 import { distributeRecursion, distributeShared } from './distribute-shared.ts';
 import { distributeSort } from './distribute-sort.ts';
 import { distributeDistinct, distributeWindow } from './distribute-window.ts';
-import { type Demand, onTop, type Planning, type Relation, type Runner, type Site } from './relation.ts';
-import { belowProjection } from './runtime-filters.ts';
 
 const GUESSED_FILTER_SELECTIVITY = 0.5;
 

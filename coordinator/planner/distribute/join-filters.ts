@@ -1,10 +1,10 @@
 import { column } from '../expression.ts';
+import { KeySet } from '../fragments/key-set.ts';
+import type { Relation } from '../fragments/relation.ts';
+import { filtersOn, movedTo, probedColumn, type RuntimeFilter } from '../fragments/runtime-filters.ts';
 import type { Join } from '../plan.ts';
 import { outputsOf, someNode } from '../plan-tree.ts';
 import { dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
-import { KeySet } from './key-set.ts';
-import type { Relation } from './relation.ts';
-import { filtersOn, movedTo, probedColumn, type RuntimeFilter } from './runtime-filters.ts';
 
 /** The filters from joins further up that may be applied to one side of this join. */
 export function inheritedFilters(join: Join, side: Side, filters: readonly RuntimeFilter[]): RuntimeFilter[] {

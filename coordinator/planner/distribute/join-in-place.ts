@@ -1,9 +1,9 @@
 import type { ColumnId } from '../expression.ts';
+import { gather } from '../fragments/exchanges.ts';
+import type { Partitioning, Relation, Runner, Site } from '../fragments/relation.ts';
 import type { Join } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
-import { gather } from './exchanges.ts';
 import { dropsUnmatched, isNullExtended, mayCopy, otherSide, SIDES, type Sides } from './join-sides.ts';
-import type { Partitioning, Relation, Runner, Site } from './relation.ts';
 
 function joinedPartitioning(join: Join, sides: Sides<Relation>): Partitioning | undefined {
   // An anti join's rows are those for which its keys are not equal.

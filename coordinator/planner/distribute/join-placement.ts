@@ -1,15 +1,15 @@
 import { type ColumnId, constant } from '../expression.ts';
+import { broadcast, broadcastInFewPulls, shuffle, shuffleByRanges, spread } from '../fragments/exchanges.ts';
+import { isGroupedBy, isInOnePlace, type Planning, type Relation, type StoredRelation } from '../fragments/relation.ts';
+import { isReplicable, replicate } from '../fragments/replicate.ts';
+import { store, storedColumn } from '../fragments/stored-rows.ts';
 import type { Join } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
 import { chooseJoinExchange, type JoinExchange } from './choose-join-exchange.ts';
 import { unionAll } from './distribute-set-operation.ts';
-import { broadcast, broadcastInFewPulls, shuffle, shuffleByRanges, spread } from './exchanges.ts';
 import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
 import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
-import { isGroupedBy, isInOnePlace, type Planning, type Relation, type StoredRelation } from './relation.ts';
-import { isReplicable, replicate } from './replicate.ts';
 import { findSkew, isSkewed, NO_SKEW, shuffleAroundSkew } from './skewed-keys.ts';
-import { store, storedColumn } from './stored-rows.ts';
 
 /** A join without keys that compares more pairs than this is worth spreading over all daemons. */
 const MANY_PAIRS = 1e8;

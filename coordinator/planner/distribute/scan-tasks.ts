@@ -2,11 +2,11 @@ import { quoteName } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
 import type { ScanInput, SqlPart } from '../../../impalad/index.ts';
 import { isDeterministic, separated, toSql } from '../expression.ts';
+import { findKeyRanges, type KeyRange, rangeSql } from '../fragments/key-ranges.ts';
+import type { Partitioning, ScanTask } from '../fragments/relation.ts';
+import { costOfReading } from '../fragments/replicate.ts';
 import type { Scan, WholeScan } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
-import { findKeyRanges, type KeyRange, rangeSql } from './key-ranges.ts';
-import type { Partitioning, ScanTask } from './relation.ts';
-import { costOfReading } from './replicate.ts';
 
 const SHOWN_SPLITS = 12;
 

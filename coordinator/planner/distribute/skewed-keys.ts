@@ -1,9 +1,9 @@
 import { isLiteralType } from '../connector-filters.ts';
+import { bucketSql, hashLabel, hashSql, isFew, route } from '../fragments/exchanges.ts';
+import type { Relation, Runner, StoredRelation } from '../fragments/relation.ts';
+import { storedColumn, summarize } from '../fragments/stored-rows.ts';
 import type { Join, JoinKey } from '../plan.ts';
-import { bucketSql, hashLabel, hashSql, isFew, route } from './exchanges.ts';
 import { bySide, dropsUnmatched, mayCopy, onlyTestsExistence, otherSide, type Side, type Sides } from './join-sides.ts';
-import type { Relation, Runner, StoredRelation } from './relation.ts';
-import { storedColumn, summarize } from './stored-rows.ts';
 
 const SAMPLE_ROWS = 20_000;
 /** A key is hot if it alone would give a daemon this much of an even share on top of its own. */

@@ -1,10 +1,17 @@
 import { type ColumnId, column, columnsOf, type Expression } from '../expression.ts';
+import { hashSql } from '../fragments/exchanges.ts';
+import {
+  onTop,
+  type Planning,
+  type Relation,
+  type Runner,
+  type StoredRelation,
+  takesShortcuts,
+} from '../fragments/relation.ts';
+import { summarize } from '../fragments/stored-rows.ts';
 import type { Assignment } from '../plan.ts';
 import { columnsOfCall, extend, narrow } from '../plan-tree.ts';
 import type { Grouping } from './aggregate-phases.ts';
-import { hashSql } from './exchanges.ts';
-import { onTop, type Planning, type Relation, type Runner, type StoredRelation, takesShortcuts } from './relation.ts';
-import { summarize } from './stored-rows.ts';
 
 /** With fewer rows in a task, finding out costs about as much as it could save. */
 const MIN_TASK_ROWS = 400_000;

@@ -1,7 +1,7 @@
-import { abortScope } from '../base/concurrency.ts';
-import { throwIfCancelled } from '../base/index.ts';
-import { addScanMetrics, emptyScanMetrics, sumOfBytes } from '../connectors/storage/scan-metrics.ts';
-import { type FragmentWork, type QueryReport, type ScanProgress, type Task, wallClock } from './protocol.ts';
+import { abortScope } from '../../base/concurrency.ts';
+import { throwIfCancelled } from '../../base/index.ts';
+import { addScanMetrics, emptyScanMetrics, sumOfBytes } from '../../connectors/storage/scan-metrics.ts';
+import { type FragmentWork, type QueryReport, type ScanProgress, type Task, wallClock } from '../protocol.ts';
 import { TaskRecord } from './work-record.ts';
 
 export function emptyReport(): QueryReport {

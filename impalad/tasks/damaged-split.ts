@@ -1,5 +1,5 @@
-import { KernelError, messageOf, SpringbokError } from '../base/index.ts';
-import type { Task } from './protocol.ts';
+import { KernelError, messageOf, SpringbokError } from '../../base/index.ts';
+import type { Task } from '../protocol.ts';
 import { type OpenContext, selectSplits } from './scan-input.ts';
 
 /** Whether the kernel speaks of a page that it cannot decode, without naming the file. */

@@ -2,10 +2,10 @@ import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import type { DaemonAddress, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
+import type { GroupCounter } from '../distribute/count-groups.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { Branch, PlanNode } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
-import type { GroupCounter } from './count-groups.ts';
 import type { KeyRange } from './key-ranges.ts';
 import type { KeySet } from './key-set.ts';
 import type { RuntimeFilter } from './runtime-filters.ts';

@@ -1,6 +1,6 @@
-import type { Column } from '../base/index.ts';
-import type { Kernel, StatementOptions } from '../kernel/index.ts';
-import type { StoredInput, StoredOutput } from './protocol.ts';
+import type { Column } from '../../base/index.ts';
+import type { Kernel, StatementOptions } from '../../kernel/index.ts';
+import type { StoredInput, StoredOutput } from '../protocol.ts';
 
 const SAMPLE_ROWS = 1024;
 const FIXED_WIDTHS: ReadonlyArray<readonly [RegExp, number]> = [

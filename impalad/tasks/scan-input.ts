@@ -1,8 +1,8 @@
-import { emptySelect, quoteName } from '../base/index.ts';
-import type { ReadContext } from '../connectors/contracts/context.ts';
-import { connectorNamed } from '../connectors/sources/registry.ts';
-import type { StatementOptions } from '../kernel/index.ts';
-import type { ScanInput } from './protocol.ts';
+import { emptySelect, quoteName } from '../../base/index.ts';
+import type { ReadContext } from '../../connectors/contracts/context.ts';
+import { connectorNamed } from '../../connectors/sources/registry.ts';
+import type { StatementOptions } from '../../kernel/index.ts';
+import type { ScanInput } from '../protocol.ts';
 
 type Splits = ScanInput['splits'];
 

@@ -1,11 +1,11 @@
 import type { RecordBatch } from 'apache-arrow';
-import { runAll } from '../base/concurrency.ts';
-import type { ScanMetrics } from '../connectors/storage/scan-metrics.ts';
-import type { StatementOptions } from '../kernel/index.ts';
+import { runAll } from '../../base/concurrency.ts';
+import type { ScanMetrics } from '../../connectors/storage/scan-metrics.ts';
+import type { StatementOptions } from '../../kernel/index.ts';
+import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from '../protocol.ts';
+import { RemoteWorker } from '../remote-worker.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
-import { readRowsFile } from './mapreduce/rows-file.ts';
-import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from './protocol.ts';
-import { RemoteWorker } from './remote-worker.ts';
+import { readRowsFile } from './rows-file.ts';
 import { type OpenContext, openScan, type Wave } from './scan-input.ts';
 import { outputTable } from './stored-output.ts';
 import { Gauge, type TaskRecord } from './work-record.ts';
