@@ -142,6 +142,8 @@ export function scalarOf<Family extends ScalarType['family']>(
 }
 
 export const isInteger = (type: string | DataType): boolean => isOf(type, 'integer');
+/** Of up to 64 bits. */
+export const isMachineInteger = (type: string | DataType): boolean => (scalarOf(type, 'integer')?.bits ?? 128) <= 64;
 export const isNumber = (type: string | DataType): boolean => isOf(type, 'integer', 'decimal', 'float');
 export const isNested = (type: string | DataType): boolean => isOf(type, 'list', 'map', 'struct');
 export const isDateOrTimestamp = (type: string | DataType): boolean => isOf(type, 'date', 'timestamp');
@@ -167,3 +169,7 @@ export function scalarsIn(type: DataType): ScalarType[] {
   if (type.kind === 'struct') return type.fields.flatMap((field) => scalarsIn(field.type));
   return type.kind === 'list' ? scalarsIn(type.element) : [...scalarsIn(type.key), ...scalarsIn(type.value)];
 }
+
+/** Whether a type is of one of these families, or has such a scalar inside it. A UNION is not looked into. */
+export const holdsAny = (type: string, ...families: ScalarType['family'][]): boolean =>
+  scalarsIn(parseType(type)).some(({ family }) => families.includes(family));

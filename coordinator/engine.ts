@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { KernelError, SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
+import { abortScope, KernelError, SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
 import { closeConnectors } from '../connectors/sources/registry.ts';
 import { closeStorages } from '../connectors/storage/index.ts';
 import { UNRESTRICTED } from '../connectors/storage/storage.ts';
 import {
-  abortScope,
   advertisedUrl,
   Daemon,
   type DaemonOptions,

@@ -3,6 +3,7 @@ import type { Column } from '../base/index.ts';
 import type { Inspection } from '../connectors/contracts/context.ts';
 import type { ScanMetrics } from '../connectors/storage/scan-metrics.ts';
 import type { Access, FileInfo } from '../connectors/storage/storage.ts';
+import type { OutputPartition } from './output-partition.ts';
 import type { Sink } from './write/sink.ts';
 
 /** What every request of one query carries. */
@@ -43,8 +44,8 @@ export interface StoredInput {
   readonly fragment: number;
   readonly partition: number;
   readonly attempt?: number;
-  /** Readers share the rows out by their position, so a rerun must give them in the same order. */
-  readonly byPosition?: boolean | undefined;
+  /** If it is set, the input is only these rows of the table. */
+  readonly share?: OutputPartition | undefined;
 }
 
 export interface ScanInput {

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
+import { abortScope } from '../base/index.ts';
 import { isWord, type QueryProfile, type ResultEvent, tokenize } from '../coordinator/index.ts';
-import { abortScope } from '../impalad/index.ts';
 import { rowsText } from './amounts.ts';
 import { causeOf, remark, say } from './messages.ts';
 import { type Destination, PagerClosed } from './output/destination.ts';

@@ -7,7 +7,7 @@ import { type CatalogData, type CatalogStore, DEFAULT_DATABASE, NO_PROCESS } fro
 
 /** Raise it with any change of the stored types, migrate older data in `#parse`, and keep a fixture of each version. */
 const FORMAT_VERSION = 2;
-const LOCK_PATIENCE_MS = 20_000;
+const LOCK_TIMEOUT_MS = 20_000;
 
 function fromVersion1({ databases, looseFolders }: CatalogData): CatalogData {
   for (const relation of databases.flatMap(({ relations }) => relations)) {
@@ -82,7 +82,7 @@ export class CatalogFile implements CatalogStore {
 
   async #lock(): Promise<LockedFolder> {
     await mkdir(this.#directory, { recursive: true, mode: 0o700 });
-    for (const deadline = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadline; await sleep(40 * Math.random())) {
+    for (const deadline = Date.now() + LOCK_TIMEOUT_MS; Date.now() < deadline; await sleep(40 * Math.random())) {
       const lock = tryToLock(this.#directory);
       if (!lock) continue;
       // Another process may get the dead one's id, and would then seem to hold the lock.

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError } from '../../base/index.ts';
-import { machineMemory, spawnDaemon } from '../../impalad/index.ts';
+import { machineMemory, SpringbokError } from '../../base/index.ts';
+import { spawnDaemon } from '../../impalad/index.ts';
 import { OPERATOR } from '../access/principal.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
 import type { Backend } from '../request.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
-import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
-import { abortScope, type DaemonOptions } from '../../impalad/index.ts';
+import { abortScope, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import type { DaemonOptions } from '../../impalad/index.ts';
 import { OPERATOR } from '../access/principal.ts';
 import { checkSource } from '../catalog/sources.ts';
 import { Engine } from '../engine.ts';

@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../base/index.ts';
-import { abortScope, isAnswering, type Peer } from '../../impalad/index.ts';
+import { abortScope, SpringbokError } from '../../base/index.ts';
+import { isAnswering, type Peer } from '../../impalad/index.ts';
 
 const PROBE_EVERY_S = 5;
 const SILENCE_LIMIT_S = 30;

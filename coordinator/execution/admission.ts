@@ -1,5 +1,4 @@
-import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
-import type { AbortScope } from '../../impalad/index.ts';
+import { type AbortScope, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 
 export interface AdmissionLimits {
   /** How many large queries run at once. By default, as many as the daemons' memory has room for. */

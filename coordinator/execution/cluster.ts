@@ -12,7 +12,7 @@ import {
   springbokVersion,
   type Worker,
 } from '../../impalad/index.ts';
-import type { Site } from '../planner/fragments/relation.ts';
+import type { Site } from '../planner/plan.ts';
 
 export interface Member extends Site {
   readonly worker: Worker;

@@ -1,15 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RecordBatch } from 'apache-arrow';
-import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { abortScope, runAll, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import {
-  abortScope,
   type DaemonAddress,
   emptyReport,
   HEARTBEAT_TIMEOUT_MS,
+  isByPosition,
   type Pull,
   type QueryHeader,
   type QueryReport,
-  runAll,
   type SqlPart,
   type StoredInput,
   type StoredOutput,
@@ -231,7 +230,7 @@ export class Dispatcher {
     }
     const [first, now] = [output.original.checksum, output.copy.result.checksum];
     const keepsOrder = output.copy.result === output.original || (first !== undefined && first.order === now?.order);
-    if (first?.rows !== now?.rows || (input.byPosition && !keepsOrder)) {
+    if (first?.rows !== now?.rows || (isByPosition(input.share) && !keepsOrder)) {
       throw new RestartNeeded('A daemon was lost, and its part of the query gave other rows when it ran again');
     }
     return output.copy.attempt;

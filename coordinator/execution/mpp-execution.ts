@@ -1,14 +1,8 @@
 import type { RecordBatch } from 'apache-arrow';
+import { concatenate, runAll } from '../../base/index.ts';
 import type { ScanPlan } from '../../connectors/contracts/connector.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
-import {
-  concatenate,
-  type Pull,
-  type QueryHeader,
-  runAll,
-  type SinkReport,
-  type StoredOutput,
-} from '../../impalad/index.ts';
+import type { Pull, QueryHeader, SinkReport, StoredOutput } from '../../impalad/index.ts';
 import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/fragments/exchanges.ts';
 import type { Fragment, ScanTask } from '../planner/fragments/relation.ts';

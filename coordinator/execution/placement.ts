@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { TtlCache } from '../../base/index.ts';
+import { runAll, TtlCache } from '../../base/index.ts';
 import type { ScanPlan, Split } from '../../connectors/contracts/connector.ts';
 import type { Inspection } from '../../connectors/contracts/context.ts';
 import { isLocal, mayDifferElsewhere, storedFile } from '../../connectors/storage/index.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
-import { runAll, type Worker } from '../../impalad/index.ts';
+import type { Worker } from '../../impalad/index.ts';
 import type { ScanTask } from '../planner/fragments/relation.ts';
 import { assignSplits } from './assign-splits.ts';
 import type { Member } from './cluster.ts';

@@ -2,6 +2,7 @@ import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
 import { hideSecrets } from '../access/secrets.ts';
 import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
 import type { Fragment } from '../planner/fragments/relation.ts';
+import { selectsOf } from '../planner/render-inputs.ts';
 import { busyMs, type GraphOperator, type PlanGraph } from './picture.ts';
 import { type NamedReport, tenths } from './profile.ts';
 
@@ -28,7 +29,7 @@ function listOperators(fragment: Fragment, runs: Iterable<TaskRun>): GraphOperat
   const list: GraphOperator[] = [];
   const add = ({ title, details, children, node }: ShownOperator): number => {
     const inputs = children.map(add);
-    const parts = node.kind === 'input' && !node.shown ? node.selects.flat() : [];
+    const parts = node.kind === 'exchange' || (node.kind === 'input' && !node.shown) ? selectsOf(node).flat() : [];
     const own = parts.filter((part) => typeof part !== 'string');
     const total = (kind: Input['kind']): InputWork | undefined => {
       const amounts = own.flatMap((part) => (part.kind === kind && work.get(part)) || []);

@@ -1,17 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { type AbortScope, abortScope } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
 import type { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import type { Access } from '../../connectors/storage/storage.ts';
-import {
-  type AbortScope,
-  abortScope,
-  type Daemon,
-  type QueryHeader,
-  type QueryReport,
-  springbokHome,
-  wallClock,
-} from '../../impalad/index.ts';
+import { type Daemon, type QueryHeader, type QueryReport, springbokHome, wallClock } from '../../impalad/index.ts';
 import type { Fragment } from '../planner/fragments/relation.ts';
 import type { Settings } from '../settings.ts';
 import type { Activity } from './activity.ts';

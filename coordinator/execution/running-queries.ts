@@ -1,5 +1,4 @@
-import { SpringbokError } from '../../base/index.ts';
-import type { AbortScope } from '../../impalad/index.ts';
+import { type AbortScope, SpringbokError } from '../../base/index.ts';
 import { maySee, type Principal, userNameOf } from '../access/principal.ts';
 import { hideSecrets } from '../access/secrets.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';

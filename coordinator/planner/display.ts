@@ -28,3 +28,7 @@ export function display(expression: Expression): string {
     .replace(/"(\w+)"\(/g, '$1(');
   return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}...` : text;
 }
+
+export function fragmentName(id: number): string {
+  return `F${String(id).padStart(2, '0')}`;
+}

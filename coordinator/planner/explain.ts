@@ -1,7 +1,6 @@
-import { display } from './display.ts';
+import { display, fragmentName } from './display.ts';
 import { type ColumnId, labelOf, type SortKey } from './expression.ts';
 import type { Fragment } from './fragments/relation.ts';
-import { fragmentName } from './fragments/stored-rows.ts';
 import type { Aggregate, Join, PlanNode } from './plan.ts';
 import { childrenOf, unique } from './plan-tree.ts';
 import { aggregateExpression } from './render-sql.ts';
@@ -35,6 +34,8 @@ function linesOf(node: PlanNode): readonly string[] {
   switch (node.kind) {
     case 'input':
       return node.lines;
+    case 'exchange':
+      return [`EXCHANGE ${node.label} from ${fragmentName(node.fragment)}`];
     case 'generator':
       return [`GENERATE ${display(node.source)}`];
     case 'filter':

@@ -2,9 +2,8 @@ import { type Column, quoteName } from '../../base/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { startPlanning } from './distribute/distribute.ts';
-import type { ColumnId } from './expression.ts';
-import { type Demand, type Fragment, IN_ORDER, type Relation, type Runner } from './fragments/relation.ts';
-import { inOneTaskIfSmall } from './fragments/replicate.ts';
+import { type Demand, IN_ORDER, inOneTaskIfSmall } from './distribute/planning.ts';
+import type { Fragment, PlacedBranch, Runner } from './fragments/relation.ts';
 import { closeFragment } from './fragments/stored-rows.ts';
 import type { PlanNode } from './plan.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
@@ -21,18 +20,13 @@ export interface Selected extends Column {
   readonly sql: string;
 }
 
-export interface PlacedQuery {
-  readonly relation: Relation;
-  readonly columns: readonly ColumnId[];
-}
-
 export async function placeQuery(
   query: BoundQuery,
   demand: Demand,
   runner: Runner,
   binder: Binder,
-): Promise<PlacedQuery> {
-  const asWritten = (reason: string): Promise<PlacedQuery> => planWholeQuery(query, runner, reason);
+): Promise<PlacedBranch> {
+  const asWritten = (reason: string): Promise<PlacedBranch> => planWholeQuery(query, runner, reason);
   if (query.places.length === 0) return asWritten('it reads no table');
   let optimized: OptimizedQuery;
   try {

@@ -101,3 +101,7 @@ export function filtered(input: PlanNode, predicates: readonly Expression[]): Pl
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
+
+export function crossJoin(left: PlanNode, right: PlanNode): Join {
+  return { kind: 'join', type: 'inner', method: 'regular', left, right, conditions: [], keys: [] };
+}

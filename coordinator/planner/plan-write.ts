@@ -3,9 +3,11 @@ import type { FileInfo } from '../../connectors/storage/storage.ts';
 import type { Pull, Sink } from '../../impalad/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
+import { IN_ORDER, NO_DEMAND } from './distribute/planning.ts';
 import { gather, pullsOf } from './fragments/exchanges.ts';
-import { IN_ORDER, NO_DEMAND, type Runner, type Site } from './fragments/relation.ts';
+import type { Runner } from './fragments/relation.ts';
 import { closeFragment } from './fragments/stored-rows.ts';
+import type { Site } from './plan.ts';
 import { placeQuery, type Selected } from './plan-query.ts';
 
 /** Where a query's rows go instead of the client. */

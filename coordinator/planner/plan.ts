@@ -1,12 +1,13 @@
 import type { Column } from '../../base/index.ts';
 import type { SortColumn, Table } from '../../connectors/contracts/connector.ts';
-import type { DaemonAddress, SqlPart } from '../../impalad/index.ts';
+import type { DaemonAddress, OutputPartition, Pull, SqlPart } from '../../impalad/index.ts';
 import type { ColumnId, Expression, SortKey } from './expression.ts';
 
 export type PlanNode =
   | Scan
   | Generator
   | Input
+  | Exchange
   | Filter
   | Project
   | Lateral
@@ -45,7 +46,7 @@ export interface Generator {
   readonly estimatedRows: number;
 }
 
-/** A leaf of a fragment: splits, stored rows or an exchange. Only distribution makes these. */
+/** A leaf of a fragment: splits, or rows that are stored where it runs. Only distribution makes these. */
 export interface Input {
   readonly kind: 'input';
   readonly outputs: readonly ColumnId[];
@@ -65,6 +66,48 @@ export interface WholeScan {
   readonly cost: number;
   readonly lines: readonly string[];
   selectOn(daemon: DaemonAddress): readonly SqlPart[];
+}
+
+/** A daemon that tasks can be given to. */
+export interface Site {
+  readonly address: DaemonAddress;
+}
+
+/** A fragment's output, as tables on its daemons. */
+export interface Stored {
+  readonly fragment: number;
+  readonly partitionRows: readonly number[];
+  /** The runner has put the fragment off, so `partitionRows` are guesses above 0. */
+  readonly isEstimated: boolean;
+  readonly bytesPerValue: number;
+  readonly columns: ReadonlyMap<ColumnId, { readonly name: string; readonly type: string }>;
+}
+
+/** A leaf of a fragment: another fragment's rows, which each of its tasks pulls. Only distribution makes these. */
+export interface Exchange {
+  readonly kind: 'exchange';
+  readonly outputs: readonly ColumnId[];
+  /** For EXPLAIN, such as `hash(id)`. */
+  readonly label: string;
+  readonly fragment: number;
+  /** The producers' rows: stored, or else made by these tasks as they are pulled. */
+  readonly source:
+    | { readonly stored: Stored; readonly producers: readonly Site[] }
+    | { readonly streamed: readonly Pull[] };
+  readonly consumers: readonly Consumer[];
+  /** Keeps the producers' order. */
+  readonly ordered?: boolean | undefined;
+  readonly distinct?: boolean | undefined;
+  /** Of streamed rows, no more than these are wanted. */
+  readonly limit?: number | undefined;
+}
+
+export interface Consumer {
+  readonly site: Site;
+  /** Without it, the consumer takes all rows. */
+  readonly share?: OutputPartition | undefined;
+  /** The positions of the producers that may have rows for it. By default, all. */
+  readonly reads?: readonly number[] | undefined;
 }
 
 export interface Filter {
@@ -143,6 +186,8 @@ export interface Aggregate {
   /** For EXPLAIN. */
   readonly phase?: 'partial' | 'merge';
 }
+
+export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 
 /** Keeps the first row of each key. */
 export interface Distinct {

@@ -59,6 +59,7 @@ async function readPlan(query: BoundQuery, sql: string, binder: Binder, options:
     ids,
     tables: new Map(query.places.map(({ placeholder, table }) => [placeholder, standIn(placeholder, table)])),
     ctes: new Map(),
+    subquery: readQuery,
     onCollation: () => {
       hasCollations = true;
     },

@@ -9,11 +9,22 @@ import {
   separated,
   toSql,
 } from './expression.ts';
-import type { Aggregate, AggregateCall, Assignment, Branch, Input, Join, JoinType, PlanNode } from './plan.ts';
+import type {
+  Aggregate,
+  AggregateCall,
+  Assignment,
+  Branch,
+  Exchange,
+  Input,
+  Join,
+  JoinType,
+  PlanNode,
+} from './plan.ts';
 import { idsOf, outputsOf } from './plan-tree.ts';
+import { selectsOf } from './render-inputs.ts';
 
 /** SQL with a hole for each input, which differs from task to task. */
-type Template = ReadonlyArray<string | Input>;
+type Template = ReadonlyArray<string | Input | Exchange>;
 
 /** What follows FROM. Ids are unique, so a clause may bring more columns into scope than its node gives. */
 interface Clauses {
@@ -70,6 +81,7 @@ class Renderer {
     const passed = (input: PlanNode): string[] => outputsOf(input).map(quoteName);
     switch (node.kind) {
       case 'input':
+      case 'exchange':
         return this.#subquery([node], node.outputs);
       case 'generator':
         return { from: [toSql(node.source) + this.#alias(node.outputs)] };
@@ -184,7 +196,9 @@ export function renderTasks(plan: PlanNode, items: readonly string[], taskCount:
   const template = renderer.select(items, renderer.clauses(plan));
   return Array.from({ length: taskCount }, (_, task) => {
     const parts: SqlPart[] = [];
-    for (const part of template.flatMap((piece) => (typeof piece === 'string' ? piece : (piece.selects[task] ?? [])))) {
+    for (const part of template.flatMap((piece) =>
+      typeof piece === 'string' ? piece : (selectsOf(piece)[task] ?? []),
+    )) {
       if (typeof part === 'string' && typeof parts.at(-1) === 'string') parts[parts.length - 1] += part;
       else parts.push(part);
     }

@@ -3,14 +3,14 @@ import type { SqlPart } from '../../impalad/index.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { type Edit, spliceEdits } from '../sql/edited-sql.ts';
 import { startPlanning } from './distribute/distribute.ts';
+import { IN_ORDER } from './distribute/planning.ts';
 import { ColumnIds } from './expression.ts';
-import { IN_ORDER, type Runner, type Site } from './fragments/relation.ts';
-import type { Input, PlanNode } from './plan.ts';
-import type { PlacedQuery } from './plan-query.ts';
+import type { PlacedBranch, Runner } from './fragments/relation.ts';
+import type { Input, PlanNode, Site } from './plan.ts';
 import { renderTasks } from './render-sql.ts';
 
 /** Runs the query as it was written, in one place, over its gathered tables. That is slower, and never wrong. */
-export async function planWholeQuery(query: BoundQuery, runner: Runner, reason: string): Promise<PlacedQuery> {
+export async function planWholeQuery(query: BoundQuery, runner: Runner, reason: string): Promise<PlacedBranch> {
   const ids = new ColumnIds();
   // Daemons keep joins in the order that they are given, and these have not been ordered.
   const hasJoinsToOrder = query.places.length > 2 && runner.home !== undefined;

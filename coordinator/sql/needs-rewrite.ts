@@ -1,4 +1,4 @@
-import { isOf, parseType, scalarsIn } from '../../base/index.ts';
+import { holdsAny } from '../../base/index.ts';
 import type { BoundQuery } from './bound-query.ts';
 import { NULL_KEYED_AGGREGATES } from './kernel-functions.ts';
 import { type ExpressionSyntax, visitSyntax } from './syntax-tree.ts';
@@ -26,9 +26,7 @@ function bindsInVain(query: BoundQuery): boolean {
   let isFound = false;
   const hasTimestamps =
     MAKES_TIMESTAMP.test(query.sql) ||
-    query.places.some(({ table }) =>
-      table.columns.some(({ type }) => scalarsIn(parseType(type)).some((one) => isOf(one, 'timestamp'))),
-    );
+    query.places.some(({ table }) => table.columns.some(({ type }) => holdsAny(type, 'timestamp')));
   visitSyntax(query.syntax, (node) => {
     isFound ||= node.function_name === 'current_database' || NULL_KEYED_AGGREGATES.has(String(node.function_name));
     if (node.class !== 'CAST') return;

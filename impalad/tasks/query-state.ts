@@ -58,10 +58,10 @@ export class QueryState {
 
   report(withRuns: boolean): QueryReport {
     const { user, system } = process.cpuUsage(this.#cpuAtStart);
-    const readings = this.#records.flatMap(({ readings }) => readings.map(([, reading]) => reading));
+    const scans = this.#records.flatMap(({ scans }) => scans.map(([, scanned]) => scanned));
     const scan = emptyScanMetrics();
-    for (const metrics of [this.costs.scan, ...readings.map(({ metrics }) => metrics)]) addScanMetrics(scan, metrics);
-    const parts = readings.map(({ progress }) => progress);
+    for (const metrics of [this.costs.scan, ...scans.map(({ metrics }) => metrics)]) addScanMetrics(scan, metrics);
+    const parts = scans.map(({ progress }) => progress);
     const total = (key: keyof ScanProgress): number => parts.reduce((sum, part) => sum + part[key], 0);
     const progress = {
       splitsDone: total('splitsDone'),

@@ -1,20 +1,23 @@
-import type { Column } from '../../base/index.ts';
+import { type Column, holdsAny, isOf, scalarOf } from '../../base/index.ts';
 import type { Kernel, StatementOptions } from '../../kernel/index.ts';
 import type { StoredInput, StoredOutput } from '../protocol.ts';
 
 const SAMPLE_ROWS = 1024;
-const FIXED_WIDTHS: ReadonlyArray<readonly [RegExp, number]> = [
-  [/^(BOOLEAN|U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DATE)$/, 4],
-  [/^(U?BIGINT|DOUBLE|TIME[A-Z_ ]*)$/, 8],
-  [/^(U?HUGEINT|DECIMAL\(\d+,\d+\)|UUID|INTERVAL)$/, 16],
-];
+
+/** About what a value takes on the wire, unless that varies. */
+function widthOf(type: string): number | undefined {
+  const bits = scalarOf(type, 'integer', 'float')?.bits;
+  if (bits) return Math.max(4, bits / 8);
+  if (isOf(type, 'boolean', 'date')) return 4;
+  return isOf(type, 'time', 'timestamp') ? 8 : isOf(type, 'decimal', 'uuid', 'interval') ? 16 : undefined;
+}
 
 export function outputTable(queryId: string, { fragment, partition, attempt = 0 }: Omit<StoredInput, 'kind'>): string {
   return `output_${queryId}_${fragment}_${partition}_${attempt}`;
 }
 
 async function bytesPerRow(kernel: Kernel, table: string, columns: readonly Column[]): Promise<number> {
-  const widths = columns.map(({ type }) => FIXED_WIDTHS.find(([pattern]) => pattern.test(type))?.[1]);
+  const widths = columns.map(({ type }) => widthOf(type));
   if (widths.every((width) => width !== undefined)) return widths.reduce((sum, width) => sum + width, 0);
   let bytes = 0;
   for await (const batch of kernel.stream(`FROM ${table} LIMIT ${SAMPLE_ROWS}`, { batchRows: SAMPLE_ROWS })) {
@@ -33,7 +36,9 @@ export async function measureOutput(
 ): Promise<StoredOutput> {
   const columns = await kernel.describe(`FROM ${table}`);
   const types = columns.map(({ type }) => type);
-  const mayDiffer = doubt === 'anything' || (doubt === 'floats' && /FLOAT|DOUBLE|AGGREGATE_STATE/.test(types.join()));
+  // An aggregate's state is of no known family.
+  const mayRound = types.some((type) => holdsAny(type, 'float', 'union', 'other'));
+  const mayDiffer = doubt === 'anything' || (doubt === 'floats' && mayRound);
   const sums = `SELECT CAST(sum(h) AS VARCHAR) AS "rows", CAST(sum(hash(h, position)) AS VARCHAR) AS "order"
     FROM (SELECT hash(*COLUMNS(*)) AS h, rowid AS position FROM ${table})`;
   const [[checksum], rowBytes] = await Promise.all([

@@ -2,6 +2,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { runAll } from '../../base/concurrency.ts';
 import type { ScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
+import { partitionSql } from '../output-partition.ts';
 import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from '../protocol.ts';
 import { RemoteWorker } from '../remote-worker.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
@@ -32,14 +33,14 @@ export function watchedBy(gauge: Gauge, query: QueryHeader, statement: Statement
 
 function readScan(input: ScanInput, position: number, signal: AbortSignal, running: RunningTask): Promise<string> {
   const { host, query, record, open } = running;
-  const reading = record.addReading(position, input.splits.length);
-  const whole = host.openContext(query, signal, input.dataNode, reading.metrics);
+  const scanned = record.addScan(position, input.splits.length);
+  const whole = host.openContext(query, signal, input.dataNode, scanned.metrics);
   open.context.onCleanUp(whole.cleanUp);
-  return openScan(input, reading.observe(whole.context), (splits): Wave => {
+  return openScan(input, scanned.observe(whole.context), (splits): Wave => {
     const gauge = new Gauge();
-    const part = record.addReading(position, splits, gauge);
+    const part = record.addScan(position, splits, gauge);
     const { context, cleanUp } = host.openContext(query, signal, input.dataNode, part.metrics);
-    reading.splits -= splits;
+    scanned.splits -= splits;
     return {
       context: part.observe(context),
       statement: watchedBy(gauge, query, context.statement),
@@ -83,7 +84,10 @@ function readExchange(
 export async function openInputs(task: Task, running: RunningTask): Promise<string> {
   const parts = await runAll(task.sql, running.open.context.signal, async (part, signal, position) => {
     if (typeof part === 'string') return part;
-    if (part.kind === 'stored') return outputTable(running.query.id, part);
+    if (part.kind === 'stored') {
+      const table = outputTable(running.query.id, part);
+      return part.share ? `(FROM ${table} WHERE ${partitionSql(part.share)})` : table;
+    }
     return part.kind === 'scan'
       ? readScan(part, position, signal, running)
       : readExchange(part, position, signal, running);

@@ -22,7 +22,7 @@ export class Gauge {
 }
 
 /** Splits that one kernel statement reads. */
-export class Reading {
+export class ScanRecord {
   readonly metrics = emptyScanMetrics();
   splits: number;
   readonly #gauge: Gauge;
@@ -60,7 +60,7 @@ export class Reading {
 /** One run of a task on this daemon. Its inputs go by their positions in the task's SQL. */
 export class TaskRecord {
   readonly gauge = new Gauge();
-  readonly readings: Array<readonly [position: number, reading: Reading]> = [];
+  readonly scans: Array<readonly [position: number, scanned: ScanRecord]> = [];
   rows = 0;
   readonly #task: Pick<Task, 'fragment' | 'partition'>;
   readonly #received = new Map<number, InputWork>();
@@ -71,10 +71,10 @@ export class TaskRecord {
     this.#task = { fragment, partition };
   }
 
-  addReading(position: number, splits: number, gauge = this.gauge): Reading {
-    const reading = new Reading(splits, gauge);
-    this.readings.push([position, reading]);
-    return reading;
+  addScan(position: number, splits: number, gauge = this.gauge): ScanRecord {
+    const scanned = new ScanRecord(splits, gauge);
+    this.scans.push([position, scanned]);
+    return scanned;
   }
 
   /** For counting what an exchange takes from other processes. */
@@ -91,7 +91,7 @@ export class TaskRecord {
 
   get run(): TaskRun {
     const inputs: Record<number, InputWork> = Object.fromEntries(this.#received);
-    for (const [position, { metrics }] of this.readings) {
+    for (const [position, { metrics }] of this.scans) {
       const { rows = 0, bytes = 0 } = inputs[position] ?? {};
       inputs[position] = { rows: rows + metrics.rowsScanned, bytes: bytes + sumOfBytes(metrics) };
     }

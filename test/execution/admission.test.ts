@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { afterEach, expect, it, vi } from 'vitest';
+import { abortScope } from '../../base/index.ts';
 import { Admission } from '../../coordinator/execution/admission.ts';
-import { abortScope } from '../../impalad/index.ts';
 
 const [SMALL, LARGE] = [100, 1e9];
 afterEach(() => vi.useRealTimers());

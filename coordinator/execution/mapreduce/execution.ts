@@ -1,20 +1,13 @@
 import type { RecordBatch } from 'apache-arrow';
-import { Semaphore } from '../../../base/index.ts';
+import { type AbortScope, abortScope, Semaphore } from '../../../base/index.ts';
 import type { ScanPlan } from '../../../connectors/contracts/connector.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
-import {
-  type AbortScope,
-  abortScope,
-  type Pull,
-  readRowsFile,
-  type SinkReport,
-  type StoredOutput,
-  type Task,
-} from '../../../impalad/index.ts';
+import { type Pull, readRowsFile, type SinkReport, type StoredOutput, type Task } from '../../../impalad/index.ts';
 import { batchToRows } from '../../../kernel/index.ts';
 import { pullsOf } from '../../planner/fragments/exchanges.ts';
-import type { Fragment, ScanTask, Site, StoreRequest } from '../../planner/fragments/relation.ts';
+import type { Fragment, ScanTask, StoreRequest } from '../../planner/fragments/relation.ts';
 import { isRepeatable } from '../../planner/fragments/repeatable.ts';
+import type { Site } from '../../planner/plan.ts';
 import { outputsOf } from '../../planner/plan-tree.ts';
 import type { Settings } from '../../settings.ts';
 import type { BoundQuery } from '../../sql/bound-query.ts';

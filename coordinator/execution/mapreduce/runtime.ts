@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { SpringbokError } from '../../../base/index.ts';
+import { runAll, SpringbokError } from '../../../base/index.ts';
 import { storageContext } from '../../../connectors/storage/access/access.ts';
 import { storage } from '../../../connectors/storage/hdfs/index.ts';
 import {
@@ -15,7 +15,7 @@ import {
   writePrivateFile,
 } from '../../../connectors/storage/hdfs/write/private-files.ts';
 import { UNRESTRICTED } from '../../../connectors/storage/storage.ts';
-import { runAll, springbokVersion } from '../../../impalad/index.ts';
+import { springbokVersion } from '../../../impalad/index.ts';
 import { type ArchiveEntry, dependenciesOf, entriesOf } from './package-files.ts';
 
 interface Archive {

@@ -1,5 +1,6 @@
 import type { Split } from '../../../connectors/contracts/connector.ts';
-import type { ScanTask, Site } from '../../planner/fragments/relation.ts';
+import type { ScanTask } from '../../planner/fragments/relation.ts';
+import type { Site } from '../../planner/plan.ts';
 import type { BoundQuery } from '../../sql/bound-query.ts';
 
 const VALUES_PER_TASK = 64_000_000;

@@ -1,9 +1,18 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { FileInfo } from '../../../connectors/storage/storage.ts';
-import type { DaemonAddress, FileForm, Pull, SqlPart, StoredInput, Task, WrittenRows } from '../../../impalad/index.ts';
+import {
+  type DaemonAddress,
+  type FileForm,
+  isByPosition,
+  type Pull,
+  type SqlPart,
+  type StoredInput,
+  type Task,
+  type WrittenRows,
+} from '../../../impalad/index.ts';
+import { fragmentName } from '../../planner/display.ts';
 import { pullsOf } from '../../planner/fragments/exchanges.ts';
 import type { Fragment } from '../../planner/fragments/relation.ts';
-import { fragmentName } from '../../planner/fragments/stored-rows.ts';
 import { outputsOf } from '../../planner/plan-tree.ts';
 import type { JobRunner } from './job-runner.ts';
 import { type BuiltWork, buildWork, type Sources, type StoredSource } from './work-builder.ts';
@@ -83,7 +92,7 @@ export class Stages implements Sources {
   async prepare(pulls: readonly Pull[], form: FileForm): Promise<BuiltWork[]> {
     const sql = pulls.flatMap(({ task }) => task.sql);
     // Two runs may give the same rows in different orders.
-    for (const { fragment, byPosition } of storedIn(sql)) if (byPosition) await this.write(fragment);
+    for (const { fragment, share } of storedIn(sql)) if (isByPosition(share)) await this.write(fragment);
     const missing = distinct(pullsIn(sql)).filter(({ task }) => !this.fileOf(task));
     for (const ofFragment of groupBy(missing, ({ task }) => task.fragment)) {
       const byProducer = groupBy(ofFragment, ({ task }) => task.partition);

@@ -65,7 +65,7 @@ export function buildWork(tasks: readonly Task[], form: FileForm, sources: Sourc
     const key = `${part.fragment} ${part.partition}`;
     const table = tables.get(key) ?? tableFrom(sources.stored(part));
     tables.set(key, table);
-    return { kind: 'stored', fragment: table.fragment, partition: table.partition, attempt: table.attempt };
+    return { ...part, fragment: table.fragment, partition: table.partition, attempt: table.attempt };
   }
 
   const outputs = tasks.map(standingAlone);

@@ -1,14 +1,14 @@
 import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { type ColumnId, labelOf } from '../expression.ts';
 import { bringTogether, gather } from '../fragments/exchanges.ts';
-import { type Demand, onTop, type Planning, type Relation, takesShortcuts } from '../fragments/relation.ts';
+import { onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
 import { store } from '../fragments/stored-rows.ts';
-import type { Aggregate, AggregateCall } from '../plan.ts';
+import type { Aggregate, AggregateCall, Grouping } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
+import type { Demand, Planning } from './planning.ts';
 import { hardlyReduces, mayHardlyReduce, withArguments } from './skip-partials.ts';
 
-export type Grouping = Omit<Aggregate, 'kind' | 'input'>;
 export type Split = SplitAggregate & { readonly call: AggregateCall };
 
 const GUESSED_ROWS_PER_GROUP = 4;

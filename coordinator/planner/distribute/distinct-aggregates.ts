@@ -1,9 +1,10 @@
 import { type ColumnId, column, constant, type Expression, infix, toSql } from '../expression.ts';
-import { isGroupedBy, onTop, type Planning, type Relation } from '../fragments/relation.ts';
+import { isGroupedBy, onTop, type Relation } from '../fragments/relation.ts';
 import type { Aggregate, AggregateCall, Assignment } from '../plan.ts';
 import { extend, idsOf } from '../plan-tree.ts';
 import { type SplitAggregate, splitAggregate } from '../split-aggregate.ts';
 import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
+import type { Planning } from './planning.ts';
 
 function onlyWhere(call: AggregateCall, conditions: readonly Expression[]): AggregateCall {
   const all = [...conditions, ...(call.filter ? [call.filter] : [])];

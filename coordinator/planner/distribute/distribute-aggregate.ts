@@ -1,29 +1,16 @@
 import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { constant, isDeterministic } from '../expression.ts';
 import { bringTogether, gather, isFew } from '../fragments/exchanges.ts';
-import {
-  type Demand,
-  isGroupedBy,
-  onTop,
-  type Planning,
-  type Relation,
-  takesShortcuts,
-} from '../fragments/relation.ts';
+import { isGroupedBy, onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
 import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
 import { store } from '../fragments/stored-rows.ts';
-import type { Aggregate, AggregateCall } from '../plan.ts';
+import type { Aggregate, AggregateCall, Grouping } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
 import { splitAggregate } from '../split-aggregate.ts';
-import {
-  aggregateInPlace,
-  finished,
-  type Grouping,
-  groupingValue,
-  inTwoPhases,
-  type Split,
-} from './aggregate-phases.ts';
+import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
 import { withoutDuplicates } from './distinct-aggregates.ts';
 import { unionAll } from './distribute-set-operation.ts';
+import type { Demand, Planning } from './planning.ts';
 
 /** The most that `GROUPING` takes. */
 const MAX_GROUPING_COLUMNS = 63;

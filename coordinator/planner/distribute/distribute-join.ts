@@ -1,13 +1,21 @@
-import { type Demand, IN_ORDER, type Planning, type Relation } from '../fragments/relation.ts';
-import { inOneTaskIfSmall, isReplicable } from '../fragments/replicate.ts';
-import { dropUnmatchedRows } from '../fragments/runtime-filters.ts';
+import { column } from '../expression.ts';
+import { KeySet } from '../fragments/key-set.ts';
+import type { Relation } from '../fragments/relation.ts';
+import { isReplicable } from '../fragments/replicate.ts';
+import {
+  dropUnmatchedRows,
+  filtersOn,
+  movedTo,
+  probedColumn,
+  type RuntimeFilter,
+} from '../fragments/runtime-filters.ts';
 import { store } from '../fragments/stored-rows.ts';
 import type { Join, PlanNode } from '../plan.ts';
-import { inputsOf, someNode } from '../plan-tree.ts';
-import { filtersFrom, inheritedFilters } from './join-filters.ts';
+import { inputsOf, outputsOf, someNode } from '../plan-tree.ts';
 import { joinInOnePlace } from './join-in-place.ts';
 import { JoinPlacement } from './join-placement.ts';
-import { bySide, dropsUnmatched, otherSide, type Side } from './join-sides.ts';
+import { bySide, dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
+import { type Demand, IN_ORDER, inOneTaskIfSmall, type Planning } from './planning.ts';
 
 const LARGE_TABLE_ROWS = 1_000_000;
 
@@ -32,6 +40,33 @@ function mustBeMeasured({ type, left, right }: Join): boolean {
   return (
     type === 'right_anti' && largestTable(left) > LARGE_TABLE_ROWS && someNode(right, ({ kind }) => kind === 'join')
   );
+}
+
+/** The filters from joins further up that may be applied to one side of this join. */
+function inheritedFilters(join: Join, side: Side, filters: readonly RuntimeFilter[]): RuntimeFilter[] {
+  if (join.method === 'positional') return [];
+  // Dropping a row here may turn its partner into a row of NULLs, which the filter must then reject too.
+  const own = filtersOn(filters, outputsOf(join[side])).filter(
+    ({ keys }) => !keys.nullSafe || !isNullExtended(join, side),
+  );
+  const other = otherSide(side);
+  const acrossKeys = filters.flatMap((filter) =>
+    join.keys.filter((key) => key[other] === probedColumn(filter)).map((key) => movedTo(filter, key[side])),
+  );
+  // An as-of join would take the next row in time instead, and a scalar subquery would lose its check for a second row.
+  const choosesAmongRows = side === 'right' && (join.method === 'asof' || join.type === 'single');
+  return [...(choosesAmongRows ? [] : own), ...(mayCopy(join, side) ? acrossKeys : [])];
+}
+
+/** The filters that the keys of one side, which is stored or replicable, put on the other. */
+function filtersFrom(join: Join, side: Side, relation: Relation): RuntimeFilter[] {
+  const other = otherSide(side);
+  if (!dropsUnmatched(join, other)) return [];
+  const isWritten = !someNode(join[side], ({ kind }) => ['scan', 'shared', 'input'].includes(kind));
+  return join.keys.map((key) => ({
+    probe: column(key[other]),
+    keys: new KeySet(relation, key[side], key.nullSafe, isWritten),
+  }));
 }
 
 /**

@@ -1,9 +1,10 @@
 import { call, column } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
-import { IN_ORDER, isInOnePlace, NO_DEMAND, onTop, type Planning, type Relation } from '../fragments/relation.ts';
+import { isInOnePlace, onTop, type Relation } from '../fragments/relation.ts';
 import { readStored, store } from '../fragments/stored-rows.ts';
 import type { Limit, PlanNode, Sample, Sort } from '../plan.ts';
 import { extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
+import { IN_ORDER, NO_DEMAND, type Planning } from './planning.ts';
 
 /** More rows than this are not gathered to take a limit of them. */
 const MAX_GATHERED_ROWS = 1_000_000;

@@ -4,11 +4,12 @@ import { columnPathOf, filtersOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
 import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
-import type { Demand, Planning, Relation } from '../fragments/relation.ts';
+import type { Relation } from '../fragments/relation.ts';
 import { isReplicable, replicate } from '../fragments/replicate.ts';
 import type { Scan } from '../plan.ts';
 import { idsOf, unique } from '../plan-tree.ts';
 import { estimateScan } from './estimate-scan.ts';
+import type { Demand, Planning } from './planning.ts';
 import { ScanTasks } from './scan-tasks.ts';
 
 const WHOLE_NUMBER = /^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$/;

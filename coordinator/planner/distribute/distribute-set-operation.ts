@@ -3,24 +3,13 @@ import type { SqlPart } from '../../../impalad/index.ts';
 import { display } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
 import { gather, isFew, shuffle } from '../fragments/exchanges.ts';
-import {
-  type Demand,
-  isInOnePlace,
-  type Planning,
-  type Relation,
-  type Runner,
-  type Site,
-} from '../fragments/relation.ts';
+import { isInOnePlace, type PlacedBranch, type Relation, type Runner } from '../fragments/relation.ts';
 import { filtersOn, movedTo, probedColumn } from '../fragments/runtime-filters.ts';
 import { store } from '../fragments/stored-rows.ts';
-import type { PlanNode, SetOperation } from '../plan.ts';
+import type { PlanNode, SetOperation, Site } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
-
-export interface PlacedBranch {
-  readonly relation: Relation;
-  readonly columns: readonly ColumnId[];
-}
+import type { Demand, Planning } from './planning.ts';
 
 function sizeOf(branches: readonly PlacedBranch[]): Pick<Relation, 'rows' | 'unfilteredRows'> {
   return {

@@ -1,17 +1,11 @@
 import type { ColumnId } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
-import {
-  type Demand,
-  isInOnePlace,
-  NO_DEMAND,
-  type Planning,
-  type Relation,
-  type Site,
-} from '../fragments/relation.ts';
-import { asOneInput, inOneTaskIfSmall, isReplicable } from '../fragments/replicate.ts';
+import { isInOnePlace, type Relation } from '../fragments/relation.ts';
+import { asOneInput, isReplicable } from '../fragments/replicate.ts';
 import { readStored, store } from '../fragments/stored-rows.ts';
-import type { PlanNode, Recursion, Shared } from '../plan.ts';
+import type { PlanNode, Recursion, Shared, Site } from '../plan.ts';
 import { childrenOf, someNode, withChildren } from '../plan-tree.ts';
+import { type Demand, inOneTaskIfSmall, NO_DEMAND, type Planning } from './planning.ts';
 
 /** Runs a shared subplan once, as it must if it calls `random()` or has a limit. It stays where it was computed.
  * A replicable one is read anew each time. */

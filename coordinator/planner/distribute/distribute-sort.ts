@@ -1,18 +1,14 @@
 import { quoteText } from '../../../base/index.ts';
+import type { Bucket, OutputPartition } from '../../../impalad/index.ts';
 import { display } from '../display.ts';
 import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
-import { gather, isFew, route } from '../fragments/exchanges.ts';
-import {
-  type Demand,
-  isInOnePlace,
-  onTop,
-  type Planning,
-  type Relation,
-  takesShortcuts,
-} from '../fragments/relation.ts';
-import { store, storedColumn, summarize } from '../fragments/stored-rows.ts';
+import { gather, isFew, partitioned } from '../fragments/exchanges.ts';
+import { isInOnePlace, onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
+import { store, summarize } from '../fragments/stored-rows.ts';
 import type { Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
+import { storedColumn } from '../render-inputs.ts';
+import type { Demand, Planning } from './planning.ts';
 
 const SAMPLED_KEYS_PER_DAEMON = 200;
 /** A longer key is cut in the sample. Any bytes will do as a boundary. */
@@ -44,21 +40,25 @@ export async function partitionByRange(
   const rows = { ...keyed, plan: narrow(keyed.plan, outputsOf(input.plan)) };
   if (isFew(runner, keyed.rows)) return gather(runner, rows);
 
-  const key = storedColumn(keyed.stored, id).sql;
+  const key = storedColumn(keyed.stored, id);
   const step = Math.max(1, Math.floor(keyed.rows / (SAMPLED_KEYS_PER_DAEMON * runner.daemons.length)));
   const samples = await summarize<{ keys: string[] | null }>(
     runner,
     keyed,
-    [`list(hex(${key})[:${2 * SAMPLED_KEY_BYTES}]) AS keys`],
+    [`list(hex(${key.sql})[:${2 * SAMPLED_KEY_BYTES}]) AS keys`],
     `WHERE hash(rowid) % ${step} = 0`,
   );
   const sorted = samples.flatMap((sample) => sample.keys ?? []).sort();
-  const boundary = (range: number): string =>
-    `from_hex('${sorted[Math.floor((sorted.length * range) / runner.daemons.length)] ?? ''}')`;
-  const where = (range: number): string =>
-    `${range === 0 ? 'true' : `${key} >= ${boundary(range)}`} AND ${range === runner.daemons.length - 1 ? 'true' : `${key} < ${boundary(range + 1)}`}`;
+  const boundary = (bucket: number, buckets: number): string | undefined =>
+    bucket % buckets === 0 ? undefined : (sorted[Math.floor((sorted.length * bucket) / buckets)] ?? '');
+  const rangeOf = ({ bucket, buckets }: Bucket): OutputPartition => ({
+    kind: 'sortRange',
+    key: key.name,
+    low: boundary(bucket, buckets),
+    high: boundary(bucket + 1, buckets),
+  });
   const label = `range(${keys.map((one) => display(one.expression)).join(', ')})`;
-  return { ...route(rows, runner.daemons, { label, where }), ranges: keys };
+  return { ...partitioned(runner, rows, { label }, rangeOf), ranges: keys };
 }
 
 export async function distributeSort(node: Sort, demand: Demand, planning: Planning): Promise<Relation> {

@@ -1,12 +1,13 @@
 import { column, infix, operatorOf, orderByPieces, toSql } from '../expression.ts';
 import { bringTogether, broadcast } from '../fragments/exchanges.ts';
-import { type Demand, isGroupedBy, onTop, type Planning, type Relation } from '../fragments/relation.ts';
+import { isGroupedBy, onTop, type Relation } from '../fragments/relation.ts';
 import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
 import { readStored, store } from '../fragments/stored-rows.ts';
-import type { AggregateCall, Distinct, Join, Window, WindowCall } from '../plan.ts';
-import { extend, narrow, outputsOf } from '../plan-tree.ts';
+import type { AggregateCall, Distinct, Window, WindowCall } from '../plan.ts';
+import { crossJoin, extend, narrow, outputsOf } from '../plan-tree.ts';
 import { aggregate } from './distribute-aggregate.ts';
 import { partitionByRange } from './distribute-sort.ts';
+import type { Demand, Planning } from './planning.ts';
 
 function onlyNumbersRows({ partitionBy, calls }: Window): boolean {
   const orders = new Set(calls.map(({ orderBy }) => toSql(operatorOf('ORDER BY', orderByPieces(orderBy)))));
@@ -45,16 +46,7 @@ async function attachTotals(planning: Planning, input: Relation, calls: readonly
   const rows = await store(planning.runner, input);
   const totals = await aggregate(planning, rows, { kind: 'aggregate', input: rows.plan, groups: [], calls });
   const { plan: right } = broadcast(await store(planning.runner, totals), rows.sites);
-  const joined: Join = {
-    kind: 'join',
-    type: 'inner',
-    method: 'regular',
-    left: rows.plan,
-    right,
-    conditions: [],
-    keys: [],
-  };
-  return onTop(rows, joined);
+  return onTop(rows, crossJoin(rows.plan, right));
 }
 
 export async function distributeWindow(node: Window, demand: Demand, planning: Planning): Promise<Relation> {

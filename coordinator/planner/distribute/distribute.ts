@@ -1,8 +1,8 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { ColumnId, ColumnIds } from '../expression.ts';
-import { type Demand, onTop, type Planning, type Relation, type Runner, type Site } from '../fragments/relation.ts';
+import { onTop, type Relation, type Runner } from '../fragments/relation.ts';
 import { belowProjection } from '../fragments/runtime-filters.ts';
-import type { PlanNode } from '../plan.ts';
+import type { PlanNode, Site } from '../plan.ts';
 import { inputsOf } from '../plan-tree.ts';
 import { GroupCounter } from './count-groups.ts';
 import { distributeAggregate } from './distribute-aggregate.ts';
@@ -13,6 +13,7 @@ import { distributeSetOperation } from './distribute-set-operation.ts';
 import { distributeRecursion, distributeShared } from './distribute-shared.ts';
 import { distributeSort } from './distribute-sort.ts';
 import { distributeDistinct, distributeWindow } from './distribute-window.ts';
+import type { Demand, Planning } from './planning.ts';
 
 const GUESSED_FILTER_SELECTIVITY = 0.5;
 
@@ -55,6 +56,7 @@ async function distribute(node: PlanNode, demand: Demand, planning: Planning): P
     case 'recursion':
       return distributeRecursion(node, planning);
     case 'input':
+    case 'exchange':
     case 'recursionInput':
       throw new SpringbokError('INTERNAL', `A ${node.kind} node cannot be distributed`);
   }

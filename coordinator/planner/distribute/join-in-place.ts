@@ -1,7 +1,7 @@
 import type { ColumnId } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
-import type { Partitioning, Relation, Runner, Site } from '../fragments/relation.ts';
-import type { Join } from '../plan.ts';
+import type { Partitioning, Relation, Runner } from '../fragments/relation.ts';
+import type { Join, Site } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
 import { dropsUnmatched, isNullExtended, mayCopy, otherSide, SIDES, type Sides } from './join-sides.ts';
 

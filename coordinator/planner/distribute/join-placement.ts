@@ -1,14 +1,16 @@
 import { type ColumnId, constant } from '../expression.ts';
 import { broadcast, broadcastInFewPulls, shuffle, shuffleByRanges, spread } from '../fragments/exchanges.ts';
-import { isGroupedBy, isInOnePlace, type Planning, type Relation, type StoredRelation } from '../fragments/relation.ts';
+import { isGroupedBy, isInOnePlace, type Relation, type StoredRelation } from '../fragments/relation.ts';
 import { isReplicable, replicate } from '../fragments/replicate.ts';
-import { store, storedColumn } from '../fragments/stored-rows.ts';
+import { store } from '../fragments/stored-rows.ts';
 import type { Join } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
+import { storedColumn } from '../render-inputs.ts';
 import { chooseJoinExchange, type JoinExchange } from './choose-join-exchange.ts';
 import { unionAll } from './distribute-set-operation.ts';
 import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
 import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
+import type { Planning } from './planning.ts';
 import { findSkew, isSkewed, NO_SKEW, shuffleAroundSkew } from './skewed-keys.ts';
 
 /** A join without keys that compares more pairs than this is worth spreading over all daemons. */

@@ -1,9 +1,8 @@
-import { quoteName } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
-import type { ScanInput, SqlPart } from '../../../impalad/index.ts';
+import { boundsSql, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
 import { isDeterministic, separated, toSql } from '../expression.ts';
-import { findKeyRanges, type KeyRange, rangeSql } from '../fragments/key-ranges.ts';
-import type { Partitioning, ScanTask } from '../fragments/relation.ts';
+import { findKeyRanges } from '../fragments/key-ranges.ts';
+import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
 import { costOfReading } from '../fragments/replicate.ts';
 import type { Scan, WholeScan } from '../plan.ts';
 import { unique } from '../plan-tree.ts';
@@ -88,7 +87,7 @@ export class ScanTasks {
       scan: this.#plan.scan,
       splits: splits.map(({ part, label, cacheBytes }) => ({ part, label, cacheBytes })),
       columns: columns.map(({ id, source }) => ({ name: id, type: source.type })),
-      where: [...predicates.map(toSql), ...(part ? [rangeSql(quoteName(part.id), part.range)] : [])].join(' AND '),
+      where: [...predicates.map(toSql), ...(part ? [boundsSql(part.id, part.range)] : [])].join(' AND '),
       limit: limit?.orderBy.length === 0 ? limit.rows : undefined,
       dataNode,
     };

@@ -1,8 +1,17 @@
+import {
+  type Bucket,
+  cannotMatchSql,
+  dealtSql,
+  identitySql,
+  type JoinColumn,
+  type OutputPartition,
+} from '../../../impalad/index.ts';
 import { isLiteralType } from '../connector-filters.ts';
-import { bucketSql, hashLabel, hashSql, isFew, route } from '../fragments/exchanges.ts';
+import { hashLabel, isFew, partitioned } from '../fragments/exchanges.ts';
 import type { Relation, Runner, StoredRelation } from '../fragments/relation.ts';
-import { storedColumn, summarize } from '../fragments/stored-rows.ts';
+import { summarize } from '../fragments/stored-rows.ts';
 import type { Join, JoinKey } from '../plan.ts';
+import { storedColumn } from '../render-inputs.ts';
 import { bySide, dropsUnmatched, mayCopy, onlyTestsExistence, otherSide, type Side, type Sides } from './join-sides.ts';
 
 const SAMPLE_ROWS = 20_000;
@@ -34,27 +43,9 @@ export function isSkewed({ hasManyNulls, hotKeys }: Skew): boolean {
 /** For other types, such as lists, the kernel gives unequal values like `[]` and NULL the same hash. */
 const isToldApartByHash = (type: string): boolean => isLiteralType(type) && type !== 'FLOAT' && type !== 'DOUBLE';
 
-/** `hash` is the shuffle's. `identity` is a hash under which different keys of `isToldApartByHash` types do not meet. */
-function keySql(
-  relation: StoredRelation,
-  keys: readonly JoinKey[],
-  side: Side,
-): Record<'hash' | 'identity' | 'isNull', string> {
-  const columns = keys.map((key) => ({ ...key, ...storedColumn(relation.stored, key[side]) }));
-  const hash = hashSql(
-    relation,
-    keys.map((key) => key[side]),
-  );
-  // The kernel folds the halves of a 128-bit value together, which gives 0 and -1 the same hash.
-  const texts = columns
-    .filter(({ type }) => /^(U?HUGEINT|UUID|DECIMAL\(.*\))$/.test(type))
-    .map(({ sql }) => `CAST(${sql} AS VARCHAR)`);
-  const nullTests = columns.filter(({ nullSafe }) => !nullSafe).map(({ sql }) => `${sql} IS NULL`);
-  const identity = texts.length > 0 ? `hash(${hash}, ${texts.join(', ')})` : hash;
-  return { hash, identity, isNull: `(${nullTests.join(' OR ') || 'false'})` };
+function joinColumns({ stored }: StoredRelation, keys: readonly JoinKey[], side: Side): JoinColumn[] {
+  return keys.map((key) => ({ ...storedColumn(stored, key[side]), nullSafe: key.nullSafe }));
 }
-
-const dealtSql = (runner: Runner): string => bucketSql(runner, 'hash(rowid)');
 
 /** Samples one side of a join for keys that a plain shuffle would pile on one daemon. */
 export async function findSkew(
@@ -66,14 +57,14 @@ export async function findSkew(
   if (isFew(runner, relation.rows) || relation.rows < MIN_SAMPLED_ROWS) return NO_SKEW;
   const step = Math.ceil(relation.rows / SAMPLE_ROWS);
   const hotRows = Math.max(MIN_SAMPLED_ROWS, (HOT_SHARE * relation.rows) / step / runner.daemons.length);
-  const { identity, isNull } = keySql(relation, keys, side);
+  const key = joinColumns(relation, keys, side);
   const sampled = await summarize<SampledKey>(
     runner,
     relation,
     [
-      `CASE WHEN ${isNull} THEN NULL ELSE ${identity} END AS hash`,
+      `CASE WHEN ${cannotMatchSql(key)} THEN NULL ELSE ${identitySql(key)} END AS hash`,
       'count(*) AS "rows"',
-      `count(DISTINCT ${dealtSql(runner)}) AS reached`,
+      `count(DISTINCT ${dealtSql(runner.daemons.length)}) AS reached`,
     ],
     `WHERE hash(rowid) % ${step} = 0 GROUP BY 1 HAVING count(*) >= ${hotRows / relation.sites.length / 2}`,
   );
@@ -118,21 +109,10 @@ export function shuffleAroundSkew(
     keys.every(({ left }) => isToldApartByHash(storedColumn(sides.left.stored, left).type));
   const dealt = bySide((side) => dealtKeys(join, matchesByHash, skews, side));
   return bySide((side) => {
-    const { hash, identity, isNull } = keySql(sides[side], keys, side);
-    const isAmong = (hashes: readonly bigint[]): string =>
-      hashes.length > 0 ? `${identity} IN (${hashes.map((value) => `'${value}'::UBIGINT`).join(', ')})` : 'false';
-    const where = (target: number): string => {
-      const isDealtHere = `${dealtSql(runner)} = ${target}`;
-      return `CASE WHEN ${isNull} THEN ${dropsUnmatched(join, side) ? 'false' : isDealtHere}
-        WHEN ${isAmong(dealt[side])} THEN ${isDealtHere} WHEN ${isAmong(dealt[otherSide(side)])} THEN true
-        ELSE ${bucketSql(runner, hash)} = ${target} END`;
-    };
-    const label = `${hashLabel(keys.map((key) => key[side]))} around skewed keys`;
-    return route(sides[side], runner.daemons, {
-      label,
-      where,
-      byPosition: true,
-      distinct: onlyTestsExistence(join, side),
-    });
+    const [key, dropsNulls] = [joinColumns(sides[side], keys, side), dropsUnmatched(join, side)];
+    const hot = { dealt: dealt[side].map(String), copied: dealt[otherSide(side)].map(String) };
+    const label = `${hashLabel(keys.map((one) => one[side]))} around skewed keys`;
+    const shareOf = (bucket: Bucket): OutputPartition => ({ kind: 'skewedHash', key, dropsNulls, ...hot, ...bucket });
+    return partitioned(runner, sides[side], { label, distinct: onlyTestsExistence(join, side) }, shareOf);
   });
 }

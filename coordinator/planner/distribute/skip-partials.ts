@@ -1,17 +1,11 @@
+import { hashSql } from '../../../impalad/index.ts';
 import { type ColumnId, column, columnsOf, type Expression } from '../expression.ts';
-import { hashSql } from '../fragments/exchanges.ts';
-import {
-  onTop,
-  type Planning,
-  type Relation,
-  type Runner,
-  type StoredRelation,
-  takesShortcuts,
-} from '../fragments/relation.ts';
+import { storedKey } from '../fragments/exchanges.ts';
+import { onTop, type Relation, type Runner, type StoredRelation, takesShortcuts } from '../fragments/relation.ts';
 import { summarize } from '../fragments/stored-rows.ts';
-import type { Assignment } from '../plan.ts';
+import type { Assignment, Grouping } from '../plan.ts';
 import { columnsOfCall, extend, narrow } from '../plan-tree.ts';
-import type { Grouping } from './aggregate-phases.ts';
+import type { Planning } from './planning.ts';
 
 /** With fewer rows in a task, finding out costs about as much as it could save. */
 const MIN_TASK_ROWS = 400_000;
@@ -48,7 +42,7 @@ export async function hardlyReduces(
     runner,
     input,
     ['count(*) OVER () / sum(count(*)) OVER () AS kept', 'count(*) / sum(count(*)) OVER () AS hottest'],
-    `WHERE rowid < ${sampleRows} GROUP BY ${hashSql(input, groups)} ORDER BY hottest DESC LIMIT 1`,
+    `WHERE rowid < ${sampleRows} GROUP BY ${hashSql(storedKey(input, groups))} ORDER BY hottest DESC LIMIT 1`,
   );
   return samples.every(({ kept, hottest }) => kept >= MIN_KEPT_SHARE && hottest * runner.daemons.length < HOT_SHARE);
 }

@@ -1,19 +1,21 @@
-import { quoteName } from '../../../base/index.ts';
-import type { ExchangeInput, Pull, SqlPart } from '../../../impalad/index.ts';
-import { type ColumnId, labelOf, separated } from '../expression.ts';
+import { type Column, quoteName } from '../../../base/index.ts';
+import type { Bucket, OutputPartition, Pull } from '../../../impalad/index.ts';
+import { type ColumnId, labelOf } from '../expression.ts';
+import type { Consumer, Exchange, Site } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
-import { type KeyRange, overlap, rangeSql } from './key-ranges.ts';
+import { storedColumn } from '../render-inputs.ts';
+import { overlap } from './key-ranges.ts';
 import {
   bytesOf,
   type Fragment,
   isInOnePlace,
+  type KeyRange,
   type Relation,
   type Runner,
-  type Site,
   type StoredRelation,
   takesShortcuts,
 } from './relation.ts';
-import { closeFragment, fragmentName, selectStored, store, storedColumn } from './stored-rows.ts';
+import { closeFragment, store } from './stored-rows.ts';
 
 /** Fewer rows than this go to one daemon, as a request between every two daemons would cost more than the work. */
 const FEW_ROWS = 5000;
@@ -25,26 +27,9 @@ const MIN_SPARED_PULLS = 20;
 /** The relay sends this much to every daemon. */
 const MAX_RELAYED_BYTES = 1 << 20;
 
-export interface Routing {
-  /** For EXPLAIN. */
-  readonly label: string;
-  /** The condition on the stored rows that a target takes. Without it, each takes all. */
-  where?(target: number): string;
-  /** Whether a partition may have rows for a target. Without it, any may. */
-  mayHave?(partition: number, target: number): boolean;
-  /** The condition uses `rowid`. */
-  readonly byPosition?: boolean;
-  readonly ordered?: boolean | undefined;
-  readonly distinct?: boolean | undefined;
-}
-
 export function isFew(runner: Runner, rows: number): boolean {
   const most = takesShortcuts(runner) ? Math.min(MAX_FEW_ROWS, FEW_ROWS_PER_DAEMON * runner.daemons.length) : FEW_ROWS;
   return rows <= most && runner.settings.joinDistribution !== 'shuffle';
-}
-
-function exchangeInput(outputs: readonly ColumnId[], pulls: readonly Pull[], ordered: boolean): ExchangeInput {
-  return { kind: 'exchange', columns: outputs.length > 0 ? outputs : ['row'], pulls, ordered };
 }
 
 /** A fragment's tasks, to be run as their rows are pulled. */
@@ -55,53 +40,29 @@ export function pullsOf({ id, sites, selects }: Fragment): Pull[] {
   }));
 }
 
-/** Each target pulls its share of the stored rows. Those that it stored itself never leave its kernel. */
-export function route(source: StoredRelation, targets: readonly Site[], routing: Routing): Relation {
-  const { stored } = source;
-  const outputs = outputsOf(source.plan);
-  const items = outputs.map(
-    (id, index) => (routing.distinct && index === 0 ? 'DISTINCT ' : '') + storedColumn(stored, id).sql,
-  );
-  const selects = targets.map((target, index): SqlPart[] => {
-    const all = source.sites.map((site, partition) => {
-      const select = selectStored(
-        stored,
-        partition,
-        items,
-        routing.where && `WHERE ${routing.where(index)}`,
-        routing.byPosition,
-      );
-      return { site, partition, select };
-    });
-    const filled = all.filter(
-      ({ partition }) => stored.partitionRows[partition] !== 0 && (routing.mayHave?.(partition, index) ?? true),
-    );
-    // One read is needed even if there are no rows, for the types.
-    const reads = filled.length > 0 ? filled : [all.find(({ site }) => site === target) ?? (all[0] as (typeof all)[0])];
-    const isLocal = ({ site }: (typeof all)[0]): boolean => site === target && !(routing.ordered && reads.length > 1);
-    const pulls = reads
-      .filter((read) => !isLocal(read))
-      .map(({ site, partition, select }) => ({
-        from: site.address,
-        task: { fragment: stored.fragment, partition, sql: select, readsOutput: true },
-      }));
-    const remote = pulls.length > 0 ? [exchangeInput(outputs, pulls, Boolean(routing.ordered))] : [];
-    const selects = [...reads.filter(isLocal).map(({ select }) => select), ...remote];
-    return separated(selects, ' UNION ALL ').flat();
-  });
-  return {
-    ...source,
-    plan: {
-      kind: 'input',
-      outputs,
-      selects,
-      lines: [`EXCHANGE ${routing.label} from ${fragmentName(stored.fragment)}`],
-    },
-    sites: targets,
-    partitioning: undefined,
-    ranges: undefined,
-    stored: undefined,
-  };
+type Routing = Pick<Exchange, 'label' | 'ordered' | 'distinct'>;
+
+function afterExchange(source: Relation, exchange: Omit<Exchange, 'kind' | 'outputs'>): Relation {
+  const plan: Exchange = { kind: 'exchange', outputs: outputsOf(source.plan), ...exchange };
+  const sites = plan.consumers.map(({ site }) => site);
+  return { ...source, plan, sites, partitioning: undefined, ranges: undefined, stored: undefined };
+}
+
+/** Each consumer pulls its share of the stored rows. */
+function route(source: StoredRelation, consumers: readonly Consumer[], routing: Routing): Relation {
+  const { stored, sites: producers } = source;
+  return afterExchange(source, { ...routing, fragment: stored.fragment, source: { stored, producers }, consumers });
+}
+
+/** Shares the rows out among all daemons. */
+export function partitioned(
+  { daemons }: Runner,
+  source: StoredRelation,
+  routing: Routing,
+  shareOf: (bucket: Bucket) => OutputPartition,
+): Relation {
+  const consumers = daemons.map((site, bucket) => ({ site, share: shareOf({ bucket, buckets: daemons.length }) }));
+  return route(source, consumers, routing);
 }
 
 /** Few rows go where the query's other few rows are, and more to the daemon that has most. Failing that, daemons take turns. */
@@ -119,22 +80,22 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
   if (isInOnePlace(source) && (options.to ?? source.sites[0]) === source.sites[0]) return source;
   if (source.stored) {
     const site = options.to ?? gatheringSite(runner, source, source.stored.fragment);
-    return route(source as StoredRelation, [site], { label: 'gather', ordered: true });
+    return route(source as StoredRelation, [{ site }], { label: 'gather', ordered: true });
   }
-  const outputs = outputsOf(source.plan);
-  const fragment = closeFragment(runner, source, outputs.map(quoteName));
-  const input = { ...exchangeInput(outputs, pullsOf(fragment), true), limit: options.limit };
-  return {
-    ...source,
-    plan: { kind: 'input', outputs, selects: [[input]], lines: [`EXCHANGE gather from ${fragmentName(fragment.id)}`] },
-    sites: [options.to ?? gatheringSite(runner, source, fragment.id)],
-    partitioning: undefined,
-    ranges: undefined,
-  };
+  const fragment = closeFragment(runner, source, outputsOf(source.plan).map(quoteName));
+  const consumers = [{ site: options.to ?? gatheringSite(runner, source, fragment.id) }];
+  const routing = { label: 'gather', ordered: true, limit: options.limit };
+  return afterExchange(source, {
+    ...routing,
+    fragment: fragment.id,
+    source: { streamed: pullsOf(fragment) },
+    consumers,
+  });
 }
 
 export function broadcast(source: StoredRelation, targets: readonly Site[]): Relation {
-  return route(source, targets, { label: 'broadcast' });
+  const consumers = targets.map((site) => ({ site }));
+  return route(source, consumers, { label: 'broadcast' });
 }
 
 /** A broadcast takes a pull between every two daemons. If those would be many and small, one daemon collects the rows first. */
@@ -148,18 +109,11 @@ export async function broadcastInFewPulls(
   if (!takesShortcuts(runner) || spared < MIN_SPARED_PULLS || bytesOf(source) > MAX_RELAYED_BYTES)
     return broadcast(source, targets);
   const relay = targets[source.stored.fragment % targets.length] as Site;
-  return broadcast(await store(runner, route(source, [relay], { label: 'gather' })), targets);
+  return broadcast(await store(runner, route(source, [{ site: relay }], { label: 'gather' })), targets);
 }
 
-/** Equal VARIANT values may hash differently, so they take no part. */
-export function hashSql(source: StoredRelation, keys: readonly ColumnId[]): string {
-  const columns = keys.map((id) => storedColumn(source.stored, id)).filter(({ type }) => !/\bVARIANT\b/.test(type));
-  return `hash(${columns.map(({ sql }) => sql).join(', ') || '0'})`;
-}
-
-/** The kernel's hash tables use the lowest and the highest bits, which must stay evenly spread within a daemon. */
-export function bucketSql(runner: Runner, hash: string): string {
-  return `(${hash} >> 28) % ${runner.daemons.length}`;
+export function storedKey({ stored }: StoredRelation, keys: readonly ColumnId[]): Column[] {
+  return keys.map((id) => storedColumn(stored, id)).map(({ name, type }) => ({ name, type }));
 }
 
 export function hashLabel(keys: readonly ColumnId[]): string {
@@ -172,12 +126,10 @@ export function shuffle(
   keys: readonly ColumnId[],
   options: Pick<Routing, 'ordered' | 'distinct'> = {},
 ): Relation {
-  const bucket = bucketSql(runner, hashSql(source, keys));
-  // Of `bucket = target` the kernel would expect as few rows as one key has, and order its joins by that.
-  const where = (target: number): string => `xor(${bucket}, CAST(${target} AS UBIGINT)) < 1`;
-  const routing: Routing = { ...options, label: hashLabel(keys), where };
-  const partitioning = { keys: keys.map((id) => [id]), types: keys.map((id) => storedColumn(source.stored, id).type) };
-  return { ...route(source, runner.daemons, routing), partitioning };
+  const key = storedKey(source, keys);
+  const routing = { ...options, label: hashLabel(keys) };
+  const partitioning = { keys: keys.map((id) => [id]), types: key.map(({ type }) => type) };
+  return { ...partitioned(runner, source, routing, (bucket) => ({ kind: 'hash', key, ...bucket })), partitioning };
 }
 
 /** Sends rows to the tasks that hold their keys' ranges. If they were sorted by the key too, most stay where they are. */
@@ -187,25 +139,27 @@ export function shuffleByRanges(
   key: ColumnId,
   ranges: readonly KeyRange[],
 ): Relation {
-  const { sql, type } = storedColumn(source.stored, key);
+  const { name, type } = storedColumn(source.stored, key);
   const own = source.partitioning?.keys[0]?.includes(key) ? source.partitioning.ranges : undefined;
   const ofTask = (all: readonly KeyRange[], wanted: number): KeyRange[] => all.filter(({ task }) => task === wanted);
-  const routing: Routing = {
-    label: `ranges(${labelOf(key)})`,
-    where: (target) =>
-      ofTask(ranges, target)
-        .map((range) => rangeSql(sql, range))
-        .join(' OR '),
-    mayHave: (partition, target) =>
-      !own || ofTask(own, partition).some((held) => ofTask(ranges, target).some((wanted) => overlap(held, wanted))),
-  };
-  return { ...route(source, runner.daemons, routing), partitioning: { keys: [[key]], types: [type], ranges } };
+  const consumers = runner.daemons.map((site, target): Consumer => {
+    const wanted = ofTask(ranges, target);
+    const mayHave = (partition: number): boolean =>
+      !own || ofTask(own, partition).some((held) => wanted.some((range) => overlap(held, range)));
+    const bounds = wanted.map(({ after, last }) => ({ after: after?.toString(), last: last?.toString() }));
+    return {
+      site,
+      share: { kind: 'keyRanges', key: name, ranges: bounds },
+      reads: [...source.sites.keys()].filter(mayHave),
+    };
+  });
+  const partitioning = { keys: [[key]], types: [type], ranges };
+  return { ...route(source, consumers, { label: `ranges(${labelOf(key)})` }), partitioning };
 }
 
 /** Deals rows out evenly, whatever they hold. */
 export function spread(runner: Runner, source: StoredRelation): Relation {
-  const where = (target: number): string => `rowid % ${runner.daemons.length} = ${target}`;
-  return route(source, runner.daemons, { label: 'round robin', where, byPosition: true });
+  return partitioned(runner, source, { label: 'round robin' }, (bucket) => ({ kind: 'roundRobin', ...bucket }));
 }
 
 /** Puts all rows that agree on `keys` in one task. */

@@ -1,13 +1,5 @@
 import type { Split } from '../../../connectors/contracts/connector.ts';
-import type { ScanTask } from './relation.ts';
-
-/** A whole-number key above `after` and up to `last`. The first range has the NULLs too. */
-export interface KeyRange {
-  readonly after: bigint | undefined;
-  readonly last: bigint | undefined;
-  /** The position of the task that has these rows. */
-  readonly task: number;
-}
+import type { KeyRange, ScanTask } from './relation.ts';
 
 /** A split whose first key is the last of the range before, so that two tasks each take their part of it. */
 export interface Straddler {
@@ -49,11 +41,6 @@ export function findKeyRanges(
     return below?.last === min ? [{ split, below, above }] : [];
   });
   return { ranges, straddlers };
-}
-
-export function rangeSql(key: string, { after, last }: KeyRange): string {
-  if (after === undefined) return last === undefined ? 'true' : `(${key} <= ${last} OR ${key} IS NULL)`;
-  return `(${key} > ${after}${last === undefined ? '' : ` AND ${key} <= ${last}`})`;
 }
 
 export function overlap(a: KeyRange, b: KeyRange): boolean {

@@ -1,6 +1,8 @@
 import type { Table } from '../../../connectors/contracts/connector.ts';
 import type { ColumnPath, Filter } from '../../../connectors/contracts/filter.ts';
+import { isHashable } from '../../../impalad/index.ts';
 import { isLiteralType } from '../connector-filters.ts';
+import { fragmentName } from '../display.ts';
 import {
   type ColumnId,
   cast,
@@ -11,12 +13,20 @@ import {
   NULL_SAFE_EQUAL,
   operator,
 } from '../expression.ts';
-import type { Aggregate, Join, PlanNode } from '../plan.ts';
-import { extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
+import type { Aggregate, PlanNode } from '../plan.ts';
+import { crossJoin, extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
+import { storedColumn } from '../render-inputs.ts';
 import { broadcast, isFew, shuffleByRanges } from './exchanges.ts';
-import { onTop, type Planning, type Relation, type Runner, type StoredRelation, takesShortcuts } from './relation.ts';
+import {
+  type FragmentBuilder,
+  onTop,
+  type Relation,
+  type Runner,
+  type StoredRelation,
+  takesShortcuts,
+} from './relation.ts';
 import { replicate } from './replicate.ts';
-import { fragmentName, store, storedColumn, summarize } from './stored-rows.ts';
+import { store, summarize } from './stored-rows.ts';
 
 const MAX_LISTED_KEYS = 5000;
 /** A source is asked for up to this many keys that the query itself holds, as in a long IN list. */
@@ -116,14 +126,17 @@ export class KeySet {
   isWorthApplying(runner: Runner, relation: Relation, keepsOrder: boolean): boolean {
     const { rows, unfilteredRows, stored } = this.#side;
     if (this.#isWholeTable || (!stored && rows === unfilteredRows)) return false;
-    const isUsable = stored
-      ? !/\bVARIANT\b/.test(storedColumn(stored, this.#key).type)
-      : this.#joins(runner, keepsOrder);
+    const isUsable = stored ? isHashable(storedColumn(stored, this.#key).type) : this.#joins(runner, keepsOrder);
     return isUsable && rows <= MAX_BLOOM_ROWS && 2 * rows < relation.rows && !isFew(runner, relation.rows);
   }
 
   /** Drops most of the rows whose `probe` is none of the keys. */
-  async apply(planning: Planning, relation: Relation, probe: Expression, keepsOrder: boolean): Promise<Relation> {
+  async apply(
+    planning: FragmentBuilder,
+    relation: Relation,
+    probe: Expression,
+    keepsOrder: boolean,
+  ): Promise<Relation> {
     const { rows, unfilteredRows } = this.#side;
     const plan = this.#joins(planning.runner, keepsOrder)
       ? this.#semiJoin(planning, relation, probe)
@@ -156,7 +169,7 @@ export class KeySet {
       : broadcast(keys as StoredRelation, sites);
   }
 
-  #semiJoin({ ids, runner }: Planning, relation: Relation, probe: Expression): PlanNode {
+  #semiJoin({ ids, runner }: FragmentBuilder, relation: Relation, probe: Expression): PlanNode {
     const copies = this.#copiesFor(runner, relation, probe);
     // The join that these keys come from may be in the same fragment, with the same column.
     const id = ids.like(this.#key);
@@ -166,7 +179,7 @@ export class KeySet {
     return { kind: 'join', type: 'semi', method: 'regular', left: relation.plan, right, conditions, keys: [] };
   }
 
-  async #bloomFilter({ runner, ids }: Planning, relation: Relation, probe: Expression): Promise<PlanNode> {
+  async #bloomFilter({ runner, ids }: FragmentBuilder, relation: Relation, probe: Expression): Promise<PlanNode> {
     const size = 2 ** Math.ceil(Math.log2(Math.max(MIN_BLOOM_BITS, this.#side.rows * BLOOM_BITS_PER_KEY)));
     const bitOf = (value: Expression): Expression =>
       cast(operator('BIT', 'hash(', value, `) & ${size - 1}`), 'INTEGER');
@@ -182,16 +195,7 @@ export class KeySet {
     const { plan: parts } = broadcast(await this.#bloom, relation.sites);
     const calls = [{ id: bits, name: 'bit_or', args: outputsOf(parts).map(column) }];
     const right: Aggregate = { kind: 'aggregate', input: parts, groups: [], calls };
-    const joined: Join = {
-      kind: 'join',
-      type: 'inner',
-      method: 'regular',
-      left: relation.plan,
-      right,
-      conditions: [],
-      keys: [],
-    };
     const passes = operator('BLOOM', 'get_bit(', column(bits), ', ', bitOf(probe), ') = 1');
-    return narrow(filtered(joined, [passes]), outputsOf(relation.plan));
+    return narrow(filtered(crossJoin(relation.plan, right), [passes]), outputsOf(relation.plan));
   }
 }

@@ -1,18 +1,14 @@
 import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
-import type { DaemonAddress, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
+import type { DaemonAddress, KeyBounds, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
-import type { GroupCounter } from '../distribute/count-groups.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
-import type { Branch, PlanNode } from '../plan.ts';
+import type { PlanNode, Site, Stored } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
-import type { KeyRange } from './key-ranges.ts';
-import type { KeySet } from './key-set.ts';
-import type { RuntimeFilter } from './runtime-filters.ts';
 
-/** A daemon that tasks can be given to. */
-export interface Site {
-  readonly address: DaemonAddress;
+export interface KeyRange extends KeyBounds<bigint> {
+  /** The position of the task that has these rows. */
+  readonly task: number;
 }
 
 /** Rows are on daemon `hash(keys) mod N`, unless there are `ranges`. Each key is a list of columns that hold equal values. */
@@ -22,15 +18,6 @@ export interface Partitioning {
   readonly types: readonly string[];
   /** Of the one key. They come from files that are sorted by it. */
   readonly ranges?: readonly KeyRange[] | undefined;
-}
-
-export interface Stored {
-  readonly fragment: number;
-  readonly partitionRows: readonly number[];
-  /** The runner has put the fragment off, so `partitionRows` are guesses above 0. */
-  readonly isEstimated: boolean;
-  readonly bytesPerValue: number;
-  readonly columns: ReadonlyMap<ColumnId, { readonly name: string; readonly type: string }>;
 }
 
 /**
@@ -49,25 +36,13 @@ export interface Relation {
   readonly unfilteredRows: number;
   /** The plan only reads these tables. */
   readonly stored?: Stored | undefined;
-  readonly filteredBy?: readonly KeySet[] | undefined;
+  /** The runtime filters' sets of keys that have been applied to it. */
+  readonly filteredBy?: readonly object[] | undefined;
 }
 
 export interface StoredRelation extends Relation {
   readonly stored: Stored;
 }
-
-/** What the nodes above ask of a node. */
-export interface Demand {
-  /** They would show the order of unsorted rows, so a scan must keep that of its splits. */
-  readonly keepsOrder: boolean;
-  /** They drop the rows that fail these, so the node may drop them first. */
-  readonly filters: readonly RuntimeFilter[];
-  /** They will bring rows together by these, so an exchange that could as well do that spares theirs. */
-  readonly groupedBy?: readonly ColumnId[];
-}
-
-export const NO_DEMAND: Demand = { keepsOrder: false, filters: [] };
-export const IN_ORDER: Demand = { keepsOrder: true, filters: [] };
 
 export interface Fragment {
   readonly id: number;
@@ -111,18 +86,10 @@ export interface Runner {
   placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]>;
 }
 
-export interface Planning {
+/** What it takes to add operators to a fragment, and to run one. */
+export interface FragmentBuilder {
   readonly runner: Runner;
   readonly ids: ColumnIds;
-  /** If set, every table is gathered there before anything else is done, as exchanges would lose collations. */
-  readonly onePlace: Site | undefined;
-  readonly sharedRelations: Map<Branch, Relation>;
-  /** Where the scans that may be read whole are, in one task. */
-  readonly smallScanSite?: Site | undefined;
-  readonly groups: GroupCounter;
-  /** Whether the query joins or groups by the column. */
-  isKey(column: ColumnId): boolean;
-  distribute(node: PlanNode, demand: Demand): Promise<Relation>;
 }
 
 const GUESSED_VALUE_BYTES = 12;
@@ -151,4 +118,10 @@ export function isGroupedBy(relation: Relation, columns: readonly ColumnId[]): b
 export function onTop(input: Relation, plan: PlanNode, changes: Partial<Relation> = {}): Relation {
   const onlyNarrows = plan.kind === 'project' && plan.computed.length === 0 && plan.input === input.plan;
   return { ...input, plan, stored: onlyNarrows || plan === input.plan ? input.stored : undefined, ...changes };
+}
+
+/** A relation and the columns taken from it, by position. */
+export interface PlacedBranch {
+  readonly relation: Relation;
+  readonly columns: readonly ColumnId[];
 }

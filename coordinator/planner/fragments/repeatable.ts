@@ -1,4 +1,4 @@
-import type { SqlPart } from '../../../impalad/index.ts';
+import { isByPosition, type SqlPart } from '../../../impalad/index.ts';
 import { VOLATILE_CALL } from '../../sql/kernel-functions.ts';
 import type { PlanNode } from '../plan.ts';
 import { childrenOf } from '../plan-tree.ts';
@@ -10,6 +10,7 @@ export const EXACT_AGGREGATES: ReadonlySet<string> = new Set(['count', 'count_st
 /** The other nodes may choose among rows, or add floating-point numbers in the order of their arrival. */
 function ignoresOrder(node: PlanNode): boolean {
   if (node.kind === 'input') return !node.isOpaque && (node.shown ?? []).every(ignoresOrder);
+  if (node.kind === 'exchange') return true;
   const isSafe =
     node.kind === 'join'
       ? node.method === 'regular' && node.type !== 'single'
@@ -19,7 +20,7 @@ function ignoresOrder(node: PlanNode): boolean {
 
 function readsTheSame(part: SqlPart, keepsStreams: boolean): boolean {
   if (typeof part === 'string') return !VOLATILE_CALL.test(part) && (keepsStreams || !part.includes('rowid'));
-  if (part.kind === 'stored') return true;
+  if (part.kind === 'stored') return keepsStreams || !isByPosition(part.share);
   if (part.kind === 'exchange') {
     return part.pulls.every(({ task }) =>
       task.readsOutput ? task.sql.every((inner) => readsTheSame(inner, keepsStreams)) : keepsStreams,

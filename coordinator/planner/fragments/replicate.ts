@@ -1,10 +1,10 @@
 import { quoteName } from '../../../base/index.ts';
 import type { DaemonAddress, SqlPart } from '../../../impalad/index.ts';
 import { type ColumnId, isDeterministic } from '../expression.ts';
-import type { AggregateCall, PlanNode } from '../plan.ts';
+import type { AggregateCall, PlanNode, Site } from '../plan.ts';
 import { childrenOf, withChildren } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
-import { type Planning, type Relation, type Runner, type Site, takesShortcuts } from './relation.ts';
+import { type Relation, type Runner, takesShortcuts } from './relation.ts';
 import { EXACT_AGGREGATES } from './repeatable.ts';
 
 /** Decoding this much takes about as long as storing a few rows and sending them to every daemon. */
@@ -25,13 +25,8 @@ function valuesIn(node: PlanNode): number {
   return childrenOf(node).reduce((sum, child) => sum + valuesIn(child), mayBeLarge ? Infinity : 0);
 }
 
-/** The planning for a subplan. If its tables are small, one daemon reads them all, and it needs no exchange. */
-export function inOneTaskIfSmall(planning: Planning, node: PlanNode): Planning {
-  const { runner } = planning;
-  return takesShortcuts(runner) && valuesIn(node) <= MAX_VALUES
-    ? { ...planning, smallScanSite: runner.home }
-    : planning;
-}
+/** Whether a subplan's tables are so small that one daemon should read them all. */
+export const isSmall = (node: PlanNode): boolean => valuesIn(node) <= MAX_VALUES;
 
 function isExact({ name, args, filter }: AggregateCall): boolean {
   return EXACT_AGGREGATES.has(name) && [...args, ...(filter ? [filter] : [])].every(isDeterministic);

@@ -2,7 +2,7 @@ import { type ColumnId, columnsOf, type Expression, renameColumns } from '../exp
 import type { Assignment } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
 import type { KeySet } from './key-set.ts';
-import type { Planning, Relation } from './relation.ts';
+import type { FragmentBuilder, Relation } from './relation.ts';
 
 /** Rows are of no use unless `probe`, a column or casts of one, is among the keys. */
 export interface RuntimeFilter {
@@ -36,7 +36,7 @@ export function belowProjection(filters: readonly RuntimeFilter[], computed: rea
 
 /** Call it before rows are stored for an exchange. */
 export async function dropUnmatchedRows(
-  planning: Planning,
+  planning: FragmentBuilder,
   relation: Relation,
   filters: readonly RuntimeFilter[],
   keepsOrder: boolean,

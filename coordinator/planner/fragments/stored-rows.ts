@@ -1,38 +1,15 @@
-import { quoteName, SpringbokError } from '../../../base/index.ts';
-import type { SqlPart } from '../../../impalad/index.ts';
+import { quoteName } from '../../../base/index.ts';
+import { fragmentName } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
-import type { Input } from '../plan.ts';
+import type { Input, Stored } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
+import { selectStored, storedColumn } from '../render-inputs.ts';
 import { renderTasks } from '../render-sql.ts';
-import type { Fragment, Relation, Runner, Stored, StoredRelation, StoreRequest } from './relation.ts';
-
-export function fragmentName(id: number): string {
-  return `F${String(id).padStart(2, '0')}`;
-}
+import type { Fragment, Relation, Runner, StoredRelation, StoreRequest } from './relation.ts';
 
 /** Ends a relation's fragment, with `items` as its select list. */
 export function closeFragment(runner: Runner, { plan, sites }: Relation, items: readonly string[]): Fragment {
   return runner.addFragment({ plan, sites, selects: renderTasks(plan, items, sites.length) });
-}
-
-export function storedColumn({ columns }: Stored, id: ColumnId): { readonly sql: string; readonly type: string } {
-  const column = columns.get(id);
-  if (!column) throw new SpringbokError('INTERNAL', `The column ${id} was not stored`);
-  return { sql: quoteName(column.name), type: column.type };
-}
-
-export function selectStored(
-  { fragment }: Stored,
-  partition: number,
-  items: readonly string[],
-  clauses = '',
-  byPosition = false,
-): SqlPart[] {
-  return [
-    `SELECT ${items.join(', ') || 'true'} FROM `,
-    { kind: 'stored', fragment, partition, byPosition },
-    ` ${clauses}`,
-  ];
 }
 
 /** The rows of a small query over each partition that has rows. `clauses` is what follows its FROM. */

@@ -1,4 +1,5 @@
 import type { Table } from '../../../connectors/contracts/connector.ts';
+import type { QuerySyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, type ColumnIds, type Expression, isDeterministic, toSql } from '../expression.ts';
 import type { Assignment, Branch, PlanNode } from '../plan.ts';
 import type { ExpressionScope } from './read-expression.ts';
@@ -10,6 +11,8 @@ export interface ReadContext {
   /** What each CTE in scope gives when it is read once more. */
   readonly ctes: ReadonlyMap<string, () => Branch>;
   onCollation(): void;
+  /** Reads a query inside a FROM clause. */
+  subquery(query: QuerySyntax, context: ReadContext): Branch;
 }
 
 /** A FROM item, and the columns that it brings into scope. */

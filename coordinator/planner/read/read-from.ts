@@ -5,7 +5,6 @@ import type { Branch, Generator, Join, JoinType, Scan } from '../plan.ts';
 import { idsOf } from '../plan-tree.ts';
 import { type ReadContext, type Source, scopeOf } from './read-context.ts';
 import { functionNameOf, readCall, readExpression } from './read-expression.ts';
-import { readQuery } from './read-query.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 
 const JOIN_TYPES: ReadonlyMap<string | undefined, JoinType> = new Map([
@@ -103,7 +102,7 @@ export function readFrom(syntax: TableSyntax, context: ReadContext): Source {
       return { plan: { kind: 'generator', source, outputs: [], estimatedRows: 1 }, columns: new Map() };
     }
     case 'SUBQUERY':
-      return aliased(syntax, readQuery(required(syntax.subquery, 'a subquery').node, context));
+      return aliased(syntax, context.subquery(required(syntax.subquery, 'a subquery').node, context));
     case 'BASE_TABLE': {
       const name = syntax.qualified_name?.path?.join('.') ?? '';
       return aliased(syntax, required(context.ctes.get(name), `the table ${name}`)());

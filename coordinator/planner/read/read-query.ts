@@ -15,7 +15,7 @@ function withCte(context: ReadContext, name: string, read: () => Branch): ReadCo
   return { ...context, ctes: new Map(context.ctes).set(name, read) };
 }
 
-function countReadings(name: string, query: QuerySyntax): number {
+function countReferences(name: string, query: QuerySyntax): number {
   let count = 0;
   visitSyntax(query, (node) => {
     if (node.type === 'BASE_TABLE' && (node as Partial<TableSyntax>).qualified_name?.path?.at(-1) === name) count++;
@@ -35,8 +35,8 @@ function isWholeTable(plan: PlanNode): boolean {
 
 function readCte({ key, value }: CteSyntax, owner: QuerySyntax, context: ReadContext): ReadContext {
   const definition = readQuery(value.query_node, context);
-  const readings = countReadings(key, owner) - countReadings(key, value.query_node);
-  if (readings === 1) return withCte(context, key, () => definition);
+  const references = countReferences(key, owner) - countReferences(key, value.query_node);
+  if (references === 1) return withCte(context, key, () => definition);
   // The optimiser shares a correlated subquery's outer side. If that is a whole table, reading it twice is cheaper than
   // storing it, and lets a join's keys prune each reading.
   if (key.startsWith('__duckdb_delim') && isWholeTable(definition.plan)) {

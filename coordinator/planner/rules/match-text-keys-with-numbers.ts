@@ -1,9 +1,8 @@
+import { isNumber } from '../../../base/index.ts';
 import { type ColumnId, cast, type Expression, infix, operator, rewrite, toSql } from '../expression.ts';
 import type { Join, PlanNode } from '../plan.ts';
 import { rewriteBottomUp } from '../plan-tree.ts';
 import { markedCastOf } from '../written-casts.ts';
-
-const NUMBER_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(\d+,\d+\)|FLOAT|DOUBLE)$/;
 
 /** These give text if their first argument is text. */
 const TEXT_FUNCTION =
@@ -56,7 +55,7 @@ export function matchTextKeysWithNumbers(plan: PlanNode): PlanNode {
     conditions: join.conditions.map((condition) => {
       if (condition.kind !== 'operator' || condition.op !== '=') return condition;
       for (const key of condition.args) {
-        if (key.kind === 'cast' && !key.isTry && NUMBER_TYPE.test(key.type) && isText(key.args[0], textColumns))
+        if (key.kind === 'cast' && !key.isTry && isNumber(key.type) && isText(key.args[0], textColumns))
           replacements.set(toSql(key), numberSpelledBy(key.args[0], key.type));
       }
       return replaced(condition);

@@ -81,6 +81,7 @@ class ColumnPruner {
       }
       case 'generator':
       case 'input':
+      case 'exchange':
       case 'recursionInput':
         return node;
     }

@@ -12,7 +12,7 @@ import {
 } from '../../../connectors/thrift/index.ts';
 import type { PlanGraph } from '../../execution/picture.ts';
 import type { QueryProfile } from '../../execution/profile.ts';
-import { fragmentName } from '../../planner/fragments/stored-rows.ts';
+import { fragmentName } from '../../planner/display.ts';
 import { type Client, findOperation } from '../kit/client-session.ts';
 import type { Operation, OperationState } from '../kit/operation.ts';
 import { call, ON_OPERATION } from './protocol.ts';

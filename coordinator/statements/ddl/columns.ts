@@ -1,4 +1,4 @@
-import { type Column, invalid, isOf, NULL_TYPE, SpringbokError, scalarOf } from '../../../base/index.ts';
+import { type Column, invalid, isMachineInteger, isOf, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
 import type { ColumnDefinition } from '../../catalog/definitions.ts';
 import type { DdlContext } from '../context.ts';
 import { columnsOfQuery } from '../subqueries.ts';
@@ -7,9 +7,7 @@ import { storedTypeOf } from '../writes/stored-type.ts';
 const MAX_COLUMNS = 10_000;
 
 const mayPartition = (type: string): boolean =>
-  isOf(type, 'decimal', 'float', 'boolean', 'varchar', 'date') ||
-  type === 'TIMESTAMP' ||
-  (scalarOf(type, 'integer')?.bits ?? 128) <= 64;
+  isOf(type, 'decimal', 'float', 'boolean', 'varchar', 'date') || type === 'TIMESTAMP' || isMachineInteger(type);
 
 export function indexOfColumn(columns: readonly { readonly name: string }[], name: string): number {
   return columns.findIndex((column) => column.name.toLowerCase() === name.toLowerCase());

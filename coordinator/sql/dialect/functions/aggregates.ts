@@ -1,4 +1,4 @@
-import { isInteger, isOf, MAX_PRECISION } from '../../../../base/index.ts';
+import { isMachineInteger, isOf, MAX_PRECISION } from '../../../../base/index.ts';
 import { NULL_KEYED_AGGREGATES } from '../../kernel-functions.ts';
 import { once } from '../once.ts';
 import { type Aggregate, aggregate, type Form } from '../rule.ts';
@@ -64,7 +64,7 @@ export const AGGREGATES: readonly Form[] = [
   aggregate('count(any?)', () => undefined),
   aggregate('count(any, any...)', countOfRows),
   aggregate('sum(value)', (call, value) =>
-    isInteger(value.type) && !value.type.endsWith('HUGEINT') ? cast(call('sum', value), 'BIGINT') : undefined,
+    isMachineInteger(value.type) ? cast(call('sum', value), 'BIGINT') : undefined,
   ),
   aggregate('avg(value)', average),
   aggregate('ndv(any, integer?)', (call, value) => call('approx_count_distinct', value)),
