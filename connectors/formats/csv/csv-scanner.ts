@@ -1,4 +1,4 @@
-import type { SkippedRow } from '../finder/grid.ts';
+import type { SkippedRow } from '../finder/skipped.ts';
 import { TableBody } from '../finder/table-body.ts';
 import { hasSpellings } from '../spellings/column.ts';
 import { ColumnObserver } from '../spellings/evidence.ts';
@@ -72,7 +72,7 @@ export class CsvScanner implements Scanner {
     const footer = options.footer ?? (start.dialect.delimiter === HIVE_DELIMITER ? 0 : undefined);
     this.body =
       'withSums' in search
-        ? new TableBody(start.table, { ...options, footer }, search.withSums, (row) => this.#addRow(row))
+        ? new TableBody(start.table, { ...options, footer, ...search }, (row) => this.#addRow(row))
         : undefined;
   }
 

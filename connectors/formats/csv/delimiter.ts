@@ -1,9 +1,9 @@
-import { isPair, isTyped, leadingRows, usualFieldCount } from '../finder/grid.ts';
-import { countTitles } from '../finder/table-start.ts';
+import { isAllText, isTyped, mostCommon, textsOf } from '../finder/grid.ts';
+import { isUsualName } from '../finder/words.ts';
 import { classOf } from '../spellings/evidence.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
-import { type CsvRow, type Head, sampleRows } from './sample.ts';
+import { type CsvRow, type Head, isSpaced, sampleRows } from './sample.ts';
 
 export const HIVE_DELIMITER = '\x01';
 /** Stands in for the delimiter of a file with one column. */
@@ -11,6 +11,10 @@ const NO_DELIMITER = '\x1f';
 
 const CANDIDATES = [HIVE_DELIMITER, '\t', ',', ';', '|'];
 const ROWS_TRIED = 200;
+/** Lines of prose show one or two of the signs of a table by chance. */
+const SIGNS_OF_TABLE = 3;
+
+const isSplit = ({ fieldCount }: CsvRow): boolean => fieldCount > 1;
 
 export function syntaxWith(delimiter: string, head: Head, start: number, options: CsvOptions): Syntax {
   const inApostrophes = /^'[^'\r\n]*'([,;|\t] ?'[^'\r\n]*')+[\r\n]/.test(head.text.slice(start, start + 100_000));
@@ -18,47 +22,49 @@ export function syntaxWith(delimiter: string, head: Head, start: number, options
   return { delimiter, quote, escape: options.escape || quote, trim: false, comment: options.comment };
 }
 
-/** Higher is better, compared in order: the share of rows of one width, the characters in typed cells, the width. */
+/** The usual number of fields among the rows that have several. A tie goes to the wider rows, as titles and notes are narrow. */
+export function usualFieldCount(rows: readonly CsvRow[]): number {
+  const counts = rows.flatMap(({ fieldCount }) => (fieldCount > 1 ? fieldCount : []));
+  return mostCommon(counts.sort((a, b) => b - a)) ?? 1;
+}
+
+/** Whether a sign that the first line lacks divides a table below titles, and is no part of one column's values. */
+function dividesTable(rows: readonly CsvRow[], delimiter: string, options: CsvOptions): boolean {
+  const [top, end] = [rows.findIndex(isSplit), rows.findLastIndex(isSplit)];
+  const isText = ({ record }: CsvRow): boolean => classOf(record.fields.join(delimiter), options) === 'text';
+  // Numbers such as `1,5` right under a name are one column.
+  const name = rows.slice(0, end + 1).findLastIndex(isText);
+  if (name < top && (name <= 0 || rows[name]?.followsGap) && !rows[name + 1]?.followsGap) return false;
+  const starts = rows.flatMap((row, at) => (row.fieldCount === rows[at - 1]?.fieldCount ? [] : at));
+  return starts.some((start, index) => {
+    const run = rows.slice(start, starts[index + 1]);
+    const [first, second] = run as [CsvRow, CsvRow?];
+    const signs = [
+      ...[run.length > 1, run.length > 2, run.length === rows.length - 1, first.followsGap],
+      first.fieldCount > 2 || delimiter === '\t' || run.length === rows.length - 1,
+      !run.some(({ record }) => isSpaced(record)),
+      textsOf(first).some(isUsualName) || (second !== undefined && !isAllText(second)),
+    ];
+    return isSplit(first) && (second || first.followsGap) && signs.filter(Boolean).length >= SIGNS_OF_TABLE;
+  });
+}
+
+/** Higher is better, compared in order: the share of rows of one width, a rare sign, the characters in typed cells, the width. */
 function score(rows: readonly CsvRow[], delimiter: string, options: CsvOptions): number[] | undefined {
-  const { count, rival } = options.skip === undefined ? countTitles(rows) : { count: 0, rival: undefined };
-  const at = rival ? rows.findIndex(({ line }) => line === rival.line) : count;
-  const isOneValue = ({ record }: CsvRow): boolean => isTyped(classOf(record.fields.join(delimiter), options));
-  const isRivalTable =
-    rows.slice(count, at).some(isPair) ||
-    (at < rows.length - 1 &&
-      !rows.slice(at).every(isOneValue) &&
-      leadingRows(rows.slice(at)).every(({ fieldCount }) => fieldCount === rival?.fieldCount));
-  const below = rows.slice(isRivalTable ? at : count);
-  const table = below.map(({ record }) => record);
-  const [first] = table;
-  const width = usualFieldCount(below);
-  if (!first || width === 1) return undefined;
-  const cells = rows.slice(-20).flatMap(({ record }) => record.fields.slice(0, 50));
-  if (first.fields.length === 1) {
-    // One column whose values hold the sign, or else a table whose first line the reader will ask about.
-    const values = table.slice(1).map(({ fields }) => fields.join(delimiter));
-    const whole = table.filter(({ fields }) => fields.length === width);
-    const isTable =
-      whole.length > table.length / 3 &&
-      whole.slice(-2).every(({ fields }) => fields.slice(1).some((cell) => isTyped(classOf(cell, options))));
-    const isTabbed = delimiter === '\t' && whole.length > table.length / 3;
-    // Rows that follow one another, with no space after the sign as in prose, are a table between titles and notes.
-    const run = table.slice(table.indexOf(whole[0] as CsvRecord), table.indexOf(whole.at(-1) as CsvRecord) + 1);
-    const isRun = run.length > 2 && run.every(({ fields }) => fields.length === width && !fields[1]?.startsWith(' '));
-    const isRagged =
-      table.slice(1).some(({ fields }) => fields.length !== width) && !(isTable && width > 2) && !isTabbed && !isRun;
-    if (isRagged || values.length < 2 || values.every((value) => classOf(value, options) !== 'text')) return undefined;
-  }
-  const isRegular = ({ fields, fault }: CsvRecord, index: number): boolean =>
-    !fault &&
-    (fields.length === width ||
-      (index === 0 && fields.length > 1 && fields.length === width - 1 && table[1]?.fields.at(-1) === ''));
-  const split = table.filter(
-    (row, index) => isRegular(row, index) && !row.fields.some((cell) => /^"|"$/.test(cell) && row.quoted.length === 0),
+  const width = usualFieldCount(rows);
+  if (width === 1 || (rows[0]?.fieldCount === 1 && !dividesTable(rows, delimiter, options))) return undefined;
+  const records = rows.map(({ record }) => record);
+  // Some programs end each row with a delimiter, but not the header.
+  const isRegular = ({ fields: { length }, fault }: CsvRecord, index: number): boolean =>
+    !fault && (length === width || (length > 1 && length === width - 1 && records[index + 1]?.fields.at(-1) === ''));
+  const regular = records.filter(isRegular);
+  const unquoted = regular.filter(
+    ({ fields, quoted }) => quoted.length > 0 || !fields.some((cell) => /^"|"$/.test(cell)),
   );
-  const share = (split.length + table.filter(isRegular).length) / (2 * rows.length);
   // Split at commas, `Tea;4,50` has a number too, but a shorter one.
-  return [share, cells.filter((cell) => isTyped(classOf(cell, options))).join('').length, width];
+  const cells = records.slice(-20).flatMap(({ fields }) => fields.slice(0, 50));
+  const typed = cells.filter((cell) => isTyped(classOf(cell, options))).join('').length;
+  return [(regular.length + unquoted.length) / rows.length, Number(delimiter < ' '), typed, width];
 }
 
 export function findDelimiter(head: Head, start: number, options: CsvOptions): string {
@@ -66,8 +72,7 @@ export function findDelimiter(head: Head, start: number, options: CsvOptions): s
     if (!head.text.includes(delimiter, start)) return [];
     const rows = sampleRows(head, start, syntaxWith(delimiter, head, start, options), ROWS_TRIED, options);
     const points = score(rows, delimiter, options);
-    // Tabs and Ctrl-A are seldom part of a value.
-    return points ? [{ delimiter, points: [points[0] ?? 0, delimiter < ' ' ? 1 : 0, ...points.slice(1)] }] : [];
+    return points ? [{ delimiter, points }] : [];
   });
   scored.sort((a, b) => b.points.map((points, i) => points - (a.points[i] ?? 0)).find(Boolean) ?? 0);
   if (scored.some(({ delimiter }) => delimiter === HIVE_DELIMITER)) return HIVE_DELIMITER;

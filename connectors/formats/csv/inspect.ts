@@ -1,7 +1,7 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
-import type { SkippedRow } from '../finder/grid.ts';
+import type { SkippedRow } from '../finder/skipped.ts';
 import { skippedAtStart } from '../finder/table-start.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import { type Extent, scanFile } from '../text/scan-file.ts';
@@ -9,7 +9,7 @@ import { countLineBreaks, openTextFile, type TextFile } from '../text/text-file.
 import { CsvScanner, type Search } from './csv-scanner.ts';
 import type { CsvOptions } from './options.ts';
 import { QUOTING_ADVICE } from './row-rules.ts';
-import { type CsvStart, type Dialect, doubtfulLine, findCsvStart } from './table-start.ts';
+import { type CsvStart, type Dialect, findCsvStart, refuseIn } from './table-start.ts';
 
 export interface CsvProfile {
   readonly dialect: Dialect;
@@ -24,9 +24,6 @@ export interface CsvProfile {
   /** In the order of the fields. */
   readonly columns: readonly { readonly name: string; readonly evidence: Evidence }[];
 }
-
-/** Up to this size, sums are kept from the start, and so find a total that has no label too. */
-const SUMMED_BYTES = 256 << 10;
 
 interface Scanned {
   readonly scanner: CsvScanner;
@@ -52,18 +49,16 @@ async function scanRows(
     if (!body?.needsSums || !(error instanceof SpringbokError && error.code === 'BAD_DATA')) throw error;
   });
   if ('skipped' in search) return { scanner, extent: extent as Extent, skipped: search.skipped };
-  const { skipped = [], doubt, isRevised } = (extent && body?.finish()) || {};
-  // Only a scan with sums has seen each row once, which the advice of a doubt relies on.
-  if (!extent || (!search.withSums && (body?.needsSums || doubt)))
-    return scanRows(file, start, options, { withSums: true }, context);
-  if (doubt) throw doubtfulLine(file.location, doubt);
+  const outcome = extent && body?.finish(refuseIn(file.location));
+  if (!extent || !outcome) return scanRows(file, start, options, { withSums: true }, context);
+  const { skipped, isRevised } = outcome;
   return isRevised ? scanRows(file, start, options, { skipped }, context) : { scanner, extent, skipped };
 }
 
 async function inspectWith(file: TextFile, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
   const start = await findCsvStart(file, options);
   const { dialect, names, namedFields, table } = start;
-  const withSums = start.head.complete && file.size <= SUMMED_BYTES;
+  const withSums = start.isShort;
   const { scanner, extent, skipped } = await scanRows(file, start, options, { withSums }, context);
   const skips = (index: number): boolean => {
     const [from = 0, to = Infinity] = extent.segments.slice(index, index + 2).map(({ line }) => line);

@@ -1,6 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { FinderOptions } from '../finder/grid.ts';
-import { FINDER_OPTION_NAMES, finderOptions } from '../finder/options.ts';
+import { FINDER_OPTION_NAMES, type FinderOptions, finderOptions } from '../finder/grid.ts';
 import type { FormatOptions } from '../format.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, parseType, typeText } from '../text/declared-type.ts';

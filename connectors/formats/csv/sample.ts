@@ -50,7 +50,7 @@ export class CsvRow implements GridRow {
 }
 
 /** Whether each delimiter is followed by a space, as a comma is in a sentence. */
-const isSpaced = ({ fields, quoted }: CsvRecord): boolean =>
+export const isSpaced = ({ fields, quoted }: CsvRecord): boolean =>
   fields.length > 1 && quoted.length === 0 && fields.slice(1).every((field) => /^ \S/.test(field));
 
 /** The first records that are not empty. A title with commas above rows that have no spaces after theirs is one cell. */

@@ -1,12 +1,12 @@
-import { type Doubt, usualFieldCount } from '../finder/grid.ts';
-import { findTableStart, type TableStart } from '../finder/table-start.ts';
-import { badLine, excerpt, pastLimit } from '../text/errors.ts';
+import { excerptOf, isAllText, type Refuse } from '../finder/grid.ts';
+import { findTableStart, isPair, type TableStart } from '../finder/table-start.ts';
+import { badLine, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import { readHead, type TextFile } from '../text/text-file.ts';
-import { findDelimiter, HIVE_DELIMITER, syntaxWith } from './delimiter.ts';
+import { findDelimiter, HIVE_DELIMITER, syntaxWith, usualFieldCount } from './delimiter.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
-import { type CsvRow, type Head, sampleRows } from './sample.ts';
+import { CsvRow, type Head, sampleRows } from './sample.ts';
 
 /** What it takes to read a file's records. */
 export interface Dialect extends Syntax {
@@ -31,6 +31,8 @@ export interface CsvStart {
   readonly preamble: string;
   /** Whether the preamble is at most a header that the kernel's reader can skip. */
   readonly isPlain: boolean;
+  /** Whether the table has so few rows that their sums cost nothing. */
+  readonly isShort: boolean;
   readonly head: Head;
 }
 
@@ -61,15 +63,31 @@ function isPadded(head: Head, rows: readonly CsvRecord[], hasHeader: boolean, de
   return body.length > 1 && body.every(isSpaced);
 }
 
-export function doubtfulLine(location: string, { row, what, advice }: Doubt): Error {
-  const cells = excerpt(
-    row.filled
-      .slice(0, 20)
-      .map((column) => row.text(column))
-      .join(', '),
-  );
-  return badLine(location, row.line, `${cells} may be ${what}. ${advice}`);
+/**
+ * R's `write.table` gives its row names no field in the header. A header that is one field short may also stand over
+ * values that hold the delimiter, so only tabs or row numbers in quotes prove row names.
+ */
+function nameRowNames(sample: CsvRow[], delimiter: string, options: CsvOptions): CsvRow[] {
+  const [header, ...rows] = sample;
+  if (!header || !rows[0] || rows[0].followsGap || options.header === false || options.names.length > 0) return sample;
+  const { record, fieldCount } = header;
+  const hasName = (row: CsvRow): boolean =>
+    row.fieldCount === fieldCount + 1 &&
+    (delimiter === '\t' || (row.record.quoted[0] === 0 && /^\d+$/.test(row.text(0))));
+  const mayNameRows = record.quoted.length === 0 && (fieldCount === 1 || isPair(header) || /id$/i.test(header.text(0)));
+  const isProven =
+    rows.every(hasName) &&
+    rows.some((row) => row.text(fieldCount) !== '') &&
+    new Set(rows.map((row) => row.text(0))).size === rows.length;
+  if (!isProven || mayNameRows || header.filled.length < fieldCount || !isAllText(header)) return sample;
+  const named = { ...record, fields: ['', ...record.fields], quoted: [] };
+  return [new CsvRow(named, header.line, header.followsGap, options), ...rows];
 }
+
+export const refuseIn =
+  (location: string): Refuse =>
+  (row, what, advice) =>
+    badLine(location, row.line, `${excerptOf(row)} may be ${what}. ${advice}`);
 
 /** Hive's text has no header, titles or totals. */
 function findTable(
@@ -86,12 +104,12 @@ function findTable(
     sample,
     { ...options, header, ...(isHive && { skip: 0 }) },
     {
+      refuse: refuseIn(location),
       startAt: (...rows) => rows.map(({ line }) => `skip => ${line - 1}`).join(' or '),
       declared: header === undefined ? sample.slice(0, 1).find(spellsNames) : undefined,
       needsProof: names.length > 0 || HADOOP_OUTPUT.test(location),
     },
   );
-  if ('advice' in found) throw doubtfulLine(location, found);
   // The fault is reported when the record is read as a row.
   return found.header?.record.fault
     ? { ...found, header: undefined, units: undefined, body: sample.slice(found.titles.length) }
@@ -105,7 +123,7 @@ function describe(head: Head, location: string, options: CsvOptions): CsvStart |
   const delimiter = options.delimiter ?? hint?.[1] ?? findDelimiter(head, start, options);
   const syntax = syntaxWith(delimiter, head, start, options);
   const isHive = delimiter === HIVE_DELIMITER;
-  const sample = sampleRows(head, start, syntax, SAMPLE_ROWS, options);
+  const sample = nameRowNames(sampleRows(head, start, syntax, SAMPLE_ROWS, options), delimiter, options);
   if (sample.length < 3 && !head.complete && head.text.length < (HEAD_LENGTHS.at(-1) ?? 0)) return undefined;
   const table = findTable(sample, isHive, location, options);
   const top = table.header ?? table.body[0];
@@ -143,6 +161,7 @@ function describe(head: Head, location: string, options: CsvOptions): CsvStart |
     preamble: head.text.slice(0, dataStart),
     isPlain:
       dataStart === 0 || (header?.start === 0 && header.tidy && !units && !header.spansLines && header.lineEnd !== ''),
+    isShort: head.complete && sample.length < SAMPLE_ROWS,
     head,
   };
 }

@@ -1,5 +1,4 @@
-import type { FinderOptions } from '../finder/grid.ts';
-import { FINDER_OPTION_NAMES, finderOptions } from '../finder/options.ts';
+import { FINDER_OPTION_NAMES, type FinderOptions, finderOptions } from '../finder/grid.ts';
 import type { FormatOptions } from '../format.ts';
 import type { SpellingOptions } from '../spellings/column.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';

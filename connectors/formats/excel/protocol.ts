@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../../../base/errors.ts';
-import type { SkippedRow } from '../finder/grid.ts';
+import type { SkippedRow } from '../finder/skipped.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import type { Kind } from './column-type.ts';
 import type { Selection } from './options.ts';

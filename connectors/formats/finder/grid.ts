@@ -1,11 +1,13 @@
+import type { FormatOptions } from '../format.ts';
 import type { ValueClass } from '../spellings/evidence.ts';
-import { isDetailLabel, isRemark, isUsualName } from './words.ts';
+import { excerpt } from '../text/errors.ts';
+import { countOption, flagOption } from '../text/options.ts';
 
 /** A row that has a value, of a CSV file or of a sheet. */
 export interface GridRow {
-  /** Its first line, or its row in the sheet, from 1. */
+  /** The row's first line, or its number in the sheet, from 1. */
   readonly line: number;
-  /** Whether an empty row lies between it and the one above. */
+  /** Whether an empty row lies between this row and the one above. */
   readonly followsGap: boolean;
   /** The columns that have values, in order. */
   readonly filled: readonly number[];
@@ -13,95 +15,80 @@ export interface GridRow {
   readonly fieldCount?: number;
   /** The file says so, by a formula or as the totals row of a table. */
   readonly isTotal?: boolean;
-  /** Without the spaces around it. Empty if the cell is. */
+  /** The cell's text without the spaces around it. */
   text(column: number): string;
   classOf(column: number): ValueClass;
 }
 
-export type Role = 'title' | 'units' | 'repeated header' | 'total' | 'note' | 'footer';
+/** The error for a row that has two readings: what else the row may be, and the options that settle it. */
+export type Refuse = (row: GridRow, what: string, advice: string) => Error;
 
-export interface SkippedRow {
-  readonly line: number;
-  readonly role: Role;
-}
+export const FINDER_OPTION_NAMES: readonly string[] = ['header', 'skip', 'footer', 'skip_totals'];
 
-/** A row that has two readings. The finder never guesses between them. */
-export interface Doubt {
-  readonly row: GridRow;
-  /** What it may be, such as `a total`. */
-  readonly what: string;
-  /** The options that settle it. */
-  readonly advice: string;
-}
-
-/** The options that CSV and sheets share. */
+/** The options that CSV and sheets share. The reader itself leaves out the lines of `skip`. */
 export interface FinderOptions {
   readonly header?: boolean | undefined;
-  /** The lines above the table, which the caller has left out. */
   readonly skip?: number | undefined;
   readonly footer?: number | undefined;
   readonly skipTotals?: boolean | undefined;
+}
+
+export function finderOptions(options: FormatOptions): FinderOptions {
+  return {
+    header: flagOption(options, 'header'),
+    skip: countOption(options, 'skip'),
+    footer: countOption(options, 'footer'),
+    skipTotals: flagOption(options, 'skip_totals'),
+  };
 }
 
 const ROWS_COMPARED = 20;
 const COLUMNS_COMPARED = 500;
 
 export const isTyped = (found: ValueClass | undefined): boolean => found === 'number' || found === 'other';
-
 export const columnsOf = (row: GridRow): readonly number[] => row.filled.slice(0, COLUMNS_COMPARED);
 export const textsOf = (row: GridRow): string[] => columnsOf(row).map((column) => row.text(column));
-export const isAllText = (row: GridRow): boolean => columnsOf(row).every((column) => row.classOf(column) === 'text');
-export const isLoneText = (row: GridRow): boolean => row.filled.length === 1 && isAllText(row);
 export const firstText = (row: GridRow): string => row.text(row.filled[0] as number);
-export const countNames = (row: GridRow): number => textsOf(row).filter(isUsualName).length;
-export const isLabelled = (row: GridRow): boolean => isRemark(firstText(row));
-export const isDetail = (row: GridRow): boolean => isLabelled(row) || isDetailLabel(firstText(row));
-/** A detail and its value, such as `Period | Q1`. */
-export const isPair = (row: GridRow): boolean => row.filled.length === 2 && isDetail(row) && countNames(row) < 2;
+export const isAllText = (row: GridRow): boolean => columnsOf(row).every((column) => row.classOf(column) === 'text');
+export const excerptOf = (row: GridRow): string => excerpt(textsOf(row).join(', '));
+export const isWide = (row: GridRow): boolean => row.filled.length > 1;
+export const isLoneText = (row: GridRow): boolean => row.filled.length === 1 && isAllText(row);
 
-/** The most common value, and of those the earliest. */
+/** The most common value. A tie goes to the earliest. */
 export function mostCommon<T>(values: readonly T[]): T | undefined {
   const counts = new Map<T, number>();
   for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-/** The usual number of fields among the rows that have several. A tie goes to the wider rows, as titles and notes are narrow. */
-export function usualFieldCount(rows: readonly GridRow[]): number {
-  const wide = rows.filter(({ fieldCount = 0 }) => fieldCount > 1);
-  const start = wide.findIndex((row) => !isPair(row));
-  return (
-    mostCommon(
-      wide
-        .slice(Math.max(0, start))
-        .map(({ fieldCount = 0 }) => fieldCount)
-        .sort((a, b) => b - a),
-    ) ?? 1
-  );
-}
+/** What a table's first rows show of its columns. Every other row is judged against this. */
+export class Columns {
+  /** The first rows end at an empty row, unless every row follows one. */
+  readonly rows: readonly GridRow[];
+  readonly isDoubleSpaced: boolean;
+  /** The class of most values, for each column that has any. */
+  readonly classes = new Map<number, ValueClass>();
+  readonly typed: number[] = [];
+  readonly first: number;
 
-/** The first rows, which stand for a table. They end at an empty row, unless every row follows one. */
-export function leadingRows(rows: readonly GridRow[]): readonly GridRow[] {
-  const first = rows.slice(0, ROWS_COMPARED);
-  const end = isDoubleSpaced(first) ? -1 : first.findIndex((row, index) => index > 0 && row.followsGap);
-  return end < 0 ? first : first.slice(0, end);
-}
+  constructor(body: readonly GridRow[]) {
+    const rows = body.slice(0, ROWS_COMPARED);
+    const gap = rows.findIndex((row, index) => index > 0 && row.followsGap);
+    this.isDoubleSpaced = rows.length > 1 && rows.every(({ followsGap }) => followsGap);
+    this.rows = gap < 0 || this.isDoubleSpaced ? rows : rows.slice(0, gap);
+    // The notes under a short table may outnumber its rows.
+    const voters = this.rows.some(isWide) ? this.rows.filter((row) => !isLoneText(row)) : this.rows;
+    const columns = [...new Set(voters.flatMap(columnsOf))].sort((a, b) => a - b);
+    for (const column of columns) {
+      const found = mostCommon(voters.map((row) => row.classOf(column)).filter((one) => one !== 'missing'));
+      if (found) this.classes.set(column, found);
+      if (isTyped(found)) this.typed.push(column);
+    }
+    [this.first = 0] = this.classes.keys();
+  }
 
-export function isDoubleSpaced(rows: readonly GridRow[]): boolean {
-  return rows.length > 1 && rows.slice(0, ROWS_COMPARED).every(({ followsGap }) => followsGap);
-}
-
-/** What most values are in each column of these rows that has any. */
-export function columnClasses(rows: readonly GridRow[]): Map<number, ValueClass> {
-  const columns = [...new Set(rows.flatMap(columnsOf))].sort((a, b) => a - b);
-  return new Map(
-    columns.flatMap((column) => {
-      const found = mostCommon(rows.map((row) => row.classOf(column)).filter((one) => one !== 'missing'));
-      return found ? [[column, found] as const] : [];
-    }),
-  );
-}
-
-export function typedColumns(rows: readonly GridRow[]): number[] {
-  return [...columnClasses(rows)].flatMap(([column, found]) => (isTyped(found) ? column : []));
+  /** Whether a test holds for each of the first rows that lie above `row`. */
+  allAbove(row: GridRow, test: (other: GridRow) => boolean): boolean {
+    return this.rows.every((other) => other.line >= row.line || test(other));
+  }
 }

@@ -1,118 +1,140 @@
-import { columnClasses, columnsOf, type GridRow, isLoneText, isTyped, leadingRows, textsOf } from './grid.ts';
-import { isRule, isSurelyValue, isUnit, isUsualName, patternOf } from './words.ts';
+import { Columns, columnsOf, firstText, type GridRow, isLoneText, isTyped, isWide, textsOf } from './grid.ts';
+import {
+  isPlaceholder,
+  isRule,
+  isSurelyValue,
+  isUnit,
+  isUsualName,
+  mayBeUnit,
+  patternOf,
+  totalWording,
+} from './words.ts';
 
-/** `sure` if the rows below prove it a header, and `likely` if it is all text and they say nothing against that. */
-export type Verdict = 'sure' | 'likely' | 'doubtful' | 'data';
+/** The rows below prove a header `sure`. Other text is `named` by a usual name, or `likely` if nothing is against it. */
+export type Verdict = 'sure' | 'named' | 'likely' | 'doubtful' | 'data';
 
-const isYear = (text: string): boolean => /^(19|20)\d\d$/.test(text);
 /** Census years are this far apart. */
 const LONGEST_STEP = 10;
+const MAX_HEADER_ROWS = 3;
+const MAX_DETAILS = 30;
+/** Over so many rows, the only word among numbers is not in the first row by chance. */
+const TELLING_ROWS = 5;
+
+const isPeriod = (text: string): boolean => /^(\w{1,3}\W){0,2}(1[89]|20)\d\d(?!\d)/.test(text);
+const isYear = (text: string): boolean => /^(19|20)\d\d$/.test(text);
 
 /** The one difference between neighbours, if there is one. */
-function stepOf(row: GridRow, columns: readonly number[]): number | undefined {
-  const values = columns.map((column) => Number(row.text(column) || Number.NaN));
+function stepOf(row: GridRow | undefined, columns: readonly number[]): number | undefined {
+  const values = columns.map((column) => Number(row?.text(column) || Number.NaN));
   const steps = new Set(values.slice(1).map((value, index) => value - (values[index] as number)));
-  return steps.size === 1 ? Math.abs([...steps][0] as number) : undefined;
+  return (steps.size === 1 && Math.abs([...steps][0] as number)) || undefined;
 }
 
 /** Whether the numbers in a row name the columns of a cross table: as years, or as months or positions in their order. */
-function judgeNumbers(row: GridRow, numbers: readonly number[], below: readonly GridRow[], isNamed: boolean): Verdict {
+function judgeNumbers(row: GridRow, numbers: readonly number[], { rows }: Columns, isNamed: boolean): Verdict {
   const step = stepOf(row, numbers);
   const values = numbers.map((column) => Number(row.text(column)));
-  const under = below.flatMap((other) => numbers.map((column) => other.text(column))).filter(Boolean);
+  const under = rows.flatMap((other) => numbers.map((column) => other.text(column))).filter(Boolean);
   if (numbers.every((column) => isYear(row.text(column)))) {
-    const isAmongYears = under.filter(isYear).length > under.length / 2;
-    if (isAmongYears) return isNamed ? 'doubtful' : 'data';
-    return isNamed || (step !== undefined && step > 0 && step <= LONGEST_STEP) ? 'sure' : 'doubtful';
+    if (under.filter(isYear).length > under.length / 2) return isNamed ? 'doubtful' : 'data';
+    return isNamed || (step ?? Infinity) <= LONGEST_STEP ? 'sure' : 'doubtful';
   }
-  if (step !== undefined && below[0] && stepOf(below[0], numbers) === step && !isNamed) return 'data';
+  const counts = step === 1 && values.every(Number.isInteger);
+  if (isNamed) return counts ? 'sure' : 'doubtful';
+  if (!step || stepOf(rows[0], numbers) === step) return 'data';
   // Sizes or wavelengths go up in even steps, and are unlike the values under them.
-  const isScale = numbers.length > 2 && Boolean(step) && under.every((text) => Number(text) < Math.min(...values) / 2);
-  if (step !== 1 || !values.every(Number.isInteger)) return isNamed || isScale ? 'doubtful' : 'data';
-  const standsOut = under.some((text) => !/^\d+$/.test(text) || Number(text) > 10 * Math.max(...values));
-  if (isNamed || numbers.length > 5 || (numbers.length > 2 && standsOut && Math.min(...values) <= 1)) return 'sure';
-  return numbers.length > 2 ? 'doubtful' : 'data';
+  const [least, isRun] = [Math.min(...values), numbers.length > 2];
+  if (!counts) return isRun && under.every((text) => Number(text) < least / 2) ? 'doubtful' : 'data';
+  const standsOut = least <= 1 && under.some((text) => !/^\d+$/.test(text) || Number(text) > 10 * Math.max(...values));
+  if (numbers.length > 5 || (isRun && standsOut)) return 'sure';
+  return isRun || standsOut ? 'doubtful' : 'data';
 }
 
-/** Whether a row of text could only be data, or leaves the table's numbers and dates without names as data would. */
-function judgeText(row: GridRow, below: readonly GridRow[], typed: readonly number[]): Verdict {
-  const texts = textsOf(row);
+/** For text over text, which is data if it comes again below or has the pattern of the values there. */
+function judgeText(row: GridRow, { rows, typed }: Columns): Verdict {
+  const [cells, texts] = [columnsOf(row), textsOf(row)];
+  const others = rows.filter((other) => textsOf(other).join() !== texts.join());
+  const recurring = cells.filter((at) => others.some((other) => other.text(at) === row.text(at)));
   if (texts.some(isSurelyValue)) return 'data';
-  const isBelow = (column: number): boolean =>
-    below.some((other) => other.text(column) === row.text(column) && textsOf(other).join() !== texts.join());
-  if (columnsOf(row).some((column) => isUsualName(row.text(column)) && !isBelow(column))) return 'likely';
-  const isLikeBelow = (column: number): boolean => {
-    const pattern = patternOf(row.text(column));
-    return (
-      below.length > 0 && pattern !== undefined && below.every((other) => patternOf(other.text(column)) === pattern)
-    );
-  };
+  if (cells.some((at) => isUsualName(row.text(at)) && !recurring.includes(at))) return 'named';
+  const hasPattern = (at: number): boolean =>
+    /\d/.test(row.text(at)) && rows.every((other) => patternOf(other.text(at)) === patternOf(row.text(at)));
   // In a list of words, a short name such as `es` may be one of them by chance.
-  const mayBeChance = (column: number): boolean =>
-    row.text(column).length < 3 && new Set(below.map((other) => other.text(column))).size === below.length;
-  if (columnsOf(row).some((column) => (isBelow(column) && !mayBeChance(column)) || isLikeBelow(column))) return 'data';
-  if (columnsOf(row).some(isBelow)) return 'doubtful';
-  // A data frame's export leaves its first column without a name.
-  return typed.some((column) => column > (row.filled[0] as number)) ? 'doubtful' : 'likely';
+  const mayBeChance = (at: number): boolean =>
+    row.text(at).length < 3 && new Set(rows.map((other) => other.text(at))).size === rows.length;
+  if (!recurring.every(mayBeChance) || (rows.length > 0 && cells.some(hasPattern))) return 'data';
+  // A header names the numbers and dates, but for a data frame's first column.
+  return recurring.length > 0 || typed.some((at) => at > (cells[0] as number)) ? 'doubtful' : 'likely';
 }
 
-/** Whether a row names the columns of the rows below it. */
+/** Whether a row names the columns of the rows below it. A cell unlike its column is a name, and one like it a value. */
 export function judgeHeader(row: GridRow, rest: readonly GridRow[]): Verdict {
-  const below = leadingRows(rest.filter((other, index) => index > 0 || !isUnitsRow(other, rest.slice(1))));
-  const classes = columnClasses(below);
-  const where = (test: (own: string, under: string | undefined) => boolean): number[] =>
-    columnsOf(row).filter((column) => test(row.classOf(column), classes.get(column)));
-  const texts = where((own) => own === 'text').map((column) => row.text(column));
-  // Dates and percentiles head the columns of a cross table too.
-  const isOnlyPercent = (column: number): boolean =>
-    row.text(column).endsWith('%') && classes.has(column) && !below.some((other) => other.text(column).endsWith('%'));
-  const names = where(
-    (own, under) =>
-      (own === 'text' && under !== 'text' && under !== undefined) || (own === 'other' && under === 'number'),
-  ).concat(where((own) => own === 'number').filter(isOnlyPercent));
-  const values = where((own) => own === 'number' || own === 'other').filter((column) => !names.includes(column));
-  const typed = [...classes].flatMap(([column, found]) => (isTyped(found) ? column : []));
-  const [corner = 0] = [...classes.keys()];
-  const isWide = (other: GridRow): boolean => other.filled.length > 1;
-  const mayBeTitle = isLoneText(row) && row.filled[0] === corner && !isUsualName(row.text(corner));
-  if (mayBeTitle && below.filter(isWide).length > below.length / 2) return 'doubtful';
-  if (values.length === 0) return names.length > 0 ? 'sure' : judgeText(row, below, typed);
-  if (below.length === 0) return texts.some(isUsualName) ? 'likely' : 'data';
+  const columns = new Columns(rest[0] && isUnitsRow(rest[0], rest.slice(1)) ? rest.slice(1) : rest);
+  const { rows, classes, first } = columns;
+  const isName = (at: number): boolean => {
+    if (row.classOf(at) === 'text') return isTyped(classes.get(at));
+    // Dates and percentiles head the columns of a cross table too.
+    const isPercentile = row.text(at).endsWith('%') && !rows.some((other) => other.text(at).endsWith('%'));
+    return classes.get(at) === 'number' && (row.classOf(at) === 'other' || isPercentile);
+  };
+  const names = columnsOf(row).filter(isName);
+  const values = columnsOf(row).filter((at) => isTyped(row.classOf(at)) && !names.includes(at));
+  const mayBeTitle = isLoneText(row) && row.filled[0] === first && !isUsualName(firstText(row));
+  if (mayBeTitle && rows.filter(isWide).length > rows.length / 2) return 'doubtful';
   if (names.length > values.length) return 'sure';
+  if (values.length === 0) return judgeText(row, columns);
 
-  const isNamed =
-    row.text(corner) === '' ||
-    columnsOf(row).some(
-      (column) => isUsualName(row.text(column)) && !below.some((other) => isUsualName(other.text(column))),
-    );
+  const hasName = columnsOf(row).some(
+    (at) => isUsualName(row.text(at)) && !rows.some((other) => isUsualName(other.text(at))),
+  );
+  if (rows.length === 0) return hasName ? 'named' : 'data';
+  // A cross table has a name in its corner, or nothing.
+  const isNamed = hasName || (row.text(first) === '' && row.filled.length > 1);
   // The days of a rota, or `true` beside `predicted`.
-  if (
-    values.every((at) => row.classOf(at) === 'other' && below.every((other) => other.classOf(at) !== 'other')) &&
-    values.some((at) => classes.has(at))
-  )
-    return isNamed ? 'sure' : 'doubtful';
-  const areNumbers = values.every((column) => row.classOf(column) === 'number');
-  const verdict = areNumbers
-    ? judgeNumbers(row, values, below, isNamed && (texts.length > 0 || values.length > 1))
-    : 'data';
+  const isOverText = (at: number): boolean =>
+    row.classOf(at) === 'other' && rows.every((other) => other.classOf(at) !== 'other');
+  if (values.every(isOverText) && values.some((at) => classes.has(at))) return isNamed ? 'sure' : 'doubtful';
+  const areNumbers = values.every((at) => row.classOf(at) === 'number');
+  const verdict = areNumbers ? judgeNumbers(row, values, columns, isNamed) : 'data';
+  const lacksOnlyKey = row.text(first) === '' && !values.every((at) => isYear(row.text(at)));
+  if (verdict === 'sure' || (verdict === 'doubtful' && !lacksOnlyKey)) return verdict;
   // A code such as `X1` among numbers is a value, and a word is not.
-  const hasWords = names.some((column) => !/\d/.test(row.text(column)));
-  if (verdict === 'doubtful' && row.text(corner) === '' && !values.every((column) => isYear(row.text(column))))
-    return hasWords ? verdict : 'data';
-  return verdict === 'data' && hasWords ? 'doubtful' : verdict;
+  return names.some((at) => !/\d/.test(row.text(at))) ? 'doubtful' : 'data';
 }
 
 /** Whether a row under the header only underlines it or gives units, such as `kg` over a column of numbers. */
 export function isUnitsRow(row: GridRow, rest: readonly GridRow[]): boolean {
   const texts = textsOf(row);
-  if (texts.length === 0) return false;
-  if (texts.every((text) => isRule(text) && (texts.length > 1 || text.length > 2))) return true;
+  if (texts.length > 0 && texts.every((text) => isRule(text) && (texts.length > 1 || text.length > 2))) return true;
   if (!texts.every((text) => text === '-' || isUnit(text))) return false;
-  const classes = columnClasses(leadingRows(rest));
-  const isOverNumbers = (column: number): boolean => isTyped(classes.get(column));
-  return (
-    classes.size > 1 &&
-    columnsOf(row).some(isOverNumbers) &&
-    columnsOf(row).every((column) => row.text(column) === '-' || isOverNumbers(column))
-  );
+  const { classes, typed } = new Columns(rest);
+  const overText = columnsOf(row).filter((column) => !typed.includes(column));
+  return classes.size > 1 && overText.length < texts.length && overText.every((column) => row.text(column) === '-');
+}
+
+/** The distinct words that some rows have in columns which hold no text in the rows below. */
+function wordsOver(rows: readonly GridRow[], below: Columns): string[] {
+  const pure = below.typed.filter((at) => below.rows.every((row) => row.classOf(at) !== 'text'));
+  const texts = rows.flatMap((row) => pure.flatMap((at) => (row.classOf(at) === 'text' ? row.text(at) : [])));
+  return [...new Set(texts)].filter((text) => !/^\W*\d/.test(text) && !isPlaceholder(text));
+}
+
+/** How many rows between the header and the values may be no data: more header rows, or the details of a time series. */
+export function countSubheaders(rows: readonly GridRow[], isUnderGroups: boolean): number {
+  const gap = rows.findIndex((row, index) => index > 0 && row.followsGap);
+  const block = gap < 0 ? rows : rows.slice(0, gap + 1);
+  const hasValue = (row: GridRow): boolean => columnsOf(row).some((at) => isTyped(row.classOf(at)));
+  const series = block.slice(0, MAX_DETAILS).findIndex((row) => isPeriod(firstText(row)) && hasValue(row));
+  const details = series > 0 ? wordsOver(rows.slice(0, series), new Columns(rows.slice(series))) : [];
+  if (details.some((text) => !totalWording(text))) return series;
+
+  const [top, count] = [rows[0] as GridRow, block.slice(0, MAX_HEADER_ROWS + 1).findIndex(hasValue)];
+  if (count < 1) return 0;
+  const below = new Columns(rows.slice(count));
+  const words = wordsOver([top], below);
+  // Under a header of several levels, pandas gives the names of the index a row of their own.
+  const namesIndex = isUnderGroups && below.rows.every(({ filled }) => filled.length > top.filled.length);
+  const lacksKey = below.rows.every(({ filled }) => (filled[0] ?? 0) < (top.filled[0] ?? 0));
+  const isTelling = lacksKey || below.rows.length >= TELLING_ROWS || textsOf(top).some(isUsualName);
+  return namesIndex || words.length > (isTelling || words.some(mayBeUnit) ? 0 : 1) ? count : 0;
 }

@@ -1,5 +1,11 @@
 import { displayLocation } from '../../storage/locations.ts';
-import type { Role, SkippedRow } from './grid.ts';
+
+export type Role = 'title' | 'units' | 'repeated header' | 'total' | 'note' | 'footer';
+
+export interface SkippedRow {
+  readonly line: number;
+  readonly role: Role;
+}
 
 const MAX_RUNS_SHOWN = 6;
 

@@ -1,34 +1,30 @@
-import { type Doubt, type FinderOptions, type GridRow, isAllText, type SkippedRow } from './grid.ts';
 import {
-  changesTypes,
-  type Fate,
-  type Suspicion,
-  startsTable,
-  suspectNote,
-  suspectRepeat,
-  TableShape,
-} from './suspects.ts';
+  Columns,
+  columnsOf,
+  type FinderOptions,
+  firstText,
+  type GridRow,
+  isAllText,
+  isTyped,
+  isWide,
+  type Refuse,
+  textsOf,
+} from './grid.ts';
+import { type Fate, type Suspicion, suspectNote } from './notes.ts';
+import type { Role, SkippedRow } from './skipped.ts';
 import type { TableStart } from './table-start.ts';
 import { Totals } from './totals.ts';
+import { isUsualName } from './words.ts';
 
-/** A row, and how many come before it. */
-interface Placed<Row = GridRow> {
+/** A suspect row, and how many rows come before it. */
+interface Held<Row> extends Suspicion {
   readonly row: Row;
   readonly position: number;
-}
-
-interface Judged extends Pick<Suspicion, 'role' | 'form'> {
-  readonly row: GridRow;
-  readonly fate: Fate;
-  /** Set if no data follows it. */
-  readonly position?: number;
+  readonly isApart: boolean;
 }
 
 export interface BodyOutcome {
   readonly skipped: readonly SkippedRow[];
-  readonly doubt?: Doubt;
-  /** It must run again with sums, and the rest says nothing. */
-  readonly needsSums: boolean;
   /** `onData` was given a row that is not data after all, or was not given one that is. */
   readonly isRevised: boolean;
 }
@@ -37,21 +33,28 @@ const MAX_HELD_ROWS = 20;
 
 /** Tells a table's data from what stands among and below it. It is shown the rows in their order, and holds back few. */
 export class TableBody<Row extends GridRow> {
-  readonly #shape: TableShape;
+  readonly header: GridRow | undefined;
+  readonly columns: Columns;
   readonly #totals: Totals;
-  readonly #options: FinderOptions;
+  readonly #options: FinderOptions & { readonly withSums: boolean };
   readonly #onData: (row: Row) => void;
   readonly #footer: Row[] = [];
-  readonly #held: Array<Placed<Row> & Suspicion & { readonly isApart: boolean }> = [];
-  readonly #judged: Judged[] = [];
+  /** The suspects since the last row of data, and the earlier ones that are not data or not yet judged. */
+  readonly #held: Held<Row>[] = [];
+  readonly #inside: Held<Row>[] = [];
   #count = 0;
-  /** The last row, if it is text below a gap. */
-  #mayBeHeader: Placed | undefined;
-  #secondTable: Placed | undefined;
+  /** The last row, if it is text below a gap, and where the first table ends if that row starts another. */
+  #mayBeHeader: { readonly row: GridRow; readonly position: number } | undefined;
+  #secondTable: { readonly row: GridRow; readonly position: number } | undefined;
 
-  constructor(start: TableStart, options: FinderOptions, withSums: boolean, onData: (row: Row) => void) {
-    this.#shape = new TableShape(start);
-    this.#totals = new Totals(this.#shape, withSums);
+  constructor(
+    { header, body }: TableStart,
+    options: FinderOptions & { withSums: boolean },
+    onData: (row: Row) => void,
+  ) {
+    this.header = header;
+    this.columns = new Columns(body.filter((row) => !this.#repeatsHeader(row)));
+    this.#totals = new Totals(this.columns, options.withSums);
     this.#options = options;
     this.#onData = onData;
   }
@@ -62,76 +65,76 @@ export class TableBody<Row extends GridRow> {
 
   add(given: Row): void {
     const { footer, skipTotals } = this.#options;
-    if (footer) this.#footer.push(given);
-    const row = footer ? (this.#footer.length > footer ? this.#footer.shift() : undefined) : given;
+    this.#footer.push(given);
+    const row = this.#footer.length > (footer ?? 0) ? this.#footer.shift() : undefined;
     if (!row) return;
-    const [position, shape] = [this.#count++, this.#shape];
-    if (this.#mayBeHeader && changesTypes(row, shape)) this.#secondTable ??= this.#mayBeHeader;
+    const position = this.#count++;
+    if (this.#mayBeHeader && this.#changesClasses(row)) this.#secondTable ??= this.#mayBeHeader;
     if (this.#secondTable) return;
     const above = this.#held.at(-1)?.role === 'note' ? this.#held.at(-1) : undefined;
-    const isApart = (row.followsGap && !shape.isDoubleSpaced && position > 0) || above?.isApart === true;
-    const searches = footer !== 0;
-    const suspicion =
-      suspectRepeat(row, shape) ??
-      (searches && skipTotals !== false ? this.#totals.suspect(row) : undefined) ??
-      (searches ? suspectNote(row, shape, isApart, above) : undefined);
+    const isApart = (row.followsGap && !this.columns.isDoubleSpaced && position > 0) || above?.isApart === true;
+    // In one column of text, the name may be a value too.
+    const isRepeat = this.#repeatsHeader(row) && (isWide(row) || this.columns.typed.length > 0);
+    let suspicion: Suspicion | undefined = isRepeat
+      ? { role: 'repeated header', inside: 'skip', atEnd: 'skip' }
+      : undefined;
+    if (footer !== 0)
+      suspicion ??=
+        (skipTotals === false ? undefined : this.#totals.suspect(row)) ?? suspectNote(row, this, isApart, above);
     // What is held ends the first table, or is the second's title.
-    const start = !suspicion && searches && position > 0 ? (this.#held[0]?.position ?? position) : undefined;
-    this.#mayBeHeader = start !== undefined && isApart && isAllText(row) ? { row, position: start } : undefined;
-    if (start !== undefined && startsTable(row, shape, isApart)) this.#secondTable = { row, position: start };
-    else if (
-      suspicion &&
-      (suspicion.role === 'note' || suspicion.form || suspicion.inside !== 'data' || suspicion.atEnd !== 'data')
-    ) {
-      this.#held.push({ ...suspicion, row, position, isApart });
-      this.#release(MAX_HELD_ROWS);
-    } else {
-      this.#release(0);
-      this.#take(row);
-    }
+    const start = !suspicion && footer !== 0 && position > 0 && { row, position: this.#held[0]?.position ?? position };
+    this.#mayBeHeader = start && isApart && isAllText(row) ? start : undefined;
+    if (start && this.#startsTable(row, isApart)) this.#secondTable = start;
+    else if (suspicion) this.#held.push({ ...suspicion, row, position, isApart });
+    this.#release(suspicion ? MAX_HELD_ROWS : 0);
+    if (!suspicion && !this.#secondTable) this.#take(row);
   }
 
-  /** For rows that are like those before them, and are not shown. */
+  /** For rows that are like the rows before them, and are not shown. */
   pass(count: number): void {
     this.#count += count;
     this.#mayBeHeader = undefined;
-    if (!this.#secondTable) this.#release(0);
+    this.#release(0);
   }
 
-  finish(): BodyOutcome {
-    const { footer, skipTotals } = this.#options;
+  /** Undefined if the rows must be shown again, with sums. Only such a pass sees each row, which advice relies on. */
+  finish(refuse: Refuse): BodyOutcome | undefined {
+    const { footer, skipTotals, withSums } = this.#options;
     const footerFrom = (position: number): string => `footer => ${this.#count - position + (footer ?? 0)}`;
-    const refuse = (doubt: Doubt): BodyOutcome => ({ skipped: [], doubt, needsSums: this.needsSums, isRevised: false });
     if (this.#secondTable) {
+      if (!withSums) return undefined;
       const { row, position } = this.#secondTable;
       const advice = `Pass ${footerFrom(position)} for the first table, skip => ${row.line - 1} for the second, or footer => 0 if it is data`;
-      return refuse({ row, what: 'the header of a second table', advice });
+      throw refuse(row, 'the header of a second table', advice);
     }
     // The option footer says where the table ends, so no row is then judged as its last.
-    const ending = this.#held.map(
-      ({ position, ...held }): Judged =>
-        footer ? { ...held, fate: held.inside } : { ...held, fate: held.atEnd, position },
-    );
-    const late = footer === 0 || skipTotals === false ? [] : this.#totals.amongData();
-    const skipped = new Map(this.#footer.map(({ line }): [number, SkippedRow] => [line, { line, role: 'footer' }]));
-    let isRevised = late.length > 0;
-    for (const { row, role, form, position, ...judged } of [
-      ...this.#judged,
-      ...ending,
-      ...late.map((one): Judged => ({ ...one, role: 'total' })),
-    ]) {
-      const fate =
-        this.#totals.isProven(form) || (judged.fate === 'doubt' && role === 'total' && skipTotals)
-          ? 'skip'
-          : judged.fate;
-      if (fate === 'skip') skipped.set(row.line, { line: row.line, role });
-      isRevised ||= fate === 'data';
-      if (fate !== 'doubt') continue;
-      const drop = position === undefined ? 'skip_totals => true' : footerFrom(position);
-      const keep = footer || (role === 'total' && position === undefined) ? 'skip_totals => false' : 'footer => 0';
-      return refuse({ row, what: `a ${role}`, advice: `Pass ${drop} to drop it, or ${keep} to read it as data` });
+    if (footer) this.#release(0);
+    const late = footer === 0 || skipTotals === false ? [] : this.#totals.amongData(this.#count);
+    const judged = [
+      ...this.#inside.map((held) => this.#judge(held, held.inside)),
+      ...this.#held.map((held) => this.#judge(held, held.atEnd)),
+      ...late.map(({ row, fate }) => this.#judge({ row, role: 'total' }, fate)),
+    ];
+    const doubt = judged.find(({ fate }) => fate === 'doubt');
+    if (this.needsSums || (doubt && !withSums)) return undefined;
+    if (doubt) {
+      const { row, role } = doubt;
+      const ending = this.#held.find((held) => held.row === row);
+      const proven = this.#held.find((held) => held.row.line > row.line && held.atEnd === 'skip');
+      const [drop, keep] = ending
+        ? [footerFrom(ending.position), footerFrom(proven?.position ?? this.#count)]
+        : ['skip_totals => true', 'skip_totals => false'];
+      throw refuse(row, `a ${role}`, `Pass ${drop} to drop it, or ${keep} to read it as data`);
     }
-    return { skipped: [...skipped.values()].sort((a, b) => a.line - b.line), needsSums: this.needsSums, isRevised };
+    const skipped = judged.filter(({ fate }) => fate === 'skip').map(({ row, role }) => ({ line: row.line, role }));
+    for (const { line } of this.#footer) skipped.push({ line, role: 'footer' });
+    const isRevised = late.length > 0 || judged.some(({ fate }) => fate === 'data');
+    return { skipped: skipped.sort((a, b) => a.line - b.line), isRevised };
+  }
+
+  #judge({ row, role, form }: { row: GridRow; role: Role; form?: string | undefined }, fate: Fate) {
+    const isSettled = fate === 'doubt' && role === 'total' && this.#options.skipTotals;
+    return { row, role, fate: isSettled || this.#totals.isProven(form) ? 'skip' : fate };
   }
 
   #take(row: Row): void {
@@ -140,10 +143,36 @@ export class TableBody<Row extends GridRow> {
   }
 
   #release(keep: number): void {
-    while (this.#held.length > keep) {
-      const { row, role, form, inside } = this.#held.shift() as Placed<Row> & Suspicion;
-      if (inside === 'data' && form === undefined) this.#take(row);
-      else this.#judged.push({ row, role, form, fate: inside });
+    while (this.#held.length > keep && !this.#secondTable) {
+      const held = this.#held.shift() as Held<Row>;
+      if (held.inside === 'data' && held.form === undefined) this.#take(held.row);
+      else this.#inside.push(held);
     }
+  }
+
+  #repeatsHeader(row: GridRow): boolean {
+    const { header } = this;
+    if (!header || firstText(row) !== firstText(header)) return false;
+    return isAllText(header) && textsOf(row).join('\0') === textsOf(header).join('\0');
+  }
+
+  /** Whether a row within the table shows by itself that it is the header of another. */
+  #startsTable(row: GridRow, isApart: boolean): boolean {
+    const { header, columns } = this;
+    const { typed } = columns;
+    if (!isWide(row) || (!isApart && /\d|^$/.test(row.text(typed[0] ?? -1)))) return false;
+    const sharesName = columnsOf(row).some((at) => row.text(at).toLowerCase() === header?.text(at).toLowerCase());
+    if (!isAllText(row)) return isApart && sharesName;
+    if (sharesName || textsOf(row).filter(isUsualName).length >= row.filled.length / 2) return true;
+    const isNarrower = columns.allAbove(row, ({ filled }) => filled.length > row.filled.length);
+    return isApart && typed.some((column) => isNarrower || row.text(column) !== '');
+  }
+
+  /** Whether a row has numbers or dates where the table has had only text, which makes the row above it a header. */
+  #changesClasses(row: GridRow): boolean {
+    const { columns } = this;
+    const wasText = (at: number): boolean =>
+      columns.classes.get(at) === 'text' && columns.allAbove(row, (other) => !isTyped(other.classOf(at)));
+    return columnsOf(row).some((at) => isTyped(row.classOf(at)) && wasText(at));
   }
 }

@@ -1,41 +1,33 @@
 import {
-  columnClasses,
+  Columns,
   columnsOf,
-  countNames,
-  type Doubt,
   type FinderOptions,
   firstText,
   type GridRow,
   isAllText,
-  isDetail,
-  isLabelled,
-  isLoneText,
-  isPair,
   isTyped,
-  leadingRows,
-  type SkippedRow,
+  isWide,
+  type Refuse,
   textsOf,
-  typedColumns,
-  usualFieldCount,
 } from './grid.ts';
-import { isUnitsRow, judgeHeader } from './header.ts';
-import { isPhrase, isUsualName } from './words.ts';
+import { countSubheaders, isUnitsRow, judgeHeader, type Verdict } from './header.ts';
+import type { SkippedRow } from './skipped.ts';
+import { isComment, isPhrase, isSureDetail, isUsualName, mayBeDetail } from './words.ts';
+
+// A table may start at any of the first rows, if all above are titles. Each such reading gets points: those of its least
+// title-like row above, and those of its first row as a header. The last proven reading wins, unless a later is possible.
 
 export interface TableStart<Row extends GridRow = GridRow> {
   /** What stands above the table: titles, details and the names of groups of columns. */
   readonly titles: readonly Row[];
-  readonly header: Row | undefined;
-  readonly units: Row | undefined;
+  readonly header?: Row | undefined;
+  readonly units?: Row | undefined;
   /** The rest of the rows that were given. */
   readonly body: readonly Row[];
 }
 
-export function skippedAtStart({ titles, units }: TableStart): SkippedRow[] {
-  const above = titles.map(({ line }): SkippedRow => ({ line, role: 'title' }));
-  return units ? [...above, { line: units.line, role: 'units' }] : above;
-}
-
 export interface StartHints<Row> {
+  readonly refuse: Refuse;
   /** The options that would make the table start at one of these rows, as advice. */
   startAt(...rows: readonly GridRow[]): string;
   /** The row that the file declares to be the header. */
@@ -45,63 +37,73 @@ export interface StartHints<Row> {
 }
 
 const MAX_TITLE_ROWS = 100;
-const MAX_HEADER_ROWS = 3;
+const MAX_RIVALS_SHOWN = 3;
+const [NEVER, POSSIBLE, PROVEN] = [-Infinity, 2, 4];
+/** No data comes before its header, so a sure one proves by itself that narrower rows above are titles. */
+const HEADER_POINTS: Readonly<Record<Verdict, number>> = { sure: 4, named: 2, likely: 1, doubtful: 0, data: 0 };
+const GAP_POINTS = 2;
 
 /** The name of a group of columns is often repeated over each. */
-const weightOf = (row: GridRow): number => (isLabelled(row) ? 0 : new Set(textsOf(row)).size);
+const widthOf = (row: GridRow): number => new Set(textsOf(row)).size;
+const countNames = (row: GridRow): number => textsOf(row).filter(isUsualName).length;
+const isLabelled = (row: GridRow): boolean => firstText(row).endsWith(':') && !textsOf(row)[1]?.endsWith(':');
+const isDetail = (row: GridRow): boolean => isLabelled(row) || isComment(firstText(row)) || mayBeDetail(firstText(row));
+/** A detail and its value, such as `Period | Q1`. */
+export const isPair = (row: GridRow): boolean => row.filled.length === 2 && isDetail(row) && countNames(row) < 2;
 
-/** Unlike `Date | Sales`, it names no two columns. */
-const isSurePair = (row: GridRow): boolean =>
-  isPair(row) && (countNames(row) === 0 || /\d/.test(row.text(1)) || (isLabelled(row) && !row.text(1).endsWith(':')));
+/** How much a row's own shape and wording tell that it is no part of a table which starts at `start`. */
+function titlePoints(title: GridRow, above: readonly GridRow[], start: GridRow): number {
+  const [text = '', value = ''] = textsOf(title);
+  const isAsWide = widthOf(title) >= start.filled.length;
+  if (isComment(text)) return isAsWide && title.fieldCount === start.fieldCount ? 0 : 4;
+  if (isLabelled(title)) return isAsWide ? 3 : 4;
+  if (isPair(title)) {
+    // Unlike `Period | Q1 2024`, `Date | Sales` may well be a header.
+    const isSure = (isSureDetail(text) && !isUsualName(value)) || /\b\d{4}/.test(value);
+    return (isSure ? 2 : 0) + Number(above.filter(isDetail).length > 1) - Number(isAsWide);
+  }
+  if (isAsWide) return isSureDetail(text) ? 0 : NEVER;
+  // A data frame's header leaves out the first column.
+  if (isWide(title) || (!start.followsGap && String(title.filled) === String(start.filled.slice(1)))) return 0;
+  if (isPhrase(text))
+    return title.fieldCount !== start.fieldCount || isTyped(start.classOf(title.filled[0] as number)) ? 4 : 3;
+  const isInList = above.filter((row) => !isWide(row) && !isPhrase(firstText(row))).length > 2;
+  return isInList || (title === above[0] && (isUsualName(text) || !isAllText(title))) ? 0 : 2;
+}
 
-/** Whether these rows have columns of their own, each with one kind of value. Details such as `By | Ann` do not. */
+/** Whether these rows have columns of their own, each with one class of value. Details such as `By | Ann` do not. */
 function holdsTable(rows: readonly GridRow[]): boolean {
-  const wide = rows.filter((row) => row.filled.length > 1 && !isLabelled(row));
+  const wide = rows.filter((row) => isWide(row) && !isLabelled(row));
   const [first, ...rest] = wide;
   if (!first || rest.length === 0 || wide.filter(isDetail).length > wide.length / 2) return false;
   if (rest.some((row) => isTyped(row.classOf(row.filled[0] as number)))) return true;
-  const classes = columnClasses(rest);
-  const isEven = rest.every((row) =>
-    columnsOf(row).every((at) => first.text(at) !== '' && [classes.get(at), 'missing'].includes(row.classOf(at))),
-  );
-  return isEven && (rest.length > 1 || typedColumns(rest).length > 0);
+  const { classes, typed } = new Columns(rest);
+  const fits = (row: GridRow): boolean =>
+    columnsOf(row).every((at) => first.text(at) !== '' && [classes.get(at), 'missing'].includes(row.classOf(at)));
+  return rest.every(fits) && (rest.length > 1 || typed.length > 0);
 }
 
-type Judgement = 'titles' | 'doubtful' | 'table';
-
-/** No data comes before its header. So what stands above a sure one is a title, unless it is a table of its own. */
-function judgeAboveHeader(above: readonly GridRow[], header: GridRow, below: readonly GridRow[]): Judgement {
-  if (holdsTable(above)) return header.followsGap || countNames(header) > 1 ? 'doubtful' : 'table';
-  const last = above.at(-1) as GridRow;
-  if (header.followsGap || last.filled.length < 2 || isLabelled(last)) return 'titles';
-  // The first row of data may have words among numbers, and a remark in a column that has no name.
-  const isUsed = (column: number): boolean => below.filter((row) => row.text(column) !== '').length >= below.length / 2;
-  const namesTyped = typedColumns(below).every((column) => last.text(column) !== '');
-  return namesTyped && !columnsOf(header).every(isUsed) && countNames(header) <= countNames(last) ? 'table' : 'titles';
-}
-
-/** Where types prove no header, each row above must be a title by its own shape or wording. */
-function judgeAboveRow(above: readonly GridRow[], row: GridRow, rest: readonly GridRow[], isNames: boolean): Judgement {
-  const hasNames = isNames && countNames(row) > 0;
-  const isApart = row.followsGap && !rest.slice(0, 2).every((other) => other.followsGap && rest.length > 1);
-  const isTitle = (title: GridRow, index: number): boolean => {
-    if (title.filled.length >= row.filled.length && title.fieldCount === row.fieldCount)
-      return isApart && isDetail(title) && hasNames;
-    if (isLabelled(title) || (isDetail(title) && (isApart || above.length > 1))) return true;
-    if (title.filled.length > 1) return false;
-    const text = firstText(title);
-    if (isApart) return isLoneText(title) || index > 0 || hasNames;
-    if (isUsualName(text)) return false;
-    const cannotBeRow = title.fieldCount !== row.fieldCount || isTyped(row.classOf(title.filled[0] as number));
-    return hasNames || (isPhrase(text) && (isNames || cannotBeRow));
-  };
-  if (above.every(isTitle) && !holdsTable(above)) return 'titles';
-  const [top] = above as [GridRow];
-  if (isApart || above.some((title) => isPair(title) && (title !== top || isSurePair(top)))) return 'doubtful';
-  const isSparseTable =
-    isUsualName(firstText(top)) ||
-    leadingRows(rest).some((other) => other.filled.length === 1 && !isPhrase(firstText(other)));
-  return !above.every((title) => title.filled.length === 1) || !isLoneText(top) || isSparseTable ? 'table' : 'doubtful';
+function readingPoints(above: readonly GridRow[], start: GridRow, rest: readonly GridRow[]): number {
+  const { fieldCount = 0, followsGap } = start;
+  const next = rest.slice(0, 3);
+  // Some programs end each row with a delimiter, but not the header.
+  const hasFellow = next.some((row) => [fieldCount, fieldCount + 1].includes(row.fieldCount ?? 0));
+  if (!isWide(start) || isLabelled(start) || (next.length > 0 && !hasFellow)) return NEVER;
+  const isDoubleSpaced = next.length > 1 && next.every((row) => row.followsGap);
+  const gap = isDoubleSpaced ? -1 : [...above, start].findLastIndex((row) => row.followsGap);
+  let points = Infinity;
+  for (const [index, title] of above.entries()) {
+    points = Math.min(points, titlePoints(title, above, start) + (index < gap ? GAP_POINTS : 0));
+    if (points === NEVER) return NEVER;
+  }
+  // A row of data may have words among numbers, and a remark in a column that has no name.
+  const [{ rows }, last] = [new Columns(rest), above.at(-1) as GridRow];
+  const used = columnsOf(start).filter((at) => rows.filter((row) => row.text(at) !== '').length >= rows.length / 2);
+  const verdict = judgeHeader(start, rest);
+  const isLikeAbove = isWide(last) ? countNames(start) <= countNames(last) : verdict === 'likely' && rows.length > 2;
+  const addsRemark = isLikeAbove && !followsGap && !isDetail(last) && used.length <= widthOf(last);
+  points += addsRemark ? -1 : HEADER_POINTS[verdict];
+  return holdsTable(above) ? Math.min(points, POSSIBLE) : points;
 }
 
 /** In a table of one column, only a code fence, or an empty row and a header that shows as one, end the titles. */
@@ -109,108 +111,62 @@ function countAboveColumn(rows: readonly GridRow[]): number {
   if (rows[0] && firstText(rows[0]).startsWith('```')) return 1;
   const start = rows.findIndex((row, index) => index > 0 && row.followsGap);
   const header = rows[start];
-  if (!header || !rows.slice(0, start).every((row) => isLoneText(row) && !isUsualName(firstText(row)))) return 0;
-  return judgeHeader(header, rows.slice(start + 1)) === 'sure' || countNames(header) > 0 ? start : 0;
+  if (!header || !rows.slice(0, start).every((row) => isAllText(row) && !isUsualName(firstText(row)))) return 0;
+  return HEADER_POINTS[judgeHeader(header, rows.slice(start + 1))] + GAP_POINTS >= PROVEN ? start : 0;
 }
 
-/** How many rows stand above the table, and a row further down at which it may start instead. */
-export function countTitles(rows: readonly GridRow[]): { count: number; rival?: GridRow | undefined } {
-  if (rows.every((row) => row.filled.length === 1 && (row.fieldCount ?? 1) === 1))
-    return { count: countAboveColumn(rows) };
-  const fields = usualFieldCount(rows);
-  let found: ReturnType<typeof countTitles> = { count: 0 };
-  let [heaviest, isProven] = [0, false];
-  for (const [index, row] of rows.slice(0, MAX_TITLE_ROWS).entries()) {
-    const [weight, before] = [row.filled.length, heaviest];
-    heaviest = Math.max(heaviest, weightOf(row));
-    // Some programs end each row with a delimiter, but not the header.
-    const fits =
-      row.fieldCount === undefined || row.fieldCount === fields || (fields > 2 && row.fieldCount === fields - 1);
-    const [above, rest] = [rows.slice(0, index), rows.slice(index + 1)];
-    const top = rows[0] as GridRow;
-    const isOnlyName = index === 1 && !row.followsGap && countNames(top) > 0 && !isSurePair(top);
-    const mayTie =
-      weight === before && !isOnlyName && above.every((title) => weightOf(title) < weight || isDetail(title));
-    // A detail such as `Period | Q1` may stand over numbers too.
-    const next = rest.find((other) => !isPair(other));
-    const isNarrowDetail = isPair(row) && (next?.followsGap || (next?.filled.length ?? 0) > 2);
-    if (index === 0 || !fits || isLabelled(row) || isNarrowDetail || weight < 2 || !(weight > before || mayTie))
-      continue;
-    const verdict = judgeHeader(row, rest);
-    if (isProven && verdict !== 'sure' && weight === before) continue;
-    // A data frame's export leaves the name of its first column empty.
-    if (verdict !== 'sure' && !row.followsGap && String(above.at(-1)?.filled) === String(row.filled.slice(1))) continue;
-    const judgement =
-      verdict === 'sure'
-        ? judgeAboveHeader(above, row, leadingRows(rest))
-        : judgeAboveRow(above, row, rest, verdict === 'likely');
-    if (judgement === 'titles') [found, isProven] = [{ count: index }, verdict === 'sure'];
-    else if (judgement === 'doubtful')
-      found = { ...found, rival: found.rival && !isPair(found.rival) ? found.rival : row };
-  }
-  return found;
+function countTitles(rows: readonly GridRow[], { refuse, startAt }: StartHints<GridRow>): number {
+  if (rows.every((row) => !isWide(row) && (row.fieldCount ?? 1) === 1)) return countAboveColumn(rows);
+  const points = rows
+    .slice(0, MAX_TITLE_ROWS)
+    .map((row, at) => (at === 0 ? PROVEN : readingPoints(rows.slice(0, at), row, rows.slice(at + 1))));
+  const count = points.findLastIndex((own) => own >= PROVEN);
+  const rivals = rows.filter((_, at) => at > count && (points[at] ?? NEVER) >= POSSIBLE).slice(0, MAX_RIVALS_SHOWN);
+  const [first, rival] = [rows[count] as GridRow, rivals.find((row) => !isPair(row)) ?? rivals[0]];
+  if (!rival) return count;
+  const what = `the start of the table, and so may ${first.fieldCount ? 'line' : 'row'} ${rival.line}`;
+  throw refuse(first, what, `Pass ${startAt(first, ...rivals)}. Add header => false if that row is data`);
 }
 
-/** Whether a row has words over several columns that hold none. One word for all, such as `unknown`, is a value. */
-function isSecondHeader(row: GridRow, rest: readonly GridRow[]): boolean {
-  const below = leadingRows(rest);
-  const named = typedColumns(below).filter(
-    (at) => row.text(at) !== '' && below.every((other) => other.classOf(at) !== 'text'),
-  );
-  const names = new Set(named.map((column) => row.text(column)));
-  const lacksKey = row.filled.length > 1 && below.every(({ filled }) => (filled[0] ?? 0) < (row.filled[0] ?? 0));
-  const isUnlikeData = countNames(row) > 0 || lacksKey;
-  return isAllText(row) && names.size > (isUnlikeData ? 0 : 1) && ![...names].some((name) => /^\W*\d/.test(name));
-}
-
-/** How many rows of text, such as a survey's questions and their ids, stand between the header and the typed values. */
-function countHeaderRows(rows: readonly GridRow[]): number {
-  const count = rows.findIndex((row) => !isAllText(row));
-  const isHeader = (row: GridRow): boolean => isSecondHeader(row, rows.slice(count));
-  return count > 0 && count <= MAX_HEADER_ROWS && isHeader(rows[0] as GridRow) ? count : 0;
+function isHeader(first: GridRow, rest: readonly GridRow[], hints: StartHints<GridRow>): boolean {
+  const verdict = judgeHeader(first, rest);
+  if (hints.needsProof) return verdict === 'sure';
+  if (verdict !== 'doubtful') return verdict !== 'data';
+  const skip = first.line > 1 || first.fieldCount === undefined ? `, skip => ${first.line - 1}` : '';
+  const wider = rest.slice(0, 5).find(({ filled }) => filled.length > first.filled.length);
+  const title = wider ? `. If it is a title, pass ${hints.startAt(wider)}` : '';
+  throw hints.refuse(first, 'the header or a row of data', `Pass header => true, or header => false${skip}${title}`);
 }
 
 /** Finds the header, and what stands between the top and the first row of data, among a file's first rows. */
 export function findTableStart<Row extends GridRow>(
   rows: readonly Row[],
-  options: FinderOptions,
+  { skip, header }: FinderOptions,
   hints: StartHints<Row>,
-): TableStart<Row> | Doubt {
-  const { declared, startAt } = hints;
-  const searches = options.skip === undefined && options.header !== false;
-  const found = declared ? { count: rows.indexOf(declared) } : searches ? countTitles(rows) : { count: 0 };
-  const [first, ...rest] = rows.slice(found.count);
-  const titles = rows.slice(0, found.count);
-  if (!first) return { titles, header: undefined, units: undefined, body: [] };
-  if (found.rival) {
-    const advice = `Pass ${startAt(first, found.rival)}. Add header => false if that row is data`;
-    return { row: first, what: `the start of the table, and so may line ${found.rival.line}`, advice };
-  }
-  const verdict = declared || options.header !== undefined ? undefined : judgeHeader(first, rest);
-  if (verdict === 'doubtful' && !hints.needsProof) {
-    const data =
-      titles.length > 0 || first.fieldCount === undefined
-        ? `header => false, skip => ${first.line - 1}`
-        : 'header => false';
-    const wider = rest.slice(0, 5).find(({ filled }) => filled.length > first.filled.length);
-    const title = wider ? `. If it is a title, pass ${startAt(wider)}` : '';
-    return { row: first, what: 'the header or a row of data', advice: `Pass header => true, or ${data}${title}` };
-  }
-  const isHeader =
-    options.header ?? (verdict === undefined || verdict === 'sure' || (verdict === 'likely' && !hints.needsProof));
+): TableStart<Row> {
+  const { declared, refuse, startAt } = hints;
+  const searches = skip === undefined && header !== false;
+  const count = declared ? rows.indexOf(declared) : searches ? countTitles(rows, hints) : 0;
+  const [titles, [first, ...rest]] = [rows.slice(0, count), rows.slice(count)];
+  if (!first) return { titles, body: [] };
+  const hasHeader = header ?? (declared !== undefined || isHeader(first, rest, hints));
+  const table = hasHeader ? { titles, header: first, body: rest } : { titles, body: [first, ...rest] };
   const [second, ...below] = rest;
-  const table = {
-    titles,
-    header: isHeader ? first : undefined,
-    units: undefined,
-    body: isHeader ? rest : [first, ...rest],
-  };
-  if (!second || options.header !== undefined || (!isHeader && hints.needsProof)) return table;
-  if (isHeader && isUnitsRow(second, below)) return { ...table, units: second, body: below };
-  const more = countHeaderRows(rest);
-  if (more === 0) return table;
-  const atValues = `skip => ${(rest[more] as Row).line - 1}, header => false`;
-  const named = more === 1 ? `If it holds the names, pass ${startAt(second)}. ` : '';
-  const advice = `${named}Pass ${atValues} to start at the values, or header => ${isHeader} if it is data`;
-  return { row: second, what: 'a second header row', advice };
+  if (!second || header !== undefined || (!hasHeader && hints.needsProof)) return table;
+  if (hasHeader && isUnitsRow(second, below)) return { ...table, units: second, body: below };
+
+  const groups = first.followsGap ? undefined : titles.at(-1);
+  const more = countSubheaders(rest, groups !== undefined && isWide(groups) && !isDetail(groups));
+  const [last, values] = [rest[more - 1], rest[more] as Row];
+  if (!last) return table;
+  const named = isWide(last)
+    ? `If ${more > 1 ? 'the row above the values' : 'it'} holds the names, pass ${startAt(last)}. `
+    : '';
+  const advice = `Pass skip => ${values.line - 1}, header => false to start at the values, or header => ${hasHeader} if it is data`;
+  throw refuse(second, 'a second header row, or a detail above the values', named + advice);
+}
+
+export function skippedAtStart({ titles, units }: TableStart): SkippedRow[] {
+  const above = titles.map(({ line }): SkippedRow => ({ line, role: 'title' }));
+  return units ? [...above, { line: units.line, role: 'units' }] : above;
 }

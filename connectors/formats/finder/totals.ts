@@ -1,30 +1,27 @@
-import { columnsOf, firstText, type GridRow } from './grid.ts';
-import { RunningSums } from './running-sums.ts';
-import type { Fate, Suspicion, TableShape } from './suspects.ts';
-import { namesSum, totalWording } from './words.ts';
+import { type Columns, columnsOf, firstText, type GridRow, isWide, textsOf } from './grid.ts';
+import type { Fate, Suspicion } from './notes.ts';
+import { amountOf, numbersIn, RunningSums } from './sums.ts';
+import { totalWording } from './words.ts';
 
 /** Fewer digits than this add up by chance, as in 100, 200 and a customer named Total with 300. */
 const PROVING_DIGITS = 4;
-/** For a last row whose label says nothing of a total. */
+/** For a first or last row whose label says nothing of a total. */
 const PROVING_DIGITS_UNLABELLED = 7;
+/** Up to this many rows, a last row with large numbers is worth a pass for the sums, whatever its label. */
+const MAX_ROWS_SUMMED_UNLABELLED = 25_000;
 /** A total's label is in one of the first cells. */
 const LABEL_CELLS = 4;
+/** A row without proof is a doubt at the end of the table from 2 points on, and anywhere from 3. */
+const WORDING_POINTS = { total: 2, phrase: 1, none: 1, mention: 0 };
 
-const total = (inside: Fate, atEnd: Fate, form?: string): Suspicion => ({ role: 'total', inside, atEnd, form });
-const numbersIn = (row: GridRow, after = -1): number[] =>
-  columnsOf(row).filter((column) => column > after && row.classOf(column) === 'number');
-
-function labelOf(row: GridRow): number | undefined {
-  const { filled } = row;
-  for (let at = 0; at < Math.min(filled.length, LABEL_CELLS); at++)
-    if (totalWording(row.text(filled[at] as number))) return filled[at];
-  return undefined;
-}
+const total = (inside: Fate, atEnd = inside, form?: string): Suspicion => ({ role: 'total', inside, atEnd, form });
+const labelOf = (row: GridRow): number | undefined =>
+  row.filled.find((column, index) => index < LABEL_CELLS && totalWording(row.text(column)));
 
 /** Tells the rows that sum others. Sums cost time, so it can run without them, and then says if they are needed. */
 export class Totals {
   needsSums = false;
-  readonly #shape: TableShape;
+  readonly #columns: Columns;
   readonly #sums: RunningSums | undefined;
   /** Negative for a form that rows of data have too. */
   readonly #proofByForm = new Map<string, number>();
@@ -35,8 +32,8 @@ export class Totals {
   /** The column of numbers that holds a subtotal's label, until data follows it. */
   #subtotalAt: number | undefined;
 
-  constructor(shape: TableShape, withSums: boolean) {
-    this.#shape = shape;
+  constructor(columns: Columns, withSums: boolean) {
+    this.#columns = columns;
     this.#sums = withSums ? new RunningSums() : undefined;
   }
 
@@ -44,7 +41,7 @@ export class Totals {
     this.#first ??= row;
     this.#last = row;
     this.#subtotalAt = undefined;
-    if (row.filled.length === 1) this.#heading = firstText(row);
+    if (!isWide(row)) this.#heading = firstText(row);
     this.#sums?.add(row);
   }
 
@@ -53,90 +50,85 @@ export class Totals {
   }
 
   suspect(row: GridRow): Suspicion | undefined {
-    const [above, shape] = [this.#last, this.#shape];
-    if (row.isTotal) this.#sums?.endGroup();
-    if (row.isTotal) return total('skip', 'skip');
+    const [above, columns, sums] = [this.#last, this.#columns, this.#sums];
+    if (row.isTotal) {
+      sums?.endGroup();
+      return total('skip');
+    }
     const at = labelOf(row);
     // Tax and shipping stand under an invoice's subtotal, with their labels in its column.
     const isCharge = at === undefined && this.#subtotalAt !== undefined && row.classOf(this.#subtotalAt) === 'text';
-    if (isCharge && numbersIn(row).length > 0) return total('doubt', 'doubt');
-    if (!above || (at === undefined && row.text(shape.firstColumn) !== '')) return undefined;
-    const numbers = numbersIn(row, at);
+    if (isCharge && numbersIn(row).length > 0) return total('doubt');
+    if (!above || (at === undefined && row.text(columns.first) !== '')) return undefined;
+
     const label = at === undefined ? '' : row.text(at);
     const group = label.replace(/^total:? (for )?| (total|ergebnis):?$/i, '');
-    const isOfGroup = group === this.#heading || columnsOf(above).some((column) => above.text(column) === group);
-    const wording = group !== label && isOfGroup ? 'sure' : totalWording(label);
+    const namesGroup = group !== label && (group === this.#heading || textsOf(above).includes(group));
+    const wording = namesGroup ? 'sure' : (totalWording(label) ?? 'none');
+    const numbers = numbersIn(row).filter((column) => column > (at ?? -1));
     // A total tells nothing of its own but sums. Any other cell names its group, as the row above does.
-    const others = columnsOf(row).filter(
-      (column) => column !== at && !numbers.includes(column) && row.classOf(column) !== 'missing',
-    );
+    const keys = columnsOf(row).filter((key) => key !== at && !numbers.includes(key) && row.classOf(key) !== 'missing');
     const isPlainlyWorded = wording === 'sure' || wording === 'total';
-    if (numbers.length === 0 || (!isPlainlyWorded && others.some((column) => row.text(column) !== above.text(column))))
+    if (numbers.length === 0 || (!isPlainlyWorded && keys.some((key) => row.text(key) !== above.text(key))))
       return undefined;
-    const leavesOut = (column: number): boolean =>
-      row.text(column) === '' && shape.isUsual(row, (other) => other.text(column) !== '');
-    const standsOut =
-      at !== undefined && (shape.typed.includes(at) || [...shape.textual, ...shape.typed].some(leavesOut));
-    this.needsSums ||= !this.#sums && (isPlainlyWorded || standsOut || namesSum(label));
-    if (!this.#sums) return undefined;
+    const isLeftOut = (column: number): boolean =>
+      row.text(column) === '' && columns.allAbove(row, (other) => other.text(column) !== '');
+    const standsOut = at !== undefined && (columns.typed.includes(at) || [...columns.classes.keys()].some(isLeftOut));
+    this.needsSums ||= !sums && (isPlainlyWorded || standsOut || wording === 'phrase');
+    if (!sums) return undefined;
 
-    const isAverage = /average|avg|mean/i.test(label);
-    const { all, digits, terms } = this.#sums.compare(row, numbers, isAverage);
+    const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label));
     if (wording === 'sure') {
-      if (at !== undefined && at > shape.firstColumn && above.classOf(at) === 'number') this.#subtotalAt = at;
-      this.#sums.endGroup();
-      return all ? total('skip', 'skip') : total('doubt', 'doubt');
+      if (at !== undefined && at > columns.first && above.classOf(at) === 'number') this.#subtotalAt = at;
+      sums.endGroup();
+      return total(all ? 'skip' : 'doubt');
     }
     const form = `${wording} ${at}`;
     const known = this.#proofByForm.get(form) ?? 0;
     // In a table of statistics, `Total` is one value of a column such as `sex`, beside all the other keys.
-    const isKeyed =
-      (wording === 'total' || (/^(all|overall)\b/i.test(label) && all && digits > 1)) &&
-      others.length > 0 &&
-      columnsOf(above).every((column) => row.text(column) !== '');
-    if (all && isKeyed) return total('doubt', 'doubt');
-    if (all && (terms > 1 || wording !== 'mention' || standsOut)) {
-      this.#sums.endGroup();
-      // Chance is less with many terms, and with a row that is unlike the others.
-      const support = wording ? Math.min(Math.max(terms - 2, 0), 3) + (standsOut ? 2 : 0) : 0;
-      this.#proofByForm.set(form, known + digits + support);
-      return total(
-        wording === 'total' || (wording && digits > 1) ? 'doubt' : 'data',
-        wording === 'mention' && digits < 2 && !standsOut && !(isAverage && terms > 2) && !namesSum(label)
-          ? 'data'
-          : 'doubt',
-        form,
-      );
+    const isKeyed = keys.length > 0 && columnsOf(above).every((column) => row.text(column) !== '');
+    if (isKeyed && (wording === 'total' || (/^(all|overall)\b/i.test(label) && all && digits > 1))) {
+      if (!all) this.#proofByForm.set(form, -1);
+      return all ? total('doubt') : known < 0 ? undefined : total('data', 'doubt');
     }
-    if (wording !== 'total') {
-      if (!wording) this.#proofByForm.set(form, Number.NEGATIVE_INFINITY);
-      const fate = digits >= PROVING_DIGITS ? 'doubt' : 'data';
-      return total(fate, (standsOut || label.includes(':')) && others.length === 0 && namesSum(label) ? 'doubt' : fate);
-    }
-    if (isKeyed) this.#proofByForm.set(form, -1);
-    return total((terms > 0 || standsOut) && !isKeyed ? 'doubt' : 'data', isKeyed && known < 0 ? 'data' : 'doubt');
+    // Chance is less with many terms, and with a row that is unlike the others.
+    const support = wording === 'none' ? 0 : Math.min(Math.max(terms - 2, 0), 3) + (standsOut ? 2 : 0);
+    if (all) sums.endGroup();
+    if (all || wording === 'none') this.#proofByForm.set(form, all ? known + digits + support : -Infinity);
+    const isStriking = wording === 'none' || !all ? !all && digits >= PROVING_DIGITS : digits > 1;
+    const sumPoints = isStriking
+      ? 3
+      : all && terms > 2 && wording !== 'none'
+        ? 2
+        : Number(all || (wording === 'total' && terms > 0));
+    const points = WORDING_POINTS[wording] + Number(standsOut) + sumPoints;
+    return points > 1 ? total(points > 2 ? 'doubt' : 'data', 'doubt', all ? form : undefined) : undefined;
   }
 
   /** The last row of data, whatever its label, and a first that has a total's label or none, if they sum all the others. */
-  amongData(): Array<{ readonly row: GridRow; readonly fate: Fate }> {
-    const [first, last, sums, { firstColumn, textual }] = [this.#first, this.#last, this.#sums, this.#shape];
+  amongData(rowCount: number): Array<{ readonly row: GridRow; readonly fate: Fate }> {
+    const [first, last, sums, columns] = [this.#first, this.#last, this.#sums, this.#columns];
     if (!first || !last || first === last) return [];
-    const wording = totalWording(first.text(labelOf(first) ?? 0));
-    const mayBeOnTop = wording !== undefined || first.text(firstColumn) === '';
-    this.needsSums ||= !sums && (mayBeOnTop || last.text(firstColumn) === '' || labelOf(last) !== undefined);
-    return [...(mayBeOnTop ? [first] : []), last].flatMap((row): Array<{ row: GridRow; fate: Fate }> => {
-      sums?.add(row, -1);
-      const { all, digits = 0 } = sums?.compare(row, numbersIn(row)) ?? {};
-      sums?.add(row);
-      const isNamed = row === first && (wording === 'total' || wording === 'sure');
-      // A row with a date and a payee of its own may move the sum of those above it.
+    const isMarked = (row: GridRow): boolean => labelOf(row) !== undefined || row.text(columns.first) === '';
+    const isLarge = (at: number): boolean => {
+      const amounts = columns.rows.map((row) => amountOf(row.text(at)));
+      return Math.min(...amounts) < 0 || Math.max(...amounts) <= amountOf(last.text(at));
+    };
+    const mayBeSums =
+      rowCount <= MAX_ROWS_SUMMED_UNLABELLED && numbersIn(last).length > 0 && numbersIn(last).every(isLarge);
+    this.needsSums ||= !sums && (isMarked(first) || isMarked(last) || mayBeSums);
+    if (!sums) return [];
+    return (isMarked(first) ? [first, last] : [last]).flatMap((row): Array<{ row: GridRow; fate: Fate }> => {
+      sums.add(row, -1);
+      const { all, digits } = sums.compare(row, numbersIn(row));
+      sums.add(row);
+      const isNamed = row === first && ['total', 'sure'].includes(totalWording(row.text(labelOf(row) ?? 0)) ?? '');
+      // A row with a date and a payee of its own may move the sum of the rows above it.
       const isBare = columnsOf(row).filter((at) => ['text', 'other'].includes(row.classOf(at))).length < 2;
       if (all && isBare && digits >= (isNamed ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED))
         return [{ row, fate: 'skip' }];
-      const mayBeTotal = isNamed
-        ? digits > 0 || (isBare && textual.some((at) => row.text(at) === '' && last.text(at) !== ''))
-        : all && digits >= PROVING_DIGITS;
-      return mayBeTotal ? [{ row, fate: 'doubt' }] : [];
+      const lacksText = isBare && columnsOf(last).some((at) => last.classOf(at) === 'text' && row.text(at) === '');
+      return (isNamed ? digits > 0 || lacksText : all && digits >= PROVING_DIGITS) ? [{ row, fate: 'doubt' }] : [];
     });
   }
 }

@@ -12,9 +12,10 @@ const NAME_WORDS = words(`
   title town type unit url user value variable vendor week weight word year zip zone
   artikel betrag datum jahr kommune kunde menge monat nr ort preis nom pays prix ville fecha nombre país precio`);
 
-/** What the details above or below an export start with. */
-const DETAIL =
-  /^(account|author|balance|by|company|compte|created|currency|date|exported|filters?|from|generated|iban|konto\w*|period|prepared|printed|report|rows|run|saldo|solde|(data )?source|status|to|(last )?updated|user|version|zeitraum)\b/i;
+/** What the details above or below an export start with. Only the second kind names columns too. */
+const DETAIL = /^(by|exported|filters?|generated|prepared|printed|report|zeitraum)\b/i;
+const DETAIL_OR_NAME =
+  /^(account|author|balance|company|compte|created|currency|date|from|iban|konto\w*|period|rows|run|saldo|solde|(data )?source|status|to|(last )?updated|user|version)\b/i;
 
 /** The second line is how pivot tables say `Grand Total` in other languages. */
 const SURE_TOTAL = new RegExp(
@@ -24,15 +25,19 @@ const SURE_TOTAL = new RegExp(
 );
 const TOTAL_WORD =
   'totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt|i alt|summa|yhteensä|suma|razem|celkem|összesen|toplam|合計|合计|总计|합계|итого|всего';
-const TOTAL = new RegExp(`^(?:${TOTAL_WORD}) *:?$`, 'i');
+const TOTAL = new RegExp(`^(?:${TOTAL_WORD}) *(?::|$)`, 'i');
+/** Such as `Total for the year` and `Total 2024`. */
+const TOTAL_PHRASE = /^(total|sum)( [(\d]| (of|for|all|in)\b)/i;
 const MENTIONS_TOTAL = new RegExp(
   `(?:^|[\\s(])(?:${TOTAL_WORD}|ergebnis|average|avg|mean|overall|all)(?:$|[\\s:)])`,
   'i',
 );
 const NOTE =
-  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|page \d+ of \d+|copyright [©(\d]|confidential( information| *[-–:(.,]|$)|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
+  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|notes$|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|copyright [©(\d]|confidential( information| *[-–:(.,]|$)|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
 const UNIT =
   /^(%|\p{Sc}[kKmM]?|°[CF]?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|units|days|EUR|USD|GBP)$/u;
+const UNIT_PHRASE =
+  /^in |\bper\b|[/%°\p{Sc}]|(met(er|re)|gram(me?)?|lit(er|re)|ton(ne)?|pound|degree|celsius|fahrenheit|kelvin|percent|second|minute|hour|dollar|euro|thousand|million)s?$/iu;
 const BRACKETED = /^[([](.{1,20})[)\]]$/;
 /** Amounts such as `($5.00)`, and words for a missing value. */
 const VALUE = /^([\p{Sc}\d.,' -]*\d[\p{Sc}% ]*|none|blank|empty|unknown|missing|null|n\/?a|tbd|pending|not? .*)$/iu;
@@ -52,16 +57,16 @@ export function isUsualName(text: string): boolean {
 /** The name of a column in which any sentence may stand. */
 export const isProseName = (text: string): boolean => /remark|comment|notes?$|descri|message|text$|reason/i.test(text);
 
-/** What identifiers of one kind share: `SKU-001` and `SKU-27` give the same. Nothing for text without digits. */
-export const patternOf = (text: string): string | undefined =>
-  /\d/.test(text) ? text.replace(/\b[\da-f]{4,}\b|\d+/gi, '0') : undefined;
+/** What identifiers of one kind share: `SKU-001` and `SKU-27` give the same, as do `4 Oak Road` and `12 Elm Street`. */
+export const patternOf = (text: string): string =>
+  text.replace(/^\d+[a-z]? \p{Lu}.*/u, '0 street').replace(/\b[\da-f]{4,}\b|\d+/gi, '0');
 
 /** An address, a path or a marker of NULL, which names no column. */
 export const isSurelyValue = (text: string): boolean => /^[^\s@]+@[^\s@]+\.\w+$|^\w+:\/\/|^\\N$/.test(text);
 
-/** A comment, a code fence or a label such as `Exported:`. */
-export const isRemark = (text: string): boolean => /^(#|```|\/\/)|:$/.test(text);
-export const isDetailLabel = (text: string): boolean => DETAIL.test(text);
+export const isComment = (text: string): boolean => /^(#.|```|\/\/)/.test(text);
+export const isSureDetail = (text: string): boolean => DETAIL.test(text);
+export const mayBeDetail = (text: string): boolean => DETAIL.test(text) || DETAIL_OR_NAME.test(text);
 
 /** Too long for a name, of a column or of a person. */
 export const isPhrase = (text: string): boolean => /\S+ +\S+ +\S|\p{L}.* .*\d{4}|\p{L}: /u.test(text);
@@ -69,24 +74,20 @@ export const isPhrase = (text: string): boolean => /\S+ +\S+ +\S|\p{L}.* .*\d{4}
 export const mayBeSentence = (text: string): boolean => /\p{L}: |(\S+ ){4}|^[([]?\w[)\]] /u.test(text);
 export const isSentence = (text: string): boolean => /^\p{L}[\p{L} ]*: \S|(\S+ ){3}\S+[.!]$/u.test(text);
 export const isWordedAsNote = (text: string): boolean => NOTE.test(text);
-
-/** Unlike `Total`, `Subtotal` is nobody's name. Many names, such as `Total Wine`, mention one. */
-export function totalWording(text: string): 'sure' | 'total' | 'mention' | undefined {
-  if (text.length > 60 || !(MENTIONS_TOTAL.test(text) || SURE_TOTAL.test(text))) return undefined;
-  return SURE_TOTAL.test(text) ? 'sure' : TOTAL.test(text) ? 'total' : 'mention';
-}
-
-/** Such as `Total for the year`, `Total 2024` and `Total: Account`. */
-export const namesSum = (text: string): boolean => /^(total|sum)(: | [(\d]| (of|for|all|in)\b)/i.test(text);
-
 export const isPageNumber = (text: string): boolean => /^page \d+ of \d+$/i.test(text);
 /** The label of the number of rows, with which some exports end. */
 export const namesCount = (text: string): boolean =>
   /^(trailer|(row |record )?count|(number of )?(rows|records)):?$/i.test(text);
 
-export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
-
-export function isUnit(text: string): boolean {
-  const [, inner] = BRACKETED.exec(text) ?? [];
-  return inner === undefined ? UNIT.test(text) : !VALUE.test(inner);
+/** Unlike `Total`, `Subtotal` is nobody's name. Many names, such as `Total Wine`, mention one. */
+export function totalWording(text: string): 'sure' | 'total' | 'phrase' | 'mention' | undefined {
+  if (text.length > 60) return undefined;
+  if (SURE_TOTAL.test(text)) return 'sure';
+  if (!MENTIONS_TOTAL.test(text)) return undefined;
+  return TOTAL.test(text) ? 'total' : TOTAL_PHRASE.test(text) ? 'phrase' : 'mention';
 }
+
+export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
+export const isPlaceholder = (text: string): boolean => VALUE.test(text.replace(BRACKETED, '$1'));
+export const mayBeUnit = (text: string): boolean => isUnit(text) || UNIT_PHRASE.test(text);
+export const isUnit = (text: string): boolean => (BRACKETED.test(text) ? !isPlaceholder(text) : UNIT.test(text));

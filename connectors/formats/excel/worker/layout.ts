@@ -1,8 +1,8 @@
 import { SpringbokError } from '../../../../base/errors.ts';
-import type { Doubt, SkippedRow } from '../../finder/grid.ts';
+import { excerptOf, type Refuse } from '../../finder/grid.ts';
+import type { SkippedRow } from '../../finder/skipped.ts';
 import { type BodyOutcome, TableBody } from '../../finder/table-body.ts';
-import { findTableStart, skippedAtStart, type TableStart } from '../../finder/table-start.ts';
-import { excerpt } from '../../text/errors.ts';
+import { findTableStart, skippedAtStart } from '../../finder/table-start.ts';
 import type { Area, Selection } from '../options.ts';
 import { filledColumns, filledRows, type Row } from './grid.ts';
 import type { Sheet } from './sheets.ts';
@@ -22,16 +22,12 @@ const SUMMED_ROWS = 5000;
 const cannotRead = ({ location, name }: Sheet, problem: string): SpringbokError =>
   new SpringbokError('BAD_DATA', `Cannot read '${location}', sheet '${name}': ${problem}`);
 
-function doubtfulRow(sheet: Sheet, { row, what, advice }: Doubt): SpringbokError {
-  const cells = excerpt(
-    row.filled
-      .slice(0, 20)
-      .map((column) => row.text(column))
-      .join(', '),
-  );
-  const range = advice.includes('range') ? '' : '. The option range takes exactly the cells that it names';
-  return cannotRead(sheet, `row ${row.line}, ${cells}, may be ${what.replace('line', 'row')}. ${advice}${range}`);
-}
+const refuseIn =
+  (sheet: Sheet): Refuse =>
+  (row, what, advice) => {
+    const range = advice.includes('range') ? '' : '. The option range takes exactly the cells that it names';
+    return cannotRead(sheet, `row ${row.line}, ${excerptOf(row)}, may be ${what}. ${advice}${range}`);
+  };
 
 /** The columns of a declared table and those that touch it. What lies beyond an empty column is no part of it. */
 function columnsAround({ left, right }: Area, rows: readonly Row[]): Partial<Area> {
@@ -40,18 +36,6 @@ function columnsAround({ left, right }: Area, rows: readonly Row[]): Partial<Are
   while (used.has(area.left - 1)) area.left--;
   while (used.has(area.right + 1)) area.right++;
   return area;
-}
-
-function searchBody(
-  start: TableStart<Row>,
-  rows: readonly Row[],
-  selection: Selection,
-  withSums: boolean,
-): BodyOutcome {
-  const body = new TableBody<Row>(start, selection, withSums, () => undefined);
-  for (const row of rows) body.add(row);
-  const outcome = body.finish();
-  return outcome.needsSums ? searchBody(start, rows, selection, true) : outcome;
 }
 
 /** With a range, or no header and no `skip`, every row that has a value is the user's. Otherwise the table is looked for. */
@@ -77,6 +61,7 @@ export function layOut(sheet: Sheet, selection: Selection): Layout {
   const top = declared?.hasHeader ? rows.find(isHeader) : undefined;
   const start = findTableStart(rows.slice(0, Math.max(0, top ? rows.indexOf(top) : 0) + SAMPLE_ROWS), selection, {
     declared: top,
+    refuse: refuseIn(sheet),
     startAt: (...choices) => {
       const [skips, ranges] = [
         choices.map(({ line }) => `skip => ${line - 1}`),
@@ -85,10 +70,13 @@ export function layOut(sheet: Sheet, selection: Selection): Layout {
       return `${skips.join(' or ')} (${ranges.join(' or ')} would take every row from there)`;
     },
   });
-  if ('advice' in start) throw doubtfulRow(sheet, start);
   const below = start.body[0] ? rows.slice(rows.indexOf(start.body[0])) : [];
-  const { skipped, doubt } = searchBody(start, below, selection, below.length <= SUMMED_ROWS);
-  if (doubt) throw doubtfulRow(sheet, doubt);
+  const search = (withSums: boolean): BodyOutcome => {
+    const body = new TableBody<Row>(start, { ...selection, withSums }, () => undefined);
+    for (const row of below) body.add(row);
+    return body.finish(refuseIn(sheet)) ?? search(true);
+  };
+  const { skipped } = search(below.length <= SUMMED_ROWS);
   const lines = new Set(skipped.map(({ line }) => line));
   return {
     groups: start.header?.followsGap === false ? start.titles.at(-1) : undefined,

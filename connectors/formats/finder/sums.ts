@@ -1,0 +1,85 @@
+import type { GridRow } from './grid.ts';
+import { columnsOf } from './grid.ts';
+
+/** How well a row's numbers agree with the rows that it would sum. */
+export interface Agreement {
+  /** Each number is the sum or the mean of its column. */
+  readonly all: boolean;
+  /** The significant digits of the sums of several terms. Few agree by chance, as in 100, 200 and 300. */
+  readonly digits: number;
+  /** The most terms other than 0 in one of the sums that agree. */
+  readonly terms: number;
+}
+
+/** Of one column: its sum with a decimal point and with a decimal comma, its terms other than 0, and all its terms. */
+type Sums = readonly [withPoint: number, withComma: number, terms: number, count: number];
+
+const NO_SUMS: Sums = [0, 0, 0, 0];
+/** The totals above a row from which its own group may start. */
+const MAX_GROUP_STARTS = 100;
+
+const plus = (a: Sums, b: Sums, sign: number): Sums => [
+  a[0] + sign * b[0],
+  a[1] + sign * b[1],
+  a[2] + sign * b[2],
+  a[3] + sign * b[3],
+];
+
+export function amountOf(text: string, mark: '.' | ',' = '.'): number {
+  const plain = mark === '.' || !text.includes('.') ? Number(text) : Number.NaN;
+  if (!Number.isNaN(plain)) return plain;
+  const [digits = ''] = /[.,]?\d(?:[\d.,'’\s]*\d)?/.exec(text.normalize('NFKC').replace(/^\p{L}+\./u, '')) ?? [];
+  const size = Number(digits.replace(mark === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.')) || 0;
+  return /[-−(]/.test(text) ? -size : size;
+}
+
+/** The digits that prove the amount a sum or a mean of a column, or -1 if it is neither. */
+function proofOf(amount: number, sum: number, [, , terms, count]: Sums, isAverage: boolean): number {
+  const digits = terms > 1 ? String(Math.round(100 * Math.abs(amount))).replace(/0+$/, '').length : 0;
+  const unit = 10 ** -(String(amount).split('.')[1]?.length ?? 0);
+  const error = Math.abs(sum - amount) - 1e-11 * Math.abs(sum);
+  if (error <= 0.005) return count > 0 ? digits : -1;
+  if (count > 1 && (isAverage || digits > 2) && Math.abs(sum / count - amount) <= Math.min(unit, 0.1) / 2 + 1e-9)
+    return Math.max(0, digits - 2);
+  // Terms that are shown rounded need not add up to the last digit.
+  const kept = digits - Math.ceil(Math.log10(count)) - 1;
+  return error <= (count * unit) / 2 && kept >= 3 ? kept : -1;
+}
+
+export class RunningSums {
+  readonly #sums = new Map<number, Sums>();
+  #groupStarts: ReadonlyArray<ReadonlyMap<number, Sums>> = [];
+
+  add(row: GridRow, sign = 1): void {
+    for (const column of numbersIn(row)) {
+      const amount = amountOf(row.text(column), '.');
+      const own: Sums = [amount, amountOf(row.text(column), ','), Number(amount !== 0), 1];
+      this.#sums.set(column, plus(this.#sums.get(column) ?? NO_SUMS, own, sign));
+    }
+  }
+
+  endGroup(): void {
+    this.#groupStarts = [new Map(this.#sums), ...this.#groupStarts].slice(0, MAX_GROUP_STARTS);
+  }
+
+  /** The best agreement with all the rows so far, or with the rows since any earlier total. */
+  compare(row: GridRow, columns: readonly number[], isAverage = false): Agreement {
+    const agreements = [...this.#groupStarts, undefined].map((start): Agreement => {
+      let [misses, digits, terms] = [0, 0, 0];
+      for (const column of columns) {
+        const sums = plus(this.#sums.get(column) ?? NO_SUMS, start?.get(column) ?? NO_SUMS, -1);
+        const proof = Math.max(
+          proofOf(amountOf(row.text(column), '.'), sums[0], sums, isAverage),
+          proofOf(amountOf(row.text(column), ','), sums[1], sums, isAverage),
+        );
+        if (proof < 0) misses++;
+        else [digits, terms] = [digits + proof, Math.max(terms, sums[2])];
+      }
+      return { all: terms > 0 && misses === 0, digits, terms };
+    });
+    const rank = ({ all, digits, terms }: Agreement): number => 1000 * Number(all) + digits + Math.min(terms, 1);
+    return agreements.reduce((best, other) => (rank(other) > rank(best) ? other : best));
+  }
+}
+
+export const numbersIn = (row: GridRow): number[] => columnsOf(row).filter((at) => row.classOf(at) === 'number');
