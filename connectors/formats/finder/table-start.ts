@@ -37,7 +37,7 @@ export interface StartHints<Row> {
 }
 
 const MAX_TITLE_ROWS = 100;
-const MAX_RIVALS_SHOWN = 3;
+const MAX_RIVALS_SHOWN = 4;
 const [NEVER, POSSIBLE, PROVEN] = [-Infinity, 2, 4];
 /** No data comes before its header, so a sure one proves by itself that narrower rows above are titles. */
 const HEADER_POINTS: Readonly<Record<Verdict, number>> = { sure: 4, named: 2, likely: 1, doubtful: 0, data: 0 };
@@ -60,7 +60,8 @@ function titlePoints(title: GridRow, above: readonly GridRow[], start: GridRow):
   if (isPair(title)) {
     // Unlike `Period | Q1 2024`, `Date | Sales` may well be a header.
     const isSure = (isSureDetail(text) && !isUsualName(value)) || /\b\d{4}/.test(value);
-    return (isSure ? 2 : 0) + Number(above.filter(isDetail).length > 1) - Number(isAsWide);
+    const hasFellows = above.filter(isDetail).length > 1;
+    return (isSure ? 2 : 0) + (isAsWide ? Number(hasFellows) - 1 : 2 * Number(hasFellows));
   }
   if (isAsWide) return isSureDetail(text) ? 0 : NEVER;
   // A data frame's header leaves out the first column.
@@ -91,18 +92,22 @@ function readingPoints(above: readonly GridRow[], start: GridRow, rest: readonly
   if (!isWide(start) || isLabelled(start) || (next.length > 0 && !hasFellow)) return NEVER;
   const isDoubleSpaced = next.length > 1 && next.every((row) => row.followsGap);
   const gap = isDoubleSpaced ? -1 : [...above, start].findLastIndex((row) => row.followsGap);
-  let points = Infinity;
-  for (const [index, title] of above.entries()) {
-    points = Math.min(points, titlePoints(title, above, start) + (index < gap ? GAP_POINTS : 0));
-    if (points === NEVER) return NEVER;
-  }
+  if (titlePoints(above[0] as GridRow, above, start) === NEVER) return NEVER;
+  const own = above.map((title) => titlePoints(title, above, start));
+  // A gap, or a row that is surely a title, sets the rows above it apart.
+  const border = Math.max(
+    gap,
+    own.findLastIndex((points) => points >= PROVEN),
+  );
+  const least = Math.min(...own.map((points, index) => points + (index < border ? GAP_POINTS : 0)));
+  if (least === NEVER) return NEVER;
   // A row of data may have words among numbers, and a remark in a column that has no name.
   const [{ rows }, last] = [new Columns(rest), above.at(-1) as GridRow];
   const used = columnsOf(start).filter((at) => rows.filter((row) => row.text(at) !== '').length >= rows.length / 2);
   const verdict = judgeHeader(start, rest);
   const isLikeAbove = isWide(last) ? countNames(start) <= countNames(last) : verdict === 'likely' && rows.length > 2;
   const addsRemark = isLikeAbove && !followsGap && !isDetail(last) && used.length <= widthOf(last);
-  points += addsRemark ? -1 : HEADER_POINTS[verdict];
+  const points = least + (addsRemark ? -1 : HEADER_POINTS[verdict]);
   return holdsTable(above) ? Math.min(points, POSSIBLE) : points;
 }
 
@@ -121,7 +126,7 @@ function countTitles(rows: readonly GridRow[], { refuse, startAt }: StartHints<G
     .slice(0, MAX_TITLE_ROWS)
     .map((row, at) => (at === 0 ? PROVEN : readingPoints(rows.slice(0, at), row, rows.slice(at + 1))));
   const count = points.findLastIndex((own) => own >= PROVEN);
-  const rivals = rows.filter((_, at) => at > count && (points[at] ?? NEVER) >= POSSIBLE).slice(0, MAX_RIVALS_SHOWN);
+  const rivals = rows.filter((_, at) => at > count && (points[at] ?? NEVER) >= POSSIBLE).slice(-MAX_RIVALS_SHOWN);
   const [first, rival] = [rows[count] as GridRow, rivals.find((row) => !isPair(row)) ?? rivals[0]];
   if (!rival) return count;
   const what = `the start of the table, and so may ${first.fieldCount ? 'line' : 'row'} ${rival.line}`;

@@ -73,7 +73,8 @@ export class Totals {
       return undefined;
     const isLeftOut = (column: number): boolean =>
       row.text(column) === '' && columns.allAbove(row, (other) => other.text(column) !== '');
-    const standsOut = at !== undefined && (columns.typed.includes(at) || [...columns.classes.keys()].some(isLeftOut));
+    const isMisplaced = columns.typed.includes(at ?? -1);
+    const standsOut = at !== undefined && (isMisplaced || [...columns.classes.keys()].some(isLeftOut));
     this.needsSums ||= !sums && (isPlainlyWorded || standsOut || wording === 'phrase');
     if (!sums) return undefined;
 
@@ -92,7 +93,8 @@ export class Totals {
       return all ? total('doubt') : known < 0 ? undefined : total('data', 'doubt');
     }
     // Chance is less with many terms, and with a row that is unlike the others.
-    const support = wording === 'none' ? 0 : Math.min(Math.max(terms - 2, 0), 3) + (standsOut ? 2 : 0);
+    const support =
+      wording === 'none' ? 0 : Math.min(Math.max(terms - 2, 0), 3) + (isMisplaced ? 4 : standsOut ? 2 : 0);
     if (all) sums.endGroup();
     if (all || wording === 'none') this.#proofByForm.set(form, all ? known + digits + support : -Infinity);
     const isStriking = wording === 'none' || !all ? !all && digits >= PROVING_DIGITS : digits > 1;
