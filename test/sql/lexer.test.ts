@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { quoteString, tokenize, unquote } from '../../coordinator/sql/lexer.ts';
+import { kernelTypeOf } from '../../coordinator/sql/parser/type-names.ts';
 import { splitStatements } from '../../coordinator/sql/split-statements.ts';
-import { kernelTypeOf } from '../../coordinator/sql/type-names.ts';
 
 describe('the lexer of the impala dialect', () => {
   it.each([

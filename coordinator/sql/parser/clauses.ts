@@ -1,5 +1,6 @@
 import type { ColumnSyntax, PartitionSpec } from './statement.ts';
 import type { TokenReader } from './token-reader.ts';
+import { readType } from './type-names.ts';
 
 const CONSTRAINTS = 'NOT NULL,PRIMARY KEY,FOREIGN KEY,DEFAULT,UNIQUE,CHECK,REFERENCES,GENERATED,COLLATE'.split(',');
 
@@ -10,7 +11,7 @@ export function readColumn(reader: TokenReader): ColumnSyntax {
   };
   refuseConstraint(['PRIMARY KEY', 'FOREIGN KEY', 'CONSTRAINT', 'UNIQUE (', 'CHECK (']);
   const name = reader.name("a column's name");
-  const type = reader.type();
+  const type = readType(reader);
   reader.accept('NULL');
   const comment = reader.accept('COMMENT') && reader.text();
   refuseConstraint(CONSTRAINTS);

@@ -3,6 +3,7 @@ import { readViewClauses } from './parse-create.ts';
 import type { Altered, ColumnChange, ColumnSyntax, Statement } from './statement.ts';
 import { readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
+import { readType } from './type-names.ts';
 
 function readColumnChange(reader: TokenReader): ColumnChange {
   const readColumns = (): ColumnSyntax[] =>
@@ -19,7 +20,7 @@ function readColumnChange(reader: TokenReader): ColumnChange {
   if (verb === 'DROP') return { action: 'drop', name, isLenient };
   if (verb === 'CHANGE') return { action: 'change', name, to: readColumns()[0] ?? {} };
   reader.expect(...(verb === 'RENAME' ? ['TO'] : ['TYPE', 'SET DATA TYPE', 'SET TYPE']));
-  const to = verb === 'RENAME' ? { name: reader.name("a column's name") } : { type: reader.type() };
+  const to = verb === 'RENAME' ? { name: reader.name("a column's name") } : { type: readType(reader) };
   return { action: 'change', name, to };
 }
 

@@ -4,11 +4,12 @@ import { readColumn, readDatabaseName, readFolder } from './clauses.ts';
 import type { ColumnSyntax, Statement, TableClauses, ViewClauses } from './statement.ts';
 import { readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
+import { readType } from './type-names.ts';
 
 function readPartitionColumn(reader: TokenReader): ColumnSyntax | string {
   const name = reader.name("a column's name");
   if (reader.sees(',', ')')) return name;
-  return { name, type: reader.type(), comment: reader.accept('COMMENT') && reader.text() };
+  return { name, type: readType(reader), comment: reader.accept('COMMENT') && reader.text() };
 }
 
 const CLAUSES = [

@@ -3,7 +3,6 @@ import type { Dialect } from '../../settings.ts';
 import { applyEdits, type Edit } from '../edited-sql.ts';
 import { isWord, type Token, unquote } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
-import { readTypeAt } from '../type-names.ts';
 import type { WithQuery } from './statement.ts';
 
 const isClosed = ({ text }: Token): boolean => text.length > 1 && text.endsWith(text.charAt(0));
@@ -15,26 +14,27 @@ export class TokenReader {
   readonly dialect: Dialect;
   /** If it is set, a syntax error gives this form of the statement in the place of a quotation. */
   form: string | undefined;
-  #position = 0;
+  position: number;
 
-  constructor(sql: string, tokens: readonly Token[], dialect: Dialect) {
+  constructor(sql: string, tokens: readonly Token[], dialect: Dialect, position = 0) {
+    this.position = position;
     this.sql = sql;
     this.tokens = tokens;
     this.dialect = dialect;
   }
 
   get next(): Token | undefined {
-    return this.tokens[this.#position];
+    return this.tokens[this.position];
   }
 
   get rest(): readonly Token[] {
-    return this.tokens.slice(this.#position);
+    return this.tokens.slice(this.position);
   }
 
   /** Takes so many tokens, or all the rest. */
   take(count = this.tokens.length): readonly Token[] {
-    const taken = this.tokens.slice(this.#position, this.#position + Math.max(count, 0));
-    this.#position += taken.length;
+    const taken = this.tokens.slice(this.position, this.position + Math.max(count, 0));
+    this.position += taken.length;
     return taken;
   }
 
@@ -45,7 +45,7 @@ export class TokenReader {
   /** Takes the first of the phrases that comes next. */
   accept<Phrase extends string>(...phrases: readonly Phrase[]): Phrase | undefined {
     const found = phrases.find((phrase) => this.sees(phrase));
-    if (found) this.#position += this.#lengthOf(found);
+    if (found) this.position += this.#lengthOf(found);
     return found;
   }
 
@@ -85,13 +85,6 @@ export class TokenReader {
     if (this.next?.kind === 'number') return this.#take('a number', 'number');
     this.accept('DATE', 'TIMESTAMP');
     return this.text('a constant');
-  }
-
-  type(): string {
-    if (this.next?.kind !== 'word') this.expected('a type');
-    const { type, end } = readTypeAt(this.tokens, this.#position, this.dialect);
-    this.#position = end;
-    return type;
   }
 
   /** In round brackets, with commas between. */
@@ -136,14 +129,14 @@ export class TokenReader {
     if (!token || !kinds.includes(token.kind)) this.expected(what);
     if ((token.kind === 'string' || token.kind === 'name') && !isClosed(token))
       this.expected(`${what}, in plain quotes that close`);
-    this.#position++;
+    this.position++;
     return unquote(token);
   }
 
   #lengthOf(phrase: string): number {
     const words = phrase.split(' ');
     const matches = words.every((word, offset) => {
-      const token = this.tokens[this.#position + offset];
+      const token = this.tokens[this.position + offset];
       return isWord(token, word) || (token?.kind === 'symbol' && token.text === word);
     });
     return matches ? words.length : 0;

@@ -1,6 +1,6 @@
 import { isInteger, isNumber, isOf, messageOf, scalarOf, unlessInvalid } from '../../../../base/index.ts';
 import { isWord, type Token, unquote } from '../../lexer.ts';
-import { kernelTypeOf } from '../../type-names.ts';
+import { kernelTypeOf } from '../../parser/type-names.ts';
 import { secondsSinceEpoch } from '../functions/dates.ts';
 import { bytesAsText } from '../functions/strings.ts';
 import { once } from '../once.ts';

@@ -1,4 +1,4 @@
-import { readTypeAt } from '../../type-names.ts';
+import { endOfType } from '../../parser/type-names.ts';
 import type { Source, Span } from '../source.ts';
 import type { ExpressionNode, Parser } from './expression-syntax.ts';
 import { type Infix, infixAt, LEVEL, symbolsAt } from './operator-table.ts';
@@ -177,7 +177,7 @@ const isFactorialAt = (source: Source, index: number): boolean =>
 
 function typeAt({ tokens, dialect }: Source, start: number): Span | undefined {
   try {
-    return { start, end: readTypeAt(tokens, start, dialect).end };
+    return { start, end: endOfType(tokens, start, dialect) };
   } catch {
     return undefined;
   }
