@@ -2,7 +2,7 @@ import type { RecordBatch } from 'apache-arrow';
 import type { Pull, SinkReport } from '../../impalad/index.ts';
 import type { Fragment, Runner } from '../planner/fragments/relation.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
-import type { NamedReport, QueryProfile } from './profile.ts';
+import type { NamedReport, QueryProfile } from './profile/figures.ts';
 
 export interface ExecutionTotals {
   readonly retries: number;

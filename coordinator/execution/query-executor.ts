@@ -9,14 +9,14 @@ import type { ResultItem } from '../request.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import type { Admission } from './admission.ts';
+import { type Progress, type QuerySpec, streamRows, type WriteSpec, writeRows } from './attempt.ts';
 import { DeliveredRows } from './delivered-rows.ts';
 import { RestartNeeded, RetriesUsedUp } from './dispatcher.ts';
 import type { Execution, ExecutionTotals } from './execution.ts';
-import { finishProfile } from './finish-profile.ts';
 import { hasYarn, startMapReduce } from './mapreduce/index.ts';
 import { MppExecution } from './mpp-execution.ts';
-import { type Progress, type QuerySpec, streamRows, type WriteSpec, writeRows } from './one-try.ts';
-import type { NamedReport, QueryProfile } from './profile.ts';
+import type { NamedReport, QueryProfile } from './profile/figures.ts';
+import { finishProfile } from './profile/finish-profile.ts';
 import { pinDirectory, QueryScope, type ScopeOptions } from './query-scope.ts';
 
 export interface ExecutorOptions extends ScopeOptions {

@@ -7,11 +7,11 @@ import type { Access } from '../../connectors/storage/storage.ts';
 import { type Daemon, type QueryHeader, type QueryReport, springbokHome, wallClock } from '../../impalad/index.ts';
 import type { Fragment } from '../planner/fragments/relation.ts';
 import type { Settings } from '../settings.ts';
-import type { Activity } from './activity.ts';
 import type { Cluster, Member } from './cluster.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Placement } from './placement.ts';
-import type { NamedReport } from './profile.ts';
+import type { Activity } from './profile/activity.ts';
+import type { NamedReport } from './profile/figures.ts';
 
 export type OwnMember = Member & { readonly worker: Daemon };
 

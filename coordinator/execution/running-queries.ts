@@ -2,7 +2,7 @@ import { type AbortScope, SpringbokError } from '../../base/index.ts';
 import { maySee, type Principal, userNameOf } from '../access/principal.ts';
 import { hideSecrets } from '../access/secrets.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
-import type { Activity } from './activity.ts';
+import type { Activity } from './profile/activity.ts';
 
 export interface RunningQuery {
   readonly id: string;

@@ -1,6 +1,6 @@
 import { type Task, wallClock } from '../../impalad/index.ts';
 import type { Member } from './cluster.ts';
-import type { NamedRun } from './timeline.ts';
+import type { NamedRun } from './profile/timeline.ts';
 
 /** One request to a daemon: its task, and those that the task pulls its rows from. */
 export class Sending {

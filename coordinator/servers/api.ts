@@ -1,5 +1,5 @@
 import type { Column } from '../../base/sql-text.ts';
-import type { QueryPicture } from '../execution/picture.ts';
+import type { QueryPicture } from '../query-trace.ts';
 
 // What the HTTP API answers. The page is compiled against these too, so nothing here may lead to Node's types.
 

@@ -3,7 +3,7 @@ import type { AccessPolicy } from '../access/policy.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
 import type { NameScope } from '../catalog/locate.ts';
 import type { SourcePool } from '../catalog/sources.ts';
-import type { QueryProfile } from '../execution/profile.ts';
+import type { QueryProfile } from '../execution/profile/figures.ts';
 import type { QueryExecutor } from '../execution/query-executor.ts';
 import type { OtherQueries } from '../execution/running-queries.ts';
 import type { ResultItem, StatementRequest } from '../request.ts';

@@ -2,7 +2,7 @@ import type { Column } from '../../base/index.ts';
 import { batchToRows, type Row } from '../../kernel/index.ts';
 import { bindUserQuery, toKernelSql } from '../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
-import type { QuerySpec } from '../execution/one-try.ts';
+import type { QuerySpec } from '../execution/attempt.ts';
 import type { QueryExecutor } from '../execution/query-executor.ts';
 import { impalaText } from '../planner/result-types.ts';
 import type { OutputForm, ResultItem } from '../request.ts';

@@ -13,7 +13,7 @@ import {
   type WrittenRows,
   writeTextFile,
 } from '../../../impalad/index.ts';
-import type { NamedReport } from '../profile.ts';
+import type { NamedReport } from '../profile/figures.ts';
 import type { QueryScope } from '../query-scope.ts';
 import { type Application, hasEnded, ResourceManager } from './hadoop/resource-manager.ts';
 import type { HadoopSettings } from './hadoop/settings.ts';

@@ -10,9 +10,9 @@ import {
   struct,
   type ValueOf,
 } from '../../../connectors/thrift/index.ts';
-import type { PlanGraph } from '../../execution/picture.ts';
-import type { QueryProfile } from '../../execution/profile.ts';
+import type { QueryProfile } from '../../execution/profile/figures.ts';
 import { fragmentName } from '../../planner/display.ts';
+import type { PlanGraph } from '../../query-trace.ts';
 import { type Client, findOperation } from '../kit/client-session.ts';
 import type { Operation, OperationState } from '../kit/operation.ts';
 import { call, ON_OPERATION } from './protocol.ts';

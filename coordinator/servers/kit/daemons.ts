@@ -1,6 +1,6 @@
 import type { DaemonStatus } from '../../../impalad/index.ts';
 import type { Engine } from '../../engine.ts';
-import { totalBytes } from '../../execution/profile.ts';
+import { totalBytes } from '../../execution/profile/figures.ts';
 import type { DaemonUsage, DaemonView } from '../api.ts';
 
 const STATUS_TIMEOUT_MS = 2000;

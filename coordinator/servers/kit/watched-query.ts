@@ -1,7 +1,7 @@
 import { toSpringbokError } from '../../../base/index.ts';
 import { wallClock } from '../../../impalad/index.ts';
 import { userNameOf } from '../../access/principal.ts';
-import { type QueryProfile, tenths } from '../../execution/profile.ts';
+import { type QueryProfile, tenths } from '../../execution/profile/figures.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../../execution/running-queries.ts';
 import type { ResultItem } from '../../request.ts';
 import type { ApiError, QueryDetail, QueryOutcome, QuerySummary } from '../api.ts';

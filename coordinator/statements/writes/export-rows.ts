@@ -5,7 +5,7 @@ import { mayWrite } from '../../../connectors/storage/access/access.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
-import type { QueryProfile } from '../../execution/profile.ts';
+import type { QueryProfile } from '../../execution/profile/figures.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import type { Insert } from '../../sql/parser/statement.ts';
 import type { StatementContext } from '../context.ts';

@@ -4,7 +4,7 @@ import { stagingOf } from '../../../connectors/storage/commit/log.ts';
 import { isLocal, storageFor } from '../../../connectors/storage/index.ts';
 import { checkPartitionCount, type FolderSink, type WrittenFile } from '../../../impalad/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
-import type { QueryProfile } from '../../execution/profile.ts';
+import type { QueryProfile } from '../../execution/profile/figures.ts';
 import type { Selected } from '../../planner/plan-query.ts';
 import type { Destination } from '../../planner/plan-write.ts';
 import type { StatementContext } from '../context.ts';

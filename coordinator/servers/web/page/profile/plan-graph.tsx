@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useId, useMemo, useState } from 'preact/hooks';
-import type { PlanGraph as Graph, GraphOperator } from '../../../../execution/picture.ts';
+import type { PlanGraph as Graph, GraphOperator } from '../../../../query-trace.ts';
 import { counted, duration, fragmentName, percent, shortPath, size, tint } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import { type Card, layOut, NODE } from './plan-layout.ts';

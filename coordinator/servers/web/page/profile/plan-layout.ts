@@ -1,4 +1,4 @@
-import type { GraphFragment, GraphOperator, PlanGraph } from '../../../../execution/picture.ts';
+import type { GraphFragment, GraphOperator, PlanGraph } from '../../../../query-trace.ts';
 
 export const NODE = { width: 196, height: 58 };
 const GAP = { x: 14, y: 18 };

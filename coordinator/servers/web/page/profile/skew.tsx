@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { busyMs, type TimelineSpan } from '../../../../execution/picture.ts';
+import { busyMs, type TimelineSpan } from '../../../../query-trace.ts';
 import { count, duration, fragmentName, percent, tint } from '../format.ts';
 
 const SKEWED_RATIO = 1.5;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { TimelineSpan } from '../../../../execution/picture.ts';
+import type { TimelineSpan } from '../../../../query-trace.ts';
 import type { QueryDetail } from '../../../api.ts';
 import { counted, duration, fragmentName, percent, ticksOf, tint } from '../format.ts';
 import { SkewTable } from './skew.tsx';

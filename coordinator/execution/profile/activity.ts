@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { wallClock } from '../../impalad/index.ts';
-import type { Progress } from '../request.ts';
-import type { QueryPicture } from './picture.ts';
+import { wallClock } from '../../../impalad/index.ts';
+import type { QueryPicture } from '../../query-trace.ts';
+import type { Progress } from '../../request.ts';
+import type { QueryScope } from '../query-scope.ts';
 import { planGraphOf } from './plan-graph.ts';
-import type { QueryScope } from './query-scope.ts';
 import { timelineOf } from './timeline.ts';
 
 const PROGRESS_INTERVAL_MS = 200;

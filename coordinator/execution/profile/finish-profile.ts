@@ -1,9 +1,9 @@
-import { hideSecrets } from '../access/secrets.ts';
-import { explainFragments } from '../planner/explain.ts';
-import type { Execution, ExecutionTotals } from './execution.ts';
-import { buildProfile, type NamedReport, type QueryProfile } from './profile.ts';
+import { hideSecrets } from '../../access/secrets.ts';
+import { explainFragments } from '../../planner/explain.ts';
+import type { Execution, ExecutionTotals } from '../execution.ts';
+import type { QueryScope } from '../query-scope.ts';
+import { buildProfile, type NamedReport, type QueryProfile } from './figures.ts';
 import { fragmentNotes, summaryLines } from './profile-text.ts';
-import type { QueryScope } from './query-scope.ts';
 
 export interface Outcome {
   readonly startedAt: number;

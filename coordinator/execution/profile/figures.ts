@@ -1,6 +1,6 @@
-import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
-import type { FragmentWork, QueryReport } from '../../impalad/index.ts';
-import type { QueryPicture } from './picture.ts';
+import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
+import type { FragmentWork, QueryReport } from '../../../impalad/index.ts';
+import type { QueryPicture } from '../../query-trace.ts';
 
 export interface DaemonProfile {
   readonly name: string;

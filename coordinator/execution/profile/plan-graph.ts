@@ -1,10 +1,10 @@
-import type { InputWork, SqlPart, TaskRun } from '../../impalad/index.ts';
-import { hideSecrets } from '../access/secrets.ts';
-import { operatorsOf, type ShownOperator } from '../planner/explain.ts';
-import type { Fragment } from '../planner/fragments/relation.ts';
-import { selectsOf } from '../planner/render-inputs.ts';
-import { busyMs, type GraphOperator, type PlanGraph } from './picture.ts';
-import { type NamedReport, tenths } from './profile.ts';
+import type { InputWork, SqlPart, TaskRun } from '../../../impalad/index.ts';
+import { hideSecrets } from '../../access/secrets.ts';
+import { operatorsOf, type ShownOperator } from '../../planner/explain.ts';
+import type { Fragment } from '../../planner/fragments/relation.ts';
+import { selectsOf } from '../../planner/render-inputs.ts';
+import { busyMs, type GraphOperator, type PlanGraph } from '../../query-trace.ts';
+import { type NamedReport, tenths } from './figures.ts';
 
 type Input = Exclude<SqlPart, string>;
 

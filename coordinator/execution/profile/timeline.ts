@@ -1,7 +1,7 @@
-import type { TaskRun } from '../../impalad/index.ts';
-import type { TimelineSpan } from './picture.ts';
-import { tenths } from './profile.ts';
-import type { QueryScope } from './query-scope.ts';
+import type { TaskRun } from '../../../impalad/index.ts';
+import type { TimelineSpan } from '../../query-trace.ts';
+import type { QueryScope } from '../query-scope.ts';
+import { tenths } from './figures.ts';
 
 export type NamedRun = Omit<TaskRun, 'outcome' | 'inputs'> & Pick<TimelineSpan, 'daemon' | 'outcome'>;
 
