@@ -2,5 +2,6 @@ export { decodeBatch, encodeBatch } from './arrow-batches.ts';
 export { batchToArrays, batchToRows, type Row, type Value } from './arrow-values.ts';
 export { Kernel, type KernelOptions, type StatementOptions, type StreamOptions } from './kernel.ts';
 export { noteKernelTypes } from './kernel-types.ts';
+export type { BatchSource, BatchStream, SendBatch } from './native/batch-stream.ts';
 export { declarePlaceholder, PLACEHOLDER_FUNCTION } from './native/placeholders.ts';
 export type { RowBuffer } from './native/row-buffer.ts';

@@ -3,9 +3,11 @@ import { SpringbokError } from '../base/errors.ts';
 import type { Column } from '../base/sql-text.ts';
 import { batchToRows, type Row } from './arrow-values.ts';
 import { mayLoseKernelTypes, noteKernelTypes } from './kernel-types.ts';
+import { BATCH_STREAM_FUNCTION, type BatchSource, BatchStream } from './native/batch-stream.ts';
 import type { Connection } from './native/connection.ts';
 import { Database } from './native/database.ts';
-import type { BufferColumn, RowBuffer } from './native/row-buffer.ts';
+import { PLACEHOLDER_TABLE_FUNCTION } from './native/placeholders.ts';
+import { type BufferColumn, RowBuffer } from './native/row-buffer.ts';
 
 export interface KernelOptions {
   readonly threads?: number | undefined;
@@ -15,7 +17,7 @@ export interface KernelOptions {
   readonly spillDirectory?: string | undefined;
   /** Further DuckDB settings for the whole database. */
   readonly settings?: Readonly<Record<string, string>>;
-  /** Lets statements bind the tables of `declarePlaceholder`. */
+  /** Lets statements bind the tables of `declarePlaceholder`, in place of reading batch streams. */
   readonly bindsPlaceholders?: boolean;
   /** Statements to run whenever the database is opened. */
   readonly setUp?: readonly string[];
@@ -48,7 +50,7 @@ async function openDatabase(options: KernelOptions, generation: number): Promise
   });
   const connection = database.connect();
   try {
-    if (options.bindsPlaceholders) connection.enablePlaceholders();
+    connection.register(options.bindsPlaceholders ? PLACEHOLDER_TABLE_FUNCTION : BATCH_STREAM_FUNCTION);
     for (const statement of options.setUp ?? []) await connection.run(statement);
   } finally {
     connection.close();
@@ -119,7 +121,13 @@ export class Kernel {
 
   /** The way in for Arrow batches. A column whose Arrow type differs from the declared one is cast when it is read. */
   createRowBuffer(columns: readonly BufferColumn[]): RowBuffer {
-    return this.#database.createRowBuffer(columns);
+    const database = this.#database;
+    return new RowBuffer(columns, () => database.connect());
+  }
+
+  /** The way in for batches that can be made again, which the kernel then neither copies nor keeps. */
+  createBatchStream(source: BatchSource): BatchStream {
+    return new BatchStream(source, this.#database.connect());
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Column } from '../../base/index.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { PlanContext, ReadContext } from './context.ts';
-import type { ColumnPath, Filter, Literal } from './filter.ts';
+import type { ColumnPath, Filter, Literal, Predicate } from './filter.ts';
 
 /** A table as one query sees it. Its columns and its files are fixed when it is resolved. */
 export interface Table {
@@ -45,8 +45,8 @@ export interface ScanRequest {
   readonly columns: readonly Column[];
   /** All must hold. The engine checks them again, so a connector may return too many rows but never too few. */
   readonly filters: readonly Filter[];
-  /** The same conditions and those that `Filter` cannot express, as deterministic kernel SQL over column names. */
-  readonly predicates: readonly { readonly sql: string; readonly columns: readonly string[] }[];
+  /** The same conditions and those that `Filter` cannot express. */
+  readonly predicates: readonly Predicate[];
   /**
    * Each split need return only its first `rows` matching rows, in `orderBy` order if that is given. Present only
    * when `filters` say everything. A connector must ignore it unless it applies the filters and the order exactly.

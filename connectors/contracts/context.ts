@@ -1,5 +1,5 @@
 import type { Column } from '../../base/index.ts';
-import type { Kernel, RowBuffer, StatementOptions } from '../../kernel/index.ts';
+import type { BatchSource, BatchStream, Kernel, RowBuffer, StatementOptions } from '../../kernel/index.ts';
 import type { CommitContext } from '../storage/commit/context.ts';
 import type { QuerySnapshot } from '../storage/commit/snapshot.ts';
 import type { ScanMetrics } from '../storage/scan-metrics.ts';
@@ -34,6 +34,8 @@ export interface ReadContext extends StorageContext {
   readonly cache: FileCache;
   /** A row buffer that is dropped with the clean-ups. */
   createRowBuffer(columns: readonly Column[]): RowBuffer;
+  /** A batch stream that is dropped with the clean-ups. */
+  createBatchStream(source: BatchSource): BatchStream;
   /** A path in a private folder, for a file that is removed with the clean-ups. */
   scratchPath(): string;
   /** Runs once the rows have been read, or the work has failed. */

@@ -13,6 +13,14 @@ export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';
 /** A column's name as the table declares it, then the names of struct fields within it. */
 export type ColumnPath = readonly [string, ...string[]];
 
+/** A condition as deterministic kernel SQL over column names. */
+export interface Predicate {
+  readonly sql: string;
+  readonly columns: readonly string[];
+  /** Set if it only asks that its one column holds this text, as `LIKE '%ERROR%'` does. */
+  readonly substring?: string | undefined;
+}
+
 /**
  * A condition with SQL's meaning: a NULL satisfies nothing but `isNull`, text compares by its UTF-8 bytes, and NaN
  * equals itself and exceeds every other number. There is no NOT: the planner has pushed it into the leaves.

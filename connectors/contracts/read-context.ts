@@ -68,6 +68,11 @@ export function createReadContext(options: ReadContextOptions): OwnedReadContext
       onCleanUp(() => buffer.drop());
       return buffer;
     },
+    createBatchStream(source) {
+      const stream = kernel.createBatchStream(source);
+      onCleanUp(() => stream.drop());
+      return stream;
+    },
     scratchPath() {
       mkdirSync(scratchDirectory, { recursive: true, mode: 0o700 });
       const path = join(scratchDirectory, randomUUID());

@@ -133,6 +133,14 @@ export function filterOf(predicate: Expression, scan: Scan, negated = false): Fi
   }
 }
 
+/** As `Predicate.substring`. The kernel has already turned `LIKE '%text%'` into `contains`. */
+export function substringOf(predicate: Expression): string | undefined {
+  if (predicate.kind !== 'call' || predicate.name !== 'contains') return undefined;
+  const [subject, wanted] = predicate.args;
+  const literal = literalOf(wanted);
+  return subject?.kind === 'column' && literal?.type === 'VARCHAR' ? literal.text : undefined;
+}
+
 /** A scan's predicates as a connector's filters, and whether those say everything. */
 export function filtersOf(scan: Scan): { filters: Filter[]; isComplete: boolean } {
   const filters = scan.predicates.flatMap((predicate) => filterOf(predicate, scan) ?? []);

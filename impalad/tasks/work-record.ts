@@ -1,6 +1,5 @@
 import type { ReadContext } from '../../connectors/contracts/context.ts';
 import { emptyScanMetrics, sumOfBytes } from '../../connectors/storage/scan-metrics.ts';
-import type { RowBuffer } from '../../kernel/index.ts';
 import { type InputWork, type ScanProgress, type Task, type TaskRun, wallClock } from '../protocol.ts';
 
 /** How far the kernel is with some statements, from 0 to 1. It never goes back. */
@@ -26,7 +25,7 @@ export class ScanRecord {
   readonly metrics = emptyScanMetrics();
   splits: number;
   readonly #gauge: Gauge;
-  readonly #buffers: RowBuffer[] = [];
+  readonly #buffers: Array<{ readonly rowCount: number }> = [];
 
   constructor(splits: number, gauge: Gauge) {
     this.splits = splits;
@@ -35,12 +34,15 @@ export class ScanRecord {
 
   /** The context for its connector, whose decoded rows then count as they come. */
   observe(context: ReadContext): ReadContext {
-    const createRowBuffer: ReadContext['createRowBuffer'] = (columns) => {
-      const buffer = context.createRowBuffer(columns);
+    const counted = <T extends { readonly rowCount: number }>(buffer: T): T => {
       this.#buffers.push(buffer);
       return buffer;
     };
-    return { ...context, createRowBuffer };
+    return {
+      ...context,
+      createRowBuffer: (columns) => counted(context.createRowBuffer(columns)),
+      createBatchStream: (source) => counted(context.createBatchStream(source)),
+    };
   }
 
   /** What the kernel reads from a file by itself is counted whole when it is opened, so only a share of it is done. */

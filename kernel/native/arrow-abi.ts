@@ -24,6 +24,7 @@ export const ARRAY = {
   children: 6,
   dictionary: 7,
   release: 8,
+  privateData: 9,
   words: 10,
 } as const;
 

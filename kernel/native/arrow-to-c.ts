@@ -1,23 +1,29 @@
 import * as arrow from 'apache-arrow';
 import koffi from 'koffi';
 import { SpringbokError } from '../../base/errors.ts';
-import { ARRAY, NULLABLE_FLAG, RELEASE, SCHEMA } from './arrow-abi.ts';
+import { ARRAY, NULLABLE_FLAG, SCHEMA, wordAt } from './arrow-abi.ts';
 import { formatOfType } from './arrow-formats.ts';
-import type { Pointer } from './library.ts';
+import { type Pointer, plainCallback } from './library.ts';
 
-// JavaScript owns the memory, so releasing an array only marks it released.
-const releaseArray: Pointer = koffi.register(
-  (array: Pointer) => koffi.encode(array, ARRAY.release * 8, 'void *', null),
-  koffi.pointer(RELEASE),
-);
-const releaseSchema: Pointer = koffi.register(
-  (schema: Pointer) => koffi.encode(schema, SCHEMA.release * 8, 'void *', null),
-  koffi.pointer(RELEASE),
-);
+/** Structs share blocks of this many words, since each ArrayBuffer costs an allocation and work for the collector. */
+const BLOCK_WORDS = 512;
+
+/** The loans whose arrays the kernel holds, by the number in their private data. */
+const outstanding = new Map<bigint, { loan: ArrowLoan; onRelease: (() => void) | undefined }>();
+let nextLoan = 1n;
+
+const releaseArray = plainCallback(1, (array) => {
+  const number = wordAt(array, ARRAY.privateData);
+  outstanding.get(number)?.onRelease?.();
+  outstanding.delete(number);
+  koffi.encode(array, ARRAY.release * 8, 'void *', null);
+});
+const releaseSchema = plainCallback(1, (schema) => koffi.encode(schema, SCHEMA.release * 8, 'void *', null));
 
 /** Lays out C structs that point into JavaScript's buffers. They are valid for as long as this object is reachable. */
 export class ArrowLoan {
   readonly #lent: ArrayBufferView[] = [];
+  #block = { words: new BigUint64Array(0), address: 0n, used: 0 };
 
   schema(field: arrow.Field): Pointer {
     const { type } = field;
@@ -36,28 +42,41 @@ export class ArrowLoan {
     ]);
   }
 
-  array(data: arrow.Data): Pointer {
-    if (data.offset !== 0) throw new SpringbokError('INTERNAL', 'A sliced Arrow batch cannot enter the kernel');
-    const buffers = this.#buffers(data);
-    const dictionary = data.dictionary?.data;
-    if (dictionary && dictionary.length !== 1) throw new SpringbokError('INTERNAL', 'Chunked Arrow dictionary');
-    return this.#words([
-      BigInt(data.length),
-      BigInt(arrow.DataType.isUnion(data.type) ? 0 : data.nullCount),
-      0n,
-      BigInt(buffers.length),
-      BigInt(data.children.length),
-      this.#words(buffers),
-      this.#words(data.children.map((child) => this.array(child))),
-      dictionary?.[0] ? this.array(dictionary[0]) : 0n,
-      releaseArray,
-      0n,
-    ]);
+  /** The columns as one struct array. The loan lasts until the kernel releases that. */
+  rows(columns: readonly arrow.Data[], onRelease?: () => void): Pointer {
+    const children = columns.map((column) => this.#array(column));
+    outstanding.set(nextLoan, { loan: this, onRelease });
+    return this.#struct(columns[0]?.length ?? 0, 0, [0n], children, 0n, nextLoan++);
   }
 
-  /** Call this after the kernel's last use of the structs: it keeps the buffers alive until then. */
+  /** Call this after the kernel's last use of a schema: it keeps the buffers alive until then. */
   end(): void {
     this.#lent.length = 0;
+  }
+
+  #array(data: arrow.Data): Pointer {
+    if (data.offset !== 0) throw new SpringbokError('INTERNAL', 'A sliced Arrow batch cannot enter the kernel');
+    const dictionary = data.dictionary?.data;
+    if (dictionary && dictionary.length !== 1) throw new SpringbokError('INTERNAL', 'Chunked Arrow dictionary');
+    return this.#struct(
+      data.length,
+      arrow.DataType.isUnion(data.type) ? 0 : data.nullCount,
+      this.#buffers(data),
+      data.children.map((child) => this.#array(child)),
+      dictionary?.[0] ? this.#array(dictionary[0]) : 0n,
+    );
+  }
+
+  #struct(
+    length: number,
+    nulls: number,
+    buffers: Pointer[],
+    children: Pointer[],
+    dictionary: Pointer,
+    loan = 0n,
+  ): Pointer {
+    const counts = [length, nulls, 0, buffers.length, children.length].map(BigInt);
+    return this.#words([...counts, this.#words(buffers), this.#words(children), dictionary, releaseArray, loan]);
   }
 
   #buffers(data: arrow.Data): Pointer[] {
@@ -85,15 +104,22 @@ export class ArrowLoan {
     return this.#lend(Buffer.concat([count(metadata.size), ...texts]));
   }
 
-  #words(words: readonly bigint[]): Pointer {
-    return this.#lend(BigUint64Array.from(words));
+  #words(values: readonly bigint[]): Pointer {
+    if (this.#block.used + values.length >= this.#block.words.length) {
+      const words = new BigUint64Array(BLOCK_WORDS + values.length);
+      this.#block = { words, address: this.#lend(words), used: 0 };
+    }
+    const { words, address, used } = this.#block;
+    words.set(values, used);
+    this.#block.used += values.length;
+    return address + BigInt(8 * used);
   }
 
   #lend(view: ArrayBufferView | undefined): Pointer {
     // The kernel may read the first offset of an empty array.
-    const lent = view && view.byteLength > 0 ? view : new BigUint64Array(2);
-    this.#lent.push(lent);
+    if (!view?.byteLength) return this.#words([0n, 0n]);
+    this.#lent.push(view);
     // Asking for the ArrayBuffer also moves a small array out of the heap, where it could be relocated.
-    return koffi.address(lent.buffer) + BigInt(lent.byteOffset);
+    return koffi.address(view.buffer) + BigInt(view.byteOffset);
   }
 }

@@ -6,7 +6,7 @@ import { ARRAY, SCHEMA, withExported } from './arrow-abi.ts';
 import { readData, readField } from './arrow-from-c.ts';
 import { destroySchema, fieldsOf } from './column-types.ts';
 import { destructor, HAS_SMALL_POOL, kernelFunction, type Pointer, toText } from './library.ts';
-import { registerPlaceholderFunction } from './placeholders.ts';
+import { registerTableFunction, type TableFunction } from './table-function.ts';
 
 const connect = kernelFunction('connection_create', 'pointer', 'slot');
 const interrupt = kernelFunction('connection_interrupt', 'pointer');
@@ -72,9 +72,9 @@ export class Connection {
     };
   }
 
-  /** Lets every connection of this database bind placeholder tables. */
-  enablePlaceholders(): void {
-    registerPlaceholderFunction(this.#idleHandle());
+  /** Lets every connection of this database call the function. */
+  register(tableFunction: TableFunction): void {
+    registerTableFunction(this.#idleHandle(), tableFunction);
   }
 
   /** Runs a statement to its end, and gives the number of rows that it changed. */

@@ -1,7 +1,7 @@
 import { SpringbokError } from '../../base/errors.ts';
 import { Connection } from './connection.ts';
 import { destructor, kernelFunction, type Pointer, toText } from './library.ts';
-import { type BufferColumn, RowBuffer, registerRowBuffers } from './row-buffer.ts';
+import { registerRowBuffers } from './row-buffer.ts';
 
 const createEnvironment = kernelFunction('environment_create', 'slot');
 const createInstance = kernelFunction('instance_create_with_options', 'pointer', 'text', 'text', 'count', 'slot');
@@ -32,11 +32,7 @@ export class Database {
     return new Connection(this.#handle);
   }
 
-  createRowBuffer(columns: readonly BufferColumn[]): RowBuffer {
-    return new RowBuffer(columns, () => this.connect());
-  }
-
-  /** Row buffers must be dropped first. */
+  /** Row buffers and batch streams must be dropped first. */
   async close(): Promise<void> {
     const handle = this.#handle;
     this.#handle = 0n;

@@ -1,8 +1,10 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
 import koffi from 'koffi';
+import { LRUCache } from 'lru-cache';
 import { cancelled, type ErrorCode, SpringbokError } from '../../base/errors.ts';
-import { KernelError, Semaphore } from '../../base/index.ts';
+import { KernelError, messageOf, Semaphore } from '../../base/index.ts';
 
 /** A C pointer. None leaves `kernel/native/`. */
 export type Pointer = bigint;
@@ -82,12 +84,19 @@ const CODE_BY_KIND: Readonly<Record<string, ErrorCode>> = {
   'Not implemented': 'UNSUPPORTED',
 };
 
+/** Our own errors that callbacks have thrown. The kernel carries only text, so it is given their numbers. */
+const callbackErrors = new LRUCache<string, SpringbokError>({ max: 256 });
+const CALLBACK_ERROR = 'springbok_callback_error_';
+let callbackErrorCount = 0;
+
 function takeError(name: string, slot: [Pointer | null]): SpringbokError {
   if (!slot[0]) return new SpringbokError('INTERNAL', `The kernel call ${name} failed`);
   const text: Text = { ptr: null, len: 0 };
   errorText()(slot[0], text);
   const message = fromText(text).replace(/\s*Stack Trace:.*/s, '');
   errorDestroy()(slot);
+  const thrown = callbackErrors.get(message.slice(message.indexOf(CALLBACK_ERROR)));
+  if (thrown) return thrown;
   const kind = /^([\w ]+?) Error: /.exec(message)?.[1] ?? '';
   if (kind === 'INTERRUPT') return cancelled();
   const excerptAt = message.search(/\n *LINE \d+: /);
@@ -158,23 +167,44 @@ export function destructor(kind: string): Destructor {
   });
 }
 
+export const contextFactory = kernelFunction('context_get_factory', 'pointer', 'slot');
+
 const errorSetCode = declare('error_info_set_code', ['pointer', 'int']);
 const errorSetText = declare('error_info_set_text', ['pointer', 'text']);
 const GENERIC_API_ERROR = 1;
 
-/**
- * Registers a function that the kernel calls with `arity` pointers and an error slot. It runs on the event loop
- * while the kernel's thread waits, and what it throws fails the kernel's statement.
- */
+/** Registers a function that the kernel calls with `arity` pointers. It runs on the event loop while the kernel's thread waits. */
+export function plainCallback(arity: number, body: (...args: Pointer[]) => void): Pointer {
+  return koffi.register(body, koffi.pointer(koffi.proto('void', Array<string>(arity).fill('void *'))));
+}
+
+/** A callback that also has an error slot. What it throws fails the statement, and a `SpringbokError` stays as it is. */
 export function kernelCallback(arity: number, body: (...args: Pointer[]) => void): Pointer {
-  const prototype = koffi.proto('void', Array<string>(arity + 1).fill('void *'));
-  return koffi.register((...args: Pointer[]) => {
+  return plainCallback(arity + 1, (...args) => {
     try {
       body(...args.slice(0, arity));
     } catch (error) {
       const info = koffi.decode(args[arity], 'void *');
       errorSetCode()(info, GENERIC_API_ERROR);
-      errorSetText()(info, toText(error instanceof Error ? error.message : String(error)));
+      const text = error instanceof SpringbokError ? `${CALLBACK_ERROR}${++callbackErrorCount}` : messageOf(error);
+      if (error instanceof SpringbokError) callbackErrors.set(text, error);
+      errorSetText()(info, toText(text));
     }
-  }, koffi.pointer(prototype));
+  });
+}
+
+/**
+ * Node's last step before the C library's `exit` is to join libuv's threads, and one that waits for a callback never
+ * ends. So if callbacks may be due, an idle thread is made to call `exit` itself when libuv ends it.
+ */
+export function exitDespiteCallbacks(areDue: () => boolean): void {
+  if (!isMainThread || process.platform === 'win32') return;
+  process.on('exit', (status) => {
+    if (!areDue()) return;
+    const libc = koffi.load(null);
+    const key: [number] = [0];
+    libc.func('pthread_key_create', 'int', [koffi.inout('size_t *'), 'void *'])(key, libc.symbol('exit'));
+    // A destructor is not called for 0, and only the low byte of a status counts.
+    libc.func('pthread_setspecific', 'int', ['size_t', 'size_t']).async(key[0], 256 + (status & 255), () => {});
+  });
 }

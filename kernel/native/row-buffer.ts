@@ -1,31 +1,31 @@
-import * as arrow from 'apache-arrow';
+import type * as arrow from 'apache-arrow';
 import { SpringbokError } from '../../base/errors.ts';
 import { emptySelect, quoteName } from '../../base/sql-text.ts';
 import { kernelTypeOf } from '../kernel-types.ts';
-import { ArrowLoan } from './arrow-to-c.ts';
-import { destroySchema, fieldsOf } from './column-types.ts';
 import type { Connection } from './connection.ts';
-import { destructor, fromText, kernelCallback, kernelFunction, type Pointer, type Text } from './library.ts';
+import { destroyChunk, Importer } from './importer.ts';
+import {
+  contextFactory,
+  destructor,
+  fromText,
+  kernelCallback,
+  kernelFunction,
+  type Pointer,
+  type Text,
+} from './library.ts';
 
 const instanceFactory = kernelFunction('instance_get_factory', 'pointer', 'slot');
-const contextFactory = kernelFunction('context_get_factory', 'pointer', 'slot');
 const createScan = kernelFunction('replacement_scan_create', 'pointer', 'slot');
 const setScanCallback = kernelFunction('replacement_scan_set_callback', 'pointer', 'pointer');
 const registerScan = kernelFunction('instance_register_replacement_scan', 'pointer', 'pointer');
 const unresolvedName = kernelFunction('replacement_scan_get_name', 'pointer', 'slot');
 const namePart = kernelFunction('qname_get_part', 'pointer', 'count', 'outText');
 const claimName = kernelFunction('replacement_scan_set_collection', 'pointer', 'pointer', 'pointer', 'count');
-const createImporter = kernelFunction('arrow_importer_create', 'pointer', 'pointer', 'count', 'slot');
-const importerSchema = kernelFunction('arrow_importer_get_schema', 'pointer', 'slot');
-const feedImporter = kernelFunction('arrow_importer_append', 'pointer', 'pointer', 'bool', 'bool');
-const nextChunk = kernelFunction('arrow_importer_next_chunk', 'pointer', 'slot');
 const createCollection = kernelFunction('column_data_collection_create', 'pointer', 'pointer', 'count', 'slot');
 const createAppendState = kernelFunction('column_data_collection_append_state_create', 'pointer', 'slot');
 const appendChunk = kernelFunction('column_data_collection_append', 'pointer', 'pointer', 'pointer');
 const destroyScan = destructor('replacement_scan');
 const destroyName = destructor('qname');
-const destroyImporter = destructor('arrow_importer');
-const destroyChunk = destructor('data_chunk');
 const destroyAppendState = destructor('column_data_collection_append_state');
 const destroyCollection = destructor('column_data_collection');
 
@@ -62,7 +62,7 @@ export class RowBuffer {
   readonly #connect: () => Connection;
   /** The importer works in this connection's context, so the connection outlives it. */
   #connection: Connection | undefined;
-  #importer = 0n;
+  #importer: Importer | undefined;
   #collection = 0n;
   #appendState = 0n;
   /** For each column, the type to cast to, unless it was imported as that. */
@@ -125,25 +125,12 @@ export class RowBuffer {
       throw new SpringbokError('INTERNAL', `A batch of (${arrowTypes}) does not fit its table (${this.#arrowTypes})`);
     }
     if (batch.numRows === 0) return;
-    const loan = new ArrowLoan();
-    feedImporter(this.#importer, loan.array(batch.data), true, true);
-    let chunk = 0n;
-    try {
-      chunk = await nextChunk.createAsync(this.#importer);
-      await appendChunk.async(this.#collection, this.#appendState, chunk);
-      this.#rowCount += batch.numRows;
-      // Only this call makes the importer let go of the array.
-      destroyChunk(nextChunk.create(this.#importer));
-    } catch (error) {
-      this.#closeImporter();
-      throw error;
-    } finally {
-      destroyChunk(chunk);
-      loan.end();
-    }
+    const chunk = await (this.#importer as Importer).importAsync(batch.data.children);
+    await appendChunk.async(this.#collection, this.#appendState, chunk).finally(() => destroyChunk(chunk));
+    this.#rowCount += batch.numRows;
   }
 
-  /** An importer needs a context, which only a callback gets: binding the buffer's name for the first time gives one. */
+  /** Binding the buffer's name for the first time gives the context that the importer needs. */
   async #open(schema: arrow.Schema): Promise<void> {
     collectionByName.set(this.#name, (context) => this.#collection || this.#createCollection(context, schema));
     this.#connection = this.#connect();
@@ -152,34 +139,23 @@ export class RowBuffer {
   }
 
   #createCollection(context: Pointer, schema: arrow.Schema): Pointer {
-    const loan = new ArrowLoan();
-    this.#importer = createImporter.create(
-      context,
-      loan.schema(new arrow.Field('', new arrow.Struct(schema.fields))),
-      0,
-    );
-    loan.end();
-    const imported = importerSchema.create(this.#importer);
-    try {
-      const fields = fieldsOf(imported);
-      this.#casts = schema.fields.map((field, index) => {
-        const wanted = this.#columns[index]?.type ?? kernelTypeOf(field);
-        // An aggregate state has no spelling in SQL. It stays the plain struct that it travelled as.
-        return wanted === fields[index]?.type || wanted === 'AGGREGATE_STATE' ? undefined : wanted;
-      });
-      const types = BigUint64Array.from(fields, (field) => field.handle);
-      this.#collection = createCollection.create(contextFactory.create(context), types, fields.length);
-      return this.#collection;
-    } finally {
-      destroySchema(imported);
-    }
+    this.#importer = new Importer(context, schema.fields);
+    const { fields } = this.#importer;
+    this.#casts = schema.fields.map((field, index) => {
+      const wanted = this.#columns[index]?.type ?? kernelTypeOf(field);
+      // An aggregate state has no spelling in SQL. It stays the plain struct that it travelled as.
+      return wanted === fields[index]?.type || wanted === 'AGGREGATE_STATE' ? undefined : wanted;
+    });
+    const types = BigUint64Array.from(fields, (field) => field.handle);
+    this.#collection = createCollection.create(contextFactory.create(context), types, fields.length);
+    return this.#collection;
   }
 
   #closeImporter(): void {
     destroyAppendState(this.#appendState);
-    destroyImporter(this.#importer);
+    this.#importer?.close();
     this.#appendState = 0n;
-    this.#importer = 0n;
+    this.#importer = undefined;
     this.#connection?.close();
   }
 }

@@ -38,7 +38,7 @@ function merge(files: readonly InspectedFile<ArrowProfile>[]): MergedSchema<Arro
 }
 
 /** Runs of batches, each after the dictionaries that hold at its start. */
-function cutIntoPieces({ schema, places, pieceBytes }: ArrowProfile): FilePiece<ArrowPiece>[] {
+function cutIntoPieces({ schema, places, pieceBytes, estimatedRows }: ArrowProfile): FilePiece<ArrowPiece>[] {
   const pieces: Array<{ messages: ByteRange[]; start: number; end: number }> = [];
   let dictionaries: Place[] = [];
   for (const place of places) {
@@ -55,7 +55,7 @@ function cutIntoPieces({ schema, places, pieceBytes }: ArrowProfile): FilePiece<
     if (id !== undefined) dictionaries.push(place);
   }
   return pieces.map(({ messages, start, end }) => ({
-    piece: { schema, messages },
+    piece: { schema, messages, estimatedRows: estimatedRows / pieces.length },
     label: pieces.length > 1 ? `bytes ${start}-${end}` : '',
     range: { start, end },
     bytes: messages.reduce((sum, message) => sum + message.end - message.start, 0),

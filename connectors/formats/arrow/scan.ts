@@ -1,18 +1,17 @@
 import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { type Data, Int32, makeData, Null } from 'apache-arrow';
-import { foldName, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
-import type { RowBuffer } from '../../../kernel/index.ts';
-import { batchOf } from '../../batch-builder.ts';
+import { type Data, makeData, Null } from 'apache-arrow';
+import { type Column, foldName, KernelError, mapBounded } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import type { ByteRange, FileInfo } from '../../storage/storage.ts';
-import { FILE_NUMBER } from '../cut-evenly.ts';
+import { FileChanged } from '../../storage/failures.ts';
+import type { ByteRange } from '../../storage/storage.ts';
 import { fileError } from '../file-errors.ts';
 import type { FormatRead } from '../format.ts';
+import { type FileBatches, streamBatches } from '../stream-batches.ts';
 import { unionAll } from '../union-all.ts';
 import { type FieldNode, nodesOf, rowsOf } from './body.ts';
 import { LARGE_BYTES } from './codecs.ts';
-import { extendDictionary, readColumn } from './columns.ts';
+import { emptyColumn, extendDictionary, readColumn } from './columns.ts';
 import { signatureOf } from './inspect.ts';
 import { messageAt, type ReadAt, type SchemaPlace, schemaAt } from './messages.ts';
 import { readSchema, type StoredField } from './schema.ts';
@@ -21,6 +20,7 @@ export interface ArrowPiece {
   readonly schema: SchemaPlace;
   /** Its batches, and the dictionaries that they need, in the order in which they apply. */
   readonly messages: readonly ByteRange[];
+  readonly estimatedRows: number;
 }
 
 /** The kernel may read a little past a bitmap's end. */
@@ -48,12 +48,47 @@ function dictionaryFields(fields: readonly StoredField[]): Array<[number, Stored
   );
 }
 
-/** Gives the wanted fields of each batch. A column that the file lacks is undefined, and comes as NULLs. */
+/** A piece whose bytes are on the local disk. */
+interface FetchedPiece extends ArrowPiece {
+  readonly location: string;
+  readonly path: string;
+  readonly fileNumber: number;
+}
+
+/** A piece's open file. In `wanted`, a column that the file lacks is undefined. */
+interface OpenPiece {
+  readonly readAt: ReadAt;
+  readonly fields: readonly StoredField[];
+  readonly wanted: ReadonlyArray<StoredField | undefined>;
+}
+
+async function withOpenPiece<T>(
+  { location, path, schema }: FetchedPiece,
+  columns: readonly Column[],
+  work: (opened: OpenPiece) => Promise<T>,
+): Promise<T> {
+  let handle: FileHandle | undefined;
+  try {
+    handle = await open(path);
+    const readAt = readerOf(handle);
+    const fields = readSchema(await schemaAt(readAt, schema));
+    const byName = new Map(fields.map((stored) => [foldName(stored.field.name), stored]));
+    return await work({ readAt, fields, wanted: columns.map(({ name }) => byName.get(foldName(name))) });
+  } catch (error) {
+    // The kernel's complaints about values do not name the file.
+    const isOfValues = error instanceof KernelError && error.code !== 'LIMIT_EXCEEDED' && error.code !== 'UNSUPPORTED';
+    throw fileError(location, 'Arrow file', isOfValues ? new Error(error.message) : error);
+  } finally {
+    await handle?.close();
+  }
+}
+
+const nulls = (length: number): Data => makeData({ type: new Null(), length });
+
+/** Gives the wanted fields of each batch. */
 async function* batchesOf(
-  readAt: ReadAt,
   piece: ArrowPiece,
-  fields: readonly StoredField[],
-  wanted: ReadonlyArray<StoredField | undefined>,
+  { readAt, fields, wanted }: OpenPiece,
 ): AsyncGenerator<{ rows: number; columns: Data[] }> {
   const used = dictionaryFields(wanted.filter((field) => field !== undefined));
   const valuesById = new Map(used);
@@ -68,9 +103,7 @@ async function* batchesOf(
     if (kind === 'batch') {
       const [rows, nodes] = [rowsOf(header), nodesOf(header, fields, message, readAt)];
       const columns = wanted.map((field, index) =>
-        field
-          ? readColumn(field, nodes[positions[index] as number] as FieldNode, dictionaries)
-          : makeData({ type: new Null(), length: rows }),
+        field ? readColumn(field, nodes[positions[index] as number] as FieldNode, dictionaries) : nulls(rows),
       );
       yield { rows, columns: await Promise.all(columns) };
       continue;
@@ -85,63 +118,49 @@ async function* batchesOf(
   }
 }
 
-export async function openArrow(read: FormatRead<unknown, ArrowPiece>, context: ReadContext): Promise<string> {
-  const isNumbered = read.fileNumbers !== undefined || read.columns.length === 0;
-  const columns = isNumbered ? [...read.columns, FILE_NUMBER] : read.columns;
-  const selects: string[] = [];
-  /** Neighbouring files whose columns are stored alike share a buffer. */
-  let current: { signature: string; buffer: RowBuffer } | undefined;
-
-  async function readPiece(readAt: ReadAt, piece: ArrowPiece, fileNumber: number): Promise<void> {
-    const fields = readSchema(await schemaAt(readAt, piece.schema));
-    const byName = new Map(fields.map((stored) => [foldName(stored.field.name), stored]));
-    const wanted = read.columns.map(({ name }) => byName.get(foldName(name)));
-    const signature = wanted.map((field) => field && signatureOf([field])).join(';');
-    if (current?.signature !== signature) {
-      if (current) selects.push(await current.buffer.seal());
-      current = { signature, buffer: context.createRowBuffer(columns) };
-    }
-    const metadata = wanted.map((stored) => stored?.field.metadata);
-    // The kernel takes one batch in while the next is read.
-    let appending: Promise<void> | undefined;
-    for await (const batch of batchesOf(readAt, piece, fields, wanted)) {
-      throwIfCancelled(context.signal);
-      if (isNumbered)
-        batch.columns.push(makeData({ type: new Int32(), data: new Int32Array(batch.rows).fill(fileNumber) }));
-      await appending;
-      appending = current.buffer.append(batchOf(batch.columns, metadata)).catch((error: unknown) => {
-        // The kernel's complaints about values do not name the file.
-        throw error instanceof SpringbokError && /^(INVALID_QUERY|BAD_DATA|INTERNAL)$/.test(error.code)
-          ? new Error(error.message)
-          : error;
-      });
-      appending.catch(() => undefined);
-      context.metrics.rowsScanned += batch.rows;
-    }
-    await appending;
-  }
-
-  for (const [index, { file, piece }] of read.pieces.entries()) {
-    await withFile(file, piece, context, (readAt) => readPiece(readAt, piece, read.fileNumbers?.[index] ?? 0));
-  }
-  if (current) selects.push(await current.buffer.seal());
-  return unionAll(selects);
+/** Pieces whose wanted columns are stored alike. */
+interface PieceGroup {
+  readonly wanted: OpenPiece['wanted'];
+  readonly pieces: FetchedPiece[];
 }
 
-async function withFile(
-  file: FileInfo,
-  piece: ArrowPiece,
+const areAlike = (one: OpenPiece['wanted'], other: OpenPiece['wanted']): boolean =>
+  one.every((field, index) => signatureOf(field ? [field] : []) === signatureOf(other[index] ? [other[index]] : []));
+
+function streamGroup(
+  read: FormatRead<unknown, ArrowPiece>,
+  { wanted, pieces }: PieceGroup,
   context: ReadContext,
-  work: (readAt: ReadAt) => Promise<void>,
-): Promise<void> {
-  const path = await context.cache.fetch(file, [piece.schema, ...piece.messages], context);
-  let handle: FileHandle | undefined;
-  try {
-    handle = await open(path);
-    await work(readerOf(handle));
-  } catch (error) {
-    throw fileError(file.location, 'Arrow file', error);
-  } finally {
-    await handle?.close();
+): Promise<string> {
+  const batches: FileBatches = {
+    emptyColumns: wanted.map((field) => (field ? emptyColumn(field) : nulls(0))),
+    metadata: wanted.map((stored) => stored?.field.metadata),
+    estimatedRows: pieces.reduce((sum, piece) => sum + piece.estimatedRows, 0),
+    async produce(send) {
+      for (const piece of pieces) {
+        await withOpenPiece(piece, read.columns, async (opened) => {
+          // The kernel would take the buffers for those of other types.
+          if (!areAlike(opened.wanted, wanted)) throw new FileChanged(piece.location);
+          for await (const { rows, columns } of batchesOf(piece, opened)) {
+            context.metrics.rowsScanned += rows;
+            await send({ columns, rows, fileNumber: piece.fileNumber });
+          }
+        });
+      }
+    },
+  };
+  return streamBatches(read, batches, context);
+}
+
+export async function openArrow(read: FormatRead<unknown, ArrowPiece>, context: ReadContext): Promise<string> {
+  const groups: PieceGroup[] = [];
+  for (const [index, { file, piece }] of read.pieces.entries()) {
+    const path = await context.cache.fetch(file, [piece.schema, ...piece.messages], context);
+    const fetched = { ...piece, location: file.location, path, fileNumber: read.fileNumbers?.[index] ?? 0 };
+    const wanted = await withOpenPiece(fetched, read.columns, async (opened) => opened.wanted);
+    const last = groups.at(-1);
+    if (last && areAlike(last.wanted, wanted)) last.pieces.push(fetched);
+    else groups.push({ wanted, pieces: [fetched] });
   }
+  return unionAll(await mapBounded(groups, 1, (group) => streamGroup(read, group, context)));
 }

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import type { Column } from '../../../base/index.ts';
 import { LineFault } from '../delimited/syntax.ts';
 import { excerpt } from '../text/errors.ts';
@@ -15,7 +16,9 @@ const PATH = String.raw`[^"\\ ]*(?:(?:\\.| (?!${PROTOCOL}"))[^"\\ ]*)*`;
 const REQUEST = `(?<method>[A-Z][A-Z_-]*) (?<path>${PATH})(?: (?<protocol>${PROTOCOL}))?|${QUOTED}`;
 const TIME = String.raw`\d\d/[A-Z][a-z][a-z]/\d\d\d\d:\d\d:\d\d:\d\d [+-]\d\d\d\d`;
 const COMMON = String.raw`(?<host>[^ ]+) (?<ident>[^ ]+) (?<user>.+?) \[(?<time>${TIME})\] "(?<request>${REQUEST})" (?<status>\d\d\d|-) (?<bytes>\d{1,18}|-)`;
-const SOURCES = { combined: `${COMMON} "(?<referer>${QUOTED})" "(?<user_agent>${QUOTED})"`, common: COMMON };
+const COMBINED = `${COMMON} "(?<referer>${QUOTED})" "(?<user_agent>${QUOTED})"`;
+/** nginx's configuration comes with a format named `main`, which adds the header X-Forwarded-For. */
+const SOURCES = { combined: COMBINED, common: COMMON, nginx: `${COMBINED}(?: "(?<forwarded_for>${QUOTED})")?` };
 
 export type ApacheFormat = keyof typeof SOURCES;
 export const APACHE_FORMATS = Object.keys(SOURCES) as ApacheFormat[];
@@ -28,6 +31,15 @@ const TYPES: Readonly<Record<string, string>> = {
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 
 const patternOf = (format: ApacheFormat): LinePattern => parsePattern(`${SOURCES[format]} *`, format);
+
+/** Whether lines have nginx's further field. Servers log other things there too, so its values must be mostly addresses. */
+export function hasForwardedFor(lines: readonly string[]): boolean {
+  const pattern = patternOf('nginx');
+  const { matcher } = pattern.compile([pattern.names.indexOf('forwarded_for')]);
+  const values = lines.flatMap((line) => matcher.exec(line)?.[1] ?? []);
+  const given = values.filter((value) => value !== '-');
+  return values.length > 0 && 2 * given.filter((value) => isIP(value.split(',')[0] ?? '')).length >= given.length;
+}
 
 export function apacheColumns(format: ApacheFormat): Column[] {
   return (patternOf(format).names as string[]).map((name) => ({ name, type: TYPES[name] ?? 'VARCHAR' }));
@@ -69,7 +81,6 @@ export function apacheReading(
   wanted: readonly Column[],
 ): Pick<LogReading, 'pattern' | 'columns' | 'mismatch'> {
   const pattern = patternOf(format);
-  const other = format === 'common' ? 'combined' : 'common';
   return {
     pattern,
     columns: wanted.map(({ name }) => ({
@@ -77,8 +88,9 @@ export function apacheReading(
       read: name === 'time' ? timeReader() : unlessDash,
     })),
     mismatch(line) {
-      const advice = patternOf(other).compile([]).matcher.test(line)
-        ? `For lines like it, pass format => '${other}'`
+      const other = APACHE_FORMATS.find((name) => patternOf(name).compile([]).matcher.test(line));
+      const advice = other
+        ? `${other === 'nginx' ? 'If its last field is X-Forwarded-For' : 'For lines like it'}, pass format => '${other}'`
         : 'Describe the lines with the option pattern, or skip such lines with ignore_errors => true';
       return `is not in the ${format} log format. ${advice}`;
     },

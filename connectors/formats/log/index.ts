@@ -2,7 +2,7 @@ import type { Format, FormatOptions } from '../format.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import { type Habits, habitsOf } from '../spellings/habits.ts';
 import { requireColumns } from '../text/declared-type.ts';
-import { apacheColumns, apacheConversion, apacheReading } from './apache.ts';
+import { apacheColumns, apacheConversion, apacheReading, hasForwardedFor } from './apache.ts';
 import { cutLog, inspectStart, LogLines, type LogStart } from './log-file.ts';
 import { groupColumns, groupConversions, groupReading, observeGroups } from './named-groups.ts';
 import { LOG_OPTION_NAMES, logOptions } from './options.ts';
@@ -11,6 +11,7 @@ import { type LogPiece, openLog } from './scan.ts';
 interface LogProfile extends LogStart {
   /** For each named group of a user's pattern. */
   readonly evidence: Evidence[];
+  readonly hasForwardedFor?: boolean;
 }
 
 interface LogLayout {
@@ -26,14 +27,18 @@ export const format: Format<LogProfile, LogLayout, LogPiece> = {
   async inspect(file, given, context) {
     const options = logOptions(given);
     const { lineFormat, headerLines, ignoreErrors } = options;
-    const start = await inspectStart(file, options, context);
-    if (typeof lineFormat === 'string') return { ...start, evidence: [] };
+    const { start, head } = await inspectStart(file, options, context);
+    if (typeof lineFormat === 'string') {
+      return { ...start, evidence: [], hasForwardedFor: hasForwardedFor(head.toString().split(/[\r\n]/)) };
+    }
     const lines = new LogLines(file, { ...start, start: 0, end: file.size }, context);
     const evidence = await observeGroups(lines, lineFormat, { headerLines, skipsMismatches: ignoreErrors });
     return { ...start, evidence };
   },
 
-  merge(files, options) {
+  merge(files, given) {
+    const isNginx = logOptions(given).lineFormat === 'combined' && files.some(({ profile }) => profile.hasForwardedFor);
+    const options = isNginx ? { ...given, format: 'nginx' } : given;
     const { lineFormat } = logOptions(options);
     const evidence = files.map(({ profile }) => profile.evidence);
     const habits = habitsOf(evidence.flat());

@@ -1,36 +1,35 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { throwIfCancelled } from '../../../base/index.ts';
+import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { type Compression, compressionOf } from '../../storage/compression/decompress.ts';
 import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import { storageFor } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { isOnDisk } from '../../storage/versions.ts';
-import { cutEvenly } from '../cut-evenly.ts';
+import { cutEvenly, type Run, runsOf } from '../cut-evenly.ts';
 import { eachLine, lineBlocks } from '../delimited/lines.ts';
 import { type Codec, unpack } from '../delimited/unpack.ts';
-import type { FilePiece } from '../format.ts';
+import type { FilePiece, FormatRead } from '../format.ts';
 import { binaryKindOf, headOf, notText, SIGNATURE_BYTES } from '../signatures.ts';
 import type { TextOptions } from '../text/options.ts';
 import { encodingOfMark, invalidBytes, refuseWideText } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';
 
-/** How a file's bytes hold its lines. */
-export interface LogPacking {
+/** What a file's start tells of how its bytes hold its lines. */
+export interface LogStart {
   readonly codec: Codec;
   readonly encoding: string;
   /** Set for a local log that may grow while it is read. One that is written anew shows by its start. */
   readonly headDigest?: string | undefined;
-}
-
-export interface LogStart extends LogPacking {
+  /** Of the whole file. */
   readonly estimatedRows: number;
 }
 
 /** The lines that start in a range of bytes. */
-export type LogRange = ByteRange & LogPacking;
+export interface LogRange extends ByteRange, LogStart {}
 
+const PARALLEL_FILES = 4;
 const GUESSED_PACKING_RATIO = 8;
 
 async function headAs(file: FileInfo, codec: Codec, context: ReadContext): Promise<Buffer> {
@@ -42,7 +41,11 @@ async function headAs(file: FileInfo, codec: Codec, context: ReadContext): Promi
 const digestOf = (head: Buffer): string => hash('sha256', head, 'base64');
 
 /** Reads only the file's start, since a log can be split without being read. */
-export async function inspectStart(file: FileInfo, options: TextOptions, context: ReadContext): Promise<LogStart> {
+export async function inspectStart(
+  file: FileInfo,
+  options: TextOptions,
+  context: ReadContext,
+): Promise<{ start: LogStart; head: Buffer }> {
   const stored = await headAs(file, 'none', context);
   const codec = options.compression ?? compressionOf(stored);
   const head = codec === 'none' ? stored : await headAs(file, codec, context);
@@ -55,16 +58,31 @@ export async function inspectStart(file: FileInfo, options: TextOptions, context
   const lineBytes = Math.max(1, head.length / (head.filter((byte) => byte === 0x0a).length || 1));
   const textBytes = file.size * (codec === 'none' ? 1 : GUESSED_PACKING_RATIO);
   const headDigest = isOnDisk(file) && codec === 'none' && encoding === 'utf-8' ? digestOf(head) : undefined;
-  return { codec, encoding, headDigest, estimatedRows: Math.ceil(textBytes / lineBytes) };
+  return { start: { codec, encoding, headDigest, estimatedRows: Math.ceil(textBytes / lineBytes) }, head };
 }
 
 export function cutLog(
   file: FileInfo,
-  { codec, encoding, headDigest }: LogPacking,
+  { codec, encoding, headDigest, estimatedRows }: LogStart,
   pieceBytes: number,
 ): FilePiece<LogRange>[] {
   const pieces = cutEvenly(file, codec === 'none' && encoding === 'utf-8' ? pieceBytes : file.size);
-  return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding, headDigest } }));
+  return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding, headDigest, estimatedRows } }));
+}
+
+/** Downloads come before the query, whose threads would otherwise wait for them. */
+export async function fetchRuns<Piece extends LogRange>(
+  read: FormatRead<unknown, Piece>,
+  context: ReadContext,
+): Promise<Run<Piece>[]> {
+  const runs = runsOf(read);
+  const remote = runs.filter(({ file }) => !isOnDisk(file));
+  await mapBounded(remote, PARALLEL_FILES, ({ file, range }) => context.cache.fetch(file, [range], context));
+  return runs;
+}
+
+export function estimatedRowsOf(runs: readonly Run<LogRange>[]): number {
+  return runs.reduce((sum, { file, range }) => sum + (range.estimatedRows * (range.end - range.start)) / file.size, 0);
 }
 
 /** A range of a log, read in blocks of whole lines. */

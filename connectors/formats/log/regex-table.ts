@@ -32,7 +32,8 @@ export const format: Format<DelimitedProfile, RegexLayout, LogPiece> = {
     };
   },
 
-  split: ({ file, profile: { codec } }) => cutLog(file, { codec, encoding: 'utf-8' }, textOptions({}).pieceBytes),
+  split: ({ file, profile: { codec, estimatedRows } }) =>
+    cutLog(file, { codec, encoding: 'utf-8', estimatedRows }, textOptions({}).pieceBytes),
 
   open(read, context) {
     const { syntax, columns: declared } = read.layout;

@@ -22,6 +22,7 @@ export class Pages {
   readonly usableBytes: number;
   readonly count: number;
   readonly encoding: string;
+  readonly #database: Database;
   readonly #file: number;
   readonly #filePages: number;
   readonly #log: number;
@@ -30,7 +31,9 @@ export class Pages {
   #first = 0;
   #last = -1;
 
-  constructor({ file: { size }, wal }: Database, file: number, log: number) {
+  constructor(database: Database, file: number, log: number) {
+    const { wal } = database;
+    this.#database = database;
     this.#file = file;
     this.#log = log;
     this.#logOffsets = new Map(wal?.offsets);
@@ -41,11 +44,16 @@ export class Pages {
     this.encoding = ENCODINGS[header.readUInt32BE(56)] ?? '';
     const isSize = Number.isInteger(Math.log2(this.pageBytes)) && this.pageBytes === (wal?.pageBytes ?? this.pageBytes);
     if (!isSize || this.usableBytes < MIN_USABLE_BYTES || !this.encoding) throw new Error('its header is not valid');
-    this.#filePages = Math.floor(size / this.pageBytes);
+    this.#filePages = Math.floor(database.file.size / this.pageBytes);
     // Old writers left the header's count stale, which its copy of the change counter shows.
     const isCounted = header.readUInt32BE(24) === header.readUInt32BE(92);
     this.count = wal?.pageCount ?? ((isCounted && header.readUInt32BE(28)) || this.#filePages);
     if (!wal && this.count > this.#filePages) throw new Error('unexpected end');
+  }
+
+  /** For a walk that may overlap another, as each needs a window of its own. */
+  clone(): Pages {
+    return new Pages(this.#database, this.#file, this.#log);
   }
 
   /** Reads a page into a buffer of the caller's. */
@@ -78,19 +86,30 @@ export class Pages {
   }
 }
 
-/** If the file has changed by the end, that is the error, and not the damage that it may have looked like. */
+/** Names the file in an error from reading its pages. */
+export function damagedDatabase({ file }: Database, error: unknown): Error {
+  return fileError(file.location, 'SQLite database', error);
+}
+
+/** The pages last until the context's clean-ups run. Those fail if the file has changed, whatever damage that looked like. */
+export async function openPages(database: Database, context: ReadContext): Promise<Pages> {
+  const opened = (path: string): number => {
+    const descriptor = openSync(path, 'r');
+    context.onCleanUp(() => closeSync(descriptor));
+    return descriptor;
+  };
+  try {
+    const file = opened(await context.cache.fetch(database.file, undefined, context));
+    return new Pages(database, file, database.wal ? opened(database.wal.path) : file);
+  } catch (error) {
+    throw damagedDatabase(database, error);
+  }
+}
+
 export function withPages<T>(database: Database, parent: ReadContext, work: (pages: Pages) => Promise<T>): Promise<T> {
-  return withOwnCleanUps(parent, async (context) => {
-    const opened = (path: string): number => {
-      const descriptor = openSync(path, 'r');
-      context.onCleanUp(() => closeSync(descriptor));
-      return descriptor;
-    };
-    try {
-      const file = opened(await context.cache.fetch(database.file, undefined, context));
-      return await work(new Pages(database, file, database.wal ? opened(database.wal.path) : file));
-    } catch (error) {
-      throw fileError(database.file.location, 'SQLite database', error);
-    }
-  });
+  return withOwnCleanUps(parent, async (context) =>
+    work(await openPages(database, context)).catch((error: unknown) => {
+      throw damagedDatabase(database, error);
+    }),
+  );
 }

@@ -1,20 +1,18 @@
-import { makeData, Null } from 'apache-arrow';
-import { batchOf } from '../../batch-builder.ts';
 import type { Connector } from '../../contracts/connector.ts';
+import type { ReadContext } from '../../contracts/context.ts';
+import { type FileBatch, type FileBatches, streamBatches } from '../../formats/stream-batches.ts';
 import { alsoAllowing } from '../../storage/access/access.ts';
 import { storedFile } from '../../storage/index.ts';
-import { ColumnBuilder } from './builders.ts';
+import { ValueCollector } from './builders.ts';
 import type { DeclaredColumn } from './create-table.ts';
 import type { Database } from './database.ts';
-import { withPages } from './pages.ts';
+import { damagedDatabase, openPages, type Pages } from './pages.ts';
 import type { Row } from './row.ts';
 import { feederOf } from './schema.ts';
 import { type Tree, walkTree } from './tree.ts';
 
-const BATCH_VALUES = 1 << 18;
+const BATCH_VALUES = 1 << 17;
 const BATCH_BYTES = 8 << 20;
-/** A page lists each of its rows by an offset. */
-const MIN_ROW_BYTES = 2;
 
 export interface SqliteScan {
   readonly database: Database;
@@ -24,38 +22,55 @@ export interface SqliteScan {
   readonly columns: ReadonlyArray<DeclaredColumn & { readonly type: string }>;
 }
 
-export const connector: Connector<SqliteScan, Pick<Tree, 'branches'>> = {
-  async open({ database, isOpened, tree, columns }, parts, context) {
-    const buffer = context.createRowBuffer(columns.length > 0 ? columns : [{ name: 'row', type: 'BOOLEAN' }]);
+export interface SqlitePart extends Pick<Tree, 'branches'> {
+  readonly rows: number;
+}
+
+async function sendRows(
+  { tree, columns }: SqliteScan,
+  parts: readonly SqlitePart[],
+  pages: Pages,
+  send: (batch: FileBatch) => Promise<void>,
+  context: ReadContext,
+): Promise<void> {
+  const batchRows = Math.ceil(BATCH_VALUES / Math.max(4, columns.length));
+  const collectors = columns.map((column) => new ValueCollector(column, column.type, pages.encoding));
+  const feeders = columns.map((column, index) => feederOf(column, pages.encoding, collectors[index] as ValueCollector));
+  let rows = 0;
+  const flush = (): Promise<void> => {
+    const batch = { columns: collectors.map((collector) => collector.take()), rows, fileNumber: 0 };
+    context.metrics.rowsScanned += rows;
+    rows = 0;
+    return send(batch);
+  };
+  const visitor = {
+    row(row: Row): void {
+      rows++;
+      for (const feed of feeders) feed(row);
+    },
+    breathe: (): Promise<void> | undefined =>
+      rows >= batchRows || collectors.reduce((sum, { builder }) => sum + builder.byteLength, 0) >= BATCH_BYTES
+        ? flush()
+        : undefined,
+  };
+  const own = pages.clone();
+  for (const { branches } of parts) await walkTree(own, { ...tree, branches }, visitor, context.signal);
+  await flush();
+}
+
+export const connector: Connector<SqliteScan, SqlitePart> = {
+  async open(scan, parts, context) {
+    const { database, isOpened, columns } = scan;
     const reader = isOpened ? alsoAllowing(context, storedFile(database.file).location) : context;
-    await withPages(database, reader, async (pages) => {
-      const batchRows = Math.ceil(BATCH_VALUES / Math.max(4, columns.length));
-      // A batch ends only between pages.
-      const capacity = batchRows + pages.pageBytes / MIN_ROW_BYTES;
-      const builders = columns.map((column) => new ColumnBuilder(column, column.type, pages.encoding, capacity));
-      const feeders = columns.map((column, index) =>
-        feederOf(column, pages.encoding, builders[index] as ColumnBuilder),
-      );
-      let rows = 0;
-      const flush = async (): Promise<void> => {
-        const data = builders.map((builder) => builder.take());
-        await buffer.append(batchOf(data.length > 0 ? data : [makeData({ type: new Null(), length: rows })]));
-        context.metrics.rowsScanned += rows;
-        rows = 0;
-      };
-      const visitor = {
-        row(row: Row): void {
-          rows++;
-          for (const feed of feeders) feed(row);
-        },
-        breathe: (): Promise<void> | undefined =>
-          rows >= batchRows || builders.reduce((sum, { byteLength }) => sum + byteLength, 0) >= BATCH_BYTES
-            ? flush()
-            : undefined,
-      };
-      for (const { branches } of parts) await walkTree(pages, { ...tree, branches }, visitor, context.signal);
-      await flush();
-    });
-    return buffer.seal();
+    const pages = await openPages(database, reader);
+    const batches: FileBatches = {
+      emptyColumns: columns.map((column) => new ValueCollector(column, column.type, pages.encoding).take()),
+      estimatedRows: parts.reduce((sum, { rows }) => sum + rows, 0),
+      produce: (send) =>
+        sendRows(scan, parts, pages, send, context).catch((error: unknown) => {
+          throw damagedDatabase(database, error);
+        }),
+    };
+    return streamBatches({ columns }, batches, context);
   },
 };

@@ -16,10 +16,15 @@ function splitsOf({ file }: SqliteScan['database'], { rows, bytes, branchEnds }:
   for (const [index, end] of branchEnds.entries()) {
     if (end - firstRow < SPLIT_ROWS && index < branchEnds.length - 1) continue;
     const share = Math.ceil((bytes * (end - firstRow)) / Math.max(1, rows));
-    splits.push({ ...common, part: { branches: [start, index + 1] }, label: `rows ${firstRow}-${end}`, bytes: share });
+    splits.push({
+      ...common,
+      part: { branches: [start, index + 1], rows: end - firstRow },
+      label: `rows ${firstRow}-${end}`,
+      bytes: share,
+    });
     [start, firstRow] = [index + 1, end];
   }
-  return splits.length > 0 ? splits : [{ ...common, part: {}, label: 'all rows', bytes }];
+  return splits.length > 0 ? splits : [{ ...common, part: { rows }, label: 'all rows', bytes }];
 }
 
 export function tableOf(

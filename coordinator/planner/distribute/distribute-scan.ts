@@ -1,6 +1,6 @@
 import type { ScanRequest } from '../../../connectors/contracts/connector.ts';
 import type { Filter } from '../../../connectors/contracts/filter.ts';
-import { columnPathOf, filtersOf } from '../connector-filters.ts';
+import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
 import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
@@ -20,7 +20,7 @@ function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: bool
   const nameById = new Map(scan.columns.map(({ id, source }) => [id, source.name]));
   const predicates = scan.predicates.map((predicate) => {
     const named = renameColumns(predicate, (id) => nameById.get(id) ?? id);
-    return { sql: toSql(named), columns: unique(columnsOf(named)) };
+    return { sql: toSql(named), columns: unique(columnsOf(named)), substring: substringOf(predicate) };
   });
   const { filters, isComplete } = filtersOf(scan);
   return { columns, filters: [...filters, ...runtimeFilters], predicates, limit: isComplete ? scan.limit : undefined };

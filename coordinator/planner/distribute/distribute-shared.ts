@@ -45,7 +45,10 @@ export async function distributeRecursion(node: Recursion, planning: Planning): 
   let rows = 0;
   const localize = async (part: PlanNode): Promise<PlanNode> => {
     if (part !== node && !someNode(part, ({ kind }) => kind === 'recursionInput')) {
-      const relation = await planning.distribute(part, NO_DEMAND);
+      const planned = await planning.distribute(part, NO_DEMAND);
+      // The kernel would have a batch stream decode its file anew for each step.
+      const isRescanned = part !== node.branches[0]?.plan && someNode(part, ({ kind }) => kind === 'scan');
+      const relation = isRescanned ? await store(planning.runner, planned) : planned;
       rows += relation.rows;
       return gather(planning.runner, relation, { to: site }).plan;
     }

@@ -94,6 +94,12 @@ test.each(writable)("a server's client adds sheets to a workbook on %s", async (
   for (const sheet of 'ab') expect(await sumOf(`read_excel(${file}, sheet => '${sheet}')`)).toBe(499_500);
 });
 
+test('a recursion decodes its table once, whatever its number of steps', async () => {
+  const step = `SELECT t.id FROM '${data}/a.feather' t JOIN r ON t.id = r.id + 1 WHERE t.id < 50`;
+  expect(await sumOf(`(WITH RECURSIVE r(id) AS (SELECT 0::BIGINT UNION ALL ${step}) FROM r)`)).toBe(1225);
+  expect(db.profile.daemons.reduce((sum, { rowsScanned }) => sum + rowsScanned, 0)).toBe(1000);
+});
+
 test("a signed address's query goes with the archive", async () => {
   expect(await sumOf(`'${places.web}/a.zip/x/a%20b.csv?sig=1'`)).toBe(499_500);
   expect(web.requests.at(-1)).toBe('/files/a.zip?sig=1');

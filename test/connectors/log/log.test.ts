@@ -29,7 +29,7 @@ describe('lines', () => {
   });
 
   test('only the lines with a wanted text reach the kernel', async () => {
-    const predicates = [{ sql: `"contains"("line", CAST('it''s' AS VARCHAR))`, columns: ['line'] }];
+    const predicates = [{ sql: `"contains"("line", CAST('it''s' AS VARCHAR))`, columns: ['line'], substring: "it's" }];
     const table = await harness.files(harness.write('search.log', "it's\nits\n\na it's it's"));
     expect(await harness.scanRows(table, { predicates })).toEqual([{ line: "it's" }, { line: "a it's it's" }]);
   });
@@ -93,6 +93,19 @@ describe("Apache's formats", () => {
       String.raw`${start}|\x16\x03\x01\x02\x00\x01|∅|∅|∅|400|157|∅|∅`,
       `${start}|HEAD / HTTP/1.0|HEAD|/|HTTP/1.0|200|0|∅|`,
     ]);
+  });
+
+  test("nginx's main format gives forwarded_for, also beside lines that lack it", async () => {
+    const [plain, columns] = [`${HIT} "-" "curl"`, ['user_agent', 'forwarded_for']];
+    const main = `${plain} "-"\n${plain} "203.0.113.7, 10.0.0.1"\n${plain} "unknown"\n`;
+    const expected = ['curl|∅', 'curl|∅', 'curl|203.0.113.7, 10.0.0.1', 'curl|unknown'];
+    for (const options of [{}, { format: 'combined' }, { format: 'nginx' }]) {
+      expect((await read([`${plain}\n`, main], options, { columns })).slice(1)).toEqual(expected);
+    }
+    const late = `${plain}\n`.repeat(3000) + main;
+    await expect(read(late, {})).rejects.toThrow(/line 3001: .*X-Forwarded-For, pass format => 'nginx'/);
+    expect((await read(late, { format: 'nginx' }, { columns })).slice(-4)).toEqual(expected);
+    await expect(read(`${plain} "0.003"\n`, {})).rejects.toThrow('line 1: ');
   });
 
   test("httpd's escaped quotes, and its dashes", async () => {
