@@ -29,8 +29,8 @@ import { Cluster } from './execution/cluster.ts';
 import { Notices } from './execution/notices.ts';
 import { Activity } from './execution/profile/activity.ts';
 import { QueryExecutor } from './execution/query-executor.ts';
-import type { OwnMember } from './execution/query-scope.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './execution/running-queries.ts';
+import type { OwnMember } from './execution/scope-options.ts';
 import type { Backend, ResultItem, SourceUrls, StatementRequest } from './request.ts';
 import { Binder } from './sql/binder.ts';
 import { withoutQueryStrings } from './sql/hide-passwords.ts';
@@ -225,6 +225,8 @@ export class Engine {
         workingDirectory: this.#options.workingDirectory ?? process.cwd(),
         signal: scope.signal,
         activity,
+        statementId: activity.id,
+        tracksProgress: activity.tracksProgress,
         tell: (text) => notices.add(withoutQueryStrings(text)),
       });
       const session = statementContext({

@@ -7,8 +7,8 @@ export { createToken, hashPassword, hashToken } from './access/credentials.ts';
 export type { Users } from './access/logins.ts';
 export { hideSecrets } from './access/secrets.ts';
 export { type ResultEvent, Session, type SessionOptions } from './client/session.ts';
-export type { QueryProfile } from './execution/profile/figures.ts';
 export { type Connection, connect } from './library.ts';
+export type { QueryProfile } from './query-profile.ts';
 export type { Progress } from './request.ts';
 export {
   type BinaryFormat,

@@ -1,7 +1,7 @@
 import { type RecordBatch, Table } from 'apache-arrow';
 import { batchToRows, type Row } from '../kernel/index.ts';
 import { Session, type SessionOptions } from './client/session.ts';
-import type { QueryProfile } from './execution/profile/figures.ts';
+import type { QueryProfile } from './query-profile.ts';
 import type { Parameters } from './sql/parameters/values.ts';
 
 export { type ErrorCode, SpringbokError } from '../base/errors.ts';

@@ -47,7 +47,7 @@ export interface TimelineSpan {
 }
 
 /** How a query has run so far. */
-export interface QueryPicture {
+export interface QueryTrace {
   readonly graph: PlanGraph;
   readonly timeline: readonly TimelineSpan[];
 }

@@ -1,6 +1,6 @@
 import type { Column } from '../base/index.ts';
 import type { StreamItem } from '../impalad/index.ts';
-import type { QueryProfile } from './execution/profile/figures.ts';
+import type { QueryProfile } from './query-profile.ts';
 import type { Settings } from './settings.ts';
 import type { ParameterValue } from './sql/parameters/slots.ts';
 import type { Statement } from './sql/parser/statement.ts';

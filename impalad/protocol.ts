@@ -9,7 +9,7 @@ import type { Sink } from './write/sink.ts';
 /** What every request of one query carries. */
 export interface QueryHeader {
   readonly id: string;
-  /** The id that users and logs know. A statement may take several tries, each with an `id` of its own. */
+  /** The id that users and logs know. A statement may take several attempts, each with an `id` of its own. */
   readonly statementId?: string | undefined;
   /** Kernel settings that all nodes must share, such as `TimeZone`. */
   readonly settings: Readonly<Record<string, string>>;

@@ -5,7 +5,7 @@ const LONG_FILES = [
   'hive/metastore',
   'tpc/tpc',
   'sql/sql',
-  'scheduler/faults',
+  'execution/faults',
   'differential/differential',
 ];
 

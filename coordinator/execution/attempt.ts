@@ -13,7 +13,7 @@ import type { Execution } from './execution.ts';
 
 export interface QuerySpec {
   readonly output: OutputForm;
-  /** Called anew for each try. */
+  /** Called anew for each attempt. */
   bind(context: PlanContext): Promise<BoundQuery>;
   readonly convert?: ResultShape['convert'];
 }
@@ -24,8 +24,8 @@ export interface WriteSpec extends QuerySpec {
   files: readonly WrittenFile[];
 }
 
-/** What outlives one try at a query. */
-export interface Progress {
+/** What outlives one attempt at a query. */
+export interface QueryRun {
   readonly startedAt: number;
   readonly delivered: DeliveredRows;
   queuedMs: number;
@@ -38,17 +38,17 @@ export interface Progress {
   fallsBack: boolean;
 }
 
-interface Try {
+interface Attempt {
   readonly query: BoundQuery;
   readonly execution: Execution;
   readonly binder: Binder;
-  readonly progress: Progress;
+  readonly progress: QueryRun;
 }
 
 export async function* streamRows(
   spec: QuerySpec,
   isPlan: boolean,
-  { query, execution, binder, progress }: Try,
+  { query, execution, binder, progress }: Attempt,
 ): AsyncGenerator<ResultItem> {
   const { columns } = query;
   const shape = {
@@ -71,7 +71,7 @@ export async function* streamRows(
   }
 }
 
-export async function writeRows(spec: WriteSpec, { query, execution, binder, progress }: Try): Promise<void> {
+export async function writeRows(spec: WriteSpec, { query, execution, binder, progress }: Attempt): Promise<void> {
   const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution, binder);
   const outcomes = (await execution.write(pulls)).map(({ outcome }): TaskOutcome => JSON.parse(outcome));
   progress.rows = outcomes.reduce((sum, { rows }) => sum + rows, 0);

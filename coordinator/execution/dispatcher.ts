@@ -15,8 +15,8 @@ import {
   type Worker,
 } from '../../impalad/index.ts';
 import type { Member } from './cluster.ts';
-import type { QueryScope } from './query-scope.ts';
-import { Sending, SentTasks } from './sent-tasks.ts';
+import type { ScopeFacts } from './scope-options.ts';
+import { SentTasks, TaskRequest } from './sent-tasks.ts';
 
 /** Running single tasks again cannot give the right rows, but running the whole query again can. */
 export class RestartNeeded extends SpringbokError {
@@ -45,7 +45,7 @@ interface Output {
 }
 
 /** The daemons that one attempt depends on, and its count of failures so far. */
-export class Attempt {
+export class TaskAttempt {
   readonly members = new Set<Member>();
   failures = 0;
 }
@@ -69,8 +69,10 @@ async function releaseOn({ worker, lost }: Member, queryId: string): Promise<Que
  */
 export class Dispatcher {
   retries = 0;
+  /** The DataNode that each daemon is paired with. */
+  dataNodes = new Map<Member, string | undefined>();
   readonly sentTasks = new SentTasks();
-  readonly #scope: QueryScope;
+  readonly #scope: ScopeFacts;
   readonly #standIns = new Map<DaemonAddress, Member>();
   readonly #unfit = new Set<Member>();
   readonly #outputs = new Map<string, Output>();
@@ -78,7 +80,7 @@ export class Dispatcher {
   #attempts = 0;
   #released: Promise<Array<readonly [Member, QueryReport]>> | undefined;
 
-  constructor(scope: QueryScope) {
+  constructor(scope: ScopeFacts) {
     this.#scope = scope;
   }
 
@@ -114,28 +116,28 @@ export class Dispatcher {
   /** One attempt at a task's rows. The caller decides what a failure means for those that it has taken. */
   async *stream(
     pull: Pull,
-    attempt: Attempt,
+    attempt: TaskAttempt,
     signal: AbortSignal,
     header: QueryHeader = this.#scope.header,
   ): AsyncGenerator<RecordBatch> {
-    const sending = new Sending();
-    const { host, task } = await this.#locate(pull, attempt, sending, signal);
-    this.sentTasks.start(sending);
+    const request = new TaskRequest();
+    const { host, task } = await this.#locate(pull, attempt, request, signal);
+    this.sentTasks.start(request);
     const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
     try {
       for await (const batch of host.worker.stream(header, task, false, scope.signal)) {
-        sending.rows += batch.numRows;
+        request.rows += batch.numRows;
         yield batch;
       }
-      sending.end(true);
+      request.end(true);
     } finally {
-      sending.end(false);
+      request.end(false);
       scope.detach();
     }
   }
 
-  async retrying<T>(signal: AbortSignal, action: (attempt: Attempt) => Promise<T>): Promise<T> {
-    for (const attempt = new Attempt(); ; ) {
+  async retrying<T>(signal: AbortSignal, action: (attempt: TaskAttempt) => Promise<T>): Promise<T> {
+    for (const attempt = new TaskAttempt(); ; ) {
       try {
         return await action(attempt);
       } catch (error) {
@@ -145,7 +147,7 @@ export class Dispatcher {
   }
 
   /** Resolves when another attempt is worth making, and otherwise throws. The user's own errors are never retried. */
-  async recover(error: unknown, attempt: Attempt, signal: AbortSignal): Promise<void> {
+  async recover(error: unknown, attempt: TaskAttempt, signal: AbortSignal): Promise<void> {
     throwIfCancelled(signal);
     // A daemon that shuts down cancels its tasks.
     const mayPass = error instanceof SpringbokError && (error.code === 'UNAVAILABLE' || error.code === 'CANCELLED');
@@ -176,7 +178,7 @@ export class Dispatcher {
     return this.#released;
   }
 
-  #hostOf(address: DaemonAddress, attempt: Attempt): Member {
+  #hostOf(address: DaemonAddress, attempt: TaskAttempt): Member {
     const { daemons, options } = this.#scope;
     let host =
       this.#standIns.get(address) ?? daemons.find((member) => member.address === address) ?? options.coordinator;
@@ -200,18 +202,17 @@ export class Dispatcher {
   /** The task as it must be sent now: every daemon in it replaced by its stand-in, and every output that it reads there. */
   async #locate(
     { from, task }: Pull,
-    attempt: Attempt,
-    sending: Sending,
+    attempt: TaskAttempt,
+    request: TaskRequest,
     signal: AbortSignal,
   ): Promise<{ host: Member; task: Pull['task'] }> {
     const host = this.#hostOf(from, attempt);
-    sending.add(host, task);
+    request.add(host, task);
     const sql = await runAll(task.sql, signal, async (part): Promise<SqlPart> => {
       if (typeof part === 'string') return part;
       if (part.kind === 'stored') return { ...part, attempt: await this.#attemptOf(part, host) };
-      if (part.kind === 'scan')
-        return host.address === from ? part : { ...part, dataNode: this.#scope.placement.dataNodeOf(host) };
-      const located = await runAll(part.pulls, signal, (pull) => this.#locate(pull, attempt, sending, signal));
+      if (part.kind === 'scan') return host.address === from ? part : { ...part, dataNode: this.dataNodes.get(host) };
+      const located = await runAll(part.pulls, signal, (pull) => this.#locate(pull, attempt, request, signal));
       return { ...part, pulls: located.map((pull) => ({ from: pull.host.address, task: pull.task })) };
     });
     return { host, task: { ...task, sql } };
@@ -238,18 +239,18 @@ export class Dispatcher {
 
   #storeCopy(pull: Pull, signal: AbortSignal): Promise<Output['copy']> {
     return this.retrying(signal, async (attempt) => {
-      const sending = new Sending();
-      const { host, task } = await this.#locate(pull, attempt, sending, signal);
+      const request = new TaskRequest();
+      const { host, task } = await this.#locate(pull, attempt, request, signal);
       const number = ++this.#attempts;
       const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
-      this.sentTasks.start(sending);
+      this.sentTasks.start(request);
       try {
         const result = await host.worker.store(this.#scope.header, { ...task, attempt: number }, scope.signal);
-        sending.rows = result.rows;
-        sending.end(true);
+        request.rows = result.rows;
+        request.end(true);
         return { host, attempt: number, result };
       } finally {
-        sending.end(false);
+        request.end(false);
         scope.detach();
       }
     });

@@ -1,8 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Pull, SinkReport } from '../../impalad/index.ts';
 import type { Fragment, Runner } from '../planner/fragments/relation.ts';
+import type { QueryProfile } from '../query-profile.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
-import type { NamedReport, QueryProfile } from './profile/figures.ts';
+import type { NamedReport } from './scope-options.ts';
 
 export interface ExecutionTotals {
   readonly retries: number;
@@ -12,7 +13,7 @@ export interface ExecutionTotals {
   readonly reports?: readonly NamedReport[];
 }
 
-/** A scheduler's half of one try at a query. The planner drives it, and then the result is read from it. */
+/** A scheduler's half of one attempt at a query. The planner drives it, and then the result is read from it. */
 export interface Execution extends Runner {
   readonly engine: QueryProfile['engine'];
   readonly fragments: readonly Fragment[];
@@ -22,6 +23,6 @@ export interface Execution extends Runner {
   results(fragment: Fragment, delivered: DeliveredRows): AsyncIterable<RecordBatch>;
   /** Runs tasks that have sinks, each again from its start if it fails, and gives their reports. */
   write(pulls: readonly Pull[]): Promise<SinkReport[]>;
-  /** Called once, however the try has ended, before its scope is closed. It must not throw. */
+  /** Called once, however the attempt has ended, before its scope is closed. It must not throw. */
   finish(): Promise<ExecutionTotals>;
 }

@@ -10,7 +10,7 @@ import { rerunsAlike } from '../planner/fragments/repeatable.ts';
 import type { Settings } from '../settings.ts';
 import type { Member } from './cluster.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
-import { Attempt } from './dispatcher.ts';
+import { TaskAttempt } from './dispatcher.ts';
 import type { Execution, ExecutionTotals } from './execution.ts';
 import type { QueryScope } from './query-scope.ts';
 import { resumeResult } from './resume-result.ts';
@@ -91,8 +91,8 @@ export class MppExecution implements Execution {
     if (delivered.count > 0) return yield* this.#deliver(resumeResult(this.#scope, pulls, delivered, 0), delivered);
 
     let current = { position: 0, start: 0, hasRows: false };
-    const attempts = pulls.map(() => new Attempt());
-    const attemptAt = (position: number): Attempt => attempts[position] as Attempt;
+    const attempts = pulls.map(() => new TaskAttempt());
+    const attemptAt = (position: number): TaskAttempt => attempts[position] as TaskAttempt;
     while (current.position < pulls.length) {
       const streams = pulls
         .slice(current.position)
@@ -121,7 +121,7 @@ export class MppExecution implements Execution {
   /** A task's batches, and then an item without one to mark its end. */
   async *#tagged(
     pull: Pull,
-    attempt: Attempt,
+    attempt: TaskAttempt,
     signal: AbortSignal,
   ): AsyncGenerator<{ position: number; batch?: RecordBatch }> {
     const position = pull.task.partition;

@@ -8,7 +8,8 @@ import type { Worker } from '../../impalad/index.ts';
 import type { ScanTask } from '../planner/fragments/relation.ts';
 import { assignSplits } from './assign-splits.ts';
 import type { Member } from './cluster.ts';
-import type { QueryScope } from './query-scope.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import type { ScopeFacts } from './scope-options.ts';
 
 /** A changed file has another identity, and each read checks that again. This only bounds how long a lost mount is missed. */
 const SEEN_FOR_MS = 5000;
@@ -19,15 +20,12 @@ const seenByWorker = new WeakMap<Worker, TtlCache<true>>();
 export class Placement {
   /** Of all the scans that have been placed. */
   splitCount = 0;
-  readonly #scope: QueryScope;
-  #dataNodes = new Map<Member, string | undefined>();
+  readonly #scope: ScopeFacts;
+  readonly #dispatcher: Dispatcher;
 
-  constructor(scope: QueryScope) {
+  constructor(scope: ScopeFacts, dispatcher: Dispatcher) {
     this.#scope = scope;
-  }
-
-  dataNodeOf(member: Member): string | undefined {
-    return this.#dataNodes.get(member);
+    this.#dispatcher = dispatcher;
   }
 
   /** One task a daemon, or, to keep the splits' order, one for each run of splits that share a daemon. */
@@ -37,22 +35,19 @@ export class Placement {
     const eligible = staysOnCoordinator
       ? [options.coordinator]
       : await this.#daemonsThatSee(splits.flatMap(({ localFile }) => localFile ?? []));
-    this.#dataNodes = options.cluster.pairWithDataNodes(
-      daemons,
-      new Set(splits.flatMap(({ dataNodes }) => dataNodes ?? [])),
-    );
-    const positions = assignSplits(
-      splits,
-      eligible.map((member) => this.dataNodeOf(member)),
-    );
+    const holders = new Set(splits.flatMap(({ dataNodes }) => dataNodes ?? []));
+    const paired = options.cluster.pairWithDataNodes(daemons, holders);
+    this.#dispatcher.dataNodes = paired;
+    const dataNodes = eligible.map((member) => paired.get(member));
+    const positions = assignSplits(splits, dataNodes);
     const isSeenByAll = daemons.length > 1 && eligible.length === daemons.length;
     const dataNodeByDaemon = isSeenByAll
-      ? new Map(daemons.map((member) => [member.address, this.dataNodeOf(member)]))
+      ? new Map(daemons.map((member) => [member.address, paired.get(member)]))
       : undefined;
     const taskOn = (site: Member): ScanTask & { splits: Split[] } => ({
       site,
       splits: [],
-      dataNode: this.dataNodeOf(site),
+      dataNode: paired.get(site),
       dataNodeByDaemon,
     });
     const tasks = keepsOrder ? [] : eligible.map(taskOn);
@@ -67,7 +62,7 @@ export class Placement {
   }
 
   async inspect(inspections: readonly Inspection[]): Promise<unknown[]> {
-    const { dispatcher, header, signal } = this.#scope;
+    const { header, signal } = this.#scope;
     const files = inspections.map(({ file }) => file);
     const members = await this.#daemonsThatSee(files.filter(mayDifferElsewhere));
     const splits = files.map(({ size, location }) => ({
@@ -83,7 +78,7 @@ export class Placement {
     const results = await runAll(members, signal, async ({ address }, jobSignal, position) => {
       const own = inspections.filter((_, index) => positions[index] === position);
       if (own.length === 0) return [];
-      return dispatcher.request(address, jobSignal, (worker, attemptSignal) =>
+      return this.#dispatcher.request(address, jobSignal, (worker, attemptSignal) =>
         worker.inspect(header, own, attemptSignal),
       );
     });
@@ -91,12 +86,12 @@ export class Placement {
   }
 
   async #daemonsThatSee(files: readonly FileInfo[]): Promise<readonly Member[]> {
-    const { daemons, dispatcher, hasCluster, options, signal } = this.#scope;
+    const { daemons, hasCluster, options, signal } = this.#scope;
     if (!hasCluster || files.every(({ location }) => options.sharesFiles && isLocal(location))) return daemons;
     const distinct = [...new Map(files.map(storedFile).map((file) => [file.location, file])).values()];
     const version = hash('sha256', JSON.stringify(distinct.map(({ location, identity }) => [location, identity])));
     const answers = await runAll(daemons, signal, ({ address }, jobSignal) =>
-      dispatcher.request(address, jobSignal, async (worker, attemptSignal) => {
+      this.#dispatcher.request(address, jobSignal, async (worker, attemptSignal) => {
         const seen = seenByWorker.get(worker) ?? new TtlCache<true>(SEEN_FOR_MS, MAX_SEEN_LISTS);
         seenByWorker.set(worker, seen);
         if (seen.has(version)) return true;
@@ -107,7 +102,7 @@ export class Placement {
     );
     const seeing = daemons.filter((_, index) => answers[index]);
     if (seeing.length === 0) return [options.coordinator];
-    for (const member of daemons) if (!seeing.includes(member)) dispatcher.neverStandIn(member);
+    for (const member of daemons) if (!seeing.includes(member)) this.#dispatcher.neverStandIn(member);
     return seeing;
   }
 }

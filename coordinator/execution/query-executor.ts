@@ -5,22 +5,25 @@ import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import type { WrittenFile } from '../../impalad/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { planQuery } from '../planner/plan-query.ts';
+import type { QueryProfile } from '../query-profile.ts';
 import type { ResultItem } from '../request.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import type { Admission } from './admission.ts';
-import { type Progress, type QuerySpec, streamRows, type WriteSpec, writeRows } from './attempt.ts';
+import { type QueryRun, type QuerySpec, streamRows, type WriteSpec, writeRows } from './attempt.ts';
 import { DeliveredRows } from './delivered-rows.ts';
 import { RestartNeeded, RetriesUsedUp } from './dispatcher.ts';
 import type { Execution, ExecutionTotals } from './execution.ts';
 import { hasYarn, startMapReduce } from './mapreduce/index.ts';
 import { MppExecution } from './mpp-execution.ts';
-import type { NamedReport, QueryProfile } from './profile/figures.ts';
+import type { Activity } from './profile/activity.ts';
 import { finishProfile } from './profile/finish-profile.ts';
-import { pinDirectory, QueryScope, type ScopeOptions } from './query-scope.ts';
+import { pinDirectory, QueryScope } from './query-scope.ts';
+import type { NamedReport, ScopeOptions } from './scope-options.ts';
 
 export interface ExecutorOptions extends ScopeOptions {
   readonly binder: Binder;
+  readonly activity: Activity;
   readonly admission: Admission | undefined;
   /** The engine takes daemons, so having none is a fault and not the way it was meant to run. */
   readonly expectsDaemons: boolean;
@@ -59,7 +62,7 @@ export class QueryExecutor {
 
   readonly tell = (text: string): void => this.#options.tell(text);
 
-  /** Runs a query into a destination, which is asked for anew for each try. */
+  /** Runs a query into a destination, which is asked for anew for each attempt. */
   async write(
     bind: QuerySpec['bind'],
     destinationOf: WriteSpec['destinationOf'],
@@ -71,8 +74,10 @@ export class QueryExecutor {
   }
 
   /** The caller closes it. */
-  openScope(): QueryScope {
-    return new QueryScope(this.#options);
+  openScope(snapshot?: QuerySnapshot): QueryScope {
+    const scope = new QueryScope(this.#options, snapshot);
+    this.#options.activity.add(scope);
+    return scope;
   }
 
   async withContext<T>(use: (context: PlanContext) => Promise<T>): Promise<T> {
@@ -106,7 +111,7 @@ export class QueryExecutor {
   async *#run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
     const { coordinator, tell } = this.#options;
     const delivered = new DeliveredRows(coordinator.worker.scratchDirectory);
-    const progress: Progress = {
+    const progress: QueryRun = {
       startedAt: performance.now(),
       delivered,
       queuedMs: 0,
@@ -118,7 +123,7 @@ export class QueryExecutor {
     try {
       for (let restarts = 0; ; ) {
         try {
-          return yield* this.#try(spec, isPlan, progress, snapshot);
+          return yield* this.#attempt(spec, isPlan, progress, snapshot);
         } catch (error) {
           if ((await this.#getsMemory(error, progress)) || (await this.#outlivesCommits(snapshot, progress))) {
             progress.retries++;
@@ -140,15 +145,15 @@ export class QueryExecutor {
     }
   }
 
-  /** After a failed try: whether it lacked memory that others have since given up, and another try can give the whole result. */
-  async #getsMemory(error: unknown, { rows, delivered }: Progress): Promise<boolean> {
+  /** After a failed attempt: whether it lacked memory that others have since given up, and another attempt can give the whole result. */
+  async #getsMemory(error: unknown, { rows, delivered }: QueryRun): Promise<boolean> {
     const { admission, signal } = this.#options;
     if (!admission || signal.aborted || !isOutOfMemory(error) || rows !== delivered.count) return false;
     return admission.freeMemory(signal);
   }
 
-  /** After a failed try: whether a commit took away files that it needed, and another try can give the whole result. */
-  async #outlivesCommits(snapshot: QuerySnapshot, progress?: Progress): Promise<boolean> {
+  /** After a failed attempt: whether a commit took away files that it needed, and another attempt can give the whole result. */
+  async #outlivesCommits(snapshot: QuerySnapshot, progress?: QueryRun): Promise<boolean> {
     const { signal, access, tell } = this.#options;
     const context = { signal, access, metrics: emptyScanMetrics(), pinDirectory: pinDirectory() };
     const outcome = signal.aborted ? 'unchanged' : await snapshot.followCommits(context).catch(() => 'unchanged');
@@ -166,13 +171,13 @@ export class QueryExecutor {
     return true;
   }
 
-  async *#try(
+  async *#attempt(
     spec: QuerySpec,
     isPlan: boolean,
-    progress: Progress,
+    progress: QueryRun,
     snapshot: QuerySnapshot,
   ): AsyncGenerator<ResultItem, QueryProfile> {
-    const scope = new QueryScope(this.#options, snapshot);
+    const scope = this.openScope(snapshot);
     let execution: Execution | undefined;
     let totals: ExecutionTotals | undefined;
     let reports: NamedReport[];
@@ -195,10 +200,10 @@ export class QueryExecutor {
       progress.retries += totals?.retries ?? 0;
       reports = await scope.close();
     }
-    return finishProfile(scope, execution, { ...progress, totals, reports });
+    return finishProfile(scope, execution, { ...progress, totals, reports }, this.#options.activity);
   }
 
-  async #awaitTurn(query: BoundQuery, progress: Progress): Promise<void> {
+  async #awaitTurn(query: BoundQuery, progress: QueryRun): Promise<void> {
     const { admission, signal, tell } = this.#options;
     const queuedAt = performance.now();
     progress.endTurn ??= await admission?.enter(valuesIn(query), signal, tell);
@@ -226,7 +231,7 @@ export class QueryExecutor {
     return expectsDaemons && settings.engine === 'auto' && hasYarn();
   }
 
-  async #mayFallBack(spec: QuerySpec, { query }: Progress): Promise<boolean> {
+  async #mayFallBack(spec: QuerySpec, { query }: QueryRun): Promise<boolean> {
     if (!(await this.#hasFallback())) return false;
     // The daemons may have failed while they inspected its tables, so that what it reads is not yet known.
     return readsHdfs(query ?? (await this.#inScope((scope) => spec.bind(withoutDaemons(scope)))));
@@ -243,7 +248,7 @@ export class QueryExecutor {
   }
 
   async #inScope<T>(use: (scope: QueryScope) => Promise<T>, snapshot?: QuerySnapshot): Promise<T> {
-    const scope = new QueryScope(this.#options, snapshot);
+    const scope = this.openScope(snapshot);
     return use(scope).finally(() => scope.close());
   }
 }

@@ -3,32 +3,12 @@ import { join } from 'node:path';
 import { type AbortScope, abortScope } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
 import type { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
-import type { Access } from '../../connectors/storage/storage.ts';
-import { type Daemon, type QueryHeader, type QueryReport, springbokHome, wallClock } from '../../impalad/index.ts';
+import { type QueryHeader, type QueryReport, springbokHome, wallClock } from '../../impalad/index.ts';
 import type { Fragment } from '../planner/fragments/relation.ts';
-import type { Settings } from '../settings.ts';
-import type { Cluster, Member } from './cluster.ts';
+import type { Member } from './cluster.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Placement } from './placement.ts';
-import type { Activity } from './profile/activity.ts';
-import type { NamedReport } from './profile/figures.ts';
-
-export type OwnMember = Member & { readonly worker: Daemon };
-
-export interface ScopeOptions {
-  readonly cluster: Cluster;
-  readonly coordinator: OwnMember;
-  /** The daemons are this process's children, so they see its files. */
-  readonly sharesFiles: boolean;
-  readonly settings: Settings;
-  readonly access: Access;
-  readonly timeZone: string;
-  readonly workingDirectory: string;
-  readonly signal: AbortSignal;
-  readonly activity: Activity;
-  /** Shows the user a line while the query runs. */
-  tell(text: string): void;
-}
+import type { NamedReport, ScopeFacts, ScopeOptions } from './scope-options.ts';
 
 /** A daemon that is frozen must not hold up the news of the others. */
 const PEEK_TIMEOUT_MS = 1000;
@@ -44,12 +24,11 @@ function notifyOnce(options: ScopeOptions, text: string): void {
   notified.set(options, texts.add(text));
 }
 
-/** One try at a query: its id, the daemons that were alive at its start, and all that it holds on them until `close`. */
-export class QueryScope {
+/** One attempt at a query: its id, the daemons that were alive at its start, and all that it holds on them until `close`. */
+export class QueryScope implements ScopeFacts {
   readonly options: ScopeOptions;
   readonly header: QueryHeader;
   readonly planContext: PlanContext;
-  /** The live daemons, or the coordinator's own if there are none. */
   readonly daemons: readonly Member[];
   readonly dispatcher: Dispatcher;
   readonly placement: Placement;
@@ -68,15 +47,15 @@ export class QueryScope {
     this.options = options;
     this.header = {
       id,
-      statementId: options.activity.id,
+      statementId: options.statementId,
       settings: { TimeZone: options.timeZone },
       access: options.access,
-      tracksProgress: options.activity.tracksProgress,
+      tracksProgress: options.tracksProgress,
     };
     this.daemons = members.length > 0 ? members : [options.coordinator];
     this.#abort = abortScope(options.signal);
     this.dispatcher = new Dispatcher(this);
-    this.placement = new Placement(this);
+    this.placement = new Placement(this, this.dispatcher);
     options.coordinator.worker.beginQuery(id);
     const { context, cleanUp } = options.coordinator.worker.openContext(this.header, this.signal);
     this.#endings = [cleanUp, end];
@@ -89,7 +68,6 @@ export class QueryScope {
       notify: (text) => notifyOnce(options, text),
       inspectOnDaemons: (inspections) => this.placement.inspect(inspections),
     };
-    options.activity.add(this);
     // A client that has stopped reading would otherwise keep a cancelled query's rows on every daemon.
     this.signal.addEventListener('abort', () => void this.dispatcher.releaseDaemons(), { once: true });
   }
@@ -142,6 +120,6 @@ export class QueryScope {
   }
 
   #named(member: Member, report: QueryReport): NamedReport {
-    return { name: member.address.name, dataNode: this.placement.dataNodeOf(member), report };
+    return { name: member.address.name, dataNode: this.dispatcher.dataNodes.get(member), report };
   }
 }

@@ -3,7 +3,7 @@ import { quoteName, SpringbokError } from '../../base/index.ts';
 import type { Pull, SqlPart, Task } from '../../impalad/index.ts';
 import { batchToRows, decodeBatch, encodeBatch } from '../../kernel/index.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
-import { Attempt } from './dispatcher.ts';
+import { TaskAttempt } from './dispatcher.ts';
 import type { QueryScope } from './query-scope.ts';
 
 /** No fragment of a plan has this id. */
@@ -22,7 +22,7 @@ async function* resumeByPosition(
   pulls: readonly Pull[],
   delivered: DeliveredRows,
   start: number,
-  attempt: Attempt,
+  attempt: TaskAttempt,
 ): AsyncGenerator<RecordBatch, boolean> {
   const end = delivered.count;
   let position = start;
@@ -66,7 +66,7 @@ async function* resumeByHash(
   const rerun: SqlPart = { kind: 'stored', ...where };
   const given = await delivered.select(start, planContext);
   const missing = onCoordinator(`SELECT count(*) AS count FROM (${given} EXCEPT ALL SELECT hash FROM `, rerun, ')');
-  for await (const batch of dispatcher.stream(missing, new Attempt(), signal)) {
+  for await (const batch of dispatcher.stream(missing, new TaskAttempt(), signal)) {
     if (!batchToRows(batch)[0]?.count) continue;
     throw new SpringbokError(
       'UNAVAILABLE',
@@ -85,7 +85,7 @@ async function* resumeByHash(
     `) JOIN (SELECT hash, count(*) AS times FROM (${given}) GROUP BY hash) USING (hash) WHERE occurrence <= times)`,
     ' ORDER BY rowid',
   );
-  yield* dispatcher.stream(rest, new Attempt(), signal);
+  yield* dispatcher.stream(rest, new TaskAttempt(), signal);
 }
 
 /**
@@ -98,7 +98,7 @@ export async function* resumeResult(
   delivered: DeliveredRows,
   start: number,
 ): AsyncGenerator<RecordBatch> {
-  for (const attempt = new Attempt(); ; ) {
+  for (const attempt = new TaskAttempt(); ; ) {
     try {
       if (yield* resumeByPosition(scope, pulls, delivered, start, attempt)) return;
       break;

@@ -1,9 +1,11 @@
-import { type Task, wallClock } from '../../impalad/index.ts';
+import { type Task, type TaskRun, wallClock } from '../../impalad/index.ts';
+import type { TimelineSpan } from '../query-trace.ts';
 import type { Member } from './cluster.ts';
-import type { NamedRun } from './profile/timeline.ts';
+
+export type NamedRun = Omit<TaskRun, 'outcome' | 'inputs'> & Pick<TimelineSpan, 'daemon' | 'outcome'>;
 
 /** One request to a daemon: its task, and those that the task pulls its rows from. */
-export class Sending {
+export class TaskRequest {
   readonly tasks: Array<{ readonly host: Member; readonly fragment: number; readonly partition: number }> = [];
   startedAt = wallClock();
   /** Of the first task. */
@@ -22,15 +24,15 @@ export class Sending {
 
 /** What a query has asked of its daemons. */
 export class SentTasks {
-  readonly #sendings: Sending[] = [];
+  readonly #requests: TaskRequest[] = [];
 
-  start(sending: Sending): void {
-    sending.startedAt = wallClock();
-    if (sending.tasks.length > 0) this.#sendings.push(sending);
+  start(request: TaskRequest): void {
+    request.startedAt = wallClock();
+    if (request.tasks.length > 0) this.#requests.push(request);
   }
 
   onLostDaemons(): NamedRun[] {
-    return this.#sendings.flatMap(({ tasks, startedAt, rows, ended }) =>
+    return this.#requests.flatMap(({ tasks, startedAt, rows, ended }) =>
       tasks.flatMap(({ host, fragment, partition }, index): NamedRun[] => {
         if (!host.lost.aborted) return [];
         const run = { fragment, partition, startedAt, elapsedMs: (ended?.at ?? wallClock()) - startedAt };

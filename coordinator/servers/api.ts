@@ -1,5 +1,5 @@
 import type { Column } from '../../base/sql-text.ts';
-import type { QueryPicture } from '../query-trace.ts';
+import type { QueryTrace } from '../query-trace.ts';
 
 // What the HTTP API answers. The page is compiled against these too, so nothing here may lead to Node's types.
 
@@ -60,7 +60,7 @@ export interface QuerySummary {
   readonly error?: ApiError | undefined;
 }
 
-export interface QueryDetail extends QuerySummary, QueryPicture {
+export interface QueryDetail extends QuerySummary, QueryTrace {
   readonly isSqlCut: boolean;
   /** What the client was told on the way, such as that a daemon was lost. */
   readonly notes: readonly string[];

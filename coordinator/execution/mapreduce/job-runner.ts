@@ -13,8 +13,8 @@ import {
   type WrittenRows,
   writeTextFile,
 } from '../../../impalad/index.ts';
-import type { NamedReport } from '../profile/figures.ts';
 import type { QueryScope } from '../query-scope.ts';
+import type { NamedReport } from '../scope-options.ts';
 import { type Application, hasEnded, ResourceManager } from './hadoop/resource-manager.ts';
 import type { HadoopSettings } from './hadoop/settings.ts';
 import { findStreamingClient, submitJob } from './hadoop/streaming-client.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wallClock } from '../../../impalad/index.ts';
-import type { QueryPicture } from '../../query-trace.ts';
+import type { QueryTrace } from '../../query-trace.ts';
 import type { Progress } from '../../request.ts';
 import type { QueryScope } from '../query-scope.ts';
 import { planGraphOf } from './plan-graph.ts';
@@ -8,7 +8,7 @@ import { timelineOf } from './timeline.ts';
 
 const PROGRESS_INTERVAL_MS = 200;
 
-/** The tries that one statement has made, for those who watch it. */
+/** The attempts that one statement has made, for those who watch it. */
 export class Activity {
   readonly id: string;
   readonly tracksProgress: boolean;
@@ -56,8 +56,8 @@ export class Activity {
     }
   }
 
-  /** Of a scope, or else of the last one that was planned, with the failed tries before it. */
-  picture(scope = this.#scopes.findLast(({ fragments }) => fragments.length > 0)): QueryPicture {
+  /** Of a scope, or else of the last one that was planned, with the failed attempts before it. */
+  trace(scope = this.#scopes.findLast(({ fragments }) => fragments.length > 0)): QueryTrace {
     if (!scope) return { graph: [], timeline: [] };
     const earlier = this.#scopes.filter(({ closedAt = Infinity }) => closedAt <= scope.openedAt);
     return { graph: planGraphOf(scope.fragments, scope.reports), timeline: timelineOf(earlier, scope, this.startedAt) };

@@ -1,53 +1,9 @@
 import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
-import type { FragmentWork, QueryReport } from '../../../impalad/index.ts';
-import type { QueryPicture } from '../../query-trace.ts';
+import type { DaemonProfile, FragmentProfile, QueryProfile } from '../../query-profile.ts';
+import type { QueryTrace } from '../../query-trace.ts';
+import type { NamedReport } from '../scope-options.ts';
 
-export interface DaemonProfile {
-  readonly name: string;
-  readonly dataNode?: string | undefined;
-  readonly cpuMs: number;
-  readonly rowsScanned: number;
-  readonly bytesRead: ByteCounts;
-  /** From other daemons. */
-  readonly rowsReceived: number;
-  readonly bytesReceived: number;
-}
-
-export interface FragmentProfile extends FragmentWork {
-  readonly id: number;
-  readonly daemons: ReadonlyArray<FragmentWork & { readonly name: string }>;
-}
-
-export interface QueryProfile extends QueryPicture {
-  readonly engine: 'mpp' | 'mapreduce';
-  readonly elapsedMs: number;
-  readonly rows: number;
-  /** How often a task, or the whole query, was run again. */
-  readonly retries: number;
-  /** The part of `elapsedMs` spent waiting for admission. */
-  readonly queuedMs: number;
-  /** Arrow bytes that fragments took from other processes. The result is not counted. */
-  readonly bytesShuffled: number;
-  /** From daemons: the result, the inputs of the coordinator's own fragments, and samples for planning. */
-  readonly rowsToCoordinator: number;
-  readonly bytesRead: ByteCounts;
-  readonly bytesReadByStorage: Readonly<Record<string, ByteCounts>>;
-  readonly rowsFetched: Readonly<Record<string, number>>;
-  /** Without a cluster, the one daemon is the coordinator's own. */
-  readonly daemons: readonly DaemonProfile[];
-  readonly coordinator: DaemonProfile;
-  readonly fragments: readonly FragmentProfile[];
-  /** The lines of EXPLAIN ANALYZE. */
-  readonly plan: readonly string[];
-}
-
-export type ProfileFigures = Omit<QueryProfile, 'plan' | keyof QueryPicture>;
-
-export interface NamedReport {
-  readonly name: string;
-  readonly dataNode?: string | undefined;
-  readonly report: QueryReport;
-}
+export type ProfileFigures = Omit<QueryProfile, 'plan' | keyof QueryTrace>;
 
 export interface RunTotals extends Pick<QueryProfile, 'engine' | 'elapsedMs' | 'queuedMs' | 'rows' | 'retries'> {
   /** The result's and the samples' rows that came from other processes. */

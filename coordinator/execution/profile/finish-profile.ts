@@ -1,11 +1,14 @@
 import { hideSecrets } from '../../access/secrets.ts';
 import { explainFragments } from '../../planner/explain.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import type { Execution, ExecutionTotals } from '../execution.ts';
 import type { QueryScope } from '../query-scope.ts';
-import { buildProfile, type NamedReport, type QueryProfile } from './figures.ts';
+import type { NamedReport } from '../scope-options.ts';
+import type { Activity } from './activity.ts';
+import { buildProfile } from './figures.ts';
 import { fragmentNotes, summaryLines } from './profile-text.ts';
 
-export interface Outcome {
+export interface QueryOutcome {
   readonly startedAt: number;
   readonly queuedMs: number;
   readonly retries: number;
@@ -15,8 +18,13 @@ export interface Outcome {
   readonly reports: readonly NamedReport[];
 }
 
-/** The profile of a query whose last try has ended. */
-export function finishProfile(scope: QueryScope, execution: Execution, outcome: Outcome): QueryProfile {
+/** The profile of a query whose last attempt has ended. */
+export function finishProfile(
+  scope: QueryScope,
+  execution: Execution,
+  outcome: QueryOutcome,
+  activity: Activity,
+): QueryProfile {
   const { totals, reports, startedAt, queuedMs, retries, rows } = outcome;
   const [own, ...daemons] = reports;
   const profile = buildProfile(own as NamedReport, totals?.reports ?? daemons, {
@@ -33,7 +41,7 @@ export function finishProfile(scope: QueryScope, execution: Execution, outcome: 
   scope.addReports(totals?.reports ?? []);
   return {
     ...profile,
-    ...scope.options.activity.picture(scope),
+    ...activity.trace(scope),
     plan: [...plan.map(hideSecrets), '', ...summaryLines(profile)],
   };
 }

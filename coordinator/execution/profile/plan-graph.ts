@@ -4,7 +4,8 @@ import { operatorsOf, type ShownOperator } from '../../planner/explain.ts';
 import type { Fragment } from '../../planner/fragments/relation.ts';
 import { selectsOf } from '../../planner/render-inputs.ts';
 import { busyMs, type GraphOperator, type PlanGraph } from '../../query-trace.ts';
-import { type NamedReport, tenths } from './figures.ts';
+import type { NamedReport } from '../scope-options.ts';
+import { tenths } from './figures.ts';
 
 type Input = Exclude<SqlPart, string>;
 

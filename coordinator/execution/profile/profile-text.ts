@@ -1,4 +1,5 @@
-import type { FragmentProfile, ProfileFigures } from './figures.ts';
+import type { FragmentProfile } from '../../query-profile.ts';
+import type { ProfileFigures } from './figures.ts';
 
 // `toLocaleString` would load its locale data, which slows every start.
 const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');

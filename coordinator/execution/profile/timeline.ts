@@ -1,9 +1,7 @@
-import type { TaskRun } from '../../../impalad/index.ts';
 import type { TimelineSpan } from '../../query-trace.ts';
 import type { QueryScope } from '../query-scope.ts';
+import type { NamedRun } from '../sent-tasks.ts';
 import { tenths } from './figures.ts';
-
-export type NamedRun = Omit<TaskRun, 'outcome' | 'inputs'> & Pick<TimelineSpan, 'daemon' | 'outcome'>;
 
 /** An ordered scan may have a task for each split. */
 const MAX_SPANS = 1000;
@@ -20,10 +18,10 @@ function runsOf({ reports, dispatcher }: QueryScope): NamedRun[] {
   return [...lost, ...reported].sort((a, b) => a.startedAt - b.startedAt);
 }
 
-/** The runs of a query's last try, after those of the `earlier` scopes in which a task failed. */
+/** The runs of a query's last attempt, after those of the `earlier` scopes in which a task failed. */
 export function timelineOf(earlier: readonly QueryScope[], last: QueryScope, origin: number): TimelineSpan[] {
-  const tries = [...earlier.map(runsOf).filter((runs) => runs.some(hasFailed)), runsOf(last)];
-  const spans = tries.flatMap((runs, restarts) => {
+  const attempts = [...earlier.map(runsOf).filter((runs) => runs.some(hasFailed)), runsOf(last)];
+  const spans = attempts.flatMap((runs, restarts) => {
     const seen = new Set<string>();
     return runs.map(({ daemon, fragment, partition, startedAt, elapsedMs, rows, outcome }) => {
       const key = `${fragment}/${partition}`;

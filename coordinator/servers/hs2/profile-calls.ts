@@ -10,8 +10,8 @@ import {
   struct,
   type ValueOf,
 } from '../../../connectors/thrift/index.ts';
-import type { QueryProfile } from '../../execution/profile/figures.ts';
 import { fragmentName } from '../../planner/display.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import type { PlanGraph } from '../../query-trace.ts';
 import { type Client, findOperation } from '../kit/client-session.ts';
 import type { Operation, OperationState } from '../kit/operation.ts';

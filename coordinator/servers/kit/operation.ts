@@ -1,6 +1,6 @@
 import { type Column, cancelled, SpringbokError, toSpringbokError } from '../../../base/index.ts';
 import type { ResultEvent } from '../../client/session.ts';
-import type { QueryProfile } from '../../execution/profile/figures.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import type { Progress } from '../../request.ts';
 import { Condition } from './condition.ts';
 import { RowQueue, type Slice } from './row-queue.ts';

@@ -1,8 +1,9 @@
 import { toSpringbokError } from '../../../base/index.ts';
 import { wallClock } from '../../../impalad/index.ts';
 import { userNameOf } from '../../access/principal.ts';
-import { type QueryProfile, tenths } from '../../execution/profile/figures.ts';
+import { tenths } from '../../execution/profile/figures.ts';
 import { excerptOf, isCancelled, type RunningQuery } from '../../execution/running-queries.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import type { ResultItem } from '../../request.ts';
 import type { ApiError, QueryDetail, QueryOutcome, QuerySummary } from '../api.ts';
 
@@ -67,7 +68,7 @@ export class WatchedQuery {
       bytesShuffled: profile.bytesShuffled,
       bytesRead: profile.bytesRead,
     };
-    const { graph, timeline } = profile ?? this.query.activity.picture();
+    const { graph, timeline } = profile ?? this.query.activity.trace();
     const isSqlCut = this.query.sql.length > KEPT_SQL_LENGTH;
     return {
       ...this.summary,

@@ -12,7 +12,7 @@ import {
 } from '../../catalog/definitions.ts';
 import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
 import { changedMeanwhile, type FoundTable, type TableGuard } from '../../catalog/table-target.ts';
-import type { QueryProfile } from '../../execution/profile/figures.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import type { Command, DdlContext, Outcome } from '../context.ts';
 import { fillFolder } from '../writes/table-files.ts';
 import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';

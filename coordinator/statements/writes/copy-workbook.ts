@@ -8,7 +8,7 @@ import type { FileInfo } from '../../../connectors/storage/storage.ts';
 import type { Content } from '../../../connectors/storage/writer.ts';
 import { foldersIn } from '../../../connectors/storage/zip/folders.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
-import type { QueryProfile } from '../../execution/profile/figures.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import { WorkbookExporter } from '../../results/workbook.ts';
 import { sheetNamesIn, sheetPath, workbookParts } from '../../results/workbook-parts.ts';
 import type { StatementContext } from '../context.ts';

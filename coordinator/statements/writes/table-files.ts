@@ -5,7 +5,7 @@ import { dataFilesOf } from '../../../connectors/tables/declared/data-files.ts';
 import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
 import { listTableFolder } from '../../../connectors/tables/listing/listing.ts';
 import type { TableTarget } from '../../catalog/table-target.ts';
-import type { QueryProfile } from '../../execution/profile/figures.ts';
+import type { QueryProfile } from '../../query-profile.ts';
 import type { StatementContext } from '../context.ts';
 import { stagingNothing, writeFolder } from './folder-write.ts';
 import type { Holding } from './holdings.ts';
