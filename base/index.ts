@@ -1,3 +1,4 @@
+export * from './amounts.ts';
 export * from './caches.ts';
 export * from './concurrency.ts';
 export * from './data-type.ts';

@@ -3,20 +3,7 @@ import { abortScope, KernelError, SpringbokError, throwIfCancelled, toSpringbokE
 import { closeConnectors } from '../connectors/sources/registry.ts';
 import { closeStorages } from '../connectors/storage/index.ts';
 import { UNRESTRICTED } from '../connectors/storage/storage.ts';
-import {
-  advertisedUrl,
-  Daemon,
-  type DaemonOptions,
-  type Heartbeat,
-  type HeartbeatReply,
-  type HttpServer,
-  type ListenOptions,
-  type Log,
-  listen,
-  type Routes,
-  secretGuard,
-  workerRoutes,
-} from '../impalad/index.ts';
+import { advertisedUrl, Daemon, type DaemonOptions, type Heartbeat, type HeartbeatReply, type HttpServer, type ListenOptions, type Log, listen, type Routes, secretGuard, workerRoutes } from '../impalad/index.ts';
 import type { AllowList } from './access/allow-list.ts';
 import { AccessPolicy } from './access/policy.ts';
 import { type Principal, userNameOf } from './access/principal.ts';
@@ -78,7 +65,7 @@ function forTheUser(error: SpringbokError, sql: string): SpringbokError {
 // Storage and connector pools belong to the process, so only the last engine may close them.
 let openEngines = 0;
 
-export interface ExecutionOptions extends Partial<Pick<RunningQuery, 'id' | 'isBackground'>> {
+export interface ExecutionOptions extends Partial<Pick<RunningQuery, 'id'>> {
   /** Whether rows wait for the client itself. By default, they do whenever the next item is not asked for. */
   readonly isClientBehind?: () => boolean;
 }
@@ -180,12 +167,13 @@ export class Engine {
     request: StatementRequest,
     signal: AbortSignal,
     principal: Principal,
-    { id = randomUUID(), isBackground = false, isClientBehind }: ExecutionOptions = {},
+    { id = randomUUID(), isClientBehind }: ExecutionOptions = {},
   ): AsyncGenerator<ResultItem> {
     const scope = abortScope(signal);
     const activity = new Activity(id, request.wantsProgress === true);
     const isQueued = (): boolean => this.#admission?.holds(scope.signal) ?? false;
     const sql = withConstants(request.sql, request.parameters ?? [], request.state.settings.dialect);
+    const isBackground = request.isBackground === true;
     const query = { id, principal, sql, started: new Date(), scope, activity, isBackground, isQueued };
     const made = this.#run(request, query, signal);
     const items = this.#admission?.follow(made, scope, isClientBehind) ?? made;

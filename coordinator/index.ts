@@ -10,19 +10,10 @@ export { type ResultEvent, Session, type SessionOptions } from './client/session
 export { type Connection, connect } from './library.ts';
 export type { QueryProfile } from './query-profile.ts';
 export type { Progress } from './request.ts';
-export {
-  type BinaryFormat,
-  binaryExporter,
-  type Chunk,
-  delimitedExporter,
-  type Exporter,
-  jsonObjects,
-  type WriteChunk,
-} from './results/index.ts';
 export { writeSampleData } from './sample-data.ts';
 export type { Dialect, Settings } from './settings.ts';
-export { closingBracket, isWord, quoteString, type Token, textOf, tokenize, unquote } from './sql/lexer.ts';
-export { splitStatements } from './sql/split-statements.ts';
+export { closingBracket, isWord, quoteString, type Token, tokenize } from './sql/lexer.ts';
+export { type ScriptStatement, splitStatements, statementsOf } from './sql/split-statements.ts';
 export type { Coordinator, CoordinatorOptions };
 
 /** A server's code loads on demand, so that a single query does not wait for it. */

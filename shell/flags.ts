@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { PROTOCOLS } from '../coordinator/servers/protocols.ts';
 import {
   coordinatorAddress,
   DEFAULT_PORT,
@@ -131,10 +132,8 @@ export const benchOptions = (): Option[] => [
 
 export const coordinatorOptions = (): Option[] => [
   ...serverOptions(DEFAULT_PORT),
-  option(
-    '--hs2-port <port>',
-    'also serve impala-shell, impyla and JDBC (HiveServer2) on this port',
-    wholeNumber(0, 65_535),
+  ...Object.entries(PROTOCOLS).map(([name, { title, clients }]) =>
+    option(`--${name}-port <port>`, `also serve ${clients} (${title}) on this port`, wholeNumber(0, 65_535)),
   ),
   option('--allow <path_or_url>', 'let clients read this and all below it (repeatable; default: nothing)', repeated),
   option(

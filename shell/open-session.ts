@@ -1,12 +1,6 @@
 import { Session } from '../coordinator/index.ts';
 import type { ShellOptions } from './options.ts';
-import { type TextRow, textRowsOf } from './output/printer.ts';
-import { readPem } from './pem-files.ts';
-
-/** Each part of `-d sales` or `-d pg.public`. */
-function quotedName(database: string): string {
-  return database.replace(/[^.]+/g, (part) => `\`${part.replaceAll('`', '``')}\``);
-}
+import { readPem } from './text-file.ts';
 
 export async function openSession(options: ShellOptions, password?: string, signal?: AbortSignal): Promise<Session> {
   const session = await Session.open({
@@ -27,19 +21,10 @@ export async function openSession(options: ShellOptions, password?: string, sign
     settings: options.query_option,
   });
   try {
-    if (options.database !== undefined) await rowsOf(session, `USE ${quotedName(options.database)}`, signal);
+    if (options.database !== undefined) await session.use(options.database, { signal });
     return session;
   } catch (error) {
     await session.close();
     throw error;
   }
-}
-
-/** Runs a statement of the shell's own, whose small result is not shown and does not become `_`. */
-export async function rowsOf(session: Session, sql: string, signal?: AbortSignal): Promise<TextRow[]> {
-  const batches: TextRow[][] = [];
-  for await (const event of session.execute(sql, { output: 'text', signal })) {
-    if (event.kind === 'batch') batches.push(textRowsOf(event.batch));
-  }
-  return batches.flat();
 }

@@ -1,6 +1,7 @@
 import type { Users } from '../coordinator/index.ts';
+import type { ProtocolPorts } from '../coordinator/servers/protocols.ts';
 import type { LogFormat, LogLevel } from '../impalad/index.ts';
-import type { FormatName } from './format-names.ts';
+import { type FormatName, formatOfFile } from './format-names.ts';
 
 export type Pairs = Readonly<Record<string, string>>;
 
@@ -61,10 +62,9 @@ export interface ServerOptions extends EngineOptions {
   readonly log_level?: LogLevel;
 }
 
-export interface CoordinatorOptions extends ServerOptions {
+export interface CoordinatorOptions extends ServerOptions, ProtocolPorts {
   readonly source?: Pairs;
   readonly warehouse?: string;
-  readonly hs2Port?: number;
   readonly allow?: readonly string[];
   readonly allow_write?: readonly string[];
   readonly users?: Users;
@@ -75,4 +75,11 @@ export interface CoordinatorOptions extends ServerOptions {
 export interface ImpaladOptions extends ServerOptions {
   readonly coordinator?: string;
   readonly datanode?: string;
+}
+
+/** `--format`, then the file's extension, then `-B` and `-E`. As in impala-shell, `-B` sets the form of a CSV file. */
+export function chosenFormat({ format, output_file, delimited, vertical }: ShellOptions): FormatName {
+  const ofFile = format ?? (output_file === undefined ? undefined : formatOfFile(output_file));
+  if (ofFile && (format || !delimited || !['csv', 'tsv'].includes(ofFile))) return ofFile;
+  return delimited ? 'delimited' : vertical ? 'vertical' : 'table';
 }

@@ -1,5 +1,5 @@
+import { shortCountText, sizeText } from '../base/index.ts';
 import type { Progress } from '../coordinator/index.ts';
-import { shortCountText, sizeText } from './amounts.ts';
 import { sizeOf } from './terminal/size.ts';
 import { clearStatus, showStatus } from './terminal/status-line.ts';
 

@@ -1,7 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { abortScope } from '../base/index.ts';
+import { abortScope, counted } from '../base/index.ts';
 import { isWord, type QueryProfile, type ResultEvent, tokenize } from '../coordinator/index.ts';
-import { rowsText } from './amounts.ts';
 import { causeOf, remark, say } from './messages.ts';
 import { type Destination, PagerClosed } from './output/destination.ts';
 import { ProgressBar } from './progress-bar.ts';
@@ -26,7 +25,7 @@ class ResultReader {
   hasResult = false;
   profile: QueryProfile | undefined;
   /** Aborts when the grace is over. */
-  readonly patience = new AbortController();
+  readonly graceOver = new AbortController();
   readonly #destination: Destination;
   readonly #bar: ProgressBar | undefined;
   readonly #isQuiet: boolean;
@@ -73,7 +72,7 @@ class ResultReader {
       if (!this.#grace) await write();
     } catch (error) {
       if (!(error instanceof PagerClosed)) throw error;
-      this.#grace = setTimeout(() => this.patience.abort(), GRACE_MS);
+      this.#grace = setTimeout(() => this.graceOver.abort(), GRACE_MS);
     }
   }
 }
@@ -91,7 +90,7 @@ export async function runStatement(
   const wantsProgress = movesCursor(process.stderr) && !options.quiet && !options.disable_live_progress;
   const startedAt = performance.now() - destination.readingMs;
   const reader = new ResultReader(destination, wantsProgress ? new ProgressBar() : undefined, !!options.quiet);
-  const scope = abortScope(signal, reader.patience.signal);
+  const scope = abortScope(signal, reader.graceOver.signal);
   try {
     await reader.read(
       session.execute(sql, {
@@ -102,14 +101,14 @@ export async function runStatement(
       }),
     );
   } catch (error) {
-    if (!reader.patience.signal.aborted || signal.aborted) throw error;
-    return say(`Stopped after ${rowsText(reader.rows ?? 0)}. The query did not end, so _ is not its result`);
+    if (!reader.graceOver.signal.aborted || signal.aborted) throw error;
+    return say(`Stopped after ${counted(reader.rows ?? 0, 'row')}. The query did not end, so _ is not its result`);
   } finally {
     scope.detach();
   }
   const { rows, profile, hasResult } = reader;
   const seconds = `${((performance.now() - destination.readingMs - startedAt) / 1000).toFixed(2)} s`;
-  if (rows !== undefined && !options.quiet) remark(`Fetched ${rowsText(rows)} in ${seconds}`);
+  if (rows !== undefined && !options.quiet) remark(`Fetched ${counted(rows, 'row')} in ${seconds}`);
   if (!hasResult && shell.prompt && !options.quiet) remark(`Done in ${seconds}`);
   if (hasResult) shell.lastListing = profile && rows !== undefined && !isDescription ? undefined : sql;
   if (!profile) return;

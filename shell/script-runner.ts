@@ -1,25 +1,16 @@
-import { messageOf } from '../coordinator/index.ts';
-import { type BuiltinContext, findBuiltin } from './builtins/index.ts';
+import { messageOf, type ScriptStatement, statementsOf } from '../coordinator/index.ts';
 import { reportError } from './messages.ts';
 import type { ShellOptions } from './options.ts';
 import { Destination } from './output/destination.ts';
 import { OutputClosed } from './output/standard-output.ts';
 import { runStatement } from './run-statement.ts';
-import { mayReadLastResult, type ScriptStatement, statementsOf } from './script/statements.ts';
-import type { Shell } from './shell.ts';
-
-export interface Script {
-  readonly text: string;
-  /** Where it was read from. */
-  readonly file?: string | undefined;
-  /** It is one of the shell's commands, whose argument is not SQL and must not be cut as if it were. */
-  readonly isOneCommand?: boolean;
-}
+import { mayReadLastResult, parseBuiltin, type Script } from './script.ts';
+import type { BuiltinContext, Shell } from './shell.ts';
 
 const MAX_NESTING = 20;
 
 /** Passes through the scripts around its statement as it is, and ends them even with `-c`. */
-class PlacedError extends Error {}
+class ScriptError extends Error {}
 
 /** Runs a command line's scripts, or one entry at the prompt. Their results share one output file. */
 export class ScriptRunner {
@@ -46,22 +37,22 @@ export class ScriptRunner {
   }
 
   async #runScript(script: Script, nesting: number): Promise<void> {
-    if (nesting > MAX_NESTING) throw new PlacedError(`Scripts may run each other only ${MAX_NESTING} deep`);
+    if (nesting > MAX_NESTING) throw new ScriptError(`Scripts may run each other only ${MAX_NESTING} deep`);
     const shell = this.#shell;
     const { text, file, isOneCommand } = script;
-    const statements: Iterable<ScriptStatement> = isOneCommand
+    const statements: Iterable<Omit<ScriptStatement, 'isLast'>> = isOneCommand
       ? [{ sql: text, start: 0, ending: ';' }]
-      : statementsOf(text, () => shell.session.settings.dialect);
+      : statementsOf(text, () => shell.session.settings.dialect, true);
     for (const statement of statements) {
       if (shell.hasQuit) return;
       this.#signal.throwIfAborted();
       try {
         await this.#runOne(statement, script, nesting);
       } catch (error) {
-        if (this.#signal.aborted || error instanceof OutputClosed || error instanceof PlacedError) throw error;
+        if (this.#signal.aborted || error instanceof OutputClosed || error instanceof ScriptError) throw error;
         const line = text.slice(0, statement.start).split('\n').length;
         const placed = file
-          ? new PlacedError(`${messageOf(error)}\nThe statement starts at line ${line} of ${file}`)
+          ? new ScriptError(`${messageOf(error)}\nThe statement starts at line ${line} of ${file}`)
           : error;
         if (!shell.options.ignore_query_failure) throw placed;
         reportError(placed);
@@ -70,7 +61,11 @@ export class ScriptRunner {
     }
   }
 
-  async #runOne({ sql: written, ending }: ScriptStatement, script: Script, nesting: number): Promise<void> {
+  async #runOne(
+    { sql: written, ending }: Pick<ScriptStatement, 'sql' | 'ending'>,
+    script: Script,
+    nesting: number,
+  ): Promise<void> {
     const shell = this.#shell;
     const sql = shell.variables.substitute(written, shell.session.settings.dialect);
     const context: BuiltinContext = {
@@ -82,8 +77,8 @@ export class ScriptRunner {
       endOutput: (next) => this.#endOutput(next),
     };
     // A variable's value cannot make a command of a statement.
-    const builtin = findBuiltin(written) && findBuiltin(sql);
-    if (builtin) return builtin(context);
+    const builtin = parseBuiltin(written) && parseBuiltin(sql);
+    if (builtin) return (await import('./builtins/index.ts')).runBuiltin(builtin.name, builtin.argument, sql, context);
     return this.#runSql(sql, ending === '\\G' ? { format: 'vertical' } : undefined);
   }
 
@@ -108,7 +103,7 @@ export class ScriptRunner {
   async #endOutput(next?: ShellOptions): Promise<void> {
     const destination = this.#destination;
     const file = this.#shell.options.output_file;
-    // It would be opened anew, and lose what it holds.
+    // The file would be opened anew, and lose what it holds.
     if (destination?.hasResults && file !== undefined && file === next?.output_file) {
       throw new Error(`${file} already holds a result, so its form cannot change. Set another output_file first`);
     }

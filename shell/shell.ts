@@ -1,6 +1,7 @@
 import type { QueryProfile, Session } from '../coordinator/index.ts';
 import type { ShellOptions } from './options.ts';
 import type { Pager } from './output/destination.ts';
+import type { Script } from './script.ts';
 import { Variables } from './variables.ts';
 
 /** What only a shell with a person at its prompt has. */
@@ -25,7 +26,7 @@ export class Shell {
   lastProfile: QueryProfile | undefined;
   /** The last result's statement, if that was a listing or a plan, which do not become `_`. */
   lastListing: string | undefined;
-  /** Once set it stays, or `_` would be an older result than the last. */
+  /** Once set, this stays set, or `_` would be an older result than the last. */
   keepsResults = false;
   hasQuit = false;
 
@@ -36,3 +37,17 @@ export class Shell {
     this.variables = new Variables(options.var ?? {});
   }
 }
+
+export interface BuiltinContext {
+  readonly shell: Shell;
+  readonly signal: AbortSignal;
+  /** The command was typed at the prompt, and is in no script. */
+  readonly isTyped: boolean;
+  runScript(script: Script): Promise<void>;
+  /** With `output`, the result goes there instead of where other results go. */
+  runSql(sql: string, output?: Pick<ShellOptions, 'format' | 'output_file'>): Promise<void>;
+  /** Completes the output so far, before `next` takes over. */
+  endOutput(next: ShellOptions): Promise<void>;
+}
+
+export type Builtin = (argument: string, context: BuiltinContext) => Promise<void>;

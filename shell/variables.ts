@@ -14,11 +14,7 @@ export class Variables {
 
   /** A value may name the variables before it. */
   constructor(given: Pairs) {
-    for (const [name, value] of Object.entries(given))
-      this.set(
-        name,
-        this.#replaced(value, () => true),
-      );
+    for (const [name, value] of Object.entries(given)) this.set(name, this.#replaced(value));
   }
 
   get entries(): Array<[name: string, value: string]> {
@@ -41,7 +37,7 @@ export class Variables {
     });
   }
 
-  #replaced(text: string, isCode: (position: number) => boolean): string {
+  #replaced(text: string, isCode: (position: number) => boolean = () => true): string {
     return text.replace(REFERENCE, (whole, backslash: string, reference: string, name: string, position: number) => {
       if (!isCode(position)) return whole;
       const value = backslash ? reference : this.#values.get(name.toLowerCase());

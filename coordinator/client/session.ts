@@ -5,19 +5,14 @@ import type { DaemonOptions } from '../../impalad/index.ts';
 import { OPERATOR } from '../access/principal.ts';
 import { checkSource } from '../catalog/sources.ts';
 import { Engine } from '../engine.ts';
-import type {
-  Backend,
-  Notice,
-  OutputForm,
-  ResultItem,
-  SessionState,
-  SourceUrls,
-  StatementRequest,
-} from '../request.ts';
+import type { Backend, Notice, OutputForm, ResultItem, SessionState, SourceUrls, StatementRequest } from '../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withSetting } from '../settings.ts';
 import { type Parameters, parameterValues } from '../sql/parameters/values.ts';
 import { startLocalCluster } from './local-cluster.ts';
 import { type RemoteOptions, remoteBackend } from './remote-backend.ts';
+import { batchToArrays } from '../../kernel/index.ts';
+import type { TextRow } from '../results/csv.ts';
+import { pathSql } from './metadata.ts';
 
 export interface SessionOptions extends DaemonOptions, RemoteOptions {
   /** A running coordinator, as `HOST:PORT`. Without it, the engine is in this process. */
@@ -36,7 +31,7 @@ export interface SessionOptions extends DaemonOptions, RemoteOptions {
 }
 
 export interface ExecuteOptions
-  extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult' | 'onBound' | 'statement'> {
+  extends Pick<StatementRequest, 'wantsProgress' | 'keepsResult' | 'isBackground' | 'onBound' | 'statement'> {
   /** Settings for this statement alone. */
   readonly overrides?: Partial<Settings> | undefined;
   readonly parameters?: Parameters | undefined;
@@ -48,7 +43,7 @@ export interface ExecuteOptions
 export type ResultEvent = Exclude<Notice, { kind: 'state' }> | { readonly kind: 'batch'; readonly batch: RecordBatch };
 
 const MAX_LOCAL_DAEMONS = 64;
-const DISCARD_PATIENCE_MS = 2000;
+const DISCARD_TIMEOUT_MS = 2000;
 const NAMES_TEMPORARY = /\btemp(orary)?\b/i;
 
 function checkOptions({ coordinator, daemons = 0, threads = 1, sources = {} }: SessionOptions): void {
@@ -107,18 +102,18 @@ export class Session {
   /** Runs one statement as its events are read. Leaving the loop early stops it. */
   async *execute(
     sql: string,
-    { parameters, output = 'arrow', signal, overrides = {}, ...wishes }: ExecuteOptions = {},
+    { parameters, output = 'arrow', signal, overrides = {}, ...flags }: ExecuteOptions = {},
   ): AsyncGenerator<ResultEvent> {
     if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
     const state = { ...this.#state, settings: { ...this.settings, ...overrides } };
     const request = {
-      ...wishes,
+      ...flags,
       sql,
       parameters: parameterValues(sql, parameters, state.settings.dialect),
       state,
       output,
     };
-    this.#mayHoldTemporary ||= wishes.keepsResult === true || NAMES_TEMPORARY.test(`${state.settings.database} ${sql}`);
+    this.#mayHoldTemporary ||= flags.keepsResult === true || NAMES_TEMPORARY.test(`${state.settings.database} ${sql}`);
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);
     this.#running.add(items);
@@ -134,6 +129,20 @@ export class Session {
       this.#running.delete(items);
       scope.detach();
     }
+  }
+
+  /** The whole of a small result, with the values as the kernel prints them. */
+  async textRows(sql: string, options: ExecuteOptions = {}): Promise<TextRow[]> {
+    const batches: TextRow[][] = [];
+    for await (const event of this.execute(sql, { ...options, output: 'text' })) {
+      if (event.kind === 'batch') batches.push(batchToArrays(event.batch) as TextRow[]);
+    }
+    return batches.flat();
+  }
+
+  /** Takes the name as a client's options give it, such as `sales` or `pg.public`. */
+  async use(database: string, options: ExecuteOptions): Promise<void> {
+    await this.textRows(`USE ${pathSql(database.split('.'), this.settings.dialect)}`, options);
   }
 
   /** Takes only the settings that the statement changed: not its overrides, nor what another has set since it began. */
@@ -157,11 +166,11 @@ export class Session {
     return this.#closed;
   }
 
-  /** A remote coordinator that does not hear of it in time drops them later by itself. */
+  /** A remote coordinator that does not answer in time drops the tables later by itself. */
   async #discardTemporary(): Promise<void> {
     const request: StatementRequest = { sql: 'DISCARD TEMPORARY', state: this.#state, output: 'arrow' };
-    const patience = this.#backend.isRemote ? AbortSignal.timeout(DISCARD_PATIENCE_MS) : abortScope().signal;
-    const items = this.#backend.execute(request, patience);
+    const signal = this.#backend.isRemote ? AbortSignal.timeout(DISCARD_TIMEOUT_MS) : abortScope().signal;
+    const items = this.#backend.execute(request, signal);
     try {
       while (!(await items.next()).done);
     } catch (error) {

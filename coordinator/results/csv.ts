@@ -1,4 +1,9 @@
-import type { Column, TextRow } from '../servers/api.ts';
+import { counted } from '../../base/amounts.ts';
+import { isNumber, isOf } from '../../base/data-type.ts';
+import type { Column } from '../../base/sql-text.ts';
+
+/** A row whose values the kernel has printed. */
+export type TextRow = ReadonlyArray<string | null>;
 
 export interface CsvStyle {
   readonly delimiter: string;
@@ -9,9 +14,6 @@ export interface CsvStyle {
 }
 
 export const SPREADSHEET_CSV: CsvStyle = { delimiter: ',', lineEnd: '\r\n', nullText: '', isForPeople: true };
-
-const NUMERIC_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\))$/;
-const TEMPORAL_TYPE = /^(DATE|TIME|INTERVAL)[A-Z_ ]*$/;
 
 /** Some spreadsheets take the full-width signs too. */
 export const FORMULA_SIGNS = '=+-@＝＋－＠';
@@ -25,16 +27,13 @@ const NOTHING_TO_RUN = [
   /^(?=.*[\d)] [\d(]) *[+-][\d ()./-]+$/,
 ];
 
-export function isNumeric({ type }: Column): boolean {
-  return NUMERIC_TYPE.test(type);
-}
+export const isNumeric = ({ type }: Column): boolean => isNumber(type) || isOf(type, 'bignum');
+const isTemporal = ({ type }: Column): boolean => isOf(type, 'date', 'time', 'timestamp', 'interval');
 
 const isFormula = (text: string): boolean =>
   FORMULA_START.test(text) && !NOTHING_TO_RUN.some((form) => form.test(text));
-const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 
-/** How the values of one result, as the kernel prints them, are spelt in delimited text. The page uses it too. */
+/** How the values of one result, as the kernel prints them, are spelt in delimited text. The page uses this class too. */
 export class CsvWriter {
   readonly style: CsvStyle;
   /** Text that holds one of these is quoted. Spreadsheets also split at tabs and semicolons. */
@@ -48,7 +47,7 @@ export class CsvWriter {
   constructor(columns: readonly Column[], style: CsvStyle) {
     this.style = style;
     this.specials = [style.delimiter, ...(style.isForPeople ? '"\r\n\t;' : '"\r\n')];
-    this.guards = columns.map((column) => style.isForPeople && !isNumeric(column) && !TEMPORAL_TYPE.test(column.type));
+    this.guards = columns.map((column) => style.isForPeople && !isNumeric(column) && !isTemporal(column));
     this.#columns = columns;
   }
 

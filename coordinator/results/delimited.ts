@@ -84,7 +84,7 @@ function linesOf(data: readonly Data[], from: number, to: number, writer: CsvWri
   return lines.subarray(0, length);
 }
 
-/** One line a row, from values that the kernel has printed. `tell` hears of any that were not written as they are. */
+/** One line a row, from values that the kernel has printed. `tell` hears of values that were not written as they are. */
 export function delimitedExporter(
   write: WriteChunk,
   style: CsvStyle,

@@ -1,11 +1,16 @@
 import { DataType, type Field, Precision, type RecordBatch } from 'apache-arrow';
 import type { Column } from '../../base/index.ts';
-import { batchToArrays, type Value } from '../../kernel/index.ts';
+import type { Value } from '../../kernel/index.ts';
+import type { Exporter, WriteChunk } from './exporter.ts';
+import { inChunks, printingExporter } from './printer.ts';
 
 type Writer = (value: Value) => string;
+type RowWriter = (values: readonly Value[]) => string;
 
-/** JSON escapes the first 32 control characters. A terminal obeys these as well. */
+/** JSON escapes the first 32 control characters. A terminal obeys these characters as well. */
 const UNESCAPED_CONTROL = /[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu;
+
+const SMALLEST_NORMAL_FLOAT = 2 ** -126;
 
 const withoutControls = (json: string): string =>
   json.replace(UNESCAPED_CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -15,12 +20,14 @@ const stringOf = (value: Value): string => withoutControls(JSON.stringify(value)
 /** A whole number keeps a fraction, so that a reader gives the column the same type. */
 function floatOf(value: number): string {
   if (!Number.isFinite(value)) return `"${value}"`;
-  return Object.is(value, -0) ? '-0.0' : String(value).replace(/^-?\d+$/, '$&.0');
+  if (Object.is(value, -0)) return '-0.0';
+  return Number.isInteger(value) && Math.abs(value) < 1e21 ? `${value}.0` : String(value);
 }
 
 /** The FLOAT 0.1 arrives as the double 0.10000000149011612. */
 function shortestSingle(value: number): number {
-  for (let digits = 1; digits < 9; digits++) {
+  // A normal FLOAT holds any six digits, so rounding to six also finds the shorter forms.
+  for (let digits = Math.abs(value) < SMALLEST_NORMAL_FLOAT ? 1 : 6; digits < 9; digits++) {
     const short = Number(value.toPrecision(digits));
     if (Object.is(Math.fround(short), value)) return short;
   }
@@ -44,18 +51,40 @@ function documentOf(value: Value): string {
   }
 }
 
-/** The values for which JSON has no form of its own. */
+const keyOf = (json: string): string => (json.startsWith('"') ? json : JSON.stringify(json));
+
+/** How to write the values for which JSON has no form of its own. */
 interface Spelling {
-  bigint(value: bigint): string;
-  blob(value: Uint8Array): string;
+  /** A decimal, or an integer of 64 bits or more. */
+  readonly wideNumber: Writer;
+  readonly blob: Writer;
+  /** A value of the kernel's type JSON. */
+  readonly document: Writer;
   /** Takes the JSON of each key and value. */
   map(entries: readonly (readonly [string, string])[]): string;
 }
 
-/** Goes by the value alone. */
+const SPELLINGS = {
+  /** For files. Numbers have all their digits, and never pass through a double. */
+  exact: {
+    wideNumber: String,
+    blob: blobOf,
+    document: documentOf,
+    map: (entries) => `{${entries.map(([key, item]) => `${keyOf(key)}:${item}`)}}`,
+  },
+  /** For the HTTP API. Many parsers round every number to a double, so whatever a double cannot hold is a string. */
+  portable: {
+    wideNumber: (value) => `"${value}"`,
+    blob: (value) => `"${Buffer.from(value as Uint8Array).toString('base64')}"`,
+    document: stringOf,
+    map: (entries) => `[${entries.map(([key, item]) => `{"key":${key},"value":${item}}`)}]`,
+  },
+} satisfies Record<string, Spelling>;
+
+/** Goes by the value alone, as for a UNION, whose value does not say which member it is. */
 function valueWriter(spelling: Spelling): Writer {
   const write: Writer = (value) => {
-    if (typeof value === 'bigint') return spelling.bigint(value);
+    if (typeof value === 'bigint') return spelling.wideNumber(value);
     if (typeof value === 'number')
       return Number.isInteger(value) && !Object.is(value, -0) ? String(value) : floatOf(value);
     if (typeof value !== 'object' || value === null) return stringOf(value);
@@ -67,60 +96,68 @@ function valueWriter(spelling: Spelling): Writer {
   return write;
 }
 
-/** For a UNION, whose members the value does not tell apart. */
-const anyOf = valueWriter({
-  bigint: String,
-  blob: blobOf,
-  map: (entries) => `{${entries.map(([key, item]) => `${keyOf(key)}:${item}`)}}`,
-});
-
-/** For the HTTP API. Many JSON parsers round every number to a double, so whatever one cannot hold is a string. */
-export const portableJson: Writer = valueWriter({
-  bigint: (value) => `"${value}"`,
-  blob: (value) => `"${Buffer.from(value).toString('base64')}"`,
-  map: (entries) => `[${entries.map(([key, item]) => `{"key":${key},"value":${item}}`)}]`,
-});
-
-const keyOf = (json: string): string => (json.startsWith('"') ? json : JSON.stringify(json));
-
-function objectWriter(fields: readonly Field[], writers: readonly Writer[]): (values: readonly Value[]) => string {
+function objectWriter(fields: readonly Field[], writers: readonly Writer[]): RowWriter {
   const keys = fields.map(({ name }) => `${stringOf(name)}:`);
   return (values) => `{${writers.map((write, index) => keys[index] + write(values[index] ?? null)).join(',')}}`;
 }
 
-function nestedWriter(type: DataType): Writer {
+function nestedWriter(type: DataType, spelling: Spelling): Writer {
   const fields: Field[] = (DataType.isMap(type) ? type.children[0]?.type : type)?.children ?? [];
-  const writers = fields.map((field) => writerOf(field.type));
+  const writers = fields.map((field) => writerOf(field.type, spelling));
   const [first, second] = writers as [Writer, Writer];
   if (DataType.isMap(type)) {
-    const entryOf = ([key, item]: [Value, Value]): string => `${keyOf(first(key))}:${second(item)}`;
-    return (value) => `{${Array.from(value as Map<Value, Value>, entryOf).join(',')}}`;
+    return (value) => spelling.map(Array.from(value as Map<Value, Value>, ([key, item]) => [first(key), second(item)]));
   }
   if (!DataType.isStruct(type)) return (value) => `[${(value as Value[]).map(first).join(',')}]`;
   const write = objectWriter(fields, writers);
   return (value) => write(fields.map(({ name }) => (value as Record<string, Value>)[name] ?? null));
 }
 
-function presentValueWriter(type: DataType, kernelType: string): Writer {
-  if (kernelType === 'JSON' || kernelType === 'VARIANT') return documentOf;
-  if (DataType.isInt(type) || DataType.isDecimal(type) || /^(BIGNUM|UHUGEINT)$/.test(kernelType)) return String;
+function presentValueWriter(type: DataType, spelling: Spelling, kernelType: string): Writer {
+  if (kernelType === 'JSON' || kernelType === 'VARIANT') return spelling.document;
+  if (DataType.isInt(type)) return type.bitWidth < 64 ? String : spelling.wideNumber;
+  if (DataType.isDecimal(type) || kernelType === 'BIGNUM' || kernelType === 'UHUGEINT') return spelling.wideNumber;
   if (DataType.isFloat(type)) {
     const isSingle = type.precision === Precision.SINGLE;
     return (value) => floatOf(isSingle ? shortestSingle(value as number) : (value as number));
   }
   if (DataType.isUtf8(type)) return stringOf;
-  return type.children?.length && !DataType.isUnion(type) ? nestedWriter(type) : anyOf;
+  return type.children?.length && !DataType.isUnion(type) ? nestedWriter(type, spelling) : valueWriter(spelling);
 }
 
-function writerOf(type: DataType, kernelType = ''): Writer {
-  const write = presentValueWriter(type, kernelType);
+function writerOf(type: DataType, spelling: Spelling, kernelType = ''): Writer {
+  const write = presentValueWriter(type, spelling, kernelType);
   return (value) => (value === null ? 'null' : write(value));
 }
 
-/** Each row as an object, from plain Arrow types. Numbers are written with all their digits, and never pass through a double. */
-export function* jsonObjects(batch: RecordBatch, columns: readonly Column[]): Iterable<string> {
-  const { fields } = batch.schema;
-  const writers = fields.map(({ type }, index) => writerOf(type, columns[index]?.type));
-  const write = objectWriter(fields, writers);
-  for (const row of batchToArrays(batch)) yield write(row);
+/** For a batch with plain Arrow types. An `exact` row is an object, and a `portable` row an array. */
+export function jsonRowWriter(
+  { schema: { fields } }: RecordBatch,
+  columns: readonly Column[],
+  style: keyof typeof SPELLINGS,
+): RowWriter {
+  const writers = fields.map(({ type }, index) => writerOf(type, SPELLINGS[style], columns[index]?.type));
+  if (style === 'exact') return objectWriter(fields, writers);
+  return (values) => `[${writers.map((write, index) => write(values[index] ?? null)).join(',')}]`;
+}
+
+function objectsOf(batch: RecordBatch, columns: readonly Column[], frame: (json: string) => string): Iterable<string> {
+  const jsonOf = jsonRowWriter(batch, columns, 'exact');
+  return inChunks(batch, (row) => frame(jsonOf(row)));
+}
+
+/** An object a line. */
+export function jsonLinesExporter(write: WriteChunk): Exporter {
+  return printingExporter(write, (columns) => ({ add: (batch) => objectsOf(batch, columns, (json) => `${json}\n`) }));
+}
+
+/** An array of objects. */
+export function jsonArrayExporter(write: WriteChunk): Exporter {
+  return printingExporter(write, (columns) => {
+    let rows = 0;
+    return {
+      add: (batch) => objectsOf(batch, columns, (json) => `${rows++ === 0 ? '[' : ','}\n  ${json}`),
+      end: () => [rows === 0 ? '[]\n' : '\n]\n'],
+    };
+  });
 }

@@ -10,16 +10,16 @@ import { resultTypesOf } from '../planner/result-types.ts';
 import { storedTypeOf } from '../statements/writes/stored-type.ts';
 import type { Exporter, WriteChunk } from './exporter.ts';
 
-/** Parquet holds these exactly. A table avoids them only because Hive does not know them. */
-const KEPT_TYPE = /^(TIME|UUID|JSON|U(TINY|SMALL|BIG)INT|UINTEGER)$/;
+/** Parquet holds these types exactly. A table avoids them only because Hive does not know them. */
+const KEPT_TYPES = ['TIME', 'UUID', 'JSON', 'UTINYINT', 'USMALLINT', 'UINTEGER', 'UBIGINT'];
 
-/** Rows beyond it wait on disk. */
+/** Rows beyond this limit wait on disk. */
 const MEMORY_LIMIT = '1GB';
-/** Each has that much memory beyond the engine's limit, so a server's further exports wait. */
+/** Each export has that much memory beyond the engine's limit, so a server's further exports wait. */
 const turns = new Semaphore(2);
 const COPY_CHUNK_BYTES = 1 << 20;
 
-/** One result with plain Arrow types. It has a kernel of its own, as the query's may be on another machine. */
+/** Writes one result with plain Arrow types, by a kernel of its own, as the query's may be on another machine. */
 export class ParquetExporter implements Exporter {
   readonly #write: WriteChunk;
   readonly #signal: AbortSignal;
@@ -37,7 +37,7 @@ export class ParquetExporter implements Exporter {
     const sentTypes = resultTypesOf(columns, 'arrow');
     this.#columns = columns.map(({ name, type: ownType }, index) => {
       const type = sentTypes[index] ?? ownType;
-      return { name, type: KEPT_TYPE.test(type) ? type : storedTypeOf({ name, type }) };
+      return { name, type: KEPT_TYPES.includes(type) ? type : storedTypeOf({ name, type }) };
     });
   }
 

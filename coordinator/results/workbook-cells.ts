@@ -1,3 +1,4 @@
+import { isDateOrTimestamp, isOf, scalarOf } from '../../base/index.ts';
 import { MAX_SHOWN_SCALE, STYLE } from './workbook-parts.ts';
 
 /** Gives what follows `<c r="A1"`, for a value as the kernel prints it. */
@@ -56,12 +57,10 @@ function timeCell(text: string): string {
 
 /** A value that Excel cannot hold exactly is written as text. */
 export function cellWriterFor(type: string): CellWriter {
-  const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(type)?.[1];
-  if (scale || /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/.test(type))
-    return exactNumberWriter(Number(scale ?? 0));
-  if (type === 'FLOAT' || type === 'DOUBLE') return floatCell;
+  if (isOf(type, 'integer', 'bignum', 'decimal')) return exactNumberWriter(scalarOf(type, 'decimal')?.scale ?? 0);
+  if (isOf(type, 'float')) return floatCell;
   if (type === 'BOOLEAN') return (text) => ` t="b"><v>${text === 'true' ? 1 : 0}</v></c>`;
-  if (/^(DATE|TIMESTAMP(\w*| WITH TIME ZONE))$/.test(type)) return dateCell;
-  if (/^TIME(_NS)?$/.test(type)) return timeCell;
+  if (isDateOrTimestamp(type)) return dateCell;
+  if (scalarOf(type, 'time')?.isZoned === false) return timeCell;
   return (text) => textCell(text);
 }

@@ -3,8 +3,9 @@ import { PassThrough } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { ZipFile } from 'yazl';
 import { type Column, SpringbokError } from '../../base/index.ts';
-import { batchToArrays } from '../../kernel/index.ts';
+import type { TextRow } from './csv.ts';
 import type { Chunk, Exporter, WriteChunk } from './exporter.ts';
+import { textRowsOf } from './printer.ts';
 import { type CellWriter, cellWriterFor, textCell } from './workbook-cells.ts';
 import { SHEET_END, STYLE, sheetPath, sheetStart, workbookParts } from './workbook-parts.ts';
 
@@ -13,8 +14,6 @@ const MAX_COLUMNS = 16_384;
 const MAX_CELL_LENGTH = 32_767;
 const MAX_COLUMN_WIDTH = 60;
 const CHUNK_LENGTH = 256 * 1024;
-
-type TextRow = ReadonlyArray<string | null>;
 
 function refuse(problem: string): never {
   throw new SpringbokError('LIMIT_EXCEEDED', `${problem}. Export to CSV or Parquet instead`);
@@ -64,7 +63,7 @@ export class WorkbookExporter implements Exporter {
     if (this.#rowCount + batch.numRows > MAX_ROWS) {
       refuse('An Excel sheet holds 1,048,575 rows below its header, and the result has more');
     }
-    const rows = batchToArrays(batch) as TextRow[];
+    const rows = textRowsOf(batch);
     let xml = this.#rowCount === 0 ? this.#start(rows) : '';
     for (const row of rows) {
       xml += this.#row(row);

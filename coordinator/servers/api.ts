@@ -1,9 +1,10 @@
 import type { Column } from '../../base/sql-text.ts';
 import type { QueryTrace } from '../query-trace.ts';
+import type { TextRow } from '../results/csv.ts';
 
 // What the HTTP API answers. The page is compiled against these too, so nothing here may lead to Node's types.
 
-export type { Column };
+export type { Column, TextRow };
 
 export interface ApiError {
   readonly code: string;
@@ -23,8 +24,6 @@ export interface SessionView {
   readonly dialect: 'standard' | 'impala';
   readonly database: string;
 }
-
-export type TextRow = ReadonlyArray<string | null>;
 
 /** A line of the format `events`. The last is an `end`, a `cut` or an `error`. */
 export type QueryEvent =
@@ -54,7 +53,7 @@ export interface QuerySummary {
   readonly state: 'queued' | 'running' | QueryOutcome;
   readonly started: string;
   readonly elapsedMs: number;
-  /** Those sent to the client. */
+  /** The rows sent to the client. */
   readonly rows: number;
   readonly progress: ProgressView;
   readonly error?: ApiError | undefined;
@@ -64,7 +63,7 @@ export interface QueryDetail extends QuerySummary, QueryTrace {
   readonly isSqlCut: boolean;
   /** What the client was told on the way, such as that a daemon was lost. */
   readonly notes: readonly string[];
-  /** Only a query that has finished has these. */
+  /** Only a finished query has costs. */
   readonly costs?:
     | {
         readonly engine: string;
@@ -110,6 +109,3 @@ export interface LoginView {
   readonly folders: readonly string[];
   readonly session: SessionView;
 }
-
-/** The refusal of `springbok ui`, which no password can help with. */
-export const NEEDS_LINK = 'Open the link that springbok ui printed when it started';

@@ -2,23 +2,27 @@ import { advertisedUrl, checkListenOptions, type ListenOptions, NO_LOG } from '.
 import { readAllowList } from '../access/allow-list.ts';
 import { Logins, type Users } from '../access/logins.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
+import { clientRoutes } from './http/routes.ts';
+import { Monitor } from './kit/monitor.ts';
+import { type SocketServer, serveProtocol } from './kit/socket-server.ts';
+import { PROTOCOL_NAMES, PROTOCOLS, type ProtocolPorts } from './protocols.ts';
 
-export interface CoordinatorOptions extends Omit<EngineOptions, 'sharesFiles' | 'allowList' | 'watch'>, ListenOptions {
+export interface CoordinatorOptions
+  extends Omit<EngineOptions, 'sharesFiles' | 'allowList' | 'watch'>,
+    ListenOptions,
+    ProtocolPorts {
   /** The paths and URLs that clients may read. By default, none. */
   readonly allow?: readonly string[] | undefined;
   /** The paths, URLs and database URLs that clients may write, and so read. By default, none. */
   readonly allowWrite?: readonly string[] | undefined;
-  /** Also serves the HiveServer2 protocol, on this port. 0 takes a free one. */
-  readonly hs2Port?: number | undefined;
   readonly users?: Users | undefined;
 }
 
-export interface Coordinator {
+export interface Coordinator extends Readonly<ProtocolPorts> {
   readonly host: string;
   readonly port: number;
   /** Of the web page and the HTTP API. */
   readonly url: string;
-  readonly hs2Port: number | undefined;
   close(): Promise<void>;
 }
 
@@ -34,8 +38,6 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     options.workingDirectory ?? process.cwd(),
     options.allowWrite,
   );
-  // Only a server needs these, and the command starts sooner without them.
-  const [{ clientRoutes }, { Monitor }] = await Promise.all([import('./http/routes.ts'), import('./kit/monitor.ts')]);
   const monitor = new Monitor(options.log ?? NO_LOG);
   const engine = await Engine.start({
     ...options,
@@ -43,24 +45,29 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     admission: options.admission ?? {},
     watch: (query, items) => monitor.watch(query, items),
   });
+  const socketServers: SocketServer[] = [];
+  const close = async (): Promise<void> => {
+    // The sessions of the socket servers drop their temporary tables through the engine.
+    await Promise.all(socketServers.map((server) => server.close()));
+    await engine.close();
+  };
   try {
     const folders = [...new Set(allowList.locations)].filter(canBeListed);
     const server = await engine.listen(options, {
       ...clientRoutes(engine, monitor, { logins, needsLogin: Boolean(options.secret), folders }),
       'GET /health': { isPublic: true, maxMiB: 0, handle: async () => ({ daemons: engine.cluster.members.length }) },
     });
-    const hs2 =
-      options.hs2Port === undefined
-        ? undefined
-        : await (await import('./hs2/index.ts')).startHs2(engine, logins, { ...options, port: options.hs2Port });
-    const close = async (): Promise<void> => {
-      // Its sessions drop their temporary tables through the engine.
-      await hs2?.close();
-      await engine.close();
-    };
-    return { host: server.host, port: server.port, url: advertisedUrl(server), hs2Port: hs2?.port, close };
+    const ports: ProtocolPorts = {};
+    for (const name of PROTOCOL_NAMES) {
+      const port = options[`${name}Port`];
+      if (port === undefined) continue;
+      const served = await serveProtocol(PROTOCOLS[name], engine, logins, { ...options, port });
+      socketServers.push(served);
+      ports[`${name}Port`] = served.port;
+    }
+    return { host: server.host, port: server.port, url: advertisedUrl(server), ...ports, close };
   } catch (error) {
-    await engine.close();
+    await close();
     throw error;
   }
 }

@@ -7,7 +7,8 @@ import { createToken, hashToken } from '../access/credentials.ts';
 import { startLocalCluster } from '../client/local-cluster.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
 import { DEFAULT_SETTINGS, withSetting } from '../settings.ts';
-import { NEEDS_LINK } from './api.ts';
+import { clientRoutes } from './http/routes.ts';
+import { Monitor } from './kit/monitor.ts';
 
 export interface UiOptions extends Omit<EngineOptions, 'sharesFiles' | 'allowList' | 'admission' | 'watch'> {
   /** By default, any that is free. */
@@ -19,7 +20,7 @@ export interface UiOptions extends Omit<EngineOptions, 'sharesFiles' | 'allowLis
 }
 
 export interface Ui {
-  /** Whoever has it has the access of this process. */
+  /** Whoever has the link has the access of this process. */
   readonly url: string;
   /** Opens the page in the user's browser, if there is one. */
   open(): Promise<void>;
@@ -32,7 +33,6 @@ export async function startUi(options: UiOptions): Promise<Ui> {
     (all, [name, value]) => withSetting(all, name, value),
     DEFAULT_SETTINGS,
   );
-  const [{ clientRoutes }, { Monitor }] = await Promise.all([import('./http/routes.ts'), import('./kit/monitor.ts')]);
   const monitor = new Monitor(options.log ?? NO_LOG);
   const engineOptions: EngineOptions = { ...options, watch: (query, items) => monitor.watch(query, items) };
   const cluster = options.daemons ? await startLocalCluster(options.daemons, engineOptions) : undefined;
@@ -41,9 +41,15 @@ export async function startUi(options: UiOptions): Promise<Ui> {
   const token = createToken();
   const identify = async (authorization: string): Promise<undefined> => {
     if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return;
-    throw new SpringbokError('ACCESS_DENIED', NEEDS_LINK);
+    throw new SpringbokError('ACCESS_DENIED', 'Open the link that springbok ui printed when it started');
   };
-  const routes = clientRoutes(engine, monitor, { logins: { identify }, needsLogin: false, folders: [''], settings });
+  const routes = clientRoutes(engine, monitor, {
+    logins: { identify },
+    needsLogin: false,
+    needsLink: true,
+    folders: [''],
+    settings,
+  });
   const server = await listen(routes, { port: options.port, hasOwnLogin: true }, options.log).catch(
     async (error: unknown) => {
       await backend.close();

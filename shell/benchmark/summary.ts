@@ -1,4 +1,5 @@
-import { printOwnTable } from '../output/own-table.ts';
+import { counted } from '../../base/index.ts';
+import { printOwnTable } from '../output/formats.ts';
 import { print } from '../output/standard-output.ts';
 import type { QueryRecord } from './workload.ts';
 
@@ -47,8 +48,6 @@ export function summarize(records: readonly QueryRecord[], runs: number, clients
   };
 }
 
-const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
-
 export async function printSummary(summary: Summary, signal: AbortSignal): Promise<void> {
   const { queries, completed, clients, elapsedMs, queriesPerSecond } = summary;
   const rows = queries.map(({ name, rows, firstMs, medianMs, runsMs }) => {
@@ -57,7 +56,7 @@ export async function printSummary(summary: Summary, signal: AbortSignal): Promi
     const times = [firstMs ?? '', ...later].map((ms) => (typeof ms === 'number' ? ms.toFixed(1) : (ms ?? '')));
     return [name, String(rows ?? ''), ...times];
   });
-  await printOwnTable(['query', 'rows', 'first run ms', 'median ms', 'min ms', 'max ms'], 1, rows, signal);
+  await printOwnTable(['query', 'rows', 'first run ms', 'median ms', 'min ms', 'max ms'], rows, signal);
   if (completed === 0) return;
   const totalMs = queries.reduce((total, { medianMs }) => total + (medianMs ?? 0), 0);
   const work = `${counted(completed, 'query', 'queries')} from ${counted(clients, 'client')}`;

@@ -1,4 +1,4 @@
-import type { RecordBatch } from 'apache-arrow';
+import { DataType, type Field, type RecordBatch } from 'apache-arrow';
 import { messageOf, type Session } from '../../coordinator/index.ts';
 import { Fingerprint } from './fingerprint.ts';
 import type { BenchQuery } from './query-files.ts';
@@ -12,18 +12,18 @@ export interface QueryRecord extends BenchQuery {
   failure?: string;
 }
 
+const holdsFloats = ({ type }: Field): boolean => DataType.isFloat(type) || (type.children ?? []).some(holdsFloats);
+
 async function timeQuery(session: Session, sql: string, signal: AbortSignal): Promise<Required<QueryRecord>['first']> {
   const answer = new Fingerprint();
   const held: RecordBatch[] = [];
   let heldBytes = 0;
-  let isFloatColumn: boolean[] = [];
   const digestHeld = (): void => {
-    for (const batch of held.splice(0)) answer.add(batch, isFloatColumn);
+    for (const batch of held.splice(0)) answer.add(batch, batch.schema.fields.map(holdsFloats));
     heldBytes = 0;
   };
   const start = performance.now();
   for await (const event of session.execute(sql, { signal })) {
-    if (event.kind === 'columns') isFloatColumn = event.columns.map(({ type }) => /\b(DOUBLE|FLOAT)\b/.test(type));
     if (event.kind !== 'batch') continue;
     held.push(event.batch);
     heldBytes += event.batch.data.byteLength;

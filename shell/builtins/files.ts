@@ -1,16 +1,7 @@
 import { formatOfFile } from '../format-names.ts';
-import { mayReadLastResult } from '../script/statements.ts';
-import { readText, withHomeFolder } from '../text-file.ts';
-import type { Builtin } from './index.ts';
-
-const QUOTED_OR_BARE_PATH = /^(?:'((?:[^']|'')+)'|"([^"]+)"|([^\s'"]+))(?:\s+|$)(.*)$/s;
-
-/** A command's first argument, and what follows it. */
-export function splitPath(argument: string): { readonly path: string; readonly rest: string } | undefined {
-  const [, single, double, bare, rest = ''] = QUOTED_OR_BARE_PATH.exec(argument) ?? [];
-  const path = single?.replaceAll("''", "'") ?? double ?? bare;
-  return path === undefined ? undefined : { path: withHomeFolder(path), rest };
-}
+import { mayReadLastResult, splitPath } from '../script.ts';
+import type { Builtin } from '../shell.ts';
+import { readText } from '../text-file.ts';
 
 export const source: Builtin = async (argument, { shell, runScript }) => {
   const { path, rest } = splitPath(argument) ?? {};

@@ -1,6 +1,6 @@
 import { springbokVersion } from '../../impalad/index.ts';
 import { print } from '../output/standard-output.ts';
-import type { Builtin } from './index.ts';
+import type { Builtin } from '../shell.ts';
 
 const OVERVIEW = `SQL ends with ; (or with \\G, for one value a line). A file is a table:
   SELECT * FROM 'sales.csv' JOIN 'targets.xlsx' USING (rep_id);

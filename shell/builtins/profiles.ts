@@ -1,9 +1,9 @@
+import { counted, countText, sizeText } from '../../base/index.ts';
 import type { QueryProfile } from '../../coordinator/index.ts';
-import { countText, rowsText, sizeText } from '../amounts.ts';
-import { printOwnTable } from '../output/own-table.ts';
+import { printOwnTable } from '../output/formats.ts';
 import { print } from '../output/standard-output.ts';
+import type { Builtin, BuiltinContext } from '../shell.ts';
 import { printableLines } from '../terminal/printable.ts';
-import type { Builtin, BuiltinContext } from './index.ts';
 
 function lastProfile(argument: string, { shell }: BuiltinContext): QueryProfile {
   if (argument) throw new Error('It takes no argument, and is about the last query. See also EXPLAIN ANALYZE query');
@@ -32,21 +32,16 @@ export const summary: Builtin = async (argument, context) => {
     ].map(countText),
     sizeText(all.bytesSent),
   ]);
-  await printOwnTable(
-    ['fragment', 'daemons', 'mean ms', 'most ms', 'rows', 'most rows', 'sent'],
-    1,
-    fragmentRows,
-    signal,
-  );
+  await printOwnTable(['fragment', 'daemons', 'mean ms', 'most ms', 'rows', 'most rows', 'sent'], fragmentRows, signal);
   const daemonRows = daemons.map(({ name, cpuMs, rowsScanned, bytesRead: { local, remote, cached } }) => [
     name,
     ...[cpuMs, rowsScanned].map(countText),
     ...[local, remote, cached].map(sizeText),
   ]);
-  await printOwnTable(['daemon', 'CPU ms', 'rows scanned', 'local', 'remote', 'cached'], 1, daemonRows, signal);
+  await printOwnTable(['daemon', 'CPU ms', 'rows scanned', 'local', 'remote', 'cached'], daemonRows, signal);
   const time = `${countText(elapsedMs)} ms (${countText(queuedMs)} queued)`;
   await print(
-    [`${rowsText(rows)} in ${time} on ${engine}. Shuffled: ${sizeText(bytesShuffled)}. Retries: ${retries}\n`],
+    [`${counted(rows, 'row')} in ${time} on ${engine}. Shuffled: ${sizeText(bytesShuffled)}. Retries: ${retries}\n`],
     signal,
   );
 };

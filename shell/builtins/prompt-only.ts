@@ -2,10 +2,9 @@ import { hideSecrets } from '../../coordinator/index.ts';
 import { coordinatorAddress } from '../flag-values.ts';
 import { remark } from '../messages.ts';
 import { print } from '../output/standard-output.ts';
-import { scriptOfEntry } from '../script/entry.ts';
-import type { Prompt } from '../shell.ts';
+import { parseBuiltin, scriptOfEntry } from '../script.ts';
+import type { Builtin, BuiltinContext, Prompt } from '../shell.ts';
 import { printableLines } from '../terminal/printable.ts';
-import { type Builtin, type BuiltinContext, parseBuiltin } from './index.ts';
 
 const SHOWN_ENTRIES = 20;
 

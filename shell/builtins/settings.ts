@@ -1,11 +1,9 @@
 import { hideSecrets, messageOf } from '../../coordinator/index.ts';
 import { delimiter, formatName, nonEmpty } from '../flag-values.ts';
-import { chosenFormat } from '../format-names.ts';
 import { say } from '../messages.ts';
-import type { ShellOptions } from '../options.ts';
-import type { Shell } from '../shell.ts';
+import { chosenFormat, type ShellOptions } from '../options.ts';
+import type { Builtin, BuiltinContext, Shell } from '../shell.ts';
 import { withHomeFolder } from '../text-file.ts';
-import type { Builtin, BuiltinContext } from './index.ts';
 
 interface ShellSetting {
   parse(text: string): ShellOptions;

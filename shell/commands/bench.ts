@@ -4,7 +4,7 @@ import { readQueries, readStatements } from '../benchmark/query-files.ts';
 import { printSummary, type Summary, summarize } from '../benchmark/summary.ts';
 import { type QueryRecord, runClients, runOnce } from '../benchmark/workload.ts';
 import { reportError } from '../messages.ts';
-import { openSession, rowsOf } from '../open-session.ts';
+import { openSession } from '../open-session.ts';
 import type { ShellOptions } from '../options.ts';
 import { OutputClosed, print } from '../output/standard-output.ts';
 import { untilStopped } from '../stop-signals.ts';
@@ -19,7 +19,7 @@ export interface BenchOptions extends ShellOptions {
 
 async function runSetup(session: Session, file: string, signal: AbortSignal): Promise<void> {
   for (const sql of await readStatements(file, session.settings.dialect)) {
-    await rowsOf(session, sql, signal).catch((error: unknown) => {
+    await session.textRows(sql, { signal }).catch((error: unknown) => {
       throw new Error(`The set-up in ${file} failed: ${messageOf(error)}`);
     });
   }

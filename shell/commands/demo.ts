@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { countText } from '../../base/index.ts';
 import { type QueryProfile, Session, type SessionOptions, writeSampleData } from '../../coordinator/index.ts';
-import { countText } from '../amounts.ts';
-import { printOwnTable } from '../output/own-table.ts';
+import { printOwnTable } from '../output/formats.ts';
 import { OutputClosed, print } from '../output/standard-output.ts';
 import { ScriptRunner } from '../script-runner.ts';
 import { Shell } from '../shell.ts';
@@ -37,7 +37,7 @@ async function printShares({ daemons, rowsToCoordinator }: QueryProfile, signal:
     `${countText((100 * rowsScanned) / total)}%`,
     ...[bytesRead.local, bytesRead.remote, cpuMs].map(countText),
   ]);
-  await printOwnTable(['daemon', 'rows scanned', 'share', 'local bytes', 'remote bytes', 'CPU ms'], 1, rows, signal);
+  await printOwnTable(['daemon', 'rows scanned', 'share', 'local bytes', 'remote bytes', 'CPU ms'], rows, signal);
   await print(
     [`The daemons scanned ${countText(total)} rows, and sent ${countText(rowsToCoordinator)} to the coordinator.\n`],
     signal,

@@ -1,8 +1,9 @@
 import { messageOf, startCoordinator } from '../../coordinator/index.ts';
+import { PROTOCOL_NAMES, PROTOCOLS } from '../../coordinator/servers/protocols.ts';
 import { collectGarbageLessOften, createLog, type Log, startImpalad } from '../../impalad/index.ts';
 import type { CoordinatorOptions, ImpaladOptions, ServerOptions } from '../options.ts';
-import { readPem } from '../pem-files.ts';
 import { untilStopped, whenAborted } from '../stop-signals.ts';
+import { readPem } from '../text-file.ts';
 
 /** After this, the queries that still use a stopping daemon run its part again elsewhere. */
 const DRAIN_LIMIT_MS = 60_000;
@@ -45,15 +46,17 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
       admission,
       allow,
       allowWrite,
-      hs2Port: options.hs2Port,
+      ...Object.fromEntries(PROTOCOL_NAMES.map((name) => [`${name}Port`, options[`${name}Port`]])),
       log,
       users,
       warehouse,
     });
-    const { port, hs2Port } = coordinator;
     const host = coordinator.host.includes(':') ? `[${coordinator.host}]` : coordinator.host;
-    log(`Coordinator listening on ${host}:${port}`, { event: 'listening' });
-    if (hs2Port !== undefined) log(`HiveServer2 protocol on ${host}:${hs2Port}`, { event: 'hs2_listening' });
+    log(`Coordinator listening on ${host}:${coordinator.port}`, { event: 'listening' });
+    for (const name of PROTOCOL_NAMES) {
+      const port = coordinator[`${name}Port`];
+      if (port) log(`${PROTOCOLS[name].title} protocol on ${host}:${port}`, { event: `${name}_listening` });
+    }
     log(`The web page is at ${coordinator.url}`, { event: 'web_page' });
     if (!allow?.length && !allowWrite?.length) {
       log('Clients can read no file or URL. --allow PATH_OR_URL opens one', {

@@ -1,7 +1,8 @@
 import { openSession } from '../open-session.ts';
 import type { ShellOptions } from '../options.ts';
 import { OutputClosed } from '../output/standard-output.ts';
-import { type Script, ScriptRunner } from '../script-runner.ts';
+import type { Script } from '../script.ts';
+import { ScriptRunner } from '../script-runner.ts';
 import { Shell } from '../shell.ts';
 import { untilStopped } from '../stop-signals.ts';
 import { readText } from '../text-file.ts';

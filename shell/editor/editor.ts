@@ -20,7 +20,7 @@ export interface EditorHost extends Looks {
 const ENDING_HINT = 'End the statement with ; to run it, or drop it with Ctrl-C';
 const WAITING_HINT = 'Looking up names. Go on typing to skip that';
 /** A slow source or a large file holds typed keys back for no longer. */
-const PATIENCE_MS = 1000;
+const COMPLETION_WAIT_MS = 1000;
 
 /** Reads entries of any number of lines. */
 export class Editor {
@@ -145,7 +145,7 @@ export class Editor {
     const waiting = new AbortController();
     const timer = setInterval(
       () => (this.#keyboard.waitingCount > 0 ? waiting.abort() : this.#view.draw(buffer, undefined, WAITING_HINT)),
-      PATIENCE_MS,
+      COMPLETION_WAIT_MS,
     );
     const completion = await this.#host
       .complete(buffer.text, buffer.cursor, waiting.signal)

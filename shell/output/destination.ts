@@ -1,14 +1,14 @@
 import { fstatSync } from 'node:fs';
 import type { RecordBatch } from 'apache-arrow';
-import type { Column, Exporter } from '../../coordinator/index.ts';
-import { rowsText } from '../amounts.ts';
-import { chosenFormat, FORMATS, type FormatName } from '../format-names.ts';
+import { counted } from '../../base/index.ts';
+import type { Column } from '../../coordinator/index.ts';
+import type { Chunk, Exporter } from '../../coordinator/results/exporter.ts';
+import { FORMATS, type FormatName } from '../format-names.ts';
 import { remark, say } from '../messages.ts';
-import type { ShellOptions } from '../options.ts';
+import { chosenFormat, type ShellOptions } from '../options.ts';
 import { printableLines } from '../terminal/printable.ts';
 import { exporterFor } from './formats.ts';
 import type { OutputFile } from './output-file.ts';
-import type { Chunk } from './printer.ts';
 import { print, tableScreen } from './standard-output.ts';
 
 /** Shows one result on the terminal, a part at a time. */
@@ -120,7 +120,7 @@ export class Destination {
     }
     await this.#exporter.finish?.();
     await this.#file?.commit();
-    if (this.#file && !quiet) remark(`Wrote ${rowsText(this.#rows)} to ${output_file}`);
+    if (this.#file && !quiet) remark(`Wrote ${counted(this.#rows, 'row')} to ${output_file}`);
   }
 
   async close(): Promise<void> {

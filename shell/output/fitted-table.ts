@@ -1,10 +1,12 @@
 import type { RecordBatch } from 'apache-arrow';
+import { isOf } from '../../base/index.ts';
 import type { Column } from '../../coordinator/index.ts';
+import { isNumeric, type TextRow } from '../../coordinator/results/csv.ts';
+import { type Printer, textRowsOf } from '../../coordinator/results/printer.ts';
 import type { Colors } from '../terminal/colors.ts';
-import { printable } from '../terminal/printable.ts';
+import { NULL_TEXT, printable } from '../terminal/printable.ts';
 import { cut, ELLIPSIS, padded, widthOf, wrapped } from '../terminal/width.ts';
 import { type ColumnNeed, fitColumns } from './fit-columns.ts';
-import { isNumberType, NULL_TEXT, type Printer, type TextRow, textRowsOf } from './printer.ts';
 import { PAGE_ROWS } from './table.ts';
 
 /** In a result of so few rows a value may take several lines, and they share `MOST_LINES`. */
@@ -15,8 +17,6 @@ const MOST_TYPE_WIDTH = 14;
 const LEAST_WRAPPED_WIDTH = 20;
 /** No more of a value than this for each of its lines could be shown, so no more is measured. */
 const MEASURED_LENGTH = 2000;
-/** Types whose start would read as another value. */
-const UNCUT_TYPE = /^(BOOLEAN|DATE|TIME[\w ]*)$/;
 
 /** The lines of a value, or null. */
 type Cell = readonly string[] | null;
@@ -37,6 +37,10 @@ function cellOf(value: string | null, mostLines: number): Cell {
   return (mostLines > 1 ? start.split('\n') : [start]).map(printable);
 }
 
+/** The start of such a value would read as another value. */
+const isNeverCut = (column: Column): boolean =>
+  isNumeric(column) || isOf(column.type, 'boolean', 'date', 'time', 'timestamp');
+
 const typeLabel = (type: string): string =>
   printable(type.replace(' WITH TIME ZONE', 'TZ').replace('"NULL"', 'NULL').toLowerCase());
 
@@ -44,6 +48,7 @@ const typeLabel = (type: string): string =>
 export class FittedTable implements Printer {
   readonly #columns: readonly Column[];
   readonly #screen: TableScreen;
+  readonly #alignsRight: readonly boolean[];
   #valueWidths: readonly number[];
   #widths: readonly number[] = [];
   #waiting: TextRow[] = [];
@@ -52,6 +57,7 @@ export class FittedTable implements Printer {
   constructor(columns: readonly Column[], screen: TableScreen) {
     this.#columns = columns;
     this.#screen = screen;
+    this.#alignsRight = columns.map(isNumeric);
     this.#valueWidths = columns.map(() => 1);
   }
 
@@ -92,7 +98,7 @@ export class FittedTable implements Printer {
     const { width, colors, hidesTypes } = this.#screen;
     const needs = this.#columns.map(({ name, type }, index): ColumnNeed => {
       const values = this.#valueWidths[index] ?? 1;
-      const uncut = isNumberType(type) || UNCUT_TYPE.test(type) ? values : 0;
+      const uncut = isNeverCut({ name, type }) ? values : 0;
       const wanted = Math.max(values, widthOf(printable(name)));
       const most = Math.max(wanted, hidesTypes ? 0 : Math.min(widthOf(typeLabel(type)), MOST_TYPE_WIDTH));
       return { most, least: Math.max(uncut, Math.min(wanted, LEAST_TEXT_WIDTH)) };
@@ -139,13 +145,9 @@ export class FittedTable implements Printer {
     return Array.from({ length: height }, (_, line) => {
       const parts = this.#across((width, index) => {
         const text = (cells[index] ?? [cut(NULL_TEXT, width)])[line] ?? '';
-        return (cells[index] ? style : dim)(padded(text, width, this.#alignsRight(index)));
+        return (cells[index] ? style : dim)(padded(text, width, !!this.#alignsRight[index]));
       }, dim(ELLIPSIS));
       return `${dim('│')} ${parts.join(` ${dim('│')} `)} ${dim('│')}\n`;
     }).join('');
-  }
-
-  #alignsRight(index: number): boolean {
-    return isNumberType(this.#columns[index]?.type ?? '');
   }
 }

@@ -1,30 +1,23 @@
-import type { Column, Exporter, WriteChunk } from '../../coordinator/index.ts';
-import { type BinaryFormat, binaryExporter, delimitedExporter } from '../../coordinator/index.ts';
+import type { Column } from '../../coordinator/index.ts';
+import type { TextRow } from '../../coordinator/results/csv.ts';
+import type { Exporter, ExportTarget, WriteChunk } from '../../coordinator/results/exporter.ts';
+import { inChunks, printingExporter, type TextFormat } from '../../coordinator/results/printer.ts';
 import { FORMATS, type FormatName } from '../format-names.ts';
 import { say } from '../messages.ts';
 import type { ShellOptions } from '../options.ts';
-import { printableLines } from '../terminal/printable.ts';
+import { NULL_TEXT, printableLines } from '../terminal/printable.ts';
 import type { FittedTable, TableScreen } from './fitted-table.ts';
-import { type Chunk, inChunks, NULL_TEXT, type OutputFormat, type Printer, textRowsOf } from './printer.ts';
+import { print, tableScreen } from './standard-output.ts';
 import type { TablePrinter } from './table.ts';
 
-/** In the formats that programs read, a plan is a result like any other. */
-const SHOWS_PLANS_AS_LINES: readonly FormatName[] = ['table', 'vertical', 'delimited'];
+/** Set if a table has to fit a terminal. */
+type Screen = (() => TableScreen) | undefined;
 
-const planFormat: OutputFormat = () => ({
-  add: (batch) => inChunks(textRowsOf(batch), ([line]) => `${printableLines(String(line))}\n`),
+const planFormat: TextFormat = () => ({
+  add: (batch) => inChunks(batch, ([line]) => `${printableLines(String(line))}\n`),
 });
 
-export interface ExportTarget {
-  readonly write: WriteChunk;
-  readonly signal: AbortSignal;
-  /** Set if a table has to fit it. */
-  readonly screen?: (() => TableScreen) | undefined;
-}
-
-export async function tableFormat(
-  screen: ExportTarget['screen'],
-): Promise<(columns: readonly Column[]) => TablePrinter | FittedTable> {
+async function tableFormat(screen: Screen): Promise<(columns: readonly Column[]) => TablePrinter | FittedTable> {
   if (screen) {
     const { FittedTable } = await import('./fitted-table.ts');
     return (columns) => new FittedTable(columns, screen());
@@ -33,56 +26,45 @@ export async function tableFormat(
   return (columns) => new TablePrinter(columns);
 }
 
-async function textFormat(name: FormatName, { screen }: ExportTarget): Promise<OutputFormat> {
-  switch (name) {
-    case 'json':
-      return (await import('./json.ts')).jsonFormat;
-    case 'jsonl':
-      return (await import('./json.ts')).jsonLinesFormat;
-    case 'markdown':
-      return (await import('./markdown.ts')).markdownFormat;
-    case 'vertical':
-      return (await import('./vertical.ts')).verticalFormat;
-    default:
-      return tableFormat(screen);
-  }
+/** Prints a table of the shell's own making. The first column is text, and the others are amounts. */
+export async function printOwnTable(
+  names: readonly string[],
+  rows: readonly TextRow[],
+  signal: AbortSignal,
+): Promise<void> {
+  const screen = process.stdout.isTTY ? () => ({ ...tableScreen(false)(), advice: '', hidesTypes: true }) : undefined;
+  const columns = names.map((name, index) => ({ name, type: index === 0 ? 'VARCHAR' : 'BIGINT' }));
+  const table = (await tableFormat(screen))(columns);
+  await print([...table.addRows(rows), ...table.end()], signal);
 }
 
-function printingExporter(format: OutputFormat, write: WriteChunk): Exporter {
-  const writeAll = async (chunks: Iterable<Chunk> = []): Promise<void> => {
-    for (const chunk of chunks) if (chunk.length > 0) await write(chunk);
-  };
-  let printer: Printer | undefined;
-  return {
-    begin(columns): void {
-      printer = format(columns);
-    },
-    add: (batch) => writeAll(printer?.add(batch)),
-    end: () => writeAll(printer?.end?.()),
-  };
-}
-
-async function textExporter(name: FormatName, options: ShellOptions, target: ExportTarget): Promise<Exporter> {
-  if (!['delimited', 'csv', 'tsv'].includes(name))
-    return printingExporter(await textFormat(name, target), target.write);
-  const isForPeople = name !== 'delimited';
-  const delimiter = options.output_delimiter ?? (name === 'csv' ? ',' : '\t');
-  const style = { delimiter, lineEnd: '\n', nullText: isForPeople ? '' : NULL_TEXT, isForPeople };
-  const tell = (notice: string): void => say(`${notice}. -B and COPY write every value as it is`);
-  return delimitedExporter(target.write, style, isForPeople || !!options.print_header, tell);
-}
-
-export async function exporterFor(name: FormatName, options: ShellOptions, target: ExportTarget): Promise<Exporter> {
-  if (FORMATS[name].isBinary) return binaryExporter(name as BinaryFormat, target.write, target.signal);
-  const ofRows = await textExporter(name, options, target);
-  const ofPlans = SHOWS_PLANS_AS_LINES.includes(name) ? printingExporter(planFormat, target.write) : ofRows;
+/** In the formats that programs read, a plan is a result like any other. In the others, its lines are shown bare. */
+function withBarePlans(ofRows: Exporter, write: WriteChunk): Exporter {
   let current = ofRows;
   return {
     begin(columns, isPlan): void {
-      current = isPlan ? ofPlans : ofRows;
+      current = isPlan ? printingExporter(write, planFormat) : ofRows;
       current.begin(columns, isPlan);
     },
     add: (batch) => current.add(batch),
     end: () => current.end(),
   };
+}
+
+export async function exporterFor(
+  name: FormatName,
+  { output_delimiter: delimiter, print_header = false }: ShellOptions,
+  { write, signal, screen }: Pick<ExportTarget, 'write' | 'signal'> & { readonly screen: Screen },
+): Promise<Exporter> {
+  const tell = (notice: string): void => say(`${notice}. -B and COPY write every value as it is`);
+  const { open } = FORMATS[name];
+  if (open) return open({ write, signal, tell, delimiter });
+  if (name === 'markdown') return printingExporter(write, (await import('./markdown.ts')).markdownFormat);
+  if (name === 'delimited') {
+    const { delimitedExporter } = await import('../../coordinator/results/delimited.ts');
+    const style = { delimiter: delimiter ?? '\t', lineEnd: '\n', nullText: NULL_TEXT, isForPeople: false };
+    return withBarePlans(delimitedExporter(write, style, print_header, tell), write);
+  }
+  const format = name === 'vertical' ? (await import('./vertical.ts')).verticalFormat : await tableFormat(screen);
+  return withBarePlans(printingExporter(write, format), write);
 }

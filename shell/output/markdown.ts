@@ -1,5 +1,6 @@
-import { printable } from '../terminal/printable.ts';
-import { inChunks, isNumberType, NULL_TEXT, type OutputFormat, type TextRow, textRowsOf } from './printer.ts';
+import { isNumeric, type TextRow } from '../../coordinator/results/csv.ts';
+import { inChunks, type TextFormat } from '../../coordinator/results/printer.ts';
+import { NULL_TEXT, printable } from '../terminal/printable.ts';
 
 // An underscore between letters or digits starts no emphasis, and column names are full of those.
 const MARKUP = /[\\`*[\]<>|~&$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
@@ -13,14 +14,14 @@ function cellOf(value: string | null): string {
 const lineOf = (row: TextRow): string => `| ${row.map(cellOf).join(' | ')} |\n`;
 
 /** A table as GitHub reads it. The blank line after it keeps it apart from the next. */
-export const markdownFormat: OutputFormat = (columns) => {
-  const rule = columns.map(({ type }) => (isNumberType(type) ? '--:' : '---'));
+export const markdownFormat: TextFormat = (columns) => {
+  const rule = columns.map((column) => (isNumeric(column) ? '--:' : '---'));
   let header = lineOf(columns.map(({ name }) => name)) + lineOf(rule);
   return {
     *add(batch): Iterable<string> {
       yield header;
       header = '';
-      yield* inChunks(textRowsOf(batch), lineOf);
+      yield* inChunks(batch, lineOf);
     },
     end: () => ['\n'],
   };

@@ -3,9 +3,9 @@ import { access, constants, type FileHandle, open, realpath, rename, rm, stat } 
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
+import type { Chunk } from '../../coordinator/results/exporter.ts';
 import { isGzipName } from '../format-names.ts';
 import { causeOf } from '../messages.ts';
-import type { Chunk } from './printer.ts';
 import { OutputClosed } from './standard-output.ts';
 
 /** These stand for a file that the caller has open, which must stay that file. */

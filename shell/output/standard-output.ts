@@ -1,8 +1,8 @@
+import type { Chunk } from '../../coordinator/results/exporter.ts';
 import { causeOf } from '../messages.ts';
 import { colorsFor } from '../terminal/colors.ts';
 import { sizeOf } from '../terminal/size.ts';
 import type { TableScreen } from './fitted-table.ts';
-import type { Chunk } from './printer.ts';
 
 /** The reader has all that it wants, as in `| head`. That is no failure. */
 export class OutputClosed extends Error {}

@@ -1,8 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../../coordinator/index.ts';
-import { printable } from '../terminal/printable.ts';
+import { isNumeric, type TextRow } from '../../coordinator/results/csv.ts';
+import { type Printer, textRowsOf } from '../../coordinator/results/printer.ts';
+import { NULL_TEXT, printable } from '../terminal/printable.ts';
 import { padded, widthOf } from '../terminal/width.ts';
-import { isNumberType, NULL_TEXT, type Printer, type TextRow, textRowsOf } from './printer.ts';
 
 /** Rows are measured, then printed, this many at a time. */
 export const PAGE_ROWS = 1000;
@@ -21,7 +22,7 @@ export class TablePrinter implements Printer {
 
   constructor(columns: readonly Column[]) {
     this.#names = columns.map(({ name }) => printable(name));
-    this.#alignsRight = columns.map(({ type }) => isNumberType(type));
+    this.#alignsRight = columns.map(isNumeric);
     this.#widths = columns.map(() => 0);
   }
 

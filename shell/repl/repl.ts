@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import { springbokHome, springbokVersion } from '../../impalad/index.ts';
-import { parseBuiltin } from '../builtins/index.ts';
 import type { EditorHost } from '../editor/editor.ts';
 import type { Prompts } from '../editor/layout.ts';
 import { reportError, say } from '../messages.ts';
-import { openSession, rowsOf } from '../open-session.ts';
+import { openSession } from '../open-session.ts';
 import type { Pager } from '../output/destination.ts';
 import { OutputClosed } from '../output/standard-output.ts';
-import { isCompleteEntry, scriptOfEntry } from '../script/entry.ts';
+import { isCompleteEntry, parseBuiltin, scriptOfEntry } from '../script.ts';
 import { ScriptRunner } from '../script-runner.ts';
 import type { Prompt, Shell } from '../shell.ts';
 import { divertInterrupts } from '../stop-signals.ts';
@@ -96,7 +95,7 @@ class Repl implements Prompt {
     const shell = this.#shell;
     const options = { ...shell.options, impalad, daemons: undefined, database: undefined, source: undefined };
     const session = await openSession(options, this.#password, signal);
-    await rowsOf(session, 'SELECT 1', signal).catch(async (error: unknown) => {
+    await session.textRows('SELECT 1', { signal }).catch(async (error: unknown) => {
       await session.close();
       throw error;
     });

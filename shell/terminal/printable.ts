@@ -1,6 +1,8 @@
-// A terminal would obey these, or reorder the line around them.
+// A terminal would obey these characters, or reorder the line around them.
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+export const NULL_TEXT = 'NULL';
 
 function escaped(character: string): string {
   const hex = character.charCodeAt(0).toString(16);

@@ -3,7 +3,8 @@ import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { Logins } from '../../coordinator/access/logins.ts';
-import { startHs2 } from '../../coordinator/servers/hs2/index.ts';
+import { serveProtocol } from '../../coordinator/servers/kit/socket-server.ts';
+import { PROTOCOLS } from '../../coordinator/servers/protocols.ts';
 import { openSocket, rawClient, saslMessage } from './raw-client.ts';
 import { ENDLESS, eventually, LOGIN, useServers } from './support.ts';
 
@@ -46,8 +47,8 @@ describe('logins', () => {
     const logins = new Logins(undefined);
     // Not a name that the rule takes for loopback, though it is.
     const host = '::ffff:127.0.0.1';
-    await expect(startHs2(engine, logins, { host })).rejects.toThrow('needs a cluster secret');
-    await expect(startHs2(engine, logins, { host, secret: 's' })).rejects.toThrow('needs TLS');
+    await expect(serveProtocol(PROTOCOLS.hs2, engine, logins, { host })).rejects.toThrow('needs a cluster secret');
+    await expect(serveProtocol(PROTOCOLS.hs2, engine, logins, { host, secret: 's' })).rejects.toThrow('needs TLS');
   });
 
   it("keeps a handle to its user, on any of that user's connections", async () => {
@@ -135,7 +136,7 @@ describe('statements', () => {
 
 describe('limits', () => {
   it('bounds sessions and open statements, and counts only those still open', async () => {
-    const server = await startHs2(engine, new Logins(undefined), {});
+    const server = await serveProtocol(PROTOCOLS.hs2, engine, new Logins(undefined), {});
     const { call, start } = await rawClient(server.port);
     const operations = [];
     while (operations.length < 100) operations.push(await start('SET ALL'));

@@ -7,7 +7,8 @@ import { readAllowList } from '../../coordinator/access/allow-list.ts';
 import { hashPassword, hashToken } from '../../coordinator/access/credentials.ts';
 import { Logins } from '../../coordinator/access/logins.ts';
 import { Engine } from '../../coordinator/engine.ts';
-import { startHs2 } from '../../coordinator/servers/hs2/index.ts';
+import { serveProtocol } from '../../coordinator/servers/kit/socket-server.ts';
+import { PROTOCOLS } from '../../coordinator/servers/protocols.ts';
 
 export const LOGIN = { password: 'blå: bær', token: 'a token', secret: 'open sesame' };
 /** It never ends, and gives no row until then. */
@@ -50,9 +51,9 @@ export async function useServers(sources?: Record<string, string>) {
   const logins = new Logins(LOGIN.secret, users);
   const tls = { cert: readFileSync(cert, 'utf8'), key: readFileSync(key, 'utf8') };
   const servers = await Promise.all([
-    startHs2(watched, new Logins(undefined), {}),
-    startHs2(watched, logins, {}),
-    startHs2(watched, logins, tls),
+    serveProtocol(PROTOCOLS.hs2, watched, new Logins(undefined), {}),
+    serveProtocol(PROTOCOLS.hs2, watched, logins, {}),
+    serveProtocol(PROTOCOLS.hs2, watched, logins, tls),
   ]);
   afterAll(async () => {
     await Promise.all(servers.map((server) => server.close()));

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { Logins } from '../../coordinator/access/logins.ts';
-import { startHs2 } from '../../coordinator/servers/hs2/index.ts';
 import { batchOf, columnsOf } from '../../coordinator/servers/kit/listing.ts';
 import { Operation } from '../../coordinator/servers/kit/operation.ts';
+import { serveProtocol } from '../../coordinator/servers/kit/socket-server.ts';
+import { PROTOCOLS } from '../../coordinator/servers/protocols.ts';
 import { openSocket } from './raw-client.ts';
 
 const MINUTE = 60_000;
@@ -71,7 +72,7 @@ it.each([
 });
 
 it('hangs up on a client that does not log in', async () => {
-  const server = await startHs2({ execute: vi.fn() }, new Logins('secret'), {});
+  const server = await serveProtocol(PROTOCOLS.hs2, { execute: vi.fn() }, new Logins('secret'), {});
   const closed = once(openSocket(server.port).resume(), 'close');
   while (vi.getTimerCount() === 0) await new Promise(setImmediate);
   await vi.advanceTimersByTimeAsync(MINUTE / 2);

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import * as XLSX from '@e965/xlsx';
 import { afterAll, expect, test } from 'vitest';
 import { Session, startCoordinator } from '../../coordinator/index.ts';
-import { rowsOf } from '../../shell/open-session.ts';
 import { Completer } from '../../shell/repl/completer.ts';
 import { Shell } from '../../shell/shell.ts';
 import { useCommand } from './command.ts';
@@ -23,7 +22,7 @@ process.env.SPRINGBOK_HOME = join(folder, '.home');
 const session = await Session.open();
 afterAll(() => session.close());
 for (const sql of ['CREATE DATABASE shop', 'CREATE TABLE shop.items (sku INT)', 'CREATE TABLE staff (surname TEXT)']) {
-  await rowsOf(session, sql);
+  await session.textRows(sql);
 }
 
 /** Gives each statement that a candidate makes. `|` is the cursor. */

@@ -5,7 +5,8 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import * as XLSX from '@e965/xlsx';
 import { tableFromIPC } from 'apache-arrow';
 import { afterAll, describe, expect, test } from 'vitest';
-import { binaryExporter, Session, startCoordinator } from '../../coordinator/index.ts';
+import { Session, startCoordinator } from '../../coordinator/index.ts';
+import { WorkbookExporter } from '../../coordinator/results/workbook.ts';
 import { ScriptRunner } from '../../shell/script-runner.ts';
 import { Shell } from '../../shell/shell.ts';
 import { useCommand } from './command.ts';
@@ -156,7 +157,7 @@ describe('a workbook', () => {
       /32,767 characters, and "essay" has 32768 in row 1/,
     );
     await expect(exported('big.xlsx', 'SELECT NULL FROM range(1048576)')).rejects.toThrow(/1,048,575 rows/);
-    const exporter = await binaryExporter('xlsx', async () => undefined, new AbortController().signal);
+    const exporter = new WorkbookExporter(async () => undefined);
     expect(() => exporter.begin(Array(16_385).fill({ name: 'n', type: 'INTEGER' }), false)).toThrow(/16,384 columns/);
     expect(readdirSync(folder).filter((name) => name.includes('big'))).toEqual([]);
   });

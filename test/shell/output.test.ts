@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { delimitedExporter, Session } from '../../coordinator/index.ts';
-import type { Printer } from '../../shell/output/printer.ts';
+import { Session } from '../../coordinator/index.ts';
+import { delimitedExporter } from '../../coordinator/results/delimited.ts';
+import type { Printer } from '../../coordinator/results/printer.ts';
 import { TablePrinter } from '../../shell/output/table.ts';
 
 const session = await Session.open();

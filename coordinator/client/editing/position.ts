@@ -1,32 +1,45 @@
 import type { Dialect } from '../../settings.ts';
 import { isWord, type Token, tokenize, unquote } from '../../sql/lexer.ts';
-import { CONSTANT_WORDS, KEYWORDS } from './keywords.ts';
+import { statementAt } from '../../sql/split-statements.ts';
+import { CONSTANT_WORDS, KEYWORDS, words } from './keywords.ts';
 import { isName, leadsToTable } from './tables-in-statement.ts';
 
-/** What can stand at the cursor. */
+/** What can stand at the cursor. Within quotes, a `path` is certain to be one, and a `string` may be anything. */
 export type Expected =
-  'nothing' | 'string' | 'statement' | 'setting' | 'database' | 'table' | 'type' | 'keyword' | 'column' | 'expression';
+  | 'nothing'
+  | 'path'
+  | 'string'
+  | 'statement'
+  | 'setting'
+  | 'database'
+  | 'table'
+  | 'type'
+  | 'keyword'
+  | 'column'
+  | 'expression';
 
 export interface Position {
   readonly expected: Expected;
   /** Where the word or the string that is being typed starts. */
   readonly start: number;
-  /** Without its quote. */
+  /** After the cursor, and after a closing quote that stands there. */
+  readonly end: number;
+  /** The text up to the cursor, without its quotes. */
   readonly typed: string;
   readonly quote: string;
   /** For the name of a sheet, its workbook's path as it is written. */
   readonly workbook: string | undefined;
-  /** The names, each with its dot, before it. */
+  /** The dotted names before the word. */
   readonly qualifier: readonly string[];
-  /** The statement with a gap for that word, and its tokens. */
+  /** The script with a gap for the word, and the tokens of the statement around that gap. */
   readonly sql: string;
   readonly tokens: readonly Token[];
 }
 
-const BEFORE_TABLE =
-  'DESCRIBE SUMMARIZE TABLE VIEW INTO OVERWRITE REFRESH STATS PARTITIONS TRUNCATE METADATA FORMATTED PIVOT UNPIVOT COPY'.split(
-    ' ',
-  );
+const BEFORE_TABLE = words(
+  'DESCRIBE SUMMARIZE VIEW OVERWRITE REFRESH STATS PARTITIONS TRUNCATE METADATA FORMATTED PIVOT UNPIVOT COPY',
+);
+const BEFORE_KEYWORD = words('SHOW CREATE DROP ALTER INSERT GROUP ORDER LEFT RIGHT FULL INNER CROSS IS END ASC DESC');
 
 function expectedAfter(tokens: readonly Token[]): Expected {
   const [first, last] = [tokens[0], tokens.at(-1)];
@@ -46,11 +59,14 @@ function expectedAfter(tokens: readonly Token[]): Expected {
   const endsValue = last.kind === 'symbol' ? ')]'.includes(last.text) : !KEYWORDS.has(word) || CONSTANT_WORDS.has(word);
   const isStar =
     last.text === '*' && (isWord(tokens.at(-2), 'SELECT') || ['.', ','].includes(tokens.at(-2)?.text ?? ''));
-  const wantsKeyword = isWord(
-    last,
-    ...'SHOW CREATE DROP ALTER INSERT GROUP ORDER LEFT RIGHT FULL INNER CROSS IS END ASC DESC'.split(' '),
-  );
-  return endsValue || isStar || wantsKeyword ? 'keyword' : 'expression';
+  return endsValue || isStar || isWord(last, ...BEFORE_KEYWORD) ? 'keyword' : 'expression';
+}
+
+function expectedInString(tokens: readonly Token[]): Expected {
+  const opener = tokens.at(-2);
+  const isPath =
+    expectedAfter(tokens) === 'table' || isWord(opener, 'FILES') || /^(read|excel)_/i.test(opener?.text ?? '');
+  return isPath ? 'path' : 'string';
 }
 
 function workbookBefore(tokens: readonly Token[]): string | undefined {
@@ -71,19 +87,17 @@ export function positionAt(text: string, cursor: number, dialect: Dialect): Posi
 
   const quote = /^['"`]?/.exec(current?.text ?? '')?.[0] ?? '';
   const end = cursor + (quote && text[cursor] === quote ? 1 : 0);
-  const statementStart = all.findLast((token) => token.text === ';')?.end ?? 0;
-  const sql = `${text.slice(statementStart, start)} ${text.slice(end)}`;
-  const following = tokenize(sql, dialect);
-  const semicolon = following.findIndex((token) => token.text === ';');
+  const sql = `${text.slice(0, start)} ${text.slice(end)}`;
   const isString = current?.kind === 'string' && quote !== '';
   return {
-    expected: isString ? 'string' : isName(current) ? expectedAfter(before) : 'nothing',
+    expected: isString ? expectedInString(before) : isName(current) ? expectedAfter(before) : 'nothing',
     start,
-    typed: text.slice(start + quote.length, cursor),
+    end,
+    typed: text.slice(start + quote.length, cursor).replaceAll(quote + quote, quote),
     quote,
     workbook: isString ? workbookBefore(before) : undefined,
     qualifier,
     sql,
-    tokens: semicolon < 0 ? following : following.slice(0, semicolon),
+    tokens: statementAt(sql, start, dialect),
   };
 }

@@ -2,9 +2,9 @@ import { closingBracket, isWord, type Token, textOf, unquote } from '../../sql/l
 import { CLAUSE_WORDS } from './keywords.ts';
 
 export interface TableUse {
-  /** What the statement calls it. */
+  /** What the statement calls the table. */
   readonly alias: string;
-  /** A query that has its columns. */
+  /** A query that has the table's columns. */
   readonly query: string;
 }
 
@@ -12,10 +12,11 @@ export const isName = (token: Token | undefined): token is Token => token?.kind 
 
 const AFTER_FROM_CLAUSE = 'SELECT WHERE GROUP HAVING QUALIFY WINDOW ORDER LIMIT UNION EXCEPT INTERSECT'.split(' ');
 
-/** Whether the token at `index` is followed by a table of a FROM clause. */
+/** Whether the token at `index` is followed by a table. */
 export function leadsToTable(tokens: readonly Token[], index: number): boolean {
   const token = tokens[index];
-  if (token?.text !== ',') return isWord(token, 'FROM', 'JOIN') && !isWord(tokens[index - 1], 'DISTINCT');
+  if (token?.text !== ',')
+    return isWord(token, 'FROM', 'JOIN', 'INTO', 'TABLE') && !isWord(tokens[index - 1], 'DISTINCT');
   const isClause = (other: Token): boolean =>
     other.depth < token.depth || (other.depth === token.depth && isWord(other, 'FROM', ...AFTER_FROM_CLAUSE));
   return isWord(tokens.slice(0, index).findLast(isClause), 'FROM');

@@ -1,3 +1,5 @@
+import { isNested, isOf, scalarOf } from '../../../base/index.ts';
+
 /** By name: the number in `TTypeId`, the one in `java.sql.Types`, and JDBC's size. */
 export const CLIENT_TYPES = {
   BOOLEAN: { id: 0, jdbc: 16, size: null },
@@ -43,13 +45,44 @@ const BY_KERNEL_TYPE: ReadonlyMap<string, ClientType> = new Map([
   ['DATE', { name: 'DATE', cast: 'VARCHAR' }],
 ]);
 
-const NESTED = /\]$|^(STRUCT|TUPLE|MAP|UNION|VARIANT)\b/;
-
 export function clientTypeOf(kernelType: string): ClientType {
-  // As Impala does. Under their own type ids, impyla would leave them as bytes.
-  if (NESTED.test(kernelType)) return { name: 'STRING', cast: 'JSON' };
-  if (kernelType.startsWith('TIMESTAMP')) return { name: 'TIMESTAMP', cast: 'VARCHAR' };
-  const [, precision, scale] = /^DECIMAL\((\d+), ?(\d+)\)$/.exec(kernelType) ?? [];
-  if (precision) return decimal(Number(precision), Number(scale));
+  // As Impala does. Under their own type ids, impyla would leave nested values as bytes.
+  if (isNested(kernelType) || isOf(kernelType, 'union', 'variant')) return { name: 'STRING', cast: 'JSON' };
+  if (isOf(kernelType, 'timestamp')) return { name: 'TIMESTAMP', cast: 'VARCHAR' };
+  const exact = scalarOf(kernelType, 'decimal');
+  if (exact) return decimal(exact.precision, exact.scale);
   return BY_KERNEL_TYPE.get(kernelType) ?? { name: 'STRING', cast: 'VARCHAR' };
 }
+
+/** impyla would pass over the "(BC)", and read the year as AD. ISO 8601 counts 1 BC as year 0. */
+function isoDate(text: string): string {
+  return text.replace(/^(\d+)(\S+) \(BC\)/, (_, year: string, rest: string) => {
+    return `${Number(year) > 1 ? '-' : ''}${String(Number(year) - 1).padStart(4, '0')}${rest}`;
+  });
+}
+
+/** With no fraction or all nine digits, as Impala has it. A zoned timestamp is left as the session's local time. */
+function timestamp(kernelText: string): string {
+  const text = isoDate(kernelText);
+  const [, seconds, fraction] = /^(\S+ [\d:]+)(\.\d+)?/.exec(text) ?? [];
+  return (seconds ?? text) + (fraction?.padEnd(10, '0') ?? '');
+}
+
+interface Spelling {
+  /** Lets most values be copied without becoming strings. */
+  mayDiffer(bytes: Buffer, start: number, end: number): boolean;
+  /** From the kernel's text to the one that clients parse. Both are ASCII. */
+  mend(text: string): string;
+}
+
+const [POINT, MINUS] = Buffer.from('.-');
+
+export const SPELLINGS: Partial<Record<ClientType['name'], Spelling>> = {
+  DATE: { mayDiffer: (_, start, end) => end - start > 'yyyy-mm-dd'.length, mend: isoDate },
+  TIMESTAMP: { mayDiffer: (_, start, end) => end - start > 'yyyy-mm-dd hh:mm:ss'.length, mend: timestamp },
+  // The kernel prints .5 for a type that has no digit before the point.
+  DECIMAL: {
+    mayDiffer: (bytes, start) => bytes[bytes[start] === MINUS ? start + 1 : start] === POINT,
+    mend: (text) => text.replace('.', '0.'),
+  },
+};

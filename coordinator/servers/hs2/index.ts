@@ -1,57 +1,49 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
-import { createServer as createSecureServer } from 'node:tls';
-import { messageOf, SpringbokError } from '../../../base/index.ts';
-import { checkListenOptions, type ListenOptions } from '../../../impalad/index.ts';
-import { Registry } from '../kit/client-session.ts';
-import { LOGIN_LIMIT_MS, type Service, serveConnection } from './connection.ts';
+import { SpringbokError } from '../../../base/index.ts';
+import { answer, readMessages, refuse } from '../../../connectors/thrift/index.ts';
+import { checkOwnClient } from '../../../impalad/index.ts';
+import type { Client } from '../kit/client.ts';
+import type { Connection } from '../kit/socket-server.ts';
+import { catalogCalls } from './catalog-calls.ts';
+import { profileCalls } from './profile-calls.ts';
+import { resultCalls } from './result-calls.ts';
+import { frameHeader, logInWithSasl, MAX_LOGIN_BYTES, SASL, withoutFrames } from './sasl.ts';
+import { openSessionCall, sessionCalls } from './session-calls.ts';
+import { statementCalls } from './statement-calls.ts';
 
-export interface Hs2Server {
-  readonly port: number;
-  /** Ends every connection, and waits until the engine has let go of their statements. */
-  close(): Promise<void>;
+const MAX_REQUEST_BYTES = 8 * 2 ** 20;
+const BARE_THRIFT = 0x80;
+
+const NEEDS_LOGIN =
+  'This coordinator needs a login by SASL PLAIN: give impala-shell -l -u NAME, give impyla ' +
+  "auth_mechanism='PLAIN', or leave auth=noSasl out of the JDBC URL";
+const NOT_HTTP =
+  'HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\nThis is the HiveServer2 port, which speaks binary Thrift and not HTTP\n';
+
+async function refuseSession(connection: Connection, reason: unknown): Promise<void> {
+  const { value } = await readMessages(connection.reader.stream(), MAX_LOGIN_BYTES).next();
+  await connection.send(await answer([openSessionCall(() => Promise.reject(reason))], value));
 }
 
-const MAX_CONNECTIONS = 1000;
-/** Probes find a client whose machine is gone, so that its sessions end. */
-const SOCKETS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
-
-function serverFor({ cert, key }: ListenOptions, listener: (socket: Socket) => void): Server {
-  if (!cert) return createServer(SOCKETS, listener);
-  const server = createSecureServer({ ...SOCKETS, cert, key, handshakeTimeout: LOGIN_LIMIT_MS }, listener);
-  // Node reports a handshake that has timed out, but leaves its socket open.
-  return server.on('tlsClientError', (_, socket) => socket.destroy());
-}
-
-/** Serves the HiveServer2 protocol, under the same rules of address, TLS and login as the HTTP port. */
-export async function startHs2(
-  engine: Service['engine'],
-  logins: Service['logins'],
-  options: ListenOptions,
-): Promise<Hs2Server> {
-  const { host = '127.0.0.1', port = 0 } = options;
-  checkListenOptions(options);
-  const service = { engine, logins, registry: new Registry() };
-  const sockets = new Set<Socket>();
-  const serving = new Set<Promise<void>>();
-  const server = serverFor(options, (socket) => {
-    const served: Promise<void> = serveConnection(socket, service).finally(() => serving.delete(served));
-    serving.add(served);
-  });
-  server.maxConnections = MAX_CONNECTIONS;
-  // With TLS, this is the socket beneath, from before the handshake.
-  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+async function answerCalls(connection: Connection, client: Client, isFramed: boolean): Promise<void> {
+  const handlers = [sessionCalls, statementCalls, resultCalls, profileCalls, catalogCalls].flatMap((of) => of(client));
+  const chunks = isFramed ? withoutFrames(connection.reader) : connection.reader.stream();
+  const send = (reply: Buffer): Promise<void> => connection.send(...(isFramed ? [frameHeader(reply)] : []), reply);
   try {
-    await once(server.listen(port, host), 'listening');
+    for await (const message of readMessages(chunks, MAX_REQUEST_BYTES)) await send(await answer(handlers, message));
   } catch (error) {
-    throw new SpringbokError('UNAVAILABLE', `Cannot listen for HiveServer2 on ${host}:${port}: ${messageOf(error)}`);
+    await send(refuse(error));
   }
-  return {
-    port: (server.address() as AddressInfo).port,
-    async close(): Promise<void> {
-      server.close();
-      for (const socket of sockets) socket.destroy();
-      await Promise.all(serving);
-    },
-  };
+}
+
+/** A client starts with a SASL handshake, or where no login is needed, may start with its first call. */
+export async function converse(connection: Connection): Promise<void> {
+  const refusal: unknown = connection.logins.areNeeded
+    ? new SpringbokError('ACCESS_DENIED', NEEDS_LOGIN)
+    : await checkOwnClient(connection.socket).catch((error: unknown) => error);
+  // impyla may connect long before its first call, which is harmless where it needs no login.
+  if (refusal) connection.limitLoginTime();
+  const first = await connection.reader.peek();
+  if (first === SASL.start) return answerCalls(connection, connection.admit(await logInWithSasl(connection)), true);
+  if (first !== BARE_THRIFT) return connection.send(Buffer.from(NOT_HTTP));
+  return refusal ? refuseSession(connection, refusal) : answerCalls(connection, connection.admit(undefined), false);
 }

@@ -1,19 +1,9 @@
 import { SpringbokError } from '../../../base/index.ts';
-import {
-  type Handler,
-  i32,
-  i64,
-  list,
-  optional,
-  required,
-  string,
-  struct,
-  type ValueOf,
-} from '../../../connectors/thrift/index.ts';
+import { type Handler, i32, i64, list, optional, required, string, struct, type ValueOf } from '../../../connectors/thrift/index.ts';
 import { fragmentName } from '../../planner/display.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { PlanGraph } from '../../query-trace.ts';
-import { type Client, findOperation } from '../kit/client-session.ts';
+import type { Client } from '../kit/client.ts';
 import type { Operation, OperationState } from '../kit/operation.ts';
 import { call, ON_OPERATION } from './protocol.ts';
 
@@ -99,14 +89,14 @@ function profileText({ state, failure, profile, rowsWritten, log }: Operation): 
 export function profileCalls(client: Client): Handler[] {
   return [
     call('GetExecSummary', ON_OPERATION, { summary: optional(2, Summary) }, ({ operation }) => ({
-      summary: summaryOf(findOperation(client, operation)),
+      summary: summaryOf(client.findOperation(operation)),
     })),
     call(
       'GetRuntimeProfile',
       { ...ON_OPERATION, format: optional(3, i32) },
       { profile: optional(2, string) },
       ({ operation: handle, format = FORMAT.text }) => {
-        const operation = findOperation(client, handle);
+        const operation = client.findOperation(handle);
         if (format === FORMAT.text) return { profile: profileText(operation) };
         if (format === FORMAT.json) return { profile: JSON.stringify(operation.profile ?? {}) };
         throw new SpringbokError('UNSUPPORTED', "A profile comes as text or JSON, and not in Impala's own format");

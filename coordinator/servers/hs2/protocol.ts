@@ -1,6 +1,6 @@
 // What TCLIService's calls have in common. Each call is described beside its handler.
 
-import { type ErrorCode, toSpringbokError } from '../../../base/index.ts';
+import { toSpringbokError } from '../../../base/index.ts';
 import {
   binary,
   bool,
@@ -14,11 +14,10 @@ import {
   type StructOf,
   string,
   struct,
-  type ValueOf,
 } from '../../../connectors/thrift/index.ts';
+import { SQL_STATES } from '../kit/sql-states.ts';
 
 const Identifier = struct({ guid: required(1, binary), secret: required(2, binary) });
-export type Identifier = ValueOf<typeof Identifier>;
 
 export const SessionHandle = struct({ id: required(1, Identifier) });
 export const OperationHandle = struct({
@@ -48,19 +47,6 @@ export const OPERATION_TYPE = {
 const Status = struct({ code: required(1, i32), sqlState: optional(3, string), message: optional(5, string) });
 const SUCCESS = 0;
 const ERROR = 3;
-
-export const SQL_STATES: Readonly<Record<ErrorCode, string>> = {
-  INVALID_QUERY: '42000',
-  NOT_FOUND: '42S02',
-  BAD_DATA: '22000',
-  UNSUPPORTED: '0A000',
-  ACCESS_DENIED: '28000',
-  // Not class 08, on which connection pools drop a connection that is still good.
-  UNAVAILABLE: 'HY000',
-  LIMIT_EXCEEDED: '54000',
-  CANCELLED: 'HY008',
-  INTERNAL: 'HY000',
-};
 
 /**
  * A call takes one struct and gives another, whose first field is its status. What `handle` throws goes there, beside

@@ -52,7 +52,7 @@ export const SESSION_DEFAULTS: Settings = { ...DEFAULT_SETTINGS, dialect: 'impal
 
 /** The rows of SET ALL. impala-shell lets its user set only these, and says that it ignores a REMOVED one. */
 export function optionRows(settings: Settings): string[][] {
-  // The shell sends its options with each statement, so this one would undo USE.
+  // The shell sends its options with each statement, so the database would undo USE.
   const own = listSettings(settings).filter(([name]) => name !== 'database');
   return [
     ...own.map(([name, value]) => [name.toUpperCase(), value, 'REGULAR']),

@@ -13,7 +13,7 @@ import {
   struct,
   type ValueOf,
 } from '../../../connectors/thrift/index.ts';
-import { type Client, findOperation } from '../kit/client-session.ts';
+import type { Client } from '../kit/client.ts';
 import { batchOf, columnsOf } from '../kit/listing.ts';
 import type { Operation } from '../kit/operation.ts';
 import { CLIENT_TYPES, clientTypeOf } from './column-types.ts';
@@ -35,7 +35,7 @@ const ORIENTATION = { next: 0, first: 4 };
 const FETCH_LOG = 1;
 /** For a client that asks for no rows, as in Impala. */
 const DEFAULT_PAGE_ROWS = 1024;
-/** impala-shell prints the log under "WARNINGS", which these are not. */
+/** impala-shell prints the log under "WARNINGS", which these notes are not. */
 const ROUTINE_NOTE = /^(Wrote|Queued)\b/;
 const LOG_LAYOUT = { line: 'VARCHAR' } as const;
 
@@ -61,7 +61,7 @@ function fetchCall(client: Client): Handler {
   const request = { ...ON_OPERATION, orientation: optional(2, i32), size: required(3, i64), kind: optional(4, i16) };
   const reply = { hasMoreRows: optional(2, bool), rows: optional(3, RowSet) };
   return call('FetchResults', request, reply, async ({ operation: handle, orientation = 0, size, kind }) => {
-    const operation = findOperation(client, handle);
+    const operation = client.findOperation(handle);
     const maxRows = size > 0n ? Math.min(Number(size), 2 ** 31) : DEFAULT_PAGE_ROWS;
     const fromStart = orientation === ORIENTATION.first;
     if (kind === FETCH_LOG) return { hasMoreRows: false, rows: fetchLog(operation, fromStart, maxRows) };
@@ -77,7 +77,7 @@ function fetchCall(client: Client): Handler {
 export function resultCalls(client: Client): Handler[] {
   return [
     call('GetResultSetMetadata', ON_OPERATION, { schema: optional(2, Schema) }, ({ operation }) => ({
-      schema: { columns: findOperation(client, operation).columns?.map(describe) ?? [] },
+      schema: { columns: client.findOperation(operation).columns?.map(describe) ?? [] },
     })),
     fetchCall(client),
     call(
@@ -86,7 +86,7 @@ export function resultCalls(client: Client): Handler[] {
       { log: required(2, string) },
       ({ operation }) => {
         // This is where impala-shell reads why a statement failed.
-        const { log, failure } = findOperation(client, operation);
+        const { log, failure } = client.findOperation(operation);
         return {
           log: [...(failure ? [failure.message] : []), ...log.filter((line) => !ROUTINE_NOTE.test(line))].join('\n'),
         };

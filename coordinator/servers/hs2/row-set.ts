@@ -18,8 +18,7 @@ import {
   type Writer,
 } from '../../../connectors/thrift/index.ts';
 import type { Slice } from '../kit/row-queue.ts';
-import { type ClientType, clientTypeOf } from './column-types.ts';
-import { SPELLINGS } from './value-text.ts';
+import { type ClientType, clientTypeOf, SPELLINGS } from './column-types.ts';
 
 /** Makes the function that writes one row's value of a batch's column. */
 type ValueWriter = (writer: Writer, data: Data, type: ClientType) => (row: number) => void;

@@ -1,8 +1,7 @@
 import type { Socket } from 'node:net';
 import { messageOf, SpringbokError } from '../../../base/index.ts';
-import type { Caller } from '../../../impalad/index.ts';
-import type { Logins } from '../../access/logins.ts';
 import type { SocketReader } from '../kit/socket-reader.ts';
+import type { Connection } from '../kit/socket-server.ts';
 
 /** The first byte of each message of the handshake. */
 export const SASL = { start: 1, ok: 2, bad: 3, complete: 5 } as const;
@@ -32,23 +31,15 @@ async function receive(reader: SocketReader, ...statuses: readonly number[]): Pr
   return (await reader.read(length)).toString();
 }
 
-async function identify(logins: Logins, credentials: string, caller: Caller): Promise<string | undefined> {
-  const [, actsAs, name = '', password = ''] =
-    /^([^\0]*)\0([^\0]*)\0(.*)$/s.exec(credentials) ?? refuse('The login is not valid SASL');
-  if (actsAs && actsAs !== name) refuse('No user may act as another');
-  return logins.identifyAny(name, password, caller);
-}
-
 /** Gives the user, as `Logins` does. A refusal is sent to the client, and thrown. */
-export async function logInWithSasl(
-  socket: Socket,
-  reader: SocketReader,
-  logins: Logins,
-  signal: AbortSignal,
-): Promise<string | undefined> {
+export async function logInWithSasl({ socket, reader, logins, signal }: Connection): Promise<string | undefined> {
   try {
     if ((await receive(reader, SASL.start)) !== 'PLAIN') refuse('Only the PLAIN mechanism is supported');
-    const user = await identify(logins, await receive(reader, SASL.ok, SASL.complete), { socket, signal });
+    const credentials = await receive(reader, SASL.ok, SASL.complete);
+    const [, actsAs, name = '', password = ''] =
+      /^([^\0]*)\0([^\0]*)\0(.*)$/s.exec(credentials) ?? refuse('The login is not valid SASL');
+    if (actsAs && actsAs !== name) refuse('No user may act as another');
+    const user = await logins.identifyAny(name, password, { socket, signal });
     send(socket, SASL.complete);
     return user;
   } catch (error) {

@@ -1,14 +1,14 @@
-import { quoteName, SpringbokError } from '../../../base/index.ts';
+import { SpringbokError } from '../../../base/index.ts';
 import { type Handler, i32, map, optional, required, string, struct } from '../../../connectors/thrift/index.ts';
 import { springbokVersion } from '../../../impalad/index.ts';
-import { type Client, ClientSession, findSession } from '../kit/client-session.ts';
+import type { Client, ClientSession } from '../kit/client.ts';
 import { call, ON_SESSION, SessionHandle } from './protocol.ts';
 import { SESSION_DEFAULTS, settingsIn } from './query-options.ts';
 
 /** The first version with results by column, and the one that impala-shell insists on. */
 const PROTOCOL_V6 = 5;
 
-/** Hive's driver fails without this one, which is its page size unless the URL gives another. */
+/** Hive's driver fails without this option, which is its page size unless the URL gives another. */
 const SERVER_OPTIONS = new Map([['hive.server2.thrift.resultset.default.fetch.size', '10000']]);
 
 const Options = map(string, string);
@@ -21,20 +21,6 @@ const INFO: ReadonlyMap<number, () => string> = new Map([
   [10006, () => ''],
 ]);
 
-async function openSession(client: Client, options?: ReadonlyMap<string, string>): Promise<ClientSession> {
-  const { database = SESSION_DEFAULTS.database, ...settings } = settingsIn(options);
-  const opened = new ClientSession(client, { ...SESSION_DEFAULTS, ...settings });
-  if (database === SESSION_DEFAULTS.database) return opened;
-  try {
-    const use = `USE ${database.split('.').map(quoteName).join('.')}`;
-    for await (const _ of opened.session.execute(use, { overrides: { dialect: 'standard' }, signal: client.gone }));
-    return opened;
-  } catch (error) {
-    await opened.close();
-    throw error;
-  }
-}
-
 /** `open` gives the new session, or throws the reason why there is none. */
 export function openSessionCall(open: (options?: ReadonlyMap<string, string>) => Promise<ClientSession>): Handler {
   return call(
@@ -43,7 +29,7 @@ export function openSessionCall(open: (options?: ReadonlyMap<string, string>) =>
     { version: required(2, i32), session: optional(3, SessionHandle), options: required(4, Options) },
     async ({ version = PROTOCOL_V6, options }) => {
       if (version < PROTOCOL_V6) throw new SpringbokError('UNSUPPORTED', 'The client must speak protocol V6 or later');
-      return { version: PROTOCOL_V6, session: await open(options), options: SERVER_OPTIONS };
+      return { version: PROTOCOL_V6, session: (await open(options)).handle, options: SERVER_OPTIONS };
     },
     { version: PROTOCOL_V6, options: SERVER_OPTIONS },
   );
@@ -51,9 +37,9 @@ export function openSessionCall(open: (options?: ReadonlyMap<string, string>) =>
 
 export function sessionCalls(client: Client): Handler[] {
   return [
-    openSessionCall((options) => openSession(client, options)),
+    openSessionCall((options) => client.openSession({ ...SESSION_DEFAULTS, ...settingsIn(options) })),
     call('CloseSession', ON_SESSION, {}, async ({ session }) => {
-      await findSession(client, session).close();
+      await client.findSession(session).close();
       return {};
     }),
     call(
@@ -61,7 +47,7 @@ export function sessionCalls(client: Client): Handler[] {
       { ...ON_SESSION, type: required(2, i32) },
       { value: required(2, struct({ text: required(1, string) })) },
       ({ session, type }) => {
-        findSession(client, session);
+        client.findSession(session);
         const text = INFO.get(type)?.();
         if (text === undefined) throw new SpringbokError('UNSUPPORTED', `GetInfo has no answer for type ${type}`);
         return { value: { text } };
@@ -69,11 +55,11 @@ export function sessionCalls(client: Client): Handler[] {
       { value: { text: '' } },
     ),
     call('SetClientInfo', ON_SESSION, {}, ({ session }) => {
-      findSession(client, session);
+      client.findSession(session);
       return {};
     }),
     call('PingImpalaHS2Service', ON_SESSION, { version: optional(2, string) }, ({ session }) => {
-      findSession(client, session);
+      client.findSession(session);
       return { version: `Springbok ${springbokVersion()}` };
     }),
   ];

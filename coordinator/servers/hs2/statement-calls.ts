@@ -10,13 +10,14 @@ import {
   string,
   struct,
 } from '../../../connectors/thrift/index.ts';
-import { type Client, findOperation, findSession } from '../kit/client-session.ts';
+import type { Client } from '../kit/client.ts';
 import type { Operation, OperationState } from '../kit/operation.ts';
-import { call, type Identifier, ON_OPERATION, ON_SESSION, OPERATION_TYPE, SQL_STATES, STARTED } from './protocol.ts';
+import { SQL_STATES } from '../kit/sql-states.ts';
+import { call, ON_OPERATION, ON_SESSION, OPERATION_TYPE, STARTED } from './protocol.ts';
 import { settingsIn } from './query-options.ts';
 import { statementWork } from './statement-work.ts';
 
-/** `TOperationState`. Only Hive's driver knows the last, and only it sets a time limit. */
+/** `TOperationState`. Only Hive's driver knows the last state, and only that driver sets a time limit. */
 const STATES: Readonly<Record<OperationState, number>> = {
   running: 1,
   finished: 2,
@@ -46,11 +47,12 @@ function executeCall(client: Client): Handler {
     timeout: optional(5, i64),
   };
   return call('ExecuteStatement', request, STARTED, async ({ session, sql, options, isAsync, timeout = 0n }) => {
-    const owner = findSession(client, session);
-    const { id, operation } = owner.start(statementWork(owner.session, sql, settingsIn(options)));
-    if (timeout > 0n) void limitTime(operation, Number(timeout));
-    await (isAsync ? operation.untilDescribed() : operation.untilReady());
-    owner.closeIfFailed(operation);
+    const owner = client.findSession(session);
+    const work = statementWork(owner.session, sql, settingsIn(options));
+    const { id, operation } = await owner.start(work, (started) => {
+      if (timeout > 0n) void limitTime(started, Number(timeout));
+      return isAsync ? started.untilDescribed() : started.untilReady();
+    });
     return { operation: { id, type: OPERATION_TYPE.statement, hasResultSet: operation.hasResultSet } };
   });
 }
@@ -64,7 +66,7 @@ function statusCall(client: Client): Handler {
     rowsWritten: optional(11, i64),
   };
   return call('GetOperationStatus', ON_OPERATION, reply, async (request) => {
-    const operation = findOperation(client, request.operation);
+    const operation = client.findOperation(request.operation);
     await operation.untilReady(LONG_POLL_MS);
     const { state, failure, hasResultSet, rowsWritten = hasResultSet ? -1 : 0 } = operation;
     const sqlState = failure && SQL_STATES[failure.code];
@@ -79,24 +81,19 @@ function statusCall(client: Client): Handler {
 }
 
 export function statementCalls(client: Client): Handler[] {
-  const close = ({ id }: { readonly id: Identifier }): Operation => {
-    const { operation, owner } = client.registry.operations.find(id, client.user);
-    owner.closeOperation(operation);
-    return operation;
-  };
   return [
     executeCall(client),
     statusCall(client),
     call('CancelOperation', ON_OPERATION, {}, ({ operation }) => {
-      findOperation(client, operation).stop();
+      client.findOperation(operation).stop();
       return {};
     }),
     call('CloseOperation', ON_OPERATION, {}, ({ operation }) => {
-      close(operation);
+      client.closeOperation(operation);
       return {};
     }),
     call('CloseImpalaOperation', ON_OPERATION, { written: optional(2, DmlResult) }, ({ operation }) => {
-      const { rowsWritten } = close(operation);
+      const { rowsWritten } = client.closeOperation(operation);
       return rowsWritten === undefined ? {} : { written: { rowsByPartition: new Map([['', BigInt(rowsWritten)]]) } };
     }),
   ];

@@ -30,7 +30,7 @@ export function statementWork(session: Session, sql: string, overrides: Partial<
     const rows = optionRows(settings)
       .map(([option, value, level]) => ({ option, value, level }))
       .filter(({ level }) => level !== 'REMOVED' || isWord(second, 'ALL'));
-    return listing({ option: 'VARCHAR', value: 'VARCHAR', level: 'VARCHAR' }, () => rows);
+    return listing({ option: 'VARCHAR', value: 'VARCHAR', level: 'VARCHAR' }, async () => rows);
   }
   if (statement?.kind === 'set' && isIgnoredOption(statement.name)) {
     return {

@@ -1,50 +1,61 @@
 import { randomUUID } from 'node:crypto';
-import { toSpringbokError } from '../../../base/index.ts';
+import { toSpringbokError, type Column } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
 import { principalNamed } from '../../access/principal.ts';
 import type { Engine } from '../../engine.ts';
 import type { ResultItem, SessionState } from '../../request.ts';
 import { SPREADSHEET_CSV } from '../../results/csv.ts';
-import { binaryExporter, delimitedExporter, type Exporter } from '../../results/index.ts';
-import { FORMATS, type FormatName } from './formats.ts';
-import { readQuery } from './read-query.ts';
+import type { Exporter } from '../../results/exporter.ts';
+import { readQuery, API_FORMATS, type ApiFormat } from './read-query.ts';
 import { ResultBody } from './result-body.ts';
 import { SealedSources } from './sealed-sources.ts';
 import { sendEvents } from './send-events.ts';
-import { jsonExporter } from './text-exporters.ts';
+import { jsonRowWriter } from '../../results/json.ts';
+import { inChunks, printingExporter, type TextFormat } from '../../results/printer.ts';
 
-type FileFormat = Exclude<FormatName, 'events'>;
+/** One object, with the rows as arrays. `closing` gives its fields after the rows. */
+function jsonAnswer(id: string, closing: () => object): TextFormat {
+  return (columns) => {
+    const opening = `{"id":"${id}","columns":${JSON.stringify(columns, ['name', 'type'])},"rows":[`;
+    let rowCount = 0;
+    return {
+      add(batch): Iterable<string> {
+        const jsonOf = jsonRowWriter(batch, columns, 'portable');
+        return inChunks(batch, (row) => `${rowCount++ === 0 ? opening : ','}\n${jsonOf(row)}`);
+      },
+      end: () => [`${rowCount === 0 ? opening : '\n'}],${JSON.stringify({ rowCount, ...closing() }).slice(1)}\n`],
+    };
+  };
+}
 
 interface Answer {
   readonly id: string;
-  readonly format: FileFormat;
+  readonly format: Exclude<ApiFormat, 'events'>;
   readonly state: SessionState;
 }
 
-async function sendResult(call: Call, items: AsyncIterable<ResultItem>, answer: Answer): Promise<void> {
-  let { id, format, state } = answer;
+async function sendResult(call: Call, items: AsyncIterable<ResultItem>, { id, format, state }: Answer): Promise<void> {
   let open: { readonly body: ResultBody; readonly exporter: Exporter } | undefined;
-  const begin = async (): Promise<NonNullable<typeof open>> => {
-    const body = new ResultBody(call, FORMATS[format].mediaType);
-    if (format === 'json') return { body, exporter: jsonExporter(body.write, id, () => ({ state })) };
-    if (format === 'csv') return { body, exporter: delimitedExporter(body.write, SPREADSHEET_CSV, true, body.tell) };
-    return { body, exporter: await binaryExporter(format, body.write, call.signal) };
+  const begin = async (columns: readonly Column[]): Promise<NonNullable<typeof open>> => {
+    const body = new ResultBody(call, API_FORMATS[format].mediaType);
+    const { write, tell } = body;
+    const json = jsonAnswer(id, () => ({ state }));
+    const exporter =
+      format === 'json'
+        ? printingExporter(write, json)
+        : await API_FORMATS[format].open({ write, tell, signal: call.signal, lineEnd: SPREADSHEET_CSV.lineEnd });
+    exporter.begin(columns, false);
+    return { body, exporter };
   };
   try {
     for await (const item of items) {
       if ('batch' in item) await open?.exporter.add(item.batch);
       else if (item.message.kind === 'state') state = item.message.state;
-      else if (item.message.kind === 'columns') {
-        open = await begin();
-        open.exporter.begin(item.message.columns, item.message.isPlan);
-      }
+      else if (item.message.kind === 'columns') open = await begin(item.message.columns);
     }
-    if (!open) {
-      // A statement without a result has only its state to give, which no other format can hold.
-      format = 'json';
-      open = await begin();
-      open.exporter.begin([], false);
-    }
+    // A statement without a result has only its state to give, which no other format can hold.
+    if (!open) format = 'json';
+    open ??= await begin([]);
     await open.exporter.end();
     await open.exporter.finish?.();
     open.body.end();
@@ -61,12 +72,12 @@ async function sendResult(call: Call, items: AsyncIterable<ResultItem>, answer: 
 export function answerQuery(engine: Engine, call: Call): Promise<void> {
   const sealed = new SealedSources(call.user);
   const query = readQuery(call, sealed);
-  const { request, format, isBackground } = query;
+  const { request, format } = query;
   const id = randomUUID();
   call.response.setHeader('springbok-query-id', id);
   const isClientBehind = (): boolean => call.response.writableNeedDrain;
   const items = sealed.among(
-    engine.execute(request, call.signal, principalNamed(call.user), { id, isBackground, isClientBehind }),
+    engine.execute(request, call.signal, principalNamed(call.user), { id, isClientBehind }),
   );
   const state = sealed.seal(request.state);
   return format === 'events'

@@ -6,16 +6,26 @@ import type { StatementRequest } from '../../request.ts';
 import { withSetting } from '../../settings.ts';
 import { type Parameters, parameterValues } from '../../sql/parameters/values.ts';
 import { splitStatements } from '../../sql/split-statements.ts';
-import { FORMATS, type FormatName } from './formats.ts';
-import { readRequest } from './read-request.ts';
+import { readRequest, fieldsOf, refuse } from './read-request.ts';
 import type { SealedSources } from './sealed-sources.ts';
+import { RESULT_FORMATS } from '../../results/formats.ts';
+
+const { arrows, arrow, parquet, csv, xlsx } = RESULT_FORMATS;
+
+/** `json` and `events` are the API's own, as they carry the session's state too. */
+export const API_FORMATS = {
+  json: { mediaType: 'application/json', values: 'arrow' },
+  ...{ arrows, arrow, parquet, csv, xlsx },
+  events: { mediaType: 'application/x-ndjson', values: 'text' },
+} as const;
+
+export type ApiFormat = keyof typeof API_FORMATS;
 
 export interface ApiQuery {
   readonly request: StatementRequest;
-  readonly format: FormatName;
+  readonly format: ApiFormat;
   /** Only for `events`, whose last line can say that there are more. */
   readonly maxRows: number;
-  readonly isBackground: boolean;
 }
 
 const KEYS = ['sql', 'parameters', 'state', 'maxRows', 'background'];
@@ -25,26 +35,19 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|([\d.]+)(?:e[+-]?\d+)?/gi;
 /** As many as `toExponential` gives. */
 const MOST_DIGITS = 100;
 
-function refuse(problem: string): never {
-  throw new SpringbokError('INVALID_QUERY', `The request ${problem}`);
-}
-
-function fieldsOf({ request, body }: Call): Record<string, unknown> {
-  if (!/^application\/json\b/i.test(request.headers['content-type'] ?? '')) {
-    // No statement starts so, and `curl -d` calls everything a form.
-    if (body[0] !== '{'.charCodeAt(0)) return { sql: body.toString() };
-  }
-  const fields = parseJson(body);
-  if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) refuse('needs an object as its body');
-  const unknown = Object.keys(fields).find((key) => !KEYS.includes(key));
-  if (unknown !== undefined) refuse(`has the unknown key "${unknown.slice(0, 60)}". It takes ${KEYS.join(', ')}`);
+function bodyOf({ request, body }: Call): Record<string, unknown> {
+  if (!isUtf8(body)) refuse('is not UTF-8');
+  const saysJson = /^application\/json\b/i.test(request.headers['content-type'] ?? '');
+  // No statement starts with a brace, and `curl -d` calls everything a form.
+  if (!saysJson && body[0] !== '{'.charCodeAt(0)) return { sql: body.toString() };
+  const fields = fieldsOf(parseJson(body), 'its body', KEYS, `. It takes ${KEYS.join(', ')}`);
   if ('parameters' in fields) checkDigits(body.toString());
-  return fields as Record<string, unknown>;
+  return fields;
 }
 
-function formatOf(name: string | null, accept = ''): FormatName {
-  const names = Object.keys(FORMATS) as FormatName[];
-  if (name === null) return names.find((format) => accept.includes(FORMATS[format].mediaType)) ?? 'json';
+function formatOf(name: string | null, accept = ''): ApiFormat {
+  const names = Object.keys(API_FORMATS) as ApiFormat[];
+  if (name === null) return names.find((format) => accept.includes(API_FORMATS[format].mediaType)) ?? 'json';
   return names.find((format) => format === name) ?? refuse(`has an unknown format. It takes ${names.join(', ')}`);
 }
 
@@ -83,8 +86,7 @@ function parametersOf(value: unknown, sql: string): Parameters {
 
 /** The body is the SQL itself, or JSON. In the URL, every name but `format` is a setting, as for SET. */
 export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
-  if (!isUtf8(call.body)) refuse('is not UTF-8');
-  const { sql, state, parameters = [], maxRows, background } = fieldsOf(call);
+  const { sql, state, parameters = [], maxRows, background } = bodyOf(call);
   const { searchParams } = new URL(call.request.url ?? '', 'http://localhost');
   const format = formatOf(searchParams.get('format'), call.request.headers.accept);
   searchParams.delete('format');
@@ -93,7 +95,10 @@ export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
   }
   if (format === 'csv' && call.request.httpVersion === '1.0') refuse('needs HTTP/1.1 for CSV, or a cut would not show');
 
-  const read = readRequest({ sql, state, output: FORMATS[format].output, wantsProgress: format === 'events' }, sealed);
+  const read = readRequest(
+    { sql, state, output: API_FORMATS[format].values, wantsProgress: format === 'events' },
+    sealed,
+  );
   const settings = [...searchParams].reduce((all, [name, value]) => withSetting(all, name, value), read.state.settings);
   checkSqlSize(read.sql, MAX_SERVED_SQL_MIB);
   const { complete, rest } = splitStatements(read.sql, settings.dialect);
@@ -101,9 +106,8 @@ export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
   if (statement === undefined || another !== undefined) refuse('must hold exactly one statement');
   const values = parameterValues(statement, parametersOf(parameters, statement), settings.dialect);
   return {
-    request: { ...read, sql: statement, parameters: values, state: { ...read.state, settings } },
+    request: { ...read, sql: statement, parameters: values, isBackground: background === true, state: { ...read.state, settings } },
     format,
     maxRows: Number(maxRows ?? Infinity),
-    isBackground: background === true,
   };
 }

@@ -8,15 +8,21 @@ const MAX_SOURCES = 100;
 const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const MAX_TEXT_LENGTH = 4096;
 
-function refuse(problem: string): never {
+export function refuse(problem: string): never {
   throw new SpringbokError('INVALID_QUERY', `The request ${problem}`);
 }
 
-function fieldsOf(value: unknown, name: string, known?: readonly string[]): Record<string, unknown> {
+/** `advice` follows the name of a key that is not `known`. */
+export function fieldsOf(
+  value: unknown,
+  name: string,
+  known?: readonly string[],
+  advice = ` in ${name}`,
+): Record<string, unknown> {
   if (value === undefined) return {};
   if (typeof value !== 'object' || value === null || Array.isArray(value)) refuse(`needs an object as ${name}`);
   const unknown = known && Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined) refuse(`has the unknown key "${unknown.slice(0, 60)}" in ${name}`);
+  if (unknown !== undefined) refuse(`has the unknown key "${unknown.slice(0, 60)}"${advice}`);
   return value as Record<string, unknown>;
 }
 
@@ -44,12 +50,8 @@ function readSources(value: unknown, sealed: SealedSources): SourceUrls {
 }
 
 function readState(value: unknown, sealed: SealedSources): SessionState {
-  const {
-    settings,
-    sources,
-    id,
-    temporaryNames = [],
-  } = fieldsOf(value, '"state"', ['settings', 'sources', 'id', 'temporaryNames']);
+  const known = ['settings', 'sources', 'id', 'temporaryNames'];
+  const { settings, sources, id, temporaryNames = [] } = fieldsOf(value, '"state"', known);
   if (id !== undefined && (typeof id !== 'string' || !SESSION_ID.test(id)))
     refuse('needs a random UUID as the "id" of its "state"');
   if (!Array.isArray(temporaryNames)) refuse('needs a list as "temporaryNames"');

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { throwIfCancelled } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
-import type { Chunk } from '../../results/index.ts';
+import type { Chunk } from '../../results/exporter.ts';
 
 /** A result that fails within this much still gets the status of its error. */
 const HELD_BYTES = 1 << 20;

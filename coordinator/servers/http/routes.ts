@@ -15,7 +15,9 @@ import { sessionViewOf } from './send-events.ts';
 
 export interface ClientOptions extends Pick<LoginView, 'needsLogin' | 'folders'> {
   readonly logins: Pick<Logins, 'identify'>;
-  /** Those with which a page starts. */
+  /** Only the link that `springbok ui` printed lets a client in. */
+  readonly needsLink?: boolean;
+  /** The settings with which a page starts. */
   readonly settings?: Settings;
 }
 
@@ -26,7 +28,7 @@ const bearerIn = ({ headers }: Call['request']): string => bearerOf(headers.auth
 
 /** All that clients call: the shell's protocol, the HTTP API, the metrics and the web page. */
 export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOptions): Routes {
-  const { logins, needsLogin, folders, settings = DEFAULT_SETTINGS } = options;
+  const { logins, needsLogin, needsLink = false, folders, settings = DEFAULT_SETTINGS } = options;
   const { history } = monitor;
   const tickets = new Tickets();
   const identify: Logins['identify'] = async (authorization, caller) =>
@@ -34,7 +36,7 @@ export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOp
   const withoutBody = { identify, maxMiB: 0 };
   const withStatement = { identify, maxMiB: MAX_REQUEST_MIB };
   return {
-    ...pageRoutes(),
+    ...pageRoutes(needsLink),
     'POST /statement': {
       ...withStatement,
       handle(body: unknown, signal, { user }) {

@@ -4,10 +4,9 @@ import type { ResultItem, SessionState, StatementRequest } from '../../request.t
 import { withConstants } from '../../sql/parameters/slots.ts';
 import { parseStatement } from '../../sql/parser/index.ts';
 import type { QueryEvent, SessionView, TextRow } from '../api.ts';
-import { FORMATS } from './formats.ts';
-import type { ApiQuery } from './read-query.ts';
+import { type ApiQuery, API_FORMATS } from './read-query.ts';
 import { send } from './result-body.ts';
-import { rowChunks } from './text-exporters.ts';
+import { rowSlices } from '../../results/printer.ts';
 
 /** With `maxRows`, rows of very long values stop sooner, as the client means to hold them all. */
 const MAX_PREVIEW_LENGTH = 32e6;
@@ -35,8 +34,8 @@ async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): Asy
   let isCut = false;
   for await (const item of items) {
     if ('batch' in item) {
-      for (const chunk of rowChunks(item.batch)) {
-        const rows = (chunk as TextRow[]).filter(fits);
+      for (const chunk of rowSlices<TextRow>(item.batch)) {
+        const rows = chunk.filter(fits);
         if (rows.length > 0) yield { kind: 'rows', rows };
         isCut = rows.length < chunk.length;
         if (isCut) break;
@@ -52,7 +51,7 @@ async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): Asy
 /** A line of JSON for each thing that happens, as it happens. */
 export async function sendEvents(call: Call, items: AsyncIterable<ResultItem>, query: ApiQuery): Promise<void> {
   const line = (event: QueryEvent): string => `${JSON.stringify(event)}\n`;
-  call.response.writeHead(200, { 'content-type': FORMATS.events.mediaType }).flushHeaders();
+  call.response.writeHead(200, { 'content-type': API_FORMATS.events.mediaType }).flushHeaders();
   try {
     for await (const event of eventsOf(items, query)) await send(call, line(event));
   } catch (error) {

@@ -1,7 +1,8 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { SpringbokError, cancelled } from '../../../base/index.ts';
 import { maySee, principalNamed, userNameOf } from '../../access/principal.ts';
 import type { QueryDetail, QuerySummary } from '../api.ts';
 import type { WatchedQuery } from './watched-query.ts';
+import { LRUCache } from 'lru-cache';
 
 const MAX_PAST_QUERIES = 500;
 /** Counted as JSON. A large query has a large plan. */
@@ -23,9 +24,12 @@ function notFound(kind: string): never {
 /** The statements that run, and the latest that have ended. Each user has only their own. */
 export class History {
   readonly #live = new Map<string, WatchedQuery>();
-  /** The oldest first. */
-  readonly #past = new Map<string, PastQuery>();
-  #pastLength = 0;
+  /** Entries are only peeked at, so the oldest goes first. */
+  readonly #past = new LRUCache<string, PastQuery>({
+    max: MAX_PAST_QUERIES,
+    maxSize: MAX_PAST_LENGTH,
+    sizeCalculation: ({ detail }) => detail.length,
+  });
 
   get live(): WatchedQuery[] {
     return [...this.#live.values()];
@@ -39,26 +43,17 @@ export class History {
     const { id, isBackground } = watched.query;
     this.#live.delete(id);
     if (isBackground) return;
-    const detail = JSON.stringify(watched.detail);
-    if (detail.length > MAX_PAST_LENGTH) return;
-    this.#past.set(id, { summary: structuredClone(listed(watched.summary)), detail });
-    this.#pastLength += detail.length;
-    for (const [oldest, past] of this.#past) {
-      if (this.#past.size <= MAX_PAST_QUERIES && this.#pastLength <= MAX_PAST_LENGTH) break;
-      this.#past.delete(oldest);
-      this.#pastLength -= past.detail.length;
-    }
+    this.#past.set(id, { summary: structuredClone(listed(watched.summary)), detail: JSON.stringify(watched.detail) });
   }
 
-  /** Those that run come first, and the latest first within both. */
+  /** Running queries come before past ones, and the latest first within both. */
   async list(user: string | undefined): Promise<QuerySummary[]> {
     const live = (): WatchedQuery[] =>
       this.live.filter(({ query }) => maySee(principalNamed(user), userNameOf(query.principal)));
     await Promise.all(live().map(({ query }) => query.activity.refresh(false)));
-    const past = [...this.#past.values()]
-      .map(({ summary }) => summary)
-      .filter((past) => maySee(principalNamed(user), past.user));
-    return [...past, ...live().map(({ summary }) => listed(summary))].reverse();
+    const past = [...this.#past.values()].map(({ summary }) => summary).filter((past) => maySee(user, past.user));
+    const running = live().map(({ summary }) => listed(summary));
+    return [...running.reverse(), ...past];
   }
 
   async find(id: string, user: string | undefined): Promise<QueryDetail> {
@@ -67,13 +62,13 @@ export class History {
       await watched.query.activity.refresh(true);
       return watched.detail;
     }
-    const past = this.#past.get(id);
-    return past && maySee(principalNamed(user), past.summary.user) ? JSON.parse(past.detail) : notFound('query');
+    const past = this.#past.peek(id);
+    return past && maySee(user, past.summary.user) ? JSON.parse(past.detail) : notFound('query');
   }
 
   cancel(id: string, user: string | undefined): void {
     const { query } = this.#live.get(id) ?? {};
-    if (!query || !maySee(principalNamed(user), userNameOf(query.principal))) notFound('running query');
-    query.scope.abort(new SpringbokError('CANCELLED', 'The query was cancelled'));
+    if (!query || !maySee(user, query.user)) notFound('running query');
+    query.scope.abort(cancelled());
   }
 }

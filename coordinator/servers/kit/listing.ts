@@ -23,10 +23,7 @@ export function batchOf<Of extends Layout>(layout: Of, rows: ReadonlyArray<Liste
 
 export function listing<Of extends Layout>(
   layout: Of,
-  rowsOf: (
-    signal: AbortSignal,
-    note: (text: string) => void,
-  ) => Promise<ReadonlyArray<ListedRow<Of>>> | ReadonlyArray<ListedRow<Of>>,
+  rowsOf: (signal: AbortSignal, note: (text: string) => void) => Promise<ReadonlyArray<ListedRow<Of>>>,
 ): Work {
   return {
     columns: columnsOf(layout),

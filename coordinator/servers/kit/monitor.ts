@@ -54,14 +54,12 @@ export class Monitor {
         event: 'query_ended',
         level: error?.code === 'INTERNAL' ? 'error' : state === 'failed' ? 'warn' : 'info',
         ...about,
-        ...{
-          outcome: state,
-          elapsedMs,
-          rows,
-          rowsScanned: progress.rowsScanned,
-          bytesRead: progress.bytesRead,
-          retries,
-        },
+        outcome: state,
+        elapsedMs,
+        rows,
+        rowsScanned: progress.rowsScanned,
+        bytesRead: progress.bytesRead,
+        retries,
         ...(error && { code: error.code, error: forTheLog(error.message) }),
       });
     }

@@ -2,7 +2,7 @@
 export class NamePattern {
   /** For ILIKE, with a backslash as the escape. */
   readonly like: string;
-  /** Its characters, as lower case. An escaped one keeps its backslash. */
+  /** The pattern's characters, in lower case. An escaped character keeps its backslash. */
   readonly #parts: readonly string[];
 
   constructor(pattern: string | undefined) {

@@ -2,16 +2,15 @@ import { type Column, cancelled, SpringbokError, toSpringbokError } from '../../
 import type { ResultEvent } from '../../client/session.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { Progress } from '../../request.ts';
-import { Condition } from './condition.ts';
 import { RowQueue, type Slice } from './row-queue.ts';
 
-/** `finished` is the protocol's word for "rows can be fetched", though the query may still be making more. */
+/** `finished` means that rows can be fetched, though the query may still be making more. */
 export type OperationState = 'running' | 'finished' | 'failed' | 'cancelled' | 'timedOut';
 
 export interface Work {
   /** The result's columns, if they are known beforehand. None means that there is no result. */
   readonly columns?: readonly Column[] | undefined;
-  /** Its profile, if it gives one, counts the rows that it wrote. */
+  /** The work's profile counts the rows that it wrote. */
   readonly writes?: boolean;
   run(signal: AbortSignal, onBound: (columns: readonly Column[]) => void): AsyncIterable<ResultEvent>;
 }
@@ -21,6 +20,32 @@ const FILL_PAGE_MS = 1000;
 /** A query that waits for its client keeps others in the queue. */
 const IDLE_MINUTES = 30;
 const MAX_LOG_LINES = 1000;
+
+/** Lets callers wait until a condition holds. Code that may have changed the condition calls `changed`. */
+class Condition {
+  readonly #checks = new Set<() => void>();
+
+  changed(): void {
+    for (const check of this.#checks) check();
+  }
+
+  /** Gives false if the time runs out first. */
+  until(holds: () => boolean, limitMs?: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const end = (result: boolean): void => {
+        clearTimeout(timer);
+        this.#checks.delete(check);
+        resolve(result);
+      };
+      const check = (): void => {
+        if (holds()) end(true);
+      };
+      const timer = limitMs === undefined ? undefined : setTimeout(end, limitMs, false);
+      this.#checks.add(check);
+      check();
+    });
+  }
+}
 
 /** One statement or catalog listing. It runs by itself until its rows fill the queue. */
 export class Operation {
@@ -126,7 +151,7 @@ export class Operation {
     await this.#condition.until(() => this.columns !== undefined || this.#isOver);
   }
 
-  /** Gives false if it still runs after that time. */
+  /** Gives false if the operation still runs after that time. */
   untilReady(limitMs?: number): Promise<boolean> {
     return this.#condition.until(() => this.state !== 'running', limitMs);
   }

@@ -70,13 +70,6 @@ export class WatchedQuery {
     };
     const { graph, timeline } = profile ?? this.query.activity.trace();
     const isSqlCut = this.query.sql.length > KEPT_SQL_LENGTH;
-    return {
-      ...this.summary,
-      isSqlCut,
-      graph,
-      timeline,
-      notes: this.#notes,
-      costs,
-    };
+    return { ...this.summary, isSqlCut, graph, timeline, notes: this.#notes, costs };
   }
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { Call, Routes } from '../../../impalad/index.ts';
 
-// The build writes them beside the compiled code, and source that runs as it is takes those too.
+// The build writes the assets beside the compiled code. Source that runs uncompiled takes them from there too.
 const ASSETS = new URL(
   import.meta.url.endsWith('.ts') ? '../../../dist/coordinator/servers/web/assets/' : 'assets/',
   import.meta.url,
@@ -25,15 +25,16 @@ const policy = (nonce: string): string =>
     "trusted-types 'none'",
   ].join('; ');
 
-async function sendPage({ response }: Call): Promise<void> {
+async function sendPage({ response }: Call, needsLink: boolean): Promise<void> {
   const nonce = randomBytes(16).toString('base64url');
-  const page = (await readFile(new URL('index.html', ASSETS), 'utf8')).replace('STYLE_NONCE', nonce);
+  const template = await readFile(new URL('index.html', ASSETS), 'utf8');
+  const page = template.replace('STYLE_NONCE', nonce).replace('NEEDS_LINK', String(needsLink));
   const headers = { 'content-security-policy': policy(nonce), 'cross-origin-opener-policy': 'same-origin' };
   response.writeHead(200, { 'content-type': 'text/html; charset=utf-8', ...headers }).end(page);
 }
 
-/** These need no login, as they are the same for everyone. */
-export function pageRoutes(): Routes {
+/** The page's files need no login, as they are the same for everyone. With `needsLink`, it offers no sign-in form. */
+export function pageRoutes(needsLink: boolean): Routes {
   const assets = Object.entries(TYPES).map(([name, type]) => {
     const respond = async ({ response }: Call): Promise<void> => {
       const content = await readFile(new URL(name, ASSETS));
@@ -41,5 +42,5 @@ export function pageRoutes(): Routes {
     };
     return [`GET /${name}`, { maxMiB: 0, respond }];
   });
-  return { 'GET /': { maxMiB: 0, respond: sendPage }, ...Object.fromEntries(assets) };
+  return { 'GET /': { maxMiB: 0, respond: (call) => sendPage(call, needsLink) }, ...Object.fromEntries(assets) };
 }

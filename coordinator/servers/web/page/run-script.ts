@@ -1,4 +1,4 @@
-import { textOf, tokenize } from '../../../sql/lexer.ts';
+import { statementsOf } from '../../../sql/split-statements.ts';
 import type { ApiError, Column, ProgressView, SessionView, TextRow } from '../../api.ts';
 import { cancelQuery, eventsOf, failureOf, queryIdOf, request } from './client.ts';
 
@@ -26,9 +26,9 @@ export interface Run {
   readonly notes: readonly string[];
   readonly id?: string;
   readonly progress?: ProgressView;
-  /** Set once it has ended. */
+  /** Set once the statement has ended. */
   readonly elapsedMs?: number;
-  /** Set only if it has ended well, so that the rows of a failed query never show. */
+  /** Set only after a success, so that the rows of a failed query never show. */
   readonly result?: Result | undefined;
   readonly error?: ApiError;
 }
@@ -82,18 +82,13 @@ async function runStatement(
   return session;
 }
 
-/** Runs statements one after another, until one fails. Each is cut out in the dialect that those before it have set. */
+/** Runs statements one after another, until one fails. */
 export async function runScript(script: string, first: SessionView, listener: RunListener): Promise<void> {
-  let session: SessionView | undefined = first;
-  for (let rest = script, position = 1; session; position++) {
-    const tokens = tokenize(rest, session.dialect);
-    const start = tokens.findIndex(({ text }) => text !== ';');
-    if (start < 0) return;
-    const semicolon = tokens.findIndex(({ text }, index) => text === ';' && index > start);
-    const own = tokens.slice(start, semicolon < 0 ? undefined : semicolon);
-    const isLast = tokens.slice(start + own.length).every(({ text }) => text === ';');
-    const sql = textOf(rest, own);
-    session = await runStatement({ sql, session, position, isLast, startedAt: performance.now(), notes: [] }, listener);
-    rest = rest.slice(own.at(-1)?.end);
+  let [session, position] = [first, 0];
+  for (const { sql, isLast } of statementsOf(script, () => session.dialect)) {
+    const run = { sql, session, position: ++position, isLast, startedAt: performance.now(), notes: [] };
+    const next = await runStatement(run, listener);
+    if (!next) return;
+    session = next;
   }
 }

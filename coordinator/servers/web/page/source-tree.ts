@@ -1,6 +1,9 @@
-import type { Catalog, ListedFile } from './catalog.ts';
-import { nameSql } from './editor/keywords.ts';
-import { shortPath, size } from './format.ts';
+import { sizeText } from '../../../../base/amounts.ts';
+import { nameAsSql } from '../../../client/editing/keywords.ts';
+import type { FolderEntry, Path } from '../../../client/metadata.ts';
+import { quoteString } from '../../../sql/lexer.ts';
+import type { Catalog } from './catalog.ts';
+import { shortPath } from './format.ts';
 import type { IconName } from './widgets.tsx';
 
 /** An entry in the browser of sources. */
@@ -8,62 +11,76 @@ export interface TreeNode {
   readonly label: string;
   readonly icon: IconName;
   readonly detail?: string;
-  /** How a statement names it. */
+  /** How a statement names the entry. */
   readonly sql?: string;
   readonly hasRows?: boolean;
   readonly startsOpen?: boolean;
   children?(): Promise<TreeNode[]>;
 }
 
-function tableNode(catalog: Catalog, label: string, sql: string): TreeNode {
+/** A name as a user would type it. Both dialects take backticks. */
+const sqlOf = (...path: Path): string => path.map((name) => nameAsSql(name, '`')).join('.');
+
+function tableNode({ metadata }: Catalog, label: string, sql: string): TreeNode {
   const children = async (): Promise<TreeNode[]> =>
-    (await catalog.columns(`SELECT * FROM ${sql}`)).map(({ name, detail }) => ({
+    (await metadata.columns(`SELECT * FROM ${sql}`)).map(({ name, type }) => ({
       label: name,
       icon: 'column',
-      detail: detail.toLowerCase(),
-      sql: nameSql(name),
+      detail: type.toLowerCase(),
+      sql: sqlOf(name),
     }));
   return { label, icon: 'table', sql, hasRows: true, children };
 }
 
 async function databaseNodes(catalog: Catalog, source?: string): Promise<TreeNode[]> {
-  return (await catalog.databases(source)).map(({ name }) => {
-    const sql = `${source ? `${source}.` : ''}${nameSql(name)}`;
+  return (await catalog.metadata.databases(source)).map((name) => {
+    const path = source ? [source, name] : [name];
     const isCurrent = !source && name === catalog.session.database;
     const children = async (): Promise<TreeNode[]> =>
-      (await catalog.tables(sql)).map((table) =>
-        tableNode(catalog, table.name, `${isCurrent ? '' : `${sql}.`}${nameSql(table.name)}`),
+      (await catalog.metadata.tables(path)).map((table) =>
+        tableNode(catalog, table, isCurrent ? sqlOf(table) : sqlOf(...path, table)),
       );
-    return { label: name, icon: 'database', sql, startsOpen: isCurrent || sql === nameSql('temp'), children };
+    const startsOpen = isCurrent || (!source && name === 'temp');
+    return { label: name, icon: 'database', sql: sqlOf(...path), startsOpen, children };
   });
 }
 
-function fileNode(catalog: Catalog, { name, path, isFolder, size: bytes }: ListedFile): TreeNode {
-  const table = tableNode(catalog, name, catalog.quote(path));
+function fileNode(catalog: Catalog, path: string, { name, isFolder, size = 0 }: FolderEntry): TreeNode {
+  const table = tableNode(catalog, name, quoteString(path, catalog.session.dialect));
   return isFolder
     ? { ...table, icon: 'folder', children: () => fileNodes(catalog, path) }
-    : { ...table, icon: 'file', detail: size(bytes) };
+    : { ...table, icon: 'file', detail: sizeText(size) };
 }
 
 async function fileNodes(catalog: Catalog, folder: string): Promise<TreeNode[]> {
-  const files = await catalog.files(folder);
-  return files.sort((a, b) => Number(b.isFolder) - Number(a.isFolder)).map((file) => fileNode(catalog, file));
+  const entries = await catalog.metadata.files(folder);
+  // A file lists as itself.
+  const isFile = entries.length === 1 && entries[0]?.isFolder === false && folder.endsWith(`/${entries[0].name}`);
+  return entries
+    .filter(({ name }) => !name.startsWith('.'))
+    .sort((a, b) => Number(b.isFolder) - Number(a.isFolder))
+    .map((entry) => fileNode(catalog, isFile ? folder : folder.replace(/(?<=[^/])$/, '/') + entry.name, entry));
 }
 
 export async function tableRoots(catalog: Catalog): Promise<TreeNode[]> {
-  const [databases, sources] = await Promise.all([databaseNodes(catalog), catalog.sources()]);
-  const sourceNodes = sources.map(({ name, detail }): TreeNode => {
-    const sql = nameSql(name);
-    return { label: name, icon: 'source', detail, sql, children: () => databaseNodes(catalog, sql) };
+  const [databases, sources] = await Promise.all([databaseNodes(catalog), catalog.metadata.sources()]);
+  const sourceNodes = sources.map(({ name, scheme }): TreeNode => {
+    return {
+      label: name,
+      icon: 'source',
+      detail: scheme,
+      sql: sqlOf(name),
+      children: () => databaseNodes(catalog, name),
+    };
   });
   return [...databases, ...sourceNodes];
 }
 
-/** `folders` are those that the server allows, of which empty text is its current one. */
+/** `folders` are the ones that the server allows. Empty text is its current folder. */
 export async function fileRoots(catalog: Catalog, folders: readonly string[]): Promise<TreeNode[]> {
   if (folders[0] === '') return fileNodes(catalog, '');
   return folders.map((path) => ({
-    ...fileNode(catalog, { name: shortPath(path), path, isFolder: true, size: 0 }),
+    ...fileNode(catalog, path, { name: shortPath(path), isFolder: true }),
     startsOpen: folders.length === 1,
   }));
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { counted, countText, sizeText } from '../../../../base/amounts.ts';
 import type { ApiError, ProgressView, QuerySummary } from '../../api.ts';
-import { count, counted, percent, size } from './format.ts';
+import { percent } from './format.ts';
 
 const ICONS = {
   run: 'M5 3v10l8-5z',
@@ -54,9 +55,9 @@ export function StateBadge({ state }: Pick<QuerySummary, 'state'>): VNode {
 export function ProgressBar({ progress }: { readonly progress: ProgressView | undefined }): VNode {
   const { splitsDone = 0, splitsTotal = 0, rowsScanned = 0, bytesRead = 0 } = progress ?? {};
   const figures = [
-    splitsTotal > 0 && `${count(splitsDone)} of ${counted(splitsTotal, 'split')}`,
+    splitsTotal > 0 && `${countText(splitsDone)} of ${counted(splitsTotal, 'split')}`,
     rowsScanned > 0 && counted(rowsScanned, 'row'),
-    bytesRead > 0 && size(bytesRead),
+    bytesRead > 0 && sizeText(bytesRead),
   ];
   return (
     <span class="progress">

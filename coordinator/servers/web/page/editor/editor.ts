@@ -17,12 +17,12 @@ import {
   lineNumbers,
   placeholder,
 } from '@codemirror/view';
+import { highlightsOf } from '../../../../client/editing/highlight.ts';
 import { textOf, tokenize } from '../../../../sql/lexer.ts';
+import { statementAt } from '../../../../sql/split-statements.ts';
 import type { Catalog } from '../catalog.ts';
 import { recall, remember } from '../tab-storage.ts';
-import { complete } from './completion.ts';
-import { highlightsOf } from './highlight.ts';
-import { statementAt } from './statement-parts.ts';
+import { complete, MAX_EDITED_LENGTH } from './completion.ts';
 
 export interface EditorHost {
   catalog(): Catalog;
@@ -31,16 +31,16 @@ export interface EditorHost {
 
 const LANGUAGE = [{ commentTokens: { line: '--' }, closeBrackets: { brackets: ['(', '[', "'", '"', '`'] } }];
 
-/** The SQL editor. */
 export class Editor {
   readonly #view: EditorView;
   readonly #host: EditorHost;
 
   constructor(parent: HTMLElement, host: EditorHost) {
     const highlighting = EditorView.decorations.compute(['doc'], ({ doc }) => {
-      const highlights = highlightsOf(doc.toString(), host.catalog().session.dialect);
+      const sql = doc.length > MAX_EDITED_LENGTH ? '' : doc.toString();
+      const highlights = highlightsOf(sql, tokenize(sql, host.catalog().session.dialect));
       return Decoration.set(
-        highlights.map(({ start, end, style }) => Decoration.mark({ class: style }).range(start, end)),
+        highlights.map(({ start, end, kind }) => Decoration.mark({ class: `sql-${kind}` }).range(start, end)),
       );
     });
     const handled = (action: () => void) => (): boolean => {

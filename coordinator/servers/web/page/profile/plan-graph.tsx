@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useId, useMemo, useState } from 'preact/hooks';
+import { counted, sizeText } from '../../../../../base/amounts.ts';
 import type { PlanGraph as Graph, GraphOperator } from '../../../../query-trace.ts';
-import { counted, duration, fragmentName, percent, shortPath, size, tint } from '../format.ts';
+import { duration, fragmentName, percent, shortPath, tint } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import { type Card, layOut, NODE } from './plan-layout.ts';
 
@@ -21,7 +22,7 @@ function wordsOf({
   const subject = kind === 'SCAN' ? shortPath(rest) : rest || (details[0] ?? '');
   const amount = scanned ?? received;
   if (!amount) return [kind, subject, rest ? '' : (details[1] ?? '')];
-  return [kind, subject, counted(amount.rows, 'row') + (amount.bytes > 0 ? ` · ${size(amount.bytes)}` : '')];
+  return [kind, subject, counted(amount.rows, 'row') + (amount.bytes > 0 ? ` · ${sizeText(amount.bytes)}` : '')];
 }
 
 interface CardProps {
@@ -65,7 +66,7 @@ function FragmentCard({ card, slowestMs, picked, pick }: CardProps): VNode {
         </span>
         <b>{duration(elapsedMs)}</b>
         <span class="output">
-          {counted(rows, 'row')} · {size(bytesSent)} sent
+          {counted(rows, 'row')} · {sizeText(bytesSent)} sent
         </span>
       </footer>
     </section>

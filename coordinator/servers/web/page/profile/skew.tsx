@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { countText } from '../../../../../base/amounts.ts';
 import { busyMs, type TimelineSpan } from '../../../../query-trace.ts';
-import { count, duration, fragmentName, percent, tint } from '../format.ts';
+import { duration, fragmentName, percent, tint } from '../format.ts';
 
 const SKEWED_RATIO = 1.5;
 /** Below these, a difference is noise. */
@@ -19,7 +20,7 @@ function Spread({ byDaemon, measure }: SpreadProps): VNode {
   );
   const most = Math.max(0, ...amounts);
   const ratio = (most * amounts.length) / amounts.reduce((sum, amount) => sum + amount, 0);
-  const text = measure === 'rows' ? count : duration;
+  const text = measure === 'rows' ? countText : duration;
   const least = Math.min(most, ...amounts);
   return (
     <td>

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../../../base/amounts.ts';
 import type { TimelineSpan } from '../../../../query-trace.ts';
 import type { QueryDetail } from '../../../api.ts';
-import { counted, duration, fragmentName, percent, ticksOf, tint } from '../format.ts';
+import { duration, fragmentName, percent, ticksOf, tint } from '../format.ts';
 import { SkewTable } from './skew.tsx';
 
 const TRACK_HEIGHT = 24;

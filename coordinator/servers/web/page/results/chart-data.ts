@@ -1,6 +1,8 @@
+import { countText } from '../../../../../base/amounts.ts';
+import { isDateOrTimestamp } from '../../../../../base/data-type.ts';
 import { isNumeric } from '../../../../results/csv.ts';
 import type { Column } from '../../../api.ts';
-import { count, TINTS } from '../format.ts';
+import { TINTS } from '../format.ts';
 import type { Result } from '../run-script.ts';
 
 /** Columns go by their positions. */
@@ -29,7 +31,7 @@ export interface ChartData {
 
 const MAX_BAR_GROUPS = 120;
 
-const isTime = ({ type }: Column): boolean => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);
+const isTime = ({ type }: Column): boolean => isDateOrTimestamp(type);
 
 export function numericColumns(columns: readonly Column[]): number[] {
   return columns.flatMap((column, index) => (isNumeric(column) ? [index] : []));
@@ -40,12 +42,8 @@ export function suggestChart({ columns, rows }: Result): ChartChoice {
   const distinct = (index: number): number => new Set(rows.map((row) => row[index])).size;
   const numeric = numericColumns(columns);
   const isX = columns[0] && (isTime(columns[0]) || !isNumeric(columns[0]) || numeric.length > 1);
-  const x = isX
-    ? 0
-    : Math.max(
-        0,
-        columns.findIndex((column) => !isNumeric(column)),
-      );
+  const firstText = columns.findIndex((column) => !isNumeric(column));
+  const x = isX ? 0 : Math.max(0, firstText);
   const splits = (column: Column, index: number): boolean =>
     index !== x && !isNumeric(column) && distinct(index) <= TINTS;
   const across = columns[x] as Column;
@@ -69,7 +67,7 @@ export function chartData({ columns, rows, isCut }: Result, { kind, x, ys, split
   const isScaled = kind === 'Line' && (isTime(across) || isNumeric(across));
   const series = new Map<string, number>();
   const points = new Map<string | null, ChartPoint>();
-  const notes = new Set(isCut ? [`Only the first ${count(rows.length)} rows are drawn.`] : []);
+  const notes = new Set(isCut ? [`Only the first ${countText(rows.length)} rows are drawn.`] : []);
   for (const row of rows) {
     const key = row[x] ?? null;
     const point = points.get(key) ?? {
@@ -96,6 +94,7 @@ export function chartData({ columns, rows, isCut }: Result, { kind, x, ys, split
   }
   const all = [...points.values()].sort((a, b) => a.at - b.at);
   const shown = kind === 'Bar' ? all.slice(0, MAX_BAR_GROUPS) : all;
-  if (shown.length < all.length) notes.add(`Only the first ${shown.length} of ${count(all.length)} bars are drawn.`);
+  if (shown.length < all.length)
+    notes.add(`Only the first ${shown.length} of ${countText(all.length)} bars are drawn.`);
   return { series: [...series.keys()], points: shown, notes: [...notes] };
 }

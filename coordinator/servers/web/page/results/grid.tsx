@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { isOf, isZonedTimestamp } from '../../../../../base/data-type.ts';
 import { isNumeric } from '../../../../results/csv.ts';
 import type { Column, TextRow } from '../../../api.ts';
 import { shortened } from '../format.ts';
@@ -12,8 +13,10 @@ const ROW_HEIGHT = 28;
 const SPARE_ROWS = 12;
 const MEASURED_ROWS = 1000;
 const MAX_CELL_LENGTH = 60;
-/** Their text sorts as their values do, in the years that have four digits. */
-const SORTS_AS_TEXT = /^(VARCHAR|BOOLEAN|UUID|DATE|TIME|TIMESTAMP.*)$/;
+
+/** The text of these types sorts as their values do, in the years that have four digits. */
+const sortsAsText = ({ type }: Column): boolean =>
+  type === 'TIME' || isOf(type, 'varchar', 'boolean', 'uuid', 'date', 'timestamp');
 
 interface Sort {
   readonly index: number;
@@ -24,16 +27,14 @@ const compareText = (a: string, b: string): number => Number(a > b) - Number(a <
 
 /** Long numbers that round to one double differ in their digits. */
 function compareNumbers(a: string, b: string): number {
-  const [x, y] = [a, b].map((text) => Number(text.replace('inf', 'Infinity').replace(/-?nan/, 'Infinity'))) as [
-    number,
-    number,
-  ];
+  const numberOf = (text: string): number => Number(text.replace('inf', 'Infinity').replace(/-?nan/, 'Infinity'));
+  const [x, y] = [numberOf(a), numberOf(b)];
   return x === y ? Math.sign(x) * (a.length - b.length || compareText(a, b)) : x - y;
 }
 
 function comparerFor(column: Column): (a: string, b: string) => number {
   if (isNumeric(column)) return compareNumbers;
-  if (column.type !== 'TIMESTAMP WITH TIME ZONE') return compareText;
+  if (!isZonedTimestamp(column.type)) return compareText;
   // When the clocks go back, a later instant has an earlier time of day.
   return (a, b) => placeOf(a, column) - placeOf(b, column) || compareText(a, b);
 }
@@ -97,7 +98,7 @@ export function Grid({ result }: { readonly result: Result }): VNode {
                   {/* Sorting only the first rows would show a wrong top. */}
                   <button
                     type="button"
-                    disabled={isCut || !(aligns[index] || SORTS_AS_TEXT.test(column.type))}
+                    disabled={isCut || !(aligns[index] || sortsAsText(column))}
                     onClick={() => sortBy(index)}
                   >
                     {column.name}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { count, counted, duration, shortened } from '../format.ts';
+import { counted, countText } from '../../../../../base/amounts.ts';
+import { duration, shortened } from '../format.ts';
 import { LiveProfile } from '../profile/live-profile.tsx';
 import type { Run } from '../run-script.ts';
 import { Empty, Problem, ProgressBar, Tabs } from '../widgets.tsx';
@@ -25,7 +26,7 @@ function Clock({ since }: { readonly since: number }): VNode {
 function outcomeOf({ result, error }: Run): string {
   if (error) return error.code === 'CANCELLED' ? 'Cancelled' : 'Failed';
   if (!result) return 'Done';
-  return result.isCut ? `Only the first ${count(result.rows.length)} rows` : counted(result.rows.length, 'row');
+  return result.isCut ? `Only the first ${countText(result.rows.length)} rows` : counted(result.rows.length, 'row');
 }
 
 function Status({ run }: { readonly run: Run }): VNode {

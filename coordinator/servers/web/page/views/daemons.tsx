@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { counted, countText, sizeText } from '../../../../../base/amounts.ts';
 import type { DaemonUsage, DaemonView } from '../../../api.ts';
-import { count, counted, percent, size, tint } from '../format.ts';
+import { percent, tint } from '../format.ts';
 import { usePolled } from '../hooks.ts';
 import { Problem } from '../widgets.tsx';
 
@@ -25,7 +26,7 @@ function Gauge({ title, figure, whole, parts }: GaugeProps): VNode {
         <span class="legend">
           {parts.map(([name, bytes], index) => (
             <span key={name} class={`key ${tint(index)}`}>
-              {name} {size(bytes)}
+              {name} {sizeText(bytes)}
             </span>
           ))}
         </span>
@@ -38,18 +39,18 @@ function Usage({ usage }: { readonly usage: DaemonUsage }): VNode {
   const { memory, cache, bytesRead, threads, runningTasks, rowsScanned } = usage;
   const { local, cached, remote } = bytesRead;
   const read = local + cached + remote;
-  const spilled = memory.spilled > 0 ? `, ${size(memory.spilled)} spilled` : '';
+  const spilled = memory.spilled > 0 ? `, ${sizeText(memory.spilled)} spilled` : '';
   return (
     <>
       <Gauge
         title="Memory"
-        figure={`${size(memory.resident)} of ${size(memory.limit)}${spilled}`}
+        figure={`${sizeText(memory.resident)} of ${sizeText(memory.limit)}${spilled}`}
         whole={Math.max(memory.limit, memory.resident)}
         parts={Object.entries({ kernel: memory.kernel, other: Math.max(0, memory.resident - memory.kernel) })}
       />
       <Gauge
         title="Cache"
-        figure={`${size(cache.used)} of ${size(cache.capacity)}`}
+        figure={`${sizeText(cache.used)} of ${sizeText(cache.capacity)}`}
         whole={cache.capacity}
         parts={[['used', cache.used]]}
       />
@@ -57,7 +58,7 @@ function Usage({ usage }: { readonly usage: DaemonUsage }): VNode {
         title="Locality"
         figure={
           read > 0
-            ? `${Math.floor((100 * (local + cached)) / read)}% of ${size(read)} local or cached`
+            ? `${Math.floor((100 * (local + cached)) / read)}% of ${sizeText(read)} local or cached`
             : 'nothing read yet'
         }
         whole={read}
@@ -96,7 +97,7 @@ export function Daemons(): VNode {
       {value && (
         <>
           <h2>
-            Daemons <span class="muted">{count(daemons.length)}</span>
+            Daemons <span class="muted">{countText(daemons.length)}</span>
           </h2>
           {daemons.length > 0 ? (
             <Cards daemons={daemons} />

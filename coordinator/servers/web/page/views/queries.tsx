@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { countText, sizeText } from '../../../../../base/amounts.ts';
 import type { QuerySummary } from '../../../api.ts';
 import { cancelQuery } from '../client.ts';
-import { count, duration, size } from '../format.ts';
+import { duration } from '../format.ts';
 import { usePolled } from '../hooks.ts';
 import { isLive } from '../profile/live-profile.tsx';
 import { Problem, ProgressBar, StateBadge } from '../widgets.tsx';
@@ -38,7 +39,7 @@ function QueryTable({
   return (
     <section aria-label={title}>
       <h2>
-        {title} <span class="muted">{count(queries.length)}</span>
+        {title} <span class="muted">{countText(queries.length)}</span>
       </h2>
       {queries.length === 0 ? (
         <p class="card note">{isPast ? 'None has ended yet.' : 'Nothing is running.'}</p>
@@ -68,9 +69,9 @@ function QueryTable({
                 <td>{startOf(query)}</td>
                 <td class="number">{duration(query.elapsedMs)}</td>
                 <td class={isPast ? 'number' : ''}>
-                  {isPast ? count(query.rows) : <ProgressBar progress={query.progress} />}
+                  {isPast ? countText(query.rows) : <ProgressBar progress={query.progress} />}
                 </td>
-                <td class="number">{isPast ? size(query.progress.bytesRead) : <CancelButton id={query.id} />}</td>
+                <td class="number">{isPast ? sizeText(query.progress.bytesRead) : <CancelButton id={query.id} />}</td>
               </tr>
             ))}
           </tbody>

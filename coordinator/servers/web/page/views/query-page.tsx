@@ -1,8 +1,10 @@
 import type { ComponentChild, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { countText, sizeText } from '../../../../../base/amounts.ts';
+import { highlightsOf } from '../../../../client/editing/highlight.ts';
+import { tokenize } from '../../../../sql/lexer.ts';
 import type { QueryDetail } from '../../../api.ts';
-import { highlightsOf } from '../editor/highlight.ts';
-import { count, duration, size } from '../format.ts';
+import { duration } from '../format.ts';
 import { isLive, Profile, type ProfileTab, useQuery } from '../profile/live-profile.tsx';
 import { Problem, ProgressBar, StateBadge, Tabs } from '../widgets.tsx';
 import { CancelButton, startOf } from './queries.tsx';
@@ -13,8 +15,8 @@ const TABS = ['Plan', 'Timeline'] as const;
 function Sql({ sql }: { readonly sql: string }): VNode {
   const parts: ComponentChild[] = [];
   let done = 0;
-  for (const { start, end, style } of highlightsOf(sql, 'standard')) {
-    parts.push(sql.slice(done, start), <span class={style}>{sql.slice(start, end)}</span>);
+  for (const { start, end, kind } of highlightsOf(sql, tokenize(sql))) {
+    parts.push(sql.slice(done, start), <span class={`sql-${kind}`}>{sql.slice(start, end)}</span>);
     done = end;
   }
   return <pre class="sql">{[...parts, sql.slice(done)]}</pre>;
@@ -27,11 +29,11 @@ function factsOf(query: QueryDetail): Array<[name: string, value: string]> {
     Started: startOf(query),
     Time: duration(elapsedMs),
     Queued: costs && costs.queuedMs >= 10 && duration(costs.queuedMs),
-    Rows: count(rows),
-    'Rows scanned': count(progress.rowsScanned),
-    Read: size(progress.bytesRead),
-    Shuffled: costs && size(costs.bytesShuffled),
-    Retries: costs?.retries && count(costs.retries),
+    Rows: countText(rows),
+    'Rows scanned': countText(progress.rowsScanned),
+    Read: sizeText(progress.bytesRead),
+    Shuffled: costs && sizeText(costs.bytesShuffled),
+    Retries: costs?.retries && countText(costs.retries),
     Engine: costs?.engine === 'mapreduce' && 'MapReduce',
   };
   return Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []));

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { type ApiError, type LoginView, NEEDS_LINK } from '../../../api.ts';
+import type { ApiError, LoginView } from '../../../api.ts';
 import { type Failure, failureOf, logIn } from '../client.ts';
 import { Problem } from '../widgets.tsx';
 
@@ -26,7 +26,8 @@ export function SignIn({ refusal, onLogin }: SignInProps): VNode {
       setError(user || failure.code !== 'ACCESS_DENIED' ? failure : wrong);
     });
   };
-  const takesLogins = refusal.code === 'ACCESS_DENIED' && refusal.message !== NEEDS_LINK;
+  const takesLogins =
+    refusal.code === 'ACCESS_DENIED' && !document.querySelector('meta[name=needs-link][content=true]');
   return (
     <form class="sign-in card" onSubmit={submit}>
       <h1 class="brand">

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { countText } from '../../../../../base/amounts.ts';
 import type { Catalog } from '../catalog.ts';
 import { failureOf } from '../client.ts';
-import { count } from '../format.ts';
 import type { Loaded } from '../hooks.ts';
 import { fileRoots, type TreeNode, tableRoots } from '../source-tree.ts';
 import { Icon, IconButton } from '../widgets.tsx';
@@ -81,7 +81,7 @@ function Branch({ version, load, ...tree }: BranchProps): VNode {
         <Entry key={`${node.icon} ${node.sql}`} {...tree} node={node} />
       ))}
       {wanted.length > MAX_SHOWN && (
-        <li class="note">{count(wanted.length - MAX_SHOWN)} more. The filter finds them</li>
+        <li class="note">{countText(wanted.length - MAX_SHOWN)} more. The filter finds them</li>
       )}
     </ul>
   );
