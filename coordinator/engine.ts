@@ -3,7 +3,20 @@ import { abortScope, KernelError, SpringbokError, throwIfCancelled, toSpringbokE
 import { closeConnectors } from '../connectors/sources/registry.ts';
 import { closeStorages } from '../connectors/storage/index.ts';
 import { UNRESTRICTED } from '../connectors/storage/storage.ts';
-import { advertisedUrl, Daemon, type DaemonOptions, type Heartbeat, type HeartbeatReply, type HttpServer, type ListenOptions, type Log, listen, type Routes, secretGuard, workerRoutes } from '../impalad/index.ts';
+import {
+  advertisedUrl,
+  Daemon,
+  type DaemonOptions,
+  type Heartbeat,
+  type HeartbeatReply,
+  type HttpServer,
+  type ListenOptions,
+  type Log,
+  listen,
+  type Routes,
+  secretGuard,
+  workerRoutes,
+} from '../impalad/index.ts';
 import type { AllowList } from './access/allow-list.ts';
 import { AccessPolicy } from './access/policy.ts';
 import { type Principal, userNameOf } from './access/principal.ts';
@@ -193,6 +206,7 @@ export class Engine {
     try {
       throwIfCancelled(signal);
       const prepared = prepare(sql, request, this.#policy.maxSqlMiB);
+      request.onParsed?.(prepared.statement);
       const tables = new SessionCatalog(this.#warehouse, request.state, userNameOf(principal));
       const { access, sourceUrls } = this.#policy.authorize(
         principal,

@@ -34,6 +34,8 @@ export interface StatementRequest {
   readonly statement?: Statement | undefined;
   /** In the engine's process: a program asks, as for a listing, so the history leaves the statement out. */
   readonly isBackground?: boolean | undefined;
+  /** In the engine's process: hears the statement once it is parsed. */
+  readonly onParsed?: ((statement: Statement) => void) | undefined;
   /** In the engine's process: hears a query's columns once it is bound, which may be long before its first rows. */
   readonly onBound?: ((columns: readonly Column[]) => void) | undefined;
 }

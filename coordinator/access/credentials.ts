@@ -18,7 +18,7 @@ export async function hashPassword(password: string): Promise<string> {
   return `scrypt:${salt}:${(await stretch(password, salt)).toString('base64url')}`;
 }
 
-/** Without a hash it takes just as long, so that time does not tell which users exist. */
+/** Without a hash the check takes just as long, so that time does not tell which users exist. */
 export async function isPasswordOf(hash: string | undefined, password: string): Promise<boolean> {
   const [, salt = '', key] = PASSWORD_HASH.exec(hash ?? '') ?? [];
   const given = await stretch(password, salt);

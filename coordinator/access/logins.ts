@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { invalid, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import {
   bearerOf,
   type Caller,
@@ -9,6 +9,7 @@ import {
   WRONG_SECRET,
 } from '../../impalad/index.ts';
 import { hashToken, isPasswordOf, PASSWORD_HASH, TOKEN_HASH } from './credentials.ts';
+import { OPERATOR, type Principal } from './principal.ts';
 
 /** By name, the hashes that `springbok hash-password` and `springbok new-token` print. */
 export type Users = Readonly<Record<string, { readonly password?: string; readonly token?: string }>>;
@@ -18,6 +19,8 @@ const USER_NAME = /^[A-Za-z_][\w.-]{0,63}$/;
 /** Each check takes a thread that file reads need too. */
 const PARALLEL_PASSWORD_CHECKS = 1;
 const WRONG_PASSWORD = 'The user name or password is wrong';
+
+const userNamed = (name: string): Principal => ({ kind: 'user', name });
 
 function refuse(message: string): never {
   throw new SpringbokError('ACCESS_DENIED', message);
@@ -51,13 +54,11 @@ export class Logins {
     for (const [name, user] of this.#users) {
       const problem =
         problemWith(name, user) ?? (this.#nameByToken.has(user.token ?? '') ? "has another user's token" : undefined);
-      if (problem) throw new SpringbokError('INVALID_QUERY', `The user '${name}' ${problem}`);
+      if (problem) invalid(`The user '${name}' ${problem}`);
       if (user.token) this.#nameByToken.set(user.token, name);
     }
-    if (this.#users.size > 0 && !secret) {
-      const message = 'A coordinator with users needs a cluster secret: set SPRINGBOK_SECRET';
-      throw new SpringbokError('INVALID_QUERY', message);
-    }
+    if (this.#users.size > 0 && !secret)
+      invalid('A coordinator with users needs a cluster secret: set SPRINGBOK_SECRET');
   }
 
   /** Without logins, the caller must be the user who runs this process. */
@@ -65,31 +66,32 @@ export class Logins {
     return this.#secret !== undefined;
   }
 
-  /** The name of the user whom an Authorization header stands for, or undefined for the operator. */
-  async identify(authorization: string, caller: Caller): Promise<string | undefined> {
+  /** Tells whom an Authorization header stands for. */
+  async identify(authorization: string, caller: Caller): Promise<Principal> {
     const basic = /^basic (.*)$/is.exec(authorization)?.[1];
     if (basic !== undefined) {
       const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(Buffer.from(basic, 'base64').toString()) ?? [];
-      return (await this.#isPassword(name, password, caller)) ? name : refuse(WRONG_PASSWORD);
+      return (await this.#isPassword(name, password, caller)) ? userNamed(name) : refuse(WRONG_PASSWORD);
     }
-    if (!this.#secret) return checkOwnClient(caller.socket).then(() => undefined);
+    if (!this.#secret) return checkOwnClient(caller.socket).then(() => OPERATOR);
     const bearer = bearerOf(authorization);
     // A token is too long to be guessed, so a right one never waits.
     const name = this.#nameByToken.get(hashToken(bearer));
-    if (name || (await this.#secret.matches(bearer, caller))) return name;
+    if (name) return userNamed(name);
+    if (await this.#secret.matches(bearer, caller)) return OPERATOR;
     refuse(`The ${this.#users.size > 0 ? 'login (--user), token (SPRINGBOK_TOKEN) or ' : ''}${WRONG_SECRET}`);
   }
 
-  /** The same, where one field holds a password, a token or the cluster secret. The last two need no name. */
-  async identifyAny(name: string, credential: string, caller: Caller): Promise<string | undefined> {
+  /** As `identify`, where one field holds a password, a token or the cluster secret. The last two need no name. */
+  async identifyAny(name: string, credential: string, caller: Caller): Promise<Principal> {
     if (!this.#secret) return this.identify('', caller);
     let user = this.#nameByToken.get(hashToken(credential));
     const isPassword = async (): Promise<boolean> => {
       if (await this.#isPassword(name, credential, caller)) user = name;
       return user !== undefined;
     };
-    if (user === undefined && (await this.#secret.matches(credential, caller, isPassword))) return undefined;
-    return user ?? refuse(WRONG_PASSWORD);
+    if (user === undefined && (await this.#secret.matches(credential, caller, isPassword))) return OPERATOR;
+    return userNamed(user ?? refuse(WRONG_PASSWORD));
   }
 
   async #isPassword(name: string, password: string, caller: Caller): Promise<boolean> {

@@ -3,8 +3,6 @@ export type Principal = { readonly kind: 'operator' } | { readonly kind: 'user';
 
 export const OPERATOR: Principal = { kind: 'operator' };
 
-export const principalNamed = (name: string | undefined): Principal => (name ? { kind: 'user', name } : OPERATOR);
-
 /** The name under which a principal's work is recorded and reaches HDFS. The operator has none. */
 export const userNameOf = (principal: Principal): string | undefined =>
   principal.kind === 'user' ? principal.name : undefined;

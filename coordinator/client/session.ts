@@ -1,18 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
-import { abortScope, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { abortScope, invalid, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { DaemonOptions } from '../../impalad/index.ts';
+import { batchToArrays } from '../../kernel/index.ts';
 import { OPERATOR } from '../access/principal.ts';
 import { checkSource } from '../catalog/sources.ts';
 import { Engine } from '../engine.ts';
-import type { Backend, Notice, OutputForm, ResultItem, SessionState, SourceUrls, StatementRequest } from '../request.ts';
+import type {
+  Backend,
+  Notice,
+  OutputForm,
+  ResultItem,
+  SessionState,
+  SourceUrls,
+  StatementRequest,
+} from '../request.ts';
+import type { TextRow } from '../results/csv.ts';
 import { DEFAULT_SETTINGS, type Settings, withSetting } from '../settings.ts';
 import { type Parameters, parameterValues } from '../sql/parameters/values.ts';
 import { startLocalCluster } from './local-cluster.ts';
-import { type RemoteOptions, remoteBackend } from './remote-backend.ts';
-import { batchToArrays } from '../../kernel/index.ts';
-import type { TextRow } from '../results/csv.ts';
 import { pathSql } from './metadata.ts';
+import { type RemoteOptions, remoteBackend } from './remote-backend.ts';
 
 export interface SessionOptions extends DaemonOptions, RemoteOptions {
   /** A running coordinator, as `HOST:PORT`. Without it, the engine is in this process. */
@@ -47,14 +55,11 @@ const DISCARD_TIMEOUT_MS = 2000;
 const NAMES_TEMPORARY = /\btemp(orary)?\b/i;
 
 function checkOptions({ coordinator, daemons = 0, threads = 1, sources = {} }: SessionOptions): void {
-  const refuse = (message: string): never => {
-    throw new SpringbokError('INVALID_QUERY', message);
-  };
   if (!Number.isInteger(daemons) || daemons < 0 || daemons > MAX_LOCAL_DAEMONS) {
-    refuse(`daemons must be a whole number from 0 to ${MAX_LOCAL_DAEMONS}`);
+    invalid(`daemons must be a whole number from 0 to ${MAX_LOCAL_DAEMONS}`);
   }
-  if (!Number.isInteger(threads) || threads < 1) refuse('threads must be a whole number above 0');
-  if (coordinator && daemons > 0) refuse('A running coordinator has its own daemons, so none can be started for it');
+  if (!Number.isInteger(threads) || threads < 1) invalid('threads must be a whole number above 0');
+  if (coordinator && daemons > 0) invalid('A running coordinator has its own daemons, so none can be started for it');
   for (const [name, url] of Object.entries(sources)) checkSource(name, url);
 }
 
@@ -84,10 +89,8 @@ export class Session {
       sources,
     };
     if (coordinator) return new Session(remoteBackend(coordinator, options), state);
-    return new Session(
-      daemons ? await startLocalCluster(daemons, engine) : (await Engine.start(engine)).backendFor(OPERATOR),
-      state,
-    );
+    if (daemons) return new Session(await startLocalCluster(daemons, engine), state);
+    return new Session((await Engine.start(engine)).backendFor(OPERATOR), state);
   }
 
   /** A session on an engine that others share. Closing it leaves `backend` to close only what it holds for this one. */
@@ -106,13 +109,8 @@ export class Session {
   ): AsyncGenerator<ResultEvent> {
     if (this.#closed) throw new SpringbokError('CANCELLED', 'The connection is closed');
     const state = { ...this.#state, settings: { ...this.settings, ...overrides } };
-    const request = {
-      ...flags,
-      sql,
-      parameters: parameterValues(sql, parameters, state.settings.dialect),
-      state,
-      output,
-    };
+    const values = parameterValues(sql, parameters, state.settings.dialect);
+    const request = { ...flags, sql, parameters: values, state, output };
     this.#mayHoldTemporary ||= flags.keepsResult === true || NAMES_TEMPORARY.test(`${state.settings.database} ${sql}`);
     const scope = abortScope(signal, this.#closing.signal);
     const items = this.#backend.execute(request, scope.signal);

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { SpringbokError } from '../../base/index.ts';
 import { listen, NO_LOG } from '../../impalad/index.ts';
 import { createToken, hashToken } from '../access/credentials.ts';
+import { OPERATOR, type Principal } from '../access/principal.ts';
 import { startLocalCluster } from '../client/local-cluster.ts';
 import { Engine, type EngineOptions } from '../engine.ts';
 import { DEFAULT_SETTINGS, withSetting } from '../settings.ts';
@@ -39,8 +40,8 @@ export async function startUi(options: UiOptions): Promise<Ui> {
   const engine = cluster?.engine ?? (await Engine.start(engineOptions));
   const backend = cluster ?? engine;
   const token = createToken();
-  const identify = async (authorization: string): Promise<undefined> => {
-    if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return;
+  const identify = async (authorization: string): Promise<Principal> => {
+    if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return OPERATOR;
     throw new SpringbokError('ACCESS_DENIED', 'Open the link that springbok ui printed when it started');
   };
   const routes = clientRoutes(engine, monitor, {

@@ -7,40 +7,41 @@ import type { Caller } from './login-throttle.ts';
 import { checkOwnClient } from './same-user.ts';
 
 /** A request that has been let in. */
-export interface Call {
+export interface Call<Identity = unknown> {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly body: Buffer;
   /** Aborted when the client goes away. */
   readonly signal: AbortSignal;
-  readonly user: string | undefined;
+  /** What the route's `identify` gave. */
+  readonly identity: Identity;
   /** What stands for `:id` in the route's path. */
   readonly id: string;
 }
 
-interface Guard {
+interface Guard<Identity> {
   /** The bearer token that a request needs, if any. It must be random, as guesses are not slowed. */
   readonly token?: string | undefined;
-  /** In place of a token: gives the user whom the Authorization header stands for, or throws. */
-  identify?(authorization: string, caller: Caller): Promise<string | undefined>;
+  /** In place of a token: tells whom the Authorization header stands for, or throws. */
+  identify?(authorization: string, caller: Caller): Promise<Identity>;
   /** Answers other users of the machine too, where the server has no secret. */
   readonly isPublic?: boolean;
   /** The largest request. */
   readonly maxMiB?: number;
 }
 
-interface JsonRoute extends Guard {
+interface JsonRoute<Identity = unknown> extends Guard<Identity> {
   /** Takes JSON. Gives JSON, or a stream of rows. */
-  handle(body: never, signal: AbortSignal, call: Call): Promise<unknown> | AsyncIterable<StreamItem<unknown>>;
+  handle(body: never, signal: AbortSignal, call: Call<Identity>): Promise<unknown> | AsyncIterable<StreamItem<unknown>>;
 }
 
-interface RawRoute extends Guard {
+interface RawRoute<Identity = unknown> extends Guard<Identity> {
   /** Writes the response itself. If it throws after it has begun, the connection is cut. */
-  respond(call: Call): Promise<void>;
+  respond(call: Call<Identity>): Promise<void>;
 }
 
 /** By method and path, such as `GET /health`. In a path, `:id` stands for a UUID. */
-export type Routes = Readonly<Record<string, JsonRoute | RawRoute>>;
+export type Routes<Identity = unknown> = Readonly<Record<string, JsonRoute<Identity> | RawRoute<Identity>>>;
 
 interface Site {
   readonly routes: Routes;
@@ -100,10 +101,10 @@ export async function serve(
     stage = 'login';
     const { authorization = '' } = request.headers;
     if (route.token) checkToken(authorization, route.token);
-    const user = await route.identify?.(authorization, { socket: request.socket, signal });
+    const identity = await route.identify?.(authorization, { socket: request.socket, signal });
     stage = 'admitted';
     const body = await readBody(request, route.maxMiB ?? MAX_REQUEST_MIB);
-    await answer(route, { request, response, body, signal, user, id: UUID.exec(path)?.[0] ?? '' });
+    await answer(route, { request, response, body, signal, identity, id: UUID.exec(path)?.[0] ?? '' });
   } catch (error) {
     request.resume();
     // What has been written still goes out, but not the chunk that would mark its end.

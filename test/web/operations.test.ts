@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { OPERATOR } from '../../coordinator/access/principal.ts';
 import { History } from '../../coordinator/servers/kit/history.ts';
 import { createLog } from '../../impalad/index.ts';
 import { requireMetricsParser } from './metrics-parser.ts';
@@ -173,8 +174,8 @@ test('the history keeps the latest 500 queries, and fewer if they are large', as
   const history = new History();
   const add = (id: string, plan = '') => history.end({ query: { id }, summary: { id, sql: '' }, detail: { plan } });
   for (let index = 0; index < 510; index++) add(`small ${index}`);
-  const kept = await history.list(undefined);
+  const kept = await history.list(OPERATOR);
   expect([kept.length, kept[0].id, kept.at(-1).id]).toEqual([500, 'small 509', 'small 10']);
   for (let index = 0; index < 5; index++) add(`large ${index}`, 'x'.repeat(1e7));
-  expect((await history.list(undefined)).map(({ id }) => id)).toEqual(['large 4', 'large 3', 'large 2']);
+  expect((await history.list(OPERATOR)).map(({ id }) => id)).toEqual(['large 4', 'large 3', 'large 2']);
 });

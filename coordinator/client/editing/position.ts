@@ -1,8 +1,8 @@
 import type { Dialect } from '../../settings.ts';
-import { isWord, type Token, tokenize, unquote } from '../../sql/lexer.ts';
+import { isName, isWord, type Token, tokenize, unquote } from '../../sql/lexer.ts';
 import { statementAt } from '../../sql/split-statements.ts';
 import { CONSTANT_WORDS, KEYWORDS, words } from './keywords.ts';
-import { isName, leadsToTable } from './tables-in-statement.ts';
+import { leadsToTable } from './tables-in-statement.ts';
 
 /** What can stand at the cursor. Within quotes, a `path` is certain to be one, and a `string` may be anything. */
 export type Expected =

@@ -1,4 +1,4 @@
-import { closingBracket, isWord, type Token, textOf, unquote } from '../../sql/lexer.ts';
+import { closingBracket, isName, isWord, type Token, textOf, unquote } from '../../sql/lexer.ts';
 import { CLAUSE_WORDS } from './keywords.ts';
 
 export interface TableUse {
@@ -7,8 +7,6 @@ export interface TableUse {
   /** A query that has the table's columns. */
   readonly query: string;
 }
-
-export const isName = (token: Token | undefined): token is Token => token?.kind === 'word' || token?.kind === 'name';
 
 const AFTER_FROM_CLAUSE = 'SELECT WHERE GROUP HAVING QUALIFY WINDOW ORDER LIMIT UNION EXCEPT INTERSECT'.split(' ');
 

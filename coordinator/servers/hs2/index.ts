@@ -1,6 +1,7 @@
 import { SpringbokError } from '../../../base/index.ts';
 import { answer, readMessages, refuse } from '../../../connectors/thrift/index.ts';
 import { checkOwnClient } from '../../../impalad/index.ts';
+import { OPERATOR } from '../../access/principal.ts';
 import type { Client } from '../kit/client.ts';
 import type { Connection } from '../kit/socket-server.ts';
 import { catalogCalls } from './catalog-calls.ts';
@@ -45,5 +46,5 @@ export async function converse(connection: Connection): Promise<void> {
   const first = await connection.reader.peek();
   if (first === SASL.start) return answerCalls(connection, connection.admit(await logInWithSasl(connection)), true);
   if (first !== BARE_THRIFT) return connection.send(Buffer.from(NOT_HTTP));
-  return refusal ? refuseSession(connection, refusal) : answerCalls(connection, connection.admit(undefined), false);
+  return refusal ? refuseSession(connection, refusal) : answerCalls(connection, connection.admit(OPERATOR), false);
 }

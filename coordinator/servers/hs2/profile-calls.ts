@@ -1,5 +1,15 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { type Handler, i32, i64, list, optional, required, string, struct, type ValueOf } from '../../../connectors/thrift/index.ts';
+import {
+  type Handler,
+  i32,
+  i64,
+  list,
+  optional,
+  required,
+  string,
+  struct,
+  type ValueOf,
+} from '../../../connectors/thrift/index.ts';
 import { fragmentName } from '../../planner/display.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { PlanGraph } from '../../query-trace.ts';

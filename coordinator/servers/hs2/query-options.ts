@@ -51,12 +51,12 @@ export function settingsIn(options: ReadonlyMap<string, string> = new Map()): Pa
 export const SESSION_DEFAULTS: Settings = { ...DEFAULT_SETTINGS, dialect: 'impala' };
 
 /** The rows of SET ALL. impala-shell lets its user set only these, and says that it ignores a REMOVED one. */
-export function optionRows(settings: Settings): string[][] {
+export function optionRows(settings: Settings): Array<Record<'option' | 'value' | 'level', string>> {
   // The shell sends its options with each statement, so the database would undo USE.
   const own = listSettings(settings).filter(([name]) => name !== 'database');
   return [
-    ...own.map(([name, value]) => [name.toUpperCase(), value, 'REGULAR']),
-    ['EXEC_TIME_LIMIT_S', String(settings.queryTimeout), 'ADVANCED'],
-    ...IMPALA_TUNING.map((name) => [name.toUpperCase(), '', 'REMOVED']),
+    ...own.map(([name, value]) => ({ option: name.toUpperCase(), value, level: 'REGULAR' })),
+    { option: 'EXEC_TIME_LIMIT_S', value: String(settings.queryTimeout), level: 'ADVANCED' },
+    ...IMPALA_TUNING.map((name) => ({ option: name.toUpperCase(), value: '', level: 'REMOVED' })),
   ];
 }

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { messageOf, SpringbokError } from '../../../base/index.ts';
+import type { Principal } from '../../access/principal.ts';
 import type { SocketReader } from '../kit/socket-reader.ts';
 import type { Connection } from '../kit/socket-server.ts';
 
@@ -31,17 +32,17 @@ async function receive(reader: SocketReader, ...statuses: readonly number[]): Pr
   return (await reader.read(length)).toString();
 }
 
-/** Gives the user, as `Logins` does. A refusal is sent to the client, and thrown. */
-export async function logInWithSasl({ socket, reader, logins, signal }: Connection): Promise<string | undefined> {
+/** A refusal is sent to the client, and thrown. */
+export async function logInWithSasl({ socket, reader, logins, signal }: Connection): Promise<Principal> {
   try {
     if ((await receive(reader, SASL.start)) !== 'PLAIN') refuse('Only the PLAIN mechanism is supported');
     const credentials = await receive(reader, SASL.ok, SASL.complete);
     const [, actsAs, name = '', password = ''] =
       /^([^\0]*)\0([^\0]*)\0(.*)$/s.exec(credentials) ?? refuse('The login is not valid SASL');
     if (actsAs && actsAs !== name) refuse('No user may act as another');
-    const user = await logins.identifyAny(name, password, { socket, signal });
+    const principal = await logins.identifyAny(name, password, { socket, signal });
     send(socket, SASL.complete);
-    return user;
+    return principal;
   } catch (error) {
     send(socket, SASL.bad, messageOf(error));
     throw error;

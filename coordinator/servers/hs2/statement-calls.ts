@@ -10,12 +10,16 @@ import {
   string,
   struct,
 } from '../../../connectors/thrift/index.ts';
+import type { Session } from '../../client/session.ts';
+import type { Settings } from '../../settings.ts';
 import type { Client } from '../kit/client.ts';
-import type { Operation, OperationState } from '../kit/operation.ts';
+import { columnsOf, listing } from '../kit/listing.ts';
+import type { Operation, OperationState, Work } from '../kit/operation.ts';
 import { SQL_STATES } from '../kit/sql-states.ts';
+import { statementWork, tryToParse } from '../kit/statement-work.ts';
+import { clientTypeOf } from './column-types.ts';
 import { call, ON_OPERATION, ON_SESSION, OPERATION_TYPE, STARTED } from './protocol.ts';
-import { settingsIn } from './query-options.ts';
-import { statementWork } from './statement-work.ts';
+import { isIgnoredOption, optionRows, settingsIn } from './query-options.ts';
 
 /** `TOperationState`. Only Hive's driver knows the last state, and only that driver sets a time limit. */
 const STATES: Readonly<Record<OperationState, number>> = {
@@ -31,6 +35,25 @@ const LONG_POLL_MS = 200;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const DmlResult = struct({ rowsByPartition: required(1, map(string, i64)) });
+
+/** Impala's clients expect its own answers to SET and EXPLAIN. */
+function workOf(session: Session, sql: string, overrides: Partial<Settings>): Work {
+  const settings = { ...session.settings, ...overrides };
+  const statement = tryToParse(sql, settings.dialect);
+  if (statement?.kind === 'showSettings') {
+    const rows = optionRows(settings).filter(({ level }) => level !== 'REMOVED' || statement.isAll);
+    return listing({ option: 'VARCHAR', value: 'VARCHAR', level: 'VARCHAR' }, async () => rows);
+  }
+  if (statement?.kind === 'set' && isIgnoredOption(statement.name)) {
+    return {
+      async *run() {
+        yield { kind: 'info', text: `${statement.name} has no effect in Springbok` };
+      },
+    };
+  }
+  const work = statementWork(session, sql, { statement, overrides, output: (type) => clientTypeOf(type).cast });
+  return statement?.kind === 'explain' ? { ...work, columns: columnsOf({ 'Explain String': 'VARCHAR' }) } : work;
+}
 
 /** JDBC's limit ends with the wait for the first rows. */
 async function limitTime(operation: Operation, seconds: number): Promise<void> {
@@ -48,7 +71,7 @@ function executeCall(client: Client): Handler {
   };
   return call('ExecuteStatement', request, STARTED, async ({ session, sql, options, isAsync, timeout = 0n }) => {
     const owner = client.findSession(session);
-    const work = statementWork(owner.session, sql, settingsIn(options));
+    const work = workOf(owner.session, sql, settingsIn(options));
     const { id, operation } = await owner.start(work, (started) => {
       if (timeout > 0n) void limitTime(started, Number(timeout));
       return isAsync ? started.untilDescribed() : started.untilReady();

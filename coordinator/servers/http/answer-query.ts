@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { toSpringbokError, type Column } from '../../../base/index.ts';
+import { type Column, toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
-import { principalNamed } from '../../access/principal.ts';
+import type { Principal } from '../../access/principal.ts';
 import type { Engine } from '../../engine.ts';
-import type { ResultItem, SessionState } from '../../request.ts';
+import type { ResultItem, SessionState, StatementRequest } from '../../request.ts';
 import { SPREADSHEET_CSV } from '../../results/csv.ts';
 import type { Exporter } from '../../results/exporter.ts';
-import { readQuery, API_FORMATS, type ApiFormat } from './read-query.ts';
-import { ResultBody } from './result-body.ts';
-import { SealedSources } from './sealed-sources.ts';
-import { sendEvents } from './send-events.ts';
 import { jsonRowWriter } from '../../results/json.ts';
 import { inChunks, printingExporter, type TextFormat } from '../../results/printer.ts';
+import { API_FORMATS, type ApiFormat, readQuery } from './read-query.ts';
+import { ResultBody } from './result-body.ts';
+import { SealedSources } from './sealed-sources.ts';
+import { eventsOf, sendEvents } from './send-events.ts';
 
 /** One object, with the rows as arrays. `closing` gives its fields after the rows. */
 function jsonAnswer(id: string, closing: () => object): TextFormat {
@@ -69,18 +69,16 @@ async function sendResult(call: Call, items: AsyncIterable<ResultItem>, { id, fo
   }
 }
 
-export function answerQuery(engine: Engine, call: Call): Promise<void> {
-  const sealed = new SealedSources(call.user);
-  const query = readQuery(call, sealed);
-  const { request, format } = query;
+export function answerQuery(engine: Engine, call: Call<Principal>): Promise<void> {
+  const sealed = new SealedSources(call.identity);
+  const { request, format, maxRows } = readQuery(call, sealed);
   const id = randomUUID();
   call.response.setHeader('springbok-query-id', id);
-  const isClientBehind = (): boolean => call.response.writableNeedDrain;
-  const items = sealed.among(
-    engine.execute(request, call.signal, principalNamed(call.user), { id, isClientBehind }),
-  );
+  const options = { id, isClientBehind: () => call.response.writableNeedDrain };
+  const run = (onParsed?: StatementRequest['onParsed']): AsyncIterable<ResultItem> =>
+    sealed.among(engine.execute({ ...request, onParsed }, call.signal, call.identity, options));
   const state = sealed.seal(request.state);
   return format === 'events'
-    ? sendEvents(call, items, { ...query, request: { ...request, state } })
-    : sendResult(call, items, { id, format, state });
+    ? sendEvents(call, eventsOf(run, state, maxRows))
+    : sendResult(call, run(), { id, format, state });
 }

@@ -3,12 +3,12 @@ import { SpringbokError } from '../../../base/index.ts';
 import { type Call, parseJson } from '../../../impalad/index.ts';
 import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { StatementRequest } from '../../request.ts';
+import { RESULT_FORMATS } from '../../results/formats.ts';
 import { withSetting } from '../../settings.ts';
 import { type Parameters, parameterValues } from '../../sql/parameters/values.ts';
 import { splitStatements } from '../../sql/split-statements.ts';
-import { readRequest, fieldsOf, refuse } from './read-request.ts';
+import { fieldsOf, readRequest, refuse } from './read-request.ts';
 import type { SealedSources } from './sealed-sources.ts';
-import { RESULT_FORMATS } from '../../results/formats.ts';
 
 const { arrows, arrow, parquet, csv, xlsx } = RESULT_FORMATS;
 
@@ -106,7 +106,13 @@ export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
   if (statement === undefined || another !== undefined) refuse('must hold exactly one statement');
   const values = parameterValues(statement, parametersOf(parameters, statement), settings.dialect);
   return {
-    request: { ...read, sql: statement, parameters: values, isBackground: background === true, state: { ...read.state, settings } },
+    request: {
+      ...read,
+      sql: statement,
+      parameters: values,
+      isBackground: background === true,
+      state: { ...read.state, settings },
+    },
     format,
     maxRows: Number(maxRows ?? Infinity),
   };

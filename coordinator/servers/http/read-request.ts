@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid } from '../../../base/index.ts';
 import { checkSource } from '../../catalog/sources.ts';
 import type { SessionState, SourceUrls, StatementRequest } from '../../request.ts';
 import { DEFAULT_SETTINGS, type Settings, withField } from '../../settings.ts';
@@ -9,7 +9,7 @@ const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const MAX_TEXT_LENGTH = 4096;
 
 export function refuse(problem: string): never {
-  throw new SpringbokError('INVALID_QUERY', `The request ${problem}`);
+  invalid(`The request ${problem}`);
 }
 
 /** `advice` follows the name of a key that is not `known`. */
@@ -66,14 +66,8 @@ function readState(value: unknown, sealed: SealedSources): SessionState {
 /** Builds a request anew from what a client sent, by the rules of SET and ATTACH. Only "sql" is required. */
 export function readRequest(body: unknown, sealed: SealedSources): StatementRequest {
   const known = ['sql', 'parameters', 'state', 'output', 'wantsProgress', 'keepsResult'];
-  const {
-    sql,
-    parameters = [],
-    state,
-    output = 'arrow',
-    wantsProgress,
-    keepsResult,
-  } = fieldsOf(body, 'its body', known);
+  const fields = fieldsOf(body, 'its body', known);
+  const { sql, parameters = [], state, output = 'arrow' } = fields;
   if (typeof sql !== 'string') refuse('has no "sql" text');
   if (output !== 'arrow' && output !== 'text') refuse('needs "arrow" or "text" as "output"');
   const isValue = (value: { constant?: unknown } | null): boolean =>
@@ -83,8 +77,8 @@ export function readRequest(body: unknown, sealed: SealedSources): StatementRequ
     sql,
     parameters,
     output,
-    wantsProgress: wantsProgress === true,
-    keepsResult: keepsResult === true,
+    wantsProgress: fields.wantsProgress === true,
+    keepsResult: fields.keepsResult === true,
     state: readState(state, sealed),
   };
 }

@@ -1,6 +1,6 @@
 import { bearerOf, type Call, type Routes, springbokVersion } from '../../../impalad/index.ts';
 import type { Logins } from '../../access/logins.ts';
-import { principalNamed } from '../../access/principal.ts';
+import { type Principal, userNameOf } from '../../access/principal.ts';
 import { Tickets } from '../../access/tickets.ts';
 import type { Engine } from '../../engine.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../settings.ts';
@@ -27,28 +27,28 @@ const MAX_REQUEST_MIB = 8;
 const bearerIn = ({ headers }: Call['request']): string => bearerOf(headers.authorization ?? '');
 
 /** All that clients call: the shell's protocol, the HTTP API, the metrics and the web page. */
-export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOptions): Routes {
+export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOptions): Routes<Principal> {
   const { logins, needsLogin, needsLink = false, folders, settings = DEFAULT_SETTINGS } = options;
   const { history } = monitor;
   const tickets = new Tickets();
   const identify: Logins['identify'] = async (authorization, caller) =>
-    (tickets.holderOf(bearerOf(authorization)) ?? { user: await logins.identify(authorization, caller) }).user;
+    tickets.holderOf(bearerOf(authorization)) ?? logins.identify(authorization, caller);
   const withoutBody = { identify, maxMiB: 0 };
   const withStatement = { identify, maxMiB: MAX_REQUEST_MIB };
   return {
     ...pageRoutes(needsLink),
     'POST /statement': {
       ...withStatement,
-      handle(body: unknown, signal, { user }) {
-        const sealed = new SealedSources(user);
-        return sealed.among(engine.execute(readRequest(body, sealed), signal, principalNamed(user)));
+      handle(body: unknown, signal, { identity }) {
+        const sealed = new SealedSources(identity);
+        return sealed.among(engine.execute(readRequest(body, sealed), signal, identity));
       },
     },
     'POST /api/login': {
       ...withoutBody,
-      handle: async (_body, _signal, { request, user }): Promise<LoginView> => ({
-        user: user ?? null,
-        ticket: tickets.issue(user, bearerIn(request)),
+      handle: async (_body, _signal, { request, identity }): Promise<LoginView> => ({
+        user: userNameOf(identity) ?? null,
+        ticket: tickets.issue(identity, bearerIn(request)),
         version: springbokVersion(),
         needsLogin,
         folders,
@@ -57,18 +57,21 @@ export function clientRoutes(engine: Engine, monitor: Monitor, options: ClientOp
     },
     'POST /api/logout': {
       ...withoutBody,
-      async handle(_body, _signal, { request, user }) {
-        tickets.revoke(user, bearerIn(request));
+      async handle(_body, _signal, { request, identity }) {
+        tickets.revoke(identity, bearerIn(request));
         return {};
       },
     },
     'POST /api/query': { ...withStatement, respond: (call) => answerQuery(engine, call) },
-    'GET /api/queries': { ...withoutBody, handle: (_body, _signal, { user }) => history.list(user) },
-    'GET /api/queries/:id': { ...withoutBody, handle: (_body, _signal, { id, user }) => history.find(id, user) },
+    'GET /api/queries': { ...withoutBody, handle: (_body, _signal, { identity }) => history.list(identity) },
+    'GET /api/queries/:id': {
+      ...withoutBody,
+      handle: (_body, _signal, { id, identity }) => history.find(id, identity),
+    },
     'POST /api/queries/:id/cancel': {
       ...withoutBody,
-      async handle(_body, _signal, { id, user }) {
-        history.cancel(id, user);
+      async handle(_body, _signal, { id, identity }) {
+        history.cancel(id, identity);
         return { id };
       },
     },

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { SpringbokError } from '../../../base/index.ts';
 import { serverFile } from '../../../impalad/index.ts';
+import { type Principal, userNameOf } from '../../access/principal.ts';
 import type { ResultItem, SessionState } from '../../request.ts';
 
 const PREFIX = 'sealed:';
@@ -35,8 +36,8 @@ function sealingKey(): Buffer {
 export class SealedSources {
   readonly #user: Buffer;
 
-  constructor(user: string | undefined) {
-    this.#user = Buffer.from(user ?? '');
+  constructor(principal: Principal) {
+    this.#user = Buffer.from(userNameOf(principal) ?? '');
   }
 
   seal(state: SessionState): SessionState {

@@ -1,12 +1,10 @@
 import { toSpringbokError } from '../../../base/index.ts';
 import type { Call } from '../../../impalad/index.ts';
 import type { ResultItem, SessionState, StatementRequest } from '../../request.ts';
-import { withConstants } from '../../sql/parameters/slots.ts';
-import { parseStatement } from '../../sql/parser/index.ts';
-import type { QueryEvent, SessionView, TextRow } from '../api.ts';
-import { type ApiQuery, API_FORMATS } from './read-query.ts';
-import { send } from './result-body.ts';
 import { rowSlices } from '../../results/printer.ts';
+import type { QueryEvent, SessionView, TextRow } from '../api.ts';
+import { API_FORMATS } from './read-query.ts';
+import { send } from './result-body.ts';
 
 /** With `maxRows`, rows of very long values stop sooner, as the client means to hold them all. */
 const MAX_PREVIEW_LENGTH = 32e6;
@@ -15,14 +13,15 @@ export function sessionViewOf(state: SessionState): SessionView {
   return { state, dialect: state.settings.dialect, database: state.settings.database };
 }
 
-function onlyReads({ sql, parameters = [], state: { settings } }: StatementRequest): boolean {
-  const { kind } = parseStatement(withConstants(sql, parameters, settings.dialect), settings.dialect);
-  return /^(query|show|describe)/.test(kind);
-}
-
-async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): AsyncGenerator<QueryEvent> {
-  const { maxRows, request } = query;
-  let { state } = request;
+export async function* eventsOf(
+  run: (onParsed: StatementRequest['onParsed']) => AsyncIterable<ResultItem>,
+  state: SessionState,
+  maxRows: number,
+): AsyncGenerator<QueryEvent> {
+  let onlyReads = false;
+  const items = run(({ kind }) => {
+    onlyReads = /^(query|show|describe)/.test(kind);
+  });
   let rowCount = 0;
   let length = 0;
   const fits = (row: TextRow): boolean => {
@@ -42,18 +41,18 @@ async function* eventsOf(items: AsyncIterable<ResultItem>, query: ApiQuery): Asy
       }
       if (isCut) break;
     } else if (item.message.kind === 'state') state = item.message.state;
-    else if (item.message.kind === 'columns') yield { ...item.message, onlyReads: onlyReads(request) };
+    else if (item.message.kind === 'columns') yield { ...item.message, onlyReads };
     else if (item.message.kind !== 'profile') yield item.message;
   }
   yield isCut ? { kind: 'cut', rowCount } : { kind: 'end', rowCount, ...sessionViewOf(state) };
 }
 
 /** A line of JSON for each thing that happens, as it happens. */
-export async function sendEvents(call: Call, items: AsyncIterable<ResultItem>, query: ApiQuery): Promise<void> {
+export async function sendEvents(call: Call, events: AsyncIterable<QueryEvent>): Promise<void> {
   const line = (event: QueryEvent): string => `${JSON.stringify(event)}\n`;
   call.response.writeHead(200, { 'content-type': API_FORMATS.events.mediaType }).flushHeaders();
   try {
-    for await (const event of eventsOf(items, query)) await send(call, line(event));
+    for await (const event of events) await send(call, line(event));
   } catch (error) {
     const { code, message } = toSpringbokError(error);
     call.response.write(line({ kind: 'error', code, message }));

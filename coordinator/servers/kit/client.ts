@@ -1,5 +1,6 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { SpringbokError } from '../../../base/index.ts';
+import { type Principal, userNameOf } from '../../access/principal.ts';
 import { Session } from '../../client/session.ts';
 import type { Engine } from '../../engine.ts';
 import type { Backend } from '../../request.ts';
@@ -32,15 +33,20 @@ class Handles<Item> {
     return this.#entries.size;
   }
 
-  add(item: Item, user: string | undefined): Handle {
+  add(item: Item, owner: Principal): Handle {
     const id = { guid: randomBytes(ID_BYTES), secret: randomBytes(ID_BYTES) };
-    this.#entries.set(id.guid.toString('hex'), { secret: id.secret, user, item });
+    this.#entries.set(id.guid.toString('hex'), { secret: id.secret, user: userNameOf(owner), item });
     return { id };
   }
 
-  find({ id: { guid, secret } }: Handle, user: string | undefined): Item {
+  find({ id: { guid, secret } }: Handle, principal: Principal): Item {
     const entry = this.#entries.get(guid.toString('hex'));
-    if (entry && entry.user === user && secret.length === ID_BYTES && timingSafeEqual(secret, entry.secret)) {
+    if (
+      entry &&
+      entry.user === userNameOf(principal) &&
+      secret.length === ID_BYTES &&
+      timingSafeEqual(secret, entry.secret)
+    ) {
       return entry.item;
     }
     throw new SpringbokError('NOT_FOUND', `Invalid or unknown ${this.#noun} handle`);
@@ -70,15 +76,14 @@ function checkCount(count: number, limit: number, what: string): void {
 /** A connection that has logged in. The sessions that it opens end with it. */
 export class Client {
   readonly registry: Registry;
-  /** Undefined for the operator. */
-  readonly user: string | undefined;
+  readonly principal: Principal;
   /** Aborted when the connection ends. */
   readonly signal: AbortSignal;
   readonly sessions = new Set<ClientSession>();
 
-  constructor(registry: Registry, user: string | undefined, signal: AbortSignal) {
+  constructor(registry: Registry, principal: Principal, signal: AbortSignal) {
     this.registry = registry;
-    this.user = user;
+    this.principal = principal;
     this.signal = signal;
   }
 
@@ -98,15 +103,15 @@ export class Client {
   }
 
   findSession(handle: Handle): ClientSession {
-    return this.registry.sessions.find(handle, this.user);
+    return this.registry.sessions.find(handle, this.principal);
   }
 
   findOperation(handle: Handle): Operation {
-    return this.registry.operations.find(handle, this.user).operation;
+    return this.registry.operations.find(handle, this.principal).operation;
   }
 
   closeOperation(handle: Handle): Operation {
-    const { operation, owner } = this.registry.operations.find(handle, this.user);
+    const { operation, owner } = this.registry.operations.find(handle, this.principal);
     owner.closeOperation(operation);
     return operation;
   }
@@ -126,14 +131,14 @@ export class ClientSession {
   #closed: Promise<void> | undefined;
 
   constructor(client: Client, settings: Settings) {
-    const { registry, user } = client;
+    const { registry, principal } = client;
     const backend: Backend = {
-      execute: (request, signal) => registry.engine.execute(request, signal, user),
+      execute: (request, signal) => registry.engine.execute(request, signal, principal),
       close: async () => undefined,
     };
     this.#client = client;
     this.session = Session.over(backend, settings);
-    this.handle = registry.sessions.add(this, user);
+    this.handle = registry.sessions.add(this, principal);
     client.sessions.add(this);
   }
 
@@ -142,11 +147,11 @@ export class ClientSession {
     work: Work,
     wait: (operation: Operation) => Promise<unknown>,
   ): Promise<Handle & { operation: Operation }> {
-    const { registry, user } = this.#client;
+    const { registry, principal } = this.#client;
     checkCount(this.#open.size, MAX_OPEN_OPERATIONS_OF_A_SESSION, 'open statements and results in this session');
     checkCount(registry.openOperations, MAX_OPEN_OPERATIONS, 'open statements and results on this coordinator');
     const operation = new Operation(work);
-    const handle = registry.operations.add({ operation, owner: this }, user);
+    const handle = registry.operations.add({ operation, owner: this }, principal);
     this.#open.set(operation, handle);
     registry.openOperations++;
     await wait(operation);

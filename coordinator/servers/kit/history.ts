@@ -1,8 +1,8 @@
-import { SpringbokError, cancelled } from '../../../base/index.ts';
-import { maySee, principalNamed, userNameOf } from '../../access/principal.ts';
+import { LRUCache } from 'lru-cache';
+import { cancelled, SpringbokError } from '../../../base/index.ts';
+import { maySee, type Principal, userNameOf } from '../../access/principal.ts';
 import type { QueryDetail, QuerySummary } from '../api.ts';
 import type { WatchedQuery } from './watched-query.ts';
-import { LRUCache } from 'lru-cache';
 
 const MAX_PAST_QUERIES = 500;
 /** Counted as JSON. A large query has a large plan. */
@@ -47,28 +47,27 @@ export class History {
   }
 
   /** Running queries come before past ones, and the latest first within both. */
-  async list(user: string | undefined): Promise<QuerySummary[]> {
-    const live = (): WatchedQuery[] =>
-      this.live.filter(({ query }) => maySee(principalNamed(user), userNameOf(query.principal)));
+  async list(viewer: Principal): Promise<QuerySummary[]> {
+    const live = (): WatchedQuery[] => this.live.filter(({ query }) => maySee(viewer, userNameOf(query.principal)));
     await Promise.all(live().map(({ query }) => query.activity.refresh(false)));
-    const past = [...this.#past.values()].map(({ summary }) => summary).filter((past) => maySee(user, past.user));
+    const past = [...this.#past.values()].map(({ summary }) => summary).filter((past) => maySee(viewer, past.user));
     const running = live().map(({ summary }) => listed(summary));
     return [...running.reverse(), ...past];
   }
 
-  async find(id: string, user: string | undefined): Promise<QueryDetail> {
+  async find(id: string, viewer: Principal): Promise<QueryDetail> {
     const watched = this.#live.get(id);
-    if (watched && maySee(principalNamed(user), userNameOf(watched.query.principal))) {
+    if (watched && maySee(viewer, userNameOf(watched.query.principal))) {
       await watched.query.activity.refresh(true);
       return watched.detail;
     }
     const past = this.#past.peek(id);
-    return past && maySee(user, past.summary.user) ? JSON.parse(past.detail) : notFound('query');
+    return past && maySee(viewer, past.summary.user) ? JSON.parse(past.detail) : notFound('query');
   }
 
-  cancel(id: string, user: string | undefined): void {
+  cancel(id: string, viewer: Principal): void {
     const { query } = this.#live.get(id) ?? {};
-    if (!query || !maySee(user, query.user)) notFound('running query');
+    if (!query || !maySee(viewer, userNameOf(query.principal))) notFound('running query');
     query.scope.abort(cancelled());
   }
 }

@@ -4,6 +4,7 @@ import { createServer as createSecureServer } from 'node:tls';
 import { messageOf, SpringbokError } from '../../../base/index.ts';
 import { checkListenOptions, type ListenOptions } from '../../../impalad/index.ts';
 import type { Logins } from '../../access/logins.ts';
+import type { Principal } from '../../access/principal.ts';
 import { Client, Registry } from './client.ts';
 import { SocketReader } from './socket-reader.ts';
 
@@ -54,10 +55,10 @@ export class Connection {
     this.#loginDeadline = setTimeout(() => this.socket.destroy(), LOGIN_LIMIT_MS);
   }
 
-  /** Takes the user whom `logins` has identified. */
-  admit(user: string | undefined): Client {
+  /** Takes the principal whom `logins` has identified. */
+  admit(principal: Principal): Client {
     clearTimeout(this.#loginDeadline);
-    this.#client = new Client(this.#registry, user, this.signal);
+    this.#client = new Client(this.#registry, principal, this.signal);
     return this.#client;
   }
 

@@ -1,4 +1,4 @@
-import { toSpringbokError } from '../../../base/index.ts';
+import { type SpringbokError, toSpringbokError } from '../../../base/index.ts';
 import { wallClock } from '../../../impalad/index.ts';
 import { userNameOf } from '../../access/principal.ts';
 import { tenths } from '../../execution/profile/figures.ts';
@@ -12,8 +12,9 @@ const KEPT_MESSAGE_LENGTH = 4000;
 const MAX_NOTES = 50;
 
 /** An error quotes parts of its statement, in which a secret may lack the words that mark it. */
-function withoutQuotedSecrets(message: string, keptSql: string): string {
-  return keptSql.includes('***') ? message.replace(/( at or near |\s*\n\s*LINE \d+: ).*$/s, '') : message;
+function withoutQuotedSecrets({ message, problem }: SpringbokError, keptSql: string): string {
+  // The kernel's parser gives the token at fault only in its text.
+  return keptSql.includes('***') ? (problem.split(' at or near ')[0] ?? '') : message;
 }
 
 /** Follows one statement by what it sends to its client. */
@@ -40,8 +41,9 @@ export class WatchedQuery {
       }
       this.#ending = { at: wallClock(), outcome: 'finished' };
     } catch (thrown) {
-      const { code, message } = toSpringbokError(thrown);
-      const error = { code, message: excerptOf(withoutQuotedSecrets(message, this.#sql), KEPT_MESSAGE_LENGTH) };
+      const failure = toSpringbokError(thrown);
+      const { code } = failure;
+      const error = { code, message: excerptOf(withoutQuotedSecrets(failure, this.#sql), KEPT_MESSAGE_LENGTH) };
       this.#ending = { at: wallClock(), outcome: code === 'CANCELLED' ? 'cancelled' : 'failed', error };
       throw thrown;
     } finally {

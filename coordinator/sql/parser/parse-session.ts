@@ -5,7 +5,8 @@ import type { TokenReader } from './token-reader.ts';
 // These statements may hold a password, so their errors give the form and do not quote them.
 
 export function parseSet(reader: TokenReader): Statement {
-  if (!reader.next || (reader.rest.length === 1 && reader.accept('ALL'))) return { kind: 'showSettings' };
+  const isAll = reader.rest.length === 1 && reader.accept('ALL') !== undefined;
+  if (!reader.next) return { kind: 'showSettings', isAll };
   reader.form = 'SET name = value';
   const isZone = reader.accept('TIME ZONE');
   const name = isZone ? 'timezone' : reader.name();

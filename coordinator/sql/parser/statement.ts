@@ -125,7 +125,7 @@ export interface StatementKinds {
   showCreate: Named;
   showPartitions: Named & { partition: PartitionSpec; needsPartitions: boolean };
   showColumnStats: Named;
-  showSettings: Nothing;
+  showSettings: { isAll: boolean };
   showQueries: Nothing;
 }
 
