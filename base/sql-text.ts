@@ -4,6 +4,11 @@ export interface Column {
   readonly type: string;
 }
 
+/** A column of a query, with the SQL that stands for its value. */
+export interface Selected extends Column {
+  readonly sql: string;
+}
+
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }

@@ -8,11 +8,12 @@ import { machineMemory, parseSize } from '../base/sizes.ts';
 import { openFileCache } from '../connectors/cache/open-cache.ts';
 import type { FileCache, Inspection } from '../connectors/contracts/context.ts';
 import { createReadContext } from '../connectors/contracts/read-context.ts';
+import { inspectFile } from '../connectors/index.ts';
 import { isRestricted, storageContext } from '../connectors/storage/access/access.ts';
 import { storageFor } from '../connectors/storage/index.ts';
 import { addScanMetrics, emptyScanMetrics, type ScanMetrics } from '../connectors/storage/scan-metrics.ts';
 import { type Access, type ClientAccess, type FileInfo, UNRESTRICTED } from '../connectors/storage/storage.ts';
-import { inspectFile } from '../connectors/tables/paths/index.ts';
+import { writeToSink } from '../connectors/tables/write/deliver.ts';
 import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
@@ -35,8 +36,15 @@ import { emptyReport, QueryState } from './tasks/query-state.ts';
 import type { OpenContext } from './tasks/scan-input.ts';
 import { measureOutput, outputTable } from './tasks/stored-output.ts';
 import { openInputs, type RunningTask, watchedBy } from './tasks/task-inputs.ts';
-import { partitionedRowsIn } from './write/partition-limit.ts';
-import { writeToSink } from './write/sink.ts';
+
+/** The kernel's own number. Fewer rows make smaller row groups. */
+const MAX_PARTITIONED_ROWS = 524_288;
+const BYTES_PER_PARTITIONED_ROW = 4000;
+
+/** How many rows the kernel gathers before it deals them to partitions. With too many for its memory, it fails. */
+function partitionedRowsIn(memoryBytes: number): number {
+  return Math.min(MAX_PARTITIONED_ROWS, Math.ceil(memoryBytes / BYTES_PER_PARTITIONED_ROW));
+}
 
 export interface DaemonOptions {
   readonly threads?: number | undefined;

@@ -25,5 +25,3 @@ export { advertisedUrl, type Impalad, type ImpaladOptions, startImpalad } from '
 export { emptyReport } from './tasks/query-state.ts';
 export { readRowsFile } from './tasks/rows-file.ts';
 export { workerRoutes } from './worker-routes.ts';
-export { checkPartitionCount } from './write/partition-limit.ts';
-export type { FolderSink, Sink, SinkReport, TaskOutcome, WrittenFile } from './write/sink.ts';

@@ -3,8 +3,8 @@ import type { Column } from '../base/index.ts';
 import type { Inspection } from '../connectors/contracts/context.ts';
 import type { ScanMetrics } from '../connectors/storage/scan-metrics.ts';
 import type { Access, FileInfo } from '../connectors/storage/storage.ts';
+import type { Sink } from '../connectors/tables/table-write.ts';
 import type { OutputPartition } from './output-partition.ts';
-import type { Sink } from './write/sink.ts';
 
 /** What every request of one query carries. */
 export interface QueryHeader {

@@ -31,3 +31,11 @@ export type Filter =
   | { readonly kind: 'in' | 'notIn'; readonly column: ColumnPath; readonly values: readonly Literal[] }
   | { readonly kind: 'isNull' | 'isNotNull'; readonly column: ColumnPath }
   | { readonly kind: 'and' | 'or'; readonly filters: readonly Filter[] };
+
+export function conjuncts(filters: readonly Filter[]): Filter[] {
+  return filters.flatMap((filter) => (filter.kind === 'and' ? conjuncts(filter.filters) : [filter]));
+}
+
+export function columnsIn(filter: Filter): string[] {
+  return 'filters' in filter ? filter.filters.flatMap(columnsIn) : [filter.column[0]];
+}

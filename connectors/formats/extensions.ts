@@ -1,23 +1,14 @@
-const EXTENSIONS: Readonly<Record<string, readonly string[]>> = {
-  parquet: ['parquet', 'parq', 'pq'],
-  csv: ['csv', 'tsv', 'txt', 'psv', 'tab'],
-  json: ['json', 'jsonl', 'ndjson'],
-  xml: ['xml'],
-  excel: ['xlsx', 'xlsm', 'xls', 'xlsb', 'ods'],
-  avro: ['avro'],
-  arrow: ['arrow', 'arrows', 'feather', 'ipc'],
-  zip: ['zip'],
-  ORC: ['orc'],
-  SequenceFile: ['seq'],
-};
-export const FORMAT_BY_EXTENSION = new Map(
-  Object.entries(EXTENSIONS).flatMap(([format, list]) => list.map((extension) => [extension, format])),
-);
+import { formatWithExtension } from './registry.ts';
+
+/** What is known by its extension, though no format reads it. */
+const OTHER_KINDS = new Map(Object.entries({ zip: 'zip', orc: 'ORC', seq: 'SequenceFile' }));
 export const READABLE_COMPRESSION = /\.(gz|gzip|zst|zstd|bz2|bzip2)$/;
 export const OTHER_COMPRESSION = /\.(snappy|sz|deflate|lz4|lzo|lzo_deflate|xz|br|7z|tar|tgz)$/;
 
+/** The format that a file's name shows, or else `zip` or the name of a format that is refused. */
 export function formatOfExtension(name: string): string | undefined {
-  return FORMAT_BY_EXTENSION.get(extensionOf(name));
+  const extension = extensionOf(name);
+  return formatWithExtension(extension)?.name ?? OTHER_KINDS.get(extension);
 }
 
 /** Whether the name ends as Hadoop's codecs end it. The bytes of some of them have no mark. */

@@ -3,6 +3,7 @@ import type { Bounds, ScanRequest } from '../contracts/connector.ts';
 import type { ReadContext } from '../contracts/context.ts';
 import type { ColumnPath, Literal } from '../contracts/filter.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
+import type { WriterZone } from './writer-zone.ts';
 
 /** A `read_*` call's named options, with lower-case names. Values are plain JSON: a struct is an object. */
 export type FormatOptions = Readonly<Record<string, unknown>>;
@@ -19,6 +20,8 @@ export interface MergedSchema<Layout> {
   readonly estimatedRows: number;
   /** A line that tells the user what was left out. */
   readonly notice?: string | undefined;
+  /** For one file whose instants were shifted to UTC by Hive: the zone in which a declared table shows them. */
+  readonly writerZone?: WriterZone | undefined;
   /** Plain JSON: whatever else `split` and `open` must know about the table as a whole. */
   readonly layout: Layout;
 }
@@ -55,11 +58,15 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   readonly optionNames: readonly string[];
   /** Whether `inspect` reads all of a file. Such profiles are kept on disk, and made on the daemons for large tables. */
   readonly inspectsWholeFile: boolean;
+  /** A profile counts its file's rows exactly, and tells how their values are spread. */
+  readonly hasStatistics?: boolean;
+  /** As `ScanPlan.isQuickToRepeat`. */
+  readonly isQuickToRepeat?: boolean;
   /** Learns all that `merge` and `split` need from a file that is not empty, as plain JSON. Cached by file identity. */
   inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<Profile>;
   /** Columns match by name, and a column's type holds every file's values unchanged. */
   merge(files: readonly InspectedFile<Profile>[], options: FormatOptions): MergedSchema<Layout>;
-  /** Cuts a file into pieces in their order, leaving out what the filters exclude. The request names only its columns. */
+  /** Cuts a file into pieces in their order, leaving out what the filters exclude. The request names only its columns, and has no limit. */
   split(file: InspectedFile<Profile>, schema: MergedSchema<Layout>, request: ScanRequest): FilePiece<Piece>[];
   /** Whether some pieces hold other values of a column than others do. Without it, `split` ignores filters. */
   isClusteredBy?(files: readonly InspectedFile<Profile>[], column: ColumnPath): boolean;

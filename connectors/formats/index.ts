@@ -1,26 +1,15 @@
-import { SpringbokError } from '../../base/index.ts';
-import { loadOnce } from '../../base/load-once.ts';
-import type { Format } from './format.ts';
+import { arrow } from './arrow/descriptor.ts';
+import { avro } from './avro/descriptor.ts';
+import { csv } from './csv/descriptor.ts';
+import { delimited } from './delimited/descriptor.ts';
+import { excel } from './excel/descriptor.ts';
+import { json } from './json/descriptor.ts';
+import { lines, log, regex } from './log/descriptor.ts';
+import { parquet } from './parquet/descriptor.ts';
+import { registerFormat } from './registry.ts';
+import { xml } from './xml/descriptor.ts';
 
-// Formats load on first use, which keeps the start quick.
-const FORMAT_MODULES: ReadonlyMap<string, () => Promise<{ readonly format: Format }>> = new Map(
-  Object.entries({
-    parquet: loadOnce(() => import('./parquet/index.ts')),
-    csv: loadOnce(() => import('./csv/index.ts')),
-    delimited: loadOnce(() => import('./delimited/index.ts')),
-    lines: loadOnce(() => import('./log/lines.ts')),
-    log: loadOnce(() => import('./log/index.ts')),
-    regex: loadOnce(() => import('./log/regex-table.ts')),
-    xml: loadOnce(() => import('./xml/index.ts')),
-    json: loadOnce(() => import('./json/index.ts')),
-    excel: loadOnce(() => import('./excel/index.ts')),
-    avro: loadOnce(() => import('./avro/index.ts')),
-    arrow: loadOnce(() => import('./arrow/index.ts')),
-  }),
-);
+export * from './registry.ts';
 
-export async function formatNamed(name: string): Promise<Format> {
-  const load = FORMAT_MODULES.get(name);
-  if (!load) throw new SpringbokError('INTERNAL', `There is no file format named ${name}`);
-  return (await load()).format;
-}
+for (const format of [parquet, delimited, regex, avro, csv, json, lines, log, xml, excel, arrow])
+  registerFormat(format);

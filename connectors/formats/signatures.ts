@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { FORMATS, type Magic, type Signature } from './registry.ts';
 
 /** How much of a file's start tells its kind. */
 export const SIGNATURE_BYTES = 4096;
@@ -14,24 +15,17 @@ export interface BinaryKind {
 const UNPACK = 'Unpack it, or use gzip, zstd, bzip2 or zip';
 const CONVERT = 'Export its data as Parquet or CSV';
 
-/** A string is the first bytes in Latin-1, and a pattern is matched with them in hexadecimal. */
-type Signature = string | RegExp;
+type Known = BinaryKind & Magic;
 
-const read = (format: string, description: string, ...signatures: Signature[]): [BinaryKind, Signature[]] => [
-  { format, description },
+const refuse = (description: string, advice: string | undefined, ...signatures: Signature[]): Known => ({
+  description,
+  advice,
   signatures,
-];
-const refuse = (
-  description: string,
-  advice: string | undefined,
-  ...signatures: Signature[]
-): [BinaryKind, Signature[]] => [{ description, advice }, signatures];
+});
 
-/** No table of text starts so. */
-const SURE_KINDS = [
-  read('avro', 'an Avro file', 'Obj\x01'),
-  read('zip', 'a zip archive or a workbook', 'PK\x03\x04', 'PK\x05\x06'),
-  read('excel', 'an Office document', '\xd0\xcf\x11\xe0'),
+/** What no format reads. No table of text starts so. */
+const SURE_KINDS: readonly Known[] = [
+  { format: 'zip', description: 'a zip archive or a workbook', signatures: ['PK\x03\x04', 'PK\x05\x06'] },
   refuse('a Feather file of version 1', 'Write it again as version 2, which is the default', 'FEA1\0'),
   refuse('a SQLite database', "Read its tables with ATTACH 'file' AS name", 'SQLite format 3\0'),
   refuse('a PDF document', undefined, '%PDF-'),
@@ -61,10 +55,8 @@ const SURE_KINDS = [
   refuse('a program', undefined, '\x7fELF', '\xcf\xfa\xed\xfe', '\xca\xfe\xba\xbe', 'MZ\x90\0'),
 ];
 
-/** Text may begin with the same letters, as ORCHID does. */
-const KINDS_IF_BINARY = [
-  read('parquet', 'a Parquet file', 'PAR1'),
-  read('arrow', 'an Arrow file', 'ARROW1', /^ffffffff.[08]....00..000000/),
+/** These are ambiguous, in the sense of `Magic`. */
+const AMBIGUOUS_KINDS = [
   refuse('an encrypted Parquet file', undefined, 'PARE'),
   refuse('an ORC file', 'Convert the table to Parquet', 'ORC'),
   refuse('a SequenceFile', 'Convert the table to Parquet', 'SEQ'),
@@ -102,12 +94,11 @@ export function binaryKindOf(bytes: Buffer): BinaryKind | undefined {
   const [text, hex] = [head.toString('latin1', 0, 32), head.toString('hex', 0, 300)];
   if (/^(fffe|feff|efbbbf)/.test(hex)) return undefined;
   const hasControls = head.subarray(0, 512).some((byte) => byte === 0 || (byte > 3 && byte < 9) || byte === 0x15);
-  const [kind] =
-    [...SURE_KINDS, ...(hasControls ? KINDS_IF_BINARY : [])].find(([, signatures]) =>
-      signatures.some((signature) =>
-        typeof signature === 'string' ? text.startsWith(signature) : signature.test(hex),
-      ),
-    ) ?? [];
+  const read = FORMATS.flatMap(({ name, magic }): Known[] => (magic ? [{ ...magic, format: name }] : []));
+  const sure = [...read.filter(({ isAmbiguous }) => !isAmbiguous), ...SURE_KINDS];
+  const kind = (hasControls ? [...sure, ...read, ...AMBIGUOUS_KINDS] : sure).find(({ signatures }) =>
+    signatures.some((signature) => (typeof signature === 'string' ? text.startsWith(signature) : signature.test(hex))),
+  );
   return kind ?? (isUnknownBinary(head) ? UNKNOWN_BINARY : undefined);
 }
 

@@ -3,12 +3,13 @@ import { SpringbokError } from '../../base/index.ts';
 import { compressionOf, decompress } from '../storage/compression/decompress.ts';
 import { readBytes, storageFor } from '../storage/index.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
+import { FORMATS } from './registry.ts';
 import { type BinaryKind, binaryKindOf, headOf, SIGNATURE_BYTES } from './signatures.ts';
 
 /** zstd and bzip2 give nothing until a whole block has come. */
 const PACKED_HEAD_BYTES = { gzip: 2 * SIGNATURE_BYTES, zstd: 129 << 10, bzip2: 1 << 20 };
-const JSON_START = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/;
-const XML_START = /^(\xef\xbb\xbf)?\s*<\?xml\s/;
+/** The format of text that starts as no other format does. */
+export const PLAIN_TEXT = 'csv';
 const WORKBOOK: BinaryKind = { description: 'a workbook', format: 'excel' };
 const ZIP: BinaryKind = { description: 'a zip archive', format: 'zip' };
 /** Zip files that are one document, by a part that they always have. */
@@ -24,7 +25,7 @@ const DOCUMENTS: ReadonlyArray<readonly [RegExp, BinaryKind]> = [
 
 const sniffed = sizedCache<string | BinaryKind>(200_000);
 
-/** The format that a file's first bytes show, or else what the file is. Text that is not JSON or XML counts as CSV. */
+/** The format that a file's first bytes show, or else what the file is. */
 export async function sniff(file: FileInfo, context: StorageContext): Promise<string | BinaryKind> {
   const key = JSON.stringify([file.location, file.identity]);
   const found = sniffed.get(key) ?? (await kindOf(file, context));
@@ -56,8 +57,8 @@ async function kindOf(file: FileInfo, context: StorageContext): Promise<string |
     head = await headOf(untilDamage(decompress(read(PACKED_HEAD_BYTES[compression]), compression, file.location)));
   }
   const kind = binaryKindOf(head);
-  const text = head.toString('latin1');
-  if (!kind) return JSON_START.test(text) ? 'json' : XML_START.test(text) ? 'xml' : 'csv';
+  const start = head.toString('latin1');
+  if (!kind) return FORMATS.find(({ text }) => text?.start?.test(start))?.name ?? PLAIN_TEXT;
   if (compression === 'none') return kind.format === 'zip' ? kindOfZip(file, context) : kind;
   return {
     description: `${kind.description}, compressed with ${compression}`,

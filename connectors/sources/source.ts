@@ -1,7 +1,18 @@
 import type { Column } from '../../base/index.ts';
-import type { ResolveRequest, Table } from '../contracts/connector.ts';
+import type { Connector, ResolveRequest, Table } from '../contracts/connector.ts';
 import type { PlanContext } from '../contracts/context.ts';
 import type { DeclaredTable } from '../tables/declared/declared-table.ts';
+
+/** All that is known of a kind of source before it is used. Descriptors load at the start, so they import no driver. */
+export interface SourceDescriptor {
+  /** Also the name of its connector, if it has one. */
+  readonly name: string;
+  /** Of its URLs. Errors show the first. With none, it is a database in a file. */
+  readonly schemes: readonly string[];
+  /** It could log in as the process, which a server's client must not. */
+  readonly logsIn: boolean;
+  load(): Promise<{ readonly connector?: Connector; createSource(name: string, url: string): Source }>;
+}
 
 /** A named database, as from `--source NAME=URL`. It connects on first use. */
 export interface Source {

@@ -1,6 +1,6 @@
 import { type Column, quoteText } from '../../base/index.ts';
 
-const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
+export const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
 const INTEGER = /^(0|-?[1-9]\d*)$/;
 const DECIMAL = /^(?!-0\.0+$)-?(?:0|[1-9]\d*)\.(\d+)$/;
 const DATE_TIME = /^(?!0000)(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:\.\d{1,6})?)?$/;

@@ -9,7 +9,7 @@ import { withEdits } from '../sql/placed-error.ts';
 import { kernelSpellings } from '../sql/spellings.ts';
 import { QueryBinder } from './bind-query.ts';
 import type { QueryEnvironment } from './environment.ts';
-import { TABLE_FUNCTIONS } from './table-functions.ts';
+import { tableFunctions } from './table-functions.ts';
 import { nextTableByName } from './tables-by-name.ts';
 
 /** Binds SQL with the kernel's meaning. */
@@ -42,7 +42,7 @@ async function translate(text: string, dialect: Dialect, environment: QueryEnvir
       tokens,
       dialect,
       session: environment,
-      tableFunctions: TABLE_FUNCTIONS,
+      tableFunctions: tableFunctions(),
       bind,
       packsLists,
       asWritten,

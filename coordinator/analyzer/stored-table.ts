@@ -1,7 +1,8 @@
 import type { Table } from '../../connectors/contracts/connector.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { storageFor } from '../../connectors/storage/index.ts';
-import type { DeclaredTable, Partition } from '../../connectors/tables/declared/index.ts';
+import type { DeclaredTable } from '../../connectors/tables/declared/declared-table.ts';
+import type { Partition } from '../../connectors/tables/declared/partitions.ts';
 import { declare, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { relationIn } from '../catalog/pending-change.ts';
@@ -9,8 +10,8 @@ import type { Resolving } from './environment.ts';
 
 type Scope = NameScope & { readonly context: PlanContext };
 
-const loadTables = (): Promise<typeof import('../../connectors/tables/declared/index.ts')> =>
-  import('../../connectors/tables/declared/index.ts');
+const loadTables = (): Promise<typeof import('../../connectors/tables/declared/snapshot.ts')> =>
+  import('../../connectors/tables/declared/snapshot.ts');
 
 export function bytesOf(partitions: readonly Partition[]): number {
   return partitions.flatMap(({ files }) => files).reduce((sum, { size }) => sum + size, 0);

@@ -1,38 +1,21 @@
 import { messageOf, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
+import { FORMATS } from '../../connectors/formats/index.ts';
+import { resolveFiles } from '../../connectors/index.ts';
 import { isRestricted } from '../../connectors/storage/access/access.ts';
 import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
 import { matchLocation } from '../../connectors/tables/listing/match-location.ts';
-import { resolveFiles } from '../../connectors/tables/paths/index.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget } from '../sql/table-references.ts';
 import { checkResolved } from './check-query.ts';
 import type { Evaluator, Resolved, Resolving } from './environment.ts';
 
-const FORMAT_BY_FUNCTION: ReadonlyMap<string, string> = new Map([
-  ['read_parquet', 'parquet'],
-  ['parquet_scan', 'parquet'],
-  ['read_csv', 'csv'],
-  ['read_csv_auto', 'csv'],
-  ['read_json', 'json'],
-  ['read_json_auto', 'json'],
-  ['read_ndjson', 'json'],
-  ['read_ndjson_auto', 'json'],
-  ['read_lines', 'lines'],
-  ['read_log', 'log'],
-  ['read_xml', 'xml'],
-  ['read_excel', 'excel'],
-  ['read_xlsx', 'excel'],
-  ['read_avro', 'avro'],
-  ['read_arrow', 'arrow'],
-]);
-
 const SHEETS_FUNCTION = 'excel_sheets';
 
-export const TABLE_FUNCTIONS: readonly string[] = [...FORMAT_BY_FUNCTION.keys(), SHEETS_FUNCTION];
+export const tableFunctions = (): string[] => [...FORMATS.flatMap(({ functions = [] }) => functions), SHEETS_FUNCTION];
 
 export function isTableFunction(name: string): boolean {
-  return TABLE_FUNCTIONS.includes(name);
+  return tableFunctions().includes(name);
 }
 
 /** `sales` for `data/sales.csv.gz`, `data/sales/` and `data/sales/*.parquet`. */
@@ -99,7 +82,7 @@ export async function resolveFunction(target: FunctionTarget, environment: Resol
   );
   const request = {
     locations,
-    format: FORMAT_BY_FUNCTION.get(name),
+    format: FORMATS.find(({ functions }) => functions?.includes(name))?.name,
     options: Object.fromEntries(entries),
     mentionedNames,
   };

@@ -1,5 +1,5 @@
 import type { Column } from '../../base/index.ts';
-import { avroFormatOf } from '../../connectors/tables/declared/avro-format.ts';
+import { avroFormatOf } from '../../connectors/formats/avro/descriptor.ts';
 import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared/declared-table.ts';
 import type { Dialect } from '../settings.ts';
 

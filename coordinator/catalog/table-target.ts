@@ -2,29 +2,11 @@ import { Conflict } from '../../connectors/storage/commit/conflict.ts';
 import type { CommitContext } from '../../connectors/storage/commit/context.ts';
 import { cannotWrite } from '../../connectors/storage/failures.ts';
 import type { FileInfo } from '../../connectors/storage/storage.ts';
-import type { DeclaredTable } from '../../connectors/tables/declared/declared-table.ts';
 import { isInLayout } from '../../connectors/tables/declared/partitions.ts';
+import type { TableTarget } from '../../connectors/tables/table-write.ts';
 import { declare, isStoredAlike, purgesFiles, type Relation, type TableDefinition } from './definitions.ts';
 import { type NameScope, type OwnPlace, showPlace } from './locate.ts';
 import { settledRelation } from './pending-change.ts';
-
-/** Ties a write to the definition of its table. */
-export interface TableGuard {
-  /** Throws a `Conflict` unless the table is still as it was found. */
-  confirm(write: string): Promise<void>;
-  /** Throws if one of these files lies in a folder inside the table's that is another table's own. */
-  checkOwned(files: readonly FileInfo[]): Promise<void>;
-  /** For a commit that changes the definition too. Is told the number that the commit is about to take. */
-  announce?(write: string, root: string, number: number): Promise<void>;
-}
-
-export interface TableTarget {
-  readonly table: DeclaredTable;
-  /** Absent while the table is in no catalog yet. */
-  readonly guard?: TableGuard | undefined;
-  /** The files that a write removes do not go to the trash. */
-  readonly purges: boolean;
-}
 
 export interface Found<Kind extends Relation = Relation> {
   readonly place: OwnPlace;

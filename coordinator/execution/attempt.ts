@@ -1,9 +1,9 @@
 import { type Column, SpringbokError } from '../../base/index.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
-import type { TaskOutcome, WrittenFile } from '../../impalad/index.ts';
+import type { Destination, TaskOutcome, WrittenFile } from '../../connectors/tables/table-write.ts';
 import { noteKernelTypes } from '../../kernel/index.ts';
 import { planQuery, type ResultShape } from '../planner/plan-query.ts';
-import { type Destination, planWrite } from '../planner/plan-write.ts';
+import { planWrite } from '../planner/plan-write.ts';
 import { instantText, resultTypesOf } from '../planner/result-types.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
 import type { Binder } from '../sql/binder.ts';

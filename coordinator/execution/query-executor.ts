@@ -2,7 +2,7 @@ import { endingOnAbort, KernelError, SpringbokError } from '../../base/index.ts'
 import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
 import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
-import type { WrittenFile } from '../../impalad/index.ts';
+import type { WrittenFile } from '../../connectors/tables/table-write.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { planQuery } from '../planner/plan-query.ts';
 import type { QueryProfile } from '../query-profile.ts';

@@ -1,4 +1,4 @@
-import { type Column, quoteName } from '../../base/index.ts';
+import { type Column, quoteName, type Selected } from '../../base/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { startPlanning } from './distribute/distribute.ts';
@@ -14,11 +14,6 @@ import { pruneColumns } from './rules/prune-columns.ts';
 import { pushIntoSources } from './rules/push-into-sources.ts';
 import { pushLimitsIntoScans } from './rules/push-limits-into-scans.ts';
 import { planWholeQuery } from './whole-query.ts';
-
-/** A column of a query, with the SQL that stands for its value. */
-export interface Selected extends Column {
-  readonly sql: string;
-}
 
 export async function placeQuery(
   query: BoundQuery,

@@ -1,6 +1,6 @@
 import { quoteName } from '../../base/index.ts';
-import type { FileInfo } from '../../connectors/storage/storage.ts';
-import type { Pull, Sink } from '../../impalad/index.ts';
+import type { Destination } from '../../connectors/tables/table-write.ts';
+import type { Pull } from '../../impalad/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { IN_ORDER, NO_DEMAND } from './distribute/planning.ts';
@@ -8,16 +8,7 @@ import { gather, pullsOf } from './fragments/exchanges.ts';
 import type { Runner } from './fragments/relation.ts';
 import { closeFragment } from './fragments/stored-rows.ts';
 import type { Site } from './plan.ts';
-import { placeQuery, type Selected } from './plan-query.ts';
-
-/** Where a query's rows go instead of the client. */
-export interface Destination {
-  /** The select list that the sink gets. */
-  select(columns: readonly Selected[]): string[];
-  sinkOf(position: number): Sink;
-  /** Who writes: any daemon, those that see this local file or folder, or one task on the coordinator. */
-  readonly writers: 'any' | FileInfo | 'coordinator';
-}
+import { placeQuery } from './plan-query.ts';
 
 async function writersOf({ writers }: Destination, runner: Runner): Promise<readonly Site[]> {
   if (writers === 'any') return runner.daemons;

@@ -1,4 +1,5 @@
 import { type Column, holdsScalarSql, parseType, rewriteScalarsSql } from '../../base/index.ts';
+import { isMisprinted } from '../../connectors/casts/refuse-values.ts';
 import type { OutputForm } from '../request.ts';
 
 /** Plain Arrow would garble these, or drop a part of their value. */
@@ -28,14 +29,6 @@ export function resultTypesOf(columns: readonly Column[], output: OutputForm): A
     const wanted = castOf(type);
     return wanted === type ? undefined : wanted;
   });
-}
-
-const END_OF_ODD_OFFSETS = '1980-01-01';
-
-/** Zones once had offsets with seconds, which the kernel leaves out of an instant's text. Undefined for other types. */
-export function isMisprinted(value: string, type: string): string | undefined {
-  if (!/^TIMESTAMP( WITH TIME ZONE|TZ_NS)$/.test(type)) return undefined;
-  return `CASE WHEN ${value} < CAST('${END_OF_ODD_OFFSETS}' AS ${type}) THEN CAST(CAST(${value} AS VARCHAR) AS ${type}) <> ${value} END`;
 }
 
 function scalarText(value: string, type: string): string | undefined {

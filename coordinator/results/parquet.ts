@@ -4,10 +4,10 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import { type Column, quoteText, Semaphore, throwIfCancelled } from '../../base/index.ts';
+import { storedTypeOf } from '../../connectors/casts/stored-type.ts';
 import { createScratchDirectory, springbokHome } from '../../impalad/index.ts';
 import { Kernel, type RowBuffer } from '../../kernel/index.ts';
 import { resultTypesOf } from '../planner/result-types.ts';
-import { storedTypeOf } from '../statements/writes/stored-type.ts';
 import type { Exporter, WriteChunk } from './exporter.ts';
 
 /** Parquet holds these types exactly. A table avoids them only because Hive does not know them. */

@@ -1,7 +1,7 @@
+import { retryConflicts } from '../../connectors/tables/write/retry-conflicts.ts';
 import type { ResultItem } from '../request.ts';
 import type { DdlContext, Outcome, StatementContext } from './context.ts';
 import { showQuery } from './subqueries.ts';
-import { retryConflicts } from './writes/retry-conflicts.ts';
 
 export async function* runCommand(
   attempt: (ddl: DdlContext) => Promise<Outcome>,

@@ -10,13 +10,11 @@ function isDecodingFailure({ kind, problem }: KernelError): boolean {
   return ['Invalid Input', 'IO'].includes(kind) && /^.*(parquet|page|compress|dictionary|encod|corrupt)/i.test(problem);
 }
 
-const FILE_CONNECTORS = ['files', 'tables'];
-
 /** If a task may have failed on damaged data, reads its splits one by one, and gives an error that names the one at fault. */
 export async function blameDamagedSplit(error: unknown, task: Task, open: () => OpenContext): Promise<unknown> {
   if (!(error instanceof KernelError) || !isDecodingFailure(error)) return error;
   for (const input of task.sql) {
-    if (typeof input === 'string' || input.kind !== 'scan' || !FILE_CONNECTORS.includes(input.connector)) continue;
+    if (typeof input === 'string' || input.kind !== 'scan' || input.connector !== 'files') continue;
     for (const split of input.splits) {
       const { context, cleanUp } = open();
       const failure = await selectSplits({ ...input, where: undefined }, [split], context)

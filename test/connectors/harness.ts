@@ -7,6 +7,7 @@ import { openFileCache } from '../../connectors/cache/open-cache.ts';
 import type { ScanPlan, ScanRequest, Split, Table } from '../../connectors/contracts/connector.ts';
 import type { PlanContext } from '../../connectors/contracts/context.ts';
 import { createReadContext, withOwnCleanUps } from '../../connectors/contracts/read-context.ts';
+import { inspectFile, resolveFiles } from '../../connectors/index.ts';
 import { closeConnectors, connectorNamed } from '../../connectors/sources/registry.ts';
 import { emptyScanMetrics, type ScanMetrics } from '../../connectors/storage/scan-metrics.ts';
 import { Kernel, type Row } from '../../kernel/index.ts';
@@ -51,7 +52,6 @@ export class Harness {
       workingDirectory: this.directory,
       stateDirectory: join(this.#root, 'state'),
       async inspectOnDaemons(inspections) {
-        const { inspectFile } = await import('../../connectors/tables/paths/index.ts');
         return asJson(await Promise.all(asJson(inspections).map((inspection) => inspectFile(inspection, context))));
       },
     };
@@ -80,7 +80,6 @@ export class Harness {
     options: Record<string, unknown> = {},
     { format, mentionedNames = [] }: { format?: string; mentionedNames?: string[] } = {},
   ) {
-    const { resolveFiles } = await import('../../connectors/tables/paths/index.ts');
     const request = { locations: [locations].flat(), format, options, mentionedNames: new Set(mentionedNames) };
     return resolveFiles(request, this.context);
   }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { exactCast } from '../../coordinator/statements/writes/exact-cast.ts';
+import { exactCast } from '../../connectors/casts/exact-cast.ts';
 import { openBareDuckDb } from '../support/answers.ts';
 import { uniqueName, useFolder, useSession } from './support.ts';
 

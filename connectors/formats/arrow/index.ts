@@ -1,10 +1,10 @@
 import { type Column, foldName, NULL_TYPE, parseType, printType, SpringbokError } from '../../../base/index.ts';
+import { commonType, groupByName } from '../../casts/widening.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { displayLocation } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import { fileError } from '../file-errors.ts';
 import type { FilePiece, Format, InspectedFile, MergedSchema } from '../format.ts';
-import { commonType, groupByName } from '../parquet/common-type.ts';
 import type { ParquetLayout } from '../parquet/merge.ts';
 import { countOption } from '../text/options.ts';
 import { type ArrowProfile, inspectArrow } from './inspect.ts';

@@ -1,6 +1,6 @@
 import * as arrow from 'apache-arrow';
+import { MAX_PRECISION } from '../../../base/index.ts';
 import { Refusal } from '../file-errors.ts';
-import { MAX_DECIMAL_DIGITS } from '../parquet/common-type.ts';
 import { uniqueNames } from '../text/names.ts';
 import type { FlatTable } from './flatbuffer.ts';
 import { MAX_DEPTH, MAX_FIELDS } from './limits.ts';
@@ -50,7 +50,7 @@ function decimalOf(type: FlatTable): Typed {
     type.number(1, 4),
     oneOf(type.number(2, 4, 128), [32, 64, 128, 256]),
   ];
-  const most = { 32: 9, 64: 18, 128: MAX_DECIMAL_DIGITS, 256: MAX_DECIMAL_DIGITS }[bits];
+  const most = { 32: 9, 64: 18, 128: MAX_PRECISION, 256: MAX_PRECISION }[bits];
   const fits = scale >= 0 && scale <= precision && precision >= 1 && precision <= most;
   return fits ? fixed(new arrow.Decimal(scale, precision, 128), bits / 8) : unread(`DECIMAL(${precision},${scale})`, 2);
 }

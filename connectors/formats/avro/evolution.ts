@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { foldName } from '../../../base/index.ts';
-import { groupByName } from '../parquet/common-type.ts';
+import { groupByName } from '../../casts/widening.ts';
 import { encodeDefault } from './defaults.ts';
 import type { AvroType, Member, RecordType } from './schema.ts';
 

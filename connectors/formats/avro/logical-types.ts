@@ -1,9 +1,9 @@
+import { MAX_PRECISION } from '../../../base/index.ts';
 import { julianShift } from '../julian.ts';
 import type { Cursor } from './cursor.ts';
 import { type Scalar, scalar } from './scalars.ts';
 
 export const MICROSECONDS_A_DAY = 86_400_000_000n;
-const MAX_DECIMAL_DIGITS = 38;
 /** Far beyond any real use. Spelling a number takes time that grows faster than its length. */
 const MAX_TEXT_DIGITS = 1000;
 const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
@@ -48,7 +48,7 @@ function decimal(precision: unknown, scale: unknown, size: number | undefined): 
   if (typeof precision !== 'number' || typeof scale !== 'number') return undefined;
   if (!Number.isInteger(precision) || !Number.isInteger(scale)) return undefined;
   if (precision < 1 || precision > MAX_TEXT_DIGITS || scale < 0 || scale > precision) return undefined;
-  return scalar(precision > MAX_DECIMAL_DIGITS ? 'VARCHAR' : `DECIMAL(${precision},${scale})`, (cursor) => {
+  return scalar(precision > MAX_PRECISION ? 'VARCHAR' : `DECIMAL(${precision},${scale})`, (cursor) => {
     const bytes = cursor.fixed(size ?? cursor.size());
     if (bytes.length > MAX_TEXT_DIGITS) throw new Error('a decimal is too long');
     const unscaled = BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`));

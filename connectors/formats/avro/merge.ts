@@ -1,7 +1,7 @@
 import { sizedCache } from '../../../base/caches.ts';
 import { type Field, messageOf, printType, SpringbokError } from '../../../base/index.ts';
+import { groupByName } from '../../casts/widening.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { groupByName } from '../parquet/common-type.ts';
 import type { WriterZone } from '../writer-zone.ts';
 import { fileError } from './errors.ts';
 import { evolveRecord } from './evolution.ts';
@@ -19,8 +19,6 @@ export interface AvroProfile {
 export interface AvroLayout {
   /** The schemas whose aliases and defaults apply to every file. */
   readonly readerSchemas: readonly string[];
-  /** Set only for a single file, which is how a declared table merges. */
-  readonly writerZone: WriterZone | undefined;
 }
 
 type Occurrence = Field & { readonly location: string };
@@ -87,6 +85,7 @@ export function merge(files: readonly InspectedFile<AvroProfile>[], options: For
   return {
     columns: groups.map((group) => ({ name: group[0].name, type: mergedType(group) })),
     estimatedRows: files.reduce((sum, { profile }) => sum + profile.estimatedRows, 0),
-    layout: { readerSchemas, writerZone: files.length === 1 ? files[0]?.profile.writerZone : undefined },
+    writerZone: files.length === 1 ? files[0]?.profile.writerZone : undefined,
+    layout: { readerSchemas },
   };
 }

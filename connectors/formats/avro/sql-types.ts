@@ -1,6 +1,6 @@
 import { type DataType, type Field, NULL_TYPE, parseType } from '../../../base/index.ts';
 import type { ValueType } from '../../batch-builder.ts';
-import { commonType } from '../parquet/common-type.ts';
+import { commonType } from '../../casts/widening.ts';
 import { LimitError, MAX_SCHEMA_DEPTH, MAX_SCHEMA_TYPES } from './errors.ts';
 import type { AvroType, Member, RecordType } from './schema.ts';
 

@@ -9,6 +9,8 @@ import { guessDistinct, isClusteredBy, positionOf } from './variety.ts';
 export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   optionNames: ['binary_as_string', 'int96_as', 'wide_decimals_as_double'],
   inspectsWholeFile: false,
+  hasStatistics: true,
+  isQuickToRepeat: true,
   inspect,
   merge,
   split,

@@ -1,10 +1,10 @@
+import { MAX_PRECISION } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { totalBytes } from '../../storage/ranges.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatOptions } from '../format.ts';
 import { booleanOption } from '../options.ts';
 import { julianLeaves, shiftedColumns } from './calendar.ts';
-import { MAX_DECIMAL_DIGITS } from './common-type.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
 import {
@@ -72,6 +72,6 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     }),
     int96Columns,
     shiftedColumns: shiftedColumns(footer, schema, julian),
-    roundedColumns: mayRound ? [] : columnsWhere(({ precision = 0 }) => precision > MAX_DECIMAL_DIGITS),
+    roundedColumns: mayRound ? [] : columnsWhere(({ precision = 0 }) => precision > MAX_PRECISION),
   };
 }

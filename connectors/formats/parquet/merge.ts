@@ -1,7 +1,7 @@
-import { type Column, NULL_TYPE, parseType, printType } from '../../../base/index.ts';
+import { type Column, foldName, NULL_TYPE, parseType, printType } from '../../../base/index.ts';
+import { commonType, groupByName } from '../../casts/widening.ts';
 import { displayLocation } from '../../storage/index.ts';
-import type { InspectedFile, MergedSchema } from '../format.ts';
-import { commonType, groupByName } from './common-type.ts';
+import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import type { FileSchema, ParquetProfile } from './profile.ts';
 
 export interface ParquetLayout {
@@ -17,15 +17,26 @@ type Merged = Omit<MergedSchema<ParquetLayout>, 'estimatedRows'>;
 /** Most tables have one schema in all files, and are merged again for each query. */
 const mergedAlone = new WeakMap<FileSchema, Merged>();
 
-export function merge(files: readonly File[]): MergedSchema<ParquetLayout> {
+/** A declared table merges each file alone, and names its TIMESTAMP_NS columns in the option `nanosecondColumns`. */
+export function merge(files: readonly File[], options: FormatOptions): MergedSchema<ParquetLayout> {
   const estimatedRows = files.flatMap(({ profile }) => profile.groups).reduce((sum, { rows }) => sum + rows, 0);
+  const { columns, layout } = mergeOnce(files);
+  const precise = (options.nanosecondColumns ?? []) as readonly string[];
+  // INT96 has nanoseconds and any year, so it is read as whichever kind of timestamp is declared.
+  const asDeclared = (column: Column, position: number): Column =>
+    files[0]?.profile.int96Columns[position]?.type === 'TIMESTAMP' && precise.includes(foldName(column.name))
+      ? { ...column, type: 'TIMESTAMP_NS' }
+      : column;
+  return { columns: precise.length > 0 ? columns.map(asDeclared) : columns, layout, estimatedRows };
+}
+
+function mergeOnce(files: readonly File[]): Merged {
   const schema = files[0]?.profile.schema;
-  if (!schema || files.some(({ profile }) => profile.schema !== schema))
-    return { ...mergeColumns(files), estimatedRows };
+  if (!schema || files.some(({ profile }) => profile.schema !== schema)) return mergeColumns(files);
   const merged = mergedAlone.get(schema) ?? mergeColumns(files);
   // A conflict's message names files.
   if (merged.layout.conflicts.length === 0) mergedAlone.set(schema, merged);
-  return { ...merged, estimatedRows };
+  return merged;
 }
 
 function mergeColumns(files: readonly File[]): Merged {

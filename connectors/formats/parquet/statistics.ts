@@ -1,4 +1,4 @@
-import { DOUBLE_DIGITS } from './common-type.ts';
+import { DOUBLE_DIGITS } from '../../casts/widening.ts';
 import { PHYSICAL_TYPES, type RawChunk, type RawStatistics, type SchemaNode, type Thrift } from './footer.ts';
 import type { Chunk, Domain } from './profile.ts';
 

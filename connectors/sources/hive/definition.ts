@@ -1,5 +1,5 @@
+import type { StoredFormat } from '../../tables/declared/declared-table.ts';
 import { AVRO_SCHEMA, withAvroDefaults } from '../../tables/declared/hive-properties.ts';
-import type { StoredFormat } from '../../tables/declared/index.ts';
 import type { HiveProperties, HiveStorage, HiveTable } from './api.ts';
 import { hiveFormat } from './formats.ts';
 import { locationOf } from './locations.ts';

@@ -1,6 +1,7 @@
-import { avroFormatOf } from '../../tables/declared/avro-format.ts';
-import { INPUT_FORMATS, SERDES, storedFormatOf } from '../../tables/declared/hive-properties.ts';
-import type { StoredFormat } from '../../tables/declared/index.ts';
+import { avroFormatOf } from '../../formats/avro/descriptor.ts';
+import { storedAs, storedByClass } from '../../formats/index.ts';
+import type { StoredFormat } from '../../tables/declared/declared-table.ts';
+import { storedFormatOf } from '../../tables/declared/hive-properties.ts';
 import type { HiveProperties, HiveStorage } from './api.ts';
 import { unsupported } from './refusal.ts';
 
@@ -25,7 +26,7 @@ export function hiveFormat(
   const input = className(inputFormat);
   const named = NAMED_INPUTS.find(([, pattern]) => pattern.test(input));
   if (named) unsupported(`it is stored as ${named[0]}`);
-  const container = OLD_PARQUET_INPUT.test(input) ? 'parquet' : INPUT_FORMATS.get(input);
+  const container = OLD_PARQUET_INPUT.test(input) ? 'parquet' : storedByClass('inputFormat').get(input);
   if (!container) unsupported(`it has the input format ${inputFormat}`);
 
   const given = Object.fromEntries([...(serde?.parameters ?? []), ...tableProperties]);
@@ -36,7 +37,7 @@ export function hiveFormat(
   if (className(library) === 'MultiDelimitSerDe') {
     return storedFormatOf('text', properties, (text, key) => (key === 'field.delim' ? text : byteOf(text, key)));
   }
-  const name = SERDES.get(className(library));
-  if (!name || name === 'parquet' || name === 'avro') unsupported(`it has the SerDe ${library}`);
+  const name = storedByClass('serde').get(className(library));
+  if (!name || !storedAs(name).isText) unsupported(`it has the SerDe ${library}`);
   return storedFormatOf(name, properties, byteOf);
 }

@@ -8,9 +8,7 @@ import { warehouseFolders } from './locations.ts';
 import { Metastore } from './metastore.ts';
 import { MetastoreTable } from './table.ts';
 
-// Only the coordinator talks to the metastore. Daemons read files, as for any declared table.
-export { connector } from '../../tables/declared/index.ts';
-
+/** Only the coordinator talks to the metastore. Daemons read files, as for any declared table. */
 export function createSource(name: string, url: string): Source {
   const metastore = new Metastore(name, url);
   const tableAt = async (path: readonly string[], { signal, access }: PlanContext): Promise<MetastoreTable> => {

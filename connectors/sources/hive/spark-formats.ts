@@ -1,4 +1,4 @@
-import type { StoredFormat } from '../../tables/declared/index.ts';
+import type { StoredFormat } from '../../tables/declared/declared-table.ts';
 import type { HiveProperties } from './api.ts';
 import { unsupported } from './refusal.ts';
 
@@ -24,7 +24,7 @@ export function sparkFormat(provider: string, parameters: HiveProperties): Store
     if (!isFollowed && !(name === 'json' && key === 'multiline'))
       unsupported(`it has the option ${key}=${JSON.stringify(value)}`);
   }
-  if (name !== 'csv') return { name: name as 'parquet' | 'avro' | 'json' };
+  if (name !== 'csv') return { name };
   const delimiter = options.get('sep') ?? options.get('delimiter') ?? ',';
   if (delimiter.includes('\\') && delimiter !== '\\t') unsupported(`its delimiter is spelled ${delimiter}`);
   return {

@@ -1,5 +1,5 @@
 import { type DataType, printType } from '../../../base/index.ts';
-import type { DeclaredColumn } from '../../tables/declared/index.ts';
+import type { DeclaredColumn } from '../../tables/declared/declared-table.ts';
 import type { HiveProperties } from './api.ts';
 import { Unreadable, unsupported } from './refusal.ts';
 import { columnOf as hiveColumnOf, MAX_TYPE_DEPTH, padding, scalarType } from './types.ts';

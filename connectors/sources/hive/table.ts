@@ -1,22 +1,16 @@
-import { mapBounded, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { type Column, mapBounded, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { ResolveRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { displayLocation, isLocal, storageFor } from '../../storage/index.ts';
-import type { PartitionedTable } from '../../tables/declared/choose-files.ts';
-import { estimateRows } from '../../tables/declared/estimate.ts';
-import {
-  type DeclaredPartition,
-  type DeclaredTable,
-  listPartitions,
-  type Partition,
-  resolveDeclared,
-} from '../../tables/declared/index.ts';
-import { withOpenedFolders } from '../../tables/declared/opened-folders.ts';
-import { castPartitions } from '../../tables/declared/partition-values.ts';
-import { planScan } from '../../tables/declared/plan-scan.ts';
-import { respellTypes, visibleColumns } from '../../tables/declared/resolve.ts';
+import { castPartitions } from '../../tables/declared/cast-partitions.ts';
+import type { DeclaredPartition, DeclaredTable } from '../../tables/declared/declared-table.ts';
+import { listPartitions, type Partition } from '../../tables/declared/partitions.ts';
+import { declaredSnapshot, type PartitionList, resolveDeclared, respellTypes } from '../../tables/declared/snapshot.ts';
+import { estimateRows } from '../../tables/declared/stored-files.ts';
 import { type PathValue, parsePartitionFolder, partitionValue } from '../../tables/partition-values.ts';
 import { isOnHdfs } from '../../tables/scan/locality.ts';
+import { withOpenedFolders } from '../../tables/scan/opened-folders.ts';
+import { tableOfSnapshot } from '../../tables/scan/table.ts';
 import type { HivePartition, HiveTable } from './api.ts';
 import { type Definition, definitionOf, recordedRows } from './definition.ts';
 import { locationOf } from './locations.ts';
@@ -67,22 +61,18 @@ export class MetastoreTable {
     const sorted = cast
       .map((partition, at) => ({ ...partition, name: names[at] as string }))
       .sort((a, b) => a.rank - b.rank);
-    const table: PartitionedTable = {
-      ...declared,
-      columns: await respellTypes(declared.columns, context),
+    const columns = await respellTypes(declared.columns, context);
+    const list: PartitionList = {
+      estimatedRows: rows ?? (await this.#estimateRows(columns, names, context)),
+      locations: [declared.location],
+      inspectedFiles: undefined,
       values: sorted.map(({ values }) => values),
       load: async (indexes, scanContext) => {
         const kept = indexes.map((index) => sorted[index]?.name as string);
         return this.#list(await fetchPartitions(this.#metastore, this.#record, kept, scanContext.signal), scanContext);
       },
     };
-    return {
-      name: this.#name,
-      columns: visibleColumns(table, request),
-      estimatedRows: rows ?? (await this.#estimateRows(table, names, context)),
-      isOnHdfs: isOnHdfs(declared.location),
-      planScan: (scan, scanContext) => planScan(table, scan, scanContext),
-    };
+    return tableOfSnapshot(declaredSnapshot({ ...declared, columns }, list, request));
   }
 
   #declared(partitions: readonly DeclaredPartition[]): DeclaredTable {
@@ -136,7 +126,7 @@ export class MetastoreTable {
   }
 
   /** From the statistics of a few partitions, or else from their files. */
-  async #estimateRows({ columns }: PartitionedTable, names: readonly string[], context: PlanContext): Promise<number> {
+  async #estimateRows(columns: readonly Column[], names: readonly string[], context: PlanContext): Promise<number> {
     const count = Math.min(SAMPLED_PARTITIONS, names.length);
     if (count === 0) return 0;
     const spread = Array.from(

@@ -1,5 +1,5 @@
 import { type DataType, type Field, parseType, printType } from '../../../base/index.ts';
-import type { DeclaredColumn } from '../../tables/declared/index.ts';
+import type { DeclaredColumn } from '../../tables/declared/declared-table.ts';
 import type { HiveField } from './api.ts';
 import { unsupported } from './refusal.ts';
 

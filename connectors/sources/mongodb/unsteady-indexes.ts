@@ -1,6 +1,5 @@
-import type { Filter } from '../../contracts/filter.ts';
+import { conjuncts, type Filter } from '../../contracts/filter.ts';
 import { unlessUnauthorized } from './catalog.ts';
-import { conjuncts } from './pushdown/match.ts';
 import { type StoredField, storedField, type Target } from './pushdown/stored-field.ts';
 import type { Namespace, Server } from './server.ts';
 
@@ -14,7 +13,7 @@ export function unsteadyIndexesOf(
   filters: readonly Filter[],
 ): string[] {
   const used = fields.flatMap(({ paths }) => paths);
-  const fixed = filters.flatMap(conjuncts).flatMap((filter) => {
+  const fixed = conjuncts(filters).flatMap((filter) => {
     const isOneValue =
       filter.kind === 'in' ? filter.values.length === 1 : filter.kind === 'compare' && filter.op === '=';
     return (isOneValue && 'column' in filter && storedField(target, filter.column)?.paths) || [];

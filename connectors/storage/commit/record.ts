@@ -52,6 +52,11 @@ export function versionOf({ location, identity }: FileInfo): string | undefined 
   return isLocal(location) ? identity.split('-').slice(1, -1).join('-') : identity;
 }
 
+/** Differs for two listings if a file has come, gone or changed between them. */
+export function versionsOf(groups: ReadonlyArray<{ readonly files: readonly FileInfo[] }>): string {
+  return JSON.stringify(groups.flatMap(({ files }) => files.map((file) => [file.location, versionOf(file)])));
+}
+
 const isText = (value: unknown): value is string => typeof value === 'string';
 const isListOf = <Item>(list: readonly Item[], check: (item: Item) => boolean): boolean =>
   Array.isArray(list) && list.every(check);

@@ -1,6 +1,18 @@
-import { type DataType, foldName, parseType, printType, quoteName, quoteText } from '../../../base/index.ts';
-import { commonType } from '../../formats/parquet/common-type.ts';
-import { fitsType } from '../../formats/text/checked-cast.ts';
+import {
+  type DataType,
+  foldName,
+  isDateOrTimestamp,
+  isNumber,
+  isOf,
+  isZonedTimestamp,
+  parseType,
+  printType,
+  quoteText,
+  scalarOf,
+} from '../../../base/index.ts';
+import { castByParts } from '../../casts/exact-cast.ts';
+import { fitsType } from '../../casts/fits-type.ts';
+import { widens } from '../../casts/widening.ts';
 import { type WriterZone, wallClockSql } from '../../formats/writer-zone.ts';
 
 export interface ConversionSite {
@@ -13,34 +25,17 @@ export interface ConversionSite {
   readonly writerZone?: WriterZone | undefined;
 }
 
-const NUMBER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\))$/;
-const ZONED = /^(TIMESTAMP WITH TIME ZONE|TIMESTAMPTZ_NS)$/;
-const DATE_TIME = /^(DATE|TIMESTAMP.*)$/;
-const FAMILIES = [NUMBER, DATE_TIME, /^TIME(_NS)?$/];
-
 /** SQL that gives a stored value in its declared type, and fails on a value which that would change. */
 export function conversionSql(value: string, stored: string, declared: string, site: ConversionSite): string {
-  if (stored === declared) return value;
-  return `CAST(${convert(value, parseType(stored), parseType(declared), site, 0)} AS ${declared})`;
+  const converted = castByParts(value, parseType(stored), parseType(declared), {
+    castLeaf: (part, from, to) => convertLeaf(part, from, to, site),
+    matchFields: (given, wanted) =>
+      wanted.map(({ name }) => given.findIndex((field) => foldName(field.name) === foldName(name))),
+  });
+  return `CAST(${converted} AS ${declared})`;
 }
 
-function convert(value: string, from: DataType, to: DataType, site: ConversionSite, depth: number): string {
-  if (printType(from) === printType(to)) return value;
-  const item = `"item ${depth}"`;
-  const each = (list: string, own: DataType, wanted: DataType): string =>
-    `list_transform(${list}, lambda ${item}: ${convert(item, own, wanted, site, depth + 1)})`;
-  if (from.kind === 'list' && to.kind === 'list') return each(value, from.element, to.element);
-  if (from.kind === 'map' && to.kind === 'map') {
-    return `map(${each(`map_keys(${value})`, from.key, to.key)}, ${each(`map_values(${value})`, from.value, to.value)})`;
-  }
-  if (from.kind === 'struct' && to.kind === 'struct') {
-    const fields = to.fields.map(({ name, type }) => {
-      const own = from.fields.find((field) => foldName(field.name) === foldName(name));
-      const field = own && convert(`struct_extract(${value}, ${quoteText(own.name)})`, own.type, type, site, depth);
-      return `${quoteName(name)} := ${field ?? `CAST(NULL AS ${printType(type)})`}`;
-    });
-    return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
-  }
+function convertLeaf(value: string, from: DataType, to: DataType, site: ConversionSite): string {
   const { result, isKept } =
     from.kind === 'scalar' && to.kind === 'scalar'
       ? convertScalar(value, from.name, to.name, site)
@@ -64,13 +59,14 @@ interface Cast {
 }
 
 const refused = (type: string): Cast => ({ result: `CAST(NULL AS ${type})`, isKept: 'false' });
+const isTimeOfDay = (type: string): boolean => scalarOf(type, 'time')?.isZoned === false;
 const unlessNull = (result: string): Cast => ({ result, isKept: `${result} IS NOT NULL` });
 
 function convertScalar(value: string, from: string, to: string, site: ConversionSite): Cast {
   if (from === 'VARCHAR') return convertText(value, to, site.isText);
   if (from === 'BLOB') return to === 'VARCHAR' ? unlessNull(`TRY(decode(${value}))`) : refused(to);
   // Files hold instants in UTC, and what a table shows of them must not depend on the session's time zone.
-  if (ZONED.test(from) && !ZONED.test(to)) {
+  if (isZonedTimestamp(from) && !isZonedTimestamp(to)) {
     const isPlain = from !== 'TIMESTAMPTZ_NS';
     const utc = isPlain ? `make_timestamp(epoch_us(${value}))` : `make_timestamp_ns(epoch_ns(${value}))`;
     const type = isPlain ? 'TIMESTAMP' : 'TIMESTAMP_NS';
@@ -78,12 +74,12 @@ function convertScalar(value: string, from: string, to: string, site: Conversion
     const whole = `CASE WHEN isfinite(${value}) THEN ${wallClock} ELSE CAST(CAST(${value} AS VARCHAR) AS ${type}) END`;
     return convertScalar(whole, type, to, site);
   }
-  if (ZONED.test(to) && !ZONED.test(from) && DATE_TIME.test(from)) {
+  if (isZonedTimestamp(to) && !isZonedTimestamp(from) && isDateOrTimestamp(from)) {
     const wallClock = convertScalar(value, from, 'TIMESTAMP', site);
     return { ...wallClock, result: `CAST(timezone('UTC', ${wallClock.result}) AS ${to})` };
   }
   if (to === 'VARCHAR' || from === to || widens(from, to)) return { result: `CAST(${value} AS ${to})` };
-  if (!FAMILIES.some((family) => family.test(from) && family.test(to))) return refused(to);
+  if (![isNumber, isDateOrTimestamp, isTimeOfDay].some((isAlike) => isAlike(from) && isAlike(to))) return refused(to);
   const result = `TRY_CAST(${value} AS ${to})`;
   return { result, isKept: `TRY_CAST(${result} AS ${from}) = ${value}` };
 }
@@ -113,18 +109,11 @@ function convertText(value: string, to: string, isText: boolean): Cast {
 /** A cheap condition for the usual text, which the kernel's cast either keeps or refuses. */
 function plainSpelling(text: string, type: string): string | undefined {
   const hasNoExponent = `NOT contains(${text}, 'e') AND NOT contains(${text}, 'E')`;
-  const scale = /^DECIMAL\(\d+,(\d+)\)$/.exec(type)?.[1];
-  if (scale)
+  const scale = scalarOf(type, 'decimal')?.scale;
+  if (scale !== undefined)
     return `${hasNoExponent} AND NOT (contains(${text}, '.') AND strlen(${text}) - instr(${text}, '.') > ${scale})`;
-  if (/^U?((TINY|SMALL|BIG|HUGE)INT|INTEGER)$/.test(type)) return `${hasNoExponent} AND NOT contains(${text}, '.')`;
+  if (isOf(type, 'integer')) return `${hasNoExponent} AND NOT contains(${text}, '.')`;
   if (type === 'DATE') return `strlen(${text}) = 10 AND NOT contains(${text}, ':')`;
   if (type !== 'TIMESTAMP') return undefined;
   return `strlen(${text}) <= 26 AND ${text} LIKE '____-__-__ __:__:__%' AND ${text} NOT LIKE '%+%' AND ${text} NOT LIKE '%:%-%'`;
-}
-
-/** Whether every number of one type is a value of the other. */
-function widens(from: string, to: string): boolean {
-  const types = [from, to].map(parseType);
-  const holder = NUMBER.test(from) && !to.startsWith('DECIMAL(38') ? commonType(types, [], () => false) : undefined;
-  return holder !== undefined && printType(holder) === to;
 }

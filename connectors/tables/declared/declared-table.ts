@@ -1,10 +1,10 @@
 import type { Column } from '../../../base/index.ts';
+import type { AvroFormat } from '../../formats/avro/descriptor.ts';
 import type { CsvSyntax, TextSyntax } from '../../formats/delimited/syntax.ts';
 import type { RegexSyntax } from '../../formats/log/regex-syntax.ts';
-import type { AvroFormat } from './avro-format.ts';
 
-/** How a declared table's files are written. */
-export type StoredFormat = { readonly name: 'parquet' | 'json' } | AvroFormat | LineFormat;
+/** How a declared table's files are written. The name is that of a format's `StoredAs`. */
+export type StoredFormat = { readonly name: string } | AvroFormat | LineFormat;
 
 /** A row is a line of text, which holds the columns by position. */
 export type LineFormat = TextSyntax | CsvSyntax | RegexSyntax;

@@ -1,29 +1,8 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../base/index.ts';
 import { type DeclaredColumn, isLineFormat, type StoredFormat } from './declared-table.ts';
 
 /** Hive keeps a text table's delimiters and a table's own notes alike as properties. */
 export type Properties = Record<string, string>;
-
-export type FormatName = StoredFormat['name'];
-
-function invalid(message: string): never {
-  throw new SpringbokError('INVALID_QUERY', message);
-}
-
-/** By the last part of the Java class's name. */
-export const SERDES: ReadonlyMap<string, FormatName> = new Map([
-  ['LazySimpleSerDe', 'text'],
-  ['OpenCSVSerde', 'csv'],
-  ['RegexSerDe', 'regex'],
-  ['JsonSerDe', 'json'],
-  ['ParquetHiveSerDe', 'parquet'],
-  ['AvroSerDe', 'avro'],
-]);
-export const INPUT_FORMATS: ReadonlyMap<string, FormatName> = new Map([
-  ['TextInputFormat', 'text'],
-  ['MapredParquetInputFormat', 'parquet'],
-  ['AvroContainerInputFormat', 'avro'],
-]);
 
 /** A table with one of these would be misread, were it passed over. Each comes with the values that change nothing. */
 const UNSUPPORTED_PROPERTIES: ReadonlyArray<readonly [key: RegExp, harmless: RegExp]> = [
@@ -45,7 +24,7 @@ function oneCharacter(value: string, key: string): string {
 }
 
 /** `readSign` gives the delimiter, quote or escape that a property's value spells. */
-export function storedFormatOf(name: FormatName, properties: Properties, readSign = oneCharacter): StoredFormat {
+export function storedFormatOf(name: string, properties: Properties, readSign = oneCharacter): StoredFormat {
   for (const [key, value] of Object.entries(properties)) {
     if (UNSUPPORTED_PROPERTIES.some(([pattern, harmless]) => pattern.test(key) && !harmless.test(value))) {
       throw new SpringbokError('UNSUPPORTED', `A table with '${key}'=${JSON.stringify(value)} is not supported`);

@@ -5,10 +5,10 @@ import { absoluteLocation, childLocation, displayLocation } from '../../storage/
 import type { FileInfo } from '../../storage/storage.ts';
 import { type ListedFile, listTableFolder } from '../listing/listing.ts';
 import { type PathValue, parsePartitionFolder } from '../partition-values.ts';
+import { withOpenedFolders } from '../scan/opened-folders.ts';
+import { castPartitions } from './cast-partitions.ts';
 import { isDocument } from './data-files.ts';
 import type { DeclaredTable, StoredFormat } from './declared-table.ts';
-import { withOpenedFolders } from './opened-folders.ts';
-import { castPartitions } from './partition-values.ts';
 
 export interface Partition {
   /** In the canonical text of their types. */

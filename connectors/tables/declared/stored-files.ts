@@ -1,64 +1,87 @@
-import { type Column, foldName, mapBounded, mapScalars, parseType, printType } from '../../../base/index.ts';
+import { type Column, mapBounded, throwIfCancelled } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import type { Format, FormatOptions, InspectedFile, MergedSchema } from '../../formats/format.ts';
-import { formatNamed } from '../../formats/index.ts';
-import type { ParquetProfile } from '../../formats/parquet/profile.ts';
+import type { Format } from '../../formats/format.ts';
+import { formatNamed, storedAs } from '../../formats/index.ts';
+import { originalLocation } from '../../storage/commit/retired.ts';
 import { checkPermission } from '../../storage/index.ts';
+import { displayLocation } from '../../storage/locations.ts';
 import type { FileInfo } from '../../storage/storage.ts';
+import type { PathValue } from '../partition-values.ts';
 import { profilesOf } from '../scan/profiles.ts';
-import { avroOptions } from './avro-format.ts';
-import { isLineFormat, type StoredFormat } from './declared-table.ts';
+import type { DataFile } from '../table-snapshot.ts';
+import type { DeclaredTable, StoredFormat } from './declared-table.ts';
+import type { Partition } from './partitions.ts';
 
-/** A file of a declared table, with the columns that it can give. */
-export interface StoredFile extends InspectedFile<unknown> {
-  readonly formatName: string;
-  readonly format: Format;
-  readonly schema: MergedSchema<unknown>;
+export interface StoredFile extends DataFile {
+  /** Those of its partition. */
+  readonly values: readonly PathValue[];
+  /** It spells its values, as opposed to storing them with types. */
   readonly isText: boolean;
 }
 
-/** The JSON reader checks these itself. It gives any other value as text, which is converted as a text file's is. */
-const JSON_SCALAR = /^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DOUBLE|DECIMAL\(.*\)|JSON)$/;
+const GUESSED_VALUE_BYTES = 12;
 
-/** What tells a text format the columns. Parquet and Avro files have their own. */
-function textOptions(stored: StoredFormat, columns: readonly Column[]): FormatOptions | undefined {
-  if (isLineFormat(stored.name)) return { syntax: stored, columns };
-  if (stored.name !== 'json') return undefined;
-  const readAs = (name: string, isKey: boolean): string => (!isKey && JSON_SCALAR.test(name) ? name : 'VARCHAR');
-  const read = columns.map(({ name, type }) => ({ name, type: printType(mapScalars(parseType(type), readAs)) }));
-  return { columns: read, records: 'true' };
-}
-
-/** INT96 has nanoseconds and any year, so it is read as whichever kind of timestamp is declared. */
-function withDeclaredPrecision(file: StoredFile, columns: readonly Column[]): StoredFile {
-  const precise = columns.filter(({ type }) => type === 'TIMESTAMP_NS').map(({ name }) => foldName(name));
-  if (file.formatName !== 'parquet' || precise.length === 0) return file;
-  const { int96Columns } = file.profile as ParquetProfile;
-  const own = file.schema.columns.map((column, position) =>
-    int96Columns[position]?.type === 'TIMESTAMP' && precise.includes(foldName(column.name))
-      ? { ...column, type: 'TIMESTAMP_NS' }
-      : column,
-  );
-  return { ...file, schema: { ...file.schema, columns: own } };
-}
-
-export async function inspectStored(
-  files: readonly FileInfo[],
-  stored: StoredFormat,
+/** All files of one format are inspected together, whatever their partitions, and keep their order. */
+export async function inspectPartitions(
+  partitions: readonly Partition[],
   columns: readonly Column[],
   context: PlanContext,
 ): Promise<StoredFile[]> {
-  const formatName = stored.name === 'text' || stored.name === 'csv' ? 'delimited' : stored.name;
-  const format = await formatNamed(formatName);
-  await mapBounded(files, 16, (file) => checkPermission(file, context));
-  const inspections = files.map((file) => ({ format: formatName, file, options: {} }));
-  const profiles = await profilesOf(inspections, format.inspectsWholeFile, context);
-  const inspected = files.map((file, index) => ({ file, profile: profiles[index] }));
-  const options = textOptions(stored, columns);
-  const shared = options && format.merge(inspected, options);
-  const ownOptions = stored.name === 'avro' && files[0] ? await avroOptions(stored, files[0], context) : {};
-  return inspected.map((file) => {
-    const schema = shared ?? format.merge([file], ownOptions);
-    return withDeclaredPrecision({ ...file, formatName, format, schema, isText: shared !== undefined }, columns);
+  const all = partitions.flatMap(({ files, format, values }) => {
+    const key = JSON.stringify(format);
+    return files.map((file) => ({ file, key, values }));
   });
+  const storedFiles = new Array<StoredFile>(all.length);
+  for (const key of new Set(all.map((file) => file.key))) {
+    const stored = JSON.parse(key) as StoredFormat;
+    const {
+      format: { name: formatName },
+      isText = false,
+      mergeOptions,
+    } = storedAs(stored.name);
+    const format = await formatNamed(formatName);
+    const own = all.flatMap((file, index) => (file.key === key ? [{ ...file, index }] : []));
+    const files = own.map(({ file }) => file);
+    await mapBounded(files, 16, (file) => checkPermission(file, context));
+    const profiles = await profilesOf(files, formatName, {}, context);
+    const inspected = files.map((file, at) => ({ file, profile: profiles[at] }));
+    const options = (await mergeOptions?.(stored, columns, files[0] as FileInfo, context)) ?? {};
+    const shared = isText ? format.merge(inspected, options) : undefined;
+    for (const [at, { file, index, values }] of own.entries()) {
+      const profile = profiles[at];
+      const schema = shared ?? format.merge([{ file, profile }], options);
+      const shown = displayLocation(originalLocation(file.location));
+      storedFiles[index] = { file, profile, shown, formatName, format, schema, values, isText };
+    }
+  }
+  return storedFiles;
+}
+
+/** Undefined after a failure, which the scan reports if it needs that file. */
+export function tryInspecting(
+  partitions: readonly Partition[],
+  columns: readonly Column[],
+  context: PlanContext,
+): Promise<StoredFile[] | undefined> {
+  return inspectPartitions(partitions, columns, context).catch(() => void throwIfCancelled(context.signal));
+}
+
+export const readerOfStored = ({ name }: StoredFormat): Promise<Format> => formatNamed(storedAs(name).format.name);
+
+/** Scales the rows of the largest file to the bytes of all. No other is opened, as the query may prune it. */
+export async function estimateRows(
+  partitions: readonly Partition[],
+  { columns, rowsPerByte }: Pick<DeclaredTable, 'columns' | 'rowsPerByte'>,
+  context: PlanContext,
+): Promise<number> {
+  const files = partitions.flatMap((partition) => partition.files.map((file) => ({ file, partition })));
+  if (files.length === 0) return 0;
+  const bytes = files.reduce((sum, { file }) => sum + file.size, 0);
+  if (rowsPerByte) return Math.ceil(rowsPerByte * bytes);
+  const { file, partition } = files.reduce((largest, other) => (other.file.size > largest.file.size ? other : largest));
+  const { inspectsWholeFile } = await readerOfStored(partition.format);
+  const [sample] =
+    (inspectsWholeFile ? [] : await tryInspecting([{ ...partition, files: [file] }], columns, context)) ?? [];
+  if (sample) return Math.ceil(((sample.schema.estimatedRows || 1) * bytes) / file.size);
+  return Math.ceil(bytes / (GUESSED_VALUE_BYTES * Math.max(1, columns.length)));
 }

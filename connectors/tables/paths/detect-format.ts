@@ -1,23 +1,12 @@
 import { mapBounded, SpringbokError } from '../../../base/index.ts';
-import {
-  extensionOf,
-  FORMAT_BY_EXTENSION,
-  formatOfExtension,
-  OTHER_COMPRESSION,
-  READABLE_COMPRESSION,
-} from '../../formats/extensions.ts';
+import { extensionOf, formatOfExtension, OTHER_COMPRESSION, READABLE_COMPRESSION } from '../../formats/extensions.ts';
+import { FORMATS, findFormat } from '../../formats/index.ts';
 import { UNKNOWN_BINARY } from '../../formats/signatures.ts';
-import { sniff } from '../../formats/sniff.ts';
+import { PLAIN_TEXT, sniff } from '../../formats/sniff.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { FileInfo, StorageContext } from '../../storage/storage.ts';
 import type { ListedFile } from '../listing/listing.ts';
 
-const REFUSED_FORMATS = ['ORC', 'SequenceFile'];
-const TEXT_FORMATS = ['csv', 'json', 'xml'];
-/** These read text of any format. */
-const LINE_FORMATS = ['lines', 'log'];
-/** Also as logs are rotated: `app.log.2`, `app.log.2024-03-05` and `access_log-20240305`. */
-const LOG_NAME = /(\.|(access|error|request)_)log([-._][\d][-._\d]*)?$/;
 const PATTERN_ADVICE = "Choose the files with a pattern, such as 'folder/*.csv'";
 const ARCHIVE_PROBLEM = 'it is a zip archive, which is opened only if its name ends with .zip and no archive holds it';
 
@@ -41,18 +30,19 @@ export async function detectFormat(
         .join('. ');
       throw cannotRead('UNSUPPORTED', file.location, problem);
     }
-    if (REFUSED_FORMATS.includes(format)) {
+    const descriptor = findFormat(format);
+    if (!descriptor && format !== 'zip') {
       throw cannotRead('UNSUPPORTED', file.location, `${format} files are not supported. Convert the table to Parquet`);
     }
-    if (named && TEXT_FORMATS.includes(format) && (!byName || LINE_FORMATS.includes(named))) return named;
-    return format === 'csv' && LOG_NAME.test(name.toLowerCase().replace(READABLE_COMPRESSION, '')) ? 'lines' : format;
+    if (named && descriptor?.text && (!byName || findFormat(named)?.text?.readsAnyText)) return named;
+    if (format !== PLAIN_TEXT) return format;
+    const unpacked = name.toLowerCase().replace(READABLE_COMPRESSION, '');
+    return FORMATS.find(({ text }) => text?.fileName?.test(unpacked))?.name ?? format;
   });
   // Any text passes for CSV, so a README or a backup beside the data would add rows.
   const kinds = files.map(({ name, isNamed }, index) => {
     const extension = extensionOf(name);
-    const foreign = /^[a-z]+$/.test(extension)
-      ? !FORMAT_BY_EXTENSION.has(extension)
-      : /^(readme|licen[cs]e)$/i.test(name);
+    const foreign = /^[a-z]+$/.test(extension) ? !formatOfExtension(name) : /^(readme|licen[cs]e)$/i.test(name);
     const isText = formats[index] === 'csv' || formats[index] === 'json';
     return foreign && isText && !isNamed ? `${extension ? `.${extension}` : 'plain'} text` : formats[index];
   });

@@ -1,51 +1,83 @@
-import { type Column, emptySelect, quoteText } from '../../../base/index.ts';
+import { type Column, mapBounded, quoteText } from '../../../base/index.ts';
 import type { Connector } from '../../contracts/connector.ts';
+import type { ReadContext } from '../../contracts/context.ts';
 import { formatNamed } from '../../formats/index.ts';
+import { unionAll } from '../../formats/union-all.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { listSql, type PathValue } from '../partition-values.ts';
+import { withOpenedFolders } from './opened-folders.ts';
 
-export interface FilesScan {
+/** How files of one format and one schema are read. */
+export interface FileReader {
   readonly format: string;
   readonly layout: unknown;
-  /** A column that is both stored and from the path takes the path's value only in files that lack it. */
-  readonly columns: ReadonlyArray<Column & { readonly stored: boolean; readonly fromPath: boolean }>;
+  /** The columns to read, as the files store them, and those that come from the files' paths. */
+  readonly inputs: ReadonlyArray<Column & { readonly fromPath: boolean }>;
+  /** SQL for each requested column, over inputs named `c0`, `c1` and so on. Absent if the inputs are those columns. */
+  readonly selectList?: readonly string[] | undefined;
+}
+
+export interface FilesScan {
+  readonly readers: readonly FileReader[];
+  readonly openedFolders?: readonly string[] | undefined;
 }
 
 export interface FilesPart {
   readonly file: FileInfo;
   readonly fileIndex: number;
-  /** One for each column that comes from the path. */
+  /** An index into the scan's readers. */
+  readonly reader: number;
+  /** One for each input that comes from the path. */
   readonly values: readonly PathValue[];
   readonly piece: unknown;
 }
 
-export const connector: Connector<FilesScan, FilesPart> = {
-  async open(scan, parts, context) {
-    if (parts.length === 0) return emptySelect(scan.columns);
-    const format = await formatNamed(scan.format);
-    const stored = scan.columns.filter((column) => column.stored);
-    const fromPath = scan.columns.filter((column) => column.fromPath);
-    const read = { layout: scan.layout, columns: stored.map(({ name, type }) => ({ name, type })), pieces: parts };
-    if (fromPath.length === 0) return format.open(read, context);
+const PARALLEL_RUNS = 4;
 
-    const rows = [...new Map(parts.map(({ fileIndex, values }) => [fileIndex, values]))];
-    const numberByIndex = new Map(rows.map(([fileIndex], number) => [fileIndex, number]));
-    const fileNumbers = parts.map(({ fileIndex }) => numberByIndex.get(fileIndex) as number);
-    const select = await format.open({ ...read, fileNumbers }, context);
-    const list = scan.columns.map((column) => {
-      const own = `c${stored.indexOf(column)}`;
-      if (!column.fromPath) return own;
-      const position = fromPath.indexOf(column);
-      const lookUp = lookUpSql(
-        rows.map(([, values]) => values[position] ?? null),
-        column.type,
-      );
-      return column.stored ? `coalesce(${own}, ${lookUp})` : lookUp;
+export const connector: Connector<FilesScan, FilesPart> = {
+  async open({ readers, openedFolders }, parts, given) {
+    const context = withOpenedFolders(given, openedFolders);
+    const runs: Array<[FilesPart, ...FilesPart[]]> = [];
+    for (const part of parts) {
+      const last = runs.at(-1);
+      if (last?.[0].reader === part.reader) last.push(part);
+      else runs.push([part]);
+    }
+    const selects = await mapBounded(runs, PARALLEL_RUNS, async (run) => {
+      const reader = readers[run[0].reader] as FileReader;
+      const select = await selectInputs(reader, run, context);
+      if (!reader.selectList) return select;
+      const names = reader.inputs.map((_, position) => `c${position}`).join(', ') || 'unread';
+      return `SELECT ${reader.selectList.join(', ')} FROM (${select}) AS stored(${names})`;
     });
-    const names = [...stored.map((_, position) => `c${position}`), 'file_number'];
-    return `SELECT ${list.join(', ')} FROM (${select}) AS files(${names.join(', ')})`;
+    return unionAll(selects);
   },
 };
+
+async function selectInputs(
+  { format: formatName, layout, inputs }: FileReader,
+  parts: readonly FilesPart[],
+  context: ReadContext,
+): Promise<string> {
+  const format = await formatNamed(formatName);
+  const stored = inputs.filter((input) => !input.fromPath);
+  const fromPath = inputs.filter((input) => input.fromPath);
+  const read = { layout, columns: stored.map(({ name, type }) => ({ name, type })), pieces: parts };
+  if (fromPath.length === 0) return format.open(read, context);
+
+  const rows = [...new Map(parts.map(({ fileIndex, values }) => [fileIndex, values]))];
+  const numberByIndex = new Map(rows.map(([fileIndex], number) => [fileIndex, number]));
+  const fileNumbers = parts.map(({ fileIndex }) => numberByIndex.get(fileIndex) as number);
+  const select = await format.open({ ...read, fileNumbers }, context);
+  const list = inputs.map((input) => {
+    if (!input.fromPath) return `c${stored.indexOf(input)}`;
+    const position = fromPath.indexOf(input);
+    const values = rows.map(([, own]) => own[position] ?? null);
+    return lookUpSql(values, input.type);
+  });
+  const names = [...stored.map((_, position) => `c${position}`), 'file_number'];
+  return `SELECT ${list.join(', ')} FROM (${select}) AS files(${names.join(', ')})`;
+}
 
 function lookUpSql(values: readonly PathValue[], type: string): string {
   const [first = null] = values;

@@ -1,119 +1,110 @@
-import { mapBounded } from '../../../base/index.ts';
+import { type Column, foldName, mapBounded } from '../../../base/index.ts';
 import type { ScanPlan, ScanRequest, Split } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import type { Format, InspectedFile, MergedSchema } from '../../formats/format.ts';
-import { isOnDisk, mayDifferElsewhere } from '../../storage/index.ts';
-import type { ListedFile } from '../listing/listing.ts';
-import type { PathColumn } from '../partition-values.ts';
-import type { FilesPart, FilesScan } from './connector.ts';
+import { columnsIn, conjuncts } from '../../contracts/filter.ts';
+import type { MergedSchema } from '../../formats/format.ts';
+import { isOnDisk, mayDifferElsewhere } from '../../storage/versions.ts';
+import type { DataFile, FileInputs, TableSnapshot } from '../table-snapshot.ts';
+import type { FileReader, FilesPart, FilesScan } from './connector.ts';
 import { blocksOf, dataNodesOf } from './locality.ts';
-import { columnsIn, conjuncts, pruneFiles } from './prune-files.ts';
+import { withOpenedFolders } from './opened-folders.ts';
+import { prunePartitions } from './prune-files.ts';
 
-export interface FileTable {
-  readonly formatName: string;
-  readonly format: Format;
-  readonly schema: MergedSchema<unknown>;
-  readonly files: ReadonlyArray<ListedFile & InspectedFile<unknown>>;
-  /** The columns that no file stores. */
-  readonly pathColumns: readonly PathColumn[];
-  /** Stored columns, with a partition's value for each file that lacks them. */
-  readonly fillers: readonly PathColumn[];
-}
+const PARALLEL_LOOKUPS = 16;
+const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
 
-export const PARALLEL_LOOKUPS = 16;
-
-export async function planScan(
-  table: FileTable,
+/** Prunes partitions by their values and pieces of files by their statistics, and makes a split of each piece that is left. */
+export async function planScan<File extends DataFile>(
+  snapshot: TableSnapshot<File>,
   request: ScanRequest,
-  context: PlanContext,
+  given: PlanContext,
 ): Promise<ScanPlan<FilesScan, FilesPart>> {
-  const { schema, files, pathColumns, fillers } = table;
-  const pathByName = new Map([...pathColumns, ...fillers].map((column) => [column.name, column]));
-  const isStored = (name: string): boolean => !pathColumns.some((column) => column.name === name);
-  const storedRequest = narrow(request, isStored, (name) => !pathByName.has(name));
-  const fromPath = request.columns.flatMap(({ name }) => pathByName.get(name) ?? []);
+  const { partitionCount, pathColumns, openedFolders } = snapshot;
+  const kept = await prunePartitions(partitionCount, pathColumns, request, given);
+  const { files, notes } = await snapshot.filesOf(kept, request, given);
+  const context = withOpenedFolders(given, openedFolders);
+  const conditions = conditionsOn(request, snapshot.isStoredAsIs);
+  const { readers, numberOf } = readersFor(snapshot, request.columns);
 
-  const kept = await pruneFiles(files.length, pathColumns, request, context);
-  const planned = await mapBounded(kept, PARALLEL_LOOKUPS, (fileIndex) => {
-    const values = fromPath.map((column) => column.values[fileIndex] ?? null);
-    return splitFile(
-      files[fileIndex] as FileTable['files'][number],
-      table,
-      storedRequest,
-      { fileIndex, values },
-      context,
+  let unfilteredCount = 0;
+  const planned = await mapBounded(files, PARALLEL_LOOKUPS, async (dataFile, fileIndex) => {
+    const { file, shown, format, schema } = dataFile;
+    const reader = numberOf(dataFile);
+    const { inputs } = readers[reader] as FileReader;
+    const values = inputs.filter((input) => input.fromPath).map(({ name }) => snapshot.pathValue(dataFile, name));
+    const columns = inputs.filter((input) => !input.fromPath);
+    const pieces = format.split(dataFile, schema, { ...conditions, columns });
+    unfilteredCount += (conditions.filters.length > 0 ? format.split(dataFile, schema, NO_REQUEST) : pieces).length;
+    const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
+    return pieces.map(
+      ({ piece, label, range, bytes, bounds }): Split<FilesPart> => ({
+        part: { file, fileIndex, reader, values, piece },
+        label: label ? `${shown} ${label}` : shown,
+        bytes,
+        bounds,
+        cacheBytes: isOnDisk(file) && !file.location.endsWith('.bz2') ? 0 : bytes,
+        dataNodes: dataNodesOf(blocks, range),
+        localFile: mayDifferElsewhere(file) ? file : undefined,
+      }),
     );
   });
-  const splits = planned.flatMap((file) => file.splits);
-
-  const notes = [`format: ${table.formatName}`];
-  notes.push(
-    kept.length < files.length ? `files: ${kept.length} of ${files.length}, pruned by path` : `files: ${files.length}`,
-  );
-  notes.push(...statisticsNotes(planned));
-  const scan: FilesScan = {
-    format: table.formatName,
-    layout: schema.layout,
-    columns: request.columns.map(({ name, type }) => ({
-      name,
-      type,
-      stored: isStored(name),
-      fromPath: pathByName.has(name),
-    })),
-  };
-  return { connector: 'files', scan, splits, notes, isQuickToRepeat: table.formatName === 'parquet' };
-}
-
-interface FileSplits {
-  readonly splits: ReadonlyArray<Split<FilesPart>>;
-  /** How many there would be without the filters. */
-  readonly unfilteredCount: number;
-}
-
-export async function splitFile(
-  listed: InspectedFile<unknown> & Pick<ListedFile, 'shown'>,
-  { format, schema }: Pick<FileTable, 'format' | 'schema'>,
-  request: ScanRequest,
-  place: Pick<FilesPart, 'fileIndex' | 'values'>,
-  context: PlanContext,
-): Promise<FileSplits> {
-  const { file, shown } = listed;
-  const pieces = format.split(listed, schema, request);
-  const unfiltered =
-    request.filters.length > 0 ? format.split(listed, schema, { columns: [], filters: [], predicates: [] }) : pieces;
-  const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
-  const splits = pieces.map(({ piece, label, range, bytes, bounds }) => ({
-    part: { file, ...place, piece },
-    label: label ? `${shown} ${label}` : shown,
-    bytes,
-    bounds,
-    cacheBytes: isOnDisk(file) && !file.location.endsWith('.bz2') ? 0 : bytes,
-    dataNodes: dataNodesOf(blocks, range),
-    localFile: mayDifferElsewhere(file) ? file : undefined,
-  }));
-  return { splits, unfilteredCount: unfiltered.length };
-}
-
-export function statisticsNotes(files: readonly FileSplits[]): string[] {
-  const kept = files.reduce((sum, { splits }) => sum + splits.length, 0);
-  const all = files.reduce((sum, { unfilteredCount }) => sum + unfilteredCount, 0);
-  return kept < all ? [`splits: ${kept} of ${all}, pruned by statistics`] : [];
-}
-
-/** The request as the format may see it: its own columns, and conditions on those whose values are all its own. */
-export function narrow(
-  request: ScanRequest,
-  isStored: (name: string) => boolean,
-  isOwn: (name: string) => boolean,
-): ScanRequest {
-  const all = conjuncts(request.filters);
-  const filters = all.filter((filter) => columnsIn(filter).every(isOwn));
-  const seesAll = filters.length === all.length && request.limit?.orderBy.every(({ column }) => isOwn(column));
+  const splits = planned.flat();
+  const pruned =
+    splits.length < unfilteredCount ? [`splits: ${splits.length} of ${unfilteredCount}, pruned by statistics`] : [];
   return {
-    columns: request.columns.filter(({ name }) => isStored(name)),
-    filters,
+    connector: 'files',
+    scan: { readers, openedFolders },
+    splits,
+    notes: [...notes, ...pruned],
+    isQuickToRepeat: files.every(({ format }) => format.isQuickToRepeat),
+  };
+}
+
+/** What a format may see of a request: the conditions on the columns that `isOwn` accepts. */
+function conditionsOn(request: ScanRequest, isOwn: (column: string) => boolean): Omit<ScanRequest, 'columns'> {
+  return {
+    filters: conjuncts(request.filters).filter((filter) => columnsIn(filter).every(isOwn)),
     predicates: request.predicates.filter(({ columns }) => columns.every(isOwn)),
     bounded: request.bounded?.filter(isOwn),
-    limit: seesAll ? request.limit : undefined,
   };
+}
+
+/** Files that store the requested columns alike share a reader. `numberOf` adds one to `readers` when a file needs it. */
+function readersFor<File extends DataFile>(
+  snapshot: TableSnapshot<File>,
+  requested: readonly Column[],
+): { readers: readonly FileReader[]; numberOf(file: File): number } {
+  const readers: FileReader[] = [];
+  const numbers = new Map<string | MergedSchema<unknown>, number>();
+  function numberOf(file: File): number {
+    const { formatName, schema } = file;
+    const known = numbers.get(schema);
+    if (known !== undefined) return known;
+    const byName = new Map(schema.columns.map((column) => [foldName(column.name), column]));
+    const own = requested.map(({ name }) => byName.get(foldName(name)));
+    const key = JSON.stringify([formatName, schema.layout, schema.writerZone, own]);
+    const number = numbers.get(key) ?? readers.push(readerOf(snapshot, file, requested, own)) - 1;
+    numbers.set(key, number).set(schema, number);
+    return number;
+  }
+  return { readers, numberOf };
+}
+
+function readerOf<File extends DataFile>(
+  snapshot: TableSnapshot<File>,
+  file: File,
+  requested: readonly Column[],
+  own: ReadonlyArray<Column | undefined>,
+): FileReader {
+  const inputs: Array<FileReader['inputs'][number]> = [];
+  const add = ({ name, type }: Column, fromPath: boolean): string => {
+    const known = fromPath ? inputs.findIndex((input) => input.fromPath && input.name === name) : -1;
+    return `c${known < 0 ? inputs.push({ name, type, fromPath }) - 1 : known}`;
+  };
+  const adders: FileInputs = { stored: (column) => add(column, false), fromPath: (column) => add(column, true) };
+  const list = requested.map((column, position) => snapshot.columnSql(column, own[position], file, adders));
+  const isPlain = list.length === inputs.length && list.every((sql, position) => sql === `c${position}`);
+  // With no column requested, formats give any one, and the readers' SELECTs could not be joined.
+  const selectList = list.length === 0 ? ['NULL'] : isPlain ? undefined : list;
+  return { format: file.formatName, layout: file.schema.layout, inputs, selectList };
 }

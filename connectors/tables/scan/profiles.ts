@@ -2,7 +2,9 @@ import { sizedCache } from '../../../base/caches.ts';
 import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
 import type { Inspection, PlanContext, ReadContext } from '../../contracts/context.ts';
 import { withOwnCleanUps } from '../../contracts/read-context.ts';
+import type { FormatOptions } from '../../formats/format.ts';
 import { formatNamed } from '../../formats/index.ts';
+import type { FileInfo } from '../../storage/storage.ts';
 import { ProfileStore } from './profile-store.ts';
 
 /** Below this, reading the files again is as quick as keeping their profiles on disk. */
@@ -21,13 +23,16 @@ export async function inspectFile({ format, file, options }: Inspection, context
   return withOwnCleanUps(context, (own) => reader.inspect(file, options, own));
 }
 
-/** The profiles of one table's files, from memory, from disk or by inspecting them. */
+/** The profiles of files of one format, from memory, from disk or by inspecting them. */
 export async function profilesOf(
-  inspections: readonly Inspection[],
-  readsWholeFiles: boolean,
+  files: readonly FileInfo[],
+  format: string,
+  options: FormatOptions,
   context: PlanContext,
 ): Promise<unknown[]> {
-  const slots = inspections.map((inspection) => {
+  const { inspectsWholeFile: readsWholeFiles } = await formatNamed(format);
+  const slots = files.map((file) => {
+    const inspection = { format, file, options };
     const key = keyOf(inspection);
     return { inspection, key, profile: recentProfiles.get(key) };
   });

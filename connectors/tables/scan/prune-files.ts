@@ -1,20 +1,12 @@
 import { quoteName, quoteText } from '../../../base/index.ts';
 import type { ScanRequest } from '../../contracts/connector.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import type { Filter, Literal } from '../../contracts/filter.ts';
+import { columnsIn, conjuncts, type Filter, type Literal } from '../../contracts/filter.ts';
 import { listSql, type PathColumn } from '../partition-values.ts';
 
-export function conjuncts(filters: readonly Filter[]): Filter[] {
-  return filters.flatMap((filter) => (filter.kind === 'and' ? conjuncts(filter.filters) : [filter]));
-}
-
-export function columnsIn(filter: Filter): string[] {
-  return 'filters' in filter ? filter.filters.flatMap(columnsIn) : [filter.column[0]];
-}
-
-/** The indexes of the files whose paths can satisfy the request. The kernel judges, so the meaning is the query's. */
-export async function pruneFiles(
-  fileCount: number,
+/** The indexes of the partitions whose values can satisfy the request. The kernel judges, so the meaning is the query's. */
+export async function prunePartitions(
+  count: number,
   pathColumns: readonly PathColumn[],
   { filters, predicates }: ScanRequest,
   context: ReadContext,
@@ -22,18 +14,18 @@ export async function pruneFiles(
   const names = new Set(pathColumns.map(({ name }) => name));
   const decidable = predicates.filter(({ columns }) => columns.length > 0 && columns.every((name) => names.has(name)));
   const conditions = [
-    // A file stays if the test fails on it: another condition may keep the query from ever meeting that failure.
+    // A partition stays if the test fails on it: another condition may keep the query from ever meeting that failure.
     ...decidable.map(({ sql }) => `coalesce(TRY((${sql}) IS TRUE), true)`),
     ...conjuncts(filters).flatMap((filter) => impliedSql(filter, names) ?? []),
   ];
-  if (conditions.length === 0) return Array.from({ length: fileCount }, (_, index) => index);
+  if (conditions.length === 0 || count === 0) return Array.from({ length: count }, (_, index) => index);
 
   const used = new Set([...decidable.flatMap(({ columns }) => columns), ...filters.flatMap(columnsIn)]);
   const lists = pathColumns
     .filter(({ name }) => used.has(name))
     .map(({ name, type, values }) => `unnest(${listSql(values, type)}) AS ${quoteName(name)}`);
   // No folder's name holds a slash, so no partition has this name.
-  const paths = `SELECT unnest(range(${fileCount})) AS "/", ${lists.join(', ')}`;
+  const paths = `SELECT unnest(range(${count})) AS "/", ${lists.join(', ')}`;
   const sql = `SELECT CAST("/" AS INTEGER) AS file FROM (${paths}) WHERE ${conditions.join(' AND ')} ORDER BY 1`;
   return (await context.kernel.rows<{ file: number }>(sql, context.statement)).map(({ file }) => file);
 }

@@ -27,8 +27,7 @@ function readsTheSame(part: SqlPart, keepsStreams: boolean): boolean {
     );
   }
   // A file's version is checked at each read, but a database may change between two.
-  const isFiles = ['files', 'tables'].includes(part.connector);
-  return isFiles && part.limit === undefined && readsTheSame(part.where ?? '', keepsStreams);
+  return part.connector === 'files' && part.limit === undefined && readsTheSame(part.where ?? '', keepsStreams);
 }
 
 /** Whether each of several MapReduce tasks may compute the fragment for itself, and get the same rows. */

@@ -1,15 +1,7 @@
 import { SpringbokError } from '../../../base/index.ts';
-import {
-  type FormatName,
-  INPUT_FORMATS,
-  type Properties,
-  SERDES,
-} from '../../../connectors/tables/declared/hive-properties.ts';
+import { storedByClass, storedFormats } from '../../../connectors/formats/index.ts';
+import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
 import type { TokenReader } from './token-reader.ts';
-
-const FORMAT_WORDS: Readonly<Record<string, FormatName>> = {
-  ...{ PARQUET: 'parquet', PARQUETFILE: 'parquet', TEXTFILE: 'text', AVRO: 'avro', JSONFILE: 'json', JSON: 'json' },
-};
 
 const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {
   'FIELDS TERMINATED BY': 'field.delim',
@@ -49,7 +41,7 @@ export function readProperties(reader: TokenReader): Properties {
   return Object.fromEntries(entries);
 }
 
-function byClass(known: ReadonlyMap<string, FormatName>, reader: TokenReader): FormatName {
+function byClass(known: ReadonlyMap<string, string>, reader: TokenReader): string {
   const className = reader.text("a class's name in quotes");
   const format = known.get(className.split('.').at(-1) ?? '');
   if (format) return format;
@@ -57,8 +49,9 @@ function byClass(known: ReadonlyMap<string, FormatName>, reader: TokenReader): F
 }
 
 /** What follows ROW FORMAT. */
-export function readRowFormat(reader: TokenReader): { format: FormatName; properties: Properties } {
-  if (reader.expect('DELIMITED', 'SERDE') === 'SERDE') return { format: byClass(SERDES, reader), properties: {} };
+export function readRowFormat(reader: TokenReader): { format: string; properties: Properties } {
+  if (reader.expect('DELIMITED', 'SERDE') === 'SERDE')
+    return { format: byClass(storedByClass('serde'), reader), properties: {} };
   const properties: Properties = {};
   const clauses = Object.keys(DELIMITER_CLAUSES);
   for (let clause = reader.accept(...clauses); clause; clause = reader.accept(...clauses)) {
@@ -68,13 +61,15 @@ export function readRowFormat(reader: TokenReader): { format: FormatName; proper
 }
 
 /** What follows STORED AS. */
-export function readFileFormat(reader: TokenReader): FormatName {
+export function readFileFormat(reader: TokenReader): string {
   if (reader.accept('INPUTFORMAT')) {
-    const format = byClass(INPUT_FORMATS, reader);
+    const format = byClass(storedByClass('inputFormat'), reader);
     reader.expect('OUTPUTFORMAT');
     reader.text();
     return format;
   }
-  const word = reader.accept(...Object.keys(FORMAT_WORDS));
-  return FORMAT_WORDS[word ?? ''] ?? reader.unsupported('A table is stored as PARQUET, TEXTFILE, AVRO or JSONFILE');
+  const stored = storedFormats().find(({ keywords }) => keywords && reader.accept(...keywords));
+  if (stored) return stored.name;
+  const words = storedFormats().flatMap(({ keywords }) => keywords?.[0] ?? []);
+  return reader.unsupported(`A table is stored as ${words.slice(0, -1).join(', ')} or ${words.at(-1)}`);
 }

@@ -3,8 +3,9 @@ import { loginOf } from '../../../connectors/storage/access/access.ts';
 import { fenceWriters, OutcomeUnknown } from '../../../connectors/storage/commit/commit.ts';
 import { hasWriters, listLog } from '../../../connectors/storage/commit/log.ts';
 import { withWriteId } from '../../../connectors/storage/write-ids.ts';
-import { listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
-import { isInLayout } from '../../../connectors/tables/declared/partitions.ts';
+import { isInLayout, listPartitions, type Partition } from '../../../connectors/tables/declared/partitions.ts';
+import type { TableGuard } from '../../../connectors/tables/table-write.ts';
+import { folderAt } from '../../../connectors/tables/write/places.ts';
 import {
   type CatalogData,
   declare,
@@ -15,15 +16,8 @@ import {
 } from '../../catalog/definitions.ts';
 import { relationAt } from '../../catalog/locate.ts';
 import { endPending, pendingOf, relationIn, settledRelation } from '../../catalog/pending-change.ts';
-import {
-  changedMeanwhile,
-  type Found,
-  type FoundTable,
-  type TableGuard,
-  targetOf,
-} from '../../catalog/table-target.ts';
+import { changedMeanwhile, type Found, type FoundTable, targetOf } from '../../catalog/table-target.ts';
 import type { DdlContext } from '../context.ts';
-import { folderAt } from '../writes/places.ts';
 
 /** Changes the newest definition of what was found, in a way that no write to it depends on. */
 export async function updateRelation<Kind extends Relation, T>(

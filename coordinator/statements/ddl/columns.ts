@@ -1,8 +1,8 @@
 import { type Column, invalid, isMachineInteger, isOf, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
+import { storedTypeOf } from '../../../connectors/casts/stored-type.ts';
 import type { ColumnDefinition } from '../../catalog/definitions.ts';
 import type { DdlContext } from '../context.ts';
 import { columnsOfQuery } from '../subqueries.ts';
-import { storedTypeOf } from '../writes/stored-type.ts';
 
 const MAX_COLUMNS = 10_000;
 

@@ -1,7 +1,8 @@
 import { invalid } from '../../../base/index.ts';
 import { versionOf } from '../../../connectors/storage/commit/record.ts';
 import { writerFor } from '../../../connectors/storage/index.ts';
-import { listPartitions } from '../../../connectors/tables/declared/index.ts';
+import { listPartitions } from '../../../connectors/tables/declared/partitions.ts';
+import type { TableGuard } from '../../../connectors/tables/table-write.ts';
 import {
   type CatalogData,
   type CatalogStore,
@@ -11,10 +12,10 @@ import {
   type TableDefinition,
 } from '../../catalog/definitions.ts';
 import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
-import { changedMeanwhile, type FoundTable, type TableGuard } from '../../catalog/table-target.ts';
+import { changedMeanwhile, type FoundTable } from '../../catalog/table-target.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { Command, DdlContext, Outcome } from '../context.ts';
-import { fillFolder } from '../writes/table-files.ts';
+import { fillFolder } from '../writes/insert-files.ts';
 import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';
 import { type Creation, identityFor, mayCreate, record } from './creation.ts';
 import { placeForNew } from './names.ts';
@@ -56,7 +57,7 @@ async function fill(
     guard,
     purges: purgesFiles(old ?? table) || purgesFiles(table),
   };
-  return fillFolder(target, query === undefined ? undefined : { query, columns: order }, old?.format, ddl, ddl.context);
+  return fillFolder(target, query === undefined ? undefined : { query, columns: order }, old?.format, ddl);
 }
 
 /** The successor's query may read the table. The check that this gives throws if a write has changed the table since. */
@@ -144,9 +145,7 @@ async function createElsewhere(
 /** Empties a LOCATION that was filled for a table which was then not recorded, unless another table has it by now. */
 async function takeBack(table: TableDefinition, store: CatalogStore, ddl: DdlContext): Promise<void> {
   if (locationsIn(await store.read()).some((location) => contains(table.location, location))) return;
-  await fillFolder({ table: declare('', table), purges: true }, undefined, table.format, ddl, ddl.context).catch(
-    () => undefined,
-  );
+  await fillFolder({ table: declare('', table), purges: true }, undefined, table.format, ddl).catch(() => undefined);
 }
 
 export const createTable: Command<'createTable'> = async (clauses, ddl) => {

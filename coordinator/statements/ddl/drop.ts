@@ -1,9 +1,9 @@
 import { invalid } from '../../../base/index.ts';
+import { removePartitions } from '../../../connectors/tables/write/declared-writer.ts';
 import { TEMPORARY_DATABASE } from '../../catalog/definitions.ts';
 import { locate, showPlace } from '../../catalog/locate.ts';
 import { changedMeanwhile, targetOf } from '../../catalog/table-target.ts';
 import type { Command } from '../context.ts';
-import { removePartitions } from '../writes/insert-files.ts';
 import { updateRelation } from './change-table.ts';
 import { asTable, databaseIn, lookUpRelation, ownPlaceOf } from './names.ts';
 import { selectorOf } from './partitions.ts';
@@ -43,7 +43,7 @@ export const truncate: Command<'truncate'> = async ({ path, mayLack, partition, 
   const table = asTable(found);
   const target = targetOf(table, ddl, ddl.context);
   const selector = await selectorOf(partition, table.relation, ddl);
-  await removePartitions({ ...target, purges: purges || target.purges }, selector, ddl, ddl.context);
+  await removePartitions({ ...target, purges: purges || target.purges }, selector, ddl.context, ddl.executor.tell);
   return {};
 };
 

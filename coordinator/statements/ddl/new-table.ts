@@ -1,5 +1,5 @@
 import { invalid, quoteText, SpringbokError } from '../../../base/index.ts';
-import { checkRegexColumns } from '../../../connectors/formats/log/regex-syntax.ts';
+import { storedAs } from '../../../connectors/formats/index.ts';
 import { type Properties, storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
@@ -14,15 +14,13 @@ export type TableShape = Pick<TableDefinition, 'columns' | 'partitionColumns' | 
 
 type Origin = Pick<TableShape, 'columns'> & Partial<TableShape>;
 
-const READERS: Readonly<Record<string, string>> = { parquet: 'read_parquet', avro: 'read_avro', json: 'read_json' };
-
 function columnsOfFiles(
   format: string,
   location: string,
   withPartitions: boolean,
   ddl: DdlContext,
 ): Promise<ColumnDefinition[]> {
-  const reader = READERS[format] ?? invalid('A text table needs a list of its columns');
+  const reader = storedAs(format).format.functions?.[0] ?? invalid('A text table needs a list of its columns');
   return columnsOfQuery(
     `FROM ${reader}(${quoteText(location)}, hive_partitioning => ${withPartitions})`,
     ddl,
@@ -90,7 +88,7 @@ export async function shapeOf(clauses: TableClauses, ddl: DdlContext): Promise<{
     throw new SpringbokError('UNSUPPORTED', 'avro.schema.url is not read. List the columns, or give only the LOCATION');
   }
   const format = storedFormatOf(clauses.format ?? origin.format?.name ?? defaultFormat(clauses, ddl), properties);
-  if (format.name === 'regex') checkRegexColumns(format, stored.length);
+  await storedAs(format.name).checkColumns?.(format, stored);
   const comment = clauses.comment ?? origin.comment;
   return {
     shape: { columns: typed.slice(0, stored.length), partitionColumns, format, properties, comment },

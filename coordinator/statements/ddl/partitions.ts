@@ -1,12 +1,12 @@
 import { invalid, SpringbokError } from '../../../base/index.ts';
-import { listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
-import { castPartitions } from '../../../connectors/tables/declared/partition-values.ts';
+import { castPartitions } from '../../../connectors/tables/declared/cast-partitions.ts';
+import { listPartitions, type Partition } from '../../../connectors/tables/declared/partitions.ts';
+import { removePartitions } from '../../../connectors/tables/write/declared-writer.ts';
 import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import { changedMeanwhile, type Found, type FoundTable } from '../../catalog/table-target.ts';
 import type { PartitionSpec } from '../../sql/parser/statement.ts';
 import type { Command, DdlContext } from '../context.ts';
-import { removePartitions } from '../writes/insert-files.ts';
 import { changeTable, changeTableAndFiles, listTable, whileUnchanged } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import { requireAlteredTable } from './names.ts';
@@ -102,7 +102,7 @@ export const dropPartitions: Command<'dropPartitions'> = async (statement, ddl) 
   }
   if (inFolder) {
     await changeTableAndFiles(found, without, ddl, (guard) =>
-      removePartitions({ table: remaining, guard, purges }, selector, ddl, ddl.context),
+      removePartitions({ table: remaining, guard, purges }, selector, ddl.context, ddl.executor.tell),
     );
     return {};
   }

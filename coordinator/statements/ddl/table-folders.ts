@@ -9,6 +9,7 @@ import { childLocation, storageFor, writerFor } from '../../../connectors/storag
 import { absoluteLocation, displayLocation } from '../../../connectors/storage/locations.ts';
 import { cleanUpSignal } from '../../../connectors/storage/timeouts.ts';
 import { LOG_FOLDER } from '../../../connectors/storage/write-ids.ts';
+import { checkMayRemoveFolder, removeFolder } from '../../../connectors/tables/write/remove-folder.ts';
 import {
   type CatalogData,
   type CatalogStore,
@@ -20,7 +21,6 @@ import {
 } from '../../catalog/definitions.ts';
 import type { OwnPlace } from '../../catalog/locate.ts';
 import type { DdlContext } from '../context.ts';
-import { checkMayRemoveFolder, removeFolder } from '../writes/remove-folder.ts';
 import { databaseIn, requireDatabase } from './names.ts';
 
 // The folders of managed tables. One is listed as loose from before it is made until its table is recorded, and from

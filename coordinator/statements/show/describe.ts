@@ -1,3 +1,4 @@
+import { storageKeyword } from '../../../connectors/formats/index.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { allColumnsOf, type ColumnDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
@@ -9,7 +10,6 @@ import { type Described, findDescribed } from '../ddl/described.ts';
 import { requireDatabase } from '../ddl/names.ts';
 import { columnsOfQuery } from '../subqueries.ts';
 import { hiveTypeOf } from './hive-types.ts';
-import { FORMAT_WORDS } from './show-create.ts';
 
 type Line = readonly [name: string, type?: string | undefined, comment?: string | undefined];
 
@@ -55,7 +55,7 @@ function detailLines({ path, relation }: Described, ddl: DdlContext): Line[] {
     ...section('Partition Information', columnLines(relation.partitionColumns, ddl)),
     ...section('Detailed Table Information', labelled({ ...common, ...details, numRows: statistics?.rows })),
     ...parameters,
-    ...section('Storage Information', labelled({ Format: FORMAT_WORDS[format.name] })),
+    ...section('Storage Information', labelled({ Format: storageKeyword(format.name) })),
   ];
 }
 

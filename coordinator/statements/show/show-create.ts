@@ -1,5 +1,6 @@
+import { storageKeyword } from '../../../connectors/formats/index.ts';
+import type { StoredFormat } from '../../../connectors/tables/declared/declared-table.ts';
 import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
-import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
 import {
   type ColumnDefinition,
   type TableDefinition,
@@ -15,10 +16,6 @@ import type { Command } from '../context.ts';
 import { findDescribed } from '../ddl/described.ts';
 import { backticked, hiveTypeOf } from './hive-types.ts';
 
-export const FORMAT_WORDS: Readonly<Record<StoredFormat['name'], string>> = {
-  ...{ parquet: 'PARQUET', text: 'TEXTFILE', csv: 'TEXTFILE', regex: 'TEXTFILE', avro: 'AVRO', json: 'JSONFILE' },
-};
-
 /** In octal escapes, which these clauses take in either dialect. */
 function delimiterText(text: string): string {
   const escaped = (character: string): string =>
@@ -31,6 +28,7 @@ function delimiterText(text: string): string {
 }
 
 function rowFormatOf(format: StoredFormat): string[] {
+  if (!('headerLines' in format)) return [];
   if (format.name === 'csv') {
     const settings = { separatorChar: format.fieldDelimiter, quoteChar: format.quote, escapeChar: format.escape };
     const listed = Object.entries(settings).map(([key, value]) => `'${key}'=${delimiterText(value)}`);
@@ -45,7 +43,6 @@ function rowFormatOf(format: StoredFormat): string[] {
       `WITH SERDEPROPERTIES ('input.regex'=${delimiterText(format.pattern)})`,
     ];
   }
-  if (format.name !== 'text') return [];
   const clauses: Array<[clause: string, value: string | undefined, usual?: string]> = [
     ['FIELDS TERMINATED BY', format.fieldDelimiter],
     ['ESCAPED BY', format.escape],
@@ -73,13 +70,14 @@ class StatementWriter {
     );
     if ('headerLines' in format && format.headerLines > 0)
       properties['skip.header.line.count'] = String(format.headerLines);
-    if (format.name === 'text' && format.nullText !== '\\N') properties['serialization.null.format'] = format.nullText;
+    if ('mapKeyDelimiter' in format && format.nullText !== '\\N')
+      properties['serialization.null.format'] = format.nullText;
     return [
       `${isExternal ? 'EXTERNAL ' : ''}TABLE ${name} ${this.#columns(table.columns, typed)}`,
       ...(partitionColumns.length > 0 ? [`PARTITIONED BY ${this.#columns(partitionColumns, typed)}`] : []),
       ...this.#comment(table),
       ...rowFormatOf(format),
-      `STORED AS ${FORMAT_WORDS[format.name]}`,
+      `STORED AS ${storageKeyword(format.name)}`,
       // With a location the statement would make an external table.
       ...(isExternal ? [`LOCATION ${quoteString(table.location, this.#dialect)}`] : []),
       ...this.#properties(properties),

@@ -1,6 +1,8 @@
 import { type Column, invalid } from '../../../base/index.ts';
+import { storageKeyword } from '../../../connectors/formats/index.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
-import { type DeclaredTable, listPartitions, type Partition } from '../../../connectors/tables/declared/index.ts';
+import type { DeclaredTable } from '../../../connectors/tables/declared/declared-table.ts';
+import { listPartitions, type Partition } from '../../../connectors/tables/declared/partitions.ts';
 import { listFiles } from '../../../connectors/tables/listing/listing.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
 import { allColumnsOf, type Statistics, type TableDefinition } from '../../catalog/definitions.ts';
@@ -13,7 +15,6 @@ import { indexOfColumn } from '../ddl/columns.ts';
 import { findDescribed } from '../ddl/described.ts';
 import { selectorOf, selects } from '../ddl/partitions.ts';
 import { hiveTypeOf } from './hive-types.ts';
-import { FORMAT_WORDS } from './show-create.ts';
 
 const counts = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'BIGINT' }));
 /** As Impala shows it. */
@@ -67,7 +68,7 @@ export const showPartitions: Command<'showPartitions'> = async (statement, ddl) 
       count,
       files.length,
       bytes,
-      FORMAT_WORDS[format.name],
+      storageKeyword(format.name),
       location ? displayLocation(location) : null,
     ];
   });

@@ -1,6 +1,6 @@
 import { quoteText } from '../../../base/index.ts';
 import { INFORMATION_TABLES, listedDatabases } from '../../analyzer/information-schema.ts';
-import { TABLE_FUNCTIONS } from '../../analyzer/table-functions.ts';
+import { tableFunctions } from '../../analyzer/table-functions.ts';
 import { DEFAULT_DATABASE, INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../../catalog/definitions.ts';
 import { currentDatabase, type DatabasePlace, locateDatabase } from '../../catalog/locate.ts';
 import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
@@ -65,5 +65,5 @@ const KERNEL_FUNCTIONS = `(SELECT to_json(list(DISTINCT function_name)) FROM duc
 export const showFunctions: Command<'showFunctions'> = async ({ pattern }, { binder, context }) => {
   const { ADDED_FUNCTIONS } = await import('../../sql/dialect/functions/index.ts');
   const kernels: string[] = JSON.parse(await binder.evaluate(KERNEL_FUNCTIONS, context.statement));
-  return listNames(pattern, [...kernels, ...ADDED_FUNCTIONS, ...TABLE_FUNCTIONS]);
+  return listNames(pattern, [...kernels, ...ADDED_FUNCTIONS, ...tableFunctions()]);
 };

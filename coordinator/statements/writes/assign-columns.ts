@@ -1,8 +1,5 @@
-import { type Column, invalid } from '../../../base/index.ts';
+import { type Column, counted, invalid } from '../../../base/index.ts';
 import type { Insert } from '../../sql/parser/statement.ts';
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** The exact spelling wins. */
 export function findColumn<Found extends Column>(columns: readonly Found[], name: string): Found | undefined {

@@ -5,13 +5,14 @@ import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import { cannotWrite } from '../../../connectors/storage/failures.ts';
 import { storageFor } from '../../../connectors/storage/index.ts';
 import type { FileInfo } from '../../../connectors/storage/storage.ts';
-import type { Content } from '../../../connectors/storage/writer.ts';
 import { foldersIn } from '../../../connectors/storage/zip/folders.ts';
+import { type PathTarget, writeWholeFile } from '../../../connectors/tables/write/path-writer.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import { WorkbookExporter } from '../../results/workbook.ts';
 import { sheetNamesIn, sheetPath, workbookParts } from '../../results/workbook-parts.ts';
-import type { StatementContext } from '../context.ts';
+import type { DdlContext } from '../context.ts';
+import type { WorkbookOptions } from './copy-options.ts';
 
 const MAX_PART_BYTES = 16 << 20;
 /** What Excel takes. It keeps the name History for itself. */
@@ -58,16 +59,15 @@ function nameAmong(sheets: readonly Sheet[], wanted: string | undefined): string
 }
 
 /** Writes the sheets of `earlier`, if it is given, and then the query's rows into a scratch file. */
-export async function writeWorkbook(
+async function writeWorkbook(
+  path: string,
   query: string,
   sheet: string | undefined,
   earlier: FileInfo | undefined,
-  { executor, settings, queryEnvironment }: StatementContext,
-  context: PlanContext,
-): Promise<{ content: Content; profile: QueryProfile }> {
+  { executor, settings, queryEnvironment, context }: DdlContext,
+): Promise<QueryProfile> {
   const sheets = earlier ? await sheetsOf(earlier, context) : [];
   const name = nameAmong(sheets, sheet);
-  const path = context.scratchPath();
   const handle = await open(path, 'wx');
   const results = executor.run(
     { output: 'text', bind: (bindContext) => bindUserQuery(query, settings.dialect, queryEnvironment(bindContext)) },
@@ -83,9 +83,24 @@ export async function writeWorkbook(
     }
     await exporter.end();
     await exporter.finish();
-    return { content: { path, size: (await handle.stat()).size }, profile: next.value };
+    return next.value;
   } finally {
     await results.return(undefined as never);
     await handle.close();
   }
+}
+
+export function copyToWorkbook(
+  query: string,
+  { location, existing }: PathTarget,
+  { mode, sheet }: WorkbookOptions,
+  ddl: DdlContext,
+): Promise<QueryProfile> {
+  if (existing && mode === 'create') {
+    const problem = 'it already exists. Add (OVERWRITE) to replace it, or (APPEND) to add a sheet';
+    throw cannotWrite('INVALID_QUERY', location, problem);
+  }
+  return writeWholeFile(location, mode, ddl.context, (path, earlier) =>
+    writeWorkbook(path, query, sheet, earlier, ddl),
+  );
 }

@@ -1,17 +1,16 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { type Selected, SpringbokError } from '../../../base/index.ts';
+import { exactCast } from '../../../connectors/casts/exact-cast.ts';
+import { refusal } from '../../../connectors/casts/refuse-values.ts';
 import type { PlanContext } from '../../../connectors/contracts/context.ts';
 import type { Source, TableWriter } from '../../../connectors/sources/source.ts';
 import { mayWrite } from '../../../connectors/storage/access/access.ts';
 import { displayLocation } from '../../../connectors/storage/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
-import type { Selected } from '../../planner/plan-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { Insert } from '../../sql/parser/statement.ts';
-import type { StatementContext } from '../context.ts';
+import type { DdlContext } from '../context.ts';
 import { assignColumns } from './assign-columns.ts';
-import { exactCast } from './exact-cast.ts';
-import { refusal } from './refuse-values.ts';
 
 interface SourceTarget {
   readonly sourceName: string;
@@ -48,13 +47,8 @@ function textFor(given: Selected, column: TargetColumn): string {
 }
 
 /** The query runs as any other does, and its rows go through one connection, in one transaction. */
-export async function exportRows(
-  target: SourceTarget,
-  insert: Insert,
-  statement: StatementContext,
-  context: PlanContext,
-): Promise<QueryProfile> {
-  const { executor, settings, queryEnvironment } = statement;
+export async function exportRows(target: SourceTarget, insert: Insert, ddl: DdlContext): Promise<QueryProfile> {
+  const { executor, settings, queryEnvironment, context } = ddl;
   const writer = await openWriter(target, context);
   let targets: readonly TargetColumn[] = [];
   const results = executor.run(

@@ -7,11 +7,11 @@ import type { Command } from '../context.ts';
 import { runCopy } from './copy.ts';
 import { exportRows } from './export-rows.ts';
 import { insertFiles } from './insert-files.ts';
-import { reported } from './stage-query.ts';
+import { reported } from './write-query.ts';
 
 export const copy: Command<'copy'> = async (statement, ddl) => ({
   keepsState: true,
-  profile: await reported(`'${displayLocation(statement.target)}'`, ddl, () => runCopy(statement, ddl, ddl.context)),
+  profile: await reported(`'${displayLocation(statement.target)}'`, ddl, () => runCopy(statement, ddl)),
 });
 
 export const insert: Command<'insert'> = async (statement, ddl) => ({
@@ -22,11 +22,11 @@ export const insert: Command<'insert'> = async (statement, ddl) => ({
     if (place.kind === 'source') {
       const source = await ddl.pool.named(ddl.sourceUrls, place.source);
       const target = { sourceName: place.source, source, path: place.path };
-      return { profile: await exportRows(target, statement, ddl, ddl.context) };
+      return exportRows(target, statement, ddl);
     }
     const relation = await relationAt(place, ddl);
     if (!relation) throw await noSuchTable(place, path.join('.'), ddl);
     if (relation.kind === 'view') invalid(`${showPlace(place)} is a view, not a table`);
-    return insertFiles(targetOf({ place, relation }, ddl, ddl.context), statement, ddl, ddl.context);
+    return insertFiles(targetOf({ place, relation }, ddl, ddl.context), statement, ddl);
   }),
 });

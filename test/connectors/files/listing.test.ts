@@ -2,9 +2,9 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { listFiles } from '../../../connectors/index.ts';
 import { listTableFiles } from '../../../connectors/tables/listing/listing.ts';
 import { detectFormat } from '../../../connectors/tables/paths/detect-format.ts';
-import { listFiles } from '../../../connectors/tables/paths/index.ts';
 import { zip } from '../excel/workbooks.ts';
 import { useHarness } from '../harness.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { afterEach, expect, test, vi } from 'vitest';
-import { sizedCache } from '../../../base/caches.ts';
 import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import { ProfileStore } from '../../../connectors/tables/scan/profile-store.ts';
 import { useHarness } from '../harness.ts';
@@ -30,7 +30,7 @@ test('a profile is reused until the file or the options change', async () => {
 test('a profile that memory lacks comes from disk, unless it is damaged', async () => {
   harness.write('b.csv', `a,b\n${'1,2\n'.repeat(100_000)}`);
   expect(await isRead('b.csv')).toBe(true);
-  vi.spyOn(sizedCache.prototype, 'get').mockReturnValue(undefined);
+  vi.spyOn(LRUCache.prototype, 'get').mockReturnValue(undefined);
   expect(await isRead('b.csv')).toBe(false);
   const folder = join(harness.context.stateDirectory, 'profiles');
   const [saved] = readdirSync(folder).map((name) => join(folder, name));

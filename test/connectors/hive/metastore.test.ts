@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createSource } from '../../../connectors/sources/hive/index.ts';
-import { listPartitions } from '../../../connectors/tables/declared/index.ts';
+import { listPartitions } from '../../../connectors/tables/declared/partitions.ts';
 import { type Connection, connect } from '../../../coordinator/library.ts';
 import { refusal, useCluster } from '../../access/support.ts';
 import { requireService } from '../../services/index.ts';

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import type { Table } from '../../../connectors/contracts/connector.ts';
 import type { Filter } from '../../../connectors/contracts/filter.ts';
-import { connector } from '../../../connectors/tables/paths/index.ts';
+import { connector } from '../../../connectors/tables/scan/connector.ts';
 import { useHarness } from '../harness.ts';
 import { compare, filterSql, GROUP_ROWS, writeParquet } from './support.ts';
 

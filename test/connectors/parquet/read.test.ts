@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
-import { connector } from '../../../connectors/tables/paths/index.ts';
+import { connector } from '../../../connectors/tables/scan/connector.ts';
 import { useHarness } from '../harness.ts';
 import { GROUP_ROWS, writeParquet } from './support.ts';
 

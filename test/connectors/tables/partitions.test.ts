@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import type { Filter } from '../../../connectors/contracts/filter.ts';
-import { listPartitions } from '../../../connectors/tables/declared/index.ts';
+import { listPartitions } from '../../../connectors/tables/declared/partitions.ts';
 import { useHarness } from '../harness.ts';
 import { tablesOn } from './support.ts';
 

@@ -1,7 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quoteText } from '../../../base/index.ts';
-import { type DeclaredTable, resolveDeclared } from '../../../connectors/tables/declared/index.ts';
+import type { DeclaredTable } from '../../../connectors/tables/declared/declared-table.ts';
+import { resolveDeclared } from '../../../connectors/tables/declared/snapshot.ts';
 import type { Harness, TestScan } from '../harness.ts';
 
 type Types = Record<string, string>;

@@ -1,6 +1,6 @@
 import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import type { StoredFormat } from '../../../connectors/tables/declared/index.ts';
+import type { StoredFormat } from '../../../connectors/tables/declared/declared-table.ts';
 import { useHarness } from '../harness.ts';
 import { tablesOn } from './support.ts';
 

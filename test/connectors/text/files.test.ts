@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test, vi } from 'vitest';
 import { quoteText } from '../../../base/index.ts';
+import { listFiles } from '../../../connectors/index.ts';
 import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import { useReader } from './reading.ts';
 
@@ -119,7 +120,6 @@ describe.each([
 
   test('stops when it is cancelled', async () => {
     const { format: reader } = await import(`../../../connectors/formats/${format}/index.ts`);
-    const { listFiles } = await import('../../../connectors/tables/paths/index.ts');
     const [entry] = await listFiles(harness.write(`cancel.${format}`, large), harness.context);
     const controller = new AbortController();
     const inspection = reader.inspect(entry, { piece_size: 16 }, { ...harness.context, signal: controller.signal });

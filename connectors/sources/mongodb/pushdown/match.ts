@@ -1,5 +1,5 @@
 import type { Document } from 'mongodb';
-import type { ColumnPath, Filter } from '../../../contracts/filter.ts';
+import { type ColumnPath, conjuncts, type Filter } from '../../../contracts/filter.ts';
 import { type Bound, type Condition, IS_NULL, isNoneOf, isOneOf, isWithin } from './conditions.ts';
 import { matchOtherSpellings } from './other-spellings.ts';
 import { type StoredField, storedField, type Target } from './stored-field.ts';
@@ -93,11 +93,8 @@ type BoundFilter = Bound & { readonly kind: 'compare'; readonly column: ColumnPa
 const isBound = (filter: Filter, side: '<' | '>'): filter is BoundFilter =>
   filter.kind === 'compare' && filter.op !== '<>' && filter.op.startsWith(side);
 
-export const conjuncts = (filter: Filter): Filter[] =>
-  filter.kind === 'and' ? filter.filters.flatMap(conjuncts) : [filter];
-
 export function matchAll(target: Target, filters: readonly Filter[]): Match {
-  const rest = new Set(filters.flatMap(conjuncts));
+  const rest = new Set(conjuncts(filters));
   const ranges: Match[] = [];
   // Both ends of a range go into one condition, or an index would be read from one end only.
   for (const lower of [...rest].filter((filter) => isBound(filter, '>'))) {

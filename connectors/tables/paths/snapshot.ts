@@ -1,0 +1,136 @@
+import { type Column, mapBounded, SpringbokError } from '../../../base/index.ts';
+import type { Table } from '../../contracts/connector.ts';
+import type { PlanContext } from '../../contracts/context.ts';
+import type { Format, FormatOptions, InspectedFile } from '../../formats/format.ts';
+import { formatNamed } from '../../formats/index.ts';
+import { formatOptions } from '../../formats/options.ts';
+import { atOneMoment } from '../../storage/commit/moment.ts';
+import { checkPermission, displayLocation } from '../../storage/index.ts';
+import { type ListedFile, listTableFiles } from '../listing/listing.ts';
+import type { PathColumn } from '../partition-values.ts';
+import { profilesOf } from '../scan/profiles.ts';
+import { tableOfSnapshot } from '../scan/table.ts';
+import type { DataFile, TableSnapshot } from '../table-snapshot.ts';
+import { detectFormat } from './detect-format.ts';
+import { fileNameColumns, partitionColumns } from './path-columns.ts';
+
+export interface FilesRequest {
+  /** Files, folders or globs, as the user typed them. */
+  readonly locations: readonly string[];
+  /** Set when a `read_*` function named it. */
+  readonly format?: string | undefined;
+  readonly options: FormatOptions;
+  readonly mentionedNames: ReadonlySet<string>;
+}
+
+type PathFile = DataFile & { readonly index: number };
+
+const LOCATIONS_IN_NAME = 3;
+
+async function listOnce(locations: readonly string[], context: PlanContext): Promise<ListedFile[]> {
+  const { snapshot, workingDirectory } = context;
+  const list = (): Promise<ListedFile[]> =>
+    atOneMoment(context, async (moment) =>
+      (await mapBounded(locations, 8, (location) => listTableFiles(location, moment))).flat(),
+    );
+  if (!snapshot) return list();
+  const listed = await snapshot.once(JSON.stringify([workingDirectory, locations]), list);
+  return listed.map((one) => ({ ...one, file: snapshot.locate(one.file) }));
+}
+
+export async function resolveFiles(request: FilesRequest, context: PlanContext): Promise<Table> {
+  return tableOfSnapshot(await pathSnapshot(request, context));
+}
+
+/** The columns are inferred from all files, so all are inspected. Each file is a partition, of the number `index`. */
+async function pathSnapshot(request: FilesRequest, context: PlanContext): Promise<TableSnapshot<PathFile>> {
+  const { locations } = request;
+  if (locations.length === 0) throw new SpringbokError('INVALID_QUERY', 'The list of files is empty');
+  const more = locations.length > LOCATIONS_IN_NAME ? ` and ${locations.length - LOCATIONS_IN_NAME} more` : '';
+  const name = locations.slice(0, LOCATIONS_IN_NAME).map(displayLocation).join(', ') + more;
+  const noColumns = (): SpringbokError => new SpringbokError('BAD_DATA', `'${name}' is empty, so it has no columns`);
+
+  const listed = await listOnce(locations, context);
+  if (listed.length === 0) throw noColumns();
+  await mapBounded(listed, 16, ({ file }) => checkPermission(file, context));
+  const formatName = await detectFormat(listed, request.format, context);
+  const format = await formatNamed(formatName);
+  const options = formatOptions(request.options, formatName, format.optionNames);
+  const profiles = await profilesOf(
+    listed.map(({ file }) => file),
+    formatName,
+    options,
+    context,
+  );
+  const inspected = listed.map(({ file }, index) => ({ file, profile: profiles[index] }));
+  const schema = format.merge(inspected, options);
+  if (schema.columns.length === 0) throw noColumns();
+  if (schema.notice) context.notify?.(schema.notice);
+
+  const partitions = partitionColumns(listed, request.options);
+  const unstored = partitions.filter((partition) => !namesake(schema.columns, partition));
+  const fileNames = fileNameColumns(listed, request.options, request.mentionedNames, [...schema.columns, ...unstored]);
+  const pathColumns = [...unstored, ...fileNames];
+  const stored = partitions.filter((partition) => !unstored.includes(partition));
+  const fillers = stored.length > 0 ? fillersOf(stored, schema.columns, inspected, format, options) : [];
+  const fromPath = new Map([...pathColumns, ...fillers].map((column) => [column.name, column]));
+  const files = listed.map(({ file, shown }, index) => ({
+    file,
+    shown,
+    index,
+    profile: profiles[index],
+    formatName,
+    format,
+    schema,
+  }));
+  return {
+    name,
+    columns: [...schema.columns, ...pathColumns.map(({ name, type }) => ({ name, type }))],
+    estimatedRows: schema.estimatedRows,
+    locations: listed.map(({ file }) => file.location),
+    isPartitioned: partitions.length > 0,
+    partitionCount: files.length,
+    pathColumns,
+    inspectedFiles: files,
+    async filesOf(kept) {
+      const count = kept.length < files.length ? `${kept.length} of ${files.length}, pruned by path` : files.length;
+      return {
+        files: kept.map((index) => files[index] as PathFile),
+        notes: [`format: ${formatName}`, `files: ${count}`],
+      };
+    },
+    isStoredAsIs: (column) => !fromPath.has(column),
+    columnSql(column, own, _file, inputs) {
+      if (!fromPath.has(column.name)) return inputs.stored(column);
+      return own ? `coalesce(${inputs.stored(column)}, ${inputs.fromPath(column)})` : inputs.fromPath(column);
+    },
+    pathValue: ({ index }, column) => fromPath.get(column)?.values[index] ?? null,
+  };
+}
+
+function namesake(columns: readonly Column[], { name }: Column): Column | undefined {
+  return columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
+}
+
+/** Stored columns, with a partition's value for each file that lacks them. A file's own values win. */
+function fillersOf(
+  partitions: readonly PathColumn[],
+  columns: readonly Column[],
+  files: ReadonlyArray<InspectedFile<unknown>>,
+  format: Format,
+  options: FormatOptions,
+): PathColumn[] {
+  const ownColumns = files.map((file) => {
+    try {
+      return format.merge([file], options).columns;
+    } catch {
+      // Alone, a file may be ambiguous in a way that the others settle.
+      return columns;
+    }
+  });
+  return partitions.flatMap((partition) => {
+    const lacks = (own: readonly Column[] = []): boolean => own.length > 0 && !namesake(own, partition);
+    const values = partition.values.map((value, index) => (lacks(ownColumns[index]) ? value : null));
+    return values.some((value) => value !== null) ? [{ ...(namesake(columns, partition) as Column), values }] : [];
+  });
+}

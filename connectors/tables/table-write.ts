@@ -1,0 +1,102 @@
+import type { Column, Selected } from '../../base/index.ts';
+import type { FileInfo } from '../storage/storage.ts';
+import type { DeclaredTable } from './declared/declared-table.ts';
+
+/** A write that has begun. Tasks stage its files through sinks, and readers see none of them until `commit`. */
+export interface TableWrite {
+  /** Asked anew for each attempt of the query. Throws if the query's columns do not fit. */
+  destinationOf(columns: readonly Column[]): Promise<Destination>;
+  /** The only commit point. Throws a `Conflict` if another write has changed what this one replaces. */
+  commit(files: readonly WrittenFile[]): Promise<void>;
+  /** After a failure of the query or the commit: removes what was staged, and throws the failure's cause. */
+  abort(error: unknown): Promise<never>;
+}
+
+/** What a query's columns become. It throws if they do not fit. */
+export type RowLayout = (columns: readonly Selected[]) => {
+  readonly stored: readonly Selected[];
+  /** For each partition column, its value in each row or the one that all rows have. */
+  readonly keys: ReadonlyArray<Selected | { readonly value: string | null }>;
+};
+
+/** Shows the user a line. */
+export type Tell = (text: string) => void;
+
+/** Ties a write to the definition of its table. */
+export interface TableGuard {
+  /** Throws a `Conflict` unless the table is still as it was found. */
+  confirm(write: string): Promise<void>;
+  /** Throws if one of these files lies in a folder inside the table's that is another table's own. */
+  checkOwned(files: readonly FileInfo[]): Promise<void>;
+  /** For a commit that changes the definition too. Is told the number that the commit is about to take. */
+  announce?(write: string, root: string, number: number): Promise<void>;
+}
+
+export interface TableTarget {
+  readonly table: DeclaredTable;
+  /** Absent while the table is in no catalog yet. */
+  readonly guard?: TableGuard | undefined;
+  /** The files that a write removes do not go to the trash. */
+  readonly purges: boolean;
+}
+
+/** Where a query's rows go instead of the client. */
+export interface Destination {
+  /** The select list that the sink gets. */
+  select(columns: readonly Selected[]): string[];
+  sinkOf(position: number): Sink;
+  /** Who writes: any daemon, those that see this local file or folder, or one task on the coordinator. */
+  readonly writers: 'any' | FileInfo | 'coordinator';
+}
+
+/** Where a task's rows are written, as plain JSON. */
+export type Sink = FileSink | FolderSink;
+
+/** One scratch file of the coordinator's, which publishes it once the query has ended well. */
+export interface FileSink {
+  readonly kind: 'file';
+  /** Options of the kernel's COPY. None of them names a path. */
+  readonly encoding: readonly string[];
+  readonly path: string;
+}
+
+export interface PartitionKey {
+  /** The column of the SELECT that holds its value as text, which is not written. */
+  readonly column: string;
+  /** Its text may be anything, up to the length of a folder's name. */
+  readonly isFreeText: boolean;
+}
+
+/** Files in a write's staging. Only those that the task reports are committed, so it may run any number of times. */
+export interface FolderSink {
+  readonly kind: 'folder';
+  readonly encoding: readonly string[];
+  readonly extension: string;
+  readonly write: string;
+  /** Its staging exists. */
+  readonly root: string;
+  /** The partitions that lie outside `root`, by the JSON of their values. */
+  readonly otherRoots: Readonly<Record<string, string>>;
+  /** For each partition column, how to find its value, or else the one value that it has. */
+  readonly partitionBy: ReadonlyArray<PartitionKey | { readonly value: string | null }>;
+  /** The task's place in the order of the rows. */
+  readonly position: number;
+  /** A file with no rows is kept, for its columns. */
+  readonly keepsEmptyFile: boolean;
+}
+
+export interface WrittenFile {
+  readonly name: string;
+  readonly partition: ReadonlyArray<string | null>;
+}
+
+export interface TaskOutcome {
+  readonly rows: number;
+  readonly files: readonly WrittenFile[];
+}
+
+/** The one row of a sink's task. */
+export interface SinkReport {
+  /** As JSON. */
+  readonly outcome: string;
+}

@@ -1,0 +1,225 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Column, mapBounded, quoteText, SpringbokError } from '../../../base/index.ts';
+import { exactCast } from '../../casts/exact-cast.ts';
+import type { PlanContext } from '../../contracts/context.ts';
+import type { Encoding } from '../../formats/encoding.ts';
+import { storedAs } from '../../formats/index.ts';
+import { asWriteFailure, cannotWrite } from '../../storage/failures.ts';
+import { childLocation, storageFor } from '../../storage/index.ts';
+import { displayLocation } from '../../storage/locations.ts';
+import { castPartitions } from '../declared/cast-partitions.ts';
+import { dataFilesOf } from '../declared/data-files.ts';
+import type { DeclaredTable, StoredFormat } from '../declared/declared-table.ts';
+import { isInLayout, listPartitions, missingFolder } from '../declared/partitions.ts';
+import { respellTypes } from '../declared/snapshot.ts';
+import { listTableFolder } from '../listing/listing.ts';
+import type { PathValue } from '../partition-values.ts';
+import type { RowLayout, TableTarget, TableWrite, Tell } from '../table-write.ts';
+import { type AddedRows, beginFolderWrite, changeFolder, type Place } from './folder-write.ts';
+import type { Holding } from './holdings.ts';
+import { keyOf, keyText, partitionFolder } from './partition-keys.ts';
+import { folderAt } from './places.ts';
+
+/** One entry for each partition column. Undefined matches any value. */
+export type PartitionPattern = ReadonlyArray<PathValue | undefined>;
+
+const isComplete = (pattern: PartitionPattern): pattern is readonly PathValue[] => !pattern.includes(undefined);
+
+function matches(pattern: PartitionPattern, values: readonly PathValue[]): boolean {
+  return pattern.every((value, index) => value === undefined || value === values[index]);
+}
+
+export interface WriteRequest {
+  /** The values that the statement fixes, as `canonicalText` gives them. */
+  readonly partition: PartitionPattern;
+  readonly layout: RowLayout;
+  /** `overwrite` replaces a partition that is fixed, or else those that get rows. */
+  readonly mode: 'append' | 'overwrite' | Refill;
+}
+
+/** Replaces all that a table's folder holds. `oldFormat` is that of the files to remove. Without it, there must be none. */
+export interface Refill {
+  readonly oldFormat: StoredFormat | undefined;
+}
+
+/** Writes a declared table, and knows where its partitions lie. Values are in the canonical text of their types. */
+export class DeclaredWriter {
+  /** With its types, locations and partition values each in their one spelling. */
+  readonly table: DeclaredTable;
+  readonly #declared: ReadonlyMap<string, DeclaredTable['partitions'][number]>;
+  readonly #claimed: ReadonlySet<string>;
+  readonly #target: TableTarget;
+  readonly #context: PlanContext;
+  readonly #tell: Tell;
+
+  constructor(target: TableTarget, context: PlanContext, tell: Tell) {
+    this.table = target.table;
+    this.#declared = new Map(this.table.partitions.map((partition) => [keyOf(partition.values), partition]));
+    this.#claimed = new Set(this.table.partitions.map(({ location }) => location));
+    this.#target = target;
+    this.#context = context;
+    this.#tell = tell;
+  }
+
+  /** A partition column's value, from any text that spells it. */
+  async canonicalText(text: PathValue, column: Column): Promise<PathValue> {
+    const { kernel, statement } = this.#context;
+    const sql = exactCast({ name: column.name, type: 'VARCHAR', sql: 'given' }, column);
+    const query = `SELECT ${keyText({ ...column, sql })} AS text FROM (SELECT CAST(${text === null ? 'NULL' : quoteText(text)} AS VARCHAR) AS given)`;
+    return (await kernel.rows<{ text: PathValue }>(query, statement))[0]?.text ?? null;
+  }
+
+  async beginWrite({ partition, layout, mode }: WriteRequest): Promise<TableWrite> {
+    const { table } = this;
+    const encoding = await encodingOf(table);
+    const root = isComplete(partition) ? this.#placeOf(partition).root : table.location;
+    const otherRoots = isComplete(partition) ? {} : this.#otherRoots(partition);
+    const replacing =
+      typeof mode === 'object'
+        ? { listReplaced: () => oldFiles(table, mode, this.#context) }
+        : mode === 'overwrite' && {
+            listReplaced: () => this.#holdings(partition),
+            keepsUnwritten: !isComplete(partition),
+          };
+    const check = (): Promise<void> => this.#requireFolders([root, ...Object.values(otherRoots)]);
+    const rows: AddedRows = { encoding, layout, keepsEmptyFile: false, placeOf: (values) => this.#placeOf(values) };
+    return beginFolderWrite(
+      { ...this.#target, root, otherRoots, check, ...replacing },
+      rows,
+      this.#context,
+      this.#tell,
+    );
+  }
+
+  async removePartitions(typed: PartitionPattern): Promise<void> {
+    const pattern = await Promise.all(
+      this.table.partitionColumns.map((column, index) => {
+        const text = typed[index];
+        return text === undefined ? undefined : this.canonicalText(text, column);
+      }),
+    );
+    const root = isComplete(pattern) ? this.#rootOf(pattern) : this.table.location;
+    const change = { root, check: () => this.#requireFolders([root]), listReplaced: () => this.#holdings(pattern) };
+    await changeFolder({ ...this.#target, ...change }, this.#context, this.#tell);
+  }
+
+  /** A write would make a missing folder again, and so hide that the table's rows were lost. */
+  async #requireFolders(roots: readonly string[]): Promise<void> {
+    if (!this.table.requiresFolders) return;
+    await mapBounded([...new Set([this.table.location, ...roots])], 16, async (root) => {
+      const folder = await (await storageFor(root)).stat(root, this.#context).catch(asWriteFailure);
+      if (!folder) throw missingFolder(this.table, root);
+    });
+  }
+
+  /** The partitions that a reader would not find the table's log from, by their keys. They have logs of their own. */
+  #otherRoots(pattern: PartitionPattern): Record<string, string> {
+    const matching = this.table.partitions.filter(({ values }) => matches(pattern, values));
+    const roots = matching.map(({ values }) => [keyOf(values), this.#rootOf(values)] as const);
+    return Object.fromEntries(roots.filter(([, root]) => root !== this.table.location));
+  }
+
+  #rootOf(values: readonly PathValue[]): string {
+    const own = this.#declared.get(keyOf(values))?.location ?? this.table.location;
+    return isInLayout(own, this.table) ? this.table.location : own;
+  }
+
+  #placeOf(values: readonly PathValue[]): Place {
+    const { name, format, partitionColumns } = this.table;
+    const root = this.#rootOf(values);
+    const declared = this.#declared.get(keyOf(values));
+    if (declared?.format && !isDeepStrictEqual(plain(declared.format), plain(format)))
+      throw cannotWrite('UNSUPPORTED', declared.location, `this partition has another format than its table ${name}`);
+    if (declared) return { root, folder: declared.location.slice(childLocation(root, '').length) };
+    const folder = partitionFolder(
+      partitionColumns.map((column) => column.name.toLowerCase()),
+      values,
+    );
+    if (!this.#claimed.has(childLocation(root, folder))) return { root, folder };
+    throw cannotWrite(
+      'INVALID_QUERY',
+      childLocation(root, folder),
+      `it is the location of another partition of ${name}`,
+    );
+  }
+
+  /** The data files of the partitions that may match. */
+  async #holdings(pattern: PartitionPattern): Promise<Holding[]> {
+    const partitions = await listPartitions(this.table, this.#context);
+    const matching = partitions.filter(({ values }) => matches(pattern, values));
+    return mapBounded(matching, 4, async ({ values, files, format }) => ({
+      values,
+      files: await dataFilesOf(files, format.name, this.#context),
+      root: this.#rootOf(values),
+    }));
+  }
+}
+
+export async function openDeclaredWriter(
+  target: TableTarget,
+  context: PlanContext,
+  tell: Tell,
+): Promise<DeclaredWriter> {
+  const { table } = target;
+  const columns = await respellTypes(table.columns, context);
+  const partitionColumns = await respellTypes(table.partitionColumns, context);
+  const spelled = table.partitions.map(({ values }) => ({ values, origin: table.name }));
+  const cast = await castPartitions(table.name, partitionColumns, spelled, context);
+  const partitions = table.partitions.map((partition, index) => {
+    return { ...partition, values: cast[index]?.values ?? [], location: folderAt(partition.location, context) };
+  });
+  const location = folderAt(table.location, context);
+  return new DeclaredWriter(
+    { ...target, table: { ...table, columns, partitionColumns, partitions, location } },
+    context,
+    tell,
+  );
+}
+
+/** Removes the rows of the partitions that match, in one commit. The values may be in any spelling. */
+export async function removePartitions(
+  target: TableTarget,
+  pattern: PartitionPattern,
+  context: PlanContext,
+  tell: Tell,
+): Promise<void> {
+  await (await openDeclaredWriter(target, context, tell)).removePartitions(pattern);
+}
+
+/** A refill with no rows, which a table of any format can have. */
+export function clearFolder(target: TableTarget, refill: Refill, context: PlanContext, tell: Tell): Promise<void> {
+  const root = folderAt(target.table.location, context);
+  return changeFolder({ ...target, root, listReplaced: () => oldFiles(target.table, refill, context) }, context, tell);
+}
+
+/** The files that a refill removes. Throws if any that stay would be read as rows. */
+async function oldFiles(
+  { name, format, location }: DeclaredTable,
+  { oldFormat }: Refill,
+  context: PlanContext,
+): Promise<Holding[]> {
+  const root = folderAt(location, context);
+  const listed = ((await listTableFolder(root, context)) ?? []).map(({ file }) => file);
+  const old = new Set(oldFormat ? await dataFilesOf(listed, oldFormat.name, context) : []);
+  const kept = listed.filter((file) => !old.has(file));
+  const [stray] = await dataFilesOf(kept, format.name, context);
+  if (!stray) return [{ values: [], root, files: [...old] }];
+  const problem = `'${displayLocation(stray.location)}' would add rows to ${name}. Move it away first`;
+  throw cannotWrite('INVALID_QUERY', root, problem);
+}
+
+async function encodingOf({ name, format, columns }: DeclaredTable): Promise<Encoding> {
+  const { encodingFor, description = format.name } = storedAs(format.name);
+  const encoding = await encodingFor?.(format, columns, name);
+  if (encoding) return encoding;
+  const advice = 'Parquet, JSON and delimited text can be';
+  throw new SpringbokError(
+    'UNSUPPORTED',
+    `Table ${name} is stored as ${description}, which cannot be written. ${advice}`,
+  );
+}
+
+/** Without the fields that are undefined. */
+function plain(format: DeclaredTable['format']): unknown {
+  return JSON.parse(JSON.stringify(format));
+}

@@ -1,0 +1,126 @@
+import { stat } from 'node:fs/promises';
+import { sep } from 'node:path';
+import { quoteName, quoteText } from '../../../base/index.ts';
+import type { ReadContext } from '../../contracts/context.ts';
+import { sortNaturally } from '../listing/natural-order.ts';
+import { parsePartitionFolder } from '../partition-values.ts';
+import type { FolderSink, PartitionKey } from '../table-write.ts';
+import { checkPartitionCount } from './partition-keys.ts';
+
+/** The kernel names a folder by each key. In hex, any text is safe there, and three names hold the longest. */
+const HEX_STARTS = [1, 171, 341];
+const HEX_DIGITS = 170;
+const PARTITIONS_AT_ONCE = 100;
+
+let nextTableId = 1;
+
+export interface EncodedFile {
+  readonly path: string;
+  readonly size: number;
+}
+
+interface Encoded<File> {
+  readonly rows: number;
+  readonly files: readonly File[];
+}
+
+/** With less than this for each thread, rows are encoded by one thread. */
+const PARALLEL_ENCODING_BYTES = 512e6;
+/** A row group is held as rows and as pages at once, beside whatever the query needs. */
+const ROW_GROUPS_IN_MEMORY = 8;
+
+/** A COPY that fits the kernel's memory, which cannot spill the rows that it is encoding. */
+async function copyWithinMemory(
+  select: string,
+  options: readonly string[],
+  context: ReadContext,
+): Promise<[string, string[]]> {
+  const perThread = "parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads')";
+  const [{ bytes } = { bytes: 0 }] = await context.kernel.rows<{ bytes: number }>(`SELECT ${perThread} AS bytes`);
+  const hasOwnGroups = !options.includes('FORMAT parquet') || options.some((one) => one.startsWith('ROW_GROUP_SIZE'));
+  const groups = hasOwnGroups ? [] : [`ROW_GROUP_SIZE_BYTES ${Math.floor(bytes / ROW_GROUPS_IN_MEMORY)}`];
+  // To keep the rows' order, each thread holds 122,880 rows whatever their size. With a source that is not cut into
+  // numbered batches, such as this empty one, the kernel passes them through one thread as they come.
+  const serial = `SELECT * EXCLUDE ("springbok none") FROM ((${select}\n) UNION ALL BY NAME SELECT NULL AS "springbok none" FROM repeat(true, 0))`;
+  return [bytes < PARALLEL_ENCODING_BYTES ? serial : select, [...options, ...groups]];
+}
+
+/** The kernel only ever writes to a scratch path of ours. */
+export async function encode(
+  select: string,
+  options: readonly string[],
+  path: string,
+  context: ReadContext,
+): Promise<Encoded<EncodedFile>> {
+  const [query, bounded] = await copyWithinMemory(select, options, context);
+  const sql = `COPY (${query}\n) TO ${quoteText(path)} (${[...bounded, 'RETURN_FILES'].join(', ')})`;
+  const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
+  const files = sortNaturally(copied?.Files ?? [], (file) => file).map(async (file) => ({
+    path: file,
+    size: (await stat(file)).size,
+  }));
+  return { rows: Number(copied?.Count), files: await Promise.all(files) };
+}
+
+function foldersOf({ column, isFreeText }: PartitionKey): string[] {
+  const value = quoteName(column);
+  return isFreeText ? HEX_STARTS.map((start) => `substr(hex(${value}), ${start}, ${HEX_DIGITS})`) : [value];
+}
+
+/**
+ * The kernel sets buffers aside for each partition that it meets, some 300 kB for 16 columns, and spills them without
+ * bound. So the rows are stored, their partitions counted, and a few written at a time.
+ */
+async function encodePartitions(
+  select: string,
+  keys: readonly PartitionKey[],
+  encoding: readonly string[],
+  context: ReadContext,
+): Promise<Encoded<EncodedFile>> {
+  const { kernel, statement } = context;
+  const table = `springbok_written_${nextTableId++}`;
+  const levels = keys.flatMap(foldersOf).map((sql, index) => ({ sql, name: `springbok_key_${index}` }));
+  const columns = keys.map(({ column }) => quoteName(column)).join(', ');
+  context.onCleanUp(async () => void (await kernel.run(`DROP TABLE IF EXISTS ${table}`)));
+  const rows = await kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
+  const hash = `hash(${keys.map(({ column }) => `encode(${quoteName(column)})`).join(', ')})`;
+  const [counted] = await kernel.rows<{ count: bigint }>(
+    `SELECT count(DISTINCT ${hash}) AS count FROM ${table}`,
+    statement,
+  );
+  checkPartitionCount(Number(counted?.count));
+
+  const waves = Math.ceil(Number(counted?.count) / PARTITIONS_AT_ONCE);
+  const keyed = `SELECT * EXCLUDE (${columns}), ${levels.map(({ sql, name }) => `${sql} AS ${name}`).join(', ')} FROM ${table}`;
+  const options = [...encoding, `PARTITION_BY (${levels.map(({ name }) => name).join(', ')})`];
+  const files: EncodedFile[] = [];
+  for (let wave = 0; wave < waves; wave++) {
+    const where = waves > 1 ? ` WHERE (${hash} >> 28) % ${waves} = ${wave}` : '';
+    files.push(...(await encode(keyed + where, options, context.scratchPath(), context)).files);
+  }
+  return { rows, files };
+}
+
+/** A task's rows as files in scratch folders, each with its partition's values. */
+export async function encodeFolder(
+  select: string,
+  { encoding, partitionBy }: FolderSink,
+  context: ReadContext,
+): Promise<Encoded<EncodedFile & { readonly partition: Array<string | null> }>> {
+  const keys = partitionBy.filter((key) => 'column' in key);
+  const { rows, files } = await (keys.length === 0
+    ? encode(select, encoding, context.scratchPath(), context)
+    : encodePartitions(select, keys, encoding, context));
+  const depth = keys.flatMap(foldersOf).length;
+  const placed = files.map((file) => {
+    const folders = file.path.split(sep).slice(-1 - depth, -1);
+    const texts = folders.map((name) => parsePartitionFolder(name).value);
+    const partition = partitionBy.map((key) => {
+      if ('value' in key) return key.value;
+      const parts = texts.splice(0, foldersOf(key).length);
+      return key.isFreeText && parts[0] !== null ? Buffer.from(parts.join(''), 'hex').toString() : (parts[0] ?? null);
+    });
+    return { ...file, partition };
+  });
+  return { rows, files: placed };
+}
