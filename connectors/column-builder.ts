@@ -52,14 +52,23 @@ export class ColumnBuilder {
 
   /** Adds to the value that the next `endBytes` ends. */
   append(source: Buffer, start: number, end: number): void {
-    const at = this.byteLength;
+    const at = this.#makeRoom(end - start);
     this.byteLength += end - start;
-    if (this.byteLength > this.bytes.length) {
-      this.bytes = Buffer.concat([this.bytes], Math.max(2 * this.byteLength, 16 * this.#doubles.length));
-    }
     const { bytes } = this;
     if (end - start > SHORT_BYTES) source.copy(bytes, at, start, end);
     else for (let from = start, to = at; from < end; from++) bytes[to++] = source[from] as number;
+  }
+
+  addText(text: string): void {
+    const at = this.#makeRoom(3 * text.length);
+    const { bytes } = this;
+    let copied = 0;
+    if (text.length <= SHORT_BYTES) {
+      for (; copied < text.length && text.charCodeAt(copied) < 0x80; copied++)
+        bytes[at + copied] = text.charCodeAt(copied);
+    }
+    this.byteLength += copied === text.length ? copied : bytes.write(text, at);
+    this.endBytes();
   }
 
   endBytes(): void {
@@ -74,6 +83,17 @@ export class ColumnBuilder {
     if (!this.#hasOffsets) return makeData({ ...common, type: this.#type as Int, data: new Uint8Array(words.buffer) });
     const [valueOffsets, data] = [words.subarray(0, length + 1), this.bytes.subarray(0, this.byteLength)];
     return makeData({ ...common, type: this.#type as Utf8, valueOffsets, data });
+  }
+
+  /** Gives where the next bytes go. */
+  #makeRoom(length: number): number {
+    const needed = this.byteLength + length;
+    if (needed > this.bytes.length) {
+      const larger = Buffer.allocUnsafeSlow(Math.max(2 * needed, 12 * this.#doubles.length));
+      this.bytes.copy(larger);
+      this.bytes = larger;
+    }
+    return this.byteLength;
   }
 
   #nextRow(): number {

@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
@@ -147,6 +147,3 @@ export class LogLines {
     throw invalidBytes(this.file.location, await this.lineNumber(), 'utf-8');
   }
 }
-
-/** Latin-1 is the quicker decoder. */
-export const textOf = (block: Buffer): string => block.toString(isAscii(block) ? 'latin1' : 'utf8');

@@ -33,7 +33,6 @@ export async function observeGroups(
         const value = match[places[index] as number];
         if (value !== undefined && !observer.isKnown(value)) unknown.push({ observer, value, line });
       }
-      return '';
     };
     return { matcher, read };
   };

@@ -3,12 +3,18 @@ import { messageOf, SpringbokError } from '../../../base/index.ts';
 // People bring patterns from Java, Python, Perl and JavaScript. A pattern is written anew for JavaScript's engine, so
 // that it means what it means in Java, and whatever would mean something else there is refused.
 
+export interface CompiledPattern {
+  readonly matcher: RegExp;
+  /** Where a match holds each of the captured groups. */
+  readonly places: readonly number[];
+}
+
 /** A pattern that must match a whole line. */
 export interface LinePattern {
   /** Of its capturing groups, in their order. */
   readonly names: ReadonlyArray<string | undefined>;
-  /** Captures only these groups, which is quicker. `places` tells where a match holds each of them. */
-  compile(groups: readonly number[]): { readonly matcher: RegExp; readonly places: readonly number[] };
+  /** Captures only these groups, which is quicker. */
+  compile(groups: readonly number[]): CompiledPattern;
 }
 
 const MAX_PATTERN_LENGTH = 20_000;

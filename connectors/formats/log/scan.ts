@@ -1,20 +1,24 @@
+import { type Data, Utf8 } from 'apache-arrow';
+import { mapBounded } from '../../../base/index.ts';
+import { ColumnBuilder } from '../../column-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { runsOf } from '../cut-evenly.ts';
-import { plainField, SEPARATOR, selectStaged, stagedField } from '../extracted/staging.ts';
+import { FILE_NUMBER, type Run } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
-import { LogLines, type LogRange } from './log-file.ts';
+import { type FileBatches, streamBatches } from '../stream-batches.ts';
+import { unionAll } from '../union-all.ts';
+import { estimatedRowsOf, fetchRuns, LogLines, type LogRange } from './log-file.ts';
 import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
-import type { LinePattern } from './pattern.ts';
+import type { CompiledPattern, LinePattern } from './pattern.ts';
 
 export interface LogPiece extends LogRange {
-  /** As in `StagedInput`. Without it, the columns are text. */
+  /** SQL for each requested column, over the text in its place: `f0`, `f1` and so on. Without it, the columns are text. */
   readonly columns?: readonly string[] | undefined;
 }
 
 /** Where a column's values come from. */
 export interface GroupColumn {
   readonly group: number;
-  /** Gives the text that is staged, or null for NULL. It is called as `LineReader.read` is. */
+  /** Gives the text for the kernel, or null for NULL. It is called as `LineReader.read` is. */
   readonly read: (text: string) => string | null;
 }
 
@@ -24,34 +28,68 @@ export interface LogReading extends LineRules {
   readonly columns: readonly GroupColumn[];
 }
 
-function lineReader({ pattern, columns }: LogReading): LineReader {
-  const { matcher, places } = pattern.compile(columns.map(({ group }) => group));
-  return {
-    matcher,
-    read(match, _line, hasSigns) {
-      let row = '';
-      for (let index = 0; index < columns.length; index++) {
-        const value = match[places[index] as number];
-        if (index > 0) row += SEPARATOR;
-        if (value === undefined) continue;
-        const text = (columns[index] as GroupColumn).read(value);
-        row += hasSigns ? stagedField(text) : plainField(text);
-      }
-      return `${row}\n`;
-    },
-  };
+/** Gathers the requested columns as text. */
+class TextCollector implements LineReader {
+  readonly matcher: RegExp;
+  readonly #columns: ReadonlyArray<Pick<GroupColumn, 'read'> & { place: number; builder: ColumnBuilder }>;
+
+  constructor({ matcher, places }: CompiledPattern, columns: readonly GroupColumn[], rows: number) {
+    this.matcher = matcher;
+    this.#columns = columns.map(({ read }, index) => {
+      return { read, place: places[index] as number, builder: new ColumnBuilder(new Utf8(), rows) };
+    });
+  }
+
+  read(match: RegExpExecArray): void {
+    for (const { read, place, builder } of this.#columns) {
+      const value = match[place];
+      const text = value === undefined ? null : read(value);
+      if (text === null) builder.addNull();
+      else builder.addText(text);
+    }
+  }
+
+  finish(): Data[] {
+    return this.#columns.map(({ builder }) => builder.finish());
+  }
 }
 
-export function openLog(
+export async function openLog(
   read: FormatRead<unknown, LogPiece>,
   reading: LogReading,
   context: ReadContext,
 ): Promise<string> {
-  const reader = lineReader(reading);
-  const inputs = runsOf(read).map(({ file, range, fileNumber }) => ({
-    columns: range.columns ?? read.columns.map((_, index) => `f${index}`),
-    fileNumber: read.fileNumbers && fileNumber,
-    rows: matchLines(new LogLines(file, range, context), () => reader, reading),
-  }));
-  return selectStaged(inputs, context);
+  const compiled = reading.pattern.compile(reading.columns.map(({ group }) => group));
+  let usualRows = 0;
+  const nextCollector = (): TextCollector => new TextCollector(compiled, reading.columns, usualRows);
+  const fields = read.columns.map((_, index) => `f${index}`);
+
+  async function selectOf(runs: readonly Run<LogPiece>[]): Promise<string> {
+    const batches: FileBatches = {
+      emptyColumns: nextCollector().finish(),
+      estimatedRows: estimatedRowsOf(runs),
+      async produce(send) {
+        for (const { file, range, fileNumber } of runs) {
+          for await (const { reader, rows } of matchLines(new LogLines(file, range, context), nextCollector, reading)) {
+            usualRows = rows + (rows >> 4);
+            context.metrics.rowsScanned += rows;
+            await send({ columns: reader.finish(), rows, fileNumber });
+          }
+        }
+      },
+    };
+    const columns = fields.map((name) => ({ name, type: 'VARCHAR' }));
+    const texts = await streamBatches({ ...read, columns }, batches, context);
+    const list = [...(runs[0]?.range.columns ?? fields), ...(read.fileNumbers ? [FILE_NUMBER.name] : [])];
+    return `SELECT ${list.join(', ') || 'NULL'} FROM (${texts})`;
+  }
+
+  // Neighbours that are converted alike share a stream.
+  const groups: Run<LogPiece>[][] = [];
+  for (const run of await fetchRuns(read, context)) {
+    const last = groups.at(-1);
+    if (last && last[0]?.range.columns?.join() === run.range.columns?.join()) last.push(run);
+    else groups.push([run]);
+  }
+  return unionAll(await mapBounded(groups, 1, selectOf));
 }
