@@ -1,4 +1,63 @@
+// The one entry to this folder for the layers above it. What is exported with `from` loads at the start, so it must be
+// light. Readers, writers and drivers load on first use.
+
 import { loadOnce } from '../base/index.ts';
+
+export { type LockedFolder, tryToLock } from './cache/folder-lock.ts';
+export { openFileCache } from './cache/open-cache.ts';
+export { exactCast } from './casts/exact-cast.ts';
+export { isMisprinted, refusal } from './casts/refuse-values.ts';
+export { storedTypeOf } from './casts/stored-type.ts';
+export type {
+  AggregateRequest,
+  JoinSide,
+  ResolveRequest,
+  ScanPlan,
+  ScanRequest,
+  SortColumn,
+  Split,
+  Table,
+} from './contracts/connector.ts';
+export type { FileCache, Inspection, PlanContext, ReadContext } from './contracts/context.ts';
+export type { ColumnPath, Comparison, Filter, Literal } from './contracts/filter.ts';
+export { createReadContext } from './contracts/read-context.ts';
+export { avroFormatOf } from './formats/avro/descriptor.ts';
+export * from './formats/index.ts';
+export { kernelPath } from './formats/kernel-path.ts';
+export * from './sources/registry.ts';
+export type { Source, TableWriter } from './sources/source.ts';
+export * from './storage/access/access.ts';
+export { spellingsOf } from './storage/access/local-paths.ts';
+export { Conflict, OutcomeUnknown } from './storage/commit/conflict.ts';
+export type { CommitContext } from './storage/commit/context.ts';
+export { readHead } from './storage/commit/log.ts';
+export { versionsOf } from './storage/commit/record.ts';
+export { QuerySnapshot } from './storage/commit/snapshot.ts';
+export { cannotWrite, notFound, reasonOf } from './storage/failures.ts';
+export type { HadoopConfiguration } from './storage/hdfs/configuration.ts';
+export * from './storage/index.ts';
+export { splitAddress, splitLocation } from './storage/locations.ts';
+export * from './storage/scan-metrics.ts';
+export * from './storage/storage.ts';
+export { backOff, cleanUpSignal, waitFor } from './storage/timeouts.ts';
+export { hasEnded, withWriteId } from './storage/write-ids.ts';
+export * from './tables/declared/declared-table.ts';
+export { type Properties, propertiesOf, storedFormatOf } from './tables/declared/hive-properties.ts';
+export type { Partition } from './tables/declared/partitions.ts';
+export type { PathValue } from './tables/partition-values.ts';
+export type {
+  Destination,
+  RowLayout,
+  Sink,
+  SinkReport,
+  TableGuard,
+  TableTarget,
+  TableWrite,
+  TaskOutcome,
+  WrittenFile,
+} from './tables/table-write.ts';
+export type { DeclaredWriter, PartitionPattern, Refill } from './tables/write/declared-writer.ts';
+export type { PathTarget, PathWriteRequest, WriteMode } from './tables/write/path-writer.ts';
 
 /** An async function whose module loads when it is first called, which keeps the start quick. */
 function onFirstUse<Module extends Record<Name, (...values: never[]) => Promise<unknown>>, Name extends keyof Module>(
@@ -9,8 +68,41 @@ function onFirstUse<Module extends Record<Name, (...values: never[]) => Promise<
   return (async (...values: never[]) => (await loaded())[name](...values)) as Module[Name];
 }
 
-export const writeToSink = onFirstUse(() => import('./tables/write/deliver.ts'), 'writeToSink');
-
-export const inspectFile = onFirstUse(() => import('./tables/scan/profiles.ts'), 'inspectFile');
+// Reading tables of files.
 export const resolveFiles = onFirstUse(() => import('./tables/paths/snapshot.ts'), 'resolveFiles');
+export const resolveDeclared = onFirstUse(() => import('./tables/declared/snapshot.ts'), 'resolveDeclared');
+export const listDeclared = onFirstUse(() => import('./tables/declared/snapshot.ts'), 'listDeclared');
+export const listPartitions = onFirstUse(() => import('./tables/declared/partitions.ts'), 'listPartitions');
+export const castPartitions = onFirstUse(() => import('./tables/declared/cast-partitions.ts'), 'castPartitions');
 export const listFiles = onFirstUse(() => import('./tables/listing/listing.ts'), 'listFiles');
+export const matchLocation = onFirstUse(() => import('./tables/listing/match-location.ts'), 'matchLocation');
+export const inspectFile = onFirstUse(() => import('./tables/scan/profiles.ts'), 'inspectFile');
+export const listSheets = onFirstUse(() => import('./formats/excel/index.ts'), 'listSheets');
+export const foldersIn = onFirstUse(() => import('./storage/zip/folders.ts'), 'foldersIn');
+
+// Writing tables of files.
+export const openDeclaredWriter = onFirstUse(() => import('./tables/write/declared-writer.ts'), 'openDeclaredWriter');
+export const removePartitions = onFirstUse(() => import('./tables/write/declared-writer.ts'), 'removePartitions');
+export const clearFolder = onFirstUse(() => import('./tables/write/declared-writer.ts'), 'clearFolder');
+export const findPathTarget = onFirstUse(() => import('./tables/write/path-writer.ts'), 'findPathTarget');
+export const beginPathWrite = onFirstUse(() => import('./tables/write/path-writer.ts'), 'beginPathWrite');
+export const writeWholeFile = onFirstUse(() => import('./tables/write/path-writer.ts'), 'writeWholeFile');
+export const writeToSink = onFirstUse(() => import('./tables/write/deliver.ts'), 'writeToSink');
+export const isVacant = onFirstUse(() => import('./tables/write/places.ts'), 'isVacant');
+export const fenceFolders = onFirstUse(() => import('./tables/write/places.ts'), 'fenceFolders');
+export const checkMayRemoveFolder = onFirstUse(() => import('./tables/write/remove-folder.ts'), 'checkMayRemoveFolder');
+export const removeFolder = onFirstUse(() => import('./tables/write/remove-folder.ts'), 'removeFolder');
+export const retryConflicts = onFirstUse(() => import('./tables/write/retry-conflicts.ts'), 'retryConflicts');
+export const fenceWriters = onFirstUse(() => import('./storage/commit/commit.ts'), 'fenceWriters');
+
+// What MapReduce needs of Hadoop.
+export const loadHadoopConfiguration = onFirstUse(
+  () => import('./storage/hdfs/configuration.ts'),
+  'loadHadoopConfiguration',
+);
+export const resolveTarget = onFirstUse(() => import('./storage/hdfs/target.ts'), 'resolveTarget');
+const loadPrivateFiles = loadOnce(() => import('./storage/hdfs/write/private-files.ts'));
+export const makePrivateDirectory = onFirstUse(loadPrivateFiles, 'makePrivateDirectory');
+export const writePrivateFile = onFirstUse(loadPrivateFiles, 'writePrivateFile');
+export const renameUnlessTaken = onFirstUse(loadPrivateFiles, 'renameUnlessTaken');
+export const removeTree = onFirstUse(loadPrivateFiles, 'removeTree');

@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { abortScope, KernelError, SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
-import { closeConnectors } from '../connectors/sources/registry.ts';
-import { closeStorages } from '../connectors/storage/index.ts';
-import { UNRESTRICTED } from '../connectors/storage/storage.ts';
+import { closeConnectors, closeStorages, UNRESTRICTED } from '../connectors/index.ts';
 import {
   advertisedUrl,
   Daemon,

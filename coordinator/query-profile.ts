@@ -1,4 +1,4 @@
-import type { ByteCounts } from '../connectors/storage/scan-metrics.ts';
+import type { ByteCounts } from '../connectors/index.ts';
 import type { FragmentWork } from '../impalad/index.ts';
 import type { QueryTrace } from './query-trace.ts';
 

@@ -1,6 +1,5 @@
 import { quoteText } from '../base/index.ts';
-import { kernelPath } from '../connectors/formats/kernel-path.ts';
-import { spellingsOf } from '../connectors/storage/access/local-paths.ts';
+import { kernelPath, spellingsOf } from '../connectors/index.ts';
 import type { Kernel } from '../kernel/index.ts';
 
 const SETTINGS_OF_ONE_STATEMENT = [

@@ -5,15 +5,24 @@ import type { RecordBatch } from 'apache-arrow';
 import { endingOnAbort, runAll } from '../base/concurrency.ts';
 import { cancelled, Semaphore, TtlCache } from '../base/index.ts';
 import { machineMemory, parseSize } from '../base/sizes.ts';
-import { openFileCache } from '../connectors/cache/open-cache.ts';
-import type { FileCache, Inspection } from '../connectors/contracts/context.ts';
-import { createReadContext } from '../connectors/contracts/read-context.ts';
-import { inspectFile } from '../connectors/index.ts';
-import { isRestricted, storageContext } from '../connectors/storage/access/access.ts';
-import { storageFor } from '../connectors/storage/index.ts';
-import { addScanMetrics, emptyScanMetrics, type ScanMetrics } from '../connectors/storage/scan-metrics.ts';
-import { type Access, type ClientAccess, type FileInfo, UNRESTRICTED } from '../connectors/storage/storage.ts';
-import { writeToSink } from '../connectors/tables/write/deliver.ts';
+import {
+  type Access,
+  addScanMetrics,
+  type ClientAccess,
+  createReadContext,
+  emptyScanMetrics,
+  type FileCache,
+  type FileInfo,
+  type Inspection,
+  inspectFile,
+  isRestricted,
+  openFileCache,
+  type ScanMetrics,
+  storageContext,
+  storageFor,
+  UNRESTRICTED,
+  writeToSink,
+} from '../connectors/index.ts';
 import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';

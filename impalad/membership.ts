@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError } from '../base/index.ts';
-import { isRestricted } from '../connectors/storage/access/access.ts';
+import { isRestricted } from '../connectors/index.ts';
 import type { Daemon } from './daemon.ts';
 import { type Peer, postForJson } from './http/client.ts';
 import type { Log } from './operations/log.ts';

@@ -1,9 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../base/index.ts';
-import type { Inspection } from '../connectors/contracts/context.ts';
-import type { ScanMetrics } from '../connectors/storage/scan-metrics.ts';
-import type { Access, FileInfo } from '../connectors/storage/storage.ts';
-import type { Sink } from '../connectors/tables/table-write.ts';
+import type { Access, FileInfo, Inspection, ScanMetrics, Sink } from '../connectors/index.ts';
 import type { OutputPartition } from './output-partition.ts';
 
 /** What every request of one query carries. */

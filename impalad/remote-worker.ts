@@ -1,6 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
-import type { Inspection } from '../connectors/contracts/context.ts';
-import type { FileInfo } from '../connectors/storage/storage.ts';
+import type { FileInfo, Inspection } from '../connectors/index.ts';
 import { type Peer, postForFrames, postForJson } from './http/client.ts';
 import {
   type DaemonAddress,

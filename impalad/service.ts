@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { lookup } from 'node:dns/promises';
 import { hostname, networkInterfaces } from 'node:os';
 import { messageOf, SpringbokError } from '../base/index.ts';
-import { spellingsOf } from '../connectors/storage/access/local-paths.ts';
+import { spellingsOf } from '../connectors/index.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
 import { springbokVersion } from './home.ts';
 import { coordinatorPeer } from './http/client.ts';

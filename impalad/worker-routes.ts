@@ -1,5 +1,4 @@
-import type { Inspection } from '../connectors/contracts/context.ts';
-import type { FileInfo } from '../connectors/storage/storage.ts';
+import type { FileInfo, Inspection } from '../connectors/index.ts';
 import type { Routes } from './http/server.ts';
 import type { QueryHeader, Task, Worker } from './protocol.ts';
 

@@ -85,3 +85,14 @@ export function splitLocation(location: string): RemoteLocation {
 export function lastPart(path: string): string {
   return path.split('/').findLast((part) => part !== '') ?? '';
 }
+
+export interface Address {
+  readonly host: string;
+  /** Empty if there is none. */
+  readonly port: string;
+}
+
+export function splitAddress(address: string): Address {
+  const [, host = address, port = ''] = /^(.*):(\d+)$/.exec(address) ?? [];
+  return { host, port };
+}

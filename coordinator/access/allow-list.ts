@@ -1,7 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { SpringbokError } from '../../base/index.ts';
-import { isDatabaseFile, isSourceUrl } from '../../connectors/sources/registry.ts';
-import { absoluteLocation, displayLocation, isLocal, storageFor, writerFor } from '../../connectors/storage/index.ts';
+import {
+  absoluteLocation,
+  displayLocation,
+  isDatabaseFile,
+  isLocal,
+  isSourceUrl,
+  storageFor,
+  writerFor,
+} from '../../connectors/index.ts';
 
 /** The places that an operator has opened to a server's clients. */
 export interface AllowList {

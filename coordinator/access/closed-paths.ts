@@ -1,8 +1,7 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Semaphore } from '../../base/index.ts';
-import { mayRead } from '../../connectors/storage/access/access.ts';
-import type { ClientAccess } from '../../connectors/storage/storage.ts';
+import { type ClientAccess, mayRead } from '../../connectors/index.ts';
 import { serverFile } from '../../impalad/index.ts';
 
 /**

@@ -1,5 +1,4 @@
-import { clientSourceUrl } from '../../connectors/sources/registry.ts';
-import { type Access, type ClientAccess, UNRESTRICTED } from '../../connectors/storage/storage.ts';
+import { type Access, type ClientAccess, clientSourceUrl, UNRESTRICTED } from '../../connectors/index.ts';
 import type { SourceUrls } from '../request.ts';
 import type { Statement } from '../sql/parser/statement.ts';
 import { type AllowList, checkMayAttach } from './allow-list.ts';

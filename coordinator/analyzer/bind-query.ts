@@ -1,5 +1,5 @@
 import { quoteName, runAll, SpringbokError } from '../../base/index.ts';
-import { isRestricted } from '../../connectors/storage/access/access.ts';
+import { isRestricted } from '../../connectors/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import type { BoundQuery, TablePlace } from '../sql/bound-query.ts';
 import { drillFunctionEdits } from '../sql/drill-functions.ts';

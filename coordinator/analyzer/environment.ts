@@ -1,5 +1,4 @@
-import type { ResolveRequest, Table } from '../../connectors/contracts/connector.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
+import type { PlanContext, ResolveRequest, Table } from '../../connectors/index.ts';
 import type { NameScope } from '../catalog/locate.ts';
 import type { SourcePool } from '../catalog/sources.ts';
 import type { Dialect } from '../settings.ts';

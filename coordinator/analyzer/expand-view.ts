@@ -1,5 +1,5 @@
 import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
-import { absoluteLocation } from '../../connectors/storage/index.ts';
+import { absoluteLocation } from '../../connectors/index.ts';
 import { CATALOG_NAME, TEMPORARY_DATABASE, type ViewDefinition } from '../catalog/definitions.ts';
 import { findNamed, type OwnPlace, relationAt, showPlace } from '../catalog/locate.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';

@@ -1,5 +1,5 @@
 import { quoteText, SpringbokError } from '../../base/index.ts';
-import { storageFor } from '../../connectors/storage/index.ts';
+import { storageFor } from '../../connectors/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
 import type { NameScope, OwnPlace } from '../catalog/locate.ts';
 import { LAST_RESULT } from '../catalog/temporary-space.ts';

@@ -1,6 +1,5 @@
 import { SpringbokError } from '../../base/index.ts';
-import { resolveFiles } from '../../connectors/index.ts';
-import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
+import { QuerySnapshot, resolveFiles } from '../../connectors/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
 import { findNamed, type OwnPlace, showPlace } from '../catalog/locate.ts';
 import { LAST_RESULT } from '../catalog/temporary-space.ts';

@@ -1,17 +1,18 @@
-import type { Table } from '../../connectors/contracts/connector.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
-import { storageFor } from '../../connectors/storage/index.ts';
-import type { DeclaredTable } from '../../connectors/tables/declared/declared-table.ts';
-import type { Partition } from '../../connectors/tables/declared/partitions.ts';
+import {
+  type DeclaredTable,
+  listDeclared,
+  type Partition,
+  type PlanContext,
+  resolveDeclared,
+  storageFor,
+  type Table,
+} from '../../connectors/index.ts';
 import { declare, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { relationIn } from '../catalog/pending-change.ts';
 import type { Resolving } from './environment.ts';
 
 type Scope = NameScope & { readonly context: PlanContext };
-
-const loadTables = (): Promise<typeof import('../../connectors/tables/declared/snapshot.ts')> =>
-  import('../../connectors/tables/declared/snapshot.ts');
 
 export function bytesOf(partitions: readonly Partition[]): number {
   return partitions.flatMap(({ files }) => files).reduce((sum, { size }) => sum + size, 0);
@@ -41,7 +42,6 @@ export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Rel
   let relation = await relationAt(place, scope);
   while (relation?.kind === 'table') {
     const table = relation;
-    const { listDeclared } = await loadTables();
     const [listing] = await Promise.allSettled([listDeclared(withStatistics(place.database, table), scope.context)]);
     relation = await relationAt(place, scope);
     if (!isStoredAlike(table, relation)) continue;
@@ -54,7 +54,6 @@ export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Rel
 
 /** A table of the catalog, with what COMPUTE STATS found in the place of guesses. */
 export async function resolveStored(database: string, definition: TableDefinition, catalog: Resolving): Promise<Table> {
-  const { resolveDeclared } = await loadTables();
   const table = await resolveDeclared(withStatistics(database, definition), catalog, catalog.context);
   const counts = definition.statistics?.columns ?? [];
   return { ...table, distinctCounts: new Map(counts.map(({ name, distinct }) => [name, distinct])) };

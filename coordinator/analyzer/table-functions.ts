@@ -1,10 +1,15 @@
 import { messageOf, SpringbokError } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
-import { FORMATS } from '../../connectors/formats/index.ts';
-import { resolveFiles } from '../../connectors/index.ts';
-import { isRestricted } from '../../connectors/storage/access/access.ts';
-import { absoluteLocation, checkPermission, displayLocation } from '../../connectors/storage/index.ts';
-import { matchLocation } from '../../connectors/tables/listing/match-location.ts';
+import {
+  absoluteLocation,
+  checkPermission,
+  displayLocation,
+  FORMATS,
+  isRestricted,
+  listSheets,
+  matchLocation,
+  type PlanContext,
+  resolveFiles,
+} from '../../connectors/index.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget } from '../sql/table-references.ts';
 import { checkResolved } from './check-query.ts';
@@ -51,7 +56,6 @@ async function sheetsQuery(location: string, context: PlanContext): Promise<stri
   if (isPattern || file.kind !== 'file')
     throw new SpringbokError('NOT_FOUND', `There is no file at ${displayLocation(absolute)}`);
   await checkPermission(file, context);
-  const { listSheets } = await import('../../connectors/formats/excel/index.ts');
   const columns = Object.entries({ name: 'VARCHAR', position: 'INTEGER', hidden: 'BOOLEAN', range: 'VARCHAR' });
   return rowsAsQuery(
     columns.map(([name, type]) => ({ name, type })),

@@ -1,5 +1,5 @@
 import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
-import { isRestricted } from '../../connectors/storage/access/access.ts';
+import { formatWithExtension, isRestricted } from '../../connectors/index.ts';
 import type { Edit } from '../sql/edited-sql.ts';
 import { isPath, tokenize } from '../sql/lexer.ts';
 import { isReserved } from '../sql/spellings.ts';
@@ -12,8 +12,14 @@ import { valueOfArgument } from './table-functions.ts';
 const NAMES = ['query', 'query_table', 'histogram', 'histogram_values'];
 const MAY_CALL = new RegExp(`\\b(${NAMES.join('|')})"?\\s*\\(`, 'i');
 const MAX_TABLES = 1000;
-/** `shop.orders` is a table, and `orders.csv` a file. */
-const FILE_NAME = /\.(parquet|[ct]sv|txt|(nd)?json|jsonl|avro|arrows?|feather|xls[xmb]?|ods|gz|zst|bz2)$/i;
+
+/** `shop.orders` is a table, and `orders.csv` a file. `shop.tab` is more often a table. */
+function isFileName(name: string): boolean {
+  const extension = /\.(\w+)$/.exec(name.toLowerCase())?.[1] ?? '';
+  return (
+    ['gz', 'zst', 'bz2'].includes(extension) || (extension !== 'tab' && formatWithExtension(extension) !== undefined)
+  );
+}
 
 function refuse({ name }: FunctionTarget, form: string): never {
   throw new SpringbokError('INVALID_QUERY', `${name} takes ${form}`);
@@ -34,7 +40,7 @@ async function tablesOf(argument: string, target: FunctionTarget, evaluator: Eva
   const names = [await valueOfArgument(argument, target, evaluator)].flat();
   if (names.length === 0 || !names.every((name) => typeof name === 'string')) refuse(target, 'the name of a table');
   if (names.length > MAX_TABLES) refuse(target, `at most ${MAX_TABLES} tables`);
-  return names.map((name) => (FILE_NAME.test(name) ? undefined : nameIn(name)) ?? quoteText(name));
+  return names.map((name) => (isFileName(name) ? undefined : nameIn(name)) ?? quoteText(name));
 }
 
 async function queryOf(target: FunctionTarget, evaluator: Evaluator): Promise<string> {

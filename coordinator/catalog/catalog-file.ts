@@ -2,7 +2,7 @@ import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Semaphore, SpringbokError } from '../../base/index.ts';
-import { type LockedFolder, tryToLock } from '../../connectors/cache/folder-lock.ts';
+import { type LockedFolder, tryToLock } from '../../connectors/index.ts';
 import { type CatalogData, type CatalogStore, DEFAULT_DATABASE, NO_PROCESS } from './definitions.ts';
 
 /** Raise it with any change of the stored types, migrate older data in `#parse`, and keep a fixture of each version. */

@@ -1,6 +1,5 @@
 import type { Column } from '../../base/index.ts';
-import { avroFormatOf } from '../../connectors/formats/avro/descriptor.ts';
-import type { DeclaredTable, StoredFormat } from '../../connectors/tables/declared/declared-table.ts';
+import { avroFormatOf, type DeclaredTable, type StoredFormat } from '../../connectors/index.ts';
 import type { Dialect } from '../settings.ts';
 
 // The stored catalog is these types as JSON. A change to them needs a new format version: see catalog-file.ts.

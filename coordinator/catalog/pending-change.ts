@@ -1,8 +1,12 @@
-import { storageContext } from '../../connectors/storage/access/access.ts';
-import type { CommitContext } from '../../connectors/storage/commit/context.ts';
-import { readHead } from '../../connectors/storage/commit/log.ts';
-import { backOff, cleanUpSignal } from '../../connectors/storage/timeouts.ts';
-import { hasEnded } from '../../connectors/storage/write-ids.ts';
+import {
+  backOff,
+  type CommitContext,
+  cleanUpSignal,
+  fenceWriters,
+  hasEnded,
+  readHead,
+  storageContext,
+} from '../../connectors/index.ts';
 import {
   type CatalogData,
   type CatalogStore,
@@ -106,7 +110,6 @@ export async function settledRelation(
     if (outcome === 'open' && !hasEnded(pending.write) && performance.now() < deadline) {
       await backOff(Math.min(round, 1), context.signal);
     } else if (outcome === 'open' && pending.commit) {
-      const { fenceWriters } = await import('../../connectors/storage/commit/commit.ts');
       await fenceWriters(pending.commit.root, context);
     } else {
       await endPending(store, name, pending, outcome === 'committed');

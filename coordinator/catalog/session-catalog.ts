@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { childLocation } from '../../connectors/storage/index.ts';
+import { childLocation } from '../../connectors/index.ts';
 import type { SessionState } from '../request.ts';
 import { type CatalogStore, type Database, DEFAULT_DATABASE, TEMPORARY_DATABASE } from './definitions.ts';
 import { committedDatabases } from './pending-change.ts';

@@ -1,6 +1,5 @@
 import { SpringbokError } from '../../base/index.ts';
-import { sourceFactory } from '../../connectors/sources/registry.ts';
-import type { Source } from '../../connectors/sources/source.ts';
+import { type Source, sourceFactory } from '../../connectors/index.ts';
 import type { SourceUrls } from '../request.ts';
 import { CATALOG_NAME } from './definitions.ts';
 

@@ -1,9 +1,11 @@
-import { Conflict } from '../../connectors/storage/commit/conflict.ts';
-import type { CommitContext } from '../../connectors/storage/commit/context.ts';
-import { cannotWrite } from '../../connectors/storage/failures.ts';
-import type { FileInfo } from '../../connectors/storage/storage.ts';
-import { isInLayout } from '../../connectors/tables/declared/partitions.ts';
-import type { TableTarget } from '../../connectors/tables/table-write.ts';
+import {
+  type CommitContext,
+  Conflict,
+  cannotWrite,
+  type FileInfo,
+  isInLayout,
+  type TableTarget,
+} from '../../connectors/index.ts';
 import { declare, isStoredAlike, purgesFiles, type Relation, type TableDefinition } from './definitions.ts';
 import { type NameScope, type OwnPlace, showPlace } from './locate.ts';
 import { settledRelation } from './pending-change.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { absoluteLocation } from '../../connectors/storage/index.ts';
+import { absoluteLocation } from '../../connectors/index.ts';
 import { springbokHome } from '../../impalad/index.ts';
 import { CatalogFile } from './catalog-file.ts';
 import { TemporarySpaces } from './temporary-space.ts';

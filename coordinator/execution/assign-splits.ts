@@ -1,4 +1,4 @@
-import type { Split } from '../../connectors/contracts/connector.ts';
+import type { Split } from '../../connectors/index.ts';
 
 /** Opening a split costs about as much as reading this many bytes of it. */
 const SPLIT_OVERHEAD_BYTES = 1024;

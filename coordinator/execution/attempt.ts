@@ -1,6 +1,5 @@
 import { type Column, SpringbokError } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
-import type { Destination, TaskOutcome, WrittenFile } from '../../connectors/tables/table-write.ts';
+import type { Destination, PlanContext, TaskOutcome, WrittenFile } from '../../connectors/index.ts';
 import { noteKernelTypes } from '../../kernel/index.ts';
 import { planQuery, type ResultShape } from '../planner/plan-query.ts';
 import { planWrite } from '../planner/plan-write.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeData, RecordBatch, Uint64 } from 'apache-arrow';
-import type { ReadContext } from '../../connectors/contracts/context.ts';
+import type { ReadContext } from '../../connectors/index.ts';
 
 const HASH_BYTES = 8;
 const HASHES_IN_MEMORY = 131_072;

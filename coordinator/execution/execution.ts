@@ -1,5 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
-import type { SinkReport } from '../../connectors/tables/table-write.ts';
+import type { SinkReport } from '../../connectors/index.ts';
 import type { Pull } from '../../impalad/index.ts';
 import type { Fragment, Runner } from '../planner/fragments/relation.ts';
 import type { QueryProfile } from '../query-profile.ts';

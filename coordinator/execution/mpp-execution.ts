@@ -1,8 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { concatenate, runAll } from '../../base/index.ts';
-import type { ScanPlan } from '../../connectors/contracts/connector.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
-import type { SinkReport } from '../../connectors/tables/table-write.ts';
+import type { PlanContext, ScanPlan, SinkReport } from '../../connectors/index.ts';
 import type { Pull, QueryHeader, StoredOutput } from '../../impalad/index.ts';
 import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/fragments/exchanges.ts';

@@ -1,9 +1,14 @@
 import { hash } from 'node:crypto';
 import { runAll, TtlCache } from '../../base/index.ts';
-import type { ScanPlan, Split } from '../../connectors/contracts/connector.ts';
-import type { Inspection } from '../../connectors/contracts/context.ts';
-import { isLocal, mayDifferElsewhere, storedFile } from '../../connectors/storage/index.ts';
-import type { FileInfo } from '../../connectors/storage/storage.ts';
+import {
+  type FileInfo,
+  type Inspection,
+  isLocal,
+  mayDifferElsewhere,
+  type ScanPlan,
+  type Split,
+  storedFile,
+} from '../../connectors/index.ts';
 import type { Worker } from '../../impalad/index.ts';
 import type { ScanTask } from '../planner/fragments/relation.ts';
 import { assignSplits } from './assign-splits.ts';

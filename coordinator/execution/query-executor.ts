@@ -1,8 +1,5 @@
 import { endingOnAbort, KernelError, SpringbokError } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
-import { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
-import { emptyScanMetrics } from '../../connectors/storage/scan-metrics.ts';
-import type { WrittenFile } from '../../connectors/tables/table-write.ts';
+import { emptyScanMetrics, type PlanContext, QuerySnapshot, type WrittenFile } from '../../connectors/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { planQuery } from '../planner/plan-query.ts';
 import type { QueryProfile } from '../query-profile.ts';

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { type AbortScope, abortScope } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
-import type { QuerySnapshot } from '../../connectors/storage/commit/snapshot.ts';
+import type { PlanContext, QuerySnapshot } from '../../connectors/index.ts';
 import { type QueryHeader, type QueryReport, springbokHome, wallClock } from '../../impalad/index.ts';
 import type { Fragment } from '../planner/fragments/relation.ts';
 import type { Member } from './cluster.ts';

@@ -1,4 +1,4 @@
-import type { Access } from '../../connectors/storage/storage.ts';
+import type { Access } from '../../connectors/index.ts';
 import type { Daemon, QueryHeader, QueryReport } from '../../impalad/index.ts';
 import type { Settings } from '../settings.ts';
 import type { Cluster, Member } from './cluster.ts';

@@ -1,4 +1,4 @@
-import type { ColumnPath, Comparison, Filter, Literal } from '../../connectors/contracts/filter.ts';
+import type { ColumnPath, Comparison, Filter, Literal } from '../../connectors/index.ts';
 import { type Expression, infix, NULL_SAFE_EQUAL } from './expression.ts';
 import type { Scan } from './plan.ts';
 

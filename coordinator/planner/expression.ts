@@ -1,5 +1,5 @@
 import { quoteName } from '../../base/index.ts';
-import type { Literal } from '../../connectors/contracts/filter.ts';
+import type { Literal } from '../../connectors/index.ts';
 import { isVolatileFunction } from '../sql/kernel-functions.ts';
 
 /**

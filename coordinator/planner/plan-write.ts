@@ -1,5 +1,5 @@
 import { quoteName } from '../../base/index.ts';
-import type { Destination } from '../../connectors/tables/table-write.ts';
+import type { Destination } from '../../connectors/index.ts';
 import type { Pull } from '../../impalad/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';

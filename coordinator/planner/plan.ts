@@ -1,5 +1,5 @@
 import type { Column } from '../../base/index.ts';
-import type { SortColumn, Table } from '../../connectors/contracts/connector.ts';
+import type { SortColumn, Table } from '../../connectors/index.ts';
 import type { DaemonAddress, OutputPartition, Pull, SqlPart } from '../../impalad/index.ts';
 import type { ColumnId, Expression, SortKey } from './expression.ts';
 

@@ -1,6 +1,6 @@
 import { sizedCache } from '../../base/caches.ts';
 import { SpringbokError } from '../../base/index.ts';
-import type { Table } from '../../connectors/contracts/connector.ts';
+import type { Table } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';

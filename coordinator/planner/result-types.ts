@@ -1,5 +1,5 @@
 import { type Column, holdsScalarSql, parseType, rewriteScalarsSql } from '../../base/index.ts';
-import { isMisprinted } from '../../connectors/casts/refuse-values.ts';
+import { isMisprinted } from '../../connectors/index.ts';
 import type { OutputForm } from '../request.ts';
 
 /** Plain Arrow would garble these, or drop a part of their value. */

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
 import { type Column, quoteText, Semaphore, throwIfCancelled } from '../../base/index.ts';
-import { storedTypeOf } from '../../connectors/casts/stored-type.ts';
+import { storedTypeOf } from '../../connectors/index.ts';
 import { createScratchDirectory, springbokHome } from '../../impalad/index.ts';
 import { Kernel, type RowBuffer } from '../../kernel/index.ts';
 import { resultTypesOf } from '../planner/result-types.ts';

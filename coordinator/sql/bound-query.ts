@@ -1,5 +1,5 @@
 import type { Column } from '../../base/index.ts';
-import type { Table } from '../../connectors/contracts/connector.ts';
+import type { Table } from '../../connectors/index.ts';
 import type { Edit } from './edited-sql.ts';
 import type { Slots } from './parameters/slots.ts';
 import type { QuerySyntax } from './syntax-tree.ts';

@@ -1,4 +1,4 @@
-import type { PlanContext } from '../../connectors/contracts/context.ts';
+import type { PlanContext } from '../../connectors/index.ts';
 import type { AccessPolicy } from '../access/policy.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
 import type { NameScope } from '../catalog/locate.ts';

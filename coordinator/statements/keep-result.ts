@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Column, quoteText } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/contracts/context.ts';
+import type { PlanContext } from '../../connectors/index.ts';
 import type { RowBuffer } from '../../kernel/index.ts';
 import type { LastResult, TemporarySpace } from '../catalog/temporary-space.ts';
 import { resultTypesOf } from '../planner/result-types.ts';

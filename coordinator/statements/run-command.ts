@@ -1,4 +1,4 @@
-import { retryConflicts } from '../../connectors/tables/write/retry-conflicts.ts';
+import { retryConflicts } from '../../connectors/index.ts';
 import type { ResultItem } from '../request.ts';
 import type { DdlContext, Outcome, StatementContext } from './context.ts';
 import { showQuery } from './subqueries.ts';

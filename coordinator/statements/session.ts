@@ -1,6 +1,5 @@
 import { invalid, SpringbokError } from '../../base/index.ts';
-import { isDatabaseFile } from '../../connectors/sources/registry.ts';
-import { absoluteLocation } from '../../connectors/storage/locations.ts';
+import { absoluteLocation, isDatabaseFile } from '../../connectors/index.ts';
 import { findSourceName } from '../catalog/sources.ts';
 import { listSettings, withSetting } from '../settings.ts';
 import { rowsAsQuery, textColumns } from '../sql/rows-as-query.ts';

@@ -2,7 +2,7 @@ import { mkdtempSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { ErrorCode } from '../../base/index.ts';
-import { isRestricted } from '../../connectors/storage/access/access.ts';
+import { isRestricted } from '../../connectors/index.ts';
 import { Daemon } from '../daemon.ts';
 import { errorBody } from '../http/frames.ts';
 import { FINAL_ERROR_PREFIX, type MapResult, type MapSpec, RETRIED_ERROR_PREFIX } from './protocol.ts';

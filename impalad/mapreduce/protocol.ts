@@ -1,4 +1,4 @@
-import type { FileInfo } from '../../connectors/storage/storage.ts';
+import type { FileInfo } from '../../connectors/index.ts';
 import type { DaemonOptions } from '../daemon.ts';
 import type { ErrorBody } from '../http/frames.ts';
 import type { QueryHeader, QueryReport, StoredOutput, Task } from '../protocol.ts';

@@ -1,11 +1,15 @@
 import { Readable } from 'node:stream';
-import { storageContext } from '../../connectors/storage/access/access.ts';
-import { notFound } from '../../connectors/storage/failures.ts';
-import { readBytes, storageFor, writerFor } from '../../connectors/storage/index.ts';
-import { UNRESTRICTED } from '../../connectors/storage/storage.ts';
+import {
+  notFound,
+  readBytes,
+  storageContext,
+  storageFor,
+  UNRESTRICTED,
+  writePrivateFile,
+  writerFor,
+} from '../../connectors/index.ts';
 
 export async function writeTextFile(location: string, text: string, signal: AbortSignal): Promise<void> {
-  const { writePrivateFile } = await import('../../connectors/storage/hdfs/write/private-files.ts');
   const bytes = Buffer.from(text);
   await writePrivateFile(location, bytes.length, () => Readable.from([bytes]), signal);
 }

@@ -1,5 +1,5 @@
 import { toSpringbokError } from '../../base/index.ts';
-import { sumOfBytes } from '../../connectors/storage/scan-metrics.ts';
+import { sumOfBytes } from '../../connectors/index.ts';
 import type { QueryReport, TaskRun } from '../protocol.ts';
 import type { Log } from './log.ts';
 

@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { concatenate, runAll } from '../../base/concurrency.ts';
-import type { ReadContext } from '../../connectors/contracts/context.ts';
+import type { ReadContext } from '../../connectors/index.ts';
 import type { ExchangeInput, Pull } from '../protocol.ts';
 
 export type PullRows = (pull: Pull, signal: AbortSignal) => AsyncIterable<RecordBatch>;

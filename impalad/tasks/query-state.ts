@@ -1,6 +1,6 @@
 import { abortScope } from '../../base/concurrency.ts';
 import { throwIfCancelled } from '../../base/index.ts';
-import { addScanMetrics, emptyScanMetrics, sumOfBytes } from '../../connectors/storage/scan-metrics.ts';
+import { addScanMetrics, emptyScanMetrics, sumOfBytes } from '../../connectors/index.ts';
 import { type FragmentWork, type QueryReport, type ScanProgress, type Task, wallClock } from '../protocol.ts';
 import { TaskRecord } from './work-record.ts';
 

@@ -4,9 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { RecordBatch } from 'apache-arrow';
-import { storageContext } from '../../connectors/storage/access/access.ts';
-import { storageFor } from '../../connectors/storage/index.ts';
-import { type FileInfo, UNRESTRICTED } from '../../connectors/storage/storage.ts';
+import { type FileInfo, storageContext, storageFor, UNRESTRICTED, writePrivateFile } from '../../connectors/index.ts';
 import { readFrames, type StreamItem, writeFrames } from '../http/frames.ts';
 
 export async function* readRowsFile(file: FileInfo, signal: AbortSignal): AsyncGenerator<RecordBatch> {
@@ -22,7 +20,6 @@ export async function writeRowsFile(
   scratchDirectory: string,
   signal: AbortSignal,
 ): Promise<FileInfo> {
-  const { writePrivateFile } = await import('../../connectors/storage/hdfs/write/private-files.ts');
   const path = join(scratchDirectory, randomUUID());
   const output = createWriteStream(path);
   const failures: unknown[] = [];

@@ -1,6 +1,5 @@
 import { emptySelect, quoteName } from '../../base/index.ts';
-import type { ReadContext } from '../../connectors/contracts/context.ts';
-import { connectorNamed } from '../../connectors/sources/registry.ts';
+import { connectorNamed, type ReadContext } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { ScanInput } from '../protocol.ts';
 

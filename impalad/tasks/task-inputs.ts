@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { runAll } from '../../base/concurrency.ts';
-import type { ScanMetrics } from '../../connectors/storage/scan-metrics.ts';
+import type { ScanMetrics } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import { partitionSql } from '../output-partition.ts';
 import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from '../protocol.ts';

@@ -1,5 +1,4 @@
-import type { ReadContext } from '../../connectors/contracts/context.ts';
-import { emptyScanMetrics, sumOfBytes } from '../../connectors/storage/scan-metrics.ts';
+import { emptyScanMetrics, type ReadContext, sumOfBytes } from '../../connectors/index.ts';
 import { type InputWork, type ScanProgress, type Task, type TaskRun, wallClock } from '../protocol.ts';
 
 /** How far the kernel is with some statements, from 0 to 1. It never goes back. */

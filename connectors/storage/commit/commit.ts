@@ -1,27 +1,16 @@
-import { messageOf, SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
+import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { mapBounded } from '../../../base/index.ts';
 import { displayLocation } from '../locations.ts';
 import { backOff, cleanUpSignal } from '../timeouts.ts';
 import { hasEnded, withWriteId } from '../write-ids.ts';
 import { type Change, checkPossible, checkStaged } from './change.ts';
-import { Conflict } from './conflict.ts';
+import { Conflict, OutcomeUnknown } from './conflict.ts';
 import type { CommitContext } from './context.ts';
 import { awaitWriter, counts, finish } from './finish.ts';
 import { append, type Head, markDone, PARALLEL_CHANGES, type RecordDraft, readHead } from './log.ts';
 import { isOthersTurn } from './turn.ts';
 
 const MAX_ATTEMPTS = 100;
-
-/** The commit may yet prove to count, so what it has staged must stay. */
-export class OutcomeUnknown extends SpringbokError {
-  constructor(root: string, cause: unknown) {
-    const advice = 'It is there either whole or not at all. Look before you run the statement again';
-    super(
-      'UNAVAILABLE',
-      `It is not known whether the write to '${displayLocation(root)}' was committed (${messageOf(cause)}). ${advice}`,
-    );
-  }
-}
 
 /** An empty commit in the place where another might otherwise still land. */
 function fence(head: Head, context: CommitContext): Promise<void> {

@@ -24,17 +24,6 @@ const configurations = new TtlCache<HadoopConfiguration>(10_000, 8);
 export class HadoopConfiguration {
   readonly #properties = new Map<string, Property>();
 
-  /** From `HADOOP_CONF_DIR`. Empty if that is not set. */
-  static load(siteFiles: readonly string[] = SITE_FILES): Promise<HadoopConfiguration> {
-    const folder = process.env.HADOOP_CONF_DIR ?? '';
-    return configurations.getOrLoad(join(folder, ...siteFiles), async () => {
-      const configuration = new HadoopConfiguration();
-      const paths = folder ? siteFiles.map((name) => join(folder, name)) : [];
-      for (const path of paths.filter((candidate) => existsSync(candidate))) await configuration.#addFile(path, 0);
-      return configuration;
-    });
-  }
-
   get(name: string): string | undefined {
     let value = this.#properties.get(name)?.value;
     for (let depth = 0; value !== undefined; depth++) {
@@ -59,7 +48,7 @@ export class HadoopConfiguration {
     return operator === ':-' ? process.env[variable] || fallback : (process.env[variable] ?? fallback);
   }
 
-  async #addFile(path: string, depth: number): Promise<void> {
+  async addFile(path: string, depth: number): Promise<void> {
     await this.#addNodes(await parseXml(path, depth), path, depth);
   }
 
@@ -71,7 +60,7 @@ export class HadoopConfiguration {
         const included = absoluteLocation(node[':@']?.href ?? '', dirname(path));
         const fallback = node.include.find((child) => child.fallback)?.fallback;
         if (fallback && !existsSync(included)) await this.#addNodes(fallback, path, depth);
-        else await this.#addFile(included, depth + 1);
+        else await this.addFile(included, depth + 1);
       }
     }
   }
@@ -98,4 +87,15 @@ async function parseXml(path: string, depth: number): Promise<XmlNode[]> {
   } catch (error) {
     throw new SpringbokError('BAD_DATA', `Cannot read the Hadoop configuration '${path}': ${messageOf(error)}`);
   }
+}
+
+/** From `HADOOP_CONF_DIR`. Empty if that is not set. */
+export function loadHadoopConfiguration(siteFiles: readonly string[] = SITE_FILES): Promise<HadoopConfiguration> {
+  const folder = process.env.HADOOP_CONF_DIR ?? '';
+  return configurations.getOrLoad(join(folder, ...siteFiles), async () => {
+    const configuration = new HadoopConfiguration();
+    const paths = folder ? siteFiles.map((name) => join(folder, name)) : [];
+    for (const path of paths.filter((candidate) => existsSync(candidate))) await configuration.addFile(path, 0);
+    return configuration;
+  });
 }

@@ -1,6 +1,7 @@
 import { throwIfCancelled } from '../../../base/errors.ts';
+import { splitAddress } from '../locations.ts';
 import { waitFor } from '../timeouts.ts';
-import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost, splitAddress } from './hosts.ts';
+import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost } from './hosts.ts';
 import { resolveTarget, type Target } from './target.ts';
 import { getJmx } from './webhdfs.ts';
 

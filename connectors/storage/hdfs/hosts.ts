@@ -1,20 +1,10 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
 import { TtlCache } from '../../../base/index.ts';
-
-export interface Address {
-  readonly host: string;
-  /** Empty if there is none. */
-  readonly port: string;
-}
+import { splitAddress } from '../locations.ts';
 
 const resolved = new TtlCache<string[]>(30_000, 1000);
 const interfaces = new TtlCache<string[]>(30_000, 1);
-
-export function splitAddress(address: string): Address {
-  const [, host = address, port = ''] = /^(.*):(\d+)$/.exec(address) ?? [];
-  return { host, port };
-}
 
 /** Empty for an unknown host. */
 export function ipsOf(host: string): Promise<string[]> {

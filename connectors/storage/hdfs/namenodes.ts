@@ -1,8 +1,8 @@
 import { SpringbokError } from '../../../base/errors.ts';
 import { TtlCache } from '../../../base/index.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
+import { splitAddress } from '../locations.ts';
 import { backOff, idleTimeoutMs, TimeoutError } from '../timeouts.ts';
-import { splitAddress } from './hosts.ts';
 import type { Target } from './target.ts';
 import { getJmx, getJson, getText, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
 

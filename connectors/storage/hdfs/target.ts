@@ -1,9 +1,10 @@
 import { userInfo } from 'node:os';
 import { posix } from 'node:path';
+import { loadHadoopConfiguration } from '../../index.ts';
 import { cannotRead } from '../failures.ts';
-import { schemeOf, splitLocation } from '../locations.ts';
-import { HadoopConfiguration } from './configuration.ts';
-import { isSameAddress, splitAddress } from './hosts.ts';
+import { schemeOf, splitAddress, splitLocation } from '../locations.ts';
+import type { HadoopConfiguration } from './configuration.ts';
+import { isSameAddress } from './hosts.ts';
 
 const DEFAULT_RPC_PORT = '8020';
 const DEFAULT_WEB_PORTS = { http: '9870', https: '9871' } as const;
@@ -40,7 +41,7 @@ interface NameService {
 
 export async function resolveTarget(location: string, login?: string): Promise<Target> {
   const { scheme, authority, path } = splitLocation(location);
-  const configuration = await HadoopConfiguration.load();
+  const configuration = await loadHadoopConfiguration();
   const cluster = authority ? { scheme, authority } : defaultFileSystem(configuration);
   if (!cluster) {
     const reason = 'it names no NameNode, and HADOOP_CONF_DIR gives no HDFS as fs.defaultFS. Write hdfs://host/path';

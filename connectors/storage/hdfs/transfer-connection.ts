@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
+import { splitAddress } from '../locations.ts';
 import { afterSilence, CONNECT_TIMEOUT_MS, idleTimeoutMs, onAbort, TimeoutError } from '../timeouts.ts';
-import { splitAddress } from './hosts.ts';
 import type { Parser } from './transfer-messages.ts';
 
 /** A DataNode closes a connection that has been idle for 4 s. */

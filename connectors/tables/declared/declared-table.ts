@@ -2,6 +2,7 @@ import type { Column } from '../../../base/index.ts';
 import type { AvroFormat } from '../../formats/avro/descriptor.ts';
 import type { CsvSyntax, TextSyntax } from '../../formats/delimited/syntax.ts';
 import type { RegexSyntax } from '../../formats/log/regex-syntax.ts';
+import { childLocation } from '../../storage/locations.ts';
 
 /** How a declared table's files are written. The name is that of a format's `StoredAs`. */
 export type StoredFormat = { readonly name: string } | AvroFormat | LineFormat;
@@ -51,4 +52,11 @@ export interface DeclaredTable {
   readonly ignoresFolders?: boolean;
   /** For a metastore's table: folders that it may read though a server does not allow them. Never store or copy these. */
   readonly openedFolders?: readonly string[];
+}
+
+/** Whether this is the table's folder or a `key=value` one below it, which a write makes and removes as it needs. */
+export function isInLayout(folder: string, { location }: Pick<DeclaredTable, 'location'>): boolean {
+  const start = childLocation(location, '');
+  const names = folder.slice(start.length).split('/');
+  return folder === location || (folder.startsWith(start) && names.every((name) => name.includes('=')));
 }

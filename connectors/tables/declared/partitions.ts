@@ -1,14 +1,14 @@
 import { mapBounded, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { atOneMoment } from '../../storage/commit/moment.ts';
-import { absoluteLocation, childLocation, displayLocation } from '../../storage/index.ts';
+import { absoluteLocation, displayLocation } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { type ListedFile, listTableFolder } from '../listing/listing.ts';
 import { type PathValue, parsePartitionFolder } from '../partition-values.ts';
 import { withOpenedFolders } from '../scan/opened-folders.ts';
 import { castPartitions } from './cast-partitions.ts';
 import { isDocument } from './data-files.ts';
-import type { DeclaredTable, StoredFormat } from './declared-table.ts';
+import { type DeclaredTable, isInLayout, type StoredFormat } from './declared-table.ts';
 
 export interface Partition {
   /** In the canonical text of their types. */
@@ -36,13 +36,6 @@ export function missingFolder({ name }: DeclaredTable, folder: string): Springbo
   const advice = 'Put it back, or name the folder again with ALTER TABLE ... SET LOCATION, which makes it anew';
   const problem = `The folder '${displayLocation(folder)}' of table ${name} does not exist`;
   return new SpringbokError('NOT_FOUND', `${problem}. ${advice}`);
-}
-
-/** Whether this is the table's folder or a `key=value` one below it, which a write makes and removes as it needs. */
-export function isInLayout(folder: string, { location }: Pick<DeclaredTable, 'location'>): boolean {
-  const start = childLocation(location, '');
-  const names = folder.slice(start.length).split('/');
-  return folder === location || (folder.startsWith(start) && names.every((name) => name.includes('=')));
 }
 
 async function listFolder(folder: string, table: DeclaredTable, context: PlanContext): Promise<ListedFile[]> {

@@ -1,8 +1,8 @@
 import { mapBounded, messageOf } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { type Change, makeStaging } from '../../storage/commit/change.ts';
-import { commit, OutcomeUnknown } from '../../storage/commit/commit.ts';
-import { Conflict } from '../../storage/commit/conflict.ts';
+import { commit } from '../../storage/commit/commit.ts';
+import { Conflict, OutcomeUnknown } from '../../storage/commit/conflict.ts';
 import { logOf, stagingOf } from '../../storage/commit/log.ts';
 import { versionOf, versionsOf } from '../../storage/commit/record.ts';
 import { writerFor } from '../../storage/index.ts';

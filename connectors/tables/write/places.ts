@@ -1,7 +1,9 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { mapBounded, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { checkMayWrite } from '../../storage/access/access.ts';
-import { orNothing } from '../../storage/commit/log.ts';
+import { fenceWriters } from '../../storage/commit/commit.ts';
+import { hasWriters, listLog, orNothing } from '../../storage/commit/log.ts';
+import { atOneMoment } from '../../storage/commit/moment.ts';
 import { asWriteFailure, cannotWrite } from '../../storage/failures.ts';
 import { absoluteLocation, isLocal, storageFor, writerFor } from '../../storage/index.ts';
 import { splitLocation } from '../../storage/locations.ts';
@@ -40,4 +42,23 @@ export async function checkIsPlain(folder: Entry, context: PlanContext): Promise
   const refusal =
     (await refusalOf(folder.location, await list(folder.location), list)) ?? (await refusalAbove(folder, context));
   if (refusal) throw refusal;
+}
+
+/** Whether a folder is missing, or holds at most a log. */
+export function isVacant(location: string, given: PlanContext): Promise<boolean> {
+  return atOneMoment(given, async (context) => {
+    const storage = context.view.over(await storageFor(location));
+    const entry = await storage.stat(location, context);
+    if (entry?.kind !== 'directory') return !entry;
+    return (await storage.list(location, context).catch(orNothing)).every(({ name }) => name === LOG_FOLDER);
+  });
+}
+
+/** A write that has been told that it may commit either does so now, or must ask again. */
+export async function fenceFolders(folders: readonly string[], context: PlanContext): Promise<void> {
+  await mapBounded(folders, 16, async (folder) => {
+    const root = folderAt(folder, context);
+    // A table whose storage cannot be reached can still be renamed or moved.
+    if (await listLog(root, context).then(hasWriters, () => false)) await fenceWriters(root, context);
+  });
 }

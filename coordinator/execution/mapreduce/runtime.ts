@@ -7,14 +7,14 @@ import { fileURLToPath } from 'node:url';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { runAll, SpringbokError } from '../../../base/index.ts';
-import { storageContext } from '../../../connectors/storage/access/access.ts';
-import { storage } from '../../../connectors/storage/hdfs/index.ts';
 import {
   makePrivateDirectory,
   renameUnlessTaken,
+  storageContext,
+  storageFor,
+  UNRESTRICTED,
   writePrivateFile,
-} from '../../../connectors/storage/hdfs/write/private-files.ts';
-import { UNRESTRICTED } from '../../../connectors/storage/storage.ts';
+} from '../../../connectors/index.ts';
 import { springbokVersion } from '../../../impalad/index.ts';
 import { type ArchiveEntry, dependenciesOf, entriesOf } from './package-files.ts';
 
@@ -98,7 +98,8 @@ export async function shipRuntime(
   const archives = await Promise.all([nodeArchive(), codeArchive()]);
   const links = await runAll(archives, querySignal, async ({ name, link, entries }, signal) => {
     const location = `${places.directory}/${name}.tar.gz`;
-    if (await storage.stat(location, storageContext(signal, UNRESTRICTED))) return `${location}#${link}`;
+    if (await (await storageFor(location)).stat(location, storageContext(signal, UNRESTRICTED)))
+      return `${location}#${link}`;
     tell(`Copying ${name} to HDFS, once for this version`);
     const [path, partial] = [join(places.localScratch, randomUUID()), `${places.scratch}/${name}`];
     try {

@@ -1,9 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpringbokError } from '../../../base/index.ts';
-import { storageContext } from '../../../connectors/storage/access/access.ts';
-import { storage } from '../../../connectors/storage/hdfs/index.ts';
-import { makePrivateDirectory, removeTree } from '../../../connectors/storage/hdfs/write/private-files.ts';
-import { type Entry, UNRESTRICTED } from '../../../connectors/storage/storage.ts';
+import {
+  type Entry,
+  makePrivateDirectory,
+  removeTree,
+  storageContext,
+  storageFor,
+  UNRESTRICTED,
+} from '../../../connectors/index.ts';
 import { writeTextFile } from '../../../impalad/index.ts';
 import type { ResourceManager } from './hadoop/resource-manager.ts';
 
@@ -18,8 +22,8 @@ export function queryTag(queryId: string): string {
   return `springbok-${queryId}`;
 }
 
-export function listFolder(location: string, signal: AbortSignal): Promise<Entry[]> {
-  return storage.list(location, storageContext(signal, UNRESTRICTED));
+export async function listFolder(location: string, signal: AbortSignal): Promise<Entry[]> {
+  return (await storageFor(location)).list(location, storageContext(signal, UNRESTRICTED));
 }
 
 /** A query's private folder on HDFS. One that is not renewed belongs to a crashed query, and another removes it. */

@@ -1,4 +1,4 @@
-import type { Split } from '../../../connectors/contracts/connector.ts';
+import type { Split } from '../../../connectors/index.ts';
 import type { ScanTask } from '../../planner/fragments/relation.ts';
 import type { Site } from '../../planner/plan.ts';
 import type { BoundQuery } from '../../sql/bound-query.ts';

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { FileInfo } from '../../../connectors/storage/storage.ts';
+import type { FileInfo } from '../../../connectors/index.ts';
 import {
   type DaemonAddress,
   type FileForm,

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import type { FileInfo } from '../../../connectors/storage/storage.ts';
+import type { FileInfo } from '../../../connectors/index.ts';
 import type { DaemonAddress, FileForm, Pull, SqlPart, StoredInput, Task, Work } from '../../../impalad/index.ts';
 
 /** A stored task's rows: in a file, or still to be computed by whoever reads them. */

@@ -1,4 +1,4 @@
-import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
+import { addScanMetrics, type ByteCounts, emptyScanMetrics } from '../../../connectors/index.ts';
 import type { DaemonProfile, FragmentProfile, QueryProfile } from '../../query-profile.ts';
 import type { QueryTrace } from '../../query-trace.ts';
 import type { NamedReport } from '../scope-options.ts';

@@ -1,5 +1,4 @@
-import type { ScanRequest } from '../../../connectors/contracts/connector.ts';
-import type { Filter } from '../../../connectors/contracts/filter.ts';
+import type { Filter, ScanRequest } from '../../../connectors/index.ts';
 import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
 import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';

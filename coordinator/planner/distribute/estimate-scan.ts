@@ -1,4 +1,4 @@
-import type { Filter } from '../../../connectors/contracts/filter.ts';
+import type { Filter } from '../../../connectors/index.ts';
 import { filterOf } from '../connector-filters.ts';
 import type { Scan } from '../plan.ts';
 import { unique } from '../plan-tree.ts';

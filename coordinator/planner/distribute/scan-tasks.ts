@@ -1,4 +1,4 @@
-import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
+import type { ScanPlan, Split } from '../../../connectors/index.ts';
 import { boundsSql, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
 import { isDeterministic, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';

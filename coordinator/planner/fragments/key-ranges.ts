@@ -1,4 +1,4 @@
-import type { Split } from '../../../connectors/contracts/connector.ts';
+import type { Split } from '../../../connectors/index.ts';
 import type { KeyRange, ScanTask } from './relation.ts';
 
 /** A split whose first key is the last of the range before, so that two tasks each take their part of it. */

@@ -1,5 +1,4 @@
-import type { Table } from '../../../connectors/contracts/connector.ts';
-import type { ColumnPath, Filter } from '../../../connectors/contracts/filter.ts';
+import type { ColumnPath, Filter, Table } from '../../../connectors/index.ts';
 import { isHashable } from '../../../impalad/index.ts';
 import { isLiteralType } from '../connector-filters.ts';
 import { fragmentName } from '../display.ts';

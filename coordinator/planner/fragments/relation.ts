@@ -1,5 +1,4 @@
-import type { ScanPlan, Split } from '../../../connectors/contracts/connector.ts';
-import type { PlanContext } from '../../../connectors/contracts/context.ts';
+import type { PlanContext, ScanPlan, Split } from '../../../connectors/index.ts';
 import type { DaemonAddress, KeyBounds, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';

@@ -1,4 +1,4 @@
-import type { Table } from '../../../connectors/contracts/connector.ts';
+import type { Table } from '../../../connectors/index.ts';
 import type { QuerySyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, type ColumnIds, type Expression, isDeterministic, toSql } from '../expression.ts';
 import type { Assignment, Branch, PlanNode } from '../plan.ts';

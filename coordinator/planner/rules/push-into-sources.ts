@@ -1,5 +1,5 @@
 import type { Column } from '../../../base/index.ts';
-import type { AggregateRequest, JoinSide, Table } from '../../../connectors/contracts/connector.ts';
+import type { AggregateRequest, JoinSide, Table } from '../../../connectors/index.ts';
 import { columnPathOf, filtersOf } from '../connector-filters.ts';
 import type { ColumnId, ColumnIds, Expression } from '../expression.ts';
 import type { Aggregate, AggregateCall, Join, PlanNode, Scan } from '../plan.ts';

@@ -1,4 +1,4 @@
-import type { SortColumn } from '../../../connectors/contracts/connector.ts';
+import type { SortColumn } from '../../../connectors/index.ts';
 import { bareKey, type SortKey } from '../expression.ts';
 import type { PlanNode, Project, Scan } from '../plan.ts';
 import { multipliesRows, rewriteBottomUp } from '../plan-tree.ts';

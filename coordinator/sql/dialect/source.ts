@@ -1,5 +1,5 @@
 import { quoteName } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/contracts/context.ts';
+import type { PlanContext } from '../../../connectors/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { closingBracket, isName, isWord, type Token, unquote } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';

@@ -1,4 +1,4 @@
-import type { Literal } from '../../../connectors/contracts/filter.ts';
+import type { Literal } from '../../../connectors/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { applyEdits, type Edit } from '../edited-sql.ts';
 import { isWord, type Token, tokenize } from '../lexer.ts';

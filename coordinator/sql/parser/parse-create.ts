@@ -1,5 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import type { StoredFormat } from '../../../connectors/tables/declared/declared-table.ts';
+import type { StoredFormat } from '../../../connectors/index.ts';
 import { readColumn, readDatabaseName, readFolder } from './clauses.ts';
 import type { ColumnSyntax, Statement, TableClauses, ViewClauses } from './statement.ts';
 import { readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';

@@ -1,5 +1,4 @@
-import type { StoredFormat } from '../../../connectors/tables/declared/declared-table.ts';
-import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
+import type { Properties, StoredFormat } from '../../../connectors/index.ts';
 import type { Edit } from '../edited-sql.ts';
 import type { Slots } from '../parameters/slots.ts';
 

@@ -1,6 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { storedByClass, storedFormats } from '../../../connectors/formats/index.ts';
-import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
+import { type Properties, storedByClass, storedFormats } from '../../../connectors/index.ts';
 import type { TokenReader } from './token-reader.ts';
 
 const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {

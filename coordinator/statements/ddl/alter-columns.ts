@@ -1,5 +1,5 @@
 import { invalid, SpringbokError } from '../../../base/index.ts';
-import { isLineFormat } from '../../../connectors/tables/declared/declared-table.ts';
+import { isLineFormat } from '../../../connectors/index.ts';
 import { allColumnsOf, type ColumnDefinition, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import type { ColumnChange } from '../../sql/parser/statement.ts';

@@ -1,5 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import { storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
+import { storedFormatOf } from '../../../connectors/index.ts';
 import {
   allColumnsOf,
   type CatalogData,

@@ -1,11 +1,13 @@
-import { mapBounded } from '../../../base/index.ts';
-import { loginOf } from '../../../connectors/storage/access/access.ts';
-import { fenceWriters, OutcomeUnknown } from '../../../connectors/storage/commit/commit.ts';
-import { hasWriters, listLog } from '../../../connectors/storage/commit/log.ts';
-import { withWriteId } from '../../../connectors/storage/write-ids.ts';
-import { isInLayout, listPartitions, type Partition } from '../../../connectors/tables/declared/partitions.ts';
-import type { TableGuard } from '../../../connectors/tables/table-write.ts';
-import { folderAt } from '../../../connectors/tables/write/places.ts';
+import {
+  fenceFolders,
+  isInLayout,
+  listPartitions,
+  loginOf,
+  OutcomeUnknown,
+  type Partition,
+  type TableGuard,
+  withWriteId,
+} from '../../../connectors/index.ts';
 import {
   type CatalogData,
   declare,
@@ -45,15 +47,6 @@ export function otherRootsOf(table: TableDefinition): string[] {
   return table.partitions.flatMap(({ location }) => (location && !isInLayout(location, table) ? [location] : []));
 }
 
-/** A write that has been told that it may commit either does so now, or must ask again. */
-async function fence(folders: readonly string[], { context }: DdlContext): Promise<void> {
-  await mapBounded(folders, 16, async (folder) => {
-    const root = folderAt(folder, context);
-    // A table whose storage cannot be reached can still be renamed or moved.
-    if (await listLog(root, context).then(hasWriters, () => false)) await fenceWriters(root, context);
-  });
-}
-
 /** Changes how a table's files are found or read. No write commits to it from `check` until `change` has been made. */
 export function changeTable<Checked, T>(
   found: FoundTable,
@@ -67,7 +60,7 @@ export function changeTable<Checked, T>(
     const pending = { write };
     const relation = await updateRelation(found, ddl, (table) => Object.assign(table, { pending }));
     try {
-      await fence([relation.location, ...otherRootsOf(relation)], ddl);
+      await fenceFolders([relation.location, ...otherRootsOf(relation)], ddl.context);
       const checked = await check({ place, relation }, ddl);
       return await store.update((data) => {
         const table = relationIn(data, place);
@@ -100,7 +93,7 @@ export async function changeTableAndFiles<T>(
       return table.pending;
     };
     pending = await updateRelation(found, ddl, note, id);
-    await fence(otherRootsOf(relation), ddl);
+    await fenceFolders(otherRootsOf(relation), ddl.context);
     await check?.();
   };
   // If this fails, the log still tells the outcome, and the next change of the table records it.

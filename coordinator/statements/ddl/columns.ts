@@ -1,5 +1,5 @@
 import { type Column, invalid, isMachineInteger, isOf, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
-import { storedTypeOf } from '../../../connectors/casts/stored-type.ts';
+import { storedTypeOf } from '../../../connectors/index.ts';
 import type { ColumnDefinition } from '../../catalog/definitions.ts';
 import type { DdlContext } from '../context.ts';
 import { columnsOfQuery } from '../subqueries.ts';

@@ -1,8 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import { versionOf } from '../../../connectors/storage/commit/record.ts';
-import { writerFor } from '../../../connectors/storage/index.ts';
-import { listPartitions } from '../../../connectors/tables/declared/partitions.ts';
-import type { TableGuard } from '../../../connectors/tables/table-write.ts';
+import { isVacant, listPartitions, type TableGuard, versionsOf, writerFor } from '../../../connectors/index.ts';
 import {
   type CatalogData,
   type CatalogStore,
@@ -25,7 +22,6 @@ import {
   checkMayOwn,
   contains,
   defaultFolder,
-  isVacant,
   locationsIn,
   loosenFolders,
   provideFolder,
@@ -64,11 +60,7 @@ async function fill(
 async function watchFiles(old: FoundTable, { context }: DdlContext): Promise<() => Promise<void>> {
   // A table that cannot be read can still be replaced.
   const versions = (): Promise<string> =>
-    listPartitions(declare(old.place.database, old.relation), context).then(
-      (partitions) =>
-        JSON.stringify(partitions.map(({ files }) => files.map((file) => [file.location, versionOf(file)]))),
-      () => '',
-    );
+    listPartitions(declare(old.place.database, old.relation), context).then(versionsOf, () => '');
   const before = await versions();
   return async () => {
     if ((await versions()) !== before) throw changedMeanwhile(old);
@@ -110,7 +102,7 @@ async function createElsewhere(
 ): Promise<Outcome> {
   const { place, given, query } = draft;
   const store = ddl.tables.storeOf(place.database);
-  if (given && query && !(await isVacant(given, ddl)))
+  if (given && query && !(await isVacant(given, ddl.context)))
     invalid(`'${given}' is not empty. Create the table without AS and then INSERT, or choose another location`);
   if (old) await checkMayOwn([old.relation], ddl);
   const reserved = given === undefined ? await reserveFolder(place, draft.table.format.name, ddl) : undefined;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { invalid } from '../../../base/index.ts';
-import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
+import { Conflict } from '../../../connectors/index.ts';
 import { type CatalogData, findRelation, type Relation } from '../../catalog/definitions.ts';
 import { type OwnPlace, showPlace } from '../../catalog/locate.ts';
 import type { IfTaken } from '../../sql/parser/statement.ts';

@@ -1,5 +1,5 @@
 import { invalid, SpringbokError } from '../../../base/index.ts';
-import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
+import { Conflict } from '../../../connectors/index.ts';
 import {
   CATALOG_NAME,
   DEFAULT_DATABASE,

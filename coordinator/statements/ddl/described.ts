@@ -1,6 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import type { DeclaredTable } from '../../../connectors/tables/declared/declared-table.ts';
-import { propertiesOf } from '../../../connectors/tables/declared/hive-properties.ts';
+import { type DeclaredTable, propertiesOf } from '../../../connectors/index.ts';
 import { hideSecretProperties } from '../../access/secrets.ts';
 import { declare, plainColumn, type Relation, type TableDefinition } from '../../catalog/definitions.ts';
 import { locate, type OwnPlace, type SourcePlace, showPlace } from '../../catalog/locate.ts';

@@ -1,5 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import { removePartitions } from '../../../connectors/tables/write/declared-writer.ts';
+import { removePartitions } from '../../../connectors/index.ts';
 import { TEMPORARY_DATABASE } from '../../catalog/definitions.ts';
 import { locate, showPlace } from '../../catalog/locate.ts';
 import { changedMeanwhile, targetOf } from '../../catalog/table-target.ts';

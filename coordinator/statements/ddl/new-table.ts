@@ -1,6 +1,5 @@
 import { invalid, quoteText, SpringbokError } from '../../../base/index.ts';
-import { storedAs } from '../../../connectors/formats/index.ts';
-import { type Properties, storedFormatOf } from '../../../connectors/tables/declared/hive-properties.ts';
+import { type Properties, storedAs, storedFormatOf } from '../../../connectors/index.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
 import type { TableClauses } from '../../sql/parser/statement.ts';

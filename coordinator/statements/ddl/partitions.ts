@@ -1,7 +1,5 @@
 import { invalid, SpringbokError } from '../../../base/index.ts';
-import { castPartitions } from '../../../connectors/tables/declared/cast-partitions.ts';
-import { listPartitions, type Partition } from '../../../connectors/tables/declared/partitions.ts';
-import { removePartitions } from '../../../connectors/tables/write/declared-writer.ts';
+import { castPartitions, listPartitions, type Partition, removePartitions } from '../../../connectors/index.ts';
 import { type AddedPartition, declare, purgesFiles, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
 import { changedMeanwhile, type Found, type FoundTable } from '../../catalog/table-target.ts';

@@ -2,14 +2,20 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { invalid, messageOf, SpringbokError } from '../../../base/index.ts';
 import { isRunning } from '../../../base/is-running.ts';
-import { checkAllowed, checkMayWrite, loginOf } from '../../../connectors/storage/access/access.ts';
-import { orNothing } from '../../../connectors/storage/commit/log.ts';
-import { atOneMoment } from '../../../connectors/storage/commit/moment.ts';
-import { childLocation, storageFor, writerFor } from '../../../connectors/storage/index.ts';
-import { absoluteLocation, displayLocation } from '../../../connectors/storage/locations.ts';
-import { cleanUpSignal } from '../../../connectors/storage/timeouts.ts';
-import { LOG_FOLDER } from '../../../connectors/storage/write-ids.ts';
-import { checkMayRemoveFolder, removeFolder } from '../../../connectors/tables/write/remove-folder.ts';
+import {
+  absoluteLocation,
+  checkAllowed,
+  checkMayRemoveFolder,
+  checkMayWrite,
+  childLocation,
+  cleanUpSignal,
+  displayLocation,
+  isVacant,
+  loginOf,
+  removeFolder,
+  storageFor,
+  writerFor,
+} from '../../../connectors/index.ts';
 import {
   type CatalogData,
   type CatalogStore,
@@ -68,16 +74,6 @@ export async function checkMayOwn(relations: readonly Relation[], { context }: D
   for (const folder of ownedFolders(relations, false)) await checkMayRemoveFolder(folder, context);
 }
 
-/** Whether it is missing, or holds at most a log. */
-export function isVacant(location: string, ddl: DdlContext): Promise<boolean> {
-  return atOneMoment(ddl.context, async (context) => {
-    const storage = context.view.over(await storageFor(location));
-    const entry = await storage.stat(location, context);
-    if (entry?.kind !== 'directory') return !entry;
-    return (await storage.list(location, context).catch(orNothing)).every(({ name }) => name === LOG_FOLDER);
-  });
-}
-
 /** Makes a folder that a statement names, and says so, since the path may be a slip. */
 export async function provideFolder(location: string, { context, executor }: DdlContext): Promise<void> {
   if (await (await storageFor(location)).stat(location, context)) return;
@@ -107,7 +103,7 @@ export async function reserveFolder(
   await removeAbandoned(store, ddl);
   const plain = await defaultFolder(place, ddl);
   await checkMayWrite(plain, ddl.context.access);
-  const isEmpty = await isVacant(plain, ddl);
+  const isEmpty = await isVacant(plain, ddl.context);
   return store.update((data) => {
     databaseIn(data, place.database);
     // The log of a dropped table may still be in use, and the new table can go on with it.

@@ -1,5 +1,4 @@
-import { storageKeyword } from '../../../connectors/formats/index.ts';
-import { displayLocation } from '../../../connectors/storage/index.ts';
+import { displayLocation, storageKeyword } from '../../../connectors/index.ts';
 import { allColumnsOf, type ColumnDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
 import { withoutPasswords } from '../../sql/hide-passwords.ts';

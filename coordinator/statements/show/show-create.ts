@@ -1,6 +1,4 @@
-import { storageKeyword } from '../../../connectors/formats/index.ts';
-import type { StoredFormat } from '../../../connectors/tables/declared/declared-table.ts';
-import type { Properties } from '../../../connectors/tables/declared/hive-properties.ts';
+import { type Properties, type StoredFormat, storageKeyword } from '../../../connectors/index.ts';
 import {
   type ColumnDefinition,
   type TableDefinition,

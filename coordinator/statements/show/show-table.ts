@@ -1,9 +1,12 @@
 import { type Column, invalid } from '../../../base/index.ts';
-import { storageKeyword } from '../../../connectors/formats/index.ts';
-import { displayLocation } from '../../../connectors/storage/index.ts';
-import type { DeclaredTable } from '../../../connectors/tables/declared/declared-table.ts';
-import { listPartitions, type Partition } from '../../../connectors/tables/declared/partitions.ts';
-import { listFiles } from '../../../connectors/tables/listing/listing.ts';
+import {
+  type DeclaredTable,
+  displayLocation,
+  listFiles,
+  listPartitions,
+  type Partition,
+  storageKeyword,
+} from '../../../connectors/index.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
 import { allColumnsOf, type Statistics, type TableDefinition } from '../../catalog/definitions.ts';
 import { locate, type OwnPlace, relationAt } from '../../catalog/locate.ts';

@@ -1,6 +1,5 @@
 import { invalid, quoteText } from '../../../base/index.ts';
-import { FORMATS, findFormat } from '../../../connectors/formats/index.ts';
-import type { PathWriteRequest, WriteMode } from '../../../connectors/tables/write/path-writer.ts';
+import { FORMATS, findFormat, type PathWriteRequest, type WriteMode } from '../../../connectors/index.ts';
 import type { Copy } from '../../sql/parser/statement.ts';
 
 const OWN_OPTIONS = ['FORMAT', 'PARTITION_BY', 'OVERWRITE', 'PURGE', 'APPEND', 'PER_THREAD_OUTPUT'];

@@ -1,12 +1,15 @@
 import { open } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { invalid } from '../../../base/index.ts';
-import type { PlanContext } from '../../../connectors/contracts/context.ts';
-import { cannotWrite } from '../../../connectors/storage/failures.ts';
-import { storageFor } from '../../../connectors/storage/index.ts';
-import type { FileInfo } from '../../../connectors/storage/storage.ts';
-import { foldersIn } from '../../../connectors/storage/zip/folders.ts';
-import { type PathTarget, writeWholeFile } from '../../../connectors/tables/write/path-writer.ts';
+import {
+  cannotWrite,
+  type FileInfo,
+  foldersIn,
+  type PathTarget,
+  type PlanContext,
+  storageFor,
+  writeWholeFile,
+} from '../../../connectors/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import { WorkbookExporter } from '../../results/workbook.ts';

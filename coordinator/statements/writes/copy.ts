@@ -1,6 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import type { RowLayout } from '../../../connectors/tables/table-write.ts';
-import { beginPathWrite, findPathTarget } from '../../../connectors/tables/write/path-writer.ts';
+import { beginPathWrite, findPathTarget, type RowLayout } from '../../../connectors/index.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { Copy } from '../../sql/parser/statement.ts';
 import type { DdlContext } from '../context.ts';

@@ -1,10 +1,13 @@
 import { type Selected, SpringbokError } from '../../../base/index.ts';
-import { exactCast } from '../../../connectors/casts/exact-cast.ts';
-import { refusal } from '../../../connectors/casts/refuse-values.ts';
-import type { PlanContext } from '../../../connectors/contracts/context.ts';
-import type { Source, TableWriter } from '../../../connectors/sources/source.ts';
-import { mayWrite } from '../../../connectors/storage/access/access.ts';
-import { displayLocation } from '../../../connectors/storage/index.ts';
+import {
+  displayLocation,
+  exactCast,
+  mayWrite,
+  type PlanContext,
+  refusal,
+  type Source,
+  type TableWriter,
+} from '../../../connectors/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';

@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Column, Selected } from '../../../base/index.ts';
-import { exactCast } from '../../../connectors/casts/exact-cast.ts';
-import { Conflict } from '../../../connectors/storage/commit/conflict.ts';
-import type { DeclaredTable, StoredFormat } from '../../../connectors/tables/declared/declared-table.ts';
-import type { PathValue } from '../../../connectors/tables/partition-values.ts';
-import type { RowLayout, TableTarget } from '../../../connectors/tables/table-write.ts';
 import {
+  Conflict,
   clearFolder,
+  type DeclaredTable,
   type DeclaredWriter,
+  exactCast,
   openDeclaredWriter,
   type PartitionPattern,
+  type PathValue,
   type Refill,
-} from '../../../connectors/tables/write/declared-writer.ts';
+  type RowLayout,
+  type StoredFormat,
+  type TableTarget,
+} from '../../../connectors/index.ts';
 import { toKernelSql } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { Insert } from '../../sql/parser/statement.ts';

@@ -1,5 +1,5 @@
 import { invalid } from '../../../base/index.ts';
-import { displayLocation } from '../../../connectors/storage/locations.ts';
+import { displayLocation } from '../../../connectors/index.ts';
 import { noSuchTable } from '../../analyzer/not-found.ts';
 import { locate, relationAt, showPlace } from '../../catalog/locate.ts';
 import { targetOf } from '../../catalog/table-target.ts';

@@ -1,5 +1,5 @@
 import { counted } from '../../../base/index.ts';
-import type { TableWrite } from '../../../connectors/tables/table-write.ts';
+import type { TableWrite } from '../../../connectors/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { StatementContext } from '../context.ts';

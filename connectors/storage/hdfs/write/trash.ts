@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { SpringbokError } from '../../../../base/errors.ts';
 import { mapBounded } from '../../../../base/index.ts';
+import { loadHadoopConfiguration } from '../../../index.ts';
 import { asWriteFailure, cannotWrite } from '../../failures.ts';
 import { backOff } from '../../timeouts.ts';
-import { HadoopConfiguration } from '../configuration.ts';
 import { askNameNode } from '../namenodes.ts';
 import { statTarget } from '../namespace.ts';
 import type { Target } from '../target.ts';
@@ -70,7 +70,7 @@ async function isTrashOn(target: Target, signal: AbortSignal): Promise<boolean> 
   const [top, request] = [{ ...target, path: '/' }, { op: 'GETSERVERDEFAULTS' }];
   const { trashInterval } = await askNameNode<{ trashInterval: number }>(top, request, 'FsServerDefaults', signal);
   if (trashInterval !== 0) return trashInterval > 0;
-  const minutes = Number((await HadoopConfiguration.load()).get('fs.trash.interval') ?? 0);
+  const minutes = Number((await loadHadoopConfiguration()).get('fs.trash.interval') ?? 0);
   if (!Number.isNaN(minutes)) return minutes > 0;
   throw new SpringbokError('BAD_DATA', 'The Hadoop setting fs.trash.interval is not a number of minutes');
 }

@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../../base/errors.ts';
-import { HadoopConfiguration } from '../configuration.ts';
+import { loadHadoopConfiguration } from '../../../index.ts';
 import type { Parameters } from '../webhdfs.ts';
 
 const SETTING = 'fs.permissions.umask-mode';
@@ -32,7 +32,7 @@ export function parseUmask(text: string): number {
 
 /** HDFS leaves the umask to its clients. Below a default ACL, the NameNode takes the unmasked mode instead. */
 export async function creationMode(kind: keyof typeof FULL_MODES): Promise<Parameters> {
-  const umask = parseUmask((await HadoopConfiguration.load()).get(SETTING)?.trim() ?? '022');
+  const umask = parseUmask((await loadHadoopConfiguration()).get(SETTING)?.trim() ?? '022');
   const mode = FULL_MODES[kind];
   return { permission: (mode & ~umask).toString(8), unmaskedpermission: mode.toString(8) };
 }

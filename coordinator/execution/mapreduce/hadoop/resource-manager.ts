@@ -1,6 +1,5 @@
 import { SpringbokError, throwIfCancelled } from '../../../../base/index.ts';
-import { reasonOf } from '../../../../connectors/storage/failures.ts';
-import { backOff, waitFor } from '../../../../connectors/storage/timeouts.ts';
+import { backOff, reasonOf, waitFor } from '../../../../connectors/index.ts';
 import type { HadoopSettings } from './settings.ts';
 
 export interface Application {

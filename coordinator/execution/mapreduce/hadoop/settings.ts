@@ -1,8 +1,11 @@
 import { SpringbokError } from '../../../../base/index.ts';
-import { HadoopConfiguration } from '../../../../connectors/storage/hdfs/configuration.ts';
-import { splitAddress } from '../../../../connectors/storage/hdfs/hosts.ts';
-import { resolveTarget } from '../../../../connectors/storage/hdfs/target.ts';
-import { splitLocation } from '../../../../connectors/storage/locations.ts';
+import {
+  type HadoopConfiguration,
+  loadHadoopConfiguration,
+  resolveTarget,
+  splitAddress,
+  splitLocation,
+} from '../../../../connectors/index.ts';
 
 export interface HadoopSettings {
   readonly user: string;
@@ -40,7 +43,7 @@ function resourceManagersOf(configuration: HadoopConfiguration): string[] {
 }
 
 export async function isYarnConfigured(): Promise<boolean> {
-  return resourceManagersOf(await HadoopConfiguration.load(SITE_FILES)).length > 0;
+  return resourceManagersOf(await loadHadoopConfiguration(SITE_FILES)).length > 0;
 }
 
 function notConfigured(lack: string): SpringbokError {
@@ -50,7 +53,7 @@ function notConfigured(lack: string): SpringbokError {
 }
 
 export async function readHadoopSettings(): Promise<HadoopSettings> {
-  const configuration = await HadoopConfiguration.load(SITE_FILES);
+  const configuration = await loadHadoopConfiguration(SITE_FILES);
   const resourceManagers = resourceManagersOf(configuration);
   if (resourceManagers.length === 0) throw notConfigured('names no ResourceManager in yarn-site.xml');
   const fileSystem = configuration.get('fs.defaultFS') ?? configuration.get('fs.default.name') ?? '';

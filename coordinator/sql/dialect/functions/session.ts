@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { isRestricted } from '../../../../connectors/storage/access/access.ts';
+import { isRestricted } from '../../../../connectors/index.ts';
 import { springbokVersion } from '../../../../impalad/index.ts';
 import type { Dialect } from '../../../settings.ts';
 import type { SessionFacts } from '../source.ts';
