@@ -1,13 +1,14 @@
+import { isWide } from '../finder/grid.ts';
 import type { SkippedRow } from '../finder/skipped.ts';
 import { TableBody } from '../finder/table-body.ts';
 import { hasSpellings } from '../spellings/column.ts';
-import { ColumnObserver } from '../spellings/evidence.ts';
+import { ColumnObserver } from '../spellings/observer.ts';
 import { badLine } from '../text/errors.ts';
-import { hasLongDoubles } from '../text/number-range.ts';
-import { anyOf, literal } from '../text/patterns.ts';
+import { literal } from '../text/patterns.ts';
 import type { KnownLines, Scanner, Segment } from '../text/scanner.ts';
 import type { TextWindow } from '../text/windows.ts';
 import { HIVE_DELIMITER } from './delimiter.ts';
+import { KnownRows, knownFields, mayHoldLongDoubles } from './known-rows.ts';
 import { type CsvOptions, declaredType } from './options.ts';
 import { BLANKS, type CsvRecord, RecordReader } from './records.ts';
 import { isRow, misfit, QUOTING_ADVICE } from './row-rules.ts';
@@ -53,9 +54,10 @@ export class CsvScanner implements Scanner {
   readonly #location: string;
   readonly #start: CsvStart;
   readonly #options: CsvOptions;
-  readonly #search: Search;
   /** In ascending order. */
   readonly #skipped: readonly number[];
+  /** Unless the finder or the dialect needs each row to be looked at. */
+  readonly #known: KnownRows | undefined;
   #followsGap = false;
   #isTidy = true;
 
@@ -63,7 +65,6 @@ export class CsvScanner implements Scanner {
     this.#location = location;
     this.#start = start;
     this.#options = options;
-    this.#search = search;
     this.#skipped = 'skipped' in search ? search.skipped.map(({ line }) => line) : [];
     this.columns = start.names.map(
       (name, position) =>
@@ -74,6 +75,10 @@ export class CsvScanner implements Scanner {
       'withSums' in search
         ? new TableBody(start.table, { ...options, footer, ...search }, (row) => this.#addRow(row))
         : undefined;
+    const { dialect } = start;
+    const seesAll = 'withSums' in search && (search.withSums || options.footer);
+    const isRegular = !dialect.trim && !dialect.comment && kernelKnows(dialect);
+    this.#known = isRegular && !seesAll ? new KnownRows(this.columns, dialect, start.headerText) : undefined;
   }
 
   scan(window: TextWindow, segment: Segment): void {
@@ -92,6 +97,12 @@ export class CsvScanner implements Scanner {
       this.#followsGap = false;
       if (this.body) this.body.add(row);
       else if (this.#countSkipped(row.line, 1) === 0) this.#addRow(row);
+      // The row below a gap may be a header, which only the next row shows.
+      const run = row.followsGap ? undefined : this.#known?.runAt(window.text, reader.position);
+      if (!run?.count) continue;
+      const rows = this.passRows(window.lineAt(reader.position), run.count);
+      segment.rows += rows;
+      reader.position = run.end;
     }
     window.used = reader.position;
     this.#isTidy = segment.tidy;
@@ -104,33 +115,17 @@ export class CsvScanner implements Scanner {
   }
 
   knownLines(): KnownLines | undefined {
-    const { dialect, table, head } = this.#start;
-    const { delimiter, quote, escape: escaper, lineEnd, width, comment } = dialect;
-    const seesAll = this.body && (this.#options.footer || ('withSums' in this.#search && this.#search.withSums));
-    if (!this.#isTidy || dialect.trim || comment || seesAll || !kernelKnows(dialect)) return undefined;
-    const header = table.header?.record;
-    const [q, e] = [literal(quote), literal(escaper)];
-    const text = [`[^${literal(delimiter)}${q}\\r\\x00]*`];
-    if (quote) text.push(`${q}(?:[^${q}${e}\\r\\x00]|${e}[${q}${e}])*${q}`);
-    const fields = Array.from({ length: width }, (_, index) => {
-      const column = this.columns[index];
-      if (!column) return '';
-      if (column.isText) return anyOf(text);
-      // Without quotes, a spelling that holds the delimiter would be two fields.
-      const bare = column.knownPattern({ without: delimiter });
-      const inQuotes = column.knownPattern({ nulls: dialect.quotedNulls || 'null' in column.evidence.kinds });
-      return quote ? anyOf([bare, `${q}${inQuotes}${q}`]) : bare;
-    });
+    const { dialect, headerText } = this.#start;
+    const { delimiter, quote, lineEnd } = dialect;
+    if (!this.#isTidy || !this.#known) return undefined;
     return {
-      pattern: fields.join(literal(delimiter)),
+      pattern: knownFields(this.columns, dialect, false).join(literal(delimiter)),
       // Among columns of text, a repeated header would pass for a row.
-      except:
-        header && this.columns.every(({ isText }) => isText)
-          ? head.text.slice(header.start, header.end - header.lineEnd.length)
-          : undefined,
+      except: this.columns.every(({ isText }) => isText) ? headerText : undefined,
+      exceptEnding: this.#known.loneEnding,
       lineEnd,
       filler: `${delimiter}${quote}${BLANKS}`,
-      hasLongDoubles: this.columns.some(({ evidence }) => hasLongDoubles(evidence.range)),
+      hasLongDoubles: mayHoldLongDoubles(this.columns),
     };
   }
 
@@ -160,6 +155,7 @@ export class CsvScanner implements Scanner {
       if (dialect.nulls.includes(fields[index] as string)) this.columns[index]?.addQuotedNull();
     }
     this.hasQuotedLineBreaks ||= record.spansLines;
+    if (this.#known && !isWide(row)) this.#known.loneRows++;
     segment.rows++;
   }
 }

@@ -1,6 +1,6 @@
 import { isAllText, isTyped, mostCommon, textsOf } from '../finder/grid.ts';
 import { isUsualName } from '../finder/words.ts';
-import { classOf } from '../spellings/evidence.ts';
+import { classOf } from '../spellings/observer.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
 import { type CsvRow, type Head, isSpaced, sampleRows } from './sample.ts';

@@ -25,6 +25,8 @@ export interface CsvProfile {
   readonly columns: readonly { readonly name: string; readonly evidence: Evidence }[];
 }
 
+const SMALL_BYTES = 64 << 20;
+
 interface Scanned {
   readonly scanner: CsvScanner;
   readonly extent: Extent;
@@ -42,7 +44,15 @@ async function scanRows(
   const { preamble } = start;
   const scanner = new CsvScanner(file.location, start, options, search);
   const firstLine = 1 + countLineBreaks(preamble, 0, preamble.length);
-  const scan = { file, scanner, preamble, firstLine, pieceBytes: options.pieceBytes, splittable: true };
+  const scan = {
+    file,
+    scanner,
+    preamble,
+    firstLine,
+    pieceBytes: options.pieceBytes,
+    splittable: true,
+    smallBytes: SMALL_BYTES,
+  };
   const { body } = scanner;
   const extent = await scanFile(scan, context).catch((error: unknown) => {
     // A total need not have all the fields of a row.

@@ -1,5 +1,5 @@
 import type { GridRow } from '../finder/grid.ts';
-import { classOf, type ValueClass } from '../spellings/evidence.ts';
+import { classOf, type ValueClass } from '../spellings/observer.ts';
 import { TextWindow } from '../text/windows.ts';
 import type { CsvOptions } from './options.ts';
 import { type CsvRecord, isEmptyRecord, RecordReader, type Syntax } from './records.ts';

@@ -1,9 +1,10 @@
 import { SpringbokError } from '../../../base/index.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { commonType, type Interpretation, interpret } from '../spellings/column.ts';
+import { commonType, interpret } from '../spellings/column.ts';
 import type { Evidence } from '../spellings/evidence.ts';
-import { type Habits, habitsOf } from '../spellings/habits.ts';
+import { habitsOf } from '../spellings/habits.ts';
+import type { Habits, Interpretation } from '../spellings/interpretation.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { foldText } from '../text/names.ts';
 import { totalRows } from '../text/pieces.ts';

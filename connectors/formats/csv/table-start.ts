@@ -33,7 +33,8 @@ export interface CsvStart {
   readonly isPlain: boolean;
   /** Whether the table has so few rows that their sums cost nothing. */
   readonly isShort: boolean;
-  readonly head: Head;
+  /** Without its line end. */
+  readonly headerText: string | undefined;
 }
 
 const MAX_COLUMNS = 20_000;
@@ -162,7 +163,7 @@ function describe(head: Head, location: string, options: CsvOptions): CsvStart |
     isPlain:
       dataStart === 0 || (header?.start === 0 && header.tidy && !units && !header.spansLines && header.lineEnd !== ''),
     isShort: head.complete && sample.length < SAMPLE_ROWS,
-    head,
+    headerText: header && head.text.slice(header.start, header.end - header.lineEnd.length),
   };
 }
 

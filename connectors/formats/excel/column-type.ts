@@ -1,4 +1,6 @@
-import { commonType, type Interpretation } from '../spellings/column.ts';
+import { isOf } from '../../../base/index.ts';
+import { commonType } from '../spellings/column.ts';
+import type { Interpretation } from '../spellings/interpretation.ts';
 
 /** What a cell holds. A column's type follows from the set of its cells' kinds. */
 export type Kind =
@@ -30,7 +32,7 @@ const TYPES: readonly (readonly [string, readonly Kind[]])[] = [
 function kindsOfTexts(type: string, interpretations: readonly Interpretation[]): Kind[] {
   const isLong = interpretations.some(({ range }) => range?.beyondDouble);
   if (type === 'BIGINT') return [isLong ? 'longInteger' : 'integer'];
-  if (/^(DECIMAL|DOUBLE)/.test(type)) return [isLong ? 'text' : 'float'];
+  if (isOf(type, 'decimal', 'float')) return [isLong ? 'text' : 'float'];
   return TYPES.find(([name]) => name === type)?.[1].slice(-1) ?? ['text'];
 }
 
@@ -38,7 +40,7 @@ function kindsOfTexts(type: string, interpretations: readonly Interpretation[]):
 export function columnType(kinds: readonly Kind[], texts: readonly Interpretation[]): string {
   const stored = kinds.filter((kind) => kind !== 'unknown');
   const spelled = texts.some(({ type, range }) => type ?? range) ? commonType(texts) : undefined;
-  if (stored.length === 0 && spelled?.startsWith('TIMESTAMP')) return spelled;
+  if (stored.length === 0 && spelled && isOf(spelled, 'timestamp')) return spelled;
   const known = [...stored, ...(spelled ? kindsOfTexts(spelled, texts) : [])];
   // Most formulas give numbers. As text, sum(total) would fail to bind before the scan could name the real cause.
   if (known.length === 0) return kinds.length > 0 && texts.length === 0 ? 'DOUBLE' : 'VARCHAR';

@@ -3,7 +3,8 @@ import { type Column, quoteText, SpringbokError, throwIfCancelled } from '../../
 import type { RowBuffer } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FormatRead } from '../format.ts';
-import { adviceFor, convert, type Interpretation } from '../spellings/column.ts';
+import { adviceFor, convert } from '../spellings/column.ts';
+import type { Interpretation } from '../spellings/interpretation.ts';
 import { checkedCast } from '../text/checked-cast.ts';
 import { foldText } from '../text/names.ts';
 import { unionAll } from '../union-all.ts';

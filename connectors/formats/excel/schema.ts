@@ -1,10 +1,13 @@
 import { SpringbokError } from '../../../base/index.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { type Interpretation, interpret } from '../spellings/column.ts';
-import { type Habits, habitsOf } from '../spellings/habits.ts';
+import { interpret } from '../spellings/column.ts';
+import { BOUND, evidenceOfNumbers, mergeEvidence } from '../spellings/evidence.ts';
+import { habitsOf } from '../spellings/habits.ts';
+import type { Habits, Interpretation } from '../spellings/interpretation.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { foldText, uniqueNames } from '../text/names.ts';
+import { emptyRange } from '../text/number-range.ts';
 import { columnType, type Kind } from './column-type.ts';
 import { declaredType, parseOptions, type Selection } from './options.ts';
 import type { ColumnProfile, SheetTable } from './protocol.ts';
@@ -31,9 +34,11 @@ export function interpretTexts(
   table: Habits,
 ): Array<Interpretation | undefined> {
   const habits = habitsIn([sheet], table);
-  return sheet.columns.map(
-    ({ name, evidence }) => evidence && interpret(evidence, habits, selection, declaredType(selection, name)),
-  );
+  return sheet.columns.map(({ name, kinds, evidence }) => {
+    const isAmongNumbers = evidence?.kinds[BOUND] && kinds.some((kind) => kind === 'integer' || kind === 'float');
+    const all = isAmongNumbers ? mergeEvidence(evidence, evidenceOfNumbers(emptyRange())) : evidence;
+    return all && interpret(all, habits, selection, declaredType(selection, name));
+  });
 }
 
 export function mergeSheets(

@@ -2,7 +2,7 @@ import { SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { commonType, convert, doubtfulValue, interpret, type SpellingOptions } from '../spellings/column.ts';
 import { type Evidence, examplesOf } from '../spellings/evidence.ts';
-import type { Habits } from '../spellings/habits.ts';
+import type { Habits } from '../spellings/interpretation.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
 import { foldText } from '../text/names.ts';

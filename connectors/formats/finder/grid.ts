@@ -1,5 +1,5 @@
 import type { FormatOptions } from '../format.ts';
-import type { ValueClass } from '../spellings/evidence.ts';
+import type { ValueClass } from '../spellings/observer.ts';
 import { excerpt } from '../text/errors.ts';
 import { countOption, flagOption } from '../text/options.ts';
 

@@ -28,6 +28,8 @@ const TOTAL_WORD =
 const TOTAL = new RegExp(`^(?:${TOTAL_WORD}) *(?::|$)`, 'i');
 /** Such as `Total for the year` and `Total 2024`. */
 const TOTAL_PHRASE = /^(total|sum)( [(\d]| (of|for|all|in)\b)/i;
+/** How the labels of most totals start, in any letter case. */
+export const TOTAL_START = `(?:grand |sub-? ?|zwischen|sous-)?(?:${TOTAL_WORD}|小計|小计)`;
 const MENTIONS_TOTAL = new RegExp(
   `(?:^|[\\s(])(?:${TOTAL_WORD}|ergebnis|average|avg|mean|overall|all)(?:$|[\\s:)])`,
   'i',

@@ -1,4 +1,5 @@
-import { ColumnObserver, type Evidence, noEvidence } from '../spellings/evidence.ts';
+import { type Evidence, noEvidence } from '../spellings/evidence.ts';
+import { ColumnObserver } from '../spellings/observer.ts';
 import { foldText } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
 import { whole } from '../text/patterns.ts';

@@ -1,10 +1,9 @@
 import { commonType, convert, interpret } from '../spellings/column.ts';
 import { SHORT_YEAR } from '../spellings/date-spellings.ts';
-import { type Evidence, mergeEvidence, valueKinds } from '../spellings/evidence.ts';
-import type { Habits } from '../spellings/habits.ts';
+import { type Evidence, evidenceOfNumbers, mergeEvidence, valueKinds } from '../spellings/evidence.ts';
+import type { Habits } from '../spellings/interpretation.ts';
 import { type DataType, SPELLED_VALUE, scalar } from '../text/declared-type.ts';
 import type { Example } from '../text/errors.ts';
-import type { NumberRange } from '../text/number-range.ts';
 import type { JsonOptions } from './options.ts';
 import type { Shape } from './shape.ts';
 
@@ -19,11 +18,6 @@ export function evidenceIn({ spelled, items, values, members = [] }: Shape): Evi
 
 export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
   evidenceIn(shape).some(({ kinds }) => Object.values(kinds).some((one) => one.value === value && one.line === line));
-
-function evidenceOfNumbers(range: NumberRange): Evidence {
-  const spellings = [range.floating ? '1.5e3' : range.scale > 0 ? '1.5' : 'integer', 'bare', 'no unit'];
-  return { kinds: Object.fromEntries(spellings.map((kind) => [kind, { value: '', line: 0 }])), range };
-}
 
 /** A program that puts quotes around all of these means identifiers, or text that sorts rightly as it is. */
 function isMeantAsText(evidence: Evidence): boolean {

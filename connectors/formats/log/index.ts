@@ -1,6 +1,7 @@
 import type { Format, FormatOptions } from '../format.ts';
 import type { Evidence } from '../spellings/evidence.ts';
-import { type Habits, habitsOf } from '../spellings/habits.ts';
+import { habitsOf } from '../spellings/habits.ts';
+import type { Habits } from '../spellings/interpretation.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { apacheColumns, apacheConversion, apacheReading, hasForwardedFor } from './apache.ts';
 import { cutLog, inspectStart, LogLines, type LogStart } from './log-file.ts';

@@ -1,6 +1,6 @@
 import { ISO_TIME } from '../text/patterns.ts';
-import type { Interpretation } from './column.ts';
 import type { Evidence } from './evidence.ts';
+import type { Interpretation } from './interpretation.ts';
 
 const MINUTES = ':[0-5]\\d';
 const SECONDS = `${MINUTES}(?:\\.\\d{1,6})?`;

@@ -1,27 +1,20 @@
-import { quoteText } from '../../../base/index.ts';
+import { isNumber, isOf, quoteText, scalarOf } from '../../../base/index.ts';
 import { type CastSite, checkedCast } from '../text/checked-cast.ts';
-import { badLine, type Example, excerpt } from '../text/errors.ts';
-import { mergeRanges, type NumberRange, numberType, wholeDigits } from '../text/number-range.ts';
+import { badLine, excerpt } from '../text/errors.ts';
+import { mergeRanges, numberType, wholeDigits } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import { interpretClocks, isClockKind } from './clock.ts';
 import { commonDateType, interpretDates, isDateKind } from './date-column.ts';
-import { type Evidence, type Formats, isBare, MISSING, valueKinds } from './evidence.ts';
-import type { Habits } from './habits.ts';
-import { type DecimalMark, interpretNumbers, isNumberKind } from './number-column.ts';
+import { BOUND, type Evidence, type Formats, isBare, MISSING, valueKinds } from './evidence.ts';
+import type { DecimalMark, Doubt, Habits, Interpretation } from './interpretation.ts';
+import { interpretNumbers, isNumberKind } from './number-column.ts';
 import { isOutline } from './outline.ts';
 
 /** The options that say how values are spelled. */
 export interface SpellingOptions extends Formats {
   readonly decimalMark?: DecimalMark | undefined;
-}
-
-/** Why a column cannot be read without a guess. */
-export interface Doubt extends Example {
-  /** Follows the value in a sentence. */
-  readonly problem: string;
-  /** The options that settle it, or the type to declare. With neither, the file must be mended. */
-  readonly advice?: string | undefined;
-  readonly type?: string;
+  /** Absent in a format that has no option `nullstr`. */
+  readonly nulls?: readonly string[] | undefined;
 }
 
 /** What to do about a doubt. Every reader of spelled values has the option `types`. */
@@ -38,23 +31,7 @@ export function doubtfulValue(location: string, column: string, doubt: Doubt): E
 
 /** Whether a column of this declared type is read by its spellings, even beside text. */
 export const hasSpellings = (declared: string | undefined): boolean =>
-  /INT$|INTEGER$|^(DECIMAL|DOUBLE|FLOAT|DATE|TIME)/.test(declared ?? '');
-
-/** What the values of one column of one file are. With neither `type` nor `range`, all are missing. */
-export interface Interpretation {
-  readonly type?: string;
-  readonly range?: NumberRange;
-  /** Of numbers: their currency, `%`, or nothing. */
-  readonly unit?: string;
-  readonly outline?: readonly string[] | undefined;
-  /** Whether the values are spelled as the kernel spells them. */
-  readonly isPlain: boolean;
-  /** Whether inspection has not checked every value in full. */
-  readonly mayFail?: boolean;
-  /** SQL that turns trimmed text into the kernel's spelling. */
-  respell(text: string): string;
-  readonly doubt?: Doubt | undefined;
-}
+  declared !== undefined && (isNumber(declared) || isOf(declared, 'date', 'time', 'timestamp'));
 
 const asWritten = (type?: string): Interpretation => ({
   ...(type && { type }),
@@ -68,15 +45,18 @@ export function interpret(
   options: SpellingOptions,
   declared: string | undefined,
 ): Interpretation {
-  const { error, ...others } = evidence.kinds;
-  if (error && !declared) {
+  const { error, [BOUND]: bound, ...others } = evidence.kinds;
+  const stray = error ?? bound;
+  if (stray && !declared) {
     const rest = interpret({ ...evidence, kinds: others }, file, options, declared);
-    if (!rest.range && (rest.type ?? 'VARCHAR') === 'VARCHAR') return asWritten('VARCHAR');
-    const advice = `nullstr => ['', ${quoteText(error.value)}]`;
-    return { ...rest, doubt: { ...error, problem: 'is the error of a formula', advice } };
+    if (!rest.range && (bound || (rest.type ?? 'VARCHAR') === 'VARCHAR')) return asWritten('VARCHAR');
+    const nulls = [...new Set(['', ...(options.nulls ?? []), stray.value])];
+    const advice = 'nulls' in options ? `nullstr => [${nulls.map(quoteText).join(', ')}]` : undefined;
+    const problem = error ? 'is the error of a formula' : 'is a limit among numbers';
+    return { ...rest, doubt: { ...stray, problem, advice } };
   }
   // With a declared type, values of any other kind fail when they are cast.
-  const wantsNumbers = /INT(EGER)?$|^(DECIMAL|DOUBLE|FLOAT)/.test(declared ?? '');
+  const wantsNumbers = declared !== undefined && isNumber(declared);
   const isWanted = (kind: string): boolean =>
     !declared || (wantsNumbers ? isNumberKind(kind) : declared === 'TIME' ? isClockKind(kind) : isDateKind(kind));
   let kinds = valueKinds(evidence).filter(isWanted);
@@ -146,8 +126,7 @@ function holdsUnchanged(type: string, interpretation: Interpretation, evidence: 
   if (!range) return interpretation.type === type && kinds.every(isDateKind);
   if (!kinds.every(isNumberKind)) return false;
   if (type === 'DOUBLE') return !range.beyondDouble;
-  const [, precision, scale] = (
-    /^DECIMAL\((\d+),(\d+)/.exec({ INTEGER: 'DECIMAL(9,0', BIGINT: 'DECIMAL(18,0' }[type] ?? type) ?? []
-  ).map(Number);
-  return !range.floating && range.scale <= (scale ?? -1) && wholeDigits(range) <= (precision ?? 0) - (scale ?? 0);
+  const { precision = 0, scale = -1 } =
+    scalarOf({ INTEGER: 'DECIMAL(9,0)', BIGINT: 'DECIMAL(18,0)' }[type] ?? type, 'decimal') ?? {};
+  return !range.floating && range.scale <= scale && wholeDigits(range) <= precision - scale;
 }

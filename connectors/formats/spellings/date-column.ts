@@ -1,9 +1,15 @@
 import { respellDate } from '../text/checked-cast.ts';
-import type { Doubt, Interpretation } from './column.ts';
-import { DATE_SPELLINGS, SHORT_YEAR, spellingsOf, TIME_SPELLINGS, VERSION_OR_DATE } from './date-spellings.ts';
+import {
+  DATE_SPELLINGS,
+  FOREIGN,
+  SHORT_YEAR,
+  spellingsOf,
+  TIME_SPELLINGS,
+  translateMonth,
+  VERSION_OR_DATE,
+} from './date-spellings.ts';
 import { type Evidence, FORMAT_KINDS, type Formats } from './evidence.ts';
-
-export type DateOrder = 'day' | 'month';
+import type { DateOrder, Doubt, Interpretation } from './interpretation.ts';
 
 const ZONED = 'TIMESTAMP WITH TIME ZONE';
 /** Each holds the values of those before it. */
@@ -93,7 +99,7 @@ export function interpretDates(
     type,
     isPlain: all.length === 0,
     mayFail: given.length > 0,
-    respell: (text) => respellDate(text, all),
+    respell: (text) => respellDate(spellings.some(({ date }) => date === FOREIGN) ? translateMonth(text) : text, all),
     doubt: doubtAbout(kinds, evidence, orders),
   };
 }

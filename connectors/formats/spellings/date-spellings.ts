@@ -1,3 +1,4 @@
+import { quoteText } from '../../../base/index.ts';
 import { anyCase, anyOf, ISO_DATE, whole } from '../text/patterns.ts';
 
 export interface DateSpelling {
@@ -20,6 +21,37 @@ const named = (months: readonly number[]): string =>
       .map((month) => NAMES[month - 1] ?? '')
       .map((name) => `${anyCase(name.slice(0, 3))}(?:${name.slice(3)}|${name.slice(3).toUpperCase()})?`),
   );
+
+/** Each month in German, French, Spanish, Italian, Portuguese, Dutch and the Scandinavian languages. None is two months. */
+export const FOREIGN_MONTHS: ReadonlyArray<readonly string[]> = [
+  'januar jänner janvier enero gennaio janeiro januari jan jän janv ene gen',
+  'februar février febrero febbraio fevereiro februari feb févr fév fev',
+  'märz mars marzo março maart marts mär mrz mar mrt',
+  'april avril abril aprile apr avr abr',
+  'mai mayo maggio maio mei maj may mag',
+  'juni juin junio giugno junho jun giu',
+  'juli juillet julio luglio julho jul juil lug',
+  'august août agosto augustus augusti aug ago',
+  'september septembre septiembre settembre setembro sep sept set',
+  'oktober octobre octubre ottobre outubro okt oct ott out',
+  'november novembre noviembre novembro nov',
+  'dezember décembre diciembre dicembre dezembro december desember dez déc dic dec des',
+].map((names) => names.split(' '));
+
+const foreign = (months: readonly number[]): string => {
+  const names = months.flatMap((month) => FOREIGN_MONTHS[month - 1] ?? []);
+  return `${anyOf(names.map((name) => anyCase(name.slice(0, 1)) + name.slice(1)))}\\.?[ -](?:de )?`;
+};
+
+/** SQL that respells a date with a foreign name of a month as `5 March 2024`, and leaves other text as it is. */
+export function translateMonth(text: string): string {
+  const names = FOREIGN_MONTHS.flat().map(quoteText);
+  const english = FOREIGN_MONTHS.flatMap((own, month) => own.map(() => `'${NAMES[month]}'`));
+  const part = (group: number): string =>
+    `regexp_extract(${text}, '^(\\d\\d?)?(?:\\.|er)?[ -]?(?:de )?(\\pL{3,})\\.?[ -](?:de )?(\\d{4}.*)', ${group})`;
+  const month = `[${english.join(', ')}][list_position([${names.join(', ')}], lower(${part(2)}))]`;
+  return `coalesce(coalesce(nullif(${part(1)}, ''), '1') || ' ' || ${month} || ' ' || ${part(3)}, ${text})`;
+}
 
 /** Only days that exist, from `firstDays` on. */
 function existing(
@@ -65,6 +97,7 @@ const ANY_MONTH = named(NAMES.map((_, index) => index + 1));
 const ANY_SHORT_MONTH = anyOf(NAMES.map((name) => anyCase(name.slice(0, 3))));
 const ORDINALS = ['st', 'nd', 'rd', 'th'];
 const WEEKDAY = '(?:(?:Mon|Fri|Sun)(?:day)?|Tue(?:sday)?|Wed(?:nesday)?|Thu(?:rsday)?|Sat(?:urday)?)';
+export const FOREIGN = 'foreign month';
 export const SHORT_YEAR = 'short year';
 export const VERSION_OR_DATE = 'version or date';
 
@@ -89,6 +122,17 @@ export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
   ['day, d mon y', withNames(['%a, %d %b %Y', '%A, %d %b %Y'], (d, m, y) => `${WEEKDAY}, ${d} ${m} ${y}`)],
   ['day, mon d, y', withNames(['%a, %b %d, %Y', '%A, %b %d, %Y'], (d, m, y) => `${WEEKDAY}, ${m} ${d}, ${y}`)],
   ['mon y', { formats: ['%b %Y', '%B %Y', '%b-%Y'], pattern: `(?:${ANY_MONTH} |${ANY_SHORT_MONTH}-)(?:19|20)\\d\\d` }],
+  ['m/y', { formats: ['%m/%Y', '%m-%Y'], pattern: '(?:0[1-9]|1[0-2])[-/](?:19|20)\\d\\d' }],
+  [
+    FOREIGN,
+    {
+      formats: ['%d %B %Y'],
+      pattern: anyOf([
+        existing((d, m, y) => `${d}(?:\\.|er)?[ -](?:de )?${m}${y}`, foreign),
+        `${foreign(NAMES.map((_, index) => index + 1))}(?:19|20)\\d\\d`,
+      ]),
+    },
+  ],
   [
     SHORT_YEAR,
     {
@@ -132,8 +176,14 @@ export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; rea
     }),
   );
 
-const SPLIT =
-  /^((?:[A-Za-z]{3,9}, )?(?:\d{1,4}(?:[a-z]{2})?[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})|\d\d?[A-Za-z]{3}\d{4}|\d{4}年\d\d?月\d\d?日|[A-Za-z]{3,9}[- ]\d{2,4}$)(.{0,30})$/;
+const DATE_SHAPES = [
+  /(?:[A-Za-z]{3,9}, )?(?:\d{1,4}(?:[a-z]{2})?[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})/,
+  /\d\d?[A-Za-z]{3}\d{4}|\d{4}年\d\d?月\d\d?日/,
+  /\d\d?(?:\.|er)?[ -](?:de )?[A-Za-zà-ü]{3,10}\.?[ -](?:de )?\d{4}/,
+  /(?:[A-Za-zà-ü]{3,10}\.?[- ](?:de )?|\d\d[-/])\d{2,4}$/,
+];
+/** Cuts a value into what may be a date, and the rest. */
+const SPLIT = new RegExp(`^(${DATE_SHAPES.map(({ source }) => source).join('|')})(.{0,30})$`);
 const matchers = <T extends { pattern: string }>(spellings: ReadonlyMap<string, T>): [string, RegExp][] =>
   [...spellings].map(([name, { pattern }]) => [name, whole(pattern)]);
 const [DATES, TIMES] = [matchers(DATE_SPELLINGS), matchers(TIME_SPELLINGS)];

@@ -1,16 +1,7 @@
-import { type DateOrder, isDateKind, provenOrders } from './date-column.ts';
+import { isDateKind, provenOrders } from './date-column.ts';
 import { type Evidence, valueKinds } from './evidence.ts';
-import { type DecimalMark, isNumberKind, provenMarks } from './number-column.ts';
-
-/** What other columns of a file, or other files of a table, show of the way in which it was written. */
-export interface Habits {
-  readonly mark?: DecimalMark | undefined;
-  readonly order?: DateOrder | undefined;
-  /** Some numbers have a decimal point, and others a comma. */
-  readonly hasBothMarks?: boolean | undefined;
-  /** Points set thousands apart. A decimal comma alone does not prove that: coordinates keep their points. */
-  readonly groupsWithPoints?: boolean | undefined;
-}
+import type { Habits } from './interpretation.ts';
+import { isNumberKind, provenMarks } from './number-column.ts';
 
 /** The habits that these columns prove. Columns of text prove nothing. */
 export function habitsOf(evidence: readonly Evidence[], otherwise: Habits = {}): Habits {

@@ -1,13 +1,10 @@
 import { quoteText } from '../../../base/index.ts';
 import type { NumberRange } from '../text/number-range.ts';
 import { literal } from '../text/patterns.ts';
-import type { Doubt, Interpretation } from './column.ts';
 import type { Evidence } from './evidence.ts';
-import type { Habits } from './habits.ts';
+import type { DecimalMark, Doubt, Habits, Interpretation } from './interpretation.ts';
 import { NO_CENTS, NUMBER_SPELLINGS, unitsOf, WIDE_SIGNS } from './number-spellings.ts';
 import { findClash, isOutline } from './outline.ts';
-
-export type DecimalMark = '.' | ',';
 
 /** Codes, versions, addresses and names look like these too, so they are numbers only beside surer ones. */
 const DOUBTFUL = ['1e3', '1.234.567', '1 234', 'nan'];

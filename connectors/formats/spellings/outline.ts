@@ -1,8 +1,9 @@
 // Sections, versions and lists of choices are spelled like decimals, but 1.1 is not 1.10. While all of a column's values
 // could be such numbers, its evidence lists those that have two parts.
 
+export const OUTLINE_INTEGER = '(?:0|[1-9]\\d{0,3})';
 /** No amount is ruled out, but 4.05, 12000.5 and -1.5 are amounts. */
-export const OUTLINE_NUMBER = /^(?:0|[1-9]\d{0,3})(?:[.,](?:00?|[1-9]\d?))?$/;
+export const OUTLINE_NUMBER = new RegExp(`^${OUTLINE_INTEGER}(?:[.,](?:00?|[1-9]\\d?))?$`);
 /** A column with more distinct numbers holds amounts. */
 export const MAX_OUTLINE_NUMBERS = 2000;
 

@@ -1,6 +1,6 @@
 import { quoteName, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
-import type { Doubt } from '../spellings/column.ts';
+import type { Doubt } from '../spellings/interpretation.ts';
 import { foldText } from './names.ts';
 import { badOption, optionValue } from './options.ts';
 

@@ -29,7 +29,8 @@ const BATCH_BYTES = 16 << 20;
 const MAX_ATTEMPTS = 4;
 
 /** Gives every line's length, and the text of those that are not known. */
-function linesSql(file: TextFile, { pattern, except, lineEnd, filler, hasLongDoubles }: KnownLines): string {
+function linesSql(file: TextFile, known: KnownLines): string {
+  const { pattern, except, exceptEnding, lineEnd, filler, hasLongDoubles } = known;
   // Not `IN`: the kernel may turn that into a join, which loses the order of the lines.
   const startsWithFiller = [...filler].map((sign) => `prefix(line, ${quoteText(sign)})`).join(' OR ');
   return `SELECT coalesce(strlen(line), 0)::INTEGER, CASE
@@ -37,6 +38,7 @@ function linesSql(file: TextFile, { pattern, except, lineEnd, filler, hasLongDou
       WHEN (${startsWithFiller}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
       WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line
       ${except === undefined ? '' : `WHEN line = ${quoteText(except)} THEN line`}
+      ${exceptEnding === undefined ? '' : `WHEN suffix(line, ${quoteText(exceptEnding)}) THEN line`}
       ${hasLongDoubles ? `WHEN ${holdsOtherLongNumber('line')} THEN line` : ''} END
     FROM read_csv(${kernelPath(file.path)}, auto_detect = false, columns = {line: 'VARCHAR'}, header = false,
       delim = chr(30), quote = '', escape = '', new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}',

@@ -24,8 +24,12 @@ export interface FileScan {
   readonly pieceBytes: number;
   /** False if a piece could not be read without what comes before it. */
   readonly splittable: boolean;
+  /** Up to this size, the scanner alone is quicker than with the kernel. */
+  readonly smallBytes?: number;
 }
 
+/** V8 maps fresh memory for each string of over 128 KB. */
+const WINDOW_BYTES = 1 << 16;
 const USUAL_RECORD_BYTES = 2 << 20;
 
 /** Joins neighbours until each has `bytes`. */
@@ -54,7 +58,7 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
   /** Gives where it stopped, unless that is the end. */
   const scanFrom = async (from: Position, until: number): Promise<Position | undefined> => {
     let { offset } = from;
-    for await (const window of readWindows(file, from, file.size, chunkBytes)) {
+    for await (const window of readWindows(file, from, file.size, Math.min(WINDOW_BYTES, chunkBytes))) {
       const segment = newSegment(offset, window.lineAt(0));
       segments.push(segment);
       await scanner.scan(window, segment);
@@ -69,7 +73,8 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
 
   const skip = seekable ? 0 : preamble.length;
   const offset = seekable ? packing.markBytes + Buffer.byteLength(preamble) : 0;
-  const isLarge = seekable && scan.splittable && file.size - offset > 8 * chunkBytes;
+  const isLarge =
+    seekable && scan.splittable && file.size - offset > Math.min(scan.smallBytes ?? 8 * CHUNK_BYTES, 8 * pieceBytes);
   const from = await scanFrom({ offset, skip, line: scan.firstLine }, isLarge ? offset + 2 * chunkBytes : Infinity);
   if (from) {
     const until = file.size - chunkBytes;

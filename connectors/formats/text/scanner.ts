@@ -16,6 +16,8 @@ export interface KnownLines {
   readonly pattern: string;
   /** A line that is not known, though the pattern matches it. */
   readonly except?: string | undefined;
+  /** Nor is a line with this ending. */
+  readonly exceptEnding?: string | undefined;
   readonly lineEnd: string;
   /** A line of nothing but these characters is never known. */
   readonly filler: string;

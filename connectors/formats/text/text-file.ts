@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -174,11 +175,14 @@ export async function pause({ signal }: TextFile): Promise<void> {
 /** The text in chunks, each in its own turn of the event loop. Only a seekable file can be read in part. */
 export async function* readText(file: TextFile, range: ByteRange, chunkBytes = CHUNK_BYTES): AsyncGenerator<string> {
   const decoder = new TextDecoder(file.packing.encoding, { fatal: true, ignoreBOM: range.start > 0 });
+  let followsAscii = false;
   try {
     for await (const bytes of decompress(readBytes(file, range), file.packing.compression, file.location)) {
       for (let at = 0; at < bytes.length; at += chunkBytes) {
-        // Without `stream`, Node 20 decodes windows-1252 as Latin-1.
-        yield decoder.decode(bytes.subarray(at, at + chunkBytes), { stream: true });
+        const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).subarray(at, at + chunkBytes);
+        // ASCII is copied, which is several times quicker. Without `stream`, Node 20 decodes windows-1252 as Latin-1.
+        yield followsAscii && isAscii(chunk) ? chunk.toString('latin1') : decoder.decode(chunk, { stream: true });
+        followsAscii = file.packing.encoding === 'utf-8' && (chunk.at(-1) as number) < 0x80;
         await pause(file);
       }
     }

@@ -1,6 +1,6 @@
 import type { CellObject } from '@e965/xlsx';
 import type { GridRow } from '../../finder/grid.ts';
-import { classOf, type ValueClass } from '../../spellings/evidence.ts';
+import { classOf, type ValueClass } from '../../spellings/observer.ts';
 import { checkCellCount } from '../limits.ts';
 import type { Area, Selection } from '../options.ts';
 import { type CellValue, isFilled, lettersOf, readCell } from './cells.ts';

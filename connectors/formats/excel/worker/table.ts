@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../../../base/errors.ts';
 import { hasSpellings } from '../../spellings/column.ts';
-import { ColumnObserver } from '../../spellings/evidence.ts';
+import { ColumnObserver } from '../../spellings/observer.ts';
 import { isOutline, OUTLINE_NUMBER } from '../../spellings/outline.ts';
 import type { Kind } from '../column-type.ts';
 import { checkCellCount } from '../limits.ts';
