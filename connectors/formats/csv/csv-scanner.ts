@@ -11,7 +11,7 @@ import { HIVE_DELIMITER } from './delimiter.ts';
 import { KnownRows, knownFields, mayHoldLongDoubles } from './known-rows.ts';
 import { type CsvOptions, declaredType } from './options.ts';
 import { BLANKS, type CsvRecord, RecordReader } from './records.ts';
-import { isRow, misfit, QUOTING_ADVICE } from './row-rules.ts';
+import { isRow, misfit, QuotingError } from './row-rules.ts';
 import { CsvRow } from './sample.ts';
 import type { CsvStart, Dialect } from './table-start.ts';
 
@@ -137,13 +137,12 @@ export class CsvScanner implements Scanner {
     const { record, segment, line } = row;
     const { dialect, namedFields } = this.#start;
     const problem = misfit(record, this.columns.length, namedFields, dialect);
-    if (problem && !this.#options.ignoreErrors) throw badLine(this.#location, line, problem);
-    if (record.spansLines && this.#options.quote === undefined && swallowsRows(record, dialect))
-      throw badLine(
-        this.#location,
-        line,
-        `a quote here may be part of a value, as each line up to the next is a whole row. ${QUOTING_ADVICE}`,
-      );
+    if (problem && !this.#options.ignoreErrors)
+      throw record.fault ? new QuotingError(this.#location, line, problem) : badLine(this.#location, line, problem);
+    if (record.spansLines && this.#options.quote === undefined && swallowsRows(record, dialect)) {
+      const doubt = 'a quote here may be part of a value, as each line up to the next is a whole row';
+      throw new QuotingError(this.#location, line, doubt);
+    }
     const { fields } = record;
     if (problem || fields.length !== dialect.width) segment.tidy = false;
     if (problem) return;

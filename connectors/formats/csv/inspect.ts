@@ -8,7 +8,7 @@ import { type Extent, scanFile } from '../text/scan-file.ts';
 import { countLineBreaks, openTextFile, type TextFile } from '../text/text-file.ts';
 import { CsvScanner, type Search } from './csv-scanner.ts';
 import type { CsvOptions } from './options.ts';
-import { QUOTING_ADVICE } from './row-rules.ts';
+import { QuotingError } from './row-rules.ts';
 import { type CsvStart, type Dialect, findCsvStart, refuseIn } from './table-start.ts';
 
 export interface CsvProfile {
@@ -99,7 +99,7 @@ export async function inspectCsv(info: FileInfo, options: CsvOptions, context: R
     return await inspectWith(file, options, context);
   } catch (error) {
     // The first quote that shows a file's way of quoting may come anywhere.
-    if (!(error instanceof SpringbokError && error.message.endsWith(QUOTING_ADVICE))) throw error;
+    if (!(error instanceof QuotingError)) throw error;
     if (options.quote !== undefined || options.escape !== undefined) throw error;
     for (const other of [{ escape: '\\' }, { quote: '' }]) {
       const profile = await inspectWith(file, { ...options, ...other }, context).catch((again: unknown) => {

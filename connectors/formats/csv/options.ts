@@ -1,9 +1,8 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { type Column, isNested, SpringbokError } from '../../../base/index.ts';
 import { FINDER_OPTION_NAMES, type FinderOptions, finderOptions } from '../finder/grid.ts';
 import type { FormatOptions } from '../format.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
-import { type Field, fieldsOption, parseType, typeText } from '../text/declared-type.ts';
-import { foldText } from '../text/names.ts';
+import { columnNamed, fieldsOption, typeOption } from '../text/declared-type.ts';
 import {
   badOption,
   flagOption,
@@ -29,8 +28,8 @@ export interface CsvOptions extends TextOptions, FinderOptions {
   readonly names: readonly string[];
   /** Set if `names` are all the columns. */
   readonly width: number | undefined;
-  readonly typesByName: readonly Field[];
-  readonly typesByPosition: readonly Field[];
+  readonly typesByName: readonly Column[];
+  readonly typesByPosition: readonly Column[];
   readonly allText: boolean;
   readonly decimalMark: '.' | ',' | undefined;
 }
@@ -74,9 +73,9 @@ export function csvOptions(options: FormatOptions): CsvOptions {
   }
   if (columns && (names || types)) throw badOption('columns', 'given without names and types');
   const typesByPosition =
-    columns ?? listed?.map((type, i) => ({ name: '', type: parseType(type, `column${i}`) })) ?? [];
+    columns ?? listed?.map((type, i) => ({ name: '', type: typeOption(type, `column${i}`) })) ?? [];
   const typesByName = listed ? [] : (fieldsOption(options, ...TYPES_OPTION) ?? []);
-  if ([...typesByName, ...typesByPosition].some(({ type }) => type.kind !== 'scalar')) {
+  if ([...typesByName, ...typesByPosition].some(({ type }) => isNested(type))) {
     throw new SpringbokError('UNSUPPORTED', 'A CSV column cannot be a list, struct or map. Read it as VARCHAR or JSON');
   }
   const [delimiter, quote, nulls] = [
@@ -107,8 +106,6 @@ export function csvOptions(options: FormatOptions): CsvOptions {
 }
 
 export function declaredType(options: CsvOptions, name: string, position: number): string | undefined {
-  const folded = foldText(name);
-  const field =
-    options.typesByPosition[position] ?? options.typesByName.find((named) => foldText(named.name) === folded);
-  return field ? typeText(field.type) : options.allText ? 'VARCHAR' : undefined;
+  const column = options.typesByPosition[position] ?? columnNamed(options.typesByName, name);
+  return column?.type ?? (options.allText ? 'VARCHAR' : undefined);
 }

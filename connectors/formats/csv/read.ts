@@ -12,7 +12,7 @@ import { isRow, misfit } from './row-rules.ts';
 import { type CsvLayout, fileColumns } from './schema.ts';
 import type { Dialect } from './table-start.ts';
 
-export interface CsvReading extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'hasQuotedLineBreaks' | 'fields'> {
+export interface CsvScan extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'hasQuotedLineBreaks' | 'fields'> {
   /** The type in which to read a field, by its position, where that is not VARCHAR. */
   readonly types: Readonly<Record<number, string>>;
   /** The lines of the file that hold no row of the table. */
@@ -25,7 +25,7 @@ export function splitCsv(
   { file, profile }: InspectedFile<CsvProfile>,
   layout: CsvLayout,
   wanted: readonly Column[],
-): FilePiece<TextPiece<CsvReading>>[] {
+): FilePiece<TextPiece<CsvScan>>[] {
   const { dialect, hasHeader, hasQuotedLineBreaks, fields } = profile;
   const present = fileColumns(profile, csvOptions(layout.options), layout.habits);
   const byName = new Map(present.map((column) => [foldText(column.name), column]));
@@ -47,7 +47,7 @@ export function splitCsv(
     if (readAs !== 'VARCHAR') types[position] = readAs;
     return sql;
   });
-  const reading = {
+  const scan = {
     dialect,
     hasHeader,
     hasQuotedLineBreaks,
@@ -56,7 +56,7 @@ export function splitCsv(
     columns,
     skipped: profile.skipped.map(({ line }) => line),
   };
-  return cutIntoPieces(profile.extent, reading, { start: profile.hasPlainStart, records: kernelKnows(dialect) });
+  return cutIntoPieces(profile.extent, scan, { start: profile.hasPlainStart, records: kernelKnows(dialect) });
 }
 
 // The kernel refuses a `nullstr` that holds the delimiter, so it is a control character.
@@ -77,7 +77,7 @@ function standardRecord({ fields, quoted }: CsvRecord, { width, nulls }: Dialect
   return line + STANDARD.lineEnd;
 }
 
-export const csvReader: PieceReader<CsvReading> = {
+export const csvReader: PieceReader<CsvScan> = {
   rewriter({ dialect, fields, skipped }, file, rows) {
     const isSkipped = new Set(skipped);
     let wanted = rows;
@@ -97,8 +97,8 @@ export const csvReader: PieceReader<CsvReading> = {
     };
   },
 
-  select({ reading, longestBytes }, form) {
-    const { dialect, hasHeader, types, columns } = reading;
+  select({ scan, longestBytes }, form) {
+    const { dialect, hasHeader, types, columns } = scan;
     const { delimiter, quote, escape: escaper, lineEnd } = form === 'rewritten' ? STANDARD : dialect;
     const fields = Array.from({ length: dialect.width }, (_, index) => `f${index}: '${types[index] ?? 'VARCHAR'}'`);
     const options = [
@@ -108,7 +108,7 @@ export const csvReader: PieceReader<CsvReading> = {
       `new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}'`,
       `nullstr = [${dialect.nulls.map(quoteText).join(', ')}], allow_quoted_nulls = ${dialect.quotedNulls}`,
       // The kernel's threads guess where records start, and fail where lines within quotes look like records.
-      `parallel = ${!reading.hasQuotedLineBreaks}`,
+      `parallel = ${!scan.hasQuotedLineBreaks}`,
       `max_line_size = ${longestBytes}, buffer_size = ${Math.max(BUFFER_BYTES, 2 * longestBytes)}`,
     ];
     return { reader: 'read_csv', options: options.join(', '), columns };

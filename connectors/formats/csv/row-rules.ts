@@ -1,3 +1,5 @@
+import { SpringbokError } from '../../../base/index.ts';
+import { badLine } from '../text/errors.ts';
 import { type CsvRecord, isEmptyRecord } from './records.ts';
 import type { Dialect } from './table-start.ts';
 
@@ -10,12 +12,18 @@ export function isRow(record: CsvRecord, { nulls, quotedNulls }: Dialect): boole
   return record.fields.length > 1 && (!nulls.includes('') || (!quotedNulls && record.quoted.length > 0));
 }
 
-export const QUOTING_ADVICE = 'If the file quotes in another way, name it with the options quote and escape';
+/** A fault that another way of quoting may mend. */
+export class QuotingError extends SpringbokError {
+  constructor(location: string, line: number, problem: string) {
+    const advice = 'If the file quotes in another way, name it with the options quote and escape';
+    super('BAD_DATA', badLine(location, line, `${problem}. ${advice}`).message);
+  }
+}
 
 /** Why a record does not fit a table of `columns` columns, if it does not. */
 export function misfit(record: CsvRecord, columns: number, required: number, dialect: Dialect): string | undefined {
   const { fields, fault } = record;
-  if (fault) return `${fault}. ${QUOTING_ADVICE}`;
+  if (fault) return fault;
   if (fields.length >= required && fields.length <= columns) return undefined;
   const counts = `${fields.length} field${fields.length === 1 ? '' : 's'}, and the table has ${required} column${required === 1 ? '' : 's'}`;
   if (fields.length > columns && fields.slice(columns).some((field) => field.trim() !== '')) {

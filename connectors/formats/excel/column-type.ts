@@ -17,6 +17,12 @@ export type Kind =
   /** An error, or a formula without a saved result. */
   | 'unknown';
 
+export interface CellValue {
+  readonly kind: Kind;
+  /** The value spelled plainly or, if it is unknown, the reason. */
+  readonly text: string;
+}
+
 /** The first type that holds all of a column's kinds is the column's. */
 const TYPES: readonly (readonly [string, readonly Kind[]])[] = [
   ['BIGINT', ['integer', 'longInteger']],

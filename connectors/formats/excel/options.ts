@@ -1,9 +1,9 @@
+import { type Column, isNested } from '../../../base/index.ts';
 import { FINDER_OPTION_NAMES, type FinderOptions, finderOptions } from '../finder/grid.ts';
 import type { FormatOptions } from '../format.ts';
 import type { SpellingOptions } from '../spellings/column.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
-import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
-import { foldText } from '../text/names.ts';
+import { columnNamed, fieldsOption } from '../text/declared-type.ts';
 import { badOption, flagOption, textListOption, textOptions } from '../text/options.ts';
 
 /** Rows and columns counted from 0, both ends included. */
@@ -26,7 +26,7 @@ export interface Selection extends FinderOptions, SpellingOptions {
   /** Whether merged cells repeat, or in which columns. By default, labels do. */
   readonly fillMerged: boolean | readonly string[] | undefined;
   readonly nulls: readonly string[];
-  readonly types: readonly Field[];
+  readonly types: readonly Column[];
 }
 
 export interface ExcelOptions {
@@ -89,7 +89,7 @@ export function parseOptions(options: FormatOptions): ExcelOptions {
   const { dateFormat, timestampFormat } = textOptions(options);
   if (dateFormat && !/%-?[mbBj]/.test(dateFormat.text)) throw badOption('dateformat', "a format such as '%d/%m/%Y'");
   const types = fieldsOption(options, 'types') ?? [];
-  if (types.some(({ type }) => type.kind !== 'scalar')) throw badOption('types', 'free of lists, structs and maps');
+  if (types.some(({ type }) => isNested(type))) throw badOption('types', 'free of lists, structs and maps');
   return {
     selection: {
       ...parseSheets(options.sheet),
@@ -110,6 +110,5 @@ export function parseOptions(options: FormatOptions): ExcelOptions {
 }
 
 export function declaredType({ types }: Selection, column: string): string | undefined {
-  const type = types.find(({ name }) => foldText(name) === foldText(column))?.type;
-  return type && typeText(type);
+  return columnNamed(types, column)?.type;
 }

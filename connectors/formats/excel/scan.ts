@@ -58,7 +58,7 @@ function columnSql(at: number, type: string, source: Source, { selection, errors
   return `CASE WHEN t${at} THEN CAST(${sql} AS ${type}) ELSE ${stored} END`;
 }
 
-function readingOf(
+function columnScans(
   table: SheetTable,
   location: string,
   { columns, layout }: FormatRead<ExcelLayout, null>,
@@ -89,13 +89,13 @@ export async function openSheets(read: FormatRead<ExcelLayout, null>, context: R
   const runs: Array<{ readonly list: string; readonly buffer: RowBuffer }> = [];
   for (const [index, { file }] of read.pieces.entries()) {
     for (const table of await loadTables(file, selection, context)) {
-      const reading = readingOf(table, file.location, read);
-      const numbered = read.fileNumbers !== undefined || reading.length === 0;
-      const list = [...reading.map(({ sql }) => sql), ...(numbered ? ['file_number'] : [])].join(', ');
+      const scan = columnScans(table, file.location, read);
+      const numbered = read.fileNumbers !== undefined || scan.length === 0;
+      const list = [...scan.map(({ sql }) => sql), ...(numbered ? ['file_number'] : [])].join(', ');
       if (runs.at(-1)?.list !== list) runs.push({ list, buffer: context.createRowBuffer(buffered) });
       for (let start = 0; start < table.rows; start += BATCH_ROWS) {
         throwIfCancelled(context.signal);
-        const chunks = reading.map((column) => column.chunks[start / BATCH_ROWS]);
+        const chunks = scan.map((column) => column.chunks[start / BATCH_ROWS]);
         await runs
           .at(-1)
           ?.buffer.append(batchOf(chunks, read.fileNumbers?.[index] ?? 0, Math.min(BATCH_ROWS, table.rows - start)));

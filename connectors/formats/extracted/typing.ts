@@ -1,11 +1,10 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { type Column, isNested, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { commonType, convert, doubtfulValue, interpret, type SpellingOptions } from '../spellings/column.ts';
 import { type Evidence, examplesOf } from '../spellings/evidence.ts';
 import type { Habits } from '../spellings/interpretation.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
-import { type Field, fieldsOption, typeText } from '../text/declared-type.ts';
-import { foldText } from '../text/names.ts';
+import { columnNamed, fieldsOption } from '../text/declared-type.ts';
 import { flagOption, TYPES_OPTION, textListOption, textOptions } from '../text/options.ts';
 
 // Extracted values are typed by the table of spellings, with the options that CSV has for that.
@@ -13,7 +12,7 @@ import { flagOption, TYPES_OPTION, textListOption, textOptions } from '../text/o
 export interface TypingOptions extends SpellingOptions {
   /** The texts that are NULL in any column. */
   readonly nulls: readonly string[];
-  readonly types: readonly Field[];
+  readonly types: readonly Column[];
   readonly allText: boolean;
 }
 
@@ -25,9 +24,9 @@ export const TYPING_OPTION_NAMES: readonly string[] = [
 export function typingOptions(options: FormatOptions): TypingOptions {
   const { dateFormat, timestampFormat } = textOptions(options);
   const types = fieldsOption(options, ...TYPES_OPTION) ?? [];
-  const nested = types.find(({ type }) => type.kind !== 'scalar');
+  const nested = types.find(({ type }) => isNested(type));
   if (nested) {
-    const message = `The option types takes the type of a single value, not ${typeText(nested.type)}`;
+    const message = `The option types takes the type of a single value, not ${nested.type}`;
     throw new SpringbokError('UNSUPPORTED', message);
   }
   return {
@@ -41,8 +40,7 @@ export function typingOptions(options: FormatOptions): TypingOptions {
 }
 
 export function declaredType({ types, allText }: TypingOptions, name: string): string | undefined {
-  const field = types.find((declared) => foldText(declared.name) === foldText(name));
-  return field ? typeText(field.type) : allText ? 'VARCHAR' : undefined;
+  return columnNamed(types, name)?.type ?? (allText ? 'VARCHAR' : undefined);
 }
 
 /** One column's values in one file. */

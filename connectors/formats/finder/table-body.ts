@@ -108,7 +108,7 @@ export class TableBody<Row extends GridRow> {
       throw refuse(row, 'the header of a second table', advice);
     }
     // The option footer says where the table ends, so no row is then judged as its last.
-    if (footer) this.#release(0);
+    if (footer) this.#inside.push(...this.#held.splice(0));
     const late = footer === 0 || skipTotals === false ? [] : this.#totals.amongData(this.#count);
     const judged = [
       ...this.#inside.map((held) => this.#judge(held, held.inside)),

@@ -2,10 +2,10 @@ import type { Format } from '../format.ts';
 import { openPieces, type TextPiece } from '../text/pieces.ts';
 import { inspectJson, type JsonProfile } from './inspect.ts';
 import { jsonOptions, OPTION_NAMES } from './options.ts';
-import { type JsonReading, jsonReader, splitJson } from './read.ts';
+import { type JsonScan, jsonReader, splitJson } from './read.ts';
 import { type JsonLayout, mergeJson } from './schema.ts';
 
-export const format: Format<JsonProfile, JsonLayout, TextPiece<JsonReading>> = {
+export const format: Format<JsonProfile, JsonLayout, TextPiece<JsonScan>> = {
   optionNames: OPTION_NAMES,
   inspectsWholeFile: true,
   inspect: async (file, options, context) => inspectJson(file, jsonOptions(options), context),

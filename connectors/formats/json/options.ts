@@ -1,6 +1,7 @@
+import type { Column } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
-import { type Field, fieldsOption } from '../text/declared-type.ts';
+import { fieldsOption } from '../text/declared-type.ts';
 import {
   choiceOption,
   countOption,
@@ -17,8 +18,8 @@ export interface JsonOptions extends TextOptions {
   /** Whether the keys of records are the columns. Otherwise there is one column. */
   readonly records: boolean | undefined;
   /** All of the columns. */
-  readonly columns: readonly Field[] | undefined;
-  readonly types: readonly Field[];
+  readonly columns: readonly Column[] | undefined;
+  readonly types: readonly Column[];
   /** Values deeper than this stay JSON. */
   readonly maxDepth: number;
   /** Objects with more distinct keys than this are maps. */

@@ -1,8 +1,21 @@
-import { type Column, quoteName, quoteText, SpringbokError } from '../../../base/index.ts';
+import {
+  type Column,
+  type DataType,
+  type Field,
+  isDateOrTimestamp,
+  isOf,
+  mapScalars,
+  printType,
+  quoteName,
+  quoteText,
+  rewriteScalarsSql,
+  type ScalarType,
+  SpringbokError,
+  scalarsIn,
+} from '../../../base/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
 import { doubtfulValue } from '../spellings/column.ts';
 import { type CastSite, checkedCast, respellDate } from '../text/checked-cast.ts';
-import { type DataType, type Field, type Scalar, SPELLED_VALUE, typeText } from '../text/declared-type.ts';
 import { foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
@@ -10,8 +23,9 @@ import { JsonRecords } from './records.ts';
 import { fieldFor, writing } from './rewrite.ts';
 import type { JsonLayout } from './schema.ts';
 import type { Shape } from './shape.ts';
+import { SPELLED_VALUE, type SpelledType } from './spelled.ts';
 
-export interface JsonReading extends Pick<JsonProfile, 'framing' | 'oneALine'> {
+export interface JsonScan extends Pick<JsonProfile, 'framing' | 'oneALine'> {
   /** For each requested column, its type as the kernel's reader is to give it, and SQL over that. */
   readonly columns: readonly { readonly name: string; readonly readAs: string; readonly sql: string }[];
 }
@@ -27,12 +41,14 @@ function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
     type.kind === 'list' ? shape.members || shape.values : shape.items,
   ];
   if (!shape.opaque && others.some(Boolean)) {
-    const problem = `column '${site.column}' has values that do not fit the type ${typeText(type)}`;
+    const problem = `column '${site.column}' has values that do not fit the type ${printType(type)}`;
     throw new SpringbokError('BAD_DATA', `Cannot read '${site.location}': ${problem}`);
   }
   if (type.kind !== 'struct') {
     const inner = [shape.items, shape.values, ...(shape.members ?? []).map((member) => member.shape)];
-    return inner.map((item) => !item || spellsAlike(item, type.item, site)).every(Boolean);
+    return inner
+      .map((item) => !item || spellsAlike(item, type.kind === 'list' ? type.element : type.value, site))
+      .every(Boolean);
   }
   const members = (shape.members ?? []).map(({ key, shape: inner }) => {
     const field = fieldFor(type.fields, key);
@@ -43,39 +59,21 @@ function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
   return !shape.values && !shape.opaque && members.every(Boolean);
 }
 
-/** Applies `leaf` to every plain value within a nested one. */
-function mapLeaves(value: string, type: DataType, leaf: (value: string, type: Scalar) => string, depth = 0): string {
-  if (type.kind === 'scalar') return leaf(value, type);
-  if (type.kind === 'struct') {
-    const fields = type.fields.map(({ name, type: inner }) => {
-      return `${quoteName(name)} := ${mapLeaves(`struct_extract(${value}, ${quoteText(name)})`, inner, leaf, depth)}`;
-    });
-    return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
-  }
-  const item = `"item ${depth}"`;
-  const each = (list: string): string =>
-    `list_transform(${list}, lambda ${item}: ${mapLeaves(item, type.item, leaf, depth + 1)})`;
-  return type.kind === 'list' ? each(value) : `map(map_keys(${value}), ${each(`map_values(${value})`)})`;
-}
-
-function columnReading({ name, type }: Field, layout: JsonLayout, location: string): JsonReading['columns'][number] {
+function columnScan({ name, type }: Field, layout: JsonLayout, location: string): JsonScan['columns'][number] {
   const isDeclared = layout.declared.includes(foldText(name));
-  const isDate = (leaf: string): boolean => /^(DATE|TIMESTAMP)/.test(leaf);
-  const isChecked = (leaf: string): boolean =>
-    leaf !== 'JSON' && leaf !== 'VARCHAR' && (isDeclared || (layout.dateFormats.length > 0 && isDate(leaf)));
+  const isChecked = (leaf: ScalarType): boolean =>
+    !isOf(leaf, 'json', 'varchar') && (isDeclared || (layout.dateFormats.length > 0 && isDateOrTimestamp(leaf)));
   // The kernel would scale a fraction to a DECIMAL as a DOUBLE, which is exact only up to 15 digits.
-  const readAs = typeText(type, (leaf, { spelled }) =>
-    spelled || isChecked(leaf) || leaf.startsWith('DECIMAL') ? 'VARCHAR' : leaf,
-  );
-  const convert = (value: string, { name: leaf, spelled }: Scalar): string => {
+  const isText = scalarsIn(type).map((leaf) => 'spelled' in leaf || isChecked(leaf) || isOf(leaf, 'decimal'));
+  const readAs = printType(mapScalars(type, (leaf) => (isText.shift() ? 'VARCHAR' : leaf)));
+  const converted = rewriteScalarsSql(quoteName(name), type, (value, leaf: SpelledType) => {
+    const { spelled } = leaf;
     if (spelled?.doubt) throw doubtfulValue(spelled.location, name, spelled.doubt);
     if (spelled) return spelled.sql.replaceAll(SPELLED_VALUE, () => value);
-    const text = respellDate(value, isDate(leaf) ? layout.dateFormats : []);
-    return isChecked(leaf) ? checkedCast(value, text, leaf, { location, column: name }) : value;
-  };
-  const hasChecks = typeText(type, (leaf, { spelled }) => (spelled || isChecked(leaf) ? '' : leaf)) !== typeText(type);
-  const value = hasChecks ? mapLeaves(quoteName(name), type, convert) : quoteName(name);
-  return { name, readAs, sql: `CAST(${value} AS ${typeText(type)})` };
+    const text = respellDate(value, isDateOrTimestamp(leaf) ? layout.dateFormats : []);
+    return isChecked(leaf) ? checkedCast(value, text, leaf.name, { location, column: name }) : undefined;
+  });
+  return { name, readAs, sql: `CAST(${converted} AS ${printType(type)})` };
 }
 
 function recordType({ fields, keysAreColumns }: JsonLayout, names: readonly string[]): DataType | undefined {
@@ -88,10 +86,10 @@ export function splitJson(
   { file, profile }: InspectedFile<JsonProfile>,
   layout: JsonLayout,
   wanted: readonly Column[],
-): FilePiece<TextPiece<JsonReading>>[] {
+): FilePiece<TextPiece<JsonScan>>[] {
   const { extent, framing, oneALine, shape } = profile;
   const byName = new Map(layout.fields.map((field) => [field.name, field]));
-  const columns = wanted.map(({ name }) => columnReading(byName.get(name) as Field, layout, file.location));
+  const columns = wanted.map(({ name }) => columnScan(byName.get(name) as Field, layout, file.location));
   const type = recordType(
     layout,
     wanted.map(({ name }) => name),
@@ -103,7 +101,7 @@ export function splitJson(
 
 const OBJECT_BYTES = 16 << 20;
 
-export function jsonReader(layout: JsonLayout): PieceReader<JsonReading> {
+export function jsonReader(layout: JsonLayout): PieceReader<JsonScan> {
   return {
     rewriter({ framing, columns }, file) {
       const records = new JsonRecords(file, framing);
@@ -122,7 +120,7 @@ export function jsonReader(layout: JsonLayout): PieceReader<JsonReading> {
       };
     },
 
-    select({ reading: { framing, oneALine, columns }, longestBytes }, form) {
+    select({ scan: { framing, oneALine, columns }, longestBytes }, form) {
       const format =
         form === 'rewritten' || oneALine ? 'newline_delimited' : framing.inArrays ? 'array' : 'unstructured';
       const types = columns.map(({ name, readAs }) => `${quoteName(name)}: ${quoteText(readAs)}`);

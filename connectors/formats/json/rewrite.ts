@@ -1,13 +1,18 @@
-import type { DataType, Field } from '../text/declared-type.ts';
+import type { DataType, Field } from '../../../base/index.ts';
 import { foldText } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
 import type { Folder } from './fold.ts';
 import { JsonNumber, JsonObject, type JsonValue } from './parser.ts';
 
+export interface KeyedField extends Field {
+  /** The JSON key, where only one spelling of it belongs to this field. */
+  readonly key?: string | undefined;
+}
+
 const finders = new WeakMap<readonly Field[], (key: string) => Field | undefined>();
 
 /** The field that a key's values belong to. */
-export function fieldFor(fields: readonly Field[], key: string): Field | undefined {
+export function fieldFor(fields: readonly KeyedField[], key: string): Field | undefined {
   let find = finders.get(fields);
   if (!find) {
     const exact = new Map(fields.map((field) => [field.key ?? field.name, field]));
@@ -21,7 +26,7 @@ export function fieldFor(fields: readonly Field[], key: string): Field | undefin
 /** Writes a value as strict JSON from which the kernel reads `type` unchanged: keys as the type spells them. */
 function writeValue(value: JsonValue, type: DataType | undefined): string {
   if (value instanceof JsonNumber) {
-    if (type?.kind === 'scalar' && (type.name === 'VARCHAR' || type.spelled)) return `"${value.text}"`;
+    if (type?.kind === 'scalar' && (type.name === 'VARCHAR' || 'spelled' in type)) return `"${value.text}"`;
     // The kernel parses fractions as DOUBLEs, so one with more digits goes as a string.
     const isKept = value.text.length <= 15 && !/e/i.test(value.text);
     return isKept || !/[.e]/i.test(value.text) || addNumber(emptyRange(), value.text) ? value.text : `"${value.text}"`;
@@ -34,7 +39,7 @@ function writeValue(value: JsonValue, type: DataType | undefined): string {
 
 function typeWithin(type: DataType | undefined, key: string | undefined): DataType | undefined {
   if (type?.kind === 'struct') return fieldFor(type.fields, key ?? '')?.type;
-  return type?.kind === 'scalar' ? undefined : type?.item;
+  return type?.kind === 'list' ? type.element : type?.kind === 'map' ? type.value : undefined;
 }
 
 function writeObject(keys: readonly string[], parts: readonly string[], type: DataType | undefined): string {

@@ -1,18 +1,19 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { type DataType, parseType, printType, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { habitsOf } from '../spellings/habits.ts';
-import { type DataType, type Field, requireColumns, scalar, typeText } from '../text/declared-type.ts';
+import { columnNamed, requireColumns } from '../text/declared-type.ts';
 import type { Example } from '../text/errors.ts';
 import { foldText, uniqueNames } from '../text/names.ts';
 import { numberType } from '../text/number-range.ts';
 import { totalRows } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
 import { jsonOptions } from './options.ts';
+import type { KeyedField } from './rewrite.ts';
 import { type Member, mergeShapes, type Shape } from './shape.ts';
 import { evidenceIn, holdsExample, spelledType, type Typing } from './spelled.ts';
 
 export interface JsonLayout {
-  readonly fields: readonly Field[];
+  readonly fields: readonly KeyedField[];
   /** If not, the one field holds the whole record. */
   readonly keysAreColumns: boolean;
   /** The names of the fields whose types come from an option. */
@@ -21,7 +22,7 @@ export interface JsonLayout {
 }
 
 /** Keys that differ only in letter case are one field, unless some object has two of them. */
-function fieldsOf(members: readonly Member[], options: Typing): Field[] {
+function fieldsOf(members: readonly Member[], options: Typing): KeyedField[] {
   const clashing = new Set(members.filter(({ clashes }) => clashes).map(({ key }) => foldText(key)));
   const groups = new Map<string, Member>();
   for (const { key, shape } of members) {
@@ -42,14 +43,14 @@ function fieldsOf(members: readonly Member[], options: Typing): Field[] {
 function typeOf(shape: Shape, options: Typing): DataType {
   const { boolean, number, text, items, members, values, opaque } = shape;
   const kinds = [boolean, number, text, items, members, values].filter(Boolean).length;
-  if (opaque || members?.length === 0 || (kinds > 1 && (items || members || values))) return scalar('JSON');
-  if (items) return { kind: 'list', item: typeOf(items, options) };
-  if (values) return { kind: 'map', item: typeOf(values, options) };
+  if (opaque || members?.length === 0 || (kinds > 1 && (items || members || values))) return parseType('JSON');
+  if (items) return { kind: 'list', element: typeOf(items, options) };
+  if (values) return { kind: 'map', key: parseType('VARCHAR'), value: typeOf(values, options) };
   if (members) return { kind: 'struct', fields: fieldsOf(members, options) };
-  if (kinds !== 1 || text === 'any') return (!boolean && spelledType(shape, options)) || scalar('VARCHAR');
-  if (text === 'utc') return scalar('VARCHAR');
-  if (text === 'dateFormat' || text === 'timestampFormat') return scalar(options[text]?.type ?? 'VARCHAR');
-  return scalar(number ? numberType(number) : (text ?? 'boolean').toUpperCase());
+  if (kinds !== 1 || text === 'any') return (!boolean && spelledType(shape, options)) || parseType('VARCHAR');
+  if (text === 'utc') return parseType('VARCHAR');
+  if (text === 'dateFormat' || text === 'timestampFormat') return parseType(options[text]?.type ?? 'VARCHAR');
+  return parseType(number ? numberType(number) : (text ?? 'boolean').toUpperCase());
 }
 
 export function mergeJson(
@@ -70,24 +71,22 @@ export function mergeJson(
     (files.find(({ profile }) => example && holdsExample(profile.shape, example)) ?? files[0])?.file.location ?? '';
   const typing = { ...options, habits: habitsOf(evidenceIn(root)), locate };
   const whole = estimatedRows > 0 ? [{ name: 'json', type: typeOf(root, typing) }] : [];
-  const found: Field[] = keysAreColumns ? fieldsOf(root.members ?? [], typing) : whole;
-  const named = (fields: readonly Field[], name: string): Field | undefined =>
-    fields.find((field) => foldText(field.name) === foldText(name));
-  const chosen = options.columns?.slice(0, keysAreColumns ? undefined : 1).map((field) => {
-    const same = found.find(({ key }) => key === field.name) ?? named(found, field.name);
-    return { ...field, key: same?.key };
+  const found: KeyedField[] = keysAreColumns ? fieldsOf(root.members ?? [], typing) : whole;
+  const chosen = options.columns?.slice(0, keysAreColumns ? undefined : 1).map(({ name, type }) => {
+    const same = found.find(({ key }) => key === name) ?? columnNamed(found, name);
+    return { name, type: parseType(type), key: same?.key };
   });
-  const fields = (chosen ?? found).map((field) => ({
-    ...field,
-    type: (named(options.types, field.name) ?? field).type,
-  }));
+  const fields = (chosen ?? found).map((field) => {
+    const declared = columnNamed(options.types, field.name);
+    return declared ? { ...field, type: parseType(declared.type) } : field;
+  });
   requireColumns(
     options.types,
     fields.map(({ name }) => name),
     locate(),
   );
   return {
-    columns: fields.map(({ name, type }) => ({ name, type: typeText(type) })),
+    columns: fields.map(({ name, type }) => ({ name, type: printType(type) })),
     estimatedRows,
     layout: {
       fields,

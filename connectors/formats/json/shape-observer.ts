@@ -1,6 +1,6 @@
 import { type Evidence, noEvidence } from '../spellings/evidence.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
-import { foldText } from '../text/names.ts';
+import { copyOf, foldText } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
 import { whole } from '../text/patterns.ts';
 import type { JsonOptions } from './options.ts';
@@ -117,8 +117,7 @@ export class ShapeObserver {
     const index = this.#indexOf(members);
     let member = index.byKey.get(key);
     if (!member) {
-      // A copy of the key, since a slice would keep all of the window's text alive.
-      member = { key: Buffer.from(key).toString(), shape: {} };
+      member = { key: copyOf(key), shape: {} };
       members.push(member);
       enter(index, member);
       this.size++;

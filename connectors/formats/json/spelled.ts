@@ -1,11 +1,19 @@
+import { parseType, type ScalarType } from '../../../base/index.ts';
 import { commonType, convert, interpret } from '../spellings/column.ts';
 import { SHORT_YEAR } from '../spellings/date-spellings.ts';
 import { type Evidence, evidenceOfNumbers, mergeEvidence, valueKinds } from '../spellings/evidence.ts';
-import type { Habits } from '../spellings/interpretation.ts';
-import { type DataType, SPELLED_VALUE, scalar } from '../text/declared-type.ts';
+import type { Doubt, Habits } from '../spellings/interpretation.ts';
 import type { Example } from '../text/errors.ts';
 import type { JsonOptions } from './options.ts';
 import type { Shape } from './shape.ts';
+
+/** Stands for the text in the SQL that converts it. */
+export const SPELLED_VALUE = '"spelled value"';
+
+export type SpelledType = ScalarType & {
+  /** Set if the values are read as text, and then converted. */
+  readonly spelled?: { readonly sql: string; readonly doubt?: Doubt | undefined; readonly location: string };
+};
 
 /** The options, and what all files of a table show. */
 export type Typing = JsonOptions & { readonly habits: Habits; readonly locate: (example?: Example) => string };
@@ -35,7 +43,7 @@ function isMeantAsText(evidence: Evidence): boolean {
 }
 
 /** The type of strings that spell numbers, dates or times, with any numbers among them. */
-export function spelledType({ spelled, number }: Shape, options: Typing): DataType | undefined {
+export function spelledType({ spelled, number }: Shape, options: Typing): SpelledType | undefined {
   if (!spelled || 'error' in spelled.kinds || (!number && isMeantAsText(spelled))) return undefined;
   const evidence = number ? mergeEvidence(spelled, evidenceOfNumbers(number)) : spelled;
   // JSON has commas between its values, and so the habits of a file that has them between its fields.
@@ -45,5 +53,5 @@ export function spelledType({ spelled, number }: Shape, options: Typing): DataTy
   const { doubt } = interpretation;
   const site = { location: options.locate(doubt), column: 'json' };
   const { sql } = convert(SPELLED_VALUE, { type, isDeclared: false }, { evidence, interpretation, nulls: [] }, site);
-  return { ...scalar(type), spelled: { sql, doubt, location: site.location } };
+  return { ...(parseType(type) as ScalarType), spelled: { sql, doubt, location: site.location } };
 }

@@ -1,6 +1,6 @@
 import type { Example } from '../text/errors.ts';
-import type { NumberRange } from '../text/number-range.ts';
-import { emptyRange, isOtherLongNumber } from '../text/number-range.ts';
+import { copyOf } from '../text/names.ts';
+import { emptyRange, isOtherLongNumber, type NumberRange } from '../text/number-range.ts';
 import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
 import { CLOCK_SPELLINGS } from './clock.ts';
 import { dateKind, knownDates } from './date-spellings.ts';
@@ -82,8 +82,7 @@ export class ColumnObserver {
     const scale = range.scale;
     const found = this.#nulls.includes(value) ? ['null'] : kindsOf(value, range, this.#formats);
     if (value !== field) found.push('padded');
-    // A copy, since a slice would keep all of the window's text alive.
-    const example = (): Example => ({ value: Buffer.from(value.slice(0, 80)).toString(), line });
+    const example = (): Example => ({ value: copyOf(value.slice(0, 80)), line });
     for (const kind of found) kinds[kind] ??= example();
     if (range.scale > scale) kinds['longest fraction'] = example();
     const isValue = found[0] !== 'null' && found[0] !== 'missing';
@@ -91,7 +90,7 @@ export class ColumnObserver {
       this.evidence.outline = undefined;
     if (this.evidence.outline && !this.#outline.has(field)) {
       if (/\d\D\d/.test(value)) this.evidence.outline.push(example().value);
-      this.#outline.add(Buffer.from(field).toString());
+      this.#outline.add(copyOf(field));
       return;
     }
     this.isText = this.#mayBeText && 'text' in kinds;

@@ -1,40 +1,15 @@
-import { quoteName, SpringbokError } from '../../../base/index.ts';
+import {
+  type Column,
+  type DataType,
+  MAX_PRECISION,
+  mapScalars,
+  parseType,
+  printType,
+  SpringbokError,
+} from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
-import type { Doubt } from '../spellings/interpretation.ts';
 import { foldText } from './names.ts';
 import { badOption, optionValue } from './options.ts';
-
-export interface Field {
-  readonly name: string;
-  readonly type: DataType;
-  /** The JSON key, where only one spelling of it belongs to this field. */
-  readonly key?: string | undefined;
-}
-
-/** Stands for the text in the SQL that converts it. */
-export const SPELLED_VALUE = '"spelled value"';
-
-export interface Scalar {
-  readonly kind: 'scalar';
-  readonly name: string;
-  /** Set if the values are read as text, and then converted. */
-  readonly spelled?: { readonly sql: string; readonly doubt?: Doubt | undefined; readonly location: string };
-}
-
-export type DataType =
-  | Scalar
-  | { readonly kind: 'list' | 'map'; readonly item: DataType }
-  | { readonly kind: 'struct'; readonly fields: readonly Field[] };
-
-export const scalar = (name: string): Scalar => ({ kind: 'scalar', name });
-
-export function typeText(type: DataType, leaf = (name: string, _type: Scalar): string => name): string {
-  if (type.kind === 'scalar') return leaf(type.name, type);
-  if (type.kind === 'struct') {
-    return `STRUCT(${type.fields.map((field) => `${quoteName(field.name)} ${typeText(field.type, leaf)}`).join(', ')})`;
-  }
-  return type.kind === 'list' ? `${typeText(type.item, leaf)}[]` : `MAP(VARCHAR, ${typeText(type.item, leaf)})`;
-}
 
 /** Each type's name, then its other spellings. */
 const SCALARS: ReadonlyMap<string, string> = new Map(
@@ -48,68 +23,64 @@ const SCALARS: ReadonlyMap<string, string> = new Map(
 );
 const MAX_TYPE_DEPTH = 24;
 
-/** Users' text never reaches SQL: the type is parsed here and written anew. */
-export function parseType(text: unknown, column: string): DataType {
-  let rest = String(text);
-  const refuse = (): never => {
+/** The kernel's name for a scalar type as a user has typed it. */
+function scalarName(typed: string): string | undefined {
+  const [decimal, precision = 18, scale] = /^(?:DECIMAL|NUMERIC)(?:\((\d+)(?:,\s*(\d+))?\))?$/i.exec(typed) ?? [];
+  if (!decimal) return SCALARS.get(typed.toUpperCase().replace(/^(VARCHAR|TEXT|STRING|CHAR)\(\d+\)$/, '$1'));
+  const [digits, fraction] = [Number(precision), Number(scale ?? (typed.includes('(') ? 0 : 3))];
+  return digits >= 1 && digits <= MAX_PRECISION && fraction <= digits ? `DECIMAL(${digits},${fraction})` : undefined;
+}
+
+function isReadable(type: DataType | undefined, depth: number): boolean {
+  if (!type || depth > MAX_TYPE_DEPTH) return false;
+  if (type.kind === 'scalar') return scalarName(type.name) !== undefined;
+  if (type.kind === 'list') return isReadable(type.element, depth + 1);
+  if (type.kind === 'map') return isReadable(type.value, depth + 1) && scalarName(printType(type.key)) === 'VARCHAR';
+  const names = type.fields.map(({ name }) => name);
+  return areDistinctNames(names) && type.fields.every((field) => isReadable(field.type, depth + 1));
+}
+
+const areDistinctNames = (names: readonly unknown[]): names is string[] =>
+  names.length > 0 &&
+  names.every((name) => typeof name === 'string' && /^[^\0]+$/.test(name)) &&
+  new Set((names as string[]).map(foldText)).size === names.length;
+
+/** The kernel's text for a type in an option. Users' text never reaches SQL: the type is read and written anew. */
+export function typeOption(text: unknown, column: string): string {
+  // The reader of types expects capitals and spaces where the kernel prints them.
+  const spelled = String(text)
+    .trim()
+    .replace(
+      /("[^"]*")|\b(struct|map)\s*(?=\()|\s*(\()\s*|\s+(?=[,)[\]])/gi,
+      (_, quoted?: string, word?: string, bracket?: string) => quoted ?? word?.toUpperCase() ?? bracket ?? '',
+    );
+  const type = parseType(spelled);
+  const squeeze = (written: string): string => written.replace(/[\s"]/g, '');
+  if (typeof text !== 'string' || !isReadable(type, 0) || squeeze(printType(type)) !== squeeze(spelled))
     throw new SpringbokError('INVALID_QUERY', `'${text}' is not a type that column '${column}' can be read as`);
-  };
-  const take = (pattern: RegExp): RegExpExecArray | undefined => {
-    const match = pattern.exec(rest.trimStart()) ?? undefined;
-    if (match) rest = rest.trimStart().slice(match[0].length);
-    return match;
-  };
-  const field = (depth: number): Field => {
-    const [, quoted, bare] = take(/^(?:"((?:[^"\0]|"")+)"|([\p{L}\p{N}_]+))/u) ?? refuse();
-    return { name: bare ?? (quoted as string).replaceAll('""', '"'), type: nested(depth) };
-  };
-  const single = (depth: number): DataType => {
-    if (take(/^STRUCT\s*\(/i)) {
-      const fields = [field(depth + 1)];
-      while (take(/^,/)) fields.push(field(depth + 1));
-      const isUnique = new Set(fields.map(({ name }) => foldText(name))).size === fields.length;
-      return isUnique && take(/^\)/) ? { kind: 'struct', fields } : refuse();
-    }
-    if (take(/^MAP\s*\(\s*(VARCHAR|TEXT|STRING)\s*,/i)) {
-      const item = nested(depth + 1);
-      return take(/^\)/) ? { kind: 'map', item } : refuse();
-    }
-    const decimal = take(/^(?:DECIMAL|NUMERIC)\b(?:\s*\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?/i);
-    if (decimal) {
-      const [precision, scale] = decimal[1] ? [Number(decimal[1]), Number(decimal[2] ?? 0)] : [18, 3];
-      return precision >= 1 && precision <= 38 && scale <= precision
-        ? scalar(`DECIMAL(${precision},${scale})`)
-        : refuse();
-    }
-    const name = SCALARS.get((take(/^\w+(?: +\w+)*/) ?? refuse())[0].toUpperCase()) ?? refuse();
-    if (name === 'VARCHAR') take(/^\(\s*\d+\s*\)/);
-    return scalar(name);
-  };
-  const nested = (depth: number): DataType => {
-    let type = depth > MAX_TYPE_DEPTH ? refuse() : single(depth);
-    for (let level = depth; take(/^\[\s*\]/); level++)
-      type = level > MAX_TYPE_DEPTH ? refuse() : { kind: 'list', item: type };
-    return type;
-  };
-  const type = nested(0);
-  return typeof text === 'string' && rest.trim() === '' ? type : refuse();
+  return printType(mapScalars(type, (name) => scalarName(name) as string));
 }
 
 /** An option such as `{id: 'BIGINT'}`, or a list of `{name, type}`, which keeps the order of names that are numbers. */
-export function fieldsOption(options: FormatOptions, name: string, ...aliases: string[]): Field[] | undefined {
+export function fieldsOption(options: FormatOptions, name: string, ...aliases: string[]): Column[] | undefined {
   const value = optionValue(options, name, ...aliases);
   if (value === undefined) return undefined;
   const entries: unknown[][] = Array.isArray(value)
     ? value.map((column) => [column?.name, column?.type])
     : Object.entries(typeof value === 'object' ? (value as object) : {});
-  const names = entries.map(([column]) => (typeof column === 'string' && !column.includes('\0') ? column : ''));
-  if (names.length === 0 || names.includes('') || new Set(names.map(foldText)).size < names.length) {
+  const names = entries.map(([column]) => column);
+  if (!areDistinctNames(names)) {
     throw badOption(name, "a struct of distinct column names and their types, such as {id: 'BIGINT'}");
   }
-  return names.map((column, index) => ({ name: column, type: parseType(entries[index]?.[1], column) }));
+  return names.map((column, index) => ({ name: column, type: typeOption(entries[index]?.[1], column) }));
 }
 
-export function requireColumns(declared: readonly Field[], names: readonly string[], location: string): void {
+export const columnNamed = <Named extends { readonly name: string }>(
+  all: readonly Named[],
+  name: string,
+): Named | undefined => all.find((column) => foldText(column.name) === foldText(name));
+
+export function requireColumns(declared: readonly Column[], names: readonly string[], location: string): void {
   const present = new Set(names.map(foldText));
   const missing = declared.find(({ name }) => !present.has(foldText(name)));
   if (missing && names.length > 0) {

@@ -14,3 +14,6 @@ export function uniqueNames(wanted: readonly string[]): string[] {
     return name;
   });
 }
+
+/** A slice would keep all of its window's text alive. */
+export const copyOf = (text: string): string => Buffer.from(text).toString();

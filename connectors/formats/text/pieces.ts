@@ -10,51 +10,51 @@ import type { Segment } from './scanner.ts';
 import { fetchText, isSeekable, readBytes, type TextFile } from './text-file.ts';
 import { readWindows, type TextWindow } from './windows.ts';
 
-export interface TextPiece<Reading> extends Omit<Extent, 'segments'> {
+export interface TextPiece<Scan> extends Omit<Extent, 'segments'> {
   readonly segment: Segment;
   /** The rows of the whole file, if the kernel can read it where it lies. */
   readonly rowsInPlace: number | undefined;
-  readonly reading: Reading;
+  readonly scan: Scan;
 }
 
 /** The file itself, a copy of some of its records, or those records written anew in one standard form. */
 export type InputForm = 'original' | 'excerpt' | 'rewritten';
 
-export interface PieceReader<Reading> {
+export interface PieceReader<Scan> {
   /** Gives what turns each window into standard text, and sets its `used`. */
-  rewriter(reading: Reading, file: TextFile, rows: number): (window: TextWindow) => string | Promise<string>;
+  rewriter(scan: Scan, file: TextFile, rows: number): (window: TextWindow) => string | Promise<string>;
   /** The reader's name and options, and an expression for each requested column. */
-  select(piece: TextPiece<Reading>, form: InputForm): { reader: string; options: string; columns: readonly string[] };
+  select(piece: TextPiece<Scan>, form: InputForm): { reader: string; options: string; columns: readonly string[] };
 }
 
 export const totalRows = ({ segments }: Extent): number => segments.reduce((sum, { rows }) => sum + rows, 0);
 
-export function cutIntoPieces<Reading>(
+export function cutIntoPieces<Scan>(
   { segments, ...extent }: Extent,
-  reading: Reading,
+  scan: Scan,
   kernelReads: { readonly start: boolean; readonly records: boolean },
-): FilePiece<TextPiece<Reading>>[] {
+): FilePiece<TextPiece<Scan>>[] {
   const isLegible = kernelReads.records && extent.packing.encoding === 'utf-8';
   const inPlace = isLegible && kernelReads.start && segments.every(({ tidy }) => tidy);
   const rowsInPlace = inPlace ? totalRows({ ...extent, segments }) : undefined;
   return segments
     .filter(({ rows }) => rows > 0)
     .map((segment) => ({
-      piece: { ...extent, segment: { ...segment, tidy: segment.tidy && isLegible }, rowsInPlace, reading },
+      piece: { ...extent, segment: { ...segment, tidy: segment.tidy && isLegible }, rowsInPlace, scan },
       label: segments.length > 1 ? `bytes ${segment.start}-${segment.end}` : '',
       range: { start: segment.start, end: segment.end },
       bytes: segment.end - segment.start,
     }));
 }
 
-interface Run<Reading> {
+interface Run<Scan> {
   readonly file: FileInfo;
   readonly fileNumber: number | undefined;
-  piece: TextPiece<Reading>;
+  piece: TextPiece<Scan>;
 }
 
-function joinNeighbours<Reading>({ pieces, fileNumbers }: FormatRead<unknown, TextPiece<Reading>>): Run<Reading>[] {
-  const runs: Run<Reading>[] = [];
+function joinNeighbours<Scan>({ pieces, fileNumbers }: FormatRead<unknown, TextPiece<Scan>>): Run<Scan>[] {
+  const runs: Run<Scan>[] = [];
   for (const [index, { file, piece }] of pieces.entries()) {
     const last = runs.at(-1);
     const { start, end, rows, tidy } = piece.segment;
@@ -65,9 +65,9 @@ function joinNeighbours<Reading>({ pieces, fileNumbers }: FormatRead<unknown, Te
   return runs;
 }
 
-async function prepareInput<Reading>(
-  { file: info, piece }: Run<Reading>,
-  reader: PieceReader<Reading>,
+async function prepareInput<Scan>(
+  { file: info, piece }: Run<Scan>,
+  reader: PieceReader<Scan>,
   context: ReadContext,
 ): Promise<{ path: string; form: InputForm }> {
   const { segment, packing, skip } = piece;
@@ -78,7 +78,7 @@ async function prepareInput<Reading>(
   const file = { ...(await fetchText(info, packing, [range], context)), packing };
   const form = segment.tidy && isSeekable(packing) ? 'excerpt' : 'rewritten';
   async function* rewritten(): AsyncGenerator<string> {
-    const rewrite = reader.rewriter(piece.reading, file, segment.rows);
+    const rewrite = reader.rewriter(piece.scan, file, segment.rows);
     for await (const window of readWindows(file, { offset: range.start, skip, line: segment.line }, range.end)) {
       yield rewrite(window);
     }
@@ -91,16 +91,16 @@ async function prepareInput<Reading>(
 const PARALLEL_INPUTS = 4;
 
 /** A SELECT of the pieces' rows. Neighbouring files that are read alike share one call of the kernel's reader. */
-export async function openPieces<Reading>(
-  read: FormatRead<unknown, TextPiece<Reading>>,
-  reader: PieceReader<Reading>,
+export async function openPieces<Scan>(
+  read: FormatRead<unknown, TextPiece<Scan>>,
+  reader: PieceReader<Scan>,
   context: ReadContext,
 ): Promise<string> {
   const runs = joinNeighbours(read);
   const inputs = await mapBounded(runs, PARALLEL_INPUTS, (run) => prepareInput(run, reader, context));
   const calls: { head: string; tail: string; columns: string[]; paths: string[]; numbers: unknown[] }[] = [];
   for (const [index, { path, form }] of inputs.entries()) {
-    const { piece, fileNumber } = runs[index] as Run<Reading>;
+    const { piece, fileNumber } = runs[index] as Run<Scan>;
     const select = reader.select(piece, form);
     const compression =
       form === 'original' && piece.packing.compression !== 'none' ? piece.packing.compression : 'uncompressed';

@@ -1,5 +1,6 @@
 import { excerpt } from '../text/errors.ts';
-import { copyOf, NAME, XmlFault } from './syntax.ts';
+import { copyOf } from '../text/names.ts';
+import { NAME, XmlFault } from './syntax.ts';
 
 export const MAX_NAMES = 10_000;
 const MAX_NAME_LENGTH = 1000;

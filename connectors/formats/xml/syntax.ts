@@ -26,9 +26,6 @@ export function trimSpace(text: string): string {
   return text.slice(start, end);
 }
 
-/** A slice would keep all of its window's text alive. */
-export const copyOf = (text: string): string => Buffer.from(text).toString();
-
 /** What is wrong at the parser's place. The parser adds the file's name and the line. */
 export class XmlFault extends Error {
   readonly code: ErrorCode;

@@ -60,6 +60,11 @@ test.each([
   ['9:30|14:05:07|12:15 AM|2 pm|1:05 p.m.', 'TIME: 09:30:00|14:05:07|00:15:00|14:00:00|13:05:00'],
   ['9:30:00|136:15:00', 'INTERVAL: 09:30:00|136:15:00'],
   ['Jan 2024|February 2023', 'DATE: 2024-01-01|2023-02-01'],
+  ['03/2024|11/2023', 'DATE: 2024-03-01|2023-11-01'],
+  [
+    '1er mai 2024|5 April 2024|7. März 2024 14:30',
+    'TIMESTAMP: 2024-05-01 00:00:00|2024-04-05 00:00:00|2024-03-07 14:30:00',
+  ],
   ['12%|7.5 %|-0.25%|(3%)|4-%', 'DECIMAL(18,4): 0.1200|0.0750|-0.0025|-0.0300|-0.0400'],
   ['kr 40|1 250,50 kr|-kr 3', 'DECIMAL(18,2): 40.00|1250.50|-3.00'],
   ['Rs. 1,23,456.50|Rs. 7', 'DECIMAL(18,2): 123456.50|7.00'],
@@ -78,6 +83,9 @@ test.each([
     '2023-02-29',
     '2024-01-01|0000-00-00',
     '3:1',
+    '<5|>5',
+    '12/2024|13/2024',
+    '30. Februar 2024',
     '1.9|1.10',
     'CAD12',
     '-|?',
@@ -163,6 +171,8 @@ test.each([
 test.each<[object, RegExp]>([
   [{ types: { v: 'INT) FROM x --' } }, /is not a type/],
   [{ types: { v: 'DECIMAL(99,2)' } }, /is not a type/],
+  [{ types: { v: 'MAP(VARCHAR)' } }, /is not a type/],
+  [{ types: { v: 'STRUCT(a INT' } }, /is not a type/],
   [{ types: { w: 'INT' } }, /column 'w'/],
   [{ types: { v: 'INT[]' } }, /cannot be a list/],
   [{ dateformat: '%Y-%Q' }, /cannot hold %Q/],
@@ -182,3 +192,25 @@ test("a formula's error among numbers is refused, unless it is named as NULL", a
   await expect(column('9|#DIV/0!|10')).rejects.toThrow("nullstr => ['', '#DIV/0!']");
   expect(await column('9|#DIV/0!|10', { nullstr: ['', '#DIV/0!'] })).toBe('BIGINT: 9|∅|10');
 });
+
+test('a limit among numbers is refused, until each is named as NULL', async () => {
+  await expect(column('9|<1|>50')).rejects.toThrow(/line 3.*"<1" is a limit.*nullstr => \['', '<1'\]/);
+  await expect(column('9|<1|>50', { nullstr: ['', '<1'] })).rejects.toThrow("nullstr => ['', '<1', '>50']");
+  expect(await column('9|<1|>50', { nullstr: ['', '<1', '>50'] })).toBe('BIGINT: 9|∅|∅');
+});
+
+test.each(['de', 'de-AT', 'fr', 'es', 'it', 'pt', 'nl', 'sv', 'da', 'nb'])(
+  'reads months as Intl spells them in %s',
+  async (locale) => {
+    const days = Array.from({ length: 12 }, (_, month) => new Date(Date.UTC(2024, month, 15)));
+    for (const [day, month] of [
+      ['numeric', 'long'],
+      ['numeric', 'short'],
+      [undefined, 'long'],
+    ] as const) {
+      const { format } = new Intl.DateTimeFormat(locale, { day, month, year: 'numeric', timeZone: 'UTC' });
+      const expected = days.map((date) => `${date.toISOString().slice(0, 8)}${day ? '15' : '01'}`);
+      expect(await column(days.map(format).join('|'))).toBe(`DATE: ${expected.join('|')}`);
+    }
+  },
+);

@@ -120,6 +120,11 @@ describe('values stored as text', () => {
     expect(await column(['1,200'], { all_varchar: true })).toBe('v VARCHAR; 1,200');
   });
 
+  it('names a limit among numbers', async () => {
+    await expect(column([4, '<1', 12])).rejects.toThrow(/'<1' in cell A3 is a limit.*nullstr/);
+    expect(await column([4, '<1', 12], { nullstr: ['', '<1'] })).toBe('v BIGINT; 4; NULL; 12');
+  });
+
   it('lets one column settle another', async () => {
     const rows = [
       ['a', 'b'],

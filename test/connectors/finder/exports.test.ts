@@ -47,12 +47,25 @@ test.each([
     'why,city / ok,Ely / see the note below for details, / Note: fragile, / late,Hull',
     'why,city / ok,Ely / see the note below for details, / Note: fragile, / late,Hull',
   ],
+  ['a heading of notes', 'item,n / a,4 / b,5 /  / Notes, / All figures are rounded.,', 'item,n / a,4 / b,5'],
+  ['a comment above a header with a hash', '# v2 / #chrom,pos / chr1,100', '#chrom,pos / chr1,100'],
+  [
+    'no last remark',
+    'why,n / ok,4 / see the note below for details,',
+    'why,n / ok,4 / see the note below for details,',
+  ],
+  ['no word among few numbers', 'name,size / Ann,L / Bo,38', 'name,size / Ann,L / Bo,38'],
+  ["none of R's row names", 'mpg\tcyl / Mazda\t21\t6 / Fiat\t32\t4', 'column0,mpg,cyl / Mazda,21,6 / Fiat,32,4'],
+  ["none of R's row numbers", '"a","b" / "1","x",2 / "2","y",4', 'column0,a,b / 1,x,2 / 2,y,4'],
   ['nothing', 'firm,n / Acme,1 / Confidential Records,', 'firm,n / Acme,1 / Confidential Records,'],
 ])('leaves out %s', async (_, saved, table) => expect(await read(saved)).toBe(table));
 
 test.each([
   'id,true,pred / a,cat,dog / b,dog,dog',
   'Employee,2024-01-01,2024-01-02 / Ann,early,late / Bo,off,early',
+  'DATE,SP500 / 2024-01-02,4742.83 / 2024-01-03,4704.81',
+  'from,to / Ann,Bo / Cy,Di',
+  'attendee,seat / Ann, / Bo,aisle / Cy, / Di,',
   'fund,5%,95% / a,1.5,3.5 / b,1.2,7.5',
 ])('finds the header of %s', async (saved) => {
   const table = await harness.files(harness.write(`${count++}.csv`, saved.replaceAll(' / ', '\n')), {});
@@ -100,6 +113,28 @@ test.each([
     { skip: 3, header: false },
     2,
   ],
+  [
+    'Title,CPI / CDID,D7BT / PreUnit, / Release date,17-04-2024 / Important notes, / 1988,49.6 / 1989,52.2 / 1988 Q1,48.6',
+    'skip => 5, header => false',
+    { skip: 5, header: false },
+    3,
+  ],
+  [
+    'Station,Oslo / Height,94 / 2020-01-01,4.5 / 2020-01-02,5.5',
+    'skip => 2, header => false',
+    { skip: 2, header: false },
+    2,
+  ],
+  [
+    ',sales,sales / ,sum,mean / region,, / East,10,5 / West,4,2',
+    'skip => 3, header => false',
+    { skip: 3, header: false },
+    2,
+  ],
+  ['city,temp / text,Celsius / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
+  ['Station,Rain / ,mm a day / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
+  ['why,n / ok,4 / Note: fragile, /  / * provisional,', 'footer => 1 to read it as data', { footer: 1 }, 2],
+  ['Sales by region / ACME Ltd / 1,57 / 2,4', 'skip => 2', { skip: 2 }, 2],
 ])('refuses %s, and %s reads it', async (saved, advice, options, rows) => {
   await expect(read(saved)).rejects.toThrow(advice);
   expect((await read(saved, options)).split(' / ')).toHaveLength(1 + rows);
@@ -116,6 +151,10 @@ test.each([
   ['5 MARCH 2024', '2024-03-05'],
 ])('reads %s as %s, beside asterisks for none', async (text, value) => {
   expect(await read(`id,day / 1,${text} / 2,***`)).toBe(`id,day / 1,${value} / 2,`);
+});
+
+test('takes no unquoted comma for the names of rows', async () => {
+  await expect(read('id,price / 1,4,50 / 2,3,20')).rejects.toThrow('line 2: it has 3 fields');
 });
 
 test('leaves out the total of a large file whose label only starts as one', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { useHarness } from '../harness.ts';
 
-// Past its first window a file is checked by the kernel, and read in pieces.
+// Rows like those before them are passed over: by the kernel in a file of many pieces, and else by the scanner.
 const harness = useHarness();
 const GROUPS = 30;
 const ROWS = 1500;
@@ -36,6 +36,7 @@ describe.each([{}, { piece_size: 50_000 }])('a large file with %j', (options) =>
     ['a total without a label', report(none, [`,,${ALL.total}`])],
     ['subtotals', report(subtotal, [`Grand Total,,${ALL.total}`])],
     ['titles and notes', report(none, ['', 'Source: the ledger'], ['Sales 2024', '', 'region,item,amount'])],
+    ['page numbers', report(() => ['Page 1 of 9,,'], [])],
     ['repeated headers', report(() => ['region,item,amount'], [])],
   ])('leaves out %s', async (_, text) => {
     expect(await read(text, options)).toEqual(ALL);
@@ -57,4 +58,15 @@ describe.each([{}, { piece_size: 50_000 }])('a large file with %j', (options) =>
       '1.1 and 1.10',
     );
   });
+});
+
+test('finds the one subtotal in the middle of a file', async () => {
+  const first = (amounts: number[]) => (amounts === groups[0] ? [`Subtotal,,${sum(amounts)}`] : []);
+  expect(await read(report(first, []), {})).toEqual(ALL);
+});
+
+test('keeps each number that may be a section, among rows that are passed over', async () => {
+  const rows = Array.from({ length: 2000 }, (_, row) => `step ${row},2.5`);
+  const text = ['step,amount', ...rows, 'a,1.1', ...rows, 'b,1.10', 'c,3.75'].join('\n');
+  await expect(read(text, {})).rejects.toThrow('1.1 and 1.10');
 });

@@ -42,6 +42,12 @@ describe('strings in JSON', () => {
     expect(await read(file(...values))).toEqual(['v VARCHAR', ...values.map(String)]);
   });
 
+  test('a limit among numbers is refused', async () => {
+    await expect(read(file(4, '<1'))).rejects.toThrow(
+      /"<1" is a limit among numbers. Mend the file, or read it as text/,
+    );
+  });
+
   test('stay text below ten levels', async () => {
     const [open, close] = ['['.repeat(22), ']'.repeat(22)];
     expect(await read(`{"v":${open}"1.50"${close}}`)).toEqual([`v VARCHAR${'[]'.repeat(22)}`, `${open}1.50${close}`]);

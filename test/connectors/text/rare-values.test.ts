@@ -82,15 +82,18 @@ describe.each([
   );
 
   // Values that match a pattern of known values are never looked at, so the patterns must let nothing new through.
-  test('one rare value among many counts as it does among few', async () => {
-    const near = (center: number) =>
-      fc.integer({ min: -6, max: 6 }).map((step) => values.at((center + step) % values.length) as string);
-    const picks = fc.nat(values.length - 1).chain((center) => fc.tuple(near(center), near(center), near(center)));
-    const property = fc.asyncProperty(picks, async ([a, b, rare]) => {
-      const usual = Array.from({ length: 300 }, (_, index) => (index % 2 ? b : a));
-      const many = await outcome([...usual, rare, ...usual], { piece_size: 256 });
-      expect(many).toEqual(await outcome([a, b, rare], {}));
-    });
-    await fc.assert(property, { seed: 3, numRuns: 40 });
-  });
+  test.each([{}, { piece_size: 256 }])(
+    'one rare value among many counts as it does among few, with %j',
+    async (options) => {
+      const near = (center: number) =>
+        fc.integer({ min: -6, max: 6 }).map((step) => values.at((center + step) % values.length) as string);
+      const picks = fc.nat(values.length - 1).chain((center) => fc.tuple(near(center), near(center), near(center)));
+      const property = fc.asyncProperty(picks, async ([a, b, rare]) => {
+        const usual = Array.from({ length: 300 }, (_, index) => (index % 2 ? b : a));
+        const many = await outcome([...usual, rare, ...usual], options);
+        expect(many).toEqual(await outcome([a, b, rare], {}));
+      });
+      await fc.assert(property, { seed: 3, numRuns: 40 });
+    },
+  );
 });

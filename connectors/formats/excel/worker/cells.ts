@@ -1,14 +1,8 @@
 import type { CellObject } from '@e965/xlsx';
-import type { Kind } from '../column-type.ts';
+import type { CellValue } from '../column-type.ts';
 import { DIGITS_MARK, ISO_MARK, UNKNOWN_MARK } from './marks.ts';
 import { meaningOf, zeroPadded } from './number-formats.ts';
 import { fromIso, fromSerial } from './serial-dates.ts';
-
-export interface CellValue {
-  readonly kind: Kind;
-  /** The value spelled plainly or, if it is unknown, the reason. */
-  readonly text: string;
-}
 
 const ERRORS: Readonly<Record<number, string>> = {
   0: '#NULL!',

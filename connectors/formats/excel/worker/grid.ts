@@ -1,9 +1,10 @@
 import type { CellObject } from '@e965/xlsx';
 import type { GridRow } from '../../finder/grid.ts';
 import { classOf, type ValueClass } from '../../spellings/observer.ts';
+import type { CellValue } from '../column-type.ts';
 import { checkCellCount } from '../limits.ts';
 import type { Area, Selection } from '../options.ts';
-import { type CellValue, isFilled, lettersOf, readCell } from './cells.ts';
+import { isFilled, lettersOf, readCell } from './cells.ts';
 import type { Sheet } from './sheets.ts';
 
 const NUMBERS = ['integer', 'longInteger', 'float'];

@@ -1,4 +1,4 @@
-import type { CellValue } from './cells.ts';
+import type { CellValue } from '../column-type.ts';
 import type { Meaning } from './number-formats.ts';
 
 const DAY = 86_400_000;

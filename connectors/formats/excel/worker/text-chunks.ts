@@ -1,5 +1,5 @@
+import type { CellValue } from '../column-type.ts';
 import { BATCH_ROWS, type TextChunk } from '../protocol.ts';
-import type { CellValue } from './cells.ts';
 
 type Values = readonly (CellValue | undefined)[];
 
