@@ -46,6 +46,14 @@ export interface TimelineSpan {
   readonly isRetry: boolean;
 }
 
+/** What a running statement has done so far. The totals grow as more of its scans are planned. */
+export interface Progress {
+  readonly splitsDone: number;
+  readonly splitsTotal: number;
+  readonly rowsScanned: number;
+  readonly bytesRead: number;
+}
+
 /** How a query has run so far. */
 export interface QueryTrace {
   readonly graph: PlanGraph;

@@ -1,6 +1,7 @@
 import type { Column } from '../base/index.ts';
 import type { StreamItem } from '../impalad/index.ts';
 import type { QueryProfile } from './query-profile.ts';
+import type { Progress } from './query-trace.ts';
 import type { Settings } from './settings.ts';
 import type { ParameterValue } from './sql/parameters/slots.ts';
 import type { Statement } from './sql/parser/statement.ts';
@@ -38,14 +39,6 @@ export interface StatementRequest {
   readonly onParsed?: ((statement: Statement) => void) | undefined;
   /** In the engine's process: hears a query's columns once it is bound, which may be long before its first rows. */
   readonly onBound?: ((columns: readonly Column[]) => void) | undefined;
-}
-
-/** What a running statement has done so far. The totals grow as more of its scans are planned. */
-export interface Progress {
-  readonly splitsDone: number;
-  readonly splitsTotal: number;
-  readonly rowsScanned: number;
-  readonly bytesRead: number;
 }
 
 export type Notice =

@@ -80,6 +80,11 @@ export function withSetting(settings: Settings, name: string, given: string | un
   return { ...settings, [field]: choices[value.toLowerCase()] };
 }
 
+/** `start`, changed by settings that are named as for SET. */
+export function settingsOf(given: Iterable<readonly [string, string | undefined]>, start = DEFAULT_SETTINGS): Settings {
+  return [...given].reduce((all, [name, value]) => withSetting(all, name, value), start);
+}
+
 /** As `withSetting`, by the name of the field. */
 export function withField(settings: Settings, field: string, value: string): Settings {
   return withSetting(settings, [...OPTIONS].find(([, [own]]) => own === field)?.[0] ?? field, value);

@@ -26,7 +26,7 @@ const RIVALS: ReadonlyArray<readonly [string, string]> = [
   ...OWN_ENGINE_OPTIONS.map((name) => ['impalad', name] as const),
 ];
 
-/** A file's extension on the command line wins over these in the file. */
+/** A file's extension on the command line wins over these options in the configuration file. */
 const FORMAT_OPTIONS = ['format', 'delimited', 'output_delimiter'];
 
 const isObject = (value: unknown): value is Record<string, unknown> =>

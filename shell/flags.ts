@@ -70,7 +70,7 @@ const outputOptions = (): Option[] => [
   option('-E, --vertical', 'print one value a line').conflicts('delimited'),
   option('--quiet', 'print no progress, row counts or timings'),
   option('--disable_live_progress', 'show no progress bar'),
-  // Scripts for impala-shell have these. They undo a configuration file's opposites.
+  // Scripts for impala-shell have these flags, which undo a configuration file's opposites.
   option('-V, --verbose', 'not --quiet').hideHelp(),
   option('--live_progress', 'not --disable_live_progress').hideHelp(),
   option('-p, --show_profiles', "print each query's plan and costs on standard error"),

@@ -15,7 +15,7 @@ export type FormatName = keyof typeof TRAITS;
 export const FORMATS: Readonly<Record<FormatName, Omit<ResultFormat, 'open'> & Partial<ResultFormat>>> = TRAITS;
 export const FORMAT_NAMES = Object.keys(FORMATS) as FormatName[];
 
-/** A table of text under one of these names would pass for what it is not. */
+/** A table of text under one of these extensions would pass for what it is not. */
 const UNWRITTEN_EXTENSION = /\.(xls|xlsb|xlsm|ods|orc|avro|zst|bz2|xz|zip|lz4|snappy)$/i;
 
 export const isGzipName = (file: string): boolean => /\.gz$/i.test(file);

@@ -1,7 +1,7 @@
 import { getSystemErrorMap } from 'node:util';
-import { colorsFor } from './terminal/colors.ts';
 import { printableLines } from './terminal/printable.ts';
 import { clearStatus } from './terminal/status-line.ts';
+import { colorsFor } from './terminal/terminal.ts';
 
 const colors = colorsFor(process.stderr);
 

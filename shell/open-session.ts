@@ -1,5 +1,5 @@
 import { Session } from '../coordinator/index.ts';
-import type { ShellOptions } from './options.ts';
+import { engineOptionsOf, type ShellOptions } from './options.ts';
 import { readPem } from './text-file.ts';
 
 export async function openSession(options: ShellOptions, password?: string, signal?: AbortSignal): Promise<Session> {
@@ -12,11 +12,7 @@ export async function openSession(options: ShellOptions, password?: string, sign
     ca: options.impalad && (await readPem(options.ca_cert, 'CA certificate')),
     disableTls: options.disable_tls,
     daemons: options.daemons,
-    threads: options.threads,
-    memory: options.memory,
-    cacheSize: options.cache_size,
-    warehouse: options.warehouse,
-    sources: options.source,
+    ...engineOptionsOf(options),
     dialect: options.dialect,
     settings: options.query_option,
   });
@@ -27,4 +23,10 @@ export async function openSession(options: ShellOptions, password?: string, sign
     await session.close();
     throw error;
   }
+}
+
+export async function askedPassword({ impalad, user }: ShellOptions): Promise<string | undefined> {
+  const isGiven = process.env.SPRINGBOK_PASSWORD || process.env.SPRINGBOK_TOKEN;
+  if (!impalad || !user || isGiven || !process.stdin.isTTY) return undefined;
+  return (await import('./secret-input.ts')).readSecretLine(`Password for ${user}: `);
 }

@@ -1,4 +1,4 @@
-import type { Users } from '../coordinator/index.ts';
+import type { SessionOptions, Users } from '../coordinator/index.ts';
 import type { ProtocolPorts } from '../coordinator/servers/protocols.ts';
 import type { LogFormat, LogLevel } from '../impalad/index.ts';
 import { type FormatName, formatOfFile } from './format-names.ts';
@@ -82,4 +82,9 @@ export function chosenFormat({ format, output_file, delimited, vertical }: Shell
   const ofFile = format ?? (output_file === undefined ? undefined : formatOfFile(output_file));
   if (ofFile && (format || !delimited || !['csv', 'tsv'].includes(ofFile))) return ofFile;
   return delimited ? 'delimited' : vertical ? 'vertical' : 'table';
+}
+
+/** The flags of an engine, under the names that the coordinator gives them. */
+export function engineOptionsOf({ threads, memory, cache_size, warehouse, source }: ShellOptions): SessionOptions {
+  return { threads, memory, cacheSize: cache_size, warehouse, sources: source };
 }

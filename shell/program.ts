@@ -75,8 +75,7 @@ export function createProgram(): Command {
     .argument('<folder>', 'a folder of .sql files, or one file')
     .action(async (folder: string, _, command: Command) => {
       const options = await resolveOptions<BenchOptions>(command);
-      const password = await (await import('./commands/shell.ts')).askedPassword(options);
-      await (await import('./commands/bench.ts')).runBench(folder, options, password);
+      await (await import('./commands/bench.ts')).runBench(folder, options);
     });
   program
     .command('hash-password')

@@ -1,7 +1,7 @@
 import { shortCountText, sizeText } from '../base/index.ts';
 import type { Progress } from '../coordinator/index.ts';
-import { sizeOf } from './terminal/size.ts';
 import { clearStatus, showStatus } from './terminal/status-line.ts';
+import { sizeOf } from './terminal/terminal.ts';
 
 /** A quick statement shows no bar. */
 const DELAY_MS = 400;

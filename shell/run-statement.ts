@@ -5,7 +5,7 @@ import { causeOf, remark, say } from './messages.ts';
 import { type Destination, PagerClosed } from './output/destination.ts';
 import { ProgressBar } from './progress-bar.ts';
 import type { Shell } from './shell.ts';
-import { movesCursor } from './terminal/size.ts';
+import { movesCursor } from './terminal/terminal.ts';
 
 /** When the reader has seen enough, the query gets this long to end, so that it has a row count and becomes `_`. */
 const GRACE_MS = 1000;
@@ -85,7 +85,7 @@ export async function runStatement(
   signal: AbortSignal,
 ): Promise<void> {
   const { session, options, keepsResults } = shell;
-  // The engine may answer it as a query, but a look at some columns must not cost the last result.
+  // The engine may answer DESCRIBE as a query, but a look at some columns must not cost the last result.
   const isDescription = isWord(tokenize(sql, session.settings.dialect)[0], 'DESCRIBE', 'DESC');
   const wantsProgress = movesCursor(process.stderr) && !options.quiet && !options.disable_live_progress;
   const startedAt = performance.now() - destination.readingMs;

@@ -1,3 +1,5 @@
+import { OutputClosed } from './output/standard-output.ts';
+
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const CLEAN_UP_DEADLINE_MS = 5000;
 
@@ -37,6 +39,7 @@ export async function untilStopped(
   try {
     await work(stopping.signal);
   } catch (error) {
+    if (error instanceof OutputClosed) return;
     if (!received) throw error;
     die();
   }

@@ -11,27 +11,25 @@ const MEMORY_SHARE = 0.75;
 /** A daemon that freezes before it registers misses no heartbeat, so only this shows it. */
 const START_LIMIT_MS = 120_000;
 
-/** An engine with `count` daemon processes that live as long as it does, and share this machine's cores and memory. */
+/** An engine with `count` daemon processes, if any, which live as long as it does and share this machine's cores and memory. */
 export async function startLocalCluster(
   count: number,
   options: EngineOptions,
 ): Promise<Backend & { readonly engine: Engine }> {
+  if (count === 0) {
+    const engine = await Engine.start(options);
+    return { engine, ...engine.backendFor(OPERATOR) };
+  }
   const threads = options.threads ?? Math.max(1, Math.floor(availableParallelism() / count));
   const memory = options.memory ?? `${Math.floor((machineMemory() * MEMORY_SHARE) / count / 1e6)}MB`;
+  const { cacheSize } = options;
   const secret = randomUUID();
   const engine = await Engine.start({ ...options, sharesFiles: true });
   const { host, port } = await engine.listen({ secret });
   const ready = engine.cluster.reaches(count);
   const daemons = Array.from({ length: count }, (_, index) => {
     const name = `daemon-${index + 1}`;
-    const daemon = spawnDaemon({
-      name,
-      coordinator: `${host}:${port}`,
-      secret,
-      threads,
-      memory,
-      cacheSize: options.cacheSize,
-    });
+    const daemon = spawnDaemon({ name, coordinator: `${host}:${port}`, secret, threads, memory, cacheSize });
     void daemon.ended.then(() => engine.cluster.remove(name, 'has stopped'));
     return daemon;
   });

@@ -16,7 +16,7 @@ export interface FolderEntry {
 }
 
 /** Both dialects take backticks. */
-export const inBackticks = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
+const inBackticks = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
 
 export function pathSql(path: Path, dialect: Dialect): string {
   return path.map(dialect === 'standard' ? quoteName : inBackticks).join('.');

@@ -3,9 +3,7 @@ import type { RecordBatch } from 'apache-arrow';
 import { abortScope, invalid, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { DaemonOptions } from '../../impalad/index.ts';
 import { batchToArrays } from '../../kernel/index.ts';
-import { OPERATOR } from '../access/principal.ts';
 import { checkSource } from '../catalog/sources.ts';
-import { Engine } from '../engine.ts';
 import type {
   Backend,
   Notice,
@@ -16,7 +14,7 @@ import type {
   StatementRequest,
 } from '../request.ts';
 import type { TextRow } from '../results/csv.ts';
-import { DEFAULT_SETTINGS, type Settings, withSetting } from '../settings.ts';
+import { DEFAULT_SETTINGS, type Settings, settingsOf } from '../settings.ts';
 import { type Parameters, parameterValues } from '../sql/parameters/values.ts';
 import { startLocalCluster } from './local-cluster.ts';
 import { pathSql } from './metadata.ts';
@@ -80,17 +78,12 @@ export class Session {
 
   static async open(options: SessionOptions = {}): Promise<Session> {
     checkOptions(options);
-    const { coordinator, daemons, sources = {}, settings = {}, dialect, ...engine } = options;
-    const state: SessionState = {
-      settings: Object.entries(settings).reduce(
-        (all, [name, value]) => withSetting(all, name, value),
-        withSetting(DEFAULT_SETTINGS, 'dialect', dialect),
-      ),
-      sources,
-    };
-    if (coordinator) return new Session(remoteBackend(coordinator, options), state);
-    if (daemons) return new Session(await startLocalCluster(daemons, engine), state);
-    return new Session((await Engine.start(engine)).backendFor(OPERATOR), state);
+    const { coordinator, daemons = 0, sources = {}, settings = {}, dialect, ...engine } = options;
+    const state = { settings: settingsOf([['dialect', dialect], ...Object.entries(settings)]), sources };
+    return new Session(
+      coordinator ? remoteBackend(coordinator, options) : await startLocalCluster(daemons, engine),
+      state,
+    );
   }
 
   /** A session on an engine that others share. Closing it leaves `backend` to close only what it holds for this one. */

@@ -1,4 +1,5 @@
-import type { Notice, Progress, ResultItem } from '../request.ts';
+import type { Progress } from '../query-trace.ts';
+import type { Notice, ResultItem } from '../request.ts';
 
 /** Messages for the user that come while a statement is busy. */
 export class Notices {

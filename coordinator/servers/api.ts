@@ -1,5 +1,5 @@
 import type { Column } from '../../base/sql-text.ts';
-import type { QueryTrace } from '../query-trace.ts';
+import type { Progress, QueryTrace } from '../query-trace.ts';
 import type { TextRow } from '../results/csv.ts';
 
 // What the HTTP API answers. The page is compiled against these too, so nothing here may lead to Node's types.
@@ -11,13 +11,6 @@ export interface ApiError {
   readonly message: string;
 }
 
-export interface ProgressView {
-  readonly splitsDone: number;
-  readonly splitsTotal: number;
-  readonly rowsScanned: number;
-  readonly bytesRead: number;
-}
-
 export interface SessionView {
   /** To be sent with the next statement as it is. */
   readonly state: unknown;
@@ -27,7 +20,7 @@ export interface SessionView {
 
 /** A line of the format `events`. The last is an `end`, a `cut` or an `error`. */
 export type QueryEvent =
-  | { readonly kind: 'progress'; readonly progress: ProgressView }
+  | { readonly kind: 'progress'; readonly progress: Progress }
   | { readonly kind: 'info'; readonly text: string }
   /** `onlyReads`: running the statement again would change nothing. */
   | {
@@ -55,7 +48,7 @@ export interface QuerySummary {
   readonly elapsedMs: number;
   /** The rows sent to the client. */
   readonly rows: number;
-  readonly progress: ProgressView;
+  readonly progress: Progress;
   readonly error?: ApiError | undefined;
 }
 

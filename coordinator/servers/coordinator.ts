@@ -43,7 +43,7 @@ export async function startCoordinator(options: CoordinatorOptions): Promise<Coo
     ...options,
     allowList,
     admission: options.admission ?? {},
-    watch: (query, items) => monitor.watch(query, items),
+    watch: monitor.watch.bind(monitor),
   });
   const socketServers: SocketServer[] = [];
   const close = async (): Promise<void> => {

@@ -6,8 +6,8 @@ import { listen, NO_LOG } from '../../impalad/index.ts';
 import { createToken, hashToken } from '../access/credentials.ts';
 import { OPERATOR, type Principal } from '../access/principal.ts';
 import { startLocalCluster } from '../client/local-cluster.ts';
-import { Engine, type EngineOptions } from '../engine.ts';
-import { DEFAULT_SETTINGS, withSetting } from '../settings.ts';
+import type { EngineOptions } from '../engine.ts';
+import { settingsOf } from '../settings.ts';
 import { clientRoutes } from './http/routes.ts';
 import { Monitor } from './kit/monitor.ts';
 
@@ -30,15 +30,12 @@ export interface Ui {
 
 /** Serves the web page on loopback, on an engine with the user's own access, to whoever has its random token. */
 export async function startUi(options: UiOptions): Promise<Ui> {
-  const settings = Object.entries(options.settings ?? {}).reduce(
-    (all, [name, value]) => withSetting(all, name, value),
-    DEFAULT_SETTINGS,
-  );
+  const settings = settingsOf(Object.entries(options.settings ?? {}));
   const monitor = new Monitor(options.log ?? NO_LOG);
-  const engineOptions: EngineOptions = { ...options, watch: (query, items) => monitor.watch(query, items) };
-  const cluster = options.daemons ? await startLocalCluster(options.daemons, engineOptions) : undefined;
-  const engine = cluster?.engine ?? (await Engine.start(engineOptions));
-  const backend = cluster ?? engine;
+  const { engine, close } = await startLocalCluster(options.daemons ?? 0, {
+    ...options,
+    watch: monitor.watch.bind(monitor),
+  });
   const token = createToken();
   const identify = async (authorization: string): Promise<Principal> => {
     if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return OPERATOR;
@@ -53,7 +50,7 @@ export async function startUi(options: UiOptions): Promise<Ui> {
   });
   const server = await listen(routes, { port: options.port, hasOwnLogin: true }, options.log).catch(
     async (error: unknown) => {
-      await backend.close();
+      await close();
       throw error;
     },
   );
@@ -69,7 +66,7 @@ export async function startUi(options: UiOptions): Promise<Ui> {
     },
     async close(): Promise<void> {
       await server.close();
-      await backend.close();
+      await close();
     },
   };
 }

@@ -25,7 +25,7 @@ function plain<Field extends keyof ShellOptions>(
   return { parse: (text) => ({ [field]: parse(text) }), show: (options) => options[field] ?? initial, fields: [field] };
 }
 
-/** Each of these three sets the other two aside. */
+/** Each of `format`, `write_delimited` and `vertical` sets the other two aside. */
 function choosingFormat(parse: ShellSetting['parse'], show: ShellSetting['show']): ShellSetting {
   const others = { format: undefined, delimited: false, vertical: false };
   return { parse: (text) => ({ ...others, ...parse(text) }), show, fields: ['format', 'delimited', 'vertical'] };

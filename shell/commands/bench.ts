@@ -4,7 +4,7 @@ import { readQueries, readStatements } from '../benchmark/query-files.ts';
 import { printSummary, type Summary, summarize } from '../benchmark/summary.ts';
 import { type QueryRecord, runClients, runOnce } from '../benchmark/workload.ts';
 import { reportError } from '../messages.ts';
-import { openSession } from '../open-session.ts';
+import { askedPassword, openSession } from '../open-session.ts';
 import type { ShellOptions } from '../options.ts';
 import { OutputClosed, print } from '../output/standard-output.ts';
 import { untilStopped } from '../stop-signals.ts';
@@ -42,9 +42,10 @@ async function measure(session: Session, path: string, options: BenchOptions, si
   }
 }
 
-export async function runBench(path: string, options: BenchOptions, password?: string): Promise<void> {
+export async function runBench(path: string, options: BenchOptions): Promise<void> {
+  const password = await askedPassword(options);
   await untilStopped(async (stopping) => {
-    // Each client's running statement listens for it.
+    // Each client's running statement listens to the signal.
     setMaxListeners(0, stopping);
     const session = await openSession(options, password, stopping);
     const summary = await measure(session, path, options, stopping).finally(() => session.close());

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { countText } from '../../base/index.ts';
 import { type QueryProfile, Session, type SessionOptions, writeSampleData } from '../../coordinator/index.ts';
 import { printOwnTable } from '../output/formats.ts';
-import { OutputClosed, print } from '../output/standard-output.ts';
+import { print } from '../output/standard-output.ts';
 import { ScriptRunner } from '../script-runner.ts';
 import { Shell } from '../shell.ts';
 import { untilStopped } from '../stop-signals.ts';
@@ -77,8 +77,6 @@ export function withSampleData(
     try {
       await writeSampleData(folder);
       await use(folder, stopping);
-    } catch (error) {
-      if (!(error instanceof OutputClosed)) throw error;
     } finally {
       await rm(folder, { recursive: true, force: true });
     }

@@ -1,7 +1,7 @@
-import { messageOf, startCoordinator } from '../../coordinator/index.ts';
+import { messageOf, type SessionOptions, startCoordinator } from '../../coordinator/index.ts';
 import { PROTOCOL_NAMES, PROTOCOLS } from '../../coordinator/servers/protocols.ts';
-import { collectGarbageLessOften, createLog, type Log, startImpalad } from '../../impalad/index.ts';
-import type { CoordinatorOptions, ImpaladOptions, ServerOptions } from '../options.ts';
+import { collectGarbageLessOften, createLog, type ListenOptions, type Log, startImpalad } from '../../impalad/index.ts';
+import { type CoordinatorOptions, engineOptionsOf, type ImpaladOptions, type ServerOptions } from '../options.ts';
 import { untilStopped, whenAborted } from '../stop-signals.ts';
 import { readPem } from '../text-file.ts';
 
@@ -9,8 +9,8 @@ import { readPem } from '../text-file.ts';
 const DRAIN_LIMIT_MS = 60_000;
 const CLOSE_LIMIT_MS = 5000;
 
-async function commonSettings(options: ServerOptions) {
-  const { host, port, secret, threads, memory, cache_size, disable_tls } = options;
+async function commonSettings(options: ServerOptions): Promise<SessionOptions & ListenOptions> {
+  const { host, port, secret, disable_tls } = options;
   // All that a server writes holds other people's rows, the files that the kernel spills included.
   process.umask(0o077);
   const cert = await readPem(options.tls_cert, 'TLS certificate');
@@ -18,7 +18,7 @@ async function commonSettings(options: ServerOptions) {
   const ca = await readPem(options.ca_cert, 'CA certificate');
   const secretFiles = [options.config, options.tls_key].filter((path) => path !== undefined);
   const tls = { cert, key, ca, disableTls: disable_tls };
-  return { host, port, secret, threads, memory, cacheSize: cache_size, secretFiles, ...tls };
+  return { ...engineOptionsOf(options), host, port, secret, secretFiles, ...tls };
 }
 
 /** All that a server says is an entry of its log, so that a program can read every line. */
@@ -39,17 +39,15 @@ async function serve(
 export function runCoordinator(options: CoordinatorOptions): Promise<void> {
   return serve(options, async (log, stopping) => {
     const admission = { maxRunning: options.max_running_queries, maxQueued: options.max_queued_queries };
-    const { source: sources, allow, allow_write: allowWrite, users, warehouse } = options;
+    const { allow, allow_write: allowWrite, users } = options;
     const coordinator = await startCoordinator({
       ...(await commonSettings(options)),
-      sources,
       admission,
       allow,
       allowWrite,
       ...Object.fromEntries(PROTOCOL_NAMES.map((name) => [`${name}Port`, options[`${name}Port`]])),
       log,
       users,
-      warehouse,
     });
     const host = coordinator.host.includes(':') ? `[${coordinator.host}]` : coordinator.host;
     log(`Coordinator listening on ${host}:${coordinator.port}`, { event: 'listening' });

@@ -1,13 +1,12 @@
-import { openSession } from '../open-session.ts';
+import { askedPassword, openSession } from '../open-session.ts';
 import type { ShellOptions } from '../options.ts';
-import { OutputClosed } from '../output/standard-output.ts';
 import type { Script } from '../script.ts';
 import { ScriptRunner } from '../script-runner.ts';
 import { Shell } from '../shell.ts';
 import { untilStopped } from '../stop-signals.ts';
 import { readText } from '../text-file.ts';
 
-/** Undefined if a person will type them. */
+/** Undefined if a person will type the statements. */
 async function givenScripts(
   { query, query_file = '-' }: ShellOptions,
   isPiped: boolean,
@@ -15,12 +14,6 @@ async function givenScripts(
   if (query) return query.map((text) => ({ text }));
   if (!isPiped) return undefined;
   return [{ text: await readText(query_file, 'script'), file: query_file === '-' ? 'standard input' : query_file }];
-}
-
-export async function askedPassword({ impalad, user }: ShellOptions): Promise<string | undefined> {
-  const isGiven = process.env.SPRINGBOK_PASSWORD || process.env.SPRINGBOK_TOKEN;
-  if (!impalad || !user || isGiven || !process.stdin.isTTY) return undefined;
-  return (await import('../secret-input.ts')).readSecretLine(`Password for ${user}: `);
 }
 
 async function runScripts(shell: Shell, scripts: readonly Script[], stopping: AbortSignal): Promise<void> {
@@ -40,8 +33,6 @@ export async function runShell(options: ShellOptions): Promise<void> {
       shell = new Shell(session, options);
       if (scripts) await runScripts(shell, scripts, stopping);
       else await (await import('../repl/repl.ts')).runRepl(shell, password, stopping);
-    } catch (error) {
-      if (!(error instanceof OutputClosed)) throw error;
     } finally {
       await (shell?.session ?? session).close();
     }

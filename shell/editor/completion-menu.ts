@@ -1,13 +1,12 @@
-import type { Colors } from '../terminal/colors.ts';
 import type { Key } from '../terminal/keyboard.ts';
 import { printable } from '../terminal/printable.ts';
-import type { Size } from '../terminal/size.ts';
+import type { Colors, Size } from '../terminal/terminal.ts';
 import { cut, padded, widthOf } from '../terminal/width.ts';
 import type { Overlay } from './overlay.ts';
 import type { TextBuffer } from './text-buffer.ts';
 
 export interface Candidate {
-  /** What it is listed as. */
+  /** What the menu shows. */
   readonly label: string;
   /** What is put into the statement. */
   readonly text: string;

@@ -1,7 +1,6 @@
-import type { Colors } from '../terminal/colors.ts';
 import type { Key } from '../terminal/keyboard.ts';
 import { printable } from '../terminal/printable.ts';
-import type { Size } from '../terminal/size.ts';
+import type { Colors, Size } from '../terminal/terminal.ts';
 import { cut, graphemesOf } from '../terminal/width.ts';
 import type { Styles } from './layout.ts';
 import type { Overlay } from './overlay.ts';

@@ -1,5 +1,5 @@
 import type { Key } from '../terminal/keyboard.ts';
-import type { Size } from '../terminal/size.ts';
+import type { Size } from '../terminal/terminal.ts';
 import type { Styles } from './layout.ts';
 
 /** Something below the text that sees the keys first, for as long as it is open. */

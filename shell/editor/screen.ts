@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import { type Size, sizeOf } from '../terminal/size.ts';
+import { type Size, sizeOf } from '../terminal/terminal.ts';
 import { endOf, type Place, type Row, type Style } from './layout.ts';
 
 const up = (rows: number): string => (rows > 0 ? `\x1b[${rows}A` : '');

@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import { type Colors, colorsFor } from '../terminal/colors.ts';
+import { type Colors, colorsFor } from '../terminal/terminal.ts';
 import { cut } from '../terminal/width.ts';
 import { layOut, type Prompts, placeOf, type Row, type Styles } from './layout.ts';
 import type { Overlay } from './overlay.ts';

@@ -13,9 +13,9 @@ import { print, tableScreen } from './standard-output.ts';
 
 /** Shows one result on the terminal, a part at a time. */
 export interface Pager {
-  /** Set if it can scroll sideways, so that a table need not fit. */
+  /** Set if the pager can scroll sideways, so that a table need not fit. */
   readonly showsWideLines?: boolean;
-  /** How long it has waited for the reader. */
+  /** How long the pager has waited for the reader. */
   readonly readingMs: number;
   /** Throws `PagerClosed` when the reader has seen enough. */
   write(text: string): Promise<void>;

@@ -1,13 +1,13 @@
 export interface ColumnNeed {
-  /** The width that shows all of it. */
+  /** The width that shows all of the column. */
   readonly most: number;
-  /** Narrower than this, it is better left out. */
+  /** Narrower than this, the column is better left out. */
   readonly least: number;
 }
 
 /** A space on each side, and a line. */
 const FRAME = 3;
-/** The column of ellipses that stands for those left out. */
+/** The column of ellipses that stands for the columns left out. */
 const GAP = 1 + FRAME;
 
 /** From both ends inwards: keys tend to come first, and totals last. */
@@ -24,7 +24,7 @@ function columnsThatFit(needs: readonly ColumnNeed[], room: number): Set<number>
   return shown;
 }
 
-/** Each column's width, so that the table is no wider than the terminal. 0 leaves a column out; those are adjacent. */
+/** Each column's width, so that the table is no wider than the terminal. 0 leaves a column out, and such columns are adjacent. */
 export function fitColumns(needs: readonly ColumnNeed[], terminalWidth: number): number[] {
   const shown = columnsThatFit(needs, terminalWidth - 1);
   const room = terminalWidth - 1 - FRAME * shown.size - (shown.size < needs.length ? GAP : 0);

@@ -8,14 +8,14 @@ import { isGzipName } from '../format-names.ts';
 import { causeOf } from '../messages.ts';
 import { OutputClosed } from './standard-output.ts';
 
-/** These stand for a file that the caller has open, which must stay that file. */
+/** These paths stand for a file that the caller has open, which must stay that file. */
 const OPEN_FILE = /^\/(dev\/std(out|err)|(dev|proc\/self)\/fd\/\d+)$/;
 
 const compress = promisify(gzip);
 
 interface Opened {
   readonly handle: FileHandle;
-  /** Unless it is a pipe or a device, which is written as it is. */
+  /** Absent for a pipe or a device, which is written as it is. */
   readonly replacing?: { readonly draft: string; readonly target: string };
 }
 
@@ -24,7 +24,7 @@ async function openDraft(path: string): Promise<Opened> {
   if (existing && (!existing.isFile() || OPEN_FILE.test(path))) return { handle: await open(path, 'a') };
   if (existing) await access(path, constants.W_OK);
   const target = existing ? await realpath(path) : path;
-  // The dot hides it from a query that reads the folder.
+  // The dot hides the draft from a query that reads the folder.
   const draft = join(dirname(target), `.${basename(target).slice(0, 50)}.${randomBytes(6).toString('hex')}.tmp`);
   const handle = await open(draft, 'wx', existing?.mode);
   if (existing) await handle.chmod(existing.mode);

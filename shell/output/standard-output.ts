@@ -1,7 +1,6 @@
 import type { Chunk } from '../../coordinator/results/exporter.ts';
 import { causeOf } from '../messages.ts';
-import { colorsFor } from '../terminal/colors.ts';
-import { sizeOf } from '../terminal/size.ts';
+import { colorsFor, sizeOf } from '../terminal/terminal.ts';
 import type { TableScreen } from './fitted-table.ts';
 
 /** The reader has all that it wants, as in `| head`. That is no failure. */

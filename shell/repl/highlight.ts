@@ -2,7 +2,7 @@ import { highlightsOf } from '../../coordinator/client/editing/highlight.ts';
 import { closingBracket, type Dialect, type Token, tokenize } from '../../coordinator/index.ts';
 import type { Styles } from '../editor/layout.ts';
 import { parseBuiltin } from '../script.ts';
-import type { Colors } from '../terminal/colors.ts';
+import type { Colors } from '../terminal/terminal.ts';
 
 const COLOR_NAMES = {
   comment: 'dim',

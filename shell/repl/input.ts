@@ -1,13 +1,12 @@
 import { createInterface } from 'node:readline';
 import { Editor, type EditorHost } from '../editor/editor.ts';
-import { colorsFor } from '../terminal/colors.ts';
 import { Keyboard } from '../terminal/keyboard.ts';
-import { movesCursor } from '../terminal/size.ts';
+import { colorsFor, movesCursor } from '../terminal/terminal.ts';
 import type { Lend } from './programs.ts';
 
 /** Where the entries come from. */
 export interface Input {
-  /** Unless the terminal edits its own lines. */
+  /** Absent if the terminal edits its own lines. */
   readonly keyboard?: Keyboard;
   readonly lend: Lend;
   /** Undefined at the end of the input. */

@@ -1,9 +1,8 @@
 import type { WriteStream } from 'node:tty';
 import { type Pager, PagerClosed } from '../output/destination.ts';
 import { print } from '../output/standard-output.ts';
-import { colorsFor } from '../terminal/colors.ts';
 import type { Keyboard } from '../terminal/keyboard.ts';
-import { sizeOf } from '../terminal/size.ts';
+import { colorsFor, sizeOf } from '../terminal/terminal.ts';
 import { cut, widthOf } from '../terminal/width.ts';
 
 const QUESTION = ' More: Space for a page, Enter for a row, a for all, q to stop ';

@@ -11,7 +11,7 @@ import { readText } from '../text-file.ts';
 /** Leaves the terminal to another program until `work` ends. */
 export type Lend = <T>(work: () => Promise<T>) => Promise<T>;
 
-/** Whether it succeeded. Only the user's own words are ever a command: other text reaches one through `env`. */
+/** Gives whether the program succeeded. Only the user's own words are ever a command: other text reaches one through `env`. */
 export function runCommand(command: string, lend: Lend, env: NodeJS.ProcessEnv = {}): Promise<boolean> {
   return lend(async () => {
     const child = spawn(command, { shell: true, stdio: 'inherit', env: { ...process.env, ...env } });

@@ -7,9 +7,9 @@ export interface Key {
   readonly text: string;
 }
 
-/** With this, the terminal marks pasted text, whose line breaks and tabs are then not taken for keys. */
+/** On request, the terminal marks pasted text, whose line breaks and tabs are then not taken for keys. */
 const [MARK_PASTES, STOP_MARKING_PASTES] = ['\x1b[?2004h', '\x1b[?2004l'];
-/** After this, an ESC is the key and not the start of a sequence. */
+/** After this wait, an ESC is the key and not the start of a sequence. */
 const ESCAPE_WAIT_MS = 100;
 
 const NAME_BY_SEQUENCE: Readonly<Record<string, string>> = {
@@ -26,7 +26,7 @@ function keyOf({ sequence = '', name, ctrl, meta }: Keypress): Key {
   return { name: NAME_BY_SEQUENCE[sequence] ?? `${ctrl ? 'ctrl-' : meta ? 'alt-' : ''}${name}`, text: '' };
 }
 
-/** The keys of a terminal in raw mode. Those that nobody is waiting for are kept, in order. */
+/** The keys of a terminal in raw mode. Keys that nobody is waiting for are kept, in order. */
 export class Keyboard {
   readonly #output: WriteStream;
   readonly #waiting: Key[] = [];

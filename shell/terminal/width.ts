@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type StringWidth from 'string-width';
 
 const PLAIN = /^[ -~]*$/;
-// Their tables of characters take a third of a short run to load, and plain text needs neither.
+// The character tables of these two take a third of a short run to load, and plain text needs neither.
 let stringWidth: typeof StringWidth | undefined;
 let segmenter: Intl.Segmenter | undefined;
 /** The segmenter's time grows with the square of a text's length. */

@@ -61,6 +61,8 @@ test.each([
   ["FROM 'sales.csv' JOIN 'data' USING (rep|", "FROM 'sales.csv' JOIN 'data' USING (rep_id"],
   ['WITH a AS (SELECT 1 AS one) SELECT b.| FROM a AS b', 'WITH a AS (SELECT 1 AS one) SELECT b.one FROM a AS b'],
   ['SELECT q.| FROM (SELECT 1 AS one) q', 'SELECT q.one FROM (SELECT 1 AS one) q'],
+  ['ALTER TABLE staff DROP COLUMN surn|', 'ALTER TABLE staff DROP COLUMN surname'],
+  ["FROM 'data/bo''s|", "FROM 'data/bo''s reps.csv'"],
   ["SELECT t.| FROM 'absent.csv' t"],
   ['SELECT 1 -- sele|'],
 ])('%s', async (marked, ...expected) => {

@@ -49,6 +49,11 @@ test('JSON keeps every value exact', async () => {
   expect(await query('SELECT 1 AS a WHERE false')).toMatchObject({ columns: [{ name: 'a' }], rows: [], rowCount: 0 });
 });
 
+test('JSON has a FLOAT in its shortest digits, and a fraction on every floating-point number', async () => {
+  const sql = 'SELECT 0.1::FLOAT, [16777216::FLOAT], 1e-45::FLOAT, 2::DOUBLE, 1e21::DOUBLE, 2::INTEGER';
+  expect(await (await post('ana', { sql })).text()).toContain('\n[0.1,[16777216.0],1e-45,2.0,1e+21,2]\n');
+});
+
 test('USE, SET and temporary tables go with the state, and only for their user', async () => {
   let state: unknown;
   const database = `web_${process.pid}`;

@@ -116,6 +116,10 @@ describe.skipIf(!open)('the page', () => {
       ['FROM information_schema.colu', '', 'FROM information_schema.`columns`'],
       ['SELECT s.reg', " FROM 'sales.csv' s", 'SELECT s.region'],
       ["FROM 'halves/sm", "'", "FROM 'halves/small.csv"],
+      ['FROM sales', '', "FROM 'sales.csv'"],
+      ["FROM 'hal", "'", "FROM 'halves/"],
+      ['SELECT "tot', `" FROM 'sales.csv'`, 'SELECT "total'],
+      ['SELECT q.o', ' FROM (SELECT 1 AS one) q', 'SELECT q.one'],
     ]) {
       await editor.fill(before + after);
       for (const _ of after) await editor.press('ArrowLeft');

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wallClock } from '../../../impalad/index.ts';
-import type { QueryTrace } from '../../query-trace.ts';
-import type { Progress } from '../../request.ts';
+import type { Progress, QueryTrace } from '../../query-trace.ts';
 import type { QueryScope } from '../query-scope.ts';
 import { planGraphOf } from './plan-graph.ts';
 import { timelineOf } from './timeline.ts';

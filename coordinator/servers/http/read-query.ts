@@ -4,7 +4,7 @@ import { type Call, parseJson } from '../../../impalad/index.ts';
 import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { StatementRequest } from '../../request.ts';
 import { RESULT_FORMATS } from '../../results/formats.ts';
-import { withSetting } from '../../settings.ts';
+import { settingsOf } from '../../settings.ts';
 import { type Parameters, parameterValues } from '../../sql/parameters/values.ts';
 import { splitStatements } from '../../sql/split-statements.ts';
 import { fieldsOf, readRequest, refuse } from './read-request.ts';
@@ -99,7 +99,7 @@ export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
     { sql, state, output: API_FORMATS[format].values, wantsProgress: format === 'events' },
     sealed,
   );
-  const settings = [...searchParams].reduce((all, [name, value]) => withSetting(all, name, value), read.state.settings);
+  const settings = settingsOf(searchParams, read.state.settings);
   checkSqlSize(read.sql, MAX_SERVED_SQL_MIB);
   const { complete, rest } = splitStatements(read.sql, settings.dialect);
   const [statement, another] = rest === undefined ? complete : [...complete, rest];

@@ -1,7 +1,7 @@
 import { type Column, cancelled, SpringbokError, toSpringbokError } from '../../../base/index.ts';
 import type { ResultEvent } from '../../client/session.ts';
 import type { QueryProfile } from '../../query-profile.ts';
-import type { Progress } from '../../request.ts';
+import type { Progress } from '../../query-trace.ts';
 import { RowQueue, type Slice } from './row-queue.ts';
 
 /** `finished` means that rows can be fetched, though the query may still be making more. */

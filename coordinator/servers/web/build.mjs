@@ -16,7 +16,7 @@ const { metafile } = await build({
   outdir,
 });
 
-// Their licences ask that a copy goes with them.
+// The licences of the bundled libraries ask that a copy goes with the bundle.
 const folders = new Set(
   Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
 );

@@ -42,7 +42,7 @@ function Pages({ login }: { readonly login: LoginView }): VNode {
           </button>
         )}
       </header>
-      {/* It stays in place, so that its query runs on while another page shows. */}
+      {/* The workbench stays in place, so that its query runs on while another page shows. */}
       <Workbench login={login} isHidden={section === 'queries' || section === 'daemons'} />
       {section === 'queries' && (isQuery ? <QueryPage id={id} /> : <Queries />)}
       {section === 'daemons' && <Daemons />}

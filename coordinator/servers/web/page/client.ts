@@ -36,7 +36,7 @@ export async function getJson<T>(path: string): Promise<T> {
   return (await request(path)).json();
 }
 
-/** Without credentials, it tries those that the tab has. */
+/** The default credentials are the tab's own. */
 export async function logIn(credentials = authorization): Promise<LoginView> {
   const response = await request('login', { method: 'POST', headers: { authorization: credentials } });
   const login: LoginView = await response.json();

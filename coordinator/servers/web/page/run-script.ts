@@ -1,5 +1,6 @@
+import type { Progress } from '../../../query-trace.ts';
 import { statementsOf } from '../../../sql/split-statements.ts';
-import type { ApiError, Column, ProgressView, SessionView, TextRow } from '../../api.ts';
+import type { ApiError, Column, SessionView, TextRow } from '../../api.ts';
 import { cancelQuery, eventsOf, failureOf, queryIdOf, request } from './client.ts';
 
 /** More would not be read on a page. A download has them all. */
@@ -25,7 +26,7 @@ export interface Run {
   readonly startedAt: number;
   readonly notes: readonly string[];
   readonly id?: string;
-  readonly progress?: ProgressView;
+  readonly progress?: Progress;
   /** Set once the statement has ended. */
   readonly elapsedMs?: number;
   /** Set only after a success, so that the rows of a failed query never show. */

@@ -2,7 +2,7 @@ import { hideSecrets } from '../../../access/secrets.ts';
 
 type Key = 'ticket' | 'user' | 'session' | 'draft';
 
-/** What outlives a reload of this tab. No other tab or site can read it. */
+/** Keeps a value over a reload of this tab. No other tab or site can read the value. */
 export function remember(key: Key, value: unknown): void {
   const text = JSON.stringify(value);
   sessionStorage.removeItem(key);

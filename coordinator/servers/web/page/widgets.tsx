@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { counted, countText, sizeText } from '../../../../base/amounts.ts';
-import type { ApiError, ProgressView, QuerySummary } from '../../api.ts';
+import type { Progress } from '../../../query-trace.ts';
+import type { ApiError, QuerySummary } from '../../api.ts';
 import { percent } from './format.ts';
 
 const ICONS = {
@@ -48,11 +49,24 @@ export function Empty({ children }: { readonly children: ComponentChildren }): V
   return <div class="empty">{children}</div>;
 }
 
+/** Shows the whole of what the user has picked. */
+export function Inspector(props: { readonly title?: string | undefined; readonly text: string; close(): void }): VNode {
+  return (
+    <div class="inspector">
+      {props.title !== undefined && <strong>{props.title}</strong>}
+      <pre>{props.text}</pre>
+      <button type="button" class="quiet" onClick={props.close}>
+        Close
+      </button>
+    </div>
+  );
+}
+
 export function StateBadge({ state }: Pick<QuerySummary, 'state'>): VNode {
   return <span class={`badge ${state}`}>{state}</span>;
 }
 
-export function ProgressBar({ progress }: { readonly progress: ProgressView | undefined }): VNode {
+export function ProgressBar({ progress }: { readonly progress: Progress | undefined }): VNode {
   const { splitsDone = 0, splitsTotal = 0, rowsScanned = 0, bytesRead = 0 } = progress ?? {};
   const figures = [
     splitsTotal > 0 && `${countText(splitsDone)} of ${counted(splitsTotal, 'split')}`,

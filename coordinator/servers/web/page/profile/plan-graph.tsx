@@ -4,6 +4,7 @@ import { counted, sizeText } from '../../../../../base/amounts.ts';
 import type { PlanGraph as Graph, GraphOperator } from '../../../../query-trace.ts';
 import { duration, fragmentName, percent, shortPath, tint } from '../format.ts';
 import { useSize } from '../hooks.ts';
+import { Inspector } from '../widgets.tsx';
 import { type Card, layOut, NODE } from './plan-layout.ts';
 
 const MARGIN = 20;
@@ -136,12 +137,7 @@ export function PlanGraph({ graph }: { readonly graph: Graph }): VNode {
         </div>
       </div>
       {operator && (
-        <div class="inspector">
-          <pre>{[operator.title, ...operator.details].join('\n')}</pre>
-          <button type="button" class="quiet" onClick={() => setPicked(undefined)}>
-            Close
-          </button>
-        </div>
+        <Inspector text={[operator.title, ...operator.details].join('\n')} close={() => setPicked(undefined)} />
       )}
     </>
   );

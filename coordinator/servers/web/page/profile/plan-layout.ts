@@ -16,7 +16,7 @@ interface Box {
   readonly height: number;
 }
 
-/** Within its card. */
+/** An operator's place within its card. */
 export interface PlacedOperator {
   readonly operator: GraphOperator;
   readonly x: number;

@@ -4,7 +4,7 @@ import { busyMs, type TimelineSpan } from '../../../../query-trace.ts';
 import { duration, fragmentName, percent, tint } from '../format.ts';
 
 const SKEWED_RATIO = 1.5;
-/** Below these, a difference is noise. */
+/** Below these amounts, a difference is noise. */
 const NOTABLE = { rows: 1000, elapsedMs: 100 };
 
 interface SpreadProps {
@@ -43,13 +43,12 @@ function Spread({ byDaemon, measure }: SpreadProps): VNode {
   );
 }
 
-export function SkewTable({
-  spans,
-  daemons,
-}: {
+interface SkewTableProps {
   readonly spans: readonly TimelineSpan[];
   readonly daemons: readonly string[];
-}): VNode {
+}
+
+export function SkewTable({ spans, daemons }: SkewTableProps): VNode {
   const ids = [...new Set(spans.map(({ fragment }) => fragment))].sort((a, b) => a - b);
   return (
     <table class="list skew">

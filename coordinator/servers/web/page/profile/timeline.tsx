@@ -22,15 +22,13 @@ function labelOf({ fragment, outcome, isRetry }: TimelineSpan): string {
   return [fragmentName(fragment), isRetry ? 'retry' : [], outcome === 'done' ? [] : outcome].flat().join(' ');
 }
 
-function Lane({
-  name,
-  spans,
-  totalMs,
-}: {
+interface LaneProps {
   readonly name: string;
   readonly spans: readonly TimelineSpan[];
   readonly totalMs: number;
-}): VNode {
+}
+
+function Lane({ name, spans, totalMs }: LaneProps): VNode {
   const tracks = tracksOf(spans);
   return (
     <section class="lane" aria-label={name}>

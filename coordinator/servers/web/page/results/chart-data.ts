@@ -10,7 +10,7 @@ export interface ChartChoice {
   readonly kind: 'Bar' | 'Line';
   readonly x: number;
   readonly ys: readonly number[];
-  /** Each of its values is a series. -1 for none. */
+  /** The column whose values name the series. -1 for none. */
   readonly split: number;
 }
 

@@ -7,7 +7,7 @@ import type { Result, Run } from '../run-script.ts';
 import { Icon, Problem } from '../widgets.tsx';
 
 const FORMATS = { csv: 'CSV', xlsx: 'Excel', json: 'JSON', parquet: 'Parquet', arrow: 'Arrow' };
-/** Without it, Excel takes the file for another encoding. */
+/** Without the mark, Excel takes the file for another encoding. */
 const BYTE_ORDER_MARK = '\ufeff';
 const SAVE_TIME_MS = 60_000;
 

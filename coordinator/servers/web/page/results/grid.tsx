@@ -6,6 +6,7 @@ import type { Column, TextRow } from '../../../api.ts';
 import { shortened } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import type { Result } from '../run-script.ts';
+import { Inspector } from '../widgets.tsx';
 import { placeOf } from './chart-data.ts';
 
 /** As in the style sheet. */
@@ -135,13 +136,7 @@ export function Grid({ result }: { readonly result: Result }): VNode {
         {rows.length === 0 && <p class="note">No rows</p>}
       </div>
       {picked && (
-        <div class="inspector">
-          <strong>{columns[picked.index]?.name}</strong>
-          <pre>{pickedValue}</pre>
-          <button type="button" class="quiet" onClick={() => setPicked(undefined)}>
-            Close
-          </button>
-        </div>
+        <Inspector title={columns[picked.index]?.name} text={pickedValue} close={() => setPicked(undefined)} />
       )}
     </>
   );

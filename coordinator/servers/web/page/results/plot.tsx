@@ -27,13 +27,12 @@ function spacedOut(points: readonly ChartPoint[], xOf: (point: ChartPoint) => nu
   });
 }
 
-export function Plot({
-  data: { series, points },
-  hasBars,
-}: {
+interface PlotProps {
   readonly data: ChartData;
   readonly hasBars: boolean;
-}): VNode {
+}
+
+export function Plot({ data: { series, points }, hasBars }: PlotProps): VNode {
   const [frame, { width, height }] = useSize();
   const [pointerX, setPointerX] = useState<number>();
   const values = points.flatMap((point) => point.values).filter((value) => value !== undefined);

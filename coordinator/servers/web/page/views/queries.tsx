@@ -26,15 +26,13 @@ export function CancelButton({ id }: { readonly id: string }): VNode {
   );
 }
 
-function QueryTable({
-  title,
-  queries,
-  showsUsers,
-}: {
+interface QueryTableProps {
   readonly title: 'Running' | 'Past';
   readonly queries: readonly QuerySummary[];
   readonly showsUsers: boolean;
-}): VNode {
+}
+
+function QueryTable({ title, queries, showsUsers }: QueryTableProps): VNode {
   const isPast = title === 'Past';
   return (
     <section aria-label={title}>

@@ -19,7 +19,7 @@ interface TreeProps extends Actions {
 }
 
 interface BranchProps extends TreeProps {
-  /** It loads again when this changes. */
+  /** The branch loads again when this value changes. */
   readonly version: unknown;
   load(): Promise<TreeNode[]>;
 }

@@ -18,7 +18,7 @@ export function Workbench({ login, isHidden }: { readonly login: LoginView; read
   const [catalog, setCatalog] = useState(() => new Catalog(recall<SessionView>('session') ?? login.session));
   const [run, setRun] = useState<Run>();
   const [running, setRunning] = useState<AbortController>();
-  /** SQL from another page. It waits until the editor shows, as a hidden one cannot take the focus. */
+  /** SQL from another page waits here until the editor shows, as a hidden editor cannot take the focus. */
   const [opened, setOpened] = useState<string>();
   const container = useRef<HTMLDivElement>(null);
   const editor = useRef<Editor>(null);
