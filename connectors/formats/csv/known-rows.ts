@@ -14,6 +14,8 @@ const ROWS_BEFORE_COMPILING = 32;
 const MAX_ROWS_BETWEEN_COMPILING = 4096;
 /** A value that has a row to itself may be a note, unless the table has so many. */
 const USUAL_LONE_ROWS = 1000;
+/** Only a huge record makes a window so long, and matching one could overflow the stack. */
+const MAX_TEXT_LENGTH = 1 << 20;
 const HEADER_PREFIX = 40;
 const LONG_NUMBERS = /[\d.]{17,}(?:[eE][+-]?\d+)?/g;
 
@@ -68,7 +70,7 @@ export class KnownRows {
   runAt(text: string, start: number): { readonly count: number; readonly end: number } {
     if (++this.#unknownRows >= this.#compilesAt) this.#compile();
     const patterns = this.#patterns;
-    if (patterns.length === 0) return { count: 0, end: start };
+    if (patterns.length === 0 || text.length > MAX_TEXT_LENGTH) return { count: 0, end: start };
     let [count, end] = [-1, start];
     for (let at = start; ; count++) {
       const next = endOfMatch(patterns, text, at);

@@ -65,7 +65,7 @@ const STANDARD = { delimiter: '\x1e', quote: '"', escape: '"', lineEnd: '\n' };
 const NEEDS_QUOTES = /["\r\n\x1e]/;
 const BUFFER_BYTES = 32_000_000;
 
-/** It starts with a field that is never read, so that no record is a blank line. */
+/** A standard record starts with a field that is never read, so that no record is a blank line. */
 function standardRecord({ fields, quoted }: CsvRecord, { width, nulls }: Dialect): string {
   let line = '-';
   for (let index = 0; index < width; index++) {

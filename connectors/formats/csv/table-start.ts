@@ -127,6 +127,11 @@ function describe(head: Head, location: string, options: CsvOptions): CsvStart |
   const sample = nameRowNames(sampleRows(head, start, syntax, SAMPLE_ROWS, options), delimiter, options);
   if (sample.length < 3 && !head.complete && head.text.length < (HEAD_LENGTHS.at(-1) ?? 0)) return undefined;
   const table = findTable(sample, isHive, location, options);
+  // Programs write no `02` for a whole number, so `5,02` is no proof of two columns.
+  const cents = sample.find((row) => /^0\d$/.test(row.text(1)));
+  const mayBeAmount = ({ record }: CsvRow): boolean => /^-?[\d.]+,\d\d$/.test(record.fields.join());
+  if (cents && delimiter === ',' && !options.delimiter && options.names.length < 2 && sample.every(mayBeAmount))
+    throw refuseIn(location)(cents, 'one number', "Pass delim => ';' if it is, or delim => ',' for two columns");
   const top = table.header ?? table.body[0];
   const [header, units, first] = [table.header?.record, table.units?.record, top?.record];
   const rows = sample.slice(table.titles.length).map(({ record }) => record);

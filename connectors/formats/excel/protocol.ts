@@ -20,9 +20,9 @@ export interface ColumnProfile {
   readonly name: string;
   /** Its letters in the sheet. */
   readonly letters: string;
-  /** Of the cells that are not text. */
+  /** The kinds of the cells that are not text. */
   readonly kinds: readonly Kind[];
-  /** Of the cells that are, if there are any. */
+  /** The evidence of the text cells, if there are any. */
   readonly evidence?: Evidence | undefined;
 }
 

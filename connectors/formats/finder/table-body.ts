@@ -11,17 +11,19 @@ import {
   textsOf,
 } from './grid.ts';
 import { type Fate, type Suspicion, suspectNote } from './notes.ts';
-import type { Role, SkippedRow } from './skipped.ts';
+import type { SkippedRow } from './skipped.ts';
 import type { TableStart } from './table-start.ts';
 import { Totals } from './totals.ts';
 import { isUsualName } from './words.ts';
 
-/** A suspect row, and how many rows come before it. */
-interface Held<Row> extends Suspicion {
+/** A row, and how many come before it. */
+interface Placed<Row = GridRow> {
   readonly row: Row;
   readonly position: number;
-  readonly isApart: boolean;
 }
+
+type Held<Row> = Placed<Row> & Suspicion & { readonly isApart: boolean };
+type Judged = Pick<Suspicion, 'role' | 'form'> & { readonly row: GridRow; readonly fate: Fate };
 
 export interface BodyOutcome {
   readonly skipped: readonly SkippedRow[];
@@ -43,9 +45,9 @@ export class TableBody<Row extends GridRow> {
   readonly #held: Held<Row>[] = [];
   readonly #inside: Held<Row>[] = [];
   #count = 0;
-  /** The last row, if it is text below a gap, and where the first table ends if that row starts another. */
-  #mayBeHeader: { readonly row: GridRow; readonly position: number } | undefined;
-  #secondTable: { readonly row: GridRow; readonly position: number } | undefined;
+  /** The last row, if it is text below a gap. */
+  #mayBeHeader: Placed | undefined;
+  #secondTable: Placed | undefined;
 
   constructor(
     { header, body }: TableStart,
@@ -81,8 +83,7 @@ export class TableBody<Row extends GridRow> {
     if (footer !== 0)
       suspicion ??=
         (skipTotals === false ? undefined : this.#totals.suspect(row)) ?? suspectNote(row, this, isApart, above);
-    // What is held ends the first table, or is the second's title.
-    const start = !suspicion && footer !== 0 && position > 0 && { row, position: this.#held[0]?.position ?? position };
+    const start = !suspicion && footer !== 0 && position > 0 && { row, position };
     this.#mayBeHeader = start && isApart && isAllText(row) ? start : undefined;
     if (start && this.#startsTable(row, isApart)) this.#secondTable = start;
     else if (suspicion) this.#held.push({ ...suspicion, row, position, isApart });
@@ -104,7 +105,9 @@ export class TableBody<Row extends GridRow> {
     if (this.#secondTable) {
       if (!withSums) return undefined;
       const { row, position } = this.#secondTable;
-      const advice = `Pass ${footerFrom(position)} for the first table, skip => ${row.line - 1} for the second, or footer => 0 if it is data`;
+      // The suspects above the header end the first table, or are the second's title.
+      const ends = [this.#held[0], this.#held.find(({ isApart }) => isApart)].map((held) => held?.position ?? position);
+      const advice = `Pass ${[...new Set(ends)].map(footerFrom).join(' or ')} for the first table, skip => ${row.line - 1} for the second, or footer => 0 if it is data`;
       throw refuse(row, 'the header of a second table', advice);
     }
     // The option footer says where the table ends, so no row is then judged as its last.
@@ -132,7 +135,7 @@ export class TableBody<Row extends GridRow> {
     return { skipped: skipped.sort((a, b) => a.line - b.line), isRevised };
   }
 
-  #judge({ row, role, form }: { row: GridRow; role: Role; form?: string | undefined }, fate: Fate) {
+  #judge({ row, role, form }: Omit<Judged, 'fate'>, fate: Fate): Judged {
     const isSettled = fate === 'doubt' && role === 'total' && this.#options.skipTotals;
     return { row, role, fate: isSettled || this.#totals.isProven(form) ? 'skip' : fate };
   }

@@ -11,10 +11,12 @@ const PROVING_DIGITS_UNLABELLED = 7;
 const MAX_ROWS_SUMMED_UNLABELLED = 25_000;
 /** A total's label is in one of the first cells. */
 const LABEL_CELLS = 4;
-/** A row without proof is a doubt at the end of the table from 2 points on, and anywhere from 3. */
 const WORDING_POINTS = { total: 2, phrase: 1, none: 1, mention: 0 };
 
 const total = (inside: Fate, atEnd = inside, form?: string): Suspicion => ({ role: 'total', inside, atEnd, form });
+/** A row's wording, shape and numbers give it points. Without proof, it is a doubt at the end from 2, and anywhere from 3. */
+const byPoints = (points: number, form?: string): Suspicion | undefined =>
+  points > 1 ? total(points > 2 ? 'doubt' : 'data', 'doubt', form) : undefined;
 const labelOf = (row: GridRow): number | undefined =>
   row.filled.find((column, index) => index < LABEL_CELLS && totalWording(row.text(column)));
 
@@ -92,19 +94,17 @@ export class Totals {
       if (!all) this.#proofByForm.set(form, -1);
       return all ? total('doubt') : known < 0 ? undefined : total('data', 'doubt');
     }
-    // Chance is less with many terms, and with a row that is unlike the others.
-    const support =
-      wording === 'none' ? 0 : Math.min(Math.max(terms - 2, 0), 3) + (isMisplaced ? 4 : standsOut ? 2 : 0);
-    if (all) sums.endGroup();
-    if (all || wording === 'none') this.#proofByForm.set(form, all ? known + digits + support : -Infinity);
-    const isStriking = wording === 'none' || !all ? !all && digits >= PROVING_DIGITS : digits > 1;
-    const sumPoints = isStriking
-      ? 3
-      : all && terms > 2 && wording !== 'none'
-        ? 2
-        : Number(all || (wording === 'total' && terms > 0));
-    const points = WORDING_POINTS[wording] + Number(standsOut) + sumPoints;
-    return points > 1 ? total(points > 2 ? 'doubt' : 'data', 'doubt', all ? form : undefined) : undefined;
+    const points = WORDING_POINTS[wording] + Number(standsOut);
+    if (!all) {
+      if (wording === 'none') this.#proofByForm.set(form, -Infinity);
+      const sumPoints = digits >= PROVING_DIGITS ? 3 : Number(wording === 'total' && terms > 0);
+      return byPoints(points + sumPoints);
+    }
+    // Chance is less with many terms, and with a label that is unlike the values in its place.
+    const support = Math.min(Math.max(terms - 2, 0), 3) + (isMisplaced ? 4 : standsOut ? 2 : 0);
+    sums.endGroup();
+    this.#proofByForm.set(form, known + digits + (wording === 'none' ? 0 : support));
+    return byPoints(points + (wording === 'none' ? 1 : digits > 1 ? 3 : terms > 2 ? 2 : 1), form);
   }
 
   /** The last row of data, whatever its label, and a first that has a total's label or none, if they sum all the others. */

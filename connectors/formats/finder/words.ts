@@ -53,7 +53,7 @@ const wordsIn = (text: string): string[] =>
 /** Such as `name`, `unit price` and `customerId`. */
 export function isUsualName(text: string): boolean {
   const found = wordsIn(text.replace(/\(.*\)/, ''));
-  return found.length <= 2 && !/\d/.test(text) && NAME_WORDS.has(found.at(-1) ?? '');
+  return found.length <= 2 && !/[\d"]/.test(text) && NAME_WORDS.has(found.at(-1) ?? '');
 }
 
 /** The name of a column in which any sentence may stand. */

@@ -14,7 +14,7 @@ import { evidenceIn, holdsExample, spelledType, type Typing } from './spelled.ts
 
 export interface JsonLayout {
   readonly fields: readonly KeyedField[];
-  /** If not, the one field holds the whole record. */
+  /** If false, the one field holds the whole record. */
   readonly keysAreColumns: boolean;
   /** The names of the fields whose types come from an option. */
   readonly declared: readonly string[];

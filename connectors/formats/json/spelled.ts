@@ -27,7 +27,7 @@ export function evidenceIn({ spelled, items, values, members = [] }: Shape): Evi
 export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
   evidenceIn(shape).some(({ kinds }) => Object.values(kinds).some((one) => one.value === value && one.line === line));
 
-/** A program that puts quotes around all of these means identifiers, or text that sorts rightly as it is. */
+/** A program that puts quotes around all of a column's values means identifiers, or text that sorts rightly as it is. */
 function isMeantAsText(evidence: Evidence): boolean {
   const kinds = valueKinds(evidence);
   const isIso = (kind: string): boolean =>

@@ -12,7 +12,7 @@ import { type Evidence, FORMAT_KINDS, type Formats } from './evidence.ts';
 import type { DateOrder, Doubt, Interpretation } from './interpretation.ts';
 
 const ZONED = 'TIMESTAMP WITH TIME ZONE';
-/** Each holds the values of those before it. */
+/** Each type holds the values of the types before it. */
 const WIDENING = ['DATE', 'TIMESTAMP', 'TIMESTAMP_NS'];
 
 const orderOf = (kind: string): string | undefined => DATE_SPELLINGS.get(spellingsOf(kind)?.date ?? '')?.order;
@@ -23,7 +23,7 @@ export function provenOrders(kinds: readonly string[]): DateOrder[] {
   return (['day', 'month'] as const).filter((order) => kinds.some((kind) => orderOf(kind) === order));
 }
 
-/** The type that holds the values of all these, if there is one. */
+/** The type that holds the values of all these types, if there is one. */
 export function commonDateType(types: readonly string[]): string | undefined {
   if (types.every((type) => type === ZONED)) return ZONED;
   return types.every((type) => WIDENING.includes(type)) ? WIDENING.findLast((type) => types.includes(type)) : undefined;

@@ -140,7 +140,7 @@ export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
       pattern: `(?:${DAY}/${MONTH}/|${MONTH}/${DAY}/|(?:${DAY}[- ])?${ANY_SHORT_MONTH}-|${DAY} ${ANY_SHORT_MONTH} |0[1-9]\\.(?:0[1-9]|1[0-2])\\.|${DAY}\\.0[1-9]\\.)\\d\\d`,
     },
   ],
-  // Versions look like these too, so they are dates only beside those above, which have a leading zero.
+  // Versions have this form too, so it is a date only beside a short year's form that has a leading zero.
   [VERSION_OR_DATE, { formats: [], pattern: '(?:[12]\\d|3[01])\\.1[0-2]\\.\\d\\d' }],
 ]);
 
@@ -150,7 +150,7 @@ const HALF_DAY = ` ${MONTH}:[0-5]\\d(?::[0-5]\\d)? ?[AaPp][Mm]`;
 const HALF_DAY_FORMATS = [' %I:%M %p', ' %I:%M:%S %p', ' %I:%M%p', ' %I:%M:%S%p'];
 const ZONE = '(?:Z| UTC|[+-](?:0\\d|1[0-4])(?::?[0-5]\\d)?)';
 
-/** What follows a date. Those with no `formats` follow only an ISO date, and the kernel casts them as they are. */
+/** What follows a date. A spelling with no `formats` follows only an ISO date, and the kernel casts it as it is. */
 export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; readonly formats: readonly string[] }> =
   new Map(
     Object.entries({

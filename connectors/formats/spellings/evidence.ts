@@ -9,7 +9,7 @@ export interface Evidence {
   /** The first value of each kind: each spelling of a number or a date, `text` and so on. */
   readonly kinds: Record<string, Example>;
   readonly range: NumberRange;
-  /** While the values may be numbers of sections: those that have two parts. See outline.ts. */
+  /** The values that have two parts, while all may be numbers of sections. See outline.ts. */
   outline?: string[] | undefined;
 }
 

@@ -6,7 +6,7 @@ import type { DecimalMark, Doubt, Habits, Interpretation } from './interpretatio
 import { NO_CENTS, NUMBER_SPELLINGS, unitsOf, WIDE_SIGNS } from './number-spellings.ts';
 import { findClash, isOutline } from './outline.ts';
 
-/** Codes, versions, addresses and names look like these too, so they are numbers only beside surer ones. */
+/** Codes, versions, addresses and names have these spellings too, which are numbers only beside surer ones. */
 const DOUBTFUL = ['1e3', '1.234.567', '1 234', 'nan'];
 const KERNEL_SPELLINGS = [
   'integer',

@@ -101,7 +101,7 @@ export class ColumnObserver {
     }
   }
 
-  /** In a column of text this is a value, so the kernel's reader cannot be left to make it NULL. */
+  /** In a column of text a quoted NULL is a value, so the kernel's reader cannot be left to make it NULL. */
   addQuotedNull(): void {
     this.evidence.kinds.null ??= { value: '', line: 0 };
   }

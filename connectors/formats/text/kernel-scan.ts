@@ -11,7 +11,7 @@ export interface KernelScan {
   readonly file: TextFile;
   readonly scanner: Scanner;
   readonly from: Position;
-  /** It stops at the first record boundary from this offset on. */
+  /** The scan stops at the first record boundary from this offset on. */
   readonly until: number;
   readonly segmentBytes: number;
 }
@@ -28,7 +28,7 @@ const UNKNOWN_LINES_BEFORE_RESTART = 20_000;
 const BATCH_BYTES = 16 << 20;
 const MAX_ATTEMPTS = 4;
 
-/** Gives every line's length, and the text of those that are not known. */
+/** Gives every line's length, and the text of the lines that are not known. */
 function linesSql(file: TextFile, known: KnownLines): string {
   const { pattern, except, exceptEnding, lineEnd, filler, hasLongDoubles } = known;
   // Not `IN`: the kernel may turn that into a join, which loses the order of the lines.

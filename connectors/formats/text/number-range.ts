@@ -19,7 +19,7 @@ const PRINTED_DOUBLE_DIGITS = 17;
 const DECIMAL_DIGITS = 38;
 // Products of DECIMALs with a longer fraction soon overflow, so those columns are DOUBLE where that loses nothing.
 const MAX_PREFERRED_SCALE = 4;
-// After so many, it pays to have the kernel check long numbers.
+// After so many printed DOUBLEs, patterns for long numbers pay.
 const USUAL_DOUBLES = 100;
 
 export function emptyRange(): NumberRange {
@@ -79,7 +79,7 @@ export function numberType(range: NumberRange): string {
 
 const upTo = (digits: number): string => `(?:0|[1-9]\\d{0,${Math.min(digits, DECIMAL_DIGITS) - 1}})`;
 
-/** If so, the patterns also match numbers of 16 and 17 digits. Each of those must still be shown to be a DOUBLE. */
+/** Whether the patterns also match numbers of 16 and 17 digits, each of which must still be shown to be a DOUBLE. */
 export const hasLongDoubles = (range: NumberRange): boolean =>
   range.printedDoubles >= USUAL_DOUBLES && !range.beyondDouble;
 

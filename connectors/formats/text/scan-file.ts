@@ -55,7 +55,7 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
   const segments: Segment[] = [];
   let longestBytes = USUAL_RECORD_BYTES;
 
-  /** Gives where it stopped, unless that is the end. */
+  /** Gives where the scan stopped, unless that is the end. */
   const scanFrom = async (from: Position, until: number): Promise<Position | undefined> => {
     let { offset } = from;
     for await (const window of readWindows(file, from, file.size, Math.min(WINDOW_BYTES, chunkBytes))) {

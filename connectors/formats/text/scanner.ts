@@ -30,7 +30,7 @@ export interface Scanner {
   /** Takes the window's whole records, and sets its `used`. */
   scan(window: TextWindow, segment: Segment): void | Promise<void>;
   knownLines(): KnownLines | undefined;
-  /** Tells that known lines, which it is not shown, follow those that it has seen. Gives how many of them are rows. */
+  /** Tells the scanner of known lines that it is not shown. Gives how many of the lines are rows. */
   passRows?(line: number, count: number): number;
 }
 

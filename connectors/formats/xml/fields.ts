@@ -8,11 +8,11 @@ const MAX_NESTING = 24;
 
 /** A column, or a field of a struct. */
 export interface XmlField {
-  /** That of its shape, or `TEXT_KEY`. */
+  /** The key of the field's shape, or `TEXT_KEY`. */
   readonly key: string;
   readonly name: string;
   readonly isList: boolean;
-  /** Only a struct has these. */
+  /** Only a struct has fields. */
   readonly fields?: readonly XmlField[];
   /** Of a single value. */
   readonly type?: string;
@@ -69,7 +69,7 @@ function fieldsOf(shape: Shape, place: Place): XmlField[] {
 
 export const columnsOf = (row: Shape, typeOf: TypeOf): XmlField[] => fieldsOf(row, { keys: [], prefix: '', typeOf });
 
-/** With `single`, the type that has that in place of each single value's own. */
+/** The field's type, with `single` in place of the type of each single value if it is given. */
 export function typeOfField({ fields, type, isList }: XmlField, single?: string): string {
   const members = fields?.map((field) => `${quoteName(field.name)} ${typeOfField(field, single)}`);
   return `${members ? `STRUCT(${members.join(', ')})` : (single ?? type)}${isList ? '[]' : ''}`;

@@ -14,7 +14,7 @@ export interface XmlProfile {
   readonly packing: Packing;
   /** Without the rows that the option `row` names. */
   readonly document: Shape;
-  /** Those rows, if the file has any. */
+  /** The shape of the named rows, if the file has any. */
   readonly row?: Shape | undefined;
 }
 

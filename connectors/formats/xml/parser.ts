@@ -11,7 +11,7 @@ export interface XmlAttribute {
   readonly value: string;
 }
 
-/** Any of these may throw an `XmlFault`. */
+/** Any method may throw an `XmlFault`. */
 export interface XmlHandler {
   open(name: XmlName, attributes: readonly XmlAttribute[]): void;
   /** One run of text may come in several parts. */
@@ -135,7 +135,7 @@ export class XmlParser {
     this.#handler.text(isSpecial ? this.#entities.expand(withLineFeeds(text), false) : text);
   }
 
-  /** These give where the markup ends. */
+  /** This method and the ones that it calls give where the markup ends. */
   #markup(text: string, at: number): number {
     const second = text.charCodeAt(at + 1);
     if (second === SLASH) return this.#endTag(text, at);

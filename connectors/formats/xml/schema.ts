@@ -14,7 +14,7 @@ import { allShapes, mergeShapes, type Shape, shapeAt } from './shape.ts';
 export interface XmlLayout {
   readonly options: FormatOptions;
   readonly rowPath: RowPath;
-  /** The keys from a document's shape to that of its rows, unless the option `row` names those. */
+  /** The keys from a document's shape to that of its rows, unless the option `row` names the rows. */
   readonly rowKeys: readonly string[] | undefined;
   readonly fields: readonly XmlField[];
   readonly habits: Habits;

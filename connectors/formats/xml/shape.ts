@@ -8,13 +8,13 @@ export interface Shape {
   /** Its first spelling. */
   readonly written: string;
   count: number;
-  /** One element holds several of them. */
+  /** One parent holds several of the elements. */
   repeats: boolean;
-  /** Some have text other than white space. */
+  /** Some of the elements have text other than white space. */
   hasText: boolean;
-  /** Some have both such text and child elements. */
+  /** Some of the elements have both text and children. */
   isMixed: boolean;
-  /** Of the text of those without child elements. */
+  /** The evidence of the text of the elements that have no children. */
   readonly evidence: Evidence;
   /** Its attributes and children, in the order in which they were first seen. */
   readonly members: Shape[];

@@ -134,6 +134,7 @@ test.each([
   ['city,temp / text,Celsius / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
   ['Station,Rain / ,mm a day / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
   ['why,n / ok,4 / Note: fragile, /  / * provisional,', 'footer => 1 to read it as data', { footer: 1 }, 2],
+  ['22,80 / 5,02 / 24,56', "delim => ';'", { delim: ';' }, 3],
   ['Sales by region / ACME Ltd / 1,57 / 2,4', 'skip => 2', { skip: 2 }, 2],
 ])('refuses %s, and %s reads it', async (saved, advice, options, rows) => {
   await expect(read(saved)).rejects.toThrow(advice);

@@ -16,7 +16,7 @@ export interface Layout {
 }
 
 const SAMPLE_ROWS = 300;
-/** Up to this many, sums are kept from the start, and so find a total that has no label too. */
+/** Up to this many rows, keeping sums from the start costs less than a second pass. */
 const SUMMED_ROWS = 5000;
 
 const cannotRead = ({ location, name }: Sheet, problem: string): SpringbokError =>
