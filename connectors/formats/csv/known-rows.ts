@@ -10,7 +10,7 @@ import type { Dialect } from './table-start.ts';
 
 /** A pattern that fails tries each way to match its fields, so each has only a few. */
 const FIELDS_PER_PATTERN = 6;
-const ROWS_BEFORE_COMPILING = 32;
+const ROWS_BEFORE_COMPILING = 100;
 const MAX_ROWS_BETWEEN_COMPILING = 4096;
 /** A value that has a row to itself may be a note, unless the table has so many. */
 const USUAL_LONE_ROWS = 1000;
@@ -83,7 +83,7 @@ export class KnownRows {
 
   /** An outdated pattern is only slower, so it is compiled anew less and less often. */
   #compile(): void {
-    this.#compilesAt += Math.min(3 * this.#compilesAt, MAX_ROWS_BETWEEN_COMPILING);
+    this.#compilesAt += Math.min(9 * this.#compilesAt, MAX_ROWS_BETWEEN_COMPILING);
     const { delimiter, quote, lineEnd, width } = this.#dialect;
     const [d, end] = [literal(delimiter), literal(lineEnd)];
     const suspects = [
