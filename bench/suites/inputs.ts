@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { loadOnce } from '../../base/load-once.ts';
 import { cachedFolder } from '../../test/services/support/cache.ts';
 import { type Python, pythonWith } from '../../test/services/support/python.ts';
 import { run } from '../../test/services/support/tools.ts';
@@ -26,6 +27,10 @@ interface Input {
   reference?(csv: string): string;
   /** Set for a source, which is named `db`. */
   readonly isSource?: boolean;
+  /** It takes so long at ten times the size that one run is steady enough. */
+  readonly isSlow?: boolean;
+  /** It is shown without a target. */
+  readonly isBaseline?: boolean;
   /** The reader to compare with. Its imports are not timed, and its code leaves the answer in `rows`. */
   readonly peer: { readonly label: string; readonly imports: string; readonly code: string };
 }
@@ -108,6 +113,7 @@ const LOGS_AND_XML: readonly Input[] = [
   {
     // XML is so much longer than CSV that a quarter of the visits are written.
     name: 'xml',
+    isSlow: true,
     file: 'visits.xml',
     make: eachVisit(
       `<visit id="{v['id']}">{''.join(f'{chr(10)}  <{key}>{v[key]}</{key}>' for key in list(v)[1:])}\\n</visit>`,
@@ -129,9 +135,19 @@ rows = sorted((country, *values) for country, values in groups.items())`,
 ];
 
 const INPUTS: readonly Input[] = [
+  {
+    // What a process's first query costs whatever it reads.
+    name: 'one-row',
+    isBaseline: true,
+    file: 'one.parquet',
+    make: 'import polars as pl; pl.read_csv(CSV, n_rows=1).write_parquet(FILE)',
+    reference: (csv) => totals(`(FROM '${csv}' LIMIT 1)`),
+    peer: { label: 'Polars', imports: 'import polars as pl', code: polarsTotals('pl.scan_parquet(FILE)') },
+  },
   ...LOGS_AND_XML,
   {
     name: 'zip',
+    isSlow: true,
     file: 'visits.zip',
     make: "import zipfile\nwith zipfile.ZipFile(FILE, 'w', zipfile.ZIP_DEFLATED) as z: z.write(CSV, 'visits.csv')",
     peer: {
@@ -142,6 +158,7 @@ const INPUTS: readonly Input[] = [
   },
   {
     name: 'bzip2',
+    isSlow: true,
     file: 'visits.csv.bz2',
     make: "import bz2, shutil\nwith bz2.open(FILE, 'wb') as packed: shutil.copyfileobj(open(CSV, 'rb'), packed)",
     peer: {
@@ -172,6 +189,7 @@ with db: db.executemany('INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
   {
     // A sheet holds about a million rows, so a tenth of the visits are written.
     name: 'xlsx-write',
+    isSlow: true,
     file: 'tenth.parquet',
     make: 'import polars as pl; pl.read_csv(CSV, try_parse_dates=True).gather_every(10).write_parquet(FILE)',
     sql: (file) => `COPY '${file}' TO 'springbok.xlsx' (SHEET 'Visits')`,
@@ -199,33 +217,40 @@ async function ensureFile({ name, file, make }: Input, csv: string, { python, en
   return join(folder, file);
 }
 
-/** Each input has processes of its own, so that their memory is its own. */
-function contendersOf(input: Input, csv: string, file: string, { python, env }: Python): Contender[] {
-  const { name, peer, isSource, sql = (path) => totals(`'${path}'`) } = input;
-  const setUp = pathsInPython(csv, file) + peer.imports;
+/** Each input has processes of its own, so that their memory is its own. Its file is made only if it runs. */
+function contendersOf(input: Input, csv: string, scale: number, python: Python): Contender[] {
+  const { name, peer, isSource, isSlow = false, sql = (path) => totals(`'${path}'`) } = input;
+  const file = loadOnce(() => ensureFile(input, csv, python));
+  const common = { only: name, runsOnce: isSlow && scale >= 10 };
   return [
     {
+      ...common,
       name,
       label: `${name}: Springbok`,
-      only: name,
-      sqlOf: () => sql(file),
-      start: library({ threads: THREADS, memory: MEMORY, sources: isSource ? { db: file } : {} }),
+      sqlOf: async () => sql(await file()),
+      async start(sandbox) {
+        const db = await file();
+        return library({ threads: THREADS, memory: MEMORY, sources: isSource ? { db } : {} })(sandbox);
+      },
     },
     {
+      ...common,
       name: `${name}-peer`,
       label: `${name}: ${peer.label}`,
-      only: name,
       isPeer: true,
       sqlOf: () => peer.code,
-      start: (sandbox) => startWorker([python, workerFile('python_worker.py'), setUp], sandbox, env),
+      async start(sandbox) {
+        const setUp = pathsInPython(csv, await file()) + peer.imports;
+        return startWorker([python.python, workerFile('python_worker.py'), setUp], sandbox, python.env);
+      },
     },
   ];
 }
 
-function targetsOf({ name, peer }: Input): Target[] {
+function targetsOf({ name, peer, isBaseline }: Input): Target[] {
   const pair = { of: name, to: `${name}-peer` };
   return [
-    { ...pair, title: `${name}, of the time of ${peer.label}`, atMost: 2 },
+    { ...pair, title: `${name}, of the time of ${peer.label}`, ...(isBaseline ? {} : { atMost: 2 }) },
     { ...pair, title: `${name}, of its CPU time`, measure: 'cpuMs' },
   ];
 }
@@ -239,14 +264,11 @@ export const inputs: Suite = {
     // Each of the many workers listens for this process's exit.
     process.setMaxListeners(0);
     const python = await pythonWith(PACKAGES.join('-').replaceAll('==', '-'), PACKAGES);
-    const contenders: Contender[] = [];
-    for (const input of INPUTS)
-      contenders.push(...contendersOf(input, csv, await ensureFile(input, csv, python), python));
     return {
       title: `Other inputs, of ${rows.toLocaleString('en')} rows`,
       queries: INPUTS.map(({ name, reference }) => ({ name, sql: reference?.(csv) ?? totals(`'${csv}'`) })),
       referenceOf: ({ sql }) => sql,
-      contenders,
+      contenders: INPUTS.flatMap((input) => contendersOf(input, csv, scale, python)),
       targets: INPUTS.flatMap(targetsOf),
       restarts: true,
       warmups: 0,
