@@ -7,7 +7,7 @@ import type { TextRow } from '../../test/support/answers.ts';
 import { usageOfTrees } from '../processes.ts';
 import type { Engine, Reply } from './engine.ts';
 
-const EXIT_PATIENCE_MS = 10_000;
+const EXIT_TIMEOUT_MS = 10_000;
 
 /**
  * Starts one of the programs in `workers`, which hold an engine and the clock. Each line is JSON. A worker writes one
@@ -47,7 +47,7 @@ export async function startWorker([program, ...args]: Command, sandbox: Sandbox,
     ask: async (sql) => ({ ...(await request<Reply>(sql)), rows: () => request<TextRow[]>(null) }),
     async stop(): Promise<void> {
       child.stdin.end();
-      const deadline = setTimeout(kill, EXIT_PATIENCE_MS);
+      const deadline = setTimeout(kill, EXIT_TIMEOUT_MS);
       await closed;
       clearTimeout(deadline);
     },

@@ -3,7 +3,7 @@ import type { Column } from '../../../base/index.ts';
 import { LineFault } from '../delimited/syntax.ts';
 import { excerpt } from '../text/errors.ts';
 import { type LinePattern, parsePattern } from './pattern.ts';
-import type { GroupColumn, LogReading } from './scan.ts';
+import type { GroupColumn, LogScan } from './scan.ts';
 
 // The access logs of Apache's httpd, which nginx and most other servers copy. A server puts a backslash before any
 // quote or backslash within a field.
@@ -76,10 +76,10 @@ function timeReader(): GroupColumn['read'] {
 
 const unlessDash = (text: string): string | null => (text === '-' ? null : text);
 
-export function apacheReading(
+export function apacheScan(
   format: ApacheFormat,
   wanted: readonly Column[],
-): Pick<LogReading, 'pattern' | 'columns' | 'mismatch'> {
+): Pick<LogScan, 'pattern' | 'columns' | 'mismatch'> {
   const pattern = patternOf(format);
   return {
     pattern,

@@ -3,9 +3,9 @@ import type { Evidence } from '../spellings/evidence.ts';
 import { habitsOf } from '../spellings/habits.ts';
 import type { Habits } from '../spellings/interpretation.ts';
 import { requireColumns } from '../text/declared-type.ts';
-import { apacheColumns, apacheConversion, apacheReading, hasForwardedFor } from './apache.ts';
+import { apacheColumns, apacheConversion, apacheScan, hasForwardedFor } from './apache.ts';
 import { cutLog, inspectStart, LogLines, type LogStart } from './log-file.ts';
-import { groupColumns, groupConversions, groupReading, observeGroups } from './named-groups.ts';
+import { groupColumns, groupConversions, groupScan, observeGroups } from './named-groups.ts';
 import { LOG_OPTION_NAMES, logOptions } from './options.ts';
 import { type LogPiece, openLog } from './scan.ts';
 
@@ -63,8 +63,8 @@ export const format: Format<LogProfile, LogLayout, LogPiece> = {
 
   open(read, context) {
     const { lineFormat, headerLines, ignoreErrors } = logOptions(read.layout.options);
-    const reading =
-      typeof lineFormat === 'string' ? apacheReading(lineFormat, read.columns) : groupReading(lineFormat, read.columns);
-    return openLog(read, { ...reading, headerLines, skipsMismatches: ignoreErrors }, context);
+    const scan =
+      typeof lineFormat === 'string' ? apacheScan(lineFormat, read.columns) : groupScan(lineFormat, read.columns);
+    return openLog(read, { ...scan, headerLines, skipsMismatches: ignoreErrors }, context);
   },
 };

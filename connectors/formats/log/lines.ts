@@ -35,11 +35,10 @@ async function* batchesOf(
   for await (const block of lines.blocks()) {
     const views = spareViews.pop() ?? new LineViews();
     const column = isWanted ? views.columnOf(block, needle) : undefined;
-    const count = column && !needle ? column.length : countLines(block);
-    lines.done += count;
-    lines.context.metrics.rowsScanned += count;
+    const rows = column?.length ?? countLines(block);
+    lines.context.metrics.rowsScanned += rows;
     const onRelease = (): void => void spareViews.push(views);
-    yield { columns: column ? [column] : [], rows: column?.length ?? count, fileNumber, onRelease };
+    yield { columns: column ? [column] : [], rows, fileNumber, onRelease };
   }
 }
 

@@ -90,7 +90,7 @@ export class LogLines {
   readonly file: FileInfo;
   readonly range: LogRange;
   readonly context: ReadContext;
-  /** The reader of the blocks counts here the lines that it has finished with. */
+  /** A reader that calls `lineNumber` counts here the lines that it has finished with. */
   done = 0;
 
   constructor(file: FileInfo, range: LogRange, context: ReadContext) {
@@ -116,7 +116,7 @@ export class LogLines {
     for await (let block of isUtf8File ? lineBlocks(file, range, range.codec, context) : this.#transcoded()) {
       if (isFileStart && encodingOfMark(block) === 'utf-8') block = block.subarray(3);
       isFileStart = false;
-      if (!isUtf8(block)) await this.#refuseBytes(block);
+      if (!isUtf8(block)) await this.#refuseBytes();
       if (block.includes('\r')) block = Buffer.from(block.toString('latin1').replace(/\r\n?/g, '\n'), 'latin1');
       if (block.length > 0) yield block.at(-1) === 0x0a ? block : Buffer.concat([block, Buffer.from('\n')]);
       throwIfCancelled(context.signal);
@@ -138,12 +138,18 @@ export class LogLines {
     }
   }
 
-  async #refuseBytes(block: Buffer): Promise<never> {
+  /** Finds the line by reading the range again, so that a reader of blocks need not count lines. */
+  async #refuseBytes(): Promise<never> {
+    const { file, range, context } = this;
     let isValid = true;
-    eachLine(block, (start, end) => {
-      isValid &&= isUtf8(block.subarray(start, end));
-      if (isValid) this.done++;
-    });
-    throw invalidBytes(this.file.location, await this.lineNumber(), 'utf-8');
+    this.done = 0;
+    for await (const block of lineBlocks(file, range, range.codec, context)) {
+      eachLine(block, (start, end) => {
+        isValid &&= isUtf8(block.subarray(start, end));
+        if (isValid) this.done++;
+      });
+      if (!isValid) break;
+    }
+    throw invalidBytes(file.location, await this.lineNumber(), 'utf-8');
   }
 }

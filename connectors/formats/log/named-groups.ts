@@ -8,7 +8,7 @@ import { ColumnObserver } from '../spellings/observer.ts';
 import type { LogLines } from './log-file.ts';
 import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
 import type { NamedGroups } from './options.ts';
-import type { LogReading } from './scan.ts';
+import type { LogScan } from './scan.ts';
 
 const mismatch = (): string =>
   'does not match the pattern, which must cover the whole line. Mend it, or skip such lines with ignore_errors => true';
@@ -73,10 +73,10 @@ export function groupConversions(
   });
 }
 
-export function groupReading(
+export function groupScan(
   { pattern, typing: { nulls } }: NamedGroups,
   wanted: readonly Column[],
-): Pick<LogReading, 'pattern' | 'columns' | 'mismatch'> {
+): Pick<LogScan, 'pattern' | 'columns' | 'mismatch'> {
   const read = (text: string): string | null =>
     text === '' || (nulls.length > 1 && nulls.includes(text)) ? null : text;
   return { pattern, mismatch, columns: wanted.map(({ name }) => ({ group: pattern.names.indexOf(name), read })) };

@@ -22,7 +22,7 @@ export interface GroupColumn {
   readonly read: (text: string) => string | null;
 }
 
-export interface LogReading extends LineRules {
+export interface LogScan extends LineRules {
   readonly pattern: LinePattern;
   /** Those that are requested. */
   readonly columns: readonly GroupColumn[];
@@ -56,12 +56,12 @@ class TextCollector implements LineReader {
 
 export async function openLog(
   read: FormatRead<unknown, LogPiece>,
-  reading: LogReading,
+  scan: LogScan,
   context: ReadContext,
 ): Promise<string> {
-  const compiled = reading.pattern.compile(reading.columns.map(({ group }) => group));
+  const compiled = scan.pattern.compile(scan.columns.map(({ group }) => group));
   let usualRows = 0;
-  const nextCollector = (): TextCollector => new TextCollector(compiled, reading.columns, usualRows);
+  const nextCollector = (): TextCollector => new TextCollector(compiled, scan.columns, usualRows);
   const fields = read.columns.map((_, index) => `f${index}`);
 
   async function selectOf(runs: readonly Run<LogPiece>[]): Promise<string> {
@@ -70,7 +70,7 @@ export async function openLog(
       estimatedRows: estimatedRowsOf(runs),
       async produce(send) {
         for (const { file, range, fileNumber } of runs) {
-          for await (const { reader, rows } of matchLines(new LogLines(file, range, context), nextCollector, reading)) {
+          for await (const { reader, rows } of matchLines(new LogLines(file, range, context), nextCollector, scan)) {
             usualRows = rows + (rows >> 4);
             context.metrics.rowsScanned += rows;
             await send({ columns: reader.finish(), rows, fileNumber });

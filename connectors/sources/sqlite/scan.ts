@@ -48,7 +48,7 @@ async function sendRows(
       rows++;
       for (const feed of feeders) feed(row);
     },
-    breathe: (): Promise<void> | undefined =>
+    afterRows: (): Promise<void> | undefined =>
       rows >= batchRows || collectors.reduce((sum, { builder }) => sum + builder.byteLength, 0) >= BATCH_BYTES
         ? flush()
         : undefined,

@@ -22,7 +22,7 @@ export interface Tree {
 export interface Visitor {
   row(row: Row): void;
   /** Called between pages, or after a long row. A promise is awaited. */
-  breathe?(): Promise<void> | undefined;
+  afterRows?(): Promise<void> | undefined;
   /** Called after each child of the root. */
   endBranch?(): void;
 }
@@ -142,8 +142,8 @@ export async function walkTree(pages: Pages, tree: Tree, visitor: Visitor, signa
   for (const cells of walk.cellsBelow([tree.root], 0, 0)) {
     for (let slot = cells.start; slot < cells.end; ) {
       slot = walk.readRows(cells, slot);
-      const breathing = visitor.breathe?.();
-      if (breathing) await breathing;
+      const waiting = visitor.afterRows?.();
+      if (waiting) await waiting;
       if (walk.bytes - pausedAt < BYTES_BETWEEN_PAUSES) continue;
       pausedAt = walk.bytes;
       await nextTurn();

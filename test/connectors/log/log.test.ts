@@ -19,19 +19,35 @@ describe('lines', () => {
     }
   });
 
-  test.each(['a\n\n\n"b\0\n\n', 'a\n\n b ', ' \n#c\n\ufeff\n'])('%j is read where it lies', async (text) => {
-    const lines = text.replace(/\n$/, '').split('\n');
-    // Only a log that is no longer written is.
-    for (const [index, content] of [text, `\n${text}`, text].entries())
-      utimesSync(harness.write(`old/${index}.log`, content), 0, 0);
-    const rows = await harness.scanRows(await harness.files('old'));
-    expect(rows.map(({ line }) => line)).toEqual([...lines, '', ...lines, ...lines]);
-  });
+  test.each(['a\n\n\n"b\0\n\n', 'a\n\n b ', ' \n#c\n\ufeff\n'])(
+    '%j keeps its blank and odd lines, in several files',
+    async (text) => {
+      const lines = text.replace(/\n$/, '').split('\n');
+      for (const [index, content] of [text, `\n${text}`, text].entries())
+        utimesSync(harness.write(`old/${index}.log`, content), 0, 0);
+      const rows = await harness.scanRows(await harness.files('old'));
+      expect(rows.map(({ line }) => line)).toEqual([...lines, '', ...lines, ...lines]);
+    },
+  );
 
   test('only the lines with a wanted text reach the kernel', async () => {
     const predicates = [{ sql: `"contains"("line", CAST('it''s' AS VARCHAR))`, columns: ['line'], substring: "it's" }];
     const table = await harness.files(harness.write('search.log', "it's\nits\n\na it's it's"));
     expect(await harness.scanRows(table, { predicates })).toEqual([{ line: "it's" }, { line: "a it's it's" }]);
+  });
+
+  test('a bad byte is named by its line, also in a packed file that is searched', async () => {
+    const content = Buffer.from(`${'a\n'.repeat(600_000)}\x80\n`, 'latin1');
+    const predicates = [{ sql: "contains(line, 'b')", columns: ['line'], substring: 'b' }];
+    const table = await harness.files(harness.write('bad.log.gz', gzipSync(content)));
+    await expect(harness.scanRows(table, { predicates })).rejects.toThrow('line 600001: ');
+  });
+
+  test('lines of every length up to a few words keep their bytes, block after block', async () => {
+    const lines = Array.from({ length: 300_000 }, (_, index) => `${index}é`.padEnd(20, 'x').slice(0, index % 21));
+    const table = await harness.files(harness.write('short.log', `${lines.join('\n')}\n`));
+    const sql = 'SELECT string_agg(line, chr(10) ORDER BY n) AS text FROM (SELECT *, row_number() OVER () n FROM scan)';
+    expect((await harness.scanRows(table, { sql }))[0].text === lines.join('\n')).toBe(true);
   });
 
   test.each([
