@@ -166,3 +166,18 @@ test.each(['tiny.arrow', 'tiny-lz4.arrow', 'tiny-zstd.arrow'])(
     }
   },
 );
+
+test('batches of many vectors keep their dictionaries, NULLs and nested values', async () => {
+  await python(`
+import pyarrow as pa, pyarrow.feather, pyarrow.parquet
+ids = range(30000)
+words = [None if n % 7 == 0 else f'a rather long word {n % 3000}' for n in ids]
+table = pa.table({'id': ids, 'word': pa.array(words).dictionary_encode(), 'flag': [None if n % 5 == 0 else n % 3 == 0 for n in ids],
+  'list': [None if n % 11 == 0 else [{'w': words[n]}] * (n % 3) for n in ids], 'pair': pa.array([[n, None] for n in ids], pa.list_(pa.int32(), 2))})
+pa.feather.write_feather(table, 'long.feather', chunksize=9000)
+pa.parquet.write_table(table, 'long.parquet')`);
+  const sql = 'SELECT COLUMNS(*)::VARCHAR FROM scan WHERE id % 13 <> 0';
+  const [found, expected] = [await rows('long.feather', sql), await rows('long.parquet', sql)];
+  expect(found).toHaveLength(27_692);
+  expect(found).toEqual(expected);
+});
