@@ -34,6 +34,7 @@ export function* statementsOf(
       index = first - 1;
       offset = base + (tokens[index] as Token).end;
       if (own[0]) yield { sql: textOf(text, own), start: base + own[0].start, ending, isLast: first > last };
+      if (!ending) return;
     }
   }
 }
