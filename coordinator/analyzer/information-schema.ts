@@ -15,7 +15,7 @@ interface Listing {
 }
 
 const NUMBER_COLUMNS = ['ordinal_position', 'numeric_precision', 'numeric_scale'];
-const TABLE_NAME = ['table_environment', 'table_schema', 'table_name'];
+const TABLE_NAME = ['table_catalog', 'table_schema', 'table_name'];
 
 function tableTypeOf(database: Database, relation: Relation): string {
   if (relation.kind === 'view') return 'VIEW';

@@ -7,7 +7,7 @@ import { type FunctionTarget, findTableReferences, HISTOGRAM_ROWS } from '../sql
 import type { Evaluator } from './environment.ts';
 import { valueOfArgument } from './table-functions.ts';
 
-// The kernel would look up the tables of these functions in its own environment, which has none of ours.
+// The kernel would look up the tables of these functions in its own catalog, which has none of ours.
 
 const NAMES = ['query', 'query_table', 'histogram', 'histogram_values'];
 const MAY_CALL = new RegExp(`\\b(${NAMES.join('|')})"?\\s*\\(`, 'i');
