@@ -29,6 +29,16 @@ export function abortScope(...parents: ReadonlyArray<AbortSignal | undefined>): 
   };
 }
 
+/** Stops waiting for work that cannot be cancelled, and fails with the signal's reason. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
 /** Runs all jobs at once. The first failure cancels the others, and is thrown when all have stopped. */
 export async function runAll<Item, Result>(
   items: readonly Item[],

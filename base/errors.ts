@@ -59,6 +59,10 @@ export function unlessInvalid<T>(work: Promise<T>): Promise<T | undefined> {
   });
 }
 
+export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
+  return error instanceof SpringbokError && codes.includes(error.code);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -9,3 +9,5 @@ export * from './nested-sql.ts';
 export * from './semaphore.ts';
 export * from './sizes.ts';
 export * from './sql-text.ts';
+
+export * from './version.ts';

@@ -23,13 +23,12 @@ export type { ColumnPath, Comparison, Filter, Literal } from './contracts/filter
 export { createReadContext } from './contracts/read-context.ts';
 export { avroFormatOf } from './formats/avro/descriptor.ts';
 export * from './formats/index.ts';
-export { kernelPath } from './formats/kernel-path.ts';
+export { kernelPath } from './formats/scan-sql.ts';
 export * from './sources/registry.ts';
 export type { Source, TableWriter } from './sources/source.ts';
 export * from './storage/access/access.ts';
 export { spellingsOf } from './storage/access/local-paths.ts';
 export { Conflict, OutcomeUnknown } from './storage/commit/conflict.ts';
-export type { CommitContext } from './storage/commit/context.ts';
 export { readHead } from './storage/commit/log.ts';
 export { versionsOf } from './storage/commit/record.ts';
 export { QuerySnapshot } from './storage/commit/snapshot.ts';

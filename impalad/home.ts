@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
@@ -18,10 +17,4 @@ export function serverFile(name: string): string {
 /** All that is in the home but the warehouse. No client may read these. */
 export function privateFolders(): string[] {
   return ['cache', 'catalog', 'history', 'schemas', 'scratch', 'server'].map((name) => join(springbokHome(), name));
-}
-
-export function springbokVersion(): string {
-  // The compiled code is one folder deeper than its source.
-  const manifest = new URL(import.meta.url.endsWith('.ts') ? '../package.json' : '../../package.json', import.meta.url);
-  return (JSON.parse(readFileSync(manifest, 'utf8')) as { version: string }).version;
 }

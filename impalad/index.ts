@@ -1,7 +1,7 @@
 export { type ChildDaemon, spawnDaemon } from './child-process.ts';
 export { Daemon, type DaemonOptions } from './daemon.ts';
 export { collectGarbageLessOften } from './heap-growth.ts';
-export { serverFile, springbokHome, springbokVersion } from './home.ts';
+export { serverFile, springbokHome } from './home.ts';
 export { parseJson } from './http/admit-request.ts';
 export { coordinatorPeer, isAnswering, type Peer, postForFrames, postForJson } from './http/client.ts';
 export { bearerOf, ClusterSecret, secretGuard, WRONG_SECRET } from './http/cluster-secret.ts';

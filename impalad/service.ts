@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { lookup } from 'node:dns/promises';
 import { hostname, networkInterfaces } from 'node:os';
-import { messageOf, SpringbokError } from '../base/index.ts';
+import { messageOf, SpringbokError, springbokVersion } from '../base/index.ts';
 import { spellingsOf } from '../connectors/index.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
-import { springbokVersion } from './home.ts';
 import { coordinatorPeer } from './http/client.ts';
 import { secretGuard } from './http/cluster-secret.ts';
 import { type HttpServer, listen, type Routes } from './http/server.ts';

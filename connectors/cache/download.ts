@@ -1,5 +1,5 @@
 import { type FileHandle, open } from 'node:fs/promises';
-import { type Semaphore, throwIfCancelled } from '../../base/index.ts';
+import { runAll, type Semaphore, throwIfCancelled, untilAborted } from '../../base/index.ts';
 import { cannotRead } from '../storage/failures.ts';
 import { storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';
@@ -28,11 +28,11 @@ export class Download {
   /** `onEnd` is called before `finished` settles. */
   constructor(
     ranges: readonly ByteRange[],
-    copy: (controller: AbortController) => Promise<void>,
+    copy: (signal: AbortSignal) => Promise<void>,
     onEnd: (complete: boolean) => void,
   ) {
     this.ranges = ranges;
-    this.finished = copy(this.#controller).then(
+    this.finished = copy(this.#controller.signal).then(
       () => onEnd(true),
       (error: unknown) => {
         onEnd(false);
@@ -78,47 +78,28 @@ async function copyRange(file: FileInfo, range: ByteRange, handle: FileHandle, c
 }
 
 export async function copyRanges(
-  { file, ranges, path, slots, ...job }: DownloadJob,
-  controller: AbortController,
+  { file, ranges, path, slots, context }: DownloadJob,
+  signal: AbortSignal,
 ): Promise<void> {
-  const context = { ...job.context, signal: controller.signal };
-  const failures: unknown[] = [];
-  // Not before its turn, as thousands of files may be waiting.
+  // The file is not opened before its turn, as thousands may be waiting.
   let opening: Promise<FileHandle> | undefined;
-  const copy = async (range: ByteRange): Promise<void> => {
-    throwIfCancelled(context.signal);
-    opening ??= open(path, 'r+');
-    await copyRange(file, range, await opening, context);
-  };
-  const stop = (error: unknown): void => {
-    failures.push(error);
-    controller.abort();
-  };
-  await Promise.all(ranges.map((range) => slots.run(() => copy(range)).catch(stop)));
-  await (await opening)?.close();
-  if (failures.length > 0) throw failures[0];
-  await (await storageFor(file.location)).confirm?.(file, context);
+  await runAll(ranges, signal, (range, own) =>
+    slots.run(async () => {
+      throwIfCancelled(own);
+      opening ??= open(path, 'r+');
+      await copyRange(file, range, await opening, { ...context, signal: own });
+    }),
+  ).finally(async () => (await opening)?.close());
+  await (await storageFor(file.location)).confirm?.(file, { ...context, signal });
 }
 
 /** Waits for all downloads, or for the first failure or the signal, and then gives up those that nobody else wants. */
 export async function awaitDownloads(downloads: readonly Download[], signal: AbortSignal): Promise<void> {
-  const { promise: aborted, stop } = whenAborted(signal);
   for (const download of downloads) download.join();
   try {
-    await Promise.race([Promise.all(downloads.map(({ finished }) => finished)), aborted]);
-    throwIfCancelled(signal);
+    await untilAborted(Promise.all(downloads.map(({ finished }) => finished)), signal);
   } finally {
-    stop();
     for (const download of downloads) download.leave();
+    throwIfCancelled(signal);
   }
-}
-
-function whenAborted(signal: AbortSignal): { promise: Promise<void>; stop(): void } {
-  let wake = (): void => undefined;
-  const promise = new Promise<void>((resolve) => {
-    wake = resolve;
-  });
-  if (signal.aborted) wake();
-  signal.addEventListener('abort', wake);
-  return { promise, stop: () => signal.removeEventListener('abort', wake) };
 }

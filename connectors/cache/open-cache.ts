@@ -85,7 +85,7 @@ class DiskCache implements FileCache {
       const copy = store.copyFor(version, []);
       this.#addReader(store, copy, [], context);
       if (copy.complete.length > 0) return copy;
-      const write = ({ signal }: AbortController): Promise<void> =>
+      const write = (signal: AbortSignal): Promise<void> =>
         this.#unpackings.run(() =>
           pipeline(
             unpacked({ ...context, signal }),
@@ -171,18 +171,17 @@ class DiskCache implements FileCache {
     const onEnd = (complete: boolean): void => {
       if (complete) copy.complete = normalize([...copy.complete, ...ranges]);
     };
-    return this.#start(store, copy, ranges, (controller) => copyRanges(job, controller), onEnd);
+    return this.#start(store, copy, ranges, (signal) => copyRanges(job, signal), onEnd);
   }
 
   #start(
     store: SparseStore,
     copy: SparseFile,
     ranges: readonly ByteRange[],
-    write: (controller: AbortController) => Promise<void>,
+    write: (signal: AbortSignal) => Promise<void>,
     onEnd: (complete: boolean) => void,
   ): Download {
-    const writeAndSum = (controller: AbortController): Promise<void> =>
-      write(controller).then(() => copy.checksums.add(ranges));
+    const writeAndSum = (signal: AbortSignal): Promise<void> => write(signal).then(() => copy.checksums.add(ranges));
     const download: Download = new Download(ranges, writeAndSum, (complete) => {
       onEnd(complete);
       copy.downloads.delete(download);

@@ -29,3 +29,9 @@ function isUnchanged(text: string, type: string): string {
 export function fitsType(text: string, type: string): string {
   return `TRY_CAST(${text} AS ${type}) IS NOT NULL AND ${isUnchanged(text, type)}`;
 }
+
+/** A whole number of units of `10 ** -scale`, as the kernel spells that decimal. */
+export function scaledText(units: bigint, scale: number): string {
+  const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
+  return (units < 0n ? '-' : '') + (scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`);
+}

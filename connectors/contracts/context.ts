@@ -1,9 +1,8 @@
 import type { Column } from '../../base/index.ts';
 import type { BatchSource, BatchStream, Kernel, RowBuffer, StatementOptions } from '../../kernel/index.ts';
-import type { CommitContext } from '../storage/commit/context.ts';
 import type { QuerySnapshot } from '../storage/commit/snapshot.ts';
 import type { ScanMetrics } from '../storage/scan-metrics.ts';
-import type { ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';
+import type { ByteRange, CommitContext, FileInfo, StorageContext } from '../storage/storage.ts';
 
 /** Its context has another signal than the query's, as several queries may wait for the bytes. */
 export type Unpacked = (context: StorageContext) => AsyncIterable<Uint8Array>;

@@ -1,12 +1,11 @@
+import { cutInto } from '../storage/ranges.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 import type { FilePiece, FormatRead } from './format.ts';
 
 /** For a format whose reader finds the first record of any range by itself. */
 export function cutEvenly({ size }: FileInfo, pieceBytes: number): FilePiece<ByteRange>[] {
-  const count = Math.ceil(size / pieceBytes);
-  return Array.from({ length: count }, (_, index) => {
-    const range = { start: index * pieceBytes, end: Math.min((index + 1) * pieceBytes, size) };
-    const label = count === 1 ? '' : `bytes ${range.start}-${range.end}`;
+  return cutInto({ start: 0, end: size }, pieceBytes).map((range) => {
+    const label = size <= pieceBytes ? '' : `bytes ${range.start}-${range.end}`;
     return { piece: range, label, range, bytes: range.end - range.start };
   });
 }

@@ -1,5 +1,5 @@
 import { sizedCache } from '../../base/caches.ts';
-import { SpringbokError } from '../../base/index.ts';
+import { hasCode } from '../../base/index.ts';
 import { compressionOf, decompress } from '../storage/compression/decompress.ts';
 import { readBytes, storageFor } from '../storage/index.ts';
 import type { FileInfo, StorageContext } from '../storage/storage.ts';
@@ -71,6 +71,6 @@ async function* untilDamage(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<U
   try {
     yield* chunks;
   } catch (error) {
-    if (!(error instanceof SpringbokError && error.code === 'BAD_DATA')) throw error;
+    if (!hasCode(error, 'BAD_DATA')) throw error;
   }
 }

@@ -49,3 +49,6 @@ export interface TableWriter {
   /** Commits all that `work` adds, after removing the table's rows if it `empties`, or else changes nothing. */
   transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T>;
 }
+
+/** Sources find their tables' names in any letter case. */
+export const sameLetters = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

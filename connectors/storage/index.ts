@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { loadOnce } from '../../base/load-once.ts';
-import { guarded } from './access/guarded-storage.ts';
-import { guardedWriter } from './access/guarded-writer.ts';
+import { guarded, guardedWriter } from './access/guards.ts';
 import { asWriteFailure, cannotRead, cannotWrite, checkRange } from './failures.ts';
 import { schemeOf } from './locations.ts';
 import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts';

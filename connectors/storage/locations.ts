@@ -23,6 +23,8 @@ export function isLocal(location: string): boolean {
   return schemeOf(location) === undefined;
 }
 
+export const isOnHdfs = (location: string): boolean => /^(s?web)?hdfs:/.test(location);
+
 export function isWebAddress(location: string): boolean {
   return /^https?:\/\//i.test(location);
 }

@@ -82,6 +82,13 @@ export interface StorageContext {
   fetchWhole?(file: FileInfo): Promise<string>;
 }
 
+export interface CommitContext extends StorageContext {
+  /** The local folder in which running queries pin what they read. Without it, a commit keeps no file for them. */
+  readonly pinDirectory?: string | undefined;
+  /** The id under which the statement has claimed its turn, if it has. */
+  readonly turn?: string | undefined;
+}
+
 /** Where files live. Every failure is a `SpringbokError` that names the location and holds no credential. */
 export interface Storage {
   readonly name: string;

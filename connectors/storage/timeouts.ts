@@ -4,7 +4,7 @@ import { SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 
 export const CONNECT_TIMEOUT_MS = 3000;
 /** An upload may take this many times the usual silence: a DataNode may be replacing a dead one in its pipeline. */
-export const UPLOAD_PATIENCE = 6;
+export const UPLOAD_TIMEOUT_FACTOR = 6;
 const CLEAN_UP_MS = 30_000;
 const DEFAULT_IDLE_SECONDS = 20;
 const MAX_IDLE_SECONDS = 86_400;

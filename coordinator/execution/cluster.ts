@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { SpringbokError } from '../../base/index.ts';
+import { SpringbokError, springbokVersion } from '../../base/index.ts';
 import {
   type DaemonAddress,
   HEARTBEAT_TIMEOUT_MS,
@@ -9,7 +9,6 @@ import {
   type Log,
   NO_LOG,
   RemoteWorker,
-  springbokVersion,
   type Worker,
 } from '../../impalad/index.ts';
 import type { Site } from '../planner/plan.ts';

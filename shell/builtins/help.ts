@@ -1,4 +1,4 @@
-import { springbokVersion } from '../../impalad/index.ts';
+import { springbokVersion } from '../../base/index.ts';
 import { print } from '../output/standard-output.ts';
 import type { Builtin } from '../shell.ts';
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { springbokHome, springbokVersion } from '../../impalad/index.ts';
+import { springbokVersion } from '../../base/index.ts';
+import { springbokHome } from '../../impalad/index.ts';
 import type { EditorHost } from '../editor/editor.ts';
 import type { Prompts } from '../editor/layout.ts';
 import { reportError, say } from '../messages.ts';

@@ -43,3 +43,9 @@ test.each(['csv', 'tsv'])('COPY to %s reads back with every row and value', asyn
   });
   await fc.assert(property, { seed: 5, numRuns: 60 });
 });
+
+test('COPY puts a VARIANT that holds the delimiter in quotes', async () => {
+  const path = join(folder, 'variant.csv');
+  await db.rows(`COPY (SELECT 'a,b'::VARIANT AS v, 'c' AS w) TO '${path}'`);
+  expect(await db.rows(`FROM '${path}'`)).toEqual([{ v: 'a,b', w: 'c' }]);
+});

@@ -1,3 +1,4 @@
+import { isNumber } from '../../../base/index.ts';
 import type { Cursor } from './cursor.ts';
 import { LimitError, MAX_VALUE_DEPTH } from './errors.ts';
 import type { Scalar } from './scalars.ts';
@@ -6,8 +7,8 @@ import type { AvroType } from './schema.ts';
 function scalarJson(type: Scalar, value: unknown): string {
   if (value === null || typeof value === 'boolean') return String(value);
   const text = type.text(value);
-  const isNumber = /^(INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL)/.test(type.type) && Number.isFinite(Number(text));
-  return isNumber ? text : JSON.stringify(text);
+  const isNumeric = isNumber(type.type) && Number.isFinite(Number(text));
+  return isNumeric ? text : JSON.stringify(text);
 }
 
 /** Reads a value as JSON, with every digit of its numbers. */

@@ -1,4 +1,5 @@
 import { MAX_PRECISION } from '../../../base/index.ts';
+import { scaledText } from '../../casts/fits-type.ts';
 import { julianShift } from '../julian.ts';
 import type { Cursor } from './cursor.ts';
 import { type Scalar, scalar } from './scalars.ts';
@@ -48,14 +49,13 @@ function decimal(precision: unknown, scale: unknown, size: number | undefined): 
   if (typeof precision !== 'number' || typeof scale !== 'number') return undefined;
   if (!Number.isInteger(precision) || !Number.isInteger(scale)) return undefined;
   if (precision < 1 || precision > MAX_TEXT_DIGITS || scale < 0 || scale > precision) return undefined;
+  const limit = 10n ** BigInt(precision);
   return scalar(precision > MAX_PRECISION ? 'VARCHAR' : `DECIMAL(${precision},${scale})`, (cursor) => {
     const bytes = cursor.fixed(size ?? cursor.size());
     if (bytes.length > MAX_TEXT_DIGITS) throw new Error('a decimal is too long');
     const unscaled = BigInt.asIntN(8 * bytes.length, BigInt(`0x0${bytes.toString('hex')}`));
-    const digits = String(unscaled < 0n ? -unscaled : unscaled);
-    if (digits.length > precision) throw new Error(`a decimal has more than its ${precision} digits`);
-    const padded = digits.padStart(scale + 1, '0');
-    return (unscaled < 0n ? '-' : '') + (scale === 0 ? padded : `${padded.slice(0, -scale)}.${padded.slice(-scale)}`);
+    if (unscaled >= limit || unscaled <= -limit) throw new Error(`a decimal has more than its ${precision} digits`);
+    return scaledText(unscaled, scale);
   });
 }
 

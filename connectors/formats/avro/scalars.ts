@@ -1,14 +1,54 @@
 import { NULL_TYPE } from '../../../base/index.ts';
 import type { Cursor } from './cursor.ts';
-import {
-  bytesEncoder,
-  type Encoder,
-  encodeBoolean,
-  encodeNull,
-  encodeString,
-  floatEncoder,
-  integerEncoder,
-} from './defaults.ts';
+
+/** Puts a default's JSON into Avro's binary encoding. Gives undefined for a value that is not of its type. */
+type Encoder = (value: unknown) => Buffer | undefined;
+
+export function encodeLong(value: number | bigint): Buffer {
+  const bytes: number[] = [];
+  let rest = BigInt.asUintN(64, (BigInt(value) << 1n) ^ (BigInt(value) >> 63n));
+  for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);
+  return Buffer.of(...bytes, Number(rest));
+}
+
+const withLength = (bytes: Buffer): Buffer => Buffer.concat([encodeLong(bytes.length), bytes]);
+
+const encodeNull: Encoder = (value) => (value === null ? Buffer.alloc(0) : undefined);
+const encodeBoolean: Encoder = (value) => (typeof value === 'boolean' ? Buffer.of(Number(value)) : undefined);
+export const encodeString: Encoder = (value) =>
+  typeof value === 'string' ? withLength(Buffer.from(value)) : undefined;
+
+function integerEncoder(bits: number): Encoder {
+  return (value) => {
+    const whole = typeof value === 'bigint' || Number.isInteger(value) ? BigInt(value as number) : undefined;
+    return whole !== undefined && BigInt.asIntN(bits, whole) === whole ? encodeLong(whole) : undefined;
+  };
+}
+
+function floatEncoder(bytes: 4 | 8): Encoder {
+  return (value) => {
+    // JSON has no number for these, so Java's library takes them as text.
+    const isSpecial = value === 'NaN' || value === 'Infinity' || value === '-Infinity';
+    if (typeof value !== 'number' && typeof value !== 'bigint' && !isSpecial) return undefined;
+    const buffer = Buffer.alloc(bytes);
+    buffer[bytes === 4 ? 'writeFloatLE' : 'writeDoubleLE'](Number(value));
+    return buffer;
+  };
+}
+
+/** For bytes, or `fixed` if there is a size. Each character stands for one byte. */
+function bytesEncoder(size: number | undefined): Encoder {
+  return (value) => {
+    if (typeof value !== 'string' || /[\u0100-\uffff]/.test(value)) return undefined;
+    const bytes = Buffer.from(value, 'latin1');
+    if (size === undefined) return withLength(bytes);
+    return bytes.length === size ? bytes : undefined;
+  };
+}
+
+export function enumEncoder(symbols: readonly unknown[]): Encoder {
+  return (value) => (symbols.includes(value) ? encodeLong(symbols.indexOf(value)) : undefined);
+}
 
 export interface Scalar {
   readonly kind: 'scalar';

@@ -1,8 +1,7 @@
 import { uniqueNames } from '../text/names.ts';
-import { enumEncoder, parseExactJson } from './defaults.ts';
 import { LimitError, MAX_SCHEMA_DEPTH } from './errors.ts';
 import { fromJulian, logicalScalar } from './logical-types.ts';
-import { bytesScalar, PRIMITIVES, type Scalar, scalar } from './scalars.ts';
+import { bytesScalar, enumEncoder, PRIMITIVES, type Scalar, scalar } from './scalars.ts';
 
 export interface Member {
   readonly name: string;
@@ -29,6 +28,20 @@ export type AvroType =
   | { readonly kind: 'recursion'; readonly record: RecordType };
 
 type Json = Readonly<Record<string, unknown>>;
+
+const LONG_MARK = '\0long';
+const STRING_OR_LONG = /"(?:[^"\\]|\\.)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+
+/** As `JSON.parse`, but a whole number that a double might round is a bigint. */
+function parseExactJson(text: string): unknown {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  const marked = text.replace(STRING_OR_LONG, (token) =>
+    token[0] === '"' ? token : JSON.stringify(LONG_MARK + token),
+  );
+  return JSON.parse(marked, (_, value) =>
+    typeof value === 'string' && value.startsWith(LONG_MARK) ? BigInt(value.slice(LONG_MARK.length)) : value,
+  );
+}
 
 function listOf(value: unknown, what: string): unknown[] {
   if (!Array.isArray(value)) throw new Error(`the schema has no list of ${what}`);

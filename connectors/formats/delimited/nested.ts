@@ -1,4 +1,4 @@
-import { type DataType, mapScalars } from '../../../base/index.ts';
+import { type DataType, isOf, mapScalars } from '../../../base/index.ts';
 import { LineFault, type TextSyntax } from './syntax.ts';
 
 /** What Hive separates with, below the levels whose delimiters a table declares. */
@@ -10,7 +10,7 @@ export function asText(type: DataType): DataType {
 }
 
 /** An empty field is no number, date or boolean. */
-export const emptyIsNull = (type: DataType): boolean => type.kind === 'scalar' && !/^(VARCHAR|BLOB)$/.test(type.name);
+export const emptyIsNull = (type: DataType): boolean => type.kind === 'scalar' && !isOf(type, 'varchar', 'blob');
 
 /** Gives what takes a field apart, into a value for the batch builder. */
 export function nestedReader(type: DataType, syntax: TextSyntax): (text: string | null) => unknown {

@@ -1,6 +1,6 @@
 import * as arrow from 'apache-arrow';
 import { type Column, type DataType, parseType, throwIfCancelled } from '../../../base/index.ts';
-import { buildBatch } from '../../batch-builder.ts';
+import { batchOf, buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange } from '../../storage/storage.ts';
@@ -49,7 +49,7 @@ export async function openDelimited(
       for await (const { data, rows } of readRun(run, syntax, wanted, context)) {
         if (isNumbered)
           data.push(arrow.makeData({ type: new arrow.Int32(), data: new Int32Array(rows).fill(run.fileNumber) }));
-        await buffer.append(batchOf(data, rows));
+        await buffer.append(batchOf(data));
         context.metrics.rowsScanned += rows;
         throwIfCancelled(context.signal);
       }
@@ -105,10 +105,4 @@ function stringsOf(texts: arrow.Data<arrow.Utf8>): Array<string | null> {
   return Array.from({ length }, (_, row) =>
     texts.getValid(row) ? bytes.toString('utf8', valueOffsets[row], valueOffsets[row + 1]) : null,
   );
-}
-
-function batchOf(children: arrow.Data[], length: number): arrow.RecordBatch {
-  const fields = children.map(({ type }, index) => new arrow.Field(`c${index}`, type, true));
-  const data = arrow.makeData({ type: new arrow.Struct(fields), length, nullCount: 0, children });
-  return new arrow.RecordBatch(new arrow.Schema(fields), data);
 }

@@ -3,11 +3,11 @@ import { type Column, quoteText, SpringbokError, throwIfCancelled } from '../../
 import type { RowBuffer } from '../../../kernel/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FormatRead } from '../format.ts';
+import { unionAll } from '../scan-sql.ts';
 import { adviceFor, convert } from '../spellings/column.ts';
 import type { Interpretation } from '../spellings/interpretation.ts';
 import { checkedCast } from '../text/checked-cast.ts';
 import { foldText } from '../text/names.ts';
-import { unionAll } from '../union-all.ts';
 import { declaredType, type ExcelOptions, parseOptions } from './options.ts';
 import { BATCH_ROWS, type SheetColumn, type SheetTable, type TextChunk } from './protocol.ts';
 import { type ExcelLayout, interpretTexts } from './schema.ts';

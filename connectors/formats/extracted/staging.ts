@@ -1,8 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { ReadContext } from '../../contracts/context.ts';
-import { kernelPath } from '../kernel-path.ts';
-import { unionAll } from '../union-all.ts';
+import { kernelPath, unionAll } from '../scan-sql.ts';
 
 // Values that we extract from a file reach the kernel as delimited text in a scratch file. Memory then stays the same
 // whatever the file's size, and the kernel converts the values on all its threads.

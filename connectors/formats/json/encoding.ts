@@ -1,4 +1,4 @@
-import { type Column, holdsScalarSql, isOf, parseType, SpringbokError } from '../../../base/index.ts';
+import { type Column, isOf, parseType, SpringbokError, scalarsIn } from '../../../base/index.ts';
 import { printable, refusing } from '../../casts/refuse-values.ts';
 import { type CopyWriter, type Encoding, selectList } from '../encoding.ts';
 
@@ -16,9 +16,7 @@ const JSON_LINES: Encoding = {
 };
 
 export function tableEncoding(columns: readonly Column[], table: string): Encoding {
-  const binary = columns.find(({ type }) =>
-    holdsScalarSql('NULL', parseType(type), (_, { family }) => (family === 'blob' ? 'true' : undefined)),
-  );
+  const binary = columns.find(({ type }) => scalarsIn(parseType(type)).some((scalar) => isOf(scalar, 'blob')));
   if (!binary) return JSON_LINES;
   const message = `Column '${binary.name}' of ${table} is binary, which cannot be written as JSON`;
   throw new SpringbokError('UNSUPPORTED', message);

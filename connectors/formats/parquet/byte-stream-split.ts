@@ -2,8 +2,9 @@ import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import { decompress as unzstd } from 'fzstd';
 import { asyncBufferFromFile, type Compressors, parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
-import { type Column, messageOf, throwIfCancelled } from '../../../base/index.ts';
+import { type Column, messageOf, scalarOf, throwIfCancelled } from '../../../base/index.ts';
 import { buildBatch } from '../../batch-builder.ts';
+import { scaledText } from '../../casts/fits-type.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { damaged } from './footer.ts';
@@ -61,13 +62,8 @@ export async function decodeSplitColumns(
 /** Text that the kernel casts to exactly this value. */
 function textOf(bytes: Buffer, type: string): string {
   const hex = bytes.toString('hex');
-  const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(type)?.[1];
-  if (scale !== undefined) {
-    const units = String(BigInt.asIntN(bytes.length * 8, BigInt(`0x${hex}`)));
-    const padded = units.replace(/\d+/, (digits) => digits.padStart(Number(scale) + 1, '0'));
-    const point = padded.length - Number(scale);
-    return `${padded.slice(0, point)}.${padded.slice(point)}`;
-  }
+  const decimal = scalarOf(type, 'decimal');
+  if (decimal) return scaledText(BigInt.asIntN(bytes.length * 8, BigInt(`0x${hex}`)), decimal.scale);
   if (type === 'FLOAT') return Object.is(parseFloat16(bytes), -0) ? '-0' : String(parseFloat16(bytes));
   if (type === 'BLOB') return hex.replace(/../g, '\\x$&');
   return type === 'UUID' ? hex : bytes.toString();

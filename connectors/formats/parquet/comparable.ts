@@ -1,3 +1,4 @@
+import { isDateOrTimestamp, isOf, isZonedTimestamp } from '../../../base/index.ts';
 import type { Literal } from '../../contracts/filter.ts';
 import type { Domain } from './profile.ts';
 
@@ -9,9 +10,6 @@ export interface Comparable {
   keyOf(bound: string): Key;
 }
 
-const EXACT_TYPE = /^(U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DECIMAL\(.*\))$/;
-const ZONED_TYPE = /^TIMESTAMP(TZ|TZ_NS| WITH TIME ZONE)$/;
-const UNZONED_TYPE = /^(DATE|TIMESTAMP(_S|_MS|_NS)?)$/;
 const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?: (\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?)?(?:([+-]\d\d)(:\d\d)?)?$/;
 
 /** Undefined unless the comparison is certain. A table's type may be wider than a file's, or text. */
@@ -19,7 +17,7 @@ export function comparable(domain: Domain, { type, text }: Literal): Comparable 
   switch (domain.kind) {
     case 'exact':
       if (type === 'DOUBLE' && domain.scale === 0) return floatComparable(Number(text));
-      return EXACT_TYPE.test(type) ? exactComparable(domain.scale, text) : undefined;
+      return isOf(type, 'integer', 'decimal') ? exactComparable(domain.scale, text) : undefined;
     case 'float':
       if (type === 'FLOAT') return floatComparable(Math.fround(Number(text)));
       return type === 'DOUBLE' ? floatComparable(Number(text)) : undefined;
@@ -30,7 +28,8 @@ export function comparable(domain: Domain, { type, text }: Literal): Comparable 
     case 'time':
     case 'instant': {
       const zoned = domain.kind === 'instant';
-      const value = (zoned ? ZONED_TYPE : UNZONED_TYPE).test(type) ? nanosecondsOf(text, zoned) : undefined;
+      const isAlike = isDateOrTimestamp(type) && isZonedTimestamp(type) === zoned;
+      const value = isAlike ? nanosecondsOf(text, zoned) : undefined;
       return value === undefined ? undefined : { value, keyOf: (bound) => BigInt(bound) * BigInt(domain.unit) };
     }
   }

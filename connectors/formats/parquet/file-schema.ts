@@ -7,7 +7,7 @@ import { withOwnCleanUps } from '../../contracts/read-context.ts';
 import { isRestricted } from '../../storage/access/access.ts';
 import { displayLocation, isOnDisk } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
-import { kernelPath } from '../kernel-path.ts';
+import { kernelPath } from '../scan-sql.ts';
 import { damaged, type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
 import type { FileSchema, Leaf } from './profile.ts';
 import { domainOf } from './statistics.ts';

@@ -1,4 +1,4 @@
-import { MAX_PRECISION } from '../../../base/index.ts';
+import { isOf, MAX_PRECISION } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { totalBytes } from '../../storage/ranges.ts';
 import type { FileInfo } from '../../storage/storage.ts';
@@ -16,11 +16,10 @@ import {
   readFooterBytes,
   type SchemaNode,
 } from './footer.ts';
-import { int96Reading } from './int96.ts';
+import { int96Schema } from './int96.ts';
 import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 
-const DECODED_TYPE = /^(DECIMAL|FLOAT|BLOB|UUID|VARCHAR)/;
 /** What a value takes at least in a dictionary that is not compressed. */
 const ENTRY_BYTES = 4;
 
@@ -34,7 +33,7 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     fileSchema(file, footer, bytes, { binaryAsText, int96InParts }, context);
   // Spark writes a file without columns for an empty frame, which the kernel refuses.
   const stored = footer.schema.length <= 1 ? { columns: [], leaves: [], binaryAsText: false } : await schemaWith(false);
-  const { schema, columns: int96Columns } = await int96Reading(footer, stored, options, () => schemaWith(true));
+  const { schema, columns: int96Columns } = await int96Schema(footer, stored, options, () => schemaWith(true));
   const nodes = leafNodes(footer);
   const extents = new Extents(footer);
   const groups = footer.groups.map((group, index) => ({ ...group, index })).filter(({ rows }) => rows > 0);
@@ -67,7 +66,9 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     ),
     undecodableColumns: columnsWhere(({ physical = -1 }, leaf) => {
       const { column, path, isPlain } = schema.leaves[leaf] as Leaf;
-      const isTopLevel = isPlain && path.length === 1 && DECODED_TYPE.test(schema.columns[column]?.type ?? '');
+      const type = schema.columns[column]?.type ?? '';
+      const isDecoded = type === 'FLOAT' || isOf(type, 'decimal', 'blob', 'uuid', 'varchar');
+      const isTopLevel = isPlain && path.length === 1 && isDecoded;
       return isTopLevel && PHYSICAL_TYPES[physical] === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
     }),
     int96Columns,

@@ -1,4 +1,5 @@
-import { type Column, type DataType, parseType, printType, quoteName, quoteText } from '../../../base/index.ts';
+import { type Column, type DataType, parseType, printType, quoteText } from '../../../base/index.ts';
+import { castByParts } from '../../casts/exact-cast.ts';
 import type { FormatOptions } from '../format.ts';
 import { choiceOption } from '../text/options.ts';
 import { type Footer, leafNodes, PHYSICAL_TYPES } from './footer.ts';
@@ -7,18 +8,18 @@ import type { FileSchema, Int96Column } from './profile.ts';
 // INT96 holds nanoseconds in any year. TIMESTAMP lacks the nanoseconds, and TIMESTAMP_NS the years after 2262.
 // So the kernel reads each as a struct of a date and a time, which is checked and put together here.
 
-export interface Int96Reading {
+export interface Int96Schema {
   readonly schema: FileSchema;
   /** The columns to read in parts, by their index. */
   readonly columns: Readonly<Record<number, Int96Column>>;
 }
 
-export async function int96Reading(
+export async function int96Schema(
   footer: Footer,
   schema: FileSchema,
   options: FormatOptions,
   schemaInParts: () => Promise<FileSchema>,
-): Promise<Int96Reading> {
+): Promise<Int96Schema> {
   const wanted = choiceOption(options, 'int96_as', ['timestamp', 'timestamp_ns']);
   const hasInt96 = leafNodes(footer).some(({ physical = -1 }) => PHYSICAL_TYPES[physical] === 'INT96');
   // Spark keeps only microseconds.
@@ -55,30 +56,13 @@ function withNanoseconds(type: DataType, parts: DataType): DataType {
 
 /** A column's value from its parts, as the table's type. */
 export function int96Sql(stored: string, own: Int96Column, column: Column, locationSql: string): string {
-  const visit = (value: string, type: DataType, parts: DataType, depth: number): string => {
-    if (printType(type) === printType(parts)) return value;
-    const item = `int96_item${depth}`;
-    if (type.kind === 'list' && parts.kind === 'list') {
-      return `list_transform(${value}, lambda ${item}: ${visit(item, type.element, parts.element, depth + 1)})`;
-    }
-    if (type.kind === 'map' && parts.kind === 'map') {
-      const key = visit(`${item}."key"`, type.key, parts.key, depth + 1);
-      const mapped = visit(`${item}."value"`, type.value, parts.value, depth + 1);
-      return `map_from_entries(list_transform(map_entries(${value}), lambda ${item}: {k: ${key}, v: ${mapped}}))`;
-    }
-    if (type.kind === 'struct' && parts.kind === 'struct') {
-      const fields = type.fields.map(({ name, type: field }, at) => {
-        const part = `struct_extract_at(${value}, ${at + 1})`;
-        return `${quoteName(name)} := ${visit(part, field, parts.fields[at]?.type ?? field, depth)}`;
-      });
-      return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
-    }
-    return timestampSql(value, column.name, printType(type), locationSql);
-  };
   const type = parseType(own.type);
-  return type.kind === 'scalar'
-    ? timestampSql(stored, column.name, column.type, locationSql)
-    : `CAST(${visit(stored, type, parseType(own.partsType), 0)} AS ${column.type})`;
+  if (type.kind === 'scalar') return timestampSql(stored, column.name, column.type, locationSql);
+  const joined = castByParts(stored, parseType(own.partsType), type, {
+    castLeaf: (parts, _, leaf) => timestampSql(parts, column.name, printType(leaf), locationSql),
+    matchFields: (fields) => [...fields.keys()],
+  });
+  return `CAST(${joined} AS ${column.type})`;
 }
 
 /** The timestamp from its parts, or an error if the type would change it. */

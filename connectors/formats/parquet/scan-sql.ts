@@ -1,6 +1,5 @@
 import { type Column, NULL_TYPE, quoteName, quoteText } from '../../../base/index.ts';
-import { kernelPath } from '../kernel-path.ts';
-import { unionAll } from '../union-all.ts';
+import { kernelPath, unionAll } from '../scan-sql.ts';
 import { unshiftedSql } from './calendar.ts';
 import { int96Sql } from './int96.ts';
 import type { FileTraits } from './split.ts';

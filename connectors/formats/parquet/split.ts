@@ -1,4 +1,4 @@
-import { type Column, foldName, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
+import { type Column, foldName, isNested, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
 import type { ScanRequest } from '../../contracts/connector.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { isLocal } from '../../storage/index.ts';
@@ -80,7 +80,7 @@ export function split(
   const leaves = schema.leaves.flatMap(({ column }, leaf) => (wanted.has(column) ? [leaf] : []));
   const differing = request.columns.flatMap(({ type }, position) => {
     const own = schema.columns[stored[position] ?? -1]?.type ?? NULL_TYPE;
-    return own === type ? [] : [{ position, own, nested: /^(STRUCT|MAP)\(|\]$/.test(type) }];
+    return own === type ? [] : [{ position, own, nested: isNested(type) }];
   });
   const groups = profile.groups.filter(mayMatch({ kind: 'and', filters: request.filters }, schema));
   const byPosition = <T>(byColumn: Readonly<Record<number, T>>): Record<number, T> =>

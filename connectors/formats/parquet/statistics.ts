@@ -1,3 +1,4 @@
+import { isOf, isZonedTimestamp, scalarOf } from '../../../base/index.ts';
 import { DOUBLE_DIGITS } from '../../casts/widening.ts';
 import { PHYSICAL_TYPES, type RawChunk, type RawStatistics, type SchemaNode, type Thrift } from './footer.ts';
 import type { Chunk, Domain } from './profile.ts';
@@ -15,15 +16,14 @@ const isUnsigned = (node: SchemaNode): boolean => UNSIGNED_CONVERTED_TYPES.inclu
 /** Undefined where bounds are not used: the format gives INT96 and intervals no order, and others are rare in filters. */
 export function domainOf(node: SchemaNode, kernelType: string): Domain | undefined {
   const physical = physicalOf(node);
-  const scale = /^DECIMAL\(\d+, ?(\d+)\)$/.exec(kernelType)?.[1];
-  if (scale !== undefined) return { kind: 'exact', scale: Number(scale) };
-  if (/^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$/.test(kernelType)) return { kind: 'exact', scale: 0 };
+  if (isOf(kernelType, 'integer', 'decimal'))
+    return { kind: 'exact', scale: scalarOf(kernelType, 'decimal')?.scale ?? 0 };
   if (physical === 'FLOAT' || physical === 'DOUBLE') return { kind: 'float' };
   if (kernelType === 'VARCHAR') return { kind: 'text' };
   if (kernelType === 'BOOLEAN') return { kind: 'boolean' };
   if (kernelType === 'DATE') return { kind: 'time', unit: NANOSECONDS_IN_DAY };
-  if (!kernelType.startsWith('TIMESTAMP') || physical !== 'INT64') return undefined;
-  return { kind: /TZ|ZONE/.test(kernelType) ? 'instant' : 'time', unit: timestampUnit(node) };
+  if (!isOf(kernelType, 'timestamp') || physical !== 'INT64') return undefined;
+  return { kind: isZonedTimestamp(kernelType) ? 'instant' : 'time', unit: timestampUnit(node) };
 }
 
 export function timestampUnit(node: SchemaNode): number {

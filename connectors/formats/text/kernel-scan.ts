@@ -1,6 +1,6 @@
 import { quoteText, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { kernelPath } from '../kernel-path.ts';
+import { kernelPath } from '../scan-sql.ts';
 import { holdsOtherLongNumber } from './number-range.ts';
 import { literal } from './patterns.ts';
 import { type KnownLines, newSegment, type Scanner, type Segment } from './scanner.ts';

@@ -4,7 +4,7 @@ import { mapBounded, quoteText } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FilePiece, FormatRead } from '../format.ts';
-import { kernelPath } from '../kernel-path.ts';
+import { kernelPath } from '../scan-sql.ts';
 import type { Extent } from './scan-file.ts';
 import type { Segment } from './scanner.ts';
 import { fetchText, isSeekable, readBytes, type TextFile } from './text-file.ts';

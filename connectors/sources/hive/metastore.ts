@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
 import { ApplicationException, DeclaredException, type Method, ThriftClient } from '../../thrift/index.ts';
-import { untilAborted } from '../sql/session-pool.ts';
+import { IdleConnections } from '../idle-connections.ts';
 import { type Address, type MetastoreUrl, parseMetastoreUrl } from './url.ts';
 
 const MAX_CONNECTIONS = 4;
@@ -13,6 +13,7 @@ const IDLE_MS = 30_000;
 interface Connection {
   readonly socket: Socket;
   readonly client: ThriftClient;
+  close(): void;
 }
 
 class TimeOut extends Error {}
@@ -30,12 +31,12 @@ export class MetastoreRefusal extends SpringbokError {
 const isAnswer = (error: unknown): error is DeclaredException | ApplicationException =>
   error instanceof DeclaredException || error instanceof ApplicationException;
 
-/** The connections to one metastore. Idle ones close soon, and never keep the process alive. */
+/** The connections to one metastore. */
 export class Metastore {
   readonly #source: string;
   readonly #url: MetastoreUrl;
   readonly #permits = new Semaphore(MAX_CONNECTIONS);
-  readonly #idle = new Map<Connection, NodeJS.Timeout>();
+  readonly #idle = new IdleConnections<Connection>(IDLE_MS);
 
   constructor(source: string, url: string) {
     this.#source = source;
@@ -56,19 +57,20 @@ export class Metastore {
   }
 
   close(): void {
-    for (const connection of this.#idle.keys()) this.#take(connection).socket.destroy();
+    this.#idle.close();
   }
 
   /** Every call only reads, so it may be made again. */
   async #askAnyServer<T>(ask: (client: ThriftClient) => Promise<T>, signal: AbortSignal): Promise<T> {
-    const [idle] = this.#idle.keys();
+    throwIfCancelled(signal);
+    const idle = this.#idle.take();
     const failures: string[] = [];
     // A server may have closed an idle connection, so that one's failure says nothing.
     for (const place of idle ? [idle, ...this.#url.addresses] : this.#url.addresses) {
       throwIfCancelled(signal);
       let hint = '';
       try {
-        const connection = 'socket' in place ? this.#take(place) : await open(place, signal);
+        const connection = 'socket' in place ? place : await open(place, signal);
         hint = '. It must be a Hive metastore without Kerberos, SASL, TLS or framing';
         return await this.#use(connection, ask, signal);
       } catch (error) {
@@ -86,18 +88,8 @@ export class Metastore {
     try {
       return await within(this.#url.timeoutSeconds * 1000, socket, signal, () => ask(client));
     } finally {
-      if (!socket.destroyed) {
-        socket.unref();
-        this.#idle.set(connection, setTimeout(() => this.#take(connection).socket.destroy(), IDLE_MS).unref());
-      }
+      if (!socket.destroyed) this.#idle.add(connection);
     }
-  }
-
-  #take(connection: Connection): Connection {
-    clearTimeout(this.#idle.get(connection));
-    this.#idle.delete(connection);
-    connection.socket.ref();
-    return connection;
   }
 }
 
@@ -105,7 +97,7 @@ async function open({ host, port }: Address, signal: AbortSignal): Promise<Conne
   const socket = connect({ host, port, noDelay: true });
   const client = new ThriftClient(socket, MAX_REPLY_BYTES);
   await within(CONNECT_MS, socket, signal, () => once(socket, 'connect'));
-  return { socket, client };
+  return { socket, client, close: () => socket.destroy() };
 }
 
 /** Thrift cannot cancel a call, so the socket is destroyed under it. */

@@ -2,20 +2,20 @@ import { type Column, mapBounded, SpringbokError, throwIfCancelled } from '../..
 import type { ResolveRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { displayLocation, isLocal, storageFor } from '../../storage/index.ts';
+import { isOnHdfs } from '../../storage/locations.ts';
 import { castPartitions } from '../../tables/declared/cast-partitions.ts';
 import type { DeclaredPartition, DeclaredTable } from '../../tables/declared/declared-table.ts';
 import { listPartitions, type Partition } from '../../tables/declared/partitions.ts';
 import { declaredSnapshot, type PartitionList, resolveDeclared, respellTypes } from '../../tables/declared/snapshot.ts';
 import { estimateRows } from '../../tables/declared/stored-files.ts';
 import { type PathValue, parsePartitionFolder, partitionValue } from '../../tables/partition-values.ts';
-import { isOnHdfs } from '../../tables/scan/locality.ts';
 import { withOpenedFolders } from '../../tables/scan/opened-folders.ts';
 import { tableOfSnapshot } from '../../tables/scan/table.ts';
 import type { HivePartition, HiveTable } from './api.ts';
 import { type Definition, definitionOf, recordedRows } from './definition.ts';
+import { fetchPartitions, partitionNames } from './find-table.ts';
 import { locationOf } from './locations.ts';
 import type { Metastore } from './metastore.ts';
-import { fetchPartitions, partitionNames } from './partitions.ts';
 import { naming } from './refusal.ts';
 
 const SAMPLED_PARTITIONS = 3;

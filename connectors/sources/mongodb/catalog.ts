@@ -1,6 +1,7 @@
 import type { CollectionInfo } from 'mongodb';
-import { SpringbokError } from '../../../base/index.ts';
-import { isUnauthorized, type Namespace, type Server } from './server.ts';
+import { hasCode, SpringbokError } from '../../../base/index.ts';
+import { sameLetters } from '../source.ts';
+import type { Namespace, Server } from './server.ts';
 
 export interface Collection extends Namespace {
   /** `source.database.collection`, as stored. */
@@ -34,8 +35,6 @@ function collectionsOf(server: Server, database: string, signal: AbortSignal): P
   return server.call(signal, (client) => client.db(database).listCollections({}, options).toArray());
 }
 
-const sameLetters = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
-
 function choose(names: readonly string[], typed: string, parent: string): string | undefined {
   if (names.includes(typed)) return typed;
   const matches = names.filter((name) => sameLetters(name, typed)).sort();
@@ -63,11 +62,11 @@ export async function findCollection(
   signal: AbortSignal,
 ): Promise<Collection> {
   const databases = await databaseNames(server, signal);
-  const readings = [
+  const candidates = [
     [path[0], path.slice(1).join('.')],
     [server.database, path.join('.')],
   ] as const;
-  for (const [typedDatabase, typedCollection] of readings) {
+  for (const [typedDatabase, typedCollection] of candidates) {
     const database = typedDatabase && typedCollection && choose(databases, typedDatabase, server.source);
     if (!database) continue;
     const infos = await collectionsOf(server, database, signal);
@@ -83,7 +82,7 @@ export async function findCollection(
 
 /** A user who may only `find` can still read the collection, with less pushed down. */
 export function unlessUnauthorized(error: unknown): [] {
-  if (isUnauthorized(error)) return [];
+  if (hasCode(error, 'ACCESS_DENIED')) return [];
   throw error;
 }
 

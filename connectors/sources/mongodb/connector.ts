@@ -9,7 +9,7 @@ import { countFetchedRows } from '../../storage/scan-metrics.ts';
 import { decodeStages } from './pushdown/pipeline-text.ts';
 import { type Namespace, Server } from './server.ts';
 import { countRemovals } from './unsteady-indexes.ts';
-import { documentReader, type Origin, type Reading, valueTypeOf } from './values/document-reader.ts';
+import { documentReader, type Origin, type Selection, valueTypeOf } from './values/document-reader.ts';
 import { FlatReader } from './values/flat-reader.ts';
 
 export interface MongoScan extends Namespace, Origin {
@@ -17,11 +17,11 @@ export interface MongoScan extends Namespace, Origin {
   readonly url: string;
   /** Encoded, and run one after another. */
   readonly pipelines: readonly string[];
-  /** The first of the reading's fields. The rest are only checked. */
+  /** The first of the selection's fields. The rest are only checked. */
   readonly columns: readonly Column[];
-  readonly reading: Reading;
+  readonly selection: Selection;
   /** For groups: how to check their `suspect`. */
-  readonly suspects?: Reading;
+  readonly suspects?: Selection;
   /** For an aggregate without groups: its result if no document matches. */
   readonly emptyResult?: Document;
   /** Those along which a document may move while it is read, unless there is a snapshot. */
@@ -43,8 +43,8 @@ function serverOf({ source, url }: MongoScan): Server {
   return server;
 }
 
-function rowReader({ reading, suspects, ...origin }: MongoScan): (document: Document) => unknown[] {
-  const read = documentReader(origin, reading);
+function rowReader({ selection, suspects, ...origin }: MongoScan): (document: Document) => unknown[] {
+  const read = documentReader(origin, selection);
   if (!suspects) return read;
   const check = documentReader(origin, suspects);
   return (group) => {
@@ -60,14 +60,14 @@ async function readParts(
   keepsOrder: boolean,
   context: ReadContext,
 ): Promise<RowBuffer> {
-  const { columns, reading, emptyResult } = scan;
+  const { columns, selection, emptyResult } = scan;
   const buffer = context.createRowBuffer(columns.length > 0 ? columns : [NO_COLUMN]);
-  const types = reading.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
+  const types = selection.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
   const read = rowReader(scan);
   const toBatch = (documents: readonly Document[]): RecordBatch =>
     buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read));
-  const onlyReads = !scan.suspects && reading.fields.length === columns.length;
-  const flat = onlyReads && FlatReader.suits(reading) ? new FlatReader(reading) : undefined;
+  const onlyReads = !scan.suspects && selection.fields.length === columns.length;
+  const flat = onlyReads && FlatReader.suits(selection) ? new FlatReader(selection) : undefined;
   const server = serverOf(scan);
 
   // One pass over the collection is quicker than all of its ranges through the index.

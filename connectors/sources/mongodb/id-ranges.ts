@@ -1,7 +1,7 @@
 import type { Document } from 'mongodb';
+import { bsonTypeOf } from './bson-type.ts';
 import type { Collection } from './catalog.ts';
 import type { Server } from './server.ts';
-import { bsonTypeOf } from './values/bson-type.ts';
 
 const SPLIT_DOCUMENTS = 10_000;
 const SPLIT_BYTES = 16 << 20;

@@ -10,7 +10,7 @@ import {
   MongoServerError,
   MongoServerSelectionError,
 } from 'mongodb';
-import { messageOf, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { messageOf, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { latestTime, READ_WITHOUT_SNAPSHOT, type SnapshotTime, startSession } from './snapshot.ts';
 import { invalidUrl } from './url.ts';
@@ -30,9 +30,6 @@ const SNAPSHOT_TOO_OLD = 239;
 /** A larger batch's objects live long enough to burden the garbage collector, and smaller ones cost more calls. */
 const BATCH_DOCUMENTS = 2048;
 const ABANDON_WAIT_MS = 500;
-
-export const isUnauthorized = (error: unknown): boolean =>
-  error instanceof SpringbokError && error.code === 'ACCESS_DENIED';
 
 /** Stops the server's work. The driver's own way leaves a cursor open if it is closed while a batch is on its way. */
 async function abandon(
@@ -70,18 +67,11 @@ export class Server {
   /** Gives up as soon as the signal aborts, even while the driver is still looking for the server. */
   async call<T>(signal: AbortSignal, action: (client: MongoClient) => Promise<T>): Promise<T> {
     throwIfCancelled(signal);
-    let onAbort = (): void => {};
-    const aborted = new Promise<never>((_, reject) => {
-      onAbort = (): void => reject(signal.reason);
-    });
-    signal.addEventListener('abort', onAbort);
     try {
-      return await Promise.race([action(this.#open()), aborted]);
+      return await untilAborted(action(this.#open()), signal);
     } catch (error) {
       throwIfCancelled(signal);
       throw this.#explain(error);
-    } finally {
-      signal.removeEventListener('abort', onAbort);
     }
   }
 

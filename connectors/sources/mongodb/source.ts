@@ -1,3 +1,4 @@
+import { TtlCache } from '../../../base/index.ts';
 import type { ResolveRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { Source } from '../source.ts';
@@ -7,12 +8,6 @@ import { Server } from './server.ts';
 import { CollectionTable } from './table.ts';
 import { parseUrl } from './url.ts';
 
-interface StoredSchema {
-  readonly schema: Schema;
-  readonly version: string;
-  readonly expiresAt: number;
-}
-
 /** A collection's version misses some writes, such as those that a secondary replays. */
 const SCHEMA_LIFE_MS = 60_000;
 
@@ -20,7 +15,7 @@ export class MongoSource implements Source {
   readonly displayUrl: string;
   readonly #server: Server;
   readonly #sampleSize: number | undefined;
-  readonly #schemas = new Map<string, StoredSchema>();
+  readonly #schemas = new TtlCache<Schema>(SCHEMA_LIFE_MS, 1000);
 
   constructor(name: string, url: string) {
     const { driverUrl, displayUrl, sampleSize } = parseUrl(name, url);
@@ -43,13 +38,9 @@ export class MongoSource implements Source {
     return this.#server.close();
   }
 
-  async #schemaOf(collection: Collection, signal: AbortSignal): Promise<Schema> {
-    for (const [name, { expiresAt }] of this.#schemas) if (expiresAt < Date.now()) this.#schemas.delete(name);
+  #schemaOf(collection: Collection, signal: AbortSignal): Promise<Schema> {
     const { name, version } = collection;
-    const stored = this.#schemas.get(name);
-    if (stored && stored.version === version) return stored.schema;
-    const schema = await inferSchema(this.#server, collection, this.#sampleSize, signal);
-    if (version !== undefined) this.#schemas.set(name, { schema, version, expiresAt: Date.now() + SCHEMA_LIFE_MS });
-    return schema;
+    const infer = (): Promise<Schema> => inferSchema(this.#server, collection, this.#sampleSize, signal);
+    return version === undefined ? infer() : this.#schemas.getOrLoad(`${version} ${name}`, infer);
   }
 }

@@ -14,9 +14,9 @@ import { columnOf, type Field, fieldNamed, isPathName } from './schema/field.ts'
 import type { Server } from './server.ts';
 import { unsteadyIndexesOf } from './unsteady-indexes.ts';
 import { WIDEN_SAMPLE } from './url.ts';
-import type { Reading } from './values/document-reader.ts';
+import type { Selection } from './values/document-reader.ts';
 
-type Rows = Pick<MongoScan, 'columns' | 'reading' | 'suspects' | 'emptyResult' | 'unsteadyIndexes'>;
+type Rows = Pick<MongoScan, 'columns' | 'selection' | 'suspects' | 'emptyResult' | 'unsteadyIndexes'>;
 
 const USUAL_GROUPS = 1000;
 
@@ -24,7 +24,7 @@ const USUAL_GROUPS = 1000;
 const keepsMost = (filter: Filter): boolean =>
   filter.kind === 'isNotNull' || filter.kind === 'notIn' || (filter.kind === 'compare' && filter.op === '<>');
 
-function readingOf(fields: readonly Field[], strict: readonly StoredField[], refusesOtherFields = false): Reading {
+function selectionOf(fields: readonly Field[], strict: readonly StoredField[], refusesOtherFields = false): Selection {
   const checked = new Set(strict.map(({ root }) => root).filter((root) => !fields.includes(root)));
   return { fields: [...fields, ...checked], strictPaths: strict.map(({ paths }) => paths[0]), refusesOtherFields };
 }
@@ -60,13 +60,13 @@ export class CollectionTable implements Table {
     const isStar =
       new Set(fields).size === schema.fields.length &&
       fields.some(({ name }) => !this.#request.mentionedNames.has(name.toLowerCase()));
-    const reading = readingOf(fields, limited?.fields ?? [], isStar);
-    const projection = isStar ? [] : this.#projection(reading.fields);
+    const selection = selectionOf(fields, limited?.fields ?? [], isStar);
+    const projection = isStar ? [] : this.#projection(selection.fields);
     const pipelines = (limited?.pipelines ?? [matchStages(match.query)]).map((stages) => [...stages, ...projection]);
     const isBroad = !limited && (!match.query || filters.every(keepsMost));
     const ranges = isBroad ? await idRanges(this.#server, collection, context.signal) : [];
     const unsteadyIndexes = unsteadyIndexesOf(this.#target, limited?.fields ?? match.fields, filters);
-    return this.#plan(pipelines, { columns, reading, unsteadyIndexes }, ranges, context);
+    return this.#plan(pipelines, { columns, selection, unsteadyIndexes }, ranges, context);
   }
 
   pushAggregate(request: AggregateRequest): Table | undefined {
@@ -96,7 +96,12 @@ export class CollectionTable implements Table {
     const fields = columns.map(({ name }) => this.#field(all, name));
     const zeros = Object.fromEntries(grouping.columns.filter(({ isCount }) => isCount).map(({ name }) => [name, 0]));
     const unsteadyIndexes = unsteadyIndexesOf(this.#target, matchAll(this.#target, filters).fields, filters);
-    const rows = { columns, reading: readingOf(fields, []), suspects: readingOf([], grouping.fields), unsteadyIndexes };
+    const rows = {
+      columns,
+      selection: selectionOf(fields, []),
+      suspects: selectionOf([], grouping.fields),
+      unsteadyIndexes,
+    };
     return this.#plan([grouping.pipeline], groupBy.length > 0 ? rows : { ...rows, emptyResult: zeros }, [], context);
   }
 

@@ -1,3 +1,5 @@
+import { isDateOrTimestamp, isInteger, isOf } from '../../../base/index.ts';
+import { widens } from '../../casts/widening.ts';
 import type { Decoding, Dialect } from '../sql/dialect.ts';
 import { TIMESTAMP_WITH_ZONE } from '../sql/remote-type.ts';
 import { catalog } from './catalog.ts';
@@ -16,10 +18,11 @@ function moment(text: string, zone: string): string | undefined {
 }
 
 function decoding(kernelType: string): Decoding {
-  if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE|BOOLEAN)$/.test(kernelType)) return { arrow: 'float64' };
+  if (isOf(kernelType, 'float', 'boolean') || (isInteger(kernelType) && widens(kernelType, 'DOUBLE')))
+    return { arrow: 'float64' };
   if (kernelType === 'BIGINT') return { arrow: 'int64' };
   if (kernelType === 'BLOB') return { arrow: 'binary' };
-  if (kernelType !== 'DATE' && !kernelType.startsWith('TIMESTAMP')) return { arrow: 'text' };
+  if (!isDateOrTimestamp(kernelType)) return { arrow: 'text' };
   const zone = kernelType === TIMESTAMP_WITH_ZONE ? '+00' : '';
   return { arrow: 'text', convert: (text) => moment(text, zone) };
 }

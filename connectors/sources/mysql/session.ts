@@ -1,8 +1,7 @@
 import type { Socket } from 'node:net';
 import mysql, { type Connection, type QueryError, type ResultSetHeader, type RowDataPacket } from 'mysql2';
-import { type ErrorCode, SpringbokError } from '../../../base/index.ts';
+import { type ErrorCode, SpringbokError, untilAborted } from '../../../base/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
-import { untilAborted } from '../sql/session-pool.ts';
 import type { Statement } from '../sql/statement.ts';
 import { connectionOptions, sslMode } from './connection-options.ts';
 import { MAX_SORT_BYTES } from './types.ts';

@@ -1,9 +1,9 @@
+import { MAX_PRECISION } from '../../../base/index.ts';
 import {
   type Binding,
   comparableType,
   integerRange,
   type Lookup,
-  MAX_DECIMAL_DIGITS,
   opaqueType,
   type RemoteType,
   TIMESTAMP_WITH_ZONE,
@@ -109,7 +109,7 @@ export function remoteType(type: MysqlType): RemoteType {
   if (integer) return integerType(...integer, type.declaration.includes('unsigned'));
   switch (name) {
     case 'decimal':
-      if (precision <= MAX_DECIMAL_DIGITS) return decimalType(`DECIMAL(${precision},${scale})`, precision, scale);
+      if (precision <= MAX_PRECISION) return decimalType(`DECIMAL(${precision},${scale})`, precision, scale);
       return { ...decimalType('VARCHAR', precision, scale), unbounded: { declaredScale: scale } };
     case 'float':
     case 'double':

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { isDateOrTimestamp, SpringbokError } from '../../../base/index.ts';
 import type { Writing } from '../sql/dialect.ts';
 import { parameter, sql } from '../sql/statement.ts';
 import { plainText } from '../sql/table-writer.ts';
@@ -8,7 +8,7 @@ function textOf(value: string, kernelType: string): string {
   if (kernelType === 'BOOLEAN') return `CAST(CAST(${value} AS INTEGER) AS VARCHAR)`;
   const text = plainText(value, kernelType);
   // The zero date is read as -infinity.
-  return /^(DATE|TIMESTAMP)/.test(kernelType) ? `replace(${text}, '-infinity', '0000-00-00')` : text;
+  return isDateOrTimestamp(kernelType) ? `replace(${text}, '-infinity', '0000-00-00')` : text;
 }
 
 export const writing: Writing = {

@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { isOf } from '../../../base/index.ts';
 import type { Cell, Decoding } from '../sql/dialect.ts';
 
 const TEXT_ARRAY_OID: number = 1009;
@@ -22,6 +23,6 @@ function interval(text: string): string | undefined {
 export function decoding(kernelType: string): Decoding {
   if (kernelType === 'BLOB') return { arrow: 'binary', convert: (text) => Buffer.from(text.slice(2), 'hex') };
   if (kernelType === 'DATE') return { arrow: 'text', convert: moveEra };
-  if (kernelType.startsWith('TIMESTAMP')) return { arrow: 'text', convert: timestamp };
+  if (isOf(kernelType, 'timestamp')) return { arrow: 'text', convert: timestamp };
   return { arrow: 'text', convert: kernelType === 'INTERVAL' ? interval : undefined };
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid } from '../../../base/index.ts';
 import { isSocket, type Settings } from './settings.ts';
 
 /** `false` is a connection in the clear. */
@@ -10,10 +10,6 @@ export type Encryption = ConnectionOptions | false;
 
 const MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'];
 const SYSTEM_AUTHORITIES = 'system';
-
-function invalid(problem: string): never {
-  throw new SpringbokError('INVALID_QUERY', problem);
-}
 
 /** The file that an option names, or else the one that libpq looks for. */
 function readFile(path: string | undefined, usualName: string, { usesEnvironment }: Settings): Buffer | undefined {

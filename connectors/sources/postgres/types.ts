@@ -1,9 +1,9 @@
+import { MAX_PRECISION } from '../../../base/index.ts';
 import {
   type Binding,
   comparableType,
   integerRange,
   type Lookup,
-  MAX_DECIMAL_DIGITS,
   opaqueType,
   type RemoteType,
   TIMESTAMP_WITH_ZONE,
@@ -82,7 +82,7 @@ function declaredNumeric(modifier: number): RemoteType {
   const signedScale = scaleOf(modifier);
   const scale = Math.max(signedScale, 0);
   const precision = Math.max(((modifier - 4) >> 16) - signedScale, 0) + scale;
-  if (precision > MAX_DECIMAL_DIGITS) return { ...numericType('VARCHAR'), unbounded: { declaredScale: scale } };
+  if (precision > MAX_PRECISION) return { ...numericType('VARCHAR'), unbounded: { declaredScale: scale } };
   return numericType(`DECIMAL(${precision},${scale})`);
 }
 

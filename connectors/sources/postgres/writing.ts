@@ -1,3 +1,4 @@
+import { isDateOrTimestamp, parseType, printType } from '../../../base/index.ts';
 import type { Writing } from '../sql/dialect.ts';
 import { plainText } from '../sql/table-writer.ts';
 
@@ -6,14 +7,13 @@ const WRONG_OBJECT_TYPE = '42809';
 function textOf(value: string, kernelType: string): string {
   if (kernelType === 'BLOB') return `'\\x' || hex(${value})`;
   const text = plainText(value, kernelType);
-  if (/^(DATE|TIMESTAMP[A-Z ]*)$/.test(kernelType)) return `regexp_replace(${text}, ' \\(BC\\)(.*)', '\\1 BC')`;
-  if (!kernelType.endsWith('[]')) return text;
-  const element = kernelType.slice(0, -'[]'.length);
+  if (isDateOrTimestamp(kernelType)) return `regexp_replace(${text}, ' \\(BC\\)(.*)', '\\1 BC')`;
+  const list = parseType(kernelType);
+  if (list.kind !== 'list') return text;
   const item = `springbok_element_${kernelType.length}`;
-  const content = textOf(item, element);
-  const quoted = element.endsWith('[]')
-    ? content
-    : `'"' || replace(replace(${content}, '\\', '\\\\'), '"', '\\"') || '"'`;
+  const content = textOf(item, printType(list.element));
+  const quoted =
+    list.element.kind === 'list' ? content : `'"' || replace(replace(${content}, '\\', '\\\\'), '"', '\\"') || '"'`;
   const items = `array_to_string(list_transform(${value}, lambda ${item}: coalesce(${quoted}, 'NULL')), ',')`;
   return `CASE WHEN ${value} IS NOT NULL THEN concat('{', ${items}, '}') END`;
 }

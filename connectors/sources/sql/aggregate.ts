@@ -1,8 +1,9 @@
+import { isInteger, isOf, MAX_PRECISION, scalarOf } from '../../../base/index.ts';
 import type { AggregateRequest } from '../../contracts/connector.ts';
 import { translateFilters } from './conditions.ts';
 import type { Dialect } from './dialect.ts';
 import { columnNamed, type Relation, referenceTo, withDistinctNames } from './relation.ts';
-import { decimalShape, isFloat, isInteger, MAX_DECIMAL_DIGITS, type RemoteType, unchanged } from './remote-type.ts';
+import { type RemoteType, unchanged } from './remote-type.ts';
 import { sql, whereClause } from './statement.ts';
 
 const GUESSED_ROWS_PER_GROUP = 10;
@@ -29,15 +30,15 @@ function keyOutput(name: string, relation: Relation, dialect: Dialect): Output |
 function groupOutput(name: string, relation: Relation, dialect: Dialect): Output | undefined {
   const key = keyOutput(name, relation, dialect);
   // Servers differ on whether 0 and -0 are one group.
-  return key && !isFloat(key.type.kernelType) ? key : undefined;
+  return key && !isOf(key.type.kernelType, 'float') ? key : undefined;
 }
 
 /** A sum of floats depends on the order of its terms, so the engine keeps it. */
 function sumType({ kernelType, comparing }: RemoteType, dialect: Dialect): RemoteType | undefined {
   if (isInteger(kernelType)) return dialect.totalType('HUGEINT', 0);
-  const scale = decimalShape(kernelType)?.scale;
+  const scale = scalarOf(kernelType, 'decimal')?.scale;
   if (scale === undefined) return undefined;
-  return dialect.totalType(`DECIMAL(${MAX_DECIMAL_DIGITS},${scale})`, comparing?.range?.scale ?? scale);
+  return dialect.totalType(`DECIMAL(${MAX_PRECISION},${scale})`, comparing?.range?.scale ?? scale);
 }
 
 function aggregateOutput(

@@ -2,7 +2,7 @@ import type { Comparison, Filter, Literal } from '../../contracts/filter.ts';
 import { type Constant, constantFor } from './constants.ts';
 import type { Dialect } from './dialect.ts';
 import { columnNamed, type Relation, referenceTo } from './relation.ts';
-import type { Binding, Comparing } from './remote-type.ts';
+import type { Binding, ComparisonRules } from './remote-type.ts';
 import { joinSql, parametersOf, type Sql, sql } from './statement.ts';
 
 /** Both protocols count parameters in 16 bits. The rest is left for key ranges. */
@@ -30,7 +30,7 @@ function equalsAny(expression: string, binding: Binding, texts: readonly string[
   return sql`${expression} ${only !== undefined && texts.length === 1 ? sql`= ${binding.one(only)}` : binding.anyOf(texts)}`;
 }
 
-function membership(reference: string, { key, binding, lookup }: Comparing, texts: readonly string[]): Sql {
+function membership(reference: string, { key, binding, lookup }: ComparisonRules, texts: readonly string[]): Sql {
   const byKey = equalsAny(key(reference), binding, texts);
   if (!lookup || !acceptsAll(lookup.binding, texts)) return byKey;
   const byIndex = equalsAny(lookup.column(reference), lookup.binding, texts);

@@ -1,15 +1,34 @@
-import { SpringbokError, toSpringbokError } from '../../../base/index.ts';
+import { type Column, SpringbokError, toSpringbokError, untilAborted } from '../../../base/index.ts';
 import type { RowBuffer } from '../../../kernel/index.ts';
 import type { Connector } from '../../contracts/connector.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { countFetchedRows } from '../../storage/scan-metrics.ts';
-import type { Cell, Session } from './dialect.ts';
+import type { Cell, Dialect, Session } from './dialect.ts';
 import { type KeyRange, mergeNeighbours } from './key-ranges.ts';
 import { type LiveReads, RowDigest } from './live-reads.ts';
 import { RowBatcher } from './row-batcher.ts';
-import { type SqlScan, scanStatement } from './scan.ts';
-import { type SessionPool, untilAborted } from './session-pool.ts';
-import { inSnapshot } from './snapshot.ts';
+import type { Server } from './server.ts';
+import type { SessionPool } from './session-pool.ts';
+import { inSnapshot, type SnapshotId } from './snapshot.ts';
+import { type Sql, type Statement, sql, toStatement, whereClause } from './statement.ts';
+
+/** What the splits of a scan share. */
+export interface SqlScan {
+  readonly server: Server;
+  readonly snapshot: SnapshotId;
+  readonly table: string;
+  readonly liveTables: readonly string[];
+  readonly columns: readonly Column[];
+  readonly selectFrom: Sql;
+  readonly conditions: readonly Sql[];
+  /** ORDER BY and LIMIT. */
+  readonly ending: string;
+}
+
+export function scanStatement(scan: SqlScan, { atLeast, below }: KeyRange, dialect: Dialect): Statement {
+  const conditions = [...scan.conditions, atLeast, below].filter((condition) => condition !== undefined);
+  return toStatement(sql`${scan.selectFrom}${whereClause(conditions)}${scan.ending}`, dialect.placeholder);
+}
 
 /** With this many batches waiting for the kernel, the socket is paused, which makes the server wait. */
 const MAX_WAITING_BATCHES = 2;

@@ -1,12 +1,8 @@
+import { isDateOrTimestamp, isInteger, isOf } from '../../../base/index.ts';
+import { scaledText } from '../../casts/fits-type.ts';
+import { widens } from '../../casts/widening.ts';
 import type { Literal } from '../../contracts/filter.ts';
-import {
-  type Comparing,
-  isExactNumber,
-  isFloat,
-  isInteger,
-  type NumberRange,
-  TIMESTAMP_WITH_ZONE,
-} from './remote-type.ts';
+import { type ComparisonRules, type NumberRange, TIMESTAMP_WITH_ZONE } from './remote-type.ts';
 
 /**
  * A literal as a value of the column's own type, so that the server converts nothing and can use an index. If the
@@ -30,11 +26,9 @@ function numberWithin(text: string, range: NumberRange | undefined): Constant | 
   const { scale, min, max } = range;
   const truncated = BigInt(`${sign}0${whole}${fraction.slice(0, scale).padEnd(scale, '0')}`);
   const units = truncated > max ? max : truncated < min ? min : truncated;
-  const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
-  const unsigned = scale === 0 ? digits : `${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
   const isExact = units === truncated && !/[1-9]/.test(fraction.slice(scale));
   // Both cutting and clamping move towards zero.
-  return { text: units < 0n ? `-${unsigned}` : unsigned, side: isExact ? 'at' : sign ? 'below' : 'above' };
+  return { text: scaledText(units, scale), side: isExact ? 'at' : sign ? 'below' : 'above' };
 }
 
 function floatConstant({ type, text }: Literal): Constant {
@@ -65,17 +59,20 @@ function hexOfBlob(text: string): string {
 }
 
 /** Undefined if the comparison is not certain to mean the same on the server. */
-export function constantFor(literal: Literal, kernelType: string, comparing: Comparing): Constant | undefined {
+export function constantFor(literal: Literal, kernelType: string, comparing: ComparisonRules): Constant | undefined {
   const { type, text } = literal;
-  if (isExactNumber(kernelType)) {
-    const isExact = isExactNumber(type) || (type === 'DOUBLE' && isInteger(kernelType) && !/BIG|HUGE/.test(kernelType));
+  if (isOf(kernelType, 'integer', 'decimal')) {
+    const isExact =
+      isOf(type, 'integer', 'decimal') || (type === 'DOUBLE' && isInteger(kernelType) && widens(kernelType, type));
     return isExact ? numberWithin(text, comparing.range) : undefined;
   }
-  if (isFloat(kernelType)) return isFloat(type) ? floatConstant(literal) : undefined;
-  if (kernelType === 'DATE' || kernelType.startsWith('TIMESTAMP')) {
+  if (isOf(kernelType, 'float')) return isOf(type, 'float') ? floatConstant(literal) : undefined;
+  if (isDateOrTimestamp(kernelType)) {
     const expected =
-      kernelType === TIMESTAMP_WITH_ZONE ? /^TIMESTAMP( WITH TIME ZONE|TZ)$/ : /^(DATE|TIMESTAMP(_NS)?)$/;
-    return expected.test(type) ? momentConstant(text, kernelType === 'DATE', comparing.fractionDigits ?? 6) : undefined;
+      kernelType === TIMESTAMP_WITH_ZONE ? [kernelType, 'TIMESTAMPTZ'] : ['DATE', 'TIMESTAMP', 'TIMESTAMP_NS'];
+    return expected.includes(type)
+      ? momentConstant(text, kernelType === 'DATE', comparing.fractionDigits ?? 6)
+      : undefined;
   }
   if (type !== kernelType) return undefined;
   return at(type === 'BLOB' ? hexOfBlob(text) : text);

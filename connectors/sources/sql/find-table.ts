@@ -1,7 +1,6 @@
 import { SpringbokError } from '../../../base/index.ts';
+import { sameLetters } from '../source.ts';
 import type { Ask, Dialect, TableName } from './dialect.ts';
-
-export const sameLetters = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 function preferring(tables: TableName[], isBetter: (table: TableName) => boolean): TableName[] {
   return tables.some(isBetter) ? tables.filter(isBetter) : tables;

@@ -1,8 +1,8 @@
+import { isOf } from '../../../base/index.ts';
 import type { JoinRequest, JoinSide } from '../../contracts/connector.ts';
 import { MAX_PARAMETERS, translateFilters } from './conditions.ts';
 import type { Dialect } from './dialect.ts';
 import { columnNamed, type Relation, type RelationColumn, referenceTo, withDistinctNames } from './relation.ts';
-import { isExactNumber, isFloat } from './remote-type.ts';
 import { parametersOf, type Sql, sql, whereClause } from './statement.ts';
 
 /** How many pairs of rows a server without hash joins may compare one by one. */
@@ -16,8 +16,10 @@ interface KeyMatch {
 
 function matchKeys(left: RelationColumn, right: RelationColumn, dialect: Dialect): KeyMatch | undefined {
   const [a, b] = [left.type, right.type];
-  const isComparable = a.kernelType === b.kernelType || (isExactNumber(a.kernelType) && isExactNumber(b.kernelType));
-  if (!a.comparing || !b.comparing || !isComparable || isFloat(a.kernelType)) return undefined;
+  const isComparable =
+    a.kernelType === b.kernelType ||
+    (isOf(a.kernelType, 'integer', 'decimal') && isOf(b.kernelType, 'integer', 'decimal'));
+  if (!a.comparing || !b.comparing || !isComparable || isOf(a.kernelType, 'float')) return undefined;
   const [l, r] = [referenceTo(left, dialect, 'l'), referenceTo(right, dialect, 'r')];
   const [leftKey, rightKey] = [a.comparing.key(l), b.comparing.key(r)];
   const byKey = `${leftKey} = ${rightKey}`;

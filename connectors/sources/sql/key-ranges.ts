@@ -1,8 +1,8 @@
+import { isInteger } from '../../../base/index.ts';
 import type { Filter } from '../../contracts/filter.ts';
 import { translateFilters } from './conditions.ts';
 import type { Ask, Dialect } from './dialect.ts';
 import { type Relation, referenceTo } from './relation.ts';
-import { isInteger } from './remote-type.ts';
 import { type Sql, sql, whereClause } from './statement.ts';
 
 const ROWS_PER_SPLIT = 40_000;

@@ -1,6 +1,7 @@
+import { MAX_PRECISION } from '../../../base/index.ts';
 import type { Ask, Dialect, RemoteColumn, TableDescription } from './dialect.ts';
 import { referenceTo } from './relation.ts';
-import { MAX_DECIMAL_DIGITS, opaqueType, type RemoteType } from './remote-type.ts';
+import { itemOf, opaqueType, type RemoteType } from './remote-type.ts';
 
 const SMALL_TABLE_ROWS = 10_000;
 /** A large table must not be read just to plan a query that looks up a few keys. */
@@ -9,14 +10,14 @@ const SAMPLE_ROWS = 200;
 const ROOMY_SCALE = 10;
 const QUOTIENT_SCALE = 20;
 
-export interface Measuring {
+export interface DecimalOptions {
   readonly everyRow: boolean;
   /** Whether a column that fits no DECIMAL is read as text. */
   readonly allowsText: boolean;
 }
 
 /** Until it is measured, a decimal has the type VARCHAR, or that of a list of it. */
-const bracketsOf = ({ kernelType }: RemoteType): string => kernelType.slice('VARCHAR'.length);
+const bracketsOf = ({ kernelType }: RemoteType): string => '[]'.repeat(itemOf(kernelType).dimensions);
 
 function typeFor(
   type: RemoteType,
@@ -25,16 +26,16 @@ function typeFor(
   allowsText: boolean,
 ): RemoteType {
   const brackets = bracketsOf(type);
-  const fits = whole + needed <= MAX_DECIMAL_DIGITS;
+  const fits = whole + needed <= MAX_PRECISION;
   if (allowsText && (!fits || special)) return opaqueType(`VARCHAR${brackets}`);
   if (!fits && needed === 0) return opaqueType(`BIGNUM${brackets}`);
   // Text would sort and compare as text. So the values that do not fit are errors, and the others can be read.
-  const room = Math.max(MAX_DECIMAL_DIGITS - whole, fits ? 0 : Math.min(needed, ROOMY_SCALE));
+  const room = Math.max(MAX_PRECISION - whole, fits ? 0 : Math.min(needed, ROOMY_SCALE));
   const declared = type.unbounded?.declaredScale;
   const padded = declared ?? (sawAll ? shown : Infinity);
   const guessed = sawAll ? needed : Math.max(needed, needed < ROOMY_SCALE ? ROOMY_SCALE : QUOTIENT_SCALE);
   const scale = padded <= Math.min(QUOTIENT_SCALE, room) ? padded : Math.min(guessed, room);
-  return { ...type, kernelType: `DECIMAL(${MAX_DECIMAL_DIGITS},${scale})${brackets}` };
+  return { ...type, kernelType: `DECIMAL(${MAX_PRECISION},${scale})${brackets}` };
 }
 
 /**
@@ -44,7 +45,7 @@ function typeFor(
 export async function measureDecimals(
   { columns, estimatedRows }: TableDescription,
   from: string,
-  { everyRow, allowsText }: Measuring,
+  { everyRow, allowsText }: DecimalOptions,
   dialect: Dialect,
   ask: Ask,
 ): Promise<readonly RemoteColumn[]> {

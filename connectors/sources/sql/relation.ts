@@ -1,4 +1,5 @@
 import { SpringbokError } from '../../../base/index.ts';
+import { uniqueNames } from '../../formats/text/names.ts';
 import type { Dialect, RemoteColumn } from './dialect.ts';
 import type { Sql } from './statement.ts';
 
@@ -33,14 +34,6 @@ export function referenceTo(column: RemoteColumn, dialect: Dialect, alias = 't')
 
 /** The engine ignores letter case, so a later namesake gets a number. */
 export function withDistinctNames(columns: readonly RelationColumn[]): RelationColumn[] {
-  const reserved = new Set(columns.map(({ name }) => name.toLowerCase()));
-  const used = new Set<string>();
-  return columns.map((column) => {
-    let { name } = column;
-    for (let n = 1; used.has(name.toLowerCase()) || (n > 1 && reserved.has(name.toLowerCase())); n++) {
-      name = `${column.name}_${n}`;
-    }
-    used.add(name.toLowerCase());
-    return { ...column, name };
-  });
+  const names = uniqueNames(columns.map(({ name }) => name));
+  return columns.map((column, position) => ({ ...column, name: names[position] as string }));
 }

@@ -1,3 +1,4 @@
+import { parseType, printType } from '../../../base/index.ts';
 import type { Sql } from './statement.ts';
 
 /** Makes an expression of a column reference. */
@@ -30,7 +31,7 @@ export interface Lookup {
   readonly binding: Binding;
 }
 
-export interface Comparing {
+export interface ComparisonRules {
   /** An expression that the server compares exactly as the engine compares the value. */
   readonly key: Wrap;
   /** Turns a key back into the value, where the two differ. */
@@ -52,7 +53,7 @@ export interface RemoteType {
   /** What to select. */
   readonly value: Wrap;
   /** Absent if only tests for NULL can be pushed down. */
-  readonly comparing?: Comparing | undefined;
+  readonly comparing?: ComparisonRules | undefined;
   /** Set for a decimal that may be wider than the kernel's. Its kernel type is then taken from the data. */
   readonly unbounded?: { readonly declaredScale: number | undefined } | undefined;
 }
@@ -62,7 +63,11 @@ export function opaqueType(kernelType: string, value: Wrap = unchanged): RemoteT
 }
 
 /** A type whose values the server compares as the engine does. */
-export function comparableType(kernelType: string, binding: Binding, traits: Partial<Comparing> = {}): RemoteType {
+export function comparableType(
+  kernelType: string,
+  binding: Binding,
+  traits: Partial<ComparisonRules> = {},
+): RemoteType {
   const comparing = { key: unchanged, binding, sorts: true, hasMinMax: true, ...traits };
   return { kernelType, value: comparing.key, comparing };
 }
@@ -72,14 +77,11 @@ export function integerRange(bits: number, unsigned = false): NumberRange {
   return unsigned ? { scale: 0, min: 0n, max: count - 1n } : { scale: 0, min: -count / 2n, max: count / 2n - 1n };
 }
 
-export const MAX_DECIMAL_DIGITS = 38;
 export const TIMESTAMP_WITH_ZONE = 'TIMESTAMP WITH TIME ZONE';
 
-export const isInteger = (type: string): boolean => /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.test(type);
-export const isFloat = (type: string): boolean => type === 'FLOAT' || type === 'DOUBLE';
-export const isExactNumber = (type: string): boolean => isInteger(type) || decimalShape(type) !== undefined;
-
-export function decimalShape(type: string): { precision: number; scale: number } | undefined {
-  const match = /^DECIMAL\((\d+), ?(\d+)\)$/.exec(type);
-  return match ? { precision: Number(match[1]), scale: Number(match[2]) } : undefined;
+/** The type inside an array's lists, and how many lists there are around it. */
+export function itemOf(kernelType: string): { readonly type: string; readonly dimensions: number } {
+  let [item, dimensions] = [parseType(kernelType), 0];
+  for (; item.kind === 'list'; item = item.element) dimensions++;
+  return { type: printType(item), dimensions };
 }

@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
-import { type Column, SpringbokError } from '../../../base/index.ts';
+import { type Column, MAX_PRECISION, SpringbokError, scalarOf } from '../../../base/index.ts';
 import { buildBatch, type ValueType } from '../../batch-builder.ts';
+import type { SqlScan } from './connector.ts';
 import type { Cell, Decoding, Dialect } from './dialect.ts';
-import { decimalShape, MAX_DECIMAL_DIGITS } from './remote-type.ts';
-import type { SqlScan } from './scan.ts';
+import { itemOf } from './remote-type.ts';
 import { MEASURE_OPTION, WIDE_OPTION } from './server.ts';
 
 /** Small batches let the driver's rows die young, which spares the garbage collector. */
@@ -33,21 +33,22 @@ function convertItems(cell: Cell, dimensions: number, convert: Decoding['convert
 }
 
 function decodingOf(type: string, dialect: Dialect): ColumnDecoding {
-  const [itemType = type, ...dimensions] = type.split('[]');
-  const decimal = decimalShape(itemType);
+  const { type: itemType, dimensions } = itemOf(type);
+  const decimal = scalarOf(itemType, 'decimal');
   const other = itemType === 'BIGNUM' ? WHOLE_NUMBER : dialect.decoding(itemType);
   const item = decimal ? decimalDecoding(decimal.precision, decimal.scale) : other;
   const { parseArray } = dialect;
-  if (dimensions.length === 0 || !parseArray) return item;
+  if (dimensions === 0 || !parseArray) return item;
   return {
-    arrow: dimensions.reduce<ValueType>((list) => ({ list }), item.arrow),
-    convert: (text) => convertItems(parseArray(text), dimensions.length, item.convert),
+    arrow: Array.from({ length: dimensions }).reduce<ValueType>((list) => ({ list }), item.arrow),
+    convert: (text) => convertItems(parseArray(text), dimensions, item.convert),
   };
 }
 
 function misfitError(table: string, { name, type }: Column, value: string): SpringbokError {
+  const item = itemOf(type).type;
   const advice =
-    type.startsWith(`DECIMAL(${MAX_DECIMAL_DIGITS},`) || type.startsWith('BIGNUM')
+    scalarOf(item, 'decimal')?.precision === MAX_PRECISION || item === 'BIGNUM'
       ? `Among the options in the source's URL, ${MEASURE_OPTION}=all lets every row decide the type, and ${WIDE_OPTION}=text reads as text what fits none`
       : 'Filter such rows out, or read the column as text through a view';
   const message = `Column '${name}' of ${table} holds ${value.slice(0, 80)}, which does not fit ${type}. ${advice}`;

@@ -1,4 +1,5 @@
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
+import { IdleConnections } from '../idle-connections.ts';
 import type { Ask, Dialect, Session } from './dialect.ts';
 import { OWN_OPTIONS, parseServerUrl, type Server, withoutSecrets } from './server.ts';
 import { toStatement } from './statement.ts';
@@ -15,16 +16,7 @@ type Purpose = 'work' | 'snapshot';
 
 interface Sessions {
   readonly permits: Readonly<Record<Purpose, Semaphore>>;
-  readonly idle: Map<Session, NodeJS.Timeout>;
-}
-
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
+  readonly idle: IdleConnections<Session>;
 }
 
 function withDeadline(work: Promise<void>, milliseconds: number): Promise<void> {
@@ -35,7 +27,7 @@ function withDeadline(work: Promise<void>, milliseconds: number): Promise<void> 
   });
 }
 
-/** The connections to all servers of one kind. Idle ones close soon, and never keep the process alive. */
+/** The connections to all servers of one kind. */
 export class SessionPool {
   readonly dialect: Dialect;
   readonly #byUrl = new Map<string, Sessions>();
@@ -55,7 +47,7 @@ export class SessionPool {
     const signal = AbortSignal.any([shared]);
     const sessions = this.#byUrl.get(server.url) ?? {
       permits: { work: new Semaphore(MAX_SESSIONS), snapshot: new Semaphore(MAX_SNAPSHOTS) },
-      idle: new Map(),
+      idle: new IdleConnections<Session>(IDLE_MS),
     };
     this.#byUrl.set(server.url, sessions);
     let started: Promise<T> | undefined;
@@ -92,14 +84,7 @@ export class SessionPool {
   }
 
   closeIdle(server?: Server): void {
-    for (const [url, { idle }] of this.#byUrl) {
-      if (server && server.url !== url) continue;
-      for (const [session, timer] of idle) {
-        clearTimeout(timer);
-        session.close();
-      }
-      idle.clear();
-    }
+    for (const [url, { idle }] of this.#byUrl) if (!server || server.url === url) idle.close();
   }
 
   async #transact<T>(
@@ -114,12 +99,7 @@ export class SessionPool {
       const result = await untilAborted(work(session), signal);
       session.socket.resume();
       await untilAborted(session.run('ROLLBACK'), signal);
-      session.socket.unref();
-      const expire = (): void => {
-        idle.delete(session);
-        session.close();
-      };
-      idle.set(session, setTimeout(expire, IDLE_MS).unref());
+      idle.add(session);
       return result;
     } catch (error) {
       // A server notices a closed socket only when it next writes to it.
@@ -130,16 +110,12 @@ export class SessionPool {
   }
 
   async #reuse(idle: Sessions['idle'], signal: AbortSignal): Promise<Session | undefined> {
-    const [session] = idle.keys();
+    const session = idle.take();
     if (!session) return undefined;
-    clearTimeout(idle.get(session));
-    idle.delete(session);
-    session.socket.ref();
     try {
       await untilAborted(withDeadline(session.run(this.dialect.begin), REUSE_MS), signal);
       return session;
     } catch {
-      // The server may have closed it meanwhile.
       session.socket.destroy();
       throwIfCancelled(signal);
       return undefined;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { Session } from './dialect.ts';
 import { LiveReads } from './live-reads.ts';
 import { CONNECTIONS_OPTION, hasOption, parseServerUrl, type Server } from './server.ts';
-import { type SessionPool, untilAborted } from './session-pool.ts';
+import type { SessionPool } from './session-pool.ts';
 
 /** Queries that each hold one source's snapshot and wait for another's would otherwise wait for ever. */
 const MAX_WAIT_MS = 60_000;

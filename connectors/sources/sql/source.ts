@@ -1,9 +1,9 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { ResolveRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import type { Source, TableWriter } from '../source.ts';
-import { findTable, sameLetters } from './find-table.ts';
-import { type Measuring, measureDecimals } from './measure-decimals.ts';
+import { type Source, sameLetters, type TableWriter } from '../source.ts';
+import { findTable } from './find-table.ts';
+import { type DecimalOptions, measureDecimals } from './measure-decimals.ts';
 import { withDistinctNames } from './relation.ts';
 import { hasOption, MEASURE_OPTION, parseServerUrl, type Server, WIDE_OPTION, withoutSecrets } from './server.ts';
 import { SessionPool } from './session-pool.ts';
@@ -16,7 +16,7 @@ export class SqlSource implements Source {
   /** Apart from the others: a write holds its connection while its query may need theirs. */
   readonly #writingPool: SessionPool;
   readonly #server: Server;
-  readonly #measuring: Measuring;
+  readonly #decimalOptions: DecimalOptions;
 
   constructor(pool: SessionPool, server: Server) {
     const url = parseServerUrl(server);
@@ -24,7 +24,7 @@ export class SqlSource implements Source {
     this.#pool = pool;
     this.#writingPool = new SessionPool({ ...pool.dialect, begin: pool.dialect.writing.begin });
     this.#server = server;
-    this.#measuring = { everyRow: hasOption(url, MEASURE_OPTION), allowsText: hasOption(url, WIDE_OPTION) };
+    this.#decimalOptions = { everyRow: hasOption(url, MEASURE_OPTION), allowsText: hasOption(url, WIDE_OPTION) };
   }
 
   resolve(path: readonly string[], { query }: ResolveRequest, { signal }: PlanContext): Promise<Table> {
@@ -39,7 +39,7 @@ export class SqlSource implements Source {
         await ask([`SELECT 1 FROM ${from} LIMIT 0`]);
         throw new SpringbokError('UNSUPPORTED', `${name} has no column that can be read`);
       }
-      const measured = await measureDecimals(description, from, this.#measuring, dialect, ask);
+      const measured = await measureDecimals(description, from, this.#decimalOptions, dialect, ask);
       const columns = withDistinctNames(measured.map((column) => ({ ...column, name: column.remoteName })));
       const key = columns.find(({ remoteName, nullable }) => remoteName === description.keyColumn && !nullable);
       const { estimatedRows, lacksSnapshots } = description;

@@ -10,10 +10,10 @@ import type {
 import type { PlanContext } from '../../contracts/context.ts';
 import { aggregateRelation } from './aggregate.ts';
 import { translateFilters } from './conditions.ts';
+import { type SqlScan, scanStatement } from './connector.ts';
 import { joinRelations } from './join.ts';
 import { findKeyRanges, isWorthSplitting, type KeyRange, WHOLE_TABLE } from './key-ranges.ts';
 import { columnNamed, type Relation, referenceTo } from './relation.ts';
-import { type SqlScan, scanStatement } from './scan.ts';
 import type { Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 import { snapshotOf } from './snapshot.ts';

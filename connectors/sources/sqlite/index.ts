@@ -2,7 +2,7 @@ import { foldName, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { alsoAllowing } from '../../storage/access/access.ts';
 import { absoluteLocation, displayLocation } from '../../storage/index.ts';
-import { archiveReadings } from '../../tables/listing/archives.ts';
+import { archivePaths } from '../../tables/listing/archives.ts';
 import { CLIENT_FILE_PREFIX } from '../own-login.ts';
 import type { Source } from '../source.ts';
 import { parseCreateTable } from './create-table.ts';
@@ -30,7 +30,7 @@ export function createSource(sourceName: string, url: string): Source {
 
   async function open(query: PlanContext): Promise<Opened & { context: PlanContext }> {
     const location = absoluteLocation(typed, query.workingDirectory);
-    const context = isOpened ? alsoAllowing(query, archiveReadings(location)[0]?.archive ?? location) : query;
+    const context = isOpened ? alsoAllowing(query, archivePaths(location)[0]?.archive ?? location) : query;
     const opening =
       openedByQuery.get(query.onCleanUp) ??
       openDatabase(location, context).then(async (database) => {

@@ -1,11 +1,11 @@
-import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
-import { mapBounded } from '../../../base/index.ts';
+import { throwIfCancelled } from '../../../base/errors.ts';
+import { hasCode, mapBounded } from '../../../base/index.ts';
 import { displayLocation } from '../locations.ts';
+import type { CommitContext } from '../storage.ts';
 import { backOff, cleanUpSignal } from '../timeouts.ts';
 import { hasEnded, withWriteId } from '../write-ids.ts';
 import { type Change, checkPossible, checkStaged } from './change.ts';
 import { Conflict, OutcomeUnknown } from './conflict.ts';
-import type { CommitContext } from './context.ts';
 import { awaitWriter, counts, finish } from './finish.ts';
 import { append, type Head, markDone, PARALLEL_CHANGES, type RecordDraft, readHead } from './log.ts';
 import { isOthersTurn } from './turn.ts';
@@ -51,7 +51,7 @@ function draftOf(write: string, { add, remove, purges, redefines }: Change, head
 /** The commit point. Gives the log after it, or undefined if another write took the number. */
 async function decide(before: Head, draft: RecordDraft, context: CommitContext): Promise<Head | undefined> {
   const failure: unknown = await append(before, draft, context).catch((error) => error);
-  const mayYetLand = failure instanceof SpringbokError && failure.code === 'UNAVAILABLE';
+  const mayYetLand = hasCode(failure, 'UNAVAILABLE');
   let after: Head;
   try {
     if (mayYetLand) await fence(before, context);

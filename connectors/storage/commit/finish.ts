@@ -4,9 +4,9 @@ import { checkMayWrite, isRestricted } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation, isLocal } from '../locations.ts';
+import type { CommitContext } from '../storage.ts';
 import { backOff } from '../timeouts.ts';
 import { hasEnded, isAbandonedTemporary } from '../write-ids.ts';
-import type { CommitContext } from './context.ts';
 import {
   type Head,
   isSameState,

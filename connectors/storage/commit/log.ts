@@ -1,4 +1,5 @@
 import { SpringbokError } from '../../../base/errors.ts';
+import { hasCode, messageOf } from '../../../base/index.ts';
 import { readBytes, storageFor, writerFor } from '../index.ts';
 import { childLocation, displayLocation, lastPart } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
@@ -9,7 +10,7 @@ export const PARALLEL_CHANGES = 16;
 
 const NUMBERED = /^(\d{10})\.(commit|done)$/;
 const READ_ATTEMPTS = 5;
-export const REMEMBERED_WRITES = 64;
+const REMEMBERED_WRITES = 64;
 
 /**
  * Where a folder's log stands. A commit takes the next number, once the one before it is done, by creating its record.
@@ -34,7 +35,7 @@ export const numberOf = ({ name }: Entry): number | undefined => Number(NUMBERED
 export const nameOf = (number: number, ending: string): string => `${String(number).padStart(10, '0')}.${ending}`;
 
 export function orNothing(error: unknown): never[] {
-  if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return [];
+  if (hasCode(error, 'NOT_FOUND')) return [];
   throw error;
 }
 
@@ -44,10 +45,10 @@ export async function listLog(root: string, context: StorageContext): Promise<He
   return { root, number, entries, isDone: number === 0 || entries.some(({ name }) => name === nameOf(number, 'done')) };
 }
 
-function closedRecord(root: string, cause: Error): SpringbokError {
+function closedRecord(root: string, cause: unknown): SpringbokError {
   const problem = `The record of the last write to '${displayLocation(root)}' is closed to you, as a strict umask leaves it`;
   const advice = `Its owner must let you read the files in ${LOG_FOLDER}. A default ACL there does so for later writes too`;
-  return new SpringbokError('ACCESS_DENIED', `${problem}. ${advice}. ${cause.message}`);
+  return new SpringbokError('ACCESS_DENIED', `${problem}. ${advice}. ${messageOf(cause)}`);
 }
 
 export async function readHead(root: string, context: StorageContext, needsRecord = false): Promise<Head> {
@@ -59,10 +60,9 @@ export async function readHead(root: string, context: StorageContext, needsRecor
       const bytes = await readBytes(file, { start: 0, end: file.size }, context);
       return { ...head, record: parseRecord(bytes, file.location, head.number) };
     } catch (error) {
-      if (error instanceof SpringbokError && error.code === 'ACCESS_DENIED') throw closedRecord(root, error);
+      if (hasCode(error, 'ACCESS_DENIED')) throw closedRecord(root, error);
       // A later commit may have removed it since it was listed.
-      const mayPass = error instanceof SpringbokError && (error.code === 'NOT_FOUND' || error.code === 'BAD_DATA');
-      if (!mayPass || attempt === READ_ATTEMPTS) throw error;
+      if (!hasCode(error, 'NOT_FOUND', 'BAD_DATA') || attempt === READ_ATTEMPTS) throw error;
     }
   }
 }

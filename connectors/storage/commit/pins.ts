@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { mkdirSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { readdir, rm, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { CommitContext } from '../storage.ts';
 import { hasEnded, openWriteId, startOf } from '../write-ids.ts';
-import type { CommitContext } from './context.ts';
 import type { Head } from './log.ts';
 
 // A query pins the commit that it reads with an empty local file, which all processes that share its catalog can see.

@@ -1,8 +1,7 @@
 import { mapBounded } from '../../../base/index.ts';
 import { storageFor } from '../index.ts';
 import { childLocation } from '../locations.ts';
-import type { FileInfo } from '../storage.ts';
-import type { CommitContext } from './context.ts';
+import type { CommitContext, FileInfo } from '../storage.ts';
 import { awaitWriter } from './finish.ts';
 import { type Head, isSameState, PARALLEL_CHANGES } from './log.ts';
 import { addPin } from './pins.ts';

@@ -1,11 +1,10 @@
-import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
-import { mapBounded } from '../../../base/index.ts';
+import { throwIfCancelled } from '../../../base/errors.ts';
+import { hasCode, mapBounded } from '../../../base/index.ts';
 import { alsoAllowing } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { displayLocation, isWebAddress, lastPart, parentLocation } from '../locations.ts';
-import type { Entry, Storage } from '../storage.ts';
+import type { CommitContext, Entry, Storage } from '../storage.ts';
 import { LOG_FOLDER } from '../write-ids.ts';
-import type { CommitContext } from './context.ts';
 import { awaitWriter, counts, finish } from './finish.ts';
 import { type Head, isSameState, listLog, logOf, orNothing, PARALLEL_CHANGES, readHead } from './log.ts';
 import { Overlay } from './overlay.ts';
@@ -147,7 +146,7 @@ export class CommittedView {
     // A server may have opened only one partition to its clients, whose state is still in its table's log.
     const context = place === 'above' ? alsoAllowing(this.#context, root) : this.#context;
     const listed = await listLog(root, context).catch((error: unknown) => {
-      if (place === 'found' || !(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
+      if (place === 'found' || !hasCode(error, 'ACCESS_DENIED')) throw error;
     });
     if (!listed) return void this.#closed.add(root);
     const head = listed.isDone ? listed : await awaitWriter(root, context);

@@ -1,8 +1,7 @@
-import { throwIfCancelled } from '../../../base/errors.ts';
 import { splitAddress } from '../locations.ts';
 import { waitFor } from '../timeouts.ts';
 import { ipsOf, ipsOfThisHost, isLoopback, isOnThisHost } from './hosts.ts';
-import { resolveTarget, type Target } from './target.ts';
+import type { Target } from './target.ts';
 import { getJmx } from './webhdfs.ts';
 
 const DISCOVERY_TIMEOUT_MS = 3000;
@@ -14,27 +13,6 @@ interface LiveNode {
   readonly infoAddr: string;
   readonly infoSecureAddr: string;
   readonly adminState: string;
-}
-
-/**
- * The live DataNodes on this host as sorted `ip:transferPort`, of the location's cluster or else of the default file
- * system. Empty if no HDFS is configured or none answers.
- */
-export async function dataNodesOnThisHost(
-  location = 'hdfs:///',
-  signal: AbortSignal = new AbortController().signal,
-): Promise<string[]> {
-  try {
-    const nodes = await liveNodes(await resolveTarget(location), signal);
-    const inService = nodes.filter(({ adminState }) => adminState !== 'Decommissioned');
-    return inService
-      .map(({ xferaddr }) => xferaddr)
-      .filter(isOnThisHost)
-      .sort();
-  } catch {
-    throwIfCancelled(signal);
-    return [];
-  }
 }
 
 /**
@@ -67,7 +45,7 @@ export async function transferAddressOf(webAddress: string, target: Target, sign
 }
 
 /** DataNodes report to every NameNode, so a standby's answer is as good as the active one's. */
-function liveNodes(target: Target, signal: AbortSignal): Promise<LiveNode[]> {
+export function liveNodes(target: Target, signal: AbortSignal): Promise<LiveNode[]> {
   const race = new AbortController();
   const firstAnswer = (): Promise<LiveNode[]> =>
     Promise.any(target.nameNodes.map((address) => askForLiveNodes(target, address, race.signal)));

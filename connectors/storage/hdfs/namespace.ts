@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/errors.ts';
+import { hasCode } from '../../../base/index.ts';
 import { cannotRead, FileChanged } from '../failures.ts';
 import { childLocation, lastPart } from '../locations.ts';
 import type { Entry, FileInfo } from '../storage.ts';
@@ -29,7 +29,7 @@ async function statusOf(target: Target, signal: AbortSignal): Promise<FileStatus
   try {
     return await askNameNode<FileStatus>(target, { op: 'GETFILESTATUS' }, 'FileStatus', signal);
   } catch (error) {
-    if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return undefined;
+    if (hasCode(error, 'NOT_FOUND')) return undefined;
     throw error;
   }
 }

@@ -1,4 +1,5 @@
-import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
+import { throwIfCancelled } from '../../../base/errors.ts';
+import { hasCode } from '../../../base/index.ts';
 import { checkRange } from '../failures.ts';
 import { cutInto } from '../ranges.ts';
 import { countBytes } from '../scan-metrics.ts';
@@ -9,14 +10,14 @@ import { readLocalBlock } from './local-blocks.ts';
 import { checkUnchanged } from './namespace.ts';
 import { type Route, rankRoutes } from './routes.ts';
 import { transferBlock } from './transfer.ts';
-import { type Reading, readFromWeb } from './web-read.ts';
+import { type FileRead, readFromWeb } from './web-read.ts';
 
 const MAX_UNCONFIRMED_BYTES = 8 << 20;
 
 async function readById(
   read: BlockRead,
   routes: readonly Route[],
-  { target, context }: Reading,
+  { target, context }: FileRead,
 ): Promise<Buffer | undefined> {
   const fromDisk = await readLocalBlock(read);
   if (fromDisk) {
@@ -35,24 +36,24 @@ async function readById(
 async function* readWithin(
   { start, replica, routes }: RoutedBlock,
   range: ByteRange,
-  reading: Reading,
+  fileRead: FileRead,
 ): AsyncIterable<Buffer> {
-  if (!replica) return yield* readFromWeb(reading, range);
-  const room = reading.context.room ?? Buffer.allocUnsafeSlow(range.end - range.start + MAX_EXCESS_BYTES);
+  if (!replica) return yield* readFromWeb(fileRead, range);
+  const room = fileRead.context.room ?? Buffer.allocUnsafeSlow(range.end - range.start + MAX_EXCESS_BYTES);
   for (const part of cutInto(range, room.length - MAX_EXCESS_BYTES)) {
     const read = { replica, room, range: { start: part.start - start, end: part.end - start } };
-    const bytes = await readById(read, routes, reading);
-    if (!bytes) return yield* readFromWeb(reading, { ...range, start: part.start });
+    const bytes = await readById(read, routes, fileRead);
+    if (!bytes) return yield* readFromWeb(fileRead, { ...range, start: part.start });
     yield bytes;
   }
 }
 
-async function* readUnconfirmed(reading: Reading, range: ByteRange): AsyncIterable<Buffer> {
-  const { target, file, context } = reading;
+async function* readUnconfirmed(fileRead: FileRead, range: ByteRange): AsyncIterable<Buffer> {
+  const { target, file, context } = fileRead;
   for (const block of await blocksOf(target, file, context.signal)) {
     throwIfCancelled(context.signal);
     const wanted = { start: Math.max(block.start, range.start), end: Math.min(block.end, range.end) };
-    if (wanted.start < wanted.end) yield* readWithin(block, wanted, reading);
+    if (wanted.start < wanted.end) yield* readWithin(block, wanted, fileRead);
   }
 }
 
@@ -60,13 +61,13 @@ async function* readUnconfirmed(reading: Reading, range: ByteRange): AsyncIterab
  * WebHDFS opens files by path, and a transfer port serves a block's newest generation. So no byte is relied on until the
  * NameNode has confirmed that the file is the same.
  */
-export async function* readRange(reading: Reading, range: ByteRange): AsyncIterable<Uint8Array> {
-  const { target, file, context } = reading;
+export async function* readRange(fileRead: FileRead, range: ByteRange): AsyncIterable<Uint8Array> {
+  const { target, file, context } = fileRead;
   checkRange(file, range);
   try {
     for (const part of cutInto(range, MAX_UNCONFIRMED_BYTES)) {
       const held: Buffer[] = [];
-      for await (const bytes of readUnconfirmed(reading, part)) {
+      for await (const bytes of readUnconfirmed(fileRead, part)) {
         if (context.room) yield bytes;
         else held.push(bytes);
       }
@@ -74,8 +75,7 @@ export async function* readRange(reading: Reading, range: ByteRange): AsyncItera
       yield* held;
     }
   } catch (error) {
-    if (error instanceof SpringbokError && error.code === 'NOT_FOUND')
-      await checkUnchanged(target, file, context.signal);
+    if (hasCode(error, 'NOT_FOUND')) await checkUnchanged(target, file, context.signal);
     throw error;
   }
 }

@@ -16,16 +16,16 @@ const ROUNDS_WITHOUT_PROGRESS = 3;
 
 const rpcAddresses = new TtlCache<string>(60_000, 100);
 
-export interface Reading {
+export interface FileRead {
   readonly target: Target;
   readonly file: FileInfo;
   readonly context: StorageContext;
 }
 
 /** Tries every replica, and goes on at the same byte when one fails. */
-export async function* readFromWeb(reading: Reading, range: ByteRange): AsyncIterable<Buffer> {
+export async function* readFromWeb(fileRead: FileRead, range: ByteRange): AsyncIterable<Buffer> {
   const chunks: Uint8Array[] = [];
-  for await (const chunk of readBlocks(reading, range)) chunks.push(chunk);
+  for await (const chunk of readBlocks(fileRead, range)) chunks.push(chunk);
   // One write to the cache is much cheaper than one for each of the socket's reads.
   yield Buffer.concat(chunks);
 }
@@ -34,8 +34,8 @@ export function forgetRpcAddresses(): void {
   rpcAddresses.clear();
 }
 
-async function* readBlocks(reading: Reading, range: ByteRange): AsyncIterable<Uint8Array> {
-  const { target, file, context } = reading;
+async function* readBlocks(fileRead: FileRead, range: ByteRange): AsyncIterable<Uint8Array> {
+  const { target, file, context } = fileRead;
   let { start } = range;
   let rounds = 0;
   const failures = new Map<string, unknown>();
@@ -44,12 +44,12 @@ async function* readBlocks(reading: Reading, range: ByteRange): AsyncIterable<Ui
     const routes = await rankRoutes(block?.routes ?? [], context);
     const route = routes.find(({ webAddress }) => !failures.has(webAddress));
     if (!block || !route) {
-      await prepareNextRound(reading, start, ++rounds, failures);
+      await prepareNextRound(fileRead, start, ++rounds, failures);
       failures.clear();
       continue;
     }
     try {
-      for await (const chunk of readFrom(route, reading, { start, end: Math.min(block.end, range.end) })) {
+      for await (const chunk of readFrom(route, fileRead, { start, end: Math.min(block.end, range.end) })) {
         start += chunk.length;
         rounds = 0;
         failures.clear();
@@ -66,9 +66,9 @@ async function* readBlocks(reading: Reading, range: ByteRange): AsyncIterable<Ui
   }
 }
 
-async function* readFrom(route: Route, reading: Reading, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
-  const { target, context } = reading;
-  const namenoderpcaddress = await rpcAddressOf(reading);
+async function* readFrom(route: Route, fileRead: FileRead, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
+  const { target, context } = fileRead;
+  const namenoderpcaddress = await rpcAddressOf(fileRead);
   const length = end - start;
   const url = operationUrl(target, route.webAddress, { op: 'OPEN', namenoderpcaddress, offset: start, length });
   yield* exactChunksOf(await getBody(url, context.signal), length, context.signal);
@@ -76,7 +76,7 @@ async function* readFrom(route: Route, reading: Reading, { start, end }: ByteRan
 
 /** Every replica has failed. The file may have changed or the block moved, so what is remembered is asked again. */
 async function prepareNextRound(
-  { target, file, context }: Reading,
+  { target, file, context }: FileRead,
   offset: number,
   rounds: number,
   failures: ReadonlyMap<string, unknown>,
@@ -92,7 +92,7 @@ async function prepareNextRound(
 }
 
 /** The name by which DataNodes know the NameNode, which only its own redirects tell. */
-function rpcAddressOf({ target, context }: Reading): Promise<string> {
+function rpcAddressOf({ target, context }: FileRead): Promise<string> {
   return rpcAddresses.getOrLoad(target.nameNodes.join(), async () => {
     const redirect = await askNameNode<string>(target, { op: 'OPEN', noredirect: 'true' }, 'Location', context.signal);
     const address = new URL(redirect).searchParams.get('namenoderpcaddress');

@@ -53,10 +53,10 @@ async function put(location: string, content: Content, mode: PutMode, context: S
       await renameTo(temporary, location, mode === 'replace', context);
       return true;
     } catch (error) {
-      const patient = { ...context, signal: cleanUpSignal() };
-      await removeFile(temporary, patient).catch(() => undefined);
+      const cleaningUp = { ...context, signal: cleanUpSignal() };
+      await removeFile(temporary, cleaningUp).catch(() => undefined);
       // A rename whose reply was lost fails when it is repeated.
-      const there = identity === undefined ? undefined : await stat(location, patient);
+      const there = identity === undefined ? undefined : await stat(location, cleaningUp);
       if (there && (there.identity === identity || mode === 'create')) return there.identity === identity;
       throw error;
     }

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { PassThrough, type Transform } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 import { SpringbokError, throwIfCancelled } from '../../../base/errors.ts';
 import { chunksOf } from '../bodies.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
@@ -17,7 +18,13 @@ const CHUNK_BYTES = 1 << 20;
 const KEEP_MS = 5 * 60_000;
 const KEEP_COUNT = 64;
 
-const kept = new Map<string, Download>();
+const kept = new LRUCache<string, Download>({
+  max: KEEP_COUNT,
+  ttl: KEEP_MS,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+  dispose: (download) => void download.drop(),
+});
 
 /**
  * A private copy of a file that its server cannot give in parts, or whose versions it does not tell apart.
@@ -27,7 +34,6 @@ export class Download {
   readonly identity: string;
   readonly size: number;
   readonly #handle: FileHandle;
-  readonly #expiry = setTimeout(() => this.drop(), KEEP_MS).unref();
   #readers = 0;
   #dropped = false;
 
@@ -39,7 +45,6 @@ export class Download {
 
   async *read({ start, end }: ByteRange, signal: AbortSignal): AsyncIterable<Uint8Array> {
     this.#readers++;
-    this.#expiry.refresh();
     try {
       for (let position = start; position < end; ) {
         throwIfCancelled(signal);
@@ -55,8 +60,6 @@ export class Download {
 
   /** Reads under way finish first. */
   async drop(): Promise<void> {
-    clearTimeout(this.#expiry);
-    if (kept.get(this.identity) === this) kept.delete(this.identity);
     this.#dropped = true;
     if (this.#readers === 0) await this.#handle.close();
   }
@@ -67,7 +70,9 @@ export function findDownload(identity: string): Download | undefined {
 }
 
 export async function dropDownloads(): Promise<void> {
-  await Promise.all([...kept.values()].map((download) => download.drop()));
+  const closing = [...kept.values()].map((download) => download.drop());
+  kept.clear();
+  await Promise.all(closing);
 }
 
 /** Saves the whole body of a reply. */
@@ -91,21 +96,15 @@ export async function download(response: IncomingMessage, location: string, sign
         await file.writeFile(chunk);
       }
     });
-    return keep(new Download(file, DIGEST_PREFIX + digest.digest('hex'), size));
+    const copy = new Download(file, DIGEST_PREFIX + digest.digest('hex'), size);
+    kept.set(copy.identity, copy);
+    return copy;
   } catch (error) {
     response.destroy();
     await handle?.close();
     if (error instanceof SpringbokError) throw error;
     throw cannotRead('UNAVAILABLE', location, `the download failed: ${reasonOf(error)}`);
   }
-}
-
-function keep(download: Download): Download {
-  const [oldest] = kept.values();
-  const displaced = kept.get(download.identity) ?? (kept.size >= KEEP_COUNT ? oldest : undefined);
-  void displaced?.drop();
-  kept.set(download.identity, download);
-  return download;
 }
 
 function checkSize(size: number, location: string): void {

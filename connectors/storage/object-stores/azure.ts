@@ -4,8 +4,7 @@ import { SpringbokError } from '../../../base/errors.ts';
 import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { splitLocation } from '../locations.ts';
 import type { Storage } from '../storage.ts';
-import { ObjectStorage } from './object-storage.ts';
-import type { ObjectStore } from './object-store.ts';
+import { ObjectStorage, type ObjectStore } from './object-storage.ts';
 
 const VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
 // The SDK's default waits 16 s in all before it reports an unreachable server.

@@ -1,12 +1,51 @@
 import type { Readable } from 'node:stream';
 import { SpringbokError } from '../../../base/errors.ts';
+import { hasCode } from '../../../base/index.ts';
 import { readResuming } from '../bodies.ts';
 import { cannotRead, FileChanged, notFound } from '../failures.ts';
 import { childLocation, lastPart, splitLocation } from '../locations.ts';
 import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
-import type { ObjectPart, ObjectStore, Page, StoredObject } from './object-store.ts';
 import { withRetries } from './retry.ts';
+
+export interface StoredObject {
+  readonly key: string;
+  readonly size: number;
+  readonly etag: string;
+  readonly modified: Date | undefined;
+}
+
+export interface PageRequest {
+  readonly prefix: string;
+  readonly token: string | undefined;
+  readonly limit: number | undefined;
+}
+
+/** One level of a listing. A page may be empty and still have a successor. */
+export interface Page {
+  readonly objects: readonly StoredObject[];
+  /** Each ends with a slash. */
+  readonly prefixes: readonly string[];
+  readonly nextToken: string | undefined;
+}
+
+export interface ObjectPart {
+  readonly body: Readable;
+  readonly etag: string | undefined;
+  readonly contentRange: string | undefined;
+}
+
+/** What differs between S3 and Azure. The calls throw their SDK's errors. */
+export interface ObjectStore {
+  readonly name: string;
+  head(bucket: string, key: string, signal: AbortSignal): Promise<StoredObject>;
+  page(bucket: string, request: PageRequest, signal: AbortSignal): Promise<Page>;
+  /** Sends the quoted ETag as `If-Match`. */
+  open(bucket: string, key: string, etag: string, range: ByteRange, signal: AbortSignal): Promise<ObjectPart>;
+  statusOf(error: unknown): number | undefined;
+  explain(error: unknown, location: string): SpringbokError;
+  close(): void;
+}
 
 /** Folders and files on top of flat keys. */
 export class ObjectStorage implements Storage {
@@ -40,7 +79,7 @@ export class ObjectStorage implements Storage {
     try {
       if (await this.#isDirectory(location, signal)) return directoryEntry(location, lastPart(key));
     } catch (error) {
-      if (!(file && error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
+      if (!(file && hasCode(error, 'ACCESS_DENIED'))) throw error;
     }
     if (denial) throw denial;
     return file;

@@ -2,7 +2,7 @@ import { backOff, idleTimeoutMs, TimeoutError, waitFor } from '../timeouts.ts';
 
 const ATTEMPTS = 3;
 /** S3 answers SlowDown for as long as it takes to spread a busy prefix, so the wait is this many times the usual one. */
-const THROTTLE_PATIENCE = 3;
+const THROTTLE_TIMEOUT_FACTOR = 3;
 const THROTTLE_STATUSES = [429, 503];
 
 export interface RetryPolicy {
@@ -19,7 +19,7 @@ export async function withRetries<Reply>(
   policy: RetryPolicy,
   request: (signal: AbortSignal) => Promise<Reply>,
 ): Promise<Reply> {
-  const deadline = performance.now() + THROTTLE_PATIENCE * idleTimeoutMs();
+  const deadline = performance.now() + THROTTLE_TIMEOUT_FACTOR * idleTimeoutMs();
   for (let attempt = 1, failures = 0; ; attempt++) {
     try {
       return await waitFor(signal, request, policy.timeoutMs);

@@ -3,11 +3,11 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { S3 } from '@aws-sdk/client-s3';
 import { SpringbokError } from '../../../base/errors.ts';
-import { mapBounded } from '../../../base/index.ts';
+import { hasCode, mapBounded } from '../../../base/index.ts';
 import { rangeHeader } from '../bodies.ts';
 import { asWriteFailure } from '../failures.ts';
 import type { StorageContext } from '../storage.ts';
-import { cleanUpSignal, idleTimeoutMs, UPLOAD_PATIENCE } from '../timeouts.ts';
+import { cleanUpSignal, idleTimeoutMs, UPLOAD_TIMEOUT_FACTOR } from '../timeouts.ts';
 import { type Content, type PutMode, type StorageWriter, sizeOf } from '../writer.ts';
 import { objectAt } from './object-storage.ts';
 import { withRetries } from './retry.ts';
@@ -56,7 +56,11 @@ async function send<Reply>(
   const attempt = (abortSignal: AbortSignal): Promise<Reply> =>
     currentClients().call(Bucket, (s3) => request(s3, { Bucket, Key }, { abortSignal }));
   try {
-    return await withRetries(signal, { statusOf, isTransient, timeoutMs: UPLOAD_PATIENCE * idleTimeoutMs() }, attempt);
+    return await withRetries(
+      signal,
+      { statusOf, isTransient, timeoutMs: UPLOAD_TIMEOUT_FACTOR * idleTimeoutMs() },
+      attempt,
+    );
   } catch (error) {
     if (expected.includes(statusOf(error) ?? 0)) return undefined;
     return asWriteFailure(error instanceof SpringbokError ? error : explain(error, location));
@@ -170,7 +174,7 @@ async function move(location: string, target: string, context: StorageContext): 
   try {
     await copy(location, target, context.signal);
   } catch (error) {
-    if (error instanceof SpringbokError && error.code === 'NOT_FOUND') return false;
+    if (hasCode(error, 'NOT_FOUND')) return false;
     throw error;
   }
   await removeFile(location, context);

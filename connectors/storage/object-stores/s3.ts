@@ -6,8 +6,7 @@ import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { displayLocation, splitLocation } from '../locations.ts';
 import type { Storage } from '../storage.ts';
 import { CONNECT_TIMEOUT_MS } from '../timeouts.ts';
-import { ObjectStorage } from './object-storage.ts';
-import type { ObjectStore } from './object-store.ts';
+import { ObjectStorage, type ObjectStore } from './object-storage.ts';
 
 const DEFAULT_REGION = 'us-east-1';
 const BAD_CREDENTIALS = /^(InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken|InvalidTokenId)$/;

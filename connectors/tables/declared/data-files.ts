@@ -1,4 +1,4 @@
-import { mapBounded, SpringbokError } from '../../../base/index.ts';
+import { hasCode, mapBounded } from '../../../base/index.ts';
 import { extensionOf, formatOfExtension, hasCodecExtension } from '../../formats/extensions.ts';
 import { sniff } from '../../formats/sniff.ts';
 import { isOwnFile } from '../../storage/commit/record.ts';
@@ -23,7 +23,7 @@ export function isDocument(name: string): boolean {
 }
 
 /** Whether a name is one that rows are kept under, unlike `main.c` or `report.xlsx`. */
-export function isNamedAsData(name: string): boolean {
+function isNamedAsData(name: string): boolean {
   if (ARCHIVE.test(name)) return false;
   const format = formatOfExtension(name);
   return format === undefined ? ROWS_EXTENSION.test(extensionOf(name)) : format !== 'excel' && format !== 'xml';
@@ -42,7 +42,7 @@ export async function formatOfContent(file: FileInfo, context: StorageContext): 
     return typeof found === 'string' ? found : hasCodecExtension(file.location) ? 'csv' : 'other';
   } catch (error) {
     if (!(await (await storageFor(file.location)).stat(file.location, context))) return undefined;
-    if (error instanceof SpringbokError && error.code === 'BAD_DATA') return 'other';
+    if (hasCode(error, 'BAD_DATA')) return 'other';
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { mapBounded, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import { atOneMoment } from '../../storage/commit/moment.ts';
+import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { absoluteLocation, displayLocation } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { type ListedFile, listTableFolder } from '../listing/listing.ts';
@@ -26,7 +26,7 @@ export async function listPartitions(table: DeclaredTable, context: PlanContext)
   const { snapshot } = context;
   const opened = withOpenedFolders(context, table.openedFolders);
   const list = (): Promise<Partition[]> =>
-    atOneMoment(opened, (moment) => partitionsOf(table, moment), table.id !== undefined);
+    withCommittedView(opened, (viewing) => partitionsOf(table, viewing), table.id !== undefined);
   if (!snapshot) return list();
   const partitions = await snapshot.once(JSON.stringify(table), list);
   return partitions.map((partition) => ({ ...partition, files: partition.files.map((file) => snapshot.locate(file)) }));

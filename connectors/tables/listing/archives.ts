@@ -7,7 +7,7 @@ export function isArchive({ kind, name, size }: Entry): boolean {
 }
 
 /** Each way in which a location may be an archive and a path within it. A web address's query belongs to the archive. */
-export function archiveReadings(location: string): Array<{ readonly archive: string; readonly within: string }> {
+export function archivePaths(location: string): Array<{ readonly archive: string; readonly within: string }> {
   const [, path = '', query = ''] = (isWebAddress(location) ? /^([^?#]*)(.*)$/s : /^(.*)$/s).exec(location) ?? [];
   const start = /^[^/]*\/\/[^/]*/.exec(path)?.[0].length ?? 0;
   return [...path.matchAll(/\.zip\//gi)]

@@ -12,7 +12,7 @@ const LOG_FOLDERS = [
 ] as const;
 const ACID_FOLDER = /^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,})(_|$)/;
 
-const refusalsByMoment = new WeakMap<StorageContext, Map<string, Promise<SpringbokError | undefined>>>();
+const refusalsByView = new WeakMap<StorageContext, Map<string, Promise<SpringbokError | undefined>>>();
 
 /** Whether this is what jobs, editors and copying leave beside a table's data. */
 export function isLeftover(name: string, kind: Entry['kind']): boolean {
@@ -45,8 +45,8 @@ export async function refusalAbove(base: Entry, context: StorageContext): Promis
   if (base.kind === 'file' || depth === names.length) return undefined;
   const root = names.slice(0, depth).join('/');
   // A table may list thousands of its partitions one by one.
-  const known = ('view' in context && refusalsByMoment.get(context)) || new Map();
-  refusalsByMoment.set(context, known);
+  const known = ('view' in context && refusalsByView.get(context)) || new Map();
+  refusalsByView.set(context, known);
   if (!known.has(root)) known.set(root, refusalAt(root, context));
   return known.get(root);
 }

@@ -3,7 +3,7 @@ import { mapBounded, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { formatOfExtension } from '../../formats/extensions.ts';
 import { sniff } from '../../formats/sniff.ts';
-import { atOneMoment } from '../../storage/commit/moment.ts';
+import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { absoluteLocation, checkPermission, displayLocation, isLocal, storageFor } from '../../storage/index.ts';
 import type { Entry, FileInfo } from '../../storage/storage.ts';
 import { isArchive } from './archives.ts';
@@ -32,7 +32,7 @@ const PARTITION_FOLDER = /^[^=]+=/;
 
 /** The files of a table that are not empty, in their natural order. */
 export function listTableFiles(typed: string, context: PlanContext): Promise<ListedFile[]> {
-  return atOneMoment(context, async ({ view }) => {
+  return withCommittedView(context, async ({ view }) => {
     const files = await filesOf(await openArchives(await matchLocation(typed, context, view), context), typed, context);
     if (files) return files;
     throw new SpringbokError('NOT_FOUND', `There are no data files in '${displayLocation(typed)}'`);
@@ -41,7 +41,7 @@ export function listTableFiles(typed: string, context: PlanContext): Promise<Lis
 
 /** The same for a location that is no pattern, and may be empty. Undefined if it is missing. */
 export function listTableFolder(typed: string, context: PlanContext): Promise<ListedFile[] | undefined> {
-  return atOneMoment(context, async ({ view }) => {
+  return withCommittedView(context, async ({ view }) => {
     const location = absoluteLocation(typed, context.workingDirectory);
     const storage = view.over(await storageFor(location));
     const base = await storage.stat(location, context);

@@ -1,13 +1,14 @@
 import { unescape as decodePercents } from 'node:querystring';
-import { mapBounded, SpringbokError } from '../../../base/index.ts';
+import { hasCode, mapBounded, quoteText, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { CommittedView } from '../../storage/commit/view.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor } from '../../storage/index.ts';
-import { isWebAddress } from '../../storage/locations.ts';
+import { isWebAddress, lastPart, parentLocation } from '../../storage/locations.ts';
 import type { Entry } from '../../storage/storage.ts';
-import { archiveReadings, isArchive } from './archives.ts';
+import { listSql } from '../partition-values.ts';
+import { archivePaths, isArchive } from './archives.ts';
 import { expandBraces, hasWildcards } from './glob.ts';
-import { nearName } from './near-name.ts';
+import { isLeftover } from './leftovers.ts';
 import { type Found, Walker } from './walker.ts';
 
 export interface Matches {
@@ -71,10 +72,10 @@ async function matchInArchive(
   walker: Walker,
   stat: (location: string) => Promise<Entry | undefined>,
 ): Promise<Matches | undefined> {
-  for (const { archive, within } of archiveReadings(location)) {
+  for (const { archive, within } of archivePaths(location)) {
     // A folder may have such a name too, and a client may be allowed only what is below it.
     const entry = await stat(archive).catch((error: unknown) =>
-      error instanceof SpringbokError && error.code === 'UNAVAILABLE' ? Promise.reject(error) : undefined,
+      hasCode(error, 'UNAVAILABLE') ? Promise.reject(error) : undefined,
     );
     if (!entry || !isArchive(entry)) continue;
     let { entry: base } = await walker.open({ entry, names: [] });
@@ -99,4 +100,29 @@ function segmentsOf(pattern: string): string[] {
   // Access is granted by where a location starts, so its pattern must stay below that.
   if (segments.includes('..')) throw new SpringbokError('INVALID_QUERY', "A pattern cannot climb with '..'");
   return segments.flatMap((segment) => (/^\*\*./.test(segment) ? ['**', segment.slice(1)] : [segment]));
+}
+
+/** A large folder is not worth waiting for. */
+const TIMEOUT_MS = 2000;
+const MAX_NAME_LENGTH = 255;
+
+/** The name beside a missing one that a few slips of the finger would explain. */
+async function nearName(location: string, context: PlanContext): Promise<string | undefined> {
+  const typed = lastPart(location);
+  if (isWebAddress(location) || typed.length > MAX_NAME_LENGTH) return undefined;
+  const slips = Math.max(1, Math.min(3, Math.floor(typed.replace(/\.\w+$/, '').length / 4)));
+  const signal = AbortSignal.any([context.signal, AbortSignal.timeout(TIMEOUT_MS)]);
+  // A server's client may not be allowed to look there.
+  const entries = await (await storageFor(location))
+    .list(parentLocation(location), { ...context, signal })
+    .catch(() => []);
+  const names = entries
+    .filter(
+      ({ name, kind }) => name !== typed && !isLeftover(name, kind) && Math.abs(name.length - typed.length) <= slips,
+    )
+    .map(({ name }) => name);
+  if (names.length === 0) return undefined;
+  const sql = `SELECT name, damerau_levenshtein(lower(name), lower(${quoteText(typed)})) AS distance
+    FROM unnest(${listSql(names, 'VARCHAR')}) AS names(name) WHERE distance <= ${slips} ORDER BY distance, name LIMIT 1`;
+  return (await context.kernel.rows<{ name: string }>(sql, context.statement))[0]?.name;
 }

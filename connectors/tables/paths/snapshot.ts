@@ -4,7 +4,7 @@ import type { PlanContext } from '../../contracts/context.ts';
 import type { Format, FormatOptions, InspectedFile } from '../../formats/format.ts';
 import { formatNamed } from '../../formats/index.ts';
 import { formatOptions } from '../../formats/options.ts';
-import { atOneMoment } from '../../storage/commit/moment.ts';
+import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { checkPermission, displayLocation } from '../../storage/index.ts';
 import { type ListedFile, listTableFiles } from '../listing/listing.ts';
 import type { PathColumn } from '../partition-values.ts';
@@ -30,8 +30,8 @@ const LOCATIONS_IN_NAME = 3;
 async function listOnce(locations: readonly string[], context: PlanContext): Promise<ListedFile[]> {
   const { snapshot, workingDirectory } = context;
   const list = (): Promise<ListedFile[]> =>
-    atOneMoment(context, async (moment) =>
-      (await mapBounded(locations, 8, (location) => listTableFiles(location, moment))).flat(),
+    withCommittedView(context, async (viewing) =>
+      (await mapBounded(locations, 8, (location) => listTableFiles(location, viewing))).flat(),
     );
   if (!snapshot) return list();
   const listed = await snapshot.once(JSON.stringify([workingDirectory, locations]), list);

@@ -2,7 +2,7 @@ import { type Column, mapBounded, quoteText } from '../../../base/index.ts';
 import type { Connector } from '../../contracts/connector.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { formatNamed } from '../../formats/index.ts';
-import { unionAll } from '../../formats/union-all.ts';
+import { unionAll } from '../../formats/scan-sql.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { listSql, type PathValue } from '../partition-values.ts';
 import { withOpenedFolders } from './opened-folders.ts';

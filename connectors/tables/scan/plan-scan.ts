@@ -1,14 +1,16 @@
+import { sizedCache } from '../../../base/caches.ts';
 import { type Column, foldName, mapBounded } from '../../../base/index.ts';
 import type { ScanPlan, ScanRequest, Split } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { columnsIn, conjuncts } from '../../contracts/filter.ts';
 import type { MergedSchema } from '../../formats/format.ts';
+import { storageFor } from '../../storage/index.ts';
+import type { Block, ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
 import { isOnDisk, mayDifferElsewhere } from '../../storage/versions.ts';
 import type { DataFile, FileInputs, TableSnapshot } from '../table-snapshot.ts';
 import type { FileReader, FilesPart, FilesScan } from './connector.ts';
-import { blocksOf, dataNodesOf } from './locality.ts';
 import { withOpenedFolders } from './opened-folders.ts';
-import { prunePartitions } from './prune-files.ts';
+import { prunePartitions } from './prune-partitions.ts';
 
 const PARALLEL_LOOKUPS = 16;
 const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
@@ -107,4 +109,26 @@ function readerOf<File extends DataFile>(
   // With no column requested, formats give any one, and the readers' SELECTs could not be joined.
   const selectList = list.length === 0 ? ['NULL'] : isPlain ? undefined : list;
   return { format: file.formatName, layout: file.schema.layout, inputs, selectList };
+}
+
+/** Replicas move rarely, and a stale place costs only a remote read. */
+const FRESH_MS = 60_000;
+
+const knownBlocks = sizedCache<{ readonly blocks: readonly Block[]; readonly time: number }>(200_000);
+
+async function blocksOf(file: FileInfo, context: StorageContext): Promise<readonly Block[]> {
+  const storage = await storageFor(file.location);
+  if (!storage.locate || file.member) return [];
+  const key = JSON.stringify([file.location, file.identity]);
+  const known = knownBlocks.get(key);
+  if (known && performance.now() - known.time < FRESH_MS) return known.blocks;
+  const blocks = await storage.locate(file, context);
+  knownBlocks.set(key, { blocks, time: performance.now() }, { size: blocks.length + 1 });
+  return blocks;
+}
+
+/** A range that straddles blocks belongs to the one that holds its midpoint. */
+function dataNodesOf(blocks: readonly Block[], range: ByteRange): readonly string[] | undefined {
+  const midpoint = Math.floor((range.start + range.end) / 2);
+  return blocks.find(({ start, end }) => start <= midpoint && midpoint < end)?.dataNodes;
 }

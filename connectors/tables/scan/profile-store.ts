@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { mapBounded } from '../../../base/index.ts';
+import { join } from 'node:path';
+import { mapBounded, springbokVersion } from '../../../base/index.ts';
 import { digest, seal, unseal } from '../../cache/sealed-json.ts';
 
 /** Raise this when a format's profile changes its shape or meaning. */
 const PROFILE_VERSION = 9;
+const PACKAGE_VERSION = springbokVersion();
 const CAPACITY_BYTES = 256 << 20;
 const BLOCK_BYTES = 4096;
 
@@ -59,12 +58,3 @@ export class ProfileStore {
     return join(this.#directory, digest(`${PROFILE_VERSION} ${PACKAGE_VERSION} ${key}`));
   }
 }
-
-/** The manifest is one folder further up in the built package than in the source. */
-function packageVersion(folder: string): string {
-  const manifest = join(folder, 'package.json');
-  if (existsSync(manifest)) return (JSON.parse(readFileSync(manifest, 'utf8')) as { version: string }).version;
-  return dirname(folder) === folder ? '' : packageVersion(dirname(folder));
-}
-
-const PACKAGE_VERSION = packageVersion(dirname(fileURLToPath(import.meta.url)));

@@ -1,7 +1,6 @@
 import type { Table } from '../../contracts/connector.ts';
-import { isLocal } from '../../storage/locations.ts';
+import { isLocal, isOnHdfs } from '../../storage/locations.ts';
 import type { DataFile, TableSnapshot } from '../table-snapshot.ts';
-import { isOnHdfs } from './locality.ts';
 import { planScan } from './plan-scan.ts';
 
 /** What the planner sees of any table of files. */

@@ -8,7 +8,7 @@ import { lastPart, parentLocation } from '../../storage/locations.ts';
 import { hasEnded, withWriteId } from '../../storage/write-ids.ts';
 
 const POLL_MS = 100;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const MAX_ID_BYTES = 100;
 
 /** Runs `work` while a hidden file beside a file keeps others from adding to it. Of two at once, one's part would be lost. */
@@ -21,7 +21,7 @@ export function whileAppending<T>(location: string, query: PlanContext, work: ()
   const context = { ...query, access, signal: new AbortController().signal };
   return withWriteId(async (id) => {
     const [storage, writer] = [await storageFor(lock), await writerFor(lock)];
-    const deadline = performance.now() + PATIENCE_MS;
+    const deadline = performance.now() + TIMEOUT_MS;
     while (!(await writer.put(lock, Buffer.from(id), 'create', context))) {
       const held = await storage.stat(lock, context);
       const holder =

@@ -16,7 +16,7 @@ import { listTableFolder } from '../listing/listing.ts';
 import type { PathValue } from '../partition-values.ts';
 import type { RowLayout, TableTarget, TableWrite, Tell } from '../table-write.ts';
 import { type AddedRows, beginFolderWrite, changeFolder, type Place } from './folder-write.ts';
-import type { Holding } from './holdings.ts';
+import type { PartitionFiles } from './partition-files.ts';
 import { keyOf, keyText, partitionFolder } from './partition-keys.ts';
 import { folderAt } from './places.ts';
 
@@ -78,7 +78,7 @@ export class DeclaredWriter {
       typeof mode === 'object'
         ? { listReplaced: () => oldFiles(table, mode, this.#context) }
         : mode === 'overwrite' && {
-            listReplaced: () => this.#holdings(partition),
+            listReplaced: () => this.#partitionFiles(partition),
             keepsUnwritten: !isComplete(partition),
           };
     const check = (): Promise<void> => this.#requireFolders([root, ...Object.values(otherRoots)]);
@@ -99,7 +99,11 @@ export class DeclaredWriter {
       }),
     );
     const root = isComplete(pattern) ? this.#rootOf(pattern) : this.table.location;
-    const change = { root, check: () => this.#requireFolders([root]), listReplaced: () => this.#holdings(pattern) };
+    const change = {
+      root,
+      check: () => this.#requireFolders([root]),
+      listReplaced: () => this.#partitionFiles(pattern),
+    };
     await changeFolder({ ...this.#target, ...change }, this.#context, this.#tell);
   }
 
@@ -144,7 +148,7 @@ export class DeclaredWriter {
   }
 
   /** The data files of the partitions that may match. */
-  async #holdings(pattern: PartitionPattern): Promise<Holding[]> {
+  async #partitionFiles(pattern: PartitionPattern): Promise<PartitionFiles[]> {
     const partitions = await listPartitions(this.table, this.#context);
     const matching = partitions.filter(({ values }) => matches(pattern, values));
     return mapBounded(matching, 4, async ({ values, files, format }) => ({
@@ -197,7 +201,7 @@ async function oldFiles(
   { name, format, location }: DeclaredTable,
   { oldFormat }: Refill,
   context: PlanContext,
-): Promise<Holding[]> {
+): Promise<PartitionFiles[]> {
   const root = folderAt(location, context);
   const listed = ((await listTableFolder(root, context)) ?? []).map(({ file }) => file);
   const old = new Set(oldFormat ? await dataFilesOf(listed, oldFormat.name, context) : []);

@@ -12,7 +12,7 @@ import { openWriteId } from '../../storage/write-ids.ts';
 import type { PathValue } from '../partition-values.ts';
 import type { FolderSink, TableTarget, TableWrite, Tell, WrittenFile } from '../table-write.ts';
 import { folderDestination, type RowEncoding } from './destination.ts';
-import { describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
+import { describeRemoval, type PartitionFiles, pathIn, rootsWithTrash } from './partition-files.ts';
 import { checkPartitionCount, keyOf } from './partition-keys.ts';
 import { checkIsPlain, checkMayChange } from './places.ts';
 
@@ -32,7 +32,7 @@ export interface FolderChange extends Omit<TableTarget, 'table'> {
   /** Runs before anything is made. */
   check?(): Promise<void>;
   /** The files to replace. Absent if files are only added. */
-  readonly listReplaced?: (() => Promise<readonly Holding[]>) | undefined;
+  readonly listReplaced?: (() => Promise<readonly PartitionFiles[]>) | undefined;
   /** Of the listed partitions, only those that get new files are replaced. */
   readonly keepsUnwritten?: boolean;
 }
@@ -53,7 +53,7 @@ class StagedWrite {
   /** The roots whose staging no commit will clear away. */
   #staged: string[] = [];
   #madeRoot = false;
-  #listed: readonly Holding[] = [];
+  #listed: readonly PartitionFiles[] = [];
 
   constructor(change: FolderChange, context: PlanContext) {
     this.#change = change;
@@ -80,10 +80,10 @@ class StagedWrite {
     const [{ root, guard, purges, listReplaced, keepsUnwritten }, context] = [this.#change, this.#context];
     const written = new Set(files.map(({ partition }) => keyOf(partition)));
     checkPartitionCount(written.size);
-    const replacedOf = (listed: readonly Holding[] = []): Holding[] =>
+    const replacedOf = (listed: readonly PartitionFiles[] = []): PartitionFiles[] =>
       listed.filter(({ values }) => !keepsUnwritten || written.has(keyOf(values)));
     const replaced = replacedOf(this.#listed);
-    if (replaced.length > 0) await guard?.checkOwned(replaced.flatMap((holding) => holding.files));
+    if (replaced.length > 0) await guard?.checkOwned(replaced.flatMap((partition) => partition.files));
     const trashed = await rootsWithTrash(purges ? [] : replaced, context);
     const changes = this.#changesOf(files, replaced, trashed);
     // Others tell by its staging that a write is about to commit in a folder.
@@ -102,7 +102,7 @@ class StagedWrite {
       tell(
         `The write is committed, and the next use of '${displayLocation(root)}' will finish it: ${messageOf(unfinished)}`,
       );
-    if (replaced.some((holding) => holding.files.length > 0)) tell(describeRemoval(replaced, trashed));
+    if (replaced.some((partition) => partition.files.length > 0)) tell(describeRemoval(replaced, trashed));
     await this.#end();
   }
 
@@ -122,7 +122,7 @@ class StagedWrite {
 
   #changesOf(
     files: ReadonlyArray<WrittenFile & Place>,
-    replaced: readonly Holding[],
+    replaced: readonly PartitionFiles[],
     trashed: ReadonlySet<string>,
   ): Change[] {
     const changes = new Map<string, Draft>();

@@ -15,7 +15,7 @@ import type { TableWrite, Tell } from '../table-write.ts';
 import { whileAppending } from './append-lock.ts';
 import { fileDestination, type RowEncoding } from './destination.ts';
 import { type AddedRows, beginFolderWrite } from './folder-write.ts';
-import { describeKept, type Holding } from './holdings.ts';
+import { describeKept, type PartitionFiles } from './partition-files.ts';
 import { partitionFolder } from './partition-keys.ts';
 import { checkMayChange, folderAt } from './places.ts';
 
@@ -151,7 +151,7 @@ async function beginFolderCopy(
 ): Promise<TableWrite> {
   const { mode, purges, partitionBy } = request;
   let kept: ListedFile[] = [];
-  const listReplaced = async (): Promise<Holding[]> => {
+  const listReplaced = async (): Promise<PartitionFiles[]> => {
     const old = await oldFiles(root, request, context);
     kept = old.kept;
     return [{ values: [], root, files: old.replaced.map(({ file }) => file) }];

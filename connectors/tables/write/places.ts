@@ -3,7 +3,7 @@ import type { PlanContext } from '../../contracts/context.ts';
 import { checkMayWrite } from '../../storage/access/access.ts';
 import { fenceWriters } from '../../storage/commit/commit.ts';
 import { hasWriters, listLog, orNothing } from '../../storage/commit/log.ts';
-import { atOneMoment } from '../../storage/commit/moment.ts';
+import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { asWriteFailure, cannotWrite } from '../../storage/failures.ts';
 import { absoluteLocation, isLocal, storageFor, writerFor } from '../../storage/index.ts';
 import { splitLocation } from '../../storage/locations.ts';
@@ -46,7 +46,7 @@ export async function checkIsPlain(folder: Entry, context: PlanContext): Promise
 
 /** Whether a folder is missing, or holds at most a log. */
 export function isVacant(location: string, given: PlanContext): Promise<boolean> {
-  return atOneMoment(given, async (context) => {
+  return withCommittedView(given, async (context) => {
     const storage = context.view.over(await storageFor(location));
     const entry = await storage.stat(location, context);
     if (entry?.kind !== 'directory') return !entry;

@@ -4,9 +4,9 @@ import type { PlanContext } from '../../contracts/context.ts';
 import { checkMayWrite } from '../../storage/access/access.ts';
 import { checkPossible } from '../../storage/commit/change.ts';
 import { hasWriters, listLog, logOf, orNothing } from '../../storage/commit/log.ts';
-import { atOneMoment } from '../../storage/commit/moment.ts';
 import { pinsOn } from '../../storage/commit/pins.ts';
 import { sweep } from '../../storage/commit/retired.ts';
+import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { asWriteFailure, cannotWrite } from '../../storage/failures.ts';
 import { displayLocation, isLocal, storageFor, writerFor } from '../../storage/index.ts';
 import type { Entry } from '../../storage/storage.ts';
@@ -15,7 +15,7 @@ import { roleOf } from '../declared/data-files.ts';
 import { isLeftover } from '../listing/leftovers.ts';
 import type { Tell } from '../table-write.ts';
 import { changeFolder } from './folder-write.ts';
-import { describeKept, describeRemoval, type Holding, pathIn, rootsWithTrash } from './holdings.ts';
+import { describeKept, describeRemoval, type PartitionFiles, pathIn, rootsWithTrash } from './partition-files.ts';
 import { checkIsPlain, folderAt } from './places.ts';
 import { retryConflicts } from './retry-conflicts.ts';
 
@@ -42,7 +42,7 @@ const isLink = async ({ location }: Entry): Promise<boolean> =>
   isLocal(location) && (await lstat(location).catch(() => undefined))?.isSymbolicLink() === true;
 
 function contentsOf(root: string, { format }: Pick<TableFolder, 'format'>, given: PlanContext): Promise<Contents> {
-  return atOneMoment(given, async (context) => {
+  return withCommittedView(given, async (context) => {
     const storage = context.view.over(await storageFor(root));
     const contents: Contents = { data: [], others: [] };
     for (let folders = [{ location: root, isHidden: false }]; folders.length > 0; ) {
@@ -95,10 +95,10 @@ export async function removeFolder(folder: TableFolder, context: PlanContext, te
   const isInUse = async (): Promise<boolean> =>
     hasWriters(await listLog(root, context)) || (await pinsOn(root, context)).length > 0;
   let contents = await contentsOf(root, folder, context);
-  const holdings = (): Holding[] => [{ values: [], root, files: contents.data }];
+  const partitionFiles = (): PartitionFiles[] => [{ values: [], root, files: contents.data }];
   // HDFS removes a whole folder at once, if its user may change the one above.
   if (writer.trash && contents.data.length > 0 && contents.others.length === 0 && !(await isInUse())) {
-    const trashed = await rootsWithTrash(folder.purges ? [] : holdings(), context);
+    const trashed = await rootsWithTrash(folder.purges ? [] : partitionFiles(), context);
     const removal = trashed.has(root) ? writer.trash(root, context) : writer.removeTree(root, context);
     if (
       await removal.then(
@@ -106,13 +106,13 @@ export async function removeFolder(folder: TableFolder, context: PlanContext, te
         () => false,
       )
     ) {
-      tell(describeRemoval(holdings(), trashed));
+      tell(describeRemoval(partitionFiles(), trashed));
       return true;
     }
   }
-  const listReplaced = async (): Promise<Holding[]> => {
+  const listReplaced = async (): Promise<PartitionFiles[]> => {
     contents = await contentsOf(root, folder, context);
-    return holdings();
+    return partitionFiles();
   };
   const change = { root, purges: folder.purges, listReplaced };
   if (contents.data.length > 0)

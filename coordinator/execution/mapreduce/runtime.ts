@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { runAll, SpringbokError } from '../../../base/index.ts';
+import { runAll, SpringbokError, springbokVersion } from '../../../base/index.ts';
 import {
   makePrivateDirectory,
   renameUnlessTaken,
@@ -15,7 +15,6 @@ import {
   UNRESTRICTED,
   writePrivateFile,
 } from '../../../connectors/index.ts';
-import { springbokVersion } from '../../../impalad/index.ts';
 import { type ArchiveEntry, dependenciesOf, entriesOf } from './package-files.ts';
 
 interface Archive {

@@ -1,6 +1,5 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { SpringbokError, springbokVersion } from '../../../base/index.ts';
 import { type Handler, i32, map, optional, required, string, struct } from '../../../connectors/thrift/index.ts';
-import { springbokVersion } from '../../../impalad/index.ts';
 import type { Client, ClientSession } from '../kit/client.ts';
 import { call, ON_SESSION, SessionHandle } from './protocol.ts';
 import { SESSION_DEFAULTS, settingsIn } from './query-options.ts';

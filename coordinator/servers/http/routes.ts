@@ -1,4 +1,5 @@
-import { bearerOf, type Call, type Routes, springbokVersion } from '../../../impalad/index.ts';
+import { springbokVersion } from '../../../base/index.ts';
+import { bearerOf, type Call, type Routes } from '../../../impalad/index.ts';
 import type { Logins } from '../../access/logins.ts';
 import { type Principal, userNameOf } from '../../access/principal.ts';
 import { Tickets } from '../../access/tickets.ts';

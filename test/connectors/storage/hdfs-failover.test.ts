@@ -1,10 +1,10 @@
 import { afterAll, expect, it } from 'vitest';
-import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
 import { closeStorages } from '../../../connectors/storage/index.ts';
 import { startHaHdfs } from '../../services/hdfs-ha.ts';
 import { uploadToHdfs } from '../../support/upload.ts';
 import { LARGE, useEnv } from './suite.ts';
 import * as t from './support.ts';
+import { dataNodesOnThisHost } from './support.ts';
 
 const cluster = await startHaHdfs();
 afterAll(() => cluster?.stop());

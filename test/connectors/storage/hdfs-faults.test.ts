@@ -1,7 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
 import { storageFor, writerFor } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';
 import { freeAddress } from '../../services/support/network.ts';
@@ -18,6 +17,7 @@ import {
 } from './servers.ts';
 import { LARGE, useEnv } from './suite.ts';
 import * as t from './support.ts';
+import { dataNodesOnThisHost } from './support.ts';
 
 const env = await requireService('hdfs');
 const BLOCK = 128 * 1024;

@@ -5,12 +5,12 @@ import { Readable } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openFileCache } from '../../../connectors/cache/open-cache.ts';
 import { createReadContext } from '../../../connectors/contracts/read-context.ts';
-import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
 import { closeStorages, readBytes } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';
 import { callHdfs, removeFromHdfs, send, uploadToHdfs } from '../../support/upload.ts';
 import { faultProxy } from './servers.ts';
 import * as t from './support.ts';
+import { dataNodesOnThisHost } from './support.ts';
 
 const env = await requireService('hdfs');
 const BLOCK = 128 * 1024;

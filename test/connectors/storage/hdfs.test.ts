@@ -1,6 +1,5 @@
 import { request } from 'node:http';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { dataNodesOnThisHost } from '../../../connectors/storage/hdfs/datanodes.ts';
 import { storage } from '../../../connectors/storage/hdfs/index.ts';
 import { readBytes } from '../../../connectors/storage/index.ts';
 import { requireService } from '../../services/index.ts';
@@ -8,6 +7,7 @@ import { freeAddress } from '../../services/support/network.ts';
 import { callHdfs, createOnHdfs, removeFromHdfs, uploadToHdfs } from '../../support/upload.ts';
 import { LARGE, storageSuite } from './suite.ts';
 import * as t from './support.ts';
+import { dataNodesOnThisHost } from './support.ts';
 
 const env = await requireService('hdfs');
 const BLOCK = 128 * 1024;

@@ -7,6 +7,9 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, vi } from 'vitest';
 import { SpringbokError } from '../../../base/errors.ts';
+import { liveNodes } from '../../../connectors/storage/hdfs/datanodes.ts';
+import { isOnThisHost } from '../../../connectors/storage/hdfs/hosts.ts';
+import { resolveTarget } from '../../../connectors/storage/hdfs/target.ts';
 import { readBytes, storageFor } from '../../../connectors/storage/index.ts';
 import { emptyScanMetrics } from '../../../connectors/storage/scan-metrics.ts';
 import type { StorageContext } from '../../../connectors/storage/storage.ts';
@@ -87,4 +90,24 @@ export function printInChild(locations: string[], env: Record<string, string> = 
   const { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED, ...inherited } = process.env;
   const options = { env: { ...inherited, ...env } };
   return promisify(execFile)(process.execPath, ['--import', 'tsx', script, ...locations], options);
+}
+
+/**
+ * The live DataNodes on this host as sorted `ip:transferPort`, of the location's cluster or else of the default file
+ * system. Empty if no HDFS is configured or none answers.
+ */
+export async function dataNodesOnThisHost(
+  location = 'hdfs:///',
+  signal: AbortSignal = new AbortController().signal,
+): Promise<string[]> {
+  try {
+    const nodes = await liveNodes(await resolveTarget(location), signal);
+    const inService = nodes.filter(({ adminState }) => adminState !== 'Decommissioned');
+    return inService
+      .map(({ xferaddr }) => xferaddr)
+      .filter(isOnThisHost)
+      .sort();
+  } catch {
+    return [];
+  }
 }

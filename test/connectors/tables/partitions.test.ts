@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import type { Filter } from '../../../connectors/contracts/filter.ts';
+import type { Table } from '../../../connectors/index.ts';
 import { listPartitions } from '../../../connectors/tables/declared/partitions.ts';
 import { useHarness } from '../harness.ts';
 import { tablesOn } from './support.ts';
@@ -76,6 +77,26 @@ describe('a declared table', () => {
       'splits: 1 of 3, pruned by statistics',
     ]);
     await expect(harness.plan(table)).rejects.toThrow(/n=2\/f/);
+  });
+
+  it('tells the planner as much as the path of its files does', async () => {
+    await parquet('known/a', 'SELECT range::INT AS id, (range % 7)::INT AS kind FROM range(100)');
+    await parquet('known/b', 'SELECT range::INT AS id, (range % 7)::INT AS kind FROM range(100, 5001)');
+    const knowledgeOf = (table: Table) => ({
+      rows: table.estimatedRows,
+      kinds: table.guessDistinct?.('kind'),
+      position: table.positionOf?.('id', { type: 'INTEGER', text: '1250' }),
+      prunes: [table.mayPruneBy?.(['id']), table.mayPruneBy?.(['kind'])],
+    });
+    const known = { rows: 5001, kinds: 7, position: 0.25, prunes: [true, false] };
+    expect(knowledgeOf(await harness.files(path('known')))).toEqual(known);
+    expect(knowledgeOf(await resolve(declare('known', { ...ID, kind: 'INTEGER' })))).toEqual(known);
+  });
+
+  it('reports a damaged file when it is scanned, and not when it is bound', async () => {
+    harness.write('damaged/f', 'damaged'.repeat(100));
+    const table = await resolve(declare('damaged', ID));
+    await expect(harness.plan(table)).rejects.toThrow(/damaged\/f/);
   });
 
   it('opens only the partitions that a limit needs, unless a filter may drop their rows', async () => {

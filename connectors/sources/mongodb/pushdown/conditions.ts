@@ -1,6 +1,6 @@
 import type { Document } from 'mongodb';
 import type { Literal } from '../../../contracts/filter.ts';
-import { BSON_TYPES, type BsonType, NUMBER_TYPES, STRING_TYPES } from '../values/bson-type.ts';
+import { BSON_TYPES, type BsonType, NUMBER_TYPES, STRING_TYPES } from '../bson-type.ts';
 import { bsonValue, exactNumber, objectIdOf, scalarsShownAs, timestampOf } from './literals.ts';
 import type { StoredField } from './stored-field.ts';
 

@@ -1,8 +1,7 @@
 import { Decimal128, type Document } from 'mongodb';
-import type { Column } from '../../../../base/index.ts';
+import { type Column, MAX_PRECISION } from '../../../../base/index.ts';
 import type { AggregateRequest } from '../../../contracts/connector.ts';
 import { type FieldType, sqlTypeOf } from '../schema/field.ts';
-import { MAX_DECIMAL_DIGITS } from '../values/digits.ts';
 import { matchAll, matchStages } from './match.ts';
 import { type StoredField, storedField, type Target } from './stored-field.ts';
 
@@ -54,7 +53,7 @@ function suspicions(stored: StoredField): Document[] {
   }
   if (type.kind === 'decimal') {
     const isCut = { $ne: [{ $trunc: [value, type.scale] }, value] };
-    const isUnfit = { $or: [{ $eq: [value, Number.NaN] }, reaches(value, MAX_DECIMAL_DIGITS - type.scale), isCut] };
+    const isUnfit = { $or: [{ $eq: [value, Number.NaN] }, reaches(value, MAX_PRECISION - type.scale), isCut] };
     checks.push(ifNumber(value, isUnfit, false));
   }
   return checks;

@@ -1,6 +1,6 @@
 import type { Document } from 'mongodb';
 import type { ScanRequest, SortColumn } from '../../../contracts/connector.ts';
-import { NUMBER_TYPES } from '../values/bson-type.ts';
+import { NUMBER_TYPES } from '../bson-type.ts';
 import { IS_NULL, typesOtherThan } from './conditions.ts';
 import { anyAt, type Match, matchStages } from './match.ts';
 import { type StoredField, storedField, type Target } from './stored-field.ts';

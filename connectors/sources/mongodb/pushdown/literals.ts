@@ -1,10 +1,10 @@
 import { Decimal128, Long, ObjectId, UUID } from 'mongodb';
+import { isOf } from '../../../../base/index.ts';
 import type { Literal } from '../../../contracts/filter.ts';
+import { digitsOf, withoutTrailingZeros } from '../digits.ts';
 import type { FieldType } from '../schema/field.ts';
-import { digitsOf, withoutTrailingZeros } from '../values/digits.ts';
 
 const DECIMAL128_DIGITS = 34;
-const EXACT_NUMBER_TYPE = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(.*\))$/;
 const DOUBLE_BY_NAME: ReadonlyMap<string, number> = new Map([
   ['nan', Number.NaN],
   ['-nan', Number.NaN],
@@ -32,7 +32,7 @@ export function exactNumber(text: string): number | Long | Decimal128 | undefine
 }
 
 /** A timestamp's millisecond, and whether the timestamp lies after its start. */
-export function parseTimestamp(text: string): { readonly floor: Date; readonly isBetween: boolean } | undefined {
+function parseTimestamp(text: string): { readonly floor: Date; readonly isBetween: boolean } | undefined {
   const [, day, time, fraction = ''] =
     /^([+-]\d{6}-\d\d-\d\d|\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.(\d+))?$/.exec(text) ?? [];
   const floor = new Date(day ? `${day}T${time}.${fraction.padEnd(3, '0').slice(0, 3)}Z` : Number.NaN);
@@ -40,7 +40,7 @@ export function parseTimestamp(text: string): { readonly floor: Date; readonly i
 }
 
 export function timestampOf({ type, text }: Literal): ReturnType<typeof parseTimestamp> {
-  return /^TIMESTAMP(_NS)?$/.test(type) ? parseTimestamp(text) : undefined;
+  return type === 'TIMESTAMP' || type === 'TIMESTAMP_NS' ? parseTimestamp(text) : undefined;
 }
 
 /** The BSON value that compares with a column that is not text as the literal does, if there is one. */
@@ -54,10 +54,12 @@ export function bsonValue(column: FieldType, literal: Literal): unknown {
       return timestamp?.isBetween ? undefined : timestamp?.floor;
     }
     case 'float64':
-      return type === 'DOUBLE' || EXACT_NUMBER_TYPE.test(type) ? (DOUBLE_BY_NAME.get(text) ?? Number(text)) : undefined;
+      return type === 'DOUBLE' || isOf(type, 'integer', 'decimal')
+        ? (DOUBLE_BY_NAME.get(text) ?? Number(text))
+        : undefined;
     case 'int64':
     case 'decimal':
-      return EXACT_NUMBER_TYPE.test(type) ? exactNumber(text) : undefined;
+      return isOf(type, 'integer', 'decimal') ? exactNumber(text) : undefined;
     default:
       return undefined;
   }

@@ -1,7 +1,6 @@
 import type { Document } from 'mongodb';
 import { type ColumnPath, conjuncts, type Filter } from '../../../contracts/filter.ts';
 import { type Bound, type Condition, IS_NULL, isNoneOf, isOneOf, isWithin } from './conditions.ts';
-import { matchOtherSpellings } from './other-spellings.ts';
 import { type StoredField, storedField, type Target } from './stored-field.ts';
 
 /** A query that matches every document whose row satisfies some filters. */
@@ -33,6 +32,15 @@ export function anyAt(path: string, operators: readonly Document[]): Document | 
     '$or',
     operators.map((each) => ({ [path]: each })),
   );
+}
+
+/** A query for the documents of which `isRespelt` is true. An index finds those that may be, as its nulls. */
+function matchOtherSpellings({ paths: [path, ...others], isRespelt }: StoredField): Document | undefined {
+  if (!isRespelt || others.length > 0 || !/^\w+$/.test(path)) return isRespelt && { [path]: null, $expr: isRespelt };
+  // The server checks a schema several times as fast as an expression.
+  const anyCase = path.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  const $jsonSchema = { patternProperties: { [`^${anyCase}\\z`]: { bsonType: 'null' } } };
+  return { [path]: { $eq: null, $exists: false }, $nor: [{ $jsonSchema }] };
 }
 
 function matchField(target: Target, column: ColumnPath, build: (stored: StoredField) => Condition | undefined): Match {

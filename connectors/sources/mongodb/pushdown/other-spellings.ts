@@ -1,5 +1,4 @@
 import type { Document } from 'mongodb';
-import type { StoredField } from './stored-field.ts';
 
 /** The server's `$toLower` changes only ASCII letters, so the others are listed in their usual cases. */
 function foldedSpellings(name: string): string[] {
@@ -28,13 +27,4 @@ export function hasOtherSpelling(paths: readonly string[]): Document {
     }),
   );
   return { $cond: [{ $and: paths.map(isMissing) }, { $or: checks }, false] };
-}
-
-/** A query for the documents of which `isRespelt` is true. An index finds those that may be, as its nulls. */
-export function matchOtherSpellings({ paths: [path, ...others], isRespelt }: StoredField): Document | undefined {
-  if (!isRespelt || others.length > 0 || !/^\w+$/.test(path)) return isRespelt && { [path]: null, $expr: isRespelt };
-  // The server checks a schema several times as fast as an expression.
-  const anyCase = path.replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
-  const $jsonSchema = { patternProperties: { [`^${anyCase}\\z`]: { bsonType: 'null' } } };
-  return { [path]: { $eq: null, $exists: false }, $nor: [{ $jsonSchema }] };
 }

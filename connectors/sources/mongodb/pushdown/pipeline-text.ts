@@ -1,5 +1,5 @@
 import { BSON, type Document } from 'mongodb';
-import { asDocument } from '../values/bson-type.ts';
+import { asDocument } from '../bson-type.ts';
 
 const SHOWN_VALUES = 10;
 

@@ -1,9 +1,9 @@
 import type { Document } from 'mongodb';
 import type { ColumnPath } from '../../../contracts/filter.ts';
+import { type BsonType, STRING_TYPES } from '../bson-type.ts';
 import type { Collection } from '../catalog.ts';
 import { type Field, fieldNamed, isPathName } from '../schema/field.ts';
 import type { Schema } from '../schema/infer-schema.ts';
-import { type BsonType, STRING_TYPES } from '../values/bson-type.ts';
 import { hasOtherSpelling } from './other-spellings.ts';
 
 /** A collection with its inferred columns. */

@@ -1,6 +1,5 @@
-import { type Column, quoteName } from '../../../../base/index.ts';
-import type { BsonType } from '../values/bson-type.ts';
-import { MAX_DECIMAL_DIGITS } from '../values/digits.ts';
+import { type Column, MAX_PRECISION, quoteName } from '../../../../base/index.ts';
+import type { BsonType } from '../bson-type.ts';
 
 export type FieldType =
   | { readonly kind: keyof typeof SQL_TYPES }
@@ -28,7 +27,7 @@ const SQL_TYPES = {
 };
 
 export function sqlTypeOf(type: FieldType): string {
-  if (type.kind === 'decimal') return `DECIMAL(${MAX_DECIMAL_DIGITS},${type.scale})`;
+  if (type.kind === 'decimal') return `DECIMAL(${MAX_PRECISION},${type.scale})`;
   if (type.kind === 'list') return `${sqlTypeOf(type.element)}[]`;
   if (type.kind !== 'struct') return SQL_TYPES[type.kind];
   return `STRUCT(${type.fields.map((field) => `${quoteName(field.name)} ${sqlTypeOf(field.type)}`).join(', ')})`;

@@ -20,7 +20,7 @@ function objectRules(shape: Shape): Document {
 }
 
 /** A `$jsonSchema` that holds for the values from which the shape would learn nothing. */
-export function jsonSchemaOf(shape: Shape): Document {
+function jsonSchemaOf(shape: Shape): Document {
   const { types } = shape;
   const isOnly = (wanted: string): boolean =>
     !shape.isJson && types.size > 0 && [...types].every((type) => type === wanted || type === 'undefined');

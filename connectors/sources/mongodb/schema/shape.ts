@@ -1,6 +1,7 @@
 import type { Document } from 'mongodb';
-import { asDocument, type BsonType, bsonTypeOf, isUuid, NUMBER_TYPES } from '../values/bson-type.ts';
-import { digitsOf, MAX_DECIMAL_DIGITS, withoutTrailingZeros } from '../values/digits.ts';
+import { MAX_PRECISION } from '../../../../base/index.ts';
+import { asDocument, type BsonType, bsonTypeOf, isUuid, NUMBER_TYPES } from '../bson-type.ts';
+import { digitsOf, withoutTrailingZeros } from '../digits.ts';
 import { columnNameOf, type Field, type FieldType } from './field.ts';
 
 /** Past these, a value is JSON text: such documents use their keys as data. */
@@ -65,7 +66,7 @@ export class Shape {
   }
 
   #numberType(): FieldType {
-    const scale = Math.min(this.scale, MAX_DECIMAL_DIGITS - this.#wholeDigits);
+    const scale = Math.min(this.scale, MAX_PRECISION - this.#wholeDigits);
     if (this.types.has('decimal')) return { kind: 'decimal', scale };
     if (!this.types.has('double')) return { kind: 'int64' };
     if (!this.hasWideLong) return { kind: 'float64' };
@@ -76,7 +77,7 @@ export class Shape {
     if (type === 'long') this.hasWideLong ||= !Number.isSafeInteger(Number(text));
     const digits = digitsOf(text);
     const scale = withoutTrailingZeros(digits?.fraction ?? '').length;
-    if (!digits || digits.whole.length + scale > MAX_DECIMAL_DIGITS) {
+    if (!digits || digits.whole.length + scale > MAX_PRECISION) {
       this.#hasUnfitNumber = true;
       return;
     }

@@ -1,14 +1,14 @@
 import { Binary, Decimal128, type Document } from 'mongodb';
 import { SpringbokError } from '../../../../base/index.ts';
 import type { ValueType } from '../../../batch-builder.ts';
+import { asDocument, bsonTypeOf } from '../bson-type.ts';
+import { decimalText } from '../digits.ts';
 import { columnNameOf, type Field, type FieldType, sqlTypeOf } from '../schema/field.ts';
 import { WIDEN_SAMPLE } from '../url.ts';
-import { asDocument, bsonTypeOf } from './bson-type.ts';
-import { decimalText } from './digits.ts';
 import { Misfit, millisecondsOf, valueText } from './value-text.ts';
 
 /** Which fields of a document become a row. */
-export interface Reading {
+export interface Selection {
   readonly fields: readonly Field[];
   /** Stored paths on whose sampled BSON types a pushed limit or aggregate relies, so that any other is an error. */
   readonly strictPaths: readonly string[];
@@ -94,19 +94,19 @@ function fieldConverter(field: Field, path: string, strictPaths: readonly string
 }
 
 /** Gives what tells whether a field that no column spells so would be missed. */
-export function isWantedIn({ fields, refusesOtherFields }: Reading): (name: string) => boolean {
+export function isWantedIn({ fields, refusesOtherFields }: Selection): (name: string) => boolean {
   const columnNames = new Set(fields.map(({ name }) => name.toLowerCase()));
   return (name) => refusesOtherFields || columnNames.has(columnNameOf(name).toLowerCase());
 }
 
-function fieldsReader(reading: Reading, prefix: string): (document: Document) => unknown[] {
-  const { fields, strictPaths } = reading;
+function fieldsReader(selection: Selection, prefix: string): (document: Document) => unknown[] {
+  const { fields, strictPaths } = selection;
   const slots = new Map(
     fields.flatMap((field, index) =>
       field.spellings.map((name) => [name, { index, convert: fieldConverter(field, prefix + name, strictPaths) }]),
     ),
   );
-  const isWanted = isWantedIn(reading);
+  const isWanted = isWantedIn(selection);
   return (document) => {
     const row = new Array<unknown>(fields.length);
     let name = '';
@@ -132,8 +132,8 @@ function fieldsReader(reading: Reading, prefix: string): (document: Document) =>
 }
 
 /** Gives what turns a document into a row for `buildBatch`. It throws rather than change or drop a value. */
-export function documentReader({ table, isSampled }: Origin, reading: Reading): (document: Document) => unknown[] {
-  const read = fieldsReader(reading, '');
+export function documentReader({ table, isSampled }: Origin, selection: Selection): (document: Document) => unknown[] {
+  const read = fieldsReader(selection, '');
   return (document) => {
     try {
       return read(asDocument(document) ?? document);

@@ -1,6 +1,6 @@
 import type { Data, RecordBatch } from 'apache-arrow';
 import { batchOf } from '../../../batch-builder.ts';
-import { isWantedIn, type Reading } from './document-reader.ts';
+import { isWantedIn, type Selection } from './document-reader.ts';
 import { ELEMENT, FLAT_KINDS, FlatColumn } from './flat-column.ts';
 
 const SKIPPED = -1;
@@ -55,22 +55,22 @@ function startsWith(document: Buffer, start: number, { bytes }: Name): boolean {
  * conversion or an error is left to `documentReader`, which must agree with it on the rest.
  */
 export class FlatReader {
-  readonly #reading: Reading;
+  readonly #selection: Selection;
   readonly #names: Name[] = [];
   /** The name that was last seen at each position in a document. */
   readonly #usual: Name[] = [];
 
-  constructor(reading: Reading) {
-    this.#reading = reading;
+  constructor(selection: Selection) {
+    this.#selection = selection;
   }
 
-  static suits({ fields, strictPaths }: Reading): boolean {
+  static suits({ fields, strictPaths }: Selection): boolean {
     return fields.length > 0 && strictPaths.length === 0 && fields.every(({ type }) => FLAT_KINDS.includes(type.kind));
   }
 
   /** Undefined unless every document is plain. */
   read(documents: readonly Buffer[]): RecordBatch | undefined {
-    const columns = this.#reading.fields.map(({ type }) => new FlatColumn(type.kind, documents.length));
+    const columns = this.#selection.fields.map(({ type }) => new FlatColumn(type.kind, documents.length));
     if (!documents.every((document, row) => this.#readRow(document, row, columns))) return undefined;
     const children = columns.map((column) => column.finish());
     return children.includes(undefined) ? undefined : batchOf(children as Data[]);
@@ -103,8 +103,8 @@ export class FlatReader {
     const end = document.indexOf(0, start);
     if (end < 0 || this.#names.length === MAX_NAMES) return undefined;
     const text = document.toString('utf8', start, end);
-    const index = this.#reading.fields.findIndex(({ spellings }) => spellings.includes(text));
-    const other = isWantedIn(this.#reading)(text) ? UNEXPECTED : SKIPPED;
+    const index = this.#selection.fields.findIndex(({ spellings }) => spellings.includes(text));
+    const other = isWantedIn(this.#selection)(text) ? UNEXPECTED : SKIPPED;
     const name = { bytes: Buffer.from(document.subarray(start, end + 1)), column: index >= 0 ? index : other };
     this.#names.push(name);
     return name;

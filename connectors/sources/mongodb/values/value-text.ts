@@ -1,5 +1,5 @@
 import { BSON, Decimal128, ObjectId } from 'mongodb';
-import { asDocument, isUuid } from './bson-type.ts';
+import { asDocument, isUuid } from '../bson-type.ts';
 
 /** Thrown for a value that its column cannot hold. The reader adds the collection, the field and the `_id`. */
 export class Misfit extends Error {

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { type ErrorCode, SpringbokError } from '../../../../base/errors.ts';
+import type { ErrorCode } from '../../../../base/errors.ts';
+import { hasCode } from '../../../../base/index.ts';
 import { asWriteFailure, stickyBitForbids } from '../../failures.ts';
 import { askNameNode } from '../namenodes.ts';
 import type { Target } from '../target.ts';
@@ -29,7 +30,7 @@ export async function permissionsOf(target: Target, signal: AbortSignal): Promis
 
 function undefinedIf(...codes: readonly ErrorCode[]): (error: unknown) => undefined {
   return (error) => {
-    if (!(error instanceof SpringbokError && codes.includes(error.code))) throw error;
+    if (!hasCode(error, ...codes)) throw error;
   };
 }
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { SpringbokError } from '../../../../base/errors.ts';
-import { mapBounded } from '../../../../base/index.ts';
+import { hasCode, mapBounded } from '../../../../base/index.ts';
 import { loadHadoopConfiguration } from '../../../index.ts';
 import { asWriteFailure, cannotWrite } from '../../failures.ts';
 import { backOff } from '../../timeouts.ts';
@@ -34,7 +34,7 @@ export async function hasTrash(targets: readonly Target[], signal: AbortSignal):
     }
     return true;
   } catch (error) {
-    if (error instanceof SpringbokError && error.code === 'ACCESS_DENIED') return false;
+    if (hasCode(error, 'ACCESS_DENIED')) return false;
     throw error;
   }
 }
@@ -58,7 +58,7 @@ async function discard(target: Target, shownPath: string, signal: AbortSignal): 
       return await rename(target, destination, 'TO_TRASH', signal);
     } catch (error) {
       if (!(await statTarget(target, signal))) return;
-      const mayBeRace = error instanceof SpringbokError && ['INVALID_QUERY', 'NOT_FOUND'].includes(error.code);
+      const mayBeRace = hasCode(error, 'INVALID_QUERY', 'NOT_FOUND');
       if (!mayBeRace || attempt === ATTEMPTS) throw error;
       await backOff(attempt, signal);
     }
@@ -95,7 +95,7 @@ async function makeTrashFolder(target: Target, path: string, signal: AbortSignal
 
 function explainDenial({ user, location }: Target, folder: string): (error: unknown) => never {
   return (error) => {
-    if (!(error instanceof SpringbokError && error.code === 'ACCESS_DENIED')) throw error;
+    if (!hasCode(error, 'ACCESS_DENIED')) throw error;
     const reason = `${user} may not write to the trash, ${folder}. Give that user a home folder in HDFS`;
     throw cannotWrite('ACCESS_DENIED', location, reason);
   };

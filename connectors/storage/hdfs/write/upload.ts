@@ -3,16 +3,18 @@ import https from 'node:https';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { SpringbokError, throwIfCancelled } from '../../../../base/errors.ts';
+import { hasCode } from '../../../../base/index.ts';
 import { asWriteFailure, cannotWrite, reasonOf } from '../../failures.ts';
 import { limitConnecting } from '../../http-client.ts';
 import type { FileInfo } from '../../storage.ts';
-import { backOff, idleTimeoutMs, TimeoutError, UPLOAD_PATIENCE } from '../../timeouts.ts';
+import { backOff, idleTimeoutMs, TimeoutError, UPLOAD_TIMEOUT_FACTOR } from '../../timeouts.ts';
+import { transferAddressOf } from '../datanodes.ts';
+import { askNameNode } from '../namenodes.ts';
 import { statTarget } from '../namespace.ts';
-import { noteDead } from '../routes.ts';
+import { isDead, noteDead } from '../routes.ts';
 import type { Target } from '../target.ts';
-import { Refusal } from '../webhdfs.ts';
+import { type Parameters, Refusal } from '../webhdfs.ts';
 import { creationMode } from './umask.ts';
-import { uploadUrl } from './upload-route.ts';
 
 const UPLOAD_ATTEMPTS = 5;
 
@@ -24,8 +26,34 @@ export interface Upload {
   readonly permission?: number;
 }
 
+/**
+ * The URL that takes a new file's bytes, on a DataNode that has not failed lately if there is one. The NameNode goes on
+ * offering a dead DataNode for ten minutes, and always the one on the client's own host.
+ */
+async function uploadUrl(target: Target, create: Parameters, signal: AbortSignal): Promise<URL> {
+  const ask = async (exclusion: Parameters): Promise<URL> => {
+    const parameters = { op: 'CREATE', noredirect: 'true', ...create, ...exclusion };
+    return new URL(await askNameNode<string>(target, parameters, 'Location', signal));
+  };
+  const excluded = new Set<string>();
+  let url = await ask({});
+  while (isDead(url.host)) {
+    const dataNode = await transferAddressOf(url.host, target, signal);
+    if (excluded.has(dataNode)) break;
+    excluded.add(dataNode);
+    try {
+      url = await ask({ excludedatanodes: [...excluded].join() });
+    } catch (error) {
+      // The NameNode has no other DataNode to offer.
+      if (hasCode(error, 'INVALID_QUERY')) break;
+      throw error;
+    }
+  }
+  return url;
+}
+
 async function send(url: URL, body: Readable, signal: AbortSignal): Promise<void> {
-  const timeout = UPLOAD_PATIENCE * idleTimeoutMs();
+  const timeout = UPLOAD_TIMEOUT_FACTOR * idleTimeoutMs();
   const request = (url.protocol === 'https:' ? https : http).request(url, {
     method: 'PUT',
     agent: false,

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
+import { springbokVersion } from '../../../../base/index.ts';
 import { isRestricted } from '../../../../connectors/index.ts';
-import { springbokVersion } from '../../../../impalad/index.ts';
 import type { Dialect } from '../../../settings.ts';
 import type { SessionFacts } from '../source.ts';
 import { cast, type Sql, text } from '../sql.ts';

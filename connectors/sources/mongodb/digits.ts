@@ -1,4 +1,4 @@
-export const MAX_DECIMAL_DIGITS = 38;
+import { MAX_PRECISION } from '../../../base/index.ts';
 
 /** A number's digits around the point. `whole` has no leading zeros, and `fraction` keeps the trailing ones. */
 export interface Digits {
@@ -23,7 +23,7 @@ export const withoutTrailingZeros = (digits: string): string => digits.replace(/
 /** The number as the kernel reads it into `DECIMAL(38,scale)`, or undefined if that would change it. */
 export function decimalText(text: string, scale: number): string | undefined {
   const digits = digitsOf(text);
-  if (!digits || digits.whole.length + scale > MAX_DECIMAL_DIGITS) return undefined;
+  if (!digits || digits.whole.length + scale > MAX_PRECISION) return undefined;
   const fraction = withoutTrailingZeros(digits.fraction);
   if (fraction.length > scale) return undefined;
   return `${digits.sign}${digits.whole || '0'}${fraction && '.'}${fraction}`;

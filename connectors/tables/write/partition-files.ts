@@ -7,7 +7,7 @@ import type { PathValue } from '../partition-values.ts';
 import { keyOf } from './partition-keys.ts';
 
 /** The files that one partition has now. */
-export interface Holding {
+export interface PartitionFiles {
   readonly values: readonly PathValue[];
   readonly root: string;
   readonly files: readonly FileInfo[];
@@ -15,8 +15,8 @@ export interface Holding {
 
 export const pathIn = (root: string, { location }: FileInfo): string => location.slice(childLocation(root, '').length);
 
-/** Those of the holdings' roots whose files go to a trash. As in Hive, a user who has none deletes them. */
-export async function rootsWithTrash(removed: readonly Holding[], context: PlanContext): Promise<Set<string>> {
+/** Those of the partitionFiles' roots whose files go to a trash. As in Hive, a user who has none deletes them. */
+export async function rootsWithTrash(removed: readonly PartitionFiles[], context: PlanContext): Promise<Set<string>> {
   const foldersByRoot = new Map<string, Set<string>>();
   for (const { root, files } of removed) {
     for (const { location } of files)
@@ -28,7 +28,7 @@ export async function rootsWithTrash(removed: readonly Holding[], context: PlanC
   return new Set(roots.flat());
 }
 
-export function describeRemoval(removed: readonly Holding[], trashed: ReadonlySet<string>): string {
+export function describeRemoval(removed: readonly PartitionFiles[], trashed: ReadonlySet<string>): string {
   const partitions = removed.flatMap(({ values, root, files }) =>
     files.map((file) => (values.length > 0 ? keyOf(values) : /^([^/]*=[^/]*\/)*/.exec(pathIn(root, file))?.[0])),
   );

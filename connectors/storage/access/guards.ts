@@ -1,9 +1,32 @@
 import { cannotWrite } from '../failures.ts';
 import { isLocal } from '../locations.ts';
-import type { StorageContext } from '../storage.ts';
+import type { Storage, StorageContext } from '../storage.ts';
 import type { StorageWriter } from '../writer.ts';
-import { checkMayWrite, isRestricted } from './access.ts';
+import { checkAllowed, checkMayWrite, isRestricted } from './access.ts';
 import { destinationOf, isWithin, spellingsOf } from './local-paths.ts';
+
+/** Refuses, before the storage is asked anything, every location that the context's access does not allow. */
+export function guarded(storage: Storage): Storage {
+  return {
+    name: storage.name,
+    confirm: storage.confirm?.bind(storage),
+    locate: storage.locate?.bind(storage),
+    checkPermission: storage.checkPermission?.bind(storage),
+    close: storage.close?.bind(storage),
+    async stat(location, context) {
+      await checkAllowed(location, context.access);
+      return storage.stat(location, context);
+    },
+    async list(location, context) {
+      await checkAllowed(location, context.access);
+      return storage.list(location, context);
+    },
+    async *read(file, range, context) {
+      await checkAllowed(file.location, context.access);
+      yield* storage.read(file, range, context);
+    },
+  };
+}
 
 /** Refuses, before the storage is asked anything, every location that the context's access does not let it write. */
 export function guardedWriter(writer: StorageWriter): StorageWriter {

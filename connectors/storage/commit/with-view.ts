@@ -1,12 +1,12 @@
 import { throwIfCancelled } from '../../../base/errors.ts';
 import { cannotRead } from '../failures.ts';
-import type { CommitContext } from './context.ts';
+import type { CommitContext } from '../storage.ts';
 import type { QuerySnapshot } from './snapshot.ts';
 import { CommittedView } from './view.ts';
 
 const MAX_ATTEMPTS = 20;
 
-interface MomentContext extends CommitContext {
+interface ViewContext extends CommitContext {
   readonly snapshot?: QuerySnapshot | undefined;
 }
 
@@ -14,7 +14,7 @@ interface MomentContext extends CommitContext {
  * Runs `work`, whose listings then show no commit by half. It is run again if one passes meanwhile. Calls within it
  * share its moment. A query pins the folders that have had a commit, and with `expectsCommits` the others too.
  */
-export async function atOneMoment<Context extends MomentContext, T>(
+export async function withCommittedView<Context extends ViewContext, T>(
   context: Context,
   work: (context: Context & { readonly view: CommittedView }) => Promise<T>,
   expectsCommits = false,
