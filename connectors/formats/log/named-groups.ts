@@ -1,10 +1,10 @@
 import type { Column } from '../../../base/index.ts';
-import { conversionOf, declaredType, typeOfValues } from '../extracted/typing.ts';
 import { hasSpellings } from '../spellings/column.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import { habitsOf } from '../spellings/habits.ts';
 import type { Habits } from '../spellings/interpretation.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
+import { conversionOf, declaredType, typeOfValues } from '../spellings/typing.ts';
 import type { LogLines } from './log-file.ts';
 import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
 import type { NamedGroups } from './options.ts';

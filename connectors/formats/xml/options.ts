@@ -1,5 +1,5 @@
-import { TYPING_OPTION_NAMES, type TypingOptions, typingOptions } from '../extracted/typing.ts';
 import type { FormatOptions } from '../format.ts';
+import { TYPING_OPTION_NAMES, type TypingOptions, typingOptions } from '../spellings/typing.ts';
 import { type TextOptions, textOption, textOptions } from '../text/options.ts';
 import { parseRowPath, type RowPath } from './row-path.ts';
 

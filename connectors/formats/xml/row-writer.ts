@@ -1,4 +1,5 @@
-import { SEPARATOR, type StagedRows, stagedField } from '../extracted/staging.ts';
+import { type Data, Utf8 } from 'apache-arrow';
+import { ColumnBuilder } from '../../column-builder.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
 import { TEXT_KEY, type XmlField } from './fields.ts';
 import { NIL_KEY, type XmlName } from './names.ts';
@@ -77,7 +78,7 @@ function startTag({ written }: XmlName, attributes: readonly XmlAttribute[]): st
   return `<${written}${list.join('')}>`;
 }
 
-/** Turns the row elements of a document into staged rows of some columns. */
+/** Turns the row elements of a document into columns of text. */
 export class RowWriter implements XmlHandler {
   readonly #rowPath: RowPath;
   readonly #row: Slot;
@@ -89,19 +90,24 @@ export class RowWriter implements XmlHandler {
   /** The open slots that take their content as XML. */
   readonly #marked: Slot[] = [];
   #rowLength = 0;
-  #text = '';
+  #builders: ColumnBuilder[];
   #count = 0;
 
   constructor(rowPath: RowPath, columns: readonly XmlField[], nulls: readonly string[]) {
     this.#rowPath = rowPath;
     this.#row = new Slot({ key: '', name: '', isList: false, fields: columns }, 0, nulls);
+    this.#builders = this.#newBuilders();
   }
 
   /** The rows that have ended since the last call. */
-  take(): StagedRows {
-    const rows = { text: this.#text, count: this.#count };
-    [this.#text, this.#count] = ['', 0];
-    return rows;
+  take(): { readonly columns: Data[]; readonly rows: number } {
+    const batch = { columns: this.#builders.map((builder) => builder.finish()), rows: this.#count };
+    [this.#builders, this.#count] = [this.#newBuilders(), 0];
+    return batch;
+  }
+
+  #newBuilders(): ColumnBuilder[] {
+    return this.#row.members.map(() => new ColumnBuilder(new Utf8(), this.#count));
   }
 
   open(name: XmlName, attributes: readonly XmlAttribute[]): void {
@@ -157,12 +163,11 @@ export class RowWriter implements XmlHandler {
       if (textSlot !== slot) slot.addStruct();
       return;
     }
-    let separator = '';
-    for (const column of slot.members) {
-      this.#text += separator + stagedField(column.take());
-      separator = SEPARATOR;
+    for (const [index, builder] of this.#builders.entries()) {
+      const value = slot.members[index]?.take();
+      if (value === undefined) builder.addNull();
+      else builder.addText(value);
     }
-    this.#text += '\n';
     this.#count++;
   }
 

@@ -1,8 +1,8 @@
-import { typeOfValues } from '../extracted/typing.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import { habitsOf } from '../spellings/habits.ts';
 import type { Habits } from '../spellings/interpretation.ts';
+import { typeOfValues } from '../spellings/typing.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { columnsOf, typeOfField, valuesIn, type XmlField } from './fields.ts';
 import { askForRow, describeOutside, findRows, rowChoices } from './find-rows.ts';

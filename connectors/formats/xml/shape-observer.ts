@@ -1,5 +1,5 @@
-import type { TypingOptions } from '../extracted/typing.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
+import type { TypingOptions } from '../spellings/typing.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
 import { foldText } from '../text/names.ts';
 import { MAX_NAMES, type XmlName } from './names.ts';

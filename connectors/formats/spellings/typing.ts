@@ -1,11 +1,11 @@
 import { type Column, isNested, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
-import { commonType, convert, doubtfulValue, interpret, type SpellingOptions } from '../spellings/column.ts';
-import { type Evidence, examplesOf } from '../spellings/evidence.ts';
-import type { Habits } from '../spellings/interpretation.ts';
-import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
 import { columnNamed, fieldsOption } from '../text/declared-type.ts';
 import { flagOption, TYPES_OPTION, textListOption, textOptions } from '../text/options.ts';
+import { commonType, convert, doubtfulValue, interpret, type SpellingOptions } from './column.ts';
+import { type Evidence, examplesOf } from './evidence.ts';
+import type { Habits } from './interpretation.ts';
+import { decimalMarkOption, MARK_OPTION_NAMES } from './options.ts';
 
 // Extracted values are typed by the table of spellings, with the options that CSV has for that.
 
