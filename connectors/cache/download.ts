@@ -13,7 +13,7 @@ export interface DownloadJob {
   /** An existing file, which takes the bytes at their original offsets. */
   readonly path: string;
   readonly slots: Semaphore;
-  /** Its signal is not used: a download belongs to no one query. */
+  /** The context's signal is not used: a download belongs to no one query. */
   readonly context: StorageContext;
 }
 

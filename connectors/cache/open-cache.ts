@@ -18,7 +18,7 @@ const PARALLEL_UNPACKINGS = 4;
 const DOWNLOAD_BYTES = 16 << 20;
 
 export interface FileCacheOptions {
-  /** The same for each start of a daemon. It is first touched when a remote file is fetched. */
+  /** A daemon keeps this folder from one start to the next, and first touches it when a remote file is fetched. */
   readonly directory: string;
   readonly capacityBytes: number;
 }

@@ -17,7 +17,7 @@ export class SparseFile {
   complete: readonly ByteRange[];
   readonly checksums: Checksums;
   readonly downloads = new Set<Download>();
-  /** Those who read it, each with the ranges that it has asked for. */
+  /** The contexts that read the copy, each with the ranges that it has asked for. */
   readonly readers = new Map<object, readonly ByteRange[]>();
   /** Every range that was ever started, since a failed download takes room too. */
   #reserved: readonly ByteRange[];

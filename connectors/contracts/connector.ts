@@ -18,7 +18,7 @@ export interface Table {
   positionOf?(column: string, value: Literal): number | undefined;
   /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
   readonly unknownColumnAdvice?: string | undefined;
-  /** Its columns' types come from a sample, so a column of whole numbers may yet prove to hold a fraction. */
+  /** The table's types come from a sample, so a column of whole numbers may yet prove to hold a fraction. */
   readonly hasSampledTypes?: boolean;
   /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
   readonly readsInPlace?: boolean;
@@ -45,7 +45,7 @@ export interface ScanRequest {
   readonly columns: readonly Column[];
   /** All must hold. The engine checks them again, so a connector may return too many rows but never too few. */
   readonly filters: readonly Filter[];
-  /** The same conditions and those that `Filter` cannot express. */
+  /** The filters again, and the conditions that `Filter` cannot express. */
   readonly predicates: readonly Predicate[];
   /**
    * Each split need return only its first `rows` matching rows, in `orderBy` order if that is given. Present only

@@ -4,7 +4,7 @@ import type { QuerySnapshot } from '../storage/commit/snapshot.ts';
 import type { ScanMetrics } from '../storage/scan-metrics.ts';
 import type { ByteRange, CommitContext, FileInfo, StorageContext } from '../storage/storage.ts';
 
-/** Its context has another signal than the query's, as several queries may wait for the bytes. */
+/** Gives a file's unpacked bytes. The context has another signal than the query's, as several queries may wait for the bytes. */
 export type Unpacked = (context: StorageContext) => AsyncIterable<Uint8Array>;
 
 /** A daemon's bounded cache of remote files, each a sparse local file with its bytes at their original offsets. */

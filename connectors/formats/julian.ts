@@ -15,7 +15,7 @@ export function julianShift(day: number): number {
   return day < FIRST_GREGORIAN_DAY ? century - Math.floor(century / 4) - 2 : 0;
 }
 
-/** The same for a date or timestamp in SQL. Hours do not depend on the session's zone, as days would. */
+/** SQL that shifts a date or timestamp from the Julian calendar. Hours do not depend on the session's zone, as days would. */
 export function fromJulianSql(value: string, type: string): string {
   const micros = `epoch_us(${value})`;
   const century = `floor((${micros} / 86400e6 - (${JULIAN_ORIGIN})) / ${CENTURY_DAYS})`;

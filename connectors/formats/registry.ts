@@ -20,7 +20,7 @@ export interface TextTraits {
   readonly start?: RegExp;
   /** Text under such a name is of this format, and not CSV. */
   readonly fileName?: RegExp;
-  /** Its table function reads text of any format. */
+  /** The format's table function reads text of any format. */
   readonly readsAnyText?: boolean;
 }
 

@@ -55,7 +55,7 @@ const SURE_KINDS: readonly Known[] = [
   refuse('a program', undefined, '\x7fELF', '\xcf\xfa\xed\xfe', '\xca\xfe\xba\xbe', 'MZ\x90\0'),
 ];
 
-/** These are ambiguous, in the sense of `Magic`. */
+/** What no format reads, and text may start as too. */
 const AMBIGUOUS_KINDS = [
   refuse('an encrypted Parquet file', undefined, 'PARE'),
   refuse('an ORC file', 'Convert the table to Parquet', 'ORC'),

@@ -5,11 +5,11 @@ import type { DeclaredTable } from '../tables/declared/declared-table.ts';
 
 /** All that is known of a kind of source before it is used. Descriptors load at the start, so they import no driver. */
 export interface SourceDescriptor {
-  /** Also the name of its connector, if it has one. */
+  /** Plans name the source's connector by this name too. */
   readonly name: string;
-  /** Of its URLs. Errors show the first. With none, it is a database in a file. */
+  /** The schemes of the source's URLs, of which errors show the first. A database in a file has none. */
   readonly schemes: readonly string[];
-  /** It could log in as the process, which a server's client must not. */
+  /** The driver could log in as the process, which a server's client must not. */
   readonly logsIn: boolean;
   load(): Promise<{ readonly connector?: Connector; createSource(name: string, url: string): Source }>;
 }

@@ -56,7 +56,7 @@ export type Access = ClientAccess | typeof UNRESTRICTED;
 export interface ClientAccess {
   /** Absolute paths and URLs, each with all that is below it. */
   readonly allow: readonly string[];
-  /** Those of them that may be written too, and the URLs of the databases that may be. By default, none. */
+  /** The allowed places that may be written too, and the URLs of the databases that may be. By default, none. */
   readonly allowWrite?: readonly string[] | undefined;
   /** Local folders that one statement may read and write wherever they lie, as for its session's temporary tables. */
   readonly own?: readonly string[] | undefined;

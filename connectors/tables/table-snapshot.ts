@@ -29,16 +29,16 @@ export interface FileInputs {
 /** A table's files at one moment. They are pruned by partition, which may be a single file. */
 export interface TableSnapshot<File extends DataFile = DataFile>
   extends Pick<Table, 'name' | 'columns' | 'estimatedRows'> {
-  /** Of its files, or of its folder if the files are not listed yet. */
+  /** The locations of the table's files, or of its folder if the files are not listed yet. */
   readonly locations: readonly string[];
-  /** Some of its columns come from `name=value` folders. */
+  /** Some of the table's columns come from `name=value` folders. */
   readonly isPartitioned: boolean;
   readonly partitionCount: number;
   /** The columns that are known without opening a file, with a value for each partition. */
   readonly pathColumns: readonly PathColumn[];
   /** Every file, if all have one format and have been inspected. The planner's statistics come from their profiles. */
   readonly inspectedFiles: readonly File[] | undefined;
-  /** Folders that it may read though a server does not allow them. */
+  /** Folders that the table may read though a server does not allow them. */
   readonly openedFolders?: readonly string[] | undefined;
   /** The files of some partitions in the table's order, and lines for EXPLAIN. It may stop where the request's limit is met. */
   filesOf(

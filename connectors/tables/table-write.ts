@@ -63,7 +63,7 @@ export interface FileSink {
 export interface PartitionKey {
   /** The column of the SELECT that holds its value as text, which is not written. */
   readonly column: string;
-  /** Its text may be anything, up to the length of a folder's name. */
+  /** The key's text may be anything, up to the length of a folder's name. */
   readonly isFreeText: boolean;
 }
 
@@ -73,7 +73,7 @@ export interface FolderSink {
   readonly encoding: readonly string[];
   readonly extension: string;
   readonly write: string;
-  /** Its staging exists. */
+  /** The folder that is written. The write's staging in it exists. */
   readonly root: string;
   /** The partitions that lie outside `root`, by the JSON of their values. */
   readonly otherRoots: Readonly<Record<string, string>>;

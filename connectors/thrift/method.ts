@@ -19,7 +19,7 @@ const Declared = struct({ message: optional(1, string) });
 /** An exception of a method's `throws` clause. */
 export class DeclaredException extends Error {
   override readonly name = 'DeclaredException';
-  /** Its name in the method's `throws`. */
+  /** The exception's name in the method's `throws`. */
   readonly exception: string;
 
   constructor(exception: string, message: string) {

@@ -19,6 +19,10 @@ export const hdfs = {
     await hadoop.launch('namenode', NAME_NODE, {});
     await launchDataNodes(hadoop, DATA_NODES);
     await waitForDataNodes(hadoop, httpAddress, DATA_NODES);
+    // Otherwise the superuser's first use of its trash would make this folder, closed to all other users.
+    await fetch(`http://${httpAddress}/webhdfs/v1/user?op=MKDIRS&user.name=${hadoop.env.HADOOP_USER_NAME}`, {
+      method: 'PUT',
+    });
     const dataFolders = Array.from({ length: DATA_NODES }, (_, index) => sandbox.path(`datanode${index}`));
     return { ...hadoop.env, TEST_WEBHDFS_URL: `webhdfs://${httpAddress}`, TEST_HDFS_DATA_DIRS: dataFolders.join() };
   },

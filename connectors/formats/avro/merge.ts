@@ -26,7 +26,7 @@ type Occurrence = Field & { readonly location: string };
 /** May match a schema that has neither, which only costs time. */
 const ALIAS_OR_DEFAULT = /"aliases"\s*:|"default"\s*:(?!\s*null)/;
 
-/** Both are weighed by the length of their schemas' text. */
+/** Both caches are weighed by the length of their schemas' text. */
 const parsedSchemas = sizedCache<RecordType>(8 << 20);
 const knownColumns = sizedCache<readonly Field[]>(16 << 20);
 

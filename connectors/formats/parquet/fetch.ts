@@ -24,7 +24,7 @@ export async function fetchChunks(
   const ranges = [...chunks, footerRange];
   if (bloomLeaves.length === 0 || isLocal(file.location)) return context.cache.fetch(file, ranges, context);
 
-  // Their places come from the footer here, since listing them in every piece would make plans quadratic.
+  // The filters' places come from the footer here, since listing them in every piece would make plans quadratic.
   const key = JSON.stringify([file.location, file.identity, bloomLeaves]);
   let filters = knownBloomFilters.get(key);
   if (!filters) {

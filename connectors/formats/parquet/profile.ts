@@ -45,7 +45,7 @@ export interface Chunk {
 }
 
 export interface RowGroup {
-  /** Its place in the file, in which empty row groups count too. */
+  /** The group's place in the file, in which empty row groups count too. */
   readonly index: number;
   readonly rows: number;
   /** One for each leaf. */
@@ -66,7 +66,7 @@ export interface Shift {
 
 export interface ParquetProfile {
   readonly schema: FileSchema;
-  /** Those that have rows. */
+  /** The row groups that have rows. */
   readonly groups: readonly RowGroup[];
   readonly footerStart: number;
   /** For each leaf, the bytes of its Bloom filters in all row groups. */

@@ -24,7 +24,7 @@ export interface MongoScan extends Namespace, Origin {
   readonly suspects?: Selection;
   /** For an aggregate without groups: its result if no document matches. */
   readonly emptyResult?: Document;
-  /** Those along which a document may move while it is read, unless there is a snapshot. */
+  /** The indexes along which a document may move while it is read, unless there is a snapshot. */
   readonly unsteadyIndexes: readonly string[];
   readonly splitCount: number;
 }

@@ -48,7 +48,7 @@ export interface WriteRule {
   readonly fromText?: ((text: () => string) => string) | undefined;
   /** Says why, if the server would store something else for this text without an error or a warning. */
   readonly problemWith?: ((text: string) => string | undefined) | undefined;
-  /** The same for NULL. */
+  /** Says why, if the server would store something else for NULL. */
   readonly problemWithNull?: string | undefined;
 }
 

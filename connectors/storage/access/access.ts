@@ -37,7 +37,7 @@ export async function mayWrite(location: string, access: Access): Promise<boolea
   return !isRestricted(access) || allows(location, access.allowWrite ?? NOWHERE, access);
 }
 
-/** It is the same whether or not anything is there. */
+/** The error is the same whether or not anything is at the location. */
 export function notAllowed(location: string, subject = 'it is'): SpringbokError {
   const advice = 'Its operator can allow a place with springbok coordinator --allow PATH_OR_URL';
   return cannotRead('ACCESS_DENIED', location, `${subject} outside what this server allows. ${advice}`);

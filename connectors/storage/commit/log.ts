@@ -28,7 +28,7 @@ export interface Head {
 
 export const logOf = (root: string): string => childLocation(root, LOG_FOLDER);
 export const stagingOf = (root: string, writeId: string): string => `${logOf(root)}/${writeId}`;
-/** Its ending keeps it from a pattern such as `**.parquet`. */
+/** The ending keeps a staged file from a pattern such as `**.parquet`. */
 export const stagedFile = (staging: string, path: string): string => `${staging}/${lastPart(path)}.staged`;
 export const numberOf = ({ name }: Entry): number | undefined => Number(NUMBERED.exec(name)?.[1]) || undefined;
 

@@ -7,7 +7,7 @@ import { hasEnded, openWriteId, startOf } from '../write-ids.ts';
 import type { Head } from './log.ts';
 
 // A query pins the commit that it reads with an empty local file, which all processes that share its catalog can see.
-// That asks nothing of the storage, where a reader may have no right to write.
+// A pin asks nothing of the storage, where a reader may have no right to write.
 
 export interface Pin {
   readonly path: string;

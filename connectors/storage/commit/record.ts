@@ -80,7 +80,7 @@ export function parseRecord(bytes: Uint8Array, location: string, number: number)
   try {
     record = JSON.parse(Buffer.from(bytes).toString());
   } catch {
-    // It is refused below.
+    // The record is refused below.
   }
   // Format 1 had no trash, and does not say which earlier commits removed files.
   if (record && Number(record.format) === 1) record = { ...record, format: 2, purges: true, lastRewrite: number };

@@ -123,7 +123,7 @@ async function oldestPin(root: string, context: CommitContext): Promise<number> 
 
 /** Removes the retired files that no query has pinned, and the others later. What fails is left to the next commit. */
 export async function sweep(root: string, { metrics, access, pinDirectory }: CommitContext): Promise<void> {
-  // It may outlive the statement.
+  // The sweep may outlive the statement.
   const context = { metrics, access, pinDirectory, signal: new AbortController().signal };
   try {
     const [head, writer] = [await listLog(root, context), await writerFor(root)];

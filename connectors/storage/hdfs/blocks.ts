@@ -65,7 +65,7 @@ export async function blocksOf(target: Target, file: FileInfo, signal: AbortSign
   const key = keyOf(target, file);
   const known = remembered.get(key);
   if (known) return known;
-  // Its failure may be its own query's cancellation.
+  // An earlier request may fail only because its own query was cancelled.
   const earlier = underWay.get(key)?.catch(() => undefined);
   if (earlier) await waitFor(signal, () => earlier).catch(() => undefined);
   const asking = askOnce(key, target, file, signal);
@@ -79,7 +79,7 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
     const parameters = { op: 'GET_BLOCK_LOCATIONS', offset: 0, length: file.size };
     const located = await askNameNode<LocatedBlocks>(target, parameters, 'LocatedBlocks', signal);
     if (located.isUnderConstruction) {
-      // Its listed length is that of some earlier flush or block, which may have ended in the middle of a row.
+      // The file's listed length is that of some earlier flush or block, which may have ended in the middle of a row.
       const advice = `If its writer has died, close it with: hdfs debug recoverLease -path '${target.path}'`;
       throw cannotRead('BAD_DATA', file.location, `it is still being written. ${advice}`);
     }
@@ -109,7 +109,7 @@ function keyOf(target: Target, file: FileInfo): string {
   return JSON.stringify([target.nameNodes, target.isConfigured, target.user, target.path, file.identity]);
 }
 
-/** Its parts go into a path. */
+/** A replica's fields go into a local path, so they are checked. */
 function replicaOf({ block, isCorrupt }: LocatedBlock): Replica | undefined {
   const { blockPoolId: pool, blockId: id, generationStamp: generation, numBytes: bytes } = block;
   const isPlain =

@@ -10,7 +10,7 @@ const MAX_IDLE_MS = 3000;
 const incoming = Buffer.allocUnsafeSlow(256 << 10);
 const idle = new Map<string, Set<TransferConnection>>();
 
-/** It was connected, and then sent nothing. */
+/** The DataNode took the connection, and then sent nothing. */
 export class Silence extends Error {}
 
 /** A connection to a DataNode's transfer port, for one exchange at a time. */

@@ -15,11 +15,11 @@ export function isLineFormat(name: StoredFormat['name']): name is LineFormat['na
 }
 
 export interface DeclaredColumn extends Column {
-  /** It is or holds a CHAR, whose trailing spaces do not count. */
+  /** The column is or holds a CHAR, whose trailing spaces do not count. */
   readonly isPadded?: boolean;
   /** Which of a padded type's scalars are CHARs, depth first. By default all. */
   readonly paddedScalars?: readonly boolean[];
-  /** Its writer gives it a value other than NULL in a file that lacks it, so such a file is refused. */
+  /** The table's writer gives the column a value other than NULL in a file that lacks it, so such a file is refused. */
   readonly hasDefault?: boolean;
 }
 
@@ -37,14 +37,14 @@ export interface DeclaredTable {
   readonly name: string;
   /** Tells a table of the catalog from an earlier one of its name. */
   readonly id?: string | undefined;
-  /** Those that the files hold, with the kernel's types. The partition columns follow them. */
+  /** The columns that the files hold, with the kernel's types. The partition columns follow them. */
   readonly columns: readonly DeclaredColumn[];
   readonly partitionColumns: readonly Column[];
   readonly location: string;
   readonly format: StoredFormat;
   /** Partitions besides the folders under `location`. Each takes the place of the folder with the same values. */
   readonly partitions: readonly DeclaredPartition[];
-  /** Its folders have been made, so one that is missing has been lost with its rows. */
+  /** The table's folders have been made, so one that is missing has been lost with its rows. */
   readonly requiresFolders?: boolean | undefined;
   /** From COMPUTE STATS. The estimate is then this times the bytes of its files, and no file is opened for it. */
   readonly rowsPerByte?: number | undefined;

@@ -13,9 +13,9 @@ import type { DeclaredTable, StoredFormat } from './declared-table.ts';
 import type { Partition } from './partitions.ts';
 
 export interface StoredFile extends DataFile {
-  /** Those of its partition. */
+  /** The values of the file's partition. */
   readonly values: readonly PathValue[];
-  /** It spells its values, as opposed to storing them with types. */
+  /** The file spells its values, as opposed to storing them with types. */
   readonly isText: boolean;
 }
 

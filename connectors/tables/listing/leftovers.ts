@@ -38,7 +38,7 @@ export async function refusalOf(
   return isIceberg ? refuse('an Iceberg table') : undefined;
 }
 
-/** The same for a partition that is read on its own, whose table's log lies above it. */
+/** As `refusalOf`, for a partition that is read on its own, whose table's log lies above it. */
 export async function refusalAbove(base: Entry, context: StorageContext): Promise<SpringbokError | undefined> {
   const names = base.location.replace(/\/$/, '').split('/');
   const depth = names.findLastIndex((name) => !name.includes('=')) + 1;

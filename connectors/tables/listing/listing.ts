@@ -18,7 +18,7 @@ export interface ListedFile {
   readonly name: string;
   /** Whether the user named this very file. */
   readonly isNamed: boolean;
-  /** Its path as the user would spell it, with no secret. */
+  /** The file's path as the user would spell it, with no secret. */
   readonly shown: string;
   /** The location's fixed start. While a commit is unfinished, the file may be read from elsewhere than below it. */
   readonly start: string;
@@ -39,7 +39,7 @@ export function listTableFiles(typed: string, context: PlanContext): Promise<Lis
   });
 }
 
-/** The same for a location that is no pattern, and may be empty. Undefined if it is missing. */
+/** As `listTableFiles`, for a location that is no pattern, and may be empty. Undefined if it is missing. */
 export function listTableFolder(typed: string, context: PlanContext): Promise<ListedFile[] | undefined> {
   return withCommittedView(context, async ({ view }) => {
     const location = absoluteLocation(typed, context.workingDirectory);

@@ -21,7 +21,7 @@ export async function detectFormat(
     // Exports of any text format are often called .txt.
     if (named && (byName === named || extensionOf(name) === 'txt')) return named;
     const format = byName ?? (await sniff(file, context));
-    // It may be UTF-16, which the reader's options can say.
+    // The file may be UTF-16, which the reader's options can say.
     if (named && format === UNKNOWN_BINARY) return named;
     if (typeof format !== 'string') {
       const advice = isNamed ? format.advice : PATTERN_ADVICE;

@@ -15,7 +15,7 @@ export interface PartitionFiles {
 
 export const pathIn = (root: string, { location }: FileInfo): string => location.slice(childLocation(root, '').length);
 
-/** Those of the partitionFiles' roots whose files go to a trash. As in Hive, a user who has none deletes them. */
+/** The roots whose removed files go to a trash. As in Hive, a user who has none deletes them. */
 export async function rootsWithTrash(removed: readonly PartitionFiles[], context: PlanContext): Promise<Set<string>> {
   const foldersByRoot = new Map<string, Set<string>>();
   for (const { root, files } of removed) {

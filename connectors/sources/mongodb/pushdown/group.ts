@@ -10,7 +10,7 @@ export interface GroupColumn extends Column {
   readonly isCount: boolean;
 }
 
-/** Its documents have a field for each column, and `suspect`: the input of a group of one that the reader must check. */
+/** The pipeline's documents have a field for each column, and `suspect`: the input of a group of one that the reader must check. */
 export interface Grouping {
   readonly pipeline: readonly Document[];
   readonly columns: readonly GroupColumn[];
