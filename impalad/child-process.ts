@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { SpringbokError } from '../base/index.ts';
+import { pathToFileURL } from 'node:url';
+import { packagePath, SpringbokError } from '../base/index.ts';
 import type { ImpaladOptions } from './service.ts';
 
 export interface ChildDaemon {
@@ -15,7 +15,7 @@ const STOP_DEADLINE_MS = 5000;
 /** Starts a daemon in a process that ends when this one does. */
 export function spawnDaemon(options: ImpaladOptions): ChildDaemon {
   const isSource = import.meta.url.endsWith('.ts');
-  const entry = fileURLToPath(new URL(isSource ? './child-main.ts' : './child-main.js', import.meta.url));
+  const entry = packagePath(isSource ? 'impalad/child-main.ts' : 'dist/impalad/child-main.js');
   const child = fork(entry, {
     execArgv: isSource ? ['--import', pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href] : [],
     env: { UV_THREADPOOL_SIZE: '32', ...process.env },

@@ -1,5 +1,5 @@
 import { connect } from '../../dist/coordinator/library.js';
-import { batchToArrays } from '../../dist/kernel/index.js';
+import { batchToArrays } from '../../dist/kernel/arrow-values.js';
 import { serve } from './serve.mjs';
 
 const options = JSON.parse(process.argv[2]);

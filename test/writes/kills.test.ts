@@ -1,14 +1,16 @@
 import { execFileSync } from 'node:child_process';
+import { copyFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { bundle } from '../../build/bundle.mjs';
 import { startCoordinator } from '../../coordinator/index.ts';
-import { eventually, useCommand } from '../shell/command.ts';
+import { eventually, ROOT, useCommand } from '../shell/command.ts';
 import { ask } from '../support/answers.ts';
 import { storedUnder, uniqueName, useFolder, useHdfs, useS3, useSession } from './support.ts';
 
 const folder = useFolder();
 const [hdfs, s3] = [await useHdfs(), await useS3()];
-const { start } = useCommand();
+const { start, folder: programs } = useCommand();
 const { session, run, rows } = await useSession({ threads: 1 });
 const server = await startCoordinator({ allow: [folder, hdfs?.url, s3?.url].filter(Boolean), threads: 1 });
 afterAll(() => server.close());
@@ -26,8 +28,14 @@ const STEPS: Step[] = [
   ['before the commit is marked done', '^put .*done$', 1, 'new'],
 ];
 
+// A bundle starts several times as quickly as the source. It finds the package and its dependencies beside it.
+const stopAtStep = join(programs, 'stop-at-step.mjs');
+copyFileSync(join(ROOT, 'package.json'), join(programs, 'package.json'));
+symlinkSync(join(ROOT, 'node_modules'), join(programs, 'node_modules'));
+await bundle(join(import.meta.dirname, 'stop-at-step.mjs'), stopAtStep);
+
 const stopAt = (sql: string, writer: string, call: string, nth: number, signal: string) =>
-  start([join(import.meta.dirname, 'stop-at-step.mjs'), sql, writer, call, String(nth), signal], {
+  start([stopAtStep, sql, writer, call, String(nth), signal], {
     program: process.execPath,
   });
 

@@ -1,8 +1,13 @@
 // Runs a statement, and sends this process a signal just before one of its calls to a storage.
-import { Session } from '../../dist/coordinator/index.js';
+import { Session } from '../../coordinator/index.ts';
 
 const [sql, storage, step, nth, signal] = process.argv.slice(2);
-const { writer } = await import(`../../dist/connectors/storage/${storage}.js`);
+const WRITERS = {
+  'local-writer': () => import('../../connectors/storage/local-writer.ts'),
+  'hdfs/writer': () => import('../../connectors/storage/hdfs/writer.ts'),
+  'object-stores/s3-writer': () => import('../../connectors/storage/object-stores/s3-writer.ts'),
+};
+const { writer } = await WRITERS[storage]();
 let calls = 0;
 
 function before(object, method, describe) {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { packagePath, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { checkUnpackedSize, MAX_HEAP_MEGABYTES, tooLarge } from './limits.ts';
@@ -13,9 +13,11 @@ const IDLE_MILLISECONDS = 2000;
 const threads = new Semaphore(2);
 const idleThreads = new Map<Worker, NodeJS.Timeout>();
 
+const ENTRY = 'connectors/formats/excel/worker/main';
+
 function startThread(): Worker {
   const options = { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MEGABYTES } };
-  if (!import.meta.url.endsWith('.ts')) return new Worker(new URL('./worker/main.js', import.meta.url), options);
+  if (!import.meta.url.endsWith('.ts')) return new Worker(packagePath(`dist/${ENTRY}.js`), options);
   // Run from source, a thread does not inherit its parent's TypeScript loader.
   const loader = JSON.stringify(import.meta.resolve('tsx/esm/api'));
   const entry = JSON.stringify(new URL('./worker/main.ts', import.meta.url));

@@ -3,10 +3,9 @@ import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import { readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { fileURLToPath } from 'node:url';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { runAll, SpringbokError, springbokVersion } from '../../../base/index.ts';
+import { packagePath, runAll, SpringbokError, springbokVersion } from '../../../base/index.ts';
 import {
   makePrivateDirectory,
   renameUnlessTaken,
@@ -30,8 +29,7 @@ const NODE = '.bin/node';
 /** The two archives are unpacked far apart. Only by their links does the code find its dependencies beside it. */
 export const MAPPER_COMMAND = `node_modules/${NODE} --preserve-symlinks --preserve-symlinks-main springbok/${MAP_ENTRY}`;
 
-// The compiled code is one folder deeper than its source.
-const ROOT = fileURLToPath(new URL(import.meta.url.endsWith('.ts') ? '../../..' : '../../../..', import.meta.url));
+const ROOT = packagePath('.');
 
 function digestOf(parts: ReadonlyArray<string | Buffer>): string {
   return parts

@@ -1,12 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { packagePath } from '../../../base/index.ts';
 import type { Call, Routes } from '../../../impalad/index.ts';
 
-// The build writes the assets beside the compiled code. Source that runs uncompiled takes them from there too.
-const ASSETS = new URL(
-  import.meta.url.endsWith('.ts') ? '../../../dist/coordinator/servers/web/assets/' : 'assets/',
-  import.meta.url,
-);
+const assetPath = (name: string): string => packagePath(`dist/coordinator/servers/web/assets/${name}`);
 
 const TYPES = { 'main.js': 'text/javascript', 'main.css': 'text/css', 'icon.svg': 'image/svg+xml' };
 
@@ -27,7 +24,7 @@ const policy = (nonce: string): string =>
 
 async function sendPage({ response }: Call, needsLink: boolean): Promise<void> {
   const nonce = randomBytes(16).toString('base64url');
-  const template = await readFile(new URL('index.html', ASSETS), 'utf8');
+  const template = await readFile(assetPath('index.html'), 'utf8');
   const page = template.replace('STYLE_NONCE', nonce).replace('NEEDS_LINK', String(needsLink));
   const headers = { 'content-security-policy': policy(nonce), 'cross-origin-opener-policy': 'same-origin' };
   response.writeHead(200, { 'content-type': 'text/html; charset=utf-8', ...headers }).end(page);
@@ -37,7 +34,7 @@ async function sendPage({ response }: Call, needsLink: boolean): Promise<void> {
 export function pageRoutes(needsLink: boolean): Routes {
   const assets = Object.entries(TYPES).map(([name, type]) => {
     const respond = async ({ response }: Call): Promise<void> => {
-      const content = await readFile(new URL(name, ASSETS));
+      const content = await readFile(assetPath(name));
       response.writeHead(200, { 'content-type': `${type}; charset=utf-8` }).end(content);
     };
     return [`GET /${name}`, { maxMiB: 0, respond }];

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
-// Bundles the page, with the libraries that it uses, beside the compiled server. It runs in the package's folder.
+// Bundles the page, with the libraries that it uses.
 
 const outdir = 'dist/coordinator/servers/web/assets';
 const { metafile } = await build({
