@@ -1,7 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { type Column, MAX_PRECISION, SpringbokError, scalarOf } from '../../../base/index.ts';
 import { buildBatch, type ValueType } from '../../batch-builder.ts';
-import type { SqlScan } from './connector.ts';
 import type { Cell, Decoding, Dialect } from './dialect.ts';
 import { itemOf } from './remote-type.ts';
 import { MEASURE_OPTION, WIDE_OPTION } from './server.ts';
@@ -9,6 +8,11 @@ import { MEASURE_OPTION, WIDE_OPTION } from './server.ts';
 /** Small batches let the driver's rows die young, which spares the garbage collector. */
 const BATCH_ROWS = 2048;
 const BATCH_BYTES = 8 << 20;
+
+interface Scanned {
+  readonly table: string;
+  readonly columns: readonly Column[];
+}
 
 interface ColumnDecoding {
   readonly arrow: ValueType;
@@ -57,13 +61,13 @@ function misfitError(table: string, { name, type }: Column, value: string): Spri
 
 /** Turns a driver's rows into Arrow batches. Most values stay text, which the kernel casts. */
 export class RowBatcher {
-  readonly #scan: SqlScan;
+  readonly #scan: Scanned;
   readonly #types: readonly ValueType[];
   readonly #converters: readonly Decoding['convert'][];
   #rows: Cell[][] = [];
   #bytes = 0;
 
-  constructor(scan: SqlScan, dialect: Dialect) {
+  constructor(scan: Scanned, dialect: Dialect) {
     const decodings = scan.columns.map(({ type }) => decodingOf(type, dialect));
     this.#scan = scan;
     this.#types = decodings.map(({ arrow }) => arrow);

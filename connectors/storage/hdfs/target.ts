@@ -1,9 +1,9 @@
 import { userInfo } from 'node:os';
 import { posix } from 'node:path';
-import { loadHadoopConfiguration } from '../../index.ts';
 import { cannotRead } from '../failures.ts';
 import { schemeOf, splitAddress, splitLocation } from '../locations.ts';
 import type { HadoopConfiguration } from './configuration.ts';
+import { loadHadoopConfiguration } from './configuration.ts';
 import { isSameAddress } from './hosts.ts';
 
 const DEFAULT_RPC_PORT = '8020';

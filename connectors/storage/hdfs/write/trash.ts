@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { SpringbokError } from '../../../../base/errors.ts';
 import { hasCode, mapBounded } from '../../../../base/index.ts';
-import { loadHadoopConfiguration } from '../../../index.ts';
 import { asWriteFailure, cannotWrite } from '../../failures.ts';
 import { backOff } from '../../timeouts.ts';
+import { loadHadoopConfiguration } from '../configuration.ts';
 import { askNameNode } from '../namenodes.ts';
 import { statTarget } from '../namespace.ts';
 import type { Target } from '../target.ts';

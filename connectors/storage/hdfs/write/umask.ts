@@ -1,5 +1,5 @@
 import { SpringbokError } from '../../../../base/errors.ts';
-import { loadHadoopConfiguration } from '../../../index.ts';
+import { loadHadoopConfiguration } from '../configuration.ts';
 import type { Parameters } from '../webhdfs.ts';
 
 const SETTING = 'fs.permissions.umask-mode';
