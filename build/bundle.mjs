@@ -10,7 +10,8 @@ const requireOnFirstUse = (imported) => ({
   name: 'require-on-first-use',
   setup({ onResolve, onLoad }) {
     onResolve({ filter: EXTERNAL }, ({ path, kind }) => {
-      if (kind === 'entry-point') return undefined;
+      // Of valibot only the few functions in use are taken, which spares each start several milliseconds.
+      if (kind === 'entry-point' || path === 'valibot') return undefined;
       const isRequired = kind === 'import-statement' && !imported?.test(path);
       return isRequired ? { path, namespace: 'required' } : { path, external: true };
     });

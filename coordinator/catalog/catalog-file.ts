@@ -1,6 +1,7 @@
 import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import * as v from 'valibot';
 import { messageOf, Semaphore, SpringbokError } from '../../base/index.ts';
 import { type LockedFolder, tryToLock } from '../../connectors/index.ts';
 import { type CatalogData, type CatalogStore, DEFAULT_DATABASE, NO_PROCESS } from './definitions.ts';
@@ -8,6 +9,16 @@ import { type CatalogData, type CatalogStore, DEFAULT_DATABASE, NO_PROCESS } fro
 /** Raise it with any change of the stored types, migrate older data in `#parse`, and keep a fixture of each version. */
 const FORMAT_VERSION = 2;
 const LOCK_TIMEOUT_MS = 20_000;
+
+const Versioned = v.pipe(v.string(), v.parseJson(), v.looseObject({ formatVersion: v.number() }));
+
+/** What every statement relies on. Checking each column too would slow every change of a large catalog. */
+const RelationOutline = v.object({ kind: v.picklist(['table', 'view']), name: v.string(), columns: v.instance(Array) });
+const Outline = v.object({
+  formatVersion: v.picklist([1, FORMAT_VERSION]),
+  databases: v.array(v.object({ name: v.string(), relations: v.array(RelationOutline) })),
+  looseFolders: v.array(v.object({ location: v.string(), pid: v.number() })),
+});
 
 function fromVersion1({ databases, looseFolders }: CatalogData): CatalogData {
   for (const relation of databases.flatMap(({ relations }) => relations)) {
@@ -59,25 +70,15 @@ export class CatalogFile implements CatalogStore {
 
   #parse(text: string | undefined): CatalogData {
     if (text === undefined) return { databases: [{ name: DEFAULT_DATABASE, relations: [] }], looseFolders: [] };
-    let stored: Partial<CatalogData> & { formatVersion?: unknown };
-    try {
-      stored = JSON.parse(text) ?? {};
-    } catch {
-      stored = {};
-    }
-    const { formatVersion, databases, looseFolders } = stored;
-    if (typeof formatVersion === 'number' && formatVersion > FORMAT_VERSION) {
-      const versions = `format version ${formatVersion}, and this Springbok reads up to ${FORMAT_VERSION}`;
+    const read = v.safeParse(Versioned, text);
+    if (read.success && read.output.formatVersion > FORMAT_VERSION) {
+      const versions = `format version ${read.output.formatVersion}, and this Springbok reads up to ${FORMAT_VERSION}`;
       throw new SpringbokError('UNSUPPORTED', `The catalog '${this.#path}' has ${versions}. Upgrade Springbok`);
     }
-    if (
-      (formatVersion !== 1 && formatVersion !== FORMAT_VERSION) ||
-      !Array.isArray(databases) ||
-      !Array.isArray(looseFolders)
-    ) {
+    if (!v.is(Outline, read.output))
       throw new SpringbokError('BAD_DATA', `The catalog '${this.#path}' is damaged. Restore it, or move it away`);
-    }
-    return formatVersion === 1 ? fromVersion1({ databases, looseFolders }) : { databases, looseFolders };
+    const { formatVersion, ...data } = read.output;
+    return formatVersion === 1 ? fromVersion1(data as CatalogData) : (data as CatalogData);
   }
 
   async #lock(): Promise<LockedFolder> {

@@ -1,33 +1,10 @@
+import * as v from 'valibot';
 import { cannotRead } from '../failures.ts';
 import { isLocal } from '../locations.ts';
 import type { FileInfo } from '../storage.ts';
 import { isWriteId } from '../write-ids.ts';
 
 export const RECORD_FORMAT = 2;
-
-/** One commit of a folder's, as stored. Its paths are relative to that folder. */
-export interface CommitRecord {
-  readonly format: typeof RECORD_FORMAT;
-  readonly write: string;
-  /** The writes of the commits before it, the latest first. */
-  readonly earlier: readonly string[];
-  /** Each is staged under its last name. */
-  readonly add: readonly string[];
-  /** A file that has another version by now is someone else's, and stays. */
-  readonly remove: ReadonlyArray<{ readonly path: string; readonly version?: string | undefined }>;
-  /** The removed files are deleted even where the storage has a trash. */
-  readonly purges?: boolean | undefined;
-  /** The number of the latest commit, this one included, that did more than add files. 0 if none has. */
-  readonly lastRewrite: number;
-  /** The latest write, this one included, that also changed its table's definition in a catalog. */
-  readonly definedBy?: string | undefined;
-  /** The writes whose staging is abandoned. */
-  readonly discard: readonly string[];
-  /** In a write to several folders: this record counts only if that commit is of the same write. */
-  readonly leader?: { readonly root: string; readonly number: number } | undefined;
-  /** The folders whose records this one decides. They are finished before it is. */
-  readonly followers?: readonly string[] | undefined;
-}
 
 const OWN_FILE = /(?:^|\/)(?<prefix>part-(?<start>\d{13})-[0-9a-f]{12})-[\w-]+(\.\w+)+$/;
 
@@ -57,37 +34,55 @@ export function versionsOf(groups: ReadonlyArray<{ readonly files: readonly File
   return JSON.stringify(groups.flatMap(({ files }) => files.map((file) => [file.location, versionOf(file)])));
 }
 
-const isText = (value: unknown): value is string => typeof value === 'string';
-const isListOf = <Item>(list: readonly Item[], check: (item: Item) => boolean): boolean =>
-  Array.isArray(list) && list.every(check);
-const staysInside = (path: string): boolean => isText(path) && !/(^|\/)\.\.?(\/|$)|^\/|^$|\0/.test(path);
+const WriteId = v.pipe(v.string(), v.check(isWriteId));
+const CommitNumber = v.pipe(v.number(), v.integer());
+const InnerPath = v.pipe(
+  v.string(),
+  v.check((path) => !/(^|\/)\.\.?(\/|$)|^\/|^$|\0/.test(path)),
+);
 
-function isValid({ write, earlier, add, remove, lastRewrite, discard, leader, followers = [] }: CommitRecord): boolean {
-  return (
-    isWriteId(write) &&
-    Number.isInteger(lastRewrite) &&
-    isListOf(earlier, isText) &&
-    isListOf(add, (path) => staysInside(path) && isOwnFile(path)) &&
-    isListOf(remove, (file) => staysInside(file?.path) && (isText(file.version) || isOwnFile(file.path))) &&
-    isListOf(discard, isWriteId) &&
-    isListOf(followers, isText) &&
-    (leader === undefined || (isText(leader?.root) && Number.isInteger(leader.number) && followers.length === 0))
-  );
-}
+/** A file that has another version by now is someone else's, and stays. */
+const Removal = v.pipe(
+  v.object({ path: InnerPath, version: v.optional(v.string()) }),
+  v.check(({ path, version }) => version !== undefined || isOwnFile(path)),
+);
+
+const StoredRecord = v.object({
+  format: v.literal(RECORD_FORMAT),
+  write: WriteId,
+  /** The writes of the commits before it, the latest first. */
+  earlier: v.pipe(v.array(v.string()), v.readonly()),
+  /** Each is staged under its last name. */
+  add: v.pipe(v.array(v.pipe(InnerPath, v.check(isOwnFile))), v.readonly()),
+  remove: v.pipe(v.array(Removal), v.readonly()),
+  /** The removed files are deleted even where the storage has a trash. */
+  purges: v.optional(v.boolean()),
+  /** The number of the latest commit, this one included, that did more than add files. 0 if none has. */
+  lastRewrite: CommitNumber,
+  /** The latest write, this one included, that also changed its table's definition in a catalog. */
+  definedBy: v.optional(v.string()),
+  /** The writes whose staging is abandoned. */
+  discard: v.pipe(v.array(WriteId), v.readonly()),
+  /** In a write to several folders: this record counts only if that commit is of the same write. */
+  leader: v.optional(v.object({ root: v.string(), number: CommitNumber })),
+  /** The folders whose records this one decides. They are finished before it is. */
+  followers: v.optional(v.pipe(v.array(v.string()), v.readonly())),
+});
+
+/** One commit of a folder's, as stored. Its paths are relative to that folder. */
+export type CommitRecord = Readonly<v.InferOutput<typeof StoredRecord>>;
+
+const Versioned = v.pipe(v.string(), v.parseJson(), v.looseObject({ format: v.number() }));
 
 export function parseRecord(bytes: Uint8Array, location: string, number: number): CommitRecord {
-  let record: CommitRecord | undefined;
-  try {
-    record = JSON.parse(Buffer.from(bytes).toString());
-  } catch {
-    // The record is refused below.
-  }
-  // Format 1 had no trash, and does not say which earlier commits removed files.
-  if (record && Number(record.format) === 1) record = { ...record, format: 2, purges: true, lastRewrite: number };
-  if (record && record.format > RECORD_FORMAT) {
-    const problem = `it has format ${Number(record.format)}, which needs a newer Springbok. This one knows format ${RECORD_FORMAT}`;
+  const read = v.safeParse(Versioned, Buffer.from(bytes).toString());
+  const stored = read.success ? read.output : undefined;
+  if (stored && stored.format > RECORD_FORMAT) {
+    const problem = `it has format ${stored.format}, which needs a newer Springbok. This one knows format ${RECORD_FORMAT}`;
     throw cannotRead('UNSUPPORTED', location, problem);
   }
-  if (record?.format === RECORD_FORMAT && isValid(record)) return record;
+  // Format 1 had no trash, and does not say which earlier commits removed files.
+  const record = stored?.format === 1 ? { ...stored, format: 2, purges: true, lastRewrite: number } : stored;
+  if (v.is(StoredRecord, record) && !(record.leader && record.followers?.length)) return record;
   throw cannotRead('BAD_DATA', location, 'this record of a commit is damaged');
 }
