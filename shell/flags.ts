@@ -33,7 +33,7 @@ const engineOptions = (): Option[] => [
 const sourceOption = (): Option =>
   option(
     '--source <name=url>',
-    'a mongodb://, postgres://, mysql:// or thrift:// (Hive metastore) source (repeatable)',
+    'a mongodb://, postgres://, mysql:// or thrift:// (Hive metastore) source, or a SQLite file (repeatable)',
     pairs('NAME=URL'),
   );
 

@@ -4,7 +4,7 @@ import type { ShellOptions } from './options.ts';
 import { Destination } from './output/destination.ts';
 import { OutputClosed } from './output/standard-output.ts';
 import { runStatement } from './run-statement.ts';
-import { mayReadLastResult, parseBuiltin, type Script } from './script.ts';
+import { mayReadLastResult, parseBuiltin, type Script, withCommandsApart } from './script.ts';
 import type { BuiltinContext, Shell } from './shell.ts';
 
 const MAX_NESTING = 20;
@@ -42,7 +42,7 @@ export class ScriptRunner {
     const { text, file, isOneCommand } = script;
     const statements: Iterable<Omit<ScriptStatement, 'isLast'>> = isOneCommand
       ? [{ sql: text, start: 0, ending: ';' }]
-      : statementsOf(text, () => shell.session.settings.dialect, true);
+      : withCommandsApart(statementsOf(text, () => shell.session.settings.dialect, true));
     for (const statement of statements) {
       if (shell.hasQuit) return;
       this.#signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { type Dialect, statementsOf, tokenize } from '../coordinator/index.ts';
+import { type Dialect, type ScriptStatement, statementsOf, tokenize } from '../coordinator/index.ts';
 import { withHomeFolder } from './text-file.ts';
 
 export interface Script {
@@ -50,6 +50,19 @@ function commandOf(entry: string): string | undefined {
     (name?.endsWith('set') && argument !== '') ||
     (name === 'export' && splitPath(argument.replace(/^to\s+/i, ''))?.rest);
   return name === undefined || holdsSql || line.includes(';') ? undefined : line;
+}
+
+/** A command on a line of its own ends there, unless SQL may follow it, as the query of `export` does. */
+export function* withCommandsApart(statements: Iterable<ScriptStatement>): Generator<ScriptStatement> {
+  for (const statement of statements) {
+    const [line = ''] = statement.sql.split('\n', 1);
+    const mayGoOn = /^(export|shell|(re|un)?set)?$/.test(parseBuiltin(line)?.name ?? '');
+    const next = mayGoOn ? undefined : tokenize(statement.sql.slice(line.length))[0];
+    yield next ? { ...statement, sql: line.trim(), ending: ';' } : statement;
+    if (!next) continue;
+    const offset = line.length + next.start;
+    yield* withCommandsApart([{ ...statement, sql: statement.sql.slice(offset), start: statement.start + offset }]);
+  }
 }
 
 /** What was typed at the prompt. */

@@ -75,6 +75,13 @@ describe.concurrent('statements', () => {
     expect(stderr).toMatch(/^ERROR: There is no variable 'b'.*\nERROR: .*nope.*starts at line 3 of inner.sql\n$/s);
   });
 
+  test('in a script, a command on a line of its own does not take the next statement', async () => {
+    write('first.sql', 'SELECT 1');
+    const script = 'source first.sql\nversion\n-- next\nSELECT\n2;\nSET\nshortcuts = false; SELECT 3';
+    const { stdout, status } = await run(['-B', '--quiet', '-q', script]);
+    expect([status, stdout.replace(/Springbok .*/, 'version')]).toEqual([0, '1\nversion\n2\n3\n']);
+  });
+
   test('-d starts in a database, whose tables are in --warehouse', async () => {
     const env = { SPRINGBOK_HOME: join(folder, 'home') };
     await run(['--warehouse', 'house', '-q', 'CREATE DATABASE shop; CREATE TABLE shop.t AS SELECT 7 AS n'], { env });
