@@ -3,5 +3,6 @@ export { batchToArrays, batchToRows, type Row, type Value } from './arrow-values
 export { Kernel, type KernelOptions, type StatementOptions, type StreamOptions } from './kernel.ts';
 export { noteKernelTypes } from './kernel-types.ts';
 export type { BatchSource, BatchStream, SendBatch } from './native/batch-stream.ts';
+export { HAS_CODECS, unpackLz4Block, unpackZstdFrames } from './native/codecs.ts';
 export { declarePlaceholder, PLACEHOLDER_FUNCTION } from './native/placeholders.ts';
 export type { RowBuffer } from './native/row-buffer.ts';

@@ -1,42 +1,68 @@
 import { type Data, Int32, makeData } from 'apache-arrow';
+import { mapBounded } from '../../base/index.ts';
 import { batchOf } from '../batch-builder.ts';
 import type { ReadContext } from '../contracts/context.ts';
+import { BatchMemory } from './batch-memory.ts';
 import { FILE_NUMBER } from './cut-evenly.ts';
 import type { FormatRead } from './format.ts';
+import { unionAll } from './scan-sql.ts';
 
-/** Some rows of one file. */
-export interface FileBatch {
-  /** The requested columns, of which there may be none. */
-  readonly columns: readonly Data[];
-  readonly rows: number;
-  readonly fileNumber: number;
-  /** Called when the columns' memory may be used again. */
-  readonly onRelease?: () => void;
-}
+/** Takes the requested columns, of which there may be none. It resolves when there is room for more. */
+export type SendRows = (columns: readonly Data[], rows: number) => Promise<void>;
 
-export interface FileBatches {
-  /** No rows, with the Arrow types of every batch. */
+/** A part of one file, whose bytes are on the local disk. */
+export interface StreamedPiece {
+  /** No rows, with the Arrow types of every batch. Neighbours that share this array and their conversions share a stream. */
   readonly emptyColumns: readonly Data[];
   readonly metadata?: ReadonlyArray<Map<string, string> | undefined>;
+  /** If the batches hold text: SQL for each requested column, over the text in its place, `f0`, `f1` and so on. */
+  readonly conversions?: readonly string[] | undefined;
   readonly estimatedRows: number;
-  /** As in `BatchSource`. */
-  produce(send: (batch: FileBatch) => Promise<void>): Promise<void>;
+  readonly fileNumber: number;
+  /** Runs each time that the SELECT does. What it takes of `memory` belongs to the next batch that it sends. */
+  produce(send: SendRows, memory: BatchMemory): Promise<void>;
+}
+
+type Requested = Pick<FormatRead<unknown, unknown>, 'columns' | 'fileNumbers'>;
+
+async function streamGroup(read: Requested, pieces: readonly StreamedPiece[], context: ReadContext): Promise<string> {
+  const { emptyColumns, metadata, conversions } = pieces[0] as StreamedPiece;
+  const columns = conversions?.map((_, index) => ({ name: `f${index}`, type: 'VARCHAR' })) ?? read.columns;
+  const isNumbered = read.fileNumbers !== undefined || columns.length === 0;
+  const numbered = (data: readonly Data[], rows: number, fileNumber: number): readonly Data[] =>
+    isNumbered ? [...data, makeData({ type: new Int32(), data: new Int32Array(rows).fill(fileNumber) })] : data;
+  const stream = context.createBatchStream({
+    columns: isNumbered ? [...columns, FILE_NUMBER] : columns,
+    emptyBatch: batchOf(numbered(emptyColumns, 0, 0), metadata),
+    estimatedRows: pieces.reduce((sum, { estimatedRows }) => sum + estimatedRows, 0),
+    async produce(send) {
+      const memory = new BatchMemory();
+      for (const piece of pieces) {
+        await piece.produce((data, rows) => {
+          context.metrics.rowsScanned += rows;
+          return send(numbered(data, rows, piece.fileNumber), memory.endBatch());
+        }, memory);
+      }
+    },
+  });
+  const select = await stream.open();
+  return conversions
+    ? `SELECT ${[...conversions, ...(isNumbered ? [FILE_NUMBER.name] : [])]} FROM (${select})`
+    : select;
 }
 
 /** The SELECT that `Format.open` gives, over batches that are decoded while the query runs. */
-export function streamBatches(
-  read: Pick<FormatRead<unknown, unknown>, 'columns' | 'fileNumbers'>,
-  { emptyColumns, metadata, estimatedRows, produce }: FileBatches,
+export async function streamBatches(
+  read: Requested,
+  pieces: readonly StreamedPiece[],
   context: ReadContext,
 ): Promise<string> {
-  const isNumbered = read.fileNumbers !== undefined || read.columns.length === 0;
-  const numbered = ({ columns, rows, fileNumber }: FileBatch): readonly Data[] =>
-    isNumbered ? [...columns, makeData({ type: new Int32(), data: new Int32Array(rows).fill(fileNumber) })] : columns;
-  const stream = context.createBatchStream({
-    columns: isNumbered ? [...read.columns, FILE_NUMBER] : read.columns,
-    emptyBatch: batchOf(numbered({ columns: emptyColumns, rows: 0, fileNumber: 0 }), metadata),
-    estimatedRows,
-    produce: (send) => produce((batch) => send(numbered(batch), batch.onRelease)),
-  });
-  return stream.open();
+  const groups: StreamedPiece[][] = [];
+  for (const piece of pieces) {
+    const last = groups.at(-1)?.[0];
+    const isAlike = last?.emptyColumns === piece.emptyColumns && last.conversions?.join() === piece.conversions?.join();
+    if (!isAlike) groups.push([]);
+    groups.at(-1)?.push(piece);
+  }
+  return unionAll(await mapBounded(groups, 1, (group) => streamGroup(read, group, context)));
 }

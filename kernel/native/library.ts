@@ -21,7 +21,7 @@ function libraryPath(): string {
   return join(dirname(createRequire(bindings).resolve(manifest)), file);
 }
 
-const library = koffi.load(libraryPath());
+export const library = koffi.load(libraryPath());
 
 /** `duckdb_v2_str`: borrowed UTF-8 bytes. */
 export const TEXT = koffi.struct({ ptr: 'void *', len: 'uint64_t' });

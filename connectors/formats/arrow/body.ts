@@ -1,11 +1,14 @@
+import type { BatchMemory } from '../batch-memory.ts';
 import { Refusal } from '../file-errors.ts';
 import { CODECS } from './codecs.ts';
 import type { FlatTable } from './flatbuffer.ts';
-import { MAX_BATCH_BYTES, MAX_BATCH_VALUES } from './limits.ts';
 import type { Message, ReadAt } from './messages.ts';
 import type { StoredField } from './schema.ts';
 
 const NOT_PACKED = -1;
+/** Of the columns that a query reads from one batch, unpacked. */
+const MAX_BATCH_BYTES = 2 ** 31 - 1;
+const MAX_BATCH_VALUES = 1 << 28;
 
 /** One field's part of a batch. Its buffers are read on demand. */
 export interface FieldNode {
@@ -38,6 +41,7 @@ export function nodesOf(
   fields: readonly StoredField[],
   message: Message,
   readAt: ReadAt,
+  memory: BatchMemory,
 ): FieldNode[] {
   const [lengths, regions, viewCounts] = [batch.structs(1, 2), batch.structs(2, 2), batch.structs(4, 1)];
   const compression = batch.table(3);
@@ -52,15 +56,15 @@ export function nodesOf(
 
   async function readBuffer([offset = 0, length = 0]: readonly number[]): Promise<Buffer> {
     if (offset < 0 || length < 0 || message.bodyStart + offset + length > message.end) throw new RangeError();
-    const stored = await readAt(message.bodyStart + offset, count(length));
+    const stored = await readAt(message.bodyStart + offset, count(length), memory);
     if (!compression || length === 0) return stored;
     const [size, packed] = [Number(stored.readBigInt64LE()), stored.subarray(8)];
     if (size === NOT_PACKED) return packed;
     const codec = CODECS[compression.number(0, 1)];
     if (!codec || size < 0) throw new Error('its compression is unknown');
-    const bytes = size === 0 ? new Uint8Array(0) : await codec(packed, count(size));
-    if (bytes.length !== size) throw new Error('a buffer does not unpack to its size');
-    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    const bytes = memory.take(count(size));
+    if (size > 0 && (await codec(packed, bytes)) !== size) throw new Error('a buffer does not unpack to its size');
+    return bytes;
   }
 
   function nodeOf({ layout, children }: StoredField): FieldNode {

@@ -1,52 +1,60 @@
 import { Readable } from 'node:stream';
 import { loadOnce } from '../../../base/load-once.ts';
+import { HAS_CODECS, unpackLz4Block, unpackZstdFrames } from '../../../kernel/index.ts';
 import { unzstd } from '../../storage/compression/zstd.ts';
 
-/** From this size on, work on a buffer is worth handing to a thread. */
-export const LARGE_BYTES = 1 << 20;
-/** WebAssembly's memory never shrinks, and the decoder does not notice when it runs out. */
-const MAX_WASM_BYTES = 128 << 20;
+/** Fills the target from its start, and gives how many bytes that took. Damage gives an error or another length. */
+type Codec = (packed: Buffer, target: Buffer) => Promise<number>;
+
+const LZ4_MAGIC = 0x184d2204;
+const LZ4_FLAGS = { version: 0x40, independent: 0x20, blockChecksums: 0x10, size: 0x08, endChecksum: 0x04 };
 
 const loadLz4 = loadOnce(() => import('lz4-napi'));
-const loadZstd = loadOnce(async () => {
-  const decoder = new (await import('zstddec')).ZSTDDecoder();
-  await decoder.init();
-  return decoder;
-});
 
-/** The most that one frame's blocks can unpack to, but for its last. The library takes no limit. */
-function lz4Bound(frame: Buffer): number {
-  const flags = frame.readUInt8(4);
-  const blockBytes = 1 << (8 + 2 * ((frame.readUInt8(5) >> 4) & 7));
-  const [checksumBytes, sizeBytes, endChecksumBytes] = [flags & 0x10 ? 4 : 0, flags & 0x08, flags & 0x04];
-  let at = 7 + sizeBytes;
-  let bound = -blockBytes;
-  for (let word = frame.readUInt32LE(at); word !== 0; word = frame.readUInt32LE(at)) {
-    const length = word & 0x7fffffff;
-    bound += Math.min(blockBytes, 255 * length);
-    at += 4 + length + checksumBytes;
+function blocksOf(frame: Buffer, flags: number): Array<{ bytes: Buffer; isPacked: boolean }> {
+  const blocks = [];
+  let at = 7 + (flags & LZ4_FLAGS.size ? 8 : 0);
+  for (let word = frame.readInt32LE(at); word !== 0; word = frame.readInt32LE(at)) {
+    const end = at + 4 + (word & 0x7fffffff);
+    blocks.push({ bytes: frame.subarray(at + 4, end), isPacked: word > 0 });
+    at = end + (flags & LZ4_FLAGS.blockChecksums ? 4 : 0);
   }
-  if (at + 4 + endChecksumBytes !== frame.length) throw new Error('a buffer is not one LZ4 frame');
-  return bound;
+  const end = at + (flags & LZ4_FLAGS.endChecksum ? 8 : 4);
+  if (frame.readUInt32LE() !== LZ4_MAGIC || end !== frame.length) throw new Error('a buffer is not one LZ4 frame');
+  return blocks;
 }
 
-async function unpackLz4(packed: Buffer, length: number): Promise<Uint8Array> {
-  // Writers fill their blocks, or nearly.
-  if (lz4Bound(packed) > 2 * length) throw new Error('a buffer does not unpack to its size');
-  const { decompressFrame, decompressFrameSync } = await loadLz4();
-  return length < LARGE_BYTES ? decompressFrameSync(packed) : decompressFrame(packed);
+async function unpackLz4(frame: Buffer, target: Buffer): Promise<number> {
+  const flags = frame.readUInt8(4);
+  const blocks = blocksOf(frame, flags);
+  // The kernel knows only blocks, so a frame with checksums goes to the package.
+  if (HAS_CODECS && (flags & ~(LZ4_FLAGS.independent | LZ4_FLAGS.size)) === LZ4_FLAGS.version) {
+    let filled = 0;
+    for (const { bytes, isPacked } of blocks) {
+      if (!isPacked) target.set(bytes, filled);
+      const length = isPacked ? await unpackLz4Block(bytes, target, filled) : bytes.length;
+      if (length < 0) return length;
+      filled += length;
+    }
+    return filled;
+  }
+  // The package takes no limit. Writers fill their blocks, or nearly, but for the last.
+  const blockBytes = 1 << (8 + 2 * ((frame.readUInt8(5) >> 4) & 7));
+  const bound = blocks.reduce((sum, { bytes }) => sum + Math.min(blockBytes, 255 * bytes.length), 0);
+  if (bound - blockBytes > 2 * target.length) return bound;
+  const bytes = await (await loadLz4()).decompressFrame(frame);
+  bytes.copy(target);
+  return bytes.length;
 }
 
-async function unpackZstd(packed: Buffer, length: number): Promise<Uint8Array> {
-  if (packed.length + length <= MAX_WASM_BYTES) return (await loadZstd()).decode(packed, length);
-  const bytes = new Uint8Array(length);
+async function streamZstd(packed: Buffer, target: Buffer): Promise<number> {
   let filled = 0;
   for await (const chunk of unzstd(Readable.from([packed]))) {
-    bytes.set(chunk, filled);
+    target.set(chunk, filled);
     filled += chunk.length;
   }
-  return bytes.subarray(0, filled);
+  return filled;
 }
 
-/** By the numbers of `CompressionType` in Arrow's Message.fbs. Damage gives an error or another length. */
-export const CODECS: ReadonlyArray<(packed: Buffer, length: number) => Promise<Uint8Array>> = [unpackLz4, unpackZstd];
+/** By the numbers of `CompressionType` in Arrow's Message.fbs. */
+export const CODECS: readonly Codec[] = [unpackLz4, HAS_CODECS ? unpackZstdFrames : streamZstd];

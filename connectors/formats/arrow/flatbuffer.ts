@@ -16,7 +16,7 @@ export class FlatTable {
   number(field: number, width: number, otherwise = 0): number {
     const at = this.#placeOf(field);
     if (at === undefined) return otherwise;
-    return width === 8 ? Number(this.#bytes.readBigInt64LE(at)) : this.#bytes.readIntLE(at, width);
+    return width === 8 ? this.#int64At(at) : this.#bytes.readIntLE(at, width);
   }
 
   table(field: number): FlatTable | undefined {
@@ -37,11 +37,16 @@ export class FlatTable {
   /** A vector of structs, each as its 64-bit words. */
   structs(field: number, words: number): number[][] {
     const { start, count } = this.#vector(field, 8 * words);
-    return Array.from({ length: count }, (_, index) =>
-      Array.from({ length: words }, (_, word) =>
-        Number(this.#bytes.readBigInt64LE(start + 8 * (index * words + word))),
-      ),
-    );
+    const structs: number[][] = [];
+    for (let word = 0; word < count * words; word++) {
+      if (word % words === 0) structs.push([]);
+      structs.at(-1)?.push(this.#int64At(start + 8 * word));
+    }
+    return structs;
+  }
+
+  #int64At(at: number): number {
+    return this.#bytes.readInt32LE(at + 4) * 2 ** 32 + this.#bytes.readUInt32LE(at);
   }
 
   #placeOf(field: number): number | undefined {

@@ -2,11 +2,11 @@ import { sizedCache } from '../../../base/caches.ts';
 import { type Column, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import { batchOf } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { readBytes } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
+import { windowOn } from '../../storage/window.ts';
 import { rowsOf } from './body.ts';
 import { emptyColumn } from './columns.ts';
-import { messageAt, type Place, type ReadAt, readContents, type SchemaPlace, schemaAt } from './messages.ts';
+import { messageAt, type Place, readContents, type SchemaPlace, schemaAt } from './messages.ts';
 import { readSchema, type StoredField } from './schema.ts';
 
 const WINDOW_BYTES = 64 << 10;
@@ -20,19 +20,6 @@ export interface ArrowProfile {
 }
 
 const knownTypes = sizedCache<readonly string[]>(100_000);
-
-/** A stream has no index, so every message's header is read. Those of small batches share a request. */
-function windowOn(file: FileInfo, context: ReadContext): ReadAt {
-  let [start, bytes] = [0, Buffer.alloc(0)];
-  return async (at, length) => {
-    if (at < 0 || at + length > file.size) throw new Error('unexpected end');
-    if (at < start || at + length > start + bytes.length) {
-      const range = { start: at, end: Math.min(file.size, at + Math.max(length, WINDOW_BYTES)) };
-      [start, bytes] = [at, Buffer.from(await readBytes(file, range, context))];
-    }
-    return bytes.subarray(at - start, at - start + length);
-  };
-}
 
 /** Spells all that the kernel's types depend on. */
 export function signatureOf(fields: readonly StoredField[]): string {
@@ -64,7 +51,8 @@ async function kernelTypes(fields: readonly StoredField[], context: ReadContext)
 }
 
 export async function inspectArrow(file: FileInfo, pieceBytes: number, context: ReadContext): Promise<ArrowProfile> {
-  const readAt = windowOn(file, context);
+  // A stream has no index, so every message's header is read.
+  const readAt = windowOn(file, WINDOW_BYTES, context);
   const { schema, places } = await readContents(readAt, file.size);
   const fields = readSchema(await schemaAt(readAt, schema));
   const readable = fields.filter(({ unreadType }) => !unreadType);

@@ -1,15 +1,17 @@
 import type { ByteRange } from '../../storage/storage.ts';
+import type { BatchMemory } from '../batch-memory.ts';
 import { Refusal } from '../file-errors.ts';
 import { FlatTable } from './flatbuffer.ts';
-import { MAX_MESSAGES, MAX_METADATA_BYTES } from './limits.ts';
 
+const MAX_METADATA_BYTES = 64 << 20;
+const MAX_MESSAGES = 1_000_000;
 const FILE_MAGIC = 'ARROW1';
 const CONTINUATION = -1;
 const [VERSION_4, VERSION_5] = [3, 4];
 const KINDS = [undefined, 'schema', 'dictionary', 'batch'] as const;
 
 /** Gives exactly these bytes of a file, in memory that starts at a multiple of 8. */
-export type ReadAt = (start: number, length: number) => Promise<Buffer>;
+export type ReadAt = (start: number, length: number, memory?: BatchMemory) => Promise<Buffer>;
 
 export interface Message extends ByteRange {
   readonly kind: 'schema' | 'dictionary' | 'batch';

@@ -3,7 +3,9 @@ import { MAX_PRECISION } from '../../../base/index.ts';
 import { Refusal } from '../file-errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import type { FlatTable } from './flatbuffer.ts';
-import { MAX_DEPTH, MAX_FIELDS } from './limits.ts';
+
+const MAX_FIELDS = 100_000;
+const MAX_DEPTH = 64;
 
 /** How a column's values lie in a batch's buffers. */
 export type Layout =

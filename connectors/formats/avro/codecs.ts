@@ -1,10 +1,9 @@
 import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import { crc32, inflateRaw } from 'node:zlib';
-import { snappyUncompress } from 'hyparquet';
 import { SpringbokError } from '../../../base/index.ts';
 import { decompress } from '../../storage/compression/decompress.ts';
-import { snappyLength } from '../snappy.ts';
+import { unsnappy } from '../../storage/compression/snappy.ts';
 import { blockTooLarge, MAX_BLOCK_BYTES } from './errors.ts';
 
 export type Codec = (block: Buffer, location: string) => Uint8Array | Promise<Uint8Array>;
@@ -18,11 +17,9 @@ async function inflate(block: Buffer): Promise<Buffer> {
 }
 
 /** Avro adds a checksum of the unpacked bytes. */
-function unsnappy(block: Buffer): Uint8Array {
-  const length = snappyLength(block);
-  if (length > MAX_BLOCK_BYTES) throw blockTooLarge();
-  const bytes = new Uint8Array(length);
-  snappyUncompress(block.subarray(0, -4), bytes);
+function unsnappyChecked(block: Buffer): Uint8Array {
+  const bytes = unsnappy(block.subarray(0, -4), MAX_BLOCK_BYTES);
+  if (!bytes) throw blockTooLarge();
   if (crc32(bytes) !== block.readUInt32BE(block.length - 4)) throw new Error('the checksum is wrong');
   return bytes;
 }
@@ -41,7 +38,7 @@ async function unpack(block: Buffer, compression: 'zstd' | 'bzip2', location: st
 const CODECS = new Map<string, Codec>([
   ['null', (block) => block],
   ['deflate', inflate],
-  ['snappy', unsnappy],
+  ['snappy', unsnappyChecked],
   ['zstandard', (block, location) => unpack(block, 'zstd', location)],
   ['bzip2', (block, location) => unpack(block, 'bzip2', location)],
 ]);

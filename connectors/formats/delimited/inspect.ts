@@ -1,15 +1,11 @@
 import type { ReadContext } from '../../contracts/context.ts';
+import type { Codec } from '../../storage/compression/decompress.ts';
 import { compressionOf } from '../../storage/compression/decompress.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { readBytes } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { binaryKindOf, SIGNATURE_BYTES } from '../signatures.ts';
-import type { Codec } from './unpack.ts';
-
-export interface DelimitedProfile {
-  readonly codec: Codec;
-  readonly estimatedRows: number;
-}
+import type { LineProfile } from './lines.ts';
 
 const GUESSED_PACKED_LINE_BYTES = 25;
 const OTHER_CODEC = /\.(lz4|lzo|lzo_deflate|xz|br|zip)$/i;
@@ -30,7 +26,7 @@ function codecOf({ location }: FileInfo, head: Buffer): Codec {
   return location.endsWith('.deflate') ? 'deflate' : location.endsWith('.snappy') ? 'snappy' : 'none';
 }
 
-export async function inspectDelimited(file: FileInfo, context: ReadContext): Promise<DelimitedProfile> {
+export async function inspectDelimited(file: FileInfo, context: ReadContext): Promise<LineProfile> {
   const head = Buffer.from(await readBytes(file, { start: 0, end: Math.min(SIGNATURE_BYTES, file.size) }, context));
   const codec = codecOf(file, head);
   const other = codec === 'none' && binaryKindOf(head);

@@ -1,16 +1,33 @@
 import { buffer } from 'node:stream/consumers';
+import { mapBounded } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
+import type { Codec } from '../../storage/compression/decompress.ts';
+import { decompress } from '../../storage/compression/decompress.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import { isOnDisk } from '../../storage/versions.ts';
+import { BatchMemory } from '../batch-memory.ts';
+import { type Run, runsOf } from '../cut-evenly.ts';
+import type { FormatRead } from '../format.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
-import { readBytes } from '../text/text-file.ts';
-import { type Codec, unpack } from './unpack.ts';
+import { encodingOfMark, readBytes } from '../text/text-file.ts';
 
 // As in Hadoop, a line ends with LF, CRLF or CR, and belongs to the piece in which it starts.
 const LF = 0x0a;
 const CR = 0x0d;
 const MAX_LINE_BYTES = MAX_RECORD_MEGABYTES << 20;
 const FIRST_LOOK_BYTES = 16 << 10;
+const PARALLEL_FILES = 4;
+
+/** What a file's start tells of its lines. */
+export interface LineProfile {
+  readonly codec: Codec;
+  /** Of the whole file. */
+  readonly estimatedRows: number;
+}
+
+/** The lines that start in a range of bytes. */
+export interface LineRange extends ByteRange, LineProfile {}
 
 const tooLong = ({ location }: FileInfo): Error =>
   cannotRead('LIMIT_EXCEEDED', location, `a line is longer than the limit of ${MAX_RECORD_MEGABYTES} MB`);
@@ -53,31 +70,57 @@ async function lineStartFrom(file: FileInfo, offset: number, context: ReadContex
 }
 
 /**
- * The lines that start in the range, in blocks of whole lines. A block is overwritten once the next is asked for. A
- * packed file can only be read whole.
+ * The lines that start in the range, in blocks of whole lines, with no byte order mark. Without `memory`, a block is
+ * overwritten once the next is asked for. A packed file can only be read whole.
  */
 export async function* lineBlocks(
   file: FileInfo,
   range: ByteRange,
   codec: Codec,
   context: ReadContext,
+  memory?: BatchMemory,
 ): AsyncGenerator<Buffer> {
   const start = await lineStartFrom(file, range.start, context);
   const end = await lineStartFrom(file, range.end, context);
-  let block = Buffer.alloc(0);
+  const own = new BatchMemory();
+  /** The start of a line that has not ended. */
+  const held: Buffer[] = [];
   let length = 0;
-  for await (const chunk of unpack(bytesOf(file, { start, end }, context, codec === 'none'), codec, file.location)) {
-    if (length + chunk.length > block.length) block = Buffer.concat([block], 2 * (length + chunk.length));
-    block.set(chunk, length);
+  let isFileStart = start === 0;
+  const withoutMark = (block: Buffer): Buffer =>
+    isFileStart && encodingOfMark(block) === 'utf-8' ? block.subarray(3) : block;
+  for await (const chunk of decompress(
+    bytesOf(file, { start, end }, context, codec === 'none'),
+    codec,
+    file.location,
+  )) {
     // A CR at the very end may be half of a CRLF.
     const cut = chunk.lastIndexOf(LF) + 1 || chunk.subarray(0, -1).lastIndexOf(CR) + 1;
     if (cut > 0) {
-      yield block.subarray(0, length + cut);
-      block.set(chunk.subarray(cut));
+      const block = (memory ?? own).take(length + cut);
+      block.set(chunk.subarray(0, cut), Buffer.concat(held.splice(0)).copy(block));
+      yield withoutMark(block);
+      isFileStart = false;
+      own.endBatch()();
       length = 0;
     }
+    held.push(Buffer.from(chunk.subarray(cut)));
     length += chunk.length - cut;
     if (length > MAX_LINE_BYTES) throw tooLong(file);
   }
-  if (length > 0) yield block.subarray(0, length);
+  if (length > 0) yield withoutMark(Buffer.concat(held));
+}
+
+/** Downloads come before the query, whose threads would otherwise wait for them. */
+export async function fetchRuns<Piece extends LineRange>(
+  read: FormatRead<unknown, Piece>,
+  context: ReadContext,
+): Promise<Array<Run<Piece> & { readonly estimatedRows: number }>> {
+  const runs = runsOf(read);
+  const remote = runs.filter(({ file }) => !isOnDisk(file));
+  await mapBounded(remote, PARALLEL_FILES, ({ file, range }) => context.cache.fetch(file, [range], context));
+  return runs.map((run) => {
+    const { estimatedRows, start, end } = run.range;
+    return { ...run, estimatedRows: (estimatedRows * (end - start)) / run.file.size };
+  });
 }

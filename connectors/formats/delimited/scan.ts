@@ -1,26 +1,24 @@
-import * as arrow from 'apache-arrow';
-import { type Column, type DataType, parseType, throwIfCancelled } from '../../../base/index.ts';
+import type { Data } from 'apache-arrow';
+import { type Column, type DataType, parseType } from '../../../base/index.ts';
+import { batchToArrays } from '../../../kernel/index.ts';
 import { batchOf, buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead } from '../../storage/failures.ts';
-import type { ByteRange } from '../../storage/storage.ts';
 import { carrierOf } from '../avro/sql-types.ts';
-import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
+import type { Run } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
-import { lineReader, type Target } from './fields.ts';
-import { eachLine, lineBlocks } from './lines.ts';
+import { type SendRows, streamBatches } from '../stream-batches.ts';
+import { lineReader, type Target, type Targets } from './fields.ts';
+import { eachLine, fetchRuns, type LineRange, lineBlocks } from './lines.ts';
 import { asText, emptyIsNull, nestedReader } from './nested.ts';
 import { LineFault, type Syntax } from './syntax.ts';
 import { TextColumn } from './text-column.ts';
-import type { Codec } from './unpack.ts';
 
 export interface DelimitedLayout {
   readonly syntax: Syntax;
   /** All that a line holds, with their declared types. */
   readonly columns: readonly Column[];
 }
-
-export type DelimitedPiece = ByteRange & { readonly codec: Codec };
 
 interface Wanted {
   readonly name: string;
@@ -29,54 +27,35 @@ interface Wanted {
   readonly readNested: ((text: string | null) => unknown) | undefined;
 }
 
-const BYTE_ORDER_MARK = Buffer.from('\ufeff');
-
-export async function openDelimited(
-  read: FormatRead<DelimitedLayout, DelimitedPiece>,
-  context: ReadContext,
-): Promise<string> {
-  const { syntax, columns } = read.layout;
-  const wanted = read.columns.map(({ name }): Wanted => {
-    const position = columns.findIndex((column) => column.name === name);
-    const type = parseType((columns[position] as Column).type);
-    const isNested = type.kind !== 'scalar' && syntax.name === 'text';
-    return { name, position, type, readNested: isNested ? nestedReader(type, syntax) : undefined };
-  });
-  const isNumbered = read.fileNumbers !== undefined || wanted.length === 0;
-  const buffer = context.createRowBuffer(isNumbered ? [...read.columns, FILE_NUMBER] : read.columns);
-  for (const run of runsOf(read)) {
-    try {
-      for await (const { data, rows } of readRun(run, syntax, wanted, context)) {
-        if (isNumbered)
-          data.push(arrow.makeData({ type: new arrow.Int32(), data: new Int32Array(rows).fill(run.fileNumber) }));
-        await buffer.append(batchOf(data));
-        context.metrics.rowsScanned += rows;
-        throwIfCancelled(context.signal);
-      }
-    } catch (error) {
-      throw error instanceof LineFault ? cannotRead('BAD_DATA', run.file.location, error.message) : error;
-    }
+function targetsOf(wanted: readonly Wanted[]): Targets {
+  const targets: Array<Target | undefined> = [];
+  for (const { position, type, readNested } of wanted) {
+    while (targets.length < position) targets.push(undefined);
+    targets[position] = { column: new TextColumn(emptyIsNull(type)), isNested: readNested !== undefined };
   }
-  return buffer.seal();
+  return targets;
 }
 
-async function* readRun(
-  { file, range }: Run<DelimitedPiece>,
+function columnsOf(targets: Targets, wanted: readonly Wanted[]): Data[] {
+  return wanted.map(({ name, position, type, readNested }) => {
+    const texts = (targets[position] as Target).column.toData(name);
+    if (!readNested) return texts;
+    const values = batchToArrays(batchOf([texts])).map(([text]) => [readNested(text as string | null)]);
+    return buildBatch([carrierOf(asText(type))], values).data.children[0] as Data;
+  });
+}
+
+async function sendRun(
+  { file, range }: Run<LineRange>,
   syntax: Syntax,
   wanted: readonly Wanted[],
+  send: SendRows,
   context: ReadContext,
-): AsyncGenerator<{ data: arrow.Data[]; rows: number }> {
+): Promise<void> {
   const skipsBlankLines = syntax.name === 'csv' && syntax.nullText !== undefined;
-  let isFileStart = range.start === 0;
-  let headerLines = isFileStart ? syntax.headerLines : 0;
-  for await (const block of lineBlocks(file, range, range.codec, context)) {
-    const bytes = isFileStart && block.subarray(0, 3).equals(BYTE_ORDER_MARK) ? block.subarray(3) : block;
-    isFileStart = false;
-    const targets: Array<Target | undefined> = [];
-    for (const { position, type, readNested } of wanted) {
-      while (targets.length < position) targets.push(undefined);
-      targets[position] = { column: new TextColumn(emptyIsNull(type)), isNested: readNested !== undefined };
-    }
+  let headerLines = range.start === 0 ? syntax.headerLines : 0;
+  for await (const bytes of lineBlocks(file, range, range.codec, context)) {
+    const targets = targetsOf(wanted);
     const readLine = lineReader(bytes, syntax, targets);
     let rows = 0;
     eachLine(bytes, (start, end) => {
@@ -87,22 +66,29 @@ async function* readRun(
         rows++;
       }
     });
-    const data = wanted.map(({ name, position, type, readNested }) => {
-      const texts = (targets[position] as Target).column.toData(name);
-      if (!readNested) return texts;
-      const values = stringsOf(texts).map((text) => [readNested(text)]);
-      return buildBatch([carrierOf(asText(type))], values).data.children[0] as arrow.Data;
-    });
-    if (rows > 0) yield { data, rows };
+    await send(columnsOf(targets, wanted), rows);
   }
   if (headerLines > 0 && range.end < file.size) throw new LineFault(`its header is longer than ${range.end} bytes`);
 }
 
-/** Arrow's own decoder would drop a byte order mark that starts a value. */
-function stringsOf(texts: arrow.Data<arrow.Utf8>): Array<string | null> {
-  const { values, valueOffsets, length } = texts;
-  const bytes = Buffer.from(values.buffer, values.byteOffset, values.length);
-  return Array.from({ length }, (_, row) =>
-    texts.getValid(row) ? bytes.toString('utf8', valueOffsets[row], valueOffsets[row + 1]) : null,
-  );
+export async function openDelimited(
+  read: FormatRead<DelimitedLayout, LineRange>,
+  context: ReadContext,
+): Promise<string> {
+  const { syntax, columns } = read.layout;
+  const wanted = read.columns.map(({ name }): Wanted => {
+    const position = columns.findIndex((column) => column.name === name);
+    const type = parseType((columns[position] as Column).type);
+    const isNested = type.kind !== 'scalar' && syntax.name === 'text';
+    return { name, position, type, readNested: isNested ? nestedReader(type, syntax) : undefined };
+  });
+  const emptyColumns = columnsOf(targetsOf(wanted), wanted);
+  const pieces = (await fetchRuns(read, context)).map((run) => {
+    const produce = (send: SendRows): Promise<void> =>
+      sendRun(run, syntax, wanted, send, context).catch((error: unknown) => {
+        throw error instanceof LineFault ? cannotRead('BAD_DATA', run.file.location, error.message) : error;
+      });
+    return { ...run, emptyColumns, produce };
+  });
+  return streamBatches(read, pieces, context);
 }

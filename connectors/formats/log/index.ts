@@ -54,11 +54,11 @@ export const format: Format<LogProfile, LogLayout, LogPiece> = {
 
   split({ file, profile }, { layout }, request) {
     const { lineFormat, pieceBytes } = logOptions(layout.options);
-    const columns =
+    const conversions =
       typeof lineFormat === 'string'
         ? request.columns.map((column, index) => apacheConversion(column, `f${index}`))
         : groupConversions(lineFormat, request.columns, { ...file, evidence: profile.evidence }, layout.habits);
-    return cutLog(file, profile, pieceBytes).map((cut) => ({ ...cut, piece: { ...cut.piece, columns } }));
+    return cutLog(file, profile, pieceBytes).map((cut) => ({ ...cut, piece: { ...cut.piece, conversions } }));
   },
 
   open(read, context) {

@@ -1,41 +1,37 @@
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
+import { throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { type Compression, compressionOf } from '../../storage/compression/decompress.ts';
+import type { Codec } from '../../storage/compression/decompress.ts';
+import { type Compression, compressionOf, decompress } from '../../storage/compression/decompress.ts';
 import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import { storageFor } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { isOnDisk } from '../../storage/versions.ts';
-import { cutEvenly, type Run, runsOf } from '../cut-evenly.ts';
-import { eachLine, lineBlocks } from '../delimited/lines.ts';
-import { type Codec, unpack } from '../delimited/unpack.ts';
-import type { FilePiece, FormatRead } from '../format.ts';
+import type { BatchMemory } from '../batch-memory.ts';
+import { cutEvenly } from '../cut-evenly.ts';
+import { eachLine, type LineProfile, lineBlocks } from '../delimited/lines.ts';
+import type { FilePiece } from '../format.ts';
 import { binaryKindOf, headOf, notText, SIGNATURE_BYTES } from '../signatures.ts';
 import type { TextOptions } from '../text/options.ts';
 import { encodingOfMark, invalidBytes, refuseWideText } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';
 
 /** What a file's start tells of how its bytes hold its lines. */
-export interface LogStart {
-  readonly codec: Codec;
+export interface LogStart extends LineProfile {
   readonly encoding: string;
   /** Set for a local log that may grow while it is read. One that is written anew shows by its start. */
   readonly headDigest?: string | undefined;
-  /** Of the whole file. */
-  readonly estimatedRows: number;
 }
 
-/** The lines that start in a range of bytes. */
 export interface LogRange extends ByteRange, LogStart {}
 
-const PARALLEL_FILES = 4;
 const GUESSED_PACKING_RATIO = 8;
 
 async function headAs(file: FileInfo, codec: Codec, context: ReadContext): Promise<Buffer> {
   const range = { start: 0, end: codec === 'none' ? Math.min(file.size, SIGNATURE_BYTES) : file.size };
   const storage = await storageFor(file.location);
-  return headOf(unpack(storage.read({ ...file, mayGrow: true }, range, context), codec, file.location));
+  return headOf(decompress(storage.read({ ...file, mayGrow: true }, range, context), codec, file.location));
 }
 
 const digestOf = (head: Buffer): string => hash('sha256', head, 'base64');
@@ -70,21 +66,6 @@ export function cutLog(
   return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding, headDigest, estimatedRows } }));
 }
 
-/** Downloads come before the query, whose threads would otherwise wait for them. */
-export async function fetchRuns<Piece extends LogRange>(
-  read: FormatRead<unknown, Piece>,
-  context: ReadContext,
-): Promise<Run<Piece>[]> {
-  const runs = runsOf(read);
-  const remote = runs.filter(({ file }) => !isOnDisk(file));
-  await mapBounded(remote, PARALLEL_FILES, ({ file, range }) => context.cache.fetch(file, [range], context));
-  return runs;
-}
-
-export function estimatedRowsOf(runs: readonly Run<LogRange>[]): number {
-  return runs.reduce((sum, { file, range }) => sum + (range.estimatedRows * (range.end - range.start)) / file.size, 0);
-}
-
 /** A range of a log, read in blocks of whole lines. */
 export class LogLines {
   readonly file: FileInfo;
@@ -108,14 +89,11 @@ export class LogLines {
     return line;
   }
 
-  /** Valid UTF-8, in which every line ends with a line feed. A block is overwritten once the next is asked for. */
-  async *blocks(): AsyncGenerator<Buffer> {
+  /** As `lineBlocks`, but valid UTF-8, in which every line ends with a line feed. */
+  async *blocks(memory?: BatchMemory): AsyncGenerator<Buffer> {
     const { file, range, context } = this;
-    let isFileStart = range.start === 0;
     const isUtf8File = range.encoding === 'utf-8';
-    for await (let block of isUtf8File ? lineBlocks(file, range, range.codec, context) : this.#transcoded()) {
-      if (isFileStart && encodingOfMark(block) === 'utf-8') block = block.subarray(3);
-      isFileStart = false;
+    for await (let block of isUtf8File ? lineBlocks(file, range, range.codec, context, memory) : this.#transcoded()) {
       if (!isUtf8(block)) await this.#refuseBytes();
       if (block.includes('\r')) block = Buffer.from(block.toString('latin1').replace(/\r\n?/g, '\n'), 'latin1');
       if (block.length > 0) yield block.at(-1) === 0x0a ? block : Buffer.concat([block, Buffer.from('\n')]);

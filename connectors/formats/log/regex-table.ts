@@ -1,5 +1,6 @@
 import type { Column } from '../../../base/index.ts';
-import { type DelimitedProfile, inspectDelimited } from '../delimited/inspect.ts';
+import { inspectDelimited } from '../delimited/inspect.ts';
+import type { LineProfile } from '../delimited/lines.ts';
 import type { Format } from '../format.ts';
 import { textOptions } from '../text/options.ts';
 import { cutLog } from './log-file.ts';
@@ -17,7 +18,7 @@ const asWritten = (text: string): string => text;
 const unlessMissing = (text: string): string | null => (text === '' || text === '-' ? null : text);
 
 /** The files of tables with Hive's RegexSerDe. `merge` takes the layout as its options, and gives every value as text. */
-export const format: Format<DelimitedProfile, RegexLayout, LogPiece> = {
+export const format: Format<LineProfile, RegexLayout, LogPiece> = {
   optionNames: ['syntax', 'columns'],
   inspectsWholeFile: false,
   inspect: (file, _options, context) => inspectDelimited(file, context),

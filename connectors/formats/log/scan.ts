@@ -1,18 +1,16 @@
 import { type Data, Utf8 } from 'apache-arrow';
-import { mapBounded } from '../../../base/index.ts';
 import { ColumnBuilder } from '../../column-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { FILE_NUMBER, type Run } from '../cut-evenly.ts';
+import { fetchRuns } from '../delimited/lines.ts';
 import type { FormatRead } from '../format.ts';
-import { unionAll } from '../scan-sql.ts';
-import { type FileBatches, streamBatches } from '../stream-batches.ts';
-import { estimatedRowsOf, fetchRuns, LogLines, type LogRange } from './log-file.ts';
+import { type SendRows, streamBatches } from '../stream-batches.ts';
+import { LogLines, type LogRange } from './log-file.ts';
 import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
 import type { CompiledPattern, LinePattern } from './pattern.ts';
 
 export interface LogPiece extends LogRange {
-  /** SQL for each requested column, over the text in its place: `f0`, `f1` and so on. Without it, the columns are text. */
-  readonly columns?: readonly string[] | undefined;
+  /** As in `StreamedPiece`. Without them, the columns are text. */
+  readonly conversions?: readonly string[] | undefined;
 }
 
 /** Where a column's values come from. */
@@ -62,34 +60,16 @@ export async function openLog(
   const compiled = scan.pattern.compile(scan.columns.map(({ group }) => group));
   let usualRows = 0;
   const nextCollector = (): TextCollector => new TextCollector(compiled, scan.columns, usualRows);
-  const fields = read.columns.map((_, index) => `f${index}`);
-
-  async function selectOf(runs: readonly Run<LogPiece>[]): Promise<string> {
-    const batches: FileBatches = {
-      emptyColumns: nextCollector().finish(),
-      estimatedRows: estimatedRowsOf(runs),
-      async produce(send) {
-        for (const { file, range, fileNumber } of runs) {
-          for await (const { reader, rows } of matchLines(new LogLines(file, range, context), nextCollector, scan)) {
-            usualRows = rows + (rows >> 4);
-            context.metrics.rowsScanned += rows;
-            await send({ columns: reader.finish(), rows, fileNumber });
-          }
-        }
-      },
+  const emptyColumns = nextCollector().finish();
+  const pieces = (await fetchRuns(read, context)).map((run) => {
+    const produce = async (send: SendRows): Promise<void> => {
+      const lines = new LogLines(run.file, run.range, context);
+      for await (const { reader, rows } of matchLines(lines, nextCollector, scan)) {
+        usualRows = rows + (rows >> 4);
+        await send(reader.finish(), rows);
+      }
     };
-    const columns = fields.map((name) => ({ name, type: 'VARCHAR' }));
-    const texts = await streamBatches({ ...read, columns }, batches, context);
-    const list = [...(runs[0]?.range.columns ?? fields), ...(read.fileNumbers ? [FILE_NUMBER.name] : [])];
-    return `SELECT ${list.join(', ') || 'NULL'} FROM (${texts})`;
-  }
-
-  // Neighbours that are converted alike share a stream.
-  const groups: Run<LogPiece>[][] = [];
-  for (const run of await fetchRuns(read, context)) {
-    const last = groups.at(-1);
-    if (last && last[0]?.range.columns?.join() === run.range.columns?.join()) last.push(run);
-    else groups.push([run]);
-  }
-  return unionAll(await mapBounded(groups, 1, selectOf));
+    return { ...run, emptyColumns, conversions: run.range.conversions, produce };
+  });
+  return streamBatches(read, pieces, context);
 }

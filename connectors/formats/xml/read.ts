@@ -1,13 +1,11 @@
-import { type Column, mapBounded, parseType, rewriteScalarsSql } from '../../../base/index.ts';
+import { type Column, parseType, rewriteScalarsSql } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead, FileChanged } from '../../storage/failures.ts';
-import { FILE_NUMBER } from '../cut-evenly.ts';
 import type { FilePiece, FormatRead, InspectedFile } from '../format.ts';
-import { unionAll } from '../scan-sql.ts';
 import { habitsOf } from '../spellings/habits.ts';
 import { conversionOf } from '../spellings/typing.ts';
-import { type FileBatches, streamBatches } from '../stream-batches.ts';
-import { fetchText, type Packing, type TextFile } from '../text/text-file.ts';
+import { type SendRows, type StreamedPiece, streamBatches } from '../stream-batches.ts';
+import { fetchText, type Packing } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';
 import { typeOfField, valuesIn, type XmlField } from './fields.ts';
 import type { XmlProfile } from './inspect.ts';
@@ -67,37 +65,23 @@ export async function openXml(read: FormatRead<XmlLayout, XmlPiece>, context: Re
   const { layout, fileNumbers } = read;
   const newWriter = (): RowWriter =>
     new RowWriter(layout.rowPath, fieldsFor(layout, read.columns), xmlOptions(layout.options).typing.nulls);
-  const texts = read.columns.map((_, index) => ({ name: `f${index}`, type: 'VARCHAR' }));
-
-  // Neighbours that are converted alike share a stream.
-  const groups: Array<Array<XmlPiece & { readonly file: TextFile; readonly fileNumber: number }>> = [];
+  const emptyColumns = newWriter().take().columns;
+  const pieces: StreamedPiece[] = [];
   for (const [index, { file: info, piece }] of read.pieces.entries()) {
-    const file = { ...(await fetchText(info, piece.packing, undefined, context)), packing: piece.packing };
-    if (groups.at(-1)?.[0]?.columns.join() !== piece.columns.join()) groups.push([]);
-    groups.at(-1)?.push({ ...piece, file, fileNumber: fileNumbers?.[index] ?? 0 });
-  }
-  const selects = await mapBounded(groups, 1, async (group) => {
-    const batches: FileBatches = {
-      emptyColumns: newWriter().take().columns,
-      estimatedRows: group.reduce((sum, { rows }) => sum + rows, 0),
-      async produce(send) {
-        const writer = newWriter();
-        for (const { file, fileNumber, rows } of group) {
-          const parser = new XmlParser(file.location);
-          let missing = rows;
-          for await (const window of readWindows(file, { offset: 0, line: 1 }, file.size)) {
-            parser.parse(window, writer);
-            const batch = writer.take();
-            missing -= batch.rows;
-            context.metrics.rowsScanned += batch.rows;
-            if (batch.rows > 0) await send({ ...batch, fileNumber });
-          }
-          if (missing !== 0) throw new FileChanged(file.location);
-        }
-      },
+    const { packing, rows: estimatedRows, columns: conversions } = piece;
+    const file = { ...(await fetchText(info, packing, undefined, context)), packing };
+    const produce = async (send: SendRows): Promise<void> => {
+      const [parser, writer] = [new XmlParser(file.location), newWriter()];
+      let missing = piece.rows;
+      for await (const window of readWindows(file, { offset: 0, line: 1 }, file.size)) {
+        parser.parse(window, writer);
+        const { columns, rows } = writer.take();
+        missing -= rows;
+        if (rows > 0) await send(columns, rows);
+      }
+      if (missing !== 0) throw new FileChanged(file.location);
     };
-    const list = [...(group[0]?.columns ?? []), ...(fileNumbers ? [FILE_NUMBER.name] : [])];
-    return `SELECT ${list.join(', ') || 'NULL'} FROM (${await streamBatches({ columns: texts, fileNumbers }, batches, context)})`;
-  });
-  return unionAll(selects);
+    pieces.push({ emptyColumns, conversions, estimatedRows, fileNumber: fileNumbers?.[index] ?? 0, produce });
+  }
+  return streamBatches(read, pieces, context);
 }

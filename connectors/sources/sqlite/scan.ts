@@ -1,6 +1,5 @@
 import type { Connector } from '../../contracts/connector.ts';
-import type { ReadContext } from '../../contracts/context.ts';
-import { type FileBatch, type FileBatches, streamBatches } from '../../formats/stream-batches.ts';
+import { type SendRows, type StreamedPiece, streamBatches } from '../../formats/stream-batches.ts';
 import { alsoAllowing } from '../../storage/access/access.ts';
 import { storedFile } from '../../storage/index.ts';
 import { ValueCollector } from './builders.ts';
@@ -30,18 +29,17 @@ async function sendRows(
   { tree, columns }: SqliteScan,
   parts: readonly SqlitePart[],
   pages: Pages,
-  send: (batch: FileBatch) => Promise<void>,
-  context: ReadContext,
+  send: SendRows,
+  signal: AbortSignal,
 ): Promise<void> {
   const batchRows = Math.ceil(BATCH_VALUES / Math.max(4, columns.length));
   const collectors = columns.map((column) => new ValueCollector(column, column.type, pages.encoding));
   const feeders = columns.map((column, index) => feederOf(column, pages.encoding, collectors[index] as ValueCollector));
   let rows = 0;
   const flush = (): Promise<void> => {
-    const batch = { columns: collectors.map((collector) => collector.take()), rows, fileNumber: 0 };
-    context.metrics.rowsScanned += rows;
+    const [data, count] = [collectors.map((collector) => collector.take()), rows];
     rows = 0;
-    return send(batch);
+    return send(data, count);
   };
   const visitor = {
     row(row: Row): void {
@@ -54,7 +52,7 @@ async function sendRows(
         : undefined,
   };
   const own = pages.clone();
-  for (const { branches } of parts) await walkTree(own, { ...tree, branches }, visitor, context.signal);
+  for (const { branches } of parts) await walkTree(own, { ...tree, branches }, visitor, signal);
   await flush();
 }
 
@@ -63,14 +61,15 @@ export const connector: Connector<SqliteScan, SqlitePart> = {
     const { database, isOpened, columns } = scan;
     const reader = isOpened ? alsoAllowing(context, storedFile(database.file).location) : context;
     const pages = await openPages(database, reader);
-    const batches: FileBatches = {
+    const piece: StreamedPiece = {
+      fileNumber: 0,
       emptyColumns: columns.map((column) => new ValueCollector(column, column.type, pages.encoding).take()),
       estimatedRows: parts.reduce((sum, { rows }) => sum + rows, 0),
       produce: (send) =>
-        sendRows(scan, parts, pages, send, context).catch((error: unknown) => {
+        sendRows(scan, parts, pages, send, context.signal).catch((error: unknown) => {
           throw damagedDatabase(database, error);
         }),
     };
-    return streamBatches({ columns }, batches, context);
+    return streamBatches({ columns }, [piece], context);
   },
 };

@@ -5,6 +5,8 @@ import { cannotRead } from '../failures.ts';
 import { unzstd } from './zstd.ts';
 
 export type Compression = 'none' | 'gzip' | 'zstd' | 'bzip2';
+/** Hadoop's own two have no mark in their bytes. */
+export type Codec = Compression | 'deflate' | 'snappy';
 
 /** The packing that a file's first bytes show. */
 export function compressionOf(head: Buffer): Compression {
@@ -22,12 +24,13 @@ function unzip(input: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
 
 export async function* decompress(
   input: AsyncIterable<Uint8Array>,
-  compression: Compression | 'deflate',
+  compression: Codec,
   location: string,
 ): AsyncGenerator<Uint8Array> {
   if (compression === 'none') return yield* input;
   try {
     if (compression === 'bzip2') yield* (await import('./bzip2.ts')).bunzip2(input, location);
+    else if (compression === 'snappy') yield* (await import('./snappy.ts')).unsnappyBlocks(input);
     else yield* compression === 'zstd' ? unzstd(input) : unzip(input);
   } catch (error) {
     if (error instanceof SpringbokError) throw error;

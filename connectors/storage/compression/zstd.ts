@@ -1,35 +1,11 @@
+import { ByteQueue } from './byte-queue.ts';
+
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a5;
 const REPEATED_BYTE_BLOCK = 1;
 const SKIP_STEP_BYTES = 1 << 20;
 
 let hashing: ReturnType<typeof import('xxhash-wasm').default> | undefined;
-
-/** Takes exact numbers of bytes from chunks of any size. */
-class ByteQueue {
-  readonly #chunks: AsyncIterator<Uint8Array>;
-  #held: Buffer = Buffer.alloc(0);
-
-  constructor(chunks: AsyncIterator<Uint8Array>) {
-    this.#chunks = chunks;
-  }
-
-  async has(length: number): Promise<boolean> {
-    while (this.#held.length < length) {
-      const { done, value } = await this.#chunks.next();
-      if (done) return false;
-      this.#held = Buffer.concat([this.#held, value]);
-    }
-    return true;
-  }
-
-  async take(length: number): Promise<Buffer> {
-    if (!(await this.has(length))) throw new Error('unexpected end');
-    const taken = this.#held.subarray(0, length);
-    this.#held = this.#held.subarray(length);
-    return taken;
-  }
-}
 
 /** fzstd ignores a frame's checksum, so the frame is walked here, as RFC 8878 lays it out, one block at a time. */
 async function* unpackFrame(magic: Buffer, bytes: ByteQueue): AsyncGenerator<Uint8Array> {
@@ -60,8 +36,7 @@ async function* unpackFrame(magic: Buffer, bytes: ByteQueue): AsyncGenerator<Uin
 }
 
 export async function* unzstd(input: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  const chunks = input[Symbol.asyncIterator]();
-  const bytes = new ByteQueue(chunks);
+  const bytes = new ByteQueue(input);
   try {
     while (await bytes.has(1)) {
       const magic = await bytes.take(4);
@@ -73,6 +48,6 @@ export async function* unzstd(input: AsyncIterable<Uint8Array>): AsyncGenerator<
       }
     }
   } finally {
-    await chunks.return?.();
+    await bytes.close();
   }
 }

@@ -4,8 +4,9 @@ import { sizedCache } from '../../../base/caches.ts';
 import { checkExpansion } from '../compression/expansion.ts';
 import { damagedArchive } from '../compression/zip-member.ts';
 import { cannotRead } from '../failures.ts';
-import { checkPermission, readBytes } from '../index.ts';
+import { checkPermission } from '../index.ts';
 import type { FileInfo, Member, StorageContext } from '../storage.ts';
+import { windowOn } from '../window.ts';
 
 const MAX_ENTRIES = 200_000;
 const MAX_NAME_BYTES = 32 << 20;
@@ -24,37 +25,6 @@ export interface ZipEntry extends Omit<Member, 'archive'> {
 }
 
 const knownDirectories = sizedCache<readonly ZipEntry[]>(2 * MAX_ENTRIES);
-
-/** yauzl makes two small reads for each entry, which must not each be a request. */
-class WindowedReader extends yauzl.RandomAccessReader {
-  readonly #file: FileInfo;
-  readonly #context: StorageContext;
-  #start = 0;
-  #bytes: Uint8Array = new Uint8Array(0);
-
-  constructor(file: FileInfo, context: StorageContext) {
-    super();
-    this.#file = file;
-    this.#context = context;
-  }
-
-  override read(target: Buffer, offset: number, length: number, at: number, done: (error: Error | null) => void): void {
-    this.bytesAt(at, length).then((bytes) => {
-      target.set(bytes, offset);
-      done(null);
-    }, done);
-  }
-
-  async bytesAt(start: number, length: number): Promise<Uint8Array> {
-    if (start + length > this.#file.size) throw new Error('unexpected end');
-    if (start < this.#start || start + length > this.#start + this.#bytes.length) {
-      const end = Math.min(this.#file.size, start + Math.max(length, WINDOW_BYTES));
-      this.#bytes = await readBytes(this.#file, { start, end }, this.#context);
-      this.#start = start;
-    }
-    return this.#bytes.subarray(start - this.#start, start - this.#start + length);
-  }
-}
 
 function entryOf(entry: yauzl.Entry): ZipEntry {
   // macOS and Info-ZIP write UTF-8 without the flag that says so.
@@ -82,10 +52,22 @@ function entryOf(entry: yauzl.Entry): ZipEntry {
 }
 
 async function readEntries(file: FileInfo, context: StorageContext): Promise<ZipEntry[]> {
-  const reader = new WindowedReader(file, context);
-  const zip = await yauzl.fromRandomAccessReaderPromise(reader, file.size, {
-    decodeStrings: false,
-  });
+  // yauzl makes two small reads for each entry, which must not each be a request.
+  const readAt = windowOn(file, WINDOW_BYTES, context);
+  const reader = new (class extends yauzl.RandomAccessReader {
+    override read(
+      target: Buffer,
+      offset: number,
+      length: number,
+      at: number,
+      done: (error: Error | null) => void,
+    ): void {
+      readAt(at, length)
+        .then((bytes) => target.set(bytes, offset))
+        .then(() => done(null), done);
+    }
+  })();
+  const zip = await yauzl.fromRandomAccessReaderPromise(reader, file.size, { decodeStrings: false });
   const tooMany = (): Error =>
     cannotRead('LIMIT_EXCEEDED', file.location, `an archive may hold ${MAX_ENTRIES} files, with 32 MiB of names`);
   if (zip.entryCount > MAX_ENTRIES) throw tooMany();
@@ -97,7 +79,7 @@ async function readEntries(file: FileInfo, context: StorageContext): Promise<Zip
     entries.push(entryOf(entry));
   }
   // Without zip64, some writers let the count run over at 65,536.
-  const next = Buffer.from(await reader.bytesAt(Number(zip.readEntryCursor), ENTRY_MAGIC.length));
+  const next = await readAt(Number(zip.readEntryCursor), ENTRY_MAGIC.length);
   if (next.toString('latin1') === ENTRY_MAGIC) throw new Error('it holds more files than it says');
   // Files that share their bytes would be counted twice, and are how the worst bombs are made.
   let end = 0;

@@ -1,4 +1,7 @@
+import { randomBytes } from 'node:crypto';
+import { compressFrameSync } from 'lz4-napi';
 import { beforeAll, expect, test } from 'vitest';
+import { CODECS } from '../../../connectors/formats/arrow/codecs.ts';
 import { damagedCopies, unlessRefused, useInputs } from './support.ts';
 
 const { harness, python, bytesOf, rows } = useInputs();
@@ -181,3 +184,23 @@ pa.parquet.write_table(table, 'long.parquet')`);
   expect(found).toHaveLength(27_692);
   expect(found).toEqual(expected);
 });
+
+test.each([{}, { contentChecksum: true }, { blockChecksums: true }])(
+  'an LZ4 frame with %j unpacks',
+  async (options) => {
+    const [unpackLz4] = CODECS;
+    // The random part is stored as it is.
+    const bytes = Buffer.concat([Buffer.alloc(5 << 20, 'springbok'), randomBytes(5 << 20)]);
+    const frame = compressFrameSync(bytes, options);
+    const target = Buffer.alloc(bytes.length);
+    expect(await unpackLz4(frame, target)).toBe(bytes.length);
+    expect(target.equals(bytes)).toBe(true);
+
+    const lengthOrError = (into: Buffer) => unpackLz4(frame, into).catch((error) => error);
+    const guarded = Buffer.alloc(2000);
+    expect(await lengthOrError(guarded.subarray(0, 1000))).not.toBe(1000);
+    expect(guarded.subarray(1000).some(Boolean)).toBe(false);
+    frame[frame.length - 100] ^= 1;
+    if (Object.keys(options).length > 0) expect(await lengthOrError(target)).toBeInstanceOf(Error);
+  },
+);
