@@ -39,6 +39,11 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
   });
 }
 
+/** Whether the work ends without a failure. The failure itself is dropped. */
+export async function succeeds(work: Promise<unknown>): Promise<boolean> {
+  return (await Promise.allSettled([work]))[0].status === 'fulfilled';
+}
+
 /** Runs all jobs at once. The first failure cancels the others, and is thrown when all have stopped. */
 export async function runAll<Item, Result>(
   items: readonly Item[],

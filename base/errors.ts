@@ -63,6 +63,14 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
   return error instanceof SpringbokError && codes.includes(error.code);
 }
 
+/** For `catch`: gives `value` after a failure with one of these codes, and throws any other failure again. */
+export function fallBackTo<T>(value: T, ...codes: ErrorCode[]): (error: unknown) => T {
+  return (error) => {
+    if (hasCode(error, ...codes)) return value;
+    throw error;
+  };
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,5 +1,6 @@
 export * from './amounts.ts';
 export * from './caches.ts';
+export * from './collections.ts';
 export * from './concurrency.ts';
 export * from './data-type.ts';
 export * from './errors.ts';

@@ -46,7 +46,7 @@ export async function storageFor(location: string): Promise<Storage> {
 
 const loadMembers = loadOnce(() => import('./compression/zip-member.ts'));
 
-/** Reads the files in archives too. It is the archive that access rules and permissions are asked about. */
+/** Reads the files in archives too. Access rules and permissions apply to the archive. */
 function withMembers(storage: Storage): Storage {
   return {
     ...storage,
@@ -66,11 +66,8 @@ const WRITER_LOADERS: Readonly<Record<string, () => Promise<{ writer: StorageWri
 export async function writerFor(location: string): Promise<StorageWriter> {
   const load = WRITER_LOADERS[(await storageFor(location).catch(asWriteFailure)).name];
   if (load) return guardedWriter((await load()).writer);
-  throw cannotWrite(
-    'UNSUPPORTED',
-    location,
-    `${schemeOf(location)}:// is read-only. Use a local path, hdfs:// or s3://`,
-  );
+  const problem = `${schemeOf(location)}:// is read-only. Use a local path, hdfs:// or s3://`;
+  throw cannotWrite('UNSUPPORTED', location, problem);
 }
 
 export async function checkPermission(file: FileInfo, context: StorageContext): Promise<void> {

@@ -16,9 +16,10 @@ import {
 } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
+import { groupBy } from '../../base/index.ts';
 import { isRestricted } from './access/access.ts';
 import { cannotWrite, stickyBitForbids } from './failures.ts';
-import { groupByParent } from './locations.ts';
+import { parentLocation } from './locations.ts';
 import type { StorageContext } from './storage.ts';
 import { TEMPORARY_PREFIX, withWriteId } from './write-ids.ts';
 import type { Content, PutMode, StorageWriter } from './writer.ts';
@@ -105,26 +106,25 @@ async function move(path: string, target: string, context: StorageContext): Prom
 }
 
 async function makeSharedFolder(path: string, context: StorageContext, model?: string): Promise<void> {
-  await despiteRemovals(async () => {
-    await makeFolders(dirname(path), context);
-    const { mode, gid } = await stat(model ?? dirname(path));
-    if (!(await succeeds(mkdir(path), 'EEXIST'))) return;
-    const hasGroup = model === undefined || (await succeeds(chown(path, -1, gid), 'EPERM', 'ENOTSUP'));
-    await setMode(path, mode & (hasGroup ? 0o7777 : 0o7707));
-  });
+  await makeFolders(dirname(path), context);
+  const { mode, gid } = await stat(model ?? dirname(path));
+  if (!(await succeeds(mkdir(path), 'EEXIST'))) return;
+  const hasGroup = model === undefined || (await succeeds(chown(path, -1, gid), 'EPERM', 'ENOTSUP'));
+  await setMode(path, mode & (hasGroup ? 0o7777 : 0o7707));
 }
 
 /** Another process may remove a new folder while it is still empty. A broken link fails in the same way, but every time. */
-async function despiteRemovals(make: () => Promise<void>): Promise<void> {
-  for (let attempt = 1; attempt < MAKE_ATTEMPTS; attempt++) if (await succeeds(make(), 'ENOENT')) return;
-  await make();
+async function despiteRemovals(path: string, make: () => Promise<void>): Promise<void> {
+  for (let attempt = 1; attempt < MAKE_ATTEMPTS; attempt++)
+    if (await explained(path, succeeds(make(), 'ENOENT'))) return;
+  await explained(path, make());
 }
 
 async function checkRemovable(paths: readonly string[]): Promise<void> {
   const user = process.geteuid?.();
   // No sticky bit binds root, and Windows has none.
   if (!user) return;
-  for (const [folder, entries] of groupByParent(paths)) {
+  for (const [folder, entries] of groupBy(paths, parentLocation)) {
     const above = await stat(folder).catch(() => undefined);
     if (!above || !(above.mode & STICKY) || above.uid === user) continue;
     for (const path of entries) {
@@ -148,12 +148,8 @@ async function explained<T>(location: string, work: Promise<T>): Promise<T> {
     if (code === 'EACCES' || code === 'EPERM') throw cannotWrite('ACCESS_DENIED', location, 'permission denied');
     if (code === 'EROFS') throw cannotWrite('ACCESS_DENIED', location, 'its file system is read-only');
     if (code === 'ENOSPC' || code === 'EDQUOT') throw cannotWrite('LIMIT_EXCEEDED', location, 'the disk is full');
-    const isFileInTheWay = code === 'ENOTDIR' || code === 'EEXIST';
-    throw cannotWrite(
-      'INVALID_QUERY',
-      location,
-      isFileInTheWay ? 'a file is in the place of a folder' : messageOf(error),
-    );
+    const reason = code === 'ENOTDIR' || code === 'EEXIST' ? 'a file is in the place of a folder' : messageOf(error);
+    throw cannotWrite('INVALID_QUERY', location, reason);
   }
 }
 
@@ -165,12 +161,8 @@ export const writer: StorageWriter = {
     await explained(path, succeeds(rmdir(path), 'ENOENT', 'ENOTEMPTY', 'EEXIST', 'ENOTDIR'));
   },
   removeTree: (path) => explained(path, rm(path, { recursive: true, force: true, maxRetries: 3 })),
-  makeFolder: (path, context) =>
-    explained(
-      path,
-      despiteRemovals(() => makeFolders(path, context)),
-    ),
+  makeFolder: (path, context) => despiteRemovals(path, () => makeFolders(path, context)),
   checkRemovable,
-  makeSharedFolder: (path, context, model) => explained(path, makeSharedFolder(path, context, model)),
+  makeSharedFolder: (path, context, model) => despiteRemovals(path, () => makeSharedFolder(path, context, model)),
   checkWritable: (path) => explained(path, checkWritable(path)),
 };

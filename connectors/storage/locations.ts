@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { join, posix, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { messageOf, SpringbokError } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
+import { invalid } from '../../base/index.ts';
 
 const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
 /** Up to the authority's `@`, or from a colon that starts no port to the next `@`, since secret keys hold slashes. */
@@ -42,7 +43,7 @@ function pathOfFileUrl(url: string): string {
     // A file URL has no query or fragment: `?` is a wildcard, and `#` or a lone `%` is part of a name.
     return fileURLToPath(url.replace(/[?#]|%(?![0-9a-f]{2})/gi, encodeURIComponent));
   } catch (error) {
-    throw new SpringbokError('INVALID_QUERY', `'${displayLocation(url)}' is not a local file: ${messageOf(error)}`);
+    return invalid(`'${displayLocation(url)}' is not a local file: ${messageOf(error)}`);
   }
 }
 
@@ -56,17 +57,6 @@ export function parentLocation(location: string): string {
   return root + posix.dirname(path || '/');
 }
 
-export function groupByParent(locations: readonly string[]): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  for (const location of locations) {
-    const parent = parentLocation(location);
-    const siblings = groups.get(parent) ?? [];
-    siblings.push(location);
-    groups.set(parent, siblings);
-  }
-  return groups;
-}
-
 /** Safe to show: no user or password, and no query string, where signed URLs keep their signature. */
 export function displayLocation(location: string): string {
   if (!isWebAddress(location)) return location.replace(CREDENTIALS, '$1');
@@ -77,10 +67,8 @@ export function displayLocation(location: string): string {
 /** Splits a location whose path is not percent-encoded, which `URL` would misread. */
 export function splitLocation(location: string): RemoteLocation {
   const [authority = '', ...parts] = location.replace(SCHEME, '').split('/');
-  if (displayLocation(location) !== location) {
-    const message = `'${displayLocation(location)}': credentials go in the environment, not in the location`;
-    throw new SpringbokError('INVALID_QUERY', message);
-  }
+  const shown = displayLocation(location);
+  if (shown !== location) invalid(`'${shown}': credentials go in the environment, not in the location`);
   return { scheme: schemeOf(location) ?? '', authority, path: parts.join('/') };
 }
 

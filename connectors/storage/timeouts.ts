@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError, throwIfCancelled } from '../../base/errors.ts';
+import { throwIfCancelled } from '../../base/errors.ts';
+import { invalid, untilAborted } from '../../base/index.ts';
 
 export const CONNECT_TIMEOUT_MS = 3000;
 /** An upload may take this many times the usual silence: a DataNode may be replacing a dead one in its pipeline. */
@@ -13,8 +14,7 @@ const MAX_IDLE_SECONDS = 86_400;
 export function idleTimeoutMs(): number {
   const seconds = Number(process.env.SPRINGBOK_STORAGE_TIMEOUT || DEFAULT_IDLE_SECONDS);
   if (seconds > 0 && seconds <= MAX_IDLE_SECONDS) return seconds * 1000;
-  const message = `SPRINGBOK_STORAGE_TIMEOUT must be a number of seconds, above 0 and at most ${MAX_IDLE_SECONDS}`;
-  throw new SpringbokError('INVALID_QUERY', message);
+  return invalid(`SPRINGBOK_STORAGE_TIMEOUT must be a number of seconds, above 0 and at most ${MAX_IDLE_SECONDS}`);
 }
 
 /** For removing what a failed or cancelled write has left. */
@@ -28,7 +28,7 @@ export class TimeoutError extends Error {
   }
 }
 
-/** Returns the function that calls it off. Waiting input is handled first, so a busy event loop blames no server. */
+/** Returns the function that calls the action off. Waiting input is handled first, so a busy event loop blames no server. */
 export function afterSilence(milliseconds: number, action: () => void): () => void {
   let immediate: NodeJS.Immediate | undefined;
   const timer = setTimeout(() => {
@@ -56,13 +56,10 @@ export async function waitFor<T>(
 ): Promise<T> {
   throwIfCancelled(signal);
   const controller = new AbortController();
-  const abandoned = new Promise<never>((_, reject) => {
-    controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
-  });
   const callOff = afterSilence(milliseconds, () => controller.abort(new TimeoutError('answer', milliseconds)));
   const stopListening = onAbort(signal, () => controller.abort());
   try {
-    return await Promise.race([abandoned, work(controller.signal)]);
+    return await untilAborted(work(controller.signal), controller.signal);
   } catch (error) {
     throwIfCancelled(signal);
     throw error;

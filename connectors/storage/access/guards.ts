@@ -8,11 +8,7 @@ import { destinationOf, isWithin, spellingsOf } from './local-paths.ts';
 /** Refuses, before the storage is asked anything, every location that the context's access does not allow. */
 export function guarded(storage: Storage): Storage {
   return {
-    name: storage.name,
-    confirm: storage.confirm?.bind(storage),
-    locate: storage.locate?.bind(storage),
-    checkPermission: storage.checkPermission?.bind(storage),
-    close: storage.close?.bind(storage),
+    ...storage,
     async stat(location, context) {
       await checkAllowed(location, context.access);
       return storage.stat(location, context);
@@ -31,34 +27,26 @@ export function guarded(storage: Storage): Storage {
 /** Refuses, before the storage is asked anything, every location that the context's access does not let it write. */
 export function guardedWriter(writer: StorageWriter): StorageWriter {
   const guard =
-    (method: Exclude<keyof StorageWriter, 'put' | 'move' | 'trash' | 'hasTrash' | 'checkRemovable'>) =>
-    async (location: string, context: StorageContext) => {
+    <Rest extends unknown[]>(change: (location: string, context: StorageContext, ...rest: Rest) => Promise<void>) =>
+    async (location: string, context: StorageContext, ...rest: Rest): Promise<void> => {
       await checkMayWrite(location, context.access);
-      await writer[method](location, context);
+      await change(location, context, ...rest);
+    };
+  const guardEach =
+    <Result>(check: (locations: readonly string[], context: StorageContext) => Promise<Result>) =>
+    async (locations: readonly string[], context: StorageContext): Promise<Result> => {
+      for (const location of locations) await checkMayWrite(location, context.access);
+      return check(locations, context);
     };
   return {
-    removeFile: guard('removeFile'),
-    removeFolderIfEmpty: guard('removeFolderIfEmpty'),
-    makeFolder: guard('makeFolder'),
-    async makeSharedFolder(location, context, model) {
-      await checkMayWrite(location, context.access);
-      await writer.makeSharedFolder(location, context, model);
-    },
-    checkWritable: guard('checkWritable'),
-    ...(writer.trash && {
-      async hasTrash(folders, context) {
-        for (const folder of folders) await checkMayWrite(folder, context.access);
-        return writer.hasTrash?.(folders, context) ?? false;
-      },
-      async trash(location, context, original) {
-        await checkMayWrite(location, context.access);
-        await writer.trash?.(location, context, original);
-      },
-    }),
-    async checkRemovable(locations, context) {
-      for (const location of locations) await checkMayWrite(location, context.access);
-      await writer.checkRemovable(locations, context);
-    },
+    removeFile: guard(writer.removeFile),
+    removeFolderIfEmpty: guard(writer.removeFolderIfEmpty),
+    makeFolder: guard(writer.makeFolder),
+    makeSharedFolder: guard(writer.makeSharedFolder),
+    checkWritable: guard(writer.checkWritable),
+    trash: writer.trash && guard(writer.trash),
+    hasTrash: writer.hasTrash && guardEach(writer.hasTrash),
+    checkRemovable: guardEach(writer.checkRemovable),
     async put(location, content, mode, context) {
       await checkMayWrite(location, context.access);
       return writer.put(location, content, mode, context);

@@ -13,13 +13,14 @@ export class Conflict extends SpringbokError {
   }
 }
 
-/** The commit may yet prove to count, so what it has staged must stay. */
+export function unknownOutcomeMessage(written: string, cause: unknown): string {
+  const advice = 'It is there either whole or not at all. Look before you run the statement again';
+  return `It is not known whether the write to ${written} was committed (${messageOf(cause)}). ${advice}`;
+}
+
+/** The commit may yet prove to count, so its staged files must stay. */
 export class OutcomeUnknown extends SpringbokError {
   constructor(root: string, cause: unknown) {
-    const advice = 'It is there either whole or not at all. Look before you run the statement again';
-    super(
-      'UNAVAILABLE',
-      `It is not known whether the write to '${displayLocation(root)}' was committed (${messageOf(cause)}). ${advice}`,
-    );
+    super('UNAVAILABLE', unknownOutcomeMessage(`'${displayLocation(root)}'`, cause));
   }
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { mapBounded } from '../../../base/index.ts';
+import { getOrCreate, mapBounded } from '../../../base/index.ts';
 import { storageFor, writerFor } from '../index.ts';
 import { childLocation } from '../locations.ts';
 import type { CommitContext, Entry, FileInfo, StorageContext } from '../storage.ts';
@@ -12,7 +12,7 @@ import { type CommitRecord, versionOf, writeOf } from './record.ts';
 
 /** The commit's number, and where its files go in the end. */
 const RETIRED_FOLDER = /^(\d{10})\.(trash|purge)$/;
-/** Keeps a file from a pattern such as `**.parquet`. */
+/** The ending keeps a retired file from a pattern such as `**.parquet`. */
 const ENDING = '.retired';
 const RETIRED_FILE = /\/_springbok\/\d{10}\.(?:trash|purge)(\/.*)\.retired$/s;
 /** For the pins of other processes, whose end nothing announces. */
@@ -45,17 +45,12 @@ async function retirerFor(
   const [storage, writer] = [await storageFor(root), await writerFor(root)];
   const made = new Map<string, Promise<void>>();
   // A partition's folder may be all that keeps its files from others, so its stand-in is no more open.
-  const makeFolder = (path: string): Promise<void> => {
-    const making =
-      made.get(path) ??
-      (path === '.'
-        ? writer.makeSharedFolder(folder, context)
-        : makeFolder(posix.dirname(path)).then(() =>
-            writer.makeSharedFolder(`${folder}/${path}`, context, childLocation(root, path)),
-          ));
-    made.set(path, making);
-    return making;
-  };
+  const makeFolder = (path: string): Promise<void> =>
+    getOrCreate(made, path, async () => {
+      if (path === '.') return writer.makeSharedFolder(folder, context);
+      await makeFolder(posix.dirname(path));
+      await writer.makeSharedFolder(`${folder}/${path}`, context, childLocation(root, path));
+    });
   return async (path: string): Promise<boolean> => {
     const location = childLocation(root, path);
     try {
@@ -102,7 +97,7 @@ export async function findRetired(
   const storage = await storageFor(location);
   const path = location.slice(childLocation(read.root, '').length);
   const folders = now.entries.filter((entry) => isRetiredFolder(entry) && commitOf(entry) > read.number);
-  // Another program may have used the name again, so the first that has it is the one.
+  // Another program may have used the name again, so the earliest folder with the name has the file.
   for (const folder of folders.sort((a, b) => commitOf(a) - commitOf(b))) {
     const file = await storage.stat(`${childLocation(logOf(read.root), folder.name)}/${path}${ENDING}`, context);
     if (file) return { location: file.location, size: file.size, identity: file.identity };

@@ -1,4 +1,4 @@
-import { mapBounded } from '../../../base/index.ts';
+import { getOrCreate, mapBounded } from '../../../base/index.ts';
 import { storageFor } from '../index.ts';
 import { childLocation } from '../locations.ts';
 import type { CommitContext, FileInfo } from '../storage.ts';
@@ -31,9 +31,7 @@ export class QuerySnapshot {
   /** What `load` gave the first time that it succeeded. */
   async once<T>(key: string, load: () => Promise<T>): Promise<T> {
     if (this.#values.has(key)) return this.#values.get(key) as T;
-    const loading = this.#loading.get(key) ?? load().finally(() => this.#loading.delete(key));
-    this.#loading.set(key, loading);
-    const value = await loading;
+    const value = await getOrCreate(this.#loading, key, () => load().finally(() => this.#loading.delete(key)));
     this.#values.set(key, value);
     return value as T;
   }
@@ -53,9 +51,7 @@ export class QuerySnapshot {
   /** Where a listed file is to be read. */
   locate(file: FileInfo): FileInfo {
     const key = `${file.identity} ${file.location}`;
-    const place = this.#files.get(key) ?? { listedAt: file.location, file };
-    this.#files.set(key, place);
-    return place.file;
+    return getOrCreate(this.#files, key, () => ({ listedAt: file.location, file })).file;
   }
 
   /** After a try has failed: looks for the files of each folder that has had a commit since. */

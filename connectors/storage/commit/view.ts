@@ -1,5 +1,5 @@
 import { throwIfCancelled } from '../../../base/errors.ts';
-import { hasCode, mapBounded } from '../../../base/index.ts';
+import { getOrCreate, hasCode, mapBounded, succeeds } from '../../../base/index.ts';
 import { alsoAllowing } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { displayLocation, isWebAddress, lastPart, parentLocation } from '../locations.ts';
@@ -80,8 +80,7 @@ export class CommittedView {
   }
 
   async #listOnce(storage: Storage, location: string): Promise<Entry[]> {
-    const listing = this.#listings.get(location) ?? this.#list(storage, location);
-    this.#listings.set(location, listing);
+    const listing = getOrCreate(this.#listings, location, () => this.#list(storage, location));
     const later = this.#laterWrites;
     return later.size === 0 ? listing : (await listing).filter(({ name }) => !later.has(writeOf(name)?.prefix ?? ''));
   }
@@ -153,12 +152,7 @@ export class CommittedView {
     const record = head.isDone ? undefined : head.record;
     const leading = record?.leader && (await readHead(record.leader.root, context, true));
     const isCommitted = record !== undefined && counts(record, leading ?? head);
-    const isFinished =
-      isCommitted &&
-      (await finish(head, context, 'reader').then(
-        () => true,
-        () => false,
-      ));
+    const isFinished = isCommitted && (await succeeds(finish(head, context, 'reader')));
     throwIfCancelled(context.signal);
     this.#seen.push({ head: { ...head, isDone: head.isDone || isFinished }, context });
     if (leading && !isCommitted) this.#seen.push({ head: leading, context });

@@ -11,8 +11,8 @@ interface ViewContext extends CommitContext {
 }
 
 /**
- * Runs `work`, whose listings then show no commit by half. It is run again if one passes meanwhile. Calls within it
- * share its moment. A query pins the folders that have had a commit, and with `expectsCommits` the others too.
+ * Runs `work`, whose listings then show no commit by half. The work is run again if a commit passes meanwhile.
+ * Nested calls share one view. A query pins the folders that have had a commit, and with `expectsCommits` the others too.
  */
 export async function withCommittedView<Context extends ViewContext, T>(
   context: Context,
@@ -25,10 +25,8 @@ export async function withCommittedView<Context extends ViewContext, T>(
     const view = new CommittedView(context);
     const result = work({ ...context, view });
     await result.catch(() => throwIfCancelled(context.signal));
-    snapshot?.pin(
-      view.heads.filter(({ number }) => number > 0 || expectsCommits),
-      context,
-    );
+    const pinned = view.heads.filter(({ number }) => number > 0 || expectsCommits);
+    snapshot?.pin(pinned, context);
     const root = await view.changedRoot().catch((error) => result.then(() => Promise.reject(error)));
     if (root === undefined || (await view.hideLaterWrites())) {
       snapshot?.add(view.heads);

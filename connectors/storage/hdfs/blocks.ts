@@ -5,7 +5,7 @@ import { waitFor } from '../timeouts.ts';
 import { askNameNode } from './namenodes.ts';
 import { checkUnchanged } from './namespace.ts';
 import type { Route } from './routes.ts';
-import type { Target } from './target.ts';
+import { clusterCache, type Target } from './target.ts';
 
 interface DataNodeInfo {
   readonly ipAddr: string;
@@ -51,41 +51,41 @@ export interface BlockRead {
 export interface RoutedBlock extends ByteRange {
   /** In the NameNode's order, which puts near DataNodes first and stale ones last. */
   readonly routes: readonly Route[];
-  /** Set if it may be read by its id, and not only by the file's path. */
+  /** Set if the block may be read by its id, and not only by the file's path. */
   readonly replica: Replica | undefined;
 }
 
 // Replicas move without a change to the file's identity.
-const remembered = new TtlCache<readonly RoutedBlock[]>(30_000, 10_000);
+const remembered = clusterCache(new TtlCache<readonly RoutedBlock[]>(30_000, 10_000));
 
-/** A file's ranges are fetched at once, and would each ask. */
+/** A file's ranges are fetched at once, and each would otherwise ask the NameNode. */
 const underWay = new Map<string, Promise<unknown>>();
 
-export async function blocksOf(target: Target, file: FileInfo, signal: AbortSignal): Promise<readonly RoutedBlock[]> {
+export async function blocksOf(target: Target, file: FileInfo): Promise<readonly RoutedBlock[]> {
   const key = keyOf(target, file);
   const known = remembered.get(key);
   if (known) return known;
   // An earlier request may fail only because its own query was cancelled.
   const earlier = underWay.get(key)?.catch(() => undefined);
-  if (earlier) await waitFor(signal, () => earlier).catch(() => undefined);
-  const asking = askOnce(key, target, file, signal);
+  if (earlier) await waitFor(target.signal, () => earlier).catch(() => undefined);
+  const asking = askOnce(key, target, file);
   underWay.set(key, asking);
   return asking.finally(() => underWay.delete(key));
 }
 
-function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSignal): Promise<readonly RoutedBlock[]> {
+function askOnce(key: string, target: Target, file: FileInfo): Promise<readonly RoutedBlock[]> {
   return remembered.getOrLoad(key, async () => {
     if (file.size === 0) return [];
     const parameters = { op: 'GET_BLOCK_LOCATIONS', offset: 0, length: file.size };
-    const located = await askNameNode<LocatedBlocks>(target, parameters, 'LocatedBlocks', signal);
+    const located = await askNameNode<LocatedBlocks>(target, parameters, 'LocatedBlocks');
     if (located.isUnderConstruction) {
       // The file's listed length is that of some earlier flush or block, which may have ended in the middle of a row.
       const advice = `If its writer has died, close it with: hdfs debug recoverLease -path '${target.path}'`;
       throw cannotRead('BAD_DATA', file.location, `it is still being written. ${advice}`);
     }
-    // A DataNode checks no permission for a block's id, and any other server could name our cluster's blocks. They are
-    // those of whatever has this path now, and an encrypted file's hold ciphertext.
-    const isDirect = target.isConfigured && !(await checkUnchanged(target, file, signal)).isEncrypted;
+    // A DataNode checks no permission for a block's id, and any other server could name our cluster's blocks. The
+    // blocks belong to whichever file has this path now, and an encrypted file's blocks hold ciphertext.
+    const isDirect = target.isConfigured && !(await checkUnchanged(target, file)).isEncrypted;
     const blocks = located.locatedBlocks.map((block) => ({
       start: block.startOffset,
       end: Math.min(block.startOffset + block.block.numBytes, file.size),
@@ -99,10 +99,6 @@ function askOnce(key: string, target: Target, file: FileInfo, signal: AbortSigna
 
 export function forgetBlocksOf(target: Target, file: FileInfo): void {
   remembered.delete(keyOf(target, file));
-}
-
-export function forgetAllBlocks(): void {
-  remembered.clear();
 }
 
 function keyOf(target: Target, file: FileInfo): string {

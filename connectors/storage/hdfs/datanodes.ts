@@ -33,10 +33,10 @@ export async function isSameDataNode(configured: string, replica: string): Promi
  * The NameNode's name for the DataNode with this web address: `ip:transferPort`, or the bare IP address if the NameNode
  * does not list its DataNodes.
  */
-export async function transferAddressOf(webAddress: string, target: Target, signal: AbortSignal): Promise<string> {
+export async function transferAddressOf(webAddress: string, target: Target): Promise<string> {
   const { host, port } = splitAddress(webAddress);
   const ips = await ipsOf(host);
-  const nodes = await liveNodes(target, signal).catch(() => []);
+  const nodes = await liveNodes(target).catch(() => []);
   const node = nodes.find(({ name, infoAddr, infoSecureAddr }) => {
     const web = splitAddress(target.protocol === 'https' ? infoSecureAddr : infoAddr);
     return web.port === port && (ips.includes(web.host) || splitAddress(name).host.toLowerCase() === host);
@@ -45,15 +45,15 @@ export async function transferAddressOf(webAddress: string, target: Target, sign
 }
 
 /** DataNodes report to every NameNode, so a standby's answer is as good as the active one's. */
-export function liveNodes(target: Target, signal: AbortSignal): Promise<LiveNode[]> {
+export function liveNodes(target: Target): Promise<LiveNode[]> {
   const race = new AbortController();
   const firstAnswer = (): Promise<LiveNode[]> =>
-    Promise.any(target.nameNodes.map((address) => askForLiveNodes(target, address, race.signal)));
-  return waitFor(signal, firstAnswer, DISCOVERY_TIMEOUT_MS).finally(() => race.abort());
+    Promise.any(target.nameNodes.map((address) => askForLiveNodes({ ...target, signal: race.signal }, address)));
+  return waitFor(target.signal, firstAnswer, DISCOVERY_TIMEOUT_MS).finally(() => race.abort());
 }
 
-async function askForLiveNodes(target: Target, address: string, signal: AbortSignal): Promise<LiveNode[]> {
-  const text = await getJmx(target, address, 'NameNodeInfo', 'LiveNodes', signal);
+async function askForLiveNodes(target: Target, address: string): Promise<LiveNode[]> {
+  const text = await getJmx(target, address, 'NameNodeInfo', 'LiveNodes');
   const byName = Object.entries<Omit<LiveNode, 'name'>>(JSON.parse(text));
   const nodes = byName.map(([name, node]) => ({ ...node, name }));
   if (nodes.length === 0) throw new Error(`${address} knows no DataNode yet`);

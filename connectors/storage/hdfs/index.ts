@@ -1,51 +1,41 @@
-import { loginOf } from '../access/access.ts';
+import { unique } from '../../../base/index.ts';
 import type { Storage } from '../storage.ts';
-import { blocksOf, forgetAllBlocks } from './blocks.ts';
-import { forgetActiveNameNodes } from './namenodes.ts';
-import { checkReadable, checkUnchanged, listTarget, statTarget } from './namespace.ts';
+import { blocksOf } from './blocks.ts';
+import { callNameNode } from './namenodes.ts';
+import { checkUnchanged, listTarget, statTarget } from './namespace.ts';
 import { readRange } from './read.ts';
-import { forgetDead } from './routes.ts';
-import { resolveTarget } from './target.ts';
-import { closeTransfers } from './transfer.ts';
-import { forgetRpcAddresses } from './web-read.ts';
-import { client } from './webhdfs.ts';
+import { forgetClusters, resolveTarget } from './target.ts';
+import { TransferConnection } from './transfer-connection.ts';
+import { client, getText } from './webhdfs.ts';
 
 export const storage: Storage = {
   name: 'hdfs',
-
-  async stat(location, { signal, access }) {
-    return statTarget(await resolveTarget(location, loginOf(access)), signal);
-  },
-
-  async list(location, { signal, access }) {
-    return listTarget(await resolveTarget(location, loginOf(access)), signal);
-  },
+  stat: async (location, context) => statTarget(await resolveTarget(location, context)),
+  list: async (location, context) => listTarget(await resolveTarget(location, context)),
 
   async *read(file, range, context) {
-    yield* readRange({ target: await resolveTarget(file.location, loginOf(context.access)), file, context }, range);
+    yield* readRange({ target: await resolveTarget(file.location, context), file, context }, range);
   },
 
-  async confirm(file, { signal, access }) {
-    await checkUnchanged(await resolveTarget(file.location, loginOf(access)), file, signal);
+  async confirm(file, context) {
+    await checkUnchanged(await resolveTarget(file.location, context), file);
   },
 
-  async locate(file, { signal, access }) {
-    const blocks = await blocksOf(await resolveTarget(file.location, loginOf(access)), file, signal);
+  async locate(file, context) {
+    const blocks = await blocksOf(await resolveTarget(file.location, context), file);
     return blocks.map(({ start, end, routes }) => {
-      return { start, end, dataNodes: [...new Set(routes.flatMap(({ holder }) => holder ?? []))] };
+      return { start, end, dataNodes: unique(routes.flatMap(({ holder }) => holder ?? [])) };
     });
   },
 
-  async checkPermission(file, { signal, access }) {
-    await checkReadable(await resolveTarget(file.location, loginOf(access)), signal);
+  /** A file's status needs no permission on the file itself, so the NameNode is asked. */
+  async checkPermission(file, context) {
+    await callNameNode(await resolveTarget(file.location, context), { op: 'CHECKACCESS', fsaction: 'r--' }, getText);
   },
 
   async close() {
     client.close();
-    forgetActiveNameNodes();
-    forgetAllBlocks();
-    forgetDead();
-    forgetRpcAddresses();
-    closeTransfers();
+    TransferConnection.closeIdle();
+    forgetClusters();
   },
 };

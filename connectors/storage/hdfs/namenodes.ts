@@ -3,7 +3,7 @@ import { TtlCache } from '../../../base/index.ts';
 import { cannotRead, reasonOf } from '../failures.ts';
 import { splitAddress } from '../locations.ts';
 import { backOff, idleTimeoutMs, TimeoutError } from '../timeouts.ts';
-import type { Target } from './target.ts';
+import { clusterCache, type Target } from './target.ts';
 import { getJmx, getJson, getText, operationUrl, type Parameters, Refusal } from './webhdfs.ts';
 
 const ROUNDS_WITHOUT_AN_ANSWER = 3;
@@ -18,19 +18,14 @@ class NotActive extends Error {
 }
 
 /** The NameNode that last served each cluster. */
-const winners = new Map<string, string>();
+const lastServers = clusterCache(new Map<string, string>());
 /** An active NameNode must step down or restart before it can become an Observer, which takes longer than this. */
-const latelyActive = new TtlCache<true>(1000, 100);
-const rpcPorts = new TtlCache<string>(60_000, 100);
+const latelyActive = clusterCache(new TtlCache<true>(1000, 100));
+const rpcPorts = clusterCache(new TtlCache<string>(60_000, 100));
 
 /** Gives this field of the active NameNode's reply. */
-export function askNameNode<Reply>(
-  target: Target,
-  parameters: Parameters,
-  field: string,
-  signal: AbortSignal,
-): Promise<Reply> {
-  return callNameNode(target, parameters, signal, async (url) => {
+export function askNameNode<Reply>(target: Target, parameters: Parameters, field: string): Promise<Reply> {
+  return callNameNode(target, parameters, async (url, signal) => {
     const reply = await getJson<Record<string, Reply>>(url, signal);
     if (!reply[field] && reply[field] !== false) throw new Refusal(200, '');
     return reply[field] as Reply;
@@ -41,23 +36,22 @@ export function askNameNode<Reply>(
 export async function callNameNode<Reply>(
   target: Target,
   parameters: Parameters,
-  signal: AbortSignal,
-  call: (url: URL) => Promise<Reply>,
+  call: (url: URL, signal: AbortSignal) => Promise<Reply>,
 ): Promise<Reply> {
   const cluster = target.nameNodes.join();
   const deadline = performance.now() + idleTimeoutMs();
   for (let round = 1; ; round++) {
     const failures = new Map<string, unknown>();
-    for (const address of new Set([winners.get(cluster) ?? [], target.nameNodes].flat())) {
+    for (const address of new Set([lastServers.get(cluster) ?? [], target.nameNodes].flat())) {
       try {
-        await checkActive(target, address, signal);
-        await checkSameCluster(target, address, signal);
-        const reply = await call(operationUrl(target, address, parameters));
-        winners.set(cluster, address);
+        await checkActive(target, address);
+        await checkSameCluster(target, address);
+        const reply = await call(operationUrl(target, address, parameters), target.signal);
+        lastServers.set(cluster, address);
         return reply;
       } catch (error) {
         const final = finalError(error, target);
-        if (final?.code === 'NOT_FOUND') winners.set(cluster, address);
+        if (final?.code === 'NOT_FOUND') lastServers.set(cluster, address);
         if (final) throw final;
         failures.set(address, error);
       }
@@ -67,12 +61,12 @@ export async function callNameNode<Reply>(
       ? performance.now() < deadline
       : round < ROUNDS_WITHOUT_AN_ANSWER && !errors.some((error) => error instanceof TimeoutError);
     if (!worthAnotherRound) throw noNameNode(target, failures);
-    await backOff(round, signal);
+    await backOff(round, target.signal);
   }
 }
 
 /** An Observer answers WebHDFS from a copy of the namespace that may be minutes old, and its replies do not say so. */
-async function checkActive({ protocol }: Target, address: string, signal: AbortSignal): Promise<void> {
+async function checkActive({ protocol, signal }: Target, address: string): Promise<void> {
   await latelyActive.getOrLoad(address, async () => {
     await getText(new URL(`${protocol}://${address}/isActive`), signal).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
@@ -84,23 +78,17 @@ async function checkActive({ protocol }: Target, address: string, signal: AbortS
 }
 
 /** A host may have several NameNodes, and the one on the usual web port need not be the one that the location names. */
-async function checkSameCluster(target: Target, address: string, signal: AbortSignal): Promise<void> {
+async function checkSameCluster(target: Target, address: string): Promise<void> {
   const { expectedRpcPort, location } = target;
   if (!expectedRpcPort) return;
   const port = await rpcPorts.getOrLoad(address, async () => {
-    const asking = getJmx(target, address, 'NameNodeStatus', 'HostAndPort', signal);
+    const asking = getJmx(target, address, 'NameNodeStatus', 'HostAndPort');
     // A NameNode may show this to administrators only.
     return splitAddress(await asking.catch((error) => (error instanceof Refusal ? '' : Promise.reject(error)))).port;
   });
   if (port === '' || port === expectedRpcPort) return;
   const reason = `the NameNode at ${address} has the RPC port ${port}, so it may be another cluster's. To choose one, ${WEB_PORT_ADVICE}`;
   throw cannotRead('INVALID_QUERY', location, reason);
-}
-
-export function forgetActiveNameNodes(): void {
-  rpcPorts.clear();
-  latelyActive.clear();
-  winners.clear();
 }
 
 function isNotReady(error: unknown): boolean {

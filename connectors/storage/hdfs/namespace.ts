@@ -1,10 +1,9 @@
-import { hasCode } from '../../../base/index.ts';
+import { fallBackTo } from '../../../base/index.ts';
 import { cannotRead, FileChanged } from '../failures.ts';
 import { childLocation, lastPart } from '../locations.ts';
 import type { Entry, FileInfo } from '../storage.ts';
-import { askNameNode, callNameNode } from './namenodes.ts';
+import { askNameNode } from './namenodes.ts';
 import type { Target } from './target.ts';
-import { getText } from './webhdfs.ts';
 
 interface FileStatus {
   readonly pathSuffix: string;
@@ -20,27 +19,23 @@ interface DirectoryListing {
   readonly remainingEntries: number;
 }
 
-export async function statTarget(target: Target, signal: AbortSignal): Promise<Entry | undefined> {
-  const status = await statusOf(target, signal);
+export async function statTarget(target: Target): Promise<Entry | undefined> {
+  const status = await statusOf(target);
   return status && entryOf(target.location, lastPart(target.path), status);
 }
 
-async function statusOf(target: Target, signal: AbortSignal): Promise<FileStatus | undefined> {
-  try {
-    return await askNameNode<FileStatus>(target, { op: 'GETFILESTATUS' }, 'FileStatus', signal);
-  } catch (error) {
-    if (hasCode(error, 'NOT_FOUND')) return undefined;
-    throw error;
-  }
+function statusOf(target: Target): Promise<FileStatus | undefined> {
+  const asking = askNameNode<FileStatus>(target, { op: 'GETFILESTATUS' }, 'FileStatus');
+  return asking.catch(fallBackTo(undefined, 'NOT_FOUND'));
 }
 
-export async function listTarget(target: Target, signal: AbortSignal): Promise<Entry[]> {
+export async function listTarget(target: Target): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (;;) {
     const last = entries.at(-1);
     // The NameNode decodes a query twice if a parameter's name has a capital, as the documented `startAfter` does.
     const parameters = { op: 'LISTSTATUS_BATCH', ...(last && { startafter: last.name }) };
-    const page = await askNameNode<DirectoryListing>(target, parameters, 'DirectoryListing', signal);
+    const page = await askNameNode<DirectoryListing>(target, parameters, 'DirectoryListing');
     for (const status of page.partialListing.FileStatuses.FileStatus) {
       // A file lists as itself, without a name.
       if (status.pathSuffix === '') throw cannotRead('NOT_FOUND', target.location, 'it is not a directory');
@@ -53,17 +48,8 @@ export async function listTarget(target: Target, signal: AbortSignal): Promise<E
   }
 }
 
-/** A file's status needs no permission on the file itself. */
-export async function checkReadable(target: Target, signal: AbortSignal): Promise<void> {
-  await callNameNode(target, { op: 'CHECKACCESS', fsaction: 'r--' }, signal, (url) => getText(url, signal));
-}
-
-export async function checkUnchanged(
-  target: Target,
-  file: FileInfo,
-  signal: AbortSignal,
-): Promise<{ isEncrypted: boolean }> {
-  const status = await statusOf(target, signal);
+export async function checkUnchanged(target: Target, file: FileInfo): Promise<{ isEncrypted: boolean }> {
+  const status = await statusOf(target);
   if (!status || entryOf(target.location, '', status).identity !== file.identity) throw new FileChanged(file.location);
   return { isEncrypted: status.encBit ?? false };
 }

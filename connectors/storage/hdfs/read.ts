@@ -14,11 +14,8 @@ import { type FileRead, readFromWeb } from './web-read.ts';
 
 const MAX_UNCONFIRMED_BYTES = 8 << 20;
 
-async function readById(
-  read: BlockRead,
-  routes: readonly Route[],
-  { target, context }: FileRead,
-): Promise<Buffer | undefined> {
+async function readById(read: BlockRead, routes: readonly Route[], fileRead: FileRead): Promise<Buffer | undefined> {
+  const { target, context } = fileRead;
   const fromDisk = await readLocalBlock(read);
   if (fromDisk) {
     countBytes(context.metrics, 'hdfs', 'local', fromDisk.length);
@@ -33,24 +30,21 @@ async function readById(
 }
 
 /** The cheapest way first: this machine's disks, a DataNode's transfer port, and then WebHDFS, which always applies. */
-async function* readWithin(
-  { start, replica, routes }: RoutedBlock,
-  range: ByteRange,
-  fileRead: FileRead,
-): AsyncIterable<Buffer> {
-  if (!replica) return yield* readFromWeb(fileRead, range);
+async function* readWithin(block: RoutedBlock, range: ByteRange, fileRead: FileRead): AsyncIterable<Buffer> {
+  const { start, replica, routes } = block;
+  if (!replica) return yield await readFromWeb(fileRead, range);
   const room = fileRead.context.room ?? Buffer.allocUnsafeSlow(range.end - range.start + MAX_EXCESS_BYTES);
   for (const part of cutInto(range, room.length - MAX_EXCESS_BYTES)) {
     const read = { replica, room, range: { start: part.start - start, end: part.end - start } };
     const bytes = await readById(read, routes, fileRead);
-    if (!bytes) return yield* readFromWeb(fileRead, { ...range, start: part.start });
+    if (!bytes) return yield await readFromWeb(fileRead, { ...range, start: part.start });
     yield bytes;
   }
 }
 
 async function* readUnconfirmed(fileRead: FileRead, range: ByteRange): AsyncIterable<Buffer> {
   const { target, file, context } = fileRead;
-  for (const block of await blocksOf(target, file, context.signal)) {
+  for (const block of await blocksOf(target, file)) {
     throwIfCancelled(context.signal);
     const wanted = { start: Math.max(block.start, range.start), end: Math.min(block.end, range.end) };
     if (wanted.start < wanted.end) yield* readWithin(block, wanted, fileRead);
@@ -71,11 +65,11 @@ export async function* readRange(fileRead: FileRead, range: ByteRange): AsyncIte
         if (context.room) yield bytes;
         else held.push(bytes);
       }
-      if (!context.room) await checkUnchanged(target, file, context.signal);
+      if (!context.room) await checkUnchanged(target, file);
       yield* held;
     }
   } catch (error) {
-    if (hasCode(error, 'NOT_FOUND')) await checkUnchanged(target, file, context.signal);
+    if (hasCode(error, 'NOT_FOUND')) await checkUnchanged(target, file);
     throw error;
   }
 }

@@ -1,6 +1,7 @@
 import { TtlCache } from '../../../base/index.ts';
 import type { StorageContext } from '../storage.ts';
 import { isSameDataNode } from './datanodes.ts';
+import { clusterCache } from './target.ts';
 
 /** One way to ask for a block. */
 export interface Route {
@@ -14,27 +15,16 @@ export interface RankedRoute extends Route {
   readonly isPaired: boolean;
 }
 
-const dead = new TtlCache<true>(30_000, 10_000);
+/** The web addresses of the DataNodes that have failed lately. */
+export const deadDataNodes = clusterCache(new TtlCache<true>(30_000, 10_000));
 
-export function noteDead({ webAddress }: Pick<Route, 'webAddress'>): void {
-  dead.set(webAddress, true);
-}
-
-export function isDead(webAddress: string): boolean {
-  return dead.get(webAddress) === true;
-}
-
-export function forgetDead(): void {
-  dead.clear();
-}
-
-/** Live DataNodes before those that failed lately, and of those the paired one first. */
+/** Live DataNodes come before dead ones. In each group, the daemon's own DataNode comes first. */
 export async function rankRoutes(routes: readonly Route[], { dataNode }: StorageContext): Promise<RankedRoute[]> {
   const ranked: RankedRoute[] = [];
   for (const route of routes) {
     const isPaired = !!dataNode && !!route.holder && (await isSameDataNode(dataNode, route.holder));
     ranked.push({ ...route, isPaired });
   }
-  const rank = (route: RankedRoute): number => (isDead(route.webAddress) ? 2 : 0) + (route.isPaired ? 0 : 1);
+  const rank = (route: RankedRoute): number => (deadDataNodes.get(route.webAddress) ? 2 : 0) + (route.isPaired ? 0 : 1);
   return ranked.sort((first, second) => rank(first) - rank(second));
 }

@@ -1,9 +1,10 @@
 import { userInfo } from 'node:os';
 import { posix } from 'node:path';
+import { loginOf } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { schemeOf, splitAddress, splitLocation } from '../locations.ts';
-import type { HadoopConfiguration } from './configuration.ts';
-import { loadHadoopConfiguration } from './configuration.ts';
+import type { StorageContext } from '../storage.ts';
+import { type HadoopConfiguration, loadHadoopConfiguration } from './configuration.ts';
 import { isSameAddress } from './hosts.ts';
 
 const DEFAULT_RPC_PORT = '8020';
@@ -11,10 +12,11 @@ const DEFAULT_WEB_PORTS = { http: '9870', https: '9871' } as const;
 
 type Protocol = keyof typeof DEFAULT_WEB_PORTS;
 
-/** A location, resolved to what a WebHDFS request needs. */
+/** A location, resolved to all that one piece of work's WebHDFS requests need. */
 export interface Target {
   readonly location: string;
   readonly path: string;
+  readonly signal: AbortSignal;
   readonly user: string;
   /** Whether the user is a server's client, and not the process's own. */
   readonly isLogin: boolean;
@@ -39,7 +41,20 @@ interface NameService {
   readonly nameNodes: readonly NameNode[];
 }
 
-export async function resolveTarget(location: string, login?: string): Promise<Target> {
+const clusterCaches: Array<{ clear(): void }> = [];
+
+/** Marks a cache of what is known of clusters, which `forgetClusters` empties. */
+export function clusterCache<Cache extends { clear(): void }>(cache: Cache): Cache {
+  clusterCaches.push(cache);
+  return cache;
+}
+
+export function forgetClusters(): void {
+  for (const cache of clusterCaches) cache.clear();
+}
+
+export async function resolveTarget(location: string, context: Partial<StorageContext> = {}): Promise<Target> {
+  const login = context.access && loginOf(context.access);
   const { scheme, authority, path } = splitLocation(location);
   const configuration = await loadHadoopConfiguration();
   const cluster = authority ? { scheme, authority } : defaultFileSystem(configuration);
@@ -58,6 +73,7 @@ export async function resolveTarget(location: string, login?: string): Promise<T
   return {
     location,
     path: posix.resolve('/', path),
+    signal: context.signal ?? new AbortController().signal,
     isLogin: login !== undefined,
     user: login || process.env.HADOOP_USER_NAME || userInfo().username,
     protocol,
@@ -73,7 +89,7 @@ function defaultFileSystem(configuration: HadoopConfiguration): { scheme: string
   return /^(s?web)?hdfs$/.test(schemeOf(url) ?? '') ? splitLocation(url) : undefined;
 }
 
-/** By the name of their service, or by the RPC address of any one of them. */
+/** Finds the NameNodes by the name of their service, or by the RPC address of any one of them. */
 async function findNameNodes(
   configuration: HadoopConfiguration,
   authority: string,

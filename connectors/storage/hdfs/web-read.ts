@@ -8,13 +8,13 @@ import { backOff, TimeoutError } from '../timeouts.ts';
 import { blocksOf, forgetBlocksOf } from './blocks.ts';
 import { askNameNode } from './namenodes.ts';
 import { checkUnchanged } from './namespace.ts';
-import { noteDead, type Route, rankRoutes } from './routes.ts';
-import type { Target } from './target.ts';
+import { deadDataNodes, type Route, rankRoutes } from './routes.ts';
+import { clusterCache, type Target } from './target.ts';
 import { getBody, operationUrl, Refusal } from './webhdfs.ts';
 
 const ROUNDS_WITHOUT_PROGRESS = 3;
 
-const rpcAddresses = new TtlCache<string>(60_000, 100);
+const rpcAddresses = clusterCache(new TtlCache<string>(60_000, 100));
 
 export interface FileRead {
   readonly target: Target;
@@ -23,24 +23,14 @@ export interface FileRead {
 }
 
 /** Tries every replica, and goes on at the same byte when one fails. */
-export async function* readFromWeb(fileRead: FileRead, range: ByteRange): AsyncIterable<Buffer> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of readBlocks(fileRead, range)) chunks.push(chunk);
-  // One write to the cache is much cheaper than one for each of the socket's reads.
-  yield Buffer.concat(chunks);
-}
-
-export function forgetRpcAddresses(): void {
-  rpcAddresses.clear();
-}
-
-async function* readBlocks(fileRead: FileRead, range: ByteRange): AsyncIterable<Uint8Array> {
+export async function readFromWeb(fileRead: FileRead, range: ByteRange): Promise<Buffer> {
   const { target, file, context } = fileRead;
+  const chunks: Uint8Array[] = [];
   let { start } = range;
   let rounds = 0;
   const failures = new Map<string, unknown>();
   while (start < range.end) {
-    const block = (await blocksOf(target, file, context.signal)).find(({ end }) => end > start);
+    const block = (await blocksOf(target, file)).find(({ end }) => end > start);
     const routes = await rankRoutes(block?.routes ?? [], context);
     const route = routes.find(({ webAddress }) => !failures.has(webAddress));
     if (!block || !route) {
@@ -49,29 +39,30 @@ async function* readBlocks(fileRead: FileRead, range: ByteRange): AsyncIterable<
       continue;
     }
     try {
-      for await (const chunk of readFrom(route, fileRead, { start, end: Math.min(block.end, range.end) })) {
+      for await (const chunk of readFrom(route, target, { start, end: Math.min(block.end, range.end) })) {
         start += chunk.length;
         rounds = 0;
         failures.clear();
         countBytes(context.metrics, 'hdfs', route.isPaired ? 'local' : 'remote', chunk.length);
-        yield chunk;
+        chunks.push(chunk);
       }
     } catch (error) {
       if (error instanceof SpringbokError) throw error;
-      if (!(error instanceof Refusal)) noteDead(route);
+      if (!(error instanceof Refusal)) deadDataNodes.set(route.webAddress, true);
       const final = error instanceof Refusal && error.asFinalError(target);
       if (final) throw final;
       failures.set(route.webAddress, error);
     }
   }
+  // One write to the cache is much cheaper than one for each of the socket's reads.
+  return Buffer.concat(chunks);
 }
 
-async function* readFrom(route: Route, fileRead: FileRead, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
-  const { target, context } = fileRead;
-  const namenoderpcaddress = await rpcAddressOf(fileRead);
+async function* readFrom(route: Route, target: Target, { start, end }: ByteRange): AsyncIterable<Uint8Array> {
+  const namenoderpcaddress = await rpcAddressOf(target);
   const length = end - start;
   const url = operationUrl(target, route.webAddress, { op: 'OPEN', namenoderpcaddress, offset: start, length });
-  yield* exactChunksOf(await getBody(url, context.signal), length, context.signal);
+  yield* exactChunksOf(await getBody(url, target.signal), length, target.signal);
 }
 
 /** Every replica has failed. The file may have changed or the block moved, so what is remembered is asked again. */
@@ -81,7 +72,7 @@ async function prepareNextRound(
   rounds: number,
   failures: ReadonlyMap<string, unknown>,
 ): Promise<void> {
-  await checkUnchanged(target, file, context.signal);
+  await checkUnchanged(target, file);
   forgetBlocksOf(target, file);
   rpcAddresses.delete(target.nameNodes.join());
   const allSilent = failures.size > 0 && [...failures.values()].every((error) => error instanceof TimeoutError);
@@ -92,9 +83,9 @@ async function prepareNextRound(
 }
 
 /** The name by which DataNodes know the NameNode, which only its own redirects tell. */
-function rpcAddressOf({ target, context }: FileRead): Promise<string> {
+function rpcAddressOf(target: Target): Promise<string> {
   return rpcAddresses.getOrLoad(target.nameNodes.join(), async () => {
-    const redirect = await askNameNode<string>(target, { op: 'OPEN', noredirect: 'true' }, 'Location', context.signal);
+    const redirect = await askNameNode<string>(target, { op: 'OPEN', noredirect: 'true' }, 'Location');
     const address = new URL(redirect).searchParams.get('namenoderpcaddress');
     if (address) return address;
     throw cannotRead('UNSUPPORTED', target.location, 'the server is a gateway such as HttpFS. Name a NameNode instead');

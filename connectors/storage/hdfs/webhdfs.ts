@@ -73,18 +73,11 @@ export async function getJson<Reply>(url: URL, signal: AbortSignal): Promise<Rep
 }
 
 /** One of a NameNode's own figures. */
-export async function getJmx(
-  { protocol, user }: Target,
-  address: string,
-  bean: string,
-  attribute: string,
-  signal: AbortSignal,
-): Promise<string> {
+export async function getJmx(target: Target, address: string, bean: string, attribute: string): Promise<string> {
+  const { protocol, user, signal } = target;
   const query = new URLSearchParams({ get: `Hadoop:service=NameNode,name=${bean}::${attribute}`, 'user.name': user });
-  const reply = await getJson<{ beans?: Record<string, string>[] }>(
-    new URL(`${protocol}://${address}/jmx?${query}`),
-    signal,
-  );
+  const url = new URL(`${protocol}://${address}/jmx?${query}`);
+  const reply = await getJson<{ beans?: Record<string, string>[] }>(url, signal);
   const value = reply.beans?.[0]?.[attribute];
   if (typeof value !== 'string') throw new Refusal(200, '');
   return value;

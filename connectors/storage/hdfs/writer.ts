@@ -1,9 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { mapBounded } from '../../../base/index.ts';
-import { loginOf } from '../access/access.ts';
+import { groupBy, mapBounded } from '../../../base/index.ts';
 import { asWriteFailure, cannotWrite } from '../failures.ts';
-import { childLocation, groupByParent, parentLocation } from '../locations.ts';
+import { childLocation, parentLocation } from '../locations.ts';
 import type { Entry, StorageContext } from '../storage.ts';
 import { cleanUpSignal } from '../timeouts.ts';
 import { LOG_FOLDER, TEMPORARY_PREFIX, withWriteId } from '../write-ids.ts';
@@ -19,20 +18,17 @@ import { upload } from './write/upload.ts';
 const MOVE_ATTEMPTS = 3;
 const PARALLEL_CHECKS = 16;
 
-const targetOf = (location: string, { access }: StorageContext): Promise<Target> =>
-  resolveTarget(location, loginOf(access));
-
 async function call(location: string, parameters: Parameters, context: StorageContext): Promise<void> {
-  await change(await targetOf(location, context), parameters, context.signal);
+  await change(await resolveTarget(location, context), parameters);
 }
 
 async function stat(location: string, context: StorageContext): Promise<Entry | undefined> {
-  return statTarget(await targetOf(location, context), context.signal).catch(asWriteFailure);
+  return statTarget(await resolveTarget(location, context)).catch(asWriteFailure);
 }
 
 async function renameTo(location: string, target: string, replaces: boolean, context: StorageContext): Promise<void> {
-  const { path: destination } = await targetOf(target, context);
-  await rename(await targetOf(location, context), destination, replaces ? 'OVERWRITE' : 'NONE', context.signal);
+  const { path: destination } = await resolveTarget(target, context);
+  await rename(await resolveTarget(location, context), destination, replaces ? 'OVERWRITE' : 'NONE');
 }
 
 const removeFile: StorageWriter['removeFile'] = (location, context) => call(location, { op: 'DELETE' }, context);
@@ -41,10 +37,10 @@ async function put(location: string, content: Content, mode: PutMode, context: S
   const open = (): Readable =>
     content instanceof Uint8Array ? Readable.from([content]) : createReadStream(content.path);
   const uploadTo = async (place: string): Promise<Entry['identity']> =>
-    (await upload(await targetOf(place, context), { size: sizeOf(content), open }, context.signal)).identity;
+    (await upload(await resolveTarget(place, context), { size: sizeOf(content), open })).identity;
   if (mode === 'direct') return uploadTo(location).then(() => true);
   // HDFS would give a missing folder the permission of the one above it, whatever the umask.
-  await makeFolder(parentOf(await targetOf(location, context)), context.signal);
+  await makeFolder(parentOf(await resolveTarget(location, context)));
   return withWriteId(async (id) => {
     const temporary = childLocation(parentLocation(location), TEMPORARY_PREFIX + id);
     let identity: string | undefined;
@@ -64,17 +60,17 @@ async function put(location: string, content: Content, mode: PutMode, context: S
 }
 
 async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
-  const [file, folder] = [await targetOf(location, context), parentOf(await targetOf(target, context))];
+  const [file, folder] = [await resolveTarget(location, context), parentOf(await resolveTarget(target, context))];
   for (let attempt = 1; ; attempt++) {
     try {
       // What a commit sets aside in its log keeps its own permissions.
-      if (!folder.path.split('/').includes(LOG_FOLDER)) await inheritFrom(folder, file, context.signal);
+      if (!folder.path.split('/').includes(LOG_FOLDER)) await inheritFrom(folder, file);
       await renameTo(location, target, false, context);
       return true;
     } catch (error) {
       if (!(await stat(location, context))) return false;
       if (attempt === MOVE_ATTEMPTS) throw error;
-      await makeFolder(folder, context.signal);
+      await makeFolder(folder);
     }
   }
 }
@@ -87,9 +83,9 @@ async function checkWritable(folder: string, context: StorageContext): Promise<v
 }
 
 async function checkRemovable(locations: readonly string[], context: StorageContext): Promise<void> {
-  await mapBounded([...groupByParent(locations).values()], PARALLEL_CHECKS, async (siblings) => {
-    const targets = await Promise.all(siblings.map((location) => targetOf(location, context)));
-    await checkStickyBit(targets as [Target, ...Target[]], context.signal);
+  await mapBounded([...groupBy(locations, parentLocation).values()], PARALLEL_CHECKS, async (siblings) => {
+    const targets = await Promise.all(siblings.map((location) => resolveTarget(location, context)));
+    await checkStickyBit(targets as [Target, ...Target[]]);
   });
 }
 
@@ -98,17 +94,18 @@ export const writer: StorageWriter = {
   move,
   removeFile,
   checkWritable,
-  removeTree: async (location, context) => deleteTree(await targetOf(location, context), context.signal),
+  removeTree: async (location, context) => deleteTree(await resolveTarget(location, context)),
   checkRemovable,
-  makeFolder: async (location, context) => makeFolder(await targetOf(location, context), context.signal),
+  makeFolder: async (location, context) => makeFolder(await resolveTarget(location, context)),
 
   async hasTrash(locations, context) {
-    const targets = await Promise.all(locations.map((location) => targetOf(location, context)));
-    return hasTrash(targets, context.signal).catch(asWriteFailure);
+    const targets = await Promise.all(locations.map((location) => resolveTarget(location, context)));
+    return hasTrash(targets).catch(asWriteFailure);
   },
 
   async trash(location, context, original = location) {
-    await moveToTrash(await targetOf(location, context), (await targetOf(original, context)).path, context.signal);
+    const { path } = await resolveTarget(original, context);
+    await moveToTrash(await resolveTarget(location, context), path).catch(asWriteFailure);
   },
 
   async removeFolderIfEmpty(location, context) {
@@ -119,6 +116,6 @@ export const writer: StorageWriter = {
   },
 
   async makeSharedFolder(location, context, model = parentLocation(location)) {
-    await makeSharedFolder(await targetOf(location, context), await targetOf(model, context), context.signal);
+    await makeSharedFolder(await resolveTarget(location, context), await resolveTarget(model, context));
   },
 };

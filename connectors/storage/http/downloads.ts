@@ -18,7 +18,8 @@ const CHUNK_BYTES = 1 << 20;
 const KEEP_MS = 5 * 60_000;
 const KEEP_COUNT = 64;
 
-const kept = new LRUCache<string, Download>({
+/** By identity. */
+export const downloads = new LRUCache<string, Download>({
   max: KEEP_COUNT,
   ttl: KEEP_MS,
   ttlAutopurge: true,
@@ -65,13 +66,9 @@ export class Download {
   }
 }
 
-export function findDownload(identity: string): Download | undefined {
-  return kept.get(identity);
-}
-
 export async function dropDownloads(): Promise<void> {
-  const closing = [...kept.values()].map((download) => download.drop());
-  kept.clear();
+  const closing = [...downloads.values()].map((download) => download.drop());
+  downloads.clear();
   await Promise.all(closing);
 }
 
@@ -97,7 +94,7 @@ export async function download(response: IncomingMessage, location: string, sign
       }
     });
     const copy = new Download(file, DIGEST_PREFIX + digest.digest('hex'), size);
-    kept.set(copy.identity, copy);
+    downloads.set(copy.identity, copy);
     return copy;
   } catch (error) {
     response.destroy();

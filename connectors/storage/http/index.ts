@@ -6,7 +6,7 @@ import { lastPart } from '../locations.ts';
 import { countBytes } from '../scan-metrics.ts';
 import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
 import { isDownloaded } from '../versions.ts';
-import { type Download, download, dropDownloads, encodingOf, findDownload } from './downloads.ts';
+import { type Download, download, downloads, dropDownloads, encodingOf } from './downloads.ts';
 import { client, request, unexpectedStatus } from './request.ts';
 
 /** A time has whole seconds, so it tells versions apart only once it is safely in the past. */
@@ -64,8 +64,8 @@ async function* read(file: FileInfo, range: ByteRange, context: StorageContext):
 }
 
 async function* readDownloaded(file: FileInfo, range: ByteRange, context: StorageContext): AsyncIterable<Uint8Array> {
-  if (!findDownload(file.identity)) await downloadAfresh(file.location, context);
-  const copy = findDownload(file.identity);
+  if (!downloads.get(file.identity)) await downloadAfresh(file.location, context);
+  const copy = downloads.get(file.identity);
   if (!copy) throw new FileChanged(file.location);
   yield* copy.read(range, context.signal);
 }

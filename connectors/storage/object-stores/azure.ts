@@ -1,10 +1,10 @@
 import type { Readable } from 'node:stream';
-import { BlobServiceClient, type ContainerClient, type RestError } from '@azure/storage-blob';
+import { BlobServiceClient, type RestError } from '@azure/storage-blob';
 import { SpringbokError } from '../../../base/errors.ts';
 import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { splitLocation } from '../locations.ts';
 import type { Storage } from '../storage.ts';
-import { ObjectStorage, type ObjectStore } from './object-storage.ts';
+import { objectStorage } from './object-storage.ts';
 
 const VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
 // The SDK's default waits 16 s in all before it reports an unreachable server.
@@ -27,10 +27,6 @@ function service(): BlobServiceClient {
   }
 }
 
-function container(name: string): ContainerClient {
-  return service().getContainerClient(name);
-}
-
 function statusOf(error: unknown): number | undefined {
   return (error as RestError).statusCode;
 }
@@ -50,18 +46,18 @@ function explain(error: unknown, location: string): SpringbokError {
   return cannotRead(codeForStatus(status), location, `${server} answered ${status} (${code})`);
 }
 
-const store: ObjectStore = {
+export const storage: Storage = objectStorage({
   name: 'azure',
   statusOf,
   explain,
 
   async head(name, key, abortSignal) {
-    const reply = await container(name).getBlobClient(key).getProperties({ abortSignal });
+    const reply = await service().getContainerClient(name).getBlobClient(key).getProperties({ abortSignal });
     return { key, size: reply.contentLength ?? 0, etag: reply.etag ?? '', modified: reply.lastModified };
   },
 
   async page(name, { prefix, token, limit }, abortSignal) {
-    const listing = container(name).listBlobsByHierarchy('/', { prefix, abortSignal });
+    const listing = service().getContainerClient(name).listBlobsByHierarchy('/', { prefix, abortSignal });
     const { value, done } = await listing.byPage({ continuationToken: token, maxPageSize: limit }).next();
     if (done) throw new SpringbokError('INTERNAL', 'The Azure SDK gave a listing without a page');
     return {
@@ -75,17 +71,14 @@ const store: ObjectStore = {
 
   async open(name, key, ifMatch, { start, end }, abortSignal) {
     const options = { conditions: { ifMatch }, maxRetryRequests: 0, abortSignal };
-    const reply = await container(name)
-      .getBlobClient(key)
-      .download(start, end - start, options);
+    const blob = service().getContainerClient(name).getBlobClient(key);
+    const reply = await blob.download(start, end - start, options);
     // An error that comes before the first read is reported by that read, and must not go unhandled meanwhile.
     const body = (reply.readableStreamBody as Readable).on('error', () => {});
     return { body, etag: reply.etag, contentRange: reply.contentRange };
   },
 
-  close() {
+  async close() {
     current = undefined;
   },
-};
-
-export const storage: Storage = new ObjectStorage(store);
+});

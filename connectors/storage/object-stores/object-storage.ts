@@ -5,7 +5,7 @@ import { readResuming } from '../bodies.ts';
 import { cannotRead, FileChanged, notFound } from '../failures.ts';
 import { childLocation, lastPart, splitLocation } from '../locations.ts';
 import { countBytes } from '../scan-metrics.ts';
-import type { ByteRange, Entry, FileInfo, Storage, StorageContext } from '../storage.ts';
+import type { ByteRange, Entry, FileInfo, Storage } from '../storage.ts';
 import { withRetries } from './retry.ts';
 
 export interface StoredObject {
@@ -44,122 +44,106 @@ export interface ObjectStore {
   open(bucket: string, key: string, etag: string, range: ByteRange, signal: AbortSignal): Promise<ObjectPart>;
   statusOf(error: unknown): number | undefined;
   explain(error: unknown, location: string): SpringbokError;
-  close(): void;
+  close(): Promise<void>;
 }
 
 /** Folders and files on top of flat keys. */
-export class ObjectStorage implements Storage {
-  readonly name: string;
-  readonly #store: ObjectStore;
-
-  constructor(store: ObjectStore) {
-    this.name = store.name;
-    this.#store = store;
-  }
-
-  async stat(location: string, { signal }: StorageContext): Promise<Entry | undefined> {
-    const { bucket, key } = objectAt(location);
-    let file: Entry | undefined;
-    let denial: SpringbokError | undefined;
-    try {
-      if (key !== prefixOf(key)) {
-        file = fileEntry(
-          location,
-          await withRetries(signal, this.#store, (attempt) => this.#store.head(bucket, key, attempt)),
-        );
+export function objectStorage(store: ObjectStore): Storage {
+  return {
+    name: store.name,
+    stat: (location, { signal }) => stat(store, location, signal),
+    list: (location, { signal }) => list(store, location, signal),
+    async *read(file, range, { signal, metrics }) {
+      for await (const chunk of readResuming(file, range, signal, (rest) => open(store, file, rest, signal))) {
+        countBytes(metrics, store.name, 'remote', chunk.length);
+        yield chunk;
       }
-    } catch (error) {
-      // A HEAD reply has no body to give the cause, and 403 may only mean that no such key exists. A listing tells.
-      const status = this.#store.statusOf(error);
-      if (status !== 404) denial = this.#explain(error, location);
-      if (denial && status !== 400 && status !== 403) throw denial;
+    },
+    close: store.close,
+  };
+}
+
+async function stat(store: ObjectStore, location: string, signal: AbortSignal): Promise<Entry | undefined> {
+  const { bucket, key } = objectAt(location);
+  const head = (attempt: AbortSignal): Promise<StoredObject> => store.head(bucket, key, attempt);
+  let file: Entry | undefined;
+  let denial: SpringbokError | undefined;
+  try {
+    if (key !== prefixOf(key)) file = fileEntry(location, await withRetries(signal, store, head));
+  } catch (error) {
+    // A HEAD reply has no body to give the cause, and 403 may only mean that no such key exists. A listing tells.
+    const status = store.statusOf(error);
+    if (status !== 404) denial = explain(store, error, location);
+    if (denial && status !== 400 && status !== 403) throw denial;
+  }
+  // Some tools mark a folder with an empty object of the same name.
+  if (file && file.size > 0) return file;
+  try {
+    for await (const page of pagesOf(store, location, signal, 1)) {
+      if (key === '' || !isEmpty(page)) return directoryEntry(location, lastPart(key));
     }
-    // Some tools mark a folder with an empty object of the same name.
-    if (file && file.size > 0) return file;
-    try {
-      if (await this.#isDirectory(location, signal)) return directoryEntry(location, lastPart(key));
-    } catch (error) {
-      if (!(file && hasCode(error, 'ACCESS_DENIED'))) throw error;
+  } catch (error) {
+    if (!(file && hasCode(error, 'ACCESS_DENIED'))) throw error;
+  }
+  if (denial) throw denial;
+  return file;
+}
+
+async function list(store: ObjectStore, location: string, signal: AbortSignal): Promise<Entry[]> {
+  const prefix = prefixOf(objectAt(location).key);
+  const entries: Entry[] = [];
+  const folders = new Set<string>();
+  let exists = prefix === '';
+  for await (const page of pagesOf(store, location, signal)) {
+    exists ||= !isEmpty(page);
+    for (const object of page.objects) {
+      const name = object.key.slice(prefix.length);
+      const isMarker = object.size === 0 && (name === '' || name.endsWith('_$folder$'));
+      if (!isMarker) entries.push(fileEntry(childLocation(location, name), object));
     }
-    if (denial) throw denial;
-    return file;
+    for (const folder of page.prefixes) folders.add(folder.slice(prefix.length, -1));
   }
+  if (!exists) throw notFound(location);
+  return [
+    ...entries.filter(({ name, size }) => size > 0 || !folders.has(name)),
+    // A doubled slash in a key makes a folder without a name.
+    ...[...folders].map((name) => directoryEntry(childLocation(location, name || '/'), name)),
+  ];
+}
 
-  async list(location: string, { signal }: StorageContext): Promise<Entry[]> {
-    const prefix = prefixOf(objectAt(location).key);
-    const entries: Entry[] = [];
-    const folders = new Set<string>();
-    let exists = prefix === '';
-    for await (const page of this.#pages(location, undefined, signal)) {
-      exists ||= !isEmpty(page);
-      for (const object of page.objects) {
-        const name = object.key.slice(prefix.length);
-        const isMarker = object.size === 0 && (name === '' || name.endsWith('_$folder$'));
-        if (!isMarker) entries.push(fileEntry(childLocation(location, name), object));
-      }
-      for (const folder of page.prefixes) folders.add(folder.slice(prefix.length, -1));
-    }
-    if (!exists) throw notFound(location);
-    return [
-      ...entries.filter(({ name, size }) => size > 0 || !folders.has(name)),
-      // A doubled slash in a key makes a folder without a name.
-      ...[...folders].map((name) => directoryEntry(childLocation(location, name || '/'), name)),
-    ];
-  }
+async function open(store: ObjectStore, file: FileInfo, range: ByteRange, signal: AbortSignal): Promise<Readable> {
+  const { location, identity } = file;
+  const { bucket, key } = objectAt(location);
+  const etag = identity.slice(identity.indexOf('-') + 1);
+  const request = (attempt: AbortSignal): Promise<ObjectPart> => store.open(bucket, key, `"${etag}"`, range, attempt);
+  const part = await withRetries(signal, store, request).catch((error: unknown) => {
+    const isGoneOrReplaced = [404, 412, 416].includes(store.statusOf(error) ?? 0);
+    throw isGoneOrReplaced ? new FileChanged(location) : explain(store, error, location);
+  });
+  // Some servers that speak these protocols ignore If-Match or Range.
+  const isSameVersion = unquote(part.etag ?? '') === etag;
+  if (isSameVersion && (part.contentRange ?? 'bytes 0-').startsWith(`bytes ${range.start}-`)) return part.body;
+  part.body.destroy();
+  throw isSameVersion ? cannotRead('UNSUPPORTED', location, 'the server ignores ranges') : new FileChanged(location);
+}
 
-  async *read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
-    for await (const chunk of readResuming(file, range, signal, (rest) => this.#open(file, rest, signal))) {
-      countBytes(metrics, this.name, 'remote', chunk.length);
-      yield chunk;
-    }
+async function* pagesOf(store: ObjectStore, folder: string, signal: AbortSignal, limit?: number): AsyncIterable<Page> {
+  const { bucket, key } = objectAt(folder);
+  let token: string | undefined;
+  try {
+    do {
+      const request = { prefix: prefixOf(key), token, limit };
+      const page = await withRetries(signal, store, (attempt) => store.page(bucket, request, attempt));
+      token = page.nextToken;
+      yield page;
+    } while (token);
+  } catch (error) {
+    throw explain(store, error, folder);
   }
+}
 
-  async close(): Promise<void> {
-    this.#store.close();
-  }
-
-  async #open(file: FileInfo, range: ByteRange, signal: AbortSignal): Promise<Readable> {
-    const { bucket, key } = objectAt(file.location);
-    const etag = file.identity.slice(file.identity.indexOf('-') + 1);
-    const open = (attempt: AbortSignal): Promise<ObjectPart> =>
-      this.#store.open(bucket, key, `"${etag}"`, range, attempt);
-    const part = await withRetries(signal, this.#store, open).catch((error: unknown) => {
-      const isGoneOrReplaced = [404, 412, 416].includes(this.#store.statusOf(error) ?? 0);
-      throw isGoneOrReplaced ? new FileChanged(file.location) : this.#explain(error, file.location);
-    });
-    // Some servers that speak these protocols ignore If-Match or Range.
-    const isSameVersion = unquote(part.etag ?? '') === etag;
-    if (isSameVersion && (part.contentRange ?? 'bytes 0-').startsWith(`bytes ${range.start}-`)) return part.body;
-    part.body.destroy();
-    throw isSameVersion
-      ? cannotRead('UNSUPPORTED', file.location, 'the server ignores ranges')
-      : new FileChanged(file.location);
-  }
-
-  async #isDirectory(location: string, signal: AbortSignal): Promise<boolean> {
-    const isBucket = objectAt(location).key === '';
-    for await (const page of this.#pages(location, 1, signal)) if (isBucket || !isEmpty(page)) return true;
-    return false;
-  }
-
-  async *#pages(location: string, limit: number | undefined, signal: AbortSignal): AsyncIterable<Page> {
-    const { bucket, key } = objectAt(location);
-    let token: string | undefined;
-    try {
-      do {
-        const request = { prefix: prefixOf(key), token, limit };
-        const page = await withRetries(signal, this.#store, (attempt) => this.#store.page(bucket, request, attempt));
-        token = page.nextToken;
-        yield page;
-      } while (token);
-    } catch (error) {
-      throw this.#explain(error, location);
-    }
-  }
-
-  #explain(error: unknown, location: string): SpringbokError {
-    return error instanceof SpringbokError ? error : this.#store.explain(error, location);
-  }
+function explain(store: ObjectStore, error: unknown, location: string): SpringbokError {
+  return error instanceof SpringbokError ? error : store.explain(error, location);
 }
 
 export function objectAt(location: string): { bucket: string; key: string } {

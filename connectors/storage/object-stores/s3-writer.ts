@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { S3 } from '@aws-sdk/client-s3';
 import { SpringbokError } from '../../../base/errors.ts';
-import { hasCode, mapBounded } from '../../../base/index.ts';
+import { fallBackTo, mapBounded } from '../../../base/index.ts';
 import { rangeHeader } from '../bodies.ts';
 import { asWriteFailure } from '../failures.ts';
 import type { StorageContext } from '../storage.ts';
@@ -55,12 +55,9 @@ async function send<Reply>(
   const { bucket: Bucket, key: Key } = objectAt(location);
   const attempt = (abortSignal: AbortSignal): Promise<Reply> =>
     currentClients().call(Bucket, (s3) => request(s3, { Bucket, Key }, { abortSignal }));
+  const policy = { statusOf, isTransient, timeoutMs: UPLOAD_TIMEOUT_FACTOR * idleTimeoutMs() };
   try {
-    return await withRetries(
-      signal,
-      { statusOf, isTransient, timeoutMs: UPLOAD_TIMEOUT_FACTOR * idleTimeoutMs() },
-      attempt,
-    );
+    return await withRetries(signal, policy, attempt);
   } catch (error) {
     if (expected.includes(statusOf(error) ?? 0)) return undefined;
     return asWriteFailure(error instanceof SpringbokError ? error : explain(error, location));
@@ -158,11 +155,8 @@ async function copy(location: string, target: string, signal: AbortSignal): Prom
   }
   await inParts(target, Math.ceil(size / COPIED_PART_BYTES), 'replace', signal, async (part) => {
     const end = part.PartNumber * COPIED_PART_BYTES;
-    const input = {
-      ...part,
-      CopySource,
-      CopySourceRange: rangeHeader({ start: end - COPIED_PART_BYTES, end: Math.min(end, size) }),
-    };
+    const range = { start: end - COPIED_PART_BYTES, end: Math.min(end, size) };
+    const input = { ...part, CopySource, CopySourceRange: rangeHeader(range) };
     const reply = await send(target, signal, (s3, place, options) =>
       s3.uploadPartCopy({ ...place, ...input }, options),
     );
@@ -171,14 +165,9 @@ async function copy(location: string, target: string, signal: AbortSignal): Prom
 }
 
 async function move(location: string, target: string, context: StorageContext): Promise<boolean> {
-  try {
-    await copy(location, target, context.signal);
-  } catch (error) {
-    if (hasCode(error, 'NOT_FOUND')) return false;
-    throw error;
-  }
-  await removeFile(location, context);
-  return true;
+  const isCopied = await copy(location, target, context.signal).then(() => true, fallBackTo(false, 'NOT_FOUND'));
+  if (isCopied) await removeFile(location, context);
+  return isCopied;
 }
 
 async function removeTree(location: string, context: StorageContext): Promise<void> {

@@ -1,12 +1,13 @@
 import type { Readable } from 'node:stream';
 import { S3, type S3ClientConfig } from '@aws-sdk/client-s3';
 import type { SpringbokError } from '../../../base/errors.ts';
+import { getOrCreate } from '../../../base/index.ts';
 import { rangeHeader } from '../bodies.ts';
 import { cannotRead, codeForStatus, reasonOf } from '../failures.ts';
 import { displayLocation, splitLocation } from '../locations.ts';
 import type { Storage } from '../storage.ts';
 import { CONNECT_TIMEOUT_MS } from '../timeouts.ts';
-import { ObjectStorage, type ObjectStore } from './object-storage.ts';
+import { objectStorage } from './object-storage.ts';
 
 const DEFAULT_REGION = 'us-east-1';
 const BAD_CREDENTIALS = /^(InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken|InvalidTokenId)$/;
@@ -43,9 +44,8 @@ class Clients {
   }
 
   #clientIn(region: string): S3 {
-    const client = this.#byRegion.get(region) ?? newClient({ region, forcePathStyle: this.endpoint !== undefined });
-    this.#byRegion.set(region, client);
-    return client;
+    const forcePathStyle = this.endpoint !== undefined;
+    return getOrCreate(this.#byRegion, region, () => newClient({ region, forcePathStyle }));
   }
 }
 
@@ -54,9 +54,7 @@ const clientsBySettings = new Map<string, Clients>();
 export function currentClients(): Clients {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const settings = JSON.stringify(Object.entries(process.env).filter(([name]) => name.startsWith('AWS_')));
-  const clients = clientsBySettings.get(settings) ?? new Clients();
-  clientsBySettings.set(settings, clients);
-  return clients;
+  return getOrCreate(clientsBySettings, settings, () => new Clients());
 }
 
 function newClient(settings: S3ClientConfig): S3 {
@@ -71,7 +69,7 @@ function newClient(settings: S3ClientConfig): S3 {
   return new S3({ ...settings, requestHandler, ...checksums });
 }
 
-/** Only the SDK knows all the variables and profile entries that give these. */
+/** Only the SDK knows all the variables and profile entries that give the region and the endpoint. */
 async function readDefaults(): Promise<{ region: string; endpoint: string | undefined }> {
   const region = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION;
   const { config } = newClient(region ? { region } : {});
@@ -90,11 +88,8 @@ export function explain(error: unknown, location: string): SpringbokError {
   const status = statusOf(error);
   const keys = 'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE';
   if (name === 'CredentialsProviderError') {
-    return cannotRead(
-      'ACCESS_DENIED',
-      location,
-      `no usable AWS credentials were found (${reasonOf(error)}). Set ${keys}`,
-    );
+    const problem = `no usable AWS credentials were found (${reasonOf(error)})`;
+    return cannotRead('ACCESS_DENIED', location, `${problem}. Set ${keys}`);
   }
   if (BAD_CREDENTIALS.test(name)) {
     return cannotRead('ACCESS_DENIED', location, `S3 rejected the credentials (${name}). Check ${keys}`);
@@ -109,7 +104,7 @@ export function explain(error: unknown, location: string): SpringbokError {
   return cannotRead(codeForStatus(status), location, `${server} answered ${status}: ${reasonOf(error)}`);
 }
 
-const store: ObjectStore = {
+export const storage: Storage = objectStorage({
   name: 's3',
   statusOf,
   explain,
@@ -138,10 +133,8 @@ const store: ObjectStore = {
     return { body: reply.Body as Readable, etag: reply.ETag, contentRange: reply.ContentRange };
   },
 
-  close() {
+  async close() {
     for (const clients of clientsBySettings.values()) clients.close();
     clientsBySettings.clear();
   },
-};
-
-export const storage: Storage = new ObjectStorage(store);
+});

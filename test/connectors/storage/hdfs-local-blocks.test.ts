@@ -30,7 +30,7 @@ describe.skipIf(!env)("reading a DataNode's files", () => {
   /** Copies the real replicas, so that they can be damaged. Gives each block's data file and meta file. */
   async function copyReplicas() {
     const file = await t.fileAt(`hdfs://${path}/data`);
-    const blocks = await blocksOf(await resolveTarget(file.location), file, t.newContext().signal);
+    const blocks = await blocksOf(await resolveTarget(file.location), file);
     const [source] = env.TEST_HDFS_DATA_DIRS.split(',');
     const all = readdirSync(source, { recursive: true, encoding: 'utf8' });
     const copies = blocks.map(({ replica }) =>

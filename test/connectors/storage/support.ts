@@ -101,7 +101,7 @@ export async function dataNodesOnThisHost(
   signal: AbortSignal = new AbortController().signal,
 ): Promise<string[]> {
   try {
-    const nodes = await liveNodes(await resolveTarget(location), signal);
+    const nodes = await liveNodes(await resolveTarget(location, { signal }));
     const inService = nodes.filter(({ adminState }) => adminState !== 'Decommissioned');
     return inService
       .map(({ xferaddr }) => xferaddr)

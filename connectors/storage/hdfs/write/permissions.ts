@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import type { ErrorCode } from '../../../../base/errors.ts';
-import { hasCode } from '../../../../base/index.ts';
+import { fallBackTo } from '../../../../base/index.ts';
 import { asWriteFailure, stickyBitForbids } from '../../failures.ts';
 import { askNameNode } from '../namenodes.ts';
 import type { Target } from '../target.ts';
@@ -21,39 +20,33 @@ interface Permissions {
 
 export const parentOf = (target: Target): Target => ({ ...target, path: posix.dirname(target.path) });
 
-export async function permissionsOf(target: Target, signal: AbortSignal): Promise<Permissions> {
+export async function permissionsOf(target: Target): Promise<Permissions> {
   const ask = <Reply>(op: string, field: string): Promise<Reply> =>
-    askNameNode<Reply>(target, { op }, field, signal).catch(asWriteFailure);
+    askNameNode<Reply>(target, { op }, field).catch(asWriteFailure);
   const status = await ask<Omit<Permissions, 'entries'> & { aclBit?: boolean }>('GETFILESTATUS', 'FileStatus');
   return status.aclBit ? ask<Permissions>('GETACLSTATUS', 'AclStatus') : { ...status, entries: [] };
-}
-
-function undefinedIf(...codes: readonly ErrorCode[]): (error: unknown) => undefined {
-  return (error) => {
-    if (!hasCode(error, ...codes)) throw error;
-  };
 }
 
 /**
  * Only a file's owner may change its permissions, and WebHDFS takes only some spellings of names in an ACL.
  * A refusal leaves what the NameNode gave the file.
  */
-const ignoreRefusal = undefinedIf('ACCESS_DENIED', 'INVALID_QUERY');
+const ignoreRefusal = fallBackTo(undefined, 'ACCESS_DENIED', 'INVALID_QUERY');
 
-function setAcl(target: Target, entries: readonly string[], signal: AbortSignal): Promise<void> {
-  return change(target, { op: 'SETACL', aclspec: entries.join() }, signal).catch(ignoreRefusal);
+function setAcl(target: Target, entries: readonly string[]): Promise<void> {
+  return change(target, { op: 'SETACL', aclspec: entries.join() }).catch(ignoreRefusal);
 }
 
 /** Makes a folder with the permission, the group and the ACL of `model`. */
-export async function makeSharedFolder(folder: Target, model: Target, signal: AbortSignal): Promise<void> {
-  await makeFolder(parentOf(folder), signal);
-  const { owner, group: owningGroup, permission, entries } = await permissionsOf(model, signal);
-  await change(folder, { op: 'MKDIRS', permission }, signal);
+export async function makeSharedFolder(folder: Target, model: Target): Promise<void> {
+  await makeFolder(parentOf(folder));
+  const { owner, group: owningGroup, permission, entries } = await permissionsOf(model);
+  await change(folder, { op: 'MKDIRS', permission });
   // A new folder has the group of the one above it, which must not get the rights of another.
-  if (model.path !== parentOf(folder).path && (await permissionsOf(folder, signal)).group !== owningGroup) {
-    const regroup = change(folder, { op: 'SETOWNER', group: owningGroup }, signal).then(() => true);
+  if (model.path !== parentOf(folder).path && (await permissionsOf(folder)).group !== owningGroup) {
+    const regroup = change(folder, { op: 'SETOWNER', group: owningGroup }).then(() => true);
     const close = { op: 'SETPERMISSION', permission: 700 };
-    if (!(await regroup.catch(ignoreRefusal))) return change(folder, close, signal).catch(ignoreRefusal);
+    if (!(await regroup.catch(ignoreRefusal))) return change(folder, close).catch(ignoreRefusal);
   }
   if (entries.length === 0) return;
   const [user, group, other] = [6, 3, 0].map((shift) => rightsOf(Number.parseInt(permission, 8) >> shift));
@@ -62,31 +55,31 @@ export async function makeSharedFolder(folder: Target, model: Target, signal: Ab
   // The new folder belongs to its maker, so the owner of the one above needs an entry.
   const ownerEntry = hasMask && owner !== folder.user ? [`user:${owner}:${user}`] : [];
   const others = entries.filter((entry) => !entry.startsWith(`user:${owner}:`));
-  await setAcl(folder, [...base, ...ownerEntry, ...others], signal);
+  await setAcl(folder, [...base, ...ownerEntry, ...others]);
 }
 
 /** Below a sticky bit, only the folder's owner, an entry's owner and a superuser may remove the entry. */
-export async function checkStickyBit(siblings: readonly [Target, ...Target[]], signal: AbortSignal): Promise<void> {
+export async function checkStickyBit(siblings: readonly [Target, ...Target[]]): Promise<void> {
   const folder = parentOf(siblings[0]);
-  const above = await permissionsOf(folder, signal).catch(undefinedIf('NOT_FOUND'));
+  const above = await permissionsOf(folder).catch(fallBackTo(undefined, 'NOT_FOUND'));
   if (!above || !(Number.parseInt(above.permission, 8) & STICKY) || above.owner === folder.user) return;
   for (const entry of siblings) {
-    const own = await permissionsOf(entry, signal).catch(undefinedIf('NOT_FOUND'));
+    const own = await permissionsOf(entry).catch(fallBackTo(undefined, 'NOT_FOUND'));
     if (!own || own.owner === entry.user) continue;
     // WebHDFS cannot be asked who is a superuser. This changes nothing, and is refused to everyone else.
-    const keepOwner = change(folder, { op: 'SETOWNER', owner: above.owner }, signal).then(() => true);
-    if (await keepOwner.catch(undefinedIf('ACCESS_DENIED'))) return;
+    const keepOwner = change(folder, { op: 'SETOWNER', owner: above.owner }).then(() => true);
+    if (await keepOwner.catch(fallBackTo(undefined, 'ACCESS_DENIED'))) return;
     throw stickyBitForbids(entry.location);
   }
 }
 
-/** A rename keeps a file's group and ACL. This gives it those that it would have got if it were made in the folder. */
-export async function inheritFrom(folder: Target, file: Target, signal: AbortSignal): Promise<void> {
-  const [wanted, had] = await Promise.all([permissionsOf(folder, signal), permissionsOf(parentOf(file), signal)]);
+/** A rename keeps a file's group and ACL. This gives the file what it would have inherited from the folder. */
+export async function inheritFrom(folder: Target, file: Target): Promise<void> {
+  const [wanted, had] = await Promise.all([permissionsOf(folder), permissionsOf(parentOf(file))]);
   const { group } = wanted;
-  if (group !== had.group) await change(file, { op: 'SETOWNER', group }, signal).catch(ignoreRefusal);
+  if (group !== had.group) await change(file, { op: 'SETOWNER', group }).catch(ignoreRefusal);
   const inherited = fileAcl(wanted);
-  if (inherited.length > 0 && inherited.join() !== fileAcl(had).join()) await setAcl(file, inherited, signal);
+  if (inherited.length > 0 && inherited.join() !== fileAcl(had).join()) await setAcl(file, inherited);
 }
 
 /** The default ACL, without the right to execute in the three entries that make a file's mode. */

@@ -1,33 +1,33 @@
 import type { Readable } from 'node:stream';
-import { SpringbokError } from '../../../../base/errors.ts';
+import { cannotWrite } from '../../failures.ts';
 import type { FileInfo } from '../../storage.ts';
 import { resolveTarget } from '../target.ts';
 import { change, deleteTree, makeFolder } from './changes.ts';
 import { parentOf, permissionsOf } from './permissions.ts';
 import { upload } from './upload.ts';
 
-/** Only this user may enter it. One that is already there must be so too, or its files could be anyone's. */
+/** Makes a folder that only this user may enter. An existing folder must be as private, or its files could be anyone's. */
 export async function makePrivateDirectory(location: string, signal: AbortSignal): Promise<void> {
-  const target = await resolveTarget(location);
+  const target = await resolveTarget(location, { signal });
   // HDFS would give missing parents the same permission.
-  await makeFolder(parentOf(target), signal);
-  await change(target, { op: 'MKDIRS', permission: 700 }, signal);
-  const { owner, permission } = await permissionsOf(target, signal);
+  await makeFolder(parentOf(target));
+  await change(target, { op: 'MKDIRS', permission: 700 });
+  const { owner, permission } = await permissionsOf(target);
   const { user } = target;
   if (owner === user && permission.endsWith('700')) return;
-  const message = `Cannot write '${location}': it must belong to ${user} with permission 700, not to ${owner} with ${permission}`;
-  throw new SpringbokError('ACCESS_DENIED', message);
+  const problem = `it must belong to ${user} with permission 700, not to ${owner} with ${permission}`;
+  throw cannotWrite('ACCESS_DENIED', location, problem);
 }
 
 /** Removes a file or a whole directory, if it is there. */
 export async function removeTree(location: string, signal: AbortSignal): Promise<void> {
-  await deleteTree(await resolveTarget(location), signal);
+  await deleteTree(await resolveTarget(location, { signal }));
 }
 
 /** Does nothing if the target exists. */
 export async function renameUnlessTaken(location: string, target: string, signal: AbortSignal): Promise<void> {
   const { path: destination } = await resolveTarget(target);
-  await change(await resolveTarget(location), { op: 'RENAME', destination }, signal);
+  await change(await resolveTarget(location, { signal }), { op: 'RENAME', destination });
 }
 
 /** Creates or replaces a file that only its owner may read. `open` is called again for each attempt. */
@@ -37,5 +37,5 @@ export async function writePrivateFile(
   open: () => Readable,
   signal: AbortSignal,
 ): Promise<FileInfo> {
-  return upload(await resolveTarget(location), { size, open, permission: 600 }, signal);
+  return upload(await resolveTarget(location, { signal }), { size, open, permission: 600 });
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { SpringbokError } from '../../../../base/errors.ts';
 import { hasCode, mapBounded } from '../../../../base/index.ts';
-import { asWriteFailure, cannotWrite } from '../../failures.ts';
+import { cannotWrite } from '../../failures.ts';
 import { backOff } from '../../timeouts.ts';
 import { loadHadoopConfiguration } from '../configuration.ts';
 import { askNameNode } from '../namenodes.ts';
@@ -18,19 +18,33 @@ const isWithin = (path: string, folder: string): boolean => !posix.relative(fold
  * Moves a file or folder to `Current/<shown path>` in the user's trash, as `hdfs dfs -rm -r` does. Deletes it if the
  * trash is off or already holds it.
  */
-export function moveToTrash(target: Target, shownPath: string, signal: AbortSignal): Promise<void> {
-  return discard(target, shownPath, signal).catch(asWriteFailure);
+export async function moveToTrash(target: Target, shownPath: string): Promise<void> {
+  if (!(await statTarget(target))) return;
+  const current = (await isTrashOn(target)) && (await currentTrashFor(target));
+  if (!current) return deleteTree(target);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const destination = await freePlace({ ...target, path: shownPath }, current);
+      await makeTrashFolder(target, posix.dirname(destination));
+      return await rename(target, destination, 'TO_TRASH');
+    } catch (error) {
+      if (!(await statTarget(target))) return;
+      const mayBeRace = hasCode(error, 'INVALID_QUERY', 'NOT_FOUND');
+      if (!mayBeRace || attempt === ATTEMPTS) throw error;
+      await backOff(attempt, target.signal);
+    }
+  }
 }
 
-/** Whether the trash is on, and the user has one for each of these. Makes it if it is missing. */
-export async function hasTrash(targets: readonly Target[], signal: AbortSignal): Promise<boolean> {
-  if (!targets[0] || !(await isTrashOn(targets[0], signal))) return false;
-  const folders = await mapBounded(targets, 16, (target) => currentTrashFor(target, signal));
+/** Whether the trash is on, and the user has one for each target. Makes a trash folder that is missing. */
+export async function hasTrash(targets: readonly Target[]): Promise<boolean> {
+  if (!targets[0] || !(await isTrashOn(targets[0]))) return false;
+  const folders = await mapBounded(targets, 16, (target) => currentTrashFor(target));
   try {
     for (const path of new Set(folders)) {
       if (path === undefined) return false;
-      await makeTrashFolder(targets[0], path, signal);
-      await change({ ...targets[0], path }, { op: 'CHECKACCESS', fsaction: '-wx' }, signal);
+      await makeTrashFolder(targets[0], path);
+      await change({ ...targets[0], path }, { op: 'CHECKACCESS', fsaction: '-wx' });
     }
     return true;
   } catch (error) {
@@ -40,35 +54,17 @@ export async function hasTrash(targets: readonly Target[], signal: AbortSignal):
 }
 
 /** Undefined for what is in the trash already. An encryption zone has a trash of its own. */
-async function currentTrashFor(target: Target, signal: AbortSignal): Promise<string | undefined> {
-  const root = await askNameNode<string>(target, { op: 'GETTRASHROOT' }, 'Path', signal);
+async function currentTrashFor(target: Target): Promise<string | undefined> {
+  const root = await askNameNode<string>(target, { op: 'GETTRASHROOT' }, 'Path');
   if (isWithin(target.path, root)) return undefined;
   if (isWithin(root, target.path)) throw cannotWrite('INVALID_QUERY', target.location, `it holds the trash, ${root}`);
   return posix.join(root, 'Current');
 }
 
-async function discard(target: Target, shownPath: string, signal: AbortSignal): Promise<void> {
-  if (!(await statTarget(target, signal))) return;
-  const current = (await isTrashOn(target, signal)) && (await currentTrashFor(target, signal));
-  if (!current) return deleteTree(target, signal);
-  for (let attempt = 1; ; attempt++) {
-    try {
-      const destination = await freePlace({ ...target, path: shownPath }, current, signal);
-      await makeTrashFolder(target, posix.dirname(destination), signal);
-      return await rename(target, destination, 'TO_TRASH', signal);
-    } catch (error) {
-      if (!(await statTarget(target, signal))) return;
-      const mayBeRace = hasCode(error, 'INVALID_QUERY', 'NOT_FOUND');
-      if (!mayBeRace || attempt === ATTEMPTS) throw error;
-      await backOff(attempt, signal);
-    }
-  }
-}
-
 /** The server's interval counts unless it is 0, and then the client's does. */
-async function isTrashOn(target: Target, signal: AbortSignal): Promise<boolean> {
+async function isTrashOn(target: Target): Promise<boolean> {
   const [top, request] = [{ ...target, path: '/' }, { op: 'GETSERVERDEFAULTS' }];
-  const { trashInterval } = await askNameNode<{ trashInterval: number }>(top, request, 'FsServerDefaults', signal);
+  const { trashInterval } = await askNameNode<{ trashInterval: number }>(top, request, 'FsServerDefaults');
   if (trashInterval !== 0) return trashInterval > 0;
   const minutes = Number((await loadHadoopConfiguration()).get('fs.trash.interval') ?? 0);
   if (!Number.isNaN(minutes)) return minutes > 0;
@@ -76,12 +72,12 @@ async function isTrashOn(target: Target, signal: AbortSignal): Promise<boolean> 
 }
 
 /** The time in milliseconds is appended to a name that is taken, and to a folder's name that a file has. */
-async function freePlace(target: Target, current: string, signal: AbortSignal): Promise<string> {
+async function freePlace(target: Target, current: string): Promise<string> {
   const names = target.path.split('/').slice(1);
   let path = current;
   for (const [index, name] of names.entries()) {
     path = posix.join(path, name);
-    const entry = await statTarget({ ...target, path }, signal);
+    const entry = await statTarget({ ...target, path });
     const below = names.slice(index + 1);
     if (entry?.kind !== 'directory' || below.length === 0)
       return posix.join(entry ? path + Date.now() : path, ...below);
@@ -89,14 +85,10 @@ async function freePlace(target: Target, current: string, signal: AbortSignal): 
   return path;
 }
 
-async function makeTrashFolder(target: Target, path: string, signal: AbortSignal): Promise<void> {
-  await change({ ...target, path }, { op: 'MKDIRS', permission: 700 }, signal).catch(explainDenial(target, path));
-}
-
-function explainDenial({ user, location }: Target, folder: string): (error: unknown) => never {
-  return (error) => {
+async function makeTrashFolder(target: Target, path: string): Promise<void> {
+  await change({ ...target, path }, { op: 'MKDIRS', permission: 700 }).catch((error: unknown) => {
     if (!hasCode(error, 'ACCESS_DENIED')) throw error;
-    const reason = `${user} may not write to the trash, ${folder}. Give that user a home folder in HDFS`;
-    throw cannotWrite('ACCESS_DENIED', location, reason);
-  };
+    const reason = `${target.user} may not write to the trash, ${path}. Give that user a home folder in HDFS`;
+    throw cannotWrite('ACCESS_DENIED', target.location, reason);
+  });
 }
