@@ -12,6 +12,7 @@ import type { Contender, Suite, Target } from '../harness/suite.ts';
 import { VISIT_COLUMNS } from './csv.ts';
 
 const ROWS = 500_000;
+const TINY_ROWS = 100;
 const MEMORY = '256MB';
 const PACKAGES = ['polars==2.2.0', 'pyarrow==21.0.0', 'xlsxwriter==3.2.9', 'lxml==6.2.1'];
 
@@ -25,7 +26,7 @@ interface Input {
   sql?(file: string): string;
   /** Where the answer is not `totals` of the visits. */
   reference?(csv: string): string;
-  /** Set for a source, which is named `db`. */
+  /** Set for a source, whose name `sql` gets in place of a path. */
   readonly isSource?: boolean;
   /** It takes so long at ten times the size that one run is steady enough. */
   readonly isSlow?: boolean;
@@ -179,7 +180,7 @@ db.execute('''CREATE TABLE visits (id INTEGER PRIMARY KEY, seen_at DATETIME, vis
   duration INT, amount REAL, is_mobile TEXT, remark TEXT)''')
 with db: db.executemany('INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', lines)`,
     isSource: true,
-    sql: () => totals('db.visits'),
+    sql: (source) => totals(`${source}.visits`),
     peer: {
       label: 'SQLite',
       imports: 'import sqlite3',
@@ -217,30 +218,40 @@ async function ensureFile({ name, file, make }: Input, csv: string, { python, en
   return join(folder, file);
 }
 
-/** Each input has processes of its own, so that their memory is its own. Its file is made only if it runs. */
-function contendersOf(input: Input, csv: string, scale: number, python: Python): Contender[] {
-  const { name, peer, isSource, isSlow = false, sql = (path) => totals(`'${path}'`) } = input;
+/**
+ * Each input has processes of its own, so that their memory is its own. Its file is made only if it runs. With `tinyCsv`,
+ * each side first runs its query on a file of those rows: a peer's imports are not timed, while our code loads on first use.
+ */
+function contendersOf(input: Input, csv: string, scale: number, python: Python, tinyCsv?: string): Contender[] {
+  const { peer, isSource, isSlow = false, sql = (path) => totals(`'${path}'`) } = input;
+  const [name, title] = tinyCsv ? [`${input.name}-second`, `${input.name}, second file`] : [input.name, input.name];
   const file = loadOnce(() => ensureFile(input, csv, python));
-  const common = { only: name, runsOnce: isSlow && scale >= 10 };
+  const tinyFile = loadOnce(async () => tinyCsv && ensureFile(input, tinyCsv, python));
+  const common = { only: input.name, runsOnce: isSlow && scale >= 10 };
   return [
     {
       ...common,
       name,
-      label: `${name}: Springbok`,
-      sqlOf: async () => sql(await file()),
+      label: `${title}: Springbok`,
+      sqlOf: async () => sql(isSource ? 'db' : await file()),
       async start(sandbox) {
-        const db = await file();
-        return library({ threads: THREADS, memory: MEMORY, sources: isSource ? { db } : {} })(sandbox);
+        const [db, tiny] = [await file(), await tinyFile()];
+        const sources = isSource ? { db, ...(tiny && { tiny }) } : {};
+        const engine = await library({ threads: THREADS, memory: MEMORY, sources })(sandbox);
+        if (tiny) await engine.ask(sql(isSource ? 'tiny' : tiny));
+        return engine;
       },
     },
     {
       ...common,
       name: `${name}-peer`,
-      label: `${name}: ${peer.label}`,
+      label: `${title}: ${peer.label}`,
       isPeer: true,
       sqlOf: () => peer.code,
       async start(sandbox) {
-        const setUp = pathsInPython(csv, await file()) + peer.imports;
+        const tiny = await tinyFile();
+        const firstQuery = tiny ? [pathsInPython(csv, tiny) + peer.code] : [];
+        const setUp = [peer.imports, ...firstQuery, pathsInPython(csv, await file())].join('\n');
         return startWorker([python.python, workerFile('python_worker.py'), setUp], sandbox, python.env);
       },
     },
@@ -249,18 +260,27 @@ function contendersOf(input: Input, csv: string, scale: number, python: Python):
 
 function targetsOf({ name, peer, isBaseline }: Input): Target[] {
   const pair = { of: name, to: `${name}-peer` };
+  const title = `${name}, a process's first query`;
   return [
-    { ...pair, title: `${name}, of the time of ${peer.label}`, ...(isBaseline ? {} : { atMost: 2 }) },
-    { ...pair, title: `${name}, of its CPU time`, measure: 'cpuMs' },
+    { ...pair, title: `${title}, of the time of ${peer.label}`, ...(isBaseline ? {} : { atMost: 2 }) },
+    { ...pair, title: `${title}, of its CPU time`, measure: 'cpuMs' },
+    { of: `${name}-second`, to: `${name}-second-peer`, title: `${name}, after a tiny file on both sides, of its time` },
   ];
+}
+
+async function ensureVisits(name: string, rows: number): Promise<string> {
+  const { visits } = await ensureTables(name, { visits: { rows, columns: VISIT_COLUMNS } }, 'csv');
+  return `${visits}/part-0.csv`;
 }
 
 export const inputs: Suite = {
   scales: [1, 10],
   async plan(scale) {
     const rows = scaled(ROWS, scale);
-    const { visits } = await ensureTables(`inputs-sf${scale}`, { visits: { rows, columns: VISIT_COLUMNS } }, 'csv');
-    const csv = `${visits}/part-0.csv`;
+    const [csv, tinyCsv] = [
+      await ensureVisits(`inputs-sf${scale}`, rows),
+      await ensureVisits('inputs-tiny', TINY_ROWS),
+    ];
     // Each of the many workers listens for this process's exit.
     process.setMaxListeners(0);
     const python = await pythonWith(PACKAGES.join('-').replaceAll('==', '-'), PACKAGES);
@@ -268,7 +288,9 @@ export const inputs: Suite = {
       title: `Other inputs, of ${rows.toLocaleString('en')} rows`,
       queries: INPUTS.map(({ name, reference }) => ({ name, sql: reference?.(csv) ?? totals(`'${csv}'`) })),
       referenceOf: ({ sql }) => sql,
-      contenders: INPUTS.flatMap((input) => contendersOf(input, csv, scale, python)),
+      contenders: INPUTS.flatMap((input) =>
+        [undefined, tinyCsv].flatMap((tiny) => contendersOf(input, csv, scale, python, tiny)),
+      ),
       targets: INPUTS.flatMap(targetsOf),
       restarts: true,
       warmups: 0,
