@@ -1,4 +1,5 @@
 import * as arrow from 'apache-arrow';
+import { ColumnBuilder } from './column-builder.ts';
 
 /**
  * How a column travels to a row buffer, which casts it to the declared type: send decimals and the like as `text`.
@@ -16,13 +17,12 @@ import * as arrow from 'apache-arrow';
  */
 export type ValueType =
   | keyof typeof FIXED_WIDTH_TYPES
-  | 'boolean'
-  | 'text'
-  | 'binary'
+  | keyof typeof BUILT_TYPES
   | { readonly list: ValueType }
   | { readonly struct: readonly { readonly name: string; readonly type: ValueType }[] }
   | { readonly map: readonly [key: ValueType, value: ValueType] };
 
+const BUILT_TYPES = { boolean: new arrow.Bool(), text: new arrow.Utf8(), binary: new arrow.Binary() };
 const FIXED_WIDTH_TYPES = {
   int32: new arrow.Int32(),
   int64: new arrow.Int64(),
@@ -62,36 +62,20 @@ function dataOf(type: ValueType, values: readonly unknown[]): arrow.Data {
     if ('struct' in type) return structData(type.struct, values);
     return 'list' in type ? listData(type.list, values) : mapData(type.map, values);
   }
-  if (type === 'text') return textData(values as (string | null)[]);
-  if (type === 'binary') return binaryData(values as (Uint8Array | null)[]);
-  if (type === 'boolean') {
-    return arrow.makeData({ type: new arrow.Bool(), ...validity(values), data: bitmap(values, (value) => !!value) });
-  }
+  if (type === 'text' || type === 'binary' || type === 'boolean') return builtData(BUILT_TYPES[type], values);
   return fixedWidthData(FIXED_WIDTH_TYPES[type], values as (number | bigint | null)[]);
-}
-
-function bitmap(values: readonly unknown[], isSet: (value: unknown) => boolean): Uint8Array {
-  const bits = new Uint8Array(Math.ceil(values.length / 64) * 8);
-  for (let i = 0; i < values.length; i++) if (isSet(values[i])) (bits[i >> 3] as number) |= 1 << (i & 7);
-  return bits;
 }
 
 const isPresent = (value: unknown): boolean => value !== null && value !== undefined;
 
-function validity(values: readonly unknown[]): { length: number; nullCount: number; nullBitmap: Uint8Array | null } {
+function validity(values: readonly unknown[]): { length: number; nullCount: number; nullBitmap: Uint8Array } {
+  const nullBitmap = new Uint8Array(Math.ceil(values.length / 64) * 8);
   let nullCount = 0;
-  for (const value of values) if (!isPresent(value)) nullCount++;
-  return { length: values.length, nullCount, nullBitmap: nullCount > 0 ? bitmap(values, isPresent) : null };
-}
-
-function offsetsOf<T>(values: readonly (T | null)[], lengthOf: (value: T) => number): Int32Array {
-  const offsets = new Int32Array(values.length + 1);
-  let end = 0;
   for (let i = 0; i < values.length; i++) {
-    if (isPresent(values[i])) end += lengthOf(values[i] as T);
-    offsets[i + 1] = end;
+    if (isPresent(values[i])) (nullBitmap[i >> 3] as number) |= 1 << (i & 7);
+    else nullCount++;
   }
-  return offsets;
+  return { length: values.length, nullCount, nullBitmap };
 }
 
 function fixedWidthData(type: arrow.DataType, values: readonly (number | bigint | null)[]): arrow.Data {
@@ -101,27 +85,18 @@ function fixedWidthData(type: arrow.DataType, values: readonly (number | bigint 
   return arrow.makeData({ type: type as arrow.Int, ...validity(values), data });
 }
 
-function textData(values: readonly (string | null)[]): arrow.Data {
-  const joined = values.join('');
-  let valueOffsets = offsetsOf(values, (value) => value.length);
-  let data = Buffer.from(joined);
-  // For ASCII, the usual case, the above is right with one call to the encoder in place of one a value.
-  if (data.length !== joined.length) {
-    data = Buffer.alloc(3 * joined.length);
-    let end = 0;
-    valueOffsets = offsetsOf(values, (value) => {
-      const written = data.write(value, end);
-      end += written;
-      return written;
-    });
+function builtData(type: arrow.DataType, values: readonly unknown[]): arrow.Data {
+  const builder = new ColumnBuilder(type, values.length);
+  for (const value of values) {
+    if (!isPresent(value)) builder.addNull();
+    else if (type === BUILT_TYPES.text) builder.addText(value as string);
+    else if (type === BUILT_TYPES.boolean) builder.addBoolean(Boolean(value));
+    else {
+      builder.append(value as Uint8Array, 0, (value as Uint8Array).length);
+      builder.endBytes();
+    }
   }
-  return arrow.makeData({ type: new arrow.Utf8(), ...validity(values), valueOffsets, data });
-}
-
-function binaryData(values: readonly (Uint8Array | null)[]): arrow.Data {
-  const valueOffsets = offsetsOf(values, (value) => value.length);
-  const data = Buffer.concat(values.filter(isPresent) as Uint8Array[]);
-  return arrow.makeData({ type: new arrow.Binary(), ...validity(values), valueOffsets, data });
+  return builder.finish();
 }
 
 function structData(
@@ -141,10 +116,11 @@ function structData(
 
 function flatten(values: readonly unknown[]): { elements: unknown[]; valueOffsets: Int32Array } {
   const elements: unknown[] = [];
-  const valueOffsets = offsetsOf(values as (readonly unknown[] | null)[], (list) => {
-    for (const element of list) elements.push(element);
-    return list.length;
-  });
+  const valueOffsets = new Int32Array(values.length + 1);
+  for (let i = 0; i < values.length; i++) {
+    for (const element of (values[i] ?? []) as readonly unknown[]) elements.push(element);
+    valueOffsets[i + 1] = elements.length;
+  }
   return { elements, valueOffsets };
 }
 

@@ -1,7 +1,7 @@
 import { type Data, DataType, type Int, makeData, type Utf8 } from 'apache-arrow';
 
 /** Up to here a loop copies more quickly than a native call. */
-const SHORT_BYTES = 64;
+const SHORT_BYTES = 32;
 
 /**
  * Gathers one flat column as Arrow holds it, with no JavaScript value for a row. Its type is text, bytes, a boolean or
@@ -51,11 +51,11 @@ export class ColumnBuilder {
   }
 
   /** Adds to the value that the next `endBytes` ends. */
-  append(source: Buffer, start: number, end: number): void {
+  append(source: Uint8Array, start: number, end: number): void {
     const at = this.#makeRoom(end - start);
     this.byteLength += end - start;
     const { bytes } = this;
-    if (end - start > SHORT_BYTES) source.copy(bytes, at, start, end);
+    if (end - start > SHORT_BYTES) bytes.set(source.subarray(start, end), at);
     else for (let from = start, to = at; from < end; from++) bytes[to++] = source[from] as number;
   }
 

@@ -1,5 +1,6 @@
-import { type Field, type RecordBatch, RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
+import { DataType, type Field, type RecordBatch, RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
 import { SpringbokError } from '../base/errors.ts';
+import type { Column } from '../base/index.ts';
 
 /** `apache-arrow` merges fields by name, which would give two columns of one name the same type. */
 export function withUniqueNames(fields: readonly Field[]): Field[] {
@@ -34,4 +35,24 @@ export function decodeBatch(bytes: Uint8Array): RecordBatch {
   const [batch, another] = RecordBatchReader.from(bytes).readAll();
   if (!batch || another) throw new SpringbokError('INTERNAL', 'Expected an Arrow stream of one batch');
   return batch;
+}
+
+const METADATA_KEY = 'springbok:type';
+
+/** Writes each column's kernel type into its field's metadata, for where the Arrow type alone cannot tell it. */
+export function noteKernelTypes(batch: RecordBatch, columns: readonly Column[]): void {
+  columns.forEach(({ type }, index) => {
+    batch.schema.fields[index]?.metadata.set(METADATA_KEY, type);
+  });
+}
+
+export function kernelTypeOf(field: Field): string | undefined {
+  return field.metadata.get(METADATA_KEY);
+}
+
+/** Even lossless Arrow brings an ENUM back as text, and a TUPLE as a struct. */
+export function mayLoseKernelTypes(batch: RecordBatch): boolean {
+  const mayLose = ({ type }: Field): boolean =>
+    DataType.isDictionary(type) || DataType.isStruct(type) || (type.children ?? []).some(mayLose);
+  return batch.schema.fields.some(mayLose);
 }

@@ -1,5 +1,5 @@
 import { type Data, DataType, type Field, type RecordBatch, TimeUnit, Vector } from 'apache-arrow';
-import { kernelTypeOf } from './kernel-types.ts';
+import { kernelTypeOf } from './arrow-batches.ts';
 
 /**
  * A SQL value with nothing lost: 64-bit and wider integers are `bigint`; decimals, dates, times, timestamps and

@@ -1,7 +1,6 @@
-export { decodeBatch, encodeBatch } from './arrow-batches.ts';
+export { decodeBatch, encodeBatch, noteKernelTypes } from './arrow-batches.ts';
 export { batchToArrays, batchToRows, type Row, type Value } from './arrow-values.ts';
 export { Kernel, type KernelOptions, type StatementOptions, type StreamOptions } from './kernel.ts';
-export { noteKernelTypes } from './kernel-types.ts';
 export type { BatchSource, BatchStream, SendBatch } from './native/batch-stream.ts';
 export { HAS_CODECS, unpackLz4Block, unpackZstdFrames } from './native/codecs.ts';
 export { declarePlaceholder, PLACEHOLDER_FUNCTION } from './native/placeholders.ts';

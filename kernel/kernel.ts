@@ -1,8 +1,8 @@
 import type { RecordBatch } from 'apache-arrow';
 import { SpringbokError } from '../base/errors.ts';
 import type { Column } from '../base/sql-text.ts';
+import { mayLoseKernelTypes, noteKernelTypes } from './arrow-batches.ts';
 import { batchToRows, type Row } from './arrow-values.ts';
-import { mayLoseKernelTypes, noteKernelTypes } from './kernel-types.ts';
 import { BATCH_STREAM_FUNCTION, type BatchSource, BatchStream } from './native/batch-stream.ts';
 import type { Connection } from './native/connection.ts';
 import { Database } from './native/database.ts';

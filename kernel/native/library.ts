@@ -111,14 +111,18 @@ const poolSize = Number(process.env.UV_THREADPOOL_SIZE) || 4;
 export const HAS_SMALL_POOL = poolSize < 16;
 const backgroundCalls = new Semaphore(Math.max(1, Math.floor(poolSize * 0.75)));
 
-function inBackground(foreign: ForeignFunction, args: unknown[]): Promise<number> {
-  return backgroundCalls.run(
-    () =>
-      new Promise((resolve, reject) => {
-        foreign.async(...args, (error: unknown, status: number) => (error ? reject(error) : resolve(status)));
-      }),
-  );
+/** koffi does not keep a buffer alive while a thread uses it. */
+const argumentsInUse = new Set<unknown[]>();
+
+export function callInBackground(foreign: ForeignFunction, args: unknown[]): Promise<number> {
+  argumentsInUse.add(args);
+  return new Promise<number>((resolve, reject) => {
+    foreign.async(...args, (error: unknown, status: number) => (error ? reject(error) : resolve(status)));
+  }).finally(() => argumentsInUse.delete(args));
 }
+
+const inBackground: typeof callInBackground = (foreign, args) =>
+  backgroundCalls.run(() => callInBackground(foreign, args));
 
 /** A C function that reports failure through its last parameter. Callers omit that parameter. */
 export interface KernelFunction {
@@ -155,12 +159,7 @@ export function kernelFunction(name: string, ...parameters: ParameterType[]): Ke
   });
 }
 
-export interface Destructor {
-  (handle: Pointer): void;
-  async(handle: Pointer): Promise<void>;
-}
-
-export function destructor(kind: string): Destructor {
+export function destructor(kind: string): { (handle: Pointer): void; async(handle: Pointer): Promise<void> } {
   const foreign = declare(`${kind}_destroy`, ['slot']);
   return Object.assign((handle: Pointer): void => void foreign()([handle]), {
     async: async (handle: Pointer): Promise<void> => void (await inBackground(foreign(), [[handle]])),

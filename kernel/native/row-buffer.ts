@@ -1,7 +1,7 @@
 import type * as arrow from 'apache-arrow';
 import { SpringbokError } from '../../base/errors.ts';
 import { emptySelect, quoteName } from '../../base/sql-text.ts';
-import { kernelTypeOf } from '../kernel-types.ts';
+import { kernelTypeOf } from '../arrow-batches.ts';
 import type { Connection } from './connection.ts';
 import { destroyChunk, Importer } from './importer.ts';
 import {

@@ -1,5 +1,5 @@
 import type { FormatDescriptor, StoredAs } from '../registry.ts';
-import type { RegexSyntax } from './regex-syntax.ts';
+import type { RegexSyntax } from './regex-table.ts';
 
 export const lines: FormatDescriptor = {
   name: 'lines',
@@ -22,7 +22,7 @@ const regexSerde: StoredAs<RegexSyntax> = {
   serde: 'RegexSerDe',
   isText: true,
   mergeOptions: (syntax, columns) => ({ syntax, columns }),
-  checkColumns: async (syntax, { length }) => (await import('./regex-syntax.ts')).checkRegexColumns(syntax, length),
+  checkColumns: async (syntax, { length }) => (await import('./regex-table.ts')).checkRegexColumns(syntax, length),
 };
 
 /** Only declared tables have this format. */

@@ -187,8 +187,11 @@ export function parsePattern(source: string, subject: string, byPosition = false
   const compile: LinePattern['compile'] = (groups) => {
     const captured = groups.toSorted((one, other) => one - other);
     const text = parts.map((part) => (typeof part === 'string' ? part : captured.includes(part) ? '(' : '(?:'));
+    const whole = text.join('');
+    // A last `.*` that is not captured takes any rest of a line, so that need not be read.
+    const start = parts.includes('|') ? whole : whole.replace(/(\.\*|\(\?:\.\*\))$/, '');
     try {
-      const matcher = new RegExp(`^(?:${text.join('')})$`, flags.includes('i') ? 'isu' : 'su');
+      const matcher = new RegExp(`^(?:${start})${start === whole ? '$' : ''}`, flags.includes('i') ? 'isu' : 'su');
       return { matcher, places: groups.map((group) => captured.indexOf(group) + 1) };
     } catch (error) {
       return refuse(`is not a regular expression: ${messageOf(error).split(': ').at(-1)}`);

@@ -23,7 +23,8 @@ export class ValueCollector implements ValueSink {
   readonly #emptyIsNull: boolean;
   readonly #decoder: InstanceType<typeof TextDecoder> | undefined;
 
-  constructor(column: DeclaredColumn, type: string, encoding: string) {
+  constructor(column: DeclaredColumn & { readonly type: string }, encoding: string) {
+    const { type } = column;
     this.#column = column;
     this.#carrier = CARRIERS[type] ?? new Utf8();
     this.#carrierId = this.#carrier.typeId;

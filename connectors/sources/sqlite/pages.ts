@@ -22,7 +22,6 @@ export class Pages {
   readonly usableBytes: number;
   readonly count: number;
   readonly encoding: string;
-  readonly #database: Database;
   readonly #file: number;
   readonly #filePages: number;
   readonly #log: number;
@@ -33,7 +32,6 @@ export class Pages {
 
   constructor(database: Database, file: number, log: number) {
     const { wal } = database;
-    this.#database = database;
     this.#file = file;
     this.#log = log;
     this.#logOffsets = new Map(wal?.offsets);
@@ -49,11 +47,6 @@ export class Pages {
     const isCounted = header.readUInt32BE(24) === header.readUInt32BE(92);
     this.count = wal?.pageCount ?? ((isCounted && header.readUInt32BE(28)) || this.#filePages);
     if (!wal && this.count > this.#filePages) throw new Error('unexpected end');
-  }
-
-  /** For a walk that may overlap another, as each needs a window of its own. */
-  clone(): Pages {
-    return new Pages(this.#database, this.#file, this.#log);
   }
 
   /** Reads a page into a buffer of the caller's. */
@@ -86,30 +79,22 @@ export class Pages {
   }
 }
 
-/** Names the file in an error from reading its pages. */
-export function damagedDatabase({ file }: Database, error: unknown): Error {
-  return fileError(file.location, 'SQLite database', error);
-}
-
-/** The pages last until the context's clean-ups run. Those fail if the file has changed, whatever damage that looked like. */
-export async function openPages(database: Database, context: ReadContext): Promise<Pages> {
-  const opened = (path: string): number => {
-    const descriptor = openSync(path, 'r');
-    context.onCleanUp(() => closeSync(descriptor));
-    return descriptor;
-  };
+/** `path` holds the database's file. Errors name it. */
+export async function withPagesAt<T>(database: Database, path: string, work: (pages: Pages) => Promise<T>): Promise<T> {
+  const descriptors: number[] = [];
   try {
-    const file = opened(await context.cache.fetch(database.file, undefined, context));
-    return new Pages(database, file, database.wal ? opened(database.wal.path) : file);
+    for (const one of database.wal ? [path, database.wal.path] : [path]) descriptors.push(openSync(one, 'r'));
+    return await work(new Pages(database, descriptors[0] as number, descriptors.at(-1) as number));
   } catch (error) {
-    throw damagedDatabase(database, error);
+    throw fileError(database.file.location, 'SQLite database', error);
+  } finally {
+    descriptors.forEach(closeSync);
   }
 }
 
+/** The cache's clean-up fails if the file has changed, whatever damage that looked like. */
 export function withPages<T>(database: Database, parent: ReadContext, work: (pages: Pages) => Promise<T>): Promise<T> {
   return withOwnCleanUps(parent, async (context) =>
-    work(await openPages(database, context)).catch((error: unknown) => {
-      throw damagedDatabase(database, error);
-    }),
+    withPagesAt(database, await context.cache.fetch(database.file, undefined, context), work),
   );
 }

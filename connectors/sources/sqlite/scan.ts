@@ -5,7 +5,7 @@ import { storedFile } from '../../storage/index.ts';
 import { ValueCollector } from './builders.ts';
 import type { DeclaredColumn } from './create-table.ts';
 import type { Database } from './database.ts';
-import { damagedDatabase, openPages, type Pages } from './pages.ts';
+import { type Pages, withPagesAt } from './pages.ts';
 import type { Row } from './row.ts';
 import { feederOf } from './schema.ts';
 import { type Tree, walkTree } from './tree.ts';
@@ -33,7 +33,7 @@ async function sendRows(
   signal: AbortSignal,
 ): Promise<void> {
   const batchRows = Math.ceil(BATCH_VALUES / Math.max(4, columns.length));
-  const collectors = columns.map((column) => new ValueCollector(column, column.type, pages.encoding));
+  const collectors = columns.map((column) => new ValueCollector(column, pages.encoding));
   const feeders = columns.map((column, index) => feederOf(column, pages.encoding, collectors[index] as ValueCollector));
   let rows = 0;
   const flush = (): Promise<void> => {
@@ -51,8 +51,7 @@ async function sendRows(
         ? flush()
         : undefined,
   };
-  const own = pages.clone();
-  for (const { branches } of parts) await walkTree(own, { ...tree, branches }, visitor, signal);
+  for (const { branches } of parts) await walkTree(pages, { ...tree, branches }, visitor, signal);
   await flush();
 }
 
@@ -60,15 +59,12 @@ export const connector: Connector<SqliteScan, SqlitePart> = {
   async open(scan, parts, context) {
     const { database, isOpened, columns } = scan;
     const reader = isOpened ? alsoAllowing(context, storedFile(database.file).location) : context;
-    const pages = await openPages(database, reader);
+    const path = await context.cache.fetch(database.file, undefined, reader);
     const piece: StreamedPiece = {
       fileNumber: 0,
-      emptyColumns: columns.map((column) => new ValueCollector(column, column.type, pages.encoding).take()),
+      emptyColumns: columns.map((column) => new ValueCollector(column, 'utf-8').take()),
       estimatedRows: parts.reduce((sum, { rows }) => sum + rows, 0),
-      produce: (send) =>
-        sendRows(scan, parts, pages, send, context.signal).catch((error: unknown) => {
-          throw damagedDatabase(database, error);
-        }),
+      produce: (send) => withPagesAt(database, path, (pages) => sendRows(scan, parts, pages, send, context.signal)),
     };
     return streamBatches({ columns }, [piece], context);
   },

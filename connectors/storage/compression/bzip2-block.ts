@@ -1,10 +1,11 @@
 import type { BitReader } from './bit-reader.ts';
 import { type Code, longEntry, MAX_CODE_BITS, QUICK_BITS, readGroupCodes } from './bzip2-codes.ts';
 import { undoRandomising } from './bzip2-randomised.ts';
-import { Unsorter } from './bzip2-unsort.ts';
+import { MAX_BLOCK_BYTES, unsort } from './bzip2-unsort.ts';
 
 const GROUP_SYMBOLS = 50;
 const MAX_RUN_BYTES = 255;
+const COLUMN = new Uint8Array(MAX_BLOCK_BYTES);
 
 /** The byte values that occur in a block, from a bitmap of two levels. */
 function readAlphabet(bits: BitReader): Uint8Array {
@@ -81,25 +82,15 @@ function expandRuns(text: Uint8Array): Uint8Array {
   return output.subarray(0, length);
 }
 
-/** Decodes blocks of up to `capacity` bytes, from the bit after a block's checksum. */
-export class BlockDecoder {
-  readonly #column: Uint8Array;
-  readonly #unsorter: Unsorter;
-
-  constructor(capacity: number) {
-    this.#column = new Uint8Array(capacity);
-    this.#unsorter = new Unsorter(capacity);
-  }
-
-  decode(bits: BitReader): Uint8Array {
-    const [isRandomised, origin] = [bits.read(1), bits.read(24)];
-    const alphabet = readAlphabet(bits);
-    if (alphabet.length === 0) throw new Error('a block has no bytes');
-    const length = readColumn(bits, alphabet, readGroupCodes(bits, alphabet.length + 2), this.#column);
-    if (origin >= length) throw new Error('a block starts outside itself');
-    const text = this.#column.subarray(0, length);
-    this.#unsorter.unsort(text, origin);
-    if (isRandomised) undoRandomising(text);
-    return expandRuns(text);
-  }
+/** Starts at the bit after the block's checksum. */
+export function decodeBlock(bits: BitReader): Uint8Array {
+  const [isRandomised, origin] = [bits.read(1), bits.read(24)];
+  const alphabet = readAlphabet(bits);
+  if (alphabet.length === 0) throw new Error('a block has no bytes');
+  const length = readColumn(bits, alphabet, readGroupCodes(bits, alphabet.length + 2), COLUMN);
+  if (origin >= length) throw new Error('a block starts outside itself');
+  const text = COLUMN.subarray(0, length);
+  unsort(text, origin);
+  if (isRandomised) undoRandomising(text);
+  return expandRuns(text);
 }

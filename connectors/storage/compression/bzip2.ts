@@ -1,12 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BitReader } from './bit-reader.ts';
-import { BlockDecoder } from './bzip2-block.ts';
+import { decodeBlock } from './bzip2-block.ts';
 import { checkExpansion } from './expansion.ts';
 
 const STREAM_MAGIC = 0x425a68;
 const BLOCK_MAGIC = 0x314159_265359;
 const END_MAGIC = 0x177245_385090;
-const MAX_BLOCK_BYTES = 900_000;
 /** A block of the longest codes, with its tables. */
 const MAX_PACKED_BLOCK_BYTES = 2_400_000;
 
@@ -32,9 +31,6 @@ function crcOf(bytes: Uint8Array): number {
   for (; at < bytes.length; at++) crc = (crc << 8) ^ (CRC_TABLES[(crc >>> 24) ^ (bytes[at] as number)] as number);
   return ~crc;
 }
-
-/** A decoder takes 12 MB and keeps nothing between blocks, so all files share one. */
-let decoder: BlockDecoder | undefined;
 
 /** Gives the blocks of one or more streams, as `pbzip2` and `cat` join them, each once its checksum has been checked. */
 export async function* bunzip2(input: AsyncIterable<Uint8Array>, location: string): AsyncGenerator<Uint8Array> {
@@ -65,8 +61,7 @@ export async function* bunzip2(input: AsyncIterable<Uint8Array>, location: strin
       if (magic === END_MAGIC && crc === combined) return bits.skipToByte();
       if (magic !== BLOCK_MAGIC)
         throw new Error(magic === END_MAGIC ? 'the checksum is wrong' : 'no block starts here');
-      decoder ??= new BlockDecoder(MAX_BLOCK_BYTES);
-      const block = decoder.decode(bits);
+      const block = decodeBlock(bits);
       if (crcOf(block) !== crc) throw new Error('the checksum is wrong');
       combined = ((combined << 1) | (combined >>> 31)) ^ crc;
       unpackedBytes += block.length;

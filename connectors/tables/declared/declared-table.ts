@@ -1,7 +1,7 @@
 import type { Column } from '../../../base/index.ts';
 import type { AvroFormat } from '../../formats/avro/descriptor.ts';
 import type { CsvSyntax, TextSyntax } from '../../formats/delimited/syntax.ts';
-import type { RegexSyntax } from '../../formats/log/regex-syntax.ts';
+import type { RegexSyntax } from '../../formats/log/regex-table.ts';
 import { childLocation } from '../../storage/locations.ts';
 
 /** How a declared table's files are written. The name is that of a format's `StoredAs`. */
