@@ -30,7 +30,8 @@ export function abortScope(...parents: ReadonlyArray<AbortSignal | undefined>): 
 }
 
 /** Stops waiting for work that cannot be cancelled, and fails with the signal's reason. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
@@ -42,6 +43,23 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
 /** Whether the work ends without a failure. The failure itself is dropped. */
 export async function succeeds(work: Promise<unknown>): Promise<boolean> {
   return (await Promise.allSettled([work]))[0].status === 'fulfilled';
+}
+
+/** Calls `close` if the work fails, for a resource that the caller would otherwise never get. */
+export function closeOnFailure<T>(work: Promise<T>, close: () => Promise<void>): Promise<T> {
+  return work.catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+}
+
+/** A promise with its resolver. Node 20 lacks `Promise.withResolvers`. */
+export function deferred(): { readonly promise: Promise<void>; resolve(): void } {
+  let resolve = (): void => undefined;
+  const promise = new Promise<void>((resolver) => {
+    resolve = resolver;
+  });
+  return { promise, resolve };
 }
 
 /** Runs all jobs at once. The first failure cancels the others, and is thrown when all have stopped. */
@@ -107,7 +125,7 @@ export async function* concatenate<Item>(
       for (const stream of streams.slice(ended + open.length, ended + inFlight(ended))) {
         const iterator = stream(scope.signal)[Symbol.asyncIterator]();
         const first = iterator.next();
-        // It is awaited in its turn.
+        // A stream's failure is thrown when its turn comes.
         first.catch(() => undefined);
         open.push({ iterator, first });
       }

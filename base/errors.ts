@@ -51,12 +51,13 @@ export function invalid(message: string): never {
   throw new SpringbokError('INVALID_QUERY', message);
 }
 
+export function denied(message: string): never {
+  throw new SpringbokError('ACCESS_DENIED', message);
+}
+
 /** Undefined if the SQL is at fault. */
 export function unlessInvalid<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error: unknown) => {
-    if (error instanceof SpringbokError && error.code === 'INVALID_QUERY') return undefined;
-    throw error;
-  });
+  return work.catch(fallBackTo(undefined, 'INVALID_QUERY'));
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {

@@ -10,5 +10,4 @@ export * from './nested-sql.ts';
 export * from './semaphore.ts';
 export * from './sizes.ts';
 export * from './sql-text.ts';
-
 export * from './version.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { abortScope, KernelError, SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
+import { abortScope, denied, KernelError, SpringbokError, throwIfCancelled, toSpringbokError } from '../base/index.ts';
 import { closeConnectors, closeStorages, UNRESTRICTED } from '../connectors/index.ts';
 import {
   advertisedUrl,
@@ -18,10 +18,9 @@ import {
 import type { AllowList } from './access/allow-list.ts';
 import { AccessPolicy } from './access/policy.ts';
 import { type Principal, userNameOf } from './access/principal.ts';
-import { hideSecretsOfError } from './access/secrets.ts';
-import { SessionCatalog } from './catalog/session-catalog.ts';
+import { hideSecretsOfError, withoutQueryStrings } from './access/secrets.ts';
+import { SessionCatalog, Warehouse } from './catalog/session-catalog.ts';
 import { checkSource, SourcePool } from './catalog/sources.ts';
-import { Warehouse } from './catalog/warehouse.ts';
 import { Admission, type AdmissionLimits } from './execution/admission.ts';
 import { Cluster } from './execution/cluster.ts';
 import { Notices } from './execution/notices.ts';
@@ -29,9 +28,8 @@ import { Activity } from './execution/profile/activity.ts';
 import { QueryExecutor } from './execution/query-executor.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './execution/running-queries.ts';
 import type { OwnMember } from './execution/scope-options.ts';
-import type { Backend, ResultItem, SourceUrls, StatementRequest } from './request.ts';
+import type { ResultItem, SourceUrls, StatementRequest } from './request.ts';
 import { Binder } from './sql/binder.ts';
-import { withoutQueryStrings } from './sql/hide-passwords.ts';
 import { withConstants } from './sql/parameters/slots.ts';
 import { runStatement } from './statements/index.ts';
 import { prepare } from './statements/prepare.ts';
@@ -45,7 +43,7 @@ export interface EngineOptions extends DaemonOptions {
   readonly warehouse?: string | undefined;
   /** The daemons will be this process's children. */
   readonly sharesFiles?: boolean;
-  /** Without these, every query starts at once. That suits one user, who may read several results side by side. */
+  /** Without limits, every query starts at once, which suits one user, who may read several results side by side. */
   readonly admission?: AdmissionLimits | undefined;
   /** All that a server's clients may reach. Without it, statements have the access of the process. */
   readonly allowList?: AllowList | undefined;
@@ -81,35 +79,29 @@ export interface ExecutionOptions extends Partial<Pick<RunningQuery, 'id'>> {
   readonly isClientBehind?: () => boolean;
 }
 
+/** What an engine opens at its start. */
 interface Parts {
   readonly binder: Binder;
-  readonly worker: Daemon;
   readonly timeZone: string;
   readonly warehouse: Warehouse;
   readonly policy: AccessPolicy;
 }
 
-/** A coordinator with its own daemon. With no other daemon registered, that one runs everything. */
+/** A coordinator with its own daemon. While no other daemon is registered, its own runs everything. */
 export class Engine {
   readonly cluster: Cluster;
   readonly #options: EngineOptions;
-  readonly #binder: Binder;
+  readonly #parts: Parts;
   readonly #pool = new SourcePool();
   readonly #running = new RunningQueries();
-  readonly #warehouse: Warehouse;
-  readonly #policy: AccessPolicy;
-  readonly #timeZone: string;
   readonly #admission: Admission | undefined;
   #own: OwnMember;
   #server: HttpServer | undefined;
 
-  private constructor(options: EngineOptions, { binder, worker, timeZone, warehouse, policy }: Parts) {
+  private constructor(options: EngineOptions, worker: Daemon, parts: Parts) {
     this.cluster = new Cluster(options.log);
     this.#options = options;
-    this.#binder = binder;
-    this.#timeZone = timeZone;
-    this.#warehouse = warehouse;
-    this.#policy = policy;
+    this.#parts = parts;
     const address = { name: worker.name, url: '', token: randomUUID() };
     this.#own = {
       address,
@@ -130,16 +122,15 @@ export class Engine {
     const { sources = {}, allowList } = options;
     for (const [name, url] of Object.entries(sources)) checkSource(name, url);
     const [worker, binder] = await Promise.all([Daemon.start('coordinator', options, 'coordinator'), Binder.open()]);
-    const warehouse = new Warehouse(options, worker.scratchDirectory);
+    const warehouse = new Warehouse(
+      options.warehouse,
+      options.workingDirectory ?? process.cwd(),
+      worker.scratchDirectory,
+    );
     const policy = await AccessPolicy.load(sources, allowList, warehouse.location, worker.closedPaths);
     if (policy.daemonAccess) await worker.confine(policy.daemonAccess);
     const timeZone = await binder.evaluate("current_setting('TimeZone')", {});
-    return new Engine(options, { binder, worker, timeZone, warehouse, policy });
-  }
-
-  /** The engine as one principal uses it, and closes it. */
-  backendFor(principal: Principal): Backend {
-    return { execute: (request, signal) => this.execute(request, signal, principal), close: () => this.close() };
+    return new Engine(options, worker, { binder, timeZone, warehouse, policy });
   }
 
   get ownDaemon(): OwnMember {
@@ -158,20 +149,18 @@ export class Engine {
       ...moreRoutes,
     };
     this.#server = await listen(routes, options, this.#options.log);
-    this.#own = {
-      ...this.#own,
-      address: { ...address, url: advertisedUrl(this.#server), isSameUser: !options.secret },
-    };
+    const url = advertisedUrl(this.#server);
+    this.#own = { ...this.#own, address: { ...address, url, isSameUser: !options.secret } };
     return this.#server;
   }
 
   async #onHeartbeat(beat: Heartbeat): Promise<HeartbeatReply> {
     // Tasks carry rows and the sources' passwords, so one plain daemon would undo the others' TLS.
     if (!beat.address.url.startsWith(`${this.#server?.scheme}://`)) {
-      throw new SpringbokError('ACCESS_DENIED', 'A coordinator and its daemons must all have --tls_cert, or none');
+      denied('A coordinator and its daemons must all have --tls_cert, or none');
     }
-    if (!this.cluster.knows(beat.address)) await this.#policy.close(beat.closedPaths ?? []);
-    return { ...this.cluster.onHeartbeat(beat), access: this.#policy.daemonAccess ?? UNRESTRICTED };
+    if (!this.cluster.knows(beat.address)) await this.#parts.policy.close(beat.closedPaths ?? []);
+    return { ...this.cluster.onHeartbeat(beat), access: this.#parts.policy.daemonAccess ?? UNRESTRICTED };
   }
 
   async *execute(
@@ -193,7 +182,8 @@ export class Engine {
 
   async *#run(request: StatementRequest, query: RunningQuery, signal: AbortSignal): AsyncGenerator<ResultItem> {
     const { principal, sql, scope, activity } = query;
-    const { settings } = request.state;
+    const { binder, policy, warehouse, timeZone } = this.#parts;
+    const { settings, sources } = request.state;
     const notices = new Notices();
     const limit = (): SpringbokError =>
       new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
@@ -203,37 +193,32 @@ export class Engine {
       void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
     try {
       throwIfCancelled(signal);
-      const prepared = prepare(sql, request, this.#policy.maxSqlMiB);
-      request.onParsed?.(prepared.statement);
-      const tables = new SessionCatalog(this.#warehouse, request.state, userNameOf(principal));
-      const { access, sourceUrls } = this.#policy.authorize(
-        principal,
-        prepared.statement,
-        request.state.sources,
-        tables.ownFolders,
-      );
+      const statement = prepare(sql, request, policy.maxSqlMiB);
+      request.onParsed?.(statement);
+      const tables = new SessionCatalog(warehouse, request.state, userNameOf(principal));
+      const { access, sourceUrls } = policy.authorize(principal, statement, sources, tables.ownFolders);
       const executor = new QueryExecutor({
         cluster: this.cluster,
         coordinator: this.#own,
-        binder: this.#binder,
+        binder,
         admission: this.#admission,
         expectsDaemons: this.#server !== undefined,
         sharesFiles: this.#options.sharesFiles ?? false,
         access,
         settings,
-        timeZone: settings.timeZone ?? this.#timeZone,
+        timeZone: settings.timeZone ?? timeZone,
         workingDirectory: this.#options.workingDirectory ?? process.cwd(),
         signal: scope.signal,
         activity,
         statementId: activity.id,
         tracksProgress: activity.tracksProgress,
-        tell: (text) => notices.add(withoutQueryStrings(text)),
+        tell: (text, topic) => notices.add({ kind: 'info', text: withoutQueryStrings(text), topic }),
       });
       const session = statementContext({
         ...{ request, settings, tables, sourceUrls, database: settings.database, executor },
-        ...{ policy: this.#policy, binder: this.#binder, pool: this.#pool, otherQueries: this.#running.add(query) },
+        ...{ policy, binder, pool: this.#pool, otherQueries: this.#running.add(query) },
       });
-      yield* notices.among(runStatement(prepared, session), () => scope.abort(ENDED));
+      yield* notices.among(runStatement(sql, statement, session), () => scope.abort(ENDED));
     } catch (error) {
       if (scope.signal.reason !== ENDED || signal.aborted) throwIfCancelled(scope.signal);
       throw hideSecretsOfError(forTheUser(toSpringbokError(error), sql), sql);
@@ -244,11 +229,11 @@ export class Engine {
     }
   }
 
-  /** Its statements must have ended, or have been cancelled. */
+  /** The engine's statements must have ended, or have been cancelled. */
   async close(): Promise<void> {
     await this.#server?.close();
     await Promise.all([this.#own.worker.close(), this.#pool.close()]);
-    await this.#binder.close();
+    await this.#parts.binder.close();
     if (--openEngines === 0) await Promise.all([closeConnectors(), closeStorages()]);
   }
 }

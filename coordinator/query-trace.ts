@@ -8,7 +8,7 @@ interface Amount {
 export interface GraphOperator {
   readonly title: string;
   readonly details: readonly string[];
-  /** Its inputs, as positions in the fragment's list. */
+  /** The operator's inputs, as positions in the fragment's list. */
   readonly inputs: readonly number[];
   /** The fragments whose rows it takes. */
   readonly reads: readonly number[];
@@ -25,9 +25,11 @@ export interface GraphFragment {
   readonly tasks: number;
   readonly rows: number;
   readonly bytesSent: number;
-  /** On its slowest daemon. */
+  /** On the fragment's slowest daemon. */
   readonly elapsedMs: number;
 }
+
+export const fragmentName = (id: number): string => `F${String(id).padStart(2, '0')}`;
 
 /** Each fragment comes after those that it reads. */
 export type PlanGraph = readonly GraphFragment[];
@@ -60,7 +62,7 @@ export interface QueryTrace {
   readonly timeline: readonly TimelineSpan[];
 }
 
-/** How long any of these was running. They must be in the order of their starts. */
+/** How long at least one of the spans was running. The spans must be in the order of their starts. */
 export function busyMs(spans: ReadonlyArray<Pick<TimelineSpan, 'startMs' | 'elapsedMs'>>): number {
   let [total, reached] = [0, -Infinity];
   for (const { startMs, elapsedMs } of spans) {

@@ -11,9 +11,9 @@ export type SourceUrls = Readonly<Record<string, string>>;
 
 /** What SET, USE and ATTACH change. The client keeps it and sends it with each statement. */
 export interface SessionState {
-  /** Random. By it the engine finds the session's temporary tables, which are all that it keeps of a session. */
+  /** A random key to the session's temporary tables, which are all that the engine keeps of a session. */
   readonly id?: string | undefined;
-  /** So that one that the engine has lost is an error, and not the stored table of the same name. */
+  /** So that a temporary table that the engine has lost is an error, and not the stored table of the same name. */
   readonly temporaryNames?: readonly string[] | undefined;
   readonly settings: Settings;
   readonly sources: SourceUrls;
@@ -41,13 +41,19 @@ export interface StatementRequest {
   readonly onBound?: ((columns: readonly Column[]) => void) | undefined;
 }
 
+/** Marks a routine message, which some clients leave out: how many rows were written, or that a query is queued. */
+export type Topic = 'written' | 'queued';
+
+/** Shows the user a line while a statement runs. */
+export type Tell = (text: string, topic?: Topic) => void;
+
 export type Notice =
   /** Comes before the batches. A plan is one column of lines, to be shown as they are. */
   | { readonly kind: 'columns'; readonly columns: readonly Column[]; readonly isPlan: boolean }
   /** Comes after the batches. */
   | { readonly kind: 'profile'; readonly profile: QueryProfile }
   /** For the user, at any time: that the query waits, has fallen back, or how far a job is. */
-  | { readonly kind: 'info'; readonly text: string }
+  | { readonly kind: 'info'; readonly text: string; readonly topic?: Topic | undefined }
   /** At any time, a few times a second, if the request asks for it. */
   | { readonly kind: 'progress'; readonly progress: Progress }
   | { readonly kind: 'state'; readonly state: SessionState };

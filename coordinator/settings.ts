@@ -1,4 +1,4 @@
-import { SpringbokError } from '../base/errors.ts';
+import { invalid } from '../base/errors.ts';
 
 export type Dialect = 'standard' | 'impala';
 
@@ -56,10 +56,7 @@ const MAX_TIMEOUT_SECONDS = 2_000_000;
 
 function secondsOf(name: string, value: string): number {
   if (/^\d+(\.\d+)?$/.test(value) && Number(value) <= MAX_TIMEOUT_SECONDS) return Number(value);
-  throw new SpringbokError(
-    'INVALID_QUERY',
-    `${name} cannot be '${value}'. It takes seconds, from 0 to ${MAX_TIMEOUT_SECONDS}`,
-  );
+  invalid(`${name} cannot be '${value}'. It takes seconds, from 0 to ${MAX_TIMEOUT_SECONDS}`);
 }
 
 /** Without a value or with an empty one, the setting goes back to its default. So do all but the database, as `all`. */
@@ -67,15 +64,12 @@ export function withSetting(settings: Settings, name: string, given: string | un
   const value = given || undefined;
   if (name.toLowerCase() === 'all' && !value) return { ...DEFAULT_SETTINGS, database: settings.database };
   const [field, choices] = OPTIONS.get(ALIASES.get(name.toLowerCase()) ?? name.toLowerCase()) ?? [];
-  if (!field) {
-    const known = [...OPTIONS.keys()].join(', ');
-    throw new SpringbokError('INVALID_QUERY', `There is no setting '${name}'. The settings are ${known}`);
-  }
+  if (!field) invalid(`There is no setting '${name}'. The settings are ${[...OPTIONS.keys()].join(', ')}`);
   if (field === 'queryTimeout' && value !== undefined) return { ...settings, queryTimeout: secondsOf(name, value) };
   if (value === undefined || !choices) return { ...settings, [field]: value ?? DEFAULT_SETTINGS[field] };
   if (!Object.hasOwn(choices, value.toLowerCase())) {
     const allowed = choices === SWITCH ? 'true or false' : Object.keys(choices).join(', ');
-    throw new SpringbokError('INVALID_QUERY', `${name} cannot be '${value}'. It takes ${allowed}`);
+    invalid(`${name} cannot be '${value}'. It takes ${allowed}`);
   }
   return { ...settings, [field]: choices[value.toLowerCase()] };
 }

@@ -21,13 +21,11 @@ import {
   storageContext,
   storageFor,
   UNRESTRICTED,
-  writeToSink,
 } from '../connectors/index.ts';
 import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
 import { privateFolders, springbokHome } from './home.ts';
-import { measureKernel } from './measure-kernel.ts';
 import { logQueryEnd, logTaskEnd } from './operations/daemon-log.ts';
 import { type Log, NO_LOG } from './operations/log.ts';
 import {
@@ -44,7 +42,7 @@ import { blameDamagedSplit } from './tasks/damaged-split.ts';
 import { emptyReport, QueryState } from './tasks/query-state.ts';
 import type { OpenContext } from './tasks/scan-input.ts';
 import { measureOutput, outputTable } from './tasks/stored-output.ts';
-import { openInputs, type RunningTask, watchedBy } from './tasks/task-inputs.ts';
+import { type RunningTask, selectOf, watchedBy } from './tasks/task-inputs.ts';
 
 /** The kernel's own number. Fewer rows make smaller row groups. */
 const MAX_PARTITIONED_ROWS = 524_288;
@@ -65,6 +63,8 @@ export interface DaemonOptions {
   readonly secretFiles?: readonly string[] | undefined;
 }
 
+type TaskOutcome = keyof DaemonStatus['endedTasks'];
+
 const DEFAULT_MEMORY_SHARE = 0.8;
 /** The rest is for Arrow batches on their way, and for what the kernel allocates without counting it. */
 const KERNEL_MEMORY_SHARE = 0.75;
@@ -76,9 +76,14 @@ const PARALLEL_INSPECTIONS = 4;
 const RELEASE_REMEMBERED_MS = HEARTBEAT_TIMEOUT_MS;
 const REMEMBERED_RELEASES = 10_000;
 
+type KernelUsage = Pick<DaemonStatus['memory'], 'kernel' | 'spilled'> & Pick<DaemonStatus, 'threads'>;
+
+const KERNEL_USAGE = `SELECT sum(memory_usage_bytes)::DOUBLE AS kernel, sum(temporary_storage_bytes)::DOUBLE AS spilled,
+  current_setting('threads')::INTEGER AS threads FROM duckdb_memory()`;
+
 /** Runs tasks: scans splits, pulls other daemons' rows, and has the kernel run each fragment over them. */
 export class Daemon implements Worker {
-  /** Tasks name their daemon by this. */
+  /** The name by which tasks refer to this daemon. */
   name = 'coordinator';
   log: Log = NO_LOG;
   readonly memoryBytes: number;
@@ -86,7 +91,7 @@ export class Daemon implements Worker {
   readonly scratchDirectory: string;
   /** This process's own files, which no client may read. */
   readonly closedPaths: readonly string[];
-  /** The coordinator's own is told of each query beforehand, and its outputs are never made again. */
+  /** The coordinator's own daemon is told of each query beforehand, and its outputs are never made again. */
   readonly #isCoordinators: boolean;
   readonly #kernel: Kernel;
   readonly #cache: FileCache;
@@ -116,7 +121,7 @@ export class Daemon implements Worker {
     this.scratchDirectory = scratchDirectory;
   }
 
-  /** `cacheName` says which of this user's caches it takes, so that a restarted daemon finds its own again. */
+  /** `cacheName` picks one of this user's caches, so that a restarted daemon finds its own again. */
   static async start(cacheName: string, options: DaemonOptions, role: Role = 'member'): Promise<Daemon> {
     const capacityBytes = parseSize(options.cacheSize ?? DEFAULT_CACHE_SIZE);
     const memoryBytes = options.memory ? parseSize(options.memory) : Math.floor(DEFAULT_MEMORY_SHARE * machineMemory());
@@ -135,14 +140,14 @@ export class Daemon implements Worker {
     return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role === 'coordinator', options.secretFiles);
   }
 
-  /** Closes all other files to the kernel, for good. From then on the daemon `sees` only these. */
+  /** Closes the files outside `access` to the kernel and to `sees`, for good. */
   async confine(access: ClientAccess): Promise<void> {
     if (isRestricted(this.#confinedTo)) return;
     this.#confinedTo = access;
     await confineKernel(this.#kernel, [...access.allow, this.scratchDirectory, join(springbokHome(), 'cache')]);
   }
 
-  /** The coordinator's own daemon takes work only between this and `release`. Any other begins with a query's first request. */
+  /** The coordinator's own daemon takes work only between this call and `release`. Other daemons begin at a query's first request. */
   beginQuery(queryId: string): QueryState {
     const state = new QueryState();
     this.#queries.set(queryId, state);
@@ -172,11 +177,11 @@ export class Daemon implements Worker {
     const startedAt = performance.now();
     const table = outputTable(query.id, task);
     const running = this.#beginTask(query, task, signal);
-    let outcome: 'done' | 'failed' = 'done';
+    let outcome: TaskOutcome = 'done';
     let failure: unknown;
     try {
       const { statement } = running.open.context;
-      const select = await this.#selectOf(task, running);
+      const select = await selectOf(running);
       state.tables.push(table);
       const rows = await this.#kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
       const work = state.workOf(task.fragment);
@@ -196,22 +201,17 @@ export class Daemon implements Worker {
   async *stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
     const running = this.#beginTask(query, task, signal);
     // The query's release waits for this task, whose reader may be frozen.
-    yield* endingOnAbort(this.#batchesOf(task, running, lossless, signal), running.open.context.signal);
+    yield* endingOnAbort(this.#batchesOf(running, lossless, signal), running.open.context.signal);
   }
 
-  async *#batchesOf(
-    task: Task,
-    running: RunningTask,
-    lossless: boolean,
-    signal: AbortSignal,
-  ): AsyncGenerator<RecordBatch> {
-    const { query } = running;
+  async *#batchesOf(running: RunningTask, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
+    const { query, task } = running;
     const work = this.#stateOf(query.id).workOf(task.fragment);
     const startedAt = performance.now();
-    let outcome: 'done' | 'failed' | 'stopped' = 'stopped';
+    let outcome: TaskOutcome = 'stopped';
     let failure: unknown;
     try {
-      const select = await this.#selectOf(task, running);
+      const select = await selectOf(running);
       for await (const batch of this.#kernel.stream(select, { ...running.open.context.statement, lossless })) {
         if (!task.readsOutput) work.rows += batch.numRows;
         work.bytesSent += batch.data.byteLength;
@@ -267,7 +267,7 @@ export class Daemon implements Worker {
   }
 
   async status(): Promise<DaemonStatus> {
-    const { threads, ...kernel } = await measureKernel(this.#kernel);
+    const [{ threads, ...kernel }] = (await this.#kernel.rows<KernelUsage>(KERNEL_USAGE)) as [KernelUsage];
     return {
       ...structuredClone(this.#totals),
       memory: { limit: this.memoryBytes, resident: process.memoryUsage.rss(), ...kernel },
@@ -305,19 +305,11 @@ export class Daemon implements Worker {
     const record = state.record(task);
     const statement = watchedBy(record.gauge, query, context.statement);
     this.#totals.runningTasks++;
-    return { host: this, query, costs: state.costs, record, open: { context: { ...context, statement }, cleanUp } };
+    const open = { context: { ...context, statement }, cleanUp };
+    return { host: this, query, task, costs: state.costs, record, open };
   }
 
-  async #selectOf(task: Task, running: RunningTask): Promise<string> {
-    const select = await openInputs(task, running);
-    return task.sink ? writeToSink(select, task.sink, running.open.context) : select;
-  }
-
-  #endTask(
-    { query, record, open }: RunningTask,
-    outcome: keyof DaemonStatus['endedTasks'],
-    failure: unknown,
-  ): Promise<void> {
+  #endTask({ query, record, open }: RunningTask, outcome: TaskOutcome, failure: unknown): Promise<void> {
     const ending = outcome === 'failed' && open.context.signal.aborted ? 'stopped' : outcome;
     record.end(ending);
     logTaskEnd(this.log, query.statementId, record.run, failure);

@@ -1,5 +1,6 @@
+import { open, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 /** Where state lives: `SPRINGBOK_HOME`, or else the user's data folder. */
 export function springbokHome(): string {
@@ -12,6 +13,14 @@ export function springbokHome(): string {
 /** A file that only a coordinator reads. */
 export function serverFile(name: string): string {
   return join(springbokHome(), 'server', name);
+}
+
+/** Replaces a private file whole, by way of a draft with this suffix, which no other writer may use at the same time. */
+export async function replaceFile(path: string, text: string, draftSuffix: string): Promise<void> {
+  await writeFile(`${path}.${draftSuffix}`, text, { mode: 0o600, flush: true });
+  await rename(`${path}.${draftSuffix}`, path);
+  const directory = await open(dirname(path));
+  await directory.sync().finally(() => directory.close());
 }
 
 /** All that is in the home but the warehouse. No client may read these. */

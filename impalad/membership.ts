@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError } from '../base/index.ts';
+import { hasCode, messageOf } from '../base/index.ts';
 import { isRestricted } from '../connectors/index.ts';
 import type { Daemon } from './daemon.ts';
 import { type Peer, postForJson } from './http/client.ts';
@@ -43,9 +43,9 @@ export class Membership {
           this.#log(`Registered with ${this.#coordinator.description}`, { event: 'registered' });
         [registeredWith, lastReplyAt, isWaiting] = [coordinatorId, performance.now(), false];
       } catch (error) {
-        if (!(error instanceof SpringbokError) || error.code !== 'UNAVAILABLE') throw error;
+        if (!hasCode(error, 'UNAVAILABLE')) throw error;
         if (!isWaiting)
-          this.#log(`${error.message}. Waiting for it.`, { event: 'coordinator_unreachable', level: 'warn' });
+          this.#log(`${messageOf(error)}. Waiting for it.`, { event: 'coordinator_unreachable', level: 'warn' });
         isWaiting = true;
         if (performance.now() - lastReplyAt > HEARTBEAT_TIMEOUT_MS) await this.#daemon.releaseAll();
       }
@@ -73,12 +73,8 @@ export class Membership {
     const beat = this.#lastBeat.then(async () => {
       const { memoryBytes, queryIds: queries } = this.#daemon;
       const heartbeat: Heartbeat = { ...this.#identity, memoryBytes, queries, status: this.#status };
-      const reply = await postForJson<HeartbeatReply>(
-        this.#coordinator,
-        '/heartbeat',
-        heartbeat,
-        AbortSignal.timeout(timeoutMs),
-      );
+      const timeout = AbortSignal.timeout(timeoutMs);
+      const reply = await postForJson<HeartbeatReply>(this.#coordinator, '/heartbeat', heartbeat, timeout);
       if (isRestricted(reply.access)) await this.#daemon.confine(reply.access);
       // Freeing a query waits for its tasks to stop, which must not hold up the next heartbeat.
       for (const id of reply.endedQueries) this.#daemon.release(id).catch(() => undefined);

@@ -19,7 +19,7 @@ export interface QueryHeader {
 /** One fragment's work on one daemon, as plain JSON. */
 export interface Task {
   readonly fragment: number;
-  /** Its position among the fragment's tasks. */
+  /** The task's position among the fragment's tasks. */
   readonly partition: number;
   /** Tells the stored outputs of a task's runs apart. */
   readonly attempt?: number;
@@ -29,7 +29,7 @@ export interface Task {
   readonly readsOutput?: boolean;
   /** A rerun gives the same rows but for floating-point rounding, so no checksum has to show that. */
   readonly isRepeatable?: boolean;
-  /** The rows go there, and the task's own rows say what it wrote. */
+  /** If set, the rows go to this sink, and the task's own rows say what it wrote. */
   readonly sink?: Sink | undefined;
 }
 
@@ -41,7 +41,7 @@ export interface StoredInput {
   readonly fragment: number;
   readonly partition: number;
   readonly attempt?: number;
-  /** If it is set, the input is only these rows of the table. */
+  /** If set, the input is only this share of the table's rows. */
   readonly share?: OutputPartition | undefined;
 }
 
@@ -91,7 +91,7 @@ export interface StoredOutput {
   /** About what the rows would take on the wire, or 0 if they are too few to be worth measuring. */
   readonly bytes: number;
   readonly types: readonly string[];
-  /** By these, a rerun is known to have given the same rows, and the same order. Without them, only the rows are. */
+  /** Shows whether a rerun gave the same rows, and the same order. It is left out where the rows cannot differ. */
   readonly checksum?: { readonly rows: string; readonly order: string } | undefined;
   /** The task has not run yet, so `rows` is a guess above 0. */
   readonly isEstimated?: boolean;
@@ -170,7 +170,7 @@ export interface Worker {
   /** Runs a task as its rows are pulled. There is at least one batch. */
   stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
   inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]>;
-  /** Whether these very files are on its disk. */
+  /** Whether the daemon sees the same versions of these files. */
   sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean>;
   /** The report of a query that goes on. */
   peek(queryId: string, withRuns: boolean, signal?: AbortSignal): Promise<QueryReport>;
@@ -187,16 +187,16 @@ export interface Heartbeat {
   readonly dataNode?: string | undefined;
   readonly hostAddresses: readonly string[];
   readonly memoryBytes: number;
-  /** Its configuration, key and state, which the coordinator closes to clients on every host. */
+  /** The daemon's configuration, key and state, which the coordinator closes to clients on every host. */
   readonly closedPaths?: readonly string[];
-  /** The ids of the queries that it holds anything of. */
+  /** The ids of the queries that the daemon holds anything of. */
   readonly queries: readonly string[];
   /** A draining daemon finishes its queries and gets no new ones. */
   readonly status: 'ready' | 'draining' | 'leaving';
 }
 
 export interface HeartbeatReply {
-  /** It changes when the coordinator restarts. */
+  /** Changes when the coordinator restarts. */
   readonly coordinatorId: string;
   /** Those of the daemon's queries that have ended, or that the coordinator has never heard of. */
   readonly endedQueries: readonly string[];

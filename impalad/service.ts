@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { lookup } from 'node:dns/promises';
 import { hostname, networkInterfaces } from 'node:os';
-import { messageOf, SpringbokError, springbokVersion } from '../base/index.ts';
+import { closeOnFailure, messageOf, SpringbokError, springbokVersion } from '../base/index.ts';
 import { spellingsOf } from '../connectors/index.ts';
 import { Daemon, type DaemonOptions } from './daemon.ts';
 import { coordinatorPeer } from './http/client.ts';
 import { secretGuard } from './http/cluster-secret.ts';
-import { type HttpServer, listen, type Routes } from './http/server.ts';
+import type { Routes } from './http/routes.ts';
+import { type HttpServer, listen } from './http/server.ts';
 import { checkListenOptions, type ListenOptions, urlOf, urlOfHostAndPort } from './http/transport.ts';
 import { Membership } from './membership.ts';
 import { daemonFamilies } from './operations/daemon-metrics.ts';
@@ -27,7 +28,7 @@ export interface ImpaladOptions extends DaemonOptions, ListenOptions {
 
 export interface Impalad {
   readonly url: string;
-  /** Rejects if the coordinator refuses this daemon. It never resolves before `close`. */
+  /** Rejects if the coordinator refuses this daemon, and never resolves before `close`. */
   readonly running: Promise<void>;
   /** Takes no new query, and resolves when those that use this daemon have ended, or the signal is aborted. */
   drain(signal: AbortSignal): Promise<void>;
@@ -71,10 +72,7 @@ export async function startImpalad(options: ImpaladOptions): Promise<Impalad> {
         sendMetrics(response, daemonFamilies(new Map([[daemon.name, await daemon.status()]]))),
     },
   };
-  const server = await listen(routes, options, log).catch(async (error: unknown) => {
-    await daemon.close();
-    throw error;
-  });
+  const server = await closeOnFailure(listen(routes, options, log), () => daemon.close());
   const url = advertisedUrl(server);
   const address: DaemonAddress = { name: options.name ?? new URL(url).host, url, token, isSameUser: !options.secret };
   daemon.name = address.name;

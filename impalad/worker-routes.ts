@@ -1,5 +1,5 @@
 import type { FileInfo, Inspection } from '../connectors/index.ts';
-import type { Routes } from './http/server.ts';
+import type { Routes } from './http/routes.ts';
 import type { QueryHeader, Task, Worker } from './protocol.ts';
 
 export interface TaskRequest {

@@ -1,4 +1,5 @@
 import { getSystemErrorMap } from 'node:util';
+import { messageOf } from '../base/errors.ts';
 import { printableLines } from './terminal/printable.ts';
 import { clearStatus } from './terminal/status-line.ts';
 import { colorsFor } from './terminal/terminal.ts';
@@ -21,7 +22,7 @@ export function remark(message: string): void {
 }
 
 export function reportError(error: unknown): void {
-  writeLine(`${colors.red('ERROR:')} ${printableLines(String(error instanceof Error ? error.message : error))}`);
+  writeLine(`${colors.red('ERROR:')} ${printableLines(messageOf(error))}`);
 }
 
 /** A system call's failure in words, such as `no such file or directory`. */

@@ -1,3 +1,4 @@
+import { closeOnFailure } from '../base/index.ts';
 import { Session } from '../coordinator/index.ts';
 import { engineOptionsOf, type ShellOptions } from './options.ts';
 import { readPem } from './text-file.ts';
@@ -16,13 +17,9 @@ export async function openSession(options: ShellOptions, password?: string, sign
     dialect: options.dialect,
     settings: options.query_option,
   });
-  try {
-    if (options.database !== undefined) await session.use(options.database, { signal });
-    return session;
-  } catch (error) {
-    await session.close();
-    throw error;
-  }
+  const { database } = options;
+  if (database !== undefined) await closeOnFailure(session.use(database, { signal }), () => session.close());
+  return session;
 }
 
 export async function askedPassword({ impalad, user }: ShellOptions): Promise<string | undefined> {

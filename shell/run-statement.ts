@@ -9,8 +9,6 @@ import { movesCursor } from './terminal/terminal.ts';
 
 /** When the reader has seen enough, the query gets this long to end, so that it has a row count and becomes `_`. */
 const GRACE_MS = 1000;
-/** The engine's other notices are news, such as a fallback, which even `--quiet` shows. */
-const ROW_COUNT = /^Wrote /;
 
 async function saveProfile(profile: QueryProfile, file: string): Promise<void> {
   await writeFile(file, `${JSON.stringify(profile, null, 2)}\n`).catch((error: unknown) => {
@@ -18,62 +16,50 @@ async function saveProfile(profile: QueryProfile, file: string): Promise<void> {
   });
 }
 
-/** Takes one statement's events to their destination. */
-class ResultReader {
-  /** Unless the statement has no result, or that is a plan. */
-  rows: number | undefined;
-  hasResult = false;
-  profile: QueryProfile | undefined;
-  /** Aborts when the grace is over. */
-  readonly graceOver = new AbortController();
-  readonly #destination: Destination;
-  readonly #bar: ProgressBar | undefined;
-  readonly #isQuiet: boolean;
-  #grace: NodeJS.Timeout | undefined;
+interface Outcome {
+  /** Unless the statement has no result, or its result is a plan. */
+  rows?: number | undefined;
+  hasResult?: boolean;
+  profile?: QueryProfile;
+}
 
-  constructor(destination: Destination, bar: ProgressBar | undefined, isQuiet: boolean) {
-    this.#isQuiet = isQuiet;
-    this.#destination = destination;
-    this.#bar = bar;
-    destination.onShow = () => bar?.stop();
-  }
-
-  async read(events: AsyncIterable<ResultEvent>): Promise<void> {
+/** Takes one statement's events to their destination, and notes them in `outcome`. `stop` ends a query that nobody reads. */
+async function readResult(
+  events: AsyncIterable<ResultEvent>,
+  destination: Destination,
+  outcome: Outcome,
+  { bar, isQuiet, stop }: { bar: ProgressBar | undefined; isQuiet: boolean; stop(): void },
+): Promise<void> {
+  let grace: NodeJS.Timeout | undefined;
+  const show = async (write: () => Promise<void>): Promise<void> => {
     try {
-      for await (const event of events) await this.#take(event);
-      if (this.hasResult) await this.#show(() => this.#destination.end());
-    } finally {
-      clearTimeout(this.#grace);
-      this.#bar?.stop();
-      await this.#destination.leaveScreen();
-    }
-  }
-
-  async #take(event: ResultEvent): Promise<void> {
-    if (event.kind === 'columns') {
-      this.hasResult = true;
-      this.rows = event.isPlan ? undefined : 0;
-      this.#destination.begin(event.columns, event.isPlan);
-    } else if (event.kind === 'batch') {
-      if (this.rows !== undefined) this.rows += event.batch.numRows;
-      if (this.#bar) this.#bar.rowsReceived = this.rows ?? 0;
-      await this.#show(() => this.#destination.add(event.batch));
-    } else if (event.kind === 'progress') {
-      if (this.#bar) this.#bar.progress = event.progress;
-    } else if (event.kind === 'info') {
-      if (!this.#isQuiet || !ROW_COUNT.test(event.text)) say(event.text);
-    } else if (event.kind === 'profile') {
-      this.profile = event.profile;
-    }
-  }
-
-  async #show(write: () => Promise<void>): Promise<void> {
-    try {
-      if (!this.#grace) await write();
+      if (!grace) await write();
     } catch (error) {
       if (!(error instanceof PagerClosed)) throw error;
-      this.#grace = setTimeout(() => this.graceOver.abort(), GRACE_MS);
+      grace = setTimeout(stop, GRACE_MS);
     }
+  };
+  destination.onShow = () => bar?.stop();
+  try {
+    for await (const event of events) {
+      if (event.kind === 'columns') {
+        outcome.hasResult = true;
+        outcome.rows = event.isPlan ? undefined : 0;
+        destination.begin(event.columns, event.isPlan);
+      } else if (event.kind === 'batch') {
+        if (outcome.rows !== undefined) outcome.rows += event.batch.numRows;
+        if (bar) bar.rowsReceived = outcome.rows ?? 0;
+        await show(() => destination.add(event.batch));
+      } else if (event.kind === 'progress' && bar) bar.progress = event.progress;
+      // Other notices are news, such as a fallback, which even `--quiet` shows.
+      else if (event.kind === 'info' && !(isQuiet && event.topic === 'written')) say(event.text);
+      else if (event.kind === 'profile') outcome.profile = event.profile;
+    }
+    if (outcome.hasResult) await show(() => destination.end());
+  } finally {
+    clearTimeout(grace);
+    bar?.stop();
+    await destination.leaveScreen();
   }
 }
 
@@ -89,24 +75,25 @@ export async function runStatement(
   const isDescription = isWord(tokenize(sql, session.settings.dialect)[0], 'DESCRIBE', 'DESC');
   const wantsProgress = movesCursor(process.stderr) && !options.quiet && !options.disable_live_progress;
   const startedAt = performance.now() - destination.readingMs;
-  const reader = new ResultReader(destination, wantsProgress ? new ProgressBar() : undefined, !!options.quiet);
-  const scope = abortScope(signal, reader.graceOver.signal);
+  const keepsResult = keepsResults && !isDescription;
+  const bar = wantsProgress ? new ProgressBar() : undefined;
+  const scope = abortScope(signal);
+  const outcome: Outcome = {};
   try {
-    await reader.read(
-      session.execute(sql, {
-        output: destination.values,
-        signal: scope.signal,
-        wantsProgress,
-        keepsResult: keepsResults && !isDescription,
-      }),
-    );
+    const events = session.execute(sql, {
+      output: destination.values,
+      signal: scope.signal,
+      wantsProgress,
+      keepsResult,
+    });
+    await readResult(events, destination, outcome, { bar, isQuiet: !!options.quiet, stop: scope.abort });
   } catch (error) {
-    if (!reader.graceOver.signal.aborted || signal.aborted) throw error;
-    return say(`Stopped after ${counted(reader.rows ?? 0, 'row')}. The query did not end, so _ is not its result`);
+    if (!scope.signal.aborted || signal.aborted) throw error;
+    return say(`Stopped after ${counted(outcome.rows ?? 0, 'row')}. The query did not end, so _ is not its result`);
   } finally {
     scope.detach();
   }
-  const { rows, profile, hasResult } = reader;
+  const { rows, profile, hasResult } = outcome;
   const seconds = `${((performance.now() - destination.readingMs - startedAt) / 1000).toFixed(2)} s`;
   if (rows !== undefined && !options.quiet) remark(`Fetched ${counted(rows, 'row')} in ${seconds}`);
   if (!hasResult && shell.prompt && !options.quiet) remark(`Done in ${seconds}`);

@@ -7,6 +7,8 @@ import { runStatement } from './run-statement.ts';
 import { mayReadLastResult, parseBuiltin, type Script, withCommandsApart } from './script.ts';
 import type { BuiltinContext, Shell } from './shell.ts';
 
+type Written = Omit<ScriptStatement, 'isLast'>;
+
 const MAX_NESTING = 20;
 
 /** Passes through the scripts around its statement as it is, and ends them even with `-c`. */
@@ -40,7 +42,7 @@ export class ScriptRunner {
     if (nesting > MAX_NESTING) throw new ScriptError(`Scripts may run each other only ${MAX_NESTING} deep`);
     const shell = this.#shell;
     const { text, file, isOneCommand } = script;
-    const statements: Iterable<Omit<ScriptStatement, 'isLast'>> = isOneCommand
+    const statements: Iterable<Written> = isOneCommand
       ? [{ sql: text, start: 0, ending: ';' }]
       : withCommandsApart(statementsOf(text, () => shell.session.settings.dialect, true));
     for (const statement of statements) {
@@ -61,11 +63,7 @@ export class ScriptRunner {
     }
   }
 
-  async #runOne(
-    { sql: written, ending }: Pick<ScriptStatement, 'sql' | 'ending'>,
-    script: Script,
-    nesting: number,
-  ): Promise<void> {
+  async #runOne({ sql: written, ending }: Written, script: Script, nesting: number): Promise<void> {
     const shell = this.#shell;
     const sql = shell.variables.substitute(written, shell.session.settings.dialect);
     const context: BuiltinContext = {

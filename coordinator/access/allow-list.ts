@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { SpringbokError } from '../../base/index.ts';
+import { denied, invalid } from '../../base/index.ts';
 import {
   absoluteLocation,
   displayLocation,
@@ -41,8 +41,7 @@ async function readPlaces(typed: readonly string[], workingDirectory: string): P
   const all = typed.map((text) => absoluteLocation(text, workingDirectory));
   for (const [index, location] of all.entries()) {
     const problem = typed[index] === '' ? 'it is empty' : await problemWith(location);
-    if (problem)
-      throw new SpringbokError('INVALID_QUERY', `Cannot allow '${displayLocation(typed[index] ?? '')}': ${problem}`);
+    if (problem) invalid(`Cannot allow '${displayLocation(typed[index] ?? '')}': ${problem}`);
   }
   return all;
 }
@@ -57,8 +56,7 @@ export async function readAllowList(
   const writable = await readPlaces(allowWrite, workingDirectory);
   for (const place of writable) {
     if (!isSourceUrl(place)) await writerFor(place);
-    else if (place.includes('?'))
-      throw new SpringbokError('INVALID_QUERY', `Cannot allow writing '${place.split('?')[0]}': leave out its options`);
+    else if (place.includes('?')) invalid(`Cannot allow writing '${place.split('?')[0]}': leave out its options`);
   }
   const locations = [...readable, ...writable].filter((location) => !isSourceUrl(location));
   return { locations, databases: readable.filter(isSourceUrl), writable };
@@ -77,5 +75,5 @@ export function checkMayAttach(name: string, url: string, { databases }: AllowLi
   if (databases.some((allowed) => isSameDatabase(url.replace(CREDENTIALS, ''), allowed))) return;
   const advice =
     'Its operator can add it with springbok coordinator --source NAME=URL, or let clients attach it with --allow URL';
-  throw new SpringbokError('ACCESS_DENIED', `The source '${name}' is outside what this server allows. ${advice}`);
+  denied(`The source '${name}' is outside what this server allows. ${advice}`);
 }

@@ -1,8 +1,8 @@
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Semaphore } from '../../base/index.ts';
 import { type ClientAccess, mayRead } from '../../connectors/index.ts';
-import { serverFile } from '../../impalad/index.ts';
+import { replaceFile, serverFile } from '../../impalad/index.ts';
 
 /**
  * The private files of daemons that lie in allowed folders. The coordinator and the other daemons may see those files
@@ -33,9 +33,7 @@ export class ClosedPaths {
   }
 
   async #save(): Promise<void> {
-    const draft = `${this.#file}.${process.pid}`;
     await mkdir(dirname(this.#file), { recursive: true, mode: 0o700 });
-    await writeFile(draft, JSON.stringify([...this.#paths]), { mode: 0o600 });
-    await rename(draft, this.#file);
+    await replaceFile(this.#file, JSON.stringify([...this.#paths]), String(process.pid));
   }
 }

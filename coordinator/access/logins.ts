@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { invalid, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { denied, invalid, Semaphore, throwIfCancelled } from '../../base/index.ts';
 import {
   bearerOf,
   type Caller,
@@ -21,10 +21,6 @@ const PARALLEL_PASSWORD_CHECKS = 1;
 const WRONG_PASSWORD = 'The user name or password is wrong';
 
 const userNamed = (name: string): Principal => ({ kind: 'user', name });
-
-function refuse(message: string): never {
-  throw new SpringbokError('ACCESS_DENIED', message);
-}
 
 function problemWith(name: string, user: Users[string]): string | undefined {
   if (!USER_NAME.test(name)) return 'needs a name of letters, digits, dots, dashes and underscores';
@@ -71,7 +67,7 @@ export class Logins {
     const basic = /^basic (.*)$/is.exec(authorization)?.[1];
     if (basic !== undefined) {
       const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(Buffer.from(basic, 'base64').toString()) ?? [];
-      return (await this.#isPassword(name, password, caller)) ? userNamed(name) : refuse(WRONG_PASSWORD);
+      return (await this.#isPassword(name, password, caller)) ? userNamed(name) : denied(WRONG_PASSWORD);
     }
     if (!this.#secret) return checkOwnClient(caller.socket).then(() => OPERATOR);
     const bearer = bearerOf(authorization);
@@ -79,7 +75,7 @@ export class Logins {
     const name = this.#nameByToken.get(hashToken(bearer));
     if (name) return userNamed(name);
     if (await this.#secret.matches(bearer, caller)) return OPERATOR;
-    refuse(`The ${this.#users.size > 0 ? 'login (--user), token (SPRINGBOK_TOKEN) or ' : ''}${WRONG_SECRET}`);
+    denied(`The ${this.#users.size > 0 ? 'login (--user), token (SPRINGBOK_TOKEN) or ' : ''}${WRONG_SECRET}`);
   }
 
   /** As `identify`, where one field holds a password, a token or the cluster secret. The last two need no name. */
@@ -91,7 +87,7 @@ export class Logins {
       return user !== undefined;
     };
     if (user === undefined && (await this.#secret.matches(credential, caller, isPassword))) return OPERATOR;
-    return userNamed(user ?? refuse(WRONG_PASSWORD));
+    return userNamed(user ?? denied(WRONG_PASSWORD));
   }
 
   async #isPassword(name: string, password: string, caller: Caller): Promise<boolean> {

@@ -65,17 +65,11 @@ export class AccessPolicy {
       if (confinement && this.#isClients(name, url)) checkMayAttach(name, url, confinement.allowList);
     }
     const opened = sources.map(([name, url]) => [name, this.urlToOpen(name, url)]);
-    return {
-      sourceUrls: { ...this.#sources, ...Object.fromEntries(opened) },
-      // Links are followed once for each list, and a secret's link may have been changed.
-      access: confinement
-        ? {
-            ...confinement.closedPaths.applyTo(confinement.access),
-            user: userNameOf(principal),
-            own,
-          }
-        : UNRESTRICTED,
-    };
+    const sourceUrls = { ...this.#sources, ...Object.fromEntries(opened) };
+    if (!confinement) return { sourceUrls, access: UNRESTRICTED };
+    // Links are followed once for each list, and a secret's link may have been changed.
+    const access = confinement.closedPaths.applyTo(confinement.access);
+    return { sourceUrls, access: { ...access, user: userNameOf(principal), own } };
   }
 
   /** A server opens its clients' sources without the logins in its own environment. */

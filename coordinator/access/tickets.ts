@@ -1,28 +1,24 @@
 import { randomBytes } from 'node:crypto';
-import { SpringbokError } from '../../base/index.ts';
+import { LRUCache } from 'lru-cache';
+import { denied, getOrCreate } from '../../base/index.ts';
 import { hashToken } from './credentials.ts';
 import { OPERATOR, type Principal, userNameOf } from './principal.ts';
 
-const LIFE_MS = 12 * 3600 * 1000;
-const MAX_TICKETS_OF_A_USER = 10_000;
+/** Of one user's tickets. They expire by the wall clock, which goes on while the machine sleeps. */
+const LIMITS = { max: 10_000, ttl: 12 * 3600_000, ttlResolution: 0, perf: Date };
 const TICKET = /^ticket:([\w.-]*):[\w-]{43}$/;
 
 /** A page keeps a ticket in place of a password. A restart voids them all. */
 export class Tickets {
-  /** For each user, when the ticket with each hash expires, the oldest first. The operator's name is empty. */
-  readonly #expiries = new Map<string, Map<string, number>>();
+  /** For each user, the hashes of the valid tickets. The operator's name is empty. */
+  readonly #hashes = new Map<string, LRUCache<string, true>>();
 
   /** A login by a ticket gets that ticket again, so that none outlives its time or its sign-out. */
   issue(principal: Principal, bearer: string): string {
     if (TICKET.test(bearer)) return bearer;
     const user = userNameOf(principal) ?? '';
-    const expiries = this.#expiries.get(user) ?? new Map<string, number>();
-    for (const [oldest, expiresAt] of expiries) {
-      if (expiresAt > Date.now() && expiries.size < MAX_TICKETS_OF_A_USER) break;
-      expiries.delete(oldest);
-    }
     const ticket = `ticket:${user}:${randomBytes(32).toString('base64url')}`;
-    this.#expiries.set(user, expiries.set(hashToken(ticket), Date.now() + LIFE_MS));
+    getOrCreate(this.#hashes, user, () => new LRUCache(LIMITS)).set(hashToken(ticket), true);
     return ticket;
   }
 
@@ -30,12 +26,11 @@ export class Tickets {
   holderOf(bearer: string): Principal | undefined {
     const user = TICKET.exec(bearer)?.[1];
     if (user === undefined) return undefined;
-    if ((this.#expiries.get(user)?.get(hashToken(bearer)) ?? 0) < Date.now())
-      throw new SpringbokError('ACCESS_DENIED', 'The login has expired');
+    if (!this.#hashes.get(user)?.has(hashToken(bearer))) denied('The login has expired');
     return user === '' ? OPERATOR : { kind: 'user', name: user };
   }
 
   revoke(principal: Principal, bearer: string): void {
-    this.#expiries.get(userNameOf(principal) ?? '')?.delete(hashToken(bearer));
+    this.#hashes.get(userNameOf(principal) ?? '')?.delete(hashToken(bearer));
   }
 }

@@ -1,4 +1,4 @@
-import { quoteName, runAll, SpringbokError } from '../../base/index.ts';
+import { getOrCreate, quoteName, runAll, SpringbokError } from '../../base/index.ts';
 import { isRestricted } from '../../connectors/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import type { BoundQuery, TablePlace } from '../sql/bound-query.ts';
@@ -14,6 +14,8 @@ import { resolveTable } from './resolve-table.ts';
 import { isTableFunction } from './table-functions.ts';
 
 const UNKNOWN_COLUMN = /^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/;
+
+type ResolvedReference = Resolved & Pick<TablePlace, 'start' | 'end' | 'alias'>;
 
 function withColumnAdvice(error: unknown, sql: string, places: readonly TablePlace[]): unknown {
   const advice = [...new Set(places.flatMap(({ table }) => table.unknownColumnAdvice ?? []))];
@@ -76,17 +78,12 @@ export class QueryBinder {
     if (this.#mentionedNames.size > known) this.#resolved.clear();
   }
 
-  async #resolve(
-    sql: string,
-    references: readonly TableReference[],
-  ): Promise<Array<Resolved & { start: number; end: number; alias: string }>> {
+  async #resolve(sql: string, references: readonly TableReference[]): Promise<ResolvedReference[]> {
     const environment: Resolving = { ...this.#environment, mentionedNames: this.#mentionedNames };
     return runAll(references, environment.context.signal, async ({ start, end, hasAlias, target }) => {
-      const key = JSON.stringify(target);
-      const resolving = this.#resolved.get(key) ?? resolveTable(target, environment);
-      this.#resolved.set(key, resolving);
+      const resolving = getOrCreate(this.#resolved, JSON.stringify(target), () => resolveTable(target, environment));
       const result = await resolving.catch((error: unknown) => {
-        // A place in a view's text is none in this one.
+        // A position in a view's text means nothing in this query's.
         if (error instanceof PlacedError) throw new PlacedError(sql, { ...error.complaint, position: start });
         if (!(error instanceof SpringbokError) || error.code !== 'NOT_FOUND') throw error;
         throw new PlacedError(sql, { code: error.code, problem: error.message, position: start });

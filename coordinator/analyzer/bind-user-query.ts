@@ -1,4 +1,4 @@
-import { SpringbokError, unlessInvalid } from '../../base/index.ts';
+import { getOrCreate, hasCode, unlessInvalid } from '../../base/index.ts';
 import type { Dialect } from '../settings.ts';
 import type { BoundQuery, KernelQuery } from '../sql/bound-query.ts';
 import { type Token, tokenize } from '../sql/lexer.ts';
@@ -15,12 +15,9 @@ import { nextTableByName } from './tables-by-name.ts';
 /** Binds SQL with the kernel's meaning. */
 function kernelBinder(tokens: readonly Token[], environment: QueryEnvironment): (sql: string) => Promise<KernelQuery> {
   const binder = new QueryBinder(tokens, environment);
-  const valuesByQuery = new Map<string, Array<string | null>>();
-  const valuesOf = async (query: string): Promise<Array<string | null>> => {
-    const values = valuesByQuery.get(query) ?? (await environment.firstColumnOf(query, environment));
-    valuesByQuery.set(query, values);
-    return values;
-  };
+  const valuesByQuery = new Map<string, Promise<Array<string | null>>>();
+  const valuesOf = (query: string): Promise<Array<string | null>> =>
+    getOrCreate(valuesByQuery, query, () => environment.firstColumnOf(query, environment));
   const bind = async (sql: string): Promise<KernelQuery> => {
     const values = await nextPivotValues(sql, valuesOf);
     if (values) return withEdits(sql, [values], bind);
@@ -37,16 +34,8 @@ async function translate(text: string, dialect: Dialect, environment: QueryEnvir
   const bind = kernelBinder(tokens, environment);
   const rewritten = async (packsLists: boolean, asWritten?: Promise<KernelQuery>): Promise<KernelQuery> => {
     const { bindRewritten } = await import('../sql/dialect/index.ts');
-    return bindRewritten({
-      text,
-      tokens,
-      dialect,
-      session: environment,
-      tableFunctions: tableFunctions(),
-      bind,
-      packsLists,
-      asWritten,
-    });
+    const written = { text, tokens, dialect, session: environment, packsLists };
+    return bindRewritten(written, bind, tableFunctions(), asWritten);
   };
   // Some places take no subquery, such as a lambda. The list then stays as it is written.
   const packed = hasLongList(tokens) ? await unlessInvalid(rewritten(true)) : undefined;
@@ -54,7 +43,7 @@ async function translate(text: string, dialect: Dialect, environment: QueryEnvir
   const asWritten = dialect === 'standard' ? bind(text) : undefined;
   const isSettled = await asWritten?.then(
     ({ bound }) => !needsRewrite(bound),
-    (error: unknown) => !(error instanceof SpringbokError && ['INVALID_QUERY', 'NOT_FOUND'].includes(error.code)),
+    (error: unknown) => !hasCode(error, 'INVALID_QUERY', 'NOT_FOUND'),
   );
   return asWritten && isSettled ? asWritten : rewritten(false, asWritten);
 }

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../base/index.ts';
+import { denied } from '../../base/index.ts';
 import { PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import { type ExpressionSyntax, type QuerySyntax, type TableSyntax, visitSyntax } from '../sql/syntax-tree.ts';
 import { findTableReferences, HISTOGRAM_ROWS } from '../sql/table-references.ts';
@@ -33,7 +33,7 @@ const READING_NODES: ReadonlySet<string> = new Set([
 const KERNEL_TABLE = /^(duckdb_|pragma_|sqlite_|pg_|springbok_|output_[\da-f]{32}|scanned_\d+$)/i;
 
 function refuse(what: string): never {
-  throw new SpringbokError('ACCESS_DENIED', `${what} is not allowed on a server`);
+  denied(`${what} is not allowed on a server`);
 }
 
 const nameOf = (call: ExpressionSyntax | undefined): string => call?.function_name?.toLowerCase() ?? '';

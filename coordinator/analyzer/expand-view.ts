@@ -1,4 +1,4 @@
-import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
+import { invalid, quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import { absoluteLocation } from '../../connectors/index.ts';
 import { CATALOG_NAME, TEMPORARY_DATABASE, type ViewDefinition } from '../catalog/definitions.ts';
 import { findNamed, type OwnPlace, relationAt, showPlace } from '../catalog/locate.ts';
@@ -20,7 +20,7 @@ export function environmentOfView(
 ): QueryEnvironment {
   const name = showPlace(place);
   const { outerViews = [] } = environment;
-  if (outerViews.includes(name)) throw new SpringbokError('INVALID_QUERY', `The view ${name} would read itself`);
+  if (outerViews.includes(name)) invalid(`The view ${name} would read itself`);
   if (outerViews.length >= MAX_DEPTH) {
     throw new SpringbokError('LIMIT_EXCEEDED', `Views are nested more than ${MAX_DEPTH} deep at ${name}`);
   }

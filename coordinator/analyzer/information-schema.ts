@@ -1,4 +1,5 @@
 import { type Column, scalarOf } from '../../base/index.ts';
+import { withoutPasswords } from '../access/secrets.ts';
 import {
   allColumnsOf,
   CATALOG_NAME,
@@ -6,7 +7,6 @@ import {
   type Relation,
   TEMPORARY_DATABASE,
 } from '../catalog/definitions.ts';
-import { withoutPasswords } from '../sql/hide-passwords.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 
 interface Listing {
@@ -77,8 +77,5 @@ export function informationQuery(table: string, databases: readonly Database[]):
     (name): Column => ({ name, type: NUMBER_COLUMNS.includes(name) ? 'INTEGER' : 'VARCHAR' }),
   );
   const rows = listedDatabases(databases).flatMap(listing.rowsOf);
-  return rowsAsQuery(
-    columns,
-    rows.map((row) => row.map((value) => value ?? null)),
-  );
+  return rowsAsQuery(columns, rows);
 }

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../base/index.ts';
+import { invalid } from '../../base/index.ts';
 import { QuerySnapshot, resolveFiles } from '../../connectors/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
 import { findNamed, type OwnPlace, showPlace } from '../catalog/locate.ts';
@@ -15,7 +15,7 @@ import { resolveFunction, stemOf } from './table-functions.ts';
 async function resolveOwn(place: OwnPlace, typed: string, environment: Resolving): Promise<Resolved> {
   const { database, name } = place;
   if (database === TEMPORARY_DATABASE && environment.hidesTemporary) {
-    throw new SpringbokError('INVALID_QUERY', `A stored view cannot read the temporary table ${name}`);
+    invalid(`A stored view cannot read the temporary table ${name}`);
   }
   const { lastResult } = environment.tables.temporary;
   if (database === TEMPORARY_DATABASE && name === LAST_RESULT && lastResult) {

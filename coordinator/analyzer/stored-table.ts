@@ -1,3 +1,4 @@
+import { sumBy } from '../../base/index.ts';
 import {
   type DeclaredTable,
   listDeclared,
@@ -7,7 +8,7 @@ import {
   storageFor,
   type Table,
 } from '../../connectors/index.ts';
-import { declare, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
+import { declare, foldersOf, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { relationIn } from '../catalog/pending-change.ts';
 import type { Resolving } from './environment.ts';
@@ -15,20 +16,17 @@ import type { Resolving } from './environment.ts';
 type Scope = NameScope & { readonly context: PlanContext };
 
 export function bytesOf(partitions: readonly Partition[]): number {
-  return partitions.flatMap(({ files }) => files).reduce((sum, { size }) => sum + size, 0);
+  return sumBy(partitions, ({ files }) => sumBy(files, ({ size }) => size));
 }
 
 function withStatistics(database: string, definition: TableDefinition): DeclaredTable {
-  const { statistics } = definition;
-  return {
-    ...declare(database, definition),
-    rowsPerByte: statistics?.bytes ? statistics.rows / statistics.bytes : undefined,
-  };
+  const { rows = 0, bytes } = definition.statistics ?? {};
+  return { ...declare(database, definition), rowsPerByte: bytes ? rows / bytes : undefined };
 }
 
 /** From now on a missing folder is an error. A catalog that cannot be written stays as it is. */
 async function noteFolders(place: OwnPlace, table: TableDefinition, { tables, context }: Scope): Promise<void> {
-  for (const folder of [table.location, ...table.partitions.flatMap(({ location }) => location ?? [])]) {
+  for (const folder of foldersOf(table)) {
     if (!(await (await storageFor(folder)).stat(folder, context))) return;
   }
   await tables.storeOf(place.database).update((data) => {

@@ -1,4 +1,4 @@
-import { messageOf, SpringbokError } from '../../base/index.ts';
+import { invalid, messageOf, SpringbokError } from '../../base/index.ts';
 import {
   absoluteLocation,
   checkPermission,
@@ -31,11 +31,8 @@ export function stemOf(location: string): string {
   return stems.findLast((stem) => stem && !/[*?[{]/.test(stem)) ?? 'files';
 }
 
-export async function valueOfArgument(
-  sql: string,
-  target: FunctionTarget,
-  { binder, context }: Evaluator,
-): Promise<unknown> {
+export async function valueOfArgument(sql: string, target: FunctionTarget, evaluator: Evaluator): Promise<unknown> {
+  const { binder, context } = evaluator;
   // A bare word, as in `types = {id: VARCHAR}`, is text.
   const quoted = sql.replace(/^[a-z_]\w*$/i, (word) => (/^(true|false|null)$/i.test(word) ? word : `'${word}'`));
   const expression = `to_json(${quoted})`;
@@ -46,7 +43,7 @@ export async function valueOfArgument(
   } catch (error) {
     context.signal.throwIfAborted();
     const cause = messageOf(error).split('\n', 1)[0];
-    throw new SpringbokError('INVALID_QUERY', `The arguments of ${target.name} must be constants: ${cause}`);
+    invalid(`The arguments of ${target.name} must be constants: ${cause}`);
   }
 }
 
@@ -68,7 +65,7 @@ export async function locationsOf(target: FunctionTarget, environment: Evaluator
   const locations =
     positional.length === 1 ? [await valueOfArgument(positional[0] ?? '', target, environment)].flat() : [];
   if (locations.length === 0 || !locations.every((location) => typeof location === 'string')) {
-    throw new SpringbokError('INVALID_QUERY', `${name} takes a path or a list of paths, then options as name => value`);
+    invalid(`${name} takes a path or a list of paths, then options as name => value`);
   }
   return locations;
 }
@@ -78,17 +75,13 @@ export async function resolveFunction(target: FunctionTarget, environment: Resol
   const { context, mentionedNames } = environment;
   const locations = await locationsOf(target, environment);
   if (name === SHEETS_FUNCTION) {
-    if (locations.length > 1 || named.length > 0) throw new SpringbokError('INVALID_QUERY', `${name} takes one path`);
+    if (locations.length > 1 || named.length > 0) invalid(`${name} takes one path`);
     return { name, query: await sheetsQuery(locations[0] ?? '', context) };
   }
   const entries = await Promise.all(
     named.map(async ([key, sql]) => [key, await valueOfArgument(sql, target, environment)]),
   );
-  const request = {
-    locations,
-    format: FORMATS.find(({ functions }) => functions?.includes(name))?.name,
-    options: Object.fromEntries(entries),
-    mentionedNames,
-  };
+  const format = FORMATS.find(({ functions }) => functions?.includes(name))?.name;
+  const request = { locations, format, options: Object.fromEntries(entries), mentionedNames };
   return { name, table: await resolveFiles(request, context) };
 }

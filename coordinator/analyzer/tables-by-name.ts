@@ -1,4 +1,4 @@
-import { quoteName, quoteText, SpringbokError } from '../../base/index.ts';
+import { invalid, quoteName, quoteText } from '../../base/index.ts';
 import { formatWithExtension, isRestricted } from '../../connectors/index.ts';
 import type { Edit } from '../sql/edited-sql.ts';
 import { isPath, tokenize } from '../sql/lexer.ts';
@@ -22,7 +22,7 @@ function isFileName(name: string): boolean {
 }
 
 function refuse({ name }: FunctionTarget, form: string): never {
-  throw new SpringbokError('INVALID_QUERY', `${name} takes ${form}`);
+  invalid(`${name} takes ${form}`);
 }
 
 /** A table as FROM names it, if the text is a name with or without dots. */

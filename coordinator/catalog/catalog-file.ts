@@ -1,12 +1,13 @@
-import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as v from 'valibot';
 import { messageOf, Semaphore, SpringbokError } from '../../base/index.ts';
 import { type LockedFolder, tryToLock } from '../../connectors/index.ts';
+import { replaceFile } from '../../impalad/index.ts';
 import { type CatalogData, type CatalogStore, DEFAULT_DATABASE, NO_PROCESS } from './definitions.ts';
 
-/** Raise it with any change of the stored types, migrate older data in `#parse`, and keep a fixture of each version. */
+/** Raise the version when the stored types change, migrate older data in `#parse`, and keep a fixture of each. */
 const FORMAT_VERSION = 2;
 const LOCK_TIMEOUT_MS = 20_000;
 
@@ -54,7 +55,7 @@ export class CatalogFile implements CatalogStore {
         const data = this.#parse(await this.#readText());
         const result = change(data);
         const text = `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...data }, null, 1)}\n`;
-        await this.#replace(text).catch((error: unknown) => this.#cannot('change', error));
+        await replaceFile(this.#path, text, 'draft').catch((error: unknown) => this.#cannot('change', error));
         return result;
       } finally {
         lock.release();
@@ -91,18 +92,6 @@ export class CatalogFile implements CatalogStore {
       return lock;
     }
     throw new Error('another process holds it. If none does, delete the lock- files beside it');
-  }
-
-  async #replace(text: string): Promise<void> {
-    const draftPath = `${this.#path}.draft`;
-    const draft = await open(draftPath, 'w', 0o600);
-    await draft
-      .writeFile(text)
-      .then(() => draft.sync())
-      .finally(() => draft.close());
-    await rename(draftPath, this.#path);
-    const directory = await open(this.#directory);
-    await directory.sync().finally(() => directory.close());
   }
 
   #cannot(action: string, error: unknown): never {

@@ -33,7 +33,7 @@ export interface AddedPartition {
 }
 
 interface Definition {
-  /** Tells it from an earlier one of the same name. */
+  /** Tells a table or view from an earlier one of the same name. */
   readonly id: string;
   name: string;
   comment?: string | undefined;
@@ -60,7 +60,7 @@ export interface PendingChange {
 
 export interface TableDefinition extends Definition {
   readonly kind: 'table';
-  /** Its files are not the catalog's to delete. */
+  /** The table's files are not the catalog's to delete. */
   isExternal: boolean;
   partitionColumns: ColumnDefinition[];
   location: string;
@@ -76,12 +76,12 @@ export interface TableDefinition extends Definition {
 
 export interface ViewDefinition extends Definition {
   readonly kind: 'view';
-  /** As it was written. */
+  /** The query as it was written. */
   readonly sql: string;
   /** What the query called its columns then, so that a `*` keeps its meaning. */
   readonly queryColumns: readonly string[];
   readonly dialect: Dialect;
-  /** Where its names and its relative paths start. */
+  /** Where the query's names and relative paths start. */
   readonly database: string;
   readonly workingDirectory: string;
 }
@@ -96,7 +96,7 @@ export interface Database {
   relations: Relation[];
 }
 
-/** A folder that a process is filling for a new table, or is deleting. It is deleted for it if the process has died. */
+/** A folder that a process is filling for a new table, or is deleting. If that process dies, another deletes the folder. */
 export interface LooseFolder {
   readonly location: string;
   readonly host: string;
@@ -105,7 +105,7 @@ export interface LooseFolder {
   readonly user?: string | undefined;
   /** Only files of this format are deleted. */
   readonly format: StoredFormat['name'];
-  /** They do not go to the trash. */
+  /** The files do not go to the trash. */
   readonly purges: boolean;
 }
 
@@ -118,7 +118,7 @@ export interface CatalogData {
 }
 
 export interface CatalogStore {
-  /** Must not be changed. */
+  /** The caller must not change the data. */
   read(): Promise<CatalogData>;
   /** `change` alters the newest data in place. All of it is kept, or none if it throws. */
   update<T>(change: (data: CatalogData) => T): Promise<T>;
@@ -139,6 +139,11 @@ export function findRelation(database: Database | undefined, name: string): Rela
 
 export function allColumnsOf(relation: Relation): ColumnDefinition[] {
   return relation.kind === 'view' ? relation.columns : [...relation.columns, ...relation.partitionColumns];
+}
+
+/** A table's own folder, and those of the partitions that were added with a location. */
+export function foldersOf({ location, partitions }: TableDefinition): string[] {
+  return [location, ...partitions.flatMap((partition) => partition.location ?? [])];
 }
 
 export const plainColumn = ({ name, type }: Column): Column => ({ name, type });

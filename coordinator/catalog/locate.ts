@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../base/index.ts';
+import { invalid, SpringbokError } from '../../base/index.ts';
 import type { SourceUrls } from '../request.ts';
 import type { NamedTarget } from '../sql/table-references.ts';
 import { CATALOG_NAME, findDatabase, INFORMATION_SCHEMA, type Relation, TEMPORARY_DATABASE } from './definitions.ts';
@@ -85,7 +85,7 @@ export async function locate(typed: readonly string[], scope: NameScope): Promis
   const source = findSourceName(scope.sourceUrls, first);
   if (source && rest.length === 1 && (await relationAt(own, scope))) {
     const choice = `Write ${CATALOG_NAME}.${own.database}.${name} for the one, or the source's schema too for the other`;
-    throw new SpringbokError('INVALID_QUERY', `${first} is both a database and a source. ${choice}`);
+    invalid(`${first} is both a database and a source. ${choice}`);
   }
   if (source) return { kind: 'source', source, path: rest };
   if (rest.length > 1) {

@@ -1,10 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { childLocation } from '../../connectors/index.ts';
+import { join } from 'node:path';
+import { absoluteLocation, childLocation } from '../../connectors/index.ts';
+import { springbokHome } from '../../impalad/index.ts';
 import type { SessionState } from '../request.ts';
+import { CatalogFile } from './catalog-file.ts';
 import { type CatalogStore, type Database, DEFAULT_DATABASE, TEMPORARY_DATABASE } from './definitions.ts';
 import { committedDatabases } from './pending-change.ts';
-import type { TemporarySpace } from './temporary-space.ts';
-import type { Warehouse } from './warehouse.ts';
+import { type TemporarySpace, TemporarySpaces } from './temporary-space.ts';
+
+/** What an engine's sessions share: the stored catalog, the place for new tables, and each one's temporary tables. */
+export class Warehouse {
+  readonly location: string;
+  readonly catalog = new CatalogFile(join(springbokHome(), 'catalog'));
+  readonly temporarySpaces: TemporarySpaces;
+
+  constructor(location: string | undefined, workingDirectory: string, scratchDirectory: string) {
+    this.location = absoluteLocation(location || join(springbokHome(), 'warehouse'), workingDirectory);
+    this.temporarySpaces = new TemporarySpaces(join(scratchDirectory, 'temporary'));
+  }
+}
 
 /** The stored catalog and one session's temporary tables, for one statement. */
 export class SessionCatalog {
@@ -44,7 +58,7 @@ export class SessionCatalog {
     return [...(await committedDatabases(this.stored)), ...(await committedDatabases(this.#temporary))];
   }
 
-  /** Where its new tables go, in Hive's layout. */
+  /** Where a database's new tables go, in Hive's layout. */
   folderOf({ name, location }: Database): string {
     const root = this.#warehouse.location;
     return location ?? (name === DEFAULT_DATABASE ? root : childLocation(root, `${name}.db`));
@@ -56,7 +70,7 @@ export class SessionCatalog {
     this.ownFolders[0] = this.#temporary.folder;
   }
 
-  /** Whether it was one of the lost names. */
+  /** Says whether the name was among the lost ones. */
   forgetLost(name: string): boolean {
     const wasLost = this.lostNames.includes(name);
     this.lostNames = this.lostNames.filter((other) => other !== name);

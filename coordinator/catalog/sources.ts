@@ -1,14 +1,11 @@
-import { SpringbokError } from '../../base/index.ts';
+import { getOrCreate, invalid, SpringbokError } from '../../base/index.ts';
 import { type Source, sourceFactory } from '../../connectors/index.ts';
 import type { SourceUrls } from '../request.ts';
 import { CATALOG_NAME } from './definitions.ts';
 
 export function checkSource(name: string, url: string): void {
   if (!/^[\p{L}_][\p{L}\d_-]*$/u.test(name) || ['dfs', CATALOG_NAME].includes(name.toLowerCase())) {
-    throw new SpringbokError(
-      'INVALID_QUERY',
-      'A source needs a name of letters, digits and underscores, other than dfs and springbok',
-    );
+    invalid('A source needs a name of letters, digits and underscores, other than dfs and springbok');
   }
   sourceFactory(name, url);
 }
@@ -23,10 +20,7 @@ export class SourcePool {
   readonly #sources = new Map<string, Promise<Source>>();
 
   open(name: string, url: string): Promise<Source> {
-    const key = JSON.stringify([name, url]);
-    const source = this.#sources.get(key) ?? sourceFactory(name, url)();
-    this.#sources.set(key, source);
-    return source;
+    return getOrCreate(this.#sources, JSON.stringify([name, url]), () => sourceFactory(name, url)());
   }
 
   async named(urls: SourceUrls, name: string): Promise<Source> {

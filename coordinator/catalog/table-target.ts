@@ -1,3 +1,4 @@
+import { invalid } from '../../base/index.ts';
 import {
   type CommitContext,
   Conflict,
@@ -17,17 +18,17 @@ export interface Found<Kind extends Relation = Relation> {
 
 export type FoundTable = Found<TableDefinition>;
 
+export function asTable({ place, relation }: Found): FoundTable {
+  return relation.kind === 'table' ? { place, relation } : invalid(`${showPlace(place)} is a view, not a table`);
+}
+
 export function changedMeanwhile({ place, relation }: Found): Conflict {
   const root = relation.kind === 'table' ? relation.location : undefined;
   return new Conflict(`Another statement changed ${showPlace(place)} meanwhile`, root);
 }
 
 /** A table of the catalog as the target of a write, which fails if its definition changes first. */
-export function targetOf(
-  found: Found<TableDefinition>,
-  { tables }: NameScope,
-  context: CommitContext,
-): Required<TableTarget> {
+export function targetOf(found: FoundTable, { tables }: NameScope, context: CommitContext): Required<TableTarget> {
   const { place, relation } = found;
   const confirm = async (write: string): Promise<void> => {
     if (!isStoredAlike(relation, await settledRelation(tables.storeOf(place.database), place, context, write)))

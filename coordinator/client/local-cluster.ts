@@ -8,17 +8,20 @@ import { Engine, type EngineOptions } from '../engine.ts';
 import type { Backend } from '../request.ts';
 
 const MEMORY_SHARE = 0.75;
-/** A daemon that freezes before it registers misses no heartbeat, so only this shows it. */
+/** A daemon that freezes before it registers misses no heartbeat, so only a time limit shows it. */
 const START_LIMIT_MS = 120_000;
 
+type LocalCluster = Backend & { readonly engine: Engine };
+
+function operatorsBackend(engine: Engine, close: Backend['close']): LocalCluster {
+  return { engine, execute: (request, signal) => engine.execute(request, signal, OPERATOR), close };
+}
+
 /** An engine with `count` daemon processes, if any, which live as long as it does and share this machine's cores and memory. */
-export async function startLocalCluster(
-  count: number,
-  options: EngineOptions,
-): Promise<Backend & { readonly engine: Engine }> {
+export async function startLocalCluster(count: number, options: EngineOptions): Promise<LocalCluster> {
   if (count === 0) {
     const engine = await Engine.start(options);
-    return { engine, ...engine.backendFor(OPERATOR) };
+    return operatorsBackend(engine, () => engine.close());
   }
   const threads = options.threads ?? Math.max(1, Math.floor(availableParallelism() / count));
   const memory = options.memory ?? `${Math.floor((machineMemory() * MEMORY_SHARE) / count / 1e6)}MB`;
@@ -38,12 +41,9 @@ export async function startLocalCluster(
     await engine.close();
   };
   const late = new SpringbokError('UNAVAILABLE', `The daemons did not start within ${START_LIMIT_MS / 1000} s`);
-  const failure = await Promise.race([
-    ready,
-    sleep(START_LIMIT_MS, late, { ref: false }),
-    ...daemons.map(({ ended }) => ended),
-  ]);
-  if (!failure) return { engine, ...engine.backendFor(OPERATOR), close };
+  const deadline = sleep(START_LIMIT_MS, late, { ref: false });
+  const failure = await Promise.race([ready, deadline, ...daemons.map(({ ended }) => ended)]);
+  if (!failure) return operatorsBackend(engine, close);
   await close();
   throw failure;
 }

@@ -3,7 +3,7 @@
 import { type Column, quoteName } from '../../base/sql-text.ts';
 import type { TextRow } from '../results/csv.ts';
 import type { Dialect } from '../settings.ts';
-import { quoteString } from '../sql/lexer.ts';
+import { backticked, quoteString } from '../sql/lexer.ts';
 
 /** The parts of a dotted name. */
 export type Path = readonly string[];
@@ -15,11 +15,8 @@ export interface FolderEntry {
   readonly size?: number;
 }
 
-/** Both dialects take backticks. */
-const inBackticks = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
-
 export function pathSql(path: Path, dialect: Dialect): string {
-  return path.map(dialect === 'standard' ? quoteName : inBackticks).join('.');
+  return path.map(dialect === 'standard' ? quoteName : backticked).join('.');
 }
 
 /** Lists what a session can see. It runs the statements that a user would, and so has the user's access. */

@@ -1,4 +1,4 @@
-import { abortScope, SpringbokError } from '../../base/index.ts';
+import { abortScope, denied, SpringbokError } from '../../base/index.ts';
 import {
   type ClientTls,
   coordinatorPeer,
@@ -24,8 +24,7 @@ function credentialsOf(options: RemoteOptions): Pick<Peer, 'token' | 'login'> {
   const { SPRINGBOK_PASSWORD, SPRINGBOK_TOKEN, SPRINGBOK_SECRET } = process.env;
   const { user, password = SPRINGBOK_PASSWORD, token = SPRINGBOK_TOKEN, secret = SPRINGBOK_SECRET } = options;
   if (user && password) return { login: { user, password } };
-  if (user && !token)
-    throw new SpringbokError('ACCESS_DENIED', `The user ${user} needs a password: set SPRINGBOK_PASSWORD`);
+  if (user && !token) denied(`The user ${user} needs a password: set SPRINGBOK_PASSWORD`);
   return { token: token || secret };
 }
 
@@ -67,11 +66,8 @@ async function* whileAlive<Item>(
 }
 
 export function remoteBackend(hostAndPort: string, options: RemoteOptions): Backend {
-  const peer = coordinatorPeer(hostAndPort, {
-    url: urlOfHostAndPort(hostAndPort, options),
-    ca: options.ca,
-    ...credentialsOf(options),
-  });
+  const url = urlOfHostAndPort(hostAndPort, options);
+  const peer = coordinatorPeer(hostAndPort, { url, ca: options.ca, ...credentialsOf(options) });
   return {
     isRemote: true,
     execute: (request, signal) =>

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
 import { abortScope, invalid, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { DaemonOptions } from '../../impalad/index.ts';
-import { batchToArrays } from '../../kernel/index.ts';
 import { checkSource } from '../catalog/sources.ts';
 import type {
   Backend,
@@ -14,6 +13,7 @@ import type {
   StatementRequest,
 } from '../request.ts';
 import type { TextRow } from '../results/csv.ts';
+import { textRowsOf } from '../results/printer.ts';
 import { DEFAULT_SETTINGS, type Settings, settingsOf } from '../settings.ts';
 import { type Parameters, parameterValues } from '../sql/parameters/values.ts';
 import { startLocalCluster } from './local-cluster.ts';
@@ -80,10 +80,8 @@ export class Session {
     checkOptions(options);
     const { coordinator, daemons = 0, sources = {}, settings = {}, dialect, ...engine } = options;
     const state = { settings: settingsOf([['dialect', dialect], ...Object.entries(settings)]), sources };
-    return new Session(
-      coordinator ? remoteBackend(coordinator, options) : await startLocalCluster(daemons, engine),
-      state,
-    );
+    const backend = coordinator ? remoteBackend(coordinator, options) : await startLocalCluster(daemons, engine);
+    return new Session(backend, state);
   }
 
   /** A session on an engine that others share. Closing it leaves `backend` to close only what it holds for this one. */
@@ -126,7 +124,7 @@ export class Session {
   async textRows(sql: string, options: ExecuteOptions = {}): Promise<TextRow[]> {
     const batches: TextRow[][] = [];
     for await (const event of this.execute(sql, { ...options, output: 'text' })) {
-      if (event.kind === 'batch') batches.push(batchToArrays(event.batch) as TextRow[]);
+      if (event.kind === 'batch') batches.push(textRowsOf(event.batch));
     }
     return batches.flat();
   }
@@ -140,10 +138,8 @@ export class Session {
   #takeState(state: SessionState, before: Settings): void {
     const fields = Object.keys(DEFAULT_SETTINGS) as Array<keyof Settings>;
     const changed = fields.filter((field) => state.settings[field] !== before[field]);
-    this.#state = {
-      ...state,
-      settings: { ...this.settings, ...Object.fromEntries(changed.map((field) => [field, state.settings[field]])) },
-    };
+    const changes = Object.fromEntries(changed.map((field) => [field, state.settings[field]]));
+    this.#state = { ...state, settings: { ...this.settings, ...changes } };
   }
 
   /** Cancels what still runs, drops temporary tables, and stops the daemons that this session started. */

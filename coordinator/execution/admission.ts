@@ -1,4 +1,5 @@
-import { type AbortScope, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { type AbortScope, deferred, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import type { Tell } from '../request.ts';
 
 export interface AdmissionLimits {
   /** How many large queries run at once. By default, as many as the daemons' memory has room for. */
@@ -58,17 +59,16 @@ export class Admission {
   }
 
   /** Resolves, with what ends its turn, when a query over this many values may start. */
-  async enter(values: number, signal: AbortSignal, tell: (text: string) => void): Promise<() => void> {
+  async enter(values: number, signal: AbortSignal, tell: Tell): Promise<() => void> {
     throwIfCancelled(signal);
     const lane = values < SMALL_QUERY_VALUES ? 'small' : 'large';
-    if (this.#hasRoom(lane) && ![...this.#queue].some((waiter) => waiter.lane === lane))
-      return this.#take(lane, signal);
+    if (this.#hasRoom(lane) && !this.#hasWaiter(lane)) return this.#take(lane, signal);
     const { maxQueued = DEFAULT_MAX_QUEUED } = this.#limits;
     if (this.#queue.size >= maxQueued) {
       const message = `The coordinator is busy, and its queue of ${maxQueued} queries is full. Try again later`;
       throw new SpringbokError('LIMIT_EXCEEDED', message);
     }
-    if (lane === 'large') tell(`Queued, with ${this.#queue.size} waiting ahead`);
+    if (lane === 'large') tell(`Queued, with ${this.#queue.size} waiting ahead`, 'queued');
     return new Promise((resolve, reject) => {
       const leave = (): void => {
         this.#queue.delete(waiter);
@@ -78,6 +78,7 @@ export class Admission {
         lane,
         signal,
         admit: () => {
+          this.#queue.delete(waiter);
           signal.removeEventListener('abort', leave);
           resolve(this.#take(lane, signal));
         },
@@ -107,12 +108,12 @@ export class Admission {
       yield item;
       if (!turn) continue;
       turn.unread = undefined;
-      // It holds its memory already, so waiting for another turn would free none.
+      // A paused query holds its memory already, so waiting for another turn would free none.
       if (turn.place === 'paused') turn.place = 'large';
     }
   }
 
-  /** For a query that has run out of memory. Whether any unread or cancelled one held some, and has given it back. */
+  /** For a query that has run out of memory. Says whether an unread or cancelled query has given memory back. */
   async freeMemory(asker: AbortSignal): Promise<boolean> {
     const holders = [...this.#turns].filter(
       (turn) => turn.lane === 'large' && turn.signal !== asker && (turn.signal.aborted || unreadFor(turn) >= PAUSE_S),
@@ -121,6 +122,10 @@ export class Admission {
     for (const turn of holders) turn.unread?.cancel(new SpringbokError('CANCELLED', message));
     await Promise.all(holders.map(({ ended }) => ended));
     return holders.length > 0;
+  }
+
+  #hasWaiter(lane: Lane): boolean {
+    return [...this.#queue].some((waiter) => waiter.lane === lane);
   }
 
   #count(place: Place): number {
@@ -137,11 +142,8 @@ export class Admission {
   }
 
   #take(lane: Lane, signal: AbortSignal): () => void {
-    let noteEnd = (): void => undefined;
-    const ended = new Promise<void>((resolve) => {
-      noteEnd = resolve;
-    });
-    const turn: Turn = { lane, signal, ended, place: lane, seconds: 0, unread: undefined };
+    const ended = deferred();
+    const turn: Turn = { lane, signal, ended: ended.promise, place: lane, seconds: 0, unread: undefined };
     const timer = setInterval(() => {
       turn.seconds++;
       if (turn.unread) turn.unread.seconds = turn.unread.isClientBehind() ? turn.unread.seconds + 1 : 0;
@@ -152,7 +154,7 @@ export class Admission {
     return () => {
       clearInterval(timer);
       this.#turns.delete(turn);
-      noteEnd();
+      ended.resolve();
       this.#makeWay();
     };
   }
@@ -163,23 +165,15 @@ export class Admission {
         turn.place = 'straggler';
       if (turn.place === 'large' && unreadFor(turn) >= PAUSE_S && this.#hasRoom('paused')) turn.place = 'paused';
     }
-    this.#admitWaiters();
+    for (const waiter of this.#queue) if (this.#hasRoom(waiter.lane)) waiter.admit();
   }
 
-  /** Only if that lets a queued query start, which it does not while every running one is being read. */
+  /** Cancels only if a queued query can then start, which none can while every running query is being read. */
   #cancelLongestUnread(lane: Lane): void {
-    if (![...this.#queue].some((waiter) => waiter.lane === lane)) return;
+    if (!this.#hasWaiter(lane)) return;
     const unread = [...this.#turns].filter((turn) => turn.lane === lane && unreadFor(turn) >= UNREAD_LIMIT_S);
     if (!unread.some(({ place }) => place === lane)) return;
     const message = `The query was cancelled: its client had read nothing for ${UNREAD_LIMIT_S} s while others were queued`;
     unread.sort((a, b) => unreadFor(b) - unreadFor(a))[0]?.unread?.cancel(new SpringbokError('CANCELLED', message));
-  }
-
-  #admitWaiters(): void {
-    for (const waiter of this.#queue) {
-      if (!this.#hasRoom(waiter.lane)) continue;
-      this.#queue.delete(waiter);
-      waiter.admit();
-    }
   }
 }

@@ -1,7 +1,12 @@
+import { sumBy } from '../../base/index.ts';
 import type { Split } from '../../connectors/index.ts';
 
 /** Opening a split costs about as much as reading this many bytes of it. */
 const SPLIT_OVERHEAD_BYTES = 1024;
+
+type Weighed = Pick<Split, 'label' | 'bytes' | 'dataNodes'>;
+
+export const weightOf = ({ bytes }: Weighed): number => bytes + SPLIT_OVERHEAD_BYTES;
 
 function hashOf(text: string): number {
   return [...text].reduce((hash, character) => (hash * 31 + (character.codePointAt(0) ?? 0)) % 1_000_003, 0);
@@ -12,9 +17,8 @@ function hashOf(text: string): number {
  * one. It follows the split before it, since neighbours are read together, until the replicas change or that daemon has
  * its share of the bytes. Then it goes to the one with the least. Nothing else counts, so that caches stay useful.
  */
-export function assignSplits(splits: readonly Split[], dataNodes: ReadonlyArray<string | undefined>): number[] {
-  const weightOf = ({ bytes }: Split): number => bytes + SPLIT_OVERHEAD_BYTES;
-  const share = splits.reduce((sum, split) => sum + weightOf(split), 0) / dataNodes.length;
+export function assignSplits(splits: readonly Weighed[], dataNodes: ReadonlyArray<string | undefined>): number[] {
+  const share = sumBy(splits, weightOf) / dataNodes.length;
   // Tables with few splits would otherwise all start on the first daemon.
   const first = splits.length < dataNodes.length ? hashOf(splits[0]?.label.split('/').slice(-2).join() ?? '') : 0;
   const daemons = dataNodes.map((_, turn) => {

@@ -1,11 +1,10 @@
-import { type Column, SpringbokError } from '../../base/index.ts';
+import { type Column, SpringbokError, sumBy } from '../../base/index.ts';
 import type { Destination, PlanContext, TaskOutcome, WrittenFile } from '../../connectors/index.ts';
 import { noteKernelTypes } from '../../kernel/index.ts';
 import { planQuery, type ResultShape } from '../planner/plan-query.ts';
 import { planWrite } from '../planner/plan-write.ts';
 import { instantText, resultTypesOf } from '../planner/result-types.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
-import type { Binder } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import type { Execution } from './execution.ts';
@@ -15,6 +14,8 @@ export interface QuerySpec {
   /** Called anew for each attempt. */
   bind(context: PlanContext): Promise<BoundQuery>;
   readonly convert?: ResultShape['convert'];
+  /** The rows are the lines of a plan. */
+  readonly isPlan?: boolean;
 }
 
 /** A query whose rows go to a destination. Its result is the files that were written. */
@@ -40,40 +41,35 @@ export interface QueryRun {
 interface Attempt {
   readonly query: BoundQuery;
   readonly execution: Execution;
-  readonly binder: Binder;
-  readonly progress: QueryRun;
+  readonly run: QueryRun;
 }
 
-export async function* streamRows(
-  spec: QuerySpec,
-  isPlan: boolean,
-  { query, execution, binder, progress }: Attempt,
-): AsyncGenerator<ResultItem> {
+export async function* streamRows(spec: QuerySpec, { query, execution, run }: Attempt): AsyncGenerator<ResultItem> {
   const { columns } = query;
   const shape = {
     types: resultTypesOf(columns, spec.output),
     convert: spec.convert ?? (spec.output === 'text' ? instantText : undefined),
     withRowHash: execution.needsRowHashes,
   };
-  const fragment = await planQuery(query, shape, execution, binder);
+  const fragment = await planQuery(query, shape, execution);
   const types = JSON.stringify(columns);
-  for await (const batch of execution.results(fragment, progress.delivered)) {
+  for await (const batch of execution.results(fragment, run.delivered)) {
     // A query that fails at once shows no header.
-    if (progress.announced === undefined) yield { message: { kind: 'columns', columns, isPlan } };
-    else if (progress.announced !== types)
+    if (run.announced === undefined) yield { message: { kind: 'columns', columns, isPlan: spec.isPlan ?? false } };
+    else if (run.announced !== types)
       throw new SpringbokError('UNAVAILABLE', 'A table changed its columns while the query ran');
     else if (batch.numRows === 0) continue;
-    progress.announced = types;
-    progress.rows += batch.numRows;
+    run.announced = types;
+    run.rows += batch.numRows;
     noteKernelTypes(batch, columns);
     yield { batch };
   }
 }
 
-export async function writeRows(spec: WriteSpec, { query, execution, binder, progress }: Attempt): Promise<void> {
-  const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution, binder);
+export async function writeRows(spec: WriteSpec, { query, execution, run }: Attempt): Promise<void> {
+  const pulls = await planWrite(query, await spec.destinationOf(query.columns), execution);
   const outcomes = (await execution.write(pulls)).map(({ outcome }): TaskOutcome => JSON.parse(outcome));
-  progress.rows = outcomes.reduce((sum, { rows }) => sum + rows, 0);
+  run.rows = sumBy(outcomes, ({ rows }) => rows);
   // An empty file is of use only if there is no other.
-  spec.files = outcomes.flatMap(({ rows, files }) => (rows > 0 || progress.rows === 0 ? files : []));
+  spec.files = outcomes.flatMap(({ rows, files }) => (rows > 0 || run.rows === 0 ? files : []));
 }

@@ -34,7 +34,7 @@ const SHUT_DOWN = 'has shut down';
 
 /** The daemons that are alive, by their heartbeats. */
 export class Cluster {
-  /** How many have been given up, other than by shutting down in order. */
+  /** How many daemons have been given up, other than by shutting down in order. */
   losses = 0;
   readonly #id = randomUUID();
   readonly #registrations = new Map<string, Registration>();
@@ -48,14 +48,14 @@ export class Cluster {
     this.#log = log;
   }
 
-  /** Those that take new queries, in the order of their names, so that a split finds the same cache each time. */
+  /** The daemons that take new queries, in the order of their names, so that a split finds the same cache each time. */
   get members(): Member[] {
     return [...this.#registrations.values()]
       .flatMap(({ member, isDraining }) => (isDraining ? [] : [member]))
       .sort((a, b) => a.address.name.localeCompare(b.address.name, 'en', { numeric: true }));
   }
 
-  /** Those that only finish their queries. */
+  /** The daemons that only finish their queries. */
   get draining(): Member[] {
     return [...this.#registrations.values()].flatMap(({ member, isDraining }) => (isDraining ? [member] : []));
   }
@@ -64,7 +64,7 @@ export class Cluster {
     return this.#membersByQuery.size;
   }
 
-  /** A different one of these each time. */
+  /** Picks the members in rotation. */
   takeTurn(members: readonly Member[]): Member | undefined {
     return members[this.#turns++ % members.length];
   }

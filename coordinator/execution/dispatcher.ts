@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RecordBatch } from 'apache-arrow';
-import { abortScope, runAll, SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { type AbortScope, abortScope, runAll, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import {
   type DaemonAddress,
   emptyReport,
@@ -13,10 +13,11 @@ import {
   type StoredInput,
   type StoredOutput,
   type Worker,
+  wallClock,
 } from '../../impalad/index.ts';
 import type { Member } from './cluster.ts';
 import type { ScopeFacts } from './scope-options.ts';
-import { SentTasks, TaskRequest } from './sent-tasks.ts';
+import { TaskRequest } from './sent-tasks.ts';
 
 /** Running single tasks again cannot give the right rows, but running the whole query again can. */
 export class RestartNeeded extends SpringbokError {
@@ -71,7 +72,8 @@ export class Dispatcher {
   retries = 0;
   /** The DataNode that each daemon is paired with. */
   dataNodes = new Map<Member, string | undefined>();
-  readonly sentTasks = new SentTasks();
+  /** What the query has asked of its daemons. */
+  readonly requests: TaskRequest[] = [];
   readonly #scope: ScopeFacts;
   readonly #standIns = new Map<DaemonAddress, Member>();
   readonly #unfit = new Set<Member>();
@@ -84,7 +86,7 @@ export class Dispatcher {
     this.#scope = scope;
   }
 
-  /** Those that have been sent any of the query's work, and are not lost. */
+  /** The daemons that have been sent any of the query's work, and are not lost. */
   get busyDaemons(): Member[] {
     return [...this.#used].filter(({ lost }) => !lost.aborted);
   }
@@ -122,8 +124,7 @@ export class Dispatcher {
   ): AsyncGenerator<RecordBatch> {
     const request = new TaskRequest();
     const { host, task } = await this.#locate(pull, attempt, request, signal);
-    this.sentTasks.start(request);
-    const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
+    const scope = this.#start(request, attempt, signal);
     try {
       for await (const batch of host.worker.stream(header, task, false, scope.signal)) {
         request.rows += batch.numRows;
@@ -159,14 +160,13 @@ export class Dispatcher {
     if (!isAnyLost()) await Promise.all(remote.map((member) => cluster.probe(member)));
     if (!isAnyLost()) {
       if (++attempt.failures >= MAX_FAILURES) throw new RetriesUsedUp(error);
-      await sleep(FIRST_BACK_OFF_MS * 4 ** (attempt.failures - 1), undefined, { signal }).catch(() =>
-        throwIfCancelled(signal),
-      );
+      const delay = FIRST_BACK_OFF_MS * 4 ** (attempt.failures - 1);
+      await sleep(delay, undefined, { signal }).catch(() => throwIfCancelled(signal));
     }
     this.retries++;
   }
 
-  /** Frees the query on the other processes. One that misses this learns of it by its next heartbeat. */
+  /** Frees the query on the other processes. A daemon that misses the request learns of the end by its next heartbeat. */
   releaseDaemons(): Promise<Array<readonly [Member, QueryReport]>> {
     const { daemons, hasCluster, header } = this.#scope;
     this.#released ??= Promise.all(
@@ -176,6 +176,13 @@ export class Dispatcher {
       }),
     );
     return this.#released;
+  }
+
+  /** The request's scope ends with the loss of any daemon that the attempt depends on. */
+  #start(request: TaskRequest, { members }: TaskAttempt, signal: AbortSignal): AbortScope {
+    request.startedAt = wallClock();
+    if (request.tasks.length > 0) this.requests.push(request);
+    return abortScope(signal, ...[...members].map(({ lost }) => lost));
   }
 
   #hostOf(address: DaemonAddress, attempt: TaskAttempt): Member {
@@ -242,8 +249,7 @@ export class Dispatcher {
       const request = new TaskRequest();
       const { host, task } = await this.#locate(pull, attempt, request, signal);
       const number = ++this.#attempts;
-      const scope = abortScope(signal, ...[...attempt.members].map(({ lost }) => lost));
-      this.sentTasks.start(request);
+      const scope = this.#start(request, attempt, signal);
       try {
         const result = await host.worker.store(this.#scope.header, { ...task, attempt: number }, scope.signal);
         request.rows = result.rows;

@@ -1,8 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import { concatenate, runAll } from '../../base/index.ts';
-import type { PlanContext, ScanPlan, SinkReport } from '../../connectors/index.ts';
+import type { ScanPlan, SinkReport } from '../../connectors/index.ts';
 import type { Pull, QueryHeader, StoredOutput } from '../../impalad/index.ts';
-import { batchToRows } from '../../kernel/index.ts';
 import { pullsOf } from '../planner/fragments/exchanges.ts';
 import type { Fragment, ScanTask } from '../planner/fragments/relation.ts';
 import { rerunsAlike } from '../planner/fragments/repeatable.ts';
@@ -10,84 +9,68 @@ import type { Settings } from '../settings.ts';
 import type { Member } from './cluster.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import { TaskAttempt } from './dispatcher.ts';
-import type { Execution, ExecutionTotals } from './execution.ts';
+import { Execution, type ExecutionTotals, rowsOf } from './execution.ts';
 import type { QueryScope } from './query-scope.ts';
 import { resumeResult } from './resume-result.ts';
 
+type Batches = AsyncGenerator<RecordBatch>;
+/** An item without a batch marks the end of the task at that position. */
+type TaggedBatch = { readonly position: number; readonly batch?: RecordBatch };
+
 /** Runs fragments on the daemons. */
-export class MppExecution implements Execution {
+export class MppExecution extends Execution {
   readonly engine = 'mpp';
-  readonly fragments: Fragment[] = [];
   readonly settings: Settings;
   readonly daemons: readonly Member[];
-  readonly coordinator: Member;
   readonly isBusy: boolean;
   readonly home: Member | undefined;
-  readonly planContext: PlanContext;
   readonly needsRowHashes: boolean;
-  readonly #scope: QueryScope;
-  readonly #onlyExplains: boolean;
-  #rowsPulled = 0;
 
-  constructor(scope: QueryScope, options: { readonly onlyExplains: boolean; readonly needsRowHashes: boolean }) {
-    this.#scope = scope;
-    this.#onlyExplains = options.onlyExplains;
-    this.needsRowHashes = options.needsRowHashes;
+  constructor(scope: QueryScope, onlyExplains: boolean, needsRowHashes: boolean) {
+    super(scope, onlyExplains);
+    this.needsRowHashes = needsRowHashes;
     this.settings = scope.options.settings;
     this.daemons = scope.daemons;
-    this.coordinator = scope.options.coordinator;
-    this.planContext = scope.planContext;
     const { cluster } = scope.options;
     this.isBusy = cluster.runningQueries > scope.daemons.length;
     this.home = this.isBusy ? cluster.takeTurn(scope.daemons) : scope.daemons[0];
   }
 
-  addFragment(draft: Omit<Fragment, 'id'>): Fragment {
-    const fragment = { ...draft, id: this.fragments.length + 1 };
-    this.fragments.push(fragment);
-    return fragment;
-  }
-
   async store(fragment: Fragment): Promise<StoredOutput[] | undefined> {
-    if (this.#onlyExplains) return undefined;
+    if (this.onlyExplains) return undefined;
     const isRepeatable = rerunsAlike(fragment);
-    return runAll(pullsOf(fragment), this.#scope.signal, ({ from, task }, signal) =>
-      this.#scope.dispatcher.store({ from, task: { ...task, isRepeatable } }, signal),
+    return runAll(pullsOf(fragment), this.scope.signal, ({ from, task }, signal) =>
+      this.scope.dispatcher.store({ from, task: { ...task, isRepeatable } }, signal),
     );
   }
 
   async fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]> {
-    if (this.#onlyExplains) return [];
+    if (this.onlyExplains) return [];
     // Other zones print old instants with an offset that has lost its seconds.
-    return this.#fetch(pulls, { ...this.#scope.header, settings: { TimeZone: 'UTC' } });
+    return this.#fetch(pulls, { ...this.scope.header, settings: { TimeZone: 'UTC' } });
   }
 
   write(pulls: readonly Pull[]): Promise<SinkReport[]> {
-    return this.#fetch(pulls, this.#scope.header);
+    return this.#fetch(pulls, this.scope.header);
   }
 
   async #fetch<Row>(pulls: readonly Pull[], header: QueryHeader): Promise<Row[]> {
-    const { dispatcher } = this.#scope;
-    const rows = await runAll(pulls, this.#scope.signal, (pull, signal) =>
-      dispatcher.retrying(signal, async (attempt) => {
-        const batches = [];
-        for await (const batch of this.#counted(pull, dispatcher.stream(pull, attempt, signal, header)))
-          batches.push(batchToRows(batch));
-        return batches.flat();
-      }),
+    const { dispatcher } = this.scope;
+    const rows = await runAll(pulls, this.scope.signal, (pull, signal) =>
+      dispatcher.retrying(signal, (attempt) => rowsOf<Row>(this.#stream(pull, attempt, signal, header))),
     );
-    return rows.flat() as Row[];
+    return rows.flat();
   }
 
   placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
-    return this.#scope.placement.placeSplits(scan, keepsOrder);
+    return this.scope.placement.placeSplits(scan, keepsOrder);
   }
 
   /** The rows go from their daemons to the client without entering the kernel here, unless a task has to resume. */
-  async *results(fragment: Fragment, delivered: DeliveredRows): AsyncGenerator<RecordBatch> {
-    const { dispatcher, signal } = this.#scope;
+  async *results(fragment: Fragment, delivered: DeliveredRows): Batches {
+    const { dispatcher, signal } = this.scope;
     const pulls = pullsOf(fragment);
-    if (delivered.count > 0) return yield* this.#deliver(resumeResult(this.#scope, pulls, delivered, 0), delivered);
+    if (delivered.count > 0) return yield* this.#deliver(resumeResult(this.scope, pulls, delivered, 0), delivered);
 
     let current = { position: 0, start: 0, hasRows: false };
     const attempts = pulls.map(() => new TaskAttempt());
@@ -107,36 +90,30 @@ export class MppExecution implements Execution {
         await dispatcher.recover(error, attemptAt(current.position), signal);
         if (!current.hasRows) continue;
         const broken = pulls.slice(current.position, current.position + 1);
-        yield* this.#deliver(resumeResult(this.#scope, broken, delivered, current.start), delivered);
+        yield* this.#deliver(resumeResult(this.scope, broken, delivered, current.start), delivered);
         current = { position: current.position + 1, start: delivered.count, hasRows: false };
       }
     }
   }
 
   async finish(): Promise<ExecutionTotals> {
-    return { retries: this.#scope.dispatcher.retries, rowsPulled: this.#rowsPulled };
+    return { retries: this.scope.dispatcher.retries, rowsPulled: this.rowsPulled };
   }
 
-  /** A task's batches, and then an item without one to mark its end. */
-  async *#tagged(
-    pull: Pull,
-    attempt: TaskAttempt,
-    signal: AbortSignal,
-  ): AsyncGenerator<{ position: number; batch?: RecordBatch }> {
+  async *#tagged(pull: Pull, attempt: TaskAttempt, signal: AbortSignal): AsyncGenerator<TaggedBatch> {
     const position = pull.task.partition;
-    for await (const batch of this.#counted(pull, this.#scope.dispatcher.stream(pull, attempt, signal)))
-      yield { position, batch };
+    for await (const batch of this.#stream(pull, attempt, signal)) yield { position, batch };
     yield { position };
   }
 
-  async *#counted({ from }: Pull, batches: AsyncIterable<RecordBatch>): AsyncGenerator<RecordBatch> {
-    for await (const batch of batches) {
-      if (from !== this.coordinator.address) this.#rowsPulled += batch.numRows;
+  async *#stream(pull: Pull, attempt: TaskAttempt, signal: AbortSignal, header?: QueryHeader): Batches {
+    for await (const batch of this.scope.dispatcher.stream(pull, attempt, signal, header)) {
+      if (pull.from !== this.coordinator.address) this.rowsPulled += batch.numRows;
       yield batch;
     }
   }
 
-  async *#deliver(batches: AsyncIterable<RecordBatch>, delivered: DeliveredRows): AsyncGenerator<RecordBatch> {
+  async *#deliver(batches: AsyncIterable<RecordBatch>, delivered: DeliveredRows): Batches {
     for await (const batch of batches) yield await delivered.add(batch);
   }
 }

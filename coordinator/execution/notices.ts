@@ -3,13 +3,13 @@ import type { Notice, ResultItem } from '../request.ts';
 
 /** Messages for the user that come while a statement is busy. */
 export class Notices {
-  readonly #texts: string[] = [];
+  readonly #waiting: Notice[] = [];
   /** Only the latest is worth sending. */
   #progress: Progress | undefined;
   #onChange: (() => void) | undefined;
 
-  add(text: string): void {
-    this.#texts.push(text);
+  add(notice: Notice): void {
+    this.#waiting.push(notice);
     this.#onChange?.();
   }
 
@@ -29,8 +29,8 @@ export class Notices {
           this.#onChange?.();
         };
         step.then(settle, settle);
-        while (!isSettled || this.#texts.length > 0) {
-          const notice = this.#take();
+        while (!isSettled || this.#waiting.length > 0) {
+          const notice = this.#waiting.shift() ?? this.#takeProgress();
           if (notice) yield { message: notice };
           else await this.#nextChange();
         }
@@ -44,9 +44,7 @@ export class Notices {
     }
   }
 
-  #take(): Notice | undefined {
-    const text = this.#texts.shift();
-    if (text !== undefined) return { kind: 'info', text };
+  #takeProgress(): Notice | undefined {
     const progress = this.#progress;
     this.#progress = undefined;
     return progress && { kind: 'progress', progress };

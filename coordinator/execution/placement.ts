@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { runAll, TtlCache } from '../../base/index.ts';
+import { getOrCreate, runAll, TtlCache } from '../../base/index.ts';
 import {
   type FileInfo,
   type Inspection,
@@ -70,16 +70,9 @@ export class Placement {
     const { header, signal } = this.#scope;
     const files = inspections.map(({ file }) => file);
     const members = await this.#daemonsThatSee(files.filter(mayDifferElsewhere));
-    const splits = files.map(({ size, location }) => ({
-      part: undefined,
-      label: location,
-      bytes: size,
-      cacheBytes: size,
-    }));
-    const positions = assignSplits(
-      splits,
-      members.map(() => undefined),
-    );
+    const splits = files.map(({ size, location }) => ({ label: location, bytes: size }));
+    const noDataNodes = members.map(() => undefined);
+    const positions = assignSplits(splits, noDataNodes);
     const results = await runAll(members, signal, async ({ address }, jobSignal, position) => {
       const own = inspections.filter((_, index) => positions[index] === position);
       if (own.length === 0) return [];
@@ -97,8 +90,7 @@ export class Placement {
     const version = hash('sha256', JSON.stringify(distinct.map(({ location, identity }) => [location, identity])));
     const answers = await runAll(daemons, signal, ({ address }, jobSignal) =>
       this.#dispatcher.request(address, jobSignal, async (worker, attemptSignal) => {
-        const seen = seenByWorker.get(worker) ?? new TtlCache<true>(SEEN_FOR_MS, MAX_SEEN_LISTS);
-        seenByWorker.set(worker, seen);
+        const seen = getOrCreate(seenByWorker, worker, () => new TtlCache<true>(SEEN_FOR_MS, MAX_SEEN_LISTS));
         if (seen.has(version)) return true;
         const sees = await worker.sees(distinct, attemptSignal);
         if (sees) seen.set(version, true);

@@ -1,10 +1,9 @@
-import { endingOnAbort, KernelError, SpringbokError } from '../../base/index.ts';
+import { endingOnAbort, KernelError, SpringbokError, sumBy } from '../../base/index.ts';
 import { emptyScanMetrics, type PlanContext, QuerySnapshot, type WrittenFile } from '../../connectors/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { planQuery } from '../planner/plan-query.ts';
 import type { QueryProfile } from '../query-profile.ts';
-import type { ResultItem } from '../request.ts';
-import type { Binder } from '../sql/binder.ts';
+import type { ResultItem, Tell } from '../request.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import type { Admission } from './admission.ts';
 import { type QueryRun, type QuerySpec, streamRows, type WriteSpec, writeRows } from './attempt.ts';
@@ -19,21 +18,18 @@ import { pinDirectory, QueryScope } from './query-scope.ts';
 import type { NamedReport, ScopeOptions } from './scope-options.ts';
 
 export interface ExecutorOptions extends ScopeOptions {
-  readonly binder: Binder;
   readonly activity: Activity;
   readonly admission: Admission | undefined;
   /** The engine takes daemons, so having none is a fault and not the way it was meant to run. */
   readonly expectsDaemons: boolean;
 }
 
-export type { QuerySpec };
-
 const MAX_RESTARTS = 3;
 /** How often a query starts on a newer state because a commit did not keep its files. */
 const MAX_SNAPSHOTS = 10;
 
 function valuesIn({ places }: BoundQuery): number {
-  return places.reduce((sum, { table }) => sum + table.estimatedRows * table.columns.length, 0);
+  return sumBy(places, ({ table }) => table.estimatedRows * table.columns.length);
 }
 
 function isOutOfMemory(error: unknown): boolean {
@@ -57,7 +53,7 @@ export class QueryExecutor {
     this.#options = options;
   }
 
-  readonly tell = (text: string): void => this.#options.tell(text);
+  readonly tell: Tell = (text, topic) => this.#options.tell(text, topic);
 
   /** Runs a query into a destination, which is asked for anew for each attempt. */
   async write(
@@ -65,12 +61,24 @@ export class QueryExecutor {
     destinationOf: WriteSpec['destinationOf'],
   ): Promise<{ profile: QueryProfile; files: readonly WrittenFile[] }> {
     const spec: WriteSpec = { output: 'arrow', bind, destinationOf, files: [] };
-    // It yields nothing.
-    const { value } = await this.run(spec, false).next();
-    return { profile: value as QueryProfile, files: spec.files };
+    const profile = await this.consume(spec);
+    return { profile, files: spec.files };
   }
 
-  /** The caller closes it. */
+  /** Runs a query to its end, and hands each of its items to `take`. */
+  async consume(spec: QuerySpec, take?: (item: ResultItem) => unknown): Promise<QueryProfile> {
+    const results = this.run(spec);
+    try {
+      for (let next = await results.next(); ; next = await results.next()) {
+        if (next.done) return next.value;
+        await take?.(next.value);
+      }
+    } finally {
+      await results.return(undefined as never);
+    }
+  }
+
+  /** The caller closes the scope. */
   openScope(snapshot?: QuerySnapshot): QueryScope {
     const scope = new QueryScope(this.#options, snapshot);
     this.#options.activity.add(scope);
@@ -90,54 +98,43 @@ export class QueryExecutor {
   explain(spec: QuerySpec): Promise<string[]> {
     return this.#inSnapshot(async (scope) => {
       const query = await spec.bind(scope.planContext);
-      const execution = await this.#startExecution(scope, query, {
-        onlyExplains: true,
-        fallsBack: false,
-        resumes: false,
-      });
-      const shape = { types: [], withRowHash: false };
-      await planQuery(query, shape, execution, this.#options.binder).finally(() => execution.finish());
+      const execution = await this.#startExecution(scope, query);
+      await planQuery(query, { types: [], withRowHash: false }, execution).finally(() => execution.finish());
       return explainFragments(execution.fragments, () => []);
     });
   }
 
-  run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
-    return endingOnAbort(this.#run(spec, isPlan), this.#options.signal);
+  run(spec: QuerySpec): AsyncGenerator<ResultItem, QueryProfile> {
+    return endingOnAbort(this.#run(spec), this.#options.signal);
   }
 
-  async *#run(spec: QuerySpec, isPlan: boolean): AsyncGenerator<ResultItem, QueryProfile> {
+  async *#run(spec: QuerySpec): AsyncGenerator<ResultItem, QueryProfile> {
     const { coordinator, tell } = this.#options;
     const delivered = new DeliveredRows(coordinator.worker.scratchDirectory);
-    const progress: QueryRun = {
-      startedAt: performance.now(),
-      delivered,
-      queuedMs: 0,
-      retries: 0,
-      rows: 0,
-      fallsBack: false,
-    };
+    const startedAt = performance.now();
+    const run: QueryRun = { startedAt, delivered, queuedMs: 0, retries: 0, rows: 0, fallsBack: false };
     const snapshot = new QuerySnapshot();
     try {
       for (let restarts = 0; ; ) {
         try {
-          return yield* this.#attempt(spec, isPlan, progress, snapshot);
+          return yield* this.#attempt(spec, run, snapshot);
         } catch (error) {
-          if ((await this.#getsMemory(error, progress)) || (await this.#outlivesCommits(snapshot, progress))) {
-            progress.retries++;
+          if ((await this.#getsMemory(error, run)) || (await this.#outlivesCommits(snapshot, run))) {
+            run.retries++;
             continue;
           }
-          if (progress.fallsBack || !(error instanceof RestartNeeded || error instanceof RetriesUsedUp)) throw error;
+          if (run.fallsBack || !(error instanceof RestartNeeded || error instanceof RetriesUsedUp)) throw error;
           const restartsAgain = error instanceof RestartNeeded && restarts++ < MAX_RESTARTS;
-          progress.fallsBack = !restartsAgain && progress.rows === 0 && (await this.#mayFallBack(spec, progress));
-          if (!restartsAgain && !progress.fallsBack) throw error;
+          run.fallsBack = !restartsAgain && run.rows === 0 && (await this.#mayFallBack(spec, run));
+          if (!restartsAgain && !run.fallsBack) throw error;
           tell(`${error.message}. ${restartsAgain ? 'The query starts again' : 'Falling back to MapReduce'}`);
-          progress.retries++;
-          if (progress.rows === 0) await snapshot.release();
+          run.retries++;
+          if (run.rows === 0) await snapshot.release();
         }
       }
     } finally {
       // Not at the abort, as the next query needs the memory that this one had.
-      progress.endTurn?.();
+      run.endTurn?.();
       await Promise.all([delivered.close(), snapshot.release()]);
     }
   }
@@ -150,69 +147,55 @@ export class QueryExecutor {
   }
 
   /** After a failed attempt: whether a commit took away files that it needed, and another attempt can give the whole result. */
-  async #outlivesCommits(snapshot: QuerySnapshot, progress?: QueryRun): Promise<boolean> {
+  async #outlivesCommits(snapshot: QuerySnapshot, run?: QueryRun): Promise<boolean> {
     const { signal, access, tell } = this.#options;
     const context = { signal, access, metrics: emptyScanMetrics(), pinDirectory: pinDirectory() };
     const outcome = signal.aborted ? 'unchanged' : await snapshot.followCommits(context).catch(() => 'unchanged');
     if (outcome === 'unchanged') return false;
-    const rows = progress?.rows ?? 0;
-    if (outcome === 'retired' && rows === (progress?.delivered.count ?? 0)) return true;
+    const rows = run?.rows ?? 0;
+    if (outcome === 'retired' && rows === (run?.delivered.count ?? 0)) return true;
     const problem = 'A write has removed files that the query was reading';
+    const advice = rows > 0 ? 'Discard the rows so far, and run it again' : 'Run it again';
     if (rows > 0 || snapshot.generation >= MAX_SNAPSHOTS)
-      throw new SpringbokError(
-        'UNAVAILABLE',
-        `${problem}. ${rows > 0 ? 'Discard the rows so far, and run' : 'Run'} it again`,
-      );
+      throw new SpringbokError('UNAVAILABLE', `${problem}. ${advice}`);
     tell(`${problem}. The query starts again`);
     await snapshot.release();
     return true;
   }
 
-  async *#attempt(
-    spec: QuerySpec,
-    isPlan: boolean,
-    progress: QueryRun,
-    snapshot: QuerySnapshot,
-  ): AsyncGenerator<ResultItem, QueryProfile> {
+  async *#attempt(spec: QuerySpec, run: QueryRun, snapshot: QuerySnapshot): AsyncGenerator<ResultItem, QueryProfile> {
     const scope = this.openScope(snapshot);
     let execution: Execution | undefined;
     let totals: ExecutionTotals | undefined;
     let reports: NamedReport[];
     try {
-      const query = await spec.bind(progress.fallsBack ? withoutDaemons(scope) : scope.planContext);
-      progress.query = query;
-      await this.#awaitTurn(query, progress);
-      const resumes = progress.rows > 0;
-      execution = await this.#startExecution(scope, query, {
-        onlyExplains: false,
-        fallsBack: progress.fallsBack,
-        resumes,
-      });
+      const query = await spec.bind(run.fallsBack ? withoutDaemons(scope) : scope.planContext);
+      run.query = query;
+      await this.#awaitTurn(query, run);
+      execution = await this.#startExecution(scope, query, run);
       scope.fragments = execution.fragments;
-      const planned = { query, execution, binder: this.#options.binder, progress };
-      if ('destinationOf' in spec) await writeRows(spec as WriteSpec, planned);
-      else yield* streamRows(spec, isPlan, planned);
+      if ('destinationOf' in spec) await writeRows(spec as WriteSpec, { query, execution, run });
+      else yield* streamRows(spec, { query, execution, run });
     } finally {
       totals = await execution?.finish();
-      progress.retries += totals?.retries ?? 0;
+      run.retries += totals?.retries ?? 0;
       reports = await scope.close();
     }
-    return finishProfile(scope, execution, { ...progress, totals, reports }, this.#options.activity);
+    return finishProfile(execution, { ...run, totals, reports }, this.#options.activity);
   }
 
-  async #awaitTurn(query: BoundQuery, progress: QueryRun): Promise<void> {
+  async #awaitTurn(query: BoundQuery, run: QueryRun): Promise<void> {
     const { admission, signal, tell } = this.#options;
     const queuedAt = performance.now();
-    progress.endTurn ??= await admission?.enter(valuesIn(query), signal, tell);
-    progress.queuedMs += performance.now() - queuedAt;
+    run.endTurn ??= await admission?.enter(valuesIn(query), signal, tell);
+    run.queuedMs += performance.now() - queuedAt;
   }
 
-  async #startExecution(
-    scope: QueryScope,
-    query: BoundQuery,
-    { onlyExplains, fallsBack, resumes }: { onlyExplains: boolean; fallsBack: boolean; resumes: boolean },
-  ): Promise<Execution> {
+  /** Without a run, the execution only explains. */
+  async #startExecution(scope: QueryScope, query: BoundQuery, run?: QueryRun): Promise<Execution> {
     const { settings, tell } = this.#options;
+    const { fallsBack = false, rows = 0 } = run ?? {};
+    const [onlyExplains, resumes] = [!run, rows > 0];
     const lacksDaemons = !scope.hasCluster && !fallsBack && !resumes && readsHdfs(query) && (await this.#hasFallback());
     if (lacksDaemons) tell('No daemon is alive. Falling back to MapReduce');
     if (query.places.length > 0 && (settings.engine === 'mapreduce' || fallsBack || lacksDaemons)) {
@@ -220,7 +203,7 @@ export class QueryExecutor {
     }
     // A query resumes when a daemon is lost, or a commit retires its files. One that reads no table runs here.
     const mayResume = (scope.hasCluster && query.places.length > 0) || scope.planContext.snapshot?.isPinned === true;
-    return new MppExecution(scope, { onlyExplains, needsRowHashes: mayResume || resumes });
+    return new MppExecution(scope, onlyExplains, mayResume || resumes);
   }
 
   async #hasFallback(): Promise<boolean> {

@@ -33,7 +33,7 @@ export class QueryScope implements ScopeFacts {
   readonly placement: Placement;
   readonly openedAt = wallClock();
   closedAt: number | undefined;
-  /** Those of its execution, which adds to them as it goes. */
+  /** The fragments of the scope's execution, which adds to them as it goes. */
   fragments: readonly Fragment[] = [];
   readonly #latest = new Map<string, NamedReport>();
   readonly #abort: AbortScope;
@@ -79,7 +79,7 @@ export class QueryScope implements ScopeFacts {
     return this.daemons[0] !== this.options.coordinator;
   }
 
-  /** The latest from each process. */
+  /** The latest report from each process. */
   get reports(): NamedReport[] {
     return [...this.#latest.values()];
   }

@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { quoteName, SpringbokError } from '../../base/index.ts';
-import type { Pull, SqlPart, Task } from '../../impalad/index.ts';
+import type { Pull, SqlPart } from '../../impalad/index.ts';
 import { batchToRows, decodeBatch, encodeBatch } from '../../kernel/index.ts';
 import type { DeliveredRows } from './delivered-rows.ts';
 import { TaskAttempt } from './dispatcher.ts';
@@ -53,15 +53,11 @@ async function* resumeByHash(
 ): AsyncGenerator<RecordBatch> {
   const { dispatcher, options, planContext, signal } = scope;
   const where = { fragment: RESUMING_FRAGMENT, partition: nextPartition++ };
-  const onCoordinator = (...sql: SqlPart[]): Pull => ({
-    from: options.coordinator.address,
-    task: { ...where, sql } satisfies Task,
-  });
+  const from = options.coordinator.address;
+  const onCoordinator = (...sql: SqlPart[]): Pull => ({ from, task: { ...where, sql } });
   const columns = delivered.names.map((_, index) => `c${index}`);
-  await dispatcher.store(
-    onCoordinator({ kind: 'exchange', columns: [...columns, 'hash'], pulls, ordered: true }),
-    signal,
-  );
+  const whole = onCoordinator({ kind: 'exchange', columns: [...columns, 'hash'], pulls, ordered: true });
+  await dispatcher.store(whole, signal);
 
   const rerun: SqlPart = { kind: 'stored', ...where };
   const given = await delivered.select(start, planContext);

@@ -1,7 +1,7 @@
 import { type AbortScope, SpringbokError } from '../../base/index.ts';
 import { maySee, type Principal, userNameOf } from '../access/principal.ts';
 import { hideSecrets } from '../access/secrets.ts';
-import { rowsAsQuery } from '../sql/rows-as-query.ts';
+import { rowsAsQuery, textColumns } from '../sql/rows-as-query.ts';
 import type { Activity } from './profile/activity.ts';
 
 export interface RunningQuery {
@@ -25,7 +25,7 @@ export function isCancelled({ scope: { signal } }: RunningQuery): boolean {
 
 /** One statement's view of the others. */
 export interface OtherQueries {
-  /** A query that lists them. */
+  /** A query that lists the other statements. */
   listing(): string;
   kill(id: string): void;
 }
@@ -33,9 +33,11 @@ export interface OtherQueries {
 const SHOWN_SQL_LENGTH = 1000;
 /** A password is known only by what follows it, so text is cut this much later at first. */
 const PASSWORD_ROOM = 100_000;
-const COLUMNS = Object.entries({ id: 'VARCHAR', user: 'VARCHAR', started: 'TIMESTAMPTZ', sql: 'VARCHAR' }).map(
-  ([name, type]) => ({ name, type }),
-);
+const COLUMNS = [...textColumns('id', 'user'), { name: 'started', type: 'TIMESTAMPTZ' }, ...textColumns('sql')];
+
+function rowOf({ id, principal, started, sql }: RunningQuery): unknown[] {
+  return [id, userNameOf(principal) ?? null, started, excerptOf(sql, SHOWN_SQL_LENGTH)];
+}
 
 /** The statements that an engine is running or has queued. */
 export class RunningQueries {
@@ -49,16 +51,7 @@ export class RunningQueries {
     const visible = (): RunningQuery[] =>
       [...this.#queries].filter((query) => query !== own && maySee(principal, userNameOf(query.principal)));
     return {
-      listing: () =>
-        rowsAsQuery(
-          COLUMNS,
-          visible().map(({ id, principal: owner, started, sql }) => [
-            id,
-            userNameOf(owner) ?? null,
-            started,
-            excerptOf(sql, SHOWN_SQL_LENGTH),
-          ]),
-        ),
+      listing: () => rowsAsQuery(COLUMNS, visible().map(rowOf)),
       kill(id): void {
         const query = visible().find((candidate) => candidate.id === id);
         if (!query)

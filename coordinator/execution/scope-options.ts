@@ -1,6 +1,8 @@
 import type { Access } from '../../connectors/index.ts';
 import type { Daemon, QueryHeader, QueryReport } from '../../impalad/index.ts';
+import type { Tell } from '../request.ts';
 import type { Settings } from '../settings.ts';
+import type { Binder } from '../sql/binder.ts';
 import type { Cluster, Member } from './cluster.ts';
 
 export type OwnMember = Member & { readonly worker: Daemon };
@@ -8,6 +10,7 @@ export type OwnMember = Member & { readonly worker: Daemon };
 export interface ScopeOptions {
   readonly cluster: Cluster;
   readonly coordinator: OwnMember;
+  readonly binder: Binder;
   /** The daemons are this process's children, so they see its files. */
   readonly sharesFiles: boolean;
   readonly settings: Settings;
@@ -18,8 +21,7 @@ export interface ScopeOptions {
   /** The id that users and logs know. */
   readonly statementId: string;
   readonly tracksProgress: boolean;
-  /** Shows the user a line while the query runs. */
-  tell(text: string): void;
+  readonly tell: Tell;
 }
 
 /** What is fixed for one attempt at a query. */

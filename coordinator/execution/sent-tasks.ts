@@ -22,23 +22,13 @@ export class TaskRequest {
   }
 }
 
-/** What a query has asked of its daemons. */
-export class SentTasks {
-  readonly #requests: TaskRequest[] = [];
-
-  start(request: TaskRequest): void {
-    request.startedAt = wallClock();
-    if (request.tasks.length > 0) this.#requests.push(request);
-  }
-
-  onLostDaemons(): NamedRun[] {
-    return this.#requests.flatMap(({ tasks, startedAt, rows, ended }) =>
-      tasks.flatMap(({ host, fragment, partition }, index): NamedRun[] => {
-        if (!host.lost.aborted) return [];
-        const run = { fragment, partition, startedAt, elapsedMs: (ended?.at ?? wallClock()) - startedAt };
-        const outcome = ended?.isDone ? 'done' : 'lost';
-        return [{ ...run, daemon: host.address.name, rows: index === 0 ? rows : 0, outcome }];
-      }),
-    );
-  }
+export function runsOnLostDaemons(requests: readonly TaskRequest[]): NamedRun[] {
+  return requests.flatMap(({ tasks, startedAt, rows, ended }) =>
+    tasks.flatMap(({ host, fragment, partition }, index): NamedRun[] => {
+      if (!host.lost.aborted) return [];
+      const run = { fragment, partition, startedAt, elapsedMs: (ended?.at ?? wallClock()) - startedAt };
+      const outcome = ended?.isDone ? 'done' : 'lost';
+      return [{ ...run, daemon: host.address.name, rows: index === 0 ? rows : 0, outcome }];
+    }),
+  );
 }

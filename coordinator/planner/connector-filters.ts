@@ -1,53 +1,29 @@
+import { isNumber, isOf, scalarOf } from '../../base/index.ts';
 import type { ColumnPath, Comparison, Filter, Literal } from '../../connectors/index.ts';
-import { type Expression, infix, NULL_SAFE_EQUAL } from './expression.ts';
+import { argumentsOf, type Expression, infix, NULL_SAFE_EQUAL } from './expression.ts';
 import type { Scan } from './plan.ts';
 
-const NEGATED: Readonly<Record<Comparison, Comparison>> = {
-  '=': '<>',
-  '<>': '=',
-  '<': '>=',
-  '<=': '>',
-  '>': '<=',
-  '>=': '<',
-};
-const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
-  '=': '=',
-  '<>': '<>',
-  '<': '>',
-  '<=': '>=',
-  '>': '<',
-  '>=': '<=',
-};
-
-const LITERAL_TYPES =
-  /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(.*|FLOAT|DOUBLE|VARCHAR|BOOLEAN|UUID|DATE|TIME|TIMESTAMP.*)$/;
-
-/** The most decimal digits that each integer type can have. */
-const INTEGER_DIGITS: Readonly<Record<string, number>> = {
-  TINYINT: 3,
-  SMALLINT: 5,
-  INTEGER: 10,
-  BIGINT: 20,
-  HUGEINT: 39,
+const COMPARISONS: Readonly<Record<Comparison, { negated: Comparison; mirrored: Comparison }>> = {
+  '=': { negated: '<>', mirrored: '=' },
+  '<>': { negated: '=', mirrored: '<>' },
+  '<': { negated: '>=', mirrored: '>' },
+  '<=': { negated: '>', mirrored: '>=' },
+  '>': { negated: '<=', mirrored: '<' },
+  '>=': { negated: '<', mirrored: '<=' },
 };
 
 export function isLiteralType(type: string): boolean {
-  return LITERAL_TYPES.test(type) && !type.endsWith(']');
-}
-
-function digitsOf(type: string): { whole: number; fraction: number } | undefined {
-  const [, precision, scale] = /^DECIMAL\((\d+), ?(\d+)\)$/.exec(type) ?? [];
-  if (precision) return { whole: Number(precision) - Number(scale), fraction: Number(scale) };
-  const whole = INTEGER_DIGITS[type.replace(/^U/, '')];
-  return whole === undefined ? undefined : { whole, fraction: 0 };
+  return isNumber(type) || isOf(type, 'boolean', 'uuid', 'date', 'timestamp') || type === 'VARCHAR' || type === 'TIME';
 }
 
 /** Whether a cast leaves every value as it is, or else fails. */
 function keepsValues(from: string, to: string): boolean {
   if (from === to || (from === 'DATE' && to === 'TIMESTAMP') || (from === 'FLOAT' && to === 'DOUBLE')) return true;
-  const [source, target] = [digitsOf(from), digitsOf(to)];
-  if (to === 'DOUBLE') return source?.fraction === 0 && source.whole <= 15;
-  return source !== undefined && target !== undefined && source.fraction <= target.fraction;
+  if (!isOf(from, 'integer', 'decimal') || !isNumber(to) || to === 'FLOAT') return false;
+  const { precision = 0, scale = 0 } = scalarOf(from, 'decimal') ?? {};
+  // A DOUBLE holds whole numbers of 15 digits.
+  if (to === 'DOUBLE') return scale === 0 && precision <= 15 && (scalarOf(from, 'integer')?.bits ?? 0) <= 32;
+  return scale <= (scalarOf(to, 'decimal')?.scale ?? 0);
 }
 
 /** The column or struct field that an expression gives unchanged. The type of a field is known only from its cast. */
@@ -56,7 +32,7 @@ function operandOf(expression: Expression, scan: Scan): { path: ColumnPath; type
     const source = scan.columns.find(({ id }) => id === expression.id)?.source;
     return source && { path: [source.name], type: source.type };
   }
-  const [inner, field] = 'args' in expression ? expression.args : [];
+  const [inner, field] = argumentsOf(expression);
   const operand = inner && operandOf(inner, scan);
   if (!operand) return undefined;
   if (expression.kind === 'cast') {
@@ -82,19 +58,14 @@ function comparisonFilter(op: string, args: readonly Expression[], negated: bool
   const [subject, bound] = isMirrored ? args.toReversed() : args;
   const [column, value] = [subject && columnPathOf(subject, scan), literalOf(bound)];
   if (!column || !value) return undefined;
-  if (op in NEGATED) {
-    const comparison = isMirrored ? MIRRORED[op as Comparison] : (op as Comparison);
-    return { kind: 'compare', column, op: negated ? NEGATED[comparison] : comparison, value };
+  if (op in COMPARISONS) {
+    const comparison = isMirrored ? COMPARISONS[op as Comparison].mirrored : (op as Comparison);
+    return { kind: 'compare', column, op: negated ? COMPARISONS[comparison].negated : comparison, value };
   }
   if (op !== NULL_SAFE_EQUAL && op !== 'IS DISTINCT FROM') return undefined;
   if ((op === NULL_SAFE_EQUAL) !== negated) return { kind: 'compare', column, op: '=', value };
-  return {
-    kind: 'or',
-    filters: [
-      { kind: 'compare', column, op: '<>', value },
-      { kind: 'isNull', column },
-    ],
-  };
+  const isUnequal: Filter = { kind: 'compare', column, op: '<>', value };
+  return { kind: 'or', filters: [isUnequal, { kind: 'isNull', column }] };
 }
 
 /** The filter that holds exactly where the predicate is true, or, if `negated`, exactly where it is false. */
@@ -124,9 +95,8 @@ export function filterOf(predicate: Expression, scan: Scan, negated = false): Fi
     case 'IN': {
       const column = columnPathOf(first, scan);
       const values = args.slice(1).flatMap((argument) => literalOf(argument) ?? []);
-      return column && values.length === args.length - 1
-        ? { kind: negated ? 'notIn' : 'in', column, values }
-        : undefined;
+      if (!column || values.length < args.length - 1) return undefined;
+      return { kind: negated ? 'notIn' : 'in', column, values };
     }
     default:
       return args.length === 2 ? comparisonFilter(op, args, negated, scan) : undefined;

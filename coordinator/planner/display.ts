@@ -1,4 +1,4 @@
-import { constant, type Expression, labelOf, operator, rewrite, toSql } from './expression.ts';
+import { argumentsOf, constant, type Expression, labelOf, operator, rewrite, toSql } from './expression.ts';
 
 const MAX_LENGTH = 160;
 const OPERATOR_NAMES: Readonly<Record<string, string>> = {
@@ -10,7 +10,7 @@ const OPERATOR_NAMES: Readonly<Record<string, string>> = {
 
 function simplify(part: Expression): Expression | undefined {
   const plain = (expression: Expression): Expression => rewrite(expression, simplify);
-  const [first, second, third] = 'args' in part ? part.args : [];
+  const [first, second, third] = argumentsOf(part);
   if (part.kind === 'column') return constant(labelOf(part.id));
   if (part.kind === 'constant') return constant(part.sql.replace(/^CAST\((.*) AS [^']*\)$/s, '$1'));
   if (part.kind === 'operator' && first && (part.op === 'COLLATE C' || part.op === 'STATE')) return plain(first);
@@ -27,8 +27,4 @@ export function display(expression: Expression): string {
     .slice(isBracketed ? 1 : 0, isBracketed ? -1 : undefined)
     .replace(/"(\w+)"\(/g, '$1(');
   return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}...` : text;
-}
-
-export function fragmentName(id: number): string {
-  return `F${String(id).padStart(2, '0')}`;
 }

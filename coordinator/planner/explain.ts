@@ -1,8 +1,10 @@
-import { display, fragmentName } from './display.ts';
+import { getOrCreate, unique } from '../../base/index.ts';
+import { fragmentName } from '../query-trace.ts';
+import { display } from './display.ts';
 import { type ColumnId, labelOf, type SortKey } from './expression.ts';
 import type { Fragment } from './fragments/relation.ts';
 import type { Aggregate, Join, PlanNode } from './plan.ts';
-import { childrenOf, unique } from './plan-tree.ts';
+import { childrenOf } from './plan-tree.ts';
 import { aggregateExpression } from './render-sql.ts';
 
 const labels = (ids: readonly ColumnId[]): string => ids.map(labelOf).join(', ');
@@ -56,12 +58,10 @@ function linesOf(node: PlanNode): readonly string[] {
       return ['WINDOW', ...node.calls.map(({ expression }) => display(expression))];
     case 'sort':
       return [`SORT ${keysText(node.keys)}`];
-    case 'limit':
-      return [
-        [node.rows < Infinity ? `LIMIT ${node.rows}` : [], node.offset > 0 ? `OFFSET ${node.offset}` : []]
-          .flat()
-          .join(' '),
-      ];
+    case 'limit': {
+      const words = [node.rows < Infinity && `LIMIT ${node.rows}`, node.offset > 0 && `OFFSET ${node.offset}`];
+      return [words.filter(Boolean).join(' ')];
+    }
     case 'sample':
       return [node.clause];
     case 'setOperation':
@@ -91,11 +91,9 @@ function shownOperators(node: PlanNode): ShownOperator[] {
   return title === undefined ? children : [{ node, title, details, children }];
 }
 
-/** The top of a plan as people see it. Both its text and its graph need this, so it is kept. */
+/** The top of a plan as people see it. The result is kept, as both the plan's text and its graph need it. */
 export function operatorsOf(plan: PlanNode): readonly ShownOperator[] {
-  const operators = operatorsByPlan.get(plan) ?? shownOperators(plan);
-  operatorsByPlan.set(plan, operators);
-  return operators;
+  return getOrCreate(operatorsByPlan, plan, () => shownOperators(plan));
 }
 
 function treeLines({ title, details, children }: ShownOperator): string[] {

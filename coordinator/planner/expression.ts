@@ -1,6 +1,6 @@
 import { quoteName } from '../../base/index.ts';
 import type { Literal } from '../../connectors/index.ts';
-import { isVolatileFunction } from '../sql/kernel-functions.ts';
+import { VOLATILE_FUNCTIONS } from '../sql/kernel-functions.ts';
 
 /**
  * Names one value throughout a plan, as `label#number`. A column keeps its id until something computes a new value from
@@ -116,7 +116,7 @@ export function contains(expression: Expression, test: (part: Expression) => boo
 }
 
 export function isDeterministic(expression: Expression): boolean {
-  return !contains(expression, (part) => part.kind === 'call' && isVolatileFunction(part.name));
+  return !contains(expression, (part) => part.kind === 'call' && VOLATILE_FUNCTIONS.has(part.name));
 }
 
 /** Replaces the outermost parts for which `replace` gives something. */

@@ -1,5 +1,12 @@
-import { type Column, quoteName, type Selected } from '../../base/index.ts';
-import type { Binder } from '../sql/binder.ts';
+import {
+  type Column,
+  isMachineInteger,
+  isOf,
+  MAX_PRECISION,
+  quoteName,
+  type Selected,
+  scalarOf,
+} from '../../base/index.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { type Demand, IN_ORDER, inOneTaskIfSmall } from './distribute/planning.ts';
@@ -7,7 +14,7 @@ import type { Fragment, PlacedBranch, Runner } from './fragments/relation.ts';
 import { closeFragment } from './fragments/stored-rows.ts';
 import type { PlanNode } from './plan.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
-import { type OptimizedQuery, readOptimized } from './read-optimized.ts';
+import { type Optimized, readOptimized } from './read-optimized.ts';
 import { dropImpliedNullTests } from './rules/drop-implied-null-tests.ts';
 import { findJoinKeys } from './rules/find-join-keys.ts';
 import { pruneColumns } from './rules/prune-columns.ts';
@@ -15,17 +22,12 @@ import { pushIntoSources } from './rules/push-into-sources.ts';
 import { pushLimitsIntoScans } from './rules/push-limits-into-scans.ts';
 import { planWholeQuery } from './whole-query.ts';
 
-export async function placeQuery(
-  query: BoundQuery,
-  demand: Demand,
-  runner: Runner,
-  binder: Binder,
-): Promise<PlacedBranch> {
+export async function placeQuery(query: BoundQuery, demand: Demand, runner: Runner): Promise<PlacedBranch> {
   const asWritten = (reason: string): Promise<PlacedBranch> => planWholeQuery(query, runner, reason);
   if (query.places.length === 0) return asWritten('it reads no table');
-  let optimized: OptimizedQuery;
+  let optimized: Optimized;
   try {
-    optimized = await readOptimized(query, binder, runner.planContext.statement);
+    optimized = await readOptimized(query, runner.binder, runner.planContext.statement);
   } catch (error) {
     if (!(error instanceof UnknownShape)) throw error;
     return asWritten(`the planner cannot split it: ${error.message}`);
@@ -40,15 +42,15 @@ export async function placeQuery(
   ];
   const plan = rules.reduce((rewritten, rule) => rule(rewritten), optimized.plan);
   const planning = startPlanning(runner, ids, hasCollations ? runner.daemons[0] : undefined, plan);
-  return {
-    relation: await (runner.isBusy ? inOneTaskIfSmall(planning, plan) : planning).distribute(plan, demand),
-    columns,
-  };
+  const relation = await (runner.isBusy ? inOneTaskIfSmall(planning, plan) : planning).distribute(plan, demand);
+  return { relation, columns };
 }
 
 /** In other types, unequal values share a hash: 0 and -1 as 128-bit numbers do, and so do `[]` and NULL. */
-const HASHED_APART =
-  /^(U?(TINYINT|SMALLINT|INTEGER|BIGINT)|DECIMAL\(([1-9]|1[0-8]),\d+\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|BLOB|DATE|TIME[A-Z_ ]*)$/;
+function isHashedApart(type: string): boolean {
+  if (isMachineInteger(type) || isOf(type, 'float', 'boolean', 'blob', 'date', 'time', 'timestamp')) return true;
+  return type === 'VARCHAR' || (scalarOf(type, 'decimal')?.precision ?? MAX_PRECISION) <= 18;
+}
 
 export interface ResultShape {
   /** For each column, the type to cast it to, if any. */
@@ -60,21 +62,16 @@ export interface ResultShape {
 }
 
 /** Plans a query, running every fragment but the last on the way. The last one's tasks give the result in their order. */
-export async function planQuery(
-  query: BoundQuery,
-  shape: ResultShape,
-  runner: Runner,
-  binder: Binder,
-): Promise<Fragment> {
-  const { relation, columns } = await placeQuery(query, IN_ORDER, runner, binder);
+export async function planQuery(query: BoundQuery, shape: ResultShape, runner: Runner): Promise<Fragment> {
+  const { relation, columns } = await placeQuery(query, IN_ORDER, runner);
   const values = columns.map(quoteName);
   const items = values.map((value, index) => {
     const [type, name] = [shape.types[index], query.columns[index]?.name || `column${index}`];
     const converted = shape.convert?.({ ...(query.columns[index] as Column), sql: value }, index);
     return `${converted ?? (type ? `CAST(${value} AS ${type})` : value)} AS ${quoteName(name)}`;
   });
-  const hashed = values.map((value, index) =>
-    HASHED_APART.test(query.columns[index]?.type ?? '') ? value : `CAST(${value} AS VARCHAR)`,
+  const hashed = query.columns.map(({ type }, at) =>
+    isHashedApart(type) ? values[at] : `CAST(${values[at]} AS VARCHAR)`,
   );
   return closeFragment(runner, relation, shape.withRowHash ? [...items, `hash(${hashed.join(', ')})`] : items);
 }

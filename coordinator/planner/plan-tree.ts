@@ -1,4 +1,5 @@
-import { type ColumnId, columnsOf, contains, type Expression, type SortKey } from './expression.ts';
+import { getOrCreate } from '../../base/index.ts';
+import { type ColumnId, columnsOf, contains, type Expression } from './expression.ts';
 import type { AggregateCall, Assignment, Branch, Join, PlanNode } from './plan.ts';
 
 export function childrenOf(node: PlanNode): readonly PlanNode[] {
@@ -10,6 +11,15 @@ export function childrenOf(node: PlanNode): readonly PlanNode[] {
 /** As `childrenOf`, but it also leads into a shared subplan, which a walk may then meet many times. */
 export function inputsOf(node: PlanNode): readonly PlanNode[] {
   return node.kind === 'shared' ? [node.definition.plan] : childrenOf(node);
+}
+
+export function mapChildren(node: PlanNode, change: (child: PlanNode) => PlanNode): PlanNode {
+  return withChildren(node, childrenOf(node).map(change));
+}
+
+/** The first node at or below this one that does more than drop columns. */
+export function belowNarrowing(node: PlanNode): PlanNode {
+  return node.kind === 'project' && node.computed.length === 0 ? belowNarrowing(node.input) : node;
 }
 
 export function withChildren(node: PlanNode, children: readonly PlanNode[]): PlanNode {
@@ -29,10 +39,9 @@ export function someNode(node: PlanNode, test: (node: PlanNode) => boolean): boo
 export function rewriteBottomUp(root: PlanNode, rule: (node: PlanNode) => PlanNode): PlanNode {
   const definitions = new Map<Branch, Branch>();
   const visit = (node: PlanNode): PlanNode => {
-    if (node.kind !== 'shared') return rule(withChildren(node, childrenOf(node).map(visit)));
-    const definition = definitions.get(node.definition) ?? { ...node.definition, plan: visit(node.definition.plan) };
-    definitions.set(node.definition, definition);
-    return rule({ ...node, definition });
+    if (node.kind !== 'shared') return rule(mapChildren(node, visit));
+    const visitShared = (): Branch => ({ ...node.definition, plan: visit(node.definition.plan) });
+    return rule({ ...node, definition: getOrCreate(definitions, node.definition, visitShared) });
   };
   return visit(root);
 }
@@ -67,12 +76,13 @@ export function outputsOf(node: PlanNode): readonly ColumnId[] {
   }
 }
 
-export function columnsOfKeys(keys: readonly SortKey[] = []): ColumnId[] {
-  return keys.flatMap(({ expression }) => columnsOf(expression));
+/** The columns that sort keys, assignments or window calls read. */
+export function columnsReadBy(items: readonly { readonly expression: Expression }[] = []): ColumnId[] {
+  return items.flatMap(({ expression }) => columnsOf(expression));
 }
 
 export function columnsOfCall({ args, filter, orderBy }: AggregateCall): ColumnId[] {
-  return [...args.flatMap(columnsOf), ...(filter ? columnsOf(filter) : []), ...columnsOfKeys(orderBy)];
+  return [...args.flatMap(columnsOf), ...(filter ? columnsOf(filter) : []), ...columnsReadBy(orderBy)];
 }
 
 export function multipliesRows(expression: Expression): boolean {
@@ -96,10 +106,6 @@ export function narrow(input: PlanNode, wanted: Iterable<ColumnId>): PlanNode {
 
 export function filtered(input: PlanNode, predicates: readonly Expression[]): PlanNode {
   return predicates.length === 0 ? input : { kind: 'filter', input, predicates };
-}
-
-export function unique<T>(items: Iterable<T>): T[] {
-  return [...new Set(items)];
 }
 
 export function crossJoin(left: PlanNode, right: PlanNode): Join {

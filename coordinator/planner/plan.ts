@@ -28,10 +28,12 @@ export interface Assignment {
   readonly expression: Expression;
 }
 
+export type ScanColumn = { readonly id: ColumnId; readonly source: Column };
+
 export interface Scan {
   readonly kind: 'scan';
   readonly table: Table;
-  readonly columns: readonly { readonly id: ColumnId; readonly source: Column }[];
+  readonly columns: readonly ScanColumn[];
   readonly predicates: readonly Expression[];
   /** A limit above the scan needs no more rows than this from any part of it. */
   readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] };
@@ -56,7 +58,7 @@ export interface Input {
   readonly lines: readonly string[];
   /** For EXPLAIN: the plans whose SQL is inside `selects`. */
   readonly shown?: readonly PlanNode[];
-  /** Its SQL does more than `shown` says. */
+  /** The input's SQL does more than `shown` says. */
   readonly isOpaque?: boolean;
   /** Set for a scan that any daemon could read whole. */
   readonly whole?: WholeScan | undefined;
@@ -104,7 +106,7 @@ export interface Exchange {
 
 export interface Consumer {
   readonly site: Site;
-  /** Without it, the consumer takes all rows. */
+  /** Without a share, the consumer takes all rows. */
   readonly share?: OutputPartition | undefined;
   /** The positions of the producers that may have rows for it. By default, all. */
   readonly reads?: readonly number[] | undefined;
@@ -131,19 +133,25 @@ export interface Lateral {
   readonly generator: Generator;
 }
 
-export type JoinType =
-  | 'inner'
-  | 'left'
-  | 'right'
-  | 'full'
-  | 'semi'
-  | 'anti'
-  | 'right_semi'
-  | 'right_anti'
-  /** Adds a column that says whether the left row has a match: true, false or, as for `IN`, NULL. */
-  | 'mark'
-  /** A left join that fails on a second match, as a scalar subquery does. */
-  | 'single';
+/**
+ * A `mark` join adds a column that says whether the left row has a match: true, false or, as for `IN`, NULL. A `single`
+ * join is a left join that fails on a second match, as a scalar subquery does.
+ */
+export type JoinType = keyof typeof JOIN_WORDS;
+
+/** Each type of join in the kernel's SQL. */
+export const JOIN_WORDS = {
+  inner: 'JOIN',
+  left: 'LEFT JOIN',
+  right: 'RIGHT JOIN',
+  full: 'FULL JOIN',
+  semi: 'SEMI JOIN',
+  anti: 'ANTI JOIN',
+  right_semi: 'JOIN BY (TYPE RIGHT_SEMI)',
+  right_anti: 'JOIN BY (TYPE RIGHT_ANTI)',
+  mark: 'JOIN BY (TYPE MARK)',
+  single: 'JOIN BY (TYPE SINGLE)',
+} as const;
 
 export interface JoinKey {
   readonly left: ColumnId;
@@ -178,7 +186,7 @@ export interface Aggregate {
   readonly kind: 'aggregate';
   readonly input: PlanNode;
   readonly groups: readonly ColumnId[];
-  /** Grouping sets, if it is not simply all of `groups`. */
+  /** Grouping sets, unless the only one is all of `groups`. */
   readonly sets?: readonly (readonly ColumnId[])[] | undefined;
   /** The results of `GROUPING(...)`. */
   readonly groupings?: readonly { readonly id: ColumnId; readonly of: readonly ColumnId[] }[] | undefined;
@@ -200,9 +208,9 @@ export interface Distinct {
 export interface WindowCall extends Assignment {
   readonly name: string;
   readonly orderBy: readonly SortKey[];
-  /** It has no argument, filter or order of its own inside the call's brackets. */
+  /** The call has no argument, filter or order inside its brackets. */
   readonly isBare: boolean;
-  /** Set if it is a plain aggregate of its whole partition. */
+  /** Set if the call is a plain aggregate of its whole partition. */
   readonly asAggregate?: AggregateCall | undefined;
 }
 

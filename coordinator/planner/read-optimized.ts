@@ -1,12 +1,12 @@
 import { sizedCache } from '../../base/caches.ts';
-import { SpringbokError } from '../../base/index.ts';
+import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { Table } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
-import type { Binder } from '../sql/binder.ts';
+import type { Binder, ParsedSql } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
-import { applyEdits } from '../sql/edited-sql.ts';
+import { applyEdits, type Edit } from '../sql/edited-sql.ts';
 import { bindsAlike } from '../sql/kernel-functions.ts';
-import { expressionDepthOf, type QuerySyntax } from '../sql/syntax-tree.ts';
+import { expressionDepthOf } from '../sql/syntax-tree.ts';
 import { ColumnIds } from './expression.ts';
 import type { Branch } from './plan.ts';
 import { rewriteBottomUp } from './plan-tree.ts';
@@ -19,19 +19,19 @@ import { pruneColumns } from './rules/prune-columns.ts';
 import { pushFiltersIntoScans } from './rules/push-filters-into-scans.ts';
 import { marksOfWrittenCasts } from './written-casts.ts';
 
-export interface OptimizedQuery extends Branch {
+export interface Optimized extends Branch {
   readonly hasCollations: boolean;
   /** Gives ids that the plan does not have yet. */
   readonly ids: ColumnIds;
 }
 
 /** A plan over stand-ins, each named by its placeholder, so that it holds on to no query's files. */
-interface Template extends OptimizedQuery {
-  /** The length of its SQL. */
+interface Template extends Optimized {
+  /** The length of the plan's SQL. */
   readonly weight: number;
 }
 
-/** The time that the kernel takes to write a plan as SQL grows with the cube of this. At 200 it is seconds. */
+/** The time that the kernel takes to write a plan as SQL grows with the cube of the depth. At 200 it is seconds. */
 const MAX_EXPRESSION_DEPTH = 150;
 const MAX_REMEMBERED_WEIGHT = 1 << 20;
 
@@ -44,11 +44,18 @@ function standIn(placeholder: number, { columns, estimatedRows }: Table): Table 
   return { name: String(placeholder), columns, estimatedRows, planScan };
 }
 
-async function readPlan(query: BoundQuery, sql: string, binder: Binder, options: StatementOptions): Promise<Template> {
-  let optimized: { sql: string; syntax: QuerySyntax };
+async function readPlan(
+  query: BoundQuery,
+  marks: Edit[],
+  binder: Binder,
+  options: StatementOptions,
+): Promise<Template> {
+  const sql = applyEdits(query.sql, [...query.places, ...marks]);
+  let optimized: ParsedSql;
   try {
     optimized = await binder.optimize(sql, options, hasSampledTypes(query));
   } catch (error) {
+    throwIfCancelled(options.signal);
     if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
     // The query binds, so either its plan has no SQL form, or it fails again when it runs and says why.
     throw new UnknownShape(error.message.split('\n', 1)[0]);
@@ -67,35 +74,26 @@ async function readPlan(query: BoundQuery, sql: string, binder: Binder, options:
   return { plan, columns, hasCollations, ids, weight: sql.length + optimized.sql.length };
 }
 
-async function readTemplate(
-  query: BoundQuery,
-  sql: string,
-  binder: Binder,
-  options: StatementOptions,
-): Promise<Template> {
+async function readTemplate(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<Template> {
   if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
-  let read = await readPlan(query, sql, binder, options);
+  let read = await readPlan(query, [], binder, options);
   let plan = matchTextKeysWithNumbers(read.plan);
   // Only a join of text with numbers needs to know which casts the user wrote.
   const marks = plan === read.plan ? [] : marksOfWrittenCasts(query.sql, query.syntax);
   if (marks.length > 0) {
-    read = await readPlan(query, applyEdits(query.sql, [...query.places, ...marks]), binder, options);
+    read = await readPlan(query, marks, binder, options);
     plan = matchTextKeysWithNumbers(read.plan);
   }
   return { ...read, ...pruneColumns({ ...read, plan: pushFiltersIntoScans(dropOverriddenSorts(plan)) }) };
 }
 
 /** The kernel's optimised plan as a tree, with filters and columns in its scans. It is remembered by the query's text. */
-export async function readOptimized(
-  query: BoundQuery,
-  binder: Binder,
-  options: StatementOptions,
-): Promise<OptimizedQuery> {
+export async function readOptimized(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<Optimized> {
   const sql = applyEdits(query.sql, query.places);
   const key = `${JSON.stringify(options.settings)} ${hasSampledTypes(query)} ${sql}`;
   let template = templates.get(key);
   if (!template) {
-    template = await readTemplate(query, sql, binder, options);
+    template = await readTemplate(query, binder, options);
     if (template.weight < MAX_REMEMBERED_WEIGHT && bindsAlike(query.syntax))
       templates.set(key, template, { size: template.weight });
   }

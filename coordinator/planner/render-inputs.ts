@@ -1,4 +1,4 @@
-import { type Column, quoteName, SpringbokError } from '../../base/index.ts';
+import { type Column, getOrCreate, quoteName, SpringbokError } from '../../base/index.ts';
 import type { OutputPartition, Pull, SqlPart } from '../../impalad/index.ts';
 import { type ColumnId, separated } from './expression.ts';
 import type { Exchange, Input, Site, Stored } from './plan.ts';
@@ -19,6 +19,11 @@ export function selectStored(
   return [`SELECT ${items.join(', ') || 'true'} FROM `, { kind: 'stored', fragment, partition, share }, ` ${clauses}`];
 }
 
+/** `sql` reads one partition of a stored output, on the daemon that holds it. */
+export function pullOfStored({ fragment }: Stored, { address }: Site, partition: number, sql: SqlPart[]): Pull {
+  return { from: address, task: { fragment, partition, sql, readsOutput: true } };
+}
+
 function renderExchange({ outputs, source, consumers, ordered = false, distinct, limit }: Exchange): SqlPart[][] {
   const pulled = (pulls: readonly Pull[]): SqlPart[] => [
     { kind: 'exchange', columns: outputs.length > 0 ? outputs : ['row'], pulls, ordered, limit },
@@ -35,10 +40,7 @@ function renderExchange({ outputs, source, consumers, ordered = false, distinct,
     const select = (partition: number): SqlPart[] => selectStored(stored, partition, items, '', share);
     const pulls = partitions
       .filter((partition) => !own.includes(partition))
-      .map((partition) => ({
-        from: (producers[partition] as Site).address,
-        task: { fragment: stored.fragment, partition, sql: select(partition), readsOutput: true },
-      }));
+      .map((partition) => pullOfStored(stored, producers[partition] as Site, partition, select(partition)));
     return separated([...own.map(select), ...(pulls.length > 0 ? [pulled(pulls)] : [])], ' UNION ALL ').flat();
   });
 }
@@ -49,7 +51,5 @@ const rendered = new WeakMap<Exchange, Input['selects']>();
 /** For each of a fragment's tasks, a SELECT of a leaf's outputs by position. */
 export function selectsOf(leaf: Input | Exchange): Input['selects'] {
   if (leaf.kind === 'input') return leaf.selects;
-  const selects = rendered.get(leaf) ?? renderExchange(leaf);
-  rendered.set(leaf, selects);
-  return selects;
+  return getOrCreate(rendered, leaf, () => renderExchange(leaf));
 }

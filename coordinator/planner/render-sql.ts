@@ -9,16 +9,16 @@ import {
   separated,
   toSql,
 } from './expression.ts';
-import type {
-  Aggregate,
-  AggregateCall,
-  Assignment,
-  Branch,
-  Exchange,
-  Input,
-  Join,
-  JoinType,
-  PlanNode,
+import {
+  type Aggregate,
+  type AggregateCall,
+  type Assignment,
+  type Branch,
+  type Exchange,
+  type Input,
+  JOIN_WORDS,
+  type Join,
+  type PlanNode,
 } from './plan.ts';
 import { idsOf, outputsOf } from './plan-tree.ts';
 import { selectsOf } from './render-inputs.ts';
@@ -33,32 +33,16 @@ interface Clauses {
   readonly orderBy?: readonly SortKey[];
 }
 
-const JOIN_WORDS: Readonly<Record<JoinType, string>> = {
-  inner: 'JOIN',
-  left: 'LEFT JOIN',
-  right: 'RIGHT JOIN',
-  full: 'FULL JOIN',
-  semi: 'SEMI JOIN',
-  anti: 'ANTI JOIN',
-  right_semi: 'JOIN BY (TYPE RIGHT_SEMI)',
-  right_anti: 'JOIN BY (TYPE RIGHT_ANTI)',
-  mark: 'JOIN BY (TYPE MARK)',
-  single: 'JOIN BY (TYPE SINGLE)',
-};
-
-export const nameList = (ids: readonly ColumnId[]): string => ids.map(quoteName).join(', ');
+const joined = (left: Template, words: string, right: Template): Clauses => ({
+  from: ['(', ...left, ` ${words} `, ...right, ')'],
+});
+const nameList = (ids: readonly ColumnId[]): string => ids.map(quoteName).join(', ');
 const assignmentSql = ({ id, expression }: Assignment): string => `${toSql(expression)} AS ${quoteName(id)}`;
 const conditionSql = (predicates: readonly Expression[]): string => predicates.map(toSql).join(' AND ') || 'true';
 const orderBySql = (keys: readonly SortKey[]): string => toSql(operatorOf('ORDER BY', orderByPieces(keys)));
 
-export function aggregateExpression({
-  name,
-  args,
-  distinct,
-  filter,
-  orderBy = [],
-  exportState,
-}: AggregateCall): Expression {
+export function aggregateExpression(call: AggregateCall): Expression {
+  const { name, args, distinct, filter, orderBy = [], exportState } = call;
   return operatorOf('AGGREGATE', [
     `${quoteName(name)}(${distinct ? 'DISTINCT ' : ''}`,
     ...separated(args, ', '),
@@ -92,16 +76,12 @@ class Renderer {
       case 'project': {
         if (node.computed.length === 0) return this.clauses(node.input);
         const computed = new Set(idsOf(node.computed));
-        const items = [
-          ...node.outputs.filter((id) => !computed.has(id)).map(quoteName),
-          ...node.computed.map(assignmentSql),
-        ];
+        const kept = node.outputs.filter((id) => !computed.has(id)).map(quoteName);
+        const items = [...kept, ...node.computed.map(assignmentSql)];
         return this.#subquery(this.select(items, this.#unordered(node.input)));
       }
       case 'lateral':
-        return {
-          from: ['(', ...this.#fromItem(node.input), ' CROSS JOIN ', ...this.clauses(node.generator).from, ')'],
-        };
+        return joined(this.#fromItem(node.input), 'CROSS JOIN', this.clauses(node.generator).from);
       case 'join':
         return this.#join(node);
       case 'aggregate':
@@ -168,11 +148,10 @@ class Renderer {
 
   #join(node: Join): Clauses {
     const [left, right] = [this.#fromItem(node.left), this.#fromItem(node.right)];
-    if (node.method === 'positional') return { from: ['(', ...left, ' POSITIONAL JOIN ', ...right, ')'] };
-    if (node.type === 'inner' && node.conditions.length === 0)
-      return { from: ['(', ...left, ' CROSS JOIN ', ...right, ')'] };
-    const words = ` ${node.method === 'asof' ? 'ASOF ' : ''}${JOIN_WORDS[node.type]} `;
-    const from = ['(', ...left, words, ...right, ` ON (${conditionSql(node.conditions)}))`];
+    if (node.method === 'positional') return joined(left, 'POSITIONAL JOIN', right);
+    if (node.type === 'inner' && node.conditions.length === 0) return joined(left, 'CROSS JOIN', right);
+    const words = `${node.method === 'asof' ? 'ASOF ' : ''}${JOIN_WORDS[node.type]}`;
+    const { from } = joined(left, words, [...right, ` ON (${conditionSql(node.conditions)})`]);
     if (!node.marker) return { from };
     const items = [...outputsOf(node.left).map(quoteName), `__mark_join_marker AS ${quoteName(node.marker)}`];
     return this.#subquery(this.select(items, { from }));
@@ -196,9 +175,8 @@ export function renderTasks(plan: PlanNode, items: readonly string[], taskCount:
   const template = renderer.select(items, renderer.clauses(plan));
   return Array.from({ length: taskCount }, (_, task) => {
     const parts: SqlPart[] = [];
-    for (const part of template.flatMap((piece) =>
-      typeof piece === 'string' ? piece : (selectsOf(piece)[task] ?? []),
-    )) {
+    const filled = template.flatMap((piece) => (typeof piece === 'string' ? piece : (selectsOf(piece)[task] ?? [])));
+    for (const part of filled) {
       if (typeof part === 'string' && typeof parts.at(-1) === 'string') parts[parts.length - 1] += part;
       else parts.push(part);
     }

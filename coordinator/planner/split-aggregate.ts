@@ -1,4 +1,4 @@
-import { quoteName } from '../../base/index.ts';
+import { quoteName, wordSet } from '../../base/index.ts';
 import {
   type ColumnIds,
   call,
@@ -21,31 +21,20 @@ export interface SplitAggregate {
   readonly result: Expression;
 }
 
-const SELF_MERGING = new Set([
-  'sum',
-  'min',
-  'max',
-  'bool_and',
-  'bool_or',
-  'bit_and',
-  'bit_or',
-  'bit_xor',
-  'product',
-  'any_value',
-]);
+export const mergesOf = (splits: readonly SplitAggregate[]): AggregateCall[] => splits.flatMap(({ merge }) => merge);
+
+const SELF_MERGING = wordSet('sum min max bool_and bool_or bit_and bit_or bit_xor product any_value');
 const COUNTS = new Set(['count', 'count_star']);
 const CONDITIONAL_COUNTS = new Set(['count_if', 'countif']);
 const ROW_PICKERS = new Set(['first', 'last', 'arbitrary']);
 
-/** Those whose exported state is small and merges to exactly the plain result, with the arguments that they may have. */
-const STATEFUL: ReadonlyMap<string, number> = new Map([
-  ...'avg mean favg fsum kahan_sum sumkahan stddev stddev_pop stddev_samp variance var_pop var_samp sem skewness kurtosis kurtosis_pop approx_count_distinct'
-    .split(' ')
-    .map((name) => [name, 1] as const),
-  ...'corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy approx_quantile arg_min arg_max argmin argmax min_by max_by arg_min_null arg_max_null'
-    .split(' ')
-    .map((name) => [name, 2] as const),
-]);
+/** The aggregates whose exported state is small and merges to exactly the plain result, by their number of arguments. */
+const STATEFUL: Readonly<Record<number, ReadonlySet<string>>> = {
+  1: wordSet(`avg mean favg fsum kahan_sum sumkahan stddev stddev_pop stddev_samp variance var_pop var_samp sem skewness
+    kurtosis kurtosis_pop approx_count_distinct`),
+  2: wordSet(`corr covar_pop covar_samp regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx
+    regr_sxy regr_syy approx_quantile arg_min arg_max argmin argmax min_by max_by arg_min_null arg_max_null`),
+};
 
 /**
  * A state arrives from an exchange as a plain struct. It gets its type back from the same aggregate over NULLs of the
@@ -83,20 +72,15 @@ function splitByState(aggregate: AggregateCall, ids: ColumnIds): SplitAggregate 
 export function splitAggregate(aggregate: AggregateCall, ids: ColumnIds): SplitAggregate | undefined {
   const { name, args, filter, orderBy = [] } = aggregate;
   if (orderBy.length > 0) return undefined;
-  if (STATEFUL.get(name) === args.length) return splitByState(aggregate, ids);
+  if (STATEFUL[args.length]?.has(name)) return splitByState(aggregate, ids);
   if (args.length > 1) return undefined;
   const id = ids.like(aggregate.id);
   const partial = [{ ...aggregate, id }];
   const mergedBy = (merger: string): AggregateCall[] => [{ id, name: merger, args: [column(id)] }];
   if (SELF_MERGING.has(name)) return { partial, merge: mergedBy(name), result: column(id) };
   if (CONDITIONAL_COUNTS.has(name)) return { partial, merge: mergedBy('sum'), result: column(id) };
-  if (COUNTS.has(name)) {
-    return {
-      partial,
-      merge: mergedBy('sum'),
-      result: cast(operator('COALESCE', 'COALESCE(', column(id), ', 0)'), 'BIGINT'),
-    };
-  }
+  const total = cast(operator('COALESCE', 'COALESCE(', column(id), ', 0)'), 'BIGINT');
+  if (COUNTS.has(name)) return { partial, merge: mergedBy('sum'), result: total };
   if (!ROW_PICKERS.has(name)) return undefined;
   // A task with no rows gives NULL, which must not pass for a first row that is NULL.
   const rows = ids.create('rows');

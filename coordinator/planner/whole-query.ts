@@ -28,13 +28,7 @@ export async function planWholeQuery(query: BoundQuery, runner: Runner, reason: 
   const outputs = query.columns.map(({ name }) => ids.create(name));
   // The line break ends a comment.
   const select = [...spliceEdits(query.sql, edits).flat(), '\n'];
-  const plan: Input = {
-    kind: 'input',
-    outputs,
-    selects: [select],
-    lines: [`WHOLE QUERY, as ${reason}`],
-    shown,
-    isOpaque: true,
-  };
+  const lines = [`WHOLE QUERY, as ${reason}`];
+  const plan: Input = { kind: 'input', outputs, selects: [select], lines, shown, isOpaque: true };
   return { relation: { plan, sites: [site], rows: 1, unfilteredRows: 1 }, columns: outputs };
 }

@@ -1,4 +1,5 @@
 import type { Data } from 'apache-arrow';
+import { sum } from '../../base/index.ts';
 import { type CsvStyle, CsvWriter, FORMULA_SIGNS } from './csv.ts';
 import type { Exporter, WriteChunk } from './exporter.ts';
 
@@ -54,7 +55,7 @@ function linesOf(data: readonly Data[], from: number, to: number, writer: CsvWri
     const textBytes = (offsets[to] as number) - (offsets[from] as number);
     return 2 * textBytes + (to - from) * (Math.max(nullBytes.length, MAX_ADDED_BYTES) + ending.length);
   });
-  const lines = Buffer.allocUnsafe(sizes.reduce((sum, size) => sum + size, 0));
+  const lines = Buffer.allocUnsafe(sum(sizes));
 
   let length = 0;
   for (let row = from; row < to; row++) {

@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
-import { type Column, quoteText, Semaphore, throwIfCancelled } from '../../base/index.ts';
+import { type Column, deferred, quoteText, Semaphore, throwIfCancelled } from '../../base/index.ts';
 import { storedTypeOf } from '../../connectors/index.ts';
 import { createScratchDirectory, springbokHome } from '../../impalad/index.ts';
 import { Kernel, type RowBuffer } from '../../kernel/index.ts';
@@ -26,7 +26,7 @@ export class ParquetExporter implements Exporter {
   #columns: readonly Column[] = [];
   #folder = '';
   #open: { readonly kernel: Kernel; readonly rows: RowBuffer } | undefined;
-  #endTurn = (): void => undefined;
+  readonly #turnEnded = deferred();
 
   constructor(write: WriteChunk, signal: AbortSignal) {
     this.#write = write;
@@ -45,11 +45,8 @@ export class ParquetExporter implements Exporter {
     if (!this.#open) {
       await this.#awaitTurn();
       this.#folder = await createScratchDirectory(springbokHome());
-      const kernel = await Kernel.open({
-        threads: 2,
-        memoryLimit: MEMORY_LIMIT,
-        spillDirectory: join(this.#folder, 'spill'),
-      });
+      const spillDirectory = join(this.#folder, 'spill');
+      const kernel = await Kernel.open({ threads: 2, memoryLimit: MEMORY_LIMIT, spillDirectory });
       this.#open = { kernel, rows: kernel.createRowBuffer(this.#columns) };
     }
     await this.#open.rows.append(batch);
@@ -71,17 +68,13 @@ export class ParquetExporter implements Exporter {
   }
 
   async #awaitTurn(): Promise<void> {
-    const ended = new Promise<void>((resolve) => {
-      this.#endTurn = resolve;
-    });
-    const begun = new Promise<void>((begin) => {
-      void turns.run(() => {
-        begin();
-        return ended;
-      });
+    const begun = deferred();
+    void turns.run(() => {
+      begun.resolve();
+      return this.#turnEnded.promise;
     });
     throwIfCancelled(this.#signal);
-    await Promise.race([begun, once(this.#signal, 'abort')]);
+    await Promise.race([begun.promise, once(this.#signal, 'abort')]);
     throwIfCancelled(this.#signal);
   }
 
@@ -92,7 +85,7 @@ export class ParquetExporter implements Exporter {
       await open?.rows.drop();
       await open?.kernel.close();
     } finally {
-      this.#endTurn();
+      this.#turnEnded.resolve();
     }
   }
 }

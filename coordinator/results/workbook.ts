@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
 import { ZipFile } from 'yazl';
-import { type Column, SpringbokError } from '../../base/index.ts';
+import { type Column, maxOf, SpringbokError } from '../../base/index.ts';
 import type { TextRow } from './csv.ts';
 import type { Chunk, Exporter, WriteChunk } from './exporter.ts';
 import { textRowsOf } from './printer.ts';
@@ -92,7 +92,7 @@ export class WorkbookExporter implements Exporter {
   /** A number or a date shows as `###` in a column that is too narrow. */
   #start(rows: readonly TextRow[]): string {
     const names = this.#columns.map(({ name }) => name);
-    const widths = names.map((name, i) => rows.reduce((most, row) => Math.max(most, row[i]?.length ?? 0), name.length));
+    const widths = names.map((name, i) => maxOf(rows, (row) => row[i]?.length ?? 0, name.length));
     const header = this.#row(names, (name) => textCell(name, STYLE.header));
     return sheetStart(widths.map((width) => Math.min(MAX_COLUMN_WIDTH, Math.max(8, width) + 3))) + header;
   }

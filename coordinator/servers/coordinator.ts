@@ -33,18 +33,10 @@ const canBeListed = (location: string): boolean => !/^https?:/i.test(location);
 export async function startCoordinator(options: CoordinatorOptions): Promise<Coordinator> {
   checkListenOptions(options);
   const logins = new Logins(options.secret, options.users);
-  const allowList = await readAllowList(
-    options.allow ?? [],
-    options.workingDirectory ?? process.cwd(),
-    options.allowWrite,
-  );
-  const monitor = new Monitor(options.log ?? NO_LOG);
-  const engine = await Engine.start({
-    ...options,
-    allowList,
-    admission: options.admission ?? {},
-    watch: monitor.watch.bind(monitor),
-  });
+  const { allow = [], allowWrite, workingDirectory = process.cwd(), admission = {}, log = NO_LOG } = options;
+  const allowList = await readAllowList(allow, workingDirectory, allowWrite);
+  const monitor = new Monitor(log);
+  const engine = await Engine.start({ ...options, allowList, admission, watch: monitor.watch.bind(monitor) });
   const socketServers: SocketServer[] = [];
   const close = async (): Promise<void> => {
     // The sessions of the socket servers drop their temporary tables through the engine.

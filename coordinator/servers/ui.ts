@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { SpringbokError } from '../../base/index.ts';
+import { closeOnFailure, denied } from '../../base/index.ts';
 import { listen, NO_LOG } from '../../impalad/index.ts';
 import { createToken, hashToken } from '../access/credentials.ts';
 import { OPERATOR, type Principal } from '../access/principal.ts';
@@ -32,28 +32,16 @@ export interface Ui {
 export async function startUi(options: UiOptions): Promise<Ui> {
   const settings = settingsOf(Object.entries(options.settings ?? {}));
   const monitor = new Monitor(options.log ?? NO_LOG);
-  const { engine, close } = await startLocalCluster(options.daemons ?? 0, {
-    ...options,
-    watch: monitor.watch.bind(monitor),
-  });
+  const watch = monitor.watch.bind(monitor);
+  const { engine, close } = await startLocalCluster(options.daemons ?? 0, { ...options, watch });
   const token = createToken();
   const identify = async (authorization: string): Promise<Principal> => {
     if (hashToken(authorization) === hashToken(`Bearer ${token}`)) return OPERATOR;
-    throw new SpringbokError('ACCESS_DENIED', 'Open the link that springbok ui printed when it started');
+    denied('Open the link that springbok ui printed when it started');
   };
-  const routes = clientRoutes(engine, monitor, {
-    logins: { identify },
-    needsLogin: false,
-    needsLink: true,
-    folders: [''],
-    settings,
-  });
-  const server = await listen(routes, { port: options.port, hasOwnLogin: true }, options.log).catch(
-    async (error: unknown) => {
-      await close();
-      throw error;
-    },
-  );
+  const clients = { logins: { identify }, needsLogin: false, needsLink: true, folders: [''], settings };
+  const routes = clientRoutes(engine, monitor, clients);
+  const server = await closeOnFailure(listen(routes, { port: options.port, hasOwnLogin: true }, options.log), close);
   const url = `http://${server.host}:${server.port}/#token=${token}`;
   return {
     url,

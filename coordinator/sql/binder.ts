@@ -1,4 +1,13 @@
-import { type Column, cancelled, quoteText, SpringbokError, sizedCache, throwIfCancelled } from '../../base/index.ts';
+import {
+  type Column,
+  getOrCreate,
+  invalid,
+  quoteText,
+  SpringbokError,
+  sizedCache,
+  throwIfCancelled,
+  untilAborted,
+} from '../../base/index.ts';
 import { Kernel, type StatementOptions } from '../../kernel/index.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { bindsAlike, VOLATILE_CALL } from './kernel-functions.ts';
@@ -31,11 +40,13 @@ const KEEP_PRODUCTS = 'CREATE MACRO "*"(a, b) AS multiply(a, b)';
 /** Any star but those of `count(*)` and `SELECT * FROM`. */
 const PRODUCT = /\*(?!\s*(\)|FROM\b))/i;
 
-/** By the length of their SQL. A tree takes some fifty times that. */
+/** Entries are sized by the length of their SQL. A tree takes some fifty times as much. */
 const parsed = sizedCache<QuerySyntax>(1 << 19);
 const described = sizedCache<readonly Column[]>(4 << 20);
 
 const DESCRIBE = 'DESCRIBE ';
+
+export type ParsedSql = { readonly sql: string; readonly syntax: QuerySyntax };
 
 interface KernelComplaint {
   readonly exception_type?: string;
@@ -60,29 +71,14 @@ function complaintOf(error: SpringbokError): KernelComplaint | undefined {
 }
 
 function syntaxOf(sql: string, serialized: string): QuerySyntax {
-  const {
-    error,
-    error_type: type,
-    error_message: message,
-    position,
-    statements,
-  } = JSON.parse(serialized) as SerializedSql;
+  const { error, error_type, error_message, position, statements }: SerializedSql = JSON.parse(serialized);
   if (!error && statements?.length === 1 && statements[0]) return statements[0].node;
-  if (type === 'not implemented' || !error) {
+  if (error_type === 'not implemented' || !error) {
     throw new SpringbokError('UNSUPPORTED', `This kind of statement is not supported: ${sql.slice(0, 60)}`);
   }
-  const problem = `Parser Error: ${message}`;
-  if (position === undefined) throw new SpringbokError('INVALID_QUERY', problem);
+  const problem = `Parser Error: ${error_message}`;
+  if (position === undefined) invalid(problem);
   throw new PlacedError(sql, { code: 'INVALID_QUERY', problem, position: positionOfByte(sql, Number(position)) });
-}
-
-/** Binding, folding constants and laying SQL out cannot be interrupted, so a cancelled query leaves them to end alone. */
-function unlessCancelled<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const leave = (): void => reject(cancelled());
-    signal?.addEventListener('abort', leave, { once: true });
-    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', leave));
-  });
 }
 
 /** The rewrites that a query must be spared. They can only be turned off for a whole kernel. */
@@ -102,7 +98,10 @@ function openKernel({ isVolatile, keepsProducts }: Caution = {}): Promise<Kernel
   });
 }
 
-/** A kernel with no data and no file access, which parses, binds and optimises queries over placeholder tables. */
+/**
+ * A kernel with no data and no file access, which parses, binds and optimises queries over placeholder tables.
+ * Binding, folding constants and laying SQL out cannot be interrupted, so a cancelled query leaves them to end alone.
+ */
 export class Binder {
   readonly #kernel: Kernel;
   readonly #cautiousKernels = new Map<string, Promise<Kernel>>();
@@ -130,7 +129,7 @@ export class Binder {
       throwIfCancelled(options.signal);
       const known = described.get(key);
       if (known) return known;
-      const columns = await unlessCancelled(this.#kernel.describe(edited, options), options.signal);
+      const columns = await untilAborted(this.#kernel.describe(edited, options), options.signal);
       const syntax = parsed.get(sql);
       if (syntax && bindsAlike(syntax)) described.set(key, columns, { size: key.length + 50 * columns.length });
       return columns;
@@ -150,17 +149,13 @@ export class Binder {
   }
 
   /** The optimised plan as SQL: every name bound, every cast explicit, subqueries turned into joins, joins ordered. */
-  async optimize(
-    query: string,
-    options: StatementOptions,
-    hasSampledTypes = false,
-  ): Promise<{ sql: string; syntax: QuerySyntax }> {
+  async optimize(query: string, options: StatementOptions, hasSampledTypes = false): Promise<ParsedSql> {
     const kernel = await this.#kernelFor({
       isVolatile: VOLATILE_CALL.test(query),
       keepsProducts: hasSampledTypes && PRODUCT.test(query),
     });
     const exported = kernel.rows<{ explain_value: string }>(`EXPLAIN (SQL) ${query}`, options);
-    const sql = (await unlessCancelled(exported, options.signal))[0]?.explain_value ?? '';
+    const sql = (await untilAborted(exported, options.signal))[0]?.explain_value ?? '';
     return { sql, syntax: syntaxOf(sql, await this.#serialize(sql, options)) };
   }
 
@@ -176,14 +171,11 @@ export class Binder {
 
   async #kernelFor(caution: Caution): Promise<Kernel> {
     if (!Object.values(caution).includes(true)) return this.#kernel;
-    const key = JSON.stringify(caution);
-    const kernel = this.#cautiousKernels.get(key) ?? openKernel(caution);
-    this.#cautiousKernels.set(key, kernel);
-    return kernel;
+    return getOrCreate(this.#cautiousKernels, JSON.stringify(caution), () => openKernel(caution));
   }
 
   async #serialize(sql: string, options: StatementOptions): Promise<string> {
-    if (sql.includes('\0')) throw new SpringbokError('INVALID_QUERY', 'The SQL text holds a NUL character');
+    if (sql.includes('\0')) invalid('The SQL text holds a NUL character');
     return this.evaluate(`json_serialize_sql(${quoteText(sql)}, skip_null := true, skip_empty := true)`, options);
   }
 }

@@ -1,4 +1,4 @@
-import { isOf, messageOf, parseType, SpringbokError } from '../../base/index.ts';
+import { invalid, isOf, messageOf, parseType } from '../../base/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from './binder.ts';
 import { applyEdits, type Edit } from './edited-sql.ts';
@@ -48,7 +48,7 @@ const probe = (index: number): Wrapping => [`struct_extract({a: 1}, 'type_of_${i
 async function kvgenWrapping(type: string, binder: Binder, options: StatementOptions): Promise<Wrapping> {
   if (isOf(type, 'map')) return ['map_entries(', ')'];
   if (type === 'JSON') return ['map_entries(CAST(', ' AS MAP(VARCHAR, JSON)))'];
-  if (!isOf(type, 'struct')) throw new SpringbokError('INVALID_QUERY', `KVGEN takes a struct or a map, not ${type}`);
+  if (!isOf(type, 'struct')) invalid(`KVGEN takes a struct or a map, not ${type}`);
   const values = `SELECT [UNPACK(COLUMNS(*))][1] FROM (SELECT unnest(CAST(NULL AS ${type})))`;
   const [common] = await binder.describe(values, [], options).catch(() => []);
   // A struct has every key of its table, with NULL where a record lacks one.

@@ -1,10 +1,9 @@
+import { wordSet } from '../../base/index.ts';
 import { type ExpressionSyntax, type QuerySyntax, visitSyntax } from './syntax-tree.ts';
 
 // Facts about the pinned kernel's functions. Asking the kernel takes too long at each start, so a test compares them.
 
-const names = (text: string): ReadonlySet<string> => new Set(text.trim().split(/\s+/));
-
-export const AGGREGATE_FUNCTIONS = names(`
+export const AGGREGATE_FUNCTIONS = wordSet(`
   any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_max_null arg_max_nulls_last arg_min
   arg_min_null arg_min_nulls_last argmax argmin array_agg avg bit_and bit_or bit_xor bitstring_agg bool_and bool_or
   combine_aggr corr count count_if count_star countif covar_pop covar_samp decimal_average entropy favg first fsum
@@ -13,8 +12,8 @@ export const AGGREGATE_FUNCTIONS = names(`
   regr_r2 regr_slope regr_sxx regr_sxy regr_syy reservoir_quantile sem skewness stddev stddev_pop stddev_samp string_agg
   sum sum_no_overflow sumkahan var_pop var_samp variance variant_group_object`);
 
-/** Their result depends on the order in which rows arrive. */
-export const ORDER_SENSITIVE_AGGREGATES = names(`
+/** Aggregates whose result depends on the order in which rows arrive. */
+export const ORDER_SENSITIVE_AGGREGATES = wordSet(`
   any_value arbitrary array_agg first group_concat last list listagg string_agg variant_group_object`);
 
 /**
@@ -26,19 +25,15 @@ export const NULL_KEYED_AGGREGATES: ReadonlyMap<string, string> = new Map([
   ['arg_max_nulls_last', "'DESC NULLS LAST'"],
 ]);
 
-export const VOLATILE_FUNCTIONS = names(`
+export const VOLATILE_FUNCTIONS = wordSet(`
   current_connection_id current_query current_query_id current_transaction_id currval error gen_random_uuid nextval
   random setseed setval sleep_ms stats uuid uuidv4 uuidv7 vector_type write_log`);
 
-/** It also matches inside a text constant. */
+/** The pattern also matches inside a text constant. */
 export const VOLATILE_CALL = new RegExp(`\\b(${[...VOLATILE_FUNCTIONS].join('|')})"?\\s*\\(`, 'i');
 
-export function isVolatileFunction(name: string): boolean {
-  return VOLATILE_FUNCTIONS.has(name);
-}
-
-/** Binding puts the value of these into the plan. SQL lets some be written without brackets. */
-export const FOLDED_FUNCTIONS = names(`
+/** Binding puts the values of these functions into the plan. SQL lets some be written without brackets. */
+export const FOLDED_FUNCTIONS = wordSet(`
   age ago current_catalog current_database current_date current_localtime current_localtimestamp current_schema
   current_schemas current_setting current_time current_timestamp get_current_time get_current_timestamp getvariable
   in_search_path localtime localtimestamp now pg_conf_load_time pg_postmaster_start_time today

@@ -7,7 +7,7 @@ export interface Token {
   readonly text: string;
   readonly start: number;
   readonly end: number;
-  /** How many brackets are open around it. A bracket itself is outside. */
+  /** How many brackets are open around the token. A bracket itself is outside. */
   readonly depth: number;
   /** What a string of the impala dialect stands for. */
   readonly value?: string;
@@ -127,6 +127,9 @@ export function unquote({ kind, text, value }: Token): string {
   if ((kind !== 'name' && kind !== 'string') || !'\'"`'.includes(quote)) return text;
   return text.slice(1, -1).replaceAll(quote + quote, quote);
 }
+
+/** A name in the quotes that both dialects take. */
+export const backticked = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
 
 /** The string that a dialect reads as this text. */
 export function quoteString(text: string, dialect: Dialect): string {

@@ -1,4 +1,4 @@
-import { quoteText } from '../../base/index.ts';
+import { MAX_PRECISION, quoteText } from '../../base/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder } from './binder.ts';
 import type { BoundQuery } from './bound-query.ts';
@@ -18,7 +18,6 @@ interface BoundExpression {
   readonly children?: readonly BoundExpression[];
 }
 
-const MAX_DIGITS = 38;
 const EXACT_TYPE = /INT$|INTEGER$|^DECIMAL$|^BIGNUM$/;
 /** Much quicker to look for than the strings themselves. */
 const MAY_BE_FRACTION = /['$]\s*[+-]?[\d_]*(?:\.\d|\d\.?e-)/i;
@@ -41,9 +40,8 @@ function fractionsIn({ sql, syntax }: BoundQuery): Fraction[] {
     const places = placesOf(text);
     if (places === 0) return [];
     const setting = tokens.slice(Math.max(at - 2, 0), at + 1).map((one) => one.text.toLowerCase());
-    return [
-      { start: token.start, end: token.end, replacement: `(${numeralOf(text)})`, places, setting: setting.join() },
-    ];
+    const { start, end } = token;
+    return [{ start, end, replacement: `(${numeralOf(text)})`, places, setting: setting.join() }];
   });
 }
 
@@ -55,10 +53,8 @@ async function keptPlaces(
   options: StatementOptions,
 ): Promise<Map<number, number>> {
   const edited = applyEdits(sql, edits);
-  const plan = await binder.evaluate(
-    `json_serialize_plan(${quoteText(edited)}, skip_null := true, skip_empty := true)`,
-    options,
-  );
+  const serialized = `json_serialize_plan(${quoteText(edited)}, skip_null := true, skip_empty := true)`;
+  const plan = await binder.evaluate(serialized, options);
   const isAscii = Buffer.byteLength(edited) === edited.length;
   const kept = new Map<number, number>();
   const note = ({ query_location: byte }: BoundExpression, places: number): void => {
@@ -95,7 +91,7 @@ export async function roundedStringEdits(
   const settings = new Set([...rounded].map(({ setting }) => setting));
   const edits = fractions.filter((one) => rounded.has(one) || (settings.has(one.setting) && !kept.has(one.start)));
   const unfit =
-    edits.find(({ replacement }) => replacement.replace(/\D/g, '').length > MAX_DIGITS) ??
+    edits.find(({ replacement }) => replacement.replace(/\D/g, '').length > MAX_PRECISION) ??
     edits.find(isRoundedBy(await keptPlaces(sql, [...tables, ...edits], binder, options)));
   if (!unfit) return edits;
   const problem = 'This number would be rounded to the type that its place needs. Write the cast yourself to round it';

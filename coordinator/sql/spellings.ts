@@ -1,4 +1,4 @@
-import { quoteName } from '../../base/index.ts';
+import { quoteName, wordSet } from '../../base/index.ts';
 import type { Edit } from './edited-sql.ts';
 import { closingBracket, isWord, type Token, tokenize, unquote } from './lexer.ts';
 
@@ -24,14 +24,14 @@ export function afterWithClause(tokens: readonly Token[]): number {
 }
 
 /** The kernel refuses these as a name, or as the first part of one. */
-const RESERVED: ReadonlySet<string> = new Set(
+const RESERVED = wordSet(
   `ALL ANALYSE ANALYZE AND ANTI ANY ARRAY AS ASC ASOF ASYMMETRIC AT AUTHORIZATION BINARY BOTH BY CASE CAST CHECK COLLATE
    COLLATION COLUMN CONCURRENTLY CONSTRAINT CREATE CROSS DEFAULT DEFERRABLE DESC DESCRIBE DISTINCT DO ELSE END EXCEPT FALSE
    FETCH FOR FOREIGN FREEZE FROM FULL GLOB GROUP HAVING ILIKE IN INITIALLY INNER INTERSECT INTO IS ISNULL JOIN LAMBDA
    LATERAL LEADING LEFT LIKE LIMIT NATURAL NOT NOTNULL NULL OFFSET ON ONLY OR ORDER OUTER OVERLAPS PIVOT PIVOT_LONGER
    PIVOT_WIDER PLACING POSITIONAL PRIMARY QUALIFY REFERENCES RETURNING RIGHT SELECT SEMI SHOW SIMILAR SOME SUMMARIZE
    SYMMETRIC TABLE TABLESAMPLE THEN TO TRAILING TRUE UNION UNIQUE UNPACK UNPIVOT USING VARIADIC VERBOSE WHEN WHERE WINDOW
-   WITH`.split(/\s+/),
+   WITH`,
 );
 
 export const isReserved = ({ kind, text }: Token): boolean => kind === 'word' && RESERVED.has(text.toUpperCase());

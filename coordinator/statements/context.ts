@@ -35,7 +35,7 @@ export interface DdlContext extends StatementContext {
 }
 
 export interface Outcome {
-  /** Gives the statement's result. It is in the standard dialect. */
+  /** A query of the standard dialect that gives the statement's result. */
   readonly query?: string;
   readonly info?: string | undefined;
   readonly profile?: QueryProfile | undefined;
@@ -45,5 +45,8 @@ export interface Outcome {
   readonly keepsState?: boolean;
 }
 
-/** The work of a statement that streams no rows of its own. It starts again if it loses a conflict. */
-export type Command<Kind extends StatementKind> = (statement: Statement<Kind>, ddl: DdlContext) => Promise<Outcome>;
+/** The work of a statement that streams no rows of its own. A command starts again if it loses a conflict. */
+export type Command<Kind extends StatementKind> = (
+  statement: Statement<Kind>,
+  ddl: DdlContext,
+) => Promise<Outcome | undefined>;

@@ -1,15 +1,14 @@
 import { loadOnce } from '../../base/index.ts';
 import type { ResultItem } from '../request.ts';
-import type { StatementKind } from '../sql/parser/statement.ts';
+import type { Statement, StatementKind } from '../sql/parser/statement.ts';
 import { PlacedError } from '../sql/placed-error.ts';
 import type { Command, Handler, StatementContext } from './context.ts';
-import type { PreparedStatement } from './prepare.ts';
 import * as queries from './query.ts';
 import * as sessions from './session.ts';
 
 type Handlers<Kind extends StatementKind> = { [One in Kind]: Handler<One> };
 
-/** Handlers for the commands that a module exports under the names of their kinds. It loads on first use. */
+/** Handlers for the commands that a module exports under the names of their kinds. The module loads on first use. */
 function commands<Kind extends StatementKind>(
   kinds: readonly Kind[],
   load: () => Promise<{ [One in NoInfer<Kind>]: Command<One> }>,
@@ -46,7 +45,8 @@ export const HANDLERS: Handlers<StatementKind> = {
 
 /** An error about the statement's query points into `sql`, the statement's own text. */
 export async function* runStatement(
-  { sql, statement }: PreparedStatement,
+  sql: string,
+  statement: Statement,
   session: StatementContext,
 ): AsyncGenerator<ResultItem> {
   try {

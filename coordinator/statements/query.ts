@@ -4,7 +4,6 @@ import { bindUserQuery } from '../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
 import type { QuerySpec } from '../execution/attempt.ts';
 import { canFillSlots } from '../planner/read-optimized.ts';
-import type { QueryProfile } from '../query-profile.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import type { Slots } from '../sql/parameters/slots.ts';
@@ -41,7 +40,7 @@ async function bindWithSlots({ sql, values }: Slots, environment: QueryEnvironme
 export const query: Handler<'query'> = async function* (statement, session) {
   const { executor, request } = session;
   const run = async function* (): AsyncGenerator<ResultItem> {
-    const profile = yield* executor.run(userQuerySpec(statement, request.output, session), false);
+    const profile = yield* executor.run(userQuerySpec(statement, request.output, session));
     yield { message: { kind: 'profile', profile } };
   };
   yield* request.keepsResult ? keepResult(run(), session) : run();
@@ -50,13 +49,7 @@ export const query: Handler<'query'> = async function* (statement, session) {
 export const explain: Handler<'explain'> = async function* ({ query: sql, analyze }, session) {
   const { executor, settings } = session;
   const spec = specOf(sql, 'arrow', settings.dialect, session);
-  let profile: QueryProfile | undefined;
-  if (analyze) {
-    const results = executor.run(spec, false);
-    let next = await results.next();
-    while (!next.done) next = await results.next();
-    profile = next.value;
-  }
+  const profile = analyze ? await executor.consume(spec) : undefined;
   const rows = (profile?.plan ?? (await executor.explain(spec))).map((line) => [hideSecrets(line)]);
   yield* showQuery(rowsAsQuery(textColumns('plan'), rows), session, true);
   if (profile) yield { message: { kind: 'profile', profile } };

@@ -4,7 +4,7 @@ import type { DdlContext, Outcome, StatementContext } from './context.ts';
 import { showQuery } from './subqueries.ts';
 
 export async function* runCommand(
-  attempt: (ddl: DdlContext) => Promise<Outcome>,
+  attempt: (ddl: DdlContext) => Promise<Outcome | undefined>,
   session: StatementContext,
 ): AsyncGenerator<ResultItem> {
   const { executor, tables, request, settings } = session;
@@ -12,14 +12,12 @@ export async function* runCommand(
   const outcome = await executor.withContext((first) =>
     retryConflicts(first, executor.tell, (context) => attempt({ ...session, context })),
   );
-  const { query, info, profile, database = settings.database } = outcome;
+  const { query, info, profile, keepsState, database = settings.database } = outcome ?? {};
   if (query !== undefined) return yield* showQuery(query, session);
   const state = tables.noteIn({ ...request.state, settings: { ...settings, database } });
-  if (!outcome.keepsState) yield { message: { kind: 'state', state } };
+  if (!keepsState) yield { message: { kind: 'state', state } };
   if (info) yield { message: { kind: 'info', text: info } };
   // A write's time includes its commit.
-  if (profile)
-    yield {
-      message: { kind: 'profile', profile: { ...profile, elapsedMs: Math.round(performance.now() - startedAt) } },
-    };
+  const elapsedMs = Math.round(performance.now() - startedAt);
+  if (profile) yield { message: { kind: 'profile', profile: { ...profile, elapsedMs } } };
 }

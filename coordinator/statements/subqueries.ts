@@ -1,4 +1,5 @@
 import type { Column } from '../../base/index.ts';
+import type { PlanContext } from '../../connectors/index.ts';
 import { batchToRows, type Row } from '../../kernel/index.ts';
 import { bindUserQuery, toKernelSql } from '../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
@@ -13,7 +14,7 @@ import type { StatementContext } from './context.ts';
 
 async function collectRows(spec: QuerySpec, executor: QueryExecutor): Promise<Row[]> {
   const batches: Row[][] = [];
-  for await (const item of executor.run(spec, false)) if ('batch' in item) batches.push(batchToRows(item.batch));
+  for await (const item of executor.run(spec)) if ('batch' in item) batches.push(batchToRows(item.batch));
   return batches.flat();
 }
 
@@ -28,15 +29,10 @@ export function statementContext(parts: Omit<StatementContext, 'queryEnvironment
     return (await collectRows({ output: 'text', bind }, executor)).map((row) => Object.values(row)[0] as string | null);
   };
   const shared = { tables, sourceUrls, database, binder, pool, firstColumnOf, toKernelSql };
-  return {
-    ...parts,
-    queryEnvironment: (context) => ({
-      ...shared,
-      context,
-      query: context.snapshot && context,
-      expandedViews: new Map(),
-    }),
-  };
+  function queryEnvironment(context: PlanContext): QueryEnvironment {
+    return { ...shared, context, query: context.snapshot && context, expandedViews: new Map() };
+  }
+  return { ...parts, queryEnvironment };
 }
 
 export function specOf(sql: string, output: OutputForm, dialect: Dialect, session: StatementContext): QuerySpec {
@@ -62,5 +58,5 @@ export async function columnsOfQuery(
 
 /** Makes a query of our own the statement's result. */
 export async function* showQuery(sql: string, session: StatementContext, isPlan = false): AsyncGenerator<ResultItem> {
-  yield* session.executor.run(specOf(sql, session.request.output, 'standard', session), isPlan);
+  yield* session.executor.run({ ...specOf(sql, session.request.output, 'standard', session), isPlan });
 }

@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { TLSSocket } from 'node:tls';
-import { SpringbokError } from '../../base/index.ts';
+import { denied, invalid, SpringbokError } from '../../base/index.ts';
 import { isLoopback } from './transport.ts';
 
 /** Either header gives away a web page that has its browser call this machine. */
@@ -9,7 +9,7 @@ export function checkOrigin({ headers, socket }: IncomingMessage, hasSecret: boo
   const { host = '', origin } = headers;
   const isForeign = origin !== undefined && origin !== `${socket instanceof TLSSocket ? 'https' : 'http'}://${host}`;
   if (isForeign || (!hasSecret && !isLoopback(host.replace(/:\d+$/, '')))) {
-    throw new SpringbokError('ACCESS_DENIED', 'Requests from another origin are refused');
+    denied('Requests from another origin are refused');
   }
 }
 
@@ -19,9 +19,7 @@ export function isSameSecret(given: string, secret: string): boolean {
 }
 
 export function checkToken(authorization: string, token: string): void {
-  if (!isSameSecret(authorization, `Bearer ${token}`)) {
-    throw new SpringbokError('ACCESS_DENIED', "The daemon's token is missing or wrong");
-  }
+  if (!isSameSecret(authorization, `Bearer ${token}`)) denied("The daemon's token is missing or wrong");
 }
 
 export async function readBody(request: IncomingMessage, maxMiB: number): Promise<Buffer> {
@@ -45,6 +43,6 @@ export function parseJson(body: Buffer): unknown {
   try {
     return body.length === 0 ? {} : JSON.parse(body.toString());
   } catch {
-    throw new SpringbokError('INVALID_QUERY', 'The request is not JSON');
+    invalid('The request is not JSON');
   }
 }

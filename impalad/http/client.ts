@@ -14,7 +14,7 @@ export interface Peer {
   readonly login?: { readonly user: string; readonly password: string };
   /** As PEM, the authorities that may have signed its certificate. */
   readonly ca?: string | undefined;
-  /** It must be a process of this user. Any user can listen on a loopback port that is free. */
+  /** The peer must be a process of this user. Any user can listen on a loopback port that is free. */
   readonly isSameUser?: boolean | undefined;
 }
 
@@ -68,7 +68,7 @@ function send(
   return request(new URL(path, peer.url), { ...options, agent, ca: peer.ca ?? clusterAuthorities }, onAnswer);
 }
 
-/** Whether a server answers at all. It is sent no login. */
+/** Whether a server answers at all. The request carries no login. */
 export function isAnswering(peer: Peer, signal: AbortSignal): Promise<boolean> {
   return new Promise((resolve) => {
     send(peer, '/health', { signal }, (response) => resolve(Boolean(response.resume())))

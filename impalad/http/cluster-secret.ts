@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { SpringbokError } from '../../base/index.ts';
+import { denied } from '../../base/index.ts';
 import { isSameSecret } from './admit-request.ts';
 import { type Caller, LoginThrottle } from './login-throttle.ts';
 
@@ -35,7 +35,6 @@ export function bearerOf(authorization: string): string {
 export function secretGuard(secret: string | undefined): (authorization: string, caller: Caller) => Promise<undefined> {
   const guard = secret && new ClusterSecret(secret);
   return async (authorization, caller) => {
-    if (guard && !(await guard.matches(bearerOf(authorization), caller)))
-      throw new SpringbokError('ACCESS_DENIED', `The ${WRONG_SECRET}`);
+    if (guard && !(await guard.matches(bearerOf(authorization), caller))) denied(`The ${WRONG_SECRET}`);
   };
 }

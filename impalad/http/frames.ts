@@ -1,7 +1,14 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { RecordBatch } from 'apache-arrow';
-import { type ErrorCode, KernelError, type KernelFailure, SpringbokError, toSpringbokError } from '../../base/index.ts';
+import {
+  type ErrorCode,
+  KernelError,
+  type KernelFailure,
+  SpringbokError,
+  sumBy,
+  toSpringbokError,
+} from '../../base/index.ts';
 import { decodeBatch, encodeBatch } from '../../kernel/index.ts';
 
 /**
@@ -35,10 +42,8 @@ export function errorFromBody({ code, message, kernel }: ErrorBody): SpringbokEr
 function writeFrame(output: Writable, kind: number, pieces: readonly Uint8Array[]): boolean {
   const header = Buffer.allocUnsafe(HEADER_BYTES);
   header.writeUInt32LE(kind, 0);
-  header.writeUInt32LE(
-    pieces.reduce((sum, piece) => sum + piece.length, 0),
-    4,
-  );
+  const length = sumBy(pieces, (piece) => piece.length);
+  header.writeUInt32LE(length, 4);
   output.cork();
   const hasRoom = [header, ...pieces].map((piece) => output.write(piece)).at(-1) ?? true;
   output.uncork();

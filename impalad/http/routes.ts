@@ -115,14 +115,8 @@ export async function serve(
     if (stage === 'origin' || stage === 'login') {
       // The page starts by asking whether it needs a login.
       const level = stage === 'login' && !request.headers.authorization ? 'info' : 'warn';
-      const client = request.socket.remoteAddress;
-      log('Refused a request', {
-        event: 'request_refused',
-        level,
-        request: name,
-        client,
-        error: messageOf(error),
-      });
+      const facts = { request: name, client: request.socket.remoteAddress, error: messageOf(error) };
+      log('Refused a request', { event: 'request_refused', level, ...facts });
     }
     if (stage === 'login' && body.code === 'UNAVAILABLE') return sendJson(response, 429, body);
     // Not Basic, for which a browser would put its own dialog over the page's.

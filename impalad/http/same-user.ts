@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { SpringbokError } from '../../base/index.ts';
+import { denied } from '../../base/index.ts';
 import { ownerOfPeer } from './socket-owner.ts';
 
 // Without a cluster secret, each end of a connection checks that the other is a process of the same user.
@@ -12,7 +12,7 @@ export async function checkOwnClient(socket: Socket): Promise<void> {
   const uid = await ownerOfPeer(socket);
   if (uid !== undefined && uid === process.geteuid?.()) return;
   const advice = 'For other users, its operator can set a cluster secret (SPRINGBOK_SECRET) and add logins';
-  throw new SpringbokError('ACCESS_DENIED', `This server lets in only the user who started it. ${advice}`);
+  denied(`This server lets in only the user who started it. ${advice}`);
 }
 
 /** To be awaited before anything is sent. */
@@ -22,8 +22,5 @@ export async function checkOwnServer(socket: Socket, description: string): Promi
   if (uid === undefined) throw new Error('no process of this user has accepted the connection');
   if (uid === process.geteuid?.()) return;
   const advice = "Another user's server needs a login: --user, SPRINGBOK_TOKEN or SPRINGBOK_SECRET";
-  throw new SpringbokError(
-    'ACCESS_DENIED',
-    `Nothing was sent to ${description}, because another user (uid ${uid}) listens there. ${advice}`,
-  );
+  denied(`Nothing was sent to ${description}, because another user (uid ${uid}) listens there. ${advice}`);
 }

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { isIPv4, type Socket } from 'node:net';
 import { endianness } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { getOrCreate } from '../../base/index.ts';
 import type { Endpoint } from './socket-diag.ts';
 
 /** Gives the uid of the open socket at `from` that is connected to `to`. Both are on loopback. */
@@ -74,7 +75,5 @@ async function awaitOwner(socket: Socket, tries: number): Promise<number | undef
  * can skip a socket while others come and go, so it is read up to `tries` times.
  */
 export function ownerOfPeer(socket: Socket, tries = 4): Promise<number | undefined> {
-  const owner = owners.get(socket) ?? awaitOwner(socket, tries);
-  owners.set(socket, owner);
-  return owner;
+  return getOrCreate(owners, socket, () => awaitOwner(socket, tries));
 }

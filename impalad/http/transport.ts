@@ -1,5 +1,5 @@
 import { isIPv4, isIPv6 } from 'node:net';
-import { SpringbokError } from '../../base/index.ts';
+import { denied, invalid } from '../../base/index.ts';
 
 export interface ClientTls {
   /** Uses TLS on loopback too. So does `ca`. */
@@ -34,7 +34,7 @@ export function urlOf(scheme: string, host: string, port: number): string {
 export function urlOfHostAndPort(address: string, { tls, ca, disableTls }: ClientTls = {}): string {
   const [, scheme, hostAndPort = ''] = /^(?:(https?):\/\/)?(.*)$/s.exec(address) ?? [];
   if (!URL.canParse(`http://${hostAndPort}`) || !/^[^/@]+:\d+\/?$/.test(hostAndPort)) {
-    throw new SpringbokError('INVALID_QUERY', `'${address}' is not an address of the form HOST:PORT`);
+    invalid(`'${address}' is not an address of the form HOST:PORT`);
   }
   const isPlain = !tls && (disableTls || (!ca && isLoopback(new URL(`http://${hostAndPort}`).hostname)));
   return `${scheme ?? (isPlain ? 'http' : 'https')}://${hostAndPort}`;
@@ -44,12 +44,12 @@ export function checkListenOptions(options: ListenOptions): void {
   const { host = '127.0.0.1', secret, hasOwnLogin, cert, key, disableTls } = options;
   // Windows has no uids by which to tell its users apart.
   if (!secret && !(isLoopback(host) && (hasOwnLogin || process.geteuid))) {
-    throw new SpringbokError('ACCESS_DENIED', `Listening on ${host} needs a cluster secret: set SPRINGBOK_SECRET`);
+    denied(`Listening on ${host} needs a cluster secret: set SPRINGBOK_SECRET`);
   }
-  if (!cert !== !key) throw new SpringbokError('INVALID_QUERY', 'TLS needs both --tls_cert and --tls_key');
-  if (cert && disableTls) throw new SpringbokError('INVALID_QUERY', 'Give either --tls_cert or --disable_tls');
+  if (!cert !== !key) invalid('TLS needs both --tls_cert and --tls_key');
+  if (cert && disableTls) invalid('Give either --tls_cert or --disable_tls');
   if (!cert && !disableTls && !isLoopback(host)) {
     const advice = 'give --tls_cert and --tls_key, or --disable_tls to send secrets and rows in the clear';
-    throw new SpringbokError('ACCESS_DENIED', `Listening on ${host} needs TLS: ${advice}`);
+    denied(`Listening on ${host} needs TLS: ${advice}`);
   }
 }

@@ -31,12 +31,8 @@ export async function sendMetrics(
     const list: readonly Sample[] = typeof samples === 'number' ? [[{}, samples]] : samples;
     if (list[0] === undefined) continue;
     const Metric = name.endsWith('_total') ? Counter : Gauge;
-    const metric = new Metric({
-      name: `springbok_${name}`,
-      help,
-      labelNames: Object.keys(list[0][0]),
-      registers: [registry],
-    });
+    const labelNames = Object.keys(list[0][0]);
+    const metric = new Metric({ name: `springbok_${name}`, help, labelNames, registers: [registry] });
     for (const [labels, value] of list) metric.inc(labels, value);
   }
   const text = await Registry.merge([registry, ...kept, processMetrics]).metrics();

@@ -7,17 +7,13 @@ export type PullRows = (pull: Pull, signal: AbortSignal) => AsyncIterable<Record
 
 /** Streams the pulls in their order, with about one task open on each daemon. Under a limit it starts with one task. */
 function pullInOrder(
-  pulls: readonly Pull[],
-  isLimited: boolean,
+  { pulls, limit }: ExchangeInput,
   pullRows: PullRows,
   signal: AbortSignal,
 ): AsyncIterable<RecordBatch> {
   const daemons = new Set(pulls.map(({ from }) => from.name)).size;
-  return concatenate(
-    pulls.map((pull) => (pullSignal: AbortSignal) => pullRows(pull, pullSignal)),
-    (ended) => (isLimited ? Math.min(daemons, 2 ** ended) : daemons),
-    signal,
-  );
+  const streams = pulls.map((pull) => (pullSignal: AbortSignal) => pullRows(pull, pullSignal));
+  return concatenate(streams, (ended) => (Number.isFinite(limit) ? Math.min(daemons, 2 ** ended) : daemons), signal);
 }
 
 /** Lands the rows of other tasks in the kernel, and gives a SELECT of them. A slow kernel holds the senders back. */
@@ -26,7 +22,7 @@ export async function openExchange(input: ExchangeInput, context: ReadContext, p
   context.onCleanUp(() => buffer.drop());
   if (input.ordered) {
     const { limit = Infinity } = input;
-    for await (const batch of pullInOrder(input.pulls, limit !== Infinity, pullRows, context.signal)) {
+    for await (const batch of pullInOrder(input, pullRows, context.signal)) {
       await buffer.append(batch);
       if (buffer.rowCount >= limit) break;
     }

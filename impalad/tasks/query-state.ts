@@ -1,5 +1,5 @@
 import { abortScope } from '../../base/concurrency.ts';
-import { throwIfCancelled } from '../../base/index.ts';
+import { deferred, sumBy, throwIfCancelled } from '../../base/index.ts';
 import { addScanMetrics, emptyScanMetrics, sumOfBytes } from '../../connectors/index.ts';
 import { type FragmentWork, type QueryReport, type ScanProgress, type Task, wallClock } from '../protocol.ts';
 import { TaskRecord } from './work-record.ts';
@@ -12,7 +12,7 @@ export function emptyReport(): QueryReport {
 
 /** One query's running tasks, stored outputs and costs on one daemon. */
 export class QueryState {
-  /** Its `scan` is what was read outside any task's splits, as for inferring a schema. */
+  /** `costs.scan` is what was read outside any task's splits, as for inferring a schema. */
   readonly costs = emptyReport();
   statementId: string | undefined;
   readonly tables: string[] = [];
@@ -25,17 +25,14 @@ export class QueryState {
   beginTask(signal: AbortSignal): { readonly signal: AbortSignal; end(): void } {
     throwIfCancelled(this.#released.signal);
     const scope = abortScope(signal, this.#released.signal);
-    let markEnded = (): void => undefined;
-    const ended = new Promise<void>((resolve) => {
-      markEnded = resolve;
-    });
-    this.#tasks.add(ended);
+    const ended = deferred();
+    this.#tasks.add(ended.promise);
     return {
       signal: scope.signal,
       end: (): void => {
         scope.detach();
-        this.#tasks.delete(ended);
-        markEnded();
+        this.#tasks.delete(ended.promise);
+        ended.resolve();
       },
     };
   }
@@ -62,7 +59,7 @@ export class QueryState {
     const scan = emptyScanMetrics();
     for (const metrics of [this.costs.scan, ...scans.map(({ metrics }) => metrics)]) addScanMetrics(scan, metrics);
     const parts = scans.map(({ progress }) => progress);
-    const total = (key: keyof ScanProgress): number => parts.reduce((sum, part) => sum + part[key], 0);
+    const total = (key: keyof ScanProgress): number => sumBy(parts, (part) => part[key]);
     const progress = {
       splitsDone: total('splitsDone'),
       rowsScanned: total('rowsScanned'),

@@ -63,10 +63,8 @@ export async function openScan(
     const wave = openWave(splits.length);
     try {
       const select = await selectSplits(input, splits, wave.context);
-      rows += await kernel.run(
-        `${write} ${select}${limit === Infinity ? '' : ` LIMIT ${limit - rows}`}`,
-        wave.statement,
-      );
+      const tail = limit === Infinity ? '' : ` LIMIT ${limit - rows}`;
+      rows += await kernel.run(`${write} ${select}${tail}`, wave.statement);
     } finally {
       await wave.cleanUp();
     }

@@ -1,4 +1,4 @@
-import { type Column, holdsAny, isOf, scalarOf } from '../../base/index.ts';
+import { type Column, holdsAny, isOf, scalarOf, sum } from '../../base/index.ts';
 import type { Kernel, StatementOptions } from '../../kernel/index.ts';
 import type { StoredInput, StoredOutput } from '../protocol.ts';
 
@@ -18,7 +18,7 @@ export function outputTable(queryId: string, { fragment, partition, attempt = 0 
 
 async function bytesPerRow(kernel: Kernel, table: string, columns: readonly Column[]): Promise<number> {
   const widths = columns.map(({ type }) => widthOf(type));
-  if (widths.every((width) => width !== undefined)) return widths.reduce((sum, width) => sum + width, 0);
+  if (widths.every((width) => width !== undefined)) return sum(widths);
   let bytes = 0;
   for await (const batch of kernel.stream(`FROM ${table} LIMIT ${SAMPLE_ROWS}`, { batchRows: SAMPLE_ROWS })) {
     bytes += batch.data.byteLength;

@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
 import { runAll } from '../../base/concurrency.ts';
-import type { ScanMetrics } from '../../connectors/index.ts';
+import { type ScanMetrics, writeToSink } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import { partitionSql } from '../output-partition.ts';
-import type { ExchangeInput, InputWork, QueryHeader, QueryReport, ScanInput, Task } from '../protocol.ts';
+import type { InputWork, QueryHeader, QueryReport, ScanInput, Task } from '../protocol.ts';
 import { RemoteWorker } from '../remote-worker.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { readRowsFile } from './rows-file.ts';
@@ -21,9 +21,10 @@ export interface TaskHost {
 export interface RunningTask {
   readonly host: TaskHost;
   readonly query: QueryHeader;
+  readonly task: Task;
   readonly costs: QueryReport;
   readonly record: TaskRecord;
-  /** Its inputs are freed with this. */
+  /** Cleaning this context up frees the task's inputs. */
   readonly open: OpenContext;
 }
 
@@ -68,29 +69,19 @@ function pullRows({ host, query, costs }: RunningTask, received: InputWork): Pul
   };
 }
 
-function readExchange(
-  input: ExchangeInput,
-  position: number,
-  signal: AbortSignal,
-  running: RunningTask,
-): Promise<string> {
-  const { host, query, record, open } = running;
-  const { context, cleanUp } = host.openContext(query, signal);
-  open.context.onCleanUp(cleanUp);
-  return openExchange(input, context, pullRows(running, record.receivedAt(position)));
-}
-
 /** Readies all of a task's inputs at once, and gives its SELECT. */
-export async function openInputs(task: Task, running: RunningTask): Promise<string> {
-  const parts = await runAll(task.sql, running.open.context.signal, async (part, signal, position) => {
+export async function selectOf(running: RunningTask): Promise<string> {
+  const { host, query, task, record, open } = running;
+  const parts = await runAll(task.sql, open.context.signal, async (part, signal, position) => {
     if (typeof part === 'string') return part;
     if (part.kind === 'stored') {
-      const table = outputTable(running.query.id, part);
+      const table = outputTable(query.id, part);
       return part.share ? `(FROM ${table} WHERE ${partitionSql(part.share)})` : table;
     }
-    return part.kind === 'scan'
-      ? readScan(part, position, signal, running)
-      : readExchange(part, position, signal, running);
+    if (part.kind === 'scan') return readScan(part, position, signal, running);
+    const { context, cleanUp } = host.openContext(query, signal);
+    open.context.onCleanUp(cleanUp);
+    return openExchange(part, context, pullRows(running, record.receivedAt(position)));
   });
-  return parts.join('');
+  return task.sink ? writeToSink(parts.join(''), task.sink, open.context) : parts.join('');
 }

@@ -1,3 +1,4 @@
+import { sumBy } from '../../base/index.ts';
 import { emptyScanMetrics, type ReadContext, sumOfBytes } from '../../connectors/index.ts';
 import { type InputWork, type ScanProgress, type Task, type TaskRun, wallClock } from '../protocol.ts';
 
@@ -31,7 +32,7 @@ export class ScanRecord {
     this.#gauge = gauge;
   }
 
-  /** The context for its connector, whose decoded rows then count as they come. */
+  /** The context for the scan's connector, which counts rows as they are decoded. */
   observe(context: ReadContext): ReadContext {
     const counted = <T extends { readonly rowCount: number }>(buffer: T): T => {
       this.#buffers.push(buffer);
@@ -48,8 +49,8 @@ export class ScanRecord {
   get progress(): ScanProgress {
     const { share } = this.#gauge;
     const { rowsScanned, bytesRead } = this.metrics;
-    const decoded = this.#buffers.reduce((sum, { rowCount }) => sum + rowCount, 0);
-    const inPlace = Object.values(bytesRead).reduce((sum, { cached }) => sum + cached, bytesRead.local?.local ?? 0);
+    const decoded = sumBy(this.#buffers, ({ rowCount }) => rowCount);
+    const inPlace = sumBy(Object.values(bytesRead), ({ cached }) => cached) + (bytesRead.local?.local ?? 0);
     return {
       splitsDone: Math.floor(share * this.splits),
       rowsScanned: Math.min(rowsScanned, Math.max(decoded, Math.floor(share * rowsScanned))),

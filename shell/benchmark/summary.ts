@@ -1,4 +1,4 @@
-import { counted } from '../../base/index.ts';
+import { counted, sumBy } from '../../base/index.ts';
 import { printOwnTable } from '../output/formats.ts';
 import { print } from '../output/standard-output.ts';
 import type { QueryRecord } from './workload.ts';
@@ -15,7 +15,7 @@ export interface QuerySummary {
 export interface Summary {
   readonly runs: number;
   readonly clients: number;
-  /** These three leave out the first run. */
+  /** `completed`, `elapsedMs` and `queriesPerSecond` leave out the first run. */
   readonly completed: number;
   readonly elapsedMs: number;
   readonly queriesPerSecond: number;
@@ -30,7 +30,7 @@ export function median(values: readonly number[]): number {
 const hundredths = (value: number): number => Math.round(value * 100) / 100;
 
 export function summarize(records: readonly QueryRecord[], runs: number, clients: number, elapsedMs: number): Summary {
-  const completed = records.reduce((count, { runsMs }) => count + runsMs.length, 0);
+  const completed = sumBy(records, ({ runsMs }) => runsMs.length);
   return {
     runs,
     clients,
@@ -58,7 +58,7 @@ export async function printSummary(summary: Summary, signal: AbortSignal): Promi
   });
   await printOwnTable(['query', 'rows', 'first run ms', 'median ms', 'min ms', 'max ms'], rows, signal);
   if (completed === 0) return;
-  const totalMs = queries.reduce((total, { medianMs }) => total + (medianMs ?? 0), 0);
+  const totalMs = sumBy(queries, ({ medianMs }) => medianMs ?? 0);
   const work = `${counted(completed, 'query', 'queries')} from ${counted(clients, 'client')}`;
   const throughput = `${queriesPerSecond} queries/s (${work} in ${(elapsedMs / 1000).toFixed(2)} s)`;
   await print([`Sum of medians: ${totalMs.toFixed(1)} ms\nThroughput after the first run: ${throughput}\n`], signal);

@@ -1,4 +1,4 @@
-import { counted, countText, sizeText } from '../../base/index.ts';
+import { counted, countText, sizeText, sumBy } from '../../base/index.ts';
 import type { QueryProfile } from '../../coordinator/index.ts';
 import { printOwnTable } from '../output/formats.ts';
 import { print } from '../output/standard-output.ts';
@@ -16,16 +16,14 @@ export const profile: Builtin = (argument, context) =>
 
 /** A fragment whose most time or rows are far above its mean has skew. */
 export const summary: Builtin = async (argument, context) => {
-  const { fragments, daemons, engine, rows, elapsedMs, queuedMs, bytesShuffled, retries } = lastProfile(
-    argument,
-    context,
-  );
+  const last = lastProfile(argument, context);
+  const { fragments, daemons, engine, rows, elapsedMs, queuedMs, bytesShuffled, retries } = last;
   const { signal } = context;
   const fragmentRows = fragments.map(({ id, daemons: parts, ...all }) => [
     String(id),
     ...[
       parts.length,
-      parts.reduce((sum, part) => sum + part.elapsedMs, 0) / Math.max(1, parts.length),
+      sumBy(parts, (part) => part.elapsedMs) / Math.max(1, parts.length),
       all.elapsedMs,
       all.rows,
       Math.max(0, ...parts.map((part) => part.rows)),
@@ -40,8 +38,6 @@ export const summary: Builtin = async (argument, context) => {
   ]);
   await printOwnTable(['daemon', 'CPU ms', 'rows scanned', 'local', 'remote', 'cached'], daemonRows, signal);
   const time = `${countText(elapsedMs)} ms (${countText(queuedMs)} queued)`;
-  await print(
-    [`${counted(rows, 'row')} in ${time} on ${engine}. Shuffled: ${sizeText(bytesShuffled)}. Retries: ${retries}\n`],
-    signal,
-  );
+  const costs = `Shuffled: ${sizeText(bytesShuffled)}. Retries: ${retries}`;
+  await print([`${counted(rows, 'row')} in ${time} on ${engine}. ${costs}\n`], signal);
 };

@@ -26,28 +26,16 @@ function plain<Field extends keyof ShellOptions>(
 }
 
 /** Each of `format`, `write_delimited` and `vertical` sets the other two aside. */
-function choosingFormat(parse: ShellSetting['parse'], show: ShellSetting['show']): ShellSetting {
+function choosingFormat({ parse, show }: ShellSetting): ShellSetting {
   const others = { format: undefined, delimited: false, vertical: false };
   return { parse: (text) => ({ ...others, ...parse(text) }), show, fields: ['format', 'delimited', 'vertical'] };
 }
 
 /** The names are impala-shell's, where it has them. */
 export const SHELL_SETTINGS: ReadonlyMap<string, ShellSetting> = new Map([
-  ['format', choosingFormat((text) => ({ format: formatName(text) }), chosenFormat)],
-  [
-    'write_delimited',
-    choosingFormat(
-      (text) => ({ delimited: isOn(text) }),
-      (options) => !!options.delimited,
-    ),
-  ],
-  [
-    'vertical',
-    choosingFormat(
-      (text) => ({ vertical: isOn(text) }),
-      (options) => !!options.vertical,
-    ),
-  ],
+  ['format', choosingFormat({ ...plain('format', formatName, ''), show: chosenFormat })],
+  ['write_delimited', choosingFormat(plain('delimited', isOn, false))],
+  ['vertical', choosingFormat(plain('vertical', isOn, false))],
   ['delimiter', plain('output_delimiter', delimiter, '')],
   ['print_header', plain('print_header', isOn, false)],
   ['output_file', plain('output_file', (text) => (/^(none)?$/i.test(text) ? undefined : withHomeFolder(text)), '')],
@@ -62,11 +50,8 @@ export const SHELL_SETTINGS: ReadonlyMap<string, ShellSetting> = new Map([
   ],
 ]);
 
-async function change(
-  name: string,
-  text: string | undefined,
-  { shell, isTyped, endOutput }: BuiltinContext,
-): Promise<void> {
+async function change(name: string, text: string | undefined, context: BuiltinContext): Promise<void> {
+  const { shell, isTyped, endOutput } = context;
   const setting = SHELL_SETTINGS.get(name) as ShellSetting;
   if (name === 'pager' && shell.prompt && !isTyped)
     throw new Error('A pager is a program, so only the prompt may set one');

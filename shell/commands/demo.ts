@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { countText } from '../../base/index.ts';
+import { countText, sumBy } from '../../base/index.ts';
 import { type QueryProfile, Session, type SessionOptions, writeSampleData } from '../../coordinator/index.ts';
 import { printOwnTable } from '../output/formats.ts';
 import { print } from '../output/standard-output.ts';
@@ -30,7 +30,7 @@ LIMIT 8`,
 };
 
 async function printShares({ daemons, rowsToCoordinator }: QueryProfile, signal: AbortSignal): Promise<void> {
-  const total = daemons.reduce((sum, { rowsScanned }) => sum + rowsScanned, 0);
+  const total = sumBy(daemons, ({ rowsScanned }) => rowsScanned);
   const rows = daemons.map(({ name, rowsScanned, bytesRead, cpuMs }) => [
     name,
     countText(rowsScanned),
@@ -38,10 +38,8 @@ async function printShares({ daemons, rowsToCoordinator }: QueryProfile, signal:
     ...[bytesRead.local, bytesRead.remote, cpuMs].map(countText),
   ]);
   await printOwnTable(['daemon', 'rows scanned', 'share', 'local bytes', 'remote bytes', 'CPU ms'], rows, signal);
-  await print(
-    [`The daemons scanned ${countText(total)} rows, and sent ${countText(rowsToCoordinator)} to the coordinator.\n`],
-    signal,
-  );
+  const sent = countText(rowsToCoordinator);
+  await print([`The daemons scanned ${countText(total)} rows, and sent ${sent} to the coordinator.\n`], signal);
 }
 
 /** Shows the SQL, the plan, the result and each daemon's share. Relative paths start in `folder`. */

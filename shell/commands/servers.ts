@@ -40,15 +40,9 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
   return serve(options, async (log, stopping) => {
     const admission = { maxRunning: options.max_running_queries, maxQueued: options.max_queued_queries };
     const { allow, allow_write: allowWrite, users } = options;
-    const coordinator = await startCoordinator({
-      ...(await commonSettings(options)),
-      admission,
-      allow,
-      allowWrite,
-      ...Object.fromEntries(PROTOCOL_NAMES.map((name) => [`${name}Port`, options[`${name}Port`]])),
-      log,
-      users,
-    });
+    const ports = Object.fromEntries(PROTOCOL_NAMES.map((name) => [`${name}Port`, options[`${name}Port`]]));
+    const common = await commonSettings(options);
+    const coordinator = await startCoordinator({ ...common, ...ports, admission, allow, allowWrite, log, users });
     const host = coordinator.host.includes(':') ? `[${coordinator.host}]` : coordinator.host;
     log(`Coordinator listening on ${host}:${coordinator.port}`, { event: 'listening' });
     for (const name of PROTOCOL_NAMES) {
@@ -70,24 +64,16 @@ export function runCoordinator(options: CoordinatorOptions): Promise<void> {
 export async function runImpalad(options: ImpaladOptions): Promise<void> {
   const { coordinator, datanode } = options;
   if (!coordinator) throw new Error('A daemon needs its coordinator: give --coordinator HOST:PORT');
-  await serve(
-    options,
-    async (log, stopping) => {
-      const impalad = await startImpalad({
-        ...(await commonSettings(options)),
-        coordinator,
-        dataNode: datanode,
-        log,
-      });
-      log(`Daemon listening on ${new URL(impalad.url).host}`, { event: 'listening' });
-      try {
-        await Promise.race([impalad.running, whenAborted(stopping)]);
-        log('Draining: finishing the queries that use this daemon', { event: 'draining' });
-        await impalad.drain(AbortSignal.timeout(DRAIN_LIMIT_MS));
-      } finally {
-        await impalad.close();
-      }
-    },
-    DRAIN_LIMIT_MS + CLOSE_LIMIT_MS,
-  );
+  const work = async (log: Log, stopping: AbortSignal): Promise<void> => {
+    const impalad = await startImpalad({ ...(await commonSettings(options)), coordinator, dataNode: datanode, log });
+    log(`Daemon listening on ${new URL(impalad.url).host}`, { event: 'listening' });
+    try {
+      await Promise.race([impalad.running, whenAborted(stopping)]);
+      log('Draining: finishing the queries that use this daemon', { event: 'draining' });
+      await impalad.drain(AbortSignal.timeout(DRAIN_LIMIT_MS));
+    } finally {
+      await impalad.close();
+    }
+  };
+  await serve(options, work, DRAIN_LIMIT_MS + CLOSE_LIMIT_MS);
 }

@@ -7,13 +7,11 @@ import { untilStopped } from '../stop-signals.ts';
 import { readText } from '../text-file.ts';
 
 /** Undefined if a person will type the statements. */
-async function givenScripts(
-  { query, query_file = '-' }: ShellOptions,
-  isPiped: boolean,
-): Promise<Script[] | undefined> {
+async function givenScripts({ query, query_file: named }: ShellOptions): Promise<Script[] | undefined> {
   if (query) return query.map((text) => ({ text }));
-  if (!isPiped) return undefined;
-  return [{ text: await readText(query_file, 'script'), file: query_file === '-' ? 'standard input' : query_file }];
+  if (named === undefined && process.stdin.isTTY) return undefined;
+  const path = named ?? '-';
+  return [{ text: await readText(path, 'script'), file: path === '-' ? 'standard input' : path }];
 }
 
 async function runScripts(shell: Shell, scripts: readonly Script[], stopping: AbortSignal): Promise<void> {
@@ -25,7 +23,7 @@ async function runScripts(shell: Shell, scripts: readonly Script[], stopping: Ab
 
 export async function runShell(options: ShellOptions): Promise<void> {
   const password = await askedPassword(options);
-  const scripts = await givenScripts(options, options.query_file !== undefined || !process.stdin.isTTY);
+  const scripts = await givenScripts(options);
   await untilStopped(async (stopping) => {
     const session = await openSession(options, password, stopping);
     let shell: Shell | undefined;

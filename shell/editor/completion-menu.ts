@@ -1,8 +1,9 @@
+import { maxOf } from '../../base/index.ts';
+import type { Overlay } from '../../connectors/storage/commit/overlay.ts';
 import type { Key } from '../terminal/keyboard.ts';
 import { printable } from '../terminal/printable.ts';
 import type { Colors, Size } from '../terminal/terminal.ts';
 import { cut, padded, widthOf } from '../terminal/width.ts';
-import type { Overlay } from './overlay.ts';
 import type { TextBuffer } from './text-buffer.ts';
 
 export interface Candidate {
@@ -80,8 +81,7 @@ export class CompletionMenu implements Overlay {
 
   footer({ columns, rows }: Size): string[] {
     const labels = this.#candidates.map(({ label }) => printable(label));
-    const widest = labels.reduce((most, label) => Math.max(most, widthOf(label)), 0);
-    const width = Math.min(widest, MOST_LABEL_WIDTH, columns - 1);
+    const width = Math.min(maxOf(labels, widthOf), MOST_LABEL_WIDTH, columns - 1);
     this.#perRow = Math.max(1, Math.floor((columns + 1) / (width + GAP.length)));
     const pageSize = this.#perRow * Math.max(1, Math.min(MOST_ROWS, rows - 3));
     const first = Math.max(0, this.#chosen) - (Math.max(0, this.#chosen) % pageSize);

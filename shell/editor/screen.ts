@@ -1,4 +1,5 @@
 import type { WriteStream } from 'node:tty';
+import { sumBy } from '../../base/index.ts';
 import { type Size, sizeOf } from '../terminal/terminal.ts';
 import { endOf, type Place, type Row, type Style } from './layout.ts';
 
@@ -70,7 +71,7 @@ export class Screen {
   /** Counts rows at the present width, as a terminal that is resized wraps its lines anew. */
   #erase(): string {
     const { columns } = this.size;
-    const above = this.#widthsToCursor.slice(0, -1).reduce((sum, width) => sum + Math.ceil(width / columns), 0);
+    const above = sumBy(this.#widthsToCursor.slice(0, -1), (width) => Math.ceil(width / columns));
     return up(above + Math.floor((this.#widthsToCursor.at(-1) ?? 0) / columns)) + ERASE_FROM_THIS_ROW;
   }
 

@@ -1,10 +1,20 @@
 import type { WriteStream } from 'node:tty';
-import { type Colors, colorsFor } from '../terminal/terminal.ts';
+import type { Key } from '../terminal/keyboard.ts';
+import { type Colors, colorsFor, type Size } from '../terminal/terminal.ts';
 import { cut } from '../terminal/width.ts';
 import { layOut, type Prompts, placeOf, type Row, type Styles } from './layout.ts';
-import type { Overlay } from './overlay.ts';
 import { Screen } from './screen.ts';
 import type { TextBuffer } from './text-buffer.ts';
+
+/** Something below the text that sees the keys first, for as long as it is open. */
+export interface Overlay {
+  /** After `passed` the overlay is closed too, and the key does what it always does. */
+  take(key: Key): 'taken' | 'closed' | 'passed';
+  /** No line is as wide as the terminal. */
+  footer(size: Size): string[];
+  /** Changes how the text above is shown. */
+  mark?(styles: Styles): void;
+}
 
 export interface Looks {
   prompts(colors: Colors): Prompts;

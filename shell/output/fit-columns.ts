@@ -1,3 +1,5 @@
+import { sum, sumBy } from '../../base/index.ts';
+
 export interface ColumnNeed {
   /** The width that shows all of the column. */
   readonly most: number;
@@ -12,7 +14,7 @@ const GAP = 1 + FRAME;
 
 /** From both ends inwards: keys tend to come first, and totals last. */
 function columnsThatFit(needs: readonly ColumnNeed[], room: number): Set<number> {
-  if (needs.reduce((sum, { least }) => sum + least + FRAME, 0) <= room) return new Set(needs.keys());
+  if (sumBy(needs, ({ least }) => least + FRAME) <= room) return new Set(needs.keys());
   const shown = new Set([0]);
   let used = GAP + (needs[0]?.least ?? 0) + FRAME;
   const fits = (index: number): boolean => used + (needs[index]?.least ?? 0) + FRAME <= room;
@@ -33,6 +35,6 @@ export function fitColumns(needs: readonly ColumnNeed[], terminalWidth: number):
       shown.has(index) ? Math.max(1, Math.min(room, Math.max(least, Math.min(most, limit)))) : 0,
     );
   let limit = room;
-  while (limit > 0 && widthsUpTo(limit).reduce((sum, width) => sum + width, 0) > room) limit--;
+  while (limit > 0 && sum(widthsUpTo(limit)) > room) limit--;
   return widthsUpTo(limit);
 }

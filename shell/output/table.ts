@@ -1,4 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
+import { maxOf } from '../../base/index.ts';
 import type { Column } from '../../coordinator/index.ts';
 import { isNumeric, type TextRow } from '../../coordinator/results/csv.ts';
 import { type Printer, textRowsOf } from '../../coordinator/results/printer.ts';
@@ -48,7 +49,7 @@ export class TablePrinter implements Printer {
     const rows = values.map((row) => row.map((value) => printable(value ?? NULL_TEXT)));
     const lastRule = this.#rule();
     this.#widths = this.#widths.map((width, index) => {
-      const needed = [this.#names, ...rows].reduce((most, row) => Math.max(most, widthOf(row[index] ?? '')), 0);
+      const needed = maxOf([this.#names, ...rows], (row) => widthOf(row[index] ?? ''));
       return Math.max(width, Math.min(needed, MAX_COLUMN_WIDTH));
     });
     const rule = this.#rule();

@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { getOrCreate } from '../../base/index.ts';
 import { folderOf, type Suggestion, suggest, suggestPaths } from '../../coordinator/client/editing/completion.ts';
 import { nameAsSql } from '../../coordinator/client/editing/keywords.ts';
 import { type Position, positionAt } from '../../coordinator/client/editing/position.ts';
@@ -81,22 +82,16 @@ export class Completer {
       const all = (await suggestPaths(path, localEntries)).map((one) =>
         pathCandidate(one, path, 'standard', path === written),
       );
-      return {
-        start: cursor - written.length,
-        end: cursor,
-        candidates: startingWith(path.slice(folderOf(path).length), all),
-      };
+      const candidates = startingWith(path.slice(folderOf(path).length), all);
+      return { start: cursor - written.length, end: cursor, candidates };
     }
     const { dialect } = this.#shell.session.settings;
     const position = positionAt(text, cursor, dialect);
     const { start, end, typed } = position;
     const all = (await this.#suggest(position, signal)).map((one) => candidateOf(one, position, dialect));
     const isPath = (position.expected === 'path' || position.expected === 'string') && !position.workbook;
-    return {
-      start,
-      end,
-      candidates: signal.aborted ? [] : startingWith(typed.slice(isPath ? folderOf(typed).length : 0), all),
-    };
+    const candidates = signal.aborted ? [] : startingWith(typed.slice(isPath ? folderOf(typed).length : 0), all);
+    return { start, end, candidates };
   }
 
   /** `signal` ends only the wait. A large file's columns are then ready for a later try. */
@@ -105,9 +100,8 @@ export class Completer {
     const { database, dialect } = session.settings;
     const givenUp = whenAborted(signal).then((): TextRow[] => []);
     const metadata = new Metadata((sql) => {
-      const answer = this.#answers.get(sql) ?? session.textRows(sql, { signal: this.#asking.signal }).catch(() => []);
-      this.#answers.set(sql, answer);
-      return Promise.race([answer, givenUp]);
+      const ask = (): Promise<TextRow[]> => session.textRows(sql, { signal: this.#asking.signal }).catch(() => []);
+      return Promise.race([getOrCreate(this.#answers, sql, ask), givenUp]);
     }, dialect);
     const files = (folder: string): Promise<FolderEntry[]> =>
       options.impalad || folder.includes('://') ? metadata.files(folder) : localEntries(folder);

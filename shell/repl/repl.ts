@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { springbokVersion } from '../../base/index.ts';
+import { closeOnFailure, springbokVersion } from '../../base/index.ts';
 import { springbokHome } from '../../impalad/index.ts';
 import type { EditorHost } from '../editor/editor.ts';
 import type { Prompts } from '../editor/layout.ts';
@@ -96,10 +96,7 @@ class Repl implements Prompt {
     const shell = this.#shell;
     const options = { ...shell.options, impalad, daemons: undefined, database: undefined, source: undefined };
     const session = await openSession(options, this.#password, signal);
-    await session.textRows('SELECT 1', { signal }).catch(async (error: unknown) => {
-      await session.close();
-      throw error;
-    });
+    await closeOnFailure(session.textRows('SELECT 1', { signal }), () => session.close());
     await shell.session.close();
     Object.assign(shell, { session, options, lastProfile: undefined });
   }

@@ -1,7 +1,8 @@
+import { wordSet } from '../../../base/collections.ts';
 import type { Dialect } from '../../settings.ts';
 import { isName, isWord, type Token, tokenize, unquote } from '../../sql/lexer.ts';
 import { statementAt } from '../../sql/split-statements.ts';
-import { CONSTANT_WORDS, KEYWORDS, words } from './keywords.ts';
+import { CONSTANT_WORDS, KEYWORDS } from './keywords.ts';
 import { leadsToTable } from './tables-in-statement.ts';
 
 /** What can stand at the cursor. Within quotes, a `path` is certain to be one, and a `string` may be anything. */
@@ -36,10 +37,10 @@ export interface Position {
   readonly tokens: readonly Token[];
 }
 
-const BEFORE_TABLE = words(
+const BEFORE_TABLE = wordSet(
   'DESCRIBE SUMMARIZE VIEW OVERWRITE REFRESH STATS PARTITIONS TRUNCATE METADATA FORMATTED PIVOT UNPIVOT COPY',
 );
-const BEFORE_KEYWORD = words('SHOW CREATE DROP ALTER INSERT GROUP ORDER LEFT RIGHT FULL INNER CROSS IS END ASC DESC');
+const BEFORE_KEYWORD = wordSet('SHOW CREATE DROP ALTER INSERT GROUP ORDER LEFT RIGHT FULL INNER CROSS IS END ASC DESC');
 
 function expectedAfter(tokens: readonly Token[]): Expected {
   const [first, last] = [tokens[0], tokens.at(-1)];

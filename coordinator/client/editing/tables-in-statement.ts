@@ -37,16 +37,11 @@ export function withClauseBefore(
   const start = tokens.findIndex((token) => token.depth === 0 && isWord(token, 'WITH'));
   const names: string[] = [];
   let end = start;
-  for (
-    let at = start + (isWord(tokens[start + 1], 'RECURSIVE') ? 2 : 1);
-    start >= 0 && isName(tokens[at]);
-    at = end + 1
-  ) {
+  const first = start + (isWord(tokens[start + 1], 'RECURSIVE') ? 2 : 1);
+  for (let at = first; start >= 0 && isName(tokens[at]); at = end + 1) {
     const as = tokens.findIndex((token, index) => index > at && token.depth === 0 && isWord(token, 'AS'));
-    const close = closingBracket(
-      tokens,
-      tokens.findIndex(({ text }, index) => index > as && text === '('),
-    );
+    const open = tokens.findIndex(({ text }, index) => index > as && text === '(');
+    const close = closingBracket(tokens, open);
     if (as < 0 || close <= as || (tokens[close]?.end ?? Infinity) > position) break;
     names.push(unquote(tokens[at] as Token));
     end = close + 1;

@@ -25,14 +25,9 @@ export function daemonOptions({ containerMegabytes, containerCores }: HadoopSett
   return { threads: containerCores, memory: `${containerMegabytes - CONTAINER_OVERHEAD_MEGABYTES}MB` };
 }
 
-export interface JobNames {
-  readonly name: string;
-  readonly tags: readonly string[];
-  readonly directory: string;
-  readonly archives: string;
-}
+type JobNames = Readonly<Record<'name' | 'directory' | 'archives', string>> & { readonly tags: readonly string[] };
 
-/** Anyone on the cluster may read these, so they hold neither SQL nor credentials. */
+/** Anyone on the cluster may read a job's options, so they hold neither SQL nor credentials. */
 export function streamingOptions({ name, tags, directory, archives }: JobNames, settings: HadoopSettings): string[] {
   const properties = {
     'mapreduce.framework.name': 'yarn',

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { mapBounded, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { counted, mapBounded, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import {
   type ErrorBody,
   errorFromBody,
@@ -68,10 +68,11 @@ export class JobRunner {
     // Hadoop's client would wait a quarter of an hour for a ResourceManager that is down.
     await this.#yarn.applicationsTagged(tag, signal);
     await this.#scratch.open(signal);
-    const archives = await this.#shipRuntime(signal);
+    this.#archives ??= shipRuntime(`${this.#settings.directory}/runtime`, this.#scratch.location, options, signal);
+    const archives = await this.#archives;
     await this.#writeInput(works, directory, signal);
     const names = { name: `Springbok ${header.id} ${label}`, tags: [queryTag(header.id), tag], directory, archives };
-    options.tell(`Submitting a MapReduce job of ${works.length} ${works.length === 1 ? 'task' : 'tasks'} for ${label}`);
+    options.tell(`Submitting a MapReduce job of ${counted(works.length, 'task')} for ${label}`);
     this.#hasJobs = true;
     await submitJob(client, streamingOptions(names, this.#settings), signal);
     await this.#awaitSuccess(tag, directory, signal);
@@ -83,29 +84,12 @@ export class JobRunner {
     return this.#scratch.close(this.#hasJobs);
   }
 
-  #shipRuntime(signal: AbortSignal): Promise<string> {
-    const { options } = this.#scope;
-    const places = {
-      directory: `${this.#settings.directory}/runtime`,
-      scratch: this.#scratch.location,
-      localScratch: options.coordinator.worker.scratchDirectory,
-    };
-    this.#archives ??= shipRuntime(places, signal, options.tell);
-    return this.#archives;
-  }
-
   async #writeInput(works: readonly Work[], directory: string, signal: AbortSignal): Promise<void> {
     const { header, options } = this.#scope;
     const daemon = { ...daemonOptions(this.#settings), name: options.coordinator.address.name };
     const lines = await mapBounded(works, PARALLEL_FILES, async (work, index) => {
-      const spec: MapSpec = {
-        query: header,
-        daemon,
-        environment: environmentFor(work),
-        work,
-        position: index,
-        directory,
-      };
+      const environment = environmentFor(work);
+      const spec: MapSpec = { query: header, daemon, environment, work, position: index, directory };
       const location = `${directory}/specs/${index}`;
       await writeTextFile(location, JSON.stringify(spec), signal);
       return `${location}\n`;
@@ -127,10 +111,8 @@ export class JobRunner {
       const retried = await this.#errorIn(directory, RETRIED_ERROR_PREFIX, signal);
       const cause = retried?.message ?? application.diagnostics.trim().split('\n', 3).join(' ');
       const ending = application.finalStatus === 'KILLED' ? 'was killed' : 'failed';
-      throw new SpringbokError(
-        retried?.code ?? 'UNAVAILABLE',
-        `MapReduce job ${jobIdOf(application)} ${ending}: ${cause}`,
-      );
+      const message = `MapReduce job ${jobIdOf(application)} ${ending}: ${cause}`;
+      throw new SpringbokError(retried?.code ?? 'UNAVAILABLE', message);
     }
   }
 
@@ -141,10 +123,8 @@ export class JobRunner {
 
   /** By the number of the spec: Hadoop numbers its tasks by the size of their input. */
   async #readOutput(tasks: number, directory: string, signal: AbortSignal): Promise<Array<readonly WrittenRows[]>> {
-    const parts = Array.from(
-      { length: tasks },
-      (_, task) => `${directory}/output/part-${String(task).padStart(5, '0')}`,
-    );
+    const partOf = (task: number): string => `${directory}/output/part-${String(task).padStart(5, '0')}`;
+    const parts = Array.from({ length: tasks }, (_, task) => partOf(task));
     const results = await mapBounded(parts, PARALLEL_FILES, (part) => readJsonFile<MapResult>(part, signal));
     return parts.map((_, position) => {
       const result = results.find((candidate) => candidate.position === position);

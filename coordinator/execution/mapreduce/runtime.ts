@@ -14,12 +14,13 @@ import {
   UNRESTRICTED,
   writePrivateFile,
 } from '../../../connectors/index.ts';
+import type { ScopeOptions } from '../scope-options.ts';
 import { type ArchiveEntry, dependenciesOf, entriesOf } from './package-files.ts';
 
 interface Archive {
-  /** It changes with the contents. */
+  /** Changes with the contents. */
   readonly name: string;
-  /** The link to it in a task's folder. */
+  /** The link to the archive in a task's folder. */
   readonly link: string;
   entries(): Promise<ArchiveEntry[]>;
 }
@@ -48,11 +49,8 @@ async function codeArchive(): Promise<Archive> {
   ];
   const parts: Array<string | Buffer> = [];
   for (const [name, path] of entries) parts.push(name, await readFile(path));
-  return {
-    name: `springbok-${springbokVersion()}-${digestOf(parts)}`,
-    link: 'springbok',
-    entries: async () => entries,
-  };
+  const name = `springbok-${springbokVersion()}-${digestOf(parts)}`;
+  return { name, link: 'springbok', entries: async () => entries };
 }
 
 async function nodeArchive(): Promise<Archive> {
@@ -78,34 +76,30 @@ async function writeArchive(entries: readonly ArchiveEntry[], path: string, sign
   await Promise.all([written, addFiles().catch((error: Error) => tar.destroy(error))]);
 }
 
-export interface RuntimePlaces {
-  /** Where archives stay for later queries. */
-  readonly directory: string;
-  /** Where they are until they are whole. */
-  readonly scratch: string;
-  readonly localScratch: string;
-}
-
-/** Puts Node, the dependencies and this package on HDFS, unless they are there. Gives Hadoop's `-archives` list. */
+/**
+ * Puts Node, the dependencies and this package on HDFS, unless they are there. Gives Hadoop's `-archives` list.
+ * An archive is in `scratch` until it is whole, and then stays in `directory` for later queries.
+ */
 export async function shipRuntime(
-  places: RuntimePlaces,
+  directory: string,
+  scratch: string,
+  { coordinator, tell }: ScopeOptions,
   querySignal: AbortSignal,
-  tell: (text: string) => void,
 ): Promise<string> {
   const archives = await Promise.all([nodeArchive(), codeArchive()]);
   const links = await runAll(archives, querySignal, async ({ name, link, entries }, signal) => {
-    const location = `${places.directory}/${name}.tar.gz`;
+    const location = `${directory}/${name}.tar.gz`;
     if (await (await storageFor(location)).stat(location, storageContext(signal, UNRESTRICTED)))
       return `${location}#${link}`;
     tell(`Copying ${name} to HDFS, once for this version`);
-    const [path, partial] = [join(places.localScratch, randomUUID()), `${places.scratch}/${name}`];
+    const [path, partial] = [join(coordinator.worker.scratchDirectory, randomUUID()), `${scratch}/${name}`];
     try {
       await writeArchive(await entries(), path, signal);
       await writePrivateFile(partial, (await stat(path)).size, () => createReadStream(path), signal);
     } finally {
       await rm(path, { force: true });
     }
-    await makePrivateDirectory(places.directory, signal);
+    await makePrivateDirectory(directory, signal);
     // YARN fails the jobs whose archive is replaced under them.
     await renameUnlessTaken(partial, location, signal);
     return `${location}#${link}`;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpringbokError } from '../../../base/index.ts';
+import { denied, type SpringbokError } from '../../../base/index.ts';
 import {
   type Entry,
   makePrivateDirectory,
@@ -62,10 +62,7 @@ export class Scratch {
   async #open(signal: AbortSignal): Promise<void> {
     await makePrivateDirectory(this.#directory, signal).catch((error: SpringbokError) => {
       if (error.code !== 'ACCESS_DENIED') throw error;
-      throw new SpringbokError(
-        error.code,
-        `${error.message}. The Hadoop setting springbok.mapreduce.directory moves the folder`,
-      );
+      denied(`${error.message}. The Hadoop setting springbok.mapreduce.directory moves the folder`);
     });
     await makePrivateDirectory(this.location, signal);
     // Replacing a file moves its folder's time, by the NameNode's clock.

@@ -1,12 +1,12 @@
+import { sumBy } from '../../../base/index.ts';
 import type { Split } from '../../../connectors/index.ts';
 import type { ScanTask } from '../../planner/fragments/relation.ts';
 import type { Site } from '../../planner/plan.ts';
 import type { BoundQuery } from '../../sql/bound-query.ts';
+import { weightOf } from '../assign-splits.ts';
 
 const VALUES_PER_TASK = 64_000_000;
 const MAX_SITES = 128;
-/** Opening a split costs about as much as reading this many bytes of it. */
-const SPLIT_OVERHEAD_BYTES = 1024;
 
 /** A site is no machine, only a position among the tasks of a job. */
 export function sitesFor({ places }: BoundQuery, minTasks: number): Site[] {
@@ -17,8 +17,7 @@ export function sitesFor({ places }: BoundQuery, minTasks: number): Site[] {
 
 /** Gives each site one run of the splits, so their order is kept, with about equal bytes. */
 export function dealSplits(splits: readonly Split[], sites: readonly Site[]): ScanTask[] {
-  const weightOf = ({ bytes }: Split): number => bytes + SPLIT_OVERHEAD_BYTES;
-  const share = splits.reduce((sum, split) => sum + weightOf(split), 0) / sites.length;
+  const share = sumBy(splits, weightOf) / sites.length;
   const runs: Split[][] = sites.map(() => []);
   let before = 0;
   for (const split of splits) {

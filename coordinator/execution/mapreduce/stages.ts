@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { groupBy, SpringbokError, sumBy } from '../../../base/index.ts';
 import type { FileInfo } from '../../../connectors/index.ts';
 import {
   type DaemonAddress,
@@ -10,24 +10,20 @@ import {
   type Task,
   type WrittenRows,
 } from '../../../impalad/index.ts';
-import { fragmentName } from '../../planner/display.ts';
 import { pullsOf } from '../../planner/fragments/exchanges.ts';
 import type { Fragment } from '../../planner/fragments/relation.ts';
 import { outputsOf } from '../../planner/plan-tree.ts';
+import { fragmentName } from '../../query-trace.ts';
 import type { JobRunner } from './job-runner.ts';
 import { type BuiltWork, buildWork, type Sources, type StoredSource } from './work-builder.ts';
 
 const keyOf = ({ fragment, partition, readsOutput, sql }: Task): string =>
   `${fragment} ${partition} ${readsOutput ? JSON.stringify(sql) : ''}`;
 
-function groupBy<Item>(items: readonly Item[], key: (item: Item) => unknown): Item[][] {
-  const groups = new Map<unknown, Item[]>();
-  for (const item of items) groups.get(key(item))?.push(item) ?? groups.set(key(item), [item]);
-  return [...groups.values()];
-}
+const firstOfEach = (groups: readonly Pull[][]): Pull[] => groups.map(([first]) => first as Pull);
 
 const distinct = (pulls: readonly Pull[]): Pull[] =>
-  groupBy(pulls, ({ task }) => keyOf(task)).map(([first]) => first as Pull);
+  firstOfEach([...groupBy(pulls, ({ task }) => keyOf(task)).values()]);
 
 function pullsIn(sql: readonly SqlPart[]): Pull[] {
   return sql.flatMap((part) => (typeof part !== 'string' && part.kind === 'exchange' ? part.pulls : []));
@@ -94,9 +90,9 @@ export class Stages implements Sources {
     // Two runs may give the same rows in different orders.
     for (const { fragment, share } of storedIn(sql)) if (isByPosition(share)) await this.write(fragment);
     const missing = distinct(pullsIn(sql)).filter(({ task }) => !this.fileOf(task));
-    for (const ofFragment of groupBy(missing, ({ task }) => task.fragment)) {
-      const byProducer = groupBy(ofFragment, ({ task }) => task.partition);
-      const { fragment, readsOutput } = (ofFragment[0] as Pull).task;
+    for (const [fragment, ofFragment] of groupBy(missing, ({ task }) => task.fragment)) {
+      const byProducer = [...groupBy(ofFragment, ({ task }) => task.partition).values()];
+      const { readsOutput } = (ofFragment[0] as Pull).task;
       // Else each consumer would read the whole of every producer's file, to keep only its own share.
       const isSplit = this.#written.has(fragment) && byProducer.some(({ length }) => length > 1);
       if (!readsOutput) this.#keep(ofFragment, await this.run(ofFragment, 'exchange'));
@@ -111,7 +107,7 @@ export class Stages implements Sources {
 
   /** The coordinator reads its own files, and takes what is too little for a job, unless that is a scan. */
   staysHere(pulls: readonly Pull[], works: readonly BuiltWork[]): boolean[] {
-    const bytes = works.reduce((sum, { inputBytes }) => sum + inputBytes, 0);
+    const bytes = sumBy(works, ({ inputBytes }) => inputBytes);
     const isLight = bytes < this.#smallBytes && !works.some(({ scans }) => scans);
     return pulls.map(({ from }) => isLight || from === this.#coordinator);
   }
@@ -130,20 +126,9 @@ export class Stages implements Sources {
   }
 
   async #split(byProducer: readonly Pull[][]): Promise<void> {
-    const works = byProducer.map((pulls) =>
-      buildWork(
-        pulls.map(({ task }) => task),
-        'exchange',
-        this,
-      ),
-    );
-    this.#keep(
-      byProducer.flat(),
-      await this.runPrepared(
-        byProducer.map(([first]) => first as Pull),
-        works,
-      ),
-    );
+    const tasks = byProducer.map((pulls) => pulls.map(({ task }) => task));
+    const works = tasks.map((ofProducer) => buildWork(ofProducer, 'exchange', this));
+    this.#keep(byProducer.flat(), await this.runPrepared(firstOfEach(byProducer), works));
   }
 
   #keep(pulls: readonly Pull[], written: readonly WrittenRows[]): void {

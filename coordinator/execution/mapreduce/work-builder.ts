@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { getOrCreate, SpringbokError, sumBy } from '../../../base/index.ts';
 import type { FileInfo } from '../../../connectors/index.ts';
 import type { DaemonAddress, FileForm, Pull, SqlPart, StoredInput, Task, Work } from '../../../impalad/index.ts';
 
@@ -59,12 +59,10 @@ export function buildWork(tasks: readonly Task[], form: FileForm, sources: Sourc
     if (part.kind === 'exchange') return { ...part, pulls: part.pulls.map(pulled), ...firstBatchOnly };
     if (part.kind === 'scan') {
       scans ||= part.splits.length > 0;
-      inputBytes += part.splits.reduce((sum, { cacheBytes }) => sum + cacheBytes, 0);
+      inputBytes += sumBy(part.splits, ({ cacheBytes }) => cacheBytes);
       return onlyTypes ? { ...part, splits: [] } : part;
     }
-    const key = `${part.fragment} ${part.partition}`;
-    const table = tables.get(key) ?? tableFrom(sources.stored(part));
-    tables.set(key, table);
+    const table = getOrCreate(tables, `${part.fragment} ${part.partition}`, () => tableFrom(sources.stored(part)));
     return { ...part, fragment: table.fragment, partition: table.partition, attempt: table.attempt };
   }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { wallClock } from '../../../impalad/index.ts';
+import { sumBy } from '../../../base/index.ts';
+import { type ScanProgress, wallClock } from '../../../impalad/index.ts';
 import type { Progress, QueryTrace } from '../../query-trace.ts';
 import type { QueryScope } from '../query-scope.ts';
 import { planGraphOf } from './plan-graph.ts';
@@ -28,14 +29,11 @@ export class Activity {
   get progress(): Progress {
     const now = { splitsDone: 0, splitsTotal: 0, rowsScanned: 0, bytesRead: 0 };
     for (const { placement, reports, closedAt } of this.#scopes) {
-      let splitsDone = 0;
-      for (const { report } of reports) {
-        splitsDone += report.progress.splitsDone;
-        now.rowsScanned += report.progress.rowsScanned;
-        now.bytesRead += report.progress.bytesRead;
-      }
+      const total = (key: keyof ScanProgress): number => sumBy(reports, ({ report }) => report.progress[key]);
+      now.rowsScanned += total('rowsScanned');
+      now.bytesRead += total('bytesRead');
       now.splitsTotal += placement.splitCount;
-      now.splitsDone += closedAt ? placement.splitCount : Math.min(splitsDone, placement.splitCount);
+      now.splitsDone += closedAt ? placement.splitCount : Math.min(total('splitsDone'), placement.splitCount);
     }
     for (const key of Object.keys(now) as Array<keyof Progress>) now[key] = Math.max(now[key], this.#progress[key]);
     this.#progress = now;

@@ -1,47 +1,65 @@
+import { countText, sizeText, sumBy } from '../../../base/index.ts';
+import { addScanMetrics, emptyScanMetrics } from '../../../connectors/index.ts';
 import { hideSecrets } from '../../access/secrets.ts';
 import { explainFragments } from '../../planner/explain.ts';
-import type { QueryProfile } from '../../query-profile.ts';
+import type { FragmentProfile, QueryProfile } from '../../query-profile.ts';
+import type { QueryRun } from '../attempt.ts';
 import type { Execution, ExecutionTotals } from '../execution.ts';
-import type { QueryScope } from '../query-scope.ts';
 import type { NamedReport } from '../scope-options.ts';
 import type { Activity } from './activity.ts';
-import { buildProfile } from './figures.ts';
-import { fragmentNotes, summaryLines } from './profile-text.ts';
+import { daemonProfile, fragmentProfile, tenths, totalBytes } from './figures.ts';
 
-export interface QueryOutcome {
-  readonly startedAt: number;
-  readonly queuedMs: number;
-  readonly retries: number;
-  readonly rows: number;
+export interface QueryOutcome extends QueryRun {
   readonly totals: ExecutionTotals | undefined;
   /** The coordinator's, then each daemon's. */
   readonly reports: readonly NamedReport[];
 }
 
+function fragmentNotes(fragment: FragmentProfile | undefined): string[] {
+  return (fragment?.daemons ?? []).map(
+    ({ name, rows, bytesSent, elapsedMs }) =>
+      `${name}: ${countText(rows)} rows, ${sizeText(bytesSent)} sent, ${elapsedMs} ms`,
+  );
+}
+
+function summaryLines(profile: Omit<QueryProfile, 'plan'>): string[] {
+  const { rows, elapsedMs, bytesShuffled, rowsToCoordinator, daemons, rowsFetched } = profile;
+  return [
+    `Total: ${countText(rows)} rows in ${elapsedMs} ms, ${sizeText(bytesShuffled)} shuffled, ${countText(rowsToCoordinator)} rows to the coordinator`,
+    ...daemons.map(({ name, cpuMs, rowsScanned, bytesRead: { local, remote, cached } }) => {
+      const bytes = `${sizeText(local)} local, ${sizeText(remote)} remote, ${sizeText(cached)} cached`;
+      return `  ${name}: ${cpuMs} ms CPU, ${countText(rowsScanned)} rows scanned, read ${bytes}`;
+    }),
+    ...Object.entries(rowsFetched).map(([source, fetched]) => `  source ${source}: ${countText(fetched)} rows fetched`),
+  ];
+}
+
 /** The profile of a query whose last attempt has ended. */
-export function finishProfile(
-  scope: QueryScope,
-  execution: Execution,
-  outcome: QueryOutcome,
-  activity: Activity,
-): QueryProfile {
+export function finishProfile(execution: Execution, outcome: QueryOutcome, activity: Activity): QueryProfile {
+  const { engine, scope, fragments } = execution;
   const { totals, reports, startedAt, queuedMs, retries, rows } = outcome;
-  const [own, ...daemons] = reports;
-  const profile = buildProfile(own as NamedReport, totals?.reports ?? daemons, {
-    queuedMs,
-    retries,
-    rows,
-    engine: execution.engine,
-    elapsedMs: performance.now() - startedAt,
-    rowsPulled: totals?.rowsPulled ?? 0,
-    fragmentIds: execution.fragments.map(({ id }) => id),
-  });
-  const plan = explainFragments(execution.fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
-  scope.fragments = execution.fragments;
+  const coordinator = reports[0] as NamedReport;
+  const daemons = totals?.reports ?? reports.slice(1);
+  const all = [...daemons, coordinator];
+  const scan = emptyScanMetrics();
+  for (const { report } of all) addScanMetrics(scan, report.scan);
   scope.addReports(totals?.reports ?? []);
-  return {
-    ...profile,
+  const profile = {
+    engine,
+    elapsedMs: tenths(performance.now() - startedAt),
+    rows,
+    retries,
+    queuedMs: tenths(queuedMs),
+    bytesShuffled: sumBy(all, ({ report }) => report.bytesReceived),
+    rowsToCoordinator: (totals?.rowsPulled ?? 0) + coordinator.report.rowsReceived,
+    bytesRead: totalBytes(scan.bytesRead),
+    bytesReadByStorage: scan.bytesRead,
+    rowsFetched: scan.rowsFetched,
+    daemons: (daemons.length > 0 ? daemons : [coordinator]).map(daemonProfile),
+    coordinator: daemonProfile(coordinator),
+    fragments: fragments.map(({ id }) => fragmentProfile(id, all)),
     ...activity.trace(scope),
-    plan: [...plan.map(hideSecrets), '', ...summaryLines(profile)],
   };
+  const plan = explainFragments(fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
+  return { ...profile, plan: [...plan.map(hideSecrets), '', ...summaryLines(profile)] };
 }

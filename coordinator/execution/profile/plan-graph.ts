@@ -1,3 +1,4 @@
+import { getOrCreate, sumBy } from '../../../base/index.ts';
 import type { InputWork, SqlPart, TaskRun } from '../../../impalad/index.ts';
 import { hideSecrets } from '../../access/secrets.ts';
 import { operatorsOf, type ShownOperator } from '../../planner/explain.ts';
@@ -19,7 +20,7 @@ function workByInput({ selects }: Fragment, runs: Iterable<TaskRun>): Map<SqlPar
   for (const { partition, inputs } of runs) {
     for (const [position, work] of Object.entries(inputs)) {
       const part = selects[partition]?.[Number(position)] ?? '';
-      all.set(part, [...(all.get(part) ?? []), work]);
+      getOrCreate(all, part, () => []).push(work);
     }
   }
   return all;
@@ -34,7 +35,7 @@ function listOperators(fragment: Fragment, runs: Iterable<TaskRun>): GraphOperat
     const own = parts.filter((part) => typeof part !== 'string');
     const total = (kind: Input['kind']): InputWork | undefined => {
       const amounts = own.flatMap((part) => (part.kind === kind && work.get(part)) || []);
-      const sum = (key: keyof InputWork): number => amounts.reduce((all, amount) => all + amount[key], 0);
+      const sum = (key: keyof InputWork): number => sumBy(amounts, (amount) => amount[key]);
       return amounts.length > 0 ? { rows: sum('rows'), bytes: sum('bytes') } : undefined;
     };
     const reads = [...new Set(own.flatMap(fragmentsReadBy))];
@@ -59,8 +60,8 @@ export function planGraphOf(fragments: readonly Fragment[], reports: readonly Na
       id: fragment.id,
       operators: listOperators(fragment, own),
       tasks: fragment.sites.length,
-      rows: own.reduce((sum, { rows }) => sum + rows, 0),
-      bytesSent: reports.reduce((sum, { report }) => sum + (report.fragments[fragment.id]?.bytesSent ?? 0), 0),
+      rows: sumBy(own, ({ rows }) => rows),
+      bytesSent: sumBy(reports, ({ report }) => report.fragments[fragment.id]?.bytesSent ?? 0),
       elapsedMs: tenths(Math.max(0, ...times)),
     };
   });

@@ -1,6 +1,6 @@
 import type { TimelineSpan } from '../../query-trace.ts';
 import type { QueryScope } from '../query-scope.ts';
-import type { NamedRun } from '../sent-tasks.ts';
+import { type NamedRun, runsOnLostDaemons } from '../sent-tasks.ts';
 import { tenths } from './figures.ts';
 
 /** An ordered scan may have a task for each split. */
@@ -10,7 +10,7 @@ const hasFailed = ({ outcome }: Pick<NamedRun, 'outcome'>): boolean => outcome =
 
 /** A lost daemon cannot report, so its runs are as the coordinator saw them. */
 function runsOf({ reports, dispatcher }: QueryScope): NamedRun[] {
-  const lost = dispatcher.sentTasks.onLostDaemons();
+  const lost = runsOnLostDaemons(dispatcher.requests);
   const lostNames = new Set(lost.map(({ daemon }) => daemon));
   const reported = reports.flatMap(({ name, report }) =>
     lostNames.has(name) ? [] : report.runs.map((run) => ({ ...run, daemon: name })),

@@ -1,3 +1,4 @@
+import { sumBy } from '../../../base/index.ts';
 import { areSameRanges } from '../fragments/key-ranges.ts';
 import {
   bytesOf,
@@ -41,12 +42,8 @@ function shuffles(join: Join, sides: Sides<Relation>): JoinExchange[] {
     const { keys: otherKeys = [], types } = sides[other].partitioning ?? {};
     const ranges = sides[side].partitioning?.ranges;
     // Ranges share out the rows that they came from evenly, which says little of a larger side that is not sorted too.
-    const isOtherSorted =
-      sides[other].partitioning?.ranges &&
-      isGroupedBy(
-        sides[other],
-        keys.map((key) => key[other]),
-      );
+    const otherColumns = keys.map((key) => key[other]);
+    const isOtherSorted = sides[other].partitioning?.ranges && isGroupedBy(sides[other], otherColumns);
     if (ranges && !isOtherSorted && bytesOf(sides[side]) < bytesOf(sides[other])) return [];
     const isAligned =
       areSameRanges(ranges, sides[other].partitioning?.ranges) &&
@@ -70,7 +67,7 @@ function copies(join: Join, sides: Sides<Relation>, runner: Runner): JoinExchang
 /** The bytes that daemons must take in. Copying a side costs its size for each task, and shuffling it its size once. */
 function costOf(exchange: JoinExchange, sides: Sides<Relation>, runner: Runner): number {
   const moving = (side: Side, times: number): number => bytesOf(sides[side]) * times + FRAGMENT_COST;
-  if (exchange.kind === 'shuffle') return exchange.moves.reduce((cost, side) => cost + moving(side, 1), 0);
+  if (exchange.kind === 'shuffle') return sumBy(exchange.moves, (side) => moving(side, 1));
   const [copied, target] = [sides[exchange.side], sides[otherSide(exchange.side)]];
   if (isReplicable(runner, copied) && bytesOf(copied) <= bytesOf(target)) return FRAGMENT_COST - 1;
   const cost = moving(exchange.side, target.sites.length);

@@ -1,28 +1,23 @@
+import { groupBy, sumBy, unique } from '../../../base/index.ts';
 import { type ColumnId, columnsOf, type Expression, isDeterministic } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
-import { inputsOf, multipliesRows, unique } from '../plan-tree.ts';
+import { inputsOf, multipliesRows } from '../plan-tree.ts';
 
-/** About how many values some columns have at most. Those of one table have no more combinations than it has rows. */
+/** About how many values some columns have at most. The columns of one table have no more combinations than it has rows. */
 interface Variety {
   readonly values: number;
   readonly origin: { readonly rows: number };
-  /** It is from a column's own statistics, and so is likely to be near the truth. */
+  /** The count is from a column's own statistics, and so is likely to be near the truth. */
   readonly isMeasured?: boolean;
 }
 
 const UNKNOWN: Variety = { values: Infinity, origin: { rows: Infinity } };
 
+const product = (factors: readonly number[]): number => factors.reduce((all, factor) => all * factor, 1);
+
 function combinations(varieties: readonly Variety[]): number {
-  return unique(varieties.map(({ origin }) => origin)).reduce((count, origin) => {
-    const own = varieties.filter((variety) => variety.origin === origin);
-    return (
-      count *
-      Math.min(
-        origin.rows,
-        own.reduce((product, { values }) => product * values, 1),
-      )
-    );
-  }, 1);
+  const byOrigin = [...groupBy(varieties, ({ origin }) => origin)];
+  return product(byOrigin.map(([{ rows }, own]) => Math.min(rows, product(own.map(({ values }) => values)))));
 }
 
 /** Guesses from tables' statistics how many groups a plan's columns make. */
@@ -80,7 +75,7 @@ export class GroupCounter {
       const branches = node.kind === 'shared' ? [node.definition] : node.branches;
       for (const [position, id] of node.outputs.entries()) {
         const parts = (): Variety[] => branches.map(({ columns }) => this.#of(columns[position] as ColumnId));
-        this.#define(id, () => ({ ...UNKNOWN, values: parts().reduce((sum, { values }) => sum + values, 0) }));
+        this.#define(id, () => ({ ...UNKNOWN, values: sumBy(parts(), ({ values }) => values) }));
       }
     }
   }

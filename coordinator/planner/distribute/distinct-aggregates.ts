@@ -1,8 +1,9 @@
+import { getOrCreate } from '../../../base/index.ts';
 import { type ColumnId, column, constant, type Expression, infix, toSql } from '../expression.ts';
 import { isGroupedBy, onTop, type Relation } from '../fragments/relation.ts';
-import type { Aggregate, AggregateCall, Assignment } from '../plan.ts';
+import type { Aggregate, AggregateCall, Assignment, Grouping } from '../plan.ts';
 import { extend, idsOf } from '../plan-tree.ts';
-import { type SplitAggregate, splitAggregate } from '../split-aggregate.ts';
+import { mergesOf, type SplitAggregate, splitAggregate } from '../split-aggregate.ts';
 import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
 import type { Planning } from './planning.ts';
 
@@ -25,13 +26,8 @@ export async function withoutDuplicates(
   const lists = new Map<string, Assignment[]>();
   const listOf = ({ args, filter }: AggregateCall): ColumnId[] => {
     const expressions = filter ? [...args, filter] : args;
-    const signature = expressions.map(toSql).join();
-    if (!lists.has(signature))
-      lists.set(
-        signature,
-        expressions.map((expression) => ({ id: ids.create('distinct'), expression })),
-      );
-    return idsOf(lists.get(signature));
+    const copy = (): Assignment[] => expressions.map((expression) => ({ id: ids.create('distinct'), expression }));
+    return idsOf(getOrCreate(lists, expressions.map(toSql).join(), copy));
   };
   const plain = splits.filter(({ call }) => !call.distinct);
   const distinct = splits.filter(({ call }) => call.distinct).map(({ call }) => ({ call, list: listOf(call) }));
@@ -41,31 +37,20 @@ export async function withoutDuplicates(
   const setId = ids.create('set');
   const isSet = (list: readonly ColumnId[] = []): Expression[] =>
     setLists.length > 1 ? [infix('=', [column(setId), constant(groupingValue(idsOf(copies), list))])] : [];
-  const sets = {
-    sets: setLists.map((list) => [...node.groups, ...list]),
-    groupings: [{ id: setId, of: idsOf(copies) }],
+  const sets = setLists.map((list) => [...node.groups, ...list]);
+  const grouping: Grouping = {
+    groups: [...node.groups, ...idsOf(copies)],
+    calls: plain.flatMap((split) => split.partial),
+    ...(setLists.length > 1 && { sets, groupings: [{ id: setId, of: idsOf(copies) }] }),
   };
-  const merge = plain.flatMap((split) => split.merge);
-  const inner = await inTwoPhases(
-    planning,
-    onTop(input, extend(input.plan, copies)),
-    {
-      groups: [...node.groups, ...idsOf(copies)],
-      calls: plain.flatMap((split) => split.partial),
-      ...(setLists.length > 1 && sets),
-    },
-    merge,
-  );
+  const merge = mergesOf(plain);
+  const inner = await inTwoPhases(planning, onTop(input, extend(input.plan, copies)), grouping, merge);
 
   const deduplicated = distinct.map(({ call, list }): Split => {
-    const [args, filter] = [
-      list.slice(0, call.args.length).map(column),
-      call.filter && column(list.at(-1) as ColumnId),
-    ];
-    return {
-      ...(splitAggregate(onlyWhere({ ...call, args, filter, distinct: false }, isSet(list)), ids) as SplitAggregate),
-      call,
-    };
+    const args = list.slice(0, call.args.length).map(column);
+    const filter = call.filter && column(list.at(-1) as ColumnId);
+    const overCopies = onlyWhere({ ...call, args, filter, distinct: false }, isSet(list));
+    return { ...(splitAggregate(overCopies, ids) as SplitAggregate), call };
   });
   const calls = [
     ...merge.map((call) => onlyWhere(call, isSet(setLists[0]))),
@@ -74,12 +59,7 @@ export async function withoutDuplicates(
   const all = [...plain, ...deduplicated];
   const outer = isGroupedBy(inner, node.groups)
     ? aggregateInPlace(inner, { groups: node.groups, calls })
-    : await inTwoPhases(
-        planning,
-        inner,
-        { groups: node.groups, calls },
-        all.flatMap((split) => split.merge),
-      );
+    : await inTwoPhases(planning, inner, { groups: node.groups, calls }, mergesOf(all));
   // Without grouping sets, no column is ever left out.
   const groupings = idsOf(node.groupings).map((id) => ({ id, expression: constant('CAST(0 AS BIGINT)') }));
   return finished(onTop(outer, extend(outer.plan, groupings)), node, all);

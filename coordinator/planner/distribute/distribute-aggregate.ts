@@ -6,7 +6,7 @@ import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
 import { store } from '../fragments/stored-rows.ts';
 import type { Aggregate, AggregateCall, Grouping } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
-import { splitAggregate } from '../split-aggregate.ts';
+import { mergesOf, splitAggregate } from '../split-aggregate.ts';
 import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
 import { withoutDuplicates } from './distinct-aggregates.ts';
 import { unionAll } from './distribute-set-operation.ts';
@@ -44,14 +44,8 @@ export async function aggregate(
   groupedBy?: Demand['groupedBy'],
 ): Promise<Relation> {
   const { groups, sets, calls } = node;
-  if (
-    isGroupedBy(
-      input,
-      groups.filter((id) => sets?.every((set) => set.includes(id)) ?? true),
-    )
-  ) {
-    return aggregateInPlace(input, node);
-  }
+  const inEverySet = groups.filter((id) => sets?.every((set) => set.includes(id)) ?? true);
+  if (isGroupedBy(input, inEverySet)) return aggregateInPlace(input, node);
   const { runner } = planning;
   if (takesShortcuts(runner) && input.stored && isFew(runner, input.rows))
     return aggregateInPlace(gather(runner, input), node);
@@ -64,42 +58,24 @@ export async function aggregate(
   const hasRepeatedSet = new Set(sets?.map((set) => String(set.toSorted()))).size < (sets?.length ?? 0);
   if (sets && (splits.length < calls.length || hasDistinct || hasRepeatedSet || groups.length > MAX_GROUPING_COLUMNS))
     return setBySet(planning, input, node);
-  const distinctColumns = calls.flatMap(({ distinct, args, filter }) =>
-    distinct ? [args, filter ?? []].flat() : [],
-  ).length;
+  const distinctColumns = calls.flatMap(({ distinct, args, filter }) => (distinct ? [args, filter ?? []].flat() : []));
   const isRepeatable = calls.every(({ args }) => args.every(isDeterministic));
-  if (
-    splits.length < calls.length ||
-    (hasDistinct && (ordered || !isRepeatable || distinctColumns > MAX_GROUPING_COLUMNS))
-  ) {
+  const mayDeduplicate = !ordered && isRepeatable && distinctColumns.length <= MAX_GROUPING_COLUMNS;
+  if (splits.length < calls.length || (hasDistinct && !mayDeduplicate)) {
     return aggregateInPlace(await bringTogether(runner, input, groups, ordered), node);
   }
   if (hasDistinct) return withoutDuplicates(planning, input, node, splits);
   // Without the set's number, a NULL in the data would merge with a column that the set leaves out.
   const groupings = [...(node.groupings ?? []), ...(sets ? [{ id: planning.ids.create('set'), of: groups }] : [])];
   const partial: Grouping = { groups, sets, groupings, calls: splits.flatMap((split) => split.partial) };
-  return finished(
-    await inTwoPhases(
-      planning,
-      input,
-      partial,
-      splits.flatMap((split) => split.merge),
-      { ordered, groupedBy },
-    ),
-    node,
-    splits,
-  );
+  const merged = await inTwoPhases(planning, input, partial, mergesOf(splits), { ordered, groupedBy });
+  return finished(merged, node, splits);
 }
 
 export async function distributeAggregate(node: Aggregate, demand: Demand, planning: Planning): Promise<Relation> {
   const filters = node.sets ? [] : filtersOn(demand.filters, node.groups);
-  const input = await planning.distribute(node.input, { keepsOrder: isOrderSensitive(node.calls), filters });
-  return aggregate(
-    planning,
-    isGroupedBy(input, node.groups)
-      ? input
-      : await dropUnmatchedRows(planning, input, filters, isOrderSensitive(node.calls)),
-    node,
-    demand.groupedBy,
-  );
+  const keepsOrder = isOrderSensitive(node.calls);
+  const input = await planning.distribute(node.input, { keepsOrder, filters });
+  const kept = isGroupedBy(input, node.groups) ? input : await dropUnmatchedRows(planning, input, filters, keepsOrder);
+  return aggregate(planning, kept, node, demand.groupedBy);
 }

@@ -1,3 +1,4 @@
+import { getOrCreate } from '../../../base/index.ts';
 import { column } from '../expression.ts';
 import { KeySet } from '../fragments/key-set.ts';
 import type { Relation } from '../fragments/relation.ts';
@@ -13,7 +14,7 @@ import { store } from '../fragments/stored-rows.ts';
 import type { Join, PlanNode } from '../plan.ts';
 import { inputsOf, outputsOf, someNode } from '../plan-tree.ts';
 import { joinInOnePlace } from './join-in-place.ts';
-import { JoinPlacement } from './join-placement.ts';
+import { placeJoin } from './join-placement.ts';
 import { bySide, dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
 import { type Demand, IN_ORDER, inOneTaskIfSmall, type Planning } from './planning.ts';
 
@@ -24,9 +25,7 @@ const largestTables = new WeakMap<PlanNode, number>();
 /** Remembered, since a chain of shared subplans would otherwise be walked once for every path through it. */
 function largestTable(node: PlanNode): number {
   if (node.kind === 'scan') return node.table.estimatedRows;
-  const rows = largestTables.get(node) ?? Math.max(1, ...inputsOf(node).map(largestTable));
-  largestTables.set(node, rows);
-  return rows;
+  return getOrCreate(largestTables, node, () => Math.max(1, ...inputsOf(node).map(largestTable)));
 }
 
 /** The optimiser puts the smaller side on the right, except in the joins that it cannot turn round. */
@@ -85,10 +84,8 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
   const beforeStoring = (side: Side, relation: Relation): Promise<Relation> =>
     dropUnmatchedRows(planning, relation, filters[side], false);
 
-  let first = await inOneTaskIfSmall(planning, join[small]).distribute(join[small], {
-    keepsOrder: false,
-    filters: filters[small],
-  });
+  const demandOf = (side: Side): Demand => ({ keepsOrder: false, filters: filters[side] });
+  let first = await inOneTaskIfSmall(planning, join[small]).distribute(join[small], demandOf(small));
   const { runtimeFilters, pushdown } = runner.settings;
   const gainsFromKeys =
     runner.daemons.length > 1 ||
@@ -98,11 +95,7 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
     if (!isReplicable(runner, first)) first = await store(runner, await beforeStoring(small, first));
     filters[large].push(...filtersFrom(join, small, first));
   }
-  const second = await planning.distribute(join[large], { keepsOrder: false, filters: filters[large] });
-  return new JoinPlacement(
-    join,
-    bySide((side) => (side === small ? first : second)),
-    planning,
-    beforeStoring,
-  ).place();
+  const second = await planning.distribute(join[large], demandOf(large));
+  const sides = bySide((side) => (side === small ? first : second));
+  return placeJoin(join, sides, planning, beforeStoring);
 }

@@ -1,3 +1,4 @@
+import { isMachineInteger, unique } from '../../../base/index.ts';
 import type { Filter, ScanRequest } from '../../../connectors/index.ts';
 import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
@@ -6,12 +7,10 @@ import { gather } from '../fragments/exchanges.ts';
 import type { Relation } from '../fragments/relation.ts';
 import { isReplicable, replicate } from '../fragments/replicate.ts';
 import type { Scan } from '../plan.ts';
-import { idsOf, unique } from '../plan-tree.ts';
+import { idsOf } from '../plan-tree.ts';
 import { estimateScan } from './estimate-scan.ts';
 import type { Demand, Planning } from './planning.ts';
 import { ScanTasks } from './scan-tasks.ts';
-
-const WHOLE_NUMBER = /^U?(TINYINT|SMALLINT|INTEGER|BIGINT)$/;
 
 function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: boolean): ScanRequest {
   const columns = scan.columns.map(({ source }) => source);
@@ -37,17 +36,11 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const keepsOrder = demand.keepsOrder || onePlace !== undefined;
   const mayUseRanges = runner.daemons.length > 1 && !keepsOrder && pushdown && joinDistribution === 'auto';
   const keys = scan.columns.filter(
-    ({ id, source }) => mayUseRanges && WHOLE_NUMBER.test(source.type) && planning.isKey(id),
+    ({ id, source }) => mayUseRanges && isMachineInteger(source.type) && planning.isKey(id),
   );
-  const request = requestOf(
-    scan,
-    runtimeFilters.flatMap((filter) => filter ?? []),
-    pushdown,
-  );
-  const scanPlan = await table.planScan(
-    { ...request, bounded: keys.map(({ source }) => source.name) },
-    runner.planContext,
-  );
+  const present = runtimeFilters.filter((filter) => filter !== undefined);
+  const request = { ...requestOf(scan, present, pushdown), bounded: keys.map(({ source }) => source.name) };
+  const scanPlan = await table.planScan(request, runner.planContext);
   const placed = await runner.placeSplits(scanPlan, keepsOrder);
   const tasks = new ScanTasks(scan, scanPlan, placed);
 

@@ -1,4 +1,4 @@
-import { quoteName } from '../../../base/index.ts';
+import { quoteName, sumBy, unique } from '../../../base/index.ts';
 import type { SqlPart } from '../../../impalad/index.ts';
 import { display } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
@@ -7,16 +7,9 @@ import { isInOnePlace, type PlacedBranch, type Relation, type Runner } from '../
 import { filtersOn, movedTo, probedColumn } from '../fragments/runtime-filters.ts';
 import { store } from '../fragments/stored-rows.ts';
 import type { PlanNode, SetOperation, Site } from '../plan.ts';
-import { unique } from '../plan-tree.ts';
+import { withChildren } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
 import type { Demand, Planning } from './planning.ts';
-
-function sizeOf(branches: readonly PlacedBranch[]): Pick<Relation, 'rows' | 'unfilteredRows'> {
-  return {
-    rows: branches.reduce((sum, { relation }) => sum + relation.rows, 0),
-    unfilteredRows: branches.reduce((sum, { relation }) => sum + relation.unfilteredRows, 0),
-  };
-}
 
 /** The optimiser's form of a branch that it has ruled out. The others are already cast to the union's types. */
 function isEmpty(node: PlanNode): boolean {
@@ -45,7 +38,8 @@ export function unionAll(
   return {
     plan: { kind: 'input', outputs, selects: tasks.map(({ sql }) => sql), lines: ['UNION ALL'], shown },
     sites: tasks.map(({ site }) => site),
-    ...sizeOf(branches),
+    rows: sumBy(branches, ({ relation }) => relation.rows),
+    unfilteredRows: sumBy(branches, ({ relation }) => relation.unfilteredRows),
   };
 }
 
@@ -93,10 +87,8 @@ export async function distributeSetOperation(
     const filters = filtersOn(demand.filters, node.outputs).map((filter) =>
       movedTo(filter, columns[node.outputs.indexOf(probedColumn(filter))] as ColumnId),
     );
-    branches.push({
-      relation: await planning.distribute(plan, { keepsOrder: isUnion && demand.keepsOrder, filters }),
-      columns,
-    });
+    const relation = await planning.distribute(plan, { keepsOrder: isUnion && demand.keepsOrder, filters });
+    branches.push({ relation, columns });
   }
   if (isUnion) return unionAll(branches, node.outputs, demand.keepsOrder);
 
@@ -104,14 +96,7 @@ export async function distributeSetOperation(
   const { partitioning, sites, rows, unfilteredRows } = aligned[0] as Relation;
   const toOutputs = (equal: readonly ColumnId[]): ColumnId[] =>
     node.outputs.filter((_, position) => equal.includes(branches[0]?.columns[position] ?? ''));
-  return {
-    plan: {
-      ...node,
-      branches: node.branches.map((branch, index) => ({ ...branch, plan: (aligned[index] as Relation).plan })),
-    },
-    sites,
-    partitioning: partitioning && { ...partitioning, keys: partitioning.keys.map(toOutputs) },
-    rows,
-    unfilteredRows,
-  };
+  const plans = aligned.map(({ plan }) => plan);
+  const byOutputs = partitioning && { ...partitioning, keys: partitioning.keys.map(toOutputs) };
+  return { plan: withChildren(node, plans), sites, partitioning: byOutputs, rows, unfilteredRows };
 }

@@ -12,12 +12,10 @@ import { type Demand, inOneTaskIfSmall, NO_DEMAND, type Planning } from './plann
 export async function distributeShared(node: Shared, demand: Demand, planning: Planning): Promise<Relation> {
   const { runner, sharedRelations } = planning;
   const { definition, outputs } = node;
+  const own = { keepsOrder: demand.keepsOrder, filters: [] };
   const known =
     sharedRelations.get(definition) ??
-    (await inOneTaskIfSmall(planning, definition.plan).distribute(definition.plan, {
-      keepsOrder: demand.keepsOrder,
-      filters: [],
-    }));
+    (await inOneTaskIfSmall(planning, definition.plan).distribute(definition.plan, own));
   if (isInOnePlace(known) && isReplicable(runner, known)) {
     sharedRelations.set(definition, known);
     return asOneInput(known, definition.columns, outputs);

@@ -32,20 +32,19 @@ export async function partitionByRange(
   const id = ids.create('sort_key');
   // Short keys of fixed width would come out as integers. A last key of text makes them all bytes.
   const parts = [...keys, { expression: constant("''"), descending: false, nullsFirst: false }];
-  const expression = call(
-    'create_sort_key',
-    ...parts.flatMap((key) => [key.expression, constant(quoteText(directionOf(key)))]),
-  );
+  const args = parts.flatMap((key) => [key.expression, constant(quoteText(directionOf(key)))]);
+  const expression = call('create_sort_key', ...args);
   const keyed = await store(runner, onTop(input, extend(input.plan, [{ id, expression }])));
   const rows = { ...keyed, plan: narrow(keyed.plan, outputsOf(input.plan)) };
   if (isFew(runner, keyed.rows)) return gather(runner, rows);
 
   const key = storedColumn(keyed.stored, id);
   const step = Math.max(1, Math.floor(keyed.rows / (SAMPLED_KEYS_PER_DAEMON * runner.daemons.length)));
+  const sampled = `list(hex(${key.sql})[:${2 * SAMPLED_KEY_BYTES}]) AS keys`;
   const samples = await summarize<{ keys: string[] | null }>(
     runner,
     keyed,
-    [`list(hex(${key.sql})[:${2 * SAMPLED_KEY_BYTES}]) AS keys`],
+    [sampled],
     `WHERE hash(rowid) % ${step} = 0`,
   );
   const sorted = samples.flatMap((sample) => sample.keys ?? []).sort();

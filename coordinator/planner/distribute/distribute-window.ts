@@ -2,7 +2,7 @@ import { column, infix, operatorOf, orderByPieces, toSql } from '../expression.t
 import { bringTogether, broadcast } from '../fragments/exchanges.ts';
 import { isGroupedBy, onTop, type Relation } from '../fragments/relation.ts';
 import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
-import { readStored, store } from '../fragments/stored-rows.ts';
+import { readStored, rowsBefore, store } from '../fragments/stored-rows.ts';
 import type { AggregateCall, Distinct, Window, WindowCall } from '../plan.ts';
 import { crossJoin, extend, narrow, outputsOf } from '../plan-tree.ts';
 import { aggregate } from './distribute-aggregate.ts';
@@ -20,23 +20,12 @@ function onlyNumbersRows({ partitionBy, calls }: Window): boolean {
 async function numberRows(planning: Planning, input: Relation, node: Window): Promise<Relation> {
   const { runner, ids } = planning;
   const orderBy = node.calls[0]?.orderBy ?? [];
-  const rows = await store(
-    runner,
-    orderBy.length > 0 ? await partitionByRange(planning, input, orderBy) : input,
-    'counts',
-  );
-  const rowsBefore = (partition: number): number =>
-    Math.round(rows.stored.partitionRows.slice(0, partition).reduce((sum, count) => sum + count, 0));
-  const offset = {
-    id: ids.create('rows_before'),
-    sql: (partition: number) => `CAST(${rowsBefore(partition)} AS BIGINT)`,
-  };
+  const ordered = orderBy.length > 0 ? await partitionByRange(planning, input, orderBy) : input;
+  const rows = await store(runner, ordered, 'counts');
+  const sql = (partition: number): string => `CAST(${Math.round(rowsBefore(rows.stored, partition))} AS BIGINT)`;
+  const offset = { id: ids.create('rows_before'), sql };
   const own = node.calls.map((call) => ({ ...call, id: ids.like(call.id), result: call.id }));
-  const numbered: Window = {
-    ...node,
-    input: readStored(rows.stored, outputsOf(input.plan), offset),
-    calls: own,
-  };
+  const numbered: Window = { ...node, input: readStored(rows.stored, outputsOf(input.plan), offset), calls: own };
   const totals = own.map(({ id, result }) => ({ id: result, expression: infix('+', [column(id), column(offset.id)]) }));
   return onTop(rows, narrow(extend(numbered, totals), outputsOf(node)));
 }
@@ -58,12 +47,8 @@ export async function distributeWindow(node: Window, demand: Demand, planning: P
     const totals = node.calls.flatMap(({ asAggregate }) => asAggregate ?? []);
     if (node.partitionBy.length === 0 && totals.length === node.calls.length)
       return attachTotals(planning, input, totals);
-    input = await bringTogether(
-      planning.runner,
-      await dropUnmatchedRows(planning, input, filters, true),
-      node.partitionBy,
-      keepsOrder,
-    );
+    const matching = await dropUnmatchedRows(planning, input, filters, true);
+    input = await bringTogether(planning.runner, matching, node.partitionBy, keepsOrder);
   }
   return onTop(input, { ...node, input: input.plan });
 }

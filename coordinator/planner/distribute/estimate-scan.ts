@@ -1,7 +1,7 @@
+import { groupBy } from '../../../base/index.ts';
 import type { Filter } from '../../../connectors/index.ts';
 import { filterOf } from '../connector-filters.ts';
 import type { Scan } from '../plan.ts';
-import { unique } from '../plan-tree.ts';
 
 const GUESSED_SELECTIVITY = 0.4;
 /** Further conditions are usually not independent of these. */
@@ -41,18 +41,12 @@ export function estimateScan(scan: Scan): number {
     (filter): ReadonlyArray<Filter | undefined> => (filter?.kind === 'and' ? filter.filters : [filter]),
   );
   const bounds = conjuncts.filter((filter) => filter !== undefined).filter(isBound);
+  const boundsByColumn = groupBy(bounds, ({ column }) => column[0]);
   const shares = [
     ...conjuncts.filter((filter) => !filter || !isBound(filter)).map((filter) => countedShare(filter, scan)),
-    ...unique(bounds.map(({ column }) => column[0])).map((name) =>
-      rangeShare(
-        bounds.filter(({ column }) => column[0] === name),
-        scan,
-      ),
-    ),
+    ...[...boundsByColumn.values()].map((ofColumn) => rangeShare(ofColumn, scan)),
   ];
   const guesses = Math.min(shares.filter((share) => share === undefined).length, MAX_GUESSES);
-  return shares.reduce<number>(
-    (rows, share) => rows * (share ?? 1),
-    scan.table.estimatedRows * GUESSED_SELECTIVITY ** guesses,
-  );
+  const guessedRows = scan.table.estimatedRows * GUESSED_SELECTIVITY ** guesses;
+  return shares.reduce<number>((rows, share) => rows * (share ?? 1), guessedRows);
 }

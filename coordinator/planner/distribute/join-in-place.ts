@@ -1,8 +1,8 @@
+import { unique } from '../../../base/index.ts';
 import type { ColumnId } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
 import type { Partitioning, Relation, Runner } from '../fragments/relation.ts';
 import type { Join, Site } from '../plan.ts';
-import { unique } from '../plan-tree.ts';
 import { dropsUnmatched, isNullExtended, mayCopy, otherSide, SIDES, type Sides } from './join-sides.ts';
 
 function joinedPartitioning(join: Join, sides: Sides<Relation>): Partitioning | undefined {

@@ -1,11 +1,11 @@
+import { groupBy, sumBy } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/index.ts';
 import { boundsSql, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
 import { isDeterministic, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';
 import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
 import { costOfReading } from '../fragments/replicate.ts';
-import type { Scan, WholeScan } from '../plan.ts';
-import { unique } from '../plan-tree.ts';
+import type { Scan, ScanColumn, WholeScan } from '../plan.ts';
 
 const SHOWN_SPLITS = 12;
 
@@ -34,7 +34,7 @@ export class ScanTasks {
     const { splits, isQuickToRepeat } = this.#plan;
     const dataNodes = this.#tasks[0]?.dataNodeByDaemon;
     if (!dataNodes || !isQuickToRepeat || limit || !predicates.every(isDeterministic)) return undefined;
-    const bytes = splits.reduce((sum, split) => sum + split.bytes, 0);
+    const bytes = sumBy(splits, (split) => split.bytes);
     return {
       cost: costOfReading(table.estimatedRows * Math.max(1, columns.length), bytes),
       lines: [...lines, `read whole by each task: ${splitCount(splits)}`],
@@ -43,10 +43,7 @@ export class ScanTasks {
   }
 
   /** If the files are sorted by the column, no value of it need be in two tasks. Any daemon must be able to read any split. */
-  byRangesOf({
-    id,
-    source,
-  }: Scan['columns'][number]): { selects: SqlPart[][]; partitioning: Partitioning } | undefined {
+  byRangesOf({ id, source }: ScanColumn): { selects: SqlPart[][]; partitioning: Partitioning } | undefined {
     const found = findKeyRanges(this.#tasks, source.name);
     if (!found) return undefined;
     const { ranges, straddlers } = found;
@@ -63,8 +60,7 @@ export class ScanTasks {
   }
 
   get placementLines(): string[] {
-    return unique(this.#tasks.map(({ site }) => site)).flatMap((site) => {
-      const own = this.#tasks.filter((task) => task.site === site);
+    return [...groupBy(this.#tasks, ({ site }) => site)].flatMap(([site, own]) => {
       const splits = own.flatMap((task) => task.splits);
       const dataNode = own[0]?.dataNode;
       const beside = splits.filter(({ dataNodes }) => dataNode && dataNodes?.includes(dataNode)).length;

@@ -1,3 +1,4 @@
+import { groupBy, sumBy } from '../../../base/index.ts';
 import {
   type Bucket,
   cannotMatchSql,
@@ -28,10 +29,13 @@ interface SampledKey {
   readonly reached: bigint;
 }
 
+/** About how many rows a key has, and whether dealing them out is known to give every daemon one. */
+type HotKey = { readonly rows: number; readonly reachesAll: boolean };
+
 export interface Skew {
   readonly hasManyNulls: boolean;
-  /** By hash: about how many rows, and whether dealing them out is known to give every daemon one. */
-  readonly hotKeys: ReadonlyMap<bigint, { readonly rows: number; readonly reachesAll: boolean }>;
+  /** By hash. */
+  readonly hotKeys: ReadonlyMap<bigint, HotKey>;
 }
 
 export const NO_SKEW: Skew = { hasManyNulls: false, hotKeys: new Map() };
@@ -68,15 +72,12 @@ export async function findSkew(
     ],
     `WHERE hash(rowid) % ${step} = 0 GROUP BY 1 HAVING count(*) >= ${hotRows / relation.sites.length / 2}`,
   );
-  const totals = new Map<bigint | null, { rows: number; reachesAll: boolean }>();
-  for (const key of sampled) {
-    const { rows, reachesAll } = totals.get(key.hash) ?? { rows: 0, reachesAll: false };
-    totals.set(key.hash, {
-      rows: rows + Number(key.rows) * step,
-      reachesAll: reachesAll || Number(key.reached) === runner.daemons.length,
-    });
-  }
-  const hot = [...totals].filter(([, { rows }]) => rows >= hotRows * step);
+  const totalOf = (counts: readonly SampledKey[]): HotKey => ({
+    rows: step * sumBy(counts, ({ rows }) => Number(rows)),
+    reachesAll: counts.some(({ reached }) => Number(reached) === runner.daemons.length),
+  });
+  const totals = [...groupBy(sampled, ({ hash }) => hash)].map(([hash, counts]) => [hash, totalOf(counts)] as const);
+  const hot = totals.filter(([, { rows }]) => rows >= hotRows * step);
   return {
     hasManyNulls: hot.some(([key]) => key === null),
     hotKeys: new Map(hot.flatMap(([key, total]) => (key === null ? [] : [[key, total] as const]))),

@@ -16,11 +16,8 @@ const MIN_KEPT_SHARE = 0.9;
 const HOT_SHARE = 0.2;
 
 /** Whether, by the tables' statistics, a task has about as many groups as rows. */
-export function mayHardlyReduce(
-  planning: Planning,
-  { plan, rows, sites }: Relation,
-  groups: readonly ColumnId[],
-): boolean {
+export function mayHardlyReduce(planning: Planning, input: Relation, groups: readonly ColumnId[]): boolean {
+  const { plan, rows, sites } = input;
   const taskRows = rows / sites.length;
   if (!takesShortcuts(planning.runner) || taskRows < MIN_TASK_ROWS) return false;
   // The arguments of DISTINCT aggregates are copied just here, under ids that have no statistics.

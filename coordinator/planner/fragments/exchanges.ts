@@ -84,13 +84,8 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
   }
   const fragment = closeFragment(runner, source, outputsOf(source.plan).map(quoteName));
   const consumers = [{ site: options.to ?? gatheringSite(runner, source, fragment.id) }];
-  const routing = { label: 'gather', ordered: true, limit: options.limit };
-  return afterExchange(source, {
-    ...routing,
-    fragment: fragment.id,
-    source: { streamed: pullsOf(fragment) },
-    consumers,
-  });
+  const routing = { label: 'gather', ordered: true, limit: options.limit, fragment: fragment.id };
+  return afterExchange(source, { ...routing, source: { streamed: pullsOf(fragment) }, consumers });
 }
 
 export function broadcast(source: StoredRelation, targets: readonly Site[]): Relation {
@@ -147,11 +142,8 @@ export function shuffleByRanges(
     const mayHave = (partition: number): boolean =>
       !own || ofTask(own, partition).some((held) => wanted.some((range) => overlap(held, range)));
     const bounds = wanted.map(({ after, last }) => ({ after: after?.toString(), last: last?.toString() }));
-    return {
-      site,
-      share: { kind: 'keyRanges', key: name, ranges: bounds },
-      reads: [...source.sites.keys()].filter(mayHave),
-    };
+    const reads = [...source.sites.keys()].filter(mayHave);
+    return { site, share: { kind: 'keyRanges', key: name, ranges: bounds }, reads };
   });
   const partitioning = { keys: [[key]], types: [type], ranges };
   return { ...route(source, consumers, { label: `ranges(${labelOf(key)})` }), partitioning };

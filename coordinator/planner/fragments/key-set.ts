@@ -1,7 +1,8 @@
+import { getOrCreate } from '../../../base/index.ts';
 import type { ColumnPath, Filter, Table } from '../../../connectors/index.ts';
 import { isHashable } from '../../../impalad/index.ts';
+import { fragmentName } from '../../query-trace.ts';
 import { isLiteralType } from '../connector-filters.ts';
-import { fragmentName } from '../display.ts';
 import {
   type ColumnId,
   cast,
@@ -58,7 +59,7 @@ export class KeySet {
   readonly #isWritten: boolean;
   #stored: Promise<StoredRelation> | undefined;
   #fragment = 0;
-  /** By whether they list the keys. */
+  /** By whether the summaries list the keys. */
   readonly #summaries = new Map<boolean, Promise<KeySummary[]>>();
   #bloom: Promise<StoredRelation> | undefined;
 
@@ -95,16 +96,13 @@ export class KeySet {
     const maxKeys = this.#isWritten ? MAX_WRITTEN_KEYS : MAX_LISTED_KEYS;
     const list = `CAST(list_distinct(list(${sql}))[:${maxKeys + 1}] AS VARCHAR[])`;
     const lists = side.rows <= (table.readsInPlace ? MAX_ROWS_TO_LIST_IN_PLACE : Math.max(MAX_ROWS_TO_LIST, maxKeys));
-    const asked =
-      this.#summaries.get(lists) ??
-      summarize<KeySummary>(runner, side, [
-        `CAST(min(${sql}) AS VARCHAR) AS low`,
-        `CAST(max(${sql}) AS VARCHAR) AS high`,
-        `count(${sql}) < count(*) AS "hasNull"`,
-        `${lists ? list : 'NULL'} AS listed`,
-      ]);
-    this.#summaries.set(lists, asked);
-    const summaries = await asked;
+    const items = [
+      `CAST(min(${sql}) AS VARCHAR) AS low`,
+      `CAST(max(${sql}) AS VARCHAR) AS high`,
+      `count(${sql}) < count(*) AS "hasNull"`,
+      `${lists ? list : 'NULL'} AS listed`,
+    ];
+    const summaries = await getOrCreate(this.#summaries, lists, () => summarize<KeySummary>(runner, side, items));
     const present = summaries.filter(({ low }) => low !== null);
     const texts = new Set(present.flatMap(({ listed }) => listed ?? []));
     const bound = (op: '>=' | '<=', text: string | null): Filter => ({
@@ -130,16 +128,11 @@ export class KeySet {
   }
 
   /** Drops most of the rows whose `probe` is none of the keys. */
-  async apply(
-    planning: FragmentBuilder,
-    relation: Relation,
-    probe: Expression,
-    keepsOrder: boolean,
-  ): Promise<Relation> {
+  async apply(builder: FragmentBuilder, relation: Relation, probe: Expression, keepsOrder: boolean): Promise<Relation> {
     const { rows, unfilteredRows } = this.#side;
-    const plan = this.#joins(planning.runner, keepsOrder)
-      ? this.#semiJoin(planning, relation, probe)
-      : await this.#bloomFilter(planning, relation, probe);
+    const plan = this.#joins(builder.runner, keepsOrder)
+      ? this.#semiJoin(builder, relation, probe)
+      : await this.#bloomFilter(builder, relation, probe);
     return onTop(relation, plan, {
       rows: relation.rows * Math.min(1, rows / unfilteredRows),
       filteredBy: [...(relation.filteredBy ?? []), this],
@@ -184,12 +177,8 @@ export class KeySet {
       cast(operator('BIT', 'hash(', value, `) & ${size - 1}`), 'INTEGER');
     const [part, bits] = [ids.create('bloom'), ids.create('bloom')];
     const args = [bitOf(column(this.#key)), constant(0), constant(size - 1)];
-    const build: Aggregate = {
-      kind: 'aggregate',
-      input: this.#side.plan,
-      groups: [],
-      calls: [{ id: part, name: 'bitstring_agg', args }],
-    };
+    const setBits = { id: part, name: 'bitstring_agg', args };
+    const build: Aggregate = { kind: 'aggregate', input: this.#side.plan, groups: [], calls: [setBits] };
     this.#bloom ??= store(runner, onTop(this.#side, build, { rows: this.#side.sites.length }));
     const { plan: parts } = broadcast(await this.#bloom, relation.sites);
     const calls = [{ id: bits, name: 'bit_or', args: outputsOf(parts).map(column) }];

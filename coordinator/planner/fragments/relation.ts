@@ -1,6 +1,7 @@
 import type { PlanContext, ScanPlan, Split } from '../../../connectors/index.ts';
 import type { DaemonAddress, KeyBounds, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
+import type { Binder } from '../../sql/binder.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { PlanNode, Site, Stored } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
@@ -33,9 +34,9 @@ export interface Relation {
   readonly rows: number;
   /** What `rows` would be with no filter anywhere below. */
   readonly unfilteredRows: number;
-  /** The plan only reads these tables. */
+  /** Set if the plan does nothing but read a stored output. */
   readonly stored?: Stored | undefined;
-  /** The runtime filters' sets of keys that have been applied to it. */
+  /** The runtime filters' sets of keys that have been applied to the rows. */
   readonly filteredBy?: readonly object[] | undefined;
 }
 
@@ -59,11 +60,13 @@ export interface ScanTask {
   readonly dataNodeByDaemon?: ReadonlyMap<DaemonAddress, string | undefined> | undefined;
 }
 
+/** `counts`: the result depends on the exact number of rows. `collations`: they are lost if the rows travel. */
+export type StoreNeed = 'counts' | 'collations';
+
 /** What a runner must know before it puts a fragment off, or keeps its rows outside a kernel. */
 export interface StoreRequest {
   readonly estimatedRows: number;
-  /** `counts`: the result depends on the exact number of rows. `collations`: they are lost if the rows travel. */
-  readonly needs?: 'counts' | 'collations' | undefined;
+  readonly needs?: StoreNeed | undefined;
 }
 
 /** What planning needs from a scheduler. Planning and running alternate, so that choices rest on real sizes. */
@@ -77,6 +80,7 @@ export interface Runner {
   /** The daemon for work that any one could do. MapReduce has none. */
   readonly home?: Site | undefined;
   readonly planContext: PlanContext;
+  readonly binder: Binder;
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
   /** Runs each task into a table on its daemon. When only explaining, it runs nothing and gives undefined. */
   store(fragment: Fragment, request: StoreRequest): Promise<StoredOutput[] | undefined>;

@@ -1,8 +1,8 @@
-import { quoteName } from '../../../base/index.ts';
+import { quoteName, sumBy } from '../../../base/index.ts';
 import type { DaemonAddress, SqlPart } from '../../../impalad/index.ts';
 import { type ColumnId, isDeterministic } from '../expression.ts';
-import type { AggregateCall, PlanNode, Site } from '../plan.ts';
-import { childrenOf, withChildren } from '../plan-tree.ts';
+import type { AggregateCall, Input, PlanNode, Site } from '../plan.ts';
+import { childrenOf, mapChildren } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
 import { type Relation, type Runner, takesShortcuts } from './relation.ts';
 import { EXACT_AGGREGATES } from './repeatable.ts';
@@ -22,7 +22,7 @@ function valuesIn(node: PlanNode): number {
   if (node.kind === 'scan') return node.table.estimatedRows * Math.max(1, node.columns.length);
   const mayBeLarge =
     node.kind === 'shared' || node.kind === 'lateral' || (node.kind === 'generator' && node.estimatedRows > 1);
-  return childrenOf(node).reduce((sum, child) => sum + valuesIn(child), mayBeLarge ? Infinity : 0);
+  return mayBeLarge ? Infinity : sumBy(childrenOf(node), valuesIn);
 }
 
 /** Whether a subplan's tables are so small that one daemon should read them all. */
@@ -50,7 +50,7 @@ function mayRepeat(node: PlanNode): boolean {
 
 function costOf(node: PlanNode): number {
   if (node.kind === 'input') return node.whole?.cost ?? Infinity;
-  return mayRepeat(node) ? childrenOf(node).reduce((sum, child) => sum + costOf(child), 0) : Infinity;
+  return mayRepeat(node) ? sumBy(childrenOf(node), costOf) : Infinity;
 }
 
 /** Whether each daemon that needs all of these rows had better make them itself. */
@@ -61,7 +61,7 @@ export function isReplicable(runner: Runner, { plan }: Relation): boolean {
 /** All of a replicable relation's rows on each target, with no exchange. */
 export function replicate(source: Relation, targets: readonly Site[]): Relation {
   const onTargets = (node: PlanNode): PlanNode => {
-    if (node.kind !== 'input' || !node.whole) return withChildren(node, childrenOf(node).map(onTargets));
+    if (node.kind !== 'input' || !node.whole) return mapChildren(node, onTargets);
     const { whole } = node;
     return { ...node, selects: targets.map(({ address }) => whole.selectOn(address)), lines: whole.lines };
   };
@@ -75,9 +75,6 @@ export function asOneInput(source: Relation, columns: readonly ColumnId[], outpu
   const lines = ['SHARED, read anew'];
   const selects = source.sites.map(({ address }) => selectOn(address));
   const whole = { cost: costOf(source.plan), lines, selectOn };
-  return {
-    ...source,
-    plan: { kind: 'input', outputs, selects, lines, shown: [source.plan], whole },
-    filteredBy: undefined,
-  };
+  const plan: Input = { kind: 'input', outputs, selects, lines, shown: [source.plan], whole };
+  return { ...source, plan, filteredBy: undefined };
 }

@@ -1,11 +1,11 @@
-import { quoteName } from '../../../base/index.ts';
-import { fragmentName } from '../display.ts';
+import { quoteName, sum, sumBy } from '../../../base/index.ts';
+import { fragmentName } from '../../query-trace.ts';
 import type { ColumnId } from '../expression.ts';
 import type { Input, Stored } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
-import { selectStored, storedColumn } from '../render-inputs.ts';
+import { pullOfStored, selectStored, storedColumn } from '../render-inputs.ts';
 import { renderTasks } from '../render-sql.ts';
-import type { Fragment, Relation, Runner, StoredRelation, StoreRequest } from './relation.ts';
+import type { Fragment, Relation, Runner, StoredRelation, StoreNeed } from './relation.ts';
 
 /** Ends a relation's fragment, with `items` as its select list. */
 export function closeFragment(runner: Runner, { plan, sites }: Relation, items: readonly string[]): Fragment {
@@ -19,15 +19,9 @@ export function summarize<Row>(
   items: readonly string[],
   clauses = '',
 ): Promise<Row[]> {
-  const pulls = sites.map(({ address }, partition) => ({
-    from: address,
-    task: {
-      fragment: stored.fragment,
-      partition,
-      sql: selectStored(stored, partition, items, clauses),
-      readsOutput: true,
-    },
-  }));
+  const pulls = sites.map((site, partition) =>
+    pullOfStored(stored, site, partition, selectStored(stored, partition, items, clauses)),
+  );
   return runner.fetchRows<Row>(pulls.filter(({ task }) => stored.partitionRows[task.partition] !== 0));
 }
 
@@ -48,22 +42,22 @@ export function readStored(
   };
 }
 
+/** How many rows the partitions before this one hold. */
+export const rowsBefore = ({ partitionRows }: Stored, partition: number): number =>
+  sum(partitionRows.slice(0, partition));
+
 /** Runs a relation into tables that stay on its daemons, where they spill if they must. Its size is then known. */
-export async function store(
-  runner: Runner,
-  relation: Relation,
-  needs?: StoreRequest['needs'],
-): Promise<StoredRelation> {
+export async function store(runner: Runner, relation: Relation, needs?: StoreNeed): Promise<StoredRelation> {
   if (relation.stored && !(relation.stored.isEstimated && needs === 'counts')) return relation as StoredRelation;
   const outputs = outputsOf(relation.plan);
   const fragment = closeFragment(runner, relation, outputs.map(quoteName));
   const results = await runner.store(fragment, { estimatedRows: relation.rows, needs });
   const partitionRows =
     results?.map(({ rows }) => rows) ?? relation.sites.map(() => relation.rows / relation.sites.length);
-  const rows = partitionRows.reduce((sum, count) => sum + count, 0);
+  const rows = sum(partitionRows);
   const measured = results?.filter(({ bytes }) => bytes > 0) ?? [];
-  const bytes = measured.reduce((sum, result) => sum + result.bytes, 0);
-  const measuredRows = measured.reduce((sum, result) => sum + result.rows, 0);
+  const bytes = sumBy(measured, (result) => result.bytes);
+  const measuredRows = sumBy(measured, (result) => result.rows);
   const stored: Stored = {
     fragment: fragment.id,
     partitionRows,

@@ -1,8 +1,9 @@
+import { unique } from '../../../base/index.ts';
 import { NULL_KEYED_AGGREGATES } from '../../sql/kernel-functions.ts';
 import type { ExpressionSyntax, QuerySyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, call, column, constant, type Expression, labelOf, rewrite, toSql } from '../expression.ts';
 import type { AggregateCall, PlanNode } from '../plan.ts';
-import { extend, unique } from '../plan-tree.ts';
+import { extend } from '../plan-tree.ts';
 import { ComputedColumns, type ReadContext, type Source, scopeOf } from './read-context.ts';
 import {
   type ExpressionScope,

@@ -133,17 +133,10 @@ export function readExpression(syntax: ExpressionSyntax, scope: ExpressionScope)
       return infix(required(INFIX_OPERATORS[syntax.type], syntax.type), [read(syntax.left), read(syntax.right)]);
     case 'CONJUNCTION':
       return infix(required(INFIX_OPERATORS[syntax.type], syntax.type), (syntax.children ?? []).map(read));
-    case 'BETWEEN':
-      return operator(
-        'BETWEEN',
-        '(',
-        read(syntax.input),
-        ' BETWEEN ',
-        read(syntax.lower),
-        ' AND ',
-        read(syntax.upper),
-        ')',
-      );
+    case 'BETWEEN': {
+      const [value, lower, upper] = [read(syntax.input), read(syntax.lower), read(syntax.upper)];
+      return operator('BETWEEN', '(', value, ' BETWEEN ', lower, ' AND ', upper, ')');
+    }
     case 'CASE': {
       const checks = syntax.case_checks ?? [];
       const arms = checks.flatMap((check) => [' WHEN ', read(check.when_expr), ' THEN ', read(check.then_expr)]);
@@ -152,12 +145,8 @@ export function readExpression(syntax: ExpressionSyntax, scope: ExpressionScope)
     case 'COLLATE': {
       const collation = required(syntax.collation, 'a collation');
       if (collation.toUpperCase() !== 'C') scope.onCollation();
-      return operator(
-        `COLLATE ${collation.toUpperCase()}`,
-        '(',
-        read(syntax.child),
-        ` COLLATE ${quoteName(collation)})`,
-      );
+      const clause = ` COLLATE ${quoteName(collation)})`;
+      return operator(`COLLATE ${collation.toUpperCase()}`, '(', read(syntax.child), clause);
     }
     case 'OPERATOR':
       return readOperator(syntax, scope);

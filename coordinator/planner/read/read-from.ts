@@ -1,25 +1,16 @@
 import { PLACEHOLDER_FUNCTION } from '../../../kernel/index.ts';
 import type { ExpressionSyntax, TableSyntax } from '../../sql/syntax-tree.ts';
-import { type ColumnId, conjunctsOf, type Expression, operator, operatorOf, separated } from '../expression.ts';
-import type { Branch, Generator, Join, JoinType, Scan } from '../plan.ts';
+import { type ColumnId, conjunctsOf, operator, operatorOf, separated } from '../expression.ts';
+import { type Branch, type Generator, JOIN_WORDS, type Join, type JoinType, type Scan } from '../plan.ts';
 import { idsOf } from '../plan-tree.ts';
 import { type ReadContext, type Source, scopeOf } from './read-context.ts';
 import { functionNameOf, readCall, readExpression } from './read-expression.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 
-const JOIN_TYPES: ReadonlyMap<string | undefined, JoinType> = new Map([
-  ['INNER', 'inner'],
-  ['LEFT', 'left'],
-  ['RIGHT', 'right'],
-  ['FULL', 'full'],
-  ['OUTER', 'full'],
-  ['SEMI', 'semi'],
-  ['ANTI', 'anti'],
-  ['RIGHT_SEMI', 'right_semi'],
-  ['RIGHT_ANTI', 'right_anti'],
-  ['MARK', 'mark'],
-  ['SINGLE', 'single'],
-]);
+/** By the parser's names. */
+const JOIN_TYPES = new Map<string | undefined, JoinType>(
+  Object.keys(JOIN_WORDS).map((type) => [type.toUpperCase(), type as JoinType]),
+).set('OUTER', 'full');
 
 const JOIN_METHODS: ReadonlyMap<string | undefined, Join['method']> = new Map([
   ['REGULAR', 'regular'],
@@ -35,10 +26,8 @@ const GUESSED_GENERATOR_ROWS = 1000;
 function aliased(syntax: TableSyntax, { plan, columns }: Branch): Source {
   const names = syntax.column_name_alias ?? [];
   if (names.length !== columns.length) throw new UnknownShape(`the unnamed columns of ${syntax.alias}`);
-  return {
-    plan,
-    columns: new Map(names.map((name, index) => [`${syntax.alias}.${name}`, columns[index] as ColumnId])),
-  };
+  const entries = names.map((name, index) => [`${syntax.alias}.${name}`, columns[index] as ColumnId] as const);
+  return { plan, columns: new Map(entries) };
 }
 
 function readScan(call: ExpressionSyntax, context: ReadContext): Branch {
@@ -85,9 +74,7 @@ function readJoin(syntax: TableSyntax, context: ReadContext): Source {
   const method = required(JOIN_METHODS.get(syntax.ref_type), `a join of kind ${syntax.ref_type}`);
   if (syntax.using_columns || syntax.alias) throw new UnknownShape('a join with names of its own');
   const columns = new Map([...left.columns, ...right.columns]);
-  const conditions: Expression[] = syntax.condition
-    ? conjunctsOf(readExpression(syntax.condition, scopeOf(columns, context)))
-    : [];
+  const conditions = syntax.condition ? conjunctsOf(readExpression(syntax.condition, scopeOf(columns, context))) : [];
   const marker = type === 'mark' ? context.ids.create('matched') : undefined;
   if (marker) columns.set(MARKER_NAME, marker);
   const plan: Join = { kind: 'join', type, method, left: left.plan, right: right.plan, conditions, keys: [], marker };

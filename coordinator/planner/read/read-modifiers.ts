@@ -1,7 +1,7 @@
+import { unique } from '../../../base/index.ts';
 import type { ExpressionSyntax, ModifierSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, column, type Expression, type SortKey } from '../expression.ts';
 import type { PlanNode } from '../plan.ts';
-import { unique } from '../plan-tree.ts';
 import { type ExpressionScope, readExpression, readSortKeys } from './read-expression.ts';
 import { UnknownShape } from './unknown-shape.ts';
 

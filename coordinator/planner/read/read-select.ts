@@ -1,7 +1,8 @@
+import { getOrCreate, unique } from '../../../base/index.ts';
 import type { ExpressionSyntax, QuerySyntax, SampleSyntax } from '../../sql/syntax-tree.ts';
 import { type ColumnId, column, columnsOf, conjunctsOf, type Expression, labelOf } from '../expression.ts';
 import type { Branch, PlanNode, Sample, WindowCall } from '../plan.ts';
-import { extend, filtered, unique } from '../plan-tree.ts';
+import { extend, filtered } from '../plan-tree.ts';
 import { AggregateReader } from './read-aggregate.ts';
 import { ComputedColumns, type ReadContext, scopeOf } from './read-context.ts';
 import { type ExpressionScope, functionNameOf, readExpression } from './read-expression.ts';
@@ -10,10 +11,8 @@ import { readModifiers } from './read-modifiers.ts';
 import { readWindowCall } from './read-window.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 
-function sampleOf(
-  input: PlanNode,
-  { sample_size: size, is_percentage: isPercentage, method, seed }: SampleSyntax,
-): Sample {
+function sampleOf(input: PlanNode, sample: SampleSyntax): Sample {
+  const { sample_size: size, is_percentage: isPercentage, method, seed } = sample;
   if (!Number.isSafeInteger(seed)) throw new UnknownShape('a large sample seed');
   const clause = `USING SAMPLE ${method}(${size.value} ${isPercentage ? 'PERCENT' : 'ROWS'})`;
   if (seed >= 0) return { kind: 'sample', input, clause: `${clause} REPEATABLE (${seed})` };
@@ -40,8 +39,7 @@ class WindowReader {
     const partitionBy = unique(partitions.map((key) => this.#partitionKeys.columnFor(key, 'partition')));
     const id = this.#context.ids.create(functionNameOf(syntax));
     const signature = JSON.stringify(partitionBy.toSorted());
-    const window = this.#windows.get(signature) ?? { partitionBy, calls: [] };
-    this.#windows.set(signature, window);
+    const window = getOrCreate(this.#windows, signature, () => ({ partitionBy, calls: [] }));
     window.calls.push(readWindowCall(id, syntax, partitionBy, this.#scope));
     return column(id);
   }

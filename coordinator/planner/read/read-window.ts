@@ -44,12 +44,14 @@ export function readWindowCall(
   if (syntax.arguments?.some(({ name }) => name)) throw new UnknownShape('a named argument of a window function');
   const name = functionNameOf(syntax);
   const orderBy = readSortKeys(syntax.orders, scope);
+  const args = readArguments(syntax, scope);
+  const filter = syntax.filter_expr && readExpression(syntax.filter_expr, scope);
   const inside: Pieces = [
     ...(syntax.distinct ? ['DISTINCT '] : []),
-    ...separated(readArguments(syntax, scope), ', '),
+    ...separated(args, ', '),
     ...orderByPieces(readSortKeys(syntax.arg_orders, scope)),
     ...(syntax.ignore_nulls ? [' IGNORE NULLS'] : []),
-    ...(syntax.filter_expr ? [') FILTER (WHERE ', readExpression(syntax.filter_expr, scope)] : []),
+    ...(filter ? [') FILTER (WHERE ', filter] : []),
   ];
   const expression = operatorOf('WINDOW', [
     `${quoteName(name)}(`,
@@ -65,15 +67,7 @@ export function readWindowCall(
     syntax.start === 'UNBOUNDED_PRECEDING' &&
     /^(UNBOUNDED_FOLLOWING|CURRENT_ROW_RANGE)$/.test(syntax.end ?? '');
   const isPlain = coversAll && syntax.exclude_clause === 'NO_OTHER' && !syntax.arg_orders && !syntax.ignore_nulls;
-  const asAggregate =
-    isPlain && AGGREGATE_FUNCTIONS.has(name) && !ORDER_SENSITIVE_AGGREGATES.has(name)
-      ? {
-          id,
-          name,
-          args: readArguments(syntax, scope),
-          distinct: syntax.distinct,
-          filter: syntax.filter_expr && readExpression(syntax.filter_expr, scope),
-        }
-      : undefined;
+  const isTotal = isPlain && AGGREGATE_FUNCTIONS.has(name) && !ORDER_SENSITIVE_AGGREGATES.has(name);
+  const asAggregate = isTotal ? { id, name, args, distinct: syntax.distinct, filter } : undefined;
   return { id, name, expression, orderBy, isBare: inside.length === 0, asAggregate };
 }

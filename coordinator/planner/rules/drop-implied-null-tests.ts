@@ -1,10 +1,10 @@
 import { type ColumnId, column, columnsOf, type Expression, infix, NULL_SAFE_EQUAL, toSql } from '../expression.ts';
 import type { Join, JoinKey, PlanNode } from '../plan.ts';
-import { rewriteBottomUp } from '../plan-tree.ts';
+import { belowNarrowing, rewriteBottomUp } from '../plan-tree.ts';
 
 const SAFE_OPERATORS = ['=', '<>', '!=', '<', '<=', '>', '>=', 'IS NOT NULL'];
 
-/** It cannot fail, so no other condition is there to guard it. */
+/** A plain test cannot fail, so no other condition is there to guard it. */
 function isPlainTest(predicate: Expression): boolean {
   return (
     predicate.kind === 'operator' &&
@@ -26,8 +26,8 @@ function withoutNullTests(node: PlanNode, keys: readonly ColumnId[]): PlanNode {
 }
 
 function isNeverNull(node: PlanNode, id: ColumnId): boolean {
-  if (node.kind === 'project' && node.computed.length === 0) return isNeverNull(node.input, id);
-  return node.kind === 'scan' && node.predicates.some((test) => testsForNull(test, [id]));
+  const scan = belowNarrowing(node);
+  return scan.kind === 'scan' && scan.predicates.some((test) => testsForNull(test, [id]));
 }
 
 /** Where one side has no NULL key, `IS NOT DISTINCT FROM` is `=`, by which the kernel can filter the other side's scan. */

@@ -12,17 +12,18 @@ import {
 import type { Assignment, Join, JoinKey, PlanNode } from '../plan.ts';
 import { extend, outputsOf, rewriteBottomUp } from '../plan-tree.ts';
 
+/** The columns that one side of a join gives, and the keys that it must compute. */
+type Side = { readonly outputs: ReadonlySet<ColumnId>; readonly computed: Assignment[] };
+
+const sideOf = (plan: PlanNode): Side => ({ outputs: new Set(outputsOf(plan)), computed: [] });
+
 function withKeys(join: Join, ids: ColumnIds): Join {
-  const sides = [join.left, join.right].map((side) => ({
-    outputs: new Set(outputsOf(side)),
-    computed: [] as Assignment[],
-  }));
-  const [left, right] = sides as [(typeof sides)[number], (typeof sides)[number]];
-  const isFrom = (side: typeof left, expression: Expression): boolean => {
+  const [left, right] = [sideOf(join.left), sideOf(join.right)];
+  const isFrom = (side: Side, expression: Expression): boolean => {
     const columns = columnsOf(expression);
     return columns.length > 0 && columns.every((id) => side.outputs.has(id));
   };
-  const columnFor = (side: typeof left, expression: Expression): ColumnId => {
+  const columnFor = (side: Side, expression: Expression): ColumnId => {
     if (expression.kind === 'column') return expression.id;
     const id = ids.create(labelOf(columnsOf(expression)[0] as ColumnId));
     side.computed.push({ id, expression });

@@ -1,14 +1,7 @@
+import { getOrCreate } from '../../../base/index.ts';
 import { type ColumnId, columnsOf } from '../expression.ts';
 import type { Aggregate, Branch, PlanNode } from '../plan.ts';
-import {
-  childrenOf,
-  columnsOfCall,
-  columnsOfKeys,
-  multipliesRows,
-  narrow,
-  outputsOf,
-  withChildren,
-} from '../plan-tree.ts';
+import { columnsOfCall, columnsReadBy, mapChildren, multipliesRows, narrow, outputsOf } from '../plan-tree.ts';
 
 class ColumnPruner {
   readonly #definitions = new Map<Branch, Branch>();
@@ -26,10 +19,7 @@ class ColumnPruner {
     const wantedSet = new Set(wanted);
     const isWanted = ({ id }: { id: ColumnId }): boolean => wantedSet.has(id);
     const needing = (trimmed: PlanNode, columns: readonly ColumnId[]): PlanNode =>
-      withChildren(
-        trimmed,
-        childrenOf(trimmed).map((child) => this.prune(child, [...wanted, ...columns])),
-      );
+      mapChildren(trimmed, (child) => this.prune(child, [...wanted, ...columns]));
     switch (node.kind) {
       case 'scan': {
         const needed = new Set([...wanted, ...node.predicates.flatMap(columnsOf)]);
@@ -39,10 +29,7 @@ class ColumnPruner {
         const computed = node.computed.filter((item) => isWanted(item) || multipliesRows(item.expression));
         if (computed.length === 0) return this.prune(node.input, wanted);
         const outputs = node.outputs.filter((id) => wantedSet.has(id));
-        return needing(
-          { ...node, computed, outputs },
-          computed.flatMap(({ expression }) => columnsOf(expression)),
-        );
+        return needing({ ...node, computed, outputs }, columnsReadBy(computed));
       }
       case 'filter':
         return needing(node, node.predicates.flatMap(columnsOf));
@@ -56,18 +43,15 @@ class ColumnPruner {
         const keepsOnlyKeys = outputsOf(node).every((id) => !wantedSet.has(id) || node.keys.includes(id));
         if (keepsOnlyKeys)
           return this.#trimAggregate({ kind: 'aggregate', input: node.input, groups: node.keys, calls: [] });
-        return needing(node, [...node.keys, ...columnsOfKeys(node.orderBy)]);
+        return needing(node, [...node.keys, ...columnsReadBy(node.orderBy)]);
       }
       case 'window': {
         const calls = node.calls.filter(isWanted);
         if (calls.length === 0) return this.prune(node.input, wanted);
-        return needing(
-          { ...node, calls },
-          calls.flatMap(({ expression }) => columnsOf(expression)),
-        );
+        return needing({ ...node, calls }, columnsReadBy(calls));
       }
       case 'sort':
-        return needing(node, columnsOfKeys(node.keys));
+        return needing(node, columnsReadBy(node.keys));
       case 'limit':
       case 'sample':
         return needing(node, []);
@@ -75,8 +59,7 @@ class ColumnPruner {
       case 'recursion':
         return { ...node, branches: node.branches.map((branch) => this.branch(branch)) };
       case 'shared': {
-        const definition = this.#definitions.get(node.definition) ?? this.branch(node.definition);
-        this.#definitions.set(node.definition, definition);
+        const definition = getOrCreate(this.#definitions, node.definition, () => this.branch(node.definition));
         return { ...node, definition };
       }
       case 'generator':

@@ -1,27 +1,19 @@
 import { columnsOf, type Expression, isDeterministic } from '../expression.ts';
-import type { PlanNode } from '../plan.ts';
+import type { PlanNode, Project, Scan } from '../plan.ts';
 import { filtered, idsOf, rewriteBottomUp } from '../plan-tree.ts';
 
-function reachesScan(node: PlanNode): boolean {
+function reachesScan(node: PlanNode): node is Scan | Project {
   return node.kind === 'scan' || (node.kind === 'project' && reachesScan(node.input));
 }
 
 function push(node: PlanNode, predicates: readonly Expression[]): PlanNode {
-  if (node.kind === 'scan') {
-    const scan = { ...node, predicates: [...node.predicates, ...predicates.filter(isDeterministic)] };
-    return filtered(
-      scan,
-      predicates.filter((predicate) => !isDeterministic(predicate)),
-    );
-  }
-  if (node.kind !== 'project' || !reachesScan(node)) return filtered(node, predicates);
-  const computed = new Set(idsOf(node.computed));
+  if (!reachesScan(node)) return filtered(node, predicates);
+  const computed = new Set(node.kind === 'project' ? idsOf(node.computed) : []);
   const passes = (predicate: Expression): boolean =>
     isDeterministic(predicate) && !columnsOf(predicate).some((id) => computed.has(id));
-  return filtered(
-    { ...node, input: push(node.input, predicates.filter(passes)) },
-    predicates.filter((predicate) => !passes(predicate)),
-  );
+  const [below, above] = [predicates.filter(passes), predicates.filter((predicate) => !passes(predicate))];
+  if (node.kind === 'scan') return filtered({ ...node, predicates: [...node.predicates, ...below] }, above);
+  return filtered({ ...node, input: push(node.input, below) }, above);
 }
 
 /** The optimiser has moved each filter as far down as it may go. This makes those that reached a table part of its scan. */

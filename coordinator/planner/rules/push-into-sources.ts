@@ -3,13 +3,13 @@ import type { AggregateRequest, JoinSide, Table } from '../../../connectors/inde
 import { columnPathOf, filtersOf } from '../connector-filters.ts';
 import type { ColumnId, ColumnIds, Expression } from '../expression.ts';
 import type { Aggregate, AggregateCall, Join, PlanNode, Scan } from '../plan.ts';
-import { extend, narrow, outputsOf, rewriteBottomUp } from '../plan-tree.ts';
-import { type SplitAggregate, splitAggregate } from '../split-aggregate.ts';
+import { belowNarrowing, extend, narrow, outputsOf, rewriteBottomUp } from '../plan-tree.ts';
+import { mergesOf, type SplitAggregate, splitAggregate } from '../split-aggregate.ts';
 
 /** The scan that a plan is, apart from dropping columns, if a connector can be told all of its predicates. */
 function plainScan(node: PlanNode): Scan | undefined {
-  if (node.kind === 'project' && node.computed.length === 0) return plainScan(node.input);
-  return node.kind === 'scan' && filtersOf(node).isComplete ? node : undefined;
+  const scan = belowNarrowing(node);
+  return scan.kind === 'scan' && filtersOf(scan).isComplete ? scan : undefined;
 }
 
 function nameIn(scan: Scan, id: ColumnId): string {
@@ -40,7 +40,7 @@ function pushAggregate(node: Aggregate, ids: ColumnIds): PlanNode | undefined {
   const table = scan.table.pushAggregate?.({ filters: filtersOf(scan).filters, groupBy, aggregates });
   if (!table) return undefined;
   const splits = node.calls.map((call) => ({ id: call.id, ...(splitAggregate(call, ids) as SplitAggregate) }));
-  const merge = splits.flatMap((split) => split.merge);
+  const merge = mergesOf(splits);
   const input = scanOf(table, [...node.groups, ...merge.map(({ id }) => id)]);
   const results = splits.map(({ id, result }) => ({ id, expression: result }));
   return narrow(extend({ kind: 'aggregate', input, groups: node.groups, calls: merge }, results), outputsOf(node));

@@ -1,7 +1,7 @@
 import type { SortColumn } from '../../../connectors/index.ts';
 import { bareKey, type SortKey } from '../expression.ts';
 import type { PlanNode, Project, Scan } from '../plan.ts';
-import { multipliesRows, rewriteBottomUp } from '../plan-tree.ts';
+import { mapChildren, multipliesRows, rewriteBottomUp } from '../plan-tree.ts';
 
 /** The impala dialect sorts a FLOAT or DOUBLE by its negative, which is the reverse order except for NaN. */
 function sortColumnOf(key: SortKey, scan: Scan): SortColumn | undefined {
@@ -31,21 +31,13 @@ function push(node: PlanNode, rows: number, keys: readonly SortKey[]): PlanNode 
     return orderBy ? { ...node, limit: { rows, orderBy } } : node;
   }
   if (node.kind === 'project' && !node.computed.some(({ expression }) => multipliesRows(expression))) {
-    return {
-      ...node,
-      input: push(
-        node.input,
-        rows,
-        keys.map((key) => keyBelow(key, node)),
-      ),
-    };
+    const keysBelow = keys.map((key) => keyBelow(key, node));
+    return { ...node, input: push(node.input, rows, keysBelow) };
   }
   if (keys.length > 0) return node;
   if (node.kind === 'sort') return { ...node, input: push(node.input, rows, node.keys) };
-  if (node.kind === 'setOperation' && node.op === 'UNION ALL') {
-    return { ...node, branches: node.branches.map((branch) => ({ ...branch, plan: push(branch.plan, rows, keys) })) };
-  }
-  return node;
+  const isUnion = node.kind === 'setOperation' && node.op === 'UNION ALL';
+  return isUnion ? mapChildren(node, (branch) => push(branch, rows, keys)) : node;
 }
 
 /** Tells a scan how many rows a limit above it can use. The limit itself stays. */

@@ -10,9 +10,8 @@ import {
   struct,
   type ValueOf,
 } from '../../../connectors/thrift/index.ts';
-import { fragmentName } from '../../planner/display.ts';
 import type { QueryProfile } from '../../query-profile.ts';
-import type { PlanGraph } from '../../query-trace.ts';
+import { fragmentName, type PlanGraph } from '../../query-trace.ts';
 import type { Client } from '../kit/client.ts';
 import type { Operation, OperationState } from '../kit/operation.ts';
 import { call, ON_OPERATION } from './protocol.ts';
@@ -80,7 +79,7 @@ function summaryOf({ state, profile, progress, log }: Operation): ValueOf<typeof
   return {
     state: STATES[state],
     nodes: profile?.fragments.length ? summaryNodes(profile) : undefined,
-    notes: log.slice(-1),
+    notes: log.slice(-1).map(({ text }) => text),
     progress: progress && { splitsTotal: BigInt(progress.splitsTotal), splitsDone: BigInt(progress.splitsDone) },
   };
 }
@@ -91,7 +90,7 @@ function profileText({ state, failure, profile, rowsWritten, log }: Operation): 
     `Query Status: ${failure?.message ?? 'OK'}`,
     // impyla looks for this name.
     ...(rowsWritten === undefined ? [] : [`NumModifiedRows: ${rowsWritten}`]),
-    ...log,
+    ...log.map(({ text }) => text),
     ...(profile ? ['', ...profile.plan] : []),
   ].join('\n');
 }

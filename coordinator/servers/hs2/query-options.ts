@@ -1,39 +1,20 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { denied, wordSet } from '../../../base/index.ts';
 import { DEFAULT_SETTINGS, listSettings, type Settings, withSetting } from '../../settings.ts';
 
 /** Options that scripts for Impala often set, and that change how it runs a query but never the answer. */
-const IMPALA_TUNING = [
-  'batch_size',
-  'broadcast_bytes_limit',
-  'buffer_pool_limit',
-  'client_identifier',
-  'compression_codec',
-  'disable_codegen',
-  'disable_unsafe_spills',
-  'explain_level',
-  'fetch_rows_timeout_ms',
-  'idle_session_timeout',
-  'max_row_size',
-  'mem_limit',
-  'mt_dop',
-  'num_nodes',
-  'num_scanner_threads',
-  'parquet_file_size',
-  'request_pool',
-  'runtime_filter_mode',
-  'runtime_filter_wait_time_ms',
-  'scratch_limit',
-  'spool_query_results',
-  'sync_ddl',
-];
+const IMPALA_TUNING = wordSet(`
+  batch_size broadcast_bytes_limit buffer_pool_limit client_identifier compression_codec disable_codegen
+  disable_unsafe_spills explain_level fetch_rows_timeout_ms idle_session_timeout max_row_size mem_limit mt_dop num_nodes
+  num_scanner_threads parquet_file_size request_pool runtime_filter_mode runtime_filter_wait_time_ms scratch_limit
+  spool_query_results sync_ddl`);
 
 const IMPERSONATION = ['hive.server2.proxy.user', 'impala.doas.user'];
 
 export function isIgnoredOption(name: string): boolean {
   const lower = name.toLowerCase();
-  if (IMPERSONATION.includes(lower)) throw new SpringbokError('ACCESS_DENIED', 'No user may act as another');
+  if (IMPERSONATION.includes(lower)) denied('No user may act as another');
   // Hive's driver sends some of the server's own options by itself.
-  return IMPALA_TUNING.includes(lower) || lower.startsWith('hive.server2.');
+  return IMPALA_TUNING.has(lower) || lower.startsWith('hive.server2.');
 }
 
 /** The settings that a client's options name. Hive's driver puts a prefix before each. */
@@ -57,6 +38,6 @@ export function optionRows(settings: Settings): Array<Record<'option' | 'value' 
   return [
     ...own.map(([name, value]) => ({ option: name.toUpperCase(), value, level: 'REGULAR' })),
     { option: 'EXEC_TIME_LIMIT_S', value: String(settings.queryTimeout), level: 'ADVANCED' },
-    ...IMPALA_TUNING.map((name) => ({ option: name.toUpperCase(), value: '', level: 'REMOVED' })),
+    ...[...IMPALA_TUNING].map((name) => ({ option: name.toUpperCase(), value: '', level: 'REMOVED' })),
   ];
 }

@@ -35,24 +35,19 @@ const ORIENTATION = { next: 0, first: 4 };
 const FETCH_LOG = 1;
 /** For a client that asks for no rows, as in Impala. */
 const DEFAULT_PAGE_ROWS = 1024;
-/** impala-shell prints the log under "WARNINGS", which these notes are not. */
-const ROUTINE_NOTE = /^(Wrote|Queued)\b/;
 const LOG_LAYOUT = { line: 'VARCHAR' } as const;
 
 function describe({ name, type }: Column, index: number): ValueOf<typeof ColumnDescription> {
   const { name: typeName, precision, scale = 0 } = clientTypeOf(type);
   const numbers = precision === undefined ? undefined : Object.entries({ precision, scale });
   const qualifiers = numbers && { byName: new Map(numbers.map(([key, number]) => [key, { number }])) };
-  return {
-    name,
-    type: { entries: [{ primitive: { id: CLIENT_TYPES[typeName].id, qualifiers } }] },
-    position: index + 1,
-  };
+  const entries = [{ primitive: { id: CLIENT_TYPES[typeName].id, qualifiers } }];
+  return { name, type: { entries }, position: index + 1 };
 }
 
 function fetchLog(operation: Operation, fromStart: boolean, maxRows: number): ValueOf<typeof RowSet> {
   const start = fromStart ? 0 : operation.logPosition;
-  const rows = operation.log.slice(start, start + maxRows).map((line) => ({ line }));
+  const rows = operation.log.slice(start, start + maxRows).map(({ text }) => ({ line: text }));
   operation.logPosition = start + rows.length;
   return rowSetOf(columnsOf(LOG_LAYOUT), [{ batch: batchOf(LOG_LAYOUT, rows), start: 0, end: rows.length }], start);
 }
@@ -74,6 +69,12 @@ function fetchCall(client: Client): Handler {
   });
 }
 
+/** impala-shell reads a failure here, and prints the log under "WARNINGS", so routine notes are left out. */
+function logOf({ log, failure }: Operation): { log: string } {
+  const warnings = log.filter(({ topic }) => !topic).map(({ text }) => text);
+  return { log: [...(failure ? [failure.message] : []), ...warnings].join('\n') };
+}
+
 export function resultCalls(client: Client): Handler[] {
   return [
     call('GetResultSetMetadata', ON_OPERATION, { schema: optional(2, Schema) }, ({ operation }) => ({
@@ -84,13 +85,7 @@ export function resultCalls(client: Client): Handler[] {
       'GetLog',
       ON_OPERATION,
       { log: required(2, string) },
-      ({ operation }) => {
-        // This is where impala-shell reads why a statement failed.
-        const { log, failure } = client.findOperation(operation);
-        return {
-          log: [...(failure ? [failure.message] : []), ...log.filter((line) => !ROUTINE_NOTE.test(line))].join('\n'),
-        };
-      },
+      ({ operation }) => logOf(client.findOperation(operation)),
       { log: '' },
     ),
   ];

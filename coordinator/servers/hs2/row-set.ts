@@ -1,5 +1,5 @@
 import type { Data } from 'apache-arrow';
-import { type Column, SpringbokError } from '../../../base/index.ts';
+import { type Column, SpringbokError, sumBy } from '../../../base/index.ts';
 import {
   binary,
   bool,
@@ -29,7 +29,7 @@ interface ColumnPage {
   readonly slices: readonly Slice[];
 }
 
-const rowsIn = (slices: readonly Slice[]): number => slices.reduce((sum, { start, end }) => sum + end - start, 0);
+const rowsIn = (slices: readonly Slice[]): number => sumBy(slices, ({ start, end }) => end - start);
 
 const writeBytes: ValueWriter = (writer, { values, valueOffsets }, type) => {
   const bytes = Buffer.from(values.buffer, values.byteOffset, values.byteLength);

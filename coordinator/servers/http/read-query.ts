@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { SpringbokError } from '../../../base/index.ts';
+import { maxOf, SpringbokError } from '../../../base/index.ts';
 import { type Call, parseJson } from '../../../impalad/index.ts';
 import { checkSqlSize, MAX_SERVED_SQL_MIB } from '../../access/limits.ts';
 import type { StatementRequest } from '../../request.ts';
@@ -77,7 +77,7 @@ function parametersOf(value: unknown, sql: string): Parameters {
   if (typeof value !== 'object' || value === null) refuse('needs an array or an object as "parameters"');
   checkParameter(value, 0);
   // A named parameter may be filled in any number of times.
-  const longest = Object.values(value).reduce((most: number, item) => Math.max(most, JSON.stringify(item).length), 0);
+  const longest = maxOf(Object.values(value), (item) => JSON.stringify(item).length);
   if (longest * (sql.match(/\$|\?\d/g)?.length ?? 0) > MAX_FILLED_IN_LENGTH) {
     throw new SpringbokError('LIMIT_EXCEEDED', 'The statement is too large with its parameters filled in');
   }
@@ -95,25 +95,15 @@ export function readQuery(call: Call, sealed: SealedSources): ApiQuery {
   }
   if (format === 'csv' && call.request.httpVersion === '1.0') refuse('needs HTTP/1.1 for CSV, or a cut would not show');
 
-  const read = readRequest(
-    { sql, state, output: API_FORMATS[format].values, wantsProgress: format === 'events' },
-    sealed,
-  );
+  const output = API_FORMATS[format].values;
+  const read = readRequest({ sql, state, output, wantsProgress: format === 'events' }, sealed);
   const settings = settingsOf(searchParams, read.state.settings);
   checkSqlSize(read.sql, MAX_SERVED_SQL_MIB);
   const { complete, rest } = splitStatements(read.sql, settings.dialect);
   const [statement, another] = rest === undefined ? complete : [...complete, rest];
   if (statement === undefined || another !== undefined) refuse('must hold exactly one statement');
   const values = parameterValues(statement, parametersOf(parameters, statement), settings.dialect);
-  return {
-    request: {
-      ...read,
-      sql: statement,
-      parameters: values,
-      isBackground: background === true,
-      state: { ...read.state, settings },
-    },
-    format,
-    maxRows: Number(maxRows ?? Infinity),
-  };
+  const isBackground = background === true;
+  const request = { ...read, sql: statement, parameters: values, isBackground, state: { ...read.state, settings } };
+  return { request, format, maxRows: Number(maxRows ?? Infinity) };
 }

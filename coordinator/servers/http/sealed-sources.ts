@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { SpringbokError } from '../../../base/index.ts';
+import { denied, getOrCreate } from '../../../base/index.ts';
 import { serverFile } from '../../../impalad/index.ts';
 import { type Principal, userNameOf } from '../../access/principal.ts';
 import type { ResultItem, SessionState } from '../../request.ts';
@@ -27,9 +27,7 @@ function loadKey(path: string): Buffer {
 
 function sealingKey(): Buffer {
   const path = serverFile('state.key');
-  const key = keysByPath.get(path) ?? loadKey(path);
-  keysByPath.set(path, key);
-  return key;
+  return getOrCreate(keysByPath, path, () => loadKey(path));
 }
 
 /** Clients save and print their state, so the URLs of their sources reach them encrypted, for that one user. */
@@ -70,7 +68,7 @@ export class SealedSources {
       return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
     } catch {
       const problem = `The source '${name}' was attached by another user or on another coordinator`;
-      throw new SpringbokError('ACCESS_DENIED', `${problem}. Start a new session, and attach it again`);
+      denied(`${problem}. Start a new session, and attach it again`);
     }
   }
 }

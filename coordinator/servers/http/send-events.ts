@@ -42,7 +42,8 @@ export async function* eventsOf(
       if (isCut) break;
     } else if (item.message.kind === 'state') state = item.message.state;
     else if (item.message.kind === 'columns') yield { ...item.message, onlyReads };
-    else if (item.message.kind !== 'profile') yield item.message;
+    else if (item.message.kind === 'info') yield { kind: 'info', text: item.message.text };
+    else if (item.message.kind === 'progress') yield item.message;
   }
   yield isCut ? { kind: 'cut', rowCount } : { kind: 'end', rowCount, ...sessionViewOf(state) };
 }

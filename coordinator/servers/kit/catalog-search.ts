@@ -104,10 +104,8 @@ export class CatalogSearch {
 
   async #sourceDatabases(): Promise<Path[]> {
     const sources = (await this.#metadata.sources()).filter(({ name }) => this.#schema.mayMatchAfter(`${name}.`));
-    const paths = await this.#pathsBelow(
-      sources.map(({ name }) => [name]),
-      ([source]) => this.#metadata.databases(source),
-    );
+    const roots = sources.map(({ name }) => [name]);
+    const paths = await this.#pathsBelow(roots, ([source]) => this.#metadata.databases(source));
     return paths.filter((path) => this.#schema.matches(schemaOf(path)));
   }
 

@@ -1,5 +1,5 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { SpringbokError } from '../../../base/index.ts';
+import { closeOnFailure, SpringbokError } from '../../../base/index.ts';
 import { type Principal, userNameOf } from '../../access/principal.ts';
 import { Session } from '../../client/session.ts';
 import type { Engine } from '../../engine.ts';
@@ -18,6 +18,8 @@ const ID_BYTES = 16;
 export interface Handle {
   readonly id: { readonly guid: Buffer; readonly secret: Buffer };
 }
+
+type StartedOperation = Handle & { readonly operation: Operation };
 
 /** Any connection of the same user may use a handle, since clients cancel over a new connection. */
 class Handles<Item> {
@@ -41,14 +43,8 @@ class Handles<Item> {
 
   find({ id: { guid, secret } }: Handle, principal: Principal): Item {
     const entry = this.#entries.get(guid.toString('hex'));
-    if (
-      entry &&
-      entry.user === userNameOf(principal) &&
-      secret.length === ID_BYTES &&
-      timingSafeEqual(secret, entry.secret)
-    ) {
-      return entry.item;
-    }
+    const isOwn = entry !== undefined && entry.user === userNameOf(principal);
+    if (isOwn && secret.length === ID_BYTES && timingSafeEqual(secret, entry.secret)) return entry.item;
     throw new SpringbokError('NOT_FOUND', `Invalid or unknown ${this.#noun} handle`);
   }
 
@@ -92,14 +88,10 @@ export class Client {
     this.signal.throwIfAborted();
     checkCount(this.registry.sessions.size, MAX_SESSIONS, 'sessions on this coordinator');
     const opened = new ClientSession(this, { ...DEFAULT_SETTINGS, ...settings });
-    try {
-      if (database !== DEFAULT_SETTINGS.database)
-        await opened.session.use(database, { signal: this.signal, isBackground: true });
-      return opened;
-    } catch (error) {
-      await opened.close();
-      throw error;
-    }
+    if (database === DEFAULT_SETTINGS.database) return opened;
+    const using = opened.session.use(database, { signal: this.signal, isBackground: true });
+    await closeOnFailure(using, () => opened.close());
+    return opened;
   }
 
   findSession(handle: Handle): ClientSession {
@@ -143,10 +135,7 @@ export class ClientSession {
   }
 
   /** A failure before the end of `wait` is thrown, in place of a handle that the client would have to close. */
-  async start(
-    work: Work,
-    wait: (operation: Operation) => Promise<unknown>,
-  ): Promise<Handle & { operation: Operation }> {
+  async start(work: Work, wait: (operation: Operation) => Promise<unknown>): Promise<StartedOperation> {
     const { registry, principal } = this.#client;
     checkCount(this.#open.size, MAX_OPEN_OPERATIONS_OF_A_SESSION, 'open statements and results in this session');
     checkCount(registry.openOperations, MAX_OPEN_OPERATIONS, 'open statements and results on this coordinator');

@@ -50,7 +50,7 @@ class Condition {
 /** One statement or catalog listing. It runs by itself until its rows fill the queue. */
 export class Operation {
   readonly queue = new RowQueue();
-  readonly log: string[] = [];
+  readonly log: Array<Extract<ResultEvent, { kind: 'info' }>> = [];
   /** The first line of the log that a fetch has not given. */
   logPosition = 0;
   columns: readonly Column[] | undefined;
@@ -116,7 +116,7 @@ export class Operation {
   #take(event: ResultEvent): void {
     if (event.kind === 'profile') this.profile = event.profile;
     else if (event.kind === 'progress') this.progress = event.progress;
-    else if (event.kind === 'info' && this.log.length < MAX_LOG_LINES) this.log.push(event.text);
+    else if (event.kind === 'info' && this.log.length < MAX_LOG_LINES) this.log.push(event);
     else if (event.kind === 'columns') {
       this.#learnColumns(event.columns);
       const typesOf = (columns: readonly Column[] = []): string => columns.map(({ type }) => type).join();

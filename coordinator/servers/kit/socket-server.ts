@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import { createServer, type Server, type Socket } from 'node:net';
 import { createServer as createSecureServer } from 'node:tls';
-import { messageOf, SpringbokError } from '../../../base/index.ts';
-import { checkListenOptions, type ListenOptions } from '../../../impalad/index.ts';
+import { bindPort, checkListenOptions, type ListenOptions } from '../../../impalad/index.ts';
 import type { Logins } from '../../access/logins.ts';
 import type { Principal } from '../../access/principal.ts';
 import { Client, Registry } from './client.ts';
@@ -114,7 +113,6 @@ export async function serveProtocol(
   logins: Logins,
   options: ListenOptions,
 ): Promise<SocketServer> {
-  const { host = '127.0.0.1', port = 0 } = options;
   checkListenOptions(options);
   const { converse } = await load();
   const registry = new Registry(engine);
@@ -128,13 +126,9 @@ export async function serveProtocol(
   server.maxConnections = MAX_CONNECTIONS;
   // With TLS, this is the socket beneath, from before the handshake.
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
-  try {
-    await once(server.listen(port, host), 'listening');
-  } catch (error) {
-    throw new SpringbokError('UNAVAILABLE', `Cannot listen for ${title} on ${host}:${port}: ${messageOf(error)}`);
-  }
+  const { port } = await bindPort(server, options, ` for ${title}`);
   return {
-    port: (server.address() as AddressInfo).port,
+    port,
     async close(): Promise<void> {
       server.close();
       for (const socket of sockets) socket.destroy();

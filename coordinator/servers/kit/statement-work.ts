@@ -9,16 +9,8 @@ import type { Work } from '../kit/operation.ts';
 const WRITES: readonly StatementKind[] = ['insert', 'copy', 'createTable', 'createView', 'createDatabase'];
 /** Like writes, these statements have no result and may run for long, so the client gets its handle at once and can cancel. */
 const SLOW_COMMANDS: readonly StatementKind[] = [
-  ...([
-    'computeStats',
-    'dropStats',
-    'drop',
-    'dropDatabase',
-    'truncate',
-    'alterDatabase',
-    'alterView',
-    'rename',
-  ] as const),
+  ...(['computeStats', 'dropStats', 'drop', 'dropDatabase', 'truncate'] as const),
+  ...(['alterDatabase', 'alterView', 'rename'] as const),
   ...(['setProperties', 'setFormat', 'setLocation', 'alterColumns'] as const),
   ...(['addPartitions', 'dropPartitions', 'movePartition', 'recoverPartitions'] as const),
 ];

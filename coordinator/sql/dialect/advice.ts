@@ -1,13 +1,14 @@
+import { wordSet } from '../../../base/index.ts';
 import { PlacedError } from '../placed-error.ts';
 import { ADDED_FUNCTIONS } from './functions/index.ts';
 import type { Source } from './source.ts';
 
 const NO_SUCH_FUNCTION =
   /^(Catalog Error: (\w+) Function with name "?(\w+)"? does not exist!)(?:\s+Did you mean "([^"]*)"\?)?/;
-const KEYWORDS =
-  'SELECT FROM WHERE GROUP ORDER HAVING LIMIT JOIN INNER LEFT RIGHT UNION DISTINCT BETWEEN WITH DESCRIBE EXPLAIN CREATE INSERT SHOW'.split(
-    ' ',
-  );
+const KEYWORDS = [
+  ...wordSet(`SELECT FROM WHERE GROUP ORDER HAVING LIMIT JOIN INNER LEFT RIGHT UNION DISTINCT BETWEEN WITH DESCRIBE
+    EXPLAIN CREATE INSERT SHOW`),
+];
 
 /** The share of their pairs of adjacent letters that two names have in common. */
 function likeness(a: string, b: string): number {
@@ -49,10 +50,8 @@ function findSlip(source: Source, index: number): { at: number; keyword: string 
 /** The error with what the user probably meant. */
 export function withAdvice({ complaint }: PlacedError, source: Source, tableFunctions: readonly string[]): PlacedError {
   const index = source.tokens.findLastIndex(({ start }) => start <= complaint.position);
-  let problem = withNearFunction(complaint.problem, tableFunctions).replace(
-    'Candidate bindings: : ',
-    'Candidate bindings: ',
-  );
+  const tidied = complaint.problem.replace('Candidate bindings: : ', 'Candidate bindings: ');
+  let problem = withNearFunction(tidied, tableFunctions);
   const slip = problem.startsWith('Parser Error: syntax error') ? findSlip(source, index) : undefined;
   if (slip) problem += `. Did you mean ${slip.keyword} for "${source.tokens[slip.at]?.text}"?`;
   if (problem.startsWith('Binder Error: Referenced column') && source.tokens[index]?.text.startsWith('"')) {

@@ -1,34 +1,26 @@
 import { cancelled } from '../../../base/index.ts';
-import type { Dialect } from '../../settings.ts';
 import type { KernelQuery } from '../bound-query.ts';
-import type { Token } from '../lexer.ts';
 import { PlacedError } from '../placed-error.ts';
 import { withAdvice } from './advice.ts';
 import { checkTokens } from './check-tokens.ts';
 import { rewriteNode } from './rewrite/rewrite-expression.ts';
 import { rewriteQuery } from './rewrite/rewrite-query.ts';
 import { topScope } from './rewrite/scope.ts';
-import { type SessionFacts, Source } from './source.ts';
+import { Source, type WrittenQuery } from './source.ts';
 import { render, type Sql } from './sql.ts';
 import { TypeFinder } from './type-finder.ts';
 import { inUserTerms } from './user-terms.ts';
 
-export interface Rewriting {
-  readonly text: string;
-  readonly tokens: readonly Token[];
-  readonly dialect: Dialect;
-  readonly session: SessionFacts;
-  /** The names that a mistyped table function may have meant. */
-  readonly tableFunctions: readonly string[];
-  readonly packsLists: boolean;
-  /** Binds the kernel's own SQL. */
-  bind(sql: string): Promise<KernelQuery>;
-  /** What came of binding the text unchanged, in the standard dialect. */
-  readonly asWritten: Promise<KernelQuery> | undefined;
-}
-
-/** Turns the spellings of Impala, Hive and Drill into the kernel's, and binds the query. Errors point into the user's text. */
-export async function bindRewritten({ bind, asWritten, ...written }: Rewriting): Promise<KernelQuery> {
+/**
+ * Turns the spellings of Impala, Hive and Drill into the kernel's, and binds the query. Errors point into the user's text.
+ * `bind` binds the kernel's own SQL. `asWritten` is what came of binding the text unchanged, in the standard dialect.
+ */
+export async function bindRewritten(
+  written: WrittenQuery,
+  bind: (sql: string) => Promise<KernelQuery>,
+  tableFunctions: readonly string[],
+  asWritten: Promise<KernelQuery> | undefined,
+): Promise<KernelQuery> {
   const source = new Source(written);
   checkTokens(source);
   let hasFailed = false;
@@ -47,10 +39,8 @@ export async function bindRewritten({ bind, asWritten, ...written }: Rewriting):
     return columns;
   });
   try {
-    const query = await rewriteQuery(
-      { start: 0, end: source.tokens.length },
-      topScope(source, types, { node: rewriteNode, query: rewriteQuery }),
-    );
+    const scope = topScope(source, types, { node: rewriteNode, query: rewriteQuery });
+    const query = await rewriteQuery({ start: 0, end: source.tokens.length }, scope);
     return await (asWritten && !query.isRewritten ? asWritten : bindPieces(query));
   } catch (error) {
     hasFailed = true;
@@ -64,6 +54,6 @@ export async function bindRewritten({ bind, asWritten, ...written }: Rewriting):
       columnAdvice.size > 0 && !complaint.advice?.length && /Column .* does not exist/.test(complaint.problem);
     throw lacksAdvice
       ? new PlacedError(written.text, { ...complaint, advice: [...columnAdvice] })
-      : withAdvice(error, source, written.tableFunctions);
+      : withAdvice(error, source, tableFunctions);
   }
 }

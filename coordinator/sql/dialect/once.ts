@@ -3,6 +3,9 @@ import { bracketed, render, type Sql, separated, sequence, sql } from './sql.ts'
 /** A lighter operand is written out again, where the optimiser and the sources can still see it. */
 const MAX_REPEATED_WEIGHT = 12;
 
+/** Makes `withVariables` bind an operand even if it is a constant. */
+export const nonConstant = (operand: Sql): Sql => ({ ...operand, isConstant: false });
+
 /** Evaluates each operand a single time, and gives `build` variables for them, which may also stand inside a lambda. */
 export function withVariables<Operand extends Sql>(
   operands: readonly Operand[],
@@ -10,19 +13,11 @@ export function withVariables<Operand extends Sql>(
 ): Sql {
   const bound = operands.filter(({ isConstant, weight }) => !isConstant || weight > MAX_REPEATED_WEIGHT);
   const nameOf = (operand: Operand): string => `_operand${bound.indexOf(operand)}`;
-  const variables = operands.map((operand) =>
-    bound.includes(operand)
-      ? {
-          ...operand,
-          parts: [nameOf(operand)],
-          weight: 1,
-          isConstant: false,
-          isCompound: false,
-          outline: nameOf(operand),
-        }
-      : operand,
-  );
-  const body = build(...variables);
+  const variableFor = (operand: Operand): Operand => {
+    const name = nameOf(operand);
+    return { ...operand, parts: [name], weight: 1, isConstant: false, isCompound: false, outline: name };
+  };
+  const body = build(...operands.map((operand) => (bound.includes(operand) ? variableFor(operand) : operand)));
   if (bound.length === 0) return body;
   const call = sql`invoke(lambda ${separated(bound.map(nameOf))}: ${{ ...sequence([bracketed(body)]), isConstant: true }}, ${separated(bound)})`;
   return { ...call, type: body.type };

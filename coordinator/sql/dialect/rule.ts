@@ -1,6 +1,6 @@
 import { isInteger, isNumber, isOf, NULL_TYPE } from '../../../base/index.ts';
-import { fragment, type Part, type Sql, separated, spaced, sql, text } from './sql.ts';
-import { isText, isTime, type Operand } from './types.ts';
+import { fragment, type Operand, type Part, type Sql, separated, spaced, sql, text } from './sql.ts';
+import { isText, isTime } from './types.ts';
 
 /** A call that cannot be made. It is shown with a caret under the call. */
 export class Misuse extends Error {}

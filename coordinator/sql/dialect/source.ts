@@ -12,6 +12,11 @@ export interface Span {
   readonly end: number;
 }
 
+/** The parts of a span around the tokens at these positions. */
+export function spansBetween(span: Span, cuts: readonly number[]): Span[] {
+  return [...cuts, span.end].map((end, index) => ({ start: (cuts[index - 1] ?? span.start - 1) + 1, end }));
+}
+
 /** SQL that takes the place of some tokens. */
 export type Replacement = readonly [Span, Sql];
 
@@ -23,6 +28,8 @@ export interface SessionFacts {
   readonly context: Pick<PlanContext, 'access'>;
 }
 
+export type WrittenQuery = Pick<Source, 'text' | 'tokens' | 'dialect' | 'session' | 'packsLists'>;
+
 /** The user's query as tokens. */
 export class Source {
   readonly text: string;
@@ -32,13 +39,7 @@ export class Source {
   /** Whether long lists of constants become subqueries. */
   readonly packsLists: boolean;
 
-  constructor({
-    text,
-    tokens,
-    dialect,
-    session,
-    packsLists,
-  }: Pick<Source, 'text' | 'tokens' | 'dialect' | 'session' | 'packsLists'>) {
+  constructor({ text, tokens, dialect, session, packsLists }: WrittenQuery) {
     this.packsLists = packsLists;
     this.text = text;
     this.tokens = tokens;
@@ -70,10 +71,8 @@ export class Source {
 
   /** A name for the kernel, though Impala may write an alias as a string. */
   aliasAt(index: number): Sql {
-    return this.standingFor(
-      { start: index, end: index + 1 },
-      sequence([quoteName(unquote(this.tokens[index] as Token))]),
-    );
+    const name = sequence([quoteName(unquote(this.tokens[index] as Token))]);
+    return this.standingFor({ start: index, end: index + 1 }, name);
   }
 
   /** The tokens in the brackets that open at `open`. */
@@ -99,11 +98,7 @@ export class Source {
       if (this.is(index, '>') && angles > 0) angles--;
       return angles === 0 && this.is(index, ',');
     });
-    const items = [...commas, span.end].map((end, index) => ({
-      start: (commas[index - 1] ?? span.start - 1) + 1,
-      end,
-    }));
-    return items.filter(({ start, end }) => start < end);
+    return spansBetween(span, commas).filter(({ start, end }) => start < end);
   }
 
   /** On one line, and without comments. */

@@ -1,4 +1,4 @@
-import { quoteText } from '../../../base/index.ts';
+import { quoteText, sumBy } from '../../../base/index.ts';
 
 export interface Literal {
   readonly kind: 'text' | 'number' | 'null';
@@ -8,16 +8,16 @@ export interface Literal {
 /** Kernel SQL as a tree of pieces, which remember where in the user's text they came from. */
 export interface Sql {
   readonly parts: readonly Part[];
-  /** How many operands and rewrites it holds. Infinite if a second evaluation could give another value, or cost a query. */
+  /** How many operands and rewrites the piece holds. Infinite if a second evaluation could give another value, or cost a query. */
   readonly weight: number;
   readonly isRewritten: boolean;
   readonly isConstant: boolean;
   /** Set on an expression that an operator beside it could take apart, such as `a + b`. */
   readonly isCompound?: boolean;
-  /** The stretch of the user's text that it stands for. */
+  /** The stretch of the user's text that the piece stands for. */
   readonly origin?: Origin;
   readonly literal?: Literal;
-  /** The kernel's name for its type, where that is known without asking. */
+  /** The kernel's name for the piece's type, where that is known without asking. */
   readonly type?: string;
   /** Set on an interval that is written with its unit. */
   readonly interval?: { readonly amount: Sql; readonly unit: string };
@@ -25,8 +25,13 @@ export interface Sql {
   readonly padding?: 'sure' | 'likely';
   /** Set on a column or a subquery, whose type depends on the query around it. */
   readonly findType?: () => Promise<string>;
-  /** What stands for it when only the type of the expression around it is wanted. */
+  /** What stands for the piece when only the type of the expression around it is wanted. */
   readonly outline?: string;
+}
+
+/** A value with its type. */
+export interface Operand extends Sql {
+  readonly type: string;
 }
 
 export interface Origin {
@@ -42,7 +47,7 @@ export function sequence(parts: readonly Part[]): Sql {
   const pieces = parts.filter((part) => typeof part === 'object');
   return {
     parts,
-    weight: pieces.reduce((sum, { weight }) => sum + weight, 0),
+    weight: sumBy(pieces, ({ weight }) => weight),
     isRewritten: pieces.some(({ isRewritten }) => isRewritten),
     isConstant: pieces.every(({ isConstant }) => isConstant),
   };
@@ -102,11 +107,11 @@ export function text(value: string): Sql {
   return { ...sequence([quoteText(value)]), literal: { kind: 'text', value }, type: 'VARCHAR' };
 }
 
-export function typed(type: string, value: Sql): Sql {
+export function typed(type: string, value: Sql): Operand {
   return { ...value, type };
 }
 
-export function cast(value: Part, type: string): Sql {
+export function cast(value: Part, type: string): Operand {
   return typed(type, sql`CAST(${value} AS ${type})`);
 }
 

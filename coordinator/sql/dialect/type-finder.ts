@@ -1,4 +1,4 @@
-import { type Column, SpringbokError, unlessInvalid } from '../../../base/index.ts';
+import { type Column, getOrCreate, invalid, unlessInvalid } from '../../../base/index.ts';
 import { type Sql, separated, sequence } from './sql.ts';
 
 type Describe = (query: Sql) => Promise<readonly Column[]>;
@@ -20,9 +20,7 @@ export class TypeFinder {
 
   async typeOf(value: Sql): Promise<string> {
     if (value.type) return value.type;
-    const type = this.#found.get(value.parts) ?? value.findType?.() ?? this.#typeOfExpression(value);
-    this.#found.set(value.parts, type);
-    return type;
+    return getOrCreate(this.#found, value.parts, () => value.findType?.() ?? this.#typeOfExpression(value));
   }
 
   /** Whether the kernel has a meaning of its own for an expression. */
@@ -36,7 +34,7 @@ export class TypeFinder {
     const columnsOf = async (values: readonly Sql[]): Promise<readonly Column[]> => {
       const described = await this.describe(await queryOf(values));
       if (described.length === values.length) return described;
-      throw new SpringbokError('INVALID_QUERY', 'Name the columns here: this expression cannot take several at once');
+      invalid('Name the columns here: this expression cannot take several at once');
     };
     let batch: { values: Sql[]; columns: Promise<readonly Column[]> } | undefined;
     return async (value) => {

@@ -2,12 +2,7 @@
 
 import { INTEGERS, isDateOrTimestamp, isOf, MAX_PRECISION, scalarOf } from '../../../base/index.ts';
 import { digitsOf } from '../numerals.ts';
-import { type Sql, sql } from './sql.ts';
-
-/** A value with its type. */
-export interface Operand extends Sql {
-  readonly type: string;
-}
+import { type Operand, type Sql, sql } from './sql.ts';
 
 export interface Decimal {
   readonly precision: number;

@@ -1,6 +1,6 @@
-import { SpringbokError } from '../../../base/errors.ts';
+import { getOrCreate, invalid, MAX_PRECISION } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
-import { quoteString } from '../lexer.ts';
+import { backticked, quoteString } from '../lexer.ts';
 import { type Digits, digitsOf } from '../numerals.ts';
 
 export type Parameter =
@@ -24,10 +24,8 @@ interface Target {
   readonly dialect: Dialect;
 }
 
-const MAX_DECIMAL_DIGITS = 38;
-
 function refuse({ name }: Target, problem: string): never {
-  throw new SpringbokError('INVALID_QUERY', `The parameter ${name} ${problem}`);
+  invalid(`The parameter ${name} ${problem}`);
 }
 
 function kindOf(value: Value, target: Target): Kind {
@@ -68,7 +66,7 @@ function numbersOf(values: readonly Value[], target: Target): string[] {
   const numbers = values.map((value) => digitsIn(value) ?? unfit());
   const scale = numbers.reduce((most, { fraction }) => Math.max(most, fraction.length), 0);
   const precision = scale + numbers.reduce((most, { whole }) => Math.max(most, whole.length), 1);
-  if (precision > MAX_DECIMAL_DIGITS) unfit();
+  if (precision > MAX_PRECISION) unfit();
   return numbers.map(
     ({ sign, whole, fraction }) => `CAST('${sign}${whole || 0}.${fraction || 0}' AS DECIMAL(${precision},${scale}))`,
   );
@@ -76,10 +74,8 @@ function numbersOf(values: readonly Value[], target: Target): string[] {
 
 function listsOf(lists: ReadonlyArray<readonly Parameter[]>, target: Target): string[] {
   // A hole in an array is a missing value, which `flat` alone would drop.
-  const items = constantsOf(
-    lists.flatMap((list) => [...list]),
-    target,
-  );
+  const all = lists.flatMap((list) => [...list]);
+  const items = constantsOf(all, target);
   let end = 0;
   return lists.map(({ length }) => {
     end += length;
@@ -91,14 +87,9 @@ function listsOf(lists: ReadonlyArray<readonly Parameter[]>, target: Target): st
 function structsOf(objects: ReadonlyArray<Readonly<Record<string, Parameter>>>, target: Target): string[] {
   const entries = objects.map((object) => Object.entries(object));
   const fields = new Map<string, Parameter[]>();
-  for (const [key, value] of entries.flat()) {
-    const values = fields.get(key.toLowerCase()) ?? [];
-    values.push(value);
-    fields.set(key.toLowerCase(), values);
-  }
+  for (const [key, value] of entries.flat()) getOrCreate(fields, key.toLowerCase(), () => []).push(value);
   const constants = new Map([...fields].map(([key, values]) => [key, constantsOf(values, target).values()]));
-  const fieldOf = (key: string): string =>
-    `\`${key.replaceAll('`', '``')}\` := ${constants.get(key.toLowerCase())?.next().value}`;
+  const fieldOf = (key: string): string => `${backticked(key)} := ${constants.get(key.toLowerCase())?.next().value}`;
   return entries.map((own) => `struct_pack(${own.map(([key]) => fieldOf(key)).join(', ')})`);
 }
 
@@ -130,8 +121,7 @@ function presentConstantsOf(values: readonly Value[], target: Target): string[] 
  * kernel would take the type of some and round the others to it.
  */
 function constantsOf(values: ReadonlyArray<Parameter | undefined>, target: Target): string[] {
-  if (values.includes(undefined))
-    throw new SpringbokError('INVALID_QUERY', `No value was given for the parameter ${target.name}`);
+  if (values.includes(undefined)) invalid(`No value was given for the parameter ${target.name}`);
   const present = presentConstantsOf(values.filter((value) => value !== null) as Value[], target).values();
   return values.map((value) => (value === null ? 'NULL' : (present.next().value as string)));
 }

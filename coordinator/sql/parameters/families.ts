@@ -1,8 +1,7 @@
+import { getOrCreate, wordSet } from '../../../base/index.ts';
 import { isWord, type Token } from '../lexer.ts';
 
-const SHARING_CALLS = 'COALESCE IFNULL ISNULL NVL NVL2 IF NULLIF GREATEST LEAST LIST_VALUE LIST_PACK ARRAY IN'.split(
-  ' ',
-);
+const SHARING_CALLS = wordSet('COALESCE IFNULL ISNULL NVL NVL2 IF NULLIF GREATEST LEAST LIST_VALUE LIST_PACK ARRAY IN');
 
 /** What is between brackets, or between CASE and END. */
 interface Frame {
@@ -43,8 +42,7 @@ export function parameterFamilies(tokens: readonly Token[]): Token[][] {
     else if (isWord(token, 'VALUES') && !(token.depth === 0 && isWord(tokens[0], 'INSERT')))
       rows = { depth: token.depth, columns: hasSetOperation ? 'set' : String(at) };
     else if (token.kind === 'parameter' && own !== undefined && startsValue(before) && endsValue(tokens[at + 1])) {
-      if (!families.has(own)) families.set(own, []);
-      families.get(own)?.push(token);
+      getOrCreate(families, own, () => []).push(token);
     }
   }
   return [...families.values()];

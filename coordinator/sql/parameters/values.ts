@@ -8,6 +8,12 @@ import type { ParameterValue } from './slots.ts';
 /** An array for `?` and `$1`, an object for `$name`. */
 export type Parameters = readonly Parameter[] | Readonly<Record<string, Parameter>>;
 
+function typedValue(value: Parameter | undefined, key: string, dialect: Dialect): ParameterValue {
+  const isWhole = (typeof value === 'number' || typeof value === 'bigint') && Number.isSafeInteger(Number(value));
+  if (isWhole) return Number(value);
+  return typeof value === 'string' ? value : { constant: constantOf(value, `$${key}`, dialect) };
+}
+
 /** A program's values as they travel in a request: one for each parameter in the text, in its order. */
 export function parameterValues(
   sql: string,
@@ -29,22 +35,11 @@ export function parameterValues(
     unused.delete(key);
     keys.set(token, key);
   }
-  const typed = new Map(
-    [...keys].map(([token, key]): [Token, ParameterValue] => {
-      const value = values.get(key);
-      const isWhole = (typeof value === 'number' || typeof value === 'bigint') && Number.isSafeInteger(Number(value));
-      if (isWhole) return [token, Number(value)];
-      if (typeof value === 'string') return [token, value];
-      return [token, { constant: constantOf(value, `$${key}`, dialect) }];
-    }),
-  );
+  const typed = new Map([...keys].map(([token, key]) => [token, typedValue(values.get(key), key, dialect)]));
   for (const family of keys.size > 1 ? parameterFamilies(tokens) : []) {
     const names = family.map((token) => keys.get(token) as string);
-    const shared = unroundedConstantsOf(
-      names.map((key) => values.get(key) as Parameter),
-      `$${names[0]}, with those beside it,`,
-      dialect,
-    );
+    const members = names.map((key) => values.get(key) as Parameter);
+    const shared = unroundedConstantsOf(members, `$${names[0]}, with those beside it,`, dialect);
     for (const [at, constant] of shared?.entries() ?? []) typed.set(family[at] as Token, { constant });
   }
   for (const key of unused) invalid(`The statement has no parameter $${key}`);

@@ -81,13 +81,10 @@ export const alterColumns: Command<'alterColumns'> = async (statement, ddl) => {
     checkColumnNames([...columns, ...table.partitionColumns]);
     const wasDropped = hasFiles && !isByPosition(table) ? table.droppedColumns : [];
     const revived = columns.find(({ name }) => wasDropped.includes(name.toLowerCase()));
-    if (revived)
-      refuseWithFiles(
-        `The files of ${showPlace(found.place)} still hold the values of the dropped column ${revived.name}`,
-      );
+    const name = showPlace(found.place);
+    if (revived) refuseWithFiles(`The files of ${name} still hold the values of the dropped column ${revived.name}`);
     const dropped = table.columns.filter(({ name }) => indexOfColumn(columns, name) < 0);
     table.droppedColumns = hasFiles ? [...wasDropped, ...dropped.map(({ name }) => name.toLowerCase())] : [];
     table.columns = columns;
   });
-  return {};
 };

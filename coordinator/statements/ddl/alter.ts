@@ -9,12 +9,11 @@ import {
   TEMPORARY_DATABASE,
 } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
-import type { FoundTable } from '../../catalog/table-target.ts';
+import { asTable, type FoundTable } from '../../catalog/table-target.ts';
 import type { Command, DdlContext } from '../context.ts';
 import { changeTable, hasFilesNow, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
 import {
-  asTable,
   databaseIn,
   placeForNew,
   requireAltered,
@@ -44,7 +43,6 @@ export const rename: Command<'rename'> = async (statement, ddl) => {
   };
   if (statement.subject === 'view') await updateRelation(found, ddl, move);
   else await changeTable(asTable(found), ddl, unchecked, (table, _, data) => move(table, data));
-  return {};
 };
 
 /** A managed table's files were written in its format, and with other delimiters they would give other values. */
@@ -53,13 +51,10 @@ function changeFormat(found: FoundTable, ddl: DdlContext, change: (table: TableD
     const changed = structuredClone(relation);
     change(changed);
     if (relation.isExternal) return checkMayOwn([changed], ddl);
-    if (
-      JSON.stringify(changed.format) !== JSON.stringify(relation.format) &&
-      (await hasFilesNow({ place, relation }, ddl))
-    )
-      invalid(
-        `${showPlace(place)} has files in its present format. Use CREATE OR REPLACE TABLE ... STORED AS ... AS SELECT`,
-      );
+    if (JSON.stringify(changed.format) === JSON.stringify(relation.format)) return;
+    const remedy = 'Use CREATE OR REPLACE TABLE ... STORED AS ... AS SELECT';
+    if (await hasFilesNow({ place, relation }, ddl))
+      invalid(`${showPlace(place)} has files in its present format. ${remedy}`);
   };
   return changeTable(found, ddl, check, change);
 }
@@ -75,7 +70,6 @@ export const setProperties: Command<'setProperties'> = async (statement, ddl) =>
   };
   const found = await requireAltered(statement, ddl);
   await (statement.subject === 'view' ? updateRelation(found, ddl, change) : changeFormat(asTable(found), ddl, change));
-  return {};
 };
 
 export const setFormat: Command<'setFormat'> = async (statement, ddl) => {
@@ -83,7 +77,6 @@ export const setFormat: Command<'setFormat'> = async (statement, ddl) => {
     table.properties = { ...table.properties, ...statement.properties };
     table.format = storedFormatOf(statement.format, table.properties);
   });
-  return {};
 };
 
 export const setLocation: Command<'setLocation'> = async (statement, ddl) => {
@@ -91,17 +84,17 @@ export const setLocation: Command<'setLocation'> = async (statement, ddl) => {
   const location = await checkedLocation(statement.location, ddl);
   const { location: old, isExternal } = found.relation;
   await provideFolder(location, ddl);
-  if (location === old) return {};
+  if (location === old) return;
   const moved = { location, isExternal: true, statistics: undefined, droppedColumns: [] };
   await changeTable(found, ddl, unchecked, (table) => Object.assign(table, moved));
-  return isExternal ? {} : { info: `The table is now external. Any files in '${old}' stay there` };
+  return isExternal ? undefined : { info: `The table is now external. Any files in '${old}' stay there` };
 };
 
 export const commentOn: Command<'commentOn'> = async ({ subject, path: typed, comment }, ddl) => {
   if (subject === 'database') {
     const { name } = await requireDatabase(typed.join('.').toLowerCase(), ddl);
     await ddl.tables.storeOf(name).update((data) => Object.assign(databaseIn(data, name), { comment }));
-    return {};
+    return;
   }
   const [path, column] = subject === 'column' ? [typed.slice(0, -1), typed.at(-1)] : [typed];
   if (path.length === 0) invalid('A column is named as table.column');
@@ -110,5 +103,4 @@ export const commentOn: Command<'commentOn'> = async ({ subject, path: typed, co
     const target = column === undefined ? relation : columns[indexOfColumn(columns, column)];
     Object.assign(target ?? invalid(`${relation.name} has no column named ${column}`), { comment });
   });
-  return {};
 };

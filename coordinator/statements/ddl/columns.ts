@@ -4,6 +4,8 @@ import type { ColumnDefinition } from '../../catalog/definitions.ts';
 import type { DdlContext } from '../context.ts';
 import { columnsOfQuery } from '../subqueries.ts';
 
+type Definitions = readonly ColumnDefinition[];
+
 const MAX_COLUMNS = 10_000;
 
 const mayPartition = (type: string): boolean =>
@@ -26,19 +28,13 @@ export function checkColumnNames(columns: readonly Pick<Column, 'name'>[]): void
 
 export function checkPartitionColumns(columns: readonly Column[]): void {
   const unfit = columns.find(({ type }) => !mayPartition(type));
-  if (unfit) {
-    invalid(
-      `The partition column ${unfit.name} cannot be ${unfit.type}. It is a number, text, BOOLEAN, DATE or TIMESTAMP`,
-    );
-  }
+  const fit = 'a number, text, BOOLEAN, DATE or TIMESTAMP';
+  if (unfit) invalid(`The partition column ${unfit.name} cannot be ${unfit.type}. It is ${fit}`);
 }
 
 /** With each type checked, and spelled as the kernel prints the type that it is stored as. */
-export async function withStoredTypes(
-  columns: readonly ColumnDefinition[],
-  ddl: DdlContext,
-): Promise<ColumnDefinition[]> {
-  const respell = async (some: readonly ColumnDefinition[]): Promise<ColumnDefinition[]> => {
+export async function withStoredTypes(columns: Definitions, ddl: DdlContext): Promise<ColumnDefinition[]> {
+  const respell = async (some: Definitions): Promise<ColumnDefinition[]> => {
     const types = [...new Set(some.map(({ type }) => type))];
     const sql = `SELECT ${types.map((type) => (type === NULL_TYPE ? 'NULL' : `CAST(NULL AS ${type})`)).join(', ')}`;
     const bound = await columnsOfQuery(sql, ddl, 'standard').catch((error: unknown) => {

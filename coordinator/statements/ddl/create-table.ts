@@ -28,6 +28,7 @@ import {
   removeLoose,
   reserveFolder,
   unlistFolder,
+  usedLocations,
 } from './table-folders.ts';
 
 /** A table that has yet to get its folder and its rows. */
@@ -48,11 +49,8 @@ async function fill(
   replacing?: { readonly old: TableDefinition; readonly guard: TableGuard },
 ): Promise<QueryProfile | undefined> {
   const { old, guard } = replacing ?? {};
-  const target = {
-    table: declare(place.database, table),
-    guard,
-    purges: purgesFiles(old ?? table) || purgesFiles(table),
-  };
+  const purges = purgesFiles(old ?? table) || purgesFiles(table);
+  const target = { table: declare(place.database, table), guard, purges };
   return fillFolder(target, query === undefined ? undefined : { query, columns: order }, old?.format, ddl);
 }
 
@@ -68,15 +66,10 @@ async function watchFiles(old: FoundTable, { context }: DdlContext): Promise<() 
 }
 
 /** Files that are not the catalog's to delete are replaced only by a statement that names their folder, or implies it. */
-async function keepsFolder(
-  { place, table, given, query }: Draft,
-  old: TableDefinition,
-  ddl: DdlContext,
-): Promise<boolean> {
+async function keepsFolder(draft: Draft, old: TableDefinition, ddl: DdlContext): Promise<boolean> {
+  const { place, table, given, query } = draft;
   const data = await ddl.tables.storeOf(place.database).read();
-  const inside = [...locationsIn(data, old), ...data.databases.flatMap(({ location }) => location ?? [])].filter(
-    (location) => contains(old.location, location),
-  );
+  const inside = usedLocations(data, old).filter((location) => contains(old.location, location));
   if (given !== undefined)
     return given === old.location && query !== undefined && inside.every((other) => other === given);
   if (inside.length > 0) return false;
@@ -144,7 +137,7 @@ export const createTable: Command<'createTable'> = async (clauses, ddl) => {
   const place = await placeForNew(clauses.path, clauses.isTemporary, ddl);
   const creation: Creation = { place, kind: 'table', ifTaken: clauses.ifTaken };
   const existing = await relationAt(place, ddl);
-  if (!mayCreate(creation, existing)) return {};
+  if (!mayCreate(creation, existing)) return;
   const given = clauses.location === undefined ? undefined : await checkedLocation(clauses.location, ddl);
   const { shape, order } = await shapeOf(clauses, ddl);
   const table: Draft['table'] = {

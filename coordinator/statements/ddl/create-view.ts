@@ -4,15 +4,20 @@ import { environmentOfView, expandView } from '../../analyzer/expand-view.ts';
 import type { ViewDefinition } from '../../catalog/definitions.ts';
 import { type OwnPlace, relationAt } from '../../catalog/locate.ts';
 import type { IfTaken, ViewClauses } from '../../sql/parser/statement.ts';
-import type { Command, DdlContext, Outcome } from '../context.ts';
+import type { Command, DdlContext } from '../context.ts';
 import { checkColumnNames, indexOfColumn } from './columns.ts';
 import { type Creation, identityFor, mayCreate, record } from './creation.ts';
 import { placeForNew, requireAltered } from './names.ts';
 
-async function defineView(place: OwnPlace, ifTaken: IfTaken, clauses: ViewClauses, ddl: DdlContext): Promise<Outcome> {
+async function defineView(
+  place: OwnPlace,
+  ifTaken: IfTaken,
+  clauses: ViewClauses,
+  ddl: DdlContext,
+): Promise<undefined> {
   const { columns: listed, comment, properties, query } = clauses;
   const creation: Creation = { place, kind: 'view', ifTaken };
-  if (!mayCreate(creation, await relationAt(place, ddl))) return {};
+  if (!mayCreate(creation, await relationAt(place, ddl))) return;
 
   const { dialect, database } = ddl.settings;
   const origin = { dialect, database, workingDirectory: ddl.context.workingDirectory };
@@ -27,20 +32,11 @@ async function defineView(place: OwnPlace, ifTaken: IfTaken, clauses: ViewClause
   const queryColumns = bound.columns.map(({ name }, index) =>
     indexOfColumn(bound.columns, name) === index ? name : '',
   );
-  const view: ViewDefinition = {
-    kind: 'view',
-    ...identityFor(place),
-    ...origin,
-    sql: query,
-    queryColumns,
-    columns,
-    comment,
-    properties,
-  };
+  const definition = { sql: query, queryColumns, columns, comment, properties };
+  const view: ViewDefinition = { kind: 'view', ...identityFor(place), ...origin, ...definition };
   // Some statements bind and yet cannot stand inside a query.
   await bindUserQuery(await expandView(place, view, outer), 'standard', environment);
   await ddl.tables.storeOf(place.database).update((data) => record(data, creation, view));
-  return {};
 }
 
 export const createView: Command<'createView'> = async (statement, ddl) =>

@@ -17,7 +17,7 @@ export function mayCreate({ place, kind, ifTaken }: Creation, existing: Relation
   return ifTaken === 'leave' ? false : invalid(`There is already a ${existing.kind} named ${showPlace(place)}`);
 }
 
-/** Gives false if it was left out. A table takes the place of no other than `replaced`, which its statement has seen. */
+/** Gives false if the name is taken and the statement leaves it so. A table takes the place of no other than `replaced`, which its statement has seen. */
 export function record(data: CatalogData, creation: Creation, relation: Relation, replaced?: Relation): boolean {
   const database = databaseIn(data, creation.place.database);
   const existing = findRelation(database, relation.name);

@@ -29,7 +29,6 @@ export const createDatabase: Command<'createDatabase'> = async ({ name, ifTaken,
     if (!findDatabase(data, name)) data.databases.push({ name, comment, location, relations: [] });
     else if (ifTaken === 'refuse') invalid(`There is already a database named ${name}`);
   });
-  return {};
 };
 
 export const alterDatabase: Command<'alterDatabase'> = async ({ name, location: typed }, ddl) => {
@@ -37,7 +36,6 @@ export const alterDatabase: Command<'alterDatabase'> = async ({ name, location: 
   await requireDatabase(name, ddl);
   const location = await checkedLocation(typed, ddl);
   await ddl.tables.stored.update((data) => Object.assign(databaseIn(data, name), { location }));
-  return {};
 };
 
 export const dropDatabase: Command<'dropDatabase'> = async ({ name, mayLack, cascades }, ddl) => {
@@ -74,14 +72,8 @@ export const use: Command<'use'> = async ({ path }, ddl) => {
   }
   const database = [place.source, ...place.path].join('.');
   const source = await ddl.pool.named(ddl.sourceUrls, place.source);
-  if (
-    place.path.length > 1 ||
-    (place.path.length > 0 && (await source.listTables(place.path, ddl.context)).length === 0)
-  ) {
-    throw new SpringbokError(
-      'NOT_FOUND',
-      `There are no tables in ${database}. SHOW DATABASES IN ${place.source} lists where there are some`,
-    );
-  }
-  return { database };
+  if (place.path.length === 0) return { database };
+  if (place.path.length === 1 && (await source.listTables(place.path, ddl.context)).length > 0) return { database };
+  const advice = `SHOW DATABASES IN ${place.source} lists where there are some`;
+  throw new SpringbokError('NOT_FOUND', `There are no tables in ${database}. ${advice}`);
 };

@@ -10,9 +10,9 @@ import { requireRelation } from '../ddl/names.ts';
 export interface Described {
   readonly path: readonly string[];
   readonly relation: Relation;
-  /** Unless it is a view. */
+  /** A view has none. */
   readonly declared: DeclaredTable | undefined;
-  /** Unless it is a metastore's. */
+  /** A metastore's table has none. */
   readonly place?: OwnPlace;
 }
 

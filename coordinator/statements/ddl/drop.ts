@@ -2,18 +2,18 @@ import { invalid } from '../../../base/index.ts';
 import { removePartitions } from '../../../connectors/index.ts';
 import { TEMPORARY_DATABASE } from '../../catalog/definitions.ts';
 import { locate, showPlace } from '../../catalog/locate.ts';
-import { changedMeanwhile, targetOf } from '../../catalog/table-target.ts';
+import { asTable, changedMeanwhile, targetOf } from '../../catalog/table-target.ts';
 import type { Command } from '../context.ts';
 import { updateRelation } from './change-table.ts';
-import { asTable, databaseIn, lookUpRelation, ownPlaceOf } from './names.ts';
+import { databaseIn, lookUpRelation, ownPlaceOf } from './names.ts';
 import { selectorOf } from './partitions.ts';
-import { checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
+import { checkMayOwn, isManaged, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
 
 export const drop: Command<'drop'> = async ({ subject, path, mayLack, purges }, ddl) => {
   const place = ownPlaceOf(await locate(path, ddl));
-  if (place.database === TEMPORARY_DATABASE && ddl.tables.forgetLost(place.name)) return {};
+  if (place.database === TEMPORARY_DATABASE && ddl.tables.forgetLost(place.name)) return;
   const found = await lookUpRelation(path, mayLack, ddl);
-  if (!found) return {};
+  if (!found) return;
   const { kind } = found.relation;
   if (kind !== subject) {
     const message = `${showPlace(place)} is a ${kind}. Use DROP ${kind.toUpperCase()}`;
@@ -24,12 +24,7 @@ export const drop: Command<'drop'> = async ({ subject, path, mayLack, purges }, 
   await checkMayOwn([found.relation], ddl);
   await removeAbandoned(store, ddl);
   const { folders, info } = await updateRelation(found, ddl, (relation, data) => {
-    if (
-      relation.kind === 'table' &&
-      found.relation.kind === 'table' &&
-      relation.isExternal !== found.relation.isExternal
-    )
-      throw changedMeanwhile(found);
+    if (isManaged(relation) !== isManaged(found.relation)) throw changedMeanwhile(found);
     const database = databaseIn(data, place.database);
     database.relations = database.relations.filter((other) => other !== relation);
     return loosenFolders(data, [relation], purges, ddl);
@@ -39,15 +34,13 @@ export const drop: Command<'drop'> = async ({ subject, path, mayLack, purges }, 
 
 export const truncate: Command<'truncate'> = async ({ path, mayLack, partition, purges }, ddl) => {
   const found = await lookUpRelation(path, mayLack, ddl);
-  if (!found) return {};
+  if (!found) return;
   const table = asTable(found);
   const target = targetOf(table, ddl, ddl.context);
   const selector = await selectorOf(partition, table.relation, ddl);
   await removePartitions({ ...target, purges: purges || target.purges }, selector, ddl.context, ddl.executor.tell);
-  return {};
 };
 
 export const discardTemporary: Command<'discardTemporary'> = async (_, ddl) => {
   await ddl.tables.discardTemporary();
-  return {};
 };

@@ -17,28 +17,25 @@ import {
   relationAt,
   showPlace,
 } from '../../catalog/locate.ts';
-import type { Found, FoundTable } from '../../catalog/table-target.ts';
+import { asTable, type Found, type FoundTable } from '../../catalog/table-target.ts';
 import { LAST_RESULT } from '../../catalog/temporary-space.ts';
 import type { Altered, Path } from '../../sql/parser/statement.ts';
 import type { DdlContext } from '../context.ts';
 
-/** It becomes a folder's name. Hive's own rule has only ASCII letters. */
+/** A table's or database's name becomes a folder's name. Hive's own rule has only ASCII letters. */
 const VALID_NAME = /^[\p{L}\d_]{1,128}$/u;
 
 export function checkName(name: string, kind: string): void {
-  if (!VALID_NAME.test(name) || name === LAST_RESULT || Buffer.byteLength(name) > 200) {
-    invalid(
-      `A ${kind} cannot be called '${name}'. Its name is up to 128 letters, digits and underscores, and not _ alone`,
-    );
-  }
+  if (VALID_NAME.test(name) && name !== LAST_RESULT && Buffer.byteLength(name) <= 200) return;
+  invalid(
+    `A ${kind} cannot be called '${name}'. Its name is up to 128 letters, digits and underscores, and not _ alone`,
+  );
 }
 
 export function ownPlaceOf(place: Place): OwnPlace {
   if (place.kind === 'source') {
-    throw new SpringbokError(
-      'UNSUPPORTED',
-      `${showPlace(place)} is in the source ${place.source}, whose tables cannot be made or changed from here`,
-    );
+    const problem = `${showPlace(place)} is in the source ${place.source}`;
+    throw new SpringbokError('UNSUPPORTED', `${problem}, whose tables cannot be made or changed from here`);
   }
   if (place.database === INFORMATION_SCHEMA) invalid(`${INFORMATION_SCHEMA} cannot be changed`);
   return place;
@@ -83,11 +80,7 @@ export async function requireAltered({ path, subject }: Altered, ddl: DdlContext
 export const requireAlteredTable = (altered: Altered, ddl: DdlContext): Promise<FoundTable> =>
   requireAltered(altered, ddl).then(asTable);
 
-export function asTable({ place, relation }: Found): FoundTable {
-  return relation.kind === 'table' ? { place, relation } : invalid(`${showPlace(place)} is a view, not a table`);
-}
-
-/** For use inside an update, when another statement may have dropped it meanwhile. */
+/** For use inside an update, as another statement may have dropped the database meanwhile. */
 export function databaseIn(data: CatalogData, name: string): Database {
   const database = findDatabase(data, name);
   if (!database) throw new SpringbokError('NOT_FOUND', `The database ${name} was dropped by another statement`);

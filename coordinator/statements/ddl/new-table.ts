@@ -1,4 +1,4 @@
-import { invalid, quoteText, SpringbokError } from '../../../base/index.ts';
+import { type Column, invalid, quoteText, SpringbokError } from '../../../base/index.ts';
 import { type Properties, storedAs, storedFormatOf } from '../../../connectors/index.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
@@ -11,20 +11,13 @@ import { sqlOfPlace } from './names.ts';
 
 export type TableShape = Pick<TableDefinition, 'columns' | 'partitionColumns' | 'format' | 'properties' | 'comment'>;
 
+type Ownership = Pick<TableDefinition, 'properties' | 'isExternal'>;
 type Origin = Pick<TableShape, 'columns'> & Partial<TableShape>;
 
-function columnsOfFiles(
-  format: string,
-  location: string,
-  withPartitions: boolean,
-  ddl: DdlContext,
-): Promise<ColumnDefinition[]> {
+function columnsOfFiles(format: string, location: string, withPartitions: boolean, ddl: DdlContext): Promise<Column[]> {
   const reader = storedAs(format).format.functions?.[0] ?? invalid('A text table needs a list of its columns');
-  return columnsOfQuery(
-    `FROM ${reader}(${quoteText(location)}, hive_partitioning => ${withPartitions})`,
-    ddl,
-    'standard',
-  );
+  const query = `FROM ${reader}(${quoteText(location)}, hive_partitioning => ${withPartitions})`;
+  return columnsOfQuery(query, ddl, 'standard');
 }
 
 /** Where the columns come from. */
@@ -43,16 +36,13 @@ async function originOf(clauses: TableClauses, ddl: DdlContext): Promise<Origin>
   if (location === undefined)
     invalid('A new table needs a list of columns, LIKE, AS and a query, or the LOCATION of its files');
   const stored = await columnsOfFiles(format, location, false, ddl);
-  return {
-    columns: stored,
-    partitionColumns: (await columnsOfFiles(format, location, true, ddl)).slice(stored.length),
-  };
+  const all = await columnsOfFiles(format, location, true, ddl);
+  return { columns: stored, partitionColumns: all.slice(stored.length) };
 }
 
-function splitColumns(
-  origin: Origin,
-  { partitionedBy, query, columns }: TableClauses,
-): [ColumnDefinition[], ColumnDefinition[]] {
+/** Gives the stored columns, and the partition columns. */
+function splitColumns(origin: Origin, clauses: TableClauses): [ColumnDefinition[], ColumnDefinition[]] {
+  const { partitionedBy, query, columns } = clauses;
   if (!partitionedBy) return [origin.columns, origin.partitionColumns ?? []];
   const all = [...origin.columns, ...(origin.partitionColumns ?? [])];
   const partitionColumns = partitionedBy.map((column) => {
@@ -96,10 +86,7 @@ export async function shapeOf(clauses: TableClauses, ddl: DdlContext): Promise<{
 }
 
 /** Takes the properties that say whose the files are out of the others. */
-export function takeOwnership(
-  properties: Properties,
-  isExternal: boolean,
-): { properties: Properties; isExternal: boolean } {
+export function takeOwnership(properties: Properties, isExternal: boolean): Ownership {
   const flag = (name: string): boolean | undefined => {
     const value = Object.entries(properties).find(([key]) => key.toLowerCase() === name)?.[1];
     if (value !== undefined && !/^(true|false)$/i.test(value)) invalid(`The property ${name} is TRUE or FALSE`);

@@ -19,11 +19,7 @@ export function selects(selector: Selector, values: Values): boolean {
 }
 
 /** With each value in the one spelling that its type has for it. */
-export async function selectorOf(
-  spec: PartitionSpec,
-  table: Pick<TableDefinition, 'name' | 'partitionColumns'>,
-  ddl: DdlContext,
-): Promise<Selector> {
+export async function selectorOf(spec: PartitionSpec, table: TableDefinition, ddl: DdlContext): Promise<Selector> {
   const { partitionColumns } = table;
   for (const [index, { name }] of spec.entries()) {
     if (indexOfColumn(partitionColumns, name) < 0) invalid(`${name} is not a partition column of ${table.name}`);
@@ -69,7 +65,6 @@ export const addPartitions: Command<'addPartitions'> = async (statement, ddl) =>
       else if (!statement.leaves) invalid(`${showPlace(found.place)} already has the partition ${shown(spec)}`);
     }
   });
-  return {};
 };
 
 export const dropPartitions: Command<'dropPartitions'> = async (statement, ddl) => {
@@ -89,26 +84,23 @@ export const dropPartitions: Command<'dropPartitions'> = async (statement, ddl) 
     (await listPartitions(remaining, ddl.context)).find(({ values }) => selects(selector, values));
   const inFolder = await whileUnchanged(found, ddl, findInFolder);
   if (!inFolder && !hasPartition(relation, [], selector)) {
-    if (mayLack) return {};
+    if (mayLack) return;
     throw noSuchPartition(found, spec);
   }
   if (inFolder && relation.isExternal) {
-    const remedy = `Move it away, or delete its files with TRUNCATE ${showPlace(place)} PARTITION (...)`;
-    invalid(
-      `An external table keeps its files, and '${inFolder.location}' is a partition as long as it has any. ${remedy}`,
-    );
+    const rule = `An external table keeps its files, and '${inFolder.location}' is a partition as long as it has any`;
+    invalid(`${rule}. Move it away, or delete its files with TRUNCATE ${showPlace(place)} PARTITION (...)`);
   }
   if (inFolder) {
     await changeTableAndFiles(found, without, ddl, (guard) =>
       removePartitions({ table: remaining, guard, purges }, selector, ddl.context, ddl.executor.tell),
     );
-    return {};
+    return;
   }
   const check = async (): Promise<void> => {
     if (await findInFolder()) throw changedMeanwhile(found);
   };
   await changeTable(found, ddl, check, (table) => Object.assign(table, without(table)));
-  return {};
 };
 
 export const movePartition: Command<'movePartition'> = async (statement, ddl) => {
@@ -124,11 +116,9 @@ export const movePartition: Command<'movePartition'> = async (statement, ddl) =>
     if (!hasPartition(table, listed, values)) throw noSuchPartition(found, spec);
     table.partitions = [...table.partitions.filter((other) => !selects(values, other.values)), { values, location }];
   });
-  return {};
 };
 
 /** Each query finds the partitions that have files, so there is nothing to recover. */
 export const recoverPartitions: Command<'recoverPartitions'> = async (statement, ddl) => {
   await requireAlteredTable(statement, ddl);
-  return {};
 };

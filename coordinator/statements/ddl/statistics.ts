@@ -2,28 +2,24 @@ import { rm } from 'node:fs/promises';
 import { forgetCached } from '../../../base/caches.ts';
 import { invalid, quoteName } from '../../../base/index.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
-import { allColumnsOf, type Statistics } from '../../catalog/definitions.ts';
+import { allColumnsOf, foldersOf, type Statistics } from '../../catalog/definitions.ts';
 import { locate } from '../../catalog/locate.ts';
-import type { FoundTable } from '../../catalog/table-target.ts';
+import { asTable, type FoundTable } from '../../catalog/table-target.ts';
 import type { Command, DdlContext } from '../context.ts';
 import { columnsOfQuery, rowsOfQuery } from '../subqueries.ts';
 import { listTable, updateRelation } from './change-table.ts';
 import { indexOfColumn } from './columns.ts';
-import { asTable, requireRelation, sqlOfPlace } from './names.ts';
+import { requireRelation, sqlOfPlace } from './names.ts';
 
-async function measure(
-  { place, relation }: FoundTable,
-  names: readonly string[],
-  ddl: DdlContext,
-): Promise<Statistics> {
-  const table = sqlOfPlace(place);
-  const listed = await listTable({ place, relation }, ddl);
+async function measure(found: FoundTable, names: readonly string[], ddl: DdlContext): Promise<Statistics> {
+  const table = sqlOfPlace(found.place);
+  const listed = await listTable(found, ddl);
   const items = names.flatMap((name, at) => [
     `approx_count_distinct(${quoteName(name)}) AS d${at}`,
     `count(${quoteName(name)}) AS n${at}`,
   ]);
   const [totals = {}] = await rowsOfQuery(`SELECT ${['count(*) AS total', ...items].join(', ')} FROM ${table}`, ddl);
-  const keys = relation.partitionColumns.map(({ name }) => `CAST(${quoteName(name)} AS VARCHAR)`).join(', ');
+  const keys = found.relation.partitionColumns.map(({ name }) => `CAST(${quoteName(name)} AS VARCHAR)`).join(', ');
   const groups = keys
     ? await rowsOfQuery(`SELECT [${keys}] AS key, count(*) AS total FROM ${table} GROUP BY ALL`, ddl)
     : [];
@@ -62,7 +58,6 @@ export const computeStats: Command<'computeStats'> = async ({ path, columns: wan
 export const dropStats: Command<'dropStats'> = async ({ path }, ddl) => {
   const found = asTable(await requireRelation(path, ddl));
   await updateRelation(found, ddl, (table) => Object.assign(table, { statistics: undefined }));
-  return {};
 };
 
 /** Files are listed for each query, so this only frees caches. */
@@ -71,10 +66,9 @@ export const refresh: Command<'refresh'> = async ({ path }, ddl) => {
   if (place?.kind === 'source') await columnsOfQuery(`FROM ${sqlOfPlace(place)}`, ddl, 'standard');
   const relation = path && place?.kind === 'own' ? (await requireRelation(path, ddl)).relation : undefined;
   if (relation?.kind === 'table') {
-    forgetCached([relation.location, ...relation.partitions.flatMap(({ location }) => location ?? [])]);
-    return {};
+    forgetCached(foldersOf(relation));
+    return;
   }
   forgetCached();
   if (!path) await rm(ddl.context.stateDirectory, { recursive: true, force: true, maxRetries: 3 });
-  return {};
 };

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { invalid, messageOf, SpringbokError } from '../../../base/index.ts';
+import { hasCode, invalid, messageOf, SpringbokError } from '../../../base/index.ts';
 import { isRunning } from '../../../base/is-running.ts';
 import {
   absoluteLocation,
@@ -19,6 +19,7 @@ import {
 import {
   type CatalogData,
   type CatalogStore,
+  foldersOf,
   type LooseFolder,
   NO_PROCESS,
   purgesFiles,
@@ -53,16 +54,18 @@ export const contains = (folder: string, location: string): boolean => `${locati
 export function locationsIn(data: CatalogData, except?: Relation): string[] {
   return data.databases
     .flatMap(({ relations }) => relations)
-    .flatMap((relation) =>
-      relation.kind === 'table' && relation.id !== except?.id
-        ? [relation.location, ...relation.partitions.flatMap(({ location }) => location ?? [])]
-        : [],
-    );
+    .flatMap((relation) => (relation.kind === 'table' && relation.id !== except?.id ? foldersOf(relation) : []));
 }
 
+/** As `locationsIn`, with the folders that databases name for their new tables. */
+export function usedLocations(data: CatalogData, except?: Relation): string[] {
+  return [...locationsIn(data, except), ...data.databases.flatMap(({ location }) => location ?? [])];
+}
+
+export const isManaged = (one: Relation): one is TableDefinition => one.kind === 'table' && !one.isExternal;
+
 function ownedFolders(relations: readonly Relation[], purges: boolean): TableFolder[] {
-  const managed = relations.filter((one): one is TableDefinition => one.kind === 'table' && !one.isExternal);
-  return managed.map((table) => ({
+  return relations.filter(isManaged).map((table) => ({
     location: table.location,
     format: table.format.name,
     purges: purges || purgesFiles(table),
@@ -81,10 +84,8 @@ export async function provideFolder(location: string, { context, executor }: Ddl
     await (await writerFor(location)).makeFolder(location, context);
   } catch (error) {
     if (!(error instanceof SpringbokError) || error.code === 'CANCELLED') throw error;
-    throw new SpringbokError(
-      error.code,
-      `The folder '${location}' does not exist, and cannot be made. ${error.message}`,
-    );
+    const problem = `The folder '${location}' does not exist, and cannot be made`;
+    throw new SpringbokError(error.code, `${problem}. ${error.message}`);
   }
   executor.tell(`Made the folder '${location}', which did not exist`);
 }
@@ -94,11 +95,7 @@ export async function defaultFolder(place: OwnPlace, ddl: DdlContext): Promise<s
 }
 
 /** A folder named after the table, with a suffix if that one is taken. It has yet to be made. */
-export async function reserveFolder(
-  place: OwnPlace,
-  format: LooseFolder['format'],
-  ddl: DdlContext,
-): Promise<LooseFolder> {
+export async function reserveFolder(place: OwnPlace, format: string, ddl: DdlContext): Promise<LooseFolder> {
   const store = ddl.tables.storeOf(place.database);
   await removeAbandoned(store, ddl);
   const plain = await defaultFolder(place, ddl);
@@ -108,7 +105,7 @@ export async function reserveFolder(
     databaseIn(data, place.database);
     // The log of a dropped table may still be in use, and the new table can go on with it.
     const loose = data.looseFolders.filter((folder) => folder.location !== plain || !isAbandoned(folder));
-    const taken = [...locationsIn(data), ...[...loose, ...data.databases].flatMap(({ location }) => location ?? [])];
+    const taken = [...usedLocations(data), ...loose.map(({ location }) => location)];
     const isFree = isEmpty && !taken.some((location) => contains(plain, location));
     const location = isFree ? plain : `${plain}-${randomBytes(4).toString('hex')}`;
     const folder = looseFolder({ location, format, purges: true }, ddl);
@@ -129,20 +126,18 @@ export function loosenFolders(
   purges: boolean,
   ddl: DdlContext,
 ): { folders: LooseFolder[]; info: string | undefined } {
-  const others = [...locationsIn(data), ...data.databases.flatMap(({ location }) => location ?? [])];
+  const others = usedLocations(data);
   const owned = ownedFolders(dropped, purges);
   const shared = owned
     .map(({ location }) => location)
     .filter((folder) => others.some((location) => contains(folder, location)));
   const folders = owned.filter(({ location }) => !shared.includes(location)).map((folder) => looseFolder(folder, ddl));
   data.looseFolders.push(...folders);
-  return {
-    folders,
-    info: shared.length > 0 ? `The files in '${shared.join("', '")}' are kept, as another table reads them` : undefined,
-  };
+  const info = `The files in '${shared.join("', '")}' are kept, as another table reads them`;
+  return { folders, info: shared.length > 0 ? info : undefined };
 }
 
-/** Gives what the user should know of any that could not be deleted. A later statement of theirs tries those again. */
+/** Deletes folders, and gives a message about any that stay. A later statement of the same user tries them again. */
 export async function removeLoose(
   folders: readonly LooseFolder[],
   store: CatalogStore,
@@ -153,7 +148,7 @@ export async function removeLoose(
   const context = ddl.context.signal.aborted ? { ...ddl.context, signal: cleanUpSignal() } : ddl.context;
   for (const folder of folders) {
     const isSettled = await removeFolder(folder, context, tell).catch((error: unknown) => {
-      const isDenied = error instanceof SpringbokError && error.code === 'ACCESS_DENIED';
+      const isDenied = hasCode(error, 'ACCESS_DENIED');
       failures.push(`'${folder.location}' could not be deleted${isDenied ? '' : ' yet'}: ${messageOf(error)}`);
       return isDenied;
     });

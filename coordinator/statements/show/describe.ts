@@ -1,7 +1,7 @@
 import { displayLocation, storageKeyword } from '../../../connectors/index.ts';
+import { withoutPasswords } from '../../access/secrets.ts';
 import { allColumnsOf, type ColumnDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
-import { withoutPasswords } from '../../sql/hide-passwords.ts';
 import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
 import type { Command, DdlContext, Outcome } from '../context.ts';
 import { indexOfColumn } from '../ddl/columns.ts';
@@ -12,12 +12,10 @@ import { hiveTypeOf } from './hive-types.ts';
 
 type Line = readonly [name: string, type?: string | undefined, comment?: string | undefined];
 
-const asResult = (lines: readonly Line[]): Outcome => ({
-  query: rowsAsQuery(
-    textColumns('name', 'type', 'comment'),
-    lines.map(([name, type = '', comment = '']) => [name, type, comment]),
-  ),
-});
+function asResult(lines: readonly Line[]): Outcome {
+  const rows = lines.map(([name, type = '', comment = '']) => [name, type, comment]);
+  return { query: rowsAsQuery(textColumns('name', 'type', 'comment'), rows) };
+}
 
 function columnLines(columns: readonly ColumnDefinition[], { settings }: DdlContext): Line[] {
   const spell = (type: string): string =>
@@ -36,13 +34,11 @@ function detailLines({ path, relation }: Described, ddl: DdlContext): Line[] {
   const common = { Database: path.at(-2), Comment: relation.comment, CreateTime: relation.created };
   const parameters = section('Table Parameters', Object.entries(relation.properties));
   if (relation.kind === 'view') {
+    const view = { 'View Original Text': withoutPasswords(relation.sql), Dialect: relation.dialect };
     return [
       ...section('Detailed Table Information', labelled({ ...common, 'Table Type': 'VIRTUAL_VIEW' })),
       ...parameters,
-      ...section(
-        'View Information',
-        labelled({ 'View Original Text': withoutPasswords(relation.sql), Dialect: relation.dialect }),
-      ),
+      ...section('View Information', labelled(view)),
     ];
   }
   const { location, isExternal, statistics, format } = relation;
@@ -75,12 +71,8 @@ export const describe: Command<'describe'> = async ({ path, query }, ddl) => {
   const place = path && path[0]?.toLowerCase() !== 'dfs' ? await locate(path, ddl) : undefined;
   const relation = place?.kind === 'own' ? await relationAt(place, ddl) : undefined;
   if (relation?.kind === 'table') return asResult(columnLines(allColumnsOf(relation), ddl));
-  const columns = await columnsOfQuery(query, ddl);
   const commented = relation?.columns ?? [];
-  return asResult(
-    columnLines(
-      columns.map((column) => ({ ...column, comment: commented[indexOfColumn(commented, column.name)]?.comment })),
-      ddl,
-    ),
-  );
+  const commentOf = (name: string): string | undefined => commented[indexOfColumn(commented, name)]?.comment;
+  const columns = (await columnsOfQuery(query, ddl)).map((column) => ({ ...column, comment: commentOf(column.name) }));
+  return asResult(columnLines(columns, ddl));
 };

@@ -1,10 +1,7 @@
 import { type DataType, parseType } from '../../../base/index.ts';
+import { backticked } from '../../sql/lexer.ts';
 
 const HIVE_NAMES: Readonly<Record<string, string>> = { VARCHAR: 'STRING', INTEGER: 'INT', BLOB: 'BINARY' };
-
-export function backticked(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``;
-}
 
 /** A kernel type as Hive and Impala write it. One that they lack keeps the kernel's name. */
 export function hiveTypeOf(kernelType: string, spell: (keywords: string) => string = (keywords) => keywords): string {

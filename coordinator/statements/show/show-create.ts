@@ -1,4 +1,5 @@
 import { type Properties, type StoredFormat, storageKeyword } from '../../../connectors/index.ts';
+import { withoutPasswords } from '../../access/secrets.ts';
 import {
   type ColumnDefinition,
   type TableDefinition,
@@ -6,41 +7,34 @@ import {
   type ViewDefinition,
 } from '../../catalog/definitions.ts';
 import type { Dialect } from '../../settings.ts';
-import { withoutPasswords } from '../../sql/hide-passwords.ts';
-import { quoteString } from '../../sql/lexer.ts';
+import { backticked, quoteString } from '../../sql/lexer.ts';
 import { READING_PROPERTY } from '../../sql/parser/storage-clauses.ts';
 import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
 import type { Command } from '../context.ts';
 import { findDescribed } from '../ddl/described.ts';
-import { backticked, hiveTypeOf } from './hive-types.ts';
+import { hiveTypeOf } from './hive-types.ts';
+
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\\': '\\\\', '\t': '\\t' };
 
 /** In octal escapes, which these clauses take in either dialect. */
 function delimiterText(text: string): string {
   const escaped = (character: string): string =>
-    character === '\\'
-      ? '\\\\'
-      : character === '\t'
-        ? '\\t'
-        : `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+    SHORT_ESCAPES[character] ?? `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
   return `'${text.replace(/[\\']|(?=\p{ASCII})\p{Cc}/gu, escaped)}'`;
+}
+
+function serde(name: string, settings: Properties): string[] {
+  const listed = Object.entries(settings).map(([key, value]) => `'${key}'=${delimiterText(value)}`);
+  return [`ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.${name}'`, `WITH SERDEPROPERTIES (${listed.join(', ')})`];
 }
 
 function rowFormatOf(format: StoredFormat): string[] {
   if (!('headerLines' in format)) return [];
   if (format.name === 'csv') {
     const settings = { separatorChar: format.fieldDelimiter, quoteChar: format.quote, escapeChar: format.escape };
-    const listed = Object.entries(settings).map(([key, value]) => `'${key}'=${delimiterText(value)}`);
-    return [
-      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
-      `WITH SERDEPROPERTIES (${listed.join(', ')})`,
-    ];
+    return serde('OpenCSVSerde', settings);
   }
-  if (format.name === 'regex') {
-    return [
-      "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'",
-      `WITH SERDEPROPERTIES ('input.regex'=${delimiterText(format.pattern)})`,
-    ];
-  }
+  if (format.name === 'regex') return serde('RegexSerDe', { 'input.regex': format.pattern });
   const clauses: Array<[clause: string, value: string | undefined, usual?: string]> = [
     ['FIELDS TERMINATED BY', format.fieldDelimiter],
     ['ESCAPED BY', format.escape],

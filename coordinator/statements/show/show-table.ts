@@ -9,35 +9,32 @@ import {
 } from '../../../connectors/index.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
 import { allColumnsOf, type Statistics, type TableDefinition } from '../../catalog/definitions.ts';
-import { locate, type OwnPlace, relationAt } from '../../catalog/locate.ts';
+import { locate, relationAt } from '../../catalog/locate.ts';
 import type { Statement } from '../../sql/parser/statement.ts';
 import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
 import type { Command, DdlContext, Outcome } from '../context.ts';
 import { listTable } from '../ddl/change-table.ts';
 import { indexOfColumn } from '../ddl/columns.ts';
-import { findDescribed } from '../ddl/described.ts';
+import { type Described, findDescribed } from '../ddl/described.ts';
 import { selectorOf, selects } from '../ddl/partitions.ts';
 import { hiveTypeOf } from './hive-types.ts';
+
+type DescribedTable = Described & { readonly relation: TableDefinition; readonly declared: DeclaredTable };
 
 const counts = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'BIGINT' }));
 /** As Impala shows it. */
 const UNKNOWN = -1;
 
-async function findTable(
-  path: readonly string[],
-  ddl: DdlContext,
-): Promise<{ table: TableDefinition; declared: DeclaredTable; place: OwnPlace | undefined }> {
-  const { relation, declared, place } = await findDescribed(path, ddl);
-  return relation.kind === 'table' && declared
-    ? { table: relation, declared, place }
-    : invalid(`${path.join('.')} is a view, not a table`);
+async function findTable(path: readonly string[], ddl: DdlContext): Promise<DescribedTable> {
+  const described = await findDescribed(path, ddl);
+  return described.declared ? (described as DescribedTable) : invalid(`${path.join('.')} is a view, not a table`);
 }
 
 async function findPartitions(
   { path, partition: spec }: Statement<'showPartitions' | 'showFiles'>,
   ddl: DdlContext,
 ): Promise<{ table: TableDefinition; partitions: Partition[] }> {
-  const { table, declared, place } = await findTable(path, ddl);
+  const { relation: table, declared, place } = await findTable(path, ddl);
   const selector = await selectorOf(spec, table, ddl);
   const listed = await (place ? listTable({ place, relation: table }, ddl) : listPartitions(declared, ddl.context));
   const empty = table.partitions
@@ -47,14 +44,9 @@ async function findPartitions(
 }
 
 /** The count of a partition's rows, while its files have the size that they had when it was made. */
-function countedRows(
-  statistics: Statistics | undefined,
-  values: ReadonlyArray<string | null>,
-  bytes: number,
-): number | undefined {
-  return bytes === 0 && statistics
-    ? 0
-    : statistics?.partitions.find((one) => one.bytes === bytes && selects(values, one.values))?.rows;
+function countedRows(statistics: Statistics | undefined, { values }: Partition, bytes: number): number | undefined {
+  if (statistics && bytes === 0) return 0;
+  return statistics?.partitions.find((one) => one.bytes === bytes && selects(values, one.values))?.rows;
 }
 
 export const showPartitions: Command<'showPartitions'> = async (statement, ddl) => {
@@ -65,15 +57,9 @@ export const showPartitions: Command<'showPartitions'> = async (statement, ddl) 
   const rows = partitions.map((partition) => {
     const { values, files, format, location } = partition;
     const bytes = bytesOf([partition]);
-    const count = countedRows(statistics, values, bytes) ?? UNKNOWN;
-    return [
-      ...values,
-      count,
-      files.length,
-      bytes,
-      storageKeyword(format.name),
-      location ? displayLocation(location) : null,
-    ];
+    const count = countedRows(statistics, partition, bytes) ?? UNKNOWN;
+    const folder = location ? displayLocation(location) : null;
+    return [...values, count, files.length, bytes, storageKeyword(format.name), folder];
   });
   const own = [...counts('#rows', '#files', 'size'), ...textColumns('format', 'location')].map((column) =>
     indexOfColumn(partitionColumns, column.name) < 0 ? column : { ...column, name: `#${column.name}` },
@@ -108,7 +94,7 @@ export const showFiles: Command<'showFiles'> = async (statement, ddl) => {
 };
 
 export const showColumnStats: Command<'showColumnStats'> = async ({ path }, ddl) => {
-  const { table } = await findTable(path, ddl);
+  const { relation: table } = await findTable(path, ddl);
   const counted = table.statistics?.columns ?? [];
   const rows = allColumnsOf(table).map(({ name, type }) => {
     const { distinct = UNKNOWN, nulls = UNKNOWN } = counted[indexOfColumn(counted, name)] ?? {};

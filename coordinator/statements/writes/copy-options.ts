@@ -33,10 +33,8 @@ export async function readCopyOptions(
   };
   const flag = (name: string): boolean => {
     const value = one(name) ?? 'false';
-    return (
-      /^(true|1|on)$/i.test(value) ||
-      (!/^(false|0|off)$/i.test(value) && invalid(`The option ${name} is true or false`))
-    );
+    if (!/^(true|1|on|false|0|off)$/i.test(value)) invalid(`The option ${name} is true or false`);
+    return /^(true|1|on)$/i.test(value);
   };
   const [, extension, packing] = /[^/]\.([a-z][a-z\d]*?)(?:\.(gz|zst))?$/.exec(target.toLowerCase()) ?? [];
   const partitionBy = options.get('PARTITION_BY') ?? [];
@@ -62,10 +60,8 @@ export async function readCopyOptions(
   const format =
     FORMATS.find(({ copy }) => copy?.names.includes(asked)) ??
     (isFolder && named === undefined ? findFormat('parquet') : undefined);
-  if (!format?.copy)
-    invalid(
-      `COPY writes Parquet, CSV, JSON and xlsx. End the name so, or add (FORMAT parquet), (FORMAT csv) and so on`,
-    );
+  const advice = 'End the name so, or add (FORMAT parquet), (FORMAT csv) and so on';
+  if (!format?.copy) invalid(`COPY writes Parquet, CSV, JSON and xlsx. ${advice}`);
   if (options.has('PARTITION_BY') && partitionBy.length === 0)
     invalid('PARTITION_BY needs columns, as in PARTITION_BY (year, month)');
   const { copyWriter } = await format.copy.load();

@@ -11,6 +11,7 @@ import {
   writeWholeFile,
 } from '../../../connectors/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
+import type { QuerySpec } from '../../execution/attempt.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import { WorkbookExporter } from '../../results/workbook.ts';
 import { sheetNamesIn, sheetPath, workbookParts } from '../../results/workbook-parts.ts';
@@ -72,23 +73,18 @@ async function writeWorkbook(
   const sheets = earlier ? await sheetsOf(earlier, context) : [];
   const name = nameAmong(sheets, sheet);
   const handle = await open(path, 'wx');
-  const results = executor.run(
-    { output: 'text', bind: (bindContext) => bindUserQuery(query, settings.dialect, queryEnvironment(bindContext)) },
-    false,
-  );
+  const bind: QuerySpec['bind'] = (own) => bindUserQuery(query, settings.dialect, queryEnvironment(own));
   try {
     const exporter = new WorkbookExporter((chunk) => handle.appendFile(chunk));
     for (const { name, xml } of sheets) await exporter.copySheet(name, xml);
-    let next = await results.next();
-    for (; !next.done; next = await results.next()) {
-      if ('batch' in next.value) await exporter.add(next.value.batch);
-      else if (next.value.message.kind === 'columns') exporter.begin(next.value.message.columns, false, name);
-    }
+    const profile = await executor.consume({ output: 'text', bind }, async (item) => {
+      if ('batch' in item) await exporter.add(item.batch);
+      else if (item.message.kind === 'columns') exporter.begin(item.message.columns, false, name);
+    });
     await exporter.end();
     await exporter.finish();
-    return next.value;
+    return profile;
   } finally {
-    await results.return(undefined as never);
     await handle.close();
   }
 }

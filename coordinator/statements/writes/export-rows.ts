@@ -1,43 +1,28 @@
-import { type Selected, SpringbokError } from '../../../base/index.ts';
-import {
-  displayLocation,
-  exactCast,
-  mayWrite,
-  type PlanContext,
-  refusal,
-  type Source,
-  type TableWriter,
-} from '../../../connectors/index.ts';
+import { denied, type Selected, SpringbokError } from '../../../base/index.ts';
+import { displayLocation, exactCast, mayWrite, refusal, type TableWriter } from '../../../connectors/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
+import { type SourcePlace, showPlace } from '../../catalog/locate.ts';
+import type { QuerySpec } from '../../execution/attempt.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { Insert } from '../../sql/parser/statement.ts';
 import type { DdlContext } from '../context.ts';
 import { assignColumns } from './assign-columns.ts';
 
-interface SourceTarget {
-  readonly sourceName: string;
-  readonly source: Source;
-  /** What follows the source's name. */
-  readonly path: readonly string[];
-}
-
 type TargetColumn = TableWriter['columns'][number];
 
-async function openWriter({ source, sourceName, path }: SourceTarget, context: PlanContext): Promise<TableWriter> {
+async function openWriter(place: SourcePlace, { pool, sourceUrls, context }: DdlContext): Promise<TableWriter> {
+  const source = await pool.named(sourceUrls, place.source);
   if (!source.openWriter) {
     const advice = 'Only tables of the catalog, of PostgreSQL and of MySQL can be written';
-    throw new SpringbokError('UNSUPPORTED', `The source '${sourceName}' is read-only. ${advice}`);
+    throw new SpringbokError('UNSUPPORTED', `The source '${place.source}' is read-only. ${advice}`);
   }
   const mayAsk = await mayWrite(displayLocation(source.displayUrl), context.access);
-  const writer = mayAsk ? await source.openWriter(path, context) : undefined;
+  const writer = mayAsk ? await source.openWriter(place.path, context) : undefined;
   // A MySQL source reaches other databases than the one in its URL.
   if (writer && (await mayWrite(writer.databaseUrl, context.access))) return writer;
   const advice = 'Its operator can allow that with springbok coordinator --allow_write URL';
-  throw new SpringbokError(
-    'ACCESS_DENIED',
-    `This server does not let its clients write to ${[sourceName, ...path].join('.')}. ${advice}`,
-  );
+  denied(`This server does not let its clients write to ${showPlace(place)}. ${advice}`);
 }
 
 /** The value as the server's text. Servers round a fraction that is too long without a word. */
@@ -50,30 +35,22 @@ function textFor(given: Selected, column: TargetColumn): string {
 }
 
 /** The query runs as any other does, and its rows go through one connection, in one transaction. */
-export async function exportRows(target: SourceTarget, insert: Insert, ddl: DdlContext): Promise<QueryProfile> {
+export async function exportRows(place: SourcePlace, insert: Insert, ddl: DdlContext): Promise<QueryProfile> {
   const { executor, settings, queryEnvironment, context } = ddl;
-  const writer = await openWriter(target, context);
+  const writer = await openWriter(place, ddl);
   let targets: readonly TargetColumn[] = [];
-  const results = executor.run(
-    {
-      output: 'text',
-      async bind(bindContext) {
-        const query = await bindUserQuery(insert.query, settings.dialect, queryEnvironment(bindContext));
-        targets = assignColumns({ ...writer, partitionColumns: [] }, insert, query.columns);
-        return query;
-      },
-      convert: (column, index) => textFor(column, targets[index] as TargetColumn),
+  const spec: QuerySpec = {
+    output: 'text',
+    async bind(bindContext) {
+      const query = await bindUserQuery(insert.query, settings.dialect, queryEnvironment(bindContext));
+      targets = assignColumns({ ...writer, partitionColumns: [] }, insert, query.columns);
+      return query;
     },
-    false,
+    convert: (column, index) => textFor(column, targets[index] as TargetColumn),
+  };
+  return writer.transact(insert.overwrites, context.signal, (add) =>
+    executor.consume(spec, async (item) => {
+      if ('batch' in item) await add(targets, batchToArrays(item.batch) as Array<Array<string | null>>);
+    }),
   );
-  try {
-    return await writer.transact(insert.overwrites, context.signal, async (add) => {
-      for (let next = await results.next(); ; next = await results.next()) {
-        if (next.done) return next.value;
-        if ('batch' in next.value) await add(targets, batchToArrays(next.value.batch) as Array<Array<string | null>>);
-      }
-    });
-  } finally {
-    await results.return(undefined as never);
-  }
 }

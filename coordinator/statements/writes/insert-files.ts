@@ -28,10 +28,8 @@ async function fixedValues(writer: DeclaredWriter, { partition }: Insert, ddl: D
   for (const { name, value } of partition) {
     const column = partitionColumnNamed(table, name);
     if (value === undefined) continue;
-    const [text = null] = await environment.firstColumnOf(
-      await toKernelSql(`SELECT (${value})`, ddl.settings.dialect, environment),
-      environment,
-    );
+    const query = await toKernelSql(`SELECT (${value})`, ddl.settings.dialect, environment);
+    const [text = null] = await environment.firstColumnOf(query, environment);
     pattern[table.partitionColumns.indexOf(column)] = await writer.canonicalText(text, column);
   }
   return pattern;

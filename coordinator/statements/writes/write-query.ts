@@ -1,17 +1,14 @@
 import { counted } from '../../../base/index.ts';
 import type { TableWrite } from '../../../connectors/index.ts';
-import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { StatementContext } from '../context.ts';
+import { specOf } from '../subqueries.ts';
 
 /** Runs a query of the session's dialect into a write, and commits the write. */
-export async function writeQuery(sql: string, write: TableWrite, statement: StatementContext): Promise<QueryProfile> {
-  const { executor, settings, queryEnvironment } = statement;
+export async function writeQuery(sql: string, write: TableWrite, session: StatementContext): Promise<QueryProfile> {
+  const { bind } = specOf(sql, 'arrow', session.settings.dialect, session);
   try {
-    const { profile, files } = await executor.write(
-      (context) => bindUserQuery(sql, settings.dialect, queryEnvironment(context)),
-      write.destinationOf,
-    );
+    const { profile, files } = await session.executor.write(bind, write.destinationOf);
     await write.commit(files);
     return profile;
   } catch (error) {
@@ -26,6 +23,6 @@ export async function reported(
   write: () => Promise<QueryProfile>,
 ): Promise<QueryProfile> {
   const profile = await write();
-  executor.tell(`Wrote ${counted(profile.rows, 'row')} to ${target}`);
+  executor.tell(`Wrote ${counted(profile.rows, 'row')} to ${target}`, 'written');
   return profile;
 }

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../../base/index.ts';
 import {
   type HadoopConfiguration,
   loadHadoopConfiguration,
@@ -65,12 +65,12 @@ export async function readHadoopSettings(): Promise<HadoopSettings> {
   // Hadoop reads these paths as URIs, as globs and as lists.
   if (!/^[\w./@-]+$/.test(directory)) {
     const message = `MapReduce cannot work in '${directory}': use only ASCII letters, digits and . _ - @ in its name`;
-    throw new SpringbokError('INVALID_QUERY', message);
+    invalid(message);
   }
   const numberOf = (name: string, fallback: number): number => {
     const text = configuration.get(name) ?? String(fallback);
     if (/^-?\d+$/.test(text)) return Number(text) < 0 ? fallback : Number(text);
-    throw new SpringbokError('INVALID_QUERY', `The Hadoop setting ${name} must be a whole number, not '${text}'`);
+    invalid(`The Hadoop setting ${name} must be a whole number, not '${text}'`);
   };
   return {
     user,

@@ -18,8 +18,6 @@ export const shortened = (text: string, length: number): string =>
 /** Of a long path, the end tells most. */
 export const shortPath = (path: string): string => path.replace(/^.{12,}?(?=\/[^/]+\/?$)/, '…');
 
-export const fragmentName = (id: number): string => `F${String(id).padStart(2, '0')}`;
-
 export const TINTS = 8;
 
 /** The class that sets `--tint` to one of the palette's colours. */

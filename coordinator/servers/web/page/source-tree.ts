@@ -65,13 +65,8 @@ async function fileNodes(catalog: Catalog, folder: string): Promise<TreeNode[]> 
 export async function tableRoots(catalog: Catalog): Promise<TreeNode[]> {
   const [databases, sources] = await Promise.all([databaseNodes(catalog), catalog.metadata.sources()]);
   const sourceNodes = sources.map(({ name, scheme }): TreeNode => {
-    return {
-      label: name,
-      icon: 'source',
-      detail: scheme,
-      sql: sqlOf(name),
-      children: () => databaseNodes(catalog, name),
-    };
+    const children = (): Promise<TreeNode[]> => databaseNodes(catalog, name);
+    return { label: name, icon: 'source', detail: scheme, sql: sqlOf(name), children };
   });
   return [...databases, ...sourceNodes];
 }

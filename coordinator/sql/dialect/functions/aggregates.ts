@@ -2,8 +2,8 @@ import { isMachineInteger, isOf, MAX_PRECISION } from '../../../../base/index.ts
 import { NULL_KEYED_AGGREGATES } from '../../kernel-functions.ts';
 import { once } from '../once.ts';
 import { type Aggregate, aggregate, type Form } from '../rule.ts';
-import { cast, fragment, infix, type Sql, separated, sql, text, typed } from '../sql.ts';
-import { decimalOf, decimalType, isDecimal, isFloat, type Operand } from '../types.ts';
+import { cast, fragment, infix, type Operand, type Sql, separated, sql, text, typed } from '../sql.ts';
+import { decimalOf, decimalType, isDecimal, isFloat } from '../types.ts';
 import { fitted } from '../values/arithmetic.ts';
 import { decimalQuotient } from '../values/decimal-division.ts';
 
@@ -27,11 +27,9 @@ function average(call: Aggregate, value: Operand): Sql | undefined {
 /** A row with a NULL in it is not counted. */
 function countOfRows(call: Aggregate, ...values: Operand[]): Sql {
   const row = once(values, (...fields) => {
-    const present = infix(
-      fields.map((field) => sql`${field} IS NOT NULL`),
-      'AND',
-    );
-    return sql`CASE WHEN ${present} THEN struct_pack(${separated(fields.map((field, index) => fragment`field${index} := ${field}`))}) END`;
+    const present = fields.map((field) => sql`${field} IS NOT NULL`);
+    const named = fields.map((field, index) => fragment`field${index} := ${field}`);
+    return sql`CASE WHEN ${infix(present, 'AND')} THEN struct_pack(${separated(named)}) END`;
   });
   return call('count', row);
 }

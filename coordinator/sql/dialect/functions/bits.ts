@@ -1,10 +1,10 @@
+import { scalarOf } from '../../../../base/index.ts';
 import { withVariables } from '../once.ts';
 import { type Form, scalar } from '../rule.ts';
-import { cast, type Part, type Sql, sql } from '../sql.ts';
-import { isText, type Operand } from '../types.ts';
+import { cast, type Operand, type Part, type Sql, sql } from '../sql.ts';
+import { isText } from '../types.ts';
 import { bitwise, commonInteger } from '../values/arithmetic.ts';
 
-const WIDTHS: Readonly<Record<string, number>> = { TINYINT: 8, SMALLINT: 16, INTEGER: 32 };
 const DIGITS = "'0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ'";
 const MAX_UNSIGNED = String(2n ** 64n - 1n);
 
@@ -14,7 +14,7 @@ const maskOf = (width: number): string => `CAST(${2n ** BigInt(width) - 1n} AS H
 function onBits(value: Operand, compute: (bits: Sql, width: number) => Sql): Sql {
   const narrowest = commonInteger([value]);
   const type = narrowest === 'HUGEINT' ? 'BIGINT' : narrowest;
-  const width = WIDTHS[type] ?? 64;
+  const width = scalarOf(type, 'integer')?.bits ?? 64;
   const half = `CAST(${2n ** BigInt(width - 1)} AS HUGEINT)`;
   const result = compute(sql`CAST(CAST(${value} AS ${type}) AS HUGEINT) & ${maskOf(width)}`, width);
   return cast(sql`xor(${result} & ${maskOf(width)}, ${half}) - ${half}`, type);
@@ -52,12 +52,8 @@ function printInBase(value: Sql, base: Sql): Sql {
 
 /** A negative base to print in gives a number with a sign. */
 function convertBase(number: Operand, fromBase: Operand, toBase: Operand): Sql {
-  const operands = [
-    isText(number.type) ? number : cast(number, 'VARCHAR'),
-    cast(fromBase, 'INTEGER'),
-    cast(toBase, 'INTEGER'),
-  ];
-  return withVariables(operands, (written, from, to) => {
+  const digits = isText(number.type) ? number : cast(number, 'VARCHAR');
+  return withVariables([digits, cast(fromBase, 'INTEGER'), cast(toBase, 'INTEGER')], (written, from, to) => {
     const printed = withVariables(
       [readInBase(written, from), to],
       (value, base) => sql`CASE WHEN ${base} < 0 AND ${value} >> 63 = 1
@@ -80,12 +76,10 @@ export const BITS: readonly Form[] = [
   scalar('rotateright(integer, integer)', (value, by) =>
     onBits(value, (bits, width) => rotated(bits, width, sql`- ${by}`)),
   ),
-  scalar('getbit(integer, integer)', (value, at) =>
-    cast(
-      onBits(value, (bits, width) => sql`(${bits} >> ${checkedPosition(at, width)}) & 1`),
-      'TINYINT',
-    ),
-  ),
+  scalar('getbit(integer, integer)', (value, at) => {
+    const bit = onBits(value, (bits, width) => sql`(${bits} >> ${checkedPosition(at, width)}) & 1`);
+    return cast(bit, 'TINYINT');
+  }),
   scalar('setbit(integer, integer, integer?)', (value, at, to) =>
     onBits(value, (bits, width) => {
       const bit = sql`CAST(1 AS HUGEINT) << ${checkedPosition(at, width)}`;
@@ -94,12 +88,8 @@ export const BITS: readonly Form[] = [
   ),
   scalar('countset(integer, integer?)', (value, bit) => {
     const exact = cast(value, commonInteger([value]));
-    return cast(
-      bit
-        ? sql`bit_count(CASE WHEN ${bit} = 1 THEN ${exact} WHEN ${bit} = 0 THEN ~ ${exact} END)`
-        : sql`bit_count(${exact})`,
-      'INTEGER',
-    );
+    const counted = bit ? sql`CASE WHEN ${bit} = 1 THEN ${exact} WHEN ${bit} = 0 THEN ~ ${exact} END` : exact;
+    return cast(sql`bit_count(${counted})`, 'INTEGER');
   }),
   scalar('conv(text, integer, integer)', convertBase),
   scalar('conv(integer, integer, integer)', convertBase),

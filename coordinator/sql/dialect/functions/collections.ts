@@ -1,8 +1,7 @@
 import { quoteName } from '../../../../base/index.ts';
 import { withVariables } from '../once.ts';
 import { constantText, type Form, Misuse, scalar } from '../rule.ts';
-import { cast, fragment, type Sql, separated, sql, text } from '../sql.ts';
-import type { Operand } from '../types.ts';
+import { cast, fragment, type Operand, type Sql, separated, sql, text } from '../sql.ts';
 
 function pairsOf(operands: readonly Operand[]): Array<[key: Operand, value: Operand]> {
   if (operands.length % 2 === 1) throw new Misuse('Each key needs a value after it');

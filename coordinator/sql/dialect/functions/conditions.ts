@@ -1,7 +1,7 @@
 import { INTEGERS, isInteger } from '../../../../base/index.ts';
 import { type Form, scalar } from '../rule.ts';
-import { fragment, infix, type Sql, separated, spaced, sql, text } from '../sql.ts';
-import { decimalOf, decimalType, integerRankOf, isDecimal, isFloat, isTime, type Operand } from '../types.ts';
+import { fragment, infix, type Operand, type Sql, separated, spaced, sql, text } from '../sql.ts';
+import { decimalOf, decimalType, integerRankOf, isDecimal, isFloat, isTime } from '../types.ts';
 import { nullIfZero } from '../values/arithmetic.ts';
 import { nullIfNan, nullSafeEqual } from '../values/comparisons.ts';
 import { asTime } from '../values/date-arithmetic.ts';

@@ -1,6 +1,5 @@
 import { byChoice, type Form, Misuse, scalar } from '../rule.ts';
-import { cast, type Sql, sql } from '../sql.ts';
-import type { Operand } from '../types.ts';
+import { cast, type Operand, type Sql, sql } from '../sql.ts';
 import { textToRoughTimestamp } from '../values/date-arithmetic.ts';
 import { secondsSinceEpoch } from './dates.ts';
 

@@ -1,7 +1,7 @@
 import { once } from '../once.ts';
 import { byChoice, type Form, scalar } from '../rule.ts';
-import { cast, type Sql, sql, text, typed } from '../sql.ts';
-import { isZoned, type Operand } from '../types.ts';
+import { cast, type Operand, type Sql, sql, text, typed } from '../sql.ts';
+import { isZoned } from '../types.ts';
 import {
   intervalOf,
   plusInterval,

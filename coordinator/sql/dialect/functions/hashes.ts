@@ -1,10 +1,10 @@
-import { withVariables } from '../once.ts';
+import { scalarOf } from '../../../../base/index.ts';
+import { nonConstant, withVariables } from '../once.ts';
 import { type Form, scalar } from '../rule.ts';
-import { cast, type Part, type Sql, sql } from '../sql.ts';
-import type { Operand } from '../types.ts';
+import { cast, type Operand, type Part, type Sql, sql } from '../sql.ts';
 import { commonInteger } from '../values/arithmetic.ts';
 
-// People sample and bucket rows by these, so the values are Impala's own.
+// People sample and bucket rows by these hashes, so the values are Impala's own.
 
 const word = (value: Part): Sql => cast(value, 'UHUGEINT');
 const times = (value: Sql, factor: bigint): Sql =>
@@ -16,12 +16,10 @@ const FNV_SEED = 0x811c9dc5;
 const FNV_PRIME = 1099511628211n;
 const MURMUR_PRIME = 0xc6a4a7935bd1e995n;
 
-const BYTE_COUNTS: Readonly<Record<string, number>> = { TINYINT: 1, SMALLINT: 2, INTEGER: 4 };
-
 /** Two hexadecimal digits for each byte. Those of an integer start with the lowest. */
 function bytesOf(value: Operand): Sql {
   if (value.type === 'VARCHAR') return sql`regexp_extract_all(hex(${value}), '..')`;
-  const count = BYTE_COUNTS[commonInteger([value])] ?? 8;
+  const count = Math.min(scalarOf(commonInteger([value]), 'integer')?.bits ?? 64, 64) / 8;
   return sql`list_reverse(regexp_extract_all(lpad(hex(CAST(${value} AS BIGINT)), 16, '0'), '..'))[:${count}]`;
 }
 
@@ -35,11 +33,11 @@ function fnv(value: Operand): Sql {
 }
 
 const folded = (value: Sql): Sql =>
-  withVariables([{ ...value, isConstant: false }], (bits) => sql`xor(${bits}, ${bits} >> ${word(47)})`);
+  withVariables([nonConstant(value)], (bits) => sql`xor(${bits}, ${bits} >> ${word(47)})`);
 
 /** MurmurHash2 of 64 bits. Whole blocks of eight bytes are scrambled, and the rest is not. */
 function murmur(value: Operand): Sql {
-  const hash = withVariables([{ ...bytesOf(value), isConstant: false }], (bytes) => {
+  const hash = withVariables([nonConstant(bytesOf(value))], (bytes) => {
     const block = numberOf(sql`array_to_string(list_reverse(${bytes}[_at + 1 : _at + 8]), '')`);
     const scrambled = times(folded(times(block, MURMUR_PRIME)), MURMUR_PRIME);
     const blocks = sql`list_transform(range(0, len(${bytes}), 8), lambda _at: CASE WHEN _at + 8 <= len(${bytes}) THEN ${scrambled} ELSE ${block} END)`;

@@ -1,3 +1,4 @@
+import { getOrCreate, wordSet } from '../../../../base/index.ts';
 import type { Dialect } from '../../../settings.ts';
 import type { Form } from '../rule.ts';
 import { AGGREGATES } from './aggregates.ts';
@@ -12,13 +13,13 @@ import { SEARCHES } from './searches.ts';
 import { STRINGS } from './strings.ts';
 
 /** The kernel has functions of these names too. In the standard dialect a call that it accepts keeps its meaning. */
-export const SHARED_NAMES: ReadonlySet<string> = new Set(
+export const SHARED_NAMES = wordSet(
   `abs avg ceil ceiling chr concat concat_ws corr count covar_pop covar_samp current_timestamp date_add date_part date_sub date_trunc datediff
    day dayname dayofmonth dayofweek dayofyear decode extract factorial floor fmod greatest group_concat hex hour instr
    jaro_similarity jaro_winkler_similarity last_day least left length log lpad ltrim map millisecond min minute mod month
    monthname now nullif quarter regexp_escape regexp_extract regexp_replace regr_count regr_intercept regr_r2
    regr_slope right round rpad rtrim second sign split
-   split_part substr substring sum to_timestamp trim trunc typeof unhex uuid week weekofyear year`.split(/\s+/),
+   split_part substr substring sum to_timestamp trim trunc typeof unhex uuid week weekofyear year`,
 );
 
 /** Impala or Hive has these names for something else than the kernel does. */
@@ -28,20 +29,11 @@ export const REFUSED_IN_IMPALA: ReadonlyMap<string, string> = new Map([
   ['damerau_levenshtein', 'Use levenshtein'],
 ]);
 
+const ALL = [CONDITIONS, NUMBERS, BITS, HASHES, STRINGS, SEARCHES, DATES, DATE_PARTS, COLLECTIONS, AGGREGATES].flat();
+
 export const FORMS = new Map<string, Form[]>();
-for (const form of [
-  CONDITIONS,
-  NUMBERS,
-  BITS,
-  HASHES,
-  STRINGS,
-  SEARCHES,
-  DATES,
-  DATE_PARTS,
-  COLLECTIONS,
-  AGGREGATES,
-].flat()) {
-  for (const name of form.names) FORMS.set(name, [...(FORMS.get(name) ?? []), form]);
+for (const form of ALL) {
+  for (const name of form.names) getOrCreate(FORMS, name, () => []).push(form);
 }
 
 /** The functions that both dialects have beyond the kernel's own. */

@@ -1,10 +1,11 @@
 import { isInteger, MAX_PRECISION } from '../../../../base/index.ts';
 import { constantInteger, type Form, Misuse, scalar } from '../rule.ts';
-import { cast, fragment, type Sql, sql, typed } from '../sql.ts';
-import { decimalOf, decimalType, isFloat, type Operand } from '../types.ts';
+import { cast, fragment, type Operand, type Sql, sql, typed } from '../sql.ts';
+import { decimalOf, decimalType, isFloat } from '../types.ts';
 import { arithmetic, as, commonInteger, factorial, integerQuotient, nullIfZero } from '../values/arithmetic.ts';
 
-const double = (value: Operand): Sql => as(value, 'DOUBLE');
+const double = (value: Operand): Operand => as(value, 'DOUBLE');
+const wholePart = (value: Operand): Operand => cast(isInteger(value.type) ? value : sql`trunc(${value})`, 'BIGINT');
 
 /** A DECIMAL stays one, with a digit more where it may round up. Other numbers become DOUBLE, but integers stay exact. */
 function rounded(name: string): (value: Operand, digits?: Operand) => Sql {
@@ -26,10 +27,8 @@ function positiveRemainder(dividend: Operand, divisor: Operand): Sql {
   const type = isInteger(dividend.type) && isInteger(divisor.type) ? 'BIGINT' : 'DOUBLE';
   const [a, b] = [as(dividend, type), as(divisor, type)];
   const remainder = sql`${a} % ${b}`;
-  return typed(
-    type,
-    sql`CASE WHEN ${b} = 0 THEN NULL WHEN sign(${remainder}) = -sign(${b}) THEN ${remainder} + ${b} ELSE ${remainder} END`,
-  );
+  const positive = sql`CASE WHEN ${b} = 0 THEN NULL WHEN sign(${remainder}) = -sign(${b}) THEN ${remainder} + ${b} ELSE ${remainder}  END`;
+  return typed(type, positive);
 }
 
 function bucket(value: Operand, low: Operand, high: Operand, count: Operand): Sql {
@@ -52,12 +51,7 @@ const LIMITS = Object.entries({ tinyint: 8n, smallint: 16n, int: 32n, bigint: 64
   scalar(`min_${type}()`, () => sql`CAST(${String(-(2n ** (bits - 1n)))} AS ${type})`),
 ]);
 
-const SYNONYMS = Object.entries({
-  dexp: 'exp',
-  dlog1: 'ln',
-  dlog10: 'log10',
-  dsqrt: 'sqrt',
-});
+const SYNONYMS = Object.entries({ dexp: 'exp', dlog1: 'ln', dlog10: 'log10', dsqrt: 'sqrt' });
 
 export const NUMBERS: readonly Form[] = [
   scalar(
@@ -76,19 +70,12 @@ export const NUMBERS: readonly Form[] = [
     (value, digits) => sql`round_even(${value}, ${digits ? constantInteger(digits, 'The number of digits') : 0})`,
   ),
   scalar('mod(number, number)', (a, b) => {
-    const operands =
-      isFloat(a.type) || isFloat(b.type) ? [a, b].map((one) => ({ ...double(one), type: 'DOUBLE' })) : [a, b];
-    return arithmetic('%', ...(operands as [Operand, Operand])) as Sql;
+    const isFloating = isFloat(a.type) || isFloat(b.type);
+    return (isFloating ? arithmetic('%', double(a), double(b)) : arithmetic('%', a, b)) as Sql;
   }),
   scalar('fmod(number, number)', (a, b) => sql`${double(a)} % ${nullIfZero(double(b))}`),
   scalar('pmod(number, number)', positiveRemainder),
-  scalar('quotient(number, number)', (...operands) => {
-    const [a, b] = operands.map((one) => ({
-      ...cast(isInteger(one.type) ? one : sql`trunc(${one})`, 'BIGINT'),
-      type: 'BIGINT',
-    }));
-    return integerQuotient(a as Operand, b as Operand);
-  }),
+  scalar('quotient(number, number)', (a, b) => integerQuotient(wholePart(a), wholePart(b))),
   // With one operand it is the natural logarithm in Hive, and the decimal one in the kernel.
   scalar('log(number, number)', (base, value) => sql`ln(${double(value)}) / ln(${double(base)})`),
   scalar('dpow fpow(number, number)', (base, exponent) => sql`pow(${base}, ${exponent})`),

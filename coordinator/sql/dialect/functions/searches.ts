@@ -1,7 +1,6 @@
 import { withVariables } from '../once.ts';
 import { byChoice, type Form, Misuse, scalar } from '../rule.ts';
-import { cast, fragment, infix, type Sql, sequence, sql, text } from '../sql.ts';
-import type { Operand } from '../types.ts';
+import { cast, fragment, infix, type Operand, type Sql, sequence, sql, text } from '../sql.ts';
 import { longestGroup, withLongestMatches } from './longest-match.ts';
 import { joinedList } from './strings.ts';
 
@@ -133,12 +132,8 @@ export const SEARCHES: readonly Form[] = [
   }),
   scalar('regexp_replace(text, text, text)', (value, pattern, by) => {
     const usesGroups = /\\[1-9]/.test(by.literal?.value ?? '\\1');
-    return withLongestMatches(
-      value,
-      pattern,
-      usesGroups,
-      (subject, regex) => sql`regexp_replace(${subject}, ${regex}, ${by}, 'g')`,
-    );
+    const replace = (subject: Sql, regex: Sql): Sql => sql`regexp_replace(${subject}, ${regex}, ${by}, 'g')`;
+    return withLongestMatches(value, pattern, usesGroups, replace);
   }),
   scalar('regexp_match_count(text, text, integer?, text?)', (value, pattern, start, options) => {
     const rest = start ? searchedPart(value, pattern, start) : value;

@@ -1,8 +1,7 @@
 import { isOf } from '../../../../base/index.ts';
-import { withVariables } from '../once.ts';
+import { nonConstant, withVariables } from '../once.ts';
 import { chosen, constantInteger, type Form, Misuse, scalar } from '../rule.ts';
-import { cast, fragment, infix, type Sql, separated, spaced, sql, typed } from '../sql.ts';
-import type { Operand } from '../types.ts';
+import { cast, fragment, infix, type Operand, type Sql, separated, spaced, sql, typed } from '../sql.ts';
 import { paddedLength } from '../values/padding.ts';
 
 /** The kernel refuses a longer length. */
@@ -63,7 +62,7 @@ export function bytesAsText(bytes: Sql): Sql {
   const refusal =
     "error('These bytes are not UTF-8, so they cannot be a string. from_hex and unbase64 give them as a BLOB')";
   return withVariables(
-    [{ ...bytes, isConstant: false }],
+    [nonConstant(bytes)],
     (value) => sql`CASE WHEN ${value} IS NOT NULL THEN coalesce(TRY(decode(${value})), ${refusal}) END`,
   );
 }

@@ -1,16 +1,18 @@
-import { isOf } from '../../../../base/index.ts';
+import { isOf, NULL_TYPE, parseType } from '../../../../base/index.ts';
 import { isWord } from '../../lexer.ts';
 import { jsonValue } from '../functions/searches.ts';
 import { once } from '../once.ts';
 import type { Span } from '../source.ts';
-import { fragment, type Part, type Sql, separated, sql } from '../sql.ts';
+import { fragment, type Operand, type Part, type Sql, separated, sql } from '../sql.ts';
 import { ExpressionParser } from '../syntax/parse-expression.ts';
-import { elementTypeOf, type Operand } from '../types.ts';
-import { rewriteClause, rewriteExpression } from './rewrite-parts.ts';
-import { operandOf, type Scope } from './scope.ts';
+import { elementTypeOf } from '../types.ts';
+import { rewriteAll, rewriteClause } from './rewrite-parts.ts';
+import { operandsOf, type Scope } from './scope.ts';
 
 /** A select list that gives a row for each element. */
 type Generated = ReadonlyArray<readonly [name: string | undefined, value: Sql]>;
+
+const GENERATORS = 'explode(array or map), posexplode(array), inline(array of structs) or json_tuple(json, key, ...)';
 
 const positionsOf = (list: Sql): Sql => sql`unnest(range(len(${list})))`;
 const fieldsOf = (list: Sql): Generated => [[undefined, sql`unnest(${list}, max_depth := 2)`]];
@@ -32,8 +34,10 @@ export async function collectionTable(path: Span, aliasAt: number, scope: Scope)
   const element = elementTypeOf(type);
   if (!element && !isOf(type, 'map')) source.fail(path.start, `${source.written(path)} is no array or map`);
   const mentions = (name: string): boolean => source.tokens.some((_, index) => source.nameAt(index) === name);
-  const isTaken = (name: string): boolean => new RegExp(`^STRUCT\\((.*, )?"?${name}"? `, 'is').test(element ?? '');
-  const hasFields = isOf(element ?? '', 'struct');
+  const struct = parseType(element ?? NULL_TYPE);
+  const fields = struct.kind === 'struct' ? struct.fields : [];
+  const isTaken = (name: string): boolean => fields.some((field) => field.name.toLowerCase() === name);
+  const hasFields = fields.length > 0;
   const elements: Generated = [
     ...(hasFields ? fieldsOf(value) : []),
     ...(!hasFields || (mentions('item') && !isTaken('item')) ? [['item', sql`unnest(${value})`] as const] : []),
@@ -70,17 +74,10 @@ export async function lateralView(span: Span, scope: Scope): Promise<{ join: Sql
   if (!source.is(call + 1, '(') || name === undefined || listed.some(({ start, end }) => end > start + 1)) {
     return source.fail(call, 'The form is: LATERAL VIEW [OUTER] explode(value) alias [AS column, ...]', 'Parser');
   }
-  const operands = await Promise.all(
-    source
-      .items(inside)
-      .map(async (item) => operandOf(await rewriteExpression(ExpressionParser.run(source, item), scope), scope)),
-  );
+  const nodes = source.items(inside).map((item) => ExpressionParser.run(source, item));
+  const operands = await operandsOf(await rewriteAll(nodes, scope), scope);
   const columns = generate(source.nameAt(call), operands);
-  if (!columns)
-    return source.fail(
-      call,
-      'LATERAL VIEW takes explode(array or map), posexplode(array), inline(array of structs) or json_tuple(json, key, ...)',
-    );
+  if (!columns) return source.fail(call, `LATERAL VIEW takes ${GENERATORS}`);
   const names: Part =
     listed.length > 0 ? fragment`(${separated(listed.map(({ start }) => source.aliasAt(start)))})` : '';
   const table = fragment`${subquery(columns)} AS ${source.aliasAt(aliasAt)}${names}`;

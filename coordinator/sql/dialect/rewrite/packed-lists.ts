@@ -1,8 +1,8 @@
-import { INTEGERS, isInteger, MAX_PRECISION, NULL_TYPE } from '../../../../base/index.ts';
+import { INTEGERS, isInteger, MAX_PRECISION, maxOf, NULL_TYPE } from '../../../../base/index.ts';
 import type { ListItem } from '../../long-lists.ts';
 import { numeralOf, placesOf } from '../../numerals.ts';
-import { cast, fragment, type Sql, sql, subquery, text, typed } from '../sql.ts';
-import { decimalType, isDecimal, isText, type Operand } from '../types.ts';
+import { cast, fragment, type Operand, type Sql, sql, subquery, text, typed } from '../sql.ts';
+import { decimalType, isDecimal, isText } from '../types.ts';
 
 // A long list of constants reaches the kernel as one string, which it reads as the query runs.
 
@@ -12,9 +12,7 @@ type Items = ReadonlyArray<ListItem | null>;
 function typeOfNumerals(numerals: readonly string[]): string {
   if (numerals.some((numeral) => /e/i.test(numeral))) return 'DOUBLE';
   const parts = numerals.map((numeral) => numeral.replace('-', '').split('.'));
-  const [whole = 0, scale = 0] = [0, 1].map((at) =>
-    parts.reduce((most, one) => Math.max(most, one[at]?.length ?? 0), 0),
-  );
+  const [whole = 0, scale = 0] = [0, 1].map((at) => maxOf(parts, (one) => one[at]?.length ?? 0));
   if (parts.some(({ length }) => length > 1))
     return whole + scale > MAX_PRECISION ? 'DOUBLE' : decimalType({ precision: whole + scale, scale });
   const integers = numerals.map(BigInt);
@@ -38,10 +36,8 @@ function selectFrom(items: Items, type: string, select: (list: Sql) => Sql): Sql
 
 export function packedList(items: Items): Sql {
   const type = typeOfItems(items);
-  return typed(
-    `${type}[]`,
-    selectFrom(items, type, (list) => list),
-  );
+  const whole = selectFrom(items, type, (list) => list);
+  return typed(`${type}[]`, whole);
 }
 
 /** As in a short list, strings take the type of the subject, and a subject that is text takes the type of other items. */

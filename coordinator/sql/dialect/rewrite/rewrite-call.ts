@@ -1,12 +1,12 @@
-import { NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
+import { counted, NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
 import { AGGREGATE_FUNCTIONS } from '../../kernel-functions.ts';
 import { FORMS, findFunction } from '../functions/index.ts';
 import { sessionValue } from '../functions/session.ts';
 import { once } from '../once.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from '../rule.ts';
-import { cast, type Sql, separated, sql } from '../sql.ts';
+import { cast, type Operand, type Sql, separated, sql } from '../sql.ts';
 import { type ExpressionNode, mayBeSeveral, type NodeOf } from '../syntax/expression-syntax.ts';
-import { elementTypeOf, isText, type Operand } from '../types.ts';
+import { elementTypeOf, isText } from '../types.ts';
 import { asTime, textToRoughTimestamp, withoutNanoseconds } from '../values/date-arithmetic.ts';
 import { fromFirstYear, mayLeaveYears, secondsWithinYears, withinYears } from '../values/time-range.ts';
 import { copyAround, rewriteExpression, rewriteFragment } from './rewrite-parts.ts';
@@ -51,7 +51,7 @@ function conformed(given: Operand, parameter: string, keepsToYears: boolean): Op
   if (parameter === 'timestamp') return asTime(operand);
   const isOtherText = parameter === 'text' && operand.type !== 'VARCHAR';
   const type = isOtherText || operand.type === NULL_TYPE ? NULL_STAND_INS[parameter] : undefined;
-  return type ? { ...cast(operand, type), type } : operand;
+  return type ? cast(operand, type) : operand;
 }
 
 function aggregateOf({ isDistinct }: CallNode, [inner, outer, over]: ReadonlyArray<Sql | undefined>): Aggregate {
@@ -124,13 +124,10 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   if (!form && isKernelFirst) return asWritten;
   try {
     if (form) return build(form, node, operands, modifiers, source.isImpala) ?? asWritten;
-    const given =
-      sized.length > 0
-        ? `(${operands.map(({ type }) => type.replace(NULL_TYPE, 'NULL') || 'any').join(', ')})`
-        : `${args.length} argument${args.length === 1 ? '' : 's'}`;
-    throw new Misuse(
-      `${node.name} does not take ${given}. It takes ${forms.map(({ signature }) => signature).join(' or ')}`,
-    );
+    const typeNames = operands.map(({ type }) => type.replace(NULL_TYPE, 'NULL') || 'any');
+    const given = sized.length > 0 ? `(${typeNames.join(', ')})` : counted(args.length, 'argument');
+    const signatures = forms.map(({ signature }) => signature).join(' or ');
+    throw new Misuse(`${node.name} does not take ${given}. It takes ${signatures}`);
   } catch (error) {
     if (!(error instanceof Misuse)) throw error;
     return source.fail(node.start, error.message);

@@ -6,9 +6,9 @@ import { bytesAsText } from '../functions/strings.ts';
 import { once } from '../once.ts';
 import { Misuse } from '../rule.ts';
 import type { Source } from '../source.ts';
-import { cast, type Sql, sql, typed } from '../sql.ts';
+import { cast, type Operand, type Sql, sql, typed } from '../sql.ts';
 import type { NodeOf } from '../syntax/expression-syntax.ts';
-import { decimalOf, isFloat, isText, isTime, type Operand } from '../types.ts';
+import { decimalOf, isFloat, isText, isTime } from '../types.ts';
 import { textToTimestamp, unlessNanoseconds, withoutNanoseconds } from '../values/date-arithmetic.ts';
 import { readSqlPattern } from '../values/date-patterns.ts';
 import { parseTime, printTime } from '../values/date-text.ts';
@@ -68,10 +68,8 @@ function convertSeconds(value: Operand, type: string, isImpala: boolean): Sql | 
     if (isFloat(value.type)) return typed(type, timeAt(cast(kept, 'DOUBLE')));
     const exact = cast(kept, 'DECIMAL(28,9)');
     if (decimalOf(value).scale <= 6) return typed(type, timeAt(exact));
-    return typed(
-      type,
-      once([exact], (seconds) => unlessNanoseconds(cast(seconds, 'VARCHAR'), timeAt(seconds))),
-    );
+    const checked = once([exact], (seconds) => unlessNanoseconds(cast(seconds, 'VARCHAR'), timeAt(seconds)));
+    return typed(type, checked);
   }
   if (!isOf(value.type, 'timestamp') || !isNumber(type)) return undefined;
   return cast(isInteger(type) ? secondsSinceEpoch(value) : sql`epoch_us(${value}) * 0.000001`, type);

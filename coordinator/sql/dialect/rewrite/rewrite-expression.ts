@@ -1,5 +1,5 @@
 import { NULL_TYPE } from '../../../../base/index.ts';
-import { isVolatileFunction } from '../../kernel-functions.ts';
+import { VOLATILE_FUNCTIONS } from '../../kernel-functions.ts';
 import { type Token, unquote } from '../../lexer.ts';
 import { REMOVED, type Replacement, type Source, type Span } from '../source.ts';
 import { cast, type Sql } from '../sql.ts';
@@ -56,12 +56,7 @@ async function rewriteSubquery(node: Span, scope: Scope): Promise<Sql> {
   const query = await scope.rewriter.query(inside, inner);
   const findType = async (): Promise<string> =>
     (await scope.types.describe(inner.enclose(query)))[0]?.type ?? NULL_TYPE;
-  return {
-    ...scope.source.copy(node, [[inside, query]]),
-    weight: Number.POSITIVE_INFINITY,
-    isConstant: false,
-    findType,
-  };
+  return { ...scope.source.copy(node, [[inside, query]]), weight: Infinity, isConstant: false, findType };
 }
 
 async function rewriteInterval(node: NodeOf<'interval'>, scope: Scope): Promise<Sql> {
@@ -114,7 +109,7 @@ export async function rewriteNode(node: ExpressionNode, scope: Scope): Promise<S
       return rewriteCast(node, scope);
     case 'call': {
       const call = await rewriteCall(node, scope);
-      const isVolatile = isVolatileFunction(node.name) || node.name === 'rand' || node.name === 'sleep';
+      const isVolatile = VOLATILE_FUNCTIONS.has(node.name) || node.name === 'rand' || node.name === 'sleep';
       return isVolatile ? { ...call, weight: Number.POSITIVE_INFINITY, isConstant: false } : call;
     }
   }

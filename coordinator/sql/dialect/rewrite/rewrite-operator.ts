@@ -1,8 +1,8 @@
 import { isOf, NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
 import { once } from '../once.ts';
-import { infix, type Sql, sql, typed } from '../sql.ts';
+import { infix, type Operand, type Sql, sql, typed } from '../sql.ts';
 import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
-import { isText, isTime, type Operand } from '../types.ts';
+import { isText, isTime } from '../types.ts';
 import { arithmetic, bitwise, factorial, integerQuotient } from '../values/arithmetic.ts';
 import { comparison, inWithoutNan, isComparison, nullSafeEqual } from '../values/comparisons.ts';
 import { asTime, plusInterval } from '../values/date-arithmetic.ts';
@@ -10,19 +10,12 @@ import { paddedComparison } from '../values/padding.ts';
 import { withinYears } from '../values/time-range.ts';
 import { inPackedList } from './packed-lists.ts';
 import { copyAround, rewriteAll, rewriteExpression } from './rewrite-parts.ts';
-import { operandOf, type Scope } from './scope.ts';
+import { operandOf, operandsOf, type Scope } from './scope.ts';
 
 type OperatorNode = NodeOf<'operator'>;
 
-const operandsOf = (values: readonly Sql[], scope: Scope): Promise<Operand[]> =>
-  Promise.all(values.map((value) => operandOf(value, scope)));
-
 /** Impala's `||` is OR between truth values, and joins strings. */
-async function rewriteBars(
-  node: OperatorNode,
-  asConcatenation: NonNullable<OperatorNode['asConcatenation']>,
-  scope: Scope,
-): Promise<Sql> {
+async function rewriteBars(node: OperatorNode, asConcatenation: () => ExpressionNode, scope: Scope): Promise<Sql> {
   const concatenation = asConcatenation();
   const operands = await operandsOf(await rewriteAll(node.operands, scope), scope);
   const truths = operands.filter(({ type }) => type === 'BOOLEAN').length;
@@ -70,10 +63,8 @@ async function inPaddedList(subject: Operand, list: ExpressionNode, scope: Scope
   const values = await rewriteAll(nodes, scope);
   if (!values.some(({ padding }) => padding)) return undefined;
   const items = await operandsOf(values, scope);
-  return infix(
-    items.map((item) => paddedComparison('=', subject, item) ?? sql`${subject} = ${item}`),
-    'OR',
-  );
+  const tests = items.map((item) => paddedComparison('=', subject, item) ?? sql`${subject} = ${item}`);
+  return infix(tests, 'OR');
 }
 
 async function rewriteIn(node: OperatorNode, subject: Sql, list: Sql, scope: Scope): Promise<Sql | undefined> {
@@ -121,10 +112,8 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   if (['+', '-', '*', '/', '%'].includes(operator)) return arithmetic(operator, ...(await withTypes()));
   if (operator !== '[]' || !isOf((await operandOf(left, scope)).type, 'list')) return undefined;
   // Hive counts from 0, and not from the end.
-  return once(
-    [left, right],
-    (list, index) => sql`list_extract(${list}, CASE WHEN ${index} >= 0 THEN ${index} + 1 END)`,
-  );
+  const element = (list: Sql, at: Sql): Sql => sql`list_extract(${list}, CASE WHEN ${at} >= 0 THEN ${at} + 1 END)`;
+  return once([left, right], element);
 }
 
 export async function rewriteOperator(node: OperatorNode, scope: Scope): Promise<Sql> {

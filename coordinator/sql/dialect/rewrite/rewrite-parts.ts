@@ -1,4 +1,5 @@
-import type { Source, Span } from '../source.ts';
+import { getOrCreate } from '../../../../base/index.ts';
+import type { Replacement, Source, Span } from '../source.ts';
 import { bracketed, type Sql, sequence } from '../sql.ts';
 import type { ExpressionNode } from '../syntax/expression-syntax.ts';
 import { ExpressionParser } from '../syntax/parse-expression.ts';
@@ -6,10 +7,8 @@ import type { Scope } from './scope.ts';
 
 /** The node as it is written, around its rewritten children. */
 export function copyAround(node: Span, children: readonly Span[], values: readonly Sql[], source: Source): Sql {
-  return source.copy(
-    node,
-    children.map((child, index) => [child, values[index] as Sql]),
-  );
+  const replacements = children.map((child, index): Replacement => [child, values[index] as Sql]);
+  return source.copy(node, replacements);
 }
 
 export function rewriteAll(nodes: readonly ExpressionNode[], scope: Scope): Promise<Sql[]> {
@@ -33,10 +32,8 @@ function asOperand(node: ExpressionNode, value: Sql, source: Source): Sql {
 const rewrites = new WeakMap<ExpressionNode, Promise<Sql>>();
 
 export function rewriteExpression(node: ExpressionNode, scope: Scope): Promise<Sql> {
-  const rewritten =
-    rewrites.get(node) ?? scope.rewriter.node(node, scope).then((value) => asOperand(node, value, scope.source));
-  rewrites.set(node, rewritten);
-  return rewritten;
+  const rewrite = async (): Promise<Sql> => asOperand(node, await scope.rewriter.node(node, scope), scope.source);
+  return getOrCreate(rewrites, node, rewrite);
 }
 
 /** For a node that is no expression, such as a window, and so takes no brackets. */

@@ -2,7 +2,7 @@ import { isWord } from '../../lexer.ts';
 import { startsQuery } from '../../spellings.ts';
 import type { Replacement, Source, Span } from '../source.ts';
 import { fragment, type Part, type Sql, sequence } from '../sql.ts';
-import { rewriteClause } from './rewrite-parts.ts';
+import { copyAround, rewriteClause } from './rewrite-parts.ts';
 import { rewriteSelect } from './rewrite-select.ts';
 import { scopeOfResult } from './rewrite-sort-key.ts';
 import { rewriteValues } from './rewrite-values.ts';
@@ -36,10 +36,7 @@ async function rewriteTerm(span: Span, scope: Scope): Promise<Sql> {
   const tail = { start: Math.min(inside.end + 1, span.end), end: span.end };
   const query = await rewriteQuery(inside, scope);
   const modifiers = await rewriteClause(tail, scopeOfResult(query, tail.start, scope));
-  return source.copy(span, [
-    [inside, query],
-    [tail, modifiers],
-  ]);
+  return copyAround(span, [inside, tail], [query, modifiers], source);
 }
 
 const MODIFIERS = ['ORDER', 'LIMIT', 'OFFSET'];
@@ -92,13 +89,11 @@ async function rewriteTerms(span: Span, scope: Scope, scopeGiven?: (first: Sql) 
     ),
   );
   if (isImpalas) return inImpalaOrder(terms, queries, { start: end, end: span.end }, scope);
-  return source.copy(
-    span,
-    terms.flatMap(({ term, operator = -1 }, index): Replacement[] => [
-      ...kernelOperator(source, operator),
-      [term, queries[index] as Sql],
-    ]),
-  );
+  const replacements = terms.flatMap(({ term, operator = -1 }, index): Replacement[] => [
+    ...kernelOperator(source, operator),
+    [term, queries[index] as Sql],
+  ]);
+  return source.copy(span, replacements);
 }
 
 async function rewriteWith(span: Span, outer: Scope): Promise<Sql> {
@@ -133,8 +128,6 @@ export async function rewriteQuery(span: Span, scope: Scope): Promise<Sql> {
   if (source.is(span.start, 'WITH')) return rewriteWith(span, scope);
   if (!source.is(span.start, 'DESCRIBE', 'DESC', 'SUMMARIZE')) return rewriteTerms(span, scope);
   const subject = { start: span.start + 1, end: span.end };
-  return source.copy(
-    span,
-    startsQuery(source.tokens[subject.start]) ? [[subject, await rewriteQuery(subject, scope)]] : [],
-  );
+  if (!startsQuery(source.tokens[subject.start])) return source.copy(span);
+  return source.copy(span, [[subject, await rewriteQuery(subject, scope)]]);
 }

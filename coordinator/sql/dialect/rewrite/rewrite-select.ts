@@ -143,8 +143,6 @@ export async function rewriteSelect(span: Span, outer: Scope): Promise<Sql> {
     ...others.map((clause) => rewriteOther(clause, clause.keyword === 'HAVING' ? having : sorting)),
   ]);
   const tables: Replacement[] = from && scope.from ? [[from, scope.from]] : [];
-  return source.copy(
-    span,
-    [...replacements, ...hint, ...tables].toSorted(([a], [b]) => a.start - b.start),
-  );
+  const inOrder = [...replacements, ...hint, ...tables].toSorted(([a], [b]) => a.start - b.start);
+  return source.copy(span, inOrder);
 }

@@ -49,8 +49,6 @@ export async function rewriteSortKey(node: NodeOf<'sortKey'>, scope: Scope): Pro
   const value = scope.keepsSortKeys ? undefined : await sortedValue(node.key, written, scope);
   const negative = value && (await negativeOf(value, scope));
   const direction = node.isDescending === Boolean(negative) ? 'ASC' : 'DESC';
-  return {
-    ...fragment`${negative ?? written} ${direction} NULLS ${node.hasNullsFirst ? 'FIRST' : 'LAST'}`,
-    isCompound: false,
-  };
+  const nulls = node.hasNullsFirst ? 'FIRST' : 'LAST';
+  return { ...fragment`${negative ?? written} ${direction} NULLS ${nulls}`, isCompound: false };
 }

@@ -1,8 +1,7 @@
 import type { Source, Span } from '../source.ts';
-import { type Sql, separated, sequence } from '../sql.ts';
+import { type Operand, type Sql, separated, sequence } from '../sql.ts';
 import type { ExpressionNode } from '../syntax/expression-syntax.ts';
 import type { TypeFinder } from '../type-finder.ts';
-import type { Operand } from '../types.ts';
 
 /** Queries hold expressions and expressions hold queries, so each rewrite reaches its parts through this. */
 export interface Rewriter {
@@ -37,28 +36,21 @@ export interface Scope {
   readonly keepsSortKeys?: boolean;
 }
 
+type Surroundings = Pick<Scope, 'source' | 'types' | 'rewriter' | 'enclose' | 'tables'>;
+
 export function topScope(source: Source, types: TypeFinder, rewriter: Rewriter): Scope {
   return scopeOver(undefined, [], { source, types, rewriter, enclose: (query) => query, tables: [] });
 }
 
 /** The scope of a SELECT with this FROM clause. */
-export function scopeOver(
-  from: Sql | undefined,
-  tables: Scope['tables'],
-  {
-    source,
-    types,
-    rewriter,
-    enclose,
-    tables: outerTables,
-  }: Pick<Scope, 'source' | 'types' | 'rewriter' | 'enclose' | 'tables'>,
-): Scope {
+export function scopeOver(from: Sql | undefined, tables: Scope['tables'], outer: Surroundings): Scope {
+  const { source, types, rewriter, enclose } = outer;
   const select = (items: readonly Sql[]): Sql => {
     const list = separated(items.map((item, index) => sequence([item, ` AS _column${index}`])));
     return enclose(sequence(['SELECT ', list, ...(from ? [' FROM ', from] : [])]));
   };
   const typeOfColumn = types.batched(async (names) => select(names));
-  return { source, types, rewriter, enclose, from, typeOfColumn, tables: [...outerTables, ...tables] };
+  return { source, types, rewriter, enclose, from, typeOfColumn, tables: [...outer.tables, ...tables] };
 }
 
 /** The scope of a query inside an expression or a FROM clause of `outer`, whose columns it may use. */
@@ -89,3 +81,6 @@ export async function typeOfName(reference: Sql, name: string | undefined, scope
 export async function operandOf(value: Sql, { types }: Scope): Promise<Operand> {
   return { ...value, type: await types.typeOf(value) };
 }
+
+export const operandsOf = (values: readonly Sql[], scope: Scope): Promise<Operand[]> =>
+  Promise.all(values.map((value) => operandOf(value, scope)));

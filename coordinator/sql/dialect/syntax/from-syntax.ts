@@ -1,3 +1,4 @@
+import { wordSet } from '../../../../base/index.ts';
 import type { Source, Span } from '../source.ts';
 
 /** A table of a FROM clause, with what joins it to those before it. */
@@ -9,19 +10,7 @@ export interface FromItem extends Span {
   readonly condition: Span;
 }
 
-const JOIN_WORDS = [
-  'NATURAL',
-  'ASOF',
-  'POSITIONAL',
-  'CROSS',
-  'INNER',
-  'LEFT',
-  'RIGHT',
-  'FULL',
-  'OUTER',
-  'SEMI',
-  'ANTI',
-];
+const JOIN_WORDS = wordSet('NATURAL ASOF POSITIONAL CROSS INNER LEFT RIGHT FULL OUTER SEMI ANTI');
 const HINT = /^(BROADCAST|(NO)?SHUFFLE|SCHEDULE_\w+|CONVERT_LIMIT_TO_SAMPLE)$/;
 
 export const isHintAt = (source: Source, index: number): boolean =>
@@ -33,7 +22,7 @@ export const isLateralView = (source: Source, index: number): boolean =>
 function connectorAt(source: Source, index: number): Span {
   if (!source.is(index, 'JOIN')) return { start: index, end: index + (source.is(index, ',') ? 1 : 2) };
   let start = index;
-  while (source.is(start - 1, ...JOIN_WORDS)) start--;
+  while (JOIN_WORDS.has(source.at(start - 1))) start--;
   const bracket = source.is(index + 1, 'BY') ? index + 2 : isHintAt(source, index + 1) ? index + 1 : undefined;
   return { start, end: bracket === undefined ? index + 1 : source.inside(bracket).end + 1 };
 }
@@ -54,13 +43,8 @@ export function fromItemsOf(source: Source, span: Span): FromItem[] {
     const isCondition = (at: number): boolean =>
       source.is(at, 'ON') || (source.is(at, 'USING') && source.is(at + 1, '('));
     const [on = end] = source.find({ start: connector.end, end }, isCondition);
-    return {
-      start: connector.start,
-      end,
-      connector,
-      table: { start: connector.end, end: on },
-      condition: { start: on, end },
-    };
+    const table = { start: connector.end, end: on };
+    return { start: connector.start, end, connector, table, condition: { start: on, end } };
   });
 }
 

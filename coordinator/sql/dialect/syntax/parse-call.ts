@@ -1,5 +1,5 @@
 import { isWord } from '../../lexer.ts';
-import type { Source, Span } from '../source.ts';
+import { type Source, type Span, spansBetween } from '../source.ts';
 import { type ExpressionNode, holdsQuery, type Parser } from './expression-syntax.ts';
 
 const runIfAny = (parser: Parser, span: Span): ExpressionNode | undefined =>
@@ -37,8 +37,7 @@ function argumentSpans(source: Source, name: string, span: Span): Span[] {
     (index) => source.is(index, 'FROM', 'FOR') && !source.is(index - 1, 'DISTINCT'),
   );
   if (from !== undefined && ['extract', 'substring'].includes(name)) {
-    const ends = length === undefined ? [from, span.end] : [from, length, span.end];
-    return ends.map((end, index) => ({ start: (ends[index - 1] ?? span.start - 1) + 1, end }));
+    return spansBetween(span, length === undefined ? [from] : [from, length]);
   }
   const spans: Span[] = [];
   for (const item of source.items(span)) {

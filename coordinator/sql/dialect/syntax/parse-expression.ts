@@ -1,6 +1,6 @@
 import { endOfType } from '../../parser/type-names.ts';
 import type { Source, Span } from '../source.ts';
-import type { ExpressionNode, Parser } from './expression-syntax.ts';
+import type { ExpressionNode, NodeOf, Parser } from './expression-syntax.ts';
 import { type Infix, infixAt, LEVEL, symbolsAt } from './operator-table.ts';
 import { isKeywordAt, parsePrimary } from './parse-primary.ts';
 
@@ -85,13 +85,10 @@ export class ExpressionParser implements Parser {
     return left;
   }
 
-  #joined(
-    left: ExpressionNode,
-    { operator, level, isNegated, end }: Infix,
-    stopsAtBars: boolean,
-  ): ExpressionNode | undefined {
+  #joined(left: ExpressionNode, infix: Infix, stopsAtBars: boolean): ExpressionNode | undefined {
     const { source } = this;
-    let position = end;
+    const { level, isNegated, end } = infix;
+    let { operator, end: position } = infix;
     if (operator === 'IS') {
       if (source.is(position, 'NOT')) position++;
       if (!source.is(position, 'DISTINCT'))
@@ -183,16 +180,7 @@ function typeAt({ tokens, dialect }: Source, start: number): Span | undefined {
   }
 }
 
-export function operatorNode(
-  operator: string,
-  operands: readonly ExpressionNode[],
-): ExpressionNode & { kind: 'operator' } {
-  return {
-    kind: 'operator',
-    operator,
-    isNegated: false,
-    operands,
-    start: operands[0]?.start ?? 0,
-    end: operands.at(-1)?.end ?? 0,
-  };
+function operatorNode(operator: string, operands: readonly ExpressionNode[]): NodeOf<'operator'> {
+  const [start, end] = [operands[0]?.start ?? 0, operands.at(-1)?.end ?? 0];
+  return { kind: 'operator', operator, isNegated: false, operands, start, end };
 }

@@ -1,3 +1,4 @@
+import { wordSet } from '../../../../base/index.ts';
 import { isWord } from '../../lexer.ts';
 import { longListAt } from '../../long-lists.ts';
 import type { Source, Span } from '../source.ts';
@@ -5,9 +6,9 @@ import { type ExpressionNode, holdsQuery, type Parser } from './expression-synta
 import { LEVEL, symbolsAt } from './operator-table.ts';
 import { parseCall, parseCast } from './parse-call.ts';
 
-const KEYWORDS: ReadonlySet<string> = new Set(
+const KEYWORDS = wordSet(
   `AND AS ASC BETWEEN BOTH BY COLLATE DESC DISTINCT ELSE END FOR FROM GROUP HAVING ILIKE IN IS LEADING LIKE LIMIT OFFSET ON
-   OR ORDER PLACING QUALIFY SELECT THEN TRAILING USING WHEN WHERE WINDOW ALL`.split(/\s+/),
+   OR ORDER PLACING QUALIFY SELECT THEN TRAILING USING WHEN WHERE WINDOW ALL`,
 );
 
 const UNIT =
@@ -36,11 +37,8 @@ function parseBrackets(parser: Parser, start: number): ExpressionNode {
   }
   const withoutKey = (item: Span): Span =>
     source.is(start, '{') && source.is(item.start + 1, ':') ? { ...item, start: item.start + 2 } : item;
-  return {
-    kind: 'other',
-    ...span,
-    children: source.items(inside).map((item) => parser.run(withoutKey(item))),
-  };
+  const children = source.items(inside).map((item) => parser.run(withoutKey(item)));
+  return { kind: 'other', ...span, children };
 }
 
 function parseCase(parser: Parser, start: number): ExpressionNode {

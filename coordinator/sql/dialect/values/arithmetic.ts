@@ -1,7 +1,7 @@
 import { INTEGERS, isInteger, isNumber, MAX_PRECISION } from '../../../../base/index.ts';
 import { once } from '../once.ts';
-import { cast, type Sql, sql, typed } from '../sql.ts';
-import { type Decimal, decimalOf, decimalType, integerRankOf, isDecimal, isFloat, type Operand } from '../types.ts';
+import { cast, type Operand, type Sql, sql, typed } from '../sql.ts';
+import { type Decimal, decimalOf, decimalType, integerRankOf, isDecimal, isFloat } from '../types.ts';
 import { decimalQuotient, floatAsDecimal, unscaled } from './decimal-division.ts';
 
 /** The kernel keeps a decimal of up to this many digits in 64 bits, and lets a result overflow rather than widen it. */
@@ -9,7 +9,7 @@ const NARROW_PRECISION = 18;
 const MIN_REDUCED_SCALE = 6;
 const BIGINT_RANK = INTEGERS.indexOf('BIGINT');
 
-export const as = (operand: Operand, type: string): Sql => (operand.type === type ? operand : cast(operand, type));
+export const as = (operand: Operand, type: string): Operand => (operand.type === type ? operand : cast(operand, type));
 
 /** Past 38 digits Impala gives up those after the point, down to six. */
 export function fitted(whole: number, scale: number): Decimal {
@@ -80,11 +80,9 @@ export function integerQuotient(left: Operand, right: Operand): Sql {
   const types = [left.type, right.type];
   if (types.some(isFloat)) return cast(sql`trunc(${left} / ${nullIfZero(right)})`, 'BIGINT');
   if (!types.some(isDecimal)) return sql`${left} // ${nullIfZero(right)}`;
-  const type = decimalType({
-    precision: MAX_PRECISION,
-    scale: Math.max(decimalOf(left).scale, decimalOf(right).scale),
-  });
-  const [dividend, divisor] = [left, right].map((operand) => unscaled({ ...cast(operand, type), type })) as [Sql, Sql];
+  const scale = Math.max(decimalOf(left).scale, decimalOf(right).scale);
+  const type = decimalType({ precision: MAX_PRECISION, scale });
+  const [dividend, divisor] = [unscaled(cast(left, type)), unscaled(cast(right, type))];
   return cast(sql`${dividend} // ${nullIfZero(divisor)}`, 'BIGINT');
 }
 

@@ -1,6 +1,6 @@
 import { once } from '../once.ts';
-import { bracketed, cast, type Sql, sql, typed } from '../sql.ts';
-import { isFloat, isText, isTime, type Operand } from '../types.ts';
+import { bracketed, cast, type Operand, type Sql, sql, typed } from '../sql.ts';
+import { isFloat, isText, isTime } from '../types.ts';
 import { textToTimestamp } from './date-arithmetic.ts';
 import { paddedComparison } from './padding.ts';
 import { fromFirstYear } from './time-range.ts';
@@ -53,7 +53,7 @@ export function comparison(operator: string, written: readonly Operand[], isImpa
   // The kernel converts a string literal itself, which keeps a partition filter plain.
   const isOfDates = isImpala && written.every(({ type }) => type === 'DATE' || !isTime(type));
   const converted = (value: Operand): Operand =>
-    isOfDates ? { ...cast(value, 'DATE'), type: 'DATE' } : textToTimestamp(isImpala ? fromFirstYear(value) : value);
+    isOfDates ? cast(value, 'DATE') : textToTimestamp(isImpala ? fromFirstYear(value) : value);
   const operands = written.map((one) => (hasTime && isText(one.type) && !one.literal ? converted(one) : one));
   const isConverted = operands.some((one, index) => one !== written[index]);
   const [first, second, third] = operands as [Operand, Operand, Operand?];

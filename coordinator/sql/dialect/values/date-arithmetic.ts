@@ -1,6 +1,6 @@
 import { once } from '../once.ts';
-import { cast, type Sql, sql, typed } from '../sql.ts';
-import { isText, isTime, isZoned, type Operand } from '../types.ts';
+import { cast, type Operand, type Sql, sql, typed } from '../sql.ts';
+import { isText, isTime, isZoned } from '../types.ts';
 
 /** The kernel would also read such text as `2024/01/05` and `epoch`. An offset is passed over, as in Impala. */
 const TIME_TEXT = String.raw`'^\s*(\d{4}-\d\d?-\d\d?(?:(?: +|T)(?:[01]?\d|2[0-3]):\d\d?:\d\d?(?:\.\d+)?)?)(?:Z|[+-]\d\d(?::?\d\d)?)?\s*$'`;
@@ -41,7 +41,7 @@ export function textToRoughTimestamp(value: Sql): Operand {
 /** Impala takes a string wherever it takes a timestamp. */
 export function asTime(value: Operand): Operand {
   if (isTime(value.type)) return value;
-  return isText(value.type) ? textToTimestamp(value) : { ...cast(value, 'TIMESTAMP'), type: 'TIMESTAMP' };
+  return isText(value.type) ? textToTimestamp(value) : cast(value, 'TIMESTAMP');
 }
 
 /** The kernel would round nanoseconds, and so move the last of a year into the next. */
@@ -69,10 +69,8 @@ export function plusInterval(time: Operand, sign: string, length: Sql): Sql {
   if (time.type === 'TIMESTAMP_NS') {
     return once<Sql>([time, length], (value, added) => {
       const whole = withoutNanoseconds({ ...value, type: time.type });
-      return typed(
-        time.type,
-        sql`make_timestamp_ns(epoch_ns(${whole} ${sign} ${added}) + (epoch_ns(${value}) - epoch_ns(${whole})))`,
-      );
+      const nanoseconds = sql`epoch_ns(${value}) - epoch_ns(${whole})`;
+      return typed(time.type, sql`make_timestamp_ns(epoch_ns(${whole} ${sign} ${added}) + ${nanoseconds})`);
     });
   }
   const sum = sql`${time} ${sign} ${length}`;

@@ -1,4 +1,4 @@
-import { withVariables } from '../once.ts';
+import { nonConstant, withVariables } from '../once.ts';
 import { cast, fragment, type Sql, spaced, sql, text, typed } from '../sql.ts';
 import { type DateField, readJavaPattern } from './date-patterns.ts';
 import { fullYear, printTime, regexOf, timestampOf } from './date-text.ts';
@@ -27,34 +27,25 @@ function spelt(pattern: Sql, ofField: (field: DateField) => Sql, ofOther: Sql): 
 }
 
 export function printByRow(time: Sql, pattern: Sql): Sql {
-  return withVariables([time, pattern], (moment, written) =>
-    typed(
-      'VARCHAR',
-      sql`CASE WHEN ${moment} IS NOT NULL THEN ${spelt(written, (field) => printTime(moment, [field]), sql`_piece`)} END`,
-    ),
-  );
+  return withVariables([time, pattern], (moment, written) => {
+    const printed = spelt(written, (field) => printTime(moment, [field]), sql`_piece`);
+    return typed('VARCHAR', sql`CASE WHEN ${moment} IS NOT NULL THEN ${printed} END`);
+  });
 }
 
 export function parseByRow(value: Sql, pattern: Sql, isExact: boolean): Sql {
   const regex = sql`'^\s*' || ${spelt(pattern, (field) => text(regexOf(field)), sql`regexp_escape(_piece)`)}`;
   const runs = sql`regexp_extract_all(${pattern}, '${Object.keys(LONGEST_RUNS).join('+|')}+')`;
-  const match = withVariables(
-    [value, regex, runs].map((one) => ({ ...one, isConstant: false })),
-    (written, expression, found) => {
-      const groupOf = (letter: string): Sql =>
-        sql`list_position(list_transform(${found}, lambda _run: _run[1]), '${letter}')`;
-      const textOf = (letter: string): Sql =>
-        sql`regexp_extract_all(${written}, ${expression}, ${cast(groupOf(letter), 'INTEGER')})[1]`;
-      const or = (letter: string, absent: number): Sql => sql`coalesce(${textOf(letter)}, '${absent}')`;
-      const digits = sql`TRY_CAST(${textOf('y')} AS INTEGER)`;
-      const year = sql`CASE WHEN length(${found}[${groupOf('y')}]) > 2 THEN ${digits} ELSE ${fullYear(digits, { name: 'year', width: 2 })} END`;
-      const month = sql`coalesce(TRY_CAST(${or('M', 1)} AS INTEGER), month(try_strptime(${textOf('M')}, ['%b', '%B'])))`;
-      return sql`{year: ${year}, month: ${month}, day: ${or('d', 1)}, hour: ${or('H', 0)}, minute: ${or('m', 0)}, second: ${or('s', 0)}, fraction: ${or('S', 0)}}`;
-    },
-  );
-  const fields = readJavaPattern('yyyyMMddHHmmssS') as DateField[];
-  return typed(
-    'TIMESTAMP',
-    withVariables([{ ...match, isConstant: false }], (variable) => timestampOf(variable, fields, isExact)),
-  );
+  const match = withVariables([value, regex, runs].map(nonConstant), (written, expression, found) => {
+    const groupOf = (letter: string): Sql =>
+      sql`list_position(list_transform(${found}, lambda _run: _run[1]), '${letter}')`;
+    const textOf = (letter: string): Sql =>
+      sql`regexp_extract_all(${written}, ${expression}, ${cast(groupOf(letter), 'INTEGER')})[1]`;
+    const or = (letter: string, absent: number): Sql => sql`coalesce(${textOf(letter)}, '${absent}')`;
+    const digits = sql`TRY_CAST(${textOf('y')} AS INTEGER)`;
+    const year = sql`CASE WHEN length(${found}[${groupOf('y')}]) > 2 THEN ${digits} ELSE ${fullYear(digits, { name: 'year', width: 2 })} END`;
+    const month = sql`coalesce(TRY_CAST(${or('M', 1)} AS INTEGER), month(try_strptime(${textOf('M')}, ['%b', '%B'])))`;
+    return sql`{year: ${year}, month: ${month}, day: ${or('d', 1)}, hour: ${or('H', 0)}, minute: ${or('m', 0)}, second: ${or('s', 0)}, fraction: ${or('S', 0)}}`;
+  });
+  return timestampOf(match, readJavaPattern('yyyyMMddHHmmssS') as DateField[], isExact);
 }

@@ -1,26 +1,21 @@
 import { Misuse } from '../rule.ts';
 
-export type FieldName =
-  | 'year'
-  | 'quarter'
-  | 'month'
-  | 'monthName'
-  | 'shortMonthName'
-  | 'day'
-  | 'dayOfYear'
-  | 'dayName'
-  | 'shortDayName'
-  | 'hour'
-  | 'clockHour'
-  | 'meridiem'
-  | 'minute'
-  | 'second'
-  | 'fraction'
-  | 'offset';
+type Code = readonly [code: string, digits?: number];
+
+/** strftime's letter for each field, and the digits that it pads to. */
+const STRFTIME = {
+  ...({ year: ['Y', 4], quarter: ['', 1], month: ['m', 2], day: ['d', 2], dayOfYear: ['j', 3] } as const),
+  ...({ monthName: ['B'], shortMonthName: ['b'], dayName: ['A'], shortDayName: ['a'], meridiem: ['p'] } as const),
+  ...({ hour: ['H', 2], clockHour: ['I', 2], minute: ['M', 2], second: ['S', 2], fraction: ['n', 9] } as const),
+  offset: [''],
+} as const;
+
+export type FieldName = keyof typeof STRFTIME;
+export const CODES: Readonly<Record<FieldName, Code>> = STRFTIME;
 
 export interface DateField {
   readonly name: FieldName;
-  /** How many digits it is printed with. At 1, a number is not padded. */
+  /** How many digits the field is printed with. At 1, a number is not padded. */
   readonly width: number;
   /** Whether text may have fewer digits. */
   readonly isLenient?: boolean;
@@ -110,14 +105,8 @@ export function readSqlPattern(pattern: string): DatePattern {
     const letterCase = /^[a-z]/.test(rest) ? 'lower' : /^[A-Z]{2}/.test(rest) ? 'upper' : undefined;
     const paddedTo = !isTrimmed && (name === 'monthName' || name === 'dayName') ? LONGEST_NAME : undefined;
     const isUnpadded = isTrimmed && name !== 'year' && name !== 'fraction';
-    parts.push({
-      name,
-      width: isUnpadded ? 1 : width,
-      isLenient: true,
-      isRounded: token.startsWith('R'),
-      letterCase,
-      paddedTo,
-    });
+    const isRounded = token.startsWith('R');
+    parts.push({ name, width: isUnpadded ? 1 : width, isLenient: true, isRounded, letterCase, paddedTo });
     rest = rest.slice(token.length);
   }
   return parts;

@@ -1,15 +1,8 @@
-import { withVariables } from '../once.ts';
+import { nonConstant, withVariables } from '../once.ts';
 import { Misuse } from '../rule.ts';
 import { infix, type Part, type Sql, separated, sql, text, typed } from '../sql.ts';
 import { unlessNanoseconds } from './date-arithmetic.ts';
-import type { DateField, DatePattern, FieldName } from './date-patterns.ts';
-
-/** strftime's letter for a field, and the digits that it pads to. */
-const CODES: Readonly<Record<FieldName, readonly [code: string, digits?: number]>> = {
-  ...{ year: ['Y', 4], quarter: ['', 1], month: ['m', 2], day: ['d', 2], dayOfYear: ['j', 3] },
-  ...{ monthName: ['B'], shortMonthName: ['b'], dayName: ['A'], shortDayName: ['a'], meridiem: ['p'], offset: [''] },
-  ...{ hour: ['H', 2], clockHour: ['I', 2], minute: ['M', 2], second: ['S', 2], fraction: ['n', 9] },
-};
+import { CODES, type DateField, type DatePattern, type FieldName } from './date-patterns.ts';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
@@ -72,7 +65,13 @@ export function fullYear(year: Sql, { width }: DateField): Sql {
   return sql`CASE WHEN ${year} < 100 THEN ${first} + (${year} + 100 - ${first} % 100) % 100 ELSE ${year} END`;
 }
 
+/** `match` is a struct of the fields' texts. */
 export function timestampOf(match: Sql, fields: readonly DateField[], isExact: boolean): Sql {
+  const timestamp = withVariables([nonConstant(match)], (variable) => joinFields(variable, fields, isExact));
+  return typed('TIMESTAMP', timestamp);
+}
+
+function joinFields(match: Sql, fields: readonly DateField[], isExact: boolean): Sql {
   const textOf = (name: FieldName): Sql | undefined =>
     fields.some((field) => field.name === name) ? sql`${match}.${name}` : undefined;
   const numberOf = (name: FieldName): Sql | undefined => textOf(name) && sql`TRY_CAST(${match}.${name} AS INTEGER)`;
@@ -82,12 +81,8 @@ export function timestampOf(match: Sql, fields: readonly DateField[], isExact: b
   const [yearField, years] = [fields.find(({ name }) => name === 'year'), numberOf('year')];
   if (!yearField || !years) throw new Misuse('A pattern to read a date by needs a year');
   const month = numberOf('month') ?? monthOf('monthName') ?? monthOf('shortMonthName', 3) ?? 1;
-  const [clockHour, meridiem, fraction, dayOfYear] = [
-    numberOf('clockHour'),
-    textOf('meridiem'),
-    textOf('fraction'),
-    numberOf('dayOfYear'),
-  ];
+  const [clockHour, dayOfYear] = [numberOf('clockHour'), numberOf('dayOfYear')];
+  const [meridiem, fraction] = [textOf('meridiem'), textOf('fraction')];
   const afternoon = meridiem ? sql`CASE WHEN lower(${meridiem}) = 'pm' THEN 12 ELSE 0 END` : 0;
   const hour =
     numberOf('hour') ??
@@ -118,8 +113,5 @@ export function parseTime(value: Sql, pattern: DatePattern, isExact = false): Sq
   // What follows the last field of a Java pattern is passed over, so `yyyy-MM-dd` reads the date of a timestamp.
   const regex = text(`^\\s*${pattern.map(regexOf).join('')}${fields[0]?.isLenient ? '\\s*$' : ''}`);
   const match = sql`regexp_extract(${value}, ${regex}, [${fields.map(({ name }) => `'${name}'`).join()}])`;
-  return typed(
-    'TIMESTAMP',
-    withVariables([{ ...match, isConstant: false }], (variable) => timestampOf(variable, fields, isExact)),
-  );
+  return timestampOf(match, fields, isExact);
 }

@@ -1,7 +1,7 @@
 import { MAX_PRECISION } from '../../../../base/index.ts';
-import { once, withVariables } from '../once.ts';
-import { cast, type Part, type Sql, sql } from '../sql.ts';
-import { type Decimal, decimalOf, decimalType, type Operand } from '../types.ts';
+import { nonConstant, once, withVariables } from '../once.ts';
+import { cast, type Operand, type Part, type Sql, sql } from '../sql.ts';
+import { type Decimal, decimalOf, decimalType } from '../types.ts';
 
 // The kernel divides decimals as DOUBLE, so their digits are divided as integers of 128 bits.
 
@@ -35,7 +35,7 @@ export function floatAsDecimal(value: Sql, scale: number): Scaled {
   const digits = once([value], (one) =>
     cast(sql`CASE WHEN ${cast(one, type)} IS NOT NULL THEN round(${one} * 1e${scale}) END`, 'HUGEINT'),
   );
-  return { ...cast(value, type), type, digits };
+  return { ...cast(value, type), digits };
 }
 
 function scaled(digits: Sql, scale: number): Sql {
@@ -106,11 +106,8 @@ export function decimalQuotient(dividend: Scaled, divisor: Scaled, result: Decim
   // Whole numbers are divided to one digit more, which the cast then rounds away.
   if (result.scale < MAX_PRECISION && decimalOf(dividend).precision + shift < MAX_PRECISION)
     return cast(scaled(sql`${a} * ${power(shift + 1)} // ${b}`, result.scale + 1), decimalType(result));
-  return withVariables(
-    [a, b].map((digits) => ({ ...digits, isConstant: false })),
-    (x, y) => {
-      const magnitude = longQuotient(sql`abs(${x})`, sql`abs(${y})`, shift, decimalOf(divisor).precision);
-      return cast(scaled(sql`${magnitude} * sign(${x}) * sign(${y})`, result.scale), decimalType(result));
-    },
-  );
+  return withVariables([a, b].map(nonConstant), (x, y) => {
+    const magnitude = longQuotient(sql`abs(${x})`, sql`abs(${y})`, shift, decimalOf(divisor).precision);
+    return cast(scaled(sql`${magnitude} * sign(${x}) * sign(${y})`, result.scale), decimalType(result));
+  });
 }

@@ -1,8 +1,9 @@
+import { getOrCreate } from '../../../../base/index.ts';
 import { isWord, type Token } from '../../lexer.ts';
 import { once } from '../once.ts';
 import type { Source } from '../source.ts';
-import { type Sql, sql, text, typed } from '../sql.ts';
-import { isText, type Operand } from '../types.ts';
+import { type Operand, type Sql, sql, text, typed } from '../sql.ts';
+import { isText } from '../types.ts';
 
 // Impala passes over a CHAR's trailing spaces in `length`, and when it compares two CHARs. The kernel has only strings, so
 // a column may have been either. Where that decides the answer, it is an error.
@@ -22,9 +23,7 @@ export function namesPaddedCast(source: Source, name: string | undefined): boole
     const alias = isCast ? source.nameAt(at + 5 + Number(source.is(at + 5, 'AS'))) : undefined;
     return alias ? [alias] : [];
   };
-  const names = namesBySource.get(source) ?? new Set(source.tokens.flatMap(aliasAfter));
-  namesBySource.set(source, names);
-  return names.has(name);
+  return getOrCreate(namesBySource, source, () => new Set(source.tokens.flatMap(aliasAfter))).has(name);
 }
 
 export function paddedLength(value: Sql): Sql {

@@ -1,6 +1,5 @@
 import { once } from '../once.ts';
-import { type Sql, sql } from '../sql.ts';
-import type { Operand } from '../types.ts';
+import { type Operand, type Sql, sql } from '../sql.ts';
 
 // In Impala a TIMESTAMP is from the year 1400 to 9999, and a DATE from the year 1. Any other is NULL.
 

@@ -7,7 +7,7 @@ import {
 import { folderOf, type Suggestion, suggest } from '../../../../client/editing/completion.ts';
 import { nameAsSql } from '../../../../client/editing/keywords.ts';
 import { positionAt } from '../../../../client/editing/position.ts';
-import { Metadata } from '../../../../client/metadata.ts';
+import { type FolderEntry, Metadata } from '../../../../client/metadata.ts';
 import type { Dialect } from '../../../../settings.ts';
 import { quoteString } from '../../../../sql/lexer.ts';
 import type { TextRow } from '../../../api.ts';
@@ -60,12 +60,8 @@ export async function complete(
   // Suggestions come at every key, and most strings are no paths.
   if ((expected === 'string' && !workbook) || !(explicit || typed || quote || qualifier.length > 0)) return null;
   const metadata = new Metadata((sql) => withinWait(catalog.ask(sql)), dialect);
-  const suggestions = await suggest(position, {
-    metadata,
-    database,
-    listsWords: true,
-    files: (at) => metadata.files(at),
-  });
+  const files = (folder: string): Promise<FolderEntry[]> => metadata.files(folder);
+  const suggestions = await suggest(position, { metadata, database, listsWords: true, files });
   const typedFrom = start + quote.length;
   return {
     from: typedFrom + (expected === 'path' ? folderOf(state.sliceDoc(typedFrom, pos)).length : 0),

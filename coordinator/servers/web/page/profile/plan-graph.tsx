@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useId, useMemo, useState } from 'preact/hooks';
 import { counted, sizeText } from '../../../../../base/amounts.ts';
-import type { PlanGraph as Graph, GraphOperator } from '../../../../query-trace.ts';
-import { duration, fragmentName, percent, shortPath, tint } from '../format.ts';
+import { fragmentName, type PlanGraph as Graph, type GraphOperator } from '../../../../query-trace.ts';
+import { duration, percent, shortPath, tint } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import { Inspector } from '../widgets.tsx';
 import { type Card, layOut, NODE } from './plan-layout.ts';
@@ -12,12 +12,8 @@ const LEAST_FITTED_ZOOM = 0.6;
 const ZOOM_STEP = 1.25;
 
 /** The capitals at the start of a title say what the operator is. */
-function wordsOf({
-  title,
-  details,
-  scanned,
-  received,
-}: GraphOperator): [kind: string, subject: string, figures: string] {
+function wordsOf(operator: GraphOperator): [kind: string, subject: string, figures: string] {
+  const { title, details, scanned, received } = operator;
   const [, kind = title, rest = ''] =
     /^((?:SCAN|FILTER|PROJECT|SORT|GENERATE|LATERAL|EXCHANGE|READ|DISTINCT ON)) (.*)$/s.exec(title) ?? [];
   const subject = kind === 'SCAN' ? shortPath(rest) : rest || (details[0] ?? '');

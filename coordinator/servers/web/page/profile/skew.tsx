@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { countText } from '../../../../../base/amounts.ts';
-import { busyMs, type TimelineSpan } from '../../../../query-trace.ts';
-import { duration, fragmentName, percent, tint } from '../format.ts';
+import { sum, sumBy } from '../../../../../base/collections.ts';
+import { busyMs, fragmentName, type TimelineSpan } from '../../../../query-trace.ts';
+import { duration, percent, tint } from '../format.ts';
 
 const SKEWED_RATIO = 1.5;
 /** Below these amounts, a difference is noise. */
@@ -15,11 +16,9 @@ interface SpreadProps {
 
 /** A column for each daemon, and how far the largest is above their mean. */
 function Spread({ byDaemon, measure }: SpreadProps): VNode {
-  const amounts = byDaemon.map(([, spans]) =>
-    measure === 'rows' ? spans.reduce((sum, { rows }) => sum + rows, 0) : busyMs(spans),
-  );
+  const amounts = byDaemon.map(([, spans]) => (measure === 'rows' ? sumBy(spans, ({ rows }) => rows) : busyMs(spans)));
   const most = Math.max(0, ...amounts);
-  const ratio = (most * amounts.length) / amounts.reduce((sum, amount) => sum + amount, 0);
+  const ratio = (most * amounts.length) / sum(amounts);
   const text = measure === 'rows' ? countText : duration;
   const least = Math.min(most, ...amounts);
   return (

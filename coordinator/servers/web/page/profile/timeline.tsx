@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { counted } from '../../../../../base/amounts.ts';
-import type { TimelineSpan } from '../../../../query-trace.ts';
+import { fragmentName, type TimelineSpan } from '../../../../query-trace.ts';
 import type { QueryDetail } from '../../../api.ts';
-import { duration, fragmentName, percent, ticksOf, tint } from '../format.ts';
+import { duration, percent, ticksOf, tint } from '../format.ts';
 import { SkewTable } from './skew.tsx';
 
 const TRACK_HEIGHT = 24;

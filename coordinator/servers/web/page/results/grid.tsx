@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { maxOf } from '../../../../../base/collections.ts';
 import { isOf, isZonedTimestamp } from '../../../../../base/data-type.ts';
 import { isNumeric } from '../../../../results/csv.ts';
 import type { Column, TextRow } from '../../../api.ts';
@@ -54,10 +55,8 @@ function widthOf(column: Column, index: number, rows: readonly TextRow[]): numbe
   const lengthOf = (text: string): number => text.slice(0, MAX_CELL_LENGTH).replace(/[\u1100-\ud7ff]/g, '..').length;
   const measured = isNumeric(column) ? rows : rows.slice(0, MEASURED_ROWS);
   const least = Math.max(4, lengthOf(column.name) + 2, Math.min(column.type.length, 14));
-  return Math.min(
-    MAX_CELL_LENGTH,
-    measured.reduce((most, row) => Math.max(most, lengthOf(row[index] ?? '')), least),
-  );
+  const longest = maxOf(measured, (row) => lengthOf(row[index] ?? ''), least);
+  return Math.min(MAX_CELL_LENGTH, longest);
 }
 
 /** Control characters show as their pictures, so that none is hidden. */

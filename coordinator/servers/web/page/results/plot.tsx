@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { maxOf } from '../../../../../base/collections.ts';
 import { shortened, shortNumber, ticksOf, tint } from '../format.ts';
 import { useSize } from '../hooks.ts';
 import type { ChartData, ChartPoint } from './chart-data.ts';
@@ -27,12 +28,7 @@ function spacedOut(points: readonly ChartPoint[], xOf: (point: ChartPoint) => nu
   });
 }
 
-interface PlotProps {
-  readonly data: ChartData;
-  readonly hasBars: boolean;
-}
-
-export function Plot({ data: { series, points }, hasBars }: PlotProps): VNode {
+export function Plot({ data: { series, points }, hasBars }: Readonly<{ data: ChartData; hasBars: boolean }>): VNode {
   const [frame, { width, height }] = useSize();
   const [pointerX, setPointerX] = useState<number>();
   const values = points.flatMap((point) => point.values).filter((value) => value !== undefined);
@@ -51,10 +47,7 @@ export function Plot({ data: { series, points }, hasBars }: PlotProps): VNode {
   const inset = hasBars || first === last ? slot / 2 : 16;
   const xOf = ({ at }: ChartPoint): number =>
     MARGIN.left + inset + ((at - first) / (last - first || 1)) * (right - MARGIN.left - 2 * inset);
-  const longest = Math.min(
-    MAX_LABEL_LENGTH,
-    points.reduce((most, { label }) => Math.max(most, label.length), 1),
-  );
+  const longest = maxOf(points, ({ label }) => Math.min(label.length, MAX_LABEL_LENGTH), 1);
   const fitting = Math.floor(slot / CHARACTER_WIDTH) - 1;
   const labelLength = hasBars && fitting >= Math.min(longest, 6) ? fitting : longest;
   const labelled = spacedOut(points, xOf, (labelLength + (hasBars ? 0.9 : 4)) * CHARACTER_WIDTH);
