@@ -85,7 +85,7 @@ export async function runAll<Item, Result>(
 
 /**
  * A generator that waits at a `yield` cannot see its signal, and keeps all that it holds for as long as its reader
- * stays away. This ends it at the abort, and throws the cause if the reader comes back.
+ * stays away. This wrapper ends the generator at the abort, and throws the cause if the reader comes back.
  */
 export async function* endingOnAbort<Item, Result>(
   items: AsyncGenerator<Item, Result>,

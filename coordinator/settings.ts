@@ -13,7 +13,7 @@ export interface Settings {
   readonly runtimeFilters: boolean;
   /** Whether work that is expected to be small is repeated or done in one place, to spare exchanges. */
   readonly shortcuts: boolean;
-  /** Without one, the coordinator's. */
+  /** By default, the coordinator's time zone. */
   readonly timeZone: string | undefined;
   /** In seconds, with time in the queue. 0 is no limit. */
   readonly queryTimeout: number;

@@ -147,7 +147,7 @@ export class Daemon implements Worker {
     await confineKernel(this.#kernel, [...access.allow, this.scratchDirectory, join(springbokHome(), 'cache')]);
   }
 
-  /** The coordinator's own daemon takes work only between this call and `release`. Other daemons begin at a query's first request. */
+  /** The coordinator's own daemon works only between this call and `release`. Others begin at a query's first request. */
   beginQuery(queryId: string): QueryState {
     const state = new QueryState();
     this.#queries.set(queryId, state);

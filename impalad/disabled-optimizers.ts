@@ -8,7 +8,7 @@ export function disabledOptimizers(role: Role): string[] {
     'late_materialization',
     // This rewrite would test a subquery's `random() < 0.5` for each row of a join above it.
     'filter_pullup',
-    // This rewrite picks a row whose sort key is NULL, if one thread has seen no other. The planner has a safe form of it.
+    // This rewrite picks a row whose sort key is NULL, if one thread has seen no other. The planner has a safe form.
     'top_n_window_elimination',
     // The planner has already split each aggregate, by sizes that the kernel only guesses.
     ...(role === 'coordinator' ? [] : ['partial_aggregate_pushdown']),

@@ -15,7 +15,7 @@ export function serverFile(name: string): string {
   return join(springbokHome(), 'server', name);
 }
 
-/** Replaces a private file whole, by way of a draft with this suffix, which no other writer may use at the same time. */
+/** Replaces a private file whole, by way of a draft whose suffix no other writer may use at the same time. */
 export async function replaceFile(path: string, text: string, draftSuffix: string): Promise<void> {
   await writeFile(`${path}.${draftSuffix}`, text, { mode: 0o600, flush: true });
   await rename(`${path}.${draftSuffix}`, path);

@@ -11,7 +11,7 @@ export interface Bucket {
   readonly buckets: number;
 }
 
-/** `nullSafe`: a NULL in it can match. */
+/** `nullSafe`: a NULL in the column can match. */
 export type JoinColumn = Column & { readonly nullSafe: boolean };
 
 /** The rows of a stored output that one consumer of an exchange takes. Columns go by their stored names. */
@@ -31,7 +31,7 @@ export type OutputPartition =
       readonly dropsNulls: boolean;
     } & Bucket);
 
-/** Consumers share such rows out by their position, so a rerun must give them in the same order. */
+/** Whether consumers share the rows out by position, so a rerun must give them in the same order. */
 export const isByPosition = (partition: OutputPartition | undefined): boolean =>
   partition?.kind === 'roundRobin' || partition?.kind === 'skewedHash';
 

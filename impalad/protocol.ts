@@ -198,7 +198,7 @@ export interface Heartbeat {
 export interface HeartbeatReply {
   /** Changes when the coordinator restarts. */
   readonly coordinatorId: string;
-  /** Those of the daemon's queries that have ended, or that the coordinator has never heard of. */
+  /** The daemon's queries that have ended, or that the coordinator has never heard of. */
   readonly endedQueries: readonly string[];
   /** Some query counts on this daemon, even if it has given it no task yet. */
   readonly isNeeded: boolean;

@@ -23,7 +23,7 @@ interface Outcome {
   profile?: QueryProfile;
 }
 
-/** Takes one statement's events to their destination, and notes them in `outcome`. `stop` ends a query that nobody reads. */
+/** Takes a statement's events to their destination, and fills in `outcome`. `stop` ends a query that nobody reads. */
 async function readResult(
   events: AsyncIterable<ResultEvent>,
   destination: Destination,

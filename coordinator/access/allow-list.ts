@@ -16,11 +16,11 @@ export interface AllowList {
   readonly locations: readonly string[];
   /** Databases that clients may attach, with credentials of their own. */
   readonly databases: readonly string[];
-  /** Those of the locations that may be written, and the databases that may be. */
+  /** The locations and the databases that may be written. */
   readonly writable: readonly string[];
 }
 
-/** Strict, so that no driver can find another host in it than we do. */
+/** The pattern is strict, so that no driver can find another host in a URL than we do. */
 const CREDENTIALS = /(?<=^[a-z+]+:\/\/)[^@/?#\\\s]*@/i;
 const DATABASE_NAME = /^[\w-]*$/;
 

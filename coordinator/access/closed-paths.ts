@@ -20,7 +20,7 @@ export class ClosedPaths {
     return closed;
   }
 
-  /** The same access, without these paths. */
+  /** The same access, without the closed paths. */
   applyTo(access: ClientAccess): ClientAccess {
     return { ...access, deny: [...access.deny, ...this.#paths] };
   }

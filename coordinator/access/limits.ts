@@ -8,7 +8,7 @@ export const MAX_OWN_SQL_MIB = 16;
 
 // The kernel has a limit on depth too, but on some shapes it works for minutes, deaf to a cancel, before it applies it.
 const MAX_DEPTH = 200;
-/** Subqueries in FROM are not among those shapes, and query builders do nest them. */
+/** Subqueries in FROM do not slow the kernel so, and query builders do nest them. */
 const MAX_SUBQUERY_DEPTH = 1000;
 const MAX_CHAIN = 1000;
 const MAX_FROMS_AND_SELECTS = 5000;

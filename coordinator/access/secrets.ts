@@ -30,7 +30,7 @@ const QUOTED = /(?:e?'(?:\\'(?!\s*[,);])|[^']|'')*'?|\$\$[\s\S]*?(?:\$\$|$))/.so
 /** To Impala this is a string too, where the standard dialect has a name. */
 const DOUBLE_QUOTED = /"(?:\\.|[^"]|"")*"?/.source;
 
-/** In each, the first group stays and the rest is hidden. A statement with a mistake in it must be safe too. */
+/** In each pattern, the first group stays and the rest is hidden. A statement with a mistake in it must be safe too. */
 const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
   // Any option of DuckDB's CREATE SECRET may hold one.
   [
@@ -55,7 +55,7 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
   [/((?:password|pwd|accountkey|sharedaccesssignature)=)[^\s'";&*]+/gi, '$1***'],
 ];
 
-/** Every secret above comes with one of these, which are much quicker to look for. */
+/** Every secret above comes with one of these signs, which are much quicker to look for. */
 const SIGN_OF_SECRET = new RegExp(`://|sig|identified|${SECRET_WORD}`, 'i');
 
 /** For text that is kept or shown again. It hides too much rather than too little. */

@@ -49,8 +49,8 @@ async function translate(text: string, dialect: Dialect, environment: QueryEnvir
 }
 
 /**
- * The same query in the kernel's own SQL, with its tables still named as the user named them. It keeps its meaning and
- * its columns' names inside a query of either dialect, so a view can stand in the place of its name. It must bind.
+ * The same query in the kernel's own SQL, with its tables still named as the user named them. The query keeps its meaning and
+ * its columns' names inside a query of either dialect, so a view can stand in the place of its name. `text` must bind.
  */
 export async function toKernelSql(text: string, dialect: Dialect, environment: QueryEnvironment): Promise<string> {
   return (await translate(text, dialect, environment)).kernelSql;

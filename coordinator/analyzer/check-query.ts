@@ -3,22 +3,22 @@ import { PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import { type ExpressionSyntax, type QuerySyntax, type TableSyntax, visitSyntax } from '../sql/syntax-tree.ts';
 import { findTableReferences, HISTOGRAM_ROWS } from '../sql/table-references.ts';
 
-/** These make rows from their arguments alone. Any other reads files, runs text as SQL, or shows or changes shared state. */
+/** Functions that make rows from their arguments alone. The others read files, run text as SQL, or touch shared state. */
 const OPEN_TABLE_FUNCTIONS: ReadonlySet<string> = new Set([
   ...['range', 'generate_series', 'unnest', 'repeat', 'repeat_row', 'json_each', 'json_tree'],
   ...['pg_timezone_names', 'icu_calendar_names', 'duckdb_keywords', 'pragma_version', 'test_all_types'],
 ]);
 
 export const CLOSED_SCALAR_FUNCTIONS: ReadonlySet<string> = new Set([
-  // These show the kernel's settings, its catalog or a fragment's SQL.
+  // Functions that show the kernel's settings, its catalog or a fragment's SQL.
   ...['current_setting', 'getenv', 'getvariable', 'current_query', 'stats', 'index_key'],
   ...['get_block_size', 'pg_get_viewdef', 'pg_get_constraintdef'],
   ...['current_connection_id', 'current_query_id', 'current_transaction_id', 'txid_current'],
-  // These parse or bind text that nothing has checked.
+  // Functions that parse or bind text that nothing has checked.
   ...['json_serialize_plan', 'json_serialize_sql', 'json_deserialize_sql', 'duckdb_format_sql'],
-  // A deeply nested JSON value overflows the kernel's stack in these, as in a cast to VARIANT, and ends the process.
+  // A deeply nested JSON value overflows the kernel's stack in these functions, as in a cast to VARIANT. That ends the process.
   ...['json_contains', 'variant_group_array'],
-  // These change what queries share.
+  // Functions that change what queries share.
   ...['nextval', 'currval', 'setval', 'write_log'],
 ]);
 
@@ -40,7 +40,7 @@ const nameOf = (call: ExpressionSyntax | undefined): string => call?.function_na
 const firstConstantOf = (call: ExpressionSyntax | undefined): string | undefined =>
   call?.arguments?.[0]?.expression.literal?.text;
 
-/** These macros read the table that their first argument names, and the kernel has no table of this name. */
+/** The histogram macros read the table that their first argument names, and the kernel has no table of this name. */
 function isHistogramOfCte(call: ExpressionSyntax): boolean {
   const [first] = call.arguments ?? [];
   return (

@@ -9,7 +9,7 @@ import { isTableFunction, locationsOf, stemOf } from './table-functions.ts';
 
 const MAX_DEPTH = 32;
 const MAX_LENGTH = 4 << 20;
-/** Any other name was probably made up from an expression, and another release may spell it otherwise. */
+/** A name of another form was probably made up from an expression, and another release may spell it otherwise. */
 const GIVEN_NAME = /^[\p{L}\d_ ]+$/u;
 
 /** What the view's own text is resolved in. */

@@ -8,7 +8,7 @@ import { INFORMATION_TABLES } from './information-schema.ts';
 
 type Searched = NameScope & Evaluator;
 
-/** Of `[name, how to write it]`, the one that a few slips of the finger would explain. */
+/** Suggests the candidate, a `[name, how to write it]`, that is a few typing slips away. */
 async function suggestion(
   typed: string,
   candidates: ReadonlyArray<readonly [string, string]>,

@@ -26,7 +26,7 @@ export interface Statistics {
   }>;
 }
 
-/** A partition that was added by name. Those that have files under the table's folder need no entry. */
+/** A partition that was added by name. Partitions with files under the table's folder need no entry. */
 export interface AddedPartition {
   readonly values: ReadonlyArray<string | null>;
   readonly location?: string | undefined;
@@ -66,7 +66,7 @@ export interface TableDefinition extends Definition {
   location: string;
   format: StoredFormat;
   partitions: AddedPartition[];
-  /** In lower case. Old files still hold these, so a new column of such a name would not be NULL in them. */
+  /** In lower case. Old files still hold these columns, so a new column of the same name would not be NULL in them. */
   droppedColumns: string[];
   statistics?: Statistics | undefined;
   /** From format version 1, which made no folder before the first write. It is unset once the folders are seen. */
@@ -96,7 +96,7 @@ export interface Database {
   relations: Relation[];
 }
 
-/** A folder that a process is filling for a new table, or is deleting. If that process dies, another deletes the folder. */
+/** A folder that a process is filling for a new table, or is deleting. If the process dies, another deletes it. */
 export interface LooseFolder {
   readonly location: string;
   readonly host: string;

@@ -10,7 +10,7 @@ import { findSourceName } from './sources.ts';
 export interface NameScope {
   readonly tables: SessionCatalog;
   readonly sourceUrls: SourceUrls;
-  /** As the setting has it. */
+  /** The value of the setting `database`. */
   readonly database: string;
   /** Set inside a stored view, which means the same to every session. */
   readonly hidesTemporary?: boolean;
@@ -107,7 +107,7 @@ export function showPlace(place: Place): string {
   return (place.kind === 'own' ? [place.database, place.name] : [place.source, ...place.path]).join('.');
 }
 
-/** A name in double quotes or backticks that has one of these is a path. */
+/** A name in double quotes or backticks that has one of these characters is a path. */
 const PATH_CHARACTER = /[./\\*~]/;
 
 /** Whether a name means files, or else which table. */

@@ -58,7 +58,7 @@ export async function committedRelation(store: CatalogStore, name: TableName): P
     const outcome = await outcomeOf(pending);
     if (outcome === 'committed') return pending.commit.table;
     if (outcome === 'open') break;
-    // It also looks lost if a later change has followed it since the catalog was read.
+    // A change also looks lost if a later one has followed it since the catalog was read.
     relation = relationIn(await store.read(), name);
     if (isSame(pending, pendingOf(relation))) break;
   }

@@ -58,7 +58,7 @@ export class TemporarySpaces {
     return space;
   }
 
-  /** Gives the space that is kept, which is another if a statement beside this one was first. */
+  /** Gives the space that is kept, which differs from `space` if a concurrent statement was first. */
   async keep(user: string | undefined, session: string, space: TemporarySpace): Promise<TemporarySpace> {
     for (const [owner, spaces] of this.#byUser) {
       for (const [id, { usedAt }] of spaces) if (Date.now() - usedAt > IDLE_LIFE_MS) await this.discard(owner, id);

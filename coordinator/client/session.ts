@@ -84,7 +84,7 @@ export class Session {
     return new Session(backend, state);
   }
 
-  /** A session on an engine that others share. Closing it leaves `backend` to close only what it holds for this one. */
+  /** A session on an engine that others share. `backend.close` must free only what belongs to this session. */
   static over(backend: Backend, settings: Settings = DEFAULT_SETTINGS): Session {
     return new Session(backend, { settings, sources: {} });
   }

@@ -15,7 +15,7 @@ const BYTES_PER_LARGE_QUERY = 250e6;
 /** A query whose tables hold fewer values than this has a lane of its own, so that it never waits for a large one. */
 const SMALL_QUERY_VALUES = 5e6;
 const SMALL_LANE_SLOTS = 4;
-/** A small query that runs longer than this makes way for the next, up to a number of such stragglers. */
+/** A small query that runs longer than this is a straggler, and makes way for the next. */
 const SMALL_QUERY_S = 1;
 const MAX_STRAGGLERS = 12;
 /** A large query that is not read for this long is paused, and makes way too. */
@@ -34,7 +34,7 @@ interface Turn {
   readonly ended: Promise<void>;
   place: Place;
   seconds: number;
-  /** Set while its last item waits to be read. */
+  /** Set while the query's last item waits to be read. */
   unread: { seconds: number; isClientBehind(): boolean; cancel(reason: SpringbokError): void } | undefined;
 }
 

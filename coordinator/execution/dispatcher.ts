@@ -115,7 +115,7 @@ export class Dispatcher {
     });
   }
 
-  /** One attempt at a task's rows. The caller decides what a failure means for those that it has taken. */
+  /** One attempt at a task's rows. The caller decides what a failure means for the rows that it has taken. */
   async *stream(
     pull: Pull,
     attempt: TaskAttempt,
@@ -166,7 +166,7 @@ export class Dispatcher {
     this.retries++;
   }
 
-  /** Frees the query on the other processes. A daemon that misses the request learns of the end by its next heartbeat. */
+  /** Frees the query on the other processes. A daemon that misses the request is told at its next heartbeat. */
   releaseDaemons(): Promise<Array<readonly [Member, QueryReport]>> {
     const { daemons, hasCluster, header } = this.#scope;
     this.#released ??= Promise.all(

@@ -16,7 +16,7 @@ import type { Member } from './cluster.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { ScopeFacts } from './scope-options.ts';
 
-/** A changed file has another identity, and each read checks that again. This only bounds how long a lost mount is missed. */
+/** A changed file has another identity, and each read checks that again. This time only bounds how long a lost mount is missed. */
 const SEEN_FOR_MS = 5000;
 const MAX_SEEN_LISTS = 1000;
 const seenByWorker = new WeakMap<Worker, TtlCache<true>>();

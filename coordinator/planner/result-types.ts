@@ -2,7 +2,7 @@ import { type Column, holdsScalarSql, parseType, rewriteScalarsSql } from '../..
 import { isMisprinted } from '../../connectors/index.ts';
 import type { OutputForm } from '../request.ts';
 
-/** Plain Arrow would garble these, or drop a part of their value. */
+/** Plain Arrow would garble these types, or drop a part of their values. */
 const PORTABLE_TYPES: Readonly<Record<string, string>> = {
   BIGNUM: 'VARCHAR',
   BIT: 'VARCHAR',

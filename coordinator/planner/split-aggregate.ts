@@ -28,7 +28,7 @@ const COUNTS = new Set(['count', 'count_star']);
 const CONDITIONAL_COUNTS = new Set(['count_if', 'countif']);
 const ROW_PICKERS = new Set(['first', 'last', 'arbitrary']);
 
-/** The aggregates whose exported state is small and merges to exactly the plain result, by their number of arguments. */
+/** Aggregates whose exported state is small and merges to exactly the plain result, by their number of arguments. */
 const STATEFUL: Readonly<Record<number, ReadonlySet<string>>> = {
   1: wordSet(`avg mean favg fsum kahan_sum sumkahan stddev stddev_pop stddev_samp variance var_pop var_samp sem skewness
     kurtosis kurtosis_pop approx_count_distinct`),

@@ -18,12 +18,12 @@ import type { QuerySyntax } from './syntax-tree.ts';
 const DISABLED_OPTIMIZERS = [
   // Turns a long IN list into a join, which no source can be asked for.
   'in_clause',
-  // These suit one node only, and the planner has its own forms of them.
+  // Rewrites that suit one node only. The planner has its own forms of them.
   'distinct_aggregate_rewrite',
   'grouping_sets',
   'partial_aggregate_pushdown',
   'aggregate_function_rewriter',
-  // These need statistics or row ids, which a placeholder lacks. Each fragment's kernel may apply them.
+  // Rewrites that need statistics or row ids, which a placeholder lacks. Each fragment's kernel may apply them.
   'compressed_materialization',
   'late_materialization',
   'row_group_pruner',

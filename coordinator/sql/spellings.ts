@@ -23,7 +23,7 @@ export function afterWithClause(tokens: readonly Token[]): number {
   return body < 0 ? 0 : closingBracket(tokens, body) + 1;
 }
 
-/** The kernel refuses these as a name, or as the first part of one. */
+/** The kernel refuses these words as a name, or as the first part of one. */
 const RESERVED = wordSet(
   `ALL ANALYSE ANALYZE AND ANTI ANY ARRAY AS ASC ASOF ASYMMETRIC AT AUTHORIZATION BINARY BOTH BY CASE CAST CHECK COLLATE
    COLLATION COLUMN CONCURRENTLY CONSTRAINT CREATE CROSS DEFAULT DEFERRABLE DESC DESCRIBE DISTINCT DO ELSE END EXCEPT FALSE

@@ -17,7 +17,7 @@ export interface NamedTarget {
   readonly kind: 'name';
   readonly path: readonly string[];
   readonly isQuoted: boolean;
-  /** Whether it is written as a string, which is always a path. */
+  /** Whether the name is written as a string, which is always a path. */
   readonly isString: boolean;
 }
 

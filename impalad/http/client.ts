@@ -20,7 +20,7 @@ export interface Peer {
 
 const POOL = { keepAlive: true, noDelay: true };
 const plainAgent = new http.Agent(POOL);
-// Stated, so that no environment variable can turn it off.
+// The check of certificates is stated, so that no environment variable can turn it off.
 const secureAgent = new https.Agent({ ...POOL, rejectUnauthorized: true });
 let clusterAuthorities: string | undefined;
 

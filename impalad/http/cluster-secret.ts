@@ -31,7 +31,7 @@ export function bearerOf(authorization: string): string {
   return /^bearer (.*)$/is.exec(authorization)?.[1] ?? '';
 }
 
-/** A route's `identify` that takes only the secret. Without one, the server has checked whose connection it is. */
+/** A route's `identify` that takes only the secret. Without a secret, the server has checked the connection's user. */
 export function secretGuard(secret: string | undefined): (authorization: string, caller: Caller) => Promise<undefined> {
   const guard = secret && new ClusterSecret(secret);
   return async (authorization, caller) => {

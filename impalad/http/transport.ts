@@ -17,7 +17,7 @@ export interface ListenOptions extends Omit<ClientTls, 'tls'> {
   readonly secret?: string | undefined;
   /** The routes check a token of their own, so without a secret any user of the machine may ask. */
   readonly hasOwnLogin?: boolean | undefined;
-  /** As PEM. With them, the server speaks only TLS. */
+  /** As PEM. With a certificate and its key, the server speaks only TLS. */
   readonly cert?: string | undefined;
   readonly key?: string | undefined;
 }

@@ -10,7 +10,7 @@ export type FileForm = 'stored' | 'exchange' | 'result';
 export interface Work {
   /** Stored first, in this order, for the later tasks to read. */
   readonly tables: readonly Task[];
-  /** Each one's rows go to a file of their own. */
+  /** Each task's rows go to a file of their own. */
   readonly outputs: readonly Task[];
   readonly form: FileForm;
 }
@@ -40,6 +40,6 @@ export interface MapResult {
   readonly outcome: { readonly outputs: readonly WrittenRows[]; readonly report: QueryReport } | ErrorBody;
 }
 
-/** Start the names of files that hold an `ErrorBody`, since Hadoop itself reports only an exit status. */
+/** Prefixes for the names of files that hold an `ErrorBody`, since Hadoop itself reports only an exit status. */
 export const FINAL_ERROR_PREFIX = 'error-final-';
 export const RETRIED_ERROR_PREFIX = 'error-retried-';

@@ -3,7 +3,7 @@ import { sumOfBytes } from '../../connectors/index.ts';
 import type { QueryReport, TaskRun } from '../protocol.ts';
 import type { Log } from './log.ts';
 
-/** Of a failure it gives only the code: a daemon cannot tell which parts of the kernel's message are secret. */
+/** Logs only a failure's code: a daemon cannot tell which parts of the kernel's message are secret. */
 export function logTaskEnd(log: Log, query: string | undefined, run: TaskRun, failure: unknown): void {
   const { fragment, partition, outcome, rows } = run;
   const fields = { query, fragment, partition, outcome, rows, elapsedMs: Math.round(run.elapsedMs) };

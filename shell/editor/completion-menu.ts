@@ -1,10 +1,10 @@
 import { maxOf } from '../../base/index.ts';
-import type { Overlay } from '../../connectors/storage/commit/overlay.ts';
 import type { Key } from '../terminal/keyboard.ts';
 import { printable } from '../terminal/printable.ts';
 import type { Colors, Size } from '../terminal/terminal.ts';
 import { cut, padded, widthOf } from '../terminal/width.ts';
 import type { TextBuffer } from './text-buffer.ts';
+import type { Overlay } from './view.ts';
 
 export interface Candidate {
   /** What the menu shows. */

@@ -1,12 +1,11 @@
 import type { WriteStream } from 'node:tty';
-import type { Overlay } from '../../connectors/storage/commit/overlay.ts';
 import type { Key, Keyboard } from '../terminal/keyboard.ts';
 import { type Completion, CompletionMenu } from './completion-menu.ts';
 import { CUTS, DELETIONS, MOVES } from './editing-keys.ts';
 import { HistorySearch } from './history-search.ts';
 import { placeOf, positionAt } from './layout.ts';
 import { TextBuffer } from './text-buffer.ts';
-import { type Looks, View } from './view.ts';
+import { type Looks, type Overlay, View } from './view.ts';
 
 /** All that the editor knows of SQL, and of the world around it. */
 export interface EditorHost extends Looks {

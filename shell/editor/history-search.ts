@@ -1,10 +1,10 @@
-import type { Overlay } from '../../connectors/storage/commit/overlay.ts';
 import type { Key } from '../terminal/keyboard.ts';
 import { printable } from '../terminal/printable.ts';
 import type { Colors, Size } from '../terminal/terminal.ts';
 import { cut, graphemesOf } from '../terminal/width.ts';
 import type { Styles } from './layout.ts';
 import type { TextBuffer } from './text-buffer.ts';
+import type { Overlay } from './view.ts';
 
 /** Ctrl-R: shows the newest entry that holds what is typed, in any case. */
 export class HistorySearch implements Overlay {

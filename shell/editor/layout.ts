@@ -10,7 +10,7 @@ export interface Cell {
   readonly text: string;
   readonly column: number;
   readonly width: number;
-  /** Its index in the text, unless it is part of the prompt. */
+  /** The cell's index in the text. A cell of the prompt has none. */
   readonly index: number | undefined;
   readonly style: Style | undefined;
 }
@@ -18,7 +18,7 @@ export interface Cell {
 /** One row of the terminal. */
 export interface Row {
   readonly cells: Cell[];
-  /** Its line goes on in the next row. */
+  /** The row's line goes on in the next row. */
   wraps: boolean;
 }
 

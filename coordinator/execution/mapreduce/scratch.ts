@@ -26,7 +26,7 @@ export async function listFolder(location: string, signal: AbortSignal): Promise
   return (await storageFor(location)).list(location, storageContext(signal, UNRESTRICTED));
 }
 
-/** A query's private folder on HDFS. One that is not renewed belongs to a crashed query, and another removes it. */
+/** A query's private folder on HDFS. A folder that is not renewed is a crashed query's, and a later query removes it. */
 export class Scratch {
   readonly location: string;
   readonly #directory: string;

@@ -16,7 +16,7 @@ const GUESSED_ROWS_PER_GROUP = 4;
 const MIN_KEYS_PER_DAEMON = 2;
 /** One daemon merges this many partial results in less time than it takes to store, count and shuffle them. */
 const MAX_STREAMED_GROUPS = 60_000;
-/** Guessed filters decide that only for so few rows that a wrong guess costs little. */
+/** Guessed filters decide on streaming only for so few rows that a wrong guess costs little. */
 const MAX_GUESSED_INPUT_ROWS = 10_000_000;
 
 export function aggregateInPlace(input: Relation, grouping: Grouping): Relation {

@@ -3,7 +3,7 @@ import { type ColumnId, columnsOf, type Expression, isDeterministic } from '../e
 import type { PlanNode } from '../plan.ts';
 import { inputsOf, multipliesRows } from '../plan-tree.ts';
 
-/** About how many values some columns have at most. The columns of one table have no more combinations than it has rows. */
+/** About how many values some columns have at most. One table's columns have no more combinations than it has rows. */
 interface Variety {
   readonly values: number;
   readonly origin: { readonly rows: number };

@@ -17,7 +17,7 @@ const SAMPLED_KEY_BYTES = 128;
 const textOf = (key: SortKey): string => `${toSql(bareKey(key))} ${directionOf(key)}`;
 
 /**
- * Gives each daemon one range of the keys, with boundaries from a sample. Once each has sorted its range, merging the
+ * Gives each daemon one range of the keys, with boundaries from a sample. Once each daemon has sorted its range, merging the
  * runs is reading them one after another. Rows with equal keys stay together.
  */
 export async function partitionByRange(

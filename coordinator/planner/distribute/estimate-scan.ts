@@ -4,7 +4,7 @@ import { filterOf } from '../connector-filters.ts';
 import type { Scan } from '../plan.ts';
 
 const GUESSED_SELECTIVITY = 0.4;
-/** Further conditions are usually not independent of these. */
+/** Further conditions are usually not independent of the first few. */
 const MAX_GUESSES = 3;
 /** One outlier, such as the year 9999, would make any range look empty. */
 const MIN_RANGE_SHARE = 0.01;

@@ -37,7 +37,7 @@ export function isNullExtended({ type }: Join, side: Side): boolean {
   return type === 'full' || (side === 'left' ? type === 'right' : type === 'left' || type === 'single');
 }
 
-/** Whether it matters only that this side has a matching row, not how many it has. */
+/** Whether the join asks only if this side has a matching row, and not how many. */
 export function onlyTestsExistence({ type }: Join, side: Side): boolean {
   return (side === 'left' ? ['right_semi', 'right_anti'] : ['semi', 'anti', 'mark']).includes(type);
 }

@@ -7,11 +7,11 @@ import type { GroupCounter } from './count-groups.ts';
 
 /** What the nodes above ask of a node. */
 export interface Demand {
-  /** They would show the order of unsorted rows, so a scan must keep that of its splits. */
+  /** The nodes above would show the order of unsorted rows, so a scan must keep the order of its splits. */
   readonly keepsOrder: boolean;
-  /** They drop the rows that fail these, so the node may drop them first. */
+  /** The nodes above drop the rows that fail these filters, so the node may drop them first. */
   readonly filters: readonly RuntimeFilter[];
-  /** They will bring rows together by these, so an exchange that could as well do that spares theirs. */
+  /** The nodes above group rows by these columns, so an exchange by the same columns spares them their own. */
   readonly groupedBy?: readonly ColumnId[];
 }
 

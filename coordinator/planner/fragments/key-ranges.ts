@@ -8,7 +8,7 @@ export interface Straddler {
   readonly above: KeyRange;
 }
 
-/** Each is a condition that every moved row is tested against. */
+/** Each range is a condition that every moved row is tested against. */
 const MAX_RANGES_PER_TASK = 16;
 
 const compare = (a: bigint, b: bigint): number => (a < b ? -1 : a > b ? 1 : 0);

@@ -33,7 +33,7 @@ const MAX_LISTED_KEYS = 5000;
 const MAX_WRITTEN_KEYS = 65_000;
 /** With more rows than this, the keys are unlikely to be few enough to list. */
 const MAX_ROWS_TO_LIST = 50_000;
-/** A row group that is kept in vain costs no fetch there, and a long list costs more than it would. */
+/** For files that the kernel reads in place, a long list costs more than the row groups that it would prune. */
 const MAX_ROWS_TO_LIST_IN_PLACE = 200;
 /** Up to this many keys are copied to the daemons as they are. The kernel tests those within its scan, which is faster. */
 const MAX_JOINED_ROWS = 500_000;
@@ -80,7 +80,7 @@ export class KeySet {
     return !gainsLittle && (table.mayPruneBy?.(path) ?? true);
   }
 
-  /** Once `filterOn` has been asked. */
+  /** Valid once `filterOn` has been called. */
   get description(): string {
     return `${labelOf(this.#key)} of ${fragmentName(this.#fragment)}`;
   }

@@ -4,7 +4,7 @@ import type { PlanNode } from '../plan.ts';
 import { childrenOf } from '../plan-tree.ts';
 import type { Fragment } from './relation.ts';
 
-/** Their result does not depend on the order of the rows. */
+/** Aggregates whose result does not depend on the order of the rows. */
 export const EXACT_AGGREGATES: ReadonlySet<string> = new Set(['count', 'count_star', 'min', 'max']);
 
 /** The other nodes may choose among rows, or add floating-point numbers in the order of their arrival. */

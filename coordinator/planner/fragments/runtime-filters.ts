@@ -34,7 +34,7 @@ export function belowProjection(filters: readonly RuntimeFilter[], computed: rea
   });
 }
 
-/** Call it before rows are stored for an exchange. */
+/** Applies runtime filters to rows that are about to be stored for an exchange. */
 export async function dropUnmatchedRows(
   planning: FragmentBuilder,
   relation: Relation,

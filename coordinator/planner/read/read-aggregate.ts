@@ -14,7 +14,7 @@ import {
 } from './read-expression.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 
-/** The optimiser makes such a call of a filter on `row_number() = 1`. */
+/** The optimiser calls an aggregate of `NULL_KEYED_AGGREGATES` for a filter on `row_number() = 1`. */
 function withoutNullKeys(name: string, args: readonly Expression[]): Pick<AggregateCall, 'name' | 'args'> {
   const [order, [value, key, count]] = [NULL_KEYED_AGGREGATES.get(name), args];
   if (!order || !value || !key || count) return { name, args };
@@ -64,7 +64,7 @@ export class AggregateReader {
     });
   }
 
-  /** Call it after every expression has been read. A SELECT that does not aggregate gets its input back. */
+  /** To be called after every expression has been read. A SELECT that does not aggregate gets its input back. */
   planOver(input: PlanNode): PlanNode {
     if (!this.#isGrouped && this.#calls.length === 0) return input;
     return {

@@ -4,7 +4,7 @@ import type { Join, PlanNode } from '../plan.ts';
 import { rewriteBottomUp } from '../plan-tree.ts';
 import { markedCastOf } from '../written-casts.ts';
 
-/** These give text if their first argument is text. */
+/** Functions that give text if their first argument is text. */
 const TEXT_FUNCTION =
   /^(\|\||->>|concat(_ws)?|[lr]?trim|[lr]pad|lower|upper|[lu]case|left|right|substr(ing)?|replace|translate|reverse|split_part|regexp_(extract|replace)|json_extract_string)$/;
 

@@ -12,7 +12,7 @@ import { TypeFinder } from './type-finder.ts';
 import { inUserTerms } from './user-terms.ts';
 
 /**
- * Turns the spellings of Impala, Hive and Drill into the kernel's, and binds the query. Errors point into the user's text.
+ * Turns Impala's, Hive's and Drill's spellings into the kernel's, and binds the query. Errors point into the user's text.
  * `bind` binds the kernel's own SQL. `asWritten` is what came of binding the text unchanged, in the standard dialect.
  */
 export async function bindRewritten(

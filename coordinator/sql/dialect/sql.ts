@@ -8,7 +8,7 @@ export interface Literal {
 /** Kernel SQL as a tree of pieces, which remember where in the user's text they came from. */
 export interface Sql {
   readonly parts: readonly Part[];
-  /** How many operands and rewrites the piece holds. Infinite if a second evaluation could give another value, or cost a query. */
+  /** The count of operands and rewrites. Infinite if a second evaluation could give another value, or cost a query. */
   readonly weight: number;
   readonly isRewritten: boolean;
   readonly isConstant: boolean;
@@ -59,7 +59,7 @@ export function bracketed<Value extends Part>(value: Value): Value {
   return { ...value, parts: ['(', value, ')'], isCompound: false, findType: undefined, outline: undefined };
 }
 
-/** An expression between these has no operator beside it. */
+/** An expression between these marks has no operator beside it. */
 const [OPENING, CLOSING] = [/([(,]|\b(WHEN|THEN|ELSE))\s*$/, /^\s*([),]|(AS|WHEN|THEN|ELSE|END)\b)/];
 
 /**

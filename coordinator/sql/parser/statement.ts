@@ -79,7 +79,7 @@ export interface StatementKinds {
   insert: Insert & WithQuery & { table: Path };
   copy: Copy & WithQuery;
 
-  /** Without a value, it resets. */
+  /** Without a value, the setting is reset. */
   set: { name: string; value: string | undefined };
   use: Named;
   attach: { name: string; url: string };

@@ -47,7 +47,7 @@ export function otherRootsOf(table: TableDefinition): string[] {
   return table.partitions.flatMap(({ location }) => (location && !isInLayout(location, table) ? [location] : []));
 }
 
-/** Changes how a table's files are found or read. No write commits to it from `check` until `change` has been made. */
+/** Changes how a table's files are found or read. No write commits to the table from `check` until `change` has been made. */
 export function changeTable<Checked, T>(
   found: FoundTable,
   ddl: DdlContext,

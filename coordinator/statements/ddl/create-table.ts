@@ -54,7 +54,7 @@ async function fill(
   return fillFolder(target, query === undefined ? undefined : { query, columns: order }, old?.format, ddl);
 }
 
-/** The successor's query may read the table. The check that this gives throws if a write has changed the table since. */
+/** The successor's query may read the table. The returned check throws if a write has changed the table since. */
 async function watchFiles(old: FoundTable, { context }: DdlContext): Promise<() => Promise<void>> {
   // A table that cannot be read can still be replaced.
   const versions = (): Promise<string> =>

@@ -34,7 +34,7 @@ async function namesIn(place: DatabasePlace, onlyViews: boolean, ddl: DdlContext
   return relations.filter(({ kind }) => !onlyViews || kind === 'view').map(({ name }) => name);
 }
 
-/** Each by the name that a query can use from where the listing was asked for. */
+/** Lists each table by the name that a query can use from where the listing was asked for. */
 export const showTables: Command<'showTables'> = async ({ path, onlyViews, pattern }, ddl) => {
   const names = await namesIn(path ? await locateDatabase(path, ddl) : await currentDatabase(ddl), onlyViews, ddl);
   const temporary = path ? [] : await namesIn({ kind: 'own', database: TEMPORARY_DATABASE }, onlyViews, ddl);

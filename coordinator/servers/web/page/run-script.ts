@@ -18,7 +18,7 @@ export interface Result {
 /** One statement of a script. */
 export interface Run {
   readonly sql: string;
-  /** As it was before the statement. */
+  /** The session before the statement. */
   readonly session: SessionView;
   /** From 1. */
   readonly position: number;

@@ -71,7 +71,7 @@ function truncated(time: Operand, unit: Operand, units: Readonly<Record<string, 
   );
 }
 
-/** These also read a time of day with no date. */
+/** A part of the clock is also read from a time of day with no date. */
 function clockPart(name: string, part: (time: Sql) => Sql): Form[] {
   const withDate = (value: Sql): Sql => sql`regexp_replace(${value}, '^\s*(\d\d?:)', '1970-01-01 \1')`;
   return [

@@ -60,7 +60,7 @@ function convert(value: Operand, type: string): Sql | undefined {
   return type === 'TIMESTAMP' ? value : cast(withoutNanoseconds(value), type);
 }
 
-/** The kernel has no casts between numbers and timestamps, so these are in both dialects. */
+/** The kernel has no casts between numbers and timestamps, so both dialects get them from here. */
 function convertSeconds(value: Operand, type: string, isImpala: boolean): Sql | undefined {
   if (isNumber(value.type) && type === 'TIMESTAMP') {
     const kept = isImpala ? secondsWithinYears(value) : value;

@@ -87,7 +87,7 @@ function rewriteConnector({ connector }: FromItem, source: Source, isBeforeJoin:
   return source.copy(connector, hint === undefined ? [] : [[{ start: hint, end }, REMOVED]]);
 }
 
-/** The kernel's own error has no place, and does not say what the columns are. Gives those that may hold NaN. */
+/** The kernel's own error has no place, and does not say what the columns are. Gives the keys that may hold NaN. */
 async function checkUsing(
   open: number,
   sides: ReadonlyArray<Sql | undefined>,

@@ -18,7 +18,7 @@ interface Item {
   readonly span: Span;
   /** In lower case. */
   readonly alias: string | undefined;
-  /** Its alias, or the name of the column that it is. */
+  /** The item's alias, or the name of its column. */
   readonly name: string | undefined;
   /** False for what may stand for several, such as `*`. */
   readonly isOneColumn: boolean;

@@ -36,7 +36,7 @@ export interface Infix {
   readonly operator: string;
   readonly level: number;
   readonly isNegated: boolean;
-  /** The position after it. */
+  /** The position after the operator. */
   readonly end: number;
 }
 
