@@ -1,3 +1,4 @@
+import { type Data, Int32, makeData } from 'apache-arrow';
 import { cutInto } from '../storage/ranges.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 import type { FilePiece, FormatRead } from './format.ts';
@@ -11,6 +12,9 @@ export function cutEvenly({ size }: FileInfo, pieceBytes: number): FilePiece<Byt
 }
 
 export const FILE_NUMBER = { name: 'springbok_file_number', type: 'INTEGER' };
+
+export const fileNumberColumn = (fileNumber: number, rows: number): Data =>
+  makeData({ type: new Int32(), data: new Int32Array(rows).fill(fileNumber) });
 
 export interface Run<Piece> {
   readonly file: FileInfo;

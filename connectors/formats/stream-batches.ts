@@ -1,9 +1,9 @@
-import { type Data, Int32, makeData } from 'apache-arrow';
+import type { Data } from 'apache-arrow';
 import { mapBounded } from '../../base/index.ts';
 import { batchOf } from '../batch-builder.ts';
 import type { ReadContext } from '../contracts/context.ts';
 import { BatchMemory } from './batch-memory.ts';
-import { FILE_NUMBER } from './cut-evenly.ts';
+import { FILE_NUMBER, fileNumberColumn } from './cut-evenly.ts';
 import type { FormatRead } from './format.ts';
 import { unionAll } from './scan-sql.ts';
 
@@ -30,7 +30,7 @@ async function streamGroup(read: Requested, pieces: readonly StreamedPiece[], co
   const columns = conversions?.map((_, index) => ({ name: `f${index}`, type: 'VARCHAR' })) ?? read.columns;
   const isNumbered = read.fileNumbers !== undefined || columns.length === 0;
   const numbered = (data: readonly Data[], rows: number, fileNumber: number): readonly Data[] =>
-    isNumbered ? [...data, makeData({ type: new Int32(), data: new Int32Array(rows).fill(fileNumber) })] : data;
+    isNumbered ? [...data, fileNumberColumn(fileNumber, rows)] : data;
   const stream = context.createBatchStream({
     columns: isNumbered ? [...columns, FILE_NUMBER] : columns,
     emptyBatch: batchOf(numbered(emptyColumns, 0, 0), metadata),

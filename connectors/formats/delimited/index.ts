@@ -2,9 +2,9 @@ import { type Column, parseType, printType } from '../../../base/index.ts';
 import { cutEvenly } from '../cut-evenly.ts';
 import type { Format } from '../format.ts';
 import { inspectDelimited } from './inspect.ts';
-import type { LineProfile, LineRange } from './lines.ts';
+import type { LineProfile } from './lines.ts';
 import { asText } from './nested.ts';
-import { type DelimitedLayout, openDelimited } from './scan.ts';
+import { type DelimitedLayout, type DelimitedPiece, openDelimited } from './scan.ts';
 import { checkSyntax } from './syntax.ts';
 
 const PIECE_BYTES = 16 << 20;
@@ -13,7 +13,7 @@ const PIECE_BYTES = 16 << 20;
  * The text of declared tables. A row is a line, so a file is split without being read. `merge` takes the layout as its
  * options, and gives every value as text, within the lists, maps and structs that are declared.
  */
-export const format: Format<LineProfile, DelimitedLayout, LineRange> = {
+export const format: Format<LineProfile, DelimitedLayout, DelimitedPiece> = {
   optionNames: ['syntax', 'columns'],
   inspectsWholeFile: false,
   inspect: (file, _options, context) => inspectDelimited(file, context),
@@ -30,9 +30,9 @@ export const format: Format<LineProfile, DelimitedLayout, LineRange> = {
     };
   },
 
-  split({ file, profile }) {
-    const pieceBytes = profile.codec === 'none' ? PIECE_BYTES : file.size;
-    return cutEvenly(file, pieceBytes).map((cut) => ({ ...cut, piece: { ...cut.range, ...profile } }));
+  split({ file, profile: { codec } }) {
+    const pieceBytes = codec === 'none' ? PIECE_BYTES : file.size;
+    return cutEvenly(file, pieceBytes).map((piece) => ({ ...piece, piece: { ...piece.range, codec } }));
   },
 
   open: openDelimited,

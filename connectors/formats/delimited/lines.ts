@@ -1,14 +1,10 @@
 import { buffer } from 'node:stream/consumers';
-import { mapBounded } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { Codec } from '../../storage/compression/decompress.ts';
 import { decompress } from '../../storage/compression/decompress.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
-import { isOnDisk } from '../../storage/versions.ts';
 import { BatchMemory } from '../batch-memory.ts';
-import { type Run, runsOf } from '../cut-evenly.ts';
-import type { FormatRead } from '../format.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
 import { encodingOfMark, readBytes } from '../text/text-file.ts';
 
@@ -17,7 +13,6 @@ const LF = 0x0a;
 const CR = 0x0d;
 const MAX_LINE_BYTES = MAX_RECORD_MEGABYTES << 20;
 const FIRST_LOOK_BYTES = 16 << 10;
-const PARALLEL_FILES = 4;
 
 /** What a file's start tells of its lines. */
 export interface LineProfile {
@@ -25,9 +20,6 @@ export interface LineProfile {
   /** Of the whole file. */
   readonly estimatedRows: number;
 }
-
-/** The lines that start in a range of bytes. */
-export interface LineRange extends ByteRange, LineProfile {}
 
 const tooLong = ({ location }: FileInfo): Error =>
   cannotRead('LIMIT_EXCEEDED', location, `a line is longer than the limit of ${MAX_RECORD_MEGABYTES} MB`);
@@ -109,18 +101,4 @@ export async function* lineBlocks(
     if (length > MAX_LINE_BYTES) throw tooLong(file);
   }
   if (length > 0) yield withoutMark(Buffer.concat(held));
-}
-
-/** Downloads come before the query, whose threads would otherwise wait for them. */
-export async function fetchRuns<Piece extends LineRange>(
-  read: FormatRead<unknown, Piece>,
-  context: ReadContext,
-): Promise<Array<Run<Piece> & { readonly estimatedRows: number }>> {
-  const runs = runsOf(read);
-  const remote = runs.filter(({ file }) => !isOnDisk(file));
-  await mapBounded(remote, PARALLEL_FILES, ({ file, range }) => context.cache.fetch(file, [range], context));
-  return runs.map((run) => {
-    const { estimatedRows, start, end } = run.range;
-    return { ...run, estimatedRows: (estimatedRows * (end - start)) / run.file.size };
-  });
 }

@@ -1,15 +1,15 @@
 import type { Data } from 'apache-arrow';
-import { type Column, type DataType, parseType } from '../../../base/index.ts';
+import { type Column, type DataType, parseType, throwIfCancelled } from '../../../base/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
 import { batchOf, buildBatch } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead } from '../../storage/failures.ts';
+import type { ByteRange } from '../../storage/storage.ts';
 import { carrierOf } from '../avro/sql-types.ts';
-import type { Run } from '../cut-evenly.ts';
+import { FILE_NUMBER, fileNumberColumn, type Run, runsOf } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
-import { type SendRows, streamBatches } from '../stream-batches.ts';
-import { lineReader, type Target, type Targets } from './fields.ts';
-import { eachLine, fetchRuns, type LineRange, lineBlocks } from './lines.ts';
+import { lineReader, type Target } from './fields.ts';
+import { eachLine, type LineProfile, lineBlocks } from './lines.ts';
 import { asText, emptyIsNull, nestedReader } from './nested.ts';
 import { LineFault, type Syntax } from './syntax.ts';
 import { TextColumn } from './text-column.ts';
@@ -20,6 +20,8 @@ export interface DelimitedLayout {
   readonly columns: readonly Column[];
 }
 
+export type DelimitedPiece = ByteRange & Pick<LineProfile, 'codec'>;
+
 interface Wanted {
   readonly name: string;
   readonly position: number;
@@ -27,35 +29,20 @@ interface Wanted {
   readonly readNested: ((text: string | null) => unknown) | undefined;
 }
 
-function targetsOf(wanted: readonly Wanted[]): Targets {
-  const targets: Array<Target | undefined> = [];
-  for (const { position, type, readNested } of wanted) {
-    while (targets.length < position) targets.push(undefined);
-    targets[position] = { column: new TextColumn(emptyIsNull(type)), isNested: readNested !== undefined };
-  }
-  return targets;
-}
-
-function columnsOf(targets: Targets, wanted: readonly Wanted[]): Data[] {
-  return wanted.map(({ name, position, type, readNested }) => {
-    const texts = (targets[position] as Target).column.toData(name);
-    if (!readNested) return texts;
-    const values = batchToArrays(batchOf([texts])).map(([text]) => [readNested(text as string | null)]);
-    return buildBatch([carrierOf(asText(type))], values).data.children[0] as Data;
-  });
-}
-
-async function sendRun(
-  { file, range }: Run<LineRange>,
+async function* readRun(
+  { file, range }: Run<DelimitedPiece>,
   syntax: Syntax,
   wanted: readonly Wanted[],
-  send: SendRows,
   context: ReadContext,
-): Promise<void> {
+): AsyncGenerator<{ data: Data[]; rows: number }> {
   const skipsBlankLines = syntax.name === 'csv' && syntax.nullText !== undefined;
   let headerLines = range.start === 0 ? syntax.headerLines : 0;
   for await (const bytes of lineBlocks(file, range, range.codec, context)) {
-    const targets = targetsOf(wanted);
+    const targets: Array<Target | undefined> = [];
+    for (const { position, type, readNested } of wanted) {
+      while (targets.length < position) targets.push(undefined);
+      targets[position] = { column: new TextColumn(emptyIsNull(type)), isNested: readNested !== undefined };
+    }
     const readLine = lineReader(bytes, syntax, targets);
     let rows = 0;
     eachLine(bytes, (start, end) => {
@@ -66,13 +53,19 @@ async function sendRun(
         rows++;
       }
     });
-    await send(columnsOf(targets, wanted), rows);
+    const data = wanted.map(({ name, position, type, readNested }) => {
+      const texts = (targets[position] as Target).column.toData(name);
+      if (!readNested) return texts;
+      const values = batchToArrays(batchOf([texts])).map(([text]) => [readNested(text as string | null)]);
+      return buildBatch([carrierOf(asText(type))], values).data.children[0] as Data;
+    });
+    if (rows > 0) yield { data, rows };
   }
   if (headerLines > 0 && range.end < file.size) throw new LineFault(`its header is longer than ${range.end} bytes`);
 }
 
 export async function openDelimited(
-  read: FormatRead<DelimitedLayout, LineRange>,
+  read: FormatRead<DelimitedLayout, DelimitedPiece>,
   context: ReadContext,
 ): Promise<string> {
   const { syntax, columns } = read.layout;
@@ -82,13 +75,19 @@ export async function openDelimited(
     const isNested = type.kind !== 'scalar' && syntax.name === 'text';
     return { name, position, type, readNested: isNested ? nestedReader(type, syntax) : undefined };
   });
-  const emptyColumns = columnsOf(targetsOf(wanted), wanted);
-  const pieces = (await fetchRuns(read, context)).map((run) => {
-    const produce = (send: SendRows): Promise<void> =>
-      sendRun(run, syntax, wanted, send, context).catch((error: unknown) => {
-        throw error instanceof LineFault ? cannotRead('BAD_DATA', run.file.location, error.message) : error;
-      });
-    return { ...run, emptyColumns, produce };
-  });
-  return streamBatches(read, pieces, context);
+  // A row buffer and not a stream, which takes longer for each of many small files.
+  const isNumbered = read.fileNumbers !== undefined || wanted.length === 0;
+  const buffer = context.createRowBuffer(isNumbered ? [...read.columns, FILE_NUMBER] : read.columns);
+  for (const run of runsOf(read)) {
+    try {
+      for await (const { data, rows } of readRun(run, syntax, wanted, context)) {
+        await buffer.append(batchOf(isNumbered ? [...data, fileNumberColumn(run.fileNumber, rows)] : data));
+        context.metrics.rowsScanned += rows;
+        throwIfCancelled(context.signal);
+      }
+    } catch (error) {
+      throw error instanceof LineFault ? cannotRead('BAD_DATA', run.file.location, error.message) : error;
+    }
+  }
+  return buffer.seal();
 }

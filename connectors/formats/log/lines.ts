@@ -1,10 +1,9 @@
 import { Data, Utf8View } from 'apache-arrow';
 import { BatchMemory } from '../batch-memory.ts';
-import { fetchRuns } from '../delimited/lines.ts';
 import type { Format } from '../format.ts';
 import { type StreamedPiece, streamBatches } from '../stream-batches.ts';
 import { textOptions } from '../text/options.ts';
-import { cutLog, inspectStart, LogLines, type LogRange, type LogStart } from './log-file.ts';
+import { cutLog, fetchRuns, inspectStart, LogLines, type LogRange, type LogStart } from './log-file.ts';
 import { LINES_OPTION_NAMES } from './options.ts';
 
 const LF = 0x0a;

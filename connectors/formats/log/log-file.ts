@@ -1,17 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { throwIfCancelled } from '../../../base/index.ts';
+import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import type { Codec } from '../../storage/compression/decompress.ts';
-import { type Compression, compressionOf, decompress } from '../../storage/compression/decompress.ts';
+import { type Codec, type Compression, compressionOf, decompress } from '../../storage/compression/decompress.ts';
 import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import { storageFor } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { isOnDisk } from '../../storage/versions.ts';
 import type { BatchMemory } from '../batch-memory.ts';
-import { cutEvenly } from '../cut-evenly.ts';
+import { cutEvenly, type Run, runsOf } from '../cut-evenly.ts';
 import { eachLine, type LineProfile, lineBlocks } from '../delimited/lines.ts';
-import type { FilePiece } from '../format.ts';
+import type { FilePiece, FormatRead } from '../format.ts';
 import { binaryKindOf, headOf, notText, SIGNATURE_BYTES } from '../signatures.ts';
 import type { TextOptions } from '../text/options.ts';
 import { encodingOfMark, invalidBytes, refuseWideText } from '../text/text-file.ts';
@@ -24,8 +23,10 @@ export interface LogStart extends LineProfile {
   readonly headDigest?: string | undefined;
 }
 
+/** The lines that start in a range of bytes. */
 export interface LogRange extends ByteRange, LogStart {}
 
+const PARALLEL_FILES = 4;
 const GUESSED_PACKING_RATIO = 8;
 
 async function headAs(file: FileInfo, codec: Codec, context: ReadContext): Promise<Buffer> {
@@ -64,6 +65,20 @@ export function cutLog(
 ): FilePiece<LogRange>[] {
   const pieces = cutEvenly(file, codec === 'none' && encoding === 'utf-8' ? pieceBytes : file.size);
   return pieces.map((piece) => ({ ...piece, piece: { ...piece.range, codec, encoding, headDigest, estimatedRows } }));
+}
+
+/** Downloads come before the query, whose threads would otherwise wait for them. */
+export async function fetchRuns<Piece extends LogRange>(
+  read: FormatRead<unknown, Piece>,
+  context: ReadContext,
+): Promise<Array<Run<Piece> & { readonly estimatedRows: number }>> {
+  const runs = runsOf(read);
+  const remote = runs.filter(({ file }) => !isOnDisk(file));
+  await mapBounded(remote, PARALLEL_FILES, ({ file, range }) => context.cache.fetch(file, [range], context));
+  return runs.map((run) => {
+    const { estimatedRows, start, end } = run.range;
+    return { ...run, estimatedRows: (estimatedRows * (end - start)) / run.file.size };
+  });
 }
 
 /** A range of a log, read in blocks of whole lines. */

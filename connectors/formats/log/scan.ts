@@ -1,10 +1,9 @@
 import { type Data, Utf8 } from 'apache-arrow';
 import { ColumnBuilder } from '../../column-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { fetchRuns } from '../delimited/lines.ts';
 import type { FormatRead } from '../format.ts';
 import { type SendRows, streamBatches } from '../stream-batches.ts';
-import { LogLines, type LogRange } from './log-file.ts';
+import { fetchRuns, LogLines, type LogRange } from './log-file.ts';
 import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
 import type { CompiledPattern, LinePattern } from './pattern.ts';
 
