@@ -4,14 +4,6 @@ import type { FormatOptions } from './format.ts';
 /** The options that every format takes. Columns always match by name, so `union_by_name` changes nothing. */
 const TABLE_OPTIONS = ['filename', 'hive_partitioning', 'union_by_name'];
 
-export function booleanOption(options: FormatOptions, name: string): boolean | undefined {
-  const value = options[name];
-  if (value === undefined) return undefined;
-  const text = String(value).toLowerCase();
-  if (['true', '1', 'false', '0'].includes(text)) return text === 'true' || text === '1';
-  throw new SpringbokError('INVALID_QUERY', `The option ${name} must be true or false`);
-}
-
 /** The options that are the format's own. Any that neither it nor the table takes is refused. */
 export function formatOptions(options: FormatOptions, format: string, known: readonly string[]): FormatOptions {
   const own = Object.entries(options).filter(([name]) => !TABLE_OPTIONS.includes(name));

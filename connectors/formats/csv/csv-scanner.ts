@@ -4,13 +4,12 @@ import { TableBody } from '../finder/table-body.ts';
 import { hasSpellings } from '../spellings/column.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
 import { badLine } from '../text/errors.ts';
-import { literal } from '../text/patterns.ts';
 import type { KnownLines, Scanner, Segment } from '../text/scanner.ts';
 import type { TextWindow } from '../text/windows.ts';
 import { HIVE_DELIMITER } from './delimiter.ts';
-import { KnownRows, knownFields, mayHoldLongDoubles } from './known-rows.ts';
-import { type CsvOptions, declaredType } from './options.ts';
-import { BLANKS, type CsvRecord, RecordReader } from './records.ts';
+import { KnownRows } from './known-rows.ts';
+import { type CsvOptions, declaredTypeAt } from './options.ts';
+import { type CsvRecord, RecordReader } from './records.ts';
 import { isRow, misfit, QuotingError } from './row-rules.ts';
 import { CsvRow } from './sample.ts';
 import type { CsvStart, Dialect } from './table-start.ts';
@@ -68,14 +67,12 @@ export class CsvScanner implements Scanner {
     this.#skipped = 'skipped' in search ? search.skipped.map(({ line }) => line) : [];
     this.columns = start.names.map(
       (name, position) =>
-        new ColumnObserver(start.dialect.nulls, options, !hasSpellings(declaredType(options, name, position))),
+        new ColumnObserver(start.dialect.nulls, options, !hasSpellings(declaredTypeAt(options, name, position))),
     );
     const footer = options.footer ?? (start.dialect.delimiter === HIVE_DELIMITER ? 0 : undefined);
-    this.body =
-      'withSums' in search
-        ? new TableBody(start.table, { ...options, footer, ...search }, (row) => this.#addRow(row))
-        : undefined;
-    const { dialect } = start;
+    const { dialect, table } = start;
+    if ('withSums' in search)
+      this.body = new TableBody(table, { ...options, footer, ...search }, (row) => this.#addRow(row));
     const seesAll = 'withSums' in search && (search.withSums || options.footer);
     const isRegular = !dialect.trim && !dialect.comment && kernelKnows(dialect);
     this.#known = isRegular && !seesAll ? new KnownRows(this.columns, dialect, start.headerText) : undefined;
@@ -100,8 +97,7 @@ export class CsvScanner implements Scanner {
       // The row below a gap may be a header, which only the next row shows.
       const run = row.followsGap ? undefined : this.#known?.runAt(window.text, reader.position);
       if (!run?.count) continue;
-      const rows = this.passRows(window.lineAt(reader.position), run.count);
-      segment.rows += rows;
+      segment.rows += this.passRows(window.lineAt(reader.position), run.count);
       reader.position = run.end;
     }
     window.used = reader.position;
@@ -115,18 +111,7 @@ export class CsvScanner implements Scanner {
   }
 
   knownLines(): KnownLines | undefined {
-    const { dialect, headerText } = this.#start;
-    const { delimiter, quote, lineEnd } = dialect;
-    if (!this.#isTidy || !this.#known) return undefined;
-    return {
-      pattern: knownFields(this.columns, dialect, false).join(literal(delimiter)),
-      // Among columns of text, a repeated header would pass for a row.
-      except: this.columns.every(({ isText }) => isText) ? headerText : undefined,
-      exceptEnding: this.#known.loneEnding,
-      lineEnd,
-      filler: `${delimiter}${quote}${BLANKS}`,
-      hasLongDoubles: mayHoldLongDoubles(this.columns),
-    };
+    return this.#isTidy ? this.#known?.lines : undefined;
   }
 
   #countSkipped(line: number, count: number): number {

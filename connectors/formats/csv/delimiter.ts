@@ -67,14 +67,25 @@ function score(rows: readonly CsvRow[], delimiter: string, options: CsvOptions):
   return [(regular.length + unquoted.length) / rows.length, Number(delimiter < ' '), typed, width];
 }
 
+/** As R and NumPy save tables. A space is so common within values that only fractions and quotes prove it a delimiter. */
+function isSpaceSeparated(rows: readonly CsvRow[], options: CsvOptions): boolean {
+  const [top, ...body] = rows;
+  const fits = (row: CsvRow): boolean =>
+    [0, row.record.quoted[0] === 0 ? 1 : 0].includes(row.fieldCount - (top?.fieldCount ?? 0)) &&
+    row.record.fields.every((text, at) => row.record.quoted.includes(at) || (text && row.classOf(at) !== 'text')) &&
+    classOf(row.record.fields.join(' '), options) === 'text';
+  const isProof = ({ record }: CsvRow): boolean => record.quoted.length > 0 || /\d\.\d/.test(record.fields.join());
+  return rows.every(isSplit) && body.every(fits) && body.some(isProof);
+}
+
 export function findDelimiter(head: Head, start: number, options: CsvOptions): string {
+  const rowsWith = (sign: string): CsvRow[] =>
+    sampleRows(head, start, syntaxWith(sign, head, start, options), ROWS_TRIED, options);
   const scored = CANDIDATES.flatMap((delimiter) => {
-    if (!head.text.includes(delimiter, start)) return [];
-    const rows = sampleRows(head, start, syntaxWith(delimiter, head, start, options), ROWS_TRIED, options);
-    const points = score(rows, delimiter, options);
+    const points = head.text.includes(delimiter, start) && score(rowsWith(delimiter), delimiter, options);
     return points ? [{ delimiter, points }] : [];
   });
   scored.sort((a, b) => b.points.map((points, i) => points - (a.points[i] ?? 0)).find(Boolean) ?? 0);
   if (scored.some(({ delimiter }) => delimiter === HIVE_DELIMITER)) return HIVE_DELIMITER;
-  return scored[0]?.delimiter ?? NO_DELIMITER;
+  return scored[0]?.delimiter ?? (isSpaceSeparated(rowsWith(' '), options) ? ' ' : NO_DELIMITER);
 }

@@ -1,11 +1,11 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { hasCode } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { SkippedRow } from '../finder/skipped.ts';
 import { skippedAtStart } from '../finder/table-start.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import { type Extent, scanFile } from '../text/scan-file.ts';
-import { countLineBreaks, openTextFile, type TextFile } from '../text/text-file.ts';
+import { openTextFile, type TextFile } from '../text/text-file.ts';
 import { CsvScanner, type Search } from './csv-scanner.ts';
 import type { CsvOptions } from './options.ts';
 import { QuotingError } from './row-rules.ts';
@@ -41,22 +41,13 @@ async function scanRows(
   search: Search,
   context: ReadContext,
 ): Promise<Scanned> {
-  const { preamble } = start;
+  const [{ preamble }, { pieceBytes }] = [start, options];
   const scanner = new CsvScanner(file.location, start, options, search);
-  const firstLine = 1 + countLineBreaks(preamble, 0, preamble.length);
-  const scan = {
-    file,
-    scanner,
-    preamble,
-    firstLine,
-    pieceBytes: options.pieceBytes,
-    splittable: true,
-    smallBytes: SMALL_BYTES,
-  };
+  const scan = { file, scanner, preamble, pieceBytes, splittable: true, smallBytes: SMALL_BYTES };
   const { body } = scanner;
   const extent = await scanFile(scan, context).catch((error: unknown) => {
     // A total need not have all the fields of a row.
-    if (!body?.needsSums || !(error instanceof SpringbokError && error.code === 'BAD_DATA')) throw error;
+    if (!body?.needsSums || !hasCode(error, 'BAD_DATA')) throw error;
   });
   if ('skipped' in search) return { scanner, extent: extent as Extent, skipped: search.skipped };
   const outcome = extent && body?.finish(refuseIn(file.location));
@@ -68,22 +59,18 @@ async function scanRows(
 async function inspectWith(file: TextFile, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
   const start = await findCsvStart(file, options);
   const { dialect, names, namedFields, table } = start;
-  const withSums = start.isShort;
-  const { scanner, extent, skipped } = await scanRows(file, start, options, { withSums }, context);
-  const skips = (index: number): boolean => {
-    const [from = 0, to = Infinity] = extent.segments.slice(index, index + 2).map(({ line }) => line);
-    return skipped.some(({ line }) => line >= from && line < to);
-  };
+  const { scanner, extent, skipped } = await scanRows(file, start, options, { withSums: start.isShort }, context);
+  for (const [index, segment] of extent.segments.entries()) {
+    const end = extent.segments[index + 1]?.line ?? Infinity;
+    segment.tidy &&= !skipped.some(({ line }) => line >= segment.line && line < end);
+  }
   const columns = scanner.columns.map(({ evidence }, index) => ({ name: names[index] as string, evidence }));
   const lastUsed = columns.findLastIndex(({ evidence }) =>
     Object.values(evidence.kinds).some(({ value }) => value !== ''),
   );
   return {
     dialect,
-    extent: {
-      ...extent,
-      segments: extent.segments.map((segment, index) => ({ ...segment, tidy: segment.tidy && !skips(index) })),
-    },
+    extent,
     hasHeader: table.header !== undefined,
     hasPlainStart: start.isPlain,
     skipped: [...skippedAtStart(table), ...skipped],
@@ -99,11 +86,10 @@ export async function inspectCsv(info: FileInfo, options: CsvOptions, context: R
     return await inspectWith(file, options, context);
   } catch (error) {
     // The first quote that shows a file's way of quoting may come anywhere.
-    if (!(error instanceof QuotingError)) throw error;
-    if (options.quote !== undefined || options.escape !== undefined) throw error;
+    if (!(error instanceof QuotingError) || options.quote !== undefined || options.escape !== undefined) throw error;
     for (const other of [{ escape: '\\' }, { quote: '' }]) {
       const profile = await inspectWith(file, { ...options, ...other }, context).catch((again: unknown) => {
-        if (!(again instanceof SpringbokError && again.code === 'BAD_DATA')) throw again;
+        if (!hasCode(again, 'BAD_DATA')) throw again;
       });
       // Only tab-separated files are commonly written with no quoting at all.
       if (profile && (profile.dialect.quote !== '' || profile.dialect.delimiter === '\t')) return profile;

@@ -2,6 +2,7 @@ import { TOTAL_START } from '../finder/words.ts';
 import type { ColumnObserver } from '../spellings/observer.ts';
 import { hasLongDoubles } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
+import type { KnownLines } from '../text/scanner.ts';
 import { BLANKS } from './records.ts';
 import type { Dialect } from './table-start.ts';
 
@@ -20,7 +21,7 @@ const HEADER_PREFIX = 40;
 const LONG_NUMBERS = /[\d.]{17,}(?:[eE][+-]?\d+)?/g;
 
 /** For each field of a tidy record, a pattern of the values that would add nothing. */
-export function knownFields(columns: readonly ColumnObserver[], dialect: Dialect, listsAll: boolean): string[] {
+function knownFields(columns: readonly ColumnObserver[], dialect: Dialect, listsAll: boolean): string[] {
   const { delimiter, quote, width } = dialect;
   const [q, e] = [literal(quote), literal(dialect.escape)];
   const inner = `[^${q}${e}\\r\\n\\x00]*`;
@@ -39,7 +40,7 @@ export function knownFields(columns: readonly ColumnObserver[], dialect: Dialect
   });
 }
 
-export const mayHoldLongDoubles = (columns: readonly ColumnObserver[]): boolean =>
+const mayHoldLongDoubles = (columns: readonly ColumnObserver[]): boolean =>
   columns.some(({ evidence }) => hasLongDoubles(evidence.range));
 
 /** Finds runs of known rows. A blank row, a lone value, a total and the header are never known. */
@@ -60,10 +61,11 @@ export class KnownRows {
     this.#header = header;
   }
 
-  /** How a row with only a first value ends, while such rows are rare. */
-  get loneEnding(): string | undefined {
-    const { delimiter, width } = this.#dialect;
-    return width > 1 && this.loneRows < USUAL_LONE_ROWS ? delimiter.repeat(width - 1) : undefined;
+  /** The same patterns, for the kernel. */
+  get lines(): KnownLines {
+    const { delimiter, lineEnd } = this.#dialect;
+    const pattern = knownFields(this.#columns, this.#dialect, false).join(literal(delimiter));
+    return { pattern, except: this.#suspects(), lineEnd, hasLongDoubles: mayHoldLongDoubles(this.#columns) };
   }
 
   /** The known rows from `start` on, but for the last, which the finder compares with the row that follows it. */
@@ -81,21 +83,27 @@ export class KnownRows {
     return { count: Math.max(count, 0), end };
   }
 
+  /** Matches the start of a line that the finder must see. */
+  #suspects(): string {
+    const [{ delimiter, quote, width }, header] = [this.#dialect, this.#header];
+    const d = literal(delimiter);
+    return anyOf([
+      `[${literal(delimiter + quote + BLANKS)}]*$|\ufeff`,
+      `(?:[^${d}\\n]*${d})?"?${TOTAL_START}(?:[^a-z]|$)`,
+      ...(width > 1 && this.loneRows < USUAL_LONE_ROWS ? [`[^${d}\\n]*${d}+$`] : []),
+      ...(header ? [literal(header.slice(0, HEADER_PREFIX)) + (header.length > HEADER_PREFIX ? '' : '$')] : []),
+    ]);
+  }
+
   /** An outdated pattern is only slower, so it is compiled anew less and less often. */
   #compile(): void {
     this.#compilesAt += Math.min(9 * this.#compilesAt, MAX_ROWS_BETWEEN_COMPILING);
-    const { delimiter, quote, lineEnd, width } = this.#dialect;
+    const { delimiter, lineEnd, width } = this.#dialect;
     const [d, end] = [literal(delimiter), literal(lineEnd)];
-    const suspects = [
-      `[${literal(delimiter + quote + BLANKS)}]*${end}|\ufeff`,
-      `(?:[^${d}\\n]*${d})?"?${TOTAL_START}(?![a-z])`,
-      ...(this.loneEnding ? [`[^${d}\\n]*${d}{${width - 1}}${end}`] : []),
-      ...(this.#header ? [literal(this.#header.slice(0, HEADER_PREFIX))] : []),
-    ];
     const fields = knownFields(this.#columns, this.#dialect, true).map(
       (field, at) => field + (at < width - 1 ? d : end),
     );
-    this.#patterns = [new RegExp(`(?!${anyOf(suspects)})`, 'iy')];
+    this.#patterns = [new RegExp(`(?!${this.#suspects()})`, 'imy')];
     for (let at = 0; at < width; at += FIELDS_PER_PATTERN)
       this.#patterns.push(new RegExp(fields.slice(at, at + FIELDS_PER_PATTERN).join(''), 'y'));
     this.#checksLongNumbers = mayHoldLongDoubles(this.#columns);

@@ -1,21 +1,26 @@
 import { type Column, isNested, SpringbokError } from '../../../base/index.ts';
 import { FINDER_OPTION_NAMES, type FinderOptions, finderOptions } from '../finder/grid.ts';
 import type { FormatOptions } from '../format.ts';
-import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
-import { columnNamed, fieldsOption, typeOption } from '../text/declared-type.ts';
+import {
+  declaredType,
+  TYPES_OPTION,
+  TYPING_OPTION_NAMES,
+  type TypingOptions,
+  typingOptions,
+} from '../spellings/options.ts';
+import { fieldsOption, typeOption } from '../text/declared-type.ts';
 import {
   badOption,
   flagOption,
   optionValue,
   TEXT_OPTION_NAMES,
   type TextOptions,
-  TYPES_OPTION,
   textListOption,
   textOption,
   textOptions,
 } from '../text/options.ts';
 
-export interface CsvOptions extends TextOptions, FinderOptions {
+export interface CsvOptions extends TextOptions, FinderOptions, TypingOptions {
   readonly delimiter: string | undefined;
   readonly quote: string | undefined;
   readonly escape: string | undefined;
@@ -23,23 +28,17 @@ export interface CsvOptions extends TextOptions, FinderOptions {
   readonly trim: boolean | undefined;
   readonly quotedNulls: boolean | undefined;
   readonly nullPadding: boolean | undefined;
-  readonly nulls: readonly string[] | undefined;
   /** For the first columns, in order. */
   readonly names: readonly string[];
   /** Set if `names` are all the columns. */
   readonly width: number | undefined;
-  readonly typesByName: readonly Column[];
   readonly typesByPosition: readonly Column[];
-  readonly allText: boolean;
-  readonly decimalMark: '.' | ',' | undefined;
 }
 
 export const OPTION_NAMES: readonly string[] = [
-  ...TEXT_OPTION_NAMES,
+  ...[...TEXT_OPTION_NAMES, ...FINDER_OPTION_NAMES, ...TYPING_OPTION_NAMES],
   ...['delim', 'sep', 'delimiter', 'quote', 'escape', 'comment', 'trim', 'null_padding'],
-  ...['nullstr', 'allow_quoted_nulls', 'names', 'column_names', 'all_varchar'],
-  ...FINDER_OPTION_NAMES,
-  ...MARK_OPTION_NAMES,
+  ...['allow_quoted_nulls', 'names', 'column_names'],
 ];
 
 function signOption(options: FormatOptions, name: string): string | undefined {
@@ -63,12 +62,8 @@ export function csvOptions(options: FormatOptions): CsvOptions {
   const types = optionValue(options, ...TYPES_OPTION);
   const listed = Array.isArray(types) ? types : undefined;
   // An object lists keys that are numbers first, wherever they were typed.
-  if (
-    columns &&
-    columns.length > 1 &&
-    !Array.isArray(options.columns) &&
-    /^(0|[1-9]\d*)$/.test(columns[0]?.name ?? '')
-  ) {
+  const mayBeReordered = columns?.[1] && !Array.isArray(options.columns);
+  if (mayBeReordered && /^(0|[1-9]\d*)$/.test(columns[0]?.name ?? '')) {
     throw badOption('columns', 'free of names that are numbers. Give the options names and types as lists');
   }
   if (columns && (names || types)) throw badOption('columns', 'given without names and types');
@@ -78,34 +73,27 @@ export function csvOptions(options: FormatOptions): CsvOptions {
   if ([...typesByName, ...typesByPosition].some(({ type }) => isNested(type))) {
     throw new SpringbokError('UNSUPPORTED', 'A CSV column cannot be a list, struct or map. Read it as VARCHAR or JSON');
   }
-  const [delimiter, quote, nulls] = [
-    delimiterOption(options),
-    signOption(options, 'quote'),
-    textListOption(options, 'nullstr'),
-  ];
+  const [delimiter, quote] = [delimiterOption(options), signOption(options, 'quote')];
+  const typing = typingOptions(options, typesByName);
   if (delimiter?.includes((quote ?? '"') || '\0')) throw badOption('delim', 'free of the quote character');
-  if (nulls?.some((text) => /["\r\n\0]/.test(text))) throw badOption('nullstr', 'free of quotes and line breaks');
+  if (typing.nulls.some((text) => /["\r\n\0]/.test(text))) throw badOption('nullstr', 'free of quotes and line breaks');
   return {
     ...textOptions(options),
+    ...finderOptions(options),
+    ...typing,
     delimiter,
     quote,
-    nulls,
     escape: signOption(options, 'escape'),
     comment: signOption(options, 'comment') || undefined,
-    ...finderOptions(options),
     trim: flagOption(options, 'trim'),
     quotedNulls: flagOption(options, 'allow_quoted_nulls'),
     nullPadding: flagOption(options, 'null_padding'),
     names: columns?.map(({ name }) => name) ?? names ?? [],
     width: columns?.length,
-    typesByName,
     typesByPosition,
-    allText: flagOption(options, 'all_varchar') ?? false,
-    decimalMark: decimalMarkOption(options),
   };
 }
 
-export function declaredType(options: CsvOptions, name: string, position: number): string | undefined {
-  const column = options.typesByPosition[position] ?? columnNamed(options.typesByName, name);
-  return column?.type ?? (options.allText ? 'VARCHAR' : undefined);
+export function declaredTypeAt(options: CsvOptions, name: string, position: number): string | undefined {
+  return options.typesByPosition[position]?.type ?? declaredType(options, name);
 }

@@ -1,12 +1,11 @@
 import { type Column, quoteText, SpringbokError } from '../../../base/index.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
-import { convert, doubtfulValue } from '../spellings/column.ts';
-import { type Evidence, examplesOf } from '../spellings/evidence.ts';
-import { foldText } from '../text/names.ts';
+import { convertValues } from '../spellings/conversion.ts';
+import { byFoldedName, foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import { kernelKnows } from './csv-scanner.ts';
 import type { CsvProfile } from './inspect.ts';
-import { csvOptions } from './options.ts';
+import { csvOptions, declaredTypeAt } from './options.ts';
 import { type CsvRecord, RecordReader } from './records.ts';
 import { isRow, misfit } from './row-rules.ts';
 import { type CsvLayout, fileColumns } from './schema.ts';
@@ -27,35 +26,27 @@ export function splitCsv(
   wanted: readonly Column[],
 ): FilePiece<TextPiece<CsvScan>>[] {
   const { dialect, hasHeader, hasQuotedLineBreaks, fields } = profile;
-  const present = fileColumns(profile, csvOptions(layout.options), layout.habits);
-  const byName = new Map(present.map((column) => [foldText(column.name), column]));
+  const options = csvOptions(layout.options);
+  const typing = { ...options, nulls: dialect.nulls };
+  const byName = byFoldedName(fileColumns(profile, layout.habits));
   const types: Record<number, string> = {};
-  const columns = wanted.map(({ name, type }) => {
-    const column = byName.get(foldText(name));
-    if (!column) return `CAST(NULL AS ${type})`;
-    const { position, interpretation, declared } = column;
-    const { doubt } = interpretation;
-    if (doubt && type !== 'VARCHAR') throw doubtfulValue(file.location, name, doubt);
-    const evidence = profile.columns[position]?.evidence as Evidence;
-    const examples = examplesOf(evidence);
-    const { readAs, sql } = convert(
+  const columns = wanted.map((column) => {
+    const [own] = byName.get(foldText(column.name)) ?? [];
+    if (!own) return `CAST(NULL AS ${column.type})`;
+    const { name, position } = own;
+    const values = { ...own, location: file.location };
+    const { readAs, sql } = convertValues(
       `f${position}`,
-      { type, isDeclared: declared !== undefined },
-      { evidence, interpretation, nulls: dialect.nulls },
-      { location: file.location, column: name, examples },
+      column,
+      values,
+      typing,
+      declaredTypeAt(options, name, position),
     );
     if (readAs !== 'VARCHAR') types[position] = readAs;
     return sql;
   });
-  const scan = {
-    dialect,
-    hasHeader,
-    hasQuotedLineBreaks,
-    fields,
-    types,
-    columns,
-    skipped: profile.skipped.map(({ line }) => line),
-  };
+  const skipped = profile.skipped.map(({ line }) => line);
+  const scan = { dialect, hasHeader, hasQuotedLineBreaks, fields, types, columns, skipped };
   return cutIntoPieces(profile.extent, scan, { start: profile.hasPlainStart, records: kernelKnows(dialect) });
 }
 

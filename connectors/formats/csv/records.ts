@@ -158,10 +158,6 @@ const isVisibleAscii = (code: number): boolean => code > SPACE && code < 0x7f;
 
 /** Blank lines, comments, and the rows of bare delimiters that spreadsheets leave. A lone `""` is a value. */
 export function isEmptyRecord({ fields, quoted }: CsvRecord): boolean {
-  if (
-    (quoted.length === 1 && fields.length === 1) ||
-    (fields[0] !== undefined && isVisibleAscii(fields[0].charCodeAt(0)))
-  )
-    return false;
+  if ((quoted.length === 1 && fields.length === 1) || isVisibleAscii(fields[0]?.charCodeAt(0) ?? 0)) return false;
   return fields.every((field) => BLANK_FIELD.test(field));
 }

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { counted, SpringbokError } from '../../../base/index.ts';
 import { badLine } from '../text/errors.ts';
 import { type CsvRecord, isEmptyRecord } from './records.ts';
 import type { Dialect } from './table-start.ts';
@@ -25,7 +25,7 @@ export function misfit(record: CsvRecord, columns: number, required: number, dia
   const { fields, fault } = record;
   if (fault) return fault;
   if (fields.length >= required && fields.length <= columns) return undefined;
-  const counts = `${fields.length} field${fields.length === 1 ? '' : 's'}, and the table has ${required} column${required === 1 ? '' : 's'}`;
+  const counts = `${counted(fields.length, 'field')}, and the table has ${counted(required, 'column')}`;
   if (fields.length > columns && fields.slice(columns).some((field) => field.trim() !== '')) {
     return `it has ${counts}. Put quotes around a value that holds the delimiter, or check the options delim and skip`;
   }

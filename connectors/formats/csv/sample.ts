@@ -44,7 +44,7 @@ export class CsvRow implements GridRow {
   classOf(column: number): ValueClass {
     const text = this.text(column);
     this.#classes ??= [];
-    this.#classes[column] ??= this.#options.nulls?.includes(text) ? 'missing' : classOf(text, this.#options);
+    this.#classes[column] ??= this.#options.nulls.includes(text) ? 'missing' : classOf(text, this.#options);
     return this.#classes[column];
   }
 }

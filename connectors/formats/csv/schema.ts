@@ -1,37 +1,38 @@
 import { SpringbokError } from '../../../base/index.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { commonType, interpret } from '../spellings/column.ts';
-import type { Evidence } from '../spellings/evidence.ts';
-import { habitsOf } from '../spellings/habits.ts';
-import type { Habits, Interpretation } from '../spellings/interpretation.ts';
+import { habitsOf, typeOfValues, type Values } from '../spellings/column.ts';
+import type { Habits } from '../spellings/evidence.ts';
 import { requireColumns } from '../text/declared-type.ts';
-import { foldText } from '../text/names.ts';
+import { byFoldedName, foldText } from '../text/names.ts';
 import { totalRows } from '../text/pieces.ts';
 import type { CsvProfile } from './inspect.ts';
-import { type CsvOptions, csvOptions, declaredType } from './options.ts';
+import { csvOptions, declaredTypeAt } from './options.ts';
 
 export interface CsvLayout {
   readonly options: FormatOptions;
   readonly habits: Habits;
 }
 
-const evidenceOf = ({ columns }: CsvProfile): Evidence[] => columns.map(({ evidence }) => evidence);
+type FileColumn = Values & { readonly name: string; readonly position: number };
 
-export interface FileColumn {
-  readonly name: string;
-  readonly position: number;
-  readonly declared: string | undefined;
-  readonly interpretation: Interpretation;
+/** Each of a file's columns, with the habits of the file or else of the table. */
+export function fileColumns({ columns, dialect }: CsvProfile, table: Habits): FileColumn[] {
+  const habits = habitsOf(
+    columns.map(({ evidence }) => evidence),
+    { ...table, delimiter: dialect.delimiter },
+  );
+  return columns.map((column, position) => ({ ...column, position, habits }));
 }
 
-export function fileColumns(profile: CsvProfile, options: CsvOptions, table: Habits): FileColumn[] {
-  const { delimiter } = profile.dialect;
-  const file = { ...habitsOf(evidenceOf(profile), table), delimiter };
-  return profile.columns.map(({ name, evidence }, position) => {
-    const declared = declaredType(options, name, position);
-    return { name, position, declared, interpretation: interpret(evidence, file, options, declared) };
-  });
+/** A column proves more with its values in all files than with those of each, as `1.234` does with `2,5`. */
+function tableHabits(profiles: readonly CsvProfile[]): Habits {
+  if (new Set(profiles.map(({ dialect }) => dialect.delimiter)).size > 1) return {};
+  const columns = profiles.flatMap((profile) => profile.columns);
+  const united = [...byFoldedName(columns).values()].map((same) => ({
+    kinds: Object.fromEntries(same.flatMap(({ evidence }) => Object.entries(evidence.kinds))),
+  }));
+  return habitsOf([...columns.map(({ evidence }) => evidence), ...united]);
 }
 
 function requireSameHeading(files: readonly InspectedFile<CsvProfile>[]): void {
@@ -53,22 +54,16 @@ export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: For
   const options = csvOptions(given);
   if (options.names.length === 0 && options.header === undefined) requireSameHeading(files);
   const profiles = files.map(({ profile }) => profile);
-  const isOneWriter = new Set(profiles.map(({ dialect }) => dialect.delimiter)).size === 1;
-  const habits = isOneWriter ? habitsOf(profiles.flatMap(evidenceOf)) : {};
-  const byName = new Map<string, FileColumn[]>();
-  for (const column of profiles.flatMap((profile) => fileColumns(profile, options, habits))) {
-    const same = byName.get(foldText(column.name));
-    if (same) same.push(column);
-    else byName.set(foldText(column.name), [column]);
-  }
-  requireColumns(options.typesByName, [...byName.keys()], files[0]?.file.location ?? '');
+  const habits = tableHabits(profiles);
+  const byName = byFoldedName(profiles.flatMap((profile) => fileColumns(profile, habits)));
   if (byName.size > 0 && options.typesByPosition.length > byName.size) {
     throw new SpringbokError('INVALID_QUERY', `The option types lists more types than the ${byName.size} columns`);
   }
   const columns = [...byName.values()].map((same) => {
-    const { name, declared } = same[0] as FileColumn;
-    return { name, type: declared ?? commonType(same.map(({ interpretation }) => interpretation)) };
+    const [{ name, position }] = same;
+    return { name, type: declaredTypeAt(options, name, position) ?? typeOfValues(name, same, options) };
   });
+  requireColumns(options.types, columns, files[0]?.file.location ?? '');
   const estimatedRows = profiles.reduce((sum, { extent }) => sum + totalRows(extent), 0);
   const notice = describeSkipped(
     files.map(({ file, profile }) => ({ location: file.location, skipped: profile.skipped })),

@@ -1,5 +1,5 @@
 import { excerptOf, isAllText, type Refuse } from '../finder/grid.ts';
-import { findTableStart, isPair, type TableStart } from '../finder/table-start.ts';
+import { findTableStart, isPair, type StartHints, type TableStart } from '../finder/table-start.ts';
 import { badLine, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import { readHead, type TextFile } from '../text/text-file.ts';
@@ -101,16 +101,12 @@ function findTable(
   const spellsNames = ({ record }: CsvRow): boolean =>
     names.length > 0 && names.every((name, at) => name.toLowerCase() === record.fields[at]?.trim().toLowerCase());
   const header = isHive ? (options.header ?? false) : options.header;
-  const found = findTableStart(
-    sample,
-    { ...options, header, ...(isHive && { skip: 0 }) },
-    {
-      refuse: refuseIn(location),
-      startAt: (...rows) => rows.map(({ line }) => `skip => ${line - 1}`).join(' or '),
-      declared: header === undefined ? sample.slice(0, 1).find(spellsNames) : undefined,
-      needsProof: names.length > 0 || HADOOP_OUTPUT.test(location),
-    },
-  );
+  const hints: StartHints<CsvRow> = {
+    refuse: refuseIn(location),
+    declared: header === undefined ? sample.slice(0, 1).find(spellsNames) : undefined,
+    needsProof: names.length > 0 || HADOOP_OUTPUT.test(location),
+  };
+  const found = findTableStart(sample, { ...options, header, ...(isHive && { skip: 0 }) }, hints);
   // The fault is reported when the record is read as a row.
   return found.header?.record.fault
     ? { ...found, header: undefined, units: undefined, body: sample.slice(found.titles.length) }
@@ -140,17 +136,15 @@ function describe(head: Head, location: string, options: CsvOptions): CsvStart |
   const widest = Math.max(0, ...rows.map(({ fields }) => fields.length));
   const fields = options.width ?? Math.max(header || !padsRecords ? cells.length : widest, options.names.length);
   const dataStart = units?.end ?? header?.end ?? first?.start ?? start;
-  if (fields > MAX_COLUMNS) {
-    const problem = `it has ${fields} columns, and the limit is ${MAX_COLUMNS}`;
-    throw pastLimit(location, top?.line ?? 1, problem);
-  }
+  if (fields > MAX_COLUMNS)
+    throw pastLimit(location, top?.line ?? 1, `it has ${fields} columns, and the limit is ${MAX_COLUMNS}`);
   const given = Array.from({ length: fields }, (_, i) => options.names[i] ?? (header ? cells[i] : '') ?? '');
   const dialect: Dialect = {
     ...syntax,
     trim: options.trim ?? isPadded(head, rows, header !== undefined, delimiter),
     lineEnd: first?.lineEnd || '\n',
     width: Math.max(fields, usualFieldCount(table.body) === fields + 1 ? fields + 1 : 0),
-    nulls: options.nulls ?? (isHive ? ['\\N'] : ['', '\\N']),
+    nulls: options.nulls.length > 0 ? options.nulls : isHive ? ['\\N'] : ['', '\\N'],
     // A writer that quotes only where it must means something by `""`.
     quotedNulls:
       options.quotedNulls ??

@@ -1,6 +1,6 @@
 import { isOf } from '../../../base/index.ts';
 import { commonType } from '../spellings/column.ts';
-import type { Interpretation } from '../spellings/interpretation.ts';
+import type { Interpretation } from '../spellings/evidence.ts';
 
 /** What a cell holds. A column's type follows from the set of its cells' kinds. */
 export type Kind =

@@ -1,7 +1,7 @@
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { Format } from '../format.ts';
-import { OPTION_NAMES, parseOptions } from './options.ts';
+import { excelOptions, OPTION_NAMES } from './options.ts';
 import { askParser } from './parser-thread.ts';
 import type { SheetInfo } from './protocol.ts';
 import { openSheets } from './scan.ts';
@@ -15,7 +15,7 @@ export const format: Format<SheetProfile[], ExcelLayout, null> = {
   inspectsWholeFile: true,
 
   async inspect(file, options, context) {
-    const tables = await loadTables(file, parseOptions(options).selection, context);
+    const tables = await loadTables(file, excelOptions(options), context);
     return tables.map((table) => ({
       ...table,
       columns: table.columns.map(({ name, letters, kinds, evidence }) => ({ name, letters, kinds, evidence })),

@@ -1,10 +1,7 @@
-import { type Column, isNested } from '../../../base/index.ts';
 import { FINDER_OPTION_NAMES, type FinderOptions, finderOptions } from '../finder/grid.ts';
 import type { FormatOptions } from '../format.ts';
-import type { SpellingOptions } from '../spellings/column.ts';
-import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
-import { columnNamed, fieldsOption } from '../text/declared-type.ts';
-import { badOption, flagOption, textListOption, textOptions } from '../text/options.ts';
+import { type TypingOptions, typingOptions } from '../spellings/options.ts';
+import { badOption, flagOption } from '../text/options.ts';
 
 /** Rows and columns counted from 0, both ends included. */
 export interface Area {
@@ -17,38 +14,19 @@ export interface Area {
 /** A name, or a position counted from 1. */
 export type SheetName = string | number;
 
-/** The options that decide which cells make the table, and what they hold. */
-export interface Selection extends FinderOptions, SpellingOptions {
+export interface ExcelOptions extends FinderOptions, TypingOptions {
   readonly sheet?: SheetName | undefined;
   /** Instead of `sheet`: several, which make one table. */
   readonly sheets?: readonly SheetName[] | 'all' | undefined;
   readonly range?: Area | undefined;
   /** Whether merged cells repeat, or in which columns. By default, labels do. */
   readonly fillMerged: boolean | readonly string[] | undefined;
-  readonly nulls: readonly string[];
-  readonly types: readonly Column[];
-}
-
-export interface ExcelOptions {
-  readonly selection: Selection;
-  readonly allVarchar: boolean;
   readonly errorsAsNull: boolean;
 }
 
 export const OPTION_NAMES = [
-  ...[
-    'sheet',
-    'range',
-    'all_varchar',
-    'errors_as_null',
-    'fill_merged',
-    'nullstr',
-    'types',
-    'dateformat',
-    'timestampformat',
-  ],
-  ...FINDER_OPTION_NAMES,
-  ...MARK_OPTION_NAMES,
+  ...['sheet', 'range', 'errors_as_null', 'fill_merged', ...FINDER_OPTION_NAMES],
+  ...['all_varchar', 'nullstr', 'types', 'dateformat', 'timestampformat', 'decimal_separator', 'thousands'],
 ];
 
 const LAST = Number.MAX_SAFE_INTEGER;
@@ -79,36 +57,23 @@ function parseSheet(value: unknown): SheetName {
 }
 
 /** No sheet's name can hold a `*`. */
-function parseSheets(value: unknown): Pick<Selection, 'sheet' | 'sheets'> {
+function parseSheets(value: unknown): Pick<ExcelOptions, 'sheet' | 'sheets'> {
   if (value === undefined) return {};
   if (Array.isArray(value) && value.length > 0) return { sheets: value.map(parseSheet) };
   return value === '*' ? { sheets: 'all' } : { sheet: parseSheet(value) };
 }
 
-export function parseOptions(options: FormatOptions): ExcelOptions {
-  const { dateFormat, timestampFormat } = textOptions(options);
-  if (dateFormat && !/%-?[mbBj]/.test(dateFormat.text)) throw badOption('dateformat', "a format such as '%d/%m/%Y'");
-  const types = fieldsOption(options, 'types') ?? [];
-  if (types.some(({ type }) => isNested(type))) throw badOption('types', 'free of lists, structs and maps');
+export function excelOptions(options: FormatOptions): ExcelOptions {
+  const { sheet, range, fill_merged: fillMerged } = options;
+  const typing = typingOptions(options);
+  if (typing.dateFormat && !/%-?[mbBj]/.test(typing.dateFormat.text))
+    throw badOption('dateformat', "a format such as '%d/%m/%Y'");
   return {
-    selection: {
-      ...parseSheets(options.sheet),
-      ...finderOptions(options),
-      range: options.range === undefined ? undefined : parseRange(options.range),
-      fillMerged: Array.isArray(options.fill_merged)
-        ? options.fill_merged.map(String)
-        : flagOption(options, 'fill_merged'),
-      nulls: textListOption(options, 'nullstr') ?? [],
-      types,
-      dateFormat,
-      timestampFormat,
-      decimalMark: decimalMarkOption(options),
-    },
-    allVarchar: flagOption(options, 'all_varchar') ?? false,
+    ...typing,
+    ...parseSheets(sheet),
+    ...finderOptions(options),
+    range: range === undefined ? undefined : parseRange(range),
+    fillMerged: Array.isArray(fillMerged) ? fillMerged.map(String) : flagOption(options, 'fill_merged'),
     errorsAsNull: flagOption(options, 'errors_as_null') ?? false,
   };
-}
-
-export function declaredType({ types }: Selection, column: string): string | undefined {
-  return columnNamed(types, column)?.type;
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { packagePath, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { packagePath, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { checkUnpackedSize, MAX_HEAP_MEGABYTES, tooLarge } from './limits.ts';
@@ -60,19 +60,6 @@ async function exchange(request: WorkerRequest, signal: AbortSignal): Promise<Wo
   }
 }
 
-/** Waits for a free thread, but not past a cancellation. */
-function exchangeInTurn(request: WorkerRequest, signal: AbortSignal): Promise<WorkerReply> {
-  return new Promise((resolve, reject) => {
-    const leaveQueue = (): void => void exchange(request, signal).catch(reject);
-    signal.addEventListener('abort', leaveQueue, { once: true });
-    const turn = threads.run(() => {
-      signal.removeEventListener('abort', leaveQueue);
-      return exchange(request, signal);
-    });
-    turn.then(resolve, reject);
-  });
-}
-
 /** Parses a workbook on another thread, which a cancellation ends. */
 export async function askParser<Asked extends Question>(
   file: FileInfo,
@@ -81,7 +68,8 @@ export async function askParser<Asked extends Question>(
 ): Promise<Answers[Asked['kind']]> {
   checkUnpackedSize(file.location, file.size);
   const path = await context.cache.fetch(file, undefined, context);
-  const reply = await exchangeInTurn({ path, location: file.location, question }, context.signal);
+  const turn = threads.run(() => exchange({ path, location: file.location, question }, context.signal));
+  const reply = await untilAborted(turn, context.signal).finally(() => throwIfCancelled(context.signal));
   if ('error' in reply) throw new SpringbokError(reply.error.code, reply.error.message);
   return reply.answer as Answers[Asked['kind']];
 }

@@ -2,7 +2,7 @@ import type { ErrorCode } from '../../../base/errors.ts';
 import type { SkippedRow } from '../finder/skipped.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 import type { Kind } from './column-type.ts';
-import type { Selection } from './options.ts';
+import type { ExcelOptions } from './options.ts';
 
 export const BATCH_ROWS = 32_768;
 
@@ -29,8 +29,8 @@ export interface ColumnProfile {
 export interface SheetColumn extends ColumnProfile {
   /** About the first cell whose value is unknown, such as `cell C2 holds the error #N/A`. Such cells are NULL. */
   readonly problem?: string | undefined;
-  /** About a merged number that may be a label or an amount. */
-  readonly mergeDoubt?: string | undefined;
+  /** Why the column cannot be read without a guess, and what settles that. */
+  readonly doubt?: string | undefined;
   /** One for every `BATCH_ROWS` rows. */
   readonly chunks: readonly TextChunk[];
 }
@@ -60,7 +60,7 @@ export interface Answers {
   readonly sheets: SheetInfo[];
 }
 
-export type Question = { readonly kind: 'tables'; readonly selection: Selection } | { readonly kind: 'sheets' };
+export type Question = { readonly kind: 'tables'; readonly options: ExcelOptions } | { readonly kind: 'sheets' };
 
 export interface WorkerRequest {
   readonly path: string;

@@ -1,15 +1,14 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { cannotRead } from '../../storage/failures.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { interpret } from '../spellings/column.ts';
-import { BOUND, evidenceOfNumbers, mergeEvidence } from '../spellings/evidence.ts';
-import { habitsOf } from '../spellings/habits.ts';
-import type { Habits, Interpretation } from '../spellings/interpretation.ts';
+import { habitsOf, interpret } from '../spellings/column.ts';
+import { BOUND, evidenceOfNumbers, type Habits, type Interpretation, mergeEvidence } from '../spellings/evidence.ts';
+import { declaredType } from '../spellings/options.ts';
 import { requireColumns } from '../text/declared-type.ts';
-import { foldText, uniqueNames } from '../text/names.ts';
+import { byFoldedName, uniqueNames } from '../text/names.ts';
 import { emptyRange } from '../text/number-range.ts';
-import { columnType, type Kind } from './column-type.ts';
-import { declaredType, parseOptions, type Selection } from './options.ts';
+import { columnType } from './column-type.ts';
+import { type ExcelOptions, excelOptions } from './options.ts';
 import type { ColumnProfile, SheetTable } from './protocol.ts';
 
 export type SheetProfile = SheetTable<ColumnProfile>;
@@ -27,53 +26,46 @@ const habitsIn = (sheets: readonly SheetProfile[], otherwise?: Habits): Habits =
     otherwise,
   );
 
-/** For each of a sheet's columns, what its text cells spell, if it has any. */
-export function interpretTexts(
-  sheet: SheetProfile,
-  selection: Selection,
+/** `interpretation` tells what the column's text cells spell, if it has any. */
+export type InterpretedColumn<Column> = Column & { readonly interpretation: Interpretation | undefined };
+
+export function interpretTexts<Column extends ColumnProfile>(
+  sheet: SheetTable<Column>,
+  options: ExcelOptions,
   table: Habits,
-): Array<Interpretation | undefined> {
+): InterpretedColumn<Column>[] {
   const habits = habitsIn([sheet], table);
-  return sheet.columns.map(({ name, kinds, evidence }) => {
+  return sheet.columns.map((column) => {
+    const { name, kinds, evidence } = column;
     const isAmongNumbers = evidence?.kinds[BOUND] && kinds.some((kind) => kind === 'integer' || kind === 'float');
     const all = isAmongNumbers ? mergeEvidence(evidence, evidenceOfNumbers(emptyRange())) : evidence;
-    return all && interpret(all, habits, selection, declaredType(selection, name));
+    return { ...column, interpretation: all && interpret(all, habits, options, declaredType(options, name)) };
   });
 }
 
 export function mergeSheets(
   files: readonly InspectedFile<SheetProfile[]>[],
-  options: FormatOptions,
+  given: FormatOptions,
 ): MergedSchema<ExcelLayout> {
-  const { selection, allVarchar } = parseOptions(options);
+  const options = excelOptions(given);
   const sheets = files.flatMap(({ file, profile }) => profile.map((sheet) => ({ ...sheet, location: file.location })));
   const habits = habitsIn(sheets);
-  const merged = new Map<string, { name: string; kinds: Kind[]; texts: Interpretation[] }>();
-  for (const sheet of sheets) {
-    const texts = interpretTexts(sheet, selection, habits);
-    for (const [index, { name, kinds }] of sheet.columns.entries()) {
-      const column = merged.get(foldText(name)) ?? { name, kinds: [], texts: [] };
-      column.kinds.push(...kinds);
-      if (texts[index]) column.texts.push(texts[index]);
-      merged.set(foldText(name), column);
-    }
-  }
+  const merged = byFoldedName(sheets.flatMap((sheet) => interpretTexts(sheet, options, habits)));
   const [only] = sheets;
   if (merged.size === 0 && only && files.length === 1) {
-    const where = `${selection.range ? 'that range of ' : ''}sheet '${only.sheet}'`;
-    const advice = 'excel_sheets lists the sheets and their ranges';
-    throw new SpringbokError('BAD_DATA', `Cannot read '${only.location}': ${where} is empty. ${advice}`);
+    const where = `${options.range ? 'that range of ' : ''}sheet '${only.sheet}'`;
+    throw cannotRead('BAD_DATA', only.location, `${where} is empty. excel_sheets lists the sheets and their ranges`);
   }
-  requireColumns(selection.types, [...merged.keys()], only?.location ?? '');
-  const columns = [...merged.values()].map(({ name, kinds, texts }) => ({
-    name,
-    type: declaredType(selection, name) ?? (allVarchar ? 'VARCHAR' : columnType(kinds, texts)),
-  }));
-  const sheetColumn = selection.sheets && merged.size > 0 ? uniqueNames([...merged.keys(), 'sheet']).at(-1) : undefined;
+  const columns = [...merged.values()].map((same) => {
+    const [kinds, texts] = [same.flatMap((one) => one.kinds), same.flatMap((one) => one.interpretation ?? [])];
+    return { name: same[0].name, type: declaredType(options, same[0].name) ?? columnType(kinds, texts) };
+  });
+  requireColumns(options.types, columns, only?.location ?? '');
+  const sheetColumn = options.sheets && merged.size > 0 ? uniqueNames([...merged.keys(), 'sheet']).at(-1) : undefined;
   return {
     columns: sheetColumn ? [...columns, { name: sheetColumn, type: 'VARCHAR' }] : columns,
     estimatedRows: sheets.reduce((sum, { rows }) => sum + rows, 0),
     notice: describeSkipped(sheets),
-    layout: { options, habits, sheetColumn },
+    layout: { options: given, habits, sheetColumn },
   };
 }

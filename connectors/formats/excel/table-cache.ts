@@ -1,7 +1,7 @@
 import { sizedCache } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
-import type { Selection } from './options.ts';
+import type { ExcelOptions } from './options.ts';
 import { askParser } from './parser-thread.ts';
 import { chunksOf, type SheetTable } from './protocol.ts';
 
@@ -17,11 +17,12 @@ function bytesOf(table: SheetTable[]): number {
 }
 
 /** The tables of the chosen sheets, parsed once for both the inspection and the scans of one version of a file. */
-export async function loadTables(file: FileInfo, selection: Selection, context: ReadContext): Promise<SheetTable[]> {
-  const key = JSON.stringify([file.location, file.identity, selection]);
+export async function loadTables(file: FileInfo, options: ExcelOptions, context: ReadContext): Promise<SheetTable[]> {
+  // One option matters only after parsing.
+  const key = JSON.stringify([file.location, file.identity, { ...options, errorsAsNull: false }]);
   const known = tables.get(key);
   if (known) return known;
-  const table = await askParser(file, { kind: 'tables', selection }, context);
+  const table = await askParser(file, { kind: 'tables', options }, context);
   tables.set(key, table, { size: bytesOf(table) });
   return table;
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
 import type { ValueClass } from '../spellings/observer.ts';
 import { excerpt } from '../text/errors.ts';
@@ -56,9 +57,7 @@ export const isLoneText = (row: GridRow): boolean => row.filled.length === 1 && 
 
 /** The most common value. A tie goes to the earliest. */
 export function mostCommon<T>(values: readonly T[]): T | undefined {
-  const counts = new Map<T, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+  return [...groupBy(values, (value) => value).values()].sort((a, b) => b.length - a.length)[0]?.[0];
 }
 
 /** What a table's first rows show of its columns. Every other row is judged against this. */

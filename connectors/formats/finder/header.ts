@@ -81,7 +81,9 @@ export function judgeHeader(row: GridRow, rest: readonly GridRow[]): Verdict {
   const values = columnsOf(row).filter((at) => isTyped(row.classOf(at)) && !names.includes(at));
   const mayBeTitle = isLoneText(row) && row.filled[0] === first && !isUsualName(firstText(row));
   if (mayBeTitle && rows.filter(isWide).length > rows.length / 2) return 'doubtful';
-  if (names.length > values.length) return 'sure';
+  // pandas names the one column of a series `0`.
+  const isSeries = classes.size === 2 && row.filled[0] !== first && textsOf(row).join() === '0';
+  if (names.length > values.length || (isSeries && classes.get(first) !== 'number')) return 'sure';
   if (values.length === 0) return judgeText(row, columns);
 
   const hasName = columnsOf(row).some(
@@ -116,7 +118,10 @@ export function isUnitsRow(row: GridRow, rest: readonly GridRow[]): boolean {
 function wordsOver(rows: readonly GridRow[], below: Columns): string[] {
   const pure = below.typed.filter((at) => below.rows.every((row) => row.classOf(at) !== 'text'));
   const texts = rows.flatMap((row) => pure.flatMap((at) => (row.classOf(at) === 'text' ? row.text(at) : [])));
-  return [...new Set(texts)].filter((text) => !/^\W*\d/.test(text) && !isPlaceholder(text));
+  const words = [...new Set(texts)].filter((text) => !isPlaceholder(text));
+  // One code such as `12a` among numbers is a value. Several in one row, as the widths `20d` and `14n`, are not.
+  const isCodes = words.filter((text) => /^\d+[a-z]$/.test(text)).length > rows.length;
+  return isCodes ? words : words.filter((text) => !/^\W*\d/.test(text));
 }
 
 /** How many rows between the header and the values may be no data: more header rows, or the details of a time series. */

@@ -19,6 +19,8 @@ export interface Suspicion {
   readonly atEnd: Fate;
   /** For a total that adds up: it is skipped if the rows of this form together rule out chance. */
   readonly form?: string | undefined;
+  /** What the options in the error would not settle. */
+  readonly caveat?: string | undefined;
 }
 
 const note = (inside: Fate, atEnd: Fate): Suspicion => ({ role: 'note', inside, atEnd });
@@ -61,18 +63,14 @@ export function suspectNote(
   const standsOut = isApart || isShort || isMisplaced;
   if (column <= columns.first && isWordedAsNote(text)) {
     const isSure = isShort || !mayBeValue(row, column, columns, header?.text(column) ?? '');
-    return note(
-      standsOut && isSure ? 'skip' : 'data',
-      standsOut || isSure || above?.atEnd === 'skip' ? 'skip' : 'doubt',
-    );
+    const endsTable = standsOut || isSure || above?.atEnd === 'skip';
+    return note(standsOut && isSure ? 'skip' : 'data', endsTable ? 'skip' : 'doubt');
   }
   const startsSmall = !standsOut && /^\p{Ll}/u.test(text) && !isSentence(text);
   // Further lines go with a note's first.
   if (above?.atEnd === 'skip' || (above?.atEnd === 'doubt' && !startsSmall)) return note('data', above.atEnd);
-  const isUnlikeData = columns.allAbove(
-    row,
-    (other) => (isApart && isWide(other)) || !mayBeSentence(other.text(column)),
-  );
+  const isPlain = (other: GridRow): boolean => (isApart && isWide(other)) || !mayBeSentence(other.text(column));
+  const isUnlikeData = columns.allAbove(row, isPlain);
   if (column <= columns.first && isSentence(text) && standsOut && isUnlikeData) return note('data', 'skip');
   const isProse = isSentence(text) || (mayBeSentence(text) && isUnlikeData && !startsSmall);
   if (isProse || isMisplaced || (isApart && isShort && /\p{L}[ :]/u.test(text))) return note('data', 'doubt');

@@ -1,5 +1,4 @@
-import type { GridRow } from './grid.ts';
-import { columnsOf } from './grid.ts';
+import { columnsOf, type GridRow } from './grid.ts';
 
 /** How well a row's numbers agree with the rows that it would sum. */
 export interface Agreement {
@@ -12,18 +11,13 @@ export interface Agreement {
 }
 
 /** Of one column: its sum with a decimal point and with a decimal comma, its terms other than 0, and all its terms. */
-type Sums = readonly [withPoint: number, withComma: number, terms: number, count: number];
+type Sums = [withPoint: number, withComma: number, terms: number, count: number];
 
 const NO_SUMS: Sums = [0, 0, 0, 0];
 /** The totals above a row from which its own group may start. */
 const MAX_GROUP_STARTS = 100;
 
-const plus = (a: Sums, b: Sums, sign: number): Sums => [
-  a[0] + sign * b[0],
-  a[1] + sign * b[1],
-  a[2] + sign * b[2],
-  a[3] + sign * b[3],
-];
+const plus = (a: Sums, b: Sums, sign: number): Sums => a.map((sum, at) => sum + sign * (b[at] as number)) as Sums;
 
 export function amountOf(text: string, mark: '.' | ',' = '.'): number {
   const plain = mark === '.' || !text.includes('.') ? Number(text) : Number.NaN;
@@ -60,6 +54,15 @@ export class RunningSums {
 
   endGroup(): void {
     this.#groupStarts = [new Map(this.#sums), ...this.#groupStarts].slice(0, MAX_GROUP_STARTS);
+  }
+
+  /** Whether more than three rows add up to twice the row's numbers, as they do with their subtotals. */
+  isTwice(row: GridRow, columns: readonly number[]): boolean {
+    return columns.every((column) => {
+      const [withPoint, withComma, terms] = this.#sums.get(column) ?? NO_SUMS;
+      const errors = [withPoint / 2 - amountOf(row.text(column)), withComma / 2 - amountOf(row.text(column), ',')];
+      return terms > 3 && errors.some((error) => Math.abs(error) < 0.005);
+    });
   }
 
   /** The best agreement with all the rows so far, or with the rows since any earlier total. */

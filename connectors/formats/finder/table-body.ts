@@ -22,8 +22,8 @@ interface Placed<Row = GridRow> {
   readonly position: number;
 }
 
+type BodyOptions = FinderOptions & { readonly withSums: boolean };
 type Held<Row> = Placed<Row> & Suspicion & { readonly isApart: boolean };
-type Judged = Pick<Suspicion, 'role' | 'form'> & { readonly row: GridRow; readonly fate: Fate };
 
 export interface BodyOutcome {
   readonly skipped: readonly SkippedRow[];
@@ -32,13 +32,14 @@ export interface BodyOutcome {
 }
 
 const MAX_HELD_ROWS = 20;
+const REPEATED_HEADER: Suspicion = { role: 'repeated header', inside: 'skip', atEnd: 'skip' };
 
 /** Tells a table's data from what stands among and below it. It is shown the rows in their order, and holds back few. */
 export class TableBody<Row extends GridRow> {
   readonly header: GridRow | undefined;
   readonly columns: Columns;
   readonly #totals: Totals;
-  readonly #options: FinderOptions & { readonly withSums: boolean };
+  readonly #options: BodyOptions;
   readonly #onData: (row: Row) => void;
   readonly #footer: Row[] = [];
   /** The suspects since the last row of data, and the earlier ones that are not data or not yet judged. */
@@ -49,11 +50,7 @@ export class TableBody<Row extends GridRow> {
   #mayBeHeader: Placed | undefined;
   #secondTable: Placed | undefined;
 
-  constructor(
-    { header, body }: TableStart,
-    options: FinderOptions & { withSums: boolean },
-    onData: (row: Row) => void,
-  ) {
+  constructor({ header, body }: TableStart, options: BodyOptions, onData: (row: Row) => void) {
     this.header = header;
     this.columns = new Columns(body.filter((row) => !this.#repeatsHeader(row)));
     this.#totals = new Totals(this.columns, options.withSums);
@@ -77,9 +74,7 @@ export class TableBody<Row extends GridRow> {
     const isApart = (row.followsGap && !this.columns.isDoubleSpaced && position > 0) || above?.isApart === true;
     // In one column of text, the name may be a value too.
     const isRepeat = this.#repeatsHeader(row) && (isWide(row) || this.columns.typed.length > 0);
-    let suspicion: Suspicion | undefined = isRepeat
-      ? { role: 'repeated header', inside: 'skip', atEnd: 'skip' }
-      : undefined;
+    let suspicion = isRepeat ? REPEATED_HEADER : undefined;
     if (footer !== 0)
       suspicion ??=
         (skipTotals === false ? undefined : this.#totals.suspect(row)) ?? suspectNote(row, this, isApart, above);
@@ -114,20 +109,20 @@ export class TableBody<Row extends GridRow> {
     if (footer) this.#inside.push(...this.#held.splice(0));
     const late = footer === 0 || skipTotals === false ? [] : this.#totals.amongData(this.#count);
     const judged = [
-      ...this.#inside.map((held) => this.#judge(held, held.inside)),
-      ...this.#held.map((held) => this.#judge(held, held.atEnd)),
-      ...late.map(({ row, fate }) => this.#judge({ row, role: 'total' }, fate)),
+      ...this.#inside.map((held) => ({ ...held, fate: this.#settle(held, held.inside) })),
+      ...this.#held.map((held) => ({ ...held, fate: this.#settle(held, held.atEnd) })),
+      ...late.map((found) => ({ ...found, fate: this.#settle(found, found.atEnd) })),
     ];
     const doubt = judged.find(({ fate }) => fate === 'doubt');
     if (this.needsSums || (doubt && !withSums)) return undefined;
     if (doubt) {
-      const { row, role } = doubt;
+      const { row, role, caveat = '' } = doubt;
       const ending = this.#held.find((held) => held.row === row);
       const proven = this.#held.find((held) => held.row.line > row.line && held.atEnd === 'skip');
       const [drop, keep] = ending
         ? [footerFrom(ending.position), footerFrom(proven?.position ?? this.#count)]
         : ['skip_totals => true', 'skip_totals => false'];
-      throw refuse(row, `a ${role}`, `Pass ${drop} to drop it, or ${keep} to read it as data`);
+      throw refuse(row, `a ${role}`, `Pass ${drop} to drop it, or ${keep} to read it as data${caveat}`);
     }
     const skipped = judged.filter(({ fate }) => fate === 'skip').map(({ row, role }) => ({ line: row.line, role }));
     for (const { line } of this.#footer) skipped.push({ line, role: 'footer' });
@@ -135,9 +130,9 @@ export class TableBody<Row extends GridRow> {
     return { skipped: skipped.sort((a, b) => a.line - b.line), isRevised };
   }
 
-  #judge({ row, role, form }: Omit<Judged, 'fate'>, fate: Fate): Judged {
+  #settle({ role, form }: Suspicion, fate: Fate): Fate {
     const isSettled = fate === 'doubt' && role === 'total' && this.#options.skipTotals;
-    return { row, role, fate: isSettled || this.#totals.isProven(form) ? 'skip' : fate };
+    return isSettled || this.#totals.isProven(form) ? 'skip' : fate;
   }
 
   #take(row: Row): void {

@@ -28,8 +28,8 @@ export interface TableStart<Row extends GridRow = GridRow> {
 
 export interface StartHints<Row> {
   readonly refuse: Refuse;
-  /** The options that would make the table start at one of these rows, as advice. */
-  startAt(...rows: readonly GridRow[]): string;
+  /** Follows the advice to start at one of these rows. */
+  aside?(rows: readonly GridRow[]): string;
   /** The row that the file declares to be the header. */
   readonly declared?: Row | undefined;
   /** Whether a first row of text is data unless the rows below prove it a header. */
@@ -42,6 +42,9 @@ const [NEVER, POSSIBLE, PROVEN] = [-Infinity, 2, 4];
 /** No data comes before its header, so a sure one proves by itself that narrower rows above are titles. */
 const HEADER_POINTS: Readonly<Record<Verdict, number>> = { sure: 4, named: 2, likely: 1, doubtful: 0, data: 0 };
 const GAP_POINTS = 2;
+
+const startAt = (hints: StartHints<GridRow>, ...rows: readonly GridRow[]): string =>
+  rows.map(({ line }) => `skip => ${line - 1}`).join(' or ') + (hints.aside?.(rows) ?? '');
 
 /** The name of a group of columns is often repeated over each. */
 const widthOf = (row: GridRow): number => new Set(textsOf(row)).size;
@@ -95,11 +98,8 @@ function readingPoints(above: readonly GridRow[], start: GridRow, rest: readonly
   if (titlePoints(above[0] as GridRow, above, start) === NEVER) return NEVER;
   const own = above.map((title) => titlePoints(title, above, start));
   // A gap, or a row that is surely a title, sets the rows above it apart.
-  const border = Math.max(
-    gap,
-    own.findLastIndex((points) => points >= PROVEN),
-  );
-  const least = Math.min(...own.map((points, index) => points + (index < border ? GAP_POINTS : 0)));
+  const lastProven = own.findLastIndex((points) => points >= PROVEN);
+  const least = Math.min(...own.map((points, index) => points + (index < Math.max(gap, lastProven) ? GAP_POINTS : 0)));
   if (least === NEVER) return NEVER;
   // A row of data may have words among numbers, and a remark in a column that has no name.
   const [{ rows }, last] = [new Columns(rest), above.at(-1) as GridRow];
@@ -120,7 +120,7 @@ function countAboveColumn(rows: readonly GridRow[]): number {
   return HEADER_POINTS[judgeHeader(header, rows.slice(start + 1))] + GAP_POINTS >= PROVEN ? start : 0;
 }
 
-function countTitles(rows: readonly GridRow[], { refuse, startAt }: StartHints<GridRow>): number {
+function countTitles(rows: readonly GridRow[], hints: StartHints<GridRow>): number {
   if (rows.every((row) => !isWide(row) && (row.fieldCount ?? 1) === 1)) return countAboveColumn(rows);
   const points = rows
     .slice(0, MAX_TITLE_ROWS)
@@ -130,7 +130,7 @@ function countTitles(rows: readonly GridRow[], { refuse, startAt }: StartHints<G
   const [first, rival] = [rows[count] as GridRow, rivals.find((row) => !isPair(row)) ?? rivals[0]];
   if (!rival) return count;
   const what = `the start of the table, and so may ${first.fieldCount ? 'line' : 'row'} ${rival.line}`;
-  throw refuse(first, what, `Pass ${startAt(first, ...rivals)}. Add header => false if that row is data`);
+  throw hints.refuse(first, what, `Pass ${startAt(hints, first, ...rivals)}. Add header => false if that row is data`);
 }
 
 function isHeader(first: GridRow, rest: readonly GridRow[], hints: StartHints<GridRow>): boolean {
@@ -139,7 +139,7 @@ function isHeader(first: GridRow, rest: readonly GridRow[], hints: StartHints<Gr
   if (verdict !== 'doubtful') return verdict !== 'data';
   const skip = first.line > 1 || first.fieldCount === undefined ? `, skip => ${first.line - 1}` : '';
   const wider = rest.slice(0, 5).find(({ filled }) => filled.length > first.filled.length);
-  const title = wider ? `. If it is a title, pass ${hints.startAt(wider)}` : '';
+  const title = wider ? `. If it is a title, pass ${startAt(hints, wider)}` : '';
   throw hints.refuse(first, 'the header or a row of data', `Pass header => true, or header => false${skip}${title}`);
 }
 
@@ -149,7 +149,7 @@ export function findTableStart<Row extends GridRow>(
   { skip, header }: FinderOptions,
   hints: StartHints<Row>,
 ): TableStart<Row> {
-  const { declared, refuse, startAt } = hints;
+  const { declared, refuse } = hints;
   const searches = skip === undefined && header !== false;
   const count = declared ? rows.indexOf(declared) : searches ? countTitles(rows, hints) : 0;
   const [titles, [first, ...rest]] = [rows.slice(0, count), rows.slice(count)];
@@ -161,11 +161,13 @@ export function findTableStart<Row extends GridRow>(
   if (hasHeader && isUnitsRow(second, below)) return { ...table, units: second, body: below };
 
   const groups = first.followsGap ? undefined : titles.at(-1);
-  const more = countSubheaders(rest, groups !== undefined && isWide(groups) && !isDetail(groups));
+  // One group's name, merged over all columns but the index, is a lone cell.
+  const isOneGroup = groups?.filled[0] === first.filled[0] && !first.filled.includes(second.filled[0] as number);
+  const more = countSubheaders(rest, groups !== undefined && (isWide(groups) || isOneGroup) && !isDetail(groups));
   const [last, values] = [rest[more - 1], rest[more] as Row];
   if (!last) return table;
   const named = isWide(last)
-    ? `If ${more > 1 ? 'the row above the values' : 'it'} holds the names, pass ${startAt(last)}. `
+    ? `If ${more > 1 ? 'the row above the values' : 'it'} holds the names, pass ${startAt(hints, last)}. `
     : '';
   const advice = `Pass skip => ${values.line - 1}, header => false to start at the values, or header => ${hasHeader} if it is data`;
   throw refuse(second, 'a second header row, or a detail above the values', named + advice);

@@ -11,6 +11,8 @@ const PROVING_DIGITS_UNLABELLED = 7;
 const MAX_ROWS_SUMMED_UNLABELLED = 25_000;
 /** A total's label is in one of the first cells. */
 const LABEL_CELLS = 4;
+const HIDDEN_SUBTOTALS =
+  '. The rows above add up to twice as much, so they hold subtotals that look like data: leave those out with WHERE';
 const WORDING_POINTS = { total: 2, phrase: 1, none: 1, mention: 0 };
 
 const total = (inside: Fate, atEnd = inside, form?: string): Suspicion => ({ role: 'total', inside, atEnd, form });
@@ -81,6 +83,8 @@ export class Totals {
     if (!sums) return undefined;
 
     const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label));
+    if (!all && isPlainlyWorded && keys.length === 0 && sums.isTwice(row, numbers))
+      return { ...total('doubt'), caveat: HIDDEN_SUBTOTALS };
     if (wording === 'sure') {
       if (at !== undefined && at > columns.first && above.classOf(at) === 'number') this.#subtotalAt = at;
       sums.endGroup();
@@ -108,7 +112,7 @@ export class Totals {
   }
 
   /** The last row of data, whatever its label, and a first that has a total's label or none, if they sum all the others. */
-  amongData(rowCount: number): Array<{ readonly row: GridRow; readonly fate: Fate }> {
+  amongData(rowCount: number): Array<Suspicion & { readonly row: GridRow }> {
     const [first, last, sums, columns] = [this.#first, this.#last, this.#sums, this.#columns];
     if (!first || !last || first === last) return [];
     const isMarked = (row: GridRow): boolean => labelOf(row) !== undefined || row.text(columns.first) === '';
@@ -120,17 +124,22 @@ export class Totals {
       rowCount <= MAX_ROWS_SUMMED_UNLABELLED && numbersIn(last).length > 0 && numbersIn(last).every(isLarge);
     this.needsSums ||= !sums && (isMarked(first) || isMarked(last) || mayBeSums);
     if (!sums) return [];
-    return (isMarked(first) ? [first, last] : [last]).flatMap((row): Array<{ row: GridRow; fate: Fate }> => {
+    return (isMarked(first) ? [first, last] : [last]).flatMap((row) => {
       sums.add(row, -1);
-      const { all, digits } = sums.compare(row, numbersIn(row));
+      const { all, digits, terms } = sums.compare(row, numbersIn(row));
       sums.add(row);
       const isNamed = row === first && ['total', 'sure'].includes(totalWording(row.text(labelOf(row) ?? 0)) ?? '');
       // A row with a date and a payee of its own may move the sum of the rows above it.
       const isBare = columnsOf(row).filter((at) => ['text', 'other'].includes(row.classOf(at))).length < 2;
       if (all && isBare && digits >= (isNamed ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED))
-        return [{ row, fate: 'skip' }];
+        return [{ ...total('skip'), row }];
       const lacksText = isBare && columnsOf(last).some((at) => last.classOf(at) === 'text' && row.text(at) === '');
-      return (isNamed ? digits > 0 || lacksText : all && digits >= PROVING_DIGITS) ? [{ row, fate: 'doubt' }] : [];
+      // A total's rates and averages do not add up.
+      const lacksKey =
+        columns.rows.every((other) => other.line === row.line || other.text(columns.first) !== '') &&
+        !row.text(columns.first);
+      const sumsSome = all ? digits >= PROVING_DIGITS : lacksKey && digits + terms > PROVING_DIGITS + 1;
+      return (isNamed ? digits > 0 || lacksText : sumsSome) ? [{ ...total('doubt'), row }] : [];
     });
   }
 }

@@ -24,18 +24,19 @@ const SURE_TOTAL = new RegExp(
   'i',
 );
 const TOTAL_WORD =
-  'totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt|i alt|summa|yhteensä|suma|razem|celkem|összesen|toplam|合計|合计|总计|합계|итого|всего';
+  'totals?|sum|summe|gesamt|insgesamt|totaal|totale|totalt|i alt|summa|yhteensä|suma|razem|celkem|összesen|toplam|合計|合计|总计|합계|итого|всего|σύνολο|jumlah|ukupno|tổng cộng|รวม|المجموع';
 const TOTAL = new RegExp(`^(?:${TOTAL_WORD}) *(?::|$)`, 'i');
 /** Such as `Total for the year` and `Total 2024`. */
 const TOTAL_PHRASE = /^(total|sum)( [(\d]| (of|for|all|in)\b)/i;
 /** How the labels of most totals start, in any letter case. */
-export const TOTAL_START = `(?:grand |sub-? ?|zwischen|sous-)?(?:${TOTAL_WORD}|小計|小计)`;
+export const TOTAL_START = `(?:grand |sub-? ?|zwischen|sous-)?(?:${TOTAL_WORD}|小計|小计|\\*+ \\S*)`;
+/** SAP marks its totals with asterisks. */
 const MENTIONS_TOTAL = new RegExp(
-  `(?:^|[\\s(])(?:${TOTAL_WORD}|ergebnis|average|avg|mean|overall|all)(?:$|[\\s:)])`,
+  `^\\*+ \\S+$|(?:^|[\\s(])(?:${TOTAL_WORD}|ergebnis|average|avg|mean|overall|all)(?:$|[\\s:)])`,
   'i',
 );
 const NOTE =
-  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|notes$|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|copyright [©(\d]|confidential( information| *[-–:(.,]|$)|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$)/iu;
+  /^([*†‡©#]+ |\*\p{L}|(sources?|notes?|quelle)\s*:|notes$|(generated|exported|printed|created|prepared|downloaded|(last )?updated)(:| (on|by|at|from)\b)|end of (report|file|data)|copyright [©(\d]|confidential( information| *[-–:(.,]|$)|(grand )?totals?\b.*: *\S|\(?\d+ (rows?|records?)( \w+)?[.)]?$|```$|[_=-]{5,}$)/iu;
 const UNIT =
   /^(%|\p{Sc}[kKmM]?|°[CF]?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|units|days|EUR|USD|GBP)$/u;
 const UNIT_PHRASE =

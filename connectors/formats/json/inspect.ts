@@ -27,14 +27,8 @@ function startsWithArray(text: string): boolean {
   return body.startsWith('[') && !/^\[ *[^{\s\]][^\r\n]*\] *[\r\n]+\[/.test(body);
 }
 
-function objectOf(keys: readonly string[], value: JsonValue): JsonObject {
-  const object = new JsonObject();
-  for (const key of keys) {
-    object.keys.push(key);
-    object.values.push(value);
-  }
-  return object;
-}
+const objectOf = (keys: readonly string[], value: JsonValue): JsonObject =>
+  Object.assign(new JsonObject(), { keys, values: keys.map(() => value) });
 
 /** Shows each part of a large record as a record that holds only that part. Together they have its shape. */
 function observing(observer: ShapeObserver): Folder<readonly (string | undefined)[], void> {
@@ -73,12 +67,11 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
     },
     knownLines() {
       const pattern = records.oneALine ? knownRecords(observer) : undefined;
-      if (pattern === undefined) return undefined;
-      return { pattern, lineEnd, filler: ' ', hasLongDoubles: holdsLongDoubles(observer.root) };
+      return pattern === undefined ? undefined : { pattern, lineEnd, hasLongDoubles: holdsLongDoubles(observer.root) };
     },
   };
   const { pieceBytes } = options;
-  const scan = { file, scanner, preamble: '', firstLine: 1, pieceBytes, splittable: !framing.inArrays };
+  const scan = { file, scanner, preamble: '', pieceBytes, splittable: !framing.inArrays };
   const extent = await scanFile(scan, context);
   return { extent, framing, oneALine: records.oneALine, shape: observer.root };
 }

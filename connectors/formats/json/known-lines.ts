@@ -1,7 +1,7 @@
 import { foldText } from '../text/names.ts';
 import { exponentPattern, fractionPatterns, hasLongDoubles, integerPattern } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
-import { type Member, type Shape, TEXT_PATTERNS } from './shape.ts';
+import type { Member, Shape } from './shape.ts';
 import type { ShapeObserver } from './shape-observer.ts';
 
 const HEX = '[0-9a-fA-F]';
@@ -27,8 +27,7 @@ function valuePattern(shape: Shape, depth: number, observer: ShapeObserver): str
     const exponents = number.floating ? [exponentPattern(number, '\\.')] : [];
     patterns.push(`-?${anyOf([integerPattern(number), ...fractionPatterns(number, '\\.'), ...exponents])}`);
   }
-  if (text === 'any') patterns.push(spelled ? `"${observer.spellingsOf(spelled).knownPattern()}"` : STRING);
-  if (text === 'date' || text === 'timestamp' || text === 'utc') patterns.push(`"${TEXT_PATTERNS[text]}"`);
+  if (text) patterns.push(spelled ? `"${observer.spellingsOf(spelled).knownPattern()}"` : STRING);
   if (items && depth < MAX_DEPTH) {
     const item = valuePattern(items, depth + 1, observer);
     patterns.push(`\\[(?:${item}(?:, ?${item})*)?\\]`);

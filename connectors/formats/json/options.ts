@@ -1,18 +1,10 @@
 import type { Column } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
-import { decimalMarkOption, MARK_OPTION_NAMES } from '../spellings/options.ts';
+import { SPELLING_OPTION_NAMES, type SpellingOptions, spellingOptions, TYPES_OPTION } from '../spellings/options.ts';
 import { fieldsOption } from '../text/declared-type.ts';
-import {
-  choiceOption,
-  countOption,
-  TEXT_OPTION_NAMES,
-  type TextOptions,
-  TYPES_OPTION,
-  textOptions,
-} from '../text/options.ts';
+import { choiceOption, countOption, TEXT_OPTION_NAMES, type TextOptions, textOptions } from '../text/options.ts';
 
-export interface JsonOptions extends TextOptions {
-  readonly decimalMark: '.' | ',' | undefined;
+export interface JsonOptions extends TextOptions, SpellingOptions {
   /** Whether the items of an outer array are the records. */
   readonly unwrapsArrays: boolean | undefined;
   /** Whether the keys of records are the columns. Otherwise there is one column. */
@@ -28,7 +20,7 @@ export interface JsonOptions extends TextOptions {
 
 export const OPTION_NAMES: readonly string[] = [
   ...TEXT_OPTION_NAMES,
-  ...MARK_OPTION_NAMES,
+  ...SPELLING_OPTION_NAMES,
   ...['format', 'records', 'maximum_depth', 'map_inference_threshold', 'maximum_object_size'],
 ];
 
@@ -49,7 +41,7 @@ export function jsonOptions(options: FormatOptions): JsonOptions {
   const nested = limit('map_inference_threshold', MOST_KEYS) ?? MAX_STRUCT_FIELDS;
   return {
     ...textOptions(options),
-    decimalMark: decimalMarkOption(options),
+    ...spellingOptions(options),
     unwrapsArrays: format === 'auto' ? undefined : format === 'array',
     records: records === 'auto' ? undefined : records === 'true',
     columns: fieldsOption(options, 'columns'),

@@ -10,12 +10,13 @@ import {
   quoteText,
   rewriteScalarsSql,
   type ScalarType,
-  SpringbokError,
   scalarsIn,
 } from '../../../base/index.ts';
+import { cannotRead } from '../../storage/failures.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
-import { doubtfulValue } from '../spellings/column.ts';
-import { type CastSite, checkedCast, respellDate } from '../text/checked-cast.ts';
+import { doubtfulValue } from '../spellings/conversion.ts';
+import { respellDate } from '../spellings/date-format.ts';
+import { type CastSite, checkedCast } from '../text/checked-cast.ts';
 import { foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
@@ -23,7 +24,7 @@ import { JsonRecords } from './records.ts';
 import { fieldFor, writing } from './rewrite.ts';
 import type { JsonLayout } from './schema.ts';
 import type { Shape } from './shape.ts';
-import { SPELLED_VALUE, type SpelledType } from './spelled.ts';
+import { SPELLED_COLUMN, SPELLED_VALUE, type SpelledType } from './spelled.ts';
 
 export interface JsonScan extends Pick<JsonProfile, 'framing' | 'oneALine'> {
   /** For each requested column, its type as the kernel's reader is to give it, and SQL over that. */
@@ -34,15 +35,10 @@ export interface JsonScan extends Pick<JsonProfile, 'framing' | 'oneALine'> {
 function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
   // As text, a fraction keeps its spelling, which the kernel's parser would change.
   if (type.kind === 'scalar') return type.name !== 'VARCHAR' || !(shape.number?.scale || shape.number?.floating);
-  const others = [
-    shape.boolean,
-    shape.number,
-    shape.text,
-    type.kind === 'list' ? shape.members || shape.values : shape.items,
-  ];
-  if (!shape.opaque && others.some(Boolean)) {
+  const otherContainer = type.kind === 'list' ? shape.members || shape.values : shape.items;
+  if (!shape.opaque && (shape.boolean || shape.number || shape.text || otherContainer)) {
     const problem = `column '${site.column}' has values that do not fit the type ${printType(type)}`;
-    throw new SpringbokError('BAD_DATA', `Cannot read '${site.location}': ${problem}`);
+    throw cannotRead('BAD_DATA', site.location, problem);
   }
   if (type.kind !== 'struct') {
     const inner = [shape.items, shape.values, ...(shape.members ?? []).map((member) => member.shape)];
@@ -69,17 +65,19 @@ function columnScan({ name, type }: Field, layout: JsonLayout, location: string)
   const converted = rewriteScalarsSql(quoteName(name), type, (value, leaf: SpelledType) => {
     const { spelled } = leaf;
     if (spelled?.doubt) throw doubtfulValue(spelled.location, name, spelled.doubt);
-    if (spelled) return spelled.sql.replaceAll(SPELLED_VALUE, () => value);
+    if (spelled)
+      return spelled.sql
+        .replaceAll(SPELLED_VALUE, () => value)
+        .replace(SPELLED_COLUMN, () => quoteText(name).slice(1, -1));
     const text = respellDate(value, isDateOrTimestamp(leaf) ? layout.dateFormats : []);
     return isChecked(leaf) ? checkedCast(value, text, leaf.name, { location, column: name }) : undefined;
   });
   return { name, readAs, sql: `CAST(${converted} AS ${printType(type)})` };
 }
 
-function recordType({ fields, keysAreColumns }: JsonLayout, names: readonly string[]): DataType | undefined {
-  return keysAreColumns
-    ? { kind: 'struct', fields: fields.filter(({ name }) => names.includes(name)) }
-    : fields[0]?.type;
+function recordType({ fields, keysAreColumns }: JsonLayout, columns: JsonScan['columns']): DataType | undefined {
+  const names = new Set(columns.map(({ name }) => name));
+  return keysAreColumns ? { kind: 'struct', fields: fields.filter(({ name }) => names.has(name)) } : fields[0]?.type;
 }
 
 export function splitJson(
@@ -90,10 +88,7 @@ export function splitJson(
   const { extent, framing, oneALine, shape } = profile;
   const byName = new Map(layout.fields.map((field) => [field.name, field]));
   const columns = wanted.map(({ name }) => columnScan(byName.get(name) as Field, layout, file.location));
-  const type = recordType(
-    layout,
-    wanted.map(({ name }) => name),
-  );
+  const type = recordType(layout, columns);
   const site = { location: file.location, column: layout.keysAreColumns ? '' : 'json' };
   const records = (!type || spellsAlike(shape, type, site)) && layout.keysAreColumns;
   return cutIntoPieces(extent, { framing, oneALine, columns }, { start: extent.packing.markBytes === 0, records });
@@ -105,12 +100,8 @@ export function jsonReader(layout: JsonLayout): PieceReader<JsonScan> {
   return {
     rewriter({ framing, columns }, file) {
       const records = new JsonRecords(file, framing);
-      const type = recordType(
-        layout,
-        columns.map(({ name }) => name),
-      );
       const key = JSON.stringify(layout.fields[0]?.name);
-      const folder = writing(type);
+      const folder = writing(recordType(layout, columns));
       return async (window) => {
         let output = '';
         await records.read(window, folder, (text) => {

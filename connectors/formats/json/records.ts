@@ -111,10 +111,7 @@ export class JsonRecords {
     if (fault.isLimit) return pastLimit(this.#file.location, line, fault.message);
     // A cut-off line shows only in the lines after it, so the record's own line comes first.
     const where = faultLine === line || fault.at >= window.text.length ? '' : ` on line ${faultLine}`;
-    return badLine(
-      this.#file.location,
-      line,
-      `the record that starts here is not valid JSON: ${fault.message}${where}`,
-    );
+    const problem = `the record that starts here is not valid JSON: ${fault.message}${where}`;
+    return badLine(this.#file.location, line, problem);
   }
 }

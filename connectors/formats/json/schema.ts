@@ -1,6 +1,7 @@
-import { type DataType, parseType, printType, SpringbokError } from '../../../base/index.ts';
+import { type DataType, type Group, groupBy, parseType, printType } from '../../../base/index.ts';
+import { cannotRead } from '../../storage/failures.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { habitsOf } from '../spellings/habits.ts';
+import { habitsOf } from '../spellings/column.ts';
 import { columnNamed, requireColumns } from '../text/declared-type.ts';
 import type { Example } from '../text/errors.ts';
 import { foldText, uniqueNames } from '../text/names.ts';
@@ -24,18 +25,10 @@ export interface JsonLayout {
 /** Keys that differ only in letter case are one field, unless some object has two of them. */
 function fieldsOf(members: readonly Member[], options: Typing): KeyedField[] {
   const clashing = new Set(members.filter(({ clashes }) => clashes).map(({ key }) => foldText(key)));
-  const groups = new Map<string, Member>();
-  for (const { key, shape } of members) {
-    const id = clashing.has(foldText(key)) ? `=${key}` : `~${foldText(key)}`;
-    const same = groups.get(id);
-    groups.set(
-      id,
-      same ? { key: same.key, shape: mergeShapes(same.shape, shape, options.maxKeys.nested) } : { key, shape },
-    );
-  }
-  const names = uniqueNames([...groups.values()].map(({ key }) => key));
-  return [...groups.values()].map(({ key, shape }, index) => {
-    const name = names[index] as string;
+  const groups = [...groupBy(members, ({ key }) => (clashing.has(foldText(key)) ? key : foldText(key))).values()];
+  return uniqueNames(groups.map(([{ key }]) => key)).map((name, index) => {
+    const [{ key, shape: first }, ...others] = groups[index] as Group<Member>;
+    const shape = others.reduce((all, other) => mergeShapes(all, other.shape, options.maxKeys.nested), first);
     return { name, type: typeOf(shape, options), key: name !== key || clashing.has(foldText(key)) ? key : undefined };
   });
 }
@@ -47,10 +40,8 @@ function typeOf(shape: Shape, options: Typing): DataType {
   if (items) return { kind: 'list', element: typeOf(items, options) };
   if (values) return { kind: 'map', key: parseType('VARCHAR'), value: typeOf(values, options) };
   if (members) return { kind: 'struct', fields: fieldsOf(members, options) };
-  if (kinds !== 1 || text === 'any') return (!boolean && spelledType(shape, options)) || parseType('VARCHAR');
-  if (text === 'utc') return parseType('VARCHAR');
-  if (text === 'dateFormat' || text === 'timestampFormat') return parseType(options[text]?.type ?? 'VARCHAR');
-  return parseType(number ? numberType(number) : (text ?? 'boolean').toUpperCase());
+  if (kinds !== 1 || text) return (!boolean && spelledType(shape, options)) || parseType('VARCHAR');
+  return parseType(number ? numberType(number) : 'BOOLEAN');
 }
 
 export function mergeJson(
@@ -64,7 +55,7 @@ export function mergeJson(
   const other = files.find(({ profile: { shape } }) => shape.boolean || shape.number || shape.text || shape.items);
   if (other && (options.records ?? (options.columns?.length ?? 0) > 1)) {
     const problem = 'some of its records are not objects. Pass records => false to read each as one value';
-    throw new SpringbokError('BAD_DATA', `Cannot read '${other.file.location}': ${problem}`);
+    throw cannotRead('BAD_DATA', other.file.location, problem);
   }
   const keysAreColumns = options.records !== false && !other && Boolean(options.columns ?? root.members?.length);
   const locate = (example?: Example): string =>
@@ -80,11 +71,7 @@ export function mergeJson(
     const declared = columnNamed(options.types, field.name);
     return declared ? { ...field, type: parseType(declared.type) } : field;
   });
-  requireColumns(
-    options.types,
-    fields.map(({ name }) => name),
-    locate(),
-  );
+  requireColumns(options.types, fields, locate());
   return {
     columns: fields.map(({ name, type }) => ({ name, type: printType(type) })),
     estimatedRows,

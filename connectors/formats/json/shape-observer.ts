@@ -1,23 +1,21 @@
-import { type Evidence, noEvidence } from '../spellings/evidence.ts';
+import { groupBy } from '../../../base/index.ts';
+import { type Evidence, FORMAT_KINDS, noEvidence } from '../spellings/evidence.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
 import { copyOf, foldText } from '../text/names.ts';
 import { addNumber, emptyRange } from '../text/number-range.ts';
-import { whole } from '../text/patterns.ts';
 import type { JsonOptions } from './options.ts';
 import { JsonNumber, JsonObject, type JsonValue } from './parser.ts';
-import { type Member, mergeShapes, type Shape, TEXT_PATTERNS, type TextKind } from './shape.ts';
-
-const TEXT_MATCHERS = Object.entries(TEXT_PATTERNS).map(
-  ([kind, pattern]) => [kind as TextKind, whole(pattern)] as const,
-);
+import { type Member, mergeShapes, type Shape } from './shape.ts';
 
 /** The kernel's time to bind a conversion doubles with each list around it. */
 const MAX_SPELLED_DEPTH = 10;
+/** The kinds that are typed at any depth. */
+const DEEP_KINDS = ['iso date', 'iso timestamp', ...FORMAT_KINDS];
 
 interface MemberIndex {
   readonly byKey: Map<string, Member>;
-  readonly byFolded: Map<string, Member[]>;
-  hasVariants: boolean;
+  /** Fewer than the keys, if some differ only in letter case. */
+  readonly folded: Set<string>;
 }
 
 /** Grows a shape until it describes every record that it is shown. */
@@ -40,10 +38,9 @@ export class ShapeObserver {
   add(value: JsonValue, shape = this.root, depth = 0): void {
     if (value === null) return;
     if (typeof value === 'string') {
-      if (!shape.text && depth <= MAX_SPELLED_DEPTH) shape.spelled = noEvidence();
-      if (shape.spelled) this.#addSpelling(value, shape, shape.spelled);
-      const kind = shape.text === 'any' ? 'any' : this.#textKind(value);
-      shape.text = (shape.text ?? kind) === kind ? kind : 'any';
+      if (!shape.text) shape.spelled = noEvidence();
+      shape.text = true;
+      if (shape.spelled) this.#addSpelling(value, shape, shape.spelled, depth);
     } else if (typeof value === 'boolean') shape.boolean = true;
     else if (value instanceof JsonNumber) {
       shape.number ??= emptyRange();
@@ -67,17 +64,13 @@ export class ShapeObserver {
     return column;
   }
 
-  #addSpelling(value: string, shape: Shape, evidence: Evidence): void {
+  #addSpelling(value: string, shape: Shape, evidence: Evidence, depth: number): void {
     const column = this.spellingsOf(evidence);
     if (column.isKnown(value)) return;
     column.add(value, this.line());
-    if (column.isText) shape.spelled = undefined;
-  }
-
-  #textKind(value: string): TextKind {
-    if (this.#options.dateFormat?.matcher.test(value)) return 'dateFormat';
-    if (this.#options.timestampFormat?.matcher.test(value)) return 'timestampFormat';
-    return TEXT_MATCHERS.find(([, matcher]) => matcher.test(value))?.[0] ?? 'any';
+    const isTooDeep =
+      depth > MAX_SPELLED_DEPTH && Object.keys(evidence.kinds).some((kind) => !DEEP_KINDS.includes(kind));
+    if (column.isText || isTooDeep) shape.spelled = undefined;
   }
 
   #addObject({ keys, values }: JsonObject, shape: Shape, depth: number): void {
@@ -95,20 +88,18 @@ export class ShapeObserver {
       }
     }
     const index = shape.members && this.#indexOf(shape.members);
-    if (!index?.hasVariants) return;
-    const present = new Set(keys);
-    for (const variants of index.byFolded.values()) {
-      const together = variants.filter(({ key }) => present.has(key));
-      if (together.length > 1) for (const member of together) member.clashes = true;
+    if (!index || index.folded.size === index.byKey.size) return;
+    for (const variants of groupBy(keys, foldText).values()) {
+      if (variants.length > 1) for (const key of variants) (index.byKey.get(key) as Member).clashes = true;
     }
   }
 
   #indexOf(members: Member[]): MemberIndex {
     let index = this.#indexes.get(members);
     if (!index) {
-      index = { byKey: new Map(), byFolded: new Map(), hasVariants: false };
+      const keys = members.map((member) => member.key);
+      index = { byKey: new Map(members.map((member) => [member.key, member])), folded: new Set(keys.map(foldText)) };
       this.#indexes.set(members, index);
-      for (const member of members) enter(index, member);
     }
     return index;
   }
@@ -119,16 +110,10 @@ export class ShapeObserver {
     if (!member) {
       member = { key: copyOf(key), shape: {} };
       members.push(member);
-      enter(index, member);
+      index.byKey.set(member.key, member);
+      index.folded.add(foldText(member.key));
       this.size++;
     }
     return member;
   }
-}
-
-function enter(index: MemberIndex, member: Member): void {
-  const variants = [...(index.byFolded.get(foldText(member.key)) ?? []), member];
-  index.byKey.set(member.key, member);
-  index.byFolded.set(foldText(member.key), variants);
-  index.hasVariants ||= variants.length > 1;
 }

@@ -1,8 +1,6 @@
+import { groupBy } from '../../../base/index.ts';
 import { type Evidence, mergeEvidence } from '../spellings/evidence.ts';
 import { mergeRanges, type NumberRange } from '../text/number-range.ts';
-import { ISO_DATE, ISO_TIME } from '../text/patterns.ts';
-
-export type TextKind = 'date' | 'timestamp' | 'utc' | 'dateFormat' | 'timestampFormat' | 'any';
 
 export interface Member {
   readonly key: string;
@@ -15,7 +13,7 @@ export interface Member {
 export interface Shape {
   boolean?: boolean | undefined;
   number?: NumberRange | undefined;
-  text?: TextKind | undefined;
+  text?: boolean | undefined;
   /** Of the strings, while they may all spell numbers, dates or times. */
   spelled?: Evidence | undefined;
   items?: Shape | undefined;
@@ -26,32 +24,24 @@ export interface Shape {
   opaque?: boolean | undefined;
 }
 
-/** The kernel reads these strings as they are. Times in UTC stay text, which sorts rightly. */
-export const TEXT_PATTERNS = {
-  date: ISO_DATE,
-  timestamp: `${ISO_DATE} ${ISO_TIME}`,
-  utc: `${ISO_DATE}T${ISO_TIME}(?:\\.\\d{1,6})?Z`,
-} as const;
-
 const either = <T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T): T | undefined =>
   a !== undefined && b !== undefined ? merge(a, b) : (a ?? b);
 
 /** Gives a new shape, which may share parts with the two. */
 export function mergeShapes(a: Shape, b: Shape, maxKeys: number, maxNestedKeys = maxKeys): Shape {
   const merge = (x: Shape, y: Shape): Shape => mergeShapes(x, y, maxNestedKeys);
-  const byKey = new Map<string, Member>();
-  for (const member of [...(a.members ?? []), ...(b.members ?? [])]) {
-    const same = byKey.get(member.key);
-    const clashes = Boolean(same?.clashes || member.clashes);
-    byKey.set(member.key, same ? { key: member.key, shape: merge(same.shape, member.shape), clashes } : member);
-  }
-  const members = [...byKey.values()];
+  const members = [...groupBy([...(a.members ?? []), ...(b.members ?? [])], ({ key }) => key).values()].map(
+    ([one, other]) =>
+      other
+        ? { key: one.key, shape: merge(one.shape, other.shape), clashes: Boolean(one.clashes || other.clashes) }
+        : one,
+  );
   const values = either(a.values, b.values, merge);
   const isMap = values !== undefined || members.length > maxKeys;
   return {
     boolean: a.boolean || b.boolean,
     number: either(a.number, b.number, mergeRanges),
-    text: either(a.text, b.text, (x, y) => (x === y ? x : 'any')),
+    text: a.text || b.text,
     spelled: [a, b].every(({ text, spelled }) => !text || spelled)
       ? either(a.spelled, b.spelled, mergeEvidence)
       : undefined,

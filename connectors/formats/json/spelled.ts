@@ -1,14 +1,21 @@
 import { parseType, type ScalarType } from '../../../base/index.ts';
-import { commonType, convert, interpret } from '../spellings/column.ts';
-import { SHORT_YEAR } from '../spellings/date-spellings.ts';
-import { type Evidence, evidenceOfNumbers, mergeEvidence, valueKinds } from '../spellings/evidence.ts';
-import type { Doubt, Habits } from '../spellings/interpretation.ts';
+import { commonType, interpret } from '../spellings/column.ts';
+import { convert } from '../spellings/conversion.ts';
+import { hasShortYear } from '../spellings/date-spellings.ts';
+import {
+  type Doubt,
+  type Evidence,
+  evidenceOfNumbers,
+  type Habits,
+  mergeEvidence,
+  valueKinds,
+} from '../spellings/evidence.ts';
 import type { Example } from '../text/errors.ts';
 import type { JsonOptions } from './options.ts';
 import type { Shape } from './shape.ts';
 
-/** Stands for the text in the SQL that converts it. */
-export const SPELLED_VALUE = '"spelled value"';
+/** Stand for the text in the SQL that converts it, and for its column's name in that SQL's errors. */
+export const [SPELLED_VALUE, SPELLED_COLUMN] = ['"spelled value"', '"spelled column"'];
 
 export type SpelledType = ScalarType & {
   /** Set if the values are read as text, and then converted. */
@@ -31,14 +38,14 @@ export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
 function isMeantAsText(evidence: Evidence): boolean {
   const kinds = valueKinds(evidence);
   const isIso = (kind: string): boolean =>
-    !kind.endsWith('zone') && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
+    !/^iso zone|%z/.test(kind) && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
   // No way of printing numbers gives both 2.7 and 3.10.
   const areVersions = [/\.\d$/, /\.\d0$/].every((ending) => evidence.outline?.some((text) => ending.test(text)));
   return (
     areVersions ||
     kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind)) ||
-    kinds.some((kind) => kind.startsWith(SHORT_YEAR)) ||
-    kinds.every(isIso)
+    kinds.some(hasShortYear) ||
+    (kinds.every(isIso) && !kinds.some((kind) => kind.endsWith('Format')))
   );
 }
 
@@ -47,11 +54,13 @@ export function spelledType({ spelled, number }: Shape, options: Typing): Spelle
   if (!spelled || 'error' in spelled.kinds || (!number && isMeantAsText(spelled))) return undefined;
   const evidence = number ? mergeEvidence(spelled, evidenceOfNumbers(number)) : spelled;
   // JSON has commas between its values, and so the habits of a file that has them between its fields.
-  const interpretation = interpret(evidence, { ...options.habits, delimiter: ',' }, options, undefined);
+  const interpretation = interpret(evidence, { ...options.habits, delimiter: ',' }, options);
   const type = commonType([interpretation]);
   if (type === 'VARCHAR') return undefined;
   const { doubt } = interpretation;
-  const site = { location: options.locate(doubt), column: 'json' };
+  const site = { location: options.locate(doubt), column: SPELLED_COLUMN };
   const { sql } = convert(SPELLED_VALUE, { type, isDeclared: false }, { evidence, interpretation, nulls: [] }, site);
+  // The kernel's reader parses ISO dates itself.
+  if (sql === SPELLED_VALUE && (type === 'DATE' || type === 'TIMESTAMP')) return parseType(type) as ScalarType;
   return { ...(parseType(type) as ScalarType), spelled: { sql, doubt, location: site.location } };
 }

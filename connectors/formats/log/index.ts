@@ -1,7 +1,6 @@
 import type { Format, FormatOptions } from '../format.ts';
-import type { Evidence } from '../spellings/evidence.ts';
-import { habitsOf } from '../spellings/habits.ts';
-import type { Habits } from '../spellings/interpretation.ts';
+import { habitsOf } from '../spellings/column.ts';
+import type { Evidence, Habits } from '../spellings/evidence.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { apacheColumns, apacheConversion, apacheScan, hasForwardedFor } from './apache.ts';
 import { cutLog, inspectStart, LogLines, type LogStart } from './log-file.ts';
@@ -42,11 +41,12 @@ export const format: Format<LogProfile, LogLayout, LogPiece> = {
     const options = isNginx ? { ...given, format: 'nginx' } : given;
     const { lineFormat } = logOptions(options);
     const evidence = files.map(({ profile }) => profile.evidence);
-    const habits = habitsOf(evidence.flat());
+    const habits = habitsOf(evidence.flat(), { delimiter: ' ' });
     const isApache = typeof lineFormat === 'string';
-    if (!isApache) requireColumns(lineFormat.typing.types, lineFormat.names, files[0]?.file.location ?? '');
+    const columns = isApache ? apacheColumns(lineFormat) : groupColumns(lineFormat, evidence, habits);
+    if (!isApache) requireColumns(lineFormat.typing.types, columns, files[0]?.file.location ?? '');
     return {
-      columns: isApache ? apacheColumns(lineFormat) : groupColumns(lineFormat, evidence, habits),
+      columns,
       estimatedRows: files.reduce((sum, { profile }) => sum + profile.estimatedRows, 0),
       layout: { options, habits },
     };

@@ -1,10 +1,9 @@
 import type { Column } from '../../../base/index.ts';
-import { hasSpellings } from '../spellings/column.ts';
-import type { Evidence } from '../spellings/evidence.ts';
-import { habitsOf } from '../spellings/habits.ts';
-import type { Habits } from '../spellings/interpretation.ts';
+import { habitsOf, hasSpellings, typeOfValues } from '../spellings/column.ts';
+import { conversionOf } from '../spellings/conversion.ts';
+import type { Evidence, Habits } from '../spellings/evidence.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
-import { conversionOf, declaredType, typeOfValues } from '../spellings/typing.ts';
+import { declaredType } from '../spellings/options.ts';
 import type { LogLines } from './log-file.ts';
 import { type LineReader, type LineRules, matchLines } from './match-lines.ts';
 import type { NamedGroups } from './options.ts';

@@ -1,6 +1,6 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
-import { TYPING_OPTION_NAMES, type TypingOptions, typingOptions } from '../spellings/typing.ts';
+import { TYPING_OPTION_NAMES, type TypingOptions, typingOptions } from '../spellings/options.ts';
 import { foldText } from '../text/names.ts';
 import { badOption, choiceOption, countOption, type TextOptions, textOption, textOptions } from '../text/options.ts';
 import { APACHE_FORMATS, type ApacheFormat } from './apache.ts';

@@ -3,7 +3,7 @@ import type { ReadContext } from '../../contracts/context.ts';
 import { totalBytes } from '../../storage/ranges.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FormatOptions } from '../format.ts';
-import { booleanOption } from '../options.ts';
+import { flagOption } from '../text/options.ts';
 import { julianLeaves, shiftedColumns } from './calendar.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
@@ -24,8 +24,8 @@ import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 const ENTRY_BYTES = 4;
 
 export async function inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<ParquetProfile> {
-  const forcedText = booleanOption(options, 'binary_as_string');
-  const mayRound = booleanOption(options, 'wide_decimals_as_double');
+  const forcedText = flagOption(options, 'binary_as_string');
+  const mayRound = flagOption(options, 'wide_decimals_as_double');
   const bytes = await readFooterBytes(file, context);
   const footer = parseFooter(file, bytes);
   const binaryAsText = forcedText ?? holdsUnmarkedText(footer);

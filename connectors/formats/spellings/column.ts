@@ -1,33 +1,11 @@
-import { isNumber, isOf, quoteText, scalarOf } from '../../../base/index.ts';
-import { type CastSite, checkedCast } from '../text/checked-cast.ts';
-import { badLine, excerpt } from '../text/errors.ts';
-import { mergeRanges, numberType, wholeDigits } from '../text/number-range.ts';
-import { anyOf, literal } from '../text/patterns.ts';
+import { isNumber, isOf, quoteText } from '../../../base/index.ts';
+import { mergeRanges, numberType } from '../text/number-range.ts';
 import { interpretClocks, isClockKind } from './clock.ts';
-import { commonDateType, interpretDates, isDateKind } from './date-column.ts';
-import { BOUND, type Evidence, type Formats, isBare, MISSING, valueKinds } from './evidence.ts';
-import type { DecimalMark, Doubt, Habits, Interpretation } from './interpretation.ts';
-import { interpretNumbers, isNumberKind } from './number-column.ts';
+import { commonDateType, interpretDates, isDateKind, provenOrders } from './date-column.ts';
+import { BOUND, type Evidence, type Habits, type Interpretation, valueKinds } from './evidence.ts';
+import { interpretNumbers, isNumberKind, provenMarks } from './number-column.ts';
+import { declaredType, type SpellingOptions, type TypingOptions } from './options.ts';
 import { isOutline } from './outline.ts';
-
-/** The options that say how values are spelled. */
-export interface SpellingOptions extends Formats {
-  readonly decimalMark?: DecimalMark | undefined;
-  /** Absent in a format that has no option `nullstr`. */
-  readonly nulls?: readonly string[] | undefined;
-}
-
-/** What to do about a doubt. Every reader of spelled values has the option `types`. */
-export function adviceFor({ advice, type }: Doubt, column: string): string {
-  const declare = (name: string): string => `types => {${quoteText(column)}: '${name}'}`;
-  const settling = type ? declare(type) : advice;
-  return `${settling ? `Pass ${settling}` : 'Mend the file'}, or read it as text with ${declare('VARCHAR')}`;
-}
-
-export function doubtfulValue(location: string, column: string, doubt: Doubt): Error {
-  const message = `in column '${column}', ${excerpt(doubt.value)} ${doubt.problem}. ${adviceFor(doubt, column)}`;
-  return badLine(location, doubt.line, message);
-}
 
 /** Whether a column of this declared type is read by its spellings, even beside text. */
 export const hasSpellings = (declared: string | undefined): boolean =>
@@ -41,16 +19,16 @@ const asWritten = (type?: string): Interpretation => ({
 
 export function interpret(
   evidence: Evidence,
-  file: Habits & { readonly delimiter?: string },
+  file: Habits,
   options: SpellingOptions,
-  declared: string | undefined,
+  declared?: string,
 ): Interpretation {
   const { error, [BOUND]: bound, ...others } = evidence.kinds;
   const stray = error ?? bound;
   if (stray && !declared) {
     const rest = interpret({ ...evidence, kinds: others }, file, options, declared);
     if (!rest.range && (bound || (rest.type ?? 'VARCHAR') === 'VARCHAR')) return asWritten('VARCHAR');
-    const nulls = [...new Set(['', ...(options.nulls ?? []), stray.value])];
+    const nulls = [...new Set(['', ...(options.nulls ?? []), stray.value])].filter((text) => text !== '\\N');
     const advice = 'nulls' in options ? `nullstr => [${nulls.map(quoteText).join(', ')}]` : undefined;
     const problem = error ? 'is the error of a formula' : 'is a limit among numbers';
     return { ...rest, doubt: { ...stray, problem, advice } };
@@ -72,7 +50,7 @@ export function interpret(
   return (dates.every(isDateKind) && interpretDates(dates, evidence, options, file.order)) || asWritten('VARCHAR');
 }
 
-/** The type that holds a column's values in all files. */
+/** The type that holds the values of all these interpretations. */
 export function commonType(interpretations: readonly Interpretation[]): string {
   const ranges = interpretations.flatMap(({ range }) => range ?? []);
   const types = [...new Set(interpretations.flatMap(({ type }) => type ?? []))];
@@ -90,43 +68,36 @@ export function commonType(interpretations: readonly Interpretation[]): string {
   return (types.length > 1 ? commonDateType(types) : types[0]) ?? 'VARCHAR';
 }
 
-export interface Conversion {
-  /** The type in which the kernel's reader gives the field. */
-  readonly readAs: string;
-  readonly sql: string;
+/** The habits that these columns prove. Columns of text prove nothing. */
+export function habitsOf(evidence: readonly Pick<Evidence, 'kinds'>[], otherwise: Habits = {}): Habits {
+  const columns = evidence.map(valueKinds);
+  const numbers = columns.filter((kinds) => kinds.every(isNumberKind));
+  const marks = provenMarks(numbers.flat());
+  const orders = provenOrders(columns.filter((kinds) => kinds.every(isDateKind)).flat());
+  const only = <T>(found: T[], fallback: T | undefined): T | undefined =>
+    found.length > 1 ? undefined : (found[0] ?? fallback);
+  const groups = (kinds: readonly string[]): boolean =>
+    kinds.includes('1.234,5') ||
+    (kinds.includes('1.234') && kinds.some((kind) => ['integer', '1,5', '1.234.567'].includes(kind)));
+  return {
+    mark: only(marks, otherwise.mark),
+    order: only(orders, otherwise.order),
+    delimiter: otherwise.delimiter,
+    hasBothMarks: marks.length > 1,
+    groupsWithPoints: otherwise.groupsWithPoints || numbers.some(groups),
+  };
 }
 
-export function convert(
-  field: string,
-  column: { readonly type: string; readonly isDeclared: boolean },
-  found: { readonly evidence: Evidence; readonly interpretation: Interpretation; readonly nulls: readonly string[] },
-  site: CastSite,
-): Conversion {
-  const { type } = column;
-  const { evidence, interpretation, nulls } = found;
-  const isSafe = !column.isDeclared || holdsUnchanged(type, interpretation, evidence);
-  if (type === 'VARCHAR' || (isSafe && isBare(evidence) && interpretation.isPlain)) return { readAs: type, sql: field };
-  const has = (...kinds: string[]): boolean =>
-    !['JSON', 'BLOB'].includes(type) && kinds.some((kind) => kind in evidence.kinds);
-  // Inspection may have stopped looking at the column after its first text.
-  let text = has('padded', 'text') ? `trim(${field}, ' ')` : field;
-  if (has('missing', 'null', 'text')) {
-    const missing = quoteText(anyOf([MISSING, ...nulls.map(literal)]));
-    text = `CASE WHEN NOT regexp_full_match(${text}, ${missing}) THEN ${text} END`;
-  }
-  text = interpretation.respell(text);
-  const isChecked = isSafe && !interpretation.mayFail;
-  return { readAs: 'VARCHAR', sql: isChecked ? `CAST(${text} AS ${type})` : checkedCast(field, text, type, site) };
+/** One column's values in one file. */
+export interface Values {
+  readonly evidence: Evidence;
+  /** Of the file. */
+  readonly habits: Habits;
 }
 
-/** Whether inspection has already shown that a declared type holds every value. */
-function holdsUnchanged(type: string, interpretation: Interpretation, evidence: Evidence): boolean {
-  const { range } = interpretation;
-  const kinds = valueKinds(evidence);
-  if (!range) return interpretation.type === type && kinds.every(isDateKind);
-  if (!kinds.every(isNumberKind)) return false;
-  if (type === 'DOUBLE') return !range.beyondDouble;
-  const { precision = 0, scale = -1 } =
-    scalarOf({ INTEGER: 'DECIMAL(9,0)', BIGINT: 'DECIMAL(18,0)' }[type] ?? type, 'decimal') ?? {};
-  return !range.floating && range.scale <= scale && wholeDigits(range) <= precision - scale;
+/** The type that holds a column's values in all files. */
+export function typeOfValues(name: string, files: readonly Values[], options: TypingOptions): string {
+  return (
+    declaredType(options, name) ?? commonType(files.map(({ evidence, habits }) => interpret(evidence, habits, options)))
+  );
 }

@@ -1,26 +1,17 @@
-import { quoteText } from '../../../base/index.ts';
-import { anyCase, anyOf, ISO_DATE, whole } from '../text/patterns.ts';
+import { quoteText, sizedCache } from '../../../base/index.ts';
+import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
+import { SPECIFIERS } from './date-format.ts';
 
-export interface DateSpelling {
-  /** `strptime` formats, with `%1` and `%2` for the day and the month where their order is open. */
-  readonly formats: readonly string[];
-  readonly pattern: string;
-  readonly order?: 'day' | 'month' | 'either';
-}
+// The kind of a date is its `strptime` format, which is read off the value. Words that the kernel does not know, such as
+// `März`, stay in the format as they are. Four specifiers are our own: `%1` and `%2` for a day and a month whose order is
+// open, `%y` for a whole date with a year of two digits, and `%v` for such a date that may be a version.
 
-const YEAR = '[12]\\d{3}';
-const LEAP_YEAR = '(?:(?:19|20)(?:0[48]|[2468][048]|[13579][26])|2000)';
-const MONTH = '(?:0?[1-9]|1[0-2])';
-const NAMES = 'January February March April May June July August September October November December'.split(' ');
+export const ZONED = 'TIMESTAMP WITH TIME ZONE';
 
-const numbered = (months: readonly number[]): string =>
-  anyOf(months.map((month) => (month < 10 ? `0?${month}` : `${month}`)));
-const named = (months: readonly number[]): string =>
-  anyOf(
-    months
-      .map((month) => NAMES[month - 1] ?? '')
-      .map((name) => `${anyCase(name.slice(0, 3))}(?:${name.slice(3)}|${name.slice(3).toUpperCase()})?`),
-  );
+const MONTHS = 'January February March April May June July August September October November December'.split(' ');
+const WEEKDAYS = 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'.split(' ');
+const FOREIGN_WEEKDAY =
+  '(?:Mon|Diens|Donners|Frei|Sams|Sonn)tag|Mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miércoles|jueves|viernes|sábado|domingo';
 
 /** Each month in German, French, Spanish, Italian, Portuguese, Dutch and the Scandinavian languages. None is two months. */
 export const FOREIGN_MONTHS: ReadonlyArray<readonly string[]> = [
@@ -38,172 +29,162 @@ export const FOREIGN_MONTHS: ReadonlyArray<readonly string[]> = [
   'dezember décembre diciembre dicembre dezembro december desember dez déc dic dec des',
 ].map((names) => names.split(' '));
 
-const foreign = (months: readonly number[]): string => {
-  const names = months.flatMap((month) => FOREIGN_MONTHS[month - 1] ?? []);
-  return `${anyOf(names.map((name) => anyCase(name.slice(0, 1)) + name.slice(1)))}\\.?[ -](?:de )?`;
+/** From 1, or 0 for another word. In capitals, `GEN` and `SET` start codes. */
+const foreignMonth = (word: string): number =>
+  1 + FOREIGN_MONTHS.findIndex((names) => names.includes(word.replace(/^./, (first) => first.toLowerCase())));
+
+const short = (names: readonly string[]): string => anyOf(names.map((name) => anyCase(name.slice(0, 3))));
+const long = (names: readonly string[]): string => anyOf(names.map(anyCase));
+
+const { d: DAY, m: MONTH } = SPECIFIERS;
+const LEAP_YEAR = '(?:[1-9]\\d(?:0[48]|[2468][048]|[13579][26])|2000)';
+/** Databases mark an open end with the years 9999 and 1. */
+const YEAR = '(?:[12]\\d{3}|9999|0001)';
+const FRACTION = '\\d{1,6}0{0,3}';
+const OFFSET = '[+-](?:0\\d|1[0-4])(?::?[0-5]\\d)?';
+const PATTERNS: Readonly<Record<string, string>> = {
+  ...SPECIFIERS,
+  ...{ 1: MONTH, 2: MONTH, a: short(WEEKDAYS), A: long(WEEKDAYS), n: FRACTION, z: OFFSET },
+  y: `(?:${DAY}/${MONTH}/|${MONTH}/${DAY}/|(?:${DAY}[- ])?${short(MONTHS)}-|${DAY} ${short(MONTHS)} |\\d\\d${short(MONTHS)}|0[1-9]\\.(?:0[1-9]|1[0-2])\\.|${DAY}\\.0[1-9]\\.)\\d\\d`,
+  v: '(?:[12]\\d|3[01])\\.1[0-2]\\.\\d\\d',
 };
 
-/** SQL that respells a date with a foreign name of a month as `5 March 2024`, and leaves other text as it is. */
-export function translateMonth(text: string): string {
-  const names = FOREIGN_MONTHS.flat().map(quoteText);
-  const english = FOREIGN_MONTHS.flatMap((own, month) => own.map(() => `'${NAMES[month]}'`));
-  const part = (group: number): string =>
-    `regexp_extract(${text}, '^(\\d\\d?)?(?:\\.|er)?[ -]?(?:de )?(\\pL{3,})\\.?[ -](?:de )?(\\d{4}.*)', ${group})`;
-  const month = `[${english.join(', ')}][list_position([${names.join(', ')}], lower(${part(2)}))]`;
-  return `coalesce(coalesce(nullif(${part(1)}, ''), '1') || ' ' || ${month} || ' ' || ${part(3)}, ${text})`;
-}
+const MONTH_AND_DAY = '(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)';
+const ISO_DATE = `(?:(?:[1-9]\\d{3}|0001)-${MONTH_AND_DAY}|${LEAP_YEAR}-02-29)`;
+const ISO_MINUTE = `${SPECIFIERS.H}:[0-5]\\d`;
+const ISO_SECONDS = `:[0-5]\\d(?:\\.${FRACTION})?`;
 
-/** Only days that exist, from `firstDays` on. */
-function existing(
-  spell: (day: string, month: string, year: string) => string,
-  month: (months: readonly number[]) => string = numbered,
-  firstDays = '0?[1-9]|1\\d',
-): string {
-  return anyOf([
-    spell(`(?:${firstDays}|2[0-8])`, month([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]), YEAR),
-    spell('(?:29|30)', month([1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]), YEAR),
-    spell('31', month([1, 3, 5, 7, 8, 10, 12]), YEAR),
-    spell('29', month([2]), LEAP_YEAR),
-  ]);
-}
-
-function numeric(sign: string): [string, DateSpelling][] {
-  const s = `[${sign}]`;
-  const formats = [`%1${sign}%2${sign}%Y`];
-  return [
-    [`y${sign}m${sign}d`, { formats: [`%Y${sign}%m${sign}%d`], pattern: existing((d, m, y) => y + s + m + s + d) }],
-    [`?${sign}?${sign}y`, { formats, order: 'either', pattern: MONTH + s + MONTH + s + YEAR }],
-    [
-      `d${sign}m${sign}y`,
-      { formats, order: 'day', pattern: existing((d, m, y) => d + s + m + s + y, numbered, '1[3-9]') },
-    ],
-    [
-      `m${sign}d${sign}y`,
-      { formats, order: 'month', pattern: existing((d, m, y) => m + s + d + s + y, numbered, '1[3-9]') },
-    ],
-  ];
-}
-
-const withNames = (
-  formats: readonly string[],
-  spell: (day: string, month: string, year: string) => string,
-): DateSpelling => ({
-  formats: formats.flatMap((format) => [format, format.replace('%b', '%B')]),
-  pattern: existing(spell, named),
-});
-
-const DAY = '(?:0?[1-9]|[12]\\d|3[01])';
-const ANY_MONTH = named(NAMES.map((_, index) => index + 1));
-const ANY_SHORT_MONTH = anyOf(NAMES.map((name) => anyCase(name.slice(0, 3))));
-const ORDINALS = ['st', 'nd', 'rd', 'th'];
-const WEEKDAY = '(?:(?:Mon|Fri|Sun)(?:day)?|Tue(?:sday)?|Wed(?:nesday)?|Thu(?:rsday)?|Sat(?:urday)?)';
-export const FOREIGN = 'foreign month';
-export const SHORT_YEAR = 'short year';
-export const VERSION_OR_DATE = 'version or date';
-
-/** The first that matches is a date's spelling. */
-export const DATE_SPELLINGS: ReadonlyMap<string, DateSpelling> = new Map([
-  ['iso', { formats: ['%Y-%m-%d'], pattern: ISO_DATE }],
-  ...['/', '.', '-'].flatMap(numeric),
-  ['d mon y', withNames(['%d %b %Y'], (d, m, y) => `${d} ${m} ${y}`)],
-  ['d-mon-y', withNames(['%d-%b-%Y'], (d, m, y) => `${d}-${m}-${y}`)],
-  ['d/mon/y', withNames(['%d/%b/%Y'], (d, m, y) => `${d}/${m}/${y}`)],
-  ['dmony', withNames(['%d%b%Y'], (d, m, y) => d + m + y)],
-  ['y年m月d日', { formats: ['%Y年%m月%d日'], pattern: existing((d, m, y) => `${y}年${m}月${d}日`) }],
-  ['mon d, y', withNames(['%b %d, %Y'], (d, m, y) => `${m} ${d}, ${y}`)],
-  ['mon d y', withNames(['%b %d %Y'], (d, m, y) => `${m} ${d} ${y}`)],
-  [
-    'dth mon y',
-    withNames(
-      ORDINALS.map((ending) => `%d${ending} %b %Y`),
-      (d, m, y) => `${d}${anyOf(ORDINALS)} ${m} ${y}`,
-    ),
-  ],
-  ['day, d mon y', withNames(['%a, %d %b %Y', '%A, %d %b %Y'], (d, m, y) => `${WEEKDAY}, ${d} ${m} ${y}`)],
-  ['day, mon d, y', withNames(['%a, %b %d, %Y', '%A, %b %d, %Y'], (d, m, y) => `${WEEKDAY}, ${m} ${d}, ${y}`)],
-  ['mon y', { formats: ['%b %Y', '%B %Y', '%b-%Y'], pattern: `(?:${ANY_MONTH} |${ANY_SHORT_MONTH}-)(?:19|20)\\d\\d` }],
-  ['m/y', { formats: ['%m/%Y', '%m-%Y'], pattern: '(?:0[1-9]|1[0-2])[-/](?:19|20)\\d\\d' }],
-  [
-    FOREIGN,
-    {
-      formats: ['%d %B %Y'],
-      pattern: anyOf([
-        existing((d, m, y) => `${d}(?:\\.|er)?[ -](?:de )?${m}${y}`, foreign),
-        `${foreign(NAMES.map((_, index) => index + 1))}(?:19|20)\\d\\d`,
-      ]),
-    },
-  ],
-  [
-    SHORT_YEAR,
-    {
-      formats: [],
-      pattern: `(?:${DAY}/${MONTH}/|${MONTH}/${DAY}/|(?:${DAY}[- ])?${ANY_SHORT_MONTH}-|${DAY} ${ANY_SHORT_MONTH} |0[1-9]\\.(?:0[1-9]|1[0-2])\\.|${DAY}\\.0[1-9]\\.)\\d\\d`,
-    },
-  ],
-  // Versions have this form too, so it is a date only beside a short year's form that has a leading zero.
-  [VERSION_OR_DATE, { formats: [], pattern: '(?:[12]\\d|3[01])\\.1[0-2]\\.\\d\\d' }],
+/** The kinds that the kernel reads as they are, each with its type and pattern. */
+const ISO_KINDS = new Map<string, readonly [string, string]>([
+  ['iso date', ['DATE', ISO_DATE]],
+  ['iso timestamp', ['TIMESTAMP', `${ISO_DATE} ${ISO_MINUTE}${ISO_SECONDS}`]],
+  ['iso T', ['TIMESTAMP', `${ISO_DATE}T${ISO_MINUTE}${ISO_SECONDS}`]],
+  ['iso nanos', ['TIMESTAMP_NS', `${ISO_DATE}[ T]${ISO_MINUTE}:[0-5]\\d\\.\\d{7,9}`]],
+  ['iso utc', [ZONED, `${ISO_DATE}T${ISO_MINUTE}${ISO_SECONDS}Z`]],
+  ['iso zone', [ZONED, `${ISO_DATE}[ T]${ISO_MINUTE}(?:${ISO_SECONDS})?(?:Z| UTC|${OFFSET})`]],
 ]);
+const ISO_MATCHERS = [...ISO_KINDS].map(([kind, [, pattern]]) => [kind, whole(pattern)] as const);
 
-const HOUR = '(?:[01]?\\d|2[0-3]):[0-5]\\d';
-const SECONDS = `${HOUR}:[0-5]\\d`;
-const HALF_DAY = ` ${MONTH}:[0-5]\\d(?::[0-5]\\d)? ?[AaPp][Mm]`;
-const HALF_DAY_FORMATS = [' %I:%M %p', ' %I:%M:%S %p', ' %I:%M%p', ' %I:%M:%S%p'];
-const ZONE = '(?:Z| UTC|[+-](?:0\\d|1[0-4])(?::?[0-5]\\d)?)';
-
-/** What follows a date. A spelling with no `formats` follows only an ISO date, and the kernel casts it as it is. */
-export const TIME_SPELLINGS: ReadonlyMap<string, { readonly pattern: string; readonly formats: readonly string[] }> =
-  new Map(
-    Object.entries({
-      '': { pattern: '', formats: [''] },
-      'h:m': { pattern: `[ T]${HOUR}`, formats: [' %H:%M', 'T%H:%M'] },
-      'h:m:s': {
-        pattern: `[ T]${SECONDS}(?:\\.\\d{1,6}0{0,3})?`,
-        formats: [' %H:%M:%S', ' %H:%M:%S.%n', 'T%H:%M:%S', 'T%H:%M:%S.%n'],
-      },
-      am: { pattern: HALF_DAY, formats: HALF_DAY_FORMATS },
-      // As JavaScript's toLocaleString writes them.
-      ', h:m': { pattern: `, ${HOUR}(?::[0-5]\\d)?`, formats: [', %H:%M', ', %H:%M:%S'] },
-      ', am': { pattern: `,${HALF_DAY}`, formats: HALF_DAY_FORMATS.map((format) => `,${format}`) },
-      // As log4j and Python's logging write them.
-      'h:m:s,ms': { pattern: ` ${SECONDS},\\d{3}`, formats: [' %H:%M:%S,%g'] },
-      nanos: { pattern: `[ T]${SECONDS}\\.\\d{7,9}`, formats: [] },
-      zone: { pattern: `[ T]${HOUR}(?::[0-5]\\d(?:\\.\\d{1,6}0{0,3})?)?${ZONE}`, formats: [] },
-      // A web server's log has a colon between the date and the time.
-      'spaced zone': {
-        pattern: `[ :]${SECONDS} [+-](?:0\\d|1[0-4]):?[0-5]\\d`,
-        formats: [' %H:%M:%S %z', ':%H:%M:%S %z'],
-      },
-    }),
-  );
-
-const DATE_SHAPES = [
-  /(?:[A-Za-z]{3,9}, )?(?:\d{1,4}(?:[a-z]{2})?[-/. ]\w{1,9}[-/. ]\d{1,4}|[A-Za-z]{3,9} \d\d?,? \d{4})/,
-  /\d\d?[A-Za-z]{3}\d{4}|\d{4}年\d\d?月\d\d?日/,
-  /\d\d?(?:\.|er)?[ -](?:de )?[A-Za-zà-ü]{3,10}\.?[ -](?:de )?\d{4}/,
-  /(?:[A-Za-zà-ü]{3,10}\.?[- ](?:de )?|\d\d[-/])\d{2,4}$/,
+// In a shape, a group whose name is one letter stands for that specifier.
+const [Y, M, D] = [`(?<Y>${YEAR})`, '(?<m>\\d\\d?)', '(?<d>\\d\\d?)'];
+const NAME = '(?<b>[A-Za-zà-ü]{3,10})\\.?';
+const WEEKDAY = `(?:(?:(?<a>${PATTERNS.a})|(?<A>${PATTERNS.A})|${FOREIGN_WEEKDAY}),? )?`;
+const JOINT = '(?:T|,? {1,2}| at | - |:(?=\\d\\d:\\d\\d:)|-(?=\\d\\d\\.\\d\\d\\.))';
+const CLOCK = `${JOINT}(?:24:00(?::00)?|(?<H>\\d\\d?)(?<colon>[:.])(?<M>\\d\\d)(?:\\k<colon>(?<S>\\d\\d)(?:[.,](?<n>\\d+))?)?)`;
+const HALF_DAY = '[ \u00a0\u202f]?(?:(?<p>[AaPp][Mm])|[ap]\\.[ \u00a0]?m\\.)';
+const ZONE = `Z| (?:GMT|UTC)(?:[+-]\\d(?::30)?)?| ?(?:GMT|UTC)?(?<z>${OFFSET})(?: UTC)?`;
+const TIME = `${CLOCK}(?:${HALF_DAY}| Uhr)?(?:${ZONE})?`;
+const DAY_SHAPES = [
+  `${D}(?<sign>[-/.]|\\. )${M}\\k<sign>${Y}\\.?`,
+  `${Y}(?<sign>[-/.:]|\\. )${M}\\k<sign>${D}\\.?`,
+  `${Y}(?:年|년 )${M}(?:月|월 )${D}[日일]`,
+  `${Y}[-/ ]${NAME}[-/ ]${D}`,
+  `${D}(?:st|nd|rd|th|er|\\.)?[-/ ]?(?:de |of )?${NAME},?[-/ ]?(?:de )?${Y}`,
+  `${NAME}[-/ ] ?${D}(?:st|nd|rd|th)?(?:, ?|[-/ ])${Y}`,
 ];
-/** Cuts a value into what may be a date, and the rest. */
-const SPLIT = new RegExp(`^(${DATE_SHAPES.map(({ source }) => source).join('|')})(.{0,30})$`);
-const matchers = <T extends { pattern: string }>(spellings: ReadonlyMap<string, T>): [string, RegExp][] =>
-  [...spellings].map(([name, { pattern }]) => [name, whole(pattern)]);
-const [DATES, TIMES] = [matchers(DATE_SPELLINGS), matchers(TIME_SPELLINGS)];
+const SHAPES = [
+  ...DAY_SHAPES.map((day) => `${WEEKDAY}${day}(?:${TIME})?`),
+  // As C's `asctime`, `date` and git write it.
+  `${WEEKDAY}${NAME} {1,2}${D}${TIME} ${Y}(?: (?<offset>${OFFSET}))?`,
+  `${Y}(?<m>\\d\\d)(?<d>\\d\\d)T(?<H>\\d\\d)(?<M>\\d\\d)(?<S>\\d\\d)Z?`,
+  `(?:${NAME}[- ](?:de )?|(?<m>\\d\\d)[-/])(?<Y>(?:19|20)\\d\\d)`,
+  `(?:(?<y>${PATTERNS.y})|(?<v>${PATTERNS.v}))(?:(?!.* 24:)${CLOCK}(?: ?(?<p>[AP]M))?)?`,
+].map((shape) => new RegExp(`^${shape}$`, 'd'));
+/** Spares most numbers and texts the shapes. */
+const MAY_BE_DATE = /^(?=.{6,60}$)(?![\d,]*\.?\d*$)(?:.*\d{4}|.*[-/.a-z] ?\d\d(?:$|[ ,T]))/i;
 
-/** The names of the spellings of the date and of the time, joined by `@`. */
+function formatOf({ input, groups = {}, indices }: RegExpExecArray): string | undefined {
+  const { d, m, b = '', n = '', z, S } = groups;
+  const isEnglish = (length: number): boolean =>
+    MONTHS.some((name) => name.slice(0, length).toLowerCase() === b.toLowerCase());
+  const month = isEnglish(3) ? '%b' : isEnglish(9) ? '%B' : foreignMonth(b) > 0 && b;
+  // `9:00-10:00` is a span of hours, and has no offset.
+  if ((b && !month) || (z && !S && /\d[+-][\d:]+$/.test(input))) return undefined;
+  const isYearLast = groups.sign && (indices?.groups?.Y?.[0] ?? 0) > (indices?.groups?.d?.[0] ?? 0);
+  const order = Number(d) > 12 ? {} : Number(m) > 12 ? { d: '%m', m: '%d' } : { d: '%1', m: '%2' };
+  const hour = groups.p || /[ap]\.\s?m\./.test(input) ? '%I' : '%H';
+  const specifiers: Record<string, unknown> = {
+    b: month,
+    H: hour,
+    n: n.length > 6 ? '%n' : '%f',
+    offset: '%z',
+    ...(isYearLast && order),
+  };
+  // Groups come in the order of their places.
+  return Object.entries(indices?.groups ?? {}).reduceRight((format, [name, span]) => {
+    const specifier = specifiers[name] ?? (name.length === 1 && `%${name}`);
+    return span && specifier ? format.slice(0, span[0]) + specifier + format.slice(span[1]) : format;
+  }, input);
+}
+
+const monthIn = (format: string): number =>
+  Math.max(0, ...(format.replace(/%./g, ' ').match(/[a-zà-ü]{3,}/gi) ?? []).map(foreignMonth));
+
+/** The order of the day and the month, where both are numbers before the year. */
+export const orderOf = (kind: string): string | undefined =>
+  ({ d: 'day', m: 'month', 1: 'open' })[/%([dm1])\W+%[md2]\W+%Y/.exec(kind)?.[1] ?? ''];
+
+/** Matches the values of a kind, on days that exist. */
+export function datePattern(kind: string): string {
+  const iso = ISO_KINDS.get(kind);
+  if (iso) return iso[1];
+  const fill = (format: string, own: Record<string, string> = {}): string =>
+    format.replace(/%(.)|[^%]+/g, (text, name) => own[name] ?? PATTERNS[name] ?? literal(text));
+  const [, day = '', rest = ''] = /^(.*%[YmdbB])?(.*)$/.exec(kind) ?? [];
+  const foreign = monthIn(kind);
+  const within = (days: string, months: readonly number[], year = YEAR): string[] => {
+    const names = months.map((month) => MONTHS[month - 1] as string);
+    const m = anyOf(months.map((month) => (month < 10 ? `0?${month}` : `${month}`)));
+    return foreign && !months.includes(foreign)
+      ? []
+      : [fill(day, { d: days, m, b: short(names), B: long(names), Y: year })];
+  };
+  const first = within(
+    orderOf(kind) ? '(?:1[3-9]|2[0-8])' : '(?:0?[1-9]|1\\d|2[0-8])',
+    MONTHS.map((_, at) => at + 1),
+  );
+  if (!day.includes('%d')) return anyOf(first) + fill(rest);
+  const last = [...within('(?:29|30)', [1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]), ...within('31', [1, 3, 5, 7, 8, 10, 12])];
+  return anyOf([...first, ...last, ...within('29', [2], LEAP_YEAR)]) + fill(rest);
+}
+
+const matchers = sizedCache<RegExp>(1000);
+
 export function dateKind(value: string): string | undefined {
-  const [, day, rest = ''] = SPLIT.exec(value) ?? [];
-  const date = day && DATES.find(([, matcher]) => matcher.test(day))?.[0];
-  const time = date ? TIMES.find(([, matcher]) => matcher.test(rest))?.[0] : undefined;
-  if (time === undefined || (date !== 'iso' && TIME_SPELLINGS.get(time)?.formats.length === 0)) return undefined;
-  return `${date}@${time}`;
+  if (!MAY_BE_DATE.test(value)) return undefined;
+  const iso = ISO_MATCHERS.find(([, matcher]) => matcher.test(value));
+  const match = iso ? undefined : SHAPES.find((shape) => shape.test(value))?.exec(value);
+  const format = match && formatOf(match);
+  if (!format) return iso?.[0];
+  if (!matchers.has(format)) matchers.set(format, whole(datePattern(format)));
+  return matchers.get(format)?.test(value) ? format : undefined;
 }
 
-export function spellingsOf(kind: string): { date: string; time: string } | undefined {
-  const [date = '', time] = kind.split('@');
-  return time === undefined ? undefined : { date, time };
+export const isIsoKind = (kind: string): boolean => ISO_KINDS.has(kind);
+export const isSpelledDate = (kind: string): boolean => isIsoKind(kind) || /%[Yyv]/.test(kind);
+export const hasShortYear = (kind: string): boolean => /%y|%v./.test(kind);
+
+/** What a format's words mean, each as a specifier and a value that the kernel can read. */
+export function meaningsIn(format: string): Array<[specifier: string, value: string]> {
+  const [month, halfDay] = [monthIn(format), /([ap])\.\s?m\./.exec(format)?.[1]];
+  const [zone, sign = '+', hours = '0'] = /Z$|(?:GMT|UTC)(?:([+-])([\d:]+))?/.exec(format) ?? [];
+  const meanings: Array<[string, string]> = [];
+  if (month) meanings.push(['%m', String(month)]);
+  if (halfDay) meanings.push(['%p', `${halfDay}m`]);
+  if (zone && !format.includes('%z')) meanings.push(['%z', `${sign}0${hours}`]);
+  return meanings;
 }
 
-export function knownDates(kind: string): string[] {
-  const { date = '', time = '' } = spellingsOf(kind) ?? {};
-  const pattern = DATE_SPELLINGS.get(date)?.pattern;
-  return pattern ? [pattern + TIME_SPELLINGS.get(time)?.pattern] : [];
+export function typeOfDate(kind: string): string {
+  return (
+    ISO_KINDS.get(kind)?.[0] ?? (/%z|Z$|GMT|UTC/.test(kind) ? ZONED : /%M|24:00/.test(kind) ? 'TIMESTAMP' : 'DATE')
+  );
+}
+
+/** SQL for the moment that a text spells in this format, or NULL. */
+export function parseDateSql(text: string, format: string): string {
+  const meanings = meaningsIn(format);
+  const values = meanings.map(([, value]) => ` || ' ${value}'`).join('');
+  const full = [format, ...meanings.map(([specifier]) => specifier)].join(' ');
+  return `try_strptime(${text}${values}, ${quoteText(full)})${format.includes('24:00') ? ' + INTERVAL 1 DAY' : ''}`;
 }

@@ -1,7 +1,7 @@
 import type { Example } from '../text/errors.ts';
 import { emptyRange, mergeRanges, type NumberRange } from '../text/number-range.ts';
-import type { TextOptions } from '../text/options.ts';
 import { anyCase, anyOf } from '../text/patterns.ts';
+import type { DateFormat } from './date-format.ts';
 import { CURRENCY_SIGNS } from './number-spellings.ts';
 
 /** All that matters about the values of one column of one file. */
@@ -15,11 +15,11 @@ export interface Evidence {
 
 export const noEvidence = (): Evidence => ({ kinds: {}, range: emptyRange(), outline: [] });
 
-export type Formats = Pick<TextOptions, 'dateFormat' | 'timestampFormat'>;
+export type Formats = { readonly [Kind in (typeof FORMAT_KINDS)[number]]?: DateFormat | undefined };
 
 /** These stand for a missing value among numbers, dates or booleans. In a column of text they are text. */
 export const MISSING = anyOf([
-  '|NA|na|NaT|<NA>|#N/A|[Nn][/.][AaDd]\\.?|[Kk]\\. ?A\\.',
+  '|NA|na|NaT|<NA>|#N/[AD]|#NV|\\[NULL\\]|[Nn][/.][AaDd]\\.?|[Kk]\\. ?A\\.',
   ...['null', 'none', 'nil', 'tbd', 'tba', 'tbc', 'unknown', 'missing'].map(anyCase),
   '\\(null\\)|\\?|:|\\.{1,3}|…|\\*{2,5}',
   // Accounting formats show a dash for no amount.
@@ -29,7 +29,7 @@ export const MISSING = anyOf([
 export const BOUND = '<0,5';
 const UNTELLING = ['missing', 'null', 'padded'];
 
-export const valueKinds = ({ kinds }: Evidence): string[] =>
+export const valueKinds = ({ kinds }: Pick<Evidence, 'kinds'>): string[] =>
   Object.keys(kinds).filter((kind) => !UNTELLING.includes(kind));
 /** One for each distinct value, since a value may stand for several kinds. */
 export const examplesOf = ({ kinds }: Evidence): Example[] => [
@@ -49,4 +49,44 @@ export function mergeEvidence(one: Evidence, other: Evidence): Evidence {
 export function evidenceOfNumbers(range: NumberRange): Evidence {
   const spellings = [range.floating ? '1.5e3' : range.scale > 0 ? '1.5' : 'integer', 'bare', 'no unit'];
   return { kinds: Object.fromEntries(spellings.map((kind) => [kind, { value: '', line: 0 }])), range };
+}
+
+export type DecimalMark = '.' | ',';
+export type DateOrder = 'day' | 'month';
+
+/** What other columns of a file, or other files of a table, show of the way in which it was written. */
+export interface Habits {
+  readonly mark?: DecimalMark | undefined;
+  readonly order?: DateOrder | undefined;
+  /** What stands between the values, unless they are a sheet's cells. */
+  readonly delimiter?: string | undefined;
+  /** Some numbers have a decimal point, and others a comma. */
+  readonly hasBothMarks?: boolean | undefined;
+  /** Points set thousands apart. A decimal comma alone does not prove that: coordinates keep their points. */
+  readonly groupsWithPoints?: boolean | undefined;
+}
+
+/** Why a column cannot be read without a guess. */
+export interface Doubt extends Example {
+  /** Follows the value in a sentence. */
+  readonly problem: string;
+  /** The options that settle it, or the type to declare. With neither, the file must be mended. */
+  readonly advice?: string | undefined;
+  readonly type?: string;
+}
+
+/** What the values of one column of one file are. With neither `type` nor `range`, all are missing. */
+export interface Interpretation {
+  readonly type?: string;
+  readonly range?: NumberRange;
+  /** Of numbers: their currency, `%`, or nothing. */
+  readonly unit?: string;
+  readonly outline?: readonly string[] | undefined;
+  /** Whether the values are spelled as the kernel spells them. */
+  readonly isPlain: boolean;
+  /** Whether inspection has not checked every value in full. */
+  readonly mayFail?: boolean;
+  /** SQL that turns trimmed text into the kernel's spelling. */
+  respell(text: string): string;
+  readonly doubt?: Doubt | undefined;
 }

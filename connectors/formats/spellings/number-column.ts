@@ -1,52 +1,29 @@
 import { quoteText } from '../../../base/index.ts';
 import type { NumberRange } from '../text/number-range.ts';
 import { literal } from '../text/patterns.ts';
-import type { Evidence } from './evidence.ts';
-import type { DecimalMark, Doubt, Habits, Interpretation } from './interpretation.ts';
+import type { DecimalMark, Doubt, Evidence, Habits, Interpretation } from './evidence.ts';
 import { NO_CENTS, NUMBER_SPELLINGS, unitsOf, WIDE_SIGNS } from './number-spellings.ts';
 import { findClash, isOutline } from './outline.ts';
 
 /** Codes, versions, addresses and names have these spellings too, which are numbers only beside surer ones. */
 const DOUBTFUL = ['1e3', '1.234.567', '1 234', 'nan'];
-const KERNEL_SPELLINGS = [
-  'integer',
-  '1.234',
-  '1.5',
-  '1.5e3',
-  '1e+3',
-  '1e3',
-  'nan',
-  'bare',
-  'no unit',
-  'longest fraction',
-];
-const DECORATIONS = [
-  'wide',
-  'dash for cents',
-  'plus',
-  'long minus',
-  'brackets',
-  'trailing minus',
-  'bare',
-  'longest fraction',
-  'no unit',
-];
+/** The kinds that say that a number has no decoration. */
+const PLAIN = ['bare', 'no unit', 'longest fraction'];
+const KERNEL_SPELLINGS = ['integer', '1.234', '1.5', '1.5e3', '1e+3', '1e3', 'nan', ...PLAIN];
+const DECORATIONS = ['wide', 'dash for cents', 'plus', 'long minus', 'brackets', 'trailing minus', ...PLAIN];
 
 export const isNumberKind = (kind: string): boolean =>
   NUMBER_SPELLINGS.has(kind) || DECORATIONS.includes(kind) || unitsOf([kind]).length > 0;
 
 /** The decimal marks that these kinds of number prove. */
 export function provenMarks(kinds: readonly string[]): DecimalMark[] {
-  return [
-    ...new Set(kinds.flatMap((kind) => (DOUBTFUL.includes(kind) ? [] : (NUMBER_SPELLINGS.get(kind)?.mark ?? [])))),
-  ];
+  const sure = kinds.filter((kind) => !DOUBTFUL.includes(kind));
+  return [...new Set(sure.flatMap((kind) => NUMBER_SPELLINGS.get(kind)?.mark ?? []))];
 }
 
 export interface NumberHints extends Habits {
   /** From an option. */
   readonly given: DecimalMark | undefined;
-  /** Between the fields of a CSV file. */
-  readonly delimiter?: string | undefined;
   /** Whether an option says that the column holds numbers. */
   readonly declared: boolean;
 }
@@ -104,17 +81,14 @@ export function interpretNumbers(
   const range: NumberRange = { ...evidence.range, scale };
   const isPlain = kinds.every((kind) => KERNEL_SPELLINGS.includes(kind)) && (mark !== ',' || open.length === 0);
   const advice = "decimal_separator => '.' or decimal_separator => ','";
+  const doubt = example && { ...example, problem: 'may have a fraction or thousands', advice };
   return {
     range,
     unit: unit ?? '',
     outline: evidence.outline,
     isPlain,
     respell: (text) => (isPlain ? text : respellNumber(text, mark ?? '.', kinds)),
-    doubt: example
-      ? { ...example, problem: 'may have a fraction or thousands', advice }
-      : declared
-        ? undefined
-        : doubtAboutLoss(kinds, evidence),
+    doubt: doubt ?? (declared ? undefined : doubtAboutLoss(kinds, evidence)),
   };
 }
 
@@ -132,7 +106,7 @@ function respellNumber(field: string, mark: DecimalMark, kinds: readonly string[
   if (!isSimple || mark !== ',' || kinds.includes('1.234'))
     number = `regexp_replace(${number}, ${quoteText(`[${literal(strays)}]`)}, '', 'g')`;
   if (mark === ',') number = `replace(${number}, ',', '.')`;
-  if (kinds.includes('long minus')) number = `replace(${number}, '−', '-')`;
+  if (kinds.includes('long minus')) number = `translate(${number}, '−–', '--')`;
   if (kinds.includes('brackets') || kinds.includes('trailing minus')) {
     number = `regexp_replace(${number}, '^\\((.*)\\)$|^(.*)-$', '-\\1\\2')`;
   }

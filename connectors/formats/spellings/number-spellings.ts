@@ -25,7 +25,7 @@ const CURRENCY_CODES = 'USD|EUR|GBP|JPY|CHF|CNY|INR|AUD|CAD|NZD|SEK|NOK|DKK|PLN|
 const SIGN = `(?:US|AU?|CA?|NZ|HK|S|R|MX)\\$|[${CURRENCY_SIGNS}]`;
 /** Without a space after it, a word such as `CAD` starts a code. */
 const UNIT_BEFORE = `${SIGN}|(?:[Kk]r|Rs|Fr)\\.|(?:${CURRENCY_CODES}|[Kk]r|Rs|Rp)(?=[ \u00a0])`;
-const UNIT_AFTER = `${SIGN}|${CURRENCY_CODES}|kr\\.?|zł|Kč|円|元|%`;
+const UNIT_AFTER = `${SIGN}|${CURRENCY_CODES}|kr\\.?|zł|Kč|Ft|lei|руб\\.?|원|円|元|%`;
 const UNIT_KIND = 'in ';
 
 /** The currency or the percent sign that a kind stands for. */
@@ -54,7 +54,7 @@ function withMark(
   return {
     fraction: {
       mark,
-      matcher: whole(`${INTEGER}${mark === '.' ? '?' : ''}${point}\\d+`),
+      matcher: whole(`${INTEGER}?${point}\\d+`),
       known: (r) => fractionPatterns(r, point),
     },
     exponent: {
@@ -96,10 +96,12 @@ export const NUMBER_SPELLINGS: ReadonlyMap<string, Spelling> = new Map<string, S
 
 /** What may stand before and after the digits, besides a plain minus. */
 const DECORATIONS: ReadonlyMap<string, readonly [string, string]> = new Map<string, [string, string]>([
-  ['long minus', ['−', '']],
+  ['long minus', ['[−–]', '']],
   ['brackets', ['\\(', '\\)']],
   ['trailing minus', ['', '-']],
 ]);
+
+const SIGN_KINDS: Readonly<Record<string, string>> = { '+': 'plus', '−': 'long minus', '–': 'long minus' };
 
 /** As East Asian keyboards type them. */
 export const WIDE_SIGNS = '０１２３４５６７８９．，－';
@@ -110,7 +112,7 @@ export const NO_CENTS = /(\d[.,])(?:--?|–)/;
 
 const GAPS = '[ \u00a0\u202f]*';
 const DECORATED = new RegExp(
-  `^(\\()?([-+−])?(?:(${UNIT_BEFORE})${GAPS}([-(])?)?(.+?)(-)?(?:${GAPS}(${UNIT_AFTER}))?(\\))?$`,
+  `^(\\()?([-+−–])?(?:(${UNIT_BEFORE})${GAPS}([-(])?)?(.+?)(-)?(?:${GAPS}(${UNIT_AFTER}))?(\\))?$`,
 );
 
 /** The names of a number's spelling and decorations, with the number added to the range. None for other text. */
@@ -119,11 +121,8 @@ export function numberKinds(value: string, range: NumberRange): string[] | undef
     const narrow = value.replace(WIDE_SIGN, (sign) => sign.normalize('NFKC'));
     return numberKinds(narrow, range)?.concat('wide');
   }
-  if (NO_CENTS.test(value))
-    return numberKinds(
-      value.replace(NO_CENTS, (_, whole) => `${whole}00`),
-      range,
-    )?.concat('dash for cents');
+  const withCents = value.replace(NO_CENTS, (_, whole) => `${whole}00`);
+  if (withCents !== value) return numberKinds(withCents, range)?.concat('dash for cents');
   const parts = value.length > 500 ? null : DECORATED.exec(value);
   if (!parts) return undefined;
   const [, outerOpen, sign, before, inner, body = '', trailingMinus, after, close] = parts;
@@ -137,11 +136,7 @@ export function numberKinds(value: string, range: NumberRange): string[] | undef
     if (unit === '%' && /e/i.test(body)) return undefined;
     const digits = body.replace(mark === '.' ? /[^\de.+-]/gi : mark === ',' ? /[^\de,+-]/gi : /[^\da-z+-]/gi, '');
     addNumber(range, `${signs > 0 && sign !== '+' ? '-' : ''}${digits.replace(',', '.')}`);
-    const decoration = open
-      ? 'brackets'
-      : trailingMinus
-        ? 'trailing minus'
-        : { '+': 'plus', '−': 'long minus' }[sign ?? ''];
+    const decoration = open ? 'brackets' : trailingMinus ? 'trailing minus' : SIGN_KINDS[sign ?? ''];
     // Telephone numbers start with a plus, and are longer than signed changes are.
     if (decoration === 'plus' && !mark && /^\d{7,}$/.test(digits)) return undefined;
     return [name, decoration ?? 'bare', unit ? UNIT_KIND + unit : 'no unit'];
@@ -157,15 +152,9 @@ export function knownNumbers(kinds: readonly string[], range: NumberRange): stri
   const patterns = kinds.includes('bare') && kinds.includes('no unit') ? [`-?${anyOf(bodies)}`] : [];
   for (const unit of unitsOf(kinds)) {
     // `%5` and `CAD5` are no amounts.
-    const forms: Array<[string, string]> = [
-      [unit, ''],
-      [`${unit} `, ''],
-      ['', unit],
-      ['', ` ${unit}`],
-      ['', `\u00a0${unit}`],
-    ];
-    const valid = forms.filter(([start, end]) => numberKinds(`${start}1${end}`, emptyRange()));
-    patterns.push(...valid.map(([start, end]) => `-?${literal(start)}${amount}${literal(end)}`));
+    const forms = [`${unit}1`, `${unit} 1`, `1${unit}`, `1 ${unit}`, `1\u00a0${unit}`];
+    const valid = forms.filter((form) => numberKinds(form, emptyRange()));
+    patterns.push(...valid.map((form) => `-?${form.split('1').map(literal).join(amount)}`));
   }
   for (const [name, [before, after]] of kinds.includes('no unit') ? DECORATIONS : []) {
     if (kinds.includes(name)) patterns.push(`${before}${amount}${after}`);

@@ -3,7 +3,7 @@ import { copyOf } from '../text/names.ts';
 import { emptyRange, isOtherLongNumber, type NumberRange } from '../text/number-range.ts';
 import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
 import { CLOCK_SPELLINGS } from './clock.ts';
-import { dateKind, knownDates } from './date-spellings.ts';
+import { dateKind, datePattern, isSpelledDate } from './date-spellings.ts';
 import { BOUND, type Evidence, FORMAT_KINDS, type Formats, MISSING, noEvidence } from './evidence.ts';
 import { knownNumbers, numberKinds } from './number-spellings.ts';
 import { MAX_OUTLINE_NUMBERS, OUTLINE_INTEGER, OUTLINE_NUMBER } from './outline.ts';
@@ -12,6 +12,8 @@ import { MAX_OUTLINE_NUMBERS, OUTLINE_INTEGER, OUTLINE_NUMBER } from './outline.
 const SAFE_SIGNS = ',;|\t\x01\x1f';
 
 const MAX_LISTED_VALUES = 300;
+/** No one convention has so many spellings. */
+const MAX_KINDS = 300;
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 
 const FIXED_KINDS: ReadonlyMap<string, string> = new Map([
@@ -61,6 +63,7 @@ export class ColumnObserver {
   readonly #outline = new Set<string>();
   #known: RegExp | undefined;
   #misses = 0;
+  #kindCount = 0;
 
   /** If the column `mayBeText`, its first text settles that. Otherwise the other values' spellings still matter. */
   constructor(nulls: readonly string[], formats: Formats, mayBeText: boolean, evidence = noEvidence()) {
@@ -83,7 +86,7 @@ export class ColumnObserver {
     const found = this.#nulls.includes(value) ? ['null'] : kindsOf(value, range, this.#formats);
     if (value !== field) found.push('padded');
     const example = (): Example => ({ value: copyOf(value.slice(0, 80)), line });
-    for (const kind of found) kinds[kind] ??= example();
+    for (const kind of found) if (!(kind in kinds)) kinds[this.#kindCount++ < MAX_KINDS ? kind : 'text'] ??= example();
     if (range.scale > scale) kinds['longest fraction'] = example();
     const isValue = found[0] !== 'null' && found[0] !== 'missing';
     if ((isValue && !OUTLINE_NUMBER.test(value)) || this.#outline.size > MAX_OUTLINE_NUMBERS)
@@ -118,7 +121,7 @@ export class ColumnObserver {
     const formats = FORMAT_KINDS.flatMap((kind) => (names.includes(kind) ? (this.#formats[kind]?.pattern ?? []) : []));
     const values = [
       ...formats,
-      ...names.flatMap((kind) => FIXED_KINDS.get(kind) ?? knownDates(kind)),
+      ...names.flatMap((kind) => FIXED_KINDS.get(kind) ?? (isSpelledDate(kind) ? datePattern(kind) : [])),
       ...knownNumbers(names, range),
     ];
     const padded = 'padded' in kinds && values.length > 0 ? [` *${anyOf(values)} *`] : values;

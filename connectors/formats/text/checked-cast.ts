@@ -9,7 +9,7 @@ export interface CastSite {
   readonly examples?: readonly Example[];
 }
 
-export function misfitError(original: string, type: string, { location, column, examples = [] }: CastSite): string {
+function misfitError(original: string, type: string, { location, column, examples = [] }: CastSite): string {
   const lines = examples.map(({ value, line }) => `WHEN ${quoteText(value)} THEN ', line ${line}'`);
   const parts = [
     quoteText(`Cannot read '${location}'`),
@@ -26,10 +26,4 @@ export function checkedCast(original: string, text: string, type: string, site: 
   return `CASE WHEN ${text} IS NULL THEN NULL
     WHEN ${fitsType(text, type)} THEN TRY_CAST(${text} AS ${type})
     ELSE ${misfitError(original, type, site)} END`;
-}
-
-/** Respells text that fits one of the `strptime` formats as the kernel spells it, and leaves other text as it is. */
-export function respellDate(text: string, formats: readonly string[]): string {
-  const parsed = formats.map((format) => `CAST(try_strptime(${text}, ${quoteText(format)}) AS VARCHAR)`);
-  return formats.length === 0 ? text : `coalesce(${parsed.join(', ')}, ${text})`;
 }

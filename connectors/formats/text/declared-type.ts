@@ -8,7 +8,7 @@ import {
   SpringbokError,
 } from '../../../base/index.ts';
 import type { FormatOptions } from '../format.ts';
-import { foldText } from './names.ts';
+import { byFoldedName, foldText } from './names.ts';
 import { badOption, optionValue } from './options.ts';
 
 /** Each type's name, then its other spellings. */
@@ -80,10 +80,14 @@ export const columnNamed = <Named extends { readonly name: string }>(
   name: string,
 ): Named | undefined => all.find((column) => foldText(column.name) === foldText(name));
 
-export function requireColumns(declared: readonly Column[], names: readonly string[], location: string): void {
-  const present = new Set(names.map(foldText));
+export function requireColumns(
+  declared: readonly Column[],
+  columns: readonly { readonly name: string }[],
+  location: string,
+): void {
+  const present = byFoldedName(columns);
   const missing = declared.find(({ name }) => !present.has(foldText(name)));
-  if (missing && names.length > 0) {
+  if (missing && columns.length > 0) {
     const message = `The option types names column '${missing.name}', which '${location}' does not have`;
     throw new SpringbokError('INVALID_QUERY', message);
   }

@@ -2,7 +2,6 @@ import { quoteText, SpringbokError, throwIfCancelled } from '../../../base/index
 import type { ReadContext } from '../../contracts/context.ts';
 import { kernelPath } from '../scan-sql.ts';
 import { holdsOtherLongNumber } from './number-range.ts';
-import { literal } from './patterns.ts';
 import { type KnownLines, newSegment, type Scanner, type Segment } from './scanner.ts';
 import { CHUNK_BYTES, pause, readBytes, type TextFile } from './text-file.ts';
 import { type Position, TextWindow } from './windows.ts';
@@ -29,16 +28,11 @@ const BATCH_BYTES = 16 << 20;
 const MAX_ATTEMPTS = 4;
 
 /** Gives every line's length, and the text of the lines that are not known. */
-function linesSql(file: TextFile, known: KnownLines): string {
-  const { pattern, except, exceptEnding, lineEnd, filler, hasLongDoubles } = known;
-  // Not `IN`: the kernel may turn that into a join, which loses the order of the lines.
-  const startsWithFiller = [...filler].map((sign) => `prefix(line, ${quoteText(sign)})`).join(' OR ');
+function linesSql(file: TextFile, { pattern, except, lineEnd, hasLongDoubles }: KnownLines): string {
   return `SELECT coalesce(strlen(line), 0)::INTEGER, CASE
       WHEN line IS NULL THEN ''
-      WHEN (${startsWithFiller}) AND regexp_full_match(line, '[${literal(filler)}]*') THEN line
       WHEN NOT regexp_full_match(line, ${quoteText(pattern)}) THEN line
-      ${except === undefined ? '' : `WHEN line = ${quoteText(except)} THEN line`}
-      ${exceptEnding === undefined ? '' : `WHEN suffix(line, ${quoteText(exceptEnding)}) THEN line`}
+      ${except ? `WHEN regexp_matches(line, ${quoteText(`^${except}`)}, 'i') THEN line` : ''}
       ${hasLongDoubles ? `WHEN ${holdsOtherLongNumber('line')} THEN line` : ''} END
     FROM read_csv(${kernelPath(file.path)}, auto_detect = false, columns = {line: 'VARCHAR'}, header = false,
       delim = chr(30), quote = '', escape = '', new_line = '${lineEnd === '\n' ? '\\n' : '\\r\\n'}',
@@ -71,12 +65,8 @@ async function attempt(
     const allKnown = texts?.nullCount === batch.numRows;
     const batchEnd = offset + sum(lengths) + batch.numRows * endBytes;
     // The usual batch has nothing new and no boundary in it, and needs no look at its lines.
-    if (
-      allKnown &&
-      unfinished === '' &&
-      offset >= from.offset &&
-      batchEnd < Math.min(until, segment.start + segmentBytes)
-    ) {
+    const isWithin = offset >= from.offset && batchEnd < Math.min(until, segment.start + segmentBytes);
+    if (allKnown && unfinished === '' && isWithin) {
       pass(batch.numRows);
       segment.end = batchEnd;
       offset = batchEnd;

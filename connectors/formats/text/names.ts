@@ -1,4 +1,10 @@
+import { type Group, groupBy } from '../../../base/group-by.ts';
+
 export const foldText = (name: string): string => name.normalize().toLowerCase();
+
+export const byFoldedName = <Named extends { readonly name: string }>(
+  all: readonly Named[],
+): Map<string, Group<Named>> => groupBy(all, ({ name }) => foldText(name));
 
 /** Names that differ whatever their letter case: a repeat gets `_1`, and a blank one is named by its position. */
 export function uniqueNames(wanted: readonly string[]): string[] {

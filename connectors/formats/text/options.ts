@@ -1,35 +1,22 @@
 import { SpringbokError } from '../../../base/index.ts';
 import type { Compression } from '../../storage/compression/decompress.ts';
 import type { FormatOptions } from '../format.ts';
-import { type DateFormat, parseDateFormat } from './date-format.ts';
 
 export interface TextOptions {
   readonly encoding: string | undefined;
   readonly compression: Compression | undefined;
   readonly pieceBytes: number;
   readonly ignoreErrors: boolean;
-  readonly dateFormat: DateFormat | undefined;
-  readonly timestampFormat: DateFormat | undefined;
 }
 
-export const TYPES_OPTION = ['types', 'dtypes', 'column_types'] as const;
 export const TEXT_OPTION_NAMES: readonly string[] = [
-  ...['encoding', 'compression', 'piece_size', 'ignore_errors', 'columns', ...TYPES_OPTION],
-  ...['dateformat', 'date_format', 'timestampformat', 'timestamp_format'],
+  ...['encoding', 'compression', 'piece_size', 'ignore_errors', 'columns'],
   // These ask DuckDB for what always happens here.
   ...['auto_detect', 'sample_size'],
 ];
 
 const PIECE_BYTES = 32 << 20;
-const COMPRESSIONS: ReadonlyMap<string, Compression | undefined> = new Map([
-  ['auto', undefined],
-  ['auto_detect', undefined],
-  ['none', 'none'],
-  ['uncompressed', 'none'],
-  ['gzip', 'gzip'],
-  ['zstd', 'zstd'],
-  ['bzip2', 'bzip2'],
-]);
+const COMPRESSIONS = ['auto', 'auto_detect', 'none', 'uncompressed', 'gzip', 'zstd', 'bzip2'];
 
 export function badOption(name: string, wanted: string): SpringbokError {
   return new SpringbokError('INVALID_QUERY', `The option ${name} must be ${wanted}`);
@@ -88,18 +75,12 @@ function encodingOption(options: FormatOptions): string | undefined {
   }
 }
 
-function formatOption(options: FormatOptions, name: string, alias: string): DateFormat | undefined {
-  const format = textOption(options, name, alias);
-  return format === undefined ? undefined : parseDateFormat(format, name);
-}
-
 export function textOptions(options: FormatOptions): TextOptions {
+  const compression = choiceOption(options, 'compression', COMPRESSIONS)?.replace('uncompressed', 'none');
   return {
     encoding: encodingOption(options),
-    compression: COMPRESSIONS.get(choiceOption(options, 'compression', [...COMPRESSIONS.keys()]) ?? 'auto'),
+    compression: compression?.startsWith('auto') ? undefined : (compression as Compression | undefined),
     pieceBytes: countOption(options, 'piece_size', 1) ?? PIECE_BYTES,
     ignoreErrors: flagOption(options, 'ignore_errors') ?? false,
-    dateFormat: formatOption(options, 'dateformat', 'date_format'),
-    timestampFormat: formatOption(options, 'timestampformat', 'timestamp_format'),
   };
 }

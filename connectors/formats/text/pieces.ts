@@ -1,6 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { mapBounded, quoteText } from '../../../base/index.ts';
+import { groupAdjacent, mapBounded } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FilePiece, FormatRead } from '../format.ts';
@@ -98,25 +98,22 @@ export async function openPieces<Scan>(
 ): Promise<string> {
   const runs = joinNeighbours(read);
   const inputs = await mapBounded(runs, PARALLEL_INPUTS, (run) => prepareInput(run, reader, context));
-  const calls: { head: string; tail: string; columns: string[]; paths: string[]; numbers: unknown[] }[] = [];
-  for (const [index, { path, form }] of inputs.entries()) {
+  const calls = inputs.map(({ path, form }, index) => {
     const { piece, fileNumber } = runs[index] as Run<Scan>;
-    const select = reader.select(piece, form);
-    const compression =
-      form === 'original' && piece.packing.compression !== 'none' ? piece.packing.compression : 'uncompressed';
-    const tail = `${select.options}, compression = ${quoteText(compression)}, auto_detect = false, hive_partitioning = false`;
-    const last = calls.at(-1);
-    if (last?.tail !== tail || last.columns.join() !== select.columns.join()) {
-      calls.push({ head: select.reader, tail, columns: [...select.columns], paths: [], numbers: [] });
-    }
-    calls.at(-1)?.paths.push(kernelPath(path));
-    calls.at(-1)?.numbers.push(fileNumber);
+    const { compression } = piece.packing;
+    const packed = form === 'original' && compression !== 'none' ? compression : 'uncompressed';
     context.metrics.rowsScanned += piece.segment.rows;
-  }
-  const selects = calls.map(({ head, tail, columns, paths, numbers }) => {
-    const number = numbers.length === 1 ? numbers[0] : `[${numbers.join(', ')}][file_index::BIGINT + 1]`;
-    const list = read.fileNumbers ? [...columns, `CAST(${number} AS INTEGER)`] : columns;
-    return `SELECT ${list.join(', ') || 'NULL'} FROM ${head}([${paths.join(', ')}], ${tail})`;
+    return { ...reader.select(piece, form), packed, path, fileNumber };
   });
+  const selects = groupAdjacent(calls, ({ options, packed, columns }) => `${options} ${packed} ${columns}`).map(
+    (alike) => {
+      const [{ reader: name, options, packed, columns }] = alike;
+      const [paths, numbers] = [alike.map(({ path }) => kernelPath(path)), alike.map(({ fileNumber }) => fileNumber)];
+      const number = numbers.length === 1 ? numbers[0] : `[${numbers.join(', ')}][file_index::BIGINT + 1]`;
+      const list = read.fileNumbers ? [...columns, `CAST(${number} AS INTEGER)`] : columns;
+      const settings = `${options}, compression = '${packed}', auto_detect = false, hive_partitioning = false`;
+      return `SELECT ${list.join(', ') || 'NULL'} FROM ${name}([${paths.join(', ')}], ${settings})`;
+    },
+  );
   return selects.join(' UNION ALL ');
 }

@@ -1,7 +1,7 @@
 import type { ReadContext } from '../../contracts/context.ts';
 import { scanInKernel } from './kernel-scan.ts';
 import { newSegment, type Scanner, type Segment } from './scanner.ts';
-import { CHUNK_BYTES, isSeekable, type Packing, type TextFile } from './text-file.ts';
+import { CHUNK_BYTES, countLineBreaks, isSeekable, type Packing, type TextFile } from './text-file.ts';
 import { type Position, readWindows } from './windows.ts';
 
 /** Where a file's records are. */
@@ -20,7 +20,6 @@ export interface FileScan {
   readonly scanner: Scanner;
   /** The text before the first record. */
   readonly preamble: string;
-  readonly firstLine: number;
   readonly pieceBytes: number;
   /** False if a piece could not be read without what comes before it. */
   readonly splittable: boolean;
@@ -73,16 +72,16 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
 
   const skip = seekable ? 0 : preamble.length;
   const offset = seekable ? packing.markBytes + Buffer.byteLength(preamble) : 0;
-  const isLarge =
-    seekable && scan.splittable && file.size - offset > Math.min(scan.smallBytes ?? 8 * CHUNK_BYTES, 8 * pieceBytes);
-  const from = await scanFrom({ offset, skip, line: scan.firstLine }, isLarge ? offset + 2 * chunkBytes : Infinity);
+  const isSplit = seekable && scan.splittable;
+  const isLarge = isSplit && file.size - offset > Math.min(scan.smallBytes ?? 8 * CHUNK_BYTES, 8 * pieceBytes);
+  const line = 1 + countLineBreaks(preamble, 0, preamble.length);
+  const from = await scanFrom({ offset, skip, line }, isLarge ? offset + 2 * chunkBytes : Infinity);
   if (from) {
     const until = file.size - chunkBytes;
     const middle = await scanInKernel({ file, scanner, from, until, segmentBytes: pieceBytes }, context);
     for (const segment of middle?.segments ?? []) segments.push(segment);
     await scanFrom(middle?.next ?? from, Infinity);
   }
-  const isSplit = seekable && scan.splittable;
   const pieces = joinSegments(segments, isSplit ? pieceBytes : Infinity);
   return {
     packing,

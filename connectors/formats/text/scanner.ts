@@ -14,13 +14,9 @@ export interface Segment {
 /** Describes lines that are each one tidy row, and hold nothing that the scanner has not seen already. */
 export interface KnownLines {
   readonly pattern: string;
-  /** A line that is not known, though the pattern matches it. */
-  readonly except?: string | undefined;
-  /** Nor is a line with this ending. */
-  readonly exceptEnding?: string | undefined;
+  /** A line that starts with a match of this, in any letter case, is not known after all. */
+  readonly except?: string;
   readonly lineEnd: string;
-  /** A line of nothing but these characters is never known. */
-  readonly filler: string;
   /** Whether the pattern matches numbers that a DOUBLE may change. */
   readonly hasLongDoubles: boolean;
 }

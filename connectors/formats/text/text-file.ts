@@ -88,7 +88,7 @@ export async function* readBytes(
   } catch (error) {
     if (error instanceof SpringbokError) throw error;
     const code = (error as NodeJS.ErrnoException).code === 'EACCES' ? 'ACCESS_DENIED' : 'UNAVAILABLE';
-    throw new SpringbokError(code, `Cannot read '${file.location}': ${messageOf(error)}`);
+    throw cannotRead(code, file.location, messageOf(error));
   }
   if (missing > 0) throw new SpringbokError('UNAVAILABLE', `'${file.location}' changed while it was being read`);
 }

@@ -1,4 +1,4 @@
-import { quoteName, SpringbokError } from '../../../base/index.ts';
+import { groupBy, quoteName, SpringbokError } from '../../../base/index.ts';
 import { foldText, uniqueNames } from '../text/names.ts';
 import { ATTRIBUTE_MARK, attributesOf, isAttribute, type Shape } from './shape.ts';
 
@@ -32,16 +32,11 @@ interface Place {
 
 /** Local names. Where those clash, an attribute gets `@` and a name with a prefix keeps it. */
 function namesOf(members: ReadonlyArray<Pick<Shape, 'key' | 'local' | 'written'>>): string[] {
-  const clashesIn = (names: readonly string[]): ((name: string) => boolean) => {
-    const counts = new Map<string, number>();
-    for (const name of names.map(foldText)) counts.set(name, (counts.get(name) ?? 0) + 1);
-    return (name) => counts.get(foldText(name)) !== 1;
-  };
-  const localClashes = clashesIn(members.map(({ local }) => local));
-  const names = members.map(({ local, written }) => (localClashes(local) ? written : local));
-  const stillClashes = clashesIn(names);
+  const byLocal = groupBy(members, ({ local }) => foldText(local));
+  const names = members.map(({ local, written }) => (byLocal.get(foldText(local))?.[1] ? written : local));
+  const byName = groupBy(names, foldText);
   const marks = members.map((member) => (isAttribute(member) ? ATTRIBUTE_MARK : ''));
-  return uniqueNames(names.map((name, index) => (stillClashes(name) ? marks[index] + name : name)));
+  return uniqueNames(names.map((name, index) => (byName.get(foldText(name))?.[1] ? marks[index] + name : name)));
 }
 
 function singleValue(shape: Shape, name: string, { keys, typeOf }: Place): Pick<XmlField, 'type' | 'isMarkup'> {

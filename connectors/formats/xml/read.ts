@@ -2,8 +2,8 @@ import { type Column, parseType, rewriteScalarsSql } from '../../../base/index.t
 import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead, FileChanged } from '../../storage/failures.ts';
 import type { FilePiece, FormatRead, InspectedFile } from '../format.ts';
-import { habitsOf } from '../spellings/habits.ts';
-import { conversionOf } from '../spellings/typing.ts';
+import { habitsOf } from '../spellings/column.ts';
+import { conversionOf } from '../spellings/conversion.ts';
 import { type SendRows, type StreamedPiece, streamBatches } from '../stream-batches.ts';
 import { fetchText, type Packing } from '../text/text-file.ts';
 import { readWindows } from '../text/windows.ts';

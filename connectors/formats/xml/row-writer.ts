@@ -3,8 +3,8 @@ import { ColumnBuilder } from '../../column-builder.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
 import { TEXT_KEY, type XmlField } from './fields.ts';
 import { NIL_KEY, type XmlName } from './names.ts';
+import { isRow, type RowPath } from './options.ts';
 import type { XmlAttribute, XmlHandler } from './parser.ts';
-import { isRow, type RowPath } from './row-path.ts';
 import { ATTRIBUTE_MARK } from './shape.ts';
 import { isBlank, trimSpace, XmlFault } from './syntax.ts';
 

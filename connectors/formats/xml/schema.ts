@@ -1,14 +1,11 @@
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import type { Evidence } from '../spellings/evidence.ts';
-import { habitsOf } from '../spellings/habits.ts';
-import type { Habits } from '../spellings/interpretation.ts';
-import { typeOfValues } from '../spellings/typing.ts';
+import { habitsOf, typeOfValues } from '../spellings/column.ts';
+import type { Evidence, Habits } from '../spellings/evidence.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { columnsOf, typeOfField, valuesIn, type XmlField } from './fields.ts';
 import { askForRow, describeOutside, findRows, rowChoices } from './find-rows.ts';
 import type { XmlProfile } from './inspect.ts';
-import { xmlOptions } from './options.ts';
-import type { RowPath } from './row-path.ts';
+import { type RowPath, xmlOptions } from './options.ts';
 import { allShapes, mergeShapes, type Shape, shapeAt } from './shape.ts';
 
 export interface XmlLayout {
@@ -38,7 +35,8 @@ export function mergeXml(files: readonly InspectedFile<XmlProfile>[], options: F
   if (rows.length === 0) throw askForRow(location, `it has no element ${options.row}`, rowChoices(document));
 
   const row = found?.at(-1) ?? mergeShapes(rows);
-  const habits = habitsOf(rows.flatMap(evidenceIn));
+  // XML Schema's decimals have a point, so `1.234` is a fraction unless other values say otherwise.
+  const habits = habitsOf(rows.flatMap(evidenceIn), { delimiter: '<' });
   const ownHabits = rows.map((own) => habitsOf(evidenceIn(own), habits));
   const fields = columnsOf(row, (keys, name) => {
     const values = rows.flatMap((own, index) => {
@@ -47,8 +45,7 @@ export function mergeXml(files: readonly InspectedFile<XmlProfile>[], options: F
     });
     return typeOfValues(name, values, typing);
   });
-  const names = fields.flatMap(valuesIn).map(({ name }) => name);
-  requireColumns(typing.types, names, location);
+  requireColumns(typing.types, fields.flatMap(valuesIn), location);
   return {
     columns: fields.map((field) => ({ name: field.name, type: typeOfField(field) })),
     estimatedRows: row.count,

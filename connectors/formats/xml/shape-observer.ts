@@ -1,10 +1,10 @@
 import { ColumnObserver } from '../spellings/observer.ts';
-import type { TypingOptions } from '../spellings/typing.ts';
+import type { TypingOptions } from '../spellings/options.ts';
 import { MAX_RECORD_MEGABYTES } from '../text/errors.ts';
 import { foldText } from '../text/names.ts';
 import { MAX_NAMES, type XmlName } from './names.ts';
+import { isRow, type RowPath } from './options.ts';
 import type { XmlAttribute, XmlHandler, XmlParser } from './parser.ts';
-import { isRow, type RowPath } from './row-path.ts';
 import { ATTRIBUTE_MARK, type Shape } from './shape.ts';
 import { isBlank, trimSpace, XmlFault } from './syntax.ts';
 
@@ -29,7 +29,7 @@ export class ShapeObserver implements XmlHandler {
   readonly #typing: TypingOptions;
   readonly #rowPath: RowPath | undefined;
   readonly #document: Node;
-  readonly #nodes: Node[];
+  readonly #nodes: Node[] = [];
   readonly #names: XmlName[] = [];
   #node: Node;
   #row: Node | undefined;
@@ -43,7 +43,6 @@ export class ShapeObserver implements XmlHandler {
     this.#rowPath = rowPath;
     this.#document = this.#newNode(NO_NAME);
     this.#node = this.#document;
-    this.#nodes = [];
   }
 
   /** The document's one member is the root element. */
@@ -94,13 +93,8 @@ export class ShapeObserver implements XmlHandler {
 
   #startRow(name: XmlName): Node {
     if (this.#rowDepth !== undefined) {
-      const [outer, inner] = [this.#rowDepth + 1, this.#names.length].map(
-        (depth) =>
-          `row => '/${this.#names
-            .slice(0, depth)
-            .map(({ local }) => local)
-            .join('/')}'`,
-      );
+      const locals = this.#names.map(({ local }) => local);
+      const [outer, inner] = [locals.slice(0, this.#rowDepth + 1), locals].map((path) => `row => '/${path.join('/')}'`);
       throw new XmlFault(`<${name.written}> lies within another row. Pass ${outer} or ${inner}`);
     }
     this.#rowDepth = this.#names.length - 1;

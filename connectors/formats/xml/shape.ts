@@ -1,3 +1,4 @@
+import { groupBy } from '../../../base/index.ts';
 import type { Evidence } from '../spellings/evidence.ts';
 
 /** All that matters about the elements, or the attributes, that have one path of names. */
@@ -28,10 +29,10 @@ export const attributesOf = ({ members }: Shape): Shape[] => members.filter(isAt
 
 /** The shape of the same elements in one or more files. Its evidence is that of the first. */
 export function mergeShapes(shapes: readonly Shape[]): Shape {
-  const byKey = new Map<string, Shape[]>();
-  for (const member of shapes.flatMap(({ members }) => members)) {
-    if (!byKey.get(member.key)?.push(member)) byKey.set(member.key, [member]);
-  }
+  const byKey = groupBy(
+    shapes.flatMap(({ members }) => members),
+    ({ key }) => key,
+  );
   return {
     ...(shapes[0] as Shape),
     count: shapes.reduce((sum, { count }) => sum + count, 0),

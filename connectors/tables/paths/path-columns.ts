@@ -1,11 +1,11 @@
 import { type Column, SpringbokError } from '../../../base/index.ts';
 import type { FormatOptions } from '../../formats/format.ts';
-import { booleanOption } from '../../formats/options.ts';
+import { flagOption } from '../../formats/text/options.ts';
 import type { ListedFile } from '../listing/listing.ts';
 import { type PathColumn, type PathValue, parsePartitionFolder, typePartition } from '../partition-values.ts';
 
 export function partitionColumns(files: readonly ListedFile[], options: FormatOptions): PathColumn[] {
-  if (booleanOption(options, 'hive_partitioning') === false) return [];
+  if (flagOption(options, 'hive_partitioning') === false) return [];
   const columns = new Map<string, { name: string; values: PathValue[] }>();
   for (const [index, { partitionFolders }] of files.entries()) {
     for (const { name, value } of partitionFolders.map(parsePartitionFolder)) {
@@ -46,5 +46,5 @@ export function fileNameColumns(
 function chosenFileName(options: FormatOptions): string | undefined {
   const { filename } = options;
   if (typeof filename === 'string' && !/^(true|false|)$/i.test(filename)) return filename;
-  return booleanOption(options, 'filename') ? 'filename' : undefined;
+  return flagOption(options, 'filename') ? 'filename' : undefined;
 }

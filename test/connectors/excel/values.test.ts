@@ -153,3 +153,25 @@ describe('cells without a value', () => {
     await expect(lines(harness, source)).rejects.toThrow(message);
   });
 });
+
+it('adds no dollars to yen, unless a column or an option tells of them', async () => {
+  const [dollars, yen] = [
+    { t: 'n', v: 5, z: '"$"0.00' },
+    { t: 'n', v: 500, z: '[$¥-411]0' },
+  ];
+  await expect(column([dollars, yen])).rejects.toThrow(
+    "in $ and in ¥. To read them all the same, pass types => {'v': 'DOUBLE'}",
+  );
+  expect(await column([dollars, yen], { types: { v: 'DOUBLE' } })).toBe('v DOUBLE; 5; 500');
+  expect(await column([dollars, { ...yen, z: '[$$-409]0' }, { ...yen, z: '[$-411]0' }])).toBe('v BIGINT; 5; 500; 500');
+  expect(
+    await lines(
+      harness,
+      workbook([
+        ['v', 'Currency'],
+        [dollars, 'USD'],
+        [yen, 'JPY'],
+      ]),
+    ),
+  ).toHaveLength(3);
+});

@@ -57,6 +57,16 @@ test.each([
   ['no word among few numbers', 'name,size / Ann,L / Bo,38', 'name,size / Ann,L / Bo,38'],
   ["none of R's row names", 'mpg\tcyl / Mazda\t21\t6 / Fiat\t32\t4', 'column0,mpg,cyl / Mazda,21,6 / Fiat,32,4'],
   ["none of R's row numbers", '"a","b" / "1","x",2 / "2","y",4', 'column0,a,b / 1,x,2 / 2,y,4'],
+  [
+    "SAP's subtotals",
+    'plant,mat,n / 1000,A,101 / 1000,B,202 / * 1000,,303 / 2000,A,55 / 2000,B,7 / * 2000,,62',
+    'plant,mat,n / 1000,A,101 / 1000,B,202 / 2000,A,55 / 2000,B,7',
+  ],
+  ['notes under a rule', 'land;n / A;4 / B;5 / __________ / © Amt, 2024 / Stand: 25.03.2024', 'land,n / A,4 / B,5'],
+  ['no row of a series of pandas', ',0 / a,5 / b,6', 'column0,0 / a,5 / b,6'],
+  ["no column of R's between spaces", '"x" "y" / "1" 2.5 "a b" / "2" 5.5 "c"', 'column0,x,y / 1,2.5,a b / 2,5.5,c'],
+  ["no column of NumPy's", '1.5e+00 2.0e+00 / 3.0e+00 4.0e+00', 'column0,column1 / 1.5,2.0 / 3.0,4.0'],
+  ['no part of a value that has spaces', 'phone number / 555 1234 / 555 9876', 'phone number / 555 1234 / 555 9876'],
   ['nothing', 'firm,n / Acme,1 / Confidential Records,', 'firm,n / Acme,1 / Confidential Records,'],
 ])('leaves out %s', async (_, saved, table) => expect(await read(saved)).toBe(table));
 
@@ -88,6 +98,18 @@ test.each([
     6,
   ],
   ['video,title,views / Total,,1510 / a1,One,1000 / b2,Two,500', 'skip_totals => true', { skip_totals: true }, 2],
+  [
+    'page,views,time,rate / a,1200,00:01:10,45% / b,300,00:00:30,50% / c,25,00:02:30,10% / ,1525,00:01:03,46%',
+    'skip_totals => true',
+    { skip_totals: true },
+    3,
+  ],
+  [
+    'site,day,flow / 15s,20d,14n / A,2024-03-25,12000 / A,2024-03-26,11000',
+    'skip => 2, header => false',
+    { skip: 2, header: false },
+    2,
+  ],
   ['ad,clicks / A,1200 / B,15 / Total: Account,1250', 'footer => 1', { footer: 1 }, 2],
   ['item,price,sum / a,10,20 / b,80,80 / ,Subtotal,100 / ,VAT,25 / ,Total,125', 'footer => 2', { footer: 2 }, 2],
   ['item,n / a,40 / b,15 / TRAILER,2', 'footer => 1', { footer: 1 }, 2],
@@ -141,19 +163,6 @@ test.each([
   expect((await read(saved, options)).split(' / ')).toHaveLength(1 + rows);
 });
 
-test.each([
-  ['2024-03-25 10:00:00 -0400', '2024-03-25 14:00:00+00'],
-  ['"25/03/2024, 14:30:00"', '2024-03-25 14:30:00'],
-  ['"3/25/2024, 2:30:00 PM"', '2024-03-25 14:30:00'],
-  ['2024年3月5日', '2024-03-05'],
-  ['"2024-03-05 10:00:00,023"', '2024-03-05 10:00:00.023'],
-  ['05/Mar/2024:10:01:00 +0100', '2024-03-05 09:01:00+00'],
-  ['05MAR2024', '2024-03-05'],
-  ['5 MARCH 2024', '2024-03-05'],
-])('reads %s as %s, beside asterisks for none', async (text, value) => {
-  expect(await read(`id,day / 1,${text} / 2,***`)).toBe(`id,day / 1,${value} / 2,`);
-});
-
 test('takes no unquoted comma for the names of rows', async () => {
   await expect(read('id,price / 1,4,50 / 2,3,20')).rejects.toThrow('line 2: it has 3 fields');
 });
@@ -174,4 +183,14 @@ test('keeps section 1.10, typed as text among the numbers of a sheet, apart from
   );
   const rows = await harness.scanRows(table, { sql: 'SELECT section FROM scan' });
   expect(rows.map(({ section }) => section)).toEqual(['1.1', '1.9', '1.10']);
+});
+
+test("says that a pivot table's subtotals look like data", async () => {
+  const pivot = 'Row Labels,n / North,30 / a,10 / b,20 / South,12 / a,5 / b,7 / Grand Total,42';
+  await expect(read(pivot)).rejects.toThrow('add up to twice as much');
+});
+
+test("takes the name of a data frame's index under a merged group for no row", async () => {
+  const rows = [[null, 'sales'], [null, 'sum', 'max'], ['region'], ['N', 3.5, 2], ['S', 7, 4]];
+  await expect(harness.files(harness.write('groups.xlsx', workbook(rows)), {})).rejects.toThrow('skip => 3');
 });

@@ -60,9 +60,10 @@ describe.each([{}, { piece_size: 50_000 }])('a large file with %j', (options) =>
   });
 });
 
-test('finds the one subtotal in the middle of a file', async () => {
-  const first = (amounts: number[]) => (amounts === groups[0] ? [`Subtotal,,${sum(amounts)}`] : []);
-  expect(await read(report(first, []), {})).toEqual(ALL);
+test.each([{}, { piece_size: 50_000 }])('finds the one subtotal in the middle of a file with %j', async (options) => {
+  const middle = (amounts: number[]) =>
+    amounts === groups[14] ? [`Subtotal,,${sum(groups.slice(0, 15).flat())}`] : [];
+  expect(await read(report(middle, []), options)).toEqual(ALL);
 });
 
 test('keeps each number that may be a section, among rows that are passed over', async () => {

@@ -3,8 +3,9 @@ import type { GridRow } from '../../finder/grid.ts';
 import { classOf, type ValueClass } from '../../spellings/observer.ts';
 import type { CellValue } from '../column-type.ts';
 import { checkCellCount } from '../limits.ts';
-import type { Area, Selection } from '../options.ts';
+import type { Area, ExcelOptions } from '../options.ts';
 import { isFilled, lettersOf, readCell } from './cells.ts';
+import type { DeclaredRange } from './declared-ranges.ts';
 import type { Sheet } from './sheets.ts';
 
 const NUMBERS = ['integer', 'longInteger', 'float'];
@@ -16,22 +17,22 @@ export class Row implements GridRow {
   /** The columns that have values of their own, in order. */
   readonly filled: readonly number[];
   readonly #sheet: Sheet;
-  readonly #selection: Selection;
+  readonly #options: ExcelOptions;
   readonly #cells: CellObject[];
 
-  constructor(sheet: Sheet, selection: Selection, line: number, filled: readonly number[], followsGap: boolean) {
+  constructor(sheet: Sheet, options: ExcelOptions, line: number, filled: readonly number[], followsGap: boolean) {
     this.line = line;
     this.followsGap = followsGap;
     this.filled = filled;
     this.#sheet = sheet;
-    this.#selection = selection;
+    this.#options = options;
     this.#cells = sheet.cells[line - 1] as CellObject[];
   }
 
   value(column: number): CellValue | undefined {
     const cell = this.#cells[column];
     const value = isFilled(cell) ? readCell(cell, this.#sheet.date1904) : undefined;
-    const { nulls } = this.#selection;
+    const { nulls } = this.#options;
     return value && nulls.length > 0 && nulls.includes(value.text.trim()) ? undefined : value;
   }
 
@@ -41,17 +42,20 @@ export class Row implements GridRow {
 
   classOf(column: number): ValueClass {
     const { kind = 'unknown', text = '' } = this.value(column) ?? {};
-    if (kind === 'text') return classOf(text, this.#selection);
+    if (kind === 'text') return classOf(text, this.#options);
     return kind === 'unknown' ? 'missing' : NUMBERS.includes(kind) ? 'number' : 'other';
+  }
+
+  /** Of a cell that holds a number. */
+  formatOf(column: number): string {
+    return this.#cells[column]?.t === 'n' ? String(this.#cells[column].z) : '';
   }
 
   /** By a table's own word, or a formula over the cells above it, as `SUM(B2:B9)` and `SUBTOTAL(109,[qty])` are. */
   get isTotal(): boolean {
-    const { line } = this;
-    if (
-      this.#sheet.declared.some(({ area, totalRows }) => line <= area.bottom + 1 && line > area.bottom + 1 - totalRows)
-    )
-      return true;
+    const isAtEnd = ({ area: { bottom }, totalRows }: DeclaredRange): boolean =>
+      this.line <= bottom + 1 && this.line > bottom + 1 - totalRows;
+    if (this.#sheet.declared.some(isAtEnd)) return true;
     return this.filled.some((column) => {
       const formula = this.#cells[column]?.f;
       if (!formula) return false;
@@ -65,20 +69,19 @@ export class Row implements GridRow {
   }
 }
 
-export function filledRows(sheet: Sheet, selection: Selection, range: Partial<Area> | undefined): Row[] {
+export function filledRows(sheet: Sheet, options: ExcelOptions, range: Partial<Area> | undefined): Row[] {
   const { top = 0, left = 0, bottom = Infinity, right = Infinity } = range ?? {};
   const rows: Row[] = [];
   let visited = 0;
   for (const index of Object.keys(sheet.cells).map(Number)) {
     const cells = sheet.cells[index];
-    if (!cells || !(index >= Math.max(top, selection.skip ?? 0) && index <= bottom)) continue;
+    if (!cells || !(index >= Math.max(top, options.skip ?? 0) && index <= bottom)) continue;
     const end = Math.min(cells.length, right + 1);
     visited += Math.max(end - left, 0);
     checkCellCount(sheet.location, visited);
     const filled: number[] = [];
     for (let column = left; column < end; column++) if (isFilled(cells[column])) filled.push(column);
-    if (filled.length > 0)
-      rows.push(new Row(sheet, selection, index + 1, filled, (rows.at(-1)?.line ?? index) < index));
+    if (filled.length > 0) rows.push(new Row(sheet, options, index + 1, filled, (rows.at(-1)?.line ?? index) < index));
   }
   return rows;
 }

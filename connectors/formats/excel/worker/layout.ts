@@ -3,7 +3,7 @@ import { excerptOf, type Refuse } from '../../finder/grid.ts';
 import type { SkippedRow } from '../../finder/skipped.ts';
 import { type BodyOutcome, TableBody } from '../../finder/table-body.ts';
 import { findTableStart, skippedAtStart } from '../../finder/table-start.ts';
-import type { Area, Selection } from '../options.ts';
+import type { Area, ExcelOptions } from '../options.ts';
 import { filledColumns, filledRows, type Row } from './grid.ts';
 import type { Sheet } from './sheets.ts';
 
@@ -39,9 +39,9 @@ function columnsAround({ left, right }: Area, rows: readonly Row[]): Partial<Are
 }
 
 /** With a range, or no header and no `skip`, every row that has a value is the user's. Otherwise the table is looked for. */
-export function layOut(sheet: Sheet, selection: Selection): Layout {
-  const { range, header, footer, skip } = selection;
-  let rows = filledRows(sheet, selection, range);
+export function layOut(sheet: Sheet, options: ExcelOptions): Layout {
+  const { range, header, footer, skip } = options;
+  let rows = filledRows(sheet, options, range);
   if (range || (header === false && skip === undefined)) {
     const kept = footer ? rows.slice(0, -footer) : rows;
     return header === false ? { body: kept, skipped: [] } : { header: kept[0], body: kept.slice(1), skipped: [] };
@@ -57,22 +57,17 @@ export function layOut(sheet: Sheet, selection: Selection): Layout {
   const isHeader = (row: Row): boolean =>
     row.line === (declared?.area.top ?? -1) + 1 &&
     row.filled.length > Math.min(1, (declared?.area.right ?? 0) - (declared?.area.left ?? 0));
-  if (declared && rows.some(isHeader)) rows = filledRows(sheet, selection, columnsAround(declared.area, rows));
+  if (declared && rows.some(isHeader)) rows = filledRows(sheet, options, columnsAround(declared.area, rows));
   const top = declared?.hasHeader ? rows.find(isHeader) : undefined;
-  const start = findTableStart(rows.slice(0, Math.max(0, top ? rows.indexOf(top) : 0) + SAMPLE_ROWS), selection, {
+  const start = findTableStart(rows.slice(0, Math.max(0, top ? rows.indexOf(top) : 0) + SAMPLE_ROWS), options, {
     declared: top,
     refuse: refuseIn(sheet),
-    startAt: (...choices) => {
-      const [skips, ranges] = [
-        choices.map(({ line }) => `skip => ${line - 1}`),
-        choices.map(({ line }) => `range => 'A${line}'`),
-      ];
-      return `${skips.join(' or ')} (${ranges.join(' or ')} would take every row from there)`;
-    },
+    aside: (choices) =>
+      ` (${choices.map(({ line }) => `range => 'A${line}'`).join(' or ')} would take every row from there)`,
   });
   const below = start.body[0] ? rows.slice(rows.indexOf(start.body[0])) : [];
   const search = (withSums: boolean): BodyOutcome => {
-    const body = new TableBody<Row>(start, { ...selection, withSums }, () => undefined);
+    const body = new TableBody<Row>(start, { ...options, withSums }, () => undefined);
     for (const row of below) body.add(row);
     return body.finish(refuseIn(sheet)) ?? search(true);
   };

@@ -12,22 +12,17 @@ async function replyTo({ path, location, question }: WorkerRequest): Promise<Wor
   try {
     const workbook = await openWorkbook(path, location);
     if (question.kind === 'sheets') return { answer: describeSheets(workbook) };
-    const { selection } = question;
-    return { answer: chooseSheets(workbook, selection).map((sheet) => buildTable(sheet, selection)) };
+    const { options } = question;
+    return { answer: chooseSheets(workbook, options).map((sheet) => buildTable(sheet, options)) };
   } catch (error) {
     const known = error instanceof SpringbokError ? error : unreadable(location, messageOf(error));
     return { error: { code: known.code, message: known.message } };
   }
 }
 
-function buffersOf(reply: WorkerReply, { question }: WorkerRequest): ArrayBuffer[] {
-  if ('error' in reply || question.kind !== 'tables') return [];
-  return chunksOf(reply.answer as Answers['tables']).flatMap(
-    ({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer] as ArrayBuffer[],
-  );
-}
-
 parentPort?.on('message', async (request: WorkerRequest) => {
   const reply = await replyTo(request);
-  parentPort?.postMessage(reply, buffersOf(reply, request));
+  const tables = 'answer' in reply && request.question.kind === 'tables' ? (reply.answer as Answers['tables']) : [];
+  const buffers = chunksOf(tables).flatMap(({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer]);
+  parentPort?.postMessage(reply, buffers as ArrayBuffer[]);
 });

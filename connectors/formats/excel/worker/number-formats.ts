@@ -30,3 +30,7 @@ export function zeroPadded(value: number, format: string | number | undefined): 
   const code = format.replaceAll('\\', '').replace(/0/g, () => digits.shift() as string);
   return code === String(value) ? undefined : code;
 }
+
+/** As in `"$"0.00` and `[$€-407]0`. `[$-409]` names only a locale. */
+export const currencyOf = (format: string): string | undefined =>
+  /(?<=\[\$)[^-\]]+|(?<!\[)\p{Sc}/u.exec(format.replace(/[_*]./g, ''))?.[0];

@@ -1,6 +1,6 @@
 import type { CellObject, WorkBook } from '@e965/xlsx';
 import { SpringbokError } from '../../../../base/errors.ts';
-import type { Area, Selection, SheetName } from '../options.ts';
+import type { Area, ExcelOptions, SheetName } from '../options.ts';
 import type { SheetInfo } from '../protocol.ts';
 import { address, isFilled } from './cells.ts';
 import { type DeclaredRange, rangeOf } from './declared-ranges.ts';
@@ -22,6 +22,8 @@ const COVER_NAME = /^(read.?me|notes?|cover( page| sheet)?|about|info(rmation)?|
 const SENTENCE = /(\S\s+){4}[^?]*$/;
 
 const isHidden = (book: WorkBook, index: number): boolean => Boolean(book.Workbook?.Sheets?.[index]?.Hidden);
+
+const hasValues = ({ cells }: Sheet): boolean => cells.some((row) => row?.some(isFilled));
 
 function sheetAt(workbook: Workbook, parsed: WorkBook, index: number): Sheet {
   const name = parsed.SheetNames[index] as string;
@@ -63,7 +65,7 @@ function chooseSheet(workbook: Workbook, wanted: SheetName | undefined): Sheet {
     for (const index of names.keys()) {
       if (isHidden(parsed, index)) continue;
       const sheet = sheetAt(workbook, parsed, index);
-      if (!sheet.cells.some((row) => row?.some(isFilled))) continue;
+      if (!hasValues(sheet)) continue;
       if (!isCover(sheet)) return sheet;
       cover ??= sheet;
     }
@@ -77,7 +79,7 @@ function chooseSheet(workbook: Workbook, wanted: SheetName | undefined): Sheet {
 }
 
 /** All sheets are the visible ones that have values, but for cover sheets. */
-export function chooseSheets(workbook: Workbook, { sheet, sheets }: Selection): Sheet[] {
+export function chooseSheets(workbook: Workbook, { sheet, sheets }: ExcelOptions): Sheet[] {
   if (sheets === undefined) return [chooseSheet(workbook, sheet)];
   if (sheets !== 'all') {
     const chosen = sheets.map((one) => chooseSheet(workbook, one));
@@ -85,9 +87,7 @@ export function chooseSheets(workbook: Workbook, { sheet, sheets }: Selection): 
   }
   const parsed = workbook.parse();
   const visible = [...parsed.SheetNames.keys()].filter((index) => !isHidden(parsed, index));
-  const filled = visible
-    .map((index) => sheetAt(workbook, parsed, index))
-    .filter(({ cells }) => cells.some((row) => row?.some(isFilled)));
+  const filled = visible.map((index) => sheetAt(workbook, parsed, index)).filter(hasValues);
   const isWide = ({ cells }: Sheet): boolean => cells.some((row) => row?.filter(isFilled).length > 1);
   return filled.some(isWide) ? filled.filter((one) => !isCover(one)) : filled;
 }

@@ -23,9 +23,6 @@ function encodeChunk(values: Values): TextChunk {
 }
 
 export function encodeChunks(values: Values): TextChunk[] {
-  const chunks: TextChunk[] = [];
-  for (let start = 0; start < values.length; start += BATCH_ROWS) {
-    chunks.push(encodeChunk(values.slice(start, start + BATCH_ROWS)));
-  }
-  return chunks;
+  const length = Math.ceil(values.length / BATCH_ROWS);
+  return Array.from({ length }, (_, at) => encodeChunk(values.slice(at * BATCH_ROWS, (at + 1) * BATCH_ROWS)));
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import yauzl from 'yauzl';
@@ -6,19 +7,12 @@ import { checkUnpackedSize } from '../limits.ts';
 /** Pictures, macros and pivot caches can be most of a workbook, and hold no cell. */
 const UNUSED_PART = /\/$|(^|\/)(media|embeddings|pivotCache|printerSettings|Pictures|Thumbnails)\/|vbaProject\.bin$/i;
 
-function listEntries(zip: yauzl.ZipFile): Promise<yauzl.Entry[]> {
-  return new Promise((resolve, reject) => {
-    const entries: yauzl.Entry[] = [];
-    zip.on('entry', (entry) => entries.push(entry));
-    zip.on('end', () => resolve(entries));
-    zip.on('error', reject);
-  });
-}
-
 /** A zip file's parts by name. yauzl stops at a part that outgrows its declared size, so a lie gains nothing. */
 export async function unzip(bytes: Buffer, location: string): Promise<Map<string, Buffer>> {
   const zip = await promisify<Buffer, yauzl.Options, yauzl.ZipFile>(yauzl.fromBuffer)(bytes, {});
-  const entries = (await listEntries(zip)).filter((entry) => !UNUSED_PART.test(entry.fileName));
+  const entries: yauzl.Entry[] = [];
+  zip.on('entry', (entry) => UNUSED_PART.test(entry.fileName) || entries.push(entry));
+  await once(zip, 'end');
   const declaredBytes = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);
   checkUnpackedSize(location, declaredBytes);
   const openEntry = promisify<yauzl.Entry, NodeJS.ReadableStream>(zip.openReadStream.bind(zip));

@@ -77,12 +77,8 @@ export async function openWorkbook(path: string, location: string): Promise<Work
     return { location, parse: () => book };
   }
   // SheetJS would take any other bytes for CSV.
-  if (signature !== ZIP_SIGNATURE) {
-    throw unreadable(
-      location,
-      /^\s*</.test(bytes.toString('utf8', 0, 64)) ? 'it is HTML or XML' : 'for text, use read_csv',
-    );
-  }
+  const hint = /^\s*</.test(bytes.toString('utf8', 0, 64)) ? 'it is HTML or XML' : 'for text, use read_csv';
+  if (signature !== ZIP_SIGNATURE) throw unreadable(location, hint);
   const parts = await unzip(bytes, location);
   if (parts.has('META-INF/manifest.xml')) return openOds(parts, location);
   // SheetJS would unpack other kinds of zip file further, past the limits.

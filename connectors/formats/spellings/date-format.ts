@@ -1,5 +1,5 @@
-import { SpringbokError } from '../../../base/index.ts';
-import { literal, whole } from './patterns.ts';
+import { quoteText, SpringbokError } from '../../../base/index.ts';
+import { literal, whole } from '../text/patterns.ts';
 
 /** A `strptime` format from an option. */
 export interface DateFormat {
@@ -12,7 +12,7 @@ export interface DateFormat {
 
 const WORD = '[A-Za-z]{3,9}';
 const SIXTY = '[0-5]?\\d';
-const SPECIFIERS: Readonly<Record<string, string>> = {
+export const SPECIFIERS = {
   Y: '\\d{4}',
   y: '\\d\\d?',
   m: '(?:0?[1-9]|1[0-2])',
@@ -40,8 +40,14 @@ export function parseDateFormat(text: string, option: string): DateFormat {
   };
   if (!/%-?[Yy]/.test(text)) refuse('has no year');
   const pattern = text.replace(/%-?(.?)|[^%]+/gs, (part, specifier?: string) =>
-    specifier === undefined ? literal(part) : (SPECIFIERS[specifier] ?? refuse(`cannot hold ${part}`)),
+    specifier === undefined ? literal(part) : (SPECIFIERS[specifier as 'Y'] ?? refuse(`cannot hold ${part}`)),
   );
   const type = /%[zZ]/.test(text) ? 'TIMESTAMP WITH TIME ZONE' : /%-?[HIMS]/.test(text) ? 'TIMESTAMP' : 'DATE';
   return { text, pattern, matcher: whole(pattern), type };
+}
+
+/** Respells text as the kernel spells it, by the first format or other SQL that parses it. Other text stays as it is. */
+export function respellDate(text: string, formats: readonly string[], others: readonly string[] = []): string {
+  const parsed = [...formats.map((format) => `try_strptime(${text}, ${quoteText(format)})`), ...others];
+  return parsed.length === 0 ? text : `coalesce(${parsed.map((sql) => `CAST(${sql} AS VARCHAR)`).join(', ')}, ${text})`;
 }
