@@ -4,7 +4,6 @@ export * from './collections.ts';
 export * from './concurrency.ts';
 export * from './data-type.ts';
 export * from './errors.ts';
-export * from './group-by.ts';
 export * from './is-running.ts';
 export * from './load-once.ts';
 export * from './nested-sql.ts';

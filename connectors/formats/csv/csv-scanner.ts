@@ -7,25 +7,19 @@ import { badLine } from '../text/errors.ts';
 import type { KnownLines, Scanner, Segment } from '../text/scanner.ts';
 import type { TextWindow } from '../text/windows.ts';
 import { HIVE_DELIMITER } from './delimiter.ts';
+import { type Dialect, isRow, kernelKnows, misfit, QuotingError } from './dialect.ts';
 import { KnownRows } from './known-rows.ts';
 import { type CsvOptions, declaredTypeAt } from './options.ts';
 import { type CsvRecord, RecordReader } from './records.ts';
-import { isRow, misfit, QuotingError } from './row-rules.ts';
 import { CsvRow } from './sample.ts';
-import type { CsvStart, Dialect } from './table-start.ts';
+import type { CsvStart } from './table-start.ts';
 
 class ScannedRow extends CsvRow {
   segment!: Segment;
 }
 
 /** How a scan learns which rows are not data: with the table finder, with or without sums, or from an earlier scan. */
-export type Search = { readonly withSums: boolean } | { readonly skipped: readonly SkippedRow[] };
-
-/** Whether the kernel's reader can be told this dialect. */
-export function kernelKnows({ delimiter, lineEnd, quote, escape: escaper, nulls }: Dialect): boolean {
-  const clashes = nulls.some((text) => [delimiter, quote, escaper].some((sign) => sign !== '' && text.includes(sign)));
-  return /^[^\w \\\u0080-\uffff]$/.test(delimiter) && lineEnd !== '\r' && !clashes && escaper !== delimiter;
-}
+export type Search = { readonly withSums: boolean; readonly skipped?: readonly SkippedRow[] };
 
 /** How many of these ascending numbers are less than the limit. */
 function countBelow(numbers: readonly number[], limit: number): number {
@@ -60,20 +54,17 @@ export class CsvScanner implements Scanner {
   #followsGap = false;
   #isTidy = true;
 
-  constructor(location: string, start: CsvStart, options: CsvOptions, search: Search) {
+  constructor(location: string, start: CsvStart, options: CsvOptions, { withSums, skipped }: Search) {
     this.#location = location;
     this.#start = start;
     this.#options = options;
-    this.#skipped = 'skipped' in search ? search.skipped.map(({ line }) => line) : [];
-    this.columns = start.names.map(
-      (name, position) =>
-        new ColumnObserver(start.dialect.nulls, options, !hasSpellings(declaredTypeAt(options, name, position))),
-    );
-    const footer = options.footer ?? (start.dialect.delimiter === HIVE_DELIMITER ? 0 : undefined);
-    const { dialect, table } = start;
-    if ('withSums' in search)
-      this.body = new TableBody(table, { ...options, footer, ...search }, (row) => this.#addRow(row));
-    const seesAll = 'withSums' in search && (search.withSums || options.footer);
+    this.#skipped = skipped?.map(({ line }) => line) ?? [];
+    const { dialect, names, table } = start;
+    const mayBeText = names.map((name, position) => !hasSpellings(declaredTypeAt(options, name, position)));
+    this.columns = mayBeText.map((mayBe) => new ColumnObserver(dialect.nulls, options, mayBe));
+    const footer = options.footer ?? (dialect.delimiter === HIVE_DELIMITER ? 0 : undefined);
+    if (!skipped) this.body = new TableBody(table, { ...options, footer, withSums }, (row) => this.#addRow(row));
+    const seesAll = !skipped && (withSums || options.footer);
     const isRegular = !dialect.trim && !dialect.comment && kernelKnows(dialect);
     this.#known = isRegular && !seesAll ? new KnownRows(this.columns, dialect, start.headerText) : undefined;
   }

@@ -7,9 +7,9 @@ import type { Evidence } from '../spellings/evidence.ts';
 import { type Extent, scanFile } from '../text/scan-file.ts';
 import { openTextFile, type TextFile } from '../text/text-file.ts';
 import { CsvScanner, type Search } from './csv-scanner.ts';
+import { type Dialect, QuotingError } from './dialect.ts';
 import type { CsvOptions } from './options.ts';
-import { QuotingError } from './row-rules.ts';
-import { type CsvStart, type Dialect, findCsvStart, refuseIn } from './table-start.ts';
+import { type CsvStart, findCsvStart, refuseIn } from './table-start.ts';
 
 export interface CsvProfile {
   readonly dialect: Dialect;
@@ -49,11 +49,13 @@ async function scanRows(
     // A total need not have all the fields of a row.
     if (!body?.needsSums || !hasCode(error, 'BAD_DATA')) throw error;
   });
-  if ('skipped' in search) return { scanner, extent: extent as Extent, skipped: search.skipped };
+  if (search.skipped) return { scanner, extent: extent as Extent, skipped: search.skipped };
   const outcome = extent && body?.finish(refuseIn(file.location));
   if (!extent || !outcome) return scanRows(file, start, options, { withSums: true }, context);
   const { skipped, isRevised } = outcome;
-  return isRevised ? scanRows(file, start, options, { skipped }, context) : { scanner, extent, skipped };
+  return isRevised
+    ? scanRows(file, start, options, { withSums: false, skipped }, context)
+    : { scanner, extent, skipped };
 }
 
 async function inspectWith(file: TextFile, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
@@ -65,9 +67,8 @@ async function inspectWith(file: TextFile, options: CsvOptions, context: ReadCon
     segment.tidy &&= !skipped.some(({ line }) => line >= segment.line && line < end);
   }
   const columns = scanner.columns.map(({ evidence }, index) => ({ name: names[index] as string, evidence }));
-  const lastUsed = columns.findLastIndex(({ evidence }) =>
-    Object.values(evidence.kinds).some(({ value }) => value !== ''),
-  );
+  const isUsed = (evidence: Evidence): boolean => Object.values(evidence.kinds).some(({ value }) => value !== '');
+  const lastUsed = columns.findLastIndex(({ evidence }) => isUsed(evidence));
   return {
     dialect,
     extent,

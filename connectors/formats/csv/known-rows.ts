@@ -3,8 +3,8 @@ import type { ColumnObserver } from '../spellings/observer.ts';
 import { hasLongDoubles } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
 import type { KnownLines } from '../text/scanner.ts';
+import type { Dialect } from './dialect.ts';
 import { BLANKS } from './records.ts';
-import type { Dialect } from './table-start.ts';
 
 // A row whose values are all of kinds that their columns have shown tells nothing new. Patterns find such rows without
 // splitting them into fields: in the kernel for a large plain file, and here for any other.

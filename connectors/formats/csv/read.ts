@@ -3,13 +3,11 @@ import type { FilePiece, InspectedFile } from '../format.ts';
 import { convertValues } from '../spellings/conversion.ts';
 import { byFoldedName, foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
-import { kernelKnows } from './csv-scanner.ts';
+import { type Dialect, isRow, kernelKnows, misfit } from './dialect.ts';
 import type { CsvProfile } from './inspect.ts';
 import { csvOptions, declaredTypeAt } from './options.ts';
 import { type CsvRecord, RecordReader } from './records.ts';
-import { isRow, misfit } from './row-rules.ts';
 import { type CsvLayout, fileColumns } from './schema.ts';
-import type { Dialect } from './table-start.ts';
 
 export interface CsvScan extends Pick<CsvProfile, 'dialect' | 'hasHeader' | 'hasQuotedLineBreaks' | 'fields'> {
   /** The type in which to read a field, by its position, where that is not VARCHAR. */
@@ -35,13 +33,8 @@ export function splitCsv(
     if (!own) return `CAST(NULL AS ${column.type})`;
     const { name, position } = own;
     const values = { ...own, location: file.location };
-    const { readAs, sql } = convertValues(
-      `f${position}`,
-      column,
-      values,
-      typing,
-      declaredTypeAt(options, name, position),
-    );
+    const declared = declaredTypeAt(options, name, position);
+    const { readAs, sql } = convertValues(`f${position}`, column, values, typing, declared);
     if (readAs !== 'VARCHAR') types[position] = readAs;
     return sql;
   });

@@ -2,7 +2,7 @@ import { SpringbokError } from '../../../base/index.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { habitsOf, typeOfValues, type Values } from '../spellings/column.ts';
-import type { Habits } from '../spellings/evidence.ts';
+import type { Evidence, Habits } from '../spellings/evidence.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { byFoldedName, foldText } from '../text/names.ts';
 import { totalRows } from '../text/pieces.ts';
@@ -16,12 +16,11 @@ export interface CsvLayout {
 
 type FileColumn = Values & { readonly name: string; readonly position: number };
 
+const evidenceOf = ({ evidence }: Pick<Values, 'evidence'>): Evidence => evidence;
+
 /** Each of a file's columns, with the habits of the file or else of the table. */
 export function fileColumns({ columns, dialect }: CsvProfile, table: Habits): FileColumn[] {
-  const habits = habitsOf(
-    columns.map(({ evidence }) => evidence),
-    { ...table, delimiter: dialect.delimiter },
-  );
+  const habits = habitsOf(columns.map(evidenceOf), { ...table, delimiter: dialect.delimiter });
   return columns.map((column, position) => ({ ...column, position, habits }));
 }
 
@@ -32,7 +31,7 @@ function tableHabits(profiles: readonly CsvProfile[]): Habits {
   const united = [...byFoldedName(columns).values()].map((same) => ({
     kinds: Object.fromEntries(same.flatMap(({ evidence }) => Object.entries(evidence.kinds))),
   }));
-  return habitsOf([...columns.map(({ evidence }) => evidence), ...united]);
+  return habitsOf([...columns.map(evidenceOf), ...united]);
 }
 
 function requireSameHeading(files: readonly InspectedFile<CsvProfile>[]): void {
@@ -44,10 +43,8 @@ function requireSameHeading(files: readonly InspectedFile<CsvProfile>[]): void {
   if (!named || !other) return;
   const difference = bare ? 'does not' : 'has none of its names';
   const problem = `'${named.file.location}' seems to start with a header and '${other.file.location}' ${difference}`;
-  throw new SpringbokError(
-    'BAD_DATA',
-    `${problem}. Pass header => true or header => false, or a pattern that leaves out a file that is not data`,
-  );
+  const advice = 'Pass header => true or header => false, or a pattern that leaves out a file that is not data';
+  throw new SpringbokError('BAD_DATA', `${problem}. ${advice}`);
 }
 
 export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: FormatOptions): MergedSchema<CsvLayout> {
@@ -65,8 +62,6 @@ export function mergeCsv(files: readonly InspectedFile<CsvProfile>[], given: For
   });
   requireColumns(options.types, columns, files[0]?.file.location ?? '');
   const estimatedRows = profiles.reduce((sum, { extent }) => sum + totalRows(extent), 0);
-  const notice = describeSkipped(
-    files.map(({ file, profile }) => ({ location: file.location, skipped: profile.skipped })),
-  );
+  const notice = describeSkipped(files.map(({ file, profile: { skipped } }) => ({ ...file, skipped })));
   return { columns, estimatedRows, notice, layout: { options: given, habits } };
 }

@@ -4,21 +4,10 @@ import { badLine, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import { readHead, type TextFile } from '../text/text-file.ts';
 import { findDelimiter, HIVE_DELIMITER, syntaxWith, usualFieldCount } from './delimiter.ts';
+import type { Dialect } from './dialect.ts';
 import type { CsvOptions } from './options.ts';
-import type { CsvRecord, Syntax } from './records.ts';
+import type { CsvRecord } from './records.ts';
 import { CsvRow, type Head, sampleRows } from './sample.ts';
-
-/** What it takes to read a file's records. */
-export interface Dialect extends Syntax {
-  readonly lineEnd: string;
-  /** The number of fields in a tidy record. */
-  readonly width: number;
-  readonly nulls: readonly string[];
-  /** Whether `""` is NULL in a column of text. */
-  readonly quotedNulls: boolean;
-  /** Whether a short record ends in NULLs. */
-  readonly padsRecords: boolean;
-}
 
 export interface CsvStart {
   readonly table: TableStart<CsvRow>;

@@ -8,8 +8,6 @@ import { openSheets } from './scan.ts';
 import { type ExcelLayout, mergeSheets, type SheetProfile } from './schema.ts';
 import { loadTables } from './table-cache.ts';
 
-export type { SheetInfo } from './protocol.ts';
-
 export const format: Format<SheetProfile[], ExcelLayout, null> = {
   optionNames: OPTION_NAMES,
   inspectsWholeFile: true,
@@ -33,6 +31,6 @@ export const format: Format<SheetProfile[], ExcelLayout, null> = {
 };
 
 /** A workbook's sheets in the order of their tabs. */
-export function listSheets(file: FileInfo, context: ReadContext): Promise<SheetInfo[]> {
-  return askParser(file, { kind: 'sheets' }, context);
+export async function listSheets(file: FileInfo, context: ReadContext): Promise<SheetInfo[]> {
+  return (await askParser(file, undefined, context)).sheets ?? [];
 }

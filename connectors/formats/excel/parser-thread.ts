@@ -4,7 +4,8 @@ import { packagePath, Semaphore, SpringbokError, throwIfCancelled, untilAborted 
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { checkUnpackedSize, MAX_HEAP_MEGABYTES, tooLarge } from './limits.ts';
-import type { Answers, Question, WorkerReply, WorkerRequest } from './protocol.ts';
+import type { ExcelOptions } from './options.ts';
+import type { WorkerReply, WorkerRequest } from './protocol.ts';
 
 /** Long enough for the next workbook of a folder to find the thread warm, and short enough to give its heap back. */
 const IDLE_MILLISECONDS = 2000;
@@ -61,15 +62,15 @@ async function exchange(request: WorkerRequest, signal: AbortSignal): Promise<Wo
 }
 
 /** Parses a workbook on another thread, which a cancellation ends. */
-export async function askParser<Asked extends Question>(
+export async function askParser(
   file: FileInfo,
-  question: Asked,
+  options: ExcelOptions | undefined,
   context: ReadContext,
-): Promise<Answers[Asked['kind']]> {
+): Promise<WorkerReply> {
   checkUnpackedSize(file.location, file.size);
   const path = await context.cache.fetch(file, undefined, context);
-  const turn = threads.run(() => exchange({ path, location: file.location, question }, context.signal));
+  const turn = threads.run(() => exchange({ path, location: file.location, options }, context.signal));
   const reply = await untilAborted(turn, context.signal).finally(() => throwIfCancelled(context.signal));
-  if ('error' in reply) throw new SpringbokError(reply.error.code, reply.error.message);
-  return reply.answer as Answers[Asked['kind']];
+  if (reply.error) throw new SpringbokError(reply.error.code, reply.error.message);
+  return reply;
 }

@@ -55,20 +55,16 @@ export interface SheetInfo {
   readonly range: string | null;
 }
 
-export interface Answers {
-  readonly tables: SheetTable[];
-  readonly sheets: SheetInfo[];
-}
-
-export type Question = { readonly kind: 'tables'; readonly options: ExcelOptions } | { readonly kind: 'sheets' };
-
 export interface WorkerRequest {
   readonly path: string;
   /** The file's name in errors. */
   readonly location: string;
-  readonly question: Question;
+  /** For tables. Without them, the request is for the list of sheets. */
+  readonly options: ExcelOptions | undefined;
 }
 
-export type WorkerReply =
-  | { readonly answer: Answers[keyof Answers] }
-  | { readonly error: { readonly code: ErrorCode; readonly message: string } };
+export interface WorkerReply {
+  readonly tables?: SheetTable[];
+  readonly sheets?: SheetInfo[];
+  readonly error?: { readonly code: ErrorCode; readonly message: string };
+}

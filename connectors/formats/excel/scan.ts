@@ -5,9 +5,8 @@ import { batchOf } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FormatRead } from '../format.ts';
 import { unionAll } from '../scan-sql.ts';
-import { adviceFor, convert } from '../spellings/conversion.ts';
+import { adviceFor, checkedCast, convert } from '../spellings/conversion.ts';
 import { declaredType } from '../spellings/options.ts';
-import { checkedCast } from '../text/checked-cast.ts';
 import { byFoldedName, foldText } from '../text/names.ts';
 import { type ExcelOptions, excelOptions } from './options.ts';
 import { BATCH_ROWS, type SheetColumn, type SheetTable, type TextChunk } from './protocol.ts';
@@ -28,7 +27,7 @@ type Source = InterpretedColumn<SheetColumn> & { readonly location: string; read
 
 /** SQL for a column in its type. A cell that cannot be read fails only the queries that want its column. */
 function columnSql(at: number, type: string, column: Source, options: ExcelOptions): string {
-  const { location, sheet, name, evidence, interpretation, problem } = column;
+  const { location, sheet, name, interpretation, problem } = column;
   const refuse = (reason: string): never => {
     throw new SpringbokError('BAD_DATA', `Cannot read column "${name}" of '${location}', sheet '${sheet}': ${reason}`);
   };
@@ -41,8 +40,8 @@ function columnSql(at: number, type: string, column: Source, options: ExcelOptio
   if (doubt) refuse(`the text '${doubt.value}' in cell ${cell} ${doubt.problem}. ${adviceFor(doubt, name)}`);
   const [isDeclared, site] = [declaredType(options, name) !== undefined, { location, column: name }];
   const stored = isDeclared ? checkedCast(`c${at}`, `c${at}`, type, site) : `CAST(c${at} AS ${type})`;
-  if (!evidence || !interpretation) return stored;
-  const { sql } = convert(`c${at}`, { type, isDeclared }, { evidence, interpretation, nulls: [] }, site);
+  if (!interpretation) return stored;
+  const { sql } = convert(`c${at}`, type, interpretation, site);
   return `CASE WHEN t${at} THEN CAST(${sql} AS ${type}) ELSE ${stored} END`;
 }
 

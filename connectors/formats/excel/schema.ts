@@ -1,8 +1,8 @@
 import { cannotRead } from '../../storage/failures.ts';
 import { describeSkipped } from '../finder/skipped.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { habitsOf, interpret } from '../spellings/column.ts';
-import { BOUND, evidenceOfNumbers, type Habits, type Interpretation, mergeEvidence } from '../spellings/evidence.ts';
+import { habitsOf, type Interpreted, interpret } from '../spellings/column.ts';
+import { BOUND, evidenceOfNumbers, type Habits, mergeEvidence } from '../spellings/evidence.ts';
 import { declaredType } from '../spellings/options.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { byFoldedName, uniqueNames } from '../text/names.ts';
@@ -27,7 +27,7 @@ const habitsIn = (sheets: readonly SheetProfile[], otherwise?: Habits): Habits =
   );
 
 /** `interpretation` tells what the column's text cells spell, if it has any. */
-export type InterpretedColumn<Column> = Column & { readonly interpretation: Interpretation | undefined };
+export type InterpretedColumn<Column> = Column & { readonly interpretation: Interpreted | undefined };
 
 export function interpretTexts<Column extends ColumnProfile>(
   sheet: SheetTable<Column>,

@@ -1,4 +1,4 @@
-import { sizedCache } from '../../../base/index.ts';
+import { sizedCache, sumBy } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { ExcelOptions } from './options.ts';
@@ -9,20 +9,16 @@ const MAX_BYTES = 128 * 2 ** 20;
 /** What a column costs beside its buffers, so that many small tables are bounded too. */
 const COLUMN_BYTES = 1024;
 
-const tables = sizedCache<SheetTable[]>(MAX_BYTES);
-
-function bytesOf(table: SheetTable[]): number {
-  const overhead = COLUMN_BYTES * (table.flatMap(({ columns }) => columns).length + 1);
-  return chunksOf(table).reduce((sum, chunk) => sum + chunk.data.byteLength + chunk.valueOffsets.byteLength, overhead);
-}
+const cache = sizedCache<SheetTable[]>(MAX_BYTES);
 
 /** The tables of the chosen sheets, parsed once for both the inspection and the scans of one version of a file. */
 export async function loadTables(file: FileInfo, options: ExcelOptions, context: ReadContext): Promise<SheetTable[]> {
   // One option matters only after parsing.
   const key = JSON.stringify([file.location, file.identity, { ...options, errorsAsNull: false }]);
-  const known = tables.get(key);
+  const known = cache.get(key);
   if (known) return known;
-  const table = await askParser(file, { kind: 'tables', options }, context);
-  tables.set(key, table, { size: bytesOf(table) });
-  return table;
+  const { tables = [] } = await askParser(file, options, context);
+  const bytes = sumBy(chunksOf(tables), ({ data, valueOffsets }) => data.byteLength + valueOffsets.byteLength);
+  cache.set(key, tables, { size: bytes + COLUMN_BYTES * (1 + sumBy(tables, ({ columns }) => columns.length)) });
+  return tables;
 }

@@ -1,9 +1,9 @@
+import { wordSet } from '../../../base/index.ts';
+
 // What the wording of a cell tells. No row is left out for its words alone, unless they are nobody's name.
 
-const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
-
 /** Nouns that end the names of columns, and hardly any value. */
-const NAME_WORDS = words(`
+const NAME_WORDS = wordSet(`
   account address age amount area author balance brand category city class client code colour color comment company
   continent cost count country county currency customer date day department description district division email employee
   entity field firm group guest id index indicator item key kind label land language location member members metric month

@@ -5,7 +5,7 @@ import { type Extent, scanFile } from '../text/scan-file.ts';
 import type { Scanner } from '../text/scanner.ts';
 import { CHUNK_BYTES, openTextFile, readHead } from '../text/text-file.ts';
 import type { Folder } from './fold.ts';
-import { holdsLongDoubles, knownRecords } from './known-lines.ts';
+import { knownRecords } from './known-lines.ts';
 import type { JsonOptions } from './options.ts';
 import { JsonObject, type JsonValue } from './parser.ts';
 import { type Framing, JsonRecords } from './records.ts';
@@ -65,13 +65,9 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
       });
       segment.tidy &&= isTidy && observer.exact;
     },
-    knownLines() {
-      const pattern = records.oneALine ? knownRecords(observer) : undefined;
-      return pattern === undefined ? undefined : { pattern, lineEnd, hasLongDoubles: holdsLongDoubles(observer.root) };
-    },
+    knownLines: () => (records.oneALine ? knownRecords(observer, lineEnd) : undefined),
   };
-  const { pieceBytes } = options;
-  const scan = { file, scanner, preamble: '', pieceBytes, splittable: !framing.inArrays };
+  const scan = { file, scanner, preamble: '', pieceBytes: options.pieceBytes, splittable: !framing.inArrays };
   const extent = await scanFile(scan, context);
   return { extent, framing, oneALine: records.oneALine, shape: observer.root };
 }

@@ -1,7 +1,8 @@
 import { foldText } from '../text/names.ts';
 import { exponentPattern, fractionPatterns, hasLongDoubles, integerPattern } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
-import type { Member, Shape } from './shape.ts';
+import type { KnownLines } from '../text/scanner.ts';
+import { allShapes, type Member, type Shape } from './shape.ts';
 import type { ShapeObserver } from './shape-observer.ts';
 
 const HEX = '[0-9a-fA-F]';
@@ -36,14 +37,9 @@ function valuePattern(shape: Shape, depth: number, observer: ShapeObserver): str
   return anyOf(patterns);
 }
 
-export function holdsLongDoubles({ number, spelled, items, members = [] }: Shape): boolean {
-  if ([number, spelled?.range].some((range) => range && hasLongDoubles(range)) || (items && holdsLongDoubles(items)))
-    return true;
-  return members.some(({ shape }) => holdsLongDoubles(shape));
-}
-
 /** Matches, as programs usually write them, records that would add nothing to the shape. */
-export function knownRecords(observer: ShapeObserver): string | undefined {
-  const { members } = observer.root;
-  return members && objectPattern(members, 0, observer)[0];
+export function knownRecords(observer: ShapeObserver, lineEnd: string): KnownLines | undefined {
+  const [pattern] = observer.root.members ? objectPattern(observer.root.members, 0, observer) : [];
+  const ranges = allShapes(observer.root).flatMap(({ number, spelled }) => [number ?? [], spelled?.range ?? []].flat());
+  return pattern === undefined ? undefined : { pattern, lineEnd, hasLongDoubles: ranges.some(hasLongDoubles) };
 }

@@ -19,8 +19,7 @@ export interface JsonOptions extends TextOptions, SpellingOptions {
 }
 
 export const OPTION_NAMES: readonly string[] = [
-  ...TEXT_OPTION_NAMES,
-  ...SPELLING_OPTION_NAMES,
+  ...[...TEXT_OPTION_NAMES, ...SPELLING_OPTION_NAMES],
   ...['format', 'records', 'maximum_depth', 'map_inference_threshold', 'maximum_object_size'],
 ];
 

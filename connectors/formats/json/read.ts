@@ -14,9 +14,8 @@ import {
 } from '../../../base/index.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { FilePiece, InspectedFile } from '../format.ts';
-import { doubtfulValue } from '../spellings/conversion.ts';
+import { type CastSite, checkedCast, doubtfulValue } from '../spellings/conversion.ts';
 import { respellDate } from '../spellings/date-format.ts';
-import { type CastSite, checkedCast } from '../text/checked-cast.ts';
 import { foldText } from '../text/names.ts';
 import { cutIntoPieces, type PieceReader, type TextPiece } from '../text/pieces.ts';
 import type { JsonProfile } from './inspect.ts';
@@ -42,23 +41,20 @@ function spellsAlike(shape: Shape, type: DataType, site: CastSite): boolean {
   }
   if (type.kind !== 'struct') {
     const inner = [shape.items, shape.values, ...(shape.members ?? []).map((member) => member.shape)];
-    return inner
-      .map((item) => !item || spellsAlike(item, type.kind === 'list' ? type.element : type.value, site))
-      .every(Boolean);
+    const within = type.kind === 'list' ? type.element : type.value;
+    return inner.map((item) => !item || spellsAlike(item, within, site)).every(Boolean);
   }
   const members = (shape.members ?? []).map(({ key, shape: inner }) => {
     const field = fieldFor(type.fields, key);
-    return (
-      !field || (spellsAlike(inner, field.type, { ...site, column: site.column || field.name }) && field.name === key)
-    );
+    const column = site.column || (field?.name ?? '');
+    return !field || (spellsAlike(inner, field.type, { ...site, column }) && field.name === key);
   });
   return !shape.values && !shape.opaque && members.every(Boolean);
 }
 
 function columnScan({ name, type }: Field, layout: JsonLayout, location: string): JsonScan['columns'][number] {
   const isDeclared = layout.declared.includes(foldText(name));
-  const isChecked = (leaf: ScalarType): boolean =>
-    !isOf(leaf, 'json', 'varchar') && (isDeclared || (layout.dateFormats.length > 0 && isDateOrTimestamp(leaf)));
+  const isChecked = (leaf: ScalarType): boolean => isDeclared && !isOf(leaf, 'json', 'varchar');
   // The kernel would scale a fraction to a DECIMAL as a DOUBLE, which is exact only up to 15 digits.
   const isText = scalarsIn(type).map((leaf) => 'spelled' in leaf || isChecked(leaf) || isOf(leaf, 'decimal'));
   const readAs = printType(mapScalars(type, (leaf) => (isText.shift() ? 'VARCHAR' : leaf)));

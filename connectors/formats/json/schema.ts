@@ -19,7 +19,7 @@ export interface JsonLayout {
   readonly keysAreColumns: boolean;
   /** The names of the fields whose types come from an option. */
   readonly declared: readonly string[];
-  readonly dateFormats: readonly string[];
+  readonly dateFormats: readonly { readonly text: string }[];
 }
 
 /** Keys that differ only in letter case are one field, unless some object has two of them. */
@@ -79,7 +79,9 @@ export function mergeJson(
       fields,
       keysAreColumns,
       declared: [...(chosen ?? []), ...options.types].map(({ name }) => foldText(name)),
-      dateFormats: [options.timestampFormat, options.dateFormat].flatMap((format) => format?.text ?? []),
+      dateFormats: [options.timestampFormat, options.dateFormat].flatMap((format) =>
+        format ? { text: format.text } : [],
+      ),
     },
   };
 }

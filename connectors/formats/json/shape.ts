@@ -24,27 +24,30 @@ export interface Shape {
   opaque?: boolean | undefined;
 }
 
+/** A shape and all within it. */
+export function allShapes(shape: Shape): Shape[] {
+  const inner = [shape.items, shape.values, ...(shape.members ?? []).map((member) => member.shape)];
+  return [shape, ...inner.flatMap((one) => (one ? allShapes(one) : []))];
+}
+
 const either = <T>(a: T | undefined, b: T | undefined, merge: (a: T, b: T) => T): T | undefined =>
   a !== undefined && b !== undefined ? merge(a, b) : (a ?? b);
 
 /** Gives a new shape, which may share parts with the two. */
 export function mergeShapes(a: Shape, b: Shape, maxKeys: number, maxNestedKeys = maxKeys): Shape {
   const merge = (x: Shape, y: Shape): Shape => mergeShapes(x, y, maxNestedKeys);
-  const members = [...groupBy([...(a.members ?? []), ...(b.members ?? [])], ({ key }) => key).values()].map(
-    ([one, other]) =>
-      other
-        ? { key: one.key, shape: merge(one.shape, other.shape), clashes: Boolean(one.clashes || other.clashes) }
-        : one,
+  const byKey = groupBy([...(a.members ?? []), ...(b.members ?? [])], ({ key }) => key);
+  const members = [...byKey.values()].map(([one, other]) =>
+    other ? { ...one, shape: merge(one.shape, other.shape), clashes: Boolean(one.clashes || other.clashes) } : one,
   );
   const values = either(a.values, b.values, merge);
   const isMap = values !== undefined || members.length > maxKeys;
+  const areSpelled = [a, b].every(({ text, spelled }) => !text || spelled);
   return {
     boolean: a.boolean || b.boolean,
     number: either(a.number, b.number, mergeRanges),
     text: a.text || b.text,
-    spelled: [a, b].every(({ text, spelled }) => !text || spelled)
-      ? either(a.spelled, b.spelled, mergeEvidence)
-      : undefined,
+    spelled: areSpelled ? either(a.spelled, b.spelled, mergeEvidence) : undefined,
     items: either(a.items, b.items, merge),
     members: !isMap && (a.members || b.members) ? members : undefined,
     values: isMap ? members.reduce((all, { shape }) => merge(all, shape), values ?? {}) : undefined,

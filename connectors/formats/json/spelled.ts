@@ -1,7 +1,7 @@
 import { parseType, type ScalarType } from '../../../base/index.ts';
 import { commonType, interpret } from '../spellings/column.ts';
 import { convert } from '../spellings/conversion.ts';
-import { hasShortYear } from '../spellings/date-spellings.ts';
+import { hasShortYear } from '../spellings/date-column.ts';
 import {
   type Doubt,
   type Evidence,
@@ -12,7 +12,7 @@ import {
 } from '../spellings/evidence.ts';
 import type { Example } from '../text/errors.ts';
 import type { JsonOptions } from './options.ts';
-import type { Shape } from './shape.ts';
+import { allShapes, type Shape } from './shape.ts';
 
 /** Stand for the text in the SQL that converts it, and for its column's name in that SQL's errors. */
 export const [SPELLED_VALUE, SPELLED_COLUMN] = ['"spelled value"', '"spelled column"'];
@@ -26,10 +26,7 @@ export type SpelledType = ScalarType & {
 export type Typing = JsonOptions & { readonly habits: Habits; readonly locate: (example?: Example) => string };
 
 /** The evidence of the strings at this place and at all within it. */
-export function evidenceIn({ spelled, items, values, members = [] }: Shape): Evidence[] {
-  const inner = [items, values, ...members.map(({ shape }) => shape)];
-  return [...(spelled ? [spelled] : []), ...inner.flatMap((shape) => (shape ? evidenceIn(shape) : []))];
-}
+export const evidenceIn = (shape: Shape): Evidence[] => allShapes(shape).flatMap(({ spelled }) => spelled ?? []);
 
 export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
   evidenceIn(shape).some(({ kinds }) => Object.values(kinds).some((one) => one.value === value && one.line === line));
@@ -38,15 +35,11 @@ export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
 function isMeantAsText(evidence: Evidence): boolean {
   const kinds = valueKinds(evidence);
   const isIso = (kind: string): boolean =>
-    !/^iso zone|%z/.test(kind) && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
+    !/^iso zone|%z|Format$/.test(kind) && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
   // No way of printing numbers gives both 2.7 and 3.10.
   const areVersions = [/\.\d$/, /\.\d0$/].every((ending) => evidence.outline?.some((text) => ending.test(text)));
-  return (
-    areVersions ||
-    kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind)) ||
-    kinds.some(hasShortYear) ||
-    (kinds.every(isIso) && !kinds.some((kind) => kind.endsWith('Format')))
-  );
+  const areWhole = kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind));
+  return areVersions || areWhole || kinds.some(hasShortYear) || kinds.every(isIso);
 }
 
 /** The type of strings that spell numbers, dates or times, with any numbers among them. */
@@ -59,7 +52,7 @@ export function spelledType({ spelled, number }: Shape, options: Typing): Spelle
   if (type === 'VARCHAR') return undefined;
   const { doubt } = interpretation;
   const site = { location: options.locate(doubt), column: SPELLED_COLUMN };
-  const { sql } = convert(SPELLED_VALUE, { type, isDeclared: false }, { evidence, interpretation, nulls: [] }, site);
+  const { sql } = convert(SPELLED_VALUE, type, interpretation, site);
   // The kernel's reader parses ISO dates itself.
   if (sql === SPELLED_VALUE && (type === 'DATE' || type === 'TIMESTAMP')) return parseType(type) as ScalarType;
   return { ...(parseType(type) as ScalarType), spelled: { sql, doubt, location: site.location } };

@@ -11,22 +11,20 @@ import { isOutline } from './outline.ts';
 export const hasSpellings = (declared: string | undefined): boolean =>
   declared !== undefined && (isNumber(declared) || isOf(declared, 'date', 'time', 'timestamp'));
 
-const asWritten = (type?: string): Interpretation => ({
-  ...(type && { type }),
-  isPlain: true,
-  respell: (text) => text,
-});
+const asWritten = (type?: string): Interpretation => ({ type, isPlain: true, respell: (text) => text });
 
-export function interpret(
-  evidence: Evidence,
-  file: Habits,
-  options: SpellingOptions,
-  declared?: string,
-): Interpretation {
+/** An interpretation, with what it was made from. */
+export type Interpreted = Interpretation & { evidence: Evidence; nulls: readonly string[]; isDeclared: boolean };
+
+export function interpret(evidence: Evidence, file: Habits, options: SpellingOptions, declared?: string): Interpreted {
+  return { ...judge(evidence, file, options, declared), evidence, nulls: options.nulls ?? [], isDeclared: !!declared };
+}
+
+function judge(evidence: Evidence, file: Habits, options: SpellingOptions, declared?: string): Interpretation {
   const { error, [BOUND]: bound, ...others } = evidence.kinds;
   const stray = error ?? bound;
   if (stray && !declared) {
-    const rest = interpret({ ...evidence, kinds: others }, file, options, declared);
+    const rest = judge({ ...evidence, kinds: others }, file, options, declared);
     if (!rest.range && (bound || (rest.type ?? 'VARCHAR') === 'VARCHAR')) return asWritten('VARCHAR');
     const nulls = [...new Set(['', ...(options.nulls ?? []), stray.value])].filter((text) => text !== '\\N');
     const advice = 'nulls' in options ? `nullstr => [${nulls.map(quoteText).join(', ')}]` : undefined;

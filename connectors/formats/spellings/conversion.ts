@@ -1,11 +1,11 @@
 import { type Column, quoteText, scalarOf } from '../../../base/index.ts';
-import { type CastSite, checkedCast } from '../text/checked-cast.ts';
-import { badLine, excerpt } from '../text/errors.ts';
+import { fitsType } from '../../casts/fits-type.ts';
+import { badLine, type Example, excerpt } from '../text/errors.ts';
 import { wholeDigits } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
-import { interpret, type Values } from './column.ts';
+import { type Interpreted, interpret, type Values } from './column.ts';
 import { isDateKind } from './date-column.ts';
-import { type Doubt, type Evidence, examplesOf, type Interpretation, isBare, MISSING, valueKinds } from './evidence.ts';
+import { type Doubt, examplesOf, isBare, MISSING, valueKinds } from './evidence.ts';
 import { isNumberKind } from './number-column.ts';
 import { declaredType, type TypingOptions } from './options.ts';
 
@@ -21,21 +21,41 @@ export function doubtfulValue(location: string, column: string, doubt: Doubt): E
   return badLine(location, doubt.line, message);
 }
 
+export interface CastSite {
+  readonly location: string;
+  readonly column: string;
+  /** Values whose lines are known. */
+  readonly examples?: readonly Example[];
+}
+
+function misfitError(original: string, type: string, { location, column, examples = [] }: CastSite): string {
+  const lines = examples.map(({ value, line }) => `WHEN ${quoteText(value)} THEN ', line ${line}'`);
+  const parts = [
+    quoteText(`Cannot read '${location}'`),
+    lines.length > 0 ? `CASE trim(${original}) ${lines.join(' ')} ELSE '' END` : "''",
+    `': "' || left(${original}, 60)`,
+    quoteText(`" in column '${column}' does not fit the type ${type}`),
+  ];
+  return `error(${parts.join(' || ')})`;
+}
+
+/** Casts `text`, which is `original` in the kernel's spelling, and fails unless the type holds the value as it is. */
+export function checkedCast(original: string, text: string, type: string, site: CastSite): string {
+  if (type === 'VARCHAR') return original;
+  return `CASE WHEN ${text} IS NULL THEN NULL
+    WHEN ${fitsType(text, type)} THEN TRY_CAST(${text} AS ${type})
+    ELSE ${misfitError(original, type, site)} END`;
+}
+
 export interface Conversion {
   /** The type in which the kernel's reader gives the field. */
   readonly readAs: string;
   readonly sql: string;
 }
 
-export function convert(
-  field: string,
-  column: { readonly type: string; readonly isDeclared: boolean },
-  found: { readonly evidence: Evidence; readonly interpretation: Interpretation; readonly nulls: readonly string[] },
-  site: CastSite,
-): Conversion {
-  const { type } = column;
-  const { evidence, interpretation, nulls } = found;
-  const isSafe = !column.isDeclared || holdsUnchanged(type, interpretation, evidence);
+export function convert(field: string, type: string, interpretation: Interpreted, site: CastSite): Conversion {
+  const { evidence, nulls, isDeclared } = interpretation;
+  const isSafe = !isDeclared || holdsUnchanged(type, interpretation);
   if (type === 'VARCHAR' || (isSafe && isBare(evidence) && interpretation.isPlain)) return { readAs: type, sql: field };
   const has = (...kinds: string[]): boolean =>
     !['JSON', 'BLOB'].includes(type) && kinds.some((kind) => kind in evidence.kinds);
@@ -51,10 +71,9 @@ export function convert(
 }
 
 /** Whether inspection has already shown that a declared type holds every value. */
-function holdsUnchanged(type: string, interpretation: Interpretation, evidence: Evidence): boolean {
-  const { range } = interpretation;
+function holdsUnchanged(type: string, { range, evidence, type: found }: Interpreted): boolean {
   const kinds = valueKinds(evidence);
-  if (!range) return interpretation.type === type && kinds.every(isDateKind);
+  if (!range) return found === type && kinds.every(isDateKind);
   if (!kinds.every(isNumberKind)) return false;
   if (type === 'DOUBLE') return !range.beyondDouble;
   const { precision = 0, scale = -1 } =
@@ -72,9 +91,7 @@ export function convertValues(
 ): Conversion {
   const interpretation = interpret(evidence, habits, options, declared);
   if (interpretation.doubt && type !== 'VARCHAR') throw doubtfulValue(location, name, interpretation.doubt);
-  const found = { evidence, interpretation, nulls: options.nulls };
-  const site = { location, column: name, examples: examplesOf(evidence) };
-  return convert(text, { type, isDeclared: declared !== undefined }, found, site);
+  return convert(text, type, interpretation, { location, column: name, examples: examplesOf(evidence) });
 }
 
 /** For a reader that gives every value as text. */

@@ -1,22 +1,7 @@
+import { quoteText, unique } from '../../../base/index.ts';
 import { respellDate } from './date-format.ts';
-import {
-  hasShortYear,
-  isIsoKind,
-  isSpelledDate,
-  meaningsIn,
-  orderOf,
-  parseDateSql,
-  typeOfDate,
-  ZONED,
-} from './date-spellings.ts';
-import {
-  type DateOrder,
-  type Doubt,
-  type Evidence,
-  FORMAT_KINDS,
-  type Formats,
-  type Interpretation,
-} from './evidence.ts';
+import { ISO_KINDS, isSpelledDate, monthIn, orderOf, ZONED } from './date-spellings.ts';
+import type { DateOrder, Doubt, Evidence, Formats, Interpretation } from './evidence.ts';
 
 /** Each type holds the values of the types before it. */
 const WIDENING = ['DATE', 'TIMESTAMP', 'TIMESTAMP_NS'];
@@ -25,6 +10,32 @@ export const isDateKind = (kind: string): boolean => isSpelledDate(kind) || kind
 
 export function provenOrders(kinds: readonly string[]): DateOrder[] {
   return (['day', 'month'] as const).filter((order) => kinds.some((kind) => orderOf(kind) === order));
+}
+
+export const hasShortYear = (kind: string): boolean => /%y|%v./.test(kind);
+
+/** What a format's words mean, each as a specifier and a value that the kernel can read. */
+function meaningsIn(format: string): Array<[specifier: string, value: string]> {
+  const [month, halfDay] = [monthIn(format), /([ap])\.\s?m\./.exec(format)?.[1]];
+  const [zone, sign = '+', hours = '0'] = /Z$|(?:GMT|UTC)(?:([+-])([\d:]+))?/.exec(format) ?? [];
+  const meanings: Array<[string, string]> = [];
+  if (month) meanings.push(['%m', String(month)]);
+  if (halfDay) meanings.push(['%p', `${halfDay}m`]);
+  if (zone && !format.includes('%z')) meanings.push(['%z', `${sign}0${hours}`]);
+  return meanings;
+}
+
+function typeOfDate(kind: string): string {
+  if (/%z|Z$|GMT|UTC/.test(kind)) return ZONED;
+  return ISO_KINDS.get(kind)?.[0] ?? (/%M|24:00/.test(kind) ? 'TIMESTAMP' : 'DATE');
+}
+
+/** SQL for the moment that a text spells in this format, or NULL. */
+function parseDateSql(text: string, format: string): string {
+  const meanings = meaningsIn(format);
+  const values = meanings.map(([, value]) => ` || ' ${value}'`).join('');
+  const full = [format, ...meanings.map(([specifier]) => specifier)].join(' ');
+  return `try_strptime(${text}${values}, ${quoteText(full)})${format.includes('24:00') ? ' + INTERVAL 1 DAY' : ''}`;
 }
 
 /** The type that holds the values of all these types, if there is one. */
@@ -49,15 +60,12 @@ function doubtAbout(kinds: readonly string[], evidence: Evidence, orders: readon
   const { value } = example;
   // An option's format cannot tell what words mean. Its order then settles the dates that it does not match.
   const time = meaningsIn(kind).length > 0 ? '' : (/%[Yyv](.*%M.*)/.exec(kind)?.[1]?.replace('%n', '%f') ?? '');
-  const named =
-    short &&
-    /^[\d -]*[a-z]{3}/i.exec(value) &&
-    value.replace(/^\d*(\W?)[a-z]{3}(\W?).*/i, /^\d/.test(value) ? '%d$1%b$2%y' : '%b$2%y');
+  const [named, day, before, after] = (short && /^(\d*)(\W?)[a-z]{3}(\W?)/i.exec(value)) || [];
   const [sign, year] = [/[-/.] ?/.exec(value)?.[0], short ? '%y' : '%Y'];
-  const formats = named ? [named] : [['%d', '%m', year].join(sign), ['%m', '%d', year].join(sign)];
-  const advice = formats
-    .map((format) => `${time ? 'timestampformat' : 'dateformat'} => '${format}${time}'`)
-    .join(' or ');
+  const numeric = [`%d${sign}%m${sign}${year}`, `%m${sign}%d${sign}${year}`];
+  const formats = named ? [`${day && '%d'}${before}%b${after}%y`] : numeric;
+  const option = time ? 'timestampformat' : 'dateformat';
+  const advice = formats.map((format) => `${option} => '${format}${time}'`).join(' or ');
   return { ...example, problem: short ? 'has a year of two digits' : 'may have the day or the month first', advice };
 }
 
@@ -68,7 +76,9 @@ export function interpretDates(
   options: Formats,
   nearby: DateOrder | undefined,
 ): Interpretation | undefined {
-  const given = FORMAT_KINDS.flatMap((kind) => (kinds.includes(kind) ? (options[kind] ?? []) : []));
+  const given = kinds.flatMap((kind) =>
+    kind === 'dateFormat' || kind === 'timestampFormat' ? (options[kind] ?? []) : [],
+  );
   const spelled = kinds.filter(isSpelledDate);
   const type = commonDateType([...given.map((format) => format.type), ...spelled.map(typeOfDate)]);
   if (!type || (kinds.includes('%v') && !kinds.some(hasShortYear))) return undefined;
@@ -80,19 +90,14 @@ export function interpretDates(
   const binding = asked && given.length > 0 ? [asked] : [];
   const orders = [...new Set([...proven, ...binding, ...(proven.length === 0 && fallback ? [fallback] : [])])];
   const [first, second] = orders[0] === 'month' ? ['%m', '%d'] : ['%d', '%m'];
-  const formats = new Set(
-    spelled.filter((kind) => kind.includes('%Y')).map((kind) => kind.replace('%1', first).replace('%2', second)),
-  );
+  const formats = unique(spelled.map((kind) => kind.replace('%1', first).replace('%2', second)));
+  const parsed = (text: string): string[] =>
+    formats.filter((format) => format.includes('%Y')).map((format) => parseDateSql(text, format));
   return {
     type,
-    isPlain: kinds.every(isIsoKind),
+    isPlain: kinds.every((kind) => ISO_KINDS.has(kind)),
     mayFail: given.length > 0,
-    respell: (text) =>
-      respellDate(
-        text,
-        given.map((format) => format.text),
-        [...formats].map((format) => parseDateSql(text, format)),
-      ),
+    respell: (text) => respellDate(text, given, parsed(text)),
     doubt: doubtAbout(kinds, evidence, orders),
   };
 }

@@ -47,7 +47,7 @@ export function parseDateFormat(text: string, option: string): DateFormat {
 }
 
 /** Respells text as the kernel spells it, by the first format or other SQL that parses it. Other text stays as it is. */
-export function respellDate(text: string, formats: readonly string[], others: readonly string[] = []): string {
-  const parsed = [...formats.map((format) => `try_strptime(${text}, ${quoteText(format)})`), ...others];
+export function respellDate(text: string, formats: readonly { text: string }[], others: string[] = []): string {
+  const parsed = [...formats.map((format) => `try_strptime(${text}, ${quoteText(format.text)})`), ...others];
   return parsed.length === 0 ? text : `coalesce(${parsed.map((sql) => `CAST(${sql} AS VARCHAR)`).join(', ')}, ${text})`;
 }

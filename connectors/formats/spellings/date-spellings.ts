@@ -1,4 +1,4 @@
-import { quoteText, sizedCache } from '../../../base/index.ts';
+import { sizedCache } from '../../../base/index.ts';
 import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
 import { SPECIFIERS } from './date-format.ts';
 
@@ -9,12 +9,13 @@ import { SPECIFIERS } from './date-format.ts';
 export const ZONED = 'TIMESTAMP WITH TIME ZONE';
 
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
+const LONGER_MONTHS = [1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12];
 const WEEKDAYS = 'Monday Tuesday Wednesday Thursday Friday Saturday Sunday'.split(' ');
 const FOREIGN_WEEKDAY =
   '(?:Mon|Diens|Donners|Frei|Sams|Sonn)tag|Mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miércoles|jueves|viernes|sábado|domingo';
 
 /** Each month in German, French, Spanish, Italian, Portuguese, Dutch and the Scandinavian languages. None is two months. */
-export const FOREIGN_MONTHS: ReadonlyArray<readonly string[]> = [
+const FOREIGN_MONTHS: ReadonlyArray<readonly string[]> = [
   'januar jänner janvier enero gennaio janeiro januari jan jän janv ene gen',
   'februar février febrero febbraio fevereiro februari feb févr fév fev',
   'märz mars marzo março maart marts mär mrz mar mrt',
@@ -55,7 +56,7 @@ const ISO_MINUTE = `${SPECIFIERS.H}:[0-5]\\d`;
 const ISO_SECONDS = `:[0-5]\\d(?:\\.${FRACTION})?`;
 
 /** The kinds that the kernel reads as they are, each with its type and pattern. */
-const ISO_KINDS = new Map<string, readonly [string, string]>([
+export const ISO_KINDS = new Map<string, readonly [string, string]>([
   ['iso date', ['DATE', ISO_DATE]],
   ['iso timestamp', ['TIMESTAMP', `${ISO_DATE} ${ISO_MINUTE}${ISO_SECONDS}`]],
   ['iso T', ['TIMESTAMP', `${ISO_DATE}T${ISO_MINUTE}${ISO_SECONDS}`]],
@@ -103,13 +104,8 @@ function formatOf({ input, groups = {}, indices }: RegExpExecArray): string | un
   const isYearLast = groups.sign && (indices?.groups?.Y?.[0] ?? 0) > (indices?.groups?.d?.[0] ?? 0);
   const order = Number(d) > 12 ? {} : Number(m) > 12 ? { d: '%m', m: '%d' } : { d: '%1', m: '%2' };
   const hour = groups.p || /[ap]\.\s?m\./.test(input) ? '%I' : '%H';
-  const specifiers: Record<string, unknown> = {
-    b: month,
-    H: hour,
-    n: n.length > 6 ? '%n' : '%f',
-    offset: '%z',
-    ...(isYearLast && order),
-  };
+  const fixed = { b: month, H: hour, n: n.length > 6 ? '%n' : '%f', offset: '%z' };
+  const specifiers: Record<string, unknown> = { ...fixed, ...(isYearLast && order) };
   // Groups come in the order of their places.
   return Object.entries(indices?.groups ?? {}).reduceRight((format, [name, span]) => {
     const specifier = specifiers[name] ?? (name.length === 1 && `%${name}`);
@@ -117,7 +113,8 @@ function formatOf({ input, groups = {}, indices }: RegExpExecArray): string | un
   }, input);
 }
 
-const monthIn = (format: string): number =>
+/** The month that a format names in another language than English, or 0. */
+export const monthIn = (format: string): number =>
   Math.max(0, ...(format.replace(/%./g, ' ').match(/[a-zà-ü]{3,}/gi) ?? []).map(foreignMonth));
 
 /** The order of the day and the month, where both are numbers before the year. */
@@ -135,16 +132,12 @@ export function datePattern(kind: string): string {
   const within = (days: string, months: readonly number[], year = YEAR): string[] => {
     const names = months.map((month) => MONTHS[month - 1] as string);
     const m = anyOf(months.map((month) => (month < 10 ? `0?${month}` : `${month}`)));
-    return foreign && !months.includes(foreign)
-      ? []
-      : [fill(day, { d: days, m, b: short(names), B: long(names), Y: year })];
+    const own = { d: days, m, b: short(names), B: long(names), Y: year };
+    return foreign && !months.includes(foreign) ? [] : [fill(day, own)];
   };
-  const first = within(
-    orderOf(kind) ? '(?:1[3-9]|2[0-8])' : '(?:0?[1-9]|1\\d|2[0-8])',
-    MONTHS.map((_, at) => at + 1),
-  );
+  const first = within(orderOf(kind) ? '(?:1[3-9]|2[0-8])' : '(?:0?[1-9]|1\\d|2[0-8])', [2, ...LONGER_MONTHS]);
   if (!day.includes('%d')) return anyOf(first) + fill(rest);
-  const last = [...within('(?:29|30)', [1, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]), ...within('31', [1, 3, 5, 7, 8, 10, 12])];
+  const last = [...within('(?:29|30)', LONGER_MONTHS), ...within('31', [1, 3, 5, 7, 8, 10, 12])];
   return anyOf([...first, ...last, ...within('29', [2], LEAP_YEAR)]) + fill(rest);
 }
 
@@ -160,31 +153,4 @@ export function dateKind(value: string): string | undefined {
   return matchers.get(format)?.test(value) ? format : undefined;
 }
 
-export const isIsoKind = (kind: string): boolean => ISO_KINDS.has(kind);
-export const isSpelledDate = (kind: string): boolean => isIsoKind(kind) || /%[Yyv]/.test(kind);
-export const hasShortYear = (kind: string): boolean => /%y|%v./.test(kind);
-
-/** What a format's words mean, each as a specifier and a value that the kernel can read. */
-export function meaningsIn(format: string): Array<[specifier: string, value: string]> {
-  const [month, halfDay] = [monthIn(format), /([ap])\.\s?m\./.exec(format)?.[1]];
-  const [zone, sign = '+', hours = '0'] = /Z$|(?:GMT|UTC)(?:([+-])([\d:]+))?/.exec(format) ?? [];
-  const meanings: Array<[string, string]> = [];
-  if (month) meanings.push(['%m', String(month)]);
-  if (halfDay) meanings.push(['%p', `${halfDay}m`]);
-  if (zone && !format.includes('%z')) meanings.push(['%z', `${sign}0${hours}`]);
-  return meanings;
-}
-
-export function typeOfDate(kind: string): string {
-  return (
-    ISO_KINDS.get(kind)?.[0] ?? (/%z|Z$|GMT|UTC/.test(kind) ? ZONED : /%M|24:00/.test(kind) ? 'TIMESTAMP' : 'DATE')
-  );
-}
-
-/** SQL for the moment that a text spells in this format, or NULL. */
-export function parseDateSql(text: string, format: string): string {
-  const meanings = meaningsIn(format);
-  const values = meanings.map(([, value]) => ` || ' ${value}'`).join('');
-  const full = [format, ...meanings.map(([specifier]) => specifier)].join(' ');
-  return `try_strptime(${text}${values}, ${quoteText(full)})${format.includes('24:00') ? ' + INTERVAL 1 DAY' : ''}`;
-}
+export const isSpelledDate = (kind: string): boolean => ISO_KINDS.has(kind) || /%[Yyv]/.test(kind);

@@ -77,7 +77,7 @@ export interface Doubt extends Example {
 
 /** What the values of one column of one file are. With neither `type` nor `range`, all are missing. */
 export interface Interpretation {
-  readonly type?: string;
+  readonly type?: string | undefined;
   readonly range?: NumberRange;
   /** Of numbers: their currency, `%`, or nothing. */
   readonly unit?: string;

@@ -47,21 +47,14 @@ function grouped(separator: string, groups: number, point?: string): Pick<Spelli
 const fixed = (pattern: string): Spelling => ({ matcher: whole(pattern), known: () => [pattern] });
 const rare = (pattern: string): Spelling => ({ matcher: whole(pattern), known: () => [] });
 
-function withMark(
-  mark: '.' | ',',
-): Record<'fraction' | 'exponent' | 'groups' | 'groupsAndFraction' | 'gaps', Spelling> {
+type Marked = Record<'fraction' | 'exponent' | 'groups' | 'groupsAndFraction' | 'gaps', Spelling>;
+
+function withMark(mark: '.' | ','): Marked {
   const [point, separator] = mark === '.' ? ['\\.', ','] : [',', '\\.'];
+  const exponent = `${INTEGER}${point}\\d+[eE][+-]?\\d{1,3}`;
   return {
-    fraction: {
-      mark,
-      matcher: whole(`${INTEGER}?${point}\\d+`),
-      known: (r) => fractionPatterns(r, point),
-    },
-    exponent: {
-      mark,
-      matcher: whole(`${INTEGER}${point}\\d+[eE][+-]?\\d{1,3}`),
-      known: (r) => [exponentPattern(r, point)],
-    },
+    fraction: { mark, matcher: whole(`${INTEGER}?${point}\\d+`), known: (range) => fractionPatterns(range, point) },
+    exponent: { mark, matcher: whole(exponent), known: (range) => [exponentPattern(range, point)] },
     groups: { mark, ...grouped(separator, 2) },
     groupsAndFraction: { mark, ...grouped(separator, 1, point) },
     gaps: { mark, ...grouped(GAP, 1, point) },

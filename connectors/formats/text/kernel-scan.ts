@@ -2,18 +2,12 @@ import { quoteText, SpringbokError, throwIfCancelled } from '../../../base/index
 import type { ReadContext } from '../../contracts/context.ts';
 import { kernelPath } from '../scan-sql.ts';
 import { holdsOtherLongNumber } from './number-range.ts';
-import { type KnownLines, newSegment, type Scanner, type Segment } from './scanner.ts';
+import { type FileScan, type KnownLines, newSegment, type Segment } from './scanner.ts';
 import { CHUNK_BYTES, pause, readBytes, type TextFile } from './text-file.ts';
 import { type Position, TextWindow } from './windows.ts';
 
-export interface KernelScan {
-  readonly file: TextFile;
-  readonly scanner: Scanner;
-  readonly from: Position;
-  /** The scan stops at the first record boundary from this offset on. */
-  readonly until: number;
-  readonly segmentBytes: number;
-}
+/** The scan stops at the first record boundary from the offset `until` on. */
+type KernelScan = FileScan & { readonly from: Position; readonly until: number };
 
 interface Scanned {
   readonly segments: readonly Segment[];
@@ -44,7 +38,7 @@ async function attempt(
   known: KnownLines,
   context: ReadContext,
 ): Promise<Scanned | 'again' | undefined> {
-  const { file, scanner, from, until, segmentBytes } = scan;
+  const { file, scanner, from, until, pieceBytes } = scan;
   const endBytes = known.lineEnd.length;
   let segment = newSegment(from.offset, from.line);
   const segments = [segment];
@@ -65,7 +59,7 @@ async function attempt(
     const allKnown = texts?.nullCount === batch.numRows;
     const batchEnd = offset + sum(lengths) + batch.numRows * endBytes;
     // The usual batch has nothing new and no boundary in it, and needs no look at its lines.
-    const isWithin = offset >= from.offset && batchEnd < Math.min(until, segment.start + segmentBytes);
+    const isWithin = offset >= from.offset && batchEnd < Math.min(until, segment.start + pieceBytes);
     if (allKnown && unfinished === '' && isWithin) {
       pass(batch.numRows);
       segment.end = batchEnd;
@@ -96,7 +90,7 @@ async function attempt(
         if (unfinished !== '') continue;
       }
       segment.end = offset;
-      if (offset < until && offset - segment.start >= segmentBytes) {
+      if (offset < until && offset - segment.start >= pieceBytes) {
         segment = newSegment(offset, line);
         segments.push(segment);
       }

@@ -1,4 +1,4 @@
-import { type Group, groupBy } from '../../../base/group-by.ts';
+import { type Group, groupBy } from '../../../base/index.ts';
 
 export const foldText = (name: string): string => name.normalize().toLowerCase();
 

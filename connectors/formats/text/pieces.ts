@@ -1,6 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { groupAdjacent, mapBounded } from '../../../base/index.ts';
+import { groupAdjacent, mapBounded, sumBy } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import type { FilePiece, FormatRead } from '../format.ts';
@@ -27,7 +27,7 @@ export interface PieceReader<Scan> {
   select(piece: TextPiece<Scan>, form: InputForm): { reader: string; options: string; columns: readonly string[] };
 }
 
-export const totalRows = ({ segments }: Extent): number => segments.reduce((sum, { rows }) => sum + rows, 0);
+export const totalRows = ({ segments }: Pick<Extent, 'segments'>): number => sumBy(segments, ({ rows }) => rows);
 
 export function cutIntoPieces<Scan>(
   { segments, ...extent }: Extent,
@@ -36,7 +36,7 @@ export function cutIntoPieces<Scan>(
 ): FilePiece<TextPiece<Scan>>[] {
   const isLegible = kernelReads.records && extent.packing.encoding === 'utf-8';
   const inPlace = isLegible && kernelReads.start && segments.every(({ tidy }) => tidy);
-  const rowsInPlace = inPlace ? totalRows({ ...extent, segments }) : undefined;
+  const rowsInPlace = inPlace ? totalRows({ segments }) : undefined;
   return segments
     .filter(({ rows }) => rows > 0)
     .map((segment) => ({

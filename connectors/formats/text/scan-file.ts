@@ -1,7 +1,7 @@
 import type { ReadContext } from '../../contracts/context.ts';
 import { scanInKernel } from './kernel-scan.ts';
-import { newSegment, type Scanner, type Segment } from './scanner.ts';
-import { CHUNK_BYTES, countLineBreaks, isSeekable, type Packing, type TextFile } from './text-file.ts';
+import { type FileScan, newSegment, type Segment } from './scanner.ts';
+import { CHUNK_BYTES, countLineBreaks, isSeekable, type Packing } from './text-file.ts';
 import { type Position, readWindows } from './windows.ts';
 
 /** Where a file's records are. */
@@ -13,18 +13,6 @@ export interface Extent {
   readonly longestBytes: number;
   /** At least one. */
   readonly segments: readonly Segment[];
-}
-
-export interface FileScan {
-  readonly file: TextFile;
-  readonly scanner: Scanner;
-  /** The text before the first record. */
-  readonly preamble: string;
-  readonly pieceBytes: number;
-  /** False if a piece could not be read without what comes before it. */
-  readonly splittable: boolean;
-  /** Up to this size, the scanner alone is quicker than with the kernel. */
-  readonly smallBytes?: number;
 }
 
 /** V8 maps fresh memory for each string of over 128 KB. */
@@ -77,8 +65,7 @@ export async function scanFile(scan: FileScan, context: ReadContext): Promise<Ex
   const line = 1 + countLineBreaks(preamble, 0, preamble.length);
   const from = await scanFrom({ offset, skip, line }, isLarge ? offset + 2 * chunkBytes : Infinity);
   if (from) {
-    const until = file.size - chunkBytes;
-    const middle = await scanInKernel({ file, scanner, from, until, segmentBytes: pieceBytes }, context);
+    const middle = await scanInKernel({ ...scan, from, until: file.size - chunkBytes }, context);
     for (const segment of middle?.segments ?? []) segments.push(segment);
     await scanFrom(middle?.next ?? from, Infinity);
   }

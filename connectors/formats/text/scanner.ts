@@ -1,3 +1,4 @@
+import type { TextFile } from './text-file.ts';
 import type { TextWindow } from './windows.ts';
 
 /** A run of whole records. Its offsets mean something only in a seekable file. */
@@ -28,6 +29,18 @@ export interface Scanner {
   knownLines(): KnownLines | undefined;
   /** Tells the scanner of known lines that it is not shown. Gives how many of the lines are rows. */
   passRows?(line: number, count: number): number;
+}
+
+export interface FileScan {
+  readonly file: TextFile;
+  readonly scanner: Scanner;
+  /** The text before the first record. */
+  readonly preamble: string;
+  readonly pieceBytes: number;
+  /** False if a piece could not be read without what comes before it. */
+  readonly splittable: boolean;
+  /** Up to this size, the scanner alone is quicker than with the kernel. */
+  readonly smallBytes?: number;
 }
 
 export const newSegment = (start: number, line: number): Segment => ({ start, line, end: start, rows: 0, tidy: true });

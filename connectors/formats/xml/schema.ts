@@ -1,5 +1,5 @@
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
-import { habitsOf, typeOfValues } from '../spellings/column.ts';
+import { habitsOf, typeOfValues, type Values } from '../spellings/column.ts';
 import type { Evidence, Habits } from '../spellings/evidence.ts';
 import { requireColumns } from '../text/declared-type.ts';
 import { columnsOf, typeOfField, valuesIn, type XmlField } from './fields.ts';
@@ -37,14 +37,13 @@ export function mergeXml(files: readonly InspectedFile<XmlProfile>[], options: F
   const row = found?.at(-1) ?? mergeShapes(rows);
   // XML Schema's decimals have a point, so `1.234` is a fraction unless other values say otherwise.
   const habits = habitsOf(rows.flatMap(evidenceIn), { delimiter: '<' });
-  const ownHabits = rows.map((own) => habitsOf(evidenceIn(own), habits));
-  const fields = columnsOf(row, (keys, name) => {
-    const values = rows.flatMap((own, index) => {
+  const ownHabits = new Map(rows.map((own) => [own, habitsOf(evidenceIn(own), habits)]));
+  const valuesAt = (keys: readonly string[]): Values[] =>
+    [...ownHabits].flatMap(([own, habits]) => {
       const evidence = shapeAt(own, keys)?.evidence;
-      return evidence ? { evidence, habits: ownHabits[index] as Habits } : [];
+      return evidence ? { evidence, habits } : [];
     });
-    return typeOfValues(name, values, typing);
-  });
+  const fields = columnsOf(row, (keys, name) => typeOfValues(name, valuesAt(keys), typing));
   requireColumns(typing.types, fields.flatMap(valuesIn), location);
   return {
     columns: fields.map((field) => ({ name: field.name, type: typeOfField(field) })),

@@ -29,17 +29,14 @@ export const attributesOf = ({ members }: Shape): Shape[] => members.filter(isAt
 
 /** The shape of the same elements in one or more files. Its evidence is that of the first. */
 export function mergeShapes(shapes: readonly Shape[]): Shape {
-  const byKey = groupBy(
-    shapes.flatMap(({ members }) => members),
-    ({ key }) => key,
-  );
+  const members = shapes.flatMap((shape) => shape.members);
   return {
     ...(shapes[0] as Shape),
     count: shapes.reduce((sum, { count }) => sum + count, 0),
     repeats: shapes.some(({ repeats }) => repeats),
     hasText: shapes.some(({ hasText }) => hasText),
     isMixed: shapes.some(({ isMixed }) => isMixed),
-    members: [...byKey.values()].map(mergeShapes),
+    members: [...groupBy(members, ({ key }) => key).values()].map(mergeShapes),
   };
 }
 

@@ -3,6 +3,7 @@ import type { CellValue } from '../column-type.ts';
 import { DIGITS_MARK, ISO_MARK, UNKNOWN_MARK } from './marks.ts';
 import { meaningOf, zeroPadded } from './number-formats.ts';
 import { fromIso, fromSerial } from './serial-dates.ts';
+import { sheetJs } from './workbook.ts';
 
 const ERRORS: Readonly<Record<number, string>> = {
   0: '#NULL!',
@@ -14,14 +15,7 @@ const ERRORS: Readonly<Record<number, string>> = {
   42: '#N/A',
 };
 
-export function lettersOf(column: number): string {
-  let letters = '';
-  for (let rest = column; rest >= 0; rest = Math.floor(rest / 26) - 1) {
-    letters = String.fromCharCode(65 + (rest % 26)) + letters;
-  }
-  return letters;
-}
-
+export const lettersOf = (column: number): string => sheetJs.utils.encode_col(column);
 export const address = (row: number, column: number): string => `${lettersOf(column)}${row + 1}`;
 
 /** A cell of nothing but spaces looks empty, and is how many people clear one. */

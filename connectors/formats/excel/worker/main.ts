@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { messageOf, SpringbokError } from '../../../../base/errors.ts';
-import { type Answers, chunksOf, type WorkerReply, type WorkerRequest } from '../protocol.ts';
+import { chunksOf, type WorkerReply, type WorkerRequest } from '../protocol.ts';
 import { chooseSheets, describeSheets } from './sheets.ts';
 import { buildTable } from './table.ts';
 import { openWorkbook, unreadable } from './workbook.ts';
@@ -8,12 +8,11 @@ import { openWorkbook, unreadable } from './workbook.ts';
 // SheetJS prints remarks on styles that it does not know, which would end up among a query's results.
 console.log = console.error = (): void => {};
 
-async function replyTo({ path, location, question }: WorkerRequest): Promise<WorkerReply> {
+async function replyTo({ path, location, options }: WorkerRequest): Promise<WorkerReply> {
   try {
     const workbook = await openWorkbook(path, location);
-    if (question.kind === 'sheets') return { answer: describeSheets(workbook) };
-    const { options } = question;
-    return { answer: chooseSheets(workbook, options).map((sheet) => buildTable(sheet, options)) };
+    if (!options) return { sheets: describeSheets(workbook) };
+    return { tables: chooseSheets(workbook, options).map((sheet) => buildTable(sheet, options)) };
   } catch (error) {
     const known = error instanceof SpringbokError ? error : unreadable(location, messageOf(error));
     return { error: { code: known.code, message: known.message } };
@@ -22,7 +21,6 @@ async function replyTo({ path, location, question }: WorkerRequest): Promise<Wor
 
 parentPort?.on('message', async (request: WorkerRequest) => {
   const reply = await replyTo(request);
-  const tables = 'answer' in reply && request.question.kind === 'tables' ? (reply.answer as Answers['tables']) : [];
-  const buffers = chunksOf(tables).flatMap(({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer]);
+  const buffers = chunksOf(reply.tables ?? []).flatMap(({ data, valueOffsets }) => [data.buffer, valueOffsets.buffer]);
   parentPort?.postMessage(reply, buffers as ArrayBuffer[]);
 });

@@ -1,3 +1,5 @@
+import { getOrCreate } from '../../../../base/index.ts';
+
 /** What a number format makes of a number. */
 export type Meaning = 'number' | 'date' | 'time' | 'duration';
 
@@ -15,10 +17,7 @@ function interpret(format: string): Meaning {
 }
 
 export function meaningOf(format: string | number | undefined): Meaning {
-  if (typeof format !== 'string') return 'number';
-  const meaning = meanings.get(format) ?? interpret(format);
-  meanings.set(format, meaning);
-  return meaning;
+  return typeof format === 'string' ? getOrCreate(meanings, format, () => interpret(format)) : 'number';
 }
 
 /** A code such as the postal code 02134, if a format like `00000` or `000-00-0000` gives it leading zeros. */

@@ -13,7 +13,7 @@ interface Untyped {
 }
 
 // Only the CommonJS build loads the code pages that old xls files need.
-const sheetJs: typeof SheetJs & Untyped = createRequire(import.meta.url)('@e965/xlsx');
+export const sheetJs: typeof SheetJs & Untyped = createRequire(import.meta.url)('@e965/xlsx');
 
 export interface Workbook {
   readonly location: string;

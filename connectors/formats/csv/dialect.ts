@@ -1,7 +1,24 @@
 import { counted, SpringbokError } from '../../../base/index.ts';
 import { badLine } from '../text/errors.ts';
-import { type CsvRecord, isEmptyRecord } from './records.ts';
-import type { Dialect } from './table-start.ts';
+import { type CsvRecord, isEmptyRecord, type Syntax } from './records.ts';
+
+/** What it takes to read a file's records. */
+export interface Dialect extends Syntax {
+  readonly lineEnd: string;
+  /** The number of fields in a tidy record. */
+  readonly width: number;
+  readonly nulls: readonly string[];
+  /** Whether `""` is NULL in a column of text. */
+  readonly quotedNulls: boolean;
+  /** Whether a short record ends in NULLs. */
+  readonly padsRecords: boolean;
+}
+
+/** Whether the kernel's reader can be told this dialect. */
+export function kernelKnows({ delimiter, lineEnd, quote, escape: escaper, nulls }: Dialect): boolean {
+  const clashes = nulls.some((text) => [delimiter, quote, escaper].some((sign) => sign !== '' && text.includes(sign)));
+  return /^[^\w \\\u0080-\uffff]$/.test(delimiter) && lineEnd !== '\r' && !clashes && escaper !== delimiter;
+}
 
 // Inspection and rewriting both go by these rules, so they agree on which records are rows.
 
