@@ -1,4 +1,5 @@
 import * as arrow from 'apache-arrow';
+import type { DataType } from '../base/index.ts';
 import { ColumnBuilder } from './column-builder.ts';
 
 /**
@@ -33,6 +34,33 @@ const FIXED_WIDTH_TYPES = {
   timestamp: new arrow.TimestampMicrosecond(),
   timestamptz: new arrow.TimestampMicrosecond('UTC'),
 };
+
+const VALUE_TYPES: Readonly<Record<string, ValueType>> = {
+  BOOLEAN: 'boolean',
+  INTEGER: 'int32',
+  BIGINT: 'int64',
+  FLOAT: 'float32',
+  DOUBLE: 'float64',
+  BLOB: 'binary',
+  DATE: 'date',
+  TIME: 'time',
+  TIMESTAMP: 'timestamp',
+  'TIMESTAMP WITH TIME ZONE': 'timestamptz',
+};
+
+/** How values of a type travel to the kernel. */
+export function valueTypeOf(type: DataType): ValueType {
+  switch (type.kind) {
+    case 'scalar':
+      return VALUE_TYPES[type.name] ?? 'text';
+    case 'list':
+      return { list: valueTypeOf(type.element) };
+    case 'map':
+      return { map: [valueTypeOf(type.key), valueTypeOf(type.value)] };
+    case 'struct':
+      return { struct: type.fields.map(({ name, type }) => ({ name, type: valueTypeOf(type) })) };
+  }
+}
 
 /** Turns rows, each an array of values by position, into one unsliced batch. Values are not checked. */
 export function buildBatch(types: readonly ValueType[], rows: readonly (readonly unknown[])[]): arrow.RecordBatch {

@@ -9,7 +9,7 @@ export const CLIENT_FILE_PREFIX = 'client-file:';
 export const usesEnvironment = (options: URLSearchParams): boolean =>
   !options.getAll(ENVIRONMENT_OPTION).includes('false');
 
-/** Being another URL, it also shares no pooled connection with the same source of the operator's. */
+/** The result is another URL, so a client also shares no pooled connection with the operator's source. */
 export function withoutEnvironment(url: string): string {
   return url.replace(/\?|(?=#)|$/, (mark) => `?${ENVIRONMENT_OPTION}=false${mark && '&'}`);
 }

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../base/index.ts';
+import { invalid, SpringbokError } from '../../base/index.ts';
 import { loadOnce } from '../../base/load-once.ts';
 import type { Connector } from '../contracts/connector.ts';
 import { isStorageScheme } from '../storage/index.ts';
@@ -55,8 +55,7 @@ export function sourceFactory(name: string, url: string): () => Promise<Source> 
   if (!source) {
     const starts = SOURCES.flatMap(({ schemes: [scheme] }) => (scheme ? [`${scheme}://`] : []));
     const choices = `${starts.slice(0, -1).join(', ')} or ${starts.at(-1)}`;
-    const message = `The URL of source '${name}' must start with ${choices}, or be a SQLite file's path`;
-    throw new SpringbokError('INVALID_QUERY', message);
+    invalid(`The URL of source '${name}' must start with ${choices}, or be a SQLite file's path`);
   }
   return async () => (await source.load()).createSource(name, url);
 }

@@ -14,20 +14,14 @@ export const bool: ThriftType<boolean> = {
   write: (writer, value) => writer.i8(value ? 1 : 0),
 };
 
-export const i8: ThriftType<number> = { wire: WIRE.i8, read: (from) => from.i8(), write: (to, value) => to.i8(value) };
+function integer(size: 'i8' | 'i16' | 'i32'): ThriftType<number> {
+  return { wire: WIRE[size], read: (reader) => reader[size](), write: (writer, value) => writer[size](value) };
+}
 
-export const i16: ThriftType<number> = {
-  wire: WIRE.i16,
-  read: (reader) => reader.i16(),
-  write: (writer, value) => writer.i16(value),
-};
-
-/** Enums travel as this too. */
-export const i32: ThriftType<number> = {
-  wire: WIRE.i32,
-  read: (reader) => reader.i32(),
-  write: (writer, value) => writer.i32(value),
-};
+export const i8 = integer('i8');
+export const i16 = integer('i16');
+/** Enums travel as this type too. */
+export const i32 = integer('i32');
 
 export const i64: ThriftType<bigint> = {
   wire: WIRE.i64,
@@ -72,10 +66,6 @@ export function list<Item>(item: ThriftType<Item>): ThriftType<readonly Item[]> 
       for (const value of items) item.write(writer, value);
     },
   };
-}
-
-export function set<Item>(item: ThriftType<Item>): ThriftType<readonly Item[]> {
-  return { ...list(item), wire: WIRE.set };
 }
 
 export function map<Key, Item>(key: ThriftType<Key>, item: ThriftType<Item>): ThriftType<ReadonlyMap<Key, Item>> {

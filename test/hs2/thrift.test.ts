@@ -16,7 +16,7 @@ const Everything = struct({
   name: required(1, t.string),
   big: required(2, t.i64),
   inner: required(3, t.list(Inner)),
-  byName: required(4, t.map(t.string, t.set(t.i16))),
+  byName: required(4, t.map(t.string, { ...t.list(t.i16), wire: t.WIRE.set })),
   bytes: required(5, t.binary),
   last: required(300, t.i32),
 });

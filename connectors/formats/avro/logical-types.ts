@@ -1,5 +1,5 @@
 import { MAX_PRECISION } from '../../../base/index.ts';
-import { scaledText } from '../../casts/fits-type.ts';
+import { scaledText, uuidText } from '../../casts/fits-type.ts';
 import { julianShift } from '../julian.ts';
 import type { Cursor } from './cursor.ts';
 import { type Scalar, scalar } from './scalars.ts';
@@ -65,13 +65,6 @@ function readUuidText(cursor: Cursor): string {
   return text;
 }
 
-function readUuidBytes(cursor: Cursor): string {
-  return cursor
-    .fixed(16)
-    .toString('hex')
-    .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-}
-
 function readDuration(cursor: Cursor): string {
   const bytes = cursor.fixed(12);
   return `${bytes.readUInt32LE(0)} months ${bytes.readUInt32LE(4)} days ${bytes.readUInt32LE(8)} milliseconds`;
@@ -117,7 +110,7 @@ export function logicalScalar(schema: Readonly<Record<string, unknown>>): Scalar
     case 'uuid string':
       return scalar('UUID', readUuidText);
     case 'uuid fixed':
-      return size === 16 ? scalar('UUID', readUuidBytes) : undefined;
+      return size === 16 ? scalar('UUID', (cursor) => uuidText(cursor.fixed(16).toString('hex'))) : undefined;
     case 'duration fixed':
       return size === 12 ? scalar('INTERVAL', readDuration) : undefined;
     default:

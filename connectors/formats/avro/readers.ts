@@ -1,10 +1,11 @@
 import { type DataType, type Field, foldName } from '../../../base/index.ts';
+import { valueTypeOf } from '../../batch-builder.ts';
 import { Cursor } from './cursor.ts';
 import { readJson } from './json-text.ts';
 import { checkedTimestamp, MICROSECONDS_A_DAY } from './logical-types.ts';
 import type { Scalar } from './scalars.ts';
 import type { AvroType, Member } from './schema.ts';
-import { carrierOf, isNull, keepsBranchesApart } from './sql-types.ts';
+import { isNull, keepsBranchesApart } from './sql-types.ts';
 
 type Reader<T = unknown> = (cursor: Cursor) => T;
 
@@ -22,7 +23,7 @@ function exactDouble(value: unknown, column: string): number {
 function scalarReader(type: Scalar, target: DataType, column: string): Reader {
   const { read, text } = type;
   if (isNull(type) || target.kind !== 'scalar' || target.name === type.type) return read;
-  if (carrierOf(target) === 'text') return (cursor) => text(read(cursor));
+  if (valueTypeOf(target) === 'text') return (cursor) => text(read(cursor));
   if (target.name === 'DOUBLE') return (cursor) => exactDouble(read(cursor), column);
   if (type.type === 'DATE') return (cursor) => checkedTimestamp(BigInt(read(cursor) as number) * MICROSECONDS_A_DAY);
   return read;

@@ -1,5 +1,5 @@
 import { type Field, messageOf, parseType, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
-import { buildBatch } from '../../batch-builder.ts';
+import { buildBatch, valueTypeOf } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { ByteRange } from '../../storage/storage.ts';
 import { FILE_NUMBER, type Run, runsOf } from '../cut-evenly.ts';
@@ -10,7 +10,6 @@ import { fileError, LimitError } from './errors.ts';
 import { evolveRecord } from './evolution.ts';
 import { type AvroLayout, parsedSchema } from './merge.ts';
 import { recordReader } from './readers.ts';
-import { carrierOf } from './sql-types.ts';
 
 /** A batch is decoded and built in one go, so these bound how long the event loop waits. */
 const BATCH_ROWS = 8192;
@@ -51,7 +50,7 @@ export async function openAvro(read: FormatRead<AvroLayout, ByteRange>, context:
   const fields = read.columns.map(({ name, type }) => ({ name, type: parseType(type) }));
   const numbered = read.fileNumbers !== undefined || fields.length === 0;
   const columns = numbered ? [...read.columns, FILE_NUMBER] : read.columns;
-  const carriers = columns.map(({ type }) => carrierOf(parseType(type)));
+  const carriers = columns.map(({ type }) => valueTypeOf(parseType(type)));
   const buffer = context.createRowBuffer(columns);
   for (const run of runsOf(read)) {
     try {

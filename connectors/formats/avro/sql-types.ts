@@ -1,5 +1,4 @@
 import { type DataType, type Field, NULL_TYPE, parseType } from '../../../base/index.ts';
-import type { ValueType } from '../../batch-builder.ts';
 import { commonType } from '../../casts/widening.ts';
 import { LimitError, MAX_SCHEMA_DEPTH, MAX_SCHEMA_TYPES } from './errors.ts';
 import type { AvroType, Member, RecordType } from './schema.ts';
@@ -49,31 +48,4 @@ export function columnsOf(record: RecordType): Field[] {
     }
   };
   return fieldsOf(record.fields, 0);
-}
-
-const CARRIERS: Readonly<Record<string, ValueType>> = {
-  BOOLEAN: 'boolean',
-  INTEGER: 'int32',
-  BIGINT: 'int64',
-  FLOAT: 'float32',
-  DOUBLE: 'float64',
-  BLOB: 'binary',
-  DATE: 'date',
-  TIME: 'time',
-  TIMESTAMP: 'timestamp',
-  'TIMESTAMP WITH TIME ZONE': 'timestamptz',
-};
-
-/** How values of a type travel to the kernel. */
-export function carrierOf(type: DataType): ValueType {
-  switch (type.kind) {
-    case 'scalar':
-      return CARRIERS[type.name] ?? 'text';
-    case 'list':
-      return { list: carrierOf(type.element) };
-    case 'map':
-      return { map: ['text', carrierOf(type.value)] };
-    case 'struct':
-      return { struct: type.fields.map(({ name, type }) => ({ name, type: carrierOf(type) })) };
-  }
 }

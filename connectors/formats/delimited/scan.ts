@@ -1,11 +1,10 @@
 import type { Data } from 'apache-arrow';
 import { type Column, type DataType, parseType, throwIfCancelled } from '../../../base/index.ts';
 import { batchToArrays } from '../../../kernel/index.ts';
-import { batchOf, buildBatch } from '../../batch-builder.ts';
+import { batchOf, buildBatch, valueTypeOf } from '../../batch-builder.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { ByteRange } from '../../storage/storage.ts';
-import { carrierOf } from '../avro/sql-types.ts';
 import { FILE_NUMBER, fileNumberColumn, type Run, runsOf } from '../cut-evenly.ts';
 import type { FormatRead } from '../format.ts';
 import { lineReader, type Target } from './fields.ts';
@@ -57,7 +56,7 @@ async function* readRun(
       const texts = (targets[position] as Target).column.toData(name);
       if (!readNested) return texts;
       const values = batchToArrays(batchOf([texts])).map(([text]) => [readNested(text as string | null)]);
-      return buildBatch([carrierOf(asText(type))], values).data.children[0] as Data;
+      return buildBatch([valueTypeOf(asText(type))], values).data.children[0] as Data;
     });
     if (rows > 0) yield { data, rows };
   }

@@ -1,3 +1,4 @@
+import type { StructOf } from '../../thrift/index.ts';
 import { i16, list, map, method, optional, required, string, struct, type ValueOf } from '../../thrift/index.ts';
 
 // The parts of the metastore's Thrift interface that are used here. Other fields are skipped.
@@ -35,6 +36,7 @@ export type HivePartition = ValueOf<typeof Partition>;
 export type HiveProperties = ReadonlyMap<string, string>;
 
 const tableName = { database: required(1, string), table: required(2, string) };
+export type TableName = StructOf<typeof tableName>;
 const LOOKUP_FAILURES = { Meta: 1, NoSuchObject: 2 };
 
 export const getAllDatabases = method('get_all_databases', {}, list(string), { Meta: 1 });

@@ -1,19 +1,18 @@
 import type { StoredFormat } from '../../tables/declared/declared-table.ts';
 import { AVRO_SCHEMA, withAvroDefaults } from '../../tables/declared/hive-properties.ts';
 import type { HiveProperties, HiveStorage, HiveTable } from './api.ts';
-import { hiveFormat } from './formats.ts';
+import { hiveFormat, sparkFormat } from './formats.ts';
 import { locationOf } from './locations.ts';
 import { Unreadable, unsupported } from './refusal.ts';
-import { sparkFormat } from './spark-formats.ts';
 import { type Schema, sparkSchema } from './spark-schema.ts';
 import { columnOf } from './types.ts';
 
 /** What the metastore's record of a table means. */
 export interface Definition extends Schema {
   readonly location: string;
-  /** Whether its partitions are those that the metastore lists. If not, they are its folders. */
+  /** Whether the metastore lists the table's partitions. If not, the table's folders are its partitions. */
   readonly listsPartitions: boolean;
-  /** Of the table, or of one of its partitions. */
+  /** The format of the table, or of one of its partitions. */
   formatOf(storage: HiveStorage): StoredFormat;
 }
 

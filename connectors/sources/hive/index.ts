@@ -13,12 +13,8 @@ export function createSource(name: string, url: string): Source {
   const metastore = new Metastore(name, url);
   const tableAt = async (path: readonly string[], { signal, access }: PlanContext): Promise<MetastoreTable> => {
     const record = await findTable(metastore, name, path, signal);
-    return new MetastoreTable(
-      metastore,
-      name,
-      record,
-      isRestricted(access) ? await warehouseFolders(metastore, signal) : [],
-    );
+    const openedFolders = isRestricted(access) ? await warehouseFolders(metastore, signal) : [];
+    return new MetastoreTable(metastore, name, record, openedFolders);
   };
   return {
     displayUrl: url,

@@ -46,10 +46,8 @@ export class Metastore {
   async call<Args, Result>(method: Method<Args, Result>, args: NoInfer<Args>, signal: AbortSignal): Promise<Result> {
     const ask = (client: ThriftClient): Promise<Result> => client.call(method, args);
     try {
-      return await untilAborted(
-        this.#permits.run(() => this.#askAnyServer(ask, signal)),
-        signal,
-      );
+      const asking = this.#permits.run(() => this.#askAnyServer(ask, signal));
+      return await untilAborted(asking, signal);
     } catch (error) {
       throwIfCancelled(signal);
       throw isAnswer(error) ? new MetastoreRefusal(this.#source, error) : error;
@@ -72,7 +70,10 @@ export class Metastore {
       try {
         const connection = 'socket' in place ? place : await open(place, signal);
         hint = '. It must be a Hive metastore without Kerberos, SASL, TLS or framing';
-        return await this.#use(connection, ask, signal);
+        const { socket, client } = connection;
+        return await within(this.#url.timeoutSeconds * 1000, socket, signal, () => ask(client)).finally(() => {
+          if (!socket.destroyed) this.#idle.add(connection);
+        });
       } catch (error) {
         if (isAnswer(error)) throw error;
         if (error instanceof TimeOut) hint &&= '. To wait longer, end the URL with ?timeout=SECONDS';
@@ -81,15 +82,6 @@ export class Metastore {
       }
     }
     throw new SpringbokError('UNAVAILABLE', `Source '${this.#source}' cannot reach ${failures.join('; nor ')}`);
-  }
-
-  async #use<T>(connection: Connection, ask: (client: ThriftClient) => Promise<T>, signal: AbortSignal): Promise<T> {
-    const { socket, client } = connection;
-    try {
-      return await within(this.#url.timeoutSeconds * 1000, socket, signal, () => ask(client));
-    } finally {
-      if (!socket.destroyed) this.#idle.add(connection);
-    }
   }
 }
 
@@ -101,17 +93,9 @@ async function open({ host, port }: Address, signal: AbortSignal): Promise<Conne
 }
 
 /** Thrift cannot cancel a call, so the socket is destroyed under it. */
-async function within<T>(
-  milliseconds: number,
-  socket: Socket,
-  signal: AbortSignal,
-  work: () => Promise<T>,
-): Promise<T> {
+async function within<T>(timeoutMs: number, socket: Socket, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   const cancel = (): void => void socket.destroy(new Error('cancelled'));
-  const timer = setTimeout(
-    () => socket.destroy(new TimeOut(`no answer in ${milliseconds / 1000} seconds`)),
-    milliseconds,
-  );
+  const timer = setTimeout(() => socket.destroy(new TimeOut(`no answer in ${timeoutMs / 1000} seconds`)), timeoutMs);
   signal.addEventListener('abort', cancel);
   try {
     return await work();

@@ -3,6 +3,7 @@ import type { ResolveRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { displayLocation, isLocal, storageFor } from '../../storage/index.ts';
 import { isOnHdfs } from '../../storage/locations.ts';
+import { cutInto } from '../../storage/ranges.ts';
 import { castPartitions } from '../../tables/declared/cast-partitions.ts';
 import type { DeclaredPartition, DeclaredTable } from '../../tables/declared/declared-table.ts';
 import { listPartitions, type Partition } from '../../tables/declared/partitions.ts';
@@ -11,15 +12,17 @@ import { estimateRows } from '../../tables/declared/stored-files.ts';
 import { type PathValue, parsePartitionFolder, partitionValue } from '../../tables/partition-values.ts';
 import { withOpenedFolders } from '../../tables/scan/opened-folders.ts';
 import { tableOfSnapshot } from '../../tables/scan/table.ts';
-import type { HivePartition, HiveTable } from './api.ts';
+import { getPartitionNames, getPartitionsByNames, type HivePartition, type HiveTable } from './api.ts';
 import { type Definition, definitionOf, recordedRows } from './definition.ts';
-import { fetchPartitions, partitionNames } from './find-table.ts';
 import { locationOf } from './locations.ts';
 import type { Metastore } from './metastore.ts';
 import { naming } from './refusal.ts';
 
 const SAMPLED_PARTITIONS = 3;
 const GUESSED_PARTITION_ROWS = 100_000;
+/** Hive's own client asks for as many at a time. */
+const PARTITIONS_IN_A_CALL = 300;
+const PARALLEL_CALLS = 2;
 
 /** One of the metastore's tables, as one statement sees it. */
 export class MetastoreTable {
@@ -38,9 +41,8 @@ export class MetastoreTable {
   }
 
   async declare({ signal }: PlanContext): Promise<DeclaredTable> {
-    const names = this.#definition.listsPartitions ? await partitionNames(this.#metastore, this.#record, signal) : [];
-    const partitions = await fetchPartitions(this.#metastore, this.#record, names, signal);
-    return this.#declared(partitions.map((partition) => this.#declaredPartition(partition)));
+    const names = this.#definition.listsPartitions ? await this.#partitionNames(signal) : [];
+    return this.#declared(await this.#fetchPartitions(names, signal));
   }
 
   /** A partitioned table gets only the names of its partitions now. A scan fetches and lists those that it keeps. */
@@ -52,7 +54,7 @@ export class MetastoreTable {
       if (table.estimatedRows === 0) await this.#requireFolder(declared.location, context);
       return table.estimatedRows > 0 && rows ? { ...table, estimatedRows: rows } : table;
     }
-    const names = await partitionNames(this.#metastore, this.#record, context.signal);
+    const names = await this.#partitionNames(context.signal);
     const spelled = names.map((name) => ({
       origin: name,
       values: this.#unpadded(name.split('/').map((part) => parsePartitionFolder(part).value)),
@@ -69,13 +71,32 @@ export class MetastoreTable {
       values: sorted.map(({ values }) => values),
       load: async (indexes, scanContext) => {
         const kept = indexes.map((index) => sorted[index]?.name as string);
-        return this.#list(await fetchPartitions(this.#metastore, this.#record, kept, scanContext.signal), scanContext);
+        return this.#list(await this.#fetchPartitions(kept, scanContext.signal), scanContext);
       },
     };
     return tableOfSnapshot(declaredSnapshot({ ...declared, columns }, list, request));
   }
 
-  #declared(partitions: readonly DeclaredPartition[]): DeclaredTable {
+  /** Each name is spelled as its folder would be, such as `year=2026/city=a%2Fb`. */
+  #partitionNames(signal: AbortSignal): Promise<readonly string[]> {
+    const { database, name: table } = this.#record;
+    return this.#metastore.call(getPartitionNames, { database, table, limit: -1 }, signal);
+  }
+
+  async #fetchPartitions(names: readonly string[], signal: AbortSignal): Promise<HivePartition[]> {
+    const { database, name: table } = this.#record;
+    const batches = cutInto({ start: 0, end: names.length }, PARTITIONS_IN_A_CALL);
+    const replies = await mapBounded(batches, PARALLEL_CALLS, ({ start, end }) =>
+      this.#metastore.call(getPartitionsByNames, { database, table, names: names.slice(start, end) }, signal),
+    );
+    const partitions = replies.flat();
+    if (partitions.length === names.length) return partitions;
+    const problem = `Partitions of ${database}.${table} were dropped while it was read`;
+    throw new SpringbokError('UNAVAILABLE', `${problem}. Run the statement again`);
+  }
+
+  #declared(records: readonly HivePartition[]): DeclaredTable {
+    const partitions = records.map((record) => this.#declaredPartition(record));
     const { columns, partitionColumns, location, listsPartitions, formatOf } = this.#definition;
     return {
       name: this.#name,
@@ -105,10 +126,7 @@ export class MetastoreTable {
   }
 
   async #list(records: readonly HivePartition[], context: PlanContext): Promise<Partition[]> {
-    const partitions = await listPartitions(
-      this.#declared(records.map((record) => this.#declaredPartition(record))),
-      context,
-    );
+    const partitions = await listPartitions(this.#declared(records), context);
     const empty = partitions.filter(({ files }) => files.length === 0);
     await mapBounded(empty, 16, ({ location }) => this.#requireFolder(location, context));
     return partitions;
@@ -119,10 +137,8 @@ export class MetastoreTable {
     // An object store has no empty folders.
     if (!isLocal(location) && !isOnHdfs(location)) return;
     if (await (await storageFor(location)).stat(location, withOpenedFolders(context, this.#openedFolders))) return;
-    throw new SpringbokError(
-      'NOT_FOUND',
-      `Cannot read ${this.#name}: its folder '${displayLocation(location)}' does not exist`,
-    );
+    const problem = `its folder '${displayLocation(location)}' does not exist`;
+    throw new SpringbokError('NOT_FOUND', `Cannot read ${this.#name}: ${problem}`);
   }
 
   /** From the statistics of a few partitions, or else from their files. */
@@ -133,15 +149,12 @@ export class MetastoreTable {
       { length: count },
       (_, index) => names[Math.floor(((index + 0.5) * names.length) / count)] as string,
     );
-    const sample = await fetchPartitions(this.#metastore, this.#record, spread, context.signal);
+    const sample = await this.#fetchPartitions(spread, context.signal);
     const uncounted = sample.filter(({ parameters }) => recordedRows(parameters) === undefined);
     const counted = sample.reduce((sum, { parameters }) => sum + (recordedRows(parameters) ?? 0), 0);
     try {
-      const found = await estimateRows(
-        await this.#list(uncounted, context),
-        { columns },
-        withOpenedFolders(context, this.#openedFolders),
-      );
+      const opened = withOpenedFolders(context, this.#openedFolders);
+      const found = await estimateRows(await this.#list(uncounted, context), { columns }, opened);
       return Math.ceil((Math.max(1, counted + found) * names.length) / count);
     } catch {
       // The scan reports what is wrong with a partition, if it needs it.

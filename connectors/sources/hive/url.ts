@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid } from '../../../base/index.ts';
 
 export interface Address {
   readonly host: string;
@@ -14,14 +14,12 @@ export interface MetastoreUrl {
 
 const DEFAULT_PORT = 9083;
 const DEFAULT_TIMEOUT_SECONDS = 60;
+const URL_FORM = 'thrift://host:9083, with any further servers after commas, and then at most ?timeout=SECONDS';
 const ADDRESS = /^(?:thrift:\/\/)?(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?\/?$/i;
 
 /** Takes what `hive.metastore.uris` holds: one URL, or several with commas between them. */
 export function parseMetastoreUrl(source: string, url: string): MetastoreUrl {
-  const refuse = (): never => {
-    const form = 'thrift://host:9083, with any further servers after commas, and then at most ?timeout=SECONDS';
-    throw new SpringbokError('INVALID_QUERY', `The URL of source '${source}' is not valid. Write ${form}`);
-  };
+  const refuse = (): never => invalid(`The URL of source '${source}' is not valid. Write ${URL_FORM}`);
   const [, servers = '', timeout = DEFAULT_TIMEOUT_SECONDS] =
     /^([^?]*)(?:\?timeout=(\d{1,5}(?:\.\d+)?))?$/.exec(url) ?? refuse();
   const addresses = servers.split(',').map((server) => {

@@ -1,5 +1,5 @@
-import type { CollectionInfo } from 'mongodb';
-import { hasCode, SpringbokError } from '../../../base/index.ts';
+import type { CollectionInfo, Db } from 'mongodb';
+import { fallBackTo, invalid, SpringbokError } from '../../../base/index.ts';
 import { sameLetters } from '../source.ts';
 import type { Namespace, Server } from './server.ts';
 
@@ -8,13 +8,13 @@ export interface Collection extends Namespace {
   readonly name: string;
   /** Also true of a time series: neither has an index on `_id`. */
   readonly isView: boolean;
-  /** Whether the server may compare its strings otherwise than by their bytes. */
+  /** Whether the server may compare the collection's strings otherwise than by their bytes. */
   readonly isCollated: boolean;
   /** The server reads a capped collection only as it is now. No transaction can write to one. */
   readonly isCapped: boolean;
   /** Paths with a hashed index, which finds equal values and nothing else. */
   readonly hashedPaths?: readonly string[];
-  /** Each with the paths of its keys, in their order. */
+  /** Each index has the paths of its keys, in their order. */
   readonly indexes?: ReadonlyArray<{ readonly name: string; readonly paths: readonly string[] }>;
   /** Estimates, absent for a view. */
   readonly size?: { readonly documents: number; readonly bytes: number };
@@ -39,8 +39,7 @@ function choose(names: readonly string[], typed: string, parent: string): string
   if (names.includes(typed)) return typed;
   const matches = names.filter((name) => sameLetters(name, typed)).sort();
   if (matches.length < 2) return matches[0];
-  const message = `'${typed}' in ${parent} may mean '${matches.join("' or '")}'. Use the exact spelling`;
-  throw new SpringbokError('INVALID_QUERY', message);
+  return invalid(`'${typed}' in ${parent} may mean '${matches.join("' or '")}'. Use the exact spelling`);
 }
 
 export async function listTables(server: Server, prefix: readonly string[], signal: AbortSignal): Promise<string[][]> {
@@ -81,35 +80,24 @@ export async function findCollection(
 }
 
 /** A user who may only `find` can still read the collection, with less pushed down. */
-export function unlessUnauthorized(error: unknown): [] {
-  if (hasCode(error, 'ACCESS_DENIED')) return [];
-  throw error;
-}
+export const unlessUnauthorized = fallBackTo<readonly never[]>([], 'ACCESS_DENIED');
 
 async function describe(server: Server, at: Namespace, isView: boolean, signal: AbortSignal): Promise<Collection> {
-  const [info] = await server
-    .call(signal, (client) => client.db(at.database).listCollections<CollectionInfo>({ name: at.collection }).toArray())
-    .catch(unlessUnauthorized);
+  const ask = <T>(action: (database: Db) => Promise<T[]>): Promise<readonly T[]> =>
+    server.call(signal, (client) => action(client.db(at.database))).catch(unlessUnauthorized);
+  const [info] = await ask((database) => database.listCollections<CollectionInfo>({ name: at.collection }).toArray());
   const isCollated = !info || (info.options?.collation?.locale ?? 'simple') !== 'simple';
   const isCapped = info?.options?.capped === true;
   const collection = { ...at, isCapped, name: `${server.source}.${at.database}.${at.collection}`, isView, isCollated };
   if (isView) return collection;
-  const [indexes, statistics] = await Promise.all([indexesOf(server, at, signal), statisticsOf(server, at, signal)]);
-  const version = statistics.version && `${info?.info?.uuid},${statistics.version}`;
-  return { ...collection, ...indexes, size: statistics.size, version };
-}
-
-async function indexesOf(
-  server: Server,
-  at: Namespace,
-  signal: AbortSignal,
-): Promise<Pick<Collection, 'indexes' | 'hashedPaths'>> {
-  const indexes = await server
-    .call(signal, (client) => client.db(at.database).collection(at.collection).indexes())
-    .catch(unlessUnauthorized);
+  const listing = ask((database) => database.collection(at.collection).indexes());
+  const [indexes, { size, version }] = await Promise.all([listing, statisticsOf(server, at, signal)]);
   return {
+    ...collection,
     indexes: indexes.map(({ name = '', key }) => ({ name, paths: Object.keys(key) })),
     hashedPaths: indexes.flatMap(({ key }) => Object.keys(key).filter((path) => key[path] === 'hashed')),
+    size,
+    version: version && `${info?.info?.uuid},${version}`,
   };
 }
 

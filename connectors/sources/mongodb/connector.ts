@@ -1,15 +1,16 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Document } from 'mongodb';
-import type { Column } from '../../../base/index.ts';
+import { type Column, getOrCreate, parseType } from '../../../base/index.ts';
 import type { RowBuffer } from '../../../kernel/index.ts';
-import { buildBatch } from '../../batch-builder.ts';
+import { buildBatch, valueTypeOf } from '../../batch-builder.ts';
 import type { Connector } from '../../contracts/connector.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { countFetchedRows } from '../../storage/scan-metrics.ts';
 import { decodeStages } from './pushdown/pipeline-text.ts';
+import { sqlTypeOf } from './schema/field.ts';
 import { type Namespace, Server } from './server.ts';
 import { countRemovals } from './unsteady-indexes.ts';
-import { documentReader, type Origin, type Selection, valueTypeOf } from './values/document-reader.ts';
+import { documentReader, type Origin, type Selection } from './values/document-reader.ts';
 import { FlatReader } from './values/flat-reader.ts';
 
 export interface MongoScan extends Namespace, Origin {
@@ -37,10 +38,7 @@ const TRIES_BY_INDEX = 2;
 const servers = new Map<string, Server>();
 
 function serverOf({ source, url }: MongoScan): Server {
-  const key = JSON.stringify([source, url]);
-  const server = servers.get(key) ?? new Server(source, url);
-  servers.set(key, server);
-  return server;
+  return getOrCreate(servers, JSON.stringify([source, url]), () => new Server(source, url));
 }
 
 function rowReader({ selection, suspects, ...origin }: MongoScan): (document: Document) => unknown[] {
@@ -53,7 +51,7 @@ function rowReader({ selection, suspects, ...origin }: MongoScan): (document: Do
   };
 }
 
-/** With `keepsOrder` it follows the collection or its `_id`, where a document never moves. */
+/** With `keepsOrder` the read follows the collection or its `_id`, where a document never moves. */
 async function readParts(
   scan: MongoScan,
   parts: readonly MongoPart[],
@@ -62,7 +60,7 @@ async function readParts(
 ): Promise<RowBuffer> {
   const { columns, selection, emptyResult } = scan;
   const buffer = context.createRowBuffer(columns.length > 0 ? columns : [NO_COLUMN]);
-  const types = selection.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(type));
+  const types = selection.fields.slice(0, columns.length).map(({ type }) => valueTypeOf(parseType(sqlTypeOf(type))));
   const read = rowReader(scan);
   const toBatch = (documents: readonly Document[]): RecordBatch =>
     buildBatch(types.length > 0 ? types : ['boolean'], documents.map(read));

@@ -10,7 +10,7 @@ import {
   MongoServerError,
   MongoServerSelectionError,
 } from 'mongodb';
-import { messageOf, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
+import { getOrCreate, messageOf, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { latestTime, READ_WITHOUT_SNAPSHOT, type SnapshotTime, startSession } from './snapshot.ts';
 import { invalidUrl } from './url.ts';
@@ -18,11 +18,9 @@ import { invalidUrl } from './url.ts';
 export interface Namespace {
   readonly database: string;
   readonly collection: string;
-  /** When to read it. By default each document is read as it is at that moment. */
+  /** When to read the collection. By default each document is read as it is at that moment. */
   readonly snapshot?: SnapshotTime | undefined;
 }
-
-export type ReadOptions = Pick<AggregateOptions, 'hint' | 'promoteValues' | 'useBigInt64'>;
 
 const UNAUTHORIZED = 13;
 const AUTHENTICATION_FAILED = 18;
@@ -77,9 +75,7 @@ export class Server {
 
   /** The one moment at which all scans of a query read. */
   snapshotOf(query: PlanContext): Promise<SnapshotTime | undefined> {
-    const time = this.#snapshots.get(query) ?? this.call(query.signal, latestTime);
-    this.#snapshots.set(query, time);
-    return time;
+    return getOrCreate(this.#snapshots, query, () => this.call(query.signal, latestTime));
   }
 
   /** Streams a pipeline's documents as BSON. The server prepares the next batch while the caller works on this one. */
@@ -87,17 +83,15 @@ export class Server {
     { database, collection, snapshot }: Namespace,
     pipeline: readonly Document[],
     signal: AbortSignal,
-    hint?: ReadOptions['hint'],
+    hint?: AggregateOptions['hint'],
   ): AsyncGenerator<Buffer[]> {
     throwIfCancelled(signal);
     const client = this.#open();
     const session = startSession(client, snapshot);
     const readConcern = snapshot === undefined ? {} : { readConcern: 'snapshot' as const };
     const settings = { batchSize: BATCH_DOCUMENTS, allowDiskUse: true, raw: true, session, hint, ...readConcern };
-    const cursor = client
-      .db(database)
-      .collection(collection)
-      .aggregate<Buffer>([...pipeline], settings);
+    const stored = client.db(database).collection(collection);
+    const cursor = stored.aggregate<Buffer>([...pipeline], settings);
     let more = cursor.hasNext();
     let hasEnded = false;
     try {
@@ -117,7 +111,7 @@ export class Server {
     }
   }
 
-  decode(batch: readonly Buffer[], numbers: Omit<ReadOptions, 'hint'>): Document[] {
+  decode(batch: readonly Buffer[], numbers: Pick<AggregateOptions, 'promoteValues' | 'useBigInt64'>): Document[] {
     const options = { bsonRegExp: true, ...numbers };
     try {
       return batch.map((bytes) => BSON.deserialize(bytes, options));
@@ -126,27 +120,17 @@ export class Server {
     }
   }
 
-  async *batches(
-    namespace: Namespace,
-    pipeline: readonly Document[],
-    signal: AbortSignal,
-    { hint, ...numbers }: ReadOptions,
-  ): AsyncGenerator<Document[]> {
-    for await (const batch of this.rawBatches(namespace, pipeline, signal, hint)) yield this.decode(batch, numbers);
-  }
-
-  /** For small results. Numbers keep their BSON types. */
+  /** For small results. Numbers keep their BSON types unless `promoteValues` is set. */
   async documents(
-    namespace: Namespace,
-    pipeline: readonly Document[],
+    at: Namespace,
+    pipeline: Document[],
     signal: AbortSignal,
-    options: ReadOptions = {},
+    { promoteValues = false } = {},
   ): Promise<Document[]> {
-    const batches: Document[][] = [];
-    for await (const batch of this.batches(namespace, pipeline, signal, { promoteValues: false, ...options })) {
-      batches.push(batch);
-    }
-    return batches.flat();
+    const documents: Document[] = [];
+    for await (const batch of this.rawBatches(at, pipeline, signal))
+      documents.push(...this.decode(batch, { promoteValues }));
+    return documents;
   }
 
   async close(): Promise<void> {
@@ -184,9 +168,7 @@ export class Server {
     if (error instanceof BSON.BSONError) return new SpringbokError('BAD_DATA', `${source} sent bad data: ${cause}`);
     const isUnreachable =
       error instanceof MongoServerSelectionError || error instanceof MongoNetworkError || 'syscall' in Object(error);
-    return new SpringbokError(
-      'UNAVAILABLE',
-      `${isUnreachable ? `Cannot reach ${source}` : `${source} failed`}: ${cause}`,
-    );
+    const problem = isUnreachable ? `Cannot reach ${source}` : `${source} failed`;
+    return new SpringbokError('UNAVAILABLE', `${problem}: ${cause}`);
   }
 }

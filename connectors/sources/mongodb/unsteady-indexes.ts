@@ -6,7 +6,7 @@ import type { Namespace, Server } from './server.ts';
 // An update moves a document within the indexes of the fields that it changes. Without a snapshot, a scan along one of them
 // may then meet the document twice, or not at all.
 
-/** The names of the indexes that may serve conditions on `fields`, but for those of which the filters read a single key. */
+/** The names of the indexes that may serve conditions on `fields`, except where the filters read a single key. */
 export function unsteadyIndexesOf(
   target: Target,
   fields: readonly StoredField[],

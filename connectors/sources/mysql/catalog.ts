@@ -1,7 +1,7 @@
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, sql } from '../sql/statement.ts';
 import { remoteType, SPATIAL } from './types.ts';
-import { writeRuleOf } from './write-rules.ts';
+import { writeRuleOf } from './writing.ts';
 
 const SYSTEM_DATABASES = ['information_schema', 'mysql', 'performance_schema', 'sys'];
 const GUESSED_VIEW_ROWS = 100_000;
@@ -9,14 +9,12 @@ const GUESSED_VIEW_ROWS = 100_000;
 /** The spatial reference system that each spatial column declares, or 0. */
 async function sridsOf(ask: Ask, { schema, table }: TableName): Promise<[string | null | undefined, number][]> {
   const [[version] = []] = await ask(sql`SELECT VERSION()`);
-  const view = version?.includes('MariaDB')
+  const isMariaDb = version?.includes('MariaDB');
+  if (!isMariaDb && version?.startsWith('5.')) return [];
+  const view = isMariaDb
     ? '(SELECT G_TABLE_SCHEMA s, G_TABLE_NAME t, G_GEOMETRY_COLUMN c, SRID srid FROM information_schema.GEOMETRY_COLUMNS)'
-    : version?.startsWith('5.')
-      ? undefined
-      : '(SELECT TABLE_SCHEMA s, TABLE_NAME t, COLUMN_NAME c, SRS_ID srid FROM information_schema.ST_GEOMETRY_COLUMNS)';
-  const rows = view
-    ? await ask(sql`SELECT c, srid FROM ${view} g WHERE s = ${parameter(schema)} AND t = ${parameter(table)}`)
-    : [];
+    : '(SELECT TABLE_SCHEMA s, TABLE_NAME t, COLUMN_NAME c, SRS_ID srid FROM information_schema.ST_GEOMETRY_COLUMNS)';
+  const rows = await ask(sql`SELECT c, srid FROM ${view} g WHERE s = ${parameter(schema)} AND t = ${parameter(table)}`);
   return rows.map(([column, srid]) => [column, Number(srid)]);
 }
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'mysql2';
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid } from '../../../base/index.ts';
 import { borrowedLogin, ENVIRONMENT_OPTION, usesEnvironment } from '../own-login.ts';
 
 const KNOWN_OPTIONS = [
@@ -22,12 +22,10 @@ export function sslMode(options: URLSearchParams): string {
 function sslOptions(options: URLSearchParams): ConnectionOptions {
   const caFile = options.get('ssl-ca');
   const mode = sslMode(options);
-  if (!SSL_MODES.includes(mode)) {
-    throw new SpringbokError('INVALID_QUERY', `ssl-mode must be one of ${SSL_MODES.join(', ')}`);
-  }
+  if (!SSL_MODES.includes(mode)) invalid(`ssl-mode must be one of ${SSL_MODES.join(', ')}`);
   if (mode === 'DISABLED') return {};
   // Anybody can have a certificate from a public authority.
-  if (mode === 'VERIFY_CA' && !caFile) throw new SpringbokError('INVALID_QUERY', 'ssl-mode=VERIFY_CA needs ssl-ca');
+  if (mode === 'VERIFY_CA' && !caFile) invalid('ssl-mode=VERIFY_CA needs ssl-ca');
   const checks = { rejectUnauthorized: mode.startsWith('VERIFY'), verifyIdentity: mode === 'VERIFY_IDENTITY' };
   return { ssl: { ...checks, ...(caFile ? { ca: readFileSync(caFile) } : {}) } };
 }
@@ -37,7 +35,7 @@ export function connectionOptions(url: URL): ConnectionOptions {
   const options = url.searchParams;
   if ([...options.keys()].some((name) => !KNOWN_OPTIONS.includes(name))) {
     // The option goes unnamed, since it may be the tail of a password with a raw & in it.
-    throw new SpringbokError('INVALID_QUERY', `the URL has an option other than ${KNOWN_OPTIONS.join(', ')}`);
+    invalid(`the URL has an option other than ${KNOWN_OPTIONS.join(', ')}`);
   }
   // The server can tell which user of the machine has opened its socket, and may then ignore the password.
   if (options.has('socket') && !usesEnvironment(options)) throw borrowedLogin('A Unix socket');

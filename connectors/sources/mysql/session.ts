@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { promisify } from 'node:util';
 import mysql, { type Connection, type QueryError, type ResultSetHeader, type RowDataPacket } from 'mysql2';
 import { type ErrorCode, SpringbokError, untilAborted } from '../../../base/index.ts';
 import type { Cell, Dialect, Session } from '../sql/dialect.ts';
@@ -70,8 +71,8 @@ export class MysqlSession implements Session {
     });
   }
 
-  run(text: string): Promise<void> {
-    return this.#call((done) => this.#connection.query(text, done));
+  async run(text: string): Promise<void> {
+    await this.#call<unknown>((done) => this.#connection.query(text, done));
   }
 
   stream({ text, values }: Statement, onRow: (row: Cell[]) => void): Promise<void> {
@@ -85,21 +86,13 @@ export class MysqlSession implements Session {
   }
 
   async insert(text: string, values: ReadonlyArray<string | null>): Promise<void> {
-    let warningStatus = 0;
-    await this.#call((done) =>
-      this.#connection.execute<ResultSetHeader>(text, [...values], (error, result) => {
-        warningStatus = result?.warningStatus ?? 0;
-        done(error);
-      }),
+    const { warningStatus } = await this.#call<ResultSetHeader>((done) =>
+      this.#connection.execute<ResultSetHeader>(text, [...values], done),
     );
     // The session is not in strict mode, which would still only note some of the values that it changes.
     if (warningStatus > 0) {
-      let warnings: RowDataPacket[] = [];
-      await this.#call((done) =>
-        this.#connection.query<RowDataPacket[]>('SHOW WARNINGS', (error, rows) => {
-          warnings = rows;
-          done(error);
-        }),
+      const warnings = await this.#call<RowDataPacket[]>((done) =>
+        this.#connection.query<RowDataPacket[]>('SHOW WARNINGS', done),
       );
       const change = warnings.find((warning) => warning[1] !== UNSAFE_FOR_BINARY_LOG);
       if (change || warnings.length < warningStatus) {
@@ -140,8 +133,8 @@ export class MysqlSession implements Session {
     this.#connection.on('error', (error) => broken.abort(error));
   }
 
-  #call(start: (done: (error?: Error | null) => void) => void): Promise<void> {
-    const call = new Promise<void>((resolve, reject) => start((error) => (error ? reject(error) : resolve())));
+  #call<T = void>(start: (done: (error?: Error | null, result?: T) => void) => void): Promise<T> {
+    const call = promisify(start)() as Promise<T>;
     return untilAborted(call, this.#broken.signal);
   }
 }

@@ -49,6 +49,7 @@ function bind(one: (text: string) => Sql, accepts?: Binding['accepts']): Binding
 const bindAs = (type: string, accepts?: Binding['accepts']): Binding =>
   bind((text) => sql`CAST(${parameter(text)} AS ${type})`, accepts);
 
+const AS_BIT = bind((text) => parameter(text === 'true' ? 1 : 0));
 const isFiniteMoment = (text: string): boolean => !text.endsWith('infinity');
 const fitsTimestamp = (text: string): boolean => text >= '1970-01-02' && text < '2038-01-19';
 const asUnsigned: Wrap = (reference) => `CAST(${reference} AS UNSIGNED)`;
@@ -62,28 +63,21 @@ export function decimalType(kernelType: string, precision: number, scale: number
 function integerType(kernelType: string, bits: number, unsigned: boolean, key: Wrap = unchanged): RemoteType {
   // MySQL reads a parameter that is cast to UNSIGNED as a signed number.
   const binding = bindAs(unsigned && bits === 64 ? 'DECIMAL(20,0)' : 'SIGNED');
-  return comparableType(unsigned ? `U${kernelType}` : kernelType, binding, {
-    key,
-    range: integerRange(bits, unsigned),
-  });
+  const range = integerRange(bits, unsigned);
+  return comparableType(unsigned ? `U${kernelType}` : kernelType, binding, { key, range });
 }
 
 function floatType({ name, declaration }: MysqlType): RemoteType {
-  const binding = bind(
-    (text) => parameter(Number(text)),
-    (text) => Number.isFinite(Number(text)),
-  );
+  const isFiniteNumber = (text: string): boolean => Number.isFinite(Number(text));
+  const binding = bind((text) => parameter(Number(text)), isFiniteNumber);
   // An index on a DOUBLE(7,2) rounds the constant that it looks for, so such a column is kept from its index.
   const key: Wrap = declaration.includes('(') ? (reference) => `(${reference} + 0e0)` : unchanged;
   return comparableType(name.toUpperCase(), binding, { key });
 }
 
 function textLookup({ name, characterSet, collation }: MysqlType): Lookup {
-  const lookup = {
-    family: `${name === 'enum' || name === 'set' ? name : 'text'} ${collation}`,
-    exact: false,
-    column: unchanged,
-  };
+  const family = `${name === 'enum' || name === 'set' ? name : 'text'} ${collation}`;
+  const lookup = { family, exact: false, column: unchanged };
   if (!collation) return { ...lookup, family: name, binding: bind(parameter) };
   // The server refuses to compare a column with text that its character set cannot spell, unless that is converted.
   const converted = (text: string): Sql =>
@@ -116,11 +110,7 @@ export function remoteType(type: MysqlType): RemoteType {
       return floatType(type);
     case 'bit':
       if (precision > 1) return integerType('BIGINT', 64, true, asUnsigned);
-      return comparableType(
-        'BOOLEAN',
-        bind((text) => parameter(text === 'true' ? 1 : 0)),
-        { key: asUnsigned },
-      );
+      return comparableType('BOOLEAN', AS_BIT, { key: asUnsigned });
     case 'year':
       // Compared with the column itself, 24 would mean 2024.
       return integerType('SMALLINT', 16, false, (reference) => `CAST(${reference} AS SIGNED)`);

@@ -2,7 +2,7 @@ import { quoteName } from '../../../base/index.ts';
 import type { Ask, Catalog, TableDescription, TableName } from '../sql/dialect.ts';
 import { parameter, type Sql, sql } from '../sql/statement.ts';
 import { remoteType } from './types.ts';
-import { writeRuleOf } from './write-rules.ts';
+import { writeRuleOf } from './writing.ts';
 
 /** One row a readable column. Each step of the recursion unwraps a domain or an array. */
 function columnsQuery(table: string): Sql {

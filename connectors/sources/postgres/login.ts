@@ -40,7 +40,7 @@ export function createClient(settings: Settings, ssl: Encryption): pg.Client {
     keepAliveInitialDelayMillis: 10_000,
   };
   const client = new pg.Client(config as pg.ClientConfig);
-  // These two have no value that means "none".
+  // These two settings have no value that means "none".
   Object.assign((client as pg.Client & { connectionParameters: object }).connectionParameters, {
     options,
     replication: undefined,

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid } from '../../../base/index.ts';
 import { usesEnvironment } from '../own-login.ts';
 
 /** libpq's options that are read here, each with the variable that fills it in. */
@@ -40,7 +40,7 @@ export function readSettings(url: URL): Settings {
   if ([...options].some(isUnknown)) {
     // The option goes unnamed, since it may be the tail of a password with a raw & in it.
     const known = Object.keys(VARIABLES).filter((name) => name.startsWith('ssl'));
-    throw new SpringbokError('INVALID_QUERY', `the URL has a security option other than ${known.join(', ')}`);
+    invalid(`the URL has a security option other than ${known.join(', ')}`);
   }
   const asksForTrust = options.has('sslrootcert') || /^(true|1)$/.test(options.get('ssl') ?? '');
   const implied: Readonly<Record<string, string>> = {

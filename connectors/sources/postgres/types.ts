@@ -39,6 +39,7 @@ function bindAs(type: string, spell: (text: string) => string = unchanged): Bind
   };
 }
 
+const byteaText = (hex: string): string => `\\x${hex}`;
 const asText: Wrap = (reference) => `${reference}::text`;
 
 const SIMPLE_TYPES: ReadonlyMap<string, RemoteType> = new Map([
@@ -56,14 +57,7 @@ const SIMPLE_TYPES: ReadonlyMap<string, RemoteType> = new Map([
   ['timestamptz', comparableType(TIMESTAMP_WITH_ZONE, bindAs('timestamptz'))],
   ['interval', opaqueType('INTERVAL')],
   ['uuid', comparableType('UUID', bindAs('uuid'), { hasMinMax: false })],
-  [
-    'bytea',
-    comparableType(
-      'BLOB',
-      bindAs('bytea', (hex) => `\\x${hex}`),
-      { hasMinMax: false },
-    ),
-  ],
+  ['bytea', comparableType('BLOB', bindAs('bytea', byteaText), { hasMinMax: false })],
   ['json', opaqueType('JSON')],
   ['jsonb', opaqueType('JSON')],
 ]);
@@ -122,7 +116,7 @@ function textType(type: PostgresType, { isUtf8 }: DatabaseTraits): RemoteType {
     return { ...comparableType('VARCHAR', binding, { key, lookup }), value };
   }
   // Other encodings sort differently, and refuse a character that they lack.
-  const asUtf8Bytes = bindAs('bytea', (text) => `\\x${Buffer.from(text).toString('hex')}`);
+  const asUtf8Bytes = bindAs('bytea', (text) => byteaText(Buffer.from(text).toString('hex')));
   const traits = {
     key: (reference: string) => `convert_to(${asText(reference)}, 'UTF8')`,
     fromKey: (reference: string) => `convert_from(${reference}, 'UTF8')`,

@@ -15,7 +15,7 @@ interface Output {
 }
 
 /** A column's key, with the type of a subquery's column that holds it. */
-function keyOutput(name: string, relation: Relation, dialect: Dialect): Output | undefined {
+function keyOutput(name: string, relation: Relation): Output | undefined {
   const column = columnNamed(relation, name);
   const { kernelType, comparing } = column.type;
   if (!comparing?.sorts) return undefined;
@@ -24,11 +24,11 @@ function keyOutput(name: string, relation: Relation, dialect: Dialect): Output |
     value: comparing.fromKey ?? unchanged,
     comparing: { ...comparing, key: unchanged, lookup: undefined },
   };
-  return { name, expression: comparing.key(referenceTo(column, dialect)), type };
+  return { name, expression: comparing.key(referenceTo(column, relation.dialect)), type };
 }
 
-function groupOutput(name: string, relation: Relation, dialect: Dialect): Output | undefined {
-  const key = keyOutput(name, relation, dialect);
+function groupOutput(name: string, relation: Relation): Output | undefined {
+  const key = keyOutput(name, relation);
   // Servers differ on whether 0 and -0 are one group.
   return key && !isOf(key.type.kernelType, 'float') ? key : undefined;
 }
@@ -41,31 +41,25 @@ function sumType({ kernelType, comparing }: RemoteType, dialect: Dialect): Remot
   return dialect.totalType(`DECIMAL(${MAX_PRECISION},${scale})`, comparing?.range?.scale ?? scale);
 }
 
-function aggregateOutput(
-  { function: operation, column }: AggregateRequest['aggregates'][number],
-  relation: Relation,
-  dialect: Dialect,
-): Output | undefined {
+function aggregateOutput(aggregate: AggregateRequest['aggregates'][number], relation: Relation): Output | undefined {
+  const { function: operation, column } = aggregate;
+  const { dialect } = relation;
   const name = `${operation}(${column ?? '*'})`;
   if (operation === 'count') {
     const counted = column === undefined ? '*' : referenceTo(columnNamed(relation, column), dialect);
     return { name, expression: `count(${counted})`, type: dialect.totalType('BIGINT', 0) };
   }
-  const key = column === undefined ? undefined : keyOutput(column, relation, dialect);
+  const key = column === undefined ? undefined : keyOutput(column, relation);
   if (!key?.type.comparing?.hasMinMax) return undefined;
   const type = operation === 'sum' ? sumType(key.type, dialect) : key.type;
   return type && { name, expression: `${operation}(${key.expression})`, type };
 }
 
 /** Undefined unless the server gives exactly the engine's groups, each in one row. */
-export function aggregateRelation(
-  relation: Relation,
-  request: AggregateRequest,
-  dialect: Dialect,
-): Relation | undefined {
-  const { conditions, exact } = translateFilters(request.filters, relation, dialect);
-  const groups = request.groupBy.flatMap((name) => groupOutput(name, relation, dialect) ?? []);
-  const totals = request.aggregates.flatMap((aggregate) => aggregateOutput(aggregate, relation, dialect) ?? []);
+export function aggregateRelation(relation: Relation, request: AggregateRequest): Relation | undefined {
+  const { conditions, exact } = translateFilters(request.filters, relation);
+  const groups = request.groupBy.flatMap((name) => groupOutput(name, relation) ?? []);
+  const totals = request.aggregates.flatMap((aggregate) => aggregateOutput(aggregate, relation) ?? []);
   const outputs = [...groups, ...totals];
   if (!exact || outputs.length === 0 || outputs.length < request.groupBy.length + request.aggregates.length) {
     return undefined;
@@ -74,6 +68,7 @@ export function aggregateRelation(
   const groupBy = groups.length === 0 ? '' : ` GROUP BY ${groups.map(({ expression }) => expression).join(', ')}`;
   return {
     name: `aggregate of ${relation.name}`,
+    dialect: relation.dialect,
     from: sql`(SELECT ${list} FROM ${relation.from} t${whereClause(conditions)}${groupBy})`,
     columns: withDistinctNames(
       outputs.map(({ name, type }, index) => ({ name, remoteName: `c${index}`, type, nullable: true, indexed: false })),

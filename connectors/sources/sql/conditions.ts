@@ -1,6 +1,5 @@
 import type { Comparison, Filter, Literal } from '../../contracts/filter.ts';
 import { type Constant, constantFor } from './constants.ts';
-import type { Dialect } from './dialect.ts';
 import { columnNamed, type Relation, referenceTo } from './relation.ts';
 import type { Binding, ComparisonRules } from './remote-type.ts';
 import { joinSql, parametersOf, type Sql, sql } from './statement.ts';
@@ -9,9 +8,9 @@ import { joinSql, parametersOf, type Sql, sql } from './statement.ts';
 export const MAX_PARAMETERS = 65_000;
 
 export interface Conditions {
-  /** Together they hold for every row that the filters keep. */
+  /** Together the conditions hold for every row that the filters keep. */
   readonly conditions: Sql[];
-  /** Whether they hold for no other row. */
+  /** Whether the conditions hold for no other row. */
   readonly exact: boolean;
 }
 
@@ -44,12 +43,9 @@ function operatorFor(op: Comparison, { side }: Constant): string {
   return side === 'above' ? '>' : '>=';
 }
 
-function leafCondition(
-  filter: Extract<Filter, { column: unknown }>,
-  relation: Relation,
-  dialect: Dialect,
-): Sql | undefined {
+function leafCondition(filter: Extract<Filter, { column: unknown }>, relation: Relation): Sql | undefined {
   if (filter.column.length > 1) return undefined;
+  const { dialect } = relation;
   const column = columnNamed(relation, filter.column[0]);
   const reference = referenceTo(column, dialect);
   const isNotNull = sql`NOT (${dialect.isNull(reference)})`;
@@ -74,27 +70,25 @@ function leafCondition(
   return sql`${comparing.key(reference)} ${operatorFor(test, constant)} ${comparing.binding.one(constant.text)}`;
 }
 
-function conditionFor(filter: Filter, relation: Relation, dialect: Dialect): Condition | undefined {
+function conditionFor(filter: Filter, relation: Relation): Condition | undefined {
   if ('column' in filter) {
-    const leaf = leafCondition(filter, relation, dialect);
+    const leaf = leafCondition(filter, relation);
     return leaf && { sql: leaf, exact: true };
   }
-  const parts = filter.filters.flatMap((part) => conditionFor(part, relation, dialect) ?? []);
+  const parts = filter.filters.flatMap((part) => conditionFor(part, relation) ?? []);
   const isWhole = parts.length === filter.filters.length;
   if (parts.length === 0 || (filter.kind === 'or' && !isWhole)) return undefined;
-  const joined = joinSql(
-    parts.map((part) => part.sql),
-    ` ${filter.kind.toUpperCase()} `,
-  );
+  const conditions = parts.map((part) => part.sql);
+  const joined = joinSql(conditions, ` ${filter.kind.toUpperCase()} `);
   return { sql: sql`(${joined})`, exact: isWhole && parts.every((part) => part.exact) };
 }
 
-export function translateFilters(filters: readonly Filter[], relation: Relation, dialect: Dialect): Conditions {
+export function translateFilters(filters: readonly Filter[], relation: Relation): Conditions {
   const conditions: Sql[] = [];
   let exact = true;
   let room = MAX_PARAMETERS - parametersOf(relation.from).length;
   for (const filter of filters) {
-    const condition = conditionFor(filter, relation, dialect);
+    const condition = conditionFor(filter, relation);
     const needed = condition ? parametersOf(condition.sql).length : Infinity;
     exact &&= needed <= room && condition?.exact === true;
     if (!condition || needed > room) continue;

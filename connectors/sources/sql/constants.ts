@@ -70,9 +70,8 @@ export function constantFor(literal: Literal, kernelType: string, comparing: Com
   if (isDateOrTimestamp(kernelType)) {
     const expected =
       kernelType === TIMESTAMP_WITH_ZONE ? [kernelType, 'TIMESTAMPTZ'] : ['DATE', 'TIMESTAMP', 'TIMESTAMP_NS'];
-    return expected.includes(type)
-      ? momentConstant(text, kernelType === 'DATE', comparing.fractionDigits ?? 6)
-      : undefined;
+    if (!expected.includes(type)) return undefined;
+    return momentConstant(text, kernelType === 'DATE', comparing.fractionDigits ?? 6);
   }
   if (type !== kernelType) return undefined;
   return at(type === 'BLOB' ? hexOfBlob(text) : text);

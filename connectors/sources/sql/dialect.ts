@@ -33,14 +33,14 @@ export interface RemoteColumn {
   readonly remoteName: string;
   readonly type: RemoteType;
   readonly nullable: boolean;
-  /** Whether an index starts with it. */
+  /** Whether an index starts with the column. */
   readonly indexed: boolean;
   readonly writeRule?: WriteRule;
 }
 
 /** How a column is written, so that the server stores each value as it is. */
 export interface WriteRule {
-  /** How many digits it keeps after the point, where its kernel type does not say. */
+  /** How many digits the column keeps after the point, where its kernel type does not say. */
   readonly fractionDigits?: number | undefined;
   /** Kernel SQL for a value's text, if not the dialect's. */
   readonly toText?: Wrap | undefined;
@@ -55,7 +55,7 @@ export interface WriteRule {
 export interface TableDescription {
   readonly columns: readonly RemoteColumn[];
   readonly estimatedRows: number;
-  /** Each statement sees it as it is then, as with MyISAM. */
+  /** Each statement sees the table as it is then, as with MyISAM. */
   readonly lacksSnapshots?: boolean;
   /** The first column of the primary key, where scans can be split. */
   readonly keyColumn?: string | undefined;
@@ -64,7 +64,7 @@ export interface TableDescription {
 export interface Catalog {
   /** Where a table's name alone is looked for, in order. */
   defaultSchemas(ask: Ask): Promise<string[]>;
-  /** All tables and views. Given a name, it may leave out those that are not spelled so. */
+  /** All tables and views. Given a name, the list may leave out the tables that are not spelled so. */
   tables(ask: Ask, name?: string): Promise<TableName[]>;
   describe(ask: Ask, name: TableName): Promise<TableDescription>;
   isSystemSchema(schema: string): boolean;
@@ -85,7 +85,7 @@ export interface Writing {
   /** Keeps other writers out of a table, given as SQL, until the transaction ends. Absent if a DELETE of all its rows does. */
   lockTable?(session: Session, table: string): Promise<void>;
   /** Throws if a write to the table could not be undone. */
-  checkTable(ask: Ask, name: TableName): Promise<void>;
+  checkTable?(ask: Ask, name: TableName): Promise<void>;
 }
 
 /** How connections come to see the same committed state. */
@@ -102,7 +102,7 @@ export interface Dialect {
   /** What the server calls the part of a name before the table. */
   readonly schemaWord: string;
   readonly catalog: Catalog;
-  /** Without them, a join needs an index or takes quadratic time. */
+  /** Without hash joins, a join needs an index or takes quadratic time. */
   readonly hasHashJoins: boolean;
   /** Starts a read-only transaction, all of whose statements see one snapshot. */
   readonly begin: string;
@@ -119,7 +119,7 @@ export interface Dialect {
   quote(name: string): string;
   placeholder(position: number): string;
   isNull(expression: string): string;
-  /** Set if its floating-point numbers may be NaN, which it sorts as the greatest. */
+  /** Set if the server's floating-point numbers may be NaN, which it sorts as the greatest. */
   readonly hasNan?: boolean;
   sortTerm(key: string, descending: boolean, nullsFirst: boolean): string;
   /** The digits of a decimal: before the point, after it, and after it without trailing zeros. Then 1 for NaN or an infinity. */

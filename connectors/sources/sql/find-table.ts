@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../base/index.ts';
 import { sameLetters } from '../source.ts';
 import type { Ask, Dialect, TableName } from './dialect.ts';
 
@@ -41,11 +41,6 @@ export async function findTable(
     const suggestion = namesakes.length > 0 ? `. Did you mean ${listed(namesakes.slice(0, 3))}?` : '';
     throw new SpringbokError('NOT_FOUND', `Table ${typed} does not exist${suggestion}`);
   }
-  if (others.length > 0) {
-    throw new SpringbokError(
-      'INVALID_QUERY',
-      `${typed} could be ${listed([found, ...others])}. Use the exact spelling`,
-    );
-  }
+  if (others.length > 0) invalid(`${typed} could be ${listed([found, ...others])}. Use the exact spelling`);
   return found;
 }

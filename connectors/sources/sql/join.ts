@@ -35,22 +35,18 @@ function matchKeys(left: RelationColumn, right: RelationColumn, dialect: Dialect
   };
 }
 
-function filteredSide(relation: Relation, side: JoinSide, dialect: Dialect): Sql | undefined {
-  const { conditions, exact } = translateFilters(side.filters, relation, dialect);
+function filteredSide(relation: Relation, side: JoinSide): Sql | undefined {
+  const { conditions, exact } = translateFilters(side.filters, relation);
   if (!exact) return undefined;
   if (conditions.length === 0) return relation.from;
   const names = [...new Set([...side.columns, ...side.keys])];
-  const list = names.map((name) => referenceTo(columnNamed(relation, name), dialect)).join(', ');
+  const list = names.map((name) => referenceTo(columnNamed(relation, name), relation.dialect)).join(', ');
   return sql`(SELECT ${list} FROM ${relation.from} t${whereClause(conditions)})`;
 }
 
 /** Undefined unless the server gives exactly the engine's rows, in less than quadratic time. */
-export function joinRelations(
-  left: Relation,
-  right: Relation,
-  request: JoinRequest,
-  dialect: Dialect,
-): Relation | undefined {
+export function joinRelations(left: Relation, right: Relation, request: JoinRequest): Relation | undefined {
+  const { dialect } = left;
   const matches = request.left.keys.flatMap((name, index) => {
     const other = columnNamed(right, request.right.keys[index] as string);
     return matchKeys(columnNamed(left, name), other, dialect) ?? [];
@@ -61,8 +57,8 @@ export function joinRelations(
   if (!dialect.hasHashJoins && !hasIndex && left.estimatedRows * right.estimatedRows > MAX_NESTED_LOOP_PAIRS) {
     return undefined;
   }
-  const leftFrom = filteredSide(left, request.left, dialect);
-  const rightFrom = filteredSide(right, request.right, dialect);
+  const leftFrom = filteredSide(left, request.left);
+  const rightFrom = filteredSide(right, request.right);
   if (!leftFrom || !rightFrom) return undefined;
 
   const outputs = [
@@ -83,6 +79,7 @@ export function joinRelations(
   });
   return {
     name: `${left.name} ${join} ${right.name}`,
+    dialect,
     from,
     columns: withDistinctNames(columns),
     liveTables: [...left.liveTables, ...right.liveTables],

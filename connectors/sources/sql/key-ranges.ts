@@ -1,7 +1,8 @@
 import { isInteger } from '../../../base/index.ts';
+import { uuidText } from '../../casts/fits-type.ts';
 import type { Filter } from '../../contracts/filter.ts';
 import { translateFilters } from './conditions.ts';
-import type { Ask, Dialect } from './dialect.ts';
+import type { Ask } from './dialect.ts';
 import { type Relation, referenceTo } from './relation.ts';
 import { type Sql, sql, whereClause } from './statement.ts';
 
@@ -13,21 +14,13 @@ export interface KeyRange {
   readonly index: number;
   readonly atLeast?: Sql | undefined;
   readonly below?: Sql | undefined;
-}
-
-export interface LabelledRange {
-  readonly range: KeyRange;
   readonly label: string;
 }
 
-export const WHOLE_TABLE: readonly LabelledRange[] = [{ range: { index: 0 }, label: 'all rows' }];
+export const WHOLE_TABLE: KeyRange[] = [{ index: 0, label: 'all rows' }];
 
 const uuidToNumber = (text: string): bigint => BigInt(`0x${text.replaceAll('-', '')}`);
-const numberToUuid = (value: bigint): string =>
-  value
-    .toString(16)
-    .padStart(32, '0')
-    .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+const numberToUuid = (value: bigint): string => uuidText(value.toString(16).padStart(32, '0'));
 
 export function isWorthSplitting({ key, estimatedRows }: Relation, filters: readonly Filter[]): boolean {
   if (!key || estimatedRows < 2 * ROWS_PER_SPLIT) return false;
@@ -39,18 +32,13 @@ export function isWorthSplitting({ key, estimatedRows }: Relation, filters: read
 }
 
 /** Cuts the span between the least and the greatest key into equal parts. It reads two index entries. */
-export async function findKeyRanges(
-  relation: Relation,
-  filters: readonly Filter[],
-  dialect: Dialect,
-  ask: Ask,
-): Promise<readonly LabelledRange[]> {
-  const { key } = relation;
+export async function findKeyRanges(relation: Relation, filters: readonly Filter[], ask: Ask): Promise<KeyRange[]> {
+  const { key, dialect } = relation;
   if (!key?.type.comparing) return WHOLE_TABLE;
   const { binding } = key.type.comparing;
   const reference = referenceTo(key, dialect);
   const keyFilters = filters.filter((filter) => filter.kind === 'compare' && filter.column[0] === key.name);
-  const where = whereClause(translateFilters(keyFilters, relation, dialect).conditions);
+  const where = whereClause(translateFilters(keyFilters, relation).conditions);
   const end = async (direction: string): Promise<string | null | undefined> =>
     (await ask(sql`SELECT ${reference} FROM ${relation.from} t${where} ORDER BY 1 ${direction} LIMIT 1`))[0]?.[0];
   const [least, greatest] = [await end('ASC'), await end('DESC')];
@@ -69,7 +57,7 @@ export async function findKeyRanges(
     const atLeast = from === undefined ? undefined : sql`${reference} >= ${binding.one(from)}`;
     const below = to === undefined ? undefined : sql`${reference} < ${binding.one(to)}`;
     const label = `${from === undefined ? '' : `${from} <= `}${key.name}${to === undefined ? '' : ` < ${to}`}`;
-    return { range: { index, atLeast, below }, label };
+    return { index, atLeast, below, label };
   });
 }
 

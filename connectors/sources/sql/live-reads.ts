@@ -25,12 +25,12 @@ interface Read {
 
 /**
  * One query's reads of tables that have no snapshots. The server locks such a table for a statement, so one read is of one
- * state. Two are if the first gives the same rows again after the second.
+ * state. Two reads are of one state if the first gives the same rows again after the second.
  */
 export class LiveReads {
   readonly #reads: Read[] = [];
 
-  /** Notes a read that has ended. Gives a table of it whose rows have changed for an earlier read. */
+  /** Notes a read that has ended. Gives one of the read's tables whose rows have changed for an earlier read. */
   async add(read: Read, session: Session): Promise<string | undefined> {
     for (const { tables, statement, digest } of this.#reads) {
       const shared = tables.find((table) => read.tables.includes(table));

@@ -63,8 +63,7 @@ export async function measureDecimals(
   const [seen = 0, ...counts] = result.map(Number);
   return columns.map((column) => {
     const at = 4 * unbounded.indexOf(column);
-    return at < 0
-      ? column
-      : { ...column, type: typeFor(column.type, counts.slice(at, at + 4), everyRow || seen < limit, allowsText) };
+    if (at < 0) return column;
+    return { ...column, type: typeFor(column.type, counts.slice(at, at + 4), everyRow || seen < limit, allowsText) };
   });
 }

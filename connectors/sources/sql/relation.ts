@@ -4,18 +4,19 @@ import type { Dialect, RemoteColumn } from './dialect.ts';
 import type { Sql } from './statement.ts';
 
 export interface RelationColumn extends RemoteColumn {
-  /** As the engine knows it. */
+  /** The engine's name for the column. */
   readonly name: string;
 }
 
 /** A table, a view or a subquery on a server. */
 export interface Relation {
   readonly name: string;
+  readonly dialect: Dialect;
   /** What follows FROM, without an alias. */
   readonly from: Sql;
   readonly columns: readonly RelationColumn[];
   readonly estimatedRows: number;
-  /** The names of the tables in it that the server reads as they are now, whatever the snapshot. */
+  /** The names of the relation's tables that the server reads as they are now, whatever the snapshot. */
   readonly liveTables: readonly string[];
   /** An indexed column with no NULLs, by which scans can be split. */
   readonly key?: RelationColumn | undefined;

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid } from '../../../base/index.ts';
 
 /** A named source, as plain JSON. Its URL may hold a password. */
 export interface Server {
@@ -28,7 +28,7 @@ export function parseServerUrl({ name, url }: Server): URL {
     // The parser's error would carry the URL.
   }
   const advice = 'Percent-encode any of @ / ? # % in its user, password and options';
-  throw new SpringbokError('INVALID_QUERY', `The URL of source '${name}' is not valid. ${advice}`);
+  return invalid(`The URL of source '${name}' is not valid. ${advice}`);
 }
 
 /** Options are left out too, since they may hold a password. */

@@ -14,9 +14,10 @@ const IDLE_MS = 5000;
 /** A query holds its snapshot while it waits for its scans, so the two are counted apart. */
 type Purpose = 'work' | 'snapshot';
 
-interface Sessions {
-  readonly permits: Readonly<Record<Purpose, Semaphore>>;
-  readonly idle: IdleConnections<Session>;
+/** The connections to one URL, which all sources with that URL share. */
+export class Sessions {
+  readonly permits = { work: new Semaphore(MAX_SESSIONS), snapshot: new Semaphore(MAX_SNAPSHOTS) };
+  readonly idle = new IdleConnections<Session>(IDLE_MS);
 }
 
 function withDeadline(work: Promise<void>, milliseconds: number): Promise<void> {
@@ -27,32 +28,25 @@ function withDeadline(work: Promise<void>, milliseconds: number): Promise<void> 
   });
 }
 
-/** The connections to all servers of one kind. */
+/** Runs transactions on one source. Its failures name the source. */
 export class SessionPool {
   readonly dialect: Dialect;
-  readonly #byUrl = new Map<string, Sessions>();
+  readonly server: Server;
+  readonly #sessions: Sessions;
 
-  constructor(dialect: Dialect) {
+  constructor(dialect: Dialect, server: Server, sessions: Sessions) {
     this.dialect = dialect;
+    this.server = server;
+    this.#sessions = sessions;
   }
 
-  /** Runs `work` in the dialect's transaction, which is rolled back unless it commits. If it fails or is cancelled, the server's work is stopped. */
-  async use<T>(
-    server: Server,
-    shared: AbortSignal,
-    work: (session: Session) => Promise<T>,
-    purpose: Purpose = 'work',
-  ): Promise<T> {
+  /** Runs `work` in a transaction, which is rolled back unless the work commits. A failure stops the server's statement. */
+  async use<T>(shared: AbortSignal, work: (session: Session) => Promise<T>, purpose: Purpose = 'work'): Promise<T> {
     // Node warns of a leak when many scans listen to one signal.
     const signal = AbortSignal.any([shared]);
-    const sessions = this.#byUrl.get(server.url) ?? {
-      permits: { work: new Semaphore(MAX_SESSIONS), snapshot: new Semaphore(MAX_SNAPSHOTS) },
-      idle: new IdleConnections<Session>(IDLE_MS),
-    };
-    this.#byUrl.set(server.url, sessions);
     let started: Promise<T> | undefined;
-    const queued = sessions.permits[purpose].run(() => {
-      started = this.#transact(server, sessions, signal, work);
+    const queued = this.#sessions.permits[purpose].run(() => {
+      started = this.#transact(signal, work);
       return started;
     });
     try {
@@ -61,12 +55,12 @@ export class SessionPool {
       // A process that exited now would leave the statement running.
       await started?.catch(() => undefined);
       throwIfCancelled(signal);
-      throw this.failure(server, error);
+      throw this.failure(error);
     }
   }
 
-  inquire<T>(server: Server, signal: AbortSignal, work: (ask: Ask) => Promise<T>): Promise<T> {
-    return this.use(server, signal, (session) => work(this.askIn(session)));
+  inquire<T>(signal: AbortSignal, work: (ask: Ask) => Promise<T>): Promise<T> {
+    return this.use(signal, (session) => work(this.askIn(session)));
   }
 
   askIn(session: Session): Ask {
@@ -79,27 +73,26 @@ export class SessionPool {
     };
   }
 
-  failure(server: Server, error: unknown): SpringbokError {
-    return this.#explain(error, `Source '${server.name}' failed`);
+  failure(error: unknown, context = `Source '${this.server.name}' failed`): SpringbokError {
+    if (error instanceof SpringbokError) return error;
+    const { code, hint } = this.dialect.classify(error);
+    // Node gives no message of its own when every address of a host refuses.
+    const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+    return new SpringbokError(code, `${context}: ${hint ? `${hint} (${message})` : message}`);
   }
 
-  closeIdle(server?: Server): void {
-    for (const [url, { idle }] of this.#byUrl) if (!server || server.url === url) idle.close();
+  closeIdle(): void {
+    this.#sessions.idle.close();
   }
 
-  async #transact<T>(
-    server: Server,
-    { idle }: Sessions,
-    signal: AbortSignal,
-    work: (session: Session) => Promise<T>,
-  ): Promise<T> {
+  async #transact<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
     throwIfCancelled(signal);
-    const session = (await this.#reuse(idle, signal)) ?? (await this.#connect(server, signal));
+    const session = (await this.#reuse(signal)) ?? (await this.#connect(signal));
     try {
       const result = await untilAborted(work(session), signal);
       session.socket.resume();
       await untilAborted(session.run('ROLLBACK'), signal);
-      idle.add(session);
+      this.#sessions.idle.add(session);
       return result;
     } catch (error) {
       // A server notices a closed socket only when it next writes to it.
@@ -109,8 +102,8 @@ export class SessionPool {
     }
   }
 
-  async #reuse(idle: Sessions['idle'], signal: AbortSignal): Promise<Session | undefined> {
-    const session = idle.take();
+  async #reuse(signal: AbortSignal): Promise<Session | undefined> {
+    const session = this.#sessions.idle.take();
     if (!session) return undefined;
     try {
       await untilAborted(withDeadline(session.run(this.dialect.begin), REUSE_MS), signal);
@@ -122,8 +115,8 @@ export class SessionPool {
     }
   }
 
-  async #connect(server: Server, signal: AbortSignal): Promise<Session> {
-    const url = parseServerUrl(server);
+  async #connect(signal: AbortSignal): Promise<Session> {
+    const url = parseServerUrl(this.server);
     const shownUrl = withoutSecrets(url);
     let session: Session | undefined;
     try {
@@ -135,17 +128,9 @@ export class SessionPool {
       return created;
     } catch (error) {
       session?.socket.destroy();
-      const context = `Cannot connect to source '${server.name}' at ${shownUrl}`;
+      const context = `Cannot connect to source '${this.server.name}' at ${shownUrl}`;
       if (error instanceof SpringbokError) throw new SpringbokError(error.code, `${context}: ${error.message}`);
-      throw this.#explain(error, context);
+      throw this.failure(error, context);
     }
-  }
-
-  #explain(error: unknown, context: string): SpringbokError {
-    if (error instanceof SpringbokError) return error;
-    const { code, hint } = this.dialect.classify(error);
-    // Node gives no message of its own when every address of a host refuses.
-    const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    return new SpringbokError(code, `${context}: ${hint ? `${hint} (${message})` : message}`);
   }
 }

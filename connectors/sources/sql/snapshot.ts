@@ -1,9 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
+import {
+  getOrCreate,
+  messageOf,
+  Semaphore,
+  SpringbokError,
+  throwIfCancelled,
+  untilAborted,
+} from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { Session } from './dialect.ts';
 import { LiveReads } from './live-reads.ts';
-import { CONNECTIONS_OPTION, hasOption, parseServerUrl, type Server } from './server.ts';
+import { CONNECTIONS_OPTION, hasOption, parseServerUrl } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 
 /** Queries that each hold one source's snapshot and wait for another's would otherwise wait for ever. */
@@ -21,7 +28,6 @@ const idsByQuery = new WeakMap<PlanContext, Map<string, Promise<SnapshotId>>>();
 /** A transaction that stays open until it is released. It never reconnects, as that would be another snapshot. */
 class HeldTransaction {
   readonly #pool: SessionPool;
-  readonly #server: Server;
   readonly #liveReads = new LiveReads();
   readonly #turns = new Semaphore(1);
   readonly #stop = new AbortController();
@@ -31,10 +37,9 @@ class HeldTransaction {
   /** Work that failed stays counted, since the server may still be running its statement. */
   #unfinished = 0;
 
-  constructor(pool: SessionPool, server: Server) {
+  constructor(pool: SessionPool) {
     this.#pool = pool;
-    this.#server = server;
-    const message = `Source '${server.name}' is busy: other queries have held all its connections for a minute`;
+    const message = `Source '${pool.server.name}' is busy: other queries have held all its connections for a minute`;
     const timer = setTimeout(() => this.#stop.abort(new SpringbokError('UNAVAILABLE', message)), MAX_WAIT_MS).unref();
     this.#session = new Promise<Session>((resolve, reject) => {
       const hold: Work<void> = (session) =>
@@ -42,7 +47,7 @@ class HeldTransaction {
           this.#finish = finish;
           resolve(session);
         });
-      this.#ended = pool.use(server, this.#stop.signal, hold, 'snapshot').catch(reject);
+      this.#ended = pool.use(this.#stop.signal, hold, 'snapshot').catch(reject);
     }).finally(() => clearTimeout(timer));
   }
 
@@ -60,7 +65,7 @@ class HeldTransaction {
       return await untilAborted(turn, signal);
     } catch (error) {
       throwIfCancelled(signal);
-      throw this.#pool.failure(this.#server, error);
+      throw this.#pool.failure(error);
     }
   }
 
@@ -71,11 +76,11 @@ class HeldTransaction {
   }
 }
 
-async function takeSnapshot(pool: SessionPool, server: Server, context: PlanContext): Promise<SnapshotId> {
+async function takeSnapshot(pool: SessionPool, context: PlanContext): Promise<SnapshotId> {
   const { signal } = context;
   throwIfCancelled(signal);
   const id = randomUUID();
-  const transaction = new HeldTransaction(pool, server);
+  const transaction = new HeldTransaction(pool);
   const release = (): Promise<void> => {
     signal.removeEventListener('abort', release);
     heldById.delete(id);
@@ -85,32 +90,25 @@ async function takeSnapshot(pool: SessionPool, server: Server, context: PlanCont
   // The clean-ups of a cancelled query wait for its client, which may have stopped reading.
   signal.addEventListener('abort', release);
   context.onCleanUp(release);
-  const sharing = hasOption(parseServerUrl(server), CONNECTIONS_OPTION) ? undefined : pool.dialect.sharing;
+  const sharing = hasOption(parseServerUrl(pool.server), CONNECTIONS_OPTION) ? undefined : pool.dialect.sharing;
   return transaction.run(signal, async (session) =>
     sharing ? { shared: await sharing.share(pool.askIn(session)) } : { held: id },
   );
 }
 
-/** The one snapshot of a server that all scans of a query read. It is taken for the first, and kept until the query ends. */
-export function snapshotOf(pool: SessionPool, server: Server, context: PlanContext): Promise<SnapshotId> {
-  const ids = idsByQuery.get(context) ?? new Map<string, Promise<SnapshotId>>();
-  const id = ids.get(server.url) ?? takeSnapshot(pool, server, context);
-  idsByQuery.set(context, ids.set(server.url, id));
-  return id;
+/** The one snapshot of a server that all scans of a query read. The first scan takes it, for the whole query. */
+export function snapshotOf(pool: SessionPool, context: PlanContext): Promise<SnapshotId> {
+  const ids = getOrCreate(idsByQuery, context, () => new Map());
+  return getOrCreate(ids, pool.server.url, () => takeSnapshot(pool, context));
 }
 
-export async function inSnapshot<T>(
-  pool: SessionPool,
-  { server, snapshot }: { readonly server: Server; readonly snapshot: SnapshotId },
-  signal: AbortSignal,
-  work: Work<T>,
-): Promise<T> {
+export async function inSnapshot<T>(pool: SessionPool, id: SnapshotId, signal: AbortSignal, work: Work<T>): Promise<T> {
   const { sharing } = pool.dialect;
   const lost = (advice: string): SpringbokError =>
-    new SpringbokError('UNAVAILABLE', `The query's snapshot of source '${server.name}' is gone. ${advice}`);
-  if ('shared' in snapshot && sharing) {
-    return pool.use(server, signal, async (session) => {
-      await session.run(sharing.join(snapshot.shared)).catch((error: unknown) => {
+    new SpringbokError('UNAVAILABLE', `The query's snapshot of source '${pool.server.name}' is gone. ${advice}`);
+  if ('shared' in id && sharing) {
+    return pool.use(signal, async (session) => {
+      await session.run(sharing.join(id.shared)).catch((error: unknown) => {
         const advice = `If the URL leads to several servers, add ${CONNECTIONS_OPTION}=1 to its options`;
         throw lost(`Run it again. ${advice} (${messageOf(error)})`);
       });
@@ -118,7 +116,7 @@ export async function inSnapshot<T>(
     });
   }
   throwIfCancelled(signal);
-  const transaction = 'held' in snapshot ? heldById.get(snapshot.held) : undefined;
+  const transaction = 'held' in id ? heldById.get(id.held) : undefined;
   if (!transaction) throw lost('Run it again');
   return transaction.run(signal, work);
 }

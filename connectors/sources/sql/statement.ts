@@ -47,10 +47,8 @@ function showValue(value: Parameter): string {
 }
 
 function showList(values: readonly Parameter[]): string {
-  const hidden = values.length - SHOWN_LIST_ITEMS;
-  return [...values.slice(0, SHOWN_LIST_ITEMS).map(showValue), ...(hidden > 0 ? [`... ${hidden} more`] : [])].join(
-    ', ',
-  );
+  const shown = values.slice(0, SHOWN_LIST_ITEMS).map(showValue).join(', ');
+  return values.length > SHOWN_LIST_ITEMS ? `${shown}, ... ${values.length - SHOWN_LIST_ITEMS} more` : shown;
 }
 
 /** Lines for EXPLAIN, with long lists abridged. */

@@ -1,9 +1,9 @@
-import { SpringbokError, throwIfCancelled } from '../../../base/index.ts';
-import { onAbort } from '../../storage/timeouts.ts';
+import { abortScope, hasCode, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { unknownOutcomeMessage } from '../../storage/commit/conflict.ts';
 import type { AddRows, TableWriter, WritableColumn } from '../source.ts';
 import type { RemoteColumn, Session, TableName, WriteRule } from './dialect.ts';
 import { TIMESTAMP_WITH_ZONE } from './remote-type.ts';
-import { parseServerUrl, type Server } from './server.ts';
+import { parseServerUrl } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 
 /** Servers take at most 65,535 parameters, and by default MySQL takes no statement above a few megabytes. */
@@ -36,71 +36,20 @@ function* statementsOf(rows: readonly Row[]): Generator<readonly Row[]> {
   if (start < rows.length) yield rows.slice(start);
 }
 
-export class SqlTableWriter implements TableWriter {
-  readonly name: string;
-  readonly databaseUrl: string;
-  readonly columns: readonly WritableColumn[];
-  readonly #pool: SessionPool;
-  readonly #server: Server;
-  readonly #from: string;
-  readonly #remote: ReadonlyMap<string, RemoteColumn>;
+export function tableWriter(
+  pool: SessionPool,
+  { schema, table }: TableName,
+  columns: readonly RemoteColumn[],
+): TableWriter {
+  const { quote, placeholder, writing, schemaWord } = pool.dialect;
+  const { protocol, host, pathname } = parseServerUrl(pool.server);
+  const name = `${pool.server.name}.${schema}.${table}`;
+  const from = `${quote(schema)}.${quote(table)}`;
+  const writeRules = new Map(columns.map(({ remoteName, writeRule }) => [remoteName, writeRule]));
 
-  constructor(pool: SessionPool, server: Server, { schema, table }: TableName, columns: readonly RemoteColumn[]) {
-    const { quote, writing, schemaWord } = pool.dialect;
-    const { protocol, host, pathname } = parseServerUrl(server);
-    this.databaseUrl = `${protocol}//${host}${schemaWord === 'database' ? `/${encodeURIComponent(schema)}` : pathname}`;
-    this.name = `${server.name}.${schema}.${table}`;
-    this.columns = columns.map(({ remoteName, type, writeRule }) => {
-      const toText = writeRule?.toText ?? ((value: string): string => writing.textOf(value, type.kernelType));
-      return { name: remoteName, type: type.kernelType, fractionDigits: writeRule?.fractionDigits, toText };
-    });
-    this.#pool = pool;
-    this.#server = server;
-    this.#from = `${quote(schema)}.${quote(table)}`;
-    this.#remote = new Map(columns.map((column) => [column.remoteName, column]));
-  }
-
-  async transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T> {
-    const cancellation = new AbortController();
-    const stopListening = onAbort(signal, () => cancellation.abort(signal.reason));
-    let isCommitting = false;
-    let committed: { readonly result: T } | undefined;
-    try {
-      throwIfCancelled(signal);
-      return await this.#pool.use(this.#server, cancellation.signal, async (session) => {
-        if (empties) await this.#empty(session);
-        const result = await work((columns, rows) => this.#insert(session, columns, rows));
-        throwIfCancelled(signal);
-        // From here on, a cancellation comes too late.
-        stopListening();
-        isCommitting = true;
-        await session.run('COMMIT');
-        committed = { result };
-        return result;
-      });
-    } catch (error) {
-      if (committed) return committed.result;
-      if (!(isCommitting && error instanceof SpringbokError && error.code === 'UNAVAILABLE')) throw error;
-      const advice = 'It is there either whole or not at all. Look before you run the statement again';
-      throw new SpringbokError(
-        'UNAVAILABLE',
-        `It is not known whether the write to ${this.name} was committed (${error.message}). ${advice}`,
-      );
-    } finally {
-      stopListening();
-    }
-  }
-
-  /** A row that another writer added meanwhile would stay, and be there twice if the statement's query reads the table. */
-  async #empty(session: Session): Promise<void> {
-    await this.#pool.dialect.writing.lockTable?.(session, this.#from);
-    await session.run(`DELETE FROM ${this.#from}`);
-  }
-
-  async #insert(session: Session, columns: readonly WritableColumn[], all: readonly Row[]): Promise<void> {
-    const { quote, placeholder } = this.#pool.dialect;
-    const rules = columns.map(({ name }) => ({ name, ...this.#remote.get(name)?.writeRule }));
-    const start = `INSERT INTO ${this.#from} (${columns.map(({ name }) => quote(name)).join(', ')}) VALUES `;
+  async function insert(session: Session, given: readonly WritableColumn[], all: readonly Row[]): Promise<void> {
+    const rules = given.map(({ name }) => ({ name, ...writeRules.get(name) }));
+    const start = `INSERT INTO ${from} (${given.map(({ name }) => quote(name)).join(', ')}) VALUES `;
     for (const rows of statementsOf(all)) {
       const values: (string | null)[] = [];
       const tuples = rows.map((row) => {
@@ -115,4 +64,44 @@ export class SqlTableWriter implements TableWriter {
       await session.insert(start + tuples.join(','), values);
     }
   }
+
+  async function transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T> {
+    throwIfCancelled(signal);
+    const cancellation = abortScope(signal);
+    let isCommitting = false;
+    let committed: { readonly result: T } | undefined;
+    try {
+      return await pool.use(cancellation.signal, async (session) => {
+        if (empties) {
+          // A row that another writer added meanwhile would stay, and be there twice if the query reads the table.
+          await writing.lockTable?.(session, from);
+          await session.run(`DELETE FROM ${from}`);
+        }
+        const result = await work((given, rows) => insert(session, given, rows));
+        throwIfCancelled(signal);
+        // From here on, a cancellation comes too late.
+        cancellation.detach();
+        isCommitting = true;
+        await session.run('COMMIT');
+        committed = { result };
+        return result;
+      });
+    } catch (error) {
+      if (committed) return committed.result;
+      if (!(isCommitting && hasCode(error, 'UNAVAILABLE'))) throw error;
+      throw new SpringbokError('UNAVAILABLE', unknownOutcomeMessage(name, error));
+    } finally {
+      cancellation.detach();
+    }
+  }
+
+  return {
+    name,
+    databaseUrl: `${protocol}//${host}${schemaWord === 'database' ? `/${encodeURIComponent(schema)}` : pathname}`,
+    columns: columns.map(({ remoteName, type, writeRule }) => {
+      const toText = writeRule?.toText ?? ((value: string): string => writing.textOf(value, type.kernelType));
+      return { name: remoteName, type: type.kernelType, fractionDigits: writeRule?.fractionDigits, toText };
+    }),
+    transact,
+  };
 }

@@ -14,7 +14,6 @@ import { type SqlScan, scanStatement } from './connector.ts';
 import { joinRelations } from './join.ts';
 import { findKeyRanges, isWorthSplitting, type KeyRange, WHOLE_TABLE } from './key-ranges.ts';
 import { columnNamed, type Relation, referenceTo } from './relation.ts';
-import type { Server } from './server.ts';
 import type { SessionPool } from './session-pool.ts';
 import { snapshotOf } from './snapshot.ts';
 import { describeStatement, sql } from './statement.ts';
@@ -28,16 +27,14 @@ export class SqlTable implements Table {
   readonly columns: readonly Column[];
   readonly estimatedRows: number;
   readonly #pool: SessionPool;
-  readonly #server: Server;
   readonly #relation: Relation;
   readonly #query: PlanContext | undefined;
 
-  constructor(pool: SessionPool, server: Server, relation: Relation, query: PlanContext | undefined) {
+  constructor(pool: SessionPool, relation: Relation, query: PlanContext | undefined) {
     this.name = relation.name;
     this.columns = relation.columns.map(({ name, type }) => ({ name, type: type.kernelType }));
     this.estimatedRows = relation.estimatedRows;
     this.#pool = pool;
-    this.#server = server;
     this.#relation = relation;
     this.#query = query;
   }
@@ -45,15 +42,15 @@ export class SqlTable implements Table {
   async planScan(request: ScanRequest, context: PlanContext): Promise<ScanPlan<SqlScan, KeyRange>> {
     const { dialect } = this.#pool;
     const relation = this.#relation;
-    const { conditions, exact } = translateFilters(request.filters, relation, dialect);
+    const { conditions, exact } = translateFilters(request.filters, relation);
     const list = request.columns.map(({ name }) => {
       const column = columnNamed(relation, name);
       return column.type.value(referenceTo(column, dialect));
     });
-    const snapshot = await snapshotOf(this.#pool, this.#server, this.#query ?? context);
+    const snapshot = await snapshotOf(this.#pool, this.#query ?? context);
     const staysOnCoordinator = 'held' in snapshot;
     const scan: SqlScan = {
-      server: this.#server,
+      server: this.#pool.server,
       snapshot,
       table: this.name,
       liveTables: relation.liveTables,
@@ -64,9 +61,7 @@ export class SqlTable implements Table {
     };
     const ranges =
       !staysOnCoordinator && scan.ending === '' && isWorthSplitting(relation, request.filters)
-        ? await this.#pool.inquire(this.#server, context.signal, (ask) =>
-            findKeyRanges(relation, request.filters, dialect, ask),
-          )
+        ? await this.#pool.inquire(context.signal, (ask) => findKeyRanges(relation, request.filters, ask))
         : WHOLE_TABLE;
     const bytes = Math.ceil((this.estimatedRows * scan.columns.length * GUESSED_VALUE_BYTES) / ranges.length);
     const splitNote = `split into ${ranges.length} ranges of ${relation.key?.name}, whose bounds are added to the SQL`;
@@ -74,26 +69,23 @@ export class SqlTable implements Table {
       connector: dialect.connector,
       scan,
       staysOnCoordinator,
-      splits: ranges.map(({ range, label }) => ({ part: range, label, bytes, cacheBytes: 0 })),
-      notes: [
-        ...describeStatement(scanStatement(scan, { index: 0 }, dialect)),
-        ...(ranges.length > 1 ? [splitNote] : []),
-      ],
+      splits: ranges.map((part) => ({ part, label: part.label, bytes, cacheBytes: 0 })),
+      notes: [...describeStatement(scanStatement(scan, {}, dialect)), ...(ranges.length > 1 ? [splitNote] : [])],
     };
   }
 
   pushAggregate(request: AggregateRequest): Table | undefined {
-    return this.#derive(aggregateRelation(this.#relation, request, this.#pool.dialect));
+    return this.#derive(aggregateRelation(this.#relation, request));
   }
 
   pushJoin(request: JoinRequest): Table | undefined {
     const other = request.right.table;
-    if (!(other instanceof SqlTable) || other.#server !== this.#server) return undefined;
-    return this.#derive(joinRelations(this.#relation, other.#relation, request, this.#pool.dialect));
+    if (!(other instanceof SqlTable) || other.#pool !== this.#pool) return undefined;
+    return this.#derive(joinRelations(this.#relation, other.#relation, request));
   }
 
   #derive(relation: Relation | undefined): Table | undefined {
-    return relation && new SqlTable(this.#pool, this.#server, relation, this.#query);
+    return relation && new SqlTable(this.#pool, relation, this.#query);
   }
 
   #limitClause({ rows, orderBy }: NonNullable<ScanRequest['limit']>): string {

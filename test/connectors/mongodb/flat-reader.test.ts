@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { Binary, BSON, Decimal128, Double, Int32, Long, ObjectId } from 'mongodb';
 import { expect, test } from 'vitest';
-import { buildBatch } from '../../../connectors/batch-builder.ts';
-import { documentReader, valueTypeOf } from '../../../connectors/sources/mongodb/values/document-reader.ts';
+import { parseType } from '../../../base/index.ts';
+import { buildBatch, valueTypeOf } from '../../../connectors/batch-builder.ts';
+import { sqlTypeOf } from '../../../connectors/sources/mongodb/schema/field.ts';
+import { documentReader } from '../../../connectors/sources/mongodb/values/document-reader.ts';
 import { FlatReader } from '../../../connectors/sources/mongodb/values/flat-reader.ts';
 
 const int = fc.integer().map((value) => new Int32(value));
@@ -48,7 +50,7 @@ function columnsOf(batch) {
 function throughTheDriver(documents, how = reading) {
   const read = documentReader({ table: 't', isSampled: true }, how);
   const rows = documents.map((bytes) => read(BSON.deserialize(bytes, { useBigInt64: true })));
-  const types = fields.map(({ type }) => valueTypeOf(type));
+  const types = fields.map(({ type }) => valueTypeOf(parseType(sqlTypeOf(type))));
   return columnsOf(buildBatch(types, rows));
 }
 

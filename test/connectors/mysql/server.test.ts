@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { Table } from '../../../connectors/contracts/connector.ts';
-import { dialect } from '../../../connectors/sources/mysql/dialect.ts';
+import { dialect } from '../../../connectors/sources/mysql/index.ts';
 import { type SqlScan, scanStatement } from '../../../connectors/sources/sql/connector.ts';
 import { checkPasswords, connectionChecks, type ServerSql } from '../sql/connection-checks.ts';
 import { among, compare, LARGE_ROWS, scanChecks } from '../sql/scan-checks.ts';

@@ -10,7 +10,7 @@ import type { StoredField } from './stored-field.ts';
  */
 export interface Condition {
   readonly anyOf: readonly Document[];
-  /** Whether it matches no other value of the field's `exactTypes`. */
+  /** Whether the condition matches no other value of the field's `exactTypes`. */
   readonly isExact: boolean;
 }
 

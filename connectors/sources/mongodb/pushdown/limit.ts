@@ -8,7 +8,7 @@ import { type StoredField, storedField, type Target } from './stored-field.ts';
 /** Pipelines that together give at least the first rows. */
 export interface LimitedScan {
   readonly pipelines: readonly (readonly Document[])[];
-  /** The fields on whose `exactTypes` that relies. */
+  /** The fields on whose `exactTypes` the pipelines rely. */
   readonly fields: readonly StoredField[];
 }
 

@@ -54,9 +54,8 @@ export function bsonValue(column: FieldType, literal: Literal): unknown {
       return timestamp?.isBetween ? undefined : timestamp?.floor;
     }
     case 'float64':
-      return type === 'DOUBLE' || isOf(type, 'integer', 'decimal')
-        ? (DOUBLE_BY_NAME.get(text) ?? Number(text))
-        : undefined;
+      if (type !== 'DOUBLE' && !isOf(type, 'integer', 'decimal')) return undefined;
+      return DOUBLE_BY_NAME.get(text) ?? Number(text);
     case 'int64':
     case 'decimal':
       return isOf(type, 'integer', 'decimal') ? exactNumber(text) : undefined;

@@ -5,9 +5,9 @@ import { type StoredField, storedField, type Target } from './stored-field.ts';
 
 /** A query that matches every document whose row satisfies some filters. */
 export interface Match {
-  /** Absent if it matches everything. */
+  /** Absent if every document matches. */
   readonly query: Document | undefined;
-  /** Whether it matches no others, provided that `fields` hold values of their `exactTypes`. */
+  /** Whether the query matches no other documents, provided that `fields` hold values of their `exactTypes`. */
   readonly isExact: boolean;
   readonly fields: readonly StoredField[];
 }
@@ -28,13 +28,11 @@ export function matchStages(...queries: readonly (Document | undefined)[]): Docu
 }
 
 export function anyAt(path: string, operators: readonly Document[]): Document | undefined {
-  return combine(
-    '$or',
-    operators.map((each) => ({ [path]: each })),
-  );
+  const queries = operators.map((each) => ({ [path]: each }));
+  return combine('$or', queries);
 }
 
-/** A query for the documents of which `isRespelt` is true. An index finds those that may be, as its nulls. */
+/** A query for the documents of which `isRespelt` is true. An index finds the candidates among its nulls. */
 function matchOtherSpellings({ paths: [path, ...others], isRespelt }: StoredField): Document | undefined {
   if (!isRespelt || others.length > 0 || !/^\w+$/.test(path)) return isRespelt && { [path]: null, $expr: isRespelt };
   // The server checks a schema several times as fast as an expression.

@@ -4,7 +4,6 @@ import { type BsonType, STRING_TYPES } from '../bson-type.ts';
 import type { Collection } from '../catalog.ts';
 import { type Field, fieldNamed, isPathName } from '../schema/field.ts';
 import type { Schema } from '../schema/infer-schema.ts';
-import { hasOtherSpelling } from './other-spellings.ts';
 
 /** A collection with its inferred columns. */
 export interface Target {
@@ -15,20 +14,20 @@ export interface Target {
 /** A column or a struct's field, as a pipeline reaches it. */
 export interface StoredField {
   readonly field: Field;
-  /** The column that holds it. */
+  /** The column that holds the field. */
   readonly root: Field;
   /** One for each spelling. */
   readonly paths: readonly [string, ...string[]];
   /**
-   * Set if it has one path, and the server compares its sampled values just as the engine does: the BSON types for
-   * which that holds.
+   * The BSON types that the server compares just as the engine does. Set if the field has one path, and its sampled
+   * values are all of these types.
    */
   readonly exactTypes: readonly BsonType[] | undefined;
   readonly isCollated: boolean;
   readonly isHashed: boolean;
   /** No index finds arrays, so they are looked for only where one may be. */
   readonly mayHoldArrays: boolean;
-  /** If documents outside the sample may spell it otherwise: an expression that is true for those. */
+  /** If documents outside the sample may spell the field otherwise: an expression that is true for such a document. */
   readonly isRespelt: Document | undefined;
 }
 
@@ -80,4 +79,33 @@ export function storedField({ collection, schema }: Target, [first, ...rest]: Co
     mayHoldArrays: field.bsonTypes.includes('array') || (schema.sampled !== undefined && !isKey),
     isRespelt: schema.sampled === undefined || isKey ? undefined : hasOtherSpelling(paths),
   };
+}
+
+/** The server's `$toLower` changes only ASCII letters, so the others are listed in their usual cases. */
+function foldedSpellings(name: string): string[] {
+  const cases = [name, name.toLowerCase(), name.toUpperCase(), name.replace(/^./u, (first) => first.toUpperCase())];
+  return cases.map((each) => each.replace(/[A-Z]/g, (letter) => letter.toLowerCase()));
+}
+
+/** The `{k, v}` pairs of a document whose names are among these in any letter case. */
+function pairsNamed(document: unknown, names: readonly string[], conditions: readonly Document[]): Document {
+  const isNamed = { $in: [{ $toLower: '$$this.k' }, [...new Set(names.flatMap(foldedSpellings))]] };
+  return { $filter: { input: { $objectToArray: document }, cond: { $and: [isNamed, ...conditions] } } };
+}
+
+const isMissing = (path: string): Document => ({ $eq: [{ $type: `$${path}` }, 'missing'] });
+
+/** An expression for whether a document lacks all these paths, and has a field on the way in another letter case. */
+function hasOtherSpelling(paths: readonly string[]): Document {
+  const steps = paths.map((path) => path.split('.'));
+  const checks = steps.flatMap((names) =>
+    names.map((_, depth) => {
+      const parent = depth === 0 ? '$$ROOT' : `$${names.slice(0, depth).join('.')}`;
+      const document = { $cond: [{ $eq: [{ $type: parent }, 'object'] }, parent, {}] };
+      const known = steps.map((each) => each[depth] as string);
+      const isOther = [{ $not: { $in: ['$$this.k', known] } }, { $ne: ['$$this.v', null] }];
+      return { $gt: [{ $size: pairsNamed(document, known, isOther) }, 0] };
+    }),
+  );
+  return { $cond: [{ $and: paths.map(isMissing) }, { $or: checks }, false] };
 }

@@ -1,9 +1,8 @@
-import type { Document } from 'mongodb';
+import { Decimal128, type Document } from 'mongodb';
 import { SpringbokError } from '../../../../base/index.ts';
 import type { Collection } from '../catalog.ts';
-import type { ReadOptions, Server } from '../server.ts';
+import type { Server } from '../server.ts';
 import { type Field, isPathName } from './field.ts';
-import { unlike } from './json-schema.ts';
 import { Shape } from './shape.ts';
 
 export interface Schema {
@@ -16,7 +15,7 @@ export interface Schema {
 /** A run of documents from one end of the collection. */
 interface Window {
   readonly stages: readonly Document[];
-  readonly options: ReadOptions;
+  readonly hint?: Document;
 }
 
 const DEFAULT_SAMPLE_DOCUMENTS = 100_000;
@@ -48,10 +47,9 @@ export async function inferSchema(
 ): Promise<Schema> {
   const shape = new Shape();
   const learn = async (window: Window, stages: readonly Document[]): Promise<number> => {
-    const options = { ...window.options, promoteValues: false };
     let count = 0;
-    for await (const batch of server.batches(collection, [...window.stages, ...stages], signal, options)) {
-      for (const document of batch) shape.observe(document);
+    for await (const batch of server.rawBatches(collection, [...window.stages, ...stages], signal, window.hint)) {
+      for (const document of server.decode(batch, { promoteValues: false })) shape.observe(document);
       count += batch.length;
       if (shape.fields.size > MAX_COLUMNS) {
         throw new SpringbokError('LIMIT_EXCEEDED', `${collection.name} has more than ${MAX_COLUMNS} top-level fields`);
@@ -84,8 +82,51 @@ async function countUpTo(server: Server, view: Collection, most: number, signal:
 }
 
 function windowsOf({ isView }: Collection, sampled: number | undefined): Window[] {
-  if (sampled === undefined) return [{ stages: [], options: {} }];
-  if (isView) return [{ stages: [{ $limit: sampled }], options: {} }];
+  if (sampled === undefined) return [{ stages: [] }];
+  if (isView) return [{ stages: [{ $limit: sampled }] }];
   // The oldest and the newest documents differ most, and unlike a random sample they give the same columns each time.
-  return [1, -1].map(($natural) => ({ stages: [{ $limit: Math.ceil(sampled / 2) }], options: { hint: { $natural } } }));
+  return [1, -1].map(($natural) => ({ stages: [{ $limit: Math.ceil(sampled / 2) }], hint: { $natural } }));
+}
+
+const NOT_FINITE = ['NaN', 'Infinity', '-Infinity'].map((text) => Decimal128.fromString(text));
+
+/** `properties` would read a dot in a name as a path. */
+const exactPattern = (name: string): string => `^${name.replace(/[^\w\u0080-\uffff]/g, '\\$&')}\\z`;
+
+function objectRules(shape: Shape): Document {
+  const entries = [...shape.fields.values()].flatMap((field) =>
+    [...field.spellings].map((name) => [name, jsonSchemaOf(field)] as const),
+  );
+  const odd = entries.filter(([name]) => !isPathName(name)).map(([name, schema]) => [exactPattern(name), schema]);
+  return {
+    properties: Object.fromEntries(entries.filter(([name]) => isPathName(name))),
+    ...(odd.length > 0 && { patternProperties: Object.fromEntries(odd) }),
+    additionalProperties: false,
+  };
+}
+
+/** A `$jsonSchema` that holds for the values from which the shape would learn nothing. */
+function jsonSchemaOf(shape: Shape): Document {
+  const { types } = shape;
+  const isOnly = (wanted: string): boolean =>
+    !shape.isJson && types.size > 0 && [...types].every((type) => type === wanted || type === 'undefined');
+  const limited: Document[] = [];
+  if (types.has('long') && !shape.hasWideLong) {
+    limited.push({ bsonType: 'long', minimum: Number.MIN_SAFE_INTEGER, maximum: Number.MAX_SAFE_INTEGER });
+  }
+  if (types.has('decimal')) {
+    const multipleOf = Decimal128.fromString(`1E-${shape.scale}`);
+    limited.push({ bsonType: 'decimal', anyOf: [{ multipleOf }, { enum: NOT_FINITE }] });
+  }
+  const free = {
+    bsonType: ['null', ...types].filter((type) => !limited.some(({ bsonType }) => bsonType === type)),
+    ...(types.has('object') && isOnly('object') && objectRules(shape)),
+    ...(shape.element && isOnly('array') && { items: jsonSchemaOf(shape.element) }),
+  };
+  return limited.length > 0 ? { anyOf: [free, ...limited] } : free;
+}
+
+/** Matches the documents that would widen the shape of a whole collection. */
+function unlike(shape: Shape): Document {
+  return { $nor: [{ $jsonSchema: objectRules(shape) }] };
 }

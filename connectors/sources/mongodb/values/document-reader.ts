@@ -1,6 +1,5 @@
 import { Binary, Decimal128, type Document } from 'mongodb';
 import { SpringbokError } from '../../../../base/index.ts';
-import type { ValueType } from '../../../batch-builder.ts';
 import { asDocument, bsonTypeOf } from '../bson-type.ts';
 import { decimalText } from '../digits.ts';
 import { columnNameOf, type Field, type FieldType, sqlTypeOf } from '../schema/field.ts';
@@ -18,7 +17,7 @@ export interface Selection {
 
 export interface Origin {
   readonly table: string;
-  /** Whether its columns were inferred from only some of its documents. */
+  /** Whether the table's columns were inferred from only some of its documents. */
   readonly isSampled: boolean;
 }
 
@@ -29,14 +28,6 @@ const RUN_AGAIN = 'If it was written just now, run the query again';
 const SHOWN_CHARACTERS = 60;
 const abridge = (text: string): string =>
   text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}...` : text;
-
-export function valueTypeOf(type: FieldType): ValueType {
-  if (type.kind === 'list') return { list: valueTypeOf(type.element) };
-  if (type.kind === 'struct') {
-    return { struct: type.fields.map((field) => ({ name: field.name, type: valueTypeOf(field.type) })) };
-  }
-  return type.kind === 'decimal' ? 'text' : type.kind;
-}
 
 function refuse(value: unknown, columnType: string, isOutsideSample = true): never {
   const shown = `${bsonTypeOf(value)} ${abridge(valueText(value))}`;
@@ -55,9 +46,8 @@ function converterOf(type: FieldType, path: string, strictPaths: readonly string
     case 'float64':
       return (value) => {
         if (typeof value === 'number') return value;
-        return typeof value === 'bigint' && Number.isSafeInteger(Number(value))
-          ? Number(value)
-          : refuse(value, sqlType);
+        const isExact = typeof value === 'bigint' && Number.isSafeInteger(Number(value));
+        return isExact ? Number(value) : refuse(value, sqlType);
       };
     case 'decimal':
       return (value) => {
@@ -93,7 +83,7 @@ function fieldConverter(field: Field, path: string, strictPaths: readonly string
   return (value) => (fits(value) ? convert(value) : refuse(value, `${field.bsonTypes.join(' and ')} values`));
 }
 
-/** Gives what tells whether a field that no column spells so would be missed. */
+/** Gives the test for a field that no column has as a spelling: whether to pass it over would lose a value. */
 export function isWantedIn({ fields, refusesOtherFields }: Selection): (name: string) => boolean {
   const columnNames = new Set(fields.map(({ name }) => name.toLowerCase()));
   return (name) => refusesOtherFields || columnNames.has(columnNameOf(name).toLowerCase());
@@ -131,7 +121,7 @@ function fieldsReader(selection: Selection, prefix: string): (document: Document
   };
 }
 
-/** Gives what turns a document into a row for `buildBatch`. It throws rather than change or drop a value. */
+/** Gives the function that turns a document into a row for `buildBatch`. It throws rather than change or drop a value. */
 export function documentReader({ table, isSampled }: Origin, selection: Selection): (document: Document) => unknown[] {
   const read = fieldsReader(selection, '');
   return (document) => {

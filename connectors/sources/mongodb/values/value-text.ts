@@ -21,10 +21,8 @@ export function millisecondsOf(date: Date): number {
 
 /** As a TIMESTAMP prints. */
 function dateText(date: Date): string {
-  return new Date(millisecondsOf(date))
-    .toISOString()
-    .replace('T', ' ')
-    .replace(/\.?0*Z$/, '');
+  const iso = new Date(millisecondsOf(date)).toISOString();
+  return iso.replace('T', ' ').replace(/\.?0*Z$/, '');
 }
 
 function scalarText(value: unknown): string | undefined {
