@@ -163,6 +163,17 @@ export function mapScalars(type: DataType, rename: (name: string, isKey: boolean
   }
 }
 
+/** Gives a function that replaces some scalar types wherever they stand in a type's text, inside a UNION too. */
+export function typeRenamer(names: Readonly<Record<string, string>>): (type: string) => string {
+  // Quoted names and ENUM values are matched only to be passed over. A field's name is followed by a space and its type.
+  const pattern = new RegExp(`"(?:[^"]|"")*"|'(?:[^']|'')*'|\\b(?:${Object.keys(names).join('|')})(?=$|[,)[])`, 'g');
+  return (type) => type.replace(pattern, (name) => names[name] ?? name);
+}
+
+export function elementTypeOf(type: string): string | undefined {
+  return isOf(type, 'list') ? type.slice(0, type.lastIndexOf('[')) : undefined;
+}
+
 /** The scalar types inside a type, depth first. */
 export function scalarsIn(type: DataType): ScalarType[] {
   if (type.kind === 'scalar') return [type];

@@ -119,14 +119,10 @@ export class Engine {
   }
 
   static async start(options: EngineOptions): Promise<Engine> {
-    const { sources = {}, allowList } = options;
+    const { sources = {}, allowList, workingDirectory = process.cwd() } = options;
     for (const [name, url] of Object.entries(sources)) checkSource(name, url);
     const [worker, binder] = await Promise.all([Daemon.start('coordinator', options, 'coordinator'), Binder.open()]);
-    const warehouse = new Warehouse(
-      options.warehouse,
-      options.workingDirectory ?? process.cwd(),
-      worker.scratchDirectory,
-    );
+    const warehouse = new Warehouse(options.warehouse, workingDirectory, worker.scratchDirectory);
     const policy = await AccessPolicy.load(sources, allowList, warehouse.location, worker.closedPaths);
     if (policy.daemonAccess) await worker.confine(policy.daemonAccess);
     const timeZone = await binder.evaluate("current_setting('TimeZone')", {});
@@ -170,7 +166,7 @@ export class Engine {
     { id = randomUUID(), isClientBehind }: ExecutionOptions = {},
   ): AsyncGenerator<ResultItem> {
     const scope = abortScope(signal);
-    const activity = new Activity(id, request.wantsProgress === true);
+    const activity = new Activity();
     const isQueued = (): boolean => this.#admission?.holds(scope.signal) ?? false;
     const sql = withConstants(request.sql, request.parameters ?? [], request.state.settings.dialect);
     const isBackground = request.isBackground === true;
@@ -181,7 +177,8 @@ export class Engine {
   }
 
   async *#run(request: StatementRequest, query: RunningQuery, signal: AbortSignal): AsyncGenerator<ResultItem> {
-    const { principal, sql, scope, activity } = query;
+    const { id, principal, sql, scope, activity } = query;
+    const tracksProgress = request.wantsProgress === true;
     const { binder, policy, warehouse, timeZone } = this.#parts;
     const { settings, sources } = request.state;
     const notices = new Notices();
@@ -189,8 +186,7 @@ export class Engine {
       new SpringbokError('CANCELLED', `The query ran past its time limit of ${settings.queryTimeout} s`);
     const timer =
       settings.queryTimeout > 0 ? setTimeout(() => scope.abort(limit()), 1000 * settings.queryTimeout) : undefined;
-    if (activity.tracksProgress)
-      void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
+    if (tracksProgress) void activity.reportProgress(scope.signal, (progress) => notices.setProgress(progress));
     try {
       throwIfCancelled(signal);
       const statement = prepare(sql, request, policy.maxSqlMiB);
@@ -210,8 +206,8 @@ export class Engine {
         workingDirectory: this.#options.workingDirectory ?? process.cwd(),
         signal: scope.signal,
         activity,
-        statementId: activity.id,
-        tracksProgress: activity.tracksProgress,
+        statementId: id,
+        tracksProgress,
         tell: (text, topic) => notices.add({ kind: 'info', text: withoutQueryStrings(text), topic }),
       });
       const session = statementContext({

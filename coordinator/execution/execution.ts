@@ -2,7 +2,7 @@ import type { RecordBatch } from 'apache-arrow';
 import type { PlanContext, ScanPlan, SinkReport } from '../../connectors/index.ts';
 import type { Pull, StoredOutput } from '../../impalad/index.ts';
 import { batchToRows } from '../../kernel/index.ts';
-import type { Fragment, Runner, ScanTask, StoreRequest } from '../planner/fragments/relation.ts';
+import type { Fragment, Runner, ScanTask, StoreNeed } from '../planner/fragments/relation.ts';
 import type { Site } from '../planner/plan.ts';
 import type { QueryProfile } from '../query-profile.ts';
 import type { Settings } from '../settings.ts';
@@ -48,7 +48,7 @@ export abstract class Execution implements Runner {
     return fragment;
   }
 
-  abstract store(fragment: Fragment, request: StoreRequest): Promise<StoredOutput[] | undefined>;
+  abstract store(fragment: Fragment, estimatedRows: number, needs?: StoreNeed): Promise<StoredOutput[] | undefined>;
   abstract fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]>;
   abstract placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]>;
   /** The last fragment's rows in the order of its tasks, with plain Arrow types, as at least one batch. */

@@ -1,4 +1,12 @@
-import { type Column, holdsScalarSql, parseType, rewriteScalarsSql } from '../../base/index.ts';
+import {
+  type Column,
+  holdsScalarSql,
+  isZonedTimestamp,
+  parseType,
+  rewriteScalarsSql,
+  scalarsIn,
+  typeRenamer,
+} from '../../base/index.ts';
 import { isMisprinted } from '../../connectors/index.ts';
 import type { OutputForm } from '../request.ts';
 
@@ -11,14 +19,8 @@ const PORTABLE_TYPES: Readonly<Record<string, string>> = {
   VARIANT: 'JSON',
 };
 
-// Quoted names and ENUM values are matched only to be passed over. A field's name is followed by a space and its type.
-const TYPE_NAME = new RegExp(
-  `"(?:[^"]|"")*"|'(?:[^']|'')*'|\\b(?:${Object.keys(PORTABLE_TYPES).join('|')})(?=$|[,)[])`,
-  'g',
-);
-
 const CASTS = {
-  arrow: (type: string): string => type.replace(TYPE_NAME, (name) => PORTABLE_TYPES[name] ?? name),
+  arrow: typeRenamer(PORTABLE_TYPES),
   text: (): string => 'VARCHAR',
 };
 
@@ -39,8 +41,8 @@ function scalarText(value: string, type: string): string | undefined {
 
 /** A value's text, whose instants are in UTC where the session's zone would make them others. Undefined if it has none. */
 export function instantText({ sql, type }: Pick<Column, 'type'> & { readonly sql: string }): string | undefined {
-  if (!type.includes('TIMESTAMP')) return undefined;
   const tree = parseType(type);
+  if (!scalarsIn(tree).some(isZonedTimestamp)) return undefined;
   if (tree.kind === 'scalar') return scalarText(sql, type);
   const condition = holdsScalarSql(sql, tree, (value, { name }) => isMisprinted(value, name));
   const respelt = rewriteScalarsSql(sql, tree, (value, { name }) => scalarText(value, name));

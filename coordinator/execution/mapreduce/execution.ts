@@ -3,7 +3,7 @@ import { type AbortScope, abortScope, Semaphore, sumBy } from '../../../base/ind
 import type { ScanPlan, SinkReport } from '../../../connectors/index.ts';
 import { type Pull, readRowsFile, type StoredOutput, type Task } from '../../../impalad/index.ts';
 import { pullsOf } from '../../planner/fragments/exchanges.ts';
-import type { Fragment, ScanTask, StoreRequest } from '../../planner/fragments/relation.ts';
+import type { Fragment, ScanTask, StoreNeed } from '../../planner/fragments/relation.ts';
 import { isRepeatable } from '../../planner/fragments/repeatable.ts';
 import type { Site } from '../../planner/plan.ts';
 import { outputsOf } from '../../planner/plan-tree.ts';
@@ -50,10 +50,10 @@ export class MapReduceExecution extends Execution {
     return dealSplits(splits, isLocal ? [this.coordinator] : this.daemons);
   }
 
-  async store(fragment: Fragment, request: StoreRequest): Promise<StoredOutput[] | undefined> {
+  async store(fragment: Fragment, estimatedRows: number, needs?: StoreNeed): Promise<StoredOutput[] | undefined> {
     if (this.onlyExplains) return undefined;
     return this.#turns.run(async () => {
-      if (await this.#mayPutOff(fragment, request)) return this.#estimate(fragment, request);
+      if (await this.#mayPutOff(fragment, estimatedRows, needs)) return this.#estimate(fragment, estimatedRows);
       return (await this.#stages.write(fragment.id)).flatMap(({ stored }) => stored ?? []);
     });
   }
@@ -79,7 +79,7 @@ export class MapReduceExecution extends Execution {
   }
 
   /** A fragment that is put off is computed by each task that reads it. */
-  async #mayPutOff(fragment: Fragment, { estimatedRows, needs }: StoreRequest): Promise<boolean> {
+  async #mayPutOff(fragment: Fragment, estimatedRows: number, needs?: StoreNeed): Promise<boolean> {
     if (needs === 'counts' || fragment.sites.includes(this.coordinator)) return false;
     const works = await this.#stages.prepare(pullsOf(fragment), 'stored');
     // A query with collations has one last task that reads all that was stored, so the fragment runs only once.
@@ -90,7 +90,7 @@ export class MapReduceExecution extends Execution {
     return isSmall && works.some(({ scans }) => scans) && isRepeatable(fragment);
   }
 
-  async #estimate(fragment: Fragment, { estimatedRows }: StoreRequest): Promise<StoredOutput[]> {
+  async #estimate(fragment: Fragment, estimatedRows: number): Promise<StoredOutput[]> {
     const { tables, outputs } = buildWork([(pullsOf(fragment)[0] as Pull).task], 'stored', this.#stages, true);
     const empty = (await this.#storeHere([...tables, ...outputs])) as StoredOutput;
     const rows = Math.ceil(estimatedRows / fragment.sites.length) || 1;

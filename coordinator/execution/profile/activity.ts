@@ -10,16 +10,9 @@ const PROGRESS_INTERVAL_MS = 200;
 
 /** The attempts that one statement has made, for those who watch it. */
 export class Activity {
-  readonly id: string;
-  readonly tracksProgress: boolean;
   readonly startedAt = wallClock();
   readonly #scopes: QueryScope[] = [];
   #progress: Progress = { splitsDone: 0, splitsTotal: 0, rowsScanned: 0, bytesRead: 0 };
-
-  constructor(id: string, tracksProgress: boolean) {
-    this.id = id;
-    this.tracksProgress = tracksProgress;
-  }
 
   add(scope: QueryScope): void {
     this.#scopes.push(scope);

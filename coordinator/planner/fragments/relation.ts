@@ -60,14 +60,11 @@ export interface ScanTask {
   readonly dataNodeByDaemon?: ReadonlyMap<DaemonAddress, string | undefined> | undefined;
 }
 
-/** `counts`: the result depends on the exact number of rows. `collations`: they are lost if the rows travel. */
+/**
+ * What a runner must know before it puts a fragment off, or keeps its rows outside a kernel. `counts`: the result depends
+ * on the exact number of rows. `collations`: they are lost if the rows travel.
+ */
 export type StoreNeed = 'counts' | 'collations';
-
-/** What a runner must know before it puts a fragment off, or keeps its rows outside a kernel. */
-export interface StoreRequest {
-  readonly estimatedRows: number;
-  readonly needs?: StoreNeed | undefined;
-}
 
 /** What planning needs from a scheduler. Planning and running alternate, so that choices rest on real sizes. */
 export interface Runner {
@@ -83,7 +80,7 @@ export interface Runner {
   readonly binder: Binder;
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;
   /** Runs each task into a table on its daemon. When only explaining, it runs nothing and gives undefined. */
-  store(fragment: Fragment, request: StoreRequest): Promise<StoredOutput[] | undefined>;
+  store(fragment: Fragment, estimatedRows: number, needs?: StoreNeed): Promise<StoredOutput[] | undefined>;
   /** The few rows of these tasks, with instants printed in UTC. When only explaining, there are none. */
   fetchRows<Row>(pulls: readonly Pull[]): Promise<Row[]>;
   placeSplits(scan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]>;

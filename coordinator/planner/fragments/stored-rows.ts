@@ -51,7 +51,7 @@ export async function store(runner: Runner, relation: Relation, needs?: StoreNee
   if (relation.stored && !(relation.stored.isEstimated && needs === 'counts')) return relation as StoredRelation;
   const outputs = outputsOf(relation.plan);
   const fragment = closeFragment(runner, relation, outputs.map(quoteName));
-  const results = await runner.store(fragment, { estimatedRows: relation.rows, needs });
+  const results = await runner.store(fragment, relation.rows, needs);
   const partitionRows =
     results?.map(({ rows }) => rows) ?? relation.sites.map(() => relation.rows / relation.sites.length);
   const rows = sum(partitionRows);

@@ -18,10 +18,6 @@ export const isText = (type: string): boolean => isOf(type, 'varchar', 'json', '
 export const isTime = isDateOrTimestamp;
 export const isZoned = (type: string): boolean => type === 'TIMESTAMP WITH TIME ZONE';
 
-export function elementTypeOf(type: string): string | undefined {
-  return isOf(type, 'list') ? type.slice(0, type.lastIndexOf('[')) : undefined;
-}
-
 export const decimalType = ({ precision, scale }: Decimal): string => `DECIMAL(${precision},${scale})`;
 
 /** The place in `INTEGERS` of the narrowest type that holds an integer operand. Impala sizes a literal by its value. */

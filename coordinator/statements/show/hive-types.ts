@@ -3,6 +3,13 @@ import { backticked } from '../../sql/lexer.ts';
 
 const HIVE_NAMES: Readonly<Record<string, string>> = { VARCHAR: 'STRING', INTEGER: 'INT', BLOB: 'BINARY' };
 
+/** Tables store neither unions, arrays of a fixed size nor fields without names, but a query may give them. */
+function isStorable(type: DataType): boolean {
+  if (type.kind === 'scalar') return type.family !== 'union';
+  if (type.kind === 'struct') return type.fields.every((field) => field.name !== '' && isStorable(field.type));
+  return type.kind === 'list' ? !type.size && isStorable(type.element) : isStorable(type.key) && isStorable(type.value);
+}
+
 /** A kernel type as Hive and Impala write it. One that they lack keeps the kernel's name. */
 export function hiveTypeOf(kernelType: string, spell: (keywords: string) => string = (keywords) => keywords): string {
   const print = (type: DataType): string => {
@@ -19,6 +26,6 @@ export function hiveTypeOf(kernelType: string, spell: (keywords: string) => stri
       }
     }
   };
-  // Tables store neither unions, arrays of a fixed size nor fields without names, but a query may give them.
-  return /UNION\(|TUPLE\(|\[\d+\]/.test(kernelType) ? kernelType : print(parseType(kernelType));
+  const whole = parseType(kernelType);
+  return isStorable(whole) ? print(whole) : kernelType;
 }

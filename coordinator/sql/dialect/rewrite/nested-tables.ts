@@ -1,11 +1,10 @@
-import { isOf, NULL_TYPE, parseType } from '../../../../base/index.ts';
+import { elementTypeOf, isOf, NULL_TYPE, parseType } from '../../../../base/index.ts';
 import { isWord } from '../../lexer.ts';
 import { jsonValue } from '../functions/searches.ts';
 import { once } from '../once.ts';
 import type { Span } from '../source.ts';
 import { fragment, type Operand, type Part, type Sql, separated, sql } from '../sql.ts';
 import { ExpressionParser } from '../syntax/parse-expression.ts';
-import { elementTypeOf } from '../types.ts';
 import { rewriteAll, rewriteClause } from './rewrite-parts.ts';
 import { operandsOf, type Scope } from './scope.ts';
 

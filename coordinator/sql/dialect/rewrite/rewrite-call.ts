@@ -1,4 +1,4 @@
-import { counted, NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
+import { counted, elementTypeOf, NULL_TYPE, unlessInvalid } from '../../../../base/index.ts';
 import { AGGREGATE_FUNCTIONS } from '../../kernel-functions.ts';
 import { FORMS, findFunction } from '../functions/index.ts';
 import { sessionValue } from '../functions/session.ts';
@@ -6,7 +6,7 @@ import { once } from '../once.ts';
 import { type Aggregate, type Form, Misuse, parameterAt, takes } from '../rule.ts';
 import { cast, type Operand, type Sql, separated, sql } from '../sql.ts';
 import { type ExpressionNode, mayBeSeveral, type NodeOf } from '../syntax/expression-syntax.ts';
-import { elementTypeOf, isText } from '../types.ts';
+import { isText } from '../types.ts';
 import { asTime, textToRoughTimestamp, withoutNanoseconds } from '../values/date-arithmetic.ts';
 import { fromFirstYear, mayLeaveYears, secondsWithinYears, withinYears } from '../values/time-range.ts';
 import { copyAround, rewriteExpression, rewriteFragment } from './rewrite-parts.ts';
