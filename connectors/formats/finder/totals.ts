@@ -135,10 +135,9 @@ export class Totals {
         return [{ ...total('skip'), row }];
       const lacksText = isBare && columnsOf(last).some((at) => last.classOf(at) === 'text' && row.text(at) === '');
       // A total's rates and averages do not add up.
-      const lacksKey =
-        columns.rows.every((other) => other.line === row.line || other.text(columns.first) !== '') &&
-        !row.text(columns.first);
-      const sumsSome = all ? digits >= PROVING_DIGITS : lacksKey && digits + terms > PROVING_DIGITS + 1;
+      const hasKey = (one: GridRow): boolean => one.classOf(columns.first) !== 'missing';
+      const lacksKey = !hasKey(row) && columns.rows.every((other) => other.line === row.line || hasKey(other));
+      const sumsSome = (all && digits >= PROVING_DIGITS) || (lacksKey && digits + terms > PROVING_DIGITS + 1);
       return (isNamed ? digits > 0 || lacksText : sumsSome) ? [{ ...total('doubt'), row }] : [];
     });
   }

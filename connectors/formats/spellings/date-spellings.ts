@@ -70,7 +70,7 @@ const ISO_MATCHERS = [...ISO_KINDS].map(([kind, [, pattern]]) => [kind, whole(pa
 const [Y, M, D] = [`(?<Y>${YEAR})`, '(?<m>\\d\\d?)', '(?<d>\\d\\d?)'];
 const NAME = '(?<b>[A-Za-zà-ü]{3,10})\\.?';
 const WEEKDAY = `(?:(?:(?<a>${PATTERNS.a})|(?<A>${PATTERNS.A})|${FOREIGN_WEEKDAY}),? )?`;
-const JOINT = '(?:T|,? {1,2}| at | - |:(?=\\d\\d:\\d\\d:)|-(?=\\d\\d\\.\\d\\d\\.))';
+const JOINT = '(?:T|,? {1,2}| at | - (?=\\d+:)|:(?=\\d\\d:\\d\\d:)|-(?=\\d\\d\\.\\d\\d\\.))';
 const CLOCK = `${JOINT}(?:24:00(?::00)?|(?<H>\\d\\d?)(?<colon>[:.])(?<M>\\d\\d)(?:\\k<colon>(?<S>\\d\\d)(?:[.,](?<n>\\d+))?)?)`;
 const HALF_DAY = '[ \u00a0\u202f]?(?:(?<p>[AaPp][Mm])|[ap]\\.[ \u00a0]?m\\.)';
 const ZONE = `Z| (?:GMT|UTC)(?:[+-]\\d(?::30)?)?| ?(?:GMT|UTC)?(?<z>${OFFSET})(?: UTC)?`;
@@ -92,7 +92,10 @@ const SHAPES = [
   `(?:(?<y>${PATTERNS.y})|(?<v>${PATTERNS.v}))(?:(?!.* 24:)${CLOCK}(?: ?(?<p>[AP]M))?)?`,
 ].map((shape) => new RegExp(`^${shape}$`, 'd'));
 /** Spares most numbers and texts the shapes. */
-const MAY_BE_DATE = /^(?=.{6,60}$)(?![\d,]*\.?\d*$)(?:.*\d{4}|.*[-/.a-z] ?\d\d(?:$|[ ,T]))/i;
+const WORD_START = short([...MONTHS, ...WEEKDAYS, ...FOREIGN_MONTHS.flat()]);
+const MAY_BE_DATE = new RegExp(
+  `^(?:(?!\\d*[.,]?\\d*$)\\d{1,8}[^\\d,]|(?:${WORD_START}|${FOREIGN_WEEKDAY})\\D{0,22}\\d)`,
+);
 
 function formatOf({ input, groups = {}, indices }: RegExpExecArray): string | undefined {
   const { d, m, b = '', n = '', z, S } = groups;
@@ -141,16 +144,22 @@ export function datePattern(kind: string): string {
   return anyOf([...first, ...last, ...within('29', [2], LEAP_YEAR)]) + fill(rest);
 }
 
-const matchers = sizedCache<RegExp>(1000);
+/** The formats that have been seen, by the letters and signs of their values. Reading a format off a value is slow. */
+const formatsByLayout = sizedCache<Array<{ readonly format: string; readonly matcher: RegExp }>>(5000);
 
 export function dateKind(value: string): string | undefined {
-  if (!MAY_BE_DATE.test(value)) return undefined;
-  const iso = ISO_MATCHERS.find(([, matcher]) => matcher.test(value));
-  const match = iso ? undefined : SHAPES.find((shape) => shape.test(value))?.exec(value);
-  const format = match && formatOf(match);
-  if (!format) return iso?.[0];
-  if (!matchers.has(format)) matchers.set(format, whole(datePattern(format)));
-  return matchers.get(format)?.test(value) ? format : undefined;
+  if (value.length > 60 || !MAY_BE_DATE.test(value)) return undefined;
+  const iso = value[4] === '-' ? ISO_MATCHERS.find(([, matcher]) => matcher.test(value)) : undefined;
+  const shape = iso ? undefined : SHAPES.find((one) => one.test(value));
+  if (!shape) return iso?.[0];
+  const layout = value.replace(/\d/g, '0');
+  const seen = formatsByLayout.get(layout) ?? [];
+  const known = seen.find(({ matcher }) => matcher.test(value));
+  const format = known ? undefined : formatOf(shape.exec(value) as RegExpExecArray);
+  if (!format || seen.some((one) => one.format === format)) return known?.format;
+  const matcher = whole(datePattern(format));
+  formatsByLayout.set(layout, [...seen, { format, matcher }]);
+  return matcher.test(value) ? format : undefined;
 }
 
 export const isSpelledDate = (kind: string): boolean => ISO_KINDS.has(kind) || /%[Yyv]/.test(kind);

@@ -114,8 +114,7 @@ export function numberKinds(value: string, range: NumberRange): string[] | undef
     const narrow = value.replace(WIDE_SIGN, (sign) => sign.normalize('NFKC'));
     return numberKinds(narrow, range)?.concat('wide');
   }
-  const withCents = value.replace(NO_CENTS, (_, whole) => `${whole}00`);
-  if (withCents !== value) return numberKinds(withCents, range)?.concat('dash for cents');
+  if (NO_CENTS.test(value)) return numberKinds(value.replace(NO_CENTS, '$0100'), range)?.concat('dash for cents');
   const parts = value.length > 500 ? null : DECORATED.exec(value);
   if (!parts) return undefined;
   const [, outerOpen, sign, before, inner, body = '', trailingMinus, after, close] = parts;

@@ -24,6 +24,7 @@ const FIXED_KINDS: ReadonlyMap<string, string> = new Map([
   ...CLOCK_SPELLINGS,
 ]);
 const FIXED_MATCHERS = [...FIXED_KINDS].map(([kind, pattern]) => [kind, whole(pattern)] as const);
+const ANY_FIXED = whole(anyOf([...FIXED_KINDS.values()]));
 
 function kindsOf(value: string, range: NumberRange, formats: Formats): string[] {
   const format = FORMAT_KINDS.find((kind) => formats[kind]?.matcher.test(value));
@@ -32,7 +33,7 @@ function kindsOf(value: string, range: NumberRange, formats: Formats): string[] 
     numberKinds(value, range);
     return [format];
   }
-  const kind = FIXED_MATCHERS.find(([, matcher]) => matcher.test(value))?.[0] ?? dateKind(value);
+  const kind = ANY_FIXED.test(value) ? FIXED_MATCHERS.find(([, matcher]) => matcher.test(value))?.[0] : dateKind(value);
   return kind ? [kind] : (numberKinds(value, range) ?? ['text']);
 }
 

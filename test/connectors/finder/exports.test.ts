@@ -110,6 +110,7 @@ test.each([
     { skip: 2, header: false },
     2,
   ],
+  ['plant,n / 1000,10 / 1000,20 / 2000,5 / 2000,7 / **,42', 'skip_totals => true', { skip_totals: true }, 4],
   ['ad,clicks / A,1200 / B,15 / Total: Account,1250', 'footer => 1', { footer: 1 }, 2],
   ['item,price,sum / a,10,20 / b,80,80 / ,Subtotal,100 / ,VAT,25 / ,Total,125', 'footer => 2', { footer: 2 }, 2],
   ['item,n / a,40 / b,15 / TRAILER,2', 'footer => 1', { footer: 1 }, 2],
