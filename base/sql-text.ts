@@ -1,3 +1,5 @@
+import { type Group, groupBy } from './collections.ts';
+
 /** A column and its kernel type as SQL text, such as `DECIMAL(15,2)` or `STRUCT(city VARCHAR)[]`. */
 export interface Column {
   readonly name: string;
@@ -17,6 +19,14 @@ export function quoteName(name: string): string {
 export function foldName(name: string): string {
   return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 }
+
+/** By folded name, in order of first appearance. */
+export function groupByName<T extends { readonly name: string }>(items: readonly T[]): Map<string, Group<T>> {
+  return groupBy(items, ({ name }) => foldName(name));
+}
+
+/** Whether two names are equal in any letter case, beyond ASCII too. */
+export const sameLetters = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
 export function quoteText(text: string): string {
   const quoted = `'${text.replaceAll("'", "''")}'`;

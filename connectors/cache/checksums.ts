@@ -8,7 +8,7 @@ const PIECE_BYTES = 1 << 20;
 /** What was read this recently is as a rule still in memory, where a second check would not see the disk. */
 const TRUSTED_MS = 60_000;
 
-const rooms = new SpareBuffers(PIECE_BYTES);
+const buffers = new SpareBuffers(PIECE_BYTES);
 
 export interface Piece extends ByteRange {
   readonly crc: number;
@@ -17,7 +17,7 @@ export interface Piece extends ByteRange {
 async function piecesOf(path: string, ranges: readonly ByteRange[]): Promise<Piece[]> {
   const { crc32c } = await loadCrcs();
   const handle = await open(path);
-  const room = rooms.take();
+  const room = buffers.take();
   try {
     const pieces: Piece[] = [];
     for (const { start, end } of ranges) {
@@ -26,7 +26,7 @@ async function piecesOf(path: string, ranges: readonly ByteRange[]): Promise<Pie
     }
     return pieces;
   } finally {
-    rooms.giveBack(room);
+    buffers.giveBack(room);
     await handle.close();
   }
 }
@@ -43,19 +43,17 @@ export class Checksums {
     this.pieces = [...pieces];
   }
 
-  /** For ranges that have just been written, or with none for the whole file. */
+  /** Sums ranges that have just been written, or the whole file if there are none. */
   async add(ranges: readonly ByteRange[]): Promise<void> {
     const written = ranges.length > 0 ? ranges : [{ start: 0, end: (await stat(this.#path)).size }];
-    for (const piece of await piecesOf(
-      this.#path,
-      written.flatMap((range) => cutInto(range, PIECE_BYTES)),
-    )) {
+    const pieces = written.flatMap((range) => cutInto(range, PIECE_BYTES));
+    for (const piece of await piecesOf(this.#path, pieces)) {
       this.pieces.push(piece);
       this.#checks.set(piece, { at: performance.now() });
     }
   }
 
-  /** Checks the pieces of some ranges, or with none those of the whole file. The outcome is `hasFailed`. */
+  /** Checks the pieces of some ranges, or of the whole file if there are none. The outcome is `hasFailed`. */
   async check(ranges: readonly ByteRange[]): Promise<void> {
     const at = performance.now();
     const wanted = this.pieces.filter(

@@ -5,25 +5,15 @@ import { storageFor } from '../storage/index.ts';
 import type { ByteRange, FileInfo, StorageContext } from '../storage/storage.ts';
 import { SpareBuffers } from './spare-buffers.ts';
 
-const rooms = new SpareBuffers(2 << 20);
+const buffers = new SpareBuffers(2 << 20);
 
-export interface DownloadJob {
-  readonly file: FileInfo;
-  readonly ranges: readonly ByteRange[];
-  /** An existing file, which takes the bytes at their original offsets. */
-  readonly path: string;
-  readonly slots: Semaphore;
-  /** The context's signal is not used: a download belongs to no one query. */
-  readonly context: StorageContext;
-}
-
-/** Ranges on their way into a sparse file. They go on for as long as some query wants them. */
+/** Ranges on their way into a sparse file. A download goes on for as long as some query waits for it. */
 export class Download {
-  /** None if it unpacks a whole file, of a size that is not known yet. */
+  /** None if the download unpacks a whole file, of a size that is not known yet. */
   readonly ranges: readonly ByteRange[];
   readonly finished: Promise<void>;
   readonly #controller = new AbortController();
-  #takers = 0;
+  #waiters = 0;
 
   /** `onEnd` is called before `finished` settles. */
   constructor(
@@ -47,11 +37,11 @@ export class Download {
   }
 
   join(): void {
-    this.#takers++;
+    this.#waiters++;
   }
 
   leave(): void {
-    if (--this.#takers === 0) this.abandon();
+    if (--this.#waiters === 0) this.abandon();
   }
 
   abandon(): void {
@@ -61,7 +51,7 @@ export class Download {
 
 async function copyRange(file: FileInfo, range: ByteRange, handle: FileHandle, context: StorageContext): Promise<void> {
   const storage = await storageFor(file.location);
-  const room = rooms.take();
+  const room = buffers.take();
   try {
     let position = range.start;
     for await (const bytes of storage.read(file, range, { ...context, room })) {
@@ -73,27 +63,31 @@ async function copyRange(file: FileInfo, range: ByteRange, handle: FileHandle, c
     }
     if (position !== range.end) throw cannotRead('UNAVAILABLE', file.location, 'the storage sent too few bytes');
   } finally {
-    rooms.giveBack(room);
+    buffers.giveBack(room);
   }
 }
 
+/** Writes ranges into the existing file `path`, at their original offsets. */
 export async function copyRanges(
-  { file, ranges, path, slots, context }: DownloadJob,
-  signal: AbortSignal,
+  file: FileInfo,
+  ranges: readonly ByteRange[],
+  path: string,
+  slots: Semaphore,
+  context: StorageContext,
 ): Promise<void> {
   // The file is not opened before its turn, as thousands may be waiting.
   let opening: Promise<FileHandle> | undefined;
-  await runAll(ranges, signal, (range, own) =>
+  await runAll(ranges, context.signal, (range, own) =>
     slots.run(async () => {
       throwIfCancelled(own);
       opening ??= open(path, 'r+');
       await copyRange(file, range, await opening, { ...context, signal: own });
     }),
   ).finally(async () => (await opening)?.close());
-  await (await storageFor(file.location)).confirm?.(file, { ...context, signal });
+  await (await storageFor(file.location)).confirm?.(file, context);
 }
 
-/** Waits for all downloads, or for the first failure or the signal, and then gives up those that nobody else wants. */
+/** Waits for all downloads, a failure or the signal, and then gives up the downloads that nobody else wants. */
 export async function awaitDownloads(downloads: readonly Download[], signal: AbortSignal): Promise<void> {
   for (const download of downloads) download.join();
   try {

@@ -7,13 +7,13 @@ import { isRunning } from '../../base/is-running.ts';
 const LOCK_NAME = /^lock-(\d+)-([0-9a-f]+)-/;
 const HOST = Buffer.from(hostname()).toString('hex').slice(0, 128);
 
-/** Tells this process's own locks from those of a dead one that had the same id. */
+/** Tells this process's own locks from the locks of a dead process that had the same id. */
 const ownLocks = new Set<string>();
 
 export interface LockedFolder {
   readonly path: string;
   readonly lockName: string;
-  /** The marks of processes that died holding it. */
+  /** The marks of processes that died holding the folder. */
   readonly staleLocks: readonly string[];
   release(): void;
 }

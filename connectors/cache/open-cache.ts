@@ -1,3 +1,4 @@
+import type { WriteStream } from 'node:fs';
 import { createWriteStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { messageOf, Semaphore, SpringbokError, throwIfCancelled } from '../../base/index.ts';
@@ -18,7 +19,7 @@ const PARALLEL_UNPACKINGS = 4;
 const DOWNLOAD_BYTES = 16 << 20;
 
 export interface FileCacheOptions {
-  /** A daemon keeps this folder from one start to the next, and first touches it when a remote file is fetched. */
+  /** A daemon keeps this folder from one start to the next. The folder is untouched until a remote file is fetched. */
   readonly directory: string;
   readonly capacityBytes: number;
 }
@@ -59,7 +60,7 @@ class DiskCache implements FileCache {
         if (!isStillCurrent(file, now.identity)) throw new FileChanged(file.location);
       };
       await checkVersion();
-      // The kernel opens the file later, and would read whatever has taken its place by then. Nothing takes ours.
+      // The kernel opens the file later, and would read any file that has replaced it. Our own files are never replaced.
       if (!isOwnFile(file.location)) context.onCleanUp(() => (context.signal.aborted ? undefined : checkVersion()));
       countBytes(context.metrics, storage.name, 'local', totalBytes(wanted));
       return file.location;
@@ -85,22 +86,16 @@ class DiskCache implements FileCache {
       const copy = store.copyFor(version, []);
       this.#addReader(store, copy, [], context);
       if (copy.complete.length > 0) return copy;
+      const openCopy = (): WriteStream => createWriteStream(copy.path, { flags: 'r+', highWaterMark: 4 << 20 });
       const write = (signal: AbortSignal): Promise<void> =>
-        this.#unpackings.run(() =>
-          pipeline(
-            unpacked({ ...context, signal }),
-            createWriteStream(copy.path, { flags: 'r+', highWaterMark: 4 << 20 }),
-            { signal },
-          ),
-        );
+        this.#unpackings.run(() => pipeline(unpacked({ ...context, signal }), openCopy(), { signal }));
       const onEnd = (complete: boolean): void => {
         copy.size = statSync(copy.path, { throwIfNoEntry: false })?.size ?? 0;
         const whole = [{ start: 0, end: copy.size }];
         store.reserve(copy, whole);
         if (complete) copy.complete = whole;
       };
-      const underWay = [...copy.downloads].find(({ abandoned }) => !abandoned);
-      await awaitDownloads([underWay ?? this.#start(store, copy, [], write, onEnd)], context.signal);
+      await awaitDownloads([copy.underWay[0] ?? this.#start(store, copy, [], write, onEnd)], context.signal);
       return copy;
     });
   }
@@ -128,11 +123,9 @@ class DiskCache implements FileCache {
     const copy = store.copyFor(file, wanted);
     const askedBefore = copy.readers.get(context);
     this.#addReader(store, copy, wanted, context);
-    const shared = [...copy.downloads].filter(
-      ({ ranges, abandoned }) => !abandoned && totalBytes(subtract(ranges, wanted)) < totalBytes(ranges),
-    );
-    const underWay = [...copy.downloads].filter(({ abandoned }) => !abandoned).flatMap(({ ranges }) => ranges);
-    const present = normalize([...copy.complete, ...underWay]);
+    const { underWay } = copy;
+    const shared = underWay.filter(({ ranges }) => totalBytes(subtract(ranges, wanted)) < totalBytes(ranges));
+    const present = normalize([...copy.complete, ...underWay.flatMap(({ ranges }) => ranges)]);
     const missing = subtract(bridgeGaps(subtract(wanted, present)), present);
     store.reserve(copy, missing);
     const started = inBatches(missing, DOWNLOAD_BYTES).map((ranges) =>
@@ -167,11 +160,12 @@ class DiskCache implements FileCache {
   }
 
   #download(store: SparseStore, copy: SparseFile, file: FileInfo, ranges: ByteRange[], context: ReadContext): Download {
-    const job = { file, ranges, path: copy.path, slots: this.#slots, context };
-    const onEnd = (complete: boolean): void => {
+    // A download belongs to no one query, so it has a signal of its own.
+    const write = (signal: AbortSignal): Promise<void> =>
+      copyRanges(file, ranges, copy.path, this.#slots, { ...context, signal });
+    return this.#start(store, copy, ranges, write, (complete) => {
       if (complete) copy.complete = normalize([...copy.complete, ...ranges]);
-    };
-    return this.#start(store, copy, ranges, (signal) => copyRanges(job, signal), onEnd);
+    });
   }
 
   #start(

@@ -20,7 +20,7 @@ export class SparseFile {
   /** The contexts that read the copy, each with the ranges that it has asked for. */
   readonly readers = new Map<object, readonly ByteRange[]>();
   /** Every range that was ever started, since a failed download takes room too. */
-  #reserved: readonly ByteRange[];
+  reserved: readonly ByteRange[];
   #modified: bigint | undefined;
 
   constructor(key: string, path: string, size: number, pieces: readonly Piece[] = []) {
@@ -29,16 +29,16 @@ export class SparseFile {
     this.size = size;
     this.checksums = new Checksums(path, pieces);
     this.complete = normalize(pieces);
-    this.#reserved = this.complete;
+    this.reserved = this.complete;
     this.noteOwnWrites();
   }
 
-  get reserved(): readonly ByteRange[] {
-    return this.#reserved;
+  get underWay(): Download[] {
+    return [...this.downloads].filter(({ abandoned }) => !abandoned);
   }
 
   get diskBytes(): number {
-    return totalBytes(this.#reserved) + OVERHEAD_BYTES;
+    return totalBytes(this.reserved) + OVERHEAD_BYTES;
   }
 
   get inUse(): boolean {
@@ -59,15 +59,11 @@ export class SparseFile {
     this.#modified = statSync(this.path, { throwIfNoEntry: false, bigint: true })?.mtimeNs;
   }
 
-  /** False once anything else has deleted, cut or written to it, or it has failed a checksum. */
+  /** False once anything else has deleted, cut or written to the copy, or the copy has failed a checksum. */
   isIntact(): boolean {
     if (this.checksums.hasFailed) return false;
     const now = statSync(this.path, { throwIfNoEntry: false, bigint: true });
     if ([...this.downloads].some(({ ranges }) => ranges.length === 0)) return now !== undefined;
     return now?.size === BigInt(this.size) && (this.downloads.size > 0 || now.mtimeNs === this.#modified);
-  }
-
-  reserve(ranges: readonly ByteRange[]): void {
-    this.#reserved = normalize([...this.#reserved, ...ranges]);
   }
 }

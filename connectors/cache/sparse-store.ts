@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { displayLocation } from '../storage/index.ts';
-import { subtract, totalBytes } from '../storage/ranges.ts';
+import { normalize, subtract, totalBytes } from '../storage/ranges.ts';
 import type { ByteRange, FileInfo } from '../storage/storage.ts';
 import { saveIndex, takeIndex } from './cache-index.ts';
 import { type LockedFolder, lockFolder } from './folder-lock.ts';
@@ -18,7 +18,7 @@ export class SparseStore {
   readonly #capacityBytes: number;
   /** In order of use. */
   readonly #current = new Map<string, SparseFile>();
-  /** No longer handed out, and deleted when their last reader leaves. */
+  /** Copies that are no longer handed out. Each is deleted when its last reader leaves. */
   readonly #retired = new Set<SparseFile>();
   readonly #deletions = new Set<Promise<void>>();
   #bytes = 0;
@@ -69,7 +69,7 @@ export class SparseStore {
 
   reserve(copy: SparseFile, ranges: readonly ByteRange[]): void {
     this.#bytes -= copy.diskBytes;
-    copy.reserve(ranges);
+    copy.reserved = normalize([...copy.reserved, ...ranges]);
     this.#bytes += copy.diskBytes;
     this.#evict(0);
   }
@@ -114,10 +114,9 @@ export class SparseStore {
   }
 
   #evict(room: number): void {
-    if (this.#bytes + room <= this.#capacityBytes) return;
     for (const copy of this.#current.values()) {
-      if (!copy.inUse) this.#drop(copy);
       if (this.#bytes + room <= this.#capacityBytes) return;
+      if (!copy.inUse) this.#drop(copy);
     }
   }
 

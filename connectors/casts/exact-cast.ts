@@ -3,12 +3,13 @@ import type { DataType, Field } from '../../base/data-type.ts';
 import {
   type Column,
   fieldSql,
+  invalid,
   isOf,
   parseType,
   printType,
   quoteName,
   type Selected,
-  SpringbokError,
+  sameLetters,
   scalarOf,
 } from '../../base/index.ts';
 import { fitsType } from './fits-type.ts';
@@ -34,10 +35,8 @@ function attempt(value: string, from: string, to: string): readonly [cast: strin
   // No float is exactly 0.1, but one of them is printed so.
   const printsAlike = `${digitsOf(fromText)} = ${digitsOf(value)}`;
   if (isOf(from, 'float')) return [direct, `${comesBack(direct)} OR (${direct} = ${fromText} AND ${printsAlike})`];
-  return [
-    fromText,
-    scalarOf(from, 'decimal')?.scale === 0 ? `TRY_CAST(${fromText} AS HUGEINT) = ${value}` : printsAlike,
-  ];
+  const isWhole = scalarOf(from, 'decimal')?.scale === 0;
+  return [fromText, isWhole ? `TRY_CAST(${fromText} AS HUGEINT) = ${value}` : printsAlike];
 }
 
 /** What a cast does with the parts of a value. */
@@ -73,7 +72,7 @@ export function castByParts(value: string, from: DataType, to: DataType, rules: 
 export function exactCast(source: Selected, target: Column): string {
   const refuse = (): never => {
     const problem = `Column '${target.name}' has the type ${target.type}, and the query gives it ${source.type}`;
-    throw new SpringbokError('INVALID_QUERY', `${problem}. Convert it in the query`);
+    return invalid(`${problem}. Convert it in the query`);
   };
   return castByParts(source.sql, parseType(source.type), parseType(target.type), {
     castLeaf(value, from, to) {
@@ -88,9 +87,7 @@ export function exactCast(source: Selected, target: Column): string {
     },
     matchFields(given, wanted) {
       const positions = wanted.map(({ name }, position) =>
-        given.findIndex((field, at) =>
-          field.name ? field.name.toLowerCase() === name.toLowerCase() : at === position,
-        ),
+        given.findIndex((field, at) => (field.name ? sameLetters(field.name, name) : at === position)),
       );
       return given.length === wanted.length && !positions.includes(-1) ? positions : refuse();
     },

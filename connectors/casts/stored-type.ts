@@ -42,9 +42,8 @@ export function storedTypeOf({ name, type }: Column): string {
       case 'scalar':
         if (tree.name in WIDENED) return parseType(WIDENED[tree.name] as string);
         if (isOf(tree, ...KEPT)) return tree;
-        return isOf(tree, ...AS_TEXT)
-          ? parseType('VARCHAR')
-          : refuse('Cast it to another type, such as JSON or VARCHAR');
+        if (isOf(tree, ...AS_TEXT)) return parseType('VARCHAR');
+        return refuse('Cast it to another type, such as JSON or VARCHAR');
     }
   };
   return printType(stored(parseType(type)));

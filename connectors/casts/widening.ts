@@ -1,4 +1,4 @@
-import { type DataType, type Field, foldName, isOf, MAX_PRECISION, parseType, scalarOf } from '../../base/index.ts';
+import { type DataType, type Field, groupByName, isOf, MAX_PRECISION, parseType, scalarOf } from '../../base/index.ts';
 
 /** Tells whether every integer or decimal at this path of folded names is known to survive a trip through DOUBLE. */
 export type FitsDouble = (path: readonly string[]) => boolean;
@@ -8,7 +8,7 @@ const INTEGER_DIGITS: Readonly<Record<string, number>> = {
   ...{ TINYINT: 3, UTINYINT: 3, SMALLINT: 5, USMALLINT: 5 },
   ...{ INTEGER: 10, UINTEGER: 10, BIGINT: 19, UBIGINT: 20 },
 };
-/** In each, a type holds the values of those before it. */
+/** In each ladder, a type holds the values of the types before it. */
 const LADDERS = [
   ['FLOAT', 'DOUBLE'],
   ['DATE', 'TIMESTAMP_S', 'TIMESTAMP_MS', 'TIMESTAMP', 'TIMESTAMP_NS'],
@@ -28,7 +28,7 @@ export function widens(from: string, to: string): boolean {
   return own !== undefined && room !== undefined && !wide && own.whole <= room.whole && own.scale <= room.scale;
 }
 
-/** The narrowest type that holds every value of all these unchanged, if there is one. */
+/** The narrowest type that holds every value of all the types unchanged, if there is one. */
 export function commonType(all: readonly DataType[], path: readonly string[], fits: FitsDouble): DataType | undefined {
   const types = all.filter((type) => !isOf(type, 'null'));
   if (types.length <= 1) return types[0] ?? all[0];
@@ -49,25 +49,12 @@ export function commonType(all: readonly DataType[], path: readonly string[], fi
   if (!types.every((type) => type.kind === 'struct')) return undefined;
   const fields: Field[] = [];
   for (const [key, group] of groupByName(types.flatMap((type) => type.fields))) {
-    const type = commonType(
-      group.map((field) => field.type),
-      [...path, key],
-      fits,
-    );
+    const parts = group.map((field) => field.type);
+    const type = commonType(parts, [...path, key], fits);
     if (!type) return undefined;
     fields.push({ name: group[0].name, type });
   }
   return { kind: 'struct', fields };
-}
-
-/** By folded name, in order of first appearance. */
-export function groupByName<T extends { readonly name: string }>(items: readonly T[]): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = foldName(item.name);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 function commonScalar(names: readonly string[], valuesFitDouble: () => boolean): string | undefined {

@@ -5,7 +5,7 @@ import type { ColumnPath, Filter, Literal, Predicate } from './filter.ts';
 
 /** A table as one query sees it. Its columns and its files are fixed when it is resolved. */
 export interface Table {
-  /** Shown in plans and errors, so it holds no secret. */
+  /** The name is shown in plans and errors, so it holds no secret. */
   readonly name: string;
   /** Names are unique whatever their letter case, and there is at least one column. */
   readonly columns: readonly Column[];
@@ -16,13 +16,13 @@ export interface Table {
   guessDistinct?(column: string): number | undefined;
   /** Where a value lies between a column's least (0) and greatest (1), if those are known. */
   positionOf?(column: string, value: Literal): number | undefined;
-  /** Set if the table may have more columns than these: it is shown when a query names one that is unknown. */
+  /** Set if the table may have more columns than it lists. The advice is shown when a query names an unknown one. */
   readonly unknownColumnAdvice?: string | undefined;
   /** The table's types come from a sample, so a column of whole numbers may yet prove to hold a fraction. */
   readonly hasSampledTypes?: boolean;
-  /** The kernel reads its files where they are and prunes them itself, so on one node a join's keys would save nothing. */
+  /** The kernel reads and prunes the table's files in place, so on one node a join's keys would save nothing. */
   readonly readsInPlace?: boolean;
-  /** Some of its files are on HDFS. */
+  /** Some of the table's files are on HDFS. */
   readonly isOnHdfs?: boolean;
   /** False if knowing a column's wanted values would hardly ever spare reading a split. */
   mayPruneBy?(column: ColumnPath): boolean;
@@ -49,14 +49,14 @@ export interface ScanRequest {
   readonly predicates: readonly Predicate[];
   /**
    * Each split need return only its first `rows` matching rows, in `orderBy` order if that is given. Present only
-   * when `filters` say everything. A connector must ignore it unless it applies the filters and the order exactly.
+   * when `filters` say everything. A connector must ignore the limit unless it applies the filters and the order exactly.
    */
   readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] } | undefined;
   /** Columns of whole numbers whose bounds in each split are wanted, if they are known. */
   readonly bounded?: readonly string[] | undefined;
 }
 
-/** By column. None of its values is NULL or outside these. */
+/** By column. No value of such a column is NULL or outside its bounds. */
 export type Bounds = Readonly<Record<string, { readonly min: bigint; readonly max: bigint } | undefined>>;
 
 export interface SortColumn {
@@ -89,7 +89,7 @@ export interface JoinRequest {
 }
 
 export interface ScanPlan<Scan = unknown, Part = unknown> {
-  /** The name of the `Connector` that reads it. */
+  /** The name of the `Connector` that reads the splits. */
   readonly connector: string;
   /** What all splits share, as plain JSON. It goes to daemons and is never shown, so it may hold credentials. */
   readonly scan: Scan;
@@ -110,9 +110,9 @@ export interface Split<Part = unknown> {
   readonly label: string;
   /** The work, by which daemons are balanced. An estimate will do. */
   readonly bytes: number;
-  /** How much of the file cache reading it takes. A daemon opens at once only as many splits as fit. */
+  /** How much of the file cache the split takes. A daemon opens at once only as many splits as fit. */
   readonly cacheBytes: number;
-  /** The DataNodes, as `ip:transferPort`, that hold its bytes. */
+  /** The DataNodes, as `ip:transferPort`, that hold the split's bytes. */
   readonly dataNodes?: readonly string[] | undefined;
   readonly bounds?: Bounds | undefined;
   /** Set for a file on a local disk: only a daemon that sees this very file may read the split. */
@@ -132,8 +132,8 @@ export interface Connector<Scan = unknown, Part = unknown> {
 }
 
 export interface ResolveRequest {
-  /** Every identifier in the statement, in lower case. It tells which optional or rare columns are wanted. */
+  /** Every identifier in the statement, in lower case. These names tell which optional or rare columns are wanted. */
   readonly mentionedNames: ReadonlySet<string>;
-  /** The query whose snapshot of the source the table's scans read. It may have sent another ahead, as a PIVOT does. */
+  /** The query whose snapshot of the source the table's scans read. A PIVOT's first query shares the main query's. */
   readonly query?: PlanContext | undefined;
 }

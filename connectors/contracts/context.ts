@@ -28,7 +28,7 @@ export interface ReadContext extends StorageContext {
   readonly signal: AbortSignal;
   readonly metrics: ScanMetrics;
   readonly kernel: Kernel;
-  /** Pass these to every kernel call: they carry the signal and the query's time zone. */
+  /** Pass these options to every kernel call: they carry the signal and the query's time zone. */
   readonly statement: StatementOptions;
   readonly cache: FileCache;
   /** A row buffer that is dropped with the clean-ups. */
@@ -50,7 +50,7 @@ export interface Inspection {
 
 /** The coordinator's own daemon, for one query. */
 export interface PlanContext extends ReadContext, CommitContext {
-  /** Set while a query is bound and run. Without it, each listing is of the newest state. */
+  /** Set while a query is bound and run. Without a snapshot, each listing is of the newest state. */
   readonly snapshot?: QuerySnapshot | undefined;
   /** Shows the user a line, once in a statement. */
   notify?(text: string): void;
@@ -58,6 +58,6 @@ export interface PlanContext extends ReadContext, CommitContext {
   readonly workingDirectory: string;
   /** A folder for small things that outlive the process, such as inferred schemas. It may not exist yet. */
   readonly stateDirectory: string;
-  /** Inspects files on the cluster's daemons, or here if it has none. The results are in the same order. */
+  /** Inspects files on the cluster's daemons, or here if there are none. The results are in the same order. */
   inspectOnDaemons(inspections: readonly Inspection[]): Promise<unknown[]>;
 }

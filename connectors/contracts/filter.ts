@@ -17,7 +17,7 @@ export type ColumnPath = readonly [string, ...string[]];
 export interface Predicate {
   readonly sql: string;
   readonly columns: readonly string[];
-  /** Set if it only asks that its one column holds this text, as `LIKE '%ERROR%'` does. */
+  /** Set if the condition only asks that its one column holds this text, as `LIKE '%ERROR%'` does. */
   readonly substring?: string | undefined;
 }
 

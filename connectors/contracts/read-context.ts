@@ -21,13 +21,8 @@ export interface ReadContextOptions {
   readonly metrics?: ScanMetrics | undefined;
 }
 
-export interface OwnedReadContext {
-  readonly context: ReadContext;
-  /** Runs every clean-up, the latest first, and then throws the first failure among them. */
-  cleanUp(): Promise<void>;
-}
-
-export function createReadContext(options: ReadContextOptions): OwnedReadContext {
+/** `cleanUp` runs every clean-up, the latest first, and then throws the first failure among them. */
+export function createReadContext(options: ReadContextOptions): { context: ReadContext; cleanUp(): Promise<void> } {
   const { kernel, cache, scratchDirectory, signal, settings, dataNode, metrics = emptyScanMetrics() } = options;
   // Many parallel reads listen to one signal, which Node would report as a leak.
   setMaxListeners(0, signal);

@@ -14,7 +14,7 @@ export interface SourceDescriptor {
   load(): Promise<{ readonly connector?: Connector; createSource(name: string, url: string): Source }>;
 }
 
-/** A named database, as from `--source NAME=URL`. It connects on first use. */
+/** A named database, as from `--source NAME=URL`. A source connects on first use. */
 export interface Source {
   /** The URL without its secrets. */
   readonly displayUrl: string;
@@ -49,6 +49,3 @@ export interface TableWriter {
   /** Commits all that `work` adds, after removing the table's rows if it `empties`, or else changes nothing. */
   transact<T>(empties: boolean, signal: AbortSignal, work: (add: AddRows) => Promise<T>): Promise<T>;
 }
-
-/** Sources find their tables' names in any letter case. */
-export const sameLetters = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();

@@ -50,7 +50,7 @@ async function closedNames(folder: string, children: readonly Dirent[], access: 
   return new Set((await Promise.all(closed)).flat());
 }
 
-/** Whatever it is, it shows as a folder: that tells nothing of it, and a table that may include it is refused. */
+/** A closed entry always shows as a folder. That reveals nothing, and a table that may include the entry is refused. */
 async function closedEntry(location: string): Promise<Entry> {
   return { location, kind: 'directory', name: basename(location), size: 0, identity: 'closed' };
 }

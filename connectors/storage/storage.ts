@@ -73,17 +73,17 @@ export interface StorageContext {
   /** The DataNode beside this daemon, as `host:transferPort`. `auto` is whichever is on this host. */
   readonly dataNode?: string | undefined;
   /**
-   * Room that `read` may use for one chunk after another. Whoever gives it is done with a chunk before taking the next,
+   * Room that `read` may use for one chunk after another. The caller is done with a chunk before taking the next,
    * and relies on none until `confirm` has passed.
    */
   readonly room?: Buffer | undefined;
   readonly access: Access;
-  /** Where there is a file cache: the path of a file's copy in it. */
+  /** Where there is a file cache: the path of a file's cached copy. */
   fetchWhole?(file: FileInfo): Promise<string>;
 }
 
 export interface CommitContext extends StorageContext {
-  /** The local folder in which running queries pin what they read. Without it, a commit keeps no file for them. */
+  /** The local folder in which running queries pin what they read. Without one, commits keep no files for queries. */
   readonly pinDirectory?: string | undefined;
   /** The id under which the statement has claimed its turn, if it has. */
   readonly turn?: string | undefined;
@@ -105,7 +105,7 @@ export interface Storage {
   confirm?(file: FileInfo, context: StorageContext): Promise<void>;
   /** For storage with locality: the file's blocks in order. */
   locate?(file: FileInfo, context: StorageContext): Promise<Block[]>;
-  /** For storage that knows users: throws unless this one may read the file now. What is cached of it proves nothing. */
+  /** For storage that knows users: throws unless the user may read the file now. A cached copy proves nothing. */
   checkPermission?(file: FileInfo, context: StorageContext): Promise<void>;
   /** Closes pooled connections. The storage may be used again afterwards. */
   close?(): Promise<void>;

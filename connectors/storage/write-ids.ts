@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { isRunning } from '../../base/is-running.ts';
 
-/** When it began, the host, the process, and a random part. */
+/** When the write began, the host, the process, and a random part. */
 const WRITE_ID = /^(\d{13})-([0-9a-f]{8})-(\d{1,10})-[0-9a-f]{12}$/;
 const HOST = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
 /** The processes of other hosts cannot be seen from here. */

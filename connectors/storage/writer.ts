@@ -4,7 +4,7 @@ import type { StorageContext } from './storage.ts';
 export type Content = Uint8Array | { readonly path: string; readonly size: number };
 
 /**
- * `direct`: the file may show before it is whole. With the others it appears whole or
+ * `direct`: the file may show before it is whole. In the other modes it appears whole or
  * not at all, and of several that create one name at once, exactly one succeeds.
  */
 export type PutMode = 'direct' | 'create' | 'replace';
@@ -19,15 +19,15 @@ export interface StorageWriter {
   removeFolderIfEmpty(location: string, context: StorageContext): Promise<void>;
   removeTree(location: string, context: StorageContext): Promise<void>;
   /**
-   * For storage with a trash: moves a file or folder, if it is there, to the user's. Deletes it if the trash is off.
+   * Moves a file or folder, if it is there, to the user's trash, or deletes it if the storage's trash is off.
    * In the trash it has the path of `original`, by default its own.
    */
   trash?(location: string, context: StorageContext, original?: string): Promise<void>;
-  /** For storage with a trash: whether what is removed from these folders can go to one of the user's. */
+  /** For storage with a trash: whether what is removed from these folders can go to a trash of the user's. */
   hasTrash?(folders: readonly string[], context: StorageContext): Promise<boolean>;
   /** An ordinary folder. On an object store, an empty object marks it. */
   makeFolder(location: string, context: StorageContext): Promise<void>;
-  /** A folder that all may write who may write the one above it. With a `model`, it is as open as that and no more. */
+  /** A folder that is open to all who may write its parent. With a `model`, the folder is only as open as the model. */
   makeSharedFolder(location: string, context: StorageContext, model?: string): Promise<void>;
   /** Throws if it can be told beforehand that files cannot be put in this folder, which need not exist yet. */
   checkWritable(folder: string, context: StorageContext): Promise<void>;

@@ -1,4 +1,4 @@
-import { type Column, quoteText } from '../../base/index.ts';
+import { type Column, quoteText, unique } from '../../base/index.ts';
 
 export const HIVE_NULL = '__HIVE_DEFAULT_PARTITION__';
 const INTEGER = /^(0|-?[1-9]\d*)$/;
@@ -22,6 +22,9 @@ export function parsePartitionFolder(folder: string): { name: string; value: Pat
   return { name: unescapeName(folder.slice(0, cut)), value: partitionValue(unescapeName(folder.slice(cut + 1))) };
 }
 
+/** Other writers spell a missing number or date in these ways. */
+export const unlessNullSpelling = (text: PathValue): PathValue => (/^(NULL|null|)$/.test(text ?? '') ? null : text);
+
 export const partitionValue = (text: string): PathValue => (text === HIVE_NULL ? null : text);
 
 function unescapeName(text: string): string {
@@ -37,12 +40,9 @@ function unescapeName(text: string): string {
 
 /** The narrowest type in which different values stay different, and codes keep their spelling. */
 export function typePartition(name: string, values: readonly PathValue[]): { type: string; values: PathValue[] } {
-  // Other writers spell a missing number or date in these ways.
-  const typed = values.map((value) => (value === 'NULL' || value === 'null' || value === '' ? null : value));
-  const type = typeOf(
-    name,
-    [...new Set(typed)].filter((value) => value !== null),
-  );
+  const typed = values.map(unlessNullSpelling);
+  const texts = unique(typed).filter((value) => value !== null);
+  const type = typeOf(name, texts);
   return type ? { type, values: typed } : { type: 'VARCHAR', values: [...values] };
 }
 

@@ -14,7 +14,7 @@ export interface DataFile extends InspectedFile<unknown> {
   readonly shown: string;
   readonly formatName: string;
   readonly format: Format;
-  /** The columns that the format gives for it. Files that are merged together share one object. */
+  /** The columns that the format gives for the file. Files that are merged together share one object. */
   readonly schema: MergedSchema<unknown>;
 }
 
@@ -48,7 +48,7 @@ export interface TableSnapshot<File extends DataFile = DataFile>
   ): Promise<{ files: readonly File[]; notes: readonly string[] }>;
   /** Whether a column's values are just those in the files, so that the files' statistics of it hold. */
   isStoredAsIs(column: string): boolean;
-  /** SQL for a column of the table. `own` is the file's column of that name, and all files with the same share the SQL. */
+  /** SQL for a column of the table. `own` is the file's column of that name, and files that agree in it share the SQL. */
   columnSql(column: Column, own: Column | undefined, file: File, inputs: FileInputs): string;
   pathValue(file: File, column: string): PathValue;
 }

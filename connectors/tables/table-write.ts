@@ -61,13 +61,13 @@ export interface FileSink {
 }
 
 export interface PartitionKey {
-  /** The column of the SELECT that holds its value as text, which is not written. */
+  /** The column of the SELECT that holds the key's value as text, which is not written. */
   readonly column: string;
   /** The key's text may be anything, up to the length of a folder's name. */
   readonly isFreeText: boolean;
 }
 
-/** Files in a write's staging. Only those that the task reports are committed, so it may run any number of times. */
+/** Files in a write's staging. Only the files that the task reports are committed, so a task may be run again. */
 export interface FolderSink {
   readonly kind: 'folder';
   readonly encoding: readonly string[];

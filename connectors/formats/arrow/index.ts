@@ -1,5 +1,13 @@
-import { type Column, foldName, NULL_TYPE, parseType, printType, SpringbokError } from '../../../base/index.ts';
-import { commonType, groupByName } from '../../casts/widening.ts';
+import {
+  type Column,
+  foldName,
+  groupByName,
+  NULL_TYPE,
+  parseType,
+  printType,
+  SpringbokError,
+} from '../../../base/index.ts';
+import { commonType } from '../../casts/widening.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { displayLocation } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';

@@ -46,9 +46,6 @@ const CODECS = new Map<string, Codec>([
 export function codecNamed(name: string, location: string): Codec {
   const codec = CODECS.get(name);
   if (codec) return codec;
-  const known = [...CODECS.keys()].join(', ');
-  throw new SpringbokError(
-    'UNSUPPORTED',
-    `Cannot read the Avro file '${location}': its codec is ${name.slice(0, 40)}, and only ${known} are supported`,
-  );
+  const problem = `its codec is ${name.slice(0, 40)}, and only ${[...CODECS.keys()].join(', ')} are supported`;
+  throw new SpringbokError('UNSUPPORTED', `Cannot read the Avro file '${location}': ${problem}`);
 }

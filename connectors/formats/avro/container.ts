@@ -64,7 +64,7 @@ export async function readHeader(file: FileInfo, context: StorageContext): Promi
   throw new LimitError(`its header is larger than ${MAX_HEADER_BYTES >> 20} MiB`);
 }
 
-/** Gives at least `length` bytes from an offset, or all that are left. It reads ahead, but little past `end`. */
+/** Gives at least `length` bytes from an offset, or all that are left. The window reads ahead, but little past `end`. */
 function windowOn(
   file: FileInfo,
   end: number,

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 
-/** Thrown at the end of the bytes. For a header it means that more must be fetched. */
+/** Thrown at the end of the bytes. In a header, the error means that more bytes must be fetched. */
 export class OutOfBytes extends Error {
   constructor() {
     super('the data ends in the middle of a value');

@@ -1,8 +1,8 @@
 import { MAX_SCHEMA_DEPTH } from './errors.ts';
 import { encodeLong, encodeString } from './scalars.ts';
-import type { AvroType } from './schema.ts';
+import type { AvroType, Member } from './schema.ts';
 
-// A field's default is JSON in the schema. It is put into Avro's binary encoding here, so that it is read as stored
+// A field's default is JSON in the schema. A default is put into Avro's binary encoding here, and then read as stored
 // values are, logical types included.
 
 function joined(parts: ReadonlyArray<Buffer | undefined>): Buffer | undefined {
@@ -30,18 +30,12 @@ export function encodeDefault(type: AvroType, value: unknown): Buffer | undefine
       case 'array':
         return Array.isArray(value) ? encodeItems(value.map((item) => inner(type.item, item))) : undefined;
       case 'map':
-        return (
-          entries && encodeItems([...entries].map(([key, item]) => joined([encodeString(key), inner(type.item, item)])))
-        );
-      case 'record':
-        return (
-          entries &&
-          joined(
-            type.fields.map((field) =>
-              inner(field.type, entries.has(field.name) ? entries.get(field.name) : field.default),
-            ),
-          )
-        );
+        if (!entries) return undefined;
+        return encodeItems([...entries].map(([key, item]) => joined([encodeString(key), inner(type.item, item)])));
+      case 'record': {
+        const given = (field: Member): unknown => (entries?.has(field.name) ? entries.get(field.name) : field.default);
+        return entries && joined(type.fields.map((field) => inner(field.type, given(field))));
+      }
       case 'union': {
         const branches = type.branches.map((branch, index) => joined([encodeLong(index), inner(branch.type, value)]));
         return branches.find((bytes) => bytes !== undefined);

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { foldName } from '../../../base/index.ts';
-import { groupByName } from '../../casts/widening.ts';
+import { foldName, groupByName } from '../../../base/index.ts';
 import { encodeDefault } from './defaults.ts';
 import type { AvroType, Member, RecordType } from './schema.ts';
 
@@ -46,7 +45,7 @@ function evolveBranch(type: AvroType, counterparts: readonly AvroType[]): AvroTy
   return { ...type, item: evolve(type.item, items) };
 }
 
-/** Follows a chain of renamings in whichever order the schemas come. Those that form a circle end at the last schema. */
+/** Follows a chain of renamings in whichever order the schemas come. A circle of renamings ends at the last schema. */
 function renamed(members: readonly Member[], readers: readonly RecordType[]): readonly Member[] {
   const renaming = readers.filter(({ fields }) => fields.some(({ aliases }) => aliases?.length));
   let current = members;

@@ -76,7 +76,7 @@ const DATE = scalar(
   (days) => momentText(BigInt(days) * 86_400n, 0).slice(0, -9),
 );
 
-/** A type as it is read from a file of the Julian calendar. Local timestamps never had that. */
+/** A type as it is read from a file of the Julian calendar. Local timestamps never had that calendar. */
 export function fromJulian(stored: Scalar): Scalar {
   const readDay = (cursor: Cursor): number => {
     const day = stored.read(cursor) as number;

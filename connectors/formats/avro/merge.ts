@@ -1,6 +1,13 @@
 import { sizedCache } from '../../../base/caches.ts';
-import { type Field, messageOf, printType, SpringbokError } from '../../../base/index.ts';
-import { groupByName } from '../../casts/widening.ts';
+import {
+  type Field,
+  type Group,
+  groupByName,
+  messageOf,
+  printType,
+  SpringbokError,
+  sumBy,
+} from '../../../base/index.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import type { WriterZone } from '../writer-zone.ts';
 import { fileError } from './errors.ts';
@@ -9,7 +16,7 @@ import { parseSchema, type RecordType } from './schema.ts';
 import { columnsOf, holderOf } from './sql-types.ts';
 
 export interface AvroProfile {
-  /** As the file's header has it. */
+  /** The schema's text in the file's header. */
   readonly schema: string;
   readonly writerZone: WriterZone | undefined;
   readonly estimatedRows: number;
@@ -23,7 +30,7 @@ export interface AvroLayout {
 
 type Occurrence = Field & { readonly location: string };
 
-/** May match a schema that has neither, which only costs time. */
+/** May match a schema that has no alias or default, which only costs time. */
 const ALIAS_OR_DEFAULT = /"aliases"\s*:|"default"\s*:(?!\s*null)/;
 
 /** Both caches are weighed by the length of their schemas' text. */
@@ -52,15 +59,13 @@ function occurrencesIn({ file, profile }: InspectedFile<AvroProfile>, readerSche
   }
 }
 
-function mergedType(occurrences: readonly [Occurrence, ...Occurrence[]]): string {
+function mergedType(occurrences: Group<Occurrence>): string {
   const distinct = [...new Map(occurrences.map((field) => [JSON.stringify(field.type), field])).values()];
   const type = holderOf(distinct.map((field) => field.type));
   if (type) return printType(type);
   const examples = distinct.slice(0, 4).map((field) => `${printType(field.type)} in '${field.location}'`);
-  throw new SpringbokError(
-    'BAD_DATA',
-    `No one type holds column "${occurrences[0].name}", which is ${examples.join(' and ')}. Read these files apart`,
-  );
+  const problem = `No one type holds column "${occurrences[0].name}", which is ${examples.join(' and ')}`;
+  throw new SpringbokError('BAD_DATA', `${problem}. Read these files apart`);
 }
 
 function checkTableSchema(text: string): string {
@@ -79,12 +84,10 @@ export function merge(files: readonly InspectedFile<AvroProfile>[], options: For
   const ofFiles = bySchema.size > 1 ? [...bySchema.keys()] : [];
   const schemas = typeof options.schema === 'string' ? [options.schema] : ofFiles;
   const readerSchemas = schemas.some((schema) => ALIAS_OR_DEFAULT.test(schema)) ? schemas.map(checkTableSchema) : [];
-  const groups = [
-    ...groupByName([...bySchema.values()].flatMap((file) => occurrencesIn(file, readerSchemas))).values(),
-  ];
+  const groups = groupByName([...bySchema.values()].flatMap((file) => occurrencesIn(file, readerSchemas)));
   return {
-    columns: groups.map((group) => ({ name: group[0].name, type: mergedType(group) })),
-    estimatedRows: files.reduce((sum, { profile }) => sum + profile.estimatedRows, 0),
+    columns: [...groups.values()].map((group) => ({ name: group[0].name, type: mergedType(group) })),
+    estimatedRows: sumBy(files, ({ profile }) => profile.estimatedRows),
     writerZone: files.length === 1 ? files[0]?.profile.writerZone : undefined,
     layout: { readerSchemas },
   };

@@ -59,7 +59,7 @@ export interface Scalar {
   /** Spells a value that `read` gave. */
   text(value: unknown): string;
   skip(cursor: Cursor): void;
-  /** Of a default. A logical type has that of the type beneath. */
+  /** Encodes a default. A logical type has the encoder of the type beneath. */
   readonly encode?: Encoder | undefined;
 }
 
@@ -80,6 +80,8 @@ export function bytesScalar(size?: number): Scalar {
   return { ...scalar('BLOB', (cursor) => cursor.fixed(size ?? cursor.size()), text), encode: bytesEncoder(size) };
 }
 
+export const skipBytes = (cursor: Cursor): void => void cursor.skip(cursor.size());
+
 function primitive(type: string, read: Scalar['read'], encode: Encoder): Scalar {
   return { ...scalar(type, read), encode };
 }
@@ -92,11 +94,5 @@ export const PRIMITIVES: ReadonlyMap<string, Scalar> = new Map([
   ['float', primitive('FLOAT', (cursor) => cursor.bytes.readFloatLE(cursor.skip(4)), floatEncoder(4))],
   ['double', primitive('DOUBLE', (cursor) => cursor.bytes.readDoubleLE(cursor.skip(8)), floatEncoder(8))],
   ['bytes', bytesScalar()],
-  [
-    'string',
-    {
-      ...primitive('VARCHAR', (cursor) => cursor.string(), encodeString),
-      skip: (cursor) => void cursor.skip(cursor.size()),
-    },
-  ],
+  ['string', { ...primitive('VARCHAR', (cursor) => cursor.string(), encodeString), skip: skipBytes }],
 ]);

@@ -8,7 +8,7 @@ export interface Member {
   readonly type: AvroType;
   /** A field's former names. */
   readonly aliases?: readonly string[];
-  /** As the schema has it. Undefined if it gives none. */
+  /** The default's JSON. Undefined if the schema gives none. */
   readonly default?: unknown;
   /** Set if the file lacks the field: the bytes to read in place of stored ones, or none for NULL. */
   readonly constant?: () => Buffer | undefined;
@@ -64,56 +64,50 @@ function branchName(schema: unknown): string {
   return String(name).replace(/^.*\./, '');
 }
 
-class SchemaParser {
-  readonly #named = new Map<string, AvroType>();
-  readonly #unfinished = new Set<AvroType>();
-  readonly #isJulian: boolean;
+function readSchema(root: unknown, isJulian: boolean): AvroType {
+  const named = new Map<string, AvroType>();
+  const unfinished = new Set<AvroType>();
 
-  constructor(isJulian: boolean) {
-    this.#isJulian = isJulian;
-  }
-
-  parse(schema: unknown, namespace: string, depth: number): AvroType {
+  function parse(schema: unknown, namespace: string, depth: number): AvroType {
     if (depth > MAX_SCHEMA_DEPTH) throw new LimitError(`its schema is nested more than ${MAX_SCHEMA_DEPTH} deep`);
-    if (typeof schema === 'string') return this.#lookUp(schema, namespace);
+    if (typeof schema === 'string') return lookUp(schema, namespace);
+    const inner = (part: unknown): AvroType => parse(part, namespace, depth + 1);
     if (Array.isArray(schema)) {
-      const types = schema.map((branch) => this.parse(branch, namespace, depth + 1));
+      const types = schema.map(inner);
       return { kind: 'union', branches: membersOf(schema.map(branchName), types) };
     }
     if (typeof schema !== 'object' || schema === null) throw new Error('the schema lacks a type');
     const { type, items, values } = schema as Json;
-    if (type === 'array' || type === 'map') {
-      return { kind: type, item: this.parse(type === 'array' ? items : values, namespace, depth + 1) };
-    }
-    if (['record', 'error', 'enum', 'fixed'].includes(type as string)) {
-      return this.#define(schema as Json, namespace, depth);
-    }
-    return withLogicalType(this.parse(type, namespace, depth + 1), schema as Json, this.#isJulian);
+    if (type === 'array' || type === 'map') return { kind: type, item: inner(type === 'array' ? items : values) };
+    if (['record', 'error', 'enum', 'fixed'].includes(type as string)) return define(schema as Json, namespace, depth);
+    return withLogicalType(inner(type), schema as Json, isJulian);
   }
 
-  #lookUp(name: string, namespace: string): AvroType {
-    const type = PRIMITIVES.get(name) ?? this.#named.get(`${namespace}.${name}`) ?? this.#named.get(name);
+  function lookUp(name: string, namespace: string): AvroType {
+    const type = PRIMITIVES.get(name) ?? named.get(`${namespace}.${name}`) ?? named.get(name);
     if (!type) throw new Error(`the schema names the unknown type '${name}'`);
-    return this.#unfinished.has(type) ? { kind: 'recursion', record: type as RecordType } : type;
+    return unfinished.has(type) ? { kind: 'recursion', record: type as RecordType } : type;
   }
 
-  #define(schema: Json, enclosing: string, depth: number): AvroType {
+  function define(schema: Json, enclosing: string, depth: number): AvroType {
     const [name, given] = [String(schema.name), schema.namespace ?? enclosing];
     const fullName = name.includes('.') || !given ? name : `${given}.${name}`;
     const type: AvroType = namedScalar(schema) ?? { kind: 'record', fields: [] };
-    this.#named.set(fullName, type);
+    named.set(fullName, type);
     if (type.kind !== 'record') return type;
-    this.#unfinished.add(type);
+    unfinished.add(type);
     const fields = listOf(schema.fields, 'fields') as Json[];
-    const types = fields.map((field) => this.parse(field.type, fullName.replace(/\.?[^.]*$/, ''), depth + 1));
+    const types = fields.map((field) => parse(field.type, fullName.replace(/\.?[^.]*$/, ''), depth + 1));
     const names = fields.map((field) => String(field.name));
     for (const [index, member] of membersOf(names, types).entries()) {
       const { aliases, default: fallback } = fields[index] as Json;
       type.fields.push({ ...member, aliases: Array.isArray(aliases) ? aliases.map(String) : [], default: fallback });
     }
-    this.#unfinished.delete(type);
+    unfinished.delete(type);
     return type;
   }
+
+  return parse(root, '', 0);
 }
 
 function namedScalar(schema: Json): Scalar | undefined {
@@ -129,8 +123,7 @@ function namedScalar(schema: Json): Scalar | undefined {
 
 /** A file's rows as a record. Values of any other type make one column, `value`. */
 export function parseSchema(text: string, isJulian: boolean): RecordType {
-  const type = new SchemaParser(isJulian).parse(parseExactJson(text), '', 0);
-  return type.kind === 'record' && type.fields.length > 0
-    ? type
-    : { kind: 'record', fields: [{ name: 'value', type }] };
+  const type = readSchema(parseExactJson(text), isJulian);
+  if (type.kind === 'record' && type.fields.length > 0) return type;
+  return { kind: 'record', fields: [{ name: 'value', type }] };
 }

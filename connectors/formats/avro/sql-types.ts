@@ -38,10 +38,8 @@ export function columnsOf(record: RecordType): Field[] {
       case 'record':
         return type.fields.length === 0 ? parseType('JSON') : { kind: 'struct', fields: fieldsOf(type.fields, depth) };
       case 'union': {
-        const fields = fieldsOf(
-          type.branches.filter((branch) => !isNull(branch.type)),
-          depth,
-        );
+        const branches = type.branches.filter((branch) => !isNull(branch.type));
+        const fields = fieldsOf(branches, depth);
         if (keepsBranchesApart(type.branches)) return { kind: 'struct', fields };
         return holderOf(fields.map((field) => field.type)) ?? parseType(NULL_TYPE);
       }

@@ -26,6 +26,7 @@ export async function decodeSplitColumns(
   context: ReadContext,
 ): Promise<string> {
   const buffer = context.createRowBuffer(columns);
+  const types = columns.map(() => 'text' as const);
   const source = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(source);
   // Without their annotations the values stay bytes. hyparquet would round decimals.
@@ -48,12 +49,7 @@ export async function decodeSplitColumns(
       const texts = rows
         .slice(start, start + BATCH_ROWS)
         .map((row) => columns.map(({ name, type }) => row[name] && textOf(Buffer.from(row[name]), type)));
-      await buffer.append(
-        buildBatch(
-          columns.map(() => 'text'),
-          texts,
-        ),
-      );
+      await buffer.append(buildBatch(types, texts));
     }
   }
   return buffer.seal();

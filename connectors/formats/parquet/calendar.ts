@@ -1,7 +1,7 @@
-import { parseType, rewriteScalarsSql } from '../../../base/index.ts';
+import { parseType, rewriteScalarsSql, unique } from '../../../base/index.ts';
 import { FIRST_GREGORIAN_DAY, fromJulianSql, isSparksJulian } from '../julian.ts';
 import { LEGACY_CONVERSION_KEY, wallClockSql, writerZoneOf } from '../writer-zone.ts';
-import { type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode, type Thrift } from './footer.ts';
+import { type Footer, leafNodes, type SchemaNode, type Thrift } from './footer.ts';
 import type { FileSchema, Shift } from './profile.ts';
 import { boundsOf, timestampUnit } from './statistics.ts';
 
@@ -17,7 +17,7 @@ function julianUnits(node: SchemaNode, { metadata, createdBy }: Footer): number 
   const hasHivesJulianDates = find('writer.date.proleptic') === 'false';
   // Hive's INT96 has the Julian calendar whatever its dates have.
   const isByHive = hasHivesJulianDates || metadata.has(LEGACY_CONVERSION_KEY);
-  if (PHYSICAL_TYPES[node.physical ?? -1] === 'INT96') return isSparksJulian(find, true) || isByHive ? 1 : undefined;
+  if (node.physical === 'INT96') return isSparksJulian(find, true) || isByHive ? 1 : undefined;
   if (node.convertedType === CONVERTED_TYPES.date) return isSparksJulian(find) || hasHivesJulianDates ? 1 : undefined;
   const isTimestamp =
     node.convertedType === CONVERTED_TYPES.timestampMillis || node.convertedType === CONVERTED_TYPES.timestampMicros;
@@ -39,24 +39,19 @@ export function julianLeaves(footer: Footer): boolean[] {
   });
 }
 
-/** By column, for those that have any: what must be undone for each leaf. */
+/** For each column that has a shifted leaf: what must be undone for each of its leaves. */
 export function shiftedColumns(
   footer: Footer,
   { leaves }: FileSchema,
   julian: readonly boolean[],
 ): Record<number, Shift[]> {
   const zone = writerZoneOf((key) => footer.metadata.get(key));
-  const shifts = leafNodes(footer).map((node, leaf): Shift => {
-    return {
-      isJulian: julian[leaf] ?? false,
-      zone: PHYSICAL_TYPES[node.physical ?? -1] === 'INT96' ? zone : undefined,
-    };
+  const shifts = leafNodes(footer).map(({ physical }, leaf): Shift => {
+    return { isJulian: julian[leaf] ?? false, zone: physical === 'INT96' ? zone : undefined };
   });
   const shifted = leaves.filter((_, leaf) => shifts[leaf]?.isJulian || shifts[leaf]?.zone);
-  const columns = new Set(shifted.map(({ column }) => column));
-  return Object.fromEntries(
-    [...columns].map((column) => [column, shifts.filter((_, leaf) => leaves[leaf]?.column === column)]),
-  );
+  const shiftsOf = (column: number): Shift[] => shifts.filter((_, leaf) => leaves[leaf]?.column === column);
+  return Object.fromEntries(unique(shifted.map(({ column }) => column)).map((column) => [column, shiftsOf(column)]));
 }
 
 /** A column's value with the dates and times that its writer was given. There is a shift for each of the type's scalars. */

@@ -8,7 +8,7 @@ import { isRestricted } from '../../storage/access/access.ts';
 import { displayLocation, isOnDisk } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { kernelPath } from '../scan-sql.ts';
-import { damaged, type Footer, leafNodes, PHYSICAL_TYPES, type SchemaNode } from './footer.ts';
+import { damaged, type Footer, leafNodes, type SchemaNode } from './footer.ts';
 import type { FileSchema, Leaf } from './profile.ts';
 import { domainOf } from './statistics.ts';
 
@@ -21,7 +21,7 @@ const TYPED_WRITER_KEY = /^(ARROW:schema|org\.apache\.spark\.|parquet\.avro\.|av
 export function holdsUnmarkedText(footer: Footer): boolean {
   const nodes = leafNodes(footer);
   const isBare = (node: SchemaNode): boolean => node.convertedType === undefined && node.logicalType === undefined;
-  const ofType = (type: string): SchemaNode[] => nodes.filter((node) => PHYSICAL_TYPES[node.physical ?? -1] === type);
+  const ofType = (type: string): SchemaNode[] => nodes.filter((node) => node.physical === type);
   if (!ofType('BINARY').some(isBare) || ofType('FIXED').some(isBare)) return false;
   if (/^impala/i.test(footer.createdBy)) return true;
   if (/^duckdb/i.test(footer.createdBy) || [...footer.metadata.keys()].some((key) => TYPED_WRITER_KEY.test(key)))
@@ -59,7 +59,7 @@ export async function fileSchema(
       throw damaged(file, reason.replaceAll(path, displayLocation(file.location)));
     });
   });
-  // Files that were inspected at the same time share one too, by which later steps know them to be alike.
+  // Files that were inspected at the same time share one schema too, by which later steps know that they are alike.
   const schema = knownSchemas.get(key) ?? { columns, leaves: leavesOf(footer.schema, columns), binaryAsText };
   knownSchemas.set(key, schema, { size: key.length });
   return schema;

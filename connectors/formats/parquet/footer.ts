@@ -11,8 +11,8 @@ const MAX_FOOTER_BYTES = 256 << 20;
 
 export interface SchemaNode {
   readonly name: string;
-  /** An index into `PHYSICAL_TYPES`. A group has none. */
-  readonly physical: number | undefined;
+  /** A group has none. */
+  readonly physical: (typeof PHYSICAL_TYPES)[number] | undefined;
   readonly repeated: boolean;
   readonly childCount: number;
   readonly convertedType: number | undefined;
@@ -24,10 +24,10 @@ export interface SchemaNode {
 export interface RawStatistics {
   readonly min: Uint8Array | undefined;
   readonly max: Uint8Array | undefined;
-  /** From before the format defined an order for each type: they always compare as signed. */
+  /** The legacy bounds are older than the format's order for each type, and always compare as signed. */
   readonly legacyMin: Uint8Array | undefined;
   readonly legacyMax: Uint8Array | undefined;
-  /** Whether the writer is known to get all of these wrong for this type. */
+  /** Whether the writer is known to get all the bounds wrong for this type. */
   readonly isMisordered: boolean;
   readonly maxIsExact: boolean;
   readonly nulls: number | undefined;
@@ -63,7 +63,7 @@ export interface Footer {
 /** A struct of parquet.thrift. hyparquet's own footer reader rounds statistics, so only its Thrift decoder is used. */
 export type Thrift = Readonly<Record<`field_${number}`, unknown>>;
 
-export const PHYSICAL_TYPES = ['BOOLEAN', 'INT32', 'INT64', 'INT96', 'FLOAT', 'DOUBLE', 'BINARY', 'FIXED'] as const;
+const PHYSICAL_TYPES = ['BOOLEAN', 'INT32', 'INT64', 'INT96', 'FLOAT', 'DOUBLE', 'BINARY', 'FIXED'] as const;
 const REPEATED = 2;
 const BYTE_STREAM_SPLIT = 9;
 
@@ -95,10 +95,8 @@ export function parseFooter(file: FileInfo, bytes: Uint8Array): Footer {
   try {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length - TRAILER_BYTES);
     const root: Thrift = deserializeTCompactProtocol({ view, offset: 0 });
-    const metadata = ((root.field_5 ?? []) as Thrift[]).map(({ field_1, field_2 }) => ({
-      key: textOf(field_1),
-      value: field_2,
-    }));
+    const pairs = (root.field_5 ?? []) as Thrift[];
+    const metadata = pairs.map(({ field_1, field_2 }) => ({ key: textOf(field_1), value: field_2 }));
     // GeoParquet gives its columns their type in a metadata entry.
     const typing = [root.field_2, metadata.find(({ key }) => key === 'geo')?.value];
     const schema = (root.field_2 as Thrift[]).map(schemaNode);
@@ -130,8 +128,7 @@ export function leafNodes({ schema }: Pick<Footer, 'schema'>): SchemaNode[] {
  * Whether this is a decimal whose bytes the writer compares in the wrong order. parquet-cpp did until it became
  * parquet-cpp-arrow 4 (PARQUET-1655). parquet-rs did in releases before 14, and does where the bytes vary in length.
  */
-function misordersDecimals(createdBy: string, { physical = -1, precision, logicalType }: SchemaNode): boolean {
-  const type = PHYSICAL_TYPES[physical];
+function misordersDecimals(createdBy: string, { physical: type, precision, logicalType }: SchemaNode): boolean {
   if (!(precision || logicalType?.field_5) || (type !== 'BINARY' && type !== 'FIXED')) return false;
   const [, writer, major] = /^(parquet-cpp|parquet-rs) version (\d+)/.exec(createdBy) ?? [];
   return writer === 'parquet-cpp' || (writer === 'parquet-rs' && (type === 'BINARY' || Number(major) < 14));
@@ -146,7 +143,7 @@ function required(field: unknown): number {
 function schemaNode(element: Thrift): SchemaNode {
   return {
     name: textOf(element.field_4),
-    physical: countOf(element.field_1),
+    physical: PHYSICAL_TYPES[countOf(element.field_1) ?? -1],
     repeated: element.field_3 === REPEATED,
     childCount: countOf(element.field_5) ?? 0,
     convertedType: countOf(element.field_6),

@@ -1,4 +1,4 @@
-import { isOf, MAX_PRECISION } from '../../../base/index.ts';
+import { isOf, MAX_PRECISION, unique } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { totalBytes } from '../../storage/ranges.ts';
 import type { FileInfo } from '../../storage/storage.ts';
@@ -7,15 +7,7 @@ import { flagOption } from '../text/options.ts';
 import { julianLeaves, shiftedColumns } from './calendar.ts';
 import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
-import {
-  damaged,
-  leafNodes,
-  PHYSICAL_TYPES,
-  parseFooter,
-  type RawChunk,
-  readFooterBytes,
-  type SchemaNode,
-} from './footer.ts';
+import { damaged, leafNodes, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
 import { int96Schema } from './int96.ts';
 import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
@@ -52,9 +44,8 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     return { ...range, nulls: raw.statistics.nulls, distinct, ...bounds };
   };
   const chunksOf = (leaf: number): RawChunk[] => footer.groups.flatMap(({ chunks }) => chunks[leaf] ?? []);
-  const columnsWhere = (test: (node: SchemaNode, leaf: number) => boolean): number[] => [
-    ...new Set(schema.leaves.filter((_, leaf) => test(nodes[leaf] as SchemaNode, leaf)).map(({ column }) => column)),
-  ];
+  const columnsWhere = (test: (node: SchemaNode, leaf: number) => boolean): number[] =>
+    unique(schema.leaves.filter((_, leaf) => test(nodes[leaf] as SchemaNode, leaf)).map(({ column }) => column));
   return {
     schema,
     groups: groups.map(({ index, rows, chunks }) => ({ index, rows, chunks: chunks.map(toChunk) })),
@@ -64,12 +55,12 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
     misleadingColumns: columnsWhere((node, leaf) =>
       chunksOf(leaf).some((raw) => hasMisleadingBounds(node, raw.statistics)),
     ),
-    undecodableColumns: columnsWhere(({ physical = -1 }, leaf) => {
+    undecodableColumns: columnsWhere(({ physical }, leaf) => {
       const { column, path, isPlain } = schema.leaves[leaf] as Leaf;
       const type = schema.columns[column]?.type ?? '';
       const isDecoded = type === 'FLOAT' || isOf(type, 'decimal', 'blob', 'uuid', 'varchar');
       const isTopLevel = isPlain && path.length === 1 && isDecoded;
-      return isTopLevel && PHYSICAL_TYPES[physical] === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
+      return isTopLevel && physical === 'FIXED' && chunksOf(leaf).some((raw) => raw.isByteStreamSplit);
     }),
     int96Columns,
     shiftedColumns: shiftedColumns(footer, schema, julian),

@@ -2,7 +2,7 @@ import { type Column, type DataType, parseType, printType, quoteText } from '../
 import { castByParts } from '../../casts/exact-cast.ts';
 import type { FormatOptions } from '../format.ts';
 import { choiceOption } from '../text/options.ts';
-import { type Footer, leafNodes, PHYSICAL_TYPES } from './footer.ts';
+import { type Footer, leafNodes } from './footer.ts';
 import type { FileSchema, Int96Column } from './profile.ts';
 
 // INT96 holds nanoseconds in any year. TIMESTAMP lacks the nanoseconds, and TIMESTAMP_NS the years after 2262.
@@ -21,7 +21,7 @@ export async function int96Schema(
   schemaInParts: () => Promise<FileSchema>,
 ): Promise<Int96Schema> {
   const wanted = choiceOption(options, 'int96_as', ['timestamp', 'timestamp_ns']);
-  const hasInt96 = leafNodes(footer).some(({ physical = -1 }) => PHYSICAL_TYPES[physical] === 'INT96');
+  const hasInt96 = leafNodes(footer).some(({ physical }) => physical === 'INT96');
   // Spark keeps only microseconds.
   const hasNoNanoseconds = [...footer.metadata.keys()].some((key) => key.startsWith('org.apache.spark.'));
   if (!hasInt96 || wanted === 'timestamp' || (hasNoNanoseconds && !wanted)) return { schema, columns: {} };

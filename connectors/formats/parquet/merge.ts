@@ -1,5 +1,5 @@
-import { type Column, foldName, isOf, parseType, printType, scalarsIn, type TypeFamily } from '../../../base/index.ts';
-import { commonType, groupByName } from '../../casts/widening.ts';
+import { type Column, foldName, groupByName, holdsAny, parseType, printType, sumBy } from '../../../base/index.ts';
+import { commonType } from '../../casts/widening.ts';
 import { displayLocation } from '../../storage/index.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import type { FileSchema, ParquetProfile } from './profile.ts';
@@ -19,7 +19,7 @@ const mergedAlone = new WeakMap<FileSchema, Merged>();
 
 /** A declared table merges each file alone, and names its TIMESTAMP_NS columns in the option `nanosecondColumns`. */
 export function merge(files: readonly File[], options: FormatOptions): MergedSchema<ParquetLayout> {
-  const estimatedRows = files.flatMap(({ profile }) => profile.groups).reduce((sum, { rows }) => sum + rows, 0);
+  const estimatedRows = sumBy(files, ({ profile }) => sumBy(profile.groups, ({ rows }) => rows));
   const { columns, layout } = mergeOnce(files);
   const precise = (options.nanosecondColumns ?? []) as readonly string[];
   // INT96 has nanoseconds and any year, so it is read as whichever kind of timestamp is declared.
@@ -48,7 +48,7 @@ function mergeColumns(files: readonly File[]): Merged {
     const { name } = all[0];
     const variants = [...new Map((typed.get(key) ?? [all[0]]).map((found) => [found.type, found])).values()];
     const [first] = variants as [Occurrence];
-    if (variants.length === 1 && !holds(first.type, 'null')) return { name, type: first.type };
+    if (variants.length === 1 && !holdsAny(first.type, 'null')) return { name, type: first.type };
     const trees = variants.map(({ type }) => parseType(type));
     const common = commonType(trees, [key], (path) => filled.every(({ profile }) => fitsDouble(profile, path)));
     if (!common) conflicts.push({ column: name, message: describeConflict(name, variants) });
@@ -56,9 +56,6 @@ function mergeColumns(files: readonly File[]): Merged {
   });
   return { columns, layout: { conflicts } };
 }
-
-const holds = (type: string, family: TypeFamily): boolean =>
-  scalarsIn(parseType(type)).some((one) => isOf(one, family));
 
 function occurrences(files: readonly File[]): Occurrence[] {
   const seen = new Set<FileSchema>();
@@ -75,7 +72,7 @@ function fitsDouble({ schema, wideLeaves }: ParquetProfile, path: readonly strin
 
 function describeConflict(name: string, variants: readonly Occurrence[]): string {
   const places = variants.slice(0, 4).map(({ type, location }) => `${type} in '${displayLocation(location)}'`);
-  const remedy = variants.some(({ type }) => holds(type, 'blob'))
+  const remedy = variants.some(({ type }) => holdsAny(type, 'blob'))
     ? 'If the bytes are text, use read_parquet(..., binary_as_string => true)'
     : 'Read the files apart, and cast it';
   return `Column "${name}" is ${places.join(' and ')}, and no type holds all its values unchanged. ${remedy}`;

@@ -1,13 +1,17 @@
-import { mapBounded } from '../../../base/index.ts';
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { sizedCache } from '../../../base/caches.ts';
+import { mapBounded, sumBy } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { displayLocation, isLocal } from '../../storage/index.ts';
-import type { FileInfo } from '../../storage/storage.ts';
+import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import type { FormatRead } from '../format.ts';
-import { fetchChunks } from './fetch.ts';
+import { Extents } from './extents.ts';
+import { parseFooter } from './footer.ts';
 import type { ParquetLayout } from './merge.ts';
 import { verifyPages } from './page-checksums.ts';
 import { type FileScan, scanSql } from './scan-sql.ts';
-import type { ParquetPiece } from './split.ts';
+import type { FileTraits, ParquetPiece } from './split.ts';
 
 const PARALLEL_FILES = 16;
 /** Each partly read file may be a branch of the query, and the kernel plans thousands of branches slowly. */
@@ -31,17 +35,13 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
     context.metrics.rowsScanned += piece.rows;
   }
   if (read.columns.length === 0 && !read.fileNumbers) {
-    return `SELECT NULL FROM repeat(true, ${read.pieces.reduce((sum, { piece }) => sum + piece.rows, 0)})`;
+    return `SELECT NULL FROM repeat(true, ${sumBy(read.pieces, ({ piece }) => piece.rows)})`;
   }
   const scans = await mapBounded(runs, PARALLEL_FILES, async ({ file, number, pieces }): Promise<FileScan> => {
     const { traits } = pieces[0];
     const groups = pieces.map(({ group }) => group);
-    const path = await fetchChunks(
-      file,
-      pieces.flatMap(({ ranges }) => ranges),
-      traits,
-      context,
-    );
+    const chunks = pieces.flatMap(({ ranges }) => ranges);
+    const path = await fetchChunks(file, chunks, traits, context);
     await verifyPages(file, path, pieces, context.signal);
     const decoder = traits.undecodable.length > 0 ? await import('./byte-stream-split.ts') : undefined;
     // A local file has no holes, and the rows of its pruned groups fail the query's filters anyway.
@@ -51,10 +51,40 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
       location: displayLocation(file.location),
       groups: groups.length === (mayWiden ? traits.keptCount : traits.groupCount) ? undefined : groups,
       decoded: await decoder?.decodeSplitColumns(file, path, traits.undecodable, groups, context),
-      rows: pieces.reduce((sum, { rows }) => sum + rows, 0),
+      rows: sumBy(pieces, ({ rows }) => rows),
       number,
       traits,
     };
   });
   return scanSql(read.columns, scans);
+}
+
+const knownBloomFilters = sizedCache<readonly ByteRange[]>(200_000);
+
+/**
+ * A path at which the kernel finds all that it reads for these chunks. The kernel reads no page index. But for any
+ * filter, a join's included, it may read the column's Bloom filter in every row group, even in a group that it skips.
+ */
+async function fetchChunks(
+  file: FileInfo,
+  chunks: readonly ByteRange[],
+  { footerStart, bloomLeaves }: FileTraits,
+  context: ReadContext,
+): Promise<string> {
+  const footerRange = { start: footerStart, end: file.size };
+  const ranges = [...chunks, footerRange];
+  if (bloomLeaves.length === 0 || isLocal(file.location)) return context.cache.fetch(file, ranges, context);
+
+  // The filters' places come from the footer here, since listing them in every piece would make plans quadratic.
+  const key = JSON.stringify([file.location, file.identity, bloomLeaves]);
+  let filters = knownBloomFilters.get(key);
+  if (!filters) {
+    const path = await context.cache.fetch(file, [footerRange], context);
+    const footer = parseFooter(file, await buffer(createReadStream(path, { start: footerStart })));
+    const extents = new Extents(footer);
+    const filtered = footer.groups.flatMap((group) => bloomLeaves.flatMap((leaf) => group.chunks[leaf] ?? []));
+    filters = filtered.flatMap((chunk) => extents.ofBloomFilter(chunk) ?? []);
+    knownBloomFilters.set(key, filters, { size: filters.length + 10 });
+  }
+  return context.cache.fetch(file, [...ranges, ...filters], context);
 }

@@ -41,7 +41,7 @@ class ChunkReader {
     return this.#buffer.subarray(start - this.#held.start, Math.min(limit, this.#held.end) - this.#held.start);
   }
 
-  /** The body of the page whose header starts here. Undefined if that is damaged. */
+  /** The body of the page whose header starts here. Undefined if the header is damaged. */
   async pageAt(start: number, chunkEnd: number, readsAhead: boolean): Promise<Page | undefined> {
     for (let length = HEADER_BYTES; length <= MAX_HEADER_BYTES; length *= 8) {
       const end = Math.min(start + length, chunkEnd);

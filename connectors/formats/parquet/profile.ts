@@ -24,7 +24,7 @@ export interface Leaf {
 }
 
 export interface FileSchema {
-  /** As the kernel reads them. */
+  /** The columns as the kernel reads them. */
   readonly columns: readonly Column[];
   readonly leaves: readonly Leaf[];
   readonly binaryAsText: boolean;
@@ -33,10 +33,10 @@ export interface FileSchema {
 export interface Chunk {
   readonly start: number;
   readonly end: number;
-  /** Where the footer says that its pages end. The kernel may read on to `end`. */
+  /** Where the footer says that the chunk's pages end. The kernel may read on to `end`. */
   readonly pagesEnd: number;
   readonly nulls?: number | undefined;
-  /** As the writer counted them, or else as many as its dictionary has room for. */
+  /** The writer's count of distinct values, or else as many as the chunk's dictionary has room for. */
   readonly distinct?: number | undefined;
   /** Bounds of all values but NaN, in the leaf's domain. */
   readonly min?: string | undefined;

@@ -1,4 +1,4 @@
-import { foldName } from '../../../base/index.ts';
+import { foldName, getOrCreate } from '../../../base/index.ts';
 import type { Bounds } from '../../contracts/connector.ts';
 import type { Comparison, Filter, Literal } from '../../contracts/filter.ts';
 import { type Comparable, comparable, type Key } from './comparable.ts';
@@ -19,7 +19,7 @@ export function mayMatch(filter: Filter, schema: FileSchema): GroupTest {
     : (group) => tests.some((test) => test(group));
 }
 
-/** Gives what finds a row group's bounds of those columns that the file stores as whole numbers. */
+/** Gives the function that finds a row group's bounds of the named columns that the file stores as whole numbers. */
 export function wholeNumberBounds(names: readonly string[], schema: FileSchema): (chunks: readonly Chunk[]) => Bounds {
   const leaves = names.flatMap((name) => {
     const index = plainLeafAt([foldName(name)], schema);
@@ -89,11 +89,8 @@ function boundsTest(filter: LeafFilter, domain: Domain): (min: string, max: stri
 }
 
 function comparablesOf(values: readonly Literal[], domain: Domain): Array<Comparable | undefined> {
-  const byDomain = comparablesByList.get(values) ?? new Map<string, Array<Comparable | undefined>>();
-  const key = JSON.stringify(domain);
-  const constants = byDomain.get(key) ?? values.map((value) => comparable(domain, value));
-  comparablesByList.set(values, byDomain.set(key, constants));
-  return constants;
+  const byDomain = getOrCreate(comparablesByList, values, () => new Map());
+  return getOrCreate(byDomain, JSON.stringify(domain), () => values.map((value) => comparable(domain, value)));
 }
 
 function rangeAllows(op: Comparison, min: Key, max: Key, value: Key): boolean {

@@ -1,4 +1,4 @@
-import { type Column, NULL_TYPE, quoteName, quoteText } from '../../../base/index.ts';
+import { type Column, type Group, groupAdjacent, NULL_TYPE, quoteName, quoteText, sumBy } from '../../../base/index.ts';
 import { kernelPath, unionAll } from '../scan-sql.ts';
 import { unshiftedSql } from './calendar.ts';
 import { int96Sql } from './int96.ts';
@@ -17,18 +17,13 @@ export interface FileScan {
   readonly traits: FileTraits;
 }
 
-type Batch = [FileScan, ...FileScan[]];
+type Batch = Group<FileScan>;
 
 /** Neighbouring files that are read in the same way share one call of the kernel's reader. */
 export function scanSql(columns: readonly Column[], scans: readonly FileScan[]): string {
-  const batches: Batch[] = [];
   const wayOf = ({ groups, decoded, traits }: FileScan): string =>
     JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes, traits.int96, traits.shifts]);
-  for (const scan of scans) {
-    const last = batches.at(-1);
-    if (last && wayOf(last[0]) === wayOf(scan)) last.push(scan);
-    else batches.push([scan]);
-  }
+  const batches = groupAdjacent(scans, wayOf);
   return unionAll(batches.map((batch) => withDecoded(batchSql(columns, batch), columns, batch[0])));
 }
 
@@ -42,8 +37,7 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
   const mapped = batch.some((scan) => scan.traits.needsSchema);
   if (mapped) options.push(`schema=${schemaSql(columns, traits)}`);
   // The kernel would guess the size of all from the first file.
-  if (batch.length > 1 && !groups)
-    options.push(`explicit_cardinality=${batch.reduce((sum, { rows }) => sum + rows, 0)}`);
+  if (batch.length > 1 && !groups) options.push(`explicit_cardinality=${sumBy(batch, ({ rows }) => rows)}`);
 
   const misleading = new Set(batch.flatMap((scan) => scan.traits.misleading));
   const list = columns.map(({ name, type }, position) => {
@@ -104,7 +98,7 @@ function fileNumberSql(numbers: readonly number[]): string {
   return `CAST('[${numbers.join(',')}]' AS INTEGER[])[CAST(file_index AS INTEGER) + 1]`;
 }
 
-/** The kernel tests these against each row group's number before it reads any of its pages. */
+/** The kernel tests this condition against each row group's number before it reads any of its pages. */
 function groupCondition(groups: readonly number[]): string {
   const first = groups[0] as number;
   const last = groups.at(-1) as number;

@@ -1,4 +1,4 @@
-import { type Column, foldName, isNested, NULL_TYPE, SpringbokError } from '../../../base/index.ts';
+import { type Column, foldName, getOrCreate, isNested, NULL_TYPE, SpringbokError, sumBy } from '../../../base/index.ts';
 import type { ScanRequest } from '../../contracts/connector.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { isLocal } from '../../storage/index.ts';
@@ -13,14 +13,14 @@ import { mayMatch, wholeNumberBounds } from './prune.ts';
 export interface FileTraits {
   /** How many row groups have rows. */
   readonly groupCount: number;
-  /** How many of them the filters leave. */
+  /** How many row groups the filters leave. */
   readonly keptCount: number;
   readonly footerStart: number;
   readonly binaryAsText: boolean;
-  /** Whether the kernel must map its columns onto the table's. */
+  /** Whether the kernel must map the file's columns onto the table's. */
   readonly needsSchema: boolean;
   /**
-   * By position, its own types of the requested nested columns that differ from the table's. They are cast afterwards:
+   * By position, the file's types of the requested nested columns that differ from the table's. They are cast afterwards:
    * when the kernel maps such a column and a query takes one field of it, the kernel fails an assertion.
    */
   readonly nestedTypes: Readonly<Record<number, string>>;
@@ -41,7 +41,7 @@ export interface ParquetPiece {
   readonly rows: number;
   /** What must be fetched of the requested columns. */
   readonly ranges: readonly ByteRange[];
-  /** The pages of each of their chunks. */
+  /** The pages of each requested chunk. */
   readonly chunks: readonly ByteRange[];
   readonly traits: FileTraits;
 }
@@ -66,9 +66,8 @@ export function split(
   if (conflict) throw new SpringbokError('BAD_DATA', conflict.message);
 
   const { schema } = profile;
-  const indexByName =
-    indexesByName.get(schema) ?? new Map(schema.columns.map(({ name }, index) => [foldName(name), index]));
-  indexesByName.set(schema, indexByName);
+  const indexNames = (): Map<string, number> => new Map(schema.columns.map(({ name }, at) => [foldName(name), at]));
+  const indexByName = getOrCreate(indexesByName, schema, indexNames);
   const stored = request.columns.map(({ name }) => indexByName.get(foldName(name)) ?? -1);
   const wanted = new Set(stored);
   const rounded = profile.roundedColumns.find((column) => wanted.has(column));
@@ -103,7 +102,7 @@ export function split(
     ),
   };
 
-  const bloomBytes = leaves.reduce((sum, leaf) => sum + (profile.bloomBytes[leaf] ?? 0), 0);
+  const bloomBytes = sumBy(leaves, (leaf) => profile.bloomBytes[leaf] ?? 0);
   const sharedBytes = file.size - profile.footerStart + (isLocal(file.location) ? 0 : bloomBytes);
   const boundsIn = wholeNumberBounds(request.bounded ?? [], schema);
   return groups.map(({ index, rows, chunks }) => {

@@ -1,6 +1,6 @@
 import { isOf, isZonedTimestamp, scalarOf } from '../../../base/index.ts';
 import { DOUBLE_DIGITS } from '../../casts/widening.ts';
-import { PHYSICAL_TYPES, type RawChunk, type RawStatistics, type SchemaNode, type Thrift } from './footer.ts';
+import type { RawChunk, RawStatistics, SchemaNode, Thrift } from './footer.ts';
 import type { Chunk, Domain } from './profile.ts';
 
 const NANOSECONDS_IN_DAY = 86_400e9;
@@ -10,12 +10,11 @@ const AFTER_ANY_TEXT = '\xff';
 const TIMESTAMP_MILLIS = 9;
 const UNSIGNED_CONVERTED_TYPES = [11, 12, 13, 14];
 
-const physicalOf = (node: SchemaNode): string | undefined => PHYSICAL_TYPES[node.physical ?? -1];
 const isUnsigned = (node: SchemaNode): boolean => UNSIGNED_CONVERTED_TYPES.includes(node.convertedType ?? -1);
 
 /** Undefined where bounds are not used: the format gives INT96 and intervals no order, and others are rare in filters. */
 export function domainOf(node: SchemaNode, kernelType: string): Domain | undefined {
-  const physical = physicalOf(node);
+  const { physical } = node;
   if (isOf(kernelType, 'integer', 'decimal'))
     return { kind: 'exact', scale: scalarOf(kernelType, 'decimal')?.scale ?? 0 };
   if (physical === 'FLOAT' || physical === 'DOUBLE') return { kind: 'float' };
@@ -37,7 +36,7 @@ export function hasMisleadingBounds(node: SchemaNode, statistics: RawStatistics)
   const { min, max, legacyMin, legacyMax, isMisordered } = statistics;
   if (isMisordered) return true;
   const onlyLegacy = (legacyMin !== undefined && min === undefined) || (legacyMax !== undefined && max === undefined);
-  return onlyLegacy && (isUnsigned(node) || ['BINARY', 'FIXED', 'INT96'].includes(physicalOf(node) ?? ''));
+  return onlyLegacy && (isUnsigned(node) || ['BINARY', 'FIXED', 'INT96'].includes(node.physical ?? ''));
 }
 
 export function boundsOf(node: SchemaNode, domain: Domain, statistics: RawStatistics): Partial<Chunk> {
@@ -59,14 +58,14 @@ export function boundsOf(node: SchemaNode, domain: Domain, statistics: RawStatis
 
 /** Whether the chunk's integers or decimals, if it has any, are known to survive a trip through DOUBLE. */
 export function fitsDouble(node: SchemaNode, { values, statistics }: RawChunk): boolean {
-  if ((physicalOf(node) !== 'INT64' && !node.precision) || statistics.nulls === values) return true;
+  if ((node.physical !== 'INT64' && !node.precision) || statistics.nulls === values) return true;
   const limit = node.precision ? 10n ** BigInt(DOUBLE_DIGITS) : 2n ** 53n;
   const { min, max } = boundsOf(node, { kind: 'exact', scale: 0 }, statistics);
   return min !== undefined && max !== undefined && BigInt(min) >= -limit && BigInt(max) <= limit;
 }
 
 function decodeNumber(node: SchemaNode, bytes: Buffer): number | bigint | undefined {
-  switch (`${physicalOf(node)}:${bytes.length}`) {
+  switch (`${node.physical}:${bytes.length}`) {
     case 'BOOLEAN:1':
       return bytes[0] === 0 ? 0 : 1;
     case 'INT32:4':
@@ -78,6 +77,6 @@ function decodeNumber(node: SchemaNode, bytes: Buffer): number | bigint | undefi
     case 'DOUBLE:8':
       return bytes.readDoubleLE();
   }
-  const isDecimalBytes = bytes.length > 0 && ['BINARY', 'FIXED'].includes(physicalOf(node) ?? '');
+  const isDecimalBytes = bytes.length > 0 && ['BINARY', 'FIXED'].includes(node.physical ?? '');
   return isDecimalBytes ? BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`)) : undefined;
 }

@@ -5,7 +5,7 @@ import { comparable, type Key } from './comparable.ts';
 import type { Chunk, Domain, ParquetProfile } from './profile.ts';
 import { plainLeafAt } from './prune.ts';
 
-// What footers show of how a column's values are spread. Plans are chosen by it, but no result depends on it.
+// What footers show of how a column's values are spread. These guesses choose plans, and no result depends on them.
 
 type Files = readonly InspectedFile<ParquetProfile>[];
 

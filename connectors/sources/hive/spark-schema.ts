@@ -30,7 +30,7 @@ function numbered(parameters: HiveProperties, countKey: string, prefix: string):
   return Array.from({ length }, (_, index) => parameters.get(`${SCHEMA}.${prefix}.${index}`) ?? '');
 }
 
-/** The schema that Spark keeps in a table's properties, if it does. Hive's own columns may be only a placeholder. */
+/** The schema that Spark keeps in a table's properties, if there is one. Hive's own columns may be only a placeholder. */
 export function sparkSchema(parameters: HiveProperties): Schema | undefined {
   const json = parameters.get(SCHEMA) ?? numbered(parameters, 'numParts', 'part').join('');
   if (json === '') return undefined;

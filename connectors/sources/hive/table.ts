@@ -7,11 +7,10 @@ import { cutInto } from '../../storage/ranges.ts';
 import { castPartitions } from '../../tables/declared/cast-partitions.ts';
 import type { DeclaredPartition, DeclaredTable } from '../../tables/declared/declared-table.ts';
 import { listPartitions, type Partition } from '../../tables/declared/partitions.ts';
-import { declaredSnapshot, type PartitionList, resolveDeclared, respellTypes } from '../../tables/declared/snapshot.ts';
+import { type PartitionList, resolveDeclared, respellTypes, tableOfDeclared } from '../../tables/declared/snapshot.ts';
 import { estimateRows } from '../../tables/declared/stored-files.ts';
 import { type PathValue, parsePartitionFolder, partitionValue } from '../../tables/partition-values.ts';
 import { withOpenedFolders } from '../../tables/scan/opened-folders.ts';
-import { tableOfSnapshot } from '../../tables/scan/table.ts';
 import { getPartitionNames, getPartitionsByNames, type HivePartition, type HiveTable } from './api.ts';
 import { type Definition, definitionOf, recordedRows } from './definition.ts';
 import { locationOf } from './locations.ts';
@@ -45,7 +44,7 @@ export class MetastoreTable {
     return this.#declared(await this.#fetchPartitions(names, signal));
   }
 
-  /** A partitioned table gets only the names of its partitions now. A scan fetches and lists those that it keeps. */
+  /** A partitioned table gets only its partitions' names now. A scan fetches and lists the partitions that it keeps. */
   async resolve(request: ResolveRequest, context: PlanContext): Promise<Table> {
     const declared = this.#declared([]);
     const rows = recordedRows(this.#record.parameters);
@@ -74,7 +73,7 @@ export class MetastoreTable {
         return this.#list(await this.#fetchPartitions(kept, scanContext.signal), scanContext);
       },
     };
-    return tableOfSnapshot(declaredSnapshot({ ...declared, columns }, list, request));
+    return tableOfDeclared({ ...declared, columns }, list, request);
   }
 
   /** Each name is spelled as its folder would be, such as `year=2026/city=a%2Fb`. */

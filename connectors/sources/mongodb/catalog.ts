@@ -1,6 +1,5 @@
 import type { CollectionInfo, Db } from 'mongodb';
-import { fallBackTo, invalid, SpringbokError } from '../../../base/index.ts';
-import { sameLetters } from '../source.ts';
+import { fallBackTo, invalid, SpringbokError, sameLetters } from '../../../base/index.ts';
 import type { Namespace, Server } from './server.ts';
 
 export interface Collection extends Namespace {

@@ -30,6 +30,6 @@ export function startSession(client: MongoClient, time: SnapshotTime | undefined
   if (time === undefined) return session;
   const { operationTime, $clusterTime }: Times = BSON.EJSON.parse(time, { relaxed: false });
   session.advanceClusterTime($clusterTime);
-  // The driver has no option for `atClusterTime`. It sends this field as that.
+  // The driver has no option for `atClusterTime`. It sends the session's `snapshotTime` under that name.
   return Object.assign(session, { snapshotTime: operationTime });
 }

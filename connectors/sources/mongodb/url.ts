@@ -12,7 +12,7 @@ export interface SourceUrl {
 
 export const WIDEN_SAMPLE = "Add sampleSize=all, or a larger number, to the options of the source's URL";
 
-/** The others take a cloud's credentials, a Kerberos ticket or a certificate from the host. */
+/** Other mechanisms take a cloud's credentials, a Kerberos ticket or a certificate from the host. */
 const PASSWORD_MECHANISM = /^(DEFAULT|PLAIN|SCRAM-SHA-\d+)$/i;
 
 export function invalidUrl(source: string, cause: string): SpringbokError {

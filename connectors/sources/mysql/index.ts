@@ -32,7 +32,7 @@ export const dialect: Dialect = {
   connector: 'mysql',
   schemaWord: 'database',
   catalog,
-  // MariaDB has them switched off by default.
+  // MariaDB has hash joins switched off by default.
   hasHashJoins: false,
   begin: 'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY',
   isFailedSort,

@@ -1,5 +1,4 @@
-import { invalid, SpringbokError } from '../../../base/index.ts';
-import { sameLetters } from '../source.ts';
+import { invalid, SpringbokError, sameLetters } from '../../../base/index.ts';
 import type { Ask, Dialect, TableName } from './dialect.ts';
 
 function preferring(tables: TableName[], isBetter: (table: TableName) => boolean): TableName[] {

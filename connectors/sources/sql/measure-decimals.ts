@@ -16,7 +16,7 @@ export interface DecimalOptions {
   readonly allowsText: boolean;
 }
 
-/** Until it is measured, a decimal has the type VARCHAR, or that of a list of it. */
+/** Until it is measured, a decimal has the type VARCHAR, or a list of VARCHAR. */
 const bracketsOf = ({ kernelType }: RemoteType): string => '[]'.repeat(itemOf(kernelType).dimensions);
 
 function typeFor(

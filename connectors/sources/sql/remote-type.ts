@@ -9,7 +9,7 @@ export const unchanged: Wrap = (reference) => reference;
 /** How a constant, given as text, travels to the server. */
 export interface Binding {
   one(text: string): Sql;
-  /** What follows an expression to say that it equals one of these. */
+  /** What follows an expression to say that it equals one of the texts. */
   anyOf(texts: readonly string[]): Sql;
   /** False for a constant that the server would refuse or misread. */
   accepts?(text: string): boolean;
@@ -22,7 +22,7 @@ export interface NumberRange {
   readonly max: bigint;
 }
 
-/** The server's own equality, which an index can serve. It holds for all equal values, and maybe for more. */
+/** The server's own equality, which an index can serve. This equality holds for all equal values, and maybe for more. */
 export interface Lookup {
   /** Columns of one family can be compared with each other. */
   readonly family: string;

@@ -1,12 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import {
-  getOrCreate,
-  messageOf,
-  Semaphore,
-  SpringbokError,
-  throwIfCancelled,
-  untilAborted,
-} from '../../../base/index.ts';
+import { messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { Session } from './dialect.ts';
 import { LiveReads } from './live-reads.ts';
@@ -98,8 +91,10 @@ async function takeSnapshot(pool: SessionPool, context: PlanContext): Promise<Sn
 
 /** The one snapshot of a server that all scans of a query read. The first scan takes it, for the whole query. */
 export function snapshotOf(pool: SessionPool, context: PlanContext): Promise<SnapshotId> {
-  const ids = getOrCreate(idsByQuery, context, () => new Map());
-  return getOrCreate(ids, pool.server.url, () => takeSnapshot(pool, context));
+  const ids = idsByQuery.get(context) ?? new Map<string, Promise<SnapshotId>>();
+  const id = ids.get(pool.server.url) ?? takeSnapshot(pool, context);
+  idsByQuery.set(context, ids.set(pool.server.url, id));
+  return id;
 }
 
 export async function inSnapshot<T>(pool: SessionPool, id: SnapshotId, signal: AbortSignal, work: Work<T>): Promise<T> {

@@ -1,6 +1,6 @@
-import { getOrCreate, SpringbokError } from '../../../base/index.ts';
+import { getOrCreate, SpringbokError, sameLetters } from '../../../base/index.ts';
 import type { Connector } from '../../contracts/connector.ts';
-import { type Source, sameLetters } from '../source.ts';
+import type { Source } from '../source.ts';
 import { openScan, type SqlScan } from './connector.ts';
 import type { Dialect } from './dialect.ts';
 import { findTable } from './find-table.ts';

@@ -34,7 +34,7 @@ export function spellingsOf(locations: readonly string[]): Promise<string[]> {
 
 const MAX_PATH_LENGTH = 4096;
 
-/** The disk is asked only about a path that is written as an allowed one, so nothing is learnt of any other. */
+/** The disk is asked only about a path that is written as an allowed one, so a client learns nothing of other paths. */
 export async function allowsPath(path: string, allow: readonly string[], deny: readonly string[]): Promise<boolean> {
   const allowed = await recentlyAllowed.getOrLoad(JSON.stringify(allow), () => spellingsOf(allow));
   if (path.length > MAX_PATH_LENGTH || !isWithin(resolve(path), allowed)) return false;

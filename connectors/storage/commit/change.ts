@@ -7,7 +7,7 @@ import type { StorageContext } from '../storage.ts';
 import { logOf, orNothing, PARALLEL_CHANGES, stagedFile, stagingOf } from './log.ts';
 import type { CommitRecord } from './record.ts';
 
-/** What a write does to one folder. Its staging there holds the files that it adds. */
+/** What a write does to one folder. The write's staging in that folder holds the files to add. */
 export interface Change extends Pick<CommitRecord, 'add' | 'remove' | 'purges'> {
   readonly root: string;
   /** The commit also decides a change of the table's definition, which its catalog has announced. */
@@ -21,7 +21,7 @@ export async function makeStaging(root: string, write: string, context: StorageC
   await writer.makeSharedFolder(stagingOf(root, write), context);
 }
 
-/** Whatever would stop a commit half-way should stop it before it begins, or a user with more rights would finish it. */
+/** Whatever would stop a commit half-way must stop it beforehand, or a user with more rights would finish the commit. */
 export async function checkPossible({ root, add, remove }: Change, context: StorageContext): Promise<void> {
   const writer = await writerFor(root);
   const removed = remove.map(({ path }) => childLocation(root, path));

@@ -12,7 +12,7 @@ import { isOthersTurn } from './turn.ts';
 
 const MAX_ATTEMPTS = 100;
 
-/** An empty commit in the place where another might otherwise still land. */
+/** Takes the next number with an empty commit, so that a delayed commit can no longer land there. */
 function fence(head: Head, context: CommitContext): Promise<void> {
   return withWriteId((write) => append(head, { write }, context));
 }
@@ -48,7 +48,7 @@ function draftOf(write: string, { add, remove, purges, redefines }: Change, head
   };
 }
 
-/** The commit point. Gives the log after it, or undefined if another write took the number. */
+/** The commit point. Gives the log after the commit, or undefined if another write took the number. */
 async function decide(before: Head, draft: RecordDraft, context: CommitContext): Promise<Head | undefined> {
   const failure: unknown = await append(before, draft, context).catch((error) => error);
   const mayYetLand = hasCode(failure, 'UNAVAILABLE');
@@ -67,7 +67,7 @@ async function decide(before: Head, draft: RecordDraft, context: CommitContext):
   return undefined;
 }
 
-/** The first folder's record decides. The others get theirs before it, which keeps other writes out of them. */
+/** The first folder's record decides. The other folders get their records first, which keeps other writes out. */
 async function tryCommit(
   write: string,
   changes: readonly Change[],
@@ -102,8 +102,8 @@ function uncancellable(context: CommitContext): CommitContext {
 }
 
 /**
- * Makes all the changes or none. `validate` runs when no other commit can come between it and this one, and is told the
- * number that this one is to have in the first folder. Gives the failure, if there is one, that left the commit for the
+ * Makes all the changes or none. `validate` runs when no other commit can come before this one, and is told the number
+ * that this commit is to have in the first folder. Gives the failure, if there is one, that left the commit for the
  * next reader or writer to finish.
  */
 export async function commit(
@@ -128,7 +128,7 @@ export async function commit(
   throw new Conflict(`Other writes to '${displayLocation(root)}' kept coming first`, root);
 }
 
-/** After this, each write that has passed its `validate` has either been finished or must pass it again. */
+/** After the fence, each write that has passed its `validate` has either been finished or must pass it again. */
 export async function fenceWriters(root: string, context: CommitContext): Promise<void> {
   await fence(await settle(root, context), context);
   await settle(root, context);

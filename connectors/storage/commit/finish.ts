@@ -22,7 +22,7 @@ import type { CommitRecord } from './record.ts';
 import { isRetiredFolder, removeFiles, sweep } from './retired.ts';
 import { isAbandonedTurn } from './turn.ts';
 
-/** After this, others lend a hand. That is safe, since every step may be made twice. */
+/** After this wait, other processes finish the writer's commit. That is safe, since every step may be made twice. */
 const WAIT_FOR_WRITER_MS = 2000;
 const LONG_AGO_MS = 60_000;
 
@@ -42,7 +42,7 @@ export async function awaitWriter(root: string, context: CommitContext, needsRec
   }
 }
 
-/** Whether a record counts. The head is its leader's, if it has one. */
+/** Whether a record counts. For a record with a leader, `head` is the leader's log. */
 export function counts({ leader, write }: CommitRecord, head: Head): boolean {
   return !leader || (head.number === leader.number && head.record?.write === write);
 }
@@ -90,7 +90,7 @@ async function tidy(head: Head, { write, discard }: CommitRecord, context: Commi
   await Promise.allSettled(spent.map(({ location }) => writer.removeFile(location, context)));
 }
 
-/** Whoever made the folder also made its log, so a mere reader of it follows no link out of it. */
+/** Whoever made the folder also made its log, so a mere reader follows no link out of the folder. */
 async function asReaderOf(root: string, context: CommitContext): Promise<CommitContext> {
   await checkMayWrite(root, context.access);
   if (!isLocal(root)) return context;

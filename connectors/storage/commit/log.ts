@@ -22,7 +22,7 @@ export interface Head {
   readonly number: number;
   readonly isDone: boolean;
   readonly entries: readonly Entry[];
-  /** Present unless the commit is done, or else if it was asked for. */
+  /** Present unless the commit is done, and then only if the record was asked for. */
   readonly record?: CommitRecord | undefined;
 }
 
@@ -61,7 +61,7 @@ export async function readHead(root: string, context: StorageContext, needsRecor
       return { ...head, record: parseRecord(bytes, file.location, head.number) };
     } catch (error) {
       if (hasCode(error, 'ACCESS_DENIED')) throw closedRecord(root, error);
-      // A later commit may have removed it since it was listed.
+      // A later commit may have removed the record since it was listed.
       if (!hasCode(error, 'NOT_FOUND', 'BAD_DATA') || attempt === READ_ATTEMPTS) throw error;
     }
   }

@@ -6,7 +6,7 @@ import { lostFile } from './finish.ts';
 import { PARALLEL_CHANGES, stagedFile, stagingOf } from './log.ts';
 import { type CommitRecord, versionOf } from './record.ts';
 
-/** Shows folders as unfinished commits will leave them, to a reader that may not finish those. */
+/** Shows folders as unfinished commits will leave them, to a reader that may not finish the commits. */
 export class Overlay {
   /** By folder, then by name. */
   readonly #added = new Map<string, Map<string, Entry>>();

@@ -19,7 +19,7 @@ export interface Pin {
 
 const keyOf = (root: string): string => hash('sha256', root).slice(0, 32);
 
-/** Gives the function that takes the pin out, and tells whether a commit has kept files for it. */
+/** Gives a function that removes the pin, and tells whether a commit has kept files for the query. */
 export function addPin({ root, number }: Head, directory: string): () => boolean {
   const { id, end } = openWriteId();
   const path = join(directory, [keyOf(root), number, id].join('.'));

@@ -50,9 +50,9 @@ const Removal = v.pipe(
 const StoredRecord = v.object({
   format: v.literal(RECORD_FORMAT),
   write: WriteId,
-  /** The writes of the commits before it, the latest first. */
+  /** The writes of the earlier commits, the latest first. */
   earlier: v.pipe(v.array(v.string()), v.readonly()),
-  /** Each is staged under its last name. */
+  /** Each file is staged under the last part of its path. */
   add: v.pipe(v.array(v.pipe(InnerPath, v.check(isOwnFile))), v.readonly()),
   remove: v.pipe(v.array(Removal), v.readonly()),
   /** The removed files are deleted even where the storage has a trash. */
@@ -65,7 +65,7 @@ const StoredRecord = v.object({
   discard: v.pipe(v.array(WriteId), v.readonly()),
   /** In a write to several folders: this record counts only if that commit is of the same write. */
   leader: v.optional(v.object({ root: v.string(), number: CommitNumber })),
-  /** The folders whose records this one decides. They are finished before it is. */
+  /** The folders whose records this one decides. Their commits are finished first. */
   followers: v.optional(v.pipe(v.array(v.string()), v.readonly())),
 });
 

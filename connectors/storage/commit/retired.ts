@@ -7,8 +7,8 @@ import { type Head, listLog, logOf, nameOf, orNothing, PARALLEL_CHANGES } from '
 import { markKept, pinsOn } from './pins.ts';
 import { type CommitRecord, versionOf, writeOf } from './record.ts';
 
-// A commit does not delete a file that a query has pinned. It retires it to the log's folder, where other engines do not
-// look, and the file goes when the query has ended.
+// A commit does not delete a file that a query has pinned. The file is retired to the log's folder, where other engines
+// do not look, and is removed when the query has ended.
 
 /** The commit's number, and where its files go in the end. */
 const RETIRED_FOLDER = /^(\d{10})\.(trash|purge)$/;
@@ -116,7 +116,7 @@ async function oldestPin(root: string, context: CommitContext): Promise<number> 
   return Math.min(...(await pinsOn(root, context)).map(({ number }) => number));
 }
 
-/** Removes the retired files that no query has pinned, and the others later. What fails is left to the next commit. */
+/** Removes the retired files that no query has pinned, and pinned ones later. A failure is left to the next commit. */
 export async function sweep(root: string, { metrics, access, pinDirectory }: CommitContext): Promise<void> {
   // The sweep may outlive the statement.
   const context = { metrics, access, pinDirectory, signal: new AbortController().signal };

@@ -11,8 +11,8 @@ import { findRetired, sweep, sweepReleased } from './retired.ts';
 export type FilesOutcome = 'unchanged' | 'retired' | 'lost';
 
 /**
- * The one state of each table that a query reads, however often it names the table or is run again. It pins the
- * commits that it has listed, so that later ones keep its files.
+ * The one state of each table that a query reads, however often it names the table or is run again. A snapshot pins the
+ * commits that it has listed, so that later commits keep its files.
  */
 export class QuerySnapshot {
   /** Grows by one with each release. */
@@ -54,7 +54,7 @@ export class QuerySnapshot {
     return getOrCreate(this.#files, key, () => ({ listedAt: file.location, file })).file;
   }
 
-  /** After a try has failed: looks for the files of each folder that has had a commit since. */
+  /** After an attempt has failed: looks for the files of each folder that has had a commit since. */
   async followCommits(context: CommitContext): Promise<FilesOutcome> {
     const outcomes: FilesOutcome[] = [];
     for (const read of this.#heads) {
@@ -64,7 +64,7 @@ export class QuerySnapshot {
     return outcomes.find((outcome) => outcome === 'lost') ?? outcomes.find((one) => one === 'retired') ?? 'unchanged';
   }
 
-  /** Forgets all, so that a next try reads the newest state. */
+  /** Forgets everything, so that the next attempt reads the newest state. */
   async release(): Promise<void> {
     const pins = this.#pins.splice(0);
     this.#values.clear();

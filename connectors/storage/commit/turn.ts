@@ -4,8 +4,8 @@ import { cleanUpSignal } from '../timeouts.ts';
 import { hasEnded, isWriteId, startOf } from '../write-ids.ts';
 import { type Head, logOf } from './log.ts';
 
-// A slow write would lose to a stream of quick ones for ever. So one that has lost leaves a claim in the log, and others
-// hold their commits back for it. No result depends on that.
+// A slow write would lose to quick ones for ever. So a write that has lost leaves a claim in the log, and other writes
+// hold their commits back. No result depends on a claim.
 
 const ENDING = '.turn';
 /** A frozen process holds nobody up for longer. */

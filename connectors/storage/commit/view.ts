@@ -10,7 +10,7 @@ import { type Head, isSameState, listLog, logOf, orNothing, PARALLEL_CHANGES, re
 import { Overlay } from './overlay.ts';
 import { filePrefixOf, isOwnFile, writeOf } from './record.ts';
 
-/** Where a folder is to a listing. Only one that is `found` surely has a log. */
+/** How a listing came upon a folder. Only a folder whose log was `found` surely has one. */
 type Place = 'above' | 'start' | 'found';
 
 const isPartition = (location: string): boolean => lastPart(location).includes('=');
@@ -64,9 +64,9 @@ export class CommittedView {
   }
 
   /**
-   * If the commits that have passed only added files, leaves those out of the listings so far, and gives true. A table
+   * If the commits that have passed only added files, leaves the new files out of the listings, and gives true. A table
    * that is filled without pause could otherwise never be listed. A write to several folders would have to be left out
-   * of all, so the view must have only one.
+   * of every folder, so the view must have only one log.
    */
   async hideLaterWrites(): Promise<boolean> {
     const [only, ...others] = this.#seen;

@@ -31,8 +31,8 @@ function shiftTable(crc: Crc, chunkBytes: number): Uint32Array {
 }
 
 /**
- * Whether `sums` holds the CRC of each chunk of `data`, of which the last may be short. A CRC is linear, so those of the
- * whole chunks combine into that of all their bytes, which takes one native call in place of two million a gigabyte.
+ * Whether `sums` holds the CRC of each chunk of `data`, whose last may be short. A CRC is linear, so the CRCs of the
+ * whole chunks combine into one CRC, which takes one native call in place of two million a gigabyte.
  */
 function matchesChecksums({ data, sums, chunkBytes }: Checksummed, crc: Crc): boolean {
   const table = shiftTable(crc, chunkBytes);

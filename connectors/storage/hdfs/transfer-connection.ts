@@ -6,7 +6,7 @@ import type { Parser } from './transfer-messages.ts';
 /** A DataNode closes a connection that has been idle for 4 s. */
 const MAX_IDLE_MS = 3000;
 
-/** Bytes are copied out of it before the next read, so all connections share it. */
+/** All connections share this buffer, since bytes are copied out before the next read. */
 const incoming = Buffer.allocUnsafeSlow(256 << 10);
 const idle = new Map<string, Set<TransferConnection>>();
 

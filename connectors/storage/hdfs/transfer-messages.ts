@@ -11,7 +11,7 @@ const MAX_VARINT_BYTES = 3;
 /** Lets the DataNode take another request on the same connection. */
 export const READ_IS_DONE = Uint8Array.of(2, 8, STATUS.checksumOk);
 
-/** Each buffer that it yields is filled from the connection before it goes on. */
+/** A parser yields buffers, and each is filled from the connection before the parser goes on. */
 export type Parser<T> = Generator<Uint8Array, T, void>;
 
 /** The DataNode speaks the protocol, but has no good copy of this block. */

@@ -27,7 +27,7 @@ const WRITE_ID_KEY = 'springbok-write';
 const isTransient = (error: unknown): boolean =>
   error instanceof Error && /^(BadDigest|XAmzContentSHA256Mismatch)$/.test(error.name);
 
-/** For an upload that must not replace an object. The id tells its own object from another's. */
+/** For an upload that must not replace an object. The id tells the upload's own object from another's. */
 interface Creation {
   readonly IfNoneMatch: '*';
   readonly Metadata: { readonly [WRITE_ID_KEY]: string };

@@ -1,7 +1,7 @@
 import { type Column, SpringbokError } from '../../../base/index.ts';
 import { fitsType } from '../../casts/fits-type.ts';
 import type { ReadContext } from '../../contracts/context.ts';
-import { listSql, type PathValue } from '../partition-values.ts';
+import { listSql, type PathValue, unlessNullSpelling } from '../partition-values.ts';
 
 export interface SpelledPartition {
   readonly values: readonly PathValue[];
@@ -9,8 +9,7 @@ export interface SpelledPartition {
   readonly origin: string;
 }
 
-/** Other writers spell a missing number or date in these ways. */
-const NULL_SPELLINGS = ['NULL', 'null', ''];
+type CastPartition = { values: PathValue[]; rank: number };
 
 /**
  * Each partition's values in the canonical text of their types, and its rank in their order, which equal ones share.
@@ -21,11 +20,11 @@ export async function castPartitions(
   columns: readonly Column[],
   partitions: readonly SpelledPartition[],
   context: ReadContext,
-): Promise<Array<{ values: PathValue[]; rank: number }>> {
+): Promise<CastPartition[]> {
   if (columns.length === 0 || partitions.length === 0) return partitions.map(() => ({ values: [], rank: 1 }));
   const lists = columns.map(({ type }, position) => {
     const texts = partitions.map(({ values }) => values[position] ?? null);
-    const known = type === 'VARCHAR' ? texts : texts.map((text) => (NULL_SPELLINGS.includes(text ?? '') ? null : text));
+    const known = type === 'VARCHAR' ? texts : texts.map(unlessNullSpelling);
     return `unnest(${listSql(known, 'VARCHAR')}) AS t${position}`;
   });
   const typed = columns.map(({ type }, position) => `TRY_CAST(t${position} AS ${type})`);
@@ -36,10 +35,7 @@ export async function castPartitions(
   const sql = `SELECT [${typed.map((value) => `CAST(${value} AS VARCHAR)`).join(', ')}] AS "values",
       CAST(dense_rank() OVER (ORDER BY ${typed.join(', ')}) AS INTEGER) AS rank, CASE ${misfits.join(' ')} END AS misfit
     FROM (SELECT unnest(range(${partitions.length})) AS place, ${lists.join(', ')}) ORDER BY place`;
-  const rows = await context.kernel.rows<{ values: PathValue[]; rank: number; misfit: number | null }>(
-    sql,
-    context.statement,
-  );
+  const rows = await context.kernel.rows<CastPartition & { misfit: number | null }>(sql, context.statement);
   for (const [index, { misfit }] of rows.entries()) {
     if (misfit === null) continue;
     const { values, origin } = partitions[index] as SpelledPartition;

@@ -89,10 +89,8 @@ function convertText(value: string, to: string, isText: boolean): Cast {
   const result = `TRY_CAST(${value} AS ${to})`;
   if (isText && (to === 'FLOAT' || to === 'DOUBLE')) {
     // Java prints more digits than a FLOAT needs, so the nearest one is what was written.
-    return {
-      result,
-      isKept: `CASE WHEN isfinite(${result}) THEN true ELSE ${result} IS NOT NULL AND NOT regexp_matches(${value}, '\\d') END`,
-    };
+    const isSpecial = `${result} IS NOT NULL AND NOT regexp_matches(${value}, '\\d')`;
+    return { result, isKept: `CASE WHEN isfinite(${result}) THEN true ELSE ${isSpecial} END` };
   }
   if (to === 'TIMESTAMP') {
     // Spark spells an instant with its session's offset.

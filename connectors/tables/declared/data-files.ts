@@ -14,7 +14,7 @@ const DOCUMENT = /\.(md|markdown|rst|pdf|rtf|docx?|pptx?|od[tp]|png|jpe?g|gif|sv
 /** What Spark, MapReduce, Hive and Impala call the files of a job. */
 const JOB_FILE = /^(part-([a-z]-)?\d{5}|0\d{5}_\d+(_copy_\d+)?(\.|$)|[\da-f]{16}-[\da-f]{16}_\d+_data)/;
 const ARCHIVE = /\.(tar|tgz|zip|7z)(\.\w+)?$/i;
-/** Besides those of the formats: none, a number or a date, Hadoop's packings, and the usual ones of exports and logs. */
+/** Besides the formats' extensions: none, a number or a date, Hadoop's packings, and what exports and logs use. */
 const ROWS_EXTENSION = /^([\d_-]*|c\d{3}|deflate|snappy|dat|data|del|dsv|log|out|tbl|text|unl)$/;
 
 /** What people keep beside a table's data: notes, pictures and scripts. Any text would pass for rows. */
@@ -50,7 +50,7 @@ export async function formatOfContent(file: FileInfo, context: StorageContext): 
 /** Text is `doubtful` if a table takes it for rows, though its name says that it is something else. */
 type Role = 'data' | 'doubtful' | 'other';
 
-/** `data` if a table of this format gets rows from the file, or would if it were whole. No other file is its to remove. */
+/** `data` if a table of this format gets rows from the file, or would if it were whole. Only data is ever removed. */
 export async function roleOf(file: FileInfo, format: StoredFormat['name'], context: StorageContext): Promise<Role> {
   const name = lastPart(file.location);
   if (isOwnFile(name)) return 'data';

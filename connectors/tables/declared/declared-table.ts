@@ -48,9 +48,9 @@ export interface DeclaredTable {
   readonly requiresFolders?: boolean | undefined;
   /** From COMPUTE STATS. The estimate is then this times the bytes of its files, and no file is opened for it. */
   readonly rowsPerByte?: number | undefined;
-  /** For a metastore's table: `partitions` are all that it has, whatever folders there are. */
+  /** For a metastore's table: `partitions` are all that the table has, whatever folders there are. */
   readonly ignoresFolders?: boolean;
-  /** For a metastore's table: folders that it may read though a server does not allow them. Never store or copy these. */
+  /** For a metastore's table: folders that it may read beyond what a server allows. Never store or copy this list. */
   readonly openedFolders?: readonly string[];
 }
 

@@ -4,7 +4,7 @@ import { type DeclaredColumn, isLineFormat, type StoredFormat } from './declared
 /** Hive keeps a text table's delimiters and a table's own notes alike as properties. */
 export type Properties = Record<string, string>;
 
-/** A table with one of these would be misread, were it passed over. Each comes with the values that change nothing. */
+/** To pass over one of these properties would misread its table. Each comes with the values that change nothing. */
 const UNSUPPORTED_PROPERTIES: ReadonlyArray<readonly [key: RegExp, harmless: RegExp]> = [
   [
     /^(transactional|serialization\.last\.column\.takes\.rest|parquet\.column\.index\.access|dots\.in\.keys)$/,
@@ -45,9 +45,8 @@ export function storedFormatOf(name: string, properties: Properties, readSign = 
     return { name, pattern, ignoresCase, headerLines };
   }
   if (name === 'csv') {
-    const [fieldDelimiter = ',', quote = '"', escapeSign = '"'] = ['separatorChar', 'quoteChar', 'escapeChar'].map(
-      character,
-    );
+    const signs = ['separatorChar', 'quoteChar', 'escapeChar'].map(character);
+    const [fieldDelimiter = ',', quote = '"', escapeSign = '"'] = signs;
     // For the SerDe, a quotation mark stands for its reader's default, which is a backslash.
     return { name, fieldDelimiter, quote, escape: escapeSign === '"' ? '\\' : escapeSign, headerLines };
   }

@@ -1,4 +1,4 @@
-import { mapBounded, SpringbokError } from '../../../base/index.ts';
+import { getOrCreate, mapBounded, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { absoluteLocation, displayLocation } from '../../storage/index.ts';
@@ -111,14 +111,8 @@ function partitionFolders(
       throw new SpringbokError('BAD_DATA', `Cannot read table ${name}: ${problem}`);
     }
     const location = folderAt(listed, partitionColumns.length);
-    const partition = byLocation.get(location) ?? {
-      values: parts.map(({ value }) => value),
-      location,
-      format,
-      files: [],
-    };
-    byLocation.set(location, partition);
-    partition.files.push(listed.file);
+    const values = parts.map(({ value }) => value);
+    getOrCreate(byLocation, location, () => ({ values, location, format, files: [] })).files.push(listed.file);
   }
   return [...byLocation.values()];
 }

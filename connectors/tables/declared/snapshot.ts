@@ -5,7 +5,7 @@ import { columnsIn } from '../../contracts/filter.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { PathValue } from '../partition-values.ts';
 import { withOpenedFolders } from '../scan/opened-folders.ts';
-import { tableOfSnapshot } from '../scan/table.ts';
+import { tableOfSnapshot } from '../scan/plan-scan.ts';
 import type { FileInputs, TableSnapshot } from '../table-snapshot.ts';
 import { conversionSql } from './conversion.ts';
 import type { DeclaredColumn, DeclaredTable } from './declared-table.ts';
@@ -20,7 +20,7 @@ const MAX_FILES_FOR_STATISTICS = 100;
 /** A table's partitions. Their values are known, and their files need not be until a scan keeps them. */
 export interface PartitionList
   extends Pick<TableSnapshot<StoredFile>, 'estimatedRows' | 'locations' | 'inspectedFiles'> {
-  /** Of each partition, in their order. */
+  /** The values of each partition, in the partitions' order. */
   readonly values: ReadonlyArray<readonly PathValue[]>;
   load(indexes: readonly number[], context: PlanContext): Promise<Partition[]>;
 }
@@ -50,7 +50,7 @@ export async function listDeclared(declared: DeclaredTable, context: PlanContext
   return { columns, partitionColumns, partitions: await listPartitions({ ...declared, partitionColumns }, context) };
 }
 
-/** Lists the table's files now. Only those of the partitions that a scan keeps are opened. */
+/** Lists the table's files now. A scan opens only the files of the partitions that it keeps. */
 export async function resolveDeclared(
   declared: DeclaredTable,
   request: ResolveRequest,
@@ -72,7 +72,7 @@ export async function resolveDeclared(
     values: partitions.map(({ values }) => values),
     load: async (indexes) => indexes.map((index) => partitions[index] as Partition),
   };
-  return tableOfSnapshot(declaredSnapshot(table, list, request));
+  return tableOfDeclared(table, list, request);
 }
 
 function countedRows(files: readonly StoredFile[]): number {
@@ -80,17 +80,13 @@ function countedRows(files: readonly StoredFile[]): number {
 }
 
 /** The table's types must be spelled as the kernel prints them. */
-export function declaredSnapshot(
-  table: DeclaredTable,
-  list: PartitionList,
-  request: ResolveRequest,
-): TableSnapshot<StoredFile> {
+export function tableOfDeclared(table: DeclaredTable, list: PartitionList, request: ResolveRequest): Table {
   const { name, partitionColumns, openedFolders } = table;
   const { values, estimatedRows, locations, inspectedFiles } = list;
   const declared = new Map(table.columns.map((column) => [column.name, column]));
   const columns = [...table.columns, ...partitionColumns].map(({ name, type }) => ({ name, type }));
   const isTaken = columns.some(({ name }) => name.toLowerCase() === FILE_COLUMN.name);
-  return {
+  return tableOfSnapshot<StoredFile>({
     name,
     columns: request.mentionedNames.has(FILE_COLUMN.name) && !isTaken ? [...columns, FILE_COLUMN] : columns,
     estimatedRows,
@@ -121,7 +117,7 @@ export function declaredSnapshot(
       const position = partitionColumns.findIndex(({ name }) => name === column);
       return position < 0 ? file.shown : (file.values[position] ?? null);
     },
-  };
+  });
 }
 
 /** Loads and inspects partitions, and under a limit only the first that hold enough rows. */
@@ -132,17 +128,13 @@ async function loadPartitions(
   { limit, filters }: ScanRequest,
   context: PlanContext,
 ): Promise<{ partitions: Partition[]; files: StoredFile[] }> {
-  const keepsEveryRow = filters
-    .flatMap(columnsIn)
-    .every((name) => partitionColumns.some((column) => column.name === name));
+  const isPartitionColumn = (name: string): boolean => partitionColumns.some((column) => column.name === name);
+  const keepsEveryRow = filters.flatMap(columnsIn).every(isPartitionColumn);
   let missingRows = limit?.orderBy.length === 0 && keepsEveryRow ? limit.rows : Infinity;
   let partitions: Partition[] = [];
   let files: StoredFile[] = [];
-  for (
-    let start = 0, count = missingRows === Infinity ? kept.length : 1;
-    start < kept.length && missingRows > 0;
-    start += count, count *= 8
-  ) {
+  const firstCount = missingRows === Infinity ? kept.length : 1;
+  for (let start = 0, count = firstCount; start < kept.length && missingRows > 0; start += count, count *= 8) {
     const loaded = await load(kept.slice(start, start + count), context);
     // Only a table of one partition has been inspected already.
     const inspected =
@@ -163,13 +155,9 @@ function storedSql(column: DeclaredColumn, own: Column | undefined, file: Stored
   if (!own) return `CAST(NULL AS ${type})`;
   let value = inputs.stored(own);
   if (own.type !== type) {
-    const site = {
-      column: name,
-      fileSql: inputs.fromPath(FILE_COLUMN),
-      isText: file.isText,
-      writerZone: file.schema.writerZone,
-    };
-    value = conversionSql(value, own.type, type, site);
+    const { isText, schema } = file;
+    const fileSql = inputs.fromPath(FILE_COLUMN);
+    value = conversionSql(value, own.type, type, { column: name, fileSql, isText, writerZone: schema.writerZone });
   }
   if (!isPadded) return value;
   return rewriteScalarsSql(value, parseType(type), (text, _, at) =>

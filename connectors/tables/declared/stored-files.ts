@@ -1,13 +1,12 @@
-import { type Column, mapBounded, throwIfCancelled } from '../../../base/index.ts';
+import { type Column, groupBy, mapBounded, sumBy, throwIfCancelled } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { Format } from '../../formats/format.ts';
 import { formatNamed, storedAs } from '../../formats/index.ts';
 import { originalLocation } from '../../storage/commit/retired.ts';
 import { checkPermission } from '../../storage/index.ts';
 import { displayLocation } from '../../storage/locations.ts';
-import type { FileInfo } from '../../storage/storage.ts';
 import type { PathValue } from '../partition-values.ts';
-import { profilesOf } from '../scan/profiles.ts';
+import { withProfiles } from '../scan/profiles.ts';
 import type { DataFile } from '../table-snapshot.ts';
 import type { DeclaredTable, StoredFormat } from './declared-table.ts';
 import type { Partition } from './partitions.ts';
@@ -31,27 +30,22 @@ export async function inspectPartitions(
     const key = JSON.stringify(format);
     return files.map((file) => ({ file, key, values }));
   });
+  const numbered = all.map((one, index) => ({ ...one, index }));
   const storedFiles = new Array<StoredFile>(all.length);
-  for (const key of new Set(all.map((file) => file.key))) {
+  for (const [key, own] of groupBy(numbered, (one) => one.key)) {
     const stored = JSON.parse(key) as StoredFormat;
-    const {
-      format: { name: formatName },
-      isText = false,
-      mergeOptions,
-    } = storedAs(stored.name);
-    const format = await formatNamed(formatName);
-    const own = all.flatMap((file, index) => (file.key === key ? [{ ...file, index }] : []));
+    const { format: descriptor, isText = false, mergeOptions } = storedAs(stored.name);
+    const format = await formatNamed(descriptor.name);
     const files = own.map(({ file }) => file);
     await mapBounded(files, 16, (file) => checkPermission(file, context));
-    const profiles = await profilesOf(files, formatName, {}, context);
-    const inspected = files.map((file, at) => ({ file, profile: profiles[at] }));
-    const options = (await mergeOptions?.(stored, columns, files[0] as FileInfo, context)) ?? {};
+    const inspected = await withProfiles(files, descriptor.name, {}, context);
+    const options = (await mergeOptions?.(stored, columns, own[0].file, context)) ?? {};
     const shared = isText ? format.merge(inspected, options) : undefined;
     for (const [at, { file, index, values }] of own.entries()) {
-      const profile = profiles[at];
+      const profile = inspected[at]?.profile;
       const schema = shared ?? format.merge([{ file, profile }], options);
       const shown = displayLocation(originalLocation(file.location));
-      storedFiles[index] = { file, profile, shown, formatName, format, schema, values, isText };
+      storedFiles[index] = { file, profile, shown, formatName: descriptor.name, format, schema, values, isText };
     }
   }
   return storedFiles;
@@ -76,7 +70,7 @@ export async function estimateRows(
 ): Promise<number> {
   const files = partitions.flatMap((partition) => partition.files.map((file) => ({ file, partition })));
   if (files.length === 0) return 0;
-  const bytes = files.reduce((sum, { file }) => sum + file.size, 0);
+  const bytes = sumBy(files, ({ file }) => file.size);
   if (rowsPerByte) return Math.ceil(rowsPerByte * bytes);
   const { file, partition } = files.reduce((largest, other) => (other.file.size > largest.file.size ? other : largest));
   const { inspectsWholeFile } = await readerOfStored(partition.format);

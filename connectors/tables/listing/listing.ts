@@ -22,7 +22,7 @@ export interface ListedFile {
   readonly shown: string;
   /** The location's fixed start. While a commit is unfinished, the file may be read from elsewhere than below it. */
   readonly start: string;
-  /** The folders between that and the file. */
+  /** The folders between `start` and the file. */
   readonly folders: readonly string[];
   /** The folders of the form `name=value` that belong to the table, the outermost first. */
   readonly partitionFolders: readonly string[];
@@ -51,8 +51,8 @@ export function listTableFolder(typed: string, context: PlanContext): Promise<Li
 }
 
 /**
- * Where all files are archives, they stand for what they hold. One among other files stays shut, and is refused later:
- * it is often the very archive from which those were unpacked.
+ * Where all files are archives, they stand for what they hold. An archive among other files stays shut, and is
+ * refused later: the other files were often unpacked from it.
  */
 async function openArchives(matches: Matches, context: PlanContext): Promise<Matches> {
   const { walker, base } = matches;

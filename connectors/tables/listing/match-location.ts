@@ -1,5 +1,5 @@
 import { unescape as decodePercents } from 'node:querystring';
-import { hasCode, mapBounded, quoteText, SpringbokError } from '../../../base/index.ts';
+import { hasCode, invalid, mapBounded, quoteText, SpringbokError } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { CommittedView } from '../../storage/commit/view.ts';
 import { absoluteLocation, displayLocation, isLocal, storageFor } from '../../storage/index.ts';
@@ -20,9 +20,7 @@ export interface Matches {
 }
 
 export async function matchLocation(typed: string, context: PlanContext, view?: CommittedView): Promise<Matches> {
-  if (typed.trim() === '' || typed.includes('\0')) {
-    throw new SpringbokError('INVALID_QUERY', 'A path cannot be empty or hold a NUL character');
-  }
+  if (typed.trim() === '' || typed.includes('\0')) invalid('A path cannot be empty or hold a NUL character');
   const location = absoluteLocation(typed, context.workingDirectory);
   const stored = await storageFor(location);
   const storage = view?.over(stored) ?? stored;
@@ -98,7 +96,7 @@ async function matchInArchive(
 function segmentsOf(pattern: string): string[] {
   const segments = pattern.split('/').filter((segment) => segment !== '');
   // Access is granted by where a location starts, so its pattern must stay below that.
-  if (segments.includes('..')) throw new SpringbokError('INVALID_QUERY', "A pattern cannot climb with '..'");
+  if (segments.includes('..')) invalid("A pattern cannot climb with '..'");
   return segments.flatMap((segment) => (/^\*\*./.test(segment) ? ['**', segment.slice(1)] : [segment]));
 }
 
@@ -116,11 +114,8 @@ async function nearName(location: string, context: PlanContext): Promise<string 
   const entries = await (await storageFor(location))
     .list(parentLocation(location), { ...context, signal })
     .catch(() => []);
-  const names = entries
-    .filter(
-      ({ name, kind }) => name !== typed && !isLeftover(name, kind) && Math.abs(name.length - typed.length) <= slips,
-    )
-    .map(({ name }) => name);
+  const visible = entries.filter(({ name, kind }) => !isLeftover(name, kind)).map(({ name }) => name);
+  const names = visible.filter((name) => name !== typed && Math.abs(name.length - typed.length) <= slips);
   if (names.length === 0) return undefined;
   const sql = `SELECT name, damerau_levenshtein(lower(name), lower(${quoteText(typed)})) AS distance
     FROM unnest(${listSql(names, 'VARCHAR')}) AS names(name) WHERE distance <= ${slips} ORDER BY distance, name LIMIT 1`;

@@ -1,4 +1,4 @@
-import { mapBounded, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
+import { getOrCreate, mapBounded, Semaphore, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import { childLocation, displayLocation, isLocal } from '../../storage/index.ts';
 import type { Entry, Storage, StorageContext } from '../../storage/storage.ts';
 import { isArchive } from './archives.ts';
@@ -11,10 +11,10 @@ const MAX_ENTRIES = 2_000_000;
 /** A place that the walk has reached. */
 export interface Found {
   readonly entry: Entry;
-  /** The names that lead to it from where the walk began. */
+  /** The names that lead to the place from where the walk began. */
   readonly names: readonly string[];
   readonly parent?: Found | undefined;
-  /** Why the files at or below it must not be read as a table. */
+  /** Why the files at or below the place must not be read as a table. */
   readonly refusal?: SpringbokError | undefined;
 }
 
@@ -63,14 +63,11 @@ export class Walker {
 
   /** A folder's own entries. */
   list(location: string): Promise<Entry[]> {
-    const listing =
-      this.#listings.get(location) ??
-      this.#slots.run(async () => {
-        throwIfCancelled(this.#context.signal);
-        return this.#archived.get(location) ?? this.#count(location, await this.#storage.list(location, this.#context));
-      });
-    this.#listings.set(location, listing);
-    return listing;
+    const list = async (): Promise<Entry[]> => {
+      throwIfCancelled(this.#context.signal);
+      return this.#archived.get(location) ?? this.#count(location, await this.#storage.list(location, this.#context));
+    };
+    return getOrCreate(this.#listings, location, () => this.#slots.run(list));
   }
 
   /** These places and all below them, each once, without leftovers. */

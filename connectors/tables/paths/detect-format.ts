@@ -25,10 +25,8 @@ export async function detectFormat(
     if (named && format === UNKNOWN_BINARY) return named;
     if (typeof format !== 'string') {
       const advice = isNamed ? format.advice : PATTERN_ADVICE;
-      const problem = [`it is ${format.description}, which cannot be read as a table`, advice]
-        .filter(Boolean)
-        .join('. ');
-      throw cannotRead('UNSUPPORTED', file.location, problem);
+      const problem = `it is ${format.description}, which cannot be read as a table`;
+      throw cannotRead('UNSUPPORTED', file.location, advice ? `${problem}. ${advice}` : problem);
     }
     const descriptor = findFormat(format);
     if (!descriptor && format !== 'zip') {
@@ -59,9 +57,6 @@ function formatByName(file: FileInfo, name: string): string | undefined {
   const packing = OTHER_COMPRESSION.exec(name.toLowerCase().replace(READABLE_COMPRESSION, ''))?.[0];
   // In `a.parquet.snappy` the suffix tells only how the pages are compressed.
   if (!packing || (format === 'parquet' && /snappy|lz4|br/.test(packing))) return format;
-  throw cannotRead(
-    'UNSUPPORTED',
-    file.location,
-    `${packing} files are not supported. Unpack it, or use gzip, zstd, bzip2 or zip`,
-  );
+  const advice = 'Unpack it, or use gzip, zstd, bzip2 or zip';
+  throw cannotRead('UNSUPPORTED', file.location, `${packing} files are not supported. ${advice}`);
 }

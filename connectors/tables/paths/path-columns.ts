@@ -1,4 +1,4 @@
-import { type Column, SpringbokError } from '../../../base/index.ts';
+import { type Column, getOrCreate, invalid } from '../../../base/index.ts';
 import type { FormatOptions } from '../../formats/format.ts';
 import { flagOption } from '../../formats/text/options.ts';
 import type { ListedFile } from '../listing/listing.ts';
@@ -9,9 +9,8 @@ export function partitionColumns(files: readonly ListedFile[], options: FormatOp
   const columns = new Map<string, { name: string; values: PathValue[] }>();
   for (const [index, { partitionFolders }] of files.entries()) {
     for (const { name, value } of partitionFolders.map(parsePartitionFolder)) {
-      const column = columns.get(name.toLowerCase()) ?? { name, values: files.map(() => null) };
+      const column = getOrCreate(columns, name.toLowerCase(), () => ({ name, values: files.map(() => null) }));
       column.values[index] = value;
-      columns.set(name.toLowerCase(), column);
     }
   }
   return [...columns.values()].map(({ name, values }) => ({ name, ...typePartition(name, values) }));
@@ -27,8 +26,7 @@ export function fileNameColumns(
   const taken = new Set(others.map(({ name }) => name.toLowerCase()));
   const chosen = chosenFileName(options);
   if (chosen && taken.has(chosen.toLowerCase())) {
-    const message = `The files already have a column "${chosen}". Name the new one, as in filename => 'source_file'`;
-    throw new SpringbokError('INVALID_QUERY', message);
+    invalid(`The files already have a column "${chosen}". Name the new one, as in filename => 'source_file'`);
   }
   const fileName = chosen ?? (mentionedNames.has('filename') && !taken.has('filename') ? 'filename' : undefined);
   const columns: PathColumn[] = fileName

@@ -1,4 +1,4 @@
-import { type Column, mapBounded, SpringbokError } from '../../../base/index.ts';
+import { type Column, invalid, mapBounded, SpringbokError, sameLetters } from '../../../base/index.ts';
 import type { Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import type { Format, FormatOptions, InspectedFile } from '../../formats/format.ts';
@@ -8,16 +8,16 @@ import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { checkPermission, displayLocation } from '../../storage/index.ts';
 import { type ListedFile, listTableFiles } from '../listing/listing.ts';
 import type { PathColumn } from '../partition-values.ts';
-import { profilesOf } from '../scan/profiles.ts';
-import { tableOfSnapshot } from '../scan/table.ts';
-import type { DataFile, TableSnapshot } from '../table-snapshot.ts';
+import { tableOfSnapshot } from '../scan/plan-scan.ts';
+import { withProfiles } from '../scan/profiles.ts';
+import type { DataFile } from '../table-snapshot.ts';
 import { detectFormat } from './detect-format.ts';
 import { fileNameColumns, partitionColumns } from './path-columns.ts';
 
 export interface FilesRequest {
   /** Files, folders or globs, as the user typed them. */
   readonly locations: readonly string[];
-  /** Set when a `read_*` function named it. */
+  /** Set when a `read_*` function named the format. */
   readonly format?: string | undefined;
   readonly options: FormatOptions;
   readonly mentionedNames: ReadonlySet<string>;
@@ -38,14 +38,10 @@ async function listOnce(locations: readonly string[], context: PlanContext): Pro
   return listed.map((one) => ({ ...one, file: snapshot.locate(one.file) }));
 }
 
-export async function resolveFiles(request: FilesRequest, context: PlanContext): Promise<Table> {
-  return tableOfSnapshot(await pathSnapshot(request, context));
-}
-
 /** The columns are inferred from all files, so all are inspected. Each file is a partition, of the number `index`. */
-async function pathSnapshot(request: FilesRequest, context: PlanContext): Promise<TableSnapshot<PathFile>> {
+export async function resolveFiles(request: FilesRequest, context: PlanContext): Promise<Table> {
   const { locations } = request;
-  if (locations.length === 0) throw new SpringbokError('INVALID_QUERY', 'The list of files is empty');
+  if (locations.length === 0) invalid('The list of files is empty');
   const more = locations.length > LOCATIONS_IN_NAME ? ` and ${locations.length - LOCATIONS_IN_NAME} more` : '';
   const name = locations.slice(0, LOCATIONS_IN_NAME).map(displayLocation).join(', ') + more;
   const noColumns = (): SpringbokError => new SpringbokError('BAD_DATA', `'${name}' is empty, so it has no columns`);
@@ -56,13 +52,8 @@ async function pathSnapshot(request: FilesRequest, context: PlanContext): Promis
   const formatName = await detectFormat(listed, request.format, context);
   const format = await formatNamed(formatName);
   const options = formatOptions(request.options, formatName, format.optionNames);
-  const profiles = await profilesOf(
-    listed.map(({ file }) => file),
-    formatName,
-    options,
-    context,
-  );
-  const inspected = listed.map(({ file }, index) => ({ file, profile: profiles[index] }));
+  const listedFiles = listed.map(({ file }) => file);
+  const inspected = await withProfiles(listedFiles, formatName, options, context);
   const schema = format.merge(inspected, options);
   if (schema.columns.length === 0) throw noColumns();
   if (schema.notice) context.notify?.(schema.notice);
@@ -74,16 +65,10 @@ async function pathSnapshot(request: FilesRequest, context: PlanContext): Promis
   const stored = partitions.filter((partition) => !unstored.includes(partition));
   const fillers = stored.length > 0 ? fillersOf(stored, schema.columns, inspected, format, options) : [];
   const fromPath = new Map([...pathColumns, ...fillers].map((column) => [column.name, column]));
-  const files = listed.map(({ file, shown }, index) => ({
-    file,
-    shown,
-    index,
-    profile: profiles[index],
-    formatName,
-    format,
-    schema,
-  }));
-  return {
+  const files = inspected.map((one, index): PathFile => {
+    return { ...one, shown: (listed[index] as ListedFile).shown, index, formatName, format, schema };
+  });
+  return tableOfSnapshot<PathFile>({
     name,
     columns: [...schema.columns, ...pathColumns.map(({ name, type }) => ({ name, type }))],
     estimatedRows: schema.estimatedRows,
@@ -94,10 +79,8 @@ async function pathSnapshot(request: FilesRequest, context: PlanContext): Promis
     inspectedFiles: files,
     async filesOf(kept) {
       const count = kept.length < files.length ? `${kept.length} of ${files.length}, pruned by path` : files.length;
-      return {
-        files: kept.map((index) => files[index] as PathFile),
-        notes: [`format: ${formatName}`, `files: ${count}`],
-      };
+      const notes = [`format: ${formatName}`, `files: ${count}`];
+      return { files: kept.map((index) => files[index] as PathFile), notes };
     },
     isStoredAsIs: (column) => !fromPath.has(column),
     columnSql(column, own, _file, inputs) {
@@ -105,11 +88,11 @@ async function pathSnapshot(request: FilesRequest, context: PlanContext): Promis
       return own ? `coalesce(${inputs.stored(column)}, ${inputs.fromPath(column)})` : inputs.fromPath(column);
     },
     pathValue: ({ index }, column) => fromPath.get(column)?.values[index] ?? null,
-  };
+  });
 }
 
 function namesake(columns: readonly Column[], { name }: Column): Column | undefined {
-  return columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
+  return columns.find((column) => sameLetters(column.name, name));
 }
 
 /** Stored columns, with a partition's value for each file that lacks them. A file's own values win. */

@@ -1,4 +1,4 @@
-import { type Column, mapBounded, quoteText } from '../../../base/index.ts';
+import { type Column, groupAdjacent, mapBounded, quoteText } from '../../../base/index.ts';
 import type { Connector } from '../../contracts/connector.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { formatNamed } from '../../formats/index.ts';
@@ -13,7 +13,7 @@ export interface FileReader {
   readonly layout: unknown;
   /** The columns to read, as the files store them, and those that come from the files' paths. */
   readonly inputs: ReadonlyArray<Column & { readonly fromPath: boolean }>;
-  /** SQL for each requested column, over inputs named `c0`, `c1` and so on. Absent if the inputs are those columns. */
+  /** SQL for each requested column, over inputs named `c0`, `c1` and so on. Absent if the inputs serve as they are. */
   readonly selectList?: readonly string[] | undefined;
 }
 
@@ -37,12 +37,7 @@ const PARALLEL_RUNS = 4;
 export const connector: Connector<FilesScan, FilesPart> = {
   async open({ readers, openedFolders }, parts, given) {
     const context = withOpenedFolders(given, openedFolders);
-    const runs: Array<[FilesPart, ...FilesPart[]]> = [];
-    for (const part of parts) {
-      const last = runs.at(-1);
-      if (last?.[0].reader === part.reader) last.push(part);
-      else runs.push([part]);
-    }
+    const runs = groupAdjacent(parts, ({ reader }) => String(reader));
     const selects = await mapBounded(runs, PARALLEL_RUNS, async (run) => {
       const reader = readers[run[0].reader] as FileReader;
       const select = await selectInputs(reader, run, context);

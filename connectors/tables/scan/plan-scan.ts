@@ -1,10 +1,11 @@
 import { sizedCache } from '../../../base/caches.ts';
 import { type Column, foldName, mapBounded } from '../../../base/index.ts';
-import type { ScanPlan, ScanRequest, Split } from '../../contracts/connector.ts';
+import type { ScanPlan, ScanRequest, Split, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { columnsIn, conjuncts } from '../../contracts/filter.ts';
 import type { MergedSchema } from '../../formats/format.ts';
 import { storageFor } from '../../storage/index.ts';
+import { isLocal, isOnHdfs } from '../../storage/locations.ts';
 import type { Block, ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
 import { isOnDisk, mayDifferElsewhere } from '../../storage/versions.ts';
 import type { DataFile, FileInputs, TableSnapshot } from '../table-snapshot.ts';
@@ -15,8 +16,28 @@ import { prunePartitions } from './prune-partitions.ts';
 const PARALLEL_LOOKUPS = 16;
 const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
 
+/** What the planner sees of any table of files. */
+export function tableOfSnapshot<File extends DataFile>(snapshot: TableSnapshot<File>): Table {
+  const { name, columns, estimatedRows, locations, pathColumns, inspectedFiles: files = [] } = snapshot;
+  const format = files[0]?.format;
+  return {
+    name,
+    columns,
+    estimatedRows,
+    readsInPlace: !snapshot.isPartitioned && locations.every(isLocal),
+    isOnHdfs: locations.some(isOnHdfs),
+    mayPruneBy: (path) => !format || !snapshot.isStoredAsIs(path[0]) || Boolean(format.isClusteredBy?.(files, path)),
+    guessDistinct(column) {
+      const fromPath = pathColumns.find(({ name }) => name === column);
+      return fromPath ? new Set(fromPath.values).size : format?.guessDistinct?.(files, column);
+    },
+    positionOf: (column, value) => format?.positionOf?.(files, column, value),
+    planScan: (request, context) => planScan(snapshot, request, context),
+  };
+}
+
 /** Prunes partitions by their values and pieces of files by their statistics, and makes a split of each piece that is left. */
-export async function planScan<File extends DataFile>(
+async function planScan<File extends DataFile>(
   snapshot: TableSnapshot<File>,
   request: ScanRequest,
   given: PlanContext,

@@ -10,7 +10,7 @@ const PACKAGE_VERSION = springbokVersion();
 const CAPACITY_BYTES = 256 << 20;
 const BLOCK_BYTES = 4096;
 
-/** Profiles that took a whole read of their file, kept on disk. It is only a cache, so its failures are ignored. */
+/** Profiles that took a whole read of their file, kept on disk. The store is a cache, so failures are ignored. */
 export class ProfileStore {
   readonly #directory: string;
   readonly #capacityBytes: number;

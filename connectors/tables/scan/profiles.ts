@@ -1,8 +1,8 @@
 import { sizedCache } from '../../../base/caches.ts';
-import { mapBounded, throwIfCancelled } from '../../../base/index.ts';
+import { mapBounded, sumBy, throwIfCancelled } from '../../../base/index.ts';
 import type { Inspection, PlanContext, ReadContext } from '../../contracts/context.ts';
 import { withOwnCleanUps } from '../../contracts/read-context.ts';
-import type { FormatOptions } from '../../formats/format.ts';
+import type { FormatOptions, InspectedFile } from '../../formats/format.ts';
 import { formatNamed } from '../../formats/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { ProfileStore } from './profile-store.ts';
@@ -23,13 +23,13 @@ export async function inspectFile({ format, file, options }: Inspection, context
   return withOwnCleanUps(context, (own) => reader.inspect(file, options, own));
 }
 
-/** The profiles of files of one format, from memory, from disk or by inspecting them. */
-export async function profilesOf(
+/** Files of one format with their profiles, which come from memory, from disk or from inspecting the files. */
+export async function withProfiles(
   files: readonly FileInfo[],
   format: string,
   options: FormatOptions,
   context: PlanContext,
-): Promise<unknown[]> {
+): Promise<InspectedFile<unknown>[]> {
   const { inspectsWholeFile: readsWholeFiles } = await formatNamed(format);
   const slots = files.map((file) => {
     const inspection = { format, file, options };
@@ -47,7 +47,7 @@ export async function profilesOf(
   if (store) await mapBounded(unknown(), 16, async (slot) => fill(slot, await store.load(slot.key)));
 
   const missing = unknown();
-  const bytes = missing.reduce((sum, { inspection }) => sum + inspection.file.size, 0);
+  const bytes = sumBy(missing, ({ inspection }) => inspection.file.size);
   if (readsWholeFiles && bytes >= WORTH_DISTRIBUTING_BYTES) {
     const profiles = await context.inspectOnDaemons(missing.map(({ inspection }) => inspection));
     for (const [index, slot] of missing.entries()) fill(slot, profiles[index]);
@@ -57,5 +57,5 @@ export async function profilesOf(
     );
   }
   if (bytes >= WORTH_SAVING_BYTES) await store?.save(missing.map(({ key, profile }) => [key, profile]));
-  return slots.map(({ profile }) => profile);
+  return slots.map(({ inspection: { file }, profile }) => ({ file, profile }));
 }

@@ -11,7 +11,7 @@ const POLL_MS = 100;
 const TIMEOUT_MS = 60_000;
 const MAX_ID_BYTES = 100;
 
-/** Runs `work` while a hidden file beside a file keeps others from adding to it. Of two at once, one's part would be lost. */
+/** Runs `work` while a hidden lock file keeps others from adding to a file. Of two appends at once, one would be lost. */
 export function whileAppending<T>(location: string, query: PlanContext, work: () => Promise<T>): Promise<T> {
   const lock = childLocation(parentLocation(location), `.${lastPart(location)}.lock`);
   // A client may be allowed only the file itself. The lock is removed after a cancellation too.
@@ -20,31 +20,26 @@ export function whileAppending<T>(location: string, query: PlanContext, work: ()
     : query.access;
   const context = { ...query, access, signal: new AbortController().signal };
   return withWriteId(async (id) => {
-    const [storage, writer] = [await storageFor(lock), await writerFor(lock)];
+    const writer = await writerFor(lock);
     const deadline = performance.now() + TIMEOUT_MS;
     while (!(await writer.put(lock, Buffer.from(id), 'create', context))) {
-      const held = await storage.stat(lock, context);
-      const holder =
-        held &&
-        (await readBytes(held, { start: 0, end: Math.min(held.size, MAX_ID_BYTES) }, context).catch(() => undefined));
-      // A holder that has finished since the read is no longer running either, but its lock is gone or another's.
-      if (
-        holder &&
-        hasEnded(Buffer.from(holder).toString()) &&
-        (await storage.stat(lock, context))?.identity === held.identity
-      ) {
-        await writer.removeFile(lock, context);
-      }
+      if (await isAbandoned(lock, context)) await writer.removeFile(lock, context);
       if (performance.now() > deadline) {
-        throw cannotWrite(
-          'UNAVAILABLE',
-          location,
-          `another statement is adding to it. If none is, delete '${displayLocation(lock)}'`,
-        );
+        const advice = `If none is, delete '${displayLocation(lock)}'`;
+        throw cannotWrite('UNAVAILABLE', location, `another statement is adding to it. ${advice}`);
       }
       await sleep(POLL_MS);
       throwIfCancelled(query.signal);
     }
     return work().finally(() => writer.removeFile(lock, context));
   });
+}
+
+async function isAbandoned(lock: string, context: PlanContext): Promise<boolean> {
+  const storage = await storageFor(lock);
+  const held = await storage.stat(lock, context);
+  if (!held) return false;
+  const holder = await readBytes(held, { start: 0, end: Math.min(held.size, MAX_ID_BYTES) }, context).catch(() => []);
+  // A holder that has finished since the read is no longer running either, but its lock is gone or another's.
+  return hasEnded(Buffer.from(holder).toString()) && (await storage.stat(lock, context))?.identity === held.identity;
 }

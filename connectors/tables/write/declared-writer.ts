@@ -33,11 +33,11 @@ export interface WriteRequest {
   /** The values that the statement fixes, as `canonicalText` gives them. */
   readonly partition: PartitionPattern;
   readonly layout: RowLayout;
-  /** `overwrite` replaces a partition that is fixed, or else those that get rows. */
+  /** `overwrite` replaces a partition that is fixed, or else the partitions that get rows. */
   readonly mode: 'append' | 'overwrite' | Refill;
 }
 
-/** Replaces all that a table's folder holds. `oldFormat` is that of the files to remove. Without it, there must be none. */
+/** Replaces all that a table's folder holds. `oldFormat` is the format of the files to remove, if there may be any. */
 export interface Refill {
   readonly oldFormat: StoredFormat | undefined;
 }
@@ -83,12 +83,8 @@ export class DeclaredWriter {
           };
     const check = (): Promise<void> => this.#requireFolders([root, ...Object.values(otherRoots)]);
     const rows: AddedRows = { encoding, layout, keepsEmptyFile: false, placeOf: (values) => this.#placeOf(values) };
-    return beginFolderWrite(
-      { ...this.#target, root, otherRoots, check, ...replacing },
-      rows,
-      this.#context,
-      this.#tell,
-    );
+    const change = { ...this.#target, root, otherRoots, check, ...replacing };
+    return beginFolderWrite(change, rows, this.#context, this.#tell);
   }
 
   async removePartitions(typed: PartitionPattern): Promise<void> {
@@ -99,12 +95,9 @@ export class DeclaredWriter {
       }),
     );
     const root = isComplete(pattern) ? this.#rootOf(pattern) : this.table.location;
-    const change = {
-      root,
-      check: () => this.#requireFolders([root]),
-      listReplaced: () => this.#partitionFiles(pattern),
-    };
-    await changeFolder({ ...this.#target, ...change }, this.#context, this.#tell);
+    const check = (): Promise<void> => this.#requireFolders([root]);
+    const listReplaced = (): Promise<PartitionFiles[]> => this.#partitionFiles(pattern);
+    await changeFolder({ ...this.#target, root, check, listReplaced }, this.#context, this.#tell);
   }
 
   /** A write would make a missing folder again, and so hide that the table's rows were lost. */
@@ -135,16 +128,11 @@ export class DeclaredWriter {
     if (declared?.format && !isDeepStrictEqual(plain(declared.format), plain(format)))
       throw cannotWrite('UNSUPPORTED', declared.location, `this partition has another format than its table ${name}`);
     if (declared) return { root, folder: declared.location.slice(childLocation(root, '').length) };
-    const folder = partitionFolder(
-      partitionColumns.map((column) => column.name.toLowerCase()),
-      values,
-    );
-    if (!this.#claimed.has(childLocation(root, folder))) return { root, folder };
-    throw cannotWrite(
-      'INVALID_QUERY',
-      childLocation(root, folder),
-      `it is the location of another partition of ${name}`,
-    );
+    const names = partitionColumns.map((column) => column.name.toLowerCase());
+    const folder = partitionFolder(names, values);
+    const location = childLocation(root, folder);
+    if (!this.#claimed.has(location)) return { root, folder };
+    throw cannotWrite('INVALID_QUERY', location, `it is the location of another partition of ${name}`);
   }
 
   /** The data files of the partitions that may match. */
@@ -172,12 +160,8 @@ export async function openDeclaredWriter(
   const partitions = table.partitions.map((partition, index) => {
     return { ...partition, values: cast[index]?.values ?? [], location: folderAt(partition.location, context) };
   });
-  const location = folderAt(table.location, context);
-  return new DeclaredWriter(
-    { ...target, table: { ...table, columns, partitionColumns, partitions, location } },
-    context,
-    tell,
-  );
+  const respelled = { ...table, columns, partitionColumns, partitions, location: folderAt(table.location, context) };
+  return new DeclaredWriter({ ...target, table: respelled }, context, tell);
 }
 
 /** Removes the rows of the partitions that match, in one commit. The values may be in any spelling. */
@@ -216,11 +200,8 @@ async function encodingOf({ name, format, columns }: DeclaredTable): Promise<Enc
   const { encodingFor, description = format.name } = storedAs(format.name);
   const encoding = await encodingFor?.(format, columns, name);
   if (encoding) return encoding;
-  const advice = 'Parquet, JSON and delimited text can be';
-  throw new SpringbokError(
-    'UNSUPPORTED',
-    `Table ${name} is stored as ${description}, which cannot be written. ${advice}`,
-  );
+  const problem = `Table ${name} is stored as ${description}, which cannot be written`;
+  throw new SpringbokError('UNSUPPORTED', `${problem}. Parquet, JSON and delimited text can be`);
 }
 
 /** Without the fields that are undefined. */

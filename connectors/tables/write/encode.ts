@@ -55,11 +55,9 @@ export async function encode(
   const [query, bounded] = await copyWithinMemory(select, options, context);
   const sql = `COPY (${query}\n) TO ${quoteText(path)} (${[...bounded, 'RETURN_FILES'].join(', ')})`;
   const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
-  const files = sortNaturally(copied?.Files ?? [], (file) => file).map(async (file) => ({
-    path: file,
-    size: (await stat(file)).size,
-  }));
-  return { rows: Number(copied?.Count), files: await Promise.all(files) };
+  const paths = sortNaturally(copied?.Files ?? [], (file) => file);
+  const files = await Promise.all(paths.map(async (file) => ({ path: file, size: (await stat(file)).size })));
+  return { rows: Number(copied?.Count), files };
 }
 
 function foldersOf({ column, isFreeText }: PartitionKey): string[] {
@@ -84,10 +82,8 @@ async function encodePartitions(
   context.onCleanUp(async () => void (await kernel.run(`DROP TABLE IF EXISTS ${table}`)));
   const rows = await kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
   const hash = `hash(${keys.map(({ column }) => `encode(${quoteName(column)})`).join(', ')})`;
-  const [counted] = await kernel.rows<{ count: bigint }>(
-    `SELECT count(DISTINCT ${hash}) AS count FROM ${table}`,
-    statement,
-  );
+  const countSql = `SELECT count(DISTINCT ${hash}) AS count FROM ${table}`;
+  const [counted] = await kernel.rows<{ count: bigint }>(countSql, statement);
   checkPartitionCount(Number(counted?.count));
 
   const waves = Math.ceil(Number(counted?.count) / PARTITIONS_AT_ONCE);

@@ -1,4 +1,4 @@
-import { mapBounded, messageOf } from '../../../base/index.ts';
+import { getOrCreate, mapBounded, messageOf } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { type Change, makeStaging } from '../../storage/commit/change.ts';
 import { commit } from '../../storage/commit/commit.ts';
@@ -33,7 +33,7 @@ export interface FolderChange extends Omit<TableTarget, 'table'> {
   check?(): Promise<void>;
   /** The files to replace. Absent if files are only added. */
   readonly listReplaced?: (() => Promise<readonly PartitionFiles[]>) | undefined;
-  /** Of the listed partitions, only those that get new files are replaced. */
+  /** Of the listed partitions, only the ones that get new files are replaced. */
   readonly keepsUnwritten?: boolean;
 }
 
@@ -126,11 +126,8 @@ class StagedWrite {
     trashed: ReadonlySet<string>,
   ): Change[] {
     const changes = new Map<string, Draft>();
-    const changeOf = (root: string): Draft => {
-      const change = changes.get(root) ?? { root, add: [], remove: [], purges: !trashed.has(root) };
-      changes.set(root, change);
-      return change;
-    };
+    const changeOf = (root: string): Draft =>
+      getOrCreate(changes, root, () => ({ root, add: [], remove: [], purges: !trashed.has(root) }));
     const { root: leader, guard } = this.#change;
     if (guard?.announce) changes.set(leader, { ...changeOf(leader), redefines: true });
     for (const { name, root, folder } of files) changeOf(root).add.push(folder ? `${folder}/${name}` : name);

@@ -1,4 +1,4 @@
-import { type Column, isNested, isOf, quoteText, type Selected, SpringbokError } from '../../../base/index.ts';
+import { type Column, invalid, isNested, isOf, quoteText, type Selected, SpringbokError } from '../../../base/index.ts';
 import { printable, refusal } from '../../casts/refuse-values.ts';
 import { HIVE_NULL, type PathValue } from '../partition-values.ts';
 
@@ -15,11 +15,7 @@ export const isFreeText = ({ type }: Column): boolean => !isOf(type, 'boolean', 
 export function keyText({ sql, name, type }: Selected): string {
   if (isNested(type) || isOf(type, 'blob', 'variant', 'union'))
     throw new SpringbokError('UNSUPPORTED', `Column '${name}' cannot name partitions: it has the type ${type}`);
-  if (/^[._]/.test(name))
-    throw new SpringbokError(
-      'INVALID_QUERY',
-      `Column '${name}' cannot name partitions: folders that start so are hidden`,
-    );
+  if (/^[._]/.test(name)) invalid(`Column '${name}' cannot name partitions: folders that start so are hidden`);
   const text = `CAST(${printable({ sql, name, type })} AS VARCHAR)`;
   if (!isFreeText({ name, type })) return text;
   const asNull = `in Hive's layout that partition is NULL's. To mean NULL, write nullif(${name}, '')`;
@@ -44,8 +40,6 @@ export const keyOf = (values: readonly PathValue[]): string => JSON.stringify(va
 export function checkPartitionCount(count: number): void {
   if (count <= MAX_PARTITIONS) return;
   const limit = `A statement can write at most ${MAX_PARTITIONS.toLocaleString('en-US')} partitions`;
-  throw new SpringbokError(
-    'LIMIT_EXCEEDED',
-    `${limit}. Partition by coarser values, or write a part of them at a time`,
-  );
+  const advice = 'Partition by coarser values, or write a part of them at a time';
+  throw new SpringbokError('LIMIT_EXCEEDED', `${limit}. ${advice}`);
 }

@@ -125,20 +125,16 @@ async function oldFiles(
   context: PlanContext,
 ): Promise<{ replaced: ListedFile[]; kept: ListedFile[] }> {
   const listed = (await listTableFolder(root, context)) ?? [];
-  if (options.mode === 'create' && listed.length > 0)
-    throw cannotWrite(
-      'INVALID_QUERY',
-      root,
-      'it already holds files. Add (OVERWRITE) to replace them, or (APPEND) to add to them',
-    );
+  if (options.mode === 'create' && listed.length > 0) {
+    const advice = 'Add (OVERWRITE) to replace them, or (APPEND) to add to them';
+    throw cannotWrite('INVALID_QUERY', root, `it already holds files. ${advice}`);
+  }
   // A slip of the path must not cost a whole tree.
   const stranger = listed.find(({ folders }) => folders.some((name) => !name.includes('=')));
-  if (stranger)
-    throw cannotWrite(
-      'INVALID_QUERY',
-      root,
-      `OVERWRITE replaces a table's files, and '${stranger.shown}' is in a folder that is no partition`,
-    );
+  if (stranger) {
+    const problem = `OVERWRITE replaces a table's files, and '${stranger.shown}' is in a folder that is no partition`;
+    throw cannotWrite('INVALID_QUERY', root, problem);
+  }
   const isData = await mapBounded(listed, 16, (file) => isReplaced(file, root, options, context));
   return { replaced: listed.filter((_, index) => isData[index]), kept: listed.filter((_, index) => !isData[index]) };
 }
@@ -161,12 +157,8 @@ async function beginFolderCopy(
     keepsEmptyFile: mode !== 'append',
     placeOf: (values) => ({ root, folder: partitionFolder(partitionBy, values) }),
   };
-  const write = await beginFolderWrite(
-    { root, purges, ...(mode !== 'append' && { listReplaced }) },
-    rows,
-    context,
-    tell,
-  );
+  const change = { root, purges, listReplaced: mode === 'append' ? undefined : listReplaced };
+  const write = await beginFolderWrite(change, rows, context, tell);
   return {
     ...write,
     async commit(files) {

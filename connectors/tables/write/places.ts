@@ -1,4 +1,4 @@
-import { mapBounded, SpringbokError } from '../../../base/index.ts';
+import { invalid, mapBounded } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { checkMayWrite } from '../../storage/access/access.ts';
 import { fenceWriters } from '../../storage/commit/commit.ts';
@@ -13,8 +13,7 @@ import { refusalAbove, refusalOf } from '../listing/leftovers.ts';
 
 /** A place to write, in its one spelling: absolute, and with a slash at its end only if it is the top of a storage. */
 export function folderAt(typed: string, { workingDirectory }: PlanContext): string {
-  if (typed.trim() === '' || typed.includes('\0'))
-    throw new SpringbokError('INVALID_QUERY', 'A path cannot be empty or hold a NUL character');
+  if (typed.trim() === '' || typed.includes('\0')) invalid('A path cannot be empty or hold a NUL character');
   const location = absoluteLocation(typed, workingDirectory);
   if (isLocal(location)) return location;
   const { scheme, authority, path } = splitLocation(location);

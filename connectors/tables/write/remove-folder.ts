@@ -1,5 +1,5 @@
 import { lstat } from 'node:fs/promises';
-import { mapBounded } from '../../../base/index.ts';
+import { mapBounded, succeeds } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { checkMayWrite } from '../../storage/access/access.ts';
 import { checkPossible } from '../../storage/commit/change.ts';
@@ -27,7 +27,7 @@ export interface TableFolder {
   readonly purges: boolean;
 }
 
-/** What writers leave beside their files: markers, checksums and staging. It is worth nothing without them. */
+/** What writers leave beside their files: markers, checksums and staging. Residue is worth nothing without the files. */
 const RESIDUE =
   /^(_SUCCESS|_(common_)?metadata|_temporary|_(committed|started)_.*|_impala_insert_staging|\.(hive-staging|springbok-).*|\..*\.crc|\.DS_Store)$/;
 
@@ -100,12 +100,7 @@ export async function removeFolder(folder: TableFolder, context: PlanContext, te
   if (writer.trash && contents.data.length > 0 && contents.others.length === 0 && !(await isInUse())) {
     const trashed = await rootsWithTrash(folder.purges ? [] : partitionFiles(), context);
     const removal = trashed.has(root) ? writer.trash(root, context) : writer.removeTree(root, context);
-    if (
-      await removal.then(
-        () => true,
-        () => false,
-      )
-    ) {
+    if (await succeeds(removal)) {
       tell(describeRemoval(partitionFiles(), trashed));
       return true;
     }
@@ -114,13 +109,9 @@ export async function removeFolder(folder: TableFolder, context: PlanContext, te
     contents = await contentsOf(root, folder, context);
     return partitionFiles();
   };
-  const change = { root, purges: folder.purges, listReplaced };
-  if (contents.data.length > 0)
-    await retryConflicts(
-      context,
-      () => undefined,
-      (own) => changeFolder(change, own, tell),
-    );
+  const removeFiles = (own: PlanContext): Promise<void> =>
+    changeFolder({ root, purges: folder.purges, listReplaced }, own, tell);
+  if (contents.data.length > 0) await retryConflicts(context, () => undefined, removeFiles);
   if (await isInUse()) return false;
   await sweep(root, context);
   const { others } = contents;

@@ -5,9 +5,9 @@ import { claimTurn } from '../../storage/commit/turn.ts';
 import { withWriteId } from '../../storage/write-ids.ts';
 import type { Tell } from '../table-write.ts';
 
-const MAX_TRIES = 8;
+const MAX_ATTEMPTS = 8;
 
-/** Runs a statement again while others come first. After its first loss it has its turn in the folder that it lost. */
+/** Runs a statement again while others come first. After a loss, the statement claims its turn in that folder. */
 export function retryConflicts<T>(
   context: PlanContext,
   tell: Tell,
@@ -17,17 +17,16 @@ export function retryConflicts<T>(
     const turn = context.turn ?? id;
     const turnEnds = new Map<string, () => Promise<void>>();
     try {
-      for (let tries = 1; ; tries++) {
+      for (let attempt = 1; ; attempt++) {
         try {
-          return await run(tries === 1 ? context : { ...context, turn });
+          return await run(attempt === 1 ? context : { ...context, turn });
         } catch (error) {
           if (!(error instanceof Conflict)) throw error;
           const { message, root } = error;
-          if (tries === MAX_TRIES)
-            throw new SpringbokError(
-              'UNAVAILABLE',
-              `${message}, ${MAX_TRIES} times over. This one changed nothing: run it again`,
-            );
+          if (attempt === MAX_ATTEMPTS) {
+            const advice = 'This one changed nothing: run it again';
+            throw new SpringbokError('UNAVAILABLE', `${message}, ${MAX_ATTEMPTS} times over. ${advice}`);
+          }
           tell(`${message}. The statement starts again`);
           if (root !== undefined) turnEnds.set(root, await claimTurn(root, turn, context));
         }

@@ -5,8 +5,8 @@ import { bsonValue, exactNumber, objectIdOf, scalarsShownAs, timestampOf } from 
 import type { StoredField } from './stored-field.ts';
 
 /**
- * A condition on one field, as operator documents of which any may hold. Besides the rows that satisfy it, they match
- * values of types that the column cannot hold, so that the reader reports them. An index can serve each of them.
+ * A condition on one field, as operator documents of which any may hold. Besides the wanted rows, the operators match
+ * values of types that the column cannot hold, so that the reader reports them. An index can serve each operator.
  */
 export interface Condition {
   readonly anyOf: readonly Document[];

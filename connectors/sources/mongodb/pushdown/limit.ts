@@ -21,7 +21,7 @@ const LEAST_VALUES: Readonly<Record<string, unknown>> = { int: -Infinity, bool: 
 const MAX_SORT_KEYS = 8;
 const MAX_SORTED_ROWS = 100_000;
 
-/** The server sorts null and NaN before all numbers. This puts them where SQL does, and misfits first to be noticed. */
+/** The server sorts null and NaN before all numbers. The rank follows SQL, and puts misfits first to be noticed. */
 function rankOf({ stored, descending, nullsFirst, isNanLeast = false }: SortKey): Document {
   const value = `$${stored.paths[0]}`;
   const isOf = (types: readonly string[] = []): Document => ({ $in: [{ $type: value }, types] });

@@ -4,13 +4,13 @@ import { asDocument, type BsonType, bsonTypeOf, isUuid, NUMBER_TYPES } from '../
 import { digitsOf, withoutTrailingZeros } from '../digits.ts';
 import { columnNameOf, type Field, type FieldType } from './field.ts';
 
-/** Past these, a value is JSON text: such documents use their keys as data. */
+/** Past these limits, a value is JSON text, since its keys are probably data. */
 const MAX_NESTED_FIELDS = 500;
 const MAX_DEPTH = 20;
 /** Trailing zeros count, as in 1.50, but may not crowd out the digits before the point. */
 const MAX_PADDED_SCALE = 10;
 
-/** What has been seen at one place in a collection's documents. It only ever widens. */
+/** What has been seen at one place in a collection's documents. A shape only ever widens. */
 export class Shape {
   readonly spellings = new Set<string>();
   readonly types = new Set<BsonType>();

@@ -76,7 +76,7 @@ export class FlatColumn {
     }
   }
 
-  /** Undefined if its text is not UTF-8. */
+  /** Undefined if the column's text is not UTF-8. */
   finish(): arrow.Data | undefined {
     this.#fillTo(this.#rows);
     const data = this.#builder.finish();

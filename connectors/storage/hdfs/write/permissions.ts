@@ -42,7 +42,7 @@ export async function makeSharedFolder(folder: Target, model: Target): Promise<v
   await makeFolder(parentOf(folder));
   const { owner, group: owningGroup, permission, entries } = await permissionsOf(model);
   await change(folder, { op: 'MKDIRS', permission });
-  // A new folder has the group of the one above it, which must not get the rights of another.
+  // A new folder has the group of the one above it, and that group must not get the model group's rights.
   if (model.path !== parentOf(folder).path && (await permissionsOf(folder)).group !== owningGroup) {
     const regroup = change(folder, { op: 'SETOWNER', group: owningGroup }).then(() => true);
     const close = { op: 'SETPERMISSION', permission: 700 };
