@@ -1,6 +1,7 @@
 import { getOrCreate, quoteName, runAll, SpringbokError } from '../../base/index.ts';
 import { isRestricted } from '../../connectors/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
+import { UnplacedError } from '../sql/binder.ts';
 import type { BoundQuery, TablePlace } from '../sql/bound-query.ts';
 import { drillFunctionEdits } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
@@ -13,14 +14,14 @@ import type { QueryEnvironment, Resolved, Resolving } from './environment.ts';
 import { resolveTable } from './resolve-table.ts';
 import { isTableFunction } from './table-functions.ts';
 
-const UNKNOWN_COLUMN = /^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/;
-
 type ResolvedReference = Resolved & Pick<TablePlace, 'start' | 'end' | 'alias'>;
 
 function withColumnAdvice(error: unknown, sql: string, places: readonly TablePlace[]): unknown {
   const advice = [...new Set(places.flatMap(({ table }) => table.unknownColumnAdvice ?? []))];
-  if (advice.length === 0 || !(error instanceof SpringbokError) || !UNKNOWN_COLUMN.test(error.message)) return error;
-  if (error instanceof PlacedError) return new PlacedError(sql, { ...error.complaint, advice });
+  if (advice.length === 0) return error;
+  if (error instanceof PlacedError && error.complaint.reason === 'unknownColumn')
+    return new PlacedError(sql, { ...error.complaint, advice });
+  if (!(error instanceof UnplacedError && error.reason === 'unknownColumn')) return error;
   return new SpringbokError(error.code, [error.message, ...advice].join('\n\n'));
 }
 

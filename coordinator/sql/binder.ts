@@ -12,7 +12,7 @@ import { Kernel, type StatementOptions } from '../../kernel/index.ts';
 import { applyEdits, type Edit, positionBeforeEdits, positionOfByte } from './edited-sql.ts';
 import { bindsAlike, VOLATILE_CALL } from './kernel-functions.ts';
 import { NO_PIVOT_VALUES } from './pivot-values.ts';
-import { PlacedError } from './placed-error.ts';
+import { type Complaint, PlacedError } from './placed-error.ts';
 import type { QuerySyntax } from './syntax-tree.ts';
 
 const DISABLED_OPTIMIZERS = [
@@ -70,6 +70,20 @@ function complaintOf(error: SpringbokError): KernelComplaint | undefined {
   }
 }
 
+/** The kernel tells these faults apart only in its text, which is read here and nowhere else. */
+const REASONS: ReadonlyArray<readonly [RegExp, Complaint['reason']]> = [
+  [/^Parser Error: syntax error/, 'syntax'],
+  [/^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/, 'unknownColumn'],
+  [/^Binder Error: (No function matches|Could not choose a best candidate)/, 'noOverload'],
+];
+
+const reasonFor = (problem: string): Complaint['reason'] => REASONS.find(([pattern]) => pattern.test(problem))?.[1];
+
+/** A fault that the binder gives no place for. */
+export class UnplacedError extends SpringbokError {
+  readonly reason = reasonFor(this.problem);
+}
+
 function syntaxOf(sql: string, serialized: string): QuerySyntax {
   const { error, error_type, error_message, position, statements }: SerializedSql = JSON.parse(serialized);
   if (!error && statements?.length === 1 && statements[0]) return statements[0].node;
@@ -78,7 +92,8 @@ function syntaxOf(sql: string, serialized: string): QuerySyntax {
   }
   const problem = `Parser Error: ${error_message}`;
   if (position === undefined) invalid(problem);
-  throw new PlacedError(sql, { code: 'INVALID_QUERY', problem, position: positionOfByte(sql, Number(position)) });
+  const place = positionOfByte(sql, Number(position));
+  throw new PlacedError(sql, { code: 'INVALID_QUERY', problem, reason: reasonFor(problem), position: place });
 }
 
 /** The rewrites that a query must be spared. They can only be turned off for a whole kernel. */
@@ -143,8 +158,9 @@ export class Binder {
       const byte = Number(complaint.position) - DESCRIBE.length;
       const problem = `${complaint.exception_type} Error: ${complaint.exception_message}`;
       const code = complaint.exception_type === 'Permission' ? 'ACCESS_DENIED' : 'INVALID_QUERY';
-      if (!(byte >= 0)) throw new SpringbokError(code, problem);
-      throw new PlacedError(sql, { code, problem, position: positionBeforeEdits(positionOfByte(edited, byte), edits) });
+      if (!(byte >= 0)) throw new UnplacedError(code, problem);
+      const position = positionBeforeEdits(positionOfByte(edited, byte), edits);
+      throw new PlacedError(sql, { code, problem, reason: reasonFor(problem), position });
     }
   }
 

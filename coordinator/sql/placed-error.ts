@@ -5,6 +5,8 @@ export interface Complaint {
   readonly code: ErrorCode;
   readonly problem: string;
   readonly position: number;
+  /** Set for the faults that advice can be given on. */
+  readonly reason?: 'syntax' | 'unknownColumn' | 'noOverload' | undefined;
   /** Paragraphs that follow the caret. */
   readonly advice?: readonly string[];
 }

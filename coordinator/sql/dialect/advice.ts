@@ -6,7 +6,6 @@ import type { Rendered } from './sql.ts';
 
 const NO_SUCH_FUNCTION =
   /^(Catalog Error: (\w+) Function with name "?(\w+)"? does not exist!)(?:\s+Did you mean "([^"]*)"\?)?/;
-const NO_SUCH_FORM = /^Binder Error: (No function matches|Could not choose a best candidate)/;
 const MAX_EXCERPT = 60;
 const KEYWORDS = [
   ...wordSet(`SELECT FROM WHERE GROUP ORDER HAVING LIMIT JOIN INNER LEFT RIGHT UNION DISTINCT BETWEEN WITH DESCRIBE
@@ -54,17 +53,22 @@ function findSlip(source: Source, index: number): { at: number; keyword: string 
 export function inUserTerms({ complaint }: PlacedError, rendered: Rendered, { text, tokens }: Source): PlacedError {
   const origin = complaint.position < rendered.text.length ? rendered.originAt(complaint.position) : undefined;
   if (!origin) {
-    const problem = complaint.problem.replace(/(syntax error at) or near .*/s, '$1 end of input');
+    const problem = complaint.reason === 'syntax' ? 'Parser Error: syntax error at end of input' : complaint.problem;
     return new PlacedError(text, { ...complaint, problem, position: tokens.at(-1)?.end ?? 0 });
   }
   const written = text.slice(origin.start, origin.end).replace(/\s+/g, ' ');
   const excerpt = written.length > MAX_EXCERPT ? `${written.slice(0, MAX_EXCERPT)}...` : written;
   let { problem } = complaint;
-  if (problem.startsWith('Parser Error: syntax error at or near'))
-    problem = `Parser Error: syntax error at or near "${excerpt}"`;
-  else if (!origin.isCopy && NO_SUCH_FORM.test(problem))
+  if (complaint.reason === 'syntax') problem = `Parser Error: syntax error at or near "${excerpt}"`;
+  else if (!origin.isCopy && complaint.reason === 'noOverload')
     problem = `Binder Error: The operands of ${excerpt} have types that it does not take`;
   return new PlacedError(text, { ...complaint, problem, position: origin.start });
+}
+
+/** A name in double quotes that could as well be text, as one beside a dot or in USING could not. */
+function isLoneQuotedName(source: Source, index: number): boolean {
+  const isInUsing = source.is(source.tokens.findLastIndex((_, at) => at < index && source.is(at, '(')) - 1, 'USING');
+  return Boolean(source.tokens[index]?.text.startsWith('"')) && !source.is(index + 1, '.') && !isInUsing;
 }
 
 /** The error with what the user probably meant. */
@@ -72,9 +76,9 @@ export function withAdvice({ complaint }: PlacedError, source: Source, tableFunc
   const index = source.tokens.findLastIndex(({ start }) => start <= complaint.position);
   const tidied = complaint.problem.replace('Candidate bindings: : ', 'Candidate bindings: ');
   let problem = withNearFunction(tidied, tableFunctions);
-  const slip = problem.startsWith('Parser Error: syntax error') ? findSlip(source, index) : undefined;
+  const slip = complaint.reason === 'syntax' ? findSlip(source, index) : undefined;
   if (slip) problem += `. Did you mean ${slip.keyword} for "${source.tokens[slip.at]?.text}"?`;
-  if (problem.startsWith('Binder Error: Referenced column') && source.tokens[index]?.text.startsWith('"')) {
+  if (complaint.reason === 'unknownColumn' && isLoneQuotedName(source, index)) {
     problem += '\nDouble quotes are for names. Text goes in single quotes';
   }
   return new PlacedError(source.text, { ...complaint, problem });

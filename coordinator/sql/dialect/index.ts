@@ -65,8 +65,7 @@ export async function bindRewritten(
     if (!(error instanceof PlacedError)) throw error;
     const { complaint } = error;
     // The binder adds this advice to its own errors.
-    const lacksAdvice =
-      columnAdvice.size > 0 && !complaint.advice?.length && /Column .* does not exist/.test(complaint.problem);
+    const lacksAdvice = columnAdvice.size > 0 && !complaint.advice?.length && complaint.reason === 'unknownColumn';
     throw lacksAdvice
       ? new PlacedError(written.text, { ...complaint, advice: [...columnAdvice] })
       : withAdvice(error, source, tableFunctions);

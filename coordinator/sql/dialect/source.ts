@@ -2,7 +2,7 @@ import { quoteName } from '../../../base/index.ts';
 import type { PlanContext } from '../../../connectors/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { closingBracket, isName, isWord, type Token, unquote } from '../lexer.ts';
-import { PlacedError } from '../placed-error.ts';
+import { type Complaint, PlacedError } from '../placed-error.ts';
 import { isQualifier } from '../spellings.ts';
 import { type Part, type Sql, sequence, text } from './sql.ts';
 
@@ -129,9 +129,9 @@ export class Source {
     return { ...value, origin: value.origin ?? { start, end, isCopy: false } };
   }
 
-  fail(index: number, problem: string, kind = 'Binder'): never {
+  fail(index: number, problem: string, kind = 'Binder', reason?: Complaint['reason']): never {
     const position = this.#positionOf(index);
-    throw new PlacedError(this.text, { code: 'INVALID_QUERY', problem: `${kind} Error: ${problem}`, position });
+    throw new PlacedError(this.text, { code: 'INVALID_QUERY', problem: `${kind} Error: ${problem}`, position, reason });
   }
 
   #positionOf(index: number): number {

@@ -59,6 +59,13 @@ it.each(['JOIN', 'FULL JOIN', 'LEFT SEMI JOIN'])('%s with USING refuses a key th
   expect(await valuesOf('impala', joined('sqrt(product)'), cluster)).toEqual(rows);
 });
 
+it("a field's name does not pass for a part of its type", async () => {
+  const nested = 'SELECT l.pos FROM (SELECT [struct_pack(a := struct_pack(b := 1, pos := 5))] l) t, t.l l';
+  expect(await valuesOf('impala', nested)).toEqual(['0']);
+  const [, type] = await valuesOf('impala', 'DESCRIBE SELECT struct_pack(`UNION(` := 1) s');
+  expect(type).toBe('struct<`UNION(`:int>');
+});
+
 describe('expressions', () => {
   it.each(expressions)('%s is %s', async (expression, expected) => {
     const value = valuesOf('impala', `SELECT ${expression}`);

@@ -104,10 +104,8 @@ async function checkUsing(
       .find(({ start }) => names?.every((name) => name.toLowerCase() !== source.nameAt(start)));
     if (!missing || !names) continue;
     const listed = `${names.slice(0, MAX_LISTED).map(quoteName).join(', ')}${names.length > MAX_LISTED ? ', ...' : ''}`;
-    source.fail(
-      missing.start,
-      `Column ${source.written(missing)} does not exist on the ${index === 0 ? 'left' : 'right'} side of the join, which has ${listed}`,
-    );
+    const where = `on the ${index === 0 ? 'left' : 'right'} side of the join, which has ${listed}`;
+    source.fail(missing.start, `Column ${source.written(missing)} does not exist ${where}`, 'Binder', 'unknownColumn');
   }
   return floats;
 }
