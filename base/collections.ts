@@ -15,7 +15,9 @@ export function getOrCreate<Key, Value>(
   key: Key,
   create: () => NoInfer<Value>,
 ): Value {
-  const value = map.get(key) ?? create();
+  const known = map.get(key);
+  if (known !== undefined) return known;
+  const value = create();
   map.set(key, value);
   return value;
 }

@@ -1,11 +1,13 @@
 import { quoteName, type Selected } from '../../base/index.ts';
 
+/** Options of the kernel's COPY, each with the SQL of its value. */
+export type EncodingOptions = Readonly<Record<string, string | number | boolean>>;
+
 /** How rows become a file. The kernel's COPY writes it. */
 export interface Encoding {
-  /** For the kernel's COPY. */
-  readonly options: readonly string[];
+  readonly options: EncodingOptions;
   /** Further options for a file of these columns. */
-  optionsFor?(columns: readonly Selected[]): string[];
+  optionsFor?(columns: readonly Selected[]): EncodingOptions;
   readonly extension: string;
   /** The select list for these columns, which fails on a value that the format cannot hold. */
   select(columns: readonly Selected[]): string[];

@@ -1,4 +1,5 @@
 import type { Column, Selected } from '../../base/index.ts';
+import type { EncodingOptions } from '../formats/encoding.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { DeclaredTable } from './declared/declared-table.ts';
 
@@ -55,8 +56,8 @@ export type Sink = FileSink | FolderSink;
 /** One scratch file of the coordinator's, which publishes it once the query has ended well. */
 export interface FileSink {
   readonly kind: 'file';
-  /** Options of the kernel's COPY. None of them names a path. */
-  readonly encoding: readonly string[];
+  /** No option names a path. */
+  readonly encoding: EncodingOptions;
   readonly path: string;
 }
 
@@ -70,7 +71,7 @@ export interface PartitionKey {
 /** Files in a write's staging. Only the files that the task reports are committed, so a task may be run again. */
 export interface FolderSink {
   readonly kind: 'folder';
-  readonly encoding: readonly string[];
+  readonly encoding: EncodingOptions;
   readonly extension: string;
   readonly write: string;
   /** The folder that is written. The write's staging in it exists. */

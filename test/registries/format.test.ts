@@ -41,7 +41,7 @@ const format: Format<Toy, { skip: number }, Toy> = {
 };
 
 const LINES = {
-  options: ['FORMAT csv', 'HEADER false'],
+  options: { FORMAT: 'csv', HEADER: false },
   extension: 'toys',
   select: ([{ sql }]) => [`'toy ' || ${sql}`],
 };

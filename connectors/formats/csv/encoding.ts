@@ -1,6 +1,6 @@
 import { isNumber, isOf, quoteName, quoteText, type Selected, SpringbokError } from '../../../base/index.ts';
 import { printable, refusal } from '../../casts/refuse-values.ts';
-import { type CopyWriter, type Encoding, selectList } from '../encoding.ts';
+import { type CopyWriter, type Encoding, type EncodingOptions, selectList } from '../encoding.ts';
 
 /** Readers take it for NULL unless it has quotes. */
 const NULL_MARKER = '\\N';
@@ -14,7 +14,7 @@ const isPlainScalar = ({ type }: Selected): boolean =>
   isNumber(type) || isOf(type, 'boolean', 'bignum', 'bit', 'uuid', 'date', 'time', 'timestamp', 'interval');
 
 const CSV: Encoding = {
-  options: ['FORMAT csv'],
+  options: { FORMAT: 'csv' },
   extension: 'csv',
   select: (columns) => selectList(columns, printable),
 };
@@ -22,7 +22,8 @@ const CSV: Encoding = {
 /** The kernel quotes empty text only where NULL is empty too. Alone on a line, it would be a blank line. */
 const WITH_NULL_TEXT: Encoding = {
   ...CSV,
-  optionsFor: ([only, ...others]) => (only && others.length === 0 && isText(only) ? ['FORCE_QUOTE *'] : []),
+  optionsFor: ([only, ...others]): EncodingOptions =>
+    only && others.length === 0 && isText(only) ? { FORCE_QUOTE: '*' } : {},
 };
 
 const isEmptyRow = (columns: readonly Selected[]): string => columns.map(({ sql }) => `${sql} IS NULL`).join(' AND ');
@@ -68,7 +69,7 @@ function withQuotesAsNeeded(delimiter: string): Encoding {
     signs.some((sign) => name.includes(sign)) ? `"${name.replaceAll('"', '""')}"` : name;
   return {
     ...CSV,
-    options: [...CSV.options, "QUOTE ''", "ESCAPE ''"],
+    options: { ...CSV.options, QUOTE: "''", ESCAPE: "''" },
     select(columns) {
       // Where a column cannot hold text, `""` is NULL, and keeps the line from being blank.
       const marked = columns.find(isPlainScalar) ?? columns[0];

@@ -82,7 +82,7 @@ function fieldText({ sql, name, type }: Selected, format: TextSyntax): string {
 export function hiveTextEncoding(format: TextSyntax, columns: readonly Column[]): Encoding {
   const header = columns.map(({ name }) => name.replace(/[\r\n]/g, ' ')).join(format.fieldDelimiter);
   return {
-    options: ['FORMAT csv', "QUOTE ''", "ESCAPE ''", `HEADER ${format.headerLines > 0}`],
+    options: { FORMAT: 'csv', QUOTE: "''", ESCAPE: "''", HEADER: format.headerLines > 0 },
     extension: 'txt',
     select(selected) {
       const fields = selected.map((column) => fieldText({ ...column, sql: printable(column) }, format));

@@ -7,7 +7,7 @@ function isLostInJson(value: string, type: string): string | undefined {
 }
 
 const JSON_LINES: Encoding = {
-  options: ['FORMAT json'],
+  options: { FORMAT: 'json' },
   extension: 'json',
   select: (columns) =>
     selectList(columns, (column) =>

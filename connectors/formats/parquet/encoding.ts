@@ -9,7 +9,7 @@ function isLostInParquet(value: string, type: string): string | undefined {
 }
 
 export const PARQUET: Encoding = {
-  options: ['FORMAT parquet'],
+  options: { FORMAT: 'parquet' },
   extension: 'parquet',
   select: (columns) =>
     selectList(columns, (column) =>

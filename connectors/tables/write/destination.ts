@@ -37,7 +37,7 @@ function planRows(
   const { stored, keys } = layout(unplanned);
   return {
     select,
-    encoding: [...encoding.options, ...(encoding.optionsFor?.(stored) ?? [])],
+    encoding: { ...encoding.options, ...encoding.optionsFor?.(stored) },
     partitionBy: keys.map((key, index) =>
       'sql' in key ? { column: keyColumn(index), isFreeText: isFreeText(key) } : key,
     ),
@@ -65,9 +65,7 @@ export async function folderDestination(
 ): Promise<Destination> {
   const { select, encoding: own, partitionBy } = planRows(rows, columns);
   // The kernel keeps the order of the rows only within one file, and never when it deals them to partitions.
-  const isUncut =
-    partitionBy.every((key) => 'value' in key) || own.some((option) => option.startsWith('FILE_SIZE_BYTES'));
-  const encoding = isUncut ? own : [...own, `FILE_SIZE_BYTES ${FILE_BYTES}`];
+  const encoding = partitionBy.every((key) => 'value' in key) ? own : { FILE_SIZE_BYTES: FILE_BYTES, ...own };
   const sink = { ...staging, kind: 'folder', encoding, extension: rows.encoding.extension, partitionBy } as const;
   return {
     select,

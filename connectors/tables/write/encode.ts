@@ -2,6 +2,7 @@ import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { quoteName, quoteText } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
+import type { EncodingOptions } from '../../formats/encoding.ts';
 import { sortNaturally } from '../listing/natural-order.ts';
 import { parsePartitionFolder } from '../partition-values.ts';
 import type { FolderSink, PartitionKey } from '../table-write.ts';
@@ -32,28 +33,31 @@ const ROW_GROUPS_IN_MEMORY = 8;
 /** A COPY that fits the kernel's memory, which cannot spill the rows that it is encoding. */
 async function copyWithinMemory(
   select: string,
-  options: readonly string[],
+  options: EncodingOptions,
   context: ReadContext,
-): Promise<[string, string[]]> {
+): Promise<[string, EncodingOptions]> {
   const perThread = "parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads')";
   const [{ bytes } = { bytes: 0 }] = await context.kernel.rows<{ bytes: number }>(`SELECT ${perThread} AS bytes`);
-  const hasOwnGroups = !options.includes('FORMAT parquet') || options.some((one) => one.startsWith('ROW_GROUP_SIZE'));
-  const groups = hasOwnGroups ? [] : [`ROW_GROUP_SIZE_BYTES ${Math.floor(bytes / ROW_GROUPS_IN_MEMORY)}`];
+  const hasOwnGroups = options.FORMAT !== 'parquet' || 'ROW_GROUP_SIZE' in options;
+  const bounded = hasOwnGroups
+    ? options
+    : { ...options, ROW_GROUP_SIZE_BYTES: Math.floor(bytes / ROW_GROUPS_IN_MEMORY) };
   // To keep the rows' order, each thread holds 122,880 rows whatever their size. With a source that is not cut into
   // numbered batches, such as this empty one, the kernel passes them through one thread as they come.
   const serial = `SELECT * EXCLUDE ("springbok none") FROM ((${select}\n) UNION ALL BY NAME SELECT NULL AS "springbok none" FROM repeat(true, 0))`;
-  return [bytes < PARALLEL_ENCODING_BYTES ? serial : select, [...options, ...groups]];
+  return [bytes < PARALLEL_ENCODING_BYTES ? serial : select, bounded];
 }
 
 /** The kernel only ever writes to a scratch path of ours. */
 export async function encode(
   select: string,
-  options: readonly string[],
+  options: EncodingOptions,
   path: string,
   context: ReadContext,
 ): Promise<Encoded<EncodedFile>> {
   const [query, bounded] = await copyWithinMemory(select, options, context);
-  const sql = `COPY (${query}\n) TO ${quoteText(path)} (${[...bounded, 'RETURN_FILES'].join(', ')})`;
+  const listed = Object.entries(bounded).map(([name, value]) => `${name} ${value}`);
+  const sql = `COPY (${query}\n) TO ${quoteText(path)} (${listed.join(', ')}, RETURN_FILES)`;
   const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
   const paths = sortNaturally(copied?.Files ?? [], (file) => file);
   const files = await Promise.all(paths.map(async (file) => ({ path: file, size: (await stat(file)).size })));
@@ -72,7 +76,7 @@ function foldersOf({ column, isFreeText }: PartitionKey): string[] {
 async function encodePartitions(
   select: string,
   keys: readonly PartitionKey[],
-  encoding: readonly string[],
+  encoding: EncodingOptions,
   context: ReadContext,
 ): Promise<Encoded<EncodedFile>> {
   const { kernel, statement } = context;
@@ -88,7 +92,7 @@ async function encodePartitions(
 
   const waves = Math.ceil(Number(counted?.count) / PARTITIONS_AT_ONCE);
   const keyed = `SELECT * EXCLUDE (${columns}), ${levels.map(({ sql, name }) => `${sql} AS ${name}`).join(', ')} FROM ${table}`;
-  const options = [...encoding, `PARTITION_BY (${levels.map(({ name }) => name).join(', ')})`];
+  const options = { ...encoding, PARTITION_BY: `(${levels.map(({ name }) => name).join(', ')})` };
   const files: EncodedFile[] = [];
   for (let wave = 0; wave < waves; wave++) {
     const where = waves > 1 ? ` WHERE (${hash} >> 28) % ${waves} = ${wave}` : '';

@@ -76,14 +76,12 @@ export async function readCopyOptions(
   const passed = copyWriter.optionNames.flatMap((name) => {
     const value = one(name);
     if (value?.includes('\0')) invalid(`The option ${name} cannot hold a NUL character`);
-    return value === undefined
-      ? []
-      : [`${name} ${name.includes('_') && /^\d+$/.test(value) ? value : quoteText(value)}`];
+    return value === undefined ? [] : [[name, name.includes('_') && /^\d+$/.test(value) ? value : quoteText(value)]];
   });
   const base = copyWriter.encodingFor(one);
   const encoding = {
     ...base,
-    options: [...base.options, ...passed],
+    options: { ...base.options, ...Object.fromEntries(passed) },
     extension: ending ? `${base.extension}.${ending}` : base.extension,
   };
   return { encoding, format: format.name, partitionBy, isFolder, purges: flag('PURGE'), mode };
