@@ -1,5 +1,5 @@
 import type { Data } from 'apache-arrow';
-import { mapBounded } from '../../base/index.ts';
+import { mapBounded, sumBy } from '../../base/index.ts';
 import { batchOf } from '../batch-builder.ts';
 import type { ReadContext } from '../contracts/context.ts';
 import { BatchMemory } from './batch-memory.ts';
@@ -34,7 +34,7 @@ async function streamGroup(read: Requested, pieces: readonly StreamedPiece[], co
   const stream = context.createBatchStream({
     columns: isNumbered ? [...columns, FILE_NUMBER] : columns,
     emptyBatch: batchOf(numbered(emptyColumns, 0, 0), metadata),
-    estimatedRows: pieces.reduce((sum, { estimatedRows }) => sum + estimatedRows, 0),
+    estimatedRows: sumBy(pieces, ({ estimatedRows }) => estimatedRows),
     async produce(send) {
       const memory = new BatchMemory();
       for (const piece of pieces) {
@@ -46,9 +46,8 @@ async function streamGroup(read: Requested, pieces: readonly StreamedPiece[], co
     },
   });
   const select = await stream.open();
-  return conversions
-    ? `SELECT ${[...conversions, ...(isNumbered ? [FILE_NUMBER.name] : [])]} FROM (${select})`
-    : select;
+  if (!conversions) return select;
+  return `SELECT ${[...conversions, ...(isNumbered ? [FILE_NUMBER.name] : [])].join(', ')} FROM (${select})`;
 }
 
 /** The SELECT that `Format.open` gives, over batches that are decoded while the query runs. */

@@ -1,7 +1,7 @@
 import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { type Data, makeData, Null } from 'apache-arrow';
-import { type Column, foldName, KernelError } from '../../../base/index.ts';
+import { type Column, foldName, getOrCreate, KernelError } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { FileChanged } from '../../storage/failures.ts';
 import type { ByteRange } from '../../storage/storage.ts';
@@ -124,11 +124,10 @@ export async function openArrow(read: FormatRead<unknown, ArrowPiece>, context: 
     const local = { ...file, path: await context.cache.fetch(file, [piece.schema, ...piece.messages], context) };
     const wanted = await withOpenPiece(local, piece, read.columns, async (opened) => opened.wanted);
     const signature = signatureOfWanted(wanted);
-    const shape = shapes.get(signature) ?? {
+    const shape = getOrCreate(shapes, signature, () => ({
       emptyColumns: wanted.map((stored) => (stored ? emptyColumn(stored) : nulls(0))),
       metadata: wanted.map((stored) => stored?.field.metadata),
-    };
-    shapes.set(signature, shape);
+    }));
     const produce: StreamedPiece['produce'] = (send, memory) =>
       withOpenPiece(local, piece, read.columns, (opened) => {
         // The kernel would take the buffers for those of other types.
