@@ -1,5 +1,6 @@
 import { excerptOf, isAllText, type Refuse } from '../finder/grid.ts';
 import { findTableStart, isPair, type StartHints, type TableStart } from '../finder/table-start.ts';
+import { classOf } from '../spellings/observer.ts';
 import { badLine, pastLimit } from '../text/errors.ts';
 import { uniqueNames } from '../text/names.ts';
 import { readHead, type TextFile } from '../text/text-file.ts';
@@ -112,9 +113,13 @@ function describe(head: Head, location: string, options: CsvOptions): CsvStart |
   const sample = nameRowNames(sampleRows(head, start, syntax, SAMPLE_ROWS, options), delimiter, options);
   if (sample.length < 3 && !head.complete && head.text.length < (HEAD_LENGTHS.at(-1) ?? 0)) return undefined;
   const table = findTable(sample, isHive, location, options);
-  // Programs write no `02` for a whole number, so `5,02` is no proof of two columns.
-  const cents = sample.find((row) => /^0\d$/.test(row.text(1)));
-  const mayBeAmount = ({ record }: CsvRow): boolean => /^-?[\d.]+,\d\d$/.test(record.fields.join());
+  // Lines such as `22,80` are two columns only if the first counts them, and the second has no `02`.
+  const isCounted = (row: CsvRow, at: number): boolean => Number(row.text(0)) - at === Number(sample[0]?.text(0));
+  const cents = sample.find((row, at) => /^0\d$/.test(row.text(1)) || !isCounted(row, at));
+  const mayBeAmount = ({ record: { fields, quoted } }: CsvRow): boolean =>
+    quoted.length === 0 &&
+    /^[^,]+,(\d\d|\d{1,2}[^\d.,]+)$/.test(fields.join()) &&
+    classOf(fields.join(), options) === 'number';
   if (cents && delimiter === ',' && !options.delimiter && options.names.length < 2 && sample.every(mayBeAmount))
     throw refuseIn(location)(cents, 'one number', "Pass delim => ';' if it is, or delim => ',' for two columns");
   const top = table.header ?? table.body[0];

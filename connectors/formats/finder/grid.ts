@@ -3,6 +3,7 @@ import type { FormatOptions } from '../format.ts';
 import type { ValueClass } from '../spellings/observer.ts';
 import { excerpt } from '../text/errors.ts';
 import { countOption, flagOption } from '../text/options.ts';
+import { isYear } from './words.ts';
 
 /** A row that has a value, of a CSV file or of a sheet. */
 export interface GridRow {
@@ -53,6 +54,10 @@ export const firstText = (row: GridRow): string => row.text(row.filled[0] as num
 export const isAllText = (row: GridRow): boolean => columnsOf(row).every((column) => row.classOf(column) === 'text');
 export const excerptOf = (row: GridRow): string => excerpt(textsOf(row).join(', '));
 export const isWide = (row: GridRow): boolean => row.filled.length > 1;
+export const numbersIn = (row: GridRow): number[] => columnsOf(row).filter((at) => row.classOf(at) === 'number');
+/** Unlike a total, a row with a date and a payee of its own may move the sum of the rows above it. */
+export const isBare = (row: GridRow): boolean =>
+  columnsOf(row).filter((at) => ['text', 'other'].includes(row.classOf(at))).length < 2;
 export const isLoneText = (row: GridRow): boolean => row.filled.length === 1 && isAllText(row);
 
 /** The most common value. A tie goes to the earliest. */
@@ -68,6 +73,8 @@ export class Columns {
   /** The class of most values, for each column that has any. */
   readonly classes = new Map<number, ValueClass>();
   readonly typed: number[] = [];
+  /** The columns of numbers other than years. */
+  readonly amounts: number[] = [];
   readonly first: number;
 
   constructor(body: readonly GridRow[]) {
@@ -82,9 +89,14 @@ export class Columns {
       const found = mostCommon(voters.map((row) => row.classOf(column)).filter((one) => one !== 'missing'));
       if (found) this.classes.set(column, found);
       if (isTyped(found)) this.typed.push(column);
+      const isAmount = (row: GridRow): boolean => row.classOf(column) === 'number' && !isYear(row.text(column));
+      if (found === 'number' && voters.some(isAmount)) this.amounts.push(column);
     }
     [this.first = 0] = this.classes.keys();
   }
+
+  hasKey = (row: GridRow): boolean => row.classOf(this.first) !== 'missing';
+  amountsIn = (row: GridRow): number[] => this.amounts.filter((at) => row.classOf(at) === 'number');
 
   /** Whether a test holds for each of the first rows that lie above `row`. */
   allAbove(row: GridRow, test: (other: GridRow) => boolean): boolean {

@@ -5,6 +5,7 @@ import {
   isSurelyValue,
   isUnit,
   isUsualName,
+  isYear,
   mayBeUnit,
   patternOf,
   totalWording,
@@ -21,7 +22,6 @@ const MAX_DETAILS = 30;
 const TELLING_ROWS = 5;
 
 const isPeriod = (text: string): boolean => /^(\w{1,3}\W){0,2}(1[89]|20)\d\d(?!\d)/.test(text);
-const isYear = (text: string): boolean => /^(19|20)\d\d$/.test(text);
 
 /** The one difference between neighbours, if there is one. */
 function stepOf(row: GridRow | undefined, columns: readonly number[]): number | undefined {
@@ -139,7 +139,9 @@ export function countSubheaders(rows: readonly GridRow[], isUnderGroups: boolean
   const words = wordsOver([top], below);
   // Under a header of several levels, pandas gives the names of the index a row of their own.
   const namesIndex = isUnderGroups && below.rows.every(({ filled }) => filled.length > top.filled.length);
-  const lacksKey = below.rows.every(({ filled }) => (filled[0] ?? 0) < (top.filled[0] ?? 0));
-  const isTelling = lacksKey || below.rows.length >= TELLING_ROWS || textsOf(top).some(isUsualName);
+  const hasCode = (row: GridRow): boolean => /\d/.test(row.text(below.first));
+  const isUnlikeKeys = !hasCode(top) && below.rows.every(hasCode);
+  const lacksKey = !below.hasKey(top) && below.rows.every((row) => row.text(below.first) !== '');
+  const isTelling = lacksKey || isUnlikeKeys || below.rows.length >= TELLING_ROWS || textsOf(top).some(isUsualName);
   return namesIndex || words.length > (isTelling || words.some(mayBeUnit) ? 0 : 1) ? count : 0;
 }

@@ -1,4 +1,4 @@
-import { columnsOf, type GridRow } from './grid.ts';
+import { type GridRow, numbersIn } from './grid.ts';
 
 /** How well a row's numbers agree with the rows that it would sum. */
 export interface Agreement {
@@ -44,6 +44,10 @@ export class RunningSums {
   readonly #sums = new Map<number, Sums>();
   #groupStarts: ReadonlyArray<ReadonlyMap<number, Sums>> = [];
 
+  constructor(rows: readonly GridRow[] = []) {
+    for (const row of rows) this.add(row);
+  }
+
   add(row: GridRow, sign = 1): void {
     for (const column of numbersIn(row)) {
       const amount = amountOf(row.text(column), '.');
@@ -56,11 +60,14 @@ export class RunningSums {
     this.#groupStarts = [new Map(this.#sums), ...this.#groupStarts].slice(0, MAX_GROUP_STARTS);
   }
 
-  /** Whether more than three rows add up to twice the row's numbers, as they do with their subtotals. */
-  isTwice(row: GridRow, columns: readonly number[]): boolean {
+  /** Whether more than three rows add up to a few times the row's numbers, as they do with their subtotals. */
+  isMultiple(row: GridRow, columns: readonly number[], factors: readonly number[]): boolean {
     return columns.every((column) => {
       const [withPoint, withComma, terms] = this.#sums.get(column) ?? NO_SUMS;
-      const errors = [withPoint / 2 - amountOf(row.text(column)), withComma / 2 - amountOf(row.text(column), ',')];
+      const errors = factors.flatMap((n) => [
+        withPoint / n - amountOf(row.text(column)),
+        withComma / n - amountOf(row.text(column), ','),
+      ]);
       return terms > 3 && errors.some((error) => Math.abs(error) < 0.005);
     });
   }
@@ -84,5 +91,3 @@ export class RunningSums {
     return agreements.reduce((best, other) => (rank(other) > rank(best) ? other : best));
   }
 }
-
-export const numbersIn = (row: GridRow): number[] => columnsOf(row).filter((at) => row.classOf(at) === 'number');

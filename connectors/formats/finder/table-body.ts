@@ -14,7 +14,7 @@ import { type Fate, type Suspicion, suspectNote } from './notes.ts';
 import type { SkippedRow } from './skipped.ts';
 import type { TableStart } from './table-start.ts';
 import { Totals } from './totals.ts';
-import { isUsualName } from './words.ts';
+import { isUsualName, namesPivot } from './words.ts';
 
 /** A row, and how many come before it. */
 interface Placed<Row = GridRow> {
@@ -32,6 +32,7 @@ export interface BodyOutcome {
 }
 
 const MAX_HELD_ROWS = 20;
+const PIVOT_SUBTOTALS = '. If the pivot table has groups, their subtotals look like data: leave those out with WHERE';
 const REPEATED_HEADER: Suspicion = { role: 'repeated header', inside: 'skip', atEnd: 'skip' };
 
 /** Tells a table's data from what stands among and below it. It is shown the rows in their order, and holds back few. */
@@ -107,16 +108,23 @@ export class TableBody<Row extends GridRow> {
     }
     // The option footer says where the table ends, so no row is then judged as its last.
     if (footer) this.#inside.push(...this.#held.splice(0));
-    const late = footer === 0 || skipTotals === false ? [] : this.#totals.amongData(this.#count);
-    const judged = [
+    const suspects = [
       ...this.#inside.map((held) => ({ ...held, fate: this.#settle(held, held.inside) })),
       ...this.#held.map((held) => ({ ...held, fate: this.#settle(held, held.atEnd) })),
-      ...late.map((found) => ({ ...found, fate: this.#settle(found, found.atEnd) })),
     ];
+    const left = suspects.filter(({ fate }) => fate !== 'data');
+    const closing = left.findLast(({ role, atEnd }) => role === 'total' && atEnd === 'doubt')?.row ?? this.#footer[0];
+    const searches = footer !== 0 && skipTotals !== false;
+    const late = (searches ? this.#totals.amongData(this.#count, new Set(left.map(({ row }) => row)), closing) : [])
+      .filter(({ row }) => row !== this.#footer[0])
+      .map((found) => ({ ...found, fate: this.#settle(found, found.atEnd) }));
+    const judged = [...new Map([...suspects, ...late].map((one) => [one.row.line, one])).values()];
+    judged.sort((a, b) => a.row.line - b.row.line);
     const doubt = judged.find(({ fate }) => fate === 'doubt');
     if (this.needsSums || (doubt && !withSums)) return undefined;
     if (doubt) {
-      const { row, role, caveat = '' } = doubt;
+      const isPivot = doubt.role === 'total' && late.length === 0 && this.header && namesPivot(firstText(this.header));
+      const { row, role, caveat = isPivot ? PIVOT_SUBTOTALS : '' } = doubt;
       const ending = this.#held.find((held) => held.row === row);
       const proven = this.#held.find((held) => held.row.line > row.line && held.atEnd === 'skip');
       const [drop, keep] = ending
@@ -127,12 +135,12 @@ export class TableBody<Row extends GridRow> {
     const skipped = judged.filter(({ fate }) => fate === 'skip').map(({ row, role }) => ({ line: row.line, role }));
     for (const { line } of this.#footer) skipped.push({ line, role: 'footer' });
     const isRevised = late.length > 0 || judged.some(({ fate }) => fate === 'data');
-    return { skipped: skipped.sort((a, b) => a.line - b.line), isRevised };
+    return { skipped, isRevised };
   }
 
   #settle({ role, form }: Suspicion, fate: Fate): Fate {
-    const isSettled = fate === 'doubt' && role === 'total' && this.#options.skipTotals;
-    return isSettled || this.#totals.isProven(form) ? 'skip' : fate;
+    const settled = this.#totals.settle(form, fate);
+    return settled === 'doubt' && role === 'total' && this.#options.skipTotals ? 'skip' : settled;
   }
 
   #take(row: Row): void {
@@ -162,7 +170,9 @@ export class TableBody<Row extends GridRow> {
     const sharesName = columnsOf(row).some((at) => row.text(at).toLowerCase() === header?.text(at).toLowerCase());
     if (!isAllText(row)) return isApart && sharesName;
     if (sharesName || textsOf(row).filter(isUsualName).length >= row.filled.length / 2) return true;
-    const isNarrower = columns.allAbove(row, ({ filled }) => filled.length > row.filled.length);
+    // A sparse row of data may repeat a value from above, as names do not.
+    const isUnlike = (other: GridRow): boolean => columnsOf(row).every((at) => other.text(at) !== row.text(at));
+    const isNarrower = columns.allAbove(row, (other) => other.filled.length > row.filled.length && isUnlike(other));
     return isApart && typed.some((column) => isNarrower || row.text(column) !== '');
   }
 

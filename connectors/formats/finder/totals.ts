@@ -1,19 +1,27 @@
-import { type Columns, columnsOf, firstText, type GridRow, isWide, textsOf } from './grid.ts';
+import { sumBy } from '../../../base/index.ts';
+import { type Columns, columnsOf, firstText, type GridRow, isBare, isWide, numbersIn, textsOf } from './grid.ts';
 import type { Fate, Suspicion } from './notes.ts';
-import { amountOf, numbersIn, RunningSums } from './sums.ts';
-import { totalWording } from './words.ts';
+import { findSubtotals, startsWithTotals } from './subtotals.ts';
+import { amountOf, RunningSums } from './sums.ts';
+import { namesWhole, totalWording } from './words.ts';
 
 /** Fewer digits than this add up by chance, as in 100, 200 and a customer named Total with 300. */
 const PROVING_DIGITS = 4;
-/** For a first or last row whose label says nothing of a total. */
+/** For rows whose labels say nothing of a total. */
 const PROVING_DIGITS_UNLABELLED = 7;
-/** Up to this many rows, a last row with large numbers is worth a pass for the sums, whatever its label. */
+/** Up to this many rows, totals are looked for whatever their labels. */
 const MAX_ROWS_SUMMED_UNLABELLED = 25_000;
+const MAX_ROWS_SEARCHED = 1000;
 /** A total's label is in one of the first cells. */
 const LABEL_CELLS = 4;
 const HIDDEN_SUBTOTALS =
-  '. The rows above add up to twice as much, so they hold subtotals that look like data: leave those out with WHERE';
+  '. The other rows add up to a multiple of it, so they hold subtotals that look like data: leave those out with WHERE';
+/** Prices have few endings, so their cents agree by chance more often than other digits. */
+const CENTS = [/[.,]\d[1-9](?!\d)/, /[.,]\d[59](?!\d)/];
+const UNLABELLED = 'unlabelled';
 const WORDING_POINTS = { total: 2, phrase: 1, none: 1, mention: 0 };
+
+type Found = Suspicion & { readonly row: GridRow };
 
 const total = (inside: Fate, atEnd = inside, form?: string): Suspicion => ({ role: 'total', inside, atEnd, form });
 /** A row's wording, shape and numbers give it points. Without proof, it is a doubt at the end from 2, and anywhere from 3. */
@@ -29,6 +37,7 @@ export class Totals {
   readonly #sums: RunningSums | undefined;
   /** Negative for a form that rows of data have too. */
   readonly #proofByForm = new Map<string, number>();
+  readonly #rows: GridRow[] = [];
   #first: GridRow | undefined;
   #last: GridRow | undefined;
   /** The last value that had a row to itself, as the name of a group may. */
@@ -49,12 +58,15 @@ export class Totals {
     this.#sums?.add(row);
   }
 
-  isProven(form: string | undefined): boolean {
-    return (this.#proofByForm.get(form ?? '') ?? 0) >= PROVING_DIGITS;
+  /** A suspect's fate, now that all rows of its form are known. */
+  settle(form: string | undefined, fate: Fate): Fate {
+    const proof = this.#proofByForm.get(form ?? '') ?? 0;
+    return proof >= PROVING_DIGITS ? 'skip' : form === UNLABELLED && proof === PROVING_DIGITS - 1 ? 'doubt' : fate;
   }
 
   suspect(row: GridRow): Suspicion | undefined {
     const [above, columns, sums] = [this.#last, this.#columns, this.#sums];
+    if (sums && this.#rows.length < MAX_ROWS_SUMMED_UNLABELLED) this.#rows.push(row);
     if (row.isTotal) {
       sums?.endGroup();
       return total('skip');
@@ -83,14 +95,18 @@ export class Totals {
     if (!sums) return undefined;
 
     const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label));
-    if (!all && isPlainlyWorded && keys.length === 0 && sums.isTwice(row, numbers))
+    if (!all && isPlainlyWorded && keys.length === 0 && sums.isMultiple(row, numbers, [2, 3]))
       return { ...total('doubt'), caveat: HIDDEN_SUBTOTALS };
+    // A total that adds up without the unlabelled suspects bears them out.
+    const unlabelled = this.#proofByForm.get(UNLABELLED);
+    if (all && digits > 0 && (isPlainlyWorded || (wording === 'none' && unlabelled)) && unlabelled !== undefined)
+      this.#proofByForm.set(UNLABELLED, unlabelled + (isPlainlyWorded ? digits + 2 : 1));
     if (wording === 'sure') {
       if (at !== undefined && at > columns.first && above.classOf(at) === 'number') this.#subtotalAt = at;
       sums.endGroup();
       return total(all ? 'skip' : 'doubt');
     }
-    const form = `${wording} ${at}`;
+    const form = wording === 'none' ? UNLABELLED : `${wording} ${at}`;
     const known = this.#proofByForm.get(form) ?? 0;
     // In a table of statistics, `Total` is one value of a column such as `sex`, beside all the other keys.
     const isKeyed = keys.length > 0 && columnsOf(above).every((column) => row.text(column) !== '');
@@ -111,34 +127,49 @@ export class Totals {
     return byPoints(points + (wording === 'none' ? 1 : digits > 1 ? 3 : terms > 2 ? 2 : 1), form);
   }
 
-  /** The last row of data, whatever its label, and a first that has a total's label or none, if they sum all the others. */
-  amongData(rowCount: number): Array<Suspicion & { readonly row: GridRow }> {
-    const [first, last, sums, columns] = [this.#first, this.#last, this.#sums, this.#columns];
+  /** The totals among the rows that were taken for data. `closing` is an unproven total below them. */
+  amongData(rowCount: number, skipped: ReadonlySet<GridRow>, closing: GridRow | undefined): Found[] {
+    const [first, last, columns] = [this.#first, this.#last, this.#columns];
     if (!first || !last || first === last) return [];
-    const isMarked = (row: GridRow): boolean => labelOf(row) !== undefined || row.text(columns.first) === '';
+    const isSmall = rowCount <= MAX_ROWS_SUMMED_UNLABELLED;
+    const ends = [first, last].flatMap((row) => this.#atEnd(row, last, isSmall));
+    // In a longer table, the first rows or the last must show that a search is worth its time.
+    const showsTotals = (isSmall || !columns.hasKey(first)) && startsWithTotals(columns, PROVING_DIGITS);
+    this.needsSums ||= !this.#sums && showsTotals;
+    if (!isSmall || !(rowCount <= MAX_ROWS_SEARCHED || showsTotals || closing || !columns.hasKey(last))) return ends;
+    const rows = this.#rows.filter((row) => !skipped.has(row) && numbersIn(row).length > 0);
+    const best = findSubtotals(rows, columns, closing);
+    if (!best || best.points < PROVING_DIGITS || best.matches.length <= ends.length) return ends;
+    const fate = best.isExact && best.points >= PROVING_DIGITS_UNLABELLED ? 'skip' : 'doubt';
+    return best.matches.map(({ row }) => ({ ...total(fate), row }));
+  }
+
+  /** The first or the last row of data, if it sums all the others. */
+  #atEnd(row: GridRow, last: GridRow, isSmall: boolean): Found[] {
+    const [sums, columns, numbers] = [this.#sums, this.#columns, this.#columns.amountsIn(row)];
     const isLarge = (at: number): boolean => {
-      const amounts = columns.rows.map((row) => amountOf(row.text(at)));
-      return Math.min(...amounts) < 0 || Math.max(...amounts) <= amountOf(last.text(at));
+      const amounts = columns.rows.map((other) => amountOf(other.text(at)));
+      return Math.min(...amounts) < 0 || Math.max(...amounts) <= amountOf(row.text(at));
     };
-    const mayBeSums =
-      rowCount <= MAX_ROWS_SUMMED_UNLABELLED && numbersIn(last).length > 0 && numbersIn(last).every(isLarge);
-    this.needsSums ||= !sums && (isMarked(first) || isMarked(last) || mayBeSums);
-    if (!sums) return [];
-    return (isMarked(first) ? [first, last] : [last]).flatMap((row) => {
-      sums.add(row, -1);
-      const { all, digits, terms } = sums.compare(row, numbersIn(row));
-      sums.add(row);
-      const isNamed = row === first && ['total', 'sure'].includes(totalWording(row.text(labelOf(row) ?? 0)) ?? '');
-      // A row with a date and a payee of its own may move the sum of the rows above it.
-      const isBare = columnsOf(row).filter((at) => ['text', 'other'].includes(row.classOf(at))).length < 2;
-      if (all && isBare && digits >= (isNamed ? PROVING_DIGITS : PROVING_DIGITS_UNLABELLED))
-        return [{ ...total('skip'), row }];
-      const lacksText = isBare && columnsOf(last).some((at) => last.classOf(at) === 'text' && row.text(at) === '');
-      // A total's rates and averages do not add up.
-      const hasKey = (one: GridRow): boolean => one.classOf(columns.first) !== 'missing';
-      const lacksKey = !hasKey(row) && columns.rows.every((other) => other.line === row.line || hasKey(other));
-      const sumsSome = (all && digits >= PROVING_DIGITS) || (lacksKey && digits + terms > PROVING_DIGITS + 1);
-      return (isNamed ? digits > 0 || lacksText : sumsSome) ? [{ ...total('doubt'), row }] : [];
-    });
+    const [hasKey, isMarked] = [columns.hasKey(row), labelOf(row) !== undefined || row.text(columns.first) === ''];
+    const mayBeSums = row === last && (isSmall || !hasKey) && numbers.length > 0 && numbers.every(isLarge);
+    this.needsSums ||= !sums && (isMarked || mayBeSums);
+    if (!sums || numbers.length === 0) return [];
+    sums.add(row, -1);
+    const { all, digits, terms } = sums.compare(row, numbers);
+    const hidesSubtotals = !isSmall && !hasKey && sums.isMultiple(row, numbers, [2, 3, 4, 7]);
+    sums.add(row);
+    if (hidesSubtotals) return [{ ...total('doubt'), caveat: HIDDEN_SUBTOTALS, row }];
+    const isNamed = row !== last && ['total', 'sure'].includes(totalWording(row.text(labelOf(row) ?? 0)) ?? '');
+    // A first row with a label of its own may be an income that the others spend.
+    const needed = isNamed ? PROVING_DIGITS : isMarked || row === last ? PROVING_DIGITS_UNLABELLED : Infinity;
+    if (all && isBare(row) && digits >= needed) return [{ ...total('skip'), row }];
+    const lacksText = isBare(row) && columnsOf(last).some((at) => last.classOf(at) === 'text' && row.text(at) === '');
+    // A total's rates and averages do not add up.
+    const lacksKey = !hasKey && columns.rows.every((other) => other.line === row.line || columns.hasKey(other));
+    const cents = sumBy(numbers, (at) => CENTS.filter((ending) => ending.test(row.text(at))).length);
+    const support = (terms > 1 && textsOf(row).some(namesWhole) ? 3 : Number(terms > 2)) - cents;
+    const sumsSome = (all && digits + support >= PROVING_DIGITS) || (lacksKey && digits + terms > PROVING_DIGITS + 1);
+    return (isNamed ? digits > 0 || lacksText : sumsSome) ? [{ ...total('doubt'), row }] : [];
   }
 }

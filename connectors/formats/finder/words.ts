@@ -40,7 +40,7 @@ const NOTE =
 const UNIT =
   /^(%|\p{Sc}[kKmM]?|°[CF]?|[kcmµμn]?(m[23²³]?|g|l|s|W|Wh|V|A|Hz|Pa)|m\/s|km\/h|min|h|t|lbs?|pcs|units|days|EUR|USD|GBP)$/u;
 const UNIT_PHRASE =
-  /^in |\bper\b|[/%°\p{Sc}]|(met(er|re)|gram(me?)?|lit(er|re)|ton(ne)?|pound|degree|celsius|fahrenheit|kelvin|percent|second|minute|hour|dollar|euro|thousand|million)s?$/iu;
+  /^in |\bper\b|[/%°\p{Sc}]|(met(er|re)|gram(me?)?|lit(er|re)|ton(ne)?|pound|degree|celsius|fahrenheit|kelvin|percent|second|minute|hour|dollar|euro|thousand|[mb]illion|mile|feet|inch(es)?|knot|volt|watt|byte|year|piece|\b(k?cal|m?bar|psi|oz|mol|deg|sec|int|integer|float|double|decimal|numeric))s?$/iu;
 const BRACKETED = /^[([](.{1,20})[)\]]$/;
 /** Amounts such as `($5.00)`, and words for a missing value. */
 const VALUE = /^([\p{Sc}\d.,' -]*\d[\p{Sc}% ]*|none|blank|empty|unknown|missing|null|n\/?a|tbd|pending|not? .*)$/iu;
@@ -67,6 +67,7 @@ export const patternOf = (text: string): string =>
 /** An address, a path or a marker of NULL, which names no column. */
 export const isSurelyValue = (text: string): boolean => /^[^\s@]+@[^\s@]+\.\w+$|^\w+:\/\/|^\\N$/.test(text);
 
+export const isYear = (text: string): boolean => /^(19|20)\d\d$/.test(text);
 export const isComment = (text: string): boolean => /^(#.|```|\/\/)/.test(text);
 export const isSureDetail = (text: string): boolean => DETAIL.test(text);
 export const mayBeDetail = (text: string): boolean => DETAIL.test(text) || DETAIL_OR_NAME.test(text);
@@ -90,7 +91,15 @@ export function totalWording(text: string): 'sure' | 'total' | 'phrase' | 'menti
   return TOTAL.test(text) ? 'total' : TOTAL_PHRASE.test(text) ? 'phrase' : 'mention';
 }
 
+/** A key that may stand for all the others in its column. */
+export const namesWhole = (text: string): boolean =>
+  /^(world(wide)?|global|welt|monde|mundo|national|nationwide|everyone|combined|consolidated|overall|all)$/i.test(text);
+
+export const namesPivot = (text: string): boolean =>
+  /^(row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila)$/i.test(text);
 export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
 export const isPlaceholder = (text: string): boolean => VALUE.test(text.replace(BRACKETED, '$1'));
-export const mayBeUnit = (text: string): boolean => isUnit(text) || UNIT_PHRASE.test(text);
+/** Symbols such as `ppm` and `mmHg` have no vowel. Sizes such as `XL` have no small letter. */
+export const mayBeUnit = (text: string): boolean =>
+  isUnit(text) || UNIT_PHRASE.test(text) || /^(?=.*[a-z])[^aeiouyAEIOU\W\d]{2,5}$/.test(text);
 export const isUnit = (text: string): boolean => (BRACKETED.test(text) ? !isPlaceholder(text) : UNIT.test(text));

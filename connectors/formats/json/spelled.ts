@@ -34,12 +34,12 @@ export const holdsExample = (shape: Shape, { value, line }: Example): boolean =>
 /** A program that puts quotes around all of a column's values means identifiers, or text that sorts rightly as it is. */
 function isMeantAsText(evidence: Evidence): boolean {
   const kinds = valueKinds(evidence);
-  const isIso = (kind: string): boolean =>
-    !/^iso zone|%z|Format$/.test(kind) && /^\d{4}-\d\d-\d\dT/.test(evidence.kinds[kind]?.value ?? '');
+  const isUtc = (kind: string): boolean =>
+    !/^iso zone|%z|Format$/.test(kind) && /^\d{4}-\d\d-\d\dT.*Z$/.test(evidence.kinds[kind]?.value ?? '');
   // No way of printing numbers gives both 2.7 and 3.10.
   const areVersions = [/\.\d$/, /\.\d0$/].every((ending) => evidence.outline?.some((text) => ending.test(text)));
   const areWhole = kinds.every((kind) => ['integer', 'bare', 'no unit', 'boolean'].includes(kind));
-  return areVersions || areWhole || kinds.some(hasShortYear) || kinds.every(isIso);
+  return areVersions || areWhole || kinds.some(hasShortYear) || kinds.every(isUtc);
 }
 
 /** The type of strings that spell numbers, dates or times, with any numbers among them. */

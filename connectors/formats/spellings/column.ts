@@ -2,7 +2,7 @@ import { isNumber, isOf, quoteText } from '../../../base/index.ts';
 import { mergeRanges, numberType } from '../text/number-range.ts';
 import { interpretClocks, isClockKind } from './clock.ts';
 import { commonDateType, interpretDates, isDateKind, provenOrders } from './date-column.ts';
-import { BOUND, type Evidence, type Habits, type Interpretation, valueKinds } from './evidence.ts';
+import { BOUND, type Evidence, type Habits, type Interpretation, NO_SUCH_DAY, valueKinds } from './evidence.ts';
 import { interpretNumbers, isNumberKind, provenMarks } from './number-column.ts';
 import { declaredType, type SpellingOptions, type TypingOptions } from './options.ts';
 import { isOutline } from './outline.ts';
@@ -21,14 +21,22 @@ export function interpret(evidence: Evidence, file: Habits, options: SpellingOpt
 }
 
 function judge(evidence: Evidence, file: Habits, options: SpellingOptions, declared?: string): Interpretation {
-  const { error, [BOUND]: bound, ...others } = evidence.kinds;
-  const stray = error ?? bound;
+  const { error, [BOUND]: bound, [NO_SUCH_DAY]: day, ...others } = evidence.kinds;
+  const stray = error ?? bound ?? day;
   if (stray && !declared) {
     const rest = judge({ ...evidence, kinds: others }, file, options, declared);
-    if (!rest.range && (bound || (rest.type ?? 'VARCHAR') === 'VARCHAR')) return asWritten('VARCHAR');
+    // The dates may all be in other files, or in a sheet's other cells.
+    const fits = day
+      ? !bound && !rest.range && (!rest.type || isOf(rest.type, 'date', 'timestamp'))
+      : rest.range || (!bound && (rest.type ?? 'VARCHAR') !== 'VARCHAR');
+    if (!fits) return asWritten('VARCHAR');
     const nulls = [...new Set(['', ...(options.nulls ?? []), stray.value])].filter((text) => text !== '\\N');
     const advice = 'nulls' in options ? `nullstr => [${nulls.map(quoteText).join(', ')}]` : undefined;
-    const problem = error ? 'is the error of a formula' : 'is a limit among numbers';
+    const problem = error
+      ? 'is the error of a formula'
+      : bound
+        ? 'is a limit among numbers'
+        : 'is a date that does not exist';
     return { ...rest, doubt: { ...stray, problem, advice } };
   }
   // With a declared type, values of any other kind fail when they are cast.

@@ -162,4 +162,9 @@ export function dateKind(value: string): string | undefined {
   return matcher.test(value) ? format : undefined;
 }
 
+/** Matches dates whether or not their days exist. Part numbers such as `1234-56-78` are further from any. */
+export const LIKE_DATE = whole(
+  `(?:(?:0000|${YEAR})[-/.][01]\\d[-/.][0-3]\\d|[0-3]?\\d(?:[-/.][0-3]?\\d[-/.]|[- ]${short(MONTHS)}[- ])(?:0000|${YEAR}))(?:[ T]${ISO_MINUTE}(?:${ISO_SECONDS})?)?`,
+);
+
 export const isSpelledDate = (kind: string): boolean => ISO_KINDS.has(kind) || /%[Yyv]/.test(kind);

@@ -27,6 +27,8 @@ export const MISSING = anyOf([
 ]);
 /** The kind of `<1` and `>0,5`, as laboratories and statistics write what they cannot give exactly. */
 export const BOUND = '<0,5';
+/** The kind of `0000-00-00` and `31.02.2024`. */
+export const NO_SUCH_DAY = 'no such day';
 const UNTELLING = ['missing', 'null', 'padded'];
 
 export const valueKinds = ({ kinds }: Pick<Evidence, 'kinds'>): string[] =>

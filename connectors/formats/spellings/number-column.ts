@@ -6,11 +6,12 @@ import { NO_CENTS, NUMBER_SPELLINGS, unitsOf, WIDE_SIGNS } from './number-spelli
 import { findClash, isOutline } from './outline.ts';
 
 /** Codes, versions, addresses and names have these spellings too, which are numbers only beside surer ones. */
-const DOUBTFUL = ['1e3', '1.234.567', '1 234', 'nan'];
+const DOUBTFUL = ['1e3', '1.234.567', '1 234', 'nan', '0101.5', '0101,5'];
+const SIDES = ['credit', 'debit'];
 /** The kinds that say that a number has no decoration. */
 const PLAIN = ['bare', 'no unit', 'longest fraction'];
 const KERNEL_SPELLINGS = ['integer', '1.234', '1.5', '1.5e3', '1e+3', '1e3', 'nan', ...PLAIN];
-const DECORATIONS = ['wide', 'dash for cents', 'plus', 'long minus', 'brackets', 'trailing minus', ...PLAIN];
+const DECORATIONS = ['wide', 'dash for cents', 'plus', 'long minus', 'brackets', 'trailing minus', ...SIDES, ...PLAIN];
 
 export const isNumberKind = (kind: string): boolean =>
   NUMBER_SPELLINGS.has(kind) || DECORATIONS.includes(kind) || unitsOf([kind]).length > 0;
@@ -35,6 +36,10 @@ function isConvincing(kinds: readonly string[], mark: DecimalMark | undefined, {
   if (has('1e3') && !hasFraction && !has('1e+3')) return false;
   if (has('1.234.567') && mark !== ',' && !((delimiter ?? ';') === ';' && has('1.234', 'integer'))) return false;
   if (has('1 234') && !hasFraction && !has('integer')) return false;
+  if (has('0101.5', '0101,5') && !has('00001.5', '00001,5')) return false;
+  // `R 12` may be a road, `4 DR` a car, and `2.5 Cr` in crores.
+  if (has('in R') && !hasFraction && !has('1 234', '1,234')) return false;
+  if (has(...SIDES)) return SIDES.every((side) => has(side)) || (hasFraction && has('debit', 'bare'));
   if (!has('bare') && !hasFraction && !has('long minus') && unitsOf(kinds).length === 0) return false;
   return kinds.some((kind) => NUMBER_SPELLINGS.has(kind) && kind !== 'nan');
 }
@@ -44,6 +49,9 @@ function doubtAboutLoss(kinds: readonly string[], { kinds: examples, outline = [
   const [percent, clash, first] = [examples['in %'], findClash(outline), examples['longest fraction']];
   if (percent && kinds.includes('no unit'))
     return { ...percent, problem: 'has a percent sign, and other values have none', type: 'DOUBLE' };
+  const side = examples.debit ?? examples.credit;
+  const problem = 'has a sign that banks and ledgers read in opposite ways. A type of number makes DR negative';
+  if (side) return { ...side, problem, type: 'DECIMAL(18,4)' };
   if (!clash || !first) return undefined;
   return {
     ...first,
@@ -97,15 +105,19 @@ function respellNumber(field: string, mark: DecimalMark, kinds: readonly string[
     ? `translate(${field}, '${WIDE_SIGNS}', '${WIDE_SIGNS.normalize('NFKC')}')`
     : field;
   if (kinds.includes('dash for cents')) number = `regexp_replace(${number}, '${NO_CENTS.source}', '\\100')`;
+  if (SIDES.some((side) => kinds.includes(side)))
+    number = `regexp_replace(regexp_replace(${number}, 'C[Rr]$', ''), '^\\+?(.*)D[Rr]$', '-\\1')`;
   const units = unitsOf(kinds);
   // A percentage is a hundredth, as in a spreadsheet. The exponent keeps it exact.
-  if (units.includes('%')) number = `regexp_replace(${number}, '(-?)[ \u00a0\u202f]*%', 'e-2\\1')`;
+  if (units.includes('%'))
+    number = `regexp_replace(${number}, '%(.*\\d)|([\\d.])(-?)[ \u00a0\u202f]*%', '\\1\\2e-2\\3')`;
   for (const unit of units.filter((one) => one !== '%')) number = `replace(${number}, ${quoteText(unit)}, '')`;
   const strays = `${mark === '.' ? ',' : '.'} '’\u00a0\u202f\u2009`;
   const isSimple = kinds.every((kind) => ['1,5', '1,234', '1,5e3'].includes(kind) || KERNEL_SPELLINGS.includes(kind));
   if (!isSimple || mark !== ',' || kinds.includes('1.234'))
     number = `regexp_replace(${number}, ${quoteText(`[${literal(strays)}]`)}, '', 'g')`;
   if (mark === ',') number = `replace(${number}, ',', '.')`;
+  if (kinds.includes('1.5D+3')) number = `translate(${number}, 'Dd', 'ee')`;
   if (kinds.includes('long minus')) number = `translate(${number}, '−–', '--')`;
   if (kinds.includes('brackets') || kinds.includes('trailing minus')) {
     number = `regexp_replace(${number}, '^\\((.*)\\)$|^(.*)-$', '-\\1\\2')`;

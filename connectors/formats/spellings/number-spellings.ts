@@ -24,7 +24,7 @@ export const CURRENCY_SIGNS = '$€£¥￥₹₩₽₺₪₫₱฿₦₴';
 const CURRENCY_CODES = 'USD|EUR|GBP|JPY|CHF|CNY|INR|AUD|CAD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|BRL|MXN|ZAR|HKD|SGD|KRW';
 const SIGN = `(?:US|AU?|CA?|NZ|HK|S|R|MX)\\$|[${CURRENCY_SIGNS}]`;
 /** Without a space after it, a word such as `CAD` starts a code. */
-const UNIT_BEFORE = `${SIGN}|(?:[Kk]r|Rs|Fr)\\.|(?:${CURRENCY_CODES}|[Kk]r|Rs|Rp)(?=[ \u00a0])`;
+const UNIT_BEFORE = `${SIGN}|(?:[Kk]r|Rs|Fr)\\.|(?:${CURRENCY_CODES}|[Kk]r|Rs|Rp|RM?)(?=[ \u00a0])|%(?= ?-?\\d)`;
 const UNIT_AFTER = `${SIGN}|${CURRENCY_CODES}|kr\\.?|zł|Kč|Ft|lei|руб\\.?|원|円|元|%`;
 const UNIT_KIND = 'in ';
 
@@ -47,12 +47,19 @@ function grouped(separator: string, groups: number, point?: string): Pick<Spelli
 const fixed = (pattern: string): Spelling => ({ matcher: whole(pattern), known: () => [pattern] });
 const rare = (pattern: string): Spelling => ({ matcher: whole(pattern), known: () => [] });
 
-type Marked = Record<'fraction' | 'exponent' | 'groups' | 'groupsAndFraction' | 'gaps', Spelling>;
+type Marked = Record<'fraction' | 'exponent' | 'groups' | 'groupsAndFraction' | 'gaps' | 'padded' | 'tariff', Spelling>;
 
 function withMark(mark: '.' | ','): Marked {
   const [point, separator] = mark === '.' ? ['\\.', ','] : [',', '\\.'];
-  const exponent = `${INTEGER}${point}\\d+[eE][+-]?\\d{1,3}`;
+  const exponent = `${INTEGER}${point}\\d*[eE][+-]?\\d{1,3}`;
+  const padded = (start: string, known: string): Spelling => ({
+    mark,
+    matcher: whole(`(?:${start})${point}\\d+`),
+    known: (range) => (range.scale > 6 ? [] : [`${known}${point}\\d{1,${range.scale}}`]),
+  });
   return {
+    padded: padded('0\\d{4,}|00\\d\\d', '0\\d{3,8}'),
+    tariff: padded('0\\d{3}', '0[1-9]\\d\\d'),
     fraction: { mark, matcher: whole(`${INTEGER}?${point}\\d+`), known: (range) => fractionPatterns(range, point) },
     exponent: { mark, matcher: whole(exponent), known: (range) => [exponentPattern(range, point)] },
     groups: { mark, ...grouped(separator, 2) },
@@ -84,6 +91,17 @@ export const NUMBER_SPELLINGS: ReadonlyMap<string, Spelling> = new Map<string, S
   ['1 234', grouped(' ', 1)],
   ["1'234", grouped(GAP.replace(' ', ''), 1)],
   ['1,23,456', { mark: '.', ...rare('[1-9]\\d?(?:,\\d\\d)+,\\d{3}(?:\\.\\d+)?') }],
+  // Ranks end with a point whatever the decimal mark.
+  ['1.', fixed('(?:0|[1-9]\\d{0,8})\\.')],
+  [
+    '1.5D+3',
+    { mark: '.', matcher: whole('\\d?\\.\\d*[dD][+-]\\d{1,3}'), known: () => ['\\d\\.\\d{1,14}[dD][+-]\\d\\d?'] },
+  ],
+  // With fewer zeros, these are codes: 003.1 of a disease, and 0101.21 of a tariff.
+  ['00001.5', POINT.padded],
+  ['00001,5', COMMA.padded],
+  ['0101.5', POINT.tariff],
+  ['0101,5', COMMA.tariff],
   ['nan', fixed(NOT_FINITE)],
 ]);
 
@@ -92,6 +110,8 @@ const DECORATIONS: ReadonlyMap<string, readonly [string, string]> = new Map<stri
   ['long minus', ['[−–]', '']],
   ['brackets', ['\\(', '\\)']],
   ['trailing minus', ['', '-']],
+  ['credit', ['', ' ?C[Rr]']],
+  ['debit', ['', ' ?D[Rr]']],
 ]);
 
 const SIGN_KINDS: Readonly<Record<string, string>> = { '+': 'plus', '−': 'long minus', '–': 'long minus' };
@@ -115,6 +135,8 @@ export function numberKinds(value: string, range: NumberRange): string[] | undef
     return numberKinds(narrow, range)?.concat('wide');
   }
   if (NO_CENTS.test(value)) return numberKinds(value.replace(NO_CENTS, '$0100'), range)?.concat('dash for cents');
+  const [, amount, side] = /[Rr]$/.test(value) ? (/^([^-−–(]*\d) ?([CD])[Rr]$/.exec(value) ?? []) : [];
+  if (amount) return numberKinds(amount, range)?.with(1, side === 'C' ? 'credit' : 'debit');
   const parts = value.length > 500 ? null : DECORATED.exec(value);
   if (!parts) return undefined;
   const [, outerOpen, sign, before, inner, body = '', trailingMinus, after, close] = parts;
@@ -125,8 +147,10 @@ export function numberKinds(value: string, range: NumberRange): string[] | undef
   for (const [name, { matcher, mark }] of NUMBER_SPELLINGS) {
     if (!matcher.test(body)) continue;
     if (name === 'nan' && value.replace(/^[-+]/, '') !== body) return undefined;
-    if (unit === '%' && /e/i.test(body)) return undefined;
-    const digits = body.replace(mark === '.' ? /[^\de.+-]/gi : mark === ',' ? /[^\de,+-]/gi : /[^\da-z+-]/gi, '');
+    if (unit === '%' && /[de]/i.test(body)) return undefined;
+    const digits = body
+      .replace(/d/i, 'e')
+      .replace(mark === '.' ? /[^\de.+-]/gi : mark === ',' ? /[^\de,+-]/gi : /[^\da-z+-]/gi, '');
     addNumber(range, `${signs > 0 && sign !== '+' ? '-' : ''}${digits.replace(',', '.')}`);
     const decoration = open ? 'brackets' : trailingMinus ? 'trailing minus' : SIGN_KINDS[sign ?? ''];
     // Telephone numbers start with a plus, and are longer than signed changes are.
@@ -143,7 +167,7 @@ export function knownNumbers(kinds: readonly string[], range: NumberRange): stri
   const amount = anyOf(finite);
   const patterns = kinds.includes('bare') && kinds.includes('no unit') ? [`-?${anyOf(bodies)}`] : [];
   for (const unit of unitsOf(kinds)) {
-    // `%5` and `CAD5` are no amounts.
+    // `CAD5` is no amount.
     const forms = [`${unit}1`, `${unit} 1`, `1${unit}`, `1 ${unit}`, `1\u00a0${unit}`];
     const valid = forms.filter((form) => numberKinds(form, emptyRange()));
     patterns.push(...valid.map((form) => `-?${form.split('1').map(literal).join(amount)}`));

@@ -3,8 +3,8 @@ import { copyOf } from '../text/names.ts';
 import { emptyRange, isOtherLongNumber, type NumberRange } from '../text/number-range.ts';
 import { anyCase, anyOf, literal, whole } from '../text/patterns.ts';
 import { CLOCK_SPELLINGS } from './clock.ts';
-import { dateKind, datePattern, isSpelledDate } from './date-spellings.ts';
-import { BOUND, type Evidence, FORMAT_KINDS, type Formats, MISSING, noEvidence } from './evidence.ts';
+import { dateKind, datePattern, isSpelledDate, LIKE_DATE } from './date-spellings.ts';
+import { BOUND, type Evidence, FORMAT_KINDS, type Formats, MISSING, NO_SUCH_DAY, noEvidence } from './evidence.ts';
 import { knownNumbers, numberKinds } from './number-spellings.ts';
 import { MAX_OUTLINE_NUMBERS, OUTLINE_INTEGER, OUTLINE_NUMBER } from './outline.ts';
 
@@ -34,7 +34,7 @@ function kindsOf(value: string, range: NumberRange, formats: Formats): string[] 
     return [format];
   }
   const kind = ANY_FIXED.test(value) ? FIXED_MATCHERS.find(([, matcher]) => matcher.test(value))?.[0] : dateKind(value);
-  return kind ? [kind] : (numberKinds(value, range) ?? ['text']);
+  return kind ? [kind] : (numberKinds(value, range) ?? [LIKE_DATE.test(value) ? NO_SUCH_DAY : 'text']);
 }
 
 export type ValueClass = 'missing' | 'text' | 'number' | 'other';
@@ -43,7 +43,11 @@ export function classOf(value: string, formats: Formats): ValueClass {
   if (!formats.dateFormat && !formats.timestampFormat && PLAIN_NUMBER.test(value)) return 'number';
   const kinds = kindsOf(value.trim(), emptyRange(), formats);
   if (value === '\\N' || kinds[0] === 'missing' || kinds[0] === 'error') return 'missing';
-  return ['text', 'nan', BOUND].includes(kinds[0] as string) ? 'text' : kinds.length > 1 ? 'number' : 'other';
+  return ['text', 'nan', BOUND, NO_SUCH_DAY].includes(kinds[0] as string)
+    ? 'text'
+    : kinds.length > 1
+      ? 'number'
+      : 'other';
 }
 
 interface PatternOptions {

@@ -3,7 +3,7 @@
 
 export const OUTLINE_INTEGER = '(?:0|[1-9]\\d{0,3})';
 /** No amount is ruled out, but 4.05, 12000.5 and -1.5 are amounts. */
-export const OUTLINE_NUMBER = new RegExp(`^${OUTLINE_INTEGER}(?:[.,](?:00?|[1-9]\\d?))?$`);
+export const OUTLINE_NUMBER = new RegExp(`^${OUTLINE_INTEGER}(?:[.,](?:00?|[1-9]\\d?)|\\.)?$`);
 /** A column with more distinct numbers holds amounts. */
 export const MAX_OUTLINE_NUMBERS = 2000;
 

@@ -3,11 +3,12 @@ import { EMPTY_BLOB, EMPTY_TEXT, INT64, isText, lengthOf, NULL, numberAt, REAL, 
 import { affinityOf, type ValueSink } from './schema.ts';
 
 /** The kinds of value that a column has shown, as bits. */
-const [BIT, INTEGER, LONG_INTEGER, FLOAT, EMPTY, DATE, TIMESTAMP, INSTANT, TEXT, BLOB] = [
-  1, 2, 4, 8, 16, 32, 64, 128, 256, 512,
+const [BIT, INTEGER, LONG_INTEGER, FLOAT, EMPTY, DATE, TIMESTAMP, INSTANT, TEXT, BLOB, TIME] = [
+  1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024,
 ];
 /** What may follow the seconds. */
 const MOMENT_END = /^(?:\.\d{1,6}0{0,3})?(Z|[-+](?:0\d|1[0-4]):[0-5]\d)?$/;
+const CLOCK = /^(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?$/;
 const [DATE_BYTES, MINUTES_BYTES, SECONDS_BYTES] = [10, 16, 19];
 const LONGEST_MOMENT_BYTES = 70;
 const [DASH, COLON, SPACE, LETTER_T] = Buffer.from('-: T');
@@ -67,6 +68,10 @@ export class TypeFinder implements ValueSink {
 
   #kindOfText(type: number, bytes: Buffer, at: number): number {
     if (type === EMPTY_TEXT) return EMPTY;
+    if (this.#declaredType === 'TIME') {
+      const text = bytes.subarray(at, at + Math.min(lengthOf(type), LONGEST_MOMENT_BYTES));
+      return CLOCK.test(this.#decoder?.decode(text) ?? text.toString('latin1')) ? TIME : TEXT;
+    }
     if (!this.#isMoment || this.#kinds & TEXT || lengthOf(type) > LONGEST_MOMENT_BYTES) return TEXT;
     if (!this.#decoder) return kindOfMoment(bytes, at, lengthOf(type));
     const text = Buffer.from(this.#decoder.decode(bytes.subarray(at, at + lengthOf(type))));
@@ -82,6 +87,7 @@ export class TypeFinder implements ValueSink {
     if (this.#isMoment && areAll(DATE) && this.#declaredType === 'DATE') return 'DATE';
     if (this.#isMoment && areAll(DATE | TIMESTAMP)) return 'TIMESTAMP';
     if (this.#isMoment && areAll(INSTANT)) return 'TIMESTAMP WITH TIME ZONE';
+    if (this.#declaredType === 'TIME' && areAll(TIME)) return 'TIME';
     if (this.#isBoolean && areAll(BIT)) return 'BOOLEAN';
     if (kinds === 0)
       return affinity === 'integer' ? 'BIGINT' : /^(real|numeric)$/.test(affinity) ? 'DOUBLE' : 'VARCHAR';

@@ -41,6 +41,11 @@ test.each([
     'who,num,sum / Ann,, / ,7,120 / ,8,31 / Total for Ann,,151 / Bo,, / ,9,55 / Total for Bo,,55',
     'who,num,sum / Ann,, / ,7,120 / ,8,31 / Bo,, / ,9,55',
   ],
+  [
+    'no sparse row below a gap',
+    'ref,n,why / a,4,late / b,5,ok /  / c,,late / d,6,ok',
+    'ref,n,why / a,4,late / b,5,ok / c,,late / d,6,ok',
+  ],
   ['page numbers', 'item,n / a,1 / Page 1 of 2, / b,2 / Page 2 of 2,', 'item,n / a,1 / b,2'],
   [
     'no remark',
@@ -157,6 +162,11 @@ test.each([
   ['city,temp / text,Celsius / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
   ['Station,Rain / ,mm a day / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
   ['why,n / ok,4 / Note: fragile, /  / * provisional,', 'footer => 1 to read it as data', { footer: 1 }, 2],
+  ['31,7% / 42,3%', "delim => ';'", { delim: ';' }, 2],
+  ['22,80 / 24,56', "delim => ';'", { delim: ';' }, 2],
+  ['site,lead / name2,ppm / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
+  ['site,depth / -,fathoms / Oslo,4 / Rome,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
+  ['Probe,Tiefe / Kennung,Faden / S1,4 / S2,12', 'skip => 2, header => false', { skip: 2, header: false }, 2],
   ['22,80 / 5,02 / 24,56', "delim => ';'", { delim: ';' }, 3],
   ['Sales by region / ACME Ltd / 1,57 / 2,4', 'skip => 2', { skip: 2 }, 2],
 ])('refuses %s, and %s reads it', async (saved, advice, options, rows) => {
@@ -186,9 +196,81 @@ test('keeps section 1.10, typed as text among the numbers of a sheet, apart from
   expect(rows.map(({ section }) => section)).toEqual(['1.1', '1.9', '1.10']);
 });
 
-test("says that a pivot table's subtotals look like data", async () => {
-  const pivot = 'Row Labels,n / North,30 / a,10 / b,20 / South,12 / a,5 / b,7 / Grand Total,42';
-  await expect(read(pivot)).rejects.toThrow('add up to twice as much');
+const PIVOT = 'Row Labels,n / North,30 / a,10 / b,20 / South,12 / a,5 / b,7 / Grand Total,42';
+
+test.each([{}, { footer: 1 }, { skip_totals: true }])(
+  'leaves out the subtotals of a pivot table with %j',
+  async (options) => {
+    expect(await read(PIVOT, options)).toBe('Row Labels,n / a,10 / b,20 / a,5 / b,7');
+  },
+);
+
+// A row that starts with ! is a total.
+const unmarked = (lines: string) => lines.replaceAll('!', '');
+const dataOf = (lines: string) => lines.replace(/ \/ ![^/]*[^/ ]/g, '');
+
+test.each([
+  'k,n / !EU,1368 / !DE,1123 / a,1000 / b,123 / !FR,245 / a,245 / !US,77 / !TX,77 / a,70 / b,7 / c,0 / !Grand Total,1445',
+  'k,q1,q2,all / !N,31,,31 / a,11,,11 / b,20,,20 / !S,5,47,52 / a,5,,5 / b,,47,47 / !Grand Total,36,47,83',
+  'k,n / !North,30412 / a,10301 / b,20110 / !South,12785 / a,5444 / b,7341 / !Grand Total,43196',
+  'k,n / !North,3041 / a,1030 / b,2011 / Closed,55 / !South,1278 / a,544 / b,734 / !Whole firm,4374',
+  'k,n / a,1 / b,2 / !,3 / c,4 / d,8 / !,12',
+  'k,n / a,1 / b,2 / !,3 / c,4 / !Grand Total,7',
+  'r,p,n / E,a,101 / E,b,202 / !E,,303 / W,a,55 / !W,,55 / !,,358',
+  'r,p,n / !NULL,NULL,365 / E,a,101 / W,a,55 / E,b,202 / W,b,7 / !E,NULL,303 / !W,NULL,62 / !NULL,a,156 / !NULL,b,209',
+  'y,m,n / 2023,1,101 / 2023,2,202 / !2023,,303 / 2024,1,55 / 2024,2,7 / !2024,,62 / !,,365',
+  'k,year,n / A,2023,41 / A,2024,43 / !World,2023,52 / !World,2024,55 / Z,2023,11 / Z,2024,12',
+])('leaves out the totals that only sums show in %s', async (lines) => {
+  expect(await read(unmarked(lines))).toBe(dataOf(lines));
+});
+
+test.each([
+  'k,n / !North,3 / a,1 / b,2 / !South,2 / a,2 / !Grand Total,5',
+  'k,n,most / !N,31,9 / a,11,9 / b,20,4 / !S,52,8 / a,5,8 / b,47,3 / !Grand Total,83,9',
+  'k,n / a,1 / b,2 / !,3 / c,4 / d,5 / !,9',
+  'r,p,n / E,a,1 / E,b,2 / !E,,3 / W,a,4 / !W,,4 / !,,7',
+  'k,n / !Earth,7317 / !Asia,4123 / a,4000 / b,123 / !Africa,3194 / c,3100 / d,94',
+  'k,code,n / !World,WLD,8100 / China,CHN,1400 / India,IND,1450 / Rest,RST,5250',
+  'k,n / !World,800 / Asia,470 / Africa,140 / Others,190',
+  'k,n / !Europe,742 / East,290 / West,196 / Rest,256',
+])('refuses %s, and skip_totals settles it', async (lines) => {
+  await expect(read(unmarked(lines))).rejects.toThrow('Pass skip_totals => true');
+  expect(await read(unmarked(lines), { skip_totals: true })).toBe(dataOf(lines));
+  expect(await read(unmarked(lines), { skip_totals: false })).toBe(unmarked(lines));
+});
+
+test.each([
+  'item,price / a,12.50 / b,7.49 / c,19.99',
+  'item,price / a,4.99 / b,5.00 / c,10.00 / d,19.99',
+  'n / 1 / 1 / 2 / 3 / 5 / 8 / 13 / 21 / 34 / 55 / 89 / 144 / 233 / 377 / 610 / 987 / 1597 / 2584',
+  'k,n / a,10 / b,5 / c,3 / d,2',
+  'k,n / a,1 / b,2 / c,3 / d,1 / e,2 / f,3 / g,1 / h,2 / i,3',
+  'pack,price / a1,12.37 / a2,24.74 / a3,37.11 / b1,41.13 / b2,82.26 / b3,123.39',
+  'r,p,n / E,a,1 / E,b,2 / E,,3 / W,a,4',
+  'word,n / Hello,4 / World,7 / Bye,2',
+])('takes no chance sum in %s for a total', async (lines) => expect(await read(lines)).toBe(lines));
+
+test('finds the subtotals of a long pivot table, and of a rollup, that end in no label', async () => {
+  const groups = Array.from({ length: 200 }, (_, at) => [1000 + 7 * at, 31 + at]);
+  const pivot = groups.map(([a, b], at) => `!G${at},${a + b} / a,${a} / b,${b}`);
+  const rollup = groups.map(([a, b], at) => `G${at},a,${a} / G${at},b,${b} / !G${at},NULL,${a + b}`);
+  const [headed, rolled] = [['k,n', ...pivot].join(' / '), ['k,p,n', ...rollup].join(' / ')];
+  await expect(read(unmarked(headed))).rejects.toThrow('Pass skip_totals => true');
+  expect(await read(unmarked(headed), { skip_totals: true })).toBe(dataOf(headed));
+  expect(await read(unmarked(rolled))).toBe(dataOf(rolled));
+});
+
+test('warns of the subtotals in a pivot table that has no sums', async () => {
+  await expect(read('Row Labels,most / N,20 / a,10 / b,20 / S,7 / a,7 / Grand Total,20')).rejects.toThrow(
+    'look like data',
+  );
+});
+
+test('says that a table too long to search holds subtotals', async () => {
+  const rows = Array.from({ length: 9000 }, (_, at) => `G${at},a,3 / G${at},b,4 / G${at},NULL,7`);
+  await expect(read(['k,p,n', ...rows, 'NULL,NULL,63000'].join(' / '))).rejects.toThrow(
+    'subtotals that look like data',
+  );
 });
 
 test("takes the name of a data frame's index under a merged group for no row", async () => {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../base/index.ts';
 import { formatted, workbook } from '../excel/workbooks.ts';
 
 // Makes a table whose values are known, and saves it as people do.
@@ -171,6 +172,13 @@ function totalOf(columns: Column[], rows: Cell[][], label: string): Cell[] {
   });
 }
 
+/** Whether the table could be a query's result with two keys, and has enough rows to show sums. */
+const isRolledUp = (columns: Column[], rows: Cell[][]) =>
+  rows.length > 8 &&
+  columns.length > 2 &&
+  columns.every((column, at) => (at < 2 ? column.isText : column.spell)) &&
+  rows.every((row) => row.every(({ value }) => value !== null && value !== 'NA'));
+
 function toCsv(grid: Cell[][], dice: Dice, { delimiter }: Locale, isPlain: boolean) {
   const [width, pads] = [Math.max(...grid.map((row) => row.length)), dice.chance(0.6)];
   const quote = ({ text }: Cell) =>
@@ -186,7 +194,10 @@ export function savedTable(seed: number) {
   const dice = new Dice(seed);
   const isPlain = dice.chance(0.3);
   const decorations: string[] = [];
-  const has = (decoration: string, share: number) => !isPlain && dice.chance(share) && decorations.push(decoration) > 0;
+  // Layouts of groups have dice of their own, which leaves the rest of a seed's file as it is.
+  const layouts = new Dice(~seed - 1);
+  const has = (decoration: string, share: number, own = dice) =>
+    !isPlain && own.chance(share) && decorations.push(decoration) > 0;
   const locale = has('locale', 0.6) ? dice.pick(LOCALES) : PROGRAM;
   const drawn = Array.from({ length: dice.int(2, 7) }, () => columnOf(dice, locale));
   const columns = drawn.filter(({ name }, at) => drawn.findIndex((other) => other.name === name) === at);
@@ -213,12 +224,27 @@ export function savedTable(seed: number) {
       ...groups.flatMap((group) => [...group, totalOf(columns, group, label), ...gap]),
       totalOf(columns, rows, 'Grand Total'),
     ];
+  } else if (isSummed && rows.length > 4 && columns[0].isText && has('pivot table', 0.12, layouts)) {
+    const groups = [rows.slice(0, rows.length >> 1), rows.slice(rows.length >> 1)];
+    const headed = groups.flatMap((group, at) => [totalOf(columns, group, ['North', 'South'][at]), ...group]);
+    body = [...headed, totalOf(columns, rows, 'Grand Total')];
+  } else if (isSummed && rows.length > 4 && has('unlabelled subtotals', 0.04, layouts)) {
+    const groups = [rows.slice(0, rows.length >> 1), rows.slice(rows.length >> 1)];
+    body = [...groups.flatMap((group) => [...group, totalOf(columns, group, '')]), totalOf(columns, rows, 'Total')];
+  } else if (isRolledUp(columns, rows) && has('rollup', 0.3, layouts)) {
+    const open = word(layouts.pick(['', 'NULL']));
+    const subtotals = [...groupBy(rows, (row) => row[0].text)].map(([key, group]) =>
+      totalOf(columns, group, key).with(1, open),
+    );
+    body = [...rows, ...subtotals, totalOf(columns, rows, open.text).with(1, open)];
   } else if (isSummed && has('total', 0.3)) {
     const label = dice.pick(['Total', 'Total', 'TOTAL:', 'Sum', 'Grand total', 'Total for the year', 'Gesamt', '']);
     body.push(...(dice.chance(0.2) ? [[]] : []), totalOf(columns, rows, label));
   }
   // Nothing tells a first row of plain text from a header, so a table of only text keeps its own.
-  const hasHeader = columns.every(({ isText }) => isText) || !has('no header', 0.12);
+  // So does a pivot table, which no program saves without one.
+  const hasHeader =
+    columns.every(({ isText }) => isText) || decorations.includes('pivot table') || !has('no header', 0.12);
   const grid = hasHeader ? [columns.map(({ name }) => word(name)), ...body] : body;
   if (columns.length > 1) {
     // Nothing tells `Period | Q1` from the header of two columns either.

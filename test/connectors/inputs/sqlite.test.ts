@@ -73,6 +73,7 @@ copy('writing', 'half.db', '-journal')
 create('odd.db').executescript('''
   CREATE TABLE mixed (a INTEGER, b INTEGER, c NUMERIC, d, e TEXT, f REAL, g BOOLEAN, h BOOLEAN, i INT);
   INSERT INTO mixed VALUES (1, 1, 9007199254740993, 'x', 'x', 2, 1, 1, ''), ('n/a', 2.5, 0.5, 3.0, x'ff', 'none', 0, 2, 7);
+  CREATE TABLE clocks (a TIME, b TIME); INSERT INTO clocks VALUES ('9:30', '25:00'), ('14:05:07.5', '10:00'), ('', NULL);
   CREATE TABLE times (a DATE, b DATETIME, c TIMESTAMP, d DATE, e DATETIME, f DATE);
   INSERT INTO times VALUES ('2024-02-29', '2024-01-01', '2024-01-01 12:00:00+02:00', '2023-02-29', 1700000000, '2024-01-01 10:30'),
     ('', '2024-01-01T01:02:03.456', '2024-01-01T00:00:00Z', '2024-01-01', 0, NULL);
@@ -119,6 +120,7 @@ test.each([
     '1|1.0|9007199254740993|x|x|2.0|true|1|null',
     'n/a|2.5|0.5|3.0|\\xFF|none|false|2|7',
   ],
+  ['clocks', 'TIME|VARCHAR', '09:30:00|25:00', '14:05:07.5|10:00', 'null|null'],
   [
     'TIMES',
     'DATE|TIMESTAMP|TIMESTAMP WITH TIME ZONE|VARCHAR|BIGINT|TIMESTAMP',
