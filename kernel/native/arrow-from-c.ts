@@ -5,6 +5,7 @@ import { SpringbokError } from '../../base/errors.ts';
 import { ARRAY, copyBytes, NULLABLE_FLAG, pointersAt, SCHEMA, wordAt } from './arrow-abi.ts';
 import { typeOfFormat } from './arrow-formats.ts';
 import type { Pointer } from './library.ts';
+import { zeroNullSlots } from './null-slots.ts';
 
 function readMetadata(start: Pointer): Map<string, string> {
   const metadata = new Map<string, string>();
@@ -71,5 +72,7 @@ export function readData(array: Pointer, type: arrow.DataType): arrow.Data {
     }
   }
   const nested = DataType.isDictionary(type) || !type.children ? [] : children();
-  return new arrow.Data(type, 0, length, nullCount, parts as never, nested, dictionary);
+  const data = new arrow.Data(type, 0, length, nullCount, parts as never, nested, dictionary);
+  zeroNullSlots(data);
+  return data;
 }

@@ -125,3 +125,33 @@ describe('statements', () => {
     expect(process.memoryUsage.rss() - before).toBeLessThan(100e6);
   });
 });
+
+it.each([
+  'n',
+  'n::DOUBLE',
+  'n::DECIMAL(30,2)',
+  'n::SMALLINT',
+  'n % 2 = 0',
+  'to_seconds(n)',
+  "{'a': n, 'b': {'c': n::VARCHAR, 'd': n}}",
+  '[n, n]::BIGINT[2]',
+  '[n]',
+  'union_value(a := n)::UNION(a BIGINT, b INT)',
+  "(CASE WHEN n > 0 THEN 'b' END)::ENUM('a', 'b')",
+])('a NULL in place of %s carries no bytes of earlier work', async (value) => {
+  const valuesOf = ({ values, children }) => [
+    ...(values ? [new Uint8Array(values.buffer)] : []),
+    ...children.flatMap(valuesOf),
+  ];
+  const bytesWith = async (seed: number) => {
+    await kernel.rows(`SELECT max(range::VARCHAR || 'private ${seed}'), max(range * ${seed}) FROM range(20000)`);
+    const rows = `SELECT range AS id, CASE WHEN id = 3 THEN 1 ELSE ${seed} END AS n FROM range(2001)`;
+    const pieces: Uint8Array[] = [];
+    for await (const batch of kernel.stream(`SELECT CASE WHEN n = 1 THEN ${value} END FROM (${rows})`))
+      pieces.push(...valuesOf(batch.data));
+    return Buffer.concat(pieces).toString('hex');
+  };
+  const answers = new Set();
+  for (let seed = 100; seed < 110; seed++) answers.add(await bytesWith(seed));
+  expect(answers.size).toBe(1);
+});
