@@ -44,12 +44,14 @@ const SECRETS: ReadonlyArray<readonly [RegExp, string]> = [
   // `PASSWORD 'x'`, `secret => 'x'`, `'fs.s3a.secret.key' = 'x'`. A column that is compared with `=` matches too.
   [
     new RegExp(
-      `(\\b(?:${SECRET_NAME}(?:['"]?\\s*(?:=>|:?=|:)\\s*)|(?:${SECRET_NAME}|identified\\s+by)\\s+))${QUOTED}`,
+      `(\\b(?:${SECRET_NAME}(?:['"]?\\s*(?:=>|:?=|:)\\s*)|(?:${SECRET_NAME}['"]?|identified\\s+by)\\s+))${QUOTED}`,
       'gi',
     ),
     "$1'***'",
   ],
-  [new RegExp(`(\\b${SECRET_NAME}['"]?\\s*(?:=>|:?=)\\s*)${DOUBLE_QUOTED}`, 'gi'), '$1"***"'],
+  [new RegExp(`(\\b${SECRET_NAME}(?:['"]?\\s*(?:=>|:?=)\\s*|['"]\\s+))${DOUBLE_QUOTED}`, 'gi'), '$1"***"'],
+  // A property whose value lacks its quotes.
+  [new RegExp(`('${SECRET_NAME}'\\s*=\\s*)[^\\s'"][^,)\\n]*`, 'gi'), '$1***'],
   [new RegExp(`(\\bset\\s+${SECRET_NAME}\\s*=\\s*)[^\\s';][^;\\n]*`, 'gi'), '$1***'],
   // As in `password=x` within a connection string, or `PGPASSWORD=x` before a program.
   [/((?:password|pwd|accountkey|sharedaccesssignature)=)[^\s'";&*]+/gi, '$1***'],

@@ -8,6 +8,9 @@ import { useCommand } from './command.ts';
 const { folder } = useCommand();
 
 test.each([
+  "CREATE TABLE t (n INT) TBLPROPERTIES ('password' 'hunter2')",
+  'CREATE TABLE t (n INT) TBLPROPERTIES ("password" "hunter2")',
+  "CREATE TABLE t (n INT) TBLPROPERTIES ('password' = hunter2)",
   "ATTACH 'postgres://ann:hunter2@db:5432/shop' AS pg",
   "ATACH 'mysql://ann:a b''c@hunter2@db",
   'ATTACH "mongodb://ann:hunter2@a:1,b:2/?replicaSet=rs" AS m',
