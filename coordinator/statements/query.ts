@@ -1,4 +1,4 @@
-import { sizedCache, unlessInvalid } from '../../base/index.ts';
+import { sizedCache, toSpringbokError, unlessInvalid } from '../../base/index.ts';
 import { hideSecrets } from '../access/secrets.ts';
 import { bindUserQuery } from '../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
@@ -30,7 +30,10 @@ const unfitSlots = sizedCache<true>(1 << 20);
 
 async function bindWithSlots({ sql, values }: Slots, environment: QueryEnvironment): Promise<BoundQuery | undefined> {
   if (unfitSlots.has(sql)) return undefined;
-  const bound = await unlessInvalid(bindUserQuery(sql, 'standard', environment));
+  // An error that quotes the SQL is left to the statement with constants, which is nearer to what the user wrote.
+  const bound = await unlessInvalid(bindUserQuery(sql, 'standard', environment)).catch((error: unknown) => {
+    if (!toSpringbokError(error).excerpt) throw error;
+  });
   const query = bound && { ...bound, slotValues: values };
   if (query && (await canFillSlots(query, environment.binder, environment.context.statement))) return query;
   unfitSlots.set(sql, true, { size: sql.length });

@@ -70,3 +70,15 @@ test.each([
   expect(line.slice(caret.length - 1)).toMatch(/^nmae/);
   expect(sql.split('\n').at(-1)).toContain(line.replace(/^LINE \d: (\.\.\.)?/, ''));
 });
+
+test.each(['nope', "'nope.csv'", "read_text('nope.txt')"])('an error about %s quotes the value', async (table) => {
+  const { message } = await db.rows(`SELECT a FROM ${table} WHERE a = ?`, [17]).catch((e) => e);
+  expect(message).toContain('17');
+  expect(message).not.toContain('CAST');
+});
+
+test('EXPLAIN ANALYZE DESCRIBE reads no rows', async () => {
+  await db.rows('SET dialect = impala');
+  const plan = await db.rows('EXPLAIN ANALYZE DESCRIBE dfs.`rows`').finally(() => db.rows('SET dialect = standard'));
+  expect(JSON.stringify(plan)).not.toContain('SCAN');
+});

@@ -46,8 +46,10 @@ export const GRAMMAR: Record<string, Production> = {
 function parseExplain(reader: TokenReader): Statement {
   const analyze = reader.accept('ANALYZE', 'ANALYSE') !== undefined;
   const isExplainable = startsQuery(reader.next) || reader.sees('INSERT', 'CREATE', 'COPY');
+  const tokens = reader.rest;
   const statement = isExplainable ? readStatement(reader) : undefined;
-  const { query, queryEdits = [] } = statement && 'query' in statement ? statement : {};
+  const explained = statement?.kind === 'describe' ? reader.queryOf(tokens) : statement;
+  const { query, queryEdits = [] } = explained && 'query' in explained ? explained : {};
   if (statement && query && (!analyze || statement.kind === 'query' || statement.kind === 'describe'))
     return { kind: 'explain', statement, analyze, query, queryEdits };
   reader.form = 'EXPLAIN [ANALYZE] query, EXPLAIN INSERT ... query or EXPLAIN CREATE TABLE ... AS query';
