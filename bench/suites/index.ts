@@ -1,5 +1,6 @@
 import type { Suite } from '../harness/suite.ts';
 import { csv } from './csv.ts';
+import { everyday } from './everyday.ts';
 import { mongodb, postgres } from './federation.ts';
 import { hdfs, mapreduce } from './hadoop.ts';
 import { inputs } from './inputs.ts';
@@ -20,6 +21,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   mongodb,
   csv,
   inputs,
+  everyday,
   startup,
   latency,
   clients,

@@ -8,6 +8,8 @@ await serve({
   run: (sql) => db.query(sql),
   rowsOf: (table) => table.batches.flatMap((batch) => batchToArrays(batch)),
   figures() {
+    // A statement that runs no query has no profile.
+    if (!db.profile) return {};
     const { engine, bytesShuffled, bytesRead, daemons } = db.profile;
     if (engine !== (options.settings?.engine ?? 'mpp')) throw new Error(`The query ran on ${engine}`);
     return {
