@@ -26,6 +26,11 @@ const spelt = (digits: bigint, scale: number) => {
 // The last number is the scale of Impala's quotient.
 it.each([
   [9, 2, 5, 1, 8],
+  [15, 2, 15, 2, 18],
+  [18, 0, 9, 9, 10],
+  [18, 4, 10, 0, 15],
+  [19, 18, 9, 2, 28],
+  [14, 14, 14, 3, 29],
   [38, 2, 19, 0, 6],
   [38, 0, 38, 0, 6],
   [20, 10, 38, 38, 6],
@@ -49,17 +54,23 @@ it.each([
   expect(rows.map(([value]) => BigInt(value.replace('.', '')))).toEqual(cases.map(({ quotient }) => quotient));
 });
 
-it('a quotient that ends in a half is rounded away from zero, and one just short of it is not', async () => {
-  const cases = Array.from({ length: 300 }, () => {
-    const [odd, half, short] = [2n * magnitude(someDigits(17)) + 1n, someDigits(12), BigInt(below(2))];
-    return { a: odd * magnitude(half) - short, b: 2_000_000n * half, quotient: (odd + 1n) / 2n - short };
-  });
-  const { rows } = await ask(
-    session,
-    `SELECT cast(a AS DECIMAL(38,0)) / cast(b AS DECIMAL(38,0)) FROM (VALUES ${cases.map(({ a, b }) => `('${a}', '${b}')`)}) t(a, b)`,
-  );
-  expect(rows.flat()).toEqual(cases.map(({ b, quotient }) => spelt(b < 0n ? -quotient : quotient, 6)));
-});
+it.each([
+  [17, 12],
+  [6, 2],
+])(
+  'a quotient of %i digits that ends in a half is rounded away from zero, and one just short of it is not',
+  async (long, divisorDigits) => {
+    const cases = Array.from({ length: 300 }, () => {
+      const [odd, half, short] = [2n * magnitude(someDigits(long)) + 1n, someDigits(divisorDigits), BigInt(below(2))];
+      return { a: odd * magnitude(half) - short, b: 2_000_000n * half, quotient: (odd + 1n) / 2n - short };
+    });
+    const { rows } = await ask(
+      session,
+      `SELECT cast(a AS DECIMAL(38,0)) / cast(b AS DECIMAL(38,0)) FROM (VALUES ${cases.map(({ a, b }) => `('${a}', '${b}')`)}) t(a, b)`,
+    );
+    expect(rows.flat()).toEqual(cases.map(({ b, quotient }) => spelt(b < 0n ? -quotient : quotient, 6)));
+  },
+);
 
 // As in Impala, the DOUBLE is multiplied by a power of ten and rounded.
 it.each([

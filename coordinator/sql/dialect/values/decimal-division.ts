@@ -3,9 +3,10 @@ import { nonConstant, once, withVariables } from '../once.ts';
 import { cast, type Operand, type Part, type Sql, sql } from '../sql.ts';
 import { type Decimal, decimalOf, decimalType } from '../types.ts';
 
-// The kernel divides decimals as DOUBLE, so their digits are divided as integers of 128 bits.
+// The kernel divides decimals as DOUBLE, so their digits are divided as integers.
 
-const tenTo = (exponent: number): string => `1${'0'.repeat(exponent)}`;
+const tenTo = (exponent: number): string =>
+  exponent < 0 ? `0.${'1'.padStart(-exponent, '0')}` : `1${'0'.repeat(exponent)}`;
 const POWERS = `CAST([${Array.from({ length: MAX_PRECISION }, (_, at) => `'${tenTo(at + 1)}'`)}] AS UHUGEINT[])`;
 const unsigned = (value: Part): Sql => cast(value, 'UHUGEINT');
 const roundingOf = (remainder: Sql, divisor: Sql): Sql => unsigned(sql`${remainder} >= ${divisor} - ${remainder}`);
@@ -16,14 +17,23 @@ const MAX_STRIDE = 13;
 const USUAL_STRIDE = 8;
 /** So many estimates add up to 38 digits. */
 const MIN_STEPS = 3;
+/** A remainder of such a divisor has room for as many digits more in 64 bits. */
+const NARROW_DIVISOR_DIGITS = 9;
 
-/** The digits of a decimal without its point. */
+/** So many digits pass through a DOUBLE with errors far below a half. */
+const SAFE_DIGITS = 14;
+
+/** The digits of a decimal without its point. A cast would divide 128 bits, which is slower even than printing them. */
 export function unscaled(operand: Operand): Sql {
   const { precision, scale } = decimalOf(operand);
   if (scale === 0) return cast(operand, 'HUGEINT');
-  if (precision + scale >= MAX_PRECISION) return cast(sql`replace(CAST(${operand} AS VARCHAR), '.', '')`, 'HUGEINT');
-  const widened = cast(operand, decimalType({ precision: precision + scale, scale }));
-  return cast(sql`${widened} * CAST(${tenTo(scale)} AS DECIMAL(${scale + 1},0))`, 'HUGEINT');
+  const asDouble = (value: Sql): Sql => cast(cast(sql`CAST(${value} AS DOUBLE) * 1e${scale}`, 'BIGINT'), 'HUGEINT');
+  if (precision <= SAFE_DIGITS) return asDouble(operand);
+  const bound = cast(`'${tenTo(SAFE_DIGITS - scale)}'`, operand.type);
+  return once([operand], (value) => {
+    const asText = cast(sql`replace(CAST(${value} AS VARCHAR), '.', '')`, 'HUGEINT');
+    return sql`CASE WHEN abs(${value}) < ${bound} THEN ${asDouble(value)} ELSE ${asText} END`;
+  });
 }
 
 /** A decimal, with its digits if there is a quicker way to them than `unscaled`. */
@@ -39,8 +49,7 @@ export function floatAsDecimal(value: Sql, scale: number): Scaled {
 }
 
 function scaled(digits: Sql, scale: number): Sql {
-  const unit = scale === 0 ? '1' : `0.${'1'.padStart(scale, '0')}`;
-  return sql`CAST(${digits} AS DECIMAL(${MAX_PRECISION},0)) * CAST('${unit}' AS DECIMAL(${MAX_PRECISION},${scale}))`;
+  return sql`CAST(${digits} AS DECIMAL(${MAX_PRECISION},0)) * CAST('${tenTo(-scale)}' AS DECIMAL(${MAX_PRECISION},${scale}))`;
 }
 
 /** One step of a long division, which brings down `count` zeros. */
@@ -87,7 +96,7 @@ function steppedQuotient(dividend: Sql, divisor: Sql, shift: number, stride: num
   });
 }
 
-/** `dividend * 10 ** shift / divisor` of two magnitudes, rounded half up, where that product has too many digits. */
+/** `dividend * 10 ** shift / divisor` of two magnitudes, rounded half up. */
 function longQuotient(dividend: Sql, divisor: Sql, shift: number, divisorDigits: number): Sql {
   const stride = Math.min(Math.max(MAX_PRECISION - divisorDigits, USUAL_STRIDE), MAX_STRIDE, Math.max(shift, 1));
   const stepped = steppedQuotient(dividend, divisor, shift, stride);
@@ -99,15 +108,32 @@ function longQuotient(dividend: Sql, divisor: Sql, shift: number, divisorDigits:
   return sql`CASE WHEN ${divisor} <> 0 AND ${divisor} < ${power(MAX_PRECISION - stride)} THEN ${stepped} ELSE ${other} END`;
 }
 
+/** As `longQuotient`, for numbers that leave room in 64 bits, which the processor divides. */
+function narrowQuotient(dividend: Sql, divisor: Sql, shift: number): Sql {
+  const count = Math.min(shift, NARROW_DIVISOR_DIGITS);
+  return withVariables([dividend, divisor], (a, b) => {
+    if (shift === 0) return cast(sql`(${a} + ${b} // 2) // ${b}`, 'HUGEINT');
+    const later = narrowQuotient(sql`${a} % ${b} * ${tenTo(count)}`, b, shift - count);
+    return sql`${cast(sql`${a} // ${b}`, 'HUGEINT')} * ${power(shift)} + ${later}`;
+  });
+}
+
+function magnitudeOfQuotient(a: Sql, b: Sql, shift: number, digits: { dividend: number; divisor: number }): Sql {
+  const long = longQuotient(a, b, shift, digits.divisor);
+  if (shift > MAX_PRECISION) return long;
+  const narrow = narrowQuotient(cast(a, 'BIGINT'), cast(b, 'BIGINT'), shift);
+  if (digits.dividend <= 2 * NARROW_DIVISOR_DIGITS && digits.divisor <= NARROW_DIVISOR_DIGITS) return narrow;
+  const fits = sql`${a} < ${power(2 * NARROW_DIVISOR_DIGITS)} AND ${b} < ${power(NARROW_DIVISOR_DIGITS)}`;
+  return sql`CASE WHEN ${fits} THEN ${narrow} ELSE ${long} END`;
+}
+
 /** Rounded half away from zero. */
 export function decimalQuotient(dividend: Scaled, divisor: Scaled, result: Decimal): Sql {
   const shift = result.scale + decimalOf(divisor).scale - decimalOf(dividend).scale;
   const [a, b] = [dividend, divisor].map((operand) => operand.digits ?? unscaled(operand)) as [Sql, Sql];
-  // Whole numbers are divided to one digit more, which the cast then rounds away.
-  if (result.scale < MAX_PRECISION && decimalOf(dividend).precision + shift < MAX_PRECISION)
-    return cast(scaled(sql`${a} * ${power(shift + 1)} // ${b}`, result.scale + 1), decimalType(result));
   return withVariables([a, b].map(nonConstant), (x, y) => {
-    const magnitude = longQuotient(sql`abs(${x})`, sql`abs(${y})`, shift, decimalOf(divisor).precision);
+    const digits = { dividend: decimalOf(dividend).precision, divisor: decimalOf(divisor).precision };
+    const magnitude = magnitudeOfQuotient(sql`abs(${x})`, sql`abs(${y})`, shift, digits);
     return cast(scaled(sql`${magnitude} * sign(${x}) * sign(${y})`, result.scale), decimalType(result));
   });
 }
