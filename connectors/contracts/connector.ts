@@ -110,6 +110,8 @@ export interface Split<Part = unknown> {
   readonly label: string;
   /** The work, by which daemons are balanced. An estimate will do. */
   readonly bytes: number;
+  /** Exactly how many rows it gives to a request without filters, if that is known. */
+  readonly rows?: number | undefined;
   /** How much of the file cache the split takes. A daemon opens at once only as many splits as fit. */
   readonly cacheBytes: number;
   /** The DataNodes, as `ip:transferPort`, that hold the split's bytes. */

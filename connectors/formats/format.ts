@@ -35,6 +35,8 @@ export interface FilePiece<Piece> {
   readonly range: ByteRange;
   /** The bytes that reading it fetches. */
   readonly bytes: number;
+  /** Exactly, if that is known without reading the piece. */
+  readonly rows?: number;
   readonly bounds?: Bounds | undefined;
 }
 

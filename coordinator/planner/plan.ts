@@ -36,7 +36,7 @@ export interface Scan {
   readonly columns: readonly ScanColumn[];
   readonly predicates: readonly Expression[];
   /** A limit above the scan needs no more rows than this from any part of it. */
-  readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] };
+  readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] } | undefined;
 }
 
 /** Rows that the kernel makes itself: VALUES, a table function, or the one row of a SELECT without FROM. */

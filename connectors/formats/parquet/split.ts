@@ -113,6 +113,7 @@ export function split(
       piece: { group: index, rows, ranges, chunks: pages, traits },
       label: traits.groupCount === 1 ? '' : `row group ${index}`,
       range: extentOf(chunks),
+      rows,
       bounds: boundsIn(chunks),
       bytes: totalBytes(ranges) + Math.ceil(sharedBytes / groups.length),
     };

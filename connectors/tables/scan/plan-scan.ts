@@ -60,10 +60,11 @@ async function planScan<File extends DataFile>(
     unfilteredCount += (conditions.filters.length > 0 ? format.split(dataFile, schema, NO_REQUEST) : pieces).length;
     const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
     return pieces.map(
-      ({ piece, label, range, bytes, bounds }): Split<FilesPart> => ({
+      ({ piece, label, range, bytes, rows, bounds }): Split<FilesPart> => ({
         part: { file, fileIndex, reader, values, piece },
         label: label ? `${shown} ${label}` : shown,
         bytes,
+        rows,
         bounds,
         cacheBytes: isOnDisk(file) && !file.location.endsWith('.bz2') ? 0 : bytes,
         dataNodes: dataNodesOf(blocks, range),

@@ -2,14 +2,12 @@ import { call, column } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
 import { isInOnePlace, onTop, type Relation, type Runner } from '../fragments/relation.ts';
 import { readStored, rowsBefore, store } from '../fragments/stored-rows.ts';
-import type { Limit, Sample, Sort } from '../plan.ts';
-import { belowNarrowing, extend, filtered, narrow, outputsOf } from '../plan-tree.ts';
-import { IN_ORDER, NO_DEMAND, type Planning } from './planning.ts';
+import type { Limit, PlanNode, Sample, Sort } from '../plan.ts';
+import { belowNarrowing, extend, filtered, multipliesRows, narrow, outputsOf } from '../plan-tree.ts';
+import { IN_ORDER, NO_DEMAND, type Planning, type Stretch } from './planning.ts';
 
 /** More rows than this are not gathered to take a limit of them. */
 const MAX_GATHERED_ROWS = 1_000_000;
-
-type Stretch = Pick<Limit, 'rows' | 'offset'>;
 
 function limitInEachTask(input: Relation, sort: Sort | undefined, rows: number, offset: number): Relation {
   const plan: Limit = { kind: 'limit', input: sort ? { ...sort, input: input.plan } : input.plan, rows, offset };
@@ -24,7 +22,7 @@ function gatherFirstRows(runner: Runner, input: Relation, sort: Sort | undefined
 }
 
 /** Counts each task's rows, so that each can keep its own part of the wanted stretch. */
-async function sliceInPlace({ runner, ids }: Planning, input: Relation, { rows, offset }: Limit): Promise<Relation> {
+async function sliceInPlace({ runner, ids }: Planning, input: Relation, { rows, offset }: Stretch): Promise<Relation> {
   const candidates = rows < Infinity ? limitInEachTask(input, undefined, rows + offset, 0) : input;
   const counted = await store(runner, candidates, 'counts');
   const isWanted = (partition: number): string => {
@@ -37,15 +35,23 @@ async function sliceInPlace({ runner, ids }: Planning, input: Relation, { rows, 
   return onTop(counted, plan, { rows: Math.max(0, Math.min(rows, counted.rows - offset)) });
 }
 
+function givesEachScannedRow(node: PlanNode): boolean {
+  if (node.kind !== 'project') return node.kind === 'scan' && node.predicates.length === 0;
+  return !node.computed.some(({ expression }) => multipliesRows(expression)) && givesEachScannedRow(node.input);
+}
+
 export async function distributeLimit(node: Limit, planning: Planning): Promise<Relation> {
-  const isSmall = node.rows + node.offset <= MAX_GATHERED_ROWS;
+  const isSmall = ({ rows, offset }: Stretch): boolean => rows + offset <= MAX_GATHERED_ROWS;
   const below = belowNarrowing(node.input);
-  const sort = isSmall && below.kind === 'sort' ? below : undefined;
-  const input = await planning.distribute(sort?.input ?? node.input, sort ? NO_DEMAND : IN_ORDER);
+  const sort = isSmall(node) && below.kind === 'sort' ? below : undefined;
+  const stretch = givesEachScannedRow(node.input) ? node : undefined;
+  const demand = sort ? NO_DEMAND : { ...IN_ORDER, stretch };
+  const { skippedRows = 0, ...input } = await planning.distribute(sort?.input ?? node.input, demand);
+  const left = { rows: node.rows, offset: node.offset - skippedRows };
   const result =
-    isSmall || isInOnePlace(input)
-      ? gatherFirstRows(planning.runner, input, sort, node)
-      : await sliceInPlace(planning, input, node);
+    isSmall(left) || isInOnePlace(input)
+      ? gatherFirstRows(planning.runner, input, sort, left)
+      : await sliceInPlace(planning, input, left);
   return onTop(result, narrow(result.plan, outputsOf(node)));
 }
 

@@ -1,5 +1,5 @@
 import { isMachineInteger, unique } from '../../../base/index.ts';
-import type { Filter, ScanRequest } from '../../../connectors/index.ts';
+import type { Filter, ScanPlan, ScanRequest, Split } from '../../../connectors/index.ts';
 import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
 import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';
@@ -9,7 +9,7 @@ import { isReplicable, replicate } from '../fragments/replicate.ts';
 import type { Scan } from '../plan.ts';
 import { idsOf } from '../plan-tree.ts';
 import { estimateScan } from './estimate-scan.ts';
-import type { Demand, Planning } from './planning.ts';
+import type { Demand, Planning, Stretch } from './planning.ts';
 import { ScanTasks } from './scan-tasks.ts';
 
 function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: boolean): ScanRequest {
@@ -22,6 +22,21 @@ function requestOf(scan: Scan, runtimeFilters: readonly Filter[], pushdown: bool
   });
   const { filters, isComplete } = filtersOf(scan);
   return { columns, filters: [...filters, ...runtimeFilters], predicates, limit: isComplete ? scan.limit : undefined };
+}
+
+/** The splits that hold a stretch of rows, and how many rows come before them. Undefined unless all splits are counted. */
+function splitsOfStretch(
+  { splits }: ScanPlan,
+  { rows, offset }: Stretch,
+): { splits: Split[]; skipped: number } | undefined {
+  if (splits.some((split) => split.rows === undefined)) return undefined;
+  let [end, skipped] = [0, 0];
+  const kept = splits.filter(({ rows: count = 0 }) => {
+    end += count;
+    if (end <= offset) skipped = end;
+    return end > offset && end - count < offset + rows;
+  });
+  return { splits: kept, skipped };
 }
 
 export async function distributeScan(scan: Scan, demand: Demand, planning: Planning): Promise<Relation> {
@@ -40,9 +55,11 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   );
   const present = runtimeFilters.filter((filter) => filter !== undefined);
   const request = { ...requestOf(scan, present, pushdown), bounded: keys.map(({ source }) => source.name) };
-  const scanPlan = await table.planScan(request, runner.planContext);
+  const planned = await table.planScan(request, runner.planContext);
+  const stretch = pushdown && demand.stretch ? splitsOfStretch(planned, demand.stretch) : undefined;
+  const scanPlan = stretch ? { ...planned, splits: stretch.splits } : planned;
   const placed = await runner.placeSplits(scanPlan, keepsOrder);
-  const tasks = new ScanTasks(scan, scanPlan, placed);
+  const tasks = new ScanTasks(stretch ? { ...scan, limit: undefined } : scan, scanPlan, placed);
 
   const columnNames = scan.columns.map(({ source }) => source.name).join(', ') || 'none';
   const lines = [
@@ -51,6 +68,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     ...predicates.map((predicate) => `${pushdown ? 'pushed filter' : 'filter'}: ${display(predicate)}`),
     ...reaching.map(({ path, keys }) => `runtime filter: ${path.join('.')} in ${keys.description}`),
     ...(scan.limit ? [`limit: ${scan.limit.rows}`] : []),
+    ...(stretch?.skipped ? [`offset: ${stretch.skipped} rows are not read`] : []),
     ...scanPlan.notes,
   ];
   const whole = tasks.whole(lines);
@@ -69,6 +87,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     sites: placed.map(({ site }) => site),
     partitioning: ranged?.partitioning,
     rows: estimateScan(scan),
+    skippedRows: stretch?.skipped,
     unfilteredRows: Math.max(1, table.estimatedRows),
   };
   if (onePlace) return gather(runner, relation, { to: onePlace });

@@ -2,8 +2,10 @@ import type { ColumnId } from '../expression.ts';
 import { type FragmentBuilder, type Relation, takesShortcuts } from '../fragments/relation.ts';
 import { isSmall } from '../fragments/replicate.ts';
 import type { RuntimeFilter } from '../fragments/runtime-filters.ts';
-import type { Branch, PlanNode, Site } from '../plan.ts';
+import type { Branch, Limit, PlanNode, Site } from '../plan.ts';
 import type { GroupCounter } from './count-groups.ts';
+
+export type Stretch = Pick<Limit, 'rows' | 'offset'>;
 
 /** What the nodes above ask of a node. */
 export interface Demand {
@@ -13,6 +15,8 @@ export interface Demand {
   readonly filters: readonly RuntimeFilter[];
   /** The nodes above group rows by these columns, so an exchange by the same columns spares them their own. */
   readonly groupedBy?: readonly ColumnId[];
+  /** Only this stretch of a scan's rows is used. The scan may leave out others, and then sets `skippedRows`. */
+  readonly stretch?: Stretch | undefined;
 }
 
 export const NO_DEMAND: Demand = { keepsOrder: false, filters: [] };

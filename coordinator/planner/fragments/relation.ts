@@ -38,6 +38,8 @@ export interface Relation {
   readonly stored?: Stored | undefined;
   /** The runtime filters' sets of keys that have been applied to the rows. */
   readonly filteredBy?: readonly object[] | undefined;
+  /** How many of its first rows a scan has left out for the limit above it. */
+  readonly skippedRows?: number | undefined;
 }
 
 export interface StoredRelation extends Relation {
