@@ -1,8 +1,8 @@
 import { TOTAL_START } from '../finder/words.ts';
 import type { ColumnObserver } from '../spellings/observer.ts';
-import { hasLongDoubles } from '../text/number-range.ts';
+import { hasLongDoubles, holdsOnlyDoubles } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
-import type { KnownLines } from '../text/scanner.ts';
+import { CompileSchedule, type KnownLines, MAX_MATCHED_LENGTH } from '../text/scanner.ts';
 import type { Dialect } from './dialect.ts';
 import { BLANKS } from './records.ts';
 
@@ -11,14 +11,9 @@ import { BLANKS } from './records.ts';
 
 /** A pattern that fails tries each way to match its fields, so each has only a few. */
 const FIELDS_PER_PATTERN = 6;
-const ROWS_BEFORE_COMPILING = 100;
-const MAX_ROWS_BETWEEN_COMPILING = 4096;
 /** A value that has a row to itself may be a note, unless the table has so many. */
 const USUAL_LONE_ROWS = 1000;
-/** Only a huge record makes a window so long, and matching one could overflow the stack. */
-const MAX_TEXT_LENGTH = 1 << 20;
 const HEADER_PREFIX = 40;
-const LONG_NUMBERS = /[\d.]{17,}(?:[eE][+-]?\d+)?/g;
 
 /** For each field of a tidy record, a pattern of the values that would add nothing. */
 function knownFields(columns: readonly ColumnObserver[], dialect: Dialect, listsAll: boolean): string[] {
@@ -50,10 +45,9 @@ export class KnownRows {
   readonly #columns: readonly ColumnObserver[];
   readonly #dialect: Dialect;
   readonly #header: string | undefined;
+  readonly #schedule = new CompileSchedule();
   #patterns: RegExp[] = [];
   #checksLongNumbers = false;
-  #unknownRows = 0;
-  #compilesAt = ROWS_BEFORE_COMPILING;
 
   constructor(columns: readonly ColumnObserver[], dialect: Dialect, header: string | undefined) {
     this.#columns = columns;
@@ -70,9 +64,9 @@ export class KnownRows {
 
   /** The known rows from `start` on, but for the last, which the finder compares with the row that follows it. */
   runAt(text: string, start: number): { readonly count: number; readonly end: number } {
-    if (++this.#unknownRows >= this.#compilesAt) this.#compile();
+    if (this.#schedule.isDue()) this.#compile();
     const patterns = this.#patterns;
-    if (patterns.length === 0 || text.length > MAX_TEXT_LENGTH) return { count: 0, end: start };
+    if (patterns.length === 0 || text.length > MAX_MATCHED_LENGTH) return { count: 0, end: start };
     let [count, end] = [-1, start];
     for (let at = start; ; count++) {
       const next = endOfMatch(patterns, text, at);
@@ -95,9 +89,7 @@ export class KnownRows {
     ]);
   }
 
-  /** An outdated pattern is only slower, so it is compiled anew less and less often. */
   #compile(): void {
-    this.#compilesAt += Math.min(9 * this.#compilesAt, MAX_ROWS_BETWEEN_COMPILING);
     const { delimiter, lineEnd, width } = this.#dialect;
     const [d, end] = [literal(delimiter), literal(lineEnd)];
     const fields = knownFields(this.#columns, this.#dialect, true).map(
@@ -109,9 +101,6 @@ export class KnownRows {
     this.#checksLongNumbers = mayHoldLongDoubles(this.#columns);
   }
 }
-
-const holdsOnlyDoubles = (line: string): boolean =>
-  line.match(LONG_NUMBERS)?.every((number) => !number.includes('.') || String(Number(number)) === number) ?? true;
 
 /** Where the patterns end if each matches after the one before it, or else -1. */
 function endOfMatch(patterns: readonly RegExp[], text: string, start: number): number {

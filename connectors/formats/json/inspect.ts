@@ -5,7 +5,7 @@ import { type Extent, scanFile } from '../text/scan-file.ts';
 import type { Scanner } from '../text/scanner.ts';
 import { CHUNK_BYTES, openTextFile, readHead } from '../text/text-file.ts';
 import type { Folder } from './fold.ts';
-import { knownRecords } from './known-lines.ts';
+import { KnownRecords } from './known-records.ts';
 import type { JsonOptions } from './options.ts';
 import { JsonObject, type JsonValue } from './parser.ts';
 import { type Framing, JsonRecords } from './records.ts';
@@ -51,21 +51,27 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
   const records = new JsonRecords(file, framing);
   const observer = new ShapeObserver(options);
   const folder = observing(observer);
+  const known = new KnownRecords(observer, framing.inArrays);
   const lineEnd = /\r?\n/.exec(text)?.[0] ?? '\n';
   const scanner: Scanner = {
     async scan(window, segment) {
       observer.exact = true;
       observer.line = () => window.lineAt(records.start);
-      const isTidy = await records.read(window, folder, (_, start) => {
+      const count = (_: unknown, start: number): void => {
         segment.rows++;
         if (window.text[start] !== '{') segment.tidy = false;
         if (observer.size <= MAX_PATHS) return;
         const problem = `its records have over ${MAX_PATHS} distinct paths of keys. The option maximum_depth keeps deep values as JSON`;
         throw pastLimit(file.location, window.lineAt(start), problem);
+      };
+      const isTidy = await records.read(window, folder, count, (end) => {
+        const run = known.runAt(window.text, end);
+        segment.rows += run.count;
+        return run.end;
       });
       segment.tidy &&= isTidy && observer.exact;
     },
-    knownLines: () => (records.oneALine ? knownRecords(observer, lineEnd) : undefined),
+    knownLines: () => (records.oneALine ? known.lines(lineEnd) : undefined),
   };
   const scan = { file, scanner, preamble: '', pieceBytes: options.pieceBytes, splittable: !framing.inArrays };
   const extent = await scanFile(scan, context);

@@ -32,11 +32,15 @@ export class JsonRecords {
     this.oneALine = !framing.inArrays;
   }
 
-  /** Passes on each whole record and sets the window's `used`. Tells whether the kernel can parse that text. */
+  /**
+   * Passes on each whole record and sets the window's `used`. Tells whether the kernel can parse that text.
+   * After each record, `passKnown` may move on to the end of a later one.
+   */
   async read<Place, Result>(
     window: TextWindow,
     folder: Folder<Place, Result>,
     take: (record: Result, start: number) => void,
+    passKnown?: (end: number) => number,
   ): Promise<boolean> {
     const { text, last } = window;
     const parser = new JsonParser(text);
@@ -60,6 +64,7 @@ export class JsonRecords {
           this.#lineHasRecord = true;
           if (this.#place !== 'outside') this.#place = 'after item';
           take(record, start);
+          if (passKnown) parser.at = passKnown(parser.at);
         }
       } catch (fault) {
         if (!(fault instanceof JsonFault)) throw fault;

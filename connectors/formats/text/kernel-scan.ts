@@ -2,7 +2,7 @@ import { quoteText, SpringbokError, throwIfCancelled } from '../../../base/index
 import type { ReadContext } from '../../contracts/context.ts';
 import { kernelPath } from '../scan-sql.ts';
 import { holdsOtherLongNumber } from './number-range.ts';
-import { type FileScan, type KnownLines, newSegment, type Segment } from './scanner.ts';
+import { type FileScan, type KnownLines, MAX_PATTERN_LENGTH, newSegment, type Segment } from './scanner.ts';
 import { CHUNK_BYTES, pause, readBytes, type TextFile } from './text-file.ts';
 import { type Position, TextWindow } from './windows.ts';
 
@@ -14,8 +14,6 @@ interface Scanned {
   readonly next: Position;
 }
 
-// Past this, RE2's automaton outgrows its memory and is slower than the scanner.
-const MAX_PATTERN_LENGTH = 30_000;
 const MAX_MULTILINE_LENGTH = 1 << 16;
 const UNKNOWN_LINES_BEFORE_RESTART = 20_000;
 const BATCH_BYTES = 16 << 20;

@@ -21,6 +21,8 @@ const DECIMAL_DIGITS = 38;
 const MAX_PREFERRED_SCALE = 4;
 // After so many printed DOUBLEs, patterns for long numbers pay.
 const USUAL_DOUBLES = 100;
+// Before the point of such a DOUBLE.
+const USUAL_DIGITS = 6;
 
 export function emptyRange(): NumberRange {
   return { digits: 0, scale: 0, beyondBigint: false, beyondDouble: false, floating: false, printedDoubles: 0 };
@@ -92,6 +94,12 @@ export function holdsOtherLongNumber(line: string): string {
   return `len(list_filter(${numbers}, lambda long: ${differs})) > 0`;
 }
 
+const LONG_NUMBERS = /[\d.]{17,}(?:[eE][+-]?\d+)?/g;
+
+/** Whether each long number in a row's text is a DOUBLE in its shortest digits. */
+export const holdsOnlyDoubles = (row: string): boolean =>
+  row.match(LONG_NUMBERS)?.every((number) => !number.includes('.') || String(Number(number)) === number) ?? true;
+
 /** Whether a value that the patterns match needs a closer look. */
 export const isOtherLongNumber = (value: string, range: NumberRange): boolean =>
   value.length > DOUBLE_DIGITS + 1 && hasLongDoubles(range) && String(Number(value)) !== value;
@@ -114,8 +122,8 @@ export function fractionPatterns(range: NumberRange, point: string): string[] {
   for (let zeros = 0; zeros < Math.min(scale, 5) && (zeros === 0 || scale > limit); zeros++) {
     patterns.push(`0${point}${'0'.repeat(zeros)}\\d{1,${Math.min(limit, scale - zeros)}}`);
   }
-  for (let digits = 1; digits <= Math.min(range.digits, DOUBLE_DIGITS - 1); digits++) {
-    const room = digits > 6 ? DOUBLE_DIGITS : limit;
+  for (let digits = 1; digits <= Math.min(Math.max(range.digits, USUAL_DIGITS), DOUBLE_DIGITS - 1); digits++) {
+    const room = digits > USUAL_DIGITS ? DOUBLE_DIGITS : limit;
     patterns.push(`[1-9]\\d{${digits - 1}}${point}\\d{1,${Math.min(scale, room - digits)}}`);
   }
   return patterns;

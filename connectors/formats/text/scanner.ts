@@ -44,3 +44,24 @@ export interface FileScan {
 }
 
 export const newSegment = (start: number, line: number): Segment => ({ start, line, end: start, rows: 0, tidy: true });
+
+/** Past this, RE2's automaton outgrows its memory and is slower than the scanner. */
+export const MAX_PATTERN_LENGTH = 30_000;
+/** Only a huge record makes a window so long, and matching one could overflow the stack. */
+export const MAX_MATCHED_LENGTH = 1 << 20;
+
+const ROWS_BEFORE_COMPILING = 100;
+const MAX_ROWS_BETWEEN_COMPILING = 4096;
+
+/** An outdated pattern of known rows is only slower, so it is compiled anew less and less often. */
+export class CompileSchedule {
+  #unknownRows = 0;
+  #dueAt = ROWS_BEFORE_COMPILING;
+
+  /** Called for each row that the pattern has not matched. */
+  isDue(): boolean {
+    if (++this.#unknownRows < this.#dueAt) return false;
+    this.#dueAt += Math.min(9 * this.#dueAt, MAX_ROWS_BETWEEN_COMPILING);
+    return true;
+  }
+}
