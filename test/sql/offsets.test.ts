@@ -41,11 +41,16 @@ describe.each([0, 2])('with %i daemons', async (daemons) => {
       `id FROM ${table} WHERE id % 3 > 0`,
       `id FROM (FROM ${table} LIMIT 9000 OFFSET 3000)`,
     );
-    const check = fc.asyncProperty(from, fc.option(count), count, async (rest, limit, offset) => {
-      const stretch = `SELECT ${rest} ${limit === null ? '' : `LIMIT ${limit}`} OFFSET ${offset}`;
-      const sql = `SELECT concat_ws(' ', count(*), min(id), max(id), sum(id)) AS summary FROM (${stretch})`;
-      expect((await db.rows(sql))[0].summary).toBe((await duckdb.ask(sql)).rows[0][0]);
-    });
+    const check = fc.asyncProperty(
+      from,
+      fc.option(fc.oneof(count, fc.constant(200_000))),
+      count,
+      async (rest, limit, offset) => {
+        const stretch = `SELECT ${rest} ${limit === null ? '' : `LIMIT ${limit}`} OFFSET ${offset}`;
+        const sql = `SELECT concat_ws(' ', count(*), min(id), max(id), sum(id)) AS summary FROM (${stretch})`;
+        expect((await db.rows(sql))[0].summary).toBe((await duckdb.ask(sql)).rows[0][0]);
+      },
+    );
     await fc.assert(check, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: 80 });
   });
 });

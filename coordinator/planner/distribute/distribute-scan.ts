@@ -39,6 +39,12 @@ function splitsOfStretch(
   return { splits: kept, skipped };
 }
 
+/** Under a limit, a daemon opens a few splits at a time and stores their rows. For more rows than this, the storing costs more. */
+const MAX_STORED_ROWS = 100_000;
+
+const opensQuickly = ({ isQuickToRepeat, splits }: ScanPlan): boolean =>
+  Boolean(isQuickToRepeat) && splits.every(({ cacheBytes }) => cacheBytes === 0);
+
 export async function distributeScan(scan: Scan, demand: Demand, planning: Planning): Promise<Relation> {
   const { runner, onePlace, smallScanSite } = planning;
   const { table, predicates } = scan;
@@ -59,7 +65,9 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const stretch = pushdown && demand.stretch ? splitsOfStretch(planned, demand.stretch) : undefined;
   const scanPlan = stretch ? { ...planned, splits: stretch.splits } : planned;
   const placed = await runner.placeSplits(scanPlan, keepsOrder);
-  const tasks = new ScanTasks(stretch ? { ...scan, limit: undefined } : scan, scanPlan, placed);
+  const hasLargeLimit = scan.limit?.orderBy.length === 0 && scan.limit.rows > MAX_STORED_ROWS;
+  const opensAll = stretch || (hasLargeLimit && opensQuickly(scanPlan));
+  const tasks = new ScanTasks(opensAll ? { ...scan, limit: undefined } : scan, scanPlan, placed);
 
   const columnNames = scan.columns.map(({ source }) => source.name).join(', ') || 'none';
   const lines = [
