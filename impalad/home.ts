@@ -16,8 +16,8 @@ export function serverFile(name: string): string {
 }
 
 /** Replaces a private file whole, by way of a draft whose suffix no other writer may use at the same time. */
-export async function replaceFile(path: string, text: string, draftSuffix: string): Promise<void> {
-  await writeFile(`${path}.${draftSuffix}`, text, { mode: 0o600, flush: true });
+export async function replaceFile(path: string, content: string | Uint8Array, draftSuffix: string): Promise<void> {
+  await writeFile(`${path}.${draftSuffix}`, content, { mode: 0o600, flush: true });
   await rename(`${path}.${draftSuffix}`, path);
   const directory = await open(dirname(path));
   await directory.sync().finally(() => directory.close());

@@ -35,7 +35,7 @@ export class CatalogFile implements CatalogStore {
   readonly #directory: string;
   readonly #path: string;
   readonly #writer = new Semaphore(1);
-  #last: { readonly text: string | undefined; readonly data: CatalogData } | undefined;
+  #last: { readonly bytes: Buffer | undefined; readonly data: CatalogData } | undefined;
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -43,8 +43,8 @@ export class CatalogFile implements CatalogStore {
   }
 
   async read(): Promise<CatalogData> {
-    const text = await this.#readText();
-    if (!this.#last || this.#last.text !== text) this.#last = { text, data: this.#parse(text) };
+    const bytes = await this.#readBytes();
+    if (!bytes || !this.#last?.bytes?.equals(bytes)) this.#last = { bytes, data: this.#parse(bytes?.toString()) };
     return this.#last.data;
   }
 
@@ -52,10 +52,11 @@ export class CatalogFile implements CatalogStore {
     return this.#writer.run(async () => {
       const lock = await this.#lock().catch((error: unknown) => this.#cannot('change', error));
       try {
-        const data = this.#parse(await this.#readText());
+        const data = this.#parse((await this.#readBytes())?.toString());
         const result = change(data);
-        const text = `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...data }, null, 1)}\n`;
-        await replaceFile(this.#path, text, 'draft').catch((error: unknown) => this.#cannot('change', error));
+        const bytes = Buffer.from(`${JSON.stringify({ formatVersion: FORMAT_VERSION, ...data }, null, 1)}\n`);
+        await replaceFile(this.#path, bytes, 'draft').catch((error: unknown) => this.#cannot('change', error));
+        this.#last = { bytes, data };
         return result;
       } finally {
         lock.release();
@@ -63,8 +64,8 @@ export class CatalogFile implements CatalogStore {
     });
   }
 
-  #readText(): Promise<string | undefined> {
-    return readFile(this.#path, 'utf8').catch((error: NodeJS.ErrnoException) =>
+  #readBytes(): Promise<Buffer | undefined> {
+    return readFile(this.#path).catch((error: NodeJS.ErrnoException) =>
       error.code === 'ENOENT' || error.code === 'ENOTDIR' ? undefined : this.#cannot('read', error),
     );
   }

@@ -10,8 +10,10 @@ export class Extents {
   readonly #footerStart: number;
 
   constructor(footer: Footer) {
-    const chunks = footer.groups.flatMap((group) => group.chunks);
-    this.#starts = Float64Array.from(chunks.flatMap(({ start, bloomStart }) => [start, bloomStart ?? start])).sort();
+    const starts: number[] = [];
+    for (const { chunks } of footer.groups)
+      for (const { start, bloomStart } of chunks) starts.push(start, bloomStart ?? start);
+    this.#starts = new Float64Array(starts).sort();
     this.#footerStart = footer.start;
   }
 

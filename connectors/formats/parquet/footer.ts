@@ -1,7 +1,7 @@
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { messageOf, type SpringbokError } from '../../../base/index.ts';
 import { cannotRead } from '../../storage/failures.ts';
-import { readBytes } from '../../storage/index.ts';
+import { isLocal, readBytes } from '../../storage/index.ts';
 import type { FileInfo, StorageContext } from '../../storage/storage.ts';
 
 /** The footer's length and the magic bytes. */
@@ -77,7 +77,10 @@ export function damaged(file: FileInfo, reason: string): SpringbokError {
 
 /** The footer with its trailer, in one read if a guess that is small beside the file holds it, or else two. */
 export async function readFooterBytes(file: FileInfo, context: StorageContext): Promise<Buffer> {
-  const guess = Math.min(file.size, Math.max(1024, Math.min(Math.ceil(file.size / 128), 256 << 10)));
+  const guess = Math.min(
+    file.size,
+    Math.max(isLocal(file.location) ? 4096 : 1024, Math.min(Math.ceil(file.size / 128), 256 << 10)),
+  );
   const tail = Buffer.from(await readBytes(file, { start: file.size - guess, end: file.size }, context));
   const magic = tail.subarray(-MAGIC_BYTES).toString('latin1');
   if (magic === 'PARE') throw cannotRead('UNSUPPORTED', file.location, 'encrypted Parquet is not supported');
@@ -105,9 +108,7 @@ export function parseFooter(file: FileInfo, bytes: Uint8Array): Footer {
     return {
       start: file.size - bytes.length,
       schema,
-      schemaKey: JSON.stringify(typing, (_, value) =>
-        value instanceof Uint8Array || typeof value === 'bigint' ? String(value) : value,
-      ),
+      schemaKey: keyOf(typing),
       groups: ((root.field_4 ?? []) as Thrift[]).map((group) => ({
         rows: required(group.field_3),
         chunks: (group.field_1 as Thrift[]).map((chunk, leaf) => rawChunk(chunk, misordered[leaf] ?? false)),
@@ -118,6 +119,15 @@ export function parseFooter(file: FileInfo, bytes: Uint8Array): Footer {
   } catch (error) {
     throw damaged(file, `its Parquet footer is damaged (${messageOf(error)})`);
   }
+}
+
+/** A text that only equal Thrift values share. */
+function keyOf(value: unknown): string {
+  if (value instanceof Uint8Array) return `${value.length}:${Buffer.from(value).toString('latin1')}`;
+  if (typeof value !== 'object' || value === null) return String(value);
+  let key = '{';
+  for (const field in value) key += `${field}=${keyOf((value as Record<string, unknown>)[field])},`;
+  return `${key}}`;
 }
 
 export function leafNodes({ schema }: Pick<Footer, 'schema'>): SchemaNode[] {

@@ -28,22 +28,28 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
   const { schema, columns: int96Columns } = await int96Schema(footer, stored, options, () => schemaWith(true));
   const nodes = leafNodes(footer);
   const extents = new Extents(footer);
-  const groups = footer.groups.map((group, index) => ({ ...group, index })).filter(({ rows }) => rows > 0);
+  const groups = footer.groups
+    .map(({ rows, chunks }, index) => ({ rows, chunks, index }))
+    .filter(({ rows }) => rows > 0);
   if (groups.some(({ chunks }) => chunks.length !== schema.leaves.length)) {
     throw damaged(file, 'a row group does not have the columns of the schema');
   }
 
   const julian = julianLeaves(footer);
   const toChunk = (raw: RawChunk, leaf: number): Chunk => {
-    const range = { ...extents.ofChunk(raw), pagesEnd: raw.start + raw.length };
-    if (range.end > file.size) throw damaged(file, 'its footer describes more data than the file holds');
+    const { start, end } = extents.ofChunk(raw);
+    const pagesEnd = raw.start + raw.length;
+    if (end > file.size) throw damaged(file, 'its footer describes more data than the file holds');
     const { isPlain, domain } = schema.leaves[leaf] ?? {};
-    if (!isPlain) return range;
+    if (!isPlain) return { start, end, pagesEnd };
     const bounds = domain && !julian[leaf] ? boundsOf(nodes[leaf] as SchemaNode, domain, raw.statistics) : {};
     const distinct = raw.statistics.distinct ?? (raw.dictionaryBytes && Math.ceil(raw.dictionaryBytes / ENTRY_BYTES));
-    return { ...range, nulls: raw.statistics.nulls, distinct, ...bounds };
+    return { start, end, pagesEnd, nulls: raw.statistics.nulls, distinct, ...bounds };
   };
-  const chunksOf = (leaf: number): RawChunk[] => footer.groups.flatMap(({ chunks }) => chunks[leaf] ?? []);
+  const chunksByLeaf = nodes.map((_, leaf) =>
+    footer.groups.map(({ chunks }) => chunks[leaf]).filter((raw) => raw !== undefined),
+  );
+  const chunksOf = (leaf: number): RawChunk[] => chunksByLeaf[leaf] ?? [];
   const columnsWhere = (test: (node: SchemaNode, leaf: number) => boolean): number[] =>
     unique(schema.leaves.filter((_, leaf) => test(nodes[leaf] as SchemaNode, leaf)).map(({ column }) => column));
   return {

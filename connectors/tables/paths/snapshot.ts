@@ -65,8 +65,8 @@ export async function resolveFiles(request: FilesRequest, context: PlanContext):
   const stored = partitions.filter((partition) => !unstored.includes(partition));
   const fillers = stored.length > 0 ? fillersOf(stored, schema.columns, inspected, format, options) : [];
   const fromPath = new Map([...pathColumns, ...fillers].map((column) => [column.name, column]));
-  const files = inspected.map((one, index): PathFile => {
-    return { ...one, shown: (listed[index] as ListedFile).shown, index, formatName, format, schema };
+  const files = inspected.map(({ file, profile }, index): PathFile => {
+    return { file, profile, shown: (listed[index] as ListedFile).shown, index, formatName, format, schema };
   });
   return tableOfSnapshot<PathFile>({
     name,

@@ -8,9 +8,8 @@ import { parsePartitionFolder } from '../partition-values.ts';
 import type { FolderSink, PartitionKey } from '../table-write.ts';
 import { checkPartitionCount } from './partition-keys.ts';
 
-/** The kernel names a folder by each key. In hex, any text is safe there, and three names hold the longest. */
-const HEX_STARTS = [1, 171, 341];
-const HEX_DIGITS = 170;
+/** The kernel names a folder by each key. In hex any text is safe there, and a long text takes several names. */
+const BYTES_IN_NAME = 85;
 const PARTITIONS_AT_ONCE = 100;
 
 let nextTableId = 1;
@@ -64,9 +63,11 @@ export async function encode(
   return { rows: Number(copied?.Count), files };
 }
 
-function foldersOf({ column, isFreeText }: PartitionKey): string[] {
+function foldersOf({ column, isFreeText }: PartitionKey, longestBytes: number): string[] {
   const value = quoteName(column);
-  return isFreeText ? HEX_STARTS.map((start) => `substr(hex(${value}), ${start}, ${HEX_DIGITS})`) : [value];
+  if (!isFreeText) return [value];
+  if (longestBytes <= BYTES_IN_NAME) return [`hex(${value})`];
+  return [0, 1, 2].map((index) => `substr(hex(${value}), ${2 * BYTES_IN_NAME * index + 1}, ${2 * BYTES_IN_NAME})`);
 }
 
 /**
@@ -78,18 +79,22 @@ async function encodePartitions(
   keys: readonly PartitionKey[],
   encoding: EncodingOptions,
   context: ReadContext,
-): Promise<Encoded<EncodedFile>> {
+): Promise<Encoded<EncodedFile> & { readonly longestBytes: number }> {
   const { kernel, statement } = context;
   const table = `springbok_written_${nextTableId++}`;
-  const levels = keys.flatMap(foldersOf).map((sql, index) => ({ sql, name: `springbok_key_${index}` }));
   const columns = keys.map(({ column }) => quoteName(column)).join(', ');
   context.onCleanUp(async () => void (await kernel.run(`DROP TABLE IF EXISTS ${table}`)));
   const rows = await kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
   const hash = `hash(${keys.map(({ column }) => `encode(${quoteName(column)})`).join(', ')})`;
-  const countSql = `SELECT count(DISTINCT ${hash}) AS count FROM ${table}`;
-  const [counted] = await kernel.rows<{ count: bigint }>(countSql, statement);
+  const lengths = keys.map(({ column }) => `strlen(${quoteName(column)})`).join(', ');
+  const countSql = `SELECT count(DISTINCT ${hash}) AS count, max(greatest(${lengths})) AS longest FROM ${table}`;
+  const [counted] = await kernel.rows<{ count: bigint; longest: bigint | null }>(countSql, statement);
   checkPartitionCount(Number(counted?.count));
 
+  const longestBytes = Number(counted?.longest);
+  const levels = keys
+    .flatMap((key) => foldersOf(key, longestBytes))
+    .map((sql, index) => ({ sql, name: `springbok_key_${index}` }));
   const waves = Math.ceil(Number(counted?.count) / PARTITIONS_AT_ONCE);
   const keyed = `SELECT * EXCLUDE (${columns}), ${levels.map(({ sql, name }) => `${sql} AS ${name}`).join(', ')} FROM ${table}`;
   const options = { ...encoding, PARTITION_BY: `(${levels.map(({ name }) => name).join(', ')})` };
@@ -98,7 +103,7 @@ async function encodePartitions(
     const where = waves > 1 ? ` WHERE (${hash} >> 28) % ${waves} = ${wave}` : '';
     files.push(...(await encode(keyed + where, options, context.scratchPath(), context)).files);
   }
-  return { rows, files };
+  return { rows, files, longestBytes };
 }
 
 /** A task's rows as files in scratch folders, each with its partition's values. */
@@ -108,16 +113,17 @@ export async function encodeFolder(
   context: ReadContext,
 ): Promise<Encoded<EncodedFile & { readonly partition: Array<string | null> }>> {
   const keys = partitionBy.filter((key) => 'column' in key);
-  const { rows, files } = await (keys.length === 0
-    ? encode(select, encoding, context.scratchPath(), context)
-    : encodePartitions(select, keys, encoding, context));
-  const depth = keys.flatMap(foldersOf).length;
+  const { rows, files, longestBytes } =
+    keys.length === 0
+      ? { ...(await encode(select, encoding, context.scratchPath(), context)), longestBytes: 0 }
+      : await encodePartitions(select, keys, encoding, context);
+  const depth = keys.flatMap((key) => foldersOf(key, longestBytes)).length;
   const placed = files.map((file) => {
     const folders = file.path.split(sep).slice(-1 - depth, -1);
     const texts = folders.map((name) => parsePartitionFolder(name).value);
     const partition = partitionBy.map((key) => {
       if ('value' in key) return key.value;
-      const parts = texts.splice(0, foldersOf(key).length);
+      const parts = texts.splice(0, foldersOf(key, longestBytes).length);
       return key.isFreeText && parts[0] !== null ? Buffer.from(parts.join(''), 'hex').toString() : (parts[0] ?? null);
     });
     return { ...file, partition };
