@@ -67,6 +67,7 @@ export class CsvScanner implements Scanner {
     const seesAll = !skipped && (withSums || options.footer);
     const isRegular = !dialect.trim && !dialect.comment && kernelKnows(dialect);
     this.#known = isRegular && !seesAll ? new KnownRows(this.columns, dialect, start.headerText) : undefined;
+    if (this.#known && this.body) this.#known.signs = this.body.totals.signs;
   }
 
   scan(window: TextWindow, segment: Segment): void {

@@ -47,7 +47,7 @@ async function scanRows(
   const { body } = scanner;
   const extent = await scanFile(scan, context).catch((error: unknown) => {
     // A total need not have all the fields of a row.
-    if (!body?.needsSums || !hasCode(error, 'BAD_DATA')) throw error;
+    if (!body?.totals.needsSums || !hasCode(error, 'BAD_DATA')) throw error;
   });
   if (search.skipped) return { scanner, extent: extent as Extent, skipped: search.skipped };
   const outcome = extent && body?.finish(refuseIn(file.location));

@@ -1,4 +1,5 @@
-import { TOTAL_START } from '../finder/words.ts';
+import type { SubtotalSigns } from '../finder/subtotal-signs.ts';
+import { OPEN_KEY, TOTAL_START } from '../finder/words.ts';
 import type { ColumnObserver } from '../spellings/observer.ts';
 import { hasLongDoubles, holdsOnlyDoubles } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
@@ -42,6 +43,7 @@ const mayHoldLongDoubles = (columns: readonly ColumnObserver[]): boolean =>
 export class KnownRows {
   /** How many rows of data have had only one value. */
   loneRows = 0;
+  signs: readonly SubtotalSigns[] = [];
   readonly #columns: readonly ColumnObserver[];
   readonly #dialect: Dialect;
   readonly #header: string | undefined;
@@ -80,10 +82,11 @@ export class KnownRows {
   /** Matches the start of a line that the finder must see. */
   #suspects(): string {
     const [{ delimiter, quote, width }, header] = [this.#dialect, this.#header];
-    const d = literal(delimiter);
+    const [d, keys] = [literal(delimiter), new Set(this.signs.flatMap(({ watchedKeys }) => watchedKeys))];
     return anyOf([
       `[${literal(delimiter + quote + BLANKS)}]*$|\ufeff`,
       `(?:[^${d}\\n]*${d})?"?${TOTAL_START}(?:[^a-z]|$)`,
+      ...[...keys].map((at) => `(?:[^${d}\\n]*${d}){${at}}"?${OPEN_KEY}"?${d}`),
       ...(width > 1 && this.loneRows < USUAL_LONE_ROWS ? [`[^${d}\\n]*${d}+$`] : []),
       ...(header ? [literal(header.slice(0, HEADER_PREFIX)) + (header.length > HEADER_PREFIX ? '' : '$')] : []),
     ]);

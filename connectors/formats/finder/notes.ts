@@ -19,8 +19,8 @@ export interface Suspicion {
   readonly atEnd: Fate;
   /** For a total that adds up: it is skipped if the rows of this form together rule out chance. */
   readonly form?: string | undefined;
-  /** What the options in the error would not settle. */
-  readonly caveat?: string | undefined;
+  /** For a total: the table has subtotals that no option would skip. */
+  readonly hidesSubtotals?: boolean;
 }
 
 const note = (inside: Fate, atEnd: Fate): Suspicion => ({ role: 'note', inside, atEnd });

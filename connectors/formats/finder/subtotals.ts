@@ -17,6 +17,7 @@ const MAX_KEY_SETS = 16;
 /** As in a compact pivot table: each group's total comes before its members, which are groups too, `depth` levels down. */
 function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: number, columns: Columns): Proposal[] {
   const groups: Array<{ row: GridRow; members: GridRow[]; isTelling: boolean }> = [];
+  const mayRecover = amounts.some((amount) => amount < 0);
   const endOfGroup = (head: number, levels: number): number => {
     if (levels === 0) return head + 1;
     const [amount = 0, next = 0, second = 0, third] = amounts.slice(head, head + 4);
@@ -25,6 +26,7 @@ function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: nu
     // Large amounts that are shown rounded need not add up to the last digit.
     const isSpent = (): boolean => Math.abs(rest) < Math.min(rounding * members.length, Math.abs(amount) / 2000) + 1e-4;
     while (at < rows.length && (!isSpent() || Math.abs(rest - (amounts[at] as number)) <= Math.abs(rest))) {
+      if (rest < 0 && !mayRecover && !isSpent()) break;
       members.push(rows[at] as GridRow);
       rest -= amounts[at] as number;
       at = endOfGroup(at, levels - 1);
@@ -54,16 +56,14 @@ function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: nu
 
 /** As `GROUP BY ROLLUP` gives them, in any order: a row that leaves keys open sums the rows that share its other keys. */
 function byKeys(rows: readonly GridRow[], columns: Columns): Proposal {
-  const keyless = rows.filter((row) => !columns.hasKey(row));
-  const firstAmount = Math.max(0, ...keyless.map((row) => numbersIn(row)[0] ?? 0));
+  const firstAmount = rows.reduce((at, row) => (columns.hasKey(row) ? at : Math.max(at, numbersIn(row)[0] ?? 0)), 0);
   const keys = [...columns.classes.keys()].filter((at) => at < firstAmount || !columns.amounts.includes(at));
   const keysOf = (row: GridRow): number[] =>
     keys.filter((at) => row.classOf(at) !== 'missing' && !namesWhole(row.text(at)));
-  const open = rows
-    .filter((row) => keysOf(row).length < keys.length)
-    .sort((a, b) => keysOf(b).length - keysOf(a).length);
+  const open = rows.filter((row) => keysOf(row).length < keys.length);
+  const keySets = [...groupBy(open, (row) => keysOf(row).join()).values()];
   const matches = new Map<GridRow, Match>();
-  for (const alike of [...groupBy(open, (row) => keysOf(row).join()).values()].slice(0, MAX_KEY_SETS)) {
+  for (const alike of keySets.sort(([a], [b]) => keysOf(b).length - keysOf(a).length).slice(0, MAX_KEY_SETS)) {
     const given = keysOf(alike[0]);
     const groupOf = (row: GridRow): string => given.map((at) => row.text(at)).join('\0');
     const groups = groupBy(rows, groupOf);
@@ -90,6 +90,8 @@ export function findSubtotals(rows: readonly GridRow[], columns: Columns, closin
     return (all.length > 1 ? [all, all.slice(0, 1), all.slice(-1)] : [all]).flatMap((summed) =>
       (['.', ','] as const).flatMap((mark) => {
         const amounts = ordered.map((row) => sumBy(summed, (at) => amountOf(row.text(at), mark)));
+        // Each of a run of equal amounts would pass for the total of the next.
+        if (amounts.every((amount) => amount === amounts[0])) return [];
         return DEPTHS.flatMap((depth) => byPlace(ordered, amounts, depth, columns));
       }),
     );
@@ -115,10 +117,8 @@ export function findSubtotals(rows: readonly GridRow[], columns: Columns, closin
   return judged.sort((a, b) => b.points - a.points)[0];
 }
 
-/** Whether a table's first rows hold totals, or the very first is large enough to sum the others. */
-export function startsWithTotals(columns: Columns, points: number): boolean {
-  const [top, ...below] = columns.rows;
-  const summed = top ? columns.amountsIn(top) : [];
-  const leads = (at: number): boolean => sumBy(below, (row) => amountOf(row.text(at))) < amountOf(top?.text(at) ?? '');
-  return (summed.length > 0 && summed.every(leads)) || (findSubtotals(columns.rows, columns)?.points ?? 0) >= points;
+/** The best proposal for a table's first rows. They are cut at a large amount, so that no group is left in part. */
+export function findAtStart(rows: readonly GridRow[], columns: Columns): Proposal | undefined {
+  const sizes = rows.map((row, at) => (at < rows.length / 2 ? 0 : amountOf(row.text(columns.amounts.at(-1) ?? 0))));
+  return findSubtotals(rows.slice(0, 1 + sizes.lastIndexOf(sizes.reduce((a, b) => Math.max(a, b), 0))), columns);
 }

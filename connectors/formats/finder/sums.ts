@@ -60,15 +60,12 @@ export class RunningSums {
     this.#groupStarts = [new Map(this.#sums), ...this.#groupStarts].slice(0, MAX_GROUP_STARTS);
   }
 
-  /** Whether more than three rows add up to a few times the row's numbers, as they do with their subtotals. */
-  isMultiple(row: GridRow, columns: readonly number[], factors: readonly number[]): boolean {
+  /** Whether more than three rows add up to a few times the row's numbers, as with subtotals. Some may be collapsed. */
+  isMultiple(row: GridRow, columns: readonly number[], mayBePartial: boolean): boolean {
     return columns.every((column) => {
       const [withPoint, withComma, terms] = this.#sums.get(column) ?? NO_SUMS;
-      const errors = factors.flatMap((n) => [
-        withPoint / n - amountOf(row.text(column)),
-        withComma / n - amountOf(row.text(column), ','),
-      ]);
-      return terms > 3 && errors.some((error) => Math.abs(error) < 0.005);
+      const ratios = [withPoint / amountOf(row.text(column)), withComma / amountOf(row.text(column), ',')];
+      return terms > 3 && ratios.some((n) => n > 1.25 && n < 5.01 && (mayBePartial || (n + 1e-6) % 1 < 2e-6));
     });
   }
 

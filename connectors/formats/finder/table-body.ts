@@ -32,14 +32,15 @@ export interface BodyOutcome {
 }
 
 const MAX_HELD_ROWS = 20;
-const PIVOT_SUBTOTALS = '. If the pivot table has groups, their subtotals look like data: leave those out with WHERE';
+const HIDDEN_SUBTOTALS =
+  'The table may hold subtotals that look like data. Pass skip_totals => false to read every row, and leave out all totals with WHERE';
 const REPEATED_HEADER: Suspicion = { role: 'repeated header', inside: 'skip', atEnd: 'skip' };
 
 /** Tells a table's data from what stands among and below it. It is shown the rows in their order, and holds back few. */
 export class TableBody<Row extends GridRow> {
   readonly header: GridRow | undefined;
   readonly columns: Columns;
-  readonly #totals: Totals;
+  readonly totals: Totals;
   readonly #options: BodyOptions;
   readonly #onData: (row: Row) => void;
   readonly #footer: Row[] = [];
@@ -54,13 +55,9 @@ export class TableBody<Row extends GridRow> {
   constructor({ header, body }: TableStart, options: BodyOptions, onData: (row: Row) => void) {
     this.header = header;
     this.columns = new Columns(body.filter((row) => !this.#repeatsHeader(row)));
-    this.#totals = new Totals(this.columns, options.withSums);
+    this.totals = new Totals(this.columns, body, options.withSums);
     this.#options = options;
     this.#onData = onData;
-  }
-
-  get needsSums(): boolean {
-    return this.#totals.needsSums;
   }
 
   add(given: Row): void {
@@ -78,7 +75,7 @@ export class TableBody<Row extends GridRow> {
     let suspicion = isRepeat ? REPEATED_HEADER : undefined;
     if (footer !== 0)
       suspicion ??=
-        (skipTotals === false ? undefined : this.#totals.suspect(row)) ?? suspectNote(row, this, isApart, above);
+        (skipTotals === false ? undefined : this.totals.suspect(row)) ?? suspectNote(row, this, isApart, above);
     const start = !suspicion && footer !== 0 && position > 0 && { row, position };
     this.#mayBeHeader = start && isApart && isAllText(row) ? start : undefined;
     if (start && this.#startsTable(row, isApart)) this.#secondTable = start;
@@ -115,22 +112,25 @@ export class TableBody<Row extends GridRow> {
     const left = suspects.filter(({ fate }) => fate !== 'data');
     const closing = left.findLast(({ role, atEnd }) => role === 'total' && atEnd === 'doubt')?.row ?? this.#footer[0];
     const searches = footer !== 0 && skipTotals !== false;
-    const late = (searches ? this.#totals.amongData(this.#count, new Set(left.map(({ row }) => row)), closing) : [])
+    const late = (searches ? this.totals.amongData(this.#count, new Set(left.map(({ row }) => row)), closing) : [])
       .filter(({ row }) => row !== this.#footer[0])
       .map((found) => ({ ...found, fate: this.#settle(found, found.atEnd) }));
     const judged = [...new Map([...suspects, ...late].map((one) => [one.row.line, one])).values()];
     judged.sort((a, b) => a.row.line - b.row.line);
-    const doubt = judged.find(({ fate }) => fate === 'doubt');
-    if (this.needsSums || (doubt && !withSums)) return undefined;
-    if (doubt) {
-      const isPivot = doubt.role === 'total' && late.length === 0 && this.header && namesPivot(firstText(this.header));
-      const { row, role, caveat = isPivot ? PIVOT_SUBTOTALS : '' } = doubt;
+    const doubts = judged.filter(({ fate }) => fate === 'doubt');
+    if (this.totals.needsSums || (doubts[0] && !withSums)) return undefined;
+    // A pivot table's total that the search has not explained may stand below subtotals that it has missed.
+    const isPivot = this.header && textsOf(this.header).some(namesPivot) && !late.some(({ row }) => row === closing);
+    const hiding = doubts.find(({ row, hidesSubtotals }) => hidesSubtotals || (isPivot && row === closing));
+    if (hiding) throw refuse(hiding.row, 'a total', HIDDEN_SUBTOTALS);
+    if (doubts[0]) {
+      const { row, role } = doubts[0];
       const ending = this.#held.find((held) => held.row === row);
       const proven = this.#held.find((held) => held.row.line > row.line && held.atEnd === 'skip');
       const [drop, keep] = ending
         ? [footerFrom(ending.position), footerFrom(proven?.position ?? this.#count)]
         : ['skip_totals => true', 'skip_totals => false'];
-      throw refuse(row, `a ${role}`, `Pass ${drop} to drop it, or ${keep} to read it as data${caveat}`);
+      throw refuse(row, `a ${role}`, `Pass ${drop} to drop it, or ${keep} to read it as data`);
     }
     const skipped = judged.filter(({ fate }) => fate === 'skip').map(({ row, role }) => ({ line: row.line, role }));
     for (const { line } of this.#footer) skipped.push({ line, role: 'footer' });
@@ -138,13 +138,13 @@ export class TableBody<Row extends GridRow> {
     return { skipped, isRevised };
   }
 
-  #settle({ role, form }: Suspicion, fate: Fate): Fate {
-    const settled = this.#totals.settle(form, fate);
-    return settled === 'doubt' && role === 'total' && this.#options.skipTotals ? 'skip' : settled;
+  #settle({ role, form, hidesSubtotals }: Suspicion, fate: Fate): Fate {
+    const settled = this.totals.settle(form, fate);
+    return settled === 'doubt' && role === 'total' && !hidesSubtotals && this.#options.skipTotals ? 'skip' : settled;
   }
 
   #take(row: Row): void {
-    this.#totals.addData(row);
+    this.totals.addData(row);
     this.#onData(row);
   }
 

@@ -1,7 +1,8 @@
 import { sumBy } from '../../../base/index.ts';
 import { type Columns, columnsOf, firstText, type GridRow, isBare, isWide, numbersIn, textsOf } from './grid.ts';
 import type { Fate, Suspicion } from './notes.ts';
-import { findSubtotals, startsWithTotals } from './subtotals.ts';
+import { SubtotalSigns } from './subtotal-signs.ts';
+import { findAtStart, findSubtotals } from './subtotals.ts';
 import { amountOf, RunningSums } from './sums.ts';
 import { namesWhole, totalWording } from './words.ts';
 
@@ -9,13 +10,12 @@ import { namesWhole, totalWording } from './words.ts';
 const PROVING_DIGITS = 4;
 /** For rows whose labels say nothing of a total. */
 const PROVING_DIGITS_UNLABELLED = 7;
-/** Up to this many rows, totals are looked for whatever their labels. */
-const MAX_ROWS_SUMMED_UNLABELLED = 25_000;
-const MAX_ROWS_SEARCHED = 1000;
+/** A longer table is searched only if it shows signs of subtotals. */
+const SMALL_ROWS = 25_000;
+/** The search holds its rows in memory. Past this, it sees only the first, and what it finds is an error. */
+const MAX_CELLS_SEARCHED = 500_000;
 /** A total's label is in one of the first cells. */
 const LABEL_CELLS = 4;
-const HIDDEN_SUBTOTALS =
-  '. The other rows add up to a multiple of it, so they hold subtotals that look like data: leave those out with WHERE';
 /** Prices have few endings, so their cents agree by chance more often than other digits. */
 const CENTS = [/[.,]\d[1-9](?!\d)/, /[.,]\d[59](?!\d)/];
 const UNLABELLED = 'unlabelled';
@@ -33,11 +33,16 @@ const labelOf = (row: GridRow): number | undefined =>
 /** Tells the rows that sum others. Sums cost time, so it can run without them, and then says if they are needed. */
 export class Totals {
   needsSums = false;
+  readonly signs: readonly SubtotalSigns[];
+  readonly #sample: readonly GridRow[];
   readonly #columns: Columns;
   readonly #sums: RunningSums | undefined;
   /** Negative for a form that rows of data have too. */
   readonly #proofByForm = new Map<string, number>();
   readonly #rows: GridRow[] = [];
+  #isCut = false;
+  /** The last row that a total has counted, which proves it data. */
+  #counted: GridRow | undefined;
   #first: GridRow | undefined;
   #last: GridRow | undefined;
   /** The last value that had a row to itself, as the name of a group may. */
@@ -45,7 +50,10 @@ export class Totals {
   /** The column of numbers that holds a subtotal's label, until data follows it. */
   #subtotalAt: number | undefined;
 
-  constructor(columns: Columns, withSums: boolean) {
+  constructor(columns: Columns, sample: readonly GridRow[], withSums: boolean) {
+    const outer = columns.amounts.filter((_, at, { length }) => at === 0 || at === length - 1);
+    this.signs = outer.map((column) => new SubtotalSigns(columns, sample, column));
+    this.#sample = sample;
     this.#columns = columns;
     this.#sums = withSums ? new RunningSums() : undefined;
   }
@@ -56,6 +64,7 @@ export class Totals {
     this.#subtotalAt = undefined;
     if (!isWide(row)) this.#heading = firstText(row);
     this.#sums?.add(row);
+    for (const signs of this.signs) signs.add(row);
   }
 
   /** A suspect's fate, now that all rows of its form are known. */
@@ -66,7 +75,8 @@ export class Totals {
 
   suspect(row: GridRow): Suspicion | undefined {
     const [above, columns, sums] = [this.#last, this.#columns, this.#sums];
-    if (sums && this.#rows.length < MAX_ROWS_SUMMED_UNLABELLED) this.#rows.push(row);
+    this.#isCut ||= this.#rows.length >= Math.max(SMALL_ROWS, MAX_CELLS_SEARCHED / columns.classes.size);
+    if (sums && !this.#isCut) this.#rows.push(row);
     if (row.isTotal) {
       sums?.endGroup();
       return total('skip');
@@ -95,8 +105,9 @@ export class Totals {
     if (!sums) return undefined;
 
     const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label));
-    if (!all && isPlainlyWorded && keys.length === 0 && sums.isMultiple(row, numbers, [2, 3]))
-      return { ...total('doubt'), caveat: HIDDEN_SUBTOTALS };
+    if (!all && isPlainlyWorded && keys.length === 0 && sums.isMultiple(row, numbers, /^grand/i.test(label)))
+      return { ...total('doubt'), hidesSubtotals: true };
+    if (all && isPlainlyWorded && digits >= PROVING_DIGITS) this.#counted = above;
     // A total that adds up without the unlabelled suspects bears them out.
     const unlabelled = this.#proofByForm.get(UNLABELLED);
     if (all && digits > 0 && (isPlainlyWorded || (wording === 'none' && unlabelled)) && unlabelled !== undefined)
@@ -129,15 +140,21 @@ export class Totals {
 
   /** The totals among the rows that were taken for data. `closing` is an unproven total below them. */
   amongData(rowCount: number, skipped: ReadonlySet<GridRow>, closing: GridRow | undefined): Found[] {
-    const [first, last, columns] = [this.#first, this.#last, this.#columns];
+    const [first, last, columns, isSmall] = [this.#first, this.#last, this.#columns, rowCount <= SMALL_ROWS];
     if (!first || !last || first === last) return [];
-    const isSmall = rowCount <= MAX_ROWS_SUMMED_UNLABELLED;
-    const ends = [first, last].flatMap((row) => this.#atEnd(row, last, isSmall));
-    // In a longer table, the first rows or the last must show that a search is worth its time.
-    const showsTotals = (isSmall || !columns.hasKey(first)) && startsWithTotals(columns, PROVING_DIGITS);
-    this.needsSums ||= !this.#sums && showsTotals;
-    if (!isSmall || !(rowCount <= MAX_ROWS_SEARCHED || showsTotals || closing || !columns.hasKey(last))) return ends;
+    const ends = [first, last].flatMap((row) => (row === this.#counted ? [] : this.#atEnd(row, last, isSmall)));
+    const showsTotals = (): boolean =>
+      this.signs.some((signs) => signs.areSeen(rowCount)) ||
+      (findAtStart(this.#sample, columns)?.points ?? 0) >= PROVING_DIGITS;
+    this.needsSums ||= !this.#sums && showsTotals();
+    if (!this.#sums || !(isSmall || closing || !columns.hasKey(last) || showsTotals())) return ends;
     const rows = this.#rows.filter((row) => !skipped.has(row) && numbersIn(row).length > 0);
+    if (this.#isCut) {
+      const { points = 0, matches = [] } = findAtStart(rows, columns) ?? {};
+      const summing = ends.length === 0 ? this.signs.find((signs) => signs.summingRow)?.summingRow : undefined;
+      const row = points >= PROVING_DIGITS ? matches[0]?.row : summing;
+      return row ? [{ ...total('doubt'), hidesSubtotals: true, row }] : ends;
+    }
     const best = findSubtotals(rows, columns, closing);
     if (!best || best.points < PROVING_DIGITS || best.matches.length <= ends.length) return ends;
     const fate = best.isExact && best.points >= PROVING_DIGITS_UNLABELLED ? 'skip' : 'doubt';
@@ -157,9 +174,7 @@ export class Totals {
     if (!sums || numbers.length === 0) return [];
     sums.add(row, -1);
     const { all, digits, terms } = sums.compare(row, numbers);
-    const hidesSubtotals = !isSmall && !hasKey && sums.isMultiple(row, numbers, [2, 3, 4, 7]);
     sums.add(row);
-    if (hidesSubtotals) return [{ ...total('doubt'), caveat: HIDDEN_SUBTOTALS, row }];
     const isNamed = row !== last && ['total', 'sure'].includes(totalWording(row.text(labelOf(row) ?? 0)) ?? '');
     // A first row with a label of its own may be an income that the others spend.
     const needed = isNamed ? PROVING_DIGITS : isMarked || row === last ? PROVING_DIGITS_UNLABELLED : Infinity;

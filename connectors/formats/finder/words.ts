@@ -91,12 +91,15 @@ export function totalWording(text: string): 'sure' | 'total' | 'phrase' | 'menti
   return TOTAL.test(text) ? 'total' : TOTAL_PHRASE.test(text) ? 'phrase' : 'mention';
 }
 
-/** A key that may stand for all the others in its column. */
-export const namesWhole = (text: string): boolean =>
-  /^(world(wide)?|global|welt|monde|mundo|national|nationwide|everyone|combined|consolidated|overall|all)$/i.test(text);
+/** What a total has in place of a key, in any letter case: nothing, or a word that stands for all the keys. */
+export const OPEN_KEY =
+  '(?:null|\\\\N|world(?:wide)?|global|welt|monde|mundo|national|nationwide|everyone|combined|consolidated|overall|all)?';
+const IS_OPEN = new RegExp(`^${OPEN_KEY}$`, 'i');
+export const isOpenKey = (text: string): boolean => IS_OPEN.test(text);
+export const namesWhole = (text: string): boolean => isOpenKey(text) && !/^(null|\\N|)$/i.test(text);
 
 export const namesPivot = (text: string): boolean =>
-  /^(row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila)$/i.test(text);
+  /^(row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila|(average|max|min) of .+)$/i.test(text);
 export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);
 export const isPlaceholder = (text: string): boolean => VALUE.test(text.replace(BRACKETED, '$1'));
 /** Symbols such as `ppm` and `mmHg` have no vowel. Sizes such as `XL` have no small letter. */

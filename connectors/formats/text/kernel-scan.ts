@@ -54,11 +54,11 @@ async function attempt(
   for await (const batch of context.kernel.stream(linesSql(file, known), { ...context.statement, batchRows })) {
     const lengths: Int32Array = batch.getChildAt(0)?.toArray();
     const texts = batch.getChildAt(1);
-    const allKnown = texts?.nullCount === batch.numRows;
+    const valid = texts?.nullCount && texts.data[0]?.offset === 0 ? texts.data[0].nullBitmap : undefined;
     const batchEnd = offset + sum(lengths) + batch.numRows * endBytes;
     // The usual batch has nothing new and no boundary in it, and needs no look at its lines.
     const isWithin = offset >= from.offset && batchEnd < Math.min(until, segment.start + pieceBytes);
-    if (allKnown && unfinished === '' && isWithin) {
+    if (texts?.nullCount === batch.numRows && unfinished === '' && isWithin) {
       pass(batch.numRows);
       segment.end = batchEnd;
       offset = batchEnd;
@@ -69,7 +69,9 @@ async function attempt(
       offset += (lengths[row] as number) + endBytes;
       if (start < from.offset && offset > from.offset) return undefined;
       if (start < from.offset || segment.end >= until) continue;
-      const text: string | null = allKnown ? null : texts?.get(row);
+      // Arrow's own test for null costs more than all else that is done for a known line.
+      const isKnown = valid && !((valid[row >> 3] as number) & (1 << (row & 7)));
+      const text: string | null = isKnown ? null : texts?.get(row);
       if (text === null) {
         if (unfinished !== '') return undefined;
         pass(1);

@@ -247,6 +247,7 @@ test.each([
   'k,n / a,1 / b,2 / c,3 / d,1 / e,2 / f,3 / g,1 / h,2 / i,3',
   'pack,price / a1,12.37 / a2,24.74 / a3,37.11 / b1,41.13 / b2,82.26 / b3,123.39',
   'r,p,n / E,a,1 / E,b,2 / E,,3 / W,a,4',
+  'firm,n / a,120 / b,310 / c,205 / d,99 / Total,300 / e,41',
   'word,n / Hello,4 / World,7 / Bye,2',
 ])('takes no chance sum in %s for a total', async (lines) => expect(await read(lines)).toBe(lines));
 
@@ -260,17 +261,20 @@ test('finds the subtotals of a long pivot table, and of a rollup, that end in no
   expect(await read(unmarked(rolled))).toBe(dataOf(rolled));
 });
 
-test('warns of the subtotals in a pivot table that has no sums', async () => {
-  await expect(read('Row Labels,most / N,20 / a,10 / b,20 / S,7 / a,7 / Grand Total,20')).rejects.toThrow(
-    'look like data',
-  );
+test.each([
+  'Row Labels,most / N,20 / a,10 / b,20 / S,7 / a,7 / Grand Total,20',
+  'Region,Average of n / N,15.5 / a,10 / b,21 / S,7 / a,7 / Grand Total,12.67',
+  'k,n / EU,1368 / DE,1123 / a,1000 / b,123 / FR,245 / US,770 / TX,707 / a,700 / b,7 / NY,63 / Grand Total,2138',
+])('offers no option that would leave subtotals in %s', async (lines) => {
+  const { message } = await read(lines).catch((error) => error);
+  expect(message.match(/\w+ => \w+/g)).toEqual(['skip_totals => false']);
+  expect(message).toContain('with WHERE');
+  expect((await read(lines, { skip_totals: false })).split(' / ')).toHaveLength(lines.split(' / ').length);
 });
 
-test('says that a table too long to search holds subtotals', async () => {
-  const rows = Array.from({ length: 9000 }, (_, at) => `G${at},a,3 / G${at},b,4 / G${at},NULL,7`);
-  await expect(read(['k,p,n', ...rows, 'NULL,NULL,63000'].join(' / '))).rejects.toThrow(
-    'subtotals that look like data',
-  );
+test('keeps a last row that matches a sum by chance, if a total counts it', async () => {
+  const lines = 'k,net,rate,n / a,7706.95,0.344,3683 / b,4009.87,0.125,12 / c,1.25,0.125,4395 / NA,,0.590,4731';
+  expect(await read(`${lines} / Grand Total,11718.07,,12821`)).toBe(await read(lines, { footer: 0 }));
 });
 
 test("takes the name of a data frame's index under a merged group for no row", async () => {

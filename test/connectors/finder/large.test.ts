@@ -71,3 +71,60 @@ test('keeps each number that may be a section, among rows that are passed over',
   const text = ['step,amount', ...rows, 'a,1.1', ...rows, 'b,1.10', 'c,3.75'].join('\n');
   await expect(read(text, {})).rejects.toThrow('1.1 and 1.10');
 });
+
+/** Groups of rows, each with a subtotal that `place` puts among the group's lines. */
+function grouped(groupCount: number, size: number, place: (lines: string[], sum: number, group: number) => string[]) {
+  const all = Array.from({ length: groupCount }, (_, group) =>
+    Array.from({ length: size }, (_, row) => amount(group, row)),
+  );
+  const lines = all.flatMap((amounts, group) =>
+    place(
+      amounts.map((one, row) => `R${group},item ${row},${one}`),
+      sum(amounts),
+      group,
+    ),
+  );
+  const right = { n: BigInt(groupCount * size), total: String(sum(all.flat())) };
+  return { text: `region,item,amount\n${lines.join('\n')}\n`, right };
+}
+
+const LAYOUTS: Record<string, Parameters<typeof grouped>[2]> = {
+  above: (lines, total, group) => [`R${group},region,${total}`, ...lines],
+  below: (lines, total, group) => [...lines, `R${group},region,${total}`],
+  'in the middle, with no key': (lines, total, group) =>
+    lines.toSpliced(lines.length >> 1, 0, `R${group},NULL,${total}`),
+  'in the middle, named All': (lines, total, group) => lines.toSpliced(lines.length >> 1, 0, `R${group},All,${total}`),
+};
+
+describe.each(Object.entries(LAYOUTS))('subtotals %s', (_, place) => {
+  test.each([
+    [100, 15],
+    [4, 700],
+    [30, 1000],
+  ])('are left out of %i groups of %i', async (groupCount, size) => {
+    const { text, right } = grouped(groupCount, size, place);
+    const options = { piece_size: 50_000 };
+    const found = await read(text, options).catch((error) => {
+      expect(error.message).toContain('Pass skip_totals => true');
+      return read(text, { ...options, skip_totals: true });
+    });
+    expect(found).toEqual(right);
+  });
+});
+
+test.each(['below', 'in the middle, with no key'])(
+  'refuses subtotals %s in a table too long to search',
+  { timeout: 60_000 },
+  async (layout) => {
+    const { text } = grouped(170, 1000, LAYOUTS[layout]);
+    await expect(read(text, { skip_totals: true })).rejects.toThrow('Pass skip_totals => false');
+    expect((await read(text, { skip_totals: false })).n).toBe(170_170n);
+  },
+);
+
+test('finds the subtotals of a table whose first group is far shorter than the next', async () => {
+  const parts = [groups[0].slice(0, 30), ...groups.slice(1, 4)];
+  const lines = parts.flatMap((amounts, at) => [`R${at},${sum(amounts)}`, ...amounts.map((one) => `item,${one}`)]);
+  const found = await read(['name,amount', ...lines].join('\n'), { skip_totals: true });
+  expect(found).toEqual({ n: 4530n, total: String(sum(parts.flat())) });
+});
