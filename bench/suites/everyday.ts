@@ -57,6 +57,12 @@ const JOBS: readonly Job[] = [
   { name: 'all-partitions', atMost: 1, sql: sumOfDays },
   { name: 'one-partition', atMost: 1, sql: (data) => `${sumOfDays(data)} WHERE day = ${data.partitions >> 1}` },
   {
+    // Springbok always takes a path's columns from all its files. With this option DuckDB does so too.
+    name: 'one-partition-by-name',
+    sql: ({ folder, partitions }) => `SELECT count(*), sum(amount)
+      FROM read_parquet('${folder}/days/*/*.parquet', union_by_name => true) WHERE day = ${partitions >> 1}`,
+  },
+  {
     name: 'offset',
     atMost: 2,
     sql: ({ folder, rows }) => `SELECT * FROM '${folder}/visits.parquet' LIMIT 10 OFFSET ${Math.floor(rows * 0.9)}`,
