@@ -1,26 +1,23 @@
 import type { BigIntStats, Dirent } from 'node:fs';
-import { lstat, realpath } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { mapBounded } from '../../base/concurrency.ts';
+import { type FileHandle, lstat, open, readdir, realpath, stat } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { isRestricted, mayRead } from './access/access.ts';
 import { isWithin, spellingsOf } from './access/local-paths.ts';
 import { cannotRead, checkRange, FileChanged, notFound } from './failures.ts';
-import { callsIn, type LocalCalls } from './local-calls.ts';
 import { childLocation } from './locations.ts';
 import { countBytes } from './scan-metrics.ts';
 import type { ByteRange, ClientAccess, Entry, FileInfo, Storage, StorageContext } from './storage.ts';
 import { isStillCurrent } from './versions.ts';
 
 const CHUNK_BYTES = 1 << 20;
-const PARALLEL_STATS = 32;
 
 export const storage: Storage = { name: 'local', stat: statPath, list, read };
 
 async function statPath(location: string, { signal }: StorageContext): Promise<Entry | undefined> {
   throwIfCancelled(signal);
   try {
-    const stats = await (await callsIn(dirname(location))).stat(location);
+    const stats = await stat(location, { bigint: true });
     if (stats.isFile() || stats.isDirectory()) return entryOf(location, stats);
   } catch (error) {
     if (isMissing(error)) return undefined;
@@ -32,11 +29,10 @@ async function statPath(location: string, { signal }: StorageContext): Promise<E
 async function list(location: string, { signal, access }: StorageContext): Promise<Entry[]> {
   throwIfCancelled(signal);
   try {
-    const calls = await callsIn(location);
-    const children = await calls.readdir(location);
+    const children = await readdir(location, { withFileTypes: true });
     const closed = isRestricted(access) ? await closedNames(location, children, access) : new Set();
-    const entries = await mapBounded(children, PARALLEL_STATS, ({ name }) =>
-      (closed.has(name) ? closedEntry : listedEntry)(childLocation(location, name), calls),
+    const entries = await Promise.all(
+      children.map(({ name }) => (closed.has(name) ? closedEntry : listedEntry)(childLocation(location, name))),
     );
     return entries.filter((entry) => entry !== undefined);
   } catch (error) {
@@ -59,10 +55,10 @@ async function closedEntry(location: string): Promise<Entry> {
   return { location, kind: 'directory', name: basename(location), size: 0, identity: 'closed' };
 }
 
-async function listedEntry(location: string, calls: LocalCalls): Promise<Entry | undefined> {
+async function listedEntry(location: string): Promise<Entry | undefined> {
   try {
     // A broken link is listed as a file, so that a table that includes it fails instead of losing rows.
-    const stats = await calls.stat(location).catch(() => lstat(location, { bigint: true }));
+    const stats = await stat(location, { bigint: true }).catch(() => lstat(location, { bigint: true }));
     return stats.isFile() || stats.isDirectory() || stats.isSymbolicLink() ? entryOf(location, stats) : undefined;
   } catch (error) {
     if (!isMissing(error)) throw error;
@@ -73,15 +69,14 @@ async function listedEntry(location: string, calls: LocalCalls): Promise<Entry |
 
 async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
   checkRange(file, range);
-  const calls = await callsIn(dirname(file.location));
-  let handle: number | undefined;
+  let handle: FileHandle | undefined;
   try {
-    handle = await calls.open(file.location);
+    handle = await open(file.location);
     for (let position = range.start; position < range.end; ) {
       throwIfCancelled(signal);
       const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, range.end - position));
-      const bytesRead = await calls.read(handle, buffer, position);
-      const identity = identityOf(await calls.fstat(handle));
+      const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
+      const identity = identityOf(await handle.stat({ bigint: true }));
       if (bytesRead === 0 || !isStillCurrent(file, identity)) throw new FileChanged(file.location);
       position += bytesRead;
       countBytes(metrics, storage.name, 'local', bytesRead);
@@ -90,7 +85,7 @@ async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: Stor
   } catch (error) {
     throw explain(error, file.location);
   } finally {
-    if (handle !== undefined) await calls.close(handle);
+    await handle?.close();
   }
 }
 

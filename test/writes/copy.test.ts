@@ -210,17 +210,6 @@ test.each(['csv', 'json', 'parquet'])(
   },
 );
 
-test('text that is too wide to encode on all threads is written in order on one', async () => {
-  const small = await Session.open({ memory: '700MB', threads: 2, workingDirectory: folder });
-  onTestFinished(() => small.close());
-  await duckdb.run(`COPY (SELECT range AS id FROM range(130000)) TO '${folder}/ids.parquet'`);
-  await ask(small, "COPY (SELECT id, repeat(md5(id::VARCHAR), 200) AS text FROM 'ids.parquet') TO 'wide.csv.zst'");
-  const numbered = `SELECT id, row_number() OVER () - 1 AS place FROM read_csv('${folder}/wide.csv.zst', sample_size = 10)`;
-  const totals = await duckdb.ask(`SELECT count(*), count_if(id = place) FROM (${numbered})`);
-  expect(totals.rows).toEqual([['130000', '130000']]);
-  for (const name of ['ids.parquet', 'wide.csv.zst']) rmSync(join(folder, name));
-});
-
 test('rows that spill are dealt to partitions in little memory', async () => {
   const small = await Session.open({ memory: '256MB', threads: 2, workingDirectory: folder });
   onTestFinished(() => small.close());

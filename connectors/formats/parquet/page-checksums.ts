@@ -1,10 +1,9 @@
-import { dirname } from 'node:path';
+import { type FileHandle, open } from 'node:fs/promises';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { sizedCache } from '../../../base/caches.ts';
 import { throwIfCancelled } from '../../../base/index.ts';
 import { loadCrcs } from '../../storage/crcs.ts';
 import { cannotRead, notFound, reasonOf } from '../../storage/failures.ts';
-import { callsIn } from '../../storage/local-calls.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
 import { damaged, type Thrift } from './footer.ts';
 import type { ParquetPiece } from './split.ts';
@@ -17,20 +16,18 @@ const WINDOW_BYTES = 1 << 20;
 /** For each version of a file, the starts of the chunks that were found sound or without checksums. */
 const checkedChunks = sizedCache<Set<number>>(1_000_000);
 
-type ReadAt = (buffer: Buffer, position: number) => Promise<number>;
-
 interface Page extends ByteRange {
   readonly crc: number | undefined;
 }
 
 /** Reads one chunk after another through a single buffer. */
 class ChunkReader {
-  readonly #read: ReadAt;
+  readonly #handle: FileHandle;
   #buffer = Buffer.alloc(0);
   #held: ByteRange = { start: 0, end: 0 };
 
-  constructor(read: ReadAt) {
-    this.#read = read;
+  constructor(handle: FileHandle) {
+    this.#handle = handle;
   }
 
   /** At least the range, unless the file ends first, and perhaps more up to `limit`. Valid until the next call. */
@@ -38,7 +35,7 @@ class ChunkReader {
     if (start < this.#held.start || end > this.#held.end) {
       const length = Math.max(end - start, Math.min(limit - start, WINDOW_BYTES));
       if (this.#buffer.length < length) this.#buffer = Buffer.allocUnsafe(length);
-      const bytesRead = await this.#read(this.#buffer.subarray(0, length), start);
+      const { bytesRead } = await this.#handle.read(this.#buffer, 0, length, start);
       this.#held = { start, end: start + bytesRead };
     }
     return this.#buffer.subarray(start - this.#held.start, Math.min(limit, this.#held.end) - this.#held.start);
@@ -108,14 +105,13 @@ export async function verifyPages(
     return first ? [{ group, first, all: [first, ...others] }] : [];
   });
   if (unchecked.length === 0) return;
-  const calls = await callsIn(dirname(path));
-  const handle = await calls.open(path).catch((error: NodeJS.ErrnoException) => {
+  const handle = await open(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT'
       ? notFound(file.location)
       : cannotRead('INVALID_QUERY', file.location, reasonOf(error));
   });
   try {
-    const reader = new ChunkReader((buffer, position) => calls.read(handle, buffer, position));
+    const reader = new ChunkReader(handle);
     for (const { group, first, all } of unchecked) {
       const hasChecksums = (await reader.pageAt(first.start, first.end, false))?.crc !== undefined;
       for (const chunk of all) {
@@ -129,6 +125,6 @@ export async function verifyPages(
     }
   } finally {
     checkedChunks.set(key, new Set(checked), { size: checked.size + 10 });
-    await calls.close(handle);
+    await handle.close();
   }
 }

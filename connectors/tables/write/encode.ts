@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
-import { KernelError, quoteName, quoteText } from '../../../base/index.ts';
+import { quoteName, quoteText } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { EncodingOptions } from '../../formats/encoding.ts';
 import { sortNaturally } from '../listing/natural-order.ts';
@@ -26,55 +26,36 @@ interface Encoded<File> {
 
 /** With less than this for each thread, rows are encoded by one thread. */
 const PARALLEL_ENCODING_BYTES = 512e6;
-/** With this much, a file of text is first tried on all threads. Its bytes are the same, which a Parquet file's are not. */
-const PARALLEL_ATTEMPT_BYTES = 256e6;
 /** A row group is held as rows and as pages at once, beside whatever the query needs. */
 const ROW_GROUPS_IN_MEMORY = 8;
 
-const knownMemory = new WeakMap<ReadContext['kernel'], number>();
-
-async function memoryPerThread({ kernel }: ReadContext): Promise<number> {
-  const sql = "SELECT parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads') AS bytes";
-  const bytes = knownMemory.get(kernel) ?? (await kernel.rows<{ bytes: number }>(sql))[0]?.bytes ?? 0;
-  knownMemory.set(kernel, bytes);
-  return bytes;
+/** A COPY that fits the kernel's memory, which cannot spill the rows that it is encoding. */
+async function copyWithinMemory(
+  select: string,
+  options: EncodingOptions,
+  context: ReadContext,
+): Promise<[string, EncodingOptions]> {
+  const perThread = "parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads')";
+  const [{ bytes } = { bytes: 0 }] = await context.kernel.rows<{ bytes: number }>(`SELECT ${perThread} AS bytes`);
+  const hasOwnGroups = options.FORMAT !== 'parquet' || 'ROW_GROUP_SIZE' in options;
+  const bounded = hasOwnGroups
+    ? options
+    : { ...options, ROW_GROUP_SIZE_BYTES: Math.floor(bytes / ROW_GROUPS_IN_MEMORY) };
+  // To keep the rows' order, each thread holds 122,880 rows whatever their size. With a source that is not cut into
+  // numbered batches, such as this empty one, the kernel passes them through one thread as they come.
+  const serial = `SELECT * EXCLUDE ("springbok none") FROM ((${select}\n) UNION ALL BY NAME SELECT NULL AS "springbok none" FROM repeat(true, 0))`;
+  return [bytes < PARALLEL_ENCODING_BYTES ? serial : select, bounded];
 }
 
-/**
- * To keep the rows' order, each thread holds 122,880 rows whatever their size. With a source that is not cut into
- * numbered batches, such as this empty one, the kernel passes them through one thread as they come.
- */
-const onOneThread = (select: string): string =>
-  `SELECT * EXCLUDE ("springbok none") FROM ((${select}\n) UNION ALL BY NAME SELECT NULL AS "springbok none" FROM repeat(true, 0))`;
-
-/** The kernel only ever writes to a scratch path of ours. It cannot spill the rows that it is encoding. */
+/** The kernel only ever writes to a scratch path of ours. */
 export async function encode(
   select: string,
   options: EncodingOptions,
   path: string,
   context: ReadContext,
 ): Promise<Encoded<EncodedFile>> {
-  const bytes = await memoryPerThread(context);
-  const isParquet = options.FORMAT === 'parquet';
-  const hasOwnGroups = !isParquet || 'ROW_GROUP_SIZE' in options;
-  const bounded = hasOwnGroups
-    ? options
-    : { ...options, ROW_GROUP_SIZE_BYTES: Math.floor(bytes / ROW_GROUPS_IN_MEMORY) };
-  const copy = (query: string): Promise<Encoded<EncodedFile>> => copyTo(path, query, bounded, context);
-  if (bytes >= PARALLEL_ENCODING_BYTES) return copy(select);
-  if (bytes < PARALLEL_ATTEMPT_BYTES || isParquet || 'FILE_SIZE_BYTES' in options) return copy(onOneThread(select));
-  return copy(select).catch((error: unknown) =>
-    error instanceof KernelError && error.kind === 'Out of Memory' ? copy(onOneThread(select)) : Promise.reject(error),
-  );
-}
-
-async function copyTo(
-  path: string,
-  query: string,
-  options: EncodingOptions,
-  context: ReadContext,
-): Promise<Encoded<EncodedFile>> {
-  const listed = Object.entries(options).map(([name, value]) => `${name} ${value}`);
+  const [query, bounded] = await copyWithinMemory(select, options, context);
+  const listed = Object.entries(bounded).map(([name, value]) => `${name} ${value}`);
   const sql = `COPY (${query}\n) TO ${quoteText(path)} (${listed.join(', ')}, RETURN_FILES)`;
   const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
   const paths = sortNaturally(copied?.Files ?? [], (file) => file);
