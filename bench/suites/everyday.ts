@@ -23,6 +23,7 @@ interface Job {
   readonly name: string;
   /** Of DuckDB's time. */
   readonly atMost?: number;
+  readonly dialect?: 'impala';
   /** Statements outside the clock. */
   setUp?(data: Data): string[];
   sql(data: Data): string;
@@ -50,7 +51,33 @@ const copy = (name: string, suffix: string, options = '', files = ''): Job => ({
 
 const sumOfDays = ({ folder }: Data): string => `SELECT count(*), sum(amount) FROM '${folder}/days/*/*.parquet'`;
 
+/** Each file of text, with the options of the COPY that writes it. */
+const TEXT_FILES = {
+  csv: '(FORMAT csv)',
+  'csv.gz': '(FORMAT csv, COMPRESSION gzip)',
+  jsonl: '(FORMAT json)',
+  json: '(FORMAT json, ARRAY true)',
+};
+
+const firstQuery = (extension: string): Job => ({
+  name: `first-${extension}`,
+  atMost: 1.5,
+  sql: ({ folder }) =>
+    `SELECT country, count(*), sum(duration) FROM '${folder}/text.${extension}' GROUP BY 1 ORDER BY 1`,
+});
+
 const JOBS: readonly Job[] = [
+  ...Object.keys(TEXT_FILES).map(firstQuery),
+  {
+    // DuckDB divides as DOUBLE, so only the whole part of the sum is compared.
+    name: 'decimal-division',
+    atMost: 5,
+    dialect: 'impala',
+    sql: ({
+      folder,
+    }) => `SELECT CAST(floor(sum(CAST(amount AS DECIMAL(15,2)) / CAST(duration + 1 AS DECIMAL(15,2)))) AS BIGINT)
+      FROM read_parquet('${folder}/visits.parquet')`,
+  },
   copy('copy-csv', '.csv'),
   copy('copy-parquet', '.parquet'),
   copy('copy-partitioned', '', '(FORMAT parquet, PARTITION_BY (country))', '/*/*.parquet'),
@@ -91,11 +118,13 @@ const JOBS: readonly Job[] = [
 
 async function ensureData(name: string, sizes: Sizes): Promise<Data> {
   const { rows, copiedRows, partitions } = sizes;
-  const folder = await cachedFolder(`bench-everyday-${rows}-${copiedRows}-${partitions}`, async (target) => {
+  const folder = await cachedFolder(`bench-everyday-files-${rows}-${copiedRows}-${partitions}`, async (target) => {
     const bare = await openBareDuckDb({ memory_limit: MEMORY });
     const visits = (from: number, to: number): string => `SELECT ${VISIT_COLUMNS} FROM range(${from}, ${to}) t(i)`;
     await bare.run(`COPY (${visits(0, rows)}) TO '${target}/visits.parquet'`);
     await bare.run(`COPY (${visits(0, copiedRows)}) TO '${target}/copied.parquet'`);
+    for (const [extension, options] of Object.entries(TEXT_FILES))
+      await bare.run(`COPY (${visits(0, copiedRows >> 1)}) TO '${target}/text.${extension}' ${options}`);
     // Each open partition takes memory, so a hundred are written at a time.
     for (let day = 0; day < partitions; day += 100) {
       const days = visits(day * ROWS_PER_PARTITION, Math.min(day + 100, partitions) * ROWS_PER_PARTITION);
@@ -120,7 +149,7 @@ async function askBare(sql: string): Promise<TextRow[]> {
 
 /** Each side first does the job on tiny files, so that its code is loaded and none of its caches knows the real ones. */
 function contendersOf(job: Job, data: Data, tiny: Data): Contender[] {
-  const { name, setUp, sql, readBack, check } = job;
+  const { name, dialect, setUp, sql, readBack, check } = job;
   const sqlOf = (): string => sql(data);
   const startWith =
     (start: Contender['start'], first: readonly string[]): Contender['start'] =>
@@ -141,7 +170,13 @@ function contendersOf(job: Job, data: Data, tiny: Data): Contender[] {
   const peerSetUp = [`SET memory_limit = '${MEMORY}'`, ...(setUp ? ["ATTACH 'stored.duckdb'", 'USE stored'] : [])];
   const [ours, peer] = [library({ threads: THREADS, memory: MEMORY }), duckdb(sqlOf).start];
   return [
-    { only: name, sqlOf, name, label: `${name}: Springbok`, start: startWith(ours, []) },
+    {
+      only: name,
+      sqlOf,
+      name,
+      label: `${name}: Springbok`,
+      start: startWith(ours, dialect ? [`SET dialect = ${dialect}`] : []),
+    },
     { only: name, sqlOf, name: `${name}-peer`, label: `${name}: DuckDB`, start: startWith(peer, peerSetUp) },
   ];
 }
