@@ -193,7 +193,7 @@ with db: db.executemany('INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
     isSlow: true,
     file: 'tenth.parquet',
     make: 'import polars as pl; pl.read_csv(CSV, try_parse_dates=True).gather_every(10).write_parquet(FILE)',
-    sql: (file) => `COPY '${file}' TO 'springbok.xlsx' (SHEET 'Visits')`,
+    sql: (file) => `COPY '${file}' TO 'springbok.xlsx' (SHEET 'Visits', OVERWRITE)`,
     reference: () => 'SELECT 1 WHERE false',
     peer: {
       label: 'XlsxWriter',
