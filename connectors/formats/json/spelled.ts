@@ -54,6 +54,7 @@ export function spelledType({ spelled, number }: Shape, options: Typing): Spelle
   const site = { location: options.locate(doubt), column: SPELLED_COLUMN };
   const { sql } = convert(SPELLED_VALUE, type, interpretation, site);
   // The kernel's reader parses ISO dates itself.
-  if (sql === SPELLED_VALUE && (type === 'DATE' || type === 'TIMESTAMP')) return parseType(type) as ScalarType;
+  if (sql === SPELLED_VALUE && !doubt && (type === 'DATE' || type === 'TIMESTAMP'))
+    return parseType(type) as ScalarType;
   return { ...(parseType(type) as ScalarType), spelled: { sql, doubt, location: site.location } };
 }

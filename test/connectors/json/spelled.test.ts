@@ -55,6 +55,15 @@ describe('strings in JSON', () => {
     expect(await read(`{"v":${open}"1.50"${close}}`)).toEqual([`v VARCHAR${'[]'.repeat(22)}`, `${open}1.50${close}`]);
   });
 
+  test.each(['0000-00-00', '2024-02-30', '2024-04-31 10:00:00'])(
+    '%s among dates is named, with advice',
+    async (day) => {
+      const text = file('2024-01-02', day);
+      await expect(read(text)).rejects.toThrow(/line 2: .*does not exist.*types => /);
+      expect(await read(text, { types: { v: 'VARCHAR' } })).toEqual(['v VARCHAR', '2024-01-02', day]);
+    },
+  );
+
   test('one convention explains all files, and a doubt names the file that raises it', async () => {
     expect(await read([file('01/04/2024'), file('03/25/2024')])).toEqual(['v DATE', '2024-01-04', '2024-03-25']);
     expect(await read([file('$5'), file('¥5')])).toEqual(['v VARCHAR', '$5', '¥5']);
