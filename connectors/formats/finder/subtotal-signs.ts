@@ -10,7 +10,7 @@ const OUTLIER = 50;
 
 /** Tells from the sizes of a column's amounts whether to search a long table. It need not see ordinary rows. */
 export class SubtotalSigns {
-  readonly #sizeOf: (row: GridRow) => number;
+  readonly #amountOf: (row: GridRow) => number;
   readonly #keys: readonly number[];
   /** The sample's mean, without its two largest amounts, which may be totals. */
   readonly #usual: number;
@@ -20,9 +20,10 @@ export class SubtotalSigns {
 
   constructor({ rows, classes, amounts }: Columns, sample: readonly GridRow[], column: number) {
     const mark = rows.some((row) => /,\d\d?\D*$/.test(row.text(column))) ? ',' : '.';
-    this.#sizeOf = (row) => Math.abs(amountOf(row.text(column), mark));
+    this.#amountOf = (row) => amountOf(row.text(column), mark);
     this.#keys = [...classes.keys()].filter((at) => at < column && !amounts.includes(at)).slice(0, 3);
-    this.#usual = sumBy([...Float64Array.from(sample, this.#sizeOf).sort().slice(0, -2)], Number) / sample.length;
+    const sizes = Float64Array.from(sample, (row) => Math.abs(this.#amountOf(row)));
+    this.#usual = sumBy([...sizes.sort().slice(0, -2)], Number) / sample.length;
   }
 
   /** The columns in which an open key is still of interest. */
@@ -31,23 +32,25 @@ export class SubtotalSigns {
   }
 
   add(row: GridRow): void {
-    const [keyed, open, size] = [this.#keyed, this.#open, this.#sizeOf(row)];
+    const [keyed, open, amount] = [this.#keyed, this.#open, this.#amountOf(row)];
+    const size = Math.abs(amount);
     if (this.#keys.some((at) => isOpenKey(row.text(at)))) {
       if (open.ordinary < MAX_ORDINARY_ROWS) open[size > 1.5 * keyed.recent ? 'large' : 'ordinary']++;
-      open.sum += size;
+      open.sum += amount;
       open.first ??= row;
     } else if (size > 0) {
       keyed.isSorted &&= size >= keyed.last;
       keyed.endsHigh = !keyed.isSorted && size > OUTLIER * this.#usual && size > 10 * keyed.last;
       keyed.recent = keyed.recent ? 0.95 * keyed.recent + 0.05 * size : size;
-      [keyed.first, keyed.last, keyed.sum] = [keyed.first || size, size, keyed.sum + size];
+      [keyed.first, keyed.last, keyed.sum] = [keyed.first || size, size, keyed.sum + amount];
     }
   }
 
   /** Whether an end is high, or rows with open keys hold much of the sum. A longer search needs a higher start. */
   areSeen(rowCount: number): boolean {
     const [{ first, endsHigh }, { sum, large, ordinary }] = [this.#keyed, this.#open];
-    const areOpenLarge = large > 2 * ordinary && (ordinary >= MAX_ORDINARY_ROWS || sum > (rowCount * this.#usual) / 5);
+    const areOpenLarge =
+      large > 2 * ordinary && (ordinary >= MAX_ORDINARY_ROWS || Math.abs(sum) > (rowCount * this.#usual) / 5);
     return this.#usual > 0 && (endsHigh || areOpenLarge || first > Math.min(OUTLIER, rowCount / 2000) * this.#usual);
   }
 

@@ -1,7 +1,7 @@
 import { groupBy, sumBy } from '../../../base/index.ts';
-import { type Columns, type GridRow, isBare, numbersIn } from './grid.ts';
+import { type Columns, type GridRow, isBare, numbersIn, textsOf } from './grid.ts';
 import { type Agreement, amountOf, RunningSums } from './sums.ts';
-import { namesWhole } from './words.ts';
+import { namesPayment, namesWhole } from './words.ts';
 
 // Some totals show only in the arithmetic of the whole table. Each way to group the rows proposes some, and earns
 // points for the digits that add up and loses some for the rows that it cannot explain.
@@ -43,6 +43,10 @@ function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: nu
     else if (++ungrouped > MAX_UNGROUPED_ROWS) return [];
     else groups.length = count;
   }
+  // In a journal or a statement, one row pays for several others, and says so beside its account or date.
+  const pays = (row: GridRow): boolean =>
+    (!isBare(row) || row.classOf(columns.first) === 'number') && textsOf(row).some(namesPayment);
+  if (groups.filter(({ row }) => pays(row)).length > groups.length / 2) return [];
   const matches = groups.map((group) => {
     const summed = columns.amountsIn(group.row);
     const sums = summed.map((at) => group.row.text(at)).join();
@@ -84,14 +88,16 @@ function byKeys(rows: readonly GridRow[], columns: Columns): Proposal {
 /** The best proposal. `closing` is a total below the rows, which bears a proposal out if only the other rows add up to it. */
 export function findSubtotals(rows: readonly GridRow[], columns: Columns, closing?: GridRow): Proposal | undefined {
   if (rows.length < 3) return undefined;
+  const hasMarks = rows.some((row) => numbersIn(row).some((at) => /[.,]/.test(row.text(at))));
+  const marks = hasMarks ? (['.', ','] as const) : (['.'] as const);
   const placed = [rows, rows.toReversed()].flatMap((ordered) => {
     const all = columns.amountsIn(ordered[0] as GridRow);
     // Averages may stand beside the sums.
     return (all.length > 1 ? [all, all.slice(0, 1), all.slice(-1)] : [all]).flatMap((summed) =>
-      (['.', ','] as const).flatMap((mark) => {
+      marks.flatMap((mark) => {
         const amounts = ordered.map((row) => sumBy(summed, (at) => amountOf(row.text(at), mark)));
-        // Each of a run of equal amounts would pass for the total of the next.
-        if (amounts.every((amount) => amount === amounts[0])) return [];
+        // Each of a run of equal amounts, such as years, would pass for the total of the next.
+        if (amounts.filter((amount, at) => amount === amounts[at - 1]).length > 0.9 * (rows.length - 1)) return [];
         return DEPTHS.flatMap((depth) => byPlace(ordered, amounts, depth, columns));
       }),
     );

@@ -98,6 +98,12 @@ const IS_OPEN = new RegExp(`^${OPEN_KEY}$`, 'i');
 export const isOpenKey = (text: string): boolean => IS_OPEN.test(text);
 export const namesWhole = (text: string): boolean => isOpenKey(text) && !/^(null|\\N|)$/i.test(text);
 
+/** A side of a journal, or a row that settles others. */
+export const namesPayment = (text: string): boolean =>
+  /^(?:[cdhs]|[cd]r|soll|haben)$|\b(?:credit|debit|pay(?:ment|out|able)s?|paid|deposit|transfer|settlement|bank|zahlung)\b/i.test(
+    text,
+  );
+
 export const namesPivot = (text: string): boolean =>
   /^(row labels|zeilenbeschriftungen|étiquettes de lignes|etiquetas de fila|(average|max|min) of .+)$/i.test(text);
 export const isRule = (text: string): boolean => /^[-=+: ]*[-=]{2}[-=+: ]*$/.test(text);

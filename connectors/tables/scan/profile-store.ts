@@ -5,7 +5,7 @@ import { mapBounded, springbokVersion } from '../../../base/index.ts';
 import { digest, seal, unseal } from '../../cache/sealed-json.ts';
 
 /** Raise this when a format's profile changes its shape or meaning. */
-const PROFILE_VERSION = 12;
+const PROFILE_VERSION = 13;
 const PACKAGE_VERSION = springbokVersion();
 const CAPACITY_BYTES = 256 << 20;
 const BLOCK_BYTES = 4096;

@@ -128,3 +128,27 @@ test('finds the subtotals of a table whose first group is far shorter than the n
   const found = await read(['name,amount', ...lines].join('\n'), { skip_totals: true });
   expect(found).toEqual({ n: 4530n, total: String(sum(parts.flat())) });
 });
+
+test.each([
+  ['a journal', 40, 'account,side,amount', (at, one) => `expense ${at},D,${one}`, (all) => `1000,C,${all}`],
+  [
+    'a statement',
+    1000,
+    'day,text,amount',
+    (at, one) => `2024-03-25,Sale ${at},${one}`,
+    (all) => `2024-03-25,Bank deposit,${all}`,
+  ],
+  [
+    'a ledger that cancels',
+    40_000,
+    'type,customer,amount',
+    (at, one) => `charge,c${at},${one}`,
+    (all) => `payout,,${-all}`,
+  ],
+])('%s is read whole, though some rows sum others', async (_, count, header, member, payment) => {
+  const lines = Array.from({ length: count }, (_, group) => {
+    const amounts = Array.from({ length: 2 + (group % 5) }, (_, row) => amount(group, row));
+    return [...amounts.map((one, row) => member(row, one)), payment(sum(amounts))];
+  }).flat();
+  expect((await read([header, ...lines].join('\n'), {})).n).toBe(BigInt(lines.length));
+});
