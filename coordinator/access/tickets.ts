@@ -5,7 +5,7 @@ import { hashToken } from './credentials.ts';
 import { OPERATOR, type Principal, userNameOf } from './principal.ts';
 
 /** Of one user's tickets. They expire by the wall clock, which goes on while the machine sleeps. */
-const LIMITS = { max: 10_000, ttl: 12 * 3600_000, ttlResolution: 0, perf: Date };
+const LIMITS = { max: 10_000, ttl: 12 * 3600_000, ttlResolution: 0, perf: { now: () => Date.now() } };
 const TICKET = /^ticket:([\w.-]*):[\w-]{43}$/;
 
 /** A page keeps a ticket in place of a password. A restart voids them all. */
