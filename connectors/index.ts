@@ -49,6 +49,7 @@ export type {
   RowLayout,
   Sink,
   SinkReport,
+  TableChange,
   TableGuard,
   TableTarget,
   TableWrite,

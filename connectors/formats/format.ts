@@ -52,6 +52,8 @@ export interface FormatRead<Layout, Piece> {
    * With no columns wanted, it is the only one.
    */
   readonly fileNumbers?: readonly number[] | undefined;
+  /** Only with `fileNumbers`, for a format that `givesPositions`. A BIGINT follows that column: the row's place in its file, from 0. */
+  readonly withPositions?: boolean | undefined;
 }
 
 /** A file format. It reaches bytes only through `storageFor` and the file cache, so it works on any storage. */
@@ -64,6 +66,8 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   readonly hasStatistics?: boolean;
   /** As `ScanPlan.isQuickToRepeat`. */
   readonly isQuickToRepeat?: boolean;
+  /** `open` follows `FormatRead.withPositions`. */
+  readonly givesPositions?: boolean;
   /** Learns all that `merge` and `split` need from a file that is not empty, as plain JSON. Cached by file identity. */
   inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<Profile>;
   /** Columns match by name, and a column's type holds every file's values unchanged. */

@@ -2,6 +2,7 @@ import type { Column } from '../../base/index.ts';
 import type { Connector, ResolveRequest, Table } from '../contracts/connector.ts';
 import type { PlanContext } from '../contracts/context.ts';
 import type { DeclaredTable } from '../tables/declared/declared-table.ts';
+import type { TableChange, Tell } from '../tables/table-write.ts';
 
 /** All that is known of a kind of source before it is used. Descriptors load at the start, so they import no driver. */
 export interface SourceDescriptor {
@@ -24,6 +25,8 @@ export interface Source {
   declare?(path: readonly string[], context: PlanContext): Promise<DeclaredTable>;
   /** For a source that can be written. */
   openWriter?(path: readonly string[], context: PlanContext): Promise<TableWriter>;
+  /** For a source whose tables' rows can be changed. */
+  openChange?(path: readonly string[], context: PlanContext, tell: Tell): Promise<TableChange>;
   /** The paths of all tables under `prefix`, which may be empty. */
   listTables(prefix: readonly string[], context: PlanContext): Promise<string[][]>;
   close(): Promise<void>;

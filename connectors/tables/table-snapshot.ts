@@ -24,6 +24,11 @@ export interface FileInputs {
   stored(column: Column): string;
   /** A column with one value for the whole file, which `pathValue` gives. */
   fromPath(column: Column): string;
+  /**
+   * A BIGINT that tells the row from the others of its file, and is the same in every scan. If the file's format
+   * `givesPositions`, it is the row's place in the file, from 0.
+   */
+  position(): string;
 }
 
 /** A table's files at one moment. They are pruned by partition, which may be a single file. */

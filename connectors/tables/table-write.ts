@@ -1,7 +1,9 @@
 import type { Column, Selected } from '../../base/index.ts';
+import type { ScanRequest } from '../contracts/connector.ts';
 import type { EncodingOptions } from '../formats/encoding.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { DeclaredTable } from './declared/declared-table.ts';
+import type { DataFile, TableSnapshot } from './table-snapshot.ts';
 
 /** A write that has begun. Tasks stage its files through sinks, and readers see none of them until `commit`. */
 export interface TableWrite {
@@ -11,6 +13,39 @@ export interface TableWrite {
   commit(files: readonly WrittenFile[]): Promise<void>;
   /** After a failure of the query or the commit: removes what was staged, and throws the failure's cause. */
   abort(error: unknown): Promise<never>;
+}
+
+/**
+ * A change of a table's rows by copy-on-write. The statement finds the rows in `snapshot`, and then replaces the files
+ * that hold them. It makes nothing until `beginWrite`, so it needs no end of its own.
+ */
+export interface TableChange<File extends DataFile = DataFile> {
+  /** The table when the change began, as a plain object. Its columns are just those that a write takes. */
+  readonly snapshot: TableSnapshot<File>;
+  /** The table's folder, in which the statement may stage rows for itself. */
+  readonly location: string;
+  /** The same text for the files whose rows may share a file. */
+  partitionOf(file: File): string;
+  /** Whether the file is worth rewriting even alone, as it is when other files delete some of its rows. */
+  isOutdated?(file: File): boolean;
+  /** The file as it is read for a rewrite. Throws, or makes the reading throw, if it holds more than the table's rows show. */
+  forRewriting?(file: File): File;
+  /**
+   * Throws a `Conflict` if another write has since changed the table's definition, the rows of a replaced file, or any
+   * rows that one of the scans could read.
+   */
+  checkUnchanged(rewrite: Rewrite<File>): Promise<void>;
+  /** The write's query has the snapshot's columns. Its commit removes the replaced files, or throws as `checkUnchanged`. */
+  beginWrite(rewrite: Rewrite<File>): Promise<TableWrite>;
+}
+
+export interface Rewrite<File extends DataFile = DataFile> {
+  /** `optimize` changes no row. */
+  readonly operation: 'delete' | 'update' | 'merge' | 'optimize';
+  /** Some of the objects that the snapshot's `filesOf` gave. There may be none. */
+  readonly replaced: readonly File[];
+  /** What the statement has asked of the snapshot to decide its changes. */
+  readonly scans: readonly ScanRequest[];
 }
 
 /** What a query's columns become. It throws if they do not fit. */

@@ -11,6 +11,7 @@ export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   inspectsWholeFile: false,
   hasStatistics: true,
   isQuickToRepeat: true,
+  givesPositions: true,
   inspect,
   merge,
   split,

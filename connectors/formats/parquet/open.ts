@@ -56,7 +56,7 @@ export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, contex
       traits,
     };
   });
-  return scanSql(read.columns, scans);
+  return scanSql(read.columns, scans, read.withPositions);
 }
 
 const knownBloomFilters = sizedCache<readonly ByteRange[]>(200_000);

@@ -20,14 +20,16 @@ export interface FileScan {
 type Batch = Group<FileScan>;
 
 /** Neighbouring files that are read in the same way share one call of the kernel's reader. */
-export function scanSql(columns: readonly Column[], scans: readonly FileScan[]): string {
+export function scanSql(columns: readonly Column[], scans: readonly FileScan[], withPositions = false): string {
   const wayOf = ({ groups, decoded, traits }: FileScan): string =>
     JSON.stringify([groups, decoded, traits.binaryAsText, traits.nestedTypes, traits.int96, traits.shifts]);
   const batches = groupAdjacent(scans, wayOf);
-  return unionAll(batches.map((batch) => withDecoded(batchSql(columns, batch), columns, batch[0])));
+  return unionAll(
+    batches.map((batch) => withDecoded(batchSql(columns, batch, withPositions), columns, batch[0], withPositions)),
+  );
 }
 
-function batchSql(columns: readonly Column[], batch: Batch): string {
+function batchSql(columns: readonly Column[], batch: Batch, withPositions: boolean): string {
   const [{ groups, number, traits }] = batch;
   const options = [`[${batch.map(({ path }) => kernelPath(path)).join(', ')}]`, 'hive_partitioning=false'];
   // Without this, NaN is lost or found by chance: writers leave it out of their statistics.
@@ -57,11 +59,17 @@ function batchSql(columns: readonly Column[], batch: Batch): string {
     return ownType ? `CAST(${value} AS ${type})` : value;
   });
   if (number !== undefined) list.push(fileNumberSql(batch.map((scan) => scan.number as number)));
+  if (withPositions) list.push('CAST(file_row_number AS BIGINT) AS row_position');
   const where = groups ? ` WHERE ${groupCondition(groups)}` : '';
   return `SELECT ${list.join(', ')} FROM read_parquet(${options.join(', ')})${where}`;
 }
 
-function withDecoded(select: string, columns: readonly Column[], { decoded, number, traits }: FileScan): string {
+function withDecoded(
+  select: string,
+  columns: readonly Column[],
+  { decoded, number, traits }: FileScan,
+  withPositions: boolean,
+): string {
   if (decoded === undefined) return select;
   const names = columns.map((_, position) => `c${position}`);
   const list = columns.map(({ type }, position) => {
@@ -69,6 +77,7 @@ function withDecoded(select: string, columns: readonly Column[], { decoded, numb
     return column ? `CAST(decoded.${quoteName(column.name)} AS ${type})` : `others.c${position}`;
   });
   if (number !== undefined) list.push(fileNumberSql([number]));
+  if (withPositions) list.push('others.row_position');
   return `SELECT ${list.join(', ')} FROM (${select}) AS others(${names.join(', ')}) POSITIONAL JOIN (${decoded}) AS decoded`;
 }
 

@@ -9,7 +9,7 @@ import { isLocal, isOnHdfs } from '../../storage/locations.ts';
 import type { Block, ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
 import { isOnDisk, mayDifferElsewhere } from '../../storage/versions.ts';
 import type { DataFile, FileInputs, TableSnapshot } from '../table-snapshot.ts';
-import type { FileReader, FilesPart, FilesScan } from './connector.ts';
+import { type FileReader, type FilesPart, type FilesScan, POSITION_INPUT } from './connector.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 import { prunePartitions } from './prune-partitions.ts';
 
@@ -53,15 +53,17 @@ async function planScan<File extends DataFile>(
   const planned = await mapBounded(files, PARALLEL_LOOKUPS, async (dataFile, fileIndex) => {
     const { file, shown, format, schema } = dataFile;
     const reader = numberOf(dataFile);
-    const { inputs } = readers[reader] as FileReader;
+    const { inputs, hasPositions } = readers[reader] as FileReader;
     const values = inputs.filter((input) => input.fromPath).map(({ name }) => snapshot.pathValue(dataFile, name));
     const columns = inputs.filter((input) => !input.fromPath);
-    const pieces = format.split(dataFile, schema, { ...conditions, columns });
+    // Rows that are counted by the piece keep their numbers only if no piece is left out.
+    const countsRows = hasPositions && !format.givesPositions;
+    const pieces = format.split(dataFile, schema, { ...(countsRows ? NO_REQUEST : conditions), columns });
     unfilteredCount += (conditions.filters.length > 0 ? format.split(dataFile, schema, NO_REQUEST) : pieces).length;
     const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
     return pieces.map(
-      ({ piece, label, range, bytes, rows, bounds }): Split<FilesPart> => ({
-        part: { file, fileIndex, reader, values, piece },
+      ({ piece, label, range, bytes, rows, bounds }, pieceIndex): Split<FilesPart> => ({
+        part: { file, fileIndex, reader, values, piece, ...(countsRows && { pieceIndex }) },
         label: label ? `${shown} ${label}` : shown,
         bytes,
         rows,
@@ -125,12 +127,20 @@ function readerOf<File extends DataFile>(
     const known = fromPath ? inputs.findIndex((input) => input.fromPath && input.name === name) : -1;
     return `c${known < 0 ? inputs.push({ name, type, fromPath }) - 1 : known}`;
   };
-  const adders: FileInputs = { stored: (column) => add(column, false), fromPath: (column) => add(column, true) };
+  let hasPositions = false;
+  const adders: FileInputs = {
+    stored: (column) => add(column, false),
+    fromPath: (column) => add(column, true),
+    position() {
+      hasPositions = true;
+      return POSITION_INPUT;
+    },
+  };
   const list = requested.map((column, position) => snapshot.columnSql(column, own[position], file, adders));
   const isPlain = list.length === inputs.length && list.every((sql, position) => sql === `c${position}`);
   // With no column requested, formats give any one, and the readers' SELECTs could not be joined.
   const selectList = list.length === 0 ? ['NULL'] : isPlain ? undefined : list;
-  return { format: file.formatName, layout: file.schema.layout, inputs, selectList };
+  return { format: file.formatName, layout: file.schema.layout, inputs, hasPositions, selectList };
 }
 
 /** Replicas move rarely, and a stale place costs only a remote read. */
