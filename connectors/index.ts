@@ -10,12 +10,14 @@ export { isMisprinted, refusal } from './casts/refuse-values.ts';
 export { storedTypeOf } from './casts/stored-type.ts';
 export type {
   AggregateRequest,
+  Caching,
   JoinSide,
   ResolveRequest,
   ScanPlan,
   ScanRequest,
   SortColumn,
   Split,
+  SplitIdentity,
   Table,
 } from './contracts/connector.ts';
 export type { FileCache, Inspection, PlanContext, ReadContext } from './contracts/context.ts';
@@ -106,3 +108,5 @@ export const makePrivateDirectory = onFirstUse(loadPrivateFiles, 'makePrivateDir
 export const writePrivateFile = onFirstUse(loadPrivateFiles, 'writePrivateFile');
 export const renameUnlessTaken = onFirstUse(loadPrivateFiles, 'renameUnlessTaken');
 export const removeTree = onFirstUse(loadPrivateFiles, 'removeTree');
+
+export { unionAll } from './formats/scan-sql.ts';

@@ -28,6 +28,7 @@ import { Activity } from './execution/profile/activity.ts';
 import { QueryExecutor } from './execution/query-executor.ts';
 import { ENDED, RunningQueries, type RunningQuery } from './execution/running-queries.ts';
 import type { OwnMember } from './execution/scope-options.ts';
+import { Usage } from './execution/usage.ts';
 import type { ResultItem, SourceUrls, StatementRequest } from './request.ts';
 import { Binder } from './sql/binder.ts';
 import { withConstants } from './sql/parameters/slots.ts';
@@ -93,6 +94,7 @@ export class Engine {
   readonly #options: EngineOptions;
   readonly #parts: Parts;
   readonly #pool = new SourcePool();
+  readonly #usage = new Usage();
   readonly #running = new RunningQueries();
   readonly #admission: Admission | undefined;
   #own: OwnMember;
@@ -197,6 +199,7 @@ export class Engine {
         cluster: this.cluster,
         coordinator: this.#own,
         binder,
+        usage: this.#usage,
         admission: this.#admission,
         expectsDaemons: this.#server !== undefined,
         sharesFiles: this.#options.sharesFiles ?? false,

@@ -7,6 +7,8 @@ export interface DaemonProfile {
   readonly dataNode?: string | undefined;
   readonly cpuMs: number;
   readonly rowsScanned: number;
+  /** Those of them that came from the hot tier. */
+  readonly rowsHot: number;
   readonly bytesRead: ByteCounts;
   /** From other daemons. */
   readonly rowsReceived: number;
@@ -31,6 +33,8 @@ export interface QueryProfile extends QueryTrace {
   /** From daemons: the result, the inputs of the coordinator's own fragments, and samples for planning. */
   readonly rowsToCoordinator: number;
   readonly bytesRead: ByteCounts;
+  /** Scanned rows that came from the hot tier, for which no bytes were read. */
+  readonly rowsHot: number;
   readonly bytesReadByStorage: Readonly<Record<string, ByteCounts>>;
   readonly rowsFetched: Readonly<Record<string, number>>;
   /** Without a cluster, the one daemon is the coordinator's own. */

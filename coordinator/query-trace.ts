@@ -3,6 +3,8 @@
 interface Amount {
   readonly rows: number;
   readonly bytes: number;
+  /** Of a scan's rows, those from the hot tier. */
+  readonly rowsHot?: number;
 }
 
 export interface GraphOperator {

@@ -13,6 +13,8 @@ export interface Settings {
   readonly runtimeFilters: boolean;
   /** Whether work that is expected to be small is repeated or done in one place, to spare exchanges. */
   readonly shortcuts: boolean;
+  /** Whether scans read from the daemons' hot tiers, and earn a place there. */
+  readonly hotTier: boolean;
   /** By default, the coordinator's time zone. */
   readonly timeZone: string | undefined;
   /** In seconds, with time in the queue. 0 is no limit. */
@@ -27,6 +29,7 @@ export const DEFAULT_SETTINGS: Settings = {
   pushdown: true,
   runtimeFilters: true,
   shortcuts: true,
+  hotTier: true,
   timeZone: undefined,
   queryTimeout: 0,
 };
@@ -42,6 +45,7 @@ const OPTIONS: ReadonlyMap<string, readonly [keyof Settings, Readonly<Record<str
   ['pushdown', ['pushdown', SWITCH]],
   ['runtime_filters', ['runtimeFilters', SWITCH]],
   ['shortcuts', ['shortcuts', SWITCH]],
+  ['hot_tier', ['hotTier', SWITCH]],
   ['timezone', ['timeZone']],
   ['query_timeout_s', ['queryTimeout']],
 ]);

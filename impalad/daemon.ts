@@ -17,6 +17,7 @@ import {
   inspectFile,
   isRestricted,
   openFileCache,
+  type ReadContext,
   type ScanMetrics,
   storageContext,
   storageFor,
@@ -26,13 +27,18 @@ import { Kernel } from '../kernel/index.ts';
 import { confineKernel } from './confine-kernel.ts';
 import { disabledOptimizers, type Role } from './disabled-optimizers.ts';
 import { privateFolders, springbokHome } from './home.ts';
+import { HotTier } from './hot/hot-tier.ts';
+import type { MemoryLimits } from './hot/store.ts';
 import { logQueryEnd, logTaskEnd } from './operations/daemon-log.ts';
 import { type Log, NO_LOG } from './operations/log.ts';
 import {
   type DaemonStatus,
   HEARTBEAT_TIMEOUT_MS,
+  type HotOrder,
+  type HotReply,
   type QueryHeader,
   type QueryReport,
+  type ScanInput,
   type StoredOutput,
   type Task,
   type Worker,
@@ -40,7 +46,7 @@ import {
 import { createScratchDirectory } from './scratch-directory.ts';
 import { blameDamagedSplit } from './tasks/damaged-split.ts';
 import { emptyReport, QueryState } from './tasks/query-state.ts';
-import type { OpenContext } from './tasks/scan-input.ts';
+import type { OpenContext, ScanItem } from './tasks/select-splits.ts';
 import { measureOutput, outputTable } from './tasks/stored-output.ts';
 import { type RunningTask, selectOf, watchedBy } from './tasks/task-inputs.ts';
 
@@ -59,6 +65,8 @@ export interface DaemonOptions {
   readonly memory?: string | undefined;
   /** The size of the cache of remote files. */
   readonly cacheSize?: string | undefined;
+  /** The part of `memory` that decoded columns may take. `0` turns the hot tier off. */
+  readonly hotMemory?: string | undefined;
   /** Files that no client may read, even in an allowed folder. */
   readonly secretFiles?: readonly string[] | undefined;
 }
@@ -70,11 +78,18 @@ const DEFAULT_MEMORY_SHARE = 0.8;
 const KERNEL_MEMORY_SHARE = 0.75;
 /** With less than this for each thread, the kernel fails where it should spill. */
 const BYTES_PER_THREAD = 125e6;
+/** Of the kernel's memory. */
+const DEFAULT_HOT_SHARE = 0.5;
 const DEFAULT_CACHE_SIZE = '10GB';
 const PARALLEL_INSPECTIONS = 4;
 /** A request that was on its way when its query was released must not bring it back. A heartbeat frees a later one. */
 const RELEASE_REMEMBERED_MS = HEARTBEAT_TIMEOUT_MS;
 const REMEMBERED_RELEASES = 10_000;
+
+function hotBytesOf(size: string | undefined, kernelBytes: number): number {
+  if (size === undefined) return Math.floor(DEFAULT_HOT_SHARE * kernelBytes);
+  return Number.parseFloat(size) === 0 ? 0 : Math.min(kernelBytes, parseSize(size));
+}
 
 type KernelUsage = Pick<DaemonStatus['memory'], 'kernel' | 'spilled'> & Pick<DaemonStatus, 'threads'>;
 
@@ -95,6 +110,7 @@ export class Daemon implements Worker {
   readonly #isCoordinators: boolean;
   readonly #kernel: Kernel;
   readonly #cache: FileCache;
+  readonly #hot: HotTier;
   readonly #queries = new Map<string, QueryState>();
   readonly #released = new TtlCache<true>(RELEASE_REMEMBERED_MS, REMEMBERED_RELEASES);
   readonly #totals = {
@@ -109,7 +125,7 @@ export class Daemon implements Worker {
     kernel: Kernel,
     cache: FileCache,
     scratchDirectory: string,
-    memoryBytes: number,
+    { memoryBytes, ...limits }: MemoryLimits & { readonly memoryBytes: number },
     isCoordinators: boolean,
     secretFiles: readonly string[] = [],
   ) {
@@ -119,17 +135,24 @@ export class Daemon implements Worker {
     this.#kernel = kernel;
     this.#cache = cache;
     this.scratchDirectory = scratchDirectory;
+    this.#hot = new HotTier(limits, {
+      kernel,
+      log: (message, entry) => this.log(message, entry),
+      openContext: (query, signal, dataNode) => this.#readContext(query, signal, dataNode),
+    });
   }
 
   /** `cacheName` picks one of this user's caches, so that a restarted daemon finds its own again. */
   static async start(cacheName: string, options: DaemonOptions, role: Role = 'member'): Promise<Daemon> {
     const capacityBytes = parseSize(options.cacheSize ?? DEFAULT_CACHE_SIZE);
     const memoryBytes = options.memory ? parseSize(options.memory) : Math.floor(DEFAULT_MEMORY_SHARE * machineMemory());
+    const kernelBytes = Math.floor(KERNEL_MEMORY_SHARE * memoryBytes);
+    const hotBytes = hotBytesOf(options.hotMemory, kernelBytes);
     const scratchDirectory = await createScratchDirectory(springbokHome());
     const kernel = await Kernel.open({
       threads:
         options.threads ?? Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD))),
-      memoryLimit: `${Math.floor(KERNEL_MEMORY_SHARE * memoryBytes)}B`,
+      memoryLimit: `${kernelBytes}B`,
       spillDirectory: join(scratchDirectory, 'spill'),
       settings: {
         disabled_optimizers: disabledOptimizers(role).join(),
@@ -137,7 +160,14 @@ export class Daemon implements Worker {
       },
     });
     const cache = openFileCache({ directory: join(springbokHome(), 'cache', cacheName), capacityBytes });
-    return new Daemon(kernel, cache, scratchDirectory, memoryBytes, role === 'coordinator', options.secretFiles);
+    return new Daemon(
+      kernel,
+      cache,
+      scratchDirectory,
+      { memoryBytes, kernelBytes, hotBytes },
+      role === 'coordinator',
+      options.secretFiles,
+    );
   }
 
   /** Closes the files outside `access` to the kernel and to `sees`, for good. */
@@ -151,6 +181,7 @@ export class Daemon implements Worker {
   beginQuery(queryId: string): QueryState {
     const state = new QueryState();
     this.#queries.set(queryId, state);
+    this.#hot.setBusy(true);
     return state;
   }
 
@@ -159,17 +190,16 @@ export class Daemon implements Worker {
     const state = this.#stateOf(query.id);
     state.statementId = query.statementId;
     const task = state.beginTask(signal);
-    const { context, cleanUp } = createReadContext({
-      kernel: this.#kernel,
-      cache: this.#cache,
-      scratchDirectory: this.scratchDirectory,
-      signal: task.signal,
-      settings: query.settings,
-      access: query.access,
-      dataNode,
-      metrics: metrics ?? state.costs.scan,
-    });
+    const { context, cleanUp } = this.#readContext(query, task.signal, dataNode, metrics ?? state.costs.scan);
     return { context, cleanUp: () => cleanUp().finally(task.end) };
+  }
+
+  lendHot(query: QueryHeader, input: ScanInput, context: ReadContext): readonly ScanItem[] {
+    return this.#hot.lend(query, input, context);
+  }
+
+  keep(query: QueryHeader, order: HotOrder): Promise<HotReply> {
+    return this.#hot.keep(query, order);
   }
 
   async store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput> {
@@ -255,6 +285,7 @@ export class Daemon implements Worker {
     for (const table of state.tables.splice(0)) await this.#kernel.run(`DROP TABLE IF EXISTS ${table}`);
     const report = state.report(true);
     if (this.#queries.delete(queryId)) {
+      this.#hot.setBusy(this.#queries.size > 0);
       addScanMetrics(this.#totals.scan, report.scan);
       this.#totals.bytesReceived += report.bytesReceived;
       logQueryEnd(this.log, state.statementId, report);
@@ -272,6 +303,7 @@ export class Daemon implements Worker {
       ...structuredClone(this.#totals),
       memory: { limit: this.memoryBytes, resident: process.memoryUsage.rss(), ...kernel },
       cache: { capacity: this.#cache.capacityBytes, used: this.#cache.usedBytes },
+      hot: await this.#hot.status(),
       threads,
       queries: this.#queries.size,
     };
@@ -287,8 +319,19 @@ export class Daemon implements Worker {
 
   async close(): Promise<void> {
     await this.releaseAll();
+    await this.#hot.close();
     await Promise.all([this.#cache.close(), this.#kernel.close()]);
     await rm(this.scratchDirectory, { recursive: true, force: true });
+  }
+
+  #readContext(
+    { settings, access }: QueryHeader,
+    signal: AbortSignal,
+    dataNode?: string,
+    metrics?: ScanMetrics,
+  ): OpenContext {
+    const [kernel, cache, scratchDirectory] = [this.#kernel, this.#cache, this.scratchDirectory];
+    return createReadContext({ kernel, cache, scratchDirectory, signal, settings, access, dataNode, metrics });
   }
 
   #stateOf(queryId: string): QueryState {

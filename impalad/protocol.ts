@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { Column } from '../base/index.ts';
-import type { Access, FileInfo, Inspection, ScanMetrics, Sink } from '../connectors/index.ts';
+import type { Access, FileInfo, Inspection, ScanMetrics, Sink, Split } from '../connectors/index.ts';
 import type { OutputPartition } from './output-partition.ts';
 
 /** What every request of one query carries. */
@@ -45,11 +45,17 @@ export interface StoredInput {
   readonly share?: OutputPartition | undefined;
 }
 
+export type InputSplit = Pick<Split, 'part' | 'label' | 'bytes' | 'rows' | 'cacheBytes' | 'identity'>;
+
+export function inputSplitOf({ part, label, bytes, rows, cacheBytes, identity }: Split): InputSplit {
+  return { part, label, bytes, rows, cacheBytes, identity };
+}
+
 export interface ScanInput {
   readonly kind: 'scan';
   readonly connector: string;
   readonly scan: unknown;
-  readonly splits: readonly { readonly part: unknown; readonly label: string; readonly cacheBytes: number }[];
+  readonly splits: readonly InputSplit[];
   /** The connector's columns, under the names that the fragment uses. */
   readonly columns: readonly Column[];
   readonly where?: string | undefined;
@@ -57,6 +63,30 @@ export interface ScanInput {
   readonly limit?: number | undefined;
   /** The DataNode that the scheduler paired this daemon with. */
   readonly dataNode?: string | undefined;
+  /** If set, the input is only one hash bucket of the rows, by the column at this position. */
+  readonly bucket?: { readonly column: number; readonly bucket: number; readonly buckets: number } | undefined;
+}
+
+/** Asks a daemon to keep a scan's rows in its hot tier. */
+export interface HotOrder {
+  readonly table: string;
+  /** With no condition and no limit. */
+  readonly input: ScanInput;
+  /** The table is cached, and the splits are all of it that this daemon is to keep for that reason. */
+  readonly isPinned: boolean;
+  /** The time since the splits' use before last. */
+  readonly unusedMs: number;
+  readonly isQuickToRepeat: boolean;
+}
+
+/** `full`: the daemon holds as much of the order as fits. */
+export type HotReply = 'held' | 'loading' | 'full' | 'failed';
+
+export interface HotStatus {
+  readonly capacity: number;
+  readonly used: number;
+  /** The orders that are not yet carried out. */
+  readonly loads: number;
 }
 
 export interface ExchangeInput {
@@ -107,6 +137,8 @@ export interface FragmentWork {
 export interface InputWork {
   rows: number;
   bytes: number;
+  /** Of a scan's rows, those from the hot tier. */
+  rowsHot?: number;
 }
 
 /** Milliseconds since 1970, with a fraction. It never jumps. */
@@ -154,6 +186,7 @@ export interface DaemonStatus {
     readonly spilled: number;
   };
   readonly cache: { readonly capacity: number; readonly used: number };
+  readonly hot: HotStatus;
   readonly threads: number;
   readonly queries: number;
   readonly runningTasks: number;
@@ -170,6 +203,8 @@ export interface Worker {
   /** Runs a task as its rows are pulled. There is at least one batch. */
   stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
   inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]>;
+  /** Answers at once. The splits are loaded later, and outside the query. */
+  keep(query: QueryHeader, order: HotOrder, signal: AbortSignal): Promise<HotReply>;
   /** Whether the daemon sees the same versions of these files. */
   sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean>;
   /** The report of a query that goes on. */

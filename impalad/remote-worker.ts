@@ -4,6 +4,8 @@ import { type Peer, postForFrames, postForJson } from './http/client.ts';
 import {
   type DaemonAddress,
   type DaemonStatus,
+  type HotOrder,
+  type HotReply,
   type QueryHeader,
   type QueryReport,
   type StoredOutput,
@@ -11,7 +13,7 @@ import {
   type Worker,
   wallClock,
 } from './protocol.ts';
-import type { InspectRequest, TaskRequest } from './worker-routes.ts';
+import type { InspectRequest, KeepRequest, TaskRequest } from './worker-routes.ts';
 
 export class RemoteWorker implements Worker {
   readonly #peer: Peer;
@@ -33,6 +35,10 @@ export class RemoteWorker implements Worker {
 
   inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]> {
     return postForJson(this.#peer, '/worker/inspect', { query, inspections } satisfies InspectRequest, signal);
+  }
+
+  keep(query: QueryHeader, order: HotOrder, signal: AbortSignal): Promise<HotReply> {
+    return postForJson(this.#peer, '/worker/keep', { query, order } satisfies KeepRequest, signal);
   }
 
   sees(files: readonly FileInfo[], signal: AbortSignal): Promise<boolean> {

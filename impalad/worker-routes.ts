@@ -1,6 +1,6 @@
 import type { FileInfo, Inspection } from '../connectors/index.ts';
 import type { Routes } from './http/routes.ts';
-import type { QueryHeader, Task, Worker } from './protocol.ts';
+import type { HotOrder, QueryHeader, Task, Worker } from './protocol.ts';
 
 export interface TaskRequest {
   readonly query: QueryHeader;
@@ -11,6 +11,11 @@ export interface TaskRequest {
 export interface InspectRequest {
   readonly query: QueryHeader;
   readonly inspections: readonly Inspection[];
+}
+
+export interface KeepRequest {
+  readonly query: QueryHeader;
+  readonly order: HotOrder;
 }
 
 /** A worker's methods over HTTP. `RemoteWorker` is the other end. */
@@ -29,6 +34,10 @@ export function workerRoutes(worker: Worker, token: string): Routes {
     'POST /worker/inspect': {
       token,
       handle: ({ query, inspections }: InspectRequest, signal) => worker.inspect(query, inspections, signal),
+    },
+    'POST /worker/keep': {
+      token,
+      handle: ({ query, order }: KeepRequest, signal) => worker.keep(query, order, signal),
     },
     'POST /worker/sees': { token, handle: (files: FileInfo[], signal) => worker.sees(files, signal) },
     'POST /worker/peek': {

@@ -75,6 +75,11 @@ export class Kernel {
     return new Kernel(options, await openDatabase(options, 0));
   }
 
+  /** Rises each time that the database is opened anew, without its tables. */
+  get generation(): number {
+    return this.#invalidated.length;
+  }
+
   /** Runs statements now, and again whenever the database has to be opened anew. */
   async extendSetUp(statements: readonly string[]): Promise<void> {
     this.#options = { ...this.#options, setUp: [...(this.#options.setUp ?? []), ...statements] };
@@ -170,8 +175,9 @@ export class Kernel {
       );
       probe.close();
       if (!isInvalidated) return;
+      const opened = await openDatabase(this.#options, this.generation + 1);
       this.#invalidated.push(this.#database);
-      this.#database = await openDatabase(this.#options, this.#invalidated.length);
+      this.#database = opened;
     });
     await this.#recovery;
   }

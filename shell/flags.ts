@@ -21,11 +21,12 @@ function option<T>(flags: string, description: string, parse?: (text: string, ea
 const under = (heading: string, options: Option[]): Option[] => options.map((one) => one.helpGroup(heading));
 
 /** What a running coordinator has settled for itself. */
-export const OWN_ENGINE_OPTIONS = ['daemons', 'threads', 'memory', 'cache_size', 'warehouse'];
+export const OWN_ENGINE_OPTIONS = ['daemons', 'threads', 'memory', 'hot_memory', 'cache_size', 'warehouse'];
 
 const engineOptions = (): Option[] => [
   option('--threads <n>', 'threads for each daemon', wholeNumber(1, 4096)),
   option('--memory <size>', 'memory for each daemon, such as 4GB'),
+  option('--hot_memory <size>', 'the part of it for decoded columns, or 0 (default: three eighths)'),
   option('--cache_size <size>', "each daemon's disk cache of remote files (default: 10GB)"),
   option('--config <file>', 'a JSON file of these options; flags win'),
 ];

@@ -10,6 +10,7 @@ export type Pairs = Readonly<Record<string, string>>;
 export interface EngineOptions {
   readonly threads?: number;
   readonly memory?: string;
+  readonly hot_memory?: string;
   readonly cache_size?: string;
   readonly config?: string;
   readonly ca_cert?: string;
@@ -85,6 +86,13 @@ export function chosenFormat({ format, output_file, delimited, vertical }: Shell
 }
 
 /** The flags of an engine, under the names that the coordinator gives them. */
-export function engineOptionsOf({ threads, memory, cache_size, warehouse, source }: ShellOptions): SessionOptions {
-  return { threads, memory, cacheSize: cache_size, warehouse, sources: source };
+export function engineOptionsOf({
+  threads,
+  memory,
+  hot_memory,
+  cache_size,
+  warehouse,
+  source,
+}: ShellOptions): SessionOptions {
+  return { threads, memory, hotMemory: hot_memory, cacheSize: cache_size, warehouse, sources: source };
 }

@@ -24,6 +24,7 @@ export interface Table {
   readonly readsInPlace?: boolean;
   /** Some of the table's files are on HDFS. */
   readonly isOnHdfs?: boolean;
+  readonly caching?: Caching | undefined;
   /** False if knowing a column's wanted values would hardly ever spare reading a split. */
   mayPruneBy?(column: ColumnPath): boolean;
   /**
@@ -40,6 +41,14 @@ export interface Table {
   pushJoin?(request: JoinRequest): Table | undefined;
 }
 
+/** What daemons keep of a table, whether or not it is used. */
+export interface Caching {
+  /** The partitions that meet these. */
+  readonly predicates: readonly Predicate[];
+  /** How many daemons hold each split. */
+  readonly replication: number;
+}
+
 export interface ScanRequest {
   /** The columns to produce, in this order. There may be none, as for `count(*)`. */
   readonly columns: readonly Column[];
@@ -54,6 +63,8 @@ export interface ScanRequest {
   readonly limit?: { readonly rows: number; readonly orderBy: readonly SortColumn[] } | undefined;
   /** Columns of whole numbers whose bounds in each split are wanted, if they are known. */
   readonly bounded?: readonly string[] | undefined;
+  /** The conditions may leave out whole files, but no row of the others. The hot tier is filled by such scans. */
+  readonly keepsFilesWhole?: boolean;
 }
 
 /** By column. No value of such a column is NULL or outside its bounds. */
@@ -119,6 +130,15 @@ export interface Split<Part = unknown> {
   readonly bounds?: Bounds | undefined;
   /** Set for a file on a local disk: only a daemon that sees this very file may read the split. */
   readonly localFile?: FileInfo | undefined;
+  /** Set if the hot tier may hold the split. */
+  readonly identity?: SplitIdentity | undefined;
+}
+
+/** Splits with the same `rows` have the same rows but for those that filters spare. Equal `columns` of those have equal values. */
+export interface SplitIdentity {
+  readonly rows: string;
+  /** One for each requested column. */
+  readonly columns: readonly string[];
 }
 
 /** The daemon's half of a source. */

@@ -31,7 +31,7 @@ export interface FilePiece<Piece> {
   readonly piece: Piece;
   /** For EXPLAIN, such as `row groups 0-3`. Empty for a whole file. */
   readonly label: string;
-  /** Where the piece lies. It belongs to the block that holds this range's midpoint. */
+  /** Where the piece lies, whatever the request. It belongs to the block that holds this range's midpoint. With `label`, it tells the pieces of a file apart. */
   readonly range: ByteRange;
   /** The bytes that reading it fetches. */
   readonly bytes: number;

@@ -14,10 +14,12 @@ export interface ScanMetrics {
   readonly rowsFetched: Record<string, number>;
   /** Rows in the splits that were opened, before the engine's filters. */
   rowsScanned: number;
+  /** Those of them that came from the hot tier, for which no bytes were read. */
+  rowsHot: number;
 }
 
 export function emptyScanMetrics(): ScanMetrics {
-  return { bytesRead: {}, rowsFetched: {}, rowsScanned: 0 };
+  return { bytesRead: {}, rowsFetched: {}, rowsScanned: 0, rowsHot: 0 };
 }
 
 export function countBytes(metrics: ScanMetrics, storage: string, origin: keyof ByteCounts, bytes: number): void {
@@ -43,4 +45,5 @@ export function addScanMetrics(total: ScanMetrics, more: ScanMetrics): void {
     total.rowsFetched[source] = (total.rowsFetched[source] ?? 0) + rows;
   }
   total.rowsScanned += more.rowsScanned;
+  total.rowsHot += more.rowsHot;
 }

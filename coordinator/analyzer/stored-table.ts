@@ -8,6 +8,7 @@ import {
   storageFor,
   type Table,
 } from '../../connectors/index.ts';
+import { cachingOf } from '../catalog/caching.ts';
 import { declare, foldersOf, isStoredAlike, type Relation, type TableDefinition } from '../catalog/definitions.ts';
 import { type NameScope, type OwnPlace, relationAt } from '../catalog/locate.ts';
 import { relationIn } from '../catalog/pending-change.ts';
@@ -54,5 +55,9 @@ export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Rel
 export async function resolveStored(database: string, definition: TableDefinition, catalog: Resolving): Promise<Table> {
   const table = await resolveDeclared(withStatistics(database, definition), catalog, catalog.context);
   const counts = definition.statistics?.columns ?? [];
-  return { ...table, distinctCounts: new Map(counts.map(({ name, distinct }) => [name, distinct])) };
+  return {
+    ...table,
+    caching: cachingOf(definition),
+    distinctCounts: new Map(counts.map(({ name, distinct }) => [name, distinct])),
+  };
 }

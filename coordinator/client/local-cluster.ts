@@ -25,14 +25,14 @@ export async function startLocalCluster(count: number, options: EngineOptions): 
   }
   const threads = options.threads ?? Math.max(1, Math.floor(availableParallelism() / count));
   const memory = options.memory ?? `${Math.floor((machineMemory() * MEMORY_SHARE) / count / 1e6)}MB`;
-  const { cacheSize } = options;
+  const { cacheSize, hotMemory } = options;
   const secret = randomUUID();
   const engine = await Engine.start({ ...options, sharesFiles: true });
   const { host, port } = await engine.listen({ secret });
   const ready = engine.cluster.reaches(count);
   const daemons = Array.from({ length: count }, (_, index) => {
     const name = `daemon-${index + 1}`;
-    const daemon = spawnDaemon({ name, coordinator: `${host}:${port}`, secret, threads, memory, cacheSize });
+    const daemon = spawnDaemon({ name, coordinator: `${host}:${port}`, secret, threads, memory, cacheSize, hotMemory });
     void daemon.ended.then(() => engine.cluster.remove(name, 'has stopped'));
     return daemon;
   });

@@ -3,7 +3,7 @@ import { concatenate, runAll } from '../../base/index.ts';
 import type { ScanPlan, SinkReport } from '../../connectors/index.ts';
 import type { Pull, QueryHeader, StoredOutput } from '../../impalad/index.ts';
 import { pullsOf } from '../planner/fragments/exchanges.ts';
-import type { Fragment, ScanTask } from '../planner/fragments/relation.ts';
+import type { Fragment, HotScans, ScanTask } from '../planner/fragments/relation.ts';
 import { rerunsAlike } from '../planner/fragments/repeatable.ts';
 import type { Settings } from '../settings.ts';
 import type { Member } from './cluster.ts';
@@ -25,12 +25,14 @@ export class MppExecution extends Execution {
   readonly isBusy: boolean;
   readonly home: Member | undefined;
   readonly needsRowHashes: boolean;
+  readonly hot: HotScans | undefined;
 
   constructor(scope: QueryScope, onlyExplains: boolean, needsRowHashes: boolean) {
     super(scope, onlyExplains);
     this.needsRowHashes = needsRowHashes;
     this.settings = scope.options.settings;
     this.daemons = scope.daemons;
+    if (this.settings.hotTier) this.hot = onlyExplains ? scope.hotOrders.unnoted() : scope.hotOrders;
     const { cluster } = scope.options;
     this.isBusy = cluster.runningQueries > scope.daemons.length;
     this.home = this.isBusy ? cluster.takeTurn(scope.daemons) : scope.daemons[0];
@@ -97,6 +99,7 @@ export class MppExecution extends Execution {
   }
 
   async finish(): Promise<ExecutionTotals> {
+    await this.scope.hotOrders.finish();
     return { retries: this.scope.dispatcher.retries, rowsPulled: this.rowsPulled };
   }
 

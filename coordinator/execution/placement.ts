@@ -34,9 +34,14 @@ export class Placement {
   }
 
   /** One task a daemon, or, to keep the splits' order, one for each run of splits that share a daemon. */
-  async placeSplits({ splits, staysOnCoordinator }: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
+  placeSplits(plan: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
+    this.splitCount += plan.splits.length;
+    return this.assign(plan, keepsOrder);
+  }
+
+  /** As `placeSplits`, for splits that the query does not read. */
+  async assign({ splits, staysOnCoordinator }: ScanPlan, keepsOrder: boolean): Promise<ScanTask[]> {
     const { daemons, options } = this.#scope;
-    this.splitCount += splits.length;
     const eligible = staysOnCoordinator
       ? [options.coordinator]
       : await this.#daemonsThatSee(splits.flatMap(({ localFile }) => localFile ?? []));
@@ -44,7 +49,12 @@ export class Placement {
     const paired = options.cluster.pairWithDataNodes(daemons, holders);
     this.#dispatcher.dataNodes = paired;
     const dataNodes = eligible.map((member) => paired.get(member));
-    const positions = assignSplits(splits, dataNodes);
+    const positionByName = new Map(eligible.map(({ address }, position) => [address.name, position]));
+    const homesOf = ({ identity }: Split): number[] =>
+      identity && eligible.length > 1
+        ? options.usage.homesOf(identity.rows, daemons.length).flatMap((name) => positionByName.get(name) ?? [])
+        : [];
+    const positions = assignSplits(splits, dataNodes, splits.map(homesOf));
     const isSeenByAll = daemons.length > 1 && eligible.length === daemons.length;
     const dataNodeByDaemon = isSeenByAll
       ? new Map(daemons.map((member) => [member.address, paired.get(member)]))

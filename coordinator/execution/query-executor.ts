@@ -1,5 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { endingOnAbort, KernelError, SpringbokError, sumBy } from '../../base/index.ts';
-import { emptyScanMetrics, type PlanContext, QuerySnapshot, type WrittenFile } from '../../connectors/index.ts';
+import {
+  emptyScanMetrics,
+  type PlanContext,
+  QuerySnapshot,
+  type Table,
+  type WrittenFile,
+} from '../../connectors/index.ts';
+import type { HotReply } from '../../impalad/index.ts';
 import { explainFragments } from '../planner/explain.ts';
 import { planQuery } from '../planner/plan-query.ts';
 import type { QueryProfile } from '../query-profile.ts';
@@ -24,6 +32,7 @@ export interface ExecutorOptions extends ScopeOptions {
   readonly expectsDaemons: boolean;
 }
 
+const CACHE_WAIT_MS = 3000;
 const MAX_RESTARTS = 3;
 /** How often a query starts on a newer state because a commit did not keep its files. */
 const MAX_SNAPSHOTS = 10;
@@ -87,6 +96,18 @@ export class QueryExecutor {
 
   async withContext<T>(use: (context: PlanContext) => Promise<T>): Promise<T> {
     return this.#inScope((scope) => use(scope.planContext));
+  }
+
+  /** Has the daemons keep what is cached of a table, and waits a little for that. */
+  cache(resolve: (context: PlanContext) => Promise<Table>): Promise<HotReply> {
+    return this.#inSnapshot(async ({ planContext, hotOrders, signal }) => {
+      const [table, deadline] = [await resolve(planContext), performance.now() + CACHE_WAIT_MS];
+      for (let delay = 10; ; delay *= 1.5) {
+        const reply = await hotOrders.pin(table);
+        if (reply !== 'loading' || performance.now() > deadline) return reply;
+        await sleep(delay, undefined, { signal });
+      }
+    });
   }
 
   /** Binds a query, and runs nothing. */

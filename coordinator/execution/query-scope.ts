@@ -6,6 +6,7 @@ import { type QueryHeader, type QueryReport, springbokHome, wallClock } from '..
 import type { Fragment } from '../planner/fragments/relation.ts';
 import type { Member } from './cluster.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { HotOrders } from './hot-orders.ts';
 import { Placement } from './placement.ts';
 import type { NamedReport, ScopeFacts, ScopeOptions } from './scope-options.ts';
 
@@ -31,6 +32,7 @@ export class QueryScope implements ScopeFacts {
   readonly daemons: readonly Member[];
   readonly dispatcher: Dispatcher;
   readonly placement: Placement;
+  readonly hotOrders: HotOrders;
   readonly openedAt = wallClock();
   closedAt: number | undefined;
   /** The fragments of the scope's execution, which adds to them as it goes. */
@@ -55,6 +57,7 @@ export class QueryScope implements ScopeFacts {
     this.#abort = abortScope(options.signal);
     this.dispatcher = new Dispatcher(this);
     this.placement = new Placement(this, this.dispatcher);
+    this.hotOrders = new HotOrders(this, this.placement, () => this.planContext);
     options.coordinator.worker.beginQuery(id);
     const { context, cleanUp } = options.coordinator.worker.openContext(this.header, this.signal);
     this.#endings = [cleanUp, end];

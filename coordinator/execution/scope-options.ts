@@ -4,6 +4,7 @@ import type { Tell } from '../request.ts';
 import type { Settings } from '../settings.ts';
 import type { Binder } from '../sql/binder.ts';
 import type { Cluster, Member } from './cluster.ts';
+import type { Usage } from './usage.ts';
 
 export type OwnMember = Member & { readonly worker: Daemon };
 
@@ -11,6 +12,7 @@ export interface ScopeOptions {
   readonly cluster: Cluster;
   readonly coordinator: OwnMember;
   readonly binder: Binder;
+  readonly usage: Usage;
   /** The daemons are this process's children, so they see its files. */
   readonly sharesFiles: boolean;
   readonly settings: Settings;

@@ -105,11 +105,23 @@ function treeLines({ title, details, children }: ShownOperator): string[] {
 }
 
 /** The fragments in the order in which they were planned, so each comes after those that it reads. */
-export function explainFragments(fragments: readonly Fragment[], notesOf: (fragment: Fragment) => string[]): string[] {
+export function explainFragments(
+  fragments: readonly Fragment[],
+  notesOf: (fragment: Fragment) => string[],
+  operatorNotesOf: (fragment: Fragment, position: number) => string[] = () => [],
+): string[] {
   return fragments.flatMap((fragment, index) => {
     const sites = unique(fragment.sites.map(({ address }) => address.name)).join(', ');
     const role = index === fragments.length - 1 ? ', gives the result' : '';
-    const body = [...notesOf(fragment), ...operatorsOf(fragment.plan).flatMap(treeLines)].map((line) => `  ${line}`);
+    // An operator's position is after its inputs, as in the plan's graph.
+    let position = 0;
+    const withNotes = (operator: ShownOperator): ShownOperator => {
+      const children = operator.children.map(withNotes);
+      return { ...operator, children, details: [...operatorNotesOf(fragment, position++), ...operator.details] };
+    };
+    const body = [...notesOf(fragment), ...operatorsOf(fragment.plan).map(withNotes).flatMap(treeLines)].map(
+      (line) => `  ${line}`,
+    );
     return [...(index > 0 ? [''] : []), `Fragment ${fragmentName(fragment.id)} on ${sites}${role}`, ...body];
   });
 }

@@ -63,6 +63,7 @@ export interface QueryDetail extends QuerySummary, QueryTrace {
         readonly queuedMs: number;
         readonly retries: number;
         readonly bytesShuffled: number;
+        readonly rowsHot: number;
         readonly bytesRead: BytesByOrigin;
       }
     | undefined;
@@ -76,6 +77,7 @@ export interface BytesByOrigin {
 
 export interface DaemonUsage {
   readonly memory: Readonly<Record<'limit' | 'resident' | 'kernel' | 'spilled', number>>;
+  readonly hot: Readonly<Record<'capacity' | 'used' | 'loads', number>>;
   readonly cache: Readonly<Record<'capacity' | 'used', number>>;
   readonly threads: number;
   readonly runningTasks: number;

@@ -30,6 +30,7 @@ export const HANDLERS: Handlers<StatementKind> = {
   ...commands(['createTable'], () => import('./ddl/create-table.ts')),
   ...commands(['createView', 'alterView'], () => import('./ddl/create-view.ts')),
   ...commands(['drop', 'truncate', 'discardTemporary'], () => import('./ddl/drop.ts')),
+  ...commands(['setCached'], () => import('./ddl/set-cached.ts')),
   ...commands(['rename', 'setProperties', 'setFormat', 'setLocation', 'commentOn'], () => import('./ddl/alter.ts')),
   ...commands(['alterColumns'], () => import('./ddl/alter-columns.ts')),
   ...commands(

@@ -1,6 +1,6 @@
 import { KernelError, messageOf, SpringbokError } from '../../base/index.ts';
 import type { Task } from '../protocol.ts';
-import { type OpenContext, selectSplits } from './scan-input.ts';
+import { type OpenContext, selectSplits } from './select-splits.ts';
 
 /** Whether the kernel speaks of a page that it cannot decode, without naming the file. */
 function isDecodingFailure({ kind, problem }: KernelError): boolean {

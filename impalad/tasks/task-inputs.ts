@@ -1,19 +1,22 @@
 import type { RecordBatch } from 'apache-arrow';
 import { runAll } from '../../base/concurrency.ts';
-import { type ScanMetrics, writeToSink } from '../../connectors/index.ts';
+import { type ReadContext, type ScanMetrics, writeToSink } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import { partitionSql } from '../output-partition.ts';
 import type { InputWork, QueryHeader, QueryReport, ScanInput, Task } from '../protocol.ts';
 import { RemoteWorker } from '../remote-worker.ts';
 import { openExchange, type PullRows } from './exchange-input.ts';
 import { readRowsFile } from './rows-file.ts';
-import { type OpenContext, openScan, type Wave } from './scan-input.ts';
+import { openScan, type Wave } from './scan-input.ts';
+import type { OpenContext, ScanItem } from './select-splits.ts';
 import { outputTable } from './stored-output.ts';
 import { Gauge, type TaskRecord } from './work-record.ts';
 
 /** The daemon that runs a task. */
 export interface TaskHost {
   readonly name: string;
+  /** The scan's splits, with runs of those that are hot in their places. They stay hot until the context's clean-ups run. */
+  lendHot(query: QueryHeader, input: ScanInput, context: ReadContext): readonly ScanItem[];
   openContext(query: QueryHeader, signal: AbortSignal, dataNode?: string, metrics?: ScanMetrics): OpenContext;
   stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
 }
@@ -37,7 +40,8 @@ function readScan(input: ScanInput, position: number, signal: AbortSignal, runni
   const scanned = record.addScan(position, input.splits.length);
   const whole = host.openContext(query, signal, input.dataNode, scanned.metrics);
   open.context.onCleanUp(whole.cleanUp);
-  return openScan(input, scanned.observe(whole.context), (splits): Wave => {
+  const items = host.lendHot(query, input, whole.context);
+  return openScan(input, items, scanned.observe(whole.context), (splits): Wave => {
     const gauge = new Gauge();
     const part = record.addScan(position, splits, gauge);
     const { context, cleanUp } = host.openContext(query, signal, input.dataNode, part.metrics);

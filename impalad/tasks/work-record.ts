@@ -94,8 +94,12 @@ export class TaskRecord {
   get run(): TaskRun {
     const inputs: Record<number, InputWork> = Object.fromEntries(this.#received);
     for (const [position, { metrics }] of this.scans) {
-      const { rows = 0, bytes = 0 } = inputs[position] ?? {};
-      inputs[position] = { rows: rows + metrics.rowsScanned, bytes: bytes + sumOfBytes(metrics) };
+      const { rows = 0, bytes = 0, rowsHot = 0 } = inputs[position] ?? {};
+      inputs[position] = {
+        rows: rows + metrics.rowsScanned,
+        bytes: bytes + sumOfBytes(metrics),
+        rowsHot: rowsHot + metrics.rowsHot,
+      };
     }
     const { at = wallClock(), outcome = 'running' } = this.#end ?? {};
     const startedAt = this.#startedAt;

@@ -1,11 +1,12 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { Session } from '../../coordinator/index.ts';
+import type { QueryProfile } from '../../coordinator/index.ts';
+import { openWatched } from '../hot/support.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
-import { diceFrom } from './dice.ts';
+import { type Dice, diceFrom } from './dice.ts';
 import { QueryWriter } from './queries.ts';
 import { type Relation, writeTable } from './tables.ts';
 
@@ -15,18 +16,35 @@ const SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
 const QUERIES_PER_DATASET = 25;
 
 const folder = mkdtempSync(join(tmpdir(), 'springbok-differential-'));
-let session: Session;
+let roomy: Awaited<ReturnType<typeof openWatched>>;
+let cramped: typeof roomy;
 beforeAll(async () => {
-  session = await Session.open({ daemons: 3 });
+  // The second's daemons each have room for two blocks, so queries meet hot and cold splits.
+  [roomy, cramped] = [await openWatched({ daemons: 3 }), await openWatched({ daemons: 3, hotMemory: '600KB' })];
 });
 afterAll(async () => {
-  await session.close();
+  await Promise.all([roomy.session.close(), cramped.session.close()]);
   rmSync(folder, { recursive: true });
 });
 
 const datasets = Array.from({ length: Math.ceil(QUERIES / QUERIES_PER_DATASET) }, (_, index) => SEED * 10_000 + index);
 
-it.each(datasets)('three daemons agree with DuckDB on random queries over dataset %i', async (seed) => {
+/** Writes one of a table's files over another, in place and with the old time of modification. */
+function overwriteAFile(dice: Dice, table: string) {
+  const files = readdirSync(table, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const paths = files.map(({ parentPath, name }) => join(parentPath, name)).sort();
+  const [source, target] = [dice.pick(paths), dice.pick(paths)];
+  const { atime, mtime } = statSync(target);
+  writeFileSync(target, readFileSync(source));
+  utimesSync(target, atime, mtime);
+}
+
+const STATES = ['cold', 'hot', 'half evicted', 'changing'] as const;
+const trials = datasets.map((seed, index) => [STATES[index % STATES.length], seed] as const);
+
+it.each(trials)('three daemons agree with DuckDB on random queries over %s dataset %i', async (state, seed) => {
+  const { session, settle } = state === 'half evicted' ? cramped : roomy;
+  const rows = { scanned: 0, hot: 0 };
   // With that rewrite, DuckDB's own windows count the rows of Hive partitions that a filter has dropped.
   const duckdb = await openBareDuckDb({ threads: '1', disabled_optimizers: 'window_self_join' });
   const tables: Relation[] = [];
@@ -43,14 +61,35 @@ it.each(datasets)('three daemons agree with DuckDB on random queries over datase
       shortcuts: dice.pick([true, false]),
       pushdown: dice.chance(85),
       runtime_filters: dice.chance(80),
+      hot_tier: state !== 'cold',
     };
     // A query that overflows has no answer to compare, so another is drawn.
-    const expected = await duckdb.ask(sql).catch(() => fc.pre(false) as never);
+    const reference = () => duckdb.ask(sql).catch(() => fc.pre(false) as never);
+    let expected = await reference();
     for (const [name, value] of Object.entries(settings)) await ask(session, `SET ${name} = ${value}`);
-    const fault = await ask(session, sql).then((actual) => difference(actual, expected, { ordered }), String);
-    expect(fault, `${JSON.stringify(settings)}\n${sql}\n`).toBeUndefined();
+    const check = async (): Promise<QueryProfile> => {
+      const actual = await ask(session, sql).catch(String);
+      const fault = typeof actual === 'string' ? actual : difference(actual, expected, { ordered });
+      expect(fault, `${JSON.stringify(settings)}\n${sql}\n`).toBeUndefined();
+      return actual.profile;
+    };
+    if (state !== 'cold') {
+      await check();
+      await check();
+      await settle();
+    }
+    if (state === 'changing') {
+      overwriteAFile(dice, join(folder, `${seed}`, dice.pick([...'abc'])));
+      expected = await reference();
+    }
+    const { rowsHot, daemons } = await check();
+    rows.hot += rowsHot;
+    for (const { rowsScanned } of daemons) rows.scanned += rowsScanned;
   });
   await fc
     .assert(agrees, { seed, numRuns: QUERIES_PER_DATASET, endOnFailure: true, maxSkipsPerRun: 1 })
     .finally(duckdb.close);
+  expect(rows.hot > 0).toBe(state !== 'cold');
+  if (state === 'hot') expect(rows.hot).toBeGreaterThan(rows.scanned / 2);
+  else expect(rows.hot).toBeLessThan(rows.scanned);
 });

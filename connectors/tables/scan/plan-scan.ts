@@ -12,6 +12,7 @@ import type { DataFile, FileInputs, TableSnapshot } from '../table-snapshot.ts';
 import { type FileReader, type FilesPart, type FilesScan, POSITION_INPUT } from './connector.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 import { prunePartitions } from './prune-partitions.ts';
+import { SplitIdentities } from './split-identities.ts';
 
 const PARALLEL_LOOKUPS = 16;
 const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
@@ -46,7 +47,8 @@ async function planScan<File extends DataFile>(
   const kept = await prunePartitions(partitionCount, pathColumns, request, given);
   const { files, notes } = await snapshot.filesOf(kept, request, given);
   const context = withOpenedFolders(given, openedFolders);
-  const conditions = conditionsOn(request, snapshot.isStoredAsIs);
+  const conditions = conditionsOn(request.keepsFilesWhole ? NO_REQUEST : request, snapshot.isStoredAsIs);
+  const identities = new SplitIdentities(snapshot, request.columns);
   const { readers, numberOf } = readersFor(snapshot, request.columns);
 
   let unfilteredCount = 0;
@@ -61,6 +63,7 @@ async function planScan<File extends DataFile>(
     const pieces = format.split(dataFile, schema, { ...(countsRows ? NO_REQUEST : conditions), columns });
     unfilteredCount += (conditions.filters.length > 0 ? format.split(dataFile, schema, NO_REQUEST) : pieces).length;
     const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
+    const identityOf = identities.of(dataFile, reader, pieces);
     return pieces.map(
       ({ piece, label, range, bytes, rows, bounds }, pieceIndex): Split<FilesPart> => ({
         part: { file, fileIndex, reader, values, piece, ...(countsRows && { pieceIndex }) },
@@ -71,6 +74,7 @@ async function planScan<File extends DataFile>(
         cacheBytes: isOnDisk(file) && !file.location.endsWith('.bz2') ? 0 : bytes,
         dataNodes: dataNodesOf(blocks, range),
         localFile: mayDifferElsewhere(file) ? file : undefined,
+        identity: identityOf[pieceIndex],
       }),
     );
   });

@@ -17,6 +17,7 @@ export function daemonProfile({ name, dataNode, report }: NamedReport): DaemonPr
     dataNode,
     cpuMs: tenths(cpuMs),
     rowsScanned: scan.rowsScanned,
+    rowsHot: scan.rowsHot,
     bytesRead: totalBytes(scan.bytesRead),
     rowsReceived,
     bytesReceived,

@@ -3,6 +3,7 @@ import { addScanMetrics, emptyScanMetrics } from '../../../connectors/index.ts';
 import { hideSecrets } from '../../access/secrets.ts';
 import { explainFragments } from '../../planner/explain.ts';
 import type { FragmentProfile, QueryProfile } from '../../query-profile.ts';
+import type { GraphOperator } from '../../query-trace.ts';
 import type { QueryRun } from '../attempt.ts';
 import type { Execution, ExecutionTotals } from '../execution.ts';
 import type { NamedReport } from '../scope-options.ts';
@@ -22,13 +23,19 @@ function fragmentNotes(fragment: FragmentProfile | undefined): string[] {
   );
 }
 
+function operatorNotes(operator: GraphOperator | undefined): string[] {
+  const { rows = 0, rowsHot } = operator?.scanned ?? {};
+  return rowsHot ? [`hot: ${countText(rowsHot)} of ${countText(rows)} rows`] : [];
+}
+
 function summaryLines(profile: Omit<QueryProfile, 'plan'>): string[] {
   const { rows, elapsedMs, bytesShuffled, rowsToCoordinator, daemons, rowsFetched } = profile;
   return [
     `Total: ${countText(rows)} rows in ${elapsedMs} ms, ${sizeText(bytesShuffled)} shuffled, ${countText(rowsToCoordinator)} rows to the coordinator`,
-    ...daemons.map(({ name, cpuMs, rowsScanned, bytesRead: { local, remote, cached } }) => {
+    ...daemons.map(({ name, cpuMs, rowsScanned, rowsHot, bytesRead: { local, remote, cached } }) => {
       const bytes = `${sizeText(local)} local, ${sizeText(remote)} remote, ${sizeText(cached)} cached`;
-      return `  ${name}: ${cpuMs} ms CPU, ${countText(rowsScanned)} rows scanned, read ${bytes}`;
+      const hot = rowsHot > 0 ? ` (${countText(rowsHot)} hot)` : '';
+      return `  ${name}: ${cpuMs} ms CPU, ${countText(rowsScanned)} rows scanned${hot}, read ${bytes}`;
     }),
     ...Object.entries(rowsFetched).map(([source, fetched]) => `  source ${source}: ${countText(fetched)} rows fetched`),
   ];
@@ -53,6 +60,7 @@ export function finishProfile(execution: Execution, outcome: QueryOutcome, activ
     bytesShuffled: sumBy(all, ({ report }) => report.bytesReceived),
     rowsToCoordinator: (totals?.rowsPulled ?? 0) + coordinator.report.rowsReceived,
     bytesRead: totalBytes(scan.bytesRead),
+    rowsHot: scan.rowsHot,
     bytesReadByStorage: scan.bytesRead,
     rowsFetched: scan.rowsFetched,
     daemons: (daemons.length > 0 ? daemons : [coordinator]).map(daemonProfile),
@@ -60,6 +68,10 @@ export function finishProfile(execution: Execution, outcome: QueryOutcome, activ
     fragments: fragments.map(({ id }) => fragmentProfile(id, all)),
     ...activity.trace(scope),
   };
-  const plan = explainFragments(fragments, ({ id }) => fragmentNotes(profile.fragments[id - 1]));
+  const plan = explainFragments(
+    fragments,
+    ({ id }) => fragmentNotes(profile.fragments[id - 1]),
+    ({ id }, position) => operatorNotes(profile.graph[id - 1]?.operators[position]),
+  );
   return { ...profile, plan: [...plan.map(hideSecrets), '', ...summaryLines(profile)] };
 }

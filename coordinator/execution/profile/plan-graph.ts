@@ -35,8 +35,9 @@ function listOperators(fragment: Fragment, runs: Iterable<TaskRun>): GraphOperat
     const own = parts.filter((part) => typeof part !== 'string');
     const total = (kind: Input['kind']): InputWork | undefined => {
       const amounts = own.flatMap((part) => (part.kind === kind && work.get(part)) || []);
-      const sum = (key: keyof InputWork): number => sumBy(amounts, (amount) => amount[key]);
-      return amounts.length > 0 ? { rows: sum('rows'), bytes: sum('bytes') } : undefined;
+      const sum = (key: keyof InputWork): number => sumBy(amounts, (amount) => amount[key] ?? 0);
+      const hot = sum('rowsHot') > 0 && { rowsHot: sum('rowsHot') };
+      return amounts.length > 0 ? { rows: sum('rows'), bytes: sum('bytes'), ...hot } : undefined;
     };
     const reads = [...new Set(own.flatMap(fragmentsReadBy))];
     // A plan quotes the constants of its query.

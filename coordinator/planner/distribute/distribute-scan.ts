@@ -2,9 +2,9 @@ import { isMachineInteger, unique } from '../../../base/index.ts';
 import type { Filter, ScanPlan, ScanRequest, Split } from '../../../connectors/index.ts';
 import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { display } from '../display.ts';
-import { columnsOf, labelOf, renameColumns, toSql } from '../expression.ts';
+import { columnsOf, renameColumns, toSql } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
-import type { Relation } from '../fragments/relation.ts';
+import type { Relation, ScanTask } from '../fragments/relation.ts';
 import { isReplicable, replicate } from '../fragments/replicate.ts';
 import type { Scan } from '../plan.ts';
 import { idsOf } from '../plan-tree.ts';
@@ -45,6 +45,10 @@ const MAX_STORED_ROWS = 100_000;
 const opensQuickly = ({ isQuickToRepeat, splits }: ScanPlan): boolean =>
   Boolean(isQuickToRepeat) && splits.every(({ cacheBytes }) => cacheBytes === 0);
 
+function withoutIdentities(plan: ScanPlan): ScanPlan {
+  return { ...plan, splits: plan.splits.map((split) => ({ ...split, identity: undefined })) };
+}
+
 export async function distributeScan(scan: Scan, demand: Demand, planning: Planning): Promise<Relation> {
   const { runner, onePlace, smallScanSite } = planning;
   const { table, predicates } = scan;
@@ -61,7 +65,8 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   );
   const present = runtimeFilters.filter((filter) => filter !== undefined);
   const request = { ...requestOf(scan, present, pushdown), bounded: keys.map(({ source }) => source.name) };
-  const planned = await table.planScan(request, runner.planContext);
+  const found = await table.planScan(request, runner.planContext);
+  const planned = runner.hot ? found : withoutIdentities(found);
   const stretch = pushdown && demand.stretch ? splitsOfStretch(planned, demand.stretch) : undefined;
   const scanPlan = stretch ? { ...planned, splits: stretch.splits } : planned;
   const placed = await runner.placeSplits(scanPlan, keepsOrder);
@@ -83,17 +88,29 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const isLargeAndEverywhere =
     whole && (whole.cost > 1 || !runner.settings.shortcuts) && placed.length === runner.daemons.length;
   const ranged = isLargeAndEverywhere ? keys.map((key) => tasks.byRangesOf(key)).find(Boolean) : undefined;
-  const rangeLines = ranged?.partitioning.keys.flat().map((id) => `tasks hold ranges of ${labelOf(id)}`) ?? [];
+  // A scan that stops at a limit reads too little of its splits to earn their keeping.
+  const stopsEarly = stretch !== undefined || scan.limit?.orderBy.length === 0;
+  const hot = !stopsEarly && scanPlan.splits[0]?.identity ? runner.hot : undefined;
+  const noted = { table, request, plan: scanPlan };
+  const joinKeys =
+    mayUseRanges && placed[0]?.dataNodeByDaemon ? scan.columns.filter(({ id }) => planning.isKey(id)) : [];
+  const bucketed = ranged ? undefined : joinKeys.find(({ source }) => hot?.holdsBuckets(noted, source.name));
+  const divided = ranged ?? (bucketed && tasks.byBucketsOf(bucketed, runner.daemons));
+  const isCopied = whole !== undefined && whole.cost <= 1;
+  const everywhere = (): ScanTask[] =>
+    runner.daemons.map((site) => ({ site, splits: scanPlan.splits, dataNode: undefined }));
+  if (bucketed) hot?.noteJoin(noted, bucketed.source.name);
+  else hot?.noteScan(noted, isCopied ? everywhere() : (divided?.readers ?? placed));
   const relation: Relation = {
     plan: {
       kind: 'input',
       outputs: idsOf(scan.columns),
-      selects: ranged?.selects ?? tasks.asPlaced(),
-      lines: [...lines, ...rangeLines, ...tasks.placementLines],
+      selects: divided?.selects ?? tasks.asPlaced(),
+      lines: [...lines, ...(divided?.lines ?? tasks.placementLines)],
       whole,
     },
-    sites: placed.map(({ site }) => site),
-    partitioning: ranged?.partitioning,
+    sites: bucketed ? runner.daemons : placed.map(({ site }) => site),
+    partitioning: divided?.partitioning,
     rows: estimateScan(scan),
     skippedRows: stretch?.skipped,
     unfilteredRows: Math.max(1, table.estimatedRows),

@@ -1,15 +1,24 @@
 import { groupBy, sumBy } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/index.ts';
-import { boundsSql, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
-import { isDeterministic, separated, toSql } from '../expression.ts';
+import { boundsSql, inputSplitOf, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
+import { isDeterministic, labelOf, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';
 import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
 import { costOfReading } from '../fragments/replicate.ts';
-import type { Scan, ScanColumn, WholeScan } from '../plan.ts';
+import type { Scan, ScanColumn, Site, WholeScan } from '../plan.ts';
 
 const SHOWN_SPLITS = 12;
 
 const splitCount = ({ length }: readonly Split[]): string => `${length} ${length === 1 ? 'split' : 'splits'}`;
+
+/** A way to read a scan by which all rows with one value of a column are in one task. */
+interface Divided {
+  readonly selects: SqlPart[][];
+  readonly partitioning: Partitioning;
+  /** The splits that each daemon reads whole. */
+  readonly readers: readonly ScanTask[];
+  readonly lines: readonly string[];
+}
 
 /** The ways in which daemons can read a scan whose splits have been placed. */
 export class ScanTasks {
@@ -43,7 +52,7 @@ export class ScanTasks {
   }
 
   /** If the files are sorted by the column, no value of it need be in two tasks. Any daemon must be able to read any split. */
-  byRangesOf({ id, source }: ScanColumn): { selects: SqlPart[][]; partitioning: Partitioning } | undefined {
+  byRangesOf({ id, source }: ScanColumn): Divided | undefined {
     const found = findKeyRanges(this.#tasks, source.name);
     if (!found) return undefined;
     const { ranges, straddlers } = found;
@@ -56,7 +65,25 @@ export class ScanTasks {
       );
       return separated([...(own.length > 0 ? [this.#input(own, dataNode)] : []), ...shared], ' UNION ALL ');
     });
-    return { selects, partitioning: { keys: [[id]], types: [source.type], ranges } };
+    const readers = this.#tasks.map((own, task) => {
+      const shared = straddlers.filter(({ below }) => below.task === task).map(({ split }) => split);
+      return { ...own, splits: [...own.splits, ...shared] };
+    });
+    const lines = [`tasks hold ranges of ${labelOf(id)}`, ...this.placementLines];
+    return { selects, partitioning: { keys: [[id]], types: [source.type], ranges }, readers, lines };
+  }
+
+  /** Each daemon takes its hash bucket of all splits, which its hot tier holds. Else it would read them all, and drop the rest. */
+  byBucketsOf(key: ScanColumn, daemons: readonly Site[]): Divided {
+    const [column, buckets] = [this.#scan.columns.indexOf(key), daemons.length];
+    const selects = daemons.map(({ address }, bucket) => [
+      {
+        ...this.#input(this.#plan.splits, this.#tasks[0]?.dataNodeByDaemon?.get(address)),
+        bucket: { column, bucket, buckets },
+      },
+    ]);
+    const lines = [`tasks hold hot buckets of ${labelOf(key.id)}: ${splitCount(this.#plan.splits)}`];
+    return { selects, partitioning: { keys: [[key.id]], types: [key.source.type] }, readers: [], lines };
   }
 
   get placementLines(): string[] {
@@ -81,7 +108,7 @@ export class ScanTasks {
       kind: 'scan',
       connector: this.#plan.connector,
       scan: this.#plan.scan,
-      splits: splits.map(({ part, label, cacheBytes }) => ({ part, label, cacheBytes })),
+      splits: splits.map(inputSplitOf),
       columns: columns.map(({ id, source }) => ({ name: id, type: source.type })),
       where: [...predicates.map(toSql), ...(part ? [boundsSql(part.id, part.range)] : [])].join(' AND '),
       limit: limit?.orderBy.length === 0 ? limit.rows : undefined,

@@ -1,4 +1,4 @@
-import type { PlanContext, ScanPlan, Split } from '../../../connectors/index.ts';
+import type { PlanContext, ScanPlan, ScanRequest, Split, Table } from '../../../connectors/index.ts';
 import type { DaemonAddress, KeyBounds, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
 import type { Binder } from '../../sql/binder.ts';
@@ -68,6 +68,22 @@ export interface ScanTask {
  */
 export type StoreNeed = 'counts' | 'collations';
 
+export interface PlannedScan {
+  readonly table: Table;
+  readonly request: ScanRequest;
+  readonly plan: ScanPlan;
+}
+
+/** The planner's side of the daemons' hot tiers. Every split of these scans has an identity. */
+export interface HotScans {
+  /** `readers` has all the splits that each daemon will read. */
+  noteScan(scan: PlannedScan, readers: readonly ScanTask[]): void;
+  /** A join needs the scan's rows to be spread by the hash of this column. */
+  noteJoin(scan: PlannedScan, key: string): void;
+  /** Whether each daemon holds its bucket of the scan's rows by this column. */
+  holdsBuckets(scan: PlannedScan, key: string): boolean;
+}
+
 /** What planning needs from a scheduler. Planning and running alternate, so that choices rest on real sizes. */
 export interface Runner {
   readonly settings: Settings;
@@ -78,6 +94,7 @@ export interface Runner {
   readonly isBusy?: boolean;
   /** The daemon for work that any one could do. MapReduce has none. */
   readonly home?: Site | undefined;
+  readonly hot?: HotScans | undefined;
   readonly planContext: PlanContext;
   readonly binder: Binder;
   addFragment(fragment: Omit<Fragment, 'id'>): Fragment;

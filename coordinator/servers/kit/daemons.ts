@@ -26,8 +26,16 @@ export function surveyDaemons({ cluster, ownDaemon }: Engine): Promise<Surveyed[
   );
 }
 
-function usageOf({ memory, cache, threads, runningTasks, scan }: DaemonStatus): DaemonUsage {
-  return { memory, cache, threads, runningTasks, rowsScanned: scan.rowsScanned, bytesRead: totalBytes(scan.bytesRead) };
+function usageOf({ memory, hot, cache, threads, runningTasks, scan }: DaemonStatus): DaemonUsage {
+  return {
+    memory,
+    hot,
+    cache,
+    threads,
+    runningTasks,
+    rowsScanned: scan.rowsScanned,
+    bytesRead: totalBytes(scan.bytesRead),
+  };
 }
 
 export async function listDaemons(engine: Engine): Promise<DaemonView[]> {

@@ -11,7 +11,7 @@ const WRITES: readonly StatementKind[] = ['insert', 'copy', 'createTable', 'crea
 const SLOW_COMMANDS: readonly StatementKind[] = [
   ...(['computeStats', 'dropStats', 'drop', 'dropDatabase', 'truncate'] as const),
   ...(['alterDatabase', 'alterView', 'rename'] as const),
-  ...(['setProperties', 'setFormat', 'setLocation', 'alterColumns'] as const),
+  ...(['setProperties', 'setFormat', 'setLocation', 'setCached', 'alterColumns'] as const),
   ...(['addPartitions', 'dropPartitions', 'movePartition', 'recoverPartitions'] as const),
 ];
 

@@ -68,6 +68,7 @@ export class WatchedQuery {
       queuedMs: profile.queuedMs,
       retries: profile.retries,
       bytesShuffled: profile.bytesShuffled,
+      rowsHot: profile.rowsHot,
       bytesRead: profile.bytesRead,
     };
     const { graph, timeline } = profile ?? this.query.activity.trace();

@@ -1,7 +1,7 @@
 import { readColumn, readDatabaseName, readFolder, readPartitionClause, readPartitionSpec } from './clauses.ts';
 import { readViewClauses } from './parse-create.ts';
 import type { Altered, ColumnChange, ColumnSyntax, Statement } from './statement.ts';
-import { readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
+import { readCacheClause, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
 import { readType } from './type-names.ts';
 
@@ -41,10 +41,16 @@ function parseAlterTable(reader: TokenReader, table: Altered): Statement {
   if (reader.accept('SET ROW FORMAT')) return { kind: 'setFormat', ...table, ...readRowFormat(reader) };
   if (reader.accept('SET LOCATION')) return { kind: 'setLocation', ...table, location: readFolder(reader) };
   if (reader.accept('RECOVER PARTITIONS')) return { kind: 'recoverPartitions', ...table };
-  if (reader.sees('PARTITION')) {
+  if (reader.sees('PARTITION', 'SET CACHED', 'SET UNCACHED')) {
     const partition = readPartitionClause(reader);
-    reader.expect('SET LOCATION');
-    return { kind: 'movePartition', ...table, partition, location: readFolder(reader) };
+    const action = reader.expect('SET LOCATION', 'SET CACHED', 'SET UNCACHED');
+    if (action === 'SET LOCATION') return { kind: 'movePartition', ...table, partition, location: readFolder(reader) };
+    return {
+      kind: 'setCached',
+      ...table,
+      partition,
+      clause: action === 'SET CACHED' ? readCacheClause(reader) : undefined,
+    };
   }
   if (reader.sees('ADD PARTITION', 'ADD IF NOT EXISTS PARTITION', 'DROP PARTITION', 'DROP IF EXISTS PARTITION')) {
     if (reader.expect('ADD', 'DROP') === 'ADD') return parseAddPartitions(reader, table);

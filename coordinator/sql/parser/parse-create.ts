@@ -2,7 +2,7 @@ import { invalid } from '../../../base/index.ts';
 import type { StoredFormat } from '../../../connectors/index.ts';
 import { readColumn, readDatabaseName, readFolder } from './clauses.ts';
 import type { ColumnSyntax, Statement, TableClauses, ViewClauses } from './statement.ts';
-import { readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
+import { readCacheClause, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
 import { readType } from './type-names.ts';
 
@@ -14,9 +14,9 @@ function readPartitionColumn(reader: TokenReader): ColumnSyntax | string {
 
 const CLAUSES = [
   ...['PARTITIONED BY', 'PARTITION BY', 'COMMENT', 'ROW FORMAT', 'STORED AS', 'USING', 'LOCATION'],
-  ...['TBLPROPERTIES', 'WITH SERDEPROPERTIES', 'UNCACHED'],
+  ...['TBLPROPERTIES', 'WITH SERDEPROPERTIES', 'CACHED', 'UNCACHED'],
 ] as const;
-const UNSUPPORTED_CLAUSES = ['CLUSTERED BY', 'SORT BY', 'SORTED BY', 'SKEWED BY', 'CACHED IN', 'STORED BY'];
+const UNSUPPORTED_CLAUSES = ['CLUSTERED BY', 'SORT BY', 'SORTED BY', 'SKEWED BY', 'STORED BY'];
 
 /** What follows the table's name. Hive, Impala and Spark each have their own order of clauses, so any will do. */
 function readTableClauses(reader: TokenReader): TableClauses {
@@ -32,6 +32,7 @@ function readTableClauses(reader: TokenReader): TableClauses {
     seen.add(clause);
     if (clause.startsWith('PARTITION')) clauses.partitionedBy = reader.list(() => readPartitionColumn(reader));
     else if (clause === 'COMMENT') clauses.comment = reader.text();
+    else if (clause === 'CACHED') clauses.cached = readCacheClause(reader);
     else if (clause === 'LOCATION') clauses.location = readFolder(reader);
     else if (clause === 'STORED AS' || clause === 'USING') clauses.format = readFileFormat(reader);
     else if (clause.endsWith('PROPERTIES')) clauses.properties = { ...clauses.properties, ...readProperties(reader) };
@@ -46,7 +47,7 @@ function readTableClauses(reader: TokenReader): TableClauses {
   else if (rowFormat && rowFormat !== 'text' && rowFormat !== clauses.format)
     invalid('The SERDE and STORED AS name different formats');
   if (reader.sees(...UNSUPPORTED_CLAUSES))
-    reader.unsupported('Buckets, sort orders, caching and storage handlers are not supported');
+    reader.unsupported('Buckets, sort orders and storage handlers are not supported');
   if (reader.accept('AS')) Object.assign(clauses, reader.query());
   if (reader.next) reader.expected('PARTITIONED BY, ROW FORMAT, STORED AS, LOCATION, TBLPROPERTIES, AS or the end');
   if (clauses.query && (clauses.columns || clauses.like)) {

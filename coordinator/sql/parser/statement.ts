@@ -20,6 +20,12 @@ export interface ColumnSyntax {
 
 export type PartitionSpec = ReadonlyArray<{ readonly name: string; readonly value: string | null }>;
 
+/** What CACHED IN says. */
+export interface CacheClause {
+  readonly pool: string;
+  readonly replication: number;
+}
+
 /** What CREATE does if the name is taken. */
 export type IfTaken = 'refuse' | 'leave' | 'replace';
 
@@ -49,6 +55,7 @@ export interface TableClauses extends Partial<WithQuery> {
   comment?: string;
   format?: StoredFormat['name'];
   location?: string;
+  cached?: CacheClause;
   properties: Properties;
 }
 
@@ -100,6 +107,8 @@ export interface StatementKinds {
   rename: Altered & { to: Path };
   setProperties: Altered & { set: Properties; unset: readonly string[] };
   setFormat: Altered & { format: StoredFormat['name']; properties: Properties };
+  /** Without a clause, they are uncached. */
+  setCached: Altered & { partition: PartitionSpec; clause: CacheClause | undefined };
   setLocation: Altered & { location: string };
   alterColumns: Altered & { change: ColumnChange };
   addPartitions: Altered & { leaves: boolean; partitions: Array<{ spec: PartitionSpec; location?: string }> };

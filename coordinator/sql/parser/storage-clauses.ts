@@ -1,5 +1,6 @@
-import { SpringbokError } from '../../../base/index.ts';
+import { invalid, SpringbokError } from '../../../base/index.ts';
 import { type Properties, storedByClass, storedFormats } from '../../../connectors/index.ts';
+import type { CacheClause } from './statement.ts';
 import type { TokenReader } from './token-reader.ts';
 
 const DELIMITER_CLAUSES: Readonly<Record<string, string>> = {
@@ -71,4 +72,14 @@ export function readFileFormat(reader: TokenReader): string {
   if (stored) return stored.name;
   const words = storedFormats().flatMap(({ keywords }) => keywords?.[0] ?? []);
   return reader.unsupported(`A table is stored as ${words.slice(0, -1).join(', ')} or ${words.at(-1)}`);
+}
+
+/** What follows CACHED. */
+export function readCacheClause(reader: TokenReader): CacheClause {
+  const pool = reader.accept('IN') ? reader.text("a pool's name in quotes") : 'default';
+  if (!reader.accept('WITH REPLICATION')) return { pool, replication: 1 };
+  reader.expect('=');
+  const replication = Number(reader.constant());
+  if (!(Number.isInteger(replication) && replication > 0)) invalid('REPLICATION must be a whole number above 0');
+  return { pool, replication };
 }

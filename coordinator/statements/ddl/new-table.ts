@@ -1,5 +1,6 @@
 import { type Column, invalid, quoteText, SpringbokError } from '../../../base/index.ts';
 import { type Properties, storedAs, storedFormatOf } from '../../../connectors/index.ts';
+import { withCaching } from '../../catalog/caching.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
 import type { TableClauses } from '../../sql/parser/statement.ts';
@@ -72,7 +73,8 @@ export async function shapeOf(clauses: TableClauses, ddl: DdlContext): Promise<{
   const typed = await withStoredTypes([...stored, ...partitioning], ddl);
   const partitionColumns = typed.slice(stored.length);
   checkPartitionColumns(partitionColumns);
-  const properties = { ...origin.properties, ...clauses.properties };
+  const inherited = withCaching(origin.properties ?? {}, {}, clauses.cached);
+  const properties = { ...inherited, ...clauses.properties };
   if (properties['avro.schema.url'] !== undefined && !clauses.columns) {
     throw new SpringbokError('UNSUPPORTED', 'avro.schema.url is not read. List the columns, or give only the LOCATION');
   }

@@ -19,7 +19,13 @@ function wordsOf(operator: GraphOperator): [kind: string, subject: string, figur
   const subject = kind === 'SCAN' ? shortPath(rest) : rest || (details[0] ?? '');
   const amount = scanned ?? received;
   if (!amount) return [kind, subject, rest ? '' : (details[1] ?? '')];
-  return [kind, subject, counted(amount.rows, 'row') + (amount.bytes > 0 ? ` · ${sizeText(amount.bytes)}` : '')];
+  const { rows, bytes, rowsHot } = amount;
+  const figures = [
+    counted(rows, 'row'),
+    bytes > 0 && sizeText(bytes),
+    rowsHot && `${Math.floor((100 * rowsHot) / rows)}% hot`,
+  ];
+  return [kind, subject, figures.filter(Boolean).join(' · ')];
 }
 
 interface CardProps {

@@ -36,7 +36,7 @@ function Gauge({ title, figure, whole, parts }: GaugeProps): VNode {
 }
 
 function Usage({ usage }: { readonly usage: DaemonUsage }): VNode {
-  const { memory, cache, bytesRead, threads, runningTasks, rowsScanned } = usage;
+  const { memory, hot, cache, bytesRead, threads, runningTasks, rowsScanned } = usage;
   const { local, cached, remote } = bytesRead;
   const read = local + cached + remote;
   const spilled = memory.spilled > 0 ? `, ${sizeText(memory.spilled)} spilled` : '';
@@ -47,6 +47,12 @@ function Usage({ usage }: { readonly usage: DaemonUsage }): VNode {
         figure={`${sizeText(memory.resident)} of ${sizeText(memory.limit)}${spilled}`}
         whole={Math.max(memory.limit, memory.resident)}
         parts={Object.entries({ kernel: memory.kernel, other: Math.max(0, memory.resident - memory.kernel) })}
+      />
+      <Gauge
+        title="Hot tier"
+        figure={`${sizeText(hot.used)} of ${sizeText(hot.capacity)}${hot.loads > 0 ? ', loading' : ''}`}
+        whole={hot.capacity}
+        parts={[['used', hot.used]]}
       />
       <Gauge
         title="Cache"

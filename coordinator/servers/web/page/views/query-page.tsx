@@ -31,6 +31,7 @@ function factsOf(query: QueryDetail): Array<[name: string, value: string]> {
     Queued: costs && costs.queuedMs >= 10 && duration(costs.queuedMs),
     Rows: countText(rows),
     'Rows scanned': countText(progress.rowsScanned),
+    'Hot rows': costs?.rowsHot && countText(costs.rowsHot),
     Read: sizeText(progress.bytesRead),
     Shuffled: costs && sizeText(costs.bytesShuffled),
     Retries: costs?.retries && countText(costs.retries),
