@@ -12,6 +12,9 @@ import { startWorker } from './worker.ts';
 export const SPRINGBOK_BIN = fileURLToPath(new URL('../../dist/shell/bin.cjs', import.meta.url));
 export const TWO_DAEMONS = { daemons: 2, threads: THREADS / 2 };
 
+/** The passes after the first by which daemons have their columns, and their buckets of the tables that joins move. */
+export const PASSES_UNTIL_HOT = 3;
+
 /** As the `springbok` command sets it, before Node first uses the pool. */
 const POOL = { UV_THREADPOOL_SIZE: process.env.UV_THREADPOOL_SIZE || '32' };
 

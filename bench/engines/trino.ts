@@ -1,10 +1,12 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { condaFiles } from '../../test/services/support/conda.ts';
+import { cachedFolder } from '../../test/services/support/cache.ts';
+import { condaProgram } from '../../test/services/support/conda.ts';
 import { freePort, LOOPBACK } from '../../test/services/support/network.ts';
 import { pidOf } from '../../test/services/support/process-id.ts';
 import type { Sandbox } from '../../test/services/support/sandbox.ts';
+import { findTool } from '../../test/services/support/tools.ts';
 import { expectedAnswers } from '../harness/check.ts';
 import type { Contender } from '../harness/suite.ts';
 import { usageOfTrees } from '../processes.ts';
@@ -12,7 +14,8 @@ import { asText, type Engine, type Tables } from './engine.ts';
 import { callJson } from './http.ts';
 import { java } from './jvm.ts';
 
-const VERSION = '434';
+const VERSION = '476';
+const JAVA_VERSION = '25.0.2';
 /** Those of its deployment guide that bear on speed. */
 const JVM_FLAGS = [
   '-server',
@@ -23,11 +26,12 @@ const JVM_FLAGS = [
   '-XX:ReservedCodeCacheSize=512M',
   '-XX:PerMethodRecompilationCutoff=10000',
   '-XX:PerBytecodeRecompilationCutoff=10000',
-  '-XX:+UnlockDiagnosticVMOptions',
-  '-XX:-G1UsePreventiveGC',
+  '-XX:+EnableDynamicAgentLoading',
   '-Djdk.attach.allowAttachSelf=true',
   '-Djdk.nio.maxCachedBufferSize=2000000',
 ];
+/** The properties by which a catalog reads `local:///path`. */
+export const LOCAL_FILES = { 'fs.native-local.enabled': 'true', 'local.location': '/' };
 const HEADERS = { 'X-Trino-User': 'bench', 'X-Trino-Catalog': 'hive', 'X-Trino-Schema': 'bench' };
 
 type Properties = Readonly<Record<string, string | number>>;
@@ -70,12 +74,26 @@ function writeProperties(file: string, properties: Properties): void {
   );
 }
 
+/** Maven has the newest release that its makers publish as an archive. */
+function install(): Promise<string> {
+  return cachedFolder(`trino-server-${VERSION}`, async (cwd) => {
+    const artifact = `-Dartifact=io.trino:trino-server:${VERSION}:tar.gz`;
+    await run([findTool('mvn', 'apt-get install maven'), '-q', 'dependency:copy', artifact, '-DoutputDirectory=.'], {
+      cwd,
+    });
+    const archive = `trino-server-${VERSION}.tar.gz`;
+    await run(['tar', 'xf', archive, '--strip-components=1'], { cwd });
+    rmSync(join(cwd, archive));
+  });
+}
+
 async function launch(sandbox: Sandbox, port: number, others: Catalogs): Promise<string> {
-  const home = join(await condaFiles('trino-server', VERSION), 'opt', 'trino-server');
+  const home = await install();
   const hive = {
     'connector.name': 'hive',
     'hive.metastore': 'file',
-    'hive.metastore.catalog.dir': `file://${sandbox.path('metastore')}`,
+    'hive.metastore.catalog.dir': `local://${sandbox.path('metastore')}`,
+    ...LOCAL_FILES,
     'hive.security': 'allow-all',
   };
   for (const folder of ['etc/catalog', 'plugin', 'metastore']) mkdirSync(sandbox.path(folder), { recursive: true });
@@ -91,16 +109,21 @@ async function launch(sandbox: Sandbox, port: number, others: Catalogs): Promise
     'http-server.log.enabled': 'false',
     'discovery.uri': `http://${LOOPBACK}:${port}`,
   });
-  const command = java(sandbox, JVM_FLAGS, {
+  const [, ...flags] = java(sandbox, JVM_FLAGS, {
     config: sandbox.path('etc/config.properties'),
     'node.environment': 'bench',
     'node.bind-ip': LOOPBACK,
     'node.internal-address': LOOPBACK,
     'plugin.dir': sandbox.path('plugin'),
   });
-  return sandbox.launch('trino', [...command, '-cp', join(home, 'lib', '*'), 'io.trino.server.TrinoServer'], {
-    env: { AWS_EC2_METADATA_DISABLED: 'true' },
-  });
+  const newerJava = await condaProgram('openjdk', JAVA_VERSION, 'java');
+  return sandbox.launch(
+    'trino',
+    [...newerJava, ...flags, '-cp', join(home, 'lib', '*'), 'io.trino.server.TrinoServer'],
+    {
+      env: { AWS_EC2_METADATA_DISABLED: 'true' },
+    },
+  );
 }
 
 async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs): Promise<Engine> {
@@ -114,7 +137,7 @@ async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs):
     const columns = names.map((name, at) => `${name} ${types[at]}`);
     await rowsOf(
       url,
-      `CREATE TABLE ${table} (${columns}) WITH (format='PARQUET', external_location='file://${folder}')`,
+      `CREATE TABLE ${table} (${columns}) WITH (format='PARQUET', external_location='local://${folder}')`,
     );
     // Statistics decide its join order.
     await onceAnnounced(() => rowsOf(url, `ANALYZE ${table}`));

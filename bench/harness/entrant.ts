@@ -4,19 +4,30 @@ import type { Engine, Reply } from '../engines/engine.ts';
 import { checkRows } from './check.ts';
 import { type ContenderResult, type QueryResult, sum } from './results.ts';
 import type { Scope } from './scope.ts';
-import type { Contender, Query } from './suite.ts';
+import { type Contender, type Query, variantsOf } from './suite.ts';
 
 type Sample = Omit<Reply, 'rows'> & { readonly cpuMs: number };
 
 /** One query on one contender, over all passes. */
 interface Trial {
   readonly query: Query;
-  readonly expected: Answer;
+  /** For each variant. */
+  readonly expected: readonly Answer[];
+  sent: number;
   readonly samples: Sample[];
   firstMs?: number;
   failure?: string;
   isReordered?: boolean;
 }
+
+interface Request {
+  readonly trial: Trial;
+  readonly sql: string;
+  readonly expected: Answer;
+}
+
+/** Some suites send their own programs a job's name, or statements that differ anyway. */
+const QUERY = /^\s*(SELECT|WITH|FROM)\b/i;
 
 /** What a contender is to run. With no `runs`, its first pass is the measurement. */
 export interface Entry {
@@ -65,9 +76,9 @@ export class Entrant {
   #engine: Engine | undefined;
   #peakMb = 0;
 
-  constructor(entry: Entry, answers: readonly Answer[], timeoutSeconds: number) {
+  constructor(entry: Entry, answers: ReadonlyArray<readonly Answer[]>, timeoutSeconds: number) {
     this.entry = entry;
-    this.#trials = entry.queries.map((query, at) => ({ query, expected: answers[at], samples: [] }));
+    this.#trials = entry.queries.map((query, at) => ({ query, expected: answers[at], sent: 0, samples: [] }));
     this.#timeoutSeconds = timeoutSeconds;
   }
 
@@ -114,28 +125,47 @@ export class Entrant {
     }
   }
 
+  /** No text is sent twice, so that no engine can remember a plan or a result by it. */
+  async #nextRequest(trial: Trial): Promise<Request> {
+    const run = trial.sent++;
+    const at = run % trial.expected.length;
+    const sql = await this.entry.contender.sqlOf(variantsOf(trial.query)[at]);
+    const isRepeated = !trial.query.variants || at !== run;
+    return {
+      trial,
+      expected: trial.expected[at],
+      sql: isRepeated && QUERY.test(sql) ? `${sql}\n/* run ${run} */` : sql,
+    };
+  }
+
   async #runAtOnce(engine: Engine, lists: readonly Trial[][], counts: boolean): Promise<void> {
-    const texts = new Map<Trial, string>();
-    for (const trial of lists[0]) texts.set(trial, await this.entry.contender.sqlOf(trial.query));
-    const replies: Array<[Trial, Reply]> = [];
+    const requests = await Promise.all(
+      lists.map(async (list) => {
+        const own: Request[] = [];
+        for (const trial of list) own.push(await this.#nextRequest(trial));
+        return own;
+      }),
+    );
+    const replies: Array<[Request, Reply]> = [];
     const [cpuBefore, start] = [engine.cpuMs(), performance.now()];
-    const runClient = async (list: readonly Trial[]): Promise<void> => {
-      for (const trial of list) {
+    const runClient = async (list: readonly Request[]): Promise<void> => {
+      for (const request of list) {
+        const { trial, sql } = request;
         try {
-          replies.push([trial, await within(this.#timeoutSeconds, engine.ask(texts.get(trial) as string))]);
+          replies.push([request, await within(this.#timeoutSeconds, engine.ask(sql))]);
         } catch (error) {
           trial.failure ??= firstLineOf(error);
           if (error instanceof TimedOut) throw new Error(`Given up after ${trial.query.name} timed out`);
         }
       }
     };
-    await Promise.all(lists.map(runClient));
+    await Promise.all(requests.map(runClient));
     if (counts && lists.length > 1) this.#throughputs.push((replies.length * 1000) / (performance.now() - start));
     const cpuMs = (engine.cpuMs() - cpuBefore) / replies.length;
     this.#peakMb = Math.max(this.#peakMb, engine.peakMb());
     const { isPeer = false } = this.entry.contender;
-    for (const [trial, { rows, ...figures }] of replies) {
-      const verdict = checkRows(await rows(), trial.expected, { isPeer, isUnordered: trial.query.isUnordered });
+    for (const [{ trial, expected }, { rows, ...figures }] of replies) {
+      const verdict = checkRows(await rows(), expected, { isPeer, isUnordered: trial.query.isUnordered });
       trial.failure ??= verdict.failure;
       trial.isReordered ??= verdict.isReordered;
       trial.firstMs ??= figures.ms;

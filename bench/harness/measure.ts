@@ -1,21 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Answer } from '../../test/support/answers.ts';
 import { expectedAnswers } from './check.ts';
 import { Entrant, type Entry } from './entrant.ts';
 import type { ContenderResult } from './results.ts';
 import { Scope } from './scope.ts';
-import type { Plan } from './suite.ts';
+import { type Plan, variantsOf } from './suite.ts';
 
 const QUIET_WINDOW_MS = 50;
 /** One step of Linux's count. */
 const QUIET_CPU_MS = 10;
-const MAX_WAIT_FOR_QUIET_MS = 3000;
+const MAX_WAIT_AFTER_QUERY_MS = 3000;
+/** After so many passes, the hot tier has all that it will get. */
+const QUIET_PASSES = 4;
+const MAX_WAIT_AFTER_PASS_MS = 600_000;
 
-/** A JVM goes on compiling and collecting after its answer, which would count against the next engine. */
-async function untilQuiet(entrant: Entrant): Promise<void> {
-  for (let waited = 0; waited < MAX_WAIT_FOR_QUIET_MS; waited += QUIET_WINDOW_MS) {
+/** A JVM goes on compiling after its answer, and Springbok fills its hot tier. That would count against the next engine. */
+async function untilQuiet(entrant: Entrant, isAfterPass = false): Promise<void> {
+  const isPatient = isAfterPass && !entrant.entry.contender.isPeer;
+  let quiet = 0;
+  for (
+    let waited = 0;
+    waited < (isPatient ? MAX_WAIT_AFTER_PASS_MS : MAX_WAIT_AFTER_QUERY_MS);
+    waited += QUIET_WINDOW_MS
+  ) {
     const before = entrant.cpuMs();
     await sleep(QUIET_WINDOW_MS);
-    if (entrant.cpuMs() - before <= QUIET_CPU_MS) return;
+    quiet = entrant.cpuMs() - before <= QUIET_CPU_MS ? quiet + 1 : 0;
+    if (quiet === (isPatient ? 4 : 1)) return;
   }
 }
 
@@ -44,7 +55,9 @@ async function start(entrants: readonly Entrant[], scope: Scope): Promise<void> 
 export async function measure(plan: Plan, entries: readonly Entry[], timeout: number): Promise<ContenderResult[]> {
   const entrants: Entrant[] = [];
   for (const entry of entries) {
-    const answers = await expectedAnswers(entry.queries.map(entry.contender.referenceOf ?? plan.referenceOf));
+    const referenceOf = entry.contender.referenceOf ?? plan.referenceOf;
+    const answers: Answer[][] = [];
+    for (const query of entry.queries) answers.push(await expectedAnswers(variantsOf(query).map(referenceOf)));
     entrants.push(new Entrant(entry, answers, timeout));
   }
   const passes = Math.max(1, ...entries.map(({ runs }) => runs));
@@ -57,10 +70,12 @@ export async function measure(plan: Plan, entries: readonly Entry[], timeout: nu
     await Scope.run(async (scope) => {
       await start(entrants, scope);
       const warmed = entrants.filter(({ entry }) => entry.runs > 0);
-      await runPass(plan, warmed);
+      // Each makes its first pass alone and without a pause, or Springbok would fill its hot tier in the others' turns.
       for (const entrant of warmed) {
-        for (let pass = 0; pass < entrant.entry.warmups; pass++) await runPass(plan, [entrant]);
-        await untilQuiet(entrant);
+        for (let pass = 0; pass <= entrant.entry.warmups; pass++) {
+          await runPass(plan, [entrant]);
+          if (pass < QUIET_PASSES || pass === entrant.entry.warmups) await untilQuiet(entrant, true);
+        }
       }
       for (let pass = 0; pass < passes; pass++) await runPass(plan, inPass(pass), pass);
     });

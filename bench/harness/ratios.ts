@@ -4,8 +4,10 @@ import type { Target } from './suite.ts';
 function ratioOf(target: Target, pair: readonly ContenderResult[], names: readonly string[]): Ratio {
   const { measure = 'medianMs', atMost, atLeast } = target;
   const answered = answeredByAll(pair).filter((name) => names.includes(name));
+  const total = (values: number[]): number =>
+    target.isGeometric ? Math.exp(sum(values.map(Math.log)) / values.length) : sum(values);
   const [above, below] = pair.map(({ queries, throughput }) =>
-    measure === 'throughput' ? Number(throughput) : sum(answered.map((name) => Number(queries[name][measure]))),
+    measure === 'throughput' ? Number(throughput) : total(answered.map((name) => Number(queries[name][measure]))),
   );
   const value = above / below;
   if (answered.length === 0 || !Number.isFinite(value)) return { ...target, note: 'not measured' };

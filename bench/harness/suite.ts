@@ -5,6 +5,8 @@ import type { Scope } from './scope.ts';
 export interface Query {
   readonly name: string;
   readonly sql: string;
+  /** Other texts of the query, with other constants. Each run takes the next. */
+  readonly variants?: readonly string[];
   /** It has no ORDER BY, so its rows are compared in the order of their first column, a unique number. */
   readonly isUnordered?: boolean;
 }
@@ -36,7 +38,9 @@ export interface Target {
   readonly title: string;
   readonly of: string;
   readonly to: string;
-  readonly measure?: 'medianMs' | 'cpuMs' | 'busiestCpuMs' | 'throughput';
+  readonly measure?: 'medianMs' | 'firstMs' | 'cpuMs' | 'busiestCpuMs' | 'throughput';
+  /** The geometric mean of the queries' ratios, and not the ratio of their sums. */
+  readonly isGeometric?: boolean;
   /** Only this query, and not the sum of all. */
   readonly query?: string;
   /** With neither bound, the ratio is only shown. */
@@ -66,3 +70,5 @@ export interface Suite {
   /** Makes the data, and leaves to `scope` whatever must be undone. */
   plan(scale: number, scope: Scope): Promise<Plan>;
 }
+
+export const variantsOf = (query: Query): Query[] => query.variants?.map((sql) => ({ ...query, sql })) ?? [query];

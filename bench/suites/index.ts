@@ -6,11 +6,12 @@ import { hdfs, mapreduce } from './hadoop.ts';
 import { inputs } from './inputs.ts';
 import { growth, scaleout } from './scaling.ts';
 import { clients, latency, startup } from './short-queries.ts';
-import { star, tpcds, tpch } from './warehouse.ts';
+import { shuffled, star, tpcds, tpch } from './warehouse.ts';
 
 /** In the order of the report. */
 export const SUITES: Readonly<Record<string, Suite>> = {
   tpch,
+  shuffled,
   tpcds,
   star,
   hdfs,
