@@ -42,12 +42,16 @@ export * from './storage/scan-metrics.ts';
 export * from './storage/storage.ts';
 export { backOff, cleanUpSignal, waitFor } from './storage/timeouts.ts';
 export { hasEnded, withWriteId } from './storage/write-ids.ts';
+export type { RowFinder } from './tables/change/row-finder.ts';
+export type { StagedRows } from './tables/change/staged-rows.ts';
 export * from './tables/declared/declared-table.ts';
 export { type Properties, propertiesOf, storedFormatOf } from './tables/declared/hive-properties.ts';
 export type { Partition } from './tables/declared/partitions.ts';
 export type { PathValue } from './tables/partition-values.ts';
+export type { DataFile } from './tables/table-snapshot.ts';
 export type {
   Destination,
+  Rewrite,
   RowLayout,
   Sink,
   SinkReport,
@@ -58,7 +62,8 @@ export type {
   TaskOutcome,
   WrittenFile,
 } from './tables/table-write.ts';
-export type { DeclaredWriter, PartitionPattern, Refill } from './tables/write/declared-writer.ts';
+export { FILE_BYTES, FILE_COLUMN, POSITION_COLUMN } from './tables/table-write.ts';
+export type { DeclaredWriter, PartitionFilter, PartitionPattern, Refill } from './tables/write/declared-writer.ts';
 export type { PathTarget, PathWriteRequest, WriteMode } from './tables/write/path-writer.ts';
 
 /** An async function whose module loads when it is first called, which keeps the start quick. */
@@ -96,6 +101,11 @@ export const checkMayRemoveFolder = onFirstUse(() => import('./tables/write/remo
 export const removeFolder = onFirstUse(() => import('./tables/write/remove-folder.ts'), 'removeFolder');
 export const retryConflicts = onFirstUse(() => import('./tables/write/retry-conflicts.ts'), 'retryConflicts');
 export const fenceWriters = onFirstUse(() => import('./storage/commit/commit.ts'), 'fenceWriters');
+
+// Changing the rows of tables of files.
+export const openDeclaredChange = onFirstUse(() => import('./tables/change/declared-change.ts'), 'openDeclaredChange');
+export const openRowFinder = onFirstUse(() => import('./tables/change/row-finder.ts'), 'openRowFinder');
+export const withStagedRows = onFirstUse(() => import('./tables/change/staged-rows.ts'), 'withStagedRows');
 
 // What MapReduce needs of Hadoop.
 export const loadHadoopConfiguration = onFirstUse(

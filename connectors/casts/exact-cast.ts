@@ -68,13 +68,16 @@ export function castByParts(value: string, from: DataType, to: DataType, rules: 
   return `CASE WHEN ${value} IS NOT NULL THEN struct_pack(${fields.join(', ')}) END`;
 }
 
-/** Casts a query's column to a table's, and fails on a value that the cast would change. */
-export function exactCast(source: Selected, target: Column): string {
+/**
+ * Casts a query's column to a table's, and fails on a value that the cast would change. `given` is for a part of a
+ * column, as `printType` has no text for the type of NULL.
+ */
+export function exactCast(source: Selected, target: Column, given = parseType(source.type)): string {
   const refuse = (): never => {
     const problem = `Column '${target.name}' has the type ${target.type}, and the query gives it ${source.type}`;
     return invalid(`${problem}. Convert it in the query`);
   };
-  return castByParts(source.sql, parseType(source.type), parseType(target.type), {
+  return castByParts(source.sql, given, parseType(target.type), {
     castLeaf(value, from, to) {
       const type = printType(to);
       if (from.kind !== 'scalar' || to.kind !== 'scalar') return type === 'JSON' ? `to_json(${value})` : refuse();

@@ -74,6 +74,8 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   merge(files: readonly InspectedFile<Profile>[], options: FormatOptions): MergedSchema<Layout>;
   /** Cuts a file into pieces in their order, leaving out what the filters exclude. The request names only its columns, and has no limit. */
   split(file: InspectedFile<Profile>, schema: MergedSchema<Layout>, request: ScanRequest): FilePiece<Piece>[];
+  /** For a format whose profile does not show all that a file holds: the schema under which `open` fails on anything undeclared. */
+  refusingUndeclared?(schema: MergedSchema<Layout>): MergedSchema<Layout>;
   /** Whether some pieces hold other values of a column than others do. Without it, `split` ignores filters. */
   isClusteredBy?(files: readonly InspectedFile<Profile>[], column: ColumnPath): boolean;
   /** As `Table.guessDistinct`. */

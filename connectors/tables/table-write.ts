@@ -2,7 +2,8 @@ import type { Column, Selected } from '../../base/index.ts';
 import type { ScanRequest } from '../contracts/connector.ts';
 import type { EncodingOptions } from '../formats/encoding.ts';
 import type { FileInfo } from '../storage/storage.ts';
-import type { DeclaredTable } from './declared/declared-table.ts';
+import type { DeclaredPartition, DeclaredTable } from './declared/declared-table.ts';
+import type { PathValue } from './partition-values.ts';
 import type { DataFile, TableSnapshot } from './table-snapshot.ts';
 
 /** A write that has begun. Tasks stage its files through sinks, and readers see none of them until `commit`. */
@@ -22,6 +23,8 @@ export interface TableWrite {
 export interface TableChange<File extends DataFile = DataFile> {
   /** The table when the change began, as a plain object. Its columns are just those that a write takes. */
   readonly snapshot: TableSnapshot<File>;
+  /** Further columns that the snapshot can give, if a statement names them. Their names are in lower case. */
+  readonly virtualColumns?: readonly Column[];
   /** The table's folder, in which the statement may stage rows for itself. */
   readonly location: string;
   /** The same text for the files whose rows may share a file. */
@@ -38,6 +41,13 @@ export interface TableChange<File extends DataFile = DataFile> {
   /** The write's query has the snapshot's columns. Its commit removes the replaced files, or throws as `checkUnchanged`. */
   beginWrite(rewrite: Rewrite<File>): Promise<TableWrite>;
 }
+
+/** The two columns by which a statement that changes rows knows a row. */
+export const FILE_COLUMN: Column = { name: 'springbok file', type: 'INTEGER' };
+export const POSITION_COLUMN: Column = { name: 'springbok position', type: 'BIGINT' };
+
+/** The size at which a write starts a new file: the usual size of an HDFS block for Parquet. */
+export const FILE_BYTES = 256 << 20;
 
 export interface Rewrite<File extends DataFile = DataFile> {
   /** `optimize` changes no row. */
@@ -68,12 +78,23 @@ export interface TableGuard {
   announce?(write: string, root: string, number: number): Promise<void>;
 }
 
+/** A metastore's list of a table's partitions, which a write keeps up to date. Their folders stay when they are emptied. */
+export interface PartitionRegistry {
+  /** The partitions as they are now. */
+  list(): Promise<readonly DeclaredPartition[]>;
+  /** Runs before a commit, perhaps again. `written` get files, and `changed` get or lose some. */
+  prepare(written: readonly DeclaredPartition[], changed: ReadonlyArray<readonly PathValue[]>): Promise<void>;
+}
+
 export interface TableTarget {
   readonly table: DeclaredTable;
   /** Absent while the table is in no catalog yet. */
   readonly guard?: TableGuard | undefined;
   /** The files that a write removes do not go to the trash. */
   readonly purges: boolean;
+  readonly registry?: PartitionRegistry | undefined;
+  /** Is told of the partitions that a change of rows has left without files, after its commit. */
+  readonly onEmptied?: ((partitions: ReadonlyArray<readonly PathValue[]>) => Promise<void>) | undefined;
 }
 
 /** Where a query's rows go instead of the client. */
@@ -81,6 +102,8 @@ export interface Destination {
   /** The select list that the sink gets. */
   select(columns: readonly Selected[]): string[];
   sinkOf(position: number): Sink;
+  /** Rows that agree in the query's column at this position go to one task. */
+  readonly groupsBy?: number;
   /** Who writes: any daemon, those that see this local file or folder, or one task on the coordinator. */
   readonly writers: 'any' | FileInfo | 'coordinator';
 }

@@ -27,6 +27,7 @@ export function environmentOfView(
   return {
     ...environment,
     database,
+    given: undefined,
     hidesTemporary: place.database !== TEMPORARY_DATABASE,
     outerViews: [...outerViews, name],
     context: { ...environment.context, workingDirectory },

@@ -36,6 +36,8 @@ async function resolveOwn(place: OwnPlace, typed: string, environment: Resolving
 
 async function resolveName(target: NamedTarget, environment: Resolving): Promise<Resolved> {
   const { pool, sourceUrls, context, mentionedNames, query } = environment;
+  const given = target.isString ? undefined : environment.given?.get(target.path.join('.'));
+  if (given) return { name: target.path.join('.'), ...given(environment) };
   const place = await findNamed(target, environment);
   if (place.kind === 'own') return resolveOwn(place, target.path.join('.'), environment);
   if (place.kind === 'files') {

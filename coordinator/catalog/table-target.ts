@@ -5,6 +5,7 @@ import {
   cannotWrite,
   type FileInfo,
   isInLayout,
+  type TableGuard,
   type TableTarget,
 } from '../../connectors/index.ts';
 import { declare, isStoredAlike, purgesFiles, type Relation, type TableDefinition } from './definitions.ts';
@@ -28,7 +29,11 @@ export function changedMeanwhile({ place, relation }: Found): Conflict {
 }
 
 /** A table of the catalog as the target of a write, which fails if its definition changes first. */
-export function targetOf(found: FoundTable, { tables }: NameScope, context: CommitContext): Required<TableTarget> {
+export function targetOf(
+  found: FoundTable,
+  { tables }: NameScope,
+  context: CommitContext,
+): TableTarget & { readonly guard: TableGuard } {
   const { place, relation } = found;
   const confirm = async (write: string): Promise<void> => {
     if (!isStoredAlike(relation, await settledRelation(tables.storeOf(place.database), place, context, write)))
@@ -45,5 +50,6 @@ export function targetOf(found: FoundTable, { tables }: NameScope, context: Comm
       }
     }
   };
-  return { table: declare(place.database, relation), guard: { confirm, checkOwned }, purges: purgesFiles(relation) };
+  const table = { ...declare(place.database, relation), droppedColumns: relation.droppedColumns };
+  return { table, guard: { confirm, checkOwned }, purges: purgesFiles(relation) };
 }

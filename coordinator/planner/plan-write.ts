@@ -3,7 +3,7 @@ import type { Destination } from '../../connectors/index.ts';
 import type { Pull, Task } from '../../impalad/index.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { IN_ORDER, NO_DEMAND } from './distribute/planning.ts';
-import { gather, pullsOf } from './fragments/exchanges.ts';
+import { bringTogether, gather, pullsOf } from './fragments/exchanges.ts';
 import type { Runner } from './fragments/relation.ts';
 import { closeFragment } from './fragments/stored-rows.ts';
 import type { Site } from './plan.ts';
@@ -23,7 +23,9 @@ export async function planWrite(query: BoundQuery, destination: Destination, run
   const writers = await writersOf(destination, runner);
   const isOneTask = destination.writers === 'coordinator';
   // To keep the order of unsorted rows, a scan needs many tasks, and each would leave a file.
-  const { relation, columns } = await placeQuery(query, isOneTask ? IN_ORDER : NO_DEMAND, runner);
+  const { relation: placed, columns } = await placeQuery(query, isOneTask ? IN_ORDER : NO_DEMAND, runner);
+  const group = isOneTask || placed.sites.length === 1 ? undefined : columns[destination.groupsBy ?? -1];
+  const relation = group === undefined ? placed : await bringTogether(runner, placed, [group], true);
   const mayStay = !isOneTask && relation.sites.every((site) => site === runner.coordinator || writers.includes(site));
   const rows = mayStay ? relation : gather(runner, relation, { to: writers[0] as Site });
   const selected = query.columns.map((column, index) => ({ ...column, sql: quoteName(columns[index] as string) }));

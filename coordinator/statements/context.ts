@@ -37,6 +37,8 @@ export interface DdlContext extends StatementContext {
 export interface Outcome {
   /** A query of the standard dialect that gives the statement's result. */
   readonly query?: string;
+  /** The query's rows are the lines of a plan. */
+  readonly isPlan?: boolean;
   readonly info?: string | undefined;
   readonly profile?: QueryProfile | undefined;
   /** The session's new current database. */

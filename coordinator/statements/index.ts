@@ -26,6 +26,7 @@ export const HANDLERS: Handlers<StatementKind> = {
   ...queries,
   ...sessions,
   ...commands(['insert', 'copy'], () => import('./writes/statements.ts')),
+  ...commands(['delete', 'update', 'merge', 'optimize', 'explainChange'], () => import('./rows/statements.ts')),
   ...commands(['createDatabase', 'alterDatabase', 'dropDatabase', 'use'], () => import('./ddl/databases.ts')),
   ...commands(['createTable'], () => import('./ddl/create-table.ts')),
   ...commands(['createView', 'alterView'], () => import('./ddl/create-view.ts')),

@@ -13,7 +13,7 @@ export async function* runCommand(
     retryConflicts(first, executor.tell, (context) => attempt({ ...session, context })),
   );
   const { query, info, profile, keepsState, database = settings.database } = outcome ?? {};
-  if (query !== undefined) return yield* showQuery(query, session);
+  if (query !== undefined) return yield* showQuery(query, session, outcome?.isPlan);
   const state = tables.noteIn({ ...request.state, settings: { ...settings, database } });
   if (!keepsState) yield { message: { kind: 'state', state } };
   if (info) yield { message: { kind: 'info', text: info } };

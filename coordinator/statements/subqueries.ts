@@ -1,5 +1,5 @@
 import type { Column } from '../../base/index.ts';
-import type { PlanContext } from '../../connectors/index.ts';
+import type { PlanContext, Table } from '../../connectors/index.ts';
 import { batchToRows, type Row } from '../../kernel/index.ts';
 import { bindUserQuery, toKernelSql } from '../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
@@ -12,7 +12,7 @@ import type { StatementContext } from './context.ts';
 
 // The queries that a statement runs for itself.
 
-async function collectRows(spec: QuerySpec, executor: QueryExecutor): Promise<Row[]> {
+export async function collectRows(spec: QuerySpec, executor: QueryExecutor): Promise<Row[]> {
   const batches: Row[][] = [];
   for await (const item of executor.run(spec)) if ('batch' in item) batches.push(batchToRows(item.batch));
   return batches.flat();
@@ -40,6 +40,19 @@ export function specOf(sql: string, output: OutputForm, dialect: Dialect, sessio
     output,
     convert: output === 'text' && dialect === 'impala' ? impalaText : undefined,
     bind: (context) => bindUserQuery(sql, dialect, session.queryEnvironment(context)),
+  };
+}
+
+/** For a query of our own, in the standard dialect, that reads these tables by their names. */
+export function specOverTables(
+  sql: string,
+  tables: Readonly<Record<string, Table>>,
+  session: StatementContext,
+): QuerySpec {
+  const given = new Map(Object.entries(tables).map(([name, table]) => [name, () => ({ table })]));
+  return {
+    output: 'arrow',
+    bind: (context) => bindUserQuery(sql, 'standard', { ...session.queryEnvironment(context), given }),
   };
 }
 

@@ -6,7 +6,7 @@ import { ask } from '../support/answers.ts';
 import { findAnomaly, type Operation } from './linearizable.ts';
 import { uniqueName, useFolder, useHdfs, useS3 } from './support.ts';
 
-// Clients of two processes write, redefine, drop and read one table at once. What they are told must fit one order.
+// Clients of two processes write, change rows, redefine, drop and read one table at once. What they are told must fit one order.
 
 const SEED = Number(process.env.HISTORY_SEED ?? 1);
 const STATEMENTS = Number(process.env.HISTORY_STATEMENTS ?? 25);
@@ -58,6 +58,34 @@ function statementsOn(name: string, id: number, pick: <T>(choices: T[]) => T): S
       return { ...table, rows: sorted([...kept, ...next(table.rows.filter(([, , p]) => p === 0))]) };
     },
   };
+  const part = pick([0, 1]);
+  const changes: Statement[] = [
+    {
+      sql: `DELETE FROM ${name} WHERE p = ${part} AND generation > 1`,
+      change: (table) => ({ ...table, rows: table.rows.filter(([, generation, p]) => p !== part || generation <= 1) }),
+    },
+    {
+      sql: `UPDATE ${name} SET generation = generation + 1 WHERE p = ${part}`,
+      change: (table) => ({ ...table, rows: table.rows.map((row) => (row[2] === part ? next([row])[0] : row)) }),
+    },
+    {
+      sql: `UPDATE ${name} SET p = 1 - p WHERE id = (SELECT max(id) FROM ${name} WHERE p = ${part})`,
+      change(table) {
+        const last = table.rows.findLast(([, , p]) => p === part)?.[0];
+        return { ...table, rows: sorted(table.rows.map(([id, at, p]): Row => [id, at, id === last ? 1 - p : p])) };
+      },
+    },
+    {
+      sql: `MERGE INTO ${name} AS t USING (SELECT -1 AS id, ${part} AS p) AS s ON t.id = s.id AND t.p = s.p
+        WHEN MATCHED THEN UPDATE SET generation = generation + 1 WHEN NOT MATCHED THEN INSERT (id, generation, p) VALUES (id, 0, p)`,
+      change(table) {
+        const isMatch = ([id, , p]: Row) => id === -1 && p === part;
+        const rows = table.rows.map((row) => (isMatch(row) ? next([row])[0] : row));
+        return { ...table, rows: rows.some(isMatch) ? rows : sorted([...rows, [-1, 0, part]]) };
+      },
+    },
+    { sql: `OPTIMIZE TABLE ${name}`, change: (table) => table },
+  ];
   const rare: Statement[] = [
     { sql: `TRUNCATE ${name}`, change: (table) => ({ ...table, rows: [] }) },
     { sql: `DROP TABLE IF EXISTS ${name}`, creates: true, change: () => null },
@@ -67,7 +95,20 @@ function statementsOn(name: string, id: number, pick: <T>(choices: T[]) => T): S
     },
     { sql: `COMPUTE STATS ${name} (id)`, change: (table) => table },
   ];
-  return [insert, insert, insert, insert, replace, replace, overwrite, create, create, pick(rare), pick(rare)];
+  return [
+    insert,
+    insert,
+    insert,
+    insert,
+    replace,
+    replace,
+    overwrite,
+    create,
+    create,
+    pick(rare),
+    pick(rare),
+    ...changes,
+  ];
 }
 
 /** Runs a statement or a read, and gives what its outcome says about the table. */

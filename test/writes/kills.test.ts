@@ -123,6 +123,32 @@ describe.concurrent.each([
   });
 });
 
+describe.concurrent.each([
+  { storage: 'a local folder', place: folder, writer: 'local-writer' },
+  { storage: 'HDFS', place: hdfs?.url, writer: 'hdfs/writer' },
+  { storage: 'S3', place: s3?.url, writer: 'object-stores/s3-writer' },
+])('on $storage', ({ place, writer }) => {
+  test.skipIf(!place)('a change of rows that is killed is made whole or not at all', async () => {
+    const { name, location } = await newTable(place);
+    await run(`INSERT INTO ${name} VALUES (1, 1), (2, 1), (3, 2), (4, 2)`);
+    const merge = `MERGE INTO ${name} t USING (VALUES (12), (7)) s(v) ON t.v = s.v WHEN MATCHED THEN UPDATE SET p = 2
+      WHEN NOT MATCHED THEN INSERT VALUES (v, 3)`;
+    const kills: Array<[sql: string, call: string, nth: number, after: string]> = [
+      [`DELETE FROM ${name} WHERE v % 2 = 1`, '^put .*staged$', 2, '1 1,2 1,3 2,4 2'],
+      [`DELETE FROM ${name} WHERE v % 2 = 1`, '^move', 2, '2 1,4 2'],
+      [`UPDATE ${name} SET v = v + 10`, '^(removeFile|trash) .*parquet$', 2, '12 1,14 2'],
+      [merge, '^move', 1, '7 3,12 2,14 2'],
+    ];
+    for (const [sql, call, nth, after] of kills) {
+      const { signal, stderr } = await stopAt(sql, writer, call, nth, 'SIGKILL').ended;
+      expect(signal, `${sql}: ${stderr}`).toBe('SIGKILL');
+      for (const read of [readOnly.rows, rows]) expect(String(await read(`FROM ${name} ORDER BY v`)), sql).toBe(after);
+    }
+    await run(`OPTIMIZE TABLE ${name}`);
+    expect((await storedUnder(location)).filter((file) => /\.(staged|parquet)$/.test(file))).toHaveLength(2);
+  });
+});
+
 test('a write that spans a partition with its own location is whole too', async () => {
   const { name, location, overwrite } = await newTable(folder);
   const elsewhere = `${location}-elsewhere`;

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { excerpt } from '../text/errors.ts';
-import { type CsvSyntax, LineFault, type Syntax, type TextSyntax } from './syntax.ts';
+import { type CsvSyntax, LineFault, type Syntax, type TextSyntax, undeclaredField } from './syntax.ts';
 import type { TextColumn } from './text-column.ts';
 
 /** Where a field's values go. */
@@ -19,13 +19,13 @@ type LineReader = (start: number, end: number) => void;
 const LINE_ENDS = Buffer.from('\n\r');
 const [LETTER_N, LETTER_R, SPACE] = Buffer.from('nr ');
 
-export function lineReader(bytes: Buffer, syntax: Syntax, targets: Targets): LineReader {
+export function lineReader(bytes: Buffer, syntax: Syntax, targets: Targets, refusesMore = false): LineReader {
   // Hive's delimiter is one byte, so it writes a sign such as þ in Latin-1 amid UTF-8.
   const isOneByte = /^[\x80-\xff]$/.test(syntax.fieldDelimiter) && !isUtf8(bytes);
   const delimiter = Buffer.from(syntax.fieldDelimiter, isOneByte ? 'latin1' : 'utf8');
   return syntax.name === 'text'
-    ? textReader(bytes, delimiter, syntax, targets)
-    : csvReader(bytes, delimiter, syntax, targets);
+    ? textReader(bytes, delimiter, syntax, targets, refusesMore)
+    : csvReader(bytes, delimiter, syntax, targets, refusesMore);
 }
 
 function holds(bytes: Buffer, at: number, wanted: Buffer): boolean {
@@ -47,7 +47,13 @@ function fieldEnd(bytes: Buffer, start: number, end: number, delimiter: Buffer, 
   return end;
 }
 
-function textReader(bytes: Buffer, delimiter: Buffer, syntax: TextSyntax, targets: Targets): LineReader {
+function textReader(
+  bytes: Buffer,
+  delimiter: Buffer,
+  syntax: TextSyntax,
+  targets: Targets,
+  refusesMore: boolean,
+): LineReader {
   const escapeByte = syntax.escape ? syntax.escape.charCodeAt(0) : -1;
   const nullText = Buffer.from(syntax.nullText);
   const appendUnescaped = (column: TextColumn, start: number, end: number): void => {
@@ -73,10 +79,23 @@ function textReader(bytes: Buffer, delimiter: Buffer, syntax: TextSyntax, target
       }
       start = end + delimiter.length;
     }
+    // A delimiter that ends the line, as many exports write it, hides no value.
+    while (refusesMore && start < lineEnd) {
+      const end = fieldEnd(bytes, start, lineEnd, delimiter, escapeByte);
+      if (end > start && !spells(bytes, start, end, nullText))
+        throw undeclaredField(bytes.toString('utf8', start, end));
+      start = end + delimiter.length;
+    }
   };
 }
 
-function csvReader(bytes: Buffer, delimiter: Buffer, syntax: CsvSyntax, targets: Targets): LineReader {
+function csvReader(
+  bytes: Buffer,
+  delimiter: Buffer,
+  syntax: CsvSyntax,
+  targets: Targets,
+  refusesMore: boolean,
+): LineReader {
   const [quote, escapeByte] = [syntax.quote, syntax.escape].map((sign) => (sign ? sign.charCodeAt(0) : -1));
   const nullText = syntax.nullText === undefined ? undefined : Buffer.from(syntax.nullText);
   /** Gives the place after the closing quote, if there is one. */
@@ -107,6 +126,8 @@ function csvReader(bytes: Buffer, delimiter: Buffer, syntax: CsvSyntax, targets:
         const problem = end === undefined ? 'is not closed on its line' : 'is closed in the middle of a field';
         throw new LineFault(`a quote ${problem}: ${excerpt(bytes.toString('utf8', lineStart, lineEnd))}`);
       }
+      if (refusesMore && position >= targets.length && end > start)
+        throw undeclaredField(bytes.toString('utf8', start, end));
       const isNull =
         start > lineEnd ||
         (nullText !== undefined &&

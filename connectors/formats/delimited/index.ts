@@ -35,5 +35,7 @@ export const format: Format<LineProfile, DelimitedLayout, DelimitedPiece> = {
     return cutEvenly(file, pieceBytes).map((piece) => ({ ...piece, piece: { ...piece.range, codec } }));
   },
 
+  refusingUndeclared: (schema) => ({ ...schema, layout: { ...schema.layout, refusesUndeclared: true } }),
+
   open: openDelimited,
 };

@@ -1,5 +1,5 @@
 import { type DataType, isOf, mapScalars } from '../../../base/index.ts';
-import { LineFault, type TextSyntax } from './syntax.ts';
+import { LineFault, type TextSyntax, undeclaredField } from './syntax.ts';
 
 /** What Hive separates with, below the levels whose delimiters a table declares. */
 const DEEPER_DELIMITERS = [4, 5, 6, 7, 8, 11, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 28, 29, 30, 31];
@@ -13,7 +13,11 @@ export function asText(type: DataType): DataType {
 export const emptyIsNull = (type: DataType): boolean => type.kind === 'scalar' && !isOf(type, 'varchar', 'blob');
 
 /** Gives what takes a field apart, into a value for the batch builder. */
-export function nestedReader(type: DataType, syntax: TextSyntax): (text: string | null) => unknown {
+export function nestedReader(
+  type: DataType,
+  syntax: TextSyntax,
+  refusesMore = false,
+): (text: string | null) => unknown {
   const { escape: escapeSign, nullText } = syntax;
   const delimiters = [syntax.collectionDelimiter, syntax.mapKeyDelimiter, ...String.fromCharCode(...DEEPER_DELIMITERS)];
   const split = (text: string, level: number): string[] => {
@@ -40,6 +44,8 @@ export function nestedReader(type: DataType, syntax: TextSyntax): (text: string 
     if (type.kind === 'scalar') return text === '' && emptyIsNull(type) ? null : unescaped(text);
     if (type.kind === 'struct') {
       const parts = split(text, level);
+      const more = refusesMore && parts.slice(type.fields.length).find((part) => part !== '' && part !== nullText);
+      if (more) throw undeclaredField(more);
       return type.fields.map((field, position) => read(parts[position], field.type, level + 1));
     }
     const items = text === '' ? [] : split(text, level);
@@ -52,6 +58,7 @@ export function nestedReader(type: DataType, syntax: TextSyntax): (text: string 
       if (key === null) throw new LineFault("a map's key is NULL");
       const valueText = rest.length > 0 ? rest.join(delimiters[level + 1]) : null;
       if (!entries.has(key)) entries.set(key, read(valueText, type.value, level + 2));
+      else if (refusesMore) throw undeclaredField(item);
     }
     return [...entries];
   };

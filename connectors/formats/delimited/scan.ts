@@ -17,6 +17,8 @@ export interface DelimitedLayout {
   readonly syntax: Syntax;
   /** All that a line holds, with their declared types. */
   readonly columns: readonly Column[];
+  /** Fields beyond the columns, or beyond a struct's, are an error instead of being ignored. */
+  readonly refusesUndeclared?: boolean;
 }
 
 export type DelimitedPiece = ByteRange & Pick<LineProfile, 'codec'>;
@@ -30,7 +32,7 @@ interface Wanted {
 
 async function* readRun(
   { file, range }: Run<DelimitedPiece>,
-  syntax: Syntax,
+  { syntax, columns, refusesUndeclared }: DelimitedLayout,
   wanted: readonly Wanted[],
   context: ReadContext,
 ): AsyncGenerator<{ data: Data[]; rows: number }> {
@@ -42,7 +44,8 @@ async function* readRun(
       while (targets.length < position) targets.push(undefined);
       targets[position] = { column: new TextColumn(emptyIsNull(type)), isNested: readNested !== undefined };
     }
-    const readLine = lineReader(bytes, syntax, targets);
+    while (refusesUndeclared && targets.length < columns.length) targets.push(undefined);
+    const readLine = lineReader(bytes, syntax, targets, refusesUndeclared);
     let rows = 0;
     eachLine(bytes, (start, end) => {
       if (start === end && skipsBlankLines) return;
@@ -67,19 +70,19 @@ export async function openDelimited(
   read: FormatRead<DelimitedLayout, DelimitedPiece>,
   context: ReadContext,
 ): Promise<string> {
-  const { syntax, columns } = read.layout;
+  const { syntax, columns, refusesUndeclared } = read.layout;
   const wanted = read.columns.map(({ name }): Wanted => {
     const position = columns.findIndex((column) => column.name === name);
     const type = parseType((columns[position] as Column).type);
     const isNested = type.kind !== 'scalar' && syntax.name === 'text';
-    return { name, position, type, readNested: isNested ? nestedReader(type, syntax) : undefined };
+    return { name, position, type, readNested: isNested ? nestedReader(type, syntax, refusesUndeclared) : undefined };
   });
   // A row buffer and not a stream, which takes longer for each of many small files.
   const isNumbered = read.fileNumbers !== undefined || wanted.length === 0;
   const buffer = context.createRowBuffer(isNumbered ? [...read.columns, FILE_NUMBER] : read.columns);
   for (const run of runsOf(read)) {
     try {
-      for await (const { data, rows } of readRun(run, syntax, wanted, context)) {
+      for await (const { data, rows } of readRun(run, read.layout, wanted, context)) {
         await buffer.append(batchOf(isNumbered ? [...data, fileNumberColumn(run.fileNumber, rows)] : data));
         context.metrics.rowsScanned += rows;
         throwIfCancelled(context.signal);

@@ -27,6 +27,11 @@ export type Syntax = TextSyntax | CsvSyntax;
 /** What is wrong with a line. The reader adds the file's name. */
 export class LineFault extends Error {}
 
+export function undeclaredField(text: string): LineFault {
+  const advice = 'Declare it, or give it up with INSERT OVERWRITE t SELECT * FROM t';
+  return new LineFault(`rewriting it would lose "${text.slice(0, 60)}", which its table does not declare. ${advice}`);
+}
+
 export function checkSyntax(syntax: Syntax): void {
   const nested = syntax.name === 'text' ? [syntax.collectionDelimiter, syntax.mapKeyDelimiter] : [];
   const signs = [syntax.escape ?? '', syntax.name === 'csv' ? syntax.quote : ''];

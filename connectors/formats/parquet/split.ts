@@ -47,7 +47,7 @@ export interface ParquetPiece {
 }
 
 /** The kernel's own columns, which a stored one of the same name would hide. */
-const VIRTUAL_COLUMNS = ['file_index', 'file_row_group_number'];
+const VIRTUAL_COLUMNS = ['file_index', 'file_row_group_number', 'file_row_number'];
 
 function extentOf(chunks: readonly ByteRange[]): ByteRange {
   let { start, end } = chunks[0] ?? { start: 0, end: 0 };

@@ -8,7 +8,7 @@ import { logOf, orNothing, PARALLEL_CHANGES, stagedFile, stagingOf } from './log
 import type { CommitRecord } from './record.ts';
 
 /** What a write does to one folder. The write's staging in that folder holds the files to add. */
-export interface Change extends Pick<CommitRecord, 'add' | 'remove' | 'purges'> {
+export interface Change extends Pick<CommitRecord, 'add' | 'remove' | 'purges' | 'keepsFolders'> {
   readonly root: string;
   /** The commit also decides a change of the table's definition, which its catalog has announced. */
   readonly redefines?: boolean | undefined;
@@ -19,6 +19,12 @@ export async function makeStaging(root: string, write: string, context: StorageC
   const writer = await writerFor(root);
   await writer.makeSharedFolder(logOf(root), context);
   await writer.makeSharedFolder(stagingOf(root, write), context);
+}
+
+export async function removeStaging(root: string, write: string, context: StorageContext): Promise<void> {
+  const writer = await writerFor(root);
+  await writer.removeTree(stagingOf(root, write), context);
+  await writer.removeFolderIfEmpty(logOf(root), context);
 }
 
 /** Whatever would stop a commit half-way must stop it beforehand, or a user with more rights would finish the commit. */

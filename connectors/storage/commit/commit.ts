@@ -40,9 +40,9 @@ async function awaitTurn(changes: readonly Change[], context: CommitContext): Pr
   }
 }
 
-function draftOf(write: string, { add, remove, purges, redefines }: Change, head: Head): RecordDraft {
+function draftOf(write: string, { add, remove, purges, keepsFolders, redefines }: Change, head: Head): RecordDraft {
   return {
-    ...{ write, add, remove, purges, discard: head.entries.map(({ name }) => name).filter(hasEnded) },
+    ...{ write, add, remove, purges, keepsFolders, discard: head.entries.map(({ name }) => name).filter(hasEnded) },
     ...(remove.length > 0 || redefines ? { lastRewrite: head.number + 1 } : {}),
     ...(redefines ? { definedBy: write } : {}),
   };

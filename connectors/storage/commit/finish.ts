@@ -65,6 +65,7 @@ async function changeFiles(head: Head, record: CommitRecord, context: CommitCont
     if (!(await storage.stat(target, context))) throw lostFile(root, path);
   });
   const hasRetired = await removeFiles(head, record, context);
+  if (record.keepsFolders) return hasRetired;
   const filled = foldersAbove(add);
   const emptied = [...foldersAbove(remove.map(({ path }) => path))].filter((folder) => !filled.has(folder));
   const depthOf = (folder: string): number => folder.split('/').length;

@@ -57,6 +57,8 @@ const StoredRecord = v.object({
   remove: v.pipe(v.array(Removal), v.readonly()),
   /** The removed files are deleted even where the storage has a trash. */
   purges: v.optional(v.boolean()),
+  /** Folders that lose their last file stay, as a metastore lists them. */
+  keepsFolders: v.optional(v.boolean()),
   /** The number of the latest commit, this one included, that did more than add files. 0 if none has. */
   lastRewrite: CommitNumber,
   /** The latest write, this one included, that also changed its table's definition in a catalog. */

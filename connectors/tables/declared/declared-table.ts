@@ -46,6 +46,8 @@ export interface DeclaredTable {
   readonly partitions: readonly DeclaredPartition[];
   /** The table's folders have been made, so one that is missing has been lost with its rows. */
   readonly requiresFolders?: boolean | undefined;
+  /** In lower case: columns, and fields as `column.field`, that were dropped. Old files may still hold them. */
+  readonly droppedColumns?: readonly string[] | undefined;
   /** From COMPUTE STATS. The estimate is then this times the bytes of its files, and no file is opened for it. */
   readonly rowsPerByte?: number | undefined;
   /** For a metastore's table: `partitions` are all that the table has, whatever folders there are. */

@@ -3,7 +3,7 @@ import type { ResolveRequest, ScanRequest, Table } from '../../contracts/connect
 import type { PlanContext } from '../../contracts/context.ts';
 import { columnsIn } from '../../contracts/filter.ts';
 import { cannotRead } from '../../storage/failures.ts';
-import type { PathValue } from '../partition-values.ts';
+import type { PathColumn, PathValue } from '../partition-values.ts';
 import { withOpenedFolders } from '../scan/opened-folders.ts';
 import { tableOfSnapshot } from '../scan/plan-scan.ts';
 import type { FileInputs, TableSnapshot } from '../table-snapshot.ts';
@@ -57,7 +57,17 @@ export async function resolveDeclared(
   given: PlanContext,
 ): Promise<Table> {
   const { partitions, ...columns } = await listDeclared(declared, given);
-  const [table, context] = [{ ...declared, ...columns }, withOpenedFolders(given, declared.openedFolders)];
+  return tableOfSnapshot(await snapshotOfListed({ ...declared, ...columns }, partitions, request, given));
+}
+
+/** The table's types must be spelled as the kernel prints them. */
+export async function snapshotOfListed(
+  table: DeclaredTable,
+  partitions: readonly Partition[],
+  request: ResolveRequest,
+  given: PlanContext,
+): Promise<TableSnapshot<StoredFile>> {
+  const context = withOpenedFolders(given, table.openedFolders);
   const locations = partitions.flatMap(({ files }) => files.map(({ location }) => location));
   // Every scan of a table without partitions opens all its files, so the planner may as well know their statistics.
   const isWorthInspecting =
@@ -72,7 +82,7 @@ export async function resolveDeclared(
     values: partitions.map(({ values }) => values),
     load: async (indexes) => indexes.map((index) => partitions[index] as Partition),
   };
-  return tableOfDeclared(table, list, request);
+  return snapshotOf(table, list, request);
 }
 
 function countedRows(files: readonly StoredFile[]): number {
@@ -81,19 +91,33 @@ function countedRows(files: readonly StoredFile[]): number {
 
 /** The table's types must be spelled as the kernel prints them. */
 export function tableOfDeclared(table: DeclaredTable, list: PartitionList, request: ResolveRequest): Table {
+  return tableOfSnapshot(snapshotOf(table, list, request));
+}
+
+/** The columns that a table has only for a statement that names them. */
+export function virtualColumnsOf({ columns, partitionColumns }: DeclaredTable): Column[] {
+  return [...columns, ...partitionColumns].some(({ name }) => name.toLowerCase() === FILE_COLUMN.name)
+    ? []
+    : [FILE_COLUMN];
+}
+
+export function pathColumnsOf(columns: readonly Column[], partitions: PartitionList['values']): PathColumn[] {
+  return columns.map((column, at) => ({ ...column, values: partitions.map((own) => own[at] ?? null) }));
+}
+
+function snapshotOf(table: DeclaredTable, list: PartitionList, request: ResolveRequest): TableSnapshot<StoredFile> {
   const { name, partitionColumns, openedFolders } = table;
   const { values, estimatedRows, locations, inspectedFiles } = list;
   const declared = new Map(table.columns.map((column) => [column.name, column]));
   const columns = [...table.columns, ...partitionColumns].map(({ name, type }) => ({ name, type }));
-  const isTaken = columns.some(({ name }) => name.toLowerCase() === FILE_COLUMN.name);
-  return tableOfSnapshot<StoredFile>({
+  return {
     name,
-    columns: request.mentionedNames.has(FILE_COLUMN.name) && !isTaken ? [...columns, FILE_COLUMN] : columns,
+    columns: [...columns, ...virtualColumnsOf(table).filter((column) => request.mentionedNames.has(column.name))],
     estimatedRows,
     locations,
     isPartitioned: partitionColumns.length > 0,
     partitionCount: values.length,
-    pathColumns: partitionColumns.map((column, at) => ({ ...column, values: values.map((own) => own[at] ?? null) })),
+    pathColumns: pathColumnsOf(partitionColumns, values),
     inspectedFiles,
     openedFolders,
     async filesOf(kept, scan, context) {
@@ -117,7 +141,7 @@ export function tableOfDeclared(table: DeclaredTable, list: PartitionList, reque
       const position = partitionColumns.findIndex(({ name }) => name === column);
       return position < 0 ? file.shown : (file.values[position] ?? null);
     },
-  });
+  };
 }
 
 /** Loads and inspects partitions, and under a limit only the first that hold enough rows. */

@@ -15,7 +15,7 @@ import { prunePartitions } from './prune-partitions.ts';
 import { SplitIdentities } from './split-identities.ts';
 
 const PARALLEL_LOOKUPS = 16;
-const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
+export const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
 
 /** What the planner sees of any table of files. */
 export function tableOfSnapshot<File extends DataFile>(snapshot: TableSnapshot<File>): Table {

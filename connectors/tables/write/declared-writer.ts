@@ -10,18 +10,21 @@ import { displayLocation } from '../../storage/locations.ts';
 import { castPartitions } from '../declared/cast-partitions.ts';
 import { dataFilesOf } from '../declared/data-files.ts';
 import { type DeclaredTable, isInLayout, type StoredFormat } from '../declared/declared-table.ts';
-import { listPartitions, missingFolder } from '../declared/partitions.ts';
+import { listPartitions, missingFolder, type Partition } from '../declared/partitions.ts';
 import { respellTypes } from '../declared/snapshot.ts';
 import { listTableFolder } from '../listing/listing.ts';
 import type { PathValue } from '../partition-values.ts';
 import type { RowLayout, TableTarget, TableWrite, Tell } from '../table-write.ts';
-import { type AddedRows, beginFolderWrite, changeFolder, type Place } from './folder-write.ts';
+import { type AddedRows, beginFolderWrite, changeFolder, type FolderChange, type Place } from './folder-write.ts';
 import type { PartitionFiles } from './partition-files.ts';
 import { keyOf, keyText, partitionFolder } from './partition-keys.ts';
 import { folderAt } from './places.ts';
 
 /** One entry for each partition column. Undefined matches any value. */
 export type PartitionPattern = ReadonlyArray<PathValue | undefined>;
+
+/** Picks some of a table's partitions by their values. */
+export type PartitionFilter = <One extends Pick<Partition, 'values'>>(partitions: readonly One[]) => Promise<One[]>;
 
 const isComplete = (pattern: PartitionPattern): pattern is readonly PathValue[] => !pattern.includes(undefined);
 
@@ -72,8 +75,6 @@ export class DeclaredWriter {
   async beginWrite({ partition, layout, mode }: WriteRequest): Promise<TableWrite> {
     const { table } = this;
     const encoding = await encodingOf(table);
-    const root = isComplete(partition) ? this.#placeOf(partition).root : table.location;
-    const otherRoots = isComplete(partition) ? {} : this.#otherRoots(partition);
     const replacing =
       typeof mode === 'object'
         ? { listReplaced: () => oldFiles(table, mode, this.#context) }
@@ -81,23 +82,43 @@ export class DeclaredWriter {
             listReplaced: () => this.#partitionFiles(partition),
             keepsUnwritten: !isComplete(partition),
           };
-    const check = (): Promise<void> => this.#requireFolders([root, ...Object.values(otherRoots)]);
-    const rows: AddedRows = { encoding, layout, keepsEmptyFile: false, placeOf: (values) => this.#placeOf(values) };
-    const change = { ...this.#target, root, otherRoots, check, ...replacing };
-    return beginFolderWrite(change, rows, this.#context, this.#tell);
+    const change = { ...this.changeOf(partition), ...replacing };
+    return beginFolderWrite(change, this.rowsOf(encoding, layout), this.#context, this.#tell);
   }
 
-  async removePartitions(typed: PartitionPattern): Promise<void> {
-    const pattern = await Promise.all(
+  /** Where a write to the partitions that match takes place. Without a pattern, it may write any. */
+  changeOf(partition: PartitionPattern = this.table.partitionColumns.map(() => undefined)): FolderChange {
+    const root = isComplete(partition) ? this.#placeOf(partition).root : this.table.location;
+    const otherRoots = isComplete(partition) ? {} : this.#otherRoots(partition);
+    const check = (): Promise<void> => this.#requireFolders([root, ...Object.values(otherRoots)]);
+    return { ...this.#target, root, otherRoots, check };
+  }
+
+  rowsOf(encoding: Encoding, layout: RowLayout): AddedRows {
+    return { encoding, layout, keepsEmptyFile: false, placeOf: (values) => this.#placeOf(values) };
+  }
+
+  /** The table's partitions with their files. */
+  async listNow(): Promise<Partition[]> {
+    const partitions = (await this.#target.registry?.list()) ?? this.table.partitions;
+    return listPartitions({ ...this.table, partitions }, this.#context);
+  }
+
+  async removePartitions(chosen: PartitionPattern | PartitionFilter): Promise<void> {
+    const pattern = typeof chosen === 'function' ? undefined : await this.#canonicalPattern(chosen);
+    const root = pattern && isComplete(pattern) ? this.rootOf(pattern) : this.table.location;
+    const check = (): Promise<void> => this.#requireFolders([root]);
+    const listReplaced = (): Promise<PartitionFiles[]> => this.#partitionFiles(pattern ?? chosen);
+    await changeFolder({ ...this.#target, root, check, listReplaced }, this.#context, this.#tell);
+  }
+
+  #canonicalPattern(typed: PartitionPattern): Promise<PartitionPattern> {
+    return Promise.all(
       this.table.partitionColumns.map((column, index) => {
         const text = typed[index];
         return text === undefined ? undefined : this.canonicalText(text, column);
       }),
     );
-    const root = isComplete(pattern) ? this.#rootOf(pattern) : this.table.location;
-    const check = (): Promise<void> => this.#requireFolders([root]);
-    const listReplaced = (): Promise<PartitionFiles[]> => this.#partitionFiles(pattern);
-    await changeFolder({ ...this.#target, root, check, listReplaced }, this.#context, this.#tell);
   }
 
   /** A write would make a missing folder again, and so hide that the table's rows were lost. */
@@ -112,18 +133,19 @@ export class DeclaredWriter {
   /** The partitions that a reader would not find the table's log from, by their keys. They have logs of their own. */
   #otherRoots(pattern: PartitionPattern): Record<string, string> {
     const matching = this.table.partitions.filter(({ values }) => matches(pattern, values));
-    const roots = matching.map(({ values }) => [keyOf(values), this.#rootOf(values)] as const);
+    const roots = matching.map(({ values }) => [keyOf(values), this.rootOf(values)] as const);
     return Object.fromEntries(roots.filter(([, root]) => root !== this.table.location));
   }
 
-  #rootOf(values: readonly PathValue[]): string {
+  /** The folder whose log has a partition's commits. */
+  rootOf(values: readonly PathValue[]): string {
     const own = this.#declared.get(keyOf(values))?.location ?? this.table.location;
     return isInLayout(own, this.table) ? this.table.location : own;
   }
 
   #placeOf(values: readonly PathValue[]): Place {
     const { name, format, partitionColumns } = this.table;
-    const root = this.#rootOf(values);
+    const root = this.rootOf(values);
     const declared = this.#declared.get(keyOf(values));
     if (declared?.format && !isDeepStrictEqual(plain(declared.format), plain(format)))
       throw cannotWrite('UNSUPPORTED', declared.location, `this partition has another format than its table ${name}`);
@@ -136,13 +158,16 @@ export class DeclaredWriter {
   }
 
   /** The data files of the partitions that may match. */
-  async #partitionFiles(pattern: PartitionPattern): Promise<PartitionFiles[]> {
-    const partitions = await listPartitions(this.table, this.#context);
-    const matching = partitions.filter(({ values }) => matches(pattern, values));
+  async #partitionFiles(chosen: PartitionPattern | PartitionFilter): Promise<PartitionFiles[]> {
+    const partitions = await this.listNow();
+    const matching =
+      typeof chosen === 'function'
+        ? await chosen(partitions)
+        : partitions.filter(({ values }) => matches(chosen, values));
     return mapBounded(matching, 4, async ({ values, files, format }) => ({
       values,
       files: await dataFilesOf(files, format.name, this.#context),
-      root: this.#rootOf(values),
+      root: this.rootOf(values),
     }));
   }
 }
@@ -167,7 +192,7 @@ export async function openDeclaredWriter(
 /** Removes the rows of the partitions that match, in one commit. The values may be in any spelling. */
 export async function removePartitions(
   target: TableTarget,
-  pattern: PartitionPattern,
+  pattern: PartitionPattern | PartitionFilter,
   context: PlanContext,
   tell: Tell,
 ): Promise<void> {
@@ -196,7 +221,7 @@ async function oldFiles(
   throw cannotWrite('INVALID_QUERY', root, problem);
 }
 
-async function encodingOf({ name, format, columns }: DeclaredTable): Promise<Encoding> {
+export async function encodingOf({ name, format, columns }: DeclaredTable): Promise<Encoding> {
   const { encodingFor, description = format.name } = storedAs(format.name);
   const encoding = await encodingFor?.(format, columns, name);
   if (encoding) return encoding;

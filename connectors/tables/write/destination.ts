@@ -4,11 +4,8 @@ import type { Encoding } from '../../formats/encoding.ts';
 import { stagingOf } from '../../storage/commit/log.ts';
 import { storageFor } from '../../storage/index.ts';
 import { isLocal } from '../../storage/locations.ts';
-import type { Destination, FolderSink, RowLayout } from '../table-write.ts';
+import { type Destination, FILE_BYTES, type FolderSink, type RowLayout } from '../table-write.ts';
 import { isFreeText, keyText } from './partition-keys.ts';
-
-/** The usual size of an HDFS block for Parquet. */
-const FILE_BYTES = 256 << 20;
 
 /** How a query's rows become files. */
 export interface RowEncoding {

@@ -1,12 +1,11 @@
 import { getOrCreate, mapBounded, messageOf } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import { type Change, makeStaging } from '../../storage/commit/change.ts';
+import { type Change, makeStaging, removeStaging } from '../../storage/commit/change.ts';
 import { commit } from '../../storage/commit/commit.ts';
 import { Conflict, OutcomeUnknown } from '../../storage/commit/conflict.ts';
-import { logOf, stagingOf } from '../../storage/commit/log.ts';
 import { versionOf, versionsOf } from '../../storage/commit/record.ts';
 import { writerFor } from '../../storage/index.ts';
-import { displayLocation } from '../../storage/locations.ts';
+import { childLocation, displayLocation } from '../../storage/locations.ts';
 import { cleanUpSignal } from '../../storage/timeouts.ts';
 import { openWriteId } from '../../storage/write-ids.ts';
 import type { PathValue } from '../partition-values.ts';
@@ -35,6 +34,13 @@ export interface FolderChange extends Omit<TableTarget, 'table'> {
   readonly listReplaced?: (() => Promise<readonly PartitionFiles[]>) | undefined;
   /** Of the listed partitions, only the ones that get new files are replaced. */
   readonly keepsUnwritten?: boolean;
+  /** Set for a change of rows, whose `listReplaced` gives only the files that it rewrites. */
+  readonly rewrites?: {
+    /** Throws a `Conflict` if the change no longer fits the table. */
+    check(): Promise<void>;
+    /** The folders whose rows it has read. They take part in the commit, so that no write passes between check and commit. */
+    readonly readRoots: readonly string[];
+  };
 }
 
 export interface AddedRows extends RowEncoding {
@@ -77,7 +83,10 @@ class StagedWrite {
   }
 
   async commit(files: ReadonlyArray<WrittenFile & Place>, tell: Tell): Promise<void> {
-    const [{ root, guard, purges, listReplaced, keepsUnwritten }, context] = [this.#change, this.#context];
+    const [{ root, guard, purges, registry, listReplaced, keepsUnwritten, rewrites }, context] = [
+      this.#change,
+      this.#context,
+    ];
     const written = new Set(files.map(({ partition }) => keyOf(partition)));
     checkPartitionCount(written.size);
     const replacedOf = (listed: readonly PartitionFiles[] = []): PartitionFiles[] =>
@@ -93,8 +102,16 @@ class StagedWrite {
     const validate = async (number: number): Promise<void> => {
       await guard?.confirm(this.id);
       await guard?.announce?.(this.id, root, number);
-      if (versionsOf(replacedOf(await listReplaced?.())) === versionsOf(replaced)) return;
-      throw new Conflict(`Another write changed '${displayLocation(root)}' meanwhile`, root);
+      await rewrites?.check();
+      if (versionsOf(replacedOf(await listReplaced?.())) !== versionsOf(replaced))
+        throw new Conflict(`Another write changed '${displayLocation(root)}' meanwhile`, root);
+      await registry?.prepare(
+        files.map(({ partition, root, folder }) => ({
+          values: partition,
+          location: folder ? childLocation(root, folder) : root,
+        })),
+        [...files.map(({ partition }) => partition), ...replaced.map(({ values }) => values)],
+      );
     };
     const unfinished = await commit(this.id, changes, validate, context);
     this.#staged = changes.some((change) => change.root === root) ? [] : [root];
@@ -102,7 +119,7 @@ class StagedWrite {
       tell(
         `The write is committed, and the next use of '${displayLocation(root)}' will finish it: ${messageOf(unfinished)}`,
       );
-    if (replaced.some((partition) => partition.files.length > 0)) tell(describeRemoval(replaced, trashed));
+    if (!rewrites && replaced.some((partition) => partition.files.length > 0)) tell(describeRemoval(replaced, trashed));
     await this.#end();
   }
 
@@ -125,11 +142,13 @@ class StagedWrite {
     replaced: readonly PartitionFiles[],
     trashed: ReadonlySet<string>,
   ): Change[] {
+    const { root: leader, guard, registry, rewrites } = this.#change;
     const changes = new Map<string, Draft>();
+    const keepsFolders = registry ? true : undefined;
     const changeOf = (root: string): Draft =>
-      getOrCreate(changes, root, () => ({ root, add: [], remove: [], purges: !trashed.has(root) }));
-    const { root: leader, guard } = this.#change;
+      getOrCreate(changes, root, () => ({ root, add: [], remove: [], purges: !trashed.has(root), keepsFolders }));
     if (guard?.announce) changes.set(leader, { ...changeOf(leader), redefines: true });
+    for (const root of rewrites?.readRoots ?? []) changeOf(root);
     for (const { name, root, folder } of files) changeOf(root).add.push(folder ? `${folder}/${name}` : name);
     for (const { root, files: old } of replaced) {
       for (const file of old) changeOf(root).remove.push({ path: pathIn(root, file), version: versionOf(file) });
@@ -139,11 +158,8 @@ class StagedWrite {
 
   async #end(): Promise<void> {
     const context = { ...this.#context, signal: cleanUpSignal() };
-    await mapBounded(this.#staged, PARALLEL_ROOTS, async (root) => {
-      const writer = await writerFor(root);
-      await writer.removeTree(stagingOf(root, this.id), context);
-      await writer.removeFolderIfEmpty(logOf(root), context);
-    }).catch(() => undefined);
+    const remove = (root: string): Promise<void> => removeStaging(root, this.id, context);
+    await mapBounded(this.#staged, PARALLEL_ROOTS, remove).catch(() => undefined);
     this.#id.end();
   }
 }

@@ -6,10 +6,13 @@ import type { Statement, StatementKind } from '../../sql/parser/statement.ts';
 import type { Work } from '../kit/operation.ts';
 
 /** The profile of each of these statements counts the rows that it wrote. */
-const WRITES: readonly StatementKind[] = ['insert', 'copy', 'createTable', 'createView', 'createDatabase'];
+const WRITES: readonly StatementKind[] = [
+  ...(['insert', 'copy', 'delete', 'update', 'merge'] as const),
+  ...(['createTable', 'createView', 'createDatabase'] as const),
+];
 /** Like writes, these statements have no result and may run for long, so the client gets its handle at once and can cancel. */
 const SLOW_COMMANDS: readonly StatementKind[] = [
-  ...(['computeStats', 'dropStats', 'drop', 'dropDatabase', 'truncate'] as const),
+  ...(['computeStats', 'dropStats', 'drop', 'dropDatabase', 'truncate', 'optimize'] as const),
   ...(['alterDatabase', 'alterView', 'rename'] as const),
   ...(['setProperties', 'setFormat', 'setLocation', 'setCached', 'alterColumns'] as const),
   ...(['addPartitions', 'dropPartitions', 'movePartition', 'recoverPartitions'] as const),

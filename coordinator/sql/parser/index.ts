@@ -1,8 +1,9 @@
 import { invalid, SpringbokError } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
-import { isWord, tokenize } from '../lexer.ts';
+import { isWord, type Token, tokenize } from '../lexer.ts';
 import { afterWithClause, startsQuery } from '../spellings.ts';
 import { parseAlter, parseComment } from './parse-alter.ts';
+import { parseDelete, parseMerge, parseOptimize, parseUpdate } from './parse-change.ts';
 import { parseCopy } from './parse-copy.ts';
 import { parseCreate } from './parse-create.ts';
 import { parseDrop, parseTruncate } from './parse-drop.ts';
@@ -23,7 +24,11 @@ function unsupported(advice?: string): Production {
   };
 }
 
-const changesRows = unsupported('Files are not changed in place: use INSERT OVERWRITE');
+/** The statements that a WITH clause may come before. */
+const AFTER_WITH: Readonly<Record<string, (reader: TokenReader, withClause: readonly Token[]) => Statement>> = {
+  ...{ INSERT: parseInsert, DELETE: parseDelete, UPDATE: parseUpdate, MERGE: parseMerge },
+};
+
 const controlsTransaction = unsupported('Each statement is a transaction of its own');
 
 /** By a statement's first word. Any other word starts a query, which is the kernel's to accept or refuse. */
@@ -36,7 +41,8 @@ export const GRAMMAR: Record<string, Production> = {
   INVALIDATE: (reader) => parseRefresh(reader, 'METADATA'),
   MSCK: (reader) => parseRefresh(reader, 'REPAIR'),
   ...{ SHOW: parseShow, DESCRIBE: parseDescribe, DESC: parseDescribe },
-  ...{ UPDATE: changesRows, DELETE: changesRows, MERGE: changesRows, UPSERT: changesRows },
+  ...{ DELETE: parseDelete, UPDATE: parseUpdate, MERGE: parseMerge, OPTIMIZE: parseOptimize },
+  UPSERT: unsupported('Use MERGE INTO, which names the key'),
   ...Object.fromEntries(['BEGIN', 'START', 'COMMIT', 'ROLLBACK'].map((word) => [word, controlsTransaction])),
   LOAD: unsupported("To add a file's rows to a table, use INSERT INTO table SELECT * FROM 'file'"),
   ...Object.fromEntries(['INSTALL', 'PRAGMA', 'CALL', 'GRANT', 'REVOKE'].map((word) => [word, unsupported()])),
@@ -45,21 +51,25 @@ export const GRAMMAR: Record<string, Production> = {
 /** For a write, the plan is that of its rows, which ANALYZE does not take. */
 function parseExplain(reader: TokenReader): Statement {
   const analyze = reader.accept('ANALYZE', 'ANALYSE') !== undefined;
-  const isExplainable = startsQuery(reader.next) || reader.sees('INSERT', 'CREATE', 'COPY');
+  const isExplainable =
+    startsQuery(reader.next) || reader.sees('INSERT', 'CREATE', 'COPY', 'DELETE', 'UPDATE', 'MERGE', 'OPTIMIZE');
   const tokens = reader.rest;
   const statement = isExplainable ? readStatement(reader) : undefined;
+  if (statement && !analyze && ('clauses' in statement || statement.kind === 'optimize'))
+    return { kind: 'explainChange', statement };
   const explained = statement?.kind === 'describe' ? reader.queryOf(tokens) : statement;
   const { query, queryEdits = [] } = explained && 'query' in explained ? explained : {};
   if (statement && query && (!analyze || statement.kind === 'query' || statement.kind === 'describe'))
     return { kind: 'explain', statement, analyze, query, queryEdits };
-  reader.form = 'EXPLAIN [ANALYZE] query, EXPLAIN INSERT ... query or EXPLAIN CREATE TABLE ... AS query';
+  reader.form = 'EXPLAIN [ANALYZE] query, EXPLAIN INSERT|UPDATE|DELETE|MERGE ... or EXPLAIN CREATE TABLE ... AS query';
   return reader.expected('a query');
 }
 
 function readStatement(reader: TokenReader): Statement {
   const tokens = reader.rest;
   const start = afterWithClause(tokens);
-  if (start > 0 && isWord(tokens[start], 'INSERT')) return parseInsert(reader, reader.take(start + 1).slice(0, -1));
+  const [, write] = Object.entries(AFTER_WITH).find(([word]) => start > 0 && isWord(tokens[start], word)) ?? [];
+  if (write) return write(reader, reader.take(start + 1).slice(0, -1));
   const word = tokens[0]?.kind === 'word' ? tokens[0].text.toUpperCase() : '';
   const production = Object.hasOwn(GRAMMAR, word) ? GRAMMAR[word] : undefined;
   if (!production || describesAsQuery(tokens, reader.dialect)) return { kind: 'query', ...reader.query() };

@@ -77,6 +77,9 @@ function editsOf(sql: string, given: ReadonlyArray<Token[]>): Edit[] {
   return isMixed(cells) ? cells.flatMap((cell) => asText(sql, cell)) : [];
 }
 
+/** For one value, in whose lists and maps the same happens. */
+export const cellEdits = (sql: string, cell: readonly Token[]): Edit[] => editsOf(sql, [[...cell]]);
+
 /** `tokens` follow VALUES. */
 export function mixedColumnEdits(sql: string, tokens: readonly Token[]): Edit[] {
   const rows = splitAtCommas(tokens);

@@ -1,6 +1,7 @@
 import type { Properties, StoredFormat } from '../../../connectors/index.ts';
 import type { Edit } from '../edited-sql.ts';
 import type { Slots } from '../parameters/slots.ts';
+import type { RowChange } from './row-changes.ts';
 
 /** A name with its dots, as it was typed. */
 export type Path = readonly string[];
@@ -85,6 +86,12 @@ export interface StatementKinds {
   explain: WithQuery & { statement: Statement; analyze: boolean };
   insert: Insert & WithQuery & { table: Path };
   copy: Copy & WithQuery;
+  delete: RowChange;
+  update: RowChange;
+  merge: RowChange;
+  /** Only files below the threshold are merged. */
+  optimize: { table: Path; thresholdMiB: number | undefined };
+  explainChange: { statement: Statement<'delete' | 'update' | 'merge' | 'optimize'> };
 
   /** Without a value, the setting is reset. */
   set: { name: string; value: string | undefined };

@@ -1,16 +1,24 @@
 import { counted } from '../../../base/index.ts';
-import type { TableWrite } from '../../../connectors/index.ts';
+import type { TableWrite, WrittenFile } from '../../../connectors/index.ts';
+import type { QuerySpec } from '../../execution/attempt.ts';
 import type { QueryProfile } from '../../query-profile.ts';
 import type { StatementContext } from '../context.ts';
 import { specOf } from '../subqueries.ts';
 
 /** Runs a query of the session's dialect into a write, and commits the write. */
 export async function writeQuery(sql: string, write: TableWrite, session: StatementContext): Promise<QueryProfile> {
-  const { bind } = specOf(sql, 'arrow', session.settings.dialect, session);
+  return (await writeBound(specOf(sql, 'arrow', session.settings.dialect, session).bind, write, session)).profile;
+}
+
+export async function writeBound(
+  bind: QuerySpec['bind'],
+  write: TableWrite,
+  { executor }: StatementContext,
+): Promise<{ profile: QueryProfile; files: readonly WrittenFile[] }> {
   try {
-    const { profile, files } = await session.executor.write(bind, write.destinationOf);
-    await write.commit(files);
-    return profile;
+    const written = await executor.write(bind, write.destinationOf);
+    await write.commit(written.files);
+    return written;
   } catch (error) {
     return write.abort(error);
   }
