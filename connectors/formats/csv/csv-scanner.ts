@@ -4,7 +4,7 @@ import { TableBody } from '../finder/table-body.ts';
 import { hasSpellings } from '../spellings/column.ts';
 import { ColumnObserver } from '../spellings/observer.ts';
 import { badLine } from '../text/errors.ts';
-import type { KnownLines, Scanner, Segment } from '../text/scanner.ts';
+import type { Scanner, Segment } from '../text/scanner.ts';
 import type { TextWindow } from '../text/windows.ts';
 import { HIVE_DELIMITER } from './delimiter.ts';
 import { type Dialect, isRow, kernelKnows, misfit, QuotingError } from './dialect.ts';
@@ -52,7 +52,6 @@ export class CsvScanner implements Scanner {
   /** Unless the finder or the dialect needs each row to be looked at. */
   readonly #known: KnownRows | undefined;
   #followsGap = false;
-  #isTidy = true;
 
   constructor(location: string, start: CsvStart, options: CsvOptions, { withSums, skipped }: Search) {
     this.#location = location;
@@ -66,8 +65,8 @@ export class CsvScanner implements Scanner {
     if (!skipped) this.body = new TableBody(table, { ...options, footer, withSums }, (row) => this.#addRow(row));
     const seesAll = !skipped && (withSums || options.footer);
     const isRegular = !dialect.trim && !dialect.comment && kernelKnows(dialect);
-    this.#known = isRegular && !seesAll ? new KnownRows(this.columns, dialect, start.headerText) : undefined;
-    if (this.#known && this.body) this.#known.signs = this.body.totals.signs;
+    const watches = this.body?.totals.watches ?? [];
+    this.#known = isRegular && !seesAll ? new KnownRows(this.columns, dialect, start.headerText, watches) : undefined;
   }
 
   scan(window: TextWindow, segment: Segment): void {
@@ -87,23 +86,13 @@ export class CsvScanner implements Scanner {
       if (this.body) this.body.add(row);
       else if (this.#countSkipped(row.line, 1) === 0) this.#addRow(row);
       // The row below a gap may be a header, which only the next row shows.
-      const run = row.followsGap ? undefined : this.#known?.runAt(window.text, reader.position);
-      if (!run?.count) continue;
-      segment.rows += this.passRows(window.lineAt(reader.position), run.count);
-      reader.position = run.end;
+      if (row.followsGap || !this.#known) continue;
+      reader.position = this.#known.pass(window, reader.position, (count) => {
+        this.body?.pass(count);
+        segment.rows += count - this.#countSkipped(window.lineAt(reader.position), count);
+      });
     }
     window.used = reader.position;
-    this.#isTidy = segment.tidy;
-  }
-
-  passRows(line: number, count: number): number {
-    this.#followsGap = false;
-    this.body?.pass(count);
-    return count - this.#countSkipped(line, count);
-  }
-
-  knownLines(): KnownLines | undefined {
-    return this.#isTidy ? this.#known?.lines : undefined;
   }
 
   #countSkipped(line: number, count: number): number {

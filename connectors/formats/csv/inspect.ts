@@ -25,8 +25,6 @@ export interface CsvProfile {
   readonly columns: readonly { readonly name: string; readonly evidence: Evidence }[];
 }
 
-const SMALL_BYTES = 64 << 20;
-
 interface Scanned {
   readonly scanner: CsvScanner;
   readonly extent: Extent;
@@ -34,34 +32,26 @@ interface Scanned {
 }
 
 /** Most files take one scan. One with totals takes another for their sums, and one more if those change its rows. */
-async function scanRows(
-  file: TextFile,
-  start: CsvStart,
-  options: CsvOptions,
-  search: Search,
-  context: ReadContext,
-): Promise<Scanned> {
+async function scanRows(file: TextFile, start: CsvStart, options: CsvOptions, search: Search): Promise<Scanned> {
   const [{ preamble }, { pieceBytes }] = [start, options];
   const scanner = new CsvScanner(file.location, start, options, search);
-  const scan = { file, scanner, preamble, pieceBytes, splittable: true, smallBytes: SMALL_BYTES };
+  const scan = { file, scanner, preamble, pieceBytes, splittable: true };
   const { body } = scanner;
-  const extent = await scanFile(scan, context).catch((error: unknown) => {
+  const extent = await scanFile(scan).catch((error: unknown) => {
     // A total need not have all the fields of a row.
     if (!body?.totals.needsSums || !hasCode(error, 'BAD_DATA')) throw error;
   });
   if (search.skipped) return { scanner, extent: extent as Extent, skipped: search.skipped };
   const outcome = extent && body?.finish(refuseIn(file.location));
-  if (!extent || !outcome) return scanRows(file, start, options, { withSums: true }, context);
+  if (!extent || !outcome) return scanRows(file, start, options, { withSums: true });
   const { skipped, isRevised } = outcome;
-  return isRevised
-    ? scanRows(file, start, options, { withSums: false, skipped }, context)
-    : { scanner, extent, skipped };
+  return isRevised ? scanRows(file, start, options, { withSums: false, skipped }) : { scanner, extent, skipped };
 }
 
-async function inspectWith(file: TextFile, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
+async function inspectWith(file: TextFile, options: CsvOptions): Promise<CsvProfile> {
   const start = await findCsvStart(file, options);
   const { dialect, names, namedFields, table } = start;
-  const { scanner, extent, skipped } = await scanRows(file, start, options, { withSums: start.isShort }, context);
+  const { scanner, extent, skipped } = await scanRows(file, start, options, { withSums: start.isShort });
   for (const [index, segment] of extent.segments.entries()) {
     const end = extent.segments[index + 1]?.line ?? Infinity;
     segment.tidy &&= !skipped.some(({ line }) => line >= segment.line && line < end);
@@ -84,12 +74,12 @@ async function inspectWith(file: TextFile, options: CsvOptions, context: ReadCon
 export async function inspectCsv(info: FileInfo, options: CsvOptions, context: ReadContext): Promise<CsvProfile> {
   const file = await openTextFile(info, options, context);
   try {
-    return await inspectWith(file, options, context);
+    return await inspectWith(file, options);
   } catch (error) {
     // The first quote that shows a file's way of quoting may come anywhere.
     if (!(error instanceof QuotingError) || options.quote !== undefined || options.escape !== undefined) throw error;
     for (const other of [{ escape: '\\' }, { quote: '' }]) {
-      const profile = await inspectWith(file, { ...options, ...other }, context).catch((again: unknown) => {
+      const profile = await inspectWith(file, { ...options, ...other }).catch((again: unknown) => {
         if (!hasCode(again, 'BAD_DATA')) throw again;
       });
       // Only tab-separated files are commonly written with no quoting at all.

@@ -15,8 +15,10 @@ export interface GridRow {
   readonly filled: readonly number[];
   /** For CSV, where each of a table's rows has as many fields as the others. */
   readonly fieldCount?: number;
-  /** The file says so, by a formula or as the totals row of a table. */
-  readonly isTotal?: boolean;
+  /** If the file says so: by a formula, or in the definition of a table or a pivot table. */
+  readonly isTotal?: boolean | undefined;
+  /** In a sheet, the row's outline level or indent. */
+  readonly level?: number;
   /** The cell's text without the spaces around it. */
   text(column: number): string;
   classOf(column: number): ValueClass;

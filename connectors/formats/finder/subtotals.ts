@@ -1,15 +1,22 @@
 import { groupBy, sumBy } from '../../../base/index.ts';
-import { type Columns, type GridRow, isBare, numbersIn, textsOf } from './grid.ts';
-import { type Agreement, amountOf, RunningSums } from './sums.ts';
-import { namesPayment, namesWhole } from './words.ts';
+import { type Columns, type GridRow, isBare, numbersIn } from './grid.ts';
+import { isJournal } from './journal.ts';
+import { DEPTHS } from './subtotal-watch.ts';
+import { type Agreement, amountOf, PROVING_DIGITS, RunningSums, toleranceOf } from './sums.ts';
+import { namesWhole } from './words.ts';
 
 // Some totals show only in the arithmetic of the whole table. Each way to group the rows proposes some, and earns
 // points for the digits that add up and loses some for the rows that it cannot explain.
 
 type Match = Agreement & { readonly row: GridRow };
-export type Proposal = { readonly matches: readonly Match[]; readonly points: number; readonly isExact: boolean };
+export interface Proposal {
+  readonly matches: readonly Match[];
+  readonly points: number;
+  readonly isExact: boolean;
+  /** The matches are payments, and so data. */
+  readonly isJournal?: boolean;
+}
 
-const DEPTHS = [1, 2, 3, 4];
 const MAX_UNGROUPED_ROWS = 10;
 /** As many as `GROUP BY CUBE` makes of four keys. */
 const MAX_KEY_SETS = 16;
@@ -21,10 +28,9 @@ function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: nu
   const endOfGroup = (head: number, levels: number): number => {
     if (levels === 0) return head + 1;
     const [amount = 0, next = 0, second = 0, third] = amounts.slice(head, head + 4);
-    const [members, rounding] = [[] as GridRow[], Number.isInteger(amount) ? 0.5 : 0.005];
+    const members: GridRow[] = [];
     let [at, rest] = [head + 1, amount];
-    // Large amounts that are shown rounded need not add up to the last digit.
-    const isSpent = (): boolean => Math.abs(rest) < Math.min(rounding * members.length, Math.abs(amount) / 2000) + 1e-4;
+    const isSpent = (): boolean => Math.abs(rest) < toleranceOf(amount, members.length);
     while (at < rows.length && (!isSpent() || Math.abs(rest - (amounts[at] as number)) <= Math.abs(rest))) {
       if (rest < 0 && !mayRecover && !isSpent()) break;
       members.push(rows[at] as GridRow);
@@ -43,10 +49,6 @@ function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: nu
     else if (++ungrouped > MAX_UNGROUPED_ROWS) return [];
     else groups.length = count;
   }
-  // In a journal or a statement, one row pays for several others, and says so beside its account or date.
-  const pays = (row: GridRow): boolean =>
-    (!isBare(row) || row.classOf(columns.first) === 'number') && textsOf(row).some(namesPayment);
-  if (groups.filter(({ row }) => pays(row)).length > groups.length / 2) return [];
   const matches = groups.map((group) => {
     const summed = columns.amountsIn(group.row);
     const sums = summed.map((at) => group.row.text(at)).join();
@@ -55,7 +57,28 @@ function byPlace(rows: readonly GridRow[], amounts: readonly number[], depth: nu
   // A sum that recurs tells nothing new, and the free choice of a group's size costs a digit.
   const telling = new Map(matches.filter((one) => one.digits > 0 && one.isTelling).map((one) => [one.sums, one]));
   const points = sumBy([...telling.values()], ({ digits }) => digits - 1) + Math.min(telling.size, 1) - 2 * ungrouped;
-  return [{ matches, points, isExact: matches.every(({ row }) => isBare(row)) }];
+  const isExact = matches.every(({ row }) => isBare(row));
+  return [{ matches, points, isExact, isJournal: groups.length > 1 && isJournal(groups, rows, columns) }];
+}
+
+/** As a sheet's indents or outline group them. A heading may also have amounts of its own, so it must add up. */
+function byLevels(rows: readonly GridRow[], columns: Columns, isPivot: boolean): Proposal {
+  const open: Array<{ row: GridRow; members: GridRow[] }> = [];
+  const groups = rows.map((row) => {
+    while (open.length > 0 && (open.at(-1)?.row.level ?? 0) >= (row.level ?? 0)) open.pop();
+    open.at(-1)?.members.push(row);
+    return open[open.push({ row, members: [] }) - 1] as (typeof open)[number];
+  });
+  const headings = groups.filter(({ members }) => members.length > 0);
+  const judged = headings.map(({ row, members }) => {
+    const summed = columns.amountsIn(row);
+    const match = new RunningSums(members).compare(row, summed, 'mean');
+    const isZero = [row, ...members].every((one) => summed.every((at) => amountOf(one.text(at)) === 0));
+    return { ...match, row, all: match.all || isZero || isPivot };
+  });
+  const matches = judged.filter(({ all, digits }) => all || digits > 0);
+  const points = sumBy(matches, ({ digits }) => digits + (isPivot ? 7 : 3)) - 3 * (judged.length - matches.length);
+  return { matches, points, isExact: matches.length === judged.length };
 }
 
 /** As `GROUP BY ROLLUP` gives them, in any order: a row that leaves keys open sums the rows that share its other keys. */
@@ -85,8 +108,13 @@ function byKeys(rows: readonly GridRow[], columns: Columns): Proposal {
   return { matches: found, points: sumBy(found, pointsOf) - 2 * misses, isExact: misses === 0 };
 }
 
-/** The best proposal. `closing` is a total below the rows, which bears a proposal out if only the other rows add up to it. */
-export function findSubtotals(rows: readonly GridRow[], columns: Columns, closing?: GridRow): Proposal | undefined {
+/** The best proposal that is more than chance. `closing` is a total below the rows, which bears a proposal out if only the other rows add up to it. */
+export function findSubtotals(
+  rows: readonly GridRow[],
+  columns: Columns,
+  closing?: GridRow,
+  isPivot = false,
+): Proposal | undefined {
   if (rows.length < 3) return undefined;
   const hasMarks = rows.some((row) => numbersIn(row).some((at) => /[.,]/.test(row.text(at))));
   const marks = hasMarks ? (['.', ','] as const) : (['.'] as const);
@@ -108,7 +136,10 @@ export function findSubtotals(rows: readonly GridRow[], columns: Columns, closin
     return new RunningSums(rows.filter((row) => !left.has(row))).compare(end, columns.amountsIn(end));
   };
   const keyed = byKeys(rows, columns);
-  const judged = [keyed, ...placed].flatMap((proposal): Proposal[] => {
+  const levelled = rows.some(({ level }) => level)
+    ? [byLevels(rows, columns, isPivot), byLevels(rows.toReversed(), columns, false)]
+    : [];
+  const judged = [keyed, ...levelled, ...placed].flatMap((proposal): Proposal[] => {
     let { matches, points } = proposal;
     const closed = matches.length > 0 && matches.every(({ row }) => row !== end) ? closes(matches) : undefined;
     const isClosed = closed !== undefined && closed.digits > 0 && closed.digits > closes([]).digits;
@@ -116,11 +147,13 @@ export function findSubtotals(rows: readonly GridRow[], columns: Columns, closin
       [matches, points] = [[...matches, { ...closed, row: end }], points + closed.digits + (closing ? 4 : 2)];
     const addsUp = matches.every(({ all }) => all);
     // With no total below them, the groups may be invoices and their payments.
-    const isExact = proposal.isExact && addsUp && (isClosed || proposal === keyed);
-    const own = { matches, points: points - (addsUp ? 0 : 2), isExact };
-    return matches.length > (proposal === keyed ? 0 : 1) ? [own] : [];
+    const isExact = proposal.isExact && addsUp && (isClosed || !placed.includes(proposal));
+    const own = { matches, points: points - (addsUp ? 0 : 2), isExact, isJournal: proposal.isJournal && !isClosed };
+    return matches.length > (placed.includes(proposal) ? 1 : 0) ? [own] : [];
   });
-  return judged.sort((a, b) => b.points - a.points)[0];
+  // A journal may have subtotals too.
+  const proven = judged.filter(({ points }) => points >= PROVING_DIGITS).sort((a, b) => b.points - a.points);
+  return proven.find(({ isJournal }) => !isJournal) ?? proven[0];
 }
 
 /** The best proposal for a table's first rows. They are cut at a large amount, so that no group is left in part. */

@@ -13,6 +13,11 @@ export interface Agreement {
 /** Of one column: its sum with a decimal point and with a decimal comma, its terms other than 0, and all its terms. */
 type Sums = [withPoint: number, withComma: number, terms: number, count: number];
 
+/** Without this, a mean must have a few digits to count. */
+type Expected = 'sum' | 'mean' | undefined;
+
+/** Fewer digits than this add up by chance, as in 100, 200 and a customer named Total with 300. */
+export const PROVING_DIGITS = 4;
 const NO_SUMS: Sums = [0, 0, 0, 0];
 /** The totals above a row from which its own group may start. */
 const MAX_GROUP_STARTS = 100;
@@ -27,13 +32,22 @@ export function amountOf(text: string, mark: '.' | ',' = '.'): number {
   return /[-−(]/.test(text) ? -size : size;
 }
 
+/** Significant digits, down to cents. */
+export const digitsOf = (amount: number): number =>
+  String(Math.round(100 * Math.abs(amount))).replace(/0+$/, '').length;
+
+/** Large amounts that are shown rounded need not add up to the last digit. */
+export const toleranceOf = (total: number, terms: number, isWhole = Number.isInteger(total)): number =>
+  Math.min((isWhole ? 0.5 : 0.005) * terms, Math.abs(total) / 2000) + 1e-4;
+
 /** The digits that prove the amount a sum or a mean of a column, or -1 if it is neither. */
-function proofOf(amount: number, sum: number, [, , terms, count]: Sums, isAverage: boolean): number {
-  const digits = terms > 1 ? String(Math.round(100 * Math.abs(amount))).replace(/0+$/, '').length : 0;
+function proofOf(amount: number, sum: number, [, , terms, count]: Sums, expected?: Expected): number {
+  const digits = terms > 1 ? digitsOf(amount) : 0;
   const unit = 10 ** -(String(amount).split('.')[1]?.length ?? 0);
   const error = Math.abs(sum - amount) - 1e-11 * Math.abs(sum);
   if (error <= 0.005) return count > 0 ? digits : -1;
-  if (count > 1 && (isAverage || digits > 2) && Math.abs(sum / count - amount) <= Math.min(unit, 0.1) / 2 + 1e-9)
+  const mayBeMean = expected ? expected === 'mean' : digits > 2;
+  if (count > 1 && mayBeMean && Math.abs(sum / count - amount) <= Math.min(unit, 0.1) / 2 + 1e-9)
     return Math.max(0, digits - 2);
   // Terms that are shown rounded need not add up to the last digit.
   const kept = digits - Math.ceil(Math.log10(count)) - 1;
@@ -70,14 +84,14 @@ export class RunningSums {
   }
 
   /** The best agreement with all the rows so far, or with the rows since any earlier total. */
-  compare(row: GridRow, columns: readonly number[], isAverage = false): Agreement {
+  compare(row: GridRow, columns: readonly number[], expected?: Expected): Agreement {
     const agreements = [...this.#groupStarts, undefined].map((start): Agreement => {
       let [misses, digits, terms] = [0, 0, 0];
       for (const column of columns) {
         const sums = plus(this.#sums.get(column) ?? NO_SUMS, start?.get(column) ?? NO_SUMS, -1);
         const proof = Math.max(
-          proofOf(amountOf(row.text(column), '.'), sums[0], sums, isAverage),
-          proofOf(amountOf(row.text(column), ','), sums[1], sums, isAverage),
+          proofOf(amountOf(row.text(column), '.'), sums[0], sums, expected),
+          proofOf(amountOf(row.text(column), ','), sums[1], sums, expected),
         );
         if (proof < 0) misses++;
         else [digits, terms] = [digits + proof, Math.max(terms, sums[2])];

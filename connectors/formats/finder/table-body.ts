@@ -14,7 +14,7 @@ import { type Fate, type Suspicion, suspectNote } from './notes.ts';
 import type { SkippedRow } from './skipped.ts';
 import type { TableStart } from './table-start.ts';
 import { Totals } from './totals.ts';
-import { isUsualName, namesPivot } from './words.ts';
+import { isUsualName } from './words.ts';
 
 /** A row, and how many come before it. */
 interface Placed<Row = GridRow> {
@@ -52,10 +52,11 @@ export class TableBody<Row extends GridRow> {
   #mayBeHeader: Placed | undefined;
   #secondTable: Placed | undefined;
 
-  constructor({ header, body }: TableStart, options: BodyOptions, onData: (row: Row) => void) {
+  constructor(start: TableStart, options: BodyOptions, onData: (row: Row) => void) {
+    const { header, body } = start;
     this.header = header;
     this.columns = new Columns(body.filter((row) => !this.#repeatsHeader(row)));
-    this.totals = new Totals(this.columns, body, options.withSums);
+    this.totals = new Totals(this.columns, start, options.withSums);
     this.#options = options;
     this.#onData = onData;
   }
@@ -112,16 +113,16 @@ export class TableBody<Row extends GridRow> {
     const left = suspects.filter(({ fate }) => fate !== 'data');
     const closing = left.findLast(({ role, atEnd }) => role === 'total' && atEnd === 'doubt')?.row ?? this.#footer[0];
     const searches = footer !== 0 && skipTotals !== false;
-    const late = (searches ? this.totals.amongData(this.#count, new Set(left.map(({ row }) => row)), closing) : [])
-      .filter(({ row }) => row !== this.#footer[0])
+    const end = closing ?? left.findLast(({ role }) => role === 'total')?.row;
+    const leftOut = new Set(left.map(({ row }) => row));
+    const late = (searches ? this.totals.amongData(this.#count, leftOut, end, closing !== undefined) : [])
+      .filter(({ row, hidesSubtotals }) => hidesSubtotals || row !== this.#footer[0])
       .map((found) => ({ ...found, fate: this.#settle(found, found.atEnd) }));
     const judged = [...new Map([...suspects, ...late].map((one) => [one.row.line, one])).values()];
     judged.sort((a, b) => a.row.line - b.row.line);
     const doubts = judged.filter(({ fate }) => fate === 'doubt');
     if (this.totals.needsSums || (doubts[0] && !withSums)) return undefined;
-    // A pivot table's total that the search has not explained may stand below subtotals that it has missed.
-    const isPivot = this.header && textsOf(this.header).some(namesPivot) && !late.some(({ row }) => row === closing);
-    const hiding = doubts.find(({ row, hidesSubtotals }) => hidesSubtotals || (isPivot && row === closing));
+    const hiding = doubts.find(({ hidesSubtotals }) => hidesSubtotals);
     if (hiding) throw refuse(hiding.row, 'a total', HIDDEN_SUBTOTALS);
     if (doubts[0]) {
       const { row, role } = doubts[0];

@@ -1,16 +1,16 @@
 import { sumBy } from '../../../base/index.ts';
 import { type Columns, columnsOf, firstText, type GridRow, isBare, isWide, numbersIn, textsOf } from './grid.ts';
 import type { Fate, Suspicion } from './notes.ts';
-import { SubtotalSigns } from './subtotal-signs.ts';
-import { findAtStart, findSubtotals } from './subtotals.ts';
-import { amountOf, RunningSums } from './sums.ts';
-import { namesWhole, totalWording } from './words.ts';
+import { mayHideSubtotals } from './pivot.ts';
+import { SubtotalWatch } from './subtotal-watch.ts';
+import { findAtStart, findSubtotals, type Proposal } from './subtotals.ts';
+import { amountOf, PROVING_DIGITS, RunningSums } from './sums.ts';
+import type { TableStart } from './table-start.ts';
+import { namesPivot, namesWhole, totalWording } from './words.ts';
 
-/** Fewer digits than this add up by chance, as in 100, 200 and a customer named Total with 300. */
-const PROVING_DIGITS = 4;
 /** For rows whose labels say nothing of a total. */
 const PROVING_DIGITS_UNLABELLED = 7;
-/** A longer table is searched only if it shows signs of subtotals. */
+/** A longer table is searched only if its first rows or its running sums show subtotals. */
 const SMALL_ROWS = 25_000;
 /** The search holds its rows in memory. Past this, it sees only the first, and what it finds is an error. */
 const MAX_CELLS_SEARCHED = 500_000;
@@ -33,7 +33,8 @@ const labelOf = (row: GridRow): number | undefined =>
 /** Tells the rows that sum others. Sums cost time, so it can run without them, and then says if they are needed. */
 export class Totals {
   needsSums = false;
-  readonly signs: readonly SubtotalSigns[];
+  readonly watches: readonly SubtotalWatch[];
+  readonly #isPivot: boolean;
   readonly #sample: readonly GridRow[];
   readonly #columns: Columns;
   readonly #sums: RunningSums | undefined;
@@ -50,10 +51,15 @@ export class Totals {
   /** The column of numbers that holds a subtotal's label, until data follows it. */
   #subtotalAt: number | undefined;
 
-  constructor(columns: Columns, sample: readonly GridRow[], withSums: boolean) {
-    const outer = columns.amounts.filter((_, at, { length }) => at === 0 || at === length - 1);
-    this.signs = outer.map((column) => new SubtotalSigns(columns, sample, column));
-    this.#sample = sample;
+  constructor(columns: Columns, { header, body }: TableStart, withSums: boolean) {
+    const counts = (at: number): boolean =>
+      body.every((row, index) => Number(row.text(at)) - index === Number(body[0]?.text(at)));
+    const amounts = columns.amounts.filter((at, index) => index > 0 || !counts(at));
+    // Averages may stand beside the sums.
+    const outer = amounts.filter((_, at) => at === 0 || at === amounts.length - 1);
+    this.watches = outer.map((column) => new SubtotalWatch(columns, column));
+    this.#isPivot = header !== undefined && textsOf(header).some(namesPivot);
+    this.#sample = body;
     this.#columns = columns;
     this.#sums = withSums ? new RunningSums() : undefined;
   }
@@ -64,7 +70,7 @@ export class Totals {
     this.#subtotalAt = undefined;
     if (!isWide(row)) this.#heading = firstText(row);
     this.#sums?.add(row);
-    for (const signs of this.signs) signs.add(row);
+    for (const watch of this.watches) watch.add(row);
   }
 
   /** A suspect's fate, now that all rows of its form are known. */
@@ -75,7 +81,8 @@ export class Totals {
 
   suspect(row: GridRow): Suspicion | undefined {
     const [above, columns, sums] = [this.#last, this.#columns, this.#sums];
-    this.#isCut ||= this.#rows.length >= Math.max(SMALL_ROWS, MAX_CELLS_SEARCHED / columns.classes.size);
+    this.#isCut ||= this.#rows.length >= this.#maxRows;
+    if (row.isTotal === false) return undefined;
     if (sums && !this.#isCut) this.#rows.push(row);
     if (row.isTotal) {
       sums?.endGroup();
@@ -104,7 +111,7 @@ export class Totals {
     this.needsSums ||= !sums && (isPlainlyWorded || standsOut || wording === 'phrase');
     if (!sums) return undefined;
 
-    const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label));
+    const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label) ? 'mean' : undefined);
     if (!all && isPlainlyWorded && keys.length === 0 && sums.isMultiple(row, numbers, /^grand/i.test(label)))
       return { ...total('doubt'), hidesSubtotals: true };
     if (all && isPlainlyWorded && digits >= PROVING_DIGITS) this.#counted = above;
@@ -138,27 +145,50 @@ export class Totals {
     return byPoints(points + (wording === 'none' ? 1 : digits > 1 ? 3 : terms > 2 ? 2 : 1), form);
   }
 
-  /** The totals among the rows that were taken for data. `closing` is an unproven total below them. */
-  amongData(rowCount: number, skipped: ReadonlySet<GridRow>, closing: GridRow | undefined): Found[] {
-    const [first, last, columns, isSmall] = [this.#first, this.#last, this.#columns, rowCount <= SMALL_ROWS];
-    if (!first || !last || first === last) return [];
+  /**
+   * The totals among the rows that were taken for data. `end` is the last total below them, or the first row of the
+   * user's footer. It `isClosing` unless it is proven.
+   */
+  amongData(rowCount: number, skipped: ReadonlySet<GridRow>, end: GridRow | undefined, isClosing: boolean): Found[] {
+    const [first, last, columns, sums] = [this.#first, this.#last, this.#columns, this.#sums];
+    if (!first || !last || first === last || last.isTotal === false) return [];
+    const [isSmall, closing] = [rowCount <= SMALL_ROWS, isClosing ? end : undefined];
     const ends = [first, last].flatMap((row) => (row === this.#counted ? [] : this.#atEnd(row, last, isSmall)));
-    const showsTotals = (): boolean =>
-      this.signs.some((signs) => signs.areSeen(rowCount)) ||
-      (findAtStart(this.#sample, columns)?.points ?? 0) >= PROVING_DIGITS;
-    this.needsSums ||= !this.#sums && showsTotals();
-    if (!this.#sums || !(isSmall || closing || !columns.hasKey(last) || showsTotals())) return ends;
+    const hiding = (row: GridRow): Found[] => [{ ...total('doubt'), hidesSubtotals: true, row }];
+    const start = sums && isSmall ? undefined : findAtStart(this.#sample, columns);
+    const shown = this.#shownSubtotals(rowCount, start);
+    this.needsSums ||= !sums && (shown !== undefined || (end !== undefined && labelOf(end) !== undefined));
+    if (!sums || !(isSmall || closing || !columns.hasKey(last) || shown || this.#isPivot)) return ends;
     const rows = this.#rows.filter((row) => !skipped.has(row) && numbersIn(row).length > 0);
-    if (this.#isCut) {
-      const { points = 0, matches = [] } = findAtStart(rows, columns) ?? {};
-      const summing = ends.length === 0 ? this.signs.find((signs) => signs.summingRow)?.summingRow : undefined;
-      const row = points >= PROVING_DIGITS ? matches[0]?.row : summing;
-      return row ? [{ ...total('doubt'), hidesSubtotals: true, row }] : ends;
+    const best = this.#isCut ? findAtStart(rows, columns) : findSubtotals(rows, columns, closing, this.#isPivot);
+    const matches = best && !best.isJournal ? best.matches : [];
+    if (matches[0] && this.#isCut) return hiding(matches[0].row);
+    if (best && matches.length > ends.length) {
+      const fate = best.isExact && best.points >= PROVING_DIGITS_UNLABELLED ? 'skip' : 'doubt';
+      const closed = closing && this.#isPivot && rows.some(({ level }) => level) ? [{ row: closing }] : [];
+      return [...matches, ...closed].map(({ row }) => ({ ...total(fate), row }));
     }
-    const best = findSubtotals(rows, columns, closing);
-    if (!best || best.points < PROVING_DIGITS || best.matches.length <= ends.length) return ends;
-    const fate = best.isExact && best.points >= PROVING_DIGITS_UNLABELLED ? 'skip' : 'doubt';
-    return best.matches.map(({ row }) => ({ ...total(fate), row }));
+    const isLong = rowCount > this.#sample.length;
+    if (isLong && ends.length === 0 && this.#shownSubtotals(rowCount, best ?? start) === 'proven') return hiding(last);
+    if (!end || [...skipped].some((row) => row !== end && labelOf(row) !== undefined)) return ends;
+    const isMultiple = isClosing && /^grand/i.test(firstText(end)) && sums.isMultiple(end, numbersIn(end), true);
+    return isMultiple || mayHideSubtotals(end, rows, columns, this.#isPivot) ? hiding(end) : ends;
+  }
+
+  /** What the running sums show, beside what a search has `found`. The payments of a journal explain some of it. */
+  #shownSubtotals(rowCount: number, found: Proposal | undefined): 'proven' | 'suspect' | undefined {
+    const payments = found?.isJournal ? found.matches : [];
+    const findings = this.watches.flatMap((watch) => [
+      payments.length > 0 ? undefined : watch.judgeGroups(),
+      payments.some(({ row }) => watch.hasOpenKey(row)) ? undefined : watch.judgeOpenKeys(),
+    ]);
+    if (findings.includes('proven')) return 'proven';
+    const isSuspect = findings.includes('whole') || (rowCount <= this.#maxRows && findings.includes('suspect'));
+    return isSuspect || (found && !found.isJournal) ? 'suspect' : undefined;
+  }
+
+  get #maxRows(): number {
+    return Math.max(SMALL_ROWS, MAX_CELLS_SEARCHED / this.#columns.classes.size);
   }
 
   /** The first or the last row of data, if it sums all the others. */

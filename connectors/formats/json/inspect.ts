@@ -52,7 +52,6 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
   const observer = new ShapeObserver(options);
   const folder = observing(observer);
   const known = new KnownRecords(observer, framing.inArrays);
-  const lineEnd = /\r?\n/.exec(text)?.[0] ?? '\n';
   const scanner: Scanner = {
     async scan(window, segment) {
       observer.exact = true;
@@ -65,15 +64,14 @@ export async function inspectJson(info: FileInfo, options: JsonOptions, context:
         throw pastLimit(file.location, window.lineAt(start), problem);
       };
       const isTidy = await records.read(window, folder, count, (end) => {
-        const run = known.runAt(window.text, end);
+        const run = known.runAt(window, end);
         segment.rows += run.count;
         return run.end;
       });
       segment.tidy &&= isTidy && observer.exact;
     },
-    knownLines: () => (records.oneALine ? known.lines(lineEnd) : undefined),
   };
   const scan = { file, scanner, preamble: '', pieceBytes: options.pieceBytes, splittable: !framing.inArrays };
-  const extent = await scanFile(scan, context);
+  const extent = await scanFile(scan);
   return { extent, framing, oneALine: records.oneALine, shape: observer.root };
 }

@@ -1,3 +1,4 @@
+import { KnownLines } from '../text/known-lines.ts';
 import { foldText } from '../text/names.ts';
 import {
   exponentPattern,
@@ -7,7 +8,8 @@ import {
   integerPattern,
 } from '../text/number-range.ts';
 import { anyOf, literal } from '../text/patterns.ts';
-import { CompileSchedule, type KnownLines, MAX_MATCHED_LENGTH, MAX_PATTERN_LENGTH } from '../text/scanner.ts';
+import { CompileSchedule, MAX_MATCHED_LENGTH } from '../text/scanner.ts';
+import type { TextWindow } from '../text/windows.ts';
 import { allShapes, type Member, type Shape } from './shape.ts';
 import type { ShapeObserver } from './shape-observer.ts';
 
@@ -19,6 +21,14 @@ const STRING = `"${PLAIN}(?:${ESCAPE}${PLAIN})*"`;
 const MAX_DEPTH = 6;
 /** A shape with more members would have too long a pattern. */
 const MAX_MEMBERS = 1000;
+const MAX_REGEXP_LENGTH = 30_000;
+/** What follows a record if the next has a line to itself. */
+const [TO_NEXT_LINE, TO_NEXT_ITEM_LINE] = [/\r?\n/y, /,\r?\n(?=[ \t]*\{[^\r\n])/y];
+
+interface Run {
+  readonly count: number;
+  readonly end: number;
+}
 
 interface Syntax {
   readonly observer: ShapeObserver;
@@ -49,7 +59,7 @@ function valuePattern(shape: Shape, depth: number, syntax: Syntax): string {
     patterns.push(backtracks ? `(?=${known}[^-+.\\deE])[-+.\\deE]+` : known);
   }
   if (text && spelled) {
-    const known = `"${observer.spellingsOf(spelled).knownPattern({ listsAll: backtracks })}"`;
+    const known = `"${observer.spellingsOf(spelled).knownPattern()}"`;
     patterns.push(backtracks ? `(?=${known})"${PLAIN}"` : known);
   } else if (text) patterns.push(STRING);
   if (items && depth < MAX_DEPTH) {
@@ -60,12 +70,9 @@ function valuePattern(shape: Shape, depth: number, syntax: Syntax): string {
   return anyOf(patterns);
 }
 
-function recordPattern(syntax: Syntax): Pick<KnownLines, 'pattern' | 'hasLongDoubles'> | undefined {
+function recordPattern(syntax: Syntax): string {
   const { root, size } = syntax.observer;
-  const [pattern] = root.members && size <= MAX_MEMBERS ? objectPattern(root.members, 0, syntax) : [];
-  if (pattern === undefined) return undefined;
-  const ranges = allShapes(root).flatMap(({ number, spelled }) => [number ?? [], spelled?.range ?? []].flat());
-  return { pattern, hasLongDoubles: ranges.some(hasLongDoubles) };
+  return anyOf(root.members && size <= MAX_MEMBERS ? objectPattern(root.members, 0, syntax) : []);
 }
 
 /** Finds records that would add nothing to the shape, written as programs usually write them. */
@@ -73,39 +80,56 @@ export class KnownRecords {
   readonly #observer: ShapeObserver;
   readonly #inArrays: boolean;
   readonly #schedule = new CompileSchedule();
-  #next: RegExp | undefined;
-  #checksLongNumbers = false;
+  readonly #lines = new KnownLines();
+  /** For the items of an array that have no lines of their own. */
+  #nextItem: RegExp | undefined;
+  #hasLongDoubles = false;
 
   constructor(observer: ShapeObserver, inArrays: boolean) {
     this.#observer = observer;
     this.#inArrays = inArrays;
   }
 
-  /** For the kernel. */
-  lines(lineEnd: string): KnownLines | undefined {
-    const known = recordPattern({ observer: this.#observer, space: ' ?', backtracks: false });
-    return known && { ...known, lineEnd };
+  /** The known records after the record that ends at `start`: the next items of its array, or the next lines. */
+  runAt(window: TextWindow, start: number): Run {
+    const separator = this.#inArrays ? TO_NEXT_ITEM_LINE : TO_NEXT_LINE;
+    separator.lastIndex = start;
+    const isLine = separator.test(window.text);
+    if (this.#schedule.isDue()) this.#compile(isLine || !this.#inArrays);
+    const lines = isLine ? this.#linesAt(window, start, separator.lastIndex) : undefined;
+    return lines ?? this.#itemsAt(window.text, start);
   }
 
-  /** The known records after the record that ends at `start`: the next items of its array, or the next lines. */
-  runAt(text: string, start: number): { readonly count: number; readonly end: number } {
-    if (this.#schedule.isDue()) this.#compile();
-    const next = text.length > MAX_MATCHED_LENGTH ? undefined : this.#next;
+  #linesAt(window: TextWindow, start: number, lineStart: number): Run | undefined {
+    const { first, count } = this.#lines.runAt(window, lineStart);
+    if (count === 0) return undefined;
+    const end = window.text.lastIndexOf('}', this.#lines.startOf(first + count) - 1) + 1;
+    window.passLines(start, end, count);
+    return { count, end };
+  }
+
+  #itemsAt(text: string, start: number): Run {
+    const next = text.length > MAX_MATCHED_LENGTH ? undefined : this.#nextItem;
     let [count, end] = [0, start];
     if (next) next.lastIndex = start;
-    while (next?.test(text) && (!this.#checksLongNumbers || holdsOnlyDoubles(text.slice(end, next.lastIndex)))) {
+    while (next?.test(text) && (!this.#hasLongDoubles || holdsOnlyDoubles(text, end, next.lastIndex))) {
       end = next.lastIndex;
       count++;
     }
     return { count, end };
   }
 
-  #compile(): void {
-    const space = this.#inArrays ? '(?:\\r?\\n)?[ \\t]*' : ' ?';
-    const known = recordPattern({ observer: this.#observer, space, backtracks: true });
-    const before = this.#inArrays ? `,${space}` : '\\r?\\n';
-    const isShort = known && known.pattern.length <= MAX_PATTERN_LENGTH;
-    this.#next = isShort ? new RegExp(before + known.pattern, 'y') : undefined;
-    this.#checksLongNumbers = known?.hasLongDoubles ?? false;
+  #compile(asLines: boolean): void {
+    const observer = this.#observer;
+    const ranges = allShapes(observer.root).flatMap(({ number, spelled }) =>
+      [number ?? [], spelled?.range ?? []].flat(),
+    );
+    this.#hasLongDoubles = ranges.some(hasLongDoubles);
+    const space = asLines ? ' ?' : '(?:\\r?\\n)?[ \\t]*';
+    const record = recordPattern({ observer, space, backtracks: !asLines });
+    if (asLines) {
+      const line = this.#inArrays ? `[ \\t]*${record},` : record;
+      this.#lines.use({ known: `${line}\\r?\\n` }, this.#hasLongDoubles);
+    } else this.#nextItem = record.length <= MAX_REGEXP_LENGTH ? new RegExp(`,${space}${record}`, 'y') : undefined;
   }
 }

@@ -17,13 +17,15 @@ export class JsonObject {
 
 export type JsonValue = null | boolean | string | JsonNumber | JsonValue[] | JsonObject;
 
-export class JsonFault extends Error {
+/** It is thrown at the end of most windows, so it is no `Error`, whose stack takes long to capture. */
+export class JsonFault {
+  readonly message: string;
   /** Where in the text. At its end, more text may mend the fault. */
   readonly at: number;
   readonly isLimit: boolean;
 
   constructor(message: string, at: number, isLimit = false) {
-    super(message);
+    this.message = message;
     this.at = at;
     this.isLimit = isLimit;
   }

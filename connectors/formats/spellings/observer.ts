@@ -11,7 +11,6 @@ import { MAX_OUTLINE_NUMBERS, OUTLINE_INTEGER, OUTLINE_NUMBER } from './outline.
 // A kind's name holds a comma if its values can. No spelling holds the other signs.
 const SAFE_SIGNS = ',;|\t\x01\x1f';
 
-const MAX_LISTED_VALUES = 300;
 /** No one convention has so many spellings. */
 const MAX_KINDS = 300;
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
@@ -54,8 +53,6 @@ interface PatternOptions {
   /** Leaves out the spellings that may hold this sign. */
   readonly without?: string;
   readonly nulls?: boolean;
-  /** Lists the numbers that may be those of sections, however many they are. */
-  readonly listsAll?: boolean;
 }
 
 /** Gathers a column's evidence. Most values are ruled out as known by one test. */
@@ -115,7 +112,7 @@ export class ColumnObserver {
   }
 
   /** Matches values that would add nothing. */
-  knownPattern({ without: sign, nulls = true, listsAll = false }: PatternOptions = {}): string {
+  knownPattern({ without: sign, nulls = true }: PatternOptions = {}): string {
     const { kinds, range } = this.evidence;
     const mayHoldSign = (kind: string): boolean =>
       sign !== undefined &&
@@ -131,14 +128,10 @@ export class ColumnObserver {
     ];
     const padded = 'padded' in kinds && values.length > 0 ? [` *${anyOf(values)} *`] : values;
     // While 1.10 may yet clash with 1.1, each new value tells something.
-    const { outline } = this.evidence;
-    const mayClash =
-      outline && range.scale > 1 && outline.length <= MAX_LISTED_VALUES && outline.some((value) => /\D\d$/.test(value));
-    const isListed = mayClash || (outline && listsAll);
     const listed = (): string[] => [
       ...('integer' in kinds ? [OUTLINE_INTEGER] : []),
       ...[...this.#outline].filter((value) => /\D|^$/.test(value) && !(sign && value.includes(sign))).map(literal),
     ];
-    return anyOf([...(isListed ? listed() : padded), ...(nulls ? this.#nulls.map(literal) : [])]);
+    return anyOf([...(this.evidence.outline ? listed() : padded), ...(nulls ? this.#nulls.map(literal) : [])]);
   }
 }

@@ -1,4 +1,5 @@
 import { anyOf } from './patterns.ts';
+import { isInNumber, isRoundedDouble } from './rounded-double.ts';
 
 /** What a type must hold to keep a column's numbers unchanged. */
 export interface NumberRange {
@@ -23,6 +24,8 @@ const MAX_PREFERRED_SCALE = 4;
 const USUAL_DOUBLES = 100;
 // Before the point of such a DOUBLE.
 const USUAL_DIGITS = 6;
+/** Of a number of 16 digits and a point. */
+const LONG_LENGTH = DOUBLE_DIGITS + 2;
 
 export function emptyRange(): NumberRange {
   return { digits: 0, scale: 0, beyondBigint: false, beyondDouble: false, floating: false, printedDoubles: 0 };
@@ -85,20 +88,23 @@ const upTo = (digits: number): string => `(?:0|[1-9]\\d{0,${Math.min(digits, DEC
 export const hasLongDoubles = (range: NumberRange): boolean =>
   range.printedDoubles >= USUAL_DOUBLES && !range.beyondDouble;
 
-/** SQL for whether a line has a long number that is not a DOUBLE as programs print one. */
-export function holdsOtherLongNumber(line: string): string {
-  const numbers = `regexp_extract_all(${line}, '[0-9.]{${DOUBLE_DIGITS + 2},}(?:[eE][+-]?[0-9]+)?')`;
-  const double = 'TRY_CAST(long AS DOUBLE)';
-  const differs = `CASE WHEN NOT contains(long, '.') OR CAST(${double} AS VARCHAR) = long THEN false
-    ELSE printf('%.${PRINTED_DOUBLE_DIGITS}g', ${double}) IS DISTINCT FROM long END`;
-  return `len(list_filter(${numbers}, lambda long: ${differs})) > 0`;
+/** Whether each long number with a point in this part of a text is a DOUBLE as programs print one. */
+export function holdsOnlyDoubles(text: string, start: number, end: number): boolean {
+  // A long number covers one of every so many characters.
+  for (let at = start + LONG_LENGTH - 1; at < end; at += LONG_LENGTH) {
+    if (!isInNumber(text.charCodeAt(at))) continue;
+    let first = at;
+    while (first > start && isInNumber(text.charCodeAt(first - 1))) first--;
+    while (at < end && isInNumber(text.charCodeAt(at))) at++;
+    if (at - first < LONG_LENGTH) continue;
+    const exponent = text[at] === 'e' || text[at] === 'E' ? /^.[+-]?\d+/.exec(text.slice(at, end))?.[0] : undefined;
+    if (!exponent && isRoundedDouble(text, first, at)) continue;
+    const number = text.slice(first, at) + (exponent ?? '');
+    const range = emptyRange();
+    if (number.includes('.') && (!addNumber(range, number) || range.beyondDouble)) return false;
+  }
+  return true;
 }
-
-const LONG_NUMBERS = /[\d.]{17,}(?:[eE][+-]?\d+)?/g;
-
-/** Whether each long number in a row's text is a DOUBLE in its shortest digits. */
-export const holdsOnlyDoubles = (row: string): boolean =>
-  row.match(LONG_NUMBERS)?.every((number) => !number.includes('.') || String(Number(number)) === number) ?? true;
 
 /** Whether a value that the patterns match needs a closer look. */
 export const isOtherLongNumber = (value: string, range: NumberRange): boolean =>

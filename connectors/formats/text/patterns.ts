@@ -1,4 +1,5 @@
-// Patterns keep to the syntax that JavaScript and the kernel's RE2 share, and mean the same in both.
+// Patterns keep to the syntax that JavaScript, the kernel's RE2 and nfa.ts share, and mean the same in all: characters,
+// classes, choices, counts, and groups that capture nothing.
 
 const NOTHING = '[^\\s\\S]';
 

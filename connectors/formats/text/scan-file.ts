@@ -1,8 +1,6 @@
-import type { ReadContext } from '../../contracts/context.ts';
-import { scanInKernel } from './kernel-scan.ts';
-import { type FileScan, newSegment, type Segment } from './scanner.ts';
-import { CHUNK_BYTES, countLineBreaks, isSeekable, type Packing } from './text-file.ts';
-import { type Position, readWindows } from './windows.ts';
+import type { FileScan, Segment } from './scanner.ts';
+import { countLineBreaks, isSeekable, type Packing } from './text-file.ts';
+import { readWindows } from './windows.ts';
 
 /** Where a file's records are. */
 export interface Extent {
@@ -33,41 +31,24 @@ function joinSegments(segments: readonly Segment[], bytes: number): Segment[] {
   return joined;
 }
 
-/** Shows the scanner a file's start and end, and all between them that the kernel cannot rule out as known. */
-export async function scanFile(scan: FileScan, context: ReadContext): Promise<Extent> {
+/** Shows the scanner all of a file's records. */
+export async function scanFile(scan: FileScan): Promise<Extent> {
   const { file, scanner, preamble, pieceBytes } = scan;
   const { packing } = file;
   const seekable = isSeekable(packing);
-  const chunkBytes = Math.min(CHUNK_BYTES, pieceBytes);
-  const segments: Segment[] = [];
-  let longestBytes = USUAL_RECORD_BYTES;
-
-  /** Gives where the scan stopped, unless that is the end. */
-  const scanFrom = async (from: Position, until: number): Promise<Position | undefined> => {
-    let { offset } = from;
-    for await (const window of readWindows(file, from, file.size, Math.min(WINDOW_BYTES, chunkBytes))) {
-      const segment = newSegment(offset, window.lineAt(0));
-      segments.push(segment);
-      await scanner.scan(window, segment);
-      offset += Buffer.byteLength(window.text.slice(0, window.used));
-      segment.end = offset;
-      longestBytes = Math.max(longestBytes, 3 * window.text.length);
-      if (offset >= until && !window.last && window.text[window.used - 1] === '\n')
-        return { offset, line: window.lineAt(window.used) };
-    }
-    return undefined;
-  };
-
-  const skip = seekable ? 0 : preamble.length;
-  const offset = seekable ? packing.markBytes + Buffer.byteLength(preamble) : 0;
   const isSplit = seekable && scan.splittable;
-  const isLarge = isSplit && file.size - offset > Math.min(scan.smallBytes ?? 8 * CHUNK_BYTES, 8 * pieceBytes);
+  const skip = seekable ? 0 : preamble.length;
   const line = 1 + countLineBreaks(preamble, 0, preamble.length);
-  const from = await scanFrom({ offset, skip, line }, isLarge ? offset + 2 * chunkBytes : Infinity);
-  if (from) {
-    const middle = await scanInKernel({ ...scan, from, until: file.size - chunkBytes }, context);
-    for (const segment of middle?.segments ?? []) segments.push(segment);
-    await scanFrom(middle?.next ?? from, Infinity);
+  const segments: Segment[] = [];
+  let offset = seekable ? packing.markBytes + Buffer.byteLength(preamble) : 0;
+  let longestBytes = USUAL_RECORD_BYTES;
+  for await (const window of readWindows(file, { offset, skip, line }, file.size, Math.min(WINDOW_BYTES, pieceBytes))) {
+    const segment = { start: offset, line: window.lineAt(0), end: offset, rows: 0, tidy: true };
+    segments.push(segment);
+    await scanner.scan(window, segment);
+    offset += window.isAscii ? window.used : Buffer.byteLength(window.text.slice(0, window.used));
+    segment.end = offset;
+    longestBytes = Math.max(longestBytes, 3 * window.text.length);
   }
   const pieces = joinSegments(segments, isSplit ? pieceBytes : Infinity);
   return {

@@ -12,23 +12,10 @@ export interface Segment {
   tidy: boolean;
 }
 
-/** Describes lines that are each one tidy row, and hold nothing that the scanner has not seen already. */
-export interface KnownLines {
-  readonly pattern: string;
-  /** A line that starts with a match of this, in any letter case, is not known after all. */
-  readonly except?: string;
-  readonly lineEnd: string;
-  /** Whether the pattern matches numbers that a DOUBLE may change. */
-  readonly hasLongDoubles: boolean;
-}
-
-/** Learns a file's schema from its records. Seeing a record twice changes nothing but the count of rows. */
+/** Learns a file's schema from its records. */
 export interface Scanner {
   /** Takes the window's whole records, and sets its `used`. */
   scan(window: TextWindow, segment: Segment): void | Promise<void>;
-  knownLines(): KnownLines | undefined;
-  /** Tells the scanner of known lines that it is not shown. Gives how many of the lines are rows. */
-  passRows?(line: number, count: number): number;
 }
 
 export interface FileScan {
@@ -39,14 +26,8 @@ export interface FileScan {
   readonly pieceBytes: number;
   /** False if a piece could not be read without what comes before it. */
   readonly splittable: boolean;
-  /** Up to this size, the scanner alone is quicker than with the kernel. */
-  readonly smallBytes?: number;
 }
 
-export const newSegment = (start: number, line: number): Segment => ({ start, line, end: start, rows: 0, tidy: true });
-
-/** Past this, RE2's automaton outgrows its memory and is slower than the scanner. */
-export const MAX_PATTERN_LENGTH = 30_000;
 /** Only a huge record makes a window so long, and matching one could overflow the stack. */
 export const MAX_MATCHED_LENGTH = 1 << 20;
 

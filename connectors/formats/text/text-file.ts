@@ -172,21 +172,32 @@ export async function pause({ signal }: TextFile): Promise<void> {
   throwIfCancelled(signal);
 }
 
+export interface TextChunk {
+  readonly text: string;
+  /** False if that is not known. */
+  readonly isAscii: boolean;
+}
+
 /** The text in chunks, each in its own turn of the event loop. Only a seekable file can be read in part. */
-export async function* readText(file: TextFile, range: ByteRange, chunkBytes = CHUNK_BYTES): AsyncGenerator<string> {
-  const decoder = new TextDecoder(file.packing.encoding, { fatal: true, ignoreBOM: range.start > 0 });
+export async function* readText(file: TextFile, range: ByteRange, chunkBytes = CHUNK_BYTES): AsyncGenerator<TextChunk> {
+  const { compression, encoding } = file.packing;
+  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: range.start > 0 });
   let followsAscii = false;
   try {
-    for await (const bytes of decompress(readBytes(file, range), file.packing.compression, file.location)) {
+    for await (const bytes of decompress(readBytes(file, range, compression === 'none'), compression, file.location)) {
       for (let at = 0; at < bytes.length; at += chunkBytes) {
         const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).subarray(at, at + chunkBytes);
         // ASCII is copied, which is several times quicker. Without `stream`, Node 20 decodes windows-1252 as Latin-1.
-        yield followsAscii && isAscii(chunk) ? chunk.toString('latin1') : decoder.decode(chunk, { stream: true });
-        followsAscii = file.packing.encoding === 'utf-8' && (chunk.at(-1) as number) < 0x80;
+        const isCopied = followsAscii && isAscii(chunk);
+        yield {
+          text: isCopied ? chunk.toString('latin1') : decoder.decode(chunk, { stream: true }),
+          isAscii: isCopied,
+        };
+        followsAscii = encoding === 'utf-8' && (chunk.at(-1) as number) < 0x80;
         await pause(file);
       }
     }
-    yield decoder.decode();
+    yield { text: decoder.decode(), isAscii: false };
   } catch (error) {
     const isInvalid = (error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
     throw isInvalid ? await undecodable(file) : error;
@@ -197,7 +208,7 @@ export async function* readText(file: TextFile, range: ByteRange, chunkBytes = C
 export async function readHead(file: TextFile, length: number): Promise<{ text: string; complete: boolean }> {
   let text = '';
   let complete = true;
-  for await (const chunk of readText(file, { start: 0, end: file.size })) {
+  for await (const { text: chunk } of readText(file, { start: 0, end: file.size })) {
     complete = text.length < length || chunk === '';
     if (!complete) break;
     text += chunk;

@@ -13,15 +13,23 @@ export interface Position {
 export class TextWindow {
   readonly text: string;
   readonly last: boolean;
+  /** False if that is not known. */
+  readonly isAscii: boolean;
   /** The reader sets this to the end of its last whole record. The rest comes again in the next window. */
   used = 0;
   readonly #firstLine: number;
   #counted = { index: 0, breaks: 0 };
 
-  constructor(text: string, last: boolean, firstLine: number) {
+  constructor(text: string, last: boolean, firstLine: number, isAscii = false) {
+    this.isAscii = isAscii;
     this.text = text;
     this.last = last;
     this.#firstLine = firstLine;
+  }
+
+  /** Spares counting the line breaks of a part, whose reader knows them. */
+  passLines(start: number, end: number, breaks: number): void {
+    this.#counted = { index: end, breaks: this.lineAt(start) - this.#firstLine + breaks };
   }
 
   lineAt(index: number): number {
@@ -43,16 +51,19 @@ export async function* readWindows(
   let parts: string[] = [];
   let length = 0;
   let wanted = 1;
-  for await (const chunk of readText(file, { start: from.offset, end }, chunkBytes)) {
+  let areAscii = true;
+  for await (const { text: chunk, isAscii } of readText(file, { start: from.offset, end }, chunkBytes)) {
     parts.push(chunk.slice(skip));
+    areAscii &&= isAscii;
     length += Math.max(0, chunk.length - skip);
     skip = Math.max(0, skip - chunk.length);
     if (length < wanted) continue;
-    const window = new TextWindow(parts.join(''), false, line);
+    const window = new TextWindow(parts.join(''), false, line, areAscii);
     yield window;
     line = window.lineAt(window.used);
     parts = [window.text.slice(window.used)];
     length -= window.used;
+    areAscii ||= Buffer.byteLength(parts[0] as string) === length;
     if (length > MAX_RECORD_LENGTH) {
       const problem = `the record is longer than the limit of ${MAX_RECORD_MEGABYTES} MB, or a quote is never closed`;
       throw pastLimit(file.location, line, problem);

@@ -10,12 +10,13 @@ export const formatted = (v: number, z: string) => ({ t: 'n', v, z });
 
 export function workbook(
   sheets: unknown[][] | Record<string, unknown[][]>,
-  { bookType = 'xlsx' as XLSX.BookType, date1904 = false, merges = [] as string[] } = {},
+  { bookType = 'xlsx' as XLSX.BookType, date1904 = false, merges = [] as string[], levels = [] as number[] } = {},
 ): Buffer {
   const book = XLSX.utils.book_new();
   for (const [name, rows] of Object.entries(Array.isArray(sheets) ? { Data: sheets } : sheets)) {
     const sheet = XLSX.utils.aoa_to_sheet(rows);
     sheet['!merges'] = merges.map(XLSX.utils.decode_range);
+    sheet['!rows'] = levels.map((level) => ({ level }));
     XLSX.utils.book_append_sheet(book, sheet, name);
   }
   book.Workbook = { WBProps: { date1904 } };

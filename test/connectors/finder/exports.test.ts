@@ -264,13 +264,35 @@ test('finds the subtotals of a long pivot table, and of a rollup, that end in no
 test.each([
   'Row Labels,most / N,20 / a,10 / b,20 / S,7 / a,7 / Grand Total,20',
   'Region,Average of n / N,15.5 / a,10 / b,21 / S,7 / a,7 / Grand Total,12.67',
+  'Region,Mean / N,15.25 / a,10.25 / b,20.25 / S,7.75 / a,7.25 / b,8.25 / Grand Total,11.5',
   'k,n / EU,1368 / DE,1123 / a,1000 / b,123 / FR,245 / US,770 / TX,707 / a,700 / b,7 / NY,63 / Grand Total,2138',
 ])('offers no option that would leave subtotals in %s', async (lines) => {
   const { message } = await read(lines).catch((error) => error);
   expect(message.match(/\w+ => \w+/g)).toEqual(['skip_totals => false']);
   expect(message).toContain('with WHERE');
+  await expect(read(lines, { footer: 1 })).rejects.toThrow('with WHERE');
   expect((await read(lines, { skip_totals: false })).split(' / ')).toHaveLength(lines.split(' / ').length);
 });
+
+test.each([
+  'Row Labels,Average of n / East,15 / North,21 / West,7 / Grand Total,12',
+  'Row Labels,Average of n / Jan,15.25 / Feb,21.75 / Mar,8.75 / Grand Total,15.25',
+  'Row Labels,n / West,15 / North,21 / East,7 / Grand Total,43',
+])('takes a footer off the pivot table of one level %s', async (lines) => {
+  expect(await read(lines, { footer: 1 })).toBe(lines.replace(/ \/ Grand.*/, ''));
+});
+
+test.each([
+  'ref,account,sum / V1,Rent,120.51 / V2,Fuel,33.17 / V3,Kasse,153.68 / V4,Post,7.32 / V5,Rent,900.11 / V6,Kasse,907.43',
+  'account,side,sum / Rent,Wn,120.51 / Fuel,Wn,33.17 / Kasa,Ma,153.68 / Post,Wn,7.32 / Rent,Wn,900.11 / Kasa,Ma,907.43',
+  'text,sum,rest / a,120.51,130.51 / b,33.17,163.68 / Sweep,153.68,10.00 / c,7.32,17.32 / d,900.11,917.43 / Sweep,907.43,10.00',
+])('tells the journal %s by its structure', async (lines) => expect(await read(lines)).toBe(lines));
+
+test.each([
+  'name,level,n / Asia,continent,15368 / China,country,12051 / Laos,country,3317 / Africa,continent,90743 / Chad,country,732 / Mali,country,90011',
+  'code,name,n / A1,North,15368 / A11,Ely,12051 / A12,Hull,3317 / A2,South,90743 / A21,Bath,732 / A22,Rye,90011',
+  'day,text,n / 2024-01-05,a,12051 / 2024-01-09,b,3317 / 2024-01-31,Month,15368 / 2024-02-03,c,732 / 2024-02-04,d,90011 / 2024-02-29,Month,90743',
+])('takes %s for no journal', async (lines) => expect(read(lines)).rejects.toThrow('skip_totals => true'));
 
 test('keeps a last row that matches a sum by chance, if a total counts it', async () => {
   const lines = 'k,net,rate,n / a,7706.95,0.344,3683 / b,4009.87,0.125,12 / c,1.25,0.125,4395 / NA,,0.590,4731';

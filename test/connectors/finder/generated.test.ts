@@ -22,7 +22,8 @@ async function read(saved: Saved, path: string, options: object): Promise<string
       isText: table.columns.map(({ type }) => type === 'VARCHAR'),
       values: rows.map((row) => row.map((text, at) => (text !== null && isNumber(at) ? Number(text) : text))),
     };
-    const { names, isText, values } = saved;
+    const { names, isText } = saved;
+    const values = (options.skip_totals === false && saved.withTotals) || saved.values;
     return isDeepStrictEqual(found, { names, isText, values }) ? 'right' : JSON.stringify(found);
   } catch (error) {
     if (error.code !== 'BAD_DATA') throw error;
@@ -60,7 +61,14 @@ test('tables that are saved as people do are read right, or refused with good ad
     if (outcome instanceof Error) counts.refused++;
     const isFine =
       outcome === 'right' || (outcome instanceof Error && !isPlain && (await isAdviceGood(saved, path, outcome)));
-    if (!isFine) faults.push(`Seed ${seed}, ${saved.format} with ${saved.decorations}:\n${saved.shown}\n${outcome}`);
+    const withFooter = saved.withTotals && (await read(saved, path, { footer: 1 }));
+    const endsInTotal = /Grand Total.*\s*$/.test(saved.shown);
+    if (endsInTotal && typeof withFooter === 'string' && withFooter !== 'right')
+      faults.push(`Seed ${seed}, with a footer`);
+    if (!isFine)
+      faults.push(
+        `Seed ${seed}, ${saved.format} with ${saved.decorations}:\n${saved.shown.slice(0, 1500)}\n${String(outcome).slice(0, 1500)}`,
+      );
     rmSync(path);
   }
   console.log(`Refused ${counts.refused} of ${counts.decorated} decorated files, beside ${counts.plain} plain ones`);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { useHarness } from '../harness.ts';
 
-// Rows like those before them are passed over: by the kernel in a file of many pieces, and else by the scanner.
+// Rows like those before them are passed over: in a file of one piece or of many.
 const harness = useHarness();
 const GROUPS = 30;
 const ROWS = 1500;
@@ -151,4 +151,34 @@ test.each([
     return [...amounts.map((one, row) => member(row, one)), payment(sum(amounts))];
   }).flat();
   expect((await read([header, ...lines].join('\n'), {})).n).toBe(BigInt(lines.length));
+});
+
+describe.each([
+  ['of both signs', (group: number, row: number) => amount(group, row) - 4000],
+  ['that are all 1', () => 1],
+])('subtotals of amounts %s', (_, amountOf) => {
+  test.each([
+    ['above', [2, 4321, 1777, 1]],
+    ['below', [4321, 1777, 2345, 1]],
+  ])('are found %s groups of %j', async (place, sizes) => {
+    const parts = sizes.map((length, group) => Array.from({ length }, (_, row) => amountOf(group, row)));
+    const lines = parts.flatMap((amounts, at) =>
+      amounts.map((one) => `item,${one}`).toSpliced(place === 'above' ? 0 : Infinity, 0, `R${at},${sum(amounts)}`),
+    );
+    await expect(read(['name,amount', ...lines].join('\n'), {})).rejects.toThrow('may be a total');
+  });
+});
+
+test('refuses subtotals whose first group is longer than the search holds', { timeout: 60_000 }, async () => {
+  const more = ','.repeat(18).replaceAll(',', ',x');
+  const lines = [26_001, 3456, 1].flatMap((length, group) => {
+    const amounts = Array.from({ length }, (_, row) => amount(group, row) - 4000);
+    return [...amounts.map((one) => `item,${one}${more}`), `R${group},${sum(amounts)}${more}`];
+  });
+  await expect(read([`name,amount${more}`, ...lines].join('\n'), {})).rejects.toThrow('Pass skip_totals => false');
+});
+
+test('takes a series that doubles again and again for data', async () => {
+  const lines = Array.from({ length: 1000 }, (_, row) => `s${row},${2 ** (row % 20)}`);
+  expect((await read(['name,amount', ...lines].join('\n'), {})).n).toBe(1000n);
 });

@@ -1,4 +1,4 @@
-import { groupBy } from '../../../base/index.ts';
+import { groupBy, sumBy } from '../../../base/index.ts';
 import { formatted, workbook } from '../excel/workbooks.ts';
 
 // Makes a table whose values are known, and saves it as people do.
@@ -147,6 +147,59 @@ function columnOf(dice: Dice, locale: Locale): Column {
   ])();
 }
 
+const amountColumn = (name: string, locale: Locale): Column => {
+  const write = (amount: number): Cell => {
+    const value = Number(amount.toFixed(2));
+    return { value, stored: value, text: `${value < 0 ? '-' : ''}${spell(value, 2, locale, false)}` };
+  };
+  return { name, cell: () => EMPTY, spell: write };
+};
+
+/** Each entry has a row that pays for its other rows, in words that Springbok does not know. */
+function journalOf(dice: Dice, locale: Locale): { columns: Column[]; rows: Cell[][] } {
+  const proof = dice.pick(['side', 'reference', 'balance']);
+  const [own, other] = dice.pick([split('Kredit, Debet'), split('貸, 借'), split('Ma, Wn'), split('out, in')]);
+  const [payer, isFirst] = [dice.pick(split('Kasse, Trésorerie, Clearing, Sweep')), dice.chance(0.5)];
+  const money = amountColumn('amount', locale);
+  const rows: Cell[][] = [];
+  let balance = dice.int(0, 500_000) / 100;
+  const add = (account: string, amount: number, pays: boolean) => {
+    balance += pays ? -amount : amount;
+    const cells = { side: word(pays ? own : other), reference: word(`TX-${1000 + rows.length}`) };
+    const [name, sum] = [word(account), money.spell(amount)];
+    rows.push(proof === 'balance' ? [name, sum, money.spell(balance)] : [name, cells[proof], sum]);
+  };
+  for (let entries = dice.pick([3, 6, 20, 120]); entries > 0; entries--) {
+    const amounts = Array.from({ length: dice.int(2, 6) }, () => dice.int(100, 90_000) / 100);
+    const pay = () => add(payer, sumBy(amounts, Number), true);
+    if (isFirst) pay();
+    for (const amount of amounts) add(dice.pick(split('Rent, Wages, Freight, Power, Fuel, Post')), amount, false);
+    if (!isFirst) pay();
+  }
+  const text = (name: string): Column => ({ name, cell: () => EMPTY, isText: true });
+  const columns = proof === 'balance' ? [money, amountColumn('rest', locale)] : [text(proof), money];
+  return { columns: [text('account'), ...columns], rows };
+}
+
+/** Each row is an average of a different number of values, so only the layout tells the subtotals. */
+function averagesOf(dice: Dice, locale: Locale): { columns: Column[]; rows: Cell[][]; body: Cell[][] } {
+  const mean = amountColumn('Average of price', locale);
+  const groups = split('East, North, South').map(() =>
+    split('bolt, nut, tea').map((item) => ({ item, value: dice.int(100, 90_000) / 100, weight: dice.int(1, 3) })),
+  );
+  const meanOf = (label: string, members: (typeof groups)[number]) => [
+    word(label),
+    mean.spell(sumBy(members, ({ value, weight }) => value * weight) / sumBy(members, ({ weight }) => weight)),
+  ];
+  const members = groups.map((group) => group.map(({ item, value }) => [word(item), mean.spell(value)]));
+  const body = split('East, North, South').flatMap((name, at) => [meanOf(name, groups[at]), ...members[at]]);
+  return {
+    columns: [{ name: dice.pick(['Row Labels', 'Region']), cell: () => EMPTY, isText: true }, mean],
+    rows: members.flat(),
+    body: [...body, meanOf('Grand Total', groups.flat())],
+  };
+}
+
 const TITLES = split(
   'Sales by region, Stock report 2024, Budget, ACME Ltd, Quarterly figures for the board, Inventory',
 );
@@ -200,24 +253,41 @@ export function savedTable(seed: number) {
     !isPlain && own.chance(share) && decorations.push(decoration) > 0;
   const locale = has('locale', 0.6) ? dice.pick(LOCALES) : PROGRAM;
   const drawn = Array.from({ length: dice.int(2, 7) }, () => columnOf(dice, locale));
-  const columns = drawn.filter(({ name }, at) => drawn.findIndex((other) => other.name === name) === at);
+  const kinds = new Dice(seed ^ 0x5bd1e995);
+  const averages = has('pivot of averages', 0.005, kinds) ? averagesOf(kinds, locale) : undefined;
+  const made = averages ?? (kinds.chance(0.04) ? journalOf(kinds, locale) : undefined);
+  const isLarge = !made && kinds.chance(0.03);
+  const columns =
+    made?.columns ?? drawn.filter(({ name }, at) => drawn.findIndex((other) => other.name === name) === at);
   const [gaps, missing] = [
     dice.pick([0, 0, 0.15]),
     has('missing-value words', 0.25) ? dice.pick(['N/A', '-', 'n.a.', 'NULL']) : '',
   ];
-  const rows = Array.from({ length: dice.pick([2, 3, 5, 8, 13, 40]) }, (_, row) =>
-    columns.map((column, at) => {
-      if (row === 0 || at === 0 || !dice.chance(missing ? 0.15 : gaps)) return column.cell(row);
-      return column.isText ? EMPTY : { value: null, text: missing };
-    }),
-  );
+  const length = isLarge ? kinds.int(301, 1500) : dice.pick([2, 3, 5, 8, 13, 40]);
+  const rows =
+    made?.rows ??
+    Array.from({ length }, (_, row) =>
+      columns.map((column, at) => {
+        if (row === 0 || at === 0 || !dice.chance(missing ? 0.15 : gaps)) return column.cell(row);
+        return column.isText ? EMPTY : { value: null, text: missing };
+      }),
+    );
 
   if (rows.at(-1).every(({ text }, at) => (at === 0 ? text.startsWith('Note:') : text === '')))
     decorations.push('a last row that looks like a note');
 
-  const isSummed = columns.slice(1).some((column) => column.spell);
-  let body = [...rows];
-  if (isSummed && rows.length > 4 && has('subtotals', 0.12)) {
+  const isSummed = !made && columns.slice(1).some((column) => column.spell);
+  let body = averages?.body ?? [...rows];
+  const isAmount = ({ name }: Column) => /amount|Net|Total|Cost|paid|price|Fee|kg/.test(name);
+  if (isLarge && columns[0].isText && isAmount(columns.at(-1)) && has('long groups', 0.5, kinds)) {
+    const cuts = [0, kinds.int(1, 40), kinds.int(150, length - 50), length];
+    const isAbove = kinds.chance(0.5);
+    body = split('East, North, South').flatMap((name, at) => {
+      const group = rows.slice(cuts[at], cuts[at + 1]);
+      return group.toSpliced(isAbove ? 0 : group.length, 0, totalOf(columns, group, name));
+    });
+    if (kinds.chance(0.7)) body.push(totalOf(columns, rows, 'Grand Total'));
+  } else if (isSummed && rows.length > 4 && has('subtotals', 0.12)) {
     const groups = [rows.slice(0, rows.length >> 1), rows.slice(rows.length >> 1)];
     const [label, gap] = [dice.pick(['Subtotal', 'Total', 'Sub-total']), dice.chance(0.3) ? [[]] : []];
     body = [
@@ -231,7 +301,7 @@ export function savedTable(seed: number) {
   } else if (isSummed && rows.length > 4 && has('unlabelled subtotals', 0.04, layouts)) {
     const groups = [rows.slice(0, rows.length >> 1), rows.slice(rows.length >> 1)];
     body = [...groups.flatMap((group) => [...group, totalOf(columns, group, '')]), totalOf(columns, rows, 'Total')];
-  } else if (isRolledUp(columns, rows) && has('rollup', 0.3, layouts)) {
+  } else if (!made && isRolledUp(columns, rows) && has('rollup', 0.3, layouts)) {
     const open = word(layouts.pick(['', 'NULL']));
     const subtotals = [...groupBy(rows, (row) => row[0].text)].map(([key, group]) =>
       totalOf(columns, group, key).with(1, open),
@@ -244,7 +314,9 @@ export function savedTable(seed: number) {
   // Nothing tells a first row of plain text from a header, so a table of only text keeps its own.
   // So does a pivot table, which no program saves without one.
   const hasHeader =
-    columns.every(({ isText }) => isText) || decorations.includes('pivot table') || !has('no header', 0.12);
+    columns.every(({ isText }) => isText) ||
+    decorations.some((one) => one.startsWith('pivot')) ||
+    !has('no header', 0.12);
   const grid = hasHeader ? [columns.map(({ name }) => word(name)), ...body] : body;
   if (columns.length > 1) {
     // Nothing tells `Period | Q1` from the header of two columns either.
@@ -266,11 +338,20 @@ export function savedTable(seed: number) {
   const isSheet = dice.chance(0.25);
   const asText = isSheet && has('values as text', 0.2);
   const stored = (cell: Cell) => (cell.text === '' ? null : asText ? cell.text : (cell.stored ?? cell.text));
+  const isOutlined = isSheet && averages && kinds.chance(0.5);
+  const levels = isOutlined ? grid.map((row) => Number(rows.includes(row))) : [];
   return {
     decorations,
+    /** What `skip_totals => false` must give, if no option can tell the subtotals. */
+    withTotals: averages?.body.map((row) => row.map(({ value }) => value)),
     format: isSheet ? 'excel' : 'csv',
     shown: grid.map((row) => row.map(({ text }) => text).join(' | ')).join('\n'),
-    content: isSheet ? workbook(grid.map((row) => row.map(stored))) : toCsv(grid, dice, locale, isPlain),
+    content: isSheet
+      ? workbook(
+          grid.map((row) => row.map(stored)),
+          { levels },
+        )
+      : toCsv(grid, dice, locale, isPlain),
     names: columns.map(({ name }, at) => (hasHeader ? name : `column${at}`)),
     isText: columns.map(({ isText = false }) => isText),
     values: rows.map((row) => row.map(({ value }) => value)),

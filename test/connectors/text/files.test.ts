@@ -82,12 +82,9 @@ describe.each([
     expect(scratchPath).not.toHaveBeenCalled();
   });
 
-  test('leaves the middle of a large file to the kernel, and still sees one odd value there', async () => {
-    const stream = vi.spyOn(harness.kernel, 'stream');
+  test('passes over the known rows of a large file, and still sees one odd value there', async () => {
     const content = large.replace(row(10_000, `é${10_000 * 7919}`), row(0.125, 'x'));
     const found = await table(content, { piece_size: 4096 });
-    expect(stream).toHaveBeenCalledOnce();
-    stream.mockRestore();
     expect(found.columns[0]?.type).toBe('DECIMAL(18,3)');
     expect(found.estimatedRows).toBe(20_000);
   });

@@ -51,17 +51,28 @@ export class Row implements GridRow {
     return this.#cells[column]?.t === 'n' ? String(this.#cells[column].z) : '';
   }
 
-  /** By a table's own word, or a formula over the cells above it, as `SUM(B2:B9)` and `SUBTOTAL(109,[qty])` are. */
-  get isTotal(): boolean {
+  get level(): number {
+    return this.#sheet.levelOf(this.line);
+  }
+
+  /** By the word of a table or a pivot table, or a formula over the cells above it, as `SUM(B2:B9)` and `SUBTOTAL(109,[qty])` are. */
+  get isTotal(): boolean | undefined {
+    for (const { area, sumsOthers } of this.#sheet.pivots) {
+      const said = sumsOthers[this.line - 1 - area.top];
+      if (said === undefined || this.filled.some((column) => column < area.left || column > area.right)) continue;
+      // A heading that has no amounts is the only place of its group's name.
+      return said && this.filled.length > 1;
+    }
     const isAtEnd = ({ area: { bottom }, totalRows }: DeclaredRange): boolean =>
       this.line <= bottom + 1 && this.line > bottom + 1 - totalRows;
     if (this.#sheet.declared.some(isAtEnd)) return true;
-    return this.filled.some((column) => {
+    const hasSum = this.filled.some((column) => {
       const formula = this.#cells[column]?.f;
       if (!formula) return false;
       const cell = `\\$?${lettersOf(column)}\\$?\\d+`;
       return new RegExp(`^(SUBTOTAL\\(\\d+, *(\\w*\\[|${cell})|(SUM|AVERAGE)\\(${cell}[:,]${cell})`, 'i').test(formula);
     });
+    return hasSum || undefined;
   }
 
   copyFrom(other: Row, column: number): void {

@@ -22,3 +22,8 @@ export function attributesOf(tag: string): Record<string, string | undefined> {
   const matches = tag.matchAll(/\s([\w:-]+)=(?:"([^"]*)"|'([^']*)')/g);
   return Object.fromEntries([...matches].map(([, name, double, single]) => [name, double ?? single]));
 }
+
+/** The attributes of each element of this name that has any. */
+export function elementsOf(xml: string, name: string): Array<Record<string, string | undefined>> {
+  return [...xml.matchAll(new RegExp(`<(?:\\w+:)?${name}(\\s[^<>]*)>`, 'g'))].map(([, tag = '']) => attributesOf(tag));
+}

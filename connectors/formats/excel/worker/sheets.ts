@@ -4,6 +4,7 @@ import type { Area, ExcelOptions, SheetName } from '../options.ts';
 import type { SheetInfo } from '../protocol.ts';
 import { address, isFilled } from './cells.ts';
 import { type DeclaredRange, rangeOf } from './declared-ranges.ts';
+import type { PivotRows } from './row-roles.ts';
 import { unreadable, type Workbook } from './workbook.ts';
 
 export interface Sheet {
@@ -14,6 +15,9 @@ export interface Sheet {
   readonly merges: readonly Area[];
   /** Its tables, or else its filter's range. */
   readonly declared: readonly DeclaredRange[];
+  readonly pivots: readonly PivotRows[];
+  /** The outline level or indent of the row with this number. */
+  levelOf(line: number): number;
   readonly date1904: boolean;
 }
 
@@ -30,10 +34,17 @@ function sheetAt(workbook: Workbook, parsed: WorkBook, index: number): Sheet {
   const sheet = parsed.Sheets[name] ?? workbook.parse(index).Sheets[name];
   // SheetJS leaves out a sheet that it fails to parse.
   if (!sheet) throw unreadable(workbook.location, `sheet '${name}' cannot be parsed`);
-  const [tables = [], filter] = [workbook.tables?.[index], sheet['!autofilter']?.ref];
+  const [own, filter] = [workbook.declarations?.[index], sheet['!autofilter']?.ref];
+  const { tables = [], pivots = [] } = own ?? {};
+  let levels: ReadonlyMap<number, number> | undefined;
   return {
     location: workbook.location,
     declared: tables.length === 0 && filter ? [{ ...rangeOf(filter), hasHeader: true, totalRows: 0 }] : tables,
+    pivots,
+    levelOf(line) {
+      levels ??= own?.levels();
+      return levels?.get(line) ?? 0;
+    },
     name,
     cells: sheet['!type'] === 'chart' ? [] : (sheet['!data'] ?? []),
     merges: (sheet['!merges'] ?? []).map(({ s, e }) => ({ top: s.r, left: s.c, bottom: e.r, right: e.c })),

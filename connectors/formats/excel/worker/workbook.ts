@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type * as SheetJs from '@e965/xlsx';
 import { SpringbokError } from '../../../../base/errors.ts';
-import { type DeclaredRange, declaredTables } from './declared-ranges.ts';
+import { type Declarations, declarationsOf } from './declared-ranges.ts';
 import { repairOds } from './ods-repairs.ts';
 import { unzip } from './unzip.ts';
 import { repairXlsx } from './xlsx-repairs.ts';
@@ -17,8 +17,8 @@ export const sheetJs: typeof SheetJs & Untyped = createRequire(import.meta.url)(
 
 export interface Workbook {
   readonly location: string;
-  /** For each sheet of an xlsx file, the tables that it declares. */
-  readonly tables?: ReadonlyArray<readonly DeclaredRange[]>;
+  /** For each sheet of an xlsx file. */
+  readonly declarations?: readonly Declarations[];
   /** Lists all sheets, and parses at least the one at this index or of this name. With neither, it parses all. */
   parse(sheet?: number | string): SheetJs.WorkBook;
 }
@@ -89,7 +89,7 @@ export async function openWorkbook(path: string, location: string): Promise<Work
   const withFormulas = parts.has('xl/workbook.xml');
   return {
     location,
-    tables: declaredTables(parts),
+    declarations: declarationsOf(parts),
     parse: (sheet) => sheetJs.parse_zip(container, parsingOptions(sheet, withFormulas)),
   };
 }

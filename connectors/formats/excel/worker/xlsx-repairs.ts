@@ -26,7 +26,7 @@ function replacementText(type: string, content: string, zeroIsUnsaved: boolean):
 }
 
 /** A part as Latin-1 text in slices of whole rows, since rewriting it at once takes several times its size. */
-function* slicesOf(part: Buffer): Generator<string> {
+export function* slicesOf(part: Buffer): Generator<string> {
   for (let start = 0; start < part.length; ) {
     const found = part.indexOf('row><', start + SLICE_BYTES);
     const end = found < 0 ? part.length : found + 'row>'.length;
