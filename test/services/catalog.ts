@@ -1,6 +1,7 @@
 import { azure } from './azure.ts';
 import { hdfs } from './hdfs.ts';
 import { hive } from './hive.ts';
+import { iceberg } from './iceberg.ts';
 import { mongodb } from './mongodb.ts';
 import { mysql } from './mysql.ts';
 import { mysql8 } from './mysql8.ts';
@@ -18,7 +19,7 @@ export interface Service {
   start(sandbox: Sandbox, base: Exports): Promise<Exports>;
 }
 
-export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, mysql8, azure, hive } satisfies Record<
+export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, mysql8, azure, hive, iceberg } satisfies Record<
   string,
   Service
 >;

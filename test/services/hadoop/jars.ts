@@ -1,8 +1,4 @@
-import { createHash } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { cachedFolder } from '../support/cache.ts';
-import { findTool, run } from '../support/tools.ts';
+import { dependency, mavenJars } from '../support/maven.ts';
 
 const HADOOP_VERSION = '3.4.1';
 const MODULES = [
@@ -33,20 +29,5 @@ const POM = `<project>
   <dependencies>${DEPENDENCIES.map((coordinates) => dependency(coordinates)).join('\n')}</dependencies>
 </project>`;
 
-function dependency(coordinates: string, extra = ''): string {
-  const [group, artifact, version] = coordinates.split(':');
-  const name = `<groupId>${group}</groupId><artifactId>${artifact}</artifactId>`;
-  return `<dependency>${name}<version>${version}</version>${extra}</dependency>`;
-}
-
 /** Fetches Apache Hadoop with Maven and returns the class path entry for its jars. */
-export async function hadoopJars(): Promise<string> {
-  const digest = createHash('sha256').update(POM).digest('hex').slice(0, 8);
-  const folder = await cachedFolder(`hadoop-${HADOOP_VERSION}-${digest}`, (cwd) => {
-    const maven = findTool('mvn', 'apt-get install maven');
-    writeFileSync(join(cwd, 'pom.xml'), POM);
-    const goal = ['dependency:copy-dependencies', '-DoutputDirectory=jars', '-DincludeScope=runtime'];
-    return run([maven, '--batch-mode', '--quiet', ...goal], { cwd });
-  });
-  return join(folder, 'jars', '*');
-}
+export const hadoopJars = (): Promise<string> => mavenJars(`hadoop-${HADOOP_VERSION}`, POM);

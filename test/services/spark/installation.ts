@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { condaFiles } from '../support/conda.ts';
 import { LOOPBACK } from '../support/network.ts';
@@ -16,8 +16,14 @@ appender.stderr.name = stderr
 appender.stderr.target = SYSTEM_ERR
 `;
 
-/** Runs one of this folder's programs on Spark's jars, which hold Hive's too. It keeps its files in `folder`. */
-export async function sparkProgram(name: string, folder: string, properties: Record<string, string>): Promise<Command> {
+/** Runs one of this folder's programs on Spark's jars, which hold Hive's too. It keeps its files in `folder`.
+ * Further jars go `before` or `after` Spark's. */
+export async function sparkProgram(
+  name: string,
+  folder: string,
+  properties: Record<string, string>,
+  { before = [], after = [] }: { before?: string[]; after?: string[] } = {},
+): Promise<Command> {
   const java = findTool('java', 'apt-get install default-jdk-headless (Java 17)');
   const jars = join(await condaFiles('pyspark', SPARK_VERSION), 'pyspark', 'jars', '*');
   // Hadoop looks up the machine's own name, which may not resolve or may lead off loopback.
@@ -37,7 +43,7 @@ export async function sparkProgram(name: string, folder: string, properties: Rec
     ...['-Xmx1g', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'],
     ...OPENED_PACKAGES.split(' ').map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
     ...Object.entries(all).map(([key, value]) => `-D${key}=${value}`),
-    ...['-cp', jars, fileURLToPath(new URL(`${name}.java`, import.meta.url))],
+    ...['-cp', [...before, jars, ...after].join(delimiter), fileURLToPath(new URL(`${name}.java`, import.meta.url))],
   ];
 }
 
