@@ -4,6 +4,7 @@ export * from './collections.ts';
 export * from './concurrency.ts';
 export * from './data-type.ts';
 export * from './errors.ts';
+export * from './exact-json.ts';
 export * from './is-running.ts';
 export * from './load-once.ts';
 export * from './nested-sql.ts';

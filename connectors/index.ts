@@ -10,6 +10,7 @@ export { isMisprinted, refusal } from './casts/refuse-values.ts';
 export { storedTypeOf } from './casts/stored-type.ts';
 export type {
   AggregateRequest,
+  AsOf,
   Caching,
   JoinSide,
   ResolveRequest,
@@ -48,19 +49,17 @@ export * from './tables/declared/declared-table.ts';
 export { type Properties, propertiesOf, storedFormatOf } from './tables/declared/hive-properties.ts';
 export type { Partition } from './tables/declared/partitions.ts';
 export type { PathValue } from './tables/partition-values.ts';
+export type { Sink, SinkReport, TaskOutcome, WrittenFile } from './tables/sinks.ts';
+export * from './tables/table-formats.ts';
 export type { DataFile } from './tables/table-snapshot.ts';
 export type {
   Destination,
   Rewrite,
   RowLayout,
-  Sink,
-  SinkReport,
   TableChange,
   TableGuard,
   TableTarget,
   TableWrite,
-  TaskOutcome,
-  WrittenFile,
 } from './tables/table-write.ts';
 export { FILE_BYTES, FILE_COLUMN, POSITION_COLUMN } from './tables/table-write.ts';
 export type { DeclaredWriter, PartitionFilter, PartitionPattern, Refill } from './tables/write/declared-writer.ts';
@@ -77,6 +76,7 @@ function onFirstUse<Module extends Record<Name, (...values: never[]) => Promise<
 
 // Reading tables of files.
 export const resolveFiles = onFirstUse(() => import('./tables/paths/snapshot.ts'), 'resolveFiles');
+export const resolvePath = onFirstUse(() => import('./tables/paths/tracked-table.ts'), 'resolvePath');
 export const resolveDeclared = onFirstUse(() => import('./tables/declared/snapshot.ts'), 'resolveDeclared');
 export const listDeclared = onFirstUse(() => import('./tables/declared/snapshot.ts'), 'listDeclared');
 export const listPartitions = onFirstUse(() => import('./tables/declared/partitions.ts'), 'listPartitions');

@@ -18,7 +18,7 @@ const INFINITE_TIMESTAMP = 2n ** 63n - 1n;
 const pad = (value: number | bigint, width = 2): string => String(value).padStart(width, '0');
 const digitsOf = (unit: TimeUnit): number => 3 * (unit - TimeUnit.SECOND);
 
-function dateText(days: number): string {
+export function dateText(days: number): string {
   if (Math.abs(days) === INFINITE_DATE) return days > 0 ? 'infinity' : '-infinity';
   // The calendar repeats every 400 years, which brings any date within the range of Date.
   const cycles = Math.floor(days / DAYS_IN_400_YEARS);
@@ -28,14 +28,14 @@ function dateText(days: number): string {
   return year > 0 ? `${pad(year, 4)}-${monthAndDay}` : `${pad(1 - year, 4)}-${monthAndDay} (BC)`;
 }
 
-function timeText(ticks: bigint, digits: number): string {
+export function timeText(ticks: bigint, digits: number): string {
   const perSecond = 10n ** BigInt(digits);
   const seconds = ticks / perSecond;
   const fraction = `.${pad(ticks % perSecond, digits)}`.replace(/\.?0*$/, '');
   return `${pad(seconds / 3600n)}:${pad((seconds / 60n) % 60n)}:${pad(seconds % 60n)}${fraction}`;
 }
 
-function timestampText(ticks: bigint, digits: number, zoned: boolean): string {
+export function timestampText(ticks: bigint, digits: number, zoned: boolean): string {
   if (ticks === INFINITE_TIMESTAMP || ticks === -INFINITE_TIMESTAMP) return ticks > 0n ? 'infinity' : '-infinity';
   const perDay = 86_400n * 10n ** BigInt(digits);
   const time = ((ticks % perDay) + perDay) % perDay;

@@ -1,5 +1,5 @@
 export { decodeBatch, encodeBatch, noteKernelTypes } from './arrow-batches.ts';
-export { batchToArrays, batchToRows, type Row, type Value } from './arrow-values.ts';
+export { batchToArrays, batchToRows, dateText, type Row, timestampText, timeText, type Value } from './arrow-values.ts';
 export { Kernel, type KernelOptions, type StatementOptions, type StreamOptions } from './kernel.ts';
 export type { BatchSource, BatchStream, SendBatch } from './native/batch-stream.ts';
 export { HAS_CODECS, unpackLz4Block, unpackZstdFrames } from './native/codecs.ts';

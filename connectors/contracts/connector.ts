@@ -25,6 +25,8 @@ export interface Table {
   /** Some of the table's files are on HDFS. */
   readonly isOnHdfs?: boolean;
   readonly caching?: Caching | undefined;
+  /** Set for a table that keeps its earlier versions: each that has been its current one, the oldest first. */
+  history?(): Promise<Version[]>;
   /** False if knowing a column's wanted values would hardly ever spare reading a split. */
   mayPruneBy?(column: ColumnPath): boolean;
   /**
@@ -48,6 +50,18 @@ export interface Caching {
   /** How many daemons hold each split. */
   readonly replication: number;
 }
+
+export interface Version {
+  readonly id: bigint;
+  readonly parent: bigint | undefined;
+  /** When it became the current one, in milliseconds since 1970. */
+  readonly time: number;
+  /** False for a version that has been rolled back. */
+  readonly isAncestor: boolean;
+}
+
+/** A version's id or name, or a moment in milliseconds since 1970. */
+export type AsOf = { readonly version: string } | { readonly time: number };
 
 export interface ScanRequest {
   /** The columns to produce, in this order. There may be none, as for `count(*)`. */
@@ -158,4 +172,6 @@ export interface ResolveRequest {
   readonly mentionedNames: ReadonlySet<string>;
   /** The query whose snapshot of the source the table's scans read. A PIVOT's first query shares the main query's. */
   readonly query?: PlanContext | undefined;
+  /** An earlier version of the table. A table without a `history` passes over this, and the query is then refused. */
+  readonly asOf?: AsOf | undefined;
 }

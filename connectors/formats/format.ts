@@ -76,6 +76,11 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   split(file: InspectedFile<Profile>, schema: MergedSchema<Layout>, request: ScanRequest): FilePiece<Piece>[];
   /** For a format whose profile does not show all that a file holds: the schema under which `open` fails on anything undeclared. */
   refusingUndeclared?(schema: MergedSchema<Layout>): MergedSchema<Layout>;
+  /**
+   * The ids of a file's columns and of the struct fields within them, depth first, as `merge` gives them for that file
+   * alone. Iceberg and Delta Lake find a renamed column by its id. A field without one has null.
+   */
+  fieldIds?(profile: Profile): ReadonlyArray<number | null>;
   /** Whether some pieces hold other values of a column than others do. Without it, `split` ignores filters. */
   isClusteredBy?(files: readonly InspectedFile<Profile>[], column: ColumnPath): boolean;
   /** As `Table.guessDistinct`. */

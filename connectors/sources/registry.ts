@@ -4,6 +4,7 @@ import type { Connector } from '../contracts/connector.ts';
 import { isStorageScheme } from '../storage/index.ts';
 import { schemeOf } from '../storage/locations.ts';
 import { hive } from './hive/descriptor.ts';
+import { iceberg } from './iceberg/descriptor.ts';
 import { mongodb } from './mongodb/descriptor.ts';
 import { mysql } from './mysql/descriptor.ts';
 import { CLIENT_FILE_PREFIX, withoutEnvironment } from './own-login.ts';
@@ -11,7 +12,10 @@ import { postgres } from './postgres/descriptor.ts';
 import type { Source, SourceDescriptor } from './source.ts';
 import { sqlite } from './sqlite/descriptor.ts';
 
-const SOURCES = [mongodb, postgres, mysql, hive, sqlite].map((source) => ({ ...source, load: loadOnce(source.load) }));
+const SOURCES = [mongodb, postgres, mysql, hive, iceberg, sqlite].map((source) => ({
+  ...source,
+  load: loadOnce(source.load),
+}));
 
 const loadFilesConnector = loadOnce(() => import('../tables/scan/connector.ts'));
 const usedConnectors = new Set<Connector>();

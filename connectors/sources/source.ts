@@ -21,8 +21,8 @@ export interface Source {
   readonly displayUrl: string;
   /** `path` is what follows the source's name, as typed. Throws NOT_FOUND if there is no such table. */
   resolve(path: readonly string[], request: ResolveRequest, context: PlanContext): Promise<Table>;
-  /** For a source whose tables are files: the table's definition, with every partition. */
-  declare?(path: readonly string[], context: PlanContext): Promise<DeclaredTable>;
+  /** For a source whose tables are files: the definition of a table in Hive's layout, with every partition. */
+  declare?(path: readonly string[], context: PlanContext): Promise<DeclaredTable | undefined>;
   /** For a source that can be written. */
   openWriter?(path: readonly string[], context: PlanContext): Promise<TableWriter>;
   /** For a source whose tables' rows can be changed. */

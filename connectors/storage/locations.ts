@@ -86,3 +86,12 @@ export function splitAddress(address: string): Address {
   const [, host = address, port = ''] = /^(.*):(\d+)$/.exec(address) ?? [];
   return { host, port };
 }
+
+/** The location of a path as Hadoop prints it: without percent-encoding, so `%2F` is part of a name. Undefined unless it is absolute. */
+export function hadoopLocation(path: string): string | undefined {
+  const location = path
+    .replace(/^file:(\/\/(localhost)?)?(?=\/)/i, '')
+    .replace(/^s3n:/i, 's3:')
+    .replace(/^(hdfs:)\/(?!\/)/i, '$1///');
+  return /^(\/|[a-z][\w+.-]*:\/\/)/i.test(location) ? location : undefined;
+}

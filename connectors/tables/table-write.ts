@@ -1,9 +1,9 @@
 import type { Column, Selected } from '../../base/index.ts';
 import type { ScanRequest } from '../contracts/connector.ts';
-import type { EncodingOptions } from '../formats/encoding.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { DeclaredPartition, DeclaredTable } from './declared/declared-table.ts';
 import type { PathValue } from './partition-values.ts';
+import type { Sink, WrittenFile } from './sinks.ts';
 import type { DataFile, TableSnapshot } from './table-snapshot.ts';
 
 /** A write that has begun. Tasks stage its files through sinks, and readers see none of them until `commit`. */
@@ -106,56 +106,4 @@ export interface Destination {
   readonly groupsBy?: number;
   /** Who writes: any daemon, those that see this local file or folder, or one task on the coordinator. */
   readonly writers: 'any' | FileInfo | 'coordinator';
-}
-
-/** Where a task's rows are written, as plain JSON. */
-export type Sink = FileSink | FolderSink;
-
-/** One scratch file of the coordinator's, which publishes it once the query has ended well. */
-export interface FileSink {
-  readonly kind: 'file';
-  /** No option names a path. */
-  readonly encoding: EncodingOptions;
-  readonly path: string;
-}
-
-export interface PartitionKey {
-  /** The column of the SELECT that holds the key's value as text, which is not written. */
-  readonly column: string;
-  /** The key's text may be anything, up to the length of a folder's name. */
-  readonly isFreeText: boolean;
-}
-
-/** Files in a write's staging. Only the files that the task reports are committed, so a task may be run again. */
-export interface FolderSink {
-  readonly kind: 'folder';
-  readonly encoding: EncodingOptions;
-  readonly extension: string;
-  readonly write: string;
-  /** The folder that is written. The write's staging in it exists. */
-  readonly root: string;
-  /** The partitions that lie outside `root`, by the JSON of their values. */
-  readonly otherRoots: Readonly<Record<string, string>>;
-  /** For each partition column, how to find its value, or else the one value that it has. */
-  readonly partitionBy: ReadonlyArray<PartitionKey | { readonly value: string | null }>;
-  /** The task's place in the order of the rows. */
-  readonly position: number;
-  /** A file with no rows is kept, for its columns. */
-  readonly keepsEmptyFile: boolean;
-}
-
-export interface WrittenFile {
-  readonly name: string;
-  readonly partition: ReadonlyArray<string | null>;
-}
-
-export interface TaskOutcome {
-  readonly rows: number;
-  readonly files: readonly WrittenFile[];
-}
-
-/** The one row of a sink's task. */
-export interface SinkReport {
-  /** As JSON. */
-  readonly outcome: string;
 }

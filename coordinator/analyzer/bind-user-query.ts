@@ -7,6 +7,7 @@ import { needsRewrite } from '../sql/needs-rewrite.ts';
 import { nextPivotValues } from '../sql/pivot-values.ts';
 import { withEdits } from '../sql/placed-error.ts';
 import { kernelSpellings } from '../sql/spellings.ts';
+import { timeTravelEdits } from '../sql/time-travel.ts';
 import { QueryBinder } from './bind-query.ts';
 import type { QueryEnvironment } from './environment.ts';
 import { tableFunctions } from './table-functions.ts';
@@ -31,6 +32,8 @@ function kernelBinder(tokens: readonly Token[], environment: QueryEnvironment): 
 /** In the standard dialect the kernel goes first: what it accepts keeps its meaning, and costs nothing more. */
 async function translate(text: string, dialect: Dialect, environment: QueryEnvironment): Promise<KernelQuery> {
   const tokens = tokenize(text, dialect);
+  const versions = timeTravelEdits(tokens);
+  if (versions.length > 0) return withEdits(text, versions, (edited) => translate(edited, dialect, environment));
   const bind = kernelBinder(tokens, environment);
   const rewritten = async (packsLists: boolean, asWritten?: Promise<KernelQuery>): Promise<KernelQuery> => {
     const { bindRewritten } = await import('../sql/dialect/index.ts');

@@ -1,9 +1,10 @@
 import { invalid, quoteName, quoteText, SpringbokError } from '../../base/index.ts';
 import { absoluteLocation } from '../../connectors/index.ts';
-import { CATALOG_NAME, TEMPORARY_DATABASE, type ViewDefinition } from '../catalog/definitions.ts';
-import { findNamed, type OwnPlace, relationAt, showPlace } from '../catalog/locate.ts';
+import { TEMPORARY_DATABASE, type ViewDefinition } from '../catalog/definitions.ts';
+import { findNamed, type OwnPlace, relationAt, showPlace, wholePathOf } from '../catalog/locate.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';
 import { findTableReferences, type TableReference } from '../sql/table-references.ts';
+import { isVersionFunction, targetArgument, targetOfArgument } from '../sql/time-travel.ts';
 import type { QueryEnvironment } from './environment.ts';
 import { isTableFunction, locationsOf, stemOf } from './table-functions.ts';
 
@@ -39,6 +40,15 @@ async function spellOut({ target, hasAlias }: TableReference, environment: Query
   const pathOf = (location: string): string =>
     quoteText(absoluteLocation(location, environment.context.workingDirectory));
   const named = (sql: string, name: string): string => (hasAlias ? sql : `${sql} AS ${quoteName(name)}`);
+  if (target.kind === 'function' && isVersionFunction(target.name)) {
+    const place = await findNamed(targetOfArgument(target.positional[0]), environment);
+    const isString = place.kind === 'files';
+    const path = isString
+      ? [absoluteLocation(place.location, environment.context.workingDirectory)]
+      : wholePathOf(place);
+    const options = target.named.map(([name, sql]) => `, ${name} => ${sql}`);
+    return `${target.name}(${targetArgument({ kind: 'name', path, isQuoted: true, isString })}${options.join('')})`;
+  }
   if (target.kind === 'function') {
     const paths = (await locationsOf(target, environment)).map(pathOf);
     const options = target.named.map(([name, sql]) => `, ${quoteName(name)} => ${sql}`);
@@ -46,10 +56,10 @@ async function spellOut({ target, hasAlias }: TableReference, environment: Query
   }
   const place = await findNamed(target, environment);
   if (place.kind === 'files') return named(pathOf(place.location), stemOf(place.location));
-  if (place.kind === 'source') return [place.source, ...place.path].map(quoteName).join('.');
+  if (place.kind === 'source') return wholePathOf(place).map(quoteName).join('.');
   const relation = await relationAt(place, environment);
   if (relation?.kind === 'view') return named(`(${await expandView(place, relation, environment)})`, place.name);
-  return [CATALOG_NAME, place.database, place.name].map(quoteName).join('.');
+  return wholePathOf(place).map(quoteName).join('.');
 }
 
 /** Kernel SQL that can stand in the place of the view's name. */

@@ -1,9 +1,10 @@
 import { invalid } from '../../base/index.ts';
-import { QuerySnapshot, resolveFiles } from '../../connectors/index.ts';
+import { QuerySnapshot, resolvePath } from '../../connectors/index.ts';
 import { INFORMATION_SCHEMA, TEMPORARY_DATABASE } from '../catalog/definitions.ts';
 import { findNamed, type OwnPlace, showPlace } from '../catalog/locate.ts';
 import { LAST_RESULT } from '../catalog/temporary-space.ts';
 import type { FunctionTarget, NamedTarget } from '../sql/table-references.ts';
+import { isVersionFunction } from '../sql/time-travel.ts';
 import type { Resolved, Resolving } from './environment.ts';
 import { expandView } from './expand-view.ts';
 import { informationQuery } from './information-schema.ts';
@@ -11,6 +12,7 @@ import { lastResultQuery } from './last-result.ts';
 import { noSuchTable } from './not-found.ts';
 import { listedRelation, resolveStored } from './stored-table.ts';
 import { resolveFunction, stemOf } from './table-functions.ts';
+import { resolveVersions } from './table-versions.ts';
 
 async function resolveOwn(place: OwnPlace, typed: string, environment: Resolving): Promise<Resolved> {
   const { database, name } = place;
@@ -35,19 +37,25 @@ async function resolveOwn(place: OwnPlace, typed: string, environment: Resolving
 }
 
 async function resolveName(target: NamedTarget, environment: Resolving): Promise<Resolved> {
-  const { pool, sourceUrls, context, mentionedNames, query } = environment;
+  const { pool, sourceUrls, context, mentionedNames, query, asOf } = environment;
   const given = target.isString ? undefined : environment.given?.get(target.path.join('.'));
   if (given) return { name: target.path.join('.'), ...given(environment) };
   const place = await findNamed(target, environment);
   if (place.kind === 'own') return resolveOwn(place, target.path.join('.'), environment);
   if (place.kind === 'files') {
-    const table = await resolveFiles({ locations: [place.location], options: {}, mentionedNames }, context);
+    const table = await resolvePath(place.location, { mentionedNames, asOf }, context);
     return { table, name: stemOf(place.location) };
   }
   const source = await pool.named(sourceUrls, place.source);
-  return { table: await source.resolve(place.path, { mentionedNames, query }, context), name: place.path.at(-1) ?? '' };
+  return {
+    table: await source.resolve(place.path, { mentionedNames, query, asOf }, context),
+    name: place.path.at(-1) ?? '',
+  };
 }
 
 export function resolveTable(target: NamedTarget | FunctionTarget, environment: Resolving): Promise<Resolved> {
-  return target.kind === 'name' ? resolveName(target, environment) : resolveFunction(target, environment);
+  if (target.kind === 'name') return resolveName(target, environment);
+  return isVersionFunction(target.name)
+    ? resolveVersions(target, environment, resolveName)
+    : resolveFunction(target, environment);
 }

@@ -1,9 +1,11 @@
 import { sumBy } from '../../base/index.ts';
 import {
   type DeclaredTable,
+  findTableFormat,
   listDeclared,
   type Partition,
   type PlanContext,
+  type ResolveRequest,
   resolveDeclared,
   storageFor,
   type Table,
@@ -25,6 +27,18 @@ function withStatistics(database: string, definition: TableDefinition): Declared
   return { ...declare(database, definition), rowsPerByte: bytes ? rows / bytes : undefined };
 }
 
+/** Undefined unless the table's own metadata says which columns and files it has. */
+function resolveTracked(
+  database: string,
+  { name, location, format }: TableDefinition,
+  request: ResolveRequest,
+  context: PlanContext,
+): Promise<Table> | undefined {
+  return findTableFormat(format.name)
+    ?.load()
+    .then(({ resolveAt }) => resolveAt({ name: `${database}.${name}`, location }, request, context));
+}
+
 /** From now on a missing folder is an error. A catalog that cannot be written stays as it is. */
 async function noteFolders(place: OwnPlace, table: TableDefinition, { tables, context }: Scope): Promise<void> {
   for (const folder of foldersOf(table)) {
@@ -41,7 +55,10 @@ export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Rel
   let relation = await relationAt(place, scope);
   while (relation?.kind === 'table') {
     const table = relation;
-    const [listing] = await Promise.allSettled([listDeclared(withStatistics(place.database, table), scope.context)]);
+    const [listing] = await Promise.allSettled([
+      resolveTracked(place.database, table, { mentionedNames: new Set() }, scope.context) ??
+        listDeclared(withStatistics(place.database, table), scope.context),
+    ]);
     relation = await relationAt(place, scope);
     if (!isStoredAlike(table, relation)) continue;
     if (listing.status === 'rejected') throw listing.reason;
@@ -53,7 +70,8 @@ export async function listedRelation(place: OwnPlace, scope: Scope): Promise<Rel
 
 /** A table of the catalog, with what COMPUTE STATS found in the place of guesses. */
 export async function resolveStored(database: string, definition: TableDefinition, catalog: Resolving): Promise<Table> {
-  const table = await resolveDeclared(withStatistics(database, definition), catalog, catalog.context);
+  const table = await (resolveTracked(database, definition, catalog, catalog.context) ??
+    resolveDeclared(withStatistics(database, definition), catalog, catalog.context));
   const counts = definition.statistics?.columns ?? [];
   return {
     ...table,

@@ -12,6 +12,7 @@ import {
 } from '../../connectors/index.ts';
 import { rowsAsQuery } from '../sql/rows-as-query.ts';
 import type { FunctionTarget } from '../sql/table-references.ts';
+import { isVersionFunction } from '../sql/time-travel.ts';
 import { checkResolved } from './check-query.ts';
 import type { Evaluator, Resolved, Resolving } from './environment.ts';
 
@@ -20,7 +21,7 @@ const SHEETS_FUNCTION = 'excel_sheets';
 export const tableFunctions = (): string[] => [...FORMATS.flatMap(({ functions = [] }) => functions), SHEETS_FUNCTION];
 
 export function isTableFunction(name: string): boolean {
-  return tableFunctions().includes(name);
+  return tableFunctions().includes(name) || isVersionFunction(name);
 }
 
 /** `sales` for `data/sales.csv.gz`, `data/sales/` and `data/sales/*.parquet`. */
@@ -31,7 +32,11 @@ export function stemOf(location: string): string {
   return stems.findLast((stem) => stem && !/[*?[{]/.test(stem)) ?? 'files';
 }
 
-export async function valueOfArgument(sql: string, target: FunctionTarget, evaluator: Evaluator): Promise<unknown> {
+export async function valueOfArgument(
+  sql: string,
+  target: Pick<FunctionTarget, 'name'>,
+  evaluator: Evaluator,
+): Promise<unknown> {
   const { binder, context } = evaluator;
   // A bare word, as in `types = {id: VARCHAR}`, is text.
   const quoted = sql.replace(/^[a-z_]\w*$/i, (word) => (/^(true|false|null)$/i.test(word) ? word : `'${word}'`));

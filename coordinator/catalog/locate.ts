@@ -103,6 +103,10 @@ export function inDatabase(database: DatabasePlace, name: string): Place {
     : { ...database, path: [...database.path, name] };
 }
 
+/** The name that means this table in any database. */
+export const wholePathOf = (place: Place): string[] =>
+  place.kind === 'own' ? [CATALOG_NAME, place.database, place.name] : [place.source, ...place.path];
+
 export function showPlace(place: Place): string {
   return (place.kind === 'own' ? [place.database, place.name] : [place.source, ...place.path]).join('.');
 }

@@ -18,6 +18,7 @@ const LARGE_READ_BYTES = 4 << 20;
 export interface Header {
   readonly schema: string;
   readonly record: RecordType;
+  readonly properties: ReadonlyMap<string, Buffer>;
   readonly writerZone: WriterZone | undefined;
   readonly codec: Codec;
   readonly sync: Buffer;
@@ -47,7 +48,7 @@ function parseHeader(cursor: Cursor, file: FileInfo): Header {
   const find = (key: string): string | undefined => metadata.get(key)?.toString();
   const isJulian = isSparksJulian(find) || find('writer.proleptic') === 'false';
   const [record, writerZone] = [parseSchema(schema, isJulian), writerZoneOf(find)];
-  return { schema, record, writerZone, codec, sync, syncOffset, rowsPerByte };
+  return { schema, record, properties: metadata, writerZone, codec, sync, syncOffset, rowsPerByte };
 }
 
 export async function readHeader(file: FileInfo, context: StorageContext): Promise<Header> {

@@ -11,15 +11,18 @@ import { fileError, LimitError } from './errors.ts';
 import { evolveRecord } from './evolution.ts';
 import { type AvroLayout, type AvroProfile, merge, parsedSchema } from './merge.ts';
 import { recordReader } from './readers.ts';
+import { fieldIdsOf } from './sql-types.ts';
 
 const PIECE_BYTES = 16 << 20;
 /** A batch is decoded and built in one go, so these limits bound how long the event loop waits. */
 const BATCH_ROWS = 8192;
 const BATCH_BYTES = 512 << 10;
+const POSITION = { name: 'springbok_position', type: 'BIGINT' };
 
 export const format: Format<AvroProfile, AvroLayout, ByteRange> = {
   optionNames: ['piece_size'],
   inspectsWholeFile: false,
+  givesPositions: true,
 
   async inspect(file, options, context) {
     const pieceBytes = countOption(options, 'piece_size', 1) ?? PIECE_BYTES;
@@ -35,6 +38,7 @@ export const format: Format<AvroProfile, AvroLayout, ByteRange> = {
 
   merge,
   split: ({ file, profile }) => cutEvenly(file, profile.pieceBytes),
+  fieldIds: ({ schema }) => fieldIdsOf(parsedSchema(schema)),
   open: openAvro,
 };
 
@@ -69,16 +73,27 @@ async function* rowBatches(
   if (batch.length > 0) yield batch;
 }
 
+/** Blocks state their rows, so none is unpacked. */
+async function rowsBefore({ file, range }: Run<ByteRange>, context: ReadContext): Promise<number> {
+  if (range.start === 0) return 0;
+  const blocks = readBlocks(file, await readHeader(file, context), { start: 0, end: range.start }, context);
+  let count = 0;
+  for await (const { rows } of blocks) count += rows;
+  return count;
+}
+
 async function openAvro(read: FormatRead<AvroLayout, ByteRange>, context: ReadContext): Promise<string> {
   const fields = read.columns.map(({ name, type }) => ({ name, type: parseType(type) }));
   const numbered = read.fileNumbers !== undefined || fields.length === 0;
-  const columns = numbered ? [...read.columns, FILE_NUMBER] : read.columns;
+  const columns = [...read.columns, ...(numbered ? [FILE_NUMBER] : []), ...(read.withPositions ? [POSITION] : [])];
   const carriers = columns.map(({ type }) => valueTypeOf(parseType(type)));
   const buffer = context.createRowBuffer(columns);
   for (const run of runsOf(read)) {
     try {
+      let position = read.withPositions ? await rowsBefore(run, context) : 0;
       for await (const rows of rowBatches(run, fields, read.layout, context)) {
         if (numbered) for (const row of rows) row.push(run.fileNumber);
+        if (read.withPositions) for (const row of rows) row.push(position++);
         await buffer.append(buildBatch(carriers, rows));
         context.metrics.rowsScanned += rows.length;
         throwIfCancelled(context.signal);

@@ -29,7 +29,7 @@ function scalarReader(type: Scalar, target: DataType, column: string): Reader {
   return read;
 }
 
-function skipper(type: AvroType): Reader {
+export function skipper(type: AvroType): Reader {
   switch (type.kind) {
     case 'scalar':
       return type.skip;

@@ -56,6 +56,8 @@ export interface Scalar {
   readonly type: string;
   /** Gives the value as the batch builder takes it for this type. */
   read(cursor: Cursor): unknown;
+  /** For a logical type: reads the type beneath. */
+  readonly readPlain?: ((cursor: Cursor) => unknown) | undefined;
   /** Spells a value that `read` gave. */
   text(value: unknown): string;
   skip(cursor: Cursor): void;

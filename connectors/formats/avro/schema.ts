@@ -1,3 +1,4 @@
+import { parseExactJson } from '../../../base/index.ts';
 import { uniqueNames } from '../text/names.ts';
 import { LimitError, MAX_SCHEMA_DEPTH } from './errors.ts';
 import { fromJulian, logicalScalar } from './logical-types.ts';
@@ -6,6 +7,8 @@ import { bytesScalar, enumEncoder, PRIMITIVES, type Scalar, scalar } from './sca
 export interface Member {
   readonly name: string;
   readonly type: AvroType;
+  /** Iceberg's id of a field. */
+  readonly id?: number | undefined;
   /** A field's former names. */
   readonly aliases?: readonly string[];
   /** The default's JSON. Undefined if the schema gives none. */
@@ -29,20 +32,6 @@ export type AvroType =
 
 type Json = Readonly<Record<string, unknown>>;
 
-const LONG_MARK = '\0long';
-const STRING_OR_LONG = /"(?:[^"\\]|\\.)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
-
-/** As `JSON.parse`, but a whole number that a double might round is a bigint. */
-function parseExactJson(text: string): unknown {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
-  const marked = text.replace(STRING_OR_LONG, (token) =>
-    token[0] === '"' ? token : JSON.stringify(LONG_MARK + token),
-  );
-  return JSON.parse(marked, (_, value) =>
-    typeof value === 'string' && value.startsWith(LONG_MARK) ? BigInt(value.slice(LONG_MARK.length)) : value,
-  );
-}
-
 function listOf(value: unknown, what: string): unknown[] {
   if (!Array.isArray(value)) throw new Error(`the schema has no list of ${what}`);
   return value;
@@ -56,7 +45,9 @@ function withLogicalType<Plain extends AvroType>(plain: Plain, schema: Json, isJ
   const stored = logicalScalar(schema);
   const logical = stored && isJulian ? fromJulian(stored) : stored;
   // A value that is out of its logical type's range fails only the queries that read it.
-  return logical && plain.kind === 'scalar' ? { ...logical, skip: plain.skip, encode: plain.encode } : plain;
+  return logical && plain.kind === 'scalar'
+    ? { ...logical, skip: plain.skip, readPlain: plain.read, encode: plain.encode }
+    : plain;
 }
 
 function branchName(schema: unknown): string {
@@ -100,8 +91,14 @@ function readSchema(root: unknown, isJulian: boolean): AvroType {
     const types = fields.map((field) => parse(field.type, fullName.replace(/\.?[^.]*$/, ''), depth + 1));
     const names = fields.map((field) => String(field.name));
     for (const [index, member] of membersOf(names, types).entries()) {
-      const { aliases, default: fallback } = fields[index] as Json;
-      type.fields.push({ ...member, aliases: Array.isArray(aliases) ? aliases.map(String) : [], default: fallback });
+      const { aliases, default: fallback, 'field-id': fieldId } = fields[index] as Json;
+      const id = typeof fieldId === 'number' ? fieldId : undefined;
+      type.fields.push({
+        ...member,
+        id,
+        aliases: Array.isArray(aliases) ? aliases.map(String) : [],
+        default: fallback,
+      });
     }
     unfinished.delete(type);
     return type;

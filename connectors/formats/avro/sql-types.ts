@@ -47,3 +47,14 @@ export function columnsOf(record: RecordType): Field[] {
   };
   return fieldsOf(record.fields, 0);
 }
+
+/** As `Format.fieldIds`, for the columns that `columnsOf` gives. */
+export function fieldIdsOf(type: AvroType): Array<number | null> {
+  const ofMembers = (members: readonly Member[]): Array<number | null> =>
+    members.flatMap((member) => [member.id ?? null, ...fieldIdsOf(member.type)]);
+  if (type.kind === 'record') return ofMembers(type.fields);
+  if (type.kind === 'scalar' || type.kind === 'recursion') return [];
+  if (type.kind !== 'union') return fieldIdsOf(type.item);
+  const branches = type.branches.filter((branch) => !isNull(branch.type));
+  return keepsBranchesApart(branches) ? ofMembers(branches) : branches.flatMap((branch) => fieldIdsOf(branch.type));
+}

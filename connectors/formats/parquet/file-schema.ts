@@ -8,6 +8,7 @@ import { isRestricted } from '../../storage/access/access.ts';
 import { displayLocation, isOnDisk } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
 import { kernelPath } from '../scan-sql.ts';
+import { fieldIdsOf } from './field-ids.ts';
 import { damaged, type Footer, leafNodes, type SchemaNode } from './footer.ts';
 import type { FileSchema, Leaf } from './profile.ts';
 import { domainOf } from './statistics.ts';
@@ -60,7 +61,12 @@ export async function fileSchema(
     });
   });
   // Files that were inspected at the same time share one schema too, by which later steps know that they are alike.
-  const schema = knownSchemas.get(key) ?? { columns, leaves: leavesOf(footer.schema, columns), binaryAsText };
+  const schema = knownSchemas.get(key) ?? {
+    columns,
+    leaves: leavesOf(footer.schema, columns),
+    binaryAsText,
+    fieldIds: fieldIdsOf(footer.schema, columns),
+  };
   knownSchemas.set(key, schema, { size: key.length });
   return schema;
 }

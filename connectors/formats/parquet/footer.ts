@@ -15,6 +15,7 @@ export interface SchemaNode {
   readonly physical: (typeof PHYSICAL_TYPES)[number] | undefined;
   readonly repeated: boolean;
   readonly childCount: number;
+  readonly fieldId: number | undefined;
   readonly convertedType: number | undefined;
   readonly precision: number | undefined;
   /** A Thrift union, whose one field tells the type. */
@@ -156,6 +157,7 @@ function schemaNode(element: Thrift): SchemaNode {
     physical: PHYSICAL_TYPES[countOf(element.field_1) ?? -1],
     repeated: element.field_3 === REPEATED,
     childCount: countOf(element.field_5) ?? 0,
+    fieldId: countOf(element.field_9),
     convertedType: countOf(element.field_6),
     precision: countOf(element.field_8),
     logicalType: element.field_10 as Thrift | undefined,

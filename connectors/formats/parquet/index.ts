@@ -15,6 +15,7 @@ export const format: Format<ParquetProfile, ParquetLayout, ParquetPiece> = {
   inspect,
   merge,
   split,
+  fieldIds: ({ schema }) => schema.fieldIds,
   isClusteredBy,
   guessDistinct,
   positionOf,

@@ -24,7 +24,10 @@ export async function inspect(file: FileInfo, options: FormatOptions, context: R
   const schemaWith = (int96InParts: boolean): Promise<FileSchema> =>
     fileSchema(file, footer, bytes, { binaryAsText, int96InParts }, context);
   // Spark writes a file without columns for an empty frame, which the kernel refuses.
-  const stored = footer.schema.length <= 1 ? { columns: [], leaves: [], binaryAsText: false } : await schemaWith(false);
+  const stored =
+    footer.schema.length <= 1
+      ? { columns: [], leaves: [], binaryAsText: false, fieldIds: [] }
+      : await schemaWith(false);
   const { schema, columns: int96Columns } = await int96Schema(footer, stored, options, () => schemaWith(true));
   const nodes = leafNodes(footer);
   const extents = new Extents(footer);

@@ -1,16 +1,7 @@
 import type { Column } from '../../../base/index.ts';
+import type { Domain } from '../comparable.ts';
+import type { ValueRange } from '../value-range.ts';
 import type { WriterZone } from '../writer-zone.ts';
-
-/** How a leaf's bounds are spelled, and with which constants they can be compared. */
-export type Domain =
-  /** Integers, which count units of `10 ** -scale`. */
-  | { readonly kind: 'exact'; readonly scale: number }
-  | { readonly kind: 'float' }
-  /** One character for each byte, so that JavaScript's order is that of the bytes. */
-  | { readonly kind: 'text' }
-  | { readonly kind: 'boolean' }
-  /** Integers, which count units of this many nanoseconds since 1970. */
-  | { readonly kind: 'time' | 'instant'; readonly unit: number };
 
 /** A column chunk's place in the schema. */
 export interface Leaf {
@@ -28,20 +19,17 @@ export interface FileSchema {
   readonly columns: readonly Column[];
   readonly leaves: readonly Leaf[];
   readonly binaryAsText: boolean;
+  /** As `Format.fieldIds`. */
+  readonly fieldIds: ReadonlyArray<number | null>;
 }
 
-export interface Chunk {
+export interface Chunk extends ValueRange {
   readonly start: number;
   readonly end: number;
   /** Where the footer says that the chunk's pages end. The kernel may read on to `end`. */
   readonly pagesEnd: number;
-  readonly nulls?: number | undefined;
   /** The writer's count of distinct values, or else as many as the chunk's dictionary has room for. */
   readonly distinct?: number | undefined;
-  /** Bounds of all values but NaN, in the leaf's domain. */
-  readonly min?: string | undefined;
-  readonly max?: string | undefined;
-  readonly mayHaveNan?: true | undefined;
 }
 
 export interface RowGroup {

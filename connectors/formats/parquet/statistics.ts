@@ -1,7 +1,8 @@
 import { isOf, isZonedTimestamp, scalarOf } from '../../../base/index.ts';
 import { DOUBLE_DIGITS } from '../../casts/widening.ts';
+import type { Domain } from '../comparable.ts';
 import type { RawChunk, RawStatistics, SchemaNode, Thrift } from './footer.ts';
-import type { Chunk, Domain } from './profile.ts';
+import type { Chunk } from './profile.ts';
 
 const NANOSECONDS_IN_DAY = 86_400e9;
 const MAX_TEXT_BOUND = 64;

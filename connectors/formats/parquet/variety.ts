@@ -1,8 +1,8 @@
 import { foldName } from '../../../base/index.ts';
 import type { ColumnPath, Literal } from '../../contracts/filter.ts';
+import { comparable, type Domain, type Key } from '../comparable.ts';
 import type { InspectedFile } from '../format.ts';
-import { comparable, type Key } from './comparable.ts';
-import type { Chunk, Domain, ParquetProfile } from './profile.ts';
+import type { Chunk, ParquetProfile } from './profile.ts';
 import { plainLeafAt } from './prune.ts';
 
 // What footers show of how a column's values are spread. These guesses choose plans, and no result depends on them.

@@ -2,24 +2,40 @@ import { mapBounded } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { isRestricted } from '../../storage/access/access.ts';
 import type { Source } from '../source.ts';
-import { getAllDatabases, getAllTables } from './api.ts';
+import { getAllDatabases, getAllTables, type HiveTable } from './api.ts';
 import { findTable } from './find-table.ts';
 import { warehouseFolders } from './locations.ts';
 import { Metastore } from './metastore.ts';
 import { MetastoreTable } from './table.ts';
+import { resolveTracked, trackedFormatOf } from './tracked-tables.ts';
+
+interface FoundRecord {
+  readonly record: HiveTable;
+  readonly place: { readonly name: string; readonly openedFolders: readonly string[] };
+}
 
 /** Only the coordinator talks to the metastore. Daemons read files, as for any declared table. */
 export function createSource(name: string, url: string): Source {
   const metastore = new Metastore(name, url);
-  const tableAt = async (path: readonly string[], { signal, access }: PlanContext): Promise<MetastoreTable> => {
+  const recordAt = async (path: readonly string[], { signal, access }: PlanContext): Promise<FoundRecord> => {
     const record = await findTable(metastore, name, path, signal);
     const openedFolders = isRestricted(access) ? await warehouseFolders(metastore, signal) : [];
-    return new MetastoreTable(metastore, name, record, openedFolders);
+    return { record, place: { name: `${name}.${record.database}.${record.name}`, openedFolders } };
   };
+  const tableOf = ({ record, place }: FoundRecord): MetastoreTable =>
+    new MetastoreTable(metastore, name, record, place.openedFolders);
   return {
     displayUrl: url,
-    resolve: async (path, request, context) => (await tableAt(path, context)).resolve(request, context),
-    declare: async (path, context) => (await tableAt(path, context)).declare(context),
+    async resolve(path, request, context) {
+      const found = await recordAt(path, context);
+      return (
+        (await resolveTracked(found.record, found.place, request, context)) ?? tableOf(found).resolve(request, context)
+      );
+    },
+    async declare(path, context) {
+      const found = await recordAt(path, context);
+      return trackedFormatOf(found.record) ? undefined : tableOf(found).declare(context);
+    },
     async listTables(prefix, { signal }) {
       const [wantedDatabase, wantedTable] = prefix.map((part) => part.toLowerCase());
       const all = await metastore.call(getAllDatabases, {}, signal);

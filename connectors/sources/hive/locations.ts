@@ -1,16 +1,13 @@
+import { hadoopLocation } from '../../storage/locations.ts';
 import { getConfigValue, getDatabase } from './api.ts';
 import { type Metastore, MetastoreRefusal } from './metastore.ts';
 import { Unreadable } from './refusal.ts';
 
 const WAREHOUSE_SETTINGS = ['hive.metastore.warehouse.dir', 'hive.metastore.warehouse.external.dir'];
 
-/** Hadoop prints a path without percent-encoding, so `%2F` in a `file:` location is part of a folder's name. */
 export function locationOf(path: string | undefined): string {
-  const location = path
-    ?.replace(/^file:(\/\/(localhost)?)?(?=\/)/i, '')
-    .replace(/^s3n:/i, 's3:')
-    .replace(/^(hdfs:)\/(?!\/)/i, '$1///');
-  if (location && /^(\/|[a-z][\w+.-]*:\/\/)/i.test(location)) return location;
+  const location = hadoopLocation(path ?? '');
+  if (location) return location;
   throw new Unreadable(path ? `its location '${path}' is not absolute` : 'it has no location');
 }
 

@@ -10,7 +10,8 @@ import { cleanUpSignal } from '../../storage/timeouts.ts';
 import { withWriteId } from '../../storage/write-ids.ts';
 import type { Partition } from '../declared/partitions.ts';
 import { tableOfDeclared } from '../declared/snapshot.ts';
-import type { RowLayout, TableWrite, WrittenFile } from '../table-write.ts';
+import type { WrittenFile } from '../sinks.ts';
+import type { RowLayout, TableWrite } from '../table-write.ts';
 import { folderDestination } from '../write/destination.ts';
 import { checkMayChange, folderAt } from '../write/places.ts';
 

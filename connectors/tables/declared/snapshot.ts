@@ -13,7 +13,7 @@ import { listPartitions, type Partition } from './partitions.ts';
 import { estimateRows, inspectPartitions, readerOfStored, type StoredFile, tryInspecting } from './stored-files.ts';
 
 /** The name under which a row's file is known, as in Hive. */
-const FILE_COLUMN: Column = { name: 'input__file__name', type: 'VARCHAR' };
+export const FILE_COLUMN: Column = { name: 'input__file__name', type: 'VARCHAR' };
 /** A statement that only binds a larger table should not wait for all its footers. */
 const MAX_FILES_FOR_STATISTICS = 100;
 

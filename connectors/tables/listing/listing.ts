@@ -7,9 +7,9 @@ import { withCommittedView } from '../../storage/commit/with-view.ts';
 import { absoluteLocation, checkPermission, displayLocation, isLocal, storageFor } from '../../storage/index.ts';
 import type { Entry, FileInfo } from '../../storage/storage.ts';
 import { isArchive } from './archives.ts';
-import { refusalAbove } from './leftovers.ts';
 import { type Matches, matchLocation } from './match-location.ts';
 import { sortNaturally } from './natural-order.ts';
+import { refusalAbove } from './tracked-folders.ts';
 import { Walker } from './walker.ts';
 
 /** One of a table's files. */
@@ -33,7 +33,12 @@ const PARTITION_FOLDER = /^[^=]+=/;
 /** The files of a table that are not empty, in their natural order. */
 export function listTableFiles(typed: string, context: PlanContext): Promise<ListedFile[]> {
   return withCommittedView(context, async ({ view }) => {
-    const files = await filesOf(await openArchives(await matchLocation(typed, context, view), context), typed, context);
+    const matches = await matchLocation(typed, context, view);
+    // Such a table may have a great many folders, and none need be listed.
+    const isFolder = !matches.isPattern && matches.base.kind === 'directory';
+    const refusal = isFolder ? await matches.walker.refusalAt(matches.base.location) : undefined;
+    if (refusal) throw refusal;
+    const files = await filesOf(await openArchives(matches, context), typed, context);
     if (files) return files;
     throw new SpringbokError('NOT_FOUND', `There are no data files in '${displayLocation(typed)}'`);
   });
@@ -80,7 +85,9 @@ async function filesOf(
     places.filter(({ entry }) => entry.kind === 'file'),
     ({ names }) => names.join('/'),
   );
-  const refusal = files.find((place) => place.refusal)?.refusal ?? (await refusalAbove(base, context));
+  const refusal =
+    files.find((place) => place.refusal)?.refusal ??
+    (base.kind === 'file' ? undefined : await refusalAbove(base.location, context));
   if (refusal) throw refusal;
   if (files.length === 0) return undefined;
 

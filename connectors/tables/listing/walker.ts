@@ -3,7 +3,8 @@ import { childLocation, displayLocation, isLocal } from '../../storage/index.ts'
 import type { Entry, Storage, StorageContext } from '../../storage/storage.ts';
 import { isArchive } from './archives.ts';
 import { hasWildcards, nameMatcher } from './glob.ts';
-import { isLeftover, refusalOf } from './leftovers.ts';
+import { isLeftover } from './leftovers.ts';
+import { refusalAbove, refusalOf, type TrackedFolder } from './tracked-folders.ts';
 
 const PARALLEL_REQUESTS = 16;
 const MAX_ENTRIES = 2_000_000;
@@ -15,7 +16,7 @@ export interface Found {
   readonly names: readonly string[];
   readonly parent?: Found | undefined;
   /** Why the files at or below the place must not be read as a table. */
-  readonly refusal?: SpringbokError | undefined;
+  readonly refusal?: TrackedFolder | undefined;
 }
 
 /** Walks one storage for one location. No folder is listed twice. */
@@ -70,6 +71,11 @@ export class Walker {
     return getOrCreate(this.#listings, location, () => this.#slots.run(list));
   }
 
+  /** Set if a folder is that of a table whose metadata says which files count. */
+  async refusalAt(location: string): Promise<TrackedFolder | undefined> {
+    return refusalOf(location, await this.list(location), (folder) => this.list(folder));
+  }
+
   /** These places and all below them, each once, without leftovers. */
   async descend(places: readonly Found[]): Promise<Found[]> {
     const all = new Map<string, Found>();
@@ -104,13 +110,16 @@ export class Walker {
     }
     const location = childLocation(parent.entry.location, name);
     const entry = await this.#slots.run(() => this.#storage.stat(location, this.#context));
-    return entry ? [{ entry, names: [...parent.names, name], parent, refusal: parent.refusal }] : [];
+    if (!entry) return [];
+    // The parent has not been listed, so it may be such a table's folder unseen.
+    const refusal =
+      parent.refusal ?? (entry.kind === 'directory' ? await refusalAbove(location, this.#context) : undefined);
+    return [{ entry, names: [...parent.names, name], parent, refusal }];
   }
 
   async #children(parent: Found): Promise<Found[]> {
     const entries = await this.list(parent.entry.location);
-    const refusal =
-      parent.refusal ?? (await refusalOf(parent.entry.location, entries, (location) => this.list(location)));
+    const refusal = parent.refusal ?? (await this.refusalAt(parent.entry.location));
     return entries.map((entry) => ({ entry, names: [...parent.names, entry.name], parent, refusal }));
   }
 

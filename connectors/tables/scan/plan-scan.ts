@@ -1,18 +1,18 @@
 import { sizedCache } from '../../../base/caches.ts';
-import { type Column, foldName, mapBounded } from '../../../base/index.ts';
+import { mapBounded } from '../../../base/index.ts';
 import type { ScanPlan, ScanRequest, Split, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import { columnsIn, conjuncts } from '../../contracts/filter.ts';
-import type { MergedSchema } from '../../formats/format.ts';
 import { storageFor } from '../../storage/index.ts';
 import { isLocal, isOnHdfs } from '../../storage/locations.ts';
 import type { Block, ByteRange, FileInfo, StorageContext } from '../../storage/storage.ts';
 import { isOnDisk, mayDifferElsewhere } from '../../storage/versions.ts';
-import type { DataFile, FileInputs, TableSnapshot } from '../table-snapshot.ts';
-import { type FileReader, type FilesPart, type FilesScan, POSITION_INPUT } from './connector.ts';
+import type { DataFile, TableSnapshot } from '../table-snapshot.ts';
+import type { FileReader, FilesPart, FilesScan } from './connector.ts';
+import { fileConditions } from './file-conditions.ts';
+import { readersFor } from './file-readers.ts';
 import { withOpenedFolders } from './opened-folders.ts';
 import { prunePartitions } from './prune-partitions.ts';
-import { SplitIdentities } from './split-identities.ts';
+import { SplitIdentities, withKeyDeletes } from './split-identities.ts';
 
 const PARALLEL_LOOKUPS = 16;
 export const NO_REQUEST: ScanRequest = { columns: [], filters: [], predicates: [] };
@@ -47,17 +47,41 @@ async function planScan<File extends DataFile>(
   const kept = await prunePartitions(partitionCount, pathColumns, request, given);
   const { files, notes } = await snapshot.filesOf(kept, request, given);
   const context = withOpenedFolders(given, openedFolders);
-  const conditions = conditionsOn(request.keepsFilesWhole ? NO_REQUEST : request, snapshot.isStoredAsIs);
-  const identities = new SplitIdentities(snapshot, request.columns);
-  const { readers, numberOf } = readersFor(snapshot, request.columns);
+  const keyDeletes = (await snapshot.keyDeletesOf?.(files, context)) ?? [];
+  const sets = await mapBounded(keyDeletes, 1, async ({ files: own, columns }) => {
+    const { readers, splits } = await splitFiles(snapshot, own, { ...NO_REQUEST, columns }, context);
+    return { width: columns.length, readers, parts: splits.map(({ part }) => part), columns };
+  }).then((all) => all.filter(({ parts }) => parts.length > 0));
+  const columns = [...request.columns, ...sets.flatMap((set) => set.columns)];
+  const { readers, splits, unfilteredCount } = await splitFiles(snapshot, files, { ...request, columns }, context);
+  const pruned =
+    splits.length < unfilteredCount ? [`splits: ${splits.length} of ${unfilteredCount}, pruned by statistics`] : [];
+  return {
+    connector: 'files',
+    scan: { readers, openedFolders, keyDeletes: sets.length > 0 ? { width: request.columns.length, sets } : undefined },
+    splits: sets.length > 0 ? withKeyDeletes(splits, request.columns.length, sets) : splits,
+    notes: [...notes, ...pruned],
+    isQuickToRepeat: sets.length === 0 && files.every(({ format }) => format.isQuickToRepeat),
+  };
+}
 
+async function splitFiles<File extends DataFile>(
+  snapshot: TableSnapshot<File>,
+  files: readonly File[],
+  request: ScanRequest,
+  context: PlanContext,
+): Promise<{ readers: readonly FileReader[]; splits: Split<FilesPart>[]; unfilteredCount: number }> {
+  const conditionsFor = fileConditions(request.keepsFilesWhole ? NO_REQUEST : request, snapshot.isStoredAsIs);
+  const { readers, numberOf } = readersFor(snapshot, request.columns, files);
+  const identities = new SplitIdentities(snapshot, request.columns);
   let unfilteredCount = 0;
   const planned = await mapBounded(files, PARALLEL_LOOKUPS, async (dataFile, fileIndex) => {
-    const { file, shown, format, schema } = dataFile;
+    const { file, shown, format, schema, deletes } = dataFile;
     const reader = numberOf(dataFile);
     const { inputs, hasPositions } = readers[reader] as FileReader;
     const values = inputs.filter((input) => input.fromPath).map(({ name }) => snapshot.pathValue(dataFile, name));
     const columns = inputs.filter((input) => !input.fromPath);
+    const { conditions, renameBounds } = conditionsFor(dataFile);
     // Rows that are counted by the piece keep their numbers only if no piece is left out.
     const countsRows = hasPositions && !format.givesPositions;
     const pieces = format.split(dataFile, schema, { ...(countsRows ? NO_REQUEST : conditions), columns });
@@ -66,11 +90,19 @@ async function planScan<File extends DataFile>(
     const identityOf = identities.of(dataFile, reader, pieces);
     return pieces.map(
       ({ piece, label, range, bytes, rows, bounds }, pieceIndex): Split<FilesPart> => ({
-        part: { file, fileIndex, reader, values, piece, ...(countsRows && { pieceIndex }) },
+        part: {
+          file,
+          fileIndex,
+          reader,
+          values,
+          piece,
+          ...(countsRows && { pieceIndex }),
+          ...(deletes && { deletes }),
+        },
         label: label ? `${shown} ${label}` : shown,
         bytes,
-        rows,
-        bounds,
+        rows: deletes ? undefined : rows,
+        bounds: bounds && renameBounds(bounds),
         cacheBytes: isOnDisk(file) && !file.location.endsWith('.bz2') ? 0 : bytes,
         dataNodes: dataNodesOf(blocks, range),
         localFile: mayDifferElsewhere(file) ? file : undefined,
@@ -78,73 +110,7 @@ async function planScan<File extends DataFile>(
       }),
     );
   });
-  const splits = planned.flat();
-  const pruned =
-    splits.length < unfilteredCount ? [`splits: ${splits.length} of ${unfilteredCount}, pruned by statistics`] : [];
-  return {
-    connector: 'files',
-    scan: { readers, openedFolders },
-    splits,
-    notes: [...notes, ...pruned],
-    isQuickToRepeat: files.every(({ format }) => format.isQuickToRepeat),
-  };
-}
-
-/** What a format may see of a request: the conditions on the columns that `isOwn` accepts. */
-function conditionsOn(request: ScanRequest, isOwn: (column: string) => boolean): Omit<ScanRequest, 'columns'> {
-  return {
-    filters: conjuncts(request.filters).filter((filter) => columnsIn(filter).every(isOwn)),
-    predicates: request.predicates.filter(({ columns }) => columns.every(isOwn)),
-    bounded: request.bounded?.filter(isOwn),
-  };
-}
-
-/** Files that store the requested columns alike share a reader. `numberOf` adds one to `readers` when a file needs it. */
-function readersFor<File extends DataFile>(
-  snapshot: TableSnapshot<File>,
-  requested: readonly Column[],
-): { readers: readonly FileReader[]; numberOf(file: File): number } {
-  const readers: FileReader[] = [];
-  const numbers = new Map<string | MergedSchema<unknown>, number>();
-  function numberOf(file: File): number {
-    const { formatName, schema } = file;
-    const known = numbers.get(schema);
-    if (known !== undefined) return known;
-    const byName = new Map(schema.columns.map((column) => [foldName(column.name), column]));
-    const own = requested.map(({ name }) => byName.get(foldName(name)));
-    const key = JSON.stringify([formatName, schema.layout, schema.writerZone, own]);
-    const number = numbers.get(key) ?? readers.push(readerOf(snapshot, file, requested, own)) - 1;
-    numbers.set(key, number).set(schema, number);
-    return number;
-  }
-  return { readers, numberOf };
-}
-
-function readerOf<File extends DataFile>(
-  snapshot: TableSnapshot<File>,
-  file: File,
-  requested: readonly Column[],
-  own: ReadonlyArray<Column | undefined>,
-): FileReader {
-  const inputs: Array<FileReader['inputs'][number]> = [];
-  const add = ({ name, type }: Column, fromPath: boolean): string => {
-    const known = fromPath ? inputs.findIndex((input) => input.fromPath && input.name === name) : -1;
-    return `c${known < 0 ? inputs.push({ name, type, fromPath }) - 1 : known}`;
-  };
-  let hasPositions = false;
-  const adders: FileInputs = {
-    stored: (column) => add(column, false),
-    fromPath: (column) => add(column, true),
-    position() {
-      hasPositions = true;
-      return POSITION_INPUT;
-    },
-  };
-  const list = requested.map((column, position) => snapshot.columnSql(column, own[position], file, adders));
-  const isPlain = list.length === inputs.length && list.every((sql, position) => sql === `c${position}`);
-  // With no column requested, formats give any one, and the readers' SELECTs could not be joined.
-  const selectList = list.length === 0 ? ['NULL'] : isPlain ? undefined : list;
-  return { format: file.formatName, layout: file.schema.layout, inputs, hasPositions, selectList };
+  return { readers, splits: planned.flat(), unfilteredCount };
 }
 
 /** Replicas move rarely, and a stale place costs only a remote read. */

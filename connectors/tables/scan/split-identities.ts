@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { type Column, foldName, getOrCreate } from '../../../base/index.ts';
-import type { SplitIdentity } from '../../contracts/connector.ts';
+import type { Split, SplitIdentity } from '../../contracts/connector.ts';
 import type { FilePiece, MergedSchema } from '../../formats/format.ts';
 import type { DataFile, TableSnapshot } from '../table-snapshot.ts';
 
@@ -36,7 +36,13 @@ export class SplitIdentities<File extends DataFile> {
   /** For each of a file's pieces. `reader` is the same for files that are read alike. */
   of(file: File, reader: number, pieces: readonly FilePiece<unknown>[]): SplitIdentity[] {
     const { layout, writerZone }: MergedSchema<unknown> = file.schema;
-    const version = [file.formatName, file.file, writerZone, ...[file.profile, layout].map(rememberedDigestOf)];
+    const version = [
+      file.formatName,
+      file.file,
+      file.deletes,
+      writerZone,
+      ...[file.profile, layout].map(rememberedDigestOf),
+    ];
     const prefix = digestOf(version);
     const columns = getOrCreate(this.#recipesByReader, reader, () => this.#recipesOf(file)).map(
       ({ digest, pathColumns }) =>
@@ -59,4 +65,17 @@ export class SplitIdentities<File extends DataFile> {
       return { digest: digestOf([sql, column.type]), pathColumns };
     });
   }
+}
+
+/** Splits whose columns after the first `width` are the keys by which `sets` delete some of their rows. */
+export function withKeyDeletes<Part>(splits: readonly Split<Part>[], width: number, sets: unknown): Split<Part>[] {
+  const deletes = digestOf(sets);
+  return splits.map(({ identity, ...split }) => ({
+    ...split,
+    rows: undefined,
+    identity: identity && {
+      rows: `${identity.rows} ${digestOf([deletes, identity.columns.slice(width)])}`,
+      columns: identity.columns.slice(0, width),
+    },
+  }));
 }

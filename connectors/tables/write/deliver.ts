@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { mapBounded, quoteText, throwIfCancelled } from '../../../base/index.ts';
+import { mapBounded, quoteText, SpringbokError, throwIfCancelled } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { makeStaging } from '../../storage/commit/change.ts';
 import { stagedFile, stagingOf } from '../../storage/commit/log.ts';
 import { filePrefixOf } from '../../storage/commit/record.ts';
 import { writerFor } from '../../storage/index.ts';
-import type { FileSink, FolderSink, Sink, TaskOutcome } from '../table-write.ts';
+import type { FileSink, FolderSink, Sink, TaskOutcome, TrackedSink } from '../sinks.ts';
+import { findTableFormat } from '../table-format.ts';
 import { encode, encodeFolder } from './encode.ts';
 
 const PARALLEL_UPLOADS = 8;
@@ -36,8 +37,19 @@ async function stageFiles(select: string, sink: FolderSink, context: ReadContext
   return { rows, files: staged };
 }
 
+async function writeTracked(select: string, sink: TrackedSink, context: ReadContext): Promise<TaskOutcome> {
+  const { writeFiles } = (await findTableFormat(sink.format)?.load()) ?? {};
+  if (!writeFiles) throw new SpringbokError('INTERNAL', `Tables of the format ${sink.format} cannot be written`);
+  return writeFiles(select, sink, context);
+}
+
+function writeRows(select: string, sink: Sink, context: ReadContext): Promise<TaskOutcome> {
+  if (sink.kind === 'tracked') return writeTracked(select, sink, context);
+  return sink.kind === 'file' ? writeFile(select, sink, context) : stageFiles(select, sink, context);
+}
+
 /** Writes the rows of `select`, and gives a SELECT of what was written. */
 export async function writeToSink(select: string, sink: Sink, context: ReadContext): Promise<string> {
-  const outcome = await (sink.kind === 'file' ? writeFile(select, sink, context) : stageFiles(select, sink, context));
+  const outcome = await writeRows(select, sink, context);
   return `SELECT ${quoteText(JSON.stringify(outcome))} AS outcome`;
 }

@@ -4,7 +4,8 @@ import type { Encoding } from '../../formats/encoding.ts';
 import { stagingOf } from '../../storage/commit/log.ts';
 import { storageFor } from '../../storage/index.ts';
 import { isLocal } from '../../storage/locations.ts';
-import { type Destination, FILE_BYTES, type FolderSink, type RowLayout } from '../table-write.ts';
+import type { FolderSink } from '../sinks.ts';
+import { type Destination, FILE_BYTES, type RowLayout } from '../table-write.ts';
 import { isFreeText, keyText } from './partition-keys.ts';
 
 /** How a query's rows become files. */

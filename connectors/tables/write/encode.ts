@@ -5,7 +5,7 @@ import type { ReadContext } from '../../contracts/context.ts';
 import type { EncodingOptions } from '../../formats/encoding.ts';
 import { sortNaturally } from '../listing/natural-order.ts';
 import { parsePartitionFolder } from '../partition-values.ts';
-import type { FolderSink, PartitionKey } from '../table-write.ts';
+import type { FolderSink, PartitionKey } from '../sinks.ts';
 import { checkPartitionCount } from './partition-keys.ts';
 
 /** The kernel names a folder by each key. In hex any text is safe there, and a long text takes several names. */

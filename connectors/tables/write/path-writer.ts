@@ -17,7 +17,7 @@ import { fileDestination, type RowEncoding } from './destination.ts';
 import { type AddedRows, beginFolderWrite } from './folder-write.ts';
 import { describeKept, type PartitionFiles } from './partition-files.ts';
 import { partitionFolder } from './partition-keys.ts';
-import { checkMayChange, folderAt } from './places.ts';
+import { checkIsOutsideTables, checkMayChange, folderAt } from './places.ts';
 
 export type WriteMode = 'create' | 'overwrite' | 'append';
 
@@ -40,7 +40,9 @@ export interface PathWriteRequest extends RowEncoding {
 /** Throws unless the statement may write there. */
 export async function findPathTarget(typed: string, context: PlanContext): Promise<PathTarget> {
   const location = folderAt(typed, context);
-  return { location, existing: await checkMayChange(location, context) };
+  const existing = await checkMayChange(location, context);
+  await checkIsOutsideTables(location, context);
+  return { location, existing };
 }
 
 export async function beginPathWrite(

@@ -9,7 +9,7 @@ import { absoluteLocation, isLocal, storageFor, writerFor } from '../../storage/
 import { splitLocation } from '../../storage/locations.ts';
 import type { Entry } from '../../storage/storage.ts';
 import { LOG_FOLDER } from '../../storage/write-ids.ts';
-import { refusalAbove, refusalOf } from '../listing/leftovers.ts';
+import { refusalAbove, refusalOf } from '../listing/tracked-folders.ts';
 
 /** A place to write, in its one spelling: absolute, and with a slash at its end only if it is the top of a storage. */
 export function folderAt(typed: string, { workingDirectory }: PlanContext): string {
@@ -39,7 +39,14 @@ export async function checkIsPlain(folder: Entry, context: PlanContext): Promise
   const storage = await storageFor(folder.location);
   const list = (location: string): Promise<Entry[]> => storage.list(location, context).catch(orNothing);
   const refusal =
-    (await refusalOf(folder.location, await list(folder.location), list)) ?? (await refusalAbove(folder, context));
+    (await refusalOf(folder.location, await list(folder.location), list)) ??
+    (await refusalAbove(folder.location, context));
+  if (refusal) throw refusal;
+}
+
+/** For a path that a statement names: a file that is put anywhere inside such a table may be lost, or harm it. */
+export async function checkIsOutsideTables(location: string, context: PlanContext): Promise<void> {
+  const refusal = await refusalAbove(location, context, true);
   if (refusal) throw refusal;
 }
 

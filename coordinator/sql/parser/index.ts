@@ -2,6 +2,7 @@ import { invalid, SpringbokError } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { isWord, type Token, tokenize } from '../lexer.ts';
 import { afterWithClause, startsQuery } from '../spellings.ts';
+import { describesHistory } from '../time-travel.ts';
 import { parseAlter, parseComment } from './parse-alter.ts';
 import { parseDelete, parseMerge, parseOptimize, parseUpdate } from './parse-change.ts';
 import { parseCopy } from './parse-copy.ts';
@@ -72,7 +73,8 @@ function readStatement(reader: TokenReader): Statement {
   if (write) return write(reader, reader.take(start + 1).slice(0, -1));
   const word = tokens[0]?.kind === 'word' ? tokens[0].text.toUpperCase() : '';
   const production = Object.hasOwn(GRAMMAR, word) ? GRAMMAR[word] : undefined;
-  if (!production || describesAsQuery(tokens, reader.dialect)) return { kind: 'query', ...reader.query() };
+  if (!production || describesHistory(tokens) || describesAsQuery(tokens, reader.dialect))
+    return { kind: 'query', ...reader.query() };
   reader.take(1);
   return production(reader);
 }

@@ -214,8 +214,7 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     ['footed', 'skip.footer.line.count'],
     ['a_view', 'it is a view'],
     ['acid', 'transactional (ACID)', { transactional: 'true' }],
-    ['iceberg', 'an Iceberg table', { table_type: 'ICEBERG' }],
-    ['delta', 'a Delta Lake table', { 'spark.sql.sources.provider': 'DELTA' }],
+    ['iceberg', 'the Iceberg catalog other', { table_type: 'ICEBERG', 'iceberg.catalog': 'other' }],
     ['jdbc', "Spark's provider jdbc", { 'spark.sql.sources.provider': 'jdbc' }],
     ['hbase', 'storage handler HBaseStorageHandler', { storage_handler: 'HBaseStorageHandler' }],
   ])('refuses %s by name', async (name, reason, properties?) => {

@@ -47,6 +47,15 @@ export async function sparkProgram(
   ];
 }
 
+/** The settings of a Spark that runs in one thread, and listens on loopback only. */
+export const LOCAL_SPARK = {
+  'spark.master': 'local[1]',
+  'spark.ui.enabled': 'false',
+  'spark.driver.host': LOOPBACK,
+  'spark.driver.bindAddress': LOOPBACK,
+  'spark.sql.shuffle.partitions': '1',
+};
+
 /** Starts Spark on a metastore, runs the statements and gives each one's rows. A start takes seconds, so run many at once. */
 export async function runSpark(
   metastoreUrl: string,
@@ -56,11 +65,7 @@ export async function runSpark(
   const [script, results] = [join(folder, 'script.json'), join(folder, 'results.json')];
   writeFileSync(script, JSON.stringify(statements));
   const program = await sparkProgram('RunScript', folder, {
-    'spark.master': 'local[1]',
-    'spark.ui.enabled': 'false',
-    'spark.driver.host': LOOPBACK,
-    'spark.driver.bindAddress': LOOPBACK,
-    'spark.sql.shuffle.partitions': '1',
+    ...LOCAL_SPARK,
     'spark.sql.warehouse.dir': join(folder, 'warehouse'),
     'spark.hadoop.hive.metastore.uris': metastoreUrl,
     'spark.hadoop.hive.exec.scratchdir': join(folder, 'scratch'),

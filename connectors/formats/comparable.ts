@@ -1,10 +1,20 @@
-import { isDateOrTimestamp, isOf, isZonedTimestamp } from '../../../base/index.ts';
-import type { Literal } from '../../contracts/filter.ts';
-import type { Domain } from './profile.ts';
+import { isDateOrTimestamp, isOf, isZonedTimestamp } from '../../base/index.ts';
+import type { Literal } from '../contracts/filter.ts';
+
+/** How a column's bounds are spelled, and with which constants they can be compared. */
+export type Domain =
+  /** Integers, which count units of `10 ** -scale`. */
+  | { readonly kind: 'exact'; readonly scale: number }
+  | { readonly kind: 'float' }
+  /** One character for each byte, so that JavaScript's order is that of the bytes. */
+  | { readonly kind: 'text' }
+  | { readonly kind: 'boolean' }
+  /** Integers, which count units of this many nanoseconds since 1970. */
+  | { readonly kind: 'time' | 'instant'; readonly unit: number };
 
 export type Key = number | bigint | string;
 
-/** A constant, and what turns a chunk's bound into a key that compares with it as the kernel compares the values. */
+/** A constant, and what turns a bound into a key that compares with it as the kernel compares the values. */
 export interface Comparable {
   readonly value: Key;
   keyOf(bound: string): Key;
@@ -47,7 +57,7 @@ function exactComparable(scale: number, text: string): Comparable | undefined {
   return { value: BigInt(whole + fraction) * 10n ** BigInt(scale), keyOf: (bound) => BigInt(bound) * factor };
 }
 
-function nanosecondsOf(text: string, zoned: boolean): bigint | undefined {
+export function nanosecondsOf(text: string, zoned: boolean): bigint | undefined {
   const [, date, time = '00:00:00', fraction = '', hours, minutes = ':00'] = DATE_TIME.exec(text) ?? [];
   if (date === undefined || zoned !== (hours !== undefined)) return undefined;
   // Until 1972 some zones were offset by seconds, which the text may leave out.

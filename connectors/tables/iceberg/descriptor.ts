@@ -1,0 +1,11 @@
+import type { TableFormat } from '../table-format.ts';
+import { METADATA_FILE } from './file-names.ts';
+
+export const iceberg: TableFormat = {
+  name: 'iceberg',
+  description: 'an Iceberg table',
+  marker: 'metadata',
+  markerFile: METADATA_FILE,
+  mayUse: ([first]) => first === 'data' || first === 'metadata',
+  load: () => import('./index.ts'),
+};

@@ -1,0 +1,12 @@
+import { withOpenedFolders } from '../scan/opened-folders.ts';
+import type { TableFormatModule } from '../table-format.ts';
+import { loadFromFolder } from './find-metadata.ts';
+import { resolveIceberg } from './resolve.ts';
+
+export const resolveAt: TableFormatModule['resolveAt'] = (place, request, context) =>
+  resolveIceberg(
+    place.location,
+    () => loadFromFolder(place, withOpenedFolders(context, place.openedFolders)),
+    request,
+    context,
+  );
