@@ -17,6 +17,8 @@ export type JoinColumn = Column & { readonly nullSafe: boolean };
 /** The rows of a stored output that one consumer of an exchange takes. Columns go by their stored names. */
 export type OutputPartition =
   | ({ readonly kind: 'hash'; readonly key: readonly Column[] } & Bucket)
+  /** The rows were partitioned as they were stored, and `column` holds their buckets. */
+  | { readonly kind: 'routed'; readonly column: string; readonly bucket: number }
   | ({ readonly kind: 'roundRobin' } & Bucket)
   | { readonly kind: 'keyRanges'; readonly key: string; readonly ranges: readonly KeyBounds[] }
   /** Of a sort key's bytes, in hexadecimal: from `low`, and below `high`. */
@@ -56,7 +58,7 @@ export function cannotMatchSql(key: readonly JoinColumn[]): string {
 }
 
 /** The kernel's hash tables use the lowest and the highest bits, which must stay evenly spread within a daemon. */
-const bucketSql = (hash: string, buckets: number): string => `(${hash} >> 28) % ${buckets}`;
+export const bucketSql = (hash: string, buckets: number): string => `(${hash} >> 28) % ${buckets}`;
 
 /** The bucket that a row of a hot key is dealt to. */
 export const dealtSql = (buckets: number): string => bucketSql('hash(rowid)', buckets);
@@ -73,6 +75,8 @@ export function partitionSql(partition: OutputPartition): string {
     case 'hash':
       // Of `bucket = n` the kernel would expect as few rows as one key has, and order its joins by that.
       return `xor(${bucketSql(hashSql(partition.key), partition.buckets)}, CAST(${partition.bucket} AS UBIGINT)) < 1`;
+    case 'routed':
+      return `${quoteName(partition.column)} = ${partition.bucket}`;
     case 'roundRobin':
       return `rowid % ${partition.buckets} = ${partition.bucket}`;
     case 'keyRanges':

@@ -62,6 +62,18 @@ export function constant(sql: string | number): Constant {
   return { kind: 'constant', sql: String(sql) };
 }
 
+/** The value of a constant number, as the optimiser writes one. */
+export function numberOf(expression: Expression): number | undefined {
+  if (expression.kind === 'cast') return expression.type === 'DOUBLE' ? numberOf(expression.args[0]) : undefined;
+  if (expression.kind === 'call') {
+    const negated =
+      expression.name === '-' && expression.args.length === 1 ? numberOf(expression.args[0] as Expression) : undefined;
+    return negated && -negated;
+  }
+  const value = expression.kind === 'constant' ? Number(expression.literal?.text ?? expression.sql) : NaN;
+  return Number.isFinite(value) ? value : undefined;
+}
+
 export function call(name: string, ...args: Expression[]): Call {
   return { kind: 'call', name, args };
 }

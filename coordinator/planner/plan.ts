@@ -62,10 +62,15 @@ export interface Input {
   readonly isOpaque?: boolean;
   /** Set for a scan that any daemon could read whole. */
   readonly whole?: WholeScan | undefined;
+  /** Every task has all the rows. */
+  readonly isCopy?: boolean;
 }
 
 export interface WholeScan {
+  /** Of reading it once, by the cost model. */
   readonly cost: number;
+  /** Set if the kernel reads the files where they are. The columns go by their ids. */
+  readonly inPlace?: { readonly rows: number; readonly columns: readonly Column[] };
   readonly lines: readonly string[];
   selectOn(daemon: DaemonAddress): readonly SqlPart[];
 }
@@ -83,6 +88,8 @@ export interface Stored {
   readonly isEstimated: boolean;
   readonly bytesPerValue: number;
   readonly columns: ReadonlyMap<ColumnId, { readonly name: string; readonly type: string }>;
+  /** Set if a further column holds each row's consumer, by the hash of the columns that are stored under these names. */
+  readonly routed?: { readonly column: string; readonly keys: readonly string[] } | undefined;
 }
 
 /** A leaf of a fragment: another fragment's rows, which each of its tasks pulls. Only distribution makes these. */
@@ -100,6 +107,8 @@ export interface Exchange {
   /** Keeps the producers' order. */
   readonly ordered?: boolean | undefined;
   readonly distinct?: boolean | undefined;
+  /** Every consumer of several takes all the rows. */
+  readonly isCopy?: boolean;
   /** Of streamed rows, no more than these are wanted. */
   readonly limit?: number | undefined;
 }
@@ -205,11 +214,24 @@ export interface Distinct {
   readonly orderBy: readonly SortKey[];
 }
 
-export interface WindowCall extends Assignment {
+/** The bounds are offsets from the current row, and infinite if unbounded. For `RANGE`, 0 takes in the row's peers. */
+export interface Frame {
+  readonly units: 'ROWS' | 'RANGE';
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface PlainWindowCall {
   readonly name: string;
+  readonly args: readonly Expression[];
+  readonly filter?: Expression | undefined;
+  readonly frame: Frame;
+}
+
+export interface WindowCall extends Assignment {
   readonly orderBy: readonly SortKey[];
-  /** The call has no argument, filter or order inside its brackets. */
-  readonly isBare: boolean;
+  /** Set if these parts say all that the call does in its partition and order. */
+  readonly plain?: PlainWindowCall | undefined;
   /** Set if the call is a plain aggregate of its whole partition. */
   readonly asAggregate?: AggregateCall | undefined;
 }

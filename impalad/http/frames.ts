@@ -18,6 +18,8 @@ import { decodeBatch, encodeBatch } from '../../kernel/index.ts';
  */
 const KIND = { batch: 1, message: 2, end: 3, error: 4 } as const;
 const HEADER_BYTES = 8;
+/** A batch has several pieces for each column, and each write becomes a chunk of HTTP. Copying this much costs less. */
+const MAX_JOINED_BYTES = 1 << 17;
 
 export const FRAMES_CONTENT_TYPE = 'application/vnd.springbok.frames';
 
@@ -44,6 +46,7 @@ function writeFrame(output: Writable, kind: number, pieces: readonly Uint8Array[
   header.writeUInt32LE(kind, 0);
   const length = sumBy(pieces, (piece) => piece.length);
   header.writeUInt32LE(length, 4);
+  if (length <= MAX_JOINED_BYTES) return output.write(Buffer.concat([header, ...pieces]));
   output.cork();
   const hasRoom = [header, ...pieces].map((piece) => output.write(piece)).at(-1) ?? true;
   output.uncork();

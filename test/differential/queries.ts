@@ -37,6 +37,7 @@ export class QueryWriter {
       () => this.aggregate(input(), false),
       () => this.aggregate(input(), false),
       () => this.window(input()),
+      () => this.overAllRows(input()),
       () => this.setOperation(input(), other()),
       () => this.distinct(input()),
       () => this.topN(input(), this.dice.below(30)),
@@ -165,12 +166,16 @@ export class QueryWriter {
     const [value, kind] = this.column(input);
     const [number, numberKind] = this.column(input, 'integer', 'decimal');
     const distinct = dice.chance(25) ? 'DISTINCT ' : '';
+    const fraction = () => (dice.below(41) - 20) / 20;
     const exact: Item[] = [
       [`count(${distinct}${value})`, 'integer'],
       [`sum(${distinct}${number})`, numberKind],
       [`${dice.pick(['min', 'max'])}(${value})`, kind],
       [`CAST(avg(${distinct}${number}) {filter} AS VARCHAR)`, 'text'],
-      [`quantile_disc(${number}, 0.5)`, numberKind],
+      [`quantile_disc(${number}, ${fraction()})`, numberKind],
+      [`quantile_disc(${value}, ${fraction()})`, kind],
+      [`CAST(quantile_cont(${number}, [${dice.below(101) / 100}, 0.5]) {filter} AS VARCHAR)`, 'text'],
+      [`CAST(median(${value}) {filter} AS VARCHAR)`, 'text'],
       [`string_agg(CAST(${value} AS VARCHAR), '|' ORDER BY ${value})`, 'text'],
       [`arg_max(${value}, ${value})`, kind],
       [`first(${value} ORDER BY ${this.totalOrder(input)})`, kind],
@@ -242,6 +247,39 @@ export class QueryWriter {
     return dice.chance(25) && last?.kind === 'integer'
       ? { ...result, sql: `FROM (${result.sql}) WHERE ${last.name} <= 2` }
       : result;
+  }
+
+  /** Quantiles with no groups, or several windows in one order with no partition. */
+  overAllRows(input: Relation) {
+    const { dice } = this;
+    const [value, kind] = this.column(input);
+    const [number, numberKind] = this.column(input, 'integer', 'decimal');
+    const filter = dice.chance(25) ? ` FILTER (WHERE ${this.predicate(input)})` : '';
+    if (dice.chance(25)) {
+      const quantile = `${dice.pick(['quantile_cont', 'quantile_disc'])}(${number}, ${(dice.below(201) - 100) / 100})`;
+      const calls = [quantile + filter, `median(${value})`].map((sql): Item => [`CAST(${sql} AS VARCHAR)`, 'text']);
+      return this.select([['count(*)', 'integer'], ...calls], `FROM (${input.sql})`, 1);
+    }
+    const isTotal = dice.chance(50);
+    const order = `ORDER BY ${isTotal ? this.totalOrder(input) : this.column(input)[0] + dice.pick(['', ' DESC'])}`;
+    const ends = ['UNBOUNDED PRECEDING AND CURRENT ROW', 'CURRENT ROW AND UNBOUNDED FOLLOWING'];
+    const over = `OVER (${order} ${isTotal ? 'ROWS' : 'RANGE'} BETWEEN ${dice.pick(ends)})`;
+    const near = `OVER (${order} ROWS BETWEEN ${dice.below(9)} PRECEDING AND ${dice.below(9)} FOLLOWING)`;
+    const byPeers: Item[] = [
+      [`sum(${number})${filter} ${over}`, numberKind],
+      [`count(${value})${filter} ${over}`, 'integer'],
+      [`${dice.pick(['min', 'max'])}(${value})${filter} ${over}`, kind],
+      [`dense_rank() OVER (${order})`, 'integer'],
+      [`CAST(${dice.pick(['percent_rank', 'cume_dist'])}() OVER (${order}) AS VARCHAR)`, 'text'],
+    ];
+    const byRow: Item[] = [
+      [`ntile(${1 + dice.below(40)}) OVER (${order})`, 'integer'],
+      [`${dice.pick(['lag', 'lead'])}(${value}, ${dice.below(20)}) OVER (${order})`, kind],
+      [`${dice.pick(['first_value', 'last_value'])}(${value}) ${dice.pick([over, near])}`, kind],
+      [`sum(${number})${filter} ${near}`, numberKind],
+    ];
+    const calls = dice.some(isTotal ? [...byPeers, ...byRow] : byPeers, 3);
+    return this.select([...this.someItems(input), ...calls], `FROM (${input.sql})`, input.rows);
   }
 
   setOperation(left: Relation, right: Relation) {

@@ -1,8 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { connect, Session } from '../../coordinator/index.ts';
+import { CostModel } from '../../coordinator/planner/cost/cost-model.ts';
+import * as estimates from '../../coordinator/planner/cost/estimates.ts';
+import { RemoteWorker } from '../../impalad/index.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
 
 const ROWS = 600_000;
@@ -93,6 +96,24 @@ describe('runtime filters', () => {
   });
 });
 
+describe.each([false, true])('a shuffle whose rows are sorted by consumer (%s)', (isSorted) => {
+  it.each([
+    `SELECT sum(hash(t)) FROM (SELECT key, median(id) FROM ${facts} GROUP BY key) t`,
+    `WITH f AS MATERIALIZED (FROM ${facts}) SELECT sum(a.id - b.key) FROM f a JOIN f b ON a.key = b.id`,
+  ])('hashes no key in a pull: %s', async (sql) => {
+    onTestFinished(() => void vi.restoreAllMocks());
+    vi.spyOn(CostModel.prototype, 'sortsByConsumer', 'get').mockReturnValue(isSorted);
+    vi.spyOn(CostModel.prototype, 'isWorthRepartitioning').mockReturnValue(true);
+    const sent = vi.spyOn(RemoteWorker.prototype, 'store');
+    const streamed = vi.spyOn(RemoteWorker.prototype, 'stream');
+    await ask(session, 'SET join_distribution = shuffle');
+    await profileOf(sql);
+    const tasks = JSON.stringify([...sent.mock.calls, ...streamed.mock.calls].map(([, task]) => task));
+    expect(new Set(tasks.match(/(?<="share":\{"kind":")\w+/g))).toEqual(new Set(['routed']));
+    expect(tasks.includes('ORDER BY consumer')).toBe(isSorted);
+  });
+});
+
 describe('skew', () => {
   it.each([
     ['a key with 30% of the rows, in an inner join', `${facts} JOIN ${keys} k ON hot = k.key`],
@@ -126,6 +147,14 @@ describe('no funnel', () => {
       'a window by partition',
       `SELECT sum(r) FROM (SELECT rank() OVER (PARTITION BY key ORDER BY id) AS r FROM ${facts})`,
     ],
+    [
+      'a running total',
+      `SELECT sum(hash(id, s)) FROM (SELECT id, sum(key) OVER (ORDER BY key, id) AS s FROM ${facts})`,
+    ],
+    [
+      'a moving sum',
+      `SELECT sum(hash(id, s)) FROM (SELECT id, sum(key) OVER (ORDER BY key, id ROWS 30 PRECEDING) AS s FROM ${facts})`,
+    ],
     ['a median by group', `SELECT sum(m) FROM (SELECT median(id) AS m FROM ${facts} GROUP BY key)`],
     ['a distinct count', `SELECT count(DISTINCT key), count(DISTINCT id) FROM ${facts}`],
     ['INTERSECT', `SELECT count(*) FROM (SELECT id FROM ${facts} INTERSECT SELECT key FROM ${keys})`],
@@ -133,6 +162,20 @@ describe('no funnel', () => {
     const { busiest, rows, rowsToCoordinator } = await profileOf(sql);
     expect(busiest).toBeLessThan(0.42);
     expect(rowsToCoordinator - rows).toBeLessThan(100);
+  });
+
+  it.each(['median(key)', 'median(hot), count(*)', 'quantile_cont(id, [0.1, 0.99])', 'quantile_disc(sparse, -0.3)'])(
+    '%s moves few of the rows',
+    async (calls) => {
+      expect((await profileOf(`SELECT ${calls} FROM ${facts}`)).received).toBeLessThan(ROWS / 10);
+    },
+  );
+
+  it('finds a quantile that its sample has missed', async () => {
+    const sample = vi.spyOn(estimates, 'quantileSample').mockReturnValue({ step: ROWS / 20, margin: 0 });
+    onTestFinished(() => sample.mockRestore());
+    const { received } = await profileOf(`SELECT median(id), quantile_disc(key, [0.1, 0.9]) FROM ${facts}`);
+    expect(received).toBeGreaterThan(ROWS / 10);
   });
 
   it('stops scanning at a limit', async () => {

@@ -2,8 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Session } from '../../coordinator/index.ts';
+import { CostModel } from '../../coordinator/planner/cost/cost-model.ts';
 import { findKeyRanges } from '../../coordinator/planner/fragments/key-ranges.ts';
 import { ask, difference, openBareDuckDb } from '../support/answers.ts';
 
@@ -16,6 +17,12 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 beforeEach(() => ask(session, 'RESET ALL'));
+
+/** For the rest of the test. */
+function setRescanCost(cost: number) {
+  const rescan = vi.spyOn(CostModel.prototype, 'rescan').mockReturnValue(cost);
+  onTestFinished(() => rescan.mockRestore());
+}
 
 async function table(name: string, sql: string) {
   await duckdb.run(`COPY (${sql}) TO '${folder}/${name}.parquet' (FORMAT parquet, ROW_GROUP_SIZE 2048)`);
@@ -182,6 +189,46 @@ it('a busy cluster runs a small query in one task', async () => {
   expect((await profileOf(sql)).fragments).toHaveLength(2);
 });
 
+describe('a rescan', async () => {
+  const visits = await table(
+    'visits',
+    `SELECT nullif(CAST(hash(i) % 150000 AS BIGINT), 7) AS person, i % 50 AS shop, i AS n FROM range(400000) t(i)`,
+  );
+  const people = await table(
+    'people',
+    'SELECT CAST(hash(i, 1) % 900000 AS BIGINT) AS person, i AS m FROM range(600000) t(i)',
+  );
+  const SHARE = 'each task keeps its share of hash(person)';
+  const planOf = async (sql: string) => (await profileOf(`SELECT count(*), sum(hash(t)) FROM (${sql}) t`)).plan;
+
+  it.each([
+    `SELECT region, count(DISTINCT person), sum(n) FROM ${visits} JOIN ${shops} USING (shop) GROUP BY region`,
+    `SELECT person, region, median(n) FROM ${visits} LEFT JOIN ${shops} USING (shop) GROUP BY ALL`,
+    `SELECT n, rank() OVER (PARTITION BY person ORDER BY n) FROM ${visits}`,
+    `SELECT person, shop, sum(n) FROM ${visits} GROUP BY person, ROLLUP (shop)`,
+    `SELECT person, n, m FROM ${visits} FULL JOIN ${people} USING (person)`,
+  ])('takes the place of a shuffle among a few daemons: %s', async (sql) => {
+    const plan = await planOf(sql);
+    expect(plan).toContain(SHARE);
+    expect(plan).not.toMatch(/EXCHANGE hash\(person/);
+  });
+
+  it('meets a side that is shuffled', async () => {
+    const plan = await planOf(
+      `SELECT n, m FROM ${visits} v FULL JOIN (SELECT person + 1 AS p, m FROM ${people}) ON person = p`,
+    );
+    expect(plan).toContain(SHARE);
+    expect(plan).toContain('EXCHANGE hash(p)');
+  });
+
+  it('is not taken by a column of a copied side, or where the order of rows shows', async () => {
+    setRescanCost(0);
+    const copied = `SELECT s.shop, median(n) FROM ${visits} v LEFT JOIN ${shops} s ON person = s.shop GROUP BY 1`;
+    for (const sql of [copied, `SELECT person, first(n) FROM ${visits} GROUP BY 1`].map((one) => `EXPLAIN ${one}`))
+      expect((await ask(session, sql)).rows.join()).not.toContain('keeps its share');
+  });
+});
+
 describe('a partial aggregate', async () => {
   const many = 'FROM range(1500000) t(i)';
   const large = async (name: string, key: string) => {
@@ -191,6 +238,7 @@ describe('a partial aggregate', async () => {
   };
   const scattered = await large('scattered', 'hash(i) % 2000000');
   const planOf = async (sql: string) => (await profileOf(`SELECT count(*), sum(hash(t)) FROM (${sql}) t`)).plan;
+  beforeEach(() => setRescanCost(Infinity));
   const PARTIAL = /AGGREGATE partial\n[^\n]*group by: [^\n]*(id|distinct)/;
 
   it.each([

@@ -96,3 +96,21 @@ QUALIFY row_number() OVER (PARTITION BY half ORDER BY CASE WHEN customer BETWEEN
 SELECT avg(x), favg(x), fsum(x), stddev(x), var_pop(x), sem(x), skewness(x), kurtosis(x), approx_count_distinct(x), corr(x, y), covar_samp(x, y),
   regr_avgx(x, y), regr_count(x, y), regr_intercept(x, y), regr_r2(x, y), regr_slope(x, y), regr_sxy(x, y)
 FROM (SELECT CASE WHEN id BETWEEN 9000 AND 11000 THEN id END AS x, amount AS y FROM {sales} WHERE id + product > 4100)
+
+-- quantiles of all rows
+SELECT median(id), median(amount), median(day), median(note), quantile_cont(amount, [0, 0.013, 0.5, 0.999, 1]), quantile_disc(id, [0.3, 0.07, 0, 1]),
+  quantile_cont(day, 0.337), quantile(note, 0.9), median(product), quantile_cont(id * 0.1::DOUBLE, 0.00001), count(*), sum(amount), count(DISTINCT note)
+FROM {sales}
+
+-- quantiles from the top, and of some rows
+SELECT percentile_cont(0.2) WITHIN GROUP (ORDER BY amount DESC), percentile_disc([0.25, 0.7]) WITHIN GROUP (ORDER BY id DESC),
+  quantile_cont(id, -0.123), median(id) FILTER (WHERE note LIKE '%7'), median(id) FILTER (WHERE id % 7 = 9), quantile_disc(id, [0.5]) FILTER (WHERE id % 7 = 9)
+FROM {sales}
+
+-- quantiles of odd values
+SELECT quantile_disc(CASE product WHEN 0 THEN 'nan'::DOUBLE WHEN 1 THEN '-inf'::DOUBLE ELSE id / 7 END, [0.01, 0.4, 0.99]),
+  median(day::TIMESTAMPTZ), median(chr(39) || note), median(id::HUGEINT << 100), median(amount::FLOAT)
+FROM {sales}
+
+-- quantiles of types that have no cuts
+SELECT median(to_days(customer)), quantile_disc(tags, 0.5), median(id) FROM {sales}

@@ -65,7 +65,7 @@ export class Stages implements Sources {
     const fragment = this.#fragment(id);
     const file = this.#written.get(id)?.[partition]?.file;
     if (!file) return { task: (pullsOf(fragment)[partition] as Pull).task };
-    const outputs = outputsOf(fragment.plan);
+    const outputs = fragment.storedColumns ?? outputsOf(fragment.plan);
     return { file, columns: outputs.length > 0 ? outputs : ['row'] };
   }
 

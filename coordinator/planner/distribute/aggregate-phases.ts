@@ -1,23 +1,17 @@
 import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
+import { GUESSED_ROWS_PER_GROUP, GUESSED_VALUE_BYTES } from '../cost/estimates.ts';
 import { type ColumnId, labelOf } from '../expression.ts';
-import { bringTogether, gather } from '../fragments/exchanges.ts';
-import { onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
-import { store } from '../fragments/stored-rows.ts';
+import { bringTogether, gather, isFew, storeForShuffle } from '../fragments/exchanges.ts';
+import { costsOf, onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
+import { originalOf } from '../fragments/rescan.ts';
 import type { Aggregate, AggregateCall, Grouping } from '../plan.ts';
 import { extend, idsOf, narrow, outputsOf } from '../plan-tree.ts';
 import type { SplitAggregate } from '../split-aggregate.ts';
 import type { Demand, Planning } from './planning.ts';
+import { regroupedByRescan } from './regroup.ts';
 import { hardlyReduces, mayHardlyReduce, withArguments } from './skip-partials.ts';
 
 export type Split = SplitAggregate & { readonly call: AggregateCall };
-
-const GUESSED_ROWS_PER_GROUP = 4;
-/** With fewer keys, the exchange of a window above would put every task's partial results on a few daemons. */
-const MIN_KEYS_PER_DAEMON = 2;
-/** One daemon merges this many partial results in less time than it takes to store, count and shuffle them. */
-const MAX_STREAMED_GROUPS = 60_000;
-/** Guessed filters decide on streaming only for so few rows that a wrong guess costs little. */
-const MAX_GUESSED_INPUT_ROWS = 10_000_000;
 
 export function aggregateInPlace(input: Relation, grouping: Grouping): Relation {
   const rows = grouping.groups.length === 0 ? input.sites.length : Math.ceil(input.rows / GUESSED_ROWS_PER_GROUP);
@@ -38,18 +32,36 @@ function partialsOf(input: Relation, partial: Grouping, merge: readonly Aggregat
   return { ...direct, plan: { ...partial, kind: 'aggregate', input: finest, calls: merge, phase: 'partial' } };
 }
 
-/** Partial results that are expected to be few go straight to one daemon, without being stored and counted first. */
-function streamedIfFew(
+/** How many partial results there will be, if they are expected to be few enough to go straight to one daemon. */
+function fewPartials(
   { runner, groups: counter }: Planning,
   input: Relation,
-  partials: Relation,
   { groups, sets }: Grouping,
-): Relation | undefined {
+): number | undefined {
   if (!takesShortcuts(runner)) return undefined;
-  const byValues = counter.count(groups) * input.sites.length;
-  const byRows = input.stored || input.unfilteredRows <= MAX_GUESSED_INPUT_ROWS ? partials.rows : Infinity;
+  const byValues = counter.count(groups.map((id) => originalOf(input.plan, id))) * input.sites.length;
+  const isTrusted = input.stored || costsOf(runner).mayTrustGuess(input.unfilteredRows / GUESSED_ROWS_PER_GROUP);
+  const byRows = isTrusted ? Math.ceil(input.rows / GUESSED_ROWS_PER_GROUP) : Infinity;
   const rows = Math.min(byValues, byRows) * (sets?.length ?? 1);
-  return rows <= MAX_STREAMED_GROUPS ? gather(runner, { ...partials, rows: Math.min(rows, partials.rows) }) : undefined;
+  return isFew(runner, rows) ? rows : undefined;
+}
+
+/** The input with each group's rows in one task, if a rescan does that for less than two phases cost. */
+export function withoutPhases(
+  planning: Planning,
+  input: Relation,
+  grouping: Grouping,
+  groupedBy: Demand['groupedBy'] = [],
+): Relation | undefined {
+  const { groups, sets, calls } = grouping;
+  if (fewPartials(planning, input, grouping) !== undefined) return undefined;
+  const values = planning.groups.count(groups.map((id) => originalOf(input.plan, id)));
+  const rows = Math.min(input.rows, values * input.sites.length);
+  const bytes = rows * (groups.length + calls.length) * GUESSED_VALUE_BYTES;
+  const cost = costsOf(planning.runner).shuffleAndMerge({ rows, bytes });
+  const inEverySet = groups.filter((id) => sets?.every((set) => set.includes(id)) ?? true);
+  const alsoAbove = inEverySet.filter((id) => groupedBy.includes(id));
+  return regroupedByRescan(planning, input, alsoAbove, cost) ?? regroupedByRescan(planning, input, inEverySet, cost);
 }
 
 function mergedInPlace(together: Relation, grouping: Grouping): Relation {
@@ -66,18 +78,22 @@ export async function inTwoPhases(
 ): Promise<Relation> {
   const { runner } = planning;
   const groups = [...partial.groups, ...idsOf(partial.groupings)];
-  const spreadsWell = planning.groups.countMeasured(groupedBy) >= MIN_KEYS_PER_DAEMON * runner.daemons.length;
+  const spreadsWell = costsOf(runner).mayShareShuffle(planning.groups.countMeasured(groupedBy));
   const keys = spreadsWell && groupedBy.every((id) => partial.groups.includes(id)) ? groupedBy : groups;
   const merged = async (input: Relation, grouping: Grouping): Promise<Relation> => {
     const partials = partialsOf(input, grouping, merge);
+    const few = fewPartials(planning, input, grouping);
     const together =
-      streamedIfFew(planning, input, partials, grouping) ?? (await bringTogether(runner, partials, keys, ordered));
+      few === undefined
+        ? await bringTogether(runner, partials, keys, ordered)
+        : gather(runner, { ...partials, rows: Math.min(few, partials.rows) });
     return mergedInPlace(together, { groups, calls: merge, phase: 'merge' });
   };
   if (ordered || partial.groupings?.length || !mayHardlyReduce(planning, source, groups))
     return merged(source, partial);
   const { input, grouping } = withArguments(planning, source, partial);
-  const stored = await store(runner, input);
+  // The sample is of each task's first rows.
+  const stored = await storeForShuffle(runner, input, keys, true);
   if (!(await hardlyReduces(runner, stored, groups))) return merged(stored, grouping);
   return mergedInPlace(await bringTogether(runner, stored, keys, false), grouping);
 }

@@ -2,20 +2,18 @@ import { sumBy } from '../../../base/index.ts';
 import { areSameRanges } from '../fragments/key-ranges.ts';
 import {
   bytesOf,
+  costsOf,
   isGroupedBy,
   isInOnePlace,
   type Partitioning,
   type Relation,
   type Runner,
+  sizeOf,
 } from '../fragments/relation.ts';
-import { isReplicable } from '../fragments/replicate.ts';
+import { isReplicable, mayReplicate, repeatCost } from '../fragments/replicate.ts';
+import { type Rescan, rescanBy } from '../fragments/rescan.ts';
 import type { Join, JoinKey } from '../plan.ts';
 import { mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
-
-/** Every daemon holds a broadcast side in its hash table, so a larger one is shuffled if the join has keys. */
-const MAX_BROADCAST_BYTES = 256 * 1024 * 1024;
-/** What one more stored fragment and its requests cost, as bytes. */
-const FRAGMENT_COST = 256 * 1024;
 
 export type JoinExchange =
   /** `side` goes to every task of the other side, which stays where it is. */
@@ -59,19 +57,48 @@ function copies(join: Join, sides: Sides<Relation>, runner: Runner): JoinExchang
     const target = sides[otherSide(side)];
     if (!isInOnePlace(target)) return mayCopy(join, side) ? [{ kind: 'copy', side }] : [];
     // One copy suits any join, but the larger side is never funnelled to the smaller, nor anything to the coordinator.
-    const isSmaller = bytesOf(sides[side]) <= Math.max(bytesOf(target), FRAGMENT_COST);
-    return isSmaller && target.sites[0] !== runner.coordinator ? [{ kind: 'copy', side }] : [];
+    const isSmaller = bytesOf(sides[side]) <= bytesOf(target) || costsOf(runner).isCheapToMove(bytesOf(sides[side]));
+    // A small table comes to rows that would have to be stored to go to it.
+    const comesOver = isReplicable(runner, sides[side]) && !isReplicable(runner, target);
+    return (isSmaller || comesOver) && target.sites[0] !== runner.coordinator ? [{ kind: 'copy', side }] : [];
   });
 }
 
-/** The bytes that daemons must take in. Copying a side costs its size for each task, and shuffling it its size once. */
+export type Shuffle = Extract<JoinExchange, { kind: 'shuffle' }>;
+
+/** A side that must move, partitioned by a rescan instead, if that is cheaper. */
+export function rescanOf(
+  runner: Runner,
+  { keys, ranges }: Shuffle,
+  side: Side,
+  relation: Relation,
+): Rescan | undefined {
+  const rescan = ranges
+    ? undefined
+    : rescanBy(
+        runner,
+        relation,
+        keys.map((key) => key[side]),
+      );
+  return rescan && rescan.cost < costsOf(runner).shuffle(sizeOf(relation), false) ? rescan : undefined;
+}
+
 function costOf(exchange: JoinExchange, sides: Sides<Relation>, runner: Runner): number {
-  const moving = (side: Side, times: number): number => bytesOf(sides[side]) * times + FRAGMENT_COST;
-  if (exchange.kind === 'shuffle') return sumBy(exchange.moves, (side) => moving(side, 1));
-  const [copied, target] = [sides[exchange.side], sides[otherSide(exchange.side)]];
-  if (isReplicable(runner, copied) && bytesOf(copied) <= bytesOf(target)) return FRAGMENT_COST - 1;
-  const cost = moving(exchange.side, target.sites.length);
-  return bytesOf(copied) > MAX_BROADCAST_BYTES ? Number.MAX_SAFE_INTEGER + cost : cost;
+  const costs = costsOf(runner);
+  if (exchange.kind === 'shuffle') {
+    const moving = (side: Side): number =>
+      rescanOf(runner, exchange, side, sides[side])?.cost ??
+      costs.shuffle(
+        sizeOf(sides[side]),
+        Boolean(sides[side].stored),
+        Boolean(exchange.ranges && sides[side].partitioning?.ranges),
+      );
+    return sumBy(exchange.moves, moving);
+  }
+  const [copied, targets] = [sides[exchange.side], sides[otherSide(exchange.side)].sites.length];
+  return mayReplicate(runner, copied)
+    ? costs.replicate(sizeOf(copied), targets, repeatCost(copied.plan))
+    : costs.broadcast(sizeOf(copied), targets, Boolean(copied.stored));
 }
 
 /** The cheapest legal way to bring matching rows together, of the kind that is forced if there is one. */

@@ -1,15 +1,29 @@
 import { getOrCreate } from '../../../base/index.ts';
 import { type ColumnId, column, constant, type Expression, infix, toSql } from '../expression.ts';
 import { isGroupedBy, onTop, type Relation } from '../fragments/relation.ts';
+import { originalOf } from '../fragments/rescan.ts';
 import type { Aggregate, AggregateCall, Assignment, Grouping } from '../plan.ts';
 import { extend, idsOf } from '../plan-tree.ts';
 import { mergesOf, type SplitAggregate, splitAggregate } from '../split-aggregate.ts';
-import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
+import {
+  aggregateInPlace,
+  finished,
+  groupingValue,
+  inTwoPhases,
+  type Split,
+  withoutPhases,
+} from './aggregate-phases.ts';
 import type { Planning } from './planning.ts';
 
 function onlyWhere(call: AggregateCall, conditions: readonly Expression[]): AggregateCall {
   const all = [...conditions, ...(call.filter ? [call.filter] : [])];
   return { ...call, filter: all.length > 0 ? infix('AND', all) : undefined };
+}
+
+/** The rows with all duplicates in one task, if they are there already or a rescan puts them there. */
+function alreadyTogether(planning: Planning, input: Relation, grouping: Grouping): Relation | undefined {
+  const originals = grouping.groups.map((id) => originalOf(input.plan, id));
+  return isGroupedBy(input, originals) ? input : withoutPhases(planning, input, grouping);
 }
 
 /**
@@ -44,7 +58,9 @@ export async function withoutDuplicates(
     ...(setLists.length > 1 && { sets, groupings: [{ id: setId, of: idsOf(copies) }] }),
   };
   const merge = mergesOf(plain);
-  const inner = await inTwoPhases(planning, onTop(input, extend(input.plan, copies)), grouping, merge);
+  const copied = onTop(input, extend(input.plan, copies));
+  const together = grouping.sets ? undefined : alreadyTogether(planning, copied, grouping);
+  const inner = together ? aggregateInPlace(together, grouping) : await inTwoPhases(planning, copied, grouping, merge);
 
   const deduplicated = distinct.map(({ call, list }): Split => {
     const args = list.slice(0, call.args.length).map(column);

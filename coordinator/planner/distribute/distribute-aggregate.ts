@@ -1,16 +1,25 @@
 import { ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import { constant, isDeterministic } from '../expression.ts';
-import { bringTogether, gather, isFew } from '../fragments/exchanges.ts';
+import { gather, isFew } from '../fragments/exchanges.ts';
 import { isGroupedBy, onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
 import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
 import { store } from '../fragments/stored-rows.ts';
 import type { Aggregate, AggregateCall, Grouping } from '../plan.ts';
 import { extend, outputsOf } from '../plan-tree.ts';
 import { mergesOf, splitAggregate } from '../split-aggregate.ts';
-import { aggregateInPlace, finished, groupingValue, inTwoPhases, type Split } from './aggregate-phases.ts';
+import {
+  aggregateInPlace,
+  finished,
+  groupingValue,
+  inTwoPhases,
+  type Split,
+  withoutPhases,
+} from './aggregate-phases.ts';
 import { withoutDuplicates } from './distinct-aggregates.ts';
 import { unionAll } from './distribute-set-operation.ts';
 import type { Demand, Planning } from './planning.ts';
+import { quantileOf, withQuantiles } from './quantiles.ts';
+import { regroup } from './regroup.ts';
 
 /** The most that `GROUPING` takes. */
 const MAX_GROUPING_COLUMNS = 63;
@@ -61,10 +70,24 @@ export async function aggregate(
   const distinctColumns = calls.flatMap(({ distinct, args, filter }) => (distinct ? [args, filter ?? []].flat() : []));
   const isRepeatable = calls.every(({ args }) => args.every(isDeterministic));
   const mayDeduplicate = !ordered && isRepeatable && distinctColumns.length <= MAX_GROUPING_COLUMNS;
+  const quantiles = calls.flatMap((call) => quantileOf(call) ?? []);
+  const isSelectable =
+    groups.length === 0 &&
+    !node.groupings?.length &&
+    quantiles.length > 0 &&
+    splits.length + quantiles.length === calls.length;
+  // Each step of finding a quantile would be a job of MapReduce.
+  if (isSelectable && runner.home && !isFew(runner, Math.max(input.rows, input.unfilteredRows))) {
+    const others = (rows: Relation, rest: readonly AggregateCall[]): Promise<Relation> =>
+      aggregate(planning, rows, { ...node, calls: rest });
+    return withQuantiles(planning, input, node, quantiles, others);
+  }
   if (splits.length < calls.length || (hasDistinct && !mayDeduplicate)) {
-    return aggregateInPlace(await bringTogether(runner, input, groups, ordered), node);
+    return aggregateInPlace(await regroup(planning, input, groups, ordered), node);
   }
   if (hasDistinct) return withoutDuplicates(planning, input, node, splits);
+  const rescanned = ordered ? undefined : withoutPhases(planning, input, node, groupedBy);
+  if (rescanned) return aggregateInPlace(rescanned, node);
   // Without the set's number, a NULL in the data would merge with a column that the set leaves out.
   const groupings = [...(node.groupings ?? []), ...(sets ? [{ id: planning.ids.create('set'), of: groups }] : [])];
   const partial: Grouping = { groups, sets, groupings, calls: splits.flatMap((split) => split.partial) };

@@ -1,8 +1,9 @@
 import { getOrCreate } from '../../../base/index.ts';
+import { isCostlyToBuild } from '../cost/cost-model.ts';
 import { column } from '../expression.ts';
 import { KeySet } from '../fragments/key-set.ts';
-import type { Relation } from '../fragments/relation.ts';
-import { isReplicable } from '../fragments/replicate.ts';
+import { isInOnePlace, type Relation, takesShortcuts } from '../fragments/relation.ts';
+import { isSmall, mayReplicate } from '../fragments/replicate.ts';
 import {
   dropUnmatchedRows,
   filtersOn,
@@ -17,8 +18,6 @@ import { joinInOnePlace } from './join-in-place.ts';
 import { placeJoin } from './join-placement.ts';
 import { bySide, dropsUnmatched, isNullExtended, mayCopy, otherSide, type Side } from './join-sides.ts';
 import { type Demand, IN_ORDER, inOneTaskIfSmall, type Planning } from './planning.ts';
-
-const LARGE_TABLE_ROWS = 1_000_000;
 
 const largestTables = new WeakMap<PlanNode, number>();
 
@@ -36,9 +35,7 @@ function smallSideOf(join: Join): Side {
 
 /** The kernel guesses a join's size badly, and would then build an anti join's hash table from the whole large table. */
 function mustBeMeasured({ type, left, right }: Join): boolean {
-  return (
-    type === 'right_anti' && largestTable(left) > LARGE_TABLE_ROWS && someNode(right, ({ kind }) => kind === 'join')
-  );
+  return type === 'right_anti' && isCostlyToBuild(largestTable(left)) && someNode(right, ({ kind }) => kind === 'join');
 }
 
 /** The filters from joins further up that may be applied to one side of this join. */
@@ -87,12 +84,12 @@ export async function distributeJoin(join: Join, demand: Demand, planning: Plann
   const demandOf = (side: Side): Demand => ({ keepsOrder: false, filters: filters[side] });
   let first = await inOneTaskIfSmall(planning, join[small]).distribute(join[small], demandOf(small));
   const { runtimeFilters, pushdown } = runner.settings;
-  const gainsFromKeys =
-    runner.daemons.length > 1 ||
-    mustBeMeasured(join) ||
-    (pushdown && someNode(join[large], (node) => node.kind === 'scan' && !node.table.readsInPlace));
+  const readsInPlace = !someNode(join[large], (node) => node.kind === 'scan' && !node.table.readsInPlace);
+  // Small tables can come to the first side wherever it is, so it need not be stored to go to them.
+  const staysPut = takesShortcuts(runner) && isSmall(join[large]) && (isInOnePlace(first) || mayCopy(join, large));
+  const gainsFromKeys = (runner.daemons.length > 1 && !staysPut) || mustBeMeasured(join) || (pushdown && !readsInPlace);
   if (runtimeFilters && gainsFromKeys && !planning.onePlace && join.keys.length > 0 && dropsUnmatched(join, large)) {
-    if (!isReplicable(runner, first)) first = await store(runner, await beforeStoring(small, first));
+    if (!mayReplicate(runner, first)) first = await store(runner, await beforeStoring(small, first));
     filters[large].push(...filtersFrom(join, small, first));
   }
   const second = await planning.distribute(join[large], demandOf(large));

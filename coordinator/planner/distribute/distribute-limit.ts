@@ -1,13 +1,10 @@
 import { call, column } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
-import { isInOnePlace, onTop, type Relation, type Runner } from '../fragments/relation.ts';
+import { costsOf, isInOnePlace, onTop, type Relation, type Runner } from '../fragments/relation.ts';
 import { readStored, rowsBefore, store } from '../fragments/stored-rows.ts';
 import type { Limit, PlanNode, Sample, Sort } from '../plan.ts';
 import { belowNarrowing, extend, filtered, multipliesRows, narrow, outputsOf } from '../plan-tree.ts';
 import { IN_ORDER, NO_DEMAND, type Planning, type Stretch } from './planning.ts';
-
-/** More rows than this are not gathered to take a limit of them. */
-const MAX_GATHERED_ROWS = 1_000_000;
 
 function limitInEachTask(input: Relation, sort: Sort | undefined, rows: number, offset: number): Relation {
   const plan: Limit = { kind: 'limit', input: sort ? { ...sort, input: input.plan } : input.plan, rows, offset };
@@ -41,7 +38,7 @@ function givesEachScannedRow(node: PlanNode): boolean {
 }
 
 export async function distributeLimit(node: Limit, planning: Planning): Promise<Relation> {
-  const isSmall = ({ rows, offset }: Stretch): boolean => rows + offset <= MAX_GATHERED_ROWS;
+  const isSmall = ({ rows, offset }: Stretch): boolean => costsOf(planning.runner).mayGatherFromEach(rows + offset);
   const below = belowNarrowing(node.input);
   const sort = isSmall(node) && below.kind === 'sort' ? below : undefined;
   const stretch = givesEachScannedRow(node.input) ? node : undefined;

@@ -1,6 +1,8 @@
 import { isMachineInteger, unique } from '../../../base/index.ts';
 import type { Filter, ScanPlan, ScanRequest, Split } from '../../../connectors/index.ts';
 import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
+import { isCheapToRepeat, isCheapToStore } from '../cost/cost-model.ts';
+import { estimateScan } from '../cost/estimate-scan.ts';
 import { display } from '../display.ts';
 import { columnsOf, renameColumns, toSql } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
@@ -8,7 +10,6 @@ import type { Relation, ScanTask } from '../fragments/relation.ts';
 import { isReplicable, replicate } from '../fragments/replicate.ts';
 import type { Scan } from '../plan.ts';
 import { idsOf } from '../plan-tree.ts';
-import { estimateScan } from './estimate-scan.ts';
 import type { Demand, Planning, Stretch } from './planning.ts';
 import { ScanTasks } from './scan-tasks.ts';
 
@@ -39,9 +40,6 @@ function splitsOfStretch(
   return { splits: kept, skipped };
 }
 
-/** Under a limit, a daemon opens a few splits at a time and stores their rows. For more rows than this, the storing costs more. */
-const MAX_STORED_ROWS = 100_000;
-
 const opensQuickly = ({ isQuickToRepeat, splits }: ScanPlan): boolean =>
   Boolean(isQuickToRepeat) && splits.every(({ cacheBytes }) => cacheBytes === 0);
 
@@ -70,7 +68,8 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   const stretch = pushdown && demand.stretch ? splitsOfStretch(planned, demand.stretch) : undefined;
   const scanPlan = stretch ? { ...planned, splits: stretch.splits } : planned;
   const placed = await runner.placeSplits(scanPlan, keepsOrder);
-  const hasLargeLimit = scan.limit?.orderBy.length === 0 && scan.limit.rows > MAX_STORED_ROWS;
+  // Under a limit, a daemon opens a few splits at a time and stores their rows.
+  const hasLargeLimit = scan.limit?.orderBy.length === 0 && !isCheapToStore(scan.limit.rows);
   const opensAll = stretch || (hasLargeLimit && opensQuickly(scanPlan));
   const tasks = new ScanTasks(opensAll ? { ...scan, limit: undefined } : scan, scanPlan, placed);
 
@@ -86,7 +85,7 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
   ];
   const whole = tasks.whole(lines);
   const isLargeAndEverywhere =
-    whole && (whole.cost > 1 || !runner.settings.shortcuts) && placed.length === runner.daemons.length;
+    whole && (!isCheapToRepeat(whole.cost) || !runner.settings.shortcuts) && placed.length === runner.daemons.length;
   const ranged = isLargeAndEverywhere ? keys.map((key) => tasks.byRangesOf(key)).find(Boolean) : undefined;
   // A scan that stops at a limit reads too little of its splits to earn their keeping.
   const stopsEarly = stretch !== undefined || scan.limit?.orderBy.length === 0;

@@ -2,10 +2,15 @@ import { quoteName, sumBy, unique } from '../../../base/index.ts';
 import type { SqlPart } from '../../../impalad/index.ts';
 import { display } from '../display.ts';
 import type { ColumnId } from '../expression.ts';
-import { gather, isFew, shuffle } from '../fragments/exchanges.ts';
-import { isInOnePlace, type PlacedBranch, type Relation, type Runner } from '../fragments/relation.ts';
+import { gather, isFew, shuffle, storeForShuffle } from '../fragments/exchanges.ts';
+import {
+  isInOnePlace,
+  type PlacedBranch,
+  type Relation,
+  type Runner,
+  type StoredRelation,
+} from '../fragments/relation.ts';
 import { filtersOn, movedTo, probedColumn } from '../fragments/runtime-filters.ts';
-import { store } from '../fragments/stored-rows.ts';
 import type { PlanNode, SetOperation, Site } from '../plan.ts';
 import { withChildren } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
@@ -61,17 +66,17 @@ async function alignBranches(
   const kept = branches.map(partitionedPositions).find(Boolean);
   const stays = (branch: PlacedBranch): boolean =>
     kept !== undefined && String(partitionedPositions(branch)) === String(kept);
+  const keysOf = ({ columns }: PlacedBranch): readonly ColumnId[] =>
+    kept?.map((position) => columns[position] as ColumnId) ?? columns;
   const measured: Relation[] = [];
-  for (const branch of branches) measured.push(stays(branch) ? branch.relation : await store(runner, branch.relation));
+  for (const branch of branches) {
+    measured.push(stays(branch) ? branch.relation : await storeForShuffle(runner, branch.relation, keysOf(branch)));
+  }
   if (!kept && measured.every(({ rows }) => isFew(runner, rows))) {
     return measured.map((relation) => gather(runner, relation, { to: runner.daemons[0] as Site }));
   }
-  return Promise.all(
-    branches.map(async (branch, index) => {
-      if (stays(branch)) return branch.relation;
-      const keys = kept?.map((position) => branch.columns[position] as ColumnId) ?? branch.columns;
-      return shuffle(runner, await store(runner, measured[index] as Relation), keys, { distinct });
-    }),
+  return branches.map((branch, index) =>
+    stays(branch) ? branch.relation : shuffle(runner, measured[index] as StoredRelation, keysOf(branch), { distinct }),
   );
 }
 

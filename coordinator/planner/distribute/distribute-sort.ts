@@ -1,5 +1,6 @@
 import { quoteText } from '../../../base/index.ts';
 import type { Bucket, OutputPartition } from '../../../impalad/index.ts';
+import { SURE_ROWS } from '../cost/estimates.ts';
 import { display } from '../display.ts';
 import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
 import { gather, isFew, partitioned } from '../fragments/exchanges.ts';
@@ -10,7 +11,6 @@ import { extend, narrow, outputsOf } from '../plan-tree.ts';
 import { storedColumn } from '../render-inputs.ts';
 import type { Demand, Planning } from './planning.ts';
 
-const SAMPLED_KEYS_PER_DAEMON = 200;
 /** A longer key is cut in the sample. Any bytes will do as a boundary. */
 const SAMPLED_KEY_BYTES = 128;
 
@@ -39,7 +39,7 @@ export async function partitionByRange(
   if (isFew(runner, keyed.rows)) return gather(runner, rows);
 
   const key = storedColumn(keyed.stored, id);
-  const step = Math.max(1, Math.floor(keyed.rows / (SAMPLED_KEYS_PER_DAEMON * runner.daemons.length)));
+  const step = Math.max(1, Math.floor(keyed.rows / (SURE_ROWS * runner.daemons.length)));
   const sampled = `list(hex(${key.sql})[:${2 * SAMPLED_KEY_BYTES}]) AS keys`;
   const samples = await summarize<{ keys: string[] | null }>(
     runner,

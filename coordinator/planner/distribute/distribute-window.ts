@@ -1,34 +1,15 @@
-import { column, infix, operatorOf, orderByPieces, toSql } from '../expression.ts';
+import { groupBy } from '../../../base/index.ts';
+import { operatorOf, orderByPieces, toSql } from '../expression.ts';
 import { bringTogether, broadcast } from '../fragments/exchanges.ts';
-import { isGroupedBy, onTop, type Relation } from '../fragments/relation.ts';
+import { isGroupedBy, isInOnePlace, onTop, type Relation } from '../fragments/relation.ts';
 import { dropUnmatchedRows, filtersOn } from '../fragments/runtime-filters.ts';
-import { readStored, rowsBefore, store } from '../fragments/stored-rows.ts';
+import { store } from '../fragments/stored-rows.ts';
 import type { AggregateCall, Distinct, Window, WindowCall } from '../plan.ts';
-import { crossJoin, extend, narrow, outputsOf } from '../plan-tree.ts';
+import { crossJoin } from '../plan-tree.ts';
 import { aggregate } from './distribute-aggregate.ts';
-import { partitionByRange } from './distribute-sort.ts';
 import type { Demand, Planning } from './planning.ts';
-
-function onlyNumbersRows({ partitionBy, calls }: Window): boolean {
-  const orders = new Set(calls.map(({ orderBy }) => toSql(operatorOf('ORDER BY', orderByPieces(orderBy)))));
-  const isNumbering = ({ name, orderBy, isBare }: WindowCall): boolean =>
-    isBare && (name === 'row_number' || (name === 'rank' && orderBy.length > 0));
-  return partitionBy.length === 0 && orders.size === 1 && calls.every(isNumbering);
-}
-
-/** Numbers all rows without gathering them: each task numbers its own, and adds the rows of the tasks before it. */
-async function numberRows(planning: Planning, input: Relation, node: Window): Promise<Relation> {
-  const { runner, ids } = planning;
-  const orderBy = node.calls[0]?.orderBy ?? [];
-  const ordered = orderBy.length > 0 ? await partitionByRange(planning, input, orderBy) : input;
-  const rows = await store(runner, ordered, 'counts');
-  const sql = (partition: number): string => `CAST(${Math.round(rowsBefore(rows.stored, partition))} AS BIGINT)`;
-  const offset = { id: ids.create('rows_before'), sql };
-  const own = node.calls.map((call) => ({ ...call, id: ids.like(call.id), result: call.id }));
-  const numbered: Window = { ...node, input: readStored(rows.stored, outputsOf(input.plan), offset), calls: own };
-  const totals = own.map(({ id, result }) => ({ id: result, expression: infix('+', [column(id), column(offset.id)]) }));
-  return onTop(rows, narrow(extend(numbered, totals), outputsOf(node)));
-}
+import { regroup } from './regroup.ts';
+import { isRanged, windowByRanges } from './windows/ranged-windows.ts';
 
 /** Computes aggregates over all rows as ordinary ones, and gives their one row to every task. */
 async function attachTotals(planning: Planning, input: Relation, calls: readonly AggregateCall[]): Promise<Relation> {
@@ -38,17 +19,33 @@ async function attachTotals(planning: Planning, input: Relation, calls: readonly
   return onTop(rows, crossJoin(rows.plan, right));
 }
 
+/** The calls of each order in turn. Those that take the rows as they come are first, before any row has moved. */
+async function overAllRows(planning: Planning, input: Relation, calls: readonly WindowCall[]): Promise<Relation> {
+  const ranged = calls
+    .filter(({ asAggregate }) => !asAggregate)
+    .toSorted((a, b) => a.orderBy.length - b.orderBy.length);
+  const totals = calls.flatMap(({ asAggregate }) => asAggregate ?? []);
+  let rows = input;
+  for (const alike of groupBy(ranged, ({ orderBy }) =>
+    toSql(operatorOf('ORDER BY', orderByPieces(orderBy))),
+  ).values()) {
+    rows = await windowByRanges(planning, rows, alike);
+  }
+  if (totals.length === 0) return rows;
+  if (!isInOnePlace(rows)) return attachTotals(planning, rows, totals);
+  const rest = calls.filter(({ asAggregate }) => asAggregate);
+  return onTop(rows, { kind: 'window', input: rows.plan, partitionBy: [], calls: rest });
+}
+
 export async function distributeWindow(node: Window, demand: Demand, planning: Planning): Promise<Relation> {
   const keepsOrder = node.calls.some(({ orderBy }) => orderBy.length === 0);
   const filters = filtersOn(demand.filters, node.partitionBy);
   let input = await planning.distribute(node.input, { keepsOrder, filters, groupedBy: node.partitionBy });
   if (!isGroupedBy(input, node.partitionBy)) {
-    if (onlyNumbersRows(node)) return numberRows(planning, input, node);
-    const totals = node.calls.flatMap(({ asAggregate }) => asAggregate ?? []);
-    if (node.partitionBy.length === 0 && totals.length === node.calls.length)
-      return attachTotals(planning, input, totals);
+    const isSpread = (call: WindowCall): boolean => Boolean(call.asAggregate) || isRanged(planning, call);
+    if (node.partitionBy.length === 0 && node.calls.every(isSpread)) return overAllRows(planning, input, node.calls);
     const matching = await dropUnmatchedRows(planning, input, filters, true);
-    input = await bringTogether(planning.runner, matching, node.partitionBy, keepsOrder);
+    input = await regroup(planning, matching, node.partitionBy, keepsOrder);
   }
   return onTop(input, { ...node, input: input.plan });
 }

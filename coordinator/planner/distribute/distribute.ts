@@ -1,10 +1,11 @@
 import { SpringbokError } from '../../../base/index.ts';
+import { GroupCounter } from '../cost/count-groups.ts';
+import { GUESSED_SELECTIVITY } from '../cost/estimates.ts';
 import type { ColumnId, ColumnIds } from '../expression.ts';
 import { onTop, type Relation, type Runner } from '../fragments/relation.ts';
 import { belowProjection } from '../fragments/runtime-filters.ts';
 import type { PlanNode, Site } from '../plan.ts';
 import { inputsOf } from '../plan-tree.ts';
-import { GroupCounter } from './count-groups.ts';
 import { distributeAggregate } from './distribute-aggregate.ts';
 import { distributeJoin } from './distribute-join.ts';
 import { distributeLimit, distributeSample } from './distribute-limit.ts';
@@ -14,8 +15,6 @@ import { distributeRecursion, distributeShared } from './distribute-shared.ts';
 import { distributeSort } from './distribute-sort.ts';
 import { distributeDistinct, distributeWindow } from './distribute-window.ts';
 import type { Demand, Planning } from './planning.ts';
-
-const GUESSED_FILTER_SELECTIVITY = 0.5;
 
 async function distribute(node: PlanNode, demand: Demand, planning: Planning): Promise<Relation> {
   switch (node.kind) {
@@ -27,7 +26,7 @@ async function distribute(node: PlanNode, demand: Demand, planning: Planning): P
     }
     case 'filter': {
       const input = await planning.distribute(node.input, demand);
-      return onTop(input, { ...node, input: input.plan }, { rows: input.rows * GUESSED_FILTER_SELECTIVITY });
+      return onTop(input, { ...node, input: input.plan }, { rows: input.rows * GUESSED_SELECTIVITY });
     }
     case 'project':
     case 'lateral': {

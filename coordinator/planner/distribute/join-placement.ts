@@ -1,20 +1,32 @@
 import { type ColumnId, constant } from '../expression.ts';
-import { broadcast, broadcastInFewPulls, shuffle, shuffleByRanges, spread, storedKey } from '../fragments/exchanges.ts';
-import { isGroupedBy, isInOnePlace, type Relation, type Runner, type StoredRelation } from '../fragments/relation.ts';
-import { isReplicable, replicate } from '../fragments/replicate.ts';
+import {
+  broadcast,
+  broadcastInFewPulls,
+  shuffle,
+  shuffleByRanges,
+  spread,
+  storedKey,
+  storeForShuffle,
+} from '../fragments/exchanges.ts';
+import {
+  costsOf,
+  isGroupedBy,
+  isInOnePlace,
+  type Relation,
+  type Runner,
+  type StoredRelation,
+} from '../fragments/relation.ts';
+import { mayReplicate, replicate } from '../fragments/replicate.ts';
 import { store } from '../fragments/stored-rows.ts';
 import type { Join } from '../plan.ts';
 import { extend, idsOf, outputsOf } from '../plan-tree.ts';
 import { storedColumn } from '../render-inputs.ts';
-import { chooseJoinExchange, type JoinExchange } from './choose-join-exchange.ts';
+import { chooseJoinExchange, rescanOf, type Shuffle } from './choose-join-exchange.ts';
 import { unionAll } from './distribute-set-operation.ts';
 import { joinInOnePlace, joinInPlace } from './join-in-place.ts';
 import { bySide, mayCopy, otherSide, SIDES, type Side, type Sides } from './join-sides.ts';
 import type { Planning } from './planning.ts';
 import { findSkew, isSkewed, NO_SKEW, type Skew, shuffleAroundSkew } from './skewed-keys.ts';
-
-/** A join without keys that compares more pairs than this is worth spreading over all daemons. */
-const MANY_PAIRS = 1e8;
 
 type StoreSide = (side: Side) => Promise<StoredRelation>;
 
@@ -46,7 +58,7 @@ export async function placeJoin(
 ): Promise<Relation> {
   const { runner, onePlace } = planning;
   const stored: StoreSide = async (side) => store(runner, await beforeStoring(side, sides[side]));
-  const isHeavy = join.keys.length === 0 && sides.left.rows * sides.right.rows > MANY_PAIRS;
+  const isHeavy = join.keys.length === 0 && costsOf(runner).isWorthSpreading(sides.left.rows * sides.right.rows);
   if (isHeavy && runner.daemons.length > 1 && !onePlace) {
     const larger = sides.left.rows >= sides.right.rows ? 'left' : 'right';
     const kept = SIDES.find((side) => !mayCopy(join, side)) ?? larger;
@@ -62,14 +74,39 @@ export async function placeJoin(
     if (join.type !== 'full' || join.method !== 'regular') return joinInOnePlace(runner, join, sides);
     return fullJoinInTwoParts(planning, join, await bothSides(stored));
   }
-  if (exchange.kind === 'copy' && isReplicable(runner, sides[exchange.side])) {
+  if (exchange.kind === 'copy' && mayReplicate(runner, sides[exchange.side])) {
     const replicas = replicate(sides[exchange.side], sides[otherSide(exchange.side)].sites);
     return joinInPlace(join, { ...sides, [exchange.side]: replicas });
   }
   const moves = exchange.kind === 'copy' ? [exchange.side] : exchange.moves;
-  const unmeasured = moves.find((side) => !sides[side].stored);
-  if (unmeasured) return placeJoin(join, { ...sides, [unmeasured]: await stored(unmeasured) }, planning, beforeStoring);
-  if (exchange.kind === 'shuffle') return shuffleJoin(runner, join, sides, exchange, stored);
+  const keysOf = (side: Side): ColumnId[] =>
+    (exchange.kind === 'shuffle' && !exchange.ranges ? exchange.keys : []).map((key) => key[side]);
+  const rescanned = bySide((side) =>
+    exchange.kind === 'shuffle' && moves.includes(side)
+      ? rescanOf(runner, exchange, side, sides[side])?.relation
+      : undefined,
+  );
+  const unmeasured = moves.find((side) => !sides[side].stored && !rescanned[side]);
+  if (unmeasured) {
+    const measured = await storeForShuffle(
+      runner,
+      await beforeStoring(unmeasured, sides[unmeasured]),
+      keysOf(unmeasured),
+    );
+    return placeJoin(join, { ...sides, [unmeasured]: measured }, planning, beforeStoring);
+  }
+  if (exchange.kind === 'shuffle') {
+    const ready = async (side: Side): Promise<Relation> =>
+      rescanned[side] ??
+      (moves.includes(side) && keysOf(side).length > 0
+        ? storeForShuffle(runner, sides[side], keysOf(side))
+        : sides[side]);
+    const placed = { left: await ready('left'), right: await ready('right') };
+    const rest = { ...exchange, moves: moves.filter((side) => !rescanned[side]) };
+    return shuffleJoin(runner, join, placed, rest, async (side) =>
+      placed[side].stored ? (placed[side] as StoredRelation) : stored(side),
+    );
+  }
   const copy = await broadcastInFewPulls(runner, await stored(exchange.side), sides[otherSide(exchange.side)].sites);
   return joinInPlace(join, { ...sides, [exchange.side]: copy });
 }
@@ -79,7 +116,7 @@ async function shuffleJoin(
   runner: Runner,
   join: Join,
   sides: Sides<Relation>,
-  { keys, moves, ranges }: Extract<JoinExchange, { kind: 'shuffle' }>,
+  { keys, moves, ranges }: Shuffle,
   stored: StoreSide,
 ): Promise<Relation> {
   const keysOf = (side: Side): ColumnId[] => keys.map((key) => key[side]);

@@ -1,9 +1,9 @@
+import type { GroupCounter } from '../cost/count-groups.ts';
 import type { ColumnId } from '../expression.ts';
 import { type FragmentBuilder, type Relation, takesShortcuts } from '../fragments/relation.ts';
 import { isSmall } from '../fragments/replicate.ts';
 import type { RuntimeFilter } from '../fragments/runtime-filters.ts';
 import type { Branch, Limit, PlanNode, Site } from '../plan.ts';
-import type { GroupCounter } from './count-groups.ts';
 
 export type Stretch = Pick<Limit, 'rows' | 'offset'>;
 

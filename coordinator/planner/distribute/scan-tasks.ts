@@ -1,10 +1,10 @@
-import { groupBy, sumBy } from '../../../base/index.ts';
+import { type Column, groupBy, sumBy } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/index.ts';
 import { boundsSql, inputSplitOf, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
 import { isDeterministic, labelOf, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';
 import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
-import { costOfReading } from '../fragments/replicate.ts';
+import { scanCost } from '../cost/cost-model.ts';
 import type { Scan, ScanColumn, Site, WholeScan } from '../plan.ts';
 
 const SHOWN_SPLITS = 12;
@@ -44,8 +44,13 @@ export class ScanTasks {
     const dataNodes = this.#tasks[0]?.dataNodeByDaemon;
     if (!dataNodes || !isQuickToRepeat || limit || !predicates.every(isDeterministic)) return undefined;
     const bytes = sumBy(splits, (split) => split.bytes);
+    const rows = Math.min(
+      table.estimatedRows,
+      sumBy(splits, (split) => split.rows ?? Infinity),
+    );
     return {
-      cost: costOfReading(table.estimatedRows * Math.max(1, columns.length), bytes),
+      cost: scanCost(rows * Math.max(1, columns.length), bytes),
+      ...(table.readsInPlace && { inPlace: { rows, columns: this.#columns } }),
       lines: [...lines, `read whole by each task: ${splitCount(splits)}`],
       selectOn: (daemon) => [this.#input(splits, dataNodes.get(daemon))],
     };
@@ -102,14 +107,18 @@ export class ScanTasks {
     });
   }
 
+  get #columns(): Column[] {
+    return this.#scan.columns.map(({ id, source }) => ({ name: id, type: source.type }));
+  }
+
   #input(splits: readonly Split[], dataNode: string | undefined, part?: { id: string; range: KeyRange }): ScanInput {
-    const { columns, predicates, limit } = this.#scan;
+    const { predicates, limit } = this.#scan;
     return {
       kind: 'scan',
       connector: this.#plan.connector,
       scan: this.#plan.scan,
       splits: splits.map(inputSplitOf),
-      columns: columns.map(({ id, source }) => ({ name: id, type: source.type })),
+      columns: this.#columns,
       where: [...predicates.map(toSql), ...(part ? [boundsSql(part.id, part.range)] : [])].join(' AND '),
       limit: limit?.orderBy.length === 0 ? limit.rows : undefined,
       dataNode,

@@ -8,18 +8,13 @@ import {
   type OutputPartition,
 } from '../../../impalad/index.ts';
 import { isLiteralType } from '../connector-filters.ts';
+import { FEWEST_TELLING_ROWS, hotShare, SURE_ROWS } from '../cost/estimates.ts';
 import { hashLabel, isFew, partitioned } from '../fragments/exchanges.ts';
 import type { Relation, Runner, StoredRelation } from '../fragments/relation.ts';
 import { summarize } from '../fragments/stored-rows.ts';
 import type { Join, JoinKey } from '../plan.ts';
 import { storedColumn } from '../render-inputs.ts';
 import { bySide, dropsUnmatched, mayCopy, onlyTestsExistence, otherSide, type Side, type Sides } from './join-sides.ts';
-
-const SAMPLE_ROWS = 20_000;
-/** A key is hot if it alone would give a daemon this much of an even share on top of its own. */
-const HOT_SHARE = 0.2;
-/** Fewer sampled rows than this say nothing. */
-const MIN_SAMPLED_ROWS = 20;
 
 interface SampledKey {
   /** Null for rows that cannot match, because a key that is compared with `=` is NULL. */
@@ -58,9 +53,10 @@ export async function findSkew(
   keys: readonly JoinKey[],
   side: Side,
 ): Promise<Skew> {
-  if (isFew(runner, relation.rows) || relation.rows < MIN_SAMPLED_ROWS) return NO_SKEW;
-  const step = Math.ceil(relation.rows / SAMPLE_ROWS);
-  const hotRows = Math.max(MIN_SAMPLED_ROWS, (HOT_SHARE * relation.rows) / step / runner.daemons.length);
+  if (isFew(runner, relation.rows) || relation.rows < FEWEST_TELLING_ROWS) return NO_SKEW;
+  const share = hotShare(runner.daemons.length);
+  const step = Math.ceil((relation.rows * share) / SURE_ROWS);
+  const hotRows = Math.max(FEWEST_TELLING_ROWS, (share * relation.rows) / step);
   const key = joinColumns(relation, keys, side);
   const sampled = await summarize<SampledKey>(
     runner,

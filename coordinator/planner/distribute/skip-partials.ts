@@ -1,30 +1,28 @@
 import { hashSql } from '../../../impalad/index.ts';
+import { GROUPING_SAMPLE, hotShare } from '../cost/estimates.ts';
 import { type ColumnId, column, columnsOf, type Expression } from '../expression.ts';
 import { storedKey } from '../fragments/exchanges.ts';
-import { onTop, type Relation, type Runner, type StoredRelation, takesShortcuts } from '../fragments/relation.ts';
+import {
+  costsOf,
+  onTop,
+  type Relation,
+  type Runner,
+  type StoredRelation,
+  takesShortcuts,
+} from '../fragments/relation.ts';
+import { originalOf } from '../fragments/rescan.ts';
 import { summarize } from '../fragments/stored-rows.ts';
 import type { Assignment, Grouping } from '../plan.ts';
 import { columnsOfCall, extend, narrow } from '../plan-tree.ts';
 import type { Planning } from './planning.ts';
 
-/** With fewer rows in a task, finding out costs about as much as it could save. */
-const MIN_TASK_ROWS = 400_000;
-const SAMPLED_SHARE = 1 / 32;
-/** A sample meets few of its groups twice. Were its groups fewer than this share of it, all rows would reduce much. */
-const MIN_KEPT_SHARE = 0.9;
-/** A group with this much of a daemon's even share should be reduced before it travels. */
-const HOT_SHARE = 0.2;
-
 /** Whether, by the tables' statistics, a task has about as many groups as rows. */
 export function mayHardlyReduce(planning: Planning, input: Relation, groups: readonly ColumnId[]): boolean {
   const { plan, rows, sites } = input;
   const taskRows = rows / sites.length;
-  if (!takesShortcuts(planning.runner) || taskRows < MIN_TASK_ROWS) return false;
+  if (!takesShortcuts(planning.runner) || !costsOf(planning.runner).isWorthSampling(taskRows)) return false;
   // The arguments of DISTINCT aggregates are copied just here, under ids that have no statistics.
-  const originals = groups.map((id) => {
-    const copied = plan.kind === 'project' ? plan.computed.find((each) => each.id === id)?.expression : undefined;
-    return copied?.kind === 'column' ? copied.id : id;
-  });
+  const originals = groups.map((id) => originalOf(plan, id));
   return planning.groups.countMeasured(originals) >= taskRows;
 }
 
@@ -34,14 +32,16 @@ export async function hardlyReduces(
   input: StoredRelation,
   groups: readonly ColumnId[],
 ): Promise<boolean> {
-  const sampleRows = Math.ceil((SAMPLED_SHARE * input.rows) / input.sites.length);
+  const sampleRows = Math.ceil((GROUPING_SAMPLE.share * input.rows) / input.sites.length);
   const samples = await summarize<Record<'kept' | 'hottest', number>>(
     runner,
     input,
     ['count(*) OVER () / sum(count(*)) OVER () AS kept', 'count(*) / sum(count(*)) OVER () AS hottest'],
     `WHERE rowid < ${sampleRows} GROUP BY ${hashSql(storedKey(input, groups))} ORDER BY hottest DESC LIMIT 1`,
   );
-  return samples.every(({ kept, hottest }) => kept >= MIN_KEPT_SHARE && hottest * runner.daemons.length < HOT_SHARE);
+  return samples.every(
+    ({ kept, hottest }) => kept >= GROUPING_SAMPLE.leastKept && hottest < hotShare(runner.daemons.length),
+  );
 }
 
 /** The rows with only what the grouping needs, its arguments computed, as those may be much smaller than their inputs. */

@@ -1,5 +1,5 @@
 import { type Column, quoteName } from '../../../base/index.ts';
-import type { Bucket, OutputPartition, Pull } from '../../../impalad/index.ts';
+import { type Bucket, bucketSql, isHashable, type OutputPartition, type Pull } from '../../../impalad/index.ts';
 import { type ColumnId, labelOf } from '../expression.ts';
 import type { Consumer, Exchange, Site } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
@@ -7,29 +7,21 @@ import { storedColumn } from '../render-inputs.ts';
 import { overlap } from './key-ranges.ts';
 import {
   bytesOf,
+  costsOf,
   type Fragment,
   isInOnePlace,
   type KeyRange,
   type Relation,
   type Runner,
   type StoredRelation,
+  sizeOf,
   takesShortcuts,
 } from './relation.ts';
 import { closeFragment, store } from './stored-rows.ts';
 
-/** Fewer rows than this go to one daemon, as a request between every two daemons would cost more than the work. */
-const FEW_ROWS = 5000;
-/** With shortcuts. */
-const FEW_ROWS_PER_DAEMON = 10_000;
-const MAX_FEW_ROWS = 200_000;
-/** Worth one more stored fragment. */
-const MIN_SPARED_PULLS = 20;
-/** The relay sends this much to every daemon. */
-const MAX_RELAYED_BYTES = 1 << 20;
-
+/** Whether these rows had better go to one daemon than be shuffled. */
 export function isFew(runner: Runner, rows: number): boolean {
-  const most = takesShortcuts(runner) ? Math.min(MAX_FEW_ROWS, FEW_ROWS_PER_DAEMON * runner.daemons.length) : FEW_ROWS;
-  return rows <= most && runner.settings.joinDistribution !== 'shuffle';
+  return rows <= costsOf(runner).maxGatheredRows && runner.settings.joinDistribution !== 'shuffle';
 }
 
 /** A fragment's tasks, to be run as their rows are pulled. */
@@ -40,7 +32,7 @@ export function pullsOf({ id, sites, selects }: Fragment): Pull[] {
   }));
 }
 
-type Routing = Pick<Exchange, 'label' | 'ordered' | 'distinct'>;
+type Routing = Pick<Exchange, 'label' | 'ordered' | 'distinct' | 'isCopy'>;
 
 function afterExchange(source: Relation, exchange: Omit<Exchange, 'kind' | 'outputs'>): Relation {
   const plan: Exchange = { kind: 'exchange', outputs: outputsOf(source.plan), ...exchange };
@@ -90,7 +82,7 @@ export function gather(runner: Runner, source: Relation, options: { to?: Site; l
 
 export function broadcast(source: StoredRelation, targets: readonly Site[]): Relation {
   const consumers = targets.map((site) => ({ site }));
-  return route(source, consumers, { label: 'broadcast' });
+  return route(source, consumers, { label: 'broadcast', isCopy: targets.length > 1 });
 }
 
 /** A broadcast takes a pull between every two daemons. If those would be many and small, one daemon collects the rows first. */
@@ -100,8 +92,7 @@ export async function broadcastInFewPulls(
   targets: readonly Site[],
 ): Promise<Relation> {
   const holders = source.sites.filter((_, partition) => source.stored.partitionRows[partition] !== 0);
-  const spared = holders.length * targets.length - holders.length - targets.length;
-  if (!takesShortcuts(runner) || spared < MIN_SPARED_PULLS || bytesOf(source) > MAX_RELAYED_BYTES)
+  if (!costsOf(runner).isWorthRelaying(bytesOf(source), holders.length, targets.length))
     return broadcast(source, targets);
   const relay = targets[source.stored.fragment % targets.length] as Site;
   return broadcast(await store(runner, route(source, [{ site: relay }], { label: 'gather' })), targets);
@@ -115,6 +106,42 @@ export function hashLabel(keys: readonly ColumnId[]): string {
   return `hash(${keys.map(labelOf).join(', ')})`;
 }
 
+/** Whether the rows were stored with their consumers under a shuffle by these keys. */
+function isRoutedBy(source: StoredRelation, keys: readonly ColumnId[]): boolean {
+  const key = storedKey(source, keys);
+  const routedKeys = source.stored.routed?.keys;
+  // The types are known only once the rows are stored.
+  return (
+    routedKeys?.length === key.length && key.every(({ name, type }, at) => name === routedKeys[at] && isHashable(type))
+  );
+}
+
+/**
+ * Stores rows that may then be shuffled by `keys`. Each row's consumer is worked out once, as it is stored, and among many
+ * daemons the rows are sorted by it, unless their order matters.
+ */
+export async function storeForShuffle(
+  runner: Runner,
+  source: Relation,
+  keys: readonly ColumnId[],
+  keepsOrder = false,
+): Promise<StoredRelation> {
+  const costs = costsOf(runner);
+  const buckets = runner.daemons.length;
+  const isNeedless = source.stored
+    ? source.stored.isEstimated ||
+      isRoutedBy(source as StoredRelation, keys) ||
+      !costs.isWorthRepartitioning(sizeOf(source))
+    : buckets === 1 || keys.length === 0 || isFew(runner, Math.max(source.rows, source.unfilteredRows));
+  if (isNeedless) return store(runner, source);
+  const hash = `hash(${keys.map(quoteName).join(', ')})`;
+  return store(runner, { ...source, stored: undefined }, undefined, {
+    keys,
+    sql: `CAST(${bucketSql(hash, buckets)} AS USMALLINT)`,
+    isSorted: costs.sortsByConsumer && !keepsOrder,
+  });
+}
+
 export function shuffle(
   runner: Runner,
   source: StoredRelation,
@@ -124,7 +151,10 @@ export function shuffle(
   const key = storedKey(source, keys);
   const routing = { ...options, label: hashLabel(keys) };
   const partitioning = { keys: keys.map((id) => [id]), types: key.map(({ type }) => type) };
-  return { ...partitioned(runner, source, routing, (bucket) => ({ kind: 'hash', key, ...bucket })), partitioning };
+  const column = isRoutedBy(source, keys) ? source.stored.routed?.column : undefined;
+  const shareOf = ({ bucket, buckets }: Bucket): OutputPartition =>
+    column ? { kind: 'routed', column, bucket } : { kind: 'hash', key, bucket, buckets };
+  return { ...partitioned(runner, source, routing, shareOf), partitioning };
 }
 
 /** Sends rows to the tasks that hold their keys' ranges. If they were sorted by the key too, most stay where they are. */
@@ -162,6 +192,6 @@ export async function bringTogether(
   ordered: boolean,
 ): Promise<Relation> {
   if (keys.length === 0) return gather(runner, source);
-  const stored = await store(runner, source);
+  const stored = await storeForShuffle(runner, source, keys, ordered);
   return isFew(runner, stored.rows) ? gather(runner, stored) : shuffle(runner, stored, keys, { ordered });
 }

@@ -1,4 +1,5 @@
 import type { Split } from '../../../connectors/index.ts';
+import { MAX_RANGES_PER_TASK } from '../cost/cost-model.ts';
 import type { KeyRange, ScanTask } from './relation.ts';
 
 /** A split whose first key is the last of the range before, so that two tasks each take their part of it. */
@@ -7,9 +8,6 @@ export interface Straddler {
   readonly below: KeyRange;
   readonly above: KeyRange;
 }
-
-/** Each range is a condition that every moved row is tested against. */
-const MAX_RANGES_PER_TASK = 16;
 
 const compare = (a: bigint, b: bigint): number => (a < b ? -1 : a > b ? 1 : 0);
 

@@ -3,6 +3,7 @@ import type { ColumnPath, Filter, Table } from '../../../connectors/index.ts';
 import { isHashable } from '../../../impalad/index.ts';
 import { fragmentName } from '../../query-trace.ts';
 import { isLiteralType } from '../connector-filters.ts';
+import { isWorthPruning, MAX_LISTED_KEYS, maxRowsToList } from '../cost/cost-model.ts';
 import {
   type ColumnId,
   cast,
@@ -18,30 +19,22 @@ import { crossJoin, extend, filtered, narrow, outputsOf } from '../plan-tree.ts'
 import { storedColumn } from '../render-inputs.ts';
 import { broadcast, isFew, shuffleByRanges } from './exchanges.ts';
 import {
+  costsOf,
   type FragmentBuilder,
   onTop,
   type Relation,
   type Runner,
   type StoredRelation,
+  sizeOf,
   takesShortcuts,
 } from './relation.ts';
 import { replicate } from './replicate.ts';
 import { store, summarize } from './stored-rows.ts';
 
-const MAX_LISTED_KEYS = 5000;
 /** A source is asked for up to this many keys that the query itself holds, as in a long IN list. */
 const MAX_WRITTEN_KEYS = 65_000;
-/** With more rows than this, the keys are unlikely to be few enough to list. */
-const MAX_ROWS_TO_LIST = 50_000;
-/** For files that the kernel reads in place, a long list costs more than the row groups that it would prune. */
-const MAX_ROWS_TO_LIST_IN_PLACE = 200;
-/** Up to this many keys are copied to the daemons as they are. The kernel tests those within its scan, which is faster. */
-const MAX_JOINED_ROWS = 500_000;
-const FEW_SCANNED_ROWS = 2_000_000;
-const MAX_BLOOM_ROWS = 8_000_000;
 /** One hash function and 16 bits a key let about 6% of the other keys through. */
 const BLOOM_BITS_PER_KEY = 16;
-const MIN_BLOOM_BITS = 65_536;
 
 interface KeySummary {
   readonly low: string | null;
@@ -76,7 +69,7 @@ export class KeySet {
     if (stored && rows === 0) return true;
     // The kernel prunes such files by a join's keys too. Knowing them first only shares the rest out better.
     const gainsLittle =
-      table.readsInPlace && (this.#isWholeTable || (takesShortcuts(runner) && table.estimatedRows < FEW_SCANNED_ROWS));
+      table.readsInPlace && (this.#isWholeTable || (takesShortcuts(runner) && !isWorthPruning(table.estimatedRows)));
     return !gainsLittle && (table.mayPruneBy?.(path) ?? true);
   }
 
@@ -95,7 +88,7 @@ export class KeySet {
     if (side.rows === 0) return { kind: 'in', column: path, values: [] };
     const maxKeys = this.#isWritten ? MAX_WRITTEN_KEYS : MAX_LISTED_KEYS;
     const list = `CAST(list_distinct(list(${sql}))[:${maxKeys + 1}] AS VARCHAR[])`;
-    const lists = side.rows <= (table.readsInPlace ? MAX_ROWS_TO_LIST_IN_PLACE : Math.max(MAX_ROWS_TO_LIST, maxKeys));
+    const lists = side.rows <= (table.readsInPlace ? maxRowsToList(true) : Math.max(maxRowsToList(false), maxKeys));
     const items = [
       `CAST(min(${sql}) AS VARCHAR) AS low`,
       `CAST(max(${sql}) AS VARCHAR) AS high`,
@@ -123,16 +116,22 @@ export class KeySet {
   isWorthApplying(runner: Runner, relation: Relation, keepsOrder: boolean): boolean {
     const { rows, unfilteredRows, stored } = this.#side;
     if (this.#isWholeTable || (!stored && rows === unfilteredRows)) return false;
-    const isUsable = stored ? isHashable(storedColumn(stored, this.#key).type) : this.#joins(runner, keepsOrder);
-    return isUsable && rows <= MAX_BLOOM_ROWS && 2 * rows < relation.rows && !isFew(runner, relation.rows);
+    const [bySemiJoin, byBloom] = this.#costsOf(runner, relation, keepsOrder);
+    const isUsable = !stored || isHashable(storedColumn(stored, this.#key).type);
+    // Where filters below the keys do not explain why they are few, about half of the rows are taken to match.
+    const dropped = Math.max(1 - rows / unfilteredRows, 1 / 2);
+    const isGain = Math.min(bySemiJoin, byBloom) < dropped * costsOf(runner).dropping(sizeOf(relation));
+    return isUsable && isGain && rows < relation.rows && !isFew(runner, relation.rows);
   }
 
   /** Drops most of the rows whose `probe` is none of the keys. */
   async apply(builder: FragmentBuilder, relation: Relation, probe: Expression, keepsOrder: boolean): Promise<Relation> {
     const { rows, unfilteredRows } = this.#side;
-    const plan = this.#joins(builder.runner, keepsOrder)
-      ? this.#semiJoin(builder, relation, probe)
-      : await this.#bloomFilter(builder, relation, probe);
+    const [bySemiJoin, byBloom] = this.#costsOf(builder.runner, relation, keepsOrder);
+    const plan =
+      bySemiJoin <= byBloom
+        ? this.#semiJoin(builder, relation, probe)
+        : await this.#bloomFilter(builder, relation, probe);
     return onTop(relation, plan, {
       rows: relation.rows * Math.min(1, rows / unfilteredRows),
       filteredBy: [...(relation.filteredBy ?? []), this],
@@ -141,11 +140,21 @@ export class KeySet {
 
   /** A whole large table is probably what the other side's keys refer to. */
   get #isWholeTable(): boolean {
-    return this.#side.rows > MAX_ROWS_TO_LIST && this.#side.rows === this.#side.unfilteredRows;
+    return this.#side.rows > maxRowsToList(false) && this.#side.rows === this.#side.unfilteredRows;
   }
 
-  #joins({ settings }: Runner, keepsOrder: boolean): boolean {
-    return this.#side.rows <= MAX_JOINED_ROWS && !keepsOrder && settings.joinDistribution !== 'shuffle';
+  /** A semi join loses the rows' order, and is a broadcast. Only stored keys can make a Bloom filter. */
+  #costsOf(runner: Runner, { rows }: Relation, keepsOrder: boolean): [bySemiJoin: number, byBloom: number] {
+    const costs = costsOf(runner);
+    const mayJoin = !keepsOrder && runner.settings.joinDistribution !== 'shuffle';
+    return [
+      mayJoin ? costs.semiJoinFilter(this.#side.rows, rows) : Infinity,
+      this.#side.stored ? costs.bloomFilter(this.#side.rows, this.#bloomBits / 8, rows) : Infinity,
+    ];
+  }
+
+  get #bloomBits(): number {
+    return 2 ** Math.ceil(Math.log2(Math.max(1, this.#side.rows) * BLOOM_BITS_PER_KEY));
   }
 
   #onlyKeys(): Relation {
@@ -172,7 +181,7 @@ export class KeySet {
   }
 
   async #bloomFilter({ runner, ids }: FragmentBuilder, relation: Relation, probe: Expression): Promise<PlanNode> {
-    const size = 2 ** Math.ceil(Math.log2(Math.max(MIN_BLOOM_BITS, this.#side.rows * BLOOM_BITS_PER_KEY)));
+    const size = this.#bloomBits;
     const bitOf = (value: Expression): Expression =>
       cast(operator('BIT', 'hash(', value, `) & ${size - 1}`), 'INTEGER');
     const [part, bits] = [ids.create('bloom'), ids.create('bloom')];

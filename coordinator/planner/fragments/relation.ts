@@ -2,6 +2,8 @@ import type { PlanContext, ScanPlan, ScanRequest, Split, Table } from '../../../
 import type { DaemonAddress, KeyBounds, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
 import type { Binder } from '../../sql/binder.ts';
+import { CostModel, type Size } from '../cost/cost-model.ts';
+import { GUESSED_VALUE_BYTES } from '../cost/estimates.ts';
 import type { ColumnId, ColumnIds, SortKey } from '../expression.ts';
 import type { PlanNode, Site, Stored } from '../plan.ts';
 import { outputsOf } from '../plan-tree.ts';
@@ -52,6 +54,8 @@ export interface Fragment {
   readonly sites: readonly Site[];
   /** For each site, the task's SELECT. */
   readonly selects: readonly (readonly SqlPart[])[];
+  /** The names of the columns that it stores, if those are more than the plan's. */
+  readonly storedColumns?: readonly string[] | undefined;
 }
 
 export interface ScanTask {
@@ -111,12 +115,14 @@ export interface FragmentBuilder {
   readonly ids: ColumnIds;
 }
 
-const GUESSED_VALUE_BYTES = 12;
-
 export function bytesOf(relation: Relation): number {
   const values = relation.rows * Math.max(1, outputsOf(relation.plan).length);
   return values * (relation.stored?.bytesPerValue || GUESSED_VALUE_BYTES);
 }
+
+export const sizeOf = (relation: Relation): Size => ({ rows: relation.rows, bytes: bytesOf(relation) });
+
+export const costsOf = (runner: Runner): CostModel => new CostModel(runner.daemons.length, takesShortcuts(runner));
 
 /** Whether an exchange may be spared for work that is only expected to be small. */
 export function takesShortcuts({ home, settings }: Runner): boolean {

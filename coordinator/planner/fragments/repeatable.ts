@@ -1,21 +1,27 @@
 import { isByPosition, type SqlPart } from '../../../impalad/index.ts';
 import { VOLATILE_CALL } from '../../sql/kernel-functions.ts';
-import type { PlanNode } from '../plan.ts';
+import type { Aggregate, PlanNode } from '../plan.ts';
 import { childrenOf } from '../plan-tree.ts';
 import type { Fragment } from './relation.ts';
 
 /** Aggregates whose result does not depend on the order of the rows. */
 export const EXACT_AGGREGATES: ReadonlySet<string> = new Set(['count', 'count_star', 'min', 'max']);
 
+/** Sums are exact unless they are of floating-point numbers, and `sums` says whether that is known otherwise. */
+const isExact = ({ calls }: Aggregate, sums: boolean): boolean =>
+  calls.every(({ name }) => EXACT_AGGREGATES.has(name) || (sums && name === 'sum'));
+
 /** The other nodes may choose among rows, or add floating-point numbers in the order of their arrival. */
-function ignoresOrder(node: PlanNode): boolean {
-  if (node.kind === 'input') return !node.isOpaque && (node.shown ?? []).every(ignoresOrder);
+function ignoresOrder(node: PlanNode, groups: boolean): boolean {
+  const all = (nodes: readonly PlanNode[]): boolean => nodes.every((inner) => ignoresOrder(inner, groups));
+  if (node.kind === 'input') return !node.isOpaque && all(node.shown ?? []);
   if (node.kind === 'exchange') return true;
+  if (node.kind === 'aggregate') return groups && isExact(node, false) && all([node.input]);
   const isSafe =
     node.kind === 'join'
       ? node.method === 'regular' && node.type !== 'single'
       : node.kind === 'filter' || node.kind === 'project';
-  return isSafe && childrenOf(node).every(ignoresOrder);
+  return isSafe && all(childrenOf(node));
 }
 
 function readsTheSame(part: SqlPart, keepsStreams: boolean): boolean {
@@ -32,14 +38,11 @@ function readsTheSame(part: SqlPart, keepsStreams: boolean): boolean {
 
 /** Whether each of several MapReduce tasks may compute the fragment for itself, and get the same rows. */
 export function isRepeatable({ plan, selects }: Fragment): boolean {
-  return ignoresOrder(plan) && selects.every((sql) => sql.every((part) => readsTheSame(part, true)));
+  return ignoresOrder(plan, false) && selects.every((sql) => sql.every((part) => readsTheSame(part, true)));
 }
 
 /** Whether a daemon's rerun gives the same rows in some order, unless it gives floating-point columns. */
 export function rerunsAlike({ plan, selects }: Fragment): boolean {
-  const isExact =
-    plan.kind === 'aggregate' && plan.calls.every(({ name }) => name === 'sum' || EXACT_AGGREGATES.has(name));
-  return (
-    ignoresOrder(isExact ? plan.input : plan) && selects.every((sql) => sql.every((part) => readsTheSame(part, false)))
-  );
+  const below = plan.kind === 'aggregate' && isExact(plan, true) ? plan.input : plan;
+  return ignoresOrder(below, true) && selects.every((sql) => sql.every((part) => readsTheSame(part, false)));
 }

@@ -1,32 +1,28 @@
-import { quoteName, sumBy } from '../../../base/index.ts';
+import { getOrCreate, quoteName, sumBy } from '../../../base/index.ts';
 import type { DaemonAddress, SqlPart } from '../../../impalad/index.ts';
+import { isCheapToRepeat, scanCost } from '../cost/cost-model.ts';
+import { GUESSED_PACKED_BYTES } from '../cost/estimates.ts';
 import { type ColumnId, isDeterministic } from '../expression.ts';
 import type { AggregateCall, Input, PlanNode, Site } from '../plan.ts';
-import { childrenOf, mapChildren } from '../plan-tree.ts';
+import { belowNarrowing, childrenOf, inputsOf, mapChildren } from '../plan-tree.ts';
 import { renderTasks } from '../render-sql.ts';
 import { type Relation, type Runner, takesShortcuts } from './relation.ts';
 import { EXACT_AGGREGATES } from './repeatable.ts';
 
-/** Decoding this much takes about as long as storing a few rows and sending them to every daemon. */
-const MAX_VALUES = 1_000_000;
-const MAX_BYTES = 4 << 20;
-/** Even an empty scan must be bound, and CTEs that each read the one before twice would make thousands. */
-const MAX_SCANS = 16;
+const readingCosts = new WeakMap<PlanNode, number>();
 
-/** What it costs to read a scan whole. Up to 1 is worth it in the place of an exchange. */
-export function costOfReading(values: number, bytes: number): number {
-  return Math.max(values / MAX_VALUES, bytes / MAX_BYTES, 1 / MAX_SCANS);
-}
-
-function valuesIn(node: PlanNode): number {
-  if (node.kind === 'scan') return node.table.estimatedRows * Math.max(1, node.columns.length);
-  const mayBeLarge =
-    node.kind === 'shared' || node.kind === 'lateral' || (node.kind === 'generator' && node.estimatedRows > 1);
-  return mayBeLarge ? Infinity : sumBy(childrenOf(node), valuesIn);
+/** Of a subplan's tables. It is remembered, as a chain of shared subplans would be walked once for every path through it. */
+function readingCost(node: PlanNode): number {
+  if (node.kind === 'scan') {
+    const values = node.table.estimatedRows * Math.max(1, node.columns.length);
+    return scanCost(values, values * GUESSED_PACKED_BYTES);
+  }
+  if (node.kind === 'lateral' || (node.kind === 'generator' && node.estimatedRows > 1)) return Infinity;
+  return getOrCreate(readingCosts, node, () => sumBy(inputsOf(node), readingCost));
 }
 
 /** Whether a subplan's tables are so small that one daemon should read them all. */
-export const isSmall = (node: PlanNode): boolean => valuesIn(node) <= MAX_VALUES;
+export const isSmall = (node: PlanNode): boolean => isCheapToRepeat(readingCost(node));
 
 function isExact({ name, args, filter }: AggregateCall): boolean {
   return EXACT_AGGREGATES.has(name) && [...args, ...(filter ? [filter] : [])].every(isDeterministic);
@@ -48,14 +44,22 @@ function mayRepeat(node: PlanNode): boolean {
   }
 }
 
-function costOf(node: PlanNode): number {
+/** What it costs a daemon to make all the node's rows itself. */
+export function repeatCost(node: PlanNode): number {
   if (node.kind === 'input') return node.whole?.cost ?? Infinity;
-  return mayRepeat(node) ? sumBy(childrenOf(node), costOf) : Infinity;
+  return mayRepeat(node) ? sumBy(childrenOf(node), repeatCost) : Infinity;
 }
 
 /** Whether each daemon that needs all of these rows had better make them itself. */
 export function isReplicable(runner: Runner, { plan }: Relation): boolean {
-  return takesShortcuts(runner) && costOf(plan) <= 1;
+  return takesShortcuts(runner) && isCheapToRepeat(repeatCost(plan));
+}
+
+/** Also a table of any size that is read in place with no filter: its size is known, and decoding it costs less than moving it. */
+export function mayReplicate(runner: Runner, relation: Relation): boolean {
+  const scan = belowNarrowing(relation.plan);
+  const isWholeTable = scan.kind === 'input' && scan.whole?.inPlace && relation.rows === relation.unfilteredRows;
+  return isWholeTable ? takesShortcuts(runner) : isReplicable(runner, relation);
 }
 
 /** All of a replicable relation's rows on each target, with no exchange. */
@@ -63,9 +67,10 @@ export function replicate(source: Relation, targets: readonly Site[]): Relation 
   const onTargets = (node: PlanNode): PlanNode => {
     if (node.kind !== 'input' || !node.whole) return mapChildren(node, onTargets);
     const { whole } = node;
-    return { ...node, selects: targets.map(({ address }) => whole.selectOn(address)), lines: whole.lines };
+    const selects = targets.map(({ address }) => whole.selectOn(address));
+    return { ...node, selects, lines: whole.lines, isCopy: targets.length > 1 };
   };
-  return { ...source, plan: onTargets(source.plan), sites: targets };
+  return { ...source, plan: onTargets(source.plan), sites: targets, partitioning: undefined, ranges: undefined };
 }
 
 /** A replicable relation of one task as a leaf with ids of its own, so that a fragment may hold it twice. */
@@ -74,7 +79,7 @@ export function asOneInput(source: Relation, columns: readonly ColumnId[], outpu
     renderTasks(replicate(source, [{ address }]).plan, columns.map(quoteName), 1).flat();
   const lines = ['SHARED, read anew'];
   const selects = source.sites.map(({ address }) => selectOn(address));
-  const whole = { cost: costOf(source.plan), lines, selectOn };
+  const whole = { cost: repeatCost(source.plan), lines, selectOn };
   const plan: Input = { kind: 'input', outputs, selects, lines, shown: [source.plan], whole };
   return { ...source, plan, filteredBy: undefined };
 }

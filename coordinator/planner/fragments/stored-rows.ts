@@ -46,11 +46,31 @@ export function readStored(
 export const rowsBefore = ({ partitionRows }: Stored, partition: number): number =>
   sum(partitionRows.slice(0, partition));
 
+/** How to work out the consumer of each row as it is stored. */
+interface Routing {
+  readonly keys: readonly ColumnId[];
+  readonly sql: string;
+  readonly isSorted: boolean;
+}
+
+/** Every id has a number, so no other column has this name. */
+const CONSUMER = 'consumer';
+
 /** Runs a relation into tables that stay on its daemons, where they spill if they must. Its size is then known. */
-export async function store(runner: Runner, relation: Relation, needs?: StoreNeed): Promise<StoredRelation> {
+export async function store(
+  runner: Runner,
+  relation: Relation,
+  needs?: StoreNeed,
+  routing?: Routing,
+): Promise<StoredRelation> {
   if (relation.stored && !(relation.stored.isEstimated && needs === 'counts')) return relation as StoredRelation;
   const outputs = outputsOf(relation.plan);
-  const fragment = closeFragment(runner, relation, outputs.map(quoteName));
+  const { plan, sites } = relation;
+  const items = [...outputs.map(quoteName), ...(routing ? [`${routing.sql} AS ${CONSUMER}`] : [])];
+  const selects = renderTasks(plan, items, sites.length).map((sql) =>
+    routing?.isSorted ? ['FROM (', ...sql, `) ORDER BY ${CONSUMER}`] : sql,
+  );
+  const fragment = runner.addFragment({ plan, sites, selects, storedColumns: routing && [...outputs, CONSUMER] });
   const results = await runner.store(fragment, relation.rows, needs);
   const partitionRows =
     results?.map(({ rows }) => rows) ?? relation.sites.map(() => relation.rows / relation.sites.length);
@@ -62,7 +82,8 @@ export async function store(runner: Runner, relation: Relation, needs?: StoreNee
     fragment: fragment.id,
     partitionRows,
     isEstimated: results?.some(({ isEstimated }) => isEstimated) ?? false,
-    bytesPerValue: bytes / Math.max(1, measuredRows * Math.max(1, outputs.length)),
+    bytesPerValue: bytes / Math.max(1, measuredRows * Math.max(1, items.length)),
+    routed: routing && { column: CONSUMER, keys: routing.keys },
     columns: new Map(outputs.map((id, index) => [id, { name: id, type: results?.[0]?.types[index] ?? '' }])),
   };
   return { ...relation, plan: readStored(stored, outputs), rows, stored };

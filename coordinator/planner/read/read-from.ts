@@ -1,5 +1,6 @@
 import { PLACEHOLDER_FUNCTION } from '../../../kernel/index.ts';
 import type { ExpressionSyntax, TableSyntax } from '../../sql/syntax-tree.ts';
+import { GUESSED_GENERATOR_ROWS } from '../cost/estimates.ts';
 import { type ColumnId, conjunctsOf, operator, operatorOf, separated } from '../expression.ts';
 import { type Branch, type Generator, JOIN_WORDS, type Join, type JoinType, type Scan } from '../plan.ts';
 import { idsOf } from '../plan-tree.ts';
@@ -20,7 +21,6 @@ const JOIN_METHODS: ReadonlyMap<string | undefined, Join['method']> = new Map([
 ]);
 
 const MARKER_NAME = '__mark_join_marker';
-const GUESSED_GENERATOR_ROWS = 1000;
 
 /** The optimised query names every column of every FROM item. */
 function aliased(syntax: TableSyntax, { plan, columns }: Branch): Source {

@@ -1,8 +1,16 @@
 import { quoteName } from '../../../base/index.ts';
 import { AGGREGATE_FUNCTIONS, ORDER_SENSITIVE_AGGREGATES } from '../../sql/kernel-functions.ts';
 import type { ExpressionSyntax } from '../../sql/syntax-tree.ts';
-import { type ColumnId, column, type Expression, operatorOf, orderByPieces, separated } from '../expression.ts';
-import type { WindowCall } from '../plan.ts';
+import {
+  type ColumnId,
+  column,
+  type Expression,
+  numberOf,
+  operatorOf,
+  orderByPieces,
+  separated,
+} from '../expression.ts';
+import type { Frame, WindowCall } from '../plan.ts';
 import {
   type ExpressionScope,
   functionNameOf,
@@ -33,6 +41,21 @@ function frame(syntax: ExpressionSyntax, scope: ExpressionScope): Pieces {
     ...frameBound(end, syntax.end_expr, scope),
     excluded === 'NO_OTHER' ? '' : ` EXCLUDE ${excluded}`,
   ];
+}
+
+/** NaN for an offset that is no constant number of rows. */
+function offsetOf(bound = '', offset: ExpressionSyntax | undefined, scope: ExpressionScope): number {
+  const [kind, direction, units] = bound.split('_');
+  if (kind === 'CURRENT') return 0;
+  const rows = units === 'ROWS' && offset ? (numberOf(readExpression(offset, scope)) ?? -1) : -1;
+  const size = kind === 'UNBOUNDED' ? Infinity : rows >= 0 ? rows : NaN;
+  return direction === 'PRECEDING' ? -size : size;
+}
+
+function plainFrame(syntax: ExpressionSyntax, scope: ExpressionScope): Frame | undefined {
+  const [start, end] = [offsetOf(syntax.start, syntax.start_expr, scope), offsetOf(syntax.end, syntax.end_expr, scope)];
+  const units = /_(RANGE|GROUPS)\b/.test(`${syntax.start} ${syntax.end}`) ? 'RANGE' : 'ROWS';
+  return Number.isNaN(start) || Number.isNaN(end) ? undefined : { units, start, end };
 }
 
 export function readWindowCall(
@@ -66,8 +89,9 @@ export function readWindowCall(
     orderBy.length === 0 &&
     syntax.start === 'UNBOUNDED_PRECEDING' &&
     /^(UNBOUNDED_FOLLOWING|CURRENT_ROW_RANGE)$/.test(syntax.end ?? '');
-  const isPlain = coversAll && syntax.exclude_clause === 'NO_OTHER' && !syntax.arg_orders && !syntax.ignore_nulls;
-  const isTotal = isPlain && AGGREGATE_FUNCTIONS.has(name) && !ORDER_SENSITIVE_AGGREGATES.has(name);
+  const isPlain = syntax.exclude_clause === 'NO_OTHER' && !syntax.arg_orders?.length && !syntax.ignore_nulls;
+  const isTotal = coversAll && isPlain && AGGREGATE_FUNCTIONS.has(name) && !ORDER_SENSITIVE_AGGREGATES.has(name);
   const asAggregate = isTotal ? { id, name, args, distinct: syntax.distinct, filter } : undefined;
-  return { id, name, expression, orderBy, isBare: inside.length === 0, asAggregate };
+  const bounds = isPlain && !syntax.distinct ? plainFrame(syntax, scope) : undefined;
+  return { id, expression, orderBy, plain: bounds && { name, args, filter, frame: bounds }, asAggregate };
 }

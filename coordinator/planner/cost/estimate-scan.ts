@@ -2,12 +2,7 @@ import { groupBy } from '../../../base/index.ts';
 import type { Filter } from '../../../connectors/index.ts';
 import { filterOf } from '../connector-filters.ts';
 import type { Scan } from '../plan.ts';
-
-const GUESSED_SELECTIVITY = 0.4;
-/** Further conditions are usually not independent of the first few. */
-const MAX_GUESSES = 3;
-/** One outlier, such as the year 9999, would make any range look empty. */
-const MIN_RANGE_SHARE = 0.01;
+import { GUESSED_SELECTIVITY, LEAST_GUESSED_SHARE } from './estimates.ts';
 
 type Comparison = Extract<Filter, { kind: 'compare' }>;
 
@@ -31,7 +26,7 @@ function rangeShare(bounds: readonly Comparison[], { table }: Scan): number | un
     if (op.startsWith('>')) low = Math.max(low, position);
     else high = Math.min(high, position);
   }
-  return Math.max(MIN_RANGE_SHARE, high - low);
+  return Math.max(LEAST_GUESSED_SHARE, high - low);
 }
 
 /** How many rows a scan gives after its own conditions. */
@@ -46,7 +41,7 @@ export function estimateScan(scan: Scan): number {
     ...conjuncts.filter((filter) => !filter || !isBound(filter)).map((filter) => countedShare(filter, scan)),
     ...[...boundsByColumn.values()].map((ofColumn) => rangeShare(ofColumn, scan)),
   ];
-  const guesses = Math.min(shares.filter((share) => share === undefined).length, MAX_GUESSES);
-  const guessedRows = scan.table.estimatedRows * GUESSED_SELECTIVITY ** guesses;
+  const guesses = shares.filter((share) => share === undefined).length;
+  const guessedRows = scan.table.estimatedRows * Math.max(LEAST_GUESSED_SHARE, GUESSED_SELECTIVITY ** guesses);
   return shares.reduce<number>((rows, share) => rows * (share ?? 1), guessedRows);
 }
