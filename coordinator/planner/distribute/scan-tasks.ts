@@ -1,10 +1,10 @@
 import { type Column, groupBy, sumBy } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/index.ts';
 import { boundsSql, inputSplitOf, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
+import { scanCost } from '../cost/cost-model.ts';
 import { isDeterministic, labelOf, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';
 import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
-import { scanCost } from '../cost/cost-model.ts';
 import type { Scan, ScanColumn, Site, WholeScan } from '../plan.ts';
 
 const SHOWN_SPLITS = 12;
