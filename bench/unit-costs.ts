@@ -50,17 +50,21 @@ const rowsOf = (count: number): string =>
   `SELECT (hash(i) % ${count})::BIGINT AS a, i % 1000 AS b, i * 7 % 50000 AS c FROM range(${count}) t(i)`;
 const [few, many] = [await store(rowsOf(100)), await store(rowsOf(ROWS))];
 
-async function fileOf(name: string, rows: string, compression: string): Promise<{ sql: string; bytes: number }> {
+async function fileOf(
+  name: string,
+  rows: string,
+  compression: string,
+): Promise<{ path: string; sql: string; bytes: number }> {
   const path = join(folder, `${name}.parquet`);
   await run(`COPY (${rows}) TO '${path}' (COMPRESSION ${compression})`);
-  return { sql: `SELECT max(COLUMNS(*) + 0) FROM '${path}'`, bytes: statSync(path).size };
+  return { path, sql: `SELECT bit_xor(COLUMNS(*)) FROM '${path}'`, bytes: statSync(path).size };
 }
 const small = await fileOf('small', rowsOf(100), 'snappy');
 const plain = await fileOf('plain', rowsOf(ROWS), 'uncompressed');
-const packed = await fileOf('packed', rowsOf(ROWS), 'snappy');
+const text = await fileOf('text', `SELECT repeat(md5(i::VARCHAR)[:16], 3) AS t FROM range(${ROWS}) t(i)`, 'snappy');
 
 const request = await cpuOf(() => run('FROM ', few), REPEATS);
-const pass = await cpuOf(() => run('SELECT max(a + 0) FROM ', many));
+const pass = await cpuOf(() => run('SELECT bit_xor(a) FROM ', many));
 const perRow = async (...sql: SqlPart[]): Promise<number> => ((await cpuOf(() => run(...sql))) - pass) / ROWS;
 const decoding = await cpuOf(() => run(plain.sql));
 const storeByte = (await cpuOf(() => store('FROM ', many))) / (24 * ROWS);
@@ -74,11 +78,12 @@ const measured: Record<keyof typeof UNIT_COSTS, number> = {
   openScan: (await cpuOf(() => run(small.sql), REPEATS)) - request,
   listedKey: (await cpuOf(() => run('FROM ', few, ` WHERE a IN (${list})`))) / KEYS,
   decodeValue: decoding / (3 * ROWS),
-  unpackByte: ((await cpuOf(() => run(packed.sql))) - decoding) / packed.bytes,
+  unpackByte: (await cpuOf(() => run(`SELECT max(strlen(t)) FROM '${text.path}'`))) / text.bytes,
+  searchByte: (await cpuOf(() => run(`SELECT count(*) FROM '${text.path}' WHERE t LIKE '%ab%cd%'`))) / text.bytes,
   moveByte: storeByte + (await cpuOf(() => run('SELECT count(*) FROM (', pulled(many), ')'))) / (24 * ROWS),
   storeByte,
   hashRow: await perRow('SELECT max(a) FROM ', many, ' WHERE (hash(a) >> 28) % 3 = 0'),
-  buildRow: await perRow('SELECT count(*) FROM ', few, ' f LEFT JOIN ', many, ' m USING (a)'),
+  buildRow: await perRow('SELECT a IN (SELECT a FROM ', many, ') FROM ', few),
   groupRow: await perRow('SELECT max(n) FROM (SELECT sum(b) AS n FROM ', many, ' GROUP BY a)'),
   compare: (await perRow('SELECT count(*) FROM ', many, ' m, ', few, ' f WHERE m.a < f.a OR m.b < 0')) / 100,
 };

@@ -70,8 +70,10 @@ export interface WholeScan {
   /** Of reading it once, by the cost model. */
   readonly cost: number;
   /** Set if the kernel reads the files where they are. The columns go by their ids. */
-  readonly inPlace?: { readonly rows: number; readonly columns: readonly Column[] };
+  readonly inPlace?: { readonly rows: number; readonly searchedBytes: number; readonly columns: readonly Column[] };
   readonly lines: readonly string[];
+  /** Tells the hot tier that every daemon reads all splits, and keeps all rows or its share by the hash of `key`. */
+  noteUse?(key?: ColumnId): void;
   selectOn(daemon: DaemonAddress): readonly SqlPart[];
 }
 

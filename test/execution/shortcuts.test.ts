@@ -218,7 +218,7 @@ describe('a rescan', async () => {
       `SELECT n, m FROM ${visits} v FULL JOIN (SELECT person + 1 AS p, m FROM ${people}) ON person = p`,
     );
     expect(plan).toContain(SHARE);
-    expect(plan).toContain('EXCHANGE hash(p)');
+    expect(plan).toContain('EXCHANGE hash(expr)');
   });
 
   it('is not taken by a column of a copied side, or where the order of rows shows', async () => {

@@ -19,28 +19,30 @@
 /** `npx tsx bench/unit-costs.ts` measures these. Only their ratios matter. */
 export const UNIT_COSTS = {
   /** A request for a few stored rows, at both ends, with its kernel statement. */
-  request: 1_000_000,
+  request: 1_500_000,
   /** A task that stores a few rows: its request, planning its SQL in the kernel, and measuring and dropping its table. */
   task: 5_000_000,
   /** Binding a scan and reading its footers. */
-  openScan: 300_000,
-  /** A constant in a list of keys: printing, sending and parsing it. */
-  listedKey: 1000,
+  openScan: 400_000,
+  /** A constant in a list of keys: printing, parsing and binding it. */
+  listedKey: 7000,
   /** Decoding a value of Parquet, and unpacking a byte of its pages. A scan pays both. */
   decodeValue: 3,
   unpackByte: 1,
+  /** Checking and searching the text that a byte of pages holds. */
+  searchByte: 3,
   /** A byte through an exchange: stored, exported as Arrow, sent and imported. */
-  moveByte: 4,
+  moveByte: 6,
   /** The storing alone. */
   storeByte: 1,
   /** Hashing a row's key, or looking it up in a small hash table. */
-  hashRow: 8,
+  hashRow: 5,
   /** Putting a row in a join's hash table. */
   buildRow: 30,
   /** Putting a row in an aggregate's hash table of many groups, or sorting it. */
-  groupRow: 100,
+  groupRow: 60,
   /** Comparing two values. */
-  compare: 1,
+  compare: 0.5,
 } as const;
 
 const {
@@ -50,6 +52,7 @@ const {
   listedKey,
   decodeValue,
   unpackByte,
+  searchByte,
   moveByte,
   storeByte,
   hashRow,
@@ -89,14 +92,14 @@ export const isCostlyToBuild = (rows: number): boolean => rows * buildRow > task
 /** Every moved row is tested against both ends of each range of a task. Beyond this many, hashing the row is cheaper. */
 export const MAX_RANGES_PER_TASK = (2 * hashRow) / compare;
 
-/** A runtime filter lists its keys if the list costs no more than a task. */
-export const MAX_LISTED_KEYS = task / listedKey;
+/** A runtime filter's list of keys may spare a source nearly all its reading, so the list may cost a few tasks. */
+export const MAX_LISTED_KEYS = Math.round((7 * task) / listedKey);
 
 /**
  * The most rows whose keys are looked through for such a list, which means grouping them. For files that the kernel reads
- * in place it prunes by itself, so there a list may cost only as much as opening the scan.
+ * in place it prunes by itself, so there a list may cost only as much as a request.
  */
-export const maxRowsToList = (readsInPlace: boolean): number => (readsInPlace ? openScan / listedKey : task / groupRow);
+export const maxRowsToList = (readsInPlace: boolean): number => (readsInPlace ? request / listedKey : task / groupRow);
 
 /** Whether a column of a table takes longer to decode than it takes to store a join's keys and ask for their range. */
 export const isWorthPruning = (rows: number): boolean => rows * decodeValue > task + request;
@@ -161,8 +164,8 @@ export class CostModel {
    * Sharing a scan's rows out by a key with no exchange: every daemon reads them all, and keeps its own. Decoding a value
    * costs a tenth of moving it, so this wins among a few daemons, unless filters and joins drop most rows before they move.
    */
-  rescan(wholeScan: number, scannedRows: number): number {
-    return (this.#daemons - 1) * (wholeScan + scannedRows * hashRow);
+  rescan(wholeScan: number, scannedRows: number, searchedBytes: number): number {
+    return (this.#daemons - 1) * (wholeScan + scannedRows * hashRow + searchedBytes * searchByte);
   }
 
   /** Giving all of a join's side to each of the other's tasks, which each build the hash table that one would have. */
@@ -192,10 +195,10 @@ export class CostModel {
 
   /**
    * Whether stored rows are sorted by their consumer, so that each pull reads one stretch of them. Otherwise every pull
-   * passes over the column that names each row's consumer. A sort by that one small number costs half of a usual one.
+   * passes over the column that names each row's consumer.
    */
   get sortsByConsumer(): boolean {
-    return this.#daemons * decodeValue > groupRow / 2;
+    return this.#daemons * decodeValue > groupRow;
   }
 
   /** Whether rows that are already stored are stored again with their consumers, so that no pull hashes them all. */
@@ -206,7 +209,7 @@ export class CostModel {
 
   /** Whether grouping a task's rows to no purpose would cost several times as much as storing and sampling them first. */
   isWorthSampling(taskRows: number): boolean {
-    return taskRows * groupRow > 5 * (task + request);
+    return taskRows * groupRow > 4 * (task + request);
   }
 
   /** A runtime filter as a semi join: every daemon gets the keys and builds their table. */

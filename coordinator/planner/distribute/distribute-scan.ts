@@ -4,7 +4,7 @@ import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { isCheapToRepeat, isCheapToStore } from '../cost/cost-model.ts';
 import { estimateScan } from '../cost/estimate-scan.ts';
 import { display } from '../display.ts';
-import { columnsOf, renameColumns, toSql } from '../expression.ts';
+import { type ColumnId, columnsOf, renameColumns, toSql } from '../expression.ts';
 import { gather } from '../fragments/exchanges.ts';
 import type { Relation, ScanTask } from '../fragments/relation.ts';
 import { isReplicable, replicate } from '../fragments/replicate.ts';
@@ -95,18 +95,23 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     mayUseRanges && placed[0]?.dataNodeByDaemon ? scan.columns.filter(({ id }) => planning.isKey(id)) : [];
   const bucketed = ranged ? undefined : joinKeys.find(({ source }) => hot?.holdsBuckets(noted, source.name));
   const divided = ranged ?? (bucketed && tasks.byBucketsOf(bucketed, runner.daemons));
-  const isCopied = whole !== undefined && whole.cost <= 1;
+  const isCopied = whole !== undefined && isCheapToRepeat(whole.cost);
   const everywhere = (): ScanTask[] =>
     runner.daemons.map((site) => ({ site, splits: scanPlan.splits, dataNode: undefined }));
   if (bucketed) hot?.noteJoin(noted, bucketed.source.name);
   else hot?.noteScan(noted, isCopied ? everywhere() : (divided?.readers ?? placed));
+  const noteUse = (key?: ColumnId): void => {
+    const name = scan.columns.find(({ id }) => id === key)?.source.name;
+    if (!isCopied && name) hot?.noteJoin(noted, name);
+    else if (!isCopied) hot?.noteScan(noted, everywhere());
+  };
   const relation: Relation = {
     plan: {
       kind: 'input',
       outputs: idsOf(scan.columns),
       selects: divided?.selects ?? tasks.asPlaced(),
       lines: [...lines, ...(divided?.lines ?? tasks.placementLines)],
-      whole,
+      whole: whole && { ...whole, noteUse },
     },
     sites: bucketed ? runner.daemons : placed.map(({ site }) => site),
     partitioning: divided?.partitioning,

@@ -1,7 +1,7 @@
 import { SpringbokError } from '../../../base/index.ts';
 import { GroupCounter } from '../cost/count-groups.ts';
 import { GUESSED_SELECTIVITY } from '../cost/estimates.ts';
-import type { ColumnId, ColumnIds } from '../expression.ts';
+import { type ColumnId, type ColumnIds, columnsOf } from '../expression.ts';
 import { onTop, type Relation, type Runner } from '../fragments/relation.ts';
 import { belowProjection } from '../fragments/runtime-filters.ts';
 import type { PlanNode, Site } from '../plan.ts';
@@ -67,7 +67,12 @@ function keysIn(node: PlanNode, visited: Set<PlanNode>): ColumnId[] {
   const below = inputsOf(node).flatMap((input) => keysIn(input, visited));
   if (node.kind === 'shared') return [...below, ...node.definition.columns];
   if (node.kind === 'join') return [...below, ...node.keys.flatMap(({ left, right }) => [left, right])];
-  return [...below, ...(node.kind === 'aggregate' ? node.groups : node.kind === 'window' ? node.partitionBy : [])];
+  if (node.kind !== 'aggregate') return [...below, ...(node.kind === 'window' ? node.partitionBy : [])];
+  return [
+    ...below,
+    ...node.groups,
+    ...node.calls.flatMap(({ distinct, args }) => (distinct ? args.flatMap(columnsOf) : [])),
+  ];
 }
 
 /** Distribution works from the leaves up. It adds exchanges where a node needs them, and runs what feeds them. */

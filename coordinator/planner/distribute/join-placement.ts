@@ -82,9 +82,7 @@ export async function placeJoin(
   const keysOf = (side: Side): ColumnId[] =>
     (exchange.kind === 'shuffle' && !exchange.ranges ? exchange.keys : []).map((key) => key[side]);
   const rescanned = bySide((side) =>
-    exchange.kind === 'shuffle' && moves.includes(side)
-      ? rescanOf(runner, exchange, side, sides[side])?.relation
-      : undefined,
+    exchange.kind === 'shuffle' && moves.includes(side) ? rescanOf(runner, exchange, side, sides[side]) : undefined,
   );
   const unmeasured = moves.find((side) => !sides[side].stored && !rescanned[side]);
   if (unmeasured) {
@@ -97,7 +95,7 @@ export async function placeJoin(
   }
   if (exchange.kind === 'shuffle') {
     const ready = async (side: Side): Promise<Relation> =>
-      rescanned[side] ??
+      rescanned[side]?.take() ??
       (moves.includes(side) && keysOf(side).length > 0
         ? storeForShuffle(runner, sides[side], keysOf(side))
         : sides[side]);

@@ -21,7 +21,7 @@ export function regroupedByRescan(
     .toSorted((a, b) => valuesOf(b) - valuesOf(a))
     .map((id) => rescanBy(runner, input, [id]))
     .find(Boolean);
-  return rescan && rescan.cost < exchangeCost ? rescan.relation : undefined;
+  return rescan && rescan.cost < exchangeCost ? rescan.take() : undefined;
 }
 
 /** Puts all rows that agree on `keys` in one task, in the cheapest way. */

@@ -2,7 +2,7 @@ import { type Column, groupBy, sumBy } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/index.ts';
 import { boundsSql, inputSplitOf, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
 import { scanCost } from '../cost/cost-model.ts';
-import { isDeterministic, labelOf, separated, toSql } from '../expression.ts';
+import { columnsOf, isDeterministic, labelOf, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';
 import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
 import type { Scan, ScanColumn, Site, WholeScan } from '../plan.ts';
@@ -48,9 +48,11 @@ export class ScanTasks {
       table.estimatedRows,
       sumBy(splits, (split) => split.rows ?? Infinity),
     );
+    const filtered = predicates.flatMap(columnsOf);
+    const searchesText = columns.some(({ id, source }) => source.type === 'VARCHAR' && filtered.includes(id));
     return {
       cost: scanCost(rows * Math.max(1, columns.length), bytes),
-      ...(table.readsInPlace && { inPlace: { rows, columns: this.#columns } }),
+      ...(table.readsInPlace && { inPlace: { rows, searchedBytes: searchesText ? bytes : 0, columns: this.#columns } }),
       lines: [...lines, `read whole by each task: ${splitCount(splits)}`],
       selectOn: (daemon) => [this.#input(splits, dataNodes.get(daemon))],
     };

@@ -67,6 +67,7 @@ export function replicate(source: Relation, targets: readonly Site[]): Relation 
   const onTargets = (node: PlanNode): PlanNode => {
     if (node.kind !== 'input' || !node.whole) return mapChildren(node, onTargets);
     const { whole } = node;
+    whole.noteUse?.();
     const selects = targets.map(({ address }) => whole.selectOn(address));
     return { ...node, selects, lines: whole.lines, isCopy: targets.length > 1 };
   };

@@ -10,7 +10,7 @@ type ScanLeaf = Input & { readonly whole: WholeScan & Required<Pick<WholeScan, '
 /** A way to partition a relation with no exchange. */
 export interface Rescan {
   readonly cost: number;
-  readonly relation: Relation;
+  take(): Relation;
 }
 
 /** Whether every task has all of the node's rows. */
@@ -59,7 +59,10 @@ export function rescanBy(runner: Runner, source: Relation, keys: readonly Column
   const replaced = (node: PlanNode): PlanNode => (node === scan ? shared : mapChildren(node, replaced));
   const partitioning = { keys: keys.map((id) => [id]), types: key.map(({ type }) => type) };
   return {
-    cost: costsOf(runner).rescan(whole.cost, whole.inPlace.rows),
-    relation: { ...source, plan: replaced(source.plan), partitioning, ranges: undefined },
+    cost: costsOf(runner).rescan(whole.cost, whole.inPlace.rows, whole.inPlace.searchedBytes),
+    take(): Relation {
+      whole.noteUse?.(names.length === 1 ? names[0] : undefined);
+      return { ...source, plan: replaced(source.plan), partitioning, ranges: undefined };
+    },
   };
 }
