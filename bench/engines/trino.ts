@@ -6,7 +6,7 @@ import { condaProgram } from '../../test/services/support/conda.ts';
 import { freePort, LOOPBACK } from '../../test/services/support/network.ts';
 import { pidOf } from '../../test/services/support/process-id.ts';
 import type { Sandbox } from '../../test/services/support/sandbox.ts';
-import { findTool } from '../../test/services/support/tools.ts';
+import { findTool, run } from '../../test/services/support/tools.ts';
 import { expectedAnswers } from '../harness/check.ts';
 import type { Contender } from '../harness/suite.ts';
 import { usageOfTrees } from '../processes.ts';

@@ -27,7 +27,7 @@ interface Request {
 }
 
 /** Some suites send their own programs a job's name, or statements that differ anyway. */
-const QUERY = /^\s*(SELECT|WITH|FROM)\b/i;
+const FIRST_WORD = /^\s*(SELECT|WITH|FROM)\b/i;
 
 /** What a contender is to run. With no `runs`, its first pass is the measurement. */
 export interface Entry {
@@ -134,7 +134,7 @@ export class Entrant {
     return {
       trial,
       expected: trial.expected[at],
-      sql: isRepeated && QUERY.test(sql) ? `${sql}\n/* run ${run} */` : sql,
+      sql: isRepeated ? sql.replace(FIRST_WORD, `$& /* run ${run} */`) : sql,
     };
   }
 

@@ -28,6 +28,7 @@ export class Loader {
   readonly #refused = new TtlCache<HotReply>(REFUSED_MS, MAX_LOADS);
   #loads: Load[] = [];
   #idleSince: number | undefined = 0;
+  /** No step is taken beside a query before this. */
   #pausedUntil = 0;
   #timer: NodeJS.Timeout | undefined;
   #step: { readonly load: Load; readonly yields: boolean; abort(): void; readonly done: Promise<void> } | undefined;
@@ -112,7 +113,8 @@ export class Loader {
     const { signal, abort } = abortScope();
     const done = this.#take(load, signal).then(() => {
       this.#step = undefined;
-      this.#schedule(this.#idleSince !== undefined && isIdle ? 0 : performance.now() - startedAt);
+      if (overdue) this.#pausedUntil = Math.max(this.#pausedUntil, 2 * performance.now() - startedAt);
+      this.#schedule(0);
     });
     this.#step = { load, yields: !overdue, abort, done };
   }
