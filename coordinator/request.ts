@@ -3,7 +3,7 @@ import type { StreamItem } from '../impalad/index.ts';
 import type { QueryProfile } from './query-profile.ts';
 import type { Progress } from './query-trace.ts';
 import type { Settings } from './settings.ts';
-import type { ParameterValue } from './sql/parameters/slots.ts';
+import type { ParameterValue } from './sql/parameters/constants.ts';
 import type { Statement } from './sql/parser/statement.ts';
 
 /** URLs by source name. */

@@ -5,7 +5,7 @@ import { mongodb, postgres } from './federation.ts';
 import { hdfs, mapreduce } from './hadoop.ts';
 import { inputs } from './inputs.ts';
 import { growth, scaleout } from './scaling.ts';
-import { clients, latency, startup } from './short-queries.ts';
+import { clients, latency, short, startup } from './short-queries.ts';
 import { shuffled, star, tpcds, tpch } from './warehouse.ts';
 
 /** In the order of the report. */
@@ -25,5 +25,6 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   everyday,
   startup,
   latency,
+  short,
   clients,
 };

@@ -1,21 +1,63 @@
 import { onFiles, onTables, tpcData } from '../data/tpc.ts';
 import { nodeCommand } from '../engines/command.ts';
-import { workerFile } from '../engines/engine.ts';
-import { homeIn, SPRINGBOK_BIN, server } from '../engines/springbok.ts';
+import { duckdb } from '../engines/duckdb.ts';
+import { type Tables, workerFile } from '../engines/engine.ts';
+import { embedded, homeIn, SPRINGBOK_BIN, server } from '../engines/springbok.ts';
 import { trino } from '../engines/trino.ts';
-import type { Query, Suite } from '../harness/suite.ts';
+import type { Query, Suite, Target } from '../harness/suite.ts';
 
 const SELECT_ONE = [{ name: 'select_1', sql: 'SELECT 1' }];
 const asWritten = ({ sql }: Query): string => sql;
 
-/** What a dashboard asks. */
-const SHORT_QUERIES = {
-  lookup: 'SELECT o_orderstatus, o_totalprice, o_orderdate FROM orders WHERE o_orderkey = 4711',
-  count: "SELECT count(*) FROM customer WHERE c_mktsegment = 'BUILDING'",
-  month: `SELECT o_orderpriority, count(*), sum(o_totalprice) FROM orders
-    WHERE o_orderdate BETWEEN DATE '1995-03-01' AND DATE '1995-03-31' GROUP BY o_orderpriority ORDER BY 1`,
-  join: 'SELECT n_name, count(*) FROM supplier JOIN nation ON s_nationkey = n_nationkey GROUP BY n_name ORDER BY 1',
-  top: 'SELECT p_partkey, p_name, p_retailprice FROM part WHERE p_size = 15 ORDER BY 3 DESC, 1 LIMIT 10',
+const SEGMENTS = ['BUILDING', 'AUTOMOBILE', 'MACHINERY', 'HOUSEHOLD', 'FURNITURE'];
+const dayOf = (run: number): string => `DATE '${new Date(Date.UTC(1993, 0, 1 + 3 * run)).toJSON().slice(0, 10)}'`;
+
+/** What a dashboard asks, with other constants in each run. */
+const SHORT_QUERIES: Readonly<Record<string, (run: number) => string>> = {
+  lookup: (run) =>
+    `SELECT o_orderstatus, o_totalprice, o_orderdate FROM orders WHERE o_orderkey = ${32 * 37 * run + 1}`,
+  count: (run) => `SELECT count(*) FROM customer WHERE c_mktsegment = '${SEGMENTS[run % 5]}' AND c_acctbal > ${run}`,
+  month: (run) => `SELECT o_orderpriority, count(*), sum(o_totalprice) FROM orders
+    WHERE o_orderdate BETWEEN ${dayOf(run)} AND ${dayOf(run + 10)} GROUP BY o_orderpriority ORDER BY 1`,
+  join: (run) => `SELECT n_name, count(*) FROM supplier JOIN nation ON s_nationkey = n_nationkey
+    WHERE s_acctbal > ${run} GROUP BY n_name ORDER BY 1`,
+  top: (run) => `SELECT p_partkey, p_name, p_retailprice FROM part
+    WHERE p_size = ${1 + (run % 50)} AND p_partkey > ${run} ORDER BY 3 DESC, 1 LIMIT 10`,
+};
+const VARIANTS = 400;
+
+async function shortQueries(scale: number): Promise<{ tables: Tables; queries: Query[] }> {
+  const { lineitem, partsupp, region, ...tables } = (await tpcData('tpch', scale)).tables;
+  const queries = Object.entries(SHORT_QUERIES).map(([name, sqlOf]) => {
+    return { name, sql: sqlOf(0), variants: Array.from({ length: VARIANTS }, (_, run) => sqlOf(run)) };
+  });
+  return { tables, queries };
+}
+
+export const short: Suite = {
+  scales: [0.1],
+  async plan(scale) {
+    const { tables, queries } = await shortQueries(scale);
+    const sqlOf = onFiles(tables);
+    const targets = Object.entries({ embedded: 'Embedded', server: 'The server' }).map(
+      ([of, name]): Target => ({
+        title: `${name}, of DuckDB's CPU time`,
+        of,
+        to: 'duckdb',
+        measure: 'cpuMs',
+        atMost: 2,
+      }),
+    );
+    return {
+      title: `Short queries with new constants, TPC-H SF${scale}`,
+      queries,
+      referenceOf: sqlOf,
+      contenders: [{ ...duckdb(sqlOf), warmups: 10 }, embedded(sqlOf), server(sqlOf, Object.values(tables))],
+      targets,
+      warmups: 200,
+      runs: 150,
+    };
+  },
 };
 
 export const startup: Suite = {
@@ -60,14 +102,14 @@ export const latency: Suite = {
 export const clients: Suite = {
   scales: [0.1],
   async plan(scale) {
-    const { lineitem, partsupp, region, ...tables } = (await tpcData('tpch', scale)).tables;
+    const { tables, queries } = await shortQueries(scale);
     return {
       title: `Eight clients of short queries, TPC-H SF${scale}`,
-      queries: Object.entries(SHORT_QUERIES).map(([name, sql]) => ({ name, sql })),
+      queries,
       referenceOf: onFiles(tables),
       contenders: [server(onFiles(tables), Object.values(tables)), trino(onTables, tables)],
       targets: [
-        { title: "The server, of Trino's throughput", of: 'server', to: 'trino', measure: 'throughput', atLeast: 8 },
+        { title: "The server, of Trino's throughput", of: 'server', to: 'trino', measure: 'throughput', atLeast: 15 },
       ],
       clients: 8,
       warmups: 15,

@@ -6,6 +6,7 @@ import type { Binder, ParsedSql } from '../sql/binder.ts';
 import type { BoundQuery } from '../sql/bound-query.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';
 import { bindsAlike } from '../sql/kernel-functions.ts';
+import { SLOT_MARK } from '../sql/parameters/slots.ts';
 import { expressionDepthOf } from '../sql/syntax-tree.ts';
 import { ColumnIds } from './expression.ts';
 import type { Branch } from './plan.ts';
@@ -105,9 +106,9 @@ export async function readOptimized(query: BoundQuery, binder: Binder, options: 
   return { ...template, plan, ids: template.ids.copy() };
 }
 
-/** Whether the plan has each slot where its value would be. With more tables, the values would change the plan. */
+/** Whether the plan has each slot where its value would be. A subquery's slot may also show in a column's name. */
 export async function canFillSlots(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<boolean> {
-  if (query.places.length !== 1) return false;
+  if (query.places.length === 0 || query.columns.some(({ name }) => name.includes(SLOT_MARK))) return false;
   return readOptimized(query, binder, options).then(
     () => true,
     (error: unknown) => (error instanceof UnknownShape ? false : Promise.reject(error)),

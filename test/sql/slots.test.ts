@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test, vi } from 'vitest';
 import { connect } from '../../coordinator/index.ts';
 import { Binder } from '../../coordinator/sql/binder.ts';
+import { openBareDuckDb } from '../support/answers.ts';
 import { withParameters } from '../support/parameters.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'slots-'));
@@ -33,6 +34,70 @@ test('a lookup is planned once for all values, and still prunes by them', async 
     }
   });
   expect(plans).toBe(1);
+});
+
+test('constants that change from query to query share a plan, also in a join', async () => {
+  const sqlOf = (id: number) => `WITH r AS (FROM 'rows') SELECT a.id, count(*) AS n FROM r a JOIN 'rows' b USING (i)
+    WHERE a.id = ${id} AND a.m >= ${id >> 2}.0 AND a.f < ${id} AND b.moment >= DATE '2024-02-2${id % 5}' AND b.t <> 9 GROUP BY ALL`;
+  const plans = await plansMadeBy(async () => {
+    for (const id of [12, 13, 19, 27, 38])
+      expect(await db.rows(sqlOf(id))).toEqual([{ id: BigInt(id), n: id % 7 < 4 ? 9n : 8n }]);
+  });
+  expect(plans).toBe(3);
+});
+
+test("a changing constant stays in a column's name", async () => {
+  for (const id of [1, 2, 3]) {
+    const [row] = await db.rows(`SELECT (SELECT max(id) FROM 'rows' WHERE id < ${id})`);
+    expect(Object.entries(row)).toEqual([[expect.stringContaining(`id < ${id}`), BigInt(id - 1)]]);
+  }
+});
+
+test('a changing constant gives what DuckDB gives for it', async () => {
+  const duckdb = await openBareDuckDb();
+  const constants = [
+    ['0', '3', '-2', '7', '007', '2147483648', '-2147483648', '-0'],
+    ['1.25', '0.5', '3.75', '-0.25', '2.250', '14.75', '-0.0'],
+    ["'3'", "'03'", "''", "'it''s'", "'1.5'"],
+    [
+      "'2024-02-27'",
+      "DATE '2024-02-29'",
+      "'2024-02-30'",
+      "'2024-02-27 01:00:00'",
+      "TIMESTAMP '2024-02-28 01:00:00'",
+      "TIMESTAMP '2024-02-28'",
+    ],
+  ];
+  const column = fc.constantFrom('id', 'i', 't', 'f', 'm', 's', 'd', 'day', 'moment');
+  const form = fc.constantFrom(
+    '# = ?',
+    '? < #',
+    '# >= ?',
+    '# IN (?, ?)',
+    '# NOT IN (?, ?)',
+    '# BETWEEN ? AND ?',
+    '# - ? > 1',
+  );
+  const runs = fc
+    .constantFrom(...constants)
+    .chain((kind) => fc.array(fc.constantFrom(...kind), { minLength: 6, maxLength: 6 }));
+  const check = fc.asyncProperty(column, form, runs, async (name, text, values) => {
+    for (const _ of 'abc') {
+      const where = text.replace('#', name).replaceAll('?', () => values.pop());
+      const sql = `SELECT CAST(list(id ORDER BY id) AS VARCHAR) AS ids FROM '${folder}/rows/*/*' WHERE ${where}`;
+      const ours = await db.rows(sql).catch(() => undefined);
+      // Springbok also takes some of what DuckDB refuses.
+      const expected = await duckdb.ask(sql).catch(() => undefined);
+      const fixed = await db
+        .rows(sql.replace('SELECT', `SELECT /* ${values.length} ${where} */`))
+        .catch(() => undefined);
+      expect(ours, sql).toEqual(fixed);
+      if (ours && expected) expect(ours[0].ids, sql).toBe(expected.rows[0][0]);
+    }
+  });
+  await fc
+    .assert(check, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_CASES ?? 100) })
+    .finally(duckdb.close);
 });
 
 test('a parameter gives what the same constant does, wherever it stands', async () => {

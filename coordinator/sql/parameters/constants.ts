@@ -143,3 +143,6 @@ export function unroundedConstantsOf(
     (typeof value === 'bigint' || (typeof value === 'string' && digitsIn(value) !== undefined)) && !fitsDouble(value);
   return hasDouble && scalars.some(isRounded) ? constantsOf(values, { name, dialect }) : undefined;
 }
+
+/** Text, a safe integer, or any other value as an SQL constant of its exact type. */
+export type ParameterValue = string | number | { readonly constant: string };

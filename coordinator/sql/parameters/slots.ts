@@ -1,13 +1,12 @@
+import { sizedCache } from '../../../base/index.ts';
 import type { Literal } from '../../../connectors/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { applyEdits, type Edit } from '../edited-sql.ts';
 import { isWord, type Token, tokenize } from '../lexer.ts';
-import { constantOf } from './constants.ts';
+import { constantOf, type ParameterValue } from './constants.ts';
+import { findOperands, type Operand } from './operands.ts';
 
-/** Text, a safe integer, or any other value as an SQL constant of its exact type. */
-export type ParameterValue = string | number | { readonly constant: string };
-
-/** A query whose text is the same for all values of its parameters. */
+/** A query whose text is the same for all values of its parameters, and of the constants that change from run to run. */
 export interface Slots {
   readonly sql: string;
   readonly values: readonly Literal[];
@@ -16,55 +15,61 @@ export interface Slots {
 /** A slot is this text and its number in a cast that fails, so the optimiser knows its type and cannot fold it. */
 export const SLOT_MARK = 'springbok slot ';
 
-/** `fill` gives the SQL for the parameter at a position among the tokens, or leaves it to be a constant. */
-function replaceParameters(
-  sql: string,
-  tokens: readonly Token[],
-  values: readonly ParameterValue[],
-  dialect: Dialect,
-  fill?: (value: ParameterValue, at: number) => string | undefined,
-): string {
-  const pending = values.values();
-  const edits = tokens.flatMap(({ kind, start, end }, at): Edit[] => {
-    const value = kind === 'parameter' ? pending.next().value : undefined;
-    if (value === undefined) return [];
-    const constant = typeof value === 'object' ? value.constant : constantOf(value, '', dialect);
-    // The spaces keep a constant from merging with a neighbour, as in E'...' or --1.
-    return [{ start, end, replacement: ` ${fill?.(value, at) ?? constant} ` }];
-  });
-  return applyEdits(sql, edits);
+/** The spaces keep a constant from merging with a neighbour, as in E'...' or --1. */
+function constantFor(value: ParameterValue, dialect: Dialect): string {
+  return ` ${typeof value === 'object' ? value.constant : constantOf(value, '', dialect)} `;
+}
+
+/** The edits that put each parameter's value in its place. */
+function parameterEdits(tokens: readonly Token[], values: readonly ParameterValue[], dialect: Dialect): Edit[] {
+  const parameters = tokens.filter(({ kind }) => kind === 'parameter').slice(0, values.length);
+  return parameters.map(({ start, end }, at) => ({
+    start,
+    end,
+    replacement: constantFor(values[at] as ParameterValue, dialect),
+  }));
 }
 
 /** The statement with its parameters' values as constants. */
 export function withConstants(sql: string, values: readonly ParameterValue[], dialect: Dialect): string {
-  return values.length === 0 ? sql : replaceParameters(sql, tokenize(sql, dialect), values, dialect);
-}
-
-function literalOf(value: ParameterValue): Literal | undefined {
-  if (typeof value === 'number') return { type: Math.abs(value) < 2 ** 31 ? 'INTEGER' : 'BIGINT', text: String(value) };
-  if (typeof value === 'object' || /[\0\p{Surrogate}]/u.test(value) || value.includes(SLOT_MARK)) return undefined;
-  const isDate = /^[1-9]\d{3}-\d\d-\d\d$/.test(value) && new Date(value).toJSON()?.startsWith(value);
-  return { type: isDate ? 'DATE' : 'VARCHAR', text: value };
+  return values.length === 0 ? sql : applyEdits(sql, parameterEdits(tokenize(sql, dialect), values, dialect));
 }
 
 const MAX_SLOTS = 100;
+const MAX_LENGTH = 20_000;
 
-/** For a plain SELECT of the standard dialect: slots in the place of the parameters of its WHERE clause. */
-export function withSlots(sql: string, given: readonly ParameterValue[]): Slots | undefined {
-  if (given.length === 0 || given.length > MAX_SLOTS || sql.includes(SLOT_MARK)) return undefined;
-  const tokens = tokenize(sql);
-  const isPlain = tokens.every((token, at) => isWord(token, 'SELECT', 'JOIN', 'PIVOT', 'PIVOT_WIDER') === (at === 0));
-  const start = tokens.findIndex((token) => token.depth === 0 && isWord(token, 'WHERE'));
-  if (!isPlain || start < 0) return undefined;
-  const end = tokens.findIndex(
-    (token, at) => at > start && isWord(token, 'GROUP', 'HAVING', 'QUALIFY', 'ORDER', 'LIMIT'),
+/** By a query's text without its operands: their texts when it was last seen, or null for those that have changed. */
+const seenOperands = sizedCache<ReadonlyArray<string | null>>(1 << 20);
+
+/** The operands that are parameters, or that had another value in an earlier query of the same shape. */
+function changing(sql: string, operands: readonly Operand[]): Operand[] {
+  const shape = applyEdits(
+    sql,
+    operands.map((operand) => ({ ...operand, replacement: '?' })),
   );
-  const values: Literal[] = [];
-  const slotted = replaceParameters(sql, tokens, given, 'standard', (value, at) => {
-    const literal = at > start && (at < end || end < 0) ? literalOf(value) : undefined;
-    if (!literal) return undefined;
-    const mark = `'${SLOT_MARK}${values.push(literal) - 1}'`;
-    return `CAST(${literal.type === 'VARCHAR' ? `CAST(${mark} AS UUID)` : mark} AS ${literal.type})`;
+  const before = seenOperands.get(shape);
+  const texts = operands.map(({ start, end, isParameter }, at) => {
+    const text = sql.slice(start, end);
+    return isParameter || (before && before[at] !== text) ? null : text;
   });
-  return values.length > 0 ? { sql: slotted.replace(/[\s;]+$/, ''), values } : undefined;
+  seenOperands.set(shape, texts, { size: sql.length });
+  return operands.filter((_, at) => texts[at] === null);
+}
+
+/** For a query of the standard dialect: slots in the place of the changing values that its WHERE clauses compare. */
+export function withSlots(sql: string, given: readonly ParameterValue[]): Slots | undefined {
+  if (sql.length > MAX_LENGTH || sql.includes(SLOT_MARK)) return undefined;
+  const tokens = tokenize(sql);
+  if (!isWord(tokens[0], 'SELECT', 'WITH', 'FROM') || tokens.some((token) => isWord(token, 'PIVOT', 'PIVOT_WIDER')))
+    return undefined;
+  const operands = findOperands(tokens, given).filter(({ literal }) => !literal.text.includes(SLOT_MARK));
+  const slotted = operands.length > 0 ? changing(sql, operands) : [];
+  if (slotted.length === 0 || slotted.length > MAX_SLOTS) return undefined;
+  const slots = slotted.map(({ start, end, literal: { type } }, at): Edit => {
+    const mark = `'${SLOT_MARK}${at}'`;
+    return { start, end, replacement: ` CAST(${type === 'VARCHAR' ? `CAST(${mark} AS UUID)` : mark} AS ${type}) ` };
+  });
+  const others = parameterEdits(tokens, given, 'standard').filter(({ end }) => !slots.some((slot) => slot.end === end));
+  const edits = [...slots, ...others].sort((a, b) => a.start - b.start);
+  return { sql: applyEdits(sql, edits).replace(/[\s;]+$/, ''), values: slotted.map(({ literal }) => literal) };
 }

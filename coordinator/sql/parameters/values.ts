@@ -1,9 +1,8 @@
 import { invalid } from '../../../base/index.ts';
 import type { Dialect } from '../../settings.ts';
 import { type Token, tokenize } from '../lexer.ts';
-import { constantOf, type Parameter, unroundedConstantsOf } from './constants.ts';
+import { constantOf, type Parameter, type ParameterValue, unroundedConstantsOf } from './constants.ts';
 import { parameterFamilies } from './families.ts';
-import type { ParameterValue } from './slots.ts';
 
 /** An array for `?` and `$1`, an object for `$name`. */
 export type Parameters = readonly Parameter[] | Readonly<Record<string, Parameter>>;
