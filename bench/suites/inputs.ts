@@ -259,12 +259,12 @@ function contendersOf(input: Input, csv: string, scale: number, python: Python, 
 }
 
 function targetsOf({ name, peer, isBaseline }: Input): Target[] {
-  const pair = { of: name, to: `${name}-peer` };
-  const title = `${name}, a process's first query`;
+  const pair = { of: `${name}-second`, to: `${name}-second-peer` };
+  const title = `${name}, after a tiny file on both sides`;
   return [
     { ...pair, title: `${title}, of the time of ${peer.label}`, ...(isBaseline ? {} : { atMost: 2 }) },
     { ...pair, title: `${title}, of its CPU time`, measure: 'cpuMs' },
-    { of: `${name}-second`, to: `${name}-second-peer`, title: `${name}, after a tiny file on both sides, of its time` },
+    { of: name, to: `${name}-peer`, title: `${name}, a process's first query, of its time` },
   ];
 }
 

@@ -95,6 +95,7 @@ export class KnownRows {
     if (this.#schedule.isDue()) this.#compile();
     const { first, count } = this.#lines.runAt(window, start);
     if (count < 2) return start;
+    this.#schedule.noteMatch();
     const last = first + count - 1;
     onRun(count - 1);
     let marks = 0;

@@ -97,7 +97,9 @@ export class KnownRecords {
     const isLine = separator.test(window.text);
     if (this.#schedule.isDue()) this.#compile(isLine || !this.#inArrays);
     const lines = isLine ? this.#linesAt(window, start, separator.lastIndex) : undefined;
-    return lines ?? this.#itemsAt(window.text, start);
+    const run = lines ?? this.#itemsAt(window.text, start);
+    if (run.count > 0) this.#schedule.noteMatch();
+    return run;
   }
 
   #linesAt(window: TextWindow, start: number, lineStart: number): Run | undefined {

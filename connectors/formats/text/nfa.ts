@@ -16,7 +16,7 @@ export const MARK = '()';
 /** Makes the nodes for a part of a pattern, given what follows it. */
 type Part = (next: NfaNode) => NfaNode;
 
-const TOKENS = /\(\?:|\(\)|\{\d+,?\d*\}|\[(?:\\.|[^\]\\])*\]|\\x..|\\?./gs;
+const TOKENS = /\(\?:|\(\)|\{\d+,?\d*\}|\[(?:\\.|[^\]\\])*\]|\\x..|\\u....|\\?./gs;
 const COUNTS: Readonly<Record<string, string>> = { '*': '{0,}', '+': '{1,}', '?': '{0,1}' };
 
 /** Thompson's construction, for the syntax that patterns.ts describes. */

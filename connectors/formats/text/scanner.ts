@@ -33,16 +33,28 @@ export const MAX_MATCHED_LENGTH = 1 << 20;
 
 const ROWS_BEFORE_COMPILING = 100;
 const MAX_ROWS_BETWEEN_COMPILING = 4096;
+/** So many unknown rows on end mostly show a lasting change, as when ids gain a digit. */
+const FIRST_STREAK = 16;
 
 /** An outdated pattern of known rows is only slower, so it is compiled anew less and less often. */
 export class CompileSchedule {
   #unknownRows = 0;
   #dueAt = ROWS_BEFORE_COMPILING;
+  #streak = -ROWS_BEFORE_COMPILING;
+  #dueStreak = FIRST_STREAK;
 
   /** Called for each row that the pattern has not matched. */
   isDue(): boolean {
+    if (++this.#streak >= this.#dueStreak) {
+      this.#dueStreak *= 4;
+      return true;
+    }
     if (++this.#unknownRows < this.#dueAt) return false;
     this.#dueAt += Math.min(9 * this.#dueAt, MAX_ROWS_BETWEEN_COMPILING);
     return true;
+  }
+
+  noteMatch(): void {
+    this.#streak = 0;
   }
 }

@@ -178,15 +178,20 @@ export interface TextChunk {
   readonly isAscii: boolean;
 }
 
-/** The text in chunks, each in its own turn of the event loop. Only a seekable file can be read in part. */
+/** The text in chunks, between which the event loop gets turns. Only a seekable file can be read in part. */
 export async function* readText(file: TextFile, range: ByteRange, chunkBytes = CHUNK_BYTES): AsyncGenerator<TextChunk> {
   const { compression, encoding } = file.packing;
   const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: range.start > 0 });
-  let followsAscii = false;
+  let [followsAscii, unpaused] = [false, 0];
   try {
     for await (const bytes of decompress(readBytes(file, range, compression === 'none'), compression, file.location)) {
-      for (let at = 0; at < bytes.length; at += chunkBytes) {
-        const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).subarray(at, at + chunkBytes);
+      for (let rest = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length); rest.length > 0; ) {
+        // A chunk that ends with a line mostly ends with a record, and so need not be joined to the next.
+        const chunk = rest.subarray(
+          0,
+          (rest.length > chunkBytes && rest.lastIndexOf(0x0a, chunkBytes - 1) + 1) || chunkBytes,
+        );
+        rest = rest.subarray(chunk.length);
         // ASCII is copied, which is several times quicker. Without `stream`, Node 20 decodes windows-1252 as Latin-1.
         const isCopied = followsAscii && isAscii(chunk);
         yield {
@@ -194,6 +199,9 @@ export async function* readText(file: TextFile, range: ByteRange, chunkBytes = C
           isAscii: isCopied,
         };
         followsAscii = encoding === 'utf-8' && (chunk.at(-1) as number) < 0x80;
+        unpaused += chunk.length;
+        if (unpaused < CHUNK_BYTES / 2) continue;
+        unpaused = 0;
         await pause(file);
       }
     }

@@ -48,28 +48,25 @@ export async function* readWindows(
   chunkBytes?: number,
 ): AsyncGenerator<TextWindow> {
   let { line, skip = 0 } = from;
-  let parts: string[] = [];
-  let length = 0;
+  let text = '';
   let wanted = 1;
   let areAscii = true;
   for await (const { text: chunk, isAscii } of readText(file, { start: from.offset, end }, chunkBytes)) {
-    parts.push(chunk.slice(skip));
+    text += chunk.slice(skip);
     areAscii &&= isAscii;
-    length += Math.max(0, chunk.length - skip);
     skip = Math.max(0, skip - chunk.length);
-    if (length < wanted) continue;
-    const window = new TextWindow(parts.join(''), false, line, areAscii);
+    if (text.length < wanted) continue;
+    const window = new TextWindow(text, false, line, areAscii);
     yield window;
     line = window.lineAt(window.used);
-    parts = [window.text.slice(window.used)];
-    length -= window.used;
-    areAscii ||= Buffer.byteLength(parts[0] as string) === length;
-    if (length > MAX_RECORD_LENGTH) {
+    text = text.slice(window.used);
+    areAscii ||= Buffer.byteLength(text) === text.length;
+    if (text.length > MAX_RECORD_LENGTH) {
       const problem = `the record is longer than the limit of ${MAX_RECORD_MEGABYTES} MB, or a quote is never closed`;
       throw pastLimit(file.location, line, problem);
     }
     // An unfinished record is parsed again from its start, so the text must double to keep the work linear.
-    wanted = Math.min(2 * length, MAX_RECORD_LENGTH) + 1;
+    wanted = Math.min(2 * text.length, MAX_RECORD_LENGTH) + 1;
   }
-  yield new TextWindow(parts.join(''), true, line);
+  yield new TextWindow(text, true, line);
 }
