@@ -2,11 +2,12 @@ import { setImmediate } from 'node:timers/promises';
 import { abortScope, type Column, getOrCreate, maxOf, sumBy, unique } from '../../base/index.ts';
 import type { PlanContext, ScanPlan, ScanRequest, Split, Table } from '../../connectors/index.ts';
 import { type HotOrder, type HotReply, inputSplitOf } from '../../impalad/index.ts';
+import type { ColumnId } from '../planner/expression.ts';
 import type { HotScans, PlannedScan, ScanTask } from '../planner/fragments/relation.ts';
 import type { Member } from './cluster.ts';
 import type { Placement } from './placement.ts';
 import type { ScopeFacts } from './scope-options.ts';
-import { type BucketedCopy, type SplitUse, type TableUse, Use } from './usage.ts';
+import { type BucketedCopy, type Held, type SplitUse, type TableUse, Use } from './usage.ts';
 
 /** By a daemon's reply: how long until the order is given again, if the table is still in use. */
 const RECHECK_MS: Readonly<Record<HotReply, number>> = { loading: 1000, failed: 1000, held: 10_000, full: 10_000 };
@@ -14,7 +15,7 @@ const RECHECK_MS: Readonly<Record<HotReply, number>> = { loading: 1000, failed: 
 const ORDER_TIMEOUT_MS = 1000;
 /** Each daemon reads the whole table to keep its bucket, so it takes as many joins as there are daemons, and at least these. */
 const MIN_JOINS = 3;
-/** Every daemon reads the splits that a bucketed copy lacks. */
+/** Every daemon reads the splits that a copy lacks. */
 const MIN_HELD_SHARE = 0.9;
 
 const idOf = ({ identity }: Split): string => identity?.rows ?? '';
@@ -30,6 +31,7 @@ export class HotOrders implements HotScans {
   readonly #scope: ScopeFacts;
   readonly #placement: Placement;
   readonly #context: () => PlanContext;
+  readonly #scansByKey = new Map<ColumnId, readonly [scan: PlannedScan, key: string]>();
   readonly #underWay: Promise<unknown>[] = [];
 
   constructor(scope: ScopeFacts, placement: Placement, context: () => PlanContext) {
@@ -42,6 +44,7 @@ export class HotOrders implements HotScans {
     const { usage, statementId } = this.#scope.options;
     const now = performance.now();
     const tableUse = this.#noteColumns(scan);
+    for (const [id, key] of scan.keys) this.#scansByKey.set(id, [scan, key]);
     if (scan.table.caching && now >= tableUse.pinDueAt) this.#start(() => this.pin(scan.table));
     for (const split of scan.plan.splits) usage.ofSplit(idOf(split)).note(statementId, now);
     const columns = repeatedColumns(scan, tableUse);
@@ -66,6 +69,8 @@ export class HotOrders implements HotScans {
     this.#start(async () => {
       const reply = await this.#order(scan, columns, () => earned, unusedMs);
       for (const use of uses) use.dueAt = now + RECHECK_MS[reply];
+      const isCopied = uses.length === this.#scope.daemons.length * scan.plan.splits.length;
+      if (isCopied) tableUse.everywhere = this.#heldBy(reply, columns, scan.plan.splits);
     });
   }
 
@@ -74,19 +79,27 @@ export class HotOrders implements HotScans {
     if (++copy.joins >= Math.max(MIN_JOINS, this.#scope.daemons.length)) this.#keepBuckets(scan, key, copy);
   }
 
-  holdsBuckets(scan: PlannedScan, key: string): boolean {
-    const { table, request, plan } = scan;
-    const copy = this.#scope.options.usage.ofTable(table.name).copies.get(key);
-    if (!copy?.held || copy.held.daemons !== this.#daemonNames) return false;
-    const { columns, splits } = copy.held;
-    const heldBytes = sumBy(plan.splits, (split) => (splits.has(idOf(split)) ? split.bytes : 0));
-    const isHeld = heldBytes >= MIN_HELD_SHARE * sumBy(plan.splits, ({ bytes }) => bytes);
-    return isHeld && request.columns.every(({ name }) => columns.has(name));
+  noteShuffle(id: ColumnId): void {
+    const found = this.#scansByKey.get(id);
+    if (found) this.noteJoin(...found);
+  }
+
+  holdsBuckets({ table, request, plan }: PlannedScan, key: string): boolean {
+    return this.#covers(
+      this.#scope.options.usage.ofTable(table.name).copies.get(key)?.held,
+      request.columns,
+      plan.splits,
+    );
+  }
+
+  holdsEverywhere(table: Table, columns: readonly Column[], splits: readonly Split[] = []): boolean {
+    return this.#covers(this.#scope.options.usage.ofTable(table.name).everywhere, columns, splits);
   }
 
   /** For a query that is only explained. */
   unnoted(): HotScans {
-    return { noteScan() {}, noteJoin() {}, holdsBuckets: (scan, key) => this.holdsBuckets(scan, key) };
+    const [holdsBuckets, holdsEverywhere] = [this.holdsBuckets.bind(this), this.holdsEverywhere.bind(this)];
+    return { noteScan() {}, noteJoin() {}, noteShuffle() {}, holdsBuckets, holdsEverywhere };
   }
 
   /** Has the daemons keep all that is cached of a table, and drop the rest of what they kept of it for that reason. */
@@ -112,6 +125,21 @@ export class HotOrders implements HotScans {
 
   get #daemonNames(): string {
     return this.#scope.daemons.map(({ address }) => address.name).join('\0');
+  }
+
+  #heldBy(reply: HotReply, columns: readonly Column[], splits: readonly Split[]): Held | undefined {
+    if (reply !== 'held') return undefined;
+    return {
+      daemons: this.#daemonNames,
+      columns: new Set(columns.map(({ name }) => name)),
+      splits: new Set(splits.map(idOf)),
+    };
+  }
+
+  #covers(held: Held | undefined, columns: readonly Column[], splits: readonly Split[]): boolean {
+    if (held?.daemons !== this.#daemonNames || !columns.every(({ name }) => held.columns.has(name))) return false;
+    const heldBytes = sumBy(splits, (split) => (held.splits.has(idOf(split)) ? split.bytes : 0));
+    return heldBytes >= MIN_HELD_SHARE * sumBy(splits, ({ bytes }) => bytes);
   }
 
   #start(work: () => Promise<unknown>): void {
@@ -165,12 +193,7 @@ export class HotOrders implements HotScans {
     this.#start(async () => {
       const reply = await this.#order(whole, columns, sharesOf, unusedMs);
       copy.dueAt = now + RECHECK_MS[reply];
-      const held = {
-        daemons: this.#daemonNames,
-        columns: new Set(columns.map(({ name }) => name)),
-        splits: new Set(splits.map(idOf)),
-      };
-      copy.held = reply === 'held' ? held : undefined;
+      copy.held = this.#heldBy(reply, columns, splits);
     });
   }
 

@@ -39,21 +39,27 @@ export class SplitUse extends Use {
   dueAt = 0;
 }
 
+/** What all daemons last said that they hold of a table. */
+export interface Held {
+  readonly daemons: string;
+  readonly columns: ReadonlySet<string>;
+  readonly splits: ReadonlySet<string>;
+}
+
 /** A table that the daemons keep divided by the hash of one column. */
 export interface BucketedCopy {
   /** How many joins have moved the table by that column, or would have. */
   joins: number;
   dueAt: number;
-  /** What the daemons last said that they all hold. */
-  held?:
-    | { readonly daemons: string; readonly columns: ReadonlySet<string>; readonly splits: ReadonlySet<string> }
-    | undefined;
+  held?: Held | undefined;
 }
 
 export class TableUse {
   readonly columns = new Map<string, Use>();
   /** By the name of the column. */
   readonly copies = new Map<string, BucketedCopy>();
+  /** Set if each daemon holds the table whole. */
+  everywhere: Held | undefined;
   /** When to tell the daemons again to keep all of a cached table. */
   pinDueAt = 0;
 }

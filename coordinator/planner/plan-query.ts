@@ -11,8 +11,10 @@ import type { BoundQuery } from '../sql/bound-query.ts';
 import { startPlanning } from './distribute/distribute.ts';
 import { type Demand, IN_ORDER, inOneTaskIfSmall } from './distribute/planning.ts';
 import type { Fragment, PlacedBranch, Runner } from './fragments/relation.ts';
+import { isSmall } from './fragments/replicate.ts';
 import { closeFragment } from './fragments/stored-rows.ts';
 import type { PlanNode } from './plan.ts';
+import { someNode } from './plan-tree.ts';
 import { UnknownShape } from './read/unknown-shape.ts';
 import { type Optimized, readOptimized } from './read-optimized.ts';
 import { dropImpliedNullTests } from './rules/drop-implied-null-tests.ts';
@@ -42,7 +44,15 @@ export async function placeQuery(query: BoundQuery, demand: Demand, runner: Runn
   ];
   const plan = rules.reduce((rewritten, rule) => rule(rewritten), optimized.plan);
   const planning = startPlanning(runner, ids, hasCollations ? runner.daemons[0] : undefined, plan);
-  const relation = await (runner.isBusy ? inOneTaskIfSmall(planning, plan) : planning).distribute(plan, demand);
+  // A small query is spread only so that each daemon reads the files beside it, which hot tables and a busy cluster outweigh.
+  const isCold = (node: PlanNode): boolean =>
+    node.kind === 'scan' &&
+    !runner.hot?.holdsEverywhere(
+      node.table,
+      node.columns.map(({ source }) => source),
+    );
+  const staysWhole = runner.isBusy || (runner.daemons.length > 1 && isSmall(plan) && !someNode(plan, isCold));
+  const relation = await (staysWhole ? inOneTaskIfSmall(planning, plan) : planning).distribute(plan, demand);
   return { relation, columns };
 }
 

@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ask, openBareDuckDb } from '../support/answers.ts';
 import { openWatched, untilHot } from './support.ts';
 
@@ -223,4 +223,48 @@ it('sends splits back to the daemons that hold them, however a query prunes', as
   const answer = await ask(watched.session, `SELECT bit_xor(a) FROM ${file} WHERE id >= 6 * 122880`);
   expect(answer.profile.rowsHot).toBe(scannedBy(answer));
   expect(answer.profile.daemons.map(({ rowsHot }) => rowsHot / 122880)).toEqual([4, 10]);
+});
+
+it('keeps tables in buckets of the key that joins them again and again, so that the join moves nothing', async () => {
+  const watched = await open({ daemons: 2 });
+  const sales = await write(
+    'sales.parquet',
+    'SELECT nullif(hash(i) % 500000, 7) AS k, i AS amount FROM range(700000) t(i)',
+    'ROW_GROUP_SIZE 122880',
+  );
+  const people = await write(
+    'buyers.parquet',
+    'SELECT (i * 7919 % 500000)::UBIGINT AS k, i % 5 AS tier FROM range(500000) t(i)',
+    'ROW_GROUP_SIZE 122880',
+  );
+  const sql = `SELECT tier, sum(amount), count(*) FROM ${sales} FULL JOIN ${people} USING (k) GROUP BY 1 ORDER BY 1`;
+  const expected = (await duckdb.ask(sql)).rows;
+  const inBuckets = async () => {
+    const { rows, profile } = await ask(watched.session, sql);
+    expect(rows).toEqual(expected);
+    return profile.plan.filter((line) => line.includes('hot buckets of k')).length === 2 && profile;
+  };
+  const profile = await vi.waitUntil(inBuckets, { timeout: 60_000, interval: 400 });
+  expect(profile.rowsHot).toBe(1_200_000);
+  expect(profile.bytesShuffled).toBeLessThan(2000);
+
+  await write(
+    'sales.parquet',
+    'SELECT (i % 9)::UBIGINT AS k, 1::BIGINT AS amount FROM range(700000) t(i)',
+    'ROW_GROUP_SIZE 122880',
+  );
+  expect((await ask(watched.session, sql)).rows).toEqual((await duckdb.ask(sql)).rows);
+});
+
+it('runs a small query on one daemon once each holds its tables', async () => {
+  const watched = await open({ daemons: 2 });
+  const sql = `SELECT small, count(*) FROM ${await write('copied.parquet', NUMBERS)} GROUP BY 1 ORDER BY 1`;
+  const first = await ask(watched.session, sql);
+  expect(first.profile.bytesShuffled).toBeGreaterThan(0);
+  const inOneTask = async () => {
+    const { rows, profile } = await ask(watched.session, sql);
+    expect(rows).toEqual(first.rows);
+    return profile.fragments.length === 1 && profile;
+  };
+  expect(await vi.waitUntil(inOneTask, { timeout: 60_000, interval: 400 })).toMatchObject({ rowsHot: 20480 });
 });

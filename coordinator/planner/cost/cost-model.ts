@@ -80,6 +80,9 @@ export interface Size {
 /** Reading a scan whole. */
 export const scanCost = (values: number, bytes: number): number => openScan + values * decodeValue + bytes * unpackByte;
 
+/** Reading it from the hot tier, where a value costs little beside what is then done with its row. */
+export const hotScanCost = (rows: number, values: number): number => openScan + values * compare + rows * hashRow;
+
 /** Whether work costs no more than the task that would store its rows, so that each daemon may as well repeat it. */
 export const isCheapToRepeat = (cost: number): boolean => cost <= task;
 

@@ -1,5 +1,6 @@
 import { isMachineInteger, unique } from '../../../base/index.ts';
 import type { Filter, ScanPlan, ScanRequest, Split } from '../../../connectors/index.ts';
+import { isHashable } from '../../../impalad/index.ts';
 import { columnPathOf, filtersOf, substringOf } from '../connector-filters.ts';
 import { isCheapToRepeat, isCheapToStore } from '../cost/cost-model.ts';
 import { estimateScan } from '../cost/estimate-scan.ts';
@@ -83,26 +84,26 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     ...(stretch?.skipped ? [`offset: ${stretch.skipped} rows are not read`] : []),
     ...scanPlan.notes,
   ];
-  const whole = tasks.whole(lines);
-  const isLargeAndEverywhere =
-    whole && (!isCheapToRepeat(whole.cost) || !runner.settings.shortcuts) && placed.length === runner.daemons.length;
-  const ranged = isLargeAndEverywhere ? keys.map((key) => tasks.byRangesOf(key)).find(Boolean) : undefined;
   // A scan that stops at a limit reads too little of its splits to earn their keeping.
   const stopsEarly = stretch !== undefined || scan.limit?.orderBy.length === 0;
   const hot = !stopsEarly && scanPlan.splits[0]?.identity ? runner.hot : undefined;
-  const noted = { table, request, plan: scanPlan };
-  const joinKeys =
-    mayUseRanges && placed[0]?.dataNodeByDaemon ? scan.columns.filter(({ id }) => planning.isKey(id)) : [];
+  const isEverywhere = hot?.holdsEverywhere(table, request.columns, scanPlan.splits) ?? false;
+  const whole = tasks.whole(lines, isEverywhere);
+  const isCopied = whole !== undefined && isCheapToRepeat(tasks.coldCost);
+  const isLargeAndEverywhere =
+    whole && (!isCopied || !runner.settings.shortcuts) && placed.length === runner.daemons.length;
+  const ranged = isLargeAndEverywhere ? keys.map((key) => tasks.byRangesOf(key)).find(Boolean) : undefined;
+  const mayBucket = mayUseRanges && !isCopied && placed[0]?.dataNodeByDaemon !== undefined;
+  const joinKeys = scan.columns.filter(({ id, source }) => mayBucket && planning.isKey(id) && isHashable(source.type));
+  const noted = { table, request, plan: scanPlan, keys: new Map(joinKeys.map(({ id, source }) => [id, source.name])) };
   const bucketed = ranged ? undefined : joinKeys.find(({ source }) => hot?.holdsBuckets(noted, source.name));
   const divided = ranged ?? (bucketed && tasks.byBucketsOf(bucketed, runner.daemons));
-  const isCopied = whole !== undefined && isCheapToRepeat(whole.cost);
   const everywhere = (): ScanTask[] =>
     runner.daemons.map((site) => ({ site, splits: scanPlan.splits, dataNode: undefined }));
   if (bucketed) hot?.noteJoin(noted, bucketed.source.name);
   else hot?.noteScan(noted, isCopied ? everywhere() : (divided?.readers ?? placed));
   const noteUse = (key?: ColumnId): void => {
-    const name = scan.columns.find(({ id }) => id === key)?.source.name;
-    if (!isCopied && name) hot?.noteJoin(noted, name);
+    if (key && noted.keys.has(key)) hot?.noteJoin(noted, noted.keys.get(key) as string);
     else if (!isCopied) hot?.noteScan(noted, everywhere());
   };
   const relation: Relation = {

@@ -136,6 +136,7 @@ async function shuffleJoin(
   }
   const placed = (side: Side): Relation => {
     if (!moves.includes(side)) return sides[side];
+    if (!ranges && keys.length === 1) runner.hot?.noteShuffle(keysOf(side)[0] as ColumnId);
     if (!ranges) return shuffle(runner, moving(side), keysOf(side));
     return shuffleByRanges(runner, moving(side), keysOf(side)[0] as ColumnId, ranges);
   };

@@ -1,7 +1,7 @@
 import { type Column, groupBy, sumBy } from '../../../base/index.ts';
 import type { ScanPlan, Split } from '../../../connectors/index.ts';
 import { boundsSql, inputSplitOf, type ScanInput, type SqlPart } from '../../../impalad/index.ts';
-import { scanCost } from '../cost/cost-model.ts';
+import { hotScanCost, scanCost } from '../cost/cost-model.ts';
 import { columnsOf, isDeterministic, labelOf, separated, toSql } from '../expression.ts';
 import { findKeyRanges } from '../fragments/key-ranges.ts';
 import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts';
@@ -37,22 +37,29 @@ export class ScanTasks {
     return this.#tasks.map(({ splits, dataNode }) => [this.#input(splits, dataNode)]);
   }
 
-  /** Undefined unless any daemon could read all splits, and get the same rows. */
-  whole(lines: readonly string[]): WholeScan | undefined {
+  /** Of reading all splits from their files. */
+  get coldCost(): number {
+    return scanCost(
+      this.#values,
+      sumBy(this.#plan.splits, ({ bytes }) => bytes),
+    );
+  }
+
+  /** Undefined unless any daemon could read all splits, and get the same rows. `isHot`: each holds them all. */
+  whole(lines: readonly string[], isHot: boolean): WholeScan | undefined {
     const { table, columns, predicates, limit } = this.#scan;
     const { splits, isQuickToRepeat } = this.#plan;
     const dataNodes = this.#tasks[0]?.dataNodeByDaemon;
-    if (!dataNodes || !isQuickToRepeat || limit || !predicates.every(isDeterministic)) return undefined;
-    const bytes = sumBy(splits, (split) => split.bytes);
-    const rows = Math.min(
-      table.estimatedRows,
-      sumBy(splits, (split) => split.rows ?? Infinity),
-    );
+    if (!dataNodes || !isQuickToRepeat || limit?.orderBy.length === 0 || !predicates.every(isDeterministic))
+      return undefined;
+    const [rows, bytes] = [this.#rows, sumBy(splits, (split) => split.bytes)];
     const filtered = predicates.flatMap(columnsOf);
     const searchesText = columns.some(({ id, source }) => source.type === 'VARCHAR' && filtered.includes(id));
     return {
-      cost: scanCost(rows * Math.max(1, columns.length), bytes),
-      ...(table.readsInPlace && { inPlace: { rows, searchedBytes: searchesText ? bytes : 0, columns: this.#columns } }),
+      cost: isHot ? hotScanCost(rows, this.#values) : this.coldCost,
+      ...((table.readsInPlace || isHot) && {
+        inPlace: { rows, searchedBytes: searchesText ? bytes : 0, columns: this.#columns },
+      }),
       lines: [...lines, `read whole by each task: ${splitCount(splits)}`],
       selectOn: (daemon) => [this.#input(splits, dataNodes.get(daemon))],
     };
@@ -107,6 +114,17 @@ export class ScanTasks {
         ...(splits.length > SHOWN_SPLITS ? [`  and ${splits.length - SHOWN_SPLITS} more`] : []),
       ];
     });
+  }
+
+  get #rows(): number {
+    return Math.min(
+      this.#scan.table.estimatedRows,
+      sumBy(this.#plan.splits, ({ rows }) => rows ?? Infinity),
+    );
+  }
+
+  get #values(): number {
+    return this.#rows * Math.max(1, this.#scan.columns.length);
   }
 
   get #columns(): Column[] {

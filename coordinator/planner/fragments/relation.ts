@@ -1,3 +1,4 @@
+import type { Column } from '../../../base/index.ts';
 import type { PlanContext, ScanPlan, ScanRequest, Split, Table } from '../../../connectors/index.ts';
 import type { DaemonAddress, KeyBounds, Pull, SqlPart, StoredOutput } from '../../../impalad/index.ts';
 import type { Settings } from '../../settings.ts';
@@ -76,6 +77,8 @@ export interface PlannedScan {
   readonly table: Table;
   readonly request: ScanRequest;
   readonly plan: ScanPlan;
+  /** By their ids, the names of the columns by which daemons could keep it in buckets. */
+  readonly keys: ReadonlyMap<ColumnId, string>;
 }
 
 /** The planner's side of the daemons' hot tiers. Every split of these scans has an identity. */
@@ -84,6 +87,10 @@ export interface HotScans {
   noteScan(scan: PlannedScan, readers: readonly ScanTask[]): void;
   /** A join needs the scan's rows to be spread by the hash of this column. */
   noteJoin(scan: PlannedScan, key: string): void;
+  /** As `noteJoin`, if the column is one of a scan's keys. */
+  noteShuffle(column: ColumnId): void;
+  /** Whether each daemon holds these columns of all the splits, or of what was last read of the table. */
+  holdsEverywhere(table: Table, columns: readonly Column[], splits?: readonly Split[]): boolean;
   /** Whether each daemon holds its bucket of the scan's rows by this column. */
   holdsBuckets(scan: PlannedScan, key: string): boolean;
 }
