@@ -1,5 +1,5 @@
 import { isAllText, isTyped, mostCommon, textsOf } from '../finder/grid.ts';
-import { isUsualName } from '../finder/words.ts';
+import { isPhrase, isUsualName } from '../finder/words.ts';
 import { classOf } from '../spellings/observer.ts';
 import type { CsvOptions } from './options.ts';
 import type { CsvRecord, Syntax } from './records.ts';
@@ -13,6 +13,8 @@ const CANDIDATES = [HIVE_DELIMITER, '\t', ',', ';', '|'];
 const ROWS_TRIED = 200;
 /** Lines of prose show one or two of the signs of a table by chance. */
 const SIGNS_OF_TABLE = 3;
+
+const NUMBERED_ROWS = 5;
 
 const isSplit = ({ fieldCount }: CsvRow): boolean => fieldCount > 1;
 
@@ -28,13 +30,25 @@ export function usualFieldCount(rows: readonly CsvRow[]): number {
   return mostCommon(counts.sort((a, b) => b - a)) ?? 1;
 }
 
+/** Whether the first fields count the rows under a title, which the whole parts of fractions would hardly do. */
+function isNumbered(rows: readonly CsvRow[], title: CsvRow | undefined): boolean {
+  const counts = rows.every((row, at) => Number(row.text(0)) - at === Number(rows[0]?.text(0)));
+  return counts && isPhrase(title?.text(0) ?? '') && new Set(rows.map((row) => row.text(1))).size >= NUMBERED_ROWS;
+}
+
 /** Whether a sign that the first line lacks divides a table below titles, and is no part of one column's values. */
 function dividesTable(rows: readonly CsvRow[], delimiter: string, options: CsvOptions): boolean {
   const [top, end] = [rows.findIndex(isSplit), rows.findLastIndex(isSplit)];
   const isText = ({ record }: CsvRow): boolean => classOf(record.fields.join(delimiter), options) === 'text';
   // Numbers such as `1,5` right under a name are one column.
   const name = rows.slice(0, end + 1).findLastIndex(isText);
-  if (name < top && (name <= 0 || rows[name]?.followsGap) && !rows[name + 1]?.followsGap) return false;
+  if (
+    name < top &&
+    !isNumbered(rows.slice(top), rows[name]) &&
+    (name <= 0 || rows[name]?.followsGap) &&
+    !rows[name + 1]?.followsGap
+  )
+    return false;
   const starts = rows.flatMap((row, at) => (row.fieldCount === rows[at - 1]?.fieldCount ? [] : at));
   return starts.some((start, index) => {
     const run = rows.slice(start, starts[index + 1]);

@@ -128,8 +128,11 @@ export class TableBody<Row extends GridRow> {
       const { row, role } = doubts[0];
       const ending = this.#held.find((held) => held.row === row);
       const proven = this.#held.find((held) => held.row.line > row.line && held.atEnd === 'skip');
+      // A doubt below a gap may be a note although this row is data.
+      const apart = this.#held.find((held) => held.isApart && !ending?.isApart && held.atEnd !== 'data');
+      const ends = new Set([apart ?? proven, proven].map((held) => held?.position ?? this.#count));
       const [drop, keep] = ending
-        ? [footerFrom(ending.position), footerFrom(proven?.position ?? this.#count)]
+        ? [footerFrom(ending.position), [...ends].map(footerFrom).join(' or ')]
         : ['skip_totals => true', 'skip_totals => false'];
       throw refuse(row, `a ${role}`, `Pass ${drop} to drop it, or ${keep} to read it as data`);
     }

@@ -111,7 +111,10 @@ export class Totals {
     this.needsSums ||= !sums && (isPlainlyWorded || standsOut || wording === 'phrase');
     if (!sums) return undefined;
 
-    const { all, digits, terms } = sums.compare(row, numbers, /average|avg|mean/i.test(label) ? 'mean' : undefined);
+    // A name that only mentions a total may have its column's mean by chance.
+    const isSum = wording === 'mention' && !/\b(overall|all)\b/i.test(label);
+    const expected = /average|avg|mean/i.test(label) ? 'mean' : isSum ? 'sum' : undefined;
+    const { all, digits, terms } = sums.compare(row, numbers, expected);
     if (!all && isPlainlyWorded && keys.length === 0 && sums.isMultiple(row, numbers, /^grand/i.test(label)))
       return { ...total('doubt'), hidesSubtotals: true };
     if (all && isPlainlyWorded && digits >= PROVING_DIGITS) this.#counted = above;

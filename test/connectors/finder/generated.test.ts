@@ -5,7 +5,7 @@ import { useHarness } from '../harness.ts';
 import { savedTable } from './saved-tables.ts';
 
 const harness = useHarness();
-const FILES = Number(process.env.SAVED_TABLES ?? 400);
+const FILES = Number(process.env.SAVED_TABLES ?? 800);
 const FIRST_SEED = Number(process.env.SAVED_TABLES_SEED ?? 0);
 
 type Saved = ReturnType<typeof savedTable>;
@@ -46,6 +46,13 @@ async function isAdviceGood(saved: Saved, path: string, error: Error, options: o
   }
   return false;
 }
+
+test.each([31_010_549, 31_016_436, 31_019_695])('the table of seed %i, which a long run found', async (seed) => {
+  const saved = savedTable(seed);
+  const path = harness.write(`found${seed}.${saved.format === 'csv' ? 'csv' : 'xlsx'}`, saved.content);
+  const outcome = await read(saved, path, {});
+  expect(outcome instanceof Error && (await isAdviceGood(saved, path, outcome)) ? 'right' : outcome).toBe('right');
+});
 
 test('tables that are saved as people do are read right, or refused with good advice', {
   timeout: 60_000 + 300 * FILES,
