@@ -3,15 +3,17 @@ import { promisify } from 'node:util';
 import { cpuMsOf, peakMbOf } from '../processes.ts';
 import type { Engine } from './engine.ts';
 
-/** Starts Node anew for each query, and times it until it exits. It must print tab-separated rows. */
-export function nodeCommand(args: readonly string[], env: object): Engine {
+/** Starts Node anew for each query, and times it until it exits. It must print tab-separated rows, or `filter` must. */
+export function nodeCommand(args: readonly string[], env: object, filter?: string): Engine {
   let peakMb: number | undefined;
   return {
     cpuMs: () => cpuMsOf(process.pid).endedChildren,
     peakMb: () => peakMb ?? 0,
     async ask(sql) {
       const start = performance.now();
-      const running = promisify(execFile)(process.execPath, [...args, sql], { env: { ...process.env, ...env } });
+      const piped = filter ? ['bash', '-o', 'pipefail', '-c', `"$@" | ${filter}`, 'bash'] : [];
+      const [program, ...words] = [...piped, process.execPath, ...args, sql];
+      const running = promisify(execFile)(program, words, { env: { ...process.env, ...env } });
       const readPeak = (): void => {
         peakMb = Math.max(peakMb ?? 0, peakMbOf(running.child.pid as number));
       };

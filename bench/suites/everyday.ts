@@ -1,9 +1,10 @@
 import { cachedFolder } from '../../test/services/support/cache.ts';
 import { openBareDuckDb, type TextRow } from '../../test/support/answers.ts';
 import { scaled } from '../data/generated.ts';
+import { nodeCommand } from '../engines/command.ts';
 import { duckdb } from '../engines/duckdb.ts';
-import { type Engine, type Reply, THREADS } from '../engines/engine.ts';
-import { library } from '../engines/springbok.ts';
+import { type Engine, type Reply, THREADS, workerFile } from '../engines/engine.ts';
+import { homeIn, library, SPRINGBOK_BIN } from '../engines/springbok.ts';
 import type { Contender, Suite, Target } from '../harness/suite.ts';
 import { VISIT_COLUMNS } from './csv.ts';
 
@@ -33,6 +34,8 @@ interface Job {
   readBack?(path: string): string;
   /** The answer, which the engine itself reads from its tables. */
   readonly check?: string;
+  /** Each side is a new process that prints the rows to a pipe, and the answer is the count of lines. */
+  readonly isPiped?: boolean;
 }
 
 const times = (count: number, sqlOf: (index: number) => string): string[] =>
@@ -81,6 +84,13 @@ const JOBS: readonly Job[] = [
   copy('copy-csv', '.csv'),
   copy('copy-parquet', '.parquet'),
   copy('copy-partitioned', '', '(FORMAT parquet, PARTITION_BY (country))', '/*/*.parquet'),
+  {
+    name: 'pipe',
+    atMost: 3,
+    isPiped: true,
+    sql: ({ folder, copiedRows }) => `FROM '${folder}/copied.parquet' WHERE id < ${copiedRows >> 1}`,
+    reference: ({ copiedRows }) => `SELECT ${copiedRows >> 1}`,
+  },
   { name: 'all-partitions', atMost: 1, sql: sumOfDays },
   { name: 'one-partition', atMost: 1, sql: (data) => `${sumOfDays(data)} WHERE day = ${data.partitions >> 1}` },
   {
@@ -147,6 +157,26 @@ async function askBare(sql: string): Promise<TextRow[]> {
   return (await bare.ask(sql).finally(() => bare.close())).rows;
 }
 
+function pipedContenders({ name, sql }: Job, data: Data): Contender[] {
+  return [
+    {
+      only: name,
+      name,
+      label: `${name}: Springbok`,
+      sqlOf: () => sql(data),
+      start: async (sandbox) =>
+        nodeCommand([SPRINGBOK_BIN, '-B', `--memory=${MEMORY}`, '-q'], homeIn(sandbox), 'wc -l'),
+    },
+    {
+      only: name,
+      name: `${name}-peer`,
+      label: `${name}: DuckDB`,
+      sqlOf: () => `COPY (${sql(data)}) TO '/dev/stdout' (FORMAT csv, DELIMITER '\t', HEADER false)`,
+      start: async () => nodeCommand([workerFile('duckdb-once.mjs')], {}, 'wc -l'),
+    },
+  ];
+}
+
 /** Each side first does the job on tiny files, so that its code is loaded and none of its caches knows the real ones. */
 function contendersOf(job: Job, data: Data, tiny: Data): Contender[] {
   const { name, dialect, setUp, sql, readBack, check } = job;
@@ -203,7 +233,7 @@ export const everyday: Suite = {
       title: 'Everyday jobs, on files that no cache has seen',
       queries: JOBS.map(({ name, sql, reference = sql }) => ({ name, sql: reference(data) })),
       referenceOf: ({ sql }) => sql,
-      contenders: JOBS.flatMap((job) => contendersOf(job, data, tiny)),
+      contenders: JOBS.flatMap((job) => (job.isPiped ? pipedContenders(job, data) : contendersOf(job, data, tiny))),
       targets: JOBS.flatMap(targetsOf),
       restarts: true,
       warmups: 0,

@@ -1,6 +1,7 @@
-import type { BigIntStats, Dirent } from 'node:fs';
-import { type FileHandle, lstat, open, readdir, realpath, stat } from 'node:fs/promises';
+import fs, { type BigIntStats, type Dirent } from 'node:fs';
+import { lstat, realpath } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
 import { messageOf, SpringbokError, throwIfCancelled } from '../../base/errors.ts';
 import { isRestricted, mayRead } from './access/access.ts';
 import { isWithin, spellingsOf } from './access/local-paths.ts';
@@ -11,6 +12,14 @@ import type { ByteRange, ClientAccess, Entry, FileInfo, Storage, StorageContext 
 import { isStillCurrent } from './versions.ts';
 
 const CHUNK_BYTES = 1 << 20;
+
+// For a table of thousands of small files, these cost much less than the calls and handles of `fs/promises`.
+const stat = promisify(fs.stat);
+const readdir = promisify(fs.readdir);
+const open = promisify(fs.open);
+const readAt = promisify(fs.read);
+const fstat = promisify(fs.fstat);
+const close = promisify(fs.close);
 
 export const storage: Storage = { name: 'local', stat: statPath, list, read };
 
@@ -69,14 +78,14 @@ async function listedEntry(location: string): Promise<Entry | undefined> {
 
 async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: StorageContext): AsyncIterable<Uint8Array> {
   checkRange(file, range);
-  let handle: FileHandle | undefined;
+  let handle: number | undefined;
   try {
-    handle = await open(file.location);
+    handle = await open(file.location, 'r');
     for (let position = range.start; position < range.end; ) {
       throwIfCancelled(signal);
       const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, range.end - position));
-      const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
-      const identity = identityOf(await handle.stat({ bigint: true }));
+      const { bytesRead } = await readAt(handle, buffer, 0, buffer.length, position);
+      const identity = identityOf(await fstat(handle, { bigint: true }));
       if (bytesRead === 0 || !isStillCurrent(file, identity)) throw new FileChanged(file.location);
       position += bytesRead;
       countBytes(metrics, storage.name, 'local', bytesRead);
@@ -85,7 +94,7 @@ async function* read(file: FileInfo, range: ByteRange, { signal, metrics }: Stor
   } catch (error) {
     throw explain(error, file.location);
   } finally {
-    await handle?.close();
+    if (handle !== undefined) await close(handle);
   }
 }
 

@@ -35,7 +35,7 @@ export class CatalogFile implements CatalogStore {
   readonly #directory: string;
   readonly #path: string;
   readonly #writer = new Semaphore(1);
-  #last: { readonly bytes: Buffer | undefined; readonly data: CatalogData } | undefined;
+  #last: { readonly bytes: Buffer | undefined; readonly data: CatalogData; readonly written?: string } | undefined;
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -52,16 +52,23 @@ export class CatalogFile implements CatalogStore {
     return this.#writer.run(async () => {
       const lock = await this.#lock().catch((error: unknown) => this.#cannot('change', error));
       try {
-        const data = this.#parse((await this.#readBytes())?.toString());
+        const data = this.#ownCopy(await this.#readBytes());
         const result = change(data);
-        const bytes = Buffer.from(`${JSON.stringify({ formatVersion: FORMAT_VERSION, ...data }, null, 1)}\n`);
+        const written = JSON.stringify(data);
+        const bytes = Buffer.from(`{"formatVersion":${FORMAT_VERSION},${written.slice(1)}\n`);
         await replaceFile(this.#path, bytes, 'draft').catch((error: unknown) => this.#cannot('change', error));
-        this.#last = { bytes, data };
+        this.#last = { bytes, data, written };
         return result;
       } finally {
         lock.release();
       }
     });
+  }
+
+  /** Data that no reader holds. What this process wrote last need not be checked again. */
+  #ownCopy(bytes: Buffer | undefined): CatalogData {
+    const { written, bytes: known } = this.#last ?? {};
+    return written && bytes && known?.equals(bytes) ? JSON.parse(written) : this.#parse(bytes?.toString());
   }
 
   #readBytes(): Promise<Buffer | undefined> {

@@ -7,6 +7,8 @@ import type { FileInfo, StorageContext } from '../../storage/storage.ts';
 /** The footer's length and the magic bytes. */
 const TRAILER_BYTES = 8;
 const MAGIC_BYTES = 4;
+/** Reading this much of a local file costs less than opening it. */
+const LOCAL_GUESS_BYTES = 16 << 10;
 const MAX_FOOTER_BYTES = 256 << 20;
 
 export interface SchemaNode {
@@ -77,10 +79,14 @@ export function damaged(file: FileInfo, reason: string): SpringbokError {
 }
 
 /** The footer with its trailer, in one read if a guess that is small beside the file holds it, or else two. */
-export async function readFooterBytes(file: FileInfo, context: StorageContext): Promise<Buffer> {
+export async function readFooterBytes(
+  file: FileInfo,
+  context: StorageContext,
+  onWhole?: (bytes: Buffer) => void,
+): Promise<Buffer> {
   const guess = Math.min(
     file.size,
-    Math.max(isLocal(file.location) ? 4096 : 1024, Math.min(Math.ceil(file.size / 128), 256 << 10)),
+    Math.max(isLocal(file.location) ? LOCAL_GUESS_BYTES : 1024, Math.min(Math.ceil(file.size / 128), 256 << 10)),
   );
   const tail = Buffer.from(await readBytes(file, { start: file.size - guess, end: file.size }, context));
   const magic = tail.subarray(-MAGIC_BYTES).toString('latin1');
@@ -91,6 +97,7 @@ export async function readFooterBytes(file: FileInfo, context: StorageContext): 
   const length = tail.readUInt32LE(guess - TRAILER_BYTES) + TRAILER_BYTES;
   if (length > file.size - MAGIC_BYTES) throw damaged(file, 'its Parquet footer is damaged');
   if (length > MAX_FOOTER_BYTES) throw cannotRead('LIMIT_EXCEEDED', file.location, 'its footer is over 256 MB');
+  if (guess === file.size) onWhole?.(tail);
   if (length <= guess) return tail.subarray(guess - length);
   return Buffer.concat([await readBytes(file, { start: file.size - length, end: file.size - guess }, context), tail]);
 }

@@ -9,6 +9,7 @@ import { Extents } from './extents.ts';
 import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
 import { damaged, leafNodes, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
 import { int96Schema } from './int96.ts';
+import { noteUnchecksummed } from './page-checksums.ts';
 import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 
@@ -18,8 +19,12 @@ const ENTRY_BYTES = 4;
 export async function inspect(file: FileInfo, options: FormatOptions, context: ReadContext): Promise<ParquetProfile> {
   const forcedText = flagOption(options, 'binary_as_string');
   const mayRound = flagOption(options, 'wide_decimals_as_double');
-  const bytes = await readFooterBytes(file, context);
+  let whole: Buffer | undefined;
+  const bytes = await readFooterBytes(file, context, (all) => {
+    whole = all;
+  });
   const footer = parseFooter(file, bytes);
+  if (whole) noteUnchecksummed(file, footer, whole);
   const binaryAsText = forcedText ?? holdsUnmarkedText(footer);
   const schemaWith = (int96InParts: boolean): Promise<FileSchema> =>
     fileSchema(file, footer, bytes, { binaryAsText, int96InParts }, context);

@@ -5,7 +5,7 @@ import { throwIfCancelled } from '../../../base/index.ts';
 import { loadCrcs } from '../../storage/crcs.ts';
 import { cannotRead, notFound, reasonOf } from '../../storage/failures.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
-import { damaged, type Thrift } from './footer.ts';
+import { damaged, type Footer, type Thrift } from './footer.ts';
 import type { ParquetPiece } from './split.ts';
 
 /** Holds most page headers. One with the bounds of long texts takes more. */
@@ -88,6 +88,18 @@ async function findDamage(reader: ChunkReader, chunk: ByteRange): Promise<number
   return undefined;
 }
 
+const keyOf = ({ location, identity }: FileInfo): string => JSON.stringify([location, identity]);
+
+/** Spares `verifyPages` the opening of a small file that is at hand, if it has no checksums. */
+export function noteUnchecksummed(file: FileInfo, { groups }: Footer, bytes: Buffer): void {
+  const plain = groups.filter(({ chunks: [first] }) => {
+    const page = first && parseHeader(bytes.subarray(first.start, first.start + first.length), first.start);
+    return page && page.crc === undefined;
+  });
+  const starts = new Set(plain.flatMap(({ chunks }) => chunks.map(({ start }) => start)));
+  checkedChunks.set(keyOf(file), starts, { size: starts.size + 10 });
+}
+
 /**
  * Checks the CRCs of the pages that are about to be read, which the kernel ignores. The footer does not say whether
  * there are any, so the first page of each row group stands for the others.
@@ -98,7 +110,7 @@ export async function verifyPages(
   pieces: readonly ParquetPiece[],
   signal: AbortSignal,
 ): Promise<void> {
-  const key = JSON.stringify([file.location, file.identity]);
+  const key = keyOf(file);
   const checked = checkedChunks.get(key) ?? new Set();
   const unchecked = pieces.flatMap(({ group, chunks }) => {
     const [first, ...others] = chunks.filter(({ start }) => !checked.has(start));

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
-import { quoteName, quoteText } from '../../../base/index.ts';
+import { type Column, isNumber, isOf, quoteName, quoteText } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import type { EncodingOptions } from '../../formats/encoding.ts';
 import { sortNaturally } from '../listing/natural-order.ts';
@@ -26,6 +26,9 @@ interface Encoded<File> {
 
 /** With less than this for each thread, rows are encoded by one thread. */
 const PARALLEL_ENCODING_BYTES = 512e6;
+/** Or with less than this many rows take, if their size is known: twice the most that the kernel gathers to deal them out. */
+const ROWS_HELD_BY_THREAD = 1 << 20;
+const VALUE_BYTES = 16;
 /** A row group is held as rows and as pages at once, beside whatever the query needs. */
 const ROW_GROUPS_IN_MEMORY = 8;
 
@@ -34,6 +37,7 @@ async function copyWithinMemory(
   select: string,
   options: EncodingOptions,
   context: ReadContext,
+  rowBytes: number,
 ): Promise<[string, EncodingOptions]> {
   const perThread = "parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads')";
   const [{ bytes } = { bytes: 0 }] = await context.kernel.rows<{ bytes: number }>(`SELECT ${perThread} AS bytes`);
@@ -44,23 +48,35 @@ async function copyWithinMemory(
   // To keep the rows' order, each thread holds 122,880 rows whatever their size. With a source that is not cut into
   // numbered batches, such as this empty one, the kernel passes them through one thread as they come.
   const serial = `SELECT * EXCLUDE ("springbok none") FROM ((${select}\n) UNION ALL BY NAME SELECT NULL AS "springbok none" FROM repeat(true, 0))`;
-  return [bytes < PARALLEL_ENCODING_BYTES ? serial : select, bounded];
+  return [bytes < Math.min(PARALLEL_ENCODING_BYTES, rowBytes * ROWS_HELD_BY_THREAD) ? serial : select, bounded];
 }
 
-/** The kernel only ever writes to a scratch path of ours. */
+/** The kernel only ever writes to a scratch path of ours. No row takes more than `rowBytes`. */
 export async function encode(
   select: string,
   options: EncodingOptions,
   path: string,
   context: ReadContext,
+  rowBytes = Infinity,
 ): Promise<Encoded<EncodedFile>> {
-  const [query, bounded] = await copyWithinMemory(select, options, context);
+  const [query, bounded] = await copyWithinMemory(select, options, context, rowBytes);
   const listed = Object.entries(bounded).map(([name, value]) => `${name} ${value}`);
   const sql = `COPY (${query}\n) TO ${quoteText(path)} (${listed.join(', ')}, RETURN_FILES)`;
   const [copied] = await context.kernel.rows<{ Count: bigint; Files: string[] }>(sql, context.statement);
   const paths = sortNaturally(copied?.Files ?? [], (file) => file);
   const files = await Promise.all(paths.map(async (file) => ({ path: file, size: (await stat(file)).size })));
   return { rows: Number(copied?.Count), files };
+}
+
+/** SQL for a bound on a row's size in memory, which is NULL if a type has none. */
+function rowBytesSql(columns: readonly Column[]): string {
+  const sizes = columns.map(({ name, type }) => {
+    if (isOf(type, 'varchar')) return `${VALUE_BYTES} + coalesce(strlen(${quoteName(name)}), 0)`;
+    const isFixed = isNumber(type) || isOf(type, 'boolean', 'date', 'time', 'timestamp', 'uuid', 'interval');
+    return isFixed ? VALUE_BYTES : 'NULL';
+  });
+  // So many columns are too wide whatever they hold.
+  return sizes.length > PARALLEL_ENCODING_BYTES / ROWS_HELD_BY_THREAD / VALUE_BYTES ? 'NULL' : sizes.join(' + ');
 }
 
 function foldersOf({ column, isFreeText }: PartitionKey, longestBytes: number): string[] {
@@ -87,8 +103,12 @@ async function encodePartitions(
   const rows = await kernel.run(`CREATE TABLE ${table} AS ${select}`, statement);
   const hash = `hash(${keys.map(({ column }) => `encode(${quoteName(column)})`).join(', ')})`;
   const lengths = keys.map(({ column }) => `strlen(${quoteName(column)})`).join(', ');
-  const countSql = `SELECT count(DISTINCT ${hash}) AS count, max(greatest(${lengths})) AS longest FROM ${table}`;
-  const [counted] = await kernel.rows<{ count: bigint; longest: bigint | null }>(countSql, statement);
+  const countSql = `SELECT count(DISTINCT ${hash}) AS count, max(greatest(${lengths})) AS longest,
+    max(${rowBytesSql(await kernel.describe(`FROM ${table}`))}) AS widest FROM ${table}`;
+  const [counted] = await kernel.rows<{ count: bigint; longest: bigint | null; widest: bigint | number | null }>(
+    countSql,
+    statement,
+  );
   checkPartitionCount(Number(counted?.count));
 
   const longestBytes = Number(counted?.longest);
@@ -101,7 +121,10 @@ async function encodePartitions(
   const files: EncodedFile[] = [];
   for (let wave = 0; wave < waves; wave++) {
     const where = waves > 1 ? ` WHERE (${hash} >> 28) % ${waves} = ${wave}` : '';
-    files.push(...(await encode(keyed + where, options, context.scratchPath(), context)).files);
+    files.push(
+      ...(await encode(keyed + where, options, context.scratchPath(), context, Number(counted?.widest ?? Infinity)))
+        .files,
+    );
   }
   return { rows, files, longestBytes };
 }

@@ -19,19 +19,20 @@ const USUAL_STRIDE = 8;
 const MIN_STEPS = 3;
 /** A remainder of such a divisor has room for as many digits more in 64 bits. */
 const NARROW_DIVISOR_DIGITS = 9;
+const NARROW_DIGITS = 2 * NARROW_DIVISOR_DIGITS;
 
 /** So many digits pass through a DOUBLE with errors far below a half. */
 const SAFE_DIGITS = 14;
 
 /** The digits of a decimal without its point. A cast would divide 128 bits, which is slower even than printing them. */
-export function unscaled(operand: Operand): Sql {
+export function unscaled(operand: Operand, type: 'BIGINT' | 'HUGEINT' = 'HUGEINT'): Sql {
   const { precision, scale } = decimalOf(operand);
-  if (scale === 0) return cast(operand, 'HUGEINT');
-  const asDouble = (value: Sql): Sql => cast(cast(sql`CAST(${value} AS DOUBLE) * 1e${scale}`, 'BIGINT'), 'HUGEINT');
+  if (scale === 0) return cast(operand, type);
+  const asDouble = (value: Sql): Sql => cast(cast(sql`CAST(${value} AS DOUBLE) * 1e${scale}`, 'BIGINT'), type);
   if (precision <= SAFE_DIGITS) return asDouble(operand);
   const bound = cast(`'${tenTo(SAFE_DIGITS - scale)}'`, operand.type);
   return once([operand], (value) => {
-    const asText = cast(sql`replace(CAST(${value} AS VARCHAR), '.', '')`, 'HUGEINT');
+    const asText = cast(sql`replace(CAST(${value} AS VARCHAR), '.', '')`, type);
     return sql`CASE WHEN abs(${value}) < ${bound} THEN ${asDouble(value)} ELSE ${asText} END`;
   });
 }
@@ -108,32 +109,37 @@ function longQuotient(dividend: Sql, divisor: Sql, shift: number, divisorDigits:
   return sql`CASE WHEN ${divisor} <> 0 AND ${divisor} < ${power(MAX_PRECISION - stride)} THEN ${stepped} ELSE ${other} END`;
 }
 
-/** As `longQuotient`, for numbers that leave room in 64 bits, which the processor divides. */
-function narrowQuotient(dividend: Sql, divisor: Sql, shift: number): Sql {
+/** As `longQuotient`, for numbers that leave room in 64 bits, which the processor divides. `type` must hold the quotient. */
+function narrowQuotient(dividend: Sql, divisor: Sql, shift: number, type: 'BIGINT' | 'HUGEINT' = 'HUGEINT'): Sql {
   const count = Math.min(shift, NARROW_DIVISOR_DIGITS);
   return withVariables([dividend, divisor], (a, b) => {
-    if (shift === 0) return cast(sql`(${a} + ${b} // 2) // ${b}`, 'HUGEINT');
-    const later = narrowQuotient(sql`${a} % ${b} * ${tenTo(count)}`, b, shift - count);
-    return sql`${cast(sql`${a} // ${b}`, 'HUGEINT')} * ${power(shift)} + ${later}`;
+    if (shift === 0) return cast(sql`(${a} + ${b} // 2) // ${b}`, type);
+    // The digits that are still to come fit 64 bits sooner than the whole quotient does.
+    const laterType = shift <= NARROW_DIGITS ? 'BIGINT' : 'HUGEINT';
+    const later = narrowQuotient(sql`${a} % ${b} * ${tenTo(count)}`, b, shift - count, laterType);
+    return sql`${cast(sql`${a} // ${b}`, type)} * ${cast(`'${tenTo(shift)}'`, type)} + ${later}`;
   });
 }
 
 function magnitudeOfQuotient(a: Sql, b: Sql, shift: number, digits: { dividend: number; divisor: number }): Sql {
-  const long = longQuotient(a, b, shift, digits.divisor);
+  const long = longQuotient(cast(a, 'HUGEINT'), cast(b, 'HUGEINT'), shift, digits.divisor);
   if (shift > MAX_PRECISION) return long;
   const narrow = narrowQuotient(cast(a, 'BIGINT'), cast(b, 'BIGINT'), shift);
-  if (digits.dividend <= 2 * NARROW_DIVISOR_DIGITS && digits.divisor <= NARROW_DIVISOR_DIGITS) return narrow;
-  const fits = sql`${a} < ${power(2 * NARROW_DIVISOR_DIGITS)} AND ${b} < ${power(NARROW_DIVISOR_DIGITS)}`;
+  if (digits.dividend <= NARROW_DIGITS && digits.divisor <= NARROW_DIVISOR_DIGITS) return narrow;
+  const fits = sql`${a} < ${tenTo(NARROW_DIGITS)} AND ${b} < ${tenTo(NARROW_DIVISOR_DIGITS)}`;
   return sql`CASE WHEN ${fits} THEN ${narrow} ELSE ${long} END`;
 }
 
 /** Rounded half away from zero. */
 export function decimalQuotient(dividend: Scaled, divisor: Scaled, result: Decimal): Sql {
   const shift = result.scale + decimalOf(divisor).scale - decimalOf(dividend).scale;
-  const [a, b] = [dividend, divisor].map((operand) => operand.digits ?? unscaled(operand)) as [Sql, Sql];
+  const [a, b] = [dividend, divisor].map(
+    (operand) =>
+      operand.digits ?? unscaled(operand, decimalOf(operand).precision <= NARROW_DIGITS ? 'BIGINT' : 'HUGEINT'),
+  ) as [Sql, Sql];
   return withVariables([a, b].map(nonConstant), (x, y) => {
     const digits = { dividend: decimalOf(dividend).precision, divisor: decimalOf(divisor).precision };
     const magnitude = magnitudeOfQuotient(sql`abs(${x})`, sql`abs(${y})`, shift, digits);
-    return cast(scaled(sql`${magnitude} * sign(${x}) * sign(${y})`, result.scale), decimalType(result));
+    return cast(scaled(sql`${magnitude} * (sign(${x}) * sign(${y}))`, result.scale), decimalType(result));
   });
 }
