@@ -67,7 +67,7 @@ const MAX_UNSHARED_BYTES = 256 << 20;
 const MAX_REGRET = 100 * task;
 
 /** A row of which nothing is known, and a join's key. */
-const ROW_BYTES = 24;
+const ROW_BYTES = 36;
 const KEY_BYTES = 8;
 /** Moving a row to another daemon, and grouping or sorting it there. */
 const handleRow = ROW_BYTES * moveByte + groupRow;
@@ -119,7 +119,7 @@ export class CostModel {
 
   /**
    * The most rows that go to one daemon in the place of a shuffle. That daemon then handles the others' shares too, and is
-   * spared the shuffle's fixed cost. It comes to some 60,000 rows among a few daemons, and grows with the cluster.
+   * spared the shuffle's fixed cost. It comes to some 45,000 rows among a few daemons, and grows with the cluster.
    */
   get maxGatheredRows(): number {
     return this.#exchangeOnEach / (handleRow * this.#othersShare);
