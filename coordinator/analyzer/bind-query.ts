@@ -2,7 +2,7 @@ import { getOrCreate, quoteName, runAll, SpringbokError } from '../../base/index
 import { isRestricted } from '../../connectors/index.ts';
 import { declarePlaceholder, PLACEHOLDER_FUNCTION } from '../../kernel/index.ts';
 import { UnplacedError } from '../sql/binder.ts';
-import type { BoundQuery, TablePlace } from '../sql/bound-query.ts';
+import type { BoundQuery, PlacedQuery, TablePlace } from '../sql/bound-query.ts';
 import { drillFunctionEdits } from '../sql/drill-functions.ts';
 import { applyEdits } from '../sql/edited-sql.ts';
 import { isName, type Token, tokenize, unquote } from '../sql/lexer.ts';
@@ -32,8 +32,11 @@ export class QueryBinder {
   /** A failure is kept too, or each level of nested views would repeat it. */
   readonly #resolved = new Map<string, Promise<Resolved>>();
 
-  /** `tokens` are those of the whole query. */
-  constructor(tokens: readonly Token[], environment: QueryEnvironment) {
+  #onPlaced: ((query: PlacedQuery) => void) | undefined;
+
+  /** `tokens` are those of the whole query. `onPlaced` is told of the first text that is about to be bound. */
+  constructor(tokens: readonly Token[], environment: QueryEnvironment, onPlaced?: (query: PlacedQuery) => void) {
+    this.#onPlaced = onPlaced;
     this.#environment = environment;
     this.#mention(tokens);
   }
@@ -64,6 +67,8 @@ export class QueryBinder {
     }
     const drillEdits = await drillFunctionEdits(sql, places, binder, context.statement);
     if (drillEdits.length > 0) return withEdits(sql, drillEdits, (edited) => this.bind(edited));
+    this.#onPlaced?.({ sql, syntax, places });
+    this.#onPlaced = undefined;
     const columns = await binder.describe(sql, places, context.statement).catch((error: unknown) => {
       throw withColumnAdvice(error, sql, places);
     });

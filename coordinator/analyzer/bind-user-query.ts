@@ -1,6 +1,6 @@
 import { getOrCreate, hasCode, unlessInvalid } from '../../base/index.ts';
 import type { Dialect } from '../settings.ts';
-import type { BoundQuery, KernelQuery } from '../sql/bound-query.ts';
+import type { BoundQuery, KernelQuery, PlacedQuery } from '../sql/bound-query.ts';
 import { type Token, tokenize } from '../sql/lexer.ts';
 import { hasLongList } from '../sql/long-lists.ts';
 import { needsRewrite } from '../sql/needs-rewrite.ts';
@@ -13,9 +13,15 @@ import type { QueryEnvironment } from './environment.ts';
 import { tableFunctions } from './table-functions.ts';
 import { nextTableByName } from './tables-by-name.ts';
 
+type OnPlaced = (query: PlacedQuery) => void;
+
 /** Binds SQL with the kernel's meaning. */
-function kernelBinder(tokens: readonly Token[], environment: QueryEnvironment): (sql: string) => Promise<KernelQuery> {
-  const binder = new QueryBinder(tokens, environment);
+function kernelBinder(
+  tokens: readonly Token[],
+  environment: QueryEnvironment,
+  onPlaced?: OnPlaced,
+): (sql: string) => Promise<KernelQuery> {
+  const binder = new QueryBinder(tokens, environment, onPlaced);
   const valuesByQuery = new Map<string, Promise<Array<string | null>>>();
   const valuesOf = (query: string): Promise<Array<string | null>> =>
     getOrCreate(valuesByQuery, query, () => environment.firstColumnOf(query, environment));
@@ -30,11 +36,16 @@ function kernelBinder(tokens: readonly Token[], environment: QueryEnvironment): 
 }
 
 /** In the standard dialect the kernel goes first: what it accepts keeps its meaning, and costs nothing more. */
-async function translate(text: string, dialect: Dialect, environment: QueryEnvironment): Promise<KernelQuery> {
+async function translate(
+  text: string,
+  dialect: Dialect,
+  environment: QueryEnvironment,
+  onPlaced?: OnPlaced,
+): Promise<KernelQuery> {
   const tokens = tokenize(text, dialect);
   const versions = timeTravelEdits(tokens);
   if (versions.length > 0) return withEdits(text, versions, (edited) => translate(edited, dialect, environment));
-  const bind = kernelBinder(tokens, environment);
+  const bind = kernelBinder(tokens, environment, dialect === 'standard' && !hasLongList(tokens) ? onPlaced : undefined);
   const rewritten = async (packsLists: boolean, asWritten?: Promise<KernelQuery>): Promise<KernelQuery> => {
     const { bindRewritten } = await import('../sql/dialect/index.ts');
     const written = { text, tokens, dialect, session: environment, packsLists };
@@ -59,11 +70,12 @@ export async function toKernelSql(text: string, dialect: Dialect, environment: Q
   return (await translate(text, dialect, environment)).kernelSql;
 }
 
-/** Binds a query as the user wrote it. An error points into `text`. */
+/** Binds a query as the user wrote it. An error points into `text`. `onPlaced` is told early what will most likely be bound. */
 export async function bindUserQuery(
   text: string,
   dialect: Dialect,
   environment: QueryEnvironment,
+  onPlaced?: OnPlaced,
 ): Promise<BoundQuery> {
-  return (await translate(text, dialect, environment)).bound;
+  return (await translate(text, dialect, environment, onPlaced)).bound;
 }

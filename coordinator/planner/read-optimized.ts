@@ -1,9 +1,9 @@
 import { sizedCache } from '../../base/caches.ts';
-import { SpringbokError, throwIfCancelled } from '../../base/index.ts';
+import { getOrCreate, SpringbokError, throwIfCancelled } from '../../base/index.ts';
 import type { Table } from '../../connectors/index.ts';
 import type { StatementOptions } from '../../kernel/index.ts';
 import type { Binder, ParsedSql } from '../sql/binder.ts';
-import type { BoundQuery } from '../sql/bound-query.ts';
+import type { BoundQuery, PlacedQuery } from '../sql/bound-query.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';
 import { bindsAlike } from '../sql/kernel-functions.ts';
 import { SLOT_MARK } from '../sql/parameters/slots.ts';
@@ -38,7 +38,7 @@ const MAX_REMEMBERED_WEIGHT = 1 << 20;
 
 const templates = sizedCache<Template>(16 * MAX_REMEMBERED_WEIGHT);
 
-const hasSampledTypes = ({ places }: BoundQuery): boolean => places.some(({ table }) => table.hasSampledTypes);
+const hasSampledTypes = ({ places }: PlacedQuery): boolean => places.some(({ table }) => table.hasSampledTypes);
 
 function standIn(placeholder: number, { columns, estimatedRows }: Table): Table {
   const planScan = (): Promise<never> => Promise.reject(new SpringbokError('INTERNAL', 'A stand-in was scanned'));
@@ -46,7 +46,7 @@ function standIn(placeholder: number, { columns, estimatedRows }: Table): Table 
 }
 
 async function readPlan(
-  query: BoundQuery,
+  query: PlacedQuery,
   marks: Edit[],
   binder: Binder,
   options: StatementOptions,
@@ -75,7 +75,7 @@ async function readPlan(
   return { plan, columns, hasCollations, ids, weight: sql.length + optimized.sql.length };
 }
 
-async function readTemplate(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<Template> {
+async function readTemplate(query: PlacedQuery, binder: Binder, options: StatementOptions): Promise<Template> {
   if (expressionDepthOf(query.syntax) > MAX_EXPRESSION_DEPTH) throw new UnknownShape('a very deep expression');
   let read = await readPlan(query, [], binder, options);
   let plan = matchTextKeysWithNumbers(read.plan);
@@ -88,16 +88,30 @@ async function readTemplate(query: BoundQuery, binder: Binder, options: Statemen
   return { ...read, ...pruneColumns({ ...read, plan: pushFiltersIntoScans(dropOverriddenSorts(plan)) }) };
 }
 
-/** The kernel's optimised plan as a tree, with filters and columns in its scans. It is remembered by the query's text. */
-export async function readOptimized(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<Optimized> {
-  const sql = applyEdits(query.sql, query.places);
-  const key = `${JSON.stringify(options.settings)} ${hasSampledTypes(query)} ${sql}`;
-  let template = templates.get(key);
-  if (!template) {
-    template = await readTemplate(query, binder, options);
+/** By a query's places, which are its own. */
+const asked = new WeakMap<PlacedQuery['places'], Promise<Template>>();
+
+/** A template is remembered by the query's text. */
+function templateOf(query: PlacedQuery, binder: Binder, options: StatementOptions): Promise<Template> {
+  return getOrCreate(asked, query.places, async () => {
+    const key = `${JSON.stringify(options.settings)} ${hasSampledTypes(query)} ${applyEdits(query.sql, query.places)}`;
+    const known = templates.get(key);
+    if (known) return known;
+    const template = await readTemplate(query, binder, options);
     if (template.weight < MAX_REMEMBERED_WEIGHT && bindsAlike(query.syntax))
       templates.set(key, template, { size: template.weight });
-  }
+    return template;
+  });
+}
+
+/** Starts to optimise a query while it is still being bound. A fault is reported by the binding. */
+export function optimizeEarly(query: PlacedQuery, binder: Binder, options: StatementOptions): void {
+  if (query.places.length > 0) templateOf(query, binder, options).catch(() => undefined);
+}
+
+/** The kernel's optimised plan as a tree, with filters and columns in its scans. */
+export async function readOptimized(query: BoundQuery, binder: Binder, options: StatementOptions): Promise<Optimized> {
+  const template = await templateOf(query, binder, options);
   const filled = query.slotValues ? fillSlots(template.plan, query.slotValues) : template.plan;
   const tables = new Map(query.places.map(({ placeholder, table }) => [String(placeholder), table]));
   const plan = rewriteBottomUp(filled, (node) =>

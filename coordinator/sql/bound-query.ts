@@ -21,6 +21,9 @@ export interface BoundQuery {
   readonly slotValues?: Slots['values'];
 }
 
+/** A query whose tables are resolved, though it may not bind. */
+export type PlacedQuery = Pick<BoundQuery, 'sql' | 'syntax' | 'places'>;
+
 export interface KernelQuery {
   /** With its tables still named as the user named them. */
   readonly kernelSql: string;

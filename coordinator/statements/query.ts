@@ -3,9 +3,9 @@ import { hideSecrets } from '../access/secrets.ts';
 import { bindUserQuery } from '../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../analyzer/environment.ts';
 import type { QuerySpec } from '../execution/attempt.ts';
-import { canFillSlots } from '../planner/read-optimized.ts';
+import { canFillSlots, optimizeEarly } from '../planner/read-optimized.ts';
 import type { OutputForm, ResultItem } from '../request.ts';
-import type { BoundQuery } from '../sql/bound-query.ts';
+import type { BoundQuery, PlacedQuery } from '../sql/bound-query.ts';
 import type { Slots } from '../sql/parameters/slots.ts';
 import type { Statement } from '../sql/parser/statement.ts';
 import { rowsAsQuery, textColumns } from '../sql/rows-as-query.ts';
@@ -15,10 +15,14 @@ import { showQuery, specOf } from './subqueries.ts';
 
 /** With slots for its parameters if it can have them, so that one plan serves all their values. */
 function userQuerySpec({ query, slots }: Statement<'query'>, output: OutputForm, session: StatementContext): QuerySpec {
-  const spec = specOf(query, output, session.settings.dialect, session);
+  const { dialect } = session.settings;
+  const spec = specOf(query, output, dialect, session);
   const bind: QuerySpec['bind'] = async (context) => {
+    const environment = session.queryEnvironment(context);
+    const onPlaced = (placed: PlacedQuery): void => optimizeEarly(placed, session.binder, context.statement);
     const bound =
-      (slots && (await bindWithSlots(slots, session.queryEnvironment(context)))) ?? (await spec.bind(context));
+      (slots && (await bindWithSlots(slots, environment))) ??
+      (await bindUserQuery(query, dialect, environment, onPlaced));
     session.request.onBound?.(bound.columns);
     return bound;
   };

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Column } from '../../base/index.ts';
 import { contextFactory, destructor, kernelFunction, type Pointer, toText } from './library.ts';
 
@@ -30,18 +31,16 @@ export interface TableShape {
   readonly estimatedRows: number;
 }
 
+/** The kernel's parser takes longer over a table's types than over a short query. A type belongs to no database. */
+const knownTypes = new LRUCache<string, Pointer>({ max: 500, dispose: (type) => destroyType(type) });
+
 /** Answers a bind callback. */
 export function describeResult(result: Pointer, context: Pointer, { columns, estimatedRows }: TableShape): void {
   const factory = contextFactory.create(context);
-  const types = new Map<string, Pointer>();
-  try {
-    for (const column of columns) {
-      const type = types.get(column.type) ?? typeFromText.create(factory, toText(column.type));
-      types.set(column.type, type);
-      addColumn(result, toText(column.name), type);
-    }
-  } finally {
-    types.forEach(destroyType);
+  for (const { name, type: text } of columns) {
+    const type = knownTypes.get(text) ?? typeFromText.create(factory, toText(text));
+    knownTypes.set(text, type);
+    addColumn(result, toText(name), type);
   }
   setCardinality(result, Math.max(1, Math.round(estimatedRows)), false);
 }
