@@ -28,7 +28,7 @@ export { avroFormatOf } from './formats/avro/descriptor.ts';
 export * from './formats/index.ts';
 export { kernelPath } from './formats/scan-sql.ts';
 export * from './sources/registry.ts';
-export type { Source, TableWriter } from './sources/source.ts';
+export type { Source, SourceCatalog, SourceTable, SourceView, TableWriter } from './sources/source.ts';
 export * from './storage/access/access.ts';
 export { spellingsOf } from './storage/access/local-paths.ts';
 export { Conflict, OutcomeUnknown } from './storage/commit/conflict.ts';

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { condaFiles } from '../../test/services/support/conda.ts';
 import { LOOPBACK } from '../../test/services/support/network.ts';
 import type { Contender } from '../harness/suite.ts';
@@ -17,7 +17,13 @@ const SETTINGS = {
   'spark.sql.shuffle.partitions': 2 * THREADS,
 };
 
-export function spark(sqlOf: Contender['sqlOf'], tables: Tables): Contender {
+/** What a table format needs. Its jars go after Spark's own. */
+export interface SparkExtension {
+  readonly jars: readonly string[];
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export function spark(sqlOf: Contender['sqlOf'], tables: Tables, extension?: SparkExtension): Contender {
   return {
     name: 'spark',
     label: `Spark ${VERSION}`,
@@ -25,10 +31,19 @@ export function spark(sqlOf: Contender['sqlOf'], tables: Tables): Contender {
     sqlOf,
     async start(sandbox) {
       const jars = join(await condaFiles('pyspark', VERSION), 'pyspark', 'jars', '*');
-      const program = ['-cp', jars, workerFile('SparkWorker.java'), JSON.stringify(tables)];
-      return startWorker([...java(sandbox, opening(OPENED), SETTINGS), ...program], sandbox, {
-        SPARK_LOCAL_IP: LOOPBACK,
-      });
+      const program = [
+        '-cp',
+        [jars, ...(extension?.jars ?? [])].join(delimiter),
+        workerFile('SparkWorker.java'),
+        JSON.stringify(tables),
+      ];
+      return startWorker(
+        [...java(sandbox, opening(OPENED), { ...SETTINGS, ...extension?.settings }), ...program],
+        sandbox,
+        {
+          SPARK_LOCAL_IP: LOOPBACK,
+        },
+      );
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Suite } from '../harness/suite.ts';
+import { changes } from './changes.ts';
 import { csv } from './csv.ts';
 import { everyday } from './everyday.ts';
 import { mongodb, postgres } from './federation.ts';
@@ -23,6 +24,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   csv,
   inputs,
   everyday,
+  changes,
   startup,
   latency,
   short,

@@ -1,5 +1,6 @@
 import type { Column, Selected } from '../../base/index.ts';
 import type { ScanRequest } from '../contracts/connector.ts';
+import type { Encoding } from '../formats/encoding.ts';
 import type { FileInfo } from '../storage/storage.ts';
 import type { DeclaredPartition, DeclaredTable } from './declared/declared-table.ts';
 import type { PathValue } from './partition-values.ts';
@@ -92,6 +93,8 @@ export interface TableTarget {
   readonly guard?: TableGuard | undefined;
   /** The files that a write removes do not go to the trash. */
   readonly purges: boolean;
+  /** For a table that other engines read too: how its files are written for them. */
+  adapt?(encoding: Encoding): Encoding;
   readonly registry?: PartitionRegistry | undefined;
   /** Is told of the partitions that a change of rows has left without files, after its commit. */
   readonly onEmptied?: ((partitions: ReadonlyArray<readonly PathValue[]>) => Promise<void>) | undefined;

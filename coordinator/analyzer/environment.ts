@@ -11,6 +11,8 @@ export interface QueryEnvironment extends NameScope, Pick<ResolveRequest, 'query
   readonly context: PlanContext;
   /** Tables that a statement lends to a query of its own, by name. They hide any others of these names. */
   readonly given?: ReadonlyMap<string, (request: ResolveRequest) => { table: Table } | { query: string }> | undefined;
+  /** Set while the text of a view of Hive's or Spark's is translated. */
+  readonly viewWriter?: 'hive' | 'spark' | undefined;
   /** The views that are being expanded. */
   readonly outerViews?: readonly string[];
   /** By id. Translating a view binds the views below it, which would otherwise be translated again at each level. */

@@ -1,8 +1,17 @@
 import { invalid, quoteName, quoteText, SpringbokError } from '../../base/index.ts';
-import { absoluteLocation } from '../../connectors/index.ts';
+import { absoluteLocation, type SourceView } from '../../connectors/index.ts';
 import { TEMPORARY_DATABASE, type ViewDefinition } from '../catalog/definitions.ts';
-import { findNamed, type OwnPlace, relationAt, showPlace, wholePathOf } from '../catalog/locate.ts';
+import {
+  findNamed,
+  type OwnPlace,
+  type Place,
+  relationAt,
+  type SourcePlace,
+  showPlace,
+  wholePathOf,
+} from '../catalog/locate.ts';
 import { applyEdits, type Edit } from '../sql/edited-sql.ts';
+import { PlacedError } from '../sql/placed-error.ts';
 import { findTableReferences, type TableReference } from '../sql/table-references.ts';
 import { isVersionFunction, targetArgument, targetOfArgument } from '../sql/time-travel.ts';
 import type { QueryEnvironment } from './environment.ts';
@@ -15,7 +24,7 @@ const GIVEN_NAME = /^[\p{L}\d_ ]+$/u;
 
 /** What the view's own text is resolved in. */
 export function environmentOfView(
-  place: OwnPlace,
+  place: Place,
   { database, workingDirectory }: Pick<ViewDefinition, 'database' | 'workingDirectory'>,
   environment: QueryEnvironment,
 ): QueryEnvironment {
@@ -29,7 +38,7 @@ export function environmentOfView(
     ...environment,
     database,
     given: undefined,
-    hidesTemporary: place.database !== TEMPORARY_DATABASE,
+    hidesTemporary: place.kind === 'source' || place.database !== TEMPORARY_DATABASE,
     outerViews: [...outerViews, name],
     context: { ...environment.context, workingDirectory },
   };
@@ -70,7 +79,32 @@ export async function expandView(place: OwnPlace, view: ViewDefinition, outer: Q
   return expanded;
 }
 
-async function expand(place: OwnPlace, view: ViewDefinition, environment: QueryEnvironment): Promise<string> {
+/** As `expandView`, for a view that another engine has stored in a source. Its columns get the types that were recorded. */
+export async function expandSourceView(place: SourcePlace, view: SourceView, outer: QueryEnvironment): Promise<string> {
+  const { source } = place;
+  const name = showPlace(place).toLowerCase();
+  const origin = { database: `${source}.${view.database}`, workingDirectory: outer.context.workingDirectory };
+  const environment: QueryEnvironment = {
+    ...environmentOfView({ ...place, path: place.path.map((part) => part.toLowerCase()) }, origin, outer),
+    onlyIn: { kind: 'source', source, path: [view.database] },
+    viewWriter: view.writer === 'impala' ? undefined : view.writer,
+  };
+  const rows =
+    environment.expandedViews.get(name) ??
+    (await expand(place, { ...view, dialect: 'impala' }, environment).catch((error: unknown) => {
+      if (!(error instanceof PlacedError)) throw error;
+      throw new SpringbokError(error.code, `Cannot read the view ${name}: ${error.problem}`);
+    }));
+  environment.expandedViews.set(name, rows);
+  const typed = view.columns.map(
+    (column) => `CAST(${quoteName(column.name)} AS ${column.type}) AS ${quoteName(column.name)}`,
+  );
+  return `SELECT ${typed.join(', ')} FROM (${rows}) AS untyped`;
+}
+
+type ViewText = Pick<ViewDefinition, 'sql' | 'dialect' | 'queryColumns'> & Pick<SourceView, 'columns'>;
+
+async function expand(place: Place, view: ViewText, environment: QueryEnvironment): Promise<string> {
   const { binder, context } = environment;
   const sql = await environment.toKernelSql(view.sql, view.dialect, environment);
   const edits: Edit[] = [];

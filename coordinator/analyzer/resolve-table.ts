@@ -6,7 +6,7 @@ import { LAST_RESULT } from '../catalog/temporary-space.ts';
 import type { FunctionTarget, NamedTarget } from '../sql/table-references.ts';
 import { isVersionFunction } from '../sql/time-travel.ts';
 import type { Resolved, Resolving } from './environment.ts';
-import { expandView } from './expand-view.ts';
+import { expandSourceView, expandView } from './expand-view.ts';
 import { informationQuery } from './information-schema.ts';
 import { lastResultQuery } from './last-result.ts';
 import { noSuchTable } from './not-found.ts';
@@ -47,10 +47,9 @@ async function resolveName(target: NamedTarget, environment: Resolving): Promise
     return { table, name: stemOf(place.location) };
   }
   const source = await pool.named(sourceUrls, place.source);
-  return {
-    table: await source.resolve(place.path, { mentionedNames, query, asOf }, context),
-    name: place.path.at(-1) ?? '',
-  };
+  const found = await source.resolve(place.path, { mentionedNames, query, asOf }, context);
+  const name = place.path.at(-1) ?? '';
+  return 'sql' in found ? { name, query: await expandSourceView(place, found, environment) } : { name, table: found };
 }
 
 export function resolveTable(target: NamedTarget | FunctionTarget, environment: Resolving): Promise<Resolved> {

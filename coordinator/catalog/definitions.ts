@@ -66,7 +66,7 @@ export interface TableDefinition extends Definition {
   location: string;
   format: StoredFormat;
   partitions: AddedPartition[];
-  /** In lower case. Old files still hold these columns, so a new column of the same name would not be NULL in them. */
+  /** In lower case, and a field as `column.field`. Old files still hold these columns, so a new column of the same name would not be NULL in them. */
   droppedColumns: string[];
   statistics?: Statistics | undefined;
   /** From format version 1, which made no folder before the first write. It is unset once the folders are seen. */

@@ -14,6 +14,8 @@ export interface NameScope {
   readonly database: string;
   /** Set inside a stored view, which means the same to every session. */
   readonly hidesTemporary?: boolean;
+  /** Set inside a source's view, where every name is that source's. */
+  readonly onlyIn?: SourcePlace | undefined;
 }
 
 export interface OwnPlace {
@@ -68,6 +70,13 @@ export async function locateDatabase(typed: readonly string[], scope: NameScope)
   return { kind: 'own', database: path.join('.').toLowerCase() };
 }
 
+/** Spark and Hive may put their names for the metastore before a database's. */
+function inOwnSource(path: readonly string[], home: SourcePlace): SourcePlace {
+  const isQualified =
+    path.length === 3 && ['spark_catalog', 'hive', home.source.toLowerCase()].includes(path[0]?.toLowerCase() ?? '');
+  return { ...home, path: path.length === 1 ? [...home.path, ...path] : path.slice(isQualified ? 1 : 0) };
+}
+
 /** Where a table of this name is, or would be made. */
 export async function locate(typed: readonly string[], scope: NameScope): Promise<Place> {
   const path = typed.length === 2 ? withSourceApart(typed, scope) : typed;
@@ -119,6 +128,7 @@ export async function findNamed(
   { path, isQuoted, isString }: NamedTarget,
   scope: NameScope,
 ): Promise<Place | { readonly kind: 'files'; readonly location: string }> {
+  if (scope.onlyIn) return inOwnSource(path, scope.onlyIn);
   const [first = '', ...rest] = path;
   if (rest.length > 0 && first.toLowerCase() === 'dfs') return { kind: 'files', location: rest.join('.') };
   const isBare = rest.length === 0;

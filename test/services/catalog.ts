@@ -1,6 +1,6 @@
 import { azure } from './azure.ts';
 import { hdfs } from './hdfs.ts';
-import { hive } from './hive.ts';
+import { hive, hive3, hive4 } from './hive.ts';
 import { iceberg } from './iceberg.ts';
 import { mongodb } from './mongodb.ts';
 import { mysql } from './mysql.ts';
@@ -19,10 +19,20 @@ export interface Service {
   start(sandbox: Sandbox, base: Exports): Promise<Exports>;
 }
 
-export const services = { hdfs, yarn, s3, mongodb, postgres, mysql, mysql8, azure, hive, iceberg } satisfies Record<
-  string,
-  Service
->;
+export const services = {
+  hdfs,
+  yarn,
+  s3,
+  mongodb,
+  postgres,
+  mysql,
+  mysql8,
+  azure,
+  hive,
+  hive3,
+  hive4,
+  iceberg,
+} satisfies Record<string, Service>;
 
 export type ServiceName = keyof typeof services;
 

@@ -20,12 +20,8 @@ const NONE: HiveProperties = new Map();
 
 /** In these tables, something other than the folder decides which rows count. */
 function refuseOtherKinds({ kind = '', parameters = NONE, storage }: HiveTable): void {
-  if (kind.endsWith('_VIEW')) {
-    const view = kind === 'MATERIALIZED_VIEW' ? 'a materialized view' : 'a view';
-    throw new Unreadable(
-      `it is ${view}, and views of a metastore are not supported. Query its tables, or write it again with CREATE VIEW`,
-    );
-  }
+  if (kind === 'VIRTUAL_VIEW') throw new Unreadable('it is a view, and a table is needed');
+  if (kind === 'MATERIALIZED_VIEW') unsupported('it is a materialized view');
   if (kind !== 'MANAGED_TABLE' && kind !== 'EXTERNAL_TABLE') unsupported(`it is of the kind ${kind || 'none'}`);
   const marks = ['table_type', 'storage_handler', 'spark.sql.sources.provider'].map((key) => parameters.get(key));
   const marked = [...marks, storage?.inputFormat].join(' ');

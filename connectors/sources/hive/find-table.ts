@@ -6,7 +6,16 @@ import { type Metastore, MetastoreRefusal } from './metastore.ts';
 
 const answerIn = (error: unknown): unknown => (error instanceof MetastoreRefusal ? error.answer : undefined);
 
-/** Finds `[database, table]`, or `[table]` in the database `default`. Hive keeps names in lower case. */
+/** Takes `[database, table]`, or `[table]` in the database `default`. Hive keeps names in lower case. */
+export function tableNameOf(source: string, path: readonly string[]): TableName {
+  const [table, database = 'default', ...more] = path.map((part) => part.toLowerCase()).reverse();
+  if (table !== undefined && more.length === 0) return { database, table };
+  throw new SpringbokError(
+    'NOT_FOUND',
+    `${[source, ...path].join('.')} does not name a table. Write ${source}.<database>.<table>`,
+  );
+}
+
 export async function findTable(
   metastore: Metastore,
   source: string,
@@ -14,12 +23,9 @@ export async function findTable(
   signal: AbortSignal,
 ): Promise<HiveTable> {
   const typed = [source, ...path].join('.');
-  const [table, database = 'default', ...more] = path.map((part) => part.toLowerCase()).reverse();
-  if (table === undefined || more.length > 0) {
-    throw new SpringbokError('NOT_FOUND', `${typed} does not name a table. Write ${source}.<database>.<table>`);
-  }
+  const name = tableNameOf(source, path);
   try {
-    return await withCurrentColumns(metastore, await fetchTable(metastore, { database, table }, signal), signal);
+    return await withCurrentColumns(metastore, await fetchTable(metastore, name, signal), signal);
   } catch (error) {
     const answer = answerIn(error);
     if (!(answer instanceof DeclaredException)) throw error;

@@ -1,13 +1,18 @@
 import { mapBounded } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { isRestricted } from '../../storage/access/access.ts';
+import { openDeclaredChange } from '../../tables/change/declared-change.ts';
 import type { Source } from '../source.ts';
-import { getAllDatabases, getAllTables, type HiveTable } from './api.ts';
+import { getAllDatabases, getAllTables, getTablesByType, type HiveTable } from './api.ts';
+import { catalogOf } from './catalog.ts';
+import { TableChanges } from './changes.ts';
 import { findTable } from './find-table.ts';
 import { warehouseFolders } from './locations.ts';
 import { Metastore } from './metastore.ts';
+import { naming } from './refusal.ts';
 import { MetastoreTable } from './table.ts';
 import { resolveTracked, trackedFormatOf } from './tracked-tables.ts';
+import { viewOf } from './view.ts';
 
 interface FoundRecord {
   readonly record: HiveTable;
@@ -28,6 +33,7 @@ export function createSource(name: string, url: string): Source {
     displayUrl: url,
     async resolve(path, request, context) {
       const found = await recordAt(path, context);
+      if (found.record.kind === 'VIRTUAL_VIEW') return naming(found.place.name, () => viewOf(found.record));
       return (
         (await resolveTracked(found.record, found.place, request, context)) ?? tableOf(found).resolve(request, context)
       );
@@ -36,6 +42,15 @@ export function createSource(name: string, url: string): Source {
       const found = await recordAt(path, context);
       return trackedFormatOf(found.record) ? undefined : tableOf(found).declare(context);
     },
+    catalog: catalogOf(metastore),
+    async openChange(path, context, tell) {
+      await metastore.checkMayChange(context);
+      const { record } = await recordAt(path, context);
+      return openDeclaredChange(await new TableChanges(metastore, record, context).target(), context, tell);
+    },
+    listDatabases: ({ signal }) => metastore.call(getAllDatabases, {}, signal),
+    listViews: (database, { signal }) =>
+      metastore.call(getTablesByType, { database: database.toLowerCase(), pattern: '*', kind: 'VIRTUAL_VIEW' }, signal),
     async listTables(prefix, { signal }) {
       const [wantedDatabase, wantedTable] = prefix.map((part) => part.toLowerCase());
       const all = await metastore.call(getAllDatabases, {}, signal);

@@ -1,8 +1,12 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import { messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
-import { ApplicationException, DeclaredException, type Method, ThriftClient } from '../../thrift/index.ts';
+import { denied, messageOf, Semaphore, SpringbokError, throwIfCancelled, untilAborted } from '../../../base/index.ts';
+import { hadoopUser, mayWrite } from '../../storage/access/access.ts';
+import { OutcomeUnknown } from '../../storage/commit/conflict.ts';
+import type { StorageContext } from '../../storage/storage.ts';
+import { ApplicationException, DeclaredException, FAILURE, type Method, ThriftClient } from '../../thrift/index.ts';
 import { IdleConnections } from '../idle-connections.ts';
+import { setUser } from './api.ts';
 import { type Address, type MetastoreUrl, parseMetastoreUrl } from './url.ts';
 
 const MAX_CONNECTIONS = 4;
@@ -31,15 +35,22 @@ export class MetastoreRefusal extends SpringbokError {
 const isAnswer = (error: unknown): error is DeclaredException | ApplicationException =>
   error instanceof DeclaredException || error instanceof ApplicationException;
 
+export const refusedWith = (error: unknown, exception: string): boolean =>
+  error instanceof MetastoreRefusal &&
+  error.answer instanceof DeclaredException &&
+  error.answer.exception === exception;
+
 /** The connections to one metastore. */
 export class Metastore {
-  readonly #source: string;
+  readonly source: string;
+  readonly #typedUrl: string;
   readonly #url: MetastoreUrl;
   readonly #permits = new Semaphore(MAX_CONNECTIONS);
   readonly #idle = new IdleConnections<Connection>(IDLE_MS);
 
   constructor(source: string, url: string) {
-    this.#source = source;
+    this.source = source;
+    this.#typedUrl = url;
     this.#url = parseMetastoreUrl(source, url);
   }
 
@@ -47,10 +58,42 @@ export class Metastore {
     const ask = (client: ThriftClient): Promise<Result> => client.call(method, args);
     try {
       const asking = this.#permits.run(() => this.#askAnyServer(ask, signal));
-      return await untilAborted(asking, signal);
+      return (await untilAborted(asking, signal)).answer;
     } catch (error) {
       throwIfCancelled(signal);
-      throw isAnswer(error) ? new MetastoreRefusal(this.#source, error) : error;
+      throw isAnswer(error) ? new MetastoreRefusal(this.source, error) : error;
+    }
+  }
+
+  async checkMayChange({ access }: StorageContext): Promise<void> {
+    if (await mayWrite(this.#typedUrl.replace(/\?.*/s, ''), access)) return;
+    const advice = 'Its operator can allow that with springbok coordinator --allow_write URL';
+    denied(`This server does not let its clients change the source '${this.source}'. ${advice}`);
+  }
+
+  /**
+   * A call that changes the metastore. It has a connection of its own, which acts as the statement's user. It is never
+   * sent twice or cancelled, and throws `OutcomeUnknown` if no answer comes.
+   */
+  async change<Args, Result>(
+    method: Method<Args, Result>,
+    args: NoInfer<Args>,
+    context: StorageContext,
+  ): Promise<Result> {
+    await this.checkMayChange(context);
+    const greet = (client: ThriftClient): Promise<unknown> =>
+      client.call(setUser, { user: hadoopUser(context.access), groups: [] }).catch((error: unknown) => {
+        // A service that only imitates the metastore may have no users.
+        if (!(error instanceof ApplicationException && error.type === FAILURE.unknownMethod)) throw error;
+      });
+    try {
+      const { socket, client } = (await this.#askAnyServer(greet, context.signal, true)).connection;
+      const timeoutMs = this.#url.timeoutSeconds * 1000;
+      return await within(timeoutMs, socket, new AbortController().signal, () => client.call(method, args))
+        .catch((error: unknown) => Promise.reject(isAnswer(error) ? error : new OutcomeUnknown(this.#typedUrl, error)))
+        .finally(() => socket.destroy());
+    } catch (error) {
+      throw isAnswer(error) ? new MetastoreRefusal(this.source, error) : error;
     }
   }
 
@@ -58,10 +101,14 @@ export class Metastore {
     this.#idle.close();
   }
 
-  /** Every call only reads, so it may be made again. */
-  async #askAnyServer<T>(ask: (client: ThriftClient) => Promise<T>, signal: AbortSignal): Promise<T> {
+  /** The call must be one that may be made again. With `isOwn`, the connection is a new one, which the caller closes. */
+  async #askAnyServer<T>(
+    ask: (client: ThriftClient) => Promise<T>,
+    signal: AbortSignal,
+    isOwn = false,
+  ): Promise<{ answer: T; connection: Connection }> {
     throwIfCancelled(signal);
-    const idle = this.#idle.take();
+    const idle = isOwn ? undefined : this.#idle.take();
     const failures: string[] = [];
     // A server may have closed an idle connection, so that one's failure says nothing.
     for (const place of idle ? [idle, ...this.#url.addresses] : this.#url.addresses) {
@@ -71,9 +118,12 @@ export class Metastore {
         const connection = 'socket' in place ? place : await open(place, signal);
         hint = '. It must be a Hive metastore without Kerberos, SASL, TLS or framing';
         const { socket, client } = connection;
-        return await within(this.#url.timeoutSeconds * 1000, socket, signal, () => ask(client)).finally(() => {
-          if (!socket.destroyed) this.#idle.add(connection);
+        const asking = within(this.#url.timeoutSeconds * 1000, socket, signal, () => ask(client));
+        if (isOwn) asking.catch(connection.close);
+        const answer = await asking.finally(() => {
+          if (!socket.destroyed && !isOwn) this.#idle.add(connection);
         });
+        return { answer, connection };
       } catch (error) {
         if (isAnswer(error)) throw error;
         if (error instanceof TimeOut) hint &&= '. To wait longer, end the URL with ?timeout=SECONDS';
@@ -81,7 +131,7 @@ export class Metastore {
           failures.push(`${place.host}:${place.port} (${messageOf(error) || 'no connection'})${hint}`);
       }
     }
-    throw new SpringbokError('UNAVAILABLE', `Source '${this.#source}' cannot reach ${failures.join('; nor ')}`);
+    throw new SpringbokError('UNAVAILABLE', `Source '${this.source}' cannot reach ${failures.join('; nor ')}`);
   }
 }
 

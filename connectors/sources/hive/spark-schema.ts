@@ -2,7 +2,7 @@ import { type DataType, printType } from '../../../base/index.ts';
 import type { DeclaredColumn } from '../../tables/declared/declared-table.ts';
 import type { HiveProperties } from './api.ts';
 import { Unreadable, unsupported } from './refusal.ts';
-import { columnOf as hiveColumnOf, MAX_TYPE_DEPTH, padding, scalarType } from './types.ts';
+import { columnOf as hiveColumnOf, lengthsOf, MAX_TYPE_DEPTH, padding, scalarType } from './types.ts';
 
 interface SparkField {
   readonly name: string;
@@ -25,9 +25,9 @@ export interface Schema {
 const SCHEMA = 'spark.sql.sources.schema';
 
 /** Spark cuts long values into numbered properties. */
-function numbered(parameters: HiveProperties, countKey: string, prefix: string): string[] {
-  const length = Math.min(Number(parameters.get(`${SCHEMA}.${countKey}`) ?? 0), parameters.size);
-  return Array.from({ length }, (_, index) => parameters.get(`${SCHEMA}.${prefix}.${index}`) ?? '');
+export function numbered(parameters: HiveProperties, countKey: string, prefix: string, group = SCHEMA): string[] {
+  const length = Math.min(Number(parameters.get(`${group}.${countKey}`) ?? 0), parameters.size);
+  return Array.from({ length }, (_, index) => parameters.get(`${group}.${prefix}.${index}`) ?? '');
 }
 
 /** The schema that Spark keeps in a table's properties, if there is one. Hive's own columns may be only a placeholder. */
@@ -52,10 +52,10 @@ export function sparkSchema(parameters: HiveProperties): Schema | undefined {
 
 function columnOf({ name, type, metadata = {} }: SparkField): DeclaredColumn {
   const refuse = (): never => unsupported(`column ${name} has the type ${JSON.stringify(type).slice(0, 200)}`);
-  const charScalars: boolean[] = [];
+  const scalars: string[] = [];
   const treeOf = (type: SparkType, depth: number): DataType => {
     if (typeof type === 'string') {
-      charScalars.push(/^char\(/.test(type));
+      scalars.push(type);
       return scalarType(type) ?? refuse();
     }
     const inner = (part: SparkType): DataType => (depth < MAX_TYPE_DEPTH ? treeOf(part, depth + 1) : refuse());
@@ -68,8 +68,10 @@ function columnOf({ name, type, metadata = {} }: SparkField): DeclaredColumn {
   const tree = treeOf(type, 0);
   // Spark may record a CHAR as a string, with the declared type beside it in Hive's spelling.
   const declared = String(metadata.__CHAR_VARCHAR_TYPE_STRING);
-  const padded = /\bchar\(/.test(declared) ? hiveColumnOf({ name, type: declared }).paddedScalars : charScalars;
+  const { paddedScalars = [], maxLengths } = /char\(/.test(declared)
+    ? hiveColumnOf({ name, type: declared })
+    : { ...padding(scalars.map((scalar) => /^char\(/.test(scalar))), ...lengthsOf(scalars) };
   const fallback = metadata.EXISTS_DEFAULT;
   const hasDefault = typeof fallback === 'string' && !/^(CAST\()?NULL\b/i.test(fallback);
-  return { name, type: printType(tree), ...padding(padded ?? []), hasDefault };
+  return { name, type: printType(tree), ...padding(paddedScalars), maxLengths, hasDefault };
 }

@@ -20,7 +20,7 @@ import { naming } from './refusal.ts';
 const SAMPLED_PARTITIONS = 3;
 const GUESSED_PARTITION_ROWS = 100_000;
 /** Hive's own client asks for as many at a time. */
-const PARTITIONS_IN_A_CALL = 300;
+export const PARTITIONS_IN_A_CALL = 300;
 const PARALLEL_CALLS = 2;
 
 /** One of the metastore's tables, as one statement sees it. */
@@ -39,9 +39,18 @@ export class MetastoreTable {
     this.#openedFolders = openedFolders;
   }
 
+  /** The table without its partitions. */
+  get outline(): DeclaredTable {
+    return this.#declared([]);
+  }
+
+  get partitionColumns(): Definition['partitionColumns'] {
+    return this.#definition.partitionColumns;
+  }
+
   async declare({ signal }: PlanContext): Promise<DeclaredTable> {
     const names = this.#definition.listsPartitions ? await this.#partitionNames(signal) : [];
-    return this.#declared(await this.#fetchPartitions(names, signal));
+    return this.#declared(await this.fetchPartitions(names, signal));
   }
 
   /** A partitioned table gets only its partitions' names now. A scan fetches and lists the partitions that it keeps. */
@@ -53,15 +62,8 @@ export class MetastoreTable {
       if (table.estimatedRows === 0) await this.#requireFolder(declared.location, context);
       return table.estimatedRows > 0 && rows ? { ...table, estimatedRows: rows } : table;
     }
-    const names = await this.#partitionNames(context.signal);
-    const spelled = names.map((name) => ({
-      origin: name,
-      values: this.#unpadded(name.split('/').map((part) => parsePartitionFolder(part).value)),
-    }));
-    const cast = await castPartitions(this.#name, declared.partitionColumns, spelled, context);
-    const sorted = cast
-      .map((partition, at) => ({ ...partition, name: names[at] as string }))
-      .sort((a, b) => a.rank - b.rank);
+    const sorted = await this.listed(context);
+    const names = sorted.map(({ name }) => name);
     const columns = await respellTypes(declared.columns, context);
     const list: PartitionList = {
       estimatedRows: rows ?? (await this.#estimateRows(columns, names, context)),
@@ -70,10 +72,21 @@ export class MetastoreTable {
       values: sorted.map(({ values }) => values),
       load: async (indexes, scanContext) => {
         const kept = indexes.map((index) => sorted[index]?.name as string);
-        return this.#list(await this.#fetchPartitions(kept, scanContext.signal), scanContext);
+        return this.#list(await this.fetchPartitions(kept, scanContext.signal), scanContext);
       },
     };
     return tableOfDeclared({ ...declared, columns }, list, request);
+  }
+
+  /** The partitions' names, sorted by their values, which are in the canonical text of their types. */
+  async listed(context: PlanContext): Promise<Array<{ name: string; values: PathValue[] }>> {
+    const names = await this.#partitionNames(context.signal);
+    const spelled = names.map((name) => ({
+      origin: name,
+      values: this.#unpadded(name.split('/').map((part) => parsePartitionFolder(part).value)),
+    }));
+    const cast = await castPartitions(this.#name, this.partitionColumns, spelled, context);
+    return cast.map((partition, at) => ({ ...partition, name: names[at] as string })).sort((a, b) => a.rank - b.rank);
   }
 
   /** Each name is spelled as its folder would be, such as `year=2026/city=a%2Fb`. */
@@ -82,7 +95,7 @@ export class MetastoreTable {
     return this.#metastore.call(getPartitionNames, { database, table, limit: -1 }, signal);
   }
 
-  async #fetchPartitions(names: readonly string[], signal: AbortSignal): Promise<HivePartition[]> {
+  async fetchPartitions(names: readonly string[], signal: AbortSignal): Promise<HivePartition[]> {
     const { database, name: table } = this.#record;
     const batches = cutInto({ start: 0, end: names.length }, PARTITIONS_IN_A_CALL);
     const replies = await mapBounded(batches, PARALLEL_CALLS, ({ start, end }) =>
@@ -148,7 +161,7 @@ export class MetastoreTable {
       { length: count },
       (_, index) => names[Math.floor(((index + 0.5) * names.length) / count)] as string,
     );
-    const sample = await this.#fetchPartitions(spread, context.signal);
+    const sample = await this.fetchPartitions(spread, context.signal);
     const uncounted = sample.filter(({ parameters }) => recordedRows(parameters) === undefined);
     const counted = sample.reduce((sum, { parameters }) => sum + (recordedRows(parameters) ?? 0), 0);
     try {

@@ -1,4 +1,11 @@
-import { type DataType, type Field, parseType, printType } from '../../../base/index.ts';
+import {
+  type DataType,
+  type Field,
+  isZonedTimestamp,
+  parseType,
+  printType,
+  type ScalarType,
+} from '../../../base/index.ts';
 import type { DeclaredColumn } from '../../tables/declared/declared-table.ts';
 import type { HiveField } from './api.ts';
 import { unsupported } from './refusal.ts';
@@ -32,13 +39,25 @@ export function scalarType(text: string): DataType | undefined {
   return type === undefined ? undefined : parseType(type);
 }
 
+/** Undefined for a type that not every Hive and Spark reads. */
+export function hiveScalarName({ name, family }: ScalarType): string | undefined {
+  if (family === 'decimal') return name.toLowerCase();
+  return isZonedTimestamp(name) ? undefined : [...SCALARS].find(([, type]) => type === name)?.[0];
+}
+
+/** From the spellings of a type's scalars, depth first. */
+export function lengthsOf(scalars: readonly string[]): Pick<DeclaredColumn, 'maxLengths'> {
+  const maxLengths = scalars.map((spelled) => Number(/^(?:var)?char *\( *(\d+)/i.exec(spelled)?.[1] ?? 0));
+  return maxLengths.some(Boolean) ? { maxLengths } : {};
+}
+
 export function padding(paddedScalars: readonly boolean[]): Pick<DeclaredColumn, 'isPadded' | 'paddedScalars'> {
   return paddedScalars.includes(true) ? { isPadded: true, paddedScalars } : { isPadded: false };
 }
 
 export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
   let rest = text;
-  const paddedScalars: boolean[] = [];
+  const scalars: string[] = [];
   const refuse = (): never => unsupported(`column ${name} has the type ${text.slice(0, 200)}`);
   const take = (pattern: RegExp): RegExpExecArray | undefined => {
     const match = pattern.exec(rest.trimStart()) ?? undefined;
@@ -52,7 +71,7 @@ export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
   };
   const scalar = (): DataType => {
     const spelled = (take(/^[\w ]+(\([\d, ]*\))?/) ?? refuse())[0].trim();
-    paddedScalars.push(/^char\b/i.test(spelled));
+    scalars.push(spelled);
     return scalarType(spelled) ?? refuse();
   };
   const read = (depth: number): DataType => {
@@ -68,5 +87,6 @@ export function columnOf({ name, type: text }: HiveField): DeclaredColumn {
     return closed({ kind: 'struct', fields });
   };
   const type = read(0);
-  return rest.trim() === '' ? { name, type: printType(type), ...padding(paddedScalars) } : refuse();
+  const padded = padding(scalars.map((spelled) => /^char\b/i.test(spelled)));
+  return rest.trim() === '' ? { name, type: printType(type), ...padded, ...lengthsOf(scalars) } : refuse();
 }

@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import type { SpringbokError } from '../../../base/errors.ts';
 import { cannotRead, cannotWrite } from '../failures.ts';
 import { isLocal } from '../locations.ts';
@@ -12,6 +13,10 @@ export const isRestricted = (access: Access): access is ClientAccess => access !
 
 /** The name of the client that has logged in, if one has. */
 export const loginOf = (access: Access): string | undefined => (isRestricted(access) ? access.user : undefined);
+
+/** The user that Hadoop's services are told. */
+export const hadoopUser = (access: Access = UNRESTRICTED): string =>
+  loginOf(access) || process.env.HADOOP_USER_NAME || userInfo().username;
 
 /** The context for work on a storage that belongs to no scan. */
 export function storageContext(signal: AbortSignal, access: Access): StorageContext {

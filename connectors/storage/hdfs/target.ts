@@ -1,6 +1,5 @@
-import { userInfo } from 'node:os';
 import { posix } from 'node:path';
-import { loginOf } from '../access/access.ts';
+import { hadoopUser, loginOf } from '../access/access.ts';
 import { cannotRead } from '../failures.ts';
 import { schemeOf, splitAddress, splitLocation } from '../locations.ts';
 import type { StorageContext } from '../storage.ts';
@@ -75,7 +74,7 @@ export async function resolveTarget(location: string, context: Partial<StorageCo
     path: posix.resolve('/', path),
     signal: context.signal ?? new AbortController().signal,
     isLogin: login !== undefined,
-    user: login || process.env.HADOOP_USER_NAME || userInfo().username,
+    user: hadoopUser(context.access),
     protocol,
     nameNodes: known ?? [`${host}:${DEFAULT_WEB_PORTS[protocol]}`],
     guessed: known === undefined,

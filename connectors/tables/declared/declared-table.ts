@@ -19,6 +19,8 @@ export interface DeclaredColumn extends Column {
   readonly isPadded?: boolean;
   /** Which of a padded type's scalars are CHARs, depth first. By default all. */
   readonly paddedScalars?: readonly boolean[];
+  /** How many characters each of the type's scalars may have, depth first, or 0 for any number. Only a write heeds it. */
+  readonly maxLengths?: readonly number[] | undefined;
   /** The table's writer gives the column a value other than NULL in a file that lacks it, so such a file is refused. */
   readonly hasDefault?: boolean;
 }

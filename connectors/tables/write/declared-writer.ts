@@ -95,7 +95,12 @@ export class DeclaredWriter {
   }
 
   rowsOf(encoding: Encoding, layout: RowLayout): AddedRows {
-    return { encoding, layout, keepsEmptyFile: false, placeOf: (values) => this.#placeOf(values) };
+    return {
+      encoding: this.#target.adapt?.(encoding) ?? encoding,
+      layout,
+      keepsEmptyFile: false,
+      placeOf: (values) => this.#placeOf(values),
+    };
   }
 
   /** The table's partitions with their files. */

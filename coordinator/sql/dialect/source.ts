@@ -26,6 +26,8 @@ export const REMOVED: Sql = { ...sequence([]), isRewritten: true };
 export interface SessionFacts {
   readonly database: string;
   readonly context: Pick<PlanContext, 'access'>;
+  /** Set for the text of a view of Hive's or Spark's, which keeps their meaning where Impala has another. */
+  readonly viewWriter?: 'hive' | 'spark' | undefined;
 }
 
 export type WrittenQuery = Pick<Source, 'text' | 'tokens' | 'dialect' | 'session' | 'packsLists'>;

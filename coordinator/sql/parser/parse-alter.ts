@@ -1,9 +1,35 @@
-import { readColumn, readDatabaseName, readFolder, readPartitionClause, readPartitionSpec } from './clauses.ts';
+import { PlacedError } from '../placed-error.ts';
+import {
+  readColumn,
+  readDatabaseName,
+  readFolder,
+  readPartitionClause,
+  readPartitionSpec,
+  takeUntil,
+} from './clauses.ts';
 import { readViewClauses } from './parse-create.ts';
-import type { Altered, ColumnChange, ColumnSyntax, Statement } from './statement.ts';
+import type { Tokens } from './row-changes.ts';
+import type {
+  Altered,
+  ColumnChange,
+  ColumnSyntax,
+  PartitionConditions,
+  PartitionSpec,
+  Statement,
+} from './statement.ts';
 import { readCacheClause, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
 import { readType } from './type-names.ts';
+
+/** A column, or with dots a field of a struct. */
+function readField(reader: TokenReader): ColumnSyntax & { parents: string[] } {
+  const parents: string[] = [];
+  while (reader.tokens[reader.position + 1]?.text === '.') {
+    parents.push(reader.name("a column's name"));
+    reader.expect('.');
+  }
+  return { ...readColumn(reader), parents };
+}
 
 function readColumnChange(reader: TokenReader): ColumnChange {
   const readColumns = (): ColumnSyntax[] =>
@@ -14,8 +40,12 @@ function readColumnChange(reader: TokenReader): ColumnChange {
   const isLenientFirst = reader.has('IF NOT EXISTS');
   reader.accept('COLUMNS', 'COLUMN');
   const isLenient = isLenientFirst || reader.has('IF NOT EXISTS', 'IF EXISTS');
-  if (verb === 'ADD' || verb === 'REPLACE')
-    return { action: verb === 'ADD' ? 'add' : 'replace', columns: readColumns(), isLenient };
+  if (verb === 'REPLACE') return { action: 'replace', columns: readColumns(), isLenient };
+  if (verb === 'ADD') {
+    const fields = reader.sees('(') ? reader.list(() => readField(reader)) : [readField(reader)];
+    if (fields.some(({ parents }) => parents.length > 0)) return { action: 'addFields', fields, isLenient };
+    return { action: 'add', columns: fields.map(({ parents: _, ...column }) => column), isLenient };
+  }
   const name = reader.name("a column's name");
   if (verb === 'DROP') return { action: 'drop', name, isLenient };
   if (verb === 'CHANGE') return { action: 'change', name, to: readColumns()[0] ?? {} };
@@ -33,6 +63,24 @@ function parseAddPartitions(reader: TokenReader, table: Altered): Statement {
     reader.accept(',');
   } while (reader.next);
   return { kind: 'addPartitions', ...table, leaves, partitions };
+}
+
+/** One clause of `column = constant` names a partition, in any spelling of its values. Anything else is conditions. */
+function readDropped(reader: TokenReader): PartitionSpec | PartitionConditions {
+  const start = reader.position;
+  try {
+    const spec = readPartitionClause(reader);
+    if (!reader.sees(',', 'PARTITION')) return spec;
+  } catch (error) {
+    if (!(error instanceof PlacedError)) throw error;
+  }
+  reader.position = start;
+  const clauses: Tokens[][] = [];
+  do {
+    reader.expect('PARTITION');
+    clauses.push(reader.list(() => takeUntil(reader, 'a condition', ',')));
+  } while (reader.accept(',') || reader.sees('PARTITION'));
+  return { sql: reader.sql, clauses };
 }
 
 function parseAlterTable(reader: TokenReader, table: Altered): Statement {
@@ -54,7 +102,7 @@ function parseAlterTable(reader: TokenReader, table: Altered): Statement {
   }
   if (reader.sees('ADD PARTITION', 'ADD IF NOT EXISTS PARTITION', 'DROP PARTITION', 'DROP IF EXISTS PARTITION')) {
     if (reader.expect('ADD', 'DROP') === 'ADD') return parseAddPartitions(reader, table);
-    const [mayLack, partition] = [reader.has('IF EXISTS'), readPartitionClause(reader)];
+    const [mayLack, partition] = [reader.has('IF EXISTS'), readDropped(reader)];
     return { kind: 'dropPartitions', ...table, mayLack, partition, purges: reader.has('PURGE') };
   }
   const change = readColumnChange(reader);

@@ -2,6 +2,7 @@ import { sameLetters } from '../../../base/index.ts';
 import type { Edit } from '../edited-sql.ts';
 import { closingBracket, isName, isWord, type Token, unquote } from '../lexer.ts';
 import { isReserved } from '../spellings.ts';
+import { takeUntil } from './clauses.ts';
 import type { Assignment, RowChange, Side, Tokens, WhenClause } from './row-changes.ts';
 import type { Statement } from './statement.ts';
 import { TokenReader } from './token-reader.ts';
@@ -10,21 +11,6 @@ interface NamedTable {
   readonly table: readonly string[];
   readonly name: Tokens;
   readonly alias: string | undefined;
-}
-
-/** Takes an expression or a list of tables: all up to one of the phrases that is in no bracket and no CASE. */
-function takeUntil(reader: TokenReader, what: string, ...ends: readonly string[]): Tokens {
-  const { tokens, position: start } = reader;
-  const depth = reader.next?.depth ?? 0;
-  for (let cases = 0; reader.next && reader.next.depth >= Math.max(depth, 0); reader.position++) {
-    const [beforeLast, last] = [tokens[reader.position - 2], tokens[reader.position - 1]];
-    const isComparison = isWord(last, 'DISTINCT') && isWord(beforeLast, 'IS', 'NOT');
-    if (reader.next.depth > depth || last?.text === '.' || isComparison) continue;
-    if (cases === 0 && reader.sees(...ends, 'RETURNING')) break;
-    cases += reader.sees('CASE') ? 1 : reader.sees('END') && cases > 0 ? -1 : 0;
-  }
-  if (reader.sees('RETURNING')) reader.unsupported('RETURNING is not supported');
-  return reader.position > start ? tokens.slice(start, reader.position) : reader.expected(what);
 }
 
 function readAlias(reader: TokenReader): string | undefined {

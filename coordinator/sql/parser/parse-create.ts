@@ -1,6 +1,6 @@
 import { invalid } from '../../../base/index.ts';
 import type { StoredFormat } from '../../../connectors/index.ts';
-import { readColumn, readDatabaseName, readFolder } from './clauses.ts';
+import { readColumn, readFolder, readQualifiedDatabase } from './clauses.ts';
 import type { ColumnSyntax, Statement, TableClauses, ViewClauses } from './statement.ts';
 import { readCacheClause, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
@@ -70,11 +70,11 @@ export function readViewClauses(reader: TokenReader): ViewClauses {
 
 function parseCreateDatabase(reader: TokenReader): Statement {
   const ifTaken = reader.accept('IF NOT EXISTS') ? 'leave' : 'refuse';
-  const name = readDatabaseName(reader);
+  const named = readQualifiedDatabase(reader);
   const comment = reader.accept('COMMENT') && reader.text();
   const location = reader.accept('LOCATION') && readFolder(reader);
   if (reader.accept('WITH DBPROPERTIES')) readProperties(reader);
-  return { kind: 'createDatabase', name, ifTaken, comment, location };
+  return { kind: 'createDatabase', ...named, ifTaken, comment, location };
 }
 
 export function parseCreate(reader: TokenReader): Statement {

@@ -1,11 +1,11 @@
-import { readDatabaseName, readPartitionClause } from './clauses.ts';
+import { readPartitionClause, readQualifiedDatabase } from './clauses.ts';
 import type { Statement } from './statement.ts';
 import type { TokenReader } from './token-reader.ts';
 
 export function parseDrop(reader: TokenReader): Statement {
   if (reader.accept('DATABASE', 'SCHEMA')) {
-    const [mayLack, name] = [reader.has('IF EXISTS'), readDatabaseName(reader)];
-    return { kind: 'dropDatabase', name, mayLack, cascades: reader.accept('CASCADE', 'RESTRICT') === 'CASCADE' };
+    const [mayLack, named] = [reader.has('IF EXISTS'), readQualifiedDatabase(reader)];
+    return { kind: 'dropDatabase', ...named, mayLack, cascades: reader.accept('CASCADE', 'RESTRICT') === 'CASCADE' };
   }
   if (reader.accept('STATS', 'INCREMENTAL STATS')) {
     const path = reader.path();

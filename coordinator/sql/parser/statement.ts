@@ -1,7 +1,7 @@
 import type { Properties, StoredFormat } from '../../../connectors/index.ts';
 import type { Edit } from '../edited-sql.ts';
 import type { Slots } from '../parameters/slots.ts';
-import type { RowChange } from './row-changes.ts';
+import type { RowChange, Tokens } from './row-changes.ts';
 
 /** A name with its dots, as it was typed. */
 export type Path = readonly string[];
@@ -25,6 +25,12 @@ export type PartitionSpec = ReadonlyArray<{ readonly name: string; readonly valu
 export interface CacheClause {
   readonly pool: string;
   readonly replication: number;
+}
+
+/** PARTITION clauses of any conditions, as tokens of `sql`. A partition must meet all the conditions of one clause. */
+export interface PartitionConditions {
+  readonly sql: string;
+  readonly clauses: ReadonlyArray<readonly Tokens[]>;
 }
 
 /** What CREATE does if the name is taken. */
@@ -68,9 +74,13 @@ export interface ViewClauses extends WithQuery {
 
 export type ColumnChange =
   | { action: 'add' | 'replace'; columns: ColumnSyntax[]; isLenient: boolean }
+  /** `parents` lead from a column to the struct that gets the field. Without any, the field is a column. */
+  | { action: 'addFields'; fields: Array<ColumnSyntax & { parents: Path }>; isLenient: boolean }
   | { action: 'change'; name: string; to: Partial<ColumnSyntax> }
   | { action: 'drop'; name: string; isLenient: boolean };
 
+/** Without a source, the database is the catalog's. */
+export type DatabaseName = { source?: string | undefined; name: string };
 type Named = { path: Path };
 type Created = Named & { isTemporary: boolean; ifTaken: IfTaken };
 /** ALTER and DROP say whether they mean a table or a view. */
@@ -101,9 +111,9 @@ export interface StatementKinds {
   kill: { id: string };
   discardTemporary: Nothing;
 
-  createDatabase: { name: string; ifTaken: IfTaken; comment: string | undefined; location: string | undefined };
+  createDatabase: DatabaseName & { ifTaken: IfTaken; comment: string | undefined; location: string | undefined };
   alterDatabase: { name: string; location: string };
-  dropDatabase: { name: string; mayLack: boolean; cascades: boolean };
+  dropDatabase: DatabaseName & { mayLack: boolean; cascades: boolean };
   createTable: Created & TableClauses & { isExternal: boolean };
   createView: Created & ViewClauses;
   alterView: Altered & ViewClauses;
@@ -119,7 +129,7 @@ export interface StatementKinds {
   setLocation: Altered & { location: string };
   alterColumns: Altered & { change: ColumnChange };
   addPartitions: Altered & { leaves: boolean; partitions: Array<{ spec: PartitionSpec; location?: string }> };
-  dropPartitions: Altered & { mayLack: boolean; partition: PartitionSpec; purges: boolean };
+  dropPartitions: Altered & { mayLack: boolean; partition: PartitionSpec | PartitionConditions; purges: boolean };
   movePartition: Altered & { partition: PartitionSpec; location: string };
   recoverPartitions: Altered;
 

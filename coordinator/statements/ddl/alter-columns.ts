@@ -2,10 +2,11 @@ import { invalid, SpringbokError } from '../../../base/index.ts';
 import { isLineFormat } from '../../../connectors/index.ts';
 import { allColumnsOf, type ColumnDefinition, type TableDefinition } from '../../catalog/definitions.ts';
 import { showPlace } from '../../catalog/locate.ts';
-import type { ColumnChange } from '../../sql/parser/statement.ts';
+import type { ColumnChange, Path } from '../../sql/parser/statement.ts';
 import type { Command, DdlContext } from '../context.ts';
 import { changeTable, hasFilesNow } from './change-table.ts';
 import { checkColumnNames, indexOfColumn, withStoredTypes } from './columns.ts';
+import { pathsIn, withField } from './fields.ts';
 import { requireAlteredTable } from './names.ts';
 
 // No file is rewritten. So a change is refused if the files that are there would then give a column other values.
@@ -58,12 +59,33 @@ function dropOne(name: string, isLenient: boolean): Change {
   };
 }
 
+function addFields(fields: ReadonlyArray<ColumnDefinition & { parents: Path }>, isLenient: boolean): Change {
+  return (table) => {
+    const columns = [...table.columns];
+    for (const { parents, ...field } of fields) {
+      if (parents[0] !== undefined) {
+        const position = positionOf(parents[0], { ...table, columns });
+        const column = columns[position] as ColumnDefinition;
+        columns[position] = { ...column, type: withField(column, parents, field, isLenient) };
+      } else if (!isLenient || indexOfColumn(allColumnsOf(table), field.name) < 0) columns.push(field);
+    }
+    return columns;
+  };
+}
+
 async function changeOf(change: ColumnChange, ddl: DdlContext): Promise<Change> {
   if (change.action === 'drop') return dropOne(change.name, change.isLenient);
   if (change.action === 'change') {
     const { name, to } = change;
     const [typed] = await withStoredTypes(to.type === undefined ? [] : [{ name: to.name ?? name, type: to.type }], ddl);
     return changeOne(name, typed ? { ...to, type: typed.type } : to);
+  }
+  if (change.action === 'addFields') {
+    const typed = await withStoredTypes(change.fields, ddl);
+    return addFields(
+      change.fields.map((field, at) => ({ ...field, ...typed[at] })),
+      change.isLenient,
+    );
   }
   const columns = await withStoredTypes(change.columns, ddl);
   if (change.action === 'replace') return replaceAll(columns);
@@ -80,11 +102,13 @@ export const alterColumns: Command<'alterColumns'> = async (statement, ddl) => {
     const columns = change(table, hasFiles);
     checkColumnNames([...columns, ...table.partitionColumns]);
     const wasDropped = hasFiles && !isByPosition(table) ? table.droppedColumns : [];
-    const revived = columns.find(({ name }) => wasDropped.includes(name.toLowerCase()));
+    const paths = new Set(pathsIn(columns));
+    const revived = wasDropped.find((path) => paths.has(path));
     const name = showPlace(found.place);
-    if (revived) refuseWithFiles(`The files of ${name} still hold the values of the dropped column ${revived.name}`);
-    const dropped = table.columns.filter(({ name }) => indexOfColumn(columns, name) < 0);
-    table.droppedColumns = hasFiles ? [...wasDropped, ...dropped.map(({ name }) => name.toLowerCase())] : [];
+    if (revived) refuseWithFiles(`The files of ${name} still hold the values of the dropped column ${revived}`);
+    table.droppedColumns = hasFiles
+      ? [...wasDropped, ...pathsIn(table.columns).filter((path) => !paths.has(path))]
+      : [];
     table.columns = columns;
   });
 };

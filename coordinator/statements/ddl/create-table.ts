@@ -15,7 +15,8 @@ import type { Command, DdlContext, Outcome } from '../context.ts';
 import { fillFolder } from '../writes/insert-files.ts';
 import { changeTable, changeTableAndFiles, otherRootsOf } from './change-table.ts';
 import { type Creation, identityFor, mayCreate, record } from './creation.ts';
-import { placeForNew } from './names.ts';
+import { createTableIn } from './in-source.ts';
+import { locateNew, placeForNew } from './names.ts';
 import { shapeOf, takeOwnership } from './new-table.ts';
 import {
   checkedLocation,
@@ -134,6 +135,8 @@ async function takeBack(table: TableDefinition, store: CatalogStore, ddl: DdlCon
 }
 
 export const createTable: Command<'createTable'> = async (clauses, ddl) => {
+  const named = await locateNew(clauses.path, clauses.isTemporary, ddl);
+  if (named.kind === 'source' && !clauses.isTemporary) return createTableIn(named, clauses, ddl);
   const place = await placeForNew(clauses.path, clauses.isTemporary, ddl);
   const creation: Creation = { place, kind: 'table', ifTaken: clauses.ifTaken };
   const existing = await relationAt(place, ddl);

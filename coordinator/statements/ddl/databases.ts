@@ -11,6 +11,7 @@ import { locateDatabase } from '../../catalog/locate.ts';
 import { pendingOf, settledRelation } from '../../catalog/pending-change.ts';
 import { findSourceName } from '../../catalog/sources.ts';
 import type { Command } from '../context.ts';
+import { createDatabaseIn, dropDatabaseIn } from './in-source.ts';
 import { checkName, databaseIn, requireDatabase } from './names.ts';
 import { checkedLocation, checkMayOwn, loosenFolders, removeAbandoned, removeLoose } from './table-folders.ts';
 
@@ -20,7 +21,9 @@ function checkUnreserved(name: string): void {
   if (RESERVED.includes(name)) invalid(`The name ${name} is reserved`);
 }
 
-export const createDatabase: Command<'createDatabase'> = async ({ name, ifTaken, comment, location: typed }, ddl) => {
+export const createDatabase: Command<'createDatabase'> = async (statement, ddl) => {
+  const { source, name, ifTaken, comment, location: typed } = statement;
+  if (source !== undefined) return createDatabaseIn(source, statement, ddl);
   checkUnreserved(name);
   checkName(name, 'database');
   if (findSourceName(ddl.sourceUrls, name)) invalid(`There is already a source named ${name}`);
@@ -38,7 +41,9 @@ export const alterDatabase: Command<'alterDatabase'> = async ({ name, location: 
   await ddl.tables.stored.update((data) => Object.assign(databaseIn(data, name), { location }));
 };
 
-export const dropDatabase: Command<'dropDatabase'> = async ({ name, mayLack, cascades }, ddl) => {
+export const dropDatabase: Command<'dropDatabase'> = async (statement, ddl) => {
+  const { source, name, mayLack, cascades } = statement;
+  if (source !== undefined) return dropDatabaseIn(source, statement, ddl);
   checkUnreserved(name);
   if (name === DEFAULT_DATABASE) invalid('The default database cannot be dropped');
   if (!mayLack) await requireDatabase(name, ddl);
@@ -73,6 +78,7 @@ export const use: Command<'use'> = async ({ path }, ddl) => {
   const database = [place.source, ...place.path].join('.');
   const source = await ddl.pool.named(ddl.sourceUrls, place.source);
   if (place.path.length === 0) return { database };
+  if ((await source.listDatabases?.(ddl.context))?.includes(place.path.join('.').toLowerCase())) return { database };
   if (place.path.length === 1 && (await source.listTables(place.path, ddl.context)).length > 0) return { database };
   const advice = `SHOW DATABASES IN ${place.source} lists where there are some`;
   throw new SpringbokError('NOT_FOUND', `There are no tables in ${database}. ${advice}`);

@@ -21,6 +21,7 @@ import { asTable, type Found, type FoundTable } from '../../catalog/table-target
 import { LAST_RESULT } from '../../catalog/temporary-space.ts';
 import type { Altered, Path } from '../../sql/parser/statement.ts';
 import type { DdlContext } from '../context.ts';
+import { unchangeable } from '../source-tables.ts';
 
 /** A table's or database's name becomes a folder's name. Hive's own rule has only ASCII letters. */
 const VALID_NAME = /^[\p{L}\d_]{1,128}$/u;
@@ -33,19 +34,21 @@ export function checkName(name: string, kind: string): void {
 }
 
 export function ownPlaceOf(place: Place): OwnPlace {
-  if (place.kind === 'source') {
-    const problem = `${showPlace(place)} is in the source ${place.source}`;
-    throw new SpringbokError('UNSUPPORTED', `${problem}, whose tables cannot be made or changed from here`);
-  }
+  if (place.kind === 'source') unchangeable(place);
   if (place.database === INFORMATION_SCHEMA) invalid(`${INFORMATION_SCHEMA} cannot be changed`);
   return place;
 }
 
 /** Where a new table or view goes. A temporary one may hide a stored one, but does not draw a new one to itself. */
-export async function placeForNew(path: readonly string[], isTemporary: boolean, ddl: DdlContext): Promise<OwnPlace> {
+export async function locateNew(path: readonly string[], isTemporary: boolean, ddl: DdlContext): Promise<Place> {
   const [first = ''] = path;
   const home = isTemporary ? ({ kind: 'own', database: TEMPORARY_DATABASE } as const) : await currentDatabase(ddl);
-  const place = ownPlaceOf(path.length === 1 ? inDatabase(home, first) : await locate(path, ddl));
+  return path.length === 1 ? inDatabase(home, first) : locate(path, ddl);
+}
+
+/** As `locateNew`, in the catalog. */
+export async function placeForNew(path: readonly string[], isTemporary: boolean, ddl: DdlContext): Promise<OwnPlace> {
+  const place = ownPlaceOf(await locateNew(path, isTemporary, ddl));
   if (isTemporary && place.database !== TEMPORARY_DATABASE)
     invalid('A temporary table or view is named without a database');
   checkName(place.name, 'table or view');

@@ -26,6 +26,9 @@ async function tablesOfSource(source: string, prefix: readonly string[], ddl: Dd
 
 async function namesIn(place: DatabasePlace, onlyViews: boolean, ddl: DdlContext): Promise<string[]> {
   if (place.kind === 'source') {
+    const source = await ddl.pool.named(ddl.sourceUrls, place.source);
+    if (onlyViews && place.path.length === 1)
+      return [...((await source.listViews?.(place.path[0] ?? '', ddl.context)) ?? [])];
     const paths = onlyViews ? [] : await tablesOfSource(place.source, place.path, ddl);
     return paths.map((path) => path.slice(place.path.length).join('.'));
   }
@@ -47,9 +50,16 @@ export const showTables: Command<'showTables'> = async ({ path, onlyViews, patte
   return listNames(pattern, [...names, ...temporary, ...ofSources.flat()]);
 };
 
+async function databasesOfSource(name: string, ddl: DdlContext): Promise<ReadonlyArray<string | undefined>> {
+  const source = await ddl.pool.named(ddl.sourceUrls, name);
+  return (
+    source.listDatabases?.(ddl.context) ?? (await source.listTables([], ddl.context)).map(([database]) => database)
+  );
+}
+
 export const showDatabases: Command<'showDatabases'> = async ({ source, pattern }, ddl) => {
   const rows = source
-    ? (await tablesOfSource(source, [], ddl)).map(([name]) => [name, ''])
+    ? (await databasesOfSource(source, ddl)).map((name) => [name, ''])
     : listedDatabases(await ddl.tables.databases()).map(({ name, comment = '' }) => [name, comment]);
   return listing(pattern, ['name', 'comment'], rows);
 };

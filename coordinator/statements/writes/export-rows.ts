@@ -14,7 +14,7 @@ type TargetColumn = TableWriter['columns'][number];
 async function openWriter(place: SourcePlace, { pool, sourceUrls, context }: DdlContext): Promise<TableWriter> {
   const source = await pool.named(sourceUrls, place.source);
   if (!source.openWriter) {
-    const advice = 'Only tables of the catalog, of PostgreSQL and of MySQL can be written';
+    const advice = 'Only tables of the catalog, of a metastore, of PostgreSQL and of MySQL can be written';
     throw new SpringbokError('UNSUPPORTED', `The source '${place.source}' is read-only. ${advice}`);
   }
   const mayAsk = await mayWrite(displayLocation(source.displayUrl), context.access);

@@ -212,7 +212,6 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     ['spark_orc', 'stored as ORC'],
     ['sequence', 'stored as SequenceFile'],
     ['footed', 'skip.footer.line.count'],
-    ['a_view', 'it is a view'],
     ['acid', 'transactional (ACID)', { transactional: 'true' }],
     ['iceberg', 'the Iceberg catalog other', { table_type: 'ICEBERG', 'iceberg.catalog': 'other' }],
     ['jdbc', "Spark's provider jdbc", { 'spark.sql.sources.provider': 'jdbc' }],

@@ -29,9 +29,12 @@ const Storage = struct({
 const Table = struct({
   name: required(1, string),
   database: required(2, string),
+  retention: optional(6, i32),
   storage: required(7, Storage),
   partitionKeys: required(8, Columns),
   parameters: required(9, Properties),
+  originalText: optional(10, string),
+  expandedText: optional(11, string),
   kind: required(12, string),
 });
 const Partition = struct({
@@ -43,6 +46,12 @@ const Partition = struct({
 });
 const FAILURES = { First: 1, Second: 2, Third: 3, Fourth: 4 };
 export const createTable = method('create_table', { table: required(1, Table) }, nothing, FAILURES);
+/** Gives a field that Springbok does not know. */
+export const getRetention = method(
+  'get_table_req',
+  { request: required(1, struct({ database: required(1, string), table: required(2, string) })) },
+  struct({ table: required(1, struct({ retention: required(6, i32), parameters: required(9, Properties) })) }),
+);
 export const addPartitions = method('add_partitions', { partitions: required(1, list(Partition)) }, i32, FAILURES);
 
 const FORMATS = {
@@ -69,10 +78,10 @@ export function tableOf(
   return { database, name, storage, partitionKeys: [], parameters: propertiesOf(properties), kind: 'MANAGED_TABLE' };
 }
 
-export async function send<Args>(url: string, call: Method<Args, unknown>, args: Args) {
+export async function send<Args, Result>(url: string, call: Method<Args, Result>, args: Args) {
   const { hostname, port } = new URL(url);
   const socket = connect(Number(port), hostname);
-  await new ThriftClient(socket, 1 << 20).call(call, args).finally(() => socket.destroy());
+  return new ThriftClient(socket, 1 << 20).call(call, args).finally(() => socket.destroy());
 }
 
 /** Hive 2 lets no other table be transactional. */

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -17,15 +17,16 @@ appender.stderr.target = SYSTEM_ERR
 `;
 
 /** Runs one of this folder's programs on Spark's jars, which hold Hive's too. It keeps its files in `folder`.
- * Further jars go `before` or `after` Spark's. */
+ * Further jars go `before` or `after` Spark's, of which those that match `without` are left out. */
 export async function sparkProgram(
   name: string,
   folder: string,
   properties: Record<string, string>,
-  { before = [], after = [] }: { before?: string[]; after?: string[] } = {},
+  { before = [], after = [], without }: { before?: string[]; after?: string[]; without?: RegExp } = {},
 ): Promise<Command> {
   const java = findTool('java', 'apt-get install default-jdk-headless (Java 17)');
-  const jars = join(await condaFiles('pyspark', SPARK_VERSION), 'pyspark', 'jars', '*');
+  const home = join(await condaFiles('pyspark', SPARK_VERSION), 'pyspark', 'jars');
+  const jars = (without ? readdirSync(home).filter((jar) => !without.test(jar)) : ['*']).map((jar) => join(home, jar));
   // Hadoop looks up the machine's own name, which may not resolve or may lead off loopback.
   writeFileSync(join(folder, 'hosts'), `${LOOPBACK} localhost ${hostname()}\n`);
   writeFileSync(join(folder, 'log4j2.properties'), LOG_SETTINGS);
@@ -43,7 +44,7 @@ export async function sparkProgram(
     ...['-Xmx1g', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'],
     ...OPENED_PACKAGES.split(' ').map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
     ...Object.entries(all).map(([key, value]) => `-D${key}=${value}`),
-    ...['-cp', [...before, jars, ...after].join(delimiter), fileURLToPath(new URL(`${name}.java`, import.meta.url))],
+    ...['-cp', [...before, ...jars, ...after].join(delimiter), fileURLToPath(new URL(`${name}.java`, import.meta.url))],
   ];
 }
 

@@ -1,13 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ICEBERG_VERSION } from '../iceberg.ts';
-import { dependency, mavenJars, pomOf } from '../support/maven.ts';
+import { ALONE, dependency, mavenJars, pomOf } from '../support/maven.ts';
 import { LOOPBACK } from '../support/network.ts';
 import { pythonWith } from '../support/python.ts';
 import { run } from '../support/tools.ts';
 import { LOCAL_SPARK, sparkProgram } from './installation.ts';
-
-const ALONE = '<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>';
 
 const POM = pomOf([
   dependency(`org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:${ICEBERG_VERSION}`, ALONE),

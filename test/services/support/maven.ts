@@ -11,6 +11,9 @@ export function dependency(coordinates: string, extra = ''): string {
   return `<dependency>${name}<version>${version}</version>${extra}</dependency>`;
 }
 
+/** For a dependency's `extra`: none of its own dependencies come with it. */
+export const ALONE = '<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>';
+
 export const pomOf = (dependencies: readonly string[]): string => `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>springbok</groupId><artifactId>test-jars</artifactId><version>1</version>

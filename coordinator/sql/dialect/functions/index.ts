@@ -8,6 +8,7 @@ import { CONDITIONS } from './conditions.ts';
 import { DATE_PARTS } from './date-parts.ts';
 import { DATES } from './dates.ts';
 import { HASHES } from './hashes.ts';
+import { formsInView, type ViewWriter } from './in-views.ts';
 import { NUMBERS } from './numbers.ts';
 import { SEARCHES } from './searches.ts';
 import { STRINGS } from './strings.ts';
@@ -47,7 +48,9 @@ export interface FoundFunction {
 }
 
 /** A string says why the function is refused. Without either, the name is the kernel's alone. */
-export function findFunction(name: string, dialect: Dialect): FoundFunction | string | undefined {
+export function findFunction(name: string, dialect: Dialect, writer?: ViewWriter): FoundFunction | string | undefined {
+  const own = writer && formsInView(name, writer);
+  if (own) return typeof own === 'string' ? own : { forms: own, isKernelFirst: false };
   const forms = FORMS.get(name);
   if (forms) return { forms, isKernelFirst: dialect === 'standard' && SHARED_NAMES.has(name) };
   return dialect === 'impala' ? REFUSED_IN_IMPALA.get(name) : undefined;

@@ -100,7 +100,7 @@ export async function rewriteCall(node: CallNode, scope: Scope): Promise<Sql> {
   if (fact) return fact;
   // `extract(field FROM time)` is `date_part(field, time)`.
   const isExtractFrom = node.name === 'extract' && source.is(node.args[0]?.end ?? 0, 'FROM');
-  const found = findFunction(isExtractFrom ? 'date_part' : node.name, source.dialect);
+  const found = findFunction(isExtractFrom ? 'date_part' : node.name, source.dialect, source.session.viewWriter);
   const hasKeywords =
     node.name === 'trim' && source.find(source.inside(node.start + 1), (index) => source.is(index, 'FROM')).length > 0;
   // COLUMNS is the kernel's own, and has no one type.

@@ -60,6 +60,21 @@ function convert(value: Operand, type: string): Sql | undefined {
   return type === 'TIMESTAMP' ? value : cast(withoutNanoseconds(value), type);
 }
 
+/** The cast of Hive and Spark, where it is not Impala's. */
+function convertInView(value: Operand, type: string): Sql | undefined {
+  if (isInteger(type) && isOf(value.type, 'decimal')) return cast(sql`trunc(${value})`, type);
+  if (isInteger(type) && isText(value.type))
+    return textToNumber(sql`regexp_replace(${value}, '(\d)\.\d*\s*$', '\1')`, type);
+  if (type !== 'VARCHAR' || !isOf(value.type, 'boolean', 'timestamp', 'float')) return undefined;
+  if (!isFloat(value.type)) return cast(value, type);
+  const problem = "'A view casts a number to text that Java would write with an exponent, which is not supported'";
+  return once(
+    [value],
+    (number) =>
+      sql`CASE WHEN ${number} <> 0 AND (abs(${number}) < 0.001 OR abs(${number}) >= 1e7) THEN error(${problem}) ELSE ${cast(number, type)} END`,
+  );
+}
+
 /** The kernel has no casts between numbers and timestamps, so both dialects get them from here. */
 function convertSeconds(value: Operand, type: string, isImpala: boolean): Sql | undefined {
   if (isNumber(value.type) && type === 'TIMESTAMP') {
@@ -121,6 +136,7 @@ export async function rewriteCast(node: NodeOf<'cast'>, scope: Scope): Promise<S
     source.fail(node.format ?? node.start, messageOf(error));
   }
   if (converted && source.isImpala) converted = withinYears(converted);
+  if (source.session.viewWriter) converted ??= convertInView(operand, type);
   converted ??=
     convertSeconds(operand, type, source.isImpala) ?? (source.isImpala ? convert(operand, type) : undefined);
   if (!converted) return { ...plain, type: knownType };

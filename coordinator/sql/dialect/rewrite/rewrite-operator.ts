@@ -3,7 +3,7 @@ import { once } from '../once.ts';
 import { infix, type Operand, type Sql, sql, typed } from '../sql.ts';
 import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
 import { isText, isTime } from '../types.ts';
-import { arithmetic, bitwise, factorial, integerQuotient } from '../values/arithmetic.ts';
+import { arithmetic, bitwise, factorial, integerQuotient, nullIfZero } from '../values/arithmetic.ts';
 import { comparison, inWithoutNan, isComparison, nullSafeEqual } from '../values/comparisons.ts';
 import { asTime, plusInterval } from '../values/date-arithmetic.ts';
 import { paddedComparison } from '../values/padding.ts';
@@ -108,6 +108,13 @@ async function rewriteBinary(node: OperatorNode, values: readonly Sql[], scope: 
   }
   if (operator === 'IN') return rewriteIn(node, left, right, scope);
   if (operator === '&&') return sql`${left} AND ${right}`;
+  if (scope.source.session.viewWriter && ['&', '|', '^'].includes(operator))
+    scope.source.fail(node.start, `${operator} is not supported in this view, as Impala gives it another precedence`);
+  if (scope.source.session.viewWriter && operator === '/') {
+    const [dividend, divisor] = await withTypes();
+    const unlessZero = { ...nullIfZero(divisor), type: divisor.type };
+    return arithmetic(operator, dividend, unlessZero) ?? sql`${dividend} / ${unlessZero}`;
+  }
   if (['&', '|', '^'].includes(operator)) return bitwise(operator, ...(await withTypes()));
   if (['+', '-', '*', '/', '%'].includes(operator)) return arithmetic(operator, ...(await withTypes()));
   if (operator !== '[]' || !isOf((await operandOf(left, scope)).type, 'list')) return undefined;

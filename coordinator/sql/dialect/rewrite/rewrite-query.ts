@@ -79,7 +79,7 @@ const kernelOperator = (source: Source, index: number): Replacement[] =>
 async function rewriteTerms(span: Span, scope: Scope, scopeGiven?: (first: Sql) => Scope): Promise<Sql> {
   const { source } = scope;
   const written = termsOf(source, span);
-  const isImpalas = source.isImpala && written.length > 1;
+  const isImpalas = source.isImpala && !source.session.viewWriter && written.length > 1;
   const end = isImpalas ? startOfTail(source, written.at(-1)?.term ?? span) : span.end;
   const terms = isImpalas ? termsOf(source, { ...span, end }) : written;
   const first = rewriteTerm(terms[0]?.term ?? span, scope);

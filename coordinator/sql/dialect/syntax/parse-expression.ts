@@ -52,8 +52,8 @@ export class ExpressionParser implements Parser {
       end: Math.min(nulls + (hasNulls ? 2 : 0), this.end),
       key: key ?? { kind: 'other', start, end: direction, children: [] },
       isDescending,
-      // To Impala NULL is the greatest value.
-      hasNullsFirst: hasNulls ? source.is(nulls + 1, 'FIRST') : isDescending,
+      // To Impala NULL is the greatest value, and to Hive and Spark the least.
+      hasNullsFirst: hasNulls ? source.is(nulls + 1, 'FIRST') : isDescending === !source.session.viewWriter,
     };
   }
 
