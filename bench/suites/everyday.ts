@@ -83,6 +83,7 @@ const JOBS: readonly Job[] = [
   },
   copy('copy-csv', '.csv'),
   copy('copy-parquet', '.parquet'),
+  { ...copy('copy-json', '.jsonl', '(FORMAT json)'), atMost: undefined },
   copy('copy-partitioned', '', '(FORMAT parquet, PARTITION_BY (country))', '/*/*.parquet'),
   {
     name: 'pipe',

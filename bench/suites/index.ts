@@ -1,6 +1,7 @@
 import type { Suite } from '../harness/suite.ts';
 import { changes } from './changes.ts';
 import { csv } from './csv.ts';
+import { doors } from './doors.ts';
 import { everyday } from './everyday.ts';
 import { mongodb, postgres } from './federation.ts';
 import { hdfs, mapreduce } from './hadoop.ts';
@@ -24,6 +25,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   csv,
   inputs,
   everyday,
+  doors,
   changes,
   startup,
   latency,

@@ -14,7 +14,7 @@ import { VISIT_COLUMNS } from './csv.ts';
 const ROWS = 500_000;
 const TINY_ROWS = 100;
 const MEMORY = '256MB';
-const PACKAGES = ['polars==2.2.0', 'pyarrow==21.0.0', 'xlsxwriter==3.2.9', 'lxml==6.2.1'];
+const PACKAGES = ['polars==2.2.0', 'pyarrow==21.0.0', 'xlsxwriter==3.2.9', 'lxml==6.2.1', 'fastexcel==0.16.0'];
 
 /** All Python here sees `CSV`, the path of the visits, and `FILE`, that of the input. */
 interface Input {
@@ -168,6 +168,30 @@ const INPUTS: readonly Input[] = [
       code: polarsTotals('pl.scan_csv(bz2.open(FILE).read())'),
     },
   },
+  {
+    name: 'avro',
+    isBaseline: true,
+    file: 'visits.avro',
+    make: "import polars as pl; pl.read_csv(CSV).write_avro(FILE, 'snappy', name='visit')",
+    peer: {
+      label: 'Polars',
+      imports: 'import polars as pl',
+      code: polarsTotals("pl.read_avro(FILE, columns=['visitor', 'country', 'duration']).lazy()"),
+    },
+  },
+  {
+    name: 'xlsx-read',
+    isBaseline: true,
+    isSlow: true,
+    file: 'tenth.xlsx',
+    make: "import polars as pl; pl.read_csv(CSV).filter(pl.col('id') % 10 == 0).write_excel(FILE)",
+    reference: (csv) => totals(`(FROM '${csv}' WHERE id % 10 = 0)`),
+    peer: {
+      label: 'calamine and Polars',
+      imports: 'import fastexcel, polars as pl',
+      code: polarsTotals('pl.read_excel(FILE).lazy()'),
+    },
+  },
   feather('lz4'),
   feather('zstd'),
   {
@@ -227,7 +251,11 @@ function contendersOf(input: Input, csv: string, scale: number, python: Python, 
   const [name, title] = tinyCsv ? [`${input.name}-second`, `${input.name}, second file`] : [input.name, input.name];
   const file = loadOnce(() => ensureFile(input, csv, python));
   const tinyFile = loadOnce(async () => tinyCsv && ensureFile(input, tinyCsv, python));
-  const common = { only: input.name, runsOnce: isSlow && scale >= 10 };
+  const common = {
+    only: input.name,
+    isOptional: !tinyCsv && input.name !== 'one-row',
+    runsOnce: isSlow && scale >= 10,
+  };
   return [
     {
       ...common,

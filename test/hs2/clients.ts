@@ -37,6 +37,8 @@ async function installPythonClients() {
   // The shell keeps its history and reads its settings in the home folder.
   const env = { PYTHONPATH: folder, PYTHONUTF8: '1', PYTHONUNBUFFERED: '1', HOME: folder };
   return {
+    python,
+    env,
     impalaShell: (args: string[]) => start([python, join(folder, 'bin/impala-shell'), ...args], env),
     impyla: (args: string[]) => run([python, join(import.meta.dirname, 'impyla_client.py'), ...args], { env }),
   };
