@@ -1,4 +1,4 @@
-import { type Data, DataType, type Field, type RecordBatch, TimeUnit, Vector } from 'apache-arrow';
+import { type Data, DataType, type Field, Precision, type RecordBatch, TimeUnit, Vector } from 'apache-arrow';
 import { kernelTypeOf } from './arrow-batches.ts';
 
 /**
@@ -11,6 +11,8 @@ export type Row = Record<string, Value>;
 
 type Reader = (index: number) => Value;
 
+/** A double holds every whole number of this many digits. */
+const SAFE_DIGITS = 15;
 const DAYS_IN_400_YEARS = 146_097;
 const INFINITE_DATE = 2 ** 31 - 1;
 const INFINITE_TIMESTAMP = 2n ** 63n - 1n;
@@ -18,7 +20,19 @@ const INFINITE_TIMESTAMP = 2n ** 63n - 1n;
 const pad = (value: number | bigint, width = 2): string => String(value).padStart(width, '0');
 const digitsOf = (unit: TimeUnit): number => 3 * (unit - TimeUnit.SECOND);
 
+/** A result's dates repeat, and spelling one takes a `Date`. Each has one place here, by its last bits. */
+const recentDates = new Array<{ readonly days: number; readonly text: string } | undefined>(4096).fill(undefined);
+
 export function dateText(days: number): string {
+  const place = days & (recentDates.length - 1);
+  const known = recentDates[place];
+  if (known?.days === days) return known.text;
+  const text = spellDate(days);
+  recentDates[place] = { days, text };
+  return text;
+}
+
+function spellDate(days: number): string {
   if (Math.abs(days) === INFINITE_DATE) return days > 0 ? 'infinity' : '-infinity';
   // The calendar repeats every 400 years, which brings any date within the range of Date.
   const cycles = Math.floor(days / DAYS_IN_400_YEARS);
@@ -28,18 +42,29 @@ export function dateText(days: number): string {
   return year > 0 ? `${pad(year, 4)}-${monthAndDay}` : `${pad(1 - year, 4)}-${monthAndDay} (BC)`;
 }
 
+const TWO_DIGITS = Array.from({ length: 60 }, (_, value) => pad(value));
+
+/** `fraction` is of a second, in units of the last of its digits. */
+function clockText(seconds: number, fraction: number, digits: number): string {
+  const whole = `${pad(Math.floor(seconds / 3600))}:${TWO_DIGITS[Math.floor(seconds / 60) % 60]}:${TWO_DIGITS[seconds % 60]}`;
+  return fraction === 0 ? whole : `${whole}.${pad(fraction, digits).replace(/0+$/, '')}`;
+}
+
+const TICKS_PER_SECOND = Array.from({ length: 10 }, (_, digits) => 10n ** BigInt(digits));
+
 export function timeText(ticks: bigint, digits: number): string {
-  const perSecond = 10n ** BigInt(digits);
-  const seconds = ticks / perSecond;
-  const fraction = `.${pad(ticks % perSecond, digits)}`.replace(/\.?0*$/, '');
-  return `${pad(seconds / 3600n)}:${pad((seconds / 60n) % 60n)}:${pad(seconds % 60n)}${fraction}`;
+  const perSecond = TICKS_PER_SECOND[digits] as bigint;
+  return clockText(Number(ticks / perSecond), Number(ticks % perSecond), digits);
 }
 
 export function timestampText(ticks: bigint, digits: number, zoned: boolean): string {
   if (ticks === INFINITE_TIMESTAMP || ticks === -INFINITE_TIMESTAMP) return ticks > 0n ? 'infinity' : '-infinity';
-  const perDay = 86_400n * 10n ** BigInt(digits);
-  const time = ((ticks % perDay) + perDay) % perDay;
-  return `${dateText(Number((ticks - time) / perDay))} ${timeText(time, digits)}${zoned ? '+00' : ''}`;
+  const perSecond = TICKS_PER_SECOND[digits] as bigint;
+  const rest = Number(ticks % perSecond);
+  const seconds = Number(ticks / perSecond) - (rest < 0 ? 1 : 0);
+  const days = Math.floor(seconds / 86_400);
+  const time = clockText(seconds - days * 86_400, rest < 0 ? rest + 10 ** digits : rest, digits);
+  return `${dateText(days)} ${time}${zoned ? '+00' : ''}`;
 }
 
 function intervalText(months: number, days: number, nanoseconds: bigint): string {
@@ -53,10 +78,10 @@ function intervalText(months: number, days: number, nanoseconds: bigint): string
   return parts.join(' ');
 }
 
-function decimalText(unscaled: bigint, scale: number): string {
-  const digits = pad(unscaled < 0n ? -unscaled : unscaled, scale + 1);
+function decimalText(unscaled: bigint | number, scale: number): string {
+  const digits = pad(unscaled < 0 ? -unscaled : unscaled, scale + 1);
   const point = digits.length - scale;
-  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
+  return `${unscaled < 0 ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
 }
 
 function nestedReader(data: Data): Reader {
@@ -93,13 +118,16 @@ function presentValueReader(data: Data, field: Field): Reader {
     const kernelType = kernelTypeOf(field);
     if (kernelType === 'HUGEINT') return unscaled;
     if (kernelType === 'UHUGEINT') return (i) => BigInt.asUintN(128, unscaled(i));
-    return (i) => decimalText(unscaled(i), type.scale);
+    if (type.precision > SAFE_DIGITS) return (i) => decimalText(unscaled(i), type.scale);
+    return (i) => decimalText(bytes.getInt32(16 * i + 4, true) * 2 ** 32 + bytes.getUint32(16 * i, true), type.scale);
   }
   if (DataType.isUtf8(type)) {
     // Buffer keeps a leading U+FEFF, which the Arrow library's decoder drops.
     const text = Buffer.from(values.buffer, values.byteOffset, values.byteLength);
     return (i) => text.toString('utf8', data.valueOffsets[i], data.valueOffsets[i + 1]);
   }
+  if (DataType.isInt(type) || (DataType.isFloat(type) && type.precision !== Precision.HALF)) return (i) => values[i];
+  if (DataType.isBool(type)) return (i) => ((values[i >> 3] >> (i & 7)) & 1) === 1;
   if (type.children && !DataType.isDictionary(type)) return nestedReader(data);
   const vector = new Vector([data]);
   return (i) => vector.get(i);
@@ -120,8 +148,12 @@ export function batchToArrays(batch: RecordBatch, start = 0, end = batch.numRows
 }
 
 export function batchToRows(batch: RecordBatch): Row[] {
-  const { fields } = batch.schema;
-  return batchToArrays(batch).map((values) =>
-    Object.fromEntries(fields.map(({ name }, i) => [name, values[i] ?? null])),
-  );
+  const names = batch.schema.fields.map(({ name }) => name);
+  // Copies of one object share its shape, and have even `__proto__` as a field of their own.
+  const blank: Row = Object.fromEntries(names.map((name) => [name, null]));
+  return batchToArrays(batch).map((values) => {
+    const row = { ...blank };
+    for (let at = 0; at < names.length; at++) row[names[at] as string] = values[at] ?? null;
+    return row;
+  });
 }

@@ -15,7 +15,10 @@ const SMALLEST_NORMAL_FLOAT = 2 ** -126;
 const withoutControls = (json: string): string =>
   json.replace(UNESCAPED_CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
-const stringOf = (value: Value): string => withoutControls(JSON.stringify(value));
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+
+const stringOf = (value: Value): string =>
+  typeof value === 'string' && NEEDS_NO_ESCAPE.test(value) ? `"${value}"` : withoutControls(JSON.stringify(value));
 
 /** A whole number keeps a fraction, so that a reader gives the column the same type. */
 function floatOf(value: number): string {
@@ -96,9 +99,22 @@ function valueWriter(spelling: Spelling): Writer {
   return write;
 }
 
+/** Each value follows its prefix. */
+function rowWriter(prefixes: readonly string[], writers: readonly Writer[], [open, close]: string): RowWriter {
+  const starts = prefixes.map((prefix, index) => (index === 0 ? prefix : `,${prefix}`));
+  return (values) => {
+    let text = open as string;
+    for (let at = 0; at < writers.length; at++) text += starts[at] + (writers[at] as Writer)(values[at] ?? null);
+    return text + close;
+  };
+}
+
 function objectWriter(fields: readonly Field[], writers: readonly Writer[]): RowWriter {
-  const keys = fields.map(({ name }) => `${stringOf(name)}:`);
-  return (values) => `{${writers.map((write, index) => keys[index] + write(values[index] ?? null)).join(',')}}`;
+  return rowWriter(
+    fields.map(({ name }) => `${stringOf(name)}:`),
+    writers,
+    '{}',
+  );
 }
 
 function nestedWriter(type: DataType, spelling: Spelling): Writer {
@@ -137,8 +153,13 @@ export function jsonRowWriter(
   style: keyof typeof SPELLINGS,
 ): RowWriter {
   const writers = fields.map(({ type }, index) => writerOf(type, SPELLINGS[style], columns[index]?.type));
-  if (style === 'exact') return objectWriter(fields, writers);
-  return (values) => `[${writers.map((write, index) => write(values[index] ?? null)).join(',')}]`;
+  return style === 'exact'
+    ? objectWriter(fields, writers)
+    : rowWriter(
+        fields.map(() => ''),
+        writers,
+        '[]',
+      );
 }
 
 function objectsOf(batch: RecordBatch, columns: readonly Column[], frame: (json: string) => string): Iterable<string> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { createToken, hashToken } from '../../coordinator/index.ts';
 import { connect } from '../../coordinator/library.ts';
 import { requireService } from '../services/index.ts';
@@ -51,6 +51,8 @@ describe.skipIf(!env)('two users of HDFS', () => {
     const bob = await connect({ coordinator, token: tokens.bob });
     expect(await bob.rows(totalOf(name))).toEqual(TOTAL);
     expect(bob.profile.bytesRead).toMatchObject({ local: 0, remote: 0 });
+    const isHot = () => bob.rows(totalOf(name)).then(() => bob.profile.rowsHot === 100_000);
+    await vi.waitUntil(isHot, { timeout: 60_000, interval: 200 });
     await bob.close();
 
     await chmod(name, 600);

@@ -223,10 +223,16 @@ describe.skipIf(!open)('the page', () => {
 
     await go('Daemons');
     expect(await page.getByRole('article', { name: 'a', exact: true }).textContent()).toMatch(
-      /^areadyMemory[\d.]+ [MG]B of 1.0 GB.*Cache0 B of 10.0 GBLocality100% of/,
+      /^areadyMemory[\d.]+ [MG]B of 1.0 GB.*Hot tier.* of 375.0 MB.*Cache0 B of 10.0 GBLocality100% of/,
     );
 
     await go('Editor');
+    await eventually(async () => {
+      await run("SELECT DISTINCT n FROM 'halves'");
+      await show('Plan');
+      expect(await page.getByLabel('Fragment F01').textContent()).toContain('9,002 rows · 100% hot');
+    });
+    await show('Timeline');
     await start("SELECT sum(hash(i)) FROM 'halves', range(n, 100000000000) t(i)");
     const spansOn = (name: string) =>
       page.getByRole('region', { name, exact: true }).locator('.span').allTextContents();
