@@ -11,7 +11,7 @@ export function nodeCommand(args: readonly string[], env: object, filter?: strin
     peakMb: () => peakMb ?? 0,
     async ask(sql) {
       const start = performance.now();
-      const piped = filter ? ['bash', '-o', 'pipefail', '-c', `"$@" | ${filter}`, 'bash'] : [];
+      const piped = filter ? ['bash', '-c', `exec "$@" > >(${filter})`, 'bash'] : [];
       const [program, ...words] = [...piped, process.execPath, ...args, sql];
       const running = promisify(execFile)(program, words, { env: { ...process.env, ...env } });
       const readPeak = (): void => {

@@ -77,6 +77,9 @@ export interface Size {
   readonly bytes: number;
 }
 
+/** A join's hash table, which stores the rows too. */
+const buildCost = ({ rows, bytes }: Size): number => rows * buildRow + bytes * storeByte;
+
 /** Reading a scan whole. */
 export const scanCost = (values: number, bytes: number): number => openScan + values * decodeValue + bytes * unpackByte;
 
@@ -172,14 +175,15 @@ export class CostModel {
   }
 
   /** Giving all of a join's side to each of the other's tasks, which each build the hash table that one would have. */
-  broadcast({ rows, bytes }: Size, targets: number, isStored: boolean): number {
-    const cost = this.#exchange(targets, isStored) + targets * bytes * moveByte + (targets - 1) * rows * buildRow;
+  broadcast(side: Size, targets: number, isStored: boolean): number {
+    const { bytes } = side;
+    const cost = this.#exchange(targets, isStored) + targets * bytes * moveByte + (targets - 1) * buildCost(side);
     return cost + this.#penalty(bytes);
   }
 
   /** As `broadcast`, but each task reads the side for itself. */
-  replicate({ rows, bytes }: Size, targets: number, wholeScans: number): number {
-    return (targets - 1) * (wholeScans + rows * buildRow) + this.#penalty(bytes);
+  replicate(side: Size, targets: number, wholeScans: number): number {
+    return (targets - 1) * (wholeScans + buildCost(side)) + this.#penalty(side.bytes);
   }
 
   /** Whether moving these bytes costs no more than the request for them. */
