@@ -1,4 +1,4 @@
-import { type Column, emptySelect, parseType, rewriteScalarsSql } from '../../../base/index.ts';
+import { type Column, emptySelect, parseType, rewriteScalarsSql, sizedCache } from '../../../base/index.ts';
 import type { ResolveRequest, ScanRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
 import { columnsIn } from '../../contracts/filter.ts';
@@ -25,6 +25,8 @@ export interface PartitionList
   load(indexes: readonly number[], context: PlanContext): Promise<Partition[]>;
 }
 
+const spellings = sizedCache<readonly Column[]>(4 << 20);
+
 /** The columns with their types spelled as the kernel prints them, which is how files' types are known. */
 export async function respellTypes(
   columns: readonly DeclaredColumn[],
@@ -32,8 +34,8 @@ export async function respellTypes(
 ): Promise<DeclaredColumn[]> {
   if (columns.length === 0) return [];
   const sql = emptySelect(columns);
-  const describe = (): Promise<Column[]> => context.kernel.describe(sql, context.statement);
-  const described = await (context.snapshot?.once(sql, describe) ?? describe());
+  const described = spellings.get(sql) ?? (await context.kernel.describe(sql, context.statement));
+  spellings.set(sql, described, { size: sql.length });
   return columns.map((column, position) => ({ ...column, type: (described[position] as Column).type }));
 }
 

@@ -32,6 +32,15 @@ const VALUE_BYTES = 16;
 /** A row group is held as rows and as pages at once, beside whatever the query needs. */
 const ROW_GROUPS_IN_MEMORY = 8;
 
+const memoryByKernel = new WeakMap<object, number>();
+
+async function memoryOfThread({ kernel }: ReadContext): Promise<number> {
+  const sql = "SELECT parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads') AS bytes";
+  const bytes = memoryByKernel.get(kernel) ?? (await kernel.rows<{ bytes: number }>(sql))[0]?.bytes ?? 0;
+  memoryByKernel.set(kernel, bytes);
+  return bytes;
+}
+
 /** A COPY that fits the kernel's memory, which cannot spill the rows that it is encoding. */
 async function copyWithinMemory(
   select: string,
@@ -39,8 +48,7 @@ async function copyWithinMemory(
   context: ReadContext,
   rowBytes: number,
 ): Promise<[string, EncodingOptions]> {
-  const perThread = "parse_formatted_bytes(current_setting('memory_limit')) / current_setting('threads')";
-  const [{ bytes } = { bytes: 0 }] = await context.kernel.rows<{ bytes: number }>(`SELECT ${perThread} AS bytes`);
+  const bytes = await memoryOfThread(context);
   const hasOwnGroups = options.FORMAT !== 'parquet' || 'ROW_GROUP_SIZE' in options;
   const bounded = hasOwnGroups
     ? options
