@@ -100,7 +100,8 @@ describe.each([false, true])('a shuffle whose rows are sorted by consumer (%s)',
   it.each([
     `SELECT sum(hash(t)) FROM (SELECT key, median(id) FROM ${facts} GROUP BY key) t`,
     `WITH f AS MATERIALIZED (FROM ${facts}) SELECT sum(a.id - b.key) FROM f a JOIN f b ON a.key = b.id`,
-  ])('hashes no key in a pull: %s', async (sql) => {
+    `SELECT sum(n * id) FROM (SELECT id, rank() OVER (ORDER BY key) AS n FROM ${facts})`,
+  ])('looks at no key in a pull: %s', async (sql) => {
     onTestFinished(() => void vi.restoreAllMocks());
     vi.spyOn(CostModel.prototype, 'sortsByConsumer', 'get').mockReturnValue(isSorted);
     vi.spyOn(CostModel.prototype, 'isWorthRepartitioning').mockReturnValue(true);

@@ -1,10 +1,10 @@
 import { quoteText } from '../../../base/index.ts';
-import type { Bucket, OutputPartition } from '../../../impalad/index.ts';
+import { type Bucket, type OutputPartition, partitionSql } from '../../../impalad/index.ts';
 import { SURE_ROWS } from '../cost/estimates.ts';
 import { display } from '../display.ts';
 import { bareKey, call, constant, directionOf, type SortKey, toSql } from '../expression.ts';
-import { gather, isFew, partitioned } from '../fragments/exchanges.ts';
-import { isInOnePlace, onTop, type Relation, takesShortcuts } from '../fragments/relation.ts';
+import { gather, isFew, partitioned, storeRouted } from '../fragments/exchanges.ts';
+import { costsOf, isInOnePlace, onTop, type Relation, sizeOf, takesShortcuts } from '../fragments/relation.ts';
 import { store, summarize } from '../fragments/stored-rows.ts';
 import type { Sort } from '../plan.ts';
 import { extend, narrow, outputsOf } from '../plan-tree.ts';
@@ -57,7 +57,22 @@ export async function partitionByRange(
     high: boundary(bucket + 1, buckets),
   });
   const label = `range(${keys.map((one) => display(one.expression)).join(', ')})`;
-  return { ...partitioned(runner, rows, { label }, rangeOf), ranges: keys };
+  if (!costsOf(runner).isWorthRepartitioning(sizeOf(keyed))) {
+    return { ...partitioned(runner, rows, { label }, rangeOf), ranges: keys };
+  }
+  // A binary search, as there may be hundreds of ranges.
+  const searchSql = (from: number, to: number): string => {
+    if (to - from === 1) return String(from);
+    const middle = (from + to) >> 1;
+    const isBelow = partitionSql({ kind: 'sortRange', key: id, high: boundary(middle, runner.daemons.length) ?? '' });
+    return `CASE WHEN ${isBelow} THEN ${searchSql(from, middle)} ELSE ${searchSql(middle, to)} END`;
+  };
+  const routed = await storeRouted(runner, rows, { consumerSql: searchSql(0, runner.daemons.length) });
+  const column = routed.stored.routed?.column as string;
+  return {
+    ...partitioned(runner, routed, { label }, ({ bucket }) => ({ kind: 'routed', column, bucket })),
+    ranges: keys,
+  };
 }
 
 export async function distributeSort(node: Sort, demand: Demand, planning: Planning): Promise<Relation> {

@@ -135,10 +135,24 @@ export async function storeForShuffle(
     : buckets === 1 || keys.length === 0 || isFew(runner, Math.max(source.rows, source.unfilteredRows));
   if (isNeedless) return store(runner, source);
   const hash = `hash(${keys.map(quoteName).join(', ')})`;
+  return storeRouted(runner, source, { keys, consumerSql: bucketSql(hash, buckets), keepsOrder });
+}
+
+/** Stores rows, or stores them again, with a column that names each one's consumer. `keys` are given if that is by their hash. */
+export function storeRouted(
+  runner: Runner,
+  source: Relation,
+  {
+    keys = [],
+    consumerSql,
+    keepsOrder = false,
+  }: { keys?: readonly ColumnId[]; consumerSql: string; keepsOrder?: boolean },
+): Promise<StoredRelation> {
+  const isSorted = costsOf(runner).sortsByConsumer && !keepsOrder;
   return store(runner, { ...source, stored: undefined }, undefined, {
     keys,
-    sql: `CAST(${bucketSql(hash, buckets)} AS USMALLINT)`,
-    isSorted: costs.sortsByConsumer && !keepsOrder,
+    sql: `CAST(${consumerSql} AS USMALLINT)`,
+    isSorted,
   });
 }
 
