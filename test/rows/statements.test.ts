@@ -149,6 +149,15 @@ describe('values', () => {
     expect(await all()).toBe('2 null null,3 1.50 null,9007199254740993 007 []');
   });
 
+  test('are computed only for the rows that change', async () => {
+    const { name, all } = await newTable(undefined, "VALUES (1, '7', 1), (2, 'no number', 1)");
+    await run(
+      `MERGE INTO ${name} t USING (VALUES (2), (0)) s(n) ON t.id + s.n * 1 = s.n * 2 - 1 WHEN MATCHED THEN UPDATE SET id = CAST(v AS INT)`,
+      `UPDATE ${name} SET p = CAST(v AS INT) WHERE id = 7`,
+    );
+    expect(await all()).toBe('2 no number 1,7 7 7');
+  });
+
   test('may be parameters', async () => {
     const { name, all } = await usual();
     for await (const _ of session.execute(`UPDATE ${name} SET v = ? WHERE id = ?`, { parameters: ["it's", 2] }));

@@ -107,7 +107,8 @@ function mergeParts(
     ...[` WHEN ${sides.both} THEN `, ...structOf(undefined, fields), ' END AS springbok_change'],
     ` FROM ${TARGET} AS ${backticked(target.alias)} ${join} JOIN (SELECT *, true AS ${IN_SOURCE.name} FROM `,
     ...[change.from, `) AS ${backticked(source.alias)} ON (`, change.condition, ')) AS changes'],
-    ' WHERE springbok_change IS NOT NULL',
+    // The kernel would make this test a condition of an inner join, and so compute new values for pairs that do not match.
+    join === 'INNER' ? '' : ' WHERE springbok_change IS NOT NULL',
   ];
 }
 
