@@ -183,6 +183,8 @@ it('a query that cannot be split has its joins ordered by the coordinator', asyn
 });
 
 it('a busy cluster runs a small query in one task', async () => {
+  // So does an idle one, once the table is hot.
+  await ask(session, 'SET hot_tier = false');
   const sql = `SELECT shop, sum(line) FROM ${lines} GROUP BY shop`;
   const profiles = await Promise.all(Array.from({ length: 9 }, () => profileOf(sql)));
   expect(Math.min(...profiles.map(({ fragments }) => fragments.length))).toBe(1);

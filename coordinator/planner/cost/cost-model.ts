@@ -151,9 +151,12 @@ export class CostModel {
     return keys >= 2 * this.#daemons;
   }
 
-  /** Whether a join without keys compares so many pairs that an exchange to share them out pays. */
+  /**
+   * Whether a join without keys compares so many pairs that sharing them out pays. That takes two exchanges, one for each
+   * side, and must pay twice over, as the count of pairs is a product of guesses.
+   */
   isWorthSpreading(pairs: number): boolean {
-    return pairs * compare * this.#othersShare > task + request * this.#daemons;
+    return pairs * compare * this.#othersShare > 2 * 2 * (task + request * this.#daemons);
   }
 
   /** Sharing rows out by a key. Each row moves once, unless both sides of a join are sorted alike, and it is only stored. */
