@@ -28,7 +28,15 @@ export { avroFormatOf } from './formats/avro/descriptor.ts';
 export * from './formats/index.ts';
 export { kernelPath } from './formats/scan-sql.ts';
 export * from './sources/registry.ts';
-export type { Source, SourceCatalog, SourceTable, SourceView, TableWriter } from './sources/source.ts';
+export type {
+  IcebergCatalog,
+  IcebergNames,
+  Source,
+  SourceCatalog,
+  SourceTable,
+  SourceView,
+  TableWriter,
+} from './sources/source.ts';
 export * from './storage/access/access.ts';
 export { spellingsOf } from './storage/access/local-paths.ts';
 export { Conflict, OutcomeUnknown } from './storage/commit/conflict.ts';
@@ -48,6 +56,10 @@ export type { StagedRows } from './tables/change/staged-rows.ts';
 export * from './tables/declared/declared-table.ts';
 export { type Properties, propertiesOf, storedFormatOf } from './tables/declared/hive-properties.ts';
 export type { Partition } from './tables/declared/partitions.ts';
+export type { OpenTable } from './tables/iceberg/table.ts';
+export type { Alteration } from './tables/iceberg/write/alter.ts';
+export type { IcebergDefinition, PartitionTerm } from './tables/iceberg/write/definition.ts';
+export type { RowsWrite } from './tables/iceberg/write/table-write.ts';
 export type { PathValue } from './tables/partition-values.ts';
 export type { Sink, SinkReport, TaskOutcome, WrittenFile } from './tables/sinks.ts';
 export * from './tables/table-formats.ts';
@@ -106,6 +118,16 @@ export const fenceWriters = onFirstUse(() => import('./storage/commit/commit.ts'
 export const openDeclaredChange = onFirstUse(() => import('./tables/change/declared-change.ts'), 'openDeclaredChange');
 export const openRowFinder = onFirstUse(() => import('./tables/change/row-finder.ts'), 'openRowFinder');
 export const withStagedRows = onFirstUse(() => import('./tables/change/staged-rows.ts'), 'withStagedRows');
+
+// Statements about Iceberg tables.
+export const describeIceberg = onFirstUse(() => import('./tables/iceberg/describe.ts'), 'describeIceberg');
+export const listIcebergFiles = onFirstUse(() => import('./tables/iceberg/describe.ts'), 'listIcebergFiles');
+export const openIcebergAt = onFirstUse(() => import('./tables/iceberg/write/folder-store.ts'), 'openIcebergAt');
+export const stageIcebergAt = onFirstUse(() => import('./tables/iceberg/write/folder-store.ts'), 'stageIcebergAt');
+export const beginIcebergWrite = onFirstUse(() => import('./tables/iceberg/write/table-write.ts'), 'beginIcebergWrite');
+export const openIcebergChange = onFirstUse(() => import('./tables/iceberg/write/change.ts'), 'openIcebergChange');
+export const alterIceberg = onFirstUse(() => import('./tables/iceberg/write/alter.ts'), 'alterIceberg');
+export const expireSnapshots = onFirstUse(() => import('./tables/iceberg/write/expire.ts'), 'expireSnapshots');
 
 // What MapReduce needs of Hadoop.
 export const loadHadoopConfiguration = onFirstUse(

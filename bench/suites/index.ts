@@ -6,6 +6,7 @@ import { everyday } from './everyday.ts';
 import { mongodb, postgres } from './federation.ts';
 import { hdfs, mapreduce } from './hadoop.ts';
 import { inputs } from './inputs.ts';
+import { lakes, partition } from './lakes.ts';
 import { growth, scaleout } from './scaling.ts';
 import { clients, latency, short, startup } from './short-queries.ts';
 import { shuffled, star, tpcds, tpch } from './warehouse.ts';
@@ -27,6 +28,8 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   everyday,
   doors,
   changes,
+  lakes,
+  partition,
   startup,
   latency,
   short,

@@ -2,6 +2,8 @@ import type { Column } from '../../base/index.ts';
 import type { Connector, ResolveRequest, Table } from '../contracts/connector.ts';
 import type { PlanContext } from '../contracts/context.ts';
 import type { DeclaredTable } from '../tables/declared/declared-table.ts';
+import type { OpenTable } from '../tables/iceberg/table.ts';
+import type { IcebergDefinition } from '../tables/iceberg/write/definition.ts';
 import type { PathValue } from '../tables/partition-values.ts';
 import type { TableChange, TableTarget, Tell } from '../tables/table-write.ts';
 import type { PartitionFilter } from '../tables/write/declared-writer.ts';
@@ -35,6 +37,8 @@ export interface Source {
   listDatabases?(context: PlanContext): Promise<readonly string[]>;
   /** Those of a database's tables that are views. */
   listViews?(database: string, context: PlanContext): Promise<readonly string[]>;
+  /** For a source that may hold Iceberg tables. */
+  readonly iceberg?: IcebergCatalog;
   /** The paths of all tables under `prefix`, which may be empty. */
   listTables(prefix: readonly string[], context: PlanContext): Promise<string[][]>;
   close(): Promise<void>;
@@ -88,6 +92,24 @@ export interface SourceTable {
   dropPartitions(filter: PartitionFilter, purges: boolean): Promise<number>;
   /** `files` says what becomes of the files of a table that owns them. */
   drop(files: 'keep' | 'remove' | 'purge'): Promise<void>;
+}
+
+export interface IcebergCatalog {
+  /** Undefined for a table of another kind. Throws NOT_FOUND if there is no such table. */
+  open(path: readonly string[], context: PlanContext): Promise<OpenTable | undefined>;
+  /** For a source whose tables are all Iceberg's. */
+  readonly names?: IcebergNames;
+}
+
+export interface IcebergNames {
+  /** A staged table comes to be with its first commit. Throws a `Conflict` if the name is taken. */
+  create(
+    path: readonly string[],
+    table: IcebergDefinition & { readonly location: string | undefined; readonly isStaged: boolean },
+    context: PlanContext,
+  ): Promise<OpenTable>;
+  drop(path: readonly string[], purges: boolean, context: PlanContext): Promise<void>;
+  rename(path: readonly string[], to: readonly string[], context: PlanContext): Promise<void>;
 }
 
 export interface WritableColumn extends Column {

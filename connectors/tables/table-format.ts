@@ -31,6 +31,8 @@ export interface TableFormat {
   readonly markerFile?: RegExp;
   /** Whether a table may keep files in the folder that these names lead to from its own. */
   mayUse(names: readonly string[]): boolean;
+  /** For a format that can be written: the folders that go when a managed table is dropped. */
+  readonly ownFolders?: readonly string[];
   load(): Promise<TableFormatModule>;
 }
 

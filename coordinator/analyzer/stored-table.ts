@@ -30,13 +30,20 @@ function withStatistics(database: string, definition: TableDefinition): Declared
 /** Undefined unless the table's own metadata says which columns and files it has. */
 function resolveTracked(
   database: string,
-  { name, location, format }: TableDefinition,
+  { name, location, format, isExternal }: TableDefinition,
   request: ResolveRequest,
   context: PlanContext,
 ): Promise<Table> | undefined {
+  const { snapshot } = context;
+  // DROP leaves the folder of a table that a query has pinned.
+  const pin = async (): Promise<void> =>
+    snapshot?.pin([{ root: location, number: 0, isDone: true, entries: [] }], context);
   return findTableFormat(format.name)
     ?.load()
-    .then(({ resolveAt }) => resolveAt({ name: `${database}.${name}`, location }, request, context));
+    .then(async ({ resolveAt }) => {
+      if (!isExternal) await snapshot?.once(`pin ${location}`, pin);
+      return resolveAt({ name: `${database}.${name}`, location }, request, context);
+    });
 }
 
 /** From now on a missing folder is an error. A catalog that cannot be written stays as it is. */

@@ -52,3 +52,6 @@ export type Command<Kind extends StatementKind> = (
   statement: Statement<Kind>,
   ddl: DdlContext,
 ) => Promise<Outcome | undefined>;
+
+/** One attempt at a command, as it is for a table of plain files. */
+export type Plain = () => Promise<Outcome | undefined>;

@@ -13,10 +13,11 @@ function commands<Kind extends StatementKind>(
   kinds: readonly Kind[],
   load: () => Promise<{ [One in NoInfer<Kind>]: Command<One> }>,
 ): Handlers<Kind> {
-  const loaded = loadOnce(() => Promise.all([load(), import('./run-command.ts')]));
+  const loaded = loadOnce(() => Promise.all([load(), import('./run-command.ts'), import('./iceberg/dispatch.ts')]));
   const handler: Handler<Kind> = async function* (statement, session) {
-    const [module, { runCommand }] = await loaded();
-    yield* runCommand((ddl) => (module[statement.kind as Kind] as Command<Kind>)(statement, ddl), session);
+    const [module, { runCommand }, { dispatch }] = await loaded();
+    const command = module[statement.kind as Kind] as Command<Kind>;
+    yield* runCommand((ddl) => dispatch(statement as Statement, () => command(statement, ddl), ddl), session);
   };
   return Object.fromEntries(kinds.map((kind) => [kind, handler])) as unknown as Handlers<Kind>;
 }
@@ -38,6 +39,7 @@ export const HANDLERS: Handlers<StatementKind> = {
     ['addPartitions', 'dropPartitions', 'movePartition', 'recoverPartitions'],
     () => import('./ddl/partitions.ts'),
   ),
+  ...commands(['setPartitionSpec', 'executeAction'], () => import('./iceberg/only-iceberg.ts')),
   ...commands(['computeStats', 'dropStats', 'refresh'], () => import('./ddl/statistics.ts')),
   ...commands(['describe', 'describeDatabase', 'describeFormatted'], () => import('./show/describe.ts')),
   ...commands(['showDatabases', 'showTables', 'showSources', 'showFunctions'], () => import('./show/show.ts')),

@@ -88,6 +88,8 @@ test.for([
   { format: 'PARQUET', isPartitioned: true, place: folder, engine: embedded, settings: [] },
   { format: 'PARQUET', isPartitioned: false, place: folder, engine: embedded, settings: ['dialect = impala'] },
   { format: 'TEXTFILE', isPartitioned: true, place: folder, engine: embedded, settings: [] },
+  { format: 'ICEBERG', isPartitioned: false, place: folder, engine: embedded, settings: [] },
+  { format: 'ICEBERG', isPartitioned: true, place: hdfs?.url, engine: cluster, settings: ['shortcuts = false'] },
   { format: 'JSONFILE', isPartitioned: false, place: s3?.url, engine: embedded, settings: [] },
   { format: 'PARQUET', isPartitioned: true, place: hdfs?.url, engine: cluster, settings: ['shortcuts = false'] },
   {

@@ -34,8 +34,8 @@ interface Statement {
 const sorted = (rows: Row[]) => rows.toSorted((a, b) => a[0] - b[0] || a[2] - b[2]);
 const emptyTable = (): Table => ({ rows: [], isPartitioned: true, added: [] });
 
-function statementsOn(name: string, id: number, pick: <T>(choices: T[]) => T): Statement[] {
-  const [isPartitioned, format] = [pick([true, false]), pick(['PARQUET', 'TEXTFILE', 'JSONFILE'])];
+function statementsOn(name: string, formats: string[], id: number, pick: <T>(choices: T[]) => T): Statement[] {
+  const [isPartitioned, format] = [pick([true, false]), pick(formats)];
   const insert = {
     sql: `INSERT INTO ${name} BY NAME SELECT ${id} AS id, 0 AS generation, range AS p FROM range(2)`,
     change: (table) => ({ ...table, rows: sorted([...table.rows, [id, 0, 0], [id, 0, 1]]) }),
@@ -47,7 +47,7 @@ function statementsOn(name: string, id: number, pick: <T>(choices: T[]) => T): S
     change: (table) => ({ rows: next(table.rows), isPartitioned, added: [] }),
   };
   const create = {
-    sql: `CREATE TABLE IF NOT EXISTS ${name} (id INT, generation INT) PARTITIONED BY (p INT)`,
+    sql: `CREATE TABLE IF NOT EXISTS ${name} (id INT, generation INT) PARTITIONED BY (p INT) STORED AS ${formats[0]}`,
     creates: true,
     change: (table) => table ?? emptyTable(),
   };
@@ -135,13 +135,20 @@ async function perform(client: Session, name: string, statement: Statement | und
   return timed(seen, (table) => (table && JSON.stringify([table.rows, table.added]) === seen ? table : undefined));
 }
 
-async function runClient(client: Session, number: number, name: string): Promise<Operation<Table>[]> {
+async function runClient(
+  client: Session,
+  number: number,
+  name: string,
+  formats: string[],
+): Promise<Operation<Table>[]> {
   let draws = 0;
   const pick = <T>(choices: T[]) =>
     choices[createHash('sha256').update(`${SEED} ${number} ${draws++}`).digest().readUInt32BE() % choices.length];
   const operations = [];
   for (let step = 0; step < STATEMENTS; step++) {
-    const statement = pick([true, true, false]) ? pick(statementsOn(name, 10_000 * number + step, pick)) : undefined;
+    const statement = pick([true, true, false])
+      ? pick(statementsOn(name, formats, 10_000 * number + step, pick))
+      : undefined;
     operations.push(await perform(client, name, statement));
   }
   return operations;
@@ -152,18 +159,23 @@ describe.each([
   { storage: 'HDFS', place: hdfs?.url },
   { storage: 'S3', place: s3?.url },
 ])('on $storage', ({ place }) => {
-  async function newTable() {
+  async function newTable(format = 'PARQUET') {
     const database = uniqueName();
     await ask(clients[0], `CREATE DATABASE ${database} LOCATION '${place}/${database}'`);
-    await ask(clients[0], `CREATE TABLE ${database}.t (id INT, generation INT) PARTITIONED BY (p INT)`);
+    await ask(
+      clients[0],
+      `CREATE TABLE ${database}.t (id INT, generation INT) PARTITIONED BY (p INT) STORED AS ${format}`,
+    );
     return `${database}.t`;
   }
 
-  test.skipIf(!place)(
-    'every read fits one order of the acknowledged statements',
-    async () => {
-      const name = await newTable();
-      const operations = (await Promise.all(clients.map((client, number) => runClient(client, number, name)))).flat();
+  test.skipIf(!place).each([{ formats: ['PARQUET', 'TEXTFILE', 'JSONFILE'] }, { formats: ['ICEBERG'] }])(
+    'every read fits one order of the acknowledged statements, in $formats',
+    async ({ formats }) => {
+      const name = await newTable(formats[0]);
+      const operations = (
+        await Promise.all(clients.map((client, number) => runClient(client, number, name, formats)))
+      ).flat();
       operations.push(await perform(clients[0], name, undefined));
       expect(findAnomaly(operations, emptyTable())).toBeUndefined();
       expect(operations.filter(({ label }) => label.endsWith(': done')).length).toBeGreaterThan(STATEMENTS);

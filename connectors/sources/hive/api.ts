@@ -3,6 +3,7 @@ import {
   bool,
   i16,
   i32,
+  i64,
   list,
   map,
   method,
@@ -200,3 +201,25 @@ export const dropPartitions = method(
   struct({}),
   DROP_FAILURES,
 );
+
+const LockComponent = struct({
+  kind: required(1, i32),
+  level: required(2, i32),
+  database: required(3, string),
+  table: required(4, string),
+});
+const LockRequest = struct({
+  components: required(1, list(LockComponent)),
+  user: required(3, string),
+  host: required(4, string),
+  agent: required(5, string),
+});
+const LockResponse = struct({ id: required(1, i64), state: required(2, i32) });
+const lockId = { request: required(1, struct({ id: required(1, i64) })) };
+
+export const lock = method('lock', { request: required(1, LockRequest) }, LockResponse, {
+  NoSuchTxn: 1,
+  TxnAborted: 2,
+});
+export const checkLock = method('check_lock', lockId, LockResponse, { NoSuchTxn: 1, TxnAborted: 2, NoSuchLock: 3 });
+export const unlock = method('unlock', lockId, nothing, { NoSuchLock: 1, TxnOpen: 2 });

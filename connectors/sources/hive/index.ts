@@ -7,11 +7,12 @@ import { getAllDatabases, getAllTables, getTablesByType, type HiveTable } from '
 import { catalogOf } from './catalog.ts';
 import { TableChanges } from './changes.ts';
 import { findTable } from './find-table.ts';
+import { openInMetastore } from './iceberg-store.ts';
 import { warehouseFolders } from './locations.ts';
 import { Metastore } from './metastore.ts';
 import { naming } from './refusal.ts';
 import { MetastoreTable } from './table.ts';
-import { resolveTracked, trackedFormatOf } from './tracked-tables.ts';
+import { METADATA_LOCATION, resolveTracked, trackedFormatOf } from './tracked-tables.ts';
 import { viewOf } from './view.ts';
 
 interface FoundRecord {
@@ -43,6 +44,13 @@ export function createSource(name: string, url: string): Source {
       return trackedFormatOf(found.record) ? undefined : tableOf(found).declare(context);
     },
     catalog: catalogOf(metastore),
+    iceberg: {
+      async open(path, context) {
+        const { record, place } = await recordAt(path, context);
+        const isKeptHere = trackedFormatOf(record) === 'iceberg' && record.parameters?.has(METADATA_LOCATION);
+        return isKeptHere ? openInMetastore(metastore, record, place, context) : undefined;
+      },
+    },
     async openChange(path, context, tell) {
       await metastore.checkMayChange(context);
       const { record } = await recordAt(path, context);

@@ -1,6 +1,7 @@
 import { resolveIceberg } from '../../tables/iceberg/resolve.ts';
 import type { Source } from '../source.ts';
 import { RestCatalog } from './catalog.ts';
+import { namesIn, namespacesIn } from './names.ts';
 
 /** Only the coordinator talks to the catalog. Daemons read files, as for any table of files. */
 export function createSource(name: string, url: string): Source {
@@ -14,6 +15,14 @@ export function createSource(name: string, url: string): Source {
         request,
         context,
       ),
+    catalog: namespacesIn(catalog, name),
+    iceberg: {
+      async open(path, context) {
+        const { identifier, table } = await catalog.find(path, context);
+        return { table, store: catalog.storeOf(identifier) };
+      },
+      names: namesIn(catalog),
+    },
     async listTables(prefix, { signal }) {
       const start = prefix.flatMap((part) => part.split('.'));
       const tables = await catalog.list(start, signal);

@@ -7,5 +7,6 @@ export const iceberg: TableFormat = {
   marker: 'metadata',
   markerFile: METADATA_FILE,
   mayUse: ([first]) => first === 'data' || first === 'metadata',
+  ownFolders: ['metadata', 'data'],
   load: () => import('./index.ts'),
 };

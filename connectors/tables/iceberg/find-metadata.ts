@@ -1,4 +1,4 @@
-import { fallBackTo, mapBounded, maxOf } from '../../../base/index.ts';
+import { fallBackTo, hasCode, mapBounded, maxOf } from '../../../base/index.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { checkPermission, storageFor } from '../../storage/index.ts';
 import type { Entry, StorageContext } from '../../storage/storage.ts';
@@ -39,8 +39,7 @@ async function followHint(hint: string, folder: string, context: StorageContext)
   }
 }
 
-/** The table in a folder at its newest commit: the one that the hint leads to, or else the newest metadata file. */
-export async function loadFromFolder(place: TablePlace, context: StorageContext): Promise<IcebergTable> {
+async function loadNewest(place: TablePlace, context: StorageContext): Promise<IcebergTable> {
   const folder = `${place.location}/metadata`;
   const hint = await readHint(folder, context);
   const hinted = hint === undefined ? undefined : await followHint(hint, folder, context);
@@ -64,5 +63,13 @@ export async function loadFromFolder(place: TablePlace, context: StorageContext)
   const tables = await mapBounded(candidates, 4, (file) => withMetadata(place, file, context));
   return tables.reduce((newest, table) =>
     table.metadata['last-updated-ms'] > newest.metadata['last-updated-ms'] ? table : newest,
+  );
+}
+
+/** The table in a folder at its newest commit: the one that the hint leads to, or else the newest metadata file. */
+export function loadFromFolder(place: TablePlace, context: StorageContext): Promise<IcebergTable> {
+  // A new local file seems to change once, as its writer removes its temporary name.
+  return loadNewest(place, context).catch((error: unknown) =>
+    hasCode(error, 'BAD_DATA') ? loadNewest(place, context) : Promise.reject(error),
   );
 }

@@ -10,3 +10,6 @@ export const resolveAt: TableFormatModule['resolveAt'] = (place, request, contex
     request,
     context,
   );
+
+export const writeFiles: TableFormatModule['writeFiles'] = async (select, sink, context) =>
+  (await import('./write/data-files.ts')).writeFiles(select, sink, context);

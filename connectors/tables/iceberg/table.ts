@@ -7,7 +7,7 @@ import type { Metadata, Reference, Schema, Snapshot, Spec } from './metadata.ts'
 /** An Iceberg table at one commit. */
 export interface IcebergTable extends TablePlace {
   readonly metadata: Metadata;
-  /** Where the metadata was read, for errors. */
+  /** Where the metadata was read. Empty for a table that has had no commit. */
   readonly origin: string;
 }
 
@@ -18,7 +18,7 @@ export type Update =
   | { readonly action: 'remove-snapshots'; readonly 'snapshot-ids': readonly bigint[] }
   | { readonly action: 'add-schema'; readonly schema: Schema; readonly 'last-column-id': number }
   /** An id of -1 stands for the schema or the spec that was added last. */
-  | { readonly action: 'set-current-schema'; readonly 'schema-id': -1 }
+  | { readonly action: 'set-current-schema'; readonly 'schema-id': number }
   | { readonly action: 'add-spec'; readonly spec: Spec }
   | { readonly action: 'set-default-spec'; readonly 'spec-id': number }
   | { readonly action: 'set-properties'; readonly updates: Readonly<Record<string, string>> }
@@ -32,6 +32,12 @@ export interface TableStore {
   checkWritable(table: IcebergTable, context: PlanContext): Promise<void>;
   /** False if another commit has come since `base`. Throws `OutcomeUnknown` if the commit may or may not count. */
   commit(base: IcebergTable, updates: readonly Update[], context: PlanContext): Promise<boolean>;
+}
+
+/** A table as a statement has found it, and where the statement commits. */
+export interface OpenTable {
+  readonly table: IcebergTable;
+  readonly store: TableStore;
 }
 
 /** The table's folder as its metadata spells it. */

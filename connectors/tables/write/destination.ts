@@ -19,7 +19,7 @@ type Staging = Pick<FolderSink, 'write' | 'root' | 'otherRoots' | 'keepsEmptyFil
 const keyColumn = (index: number): string => `springbok key ${index}`;
 
 /** What any sink needs for a query of these columns. Columns that do not fit are refused here, before a fragment runs. */
-function planRows(
+export function planRows(
   { encoding, layout }: RowEncoding,
   columns: readonly Column[],
 ): Pick<Destination, 'select'> & Pick<FolderSink, 'encoding' | 'partitionBy'> {

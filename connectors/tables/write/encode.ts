@@ -140,7 +140,7 @@ async function encodePartitions(
 /** A task's rows as files in scratch folders, each with its partition's values. */
 export async function encodeFolder(
   select: string,
-  { encoding, partitionBy }: FolderSink,
+  { encoding, partitionBy }: Pick<FolderSink, 'encoding' | 'partitionBy'>,
   context: ReadContext,
 ): Promise<Encoded<EncodedFile & { readonly partition: Array<string | null> }>> {
   const keys = partitionBy.filter((key) => 'column' in key);

@@ -13,6 +13,7 @@ import type { Entry } from '../../storage/storage.ts';
 import { LOG_FOLDER } from '../../storage/write-ids.ts';
 import { roleOf } from '../declared/data-files.ts';
 import { isLeftover } from '../listing/leftovers.ts';
+import { findTableFormat } from '../table-format.ts';
 import type { Tell } from '../table-write.ts';
 import { changeFolder } from './folder-write.ts';
 import { describeKept, describeRemoval, type PartitionFiles, pathIn, rootsWithTrash } from './partition-files.ts';
@@ -77,11 +78,30 @@ export async function checkMayRemoveFolder(folder: Omit<TableFolder, 'purges'>, 
   await checkMayWrite(root, context.access);
   const entry = await (await storageFor(root)).stat(root, context).catch(asWriteFailure);
   if (!entry) return;
-  await checkIsPlain(entry, context);
+  const tracked = findTableFormat(folder.format);
+  if (tracked && !tracked.ownFolders)
+    throw cannotWrite('UNSUPPORTED', root, `it is ${tracked.description}, which is only read`);
+  if (!tracked) await checkIsPlain(entry, context);
   await (await writerFor(root)).checkWritable(root, context);
+  if (tracked) return;
   const { data } = await contentsOf(root, folder, context).catch(asWriteFailure);
   const remove = data.map((file) => ({ path: pathIn(root, file) }));
   await checkPossible({ root, add: [], remove }, context);
+}
+
+/** The metadata goes first, so that no reader finds a table with some of its files. */
+async function removeTracked(
+  root: string,
+  names: readonly string[],
+  purges: boolean,
+  context: PlanContext,
+): Promise<void> {
+  const writer = await writerFor(root);
+  const hasTrash = !purges && (await writer.hasTrash?.([root], context));
+  for (const name of names)
+    await (hasTrash ? writer.trash?.(`${root}/${name}`, context) : writer.removeTree(`${root}/${name}`, context));
+  await writer.removeTree(logOf(root), context);
+  await writer.removeFolderIfEmpty(root, context);
 }
 
 /**
@@ -94,6 +114,12 @@ export async function removeFolder(folder: TableFolder, context: PlanContext, te
   if (!(await (await storageFor(root)).stat(root, context))) return true;
   const isInUse = async (): Promise<boolean> =>
     hasWriters(await listLog(root, context)) || (await pinsOn(root, context)).length > 0;
+  const tracked = findTableFormat(folder.format);
+  if (tracked) {
+    if (await isInUse()) return false;
+    await removeTracked(root, tracked.ownFolders ?? [], folder.purges, context);
+    return true;
+  }
   let contents = await contentsOf(root, folder, context);
   const partitionFiles = (): PartitionFiles[] => [{ values: [], root, files: contents.data }];
   // HDFS removes a whole folder at once, if its user may change the one above.

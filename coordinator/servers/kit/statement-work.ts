@@ -16,6 +16,7 @@ const SLOW_COMMANDS: readonly StatementKind[] = [
   ...(['alterDatabase', 'alterView', 'rename'] as const),
   ...(['setProperties', 'setFormat', 'setLocation', 'setCached', 'alterColumns'] as const),
   ...(['addPartitions', 'dropPartitions', 'movePartition', 'recoverPartitions'] as const),
+  ...(['setPartitionSpec', 'executeAction'] as const),
 ];
 
 /** For a protocol that answers some statements itself. Undefined if the statement has a fault. */

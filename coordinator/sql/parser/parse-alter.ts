@@ -7,6 +7,7 @@ import {
   readPartitionSpec,
   takeUntil,
 } from './clauses.ts';
+import { acceptIcebergAlter } from './iceberg-clauses.ts';
 import { readViewClauses } from './parse-create.ts';
 import type { Tokens } from './row-changes.ts';
 import type {
@@ -126,7 +127,7 @@ export function parseAlter(reader: TokenReader): Statement {
     const unset = reader.list(() => reader.text("a property's name in quotes"));
     return { kind: 'setProperties', ...altered, set: {}, unset };
   }
-  if (subject === 'table') return parseAlterTable(reader, altered);
+  if (subject === 'table') return acceptIcebergAlter(reader, altered) ?? parseAlterTable(reader, altered);
   return { kind: 'alterView', ...altered, ...readViewClauses(reader) };
 }
 

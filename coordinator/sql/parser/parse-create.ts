@@ -1,18 +1,22 @@
 import { invalid } from '../../../base/index.ts';
-import type { StoredFormat } from '../../../connectors/index.ts';
+import type { PartitionTerm, StoredFormat } from '../../../connectors/index.ts';
 import { readColumn, readFolder, readQualifiedDatabase } from './clauses.ts';
+import { acceptTableFormat, acceptTransform, readSpec } from './iceberg-clauses.ts';
 import type { ColumnSyntax, Statement, TableClauses, ViewClauses } from './statement.ts';
 import { readCacheClause, readFileFormat, readProperties, readRowFormat } from './storage-clauses.ts';
 import type { TokenReader } from './token-reader.ts';
 import { readType } from './type-names.ts';
 
-function readPartitionColumn(reader: TokenReader): ColumnSyntax | string {
+function readPartitionColumn(reader: TokenReader): ColumnSyntax | PartitionTerm | string {
+  const term = acceptTransform(reader);
+  if (term) return term;
   const name = reader.name("a column's name");
   if (reader.sees(',', ')')) return name;
   return { name, type: readType(reader), comment: reader.accept('COMMENT') && reader.text() };
 }
 
 const CLAUSES = [
+  ...['PARTITIONED BY SPEC', 'STORED BY ICEBERG'],
   ...['PARTITIONED BY', 'PARTITION BY', 'COMMENT', 'ROW FORMAT', 'STORED AS', 'USING', 'LOCATION'],
   ...['TBLPROPERTIES', 'WITH SERDEPROPERTIES', 'CACHED', 'UNCACHED'],
 ] as const;
@@ -30,11 +34,14 @@ function readTableClauses(reader: TokenReader): TableClauses {
   for (let clause = reader.accept(...CLAUSES); clause; clause = reader.accept(...CLAUSES)) {
     if (seen.has(clause)) invalid(`${clause} is given twice`);
     seen.add(clause);
-    if (clause.startsWith('PARTITION')) clauses.partitionedBy = reader.list(() => readPartitionColumn(reader));
+    if (clause === 'PARTITIONED BY SPEC') clauses.partitionedBy = readSpec(reader);
+    else if (clause === 'STORED BY ICEBERG') clauses.format = 'iceberg';
+    else if (clause.startsWith('PARTITION')) clauses.partitionedBy = reader.list(() => readPartitionColumn(reader));
     else if (clause === 'COMMENT') clauses.comment = reader.text();
     else if (clause === 'CACHED') clauses.cached = readCacheClause(reader);
     else if (clause === 'LOCATION') clauses.location = readFolder(reader);
-    else if (clause === 'STORED AS' || clause === 'USING') clauses.format = readFileFormat(reader);
+    else if (clause === 'STORED AS' || clause === 'USING')
+      clauses.format = acceptTableFormat(reader) ?? readFileFormat(reader);
     else if (clause.endsWith('PROPERTIES')) clauses.properties = { ...clauses.properties, ...readProperties(reader) };
     else if (clause === 'ROW FORMAT') {
       const { format, properties } = readRowFormat(reader);
@@ -42,6 +49,8 @@ function readTableClauses(reader: TokenReader): TableClauses {
       clauses.properties = { ...clauses.properties, ...properties };
     }
   }
+  // For Hive, STORED AS then names the format of the data files.
+  if (seen.has('STORED BY ICEBERG') && clauses.format === 'parquet') clauses.format = 'iceberg';
   // TEXTFILE says only that a row is a line. Impala passes over the delimiters of any other format.
   if (rowFormat && (clauses.format ?? 'text') === 'text') clauses.format = rowFormat;
   else if (rowFormat && rowFormat !== 'text' && rowFormat !== clauses.format)

@@ -1,4 +1,4 @@
-import type { Properties, StoredFormat } from '../../../connectors/index.ts';
+import type { PartitionTerm, Properties, StoredFormat } from '../../../connectors/index.ts';
 import type { Edit } from '../edited-sql.ts';
 import type { Slots } from '../parameters/slots.ts';
 import type { RowChange, Tokens } from './row-changes.ts';
@@ -58,7 +58,7 @@ export interface TableClauses extends Partial<WithQuery> {
   columns?: ColumnSyntax[];
   like?: { readonly table: Path } | { readonly parquet: string };
   /** A name without a type is among the other columns. */
-  partitionedBy?: Array<ColumnSyntax | string>;
+  partitionedBy?: Array<ColumnSyntax | PartitionTerm | string>;
   comment?: string;
   format?: StoredFormat['name'];
   location?: string;
@@ -132,6 +132,9 @@ export interface StatementKinds {
   dropPartitions: Altered & { mayLack: boolean; partition: PartitionSpec | PartitionConditions; purges: boolean };
   movePartition: Altered & { partition: PartitionSpec; location: string };
   recoverPartitions: Altered;
+  setPartitionSpec: Altered & { partitioning: readonly PartitionTerm[] };
+  /** `argument` is the SQL of a constant. */
+  executeAction: Altered & { action: 'expire_snapshots' | 'rollback'; argument: string };
 
   computeStats: Named & { columns: readonly string[] | undefined };
   dropStats: Named;

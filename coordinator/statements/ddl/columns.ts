@@ -33,7 +33,11 @@ export function checkPartitionColumns(columns: readonly Column[]): void {
 }
 
 /** With each type checked, and spelled as the kernel prints the type that it is stored as. */
-export async function withStoredTypes(columns: Definitions, ddl: DdlContext): Promise<ColumnDefinition[]> {
+export async function withStoredTypes(
+  columns: Definitions,
+  ddl: DdlContext,
+  storedAs = storedTypeOf,
+): Promise<ColumnDefinition[]> {
   const respell = async (some: Definitions): Promise<ColumnDefinition[]> => {
     const types = [...new Set(some.map(({ type }) => type))];
     const sql = `SELECT ${types.map((type) => (type === NULL_TYPE ? 'NULL' : `CAST(NULL AS ${type})`)).join(', ')}`;
@@ -43,5 +47,5 @@ export async function withStoredTypes(columns: Definitions, ddl: DdlContext): Pr
     return some.map((column) => ({ ...column, type: (bound[types.indexOf(column.type)] as Column).type }));
   };
   if (columns.length === 0) return [];
-  return respell((await respell(columns)).map((column) => ({ ...column, type: storedTypeOf(column) })));
+  return respell((await respell(columns)).map((column) => ({ ...column, type: storedAs(column) })));
 }

@@ -1,5 +1,13 @@
 import { invalid } from '../../../base/index.ts';
-import { isVacant, listPartitions, type TableGuard, versionsOf, writerFor } from '../../../connectors/index.ts';
+import {
+  findTableFormat,
+  isVacant,
+  listPartitions,
+  storageFor,
+  type TableGuard,
+  versionsOf,
+  writerFor,
+} from '../../../connectors/index.ts';
 import {
   type CatalogData,
   type CatalogStore,
@@ -41,6 +49,8 @@ interface Draft {
   readonly query: string | undefined;
   /** The names of the query's columns. */
   readonly order: readonly string[];
+  /** For a table with metadata of its own: makes that in a folder, with the query's rows. */
+  readonly make?: (location: string) => Promise<QueryProfile | undefined>;
 }
 
 async function fill(
@@ -57,9 +67,14 @@ async function fill(
 
 /** The successor's query may read the table. The returned check throws if a write has changed the table since. */
 async function watchFiles(old: FoundTable, { context }: DdlContext): Promise<() => Promise<void>> {
+  const { location, format } = old.relation;
+  const marker = findTableFormat(format.name)?.marker;
+  const list = async (): Promise<Parameters<typeof versionsOf>[0]> =>
+    marker
+      ? [{ files: await (await storageFor(location)).list(`${location}/${marker}`, context) }]
+      : listPartitions(declare(old.place.database, old.relation), context);
   // A table that cannot be read can still be replaced.
-  const versions = (): Promise<string> =>
-    listPartitions(declare(old.place.database, old.relation), context).then(versionsOf, () => '');
+  const versions = (): Promise<string> => list().then(versionsOf, () => '');
   const before = await versions();
   return async () => {
     if ((await versions()) !== before) throw changedMeanwhile(old);
@@ -68,6 +83,7 @@ async function watchFiles(old: FoundTable, { context }: DdlContext): Promise<() 
 
 /** Files that are not the catalog's to delete are replaced only by a statement that names their folder, or implies it. */
 async function keepsFolder(draft: Draft, old: TableDefinition, ddl: DdlContext): Promise<boolean> {
+  if (findTableFormat(old.format.name)) return false;
   const { place, table, given, query } = draft;
   const data = await ddl.tables.storeOf(place.database).read();
   const inside = usedLocations(data, old).filter((location) => contains(old.location, location));
@@ -88,7 +104,7 @@ async function replaceInPlace(draft: Draft, found: FoundTable, ddl: DdlContext):
 }
 
 /** The rows go to a folder that is no table's yet, and the catalog's update is the commit. */
-async function createElsewhere(
+export async function createElsewhere(
   draft: Draft,
   creation: Creation,
   old: FoundTable | undefined,
@@ -107,9 +123,10 @@ async function createElsewhere(
     if (reserved) await (await writerFor(table.location)).makeFolder(table.location, ddl.context);
     else await checkMayOwn([table], ddl).then(() => provideFolder(table.location, ddl));
     const checkFiles = old && query ? await watchFiles(old, ddl) : undefined;
-    if (query) profile = await fill(draft, table, ddl);
+    if (draft.make) profile = await draft.make(table.location);
+    else if (query) profile = await fill(draft, table, ddl);
     const commit = (data: CatalogData, replaced?: TableDefinition): typeof outcome => {
-      if (!record(data, creation, table, replaced)) return false;
+      if (!record(data, creation, { ...table, ...draft.table }, replaced)) return false;
       if (reserved) unlistFolder(data, table.location);
       return loosenFolders(data, replaced ? [replaced] : [], false, ddl);
     };

@@ -1,10 +1,13 @@
 import { invalid } from '../../../base/index.ts';
-import { type DeclaredTable, propertiesOf } from '../../../connectors/index.ts';
+import { type DeclaredTable, describeIceberg, type PartitionTerm, propertiesOf } from '../../../connectors/index.ts';
 import { hideSecretProperties } from '../../access/secrets.ts';
 import { declare, plainColumn, type Relation, type TableDefinition } from '../../catalog/definitions.ts';
-import { locate, type OwnPlace, type SourcePlace, showPlace } from '../../catalog/locate.ts';
+import { ICEBERG, isTracked, openIceberg } from '../../catalog/iceberg-tables.ts';
+import { locate, type OwnPlace, type Place, type SourcePlace, showPlace } from '../../catalog/locate.ts';
 import type { DdlContext } from '../context.ts';
 import { requireRelation } from '../ddl/names.ts';
+import { columnsOfQuery } from '../subqueries.ts';
+import { sqlOfPlace } from './names.ts';
 
 /** A table or view of the catalog, or a table of a metastore. */
 export interface Described {
@@ -14,10 +17,32 @@ export interface Described {
   readonly declared: DeclaredTable | undefined;
   /** A metastore's table has none. */
   readonly place?: OwnPlace;
+  /** For an Iceberg table. */
+  readonly partitioning?: readonly PartitionTerm[];
 }
 
+/** With the columns and the properties that the table's own metadata has now. */
 export async function findDescribed(path: readonly string[], ddl: DdlContext): Promise<Described> {
   const place = await locate(path, ddl);
+  const table = (await openIceberg(place, ddl))?.table;
+  if (!table) {
+    const recorded = await findRecorded(path, place, ddl);
+    if (!isTracked(recorded.relation)) return recorded;
+    const columns = await columnsOfQuery(`FROM ${sqlOfPlace(place)}`, ddl, 'standard');
+    return { ...recorded, relation: { ...recorded.relation, columns: columns.map(plainColumn) } };
+  }
+  const { columns, partitioning, properties: all } = await describeIceberg(table, ddl.context);
+  const { comment, ...own } = all;
+  const declared = { ...table, columns, partitionColumns: [], partitions: [], format: { name: ICEBERG } };
+  const recorded =
+    place.kind === 'own'
+      ? await findRecorded(path, place, ddl)
+      : { path: place.path, relation: definitionOf(declared, place), declared };
+  const properties = { ...hideSecretProperties(own), ...recorded.relation.properties };
+  return { ...recorded, relation: { ...recorded.relation, columns: [...columns], comment, properties }, partitioning };
+}
+
+async function findRecorded(path: readonly string[], place: Place, ddl: DdlContext): Promise<Described> {
   if (place.kind === 'own') {
     const { relation } = await requireRelation(path, ddl);
     const declared = relation.kind === 'table' ? declare(place.database, relation) : undefined;

@@ -1,5 +1,5 @@
 import { type Column, invalid, quoteText, SpringbokError } from '../../../base/index.ts';
-import { type Properties, storedAs, storedFormatOf } from '../../../connectors/index.ts';
+import { findTableFormat, type Properties, storedAs, storedFormatOf } from '../../../connectors/index.ts';
 import { withCaching } from '../../catalog/caching.ts';
 import type { ColumnDefinition, TableDefinition } from '../../catalog/definitions.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
@@ -22,7 +22,7 @@ function columnsOfFiles(format: string, location: string, withPartitions: boolea
 }
 
 /** Where the columns come from. */
-async function originOf(clauses: TableClauses, ddl: DdlContext): Promise<Origin> {
+export async function originOf(clauses: TableClauses, ddl: DdlContext): Promise<Origin> {
   const { columns, like, query, location, format = 'parquet' } = clauses;
   if (columns) return { columns };
   if (query) return { columns: await columnsOfQuery(query, ddl) };
@@ -30,7 +30,7 @@ async function originOf(clauses: TableClauses, ddl: DdlContext): Promise<Origin>
   if (like) {
     const place = await locate(like.table, ddl);
     const model = place.kind === 'own' ? await relationAt(place, ddl) : await relationInSource(place, ddl);
-    return model?.kind === 'table'
+    return model?.kind === 'table' && !findTableFormat(model.format.name)
       ? model
       : { columns: await columnsOfQuery(`FROM ${sqlOfPlace(place)}`, ddl, 'standard') };
   }
@@ -47,6 +47,8 @@ function splitColumns(origin: Origin, clauses: TableClauses): [ColumnDefinition[
   if (!partitionedBy) return [origin.columns, origin.partitionColumns ?? []];
   const all = [...origin.columns, ...(origin.partitionColumns ?? [])];
   const partitionColumns = partitionedBy.map((column) => {
+    if (typeof column !== 'string' && 'transform' in column)
+      invalid('Only an Iceberg table is partitioned by a SPEC or a transform. Add STORED AS ICEBERG');
     const name = typeof column === 'string' ? column : column.name;
     const given = all[indexOfColumn(all, name)];
     if (!given && (query || typeof column === 'string'))

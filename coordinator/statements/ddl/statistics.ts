@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { forgetCached } from '../../../base/caches.ts';
 import { invalid, quoteName } from '../../../base/index.ts';
+import { findTableFormat } from '../../../connectors/index.ts';
 import { bytesOf } from '../../analyzer/stored-table.ts';
 import { allColumnsOf, foldersOf, type Statistics } from '../../catalog/definitions.ts';
 import { locate } from '../../catalog/locate.ts';
@@ -13,7 +14,7 @@ import { requireRelation, sqlOfPlace } from './names.ts';
 
 async function measure(found: FoundTable, names: readonly string[], ddl: DdlContext): Promise<Statistics> {
   const table = sqlOfPlace(found.place);
-  const listed = await listTable(found, ddl);
+  const listed = findTableFormat(found.relation.format.name) ? [] : await listTable(found, ddl);
   const items = names.flatMap((name, at) => [
     `approx_count_distinct(${quoteName(name)}) AS d${at}`,
     `count(${quoteName(name)}) AS n${at}`,

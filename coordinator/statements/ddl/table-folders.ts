@@ -10,6 +10,7 @@ import {
   childLocation,
   cleanUpSignal,
   displayLocation,
+  findTableFormat,
   isVacant,
   loginOf,
   removeFolder,
@@ -100,7 +101,8 @@ export async function reserveFolder(place: OwnPlace, format: string, ddl: DdlCon
   await removeAbandoned(store, ddl);
   const plain = await defaultFolder(place, ddl);
   await checkMayWrite(plain, ddl.context.access);
-  const isEmpty = await isVacant(plain, ddl.context);
+  // A late commit to a dropped table with metadata of its own must not land in its successor's folder.
+  const isEmpty = !findTableFormat(format) && (await isVacant(plain, ddl.context));
   return store.update((data) => {
     databaseIn(data, place.database);
     // The log of a dropped table may still be in use, and the new table can go on with it.

@@ -1,5 +1,12 @@
 import { SpringbokError } from '../../../base/index.ts';
-import { openDeclaredChange, type TableChange, type TableTarget } from '../../../connectors/index.ts';
+import {
+  findTableFormat,
+  openDeclaredChange,
+  openIcebergChange,
+  type TableChange,
+  type TableTarget,
+} from '../../../connectors/index.ts';
+import { openIceberg } from '../../catalog/iceberg-tables.ts';
 import { locate, showPlace } from '../../catalog/locate.ts';
 import { asTable, type FoundTable, targetOf } from '../../catalog/table-target.ts';
 import type { Path } from '../../sql/parser/statement.ts';
@@ -25,6 +32,8 @@ function forgetEmptied(found: FoundTable, ddl: DdlContext): TableTarget['onEmpti
 export async function openChange(path: Path, ddl: DdlContext): Promise<TableChange> {
   const { context, executor } = ddl;
   const place = await locate(path, ddl);
+  const iceberg = await openIceberg(place, ddl);
+  if (iceberg) return openIcebergChange(iceberg, context);
   if (place.kind === 'source') {
     const source = await ddl.pool.named(ddl.sourceUrls, place.source);
     if (source.openChange) return source.openChange(place.path, context, executor.tell);
@@ -32,6 +41,9 @@ export async function openChange(path: Path, ddl: DdlContext): Promise<TableChan
     throw new SpringbokError('UNSUPPORTED', `${problem}. Run the statement in its own database`);
   }
   const found = asTable(await requireRelation(path, ddl));
+  const format = findTableFormat(found.relation.format.name);
+  if (format)
+    throw new SpringbokError('UNSUPPORTED', `${showPlace(place)} is ${format.description}, which can only be queried`);
   const target = { ...targetOf(found, ddl, context), onEmptied: forgetEmptied(found, ddl) };
   return openDeclaredChange(target, context, executor.tell);
 }

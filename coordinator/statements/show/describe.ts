@@ -1,6 +1,7 @@
-import { displayLocation, storageKeyword } from '../../../connectors/index.ts';
+import { displayLocation } from '../../../connectors/index.ts';
 import { withoutPasswords } from '../../access/secrets.ts';
 import { allColumnsOf, type ColumnDefinition } from '../../catalog/definitions.ts';
+import { icebergCatalogAt, isTracked } from '../../catalog/iceberg-tables.ts';
 import { locate, relationAt } from '../../catalog/locate.ts';
 import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
 import type { Command, DdlContext, Outcome } from '../context.ts';
@@ -8,7 +9,7 @@ import { indexOfColumn } from '../ddl/columns.ts';
 import { type Described, findDescribed } from '../ddl/described.ts';
 import { requireDatabase } from '../ddl/names.ts';
 import { columnsOfQuery } from '../subqueries.ts';
-import { hiveTypeOf } from './hive-types.ts';
+import { formatKeyword, hiveTypeOf } from './hive-types.ts';
 
 type Line = readonly [name: string, type?: string | undefined, comment?: string | undefined];
 
@@ -24,7 +25,7 @@ function columnLines(columns: readonly ColumnDefinition[], { settings }: DdlCont
 }
 
 /** The sections and labels are Hive's, which scripts look for. */
-function detailLines({ path, relation }: Described, ddl: DdlContext): Line[] {
+function detailLines({ path, relation, partitioning = [] }: Described, ddl: DdlContext): Line[] {
   const section = (title: string, lines: readonly Line[]): Line[] =>
     lines.length > 0 ? [[''], [`# ${title}`], ...lines] : [];
   const labelled = (values: Readonly<Record<string, unknown>>): Line[] =>
@@ -48,9 +49,13 @@ function detailLines({ path, relation }: Described, ddl: DdlContext): Line[] {
   };
   return [
     ...section('Partition Information', columnLines(relation.partitionColumns, ddl)),
+    ...section(
+      'Partition Transform Information',
+      partitioning.map(({ column, transform }) => [column, transform.toUpperCase()]),
+    ),
     ...section('Detailed Table Information', labelled({ ...common, ...details, numRows: statistics?.rows })),
     ...parameters,
-    ...section('Storage Information', labelled({ Format: storageKeyword(format.name) })),
+    ...section('Storage Information', labelled({ Format: formatKeyword(format) })),
   ];
 }
 
@@ -69,7 +74,9 @@ export const describeFormatted: Command<'describeFormatted'> = async ({ path }, 
 /** Gives name, type and comment, as Impala does. */
 export const describe: Command<'describe'> = async ({ path, query }, ddl) => {
   const place = path && path[0]?.toLowerCase() !== 'dfs' ? await locate(path, ddl) : undefined;
-  const relation = place?.kind === 'own' ? await relationAt(place, ddl) : undefined;
+  const recorded = place?.kind === 'own' ? await relationAt(place, ddl) : undefined;
+  const hasOwnColumns = path && place && (isTracked(recorded) || (await icebergCatalogAt(place, ddl))?.names);
+  const relation = hasOwnColumns ? (await findDescribed(path, ddl)).relation : recorded;
   if (relation?.kind === 'table') return asResult(columnLines(allColumnsOf(relation), ddl));
   const commented = relation?.columns ?? [];
   const commentOf = (name: string): string | undefined => commented[indexOfColumn(commented, name)]?.comment;

@@ -1,4 +1,5 @@
 import { type DataType, parseType } from '../../../base/index.ts';
+import { findTableFormat, type StoredFormat, storageKeyword } from '../../../connectors/index.ts';
 import { backticked } from '../../sql/lexer.ts';
 
 const HIVE_NAMES: Readonly<Record<string, string>> = { VARCHAR: 'STRING', INTEGER: 'INT', BLOB: 'BINARY' };
@@ -29,3 +30,7 @@ export function hiveTypeOf(kernelType: string, spell: (keywords: string) => stri
   const whole = parseType(kernelType);
   return isStorable(whole) ? print(whole) : kernelType;
 }
+
+/** What follows STORED AS. */
+export const formatKeyword = ({ name }: StoredFormat): string =>
+  findTableFormat(name) ? name.toUpperCase() : storageKeyword(name);

@@ -1,4 +1,4 @@
-import { type Properties, type StoredFormat, storageKeyword } from '../../../connectors/index.ts';
+import type { PartitionTerm, Properties, StoredFormat } from '../../../connectors/index.ts';
 import { withoutPasswords } from '../../access/secrets.ts';
 import {
   type ColumnDefinition,
@@ -12,7 +12,7 @@ import { READING_PROPERTY } from '../../sql/parser/storage-clauses.ts';
 import { rowsAsQuery, textColumns } from '../../sql/rows-as-query.ts';
 import type { Command } from '../context.ts';
 import { findDescribed } from '../ddl/described.ts';
-import { hiveTypeOf } from './hive-types.ts';
+import { formatKeyword, hiveTypeOf } from './hive-types.ts';
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\\': '\\\\', '\t': '\\t' };
 
@@ -47,6 +47,11 @@ function rowFormatOf(format: StoredFormat): string[] {
   return [`ROW FORMAT DELIMITED ${given.join(' ')}`];
 }
 
+function termText({ column, transform }: PartitionTerm): string {
+  const [name = '', size] = transform.toUpperCase().split(/[[\]]/);
+  return name === 'IDENTITY' ? backticked(column) : `${name}(${size ? `${size}, ` : ''}${backticked(column)})`;
+}
+
 class StatementWriter {
   readonly #dialect: Dialect;
 
@@ -54,7 +59,7 @@ class StatementWriter {
     this.#dialect = dialect;
   }
 
-  table(name: string, table: TableDefinition): string[] {
+  table(name: string, table: TableDefinition, terms: readonly PartitionTerm[] = []): string[] {
     const { format, isExternal, partitionColumns } = table;
     const typed = (column: ColumnDefinition): string => ` ${hiveTypeOf(column.type)}`;
     const properties = Object.fromEntries(
@@ -67,9 +72,10 @@ class StatementWriter {
     return [
       `${isExternal ? 'EXTERNAL ' : ''}TABLE ${name} ${this.#columns(table.columns, typed)}`,
       ...(partitionColumns.length > 0 ? [`PARTITIONED BY ${this.#columns(partitionColumns, typed)}`] : []),
+      ...(terms.length > 0 ? [`PARTITIONED BY SPEC (${terms.map(termText).join(', ')})`] : []),
       ...this.#comment(table),
       ...rowFormatOf(format),
-      `STORED AS ${storageKeyword(format.name)}`,
+      `STORED AS ${formatKeyword(format)}`,
       // With a location the statement would make an external table.
       ...(isExternal ? [`LOCATION ${quoteString(table.location, this.#dialect)}`] : []),
       ...this.#properties(properties),
@@ -111,14 +117,14 @@ class StatementWriter {
 
 /** In Hive's spelling, so that Hive and Impala take it too. */
 export const showCreate: Command<'showCreate'> = async (statement, ddl) => {
-  const { path, relation } = await findDescribed(statement.path, ddl);
+  const { path, relation, partitioning } = await findDescribed(statement.path, ddl);
   const isTemporary = path[0] === TEMPORARY_DATABASE && relation.id !== '';
   const name = path
     .slice(isTemporary ? 1 : 0)
     .map(backticked)
     .join('.');
   const writer = new StatementWriter(ddl.settings.dialect);
-  const lines = relation.kind === 'view' ? writer.view(name, relation) : writer.table(name, relation);
+  const lines = relation.kind === 'view' ? writer.view(name, relation) : writer.table(name, relation, partitioning);
   const text = `CREATE ${isTemporary ? 'TEMPORARY ' : ''}${lines.join('\n')}`;
   return { query: rowsAsQuery(textColumns('result'), [[text]]) };
 };

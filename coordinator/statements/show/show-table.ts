@@ -21,7 +21,7 @@ import { hiveTypeOf } from './hive-types.ts';
 
 type DescribedTable = Described & { readonly relation: TableDefinition; readonly declared: DeclaredTable };
 
-const counts = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'BIGINT' }));
+export const counts = (...names: string[]): Column[] => names.map((name) => ({ name, type: 'BIGINT' }));
 /** As Impala shows it. */
 const UNKNOWN = -1;
 

@@ -21,15 +21,20 @@ import type { DdlContext } from '../context.ts';
 import { assignColumns, partitionColumnNamed } from './assign-columns.ts';
 import { reported, writeQuery } from './write-query.ts';
 
+/** The text of a constant in the session's dialect. */
+export async function textOfConstant(sql: string, ddl: DdlContext): Promise<string | null> {
+  const environment = ddl.queryEnvironment(ddl.context);
+  const query = await toKernelSql(`SELECT (${sql})`, ddl.settings.dialect, environment);
+  return (await environment.firstColumnOf(query, environment))[0] ?? null;
+}
+
 async function fixedValues(writer: DeclaredWriter, { partition }: Insert, ddl: DdlContext): Promise<PartitionPattern> {
   const { table } = writer;
-  const environment = ddl.queryEnvironment(ddl.context);
   const pattern: Array<PathValue | undefined> = table.partitionColumns.map(() => undefined);
   for (const { name, value } of partition) {
     const column = partitionColumnNamed(table, name);
     if (value === undefined) continue;
-    const query = await toKernelSql(`SELECT (${value})`, ddl.settings.dialect, environment);
-    const [text = null] = await environment.firstColumnOf(query, environment);
+    const text = await textOfConstant(value, ddl);
     pattern[table.partitionColumns.indexOf(column)] = await writer.canonicalText(text, column);
   }
   return pattern;
