@@ -15,6 +15,9 @@ export const TWO_DAEMONS = { daemons: 2, threads: THREADS / 2 };
 /** The passes after the first by which daemons have their columns, and their buckets of the tables that joins move. */
 export const PASSES_UNTIL_HOT = 3;
 
+/** For suites that measure the reading of files, and the exchanges after it. */
+export const NO_HOT_TIER = { hotMemory: '0' };
+
 /** As the `springbok` command sets it, before Node first uses the pool. */
 const POOL = { UV_THREADPOOL_SIZE: process.env.UV_THREADPOOL_SIZE || '32' };
 

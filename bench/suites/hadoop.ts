@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { callHdfs, type HdfsEnv, removeFromHdfs, uploadToHdfs } from '../../test/support/upload.ts';
 import { onFiles, tpcData } from '../data/tpc.ts';
 import type { Tables } from '../engines/engine.ts';
-import { daemons, library, TWO_DAEMONS } from '../engines/springbok.ts';
+import { daemons, library, NO_HOT_TIER, PASSES_UNTIL_HOT, TWO_DAEMONS } from '../engines/springbok.ts';
 import type { Scope } from '../harness/scope.ts';
 import type { Contender, Query, Suite } from '../harness/suite.ts';
 
@@ -36,22 +36,27 @@ export const hdfs: Suite = {
     const warm = await upload(env, tables, scope);
     const { sqlOf, move } = await upload(env, tables, scope);
     const moved = (query: Query): Promise<string> => move().then(() => sqlOf(query));
-    const start = library(TWO_DAEMONS, env);
-    const startDirect = library(TWO_DAEMONS, { ...env, SPRINGBOK_HDFS_DATA_DIRS: env.TEST_HDFS_DATA_DIRS });
+    const uncached = { ...TWO_DAEMONS, ...NO_HOT_TIER };
+    const start = library(uncached, env);
+    const startDirect = library(uncached, { ...env, SPRINGBOK_HDFS_DATA_DIRS: env.TEST_HDFS_DATA_DIRS });
+    const warmups = PASSES_UNTIL_HOT;
     return {
       title: `TPC-H SF${scale} from HDFS, on 2 daemons`,
       queries,
       referenceOf: onFiles(tables),
       contenders: [
-        { ...daemons(onFiles(tables)), name: 'local', label: 'Local files' },
+        { ...daemons(onFiles(tables), NO_HOT_TIER), name: 'local', label: 'Local files' },
         { name: 'warm', label: 'HDFS, warm cache', start, sqlOf: warm.sqlOf },
         { name: 'cold', label: 'HDFS, cold cache', start, sqlOf: moved },
         { name: 'direct', label: 'HDFS, cold cache, direct reads', start: startDirect, sqlOf: moved },
+        { ...daemons(onFiles(tables)), name: 'local-hot', label: 'Local files, hot', warmups },
+        { name: 'hot', label: 'HDFS, hot', start: library(TWO_DAEMONS, env), sqlOf: warm.sqlOf, warmups },
       ],
       targets: [
-        { title: 'Warm cache, of the time on local files', of: 'warm', to: 'local', atMost: 1.15 },
-        { title: 'Cold cache, of the time on local files', of: 'cold', to: 'local', atMost: 2 },
-        { title: 'The same with direct reads', of: 'direct', to: 'local', atMost: 2 },
+        { title: 'Hot, of the hot time on local files', of: 'hot', to: 'local-hot', atMost: 1.1 },
+        { title: 'Warm cache, of the time on local files', of: 'warm', to: 'local', atMost: 1.1 },
+        { title: 'Cold cache, of the time on local files', of: 'cold', to: 'local', atMost: 1.6 },
+        { title: 'The same with direct reads', of: 'direct', to: 'local', atMost: 1.6 },
       ],
       warmups: 0,
       runs: 3,
@@ -88,7 +93,12 @@ export const mapreduce: Suite = {
       queries: queries.filter(({ name }) => MAPREDUCE_QUERIES.includes(name)),
       referenceOf: onFiles(tables),
       contenders: [
-        { name: 'warm', label: '2 daemons, warm cache', start: library(TWO_DAEMONS, env), sqlOf: warm.sqlOf },
+        {
+          name: 'warm',
+          label: '2 daemons, warm cache',
+          start: library({ ...TWO_DAEMONS, ...NO_HOT_TIER }, env),
+          sqlOf: warm.sqlOf,
+        },
         {
           name: 'cold',
           label: '2 daemons, cold cache',

@@ -1,5 +1,5 @@
 import { onFiles, tpcData } from '../data/tpc.ts';
-import { daemons, library } from '../engines/springbok.ts';
+import { daemons, library, NO_HOT_TIER } from '../engines/springbok.ts';
 import type { Contender, Suite } from '../harness/suite.ts';
 
 const MEMORY = '2GB';
@@ -17,14 +17,14 @@ export const scaleout: Suite = {
         name: `daemons${count}`,
         label: `Springbok, ${count} daemons`,
         sqlOf,
-        start: library({ daemons: count, threads: 1, memory: MEMORY }),
+        start: library({ daemons: count, threads: 1, memory: MEMORY, ...NO_HOT_TIER }),
       })),
       targets: [2, 4].map((count) => ({
         title: `The busiest daemon's CPU time falls from ${count} to ${2 * count} daemons`,
         of: `daemons${count}`,
         to: `daemons${2 * count}`,
         measure: 'busiestCpuMs',
-        atLeast: 1.7,
+        atLeast: 1.8,
       })),
       warmups: 0,
       runs: 1,
@@ -37,7 +37,12 @@ export const growth: Suite = {
   async plan(scale) {
     const contenderAt = async (name: string, size: number): Promise<Contender> => {
       const sqlOf = onFiles((await tpcData('tpch', size)).tables);
-      return { ...daemons(sqlOf, { memory: MEMORY }), name, label: `Springbok, SF${size}`, referenceOf: sqlOf };
+      return {
+        ...daemons(sqlOf, { memory: MEMORY, ...NO_HOT_TIER }),
+        name,
+        label: `Springbok, SF${size}`,
+        referenceOf: sqlOf,
+      };
     };
     const { tables, queries } = await tpcData('tpch', scale);
     const tenth = Number((scale / 10).toPrecision(12));
