@@ -29,7 +29,10 @@ export class HotTier {
   readonly #loader: Loader;
   readonly #expiry: NodeJS.Timeout;
   #watch: NodeJS.Timeout | undefined;
-  #upkeep: Promise<void> | undefined;
+  /** A query has run for long enough to be watched. */
+  #mayHaveSpilled = false;
+  #upkeep = Promise.resolve();
+  #jobs = 0;
 
   constructor(limits: MemoryLimits, host: Omit<LoadHost, 'store'>) {
     this.#store = new BlockStore(host.kernel, limits);
@@ -51,7 +54,9 @@ export class HotTier {
       }
       const positions = keyed.columns.map((column) => slice.columns.indexOf(column));
       const last = items.at(-1);
-      if (last && isRun(last) && continues(last, slice, positions)) {
+      // Under a limit, runs are opened a few at a time, so the first are short.
+      const longest = input.limit === undefined ? Infinity : 2 ** (items.length - 1);
+      if (last && isRun(last) && last.slices.length < longest && continues(last, slice, positions)) {
         last.splits.push(split);
         last.slices.push(slice);
       } else items.push({ splits: [split], slices: [slice], positions });
@@ -96,9 +101,12 @@ export class HotTier {
     this.#loader.setIdle(!isBusy);
     if (isBusy === (this.#watch !== undefined)) return;
     clearInterval(this.#watch);
-    this.#watch = isBusy
-      ? setInterval(() => this.#keepUp(() => this.#giveWay()), WATCH_INTERVAL_MS).unref()
-      : undefined;
+    if (!isBusy && this.#mayHaveSpilled) this.#keepUp(() => this.#store.dropSpilled(() => !this.#watch));
+    this.#mayHaveSpilled = false;
+    const watch = (): void => {
+      if (this.#jobs === 0) this.#keepUp(() => this.#giveWay());
+    };
+    this.#watch = isBusy ? setInterval(watch, WATCH_INTERVAL_MS).unref() : undefined;
   }
 
   async status(): Promise<HotStatus> {
@@ -115,14 +123,17 @@ export class HotTier {
 
   async #giveWay(): Promise<void> {
     const isInUse = this.#store.blocks.size > 0 || this.#loader.waiting > 0;
+    this.#mayHaveSpilled ||= isInUse;
     if (isInUse && (await this.#store.giveWay())) this.#loader.holdBack(SHORTAGE_MS);
   }
 
-  /** A kernel that fails here fails the queries too, which report it. */
+  /** One job at a time. A kernel that fails here fails the queries too, which report it. */
   #keepUp(work: () => Promise<void>): void {
-    this.#upkeep ??= Promise.allSettled([work()]).then(() => {
-      this.#upkeep = undefined;
-    });
+    this.#jobs++;
+    this.#upkeep = this.#upkeep
+      .then(work)
+      .catch(() => undefined)
+      .finally(() => this.#jobs--);
   }
 }
 

@@ -15,7 +15,8 @@ const UNUSED_MS = 3_600_000;
 const PINNED_UNUSED_MS = 24 * UNUSED_MS;
 
 const USAGE = `SELECT sum(memory_usage_bytes)::DOUBLE AS "all",
-  sum(memory_usage_bytes + temporary_storage_bytes) FILTER (tag = 'IN_MEMORY_TABLE')::DOUBLE AS tables FROM duckdb_memory()`;
+  sum(memory_usage_bytes + temporary_storage_bytes) FILTER (tag = 'IN_MEMORY_TABLE')::DOUBLE AS tables,
+  sum(temporary_storage_bytes) FILTER (tag = 'IN_MEMORY_TABLE')::DOUBLE AS spilled FROM duckdb_memory()`;
 
 export const covers = (held: readonly string[], wanted: readonly string[]): boolean =>
   wanted.every((column) => held.includes(column));
@@ -31,6 +32,7 @@ export class BlockStore {
   readonly #blocks = new Set<Block>();
   readonly #slices = new Map<string, Slice[]>();
   #generation: number;
+  #spilledBytes = 0;
 
   constructor(kernel: Kernel, limits: MemoryLimits) {
     this.#kernel = kernel;
@@ -88,8 +90,9 @@ export class BlockStore {
   }
 
   async measure(): Promise<void> {
-    const [usage] = await this.#kernel.rows<{ all: number; tables: number }>(USAGE);
+    const [usage] = await this.#kernel.rows<{ all: number; tables: number; spilled: number }>(USAGE);
     this.usedBytes = usage?.tables ?? 0;
+    this.#spilledBytes = usage?.spilled ?? 0;
     this.freeBytes = this.limits.kernelBytes - (usage?.all ?? 0);
   }
 
@@ -105,6 +108,14 @@ export class BlockStore {
     if (hasRoom()) return false;
     await this.#evictUntil(hasRoom, () => true);
     return true;
+  }
+
+  /** The kernel spills the blocks that it has used least recently, and those are of no use on disk. */
+  async dropSpilled(isIdle: () => boolean): Promise<void> {
+    await this.#evictUntil(
+      () => this.#spilledBytes === 0 || !isIdle(),
+      () => true,
+    );
   }
 
   async expire(): Promise<void> {

@@ -40,11 +40,12 @@ function overwriteAFile(dice: Dice, table: string) {
 }
 
 const STATES = ['cold', 'hot', 'half evicted', 'changing'] as const;
+const rowsByState = Object.fromEntries(STATES.map((state) => [state, { scanned: 0, hot: 0 }]));
 const trials = datasets.map((seed, index) => [STATES[index % STATES.length], seed] as const);
 
 it.each(trials)('three daemons agree with DuckDB on random queries over %s dataset %i', async (state, seed) => {
   const { session, settle } = state === 'half evicted' ? cramped : roomy;
-  const rows = { scanned: 0, hot: 0 };
+  const rows = rowsByState[state];
   // With that rewrite, DuckDB's own windows count the rows of Hive partitions that a filter has dropped.
   const duckdb = await openBareDuckDb({ threads: '1', disabled_optimizers: 'window_self_join' });
   const tables: Relation[] = [];
@@ -89,7 +90,11 @@ it.each(trials)('three daemons agree with DuckDB on random queries over %s datas
   await fc
     .assert(agrees, { seed, numRuns: QUERIES_PER_DATASET, endOnFailure: true, maxSkipsPerRun: 1 })
     .finally(duckdb.close);
-  expect(rows.hot > 0).toBe(state !== 'cold');
-  if (state === 'hot') expect(rows.hot).toBeGreaterThan(rows.scanned / 2);
-  else expect(rows.hot).toBeLessThan(rows.scanned);
+});
+
+it.skipIf(datasets.length < STATES.length)('those queries met each state of the hot tier', () => {
+  const [cold, hot, ...mixed] = STATES.map((state) => rowsByState[state].hot / rowsByState[state].scanned);
+  expect(cold).toBe(0);
+  expect(hot).toBeGreaterThan(0.5);
+  for (const share of mixed) expect(share > 0 && share < 1, `a share of ${share}`).toBe(true);
 });

@@ -180,8 +180,6 @@ describe('no funnel', () => {
   });
 
   it('stops scanning at a limit', async () => {
-    // A run of hot splits counts as scanned whole.
-    await ask(session, 'SET hot_tier = false');
     expect((await profileOf(`SELECT id FROM ${facts} WHERE key > 5 LIMIT 10`)).scanned).toBeLessThan(ROWS / 10);
   });
 });
