@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { startCoordinator } from '../../coordinator/index.ts';
 import { createTable, send, storageOf, tableOf } from '../connectors/hive/records.ts';
 import { requireService } from '../services/index.ts';
 import { uniqueName, useFolder, useSession } from '../writes/support.ts';
@@ -112,6 +113,23 @@ describe.skipIf(!rest)('a REST catalog', () => {
     await own.rows(`INSERT INTO flaky.${name}.t VALUES (1)`);
     await expect(own.rows(`INSERT INTO flaky.${name}.t VALUES (2)`)).rejects.toThrow('It is not known whether');
     expect(await rows(`FROM ${db}.t ORDER BY 1`)).toEqual(['1', '2']);
+  });
+
+  test("takes the commits of a server's client only if it and the table's folder may be written", async () => {
+    const { name, db } = await newNamespace();
+    await run(`CREATE TABLE ${db}.t AS SELECT 1 AS id`);
+    const warehouse = rest?.TEST_ICEBERG_WAREHOUSE ?? '';
+    for (const allowWrite of [[warehouse], [url], [url, warehouse]]) {
+      const options = { allow: [warehouse], allowWrite, sources: { [name]: url }, threads: 1, memory: '256MB' };
+      const server = await startCoordinator(options);
+      onTestFinished(() => server.close());
+      const client = await openSession({ coordinator: `127.0.0.1:${server.port}` });
+      for (const sql of [`UPDATE ${db}.t SET id = id + 1`, `ALTER TABLE ${db}.t EXECUTE expire_snapshots(now())`]) {
+        if (allowWrite.length === 2) await client.rows(sql);
+        else await expect(client.rows(sql), sql).rejects.toThrow('--allow_write');
+      }
+    }
+    expect(await rows(`FROM ${db}.t`)).toEqual(['2']);
   });
 
   test('is logged in to with OAuth2, and no secret shows', async () => {

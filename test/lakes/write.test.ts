@@ -205,6 +205,25 @@ test('SHOW CREATE TABLE makes the table again, and LIKE copies its spec', async 
   );
 });
 
+test('a table changes its format when it is replaced, and a repeated query sees each commit', async () => {
+  await run(
+    'CREATE TABLE turning AS SELECT 0 AS id',
+    'CREATE OR REPLACE TABLE turning STORED AS ICEBERG AS FROM turning',
+  );
+  for (const id of [1, 2, 3]) {
+    await run(`INSERT INTO turning VALUES (${id})`);
+    expect(await rows(`SELECT count(*) FROM turning WHERE id <= ${id}`)).toEqual([`${id + 1}`]);
+  }
+  for (const [at, id] of (await snapshotsOf('turning')).entries())
+    expect(await rows(`SELECT max(id) FROM turning FOR SYSTEM_VERSION AS OF ${id}`)).toEqual([`${at}`]);
+  const [file] = await rows('SELECT input__file__name FROM turning');
+  await run('ALTER TABLE turning RENAME TO turned', 'CREATE OR REPLACE TABLE turned AS FROM turned');
+  expect(await rows('SELECT count(*) FROM turned')).toEqual(['4']);
+  expect(existsSync(file)).toBe(false);
+  await run('CREATE OR REPLACE TABLE turned STORED AS ICEBERG AS FROM turned WHERE false');
+  expect(await rows('FROM turned')).toEqual([]);
+});
+
 test('many small commits leave few manifests', async () => {
   await run('CREATE TABLE busy (id INT) STORED AS ICEBERG');
   for (let id = 0; id < 103; id++) await run(`INSERT INTO busy VALUES (${id})`);

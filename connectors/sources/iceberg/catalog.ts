@@ -10,7 +10,7 @@ import {
   unique,
 } from '../../../base/index.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import { mayWrite } from '../../storage/access/access.ts';
+import { checkMayWrite, mayWrite } from '../../storage/access/access.ts';
 import { OutcomeUnknown } from '../../storage/commit/conflict.ts';
 import { checkedMetadata } from '../../tables/iceberg/metadata.ts';
 import { type IcebergTable, type TableStore, tableInCatalog, type Update } from '../../tables/iceberg/table.ts';
@@ -100,7 +100,8 @@ export class RestCatalog {
   storeOf(identifier: Identifier): TableStore {
     return {
       load: async (context) => (await this.#load(identifier, context)) ?? Promise.reject(this.#missing(identifier)),
-      checkWritable: (_, context) => this.checkWritable(context),
+      checkWritable: ({ location }, context) =>
+        this.checkWritable(context).then(() => checkMayWrite(location, context.access)),
       commit: (base, updates, context) => this.commit(identifier, requirementsOf(base, updates), updates, context),
     };
   }

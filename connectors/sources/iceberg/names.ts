@@ -61,7 +61,9 @@ export function namesIn(catalog: RestCatalog): IcebergNames {
       return { table, store: isStaged ? { ...store, load: async () => table, commit } : store };
     },
     async drop(path, purges, context) {
-      const { identifier } = await catalog.find(path, context);
+      const { identifier, table: found } = await catalog.find(path, context);
+      // The catalog deletes with rights of its own, which a server's client must not borrow.
+      if (purges) await checkMayWrite(found.location, context.access);
       const table = await catalog.pathOf(identifier.namespace, identifier.name, context.signal);
       const reply = await change(
         { method: 'DELETE', path: table, query: { purgeRequested: String(purges) } },

@@ -1,8 +1,7 @@
 import { invalid, mapBounded, succeeds, unique } from '../../../../base/index.ts';
 import type { PlanContext } from '../../../contracts/context.ts';
 import { writerFor } from '../../../storage/index.ts';
-import { lastPart, parentLocation } from '../../../storage/locations.ts';
-import { isWriteId } from '../../../storage/write-ids.ts';
+import { parentLocation } from '../../../storage/locations.ts';
 import { type ManifestFile, PARALLEL_MANIFESTS, readEntries, readManifestList } from '../manifests.ts';
 import { ancestorsOf, type Metadata, type Reference, type Snapshot } from '../metadata.ts';
 import { type IcebergTable, locate, type OpenTable } from '../table.ts';
@@ -73,7 +72,9 @@ export async function expireSnapshots(open: OpenTable, time: number, context: Pl
   const own = unneeded.filter((location) => location.startsWith(`${table.location}/`) && !location.includes('/../'));
   const writer = await writerFor(table.location);
   const outcomes = await mapBounded(own, 16, (location) => succeeds(writer.removeFile(location, context)));
-  const folders = unique(own.map(parentLocation)).filter((folder) => isWriteId(lastPart(folder)));
+  const folders = unique(own.map(parentLocation)).filter(
+    (folder) => folder.startsWith(`${table.location}/data/`) && !folder.includes('='),
+  );
   await mapBounded(folders, 16, (folder) => succeeds(writer.removeFolderIfEmpty(folder, context)));
   const deletedFiles = outcomes.filter(Boolean).length;
   return { snapshots: expired.length, deletedFiles, keptFiles: unneeded.length - deletedFiles };

@@ -11,7 +11,7 @@ import type { MeasuredField } from './data-files.ts';
 const CODECS = ['zstd', 'gzip', 'brotli', 'uncompressed'];
 
 /** What a nested type holds, under the names that Parquet gives the parts. */
-function membersOf(type: TypeJson): readonly FieldJson[] {
+export function membersOf(type: TypeJson): readonly FieldJson[] {
   if (typeof type === 'string') return [];
   if (type.type === 'struct') return type.fields;
   if (type.type === 'list')

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Column, fieldSql, invalid, type ScalarType, type Selected } from '../../../../base/index.ts';
 import type { ScanRequest } from '../../../contracts/connector.ts';
@@ -5,7 +6,6 @@ import type { PlanContext } from '../../../contracts/context.ts';
 import { OutcomeUnknown } from '../../../storage/commit/conflict.ts';
 import { isLocal, storageFor, writerFor } from '../../../storage/index.ts';
 import { cleanUpSignal } from '../../../storage/timeouts.ts';
-import { openWriteId } from '../../../storage/write-ids.ts';
 import { columnsOfFields } from '../../lake/snapshot.ts';
 import { NO_REQUEST } from '../../scan/plan-scan.ts';
 import type { WrittenFile } from '../../sinks.ts';
@@ -22,7 +22,7 @@ import { checkVersion, conflictOver, unwritable } from './commit.ts';
 import type { ColumnFacts, FileFacts } from './data-files.ts';
 import { definingUpdates, type IcebergDefinition } from './definition.ts';
 import { keyOf, valueOfKey } from './partition-sql.ts';
-import { encodingOf, measuredFields } from './row-encoding.ts';
+import { encodingOf, measuredFields, membersOf } from './row-encoding.ts';
 import { commitSnapshot, type SnapshotChange } from './snapshots.ts';
 import { withUpdates } from './updates.ts';
 
@@ -46,12 +46,9 @@ function keysOf(values: ReadonlyArray<Selected | undefined>, table: IcebergTable
     if (transform === 'void') return keyOf({ name: '', sql: 'NULL' }, { name: 'void' }, type as ScalarType);
     if (!parsed || !path || !type) throw unwritable(table, `the partition transform ${transform}`);
     const column = values[fields.indexOf(path[0] as FieldJson)];
-    const positions = path
-      .slice(1)
-      .map((field, at) => (path[at] as { type: { fields: FieldJson[] } } & FieldJson).type.fields.indexOf(field));
-    return (
-      column && keyOf({ ...column, sql: positions.reduce((sql, at) => fieldSql(sql, at), column.sql) }, parsed, type)
-    );
+    const inner = (sql: string, field: FieldJson, at: number): string =>
+      fieldSql(sql, membersOf((path[at] as FieldJson).type).indexOf(field));
+    return column && keyOf({ ...column, sql: path.slice(1).reduce(inner, column.sql) }, parsed, type);
   });
 }
 
@@ -102,8 +99,7 @@ export async function beginFileWrite(open: OpenTable, write: FileWrite, context:
   const sized = (write.cutsFiles || fileBytes > 0 || spec.fields.length > 0) && {
     FILE_SIZE_BYTES: fileBytes > 0 ? Math.ceil(fileBytes) : FILE_BYTES,
   };
-  const { id, end } = openWriteId();
-  end();
+  const id = randomUUID();
   const folder = `${location}/data/${id}`;
   const removeFolder = (): Promise<void> =>
     writer.removeTree(folder, { ...context, signal: cleanUpSignal() }).catch(() => undefined);
