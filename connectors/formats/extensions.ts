@@ -1,14 +1,12 @@
 import { formatWithExtension } from './registry.ts';
 
-/** What is known by its extension, though no format reads it. */
-const OTHER_KINDS = new Map(Object.entries({ zip: 'zip', orc: 'ORC', seq: 'SequenceFile' }));
 export const READABLE_COMPRESSION = /\.(gz|gzip|zst|zstd|bz2|bzip2)$/;
 export const OTHER_COMPRESSION = /\.(snappy|sz|deflate|lz4|lzo|lzo_deflate|xz|br|7z|tar|tgz)$/;
 
-/** The format that a file's name shows, or else `zip` or the name of a format that is refused. */
+/** The format that a file's name shows, or else `zip`. */
 export function formatOfExtension(name: string): string | undefined {
   const extension = extensionOf(name);
-  return formatWithExtension(extension)?.name ?? OTHER_KINDS.get(extension);
+  return formatWithExtension(extension)?.name ?? (extension === 'zip' ? extension : undefined);
 }
 
 /** Whether the name ends as Hadoop's codecs end it. The bytes of some of them have no mark. */

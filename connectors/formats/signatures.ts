@@ -58,8 +58,6 @@ const SURE_KINDS: readonly Known[] = [
 /** What no format reads, and text may start as too. */
 const AMBIGUOUS_KINDS = [
   refuse('an encrypted Parquet file', undefined, 'PARE'),
-  refuse('an ORC file', 'Convert the table to Parquet', 'ORC'),
-  refuse('a SequenceFile', 'Convert the table to Parquet', 'SEQ'),
   refuse('an RCFile', 'Convert the table to Parquet', 'RCF'),
   refuse('an SPSS file', CONVERT, '$FL2', '$FL3'),
   refuse('a NetCDF file', CONVERT, /^4344460[125]00/),

@@ -13,6 +13,17 @@ export interface ValueRange {
 
 export type LeafFilter = Exclude<Filter, { kind: 'and' | 'or' }>;
 
+const MAX_TEXT_BOUND = 64;
+/** A byte that UTF-8 never holds, so that it sorts after whatever may follow a prefix. */
+const AFTER_ANY_TEXT = '\xff';
+
+/** Bounds in the domain of text, cut short. A maximum that is not exact is the start of the greatest value. */
+export function textBounds(min: Uint8Array, max: Uint8Array, isMaxExact: boolean | undefined): ValueRange {
+  const prefix = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, MAX_TEXT_BOUND)).toString('latin1');
+  const isWhole = isMaxExact && max.length <= MAX_TEXT_BOUND;
+  return { min: prefix(min), max: isWhole ? prefix(max) : prefix(max) + AFTER_ANY_TEXT };
+}
+
 /** A join's list of keys can be long, and is the same for every file. */
 const comparablesByList = new WeakMap<readonly Literal[], Map<string, Array<Comparable | undefined>>>();
 

@@ -15,6 +15,13 @@ export const LEGACY_CONVERSION_KEY = 'writer.zone.conversion.legacy';
 const UTC = /^(Etc\/)?(UTC?|UCT|GMT|Z|Zulu|Universal)$/;
 const FIXED_OFFSET = /^(?:UTC?|GMT)?([+-])(\d\d):(\d\d)$/;
 
+/** The minutes by which a zone is ahead of UTC, unless it is a region. */
+export function fixedOffsetOf(name: string): number | undefined {
+  const [, sign, hours, minutes] = FIXED_OFFSET.exec(name) ?? [];
+  if (sign) return (sign === '-' ? -1 : 1) * (60 * Number(hours) + Number(minutes));
+  return UTC.test(name) ? 0 : undefined;
+}
+
 /** Undefined if the file names no zone, or UTC. */
 export function writerZoneOf(metadata: Metadata): WriterZone | undefined {
   const name = metadata('writer.time.zone');
@@ -28,8 +35,8 @@ export function wallClockSql(utc: string, type: string, zone: WriterZone): strin
     const offset = `epoch_us(${wallClockSql(micros, 'TIMESTAMP', zone)}) - epoch_us(${micros})`;
     return `make_timestamp_ns(epoch_ns(${utc}) + 1000 * (${offset}))`;
   }
-  const [, sign, hours, minutes] = FIXED_OFFSET.exec(zone.name) ?? [];
-  if (sign) return `(${utc} ${sign} to_minutes(${60 * Number(hours) + Number(minutes)}))`;
+  const minutes = fixedOffsetOf(zone.name);
+  if (minutes !== undefined) return `(${utc} + to_minutes(${minutes}))`;
   const inZone = (value: string): string => `timezone(${quoteText(zone.name)}, make_timestamptz(epoch_us(${value})))`;
   if (!zone.isLegacy) return inZone(utc);
   // Summer time is ahead of standard time, in either hemisphere.

@@ -148,7 +148,7 @@ describe('CREATE TABLE', () => {
     ['CREATE TABLE t (a INT) PARTITIONED BY (a)', 'besides its partition columns'],
     ['CREATE TABLE t (a INT) PARTITIONED BY (p ARRAY<INT>)', 'cannot be INTEGER[]'],
     ['CREATE TABLE t (a NUMBR)', 'NUMBR'],
-    ['CREATE TABLE t (a INT) STORED AS ORC', 'PARQUET, TEXTFILE'],
+    ['CREATE TABLE t (a INT) STORED AS RCFILE', 'PARQUET, TEXTFILE'],
     ["CREATE TABLE t (a INT) TBLPROPERTIES ('transactional'='true')", 'transactional'],
     ["CREATE TABLE t (a INT) ROW FORMAT DELIMITED FIELDS TERMINATED BY '||'", 'one ASCII character'],
     ["CREATE TABLE t (a INT) LOCATION 's3://key:secret@bucket/t'", /^(?!.*secret).*credentials/s],

@@ -1,4 +1,5 @@
-import { Data, DataType, type Dictionary, Vector } from 'apache-arrow';
+import { type Data, DataType, type Dictionary } from 'apache-arrow';
+import { dataOf, type Parts } from '../arrow-data.ts';
 import { Refusal } from '../file-errors.ts';
 import type { FieldNode } from './body.ts';
 import { atLeast, checkedOffsets, checkKeys, checkTexts, checkViews, isNull } from './checks.ts';
@@ -8,28 +9,7 @@ import { fixedValues } from './values.ts';
 /** By id. */
 export type Dictionaries = ReadonlyMap<number, Data>;
 
-interface Parts {
-  readonly offsets?: Int32Array;
-  readonly values?: ArrayBufferView;
-  readonly children?: Data[];
-  readonly dictionary?: Data;
-  readonly viewed?: Buffer[];
-}
-
 const NO_BYTES: Buffer = Buffer.alloc(0);
-
-/** `makeData` would copy or trim some buffers, and the kernel needs only their addresses. */
-function dataOf(
-  type: DataType,
-  length: number,
-  nullCount: number,
-  validity: Uint8Array | undefined,
-  parts: Parts,
-): Data {
-  const { offsets, values, children, dictionary, viewed } = parts;
-  const buffers = [offsets, values, validity] as unknown as Data['buffers'];
-  return new Data(type, 0, length, nullCount, buffers, children, dictionary && new Vector([dictionary]), viewed);
-}
 
 /** A column of a batch, checked so that the kernel may be lent it. */
 export async function readColumn(stored: StoredField, node: FieldNode, dictionaries: Dictionaries): Promise<Data> {

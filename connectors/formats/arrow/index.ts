@@ -11,9 +11,9 @@ import { commonType } from '../../casts/widening.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { displayLocation } from '../../storage/index.ts';
 import type { ByteRange } from '../../storage/storage.ts';
+import type { ColumnarLayout } from '../columnar/merge.ts';
 import { fileError } from '../file-errors.ts';
 import type { FilePiece, Format, InspectedFile, MergedSchema } from '../format.ts';
-import type { ParquetLayout } from '../parquet/merge.ts';
 import { countOption } from '../text/options.ts';
 import { type ArrowProfile, inspectArrow } from './inspect.ts';
 import type { Place } from './messages.ts';
@@ -21,10 +21,8 @@ import { type ArrowPiece, openArrow } from './scan.ts';
 
 const PIECE_BYTES = 32 << 20;
 
-type ArrowLayout = Pick<ParquetLayout, 'conflicts'>;
-
 /** Types widen as those of Parquet files do. */
-function merge(files: readonly InspectedFile<ArrowProfile>[]): MergedSchema<ArrowLayout> {
+function merge(files: readonly InspectedFile<ArrowProfile>[]): MergedSchema<ColumnarLayout> {
   const occurrences = files.flatMap(({ file, profile }) => profile.columns.map((column) => ({ ...column, file })));
   const conflicts: Array<{ column: string; message: string }> = [];
   const columns = [...groupByName(occurrences)].map(([key, all]): Column => {
@@ -71,7 +69,7 @@ function cutIntoPieces({ schema, places, pieceBytes, estimatedRows }: ArrowProfi
 }
 
 /** Arrow's IPC files, which Feather files are, and its streams. */
-export const format: Format<ArrowProfile, ArrowLayout, ArrowPiece> = {
+export const format: Format<ArrowProfile, ColumnarLayout, ArrowPiece> = {
   optionNames: ['piece_size'],
   inspectsWholeFile: false,
   merge,

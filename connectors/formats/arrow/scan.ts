@@ -1,12 +1,13 @@
 import { readSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { type Data, makeData, Null } from 'apache-arrow';
-import { type Column, foldName, getOrCreate, KernelError } from '../../../base/index.ts';
+import type { Data } from 'apache-arrow';
+import { type Column, foldName, getOrCreate } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { FileChanged } from '../../storage/failures.ts';
 import type { ByteRange } from '../../storage/storage.ts';
+import { nulls } from '../arrow-data.ts';
 import { BatchMemory } from '../batch-memory.ts';
-import { fileError } from '../file-errors.ts';
+import { batchError } from '../file-errors.ts';
 import type { FormatRead } from '../format.ts';
 import { type SendRows, type StreamedPiece, streamBatches } from '../stream-batches.ts';
 import { type FieldNode, nodesOf, rowsOf } from './body.ts';
@@ -68,15 +69,11 @@ async function withOpenPiece<T>(
     const byName = new Map(fields.map((stored) => [foldName(stored.field.name), stored]));
     return await work({ readAt, fields, wanted: columns.map(({ name }) => byName.get(foldName(name))) });
   } catch (error) {
-    // The kernel's complaints about values do not name the file.
-    const isOfValues = error instanceof KernelError && error.code !== 'LIMIT_EXCEEDED' && error.code !== 'UNSUPPORTED';
-    throw fileError(location, 'Arrow file', isOfValues ? new Error(error.message) : error);
+    throw batchError(location, 'Arrow file', error);
   } finally {
     await handle?.close();
   }
 }
-
-const nulls = (length: number): Data => makeData({ type: new Null(), length });
 
 async function sendBatches(
   piece: ArrowPiece,

@@ -24,7 +24,7 @@ export interface LineProfile {
 const tooLong = ({ location }: FileInfo): Error =>
   cannotRead('LIMIT_EXCEEDED', location, `a line is longer than the limit of ${MAX_RECORD_MEGABYTES} MB`);
 
-async function* bytesOf(
+export async function* bytesOf(
   file: FileInfo,
   range: ByteRange,
   context: ReadContext,

@@ -23,6 +23,12 @@ export interface DelimitedLayout {
 
 export type DelimitedPiece = ByteRange & Pick<LineProfile, 'codec'>;
 
+/** Some rows' text. */
+export interface RowBlock {
+  readonly bytes: Buffer;
+  eachRow(take: (start: number, end: number) => void): void;
+}
+
 interface Wanted {
   readonly name: string;
   readonly position: number;
@@ -31,14 +37,14 @@ interface Wanted {
 }
 
 async function* readRun(
-  { file, range }: Run<DelimitedPiece>,
+  { file, range }: Run<ByteRange>,
+  blocks: AsyncIterable<RowBlock>,
   { syntax, columns, refusesUndeclared }: DelimitedLayout,
   wanted: readonly Wanted[],
-  context: ReadContext,
 ): AsyncGenerator<{ data: Data[]; rows: number }> {
   const skipsBlankLines = syntax.name === 'csv' && syntax.nullText !== undefined;
   let headerLines = range.start === 0 ? syntax.headerLines : 0;
-  for await (const bytes of lineBlocks(file, range, range.codec, context)) {
+  for await (const { bytes, eachRow } of blocks) {
     const targets: Array<Target | undefined> = [];
     for (const { position, type, readNested } of wanted) {
       while (targets.length < position) targets.push(undefined);
@@ -47,7 +53,7 @@ async function* readRun(
     while (refusesUndeclared && targets.length < columns.length) targets.push(undefined);
     const readLine = lineReader(bytes, syntax, targets, refusesUndeclared);
     let rows = 0;
-    eachLine(bytes, (start, end) => {
+    eachRow((start, end) => {
       if (start === end && skipsBlankLines) return;
       if (headerLines > 0) headerLines--;
       else {
@@ -66,9 +72,21 @@ async function* readRun(
   if (headerLines > 0 && range.end < file.size) throw new LineFault(`its header is longer than ${range.end} bytes`);
 }
 
-export async function openDelimited(
+export function openDelimited(
   read: FormatRead<DelimitedLayout, DelimitedPiece>,
   context: ReadContext,
+): Promise<string> {
+  return openRows(read, context, async function* ({ file, range }) {
+    for await (const bytes of lineBlocks(file, range, range.codec, context))
+      yield { bytes, eachRow: (take) => eachLine(bytes, take) };
+  });
+}
+
+/** As `Format.open`, for any container of delimited rows. */
+export async function openRows<Piece extends ByteRange>(
+  read: FormatRead<DelimitedLayout, Piece>,
+  context: ReadContext,
+  blocksOf: (run: Run<Piece>) => AsyncIterable<RowBlock>,
 ): Promise<string> {
   const { syntax, columns, refusesUndeclared } = read.layout;
   const wanted = read.columns.map(({ name }): Wanted => {
@@ -82,7 +100,7 @@ export async function openDelimited(
   const buffer = context.createRowBuffer(isNumbered ? [...read.columns, FILE_NUMBER] : read.columns);
   for (const run of runsOf(read)) {
     try {
-      for await (const { data, rows } of readRun(run, read.layout, wanted, context)) {
+      for await (const { data, rows } of readRun(run, blocksOf(run), read.layout, wanted)) {
         await buffer.append(batchOf(isNumbered ? [...data, fileNumberColumn(run.fileNumber, rows)] : data));
         context.metrics.rowsScanned += rows;
         throwIfCancelled(context.signal);

@@ -7,10 +7,11 @@ import { withOwnCleanUps } from '../../contracts/read-context.ts';
 import { isRestricted } from '../../storage/access/access.ts';
 import { displayLocation, isOnDisk } from '../../storage/index.ts';
 import type { FileInfo } from '../../storage/storage.ts';
+import type { Leaf } from '../columnar/profile.ts';
 import { kernelPath } from '../scan-sql.ts';
 import { fieldIdsOf } from './field-ids.ts';
 import { damaged, type Footer, leafNodes, type SchemaNode } from './footer.ts';
-import type { FileSchema, Leaf } from './profile.ts';
+import type { FileSchema } from './profile.ts';
 import { domainOf } from './statistics.ts';
 
 const knownSchemas = sizedCache<FileSchema>(32 << 20);

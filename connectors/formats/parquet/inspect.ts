@@ -2,6 +2,7 @@ import { isOf, MAX_PRECISION, unique } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { totalBytes } from '../../storage/ranges.ts';
 import type { FileInfo } from '../../storage/storage.ts';
+import type { Leaf } from '../columnar/profile.ts';
 import type { FormatOptions } from '../format.ts';
 import { flagOption } from '../text/options.ts';
 import { julianLeaves, shiftedColumns } from './calendar.ts';
@@ -10,7 +11,7 @@ import { fileSchema, holdsUnmarkedText } from './file-schema.ts';
 import { damaged, leafNodes, parseFooter, type RawChunk, readFooterBytes, type SchemaNode } from './footer.ts';
 import { int96Schema } from './int96.ts';
 import { noteUnchecksummed } from './page-checksums.ts';
-import type { Chunk, FileSchema, Leaf, ParquetProfile } from './profile.ts';
+import type { Chunk, FileSchema, ParquetProfile } from './profile.ts';
 import { boundsOf, fitsDouble, hasMisleadingBounds } from './statistics.ts';
 
 /** What a value takes at least in a dictionary that is not compressed. */

@@ -5,10 +5,10 @@ import { mapBounded, sumBy } from '../../../base/index.ts';
 import type { ReadContext } from '../../contracts/context.ts';
 import { displayLocation, isLocal } from '../../storage/index.ts';
 import type { ByteRange, FileInfo } from '../../storage/storage.ts';
+import type { ColumnarLayout } from '../columnar/merge.ts';
 import type { FormatRead } from '../format.ts';
 import { Extents } from './extents.ts';
 import { parseFooter } from './footer.ts';
-import type { ParquetLayout } from './merge.ts';
 import { verifyPages } from './page-checksums.ts';
 import { type FileScan, scanSql } from './scan-sql.ts';
 import type { FileTraits, ParquetPiece } from './split.ts';
@@ -24,7 +24,7 @@ interface Run {
   readonly pieces: [ParquetPiece, ...ParquetPiece[]];
 }
 
-export async function open(read: FormatRead<ParquetLayout, ParquetPiece>, context: ReadContext): Promise<string> {
+export async function open(read: FormatRead<ColumnarLayout, ParquetPiece>, context: ReadContext): Promise<string> {
   const runs: Run[] = [];
   for (const [index, { file, piece }] of read.pieces.entries()) {
     const number = read.fileNumbers?.[index];

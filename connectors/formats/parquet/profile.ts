@@ -1,35 +1,17 @@
-import type { Column } from '../../../base/index.ts';
-import type { Domain } from '../comparable.ts';
-import type { ValueRange } from '../value-range.ts';
+import type { ChunkStatistics, ColumnarProfile, LeafSchema } from '../columnar/profile.ts';
 import type { WriterZone } from '../writer-zone.ts';
 
-/** A column chunk's place in the schema. */
-export interface Leaf {
-  /** An index into the file's columns. */
-  readonly column: number;
-  /** The folded names of the column and its struct fields, as far as the first list or map. */
-  readonly path: readonly string[];
-  /** Whether the path leads to this very leaf, which then has one value for each row. */
-  readonly isPlain: boolean;
-  readonly domain?: Domain | undefined;
-}
-
-export interface FileSchema {
-  /** The columns as the kernel reads them. */
-  readonly columns: readonly Column[];
-  readonly leaves: readonly Leaf[];
+export interface FileSchema extends LeafSchema {
   readonly binaryAsText: boolean;
   /** As `Format.fieldIds`. */
   readonly fieldIds: ReadonlyArray<number | null>;
 }
 
-export interface Chunk extends ValueRange {
+export interface Chunk extends ChunkStatistics {
   readonly start: number;
   readonly end: number;
   /** Where the footer says that the chunk's pages end. The kernel may read on to `end`. */
   readonly pagesEnd: number;
-  /** The writer's count of distinct values, or else as many as the chunk's dictionary has room for. */
-  readonly distinct?: number | undefined;
 }
 
 export interface RowGroup {
@@ -52,15 +34,13 @@ export interface Shift {
   readonly zone?: WriterZone | undefined;
 }
 
-export interface ParquetProfile {
+export interface ParquetProfile extends ColumnarProfile {
   readonly schema: FileSchema;
   /** The row groups that have rows. */
   readonly groups: readonly RowGroup[];
   readonly footerStart: number;
   /** For each leaf, the bytes of its Bloom filters in all row groups. */
   readonly bloomBytes: readonly number[];
-  /** The leaves with integers or decimals that DOUBLE may not hold exactly. */
-  readonly wideLeaves: readonly number[];
   /** The columns whose statistics the kernel would believe though they may be wrong. */
   readonly misleadingColumns: readonly number[];
   /** The columns in an encoding that the kernel cannot decode. */

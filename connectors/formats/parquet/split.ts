@@ -1,13 +1,13 @@
-import { type Column, foldName, getOrCreate, isNested, NULL_TYPE, SpringbokError, sumBy } from '../../../base/index.ts';
+import { type Column, foldName, getOrCreate, isNested, NULL_TYPE, sumBy } from '../../../base/index.ts';
 import type { ScanRequest } from '../../contracts/connector.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import { isLocal } from '../../storage/index.ts';
 import { normalize, totalBytes } from '../../storage/ranges.ts';
 import type { ByteRange } from '../../storage/storage.ts';
+import { type ColumnarLayout, checkConflicts } from '../columnar/merge.ts';
+import { mayMatch, wholeNumberBounds } from '../columnar/prune.ts';
 import type { FilePiece, InspectedFile, MergedSchema } from '../format.ts';
-import type { ParquetLayout } from './merge.ts';
 import type { FileSchema, Int96Column, ParquetProfile, Shift } from './profile.ts';
-import { mayMatch, wholeNumberBounds } from './prune.ts';
 
 /** What all pieces of a file have in common. */
 export interface FileTraits {
@@ -59,11 +59,10 @@ const indexesByName = new WeakMap<FileSchema, ReadonlyMap<string, number>>();
 
 export function split(
   { file, profile }: InspectedFile<ParquetProfile>,
-  { layout }: MergedSchema<ParquetLayout>,
+  { layout }: MergedSchema<ColumnarLayout>,
   request: ScanRequest,
 ): FilePiece<ParquetPiece>[] {
-  const conflict = layout.conflicts.find(({ column }) => request.columns.some(({ name }) => name === column));
-  if (conflict) throw new SpringbokError('BAD_DATA', conflict.message);
+  checkConflicts(layout, request.columns);
 
   const { schema } = profile;
   const indexNames = (): Map<string, number> => new Map(schema.columns.map(({ name }, at) => [foldName(name), at]));

@@ -1,13 +1,11 @@
 import { isOf, isZonedTimestamp, scalarOf } from '../../../base/index.ts';
 import { DOUBLE_DIGITS } from '../../casts/widening.ts';
 import type { Domain } from '../comparable.ts';
+import { textBounds } from '../value-range.ts';
 import type { RawChunk, RawStatistics, SchemaNode, Thrift } from './footer.ts';
 import type { Chunk } from './profile.ts';
 
 const NANOSECONDS_IN_DAY = 86_400e9;
-const MAX_TEXT_BOUND = 64;
-/** A byte that UTF-8 never holds, so that it sorts after whatever may follow a prefix. */
-const AFTER_ANY_TEXT = '\xff';
 const TIMESTAMP_MILLIS = 9;
 const UNSIGNED_CONVERTED_TYPES = [11, 12, 13, 14];
 
@@ -44,11 +42,7 @@ export function boundsOf(node: SchemaNode, domain: Domain, statistics: RawStatis
   const min = statistics.min ?? statistics.legacyMin;
   const max = statistics.max ?? statistics.legacyMax;
   if (!min || !max || hasMisleadingBounds(node, statistics)) return {};
-  if (domain.kind === 'text') {
-    const prefix = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, MAX_TEXT_BOUND)).toString('latin1');
-    const exact = statistics.maxIsExact && max.length <= MAX_TEXT_BOUND;
-    return { min: prefix(min), max: exact ? prefix(max) : prefix(max) + AFTER_ANY_TEXT };
-  }
+  if (domain.kind === 'text') return textBounds(min, max, statistics.maxIsExact);
   const low = decodeNumber(node, Buffer.from(min));
   const high = decodeNumber(node, Buffer.from(max));
   // This also refuses NaN, which some writers let into the bounds.

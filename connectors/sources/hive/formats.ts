@@ -5,7 +5,6 @@ import { storedFormatOf } from '../../tables/declared/hive-properties.ts';
 import type { HiveProperties, HiveStorage } from './api.ts';
 import { unsupported } from './refusal.ts';
 
-const NAMED_INPUTS = Object.entries({ ORC: /^Orc/, RCFile: /^RCFile/, SequenceFile: /^SequenceFile/ });
 /** As early Hive and Impala recorded it. */
 const OLD_PARQUET_INPUT = /^(Deprecated)?ParquetInputFormat$/;
 
@@ -24,26 +23,27 @@ export function hiveFormat(
   tableProperties: HiveProperties,
 ): StoredFormat {
   const input = className(inputFormat);
-  const named = NAMED_INPUTS.find(([, pattern]) => pattern.test(input));
-  if (named) unsupported(`it is stored as ${named[0]}`);
+  if (input.startsWith('RCFile')) unsupported('it is stored as RCFile');
   const container = OLD_PARQUET_INPUT.test(input) ? 'parquet' : storedByClass('inputFormat').get(input);
   if (!container) unsupported(`it has the input format ${inputFormat}`);
 
   const given = Object.fromEntries([...(serde?.parameters ?? []), ...tableProperties]);
   const properties = { ...given, 'field.delim': given['field.delim'] || given['serialization.format'] || '\x01' };
   if (container === 'avro') return { ...storedFormatOf(container, properties), ...avroFormatOf(properties) };
-  if (container !== 'text') return storedFormatOf(container, properties);
+  if (!storedAs(container).isText) return storedFormatOf(container, properties);
   const library = serde?.library ?? 'none';
   if (className(library) === 'MultiDelimitSerDe') {
-    return storedFormatOf('text', properties, (text, key) => (key === 'field.delim' ? text : byteOf(text, key)));
+    return storedFormatOf(container, properties, (text, key) => (key === 'field.delim' ? text : byteOf(text, key)));
   }
   const name = storedByClass('serde').get(className(library));
-  if (!name || !storedAs(name).isText) unsupported(`it has the SerDe ${library}`);
+  if (name === 'text') return storedFormatOf(container, properties, byteOf);
+  if (!name || !storedAs(name).isText || container !== 'text') unsupported(`it has the SerDe ${library}`);
   return storedFormatOf(name, properties, byteOf);
 }
 
 /** Options that choose files or give values another meaning, in any format. */
-const CHANGES_ROWS = /^(pathglobfilter|modified(before|after)|basepath|avroschema(url)?|positionalfieldmatching)$/;
+const CHANGES_ROWS =
+  /^(pathglobfilter|modified(before|after)|basepath|avroschema(url)?|positionalfieldmatching|orc\.force\.positional\.evolution)$/;
 /** Of text, the options that are followed or that change nothing that is read without an error. */
 const TEXT_OPTION =
   /^(path|serialization\.format|compression|codec|mode|inferschema|samplingratio|recursivefilelookup|quoteall|escapequotes|ignorenullfields|maxcolumns|maxcharspercolumn|sep|delimiter|header|quote|escape|nullvalue)$/;
@@ -51,11 +51,10 @@ const TEXT_OPTION =
 /** How Spark reads a data-source table, whose options it keeps as the SerDe's parameters. */
 export function sparkFormat(provider: string, parameters: HiveProperties): StoredFormat {
   const name =
-    /^(?:(?:org\.apache\.spark\.sql|com\.databricks\.spark)\.(?:[\w.]+\.)?)?(parquet|avro|json|csv)(?:fileformat)?$/.exec(
+    /^(?:(?:org\.apache\.spark\.sql|com\.databricks\.spark)\.(?:[\w.]+\.)?)?(parquet|orc|avro|json|csv)(?:fileformat)?$/.exec(
       provider,
     )?.[1];
-  if (name === undefined)
-    return unsupported(provider === 'orc' ? 'it is stored as ORC' : `it has Spark's provider ${provider}`);
+  if (name === undefined) return unsupported(`it has Spark's provider ${provider}`);
   const options = new Map([...parameters].map(([key, value]) => [key.toLowerCase(), value]));
   for (const [key, value] of options) {
     const isDefault = /^(encoding|charset)=utf-?8$|^multiline=false$/i.test(`${key}=${value}`);

@@ -7,17 +7,30 @@ export class ByteQueue {
     this.#chunks = input[Symbol.asyncIterator]();
   }
 
+  /** The next bytes, as far as they have come. */
+  get held(): Buffer {
+    return this.#held;
+  }
+
   async has(length: number): Promise<boolean> {
-    while (this.#held.length < length) {
+    const parts: Uint8Array[] = [this.#held];
+    for (let total = this.#held.length; total < length; ) {
       const { done, value } = await this.#chunks.next();
-      if (done) return false;
-      this.#held = Buffer.concat([this.#held, value]);
+      if (done) break;
+      parts.push(Buffer.from(value));
+      total += value.length;
     }
-    return true;
+    if (parts.length > 1) this.#held = Buffer.concat(parts);
+    return this.#held.length >= length;
   }
 
   async take(length: number): Promise<Buffer> {
     if (!(await this.has(length))) throw new Error('unexpected end');
+    return this.skip(length);
+  }
+
+  /** As `take`, for bytes that are held. */
+  skip(length: number): Buffer {
     const taken = this.#held.subarray(0, length);
     this.#held = this.#held.subarray(length);
     return taken;

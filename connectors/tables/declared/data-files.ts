@@ -56,7 +56,7 @@ export async function roleOf(file: FileInfo, format: StoredFormat['name'], conte
   if (isOwnFile(name)) return 'data';
   if (isDocument(name)) return 'other';
   // A table of text takes any text, JSON too.
-  const formats = isLineFormat(format) ? ['csv', 'json'] : [format];
+  const formats = isLineFormat(format) && format !== 'sequence' ? ['csv', 'json'] : [format];
   if (formats.includes(formatOfExtension(name) ?? '')) return 'data';
   const found = await formatOfContent(file, context);
   if (found === undefined || (format === 'json' && found === 'csv' && isJobFile(name))) return 'data';

@@ -2,16 +2,17 @@ import type { Column } from '../../../base/index.ts';
 import type { AvroFormat } from '../../formats/avro/descriptor.ts';
 import type { CsvSyntax, TextSyntax } from '../../formats/delimited/syntax.ts';
 import type { RegexSyntax } from '../../formats/log/regex-table.ts';
+import type { SequenceSyntax } from '../../formats/sequence/descriptor.ts';
 import { childLocation } from '../../storage/locations.ts';
 
 /** How a declared table's files are written. The name is that of a format's `StoredAs`. */
 export type StoredFormat = { readonly name: string } | AvroFormat | LineFormat;
 
 /** A row is a line of text, which holds the columns by position. */
-export type LineFormat = TextSyntax | CsvSyntax | RegexSyntax;
+export type LineFormat = TextSyntax | CsvSyntax | RegexSyntax | SequenceSyntax;
 
 export function isLineFormat(name: StoredFormat['name']): name is LineFormat['name'] {
-  return name === 'text' || name === 'csv' || name === 'regex';
+  return name === 'text' || name === 'csv' || name === 'regex' || name === 'sequence';
 }
 
 export interface DeclaredColumn extends Column {

@@ -7,7 +7,7 @@ export type Properties = Record<string, string>;
 /** To pass over one of these properties would misread its table. Each comes with the values that change nothing. */
 const UNSUPPORTED_PROPERTIES: ReadonlyArray<readonly [key: RegExp, harmless: RegExp]> = [
   [
-    /^(transactional|serialization\.last\.column\.takes\.rest|parquet\.column\.index\.access|dots\.in\.keys)$/,
+    /^(transactional|serialization\.last\.column\.takes\.rest|parquet\.column\.index\.access|orc\.force\.positional\.evolution|dots\.in\.keys)$/,
     /^false$/i,
   ],
   [/^(storage_handler|timestamp\.formats|mapping\..*)$/, /^$/],

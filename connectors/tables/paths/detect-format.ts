@@ -29,9 +29,6 @@ export async function detectFormat(
       throw cannotRead('UNSUPPORTED', file.location, advice ? `${problem}. ${advice}` : problem);
     }
     const descriptor = findFormat(format);
-    if (!descriptor && format !== 'zip') {
-      throw cannotRead('UNSUPPORTED', file.location, `${format} files are not supported. Convert the table to Parquet`);
-    }
     if (named && descriptor?.text && (!byName || findFormat(named)?.text?.readsAnyText)) return named;
     if (format !== PLAIN_TEXT) return format;
     const unpacked = name.toLowerCase().replace(READABLE_COMPRESSION, '');

@@ -36,7 +36,7 @@ export interface CompletionScope {
 const MAX_TABLES = 12;
 /** SHOW DATABASES lists this database only while there are temporary tables. */
 const TEMPORARY_DATABASE = 'temp';
-const DATA_FILE = /\.(csv|tsv|txt|json|jsonl|ndjson|parquet|avro|arrows?|feather|zip|xls[xmb]?|ods)(\.\w+)?$/i;
+const DATA_FILE = /\.(csv|tsv|txt|json|jsonl|ndjson|parquet|orc|avro|arrows?|feather|zip|xls[xmb]?|ods)(\.\w+)?$/i;
 const TABLE_FUNCTION = /^(read_|excel_|range$|unnest$)/;
 
 const named = (kind: Suggestion['kind'], names: Iterable<string>): Suggestion[] =>

@@ -14,6 +14,8 @@ import { requireAlteredTable } from './names.ts';
 type Change = (table: TableDefinition, hasFiles: boolean) => ColumnDefinition[];
 
 const isByPosition = ({ format }: TableDefinition): boolean => isLineFormat(format.name);
+/** The ORC files of early Hive do not name their columns. */
+const mayBeByPosition = (table: TableDefinition): boolean => isByPosition(table) || table.format.name === 'orc';
 
 function refuseWithFiles(reason: string): never {
   const remedy = 'Use a view, or CREATE OR REPLACE TABLE ... AS SELECT';
@@ -42,8 +44,10 @@ function changeOne(name: string, to: Partial<ColumnDefinition>): Change {
 function replaceAll(columns: ColumnDefinition[]): Change {
   return (table, hasFiles) => {
     const moved = columns.find(({ name }, position) => ![-1, position].includes(indexOfColumn(table.columns, name)));
-    if (moved && hasFiles && isByPosition(table))
-      refuseWithFiles(`Text files hold columns by position, so ${moved.name} would take the values of another`);
+    if (moved && hasFiles && mayBeByPosition(table))
+      refuseWithFiles(
+        `Text files and old ORC files hold columns by position, so ${moved.name} would take the values of another`,
+      );
     return columns;
   };
 }
@@ -53,8 +57,10 @@ function dropOne(name: string, isLenient: boolean): Change {
     if (isLenient && indexOfColumn(allColumnsOf(table), name) < 0) return table.columns;
     const position = positionOf(name, table);
     if (table.columns.length === 1) invalid("A table's last column cannot be dropped");
-    if (hasFiles && isByPosition(table))
-      refuseWithFiles(`Text files hold columns by position, so another would take the values of ${name}`);
+    if (hasFiles && mayBeByPosition(table))
+      refuseWithFiles(
+        `Text files and old ORC files hold columns by position, so another would take the values of ${name}`,
+      );
     return table.columns.toSpliced(position, 1);
   };
 }

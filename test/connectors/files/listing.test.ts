@@ -129,7 +129,6 @@ describe('formats', () => {
   });
 
   test.each([
-    ['a.orc', 'x', 'ORC'],
     ['a.csv.xz', 'x', '.xz'],
     ['000002_0.snappy', 'x', '.snappy'],
   ])('%s is refused', async (name, content, kind) => {

@@ -62,7 +62,11 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     for (const [index, rows] of (await runSpark(url, folder, statements)).entries())
       sparkRows.set(statements[index], rows);
 
-    const storages = { 2: storageOf('parquet', join(folder, 'elsewhere')), 3: storageOf('text'), 10: storageOf('orc') };
+    const storages = {
+      2: storageOf('parquet', join(folder, 'elsewhere')),
+      3: storageOf('text'),
+      10: storageOf('rcfile'),
+    };
     const partitions = Object.entries(storages).map(([month, storage]) => {
       return { database, table: 'mixed', values: [month.padStart(2, '0')], storage, parameters: propertiesOf() };
     });
@@ -119,7 +123,7 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
     ]);
     expect((await arrays(`EXPLAIN ${query}`)).join()).toContain('partitions: 3 of 4');
     await expect(db.rows(`FROM ${hive}.mixed`)).rejects.toThrow(
-      `partition month=10 of ${hive}.mixed: it is stored as ORC`,
+      `partition month=10 of ${hive}.mixed: it is stored as RCFile`,
     );
     rmSync(join(home, 'mixed/month=03'), { recursive: true });
     await expect(db.rows(query)).rejects.toThrow(/its folder '.*month=03' does not exist/);
@@ -208,9 +212,7 @@ describe.skipIf(!env)('a Hive metastore with tables that Spark wrote', () => {
   });
 
   it.each([
-    ['hive_orc', 'stored as ORC'],
-    ['spark_orc', 'stored as ORC'],
-    ['sequence', 'stored as SequenceFile'],
+    ['rcfile', 'stored as RCFile'],
     ['footed', 'skip.footer.line.count'],
     ['acid', 'transactional (ACID)', { transactional: 'true' }],
     ['iceberg', 'the Iceberg catalog other', { table_type: 'ICEBERG', 'iceberg.catalog': 'other' }],

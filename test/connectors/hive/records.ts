@@ -58,6 +58,7 @@ const FORMATS = {
   text: ['org.apache.hadoop.mapred.TextInputFormat', 'serde2.lazy.LazySimpleSerDe'],
   parquet: ['org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat', 'ql.io.parquet.serde.ParquetHiveSerDe'],
   avro: ['org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat', 'serde2.avro.AvroSerDe'],
+  rcfile: ['org.apache.hadoop.hive.ql.io.RCFileInputFormat', 'serde2.columnar.ColumnarSerDe'],
   orc: ['org.apache.hadoop.hive.ql.io.orc.OrcInputFormat', 'ql.io.orc.OrcSerde'],
 };
 

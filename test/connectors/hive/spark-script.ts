@@ -51,10 +51,13 @@ export const SPARK_COLUMNS = `id INT, ${COLUMNS.map(([name, type]) => `${name} $
 export const TYPED_TABLES = {
   hive_parquet: 'STORED AS PARQUET',
   hive_avro: 'STORED AS AVRO',
+  hive_orc: 'STORED AS ORC',
+  hive_sequence: 'STORED AS SEQUENCEFILE',
   hive_text: 'STORED AS TEXTFILE',
   hive_escaped:
     "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\' COLLECTION ITEMS TERMINATED BY '|' MAP KEYS TERMINATED BY ':' TBLPROPERTIES ('serialization.null.format' = 'nil')",
   spark_parquet: 'USING parquet',
+  spark_orc: 'USING orc',
   spark_json: 'USING json',
 };
 
@@ -120,9 +123,7 @@ export function creations(folder: string) {
     ...['datetime', 'int96'].map((kind) => `SET spark.sql.parquet.${kind}RebaseModeInWrite=CORRECTED`),
     'CREATE TABLE vacant (id INT) STORED AS PARQUET',
 
-    'CREATE TABLE hive_orc (id INT) STORED AS ORC',
-    'CREATE TABLE spark_orc (id INT) USING orc',
-    'CREATE TABLE sequence (id INT) STORED AS SEQUENCEFILE',
+    'CREATE TABLE rcfile (id INT) STORED AS RCFILE',
     "CREATE TABLE footed (id INT) STORED AS TEXTFILE TBLPROPERTIES ('skip.footer.line.count' = '1')",
     'CREATE VIEW a_view AS SELECT 1 AS id',
   ];

@@ -10,12 +10,11 @@ const starting = (head: string) => Buffer.concat([Buffer.from(head, 'latin1'), n
 
 beforeAll(() =>
   python(`
-import lzma, pickle, sqlite3, tarfile, pyarrow as pa, pyarrow.orc, pyarrow.parquet
+import lzma, pickle, sqlite3, tarfile, pyarrow as pa, pyarrow.parquet
 open('xz', 'wb').write(lzma.compress(b'a,b\\n1,2\\n'))
 pickle.dump({'a': [1, 2]}, open('pickle', 'wb'))
 sqlite3.connect('sqlite').execute('CREATE TABLE t (a)')
 with tarfile.open('tar', 'w:gz') as tar: tar.add('xz')
-pa.orc.write_table(pa.table({'a': [1]}), 'orc')
 pa.parquet.write_table(pa.table({'a': [1]}), 'parquet')`),
 );
 
@@ -33,8 +32,6 @@ test.each<[string, () => Buffer]>([
   ['a Python pickle', () => bytesOf('pickle')],
   ['a SQLite database', () => bytesOf('sqlite')],
   ['a tar archive', () => bytesOf('tar')],
-  ['an ORC file', () => bytesOf('orc')],
-  ['a SequenceFile', () => starting('SEQ\x06"org')],
   ['a binary file of an unknown kind', () => noise],
   ['a binary file of an unknown kind', () => gzipSync(noise)],
   ['a binary file of an unknown kind', () => Buffer.from(Int32Array.from({ length: 99 }, (_, at) => at + 44).buffer)],

@@ -2,22 +2,27 @@ import { foldName } from '../../../base/index.ts';
 import type { ColumnPath, Literal } from '../../contracts/filter.ts';
 import { comparable, type Domain, type Key } from '../comparable.ts';
 import type { InspectedFile } from '../format.ts';
-import type { Chunk, ParquetProfile } from './profile.ts';
+import type { ChunkStatistics, ColumnarProfile } from './profile.ts';
 import { plainLeafAt } from './prune.ts';
 
 // What footers show of how a column's values are spread. These guesses choose plans, and no result depends on them.
 
-type Files = readonly InspectedFile<ParquetProfile>[];
+type Files = readonly InspectedFile<ColumnarProfile>[];
 
 /** A dictionary with more entries than this share of its chunk's rows is probably a small part of all values. */
 const MAX_DICTIONARY_SHARE = 0.1;
 
-function chunksOf(files: Files, column: ColumnPath): Array<{ chunk: Chunk; rows: number; domain: Domain | undefined }> {
+function chunksOf(
+  files: Files,
+  column: ColumnPath,
+): Array<{ chunk: ChunkStatistics; rows: number; domain: Domain | undefined }> {
   const path = column.map(foldName);
   return files.flatMap(({ profile: { schema, groups } }) => {
     const index = plainLeafAt(path, schema);
     const domain = schema.leaves[index]?.domain;
-    return index < 0 ? [] : groups.map(({ chunks, rows }) => ({ chunk: chunks[index] as Chunk, rows, domain }));
+    return index < 0
+      ? []
+      : groups.map(({ chunks, rows }) => ({ chunk: chunks[index] as ChunkStatistics, rows, domain }));
   });
 }
 
