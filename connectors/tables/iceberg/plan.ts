@@ -40,7 +40,7 @@ export async function planFiles(
   const groupsOf = async (isData: boolean): Promise<EntryGroup[]> => {
     const own = kept.filter(({ content }) => (content === CONTENT.data) === isData);
     const groups = await mapBounded(own, PARALLEL_MANIFESTS, (manifest) => readManifest(manifest, table, context));
-    return groups.flatMap((some) => some.filter((group) => pruner.keepsPartition(group)));
+    return groups.flatMap((some) => pruner.keptPartitions(some));
   };
   const groups = await groupsOf(true);
   // The filters have been applied, so only a condition that they cannot express is worth the kernel's time.

@@ -7,7 +7,7 @@ import { domainOfType } from '../lake/pruning.ts';
 import { type ManifestEntry, type ManifestFile, valueById, wholeFileOf } from './manifests.ts';
 import type { Partition, TypedField, TypedSpec } from './partitioning.ts';
 import { bucketOf, sourceBounds } from './transforms.ts';
-import { boundOf, type Value, valueOfBytes } from './values.ts';
+import { boundOf, compareValues, type Value, valueOfBytes } from './values.ts';
 
 // Each test here is false only if no row of a manifest, a partition or a file can satisfy the filters.
 
@@ -27,6 +27,15 @@ interface Source {
   readonly type: ScalarType;
 }
 
+interface Branch {
+  readonly spans: readonly Span[];
+  /** Smaller branches, or the position of one partition. */
+  readonly below: readonly Branch[] | number;
+}
+
+const FAN_OUT = 8;
+
+const trees = new WeakMap<readonly Partition[], readonly Branch[]>();
 const rangesOfFiles = new WeakMap<ManifestEntry, Map<string, ValueRange>>();
 
 function sourceOf({ column }: LeafFilter, columns: readonly LakeField[]): Source | undefined {
@@ -105,13 +114,49 @@ function spansOfManifest({ partitions }: ManifestFile, spec: TypedSpec): Spans {
   };
 }
 
-function spansOfPartition({ values }: Partition): Spans {
-  return (position) => {
-    const value = values[position] ?? undefined;
-    const mayHaveNan = Number.isNaN(value);
-    const bound = mayHaveNan ? undefined : value;
-    return { low: bound, high: bound, hasNull: value === undefined, mayHaveNan };
+function spanOfValue(value: Value | null): Span {
+  const mayHaveNan = Number.isNaN(value);
+  const bound = mayHaveNan ? undefined : (value ?? undefined);
+  return { low: bound, high: bound, hasNull: value === null, mayHaveNan };
+}
+
+function spanOver(spans: readonly Span[]): Span {
+  const bounds = spans.flatMap(({ low, high }) => (low === undefined || high === undefined ? [] : [low, high]));
+  return {
+    low: bounds.sort(compareValues)[0],
+    high: bounds.at(-1),
+    hasNull: spans.some(({ hasNull }) => hasNull),
+    mayHaveNan: spans.some(({ mayHaveNan }) => mayHaveNan),
   };
+}
+
+function compareBranches(a: Branch, b: Branch): number {
+  for (const [at, { low }] of a.spans.entries()) {
+    const other = b.spans[at]?.low;
+    const order =
+      low === undefined || other === undefined
+        ? Number(low !== undefined) - Number(other !== undefined)
+        : compareValues(low, other);
+    if (order !== 0) return order;
+  }
+  return 0;
+}
+
+/** A manifest's partitions in order, under branches that span them. One of thousands is then found by few tests. */
+function treeOf(partitions: readonly Partition[]): readonly Branch[] {
+  let level = partitions.map(({ values }, position): Branch => ({ spans: values.map(spanOfValue), below: position }));
+  level.sort(compareBranches);
+  while (level.length > FAN_OUT) {
+    const lower = level;
+    level = Array.from({ length: Math.ceil(lower.length / FAN_OUT) }, (_, at) => {
+      const below = lower.slice(at * FAN_OUT, (at + 1) * FAN_OUT);
+      const spans = (below[0] as Branch).spans.map((_, field) =>
+        spanOver(below.map((one) => one.spans[field] as Span)),
+      );
+      return { spans, below };
+    });
+  }
+  return level;
 }
 
 function rangeOfFile(entry: ManifestEntry, { id, type }: Source, isNested: boolean): ValueRange {
@@ -135,12 +180,14 @@ function rangeOfFile(entry: ManifestEntry, { id, type }: Source, isNested: boole
 /** What a scan's filters leave of a table with these columns. */
 export class Pruner {
   readonly #filter: Filter;
+  readonly #hasFilters: boolean;
   readonly #columns: readonly LakeField[];
   readonly #testsBySpec = new Map<number, (spans: Spans) => boolean>();
   readonly keepsFile: (entry: ManifestEntry) => boolean;
 
   constructor(filters: readonly Filter[], columns: readonly LakeField[]) {
     this.#filter = { kind: 'and', filters };
+    this.#hasFilters = filters.length > 0;
     this.#columns = columns;
     this.keepsFile = filterTest<ManifestEntry>(this.#filter, (leaf) => {
       const source = sourceOf(leaf, columns);
@@ -154,8 +201,17 @@ export class Pruner {
     return this.#testOf(spec)(spansOfManifest(manifest, spec));
   }
 
-  keepsPartition(partition: Partition): boolean {
-    return this.#testOf(partition.spec)(spansOfPartition(partition));
+  /** `partitions` are those of one manifest, which stay the same object while it is cached. */
+  keptPartitions<One extends Partition>(partitions: readonly One[]): readonly One[] {
+    const [first] = partitions;
+    if (!first || !this.#hasFilters) return partitions;
+    const test = this.#testOf(first.spec);
+    const keptOf = ({ spans, below }: Branch): number[] => {
+      if (!test((position) => spans[position])) return [];
+      return typeof below === 'number' ? [below] : below.flatMap(keptOf);
+    };
+    const positions = getOrCreate(trees, partitions, () => treeOf(partitions)).flatMap(keptOf);
+    return positions.sort((a, b) => a - b).map((position) => partitions[position] as One);
   }
 
   #testOf(spec: TypedSpec): (spans: Spans) => boolean {
