@@ -8,7 +8,7 @@ import { startCoordinator } from '../../coordinator/index.ts';
 import { createTable, send, storageOf, tableOf } from '../connectors/hive/records.ts';
 import { requireService } from '../services/index.ts';
 import { uniqueName, useFolder, useSession } from '../writes/support.ts';
-import { openSession, runPython } from './support.ts';
+import { contentsOf, openSession, runPython, writtenTables } from './support.ts';
 
 const folder = useFolder();
 const [rest, hive] = await Promise.all([requireService('iceberg'), requireService('hive3')]);
@@ -184,3 +184,19 @@ test.skipIf(!hive)("a metastore's Iceberg table is read, and written under its l
   expect(readdirSync(join(location, 'metadata')).filter((file) => file.endsWith('.json'))).toHaveLength(8);
   await one.rows(`DROP DATABASE hive.${name} CASCADE`);
 });
+
+test.skipIf(!hive)(
+  "a metastore's Delta table is read where Spark has recorded it, and not written",
+  async ({ skip }) => {
+    const { path, answer } = (await writtenTables())?.named.delta_sales ?? skip();
+    const [name, sources] = [uniqueName(), { hive: hive?.TEST_HIVE3_URL ?? '' }];
+    const { session, rows } = await openSession({ sources, threads: 1 });
+    await rows(`CREATE DATABASE hive.${name} LOCATION '${folder}/${name}'`);
+    const storage = storageOf('text', undefined, { path: `file:${path}` });
+    const table = tableOf(name, 't', storage, { EXTERNAL: 'TRUE', 'spark.sql.sources.provider': 'DELTA' });
+    await send(sources.hive, createTable, { table });
+    expect(await contentsOf(session, `hive.${name}.t`)).toEqual(await contentsOf(session, `'${answer}'`));
+    await expect(rows(`TRUNCATE hive.${name}.t`)).rejects.toMatchObject({ code: 'UNSUPPORTED' });
+    await rows(`DROP DATABASE hive.${name} CASCADE`);
+  },
+);
