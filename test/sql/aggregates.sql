@@ -107,6 +107,20 @@ SELECT percentile_cont(0.2) WITHIN GROUP (ORDER BY amount DESC), percentile_disc
   quantile_cont(id, -0.123), median(id) FILTER (WHERE note LIKE '%7'), median(id) FILTER (WHERE id % 7 = 9), quantile_disc(id, [0.5]) FILTER (WHERE id % 7 = 9)
 FROM {sales}
 
+-- quantiles at fractions that a DOUBLE does not hold
+SELECT quantile_disc(id, 0.55), quantile(id, [0, 0.07, 0.55, 0.56, 1]), percentile_disc([0.55, 0, 1]) WITHIN GROUP (ORDER BY id DESC),
+  quantile_disc(id, 1 / 3), quantile_disc(id, 0.0000001)
+FROM {sales} WHERE id % 100 = 1 AND id < 10000
+
+-- such quantiles of groups and of windows
+SELECT id, quantile_disc(id, 0.55) OVER (PARTITION BY id % 2), quantile_disc(id, 0.55) OVER (ORDER BY id),
+  list_aggregate(range(id), 'quantile_disc', 0.55),
+  (SELECT max(own) FROM (SELECT quantile_disc(id, 0.55) AS own FROM {sales} WHERE id BETWEEN 1 AND 200 GROUP BY id % 2))
+FROM {sales} WHERE id BETWEEN 1 AND 200
+
+-- the quantile 0 from the top
+SELECT percentile_disc(0) WITHIN GROUP (ORDER BY id DESC), percentile_cont([0]) WITHIN GROUP (ORDER BY amount DESC) FROM {sales}
+
 -- quantiles of odd values
 SELECT quantile_disc(CASE product WHEN 0 THEN 'nan'::DOUBLE WHEN 1 THEN '-inf'::DOUBLE ELSE id / 7 END, [0.01, 0.4, 0.99]),
   median(day::TIMESTAMPTZ), median(chr(39) || note), median(id::HUGEINT << 100), median(amount::FLOAT)

@@ -1,23 +1,13 @@
 import { groupBy, isOf, quoteName } from '../../../base/index.ts';
 import { isLiteralType } from '../connector-filters.ts';
 import { quantileSample } from '../cost/estimates.ts';
-import {
-  type ColumnId,
-  call,
-  cast,
-  column,
-  constant,
-  type Expression,
-  infix,
-  numberOf,
-  operator,
-  toSql,
-} from '../expression.ts';
+import { type ColumnId, call, cast, column, constant, type Expression, infix, operator, toSql } from '../expression.ts';
 import { gather, isFew, pullsOf } from '../fragments/exchanges.ts';
 import { onTop, type Relation, type StoredRelation } from '../fragments/relation.ts';
 import { closeFragment, readStored, store, summarize } from '../fragments/stored-rows.ts';
 import type { Aggregate, AggregateCall, Assignment, PlanNode, Site, WindowCall } from '../plan.ts';
 import { columnsOfCall, crossJoin, extend, filtered, idsOf, narrow } from '../plan-tree.ts';
+import { DISCRETE_QUANTILES, discretePosition, type Fractions, fractionsOf } from '../quantile-fractions.ts';
 import { storedColumn } from '../render-inputs.ts';
 import { UP_TO_PEERS, windowCall } from '../window-call.ts';
 import type { Planning } from './planning.ts';
@@ -28,11 +18,8 @@ import type { Planning } from './planning.ts';
  * A bad sample makes those more, and never changes the result.
  */
 
-export interface Quantile {
+export interface Quantile extends Fractions {
   readonly call: AggregateCall;
-  /** Negative ones count from the top. */
-  readonly fractions: readonly number[];
-  readonly isList: boolean;
 }
 
 /** A test that fails for the values before some point in their order, and holds for all others. */
@@ -42,27 +29,22 @@ export interface Cut {
   readonly before: number;
 }
 
-const DISCRETE = new Set(['quantile', 'quantile_disc']);
-
 export function quantileOf(aggregate: AggregateCall): Quantile | undefined {
   const { name, args, distinct, orderBy = [] } = aggregate;
   if (distinct || orderBy.length > 0) return undefined;
   if (name === 'median') return { call: aggregate, fractions: [0.5], isList: false };
-  if (!args[1] || !(DISCRETE.has(name) || name === 'quantile_cont')) return undefined;
-  const given = args[1].kind === 'cast' ? args[1].args[0] : args[1];
-  const isList = given.kind === 'call' && given.name === 'list_value';
-  const fractions = (isList ? given.args : [args[1]]).map(numberOf);
-  const isKnown = fractions.length > 0 && fractions.every((fraction) => fraction !== undefined);
-  return isKnown ? { call: aggregate, fractions, isList } : undefined;
+  const given = DISCRETE_QUANTILES.has(name) || name === 'quantile_cont' ? fractionsOf(args[1]) : undefined;
+  return given && { call: aggregate, ...given };
 }
 
-const isDescending = ({ fractions }: Quantile): boolean => fractions.some((fraction) => fraction < 0);
+const isDescending = ({ fractions }: Quantile): boolean =>
+  fractions.some((fraction) => fraction < 0 || Object.is(fraction, -0));
 
 /** The positions from 0 of the two values that a quantile lies between, and how far along. The arithmetic is the kernel's. */
 function ranksOf(quantile: Quantile, fraction: number, count: number): { first: number; last: number; along: number } {
   const share = Math.abs(fraction);
-  const position = DISCRETE.has(quantile.call.name)
-    ? Math.max(1, count - Math.floor(count - count * share)) - 1
+  const position = DISCRETE_QUANTILES.has(quantile.call.name)
+    ? discretePosition(quantile, share, count)
     : (count - 1) * share;
   const [low, high] = [Math.floor(position), Math.ceil(position)];
   return isDescending(quantile)
@@ -148,7 +130,7 @@ async function selectQuantiles(
       return column(id);
     }) as [Expression, Expression];
     const { name } = quantile.call;
-    if (DISCRETE.has(name)) return low;
+    if (DISCRETE_QUANTILES.has(name)) return low;
     // The kernel interpolates between the two, so that each type rounds as it would over all rows.
     const position = name === 'median' ? [] : [constant(`CAST('${along}' AS DOUBLE)`)];
     return call('list_aggregate', call('list_value', low, high), constant(`'${name}'`), ...position);

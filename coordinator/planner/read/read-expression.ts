@@ -14,6 +14,7 @@ import {
   type SortKey,
   separated,
 } from '../expression.ts';
+import { withExactFractions } from '../quantile-fractions.ts';
 import { readLiteral, readType } from './read-type.ts';
 import { required, UnknownShape } from './unknown-shape.ts';
 
@@ -99,7 +100,8 @@ export function functionNameOf(syntax: ExpressionSyntax): string {
 }
 
 export function readArguments(syntax: ExpressionSyntax, scope: ExpressionScope): Expression[] {
-  return (syntax.arguments ?? []).map(({ expression }) => readExpression(expression, scope));
+  const args = (syntax.arguments ?? []).map(({ expression }) => readExpression(expression, scope));
+  return withExactFractions(functionNameOf(syntax), args);
 }
 
 export function readCall(syntax: ExpressionSyntax, scope: ExpressionScope): Expression {
