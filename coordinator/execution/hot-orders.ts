@@ -45,7 +45,9 @@ export class HotOrders implements HotScans {
     const now = performance.now();
     const tableUse = this.#noteColumns(scan);
     for (const [id, key] of scan.keys) this.#scansByKey.set(id, [scan, key]);
-    if (scan.table.caching && now >= tableUse.pinDueAt) this.#start(() => this.pin(scan.table));
+    const isNew = (split: Split): boolean => usage.ofSplit(idOf(split)).isUnread;
+    if (scan.table.caching && (now >= tableUse.pinDueAt || scan.plan.splits.some(isNew)))
+      this.#start(() => this.pin(scan.table));
     for (const split of scan.plan.splits) usage.ofSplit(idOf(split)).note(statementId, now);
     const columns = repeatedColumns(scan, tableUse);
     if (!columns) return;

@@ -18,6 +18,10 @@ export class Use {
       [this.#statement, this.#previousAt, this.#lastAt] = [statement, this.#lastAt, now];
   }
 
+  get isUnread(): boolean {
+    return this.#lastAt === -Infinity;
+  }
+
   /** The time since the use before the last. */
   unusedMs(now: number): number {
     return now - this.#previousAt;

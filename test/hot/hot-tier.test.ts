@@ -155,6 +155,10 @@ describe.each([0, 2])('with %i daemons', (daemons) => {
     expect(await hotRowsAfter("PARTITION (part = 1) SET CACHED IN 'pool'")).toBe(1000);
     expect(await hotRowsAfter("SET CACHED IN 'pool' WITH REPLICATION = 2")).toBe(4000);
     expect((await run(`SHOW CREATE TABLE ${table}`)).rows[0][0]).toContain("'cache_pool'='pool'");
+    await run(`INSERT INTO ${table} VALUES (4000, 2)`);
+    await run(`SELECT count(*) FROM ${table}`);
+    await watched.settle();
+    expect((await run(`FROM ${table} LIMIT 5000`)).profile.rowsHot).toBe(4001);
     expect(await hotRowsAfter('PARTITION (part = 2) SET UNCACHED')).toBe(3000);
     expect(await hotRowsAfter('SET UNCACHED')).toBe(0);
     await expect(run(`ALTER TABLE ${table} PARTITION (n = 1) SET CACHED`)).rejects.toThrow('not a partition column');
