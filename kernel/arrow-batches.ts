@@ -1,4 +1,11 @@
-import { DataType, type Field, type RecordBatch, RecordBatchReader, RecordBatchStreamWriter } from 'apache-arrow';
+import {
+  type Data,
+  DataType,
+  type Field,
+  type RecordBatch,
+  RecordBatchReader,
+  RecordBatchStreamWriter,
+} from 'apache-arrow';
 import { SpringbokError } from '../base/errors.ts';
 import type { Column } from '../base/index.ts';
 
@@ -55,4 +62,21 @@ export function mayLoseKernelTypes(batch: RecordBatch): boolean {
   const mayLose = ({ type }: Field): boolean =>
     DataType.isDictionary(type) || DataType.isStruct(type) || (type.children ?? []).some(mayLose);
   return batch.schema.fields.some(mayLose);
+}
+
+/**
+ * Arrow counts an interval's time in nanoseconds, and the kernel lets them overflow. That leaves a count that is no whole
+ * number of microseconds.
+ */
+export function refuseWrappedIntervals(data: Data): void {
+  for (const child of data.children) refuseWrappedIntervals(child);
+  if (!DataType.isInterval(data.type)) return;
+  const { values, length } = data;
+  for (let row = 0; row < length; row++) {
+    const remainder = (values[4 * row + 3] * (2 ** 32 % 1000) + (values[4 * row + 2] >>> 0)) % 1000;
+    if (remainder !== 0 && data.getValid(row)) {
+      const advice = 'Count it in days, or cast it to VARCHAR';
+      throw new SpringbokError('LIMIT_EXCEEDED', `An interval has more than 2,562,047 hours. ${advice}`);
+    }
+  }
 }

@@ -1,7 +1,7 @@
 import type { RecordBatch } from 'apache-arrow';
 import { SpringbokError } from '../base/errors.ts';
 import type { Column } from '../base/sql-text.ts';
-import { mayLoseKernelTypes, noteKernelTypes } from './arrow-batches.ts';
+import { mayLoseKernelTypes, noteKernelTypes, refuseWrappedIntervals } from './arrow-batches.ts';
 import { batchToRows, type Row } from './arrow-values.ts';
 import { BATCH_STREAM_FUNCTION, type BatchSource, BatchStream } from './native/batch-stream.ts';
 import type { Connection } from './native/connection.ts';
@@ -102,6 +102,7 @@ export class Kernel {
           noteKernelTypes(batch, await this.describe(sql, options));
         }
         isFirst = false;
+        refuseWrappedIntervals(batch.data);
         yield batch;
       }
     } catch (error) {

@@ -23,6 +23,15 @@ async function transfer(sql: string, names: string[], batchRows?: number) {
 const asText = (sql: string) => `SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (${sql})`;
 
 describe('Arrow in and out', () => {
+  it('refuses an interval whose time Arrow cannot hold', async () => {
+    const longest = await kernel.rows(
+      'SELECT unnest([to_hours(2562047), NULL, -to_microseconds(9223372036854775)]) AS x',
+    );
+    expect(longest.map(({ x }) => x)).toEqual(['2562047:00:00', null, '-2562047:47:16.854775']);
+    for (const value of ['to_hours(2562048)', '[{a: to_hours(-9000000)}]'])
+      await expect(kernel.rows(`SELECT ${value}`)).rejects.toMatchObject({ code: 'LIMIT_EXCEEDED' });
+  });
+
   it.each([
     ['its rows', 'FROM test_all_types()', undefined],
     ['a row a batch', 'FROM test_all_types()', 1],
