@@ -1,8 +1,10 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { batchToArrays, Session, SpringbokError, splitStatements } from '../coordinator/index.ts';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { succeeds } from '../base/concurrency.ts';
+import { batchToArrays, type Session, SpringbokError, splitStatements } from '../coordinator/index.ts';
+import { openWatched } from './hot/support.ts';
 
 // Each folder has `query.sql`, `why.txt`, and either the output in `expected.csv` or, in `expected-error.txt`,
 // lines that the error must hold. The inputs are byte-exact, with their line ends, empty files and hidden files.
@@ -22,10 +24,13 @@ function toField(value: string | null) {
 describe.each([
   ['embedded', 0],
   ['on two daemons', 2],
-])('%s', (_, daemons) => {
+  ['hot', 0],
+])('%s', (mode, daemons) => {
   let session: Session;
+  let settle: () => Promise<unknown>;
+  let rowsHot = 0;
   beforeAll(async () => {
-    session = await Session.open({ daemons });
+    ({ session, settle } = await openWatched({ daemons }));
   });
   afterAll(async () => {
     process.chdir(startDirectory);
@@ -36,6 +41,7 @@ describe.each([
     const lines: string[] = [];
     for (const sql of splitStatements(`${script}\n;`).complete) {
       for await (const event of session.execute(sql, { output: 'text' })) {
+        if (event.kind === 'profile') rowsHot += event.profile.rowsHot;
         if (event.kind === 'batch') lines.push(...batchToArrays(event.batch).map((row) => `${row.map(toField)}\n`));
       }
     }
@@ -45,6 +51,12 @@ describe.each([
   test.each(cases)('%s', async (name) => {
     process.chdir(join(root, name));
     const [query, why] = ['query.sql', 'why.txt'].map((file) => readFileSync(file, 'utf8').trim());
+    if (mode === 'hot' && existsSync('expected.csv') && !/\b(CREATE|COPY)\b/.test(query)) {
+      const isRead = await succeeds(run(query).then(() => run(query)));
+      await settle();
+      rowsHot = 0;
+      if (isRead && !/DESCRIBE|LIMIT/.test(query)) onTestFinished(() => expect(rowsHot).toBeGreaterThan(0));
+    }
     const error = await run(query).catch((thrown) => thrown);
     const words = ['expected-error.txt', 'or-error.txt'].find((file) => existsSync(file));
     if (!words || (typeof error === 'string' && existsSync('expected.csv')))
