@@ -126,7 +126,7 @@ async function launch(sandbox: Sandbox, port: number, others: Catalogs): Promise
   );
 }
 
-async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs): Promise<Engine> {
+async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs, asOrc?: Tables): Promise<Engine> {
   const port = await freePort();
   const url = `http://${LOOPBACK}:${port}`;
   const server = await launch(sandbox, port, catalogs);
@@ -137,7 +137,7 @@ async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs):
     const columns = names.map((name, at) => `${name} ${types[at]}`);
     await rowsOf(
       url,
-      `CREATE TABLE ${table} (${columns}) WITH (format='PARQUET', external_location='local://${folder}')`,
+      `CREATE TABLE ${table} (${columns}) WITH (format='${asOrc ? 'ORC' : 'PARQUET'}', external_location='local://${asOrc?.[table] ?? folder}')`,
     );
     // Statistics decide its join order.
     await onceAnnounced(() => rowsOf(url, `ANALYZE ${table}`));
@@ -152,7 +152,8 @@ async function startTrino(sandbox: Sandbox, tables: Tables, catalogs: Catalogs):
   };
 }
 
-export function trino(sqlOf: Contender['sqlOf'], tables: Tables, catalogs: Catalogs = {}): Contender {
-  const start: Contender['start'] = (sandbox) => startTrino(sandbox, tables, catalogs);
+/** `asOrc` has copies of the Parquet tables, which are then read in their place. */
+export function trino(sqlOf: Contender['sqlOf'], tables: Tables, catalogs: Catalogs = {}, asOrc?: Tables): Contender {
+  const start: Contender['start'] = (sandbox) => startTrino(sandbox, tables, catalogs, asOrc);
   return { name: 'trino', label: `Trino ${VERSION}`, isPeer: true, sqlOf, start };
 }

@@ -7,6 +7,7 @@ import { mongodb, postgres } from './federation.ts';
 import { hdfs, mapreduce } from './hadoop.ts';
 import { inputs } from './inputs.ts';
 import { lakes, partition } from './lakes.ts';
+import { orc } from './orc.ts';
 import { growth, scaleout } from './scaling.ts';
 import { clients, latency, short, startup } from './short-queries.ts';
 import { shuffled, star, tpcds, tpch } from './warehouse.ts';
@@ -29,6 +30,7 @@ export const SUITES: Readonly<Record<string, Suite>> = {
   doors,
   changes,
   lakes,
+  orc,
   partition,
   startup,
   latency,

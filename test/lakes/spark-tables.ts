@@ -25,6 +25,7 @@ export const SPARK_TABLES: Record<string, { path: string; at?: string }> = {
   evolved_first: { path: 'iceberg/db/evolved', at: "FOR SYSTEM_VERSION AS OF 'first'" },
   transformed: { path: 'iceberg/db/transformed' },
   in_avro: { path: 'iceberg/db/in_avro' },
+  in_orc: { path: 'iceberg/db/in_orc' },
   vectors: { path: 'iceberg/db/vectors' },
   keyed: { path: 'iceberg/db/keyed' },
   delta_named: { path: 'delta/named' },
@@ -76,9 +77,11 @@ export function sparkSteps(folder: string): LakeStep[] {
     ),
     `INSERT INTO ice.db.transformed ${rowsOf(12, 20)}`,
 
-    `CREATE TABLE ice.db.in_avro USING iceberg TBLPROPERTIES ('write.format.default'='avro', ${MERGING}) AS ${rowsOf(0, 20)}`,
-    'DELETE FROM ice.db.in_avro WHERE id IN (0, 13)',
-    'ALTER TABLE ice.db.in_avro RENAME COLUMN pairs.value.p TO renamed',
+    ...['avro', 'orc'].flatMap((format) => [
+      `CREATE TABLE ice.db.in_${format} USING iceberg TBLPROPERTIES ('write.format.default'='${format}', ${MERGING}) AS ${rowsOf(0, 20)}`,
+      `DELETE FROM ice.db.in_${format} WHERE id IN (0, 13)`,
+      `ALTER TABLE ice.db.in_${format} RENAME COLUMN pairs.value.p TO renamed`,
+    ]),
 
     `CREATE TABLE ice.db.vectors USING iceberg TBLPROPERTIES ('format-version'='3', ${MERGING}, 'write.parquet.row-group-size-bytes'='100000') AS SELECT id FROM range(160000)`,
     `DELETE FROM ice.db.vectors WHERE ${MANY_ROWS}`,

@@ -90,7 +90,8 @@ async function sendStripe(stripe: LocalStripe, read: ReadSync, send: SendRows, m
   // A whole row may be NULL, unless the root is itself the one column.
   const hasFields = traits.columns.some((type) => type && type.id !== ROOT_ID);
   const readPresence = hasFields ? presenceReader(sourcesIn(stripe, read, unpack, '')(ROOT_ID)) : undefined;
-  let rowBytes = (GUESSED_EXPANSION * totalBytes(stripe.ranges)) / rows + 16 * readers.length;
+  const storedRowBytes = totalBytes(stripe.ranges) / rows;
+  let rowBytes = GUESSED_EXPANSION * storedRowBytes + 16 * readers.length;
   for (let left = rows; left > 0; ) {
     // The kernel's threads wait for the event loop to hand them the batches that are ready.
     await nextTurn();
@@ -101,7 +102,8 @@ async function sendStripe(stripe: LocalStripe, read: ReadSync, send: SendRows, m
       readers.map((reader) => reader?.(present, batch) ?? nulls(length)),
       length,
     );
-    rowBytes = batch.usedBytes / length;
+    // Long values may follow many short ones.
+    rowBytes = Math.max(batch.usedBytes / length, storedRowBytes);
     left -= length;
   }
 }

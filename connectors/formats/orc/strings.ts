@@ -46,6 +46,23 @@ export function readStrings({ column, kind, lengths, bytes: stream }: StringStre
   return { values, viewed: [bytes] };
 }
 
+const halvesOf = ({ buffer, byteOffset, length }: Int32Array): BigInt64Array =>
+  new BigInt64Array(buffer, byteOffset, length / 2);
+
+/** Replaces the keys at the start of `words` by their views. It works from the end, so that no key is overwritten before its turn. */
+function lookUp(words: Int32Array, count: number, dictionary: Int32Array): void {
+  // V8 makes no bigint for a copy between these arrays.
+  const target = halvesOf(words);
+  const views = halvesOf(dictionary);
+  const size = dictionary.length >> 2;
+  for (let row = count - 1; row >= 0; row--) {
+    const key = words[row] as number;
+    if (key < 0 || key >= size) throw new Error('a key is not in its dictionary');
+    target[2 * row] = views[2 * key] as bigint;
+    target[2 * row + 1] = views[2 * key + 1] as bigint;
+  }
+}
+
 /** Reads the dictionary now, and gives the reader of the rows that refer to it. */
 export function dictionaryReader(
   streams: StringStreams,
@@ -54,19 +71,10 @@ export function dictionaryReader(
 ): (rows: Rows, batch: Batch) => Views {
   // The dictionary outlives each batch, so it has memory of its own.
   const entries = readStrings(streams, allOf(size), new Batch({ take: (length) => new BatchMemory().take(length) }));
-  const views = entries.values;
   return (rows, batch) => {
     const values = batch.words(4 * rows.length);
     keys.read32(values, rows.valueCount);
-    // From the end, so that no key is overwritten before its turn.
-    for (let row = rows.valueCount - 1; row >= 0; row--) {
-      const key = values[row] as number;
-      if (key < 0 || key >= size) throw new Error('a key is not in its dictionary');
-      values[4 * row] = views[4 * key] as number;
-      values[4 * row + 1] = views[4 * key + 1] as number;
-      values[4 * row + 2] = views[4 * key + 2] as number;
-      values[4 * row + 3] = views[4 * key + 3] as number;
-    }
+    lookUp(values, rows.valueCount, entries.values);
     return { ...entries, values: spreadWords(values, 4, rows) };
   };
 }

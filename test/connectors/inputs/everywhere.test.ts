@@ -15,10 +15,11 @@ mkdirSync(data);
 const [hdfs, s3, azure] = await Promise.all([requireService('hdfs'), requireService('s3'), requireService('azure')]);
 await runPython(
   `
-import bz2, io, shutil, sqlite3, zipfile, pyarrow as pa, pyarrow.feather, pyarrow.parquet
+import bz2, io, shutil, sqlite3, zipfile, pyarrow as pa, pyarrow.feather, pyarrow.orc, pyarrow.parquet
 csv, table, parquet = 'id\\n' + ''.join(f'{n}\\n' for n in range(1000)), pa.table({'id': range(1000)}), io.BytesIO()
 open('a.csv.bz2', 'wb').write(bz2.compress(csv.encode()))
 pa.feather.write_feather(table, 'a.feather', chunksize=100)
+pa.orc.write_table(table, 'a.orc', compression='zlib', stripe_size=1, batch_size=100)
 pa.parquet.write_table(table, parquet, row_group_size=100)
 with zipfile.ZipFile('a.zip', 'w', 8) as archive:
   for name, content in {'x/a b.csv': csv, 'a.parquet': parquet.getvalue()}.items(): archive.writestr(name, content)
@@ -83,7 +84,9 @@ test.each(Object.keys(places))("a server's client reads each input on %s", async
   const place = places[name];
   await db.rows(`ATTACH '${place}/a.db' AS ${name}_a`);
   await db.rows(`ATTACH '${place}/wal.db' AS ${name}_wal (TYPE sqlite, READ_ONLY)`);
-  const files = ['a.csv.bz2', 'a.feather', 'a.zip/x/*.csv', 'a.zip/a.parquet'].map((file) => `'${place}/${file}'`);
+  const files = ['a.csv.bz2', 'a.feather', 'a.orc', 'a.zip/x/*.csv', 'a.zip/a.parquet'].map(
+    (file) => `'${place}/${file}'`,
+  );
   for (const table of [...files, `${name}_a.t`, `${name}_wal.t`])
     expect([table, await sumOf(table)]).toEqual([table, 499_500]);
 });

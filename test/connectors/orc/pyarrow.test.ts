@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { emptyScanMetrics, sumOfBytes } from '../../../connectors/storage/scan-metrics.ts';
 import { type Connection, connect } from '../../../coordinator/library.ts';
 import { damagedCopies, unlessRefused, useInputs } from '../inputs/support.ts';
 
@@ -77,6 +78,12 @@ test.each([
 ])('%s reads only the stripes that may match', async (condition, count, stripes) => {
   expect(await arrays(`SELECT id FROM ${at('sorted.orc')} WHERE ${condition}`)).toHaveLength(count);
   expect(db.profile.daemons.reduce((sum, { rowsScanned }) => sum + rowsScanned, 0)).toBe(1000 * stripes);
+});
+
+test("only the wanted columns' streams are read", async () => {
+  const metrics = emptyScanMetrics();
+  await harness.scanRows(await harness.files('sorted.orc'), { columns: ['id'], metrics, oneByOne: true });
+  expect(sumOfBytes(metrics)).toBeLessThan(bytesOf('sorted.orc').length / 100);
 });
 
 test('a stripe of many batches keeps its order', async () => {
