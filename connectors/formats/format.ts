@@ -74,6 +74,8 @@ export interface Format<Profile = unknown, Layout = unknown, Piece = unknown> {
   merge(files: readonly InspectedFile<Profile>[], options: FormatOptions): MergedSchema<Layout>;
   /** Cuts a file into pieces in their order, leaving out what the filters exclude. The request names only its columns, and has no limit. */
   split(file: InspectedFile<Profile>, schema: MergedSchema<Layout>, request: ScanRequest): FilePiece<Piece>[];
+  /** For a format whose columns may stand for no value at all: only those that a file has something in. */
+  heldColumns?(file: InspectedFile<Profile>): readonly Column[];
   /** For a format whose profile does not show all that a file holds: the schema under which `open` fails on anything undeclared. */
   refusingUndeclared?(schema: MergedSchema<Layout>): MergedSchema<Layout>;
   /**

@@ -75,6 +75,7 @@ const REASONS: ReadonlyArray<readonly [RegExp, Complaint['reason']]> = [
   [/^Parser Error: syntax error/, 'syntax'],
   [/^Binder Error: .*(not found|does not have a column|does not exist|Could not find key)/, 'unknownColumn'],
   [/^Binder Error: (No function matches|Could not choose a best candidate)/, 'noOverload'],
+  [/^Binder Error: column .* must appear in the GROUP BY/, 'ungrouped'],
 ];
 
 const reasonFor = (problem: string): Complaint['reason'] => REASONS.find(([pattern]) => pattern.test(problem))?.[1];

@@ -6,7 +6,7 @@ export interface Complaint {
   readonly problem: string;
   readonly position: number;
   /** Set for the faults that advice can be given on. */
-  readonly reason?: 'syntax' | 'unknownColumn' | 'noOverload' | undefined;
+  readonly reason?: 'syntax' | 'unknownColumn' | 'noOverload' | 'ungrouped' | undefined;
   /** Paragraphs that follow the caret. */
   readonly advice?: readonly string[];
 }

@@ -42,6 +42,10 @@ export function isQualifier(tokens: readonly Token[], index: number): boolean {
   return next?.text === '.' && next.start === token?.end && !isWord(token, 'END', 'NULL', 'TRUE', 'FALSE');
 }
 
+/** A table without an alias goes by the last part of its name, so a subquery's table may take that name from it. */
+export const hiddenTableProblem = (path: readonly string[]): string =>
+  `${path.join('.')} cannot be told from the subquery's ${path.at(-1)}. Give each table an alias of its own`;
+
 function editsAt(tokens: readonly Token[], index: number): Edit[] {
   const [previous, token, next] = [tokens[index - 1], tokens[index] as Token, tokens[index + 1]];
   const replace = (replacement: string): Edit[] => [{ start: token.start, end: token.end, replacement }];

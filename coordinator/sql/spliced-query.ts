@@ -11,6 +11,13 @@ interface Piece {
   readonly origin?: number;
 }
 
+/** The kernel suggests names for one that it lacks, and the user can do nothing with those that we have added. */
+const withoutOurColumns = (problem: string): string =>
+  problem.replace(/\n(Candidate bindings: )(.*)/, (_, lead: string, list: string) => {
+    const names = list.split(', ').filter((name) => !/springbok[ _]\w+"$/.test(name));
+    return names.length > 0 ? `\n${lead}${names.join(', ')}` : '';
+  });
+
 /** A query that is put together from parts of a statement, in any order. `edits` apply to the statement's text. */
 export class SplicedQuery {
   readonly sql: string;
@@ -44,6 +51,10 @@ export class SplicedQuery {
       left -= text.length;
       if (left < 0) break;
     }
-    throw new PlacedError(this.#statement, { ...error.complaint, position });
+    throw new PlacedError(this.#statement, {
+      ...error.complaint,
+      problem: withoutOurColumns(error.complaint.problem),
+      position,
+    });
   };
 }

@@ -15,6 +15,8 @@ export interface ExpressionSyntax {
   readonly type: string;
   readonly alias?: string;
   readonly column_names?: readonly string[];
+  /** The table before a star. */
+  readonly relation_name?: string;
   readonly literal?: { readonly kind: string; readonly text?: string };
   readonly qualified_name?: QualifiedName;
   readonly function_name?: string;

@@ -134,6 +134,20 @@ describe('statements', () => {
   });
 });
 
+it('tells how many rows a statement has changed', async () => {
+  const { call, start, fetch } = await rawClient(ports.open);
+  const changed = async (sql: string) =>
+    (await call('GetOperationStatus', { operation: await start(sql, false) })).rowsWritten;
+  await changed('CREATE TEMPORARY TABLE t AS SELECT range AS id FROM range(5)');
+  expect([
+    await changed('DELETE FROM t WHERE id < 2'),
+    await changed('UPDATE t SET id = 9 WHERE id = 4'),
+    await changed('MERGE INTO t USING range(4) s(n) ON id = n WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *'),
+    await changed('DELETE FROM t WHERE id = 7'),
+  ]).toEqual([2n, 1n, 4n, 0n]);
+  expect((await fetch(await start('SELECT id FROM t ORDER BY id', false), 10)).values).toEqual([0n, 1n, 9n]);
+});
+
 describe('limits', () => {
   it('bounds sessions and open statements, and counts only those still open', async () => {
     const server = await serveProtocol(PROTOCOLS.hs2, engine, new Logins(undefined), {});

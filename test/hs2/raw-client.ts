@@ -23,7 +23,10 @@ const CALLS = {
     { session, sql: required(2, t.string), isAsync: optional(4, t.bool) },
     { operation: optional(2, OperationHandle) },
   ],
-  GetOperationStatus: [{ operation }, { state: optional(2, t.i32), message: optional(5, t.string) }],
+  GetOperationStatus: [
+    { operation },
+    { state: optional(2, t.i32), message: optional(5, t.string), rowsWritten: optional(11, t.i64) },
+  ],
   FetchResults: [
     { operation, orientation: optional(2, t.i32), size: required(3, t.i64) },
     { hasMore: optional(2, t.bool), rows: optional(3, struct({ columns: required(3, t.list(Numbers)) })) },

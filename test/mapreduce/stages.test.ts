@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { JobRunner } from '../../coordinator/execution/mapreduce/job-runner.ts';
 import { Session } from '../../coordinator/index.ts';
 import { requireService } from '../services/index.ts';
@@ -89,6 +89,32 @@ describe.skipIf(!env)('MapReduce stages', async () => {
     beforeAll(() => configure({ 'mapreduce.job.maps': 3, 'springbok.mapreduce.small-bytes': 0 }));
 
     it.each(sample(STEP / 2))('$name', (one) => check(session, one));
+
+    it.each(['PARQUET', 'TEXTFILE', 'ICEBERG'])('changes the rows of a table stored as %s', async (format) => {
+      vi.stubEnv('SPRINGBOK_HOME', `${local}/home`);
+      const own = await Session.open({ threads: 1, settings: { engine: 'mapreduce' } });
+      onTestFinished(() => own.close());
+      const name = format.toLowerCase();
+      await ask(
+        own,
+        `CREATE TABLE ${name} (id BIGINT, v INT) PARTITIONED BY (p INT) STORED AS ${format} LOCATION 'hdfs://${folder}/${name}'`,
+      );
+      await duckdb.run(`CREATE TABLE ${name} (id BIGINT, v INT, p INT)`);
+      for (const sql of [
+        `INSERT INTO ${name} SELECT id, 0, id % 2 FROM {sales} WHERE id < 9000`,
+        `UPDATE ${name} SET v = 1, p = 2 WHERE id % 7 = 0`,
+        `MERGE INTO ${name} t USING (FROM {sales} WHERE id % 3 = 0) s ON t.id = s.id
+          WHEN MATCHED AND v = 1 THEN DELETE WHEN MATCHED THEN UPDATE SET v = 2 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 3, 1)`,
+      ]) {
+        asJob.mockClear();
+        await ask(own, withTables(sql, `hdfs://${folder}`));
+        await duckdb.run(withTables(sql, local));
+        expect(tasksPerJob()).not.toEqual([]);
+      }
+      await ask(own, `OPTIMIZE TABLE ${name}`);
+      const sums = `SELECT p, v, count(*), sum(id) FROM ${name} GROUP BY ALL ORDER BY ALL`;
+      expect((await ask(own, sums)).rows).toEqual((await duckdb.ask(sums)).rows);
+    });
 
     it('splits the files of a shuffle, so that each consumer reads only its share', async () => {
       expect(await rowsOf('SELECT count(*) FROM (SELECT id, max(note) FROM {sales} GROUP BY id)')).toEqual([['24000']]);

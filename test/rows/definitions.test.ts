@@ -21,12 +21,24 @@ describe('DROP PARTITION with conditions', () => {
     ["(city IN ('Oslo', 'Bern') AND day(day) BETWEEN 10 AND 20)", '1,3,4'],
     ["(day IS NOT NULL, city <> 'Oslo')", '1,2,4'],
     ["(day IS NULL), PARTITION (day = '2024-01-09', city = 'Oslo')", '2,3'],
+    ["(day = NULL), PARTITION (city = 'Oslo')", '3'],
     ["(day = DATE '2024-01-08' + 1)", '2,3,4'],
   ])('%s', async (clause, left) => {
     const name = await newTable();
     await run(`ALTER TABLE ${name} DROP PARTITION ${clause} PURGE`);
     expect(String(await rows(`SELECT id FROM ${name} ORDER BY 1`))).toBe(left);
     expect(partitionsUnder(join(folder, name))).toHaveLength(left.split(',').length);
+  });
+
+  test('takes a number beside text as that text, and no number as a condition', async () => {
+    const name = await newTable();
+    await run(
+      `INSERT INTO ${name} VALUES (5, NULL, '1'), (6, NULL, '01')`,
+      `ALTER TABLE ${name} DROP PARTITION (city = 1), PARTITION (city = 2)`,
+    );
+    for (const clause of ['(2024)', '(year(day))'])
+      await expect(run(`ALTER TABLE ${name} DROP PARTITION ${clause}`)).rejects.toThrow('This is no condition');
+    expect(String(await rows(`SELECT id FROM ${name} ORDER BY 1`))).toBe('1,2,3,4,6');
   });
 
   test('takes added partitions too, and refuses what it cannot do', async () => {

@@ -108,6 +108,14 @@ describe('files', () => {
     expect(files()).toEqual(['part-00000']);
   });
 
+  test('an empty JSON object holds nothing that could be lost', async () => {
+    const { name, location, all } = await newTable('(id INT, s STRUCT<a:INT>) STORED AS JSONFILE');
+    writeFileSync(join(location, 'a.json'), '{"id": 1, "s": {}}\n{"id": 2, "s": {}}\n');
+    writeFileSync(join(location, 'b.json'), '{}\n');
+    await run(`DELETE FROM ${name} WHERE id = 1`, `OPTIMIZE TABLE ${name}`);
+    expect(await all()).toBe("2 {'a': NULL},null null");
+  });
+
   test('a dropped column and a delimiter at the end of a line may be lost', async () => {
     const parquet = await usual();
     await run(`ALTER TABLE ${parquet.name} DROP COLUMN v`, `DELETE FROM ${parquet.name} WHERE id = 1`);
@@ -209,6 +217,36 @@ describe('syntax', () => {
     expect(await all()).toBe('2 y 3,3 c 2,4 D 1,5 z 3');
   });
 
+  test("a subquery's table and a lambda's parameter may have the name of the table", async () => {
+    const { name, all } = await usual();
+    await run(
+      `UPDATE ${name} t SET v = (SELECT to_json(t) FROM (SELECT 7 AS n) t) WHERE id = 1`,
+      `DELETE FROM ${name} t USING unnest([1]) WHERE list_transform([id], lambda t: t > 1)[1]`,
+    );
+    expect(await all()).toBe('1 {"n":7} 1');
+  });
+
+  test('tables of one name in two databases are not taken for each other', async () => {
+    const { name, all } = await usual();
+    const [own, other] = [`default.${name}`, `${name}.${name}`];
+    await run(`CREATE DATABASE ${name}`, `CREATE TABLE ${other} AS SELECT 1 AS id`);
+    const exists = `EXISTS (SELECT 1 FROM ${other} WHERE ${other}.id = ${own}.id)`;
+    for (const sql of [
+      `SELECT id FROM ${own} WHERE ${exists}`,
+      `DELETE FROM ${own} WHERE ${exists}`,
+      `DELETE FROM ${own} WHERE EXISTS (SELECT 1 FROM (SELECT 1 AS id) AS ${name} WHERE ${name}.id = ${own}.id)`,
+      `DELETE FROM ${name} USING ${other} WHERE ${name}.id = ${other}.id`,
+      `UPDATE ${name} SET id = 0 FROM ${other} WHERE ${name}.id = ${other}.id`,
+    ])
+      await expect(run(sql)).rejects.toThrow('Give each table an alias');
+    expect(await rows(`SELECT ${own}.id FROM ${own} WHERE id IN (SELECT ${other}.id FROM ${other})`)).toEqual(['1']);
+    await run(
+      `DELETE FROM ${own} WHERE EXISTS (SELECT 1 FROM ${other} o WHERE o.id = ${own}.id)`,
+      `DELETE FROM ${own} WHERE ${own}.id = (SELECT max(${own}.id) FROM ${own})`,
+    );
+    expect([await all(), await rows(`FROM ${other}`)]).toEqual(['2 null 1,3 c 2', ['1']]);
+  });
+
   test('EXPLAIN shows what is pruned, and changes nothing', async () => {
     const { name, files } = await usual();
     const before = files();
@@ -225,6 +263,27 @@ describe('syntax', () => {
     ['UPDATE @ SET v = 1, V = 2', /given twice/],
     ['UPDATE @ t SET v = 1 WHERE nope = 1', /nope.*LINE 1: UPDATE \w+ t SET v = 1 WHERE nope = 1\n {47}\^/s],
     ['UPDATE @ t SET v = to_json(t)', /no whole row/],
+    ['UPDATE @ t SET v = (SELECT to_json(t))', /no whole row/],
+    ['DELETE FROM @ t WHERE EXISTS (SELECT t.*)', /no whole row/],
+    [
+      'MERGE INTO @ t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = to_json(s)',
+      /no whole row/,
+    ],
+    ['UPDATE @ SET id = max(id)', /an aggregate only in a subquery/],
+    ['UPDATE @ SET id = unnest([]::INT[])', /unnest only in a subquery/],
+    [
+      'MERGE INTO @ t USING (SELECT 9 AS k) s ON id = k WHEN NOT MATCHED THEN INSERT (id) VALUES (count(*) OVER ())',
+      /a window function only/,
+    ],
+    [
+      'MERGE INTO @ t USING (SELECT 9 AS id) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id, v) VALUES (id, v)',
+      /column "v" (was )?not found/,
+    ],
+    [
+      'MERGE INTO @ t USING (SELECT 9 AS k) s ON id = k WHEN NOT MATCHED BY SOURCE AND s.k IS DISTINCT FROM 1 THEN DELETE',
+      /table "s" not found/,
+    ],
+    ['UPDATE @ SET v = rowid', /^(?!.*springbok).*"rowid" not found/s],
     ['DELETE FROM @ WHERE COLUMNS(*) IS NULL', /no whole row/],
     ['DELETE FROM @ WHERE id = 1 LIMIT 1', /syntax error/i],
     ['DELETE FROM @ WHERE id = 1) OR (true', /syntax error/i],

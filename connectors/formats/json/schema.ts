@@ -1,4 +1,4 @@
-import { type DataType, type Group, groupBy, parseType, printType } from '../../../base/index.ts';
+import { type Column, type DataType, type Group, groupBy, parseType, printType } from '../../../base/index.ts';
 import { cannotRead } from '../../storage/failures.ts';
 import type { FormatOptions, InspectedFile, MergedSchema } from '../format.ts';
 import { habitsOf } from '../spellings/column.ts';
@@ -84,4 +84,20 @@ export function mergeJson(
       ),
     },
   };
+}
+
+function withoutEmptyObjects({ items, values, members, ...rest }: Shape): Shape {
+  const kept = members?.map((member) => ({ ...member, shape: withoutEmptyObjects(member.shape) }));
+  return {
+    ...rest,
+    items: items && withoutEmptyObjects(items),
+    values: values && withoutEmptyObjects(values),
+    members: kept?.length ? kept : undefined,
+  };
+}
+
+/** An object that is always empty has the type JSON, which could stand for any keys. Here it counts as NULL. */
+export function heldColumns({ file, profile }: InspectedFile<JsonProfile>): readonly Column[] {
+  const shape = withoutEmptyObjects(profile.shape);
+  return Object.values(shape).some(Boolean) ? mergeJson([{ file, profile: { ...profile, shape } }], {}).columns : [];
 }

@@ -30,7 +30,7 @@ export function refuseUndeclared(file: StoredFile, table: DeclaredTable): Stored
     kind: 'struct',
     fields: columns.map(({ name, type }) => ({ name, type: parseType(type) })),
   });
-  const own = file.isText ? format.merge([file], {}).columns : schema.columns;
+  const own = format.heldColumns?.(file) ?? (file.isText ? format.merge([file], {}).columns : schema.columns);
   const lost = undeclaredIn(recordOf(own), recordOf(table.columns), '')
     .map((path) => path.slice(1))
     .find((path) => !table.droppedColumns?.includes(path.toLowerCase()));

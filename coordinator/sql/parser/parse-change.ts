@@ -1,7 +1,8 @@
 import { sameLetters } from '../../../base/index.ts';
 import type { Edit } from '../edited-sql.ts';
 import { closingBracket, isName, isWord, type Token, unquote } from '../lexer.ts';
-import { isReserved } from '../spellings.ts';
+import { PlacedError } from '../placed-error.ts';
+import { hiddenTableProblem, isReserved, startsQuery } from '../spellings.ts';
 import { takeUntil } from './clauses.ts';
 import type { Assignment, RowChange, Side, Tokens, WhenClause } from './row-changes.ts';
 import type { Statement } from './statement.ts';
@@ -12,6 +13,9 @@ interface NamedTable {
   readonly name: Tokens;
   readonly alias: string | undefined;
 }
+
+/** The words after a table that are no alias, though the kernel does not reserve them. */
+const HIVE_CLAUSES = ['MINUS', 'SORT', 'CLUSTER', 'DISTRIBUTE'];
 
 function readAlias(reader: TokenReader): string | undefined {
   const { next } = reader;
@@ -42,19 +46,44 @@ function findInFrom(target: NamedTable, from: Tokens, { sql, dialect }: TokenRea
   return undefined;
 }
 
+/** The positions within the outermost subquery that holds this one. */
+function subqueryAround(tokens: Tokens, inner: number): number[] {
+  const open = tokens.findIndex(
+    ({ text }, at) => at < inner && text === '(' && startsQuery(tokens[at + 1]) && closingBracket(tokens, at) > inner,
+  );
+  return open < 0 ? [] : Array.from({ length: closingBracket(tokens, open) - open }, (_, at) => open + at);
+}
+
+/** Whether the token may give a table this name: as its alias, or as the end of its own name or path. */
+function mayNameTable(tokens: Tokens, at: number, name: string): boolean {
+  const [before, token, next] = [tokens[at - 1], tokens[at], tokens[at + 1]];
+  const isAliased = isWord(next, 'AS') || (isName(next) && !isReserved(next) && !isWord(next, ...HIVE_CLAUSES));
+  if (!token || isAliased || next?.text === '.') return false;
+  const text = unquote(token);
+  if (isName(token) && sameLetters(text, name)) return true;
+  const isPath = token.kind !== 'word' && (isWord(before, 'FROM', 'JOIN') || /[./]/.test(text));
+  return isPath && text.split(/[./\\]/).some((part) => sameLetters(part, name));
+}
+
 /** A table without an alias gets the last part of its name as one, so `shop.sales.day` must become `sales.day`. */
-function shortenedNames({ tokens }: TokenReader, { table, alias }: Pick<NamedTable, 'table' | 'alias'>): Edit[] {
+function shortenedNames({ sql, tokens }: TokenReader, { table, alias }: Pick<NamedTable, 'table' | 'alias'>): Edit[] {
   if (alias !== undefined || table.length < 2) return [];
+  const toLast = 2 * table.length - 2;
   const spells = (at: number): boolean =>
+    tokens[at - 1]?.text !== '.' &&
     table.every((part, index) => {
       const token = tokens[at + 2 * index];
-      return isName(token) && sameLetters(unquote(token), part) && tokens[at + 2 * index + 1]?.text === '.';
+      return (
+        isName(token) && sameLetters(unquote(token), part) && (index === 0 || tokens[at + 2 * index - 1]?.text === '.')
+      );
     });
-  return tokens.flatMap(({ start }, at): Edit[] =>
-    tokens[at - 1]?.text !== '.' && spells(at)
-      ? [{ start, end: (tokens[at + 2 * table.length - 2] as Token).start, replacement: '' }]
-      : [],
-  );
+  const hides = (at: number): boolean => mayNameTable(tokens, at, table.at(-1) ?? '') && !spells(at - toLast);
+  return tokens.flatMap(({ start }, at): Edit[] => {
+    if (!spells(at) || tokens[at + toLast + 1]?.text !== '.') return [];
+    if (subqueryAround(tokens, at).some(hides))
+      throw new PlacedError(sql, { code: 'INVALID_QUERY', problem: hiddenTableProblem(table), position: start });
+    return [{ start, end: (tokens[at + toLast] as Token).start, replacement: '' }];
+  });
 }
 
 function readColumn(reader: TokenReader): Token {
@@ -106,9 +135,15 @@ function changeOf(
   from: Tokens,
   clause: WhenClause,
   withClause: Tokens,
+  isImpalasForm: boolean,
 ): RowChange {
   const condition = reader.accept('WHERE') ? takeUntil(reader, 'a condition') : [];
   const joined = findInFrom(target, from, reader);
+  // In `DELETE FROM sales USING archive.sales`, Impala's rule would change the archive.
+  if (joined && joined.alias === undefined && joined.table.length > target.table.length && !isImpalasForm) {
+    const problem = `${target.table.join('.')} may or may not mean ${joined.table.join('.')}. Give each table an alias of its own`;
+    throw new PlacedError(reader.sql, { code: 'INVALID_QUERY', problem, position: joined.name[0]?.start ?? 0 });
+  }
   const { table, alias = table.at(-1) ?? '' } = joined ?? target;
   return {
     ...{ sql: reader.sql, withClause, table, alias, from, condition, clauses: [clause] },
@@ -122,8 +157,8 @@ export function parseDelete(reader: TokenReader, withClause: Tokens = []): State
   const target = readTable(reader);
   const word = isJoin ? reader.accept('FROM', 'USING') : reader.accept('USING');
   const from = word ? takeUntil(reader, 'a table', 'WHERE') : [];
-  const change = changeOf(reader, target, from, { side: 'both', action: 'delete', assignments: [] }, withClause);
-  return { kind: 'delete', ...change };
+  const clause: WhenClause = { side: 'both', action: 'delete', assignments: [] };
+  return { kind: 'delete', ...changeOf(reader, target, from, clause, withClause, word === 'FROM') };
 }
 
 export function parseUpdate(reader: TokenReader, withClause: Tokens = []): Statement {
@@ -131,10 +166,8 @@ export function parseUpdate(reader: TokenReader, withClause: Tokens = []): State
   reader.expect('SET');
   const assignments = readAssignments(reader, target, 'FROM', 'WHERE');
   const from = reader.accept('FROM') ? takeUntil(reader, 'a table', 'WHERE') : [];
-  return {
-    kind: 'update',
-    ...changeOf(reader, target, from, { side: 'both', action: 'update', assignments }, withClause),
-  };
+  const clause: WhenClause = { side: 'both', action: 'update', assignments };
+  return { kind: 'update', ...changeOf(reader, target, from, clause, withClause, reader.dialect === 'impala') };
 }
 
 const SIDES = {

@@ -1,9 +1,11 @@
-import { type Column, sameLetters } from '../../../base/index.ts';
+import { sameLetters } from '../../../base/index.ts';
 import { FILE_COLUMN, POSITION_COLUMN, type RowFinder } from '../../../connectors/index.ts';
 import { bindUserQuery } from '../../analyzer/bind-user-query.ts';
 import type { QueryEnvironment } from '../../analyzer/environment.ts';
 import { stemOf } from '../../analyzer/table-functions.ts';
 import type { QuerySpec } from '../../execution/attempt.ts';
+import { UnplacedError } from '../../sql/binder.ts';
+import type { BoundQuery } from '../../sql/bound-query.ts';
 import type { Edit } from '../../sql/edited-sql.ts';
 import { backticked, closingBracket, isName, isWord, type Token, unquote } from '../../sql/lexer.ts';
 import { cellEdits } from '../../sql/parser/mixed-values.ts';
@@ -15,6 +17,7 @@ import { type QueryPart, SplicedQuery } from '../../sql/spliced-query.ts';
 import type { DdlContext } from '../context.ts';
 import { columnsOfQuery } from '../subqueries.ts';
 import { findColumn } from '../writes/assign-columns.ts';
+import { checkValues, FIRST_ITEM, notByRow, WHOLE_ROW } from './check-values.ts';
 import { type Clause, clausesOf, columnOf, type Side } from './clauses.ts';
 
 // All that the user wrote goes into one query, and so is evaluated once. For each row that changes, the query gives the
@@ -36,18 +39,13 @@ function expressionsOf(clause: Clause): Tokens[] {
   return [clause.condition, ...clause.values.values()].filter((part) => typeof part === 'object');
 }
 
-/** The table has two more columns here, which must not become part of a value or a condition. */
-function refuseWholeRows({ sql, alias }: Change, tokens: Tokens, columns: readonly Column[]): void {
+/** Outside a subquery, COLUMNS would take the table's two columns of ours too. */
+function refuseAllColumns({ sql }: Change, tokens: Tokens): void {
   for (let at = 0; at < tokens.length; at++) {
-    const [token, next] = [tokens[at] as Token, tokens[at + 1]?.text];
-    if (token.text === '(' && tokens[at + 1]?.text !== '(' && startsQuery(tokens[at + 1]))
-      at = closingBracket(tokens, at);
-    const isAlias = isName(token) && sameLetters(unquote(token), alias) && tokens[at - 1]?.text !== '.';
-    const isAlone = !['.', '(', ':'].includes(next ?? '') && tokens[at + 1]?.kind !== 'string';
-    const isRow = isAlias && (next === '.' ? tokens[at + 2]?.text === '*' : isAlone && !findColumn(columns, alias));
-    if (!isRow && !(isWord(token, 'COLUMNS') && next === '(')) continue;
-    const problem = 'A statement that changes rows takes no whole row of its table. Name the columns';
-    throw new PlacedError(sql, { code: 'UNSUPPORTED', problem, position: token.start });
+    const [token, next] = [tokens[at] as Token, tokens[at + 1]];
+    if (token.text === '(' && next?.text !== '(' && startsQuery(next)) at = closingBracket(tokens, at);
+    if (isWord(token, 'COLUMNS') && next?.text === '(')
+      throw new PlacedError(sql, { code: 'UNSUPPORTED', problem: WHOLE_ROW, position: token.start });
   }
 }
 
@@ -65,7 +63,7 @@ function structOf(own: Clause | undefined, fields: ChangeQuery['fields']): Query
 }
 
 const idsOf = (target: Side): string =>
-  `${columnOf(target, FILE_COLUMN)} AS springbok_file, ${columnOf(target, POSITION_COLUMN)} AS springbok_position`;
+  `${columnOf(target, FILE_COLUMN)} AS ${FIRST_ITEM}, ${columnOf(target, POSITION_COLUMN)} AS springbok_position`;
 
 function updateParts(change: Change, target: Side, { clauses, fields }: Omit<ChangeQuery, 'bind'>): QueryPart[] {
   const { from, tableInFrom, condition } = change;
@@ -112,6 +110,12 @@ function mergeParts(
   ];
 }
 
+/** An aggregate among the values makes the kernel ask for groups of our first column. */
+function isAboutAggregate(error: unknown): boolean {
+  const complaint = error instanceof PlacedError ? error.complaint : error instanceof UnplacedError ? error : undefined;
+  return complaint?.reason === 'ungrouped' && complaint.problem.includes(FILE_COLUMN.name);
+}
+
 /** A clause for the rows of one side sees only that side, so there a name that both sides have is not ambiguous. */
 function qualifierFor(error: unknown, clauses: readonly Clause[], target: Side, source: Side): Edit | undefined {
   if (!(error instanceof PlacedError)) return undefined;
@@ -125,13 +129,32 @@ function qualifierFor(error: unknown, clauses: readonly Clause[], target: Side, 
   return undefined;
 }
 
+/**
+ * In the join, the side that a clause's rows lack is all NULL. So a clause that may name that side gets a query over its
+ * own side alone, which fails to bind if it does.
+ */
+function oneSidedQueries({ from }: Change, clauses: readonly Clause[], target: Side, source: Side): QueryPart[][] {
+  return clauses.flatMap((clause) => {
+    const [own, other] = clause.side === 'source' ? [source, target] : [target, source];
+    const isOthers = (name: string): boolean =>
+      sameLetters(name, other.alias) || Boolean(findColumn(other.columns, name) && !findColumn(own.columns, name));
+    const suspects = expressionsOf(clause).filter((tokens) =>
+      tokens.some((one) => isName(one) && isOthers(unquote(one))),
+    );
+    if (clause.side === 'both' || suspects.length === 0) return [];
+    const items = suspects.flatMap((tokens) => [', (', tokens, ')']);
+    const table = own === source ? ['(SELECT * FROM ', from, ')'] : [TARGET];
+    return [[' SELECT 1', ...items, ' FROM ', ...table, ` AS ${backticked(own.alias)}`]];
+  });
+}
+
 export async function changeQueryOf(change: Change, finder: RowFinder, ddl: DdlContext): Promise<ChangeQuery> {
   const { dialect } = ddl.settings;
   const { name, columns } = finder.snapshot;
   const target: Side = { alias: change.alias, columns };
   const source = change.kind === 'merge' ? await sourceOf(change, ddl) : undefined;
   const clauses = clausesOf(change, target, source, dialect === 'impala');
-  for (const tokens of [change.condition, ...clauses.flatMap(expressionsOf)]) refuseWholeRows(change, tokens, columns);
+  for (const tokens of [change.condition, ...clauses.flatMap(expressionsOf)]) refuseAllColumns(change, tokens);
   const fields = clauses.flatMap((clause) =>
     [...clause.values].flatMap(([column, value]) => (value === undefined ? [] : [{ clause, column }])),
   );
@@ -152,15 +175,19 @@ export async function changeQueryOf(change: Change, finder: RowFinder, ddl: DdlC
 
   const bind: QuerySpec['bind'] = async (context) => {
     const given: QueryEnvironment['given'] = new Map([[TARGET, (request) => ({ table: finder.table(request) })]]);
-    const query = new SplicedQuery(change.sql, [change.withClause, ...body], edits);
+    const bindParts = (parts: readonly QueryPart[]): Promise<BoundQuery> => {
+      const query = new SplicedQuery(change.sql, [change.withClause, ...parts], edits);
+      return bindUserQuery(query.sql, dialect, { ...ddl.queryEnvironment(context), given }).catch(query.rethrow);
+    };
     try {
-      const bound = await bindUserQuery(query.sql, dialect, { ...ddl.queryEnvironment(context), given }).catch(
-        query.rethrow,
-      );
+      const bound = await bindParts(body);
+      checkValues(bound, [target.alias, ...(source ? [source.alias] : [])]);
+      for (const parts of source ? oneSidedQueries(change, clauses, target, source) : []) await bindParts(parts);
       // Other mentions of the table are resolved anew, and read the same rows only if no write comes in between.
       if (bound.places.filter(({ table }) => table.name === name).length > 1) finder.noteWholeScan();
       return bound;
     } catch (error) {
+      if (isAboutAggregate(error)) throw notByRow('an aggregate');
       const qualifier = source && qualifierFor(error, clauses, target, source);
       if (!qualifier || edits.some(({ start }) => start === qualifier.start)) throw error;
       edits.push(qualifier);

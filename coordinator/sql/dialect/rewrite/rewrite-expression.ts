@@ -1,6 +1,7 @@
 import { NULL_TYPE } from '../../../../base/index.ts';
 import { VOLATILE_FUNCTIONS } from '../../kernel-functions.ts';
 import { type Token, unquote } from '../../lexer.ts';
+import { hiddenTableProblem } from '../../spellings.ts';
 import { REMOVED, type Replacement, type Source, type Span } from '../source.ts';
 import { cast, type Sql } from '../sql.ts';
 import type { ExpressionNode, NodeOf } from '../syntax/expression-syntax.ts';
@@ -38,9 +39,10 @@ function rewriteName(node: Span, scope: Scope): Sql {
   if (source.isImpala && source.is(node.start, 'CURRENT_TIMESTAMP')) return cast('now()', 'TIMESTAMP');
   // A table without an alias goes by the last part of its name alone.
   const partCount = path.length + Number(source.is(node.end, '.'));
-  const table = scope.tables.find(
+  const table = scope.tables.findLast(
     (name) => name.length > 1 && name.length < partCount && name.every((part, index) => part === path[index]),
   );
+  if (table && scope.hiddenTables.includes(table)) source.fail(node.start, hiddenTableProblem(table));
   const prefix: Replacement[] = table
     ? [[{ start: node.start, end: node.start + 2 * (table.length - 1) }, REMOVED]]
     : [];

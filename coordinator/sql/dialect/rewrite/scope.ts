@@ -20,6 +20,8 @@ export interface Scope {
   typeOfColumn(name: Sql): Promise<string>;
   /** The tables in sight, here and in outer queries: each one's alias, or else the parts of its name. */
   readonly tables: readonly (readonly string[])[];
+  /** Those of `tables` that go by the same last name as a table of a query further in. */
+  readonly hiddenTables: Scope['tables'];
   /** A lambda's parameter or an alias that goes before a column of that name. */
   overridingType?(name: string): Promise<string> | undefined;
   /** The scope of an aggregate's arguments, where that is another. */
@@ -36,10 +38,10 @@ export interface Scope {
   readonly keepsSortKeys?: boolean;
 }
 
-type Surroundings = Pick<Scope, 'source' | 'types' | 'rewriter' | 'enclose' | 'tables'>;
+type Surroundings = Pick<Scope, 'source' | 'types' | 'rewriter' | 'enclose' | 'tables' | 'hiddenTables'>;
 
 export function topScope(source: Source, types: TypeFinder, rewriter: Rewriter): Scope {
-  return scopeOver(undefined, [], { source, types, rewriter, enclose: (query) => query, tables: [] });
+  return scopeOver(undefined, [], { source, types, rewriter, enclose: (query) => query, tables: [], hiddenTables: [] });
 }
 
 /** The scope of a SELECT with this FROM clause. */
@@ -50,7 +52,12 @@ export function scopeOver(from: Sql | undefined, tables: Scope['tables'], outer:
     return enclose(sequence(['SELECT ', list, ...(from ? [' FROM ', from] : [])]));
   };
   const typeOfColumn = types.batched(async (names) => select(names));
-  return { source, types, rewriter, enclose, from, typeOfColumn, tables: [...outer.tables, ...tables] };
+  const hidden = outer.tables.filter((name) => tables.some((own) => own !== name && own.at(-1) === name.at(-1)));
+  const inSight = {
+    tables: [...outer.tables, ...tables],
+    hiddenTables: [...new Set([...outer.hiddenTables, ...hidden])],
+  };
+  return { source, types, rewriter, enclose, from, typeOfColumn, ...inSight };
 }
 
 /** The scope of a query inside an expression or a FROM clause of `outer`, whose columns it may use. */
