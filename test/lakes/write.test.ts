@@ -231,6 +231,58 @@ test('many small commits leave few manifests', async () => {
   expect((await rows('EXPLAIN FROM busy WHERE id = 7')).join()).toMatch(/manifests: 4 of 4.*files: 1 of 103/s);
 });
 
+test.each([
+  ['INT', 7, -(2n ** 31n)],
+  ['BIGINT', 7, -(2n ** 63n)],
+])('the least %s is found, though truncating it overflows', async (type, width, least) => {
+  const t = uniqueName();
+  await run(
+    `CREATE TABLE ${t} (n ${type}) PARTITIONED BY SPEC (truncate(${width}, n)) STORED AS ICEBERG`,
+    `INSERT INTO ${t} VALUES (${least}), (0), (${-least - 1n})`,
+  );
+  expect(await rows(`FROM ${t} WHERE n < 0`)).toEqual([`${least}`]);
+});
+
+test('partition columns may have names that Avro spells alike', async () => {
+  await run(
+    `CREATE TABLE spelled PARTITIONED BY ("1", _1, __proto__) STORED AS ICEBERG
+      AS SELECT 0 AS id, 1 AS "1", 2 AS _1, 3 AS __proto__`,
+  );
+  expect(await rows('SELECT id FROM spelled WHERE "1" = 1 AND _1 = 2 AND __proto__ = 3')).toEqual(['0']);
+});
+
+test.each([
+  ['counts', 'a', 3],
+  ['truncate(1)', 'a', 2],
+  ['truncate(16)', 'a'.repeat(20), 2],
+  ['FULL', 'a'.repeat(20), 1],
+  ['full', '😀'.repeat(100), 2],
+])('the metrics mode %s sets the length of bounds', async (mode, start, files) => {
+  const t = uniqueName();
+  await run(
+    `CREATE TABLE ${t} (s STRING) STORED AS ICEBERG TBLPROPERTIES ('write.metadata.metrics.default' = '${mode}')`,
+    ...[`${start}1`, `${start}2`, 'z'].map((text) => `INSERT INTO ${t} VALUES ('${text}')`),
+  );
+  const query = `SELECT count(*) FROM ${t} WHERE s = '${start}2'`;
+  expect(await rows(query)).toEqual(['1']);
+  expect((await rows(`EXPLAIN ${query}`)).join()).toMatch(new RegExp(`files: ${files}\\b`));
+});
+
+test('an UPDATE whose snapshot expires starts again', async () => {
+  await run(
+    'CREATE TABLE expiring (id INT, n INT) PARTITIONED BY (id) STORED AS ICEBERG',
+    'INSERT INTO expiring VALUES (1, 0)',
+  );
+  const repeat = async (...statements: string[]) => {
+    for (let round = 0; round < 4; round++) await run(...statements);
+  };
+  await Promise.all([
+    repeat('UPDATE expiring SET n = n + 1 WHERE id = 1'),
+    repeat('INSERT INTO expiring VALUES (2, 1)', 'ALTER TABLE expiring EXECUTE expire_snapshots(now())'),
+  ]);
+  expect(await rows('SELECT id, sum(n) FROM expiring GROUP BY id ORDER BY id')).toEqual(['1 4', '2 4']);
+});
+
 test('what cannot be done is refused, and leaves no file', async () => {
   await run(
     `CREATE TABLE strict (id INT, d DATE, s STRING) PARTITIONED BY SPEC (bucket(4, id), s) ${stored('strict')}`,

@@ -70,8 +70,14 @@ export function sourceBounds(
     return {};
   if (transform.name === 'truncate') {
     const width = BigInt(transform.size);
-    // In Java, truncating the least integers overflows.
-    return low % width === 0n && high % width === 0n ? { min: String(low), max: String(high + width - 1n) } : {};
+    // In Java, truncating the least integers overflows, so they lie in a partition among the greatest.
+    const holdsLeast = [32, 64].some((bits) => {
+      const least = -(1n << BigInt(bits - 1));
+      const partition = BigInt.asIntN(bits, least - (((least % width) + width) % width));
+      return source.family === 'integer' && partition > 0n && low <= partition && partition <= high;
+    });
+    const isExact = !holdsLeast && low % width === 0n && high % width === 0n;
+    return isExact ? { min: String(low), max: String(high + width - 1n) } : {};
   }
   // Until version 0.11, Java put a time before 1970 into the period after its own.
   const [start, end] = [

@@ -1,4 +1,4 @@
-import { SpringbokError } from '../../../../base/index.ts';
+import { hasCode, SpringbokError } from '../../../../base/index.ts';
 import type { PlanContext } from '../../../contracts/context.ts';
 import { Conflict } from '../../../storage/commit/conflict.ts';
 import { listLog } from '../../../storage/commit/log.ts';
@@ -50,7 +50,14 @@ export async function commitUpdates(
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     await awaitTurn(open.table, context);
     const current = await reload(open, context);
-    const updates = await updatesFor(current);
+    let updates: readonly Update[];
+    try {
+      updates = await updatesFor(current);
+    } catch (error) {
+      // Later commits may have expired the snapshots that were being read.
+      if (hasCode(error, 'NOT_FOUND') && (await reload(open, context)).origin !== current.origin) continue;
+      throw error;
+    }
     if (updates.length === 0 || (await open.store.commit(current, updates, context))) return;
     await backOff(Math.min(attempt - 4, 1), context.signal);
   }

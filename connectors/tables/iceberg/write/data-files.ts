@@ -11,7 +11,6 @@ import { bytesOfValue, compareValues, type Value, valueOfBytes } from '../values
 // A task's part of a write: Parquet files, and what the manifest will say of each.
 
 const PARALLEL_UPLOADS = 8;
-const BOUND_LENGTH = 16;
 const TRAILER_BYTES = 8;
 
 /** A field outside lists and maps, of which statistics are kept. */
@@ -20,7 +19,8 @@ export interface MeasuredField {
   readonly type: string;
   /** Engines differ in how they count the NULLs of a struct's field. */
   readonly hasCounts: boolean;
-  readonly hasBounds: boolean;
+  /** The most characters or bytes in a bound of text or bytes. With 0, no type has bounds. */
+  readonly boundLength: number;
 }
 
 /** The bounds are in hex. */
@@ -60,32 +60,39 @@ function valueOfStatistic(stored: Uint8Array | undefined, type: ScalarType): Val
 }
 
 /** A short bound of text or bytes. Undefined if nothing short is greater. */
-function shortened(bytes: Buffer, isText: boolean, isUpper: boolean): Buffer | undefined {
+function shortened(bytes: Buffer, length: number, isText: boolean, isUpper: boolean): Buffer | undefined {
   const units = isText ? Array.from(bytes.toString(), (sign) => sign.codePointAt(0) as number) : [...bytes];
-  if (units.length <= BOUND_LENGTH) return bytes;
-  const start = units.slice(0, BOUND_LENGTH);
+  if (units.length <= length) return bytes;
+  const start = units.slice(0, length);
   if (isUpper) {
     const at = start.findLastIndex((unit) => (isText ? unit < 0x10ffff && unit !== 0xd7ff : unit < 0xff));
     if (at < 0) return undefined;
-    start.splice(at, BOUND_LENGTH, (start[at] as number) + 1);
+    start.splice(at, length, (start[at] as number) + 1);
   }
   return isText ? Buffer.from(String.fromCodePoint(...start)) : Buffer.from(start);
 }
 
-function boundOf(chunks: readonly RawChunk[], type: ScalarType, side: 'min' | 'max'): string | undefined {
+function boundOf(
+  chunks: readonly RawChunk[],
+  type: ScalarType,
+  length: number,
+  side: 'min' | 'max',
+): string | undefined {
   const filled = chunks.filter(({ values, statistics }) => statistics.nulls !== values);
   const values = filled.map(({ statistics }) => valueOfStatistic(statistics[side], type));
   if (values.includes(undefined)) return undefined;
   const value = (values as Value[]).sort(compareValues).at(side === 'min' ? 0 : -1);
   if (value === undefined) return undefined;
-  if (Buffer.isBuffer(value)) return shortened(value, type.family === 'varchar', side === 'max')?.toString('hex');
+  if (Buffer.isBuffer(value))
+    return shortened(value, length, type.family === 'varchar', side === 'max')?.toString('hex');
   // To the kernel both zeros are one value, and to Iceberg they are two.
   return bytesOfValue(value === 0 ? (side === 'min' ? -0 : 0) : value, type).toString('hex');
 }
 
 function columnFacts(id: number, chunks: readonly RawChunk[], field: MeasuredField | undefined): ColumnFacts {
-  const type = field?.hasBounds ? scalarType(field.type) : undefined;
-  const [lower, upper] = type ? [boundOf(chunks, type, 'min'), boundOf(chunks, type, 'max')] : [];
+  const type = field?.boundLength ? scalarType(field.type) : undefined;
+  const [lower, upper] =
+    field && type ? (['min', 'max'] as const).map((side) => boundOf(chunks, type, field.boundLength, side)) : [];
   const isCounted = field?.hasCounts && chunks.every(({ statistics }) => statistics.nulls !== undefined);
   return {
     ...{ id, lower, upper, bytes: sumBy(chunks, ({ length }) => length) },

@@ -1,5 +1,6 @@
 import type { ScalarType } from '../../../../base/index.ts';
 import type { WrittenType } from '../../../formats/avro/write-container.ts';
+import { uniqueNames } from '../../../formats/text/names.ts';
 import { toTwosComplement, type Value } from '../values.ts';
 
 // The Avro schemas of format version 2. Other engines find the fields by their ids.
@@ -45,6 +46,7 @@ export const MANIFEST_LIST = record('manifest_file', [
 
 export interface PartitionColumn {
   readonly id: number;
+  /** In Avro. */
   readonly name: string;
   readonly type: ScalarType;
 }
@@ -67,21 +69,24 @@ function avroTypeOf({ id, type }: PartitionColumn): WrittenType {
   return PLAIN_TYPES[type.name] ?? { ...fixed, size: 16 };
 }
 
-/** As Iceberg's own libraries spell a name that Avro does not allow. */
+/** As Iceberg's own libraries spell a name that Avro does not allow. A JavaScript object does not allow `__proto__`. */
 const avroName = (name: string): string =>
-  name.replace(/^\d/, '_$&').replace(/\W/g, (sign) => `_x${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+  name.replace(/^\d|^__proto__$/, '_$&').replace(/\W/g, (sign) => `_x${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+
+/** Two names may have one spelling in Avro, as `1` and `_1` do. */
+export const avroNames = (names: readonly string[]): string[] => uniqueNames(names.map(avroName));
 
 export function partitionRecord(columns: readonly PartitionColumn[], values: ReadonlyArray<Value | null>): object {
   const fields = columns.map(({ name, type }, at) => {
     const value = values[at];
     const isDecimal = type.family === 'decimal' && typeof value === 'bigint';
-    return [avroName(name), isDecimal ? toTwosComplement(value, bytesOfDecimal(type.precision)) : value];
+    return [name, isDecimal ? toTwosComplement(value, bytesOfDecimal(type.precision)) : value];
   });
   return Object.fromEntries(fields);
 }
 
 export function manifestSchemaOf(columns: readonly PartitionColumn[]): WrittenType {
-  const partition = columns.map((column) => optional(column.id, avroName(column.name), avroTypeOf(column)));
+  const partition = columns.map((column) => optional(column.id, column.name, avroTypeOf(column)));
   const file = record('r2', [
     required(134, 'content', 'int'),
     required(100, 'file_path', 'string'),

@@ -16,7 +16,13 @@ import type { TypedSpec } from '../partitioning.ts';
 import { type IcebergTable, locate, recordedRoot } from '../table.ts';
 import { bytesOfValue, compareValues, type Value } from '../values.ts';
 import { unwritable } from './commit.ts';
-import { MANIFEST_LIST, manifestSchemaOf, type PartitionColumn, partitionRecord } from './manifest-schemas.ts';
+import {
+  avroNames,
+  MANIFEST_LIST,
+  manifestSchemaOf,
+  type PartitionColumn,
+  partitionRecord,
+} from './manifest-schemas.ts';
 
 const ENTRIES_IN_MANIFEST = 5000;
 
@@ -26,9 +32,10 @@ export interface ListedEntry {
 }
 
 function columnsOf({ fields }: TypedSpec, table: IcebergTable): PartitionColumn[] {
-  return fields.map(({ name, type, transform, 'field-id': id }, at) => {
+  const names = avroNames(fields.map(({ name }) => name));
+  return fields.map(({ type, transform, 'field-id': id }, at) => {
     if (!type) throw unwritable(table, `the partition transform ${transform}`);
-    return { id: id ?? FIRST_PARTITION_ID + at, name, type };
+    return { id: id ?? FIRST_PARTITION_ID + at, name: names[at] as string, type };
   });
 }
 

@@ -9,6 +9,9 @@ import { unwritable } from './commit.ts';
 import type { MeasuredField } from './data-files.ts';
 
 const CODECS = ['zstd', 'gzip', 'brotli', 'uncompressed'];
+const BOUND_LENGTH = 16;
+/** The kernel cuts its own bounds at 256 bytes, and so many characters end before that. */
+const MAX_BOUND_LENGTH = 60;
 
 /** What a nested type holds, under the names that Parquet gives the parts. */
 export function membersOf(type: TypeJson): readonly FieldJson[] {
@@ -66,6 +69,13 @@ export function encodingOf(table: IcebergTable): Encoding {
   };
 }
 
+/** For a mode of `write.metadata.metrics`. */
+function boundLengthOf(mode: string): number {
+  if (mode === 'none' || mode === 'counts') return 0;
+  const length = mode === 'full' ? Infinity : Number(/^truncate\((\d+)\)$/.exec(mode)?.[1] ?? BOUND_LENGTH);
+  return Math.min(length, MAX_BOUND_LENGTH);
+}
+
 export function measuredFields(
   metadata: Metadata,
   fields = currentSchema(metadata).fields,
@@ -75,10 +85,11 @@ export function measuredFields(
   return fields.flatMap(({ id, name, type: json }) => {
     if (typeof json !== 'string')
       return json.type === 'struct' ? measuredFields(metadata, [...json.fields], `${prefix}${name}.`) : [];
-    const mode =
+    const given =
       properties[`write.metadata.metrics.column.${prefix}${name}`] ?? properties['write.metadata.metrics.default'];
+    const mode = given?.toLowerCase() ?? '';
     // Java orders UUIDs by signed halves, and would skip files that it needs.
-    const hasBounds = json !== 'uuid' && !/^(none|counts)$/i.test(mode ?? '');
-    return { id, type: primitiveOf(json)?.name ?? '', hasCounts: prefix === '' && mode !== 'none', hasBounds };
+    const boundLength = json === 'uuid' ? 0 : boundLengthOf(mode);
+    return { id, type: primitiveOf(json)?.name ?? '', hasCounts: prefix === '' && mode !== 'none', boundLength };
   });
 }

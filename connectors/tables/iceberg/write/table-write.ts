@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type Column, fieldSql, invalid, type ScalarType, type Selected } from '../../../../base/index.ts';
+import { type Column, fallBackTo, fieldSql, invalid, type ScalarType, type Selected } from '../../../../base/index.ts';
 import type { ScanRequest } from '../../../contracts/connector.ts';
 import type { PlanContext } from '../../../contracts/context.ts';
 import { OutcomeUnknown } from '../../../storage/commit/conflict.ts';
@@ -145,14 +145,15 @@ export async function stateOf(
   return new Map(data.filter(isWatched).map((entry) => [entry.file.file_path, pathsOf(entry)]));
 }
 
-/** Throws a `Conflict` if `look` sees the two snapshots differently. */
+/** Throws a `Conflict` if `look` sees the two snapshots differently, or one of them has expired. */
 export async function checkAlike(
   base: IcebergTable,
   current: IcebergTable,
   look: (table: IcebergTable) => Promise<unknown>,
 ): Promise<void> {
   if (base.metadata['current-snapshot-id'] === current.metadata['current-snapshot-id']) return;
-  if (!isDeepStrictEqual(await look(base), await look(current))) throw conflictOver(base);
+  const isAlike = async (): Promise<boolean> => isDeepStrictEqual(await look(base), await look(current));
+  if (!(await isAlike().catch(fallBackTo(false, 'NOT_FOUND')))) throw conflictOver(base);
 }
 
 export interface RowsWrite {
