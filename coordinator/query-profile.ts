@@ -33,7 +33,7 @@ export interface QueryProfile extends QueryTrace {
   /** From daemons: the result, the inputs of the coordinator's own fragments, and samples for planning. */
   readonly rowsToCoordinator: number;
   readonly bytesRead: ByteCounts;
-  /** Scanned rows that came from the hot tier, for which no bytes were read. */
+  /** Scanned rows that came from the hot tier. Their files' bytes count as cached. */
   readonly rowsHot: number;
   readonly bytesReadByStorage: Readonly<Record<string, ByteCounts>>;
   readonly rowsFetched: Readonly<Record<string, number>>;

@@ -5,6 +5,7 @@ const LONG_FILES = [
   'hive/metastore',
   'tpc/tpc',
   'sql/sql',
+  'writes/history',
   'execution/faults',
   'differential/differential',
 ];

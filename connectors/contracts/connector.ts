@@ -150,6 +150,8 @@ export interface Split<Part = unknown> {
 
 /** Splits with the same `rows` have the same rows but for those that filters spare. Equal `columns` of those have equal values. */
 export interface SplitIdentity {
+  /** As in `ScanMetrics`, where a hot split's bytes count as cached. */
+  readonly storage: string;
   readonly rows: string;
   /** One for each requested column. */
   readonly columns: readonly string[];

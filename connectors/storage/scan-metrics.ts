@@ -2,7 +2,7 @@ export interface ByteCounts {
   /** From this machine's disk, or from the daemon's own DataNode. */
   local: number;
   remote: number;
-  /** From the daemon's file cache. */
+  /** From the daemon's file cache, or spared by its hot tier. */
   cached: number;
 }
 
@@ -14,7 +14,7 @@ export interface ScanMetrics {
   readonly rowsFetched: Record<string, number>;
   /** Rows in the splits that were opened, before the engine's filters. */
   rowsScanned: number;
-  /** Those of them that came from the hot tier, for which no bytes were read. */
+  /** Those of them that came from the hot tier. */
   rowsHot: number;
 }
 

@@ -74,9 +74,7 @@ export class HotTier {
       if (!longest.has(item)) return splits;
       const { block } = slices[0] as Slice;
       context.onCleanUp(this.#store.lease(block));
-      return [
-        { count: slices.length, rows: sumBy(slices, ({ rows }) => rows), select: block.selectOf(slices, positions) },
-      ];
+      return [{ splits, rows: sumBy(slices, ({ rows }) => rows), select: block.selectOf(slices, positions) }];
     });
   }
 

@@ -46,7 +46,7 @@ export async function openScan(
   for (let rest = items; rest === items || (rest.length > 0 && rows < limit); maxCount *= 2) {
     const splits = nextWave(rest, maxCount, maxBytes);
     const write = rest === items ? `CREATE TABLE ${table} AS` : `INSERT INTO ${table}`;
-    const wave = openWave(sumBy(splits, (split) => (isHot(split) ? split.count : 1)));
+    const wave = openWave(sumBy(splits, (split) => (isHot(split) ? split.splits.length : 1)));
     try {
       const select = await selectSplits(input, splits, wave.context);
       const tail = limit === Infinity ? '' : ` LIMIT ${limit - rows}`;

@@ -1,5 +1,5 @@
 import { emptySelect, mapBounded, quoteName } from '../../base/index.ts';
-import { connectorNamed, type ReadContext, unionAll } from '../../connectors/index.ts';
+import { connectorNamed, countBytes, type ReadContext, unionAll } from '../../connectors/index.ts';
 import { partitionSql } from '../output-partition.ts';
 import type { InputSplit, ScanInput } from '../protocol.ts';
 
@@ -10,7 +10,7 @@ export interface OpenContext {
 
 /** Neighbouring splits whose rows the hot tier holds. */
 export interface HotRun {
-  readonly count: number;
+  readonly splits: readonly InputSplit[];
   readonly rows: number;
   /** Of the scan's columns, by position. */
   readonly select: string;
@@ -58,6 +58,8 @@ export async function selectSplits(
     if (Array.isArray(run)) return selectCold(input, run, context);
     context.metrics.rowsScanned += run.rows;
     context.metrics.rowsHot += run.rows;
+    for (const { identity, bytes } of run.splits)
+      if (identity) countBytes(context.metrics, identity.storage, 'cached', bytes);
     return run.select;
   });
   // Without columns, each run gives any one, and those may differ in type.

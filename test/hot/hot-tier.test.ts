@@ -42,6 +42,7 @@ describe.each([0, 2])('with %i daemons', (daemons) => {
     expect((await run(`SELECT sum(id), sum(small) FROM ${file}`)).profile.rowsHot).toBe(0);
     const { profile } = await watched.askHot(`SELECT sum(id * small) FROM ${file}`);
     expect(profile).toMatchObject({ rowsHot: 20480, bytesRead: { local: 0 } });
+    expect(profile.bytesReadByStorage.local.cached).toBeGreaterThan(20480);
     expect(profile.plan.join('\n')).toContain('hot: 20,480 of 20,480 rows');
 
     const pruned = `SELECT id, small FROM ${file} WHERE id BETWEEN 4000 AND 9000 OR id = 20000`;

@@ -148,8 +148,9 @@ test('a log entry is one line, whatever its values hold', () => {
 test.skipIf(!parse)("Prometheus's parser reads the metrics, which count what ran", async () => {
   const scrape = async (base: string, token: string) =>
     (await fetch(`${base}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
+  writeFileSync(join(data, 'unread.csv'), 'n\n1\n2\n3\n');
   const before = await scrape(url, TOKENS.bob);
-  await query("FROM 'three.csv'");
+  await query("FROM 'unread.csv'");
   const texts = [before, await scrape(url, TOKENS.bob), await scrape(daemons[0].url, SECRET)];
   const [first, second, daemon] = await Promise.all(texts.map(parse));
   const growth = {
@@ -164,6 +165,8 @@ test.skipIf(!parse)("Prometheus's parser reads the metrics, which count what ran
   expect(second).toMatchObject({ springbok_daemons: 1, springbok_running_queries: 0 });
   expect(daemon).toMatchObject({
     'springbok_daemon_memory_limit_bytes a': 1e9,
+    'springbok_daemon_hot_capacity_bytes a': 375e6,
+    'springbok_daemon_hot_rows_total a': expect.any(Number),
     'springbok_daemon_scanned_rows_total a': second['springbok_daemon_scanned_rows_total a'],
     process_cpu_seconds_total: expect.any(Number),
   });

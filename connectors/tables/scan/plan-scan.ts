@@ -87,7 +87,7 @@ async function splitFiles<File extends DataFile>(
     const pieces = format.split(dataFile, schema, { ...(countsRows ? NO_REQUEST : conditions), columns });
     unfilteredCount += (conditions.filters.length > 0 ? format.split(dataFile, schema, NO_REQUEST) : pieces).length;
     const blocks = pieces.length > 0 ? await blocksOf(file, context) : [];
-    const identityOf = identities.of(dataFile, reader, pieces);
+    const identityOf = identities.of(dataFile, reader, pieces, (await storageFor(file.location)).name);
     return pieces.map(
       ({ piece, label, range, bytes, rows, bounds }, pieceIndex): Split<FilesPart> => ({
         part: {

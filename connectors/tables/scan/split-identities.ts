@@ -34,7 +34,7 @@ export class SplitIdentities<File extends DataFile> {
   }
 
   /** For each of a file's pieces. `reader` is the same for files that are read alike. */
-  of(file: File, reader: number, pieces: readonly FilePiece<unknown>[]): SplitIdentity[] {
+  of(file: File, reader: number, pieces: readonly FilePiece<unknown>[], storage: string): SplitIdentity[] {
     const { layout, writerZone }: MergedSchema<unknown> = file.schema;
     const version = [
       file.formatName,
@@ -50,7 +50,11 @@ export class SplitIdentities<File extends DataFile> {
           ? digestOf([digest, pathColumns.map((name) => this.#snapshot.pathValue(file, name))])
           : digest,
     );
-    return pieces.map(({ range, label }) => ({ rows: `${prefix} ${range.start}-${range.end} ${label}`, columns }));
+    return pieces.map(({ range, label }) => ({
+      storage,
+      rows: `${prefix} ${range.start}-${range.end} ${label}`,
+      columns,
+    }));
   }
 
   #recipesOf(file: File): Recipe[] {
@@ -74,6 +78,7 @@ export function withKeyDeletes<Part>(splits: readonly Split<Part>[], width: numb
     ...split,
     rows: undefined,
     identity: identity && {
+      ...identity,
       rows: `${identity.rows} ${digestOf([deletes, identity.columns.slice(width)])}`,
       columns: identity.columns.slice(0, width),
     },
