@@ -277,8 +277,8 @@ export class Daemon implements Worker {
     return (await Promise.all(matches)).every(Boolean);
   }
 
-  async release(queryId: string): Promise<QueryReport> {
-    if (!this.#isCoordinators) this.#released.set(queryId, true);
+  async release(queryId: string, _signal?: AbortSignal, mayReturn = false): Promise<QueryReport> {
+    if (!this.#isCoordinators && !mayReturn) this.#released.set(queryId, true);
     const state = this.#queries.get(queryId);
     if (!state) return emptyReport();
     await state.stopTasks();

@@ -200,8 +200,17 @@ export interface DaemonStatus {
 export interface Worker {
   /** Runs a task into a table of the query's, which later tasks read as a `StoredInput`. */
   store(query: QueryHeader, task: Task, signal: AbortSignal): Promise<StoredOutput>;
-  /** Runs a task as its rows are pulled. There is at least one batch. */
-  stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncIterable<RecordBatch>;
+  /**
+   * Runs a task as its rows are pulled. There is at least one batch. For a query's only task, `onReleased` spares a request:
+   * a daemon in another process then releases the query after the last row.
+   */
+  stream(
+    query: QueryHeader,
+    task: Task,
+    lossless: boolean,
+    signal: AbortSignal,
+    onReleased?: (report: QueryReport) => void,
+  ): AsyncIterable<RecordBatch>;
   inspect(query: QueryHeader, inspections: readonly Inspection[], signal: AbortSignal): Promise<unknown[]>;
   /** Answers at once. The splits are loaded later, and outside the query. */
   keep(query: QueryHeader, order: HotOrder, signal: AbortSignal): Promise<HotReply>;
@@ -210,8 +219,8 @@ export interface Worker {
   /** The report of a query that goes on. */
   peek(queryId: string, withRuns: boolean, signal?: AbortSignal): Promise<QueryReport>;
   status(signal?: AbortSignal): Promise<DaemonStatus>;
-  /** Stops the query's tasks and frees all that it holds. */
-  release(queryId: string, signal?: AbortSignal): Promise<QueryReport>;
+  /** Stops the query's tasks and frees all that it holds. Later requests of the query are refused, unless it `mayReturn`. */
+  release(queryId: string, signal?: AbortSignal, mayReturn?: boolean): Promise<QueryReport>;
 }
 
 /** What a daemon tells its coordinator, at first and then as its heartbeat. */

@@ -26,10 +26,18 @@ export class RemoteWorker implements Worker {
     return postForJson(this.#peer, '/worker/store', { query, task } satisfies TaskRequest, signal);
   }
 
-  async *stream(query: QueryHeader, task: Task, lossless: boolean, signal: AbortSignal): AsyncGenerator<RecordBatch> {
-    const request: TaskRequest = { query, task, lossless };
-    for await (const item of postForFrames(this.#peer, '/worker/stream', request, signal)) {
+  async *stream(
+    query: QueryHeader,
+    task: Task,
+    lossless: boolean,
+    signal: AbortSignal,
+    onReleased?: (report: QueryReport) => void,
+  ): AsyncGenerator<RecordBatch> {
+    const request: TaskRequest = { query, task, lossless, releases: onReleased !== undefined };
+    const sentAt = wallClock();
+    for await (const item of postForFrames<QueryReport>(this.#peer, '/worker/stream', request, signal)) {
       if ('batch' in item) yield item.batch;
+      else onReleased?.(byOurClock(item.message, sentAt));
     }
   }
 
@@ -57,12 +65,15 @@ export class RemoteWorker implements Worker {
     return postForJson(this.#peer, '/worker/status', {}, signal);
   }
 
-  /** A report is made between the request and the reply, which shows how far the daemon's clock is off at least. */
   async #report(path: string, request: unknown, signal: AbortSignal | undefined): Promise<QueryReport> {
     const sentAt = wallClock();
-    const report = await postForJson<QueryReport>(this.#peer, path, request, signal);
-    const madeAt = Math.min(wallClock(), Math.max(sentAt, report.madeAt));
-    const runs = report.runs.map((run) => ({ ...run, startedAt: run.startedAt + madeAt - report.madeAt }));
-    return { ...report, runs, madeAt };
+    return byOurClock(await postForJson<QueryReport>(this.#peer, path, request, signal), sentAt);
   }
+}
+
+/** A report is made between the request and the reply, which shows how far the daemon's clock is off at least. */
+function byOurClock(report: QueryReport, sentAt: number): QueryReport {
+  const madeAt = Math.min(wallClock(), Math.max(sentAt, report.madeAt));
+  const runs = report.runs.map((run) => ({ ...run, startedAt: run.startedAt + madeAt - report.madeAt }));
+  return { ...report, runs, madeAt };
 }

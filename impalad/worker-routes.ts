@@ -6,6 +6,8 @@ export interface TaskRequest {
   readonly query: QueryHeader;
   readonly task: Task;
   readonly lossless?: boolean;
+  /** The query's report follows the rows. */
+  readonly releases?: boolean;
 }
 
 export interface InspectRequest {
@@ -27,8 +29,10 @@ export function workerRoutes(worker: Worker, token: string): Routes {
     },
     'POST /worker/stream': {
       token,
-      async *handle({ query, task, lossless = true }: TaskRequest, signal) {
+      async *handle({ query, task, lossless = true, releases }: TaskRequest, signal) {
         for await (const batch of worker.stream(query, task, lossless, signal)) yield { batch };
+        // The reply may yet be lost, and the task be sent again.
+        if (releases) yield { message: await worker.release(query.id, signal, true) };
       },
     },
     'POST /worker/inspect': {

@@ -23,19 +23,21 @@ export function withUniqueNames(fields: readonly Field[]): Field[] {
   });
 }
 
+class PieceWriter extends RecordBatchStreamWriter {
+  readonly pieces: Uint8Array[] = [];
+
+  protected override _write(piece: Uint8Array | Int32Array): this {
+    if (piece.byteLength > 0) this.pieces.push(new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength));
+    return this;
+  }
+}
+
 /** Gives a batch as a whole Arrow IPC stream, in pieces that share the batch's memory. */
 export function encodeBatch(batch: RecordBatch): Uint8Array[] {
-  const pieces: Uint8Array[] = [];
-  class PieceWriter extends RecordBatchStreamWriter {
-    protected override _write(piece: Uint8Array | Int32Array): this {
-      if (piece.byteLength > 0) pieces.push(new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength));
-      return this;
-    }
-  }
   const writer = new PieceWriter();
   writer.write(batch);
   writer.finish();
-  return pieces;
+  return writer.pieces;
 }
 
 export function decodeBatch(bytes: Uint8Array): RecordBatch {

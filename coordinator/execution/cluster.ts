@@ -32,6 +32,13 @@ interface Registration {
 const PROBE_TIMEOUT_MS = 1000;
 const SHUT_DOWN = 'has shut down';
 
+let collator: Intl.Collator | undefined;
+
+function byName(a: Member, b: Member): number {
+  collator ??= new Intl.Collator('en', { numeric: true });
+  return collator.compare(a.address.name, b.address.name);
+}
+
 /** The daemons that are alive, by their heartbeats. */
 export class Cluster {
   /** How many daemons have been given up, other than by shutting down in order. */
@@ -52,7 +59,7 @@ export class Cluster {
   get members(): Member[] {
     return [...this.#registrations.values()]
       .flatMap(({ member, isDraining }) => (isDraining ? [] : [member]))
-      .sort((a, b) => a.address.name.localeCompare(b.address.name, 'en', { numeric: true }));
+      .sort(byName);
   }
 
   /** The daemons that only finish their queries. */

@@ -79,6 +79,8 @@ export class Dispatcher {
   readonly #unfit = new Set<Member>();
   readonly #outputs = new Map<string, Output>();
   readonly #used = new Set<Member>();
+  /** Of the daemons that have released the query by themselves. */
+  readonly #reports = new Map<Member, QueryReport>();
   #attempts = 0;
   #released: Promise<Array<readonly [Member, QueryReport]>> | undefined;
 
@@ -88,7 +90,7 @@ export class Dispatcher {
 
   /** The daemons that have been sent any of the query's work, and are not lost. */
   get busyDaemons(): Member[] {
-    return [...this.#used].filter(({ lost }) => !lost.aborted);
+    return [...this.#used].filter((member) => !member.lost.aborted && !this.#reports.has(member));
   }
 
   /** For a daemon that cannot see all the files that others were given. */
@@ -121,15 +123,27 @@ export class Dispatcher {
     attempt: TaskAttempt,
     signal: AbortSignal,
     header: QueryHeader = this.#scope.header,
+    isOnlyTask = false,
   ): AsyncGenerator<RecordBatch> {
     const request = new TaskRequest();
     const { host, task } = await this.#locate(pull, attempt, request, signal);
     const scope = this.#start(request, attempt, signal);
+    let report: QueryReport | undefined;
+    const onReleased = (given: QueryReport): void => {
+      report = given;
+    };
     try {
-      for await (const batch of host.worker.stream(header, task, false, scope.signal)) {
+      for await (const batch of host.worker.stream(
+        header,
+        task,
+        false,
+        scope.signal,
+        isOnlyTask ? onReleased : undefined,
+      )) {
         request.rows += batch.numRows;
         yield batch;
       }
+      if (report) this.#reports.set(host, report);
       request.end(true);
     } finally {
       request.end(false);
@@ -172,7 +186,10 @@ export class Dispatcher {
     this.#released ??= Promise.all(
       (hasCluster ? daemons : []).map(async (member) => {
         const isHolding = this.#used.has(member) && !member.lost.aborted;
-        return [member, isHolding ? await releaseOn(member, header.id) : emptyReport()] as const;
+        return [
+          member,
+          this.#reports.get(member) ?? (isHolding ? await releaseOn(member, header.id) : emptyReport()),
+        ] as const;
       }),
     );
     return this.#released;

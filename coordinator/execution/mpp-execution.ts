@@ -105,12 +105,19 @@ export class MppExecution extends Execution {
 
   async *#tagged(pull: Pull, attempt: TaskAttempt, signal: AbortSignal): AsyncGenerator<TaggedBatch> {
     const position = pull.task.partition;
-    for await (const batch of this.#stream(pull, attempt, signal)) yield { position, batch };
+    const isOnlyTask = this.fragments.length === 1 && this.fragments[0]?.sites.length === 1;
+    for await (const batch of this.#stream(pull, attempt, signal, undefined, isOnlyTask)) yield { position, batch };
     yield { position };
   }
 
-  async *#stream(pull: Pull, attempt: TaskAttempt, signal: AbortSignal, header?: QueryHeader): Batches {
-    for await (const batch of this.scope.dispatcher.stream(pull, attempt, signal, header)) {
+  async *#stream(
+    pull: Pull,
+    attempt: TaskAttempt,
+    signal: AbortSignal,
+    header?: QueryHeader,
+    isOnlyTask = false,
+  ): Batches {
+    for await (const batch of this.scope.dispatcher.stream(pull, attempt, signal, header, isOnlyTask)) {
       if (pull.from !== this.coordinator.address) this.rowsPulled += batch.numRows;
       yield batch;
     }
