@@ -48,7 +48,9 @@ export class Loader {
     const siblings = this.#loads.filter((other) => other.order.table === order.table);
     if (siblings.some((other) => includes(other, load))) return 'loading';
     for (const other of siblings.filter((sibling) => includes(load, sibling))) {
-      load.coldScans = Math.max(load.coldScans, other.coldScans);
+      // While queries still bring new columns, a load would soon be replaced, so the count starts again.
+      if (other.order.input.columns.length === order.input.columns.length)
+        load.coldScans = Math.max(load.coldScans, other.coldScans);
       this.#remove(other);
     }
     if (this.#loads.length >= MAX_LOADS) return 'full';
