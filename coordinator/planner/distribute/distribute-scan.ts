@@ -121,5 +121,8 @@ export async function distributeScan(scan: Scan, demand: Demand, planning: Plann
     unfilteredRows: Math.max(1, table.estimatedRows),
   };
   if (onePlace) return gather(runner, relation, { to: onePlace });
-  return smallScanSite && isReplicable(runner, relation) ? replicate(relation, [smallScanSite]) : relation;
+  // The little that pruning leaves of a large table is not worth an exchange, unless daemons read it beside its replicas.
+  const isRemnant = placed.length > 1 && tasks.isRemnant && scanPlan.splits.every(({ dataNodes }) => !dataNodes);
+  const site = smallScanSite ?? (isRemnant ? runner.home : undefined);
+  return site && isReplicable(runner, relation) ? replicate(relation, [site]) : relation;
 }

@@ -8,6 +8,7 @@ import type { KeyRange, Partitioning, ScanTask } from '../fragments/relation.ts'
 import type { Scan, ScanColumn, Site, WholeScan } from '../plan.ts';
 
 const SHOWN_SPLITS = 12;
+const REMNANT_SHARE = 0.01;
 
 const splitCount = ({ length }: readonly Split[]): string => `${length} ${length === 1 ? 'split' : 'splits'}`;
 
@@ -35,6 +36,11 @@ export class ScanTasks {
   /** Each task reads its own splits. */
   asPlaced(): SqlPart[][] {
     return this.#tasks.map(({ splits, dataNode }) => [this.#input(splits, dataNode)]);
+  }
+
+  /** Whether pruning has left a small part of the table. */
+  get isRemnant(): boolean {
+    return this.#rows <= REMNANT_SHARE * this.#scan.table.estimatedRows;
   }
 
   /** Of reading all splits from their files. */
