@@ -27,7 +27,7 @@ interface Request {
 }
 
 /** Some suites send their own programs a job's name, or statements that differ anyway. */
-const FIRST_WORD = /^\s*(SELECT|WITH|FROM)\b/i;
+const FIRST_WORD = /^\s*(SELECT|WITH|FROM|select)\b/;
 
 /** What a contender is to run. With no `runs`, its first pass is the measurement. */
 export interface Entry {

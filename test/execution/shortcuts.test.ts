@@ -288,3 +288,10 @@ it('a window counts no row of a partition folder that a filter has dropped', asy
   // The second is run as it is written.
   for (const tail of ['', ' LIMIT (SELECT 9)']) expect((await ask(session, sql + tail)).rows).toEqual([['3']]);
 });
+
+it('one daemon reads the little that pruning leaves of a large table', async () => {
+  const large = await table('large', 'SELECT i AS id FROM range(1000000) t(i)');
+  const { rows, profile } = await ask(session, `SELECT count(*) FROM ${large} WHERE id BETWEEN 3000 AND 8999`);
+  expect(rows).toEqual([['6000']]);
+  expect(profile.daemons.map(({ rowsScanned }) => rowsScanned).sort()).toEqual([0, 0, 4 * 2048]);
+});
