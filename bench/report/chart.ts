@@ -26,7 +26,7 @@ function panel({ title, contenders }: SuiteResult, top: number): { shapes: strin
     .flatMap((contender, at) => {
       const y = top + 28 + at * ROW_HEIGHT;
       const length = Math.max(1, (LONGEST_BAR * totalOf(contender)) / longestMs);
-      const isOwn = !contender.isPeer && contender.name !== 'duckdb';
+      const isOwn = !contender.isPeer && !['duckdb', 'storage'].includes(contender.name);
       const weight = isOwn ? 'font-weight="600"' : '';
       return [
         text(BAR_START - 8, y + 13, contender.label, `text-anchor="end" ${weight}`),
@@ -47,7 +47,7 @@ export function chartOf(results: readonly SuiteResult[]): string {
     y = drawn.bottom;
   }
   const captions = [
-    "The sum of each query's warm median time. Shorter is better.",
+    "The sum of each query's hot median time. Shorter is better.",
     ...new Set(results.map(({ hardware }) => hardware)),
   ];
   shapes.push(

@@ -35,8 +35,8 @@ function engineRow(contender: ContenderResult, { restarts }: SuiteResult): Recor
   return {
     Engine: label,
     Right: `${all.filter(({ failure }) => !failure).length} of ${all.length}`,
-    'Cold (first pass)': restarts ? '' : duration(totalOf(contender, 'firstMs')),
-    'Warm (medians)': isWarm ? duration(totalOf(contender, 'medianMs')) : '',
+    'First pass': restarts ? '' : duration(totalOf(contender, 'firstMs')),
+    'Hot (medians)': isWarm ? duration(totalOf(contender, 'medianMs')) : '',
     'New process (medians)': restarts ? duration(totalOf(contender, 'medianMs')) : '',
     Runs: String(Math.max(runs, 1)),
     'Queries/s': throughput?.toFixed(1) ?? '',
