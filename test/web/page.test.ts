@@ -230,7 +230,7 @@ describe.skipIf(!open)('the page', () => {
     await eventually(async () => {
       await run("SELECT DISTINCT n FROM 'halves'");
       await show('Plan');
-      expect(await page.getByLabel('Fragment F01').textContent()).toContain('9,002 rows · 100% hot');
+      expect(await page.getByLabel('Fragment F01').textContent()).toContain('9,002 rows · 43.9 kB · 100% hot');
     });
     await show('Timeline');
     await start("SELECT sum(hash(i)) FROM 'halves', range(n, 100000000000) t(i)");
