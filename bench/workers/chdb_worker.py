@@ -2,9 +2,9 @@
 
 import json
 import sys
-import time
 
 from chdb.session import Session
+from serve import serve
 
 session = Session()
 # The second and third give outer joins and empty aggregates the standard's NULLs.
@@ -16,20 +16,8 @@ for table, folder in json.loads(sys.argv[1]).items():
     session.query(f"CREATE TABLE {table} ENGINE = File(Parquet, '{folder}/*.parquet')")
 
 
-def send(message):
-    print(json.dumps(message), flush=True)
+def rows_of(result):
+    return [[None if value == "ᴺᵁᴸᴸ" else value for value in row] for row in json.loads(result.bytes())["data"]]
 
 
-send({})
-for line in sys.stdin:
-    sql = json.loads(line)
-    try:
-        if sql is None:
-            rows = json.loads(result.bytes())["data"]
-            send([[None if value == "ᴺᵁᴸᴸ" else value for value in row] for row in rows])
-            continue
-        start = time.perf_counter()
-        result = session.query(sql, "JSONCompactStrings")
-        send({"ms": (time.perf_counter() - start) * 1000})
-    except Exception as error:
-        send({"error": str(error)})
+serve(lambda sql: session.query(sql, "JSONCompactStrings"), rows_of)

@@ -3,27 +3,10 @@
 Usage: python_worker.py SET_UP_CODE
 """
 
-import json
 import sys
-import time
+
+from serve import serve, text_of
 
 names = {}
 exec(sys.argv[1], names)
-
-
-def send(message):
-    print(json.dumps(message), flush=True)
-
-
-send({})
-for line in sys.stdin:
-    code = json.loads(line)
-    try:
-        if code is None:
-            send([[None if value is None else str(value) for value in row] for row in names["rows"]])
-            continue
-        start = time.perf_counter()
-        exec(code, names)
-        send({"ms": (time.perf_counter() - start) * 1000})
-    except Exception as error:
-        send({"error": str(error)})
+serve(lambda code: exec(code, names), lambda _: [[text_of(value) for value in row] for row in names["rows"]])
