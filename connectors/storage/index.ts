@@ -7,7 +7,7 @@ import type { ByteRange, FileInfo, Storage, StorageContext } from './storage.ts'
 import { storedFile } from './versions.ts';
 import type { StorageWriter } from './writer.ts';
 
-export { absoluteLocation, childLocation, displayLocation, isLocal } from './locations.ts';
+export { absoluteLocation, childLocation, displayLocation, isLocal, withoutTrailingSlash } from './locations.ts';
 export { isOnDisk, mayDifferElsewhere, storedFile } from './versions.ts';
 
 type Loader = () => Promise<{ storage: Storage }>;

@@ -47,6 +47,9 @@ function pathOfFileUrl(url: string): string {
   }
 }
 
+/** A root keeps its slash. */
+export const withoutTrailingSlash = (location: string): string => location.replace(/(?<=[^/])\/+$/, '');
+
 export function childLocation(directory: string, name: string): string {
   return directory.endsWith('/') ? `${directory}${name}` : `${directory}/${name}`;
 }

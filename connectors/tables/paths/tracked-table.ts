@@ -1,15 +1,19 @@
 import { sizedCache } from '../../../base/index.ts';
 import type { ResolveRequest, Table } from '../../contracts/connector.ts';
 import type { PlanContext } from '../../contracts/context.ts';
-import { absoluteLocation, childLocation, displayLocation, storageFor } from '../../storage/index.ts';
+import {
+  absoluteLocation,
+  childLocation,
+  displayLocation,
+  storageFor,
+  withoutTrailingSlash,
+} from '../../storage/index.ts';
 import { TrackedFolder } from '../listing/tracked-folders.ts';
 import { findTableFormat, type TableFormat } from '../table-format.ts';
 import { resolveFiles } from './snapshot.ts';
 
 /** A table's folder may have a great many entries, which only its first query lists. */
 const knownFormats = sizedCache<TableFormat>(10_000);
-
-const trimmed = (location: string): string => location.replace(/(?<=[^/])\/+$/, '');
 
 async function rememberedFormat(location: string, context: PlanContext): Promise<TableFormat | undefined> {
   const format = knownFormats.get(location);
@@ -18,13 +22,13 @@ async function rememberedFormat(location: string, context: PlanContext): Promise
 
 /** What a path stands for in a query: a table of a table format if its folder is one, or else plain files. */
 export async function resolvePath(typed: string, request: ResolveRequest, context: PlanContext): Promise<Table> {
-  const location = trimmed(absoluteLocation(typed, context.workingDirectory));
+  const location = withoutTrailingSlash(absoluteLocation(typed, context.workingDirectory));
   let format = await rememberedFormat(location, context);
   if (!format) {
     try {
       return await resolveFiles({ locations: [typed], options: {}, mentionedNames: request.mentionedNames }, context);
     } catch (error) {
-      const isWhole = error instanceof TrackedFolder && trimmed(error.root) === location;
+      const isWhole = error instanceof TrackedFolder && withoutTrailingSlash(error.root) === location;
       format = isWhole ? findTableFormat(error.format ?? '') : undefined;
       if (!format) throw error;
     }

@@ -15,6 +15,7 @@ import {
   loginOf,
   removeFolder,
   storageFor,
+  withoutTrailingSlash,
   writerFor,
 } from '../../../connectors/index.ts';
 import {
@@ -180,7 +181,7 @@ export async function removeAbandoned(store: CatalogStore, ddl: DdlContext): Pro
 /** Absolute, on a known storage, and where this client may read. */
 export async function checkedLocation(typed: string, { context }: DdlContext): Promise<string> {
   if (typed.trim() === '' || typed.includes('\0')) invalid('A location cannot be empty or hold a NUL character');
-  const location = absoluteLocation(typed, context.workingDirectory).replace(/(?<=[^/])\/+$/, '');
+  const location = withoutTrailingSlash(absoluteLocation(typed, context.workingDirectory));
   if (displayLocation(location) !== location) {
     invalid(`'${displayLocation(location)}': a location is kept in the catalog, so it cannot hold credentials`);
   }
