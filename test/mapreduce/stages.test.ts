@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { JobRunner } from '../../coordinator/execution/mapreduce/job-runner.ts';
 import { Session } from '../../coordinator/index.ts';
+import { writtenTables } from '../lakes/support.ts';
 import { requireService } from '../services/index.ts';
 import { caseChecker, cases } from '../sql/cases.ts';
 import { ask, openBareDuckDb } from '../support/answers.ts';
@@ -17,7 +18,7 @@ const STEP = 12;
 const sample = (first: number) =>
   cases.filter((_, index) => process.env.MAPREDUCE_CASES === 'all' || index % STEP === first);
 
-const env = await requireService('hdfs');
+const [env, lakes] = await Promise.all([requireService('hdfs'), writtenTables()]);
 
 describe.skipIf(!env)('MapReduce stages', async () => {
   const [local, folder] = [await writeSampleTables(), uniqueFolder()];
@@ -115,6 +116,20 @@ describe.skipIf(!env)('MapReduce stages', async () => {
       const sums = `SELECT p, v, count(*), sum(id) FROM ${name} GROUP BY ALL ORDER BY ALL`;
       expect((await ask(own, sums)).rows).toEqual((await duckdb.ask(sums)).rows);
     });
+
+    it.skipIf(!lakes).each(['vectors', 'keyed', 'delta_numbered'])(
+      'leaves out the deleted rows of %s',
+      async (name) => {
+        const { path, answer } = lakes.named[name];
+        await uploadToHdfs(env, path, `${folder}/${name}`);
+        await uploadToHdfs(env, answer, `${folder}/${name}_answer`);
+        const sumOf = (table: string) =>
+          rowsOf(`SELECT count(*), sum(hash(*COLUMNS(*))) FROM 'hdfs://${folder}/${table}'`);
+        const found = await sumOf(name);
+        expect(tasksPerJob()).not.toEqual([]);
+        expect(found).toEqual(await sumOf(`${name}_answer`));
+      },
+    );
 
     it('splits the files of a shuffle, so that each consumer reads only its share', async () => {
       expect(await rowsOf('SELECT count(*) FROM (SELECT id, max(note) FROM {sales} GROUP BY id)')).toEqual([['24000']]);

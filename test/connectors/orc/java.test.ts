@@ -10,6 +10,8 @@ import { connect } from '../../../coordinator/library.ts';
 import { sparkProgram } from '../../services/spark/installation.ts';
 import { cachedFolder } from '../../services/support/cache.ts';
 import { run } from '../../services/support/tools.ts';
+import { uploadToHdfs, uploadToS3 } from '../../support/upload.ts';
+import { useHdfs, useS3 } from '../../writes/support.ts';
 import { damagedCopies, unlessRefused, useInputs } from '../inputs/support.ts';
 
 // Java's ORC writer and Hadoop's SequenceFile.Writer are the judges.
@@ -31,6 +33,7 @@ const folder = await cachedFolder(`hadoop-files-${version}`, async (cwd) =>
   run([...(await sparkProgram('HadoopFiles', cwd, {})), ...TIMES], { cwd }),
 );
 
+const [hdfs, s3] = await Promise.all([useHdfs(), useS3()]);
 const { harness, rows } = useInputs();
 
 describe('ORC', () => {
@@ -57,6 +60,12 @@ describe('ORC', () => {
     const written = `WITH typed AS MATERIALIZED (FROM read_csv('${file}.csv', header = false, columns = ${columns})) SELECT COLUMNS(*)::VARCHAR FROM typed`;
     const expected = await harness.kernel.rows(written, harness.context.statement);
     expect(await rows(`${file}.orc`, 'SELECT COLUMNS(*)::VARCHAR FROM scan')).toEqual(expected);
+  });
+
+  test.skipIf(!hdfs)('stripes on HDFS are read beside their blocks', async () => {
+    await uploadToHdfs(hdfs.env, join(folder, 'times'), `${hdfs.path}/times`, { replication: 1 });
+    const { splits } = await harness.plan(await harness.files(`${hdfs.url}/times`));
+    expect(splits).toMatchObject(readdirSync(join(folder, 'times')).map(() => ({ dataNodes: [expect.any(String)] })));
   });
 
   test.each(['lz4', 'zstd'] as const)("%s is unpacked alike without the kernel's codecs", async (name) => {
@@ -160,6 +169,18 @@ describe('SequenceFile', () => {
     await expect(db.rows("INSERT INTO sequenced VALUES (1, 'a')")).rejects.toThrow(
       'SequenceFile, which cannot be written',
     );
+  });
+
+  test.skipIf(!hdfs || !s3)('daemons read a table on HDFS and on S3', async () => {
+    const local = `${folder}/sequences/snappy_BLOCK`;
+    await Promise.all([uploadToHdfs(hdfs.env, local, `${hdfs.path}/seq`), uploadToS3(s3.env, local, `${s3.url}/seq`)]);
+    const db = await connect({ daemons: 2, memory: '256MB' });
+    onTestFinished(() => db.close());
+    for (const [name, { url }] of Object.entries({ on_hdfs: hdfs, on_s3: s3 })) {
+      await db.rows(`CREATE EXTERNAL TABLE ${name} (id INT, text STRING)
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' STORED AS SEQUENCEFILE LOCATION '${url}/seq'`);
+      expect(await db.rows(`FROM ${name} ORDER BY id NULLS LAST`)).toEqual(ROWS);
+    }
   });
 
   test('a path is refused with what to do', async () => {
